@@ -14,8 +14,8 @@ from folders import SCENES
 from report import Figure
 
 from hanibal import sim_core
-from hanibal.sim_core.scene.outcomes import Effort
-from hanibal.sim_core.search.scheduler import Studio
+from hanibal.sim_core.scene.outcomes import SearchSettings
+from hanibal.sim_core.search.scheduler import TakeScheduler
 from hanibal.sim_core.search.trials import Trials
 from hanibal.sim_core.simulation.loading import build_scene
 
@@ -105,11 +105,13 @@ def by_search(scene: sim_core.Scene) -> Run:
 def by_chance(scene: sim_core.Scene) -> Run:
     """Uniform draws from the same ranges."""
     chance = np.random.default_rng(scene.effort.seed)
-    with Studio(scene) as studio:
+    with TakeScheduler(scene) as studio:
         trials = Trials(studio)
-        while trials.first_success is None and trials.left > 0:
-            draws = [tuple(dial.at(chance.random()) for dial in studio.dials) for _ in range(_BATCH)]
-            for _ in trials.trying(draws if trials.tried else [trials.start]):
+        while trials.first_success is None and trials.budget_left > 0:
+            draws = [
+                tuple(dial.value_at(chance.random()) for dial in studio.parameters) for _ in range(_BATCH)
+            ]
+            for _ in trials.evaluate(draws if trials.tried else [trials.start]):
                 time.sleep(0.01)
     return Run(trials.first_success, trials.best.change)
 
@@ -118,7 +120,7 @@ def measure(name: str) -> Figure:
     scene, ours, random, seconds = PROBLEMS[name](), [], [], []
     for run in range(1, RUNS + 1):
         # Another crowd each time, and another run of the search.
-        own = dataclasses.replace(scene, seed=run, effort=Effort(BUDGET, seed=run))
+        own = dataclasses.replace(scene, seed=run, effort=SearchSettings(BUDGET, seed=run))
         started = time.perf_counter()
         ours.append(by_search(own))
         seconds.append(time.perf_counter() - started)

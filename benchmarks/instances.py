@@ -81,7 +81,7 @@ def _key_empties(recording: sim_core.Recording) -> None:
     context: Any = bpy.context
     for agent in range(LARGE):
         empty, (action, curves) = bpy.data.objects.new(f"{agent}", None), versions.new_action(f"{agent}")
-        versions.play(empty.animation_data_create(), action)
+        versions.assign_action(empty.animation_data_create(), action)
         position, heading = recording.position[:, agent], recording.heading[:, agent]
         write_path(empty, curves, position, heading, 0 * heading, 0 * heading, [(0, len(heading))], 1, 1.0)
         context.scene.collection.objects.link(empty)

@@ -10,13 +10,13 @@ from report import Figure
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.sim_cache import forget_take
+from hanibal.hanibal_addon.bake.sim_cache import clear_sim_cache
 from hanibal.hanibal_addon.blender import versions
 from hanibal.hanibal_addon.exchange.read.scene import read_shot
 from hanibal.hanibal_addon.outputs.rigs.path_keys import write_path
-from hanibal.hanibal_addon.outputs.rigs.writer import Stage
+from hanibal.hanibal_addon.outputs.rigs.rig_writer import RigWriter
 from hanibal.sim_core.animation.playback.key_reduction import lives_of
-from hanibal.sim_core.base.stepwise import finished
+from hanibal.sim_core.base.stepwise import run_to_end
 
 AGENTS, FRAMES, REPEATS = 100, 250, 5
 CROWD = 1000
@@ -55,11 +55,11 @@ def _whole_agents() -> Figure:
     crowds.two_way_crowd(CROWD, FRAMES, crowds.sample_human)
     context: Any = bpy.context
     scaffolding: list[Any] = []
-    shot = finished(read_shot(context.scene, scaffolding))
+    shot = run_to_end(read_shot(context.scene, scaffolding))
     recording, rounds = sim_core.simulate(shot.scene), []
     for _ in range(3):
         made: list[Any] = []
-        stage = Stage(shot, context.scene, made, list(scaffolding))
+        stage = RigWriter(shot, context.scene, made, list(scaffolding))
         started = time.perf_counter()
         for _ in stage.add_agents(recording, np.ones(CROWD, bool), 0):
             pass
@@ -88,7 +88,7 @@ def _seconds_to_key(recording: sim_core.Recording, write: Any) -> float:
 
 def _in_bulk(top: Any, recording: sim_core.Recording, agent: int) -> None:
     action, curves = versions.new_action(top.name)
-    versions.play(top.animation_data_create(), action)
+    versions.assign_action(top.animation_data_create(), action)
     lives = lives_of(recording.alive[:, agent])
     position, heading = recording.position[:, agent], recording.heading[:, agent]
     write_path(top, curves, position, heading, 0 * heading, 0 * heading, lives, 1, 1.0)
@@ -106,6 +106,6 @@ def _by_keyframe_insert(top: Any, recording: sim_core.Recording, agent: int) -> 
 def _seconds_to_bake(frames: int) -> float:
     crowds.two_way_crowd(AGENTS, frames, crowds.sample_human)
     started = time.perf_counter()
-    forget_take()
+    clear_sim_cache()
     api.bake()
     return time.perf_counter() - started

@@ -19,7 +19,7 @@ STEPS, AGENTS = 250, 10_000
 
 def measure() -> list[Figure]:
     warm_up()
-    cache.forget()
+    cache.clear_cache()
     peer = rvo2(*mingled_streams())
     scenes = [build_scene(town(AGENTS, speed), Path()) for speed in (1.34, 1.2)]
     simulations: list[sim_core.Simulation] = []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hanibal.sim_core.base.arrays import Floats
-from hanibal.sim_core.base.vectors import turned
+from hanibal.sim_core.base.vectors import rotate_z
 
 SIDE, CELLS = 200, 580
 HOUSES, TREES, BRIDGES = 14, 400, 6  # the first is along each side
@@ -66,7 +66,9 @@ def _turned_on_a_lathe(
 ) -> dict[str, Any]:
     """Rows of (radius, height), closed below."""
     outline = np.array([(0, 0, profile[0][1]), *((radius, 0, z) for radius, z in profile)], float)
-    rings = np.stack([turned(outline, turn + 2 * np.pi * side / sides) for side in range(sides + 1)], axis=1)
+    rings = np.stack(
+        [rotate_z(outline, turn + 2 * np.pi * side / sides) for side in range(sides + 1)], axis=1
+    )
     return {"mesh": _sheet(rings + np.array([*spot, _height(*spot)]))}
 
 

@@ -14,8 +14,8 @@ from bpy.types import Scene
 
 from ..sim_core import HanibalError, save_csv
 from ..sim_core.base import jit
-from ..sim_core.base.errors import suggestion
-from ..sim_core.base.files import check_outputs, check_writable, is_same_file, replacing
+from ..sim_core.base.errors import suggest_name
+from ..sim_core.base.files import atomic_write, check_outputs, check_writable, is_same_file
 from ..sim_core.scene_file.common.text import SUFFIXES
 from . import api
 from .bake.compiling import numba_warning
@@ -146,14 +146,14 @@ def _scene_named(name: str | None) -> Scene:
         return current_scene()
     scenes = {scene.name: scene for scene in bpy.data.scenes if not scene.library}
     if name not in scenes:
-        raise HanibalError(f'The file has no scene "{name}". {suggestion(name, scenes)}')
+        raise HanibalError(f'The file has no scene "{name}". {suggest_name(name, scenes)}')
     return scenes[name]
 
 
 def _save_blend(path: Path, *, is_in_place: bool) -> None:
     """Saves the .blend and reads it back: on a full disk, Blender cuts it short and reports success."""
     libraries: Any = bpy.data.libraries
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.close()
         os.remove(stream.name)  # Blender would keep a backup of it.
         try:

@@ -14,22 +14,22 @@ from ..sim_core.scene_file.common.image_files import readers
 from . import command_line, ui
 from .bake import cache_cleanup, sim_cache
 from .blender import refresh
-from .blender.user_folders import own_folder
+from .blender.user_folders import user_folder
 from .brain_editor import kept_clips
 from .brain_editor.nodes import (
     behaviour_nodes,
+    brain_settings,
     evaluated_copies,
     expert_nodes,
     fuzzy_terms,
     goal_nodes,
-    settings,
     state_nodes,
     tree,
 )
 from .evaluation import bulk_checksums
 from .exchange.common import feature_sets, image_files
 from .exchange.read import stable_ids
-from .properties import cues, groups, overrides
+from .properties import cues, object_and_scene, overrides
 from .properties.access import BRAIN_TREE
 from .tools import director
 from .ui import handlers, menus, object_panels
@@ -44,7 +44,16 @@ from .ui.objects import add_panel
 from .ui.overlays import timeline_overlay, viewport_overlay
 
 # A class must be registered before any that points to it.
-_DATA_MODULES = (groups, settings, tree, state_nodes, goal_nodes, behaviour_nodes, fuzzy_terms, expert_nodes)
+_DATA_MODULES = (
+    object_and_scene,
+    brain_settings,
+    tree,
+    state_nodes,
+    goal_nodes,
+    behaviour_nodes,
+    fuzzy_terms,
+    expert_nodes,
+)
 # Panels show in the order of their registration: these are the brain editor's, then the 3D view's.
 _PANEL_MODULES = (
     *(editor_panels, node_panels, brain_panels),
@@ -64,14 +73,14 @@ def _ui_classes() -> Iterator[type]:
 
 _CLASSES = [*(cls for module in _DATA_MODULES for cls in module.CLASSES), *_ui_classes()]
 _SETTINGS: tuple[tuple[Any, type], ...] = (
-    (bpy.types.Object, groups.HanibalObject),
-    (bpy.types.Scene, groups.HanibalScene),
+    (bpy.types.Object, object_and_scene.HanibalObject),
+    (bpy.types.Scene, object_and_scene.HanibalScene),
     (bpy.types.TimelineMarker, cues.HanibalCue),
 )
 # Each pair is a handler list or a menu, and what is appended to it.
 _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
-    (bpy.app.handlers.save_pre, overrides.before_saving),
+    (bpy.app.handlers.save_pre, overrides.drop_group_overrides),
     (bpy.app.handlers.save_pre, stable_ids.remember_all),
     (bpy.app.handlers.load_post, stable_ids.remember_all),
     (bpy.app.handlers.blend_import_post, stable_ids.remember_brains),
@@ -79,9 +88,9 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
     (bpy.app.handlers.redo_pre, jobs.abandon_job),
-    (bpy.app.handlers.load_pre, cache_cleanup.delete_spent),
-    (bpy.app.handlers.save_pre, cache_cleanup.spare_linked),
-    (bpy.app.handlers.load_pre, sim_cache.forget_take),
+    (bpy.app.handlers.load_pre, cache_cleanup.delete_unused_caches),
+    (bpy.app.handlers.save_pre, cache_cleanup.keep_linked_caches),
+    (bpy.app.handlers.load_pre, sim_cache.clear_sim_cache),
     (bpy.app.handlers.load_pre, director.forget_runs),
     (bpy.app.handlers.load_pre, bulk_checksums.forget_all),
     (bpy.app.handlers.undo_post, bulk_checksums.forget_all),
@@ -91,10 +100,10 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.load_post, refresh.start),
     (bpy.app.handlers.undo_post, refresh.request),
     (bpy.app.handlers.redo_post, refresh.request),
-    (bpy.app.handlers.frame_change_post, handlers.follow_frame),
-    (refresh.tasks, handlers.catch_up),
+    (bpy.app.handlers.frame_change_post, handlers.redraw_brain_editors),
+    (refresh.tasks, handlers.refresh_after_edits),
     (readers, image_files.READER),
-    (library.finders, feature_sets.of_enabled_addons),
+    (library.feature_set_finders, feature_sets.addon_feature_sets),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),
     (bpy.types.UI_MT_button_context_menu, outcome_operators.draw_field_entries),
@@ -109,9 +118,9 @@ _commands: list[Any] = []
 
 def register() -> None:
     # Outside an extension, the core picks a folder itself.
-    if folder := own_folder():
+    if folder := user_folder():
         jit.use_cache_in(folder / "kernels")
-    overrides.allow_overrides(groups.CLASSES)
+    overrides.allow_overrides(object_and_scene.CLASSES)
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     props: Any = bpy.props
@@ -162,8 +171,8 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
-    cache_cleanup.delete_spent()
-    sim_cache.forget_take()
+    cache_cleanup.delete_unused_caches()
+    sim_cache.clear_sim_cache()
     director.forget_runs()
     contact_sheet.forget_previews()
     for hooks, hook in _HOOKS:

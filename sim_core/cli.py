@@ -17,7 +17,7 @@ from .base import jit
 from .base.errors import HanibalError
 from .base.files import check_outputs
 from .features.library import current_registry
-from .features.reference import markdown
+from .features.reference import reference_markdown
 from .recording.csv_file import save_csv
 from .recording.npz_file import load_recording, save_recording
 from .recording.recording import Recording
@@ -80,7 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     graph.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
     graph.add_argument("--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean")
     functions = commands.add_parser("functions", help="list what brains can name, as Markdown")
-    functions.set_defaults(act=lambda _: print(markdown(current_registry()), end=""))
+    functions.set_defaults(act=lambda _: print(reference_markdown(current_registry()), end=""))
     return parser
 
 
@@ -124,7 +124,7 @@ def _graph(options: argparse.Namespace) -> None:
         # "state" is always recorded.
         wanted = [name for name in options.properties if name != "state"]
         scene = dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted)))
-        properties_to_record(compile_scene(scene).directory, keep_all=False, asker="The command")
+        properties_to_record(compile_scene(scene).entity_index, keep_all=False, asker="The command")
         recording = _simulate(scene)
     property_plot.plot_properties(recording, options.properties, options.agent, options.output)
 

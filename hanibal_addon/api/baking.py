@@ -6,31 +6,33 @@ from collections.abc import Generator
 from bpy.types import Object
 
 from ...sim_core import Recording
-from ...sim_core.base.errors import Finding, PlaceError
-from ...sim_core.base.stepwise import finished
-from ..bake.job import bake_steps, clear_bake, preview_steps, warnings_in
+from ...sim_core.base.errors import Finding, PlacementError
+from ...sim_core.base.stepwise import run_to_end
+from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
 from ..blender.progress import Progress
 from ..blender.stubs import current_scene
 from ..outputs.baked_agents import agents_in
-from .arguments import own_scene
+from .arguments import editable_scene
 from .output import checked_output
 
 
 def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording:
     """Simulates the frame range, blocking, and replaces the last bake. Edited agents are set aside."""
     steps = bake_steps(
-        own_scene(),
+        editable_scene(),
         _warn_of_findings,
         is_interactive=False,
         output=checked_output(output),
         discard_edits=discard_edits,
     )
-    return _with_warnings(finished(steps))
+    return _with_warnings(run_to_end(steps))
 
 
 def preview() -> Recording:
     """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
-    return _with_warnings(finished(preview_steps(own_scene(), _warn_of_findings, is_interactive=False)))
+    return _with_warnings(
+        run_to_end(preview_steps(editable_scene(), _warn_of_findings, is_interactive=False))
+    )
 
 
 def bake_in_steps(
@@ -38,17 +40,19 @@ def bake_in_steps(
 ) -> Generator[Progress, None, Recording]:
     """Returns `bake` as steps for the sidebar's timer. It stops at a finding unless `anyway`. Not public."""
     on_findings = _ignore_findings if anyway else _raise_findings
-    return bake_steps(own_scene(), on_findings, is_interactive=is_interactive, discard_edits=discard_edits)
+    return bake_steps(
+        editable_scene(), on_findings, is_interactive=is_interactive, discard_edits=discard_edits
+    )
 
 
 def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:
     """Returns `preview` as steps. It ignores findings, as a preview shows their effect. Not public."""
-    return preview_steps(own_scene(), _ignore_findings, is_interactive=is_interactive)
+    return preview_steps(editable_scene(), _ignore_findings, is_interactive=is_interactive)
 
 
 def clear(*, discard_edits: bool = False) -> None:
     """Removes the bake and any preview, and nothing else. Edited agents are set aside."""
-    if warning := clear_bake(own_scene(), discard_edits=discard_edits):
+    if warning := clear_bake(editable_scene(), discard_edits=discard_edits):
         warnings.warn(warning, stacklevel=2)
 
 
@@ -59,7 +63,7 @@ def agents() -> list[Object]:
 
 def _with_warnings(result: Recording) -> Recording:
     """Issues the warnings of the last bake or preview, and returns `result`."""
-    for note in warnings_in(current_scene()):
+    for note in last_warnings(current_scene()):
         warnings.warn(note, stacklevel=3)
     return result
 
@@ -70,7 +74,7 @@ def _ignore_findings(findings: list[Finding]) -> None:
 
 def _raise_findings(findings: list[Finding]) -> None:
     if findings:
-        raise PlaceError(findings[0]._replace(message=" ".join(map(str, findings))))
+        raise PlacementError(findings[0]._replace(message=" ".join(map(str, findings))))
 
 
 def _warn_of_findings(findings: list[Finding]) -> None:

@@ -13,7 +13,7 @@ from ..brain_editor.read import BrainReader
 from ..brain_editor.write import new_tree, write_trees
 from ..exchange.read.brain_check import check_scene
 from ..properties.former_names import store_names
-from .arguments import a_brain, absolute
+from .arguments import require_brain, resolve_blend_path
 
 
 def add_brain(preset: str | None = None, *, kind: str | None = None) -> NodeTree:
@@ -31,16 +31,16 @@ def add_brain(preset: str | None = None, *, kind: str | None = None) -> NodeTree
 
 def import_brain(path: PathLike) -> NodeTree:
     """Adds a brain file's brain, and those that it calls. Faults in their code show in the editor."""
-    brains = load_brains(absolute(path))
+    brains = load_brains(resolve_blend_path(path))
     return write_trees(brains)[brains[0].name]
 
 
 def export_brain(brain: NodeTree, path: PathLike) -> None:
     """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
     reader = BrainReader()
-    name = reader.add(a_brain(brain))
+    name = reader.add(require_brain(brain))
     reader.raise_first_error()
-    save_brain(reader.brains(), name, absolute(path))
+    save_brain(reader.brains(), name, resolve_blend_path(path))
 
 
 def check_brains() -> list[Problem]:

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
-from ...sim_core.base.errors import HanibalError, suggestion
+from ...sim_core.base.errors import HanibalError, suggest_name
 from ...sim_core.scene_file.characters import read_variety
 from ...sim_core.scene_file.common.table import Table
 from ..blender.stubs import current_scene, not_none
@@ -16,21 +16,21 @@ from ..blender.units import frames_per_second, metres_per_unit
 from ..characters.body_size import size_notes
 from ..characters.clips import clip_named
 from ..characters.posing.curve_mapping import donor_of
-from ..characters.setup import check_settings, measure_clip, row_for, take_in
+from ..characters.setup import check_settings, ensure_clip_row, measure_clip, set_up_character
 from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalCharacter
-from ..properties.sources import parts_of, root_for, source_of
+from ..properties.character_parts import character_root, parts_of, source_of
 from .arguments import (
-    an_action,
-    an_object,
-    changeable,
-    named,
-    own_scene,
-    plain,
-    unbaked_object,
-    weighted,
-    with_a_role,
+    as_weights,
+    editable_scene,
+    named_arguments,
+    require_action,
+    require_editable,
+    require_object,
+    require_role,
+    require_unbaked_object,
+    to_plain_data,
 )
 
 _ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "flap": "FLAP", "glide": "GLIDE", "none": "NONE"}
@@ -64,9 +64,9 @@ def add_character(
     Its agents are `height` metres tall, and with 0 as tall as it is. Left out, that is 0 unless no creature
     could be of its size. Called again, it changes what is given.
     """
-    scene, root = own_scene(), root_for(unbaked_object(armature_or_root, "a character"))
+    scene, root = editable_scene(), character_root(require_unbaked_object(armature_or_root, "a character"))
     bones = {"head": head, "upper_body": upper_body}
-    arguments = named(
+    arguments = named_arguments(
         "character", root.name, height=height, lock_feet=lock_feet, **bones, size=size, tempo=tempo
     )
     chosen = {
@@ -80,7 +80,7 @@ def add_character(
         **{key: read_variety(arguments, key) for key in ("size", "tempo") if key in arguments},
     }
     roles = {
-        key: {an_action(action): weight for action, weight in weighted(clips, arguments.where).items()}
+        key: {require_action(action): weight for action, weight in as_weights(clips, arguments.where).items()}
         for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run), ("FLAP", flap), ("GLIDE", glide))
         if clips is not None
     }
@@ -90,7 +90,7 @@ def add_character(
         with restored_on_error(settings := settings_of(character).character):
             _set_legs(settings, legs, arguments)
             _set_parts_and_colours(settings, parts or {}, colours or {}, arguments)
-            take_in(character, scene, roles, **chosen)
+            set_up_character(character, scene, roles, **chosen)
             _set_state_clips(character, state_clips or {}, arguments)
             if parts or colours or state_clips:
                 check_settings(character, scene)
@@ -118,15 +118,17 @@ def set_clip(
     contacts: Sequence[str] | None = None,
 ) -> None:
     """Changes the settings that are given of an action's clip. With a new `name`, it adds another clip."""
-    scene, settings, action = current_scene(), _editable_settings(character), an_action(action)
+    scene, settings, action = current_scene(), _editable_settings(character), require_action(action)
     menus = {"role": role, "play": play, "motion": motion}
     amounts = {"weight": weight, "fps": fps, "speed": speed}
-    arguments = named(
+    arguments = named_arguments(
         "clip", name or action.name, **menus, **amounts, frames=frames, turn=turn, contacts=contacts
     )
     with restored_on_error(settings):
         row = (
-            (settings.clips.get(name) or settings.clips.add()) if name else row_for(character, scene, action)
+            (settings.clips.get(name) or settings.clips.add())
+            if name
+            else ensure_clip_row(character, scene, action)
         )
         if row.action != action:
             original = next((clip for clip in settings.clips if clip.action == action), None)
@@ -167,7 +169,7 @@ def add_look(
 ) -> None:
     """Lets an agent property, `between` two values, drive a `scale`, a `shape_key` or an `attribute`."""
     settings = _editable_settings(character)
-    arguments = named(
+    arguments = named_arguments(
         "look", name, between=between, scale=scale, shape_key=shape_key, attribute=attribute, colours=colours
     )
     target = arguments.one_of("scale", "shape_key", "attribute")
@@ -192,7 +194,7 @@ def add_look(
 
 def character_notes(character: Object) -> list[str]:
     """Returns what was guessed or not found when a character was last measured, and what to set by hand."""
-    settings = settings_of(with_a_role(character, "a character", "CHARACTER")).character
+    settings = settings_of(require_role(character, "a character", "CHARACTER")).character
     return [*size_notes(settings, current_scene()), *settings.notes.splitlines()]
 
 
@@ -202,12 +204,12 @@ def _read_height(arguments: Table) -> float:
 
 
 def _editable_settings(character: object) -> HanibalCharacter:
-    obj = an_object(character, "a character")
+    obj = require_object(character, "a character")
     if role_of(obj) != "CHARACTER" or not obj.is_editable:
         raise HanibalError(
             f'"{obj.name}" is no character of this file. Give what add_character has returned.'
         )
-    return settings_of(changeable(obj)).character
+    return settings_of(require_editable(obj)).character
 
 
 def _settings_holder(root: Object, scene: Scene) -> Object:
@@ -227,7 +229,7 @@ def _set_legs(settings: HanibalCharacter, legs: Sequence[Sequence[str]] | None, 
     if legs is not None:
         settings.legs.clear()
     for leg in legs or ():
-        bones = Table({"legs": plain(leg)}, arguments.where).texts(
+        bones = Table({"legs": to_plain_data(leg)}, arguments.where).texts(
             "legs", like='"thigh.L"', keep_repeats=True
         )
         if not 2 <= len(bones) <= len(Leg._fields):
@@ -243,12 +245,12 @@ def _set_parts_and_colours(
     settings: HanibalCharacter, parts: Mapping[str, object], colours: Mapping[str, object], arguments: Table
 ) -> None:
     for group, options in parts.items():
-        weights = weighted(options, arguments.where)
+        weights = as_weights(options, arguments.where)
         _remove_rows_named(settings.parts, group)
         for part, weight in weights.items():
             row = settings.parts.add()
-            row.name, row.part, row.weight = group, part and an_object(part, "a part"), weight
-    for attribute in (palettes := Table(plain(colours), arguments.where)):
+            row.name, row.part, row.weight = group, part and require_object(part, "a part"), weight
+    for attribute in (palettes := Table(to_plain_data(colours), arguments.where)):
         swatches = palettes.points(attribute)
         _remove_rows_named(settings.palettes, attribute)
         palette = settings.palettes.add()
@@ -260,19 +262,19 @@ def _set_parts_and_colours(
 def _set_state_clips(character: Object, table: Mapping[str, object], arguments: Table) -> None:
     settings = settings_of(character).character
     for state, options in table.items():
-        weights = weighted(options, arguments.where)
+        weights = as_weights(options, arguments.where)
         _remove_rows_named(settings.state_clips, state)
         for option, weight in weights.items():
             row = settings.state_clips.add()
             row.name, row.weight = state, weight
             if isinstance(option, Object):
-                row.shows = unbaked_object(option, "shown in a state")
+                row.shows = require_unbaked_object(option, "shown in a state")
             elif not isinstance(option, str):
-                row.clip = row_for(character, current_scene(), an_action(option)).name
+                row.clip = ensure_clip_row(character, current_scene(), require_action(option)).name
             elif clip_named(option, character):
                 row.clip = option
             else:
-                hint = suggestion(option, settings.clips.keys(), most=None)
+                hint = suggest_name(option, settings.clips.keys(), most=None)
                 arguments.fail(f'it has no clip "{option}". {hint}')
 
 

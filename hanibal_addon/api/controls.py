@@ -8,19 +8,26 @@ from bpy.types import Object
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
-from ...sim_core.scene.controls import Kind, ParameterMap, SampleMap, VectorField, Zone, phrase_of
+from ...sim_core.scene.controls import Kind, ParameterMap, SampleMap, VectorField, Zone, control_label
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.controls import read_control
-from ..blender.object_validity import held
+from ..blender.object_validity import keep_if_unlinked
 from ..blender.stubs import current_scene
 from ..blender.units import metres_per_unit
-from ..exchange.read.brain_check import update_sliders
+from ..exchange.read.brain_check import update_property_rows
 from ..exchange.read.controls import PLACEHOLDERS
-from ..exchange.write.controls import new_placed, write_entity
+from ..exchange.write.controls import new_control_object, write_entity
 from ..properties.access import role_of, settings_of
-from .arguments import Point, absolute, active_collection, alive, named, own_object
+from .arguments import (
+    Point,
+    active_collection,
+    named_arguments,
+    require_editable_object,
+    require_not_removed,
+    resolve_blend_path,
+)
 from .setting_keywords import takes_settings
 
 Image = bpy.types.Image | PathLike
@@ -72,12 +79,12 @@ def add_field(
 ) -> Object:
     """Adds a vector field that follows the strokes: curves, Grease Pencil drawings or lists of points."""
     all_strokes = strokes if isinstance(strokes, list | tuple) else [strokes]
-    objects = [alive(stroke) for stroke in all_strokes if isinstance(stroke, Object)]
+    objects = [require_not_removed(stroke) for stroke in all_strokes if isinstance(stroke, Object)]
     lines = [stroke for stroke in all_strokes if not isinstance(stroke, Object)]
     values = {"resolution": resolution, "strength": strength, "heeded_by": heeded_by, **settings}
     field = _add_control("field", name, None, position=location, scale=size, strokes=lines, **values)
     for obj in objects:
-        settings_of(field).control.strokes.add().object = held(obj)
+        settings_of(field).control.strokes.add().object = keep_if_unlinked(obj)
     return field
 
 
@@ -85,9 +92,9 @@ def add_steered(
     follow: Line | None = None, location: Point = (0, 0, 0), *, speed: float = 1.4, name: str = "Steered"
 ) -> Object:
     """Adds an entity that follows an object, runs along a curve or points at `speed`, or has its own keys."""
-    leader, curve = (alive(follow), None) if isinstance(follow, Object) else (None, follow)
+    leader, curve = (require_not_removed(follow), None) if isinstance(follow, Object) else (None, follow)
     obj = _add_control("steered", name, None, position=location, speed=speed, curve=curve)
-    settings_of(obj).control.follow = held(leader)
+    settings_of(obj).control.follow = keep_if_unlinked(leader)
     return obj
 
 
@@ -126,38 +133,40 @@ def add_guide(
     values = {"width": width, "reach": reach, "strength": strength, "heeded_by": heeded_by}
     if not isinstance(curve, Object):
         return _add_control("guide", name, None, curve=curve, **values)
-    obj = own_object(curve, "a guide")
-    arguments = named("guide", obj.name, **values, **PLACEHOLDERS["GUIDE"])
+    obj = require_editable_object(curve, "a guide")
+    arguments = named_arguments("guide", obj.name, **values, **PLACEHOLDERS["GUIDE"])
     if role_of(obj) not in ("NONE", "GUIDE"):
         arguments.fail("it has a role already. Give a linked duplicate of it.")
     control = read_control("guide", obj.name, arguments, Path(), arguments.texts("heeded_by"))
     settings = settings_of(obj)
     settings.role, settings.control.heeded_by, obj.hide_render = "GUIDE", ", ".join(control.heeded_by), True
     write_entity(settings.entity, control.entity)
-    update_sliders([obj])
+    update_property_rows([obj])
     return obj
 
 
 def _add_control(kind: Kind, name: str, image: Image | None, **values: object) -> Object:
     has_image = kind in ("map", "sample_map")
-    arguments = named(phrase_of(kind), name, **values, **(PLACEHOLDERS["MAP"] if has_image else {}))
+    arguments = named_arguments(
+        control_label(kind), name, **values, **(PLACEHOLDERS["MAP"] if has_image else {})
+    )
     control = read_control(kind, name, arguments, Path(), arguments.texts("heeded_by"))
     loaded_image = _load_image(image, arguments) if has_image else None
-    obj = new_placed(control, active_collection(), 1, loaded_image)
+    obj = new_control_object(control, active_collection(), 1, loaded_image)
     if kind == "steered":
         obj.empty_display_size = 1 / metres_per_unit(current_scene())
     write_entity(settings_of(obj).entity, control.entity)
-    update_sliders([obj])
+    update_property_rows([obj])
     return obj
 
 
 def _load_image(image: object, arguments: Table) -> bpy.types.Image:
     if isinstance(image, bpy.types.Image):
-        return alive(image)
+        return require_not_removed(image)
     path = Table({"image": str(image) if isinstance(image, Path) else image}, arguments.where).text("image")
     try:
-        check_image_file(Path(absolute(path)))
-        return bpy.data.images.load(absolute(path), check_existing=True)
+        check_image_file(Path(resolve_blend_path(path)))
+        return bpy.data.images.load(resolve_blend_path(path), check_existing=True)
     except HanibalError as error:
         arguments.fail(str(error))
     except RuntimeError:

@@ -7,20 +7,20 @@ from bpy.types import FCurve, Object
 from ...sim_core import Recording, inspect_agent
 from ...sim_core.debug.inspection import Inspection
 from ...sim_core.scene_file.common.table import Table
-from ..bake.instance_proxy import object_for
-from ..blender.bake_mark import top_of
+from ..bake.instance_picking import ensure_agent_object
+from ..blender.bake_marks import agent_root
 from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..debugger import colours, graphs
 from ..properties import stored_recording
-from .arguments import an_object, own_scene
+from .arguments import editable_scene, require_object
 from .baking import agents
 from .output import index_of_agent, instances
 
 
 def pick_agent(index: int) -> Object:
     """Returns an object for any recorded agent: a rig's root, or an empty that follows an instance."""
-    return object_for(own_scene(), Table({"index": index}).integer("index"))
+    return ensure_agent_object(editable_scene(), Table({"index": index}).integer("index"))
 
 
 def recording() -> Recording:
@@ -36,12 +36,12 @@ def inspect(agent: Object | int, frame: int | None = None) -> Inspection:
 
 def colour_agents(by: str | None) -> None:
     """Keys the agents' object colour by "state" or by a property. None takes the keys off again."""
-    colours.colour_agents(own_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
+    colours.colour_agents(editable_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
 
 
 def graph(agent: Object, names: Sequence[str], *, of_crowd: bool = False) -> list[FCurve]:
     """Keys these properties of an agent, or the crowd's mean, on its root, in place of the last graph."""
-    index = index_of_agent(an_object(agent, "an agent"))
-    return graphs.graph(
-        recording(), top_of(agent), None if of_crowd else index, Table({"names": names}).texts("names")
+    index = index_of_agent(require_object(agent, "an agent"))
+    return graphs.graph_properties(
+        recording(), agent_root(agent), None if of_crowd else index, Table({"names": names}).texts("names")
     )

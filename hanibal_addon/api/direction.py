@@ -10,8 +10,8 @@ from bpy.types import NodeTree, Object, TimelineMarker
 from ...sim_core.animation.playback.key_reduction import lives_of
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
-from ...sim_core.base.values import BLANKS, Type, type_of
-from ...sim_core.debug.inspection import one_agent, row_of
+from ...sim_core.base.values import BLANK_VALUES, Type, type_of
+from ...sim_core.debug.inspection import frame_index, one_agent
 from ...sim_core.environment.controls.curves import Polyline
 from ...sim_core.recording.recording import AgentName
 from ...sim_core.recording.splicing import as_lock
@@ -20,35 +20,35 @@ from ...sim_core.scene.timeline import Fix
 from ...sim_core.scene_file.common.properties import read_value
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.timeline import read_direction, read_event, read_fix
-from ..blender.object_validity import held
+from ..blender.object_validity import keep_if_unlinked
 from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
 from ..exchange.common.locks import store_lock
-from ..exchange.read.brain_check import update_sliders
-from ..exchange.read.cues import context_of
+from ..exchange.read.brain_check import update_property_rows
+from ..exchange.read.cues import name_context
 from ..exchange.write.cues import new_path, write_direction, write_event, write_fix
 from ..properties import stored_recording
 from ..properties.access import ENTITY_ROLES, public_name, settings_of
-from ..properties.cues import agent_in
+from ..properties.cues import stored_agent_name
 from ..properties.owner_rows import row_named
-from ..properties.rows import keyable_paths, set_value
+from ..properties.property_rows import keyable_paths, set_value
 from .arguments import (
     Point,
-    a_brain,
     active_collection,
-    an_object,
-    brain_given,
-    by_name,
-    changeable,
-    changed_for_now,
-    in_units,
-    named,
-    one_or_more,
-    own_scene,
-    plain,
-    unbaked_object,
-    with_a_role,
+    argument_table,
+    as_list,
+    brain_loader,
+    editable_scene,
+    named_arguments,
+    objects_by_name,
+    require_brain,
+    require_editable,
+    require_object,
+    require_role,
+    require_unbaked_object,
+    to_plain_data,
+    warn_if_not_saved,
 )
 from .output import index_of_agent
 from .setting_keywords import takes_settings
@@ -64,11 +64,11 @@ def set_key(owner: Object | NodeTree | None, name: str, frame: float, value: obj
     """Keys a property of an emitter, an entity, a control or a brain; with None, of the world."""
     data: Object | bpy.types.Scene | NodeTree
     if isinstance(owner, Object):
-        data = changeable(unbaked_object(owner, "keyed"))
-        update_sliders([data])
+        data = require_editable(require_unbaked_object(owner, "keyed"))
+        update_property_rows([data])
     else:
-        data = own_scene() if owner is None else changed_for_now(a_brain(owner))
-    arguments = Table({"name": name, "frame": frame, "value": plain(value)}, f'"{data.name}"')
+        data = editable_scene() if owner is None else warn_if_not_saved(require_brain(owner))
+    arguments = Table({"name": name, "frame": frame, "value": to_plain_data(value)}, f'"{data.name}"')
     row = row_named(data, arguments.text("name"))
     frame, typed = arguments.number("frame"), read_value(arguments, "value", None)
     if row is None:
@@ -77,7 +77,7 @@ def set_key(owner: Object | NodeTree | None, name: str, frame: float, value: obj
         arguments.fail(
             f'"{name}" cannot be keyed: only numbers, vectors and booleans can. Change it with an event.'
         )
-    if type_of(typed) is not type_of(BLANKS[Type[row.type]]):
+    if type_of(typed) is not type_of(BLANK_VALUES[Type[row.type]]):
         arguments.fail(f'"{name}" must be {Type[row.type].phrase}.')
     set_value(data.path_resolve(row.path_from_id().rpartition("[")[0]), name, typed)
     for path in keyable_paths(row):
@@ -100,11 +100,11 @@ def add_event(
 
     With any of `group`, `agents`, `zone` and `where`, each agent so chosen runs it instead.
     """
-    selection = selection_given(group, agents, zone, where)
-    arguments = named("event", name, frame=frame, do=do, period=period, count=count, **selection)
-    scene = own_scene()
-    event = read_event(name, arguments, context_of(scene))
-    return write_event(scene, event, by_name("EMITTER"), by_name("ZONE"))
+    selection = selection_arguments(group, agents, zone, where)
+    arguments = named_arguments("event", name, frame=frame, do=do, period=period, count=count, **selection)
+    scene = editable_scene()
+    event = read_event(name, arguments, name_context(scene))
+    return write_event(scene, event, objects_by_name("EMITTER"), objects_by_name("ZONE"))
 
 
 def add_direction(
@@ -129,16 +129,18 @@ def add_direction(
     A "motivation" has `properties`, a "task" has a `goal` or a `brain`, and "direct" control has any of the
     rest.
     """
-    arguments = named(
+    arguments = named_arguments(
         *("direction", name),
         **{"level": level, "frame": frame, "until": until, "properties": properties, "goal": goal},
         # The brain itself is checked below.
         **{"brain": None if brain is None else "idle", "state": state, "bind": bind, "perform": perform},
-        **selection_given(group, agents, zone, where),
+        **selection_arguments(group, agents, zone, where),
     )
-    direction = read_direction(name, arguments, context_of(current_scene()))
-    load_brain = brain_given(brain, arguments.where)
-    marker = write_direction(own_scene(), direction, by_name("EMITTER"), by_name(*ENTITY_ROLES), {})
+    direction = read_direction(name, arguments, name_context(current_scene()))
+    load_brain = brain_loader(brain, arguments.where)
+    marker = write_direction(
+        editable_scene(), direction, objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES), {}
+    )
     settings_of(marker).brain, settings_of(marker).preset = load_brain()
     return marker
 
@@ -154,24 +156,24 @@ def add_fix(
     **settings: SettingValue,
 ) -> None:
     """Changes one agent from the next bake on, and nobody else. `frames` are the first and the last."""
-    emitter, agent_name = agent_of(agent)
-    curve = an_object(path, "a path") if isinstance(path, Object) else None
+    emitter, agent_name = resolve_agent(agent)
+    curve = require_object(path, "a path") if isinstance(path, Object) else None
     changes = {"frames": frames, "path": None if curve else path, "move": move, **settings}
-    fix = read_fix(in_units({"agent": str(agent_name), **changes}, f'The fix of "{agent_name}"'), {})
-    new_character = None if character is None else with_a_role(character, "a character", "CHARACTER")
-    written = write_fix(own_scene(), fix, emitter, new_character, active_collection(), 1)
-    written.path = written.path or held(curve)
+    fix = read_fix(argument_table({"agent": str(agent_name), **changes}, f'The fix of "{agent_name}"'), {})
+    new_character = None if character is None else require_role(character, "a character", "CHARACTER")
+    written = write_fix(editable_scene(), fix, emitter, new_character, active_collection(), 1)
+    written.path = written.path or keep_if_unlinked(curve)
 
 
 def edit_path(agent: Agent) -> Object:
     """Adds a fix whose path is a curve along the agent's present path, and returns the curve to edit."""
-    agent_name = agent_of(agent)[1]
-    curve, frames = path_of(agent_name)
+    agent_name = resolve_agent(agent)[1]
+    curve, frames = new_path_curve(agent_name)
     add_fix(str(agent_name), path=curve, frames=frames)
     return curve
 
 
-def path_of(agent: AgentName) -> tuple[Object, list[int] | None]:
+def new_path_curve(agent: AgentName) -> tuple[Object, list[int] | None]:
     """Returns a new curve along an agent's path, and that life's frames if it has several. Not public."""
     scene = current_scene()
     recording = stored_recording.unfixed_recording(scene)
@@ -181,7 +183,7 @@ def path_of(agent: AgentName) -> tuple[Object, list[int] | None]:
     if not len(indices):
         raise HanibalError(f'"{agent}" is not in the last bake. Bake again, or choose another agent.')
     recorded = one_agent(recording, int(indices[0]))
-    lives, current_row = lives_of(recorded.alive[:, 0]), row_of(recorded, current_frame(scene))
+    lives, current_row = lives_of(recorded.alive[:, 0]), frame_index(recorded, current_frame(scene))
     born, gone = next((life for life in lives if life[1] > current_row), lives[-1])
     line = Polyline(recorded.position[born:gone, 0])
     if line.length < 0.1:
@@ -195,15 +197,15 @@ def path_of(agent: AgentName) -> tuple[Object, list[int] | None]:
 
 def remove_fixes(agent: Agent) -> None:
     """Removes all of this agent's fixes."""
-    agent_name, fixes = agent_of(agent)[1], settings_of(own_scene()).fixes
+    agent_name, fixes = resolve_agent(agent)[1], settings_of(editable_scene()).fixes
     for index in reversed(range(len(fixes))):
-        if agent_in(fixes[index]) == agent_name:
+        if stored_agent_name(fixes[index]) == agent_name:
             fixes.remove(index)
 
 
 def lock(emitter: Object) -> None:
     """Locks an emitter: its crowd is replayed as in the last bake, and others are simulated round it."""
-    obj, scene = changeable(with_a_role(emitter, "an emitter", "EMITTER")), current_scene()
+    obj, scene = require_editable(require_role(emitter, "an emitter", "EMITTER")), current_scene()
     emitters = stored_recording.emitters_in_recording(scene)
     if obj not in emitters or emitters.index(obj) not in stored_recording.required_recording(scene).emitter:
         raise HanibalError(f'Emitter "{obj.name}" has no agents in the last bake. Bake, and then lock it.')
@@ -212,14 +214,14 @@ def lock(emitter: Object) -> None:
 
 def unlock(emitter: Object) -> None:
     """Unlocks an emitter, so that its crowd is simulated again."""
-    store_lock(changeable(with_a_role(emitter, "an emitter", "EMITTER")), None)
+    store_lock(require_editable(require_role(emitter, "an emitter", "EMITTER")), None)
 
 
-def agent_of(agent: Agent) -> tuple[Object | None, AgentName]:
+def resolve_agent(agent: Agent) -> tuple[Object | None, AgentName]:
     """Returns an agent's emitter, or None if that is gone, and the agent's name. Not public."""
     if isinstance(agent, str):
         agent_name = read_fix(Table({"agent": agent}), {}).agent
-        return by_name("EMITTER").get(agent_name.emitter), agent_name
+        return objects_by_name("EMITTER").get(agent_name.emitter), agent_name
     scene = current_scene()
     recorded = one_agent(stored_recording.required_recording(scene), index_of_agent(agent))
     emitter = stored_recording.emitters_in_recording(scene)[recorded.emitter[0]]
@@ -227,9 +229,9 @@ def agent_of(agent: Agent) -> tuple[Object | None, AgentName]:
     return emitter, AgentName(name, int(recorded.birth_number[0]))
 
 
-def selection_given(group: object, agents: object, zone: object, where: object) -> dict[str, object]:
+def selection_arguments(group: object, agents: object, zone: object, where: object) -> dict[str, object]:
     """Returns the arguments that choose agents, as a scene file has them."""
-    names = [str(agent_of(agent)[1]) for agent in one_or_more(agents)]
+    names = [str(resolve_agent(agent)[1]) for agent in as_list(agents)]
     if agents is not None and not names:
         raise HanibalError('"agents" is empty. Give some, or leave it out.')
     return {"group": group, "agents": names or None, "zone": zone, "where": where}

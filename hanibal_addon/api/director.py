@@ -6,38 +6,38 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import NodeTree, Object, Scene, TimelineMarker
 
-from ...sim_core.base.errors import HanibalError, suggestion
-from ...sim_core.base.stepwise import finished
-from ...sim_core.scene.outcomes import Effort
+from ...sim_core.base.errors import HanibalError, suggest_name
+from ...sim_core.base.stepwise import run_to_end
+from ...sim_core.scene.outcomes import SearchSettings
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.table import Table
-from ...sim_core.scene_file.outcomes import read_effort, read_outcome, read_varied
+from ...sim_core.scene_file.outcomes import read_outcome, read_search_settings, read_varied
 from ...sim_core.search.director import Directed
 from ...sim_core.search.take import Take
 from ...sim_core.simulation.outcomes.results import Measured
 from ..blender.stubs import current_scene, not_none
 from ..blender.units import metres_per_unit
-from ..exchange.read.brain_check import update_sliders
-from ..exchange.read.cues import context_of
-from ..exchange.read.director_parameters import Variable, mark, usual_bounds, variables_of
-from ..exchange.write.outcomes import put_by_its_subject, write_outcome
+from ..exchange.read.brain_check import update_property_rows
+from ..exchange.read.cues import name_context
+from ..exchange.read.director_parameters import Variable, add_varied, default_bounds, variables_of
+from ..exchange.write.outcomes import move_to_subject, write_outcome
 from ..properties.access import ENTITY_ROLES, is_brain, role_of, settings_of
-from ..properties.cues import kind_of
+from ..properties.cues import cue_kind_of
 from ..properties.declared import settings_table
 from ..properties.director import director_of, outcomes_in, result_of
 from ..tools.director import apply_take, direct_steps, run_of, takes_steps
 from .arguments import (
     Point,
     active_collection,
-    alive,
-    an_object,
-    by_name,
-    named,
-    own_scene,
-    plain,
-    with_a_role,
+    editable_scene,
+    named_arguments,
+    objects_by_name,
+    require_not_removed,
+    require_object,
+    require_role,
+    to_plain_data,
 )
-from .direction import Agent, selection_given
+from .direction import Agent, selection_arguments
 from .setting_keywords import takes_settings
 
 # The core's reader needs a camera's pose. The outcome's object points to the real camera instead.
@@ -67,11 +67,11 @@ def add_outcome(
     name: str = "Outcome",
 ) -> Object:
     """Adds an outcome, with the keys of a scene file. `camera` is an object: by default the scene's."""
-    scene = own_scene()
-    if camera is not None and an_object(camera, "a camera").type != "CAMERA":
+    scene = editable_scene()
+    if camera is not None and require_object(camera, "a camera").type != "CAMERA":
         raise HanibalError(f'"{camera.name}" is not a camera. Choose another.')
-    place_object = alive(place) if isinstance(place, Object) else None
-    arguments = named(
+    place_object = require_not_removed(place) if isinstance(place, Object) else None
+    arguments = named_arguments(
         "outcome",
         name,
         **{"kind": kind, "frame": frame, "frames": frames, "over": over, "weight": weight},
@@ -79,17 +79,19 @@ def add_outcome(
         **{"measure": measure, "state": state, "region": region},
         place=[0, 0] if place_object and role_of(place_object) not in ENTITY_ROLES else place,
         camera=_ANY_CAMERA if camera or kind == "in_frame" else None,
-        **selection_given(group, agents, zone, where),
+        **selection_arguments(group, agents, zone, where),
     )
-    outcome, scale = read_outcome(name, arguments, context_of(scene)), 1 / metres_per_unit(scene)
-    obj = write_outcome(outcome, by_name("EMITTER"), by_name(*ENTITY_ROLES), active_collection(), scale)
+    outcome, scale = read_outcome(name, arguments, name_context(scene)), 1 / metres_per_unit(scene)
+    obj = write_outcome(
+        outcome, objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES), active_collection(), scale
+    )
     stored = settings_of(obj).outcome
     stored.camera, stored.place = camera, place_object or stored.place
     if isinstance(outcome.place, tuple):
         obj.location = outcome.place
     if value is not None:
         stored.wanted, stored.value, stored.tolerance = "VALUE", value, tolerance or 0
-    put_by_its_subject(obj, scene, scale)
+    move_to_subject(obj, scene, scale)
     return obj
 
 
@@ -110,13 +112,13 @@ def vary(
 
     Calling it again changes the range.
     """
-    scene = own_scene()
+    scene = editable_scene()
     if isinstance(owner, Object):
-        update_sliders([with_a_role(owner, "an emitter or an entity", "EMITTER", *ENTITY_ROLES)])
+        update_property_rows([require_role(owner, "an emitter or an entity", "EMITTER", *ENTITY_ROLES)])
     elif isinstance(owner, TimelineMarker):
-        if kind_of(owner) == "NONE":
+        if cue_kind_of(owner) == "NONE":
             raise HanibalError(f'The marker "{owner.name}" is no event or direction. Choose another.')
-    elif not (owner is None or (isinstance(owner, NodeTree) and is_brain(alive(owner)))):
+    elif not (owner is None or (isinstance(owner, NodeTree) and is_brain(require_not_removed(owner)))):
         raise HanibalError(f"Nothing of {owner!r} can vary. Give an object, a brain, a marker or None.")
     arguments = Table({"property": property, "setting": setting}, "vary")
     key = arguments.one_of("property", "setting")
@@ -124,14 +126,14 @@ def vary(
     known = [other.what for other in variables_of(variable.data) if other.is_setting == variable.is_setting]
     if variable.what not in known:
         fault = f'"{variable.owner_name}" has no {key} "{variable.what}" that can vary.'
-        arguments.fail(f"{fault} {suggestion(variable.what, known)}")
+        arguments.fail(f"{fault} {suggest_name(variable.what, known)}")
     not_none(bpy.context.view_layer).update()
-    bounds = plain(usual_bounds(scene, variable) if range is None else range)
+    bounds = to_plain_data(default_bounds(scene, variable) if range is None else range)
     checked = read_varied(Table({"property": variable.what, "range": bounds, "step": step}, "vary"))
-    mark(scene, variable, checked.range, checked.step)
+    add_varied(scene, variable, checked.range, checked.step)
 
 
-@takes_settings(Effort, only_changes=True)
+@takes_settings(SearchSettings, only_changes=True)
 def direct(*, workers: int | None = None, **settings: SettingValue) -> Directed:
     """Searches for a take that meets the outcomes. It blocks, and changes nothing in the scene.
 
@@ -139,8 +141,10 @@ def direct(*, workers: int | None = None, **settings: SettingValue) -> Directed:
     """
     scene = current_scene()
     changes = {key: value for key, value in settings.items() if value is not None}
-    effort = read_effort(Table(settings_table(director_of(scene), Effort) | changes, "direct"))
-    return finished(direct_steps(scene, workers_for(scene, workers), effort, is_interactive=False))
+    effort = read_search_settings(
+        Table(settings_table(director_of(scene), SearchSettings) | changes, "direct")
+    )
+    return run_to_end(direct_steps(scene, workers_for(scene, workers), effort, is_interactive=False))
 
 
 def takes(count: int = 12, *, settings: bool = False, workers: int | None = None) -> list[Take]:
@@ -149,14 +153,14 @@ def takes(count: int = 12, *, settings: bool = False, workers: int | None = None
     The others have the following seeds, or with `settings`, values spread over what may vary.
     """
     scene = current_scene()
-    return finished(
+    return run_to_end(
         takes_steps(scene, count, workers_for(scene, workers), settings=settings, is_interactive=False)
     )
 
 
 def apply(result: Directed | Take) -> None:
     """Writes the values and the seed of the last search's result, or of one of the last takes."""
-    scene, take = own_scene(), result.take if isinstance(result, Directed) else result
+    scene, take = editable_scene(), result.take if isinstance(result, Directed) else result
     for run in filter(None, (run_of(scene, "search"), run_of(scene, "takes"))):
         if any(take is known for known in (run.best, *run.takes)) and take is not None:
             if note := apply_take(scene, run, take):

@@ -14,27 +14,27 @@ from ...sim_core.scene.placement import Curve, Formation
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.shapes import read_curve, read_polygon
 from ...sim_core.scene_file.common.table import Table
-from ...sim_core.scene_file.distributions import read_draws
+from ...sim_core.scene_file.distributions import read_distributions
 from ...sim_core.scene_file.placement import read_formation, read_rate
-from ..blender.object_validity import held
-from ..exchange.common.create import Shape, lift_corners, new_control
-from ..exchange.read.brain_check import update_sliders
+from ..blender.object_validity import keep_if_unlinked
+from ..exchange.common.new_objects import Shape, new_role_object, set_corner_heights
+from ..exchange.read.brain_check import update_property_rows
 from ..exchange.write.emitters import write_face, write_formation, write_rate
 from ..properties.access import role_of, set_characters, set_goals, settings_of
 from ..properties.declared import store_values
-from ..properties.rows import set_value
+from ..properties.property_rows import set_value
 from .arguments import (
     Point,
     Targets,
     active_collection,
-    an_object,
-    brain_given,
-    by_name,
-    named,
-    one_or_more,
-    own_object,
-    weighted,
-    with_a_role,
+    as_list,
+    as_weights,
+    brain_loader,
+    named_arguments,
+    objects_by_name,
+    require_editable_object,
+    require_object,
+    require_role,
 )
 from .setting_keywords import checked_settings, takes_settings
 
@@ -73,7 +73,7 @@ def add_emitter(
     """
     placements = {"points": points, "polygon": polygon, "surface": surface, "volume": volume, "curve": curve}
     placements |= {"seats": seats, "formation": formation, "sample_map": sample_map}  # type: ignore[dict-item]
-    arguments = named(
+    arguments = named_arguments(
         *("emitter", name),
         **placements,
         **{"count": count, "channel": channel, "rate": rate, "properties": properties, "groups": groups},
@@ -82,13 +82,13 @@ def add_emitter(
     )
     is_spawner = count == 0 and not any(key in arguments for key in placements)
     placement = "spawned" if is_spawner else arguments.one_of(*placements)
-    load_brain, source = brain_given(brain, arguments.where), placements.get(placement)
+    load_brain, source = brain_loader(brain, arguments.where), placements.get(placement)
     characters = {
-        an_object(obj, "a character"): weight
-        for obj, weight in weighted([] if character is None else character, arguments.where).items()
+        require_object(obj, "a character"): weight
+        for obj, weight in as_weights([] if character is None else character, arguments.where).items()
     }
-    goals, maps = [an_object(obj, "a goal") for obj in one_or_more(goal)], by_name("MAP")
-    values, emit_rate = read_draws(arguments.table("properties"), maps), read_rate(arguments)
+    goals, maps = [require_object(obj, "a goal") for obj in as_list(goal)], objects_by_name("MAP")
+    values, emit_rate = read_distributions(arguments.table("properties"), maps), read_rate(arguments)
     declared = {model: checked_settings(arguments, model) for model in (Curve, Emitter)}
     undeclared = _undeclared_settings(arguments, placement, source)
     density_settings = _density_settings(arguments, density)
@@ -107,10 +107,10 @@ def add_emitter(
     for key, value in values.items():
         set_value(stored.properties, key, value, maps)
     if focus is not None:
-        write_face(emitter, held(focus))
+        write_face(emitter, keep_if_unlinked(focus))
     if emit_rate:
         write_rate(emitter, emit_rate)
-    update_sliders([emitter])
+    update_property_rows([emitter])
     return emitter
 
 
@@ -126,7 +126,7 @@ def _undeclared_settings(arguments: Table, placement: str, source: object) -> di
         "placement": "SURFACE" if placement == "polygon" else placement.upper(),
         "count": arguments.integer("count", default_count, least=int(placement != "spawned")),
         "seats": source if isinstance(source, Collection) else None,
-        "sample_map": with_a_role(source, "a sample map", "SAMPLE_MAP")
+        "sample_map": require_role(source, "a sample map", "SAMPLE_MAP")
         if placement == "sample_map"
         else None,
         "facing": "NORMAL" if arguments.flag("face_normal") else "GOAL",
@@ -139,7 +139,7 @@ def _undeclared_settings(arguments: Table, placement: str, source: object) -> di
 def _density_settings(arguments: Table, density: object) -> dict[str, object]:
     settings: dict[str, object] = {"channel": arguments.choice("channel", CHANNELS).upper()}
     if isinstance(density, Object):
-        return settings | {"map": with_a_role(density, "a parameter map", "MAP")}
+        return settings | {"map": require_role(density, "a parameter map", "MAP")}
     if isinstance(density, str | bpy.types.Image):
         return settings | {"attribute" if isinstance(density, str) else "image": density}
     share = Table({"density": density}, arguments.where).number("density", 1, least=0, most=1)
@@ -152,7 +152,7 @@ def _make_emitter_object(name: str, arguments: Table, placement: str, source: ob
     if placement in ("surface", "volume", "curve", "seats") and not (
         is_drawn or isinstance(source, Collection)
     ):
-        obj = own_object(source, "an emitter")
+        obj = require_editable_object(source, "an emitter")
         if role_of(obj) != "NONE":
             arguments.fail(
                 f'"{obj.name}" has a role already. Give a linked duplicate of it as the {placement}.'
@@ -169,9 +169,9 @@ def _make_emitter_object(name: str, arguments: Table, placement: str, source: ob
             shape = Curve(read_curve(arguments))
         case "formation":
             shape = read_formation(arguments.table("formation"))
-    obj = new_control(name, "EMITTER", shape, active_collection())
+    obj = new_role_object(name, "EMITTER", shape, active_collection())
     if placement == "polygon":
-        lift_corners(obj, arguments.points("polygon"))
+        set_corner_heights(obj, arguments.points("polygon"))
     elif isinstance(shape, Formation):
         write_formation(obj, shape, 1)
     return obj

@@ -15,23 +15,23 @@ from ...sim_core.scene_file.common.shapes import read_circle, read_polygon
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.environment import read_obstacle_settings, read_walking
 from ..blender.geometry import has_geometry
-from ..exchange.common.create import lift_corners, new_control
+from ..exchange.common.new_objects import new_role_object, set_corner_heights
 from ..properties.access import role_of, set_goals, settings_of
+from ..properties.character_parts import character_root
 from ..properties.declared import store_settings, store_values
-from ..properties.scenery import walking_in
-from ..properties.sources import root_for
+from ..properties.environment import walking_table
 from .arguments import (
     Point,
     Targets,
     active_collection,
-    changeable,
-    named,
-    own_scene,
-    piece_of_set,
-    plain,
-    targets_in,
-    unbaked_object,
-    with_a_role,
+    editable_scene,
+    named_arguments,
+    require_editable,
+    require_environment_object,
+    require_role,
+    require_targets,
+    require_unbaked_object,
+    to_plain_data,
 )
 from .setting_keywords import checked_settings, takes_settings
 
@@ -48,10 +48,10 @@ def add_ground(obj: Object, cost: float = Ground.cost, **settings: SettingValue)
 def add_area(obj: Object | Sequence[Point], cost: float, **settings: SettingValue) -> Object:
     """Makes routes seek (`cost` below 1) or shun the ground within a flat outline, a mesh or corners."""
     if isinstance(obj, list | tuple):
-        arguments = named("area", "Area", polygon=obj, cost=cost, **settings)
+        arguments = named_arguments("area", "Area", polygon=obj, cost=cost, **settings)
         checked_settings(arguments, Area)
-        obj = new_control("Area", "AREA", read_polygon(arguments), active_collection())
-        lift_corners(obj, arguments.points("polygon"))
+        obj = new_role_object("Area", "AREA", read_polygon(arguments), active_collection())
+        set_corner_heights(obj, arguments.points("polygon"))
     return _give_surface_role(obj, "AREA", "an area", Area, cost=cost, **settings)
 
 
@@ -67,8 +67,12 @@ def add_obstacle(
 
     A door `opens` or `closes` at a frame. A post, a chain of edges or a lone face can be given a `height`.
     """
-    arguments = named(
-        "obstacle", piece_of_set(obj, "an obstacle").name, height=height, heeded_by=heeded_by, **settings
+    arguments = named_arguments(
+        "obstacle",
+        require_environment_object(obj, "an obstacle").name,
+        height=height,
+        heeded_by=heeded_by,
+        **settings,
     )
     values = read_obstacle_settings(arguments)
     reach, groups = arguments.number("height", 0, least=0), arguments.texts("heeded_by")
@@ -84,8 +88,10 @@ def add_obstacle(
 
 def add_hero(obj: Object, radius: float | None = None) -> Object:
     """Makes the crowd yield to an animated character, or any object. Returns its rig, if given its mesh."""
-    hero = _require_free_for_role(root_for(unbaked_object(obj, "a hero")), "HERO", "a hero")
-    settings_of(hero).hero.radius = named("hero", hero.name, radius=radius).number("radius", 0, least=0)
+    hero = _require_free_for_role(character_root(require_unbaked_object(obj, "a hero")), "HERO", "a hero")
+    settings_of(hero).hero.radius = named_arguments("hero", hero.name, radius=radius).number(
+        "radius", 0, least=0
+    )
     settings_of(hero).role = "HERO"
     return hero
 
@@ -93,9 +99,9 @@ def add_hero(obj: Object, radius: float | None = None) -> Object:
 @takes_settings(Walking, only_changes=True)
 def set_walking(**settings: SettingValue) -> None:
     """Changes those limits of walkable ground that are given, in degrees and metres."""
-    walking = settings_of(own_scene()).walking
+    walking = settings_of(editable_scene()).walking
     changes = {key: value for key, value in settings.items() if value is not None}
-    store_settings(walking, read_walking(Table(walking_in(walking) | changes, "walking")))
+    store_settings(walking, read_walking(Table(walking_table(walking) | changes, "walking")))
 
 
 def add_target(
@@ -113,13 +119,13 @@ def add_target(
 
     With `next`, they `wait` some seconds and go on to the quickest to reach of those targets.
     """
-    arguments = named("target", name, location=location, radius=radius, groups=groups)
+    arguments = named_arguments("target", name, location=location, radius=radius, groups=groups)
     if remove and respawn:
         arguments.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
     arrival = "REMOVE" if remove else "RESPAWN" if respawn else "REST"
     group_names, shape = ", ".join(arguments.texts("groups")), read_circle(arguments, "location")
     following, span = _read_next_and_wait(name, arrival, next, wait)
-    target = new_control(name, "TARGET", shape, active_collection())
+    target = new_role_object(name, "TARGET", shape, active_collection())
     target.location.z = arguments.point("location")[2]
     settings = settings_of(target)
     settings.entity.groups, settings.target.arrival = group_names, arrival
@@ -130,7 +136,7 @@ def add_target(
 
 def set_next(target: Object, next: Targets | None, *, wait: Wait | None = None) -> None:
     """Replaces a target's `next` and `wait`. This is how a chain is closed into a loop."""
-    settings = settings_of(changeable(with_a_role(target, "a target", "TARGET"))).target
+    settings = settings_of(require_editable(require_role(target, "a target", "TARGET"))).target
     following, span = _read_next_and_wait(target.name, settings.arrival, next, wait)
     if target in following:
         raise HanibalError(f'Target "{target.name}": "next" is the target itself. Give another.')
@@ -142,10 +148,10 @@ def _read_next_and_wait(
     name: str, arrival: str, targets: Targets | None, wait: Any
 ) -> tuple[list[Object], Range]:
     """Checks a target's `next` and `wait`. Returns those targets, and the range of seconds."""
-    wait = plain(wait)
+    wait = to_plain_data(wait)
     is_pair = isinstance(wait, list) and len(wait) == 2
-    arguments = named("target", name, wait={"min": wait[0], "max": wait[1]} if is_pair else wait)
-    following, span = targets_in(targets, "next"), read_span(arguments, "wait", Range(0, limits.SECONDS))
+    arguments = named_arguments("target", name, wait={"min": wait[0], "max": wait[1]} if is_pair else wait)
+    following, span = require_targets(targets, "next"), read_span(arguments, "wait", Range(0, limits.SECONDS))
     if following and arrival != "REST":
         arguments.fail(
             f'agents leave the shot here, so none goes on. Keep one of "{arrival.lower()}" and "next".'
@@ -158,7 +164,7 @@ def _read_next_and_wait(
 def _give_surface_role(obj: object, role: str, purpose: str, model: type, **settings: SettingValue) -> Object:
     """Makes an object ground or an area, with the settings that `model` declares."""
     surface = _require_free_for_role(obj, role, purpose)
-    arguments = named(role.lower(), surface.name, **settings)
+    arguments = named_arguments(role.lower(), surface.name, **settings)
     if not has_geometry(surface):
         arguments.fail("it has no surface. Give a mesh, a curve or an object that instances some.")
     store_values(getattr(settings_of(surface), role.lower()), model, checked_settings(arguments, model))
@@ -168,7 +174,7 @@ def _give_surface_role(obj: object, role: str, purpose: str, model: type, **sett
 
 def _require_free_for_role(value: object, role: str, purpose: str) -> Object:
     """Returns the object if it can be given this role, and has no other."""
-    obj = piece_of_set(value, purpose)
+    obj = require_environment_object(value, purpose)
     if role_of(obj) not in ("NONE", role):
         raise HanibalError(
             f'"{obj.name}" has the role {role_of(obj).capitalize()}, so it cannot be {purpose} too. '

@@ -10,15 +10,15 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
 from ...sim_core.debug.inspection import one_agent
 from ...sim_core.scene_file.common.table import Table
-from ..bake.memory_estimate import casts_in, expected_bytes
+from ..bake.memory_estimate import estimate_crowd_sizes, expected_bytes
 from ..bake.preview import remove_preview
-from ..bake.rigs_or_instances import key_of
+from ..bake.rigs_or_instances import picked_key
 from ..blender.stubs import current_scene
 from ..outputs.baked_agents import instances_in
 from ..properties import stored_recording
 from ..properties.access import settings_of
 from ..properties.output import KINDS
-from .arguments import an_object, own_scene
+from .arguments import editable_scene, require_object
 
 
 def set_output(
@@ -31,7 +31,7 @@ def set_output(
     cache_folder: PathLike | None = None,
 ) -> None:
     """Changes those of the scene's settings that are given. `pose_memory` is in megabytes."""
-    output = settings_of(own_scene()).output
+    output = settings_of(editable_scene()).output
     folder = os.fspath(cache_folder) if isinstance(cache_folder, os.PathLike) else cache_folder
     amounts = {"distance": distance, "most_rigs": most_rigs, "pose_memory": pose_memory}
     arguments = Table({**amounts, "stand_ins": stand_ins, "cache_folder": folder}, "output")
@@ -54,12 +54,12 @@ def set_output(
 def keep_as_rig(agent: Object | int, keep: bool = True) -> None:
     """Keeps an agent of the last bake as a rig in every Mixed bake, wherever it is, or stops doing so."""
     recorded = one_agent(stored_recording.required_recording(current_scene()), index_of_agent(agent))
-    picked = settings_of(own_scene()).output.picked
-    if (index := picked.find(key_of(recorded, 0))) >= 0:
+    picked = settings_of(editable_scene()).output.picked
+    if (index := picked.find(picked_key(recorded, 0))) >= 0:
         picked.remove(index)
     if keep:
         entry = picked.add()
-        entry.name, entry.label = key_of(recorded, 0), recorded.entity_names[0]
+        entry.name, entry.label = picked_key(recorded, 0), recorded.entity_names[0]
 
 
 def instances() -> Object | None:
@@ -69,12 +69,12 @@ def instances() -> Object | None:
 
 def expected_memory() -> int:
     """Returns roughly the bytes that Blender will take at the peak of a bake."""
-    return round(expected_bytes(current_scene(), casts_in(current_scene())))
+    return round(expected_bytes(current_scene(), estimate_crowd_sizes(current_scene())))
 
 
 def end_preview() -> None:
     """Removes the preview, and shows the bake again."""
-    remove_preview(own_scene())
+    remove_preview(editable_scene())
 
 
 def checked_output(kind: str | None) -> str | None:
@@ -89,7 +89,7 @@ def index_of_agent(agent: Object | int) -> int:
     if isinstance(agent, numbers.Integral):
         return int(agent)
     stored_recording.required_recording(current_scene())
-    obj = an_object(agent, "an agent")
+    obj = require_object(agent, "an agent")
     index = stored_recording.index_in_recording(current_scene(), obj)
     if index is None:
         raise HanibalError(f'"{obj.name}" is no agent of the last bake. Choose one of agents().')

@@ -8,18 +8,18 @@ from bpy.types import Object, Scene
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.scene_file.common.table import Table
 from ..blender.stubs import not_none
-from ..properties.access import role_of, with_role
-from ..properties.sources import parts_of, root_for
+from ..properties.access import objects_with_role, role_of
+from ..properties.character_parts import character_root, parts_of
 from ..tools.ready import characters, setups, swapping
 from ..tools.ready.catalogue import CHARACTERS, SETUPS
-from .arguments import one_or_more, own_scene, unbaked_object, with_a_role
+from .arguments import as_list, editable_scene, require_role, require_unbaked_object
 from .characters import add_character, character_notes
 
 
 def add_setup(name: str) -> Scene:
     """Adds a whole shot, ready to bake. Returns the scene that holds it, which is then the current one."""
     sample = Table({"name": name}).choice("name", list(SETUPS))
-    scene = setups.add_setup(sample, own_scene())
+    scene = setups.add_setup(sample, editable_scene())
     (bpy.context.window or not_none(bpy.context.window_manager).windows[0]).scene = scene
     return scene
 
@@ -27,7 +27,7 @@ def add_setup(name: str) -> Scene:
 def add_built_in(name: str) -> Object:
     """Adds a built-in character at the 3D cursor, hidden from renders."""
     key = Table({"name": name}).choice("name", list(CHARACTERS))
-    return characters.add_built_in(CHARACTERS[key], own_scene())
+    return characters.add_built_in(CHARACTERS[key], editable_scene())
 
 
 def swap_character(new: Object, old: Object | Sequence[Object] | None = None) -> list[str]:
@@ -35,9 +35,9 @@ def swap_character(new: Object, old: Object | Sequence[Object] | None = None) ->
 
     Returns notes on how it was fitted.
     """
-    scene, root = own_scene(), root_for(unbaked_object(new, "a character"))
-    replaced = [with_a_role(obj, "a character", "CHARACTER") for obj in one_or_more(old)]
-    if not with_role(scene, "EMITTER"):
+    scene, root = editable_scene(), character_root(require_unbaked_object(new, "a character"))
+    replaced = [require_role(obj, "a character", "CHARACTER") for obj in as_list(old)]
+    if not objects_with_role(scene, "EMITTER"):
         raise HanibalError("There is no crowd in this scene. Add a ready set-up or an emitter first.")
     if role_of(root) not in ("NONE", "CHARACTER"):
         raise HanibalError(f'"{root.name}" has another role. Choose a rig that has none.')
@@ -50,6 +50,6 @@ def swap_character(new: Object, old: Object | Sequence[Object] | None = None) ->
             root.hide_render or any(home.hide_render for home in root.users_collection)
         ):
             parts = [root, *root.children_recursive, *parts_of(root)]
-            hidden = characters.keep_offstage(dict.fromkeys(parts), scene)
+            hidden = characters.move_to_hidden_collection(dict.fromkeys(parts), scene)
             notes.append(f'"{root.name}" is now in "{hidden.name}", which is hidden from renders.')
-    return notes + swapping.swap(character, replaced or swapping.usual_characters(scene), scene)
+    return notes + swapping.swap_characters(character, replaced or swapping.usual_characters(scene), scene)

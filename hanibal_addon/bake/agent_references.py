@@ -16,42 +16,42 @@ from bpy.types import ID, Collection, Object
 from ...sim_core.base.arrays import Ints
 from ...sim_core.base.columns import NONE
 from ...sim_core.recording.recording import Recording
-from ...sim_core.recording.splicing import matching
+from ...sim_core.recording.splicing import find_agents
 from ...sim_core.scene.model import Scene
-from ..blender.bake_mark import (
+from ..blender.bake_marks import (
     PartId,
     agent_index,
+    agent_root,
     is_baked,
     is_probe,
     mark_baked,
     mark_part,
-    marked_part,
-    top_of,
+    part_id_of,
     unmark_baked,
     without_copy_number,
 )
 from ..blender.crowd_objects import is_crowd
 from ..blender.keyframes import driver_variables
 from ..blender.stubs import armature_data
-from ..outputs.baked_agents import ALL_CROWDS, collections_of
-from ..outputs.instances.player_nodes import layer_name
+from ..outputs.baked_agents import ALL_CROWDS, bake_collections
+from ..outputs.instances.instance_cache import layer_name
 from ..properties import stored_recording
 from ..properties.access import settings_of
-from .edited_agents import take_out_of_bake
+from .edited_agents import release_from_bake
 
 _PLACEHOLDERS_MARK, _MEMBERSHIPS = "hanibal_placeholders", "hanibal_memberships"
 _PLACEHOLDERS_NAME, _SUFFIX = "Absent agents", " absent"
 
 
-def tied_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording) -> list[int]:
+def referenced_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording) -> list[int]:
     """Returns the indices, in a new recording, of the agents that the artist's data refers to."""
     old, numbers = _old_parts(scene), defaultdict(list)
-    roots: dict[ID, Object] = {obj: top_of(obj) for obj in old}
+    roots: dict[ID, Object] = {obj: agent_root(obj) for obj in old}
     for obj, users in _users_of(scene, old).items():
         if (part := old[obj]) and any(roots.get(user) != roots[obj] for user in users):
             numbers[part.emitter].append(part.number)
     found: list[Ints] = [
-        matching(recording, index, np.array(numbers[emitter.id]))
+        find_agents(recording, index, np.array(numbers[emitter.id]))
         for index, emitter in enumerate(shot.emitters)
         if emitter.id in numbers
     ]
@@ -59,10 +59,10 @@ def tied_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording) -> li
 
 
 def placeholders_in(scene: bpy.types.Scene) -> list[Object]:
-    return [obj for holder in _placeholder_collections(scene) for obj in holder.objects if marked_part(obj)]
+    return [obj for holder in _placeholder_collections(scene) for obj in holder.objects if part_id_of(obj)]
 
 
-def pass_on_ties(scene: bpy.types.Scene, new_objects: Iterable[Object]) -> set[Object]:
+def transfer_references(scene: bpy.types.Scene, new_objects: Iterable[Object]) -> set[Object]:
     """Points references at the new objects, or keeps placeholders. Returns the old objects to remove."""
     old = _old_parts(scene)
     users_of = _users_of(scene, old)
@@ -94,7 +94,7 @@ def pass_on_ties(scene: bpy.types.Scene, new_objects: Iterable[Object]) -> set[O
     return old.keys() - placeholders.keys()
 
 
-def remove_empty_holder(scene: bpy.types.Scene) -> None:
+def remove_empty_placeholder_collections(scene: bpy.types.Scene) -> None:
     holders = _placeholder_collections(scene)
     bpy.data.batch_remove([holder for holder in holders if not (holder.objects or holder.children)])
 
@@ -105,7 +105,7 @@ class _Successors:
     def __init__(self, objects: Iterable[Object]) -> None:
         self._agents: dict[tuple[int, int], dict[str, Object]] = defaultdict(dict)
         for obj in objects:
-            if part := _player_part(obj) or marked_part(obj):
+            if part := _player_part(obj) or part_id_of(obj):
                 self._agents[part.emitter, part.number].setdefault(part.part, obj)
 
     def find(self, obj: Object, part: PartId, users: Iterable[ID]) -> Object | None:
@@ -135,10 +135,10 @@ def _bones_used_by(user: ID, rig: Object) -> Iterator[str]:
 
 def _old_parts(scene: bpy.types.Scene) -> dict[Object, PartId | None]:
     """Returns the last bake's objects and the placeholders, each with its part id if that is known."""
-    old = {obj: marked_part(obj) for obj in placeholders_in(scene)}
-    for emitter_id, collection in collections_of(scene).items():
+    old = {obj: part_id_of(obj) for obj in placeholders_in(scene)}
+    for emitter_id, collection in bake_collections(scene).items():
         for obj in filter(is_baked, collection.objects):
-            old[obj] = marked_part(obj) or _unmarked_part(scene, obj, emitter_id)
+            old[obj] = part_id_of(obj) or _unmarked_part(scene, obj, emitter_id)
     return old
 
 
@@ -157,7 +157,7 @@ def _unmarked_part(scene: bpy.types.Scene, obj: Object, emitter_id: int) -> Part
             return None
         recording = stored_recording.required_recording(scene)
         return PartId(text["emitters"][int(recording.emitter[index])], int(recording.birth_number[index]), "")
-    root = top_of(obj)
+    root = agent_root(obj)
     name = re.fullmatch(r".* (\d{4,})", without_copy_number(root.name))
     if not name or agent_index(root) is None:
         return None
@@ -206,7 +206,7 @@ def _is_reference(user: ID, obj: Object, old: Mapping[Object, object]) -> bool:
 
 def _bake_owned_collections(scene: bpy.types.Scene) -> set[Collection]:
     """Returns the collections whose membership is no reference. A rigid body counts as an edit instead."""
-    return {*collections_of(scene).values(), *_placeholder_collections(scene), *rigid_body_collections()}
+    return {*bake_collections(scene).values(), *_placeholder_collections(scene), *rigid_body_collections()}
 
 
 def rigid_body_collections() -> list[Collection]:
@@ -270,7 +270,7 @@ def _keep_placeholders(
             obj.modifiers.clear()
             obj.data = bpy.data.meshes.new(obj.name)
             mark_baked(obj.data)
-    take_out_of_bake(new, _SUFFIX)
+    release_from_bake(new, _SUFFIX)
     for obj in new:
         unmark_baked(obj)
 

@@ -12,25 +12,25 @@ from bpy.types import Library
 _unsaved: set[Path] = set()
 
 
-def note_caches(libraries: Iterable[Library]) -> None:
+def track_new_caches(libraries: Iterable[Library]) -> None:
     """Remembers cache files that were just written, so that they can be deleted if no save keeps them."""
     _unsaved.update(map(_path_of, libraries))
 
 
 @bpy.app.handlers.persistent
-def spare_linked(*_: object) -> None:
+def keep_linked_caches(*_: object) -> None:
     """Exempts the linked cache files from deletion. It runs before a save."""
     _unsaved.difference_update(map(_path_of, bpy.data.libraries))
 
 
 @bpy.app.handlers.persistent
-def delete_spent(*_: object) -> None:
+def delete_unused_caches(*_: object) -> None:
     """Deletes unused cache files as the .blend is closed. Linked ones stay, for Blender's recovery files."""
     _delete_unlinked()
     _unsaved.clear()
 
 
-def delete_beyond_undo() -> None:
+def delete_caches_if_no_undo() -> None:
     """Deletes unused cache files at once if there is no undo, as is usual without a window."""
     operators: Any = bpy.ops  # The stubs give an operator no `poll`.
     if _unsaved and bpy.app.background and not operators.ed.undo_history.poll():

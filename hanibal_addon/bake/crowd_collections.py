@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import bpy
 from bpy.types import Collection, LayerCollection, Scene
 
-from ..blender.bake_mark import mark_baked
-from ..outputs.baked_agents import ALL_CROWDS, collections_of
+from ..blender.bake_marks import mark_baked
+from ..outputs.baked_agents import ALL_CROWDS, bake_collections
 from ..properties.access import emitter_ids, settings_of
 
 _PARENTS, _LAYERS = "hanibal_parents", "hanibal_layers"
@@ -15,9 +15,9 @@ _LAYER_SWITCHES = ("exclude", "holdout", "indirect_only")
 _USUAL_USERS = 2  # its parent, and the scene's list of baked collections
 
 
-def provide_collections(scene: Scene, wanted: Mapping[int, str]) -> dict[int, Collection]:
+def ensure_collections(scene: Scene, wanted: Mapping[int, str]) -> dict[int, Collection]:
     """Makes the scene's baked collections match `wanted`, names by emitter id. Returns them by that id."""
-    entries, collections = settings_of(scene).baked_collections, collections_of(scene)
+    entries, collections = settings_of(scene).baked_collections, bake_collections(scene)
     names = {entry.emitter_id: entry.name for entry in entries}
     stored = {entry.emitter_id: entry.collection for entry in entries if entry.collection}
     kept = {key: collection for key, collection in stored.items() if collection.get(_LAYERS)}
@@ -46,7 +46,7 @@ def _unlink_collections(
     scene: Scene, unwanted: Mapping[int, Collection], names: Mapping[int, str]
 ) -> dict[int, Collection]:
     """Removes collections from the scene. Returns those that the artist has changed, to be kept."""
-    root_collection, kept = collections_of(scene).get(ALL_CROWDS), {}
+    root_collection, kept = bake_collections(scene).get(ALL_CROWDS), {}
     users_of = bpy.data.user_map(subset=list(unwanted.values())) if unwanted else {}
     everywhere = [scene.collection, *scene.collection.children_recursive]
     parents_of = {

@@ -10,13 +10,19 @@ from bpy.types import Collection, Object, Scene
 from ...sim_core.base import limits
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.recording.recording import AgentName
-from ..blender.bake_mark import agent_index, marked_part
+from ..blender.bake_marks import agent_index, part_id_of
 from ..blender.geometry import has_geometry
-from ..outputs.baked_agents import ALL_CROWDS, collections_of, instances_in, moved_objects, objects_in
+from ..outputs.baked_agents import (
+    ALL_CROWDS,
+    bake_collections,
+    baked_objects_in,
+    instances_in,
+    objects_moved_out_of_bakes,
+)
 from ..properties import stored_recording
 from ..properties.access import emitter_ids, settings_of
 from ..properties.cues import store_agent
-from .edit_detection.stamps import agents_among, is_stamped
+from .edit_detection.stamps import group_by_agent, is_stamped
 
 _ROSTER = "hanibal_roster"
 
@@ -36,19 +42,19 @@ def store_roster(collection: Collection, objects: Iterable[Object]) -> None:
     collection[_ROSTER] = json.dumps(
         [
             (agent_index(root), part.emitter, part.number, any(map(has_geometry, parts)))
-            for root, parts in agents_among(objects).items()
-            if (part := marked_part(root))
+            for root, parts in group_by_agent(objects).items()
+            if (part := part_id_of(root))
         ]
     )
 
 
-def without_remains(scene: Scene, objects: Iterable[Object]) -> list[Object]:
+def without_deleted_agents(scene: Scene, objects: Iterable[Object]) -> list[Object]:
     """Filters out the invisible leftovers, such as rigs, of agents whose root and geometry were deleted."""
     deleted = {(entry.emitter, entry.number) for entry in _deleted_agents(scene)}
     return [
         obj
-        for root, parts in agents_among(objects).items()
-        if not ((part_id := marked_part(root)) and part_id.part and part_id[:2] in deleted)
+        for root, parts in group_by_agent(objects).items()
+        if not ((part_id := part_id_of(root)) and part_id.part and part_id[:2] in deleted)
         or any(map(has_geometry, parts))
         for obj in parts
     ]
@@ -59,7 +65,7 @@ def hide_deleted_agents(scene: Scene) -> None:
     deleted = {entry for entry in _deleted_agents(scene) if not entry.has_had_fix}
     if not deleted:
         return
-    roster, fixes, collections = _roster_of(scene), settings_of(scene).fixes, collections_of(scene)
+    roster, fixes, collections = _roster_of(scene), settings_of(scene).fixes, bake_collections(scene)
     emitters = {emitter_id: obj for obj, emitter_id in emitter_ids(scene).items()}
     sizes = Counter(entry.emitter for entry in roster)
     losses = Counter(entry.emitter for entry in deleted)
@@ -86,7 +92,9 @@ def _deleted_agents(scene: Scene) -> set[_RosterEntry]:
     """Returns the agents that have lost all their geometry, or their root if they never had any."""
     if not (roster := _roster_of(scene)):
         return set()
-    agents = agents_among([*objects_in(collections_of(scene)), *filter(is_stamped, moved_objects())])
+    agents = group_by_agent(
+        [*baked_objects_in(bake_collections(scene)), *filter(is_stamped, objects_moved_out_of_bakes())]
+    )
     roots = {agent_index(root) for root in agents}
     with_geometry = {agent_index(root) for root, parts in agents.items() if any(map(has_geometry, parts))}
     return {entry for entry in roster if entry.agent not in (with_geometry if entry.has_geometry else roots)}
@@ -94,7 +102,7 @@ def _deleted_agents(scene: Scene) -> set[_RosterEntry]:
 
 def _roster_of(scene: Scene) -> list[_RosterEntry]:
     """Returns the bake's rigged agents. The first release stored no roster, so its recording stands in."""
-    collection, settings = collections_of(scene).get(ALL_CROWDS), settings_of(scene)
+    collection, settings = bake_collections(scene).get(ALL_CROWDS), settings_of(scene)
     if collection is None:
         return []
     if stored := collection.get(_ROSTER):

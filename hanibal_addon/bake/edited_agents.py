@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import bpy
 from bpy.types import ID, Collection, Object, Scene
 
-from ..blender.bake_mark import is_baked, unmark_take
-from ..debugger.colours import uncolour
-from .edit_detection.stamps import unstamp
+from ..blender.bake_marks import clear_recording_id, is_baked
+from ..debugger.colours import restore_colours
+from .edit_detection.stamps import remove_stamp
 
 _COLLECTION = "Edited agents"
 _SUFFIX = " kept"
@@ -21,16 +21,16 @@ def set_aside(scene: Scene, objects: Sequence[Object]) -> Collection:
     scene.collection.children.link(collection)
     for obj in objects:
         collection.objects.link(obj)
-    take_out_of_bake(objects, _SUFFIX)
+    release_from_bake(objects, _SUFFIX)
     return collection
 
 
-def take_out_of_bake(objects: Sequence[Object], suffix: str) -> None:
+def release_from_bake(objects: Sequence[Object], suffix: str) -> None:
     """Removes a bake's marks and colours from objects that stay, and frees their names for the next bake."""
-    bpy.data.batch_remove(uncolour(list(objects)))
+    bpy.data.batch_remove(restore_colours(list(objects)))
     for obj in objects:
-        unstamp(obj)
-        unmark_take(obj)
+        remove_stamp(obj)
+        clear_recording_id(obj)
     for data in {
         *objects,
         *(data for obj in objects for data in _data_and_actions(obj) if data and is_baked(data)),
@@ -38,7 +38,7 @@ def take_out_of_bake(objects: Sequence[Object], suffix: str) -> None:
         data.name += "" if data.name.endswith(suffix) else suffix
 
 
-def listed(names: Sequence[str]) -> str:
+def format_names(names: Sequence[str]) -> str:
     """Quotes names and joins them for a message, as in '"A", "B" and 3 more'."""
     quoted = [f'"{name}"' for name in names[:_MAX_NAMES]]
     quoted += [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []

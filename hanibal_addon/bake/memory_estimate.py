@@ -13,34 +13,34 @@ from ...sim_core.base.errors import HanibalError
 from ..blender.geometry import may_instance
 from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
-from ..outputs.instances.instance_cache_file import checked_folder
-from ..properties.access import characters_of, settings_of, with_role
-from ..properties.sources import parts_of
-from .rigs_or_instances import kind_for
+from ..outputs.instances.instance_cache_file import prepare_cache_folder
+from ..properties.access import characters_of, objects_with_role, settings_of
+from ..properties.character_parts import parts_of
+from .rigs_or_instances import output_kind
 
-MOST_OBJECTS = 250_000
+MAX_OBJECTS = 250_000
 
 # In bytes. A row is one agent on one frame.
 _BLENDER = 400e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
-CACHED_ROW, _STAGED_ROW = 20, 40
+CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
 _RIG, _RIG_PART, _RIG_ROW = 150e3, 55e3, 500
 
 
-class Cast(NamedTuple):
+class CrowdSize(NamedTuple):
     """How many agents one emitter makes, and how many objects each may have."""
 
     agents: int
     parts: int  # of its largest character; 0 for stand-ins
 
 
-def casts_in(scene: Scene) -> list[Cast]:
+def estimate_crowd_sizes(scene: Scene) -> list[CrowdSize]:
     """Returns each emitter's crowd size from the settings alone. Agents that brains spawn are left out."""
     # Finding a character's parts looks through every object of the last bake.
     sizes, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
-    for obj in with_role(scene, "EMITTER"):
+    for obj in objects_with_role(scene, "EMITTER"):
         parts = max(map(count_parts, characters_of(settings_of(obj).emitter)), default=0)
-        sizes.append(Cast(_agent_count(obj), parts))
+        sizes.append(CrowdSize(_agent_count(obj), parts))
     return sizes
 
 
@@ -65,11 +65,11 @@ def _agent_count(obj: Object) -> int:
     return emitter.count
 
 
-def expected_bytes(scene: Scene, sizes: Sequence[Cast], requested_kind: str | None = None) -> float:
+def expected_bytes(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None = None) -> float:
     """Returns the bake's peak memory, assuming that every agent is in every frame."""
     settings, frames = settings_of(scene), len(shot_frames(scene))
     agents = sum(size.agents for size in sizes)
-    kind = kind_for(scene, agents, requested_kind)
+    kind = output_kind(scene, agents, requested_kind)
     row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")
     rigs = sum(
         size.agents * (_RIG_PART * max(size.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(size.parts))
@@ -90,31 +90,37 @@ def installed_bytes() -> float:
         return float("inf")
 
 
-def check_objects(scene: Scene, sizes: Sequence[Cast], requested_kind: str | None) -> None:
+def check_object_count(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:
     agents = sum(size.agents for size in sizes)
-    share = _share_of_rigs(scene, agents, kind_for(scene, agents, requested_kind))
+    share = _share_of_rigs(scene, agents, output_kind(scene, agents, requested_kind))
     objects = round(share * sum(size.agents * (max(size.parts, 1) + 1) for size in sizes))
-    if objects > MOST_OBJECTS:
+    if objects > MAX_OBJECTS:
         raise HanibalError(
-            f"This bake would make {objects:,} objects, and Blender bogs down beyond {MOST_OBJECTS:,}. "
+            f"This bake would make {objects:,} objects, and Blender bogs down beyond {MAX_OBJECTS:,}. "
             "Set the Output to Instances, lower the emitters' counts, or join the characters' meshes."
         )
 
 
-def check_memory(scene: Scene, sizes: Sequence[Cast], requested_kind: str | None) -> None:
+def check_memory(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:
     needed, installed = expected_bytes(scene, sizes, requested_kind), installed_bytes()
     if needed > installed:
-        raise too_large(f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}")
+        raise out_of_memory_error(
+            f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}"
+        )
 
 
 def check_cache_folder(scene: Scene, requested_kind: str | None) -> None:
     """Raises early if the cache folder is unusable. The space needed is known only after simulating."""
     folder = settings_of(scene).output.cache_folder
-    if folder and kind_for(scene, sum(size.agents for size in casts_in(scene)), requested_kind) != "RIGS":
-        checked_folder(folder, 0)
+    if (
+        folder
+        and output_kind(scene, sum(size.agents for size in estimate_crowd_sizes(scene)), requested_kind)
+        != "RIGS"
+    ):
+        prepare_cache_folder(folder, 0)
 
 
-def too_large(needs: str) -> HanibalError:
+def out_of_memory_error(needs: str) -> HanibalError:
     return HanibalError(
         f"This bake needs {needs}. Shorten the frame range, lower the emitters' counts, set the Output to "
         "Instances, or turn off Keep for Debugger."

@@ -5,15 +5,15 @@ from collections.abc import Collection, Generator
 import bpy
 import numpy as np
 
-from ...sim_core.agents.heights import STAND_IN
+from ...sim_core.agents.heights import STAND_IN_HEIGHT
 from ...sim_core.base.arrays import Bools, Floats
 from ...sim_core.recording.recording import Recording
 from ...sim_core.scene.model import Scene
 from ..blender.units import metres_per_unit
-from ..evaluation.scratch_scene import workbench
+from ..evaluation.scratch_scene import open_scratch_scene
 from ..properties.access import settings_of
 from ..properties.output import MOST_AUTOMATIC_RIGS, distance_limit
-from .screen_size import View
+from .screen_size import CameraView
 
 _SAMPLE_STEP = 4
 _OVER_THE_SHOULDER = 2.0  # metres behind the camera that still count as near it
@@ -21,13 +21,13 @@ _OVER_THE_SHOULDER = 2.0  # metres behind the camera that still count as near it
 _SMALLEST_RIG = 0.02
 
 
-def kind_for(scene: bpy.types.Scene, agents: int, requested_kind: str | None = None) -> str:
+def output_kind(scene: bpy.types.Scene, agents: int, requested_kind: str | None = None) -> str:
     """Returns "RIGS", "INSTANCES" or "MIXED": the requested kind or the scene's, with AUTO resolved."""
     kind = requested_kind or settings_of(scene).output.kind
     return kind if kind != "AUTO" else "RIGS" if agents <= MOST_AUTOMATIC_RIGS else "MIXED"
 
 
-def key_of(recording: Recording, agent: int) -> str:
+def picked_key(recording: Recording, agent: int) -> str:
     """Returns the text under which Keep as Rig remembers an agent from one bake to the next."""
     return str(recording.random_keys[agent])
 
@@ -53,8 +53,10 @@ def choose_rigs(
 
 def _heights(shot: Scene, recording: Recording) -> Floats:
     """Returns each agent's height in metres."""
-    character_heights = [shot.characters[name].height or STAND_IN for name in recording.character_names]
-    return np.array([*character_heights, STAND_IN])[recording.character] * recording.size
+    character_heights = [
+        shot.characters[name].height or STAND_IN_HEIGHT for name in recording.character_names
+    ]
+    return np.array([*character_heights, STAND_IN_HEIGHT])[recording.character] * recording.size
 
 
 def _closest_views(
@@ -67,16 +69,18 @@ def _closest_views(
     sizes, distances, first = np.zeros(len(heights)), np.full(len(heights), np.inf), recording.first_frame
     if not cameras:
         return sizes, distances
-    with workbench(scene, dict.fromkeys(cameras)) as scratch:
+    with open_scratch_scene(scene, dict.fromkeys(cameras)) as scratch:
         for number, chunk in enumerate(recording.storage.chunks):
             frames, agents = range(first, first + chunk.frames), chunk.agents
             for frame in sorted({*frames[::_SAMPLE_STEP], frames[-1], *set(cut_frames) & {*frames}}):
                 scratch.go_to(frame)
                 camera = cameras[max(int(np.searchsorted(cut_frames, frame, "right")) - 1, 0)]
-                view = View(scratch.evaluated(camera), scene, metres_per_unit(scene))
+                view = CameraView(scratch.evaluated(camera), scene, metres_per_unit(scene))
                 is_alive = chunk.channels["alive"][frame - first]
-                feet = view.from_camera(chunk.channels["offset"][frame - first] + chunk.origin)
-                sizes[agents] = np.maximum(sizes[agents], view.sizes(feet, heights[agents]) * is_alive)
+                feet = view.to_camera_space(chunk.channels["offset"][frame - first] + chunk.origin)
+                sizes[agents] = np.maximum(
+                    sizes[agents], view.screen_heights(feet, heights[agents]) * is_alive
+                )
                 is_near = is_alive & (feet[2] < _OVER_THE_SHOULDER)
                 frame_distances = np.where(is_near, np.sqrt((feet**2).sum(axis=0)), np.inf)
                 distances[agents] = np.minimum(distances[agents], frame_distances)

@@ -10,7 +10,7 @@ from ...sim_core.base.arrays import Floats
 _HALF_WIDTH = 1 / 8  # of an agent's height
 
 
-class View:
+class CameraView:
     """What an evaluated camera sees on one frame. Any other object counts as a camera that sees all round."""
 
     def __init__(self, camera: Object, scene: Scene, metres_per_unit: float) -> None:
@@ -26,11 +26,11 @@ class View:
             self._low, self._high = corners.min(axis=0)[:, None], corners.max(axis=0)[:, None]
             self._nearest, self._farthest = lens.clip_start * metres_per_unit, lens.clip_end * metres_per_unit
 
-    def from_camera(self, points: Floats) -> Floats:
+    def to_camera_space(self, points: Floats) -> Floats:
         """Converts n x 3 world points to 3 x n points in the camera's space, where it looks down -Z."""
         return self._axes.T @ (points - self._origin).T
 
-    def sizes(self, feet: Floats, heights: Floats) -> Floats:
+    def screen_heights(self, feet: Floats, heights: Floats) -> Floats:
         """Returns how much of the picture's height each agent fills, or less if most of it is outside.
 
         `feet` are in the camera's space. Nothing is taken to hide an agent.

@@ -10,13 +10,13 @@ from ...sim_core.base.cache import digest_of_data
 from ...sim_core.features.library import current_registry
 from ...sim_core.recording.recording import Recording
 from ...sim_core.scene.model import Scene
-from ...sim_core.scene.outcomes import Effort
+from ...sim_core.scene.outcomes import SearchSettings
 from ...sim_core.simulation.outcomes.results import Measured
 from ...sim_core.simulation.simulation import Simulation
 from ..blender.progress import Progress
 
 
-class Report(NamedTuple):
+class SimulationReport(NamedTuple):
     """The overflow warnings and measured outcomes of a simulation."""
 
     overflows: tuple[str, ...]
@@ -26,29 +26,33 @@ class Report(NamedTuple):
 class _CachedSimulation(NamedTuple):
     sources: tuple[bytes, object]  # the scene's digest, and the feature sets' registry
     recording: Recording
-    report: Report
+    report: SimulationReport
 
 
 _last: _CachedSimulation | None = None
 
 
 @bpy.app.handlers.persistent
-def forget_take(*_: object) -> None:
+def clear_sim_cache(*_: object) -> None:
     global _last
     _last = None
 
 
-def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, tuple[Recording, Report]]:
+def simulate_cached(
+    shot: Scene, simulation: Simulation
+) -> Generator[Progress, None, tuple[Recording, SimulationReport]]:
     """Returns a shot's recording without fixes. It runs `simulation`, which is new, only on a cache miss."""
     global _last
-    digest = digest_of_data(dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=Effort()))
+    digest = digest_of_data(
+        dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=SearchSettings())
+    )
     sources, wanted = (digest, current_registry()), simulation.unfixed_recording()
     if not (_last and _last.sources == sources and _has_all_channels(_last.recording, wanted)):
         _last = None
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
-        report = Report(simulation.overflows, simulation.outcomes)
+        report = SimulationReport(simulation.overflows, simulation.outcomes)
         _last = _CachedSimulation(sources, simulation.unfixed_recording(), report)
     # A new Recording has none of the arrays that a script may have built and changed.
     return _last.recording.with_storage(requested_columns=wanted.storage.requested_columns), _last.report

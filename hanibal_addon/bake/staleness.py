@@ -9,30 +9,30 @@ from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
-from ...sim_core.scene.controls import KNOBS
+from ...sim_core.scene.controls import CONTROL_PARAMETERS
 from ...sim_core.scene.sub_brains import Brains, agent_properties
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
-from ..blender.bake_mark import is_baked
+from ..blender.bake_marks import is_baked
 from ..blender.keyframes import animated_curves
 from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
 from ..blender.units import frames_per_second, metres_per_unit
-from ..brain_editor.kept_clips import names_of
+from ..brain_editor.kept_clips import clip_names_of
 from ..evaluation import bulk_checksums
-from ..evaluation.checksums import Checksum, differs
+from ..evaluation.checksums import Checksum, shows_edit
 from ..exchange.read.cameras import render_aspect
-from ..exchange.read.cues import fixes_in
-from ..exchange.read.entities import Cast
-from ..exchange.read.keyed_properties import add_keys, sliders_of
-from ..exchange.read.rigid_bodies import simulated_among
+from ..exchange.read.cues import active_fixes
+from ..exchange.read.entities import EntityTables
+from ..exchange.read.keyed_properties import add_keys, keyables_of
+from ..exchange.read.rigid_bodies import active_rigid_bodies
 from ..outputs.baked_agents import has_bake
-from ..properties.access import CONTROLS, characters_of, role_of, settings_of, with_role
+from ..properties.access import CONTROLS, characters_of, objects_with_role, role_of, settings_of
+from ..properties.character_parts import parts_of, source_of
+from ..properties.environment import walking_table
 from ..properties.output import distance_limit
-from ..properties.scenery import walking_in
-from ..properties.sources import parts_of, source_of
 
-# For each role, the property group with the settings that its table in a `Cast` leaves out.
+# For each role, the property group with the settings that its table in a `EntityTables` leaves out.
 _SETTINGS_GROUPS = {
     **{role: role.lower() for role in ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")},
     **dict.fromkeys(CONTROLS, "control"),
@@ -41,7 +41,7 @@ _COVERED_BY_DOCUMENT = ("properties", "brain", "preset", "goal", "other_goals", 
 _COSMETIC_FIELDS = ("at", "note", "unit", "hidden")
 
 
-def note_sources(scene: Scene, kind: str) -> None:
+def store_source_checksum(scene: Scene, kind: str) -> None:
     """Stores the checksum at the end of a bake. `kind` is the kind of output that was made."""
     # A script's edits may not have been reported yet.
     bulk_checksums.forget_all()
@@ -54,13 +54,17 @@ def is_out_of_date(scene: Scene) -> bool:
     if not (stored and has_bake(scene)):
         return False
     try:
-        return differs(stored, _source_checksum(scene, kind))
+        return shows_edit(stored, _source_checksum(scene, kind))
     except HanibalError:
         return True  # The scene had no such error when it was baked.
 
 
 def _source_checksum(scene: Scene, kind: str) -> str:
-    settings, cast, fixes = settings_of(scene), Cast(scene, with_unused_brains=False), fixes_in(scene)
+    settings, cast, fixes = (
+        settings_of(scene),
+        EntityTables(scene, with_unused_brains=False),
+        active_fixes(scene),
+    )
     emitters = [settings_of(obj).emitter for obj in cast.emitters]
     characters = {obj for emitter in emitters for obj in characters_of(emitter)}
     characters |= {fix.character for fix in fixes if fix.character}
@@ -71,9 +75,9 @@ def _source_checksum(scene: Scene, kind: str) -> str:
         render.use_simplify and (render.simplify_subdivision_render, render.simplify_child_particles_render)
     )
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
-    checksum.add(walking_in(settings.walking), [problem for problem in cast.problems if problem.is_error])
+    checksum.add(walking_table(settings.walking), [problem for problem in cast.problems if problem.is_error])
     _add_entities_and_brains(checksum, scene, cast)
-    for obj in with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
+    for obj in objects_with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
         _add_role_object(checksum, obj)
     for character in sorted(characters, key=lambda obj: obj.name_full):
         character_values = checksum.values(settings_of(character).character)
@@ -84,18 +88,18 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     return str(checksum)
 
 
-def _add_entities_and_brains(checksum: Checksum, scene: Scene, cast: Cast) -> None:
+def _add_entities_and_brains(checksum: Checksum, scene: Scene, cast: EntityTables) -> None:
     """Adds properties and brains by their meaning, as their sliders and nodes are tidied after edits."""
     document = cast.document({obj: {} for obj in cast.tables})
-    for slider in sliders_of(scene, cast):
+    for slider in keyables_of(scene, cast):
         if slider.is_animated():
             add_keys(document, slider, np.array([0, 1]), np.zeros_like([slider.read()] * 2))
             curves = (curve for curve in animated_curves(slider.data) if curve.data_path in slider.paths)
-            checksum.add(slider.name, slider.property, list(map(checksum.of_curve, curves)))
+            checksum.add(slider.name, slider.property, list(map(checksum.curve_values, curves)))
     brains = cast.reader.brains()
     for table in document["emitter"]:
         table["properties"] = _without_defaults(table["properties"], agent_properties(brains, table["brain"]))
-    for kind, parameters in KNOBS.items():
+    for kind, parameters in CONTROL_PARAMETERS.items():
         document[kind] = [_without_defaults(table, parameters) for table in document[kind]]
     checksum.add(
         document
@@ -124,7 +128,7 @@ def _without_cosmetics(part: object) -> object:
 
 def _add_role_object(checksum: Checksum, obj: Object) -> None:
     role, settings = role_of(obj), settings_of(obj)
-    object_values = checksum.of_object(obj)
+    object_values = checksum.object_values(obj)
     checksum.add(
         role,
         object_values,
@@ -134,7 +138,9 @@ def _add_role_object(checksum: Checksum, obj: Object) -> None:
     if role == "EMITTER":
         is_weighted = obj.type == "MESH" and settings.emitter.density.attribute in obj.vertex_groups
         checksum.add(
-            obj.name, bool(settings.emitter.lock), is_weighted and bulk_checksums.of_weights(mesh_data(obj))
+            obj.name,
+            bool(settings.emitter.lock),
+            is_weighted and bulk_checksums.cached_weights_checksum(mesh_data(obj)),
         )
 
 
@@ -144,13 +150,15 @@ def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
         name for brain in brains.values() for state in brain.states for name in (state.clip, state.gesture)
     }
     for action in bpy.data.actions if any(named) else ():
-        if not is_baked(action) and names_of(action) & named:
+        if not is_baked(action) and clip_names_of(action) & named:
             checksum.add(checksum.refer_to(action))
 
 
 def _add_rigid_bodies(checksum: Checksum, scene: Scene) -> None:
     """Adds the rigid body world if it moves an object with a role, since any body may hit that one."""
-    if scene.rigidbody_world and simulated_among(with_role(scene, "ENTITY", "TARGET", "OBSTACLE"), scene):
+    if scene.rigidbody_world and active_rigid_bodies(
+        objects_with_role(scene, "ENTITY", "TARGET", "OBSTACLE"), scene
+    ):
         checksum.add(scene.gravity[:], checksum.values(scene.rigidbody_world))
 
 

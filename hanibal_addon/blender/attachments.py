@@ -23,12 +23,12 @@ _HELPER_FIELDS = (
 )
 
 
-class Hold(NamedTuple):
+class Attachment(NamedTuple):
     target: Object
     bone: str  # or a vertex group, or empty
 
 
-def holds_on(obj: Object) -> list[Hold]:
+def constraint_attachments(obj: Object) -> list[Attachment]:
     """Returns what carries an object by its constraints, the strongest first.
 
     To aim at something is not to be carried by it, and neither is to follow a whole rig as it moves about.
@@ -42,16 +42,16 @@ def holds_on(obj: Object) -> list[Hold]:
             links += sorted(constraint.targets, key=lambda target: -target.weight)
         elif _carries(constraint, obj, turned_by):
             links.append(constraint)
-    return [Hold(link.target, getattr(link, "subtarget", "")) for link in links if link.target]
+    return [Attachment(link.target, getattr(link, "subtarget", "")) for link in links if link.target]
 
 
-def bindings_of(obj: Object) -> list[Object]:
+def deformers_of(obj: Object) -> list[Object]:
     """Returns the objects that deform an object through its modifiers, or that its hair grows on."""
     found = [getattr(each, field) for each in obj.modifiers if (field := _DEFORMER_FIELDS.get(each.type))]
     return list(filter(None, [*found, getattr(obj.data, "surface", None)]))
 
 
-def helpers_of(obj: Object) -> Iterator[Object]:
+def modifier_helpers(obj: Object) -> Iterator[Object]:
     """Yields the empties, lattices and curves that shape an object through its modifiers."""
     for modifier in obj.modifiers:
         for field in _HELPER_FIELDS:
@@ -63,18 +63,20 @@ def bone_constraints(obj: Object) -> list[Constraint]:
     return [constraint for bone in (obj.pose.bones if obj.pose else ()) for constraint in bone.constraints]
 
 
-def controls_of(rig: Object) -> set[Object]:
+def bone_constraint_targets(rig: Object) -> set[Object]:
     """Returns the other objects that the constraints of a rig's bones follow."""
-    return {target for constraint in bone_constraints(rig) for target in targets_of(constraint)} - {rig}
+    return {target for constraint in bone_constraints(rig) for target in constraint_targets(constraint)} - {
+        rig
+    }
 
 
-def targets_of(constraint: Constraint) -> list[Object]:
+def constraint_targets(constraint: Constraint) -> list[Object]:
     links = getattr(constraint, "targets", [constraint])
     found = (getattr(link, field, None) for link in links for field in ("target", "pole_target"))
     return list(filter(None, found))
 
 
-def drivers_of(obj: Object) -> set[ID]:
+def driver_sources(obj: Object) -> set[ID]:
     """Returns the data-blocks that the drivers of an object, its data and its shape keys read."""
     owners = filter(None, (obj, obj.data, getattr(obj.data, "shape_keys", None)))
     variables = (variable for owner in owners for variable in driver_variables(owner))

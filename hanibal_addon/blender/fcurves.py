@@ -3,13 +3,13 @@
 import numpy as np
 from bpy.types import FCurve, FCurveKeyframePoints
 
-from ...sim_core.animation.playback.key_reduction import BEZIER, Keys
+from ...sim_core.animation.playback.key_reduction import BEZIER, Keyframes
 from ...sim_core.base.arrays import Array
 
 _ALIGNED_HANDLE = 3
 
 
-def write_keys(curve: FCurve, keys: Keys, *, first_frame: float = 0, scale: float = 1) -> None:
+def write_keys(curve: FCurve, keys: Keyframes, *, first_frame: float = 0, scale: float = 1) -> None:
     """Fills an empty curve. A key lands at `first_frame` + its frame, with `scale` x its value."""
     count = len(keys.frames)
     points = curve.keyframe_points

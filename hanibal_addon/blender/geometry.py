@@ -9,14 +9,14 @@ import numpy as np
 from bpy.types import Depsgraph, DepsgraphObjectInstance, Mesh, Object
 from mathutils import Matrix
 
-from ...sim_core.base.arrays import Array, Bools, Floats, Ints, equal_rows
+from ...sim_core.base.arrays import Array, Bools, Floats, Ints, group_equal_rows
 from .stubs import mesh_data, not_none
-from .units import transformed
+from .units import transform_points
 
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 _NEVER_DRAWN = {"ARMATURE", "CAMERA", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
 # How an attribute of each type is read: its field, how many numbers that has, and their type.
-LAYOUTS = {
+ATTRIBUTE_LAYOUTS = {
     "BOOLEAN": ("value", 1, np.bool_),
     "INT8": ("value", 1, np.int8),
     "INT": ("value", 1, np.int32),
@@ -44,11 +44,11 @@ class Geometry:
         return cls(vertices, np.zeros((0, 3), int), np.zeros((0, 2), int), None)
 
     @property
-    def has_lines(self) -> bool:
+    def has_edges(self) -> bool:
         """Tells whether it has faces or edges, and not only vertices."""
         return bool(len(self.triangles) or len(self.loose_edges))
 
-    def has_faces_of(self, other: "Geometry") -> bool:
+    def has_same_topology(self, other: "Geometry") -> bool:
         """Tells whether the two differ at most in where their vertices are."""
         return (
             len(self.vertices) == len(other.vertices)
@@ -56,13 +56,13 @@ class Geometry:
             and np.array_equal(self.loose_edges, other.loose_edges)
         )
 
-    def through(self, vertices: Floats) -> "Geometry":
+    def with_vertices(self, vertices: Floats) -> "Geometry":
         return Geometry(vertices, self.triangles, self.loose_edges, self.only_face)
 
-    def placed(self, matrix: Matrix | Floats) -> "Geometry":
-        return self.through(transformed(self.vertices, matrix))
+    def transformed_by(self, matrix: Matrix | Floats) -> "Geometry":
+        return self.with_vertices(transform_points(self.vertices, matrix))
 
-    def only(self, is_kept: Bools) -> "Geometry":
+    def subset(self, is_kept: Bools) -> "Geometry":
         """Returns the chosen vertices, with the faces and edges between them."""
         numbers = np.cumsum(is_kept) - 1
         lines = (numbers[each[is_kept[each].all(axis=1)]] for each in (self.triangles, self.loose_edges))
@@ -78,20 +78,20 @@ def has_geometry(obj: Object) -> bool:
     return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
 
 
-def is_bare(obj: Object) -> bool:
+def is_bare_empty(obj: Object) -> bool:
     return obj.type == "EMPTY" and not obj.instance_collection
 
 
-def own_vertices(evaluated: Object) -> Array:
+def local_vertices(evaluated: Object) -> Array:
     """Returns an evaluated object's vertices in its local space, without those of its instances."""
     mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
     try:
-        return column(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
+        return read_array(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
     finally:
         evaluated.to_mesh_clear()
 
 
-def own_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry:
+def object_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry:
     """Returns an evaluated object's geometry without its instances, in world space or under `matrix`."""
     mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
     if mesh is None:
@@ -101,8 +101,10 @@ def own_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry:
         loose_edges = np.delete(edges, _topology(mesh, ".corner_edge", 1).ravel(), axis=0)
         is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
         return Geometry(
-            transformed(column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
-            corner_vertices(mesh)[column(mesh.loop_triangles, "loops", 3, np.uint32)],
+            transform_points(
+                read_array(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world
+            ),
+            corner_vertices(mesh)[read_array(mesh.loop_triangles, "loops", 3, np.uint32)],
             loose_edges,
             np.array(mesh.polygons[0].vertices) if is_one_face else None,
         )
@@ -124,7 +126,7 @@ def instanced_geometry(
     for parent, instance in _instances_of(depsgraphs, parents):
         if (obj := not_none(instance.object)).type == "MESH":
             if (key := mesh_data(obj).as_pointer()) not in meshes:
-                meshes[key] = own_geometry(obj, Matrix.Identity(4))
+                meshes[key] = object_geometry(obj, Matrix.Identity(4))
             matrix = np.array(instance.matrix_world, np.float64)
             found.setdefault(parent, []).append(Instance(meshes[key], matrix))
     return found
@@ -143,7 +145,7 @@ def _instances_of(
     depsgraphs: Iterable[Depsgraph], parents: Collection[Object]
 ) -> Iterator[tuple[Object, DepsgraphObjectInstance]]:
     for instance in (each for graph in (depsgraphs if parents else ()) for each in graph.object_instances):
-        # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
+        # A curve or text appears as an instance of itself too, which `object_geometry` has covered.
         if (
             instance.is_instance
             and (parent := not_none(instance.parent)) in parents
@@ -152,7 +154,7 @@ def _instances_of(
             yield parent, instance
 
 
-def merged(parts: list[Geometry]) -> Geometry:
+def merge_geometry(parts: list[Geometry]) -> Geometry:
     if len(parts) == 1:
         return parts[0]
     firsts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
@@ -166,7 +168,7 @@ def merged(parts: list[Geometry]) -> Geometry:
 
 def loose_parts(geometry: Geometry) -> Ints:
     """Returns for each vertex the number of its loose part. Vertices at one position count as joined."""
-    first, welded = equal_rows(geometry.vertices.round(5))
+    first, welded = group_equal_rows(geometry.vertices.round(5))
     sides = (geometry.triangles[:, :2], geometry.triangles[:, 1:], geometry.loose_edges)
     pairs, roots = welded[np.concatenate(sides)], np.arange(len(first))
     while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
@@ -200,10 +202,12 @@ def corner_vertices(mesh: Mesh) -> Ints:
 def _topology(mesh: Mesh, name: str, width: int) -> Ints:
     """Reads a built-in attribute, which is many times faster than `mesh.loops` or `mesh.edges`."""
     attribute = mesh.attributes.get(name)
-    return column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
+    return (
+        read_array(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
+    )
 
 
-def column(elements: Elements, name: str, width: int, kind: type = np.float32) -> Array:
+def read_array(elements: Elements, name: str, width: int, kind: type = np.float32) -> Array:
     """Returns one property of all elements of a Blender collection, as an array of `width` columns."""
     values: Array = np.empty(len(elements) * width, kind)
     elements.foreach_get(name, values)

@@ -8,7 +8,7 @@ from bpy.types import ID, Mesh, Object
 
 from ...sim_core.base.arrays import Array
 from ...sim_core.base.errors import HanibalError
-from .geometry import LAYOUTS, column
+from .geometry import ATTRIBUTE_LAYOUTS, read_array
 
 Data = TypeVar("Data", bound=ID)
 
@@ -21,25 +21,25 @@ _KINDS = (
 _ATTRIBUTES = {("f", 1): "FLOAT", ("i", 1): "INT", ("b", 1): "BOOLEAN", ("f", 4): "FLOAT_COLOR"}
 
 
-def backstage(data: Data, created: list[ID]) -> Data:
+def mark_hidden_data(data: Data, created: list[ID]) -> Data:
     """Marks a new data-block as hidden data, adds it to `created`, and returns it."""
     data[_MARK], data.use_fake_user = True, False
     created.append(data)
     return data
 
 
-def is_backstage(data: ID) -> bool:
+def is_hidden_data(data: ID) -> bool:
     return data.get(_MARK) is not None
 
 
-def new_object(name: str, mesh: ID | None, created: list[ID]) -> Object:
+def new_hidden_object(name: str, mesh: ID | None, created: list[ID]) -> Object:
     """Returns a new hidden object. The dot before its name keeps it out of Blender's lists."""
-    return backstage(bpy.data.objects.new(f".{name}", mesh), created)
+    return mark_hidden_data(bpy.data.objects.new(f".{name}", mesh), created)
 
 
 def new_table(name: str, rows: int, created: list[ID]) -> Mesh:
     """Returns a new hidden mesh of bare vertices, which holds a column in each attribute."""
-    mesh = backstage(bpy.data.meshes.new(f".{name}"), created)
+    mesh = mark_hidden_data(bpy.data.meshes.new(f".{name}"), created)
     mesh.vertices.add(rows)
     return mesh
 
@@ -57,20 +57,20 @@ def set_column(table: Mesh, name: str, values: Array) -> None:
     if values.shape[1:] == (3,):
         values = np.pad(values, ((0, 0), (0, 1)), constant_values=1)
     kind = _ATTRIBUTES[values.dtype.kind, values[0].size]
-    field, _, dtype = LAYOUTS[kind]
+    field, _, dtype = ATTRIBUTE_LAYOUTS[kind]
     attributes.new(name, kind, "POINT").data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
 
 
-def column_of(table: Mesh, name: str) -> Array:
+def get_column(table: Mesh, name: str) -> Array:
     attribute: Any = table.attributes[name]
-    values = column(attribute.data, *LAYOUTS[attribute.data_type])
+    values = read_array(attribute.data, *ATTRIBUTE_LAYOUTS[attribute.data_type])
     return values if values.shape[1] > 1 else values[:, 0]
 
 
-def clear_backstage() -> None:
+def remove_unused_hidden_data() -> None:
     """Removes the hidden data that nothing uses, and the libraries that this leaves empty."""
     kinds, libraries = [getattr(bpy.data, name) for name in _KINDS], set()
-    while unused := [data for kind in kinds for data in kind if not data.users and is_backstage(data)]:
+    while unused := [data for kind in kinds for data in kind if not data.users and is_hidden_data(data)]:
         libraries |= {data.library for data in unused if data.library}
         bpy.data.batch_remove(unused)
     bpy.data.batch_remove([library for library in libraries if not library.users_id])

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, DriverVariable, FCurve, NodeTree, Object, Scene
 
-from ...sim_core.animation.playback.key_reduction import LINEAR, Keys
+from ...sim_core.animation.playback.key_reduction import LINEAR, Keyframes
 from ...sim_core.base.arrays import Floats
 from . import versions
 from .fcurves import write_keys
@@ -40,7 +40,7 @@ def action_curves(action: Action) -> list[FCurve]:
     return [curve for _, curves in versions.curves_by_slot(action) for curve in curves]
 
 
-def curve_for(owner: Animated, path: str, index: int = 0) -> FCurve:
+def ensure_curve(owner: Animated, path: str, index: int = 0) -> FCurve:
     """Returns the F-Curve of this value in the owner's action. A missing one is added, with no keys."""
 
     def found() -> FCurve | None:
@@ -56,9 +56,9 @@ def curve_for(owner: Animated, path: str, index: int = 0) -> FCurve:
     return not_none(found())
 
 
-def key_onward(owner: Animated, path: str, frames: Floats, values: Floats, index: int = 0) -> None:
+def replace_keys_from(owner: Animated, path: str, frames: Floats, values: Floats, index: int = 0) -> None:
     """Writes linear keys, which replace all keys from the first of these frames on."""
-    curve = curve_for(owner, path, index)
+    curve = ensure_curve(owner, path, index)
     points = curve.keyframe_points
     while points and points[-1].co.x >= frames[0]:
         points.remove(points[-1], fast=True)
@@ -69,7 +69,7 @@ def key_onward(owner: Animated, path: str, frames: Floats, values: Floats, index
             key.interpolation = "CONSTANT" if is_switch else "LINEAR"
         curve.update()
     else:
-        write_keys(curve, Keys(frames, values, np.full(len(frames), LINEAR)))
+        write_keys(curve, Keyframes(frames, values, np.full(len(frames), LINEAR)))
 
 
 def remove_row(rows: Any, index: int) -> None:
@@ -102,7 +102,7 @@ def _renumber(rows: Any, new_index: Callable[[int], int | None]) -> None:
         # A linked duplicate has rows of its own.
         action = not_none(player.action)
         if action.users - action.use_fake_user > 1 or not action.is_editable:
-            versions.play_a_copy(player)
+            versions.make_action_single_user(player)
     for curves in _curve_lists(owner):
         for curve in list(curves):
             if found := pattern.match(curve.data_path):

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 import bpy
 from bpy.types import ID, Node, NodeSocket, Object
 
-from .hidden_data import backstage
+from .hidden_data import mark_hidden_data
 from .stubs import not_none
 
 Input = NodeSocket | float  # an output to link, or a constant
@@ -15,9 +15,9 @@ Inputs = dict[str | int, object]  # by the socket's name or number: a value, an 
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 260
 
 
-class Tree:
+class NodeBuilder:
     def __init__(self, name: str, created: list[ID]) -> None:
-        self.group = backstage(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), created)
+        self.group = mark_hidden_data(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), created)
         interface = not_none(self.group.interface)
         for direction in ("INPUT", "OUTPUT"):
             interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
@@ -42,30 +42,30 @@ class Tree:
         self._column_of[node] = column
         return node
 
-    def call(self, kind: str, inputs: Inputs | None = None, **settings: object) -> NodeSocket:
+    def output(self, kind: str, inputs: Inputs | None = None, **settings: object) -> NodeSocket:
         """Adds a node, and returns its first output."""
         return next(socket for socket in self.node(kind, inputs, **settings).outputs if socket.enabled)
 
     def math(self, operation: str, *operands: Input) -> NodeSocket:
-        return self.call("ShaderNodeMath", dict(enumerate(operands)), operation=operation)
+        return self.output("ShaderNodeMath", dict(enumerate(operands)), operation=operation)
 
-    def whole(self, operation: str, *operands: Input) -> NodeSocket:
+    def integer_math(self, operation: str, *operands: Input) -> NodeSocket:
         """Adds an Integer Math node. A float cannot count the rows of a large cache."""
-        return self.call("FunctionNodeIntegerMath", dict(enumerate(operands)), operation=operation)
+        return self.output("FunctionNodeIntegerMath", dict(enumerate(operands)), operation=operation)
 
-    def both(self, first: Input, second: Input) -> NodeSocket:
-        return self.call("FunctionNodeBooleanMath", {0: first, 1: second}, operation="AND")
+    def boolean_and(self, first: Input, second: Input) -> NodeSocket:
+        return self.output("FunctionNodeBooleanMath", {0: first, 1: second}, operation="AND")
 
     def compare(self, operation: str, first: Input, second: Input) -> NodeSocket:
         inputs: Inputs = {"A": first, "B": second}
-        return self.call("FunctionNodeCompare", inputs, data_type="INT", operation=operation)
+        return self.output("FunctionNodeCompare", inputs, data_type="INT", operation=operation)
 
     def attribute(self, name: str, kind: str) -> NodeSocket:
-        return self.call("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
+        return self.output("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
     def store(self, geometry: NodeSocket, name: str, kind: str, value: object) -> NodeSocket:
         inputs: Inputs = {"Geometry": geometry, "Name": name, "Value": value}
-        return self.call("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
+        return self.output("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 
     def capture(self, geometry: NodeSocket, fields: Sequence[NodeSocket]) -> list[NodeSocket]:
         """Returns the geometry and its captured fields. Unlike stored ones, they go only where needed."""
@@ -75,17 +75,17 @@ class Tree:
             self.group.links.new(field, node.inputs[str(number)])
         return [node.outputs[0], *(node.outputs[str(number)] for number in range(len(fields)))]
 
-    def sampled(self, table: NodeSocket, name: str, kind: str, row: Input) -> NodeSocket:
+    def sample_index(self, table: NodeSocket, name: str, kind: str, row: Input) -> NodeSocket:
         """Returns the value of a table's attribute in one row."""
         inputs: Inputs = {"Geometry": table, "Value": self.attribute(name, kind), "Index": row}
-        return self.call("GeometryNodeSampleIndex", inputs, data_type=kind)
+        return self.output("GeometryNodeSampleIndex", inputs, data_type=kind)
 
-    def joined_for(self, count: int, geometry_for: Callable[[NodeSocket], NodeSocket]) -> NodeSocket:
+    def join_for_each(self, count: int, geometry_for: Callable[[NodeSocket], NodeSocket]) -> NodeSocket:
         """Returns the geometries for each number below `count`, joined in that order."""
         start = self.node("GeometryNodeForeachGeometryElementInput")
         end = self.node("GeometryNodeForeachGeometryElementOutput")
         start.pair_with_output(end)
-        self.group.links.new(self.call("GeometryNodeMeshLine", {"Count": count}), start.inputs["Geometry"])
+        self.group.links.new(self.output("GeometryNodeMeshLine", {"Count": count}), start.inputs["Geometry"])
         # Its first output is the line again.
         joined = [socket for socket in end.outputs if socket.type == "GEOMETRY"][-1]
         self.group.links.new(geometry_for(start.outputs["Index"]), end.inputs["Geometry"])
@@ -94,12 +94,12 @@ class Tree:
     def geometry_of(self, obj: Object, space: str = "ORIGINAL") -> NodeSocket:
         return self.node("GeometryNodeObjectInfo", {"Object": obj}, transform_space=space).outputs["Geometry"]
 
-    def as_node_of(self, outer: Self, geometry: NodeSocket) -> NodeSocket:
+    def finish_as_group(self, outer: Self, geometry: NodeSocket) -> NodeSocket:
         """Ends this tree with `geometry`, adds it to another as a group, and returns its output there."""
         self.node("NodeGroupOutput", {0: geometry})
-        return outer.call("GeometryNodeGroup", {0: outer.call("NodeGroupInput")}, node_tree=self.group)
+        return outer.output("GeometryNodeGroup", {0: outer.output("NodeGroupInput")}, node_tree=self.group)
 
-    def put_on(self, obj: Object, geometry: NodeSocket) -> None:
+    def finish_as_modifier(self, obj: Object, geometry: NodeSocket) -> None:
         """Ends this tree with `geometry`, and adds it to an object as a modifier."""
         self.node("NodeGroupOutput", {0: geometry})
         cast(bpy.types.NodesModifier, obj.modifiers.new("Hanibal", "NODES")).node_group = self.group

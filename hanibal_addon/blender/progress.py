@@ -13,7 +13,7 @@ class Progress(NamedTuple):
     is_waiting: bool = False  # another process is at work, so there is no use in asking again at once
 
 
-def labelled(label: str, work: Generator[float, None, Result]) -> Generator[Progress, None, Result]:
+def with_label(label: str, work: Generator[float, None, Result]) -> Generator[Progress, None, Result]:
     """Runs `work`, yields each share that it reports under this label, and returns its result."""
     with closing(work):
         while True:

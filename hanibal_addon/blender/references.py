@@ -10,7 +10,7 @@ import bpy
 from bpy.types import ID, Key
 
 # A step is an attribute's name, or the key of an item in a tuple of one.
-Path = tuple[str | tuple[str | int], ...]
+ReferencePath = tuple[str | tuple[str | int], ...]
 
 # The lists whose items can refer to data. The others, such as a mesh's vertices, are too long to search.
 _SEARCHED_LISTS = {
@@ -23,14 +23,14 @@ _WITH_CUSTOM_PROPERTIES = (ID, bpy.types.PoseBone, bpy.types.Bone, bpy.types.Nod
 
 
 class Reference(NamedTuple):
-    path: Path
+    path: ReferencePath
     target: ID
     is_owned: bool = False  # the target is copied along with its owner, as shape keys are with their mesh
 
 
 def references_in(data: ID) -> Iterator[Reference]:
     """Yields the references of a data-block, its shape keys and embedded node tree, outermost first."""
-    waiting: deque[tuple[Path, Any]] = deque([((), data)])
+    waiting: deque[tuple[ReferencePath, Any]] = deque([((), data)])
     seen = {(type(data), data.as_pointer())}
     while waiting:
         path, holder = waiting.popleft()
@@ -48,19 +48,19 @@ def references_in(data: ID) -> Iterator[Reference]:
                 yield from _in_custom_properties(path, holder.items())
 
 
-def follow(data: Any, path: Path) -> Any:
+def resolve_path(data: Any, path: ReferencePath) -> Any:
     for step in path:
         data = getattr(data, step) if isinstance(step, str) else data[step[0]]
     return data
 
 
-def point(data: ID, path: Path, target: object) -> None:
+def set_reference(data: ID, path: ReferencePath, target: object) -> None:
     """Makes a reference lead to another target, and changes nothing else."""
-    holder, step = follow(data, path[:-1]), path[-1]
+    holder, step = resolve_path(data, path[:-1]), path[-1]
     if not isinstance(step, str):
         if isinstance(holder, list):  # Blender hands out a copy of a custom property's list.
             holder[int(step[0])] = target
-            point(data, path[:-1], holder)
+            set_reference(data, path[:-1], holder)
         else:
             holder[step[0]] = target
         return
@@ -72,7 +72,7 @@ def point(data: ID, path: Path, target: object) -> None:
         setattr(holder, inverse_field, inverse)
 
 
-def _members(holder: Any) -> Iterator[tuple[Path, Any, bool]]:
+def _members(holder: Any) -> Iterator[tuple[ReferencePath, Any, bool]]:
     """Yields each struct and data-block in a struct: its path, itself, and whether it is read-only."""
     if isinstance(holder, bpy.types.MaterialSlot) and holder.link == "DATA":
         return
@@ -100,7 +100,7 @@ def _pointer_fields(kind: type, description: Any) -> list[tuple[str, bool, bool,
     ]
 
 
-def _in_custom_properties(path: Path, items: Iterable[tuple[Any, object]]) -> Iterator[Reference]:
+def _in_custom_properties(path: ReferencePath, items: Iterable[tuple[Any, object]]) -> Iterator[Reference]:
     for key, value in items:
         if isinstance(value, ID):
             yield Reference((*path, (key,)), value)

@@ -8,19 +8,21 @@ from ...sim_core.base.arrays import Floats
 
 
 def metres_per_unit(scene: bpy.types.Scene) -> float:
-    return 1.0 if scene.unit_settings.system == "NONE" else as_typed(scene.unit_settings.scale_length)
+    return (
+        1.0 if scene.unit_settings.system == "NONE" else without_float_noise(scene.unit_settings.scale_length)
+    )
 
 
 def frames_per_second(scene: bpy.types.Scene) -> float:
-    return round(scene.render.fps / as_typed(scene.render.fps_base), 6)
+    return round(scene.render.fps / without_float_noise(scene.render.fps_base), 6)
 
 
-def as_typed(value: float) -> float:
+def without_float_noise(value: float) -> float:
     """Returns a 32-bit property without its rounding noise: 1.34, not 1.3400000333."""
     return float(str(np.float32(value)))
 
 
-def transformed(points: Floats, matrix: Matrix | Floats) -> Floats:
+def transform_points(points: Floats, matrix: Matrix | Floats) -> Floats:
     """Applies a 4 x 4 matrix to points in 64 bits, so that a set far from the origin keeps its shape."""
     affine = np.array(matrix, np.float64)
     with np.errstate(invalid="ignore"):  # The scene's reader reports a NaN, with the object's name.

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 
 
-def own_folder() -> Path | None:
+def user_folder() -> Path | None:
     """Returns a folder in the user's profile, as the extension's may be read-only. None if not installed."""
     try:
         return Path(bpy.utils.extension_path_user(__name__.rpartition(".hanibal_addon.")[0]))

@@ -44,7 +44,7 @@ def slot_of(player: Player) -> Slot:
     return player.action_slot if _HAS_SLOTS else None
 
 
-def play(player: Player, action: Action, slot: Slot = None) -> None:
+def assign_action(player: Player, action: Action, slot: Slot = None) -> None:
     """Gives an action to animation data or an NLA strip. Left to itself, Blender may bind no slot."""
     if player.action != action:
         player.action = action
@@ -52,13 +52,13 @@ def play(player: Player, action: Action, slot: Slot = None) -> None:
         player.action_slot = slot or action.slots[0]
 
 
-def play_a_copy(player: Player) -> None:
+def make_action_single_user(player: Player) -> None:
     """Replaces the action of animation data or an NLA strip with a copy that nothing else uses."""
     slot, copy = slot_of(player), not_none(player.action).copy()
-    play(player, copy, slot and copy.slots[slot.identifier])
+    assign_action(player, copy, slot and copy.slots[slot.identifier])
 
 
-def inputs_of(modifier: bpy.types.Modifier) -> dict[str, Any]:
+def modifier_inputs(modifier: bpy.types.Modifier) -> dict[str, Any]:
     """Returns a node modifier's inputs by socket identifier. Before 5.2, they are its custom properties."""
     if not hasattr(modifier, "properties"):
         return dict(modifier.items())
@@ -79,7 +79,7 @@ def shader_tree(material: Material) -> NodeTree:
     return not_none(material.node_tree)
 
 
-def shared_brush(tools: ToolSettings) -> bpy.types.UnifiedPaintSettings:
+def unified_paint_settings(tools: ToolSettings) -> bpy.types.UnifiedPaintSettings:
     """Returns the settings that all of Texture Paint's brushes share. From 5.0, each mode has its own."""
     return getattr(tools.image_paint, "unified_paint_settings", None) or tools.unified_paint_settings
 

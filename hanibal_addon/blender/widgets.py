@@ -11,7 +11,7 @@ _PIXELS_PER_LETTER = 6.2
 _MARGIN_PIXELS = 85
 
 
-def wrapped(text: str, pixels: float) -> list[str]:
+def wrap_text(text: str, pixels: float) -> list[str]:
     return textwrap.wrap(text, max(int(pixels / _PIXELS_PER_LETTER), 12))
 
 
@@ -24,11 +24,11 @@ def draw_paragraph(
         pixels = not_none(context.region).width / ui_scale - _MARGIN_PIXELS
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for number, line in enumerate(wrapped(text, pixels)):
+    for number, line in enumerate(wrap_text(text, pixels)):
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
-def draw_fault(
+def draw_warning(
     layout: UILayout, context: Context, text: str, *, is_error: bool = False, pixels: float | None = None
 ) -> UILayout:
     """Draws a warning or an error in a box, and returns the box so that buttons can be added."""
@@ -39,14 +39,14 @@ def draw_fault(
     return box
 
 
-def draw_remark(layout: UILayout, text: str, icon: Icon = "NONE") -> None:
+def draw_header_status(layout: UILayout, text: str, icon: Icon = "NONE") -> None:
     """Draws a short status at the right of a panel's header. Without an icon it is dimmed."""
     row = layout.row()
     row.active = icon != "NONE"
     row.label(text=text, icon=icon, translate=False)
 
 
-def list_button(
+def draw_list_button(
     layout: UILayout,
     owner: bpy_struct,
     items: str,
@@ -71,8 +71,8 @@ def draw_lines(layout: UILayout, code: Any, placeholder: str) -> None:
     for index, line in enumerate(code.lines):
         row = column.row(align=True)
         row.prop(line, "text", text="")
-        list_button(row, code, "lines", "INSERT", index, "ADD")
-        list_button(row, code, "lines", "REMOVE", index, "X")
+        draw_list_button(row, code, "lines", "INSERT", index, "ADD")
+        draw_list_button(row, code, "lines", "REMOVE", index, "X")
     column.prop(code, "new_line", text="", placeholder=placeholder)
 
 

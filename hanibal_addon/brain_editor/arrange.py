@@ -7,8 +7,8 @@ from .node_size import fit_widths
 from .nodes import links, node_types
 from .nodes.node_types import is_dormant, is_state, location_of, name_of, nodes_in, nodes_in_use
 from .nodes.tree import HanibalBrain
-from .outline import BrainStructure
 from .state_layout import START_OFFSET, state_locations
+from .structure import BrainStructure
 
 _GAP_ABOVE_DORMANT = 450
 

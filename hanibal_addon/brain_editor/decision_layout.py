@@ -12,7 +12,7 @@ from .node_size import height_of
 from .nodes import node_types
 from .nodes.base import BrainNode
 from .nodes.rule_text import variables_named_by
-from .outline import BrainStructure
+from .structure import BrainStructure
 
 Locations = dict[Node, tuple[float, float]]  # the nodes' top left corners
 Neighbours = dict[Node | None, list[Node]]  # for each node, those that it should lie level with

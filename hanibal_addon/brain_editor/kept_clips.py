@@ -4,16 +4,16 @@ import re
 
 import bpy
 
-from ...sim_core.scene_file.common.table import same_spelling
-from ..properties.access import FORMAT, brain_trees, may_rewrite, settings_of, with_role
+from ...sim_core.scene_file.common.table import normalize_name
+from ..properties.access import FORMAT, brain_trees, may_rewrite, objects_with_role, settings_of
 from .nodes import node_types
 from .nodes.node_types import nodes_in
-from .write import set_up
+from .write import set_up_tree
 
 
-def names_of(action: bpy.types.Action) -> set[str]:
+def clip_names_of(action: bpy.types.Action) -> set[str]:
     """Returns what a brain may call an action: its name, with or without Blender's ".001"."""
-    name = same_spelling(action.name)
+    name = normalize_name(action.name)
     return {name, re.sub(r"\.\d{3}$", "", name)}
 
 
@@ -25,20 +25,20 @@ def before_saving(*_: object) -> None:
         if tree.format:
             tree.use_fake_user = True
         else:
-            set_up(tree)
+            set_up_tree(tree)
     named = {
-        same_spelling(name)
+        normalize_name(name)
         for tree in trees
         for node in nodes_in(tree, *node_types.ANY_STATE)
         for name in (node.clip, node.gesture)
     }
     for scene in bpy.data.scenes:
-        if may_rewrite(scene) and (trees or with_role(scene, "EMITTER")):
+        if may_rewrite(scene) and (trees or objects_with_role(scene, "EMITTER")):
             settings = settings_of(scene)
             settings.format = max(settings.format, FORMAT)
             settings.kept_clips.clear()
             for action in bpy.data.actions:
-                if names_of(action) & named:
+                if clip_names_of(action) & named:
                     settings.kept_clips.add().action = action
             for tree in trees:
                 if tree.library and not tree.is_missing:

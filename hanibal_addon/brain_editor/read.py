@@ -6,17 +6,17 @@ from pathlib import Path
 
 from bpy.types import NodeTree
 
-from ...sim_core.base.errors import BrainError, HanibalError, Problem, suggestion
+from ...sim_core.base.errors import BrainError, HanibalError, Problem, suggest_name
 from ...sim_core.scene.bodies_and_senses import SENSES
 from ...sim_core.scene.brain import Brain
 from ...sim_core.scene_file.brains.brain import brain_document, read_brain
-from ...sim_core.scene_file.brains.brain_lookup import Shelf, presets
+from ...sim_core.scene_file.brains.brain_lookup import BrainLookup, presets
 from ...sim_core.scene_file.brains.expert_system import read_output
 from ...sim_core.scene_file.common.properties import read_properties
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.common.text import Document
 from ..properties.access import check_format, is_brain
-from ..properties.rows import declaration_in
+from ..properties.property_rows import declaration_in
 from .nodes import node_types
 from .nodes.base import SubBrainState
 from .nodes.node_types import is_dormant
@@ -71,7 +71,7 @@ class BrainReader:
         if not user.preset:
             raise HanibalError('it has no brain. Choose one, such as "pedestrian".')
         if user.preset not in presets():
-            raise HanibalError(f'there is no brain "{user.preset}". {suggestion(user.preset, presets())}')
+            raise HanibalError(f'there is no brain "{user.preset}". {suggest_name(user.preset, presets())}')
         self._presets_used.add(user.preset)
         return user.preset
 
@@ -88,7 +88,7 @@ class BrainReader:
 
     def brains(self) -> dict[str, Brain]:
         """Returns all the brains that have been read, and the presets that they use, by name."""
-        lookup = Shelf(Table({"brain": self.documents}), Path())
+        lookup = BrainLookup(Table({"brain": self.documents}), Path())
         for name in sorted(self._presets_used):
             lookup.find(name, Table({}))
         return lookup.by_name

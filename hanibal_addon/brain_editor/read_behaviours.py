@@ -3,29 +3,29 @@
 from collections.abc import Mapping
 from functools import partial
 
-from ...sim_core.scene.decision_models import Behaviour, Ending, Output, Selector
+from ...sim_core.scene.decision_models import Behaviour, BehaviourSelector, Ending, FuzzyOutput
 from ...sim_core.scene_file.brains.behaviours import read_behaviour
-from ...sim_core.scene_file.common.table import same_spelling
+from ...sim_core.scene_file.common.table import normalize_name
 from ...sim_core.scene_file.common.text import Document
-from ..blender.units import as_typed
+from ..blender.units import without_float_noise
 from ..properties.declared import settings_table
-from ..properties.lines import lines_in
+from ..properties.text_lines import lines_in
 from .nodes import node_types
 from .nodes.base import ACTIVITIES
 from .nodes.behaviour_nodes import EndingState, HanibalBehaviourNode
+from .nodes.brain_settings import referenced_names
 from .nodes.node_types import name_of
-from .nodes.settings import referenced_names
 from .read_context import ReadContext, refusal_of
 
 
-def behaviours_document(reading: ReadContext, outputs: Mapping[str, Output]) -> Document:
+def behaviours_document(reading: ReadContext, outputs: Mapping[str, FuzzyOutput]) -> Document:
     for step in reading.structure.unlinked_steps():
         if not step.mute:
             reading.report_on(step, "it is part of no behaviour. Link it after one, or after another step.")
     reader, settings = _BehaviourReader(reading, outputs), reading.tree.selection
     return {
         "selection": {
-            **settings_table(settings, Selector),
+            **settings_table(settings, BehaviourSelector),
             "goals": reader.values,
             "motivations": referenced_names(settings.motivations, reader.goals),
         },
@@ -34,16 +34,16 @@ def behaviours_document(reading: ReadContext, outputs: Mapping[str, Output]) -> 
 
 
 class _BehaviourReader:
-    def __init__(self, reading: ReadContext, outputs: Mapping[str, Output]) -> None:
+    def __init__(self, reading: ReadContext, outputs: Mapping[str, FuzzyOutput]) -> None:
         self._reading, self._structure, self._outputs = reading, reading.structure, outputs
         self.nodes = reading.by_name(reading.structure.unmuted(node_types.BEHAVIOUR), "behaviour")
         self._names = {node.key: name for name, node in self.nodes.items()}
         self.goals: dict[str, str] = {}  # by key
         self.values: dict[str, float] = {}
         for goal in reading.tree.selection.goals:
-            if (name := same_spelling(goal.name)) in self.values:
+            if (name := normalize_name(goal.name)) in self.values:
                 reading.report(None, f'two goals are called "{name}". Rename one.', "selection")
-            self.goals[goal.key], self.values[name] = name, as_typed(goal.value)
+            self.goals[goal.key], self.values[name] = name, without_float_noise(goal.value)
 
     def document(self, name: str, node: HanibalBehaviourNode) -> Document:
         """Returns a behaviour's table. If the core refuses it, it is reported and a simpler one returned."""
@@ -89,7 +89,7 @@ class _BehaviourReader:
             "goals": referenced_names(node.goals, self.goals),
             "raises": referenced_names(node.raises, self.goals),
             "inhibits": {
-                weighed[cell.name]: as_typed(cell.value)
+                weighed[cell.name]: without_float_noise(cell.value)
                 for cell in node.inhibits
                 if (cell.value != 1 or cell.is_set) and cell.name in weighed and cell.name != node.key
             },

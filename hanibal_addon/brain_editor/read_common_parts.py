@@ -7,15 +7,15 @@ from ...sim_core.scene.decision_models import Evolution, FuzzyRule, Gene, Trigge
 from ...sim_core.scene_file.brains.evolution import read_evolution
 from ...sim_core.scene_file.brains.expert_system import read_input, read_output
 from ...sim_core.scene_file.common.table import Table
-from ...sim_core.scene_file.common.text import Document, given
-from ..blender.units import as_typed
+from ...sim_core.scene_file.common.text import Document, without_empty
+from ..blender.units import without_float_noise
 from ..properties.declared import settings_table
-from ..properties.lines import lines_in
+from ..properties.text_lines import lines_in
 from .nodes import node_types
+from .nodes.brain_settings import HanibalGene
 from .nodes.expert_nodes import FuzzyVariable
 from .nodes.fuzzy_terms import corners_of
 from .nodes.node_types import IdName, is_a
-from .nodes.settings import HanibalGene
 from .read_context import ReadContext, refusal_of
 
 
@@ -27,7 +27,7 @@ def trigger_tables(reading: ReadContext) -> list[Document]:
 
 
 def expert_table(reading: ReadContext) -> Document:
-    return given(
+    return without_empty(
         every=reading.tree.perception.strip(),
         input=_variables(reading, node_types.INPUT, read_input),
         output=_variables(reading, node_types.OUTPUT, read_output),
@@ -61,10 +61,13 @@ def _variables(
             "at": reading.location(node),
         }
         if is_a(node, node_types.OUTPUT):
-            variable |= {"threshold": as_typed(node.threshold), "default": as_typed(node.default)}
+            variable |= {
+                "threshold": without_float_noise(node.threshold),
+                "default": without_float_noise(node.default),
+            }
         stand_in = code | {"terms": {term: [0, 0.5, 1] for term in terms if term.isidentifier()}}
         variables[name] = reading.first_valid(node, partial(read, name), variable, stand_in)
-    return given(**variables)
+    return without_empty(**variables)
 
 
 def evolution_table(reading: ReadContext) -> Document | None:
@@ -92,4 +95,4 @@ def evolution_table(reading: ReadContext) -> Document | None:
 
 
 def _range_of(owner: FuzzyVariable | HanibalGene) -> list[float]:
-    return [as_typed(owner.low), as_typed(owner.high)]
+    return [without_float_noise(owner.low), without_float_noise(owner.high)]

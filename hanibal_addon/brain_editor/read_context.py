@@ -6,18 +6,18 @@ from typing import TypeVar, cast
 from bpy.types import Node, NodeTree
 
 from ...sim_core.base.errors import HanibalError, Problem
-from ...sim_core.scene_file.common.table import Table, same_spelling
+from ...sim_core.scene_file.common.table import Table, normalize_name
 from ...sim_core.scene_file.common.text import Document
 from ..blender.stubs import not_none
 from ..properties.access import public_name
-from ..properties.lines import lines_in
 from ..properties.random_ids import written_ids
+from ..properties.text_lines import lines_in
 from .decision_layout import decision_node_locations
 from .nodes import node_types
 from .nodes.base import ACTIVITIES, AnyState, BrainNode, NamedNode, SubBrainState
 from .nodes.node_types import is_state, location_of, name_of
 from .nodes.tree import HanibalBrain
-from .outline import BrainStructure, name_scopes
+from .structure import BrainStructure, id_scopes
 
 Named = TypeVar("Named", bound=NamedNode)
 
@@ -35,7 +35,7 @@ _EDITOR_WORDING = {
 
 def name_of_tree(tree: NodeTree) -> str:
     """Returns the name of a tree's brain in scene files and recordings."""
-    return same_spelling(public_name(tree))
+    return normalize_name(public_name(tree))
 
 
 def _rounded_location(node: Node) -> list[float]:
@@ -53,7 +53,7 @@ class ReadContext:
         self._problems, self._brain_name = problems, brain_name
         self.core_names = self.structure.core_names()
         self.ids = {
-            part: written for names in name_scopes(tree) for part, written in written_ids(names).items()
+            part: written for names in id_scopes(tree) for part, written in written_ids(names).items()
         }
         self._is_moved = any(
             _rounded_location(node) != list(location) and node.bl_idname != node_types.FUZZY_RULES

@@ -3,12 +3,12 @@
 from functools import partial
 
 from ...sim_core.scene.brain import State
-from ...sim_core.scene.decision_models import IDLE, Agenda, Rule
+from ...sim_core.scene.decision_models import IDLE, Agenda, GoalRule
 from ...sim_core.scene_file.brains.goal_rules import read_goal, read_rule
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.common.text import Document
 from ..properties.declared import settings_table
-from ..properties.lines import lines_in
+from ..properties.text_lines import lines_in
 from .nodes import node_types
 from .nodes.goal_nodes import HanibalGoalNode, HanibalRuleNode
 from .nodes.node_types import name_of
@@ -37,7 +37,7 @@ def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | 
 
 
 def _rule(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) -> Document | None:
-    rule = settings_table(node, Rule) | {
+    rule = settings_table(node, GoalRule) | {
         "note": node.note,
         "target": node.target,
         "at": reading.location(node),

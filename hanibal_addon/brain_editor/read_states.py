@@ -7,7 +7,7 @@ from bpy.types import NodeSocket
 from ...sim_core.scene.brain import Transition
 from ...sim_core.scene_file.common.text import Document
 from ..properties.declared import settings_table
-from ..properties.lines import lines_in
+from ..properties.text_lines import lines_in
 from .nodes import node_types
 from .nodes.base import AnyState
 from .nodes.node_types import is_a, name_of

@@ -13,12 +13,12 @@ from ...sim_core.scene.decision_models import (
     STATES,
     Agenda,
     Behaviour,
+    BehaviourSelector,
     Evolution,
-    Expert,
-    Input,
+    ExpertSystem,
+    FuzzyInput,
+    FuzzyOutput,
     NodeLocation,
-    Output,
-    Selector,
 )
 from ...sim_core.scene_file.brains.brain import read_brain
 from ...sim_core.scene_file.brains.brain_lookup import presets
@@ -26,23 +26,23 @@ from ...sim_core.scene_file.common.table import Table
 from ..blender.props import Rows
 from ..properties.access import BRAIN_TREE, FORMAT
 from ..properties.declared import store_settings
-from ..properties.lines import store_code, store_lines
+from ..properties.property_rows import store_declaration
 from ..properties.random_ids import store_id
-from ..properties.rows import declare
+from ..properties.text_lines import store_code, store_lines
 from .decision_layout import decision_node_locations
 from .node_size import fit_widths
 from .nodes import links, node_types
 from .nodes.base import ACTIVITIES, AnyState, SelectableState, SubBrainState
 from .nodes.behaviour_nodes import EndingState, HanibalBehaviourNode
+from .nodes.brain_settings import HanibalEvolution, HanibalReference
 from .nodes.expert_nodes import FuzzyVariable, HanibalOutputNode
 from .nodes.fuzzy_terms import set_corners
 from .nodes.node_types import IdName, Ordered, add_node
 from .nodes.rule_text import variables_in
-from .nodes.settings import HanibalEvolution, HanibalReference
 from .nodes.tree import BrainUser, HanibalBrain, as_brain
-from .outline import BrainStructure, stamp
 from .starter_brains import STARTER_BRAINS
 from .state_layout import START_OFFSET, state_locations
+from .structure import BrainStructure, store_display_data
 
 StateNode = TypeVar("StateNode", bound=AnyState)
 Selectable = TypeVar("Selectable", bound=SelectableState)
@@ -54,11 +54,11 @@ _MOST_RULES_NODES = 100
 def new_tree(kind: str = STATES) -> HanibalBrain:
     """Returns a new tree that holds the starter brain of this kind."""
     tree = _empty_tree("Brain")
-    set_up(tree, kind)
+    set_up_tree(tree, kind)
     return tree
 
 
-def set_up(tree: HanibalBrain, kind: str = STATES) -> None:
+def set_up_tree(tree: HanibalBrain, kind: str = STATES) -> None:
     """Prepares a tree that Blender's own New button has made. An empty one gets the starter brain."""
     if tree.nodes:
         tree.format, tree.use_fake_user = FORMAT, True
@@ -75,7 +75,7 @@ def write_trees(brains: Iterable[Brain]) -> dict[str, HanibalBrain]:
     return trees
 
 
-def give_brain(user: BrainUser, name: str, trees: Mapping[str, NodeTree]) -> None:
+def assign_brain(user: BrainUser, name: str, trees: Mapping[str, NodeTree]) -> None:
     """Has an emitter, a cue or a node use the tree of this name, or else the preset."""
     user.brain, user.preset = trees.get(name), "" if name in trees else name
 
@@ -101,7 +101,7 @@ class _TreeWriter:
         for properties in (brain.properties, brain.shared):
             for name, declared in properties.items():
                 row = tree.properties.add()
-                declare(row, name, declared)
+                store_declaration(row, name, declared)
                 store_id(row, declared.id or name)
                 row.is_shared = properties is brain.shared
         self._write_decision_nodes(brain)
@@ -137,7 +137,7 @@ class _TreeWriter:
         for activity in () if state.stop else ACTIVITIES:
             store_code(getattr(node, activity), getattr(state, activity))
         if state.brain:
-            give_brain(cast(SubBrainState, node), state.brain, self._trees)
+            assign_brain(cast(SubBrainState, node), state.brain, self._trees)
         return node
 
     def _write_decision_nodes(self, brain: Brain) -> None:
@@ -154,7 +154,7 @@ class _TreeWriter:
             self._write_goals(brain.states, brain.agenda)
         if brain.selector:
             self._write_behaviours({state.name: state for state in brain.states}, brain.selector)
-        stamp(self._tree)
+        store_display_data(self._tree)
         fit_widths(self._tree)
         for node, location in decision_node_locations(BrainStructure(self._tree)).items():
             node.location = self._locations.get(node) or location
@@ -172,7 +172,7 @@ class _TreeWriter:
             store_settings(node, state.ending)
         return node
 
-    def _write_expert(self, expert: Expert) -> None:
+    def _write_expert(self, expert: ExpertSystem) -> None:
         store_settings(self._tree, expert)
         for name, variable in expert.inputs.items():
             input_node = self._add_variable(node_types.INPUT, name, variable)
@@ -192,7 +192,7 @@ class _TreeWriter:
                 store_settings(row, rule)
 
     def _add_variable(
-        self, idname: IdName[VariableNode], name: str, variable: Input | Output
+        self, idname: IdName[VariableNode], name: str, variable: FuzzyInput | FuzzyOutput
     ) -> VariableNode:
         node = self._add(idname, variable.at)
         node.terms.clear()
@@ -224,7 +224,7 @@ class _TreeWriter:
             store_code(node.then, rule.then)
             self._tree.links.new(node.outputs[0], goals[rule.goal].inputs[0])
 
-    def _write_behaviours(self, states: Mapping[str, State], selector: Selector) -> None:
+    def _write_behaviours(self, states: Mapping[str, State], selector: BehaviourSelector) -> None:
         settings, goals = self._tree.selection, {}
         store_settings(settings, selector)
         for name, value in selector.goals.items():

@@ -9,33 +9,45 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
-from ...sim_core.animation.analysis.figure import places
-from ...sim_core.animation.analysis.skeleton_builder import Finished, Wishes, skeleton_of
-from ...sim_core.animation.corrections.skeleton import Skeleton
+from ...sim_core.animation.analysis.sampled_rig import joint_positions
+from ...sim_core.animation.analysis.skeleton_builder import (
+    ClipPoses,
+    CorrectionOptions,
+    build_correction_skeleton,
+)
+from ...sim_core.animation.corrections.skeleton import CorrectionSkeleton
 from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.base.arrays import Bools, Floats
-from ...sim_core.base.errors import HanibalError, suggestion
-from ...sim_core.base.matrices import composed, decomposed
+from ...sim_core.base.errors import HanibalError, suggest_name
+from ...sim_core.base.matrices import compose, decompose
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
-from ..blender.units import as_typed, frames_per_second, metres_per_unit
+from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
 from .analysis import CharacterAnalysis, analyse_character
 from .body_size import body_table
 from .clip_processing import ProcessedClip
-from .clips import ALOFT_ROLES, ClipSettings, clip_named, is_still, read_clip_row, rows_of, state_table
+from .clips import (
+    ALOFT_ROLES,
+    ClipSettings,
+    clip_named,
+    clip_rows,
+    is_still,
+    read_clip_row,
+    state_clip_weights,
+)
 from .posing.copier import Copier
-from .posing.curve_mapping import Player, shape_keys_of
+from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
-from .variation import Variety, read_variation
+from .variation import Variation, read_variation
 
 _PERSON_HEIGHT = 1.8  # metres
 _FASTEST_WALK = 1.4  # times the walk's own speed: up to this, an agent must still walk
 _COINCIDENT = 1e-4  # of the character's height: bones that stay this close count as one
 
 
-class Needs(NamedTuple):
+class RequiredClips(NamedTuple):
     """The clips and gestures that brains ask of a character, and whether it must fly or swim."""
 
     clips: Collection[str] = ()
@@ -43,18 +55,18 @@ class Needs(NamedTuple):
     goes_aloft: bool = False
 
 
-class Playable(NamedTuple):
+class ClipActions(NamedTuple):
     """One clip's actions, ready for an agent's NLA strips."""
 
     name: str  # which its actions are named after
-    actions: dict[Player, Action]
+    actions: dict[ActionTarget, Action]
     frames: float  # its length; it starts on frame 0
 
 
-class Solver(NamedTuple):
+class CorrectionRig(NamedTuple):
     """What turns the corrections of feet and head into keys on a character's joints."""
 
-    skeleton: Skeleton
+    skeleton: CorrectionSkeleton
     joints: list[Joint | None]  # for each joint of the skeleton
     to_location: dict[int, Floats]  # for feet not parented to a leg: from metres in the parent's frame
     body: Joint
@@ -62,34 +74,38 @@ class Solver(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Puppet:
+class AgentTemplate:
     """The objects and actions from which each agent of one character is copied."""
 
     parts: list[Object]  # in no scene
-    top: Object  # an empty above them
+    root: Object  # an empty above them
     part_names: list[str]
     description: Document = field(default_factory=dict)  # the character's table in a scene file
-    clips: dict[str, Playable] = field(default_factory=dict)
-    gestures: dict[str, Playable] = field(default_factory=dict)
-    solver: Solver | None = None
-    variety: Variety = field(default_factory=Variety)
+    clips: dict[str, ClipActions] = field(default_factory=dict)
+    gestures: dict[str, ClipActions] = field(default_factory=dict)
+    solver: CorrectionRig | None = None
+    variation: Variation = field(default_factory=Variation)
     wheelbase: Floats | None = None
     shared_data: Sequence[ID] = field(default_factory=list)  # made for it, and kept for its agents
 
     @property
     def shaped_parts(self) -> set[int]:
         """The indices of the parts whose shape keys each agent keys for itself, by clips or by looks."""
-        keyed = {player.part for clip in self.clips.values() for player in clip.actions if player.is_shapes}
-        looks = {look.name for look in self.variety.looks if look.target == "SHAPE_KEY"}
+        keyed = {
+            player.part for clip in self.clips.values() for player in clip.actions if player.is_shape_keys
+        }
+        looks = {look.name for look in self.variation.looks if look.target == "SHAPE_KEY"}
         keys = map(shape_keys_of, self.parts)
         return keyed | {part for part, key in enumerate(keys) if key and looks & set(key.key_blocks.keys())}
 
     def copier(self) -> Copier:
         """Returns a Copier of the parts and then the root, for one agent at a time."""
-        return Copier([*self.parts, self.top], self.shaped_parts)
+        return Copier([*self.parts, self.root], self.shaped_parts)
 
 
-def make_puppet(character: Object, scene: Scene, needs: Needs, created: list[ID]) -> Puppet:
+def make_agent_template(
+    character: Object, scene: Scene, needs: RequiredClips, created: list[ID]
+) -> AgentTemplate:
     """Builds the template of a character's agents. All new data is added to `created`."""
     settings, metres = settings_of(character).character, metres_per_unit(scene)
     analysis = analyse_character(character, scene, _needed_clips(character, needs), created, is_lenient=False)
@@ -105,22 +121,22 @@ def make_puppet(character: Object, scene: Scene, needs: Needs, created: list[ID]
         for name, curves in zip(analysis.clips, _clip_curves(analysis, solver), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
-            clips[name] = Playable(label, write_actions(label, curves, frames, created), frames)
+            clips[name] = ClipActions(label, write_actions(label, curves, frames, created), frames)
             if name in needs.gestures:
                 upper = {key: curves[key] for key in curves if key.joint is not None and is_upper[key.joint]}
                 actions = write_actions(label, upper, frames, created)
-                gestures[name] = Playable(f"{label} gesture", actions, frames)
+                gestures[name] = ClipActions(f"{label} gesture", actions, frames)
     description = character_table(analysis, settings, metres)
-    description["state_clips"] = state_table(character) if analysis.clips else {}
-    return Puppet(
+    description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
+    return AgentTemplate(
         parts=analysis.poser.parts,
-        top=analysis.poser.root,
+        root=analysis.poser.root,
         part_names=[part.name for part in analysis.originals],
         description=description,
         clips=clips,
         gestures=gestures,
         solver=solver,
-        variety=read_variation(character, analysis, scene, created),
+        variation=read_variation(character, analysis, scene, created),
         wheelbase=wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres),
         shared_data=analysis.armatures,
     )
@@ -128,7 +144,7 @@ def make_puppet(character: Object, scene: Scene, needs: Needs, created: list[ID]
 
 def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, metres: float) -> Document:
     """Returns a character's table for a scene file: its size, roles, run speed and clips."""
-    height = analysis.stand.figure.height * metres
+    height = analysis.stand.rig.height * metres
     clips = {name: _clip_table(clip, metres) for name, clip in analysis.clips.items()}
     rows = [clip.draft.clip for clip in analysis.clips.values()]
     roles = {role: {row.name: row.weight for row in rows if row.role == role.upper()} for role in ROLES}
@@ -142,26 +158,32 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         "height": round(height, 4),
         **body_table(analysis, metres),
         **roles,
-        "run_speed": as_typed(settings.run_speed) or round(float(run_speed), 3),
-        "size": {"min": as_typed(min(settings.size)), "max": as_typed(max(settings.size))},
-        "tempo": {"min": as_typed(min(settings.tempo)), "max": as_typed(max(settings.tempo))},
+        "run_speed": without_float_noise(settings.run_speed) or round(float(run_speed), 3),
+        "size": {
+            "min": without_float_noise(min(settings.size)),
+            "max": without_float_noise(max(settings.size)),
+        },
+        "tempo": {
+            "min": without_float_noise(min(settings.tempo)),
+            "max": without_float_noise(max(settings.tempo)),
+        },
         "fit_steps": bool(settings.use_foot_lock and analysis.stand.anatomy.legs and clips),
         "clip": clips,
     }
 
 
-def _needed_clips(character: Object, needs: Needs) -> list[ClipSettings]:
+def _needed_clips(character: Object, needs: RequiredClips) -> list[ClipSettings]:
     """Returns the clips that have a role, and those that brains or State Clips name."""
-    rows = rows_of(character)
+    rows = clip_rows(character)
     clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
     on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
     clips = clips if needs.goes_aloft else on_foot or clips
-    listed = {name for weights in state_table(character).values() for name in weights}
+    listed = {name for weights in state_clip_weights(character).values() for name in weights}
     missing = {*needs.clips, *needs.gestures, *listed} - clips.keys()
     for name in () if is_still(character) else sorted(missing):
         clip = clip_named(name, character)
         if clip is None:
-            hint = suggestion(name, (row.name for row in rows), most=None)
+            hint = suggest_name(name, (row.name for row in rows), most=None)
             raise HanibalError(f'Character "{character.name}", State Clips: it has no clip "{name}". {hint}')
         clips[name] = dataclasses.replace(clip, role="NONE")
     return list(clips.values())
@@ -182,7 +204,7 @@ def _clip_table(clip: ProcessedClip, metres: float) -> Document:
 
 def _upper_body_mask(analysis: CharacterAnalysis) -> Bools:
     """Tells for each joint whether a gesture moves it."""
-    figure, upper = analysis.stand.figure, analysis.stand.anatomy.upper
+    figure, upper = analysis.stand.rig, analysis.stand.anatomy.upper_body
     if upper is None:
         return np.zeros(len(figure.names), bool)
     if not analysis.poser.is_control_rig:
@@ -195,45 +217,45 @@ def _upper_body_mask(analysis: CharacterAnalysis) -> Bools:
 
 def _head_joints(analysis: CharacterAnalysis) -> list[int]:
     """Returns the joints that a gaze turns. A control rig has several, each with a part of the face."""
-    figure, head = analysis.stand.figure, analysis.stand.anatomy.head
+    figure, head = analysis.stand.rig, analysis.stand.anatomy.head
     if head is None or not analysis.poser.is_control_rig:
         return [] if head is None else [head]
     poses = np.concatenate([clip.poses for clip in analysis.clips.values()])
-    apart = np.abs(places(poses) - places(poses)[:, head, None]).max(axis=(0, 2))
-    coincident = np.flatnonzero((apart < _COINCIDENT * figure.height) & figure.is_bone & figure.carries_flesh)
+    apart = np.abs(joint_positions(poses) - joint_positions(poses)[:, head, None]).max(axis=(0, 2))
+    coincident = np.flatnonzero((apart < _COINCIDENT * figure.height) & figure.is_bone & figure.carries_mesh)
     return [int(joint) for joint in coincident if figure.is_under[joint, coincident].sum() == 1] or [head]
 
 
 def _correction_solver(
     analysis: CharacterAnalysis, settings: HanibalCharacter, is_upper: Bools, metres: float
-) -> Solver | None:
+) -> CorrectionRig | None:
     """Returns the solver for foot locking and gaze, or None if the character has neither."""
-    figure, anatomy, poser = analysis.stand.figure, analysis.stand.anatomy, analysis.poser
+    figure, anatomy, poser = analysis.stand.rig, analysis.stand.anatomy, analysis.poser
     look_limits = settings.look_sideways, settings.look_up
-    options = Wishes(settings.use_foot_lock, is_upper, _head_joints(analysis), look_limits)
+    options = CorrectionOptions(settings.use_foot_lock, is_upper, _head_joints(analysis), look_limits)
     if not (options.heads or (options.locks_feet and anatomy.legs)):
         return None
     in_metres = np.diag([metres, metres, metres, 1])
     clips = {
-        name: Finished(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
+        name: ClipPoses(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
         for name, clip in analysis.clips.items()
     }
-    skeleton, joints = skeleton_of(figure, anatomy, clips, options)
+    skeleton, joints = build_correction_skeleton(figure, anatomy, clips, options)
     # The frames in which the joints' locations are given.
-    outer = (in_metres @ analysis.pose @ np.linalg.pinv(composed(poser.base)))[:, :3, :3]
+    outer = (in_metres @ analysis.pose @ np.linalg.pinv(compose(poser.base)))[:, :3, :3]
     to_location = {}
     for leg in anatomy.legs if skeleton.legs else ():
         if leg.ankle is not None and not figure.is_under[leg.ankle, leg.knee]:
-            parent = decomposed(analysis.pose[figure.parents[leg.ankle]])
-            axes = composed(parent._replace(scale=np.ones(3)))[:3, :3]
+            parent = decompose(analysis.pose[figure.parents[leg.ankle]])
+            axes = compose(parent._replace(scale=np.ones(3)))[:3, :3]
             to_location[joints.index(leg.ankle)] = np.linalg.pinv(outer[leg.ankle]) @ axes
     body = figure.path_to(joints[0] or 0)[0]
     solver_joints = [None if joint is None else poser.joints[joint] for joint in joints]
     down = -np.linalg.pinv(outer[body])[:, 2]
-    return Solver(skeleton, solver_joints, to_location, poser.joints[body], down)
+    return CorrectionRig(skeleton, solver_joints, to_location, poser.joints[body], down)
 
 
-def _clip_curves(analysis: CharacterAnalysis, solver: Solver | None) -> list[Curves]:
+def _clip_curves(analysis: CharacterAnalysis, solver: CorrectionRig | None) -> list[Curves]:
     """Returns each clip's curves, including the channels that corrections build on."""
     poser, needed = analysis.poser, set()
     if solver:

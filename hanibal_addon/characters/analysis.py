@@ -14,16 +14,16 @@ import numpy as np
 from bpy.types import ID, Armature, Object, Scene
 from mathutils import Matrix
 
-from ...sim_core.animation.analysis.root_motion import Stand
+from ...sim_core.animation.analysis.root_motion import StandingRig
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
-from ..blender.bake_mark import mark_baked
+from ..blender.bake_marks import mark_baked
 from ..blender.geometry import GEOMETRY_TYPES
 from ..blender.object_validity import is_deleted
 from ..blender.units import frames_per_second, metres_per_unit
-from ..evaluation.scratch_scene import workbench
+from ..evaluation.scratch_scene import open_scratch_scene
 from ..properties.access import check_format, settings_of
-from ..properties.sources import RENDERED_TYPES, parts_of, source_of
+from ..properties.character_parts import RENDERED_TYPES, parts_of, source_of
 from .body_detection import find_body
 from .clip_processing import ClipProcessor, ProcessedClip
 from .clip_reader import ClipReader
@@ -45,7 +45,7 @@ class CharacterAnalysis:
     originals: list[Object]
     armatures: list[Armature]  # copies that its agents are to share
     poser: Poser  # holds the copied parts and their root, which are in no scene
-    stand: Stand
+    stand: StandingRig
     pose: Floats  # the pose in which the parts are left
     clips: dict[str, ProcessedClip]  # the idle comes first
     errors: dict[str, str]  # by name: why each clip that was left out cannot be used
@@ -115,7 +115,7 @@ def analyse_character(
 def posable_copy(originals: Sequence[Object], scene: Scene, created: list[ID]) -> Iterator[Poser]:
     """Copies a character's parts under a new root, and yields their Poser in a scratch scene."""
     root, parts = new_root(created), _copy_parts(originals, created)
-    with workbench(scene, [root, *parts]) as scratch:
+    with open_scratch_scene(scene, [root, *parts]) as scratch:
         scratch.deselect(parts)
         yield Poser(scratch, parts, root, scene.frame_start)
 

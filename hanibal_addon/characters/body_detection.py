@@ -4,11 +4,18 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
-from ...sim_core.animation.analysis.anatomy import Anatomy, Leg, anatomy_of, find_head, find_legs, find_upper
-from ...sim_core.animation.analysis.figure import Figure
+from ...sim_core.animation.analysis.anatomy import (
+    Anatomy,
+    Leg,
+    anatomy_of,
+    find_head,
+    find_legs,
+    find_upper_body,
+)
 from ...sim_core.animation.analysis.height import rough_height, standing_height
+from ...sim_core.animation.analysis.sampled_rig import SampledRig
 from ...sim_core.base.arrays import Floats
-from ...sim_core.base.errors import HanibalError, suggestion
+from ...sim_core.base.errors import HanibalError, suggest_name
 from ..properties.character import HanibalCharacter
 from .clip_reader import ClipReader
 from .clips import ALOFT_ROLES, ClipSettings, first_with_role
@@ -21,7 +28,7 @@ _SAMPLES_PER_CLIP = 60
 
 def find_body(
     sampler: MeshSampler, reader: ClipReader, clips: Sequence[ClipSettings], settings: HanibalCharacter
-) -> tuple[Figure, Anatomy, HandProps]:
+) -> tuple[SampledRig, Anatomy, HandProps]:
     """Returns a character's sampled rig, its anatomy and the props in its hands.
 
     The rig has the height at which the character stands in its clips, and lacks any large prop.
@@ -34,7 +41,7 @@ def find_body(
     poses = [reader.survey(clip).poses for clip in surveyed]
     standing = poses or [reader.still().poses]
 
-    def measured(figure: Figure) -> tuple[Figure, Anatomy]:
+    def measured(figure: SampledRig) -> tuple[SampledRig, Anatomy]:
         height = rough_height(figure, sampler.rest_pose, poses) if len(figure.owners) else 0
         if height == 0:
             raise HanibalError(f'Character "{name}" has no height. Give it a mesh, and a scale above 0.')
@@ -51,14 +58,14 @@ def find_body(
     return dataclasses.replace(figure, height=height), anatomy, props
 
 
-def _find_anatomy(figure: Figure, clips: list[Floats], settings: HanibalCharacter, name: str) -> Anatomy:
+def _find_anatomy(figure: SampledRig, clips: list[Floats], settings: HanibalCharacter, name: str) -> Anatomy:
     """Returns the legs, head and upper body that the settings name, and detects those that they do not."""
 
     def joint_named(joint: str, field: str) -> int | None:
         found = [index for index, each in enumerate(figure.names) if each == joint]
         if joint and not found:
             raise HanibalError(
-                f'Character "{name}", {field}: it has no bone "{joint}". {suggestion(joint, figure.names)}'
+                f'Character "{name}", {field}: it has no bone "{joint}". {suggest_name(joint, figure.names)}'
             )
         # A bone may be called like a mesh.
         return max(found, key=lambda index: figure.is_bone[index]) if joint else None
@@ -76,5 +83,7 @@ def _find_anatomy(figure: Figure, clips: list[Floats], settings: HanibalCharacte
         raise HanibalError(f'Character "{name}" has one knee in two legs. Remove one of them.')
     legs = legs or find_legs(figure, clips)
     head = joint_named(settings.head, "Head") if settings.head else find_head(figure, legs, clips[0][0])
-    upper = joint_named(settings.upper, "Upper Body") if settings.upper else find_upper(figure, legs, head)
+    upper = (
+        joint_named(settings.upper, "Upper Body") if settings.upper else find_upper_body(figure, legs, head)
+    )
     return anatomy_of(figure, clips, legs, head, upper)

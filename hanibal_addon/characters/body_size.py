@@ -2,7 +2,7 @@
 
 from bpy.types import Object, Scene
 
-from ...sim_core.animation.analysis.body_size import body_size
+from ...sim_core.animation.analysis.body_size import measure_body_size
 from ...sim_core.animation.analysis.plausible_size import likely_height
 from ...sim_core.scene_file.common.text import Document
 from ..blender.units import metres_per_unit
@@ -19,7 +19,7 @@ def body_table(analysis: CharacterAnalysis, metres: float) -> Document:
     by_role = [(clip.draft.clip.role, clip.poses) for clip in analysis.clips.values()]
     clips = [poses for role, poses in by_role if role in ("IDLE", "WALK")]
     clips = clips or [poses for role, poses in by_role if role != "NONE"] or [analysis.pose[None]]
-    size = body_size(analysis.stand.figure, analysis.stand.anatomy, clips)
+    size = measure_body_size(analysis.stand.rig, analysis.stand.anatomy, clips)
     return {key: max(round(length * metres, 3), _MIN_LENGTH) for key, length in size._asdict().items()}
 
 
@@ -28,7 +28,7 @@ def store_body_size(settings: HanibalCharacter, description: Document) -> None:
     settings.body = [description[key] for key in _STORED_KEYS]
 
 
-def last_measured(character: Object, metres: float) -> Document:
+def stored_body_size(character: Object, metres: float) -> Document:
     """Returns the size that was stored, at the character's present Height. It is empty if none was."""
     settings = settings_of(character).character
     if not (height := settings.body[0]):
@@ -40,7 +40,7 @@ def last_measured(character: Object, metres: float) -> Document:
 
 def guess_height(settings: HanibalCharacter, analysis: CharacterAnalysis, metres: float) -> bool:
     """Sets the Height of a character that has none, if no creature is of its size. Returns whether it did."""
-    figure, anatomy = analysis.stand.figure, analysis.stand.anatomy
+    figure, anatomy = analysis.stand.rig, analysis.stand.anatomy
     height = None if settings.height else likely_height(figure, anatomy, analysis.idle_pose, metres)
     if height:
         settings.height = settings.guessed_height = height / metres

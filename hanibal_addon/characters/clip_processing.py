@@ -10,13 +10,19 @@ import numpy as np
 from bpy.types import Action
 
 from ...sim_core.animation.analysis import footfalls, loops
-from ...sim_core.animation.analysis.figure import places
-from ...sim_core.animation.analysis.root_motion import Placed, Stand, carriers_of
+from ...sim_core.animation.analysis.root_motion import ClipPlacement, StandingRig, root_joints_of
+from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.skeleton_builder import leg_lengths
 from ...sim_core.base import quaternions
 from ...sim_core.base.arrays import Bools, Floats
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.base.matrices import Parts, composed, decomposed, level_moves, unbroken
+from ...sim_core.base.matrices import (
+    TransformParts,
+    compose,
+    decompose,
+    planar_transforms,
+    with_continuous_signs,
+)
 from ...sim_core.base.vectors import as_complex
 from .clip_reader import ClipReader, PosedClip
 from .clips import LOOP_WORDS, ClipSettings, has_word, is_gait_name
@@ -35,7 +41,7 @@ class ClipDraft:
 
     clip: ClipSettings
     samples: SampledClip
-    placed: Placed
+    placed: ClipPlacement
     play: str  # as in the settings, but never "AUTO"
     motion: str
     frames: tuple[float, float]
@@ -60,7 +66,7 @@ class ProcessedClip:
 
 
 class ClipProcessor:
-    def __init__(self, reader: ClipReader, stand: Stand, metres: float) -> None:
+    def __init__(self, reader: ClipReader, stand: StandingRig, metres: float) -> None:
         """The character must already be at its height, and stand at the origin."""
         self._reader, self._stand, self._metres = reader, stand, metres
 
@@ -72,8 +78,8 @@ class ClipProcessor:
         played = self._reader.read(clip, frames, is_gait=motion == "DISTANCE")
         is_cut = bool(frames or (clip.frames and self._is_capture(clip)))
         placed = self._without_root_motion(clip, played.poses, motion, is_cut=is_cut)
-        turn = level_moves(np.zeros(1, complex), np.array([clip.turn]))
-        samples = self._moved_samples(played, turn @ placed.moves)
+        turn = planar_transforms(np.zeros(1, complex), np.array([clip.turn]))
+        samples = self._moved_samples(played, turn @ placed.transforms)
         if placed.path is not None and clip.turn:
             turned = as_complex(placed.path) * np.exp(1j * clip.turn)
             path = np.column_stack([turned.real, turned.imag, placed.path[:, 2]]) + 0.0
@@ -81,13 +87,19 @@ class ClipProcessor:
         first, last = samples.frames[0], samples.frames[-1]
         seconds = (last - first) / self._reader.fps_of(clip)
         if play == "LOOP":
-            extras = {channel: loops.closed_values(values) for channel, values in samples.extras.items()}
-            local = loops.rounded(loops.closed(samples.local)) if is_cut else loops.closed(samples.local)
+            extras = {channel: loops.close_values(values) for channel, values in samples.extras.items()}
+            local = (
+                loops.smooth_seam(loops.close_loop(samples.local))
+                if is_cut
+                else loops.close_loop(samples.local)
+            )
             samples = dataclasses.replace(samples, local=local, extras=extras)
         elif play == "PING_PONG":
             there_and_back = np.r_[0 : len(samples.frames), len(samples.frames) - 2 : -1 : -1]
             samples, seconds = samples.at(there_and_back), 2 * seconds
-            placed = Placed(placed.moves, path=None if placed.path is None else placed.path[there_and_back])
+            placed = ClipPlacement(
+                placed.transforms, path=None if placed.path is None else placed.path[there_and_back]
+            )
         had_seam = play == "LOOP" and not (frames and self._is_capture(clip)) and not self._is_closed(whole)
         uncut = whole.poses if frames else None
         return ClipDraft(clip, samples, placed, play, motion, (first, last), seconds, uncut, had_seam)
@@ -110,22 +122,22 @@ class ClipProcessor:
             is_down = footfalls.contacts_in_place(feet, draft.placed.path, floors, lengths, draft.seconds)
             is_down &= self._stand.is_on_its_feet(poses)[:, None]
         for column, leg in zip(is_down.T, anatomy.legs, strict=True):
-            if typed := draft.clip.contacts.get(self._stand.figure.names[leg.knee]):
+            if typed := draft.clip.contacts.get(self._stand.rig.names[leg.knee]):
                 column[:] = self._typed_contacts(draft, typed)
         footfall = 0.0 if travel is None or draft.play == "ONCE" else footfalls.footfall_of(feet, travel)
         return ProcessedClip(draft, poses, travel, footfall, is_down)
 
     def generated_idle(self, name: str, walk: ProcessedClip | None) -> ClipDraft:
         """Returns a made-up idle: the mean of the walk, with each leg as it is when it bears the weight."""
-        reader, figure, anatomy = self._reader, self._stand.figure, self._stand.anatomy
+        reader, figure, anatomy = self._reader, self._stand.rig, self._stand.anatomy
         samples = reader.still().samples
         if walk:
             walked = walk.draft.samples
-            local = walked.local._replace(rotation=unbroken(walked.local.rotation))
-            mean = Parts(*(part.mean(axis=0, keepdims=True).repeat(2, axis=0) for part in local))
+            local = walked.local._replace(rotation=with_continuous_signs(walked.local.rotation))
+            mean = TransformParts(*(part.mean(axis=0, keepdims=True).repeat(2, axis=0) for part in local))
             ahead = anatomy.feet_in(walk.poses)[:, :, 0, 0]
             for number, leg in enumerate(anatomy.legs):
-                from_hip = np.abs(ahead[:, number] - places(walk.poses)[:, leg.hip, 0])
+                from_hip = np.abs(ahead[:, number] - joint_positions(walk.poses)[:, leg.hip, 0])
                 sample = np.where(walk.is_down[:, number], from_hip, np.inf).argmin()
                 leg_roots = [leg.hip, leg.hip if leg.ankle is None else leg.ankle]
                 joints = figure.is_under[:, leg_roots].any(axis=1)
@@ -135,9 +147,11 @@ class ClipProcessor:
             mean = mean._replace(rotation=quaternions.normalized(mean.rotation))
             samples = SampledClip(samples.frames, mean, extras, walked.defaults)
         played = PosedClip(samples, reader.poser.play(samples)[0])
-        placed = self._stand.grounded(Placed(np.tile(np.eye(4), (2, 1, 1))), played.poses)
+        placed = self._stand.grounded(ClipPlacement(np.tile(np.eye(4), (2, 1, 1))), played.poses)
         clip = ClipSettings(name, cast(Action, None), None, "IDLE")  # Nothing reads its action.
-        return ClipDraft(clip, self._moved_samples(played, placed.moves), placed, "LOOP", "TIME", (0, 1), 1.0)
+        return ClipDraft(
+            clip, self._moved_samples(played, placed.transforms), placed, "LOOP", "TIME", (0, 1), 1.0
+        )
 
     def _play_and_motion(self, clip: ClipSettings, whole: PosedClip) -> tuple[str, str]:
         """Returns a clip's Play and Motion settings, with each "AUTO" replaced by a guess."""
@@ -161,9 +175,9 @@ class ClipProcessor:
         """Returns the first and last frame of a loop within a clip, or None to keep the clip whole."""
         stand, features, frames = self._stand, self._pose_features(whole), whole.samples.frames
         is_closed = self._is_closed(whole)
-        centers = stand.anatomy.middle_in(stand.figure, whole.poses) / stand.figure.height
+        centers = stand.anatomy.hip_center_in(stand.rig, whole.poses) / stand.rig.height
         if motion == "DISTANCE":
-            feet = stand.anatomy.feet_in(whole.poses) / stand.figure.height - centers[:, None, None]
+            feet = stand.anatomy.feet_in(whole.poses) / stand.rig.height - centers[:, None, None]
             # The legs count for more than the arms, which do as they like.
             steps = np.hstack([features, feet.reshape(len(feet), -1)])
             found = loops.find_cycle(steps, centers) if self._is_capture(clip) or not is_closed else None
@@ -186,7 +200,9 @@ class ClipProcessor:
         first, last = clip.action.frame_range[:]
         return last - first > _CALM_LOOP * self._reader.fps_of(clip)
 
-    def _without_root_motion(self, clip: ClipSettings, poses: Floats, motion: str, *, is_cut: bool) -> Placed:
+    def _without_root_motion(
+        self, clip: ClipSettings, poses: Floats, motion: str, *, is_cut: bool
+    ) -> ClipPlacement:
         stand = self._stand
         if motion == "DISTANCE":
             placed = stand.as_gait(poses)
@@ -200,21 +216,24 @@ class ClipProcessor:
         """Returns a clip's samples with the whole body moved by one matrix for each sample."""
         if np.allclose(moves, np.eye(4), atol=1e-7):
             return played.samples
-        carriers = carriers_of(self._stand.figure, played.poses)
-        local = Parts(*(part.copy() for part in played.samples.local))
-        poses, bases = played.poses[:, carriers], composed(Parts(*(part[:, carriers] for part in local)))
-        moved = decomposed(bases @ np.linalg.pinv(poses) @ moves[:, None] @ poses)
+        carriers = root_joints_of(self._stand.rig, played.poses)
+        local = TransformParts(*(part.copy() for part in played.samples.local))
+        poses, bases = (
+            played.poses[:, carriers],
+            compose(TransformParts(*(part[:, carriers] for part in local))),
+        )
+        moved = decompose(bases @ np.linalg.pinv(poses) @ moves[:, None] @ poses)
         for column, values in zip(local, moved, strict=True):
             column[:, carriers] = values
         return dataclasses.replace(played.samples, local=local)
 
     def _pose_features(self, played: PosedClip) -> Floats:
         """Returns a row of numbers for each sample, which are close where two poses look alike."""
-        figure = self._stand.figure
-        points = figure.flesh_in(played.poses, _FEATURE_POINTS)
-        points[..., :2] -= self._stand.anatomy.middle_in(figure, played.poses)[:, None, :2]
+        figure = self._stand.rig
+        points = figure.mesh_samples_in(played.poses, _FEATURE_POINTS)
+        points[..., :2] -= self._stand.anatomy.hip_center_in(figure, played.poses)[:, None, :2]
         extras = played.samples.extras.items()
-        keys = [values * _SHAPE_KEY_WEIGHT for channel, values in extras if channel.target.is_shapes]
+        keys = [values * _SHAPE_KEY_WEIGHT for channel, values in extras if channel.target.is_shape_keys]
         scaled = points.reshape(len(points), -1) / figure.height / math.sqrt(points.shape[1])
         return np.column_stack([scaled, *keys])
 

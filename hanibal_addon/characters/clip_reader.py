@@ -11,7 +11,7 @@ from bpy.types import ID, Action, Armature, Object
 
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.base.matrices import Parts
+from ...sim_core.base.matrices import TransformParts
 from .clips import ClipSettings
 from .posing.action_sampling import sample
 from .posing.curve_mapping import CurveMap, map_curves
@@ -54,7 +54,7 @@ class ClipReader:
 
     def still(self) -> PosedClip:
         """Returns a clip of two samples, in which the character is as it is posed in the file."""
-        local = Parts(*(np.stack([part] * 2) for part in self.poser.base))
+        local = TransformParts(*(np.stack([part] * 2) for part in self.poser.base))
         samples = SampledClip(np.arange(2.0), local, {}, {})
         return PosedClip(samples, self.poser.play(samples)[0])
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Action, Object
 
-from ...sim_core.base.errors import Problem, suggestion
+from ...sim_core.base.errors import Problem, suggest_name
 from ...sim_core.brains.state_machine.checks import missing_clip
-from ...sim_core.scene_file.common.table import same_spelling
-from ..blender.bake_mark import is_baked
+from ...sim_core.scene_file.common.table import normalize_name
+from ..blender.bake_marks import is_baked
 from ..blender.stubs import not_none
-from ..blender.units import as_typed
-from ..brain_editor.kept_clips import names_of
+from ..blender.units import without_float_noise
+from ..brain_editor.kept_clips import clip_names_of
 from ..properties.access import settings_of
 from ..properties.character import HanibalClip
-from ..properties.sources import parts_of, rig_among
+from ..properties.character_parts import main_armature, parts_of
 from .posing.curve_mapping import action_owners, actions_used_by, donor_of, map_curves
 
 ROLE_WORDS = {
@@ -69,7 +69,7 @@ class ClipSettings:
 def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
     """Returns the settings in a row of a character's clip list, under another name if one is given."""
     return ClipSettings(
-        name=name or same_spelling(row.name),
+        name=name or normalize_name(row.name),
         action=not_none(row.action),
         donor=row.donor,
         role=row.role,
@@ -77,7 +77,7 @@ def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
         motion=row.motion,
         frames=(row.first, row.last) if row.use_range else None,
         contacts={contact.name: contact.frames for contact in row.contacts if contact.frames.strip()},
-        **{key: as_typed(getattr(row, key)) for key in ("weight", "fps", "speed", "turn")},
+        **{key: without_float_noise(getattr(row, key)) for key in ("weight", "fps", "speed", "turn")},
     )
 
 
@@ -86,7 +86,7 @@ def first_with_role(clips: Sequence[ClipSettings], *roles: str) -> ClipSettings 
     return next((clip for role in roles for clip in clips if clip.role == role), None)
 
 
-def rows_of(character: Object) -> list[HanibalClip]:
+def clip_rows(character: Object) -> list[HanibalClip]:
     """Returns the rows of a character's clip list that have both an action and a name."""
     return [row for row in settings_of(character).character.clips if row.action and row.name]
 
@@ -96,16 +96,16 @@ def clip_named(name: str, character: Object) -> ClipSettings | None:
 
     A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each one's own.
     """
-    rows = rows_of(character)
+    rows = clip_rows(character)
     for fits in (
-        lambda row: same_spelling(row.name) == name,
-        lambda row: name in names_of(row.action),
-        lambda row: name.casefold() in (same_spelling(text).casefold() for text in (row.name, row.alias)),
+        lambda row: normalize_name(row.name) == name,
+        lambda row: name in clip_names_of(row.action),
+        lambda row: name.casefold() in (normalize_name(text).casefold() for text in (row.name, row.alias)),
     ):
         if row := next(filter(fits, rows), None):
             return read_clip_row(row, name)
     parts = parts_of(character)
-    named = fitting_actions(parts, (action for action in bpy.data.actions if name in names_of(action)))
+    named = fitting_actions(parts, (action for action in bpy.data.actions if name in clip_names_of(action)))
     return ClipSettings(name, named[0], donor_of(named[0], parts)) if named else None
 
 
@@ -124,26 +124,26 @@ def actions_of_parts(parts: Sequence[Object]) -> set[Action]:
     return {action for owner in action_owners(parts).values() for action in actions_used_by(owner)}
 
 
-def state_table(character: Object) -> dict[str, dict[str, float]]:
+def state_clip_weights(character: Object) -> dict[str, dict[str, float]]:
     """Returns each state's clips with their weights, from the character's State Clips."""
     table: dict[str, dict[str, float]] = {}
     for row in settings_of(character).character.state_clips:
         if row.name and row.clip:
-            weights, clip = table.setdefault(same_spelling(row.name), {}), same_spelling(row.clip)
-            weights[clip] = weights.get(clip, 0) + as_typed(row.weight)
+            weights, clip = table.setdefault(normalize_name(row.name), {}), normalize_name(row.clip)
+            weights[clip] = weights.get(clip, 0) + without_float_noise(row.weight)
     return table
 
 
 def is_still(character: Object) -> bool:
     """Tells whether a character has no clips and no rig. It plays nothing, whatever its brain asks."""
-    return not rows_of(character) and rig_among(parts_of(character)) is None
+    return not clip_rows(character) and main_armature(parts_of(character)) is None
 
 
 def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -> Problem | None:
     if clip_named(clip, character) or is_still(character):
         return None
-    known = [row.name for row in rows_of(character)]
-    return missing_clip(brain, state, character.name, clip, suggestion(clip, known, most=None))
+    known = [row.name for row in clip_rows(character)]
+    return missing_clip(brain, state, character.name, clip, suggest_name(clip, known, most=None))
 
 
 def has_word(name: str, words: str) -> bool:

@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...sim_core.animation.analysis.anatomy import Anatomy
-from ...sim_core.animation.analysis.figure import Figure, places
-from ...sim_core.animation.analysis.hand_props import LARGE, Prop, alternatives_among
+from ...sim_core.animation.analysis.hand_props import LARGE_PROP, HandProp, alternatives_among
 from ...sim_core.animation.analysis.limbs import hands_of
+from ...sim_core.animation.analysis.sampled_rig import SampledRig, joint_positions
 from ...sim_core.base.arrays import Floats
 from ..blender.keyframes import action_curves, driver_curves
 from .mesh_samples import MeshSampler
@@ -30,7 +30,7 @@ class HandProps:
     def __init__(
         self,
         sampler: MeshSampler,
-        figure: Figure,
+        figure: SampledRig,
         anatomy: Anatomy,
         joints: Sequence[Joint],
         standing: Floats,
@@ -40,7 +40,7 @@ class HandProps:
         hands = hands_of(figure, anatomy, sampler.pose)
         if len(anatomy.legs) > 3:
             # Some quadrupeds' forefeet are called hands. An arm with a long staff seems a leg too.
-            heights = places(standing)[:, 2]
+            heights = joint_positions(standing)[:, 2]
             low, high = np.percentile(heights[figure.is_bone], (0, 100))
             hands[heights[hands] < low + _FOREFOOT * (high - low)] = -1
         self._in_hand: dict[int, list[int]] = defaultdict(list)
@@ -52,7 +52,7 @@ class HandProps:
         """Returns the parts that would mislead about the body, as a cane does that reaches the floor."""
         props = (part for parts in self._in_hand.values() for part in parts)
         sizes = {part: np.linalg.norm(np.ptp(self._sampler.by_part[part].points, axis=0)) for part in props}
-        found = [part for part, size in sizes.items() if size > LARGE * self._figure.height]
+        found = [part for part, size in sizes.items() if size > LARGE_PROP * self._figure.height]
         return found if len(found) < len(self._sampler.by_part) else []
 
     def hands_with_choices(self, originals: Sequence[Object], listed: Sequence[Object | None]) -> list[Hand]:
@@ -78,10 +78,10 @@ class HandProps:
         joint, ancestor = (self._joints.index(Joint(each)) for each in (part, other))
         return part != other and bool(self._figure.is_under[joint, ancestor])
 
-    def _prop(self, name: str, family: list[int]) -> Prop:
+    def _prop(self, name: str, family: list[int]) -> HandProp:
         samples = [self._sampler.by_part[part] for part in family]
         points = np.concatenate([each.points for each in samples])
-        return Prop(name, points, places(self._sampler.pose)[samples[0].owners[0]])
+        return HandProp(name, points, joint_positions(self._sampler.pose)[samples[0].owners[0]])
 
 
 def _is_switched(part: Object) -> bool:

@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Bone, Object
 from mathutils import Matrix, kdtree
 
-from ...sim_core.animation.analysis.figure import Figure, outermost, places
+from ...sim_core.animation.analysis.sampled_rig import SampledRig, joint_positions, outermost_points
 from ...sim_core.base.arrays import Floats, Ints
-from ..blender.attachments import bindings_of
-from ..blender.geometry import GEOMETRY_TYPES, own_geometry
+from ..blender.attachments import deformers_of
+from ..blender.geometry import GEOMETRY_TYPES, object_geometry
 from ..blender.stubs import mesh_data, not_none, pose_bones
 from .posing.poser import Poser
 from .posing.sampled_clips import Joint
@@ -44,22 +44,22 @@ class MeshSampler:
         )
         self.rest_pose, self._rest_heights = self._at_rest()
 
-    def figure(self, left_out: Sequence[int] = ()) -> Figure:
+    def figure(self, left_out: Sequence[int] = ()) -> SampledRig:
         """Returns the sampled rig without some parts. Its height is NaN if its geometry has a NaN."""
         poser, bones = self._poser, np.flatnonzero(self._is_bone & self._is_bare_skeleton)
         kept = {index: each for index, each in self.by_part.items() if index not in left_out}
-        points, owners = _concatenate([*kept.values(), PartSamples(places(self.pose)[bones], bones)])
+        points, owners = _concatenate([*kept.values(), PartSamples(joint_positions(self.pose)[bones], bones)])
         is_finite = np.isfinite(points).all() and np.isfinite(self.pose).all()
         if is_finite and len(owners):
-            points, owners = outermost(points, owners, self.pose)
-        bone_heights = places(self.rest_pose)[bones, 2]
+            points, owners = outermost_points(points, owners, self.pose)
+        bone_heights = joint_positions(self.rest_pose)[bones, 2]
         heights = np.concatenate([*(self._rest_heights[index] for index in kept), bone_heights])
-        return Figure(
+        return SampledRig(
             names=[joint.bone or self._names[joint.part] for joint in poser.joints],
             parents=poser.parents,
             is_bone=self._is_bone,
-            is_free=np.array([_is_free(joint.bone_among(poser.parts)) for joint in poser.joints]),
-            flesh=points,
+            is_free=np.array([_is_free(joint.resolve_bone(poser.parts)) for joint in poser.joints]),
+            mesh_samples=points,
             owners=owners,
             height=float(np.ptp(heights) if len(heights) else 0) if is_finite else math.nan,
         )
@@ -67,7 +67,7 @@ class MeshSampler:
     def _sample_part(self, index: int) -> PartSamples:
         """Returns some of a part's vertices, each with the joint that has the most say over it."""
         poser, part = self._poser, self._poser.parts[index]
-        geometry = own_geometry(poser.evaluated(part))
+        geometry = object_geometry(poser.evaluated(part))
         # A curve with no faces is a path or a profile.
         points = geometry.vertices[: 0 if part.type == "CURVE" and not len(geometry.triangles) else None]
         spread = np.arange(0, len(points), len(points) // _SAMPLED_VERTICES + 1)
@@ -78,7 +78,7 @@ class MeshSampler:
         owner = ancestor = poser.joints.index(Joint(index))
         while ancestor >= 0 and not self._is_bone[ancestor]:
             ancestor = int(poser.parents[ancestor])
-        if ancestor < 0 and any(each in poser.parts for each in bindings_of(part)):
+        if ancestor < 0 and any(each in poser.parts for each in deformers_of(part)):
             return PartSamples(points[chosen], self._nearest_bones(points[chosen], owner))
         return PartSamples(points[chosen], np.full(len(chosen), owner if ancestor < 0 else ancestor))
 
@@ -115,7 +115,8 @@ class MeshSampler:
             bone.matrix_basis = Matrix()
         pose = poser.current_pose()
         heights = {
-            index: own_geometry(poser.evaluated(poser.parts[index])).vertices[:, 2] for index in self.by_part
+            index: object_geometry(poser.evaluated(poser.parts[index])).vertices[:, 2]
+            for index in self.by_part
         }
         for bone, basis in posed:
             bone.matrix_basis = basis

@@ -6,11 +6,11 @@ import math
 import numpy as np
 
 from ...sim_core.animation.analysis.anatomy import Anatomy
-from ...sim_core.animation.analysis.figure import Figure, places
-from ...sim_core.animation.analysis.root_motion import SQUARE_ON, Stand
+from ...sim_core.animation.analysis.root_motion import AXIS_SNAP_ANGLE, StandingRig
+from ...sim_core.animation.analysis.sampled_rig import SampledRig, joint_positions
 from ...sim_core.animation.analysis.stride import measure_stride
 from ...sim_core.base.arrays import Floats
-from ...sim_core.base.matrices import level_moves
+from ...sim_core.base.matrices import planar_transforms
 from ...sim_core.base.vectors import as_complex
 
 # These are shares of the character's height.
@@ -18,39 +18,44 @@ _ORIGIN_AT_FEET, _ORIGIN_IN_BODY, _MIN_TRAVEL, _MIN_FOOT_LENGTH = 0.03, 0.25, 0.
 
 
 def matrix_to_origin(
-    figure: Figure, anatomy: Anatomy, root: int, idle: Floats | None, walk: Floats | None, still: Floats
+    figure: SampledRig, anatomy: Anatomy, root: int, idle: Floats | None, walk: Floats | None, still: Floats
 ) -> Floats:
     """Returns the matrix that takes the standing character's feet to the origin, and its front to +X."""
     standing = next(poses for poses in (idle, walk, still) if poses is not None)
-    origin, centers = places(standing)[0, root].copy(), anatomy.middle_in(figure, standing)
-    has_moved = np.ptp(places(standing)[:, root], axis=0).max() > _MIN_FOOT_LENGTH * figure.height
+    origin, centers = joint_positions(standing)[0, root].copy(), anatomy.hip_center_in(figure, standing)
+    has_moved = np.ptp(joint_positions(standing)[:, root], axis=0).max() > _MIN_FOOT_LENGTH * figure.height
     if has_moved or abs(as_complex(origin - centers[0])) > _ORIGIN_IN_BODY * figure.height:
         origin[:2] = centers[0, :2]
-    floor = figure.floor_in(standing)
+    floor = figure.floor_height_in(standing)
     origin[2] = origin[2] if abs(origin[2] - floor) < _ORIGIN_AT_FEET * figure.height else floor
     facing = _facing_angle(figure, anatomy, still[0, root], walk, standing)
-    matrix = level_moves(np.array([-as_complex(origin) * np.exp(-1j * facing)]), np.array([-facing]))[0]
+    matrix = planar_transforms(np.array([-as_complex(origin) * np.exp(-1j * facing)]), np.array([-facing]))[0]
     matrix[2, 3] = -origin[2]
     return matrix
 
 
 def measure_stand(
-    figure: Figure, anatomy: Anatomy, scale: float, idle: Floats | None, walk: Floats | None, still: Floats
-) -> Stand:
+    figure: SampledRig,
+    anatomy: Anatomy,
+    scale: float,
+    idle: Floats | None,
+    walk: Floats | None,
+    still: Floats,
+) -> StandingRig:
     """Measures how a character stands, from poses that are at the origin and at their final size."""
     figure = dataclasses.replace(figure, height=figure.height * scale)
     standing = next(poses for poses in (idle, walk, still) if poses is not None)
-    centers, feet = anatomy.middle_in(figure, standing), anatomy.feet_in(standing)
+    centers, feet = anatomy.hip_center_in(figure, standing), anatomy.feet_in(standing)
     # A capture's first pose is all that is known to be in place.
     is_in_place = np.ptp(centers[:, :2], axis=0).max() < _ORIGIN_IN_BODY * figure.height
     center = centers.mean(axis=0) if is_in_place else np.append(centers[0, :2], np.median(centers[:, 2]))
-    twist = np.median(anatomy.twist_in(standing if walk is None else walk))
+    twist = np.median(anatomy.hip_angle_in(standing if walk is None else walk))
     usual_feet = np.median(feet[:, :, 0] - centers[:, None], axis=0) + center
-    return Stand(figure, anatomy, center, usual_feet, feet[..., 2].min(axis=0), float(twist))
+    return StandingRig(figure, anatomy, center, usual_feet, feet[..., 2].min(axis=0), float(twist))
 
 
 def _facing_angle(
-    figure: Figure, anatomy: Anatomy, root: Floats, walk: Floats | None, standing: Floats
+    figure: SampledRig, anatomy: Anatomy, root: Floats, walk: Floats | None, standing: Floats
 ) -> float:
     """Returns the direction in which a character faces, in radians from +X, by its toes and its walk."""
     # Blender's characters face -Y, a quarter turn from their X axis.
@@ -61,7 +66,7 @@ def _facing_angle(
         guess += round(math.remainder(float(np.angle(toes)) - guess, math.tau) / (math.pi / 2)) * math.pi / 2
     if walk is None:
         return guess
-    centers = as_complex(anatomy.middle_in(figure, walk))
+    centers = as_complex(anatomy.hip_center_in(figure, walk))
     if abs(centers[-1] - centers[0]) > _MIN_TRAVEL * figure.height:
         facing = float(np.angle(centers[-1] - centers[0]))
     elif anatomy.feet:
@@ -70,4 +75,4 @@ def _facing_angle(
     else:
         return guess
     off_axis = math.remainder(facing - guess, math.pi / 2)
-    return facing - off_axis if abs(off_axis) < SQUARE_ON else facing
+    return facing - off_axis if abs(off_axis) < AXIS_SNAP_ANGLE else facing

@@ -12,16 +12,16 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
-from ...sim_core.animation.analysis.gaits import goes_anywhere, leg_length, strides
+from ...sim_core.animation.analysis.gaits import is_gait_clip, mean_leg_length, travels_far
 from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
-from ...sim_core.base.arrays import runs
-from ..blender.pending_data import building
+from ...sim_core.base.arrays import equal_runs
+from ..blender.job_data import tracking_new_data
 from ..blender.units import frames_per_second, metres_per_unit
 from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalClip
-from ..properties.sources import parts_of, rig_among
-from .agent_template import Needs, character_table, make_puppet
+from ..properties.character_parts import main_armature, parts_of
+from .agent_template import RequiredClips, character_table, make_agent_template
 from .analysis import CharacterAnalysis, analyse_character
 from .body_size import guess_height, store_body_size
 from .clip_processing import ProcessedClip
@@ -31,10 +31,10 @@ from .clips import (
     ROLE_WORDS,
     actions_of_parts,
     best_named,
+    clip_rows,
     fitting_actions,
     has_word,
     read_clip_row,
-    rows_of,
 )
 from .posing.curve_mapping import clip_name, donor_of
 
@@ -49,7 +49,7 @@ _MEANINGLESS = re.compile("mixamo|action|take|scene|layer", re.IGNORECASE)
 _PLAY_LABELS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays once"}
 
 
-def take_in(
+def set_up_character(
     character: Object, scene: Scene, roles: Mapping[str, Mapping[Action, float]], **chosen: object
 ) -> None:
     """Makes an object a character, with the `chosen` settings and `roles`. It guesses all that is None."""
@@ -66,9 +66,9 @@ def take_in(
         _guess_from_names(character, is_new)
         if not _has_role(character, *_GAITS) or (is_new and not _has_role(character, "IDLE")):
             _guess_from_motion(character, scene)
-        is_settled, rows, metres = False, rows_of(character), metres_per_unit(scene)
+        is_settled, rows, metres = False, clip_rows(character), metres_per_unit(scene)
         while not is_settled:
-            with studied(character, scene, rows) as analysis:
+            with temporary_analysis(character, scene, rows) as analysis:
                 is_resized = lacks_height and guess_height(settings, analysis, metres)
                 is_settled = not (_guess_frame_rates(character, analysis) or is_resized)
                 _store_findings(character, analysis, metres, rows)
@@ -77,18 +77,18 @@ def take_in(
 
 def measure_clip(character: Object, scene: Scene, row: HanibalClip) -> None:
     """Measures one clip and stores the findings in its row. Raises if the clip is faulty."""
-    rows = [each for each in rows_of(character) if each.role != "NONE" or each == row]
-    with studied(character, scene, rows, is_lenient=False) as analysis:
+    rows = [each for each in clip_rows(character) if each.role != "NONE" or each == row]
+    with temporary_analysis(character, scene, rows, is_lenient=False) as analysis:
         _store_findings(character, analysis, metres_per_unit(scene), rows)
 
 
 def check_settings(character: Object, scene: Scene) -> None:
     """Raises any error that a bake would find in a character's settings."""
-    with building() as (_, temporary):
-        make_puppet(character, scene, Needs(), temporary)
+    with tracking_new_data() as (_, temporary):
+        make_agent_template(character, scene, RequiredClips(), temporary)
 
 
-def row_for(character: Object, scene: Scene, action: Action) -> HanibalClip:
+def ensure_clip_row(character: Object, scene: Scene, action: Action) -> HanibalClip:
     """Returns the row of an action in a character's clip list, and adds one if there is none."""
     rows = settings_of(character).character.clips
     row = next((row for row in rows if row.action == action), None)
@@ -103,11 +103,11 @@ def row_for(character: Object, scene: Scene, action: Action) -> HanibalClip:
 
 
 @contextmanager
-def studied(
+def temporary_analysis(
     character: Object, scene: Scene, rows: Sequence[HanibalClip], *, is_lenient: bool = True, **changes: Any
 ) -> Iterator[CharacterAnalysis]:
     """Yields an analysis of a character and these clips, with `changes` to each, on a temporary copy."""
-    with building() as (_, temporary):
+    with tracking_new_data() as (_, temporary):
         clips = [dataclasses.replace(read_clip_row(row), **changes) for row in rows]
         yield analyse_character(character, scene, clips, temporary, is_lenient=is_lenient)
 
@@ -120,23 +120,23 @@ def _add_clip_rows(character: Object, scene: Scene) -> None:
     for action in fitting_actions(parts, bpy.data.actions):
         stem = _COPY_NUMBER.sub("", action.name)
         if action in used_actions or stem not in stems or _MEANINGLESS.search(stem):
-            row_for(character, scene, action)
+            ensure_clip_row(character, scene, action)
 
 
 def _assign_role(character: Object, scene: Scene, role: str, weights: Mapping[Action, float]) -> None:
-    for row in rows_of(character):
+    for row in clip_rows(character):
         row.role = "NONE" if row.role == role else row.role
     for action, weight in weights.items():
-        row = row_for(character, scene, action)
+        row = ensure_clip_row(character, scene, action)
         row.role, row.weight = role, weight
 
 
 def _has_role(character: Object, *roles: str) -> bool:
-    return any(row.role in roles for row in rows_of(character))
+    return any(row.role in roles for row in clip_rows(character))
 
 
 def _guess_from_names(character: Object, is_new: bool) -> None:
-    rows, used_actions = rows_of(character), actions_of_parts(parts_of(character))
+    rows, used_actions = clip_rows(character), actions_of_parts(parts_of(character))
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
         free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
@@ -150,21 +150,21 @@ def _guess_from_names(character: Object, is_new: bool) -> None:
 
 def _guess_from_motion(character: Object, scene: Scene) -> None:
     """Guesses roles for names such as "mixamo.com": the slowest gait walks, and the calmest loop idles."""
-    rows = [row for row in rows_of(character) if row.role == "NONE" and not row.found]
+    rows = [row for row in clip_rows(character) if row.role == "NONE" and not row.found]
     rows = [row for row in rows if row.alias in ("", "fly", "swim")][:_MAX_TRIED]
     if not rows:
         return
-    with studied(character, scene, rows, role="WALK") as analysis:
+    with temporary_analysis(character, scene, rows, role="WALK") as analysis:
         tried = [(row, analysis.clips[read_clip_row(row).name]) for row in rows]
         froude = {row.name: _froude_number(analysis, clip) for row, clip in tried}
         movement = {
-            row.name: float(np.ptp(analysis.stand.figure.flesh_in(clip.poses, 100), axis=0).mean())
+            row.name: float(np.ptp(analysis.stand.rig.mesh_samples_in(clip.poses, 100), axis=0).mean())
             for row, clip in tried
         }
     gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: froude[row.name])
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
     can_stand = gaits or _has_role(character, *_GAITS)
-    limit = _MAX_IDLE_MOVEMENT * analysis.stand.figure.height
+    limit = _MAX_IDLE_MOVEMENT * analysis.stand.rig.height
     restless = [row for row, clip in tried if clip.draft.had_seam or movement[row.name] > limit]
     idles = [row for row in rows if row not in gaits and not (can_stand and row in restless)]
     guesses = {
@@ -179,15 +179,15 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
 
 def _froude_number(analysis: CharacterAnalysis, clip: ProcessedClip) -> float:
     """Returns a clip's Froude number at a person's size, or 0 if it is no gait."""
-    body, uncut = (analysis.stand.figure, analysis.stand.anatomy), clip.draft.uncut
-    leg = leg_length(*body, clip.poses)
+    body, uncut = (analysis.stand.rig, analysis.stand.anatomy), clip.draft.uncut
+    leg = mean_leg_length(*body, clip.poses)
     if clip.travel is None or clip.travel[-1] < _MIN_STRIDE * leg:
         return 0.0
     # With no feet to go by, its root motion is all that tells.
-    if analysis.stand.anatomy.feet and not strides(*body, clip.poses):
+    if analysis.stand.anatomy.feet and not is_gait_clip(*body, clip.poses):
         return 0.0
     # A dance may have a stride in it.
-    if uncut is not None and not (goes_anywhere(*body, uncut) or strides(*body, uncut)):
+    if uncut is not None and not (travels_far(*body, uncut) or is_gait_clip(*body, uncut)):
         return 0.0
     return clip.travel[-1] / leg / clip.draft.seconds / math.sqrt(9.81 / 0.9)
 
@@ -199,7 +199,7 @@ def _guess_frame_rates(character: Object, analysis: CharacterAnalysis) -> bool:
     """
     slow = [
         (row, clip.draft)
-        for row in rows_of(character)
+        for row in clip_rows(character)
         if not row.found and (clip := analysis.clips.get(read_clip_row(row).name))
         if clip.draft.is_cut and clip.travel is not None and clip.draft.seconds > _SLOWEST_CYCLE
     ]
@@ -214,14 +214,14 @@ def _store_findings(
 ) -> None:
     """Writes what was measured into the character's settings, for the sidebar to show."""
     settings = settings_of(character).character
-    figure, anatomy = analysis.stand.figure, analysis.stand.anatomy
+    figure, anatomy = analysis.stand.rig, analysis.stand.anatomy
     if not settings.legs:
         for leg in anatomy.legs:
             leg_row = settings.legs.add()
             for field, joint in zip(Leg._fields, leg, strict=True):
                 setattr(leg_row, field, "" if joint is None else figure.names[joint])
     settings.head, settings.upper = (
-        "" if joint is None else figure.names[joint] for joint in (anatomy.head, anatomy.upper)
+        "" if joint is None else figure.names[joint] for joint in (anatomy.head, anatomy.upper_body)
     )
     for row in rows:
         clip = analysis.clips.get(name := read_clip_row(row).name)
@@ -261,14 +261,16 @@ def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> 
     frames = clip.draft.samples.frames[: clip.draft.samples.frames.argmax() + 1]
     for knee, is_down in zip(knees, clip.is_down[: len(frames)].T, strict=True):
         spans = [
-            f"{frames[first]:.4g}-{frames[stop - 1]:.4g}" for first, stop in runs(is_down) if is_down[first]
+            f"{frames[first]:.4g}-{frames[stop - 1]:.4g}"
+            for first, stop in equal_runs(is_down)
+            if is_down[first]
         ]
         contact = row.contacts.add()
         contact.name, contact.frames, contact.found = knee, typed.get(knee, ""), ", ".join(spans) or "none"
 
 
 def _warning_notes(character: Object, analysis: CharacterAnalysis) -> Iterator[str]:
-    rows, has_rig = rows_of(character), rig_among(analysis.originals) is not None
+    rows, has_rig = clip_rows(character), main_armature(analysis.originals) is not None
     gaits = [clip for clip in analysis.clips.values() if clip.draft.clip.role in _GAITS]
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
@@ -284,7 +286,7 @@ def _warning_notes(character: Object, analysis: CharacterAnalysis) -> Iterator[s
 
 def _lives_aloft(analysis: CharacterAnalysis) -> bool:
     """Tells whether a character is a bird or a fish, which needs no walk. A swimming person needs one."""
-    body = analysis.stand.figure, analysis.stand.anatomy, analysis.idle_pose
+    body = analysis.stand.rig, analysis.stand.anatomy, analysis.idle_pose
     has_clip = any(clip.draft.clip.role in ALOFT_ROLES for clip in analysis.clips.values())
     return has_wings(*body) or (has_clip and not is_humanoid(*body))
 

@@ -7,16 +7,16 @@ import bpy
 from bpy.types import ID, Scene
 from mathutils import Matrix
 
-from ...sim_core.agents.heights import STAND_IN
-from ..blender.bake_mark import mark_baked
+from ...sim_core.agents.heights import STAND_IN_HEIGHT
+from ..blender.bake_marks import mark_baked
 from ..blender.units import metres_per_unit
-from .agent_template import Puppet
+from .agent_template import AgentTemplate
 from .analysis import new_root
 
-HEIGHT = STAND_IN
+HEIGHT = STAND_IN_HEIGHT
 
 
-def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> Puppet:
+def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> AgentTemplate:
     """Builds the pawn's template. Its objects are added to `created`, and its mesh to `shared`."""
     mesh = bpy.data.meshes.new("Stand-in")
     body = bpy.data.objects.new("Stand-in", mesh)
@@ -27,7 +27,7 @@ def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> Puppet:
     _model_pawn(mesh)
     mesh.transform(Matrix.Scale(1 / metres_per_unit(scene), 4))
     body.parent = root = new_root(created)
-    return Puppet([body], root, ["Stand-in"])
+    return AgentTemplate([body], root, ["Stand-in"])
 
 
 def _model_pawn(mesh: bpy.types.Mesh) -> None:

@@ -10,18 +10,18 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
-from ...sim_core.animation.analysis.figure import places
+from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.base import random_numbers
-from ...sim_core.base.arrays import Floats, Keys
-from ...sim_core.base.errors import HanibalError, suggestion
-from ...sim_core.scene.sub_brains import endings_of
-from ...sim_core.scene_file.common.table import same_spelling
-from ..blender.bake_mark import is_baked
+from ...sim_core.base.arrays import Floats, RandomKeys
+from ...sim_core.base.errors import HanibalError, suggest_name
+from ...sim_core.scene.sub_brains import path_suffixes
+from ...sim_core.scene_file.common.table import normalize_name
+from ..blender.bake_marks import is_baked
 from ..blender.object_validity import is_deleted
 from ..properties.access import settings_of
 from ..properties.character import HanibalLook
+from ..properties.character_parts import parts_of
 from ..properties.random_ids import ids_of_groups
-from ..properties.sources import parts_of
 from .analysis import CharacterAnalysis, part_visibility, posable_copy
 from .posing.curve_mapping import shape_keys_of
 from .posing.sampled_clips import Joint
@@ -46,7 +46,7 @@ class Look(NamedTuple):
     ends: tuple[float, float]  # the property's low and high value
     values: Floats  # the target's values at those two
 
-    def of(self, values: Floats) -> Floats:
+    def evaluate(self, values: Floats) -> Floats:
         """Returns the target's value for each of the property's values, as frames x channels."""
         low, high = self.ends
         share = ((values - low) / (high - low)).clip(0, 1) if high != low else values >= low
@@ -61,15 +61,15 @@ class Replacement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Variety:
+class Variation:
     groups: dict[str, list[PartOption]] = field(default_factory=dict)  # by id
     palettes: dict[str, Floats] = field(default_factory=dict)
     looks: list[Look] = field(default_factory=list)
-    doubles: list[Replacement] = field(default_factory=list)
-    double_of_state: dict[str, int] = field(default_factory=dict)
+    replacements: list[Replacement] = field(default_factory=list)
+    replacement_of_state: dict[str, int] = field(default_factory=dict)
     palette_ids: dict[str, str] = field(default_factory=dict)
 
-    def left_out(self, keys: Keys) -> list[frozenset[int]]:
+    def left_out(self, keys: RandomKeys) -> list[frozenset[int]]:
         """Returns for each agent the indices of the parts that it has not drawn."""
         found: list[frozenset[int]] = [frozenset()] * len(keys)
         for name, options in self.groups.items():
@@ -79,7 +79,7 @@ class Variety:
             found = [parts | others[index] for parts, index in zip(found, drawn, strict=True)]
         return found
 
-    def attributes(self, keys: Keys) -> dict[str, list[float] | list[list[float]]]:
+    def attributes(self, keys: RandomKeys) -> dict[str, list[float] | list[list[float]]]:
         """Returns every agent's random number and palette colours, by the attribute's name."""
         found = {RANDOM_ATTRIBUTE: random_numbers.uniform(keys, "attribute").tolist()}
         for name, colours in self.palettes.items():
@@ -87,19 +87,19 @@ class Variety:
             found[name] = colours[drawn].tolist()
         return found
 
-    def double_in(self, path: str) -> int:
+    def replacement_in(self, path: str) -> int:
         """Returns the index of the replacement that a state shows, or -1. The innermost state counts."""
         while path:
-            for ending in endings_of(path):
-                if ending in self.double_of_state:
-                    return self.double_of_state[ending]
+            for ending in path_suffixes(path):
+                if ending in self.replacement_of_state:
+                    return self.replacement_of_state[ending]
             path = path.rpartition("/")[0]
         return -1
 
 
 def read_variation(
     character: Object, analysis: CharacterAnalysis, scene: Scene, created: list[ID]
-) -> Variety:
+) -> Variation:
     """Reads and checks a character's parts, palettes, looks and replacement objects."""
 
     def fail(section: str, message: str) -> NoReturn:
@@ -130,8 +130,8 @@ def read_variation(
     shapes = {block.name for key in map(shape_keys_of, originals) if key for block in key.key_blocks}
     for look in looks:
         if look.target == "SHAPE_KEY" and look.name not in shapes:
-            fail("Looks", f'it has no shape key "{look.name}". {suggestion(look.name, shapes)}')
-    shown = {same_spelling(row.name): row.shows for row in settings.state_clips if row.name and row.shows}
+            fail("Looks", f'it has no shape key "{look.name}". {suggest_name(look.name, shapes)}')
+    shown = {normalize_name(row.name): row.shows for row in settings.state_clips if row.name and row.shows}
     objects = list(dict.fromkeys(shown.values()))
     for obj in objects:
         if obj.is_missing or is_baked(obj):
@@ -139,7 +139,7 @@ def read_variation(
             fail("State Clips", f'"{obj.name}" is part of a bake, or its library is missing. {advice}')
     doubles = [_make_replacement(obj, analysis, scene, created) for obj in objects]
     ids = ids_of_groups(settings.parts)
-    return Variety(
+    return Variation(
         {ids.get(name, name): options for name, options in groups.items()},
         palettes,
         looks,
@@ -171,7 +171,7 @@ def _make_replacement(
     originals = parts_of(obj)
     with posable_copy(originals, scene, created) as poser:
         poser.remove_constraints()
-        origin = places(poser.current_pose())[poser.joints.index(Joint(0))]
+        origin = joint_positions(poser.current_pose())[poser.joints.index(Joint(0))]
     fit = Matrix.Rotation(math.pi / 2, 4, "Z") @ Matrix.Scale(analysis.scale, 4) @ Matrix.Translation(-origin)
     for part, shows in zip(poser.parts, part_visibility(originals), strict=True):
         part.hide_render = part.hide_viewport = not shows

@@ -5,7 +5,7 @@ import functools
 from contextlib import suppress
 
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.debug.agent_overlays import SENSED, SIGHT, Sketch, sketches_of
+from ...sim_core.debug.agent_overlays import SENSED, SIGHT, AgentOverlay, agent_overlays_of
 from ...sim_core.recording.recording import Recording
 from ..blender.stubs import Context
 from ..blender.time_stretching import current_frame
@@ -16,7 +16,7 @@ Colour = tuple[float, float, float, float]
 _COLOURS = {SIGHT: (1.0, 0.85, 0.2, 0.9), SENSED: (1.0, 0.2, 0.15, 1.0), "steer": (1.0, 1.0, 1.0, 1.0)}
 
 
-def selected_sketches(context: Context) -> list[tuple[Sketch, Colour]]:
+def selected_overlays(context: Context) -> list[tuple[AgentOverlay, Colour]]:
     """Returns the active agent's overlays on the current frame, each with its colour, or none."""
     scene = context.scene
     index = index_in_recording(scene, context.view_layer.objects.active)
@@ -27,8 +27,8 @@ def selected_sketches(context: Context) -> list[tuple[Sketch, Colour]]:
 
 
 @functools.lru_cache(maxsize=1)
-def _coloured_overlays(recording: Recording, agent: int, frame: int) -> list[tuple[Sketch, Colour]]:
-    overlays = sketches_of(recording, agent, frame)
+def _coloured_overlays(recording: Recording, agent: int, frame: int) -> list[tuple[AgentOverlay, Colour]]:
+    overlays = agent_overlays_of(recording, agent, frame)
     patterns = [overlay.name for overlay in overlays if overlay.name not in _COLOURS]
     # From green to pink: yellow and red are the senses'.
     hues = {name: 0.3 + 0.6 * index / max(len(patterns) - 1, 1) for index, name in enumerate(patterns)}

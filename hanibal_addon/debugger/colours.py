@@ -8,16 +8,16 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...sim_core.animation.playback.key_reduction import CONSTANT, Keys
+from ...sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
 from ...sim_core.base.arrays import Bools, Floats, Ints
-from ...sim_core.base.columns import NONE, type_in
+from ...sim_core.base.columns import NONE, property_type_of
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Type
-from ...sim_core.debug.inspection import recorded_column, values_of
-from ...sim_core.debug.property_curves import owners_of
+from ...sim_core.debug.inspection import recorded_column, recorded_values
+from ...sim_core.debug.property_curves import agents_with_property
 from ...sim_core.recording.recording import Recording
 from ..blender import versions
-from ..blender.bake_mark import is_baked, mark_baked, top_of
+from ..blender.bake_marks import agent_root, is_baked, mark_baked
 from ..blender.fcurves import write_keys
 from ..blender.geometry import GEOMETRY_TYPES
 from ..properties.access import settings_of
@@ -43,9 +43,9 @@ def colour_agents(scene: Scene, roots: list[Object], instances: Object | None, b
     colouring = _colouring_by(required_recording(scene), by) if by else None
     wanted, parts = set(roots), defaultdict(list)
     for obj in scene.objects:
-        if obj.type in GEOMETRY_TYPES and is_baked(obj) and top_of(obj) in wanted:
-            parts[top_of(obj)].append(obj)
-    emptied = [action for agent_parts in parts.values() for action in uncolour(agent_parts)]
+        if obj.type in GEOMETRY_TYPES and is_baked(obj) and agent_root(obj) in wanted:
+            parts[agent_root(obj)].append(obj)
+    emptied = [action for agent_parts in parts.values() for action in restore_colours(agent_parts)]
     bpy.data.batch_remove(emptied)
     remove_markers(scene)
     if colouring:
@@ -63,7 +63,7 @@ def colour_agents(scene: Scene, roots: list[Object], instances: Object | None, b
         swatch.name, swatch.colour = name, colour
 
 
-def reapply(scene: Scene, roots: list[Object], instances: Object | None) -> None:
+def recolour_new_bake(scene: Scene, roots: list[Object], instances: Object | None) -> None:
     """Colours a new bake as the last one was, unless it no longer has that property."""
     if by := settings_of(scene).coloured_by:
         try:
@@ -77,7 +77,11 @@ def _colouring_by(recording: Recording, by: str) -> _Colouring:
     if by == "state":
         return _category_colours(recording.state, list(recording.state_names), recording.alive)
     column = recorded_column(recording, by)
-    kind, values, owners = type_in(column), values_of(recording, by), owners_of(recording, column)
+    kind, values, owners = (
+        property_type_of(column),
+        recorded_values(recording, by),
+        agents_with_property(recording, column),
+    )
     counted = recording.alive & owners
     if kind is Type.TEXT:
         names, codes = np.unique(values.astype(str), return_inverse=True)
@@ -120,12 +124,12 @@ def _baked_action(part: Object) -> Action | None:
     return action if action and is_baked(action) else None
 
 
-def own_colour(part: Object) -> tuple[float, ...] | None:
+def original_colour(part: Object) -> tuple[float, ...] | None:
     """Returns the colour that a part had before the debugger coloured it, or None if it is not coloured."""
     return tuple(part[_OWN_COLOUR]) if part.get(_OWN_COLOUR) is not None else None
 
 
-def uncolour(parts: list[Object]) -> list[Action]:
+def restore_colours(parts: list[Object]) -> list[Action]:
     """Gives parts their own colours back, and returns the actions that are left empty."""
     coloured = [part for part in parts if part.get(_OWN_COLOUR) is not None]
     emptied = []
@@ -146,12 +150,14 @@ def _key_colours(root: Object, parts: list[Object], colours: Floats, first_frame
         action = versions.new_action(f"{root.name} colour")[0]
         mark_baked(action)
         for part in unkeyed:
-            versions.play(part.animation_data_create(), action)
+            versions.assign_action(part.animation_data_create(), action)
     changes = np.flatnonzero(np.diff(colours, axis=0, prepend=np.nan).any(axis=1))
     for action in set(filter(None, map(_baked_action, shown))):
         curves = versions.curves_by_slot(action)[0][1]
         for channel in range(3):
-            keys = Keys(changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT))
+            keys = Keyframes(
+                changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT)
+            )
             write_keys(curves.new("color", index=channel), keys, first_frame=first_frame)
     for part in shown:
         part[_OWN_COLOUR] = part.color[:]

@@ -12,7 +12,7 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.debug.property_curves import series_of
 from ...sim_core.recording.recording import Recording
 from ..blender import versions
-from ..blender.bake_mark import mark_baked
+from ..blender.bake_marks import mark_baked
 from ..blender.fcurves import write_keys
 from ..blender.stubs import not_none
 
@@ -31,12 +31,14 @@ def graphed_labels(root: Object) -> list[str]:
     return list(root.get(_GRAPHED, {}).get("labels", ()))
 
 
-def shows_crowd(root: Object) -> bool:
+def graphs_crowd_mean(root: Object) -> bool:
     """Whether this agent's graph shows the crowd's mean rather than its own values."""
     return bool(root.get(_GRAPHED, {}).get("of_crowd"))
 
 
-def graph(recording: Recording, root: Object, agent: int | None, names: Sequence[str]) -> list[FCurve]:
+def graph_properties(
+    recording: Recording, root: Object, agent: int | None, names: Sequence[str]
+) -> list[FCurve]:
     """Replaces the graph on an agent's root by curves of these properties, and returns the curves.
 
     With no agent, they show the crowd's mean. The root's other curves are hidden while it has a graph.
@@ -53,7 +55,7 @@ def graph(recording: Recording, root: Object, agent: int | None, names: Sequence
         )
     animation = root.animation_data_create()
     if not animation.action:
-        versions.play(animation, action := versions.new_action(root.name)[0])
+        versions.assign_action(animation, action := versions.new_action(root.name)[0])
         mark_baked(action)
     curves = versions.curves_by_slot(not_none(animation.action))[0][1]
     for label in old_labels:

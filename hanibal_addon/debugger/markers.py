@@ -5,11 +5,17 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...sim_core.base.arrays import Floats, Ints
-from ..blender.bake_mark import mark_baked
+from ..blender.bake_marks import mark_baked
 from ..blender.geometry import new_mesh
-from ..blender.hidden_data import backstage, clear_backstage, new_object, new_table, set_column
+from ..blender.hidden_data import (
+    mark_hidden_data,
+    new_hidden_object,
+    new_table,
+    remove_unused_hidden_data,
+    set_column,
+)
 from ..outputs.instances.cache_player_nodes import play_markers
-from ..outputs.instances.player_nodes import POSE, crowd_of
+from ..outputs.instances.instance_cache import POSE, crowd_of
 
 _MARK = "hanibal_markers"
 _MAX_COLOURS = 64
@@ -26,16 +32,21 @@ def add_markers(instances: Object, shades: Ints, palette: Floats) -> None:
     used = np.flatnonzero(np.bincount(shades % len(palette)))
     slots = np.zeros(len(palette), np.int32)
     slots[used] = np.arange(len(used)) % _MAX_COLOURS
-    mesh = backstage(new_mesh(".Hanibal marker", _CORNERS, _FACES), created)
+    mesh = mark_hidden_data(new_mesh(".Hanibal marker", _CORNERS, _FACES), created)
     for colour in palette[used[:_MAX_COLOURS]].tolist():
-        mesh.materials.append(material := backstage(bpy.data.materials.new(".Hanibal marker"), created))
+        mesh.materials.append(
+            material := mark_hidden_data(bpy.data.materials.new(".Hanibal marker"), created)
+        )
         material.diffuse_color = (*colour, 1)
     table = new_table("Hanibal shades", len(shades), created)
     set_column(table, POSE, slots[shades])
     obj = bpy.data.objects.new("Crowd markers", instances.data)
     obj.parent, obj.hide_render, obj.hide_select, obj[_MARK] = instances, True, True, True
     mark_baked(obj)
-    marker, holder = new_object("Hanibal marker", mesh, created), new_object("Hanibal shades", table, created)
+    marker, holder = (
+        new_hidden_object("Hanibal marker", mesh, created),
+        new_hidden_object("Hanibal shades", table, created),
+    )
     play_markers(obj, crowd_of(instances), marker, holder, created)
     instances.users_collection[0].objects.link(obj)
 
@@ -47,4 +58,4 @@ def is_marker(obj: Object) -> bool:
 def remove_markers(scene: Scene) -> None:
     if markers := list(filter(is_marker, scene.objects)):
         bpy.data.batch_remove(markers)
-        clear_backstage()
+        remove_unused_hidden_data()

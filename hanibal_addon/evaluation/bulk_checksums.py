@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import ID, FCurve, Mesh
 
 from ...sim_core.base.arrays import Array
-from ..blender.geometry import LAYOUTS, column
+from ..blender.geometry import ATTRIBUTE_LAYOUTS, read_array
 from ..blender.keyframes import action_curves
 
 KINDS = (bpy.types.Mesh, bpy.types.Action, bpy.types.Armature, bpy.types.Image)
@@ -20,8 +20,8 @@ _MAX_PIXELS = 2048 * 2048  # A larger image is known by its name.
 _TOPOLOGY = (".edge_verts", ".corner_vert")
 _DISPLAY_ONLY = (".", "sharp_", "material_index", "custom_normal")
 # Stored checksums depend on which attributes are read, and how.
-_LAYOUTS = {kind: layout for kind, layout in LAYOUTS.items() if kind not in ("INT8", "INT16_2D")}
-_LAYOUTS["BYTE_COLOR"] = LAYOUTS["FLOAT_COLOR"]
+_LAYOUTS = {kind: layout for kind, layout in ATTRIBUTE_LAYOUTS.items() if kind not in ("INT8", "INT16_2D")}
+_LAYOUTS["BYTE_COLOR"] = ATTRIBUTE_LAYOUTS["FLOAT_COLOR"]
 
 _cache: dict[int, dict[str, int]] = {}  # by the data's `session_uid`
 
@@ -50,36 +50,36 @@ def checksum_of(data: ID) -> int:
     return cached["content"]
 
 
-def of_curve(curve: FCurve) -> int:
+def curve_checksum(curve: FCurve) -> int:
     """Returns a checksum of an F-Curve's keys and settings."""
     keys = curve.keyframe_points
     settings = (curve.data_path, curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers))
-    points = [column(keys, name, 2) for name in ("co", "handle_left", "handle_right")]
-    return _crc_of([settings, *points, column(keys, "interpolation", 1, np.int32)])
+    points = [read_array(keys, name, 2) for name in ("co", "handle_left", "handle_right")]
+    return _crc_of([settings, *points, read_array(keys, "interpolation", 1, np.int32)])
 
 
-def of_points(data: ID) -> int:
+def points_checksum(data: ID) -> int:
     """Returns a checksum of a curve, lattice, point cloud or drawing. They are too light to cache."""
     parts: list[object] = [*_attribute_arrays(data)]
     for spline in data.splines if isinstance(data, bpy.types.Curve) else ():
-        parts += [(spline.type, spline.use_cyclic_u, spline.resolution_u), column(spline.points, "co", 4)]
-        parts += [column(spline.bezier_points, name, 3) for name in ("co", "handle_left", "handle_right")]
+        parts += [(spline.type, spline.use_cyclic_u, spline.resolution_u), read_array(spline.points, "co", 4)]
+        parts += [read_array(spline.bezier_points, name, 3) for name in ("co", "handle_left", "handle_right")]
     frames = (frame for layer in getattr(data, "layers", ()) for frame in getattr(layer, "frames", ()))
     parts += [part for frame in frames for part in _attribute_arrays(getattr(frame, "drawing", None))]
     if isinstance(data, bpy.types.Lattice):
-        parts.append(column(data.points, "co_deform", 3))
+        parts.append(read_array(data.points, "co_deform", 3))
     return _crc_of(parts)
 
 
-def of_weights(mesh: Mesh) -> int:
+def cached_weights_checksum(mesh: Mesh) -> int:
     """Returns the cached checksum of a mesh's vertex groups."""
     cached = _cache.setdefault(mesh.session_uid, {})
     if "weights" not in cached:
-        cached["weights"] = read_weights(mesh)
+        cached["weights"] = weights_checksum(mesh)
     return cached["weights"]
 
 
-def read_weights(mesh: Mesh) -> int:
+def weights_checksum(mesh: Mesh) -> int:
     """Returns a checksum of all vertex groups. A BMesh is the quickest way to go through them."""
     editable: Any = bmesh.new(use_operators=False)
     try:
@@ -96,9 +96,9 @@ def _content_checksum(data: Any) -> int:
     if isinstance(data, bpy.types.Mesh):
         return _crc_of(_attribute_arrays(data))
     if isinstance(data, bpy.types.Action):
-        return _crc_of(map(of_curve, action_curves(data)))
+        return _crc_of(map(curve_checksum, action_curves(data)))
     if isinstance(data, bpy.types.Armature):
-        ends = (column(data.bones, name, 3) for name in ("head_local", "tail_local"))
+        ends = (read_array(data.bones, name, 3) for name in ("head_local", "tail_local"))
         return _crc_of([data.bones.keys(), *ends])
     if data.source not in ("FILE", "GENERATED") or data.size[0] * data.size[1] > _MAX_PIXELS:
         return _crc_of([data.name, data.is_dirty])
@@ -109,7 +109,7 @@ def _content_checksum(data: Any) -> int:
 
 def _attribute_arrays(data: object) -> list[Array]:
     return [
-        column(each.data, *_LAYOUTS[each.data_type])
+        read_array(each.data, *_LAYOUTS[each.data_type])
         for each in sorted(getattr(data, "attributes", ()), key=lambda each: each.name)
         if each.data_type in _LAYOUTS and (each.name in _TOPOLOGY or not each.name.startswith(_DISPLAY_ONLY))
     ]

@@ -17,7 +17,7 @@ from bpy.types import ID, FCurve, Modifier, Node, NodeTree, Object, bpy_struct
 from mathutils import Euler, Quaternion, Vector
 
 from ..blender import versions
-from ..blender.bake_mark import is_baked
+from ..blender.bake_marks import is_baked
 from ..blender.keyframes import animated_curves
 from ..blender.stubs import mesh_data, not_none
 from . import bulk_checksums
@@ -55,7 +55,7 @@ _NODES_INPUT = re.compile(r"\.properties\.inputs\.(\w+)\.value$")  # its path fr
 _LAST_STEP = re.compile(r'(.*?)\.?(?:\["((?:[^"\\]|\\.)*)"\]|(\w+))', re.S)
 
 
-def differs(stored: str, now: str) -> bool:
+def shows_edit(stored: str, now: str) -> bool:
     """Tells whether two checksums show an edit. An empty one, or one of another version, never does."""
     return stored.startswith(_VERSION) and stored != now
 
@@ -128,9 +128,9 @@ class Checksum:
             return [None if index in indices else part for index, part in enumerate(value)]
         return None if indices else value
 
-    def of_curve(self, curve: FCurve) -> list[object]:
+    def curve_values(self, curve: FCurve) -> list[object]:
         """Returns the values that stand for an F-Curve and its driver."""
-        return [bulk_checksums.of_curve(curve), self._to_plain(curve.driver)]
+        return [bulk_checksums.curve_checksum(curve), self._to_plain(curve.driver)]
 
     def _animation_values(self, data: Any) -> list[object]:
         """Returns the values of strips, drivers and action. Call it first: it notes what is animated."""
@@ -144,7 +144,7 @@ class Checksum:
                     self._animated[owner.as_pointer(), step[2] or step[3]].add(curve.array_index)
         strips = (strip for track in player.nla_tracks if not track.mute for strip in track.strips)
         parts: list[object] = [self._values_named(strip, _STRIP_FIELDS) for strip in strips]
-        parts += map(self.of_curve, player.drivers)
+        parts += map(self.curve_values, player.drivers)
         if player.action and data not in self._models:
             slot = getattr(player, "action_slot_handle", 0)
             parts.append((self.refer_to(player.action), slot, player.action_influence))
@@ -154,7 +154,7 @@ class Checksum:
         """Returns a data-block's values, or none for what only affects looks, such as a material."""
         match data:
             case Object():
-                return self.of_object(data)
+                return self.object_values(data)
             case bpy.types.Collection():
                 return [data.instance_offset[:], sorted(map(self.refer_to, data.all_objects))]
             case bpy.types.GeometryNodeTree():
@@ -168,16 +168,16 @@ class Checksum:
                 return [self._animation_values(data), self._values_named(data, _CAMERA_FIELDS)]
             case bpy.types.Light() | bpy.types.Material() | bpy.types.Scene():
                 return []
-        return [self._animation_values(data), self.values(data), bulk_checksums.of_points(data)]
+        return [self._animation_values(data), self.values(data), bulk_checksums.points_checksum(data)]
 
-    def of_object(self, obj: Object) -> list[object]:
+    def object_values(self, obj: Object) -> list[object]:
         """Returns an object's transform, shape and animation as values. Call it before `values`."""
         is_model = obj in self._models
         fields = _OBJECT_FIELDS[1:] if is_model else _OBJECT_FIELDS  # The first is the location.
         parts: list[object] = [self._animation_values(obj), self._values_named(obj, fields)]
         parts.append([self._input_values(owner) for owner in obj.modifiers if owner.type == "NODES"])
         if obj.type == "MESH" and obj.modifiers and obj.vertex_groups:
-            parts.append(bulk_checksums.of_weights(mesh_data(obj)))
+            parts.append(bulk_checksums.cached_weights_checksum(mesh_data(obj)))
         if obj.pose and not is_model:
             parts.append([self._values_named(bone, _TRANSFORM_FIELDS) for bone in obj.pose.bones])
         if obj.instance_type in ("VERTS", "FACES"):
@@ -187,7 +187,7 @@ class Checksum:
         return [*parts, self._to_plain(obj.rigid_body), self._to_plain(getattr(obj.data, "shape_keys", None))]
 
     def _input_values(self, modifier: Modifier) -> list[object]:
-        inputs = versions.inputs_of(modifier).items()
+        inputs = versions.modifier_inputs(modifier).items()
         return [self._unless_animated(modifier, name, self._to_plain(value)) for name, value in inputs]
 
     def _node_values(self, tree: NodeTree) -> list[object]:

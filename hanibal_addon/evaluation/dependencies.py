@@ -13,7 +13,7 @@ from bpy.types import ID, Action, Driver, FCurve, NlaStrip, NlaTrack, Object
 
 from ..blender import versions
 from ..blender.attachments import bone_constraints
-from ..blender.geometry import column, may_instance
+from ..blender.geometry import may_instance, read_array
 from ..blender.keyframes import animated_paths, driver_curves
 from ..blender.stubs import not_none
 
@@ -65,7 +65,7 @@ class Dependencies:
         """Tells whether it depends on a cache, which Blender fills only as the artist's scene plays."""
         return self._simulates((obj, _ALL))
 
-    def needs_own_scene(self, obj: Object) -> bool:
+    def needs_artists_scene(self, obj: Object) -> bool:
         """Tells whether it depends on what Blender evaluates only in the artist's scene.
 
         That is a rigid body, or a driver that reads the scene. A scratch scene redirects its own drivers.
@@ -237,7 +237,9 @@ def _varies(curve: FCurve, frames: range) -> bool:
     if curve.extrapolation == "CONSTANT" and (keys[-1].co.x <= frames[0] or keys[0].co.x > frames[-1]):
         return False
     level = keys[0].co.y
-    return any((column(keys, part, 2)[:, 1] != level).any() for part in ("co", "handle_left", "handle_right"))
+    return any(
+        (read_array(keys, part, 2)[:, 1] != level).any() for part in ("co", "handle_left", "handle_right")
+    )
 
 
 def _references(owners: Iterable[Any]) -> Iterator[ID]:
@@ -245,7 +247,7 @@ def _references(owners: Iterable[Any]) -> Iterator[ID]:
     for owner in owners:
         values = [getattr(owner, name) for name in _pointer_names(owner.__class__, owner.bl_rna)]
         if isinstance(owner, bpy.types.NodesModifier):
-            values += versions.inputs_of(owner).values()
+            values += versions.modifier_inputs(owner).values()
         elif isinstance(owner, bpy.types.ArmatureConstraint):
             values += [each.target for each in owner.targets]
         yield from (value for value in values if isinstance(value, _FOLLOWED))

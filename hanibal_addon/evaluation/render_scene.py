@@ -17,14 +17,14 @@ from ..blender.geometry import may_instance
 from ..blender.keyframes import animated_paths
 from ..blender.stubs import add_driver, not_none
 from .dependencies import has_keyed_visibility
-from .scratch_scene import Data, Workbench, opened
+from .scratch_scene import Data, ScratchScene, open_scene_of_kind
 
 _SIMPLIFY = ("use_simplify", "simplify_subdivision_render", "simplify_child_particles_render")
 _PICTURE = ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y")
 _HANDLERS = ("render_init", "render_pre", "render_post", "render_complete", "render_cancel", "render_stats")
 
 
-class RenderBench(Workbench):
+class RenderScratchScene(ScratchScene):
     """Objects that are hidden from renders are evaluated too. All must be added before the first frame."""
 
     def __init__(self, scene: Scene, original: Scene, has_scene_values: bool) -> None:
@@ -32,7 +32,7 @@ class RenderBench(Workbench):
         self._engine: RenderEngine | None = None
         self._hidden: list[Object] = []
         self._proxies: set[bpy.types.ID] = set()
-        self._viewport: Workbench | None = None
+        self._viewport: ScratchScene | None = None
 
     @property
     def depsgraphs(self) -> list[Depsgraph]:
@@ -65,7 +65,7 @@ class RenderBench(Workbench):
     def is_hidden(self, obj: Object) -> bool:
         return obj.evaluated_get(self.depsgraph).hide_render
 
-    def take_from(self, viewport: Workbench, proxies: Iterable[Object]) -> None:
+    def delegate_to(self, viewport: ScratchScene, proxies: Iterable[Object]) -> None:
         """Evaluates these objects in another scratch scene from now on."""
         self._viewport, self._proxies = viewport, set(proxies)
 
@@ -144,11 +144,11 @@ class RenderBench(Workbench):
         self._scene.collection.objects.link(reader)
 
 
-def render_bench(
-    original: Scene, objects: Iterable[Object], *, has_its_values: bool = False
-) -> AbstractContextManager[RenderBench]:
+def open_render_scene(
+    original: Scene, objects: Iterable[Object], *, has_scene_values: bool = False
+) -> AbstractContextManager[RenderScratchScene]:
     """Opens a scratch scene with render settings. Call its `go_to` before reading anything from it."""
-    return opened(RenderBench, original, objects, has_its_values)
+    return open_scene_of_kind(RenderScratchScene, original, objects, has_scene_values)
 
 
 def _has_animated_settings(obj: Object) -> bool:

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 import bpy
 from bpy.types import ID, Context, Depsgraph, DriverTarget, NodeTree, Object, Scene
 
-from ..blender.bake_mark import WORKBENCH_MARK
+from ..blender.bake_marks import SCRATCH_SCENE_MARK
 from ..blender.keyframes import driver_variables
 from ..blender.stubs import add_driver, not_none
 from ..blender.time_stretching import show_frame
@@ -21,7 +21,7 @@ from ..properties.access import settings_of
 Data = TypeVar("Data", bound=ID)
 
 
-class Workbench:
+class ScratchScene:
     def __init__(self, scene: Scene, original: Scene, has_scene_values: bool) -> None:
         self._scene, self._original, self._has_scene_values = scene, original, has_scene_values
         self.shown_copies: dict[ID, ID] = {}
@@ -87,10 +87,10 @@ class Workbench:
         return copy
 
 
-Scratch = TypeVar("Scratch", bound=Workbench)
+Scratch = TypeVar("Scratch", bound=ScratchScene)
 
 
-class Viewport(Workbench):
+class ViewportScene(ScratchScene):
     """The artist's own scene, as it is evaluated now."""
 
     def __init__(self, context: Context) -> None:
@@ -98,13 +98,13 @@ class Viewport(Workbench):
         self._depsgraph = context.evaluated_depsgraph_get()
 
 
-class _ArtistsScene(Workbench):
+class _ArtistsScene(ScratchScene):
     def go_to(self, frame: float) -> None:
         show_frame(self._scene, frame)
 
 
 @contextmanager
-def own_scene(scene: Scene) -> Iterator[Workbench]:
+def borrow_artists_scene(scene: Scene) -> Iterator[ScratchScene]:
     """Lends the artist's scene in place of a scratch scene, and puts its playhead back afterwards."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
@@ -136,22 +136,22 @@ def _emptied_copy(original: Scene) -> Scene:
     return scene
 
 
-def workbench(
-    original: Scene, objects: Iterable[Object], *, has_its_values: bool = False
-) -> AbstractContextManager[Workbench]:
+def open_scratch_scene(
+    original: Scene, objects: Iterable[Object], *, has_scene_values: bool = False
+) -> AbstractContextManager[ScratchScene]:
     """Opens a scratch scene with these objects, and if asked with the original's own property values."""
-    return opened(Workbench, original, objects, has_its_values)
+    return open_scene_of_kind(ScratchScene, original, objects, has_scene_values)
 
 
 @contextmanager
-def opened(
+def open_scene_of_kind(
     kind: type[Scratch], original: Scene, objects: Iterable[Object], has_its_values: bool
 ) -> Iterator[Scratch]:
     """Makes a scratch scene of some class with these objects in it, and closes it afterwards."""
     scene = _emptied_copy(original) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
     scratch = kind(scene, original, has_its_values)
     try:
-        scene.collection[WORKBENCH_MARK] = True
+        scene.collection[SCRATCH_SCENE_MARK] = True
         scene.render.fps, scene.render.fps_base = original.render.fps, original.render.fps_base
         for obj in objects:
             scratch.add(obj)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender.bake_mark import agent_index, is_baked, is_probe
+from ..blender.bake_marks import agent_index, is_baked, is_probe
 from ..blender.crowd_objects import is_crowd
 from ..properties.access import settings_of
 
@@ -14,14 +14,14 @@ _HIDDEN = "hanibal_hidden"
 
 
 def has_bake(scene: Scene) -> bool:
-    return bool(collections_of(scene))
+    return bool(bake_collections(scene))
 
 
 def agents_in(scene: Scene) -> list[Object]:
     """Returns the root object of each rigged agent, in the order of the recording."""
     roots: dict[int, Object] = {}
     # By name, an agent comes before any duplicate of it.
-    for obj in sorted(objects_in(collections_of(scene)), key=lambda obj: obj.name):
+    for obj in sorted(baked_objects_in(bake_collections(scene)), key=lambda obj: obj.name):
         if (index := agent_index(obj)) is not None and not is_probe(obj):
             roots.setdefault(index, obj)
     return [roots[index] for index in sorted(roots)]
@@ -29,34 +29,34 @@ def agents_in(scene: Scene) -> list[Object]:
 
 def instances_in(scene: Scene) -> Object | None:
     """Returns the object that plays the bake's instances, or None."""
-    collection = collections_of(scene).get(ALL_CROWDS)
+    collection = bake_collections(scene).get(ALL_CROWDS)
     crowds = filter(is_crowd, collection.objects if collection else ())
     return min(crowds, key=lambda obj: obj.name, default=None)
 
 
 def hide_bake(scene: Scene, is_hidden: bool) -> None:
     """Hides the bake in viewports, or shows it again. One that the artist has hidden stays hidden."""
-    collection = collections_of(scene).get(ALL_CROWDS)
+    collection = bake_collections(scene).get(ALL_CROWDS)
     if collection and is_hidden and not collection.hide_viewport:
         collection.hide_viewport = collection[_HIDDEN] = True
     elif collection and not is_hidden and collection.pop(_HIDDEN, False):
         collection.hide_viewport = False
 
 
-def collections_of(scene: Scene) -> dict[int, bpy.types.Collection]:
+def bake_collections(scene: Scene) -> dict[int, bpy.types.Collection]:
     """Returns the bake's collections by emitter id. That of ALL_CROWDS holds the others."""
     in_scene = set(scene.collection.children_recursive)
     entries = settings_of(scene).baked_collections
     return {entry.emitter_id: entry.collection for entry in entries if entry.collection in in_scene}
 
 
-def moved_objects() -> set[Object]:
+def objects_moved_out_of_bakes() -> set[Object]:
     """Returns the baked objects that the artist has moved out of every bake, to a collection of their own."""
     collections = [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]
     moved = {obj for owner in collections if not is_baked(owner) for obj in owner.objects if is_baked(obj)}
     return moved.difference(*(owner.objects for owner in collections if moved and is_baked(owner)))
 
 
-def objects_in(collections: Mapping[int, bpy.types.Collection]) -> set[Object]:
+def baked_objects_in(collections: Mapping[int, bpy.types.Collection]) -> set[Object]:
     """Returns the baked objects in these collections."""
     return {obj for collection in collections.values() for obj in collection.objects if is_baked(obj)}

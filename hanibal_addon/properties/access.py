@@ -7,25 +7,25 @@ import bpy
 from bpy.types import ID, NodeTree, Object, Scene
 
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
+from ...sim_core.scene.controls import CONTROL_PARAMETERS, Kind, control_label
 from ...sim_core.scene_file.emitters import default_emitter_id
-from ..blender.units import as_typed
-from .former_names import age_of, settle_names
+from ..blender.units import without_float_noise
+from .former_names import creation_order, update_names
 
 if TYPE_CHECKING:
     from .cues import HanibalCue
     from .emitter import HanibalEmitter
-    from .groups import HanibalObject, HanibalScene, HanibalTarget
+    from .object_and_scene import HanibalObject, HanibalScene, HanibalTarget
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
 # The kinds of control, by role. The core calls each kind by its role in lower case.
-CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in KNOBS}
+CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in CONTROL_PARAMETERS}
 # The roles of the objects that brains can name.
 ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
 
 # A keyframe on a setting would make a bake depend on the frame at which it was started.
-STILL: dict[str, Any] = {"options": set()}
+NOT_ANIMATABLE: dict[str, Any] = {"options": set()}
 
 
 @overload
@@ -44,7 +44,7 @@ def role_of(obj: Object) -> str:
     return settings_of(obj).role if obj.is_property_set("hanibal") else "NONE"
 
 
-def with_role(scene: Scene, *roles: str) -> list[Object]:
+def objects_with_role(scene: Scene, *roles: str) -> list[Object]:
     """Returns the scene's objects that have one of these roles, sorted by name."""
     return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
 
@@ -54,7 +54,7 @@ def characters_of(emitter: "HanibalEmitter") -> dict[Object, float]:
     weights: dict[Object, float] = {}
     for member in (emitter, *emitter.other_characters):
         if member.character:
-            weights[member.character] = weights.get(member.character, 0) + as_typed(member.weight)
+            weights[member.character] = weights.get(member.character, 0) + without_float_noise(member.weight)
     # The panel shows no weight for a single character.
     return dict.fromkeys(weights, 1.0) if len(weights) == 1 else weights
 
@@ -95,22 +95,22 @@ def brain_trees() -> list[Any]:
     return list(filter(is_brain, bpy.data.node_groups))
 
 
-def names_in(listed: str) -> list[str]:
+def split_names(listed: str) -> list[str]:
     """Splits a text of names that are separated by commas."""
     return list(filter(None, map(str.strip, listed.split(","))))
 
 
 def groups_of(emitter: Object) -> list[str]:
     """Returns the names of all the groups that an emitter's agents are in."""
-    return ["agents", public_name(emitter), *names_in(settings_of(emitter).emitter.groups)]
+    return ["agents", public_name(emitter), *split_names(settings_of(emitter).emitter.groups)]
 
 
 def label_of_object(obj: Object) -> str:
     """Returns an object's role and name, with which a message about it starts."""
-    return f'{phrase_of(role_of(obj).lower()).capitalize()} "{obj.name}"'
+    return f'{control_label(role_of(obj).lower()).capitalize()} "{obj.name}"'
 
 
-def is_newer(owner: Object | Scene | NodeTree) -> bool:
+def has_newer_format(owner: Object | Scene | NodeTree) -> bool:
     """Tells whether a later version of the add-on stored the settings of this scene, object or brain."""
     if isinstance(owner, NodeTree):
         return is_brain(owner) and getattr(owner, "format", 0) > FORMAT
@@ -119,12 +119,12 @@ def is_newer(owner: Object | Scene | NodeTree) -> bool:
 
 def may_rewrite(owner: Object | Scene | NodeTree) -> bool:
     """Tells whether a timer or a handler may change this data without being asked to."""
-    return owner.is_editable and not owner.override_library and not is_newer(owner)
+    return owner.is_editable and not owner.override_library and not has_newer_format(owner)
 
 
 def check_format(owner: Object | Scene | NodeTree) -> None:
     """Raises an error if a later version of the add-on stored this data's settings."""
-    if is_newer(owner):
+    if has_newer_format(owner):
         raise HanibalError(f'"{owner.name}" was set up with a newer Hanibal. Install that version to use it.')
 
 
@@ -137,11 +137,11 @@ def emitter_ids(scene: Scene) -> dict[Object, int]:
     def seniority(obj: Object) -> tuple[bool, bool, tuple[str, int]]:
         emitter = settings_of(obj).emitter
         is_new = emitter.random_id < 0
-        return is_new, emitter.settled_name != obj.name, ("", 0) if is_new else age_of(obj)
+        return is_new, emitter.settled_name != obj.name, ("", 0) if is_new else creation_order(obj)
 
     owner_of_id: dict[int, Object] = {}
     new = []
-    for obj in sorted(with_role(scene, "EMITTER"), key=seniority):
+    for obj in sorted(objects_with_role(scene, "EMITTER"), key=seniority):
         stored = settings_of(obj).emitter.random_id
         if stored < 0 or owner_of_id.setdefault(stored, obj) != obj:
             new.append(obj)
@@ -157,16 +157,16 @@ def emitter_ids(scene: Scene) -> dict[Object, int]:
     return ids
 
 
-def settle_all_names(scene: Scene) -> None:
+def store_current_names(scene: Scene) -> None:
     """Adds the present names of emitters, entities and brains to those that they remember."""
     # An emitter and an entity may share a name.
-    settle_names(with_role(scene, "EMITTER"), may_rewrite)
-    settle_names([*with_role(scene, *ENTITY_ROLES), *brain_trees()], may_rewrite)
+    update_names(objects_with_role(scene, "EMITTER"), may_rewrite)
+    update_names([*objects_with_role(scene, *ENTITY_ROLES), *brain_trees()], may_rewrite)
 
 
-def settle_emitters(scene: Scene) -> None:
+def store_emitter_ids(scene: Scene) -> None:
     """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
-    settle_all_names(scene)
+    store_current_names(scene)
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
         emitter = settings_of(obj).emitter
         # Every write calls for another refresh.

@@ -16,20 +16,30 @@ from ..blender.props import (
     StringProperty,
 )
 from ..blender.stubs import Context, PropertyGroup, armature_data
-from .access import STILL, settings_of
-from .fields import in_scene_units
-from .sources import parts_of
+from .access import NOT_ANIMATABLE, settings_of
+from .character_parts import parts_of
+from .shared_fields import scene_units_field
 
 
 def weight_property() -> float:
     return FloatProperty(
-        name="Weight", description="How often it is chosen, against the others", default=1, min=0, **STILL
+        name="Weight",
+        description="How often it is chosen, against the others",
+        default=1,
+        min=0,
+        **NOT_ANIMATABLE,
     )
 
 
 def _colour(name: str, description: str, *default: float) -> "bpy.types.bpy_prop_array[float]":
     return FloatVectorProperty(
-        name=name, description=description, subtype="COLOR", min=0, soft_max=1, default=default, **STILL
+        name=name,
+        description=description,
+        subtype="COLOR",
+        min=0,
+        soft_max=1,
+        default=default,
+        **NOT_ANIMATABLE,
     )
 
 
@@ -87,7 +97,7 @@ class HanibalClip(PropertyGroup):
             ("FLAP", "Flap", "While it flies or swims with effort", "FORCE_WIND", 4),
             ("GLIDE", "Glide", "While it flies or swims without", "IPO_LINEAR", 5),
         ],
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     weight = weight_property()
     play = EnumProperty(
@@ -99,7 +109,7 @@ class HanibalClip(PropertyGroup):
             ("PING_PONG", "Ping-Pong", "Forwards, then backwards", 2),
             ("ONCE", "Once", "And then hold its last pose", 3),
         ],
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     motion = EnumProperty(
         name="Motion",
@@ -110,24 +120,39 @@ class HanibalClip(PropertyGroup):
             ("DISTANCE", "Gait", "By the distance that the agent covers", 2),
             ("ROOT", "Moves Agent", "At its own tempo, taking the agent along", 3),
         ],
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     use_range = BoolProperty(
-        name="Set Frames", description="Use these frames, not those that were found", **STILL
+        name="Set Frames", description="Use these frames, not those that were found", **NOT_ANIMATABLE
     )
     first = FloatProperty(
-        name="First", description="The first frame of the action that is used", precision=1, step=100, **STILL
+        name="First",
+        description="The first frame of the action that is used",
+        precision=1,
+        step=100,
+        **NOT_ANIMATABLE,
     )
     last = FloatProperty(
-        name="Last", description="The last frame of the action that is used", precision=1, step=100, **STILL
+        name="Last",
+        description="The last frame of the action that is used",
+        precision=1,
+        step=100,
+        **NOT_ANIMATABLE,
     )
     fps = FloatProperty(
-        name="Frame Rate", description="At which it was made; 0 takes the scene's", min=0, max=10_000, **STILL
+        name="Frame Rate",
+        description="At which it was made; 0 takes the scene's",
+        min=0,
+        max=10_000,
+        **NOT_ANIMATABLE,
     )
     speed = FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
-    shown_speed = in_scene_units("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
+    shown_speed = scene_units_field("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
     turn = FloatProperty(
-        name="Turn", description="Use this if this clip alone faces the wrong way", subtype="ANGLE", **STILL
+        name="Turn",
+        description="Use this if this clip alone faces the wrong way",
+        subtype="ANGLE",
+        **NOT_ANIMATABLE,
     )
     contacts = CollectionProperty(type=HanibalContact)
     found = StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
@@ -188,13 +213,17 @@ class HanibalLook(PropertyGroup):
             ("COLOUR", "Colour", "An attribute that materials read", 1),
             ("SHAPE_KEY", "Shape Key", "The value of a shape key", 2),
         ],
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     target_name = StringProperty(name="Name", description="Of the attribute or the shape key")
-    low = FloatProperty(name="From", description="The property's value at one end", **STILL)
-    high = FloatProperty(name="To", description="The property's value at the other end", default=1, **STILL)
-    at_low = FloatProperty(name="Gives", description="What it comes to at the one end", **STILL)
-    at_high = FloatProperty(name="Gives", description="What it comes to at the other end", default=1, **STILL)
+    low = FloatProperty(name="From", description="The property's value at one end", **NOT_ANIMATABLE)
+    high = FloatProperty(
+        name="To", description="The property's value at the other end", default=1, **NOT_ANIMATABLE
+    )
+    at_low = FloatProperty(name="Gives", description="What it comes to at the one end", **NOT_ANIMATABLE)
+    at_high = FloatProperty(
+        name="Gives", description="What it comes to at the other end", default=1, **NOT_ANIMATABLE
+    )
     colour_at_low = _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
     colour_at_high = _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
@@ -209,7 +238,7 @@ def _variety(key: str, description: str) -> "bpy.types.bpy_prop_array[float]":
         min=least,
         max=most,
         step=1,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
 
 
@@ -221,7 +250,7 @@ def _look_limit(name: str, degrees: float) -> float:
         default=math.radians(degrees),
         min=0,
         max=math.radians(120),
-        **STILL,
+        **NOT_ANIMATABLE,
     )
 
 
@@ -234,27 +263,29 @@ class HanibalCharacter(PropertyGroup):
         description="How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
         unit="LENGTH",
         min=0,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     turn = FloatProperty(
-        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **STILL
+        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **NOT_ANIMATABLE
     )
     run_speed = FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
-    shown_run_speed = in_scene_units(
+    shown_run_speed = scene_units_field(
         "run_speed",
         "Run Above",
         "The speed above which agents run; 0 goes by its gaits' own speeds",
         "VELOCITY",
     )
     clips = CollectionProperty(type=HanibalClip)
-    active_clip = IntProperty(name="Active Clip", description="The one whose settings are shown", **STILL)
+    active_clip = IntProperty(
+        name="Active Clip", description="The one whose settings are shown", **NOT_ANIMATABLE
+    )
     state_clips = CollectionProperty(type=HanibalStateClip)
 
     use_foot_lock = BoolProperty(
         name="Lock Feet",
         description="Hold planted feet still, and bend the legs to suit",
         default=True,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     legs = CollectionProperty(type=HanibalLeg)
     upper = _bone_field("Upper Body", "A gesture moves this, and all that hangs from it")

@@ -12,10 +12,10 @@ from ..blender.props import (
     PointerProperty,
 )
 from ..blender.stubs import Context, PropertyGroup
-from .access import STILL
+from .access import NOT_ANIMATABLE
 from .declared import declared, with_settings
-from .fields import heeded_by_field, object_field
-from .lines import HanibalLines
+from .shared_fields import heeded_by_field, object_field
+from .text_lines import HanibalLines
 
 LINE_TYPES = ("CURVE", "CURVES", "GREASEPENCIL", "MESH")
 # A custom property of a field: a scene file's own arrows, row by row. They count while it has no strokes.
@@ -47,7 +47,7 @@ class HanibalControl(PropertyGroup):
         min=1,
         max=limits.FIELD_SIDE,
         soft_max=64,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     strokes = CollectionProperty(type=HanibalStroke)
 

@@ -17,13 +17,21 @@ from ..blender.props import (
     StringProperty,
 )
 from ..blender.stubs import Context, PropertyGroup
-from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
+from .access import (
+    ENTITY_ROLES,
+    NOT_ANIMATABLE,
+    brain_trees,
+    characters_of,
+    public_name,
+    role_of,
+    settings_of,
+)
 from .declared import declared, with_settings
-from .fields import EDITED, brain_field, chosen_groups_field, entries_by_key, object_field
-from .lines import HanibalLines
-from .rows import HanibalProperty
+from .property_rows import HanibalProperty
+from .shared_fields import REFRESHING, brain_field, group_filter_field, items_by_key, object_field
+from .text_lines import HanibalLines
 
-CUE_KINDS = entries_by_key(
+CUE_KINDS = items_by_key(
     ("NONE", "Marker", "The crowd ignores it", "MARKER", 0),
     ("EVENT", "Event", "Run some code, once or again and again", "SCRIPT", 1),
     ("MOTIVATION", "Motivation", "Change what agents want; their brains decide what to do", "HEART", 2),
@@ -40,7 +48,7 @@ class AgentReference:
     number = IntProperty(description="Its number in its emitter's crowd", min=0)
 
 
-def agent_in(settings: AgentReference) -> AgentName:
+def stored_agent_name(settings: AgentReference) -> AgentName:
     """Returns the name of the agent that a fix or a selection refers to."""
     return AgentName(
         public_name(settings.emitter) if settings.emitter else settings.emitter_name, settings.number
@@ -54,7 +62,7 @@ def store_agent(settings: AgentReference, emitter: Object | None, agent: AgentNa
 
 def cues_in(scene: Scene) -> list[TimelineMarker]:
     """Returns the markers that are events or directions."""
-    return [marker for marker in scene.timeline_markers if kind_of(marker) != "NONE"]
+    return [marker for marker in scene.timeline_markers if cue_kind_of(marker) != "NONE"]
 
 
 def cue_names(scene: Scene) -> dict[TimelineMarker, str]:
@@ -62,7 +70,7 @@ def cue_names(scene: Scene) -> dict[TimelineMarker, str]:
     names: dict[TimelineMarker, str] = {}
     taken = set()
     for marker in sorted(cues_in(scene), key=lambda marker: marker.frame):
-        name = marker.name or ("Event" if kind_of(marker) == "EVENT" else "Direction")
+        name = marker.name or ("Event" if cue_kind_of(marker) == "EVENT" else "Direction")
         while name in taken:
             name += f" at {marker.frame}"
         names[marker] = name
@@ -70,7 +78,7 @@ def cue_names(scene: Scene) -> dict[TimelineMarker, str]:
     return names
 
 
-def kind_of(marker: TimelineMarker) -> str:
+def cue_kind_of(marker: TimelineMarker) -> str:
     return settings_of(marker).kind if marker.is_property_set("hanibal") else "NONE"
 
 
@@ -89,12 +97,14 @@ class HanibalChosenAgent(AgentReference, PropertyGroup):
     pass
 
 
-class Choosing:
+class AgentSelection:
     """The fields by which a cue or an outcome selects agents."""
 
-    group = chosen_groups_field("Group", "Whom it is for")
+    group = group_filter_field("Group", "Whom it is for")
     agents = CollectionProperty(type=HanibalChosenAgent)
-    use_zone = BoolProperty(name="In Zone", description="Only those who are in a zone on its frame", **EDITED)
+    use_zone = BoolProperty(
+        name="In Zone", description="Only those who are in a zone on its frame", **REFRESHING
+    )
     zone = object_field("Zone", "Only those who are in it", "ZONE")
     where = StringProperty(
         name="Where",
@@ -103,38 +113,40 @@ class Choosing:
     )
 
 
-class HanibalCue(Choosing, PropertyGroup):
+class HanibalCue(AgentSelection, PropertyGroup):
     """The settings of a timeline marker, which make it an event or a direction."""
 
     kind = EnumProperty(
         name="Kind",
         description="What this marker does to the crowd",
         items=list(map(tuple, CUE_KINDS.values())),
-        **EDITED,
+        **REFRESHING,
     )
-    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **EDITED)
+    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **REFRESHING)
 
     is_for_agents = BoolProperty(
-        name="Agents", description="Each chosen agent runs it, instead of the world", **EDITED
+        name="Agents", description="Each chosen agent runs it, instead of the world", **REFRESHING
     )
     tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
     code = PointerProperty(type=HanibalLines)  # what an event does, or direct control performs
-    use_period = BoolProperty(name="Repeat", description="It happens again and again", **EDITED)
+    use_period = BoolProperty(name="Repeat", description="It happens again and again", **REFRESHING)
     period = IntProperty(
-        name="Period", description="Frames from one time to the next", default=24, min=1, **EDITED
+        name="Period", description="Frames from one time to the next", default=24, min=1, **REFRESHING
     )
     count = IntProperty(
-        name="Times", description="How often in all. At 0, until the shot ends", min=0, **EDITED
+        name="Times", description="How often in all. At 0, until the shot ends", min=0, **REFRESHING
     )
 
-    use_length = BoolProperty(name="Lasts", description="Hold it for some frames, and then let go", **EDITED)
+    use_length = BoolProperty(
+        name="Lasts", description="Hold it for some frames, and then let go", **REFRESHING
+    )
     length = IntProperty(
-        name="Frames", description="How long it is held", default=48, min=1, max=limits.FRAMES, **EDITED
+        name="Frames", description="How long it is held", default=48, min=1, max=limits.FRAMES, **REFRESHING
     )
     values = CollectionProperty(type=HanibalProperty)  # type: ignore[assignment]
     goal = object_field("Goal", "Where they go", "TARGET")
-    use_brain = BoolProperty(name="Run a Brain", description="They run it until it stops", **EDITED)
+    use_brain = BoolProperty(name="Run a Brain", description="They run it until it stops", **REFRESHING)
     preset = StringProperty(description="The built-in brain that they run")
     brain = brain_field()
     state = StringProperty(
@@ -148,28 +160,32 @@ class HanibalCue(Choosing, PropertyGroup):
 
 @with_settings(Fix)
 class HanibalFix(AgentReference, PropertyGroup):
-    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
+    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **NOT_ANIMATABLE)
     note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
 
     use_frames = BoolProperty(
-        name="Frames", description="Hide it, or play the clip, on these frames alone", **STILL
+        name="Frames", description="Hide it, or play the clip, on these frames alone", **NOT_ANIMATABLE
     )
-    first = IntProperty(name="First", description="The first frame that is changed", default=1, **STILL)
-    last = IntProperty(name="Last", description="The last frame that is changed", default=250, **STILL)
+    first = IntProperty(
+        name="First", description="The first frame that is changed", default=1, **NOT_ANIMATABLE
+    )
+    last = IntProperty(
+        name="Last", description="The last frame that is changed", default=250, **NOT_ANIMATABLE
+    )
     hide = declared(bool)
     clip = declared(str, search=_clip_names)
     gesture = declared(str, search=_clip_names)
 
     path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
     move = FloatVectorProperty(
-        name="Move", description="Shifts its whole path", subtype="TRANSLATION", **STILL
+        name="Move", description="Shifts its whole path", subtype="TRANSLATION", **NOT_ANIMATABLE
     )
     turn = declared(float, min=None, max=None)
     delay = declared(float, min=None, max=None, step=100, precision=1)
     pace = declared(float)
 
     character = object_field("Character", "Whom it is instead", "CHARACTER")
-    use_size = BoolProperty(name="Size", description="Give it a size of its own", **STILL)
+    use_size = BoolProperty(name="Size", description="Give it a size of its own", **NOT_ANIMATABLE)
     size = declared(float, default=1)
     look = declared(int)
 

@@ -18,9 +18,9 @@ from bpy.types import bpy_struct
 from ...sim_core.scene.settings import REQUIRED, Setting, SettingValue, Unit, settings_in
 from ...sim_core.scene_file.common.text import Document
 from ..blender.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from ..blender.units import as_typed
-from .access import STILL
-from .fields import in_scene_units, menu_of
+from ..blender.units import without_float_noise
+from .access import NOT_ANIMATABLE
+from .shared_fields import menu_items, scene_units_field
 
 Value = TypeVar("Value")
 Group = TypeVar("Group", bound=type)
@@ -75,7 +75,7 @@ def with_settings(*models: type, **options: Any) -> Callable[[Group], Group]:
                 raise TypeError(f"{group.__name__}.{name} must be declared({setting.kind.__name__}).")
             if has_checkbox(setting) and f"use_{name}" not in group.__annotations__:
                 texts = {"name": setting.label, "description": setting.tooltip}
-                _add(group, f"use_{name}", BoolProperty(**texts, **STILL | options))
+                _add(group, f"use_{name}", BoolProperty(**texts, **NOT_ANIMATABLE | options))
             _add(group, name, _property_for(setting, options | placeholder.options))
         for setting in settings:
             if setting.unit is Unit.METRES:
@@ -108,7 +108,7 @@ def typed_value(group: bpy_struct, setting: Setting, metres_per_unit: float = 1)
     if setting.unit in _ANGLES:
         return round(math.degrees(value), 3)
     if setting.kind is float:
-        return as_typed(value * metres_per_unit if setting.unit is Unit.LENGTH else value)
+        return without_float_noise(value * metres_per_unit if setting.unit is Unit.LENGTH else value)
     return value.lower() if setting.choices else value
 
 
@@ -148,7 +148,7 @@ def _value_name(setting: Setting) -> str:
 def _property_for(setting: Setting, overrides: dict[str, Any]) -> object:
     if setting.unit is Unit.METRES:
         label, tooltip, default = setting.label, setting.tooltip, setting.default
-        return in_scene_units(_value_name(setting), label, tooltip, default=default, limits=setting.bounds)
+        return scene_units_field(_value_name(setting), label, tooltip, default=default, limits=setting.bounds)
     default = None if setting.default is REQUIRED else setting.default
     options: dict[str, Any] = {"default": default, "min": setting.low, "max": setting.high}
     if default is None and setting.kind in (int, float):
@@ -156,10 +156,10 @@ def _property_for(setting: Setting, overrides: dict[str, Any]) -> object:
     if setting.unit in _ANGLES:
         options = {key: math.radians(value) for key, value in options.items() if value is not None}
     if setting.choices:
-        items = menu_of(**{choice.upper(): tooltip for choice, tooltip in setting.choices.items()})
+        items = menu_items(**{choice.upper(): tooltip for choice, tooltip in setting.choices.items()})
         options = {"items": items, "default": default and default.upper()}
     if setting.kind is not str or setting.choices:
-        options |= STILL
+        options |= NOT_ANIMATABLE
     options |= {"name": setting.label, "description": setting.tooltip, **_SHOWN_AS.get(setting.unit, {})}
     if setting.unit is Unit.AMOUNT:
         options = {"name": setting.label, "description": f"{setting.tooltip}. A number, or code"}

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...sim_core.base import limits
-from ...sim_core.scene.outcomes import Effort, Outcome
+from ...sim_core.scene.outcomes import Outcome, SearchSettings
 from ...sim_core.simulation.outcomes.results import Measured
 from ..blender import refresh
 from ..blender.props import (
@@ -22,13 +22,13 @@ from ..blender.props import (
 )
 from ..blender.stubs import PropertyGroup
 from ..blender.time_stretching import shot_frames
-from .access import STILL, public_name, settings_of, with_role
-from .cues import Choosing, known_states
+from .access import NOT_ANIMATABLE, objects_with_role, public_name, settings_of
+from .cues import AgentSelection, known_states
 from .declared import declared, with_settings
-from .fields import EDITED, brain_field, entries_by_key, menu_of, object_field
+from .shared_fields import REFRESHING, brain_field, items_by_key, menu_items, object_field
 
 # The core calls each kind by its key in lower case.
-OUTCOME_KINDS = entries_by_key(
+OUTCOME_KINDS = items_by_key(
     ("SURVIVORS", "Survivors", "How many are in the shot, and not defeated", "HEART", 0),
     ("IN_ZONE", "In Zone", "How many are in a zone", "CUBE", 1),
     ("IN_STATE", "In State", "The share that is in a state, from 0 to 1", "NODETREE", 2),
@@ -39,25 +39,30 @@ OUTCOME_KINDS = entries_by_key(
 
 
 def _number(name: str, description: str, **more: Any) -> float:
-    return FloatProperty(name=name, description=description, **more, **EDITED)
+    return FloatProperty(name=name, description=description, **more, **REFRESHING)
 
 
 @with_settings(Outcome)
-class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
+class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
     kind = EnumProperty(
-        name="Kind", description="What is measured", items=list(map(tuple, OUTCOME_KINDS.values())), **EDITED
+        name="Kind",
+        description="What is measured",
+        items=list(map(tuple, OUTCOME_KINDS.values())),
+        **REFRESHING,
     )
-    is_muted = BoolProperty(name="Mute", description="Neither measure it nor search for it", **EDITED)
+    is_muted = BoolProperty(name="Mute", description="Neither measure it nor search for it", **REFRESHING)
     when = EnumProperty(
         name="When",
         description="On which frames it is measured",
-        items=menu_of(
+        items=menu_items(
             END="On the scene's last frame", FRAME="On one frame", RANGE="From one frame to another"
         ),
-        **EDITED,
+        **REFRESHING,
     )
-    frame = IntProperty(name="Frame", description="The frame, or the first of the range", default=1, **EDITED)
-    last = IntProperty(name="To", description="The last frame", default=250, **EDITED)
+    frame = IntProperty(
+        name="Frame", description="The frame, or the first of the range", default=1, **REFRESHING
+    )
+    last = IntProperty(name="To", description="The last frame", default=250, **REFRESHING)
     over = EnumProperty(
         name="Over",
         description="What must be as wanted",
@@ -69,25 +74,25 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
             ("MAX", "Highest", "Its highest value", 4),
             ("PEAK_FRAME", "Peak Frame", "The frame on which it is highest", 5),
         ],
-        **EDITED,
+        **REFRESHING,
     )
     wanted = EnumProperty(
         name="Wanted",
         description="Which values meet it",
-        items=menu_of(
+        items=menu_items(
             BETWEEN="Any value between two",
             VALUE="One value, give or take a tolerance",
             AT_LEAST="This or more",
             AT_MOST="This or less",
             NOTHING="It is only measured",
         ),
-        **EDITED,
+        **REFRESHING,
     )
     least = _number("Min", "The least that meets it")
     most = _number("Max", "The most that meets it")
     value = _number("Value", "What it should come to")
     tolerance = _number("Tolerance", "How far from the value it may be", min=0)
-    weight = declared(float, **EDITED)
+    weight = declared(float, **REFRESHING)
 
     measure = StringProperty(
         name="Measure",
@@ -106,7 +111,7 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
         default=Outcome.region,
         soft_min=0,
         soft_max=1,
-        **EDITED,
+        **REFRESHING,
     )
     aspect = _number("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
 
@@ -116,33 +121,39 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
 class HanibalVaried(PropertyGroup):
     """One thing that the Director may vary. Its `name` is the setting's, or the one that the property had."""
 
-    owner = EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"})
+    owner = EnumProperty(
+        items=menu_items(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"}
+    )
     owner_name = StringProperty(options={"HIDDEN"})  # for when it is gone
     object = PointerProperty(type=bpy.types.Object, options={"HIDDEN"})
     brain = brain_field()
     tag = StringProperty(options={"HIDDEN"})  # of its row or its marker, to which nothing can point
     is_setting = BoolProperty(options={"HIDDEN"})
-    is_muted = BoolProperty(name="Mute", description="Keep it as it is for now", **EDITED)
+    is_muted = BoolProperty(name="Mute", description="Keep it as it is for now", **REFRESHING)
     low = _number("From", "The least that the Director may give it")
     high = _number("To", "The most that the Director may give it", default=1)
     step = _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
 
 
-@with_settings(Effort)
+@with_settings(SearchSettings)
 class HanibalDirector(PropertyGroup):
     varied = CollectionProperty(type=HanibalVaried)
-    active_varied = IntProperty(name="Active", description="The one whose settings are shown", **STILL)
+    active_varied = IntProperty(
+        name="Active", description="The one whose settings are shown", **NOT_ANIMATABLE
+    )
     simulations = declared(int, soft_max=1000)
     seeds = declared(int)
     seed = declared(int)
-    use_workers = BoolProperty(name="Set Workers", description="Instead of one for each core", **STILL)
+    use_workers = BoolProperty(
+        name="Set Workers", description="Instead of one for each core", **NOT_ANIMATABLE
+    )
     workers = IntProperty(
         name="Workers",
         description="Processes that simulate, each with a whole shot in memory. At 0, Blender does it itself",
         default=2,
         min=0,
         max=limits.WORKERS,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     takes = IntProperty(
         name="Takes",
@@ -151,13 +162,13 @@ class HanibalDirector(PropertyGroup):
         min=1,
         max=limits.TAKES,
         soft_max=100,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     takes_differ_in = EnumProperty(
         name="Differ In",
         description="What is changed from one take to the next",
-        items=menu_of(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),
-        **STILL,
+        items=menu_items(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),
+        **NOT_ANIMATABLE,
     )
 
 
@@ -167,10 +178,10 @@ def director_of(scene: Scene) -> HanibalDirector:
 
 def outcomes_in(scene: Scene) -> list[Object]:
     """Returns the outcome objects that are not muted."""
-    return [obj for obj in with_role(scene, "OUTCOME") if not settings_of(obj).outcome.is_muted]
+    return [obj for obj in objects_with_role(scene, "OUTCOME") if not settings_of(obj).outcome.is_muted]
 
 
-def span_of(outcome: HanibalOutcome, scene: Scene) -> list[int]:
+def frame_range_of(outcome: HanibalOutcome, scene: Scene) -> list[int]:
     """Returns the first and the last frame on which an outcome is measured."""
     if outcome.when == "END":
         return [shot_frames(scene)[-1]] * 2
@@ -179,7 +190,7 @@ def span_of(outcome: HanibalOutcome, scene: Scene) -> list[int]:
 
 def camera_of(outcome: HanibalOutcome, scene: Scene, frame: float) -> Object | None:
     """Returns its own camera, or else the one that the scene shows on the nearest of the outcome's frames."""
-    first, last = span_of(outcome, scene)
+    first, last = frame_range_of(outcome, scene)
     cuts = sorted(
         (marker for marker in scene.timeline_markers if marker.camera), key=lambda marker: marker.frame
     )
@@ -189,7 +200,7 @@ def camera_of(outcome: HanibalOutcome, scene: Scene, frame: float) -> Object | N
 
 def cameras_of(outcome: HanibalOutcome, scene: Scene) -> dict[int, Object | None]:
     """Returns the cameras through which it looks, each by the frame from which it does, in order."""
-    first, last = span_of(outcome, scene)
+    first, last = frame_range_of(outcome, scene)
     cuts = {
         marker.frame for marker in scene.timeline_markers if marker.camera and first < marker.frame <= last
     }
@@ -203,10 +214,10 @@ def result_of(obj: Object) -> Measured | None:
     return Measured(public_name(obj), *json.loads(stored)) if stored else None
 
 
-def keep_results(scene: Scene, results: tuple[Measured, ...]) -> None:
+def store_results(scene: Scene, results: tuple[Measured, ...]) -> None:
     """Stores each outcome's result on its object."""
     found = {result.name: json.dumps(result[1:]) for result in results}
-    for obj in with_role(scene, "OUTCOME"):
+    for obj in objects_with_role(scene, "OUTCOME"):
         if obj.is_editable:
             settings_of(obj).outcome.result = found.get(public_name(obj), "")
 

@@ -16,11 +16,11 @@ from ..blender.props import (
     StringProperty,
 )
 from ..blender.stubs import Context, PropertyGroup
-from .access import STILL
+from .access import NOT_ANIMATABLE
 from .character import weight_property
 from .declared import declared, with_settings
-from .fields import brain_field, channel_field, menu_of, object_field, own_groups_field
-from .rows import HanibalProperty
+from .property_rows import HanibalProperty
+from .shared_fields import brain_field, channel_field, member_groups_field, menu_items, object_field
 
 
 def _character() -> bpy.types.Object | None:
@@ -40,7 +40,7 @@ class HanibalDensity(PropertyGroup):
         default=1,
         min=0,
         max=1,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     image = PointerProperty(
         type=bpy.types.Image,
@@ -67,7 +67,7 @@ class HanibalFormation(PropertyGroup):
         default=(1, 1),
         min=0,
         unit="LENGTH",
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     rise = declared(float, min=None, max=None)
     aisles = declared(int, max=None)
@@ -98,7 +98,7 @@ class HanibalEmitter(PropertyGroup):
             ("FORMATION", "Formation", "A grid, a wedge or a ring, with its front along the X axis", 6),
             ("SAMPLE_MAP", "Sample Map", "One agent at each point of a sample map", 7),
         ],
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     count = IntProperty(
         name="Count",
@@ -106,7 +106,7 @@ class HanibalEmitter(PropertyGroup):
         default=20,
         min=1,
         soft_max=1000,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     width = declared(float, max=None)
     seats = PointerProperty(
@@ -121,16 +121,16 @@ class HanibalEmitter(PropertyGroup):
     facing = EnumProperty(
         name="Facing",
         description="Which way they start. A Heading turns them on from an object or the normal",
-        items=menu_of(
+        items=menu_items(
             GOAL="Along the route to their goal, or else by the Heading",
             OBJECT="Towards an object",
             NORMAL="As their face, curve, formation or seat does. A seat's front is its -Y",
         ),
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     face = object_field("Object", "What they face")
     use_rate = BoolProperty(
-        name="Use Rate", description="Emit them over time, instead of all at once", **STILL
+        name="Use Rate", description="Emit them over time, instead of all at once", **NOT_ANIMATABLE
     )
     rate = FloatProperty(
         name="Rate",
@@ -145,24 +145,31 @@ class HanibalEmitter(PropertyGroup):
         name="Preset", description="The built-in brain, unless it has one of your own", default="pedestrian"
     )
     brain = brain_field()
-    groups = own_groups_field()
+    groups = member_groups_field()
     character = _character()
     weight = weight_property()
     other_characters = CollectionProperty(type=HanibalCastMember)
     goal = object_field("Goal", "The target that its agents head for", "TARGET")
     other_goals = CollectionProperty(type=HanibalGoal)
     friends = declared(float)
-    use_heading = BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
+    use_heading = BoolProperty(
+        name="Set Heading", description="Start facing this way, not the goal", **NOT_ANIMATABLE
+    )
     heading = FloatProperty(
-        name="Heading", description="Anticlockwise from the emitter's X axis", subtype="ANGLE", **STILL
+        name="Heading",
+        description="Anticlockwise from the emitter's X axis",
+        subtype="ANGLE",
+        **NOT_ANIMATABLE,
     )
     use_start_frame = BoolProperty(
-        name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **STILL
+        name="Set Start Frame",
+        description="Appear at a frame, instead of before the pre-roll",
+        **NOT_ANIMATABLE,
     )
     start_frame = declared(int, default=1)
     properties = CollectionProperty(type=HanibalProperty)  # they follow its brain's
 
-    # See `settle_emitters`.
+    # See `store_emitter_ids`.
     random_id = IntProperty(default=-1, options={"HIDDEN"})
     settled_name = StringProperty(options={"HIDDEN"})
     order = IntProperty(options={"HIDDEN"})

@@ -10,8 +10,8 @@ from typing import TypeVar
 import bpy
 from bpy.types import ID
 
-from ...sim_core.scene_file.common.table import same_spelling
-from ..blender.bake_mark import without_copy_number
+from ...sim_core.scene_file.common.table import normalize_name
+from ..blender.bake_marks import without_copy_number
 
 Data = TypeVar("Data", bound=ID)
 
@@ -20,7 +20,7 @@ _NAMES = "hanibal_names"
 
 def all_names(data: ID) -> list[str]:
     """Returns every name that this data has had, the oldest first and the present one last."""
-    past, now = list(data.get(_NAMES, {}).get("all", ())), same_spelling(data.name)
+    past, now = list(data.get(_NAMES, {}).get("all", ())), normalize_name(data.name)
     return past if past[-1:] == [now] else [*past, now]
 
 
@@ -42,31 +42,31 @@ def is_original(data: ID) -> bool:
     return _stored_first(data) not in all_names(data)[1:]
 
 
-def age_of(data: ID) -> tuple[str, int]:
+def creation_order(data: ID) -> tuple[str, int]:
     """Returns a key that sorts an original before its copy. Linked data loads in any order, so by file."""
     return (data.library.name, 0) if data.library else ("", data.session_uid)
 
 
-def first_names(named: Sequence[Data]) -> dict[Data, str]:
+def seed_names(named: Sequence[Data]) -> dict[Data, str]:
     """Returns the name that seeds each one's random numbers. An object's duplicate gets a new one."""
     firsts: dict[Data, str] = {}
     owners: dict[str, Data] = {}
-    for data in sorted(named, key=lambda data: (_stored_first(data) is None, age_of(data))):
-        first = _stored_first(data) or same_spelling(data.name)
+    for data in sorted(named, key=lambda data: (_stored_first(data) is None, creation_order(data))):
+        first = _stored_first(data) or normalize_name(data.name)
         if not isinstance(data, bpy.types.Object) or owners.setdefault(first, data) == data:
             firsts[data] = first
     for data in (data for data in named if data not in firsts):
-        first = same_spelling(data.name)
+        first = normalize_name(data.name)
         while owners.setdefault(first, data) != data:
             first += "+"
         firsts[data] = first
     return firsts
 
 
-def settle_names(named: Sequence[Data], may_rewrite: Callable[[Data], bool]) -> None:
+def update_names(named: Sequence[Data], may_rewrite: Callable[[Data], bool]) -> None:
     """Stores the present name of each beside its former ones, where `may_rewrite` allows."""
-    taken = {same_spelling(data.name) for data in named}
-    for data, first in first_names(named).items():
+    taken = {normalize_name(data.name) for data in named}
+    for data, first in seed_names(named).items():
         if may_rewrite(data):
             store_names(data, claimed_names(data, taken), first)
 

@@ -16,7 +16,7 @@ from ..blender.props import (
 )
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
-from .access import STILL, settings_of
+from .access import NOT_ANIMATABLE, settings_of
 
 MOST_AUTOMATIC_RIGS = 2_000
 USUAL_POSE_MEMORY = 512  # MB
@@ -71,12 +71,12 @@ class HanibalPickedAgent(PropertyGroup):
 
 
 class HanibalOutput(PropertyGroup):
-    kind = EnumProperty(name="Output", description="What a bake makes", items=KINDS, **STILL)
+    kind = EnumProperty(name="Output", description="What a bake makes", items=KINDS, **NOT_ANIMATABLE)
     use_distance = BoolProperty(
         name="Rigs Within",
         description="Make rigs only of agents that come near the camera, in its picture or beside it",
         update=_switch_limit,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     distance = FloatProperty(
         name="Rigs Within",
@@ -85,14 +85,14 @@ class HanibalOutput(PropertyGroup):
         default=_USUAL_DISTANCE,
         min=0,
         update=_turn_limit_on,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     most_rigs = IntProperty(
         name="Rigs at Most",
         description="So many of the agents that are largest in the picture are rigs",
         default=200,
         min=0,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     picked = CollectionProperty(type=HanibalPickedAgent)
     pose_memory = IntProperty(
@@ -101,13 +101,13 @@ class HanibalOutput(PropertyGroup):
         default=USUAL_POSE_MEMORY,
         min=1,
         soft_max=4096,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     use_stand_ins = BoolProperty(
         name="Stand-ins in Viewport",
         description="Show instances as light pawns, and in full only in renders",
         update=_show_stand_ins,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     cache_folder = StringProperty(
         name="Cache Folder",

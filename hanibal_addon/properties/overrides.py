@@ -7,8 +7,8 @@ import bpy
 from bpy.props import CollectionProperty, PointerProperty
 
 from .access import settings_of
-from .groups import HanibalObject
-from .scenery import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle
+from .environment import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle
+from .object_and_scene import HanibalObject
 
 OVERRIDABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
 _WHOLE = (HanibalObject, HanibalGround, HanibalArea, HanibalObstacle, HanibalHero)
@@ -23,7 +23,7 @@ def allow_overrides(groups: Iterable[type]) -> None:
 
 
 @bpy.app.handlers.persistent
-def before_saving(*_: object) -> None:
+def drop_group_overrides(*_: object) -> None:
     """Drops overrides of whole groups, which Blender 5 makes where the link lacks one, and cannot load."""
     for obj in bpy.data.objects:
         override = obj.override_library

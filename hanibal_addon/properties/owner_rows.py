@@ -4,7 +4,7 @@ import bpy
 
 from ..blender.props import Rows
 from .access import role_of, settings_of
-from .rows import HanibalProperty
+from .property_rows import HanibalProperty
 
 
 def row_lists(data: object) -> list["Rows[HanibalProperty]"]:

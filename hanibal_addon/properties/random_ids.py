@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from bpy.types import Object, PropertyGroup, bpy_struct
 
-from ...sim_core.scene_file.common.table import same_spelling
-from .former_names import age_of
+from ...sim_core.scene_file.common.table import normalize_name
+from .former_names import creation_order
 
 # Owners, each with its present name, and the oldest first. No two of them may have one id.
 Names = Mapping[Any, str]
@@ -49,7 +49,7 @@ def written_ids(names: Mapping[Owner, str]) -> dict[Owner, str | None]:
 
 
 def names_of_rows(rows: Iterable[Row]) -> dict[Row, str]:
-    return {row: same_spelling(row.name) for row in rows}
+    return {row: normalize_name(row.name) for row in rows}
 
 
 def ids_of_groups(rows: Iterable[PropertyGroup]) -> dict[str, str]:
@@ -63,7 +63,7 @@ def ids_of_groups(rows: Iterable[PropertyGroup]) -> dict[str, str]:
 
 
 def names_of_objects(objects: Iterable[Object]) -> dict[Object, str]:
-    return {obj: same_spelling(obj.name) for obj in sorted(objects, key=age_of)}
+    return {obj: normalize_name(obj.name) for obj in sorted(objects, key=creation_order)}
 
 
 def in_order_of_ids(objects: Iterable[Object]) -> list[Object]:

@@ -14,11 +14,11 @@ from bpy.types import Object
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.debug.inspection import Inspection, history_of, inspect_agent
 from ...sim_core.debug.reasoning import Reasoning
-from ...sim_core.recording.npz_file import packed_at_once, unpacked
+from ...sim_core.recording.npz_file import compress_recording, read_recording
 from ...sim_core.recording.recording import Recording
 from ...sim_core.recording.splicing import with_agents_of
 from ...sim_core.scene.brain import Brain
-from ..blender.bake_mark import agent_index, mark_baked, take_of, top_of
+from ..blender.bake_marks import agent_index, agent_root, mark_baked, recording_id_of
 from ..blender.stubs import Context, not_none
 from ..blender.time_stretching import current_frame
 from .access import emitter_ids, public_name, settings_of
@@ -28,14 +28,14 @@ _MOST_BYTES = 2**31 - 1  # in one custom property
 _latest: tuple[int, Recording] | None = None
 
 
-def take_number(data: bytes) -> int:
+def recording_checksum(data: bytes) -> int:
     """Returns the checksum that ties baked objects to this packed recording."""
     if len(data) > _MOST_BYTES:
         raise HanibalError("This bake is too large to keep for the debugger. Turn off Keep for Debugger.")
     return zlib.crc32(data) >> 1
 
 
-def keep(
+def store_recording(
     scene: bpy.types.Scene, data: bytes = b"", take: int = 0, recording: Recording | None = None
 ) -> None:
     """Replaces the stored recording with `data`, or with nothing. `recording` spares unpacking it."""
@@ -51,12 +51,12 @@ def keep(
         holder["data"], holder["take"], holder.use_fake_user = data, take, False
 
 
-def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> None:
+def store_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> None:
     """Stores beside the recording its emitters' ids, and its fixed agents as they were simulated."""
     if holder := settings_of(scene).recording:
         holder["emitters"] = ids
         if len(unfixed.emitter):
-            holder["unfixed"] = packed_at_once(unfixed.with_storage(details=None))
+            holder["unfixed"] = compress_recording(unfixed.with_storage(details=None))
 
 
 def unfixed_recording(scene: bpy.types.Scene) -> Recording:
@@ -64,7 +64,7 @@ def unfixed_recording(scene: bpy.types.Scene) -> Recording:
     recording, data = required_recording(scene), not_none(settings_of(scene).recording).get("unfixed")
     if not data:
         return recording
-    unfixed = unpacked(io.BytesIO(data), "The bake's recording")
+    unfixed = read_recording(io.BytesIO(data), "The bake's recording")
     return with_agents_of(recording, unfixed, range(len(recording.emitter_names)))
 
 
@@ -76,7 +76,7 @@ def emitters_in_recording(scene: bpy.types.Scene) -> list[Object | None]:
     return [known.get(key) for key in ids or names]
 
 
-def take_in(scene: bpy.types.Scene) -> int:
+def stored_checksum(scene: bpy.types.Scene) -> int:
     return int(not_none(settings_of(scene).recording)["take"])
 
 
@@ -86,7 +86,7 @@ def recording_of(scene: bpy.types.Scene) -> Recording | None:
     if holder is None or holder.get("take") is None:
         return None
     if _latest is None or _latest[0] != holder["take"]:
-        _latest = holder["take"], unpacked(io.BytesIO(holder["data"]), "The bake's recording")
+        _latest = holder["take"], read_recording(io.BytesIO(holder["data"]), "The bake's recording")
     return _latest[1]
 
 
@@ -99,8 +99,8 @@ def required_recording(scene: bpy.types.Scene) -> Recording:
 
 def index_in_recording(scene: bpy.types.Scene, obj: Object | None) -> int | None:
     """Returns the recording's index of the agent that this object is a part of, or None."""
-    holder, top = settings_of(scene).recording, obj and top_of(obj)
-    return agent_index(top) if holder and top and take_of(top) == holder.get("take") else None
+    holder, top = settings_of(scene).recording, obj and agent_root(obj)
+    return agent_index(top) if holder and top and recording_id_of(top) == holder.get("take") else None
 
 
 def selected_agent(context: Context) -> Inspection | None:

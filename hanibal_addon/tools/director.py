@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 import bpy
 
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.base.stepwise import finished
+from ...sim_core.base.stepwise import run_to_end
 from ...sim_core.scene.model import Scene
-from ...sim_core.scene.outcomes import Effort
+from ...sim_core.scene.outcomes import SearchSettings
 from ...sim_core.scene_file.common.text import Document
 from ...sim_core.scene_file.write_scene import scene_document
 from ...sim_core.search import director
@@ -22,11 +22,11 @@ from ...sim_core.search.director import Directed
 from ...sim_core.search.take import Take
 from ..bake.compiling import compile_kernels
 from ..blender.progress import Progress
-from ..blender.user_folders import own_folder
-from ..exchange.read.scene import read_whole
-from ..exchange.read.stable_ids import remember_names
-from ..exchange.write.take_values import write_values
-from ..properties.access import settle_emitters
+from ..blender.user_folders import user_folder
+from ..exchange.read.scene import read_strictly
+from ..exchange.read.stable_ids import store_scene_ids
+from ..exchange.write.take_values import write_take_values
+from ..properties.access import store_emitter_ids
 
 Result = TypeVar("Result")
 
@@ -39,13 +39,15 @@ _INEXACT = (
 
 
 @dataclass
-class Run:
+class DirectorRun:
     """The state and result of a search, or of a batch of takes. It survives undo, and is not saved."""
 
     scene: Scene
     owner: int  # the Blender scene's session_uid
-    fits: set[str]  # the digests of the scenes that it may be applied to: its own, before and after Apply
-    progress: director.Progress | None = None
+    valid_digests: set[
+        str
+    ]  # the digests of the scenes that it may be applied to: its own, before and after Apply
+    progress: director.DirectorProgress | None = None
     directed: Directed | None = None
     takes: list[Take] = field(default_factory=list)
     is_running: bool = False
@@ -57,26 +59,26 @@ class Run:
         return self.directed.take if self.directed else self.progress and self.progress.best
 
 
-latest: dict[str, Run] = {}  # the last run of each kind: "search" and "takes"
+latest_runs: dict[str, DirectorRun] = {}  # the last run of each kind: "search" and "takes"
 
 
 @bpy.app.handlers.persistent
 def forget_runs(*_: object) -> None:
-    latest.clear()
+    latest_runs.clear()
 
 
-def run_of(scene: bpy.types.Scene, kind: str) -> Run | None:
+def run_of(scene: bpy.types.Scene, kind: str) -> DirectorRun | None:
     """Returns the last run of a kind, "search" or "takes", if it was made in this scene."""
-    return latest[kind] if kind in latest and latest[kind].owner == scene.session_uid else None
+    return latest_runs[kind] if kind in latest_runs and latest_runs[kind].owner == scene.session_uid else None
 
 
 def direct_steps(
-    scene: bpy.types.Scene, workers: int | None, effort: Effort | None = None, *, is_interactive: bool
+    scene: bpy.types.Scene, workers: int | None, effort: SearchSettings | None = None, *, is_interactive: bool
 ) -> Generator[Progress, None, Directed]:
     """Searches for a take that meets the outcomes. If it is closed, the next on this shot resumes it."""
     run = yield from _new_run(scene, is_interactive)
     run.scene = dataclasses.replace(run.scene, effort=effort or run.scene.effort)
-    steps = director.directing(run.scene, workers=workers, store=_store_for(run.scene))
+    steps = director.direct_in_steps(run.scene, workers=workers, store=_store_for(run.scene))
     run.directed = yield from _track_run("search", run, steps, "Directing: {:,} of at most {:,}".format)
     return run.directed
 
@@ -86,20 +88,25 @@ def takes_steps(
 ) -> Generator[Progress, None, list[Take]]:
     """Simulates `count` takes, with other seeds or, given `settings`, with other values."""
     run = yield from _new_run(scene, is_interactive)
-    steps = director.taking(run.scene, count, settings=settings, workers=workers, store=_store_for(run.scene))
+    steps = director.takes_in_steps(
+        run.scene, count, settings=settings, workers=workers, store=_store_for(run.scene)
+    )
     run.takes = yield from _track_run("takes", run, steps, "Takes: {:,} of {:,}".format)
     return run.takes
 
 
-def _new_run(scene: bpy.types.Scene, is_interactive: bool) -> Generator[Progress, None, Run]:
-    shot = yield from read_whole(scene)
+def _new_run(scene: bpy.types.Scene, is_interactive: bool) -> Generator[Progress, None, DirectorRun]:
+    shot = yield from read_strictly(scene)
     if is_interactive:
         yield from compile_kernels()
-    return Run(shot, scene.session_uid, {_digest(shot)})
+    return DirectorRun(shot, scene.session_uid, {_digest(shot)})
 
 
 def _track_run(
-    kind: str, run: Run, steps: Generator[director.Progress, None, Result], label: Callable[[int, int], str]
+    kind: str,
+    run: DirectorRun,
+    steps: Generator[director.DirectorProgress, None, Result],
+    label: Callable[[int, int], str],
 ) -> Generator[Progress, None, Result]:
     """Runs `steps`, keeps `run` up to date for the sidebar, and returns their result."""
     run.is_running = True
@@ -108,12 +115,12 @@ def _track_run(
             try:
                 progress = next(steps)
             except StopIteration as end:
-                latest[kind] = run
+                latest_runs[kind] = run
                 return end.value
-            latest[kind], run.progress = run, progress
+            latest_runs[kind], run.progress = run, progress
             # The takes of a stopped run can be picked too.
             run.takes = progress.takes if kind == "takes" else []
-            done, total = progress.done, progress.most
+            done, total = progress.done, progress.total
             yield Progress(label(done, total), done / total, progress.is_waiting)
     finally:
         run.is_running = False
@@ -122,7 +129,7 @@ def _track_run(
 
 def _store_for(shot: Scene) -> Path:
     """Returns the file that caches this shot's takes, and deletes all but the latest such files."""
-    folder = (own_folder() or Path(bpy.app.tempdir)) / "takes"
+    folder = (user_folder() or Path(bpy.app.tempdir)) / "takes"
     with suppress(OSError):  # The store says what is wrong with its folder.
         folder.mkdir(parents=True, exist_ok=True)
         for old in sorted(folder.glob("*.takes"), key=lambda path: -path.stat().st_mtime)[_MAX_STORES:]:
@@ -130,20 +137,20 @@ def _store_for(shot: Scene) -> Path:
     return folder / f"{_digest(shot)[:24]}.takes"
 
 
-def apply_take(scene: bpy.types.Scene, run: Run, take: Take) -> str:
+def apply_take(scene: bpy.types.Scene, run: DirectorRun, take: Take) -> str:
     """Writes a take's values to the scene. Returns a warning if Blender cannot hold them exactly."""
     if take.error:
         raise HanibalError(f"This take failed, so there is nothing to apply. {take.error}")
-    current, wanted = finished(read_whole(scene)), take.applied_to(run.scene)
-    if _digest(current) not in run.fits:
+    current, wanted = run_to_end(read_strictly(scene)), take.applied_to(run.scene)
+    if _digest(current) not in run.valid_digests:
         run.note = _OUT_OF_DATE
         raise HanibalError(_OUT_OF_DATE)
     scene.view_layers[0].update()
-    remember_names(scene)
-    write_values(scene, current, wanted)
-    settle_emitters(scene)
-    written = finished(read_whole(scene))
-    run.fits.add(_digest(written))
+    store_scene_ids(scene)
+    write_take_values(scene, current, wanted)
+    store_emitter_ids(scene)
+    written = run_to_end(read_strictly(scene))
+    run.valid_digests.add(_digest(written))
     run.applied = take
     run.note = _INEXACT.format(" and ".join(names)) if (names := _names_that_differ(written, wanted)) else ""
     return run.note
@@ -155,7 +162,7 @@ def _deciding_document(shot: Scene) -> Document:
         key: tuple(sorted(getattr(shot, key), key=lambda cue: (cue.frame, cue.name)))
         for key in ("events", "directions")
     }
-    return scene_document(dataclasses.replace(shot, record=(), fixes=(), effort=Effort(), **cues))
+    return scene_document(dataclasses.replace(shot, record=(), fixes=(), effort=SearchSettings(), **cues))
 
 
 def _digest(shot: Scene) -> str:

@@ -12,23 +12,23 @@ from bpy.types import Object
 
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.environment.controls.poses import basis_at
+from ...sim_core.environment.controls.transforms import transform_at
 from ...sim_core.scene.model import Scene, Track
-from ...sim_core.scene.timeline import Keyed
-from ...sim_core.scene_file.common.table import same_spelling
-from ...sim_core.simulation.live import Live, Sighting, continued
+from ...sim_core.scene.timeline import KeyedProperty
+from ...sim_core.scene_file.common.table import normalize_name
+from ...sim_core.simulation.live import Live, LiveAgents, extend_track
 from ..bake.compiling import compile_kernels
 from ..bake.preview import remove_preview
-from ..blender.keyframes import key_onward
-from ..blender.pending_data import is_removed
+from ..blender.job_data import is_removed
+from ..blender.keyframes import replace_keys_from
 from ..blender.progress import Progress
 from ..blender.time_stretching import current_frame, shot_frames, show_frame, stretch_of
-from ..blender.units import as_typed, metres_per_unit
-from ..exchange.geometry.shapes import tidy
-from ..exchange.read.entities import Cast
-from ..exchange.read.keyed_properties import RATE, Slider, corners_of, sliders_of
-from ..exchange.read.scene import read_alone
-from ..exchange.read.stable_ids import remember_names
+from ..blender.units import metres_per_unit, without_float_noise
+from ..exchange.geometry.shapes import rounded
+from ..exchange.read.entities import EntityTables
+from ..exchange.read.keyed_properties import RATE_PATH, Keyable, keyables_of, needed_keys
+from ..exchange.read.scene import read_shot_only
+from ..exchange.read.stable_ids import store_scene_ids
 from ..outputs.baked_agents import hide_bake
 from ..properties.access import label_of_object, public_name, role_of, settings_of
 
@@ -37,7 +37,7 @@ _EASING = 0.25  # seconds in which the speed and the turn follow the keys
 
 
 @dataclass
-class Wheel:
+class LiveControls:
     """What the artist's keys ask of a live run, and what the run has to show. Both sides change it."""
 
     throttle: float = 0.0  # times the steered entity's speed
@@ -46,10 +46,10 @@ class Wheel:
     is_paused: bool = False
     steps: int = 0  # frames still to advance while paused
     is_fast: bool = False  # as fast as it can be simulated
-    sighting: Sighting | None = None
+    sighting: LiveAgents | None = None
 
 
-def why_not_driven(obj: Object) -> str | None:
+def why_not_steerable(obj: Object) -> str | None:
     """Returns why the keyboard cannot steer an object, to follow its name in a message, or None."""
     if role_of(obj) != "STEERED":
         return "is no steered entity. Choose one"
@@ -63,11 +63,11 @@ def why_not_driven(obj: Object) -> str | None:
 
 
 def live_steps(
-    scene: bpy.types.Scene, driven: Object | None, controls: Wheel, *, is_interactive: bool
+    scene: bpy.types.Scene, driven: Object | None, controls: LiveControls, *, is_interactive: bool
 ) -> Generator[Progress, None, int]:
     """Plays live from the current frame. Returns how many things it keyed; closing it keys nothing."""
-    remember_names(scene)
-    shot = (yield from read_alone(scene)).scene
+    store_scene_ids(scene)
+    shot = (yield from read_shot_only(scene)).scene
     if is_interactive:
         yield from compile_kernels()
     live, original_frame, frames = Live(shot), scene.frame_current, shot_frames(scene)
@@ -77,8 +77,8 @@ def live_steps(
     recorders: list[_SliderRecorder | _SteeringRecorder] = []
     try:
         show_frame(scene, start)
-        sliders = sliders_of(scene, Cast(scene, with_unused_brains=False))
-        recorders += [_SliderRecorder(slider, shot) for slider in sliders if slider.paths != (RATE,)]
+        sliders = keyables_of(scene, EntityTables(scene, with_unused_brains=False))
+        recorders += [_SliderRecorder(slider, shot) for slider in sliders if slider.paths != (RATE_PATH,)]
         recorders += (
             [_SteeringRecorder(driven, shot, live, start, controls, metres_per_unit(scene))] if driven else []
         )
@@ -104,7 +104,7 @@ def _play(
     scene: bpy.types.Scene,
     live: Live,
     recorders: "list[_SliderRecorder | _SteeringRecorder]",
-    controls: Wheel,
+    controls: LiveControls,
     frames: range,
     fps: float,
 ) -> Generator[Progress, None, None]:
@@ -114,7 +114,7 @@ def _play(
         yield Progress("Catching up", live.progress)
     due = time.monotonic()
     for frame in frames[1:]:
-        controls.sighting, due = live.sighting(), max(due + (fps and 1 / fps), time.monotonic())
+        controls.sighting, due = live.agents_now(), max(due + (fps and 1 / fps), time.monotonic())
         yield from _wait_for_next_frame(live, controls, due)
         due = min(due, time.monotonic())
         if controls.is_done:
@@ -128,7 +128,7 @@ def _play(
             live.step()
 
 
-def _wait_for_next_frame(live: Live, controls: Wheel, due: float) -> Generator[Progress, None, None]:
+def _wait_for_next_frame(live: Live, controls: LiveControls, due: float) -> Generator[Progress, None, None]:
     """Yields until the time `due`, or for as long as the run is paused."""
     while True:
         label = "Paused" if controls.is_paused else "Fast-forward" if controls.is_fast else "Live"
@@ -142,7 +142,7 @@ def _wait_for_next_frame(live: Live, controls: Wheel, due: float) -> Generator[P
 class _SliderRecorder:
     """Records the artist's changes to a slider. They replace its keys from the first change on."""
 
-    def __init__(self, slider: Slider, shot: Scene) -> None:
+    def __init__(self, slider: Keyable, shot: Scene) -> None:
         self._slider, self._original = slider, slider.read()
         self._shown = self._original
         self._old_keys = next(
@@ -157,7 +157,7 @@ class _SliderRecorder:
             return
         self._keys |= {frame - 1: self._shown, frame: value}
         frames, samples = self._samples()
-        ends = list(np.vectorize(as_typed)(samples).swapaxes(0, 1))
+        ends = list(np.vectorize(without_float_noise)(samples).swapaxes(0, 1))
         if old := self._old_keys:
             is_kept = old.frames < frames[0]
             frames = np.append(old.frames[is_kept], frames)
@@ -165,7 +165,7 @@ class _SliderRecorder:
             ends = [
                 np.concatenate([before[is_kept], end]) for before, end in zip(old_ends, ends, strict=False)
             ]
-        live.key(Keyed(*self._slider[2:], frames, ends[0], ends[1] if len(ends) > 1 else None))
+        live.key(KeyedProperty(*self._slider[2:], frames, ends[0], ends[1] if len(ends) > 1 else None))
 
     def show(self) -> None:
         """Puts the slider back at the artist's last value, since changing frame applies its old keys."""
@@ -182,7 +182,7 @@ class _SliderRecorder:
             frames, samples = self._samples()
             for path, values in zip(self._slider.paths, samples.swapaxes(0, 1), strict=True):
                 for index, column in enumerate(values.reshape(len(frames), -1).T):
-                    key_onward(self._slider.data, path, frames, column, index)
+                    replace_keys_from(self._slider.data, path, frames, column, index)
         return bool(self._keys)
 
     def _samples(self) -> tuple[Floats, Floats]:
@@ -203,18 +203,18 @@ class _SteeringRecorder:
     """Moves the steered entity by the keyboard and records its path. Keys before the first frame stay."""
 
     def __init__(
-        self, obj: Object, shot: Scene, live: Live, start: int, controls: Wheel, metres: float
+        self, obj: Object, shot: Scene, live: Live, start: int, controls: LiveControls, metres: float
     ) -> None:
-        if fault := why_not_driven(obj):
+        if fault := why_not_steerable(obj):
             raise HanibalError(f"{label_of_object(obj)} {fault}.")
         self._obj, self._controls, self._start = obj, controls, start
         self._metres, self._frame_seconds = metres, 1 / shot.fps
-        self._original, self._name = obj.matrix_basis.copy(), same_spelling(public_name(obj))
+        self._original, self._name = obj.matrix_basis.copy(), normalize_name(public_name(obj))
         pose = next(control.pose for control in shot.controls if control.name == self._name)
         heading = float(np.interp(start, pose.frames, pose.rotation[:, 2]))
         frames = pose.frames if len(pose.frames) > 1 else np.full(1, start)
         earlier = Track(frames, pose.position, pose.rotation[:, 2])
-        self._track = continued(earlier, start, basis_at(pose, start).origin, heading)
+        self._track = extend_track(earlier, start, transform_at(pose, start).origin, heading)
         self._rates = np.zeros(2)  # its speed in m/s, and its turn in radians a second
         live.steer(self._name, self._track)
 
@@ -225,10 +225,10 @@ class _SteeringRecorder:
         distance, turn = self._rates * self._frame_seconds
         # Both are rounded as a bake will read them back.
         heading = math.radians(round(math.degrees(self._track.heading[-1] + turn), 3))
-        position = tidy(
+        position = rounded(
             self._track.position[-1] + distance * np.array([math.cos(heading), math.sin(heading), 0])
         )
-        self._track = continued(self._track, frame, position, heading)
+        self._track = extend_track(self._track, frame, position, heading)
         live.steer(self._name, self._track)
 
     def show(self) -> None:
@@ -248,6 +248,6 @@ class _SteeringRecorder:
             self.restore()
             return False
         for (path, index), values in channels.items():
-            kept = corners_of(frames, values[:, None])
-            key_onward(self._obj, path, frames[kept], values[kept], index)
+            kept = needed_keys(frames, values[:, None])
+            replace_keys_from(self._obj, path, frames[kept], values[kept], index)
         return True

@@ -7,20 +7,27 @@ import bpy
 from bpy.types import Scene
 
 from .. import api
-from ..bake.memory_estimate import casts_in
+from ..bake.memory_estimate import estimate_crowd_sizes
 from ..bake.preview import is_previewing
-from ..bake.route_guides.fingerprint import has_set_changed
+from ..bake.route_guides.route_checksum import is_route_check_stale
 from ..bake.route_guides.route_meshes import are_routes_shown
 from ..bake.staleness import is_out_of_date
 from ..blender.stubs import current_context
 from ..brain_editor.nodes import links
-from ..brain_editor.nodes.annotations import findings
-from ..brain_editor.outline import stamp
-from ..brain_editor.write import set_up
-from ..exchange.read.brain_check import update_sliders
+from ..brain_editor.nodes.findings import findings
+from ..brain_editor.structure import store_display_data
+from ..brain_editor.write import set_up_tree
+from ..exchange.read.brain_check import update_property_rows
 from ..outputs.baked_agents import hide_bake
 from ..outputs.rigs.bone_display import show_selected_bones
-from ..properties.access import CONTROLS, brain_trees, may_rewrite, settings_of, settle_emitters, with_role
+from ..properties.access import (
+    CONTROLS,
+    brain_trees,
+    may_rewrite,
+    objects_with_role,
+    settings_of,
+    store_emitter_ids,
+)
 from ..properties.output import distance_limit
 from ..properties.stored_recording import recording_of
 from .common.areas import brain_editors, redraw_sidebars, redraw_viewports
@@ -37,7 +44,7 @@ def _is_job_running() -> bool:
     return bool(status.job) or cast(Any, bpy.app).is_job_running("RENDER")
 
 
-def catch_up() -> bool:
+def refresh_after_edits() -> bool:
     """Refreshes everything that follows from the artist's edits. Returns False if it has to wait."""
     context = current_context()
     windows = context.window_manager.windows
@@ -45,28 +52,28 @@ def catch_up() -> bool:
     running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
     if _is_job_running() or any(name.startswith(_DRAGGING_OPERATORS) for name in running):
         return False
-    trees, objects = brain_trees(), with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
+    trees, objects = brain_trees(), objects_with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
     for tree in trees:
         if may_rewrite(tree):
             if not tree.format:
-                set_up(tree)
+                set_up_tree(tree)
             links.tidy(tree)
-            stamp(tree)
-    update_sliders(objects)
-    settle_emitters(context.scene)
+            store_display_data(tree)
+    update_property_rows(objects)
+    store_emitter_ids(context.scene)
     _tick_distance_limit(context.scene)
     remove_finished_canvases(context)
     show_selected_bones(context)
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):
         hide_bake(context.scene, False)
-    if update_marks(context) or with_role(context.scene, "OUTCOME"):
+    if update_marks(context) or objects_with_role(context.scene, "OUTCOME"):
         redraw_viewports()
-    status.casts = casts_in(context.scene)
+    status.casts = estimate_crowd_sizes(context.scene)
     # Edit Mode keeps its changes to itself.
     if not context.mode.startswith("EDIT"):
         has_markers = bool(settings_of(context.scene).check.findings) or are_routes_shown(context.scene)
-        status.is_check_stale = has_markers and has_set_changed(context.scene)
+        status.is_check_stale = has_markers and is_route_check_stale(context.scene)
         status.is_bake_stale = is_out_of_date(context.scene)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
     with suppress(api.HanibalError):
@@ -85,7 +92,7 @@ def _tick_distance_limit(scene: Scene) -> None:
 
 
 @bpy.app.handlers.persistent
-def follow_frame(*_: object) -> None:
+def redraw_brain_editors(*_: object) -> None:
     """Redraws the brain editors, which highlight the selected agent's state on each frame."""
     if not bpy.app.background and not _is_job_running():
         for area in brain_editors():

@@ -4,7 +4,7 @@ from ...sim_core.features.library import current_registry
 from ...sim_core.scene_file.brains.brain_lookup import presets
 from ..blender.stubs import Context, Menu, not_none
 from ..properties.access import CONTROLS, brain_trees, public_name
-from ..properties.groups import ROLES
+from ..properties.object_and_scene import ROLES
 from .brain_editor.brain_operators import brain_user
 from .brain_editor.editor_panels import draw_new_brains
 

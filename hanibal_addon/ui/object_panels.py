@@ -4,9 +4,9 @@ from bpy.types import Object, UILayout
 
 from ...sim_core.base.values import BODY_PROPERTIES
 from ...sim_core.scene.bodies_and_senses import BODIES, SENSES
-from ..blender.bake_mark import is_baked
+from ..blender.bake_marks import is_baked
 from ..blender.stubs import Context
-from ..blender.widgets import draw_fault, draw_paragraph
+from ..blender.widgets import draw_paragraph, draw_warning
 from ..brain_editor.nodes.tree import as_brain
 from ..characters.body_size import size_notes
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
@@ -123,9 +123,9 @@ def _draw_character(layout: UILayout, context: Context, obj: Object) -> None:
         for line in character.measures.splitlines():
             box.label(text=line)
     for note in size_notes(character, context.scene):
-        draw_fault(layout, context, note).operator("hanibal.keep_modelled_size")
+        draw_warning(layout, context, note).operator("hanibal.keep_modelled_size")
     for note in character.notes.splitlines():
-        draw_fault(layout, context, note)
+        draw_warning(layout, context, note)
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
 
 

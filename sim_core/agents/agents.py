@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Array, Bools, Floats, Ints, Keys
-from ..base.columns import GOAL, NONE, type_in
+from ..base.arrays import Array, Bools, Floats, Ints, RandomKeys
+from ..base.columns import GOAL, NONE, property_type_of
 from ..base.values import Type
-from ..base.vector_kernels import in_space
-from ..base.vectors import forward_of, lengths
-from ..spatial.capsules import ways_between
+from ..base.vector_kernels import rows_with_z
+from ..base.vectors import forward_of, xy_lengths
+from ..spatial.capsules import vectors_between
 
-STANDING = 1e-9  # m/s: a slower desired velocity only says which way to face
+MIN_DESIRED_SPEED = 1e-9  # m/s: a slower desired velocity only says which way to face
 
 
 @dataclass(eq=False, repr=False)
@@ -25,12 +25,12 @@ class Agents:
 
     # Identity
     emitter: Ints
-    number: Ints  # its birth number within its emitter
+    birth_number: Ints  # its birth number within its emitter
     entity: Ints  # its entity number: see entity_index.py, also for the next
-    sort: Ints
+    entity_class: Ints
     life: Ints  # how often it has respawned
-    key: Keys  # seeds all its random numbers
-    born: Floats  # seconds
+    key: RandomKeys  # seeds all its random numbers
+    birth_time: Floats  # seconds
     leaving: Ints  # a `Leaving`: whether it is removed or respawned when this tick ends
 
     # Motion
@@ -38,30 +38,30 @@ class Agents:
     velocity: Floats  # n x 2
     heading: Floats  # radians from +X, never wrapped
     turning: Floats  # radians in the last tick
-    wish: Floats  # n x 2: the velocity that its brain asks for
-    way_left: Floats  # metres to where it is heading: nothing beyond is in the way. Negated on a route
+    desired_velocity: Floats  # n x 2: the velocity that its brain asks for
+    distance_left: Floats  # metres to where it is heading: nothing beyond is in the way. Negated on a route
     standing: Bools  # its desired velocity was zero in the last tick
     grade: Floats  # rise over run, in its last few steps
     sharp_grade: Floats  # the same in its last step or so
     pace_ahead: Floats  # the share of its speed that the slope in front allows
 
     # Avoidance
-    attention: Floats  # metres within which it looks for neighbours
+    search_radius: Floats  # metres within which it looks for neighbours
     impatience: Floats  # seconds blocked by those who stand: see motion/avoidance/standing_agents.py
-    pressing: Floats  # from 0 to 1, how much crowding it puts up with: see motion/avoidance/crowding.py
-    elbow_room: Floats  # metres to the nearest body, if that is close
+    urgency: Floats  # from 0 to 1, how much crowding it puts up with: see motion/avoidance/crowding.py
+    nearest_gap: Floats  # metres to the nearest body, if that is close
     is_in_file: Bools  # walls leave nobody room to pass it
     stalled: Floats  # seconds without progress: see motion/right_of_way.py, also for the next
     backing: Floats  # n x 4: how it is backing away for another
-    party: Keys  # the same for friends; 0 for one who is alone
+    friend_group: RandomKeys  # the same for friends; 0 for one who is alone
 
     # Goals and brain
-    errand: Ints  # the list of targets that it chooses from: see goal_choices.py
+    goal_choice: Ints  # the list of targets that it chooses from: see goal_choices.py
     waited: Floats  # seconds at a target from which it will go on
     barred_at: Floats  # the last time at which its only route led through a shut door
     state: Ints  # its whole call stack, as an index into the entity index's `stacks`
     state_ticks: Ints  # n x depth: ticks in the state at each level; beyond the innermost, that one's again
-    mind: Floats  # width x n, so that each field is contiguous: see brains/common/memory_layout.py
+    brain_memory: Floats  # width x n, so that each field is contiguous: see brains/common/memory_layout.py
 
     # Animation
     character: Ints
@@ -117,14 +117,14 @@ class Agents:
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
     def __len__(self) -> int:
-        return len(self.number)
+        return len(self.birth_number)
 
     @property
     def goal(self) -> Ints:
         return self.properties[GOAL]
 
     @property
-    def has_bodies(self) -> bool:
+    def has_non_walkers(self) -> bool:
         """Whether the scene has fliers, swimmers or any other body than the walker's."""
         return hasattr(self, "aloft")
 
@@ -136,7 +136,7 @@ class Agents:
     @property
     def is_aloft(self) -> Bools:
         """Which agents fly, swim or are balls now, rather than being on foot."""
-        return self.aloft if self.has_bodies else np.zeros(len(self), bool)
+        return self.aloft if self.has_non_walkers else np.zeros(len(self), bool)
 
     @property
     def is_on_task(self) -> Bools:
@@ -144,7 +144,7 @@ class Agents:
         return self.task != NONE if hasattr(self, "task") else np.zeros(len(self), bool)
 
     @property
-    def reach(self) -> Floats:
+    def bounding_radius(self) -> Floats:
         """The radius of the circle about each position that holds the whole body."""
         radius = self.properties["radius"]
         return radius + np.maximum(*self.spine_lengths().T) if self.has_spines else radius
@@ -168,25 +168,27 @@ class Agents:
         if not self.has_spines:
             return offsets
         spines = self.spines()
-        return ways_between(spines[rows], spines[others] + np.tile(offsets, 2))
+        return vectors_between(spines[rows], spines[others] + np.tile(offsets, 2))
 
-    def velocities(self, rows: Ints) -> Floats:
+    def velocities_3d(self, rows: Ints) -> Floats:
         """Returns these agents' velocities with their climb as the third component."""
-        return in_space(self.velocity, self.climb if self.has_bodies else np.zeros(len(self)), rows)
+        return rows_with_z(self.velocity, self.climb if self.has_non_walkers else np.zeros(len(self)), rows)
 
-    def wishes(self, rows: Ints) -> Floats:
+    def desired_velocities_3d(self, rows: Ints) -> Floats:
         """Returns these agents' desired velocities with their desired climb as the third component."""
-        return in_space(self.wish, self.desired_climb if self.has_bodies else np.zeros(len(self)), rows)
+        return rows_with_z(
+            self.desired_velocity, self.desired_climb if self.has_non_walkers else np.zeros(len(self)), rows
+        )
 
-    def clear_wishes(self, rows: Ints | slice) -> None:
+    def clear_desired_velocity(self, rows: Ints | slice) -> None:
         """Zeroes these agents' desired velocities, and any request to land or take off."""
-        self.wish[rows] = 0
-        if self.has_bodies:
+        self.desired_velocity[rows] = 0
+        if self.has_non_walkers:
             self.desired_climb[rows] = self.landing[rows] = 0
 
-    def note_who_stands(self) -> None:
+    def update_standing(self) -> None:
         """Brings `standing` up to date. Call it after any change of desired velocities."""
-        self.standing = lengths(self.wish) < STANDING
+        self.standing = xy_lengths(self.desired_velocity) < MIN_DESIRED_SPEED
 
     def column(self, name: str) -> Array:
         """Returns a property's column, as static entities and the entity snapshot also do."""
@@ -194,35 +196,37 @@ class Agents:
 
     def entity_references(self) -> Iterator[Ints]:
         """Yields every column that refers to other entities by their numbers."""
-        yield from (values for name, values in self.properties.items() if type_in(name) is Type.ENTITY)
+        yield from (
+            values for name, values in self.properties.items() if property_type_of(name) is Type.ENTITY
+        )
         yield self.holder
         if hasattr(self, "remembered_entity"):
             yield self.remembered_entity
         if hasattr(self, "task"):
             yield self.goal_before_task
 
-    def where(self, chosen: Bools) -> "Agents":
+    def subset(self, chosen: Bools) -> "Agents":
         """Returns a copy of the chosen rows."""
         rows = np.flatnonzero(chosen)
         return _combined([self], lambda columns, axis: columns[0].take(rows, axis))
 
-    def put(self, rows: Ints, part: "Agents") -> None:
+    def write_back(self, rows: Ints, part: "Agents") -> None:
         """Overwrites these rows with a subset that was taken from them."""
         for name, values in vars(part).items():
             target = getattr(self, name)
             if isinstance(values, dict):
                 for key, column in values.items():
                     target[key][rows] = column
-            elif values is part.mind:
+            elif values is part.brain_memory:
                 target[:, rows] = values
             else:
                 target[rows] = values
 
     def copy(self) -> "Agents":
-        return joined([self])
+        return concatenate_agents([self])
 
 
-def joined(groups: list[Agents]) -> Agents:
+def concatenate_agents(groups: list[Agents]) -> Agents:
     """Returns one new table with the rows of all the groups, in order."""
     return _combined(groups, np.concatenate)
 
@@ -236,5 +240,9 @@ def _combined(groups: list[Agents], combine: Callable[[list[Array], int], Array]
                 combined, name, {key: combine([table[name][key] for table in tables], 0) for key in first}
             )
         else:
-            setattr(combined, name, combine([table[name] for table in tables], int(first is groups[0].mind)))
+            setattr(
+                combined,
+                name,
+                combine([table[name] for table in tables], int(first is groups[0].brain_memory)),
+            )
     return combined

@@ -8,38 +8,40 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array, Bools, Floats, Ints
-from ..base.columns import NONE, name_in
+from ..base.columns import NONE, property_name_of
 from ..base.errors import BrainError, Problem
 from ..base.values import BODY_LIMITS
 from .agents import Agents
-from .entity_snapshot import Everyone
-from .static_entities import Fixtures
+from .entity_snapshot import EntitySnapshot
+from .static_entities import StaticEntities
 
-Change: TypeAlias = Literal["=", "*", "+"]
+WriteOperator: TypeAlias = Literal["=", "*", "+"]
 
 
-class Letter(NamedTuple):
+class PropertyWrite(NamedTuple):
     """A change to one property of some entities."""
 
     slots: Ints
     values: Array
-    lots: Floats  # of several who assign, the highest wins; one writer's later write beats its earlier
-    sender: Problem  # its location in the code
+    draws: Floats  # of several who assign, the highest wins; one writer's later write beats its earlier
+    location: Problem  # its location in the code
 
 
-class Post:
+class DeferredWrites:
     """Collects writes to other entities' properties, and claims on them, until all are applied at once."""
 
-    def __init__(self, snapshot: Everyone, static: Fixtures, agents: Agents) -> None:
+    def __init__(self, snapshot: EntitySnapshot, static: StaticEntities, agents: Agents) -> None:
         self._snapshot, self._static, self._agents = snapshot, static, agents
-        self._writes: dict[str, dict[Change, list[Letter]]] = defaultdict(lambda: defaultdict(list))
+        self._writes: dict[str, dict[WriteOperator, list[PropertyWrite]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         self._bids: list[tuple[Ints, Ints, Floats, Floats, Floats]] = []
         self._releases: list[tuple[Ints, Ints]] = []
 
-    def send(self, column: str, change: Change, write: Letter) -> None:
+    def write(self, column: str, change: WriteOperator, write: PropertyWrite) -> None:
         self._writes[column][change].append(write)
 
-    def bid(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, draws: Floats) -> None:
+    def claim(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, draws: Floats) -> None:
         """Queues claims on entities. Ties in order and distance are broken by the random `draws`."""
         self._bids.append((slots, bidders, orders, distances, draws))
 
@@ -47,7 +49,7 @@ class Post:
         """Queues the release of claims. It has no effect where another is the holder."""
         self._releases.append((slots, holders))
 
-    def deliver(self) -> None:
+    def apply(self) -> None:
         """Applies assignments, then multiplications, then additions, and last settles the claims."""
         for column, writes in self._writes.items():
             values = self._current_values(column)
@@ -82,32 +84,32 @@ class Post:
 
     def _store(self, column: str, values: Array) -> None:
         for table, part in self._tables_with(column):
-            table.properties[column][:] = self._snapshot.directory.capped(column, table.sort, values[part])
+            table.properties[column][:] = self._snapshot.entity_index.clamp_to_limits(
+                column, table.entity_class, values[part]
+            )
 
-    def _tables_with(self, column: str) -> list[tuple[Fixtures | Agents, slice]]:
+    def _tables_with(self, column: str) -> list[tuple[StaticEntities | Agents, slice]]:
         """Returns the tables that have this property, each with its slots."""
         split = self._snapshot.first_agent
-        parts: list[tuple[Fixtures | Agents, slice]] = [
+        parts: list[tuple[StaticEntities | Agents, slice]] = [
             (self._static, slice(split)),
             (self._agents, slice(split, None)),
         ]
         return [(table, part) for table, part in parts if column in table.properties]
 
-    def _check(self, column: str, values: Array, writes: list[Letter]) -> None:
+    def _check(self, column: str, values: Array, writes: list[PropertyWrite]) -> None:
         for write in writes if values.dtype.kind == "f" else ():
             fault = None
             if not (np.abs(values[write.slots]) <= limits.NUMBER).all():
-                fault = (
-                    f'with what the others did to it, "{name_in(column)}" has no finite value. Do less to it.'
-                )
-            fault = fault or body_fault(
+                fault = f'with what the others did to it, "{property_name_of(column)}" has no finite value. Do less to it.'
+            fault = fault or body_limit_fault(
                 column, values[write.slots[write.slots >= self._snapshot.first_agent]]
             )
             if fault:
-                raise BrainError(write.sender._replace(message=fault))
+                raise BrainError(write.location._replace(message=fault))
 
 
-def body_fault(column: str, values: Array) -> str | None:
+def body_limit_fault(column: str, values: Array) -> str | None:
     """Returns a message if these values lie outside what an agent's body allows, such as its radius."""
     least, most = BODY_LIMITS.get(column, (None, None))
     if least is None or ((values >= least) & (values <= most)).all():
@@ -146,7 +148,7 @@ def _add(column: Array, slots: Ints, terms: Floats, draws: Floats) -> None:
         parts[:, axis] += np.bincount(slots[order], terms[order, axis], len(column))
 
 
-_CHANGES: dict[Change, Callable[[Array, Ints, Array, Floats], None]] = {
+_CHANGES: dict[WriteOperator, Callable[[Array, Ints, Array, Floats], None]] = {
     "=": _assign,
     "*": _multiply,
     "+": _add,

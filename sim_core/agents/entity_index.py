@@ -12,11 +12,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints
-from ..base.columns import LAYOUTS, NONE, Texts, column_for
-from ..base.errors import HanibalError, Problem, suggestion
-from ..base.values import Draw, Property, Type, Value, examples_of
+from ..base.columns import COLUMN_LAYOUTS, NONE, TextTable, property_column
+from ..base.errors import HanibalError, Problem, suggest_name
+from ..base.values import Distribution, Property, Type, Value, example_values
 from ..scene.model import Emitter, Entity, Scene
-from ..scene.sub_brains import agent_properties, body_of, family_of, has_goals, senses_of, stacks_of
+from ..scene.sub_brains import agent_properties, body_of, brain_hierarchy, call_stacks, has_goals, senses_of
 from .extra_columns import ExtraColumns
 
 Properties = Mapping[str, Property]
@@ -24,14 +24,14 @@ Properties = Mapping[str, Property]
 _REFERENCES = {name: Property(Type.ENTITY, "", hidden=True) for name in ("goal", "spawner")}
 
 
-class Directory:
+class EntityIndex:
     """What is known of a scene's entities before it runs."""
 
     def __init__(self, scene: Scene, kinds: Mapping[str, Properties]) -> None:
         """`kinds` holds the properties of each kind of control entity."""
-        self.scene, self.texts = scene, Texts()
+        self.scene, self.texts = scene, TextTable()
         self.roots = list(dict.fromkeys(emitter.brain for emitter in scene.emitters))
-        self.stacks = stacks_of(scene.brains, self.roots)
+        self.stacks = call_stacks(scene.brains, self.roots)
         self.depth = 1 + max(stack.depth for stack in self.stacks)
 
         placed = [
@@ -40,24 +40,26 @@ class Directory:
             *(control.entity for control in scene.controls),
         ]
         shared = [Entity(brain.name, properties=brain.shared) for brain in scene.brains.values()]
-        self.fixtures = [*placed, scene.world, *shared]
+        self.static_entities = [*placed, scene.world, *shared]
         self.world = len(placed)  # its entity number
         self.brains = {name: self.world + number for number, name in enumerate(scene.brains, start=1)}
         self.entities = {**self.brains, "world": self.world} | {each.name: n for n, each in enumerate(placed)}
         self.emitters = {emitter.name: index for index, emitter in enumerate(scene.emitters)}
         # The entity number of each emitter's first agent, and last that of the first spawned one.
-        self.first_agents = np.cumsum([len(self.fixtures), *(emitter.count for emitter in scene.emitters)])
+        self.first_agents = np.cumsum(
+            [len(self.static_entities), *(emitter.count for emitter in scene.emitters)]
+        )
 
-        of_root = {root: self.properties_under(root) for root in self.roots}
+        of_root = {root: self.properties_of_brain(root) for root in self.roots}
         self.properties: list[Properties] = [  # by entity class
-            *(entity.properties for entity in self.fixtures),
+            *(entity.properties for entity in self.static_entities),
             *(of_root[emitter.brain] for emitter in scene.emitters),
         ]
-        self.columns_of_fixtures = _columns(self.properties[: len(self.fixtures)])
-        self.columns_of_agents = _columns([_REFERENCES, *of_root.values()])
+        self.static_columns = _columns(self.properties[: len(self.static_entities)])
+        self.agent_columns = _columns([_REFERENCES, *of_root.values()])
         self.extra_columns = ExtraColumns(scene)
         self.traces: dict[str, list[int]] = {}  # the debugger's columns, with the emitters that fill each
-        self.mind_width = 0  # set once the brains are compiled
+        self.brain_memory_width = 0  # set once the brains are compiled
         self.bodies = [body_of(scene.brains, emitter.brain) for emitter in scene.emitters]
         self.senses = [senses_of(scene.brains, emitter.brain) for emitter in scene.emitters]
         self._caps: dict[str, Floats] = {}  # by column: (low, high) for each entity class
@@ -67,26 +69,26 @@ class Directory:
                 self._declared[name][entity_class] = declared
                 if declared.cap:
                     uncapped = np.tile([-np.inf, np.inf], (len(self.properties), 1))
-                    self._caps.setdefault(column_for(name, declared.type), uncapped)[entity_class] = (
+                    self._caps.setdefault(property_column(name, declared.type), uncapped)[entity_class] = (
                         declared.cap
                     )
         self.groups = self._gather_groups(placed, kinds)
         with_goals = [root for root in self.roots if has_goals(scene.brains, root)]
-        self.have_goals = self.marked(
-            [entity_class for root in with_goals for entity_class in self.sorts_with(root)]
+        self.have_goals = self.class_mask(
+            [entity_class for root in with_goals for entity_class in self.classes_with_brain(root)]
         )
         self._classes_by_id: dict[str, dict[str, list[int]]] = {}
         self._owners: dict[str, Bools] = {}
         self._stacks_with: dict[str, Bools] = {}
 
-    def properties_under(self, root: str) -> dict[str, Property]:
+    def properties_of_brain(self, root: str) -> dict[str, Property]:
         """Returns all the properties of an agent that has this root brain."""
         declared = agent_properties(self.scene.brains, root)
         return declared | {name: reference for name, reference in _REFERENCES.items() if name not in declared}
 
-    def sorts_with(self, root: str) -> list[int]:
+    def classes_with_brain(self, root: str) -> list[int]:
         """Returns the entity classes of the agents that have this root brain."""
-        emitters = enumerate(self.scene.emitters, start=len(self.fixtures))
+        emitters = enumerate(self.scene.emitters, start=len(self.static_entities))
         return [entity_class for entity_class, emitter in emitters if emitter.brain == root]
 
     @property
@@ -111,11 +113,11 @@ class Directory:
         for property_id, members in groups.items():
             yield property_id, np.isin(classes, members) if len(groups) > 1 else slice(None)
 
-    def owners(self, name: str, kind: Type) -> Bools:
+    def classes_with_property(self, name: str, kind: Type) -> Bools:
         """Returns a mask of the entity classes that have this property."""
-        column = column_for(name, kind)
+        column = property_column(name, kind)
         if column not in self._owners:
-            self._owners[column] = self.marked(
+            self._owners[column] = self.class_mask(
                 [
                     entity_class
                     for entity_class, declared in self.declarations(name).items()
@@ -124,7 +126,9 @@ class Directory:
             )
         return self._owners[column]
 
-    def capped(self, column: str, classes: Ints, values: Array, rows: Ints | slice = slice(None)) -> Array:
+    def clamp_to_limits(
+        self, column: str, classes: Ints, values: Array, rows: Ints | slice = slice(None)
+    ) -> Array:
         """Returns the values clamped to the property's limits. They belong to `classes[rows]`."""
         if column not in self._caps:
             return values
@@ -139,7 +143,7 @@ class Directory:
             )
         return self._stacks_with[state]
 
-    def marked(self, classes: list[int]) -> Bools:
+    def class_mask(self, classes: list[int]) -> Bools:
         """Returns a mask over all entity classes that is true for these."""
         mask = np.zeros(len(self.properties), bool)
         mask[classes] = True
@@ -147,9 +151,9 @@ class Directory:
 
     def describe(self, entity_class: int) -> str:
         """Returns how a message names an entity of this class."""
-        if entity_class >= len(self.fixtures):
-            return f'an agent of "{self.scene.emitters[entity_class - len(self.fixtures)].name}"'
-        name = self.fixtures[entity_class].name
+        if entity_class >= len(self.static_entities):
+            return f'an agent of "{self.scene.emitters[entity_class - len(self.static_entities)].name}"'
+        name = self.static_entities[entity_class].name
         return (
             "the world"
             if entity_class == self.world
@@ -158,16 +162,16 @@ class Directory:
             else f'"{name}"'
         )
 
-    def stored(self, kind: Type, value: Value) -> Array:
+    def encode(self, kind: Type, value: Value) -> Array:
         """Returns a plain value as its column holds it, with a text or an entity as its number."""
         if isinstance(value, str):
             return np.array(self.texts.code(value) if kind is Type.TEXT else self.entities.get(value, NONE))
-        dtype, shape = LAYOUTS[kind]
+        dtype, shape = COLUMN_LAYOUTS[kind]
         return np.array(value, dtype).reshape(shape)
 
-    def values_of(self, emitter: Emitter) -> dict[str, tuple[Type, Value | Draw]]:
+    def starting_values(self, emitter: Emitter) -> dict[str, tuple[Type, Value | Distribution]]:
         """Returns the type of each property of an emitter's agents, and what it starts as."""
-        declared = self.properties[len(self.fixtures) + self.emitters[emitter.name]]
+        declared = self.properties[len(self.static_entities) + self.emitters[emitter.name]]
         return {
             name: (each.type, emitter.properties.get(name, each.default)) for name, each in declared.items()
         }
@@ -176,24 +180,24 @@ class Directory:
         """Yields the properties that start as an entity that does not exist. `used` are brains in use."""
 
         def check(
-            brain: str | None, part: str, name: str, kind: Type, value: Value | Draw
+            brain: str | None, part: str, name: str, kind: Type, value: Value | Distribution
         ) -> Iterator[Problem]:
-            if isinstance(value, Draw):
-                for option in examples_of(value):
+            if isinstance(value, Distribution):
+                for option in example_values(value):
                     yield from check(brain, part, name, kind, option)
             elif kind is Type.ENTITY and value and value not in self.entities:
                 fault = f'the property "{name}" names no entity: "{value}".'
-                hint = suggestion(str(value), self.entities)
+                hint = suggest_name(str(value), self.entities)
                 yield Problem(brain, None, f"{fault} {hint}", part, is_error=brain is None or brain in used)
 
         brain_of = {row: name for name, row in self.brains.items()}
-        for row, entity in enumerate(self.fixtures):
+        for row, entity in enumerate(self.static_entities):
             part = "" if row in brain_of else "The world" if row == self.world else f'Entity "{entity.name}"'
             for name, declared in entity.properties.items():
                 yield from check(brain_of.get(row), part, name, declared.type, declared.default)
         for emitter in self.scene.emitters:
-            family = family_of(self.scene.brains, emitter.brain)
-            for name, (kind, value) in self.values_of(emitter).items():
+            family = brain_hierarchy(self.scene.brains, emitter.brain)
+            for name, (kind, value) in self.starting_values(emitter).items():
                 if name in emitter.properties:
                     yield from check(None, f'Emitter "{emitter.name}"', name, kind, value)
                 elif owner := next((brain for brain in family if name in brain.properties), None):
@@ -207,14 +211,14 @@ class Directory:
         for entity_class, entity in enumerate(placed):
             for name in filter(None, (*entity.groups, entity.kind)):
                 groups[name].append(entity_class)
-        for entity_class, emitter in enumerate(self.scene.emitters, start=len(self.fixtures)):
+        for entity_class, emitter in enumerate(self.scene.emitters, start=len(self.static_entities)):
             for name in ("agents", emitter.name, *emitter.groups):
                 groups[name].append(entity_class)
         return dict(groups)
 
 
 def _columns(owners: list[Properties]) -> list[str]:
-    names = (column_for(name, declared.type) for owner in owners for name, declared in owner.items())
+    names = (property_column(name, declared.type) for owner in owners for name, declared in owner.items())
     return list(dict.fromkeys(names))
 
 
@@ -224,12 +228,12 @@ def _with_kind_properties(entity: Entity, kinds: Mapping[str, Properties]) -> En
         return entity
     if entity.kind not in kinds:
         raise HanibalError(
-            f'Entity "{entity.name}": there is no kind "{entity.kind}". {suggestion(entity.kind, kinds)} '
+            f'Entity "{entity.name}": there is no kind "{entity.kind}". {suggest_name(entity.kind, kinds)} '
             "If a feature set brings it, install that."
         )
     properties = {**kinds[entity.kind], **entity.properties}
     for name, declared in kinds[entity.kind].items():
-        if wanted := declared.refusal(properties[name].default):
+        if wanted := declared.unmet_requirement(properties[name].default):
             raise HanibalError(f'Entity "{entity.name}": "{name}" must be {wanted}.')
         properties[name] = dataclasses.replace(declared, default=properties[name].default)
     return dataclasses.replace(entity, properties=properties)

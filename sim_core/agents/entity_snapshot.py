@@ -8,25 +8,29 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base.arrays import Array, Bools, Floats, Ints, Keys, every_row
-from ..base.columns import NONE, blank, type_in
-from ..spatial.radius_search import Nearby
+from ..base.arrays import Array, Bools, Floats, Ints, RandomKeys, every_row
+from ..base.columns import NONE, blank_column, property_type_of
+from ..spatial.radius_search import RadiusSearch
 from .agents import Agents
-from .entity_index import Directory
-from .static_entities import Fixtures
+from .entity_index import EntityIndex
+from .static_entities import StaticEntities
 
 
-class Everyone:
+class EntitySnapshot:
     def __init__(
-        self, index: Directory, static: Fixtures, agents: Agents, group_cache: dict[Hashable, Nearby]
+        self,
+        index: EntityIndex,
+        static: StaticEntities,
+        agents: Agents,
+        group_cache: dict[Hashable, RadiusSearch],
     ) -> None:
         """`group_cache` outlasts the tick, so that a group that keeps still is sorted only once."""
-        self.directory, self._static, self._agents = index, static, agents
+        self.entity_index, self._static, self._agents = index, static, agents
         self.first_agent = len(static.entity)  # its slot
         self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
         self.state_ticks = np.concatenate([static.state_ticks, agents.state_ticks[:, -1:]])
         self._columns: dict[str, Array] = {}
-        self._groups: dict[Hashable, Nearby] = {}
+        self._groups: dict[Hashable, RadiusSearch] = {}
         self._group_cache = group_cache
         self._is_defeated: Bools | None = None
 
@@ -37,7 +41,7 @@ class Everyone:
                 [
                     table.properties[name]
                     if name in table.properties
-                    else blank(type_in(name), len(table.entity))
+                    else blank_column(property_type_of(name), len(table.entity))
                     for table in (self._static, self._agents)
                 ]
             )
@@ -54,23 +58,23 @@ class Everyone:
         table = self._slot_of_entity
         return table.take(np.maximum(np.minimum(entities, len(table) - 1), NONE))
 
-    def group(self, name: str) -> Nearby:
+    def group(self, name: str) -> RadiusSearch:
         """Returns a group's members, ready for searches by distance."""
-        return self._members_of(name, self.directory.groups[name])
+        return self._members_of(name, self.entity_index.groups[name])
 
-    def crowd(self, root: str) -> Nearby:
+    def agents_with_brain(self, root: str) -> RadiusSearch:
         """Returns the agents that have this root brain, ready for searches by distance."""
-        return self._members_of((root,), self.directory.sorts_with(root))
+        return self._members_of((root,), self.entity_index.classes_with_brain(root))
 
-    def _members_of(self, name: Hashable, classes: list[int]) -> Nearby:
+    def _members_of(self, name: Hashable, classes: list[int]) -> RadiusSearch:
         if name not in self._groups:
-            is_member = self.directory.marked(classes)
+            is_member = self.entity_index.class_mask(classes)
             # A static entity's slot is its class, so a group of them needs no look at the agents.
             has_agents = is_member[self.first_agent :].any()
-            members = np.flatnonzero(is_member.take(self.sort) if has_agents else is_member)
+            members = np.flatnonzero(is_member.take(self.entity_class) if has_agents else is_member)
             positions, cached = self.position.take(members, axis=0), self._group_cache.get(name)
             self._group_cache[name] = self._groups[name] = (
-                cached if cached and cached.is_of(members, positions) else Nearby(members, positions)
+                cached if cached and cached.matches(members, positions) else RadiusSearch(members, positions)
             )
         return self._groups[name]
 
@@ -85,8 +89,8 @@ class Everyone:
         return np.concatenate([self._static.entity, self._agents.entity])
 
     @cached_property
-    def sort(self) -> Ints:
-        return np.concatenate([self._static.sort, self._agents.sort])
+    def entity_class(self) -> Ints:
+        return np.concatenate([self._static.entity_class, self._agents.entity_class])
 
     @cached_property
     def holder(self) -> Ints:
@@ -97,7 +101,7 @@ class Everyone:
         return np.concatenate([np.zeros(self.first_agent, bool), self._agents.is_aloft])
 
     @cached_property
-    def key(self) -> Keys:
+    def key(self) -> RandomKeys:
         return np.concatenate([self._static.key, self._agents.key])
 
     @cached_property
@@ -106,7 +110,9 @@ class Everyone:
 
     @cached_property
     def velocity(self) -> Floats:
-        return np.concatenate([self._static.velocity, self._agents.velocities(every_row(len(self._agents)))])
+        return np.concatenate(
+            [self._static.velocity, self._agents.velocities_3d(every_row(len(self._agents)))]
+        )
 
     @cached_property
     def heading(self) -> Floats:

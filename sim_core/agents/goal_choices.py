@@ -6,7 +6,7 @@ from ..base.columns import NONE
 from ..scene.model import Scene
 
 
-class Errands:
+class GoalChoices:
     """Numbers a scene's goal choices. Arrays by target have a last entry for NONE."""
 
     def __init__(self, scene: Scene) -> None:

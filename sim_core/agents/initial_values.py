@@ -7,37 +7,39 @@ from typing import cast
 import numpy as np
 
 from ..base import random_numbers
-from ..base.arrays import Array, Floats, Keys
-from ..base.values import Draw, Mapped, Normal, OneOf, Range, Type, Value, examples_of
+from ..base.arrays import Array, Floats, RandomKeys
+from ..base.values import Distribution, Mapped, Normal, OneOf, Range, Type, Value, example_values
 from ..environment.controls.maps import channel_of
-from .entity_index import Directory
+from .entity_index import EntityIndex
 
 _MAX_DEVIATIONS = 8.0
 _TABLE_STEPS = 2001  # between a normal distribution's ends
 
 
-def first_values(index: Directory, property_id: str, kind: Type, value: Value | Draw, keys: Keys) -> Array:
+def draw_initial_values(
+    index: EntityIndex, property_id: str, kind: Type, value: Value | Distribution, keys: RandomKeys
+) -> Array:
     """Draws a property's value for each random key. What a map decides comes later: `mapped_values`."""
     match value:
         case Range(low, high):
-            return low + (high - low) * lots_of(keys, property_id)
+            return low + (high - low) * property_draws(keys, property_id)
         case Normal():
-            return _truncated_normal(value, lots_of(keys, property_id))
+            return _truncated_normal(value, property_draws(keys, property_id))
         case OneOf(options, weights):
             return _stored_options(index, kind, options)[
                 random_numbers.by_weight(keys, weights, "property", property_id)
             ]
         case Mapped():
-            return first_values(index, property_id, kind, examples_of(value)[0], keys)
-    return np.repeat(index.stored(kind, value)[None], len(keys), axis=0)
+            return draw_initial_values(index, property_id, kind, example_values(value)[0], keys)
+    return np.repeat(index.encode(kind, value)[None], len(keys), axis=0)
 
 
-def lots_of(keys: Keys, property_id: str) -> Floats:
+def property_draws(keys: RandomKeys, property_id: str) -> Floats:
     """Returns, from 0 to 1, where in a property's range each entity's first value lies."""
     return random_numbers.uniform(keys, "property", property_id)
 
 
-def mapped_values(index: Directory, kind: Type, mapped: Mapped, colours: Floats, ends: Range) -> Array:
+def mapped_values(index: EntityIndex, kind: Type, mapped: Mapped, colours: Floats, ends: Range) -> Array:
     """Returns the values that a map's colours stand for. `ends` are the map's own low and high."""
     low, high = mapped.ends or ends
     if mapped.channel is None:
@@ -51,14 +53,14 @@ def mapped_values(index: Directory, kind: Type, mapped: Mapped, colours: Floats,
     return low + (high - low) * shares
 
 
-def most_of(value: Value | Draw) -> float:
+def largest_initial_value(value: Value | Distribution) -> float:
     """Returns the largest value that a number property can start with."""
-    examples = examples_of(value) if isinstance(value, Draw) else (value,)
+    examples = example_values(value) if isinstance(value, Distribution) else (value,)
     return max(max(each) if isinstance(each, Range) else cast(float, each) for each in examples)
 
 
-def _stored_options(index: Directory, kind: Type, options: tuple[Value, ...]) -> Array:
-    return np.stack([index.stored(kind, option) for option in options])
+def _stored_options(index: EntityIndex, kind: Type, options: tuple[Value, ...]) -> Array:
+    return np.stack([index.encode(kind, option) for option in options])
 
 
 def _truncated_normal(normal: Normal, draws: Floats) -> Floats:

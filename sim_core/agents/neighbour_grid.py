@@ -6,17 +6,28 @@ import numpy as np
 
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
-from ..spatial.grid import BATCH, CELL, FARTHEST_ATTENTION, RADIUS, STANDING, VELOCITY_X, VELOCITY_Y, Grid
+from ..spatial.grid import (
+    CELL_SIZE,
+    MAX_NEIGHBOUR_DISTANCE,
+    QUERY_BATCH,
+    RADIUS,
+    STANDING,
+    VELOCITY_X,
+    VELOCITY_Y,
+    Grid,
+)
 from .agents import Agents
 
 
 def build_grid(agents: Agents, rows: Ints | slice = slice(None)) -> Grid:
     """Sorts these agents into a grid that wraps round, and has about eight cells for each at most."""
-    position, reach = agents.position[rows], agents.reach[rows]
+    position, reach = agents.position[rows], agents.bounding_radius[rows]
     widest, *extents = _bounds(position, reach)
     # No search may wrap round on to itself.
-    least = 2 * (FARTHEST_ATTENTION + 2 * widest) + 3 * CELL
-    fewest, across, along = (2 ** math.ceil(math.log2(max(size, least) / CELL)) for size in (least, *extents))
+    least = 2 * (MAX_NEIGHBOUR_DISTANCE + 2 * widest) + 3 * CELL_SIZE
+    fewest, across, along = (
+        2 ** math.ceil(math.log2(max(size, least) / CELL_SIZE)) for size in (least, *extents)
+    )
     while across * along > max(8 * len(position), fewest * fewest):
         across, along = (across // 2, along) if across > along else (across, along // 2)
     starts, in_slot, bodies, places = _sort_into_cells(
@@ -26,7 +37,7 @@ def build_grid(agents: Agents, rows: Ints | slice = slice(None)) -> Grid:
     spines = np.zeros((0, 4))
     if agents.has_spines:
         bodies[:, RADIUS], spines = agents.properties["radius"][in_slot], agents.spines()[in_slot]
-    return Grid(across, along, float(widest), BATCH, starts, in_slot, bodies, places, spines)
+    return Grid(across, along, float(widest), QUERY_BATCH, starts, in_slot, bodies, places, spines)
 
 
 @jit.kernel()
@@ -48,8 +59,8 @@ def _sort_into_cells(
     cells = np.empty(count, np.uint32)
     starts = np.zeros(columns * rows + 1, np.int32)
     for agent in range(count):
-        row = math.floor(position[agent, 1] / CELL) & (rows - 1)
-        cells[agent] = row * columns + (math.floor(position[agent, 0] / CELL) & (columns - 1))
+        row = math.floor(position[agent, 1] / CELL_SIZE) & (rows - 1)
+        cells[agent] = row * columns + (math.floor(position[agent, 0] / CELL_SIZE) & (columns - 1))
         starts[cells[agent]] += 1
     total = 0
     for cell in range(len(starts)):
@@ -59,7 +70,7 @@ def _sort_into_cells(
     for agent in range(count - 1, -1, -1):
         starts[cells[agent]] -= 1
         agent_in_slot[starts[cells[agent]]] = agent
-    bodies, places = np.empty((count, 7)), np.empty((4, count + BATCH))
+    bodies, places = np.empty((count, 7)), np.empty((4, count + QUERY_BATCH))
     for slot in range(count):
         agent = agent_in_slot[slot]
         for axis in range(3):
@@ -68,6 +79,6 @@ def _sort_into_cells(
         bodies[slot, VELOCITY_X], bodies[slot, VELOCITY_Y] = velocity[agent, 0], velocity[agent, 1]
         bodies[slot, STANDING] = 1.0 if standing[agent] else 0.0
     for row in range(4):
-        for slot in range(count, count + BATCH):
+        for slot in range(count, count + QUERY_BATCH):
             places[row, slot] = 0
     return starts, agent_in_slot, bodies, places

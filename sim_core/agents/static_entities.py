@@ -6,25 +6,25 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base import random_numbers
-from ..base.arrays import Array, Floats, Ints, Keys
+from ..base.arrays import Array, Floats, Ints, RandomKeys
 from ..base.clock import DT
-from ..base.columns import NONE, blank, column_for, type_in
+from ..base.columns import NONE, blank_column, property_column, property_type_of
 from ..base.values import Type
-from ..environment.geometry.tracks import carried, turn_at
+from ..environment.geometry.tracks import move_by_track, track_rotation_at
 from ..scene.model import Emitter, Entity
-from .entity_index import Directory
-from .initial_values import first_values
+from .entity_index import EntityIndex
+from .initial_values import draw_initial_values
 
 
-class Fixtures:
+class StaticEntities:
     """Targets, entities, controls, the world and the brains. They may follow tracks, but never come or go."""
 
-    def __init__(self, index: Directory) -> None:
-        self._scene, self._rows, entities = index.scene, index.entities, index.fixtures
+    def __init__(self, index: EntityIndex) -> None:
+        self._scene, self._rows, entities = index.scene, index.entities, index.static_entities
         self._moving = [(row, entity) for row, entity in enumerate(entities) if entity.track]
-        self.entity = self.sort = np.arange(len(entities))
-        self.key: Keys = np.array(
-            [random_numbers.key_of(self._scene.seed, self._scene.first_name(each.name)) for each in entities],
+        self.entity = self.entity_class = np.arange(len(entities))
+        self.key: RandomKeys = np.array(
+            [random_numbers.key_of(self._scene.seed, self._scene.seed_name(each.name)) for each in entities],
             np.uint64,
         )
         self.position = np.array([entity.position for entity in entities])
@@ -34,21 +34,27 @@ class Fixtures:
         self.state_ticks = np.zeros((len(entities), 1), np.int64)
         self.holder: Ints = np.full(len(entities), NONE)  # the entity that has claimed each
         self.properties = {
-            column: blank(type_in(column), len(entities)) for column in index.columns_of_fixtures
+            column: blank_column(property_type_of(column), len(entities)) for column in index.static_columns
         }
         for row, entity in enumerate(entities):
             for name, declared in entity.properties.items():
                 property_id = index.property_id(row, name)
-                values = first_values(index, property_id, declared.type, declared.default, self.key[[row]])
-                column = column_for(name, declared.type)
-                self.properties[column][[row]] = index.capped(column, self.sort[[row]], values)
+                values = draw_initial_values(
+                    index, property_id, declared.type, declared.default, self.key[[row]]
+                )
+                column = property_column(name, declared.type)
+                self.properties[column][[row]] = index.clamp_to_limits(
+                    column, self.entity_class[[row]], values
+                )
 
     def column(self, name: str) -> Array:
         return self.properties[name]
 
     def entity_references(self) -> Iterator[Ints]:
         """Yields every column that refers to other entities by their numbers."""
-        yield from (values for name, values in self.properties.items() if type_in(name) is Type.ENTITY)
+        yield from (
+            values for name, values in self.properties.items() if property_type_of(name) is Type.ENTITY
+        )
         yield self.holder
 
     def point_faced_by(self, emitter: Emitter) -> Floats:
@@ -60,17 +66,17 @@ class Fixtures:
         """Moves the animated entities to where they are at this time."""
         for row, entity in self._moving:
             now, then = (
-                carried(self._scene, entity.track, when, np.array([entity.position]))[0]
+                move_by_track(self._scene, entity.track, when, np.array([entity.position]))[0]
                 for when in (time, time + DT)
             )
             self.position[row], self.velocity[row] = now, (then - now) / DT
-            turn, later = (turn_at(self._scene, entity.track, when) for when in (time, time + DT))
+            turn, later = (track_rotation_at(self._scene, entity.track, when) for when in (time, time + DT))
             self.heading[row], self.turning[row] = entity.heading + turn, later - turn
 
     def steer(self, row: int, entity: Entity) -> None:
         """Makes the entity in this row follow the track of `entity` from now on."""
         self._moving = [*(each for each in self._moving if each[0] != row), (row, entity)]
 
-    def copy(self) -> "Fixtures":
+    def copy(self) -> "StaticEntities":
         """Returns a copy of the columns, which shares what describes the scene."""
         return copy.deepcopy(self, {id(part): part for part in (self._scene, self._rows, self._moving)})

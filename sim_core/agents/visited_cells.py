@@ -5,22 +5,22 @@ import copy
 import numpy as np
 
 from ..base import random_numbers
-from ..base.arrays import Floats, Ints, Keys
+from ..base.arrays import Floats, Ints, RandomKeys
 from .agents import Agents
 
 NEVER = 1e9  # seconds ago
 _MIN_CELL_HEIGHT = 2.5  # metres: about a storey
 
 
-class Visits:
+class VisitedCells:
     """When each cell was last visited, by the keys of `cell_keys`."""
 
     def __init__(self) -> None:
         # A last entry serves whatever lies beyond the others.
-        self._cells: Keys = np.array([np.iinfo(np.uint64).max], np.uint64)
+        self._cells: RandomKeys = np.array([np.iinfo(np.uint64).max], np.uint64)
         self._times: Floats = np.array([-np.inf])
 
-    def note(self, cells: Keys, time: float) -> None:
+    def visit(self, cells: RandomKeys, time: float) -> None:
         """Records that these cells are visited at this time."""
         cells = np.sort(cells)
         found = np.searchsorted(self._cells, cells)
@@ -30,16 +30,16 @@ class Visits:
             self._cells = np.insert(self._cells, found[is_new], cells[is_new])
             self._times = np.insert(self._times, found[is_new], time)
 
-    def ages(self, cells: Keys, time: float) -> Floats:
+    def ages(self, cells: RandomKeys, time: float) -> Floats:
         """Returns the seconds since each cell was last visited, or NEVER."""
         found = np.searchsorted(self._cells, cells)
         return np.where(self._cells[found] == cells, time - self._times[found], NEVER)
 
-    def copy(self) -> "Visits":
+    def copy(self) -> "VisitedCells":
         return copy.deepcopy(self)
 
 
-def squares_of(agents: Agents, rows: Ints, points: Floats) -> Keys:
+def cell_keys(agents: Agents, rows: Ints, points: Floats) -> RandomKeys:
     """Returns, for each agent, the key of the cell of its own map in which its point lies."""
     keys, size = agents.key[rows], agents.properties["place_size"][rows]
     sides = np.column_stack([size, size, np.maximum(size, _MIN_CELL_HEIGHT)])

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
-Keys: TypeAlias = NDArray[np.uint64]
+RandomKeys: TypeAlias = NDArray[np.uint64]
 Array: TypeAlias = NDArray[Any]  # of any element type
 
 _every_row: Ints = np.arange(0)
 
 
-def runs(values: Array) -> list[tuple[int, int]]:
+def equal_runs(values: Array) -> list[tuple[int, int]]:
     """Returns the (start, stop) of each run of equal values."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
     return list(itertools.pairwise(edges)) if len(values) else []
@@ -49,13 +49,13 @@ def put_rows(array: Array, rows: Ints | slice, values: Array) -> None:
         array[rows] = values
 
 
-def repeated(counts: Ints) -> tuple[Ints, Ints]:
+def repeat_indices(counts: Ints) -> tuple[Ints, Ints]:
     """Returns each index as often as its count says, and which of its repeats each one is."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
-def equal_rows(rows: Array) -> tuple[Ints, Ints]:
+def group_equal_rows(rows: Array) -> tuple[Ints, Ints]:
     """Returns the first row of each group of equal ones, and each row's group. np.unique is far slower."""
     order = np.lexsort(rows.T)
     is_new = np.ones(len(rows), bool)
@@ -65,17 +65,17 @@ def equal_rows(rows: Array) -> tuple[Ints, Ints]:
     return order[is_new], group
 
 
-def plain(values: Array, dtype: type = np.float64) -> Array:
+def as_kernel_array(values: Array, dtype: type = np.float64) -> Array:
     """Returns the values as a writable C-ordered array, the one layout that kernels are compiled for."""
     return values.astype(dtype, order="C", copy=not values.flags.writeable)
 
 
-def row_at(frame: float, frames: Floats, samples: Floats) -> Floats:
+def interpolate_samples(frame: float, frames: Floats, samples: Floats) -> Floats:
     """Returns the samples' row at a frame, interpolated linearly. Beyond the ends, the end values hold."""
     return np.array([np.interp(frame, frames, column) for column in samples.T])
 
 
-def blurred(padded: Array, radius: int) -> Array:
+def hann_filter(padded: Array, radius: int) -> Array:
     """Returns the values averaged under a Hann window, which loses `radius` of them at each end."""
     window = np.hanning(2 * radius + 3)[1:-1]
     return np.convolve(padded, window / window.sum(), "valid")
@@ -83,4 +83,4 @@ def blurred(padded: Array, radius: int) -> Array:
 
 def smoothed(values: Array, radius: int) -> Array:
     """Returns the values smoothed over `radius` to either side. Both ends and an even slope are preserved."""
-    return blurred(np.pad(values, radius, "reflect", reflect_type="odd"), radius)
+    return hann_filter(np.pad(values, radius, "reflect", reflect_type="odd"), radius)

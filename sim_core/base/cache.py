@@ -35,7 +35,7 @@ def digest_of_data(data: object) -> bytes:
     return hashlib.sha256(b"".join(map(digest_of_data, parts))).digest()
 
 
-def kept(kind: str, key: Hashable, build: Callable[[], Built]) -> Built:
+def get_or_build(kind: str, key: Hashable, build: Callable[[], Built]) -> Built:
     """Returns the value that is cached under `key`, or builds it. Only the latest of each kind is cached."""
     if kind not in _latest or _latest[kind][0] != key:
         _latest.pop(kind, None)
@@ -44,7 +44,7 @@ def kept(kind: str, key: Hashable, build: Callable[[], Built]) -> Built:
 
 
 @contextmanager
-def aside() -> Iterator[None]:
+def separate_cache() -> Iterator[None]:
     """Switches to a second cache, so that what is built meanwhile does not evict a simulation's values."""
     global _latest
     usual, _latest = _latest, _separate
@@ -54,6 +54,6 @@ def aside() -> Iterator[None]:
         _latest = usual
 
 
-def forget() -> None:
+def clear_cache() -> None:
     _latest.clear()
     _separate.clear()

@@ -6,9 +6,9 @@ TICK_RATE = 24
 DT = 1 / TICK_RATE
 
 # Times closer than this many ticks count as equal: a frame's time is a rounded division.
-SLACK = 1e-6
+TICK_EPSILON = 1e-6
 
 
 def tick_at(time: float) -> int:
     """Returns the last tick that is not after `time` seconds."""
-    return math.floor(time * TICK_RATE + SLACK)
+    return math.floor(time * TICK_RATE + TICK_EPSILON)

@@ -8,7 +8,7 @@ from .values import Type
 NONE = -1  # in a column of indices or entities
 
 # The array type of each value, and its shape for one entity.
-LAYOUTS: dict[Type, tuple[type, tuple[int, ...]]] = {
+COLUMN_LAYOUTS: dict[Type, tuple[type, tuple[int, ...]]] = {
     Type.NUMBER: (np.float64, ()),
     Type.BOOLEAN: (np.bool_, ()),
     Type.VECTOR: (np.float64, (3,)),
@@ -18,28 +18,28 @@ LAYOUTS: dict[Type, tuple[type, tuple[int, ...]]] = {
 }
 
 
-def column_for(name: str, kind: Type) -> str:
+def property_column(name: str, kind: Type) -> str:
     """Returns the name of a property's column. It includes the type, as two brains may give one name two."""
     return name if kind is Type.NUMBER else f"{name}:{kind.value}"
 
 
-def name_in(column: str) -> str:
+def property_name_of(column: str) -> str:
     return column.partition(":")[0]
 
 
-def type_in(column: str) -> Type:
+def property_type_of(column: str) -> Type:
     return Type(column.partition(":")[2] or "number")
 
 
-def blank(kind: Type, count: int) -> Array:
-    dtype, shape = LAYOUTS[kind]
+def blank_column(kind: Type, count: int) -> Array:
+    dtype, shape = COLUMN_LAYOUTS[kind]
     return np.full((count, *shape), NONE if kind is Type.ENTITY else 0, dtype)
 
 
-GOAL, SPAWNER = column_for("goal", Type.ENTITY), column_for("spawner", Type.ENTITY)
+GOAL, SPAWNER = property_column("goal", Type.ENTITY), property_column("spawner", Type.ENTITY)
 
 
-class Texts:
+class TextTable:
     """Gives each text that comes up an integer code. The empty text is 0."""
 
     def __init__(self) -> None:

@@ -48,30 +48,30 @@ class Finding(NamedTuple):
         return self.message
 
 
-class PlaceError(HanibalError):
+class PlacementError(HanibalError):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self.finding = finding
 
 
-def spot_of(position: Iterable[float]) -> tuple[float, float, float]:
+def position_tuple(position: Iterable[float]) -> tuple[float, float, float]:
     x, y, z = map(float, position)
     return x, y, z
 
 
-def shown(position: Iterable[float]) -> str:
-    return "(" + ", ".join(f"{round(part, 1) + 0:.10g}" for part in spot_of(position)) + ")"
+def format_position(position: Iterable[float]) -> str:
+    return "(" + ", ".join(f"{round(part, 1) + 0:.10g}" for part in position_tuple(position)) + ")"
 
 
-class Refusal(ValueError):
+class RefusedActionError(ValueError):
     """The world cannot do what a brain asks. The language adds where it was asked."""
 
 
-def newer_format(found: int, known: int) -> str:
+def newer_format_message(found: int, known: int) -> str:
     return f"this is format {found}, and this HANIBAL reads up to {known}. Install a newer HANIBAL."
 
 
-def suggestion(unknown: str, known: Iterable[str], most: int | None = _LISTED_NAMES) -> str:
+def suggest_name(unknown: str, known: Iterable[str], most: int | None = _LISTED_NAMES) -> str:
     """Returns a sentence that offers the nearest known name, or else lists the first `most` of them."""
     names = sorted(known)
     by_folded_name = {name.casefold(): name for name in names}

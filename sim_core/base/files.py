@@ -16,7 +16,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Yields a stream whose content takes the place of `path` once it is complete."""
     final = Path(os.path.realpath(path))
     # The name is random, because writers in two containers or on two machines may have one process id.
@@ -65,7 +65,7 @@ def is_same_file(first: Path, second: Path) -> bool:
         return os.path.realpath(first) == os.path.realpath(second)
 
 
-def reason_of(error: OSError | ValueError) -> str:
+def open_error_reason(error: OSError | ValueError) -> str:
     """Returns why a path could not be opened. One that no system allows gives a `ValueError`."""
     return getattr(error, "strerror", None) or str(error)
 

@@ -51,7 +51,7 @@ def helper(function: Function) -> Function:
     return function
 
 
-def routine(function: Function) -> Function:
+def large_helper(function: Function) -> Function:
     """Marks a helper that is too long to inline in each caller: that would only lengthen compiling."""
     _unregistered_helpers.append((function, False))
     return function
@@ -97,7 +97,7 @@ def use_cache_in(parent: Path) -> None:
     _cache_parent = parent
 
 
-def share(claims: Path) -> None:
+def share_compiling(claims: Path) -> None:
     """Shares compiling with the other processes that name this folder.
 
     A kernel that one of them is compiling runs as plain Python meanwhile, so this one goes on to the next.

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .errors import HanibalError
-from .files import replacing
+from .files import atomic_write
 
 _INDEX = "index.nbi"
 _KERNEL_SUFFIX = ".nbc"
@@ -58,7 +58,7 @@ class KernelCache:
         for folder in self.folders:
             with suppress(OSError, HanibalError):
                 folder.mkdir(parents=True, exist_ok=True)
-                with replacing(folder / name) as stream:
+                with atomic_write(folder / name) as stream:
                     stream.write(_checksum(name, content) + content)
                 return True
         return False

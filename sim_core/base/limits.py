@@ -54,6 +54,6 @@ SCENT_CELLS = 4_000_000
 ALL_SCENT_CELLS = 40_000_000
 CURVE_METRES = 100_000
 RATE = 1e6  # agents a second
-OUTLOOKS = 32  # different sets of obstacles that emitters heed
+NAV_LAYERS = 32  # different sets of obstacles that emitters heed
 NUMBER = 1e30  # fits the 32-bit floats of a recording
 WHOLE_NUMBER = 2**31 - 1  # fits Blender's integer properties

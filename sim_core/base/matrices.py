@@ -8,13 +8,13 @@ from . import quaternions
 from .arrays import Floats
 
 
-class Parts(NamedTuple):
+class TransformParts(NamedTuple):
     location: Floats
     rotation: Floats
     scale: Floats
 
 
-def composed(parts: Parts) -> Floats:
+def compose(parts: TransformParts) -> Floats:
     matrices = np.zeros((*parts.location.shape[:-1], 4, 4))
     axes = quaternions.rotate(quaternions.normalized(parts.rotation)[..., None, :], np.eye(3))
     matrices[..., :3, :3] = np.swapaxes(axes * parts.scale[..., None], -1, -2)
@@ -22,14 +22,14 @@ def composed(parts: Parts) -> Floats:
     return matrices
 
 
-def decomposed(matrices: Floats) -> Parts:
+def decompose(matrices: Floats) -> TransformParts:
     """Returns each matrix's location, rotation and scale. A mirror has all three scales negative."""
     linear = matrices[..., :3, :3]
     scale = np.linalg.norm(linear, axis=-2) * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
     axes = np.where(
         scale[..., None, :] == 0, np.eye(3), linear / np.where(scale == 0, 1, scale)[..., None, :]
     )
-    return Parts(matrices[..., :3, 3].copy(), _quaternions_of(axes), scale)
+    return TransformParts(matrices[..., :3, 3].copy(), _quaternions_of(axes), scale)
 
 
 def _quaternions_of(axes: Floats) -> Floats:
@@ -46,24 +46,24 @@ def _quaternions_of(axes: Floats) -> Floats:
     return quaternions.normalized(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
 
 
-def level_moves(positions: Floats, angles: Floats) -> Floats:
+def planar_transforms(positions: Floats, angles: Floats) -> Floats:
     """Returns matrices that rotate about Z by these angles, and then move to these positions (x + yi)."""
     location = np.column_stack([positions.real, positions.imag, np.zeros(len(positions))])
-    return composed(Parts(location, quaternions.about(quaternions.UP, angles), np.ones(3)))
+    return compose(TransformParts(location, quaternions.from_axis_angle(quaternions.UP, angles), np.ones(3)))
 
 
-def unbroken(rotations: Floats) -> Floats:
+def with_continuous_signs(rotations: Floats) -> Floats:
     """Returns samples of quaternions with the signs that keep each near the one before."""
     flips = np.where(quaternions.dot(rotations[1:], rotations[:-1]) < 0, -1, 1).cumprod(axis=0)
     return np.concatenate([rotations[:1], rotations[1:] * flips[..., None]])
 
 
-def agreeing(clips: list[Floats]) -> list[Floats]:
+def with_matching_signs(clips: list[Floats]) -> list[Floats]:
     """Returns each clip's quaternions (samples x joints x 4), signed so that any two blend the short way.
 
     No signs suit all of 0, 170 and -170 degrees. The nearest clips, which have the most to lose, agree first.
     """
-    clips = list(map(unbroken, clips))
+    clips = list(map(with_continuous_signs, clips))
     means = np.array([clip.mean(axis=0) for clip in clips])
     joints, signs = np.arange(means.shape[1]), np.zeros(means.shape[:2])
     # For each joint, a tree grows from the first clip. A clip's pull is to the nearest that is in it.
@@ -77,7 +77,7 @@ def agreeing(clips: list[Floats]) -> list[Floats]:
     return [clip * sign[:, None] for clip, sign in zip(clips, signs, strict=True)]
 
 
-def best_fit(points: Floats, onto: Floats) -> tuple[Floats, float]:
+def best_fit_rotation(points: Floats, onto: Floats) -> tuple[Floats, float]:
     """Returns the 3 x 3 rotation that best lays points on others, and the error relative to their spread."""
     first, second = (cloud - cloud.mean(axis=0) for cloud in (points, onto))
     first, second = (cloud / max(float(np.linalg.norm(cloud)), 1e-30) for cloud in (first, second))

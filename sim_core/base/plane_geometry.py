@@ -14,15 +14,15 @@ def norm(x: float, y: float) -> float:
 
 
 @jit.helper
-def wrapped(angle: float) -> float:
+def wrap_angle(angle: float) -> float:
     """Returns the same direction as an angle between -pi and pi."""
     return angle - math.tau * math.floor(angle / math.tau + 0.5)
 
 
 @jit.helper
-def direction(angle: float) -> tuple[float, float]:
+def simd_cos_sin(angle: float) -> tuple[float, float]:
     """Returns the cosine and the sine, to 1e-15, by series that compile to SIMD instructions."""
-    half = wrapped(angle) / 2
+    half = wrap_angle(angle) / 2
     squared, cosine, sine = half * half, 1.0, 1.0
     for term in range(10):
         power = 20 - 2 * term
@@ -33,7 +33,7 @@ def direction(angle: float) -> tuple[float, float]:
 
 
 @jit.helper
-def bearing(x: float, y: float) -> float:
+def simd_atan2(x: float, y: float) -> float:
     """Returns atan2(y, x), by a series that compiles to SIMD instructions, as the library's does not."""
     # Halving the angle twice makes the series short.
     run = abs(x) + norm(x, y)
@@ -46,14 +46,14 @@ def bearing(x: float, y: float) -> float:
 
 
 @jit.helper
-def limited(x: float, y: float, longest: float) -> tuple[float, float]:
+def clamp_length(x: float, y: float, longest: float) -> tuple[float, float]:
     length = norm(x, y)
     share = 1.0 if length <= longest else longest / length
     return x * share, y * share
 
 
 @jit.helper
-def to_segment(segments: Floats, index: int, x: float, y: float) -> tuple[float, float]:
+def offset_to_segment(segments: Floats, index: int, x: float, y: float) -> tuple[float, float]:
     """Returns the vector from (x, y) to the nearest point of a segment, whose row starts with both ends."""
     start_x, start_y = segments[index, 0] - x, segments[index, 1] - y
     along_x, along_y = segments[index, 2] - segments[index, 0], segments[index, 3] - segments[index, 1]
@@ -63,7 +63,7 @@ def to_segment(segments: Floats, index: int, x: float, y: float) -> tuple[float,
 
 
 @jit.helper
-def seen_from(
+def segment_in_local_frame(
     segments: Floats, index: int, x: float, y: float, ahead_x: float, ahead_y: float
 ) -> tuple[float, float, float, float]:
     """Returns both ends of a segment as metres ahead and to the left of (x, y), given a forward vector."""
@@ -78,7 +78,7 @@ def seen_from(
 
 
 @jit.kernel()
-def turns_round(segments: Floats, points: Floats) -> Floats:
+def winding_numbers(segments: Floats, points: Floats) -> Floats:
     """Returns how often the segments wind round each point: 1 inside an outline, even one with small gaps."""
     turns = np.zeros(len(points))
     for point in range(len(points)):
@@ -90,11 +90,11 @@ def turns_round(segments: Floats, points: Floats) -> Floats:
     return np.abs(turns)
 
 
-def outline_of(corners: Floats) -> Floats:
+def polygon_segments(corners: Floats) -> Floats:
     """Returns a polygon's sides, as rows of (start x, start y, end x, end y)."""
     return np.hstack([corners, np.roll(corners, -1, axis=0)])
 
 
-def flat(points: Floats) -> Floats:
+def xy_of(points: Floats) -> Floats:
     """Returns the x and y of points, laid out as kernels expect."""
     return points[:, :2].copy()

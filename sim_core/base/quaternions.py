@@ -26,17 +26,17 @@ def inverse(rotations: Floats) -> Floats:
     return rotations * _CONJUGATE
 
 
-def in_frame(frames: Floats, rotations: Floats) -> Floats:
+def in_local_frame(frames: Floats, rotations: Floats) -> Floats:
     """Returns the same rotations, expressed about the frames' own axes."""
     return np.concatenate([rotations[..., :1], rotate(inverse(frames), rotations[..., 1:])], axis=-1)
 
 
-def about(axes: Floats, angles: Floats) -> Floats:
+def from_axis_angle(axes: Floats, angles: Floats) -> Floats:
     halves = angles[..., None] / 2
     return np.concatenate([np.cos(halves), axes * np.sin(halves)], axis=-1)
 
 
-def between(starts: Floats, ends: Floats) -> Floats:
+def rotation_between(starts: Floats, ends: Floats) -> Floats:
     """Returns the smallest rotations that take one set of directions to another."""
     halfway = np.sqrt(dot(starts, starts) * dot(ends, ends)) + dot(starts, ends)
     return normalized(np.concatenate([halfway[..., None] + 1e-12, cross(starts, ends)], axis=-1))

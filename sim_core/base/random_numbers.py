@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .arrays import Floats, Ints, Keys
+from .arrays import Floats, Ints, RandomKeys
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FARTHEST_CELL = 2.0**52
@@ -17,29 +17,29 @@ def key_of(*parts: str | int) -> int:
     return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest(), "little")
 
 
-def numbered_keys(key: int, numbers: Ints) -> Keys:
+def numbered_keys(key: int, numbers: Ints) -> RandomKeys:
     """Returns one key for each number, such as the birth numbers of an emitter's agents."""
     return _scramble(numbers.astype(np.uint64) * _GOLDEN + np.uint64(key))
 
 
-def joined_keys(keys: Keys, others: Keys | Ints | Floats) -> Keys:
+def joined_keys(keys: RandomKeys, others: RandomKeys | Ints | Floats) -> RandomKeys:
     """Returns one key for each pair, such as an agent and its neighbour, or an agent and a moment."""
     return _scramble(keys + _scramble(others.astype(np.uint64) + _GOLDEN))
 
 
-def uniform(keys: Keys, *site: str | int) -> Floats:
+def uniform(keys: RandomKeys, *site: str | int) -> Floats:
     """Returns one number in [0, 1) for each key. Another `site` gives an independent draw."""
     return (_scramble(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53
 
 
-def by_weight(keys: Keys, weights: Iterable[float], *site: str | int) -> Ints:
+def by_weight(keys: RandomKeys, weights: Iterable[float], *site: str | int) -> Ints:
     """Draws a weight's index for each key. Raising a weight, or adding one, only wins keys over to it."""
     with np.errstate(divide="ignore"):
         waits = [-np.log(uniform(keys, *site, index)) / weight for index, weight in enumerate(weights)]
     return np.argmin(waits, axis=0)
 
 
-def noise(keys: Keys, points: Floats) -> Floats:
+def noise(keys: RandomKeys, points: Floats) -> Floats:
     """Returns value noise from -1 to 1: a random height at each whole-numbered corner, eased between."""
     points = points.clip(-_FARTHEST_CELL, _FARTHEST_CELL)
     if len(points) and (points == points[0]).all():  # such as the time
@@ -55,7 +55,7 @@ def noise(keys: Keys, points: Floats) -> Floats:
     return 2 * total - 1
 
 
-def _scramble(bits: Keys) -> Keys:
+def _scramble(bits: RandomKeys) -> RandomKeys:
     """Applies SplitMix64's finaliser."""
     bits = bits ^ (bits >> np.uint64(30))
     bits *= np.uint64(0xBF58476D1CE4E5B9)

@@ -10,7 +10,9 @@ Result = TypeVar("Result")
 _PAUSE = 0.01  # seconds
 
 
-def finished(steps: Generator[Step, None, Result], on_step: Callable[[Step], object] | None = None) -> Result:
+def run_to_end(
+    steps: Generator[Step, None, Result], on_step: Callable[[Step], object] | None = None
+) -> Result:
     """Runs all steps and returns the result. It pauses after a step whose `is_waiting` is true."""
     with closing(steps):
         while True:

@@ -33,8 +33,8 @@ class Type(enum.Enum):
         return special.get(noun) or f"{'an' if noun[0] == 'e' else 'a'} {noun}"
 
 
-CONTROL_NAMES = (Type.MAP, Type.FIELD, Type.SAMPLE_MAP, Type.ZONE, Type.GUIDE)
-NAMES = (Type.GROUP, Type.EMITTER, Type.STATE, *CONTROL_NAMES)
+CONTROL_NAME_TYPES = (Type.MAP, Type.FIELD, Type.SAMPLE_MAP, Type.ZONE, Type.GUIDE)
+NAME_TYPES = (Type.GROUP, Type.EMITTER, Type.STATE, *CONTROL_NAME_TYPES)
 
 
 class Range(NamedTuple):
@@ -71,10 +71,10 @@ class Mapped:
 
 
 # Besides a Range, these give each of an emitter's agents a value of its own.
-Draw: TypeAlias = Normal | OneOf | Mapped
+Distribution: TypeAlias = Normal | OneOf | Mapped
 
 IDENTITY = tuple(float(row == column) for row in range(4) for column in range(4))
-BLANKS: dict[Type, Value] = {
+BLANK_VALUES: dict[Type, Value] = {
     Type.NUMBER: 0.0,
     Type.BOOLEAN: False,
     Type.VECTOR: (0.0, 0.0, 0.0),
@@ -97,10 +97,10 @@ class Property:
     id: str = ""  # what its random numbers go by; empty for its name
     automatic: bool = False  # of the radius: a character's own size counts instead, where it is known
 
-    def refusal(self, value: Value | Draw) -> str | None:
+    def unmet_requirement(self, value: Value | Distribution) -> str | None:
         """Returns what the value must be instead, such as "a number", or None if the property can hold it."""
-        if isinstance(value, Draw):
-            return next(filter(None, map(self.refusal, examples_of(value))), None)
+        if isinstance(value, Distribution):
+            return next(filter(None, map(self.unmet_requirement, example_values(value))), None)
         if type_of(value) is not (Type.TEXT if self.type is Type.ENTITY else self.type):
             return _HOW_TO_WRITE[self.type]
         if self.choices and value not in self.choices:
@@ -118,7 +118,7 @@ _HOW_TO_WRITE = {
 }
 
 
-def examples_of(draw: Draw) -> tuple[Value, ...]:
+def example_values(draw: Distribution) -> tuple[Value, ...]:
     if isinstance(draw, Normal):
         return (draw.ends,)
     if isinstance(draw, OneOf) or draw.options:

@@ -5,36 +5,36 @@ import math
 import numpy as np
 
 from . import jit
-from .arrays import Floats, Ints, plain
+from .arrays import Floats, Ints, as_kernel_array
 
 _TIMES, _EXACTLY, _AT_MOST = range(3)
 
 
 def scaled(vectors: Floats, factors: Floats) -> Floats:
-    return _rescaled(_flattened(vectors), plain(factors), _TIMES)
+    return _rescaled(_flattened(vectors), as_kernel_array(factors), _TIMES)
 
 
-def of_length(vectors: Floats, lengths: Floats) -> Floats:
+def with_lengths(vectors: Floats, lengths: Floats) -> Floats:
     """Returns the vectors scaled to these lengths. A zero vector stays zero."""
-    return _rescaled(_flattened(vectors), plain(lengths), _EXACTLY)
+    return _rescaled(_flattened(vectors), as_kernel_array(lengths), _EXACTLY)
 
 
-def shortened(vectors: Floats, lengths: Floats) -> Floats:
-    return _rescaled(_flattened(vectors), plain(lengths), _AT_MOST)
+def clamp_lengths(vectors: Floats, lengths: Floats) -> Floats:
+    return _rescaled(_flattened(vectors), as_kernel_array(lengths), _AT_MOST)
 
 
 def norms(vectors: Floats) -> Floats:
     return _norms(_flattened(vectors))
 
 
-def in_space(xy: Floats, z: Floats, rows: Ints) -> Floats:
+def rows_with_z(xy: Floats, z: Floats, rows: Ints) -> Floats:
     """Returns the given rows of an n x 2 column and a column of z, as vectors of three components."""
-    return _in_space(plain(xy), plain(z), plain(rows, np.int64))
+    return _in_space(as_kernel_array(xy), as_kernel_array(z), as_kernel_array(rows, np.int64))
 
 
 def _flattened(vectors: Floats) -> Floats:
     """Returns the components in one row, over which loops compile to SIMD instructions. It fails on n x 2."""
-    return plain(vectors).reshape(3 * len(vectors))
+    return as_kernel_array(vectors).reshape(3 * len(vectors))
 
 
 @jit.kernel()

@@ -9,7 +9,7 @@ from .arrays import Array, Floats
 Angles = TypeVar("Angles", float, Floats)
 
 
-def lengths(vectors: Floats) -> Floats:
+def xy_lengths(vectors: Floats) -> Floats:
     """Returns each row's length, seen from above. np.hypot and np.linalg.norm are several times slower."""
     return np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2)
 
@@ -40,12 +40,12 @@ def forward_of(headings: Floats, axes: int = 3) -> Floats:
     return vectors
 
 
-def shortest_turn(angles: Angles) -> Angles:
+def wrap_angles(angles: Angles) -> Angles:
     """Returns the same directions as angles from -pi to pi."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def turned(points: Floats, angle: float) -> Floats:
+def rotate_z(points: Floats, angle: float) -> Floats:
     """Returns points (n x 2 or n x 3) rotated anticlockwise about Z by `angle` radians."""
     cosine, sine = np.cos(angle), np.sin(angle)
     result = points.copy()
@@ -54,7 +54,7 @@ def turned(points: Floats, angle: float) -> Floats:
     return result
 
 
-def rotated(axes: Floats, angles: Floats) -> Floats:
+def rotate_axes_xyz(axes: Floats, angles: Floats) -> Floats:
     """Returns three axes, as columns, rotated about X, then Y, then Z."""
     axes = axes.copy()
     for angle, plane in zip(angles, ([1, 2], [2, 0], [0, 1]), strict=True):
@@ -68,6 +68,6 @@ def as_complex(vectors: Floats) -> Array:
     return vectors[..., 0] + 1j * vectors[..., 1]
 
 
-def as_ways(numbers: Array) -> Floats:
+def from_complex(numbers: Array) -> Floats:
     """Returns complex numbers as rows of x and y."""
     return np.column_stack([numbers.real, numbers.imag])

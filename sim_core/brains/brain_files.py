@@ -9,11 +9,11 @@ from pathlib import Path
 from ..base.files import PathLike
 from ..scene.brain import Brain
 from ..scene.model import FORMAT
-from ..scene.sub_brains import Brains, family_of
+from ..scene.sub_brains import Brains, brain_hierarchy
 from ..scene_file.brains.brain import brain_document
-from ..scene_file.brains.brain_lookup import PRESET_FOLDER, Shelf, name_within
-from ..scene_file.common.table import Table, same_spelling
-from ..scene_file.common.text import given, is_json, read_text, write_document
+from ..scene_file.brains.brain_lookup import PRESET_FOLDER, BrainLookup, main_brain_name
+from ..scene_file.common.table import Table, normalize_name
+from ..scene_file.common.text import is_json, read_text, without_empty, write_document
 from ..scene_file.write_scene import brain_tables
 
 # A string, a table's header, or a comment. Strings come first, since they may hold either of the others.
@@ -30,7 +30,7 @@ _TOKENS = re.compile(
 
 def load_brains(path: PathLike) -> list[Brain]:
     """Returns a file's brains, its main one first. TOML comments become the notes of brains and states."""
-    lookup = Shelf(Table({}), Path())
+    lookup = BrainLookup(Table({}), Path())
     main = lookup.add_file(Path(path))
     notes = {file: _read_comments(read_text(file)) for file in {file for file, _ in lookup.origins.values()}}
     brains = dict(lookup.by_name)
@@ -45,11 +45,13 @@ def load_preset(name: str) -> list[Brain]:
 
 
 def save_brain(brains: Brains, name: str, path: PathLike) -> None:
-    family = family_of(brains, name)
+    family = brain_hierarchy(brains, name)
     # The file names its brain, so a call that leads back to it, though a fault, must use that name.
-    file_name = name_within(Path(path), (brain.name for brain in family[1:]))
+    file_name = main_brain_name(Path(path), (brain.name for brain in family[1:]))
     main, *called = (_with_calls_renamed(brain, name, file_name) for brain in family)
-    write_document({"format": FORMAT, **brain_document(main), **given(brain=brain_tables(called))}, path)
+    write_document(
+        {"format": FORMAT, **brain_document(main), **without_empty(brain=brain_tables(called))}, path
+    )
 
 
 def _with_calls_renamed(brain: Brain, old: str, new: str) -> Brain:
@@ -82,7 +84,7 @@ def _read_comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
         if token["header"]:
             owner = _table_owner(tomllib.loads(token["header"]))
         if token["comment"] is not None:
-            above.append(same_spelling(token["comment"].strip()))
+            above.append(normalize_name(token["comment"].strip()))
         if token["alone"] is None:
             keep(above)
     keep(above)
@@ -95,7 +97,7 @@ def _table_owner(header: Mapping[str, Mapping[str, object]]) -> tuple[str | None
     for keys in (("brain",), ("state", "goal", "behaviour")):
         key = next((key for key in keys if isinstance(header.get(key), dict)), "")
         name = next(iter(header.get(key, ())), None)
-        names.append(name and same_spelling(name))
+        names.append(name and normalize_name(name))
         header = header[key][name] if name else header  # type: ignore[assignment]
     return names[0], names[1]
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.arrays import Floats
 from ..recording.recording import Recording
 from ..senses.memory import TRACES
-from .inspection import History, history_of, row_of
+from .inspection import AgentHistory, frame_index, history_of
 
 SIGHT, SENSED = "sight", "sensed"
 _SECONDS = 0.5  # an arrow is as long as its change of velocity would carry it in this time
@@ -17,38 +17,38 @@ _ARROW_HEAD = 0.15  # of an arrow
 _MARK_SIZE = 0.25  # metres
 
 
-class Sketch(NamedTuple):
+class AgentOverlay(NamedTuple):
     name: str  # SIGHT, SENSED, "steer" or a pattern's
     lines: Floats  # n x 2 x 3
     strength: float | None = None  # of a steering change, in m/s
 
 
-def sketches_of(recording: Recording, agent: int, frame: int) -> list[Sketch]:
+def agent_overlays_of(recording: Recording, agent: int, frame: int) -> list[AgentOverlay]:
     """Returns the lines to draw round an agent, from the tick before this frame.
 
     A steering pattern that was called twice shows its last result.
     """
     history = history_of(recording, agent)
-    alone, row = history.alone, row_of(recording, frame)
+    alone, row = history.alone, frame_index(recording, frame)
     if not alone.alive[row, 0]:
         return []
     position, traces = alone.position[row, 0], {name: values[row] for name, values in history.traces.items()}
     eyes = position + traces.pop("eyes", 0)
     has_eyes = "vision" in history.columns and (eyes != position).any()
-    found = [Sketch(SIGHT, eyes + _sight_outline(history, row))] if has_eyes else []
+    found = [AgentOverlay(SIGHT, eyes + _sight_outline(history, row))] if has_eyes else []
     if sensed := [position + vector for name in TRACES if (vector := traces.pop(name, np.zeros(3))).any()]:
         marks = [[point - axis, point + axis] for point in sensed for axis in _MARK_SIZE * np.eye(3)]
-        found.append(Sketch(SENSED, np.array([*([eyes, point] for point in sensed), *marks])))
+        found.append(AgentOverlay(SENSED, np.array([*([eyes, point] for point in sensed), *marks])))
     center = position + np.array([0, 0, history.columns["radius"][row]])
     strongest = max((float(np.linalg.norm(change)) for change in traces.values()), default=0)
     seconds = max(_SECONDS, _MIN_LONGEST_ARROW * history.columns["radius"][row] / max(strongest, 1e-3))
     return found + [
-        Sketch(name, center + _arrow_lines(change * seconds), float(np.linalg.norm(change)))
+        AgentOverlay(name, center + _arrow_lines(change * seconds), float(np.linalg.norm(change)))
         for name, change in traces.items()
     ]
 
 
-def _sight_outline(history: History, row: int) -> Floats:
+def _sight_outline(history: AgentHistory, row: int) -> Floats:
     """Returns the outline of the agent's field of view, as lines relative to its eyes."""
     vision, reach, width, height = (
         history.columns[name][row] for name in ("vision", "sight_range", "sight_angle", "sight_height")

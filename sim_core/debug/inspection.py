@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.traces import mind_traces, traced_in
+from ..agents.traces import brain_memory_columns, trace_name_of
 from ..base.arrays import Array
-from ..base.clock import DT, SLACK, tick_at
-from ..base.columns import NONE, column_for, name_in
-from ..base.errors import HanibalError, suggestion
+from ..base.clock import DT, TICK_EPSILON, tick_at
+from ..base.columns import NONE, property_column, property_name_of
+from ..base.errors import HanibalError, suggest_name
 from ..base.values import Property, Type
 from ..brains.common.memory_layout import HAS_BEGUN
-from ..brains.decision.memory_allocation import layouts_of, width_of
-from ..recording.recording import Details, Recording, agent_name, part_of
+from ..brains.decision.memory_allocation import memory_layouts, memory_width
+from ..recording.recording import DebugDetails, Recording, agent_name, slice_agents
 from ..scene.sub_brains import agent_properties
 from ..scene_file.brains.brain import read_brain
 from ..scene_file.common.table import Table
@@ -66,11 +66,11 @@ def inspect_agent(recording: Recording, agent: int, frame: int) -> Inspection:
 
 
 @functools.lru_cache(maxsize=1)
-def history_of(recording: Recording, agent: int) -> "History":
-    return History(recording, agent)
+def history_of(recording: Recording, agent: int) -> "AgentHistory":
+    return AgentHistory(recording, agent)
 
 
-class History:
+class AgentHistory:
     """One agent's part of a debug recording, unpacked so that any frame can be inspected quickly."""
 
     def __init__(self, recording: Recording, agent: int) -> None:
@@ -85,12 +85,12 @@ class History:
             name: Property(Type.ENTITY, "") for name in ("goal", "spawner") if name not in self.declared
         }
         self.columns = {
-            name: self.alone.column(column_for(name, declared.type))[:, 0]
+            name: self.alone.column(property_column(name, declared.type))[:, 0]
             for name, declared in (self.declared | references).items()
             # An earlier version did not record the built-in properties that have come since.
-            if column_for(name, declared.type) in recording.storage.columns
+            if property_column(name, declared.type) in recording.storage.columns
         }
-        memory_columns = mind_traces(width_of(self.brains, self._root, is_explained=True))
+        memory_columns = brain_memory_columns(memory_width(self.brains, self._root, is_explained=True))
         is_kept = memory_columns and emitter in recording.storage.columns.get(memory_columns[0], ())
         self._memory = (
             np.hstack([self.alone.column(column)[:, 0] for column in memory_columns]) if is_kept else None
@@ -98,7 +98,7 @@ class History:
         self.traces = {
             name: self.alone.column(column)[:, 0]
             for column, emitters in recording.storage.columns.items()
-            if (name := traced_in(column)) and emitter in emitters and column not in memory_columns
+            if (name := trace_name_of(column)) and emitter in emitters and column not in memory_columns
         }
         self._types = {name: declared.type for name, declared in (self.declared | references).items()}
         self._firings = firings = details.firings
@@ -108,7 +108,7 @@ class History:
 
     def inspect(self, frame: int) -> Inspection:
         alone = self.alone
-        row = row_of(alone, frame)
+        row = frame_index(alone, frame)
         state, clip = alone.state_names[alone.state[row, 0]], alone.clip[row, 0]
         stack, brain = [], self.brains[self._root]
         names = state.split("/")
@@ -143,7 +143,7 @@ class History:
         """Explains each brain in the stack that has begun to decide by goals, behaviours or fuzzy rules."""
         if self._memory is None:
             return ()
-        layouts = layouts_of(self.brains, self._root, is_explained=True)
+        layouts = memory_layouts(self.brains, self._root, is_explained=True)
         name_of = functools.partial(self._decoded, Type.ENTITY)
         return tuple(
             reasoning_in(brain, layout, self._memory[row], tick_at(row / self.alone.fps), name_of)
@@ -160,13 +160,13 @@ class History:
 
     def _fired_before(self, tick: int) -> tuple[Fired, ...]:
         """Returns the transitions of the latest tick before this one in which the agent took any."""
-        ticks, transitions = self._firings.tick[self._entries], self._firings.way[self._entries]
+        ticks, transitions = self._firings.tick[self._entries], self._firings.transition[self._entries]
         latest = ticks[ticks < tick].max(initial=np.iinfo(np.int32).min)
         return tuple(map(self._fired, np.flatnonzero((ticks == latest) & (transitions != NONE)).tolist()))
 
     def _fired(self, index: int) -> Fired:
         recording, entry, start = self._whole, self._entries[index], self._value_starts[index]
-        brain, name, number, terms = self._firings.ways[self._firings.way[entry]]
+        brain, name, number, terms = self._firings.transitions[self._firings.transition[entry]]
         state = next(each for each in self.brains[brain].states if each.name == name)
         transition = state.transitions[number - 1]
         holding, *values = self._firings.values[start : start + 1 + len(terms)]
@@ -174,7 +174,7 @@ class History:
         for (text, type_name), value in zip(terms, values, strict=True):
             if not math.isnan(value):
                 found[text] = self._decoded(Type(type_name), value)
-        shown = math.ceil((int(self._firings.tick[entry]) + 1 - SLACK) * DT * recording.fps)
+        shown = math.ceil((int(self._firings.tick[entry]) + 1 - TICK_EPSILON) * DT * recording.fps)
         return Fired(
             frame=recording.first_frame + shown,
             brain=brain,
@@ -189,14 +189,14 @@ class History:
         )
 
 
-def details_of(recording: Recording) -> Details:
+def details_of(recording: Recording) -> DebugDetails:
     """Returns what a recording holds for the debugger, and raises if it was made without `debug`."""
     if recording.storage.details is None:
         raise HanibalError("This recording holds nothing for the debugger. Simulate with debug=True.")
     return recording.storage.details
 
 
-def row_of(recording: Recording, frame: int) -> int:
+def frame_index(recording: Recording, frame: int) -> int:
     """Returns a frame's index in the recording's arrays, or that of the nearest frame that it has."""
     return min(max(int(frame) - recording.first_frame, 0), recording.frames - 1)
 
@@ -218,14 +218,14 @@ def one_agent(recording: Recording, agent: int) -> Recording:
             f"Choose from 0 to {count - 1:,}." if count else "Nobody was in the shot: check the start frames."
         )
         raise HanibalError(f"There is no agent {agent}. {hint}")
-    return part_of(recording, agent, agent + 1)
+    return slice_agents(recording, agent, agent + 1)
 
 
 def recorded_columns(recording: Recording) -> dict[str, str]:
     """Returns the column of each recorded agent property, by name. Of two with one name, the first."""
     columns: dict[str, str] = {}
-    for column in (column for column in recording.storage.columns if not traced_in(column)):
-        columns.setdefault(name_in(column), column)
+    for column in (column for column in recording.storage.columns if not trace_name_of(column)):
+        columns.setdefault(property_name_of(column), column)
     return columns
 
 
@@ -236,12 +236,12 @@ def recorded_column(recording: Recording, name: str) -> str:
         raise HanibalError(f'"{name}" is the same for all agents. Choose a property of their own.')
     if name not in columns:
         known = [*columns, *recording.shared]
-        hint = suggestion(name, known) if known else ""
+        hint = suggest_name(name, known) if known else ""
         remedy = "" if recording.storage.details else 'Name it in the scene\'s "record".'
         raise HanibalError(" ".join(filter(None, [f'"{name}" was not recorded.', hint, remedy])))
     return columns[name]
 
 
-def values_of(recording: Recording, name: str) -> Array:
+def recorded_values(recording: Recording, name: str) -> Array:
     """Returns a property as frames x agents, even one that only the debugger has kept."""
     return recording.column(recorded_column(recording, name))

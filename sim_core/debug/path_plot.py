@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 
 from ..animation.playback.key_reduction import lives_of
 from ..base.errors import HanibalError
-from ..base.files import replacing
+from ..base.files import atomic_write
 from ..environment.geometry.footprint import footprint
-from ..environment.ground.terrain import is_part_of_terrain, terrain_of
-from ..recording.recording import Recording, batches
+from ..environment.ground.terrain import build_terrain, is_part_of_terrain
+from ..recording.recording import Recording, agent_batches
 from ..scene.model import Circle, Mesh, Polygon, Scene, Wall
 
 _MAX_PATHS = 5000
@@ -33,7 +33,7 @@ def picture_format(path: Path) -> str:
 
 
 def save_figure(figure: Figure, path: Path, **options: Any) -> None:
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         figure.savefig(stream, format=picture_format(path), **options)
 
 
@@ -55,7 +55,7 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
 
 def draw_set(axes: Axes, scene: Scene) -> None:
     """Draws the ground's edges, the cost areas, the obstacles and the targets from above."""
-    if terrain := terrain_of(scene):
+    if terrain := build_terrain(scene):
         axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
     for area in scene.areas:
         _draw_shape(axes, area.shape, "0.75" if area.cost > 1 else "lightgreen")
@@ -69,7 +69,7 @@ def _draw_paths(axes: Axes, recording: Recording) -> None:
     count, colours = len(recording.emitter), colormaps["tab10"]
     every = max(-(-count // _MAX_PATHS), 1)
     lines, emitters = [], []
-    for batch in batches(recording, 1000):
+    for batch in agent_batches(recording, 1000):
         for agent in range(0, len(batch.emitter), every):
             for first, stop in lives_of(batch.alive[:, agent]):
                 lines.append(batch.position[first:stop, agent, :2].copy())

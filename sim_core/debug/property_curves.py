@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array, Bools, Floats
-from ..base.columns import NONE, name_in, type_in
+from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
 from ..recording.recording import Recording
-from .inspection import one_agent, recorded_column, values_of
+from .inspection import one_agent, recorded_column, recorded_values
 
 _MAX_TEXTS = 20
 
@@ -33,10 +33,15 @@ def series_of(recording: Recording, name: str, agent: int | None) -> list[Series
     if _means_the_state(recording, name):
         return _curves(name, Type.TEXT, np.array(recording.state_names, object)[part.state], part.alive)
     column = recorded_column(recording, name)
-    return _curves(name, type_in(column), values_of(part, name), part.alive & owners_of(part, column))
+    return _curves(
+        name,
+        property_type_of(column),
+        recorded_values(part, name),
+        part.alive & agents_with_property(part, column),
+    )
 
 
-def owners_of(recording: Recording, column: str) -> Bools:
+def agents_with_property(recording: Recording, column: str) -> Bools:
     """Returns a mask of the agents that have this property."""
     return np.isin(recording.emitter, recording.storage.columns[column])
 
@@ -45,11 +50,11 @@ def counted_for(recording: Recording, name: str) -> Bools:
     """Returns a mask of the agents that go into this name's curves."""
     if _means_the_state(recording, name):
         return np.ones(len(recording.emitter), bool)
-    return owners_of(recording, recorded_column(recording, name))
+    return agents_with_property(recording, recorded_column(recording, name))
 
 
 def _means_the_state(recording: Recording, name: str) -> bool:
-    return name == "state" and "state" not in map(name_in, recording.storage.columns)
+    return name == "state" and "state" not in map(property_name_of, recording.storage.columns)
 
 
 def _curves(name: str, kind: Type, values: Array, counted: Bools) -> list[Series]:

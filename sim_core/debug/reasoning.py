@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from ..base.arrays import Floats
 from ..base.clock import DT, TICK_RATE
-from ..brains.common.memory_layout import BEGAN, Layout
+from ..brains.common.memory_layout import BEGAN, MemoryLayout
 from ..brains.fuzzy import behaviour_selection
 from ..brains.fuzzy.memberships import degree_of
 from ..brains.goal_rules import goal_brain
 from ..brains.goal_rules import goal_queue as queue
 from ..scene.brain import Brain
-from ..scene.decision_models import ONE_CYCLE, Agenda, Expert, Selector
+from ..scene.decision_models import ONE_CYCLE, Agenda, BehaviourSelector, ExpertSystem
 
 _ENDS = {
     goal_brain.ACHIEVED: "achieved",
@@ -82,7 +82,7 @@ class Reasoning:
 
 
 def reasoning_in(
-    brain: Brain, layout: Layout, memory: Floats, tick: int, name_of: Callable[[int], str | None]
+    brain: Brain, layout: MemoryLayout, memory: Floats, tick: int, name_of: Callable[[int], str | None]
 ) -> Reasoning:
     """Decodes one brain's part of an agent's brain memory. `name_of` names an entity by its number."""
     fields = [float(str(value)) for value in memory]  # without the noise of its 32 bits
@@ -107,7 +107,7 @@ def _with_goals(
         )
 
     waiting = []
-    for start in map(queue.width_of, range(int(fields[queue.LENGTH]))):
+    for start in map(queue.queue_width, range(int(fields[queue.LENGTH]))):
         copies = int(fields[start + queue.COUNT])
         left = (fields[start + queue.EXPIRY] + copies - 1 - tick) * DT if rules.policy == ONE_CYCLE else None
         waiting += [goal_at(start)._replace(copies=copies, seconds_left=left)] * (copies > 0)
@@ -123,7 +123,7 @@ def _with_goals(
     )
 
 
-def _with_fuzzy_rules(reasoning: Reasoning, expert: Expert, fields: list[float]) -> Reasoning:
+def _with_fuzzy_rules(reasoning: Reasoning, expert: ExpertSystem, fields: list[float]) -> Reasoning:
     readings = (
         Reading(None, dict.fromkeys(each.terms, 0.0))
         if math.isnan(value)
@@ -138,10 +138,15 @@ def _with_fuzzy_rules(reasoning: Reasoning, expert: Expert, fields: list[float])
 
 
 def _with_behaviours(
-    reasoning: Reasoning, brain: Brain, selector: Selector, layout: Layout, fields: list[float], age: float
+    reasoning: Reasoning,
+    brain: Brain,
+    selector: BehaviourSelector,
+    layout: MemoryLayout,
+    fields: list[float],
+    age: float,
 ) -> Reasoning:
     names = [each.name for each in selector.behaviours]
-    offsets, weighed = behaviour_selection.places_of(layout.chooser, len(names), selector.stack), []
+    offsets, weighed = behaviour_selection.selection_fields(layout.chooser, len(names), selector.stack), []
     for index, name in enumerate(names):
         start = layout.factors + index * behaviour_selection.FACTORS
         *factors, activation = fields[start : start + behaviour_selection.FACTORS]
@@ -152,11 +157,11 @@ def _with_behaviours(
         behaviours=tuple(sorted(weighed, key=lambda each: -each.activation)),
         why=_REASONS.get(int(fields[offsets.why]), ""),
         interrupted=tuple(brain.states[int(state)].name for state in reversed(stack)),
-        alongside=tuple(name for index, name in enumerate(names) if fields[offsets.beside + index]),
+        alongside=tuple(name for index, name in enumerate(names) if fields[offsets.alongside + index]),
         hesitations=tuple(
             (names[one], names[other], left / (selector.hesitation * TICK_RATE))
             for one, other in itertools.combinations(range(len(names)), 2)
             if selector.hesitation
-            and (left := fields[offsets.hesitations + behaviour_selection.pair_of(one, other)] - age) > 0
+            and (left := fields[offsets.hesitations + behaviour_selection.pair_index(one, other)] - age) > 0
         ),
     )

@@ -5,30 +5,30 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Floats
-from ..emitters.emitter import Source
+from ..emitters.agent_source import AgentSource
 from ..scene.model import Scene
 from ..simulation.compiled_scene import compile_scene
 from ..world.world import World
 
 
 class StartPoses(NamedTuple):
-    places: Floats
+    positions: Floats
     headings: Floats | None  # None where they will face their route
     radius: Floats
     spines: Floats  # n x 2: how far a long body's spine reaches back and ahead
 
 
-def first_places(scene: Scene) -> dict[str, StartPoses]:
-    """Returns how each emitter's agents will start, by its name. Raises `PlaceError` as a bake would."""
-    world = World(compile_scene(scene).directory)
-    return {source.emitter.name: _start_poses(world, source) for source in world.sources}
+def start_poses(scene: Scene) -> dict[str, StartPoses]:
+    """Returns how each emitter's agents will start, by its name. Raises `PlacementError` as a bake would."""
+    world = World(compile_scene(scene).entity_index)
+    return {source.emitter.name: _start_poses(world, source) for source in world.agent_sources}
 
 
-def _start_poses(world: World, source: Source) -> StartPoses:
+def _start_poses(world: World, source: AgentSource) -> StartPoses:
     emitter, numbers = source.emitter, source.first_numbers()
     agents = source.emit(numbers, 0 * numbers, source.start_time)
     headings = agents.heading if emitter.heading is not None or emitter.faces_normal else None
     if emitter.face:
-        x, y, _ = (world.fixtures.point_faced_by(emitter) - agents.position).T
+        x, y, _ = (world.static_entities.point_faced_by(emitter) - agents.position).T
         headings = np.arctan2(y, x) + (emitter.heading or 0)
     return StartPoses(agents.position, headings, agents.properties["radius"], agents.spine_lengths())

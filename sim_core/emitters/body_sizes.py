@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from ..agents.agents import Agents
-from ..agents.heights import STAND_IN
-from ..agents.initial_values import most_of
+from ..agents.heights import STAND_IN_HEIGHT
+from ..agents.initial_values import largest_initial_value
 from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
 from ..base.values import BODY_LIMITS
@@ -26,15 +26,15 @@ _USUAL_BUILD = 0.3  # a person's width, as a share of the height
 _STRIDE = 0.12  # of a giant's height: how far its feet swing out beyond its radius
 # Only bodies without a spine squeeze past each other, as people do. Other round ones get this stub, in radii.
 _STUB = 1e-3
-ROUND = 1.01  # a body is round if it reaches no farther than so many radii
+ROUND_BODY_REACH = 1.01  # a body is round if it reaches no farther than so many radii
 
 
-class Bodies:
+class BodySizes:
     """The body sizes of one emitter's agents. Its lengths are those of the largest."""
 
     def __init__(self, scene: Scene, emitter: Emitter) -> None:
         declared = agent_properties(scene.brains, emitter.brain)["radius"].default
-        self.given_radius = most_of(emitter.properties.get("radius", declared))
+        self.declared_radius = largest_initial_value(emitter.properties.get("radius", declared))
         self._is_automatic = has_automatic_radius(scene, emitter)
         self._is_aloft = is_born_aloft(scene.brains, emitter)
         self._is_ball = body_of(scene.brains, emitter.brain) == BALL
@@ -49,11 +49,11 @@ class Bodies:
         self.radius = float(radii.max())
         self.front, self.back = float((radii + fronts).max()), float((radii + backs).max())
         self.reach = max(self.front, self.back)
-        self.is_long = self.reach > ROUND * self.radius
+        self.is_long = self.reach > ROUND_BODY_REACH * self.radius
         # The radius of a disc that covers as much ground.
-        self.spread = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
+        self.equivalent_radius = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
 
-    def give(self, agents: Agents) -> None:
+    def write_sizes(self, agents: Agents) -> None:
         """Writes the radius and the spine of each newborn agent whose radius nobody has set."""
         for index in np.unique(agents.character[agents.character != NONE]).tolist():
             rows, character = np.flatnonzero(agents.character == index), self._characters[index]
@@ -69,9 +69,9 @@ class Bodies:
         body, height = (character.body, character.height or 0.0) if character else (None, 0.0)
         spine: Floats = np.zeros((len(sizes), 2))
         if not self._is_sized_by(character):
-            radius = np.full(len(sizes), self.given_radius)
+            radius = np.full(len(sizes), self.declared_radius)
         elif character is None or body is None:
-            radius, spine = _body_of_person(sizes * (height or STAND_IN), _USUAL_BUILD)
+            radius, spine = _body_of_person(sizes * (height or STAND_IN_HEIGHT), _USUAL_BUILD)
         elif self._is_ball:
             radius = sizes * (height or body.width) / 2
         elif self._is_aloft:

@@ -4,23 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agents.heights import STAND_IN
-from ..agents.initial_values import most_of
+from ..agents.heights import STAND_IN_HEIGHT
+from ..agents.initial_values import largest_initial_value
 from ..base import random_numbers
-from ..base.arrays import Floats, Ints, Keys
+from ..base.arrays import Floats, Ints, RandomKeys
 from ..base.columns import NONE
 from ..scene.model import Scene
 from ..scene.sub_brains import agent_properties, is_born_aloft
 
 
-class Casting(NamedTuple):
+class CharacterChoice(NamedTuple):
     character: Ints  # an index into the scene's characters, or NONE
     size: Floats
     tempo: Floats
 
 
-def cast_agents(scene: Scene, emitters: Ints, keys: Keys) -> Casting:
-    choice = Casting(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
+def choose_characters(scene: Scene, emitters: Ints, keys: RandomKeys) -> CharacterChoice:
+    choice = CharacterChoice(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
     names = list(scene.characters)
     for index in np.unique(emitters).tolist():
         if weights := scene.emitters[index].characters:
@@ -30,7 +30,9 @@ def cast_agents(scene: Scene, emitters: Ints, keys: Keys) -> Casting:
         elif is_born_aloft(scene.brains, emitter := scene.emitters[index]):
             # A stand-in as tall as a person would hide the flock.
             usual = agent_properties(scene.brains, emitter.brain)["radius"].default
-            choice.size[emitters == index] = 2 * most_of(emitter.properties.get("radius", usual)) / STAND_IN
+            choice.size[emitters == index] = (
+                2 * largest_initial_value(emitter.properties.get("radius", usual)) / STAND_IN_HEIGHT
+            )
     for index, character in enumerate(scene.characters.values()):
         rows = np.flatnonzero(choice.character == index)
         for name, column in (("size", choice.size), ("tempo", choice.tempo)):

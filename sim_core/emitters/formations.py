@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from ..base import random_numbers
-from ..base.arrays import Floats, Keys
-from ..base.vectors import forward_of, left_of, turned
+from ..base.arrays import Floats, RandomKeys
+from ..base.vectors import forward_of, left_of, rotate_z
 from ..environment.controls.curves import Polyline
 from ..scene.placement import Curve, Formation
 
 _AISLE = 2  # files wide
 
 
-def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
+def formation_positions(formation: Formation, keys: RandomKeys) -> tuple[Floats, Floats]:
     """Returns positions and facings. The centre of the front rank, or of a ring, is at its position."""
     count, numbers, (behind, beside) = len(keys), np.arange(len(keys)), formation.gap
     if formation.shape == "wedge":
@@ -37,10 +37,10 @@ def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
     for axis in (0, 1):
         draws = random_numbers.uniform(keys, "jitter", axis)
         positions[:, axis] += formation.jitter * min(formation.gap) * (draws - 0.5)
-    return turned(positions, formation.heading) + formation.position, turned(normals, formation.heading)
+    return rotate_z(positions, formation.heading) + formation.position, rotate_z(normals, formation.heading)
 
 
-def along_curve(curve: Curve, shares: Floats, aside: Floats) -> tuple[Floats, Floats]:
+def positions_along_curve(curve: Curve, shares: Floats, aside: Floats) -> tuple[Floats, Floats]:
     """Returns positions and tangents, for shares from 0 to 1 of the curve's length and of its width."""
     line = Polyline(curve.points)
     tangents = line.tangents(shares * line.length)

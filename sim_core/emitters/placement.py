@@ -9,27 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import jit, random_numbers
-from ..base.arrays import Bools, Floats, Ints, Keys
-from ..base.errors import Finding, PlaceError, shown, spot_of
-from ..base.plane_geometry import flat, outline_of, turns_round
+from ..base.arrays import Bools, Floats, Ints, RandomKeys
+from ..base.errors import Finding, PlacementError, format_position, position_tuple
+from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..base.vectors import forward_of
 from ..environment.controls.control_index import Controls
 from ..environment.controls.curves import Polyline
-from ..environment.controls.maps import channel_of, colours_in
-from ..environment.geometry.tracks import carried
-from ..environment.geometry.wall_cutting import Solid
-from ..environment.geometry.walls import Walls, gap_to, list_near
-from ..environment.obstacles import WallSet
-from ..environment.solids.free_space import Air
+from ..environment.controls.maps import channel_of, sample_image
+from ..environment.geometry.tracks import move_by_track
+from ..environment.geometry.wall_cutting import SolidArea
+from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls
+from ..environment.solids.free_space import FreeSpace
+from ..environment.wall_set import WallSet
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
-from ..scene.placement import GAP, Curve, Formation, Sampled, Volume
-from ..spatial.grid import STOREY
-from ..spatial.spacing import clear_of_others, first_with_room
-from .body_sizes import Bodies
-from .formations import along_curve, even_shares, in_formation
-from .friend_groups import leaders_of
-from .scatter import Scattered, scatter
-from .tight_seating import narrowest
+from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Formation, SampleMapPoints, Volume
+from ..spatial.grid import STOREY_HEIGHT
+from ..spatial.spacing import sample_with_spacing, select_spaced
+from .body_sizes import BodySizes
+from .formations import even_shares, formation_positions, positions_along_curve
+from .friend_groups import friend_group_leaders
+from .scatter import ScatteredPoints, scatter
+from .tight_seating import narrowest_radius
 
 HEADING_WITHOUT_GOAL = -math.pi / 2  # towards the viewer of Blender's front view
 NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
@@ -38,10 +38,10 @@ _COMPANION_DISTANCE = 3.3  # radii from the first of its friend group
 _COMPANION_TRIES = 24
 
 
-class Homes(NamedTuple):
+class SpawnPoints(NamedTuple):
     """Where an emitter's agents are born. With a rate there may be more agents, who take them in turn."""
 
-    places: Floats  # as the emitter lies at its first sample
+    positions: Floats  # as the emitter lies at its first sample
     normals: Floats
     is_used: Bools  # one that density or spacing leaves empty keeps its birth number
 
@@ -51,15 +51,15 @@ def is_scattered(emitter: Emitter) -> bool:
     return isinstance(shape, Polygon | Mesh | Volume) or (isinstance(shape, Curve) and shape.width > 0)
 
 
-class Placer:
+class SpawnPointFinder:
     """Places one emitter's agents, with the set and the maps as they are at a time."""
 
     def __init__(
         self,
         scene: Scene,
         emitter: Emitter,
-        body_sizes: Bodies,
-        surroundings: WallSet | Air,
+        body_sizes: BodySizes,
+        surroundings: WallSet | FreeSpace,
         controls: Controls,
         time: float,
     ) -> None:
@@ -67,37 +67,39 @@ class Placer:
         self._body_sizes, self._surroundings, self._controls = body_sizes, surroundings, controls
         self._key = random_numbers.key_of(scene.seed, emitter.id)
         # Long bodies' headings are not known yet: world/spawn_separation.py parts those that then overlap.
-        self._spacing = max(2 * body_sizes.spread * _SPACING, emitter.spacing)
+        self._spacing = max(2 * body_sizes.equivalent_radius * _SPACING, emitter.spacing)
 
-    def homes(self, occupied: Floats) -> Homes:
+    def spawn_points(self, occupied: Floats) -> SpawnPoints:
         """Returns the spawn points. Scattered ones avoid walls and agents, and stay as the count grows."""
         emitter, shape = self._emitter, self._emitter.shape
         if is_scattered(emitter):
             return self._scattered(occupied)
-        if isinstance(shape, Points | Sampled):
+        if isinstance(shape, Points | SampleMapPoints):
             if isinstance(shape, Points):
                 positions, vertices = shape.points, np.arange(len(shape.points))[:, None]
             else:
                 positions, vertices = self._controls.sample_maps[shape.sample_map].points(self._time), None
             normals = np.zeros_like(positions) if emitter.normals is None else emitter.normals
             shares = np.ones((len(positions), 1))
-            return self._thin_out(Scattered(np.arange(len(positions)), positions, normals, vertices, shares))
+            return self._thin_out(
+                ScatteredPoints(np.arange(len(positions)), positions, normals, vertices, shares)
+            )
         if isinstance(shape, Formation):
             shape = self._widened(shape)
-            positions, normals = in_formation(shape, self._keys(emitter.count))
-            if min(shape.gap) < 2 * (radius := narrowest(self._body_sizes)):
+            positions, normals = formation_positions(shape, self._keys(emitter.count))
+            if min(shape.gap) < 2 * (radius := narrowest_radius(self._body_sizes)):
                 fault = f"has a gap of {min(shape.gap):g} m, too little for agents of radius {radius:g} m"
                 raise self._error(f"{fault}. Widen its gap.", positions)
         else:
             assert isinstance(shape, Curve)
             positions, normals = self._along_curve(shape)
-        return self._thin_out(Scattered(np.arange(len(positions)), positions, normals))
+        return self._thin_out(ScatteredPoints(np.arange(len(positions)), positions, normals))
 
     @functools.cached_property
-    def spares(self) -> Floats:
+    def spare_positions(self) -> Floats:
         """Many positions of a scattering emitter, which are clear of the set but not of each other."""
         found = self._draw_points(8 * self._emitter.count + 4000)
-        return self._clear_of_the_set(found.places[self._passes_density(found)])
+        return self._clear_of_the_set(found.positions[self._passes_density(found)])
 
     def _widened(self, formation: Formation) -> Formation:
         """Returns the formation with gaps that long bodies fit, or any character if they are the default.
@@ -105,7 +107,10 @@ class Placer:
         Those who face a goal are taken to face its front.
         """
         emitter, body_sizes = self._emitter, self._body_sizes
-        is_default = np.allclose(formation.gap, GAP) and body_sizes.radius > body_sizes.given_radius
+        is_default = (
+            np.allclose(formation.gap, DEFAULT_FORMATION_GAP)
+            and body_sizes.radius > body_sizes.declared_radius
+        )
         if not (body_sizes.is_long or is_default):
             return formation
         turn = emitter.heading or 0.0
@@ -118,7 +123,7 @@ class Placer:
         gap = np.where(formation.gap < needed, _SPACING * needed, formation.gap)
         return dataclasses.replace(formation, gap=tuple(gap.tolist()))
 
-    def _keys(self, count: int) -> Keys:
+    def _keys(self, count: int) -> RandomKeys:
         return random_numbers.numbered_keys(self._key, np.arange(count))
 
     def _uniform(self, numbers: Ints, *site: str | int) -> Floats:
@@ -126,58 +131,60 @@ class Placer:
 
     def _along_curve(self, curve: Curve) -> tuple[Floats, Floats]:
         count, line = self._emitter.count, Polyline(curve.points)
-        pitch = max(2 * narrowest(self._body_sizes), self._emitter.spacing)
+        pitch = max(2 * narrowest_radius(self._body_sizes), self._emitter.spacing)
         capacity = max(int(line.length / pitch + 1e-9) + (not line.is_closed), 1)
         if count > capacity and not self._emitter.rate:
             raise self._too_many_error(capacity, curve.points)
-        return along_curve(curve, even_shares(curve, min(count, capacity)), np.zeros(min(count, capacity)))
+        return positions_along_curve(
+            curve, even_shares(curve, min(count, capacity)), np.zeros(min(count, capacity))
+        )
 
-    def _thin_out(self, found: Scattered) -> Homes:
+    def _thin_out(self, found: ScatteredPoints) -> SpawnPoints:
         emitter, rows = self._emitter, np.flatnonzero(self._passes_density(found))
-        if len(found.places) and not len(rows):
+        if len(found.positions) and not len(rows):
             raise self._error(
-                "has a density of 0 at all its places. Raise it, or paint some of them.", found.places
+                "has a density of 0 at all its places. Raise it, or paint some of them.", found.positions
             )
-        if emitter.spacing and isinstance(emitter.shape, Points | Sampled):
-            rows = rows[clear_of_others(found.places[rows], None, emitter.spacing, len(rows))]
+        if emitter.spacing and isinstance(emitter.shape, Points | SampleMapPoints):
+            rows = rows[select_spaced(found.positions[rows], None, emitter.spacing, len(rows))]
         assert found.normals is not None
-        return Homes(found.places, found.normals, np.isin(found.tries, rows))
+        return SpawnPoints(found.positions, found.normals, np.isin(found.tries, rows))
 
-    def _passes_density(self, found: Scattered) -> Bools:
+    def _passes_density(self, found: ScatteredPoints) -> Bools:
         """Returns which points are taken, each with the chance that its density gives."""
         density, shape = self._emitter.density, self._emitter.shape
-        if density is None or not len(found.places):
-            return np.ones(len(found.places), bool)
-        chances = np.full(len(found.places), 1.0 if is_scattered(self._emitter) else density.share, float)
+        if density is None or not len(found.positions):
+            return np.ones(len(found.positions), bool)
+        chances = np.full(len(found.positions), 1.0 if is_scattered(self._emitter) else density.share, float)
         if density.weights is not None:
             chances *= _interpolate_vertex_values(density.weights[:, None], found)[:, 0]
         if density.map:
-            positions = carried(self._scene, self._emitter.track, self._time, found.places)
+            positions = move_by_track(self._scene, self._emitter.track, self._time, found.positions)
             colours = self._controls.maps[density.map].colours(positions, self._time)
             chances *= channel_of(colours, density.channel)
         if density.picture:
-            outline = getattr(shape, "vertices", getattr(shape, "points", found.places))[:, :2]
-            uv = (found.places[:, :2] - outline.min(axis=0)) / np.ptp(outline, axis=0).clip(1e-9)
+            outline = getattr(shape, "vertices", getattr(shape, "points", found.positions))[:, :2]
+            uv = (found.positions[:, :2] - outline.min(axis=0)) / np.ptp(outline, axis=0).clip(1e-9)
             uv = uv if density.uv is None else _interpolate_vertex_values(density.uv, found)
             wrap = "repeat" if density.uv is not None and np.abs(density.uv - 0.5).max() > 0.501 else "clamp"
-            colours = colours_in(density.picture, self._scene.frame_at(self._time), uv, wrap)
+            colours = sample_image(density.picture, self._scene.frame_at(self._time), uv, wrap)
             chances *= channel_of(colours, density.channel)
         return self._uniform(found.tries, "density") < chances
 
-    def _draw_points(self, tries: int) -> Scattered:
+    def _draw_points(self, tries: int) -> ScatteredPoints:
         keys, shape = self._keys(tries), self._emitter.shape
         draws = np.stack([random_numbers.uniform(keys, "place", axis) for axis in range(3)])
         if isinstance(shape, Curve):
-            return Scattered(np.arange(tries), *along_curve(shape, draws[0], draws[1]))
+            return ScatteredPoints(np.arange(tries), *positions_along_curve(shape, draws[0], draws[1]))
         assert isinstance(shape, Polygon | Mesh | Volume)
         return scatter(self._emitter.name, shape, draws)
 
-    def _scattered(self, occupied: Floats) -> Homes:
+    def _scattered(self, occupied: Floats) -> SpawnPoints:
         emitter = self._emitter
 
         def candidates(tries: int) -> Floats:
             found = self._draw_points(tries)
-            drawn = found.places
+            drawn = found.positions
             if emitter.faces_normal and found.normals is not None:
                 drawn = np.hstack([drawn, found.normals])
             drawn = self._clear_of_the_set(drawn[self._passes_density(found)])
@@ -185,29 +192,35 @@ class Placer:
             return drawn
 
         # Spacing lets two be a storey above each other. In the air, they need only as much as sideways.
-        stretch = STOREY / self._spacing if isinstance(self._surroundings, Air) else 1.0
-        found = first_with_room(candidates, emitter.count, self._spacing, occupied * [1, 1, stretch])
+        stretch = STOREY_HEIGHT / self._spacing if isinstance(self._surroundings, FreeSpace) else 1.0
+        found = sample_with_spacing(candidates, emitter.count, self._spacing, occupied * [1, 1, stretch])
         found[:, 2] /= stretch
         if len(found) < (1 if emitter.rate else emitter.count):
             raise self._no_room_error(len(found))
         positions = self._with_friends(np.ascontiguousarray(found[:, :3]), occupied)
         normals = found[:, 3:] if found.shape[1] > 3 else 0 * positions
-        return Homes(positions, normals, np.ones(len(positions), bool))
+        return SpawnPoints(positions, normals, np.ones(len(positions), bool))
 
-    def _no_room_error(self, capacity: int) -> PlaceError:
+    def _no_room_error(self, capacity: int) -> PlacementError:
         drawn = self._draw_points(4 * self._emitter.count + 1000)
-        terrain = None if isinstance(self._surroundings, Air) else self._surroundings.terrain
-        if len(drawn.places) and terrain and np.isnan(terrain.settle(drawn.places)[0][:, 2]).all():
-            return off_the_ground(self._emitter, drawn.places.mean(axis=0))
-        if len(drawn.places) and not capacity and not self._passes_density(drawn).any():
-            return self._error("has a density of 0 all over. Paint where its agents should be.", drawn.places)
-        return self._too_many_error(capacity, drawn.places)
+        terrain = None if isinstance(self._surroundings, FreeSpace) else self._surroundings.terrain
+        if (
+            len(drawn.positions)
+            and terrain
+            and np.isnan(terrain.snap_to_floor(drawn.positions)[0][:, 2]).all()
+        ):
+            return off_the_ground_error(self._emitter, drawn.positions.mean(axis=0))
+        if len(drawn.positions) and not capacity and not self._passes_density(drawn).any():
+            return self._error(
+                "has a density of 0 all over. Paint where its agents should be.", drawn.positions
+            )
+        return self._too_many_error(capacity, drawn.positions)
 
-    def _too_many_error(self, capacity: int, positions: Floats) -> PlaceError:
+    def _too_many_error(self, capacity: int, positions: Floats) -> PlacementError:
         emitter = self._emitter
         kind = (
             f"that are {emitter.spacing:g} m apart"
-            if emitter.spacing > 2 * self._body_sizes.spread
+            if emitter.spacing > 2 * self._body_sizes.equivalent_radius
             else f"that are {self._body_sizes.front + self._body_sizes.back:.3g} m long"
             if self._body_sizes.is_long
             else f"of radius {self._radius:.3g} m"
@@ -215,21 +228,21 @@ class Placer:
         fault = f"has room for about {capacity:,} agents {kind}, not {emitter.count:,}."
         return self._error(f"{fault} Lower its count, enlarge it or move it clear of obstacles.", positions)
 
-    def _error(self, fault: str, positions: Floats) -> PlaceError:
+    def _error(self, fault: str, positions: Floats) -> PlacementError:
         name, center = self._emitter.name, positions.mean(axis=0) if len(positions) else np.zeros(3)
         message = f'Emitter "{name}" {fault}'
-        return PlaceError(Finding("emitter", name, message, spot_of(center), is_error=True))
+        return PlacementError(Finding("emitter", name, message, position_tuple(center), is_error=True))
 
     def _clear_of_the_set(self, found: Floats) -> Floats:
         """Returns the points at which a body fits. Columns after the third go along."""
-        if isinstance(self._surroundings, Air):
+        if isinstance(self._surroundings, FreeSpace):
             return found[self._surroundings.have_room(found[:, :3])]
         walls = self._surroundings.at(self._time, self._radius + 1)
         if terrain := self._surroundings.terrain:
-            found[:, :3] = terrain.settle(found[:, :3], over_cracks=False)[0]
+            found[:, :3] = terrain.snap_to_floor(found[:, :3], over_cracks=False)[0]
             found = found[np.isfinite(found[:, 2])]
         has_room = np.ones(len(found), bool)
-        for _, width, rows in solids_round(found[:, :3], self._surroundings, walls, self._radius):
+        for _, width, rows in enclosing_solids(found[:, :3], self._surroundings, walls, self._radius):
             # An obstacle round the whole emitter is a room.
             if len(rows) < len(found) or not width:
                 has_room[rows] = False
@@ -237,16 +250,16 @@ class Placer:
 
     def _with_friends(self, positions: Floats, occupied: Floats) -> Floats:
         """Moves each companion beside the first of its friend group, wherever there is room."""
-        if isinstance(self._surroundings, Air):
+        if isinstance(self._surroundings, FreeSpace):
             return positions
         emitter, radius, terrain = self._emitter, self._radius, self._surroundings.terrain
         walls = self._surroundings.at(self._time, radius + 1)
-        leaders = leaders_of(emitter, self._key)[: len(positions)]
+        leaders = friend_group_leaders(emitter, self._key)[: len(positions)]
         rows = np.flatnonzero(leaders != np.arange(len(positions)))
         for attempt in range(_COMPANION_TRIES if len(rows) else 0):
             turn = math.tau * self._uniform(rows, "seat", attempt)
             starts = positions[leaders[rows]]
-            distance = max(_COMPANION_DISTANCE * self._body_sizes.spread, 1.01 * emitter.spacing)
+            distance = max(_COMPANION_DISTANCE * self._body_sizes.equivalent_radius, 1.01 * emitter.spacing)
             offsets = distance * forward_of(turn)
             seats = starts + offsets
             if terrain:
@@ -254,61 +267,65 @@ class Placer:
             fits = _clear_of_walls(walls, seats, radius)
             fits &= _clear_of_walls(walls, (starts + seats) / 2, radius)
             if isinstance(emitter.shape, Polygon):
-                fits &= turns_round(outline_of(emitter.shape.points), flat(seats)) > 0.5
+                fits &= winding_numbers(polygon_segments(emitter.shape.points), xy_of(seats)) > 0.5
             seated = np.flatnonzero(fits)
             others = np.concatenate([occupied, positions])
-            seated = seated[clear_of_others(seats[seated], others, self._spacing, len(seated) + 1)]
+            seated = seated[select_spaced(seats[seated], others, self._spacing, len(seated) + 1)]
             positions[rows[seated]] = seats[seated]
             rows = np.delete(rows, seated)
         return positions
 
 
-def _interpolate_vertex_values(by_vertex: Floats, found: Scattered) -> Floats:
+def _interpolate_vertex_values(by_vertex: Floats, found: ScatteredPoints) -> Floats:
     assert found.corners is not None and found.shares is not None
     return (by_vertex[found.corners] * found.shares[:, :, None]).sum(axis=1)
 
 
-def off_the_ground(emitter: Emitter, position: Floats) -> PlaceError:
+def off_the_ground_error(emitter: Emitter, position: Floats) -> PlacementError:
     message = (
-        f'Emitter "{emitter.name}" is off the ground at {shown(position)}. '
+        f'Emitter "{emitter.name}" is off the ground at {format_position(position)}. '
         "Move it over ground that is within the limits on slope and headroom."
     )
-    return PlaceError(Finding("emitter", emitter.name, message, spot_of(position), is_error=True))
+    return PlacementError(Finding("emitter", emitter.name, message, position_tuple(position), is_error=True))
 
 
-def width_of(solid: Solid) -> float:
+def solid_width(solid: SolidArea) -> float:
     """Returns the shorter side of the box round a solid's outline."""
     return float(np.ptp(solid.outline.reshape(-1, 2), axis=0).min())
 
 
-def rows_inside(solid: Solid, positions: Floats) -> Ints:
+def rows_inside(solid: SolidArea, positions: Floats) -> Ints:
     """Returns the rows of the positions that are inside a solid."""
     (x, y, z), xs, ys = positions.T, solid.outline[:, 0::2], solid.outline[:, 1::2]
     in_box = (x > xs.min(initial=np.inf)) & (x < xs.max(initial=-np.inf))
     in_box &= (y > ys.min(initial=np.inf)) & (y < ys.max(initial=-np.inf))
     rows = np.flatnonzero(in_box & (z >= solid.low) & (z < solid.high))
-    return rows[turns_round(solid.outline, flat(positions[rows])) > 0.75]
+    return rows[winding_numbers(solid.outline, xy_of(positions[rows])) > 0.75]
 
 
-def solids_round(
+def enclosing_solids(
     positions: Floats, wall_set: WallSet, walls: Walls, within: float
 ) -> Iterator[tuple[str, float, Ints]]:
     """Yields each solid's name and width, and the rows inside it. One `within` this of a wall is in it."""
     for solid in wall_set.solids:
         if len(solid.outline):
-            yield f'obstacle "{solid.name}"', width_of(solid), rows_inside(solid, positions)
+            yield f'obstacle "{solid.name}"', solid_width(solid), rows_inside(solid, positions)
     if wall_set.terrain:
-        yield "a solid part of the set", math.inf, np.flatnonzero(wall_set.terrain.settle(positions)[1])
+        yield (
+            "a solid part of the set",
+            math.inf,
+            np.flatnonzero(wall_set.terrain.snap_to_floor(positions)[1]),
+        )
     yield "a wall or a post", 0.0, np.flatnonzero(~_clear_of_walls(walls, positions.copy(), within))
 
 
 @jit.kernel()
 def _clear_of_walls(walls: Walls, positions: Floats, radius: float) -> Bools:
     clear = np.ones(len(positions), np.bool_)
-    near = np.empty(walls.most_listed, np.int64)
+    near = np.empty(walls.max_gathered, np.int64)
     for row in range(len(positions)):
         x, y = positions[row, 0], positions[row, 1]
-        for entry in range(list_near(walls, x, y, positions[row, 2], near)):
-            if gap_to(walls.segments, near[entry], x, y) < radius:
+        for entry in range(gather_walls(walls, x, y, positions[row, 2], near)):
+            if gap_to_wall(walls.segments, near[entry], x, y) < radius:
                 clear[row] = False
     return clear

@@ -5,41 +5,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints, repeated
+from ..base.arrays import Bools, Floats, Ints, repeat_indices
 from ..base.errors import HanibalError
-from ..base.plane_geometry import flat, outline_of, turns_round
+from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..scene.model import Mesh, Polygon
 from ..scene.placement import Volume
 
 _POINTS_AT_ONCE = 100_000
 
 
-class Scattered(NamedTuple):
+class ScatteredPoints(NamedTuple):
     tries: Ints  # which of the draws each comes from
-    places: Floats
+    positions: Floats
     normals: Floats | None = None
     corners: Ints | None = None  # n x 3 vertices, and its share of each
     shares: Floats | None = None
 
 
-def scatter(name: str, shape: Polygon | Mesh | Volume, draws: Floats) -> Scattered:
+def scatter(name: str, shape: Polygon | Mesh | Volume, draws: Floats) -> ScatteredPoints:
     """Returns a point for each draw that lands in a shape. `draws` is 3 x tries, from 0 to 1."""
     if isinstance(shape, Mesh):
         return _scatter_on_mesh(name, shape, draws)
     if isinstance(shape, Polygon):
         low, high = shape.points.min(axis=0), shape.points.max(axis=0)
-        points = flat(low + draws[:2].T * (high - low))
-        tries = np.flatnonzero(turns_round(outline_of(shape.points), points) > 0.5)
-        return Scattered(tries, np.pad(points[tries], ((0, 0), (0, 1))))
+        points = xy_of(low + draws[:2].T * (high - low))
+        tries = np.flatnonzero(winding_numbers(polygon_segments(shape.points), points) > 0.5)
+        return ScatteredPoints(tries, np.pad(points[tries], ((0, 0), (0, 1))))
     low, high = shape.vertices.min(axis=0), shape.vertices.max(axis=0)
     points = low + draws.T * (high - low)
     tries = np.flatnonzero(_are_enclosed(shape, points)) if (high > low).all() else np.zeros(0, np.int64)
     if not len(tries) and len(points) > _POINTS_AT_ONCE:
         raise HanibalError(f'Emitter "{name}" encloses no volume. Give it a closed mesh.')
-    return Scattered(tries, points[tries])
+    return ScatteredPoints(tries, points[tries])
 
 
-def _scatter_on_mesh(name: str, mesh: Mesh, draws: Floats) -> Scattered:
+def _scatter_on_mesh(name: str, mesh: Mesh, draws: Floats) -> ScatteredPoints:
     first, second, third = (mesh.vertices[mesh.triangles[:, corner]] for corner in range(3))
     normals = np.cross(second - first, third - first)
     # Area as seen from above: nobody stands on a vertical face.
@@ -56,7 +56,7 @@ def _scatter_on_mesh(name: str, mesh: Mesh, draws: Floats) -> Scattered:
     normals = normals * np.sign(normals[:, 2:]) / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12)
     shares = np.hstack([1 - u - v, u, v])
     tries = np.arange(len(positions))
-    return Scattered(tries, positions, normals[triangle], mesh.triangles[triangle], shares)
+    return ScatteredPoints(tries, positions, normals[triangle], mesh.triangles[triangle], shares)
 
 
 def _are_enclosed(volume: Volume, points: Floats) -> Bools:
@@ -70,7 +70,7 @@ def _are_enclosed(volume: Volume, points: Floats) -> Bools:
 
     first = cells_of(corners.min(axis=1))
     size = cells_of(corners.max(axis=1)) - first + 1
-    owner, slot = repeated(size.prod(axis=1))
+    owner, slot = repeat_indices(size.prod(axis=1))
     strides: Ints = np.array([side, 1])
     cells = (first[owner] + np.column_stack(np.divmod(slot, size[owner, 1]))) @ strides
     cell_triangles, counts = owner[np.argsort(cells)], np.bincount(cells, minlength=side * side)
@@ -78,7 +78,7 @@ def _are_enclosed(volume: Volume, points: Floats) -> Bools:
     for start in range(0, len(points), _POINTS_AT_ONCE):
         part = points[start : start + _POINTS_AT_ONCE]
         cell: Ints = cells_of(part) @ strides
-        point, entry = repeated(counts[cell])
+        point, entry = repeat_indices(counts[cell])
         triangles = cell_triangles[(np.cumsum(counts) - counts)[cell[point]] + entry]
         x, y, z = (corners[triangles] - part[point, None]).T
         next_x, next_y, last_x, last_y = (np.roll(axis, by, axis=0) for by in (-1, 1) for axis in (x, y))

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import limits
-from ..base.arrays import Floats, Ints, equal_rows
+from ..base.arrays import Floats, Ints, group_equal_rows
 from ..base.clock import DT, tick_at
 from ..base.errors import HanibalError
 from ..base.vectors import as_complex
 from ..scene.model import Mesh, Obstacle, Scene
 from .geometry.footprint import ANKLE
-from .geometry.shape_changes import changing_between, is_collapsed, placed_at
-from .geometry.wall_cutting import Solid, cut
+from .geometry.shape_changes import changing_between, is_collapsed, obstacle_at
+from .geometry.wall_cutting import SolidArea, cut_into_walls
 from .geometry.walls import COLUMNS, NO_SEGMENTS
-from .moving_walls import LEAST_REST, MOST_RESTS, MoverWalls
+from .moving_walls import MAX_RESTS, MIN_REST_SECONDS, MovingWalls
 
 # Walls that stay within so many metres of one position for so many seconds only sway: routes avoid them.
 _SWAY_METRES, _MIN_SWAY_SECONDS = 0.5, 3.0
@@ -28,62 +28,64 @@ _COMPARED_ENDS = 64
 _COST_OF_A_CUT = 500  # in triangles
 
 
-class Outlines(NamedTuple):
+class WallTimeline(NamedTuple):
     """An obstacle's walls over the whole shot."""
 
     ticks: Ints  # from which each entry of the lists holds
-    walls: list[MoverWalls]
+    walls: list[MovingWalls]
     swaying: list[Floats]  # the segments that routes go round in place of the moving walls
-    solids: list[list[Solid]]
+    solids: list[list[SolidArea]]
 
 
-class Reshaping:
+class DeformingObstacle:
     """Looks up a deforming obstacle's walls in its timeline. It has the interface of a `MovingObstacle`."""
 
-    def __init__(self, scene: Scene, obstacle: Obstacle, timeline: Outlines) -> None:
+    def __init__(self, scene: Scene, obstacle: Obstacle, timeline: WallTimeline) -> None:
         self._scene, self._obstacle, self._timeline = scene, obstacle, timeline
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
         return self._scene.is_shut(self._obstacle, time)
 
-    def walls_at(self, time: float) -> MoverWalls:
+    def walls_at(self, time: float) -> MovingWalls:
         return self._timeline.walls[self._entry_at(time)]
 
-    def solids_at(self, time: float) -> list[Solid]:
+    def solids_at(self, time: float) -> list[SolidArea]:
         return self._timeline.solids[self._entry_at(time)]
 
     def swaying_at(self, time: float) -> Floats:
         return self._timeline.swaying[self._entry_at(time)]
 
-    def rests(self) -> list[Floats]:
+    def resting_segments(self) -> list[Floats]:
         rests = [*(walls.resting for walls in self._timeline.walls), *self._timeline.swaying]
         distinct = {rest.tobytes(): rest for rest in rests if len(rest)}
         # The first and the last are the likeliest to last.
-        chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), MOST_RESTS)).round().astype(int)
+        chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), MAX_RESTS)).round().astype(int)
         segments = np.concatenate([NO_SEGMENTS, *(list(distinct.values())[index] for index in chosen)])
-        return [segments[equal_rows(segments)[0]]]
+        return [segments[group_equal_rows(segments)[0]]]
 
     def _entry_at(self, time: float) -> int:
         return max(int(np.searchsorted(self._timeline.ticks, tick_at(time), "right")) - 1, 0)
 
 
-def outlines_of(scene: Scene, obstacle: Obstacle, levels: Floats) -> Outlines:
+def cut_for_whole_shot(scene: Scene, obstacle: Obstacle, levels: Floats) -> WallTimeline:
     """Cuts an obstacle into walls on each tick on which it changes shape."""
     ticks = np.arange(tick_at(-scene.preroll), tick_at((scene.frames - 1) / scene.fps) + 2)
     changes = changing_between(obstacle, ticks * DT * scene.fps + scene.first_frame)
     ticks = ticks[:-1][changes | np.append(True, changes[:-1])]
     _check_cutting_cost(obstacle, len(ticks))
-    may_be_area = all(_is_flat(placed_at(scene, obstacle, tick * DT)) for tick in ticks.tolist())
+    may_be_area = all(_is_flat(obstacle_at(scene, obstacle, tick * DT)) for tick in ticks.tolist())
     cuts: list[Floats] = []
-    solids: list[list[Solid]] = []
+    solids: list[list[SolidArea]] = []
     for tick in ticks.tolist():
-        now, then = (placed_at(scene, obstacle, tick * DT, until * DT) for until in (tick, tick + 1))
+        now, then = (obstacle_at(scene, obstacle, tick * DT, until * DT) for until in (tick, tick + 1))
         if is_collapsed(now.shape):
             cuts.append(np.zeros((0, COLUMNS + 4)))
             solids.append([])
             continue
         velocities = (then.shape.corners - now.shape.corners)[:, :2] / DT
-        walls, cut_solids = cut(scene, now, 0.0, levels, velocities=velocities, may_be_area=may_be_area)
+        walls, cut_solids = cut_into_walls(
+            scene, now, 0.0, levels, velocities=velocities, may_be_area=may_be_area
+        )
         cuts.append(walls)
         solids.append(cut_solids)
     # It is taken to have stood as it starts, and to stay as it ends.
@@ -91,8 +93,8 @@ def outlines_of(scene: Scene, obstacle: Obstacle, levels: Floats) -> Outlines:
     split_walls = list(_split_by_rest(cuts, bounds))
     bounds[0] = ticks[0] * DT
     bounds[-1] = max(bounds[-2], scene.frames / scene.fps)
-    return Outlines(
-        ticks, split_walls, _swaying_walls([walls.under_way for walls in split_walls], bounds), solids
+    return WallTimeline(
+        ticks, split_walls, _swaying_walls([walls.moving for walls in split_walls], bounds), solids
     )
 
 
@@ -110,23 +112,23 @@ def _is_flat(obstacle: Obstacle) -> bool:
     return isinstance(obstacle.shape, Mesh) and bool(np.ptp(obstacle.shape.vertices[:, 2]) <= 2 * ANKLE)
 
 
-def _split_by_rest(cuts: list[Floats], bounds: Floats) -> Iterator[MoverWalls]:
+def _split_by_rest(cuts: list[Floats], bounds: Floats) -> Iterator[MovingWalls]:
     """Splits each cut into the walls that rest for long enough, and those that are moving."""
     rows, counts = np.concatenate(cuts), list(map(len, cuts))
-    entry, wall = np.repeat(np.arange(len(cuts)), counts), equal_rows(rows[:, :COLUMNS])[1]
+    entry, wall = np.repeat(np.arange(len(cuts)), counts), group_equal_rows(rows[:, :COLUMNS])[1]
     order = np.lexsort([entry, wall])
     starts = np.ones(len(rows), bool)
     starts[1:] = (np.diff(wall[order]) != 0) | (np.diff(entry[order]) > 1)
     first, last = entry[order][starts], entry[order][np.roll(starts, -1)]
     rest_of_row = np.cumsum(starts) - 1
     rests = np.zeros(len(rows), bool)
-    is_long = (bounds[last + 1] - bounds[first] > LEAST_REST)[rest_of_row]
+    is_long = (bounds[last + 1] - bounds[first] > MIN_REST_SECONDS)[rest_of_row]
     # On its last tick in a place, a wall may be setting off.
     sets_off = (entry[order] == last[rest_of_row]) & rows[order, COLUMNS:].any(axis=1)
     rests[order] = is_long & ~sets_off
     for start, stop in itertools.pairwise(np.cumsum([0, *counts]).tolist()):
         walls, is_resting = rows[start:stop], rests[start:stop]
-        yield MoverWalls(
+        yield MovingWalls(
             walls[is_resting, :COLUMNS], walls[~is_resting, :COLUMNS], walls[~is_resting, COLUMNS:]
         )
 

@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, runs
+from ..base.arrays import Floats, equal_runs
 from ..base.clock import DT
-from ..base.plane_geometry import outline_of
+from ..base.plane_geometry import polygon_segments
 from ..scene.model import Scene
-from .controls.zones import Region
+from .controls.zones import PosedZone
 from .geometry.walls import NO_SEGMENTS
 
-LEAST_REST = 1.0  # seconds: a shorter pause is not planned round
-MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
+MIN_REST_SECONDS = 1.0  # seconds: a shorter pause is not planned round
+MAX_RESTS = 16  # of one obstacle, at which the route graph is made fine
 
 
-class MoverWalls(NamedTuple):
+class MovingWalls(NamedTuple):
     resting: Floats = NO_SEGMENTS
-    under_way: Floats = NO_SEGMENTS
+    moving: Floats = NO_SEGMENTS
     velocities: Floats = np.zeros((0, 4))  # of both ends of each moving wall
 
 
-class Mover:
+class MovingObstacle:
     def __init__(self, scene: Scene, samples: Sequence[Floats]) -> None:
         """`samples` are the frames, and then each array that changes over them. A still one has none."""
         self._rests: dict[int, Floats] = {}
@@ -32,9 +32,9 @@ class Mover:
             times = [-math.inf, *map(scene.time_of, samples[0].tolist()), math.inf]
             moves = np.pad(np.diff(np.column_stack(samples[1:]), axis=0).any(axis=1), 1)
             pauses = np.array(
-                [(times[first], times[stop]) for first, stop in runs(moves) if not moves[first]]
+                [(times[first], times[stop]) for first, stop in equal_runs(moves) if not moves[first]]
             )
-            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= LEAST_REST]
+            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= MIN_REST_SECONDS]
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
         raise NotImplementedError
@@ -43,16 +43,16 @@ class Mover:
         """Returns the outline that it has at the time `cut_at`, moved to where it is at `time`."""
         raise NotImplementedError
 
-    def walls_at(self, time: float) -> MoverWalls:
+    def walls_at(self, time: float) -> MovingWalls:
         """Returns its walls, and how they move in the tick that follows."""
         pause = int(np.searchsorted(self._pauses[:, 0], time + 1e-9)) - 1
         if time + DT <= self._pauses[pause, 1] + 1e-9:
-            return MoverWalls(self._segments_in_pause(pause))
+            return MovingWalls(self._segments_in_pause(pause))
         now, then = self.segments(time, time), self.segments(time, time + DT)
-        return MoverWalls(NO_SEGMENTS, now, (then[:, :4] - now[:, :4]) / DT)
+        return MovingWalls(NO_SEGMENTS, now, (then[:, :4] - now[:, :4]) / DT)
 
-    def rests(self) -> list[Floats]:
-        return [self._segments_in_pause(pause) for pause in range(min(len(self._pauses), MOST_RESTS))]
+    def resting_segments(self) -> list[Floats]:
+        return [self._segments_in_pause(pause) for pause in range(min(len(self._pauses), MAX_RESTS))]
 
     def _segments_in_pause(self, pause: int) -> Floats:
         if pause not in self._rests:
@@ -61,8 +61,8 @@ class Mover:
         return self._rests[pause]
 
 
-class KeepOut(Mover):
-    def __init__(self, zone: Region) -> None:
+class KeepOutZone(MovingObstacle):
+    def __init__(self, zone: PosedZone) -> None:
         super().__init__(zone.scene, tuple(vars(zone.control.pose).values()))
         self._zone = zone
 
@@ -73,4 +73,6 @@ class KeepOut(Mover):
         corners = self._zone.outline(cut_at, time)
         if not len(corners):
             return NO_SEGMENTS
-        return np.hstack([outline_of(corners), np.tile([0, *self._zone.band(cut_at)], (len(corners), 1))])
+        return np.hstack(
+            [polygon_segments(corners), np.tile([0, *self._zone.height_range(cut_at)], (len(corners), 1))]
+        )

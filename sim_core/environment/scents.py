@@ -10,14 +10,14 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Floats, Ints
 from ..base.clock import DT
-from ..base.errors import Refusal
+from ..base.errors import RefusedActionError
 
 _MAX_STABLE_SHARE = 1 / 6  # of a cell's scent that may pass to each neighbour in a step
 _MAX_STEPS = 20  # in a tick
 
 
-class Layout(NamedTuple):
-    middle: Floats
+class ScentGrid(NamedTuple):
+    center: Floats
     size: float
     height: float  # 0 for a flat one, which lies on every storey
     cell: float
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     def corners(self, points: Floats) -> Iterator[tuple[Ints, Floats]]:
         """Yields the grid points round each point, as flat indices and weights. Outside, weights are 0."""
         last = np.array(self.shape) - 1
-        within = ((points - self.middle) / self.cell + last / 2) * (last > 0)
+        within = ((points - self.center) / self.cell + last / 2) * (last > 0)
         is_inside = ((within >= 0) & (within <= last)).all(axis=1)
         first = np.floor(within.clip(0, np.maximum(last - 1, 0))).astype(np.int64)
         for corner in itertools.product(*(range(1 + (cells > 0)) for cells in last)):
@@ -49,17 +49,21 @@ class Scents:
     def leave(self, entity: int, points: Floats, amounts: Floats) -> None:
         self._deposits[entity] = [*self._deposits.get(entity, ()), (points, amounts)]
 
-    def spread(self, entity: int, grid_layout: Layout, diffusion: float, half_life: float) -> None:
+    def spread(self, entity: int, grid_layout: ScentGrid, diffusion: float, half_life: float) -> None:
         """Advances an entity's scent by one tick: it fades, takes up what was left, and diffuses."""
         if math.prod(grid_layout.shape) > limits.SCENT_CELLS:
-            raise Refusal(f'a grid has over {limits.SCENT_CELLS:,} cells. Raise "cell", or lower "size".')
+            raise RefusedActionError(
+                f'a grid has over {limits.SCENT_CELLS:,} cells. Raise "cell", or lower "size".'
+            )
         passing = diffusion * DT / grid_layout.cell**2
         if passing > _MAX_STABLE_SHARE * _MAX_STEPS:
-            raise Refusal('a scent spreads too fast for its grid. Raise "cell", or lower "spread".')
+            raise RefusedActionError(
+                'a scent spreads too fast for its grid. Raise "cell", or lower "spread".'
+            )
         grid = self._grids.get(entity, np.zeros(0))
         self._cells += math.prod(grid_layout.shape) - grid.size
         if self._cells > limits.ALL_SCENT_CELLS:
-            raise Refusal(
+            raise RefusedActionError(
                 f'the scents have over {limits.ALL_SCENT_CELLS:,} cells in all. Raise "cell", or use fewer.'
             )
         grid = (
@@ -80,7 +84,7 @@ class Scents:
             along[1:] -= flow
         self._grids[entity] = grid
 
-    def at(self, entity: int, grid_layout: Layout, points: Floats) -> Floats:
+    def at(self, entity: int, grid_layout: ScentGrid, points: Floats) -> Floats:
         grid = self._grids.get(entity)
         if grid is None or grid.shape != grid_layout.shape:
             return np.zeros(len(points))

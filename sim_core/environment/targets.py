@@ -11,12 +11,12 @@ from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.cache import digest_of
 from ..base.columns import NONE
-from ..base.plane_geometry import outline_of, to_segment
-from ..base.vectors import lengths
+from ..base.plane_geometry import offset_to_segment, polygon_segments
+from ..base.vectors import xy_lengths
 from ..scene.model import Circle, Scene, Shape, Target
 from ..scene_file.common.shapes import signed_area
 from .geometry.shape_changes import shape_at
-from .geometry.tracks import carried
+from .geometry.tracks import move_by_track
 from .ground.terrain import Terrain
 
 _DEEPEST_AIM = 1.0
@@ -62,23 +62,23 @@ class Targets:
         )
         self._is_exit = self.leaving != Leaving.NO
 
-    def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+    def offsets_to_aims(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """Returns the vectors (n x 2) to a circle's centre, or to the nearest point well inside a polygon."""
         return _offsets_into(*self._aims.at(time), targets, position, rows)
 
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """Returns the distance to the edge of each one's target, or 0 inside it."""
-        targets = self.only(targets)
+        targets = self.only_targets(targets)
         distances = self._level_distances(targets, position, rows, time)
         if not self._terrain:
             return distances
-        return np.hypot(distances, self.heights_off(targets, position[rows, 2], time))
+        return np.hypot(distances, self.vertical_gaps(targets, position[rows, 2], time))
 
     def distances_in_space(
         self, targets: Ints, heights: Floats, position: Floats, rows: Ints, time: float
     ) -> Floats:
         """Returns the distances for agents aloft. `heights` are those of the targets."""
-        targets = self.only(targets)
+        targets = self.only_targets(targets)
         above = np.abs(position[rows, 2] - heights) - np.maximum(
             self._radii_at(time)[targets], _MIN_VERTICAL_REACH
         )
@@ -86,11 +86,11 @@ class Targets:
 
     def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         offsets = _offsets_into(*self._edges.at(time), targets, position, rows)
-        return np.maximum(lengths(offsets) - self._radii_at(time)[targets], 0)
+        return np.maximum(xy_lengths(offsets) - self._radii_at(time)[targets], 0)
 
-    def heights_off(self, targets: Ints, heights: Floats, time: float) -> Floats:
+    def vertical_gaps(self, targets: Ints, heights: Floats, time: float) -> Floats:
         """Returns the metres above or below each target's storey. Without ground, that is always 0."""
-        low, high = self._storeys_at(time)[self.only(targets)].T
+        low, high = self._storeys_at(time)[self.only_targets(targets)].T
         return np.maximum(np.maximum(low - heights, heights - high), 0)
 
     def digest(self, target: int) -> bytes:
@@ -98,23 +98,23 @@ class Targets:
         track = self._scene.targets[target].track
         return self._digests[target] + (b"" if track is None else str(target).encode())
 
-    def pose(self, target: int, time: float) -> bytes:
+    def pose_digest(self, target: int, time: float) -> bytes:
         """Returns a hash that stays the same for as long as a target stays where it is."""
         described = self._scene.targets[target]
         if described.track is None:
             return b""
         shape = shape_at(described, self._scene.frame_at(time)).shape
-        return digest_of(carried(self._scene, described.track, time, np.eye(3)), *vars(shape).values())
+        return digest_of(move_by_track(self._scene, described.track, time, np.eye(3)), *vars(shape).values())
 
     def are_exits(self, targets: Ints) -> Bools:
         return self._is_exit.take(np.minimum(targets, len(self.leaving) - 1))
 
-    def near_their_exits(self, targets: Ints, position: Floats, time: float) -> Ints:
+    def rows_near_their_exits(self, targets: Ints, position: Floats, time: float) -> Ints:
         """Returns the rows whose target is an exit, and who are within its bounding box."""
         outlines = *self._edges.at(time), self._radii_at(time)
         return _rows_within_boxes(outlines, self._is_exit, targets, position)
 
-    def only(self, entities: Ints) -> Ints:
+    def only_targets(self, entities: Ints) -> Ints:
         return np.where(entities < len(self.leaving) - 1, entities, NONE)
 
     def _radii_at(self, time: float) -> Floats:
@@ -143,8 +143,8 @@ def _storey_of(scene: Scene, target: Target, time: float, terrain: Terrain) -> t
     shape, center = shape_at(target, scene.frame_at(time)).shape, np.array(target.entity.position)
     rim = shape.center + shape.radius * _AROUND if isinstance(shape, Circle) else shape.corners
     points = np.vstack([center, np.column_stack([rim, np.full(len(rim), center[2])])])
-    points = carried(scene, target.track, time, points)
-    floors = terrain.settle(points)[0]
+    points = move_by_track(scene, target.track, time, points)
+    floors = terrain.snap_to_floor(points)[0]
     gaps = np.nan_to_num(np.abs(floors - points)[:, 2], nan=np.inf)
     start = floors[np.argmin(gaps - (np.arange(len(points)) == 0) * _CENTER_BIAS)]
     start = np.where(np.isnan(start), points[0], start)
@@ -158,7 +158,7 @@ class _Outlines:
 
     def __init__(self, scene: Scene, corners_of: Callable[[Shape], Floats]) -> None:
         self._scene, self._corners_of = scene, corners_of
-        self._initial = [outline_of(corners_of(target.shape)) for target in scene.targets]
+        self._initial = [polygon_segments(corners_of(target.shape)) for target in scene.targets]
         self._moving = [(index, target) for index, target in enumerate(scene.targets) if target.track]
         self._latest = (math.nan, _concatenate_outlines(self._initial))
 
@@ -168,7 +168,7 @@ class _Outlines:
             outlines = list(self._initial)
             for index, target in self._moving:
                 corners = self._corners_of(shape_at(target, self._scene.frame_at(time)).shape)
-                outlines[index] = outline_of(carried(self._scene, target.track, time, corners))
+                outlines[index] = polygon_segments(move_by_track(self._scene, target.track, time, corners))
             self._latest = time, _concatenate_outlines(outlines)
         return self._latest[1]
 
@@ -186,7 +186,7 @@ def _offsets_into(segments: Floats, starts: Ints, targets: Ints, position: Float
         target = target if target < len(starts) - 1 else NONE
         best_x, best_y, least, is_inside = 0.0, 0.0, math.inf, False
         for side in range(np.uint32(starts[max(target, 0)]), np.uint32(starts[target + 1])):
-            offset_x, offset_y = to_segment(segments, side, x, y)
+            offset_x, offset_y = offset_to_segment(segments, side, x, y)
             if offset_x * offset_x + offset_y * offset_y < least:
                 best_x, best_y, least = offset_x, offset_y, offset_x * offset_x + offset_y * offset_y
             if (segments[side, 1] > y) != (segments[side, 3] > y):
@@ -230,8 +230,8 @@ def _aim_corners(shape: Shape) -> Floats:
         return shape.center[None].copy()
     sides = np.roll(shape.corners, -1, axis=0) - shape.corners
     area = signed_area(shape.corners)
-    inward = np.sign(area) * sides[:, ::-1] * [-1, 1] / np.maximum(lengths(sides), 1e-12)[:, None]
+    inward = np.sign(area) * sides[:, ::-1] * [-1, 1] / np.maximum(xy_lengths(sides), 1e-12)[:, None]
     before = np.roll(inward, 1, axis=0)
     mitre = (inward + before) / np.maximum(1 + (inward * before).sum(axis=1, keepdims=True), 0.25)
     # Area over perimeter never exceeds the radius of the largest circle in a convex polygon.
-    return shape.corners + mitre * min(abs(area) / max(lengths(sides).sum(), 1e-12), _DEEPEST_AIM)
+    return shape.corners + mitre * min(abs(area) / max(xy_lengths(sides).sum(), 1e-12), _DEEPEST_AIM)

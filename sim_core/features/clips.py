@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..agents.heights import EYES, statures_of
+from ..agents.heights import EYE_LEVEL, agent_heights
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..language.call import Call
@@ -31,7 +31,7 @@ def register(registry: Registry) -> None:
     @registry.for_agents.sense("gesture_ends", "boolean")
     def gesture_ends(call: Call) -> Bools:
         """True on the last tick of each loop of the state's gesture, as `clip_ends` is for its clip."""
-        return call.world.playback.at_gesture_s_end(call.agents, call.rows)
+        return call.world.playback.at_gesture_end(call.agents, call.rows)
 
     @registry.for_agents.action("look_at", point="vector")
     def look_at_point(call: Call, point: Floats) -> None:
@@ -42,9 +42,9 @@ def register(registry: Registry) -> None:
     def look_at_entity(call: Call, entities: Ints) -> None:
         """Turns the agent's head to an entity or to another agent's face. None leaves the head alone."""
         world = call.world
-        slots = world.everyone.slots(entities)
-        call, slots = call.where(slots != NONE), slots[slots != NONE]
-        points, is_agent = world.everyone.position[slots], slots >= world.everyone.first_agent
-        rows = slots[is_agent] - world.everyone.first_agent
-        points[is_agent, 2] += EYES * statures_of(world.agents, rows, world.playback.clips.height)
+        slots = world.snapshot.slots(entities)
+        call, slots = call.subset(slots != NONE), slots[slots != NONE]
+        points, is_agent = world.snapshot.position[slots], slots >= world.snapshot.first_agent
+        rows = slots[is_agent] - world.snapshot.first_agent
+        points[is_agent, 2] += EYE_LEVEL * agent_heights(world.agents, rows, world.playback.clips.height)
         look_at_point(call, points)

@@ -4,13 +4,13 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..environment.controls.maps import channel_of
-from ..language.call import Call, check_within_reach
+from ..language.call import Call, check_coordinates
 from ..language.registry import Registry
 from ..motion.carried_agents import bind
-from ..motion.control_effects import ahead_of, shares_along
-from ..motion.steering.patterns import way_along
+from ..motion.control_effects import predicted_positions, progress_along_guide
+from ..motion.steering.patterns import guide_directions
 from ..scene.controls import CHANNELS
-from ..senses.sample_map_slots import spots_of
+from ..senses.sample_map_spots import assign_spots
 from ..world.world import Carry
 
 
@@ -27,7 +27,7 @@ def register(registry: Registry) -> None:
 def _register_channel(registry: Registry, channel: str) -> None:
     def at_point(call: Call, name: str, point: Floats) -> Floats:
         world = call.world
-        low, high = (world.everyone.column(end)[world.directory.entities[name]] for end in ("low", "high"))
+        low, high = (world.snapshot.column(end)[world.entity_index.entities[name]] for end in ("low", "high"))
         return low + (high - low) * channel_of(world.controls.maps[name].colours(point, world.time), channel)
 
     def at_caller(call: Call, name: str) -> Floats:
@@ -54,25 +54,25 @@ def _register_fields(registry: Registry) -> None:
     @registry.for_agents.action("follow_flow", field="field", speed="number")
     def follow_flow(call: Call, name: str, speed: Floats) -> None:
         """Moves along the vector field: the desired velocity is the arrow just ahead, times the speed."""
-        call.wish(flow(call, name, ahead_of(call.world, call.rows)) * speed[:, None])
+        call.wish(flow(call, name, predicted_positions(call.world, call.rows)) * speed[:, None])
 
     @registry.for_agents.sense("spot", "vector", sample_map="sample_map")
     def spot(call: Call, name: str) -> Floats:
         """The agent's own point of the sample map, for `arrive`. Points are swapped so that nobody is in
         another's way. If none is left, it is the agent's position."""
-        return spots_of(call, name)
+        return assign_spots(call, name)
 
 
 def _register_zones(registry: Registry) -> None:
     @registry.sense("inside", "boolean", zone="zone")
     def inside(call: Call, name: str) -> Bools:
         """True if the caller's body, or a point, is in the zone."""
-        return call.world.controls.zones[name].holds_bodies(call.position, call.time)
+        return call.world.controls.zones[name].contains_bodies(call.position, call.time)
 
     @registry.sense("inside", "boolean", zone="zone", point="vector")
     def point_inside(call: Call, name: str, point: Floats) -> Bools:
         """True if the caller's body, or a point, is in the zone."""
-        return call.world.controls.zones[name].holds(point, call.time)
+        return call.world.controls.zones[name].contains(point, call.time)
 
     @registry.sense("bounced", "vector", zone="zone", velocity="vector")
     def bounced(call: Call, name: str, velocity: Floats) -> Floats:
@@ -86,12 +86,12 @@ def _register_guides_and_binding(registry: Registry) -> None:
     @action("follow_guide", guide="guide", speed="number")
     def follow_guide(call: Call, name: str, speed: Floats) -> None:
         """Joins the guide from anywhere, and goes along it as far as its end."""
-        call.wish(way_along(call, name) * speed[:, None])
+        call.wish(guide_directions(call, name) * speed[:, None])
 
     @registry.for_agents.sense("progress", "number", guide="guide")
     def progress(call: Call, name: str) -> Floats:
         """How far along the guide the agent is: 0 while it is not on the guide, and 1 past the end."""
-        return shares_along(call.world, call.world.controls.guides[name], call.rows)
+        return progress_along_guide(call.world, call.world.controls.guides[name], call.rows)
 
     @action("bind", entity="entity")
     def bind_to(call: Call, entities: Ints) -> None:
@@ -106,5 +106,5 @@ def _register_guides_and_binding(registry: Registry) -> None:
     @action("move_to", point="vector")
     def move_to(call: Call, point: Floats) -> None:
         """Puts the agent at the point when this tick ends, even in the air, whatever is in the way."""
-        check_within_reach(point)
+        check_coordinates(point)
         call.world.carries.append(Carry(call.rows, point, call.agents.heading[call.rows]))

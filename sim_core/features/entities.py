@@ -5,13 +5,13 @@ import numpy as np
 from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
-from ..base.errors import Refusal
+from ..base.errors import RefusedActionError
 from ..base.vectors import forward_of
 from ..environment.targets import Leaving
-from ..language.call import Call, check_within_reach
+from ..language.call import Call, check_coordinates
 from ..language.registry import Registry
-from ..world.world import Spawn
-from .maths import placement
+from ..world.world import SpawnRequest
+from .maths import transform_matrices
 
 
 def register(registry: Registry) -> None:
@@ -53,7 +53,7 @@ def _register_body(registry: Registry) -> None:
     @registry.variable("matrix", "matrix")
     def matrix(call: Call) -> Floats:
         """The caller's position and heading: `matrix @ vector(2, 0, 0)` is the point 2 m ahead."""
-        return placement(call.position, call.heading)
+        return transform_matrices(call.position, call.heading)
 
 
 def _register_queries(registry: Registry) -> None:
@@ -65,17 +65,17 @@ def _register_queries(registry: Registry) -> None:
     @registry.sense("in_group", "boolean", entity="entity", group="group")
     def in_group(call: Call, entities: Ints, group: str) -> Bools:
         """True if the entity belongs to the group."""
-        snapshot, index = call.world.everyone, call.world.directory
+        snapshot, index = call.world.snapshot, call.world.entity_index
         slots = snapshot.slots(entities)
-        return index.marked(index.groups[group])[snapshot.sort[slots]] & (slots != NONE)
+        return index.class_mask(index.groups[group])[snapshot.entity_class[slots]] & (slots != NONE)
 
     @registry.sense("in_state", "boolean", entity="entity", state="state")
     def in_state(call: Call, entities: Ints, state: str) -> Bools:
         """True if this state is in the entity's call stack: `"clap"`, `"loop"` and `"clap/loop"` all
         match `clap/loop`."""
-        snapshot = call.world.everyone
+        snapshot = call.world.snapshot
         slots = snapshot.slots(entities)
-        return call.world.directory.stacks_with(state)[snapshot.state[slots]] & (slots != NONE)
+        return call.world.entity_index.stacks_with(state)[snapshot.state[slots]] & (slots != NONE)
 
 
 def _register_claims(registry: Registry) -> None:
@@ -84,29 +84,29 @@ def _register_claims(registry: Registry) -> None:
         """Bids for the entity, and gives True if the caller holds it. When the tick ends, a free entity
         goes to the nearest bidder alone, who holds it until releasing it or leaving the shot. A goal
         brain's `claim_order` comes before nearness."""
-        snapshot, holders = call.world.everyone, holder(call, entities)
+        snapshot, holders = call.world.snapshot, holder(call, entities)
         slots, is_held = snapshot.slots(entities), holders == call.entities
         bids = np.flatnonzero((slots != NONE) & ~is_held)
-        bidders = call.where(bids)
+        bidders = call.subset(bids)
         distances = np.linalg.norm(snapshot.position[slots[bids]] - bidders.position, axis=1)
         draws = random_numbers.uniform(bidders.keys, "claim", call.world.tick)
         orders = np.zeros(bidders.count)
-        if (has_order := call.world.directory.have_goals[bidders.cast.sort[bidders.rows]]).any():
-            orders[has_order] = bidders.cast.column("claim_order")[bidders.rows[has_order]]
-        call.world.post.bid(slots[bids], bidders.entities, orders, distances, draws)
+        if (has_order := call.world.entity_index.have_goals[bidders.table.entity_class[bidders.rows]]).any():
+            orders[has_order] = bidders.table.column("claim_order")[bidders.rows[has_order]]
+        call.world.deferred_writes.claim(slots[bids], bidders.entities, orders, distances, draws)
         return is_held
 
     @registry.action("release", entity="entity")
     def release(call: Call, entities: Ints) -> None:
         """Lets go of the entity when the tick ends, and takes back the caller's bid for it."""
-        slots = call.world.everyone.slots(entities)
-        call.world.post.release(slots[slots != NONE], call.entities[slots != NONE])
+        slots = call.world.snapshot.slots(entities)
+        call.world.deferred_writes.release(slots[slots != NONE], call.entities[slots != NONE])
 
     @registry.sense("holder", "entity", entity="entity")
     def holder(call: Call, entities: Ints) -> Ints:
         """Whoever has claimed the entity and holds it, or None."""
-        slots = call.world.everyone.slots(entities)
-        return np.where(slots == NONE, NONE, call.world.everyone.holder[slots])
+        slots = call.world.snapshot.slots(entities)
+        return np.where(slots == NONE, NONE, call.world.snapshot.holder[slots])
 
 
 def _register_spawning(registry: Registry) -> None:
@@ -119,12 +119,14 @@ def _register_spawning(registry: Registry) -> None:
     @registry.action("spawn", emitter="emitter", point="vector")
     def spawn_at(call: Call, emitter: str, point: Floats) -> None:
         """Adds one more agent of this emitter from the next tick, at a point."""
-        check_within_reach(point)
+        check_coordinates(point)
         world = call.world
         occasion = random_numbers.key_of(call.site.key, world.tick, call.depth)
         keys = random_numbers.joined_keys(call.keys, np.array([occasion], np.uint64))
-        emitter_index = world.directory.emitters[emitter]
-        world.spawns.append(Spawn(emitter_index, keys, call.entities, point, call.heading, call.site.problem))
+        emitter_index = world.entity_index.emitters[emitter]
+        world.spawns.append(
+            SpawnRequest(emitter_index, keys, call.entities, point, call.heading, call.site.problem)
+        )
 
     @registry.for_agents.action("remove")
     def remove_self(call: Call) -> None:
@@ -134,11 +136,13 @@ def _register_spawning(registry: Registry) -> None:
     @registry.action("remove", agent="entity")
     def remove_other(call: Call, entities: Ints) -> None:
         """Takes another agent out of the shot for good when this tick ends."""
-        snapshot = call.world.everyone
+        snapshot = call.world.snapshot
         slots = snapshot.slots(entities)
         slots = slots[slots != NONE]
         if (slots < snapshot.first_agent).any():
-            raise Refusal(f"{call.world.directory.describe(slots.min())} is no agent, and cannot be removed.")
+            raise RefusedActionError(
+                f"{call.world.entity_index.describe(slots.min())} is no agent, and cannot be removed."
+            )
         call.world.agents.leaving[slots - snapshot.first_agent] = Leaving.FOR_GOOD
 
     @registry.for_agents.action("respawn")

@@ -10,9 +10,9 @@ from typing import Protocol
 
 from ..base.errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
-from ..motion.steering import flight_functions, flocking, functions, obstacle_avoidance, patterns
+from ..motion.steering import flight_functions, flocking, move_functions, obstacle_avoidance, patterns
 from ..senses import distances, memory, neighbours, perception, sight, smell
-from . import clips, control_entities, control_functions, entities, maths, seasons, timing
+from . import clips, control_functions, entities, influence, maths, seasons, timing
 
 
 class FeatureSet(Protocol):
@@ -21,13 +21,13 @@ class FeatureSet(Protocol):
 
 ENTRY_POINTS = "hanibal.feature_sets"
 _BUILT_IN = (
-    *(functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
+    *(move_functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
     *(sight, perception, smell, memory),
-    *(timing, clips, neighbours, entities, control_entities, seasons, control_functions, maths),
+    *(timing, clips, neighbours, entities, influence, seasons, control_functions, maths),
 )
 _added: dict[str, FeatureSet] = {}
 # The add-on adds functions here. Each returns feature sets by name, and is called afresh every time.
-finders: list[Callable[[], Mapping[str, FeatureSet]]] = []
+feature_set_finders: list[Callable[[], Mapping[str, FeatureSet]]] = []
 
 
 def add_feature_set(feature_set: FeatureSet) -> None:
@@ -52,7 +52,7 @@ def current_registry() -> Registry:
 
 
 @functools.cache
-def built_in() -> Registry:
+def built_in_registry() -> Registry:
     registry = Registry().extended(BUILT_IN)
     for feature_set in _BUILT_IN:
         feature_set.register(registry)
@@ -64,7 +64,11 @@ def _name_of(feature_set: FeatureSet) -> str:
 
 
 def _all_feature_sets() -> dict[str, FeatureSet | EntryPoint]:
-    return _installed() | {name: entry for find in finders for name, entry in find().items()} | _added
+    return (
+        _installed()
+        | {name: entry for find in feature_set_finders for name, entry in find().items()}
+        | _added
+    )
 
 
 @functools.cache
@@ -81,7 +85,7 @@ def _registry(feature_sets: Mapping[str, FeatureSet | EntryPoint]) -> Registry:
     # A module that is reloaded is the same module, with another `register`.
     versions = [(name, getattr(entry, "register", entry)) for name, entry in feature_sets.items()]
     if _latest is None or _latest[0] != versions:
-        registry = built_in()
+        registry = built_in_registry()
         for name, feature_set in feature_sets.items():
             try:
                 registry = _with_feature_set(registry, name, feature_set)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..base.arrays import Array, Floats
-from ..base.errors import Refusal
+from ..base.errors import RefusedActionError
 from ..base.vectors import dots, forward_of
 from ..language.registry import Registry
 
@@ -50,13 +50,19 @@ def register(registry: Registry) -> None:
     add("mix", VECTOR, _mix, "Mixes two vectors.", a=VECTOR, b=VECTOR, share=NUMBER)
     doc = "The level vector of length 1 at this angle from +X."
     add("direction", VECTOR, forward_of, doc, radians=NUMBER)
-    add("translation", MATRIX, lambda v: placement(v, 0 * v[:, 0]), "Moves points by it.", vector=VECTOR)
+    add(
+        "translation",
+        MATRIX,
+        lambda v: transform_matrices(v, 0 * v[:, 0]),
+        "Moves points by it.",
+        vector=VECTOR,
+    )
     add("rotation", MATRIX, _rotation, "Turns points anticlockwise about Z.", radians=NUMBER)
     doc = "Undoes it: `inverse(matrix) @ point` is seen from the agent."
     add("inverse", MATRIX, _inverse, doc, matrix=MATRIX)
 
 
-def placement(position: Floats, heading: Floats) -> Floats:
+def transform_matrices(position: Floats, heading: Floats) -> Floats:
     """Returns matrices that rotate about Z by each heading, and then move to each position."""
     matrices = np.tile(np.eye(4), (len(heading), 1, 1))
     matrices[:, :3, 0] = ahead = forward_of(heading)
@@ -92,11 +98,13 @@ def _normalized(vector: Floats) -> Floats:
 
 
 def _rotation(radians: Floats) -> Floats:
-    return placement(np.zeros((len(radians), 3)), radians)
+    return transform_matrices(np.zeros((len(radians), 3)), radians)
 
 
 def _inverse(matrices: Floats) -> Floats:
     try:
         return np.linalg.inv(matrices)
     except np.linalg.LinAlgError:
-        raise Refusal("this matrix flattens space, so nothing undoes it. Give it a scale above 0.") from None
+        raise RefusedActionError(
+            "this matrix flattens space, so nothing undoes it. Give it a scale above 0."
+        ) from None

@@ -7,42 +7,46 @@ from ..base.values import Type
 from ..language.registry import Registry
 
 
-class Entry(NamedTuple):
-    forms: tuple[str, ...]  # as they are written in a brain
-    gives: str
+class ReferenceEntry(NamedTuple):
+    signatures: tuple[str, ...]  # as they are written in a brain
+    result: str
     help: str
 
 
-def topics(registry: Registry) -> dict[str, list[Entry]]:
+def reference_topics(registry: Registry) -> dict[str, list[ReferenceEntry]]:
     """Returns the entries by topic, in the order of registering. Overloads with one help share an entry."""
     features = itertools.chain(registry.variables.values(), *registry.functions.values())
     grouped: dict[str, dict[tuple[str, str, str], list[str]]] = {}
-    for feature in sorted(features, key=lambda feature: feature.number):
+    for feature in sorted(features, key=lambda feature: feature.order):
         gives = "" if feature.result is Type.NOTHING else feature.result.value
         needs = " or ".join(f"`{need}`" for need in feature.needs)
         text = feature.help + (f" Needs {needs}." if needs else " Agents only." * feature.agents_only)
-        grouped.setdefault(feature.topic, {}).setdefault((feature.name, gives, text), []).append(feature.form)
+        grouped.setdefault(feature.topic, {}).setdefault((feature.name, gives, text), []).append(
+            feature.signature
+        )
     by_topic = {
-        topic: [Entry(tuple(forms), gives, text.strip()) for (_, gives, text), forms in entries.items()]
+        topic: [
+            ReferenceEntry(tuple(forms), gives, text.strip()) for (_, gives, text), forms in entries.items()
+        ]
         for topic, entries in grouped.items()
     }
     for kind in registry.controls.values():
         text = f"{kind.help} Its properties: {', '.join(f'`{name}`' for name in kind.properties) or 'none'}."
-        entry = Entry((f'kind = "{kind.name}"',), "", text.strip())
+        entry = ReferenceEntry((f'kind = "{kind.name}"',), "", text.strip())
         by_topic.setdefault("Control entities", []).append(entry)
     return by_topic
 
 
-def markdown(registry: Registry) -> str:
+def reference_markdown(registry: Registry) -> str:
     lines = [
         "# Function reference",
         "",
         "What [a brain's code](language.md) can name. `hanibal-sim functions` prints this page, with the",
         "entries of any installed [feature sets](feature-sets.md).",
     ]
-    for topic, entries in topics(registry).items():
+    for topic, entries in reference_topics(registry).items():
         lines += ["", f"## {topic}", "", "| Name | Gives | Meaning |", "|---|---|---|"]
         for entry in entries:
-            cells = (", ".join(f"`{form}`" for form in entry.forms), entry.gives, entry.help)
+            cells = (", ".join(f"`{form}`" for form in entry.signatures), entry.result, entry.help)
             lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(lines) + "\n"

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints
-from ..base.clock import DT, SLACK, TICK_RATE
+from ..base.clock import DT, TICK_EPSILON, TICK_RATE
 from ..language.call import Call
 from ..language.registry import Registry
 
@@ -17,7 +17,7 @@ def register(registry: Registry) -> None:
 
 
 def _ticks_in_state(call: Call) -> Ints:
-    return call.cast.state_ticks[:, call.depth][call.rows]
+    return call.table.state_ticks[:, call.depth][call.rows]
 
 
 def _register_time(registry: Registry) -> None:
@@ -44,7 +44,7 @@ def _register_time(registry: Registry) -> None:
     @registry.sense("wait", "boolean", seconds="number")
     def wait(call: Call, seconds: Floats) -> Bools:
         """True once the caller has been in this state for so many seconds."""
-        return _ticks_in_state(call) >= seconds * TICK_RATE - SLACK
+        return _ticks_in_state(call) >= seconds * TICK_RATE - TICK_EPSILON
 
     @registry.sense("wait", "boolean", least="number", most="number")
     def wait_random(call: Call, least: Floats, most: Floats) -> Bools:
@@ -56,7 +56,9 @@ def _register_time(registry: Registry) -> None:
     def every(call: Call, seconds: Floats) -> Bools:
         """True for one tick each time that so many more seconds have passed in this state."""
         ticks, period = _ticks_in_state(call), np.maximum(seconds * TICK_RATE, 1)
-        return (ticks > 0) & (np.floor((ticks + SLACK) / period) > np.floor((ticks - 1 + SLACK) / period))
+        return (ticks > 0) & (
+            np.floor((ticks + TICK_EPSILON) / period) > np.floor((ticks - 1 + TICK_EPSILON) / period)
+        )
 
     @registry.function("approach", "number", x="number", aim="number", seconds="number")
     def approach(x: Floats, aim: Floats, seconds: Floats) -> Floats:

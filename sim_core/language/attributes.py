@@ -6,18 +6,18 @@ import dataclasses
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.columns import column_for
-from ..base.errors import Refusal, suggestion
+from ..base.columns import property_column
+from ..base.errors import RefusedActionError, suggest_name
 from ..base.values import Property, Type
-from .call import Call, Site
-from .calls import guarded
+from .call import Call, CallSite
+from .function_calls import run_feature
 from .scope import Expression, Scope
-from .source import NotInScene, Source
+from .source import CodeSource, NotInScene
 
 _AXES = ("x", "y", "z")
 
 
-def component(source: Source, node: ast.Attribute, vector: Expression) -> Expression:
+def compile_component(source: CodeSource, node: ast.Attribute, vector: Expression) -> Expression:
     """Compiles `vector.x`, `.y` or `.z`."""
     if vector.type is not Type.VECTOR or node.attr not in _AXES:
         hint = "A vector has .x, .y and .z, and an entity has its properties."
@@ -26,9 +26,11 @@ def component(source: Source, node: ast.Attribute, vector: Expression) -> Expres
     return Expression(node, Type.NUMBER, lambda call: vector.evaluate(call)[:, axis])
 
 
-def find_property(scope: Scope, source: Source, node: ast.Attribute, entity: Expression) -> Property | None:
+def find_property(
+    scope: Scope, source: CodeSource, node: ast.Attribute, entity: Expression
+) -> Property | None:
     """Returns the declaration of `entity.name`, or None for a built-in variable such as `position`."""
-    index, name = scope.directory, node.attr
+    index, name = scope.entity_index, node.attr
     declared, known = list(index.declarations(name).values()), index.property_names
     if name in scope.properties and not declared:
         declared = [scope.properties[name]]
@@ -43,7 +45,7 @@ def find_property(scope: Scope, source: Source, node: ast.Attribute, entity: Exp
     if not declared:
         if name.startswith("__"):
             source.fail(node, f'".{name}" does not exist. An entity has only its properties.')
-        hint = suggestion(name, [*known, *variables])
+        hint = suggest_name(name, [*known, *variables])
         source.fail(node, f'{owner} property "{name}". {hint}', NotInScene)
     kinds = sorted({declaration.type.phrase for declaration in declared})
     if len(kinds) > 1:
@@ -53,26 +55,26 @@ def find_property(scope: Scope, source: Source, node: ast.Attribute, entity: Exp
     return dataclasses.replace(declared[0], choices=sum(choices, ()) if all(choices) else ())
 
 
-def of_entity(
-    scope: Scope, source: Source, node: ast.Attribute, site: Site, entity: Expression
+def compile_entity_attribute(
+    scope: Scope, source: CodeSource, node: ast.Attribute, site: CallSite, entity: Expression
 ) -> Expression:
     """Compiles the reading of another entity's property or variable."""
     declaration = find_property(scope, source, node, entity)
     variable = scope.registry.variables.get(node.attr)
 
     def evaluate(call: Call) -> Array:
-        others = looked_at(source, node, call.from_site(site), entity)
+        others = call_on_entities(source, node, call.at_site(site), entity)
         if declaration is None:
             assert variable
-            return guarded(source, node, variable, others, [])
+            return run_feature(source, node, variable, others, [])
         try:
             return others.read(node.attr, declaration.type)
-        except Refusal as refusal:
-            source.fail_running(node, str(refusal))
+        except RefusedActionError as refusal:
+            source.fail_at_runtime(node, str(refusal))
 
     def evaluate_static(call: Call) -> Array:
         assert declaration
-        column = call.world.everyone.column(column_for(node.attr, declaration.type))
+        column = call.world.snapshot.column(property_column(node.attr, declaration.type))
         return np.repeat(column[entity.constant : entity.constant + 1], len(call.rows), axis=0)
 
     if declaration is None:
@@ -82,12 +84,12 @@ def of_entity(
     return Expression(node, declaration.type, evaluator, choices=declaration.choices)
 
 
-def looked_at(source: Source, node: ast.Attribute, call: Call, entity: Expression) -> Call:
+def call_on_entities(source: CodeSource, node: ast.Attribute, call: Call, entity: Expression) -> Call:
     """Returns a call on the entities that an expression gives. Fails if one of them is nobody."""
     entities = entity.evaluate(call)
     try:
         return call.at(entities)
-    except Refusal:
+    except RefusedActionError:
         name = ast.unparse(node.value)
         hint = f"Test it first: if {name} and ..."
-        source.fail_running(node, f'{name} is nobody, and has no "{node.attr}". {hint}')
+        source.fail_at_runtime(node, f'{name} is nobody, and has no "{node.attr}". {hint}')

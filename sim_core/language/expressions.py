@@ -6,14 +6,14 @@ import itertools
 
 from ..base import limits
 from ..base.arrays import Array, take_rows
-from ..base.columns import NONE, blank, column_for
-from ..base.errors import suggestion
+from ..base.columns import NONE, blank_column, property_column
+from ..base.errors import suggest_name
 from ..base.random_numbers import key_of
 from ..base.values import Type
-from . import attributes, calls, operators
-from .call import Call, Site
-from .scope import Expression, Scope, check_choices, constant, converts
-from .source import Node, Source
+from . import attributes, function_calls, operators
+from .call import Call, CallSite
+from .scope import Expression, Scope, can_convert, check_choices, constant
+from .source import CodeSource, Node
 
 NUMBER, BOOLEAN, ENTITY, TEXT = Type.NUMBER, Type.BOOLEAN, Type.ENTITY, Type.TEXT
 
@@ -22,7 +22,7 @@ _MISPLACED_OTHER = '"other" is each neighbour in turn. Use it inside nearest(), 
 
 
 class ExpressionCompiler:
-    def __init__(self, source: Source, scope: Scope, terms: list[tuple[str, Type]] | None = None) -> None:
+    def __init__(self, source: CodeSource, scope: Scope, terms: list[tuple[str, Type]] | None = None) -> None:
         """With `terms`, the parts of a condition that the debugger shows are appended to that list."""
         self.source, self.scope = source, scope
         self.locals: dict[str, Type] = {}
@@ -32,11 +32,13 @@ class ExpressionCompiler:
         self._site_numbers = itertools.count()
         self._neighbour_loops = 0  # how many of the enclosing calls may loop over neighbours
 
-    def site(self, node: Node) -> Site:
+    def site(self, node: Node) -> CallSite:
         """Returns a new call site, which has random numbers of its own."""
-        return Site(key_of(*self.source.identity, next(self._site_numbers)), self.source.running(node))
+        return CallSite(
+            key_of(*self.source.identity, next(self._site_numbers)), self.source.runtime_location(node)
+        )
 
-    def typed(self, node: ast.expr, wanted: Type) -> Expression:
+    def compile_as(self, node: ast.expr, wanted: Type) -> Expression:
         """Compiles an expression and converts it to the wanted type."""
         return self.scope.converted(self.source, self.compile(node), wanted)
 
@@ -60,16 +62,18 @@ class ExpressionCompiler:
                 condition = self.condition(node.operand)
                 return Expression(node, BOOLEAN, lambda call: ~condition.evaluate(call))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
-                return operators.signed(source, node, self.compile(node.operand))
+                return operators.compile_sign(source, node, self.compile(node.operand))
             case ast.BinOp() if type(node.op) in operators.ARITHMETIC:
-                return operators.arithmetic(source, node, self.compile(node.left), self.compile(node.right))
+                return operators.compile_arithmetic(
+                    source, node, self.compile(node.left), self.compile(node.right)
+                )
             case ast.BinOp(op=ast.BitAnd() | ast.BitOr() | ast.BitXor()):
                 source.fail(node, 'brains cannot use this. Write "and", "or", or ** for a power.')
             case ast.Compare() if all(type(operator) in operators.COMPARISONS for operator in node.ops):
                 return self._comparison(node)
             case ast.BoolOp():
                 conditions = [self.condition(value) for value in node.values]
-                return operators.logic(node, conditions, all_hold=isinstance(node.op, ast.And))
+                return operators.compile_logic(node, conditions, all_hold=isinstance(node.op, ast.And))
             case ast.IfExp():
                 return self._conditional(node)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
@@ -82,7 +86,7 @@ class ExpressionCompiler:
 
     def fail_unknown(self, node: ast.Name) -> None:
         known = [*self.scope.properties, *self.assigned, *self.scope.registry.variables]
-        hint = suggestion(node.id, [*known, "True", "False", "None"])
+        hint = suggest_name(node.id, [*known, "True", "False", "None"])
         self.source.fail(node, f'unknown name "{node.id}". {hint} A new one goes in the properties.')
 
     def _constant(self, node: ast.Constant) -> Expression:
@@ -90,7 +94,7 @@ class ExpressionCompiler:
         if isinstance(value, str):
             if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value):
                 self.source.fail(node, "an escape in this text is no character. Delete it.")
-            return constant(node, TEXT, self.scope.directory.texts.code(value), literals=((node, value),))
+            return constant(node, TEXT, self.scope.entity_index.texts.code(value), literals=((node, value),))
         if value is None or isinstance(value, bool):
             return constant(node, ENTITY, NONE) if value is None else constant(node, BOOLEAN, value)
         if not isinstance(value, int | float) or abs(value) > limits.NUMBER:
@@ -99,7 +103,7 @@ class ExpressionCompiler:
         return constant(node, NUMBER, float(value))
 
     def _name(self, node: ast.Name) -> Expression:
-        scope, name, brain = self.scope, node.id, self.source.place.brain
+        scope, name, brain = self.scope, node.id, self.source.location.brain
         if name in self.locals:
             if name not in self.assigned:
                 self.source.fail(node, f'"{name}" may have no value here. Assign to it before the if.')
@@ -109,39 +113,39 @@ class ExpressionCompiler:
         if name in scope.properties:
             scope.read.add(name)
             declared = scope.properties[name]
-            column = column_for(name, declared.type)
+            column = property_column(name, declared.type)
 
             def read(call: Call) -> Array:
-                return take_rows(call.cast.column(column), call.rows)
+                return take_rows(call.table.column(column), call.rows)
 
             return Expression(node, declared.type, read, choices=declared.choices)
         if name == "other":
             if not self._neighbour_loops:
                 self.source.fail(node, _MISPLACED_OTHER)
-            return Expression(node, ENTITY, lambda call: call.world.everyone.entity[call.others])
+            return Expression(node, ENTITY, lambda call: call.world.snapshot.entity[call.others])
         if name == "world":
-            return constant(node, ENTITY, scope.directory.world)
+            return constant(node, ENTITY, scope.entity_index.world)
         if name == "brain" and brain:
-            return constant(node, ENTITY, scope.directory.brains[brain])
+            return constant(node, ENTITY, scope.entity_index.brains[brain])
         if name not in scope.registry.variables:
             if name in scope.registry.functions:
                 self.source.fail(node, f'"{name}" is a function. Call it: {name}(...).')
-            if brain and name in scope.directory.scene.brains[brain].shared:
+            if brain and name in scope.entity_index.scene.brains[brain].shared:
                 self.source.fail(node, f'"{name}" is shared. Write brain.{name}.')
             self.fail_unknown(node)
         variable = scope.registry.variables[name]
-        calls.admit(scope, self.source, node, variable)
+        function_calls.check_available(scope, self.source, node, variable)
         # It takes no site of its own, so that reading it does not shift other random numbers.
-        site = Site(key_of(name), self.source.running(node))
-        return calls.invocation(self.source, node, site, variable, [])
+        site = CallSite(key_of(name), self.source.runtime_location(node))
+        return function_calls.compile_call(self.source, node, site, variable, [])
 
     def _attribute(self, node: ast.Attribute) -> Expression:
         owner = self.compile(node.value)
-        if not converts(owner, ENTITY):
-            return attributes.component(self.source, node, owner)
+        if not can_convert(owner, ENTITY):
+            return attributes.compile_component(self.source, node, owner)
         entity = self.scope.converted(self.source, owner, ENTITY)
-        site = Site(key_of(node.attr), self.source.running(node))
-        return attributes.of_entity(self.scope, self.source, node, site, entity)
+        site = CallSite(key_of(node.attr), self.source.runtime_location(node))
+        return attributes.compile_entity_attribute(self.scope, self.source, node, site, entity)
 
     def _to_common_type(self, operands: list[Expression]) -> list[Expression]:
         """Converts the operands to one type: that of the first which is not text in quotes."""
@@ -159,7 +163,7 @@ class ExpressionCompiler:
         for left, right in itertools.pairwise(operands):
             check_choices(self.source, left, right.choices)
             check_choices(self.source, right, left.choices)
-        return operators.comparison(node, operands)
+        return operators.compile_comparison(node, operands)
 
     def _conditional(self, node: ast.IfExp) -> Expression:
         condition = self.condition(node.test)
@@ -167,29 +171,29 @@ class ExpressionCompiler:
         if if_true.type is Type.NOTHING:
             fault = "an action gives no value. Choose between actions with if: and else: lines."
             self.source.fail(node, fault)
-        return operators.choice(node, condition, if_true, if_false)
+        return operators.compile_conditional(node, condition, if_true, if_false)
 
     def _call(self, node: ast.Call, name: str) -> Expression:
-        overloads = calls.forms_of(self.scope, self.source, node, name)
+        overloads = function_calls.overloads_of(self.scope, self.source, node, name)
         site = self.site(node)
         may_loop = any(overload.loops_over_neighbours for overload in overloads)
         self._neighbour_loops += may_loop
         arguments = [self.compile(argument) for argument in node.args]
         self._neighbour_loops -= may_loop
-        feature = calls.choose_form(self.source, node, overloads, arguments)
-        calls.admit(self.scope, self.source, node, feature)
+        feature = function_calls.choose_overload(self.source, node, overloads, arguments)
+        function_calls.check_available(self.scope, self.source, node, feature)
         if self._neighbour_loops and (feature.role == "action" or feature.loops_over_neighbours):
             self.source.fail(node, "this cannot be done for each neighbour. Do it on a line of its own.")
         is_outermost_loop = may_loop and not self._neighbour_loops
         for argument, parameter in zip(node.args, feature.parameters, strict=True):
             if is_outermost_loop and not parameter.for_other and self._mentions_other(argument):
-                fault = f'{parameter.name} is the same for every "other". Write {feature.form}.'
+                fault = f'{parameter.name} is the same for every "other". Write {feature.signature}.'
                 self.source.fail(argument, fault)
         arguments = [
             self.scope.converted(self.source, argument, kind)
             for argument, kind in zip(arguments, feature.types, strict=True)
         ]
-        return calls.invocation(self.source, node, site, feature, arguments)
+        return function_calls.compile_call(self.source, node, site, feature, arguments)
 
     def _mentions_other(self, node: ast.expr) -> bool:
         is_hidden = "other" in self.locals or "other" in self.scope.properties
@@ -212,12 +216,12 @@ class ExpressionCompiler:
 
         def evaluate(call: Call) -> Array:
             values = expression.evaluate(call)
-            if call.notes is not None:
-                call.notes.append((number, call.rows, values.copy()))
+            if call.term_values is not None:
+                call.term_values.append((number, call.rows, values.copy()))
             return values
 
         return dataclasses.replace(expression, evaluate=evaluate)
 
 
 def _read_local(call: Call, name: str, kind: Type) -> Array:
-    return take_rows(call.memory[name], call.rows) if len(call.rows) else blank(kind, 0)
+    return take_rows(call.local_variables[name], call.rows) if len(call.rows) else blank_column(kind, 0)

@@ -10,7 +10,7 @@ from ..base.values import Type
 from ..base.vector_kernels import scaled
 from .call import NOT_FINITE, Call, is_finite
 from .scope import Expression, constant
-from .source import Source
+from .source import CodeSource
 
 NUMBER, BOOLEAN, VECTOR, MATRIX = Type.NUMBER, Type.BOOLEAN, Type.VECTOR, Type.MATRIX
 
@@ -34,14 +34,14 @@ _ORDERS: _Ufuncs = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater,
 COMPARISONS = _ORDERS | EQUALITIES
 
 
-def _checked_finite(source: Source, node: ast.expr, values: Floats) -> Floats:
+def _checked_finite(source: CodeSource, node: ast.expr, values: Floats) -> Floats:
     """Returns the values, or fails at the node if any is not finite."""
     if not is_finite(values):
-        source.fail_running(node, f"{ast.unparse(node)} {NOT_FINITE}")
+        source.fail_at_runtime(node, f"{ast.unparse(node)} {NOT_FINITE}")
     return values
 
 
-def signed(source: Source, node: ast.UnaryOp, operand: Expression) -> Expression:
+def compile_sign(source: CodeSource, node: ast.UnaryOp, operand: Expression) -> Expression:
     if operand.type not in (NUMBER, VECTOR):
         source.fail(node, f"{operand.type.phrase} has no sign. Remove it.")
     sign = -1.0 if isinstance(node.op, ast.USub) else 1.0
@@ -50,7 +50,9 @@ def signed(source: Source, node: ast.UnaryOp, operand: Expression) -> Expression
     return Expression(node, operand.type, lambda call: sign * operand.evaluate(call))
 
 
-def arithmetic(source: Source, node: ast.BinOp, left: Expression, right: Expression) -> Expression:
+def compile_arithmetic(
+    source: CodeSource, node: ast.BinOp, left: Expression, right: Expression
+) -> Expression:
     operation, allowed = ARITHMETIC[type(node.op)]
     if (left.type, right.type) not in allowed:
         source.fail(node, f"{left.type.phrase} and {right.type.phrase} cannot be combined in this way.")
@@ -88,7 +90,7 @@ def _transformed(matrices: Floats, points: Floats) -> Floats:
     return np.einsum("nij,nj->ni", matrices[:, :3, :3], points) + matrices[:, :3, 3]
 
 
-def comparison(node: ast.Compare, operands: list[Expression]) -> Expression:
+def compile_comparison(node: ast.Compare, operands: list[Expression]) -> Expression:
     def compare(call: Call, left: Array, link: int) -> tuple[Array, Array]:
         right = operands[link + 1].operand(call)
         result = COMPARISONS[type(node.ops[link])](left, right)
@@ -100,14 +102,14 @@ def comparison(node: ast.Compare, operands: list[Expression]) -> Expression:
         still_true = result.copy() if len(node.ops) > 1 else result
         for link in range(1, len(node.ops)):
             left = right[still_true] if np.ndim(right) else right
-            still_true, right = compare(call.where(result), left, link)
+            still_true, right = compare(call.subset(result), left, link)
             result[np.flatnonzero(result)] = still_true
         return result
 
     return Expression(node, BOOLEAN, evaluate)
 
 
-def logic(node: ast.expr, conditions: list[Expression], *, all_hold: bool) -> Expression:
+def compile_logic(node: ast.expr, conditions: list[Expression], *, all_hold: bool) -> Expression:
     """Compiles `and` (with `all_hold`) or `or`. Each condition runs only on the undecided callers."""
 
     def evaluate(call: Call) -> Array:
@@ -116,19 +118,21 @@ def logic(node: ast.expr, conditions: list[Expression], *, all_hold: bool) -> Ex
             undecided = np.flatnonzero(result if all_hold else ~result)
             if not len(undecided):
                 break
-            result[undecided] = condition.evaluate(call.where(undecided))
+            result[undecided] = condition.evaluate(call.subset(undecided))
         return result
 
     return Expression(node, BOOLEAN, evaluate)
 
 
-def choice(node: ast.IfExp, condition: Expression, if_true: Expression, if_false: Expression) -> Expression:
+def compile_conditional(
+    node: ast.IfExp, condition: Expression, if_true: Expression, if_false: Expression
+) -> Expression:
     def evaluate(call: Call) -> Array:
         holds = condition.evaluate(call)
         true_rows, false_rows = np.flatnonzero(holds), np.flatnonzero(~holds)
-        chosen = if_true.evaluate(call.where(true_rows))
+        chosen = if_true.evaluate(call.subset(true_rows))
         result = np.empty((len(holds), *chosen.shape[1:]), chosen.dtype)
-        result[true_rows], result[false_rows] = chosen, if_false.evaluate(call.where(false_rows))
+        result[true_rows], result[false_rows] = chosen, if_false.evaluate(call.subset(false_rows))
         return result
 
     literals = if_true.literals + if_false.literals if if_true.literals and if_false.literals else ()

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from ..base.errors import HanibalError, suggestion
-from ..base.values import BLANKS, NAMES, Property, Type
+from ..base.errors import HanibalError, suggest_name
+from ..base.values import BLANK_VALUES, NAME_TYPES, Property, Type
 from ..scene_file.common.properties import read_properties
 from ..scene_file.common.table import Table
 
@@ -25,7 +25,7 @@ BUILT_IN = "Hanibal"
 _FOR_OTHER = " for other"
 
 
-class Parameter(NamedTuple):
+class FeatureParameter(NamedTuple):
     name: str
     type: Type
     for_other: bool  # it is passed as a function, which evaluates the argument for each neighbour
@@ -37,7 +37,7 @@ class Feature:
 
     name: str
     role: Role
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[FeatureParameter, ...]
     result: Type
     run: Callable[..., Any]
     help: str
@@ -46,7 +46,7 @@ class Feature:
     agents_only: bool
     needs: tuple[str, ...]  # bodies or senses, of which the caller must have one
     traces: tuple[str, ...]  # the names of the vectors that it records for the debugger
-    number: int = field(default_factory=itertools.count().__next__)  # its order in the reference
+    order: int = field(default_factory=itertools.count().__next__)  # its order in the reference
 
     @property
     def types(self) -> tuple[Type, ...]:
@@ -57,7 +57,7 @@ class Feature:
         return any(parameter.for_other for parameter in self.parameters)
 
     @property
-    def form(self) -> str:
+    def signature(self) -> str:
         """How it is written in a brain, such as "seek(point, speed)"."""
         arguments = ", ".join(parameter.name for parameter in self.parameters)
         return self.name if self.role == "variable" else f"{self.name}({arguments})"
@@ -138,7 +138,9 @@ class Registry:
     def _decorator(self, name: str, role: Role, result: str, parameters: dict[str, str]) -> Decorator:
         _check_name(name)
         parsed = tuple(_parse_parameter(name, key, kind) for key, kind in parameters.items())
-        returns = _parse_type(name, result, (*BLANKS, Type.NOTHING) if role == "action" else tuple(BLANKS))
+        returns = _parse_type(
+            name, result, (*BLANK_VALUES, Type.NOTHING) if role == "action" else tuple(BLANK_VALUES)
+        )
 
         def add(run: Implementation) -> Implementation:
             limits = self._agents_only, self._needs, self._traces
@@ -171,15 +173,17 @@ def _help(run: Callable[..., object]) -> str:
     return " ".join((inspect.getdoc(run) or "").partition("\n\n")[0].split())
 
 
-def _parse_parameter(function: str, name: str, kind: str) -> Parameter:
+def _parse_parameter(function: str, name: str, kind: str) -> FeatureParameter:
     if str(kind).endswith(_FOR_OTHER):
         allowed = Type.NUMBER, Type.BOOLEAN, Type.VECTOR
-        return Parameter(name, _parse_type(function, kind.removesuffix(_FOR_OTHER), allowed), True)
-    return Parameter(name, _parse_type(function, kind, (*BLANKS, *NAMES)), False)
+        return FeatureParameter(name, _parse_type(function, kind.removesuffix(_FOR_OTHER), allowed), True)
+    return FeatureParameter(name, _parse_type(function, kind, (*BLANK_VALUES, *NAME_TYPES)), False)
 
 
 def _parse_type(function: str, name: str, allowed: tuple[Type, ...]) -> Type:
     names = [kind.value for kind in allowed]
     if name not in names:
-        raise HanibalError(f'"{function}" cannot use the type "{name}" there. {suggestion(str(name), names)}')
+        raise HanibalError(
+            f'"{function}" cannot use the type "{name}" there. {suggest_name(str(name), names)}'
+        )
     return Type(name)

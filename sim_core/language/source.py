@@ -23,7 +23,7 @@ class NotInScene(BrainError):
     """The code names something that this scene lacks. In another scene it may be right."""
 
 
-class Source:
+class CodeSource:
     def __init__(
         self, text: str, brain: str | None, state: str | None, part: str, identity: tuple[str, ...] = ()
     ) -> None:
@@ -32,7 +32,7 @@ class Source:
         `identity` sets its random numbers apart from those of other code, and outlasts any renaming.
         An entity's code needs none, since each entity has a key of its own.
         """
-        self._text, self.place = text, Problem(brain, state, "", part)
+        self._text, self.location = text, Problem(brain, state, "", part)
         self.identity = identity
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
@@ -72,18 +72,18 @@ class Source:
         before = self._lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore")
         self._fail_at(node.lineno, len(self._margin) + len(before) + 1, message, error)
 
-    def running(self, node: Node) -> Problem:
+    def runtime_location(self, node: Node) -> Problem:
         """Returns the location at which to report a run-time error in this node."""
-        return self.place._replace(part=f"{self.place.part}, line {node.lineno}")
+        return self.location._replace(part=f"{self.location.part}, line {node.lineno}")
 
-    def fail_running(self, node: Node, message: str) -> NoReturn:
-        raise BrainError(self.running(node)._replace(message=message))
+    def fail_at_runtime(self, node: Node, message: str) -> NoReturn:
+        raise BrainError(self.runtime_location(node)._replace(message=message))
 
     def _fail_at(
         self, line: int, column: int, message: str, error: type[BrainError] = BrainError
     ) -> NoReturn:
-        part = f"{self.place.part}, line {line}, column {column}"
-        raise error(self.place._replace(message=message, part=part)) from None
+        part = f"{self.location.part}, line {line}, column {column}"
+        raise error(self.location._replace(message=message, part=part)) from None
 
     def _check_depth(self, tree: ast.AST) -> None:
         level = [tree]

@@ -6,16 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..agents.deferred_writes import Change
+from ..agents.deferred_writes import WriteOperator
 from ..base.arrays import put_rows
-from ..base.columns import LAYOUTS, column_for
-from ..base.errors import Refusal
+from ..base.columns import COLUMN_LAYOUTS, property_column
+from ..base.errors import RefusedActionError
 from ..base.values import Type
 from . import attributes, operators
 from .call import Call
 from .expressions import ExpressionCompiler
-from .scope import Expression, Reader, Scope, check_choices
-from .source import Source
+from .scope import Evaluator, Expression, Scope, check_choices
+from .source import CodeSource
 
 Activity: TypeAlias = Callable[[Call], object]
 
@@ -24,10 +24,10 @@ _READ_ONLY = {
     *("dt", "time", "state_time", "state_ticks", "position", "velocity", "heading", "forward", "matrix"),
     *("self", "world", "brain", "other"),
 }
-_CHANGES: dict[type, Change] = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.Div: "*"}
+_CHANGES: dict[type, WriteOperator] = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.Div: "*"}
 
 
-def compile_activity(source: Source, scope: Scope) -> Activity | None:
+def compile_activity(source: CodeSource, scope: Scope) -> Activity | None:
     """Compiles a list of statements. Returns None if there are none."""
     nodes = source.parse()
     compiler = ExpressionCompiler(source, scope)
@@ -42,7 +42,7 @@ def compile_activity(source: Source, scope: Scope) -> Activity | None:
     return activity if nodes else None
 
 
-def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]] | None) -> Reader:
+def compile_condition(source: CodeSource, scope: Scope, terms: list[tuple[str, Type]] | None) -> Evaluator:
     """Compiles a condition; empty code is always true. `terms` collects its parts for the debugger."""
     match source.parse():
         case []:
@@ -53,12 +53,12 @@ def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]
             source.fail(nodes[-1], "a condition is one expression, such as x > 1 or x == 1.")
 
 
-def compile_value(source: Source, scope: Scope, kind: Type) -> Expression:
-    return ExpressionCompiler(source, scope).typed(only_expression(source), kind)
+def compile_value(source: CodeSource, scope: Scope, kind: Type) -> Expression:
+    return ExpressionCompiler(source, scope).compile_as(parse_expression(source), kind)
 
 
-def only_expression(
-    source: Source, fault: str = "this must be one expression that gives a value, such as 2 * speed."
+def parse_expression(
+    source: CodeSource, fault: str = "this must be one expression that gives a value, such as 2 * speed."
 ) -> ast.expr:
     """Parses code that must be a single expression, and fails with `fault` if it is not."""
     match source.parse():
@@ -106,7 +106,7 @@ def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -
     if name not in compiler.scope.properties:
         return _local_assignment(compiler, node, value)
     declared = compiler.scope.properties[name]
-    expression, column = compiler.typed(value, declared.type), column_for(name, declared.type)
+    expression, column = compiler.compile_as(value, declared.type), property_column(name, declared.type)
     check_choices(source, expression, declared.choices)
     compiler.scope.written.add(name)
 
@@ -116,9 +116,9 @@ def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -
             if declared.choices and not expression.literals:
                 call.write(name, declared.type, values)
             else:
-                call.write_own(column, values)
-        except Refusal as refusal:
-            source.fail_running(node, str(refusal))
+                call.write_column(column, values)
+        except RefusedActionError as refusal:
+            source.fail_at_runtime(node, str(refusal))
 
     return run
 
@@ -128,24 +128,26 @@ def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.e
     if name in _READ_ONLY:
         _fail_read_only(compiler.source, node)
     expression = (
-        compiler.typed(value, compiler.locals[name]) if name in compiler.locals else compiler.compile(value)
+        compiler.compile_as(value, compiler.locals[name])
+        if name in compiler.locals
+        else compiler.compile(value)
     )
     if expression.type is Type.NOTHING:
         compiler.source.fail(value, "an action gives no value. Put it on a line of its own.")
     compiler.locals[name] = expression.type
     compiler.assigned.add(name)
-    dtype, shape = LAYOUTS[expression.type]
+    dtype, shape = COLUMN_LAYOUTS[expression.type]
 
     def run(call: Call) -> None:
         values = expression.evaluate(call)
-        if name not in call.memory:
-            call.memory[name] = np.empty((len(call.cast.entity), *shape), dtype)
-        put_rows(call.memory[name], call.rows, values)
+        if name not in call.local_variables:
+            call.local_variables[name] = np.empty((len(call.table.entity), *shape), dtype)
+        put_rows(call.local_variables[name], call.rows, values)
 
     return run
 
 
-def _fail_read_only(source: Source, node: ast.Name) -> None:
+def _fail_read_only(source: CodeSource, node: ast.Name) -> None:
     source.fail(node, f'"{node.id}" can only be read. Assign to a property, or use another name.')
 
 
@@ -161,11 +163,11 @@ def _deferred_assignment(
     declared = attributes.find_property(compiler.scope, source, target, entity)
     if declared is None:
         source.fail(target, f'".{name}" can only be read. Assign to a property.')
-    change: Change | None = _CHANGES.get(type(operator)) if operator else "="
+    change: WriteOperator | None = _CHANGES.get(type(operator)) if operator else "="
     if change is None or (operator and declared.type not in (Type.NUMBER, Type.VECTOR)):
         fault = "another entity's property takes =, and a number or vector also +=, -=, *= and /=."
         source.fail(target, fault)
-    operand = compiler.typed(value, Type.NUMBER if change == "*" else declared.type)
+    operand = compiler.compile_as(value, Type.NUMBER if change == "*" else declared.type)
     expression = _contribution(compiler, operator, operand)
     check_choices(source, expression, declared.choices)
     compiler.scope.written.add(f".{name}")
@@ -173,10 +175,10 @@ def _deferred_assignment(
     def run(call: Call) -> None:
         values = expression.evaluate(call)
         try:
-            others = attributes.looked_at(source, target, call.from_site(site), entity)
+            others = attributes.call_on_entities(source, target, call.at_site(site), entity)
             others.write(name, declared.type, values, change)
-        except Refusal as refusal:
-            source.fail_running(target, str(refusal))
+        except RefusedActionError as refusal:
+            source.fail_at_runtime(target, str(refusal))
 
     return run
 
@@ -188,11 +190,11 @@ def _contribution(
     node = value.node
     if isinstance(operator, ast.Sub):
         negation = ast.copy_location(ast.UnaryOp(ast.USub(), node), node)
-        return operators.signed(compiler.source, negation, value)
+        return operators.compile_sign(compiler.source, negation, value)
     if isinstance(operator, ast.Div):
         one = ast.copy_location(ast.Constant(1), node)
         inverse = ast.copy_location(ast.BinOp(one, operator, node), node)
-        return operators.arithmetic(compiler.source, inverse, compiler.compile(one), value)
+        return operators.compile_arithmetic(compiler.source, inverse, compiler.compile(one), value)
     return value
 
 
@@ -208,8 +210,8 @@ def _if_statement(compiler: ExpressionCompiler, node: ast.If) -> Activity:
         if holds.all():
             if_true(call)
         else:
-            if_true(call.where(np.flatnonzero(holds)))
+            if_true(call.subset(np.flatnonzero(holds)))
             if node.orelse:
-                if_false(call.where(np.flatnonzero(~holds)))
+                if_false(call.subset(np.flatnonzero(~holds)))
 
     return run

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..agents.heights import middles_of
+from ..agents.heights import sphere_centers
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
-from ..base.vectors import as_complex, as_ways, lengths, shortest_turn, unit
-from ..environment.controls.guides import Bearing, Lane
-from ..environment.controls.poses import Placed
-from ..environment.controls.zones import Region
+from ..base.vectors import as_complex, from_complex, unit, wrap_angles, xy_lengths
+from ..environment.controls.guides import GuideSteering, PosedGuide
+from ..environment.controls.transforms import PosedControl
+from ..environment.controls.zones import PosedZone
 from ..world.world import World
 
 _WALKING_SPEED = 0.05  # m/s
@@ -20,47 +20,49 @@ _MIN_PULL = 0.15  # m/s: less would only make those who stand creep
 _MIN_ESCAPE_SPEED = 1.0  # m/s, at least
 
 
-def move_runners(world: World) -> None:
+def move_steered_entities(world: World) -> None:
     """Moves the steered entities one tick along their curves."""
-    statics = world.fixtures
+    statics = world.static_entities
     for name, runner in world.controls.runners.items():
-        row, covered = world.directory.entities[name], world.knob(name, "covered")
-        next_covered = statics.properties["covered"][row] = covered + world.knob(name, "speed") * DT
-        now, statics.heading[row] = runner.place(covered, world.time)
-        then, later_heading = runner.place(next_covered, world.time + DT)
+        row, covered = world.entity_index.entities[name], world.control_parameter(name, "covered")
+        next_covered = statics.properties["covered"][row] = (
+            covered + world.control_parameter(name, "speed") * DT
+        )
+        now, statics.heading[row] = runner.position_and_heading(covered, world.time)
+        then, later_heading = runner.position_and_heading(next_covered, world.time + DT)
         statics.position[row], statics.velocity[row] = now, (then - now) / DT
-        statics.turning[row] = shortest_turn(later_heading - statics.heading[row])
+        statics.turning[row] = wrap_angles(later_heading - statics.heading[row])
 
 
-def apply_influences(world: World) -> None:
+def apply_controls(world: World) -> None:
     """Applies every field, guide and zone to the desired velocities of the agents who heed it."""
     agents, controls = world.agents, world.controls
     if not (controls.fields or controls.guides or controls.zones):
         return
     for name, field in controls.fields.items():
-        if strength := world.knob(name, "strength"):
+        if strength := world.control_parameter(name, "strength"):
             rows = _walking_rows(world, field)
-            flow = field.vectors(ahead_of(world, rows), world.time)[:, :2]
-            _turn_towards(world, rows, unit(flow), strength * np.minimum(lengths(flow), 1))
+            flow = field.vectors(predicted_positions(world, rows), world.time)[:, :2]
+            _turn_towards(world, rows, unit(flow), strength * np.minimum(xy_lengths(flow), 1))
     for name, guide in controls.guides.items():
-        if strength := world.knob(name, "strength"):
+        if strength := world.control_parameter(name, "strength"):
             _apply_guide(world, guide, strength)
-    for zone in controls.zones_that("attract", "repel"):
+    for zone in controls.zones_with_effect("attract", "repel"):
         if world.is_active(zone.name):
             _apply_zone_force(world, zone)
     trapped = [_evacuate_zone(world, zone) for zone in world.keep_outs if world.is_active(zone.name)]
     world.trapped = np.unique(np.concatenate([world.trapped[:0], *trapped]))
-    agents.note_who_stands()
+    agents.update_standing()
 
 
-def ahead_of(world: World, rows: Ints) -> Floats:
+def predicted_positions(world: World, rows: Ints) -> Floats:
     """Returns where these agents will be by the time that they have turned."""
-    return world.agents.position[rows] + world.agents.velocities(rows) * _RESPONSE_TIME
+    return world.agents.position[rows] + world.agents.velocities_3d(rows) * _RESPONSE_TIME
 
 
 def track_on_guide(
-    world: World, guide: Lane, rows: Ints, within: float, ahead: Floats | None = None
-) -> tuple[Ints, Bearing]:
+    world: World, guide: PosedGuide, rows: Ints, within: float, ahead: Floats | None = None
+) -> tuple[Ints, GuideSteering]:
     """Returns the rows that are on the guide or near enough to join it, and where it leads each.
 
     It stores their stations for the next tick. `ahead` holds how far each agent of the world looks along it.
@@ -71,88 +73,101 @@ def track_on_guide(
     last = stations[rows].astype(np.int64) - 1
     is_new = last == NONE
     if is_new.any():
-        last[is_new] = guide.nearest(agents.position[rows[is_new]], world.time, within)
+        last[is_new] = guide.nearest_stations(agents.position[rows[is_new]], world.time, within)
     rows, is_new, last = rows[last != NONE], is_new[last != NONE], last[last != NONE]
-    aside = np.maximum(world.knob(guide.name, "width") / 2 - 2 * agents.properties["radius"][rows], 0)
-    found = guide.bearing(
+    aside = np.maximum(
+        world.control_parameter(guide.name, "width") / 2 - 2 * agents.properties["radius"][rows], 0
+    )
+    found = guide.steering(
         agents.position[rows], last, world.time, aside, None if ahead is None else ahead[rows]
     )
     is_on = (found.gaps <= within) & ~found.is_past
     stations[rows] = np.where(is_on, found.stations + 1, np.where(found.is_past & ~is_new, _FINISHED, 0))
-    return rows[is_on], Bearing._make(column[is_on] for column in found)
+    return rows[is_on], GuideSteering._make(column[is_on] for column in found)
 
 
-def shares_along(world: World, guide: Lane, rows: Ints) -> Floats:
+def progress_along_guide(world: World, guide: PosedGuide, rows: Ints) -> Floats:
     """Returns the fraction of the guide that each agent has covered."""
     stations = world.agents.control_state[guide.name][rows].astype(np.int64)
-    return np.where(stations == _FINISHED, 1, guide.shares(np.maximum(stations - 1, 0)))
+    return np.where(stations == _FINISHED, 1, guide.progress_at(np.maximum(stations - 1, 0)))
 
 
-def _heeds(world: World, control: Placed) -> Bools:
+def _heeds(world: World, control: PosedControl) -> Bools:
     """Returns, for each agent, whether it heeds this control. A locked crowd heeds none."""
     return (control.is_heeded & ~world.is_locked).take(world.agents.emitter)
 
 
-def _walking_rows(world: World, control: Placed) -> Ints:
-    return np.flatnonzero(_heeds(world, control) & (lengths(world.agents.wish) > _WALKING_SPEED))
+def _walking_rows(world: World, control: PosedControl) -> Ints:
+    return np.flatnonzero(
+        _heeds(world, control) & (xy_lengths(world.agents.desired_velocity) > _WALKING_SPEED)
+    )
 
 
 def _turn_towards(world: World, rows: Ints, directions: Floats, fractions: Floats | float) -> None:
     """Turns desired velocities by a fraction of the angle to `directions`, so that nobody slows down."""
     agents, fractions = world.agents, np.broadcast_to(fractions, len(rows))
     rows, directions, fractions = rows[fractions > 0], directions[fractions > 0], fractions[fractions > 0]
-    desired = as_complex(agents.wish[rows])
+    desired = as_complex(agents.desired_velocity[rows])
     desired *= np.exp(1j * fractions * np.angle(as_complex(directions) * desired.conj()))
-    agents.wish[rows], agents.way_left[rows] = as_ways(desired), np.inf
+    agents.desired_velocity[rows], agents.distance_left[rows] = from_complex(desired), np.inf
 
 
-def _apply_guide(world: World, guide: Lane, strength: float) -> None:
-    within = world.knob(guide.name, "width") / 2 + world.knob(guide.name, "reach")
+def _apply_guide(world: World, guide: PosedGuide, strength: float) -> None:
+    within = world.control_parameter(guide.name, "width") / 2 + world.control_parameter(guide.name, "reach")
     rows, found = track_on_guide(world, guide, _walking_rows(world, guide), within)
-    _turn_towards(world, rows, found.ways, strength)
+    _turn_towards(world, rows, found.directions, strength)
 
 
-def _apply_zone_force(world: World, zone: Region) -> None:
+def _apply_zone_force(world: World, zone: PosedZone) -> None:
     """Adds the pull of an attracting zone, or the push of a repelling one."""
-    agents, reach = world.agents, world.knob(zone.name, "reach")
-    rows, gaps, depths, outward = zone.near(agents.position, world.time, reach)
+    agents, reach = world.agents, world.control_parameter(zone.name, "reach")
+    rows, gaps, depths, outward = zone.proximity(agents.position, world.time, reach)
     fraction = 1 - gaps / max(reach, 1e-9)
     if zone.form.effect == "attract":
-        inward = unit(zone.basis(world.time).origin[:2] - agents.position[rows, :2])
+        inward = unit(zone.transform(world.time).origin[:2] - agents.position[rows, :2])
         directions = np.where(gaps[:, None] > 0, -outward[:, :2], inward)
         fraction = np.minimum(2 * fraction, 1 - depths / _ARRIVED_DEPTH)
     else:
         directions = outward[:, :2]
-    speed = world.knob(zone.name, "strength") * fraction
+    speed = world.control_parameter(zone.name, "strength") * fraction
     is_felt = _heeds(world, zone)[rows] & (speed > _MIN_PULL * agents.standing[rows])
     rows, push = rows[is_felt], unit(directions[is_felt]) * speed[is_felt, None]
-    desired = agents.wish[rows]
+    desired = agents.desired_velocity[rows]
     if zone.form.effect == "repel":
         # What it takes from a walker's progress goes sideways, so that none stalls in front of it.
         against = np.maximum(-(push * unit(desired)).sum(axis=1), 0)
         left = unit(push)[:, ::-1] * [-1, 1]
         push = push + left * (np.where((left * desired).sum(axis=1) < 0, -1, 1) * against)[:, None]
-    limit = np.minimum(np.maximum(lengths(desired), speed[is_felt]), agents.properties["max_speed"][rows])
+    limit = np.minimum(np.maximum(xy_lengths(desired), speed[is_felt]), agents.properties["max_speed"][rows])
     desired = desired + push
-    agents.wish[rows] = desired * np.minimum(limit / np.maximum(lengths(desired), 1e-9), 1)[:, None]
-    agents.way_left[rows] = np.inf
+    agents.desired_velocity[rows] = (
+        desired * np.minimum(limit / np.maximum(xy_lengths(desired), 1e-9), 1)[:, None]
+    )
+    agents.distance_left[rows] = np.inf
 
 
-def _evacuate_zone(world: World, zone: Region) -> Ints:
+def _evacuate_zone(world: World, zone: PosedZone) -> Ints:
     """Sends the agents inside a keep-out zone out through its nearest side, and returns their rows."""
-    agents, corners, (low, high) = world.agents, zone.outline(world.time, world.time), zone.band(world.time)
+    agents, corners, (low, high) = (
+        world.agents,
+        zone.outline(world.time, world.time),
+        zone.height_range(world.time),
+    )
     if not len(corners):
         return world.trapped[:0]
     x, y, z = agents.position.T
     (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
     rows = np.flatnonzero((x > west) & (x < east) & (y > south) & (y < north) & (z >= low) & (z < high))
     sides = np.roll(corners, -1, axis=0) - corners
-    corners, outward = corners[lengths(sides) > 1e-9], unit(sides[lengths(sides) > 1e-9][:, ::-1] * [1, -1])
+    corners, outward = (
+        corners[xy_lengths(sides) > 1e-9],
+        unit(sides[xy_lengths(sides) > 1e-9][:, ::-1] * [1, -1]),
+    )
     beyond = ((agents.position[rows, None, :2] - corners) * outward).sum(axis=2)
     is_inside = (beyond.max(axis=1) < 0) & _heeds(world, zone)[rows]
-    is_inside &= ~agents.is_aloft[rows] | zone.holds(middles_of(agents, rows), world.time)
+    is_inside &= ~agents.is_aloft[rows] | zone.contains(sphere_centers(agents, rows), world.time)
     rows = rows[is_inside]
     speed = agents.properties["speed"][rows].clip(_MIN_ESCAPE_SPEED, agents.properties["max_speed"][rows])
-    agents.wish[rows] = outward[beyond[is_inside].argmax(axis=1)] * speed[:, None]
-    agents.way_left[rows] = np.inf
+    agents.desired_velocity[rows] = outward[beyond[is_inside].argmax(axis=1)] * speed[:, None]
+    agents.distance_left[rows] = np.inf
     return rows

@@ -6,7 +6,7 @@ from ..base import jit
 from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.physics import GRAVITY
-from ..base.plane_geometry import bearing, direction, norm, wrapped
+from ..base.plane_geometry import norm, simd_atan2, simd_cos_sin, wrap_angle
 from .avoidance.simd_lanes import LANES, clamp_abs
 
 # Where each row of a batch starts: the state, its limits, and what it wants.
@@ -26,7 +26,7 @@ _GRAVITY_FELT = 0.5  # the fraction of gravity along its path that a flier's win
 _GLIDE_RATIO = 8.0
 
 
-@jit.routine
+@jit.large_helper
 def advance_batch(batch: Floats, has_stops: bool) -> None:
     """Advances a batch by one tick. Short loops let the processor work on several lanes' series at once."""
     for lane in range(LANES):
@@ -49,7 +49,7 @@ def _measure_error(batch: Floats, lane: int) -> None:
     x, y = batch[DESIRED_X + lane], batch[DESIRED_Y + lane]
     batch[_SPEED + lane] = math.sqrt(batch[_X + lane] ** 2 + batch[_Y + lane] ** 2 + batch[_Z + lane] ** 2)
     batch[_DESIRED_SPEED + lane] = desired = math.sqrt(x * x + y * y + batch[DESIRED_Z + lane] ** 2)
-    error = wrapped(bearing(x, y) - batch[_HEADING + lane])
+    error = wrap_angle(simd_atan2(x, y) - batch[_HEADING + lane])
     batch[_YAW_ERROR + lane] = error if norm(x, y) > 1e-6 * desired else 0.0
 
 
@@ -58,10 +58,10 @@ def _brake(batch: Floats, lane: int) -> None:
     """Lowers the desired speed to one at which the body can turn to its destination, not circle it."""
     error, distance_left = abs(batch[_YAW_ERROR + lane]), batch[DISTANCE_LEFT + lane]
     rate = math.radians(batch[_TURN_RATE + lane])
-    upright, aside = direction(math.radians(batch[_MAX_BANK + lane]))
+    upright, aside = simd_cos_sin(math.radians(batch[_MAX_BANK + lane]))
     by_banking = GRAVITY * aside / (upright * max(batch[_SPEED + lane], 1e-9))
     rate = min(rate, by_banking) if batch[WINGED + lane] > 0 else rate
-    fastest = 0.4 * rate * distance_left / direction(min(error, math.pi / 2))[1]
+    fastest = 0.4 * rate * distance_left / simd_cos_sin(min(error, math.pi / 2))[1]
     is_turning_in = (distance_left < math.inf) & (error > 0.1)
     batch[_DESIRED_SPEED + lane] = min(batch[_DESIRED_SPEED + lane], fastest if is_turning_in else math.inf)
 
@@ -69,7 +69,7 @@ def _brake(batch: Floats, lane: int) -> None:
 @jit.helper
 def _bank(batch: Floats, lane: int) -> None:
     """Rolls a flier towards the bank angle that would turn it to its desired direction."""
-    bank = bearing(GRAVITY, batch[_SPEED + lane] * batch[_YAW_ERROR + lane] * (1 / _BANKING_TIME))
+    bank = simd_atan2(GRAVITY, batch[_SPEED + lane] * batch[_YAW_ERROR + lane] * (1 / _BANKING_TIME))
     change = clamp_abs(bank, math.radians(batch[_MAX_BANK + lane])) - batch[_ROLL + lane]
     batch[_ROLL + lane] += change * (DT / _ROLLING_TIME) * batch[WINGED + lane]
 
@@ -77,7 +77,7 @@ def _bank(batch: Floats, lane: int) -> None:
 @jit.helper
 def _turn(batch: Floats, lane: int) -> None:
     """Turns the heading. A flier turns by the part of its lift that the roll has made horizontal."""
-    upright, aside = direction(batch[_ROLL + lane])
+    upright, aside = simd_cos_sin(batch[_ROLL + lane])
     by_banking = GRAVITY * aside / (upright * max(batch[_SPEED + lane], 1e-9))
     turn = by_banking if batch[WINGED + lane] > 0 else batch[_YAW_ERROR + lane] * (1 / TURNING_TIME)
     batch[_HEADING + lane] += clamp_abs(turn, math.radians(batch[_TURN_RATE + lane])) * DT
@@ -86,9 +86,12 @@ def _turn(batch: Floats, lane: int) -> None:
 @jit.helper
 def _pitch(batch: Floats, lane: int) -> None:
     """Turns the slope of the course towards the desired one, and the nose halfway to that course."""
-    slope = bearing(norm(batch[DESIRED_X + lane], batch[DESIRED_Y + lane]), batch[DESIRED_Z + lane])
+    slope = simd_atan2(norm(batch[DESIRED_X + lane], batch[DESIRED_Y + lane]), batch[DESIRED_Z + lane])
     slope = clamp_abs(slope, math.radians(batch[_MAX_PITCH + lane])) * (batch[_DESIRED_SPEED + lane] > 1e-6)
-    nose, course = batch[_PITCH + lane], bearing(norm(batch[_X + lane], batch[_Y + lane]), batch[_Z + lane])
+    nose, course = (
+        batch[_PITCH + lane],
+        simd_atan2(norm(batch[_X + lane], batch[_Y + lane]), batch[_Z + lane]),
+    )
     course = course if batch[_SPEED + lane] > MIN_MOVING_SPEED else nose
     course += clamp_abs((slope - course) * (1 / PITCHING_TIME), math.radians(batch[_TURN_RATE + lane])) * DT
     batch[_COURSE + lane], batch[_PITCH + lane] = course, (nose + course) / 2
@@ -98,7 +101,7 @@ def _pitch(batch: Floats, lane: int) -> None:
 def _thrust(batch: Floats, lane: int) -> None:
     """Changes the speed towards the desired one, and stores the new velocity and effort."""
     speed, desired, min_speed = batch[_SPEED + lane], batch[_DESIRED_SPEED + lane], batch[_MIN_SPEED + lane]
-    limit, (run, rise) = batch[_ACCELERATION + lane], direction(batch[_COURSE + lane])
+    limit, (run, rise) = batch[_ACCELERATION + lane], simd_cos_sin(batch[_COURSE + lane])
     if batch[WINGED + lane] > 0:
         thrust = clamp_abs((max(desired, STALL_MARGIN * min_speed) - speed) * (1 / _THRUST_TIME), limit)
         effort = 1 + (max(thrust, 0.0) + GRAVITY * rise) * (_GLIDE_RATIO / GRAVITY)
@@ -108,6 +111,6 @@ def _thrust(batch: Floats, lane: int) -> None:
     else:
         effort = HOVER_EFFORT if desired > max(0.8 * speed, MIN_MOVING_SPEED) else 0.0
         speed += clamp_abs(desired - speed, limit * DT)
-    speed, (x, y) = min(max(speed, 0.0), batch[_MAX_SPEED + lane]), direction(batch[_HEADING + lane])
+    speed, (x, y) = min(max(speed, 0.0), batch[_MAX_SPEED + lane]), simd_cos_sin(batch[_HEADING + lane])
     batch[_X + lane], batch[_Y + lane], batch[_Z + lane] = speed * run * x, speed * run * y, speed * rise
     batch[_EFFORT + lane] += (max(effort, 0.0) - batch[_EFFORT + lane]) * (DT / _EFFORT_TIME)

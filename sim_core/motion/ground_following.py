@@ -4,7 +4,7 @@ import numpy as np
 
 from ..animation.playback.pace import GRADE_MEMORY
 from ..base.clock import DT
-from ..base.vectors import forward_of, lengths
+from ..base.vectors import forward_of, xy_lengths
 from ..world.world import World
 
 # Rise over run, and the fraction of the speed on the level that is left, seen from above. People cover about
@@ -23,7 +23,9 @@ def slow_on_slopes(world: World) -> None:
         ahead = _LOOK_AHEAD * forward_of(agents.heading, 2)
         rise = world.terrain.heights_after(agents.position, ahead) - agents.position[:, 2]
         agents.pace_ahead = np.interp(rise / _LOOK_AHEAD, _GRADES, _SPEED_FACTORS)
-    agents.wish *= np.minimum(np.interp(agents.grade, _GRADES, _SPEED_FACTORS), agents.pace_ahead)[:, None]
+    agents.desired_velocity *= np.minimum(
+        np.interp(agents.grade, _GRADES, _SPEED_FACTORS), agents.pace_ahead
+    )[:, None]
 
 
 def follow_ground(world: World) -> None:
@@ -34,7 +36,7 @@ def follow_ground(world: World) -> None:
         steps, starts = agents.velocity[rows] * DT, agents.position[rows]
         starts[:, :2] -= steps
         agents.position[rows, 2] = heights = world.terrain.heights_after(starts, steps)
-        run = lengths(steps)
+        run = xy_lengths(steps)
         # Smoothed twice, or every riser would jolt its pace and cadence.
         sharp, memory = agents.sharp_grade[rows], np.maximum(run, GRADE_MEMORY / 2)
         agents.sharp_grade[rows] = sharp = sharp + (heights - starts[:, 2] - sharp * run) / memory

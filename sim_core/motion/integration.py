@@ -8,10 +8,10 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
-from ..base.plane_geometry import limited, norm, to_segment
-from ..environment.geometry.walls import SIGHT, THICKNESS, Walls, list_near
-from ..navigation.nav_layers import Outlook
-from ..spatial.grid import FOUND_SIZE, MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
+from ..base.plane_geometry import clamp_length, norm, offset_to_segment
+from ..environment.geometry.walls import THICKNESS, WALL_SIGHT, Walls, gather_walls
+from ..navigation.nav_layers import NavLayer
+from ..spatial.grid import MAX_NEIGHBOURS, QUERY_BUFFER_SIZE, RADIUS, Grid, X, Y, query_grid
 from ..world.world import World
 from . import turn_limits
 from .avoidance.neighbour_gathering import PERSON_RADIUS, body_scale
@@ -30,11 +30,11 @@ _ROOM_TO_PASS = 2.2  # radii
 _OPPOSITE = -0.7  # as a cosine
 
 
-class _Bodies(NamedTuple):
+class _Discs(NamedTuple):
     chosen: Floats
     turns: Floats  # NaN for a walker. Other bodies, and those that a clip carries, heed nothing but walls
-    wish: Floats
-    elbow_room: Floats
+    desired_velocity: Floats
+    nearest_gap: Floats
     radius: Floats
     max_speed: Floats
     max_acceleration: Floats
@@ -50,35 +50,35 @@ def move_bodies(world: World, chosen: Floats) -> Bools:
     """Moves each agent as a disc, and returns which of them heed other bodies."""
     agents = world.agents
     limits = [agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")]
-    turns = drive_on_foot(world, chosen, world.playback.carry(agents, chosen))
+    turns = drive_on_foot(world, chosen, world.playback.apply_root_motion(agents, chosen))
     state = agents.position, agents.velocity, agents.heading, agents.turning, agents.is_in_file
-    columns = chosen, turns, agents.wish, agents.elbow_room, *limits, *state
-    for layer, rows in world.by_walls():
-        bodies = _Bodies._make(column[rows] for column in columns)
-        _move(_walls_in_range(world, layer, chosen), world.grid, bodies)
+    columns = chosen, turns, agents.desired_velocity, agents.nearest_gap, *limits, *state
+    for layer, rows in world.rows_by_wall_set():
+        bodies = _Discs._make(column[rows] for column in columns)
+        _move_discs(_walls_in_range(world, layer, chosen), world.grid, bodies)
         if not isinstance(rows, slice):
             for column, moved in zip(state, bodies[-len(state) :], strict=True):
                 column[rows] = moved
     return np.isnan(turns)
 
 
-def _walls_in_range(world: World, layer: Outlook, chosen: Floats) -> Walls:
+def _walls_in_range(world: World, layer: NavLayer, chosen: Floats) -> Walls:
     """Returns the walls, indexed for only the still ones near enough to brake for, and all that move."""
-    if not layer.walls.first_moving or not len(chosen):
+    if not layer.walls.first_movable or not len(chosen):
         return layer.walls
     fastest = math.sqrt(2) * max(np.abs(chosen).max(), np.abs(world.agents.velocity).max())
-    reach = _COMFORT_GAP * max(world.grid.widest / PERSON_RADIUS, 1) + fastest * _BRAKING_TIME
-    reach = max(reach, _ROOM_TO_PASS * world.grid.widest)
-    return layer.walls_within(min(reach, SIGHT))._replace(reach=layer.walls.reach)
+    reach = _COMFORT_GAP * max(world.grid.max_radius / PERSON_RADIUS, 1) + fastest * _BRAKING_TIME
+    reach = max(reach, _ROOM_TO_PASS * world.grid.max_radius)
+    return layer.walls_within(min(reach, WALL_SIGHT))._replace(reach=layer.walls.reach)
 
 
 @jit.kernel(parallel=True)
-def _move(walls: Walls, grid: Grid, bodies: _Bodies) -> None:
+def _move_discs(walls: Walls, grid: Grid, bodies: _Discs) -> None:
     """Moves all bodies by one tick, in place, LANES at a time."""
     count = len(bodies.position)
     for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
-        near, others = np.empty(walls.most_listed, np.int64), np.empty(FOUND_SIZE, np.uint32)
-        contacts = np.empty((LANES, walls.most_listed + MOST_NEIGHBOURS, 4))
+        near, others = np.empty(walls.max_gathered, np.int64), np.empty(QUERY_BUFFER_SIZE, np.uint32)
+        contacts = np.empty((LANES, walls.max_gathered + MAX_NEIGHBOURS, 4))
         counts = np.empty(LANES, np.int64)
         batch = np.empty(turn_limits.BATCH_SIZE)
         for first in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, count), LANES):
@@ -88,20 +88,20 @@ def _move(walls: Walls, grid: Grid, bodies: _Bodies) -> None:
             _step_batch(grid, bodies, first, batch, contacts, members, others)
 
 
-@jit.routine
+@jit.large_helper
 def _load_batch(
-    walls: Walls, bodies: _Bodies, first: int, batch: Floats, contacts: Floats, counts: Ints, near: Ints
+    walls: Walls, bodies: _Discs, first: int, batch: Floats, contacts: Floats, counts: Ints, near: Ints
 ) -> None:
     """Fills `batch` with the agents from `first`, and `contacts` and `counts` with their walls."""
     for lane in range(LANES):
         # Unused lanes repeat the last agent.
         agent = np.uint32(first + min(lane, len(counts) - 1))
-        x, y = limited(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
+        x, y = clamp_length(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
         batch[turn_limits.NEXT_X + lane], batch[turn_limits.NEXT_Y + lane] = x, y
         batch[turn_limits.OLD_X + lane] = bodies.velocity[agent, 0]
         batch[turn_limits.OLD_Y + lane] = bodies.velocity[agent, 1]
-        batch[turn_limits.DESIRED_X + lane] = bodies.wish[agent, 0]
-        batch[turn_limits.DESIRED_Y + lane] = bodies.wish[agent, 1]
+        batch[turn_limits.DESIRED_X + lane] = bodies.desired_velocity[agent, 0]
+        batch[turn_limits.DESIRED_Y + lane] = bodies.desired_velocity[agent, 1]
         batch[turn_limits.HEADING + lane] = bodies.heading[agent]
         batch[turn_limits.TURNING + lane] = bodies.turning[agent]
         batch[turn_limits.MAX_TURN + lane] = math.radians(bodies.turn_rate[agent]) * DT
@@ -120,9 +120,9 @@ def _load_batch(
         batch[turn_limits.NEXT_X + lane], batch[turn_limits.NEXT_Y + lane] = x, y
 
 
-@jit.routine
+@jit.large_helper
 def _step_batch(
-    grid: Grid, bodies: _Bodies, first: int, batch: Floats, contacts: Floats, counts: Ints, others: Ints
+    grid: Grid, bodies: _Discs, first: int, batch: Floats, contacts: Floats, counts: Ints, others: Ints
 ) -> None:
     """Moves the agents of a batch by their limited velocities, stopping at walls and other bodies."""
     for lane in range(len(counts)):
@@ -134,11 +134,11 @@ def _step_batch(
             bodies.turning[agent] = batch[turn_limits.TURNING + lane]
             # Two may each take half of what lies between them.
             reach = 2 * norm(x, y) * DT - (1 - MIN_SPACING) * radius
-            if bodies.elbow_room[agent] < reach and not _is_pushed_by_wall(its_contacts[:count]):
-                found = gather(grid, position[0], position[1], position[2], radius + reach, others)
+            if bodies.nearest_gap[agent] < reach and not _is_pushed_by_wall(its_contacts[:count]):
+                found = query_grid(grid, position[0], position[1], position[2], radius + reach, others)
                 count += _add_body_contacts(grid, position, radius, others[:found], its_contacts[count:])
         else:
-            x, y = limited(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
+            x, y = clamp_length(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
             bodies.heading[agent] += bodies.turns[agent]
             bodies.turning[agent] = 0.0
         if count:
@@ -154,12 +154,12 @@ def _find_wall_contacts(
 ) -> int:
     """Fills rows of (direction x, y, gap, the wall's closing speed) for walls within `reach` metres."""
     count = 0
-    for wall in near[: list_near(walls, position[0], position[1], position[2], near)]:
+    for wall in near[: gather_walls(walls, position[0], position[1], position[2], near)]:
         segment = walls.segments[wall]
-        dx, dy = to_segment(walls.segments, wall, position[0], position[1])
+        dx, dy = offset_to_segment(walls.segments, wall, position[0], position[1])
         distance = norm(dx, dy)
         gap = distance - radius - segment[THICKNESS]
-        if gap > reach and wall < walls.first_moving:
+        if gap > reach and wall < walls.first_movable:
             continue
         from_start = norm(position[0] + dx - segment[0], position[1] + dy - segment[1])
         fraction = from_start / max(norm(segment[2] - segment[0], segment[3] - segment[1]), 1e-9)
@@ -231,7 +231,7 @@ def _ease_off_walls(contacts: Floats, radius: float, x: float, y: float) -> tupl
     gap = (contacts[nearest, 2] + radius) / body_scale(radius) - PERSON_RADIUS
     drift = _COMFORT_DRIFT * speed * min(max(1 - gap / _COMFORT_GAP, 0.0), 1.0)
     speed *= 1 - _BRUSHING_DRAG * min(max(1 - gap / _BRUSHING_GAP, 0.0), 1.0)
-    x, y = limited(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
+    x, y = clamp_length(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
     for entry in range(len(contacts)):
         allowed = max(contacts[entry, 2] / _BRAKING_TIME, -turn_limits.SIDESTEP_SPEED) - contacts[entry, 3]
         x, y = _limit_approach(contacts[entry], x, y, allowed)

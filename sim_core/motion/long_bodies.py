@@ -13,11 +13,11 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
-from ..base.plane_geometry import norm, wrapped
-from ..base.vectors import lengths
-from ..environment.geometry.walls import THICKNESS, Walls, list_near
-from ..spatial.capsules import ENDS, Line, bridge, distance_between, line_in
-from ..spatial.grid import FOUND_SIZE, Grid, gather
+from ..base.plane_geometry import norm, wrap_angle
+from ..base.vectors import xy_lengths
+from ..environment.geometry.walls import THICKNESS, Walls, gather_walls
+from ..spatial.capsules import END_COUNT, Segment, distance_between, segment_at, shortest_link_from_end
+from ..spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
 from ..world.world import World
 from .integration import MIN_SPACING
 from .turn_limits import SIDESTEP_SPEED
@@ -41,7 +41,7 @@ _X, _Y, _TURN, _SOFT, _HARD, _LIMIT_SIZE = range(6)
 _Step: TypeAlias = tuple[float, float, float]  # x, y and the turn
 
 
-class _Bodies(NamedTuple):
+class _Capsules(NamedTuple):
     poses: Floats  # n x 3: x, y and heading, where it is by now
     spines: Floats  # n x 4, likewise
     lengths: Floats  # n x 2: of its spine, behind and ahead
@@ -54,7 +54,7 @@ class _Bodies(NamedTuple):
     turning: Floats
 
 
-class Steps:
+class LongBodySteps:
     """Notes where each step begins, before the bodies move, so that it can correct the steps afterwards."""
 
     def __init__(self, world: World) -> None:
@@ -69,32 +69,32 @@ class Steps:
         if not agents.has_spines or not len(agents):
             return
         poses, is_free = self._poses, np.ones(len(agents), bool)
-        longest_step = min(float(lengths(agents.position[:, :2] - poses[:, :2]).max()), _LONGEST_STEP)
+        longest_step = min(float(xy_lengths(agents.position[:, :2] - poses[:, :2]).max()), _LONGEST_STEP)
         for rows in self._carried:
             poses[rows, :2], poses[rows, 2] = agents.position[rows, :2], agents.heading[rows]
             is_free[rows] = False
-        bodies = _Bodies(
+        bodies = _Capsules(
             *(poses, np.empty((len(agents), 4)), agents.spine_lengths(), agents.properties["radius"]),
             *(heeds_bodies, agents.properties["turn_rate"]),
             *(agents.position, agents.velocity, agents.heading, agents.turning),
         )
-        for layer, part in world.by_walls():
+        for layer, part in world.rows_by_wall_set():
             rows = np.arange(len(agents))[part]
             _keep_apart(layer.walls, world.grid, bodies, rows[is_free[rows]], longest_step)
 
 
 @jit.kernel()
-def _keep_apart(walls: Walls, grid: Grid, bodies: _Bodies, rows: Ints, longest_step: float) -> None:
+def _keep_apart(walls: Walls, grid: Grid, bodies: _Capsules, rows: Ints, longest_step: float) -> None:
     """Corrects the steps of the agents in `rows`, one after another, in place."""
-    listed, slots = np.empty(walls.most_listed, np.int64), np.empty(FOUND_SIZE, np.uint32)
-    near = np.empty((walls.most_listed + _MAX_NEAR, _NEAR_SIZE))
-    limits, seen_by = np.empty((ENDS * len(near), _LIMIT_SIZE)), np.full(len(bodies.poses), -1)
+    listed, slots = np.empty(walls.max_gathered, np.int64), np.empty(QUERY_BUFFER_SIZE, np.uint32)
+    near = np.empty((walls.max_gathered + _MAX_NEAR, _NEAR_SIZE))
+    limits, seen_by = np.empty((END_COUNT * len(near), _LIMIT_SIZE)), np.full(len(bodies.poses), -1)
     for agent in range(len(bodies.poses)):
         _commit_step(bodies, agent, (0.0, 0.0, 0.0))
     for agent in rows:
         x, y = bodies.position[agent, 0], bodies.position[agent, 1]
         pose, longer = bodies.poses[agent], max(bodies.lengths[agent, 0], bodies.lengths[agent, 1])
-        step = x - pose[0], y - pose[1], wrapped(bodies.heading[agent] - pose[2])
+        step = x - pose[0], y - pose[1], wrap_angle(bodies.heading[agent] - pose[2])
         reach = (norm(step[0], step[1]) + longer * abs(step[2])) / _CLOSING + _SKIN * bodies.radius[agent]
         reach += _SEPARATION_STEP
         count = 0
@@ -115,8 +115,8 @@ def _keep_apart(walls: Walls, grid: Grid, bodies: _Bodies, rows: Ints, longest_s
         _commit_step(bodies, agent, step)
 
 
-@jit.routine
-def _spine_after(bodies: _Bodies, agent: int, step: _Step) -> Line:
+@jit.large_helper
+def _spine_after(bodies: _Capsules, agent: int, step: _Step) -> Segment:
     pose, back, front = bodies.poses[agent], bodies.lengths[agent, 0], bodies.lengths[agent, 1]
     x, y = pose[0] + step[0], pose[1] + step[1]
     if back + front == 0:
@@ -125,8 +125,8 @@ def _spine_after(bodies: _Bodies, agent: int, step: _Step) -> Line:
     return x - back * cosine, y - back * sine, x + front * cosine, y + front * sine
 
 
-@jit.routine
-def _commit_step(bodies: _Bodies, agent: int, step: _Step) -> None:
+@jit.large_helper
+def _commit_step(bodies: _Capsules, agent: int, step: _Step) -> None:
     """Applies a step to an agent's pose and spine, so that later agents are checked against them."""
     spine = _spine_after(bodies, agent, step)
     for column in range(4):
@@ -135,10 +135,10 @@ def _commit_step(bodies: _Bodies, agent: int, step: _Step) -> None:
         bodies.poses[agent, column] += step[column]
 
 
-@jit.routine
+@jit.large_helper
 def _find_bodies(
     grid: Grid,
-    bodies: _Bodies,
+    bodies: _Capsules,
     agent: int,
     reach: float,
     longest_step: float,
@@ -146,14 +146,14 @@ def _find_bodies(
     near: Floats,
 ) -> int:
     """Fills `near` with the bodies within reach, searching along the spine: one search could overflow."""
-    (slots, seen_by), spine, radius = scratch, line_in(bodies.spines, agent), bodies.radius[agent]
+    (slots, seen_by), spine, radius = scratch, segment_at(bodies.spines, agent), bodies.radius[agent]
     length, count = bodies.lengths[agent, 0] + bodies.lengths[agent, 1], 0
     searches = min(int(length / (2 * radius + 0.5)) + 1, _MAX_SEARCHES)
     seen_by[agent], around = agent, radius + length / (2 * searches) + reach * _CLOSING + longest_step
     for search in range(searches):
         fraction = (search + 0.5) / searches
         x, y = spine[0] + fraction * (spine[2] - spine[0]), spine[1] + fraction * (spine[3] - spine[1])
-        for slot in slots[: gather(grid, x, y, bodies.position[agent, 2], around, slots)]:
+        for slot in slots[: query_grid(grid, x, y, bodies.position[agent, 2], around, slots)]:
             other = grid.agent_in_slot[slot]
             if seen_by[other] != agent and count < _MAX_NEAR:
                 seen_by[other], row = agent, near[count]
@@ -162,18 +162,18 @@ def _find_bodies(
                 are_discs = length + bodies.lengths[other, 0] + bodies.lengths[other, 1] == 0
                 row[_KIND] = _DISC if are_discs else _BODY
                 row[_RADII] = (radius + bodies.radius[other]) * (MIN_SPACING if are_discs else 1.0)
-                row[_GAP] = distance_between(spine, line_in(near, count)) - row[_RADII]
+                row[_GAP] = distance_between(spine, segment_at(near, count)) - row[_RADII]
                 row[_RECEDING_X] = row[_END_RECEDING_X] = bodies.velocity[other, 0] * DT
                 row[_RECEDING_Y] = row[_END_RECEDING_Y] = bodies.velocity[other, 1] * DT
                 count += int(row[_GAP] < reach)
     return count
 
 
-@jit.routine
-def _find_walls(walls: Walls, bodies: _Bodies, agent: int, reach: float, listed: Ints, near: Floats) -> int:
+@jit.large_helper
+def _find_walls(walls: Walls, bodies: _Capsules, agent: int, reach: float, listed: Ints, near: Floats) -> int:
     """Fills `near` with the walls within reach."""
-    pose, spine, count = bodies.poses[agent], line_in(bodies.spines, agent), 0
-    for wall in listed[: list_near(walls, pose[0], pose[1], bodies.position[agent, 2], listed)]:
+    pose, spine, count = bodies.poses[agent], segment_at(bodies.spines, agent), 0
+    for wall in listed[: gather_walls(walls, pose[0], pose[1], bodies.position[agent, 2], listed)]:
         row, speed = near[count], 0.0
         for column in range(4):
             row[column] = walls.segments[wall, column]
@@ -181,13 +181,13 @@ def _find_walls(walls: Walls, bodies: _Bodies, agent: int, reach: float, listed:
             speed += abs(row[_RECEDING_X + column])
         row[_KIND] = _MOVING_WALL if speed > 0 else _STILL_WALL
         row[_RADII] = bodies.radius[agent] + walls.segments[wall, THICKNESS]
-        row[_GAP] = distance_between(spine, line_in(near, count)) - row[_RADII]
+        row[_GAP] = distance_between(spine, segment_at(near, count)) - row[_RADII]
         count += int(row[_GAP] < reach + speed)
     return count
 
 
-@jit.routine
-def _allowed_step(bodies: _Bodies, agent: int, step: _Step, near: Floats, limits: Floats) -> _Step:
+@jit.large_helper
+def _allowed_step(bodies: _Capsules, agent: int, step: _Step, near: Floats, limits: Floats) -> _Step:
     """Returns the step nearest to this one that brings its body no deeper into anything."""
     count, is_pushed, overlaps = 0, False, False
     for entry in range(len(near)):
@@ -204,7 +204,7 @@ def _allowed_step(bodies: _Bodies, agent: int, step: _Step, near: Floats, limits
         for entry in range(len(near)):
             # A moving wall pushes it into other bodies if it must, but not through a still wall.
             if near[entry, _KIND] == _STILL_WALL or not (is_pushed or near[entry, _KIND] == _MOVING_WALL):
-                gap = distance_between(spine, line_in(near, entry)) - near[entry, _RADII]
+                gap = distance_between(spine, segment_at(near, entry)) - near[entry, _RADII]
                 is_clear &= gap >= min(near[entry, _GAP], 0.0) - 1e-9
         if is_clear:
             return x, y, turn
@@ -212,15 +212,15 @@ def _allowed_step(bodies: _Bodies, agent: int, step: _Step, near: Floats, limits
     return 0.0, 0.0, 0.0
 
 
-@jit.routine
-def _add_limits(bodies: _Bodies, agent: int, near: Floats, entry: int, limits: Floats) -> int:
+@jit.large_helper
+def _add_limits(bodies: _Capsules, agent: int, near: Floats, entry: int, limits: Floats) -> int:
     """Adds a limit for each end of its spine and of what is near, and returns how many."""
-    row, pose, line = near[entry], bodies.poses[agent], line_in(near, entry)
+    row, pose, line = near[entry], bodies.poses[agent], segment_at(near, entry)
     if row[_GAP] + row[_RADII] < 1e-9:
         return 0  # The lines cross, and any way out is a good one.
     length = max(norm(line[2] - line[0], line[3] - line[1]), 1e-9)
-    for end in range(ENDS):
-        x, y, dx, dy = bridge(line_in(bodies.spines, agent), line, end)
+    for end in range(END_COUNT):
+        x, y, dx, dy = shortest_link_from_end(segment_at(bodies.spines, agent), line, end)
         fraction, distance = norm(x + dx - line[0], y + dy - line[1]) / length, norm(dx, dy)
         dx, dy, gap, limit = dx / distance, dy / distance, distance - row[_RADII], limits[end]
         receding = (1 - fraction) * (row[_RECEDING_X] * dx + row[_RECEDING_Y] * dy)
@@ -229,11 +229,13 @@ def _add_limits(bodies: _Bodies, agent: int, near: Floats, entry: int, limits: F
         limit[_HARD] = max(gap, 0.0) + (min(receding, 0.0) if row[_KIND] == _MOVING_WALL else 0.0)
         eased = max(_CLOSING * (gap - _SKIN * bodies.radius[agent]), -_SEPARATION_STEP) + max(receding, 0.0)
         limit[_SOFT] = limit[_HARD] if row[_KIND] == _DISC else min(eased, limit[_HARD])
-    return ENDS
+    return END_COUNT
 
 
-@jit.routine
-def _project_onto_limits(bodies: _Bodies, agent: int, step: _Step, limits: Floats, is_pushed: bool) -> _Step:
+@jit.large_helper
+def _project_onto_limits(
+    bodies: _Capsules, agent: int, step: _Step, limits: Floats, is_pushed: bool
+) -> _Step:
     """Returns the step, moved to within each limit in turn until it is within them all, or nearly."""
     (x, y, turn), heading = step, bodies.poses[agent, 2]
     cosine, sine = math.cos(heading), math.sin(heading)

@@ -9,10 +9,10 @@ from ..world.world import World
 
 
 @contextmanager
-def on_foot(world: World) -> Iterator[bool]:
+def only_on_foot(world: World) -> Iterator[bool]:
     """Leaves only the agents on foot in the world for the `with` block, and yields whether there are any."""
     all_agents, grid = world.agents, world.grid
-    if not all_agents.has_bodies or not all_agents.is_aloft.any():
+    if not all_agents.has_non_walkers or not all_agents.is_aloft.any():
         yield True
         return
     aloft, walks = np.flatnonzero(all_agents.is_aloft), ~all_agents.is_aloft
@@ -24,10 +24,10 @@ def on_foot(world: World) -> Iterator[bool]:
     carries = (carry.without(aloft) for carry in world.carries)
     world.carries = [carry._replace(rows=row_of[carry.rows]) for carry in carries]
     world.trapped = row_of[world.trapped[walks[world.trapped]]]
-    world.agents = all_agents.where(walks)
+    world.agents = all_agents.subset(walks)
     world.grid = grid._replace(agent_in_slot=row_of[grid.agent_in_slot].astype(np.int32))
     try:
         yield True
     finally:
-        all_agents.put(np.flatnonzero(walks), world.agents)
+        all_agents.write_back(np.flatnonzero(walks), world.agents)
         world.agents, world.grid, world.trapped = all_agents, grid, world.trapped[:0]

@@ -13,8 +13,8 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT, TICK_RATE
 from ..base.columns import NONE
 from ..base.plane_geometry import norm
-from ..base.vectors import lengths
-from ..spatial.grid import FOUND_SIZE, Grid, gather
+from ..base.vectors import xy_lengths
+from ..spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
 from ..world.world import World
 
 # The columns of `Agents.backing`. The seconds count down through backing out, and then through waiting.
@@ -34,9 +34,12 @@ _CONFLICT_COSINE = 0.3  # the cosine up to which two directions conflict
 def give_right_of_way(world: World) -> None:
     """Makes the agents who lose a stand-off back out and wait, by replacing their desired velocities."""
     agents = world.agents
-    if not any(len(layer.walls.segments) for layer in world.outlooks):
+    if not any(len(layer.walls.segments) for layer in world.nav_layers):
         return
-    speed, speed_ratio = lengths(agents.wish), (agents.velocity * agents.wish).sum(axis=1)
+    speed, speed_ratio = (
+        xy_lengths(agents.desired_velocity),
+        (agents.velocity * agents.desired_velocity).sum(axis=1),
+    )
     is_stalled = (speed > _WALKING) & (speed_ratio < _STALLED * speed)
     agents.stalled = (agents.stalled + np.where(is_stalled, DT, -_RECOVERY * DT)).clip(0, _PATIENCE + 1)
     is_yielding = agents.backing[:, _SECONDS] > 0
@@ -45,22 +48,22 @@ def give_right_of_way(world: World) -> None:
         return
     rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (speed_ratio < _HELD_UP * speed)))
     # Names, unlike numbers, do not depend on what else is in the shot.
-    targets = world.targets.only(agents.goal)
-    sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
+    targets = world.targets.only_targets(agents.goal)
+    sides = np.where(targets == NONE, agents.key, world.static_entities.key[targets])
     priorities = random_numbers.uniform(sides, "right of way", world.tick // _DRAW_INTERVAL)
-    bodies = agents.position, agents.properties["radius"], agents.reach, is_shut_in, priorities
-    agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
+    bodies = agents.position, agents.properties["radius"], agents.bounding_radius, is_shut_in, priorities
+    agents.backing = _update_backing(world.grid, rows, bodies, agents.desired_velocity, agents.backing)
     rows = np.flatnonzero(agents.backing[:, _SECONDS] > 0)
-    agents.wish[rows] = np.where(
+    agents.desired_velocity[rows] = np.where(
         agents.backing[rows, _SECONDS, None] > _WAITING_TIME,
         agents.backing[rows, _BACK_X:] * np.minimum(speed[rows], _BACKING_SPEED)[:, None],
-        agents.wish[rows] * _CREEPING,
+        agents.desired_velocity[rows] * _CREEPING,
     )
-    agents.way_left[rows] = 0
+    agents.distance_left[rows] = 0
 
 
 @jit.kernel()
-def _urge(
+def _update_backing(
     grid: Grid,
     rows: Ints,
     bodies: tuple[Floats, Floats, Floats, Bools, Floats],
@@ -69,14 +72,14 @@ def _urge(
 ) -> Floats:
     """Returns the next `Agents.backing`: who must back out or wait for a neighbour of higher priority."""
     position, radius, reach, is_shut_in, priorities = bodies
-    updated, near = backing.copy(), np.empty(FOUND_SIZE, np.uint32)
+    updated, near = backing.copy(), np.empty(QUERY_BUFFER_SIZE, np.uint32)
     for agent in range(len(updated)):
         updated[agent, _SECONDS] = max(updated[agent, _SECONDS] - DT, 0.0)
     for agent in rows:
         x, y, seconds = position[agent, 0], position[agent, 1], backing[agent, _SECONDS]
         speed = norm(desired[agent, 0], desired[agent, 1])
         best = max(priorities[agent], backing[agent, _PRIORITY] if seconds > _WAITING_TIME else 0.0)
-        for slot in near[: gather(grid, x, y, position[agent, 2], reach[agent] + _FOLLOWING, near)]:
+        for slot in near[: query_grid(grid, x, y, position[agent, 2], reach[agent] + _FOLLOWING, near)]:
             other = grid.agent_in_slot[slot]
             off_x, off_y = x - position[other, 0], y - position[other, 1]
             is_companion = priorities[other] == priorities[agent]

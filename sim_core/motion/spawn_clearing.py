@@ -10,8 +10,8 @@ from ..agents.neighbour_grid import build_grid
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.vectors import forward_of
-from ..spatial.grid import Grid, are_free
-from ..world.reserved_places import Births, Expected
+from ..spatial.grid import Grid, are_unoccupied
+from ..world.reserved_places import ComingBirths, ReservedPlaces
 from ..world.world import World
 
 _NOTICE_TIME = 8.0  # seconds
@@ -25,7 +25,7 @@ _DISTANCES = 0.15 * 1.3 ** np.arange(16)  # metres, at which it looks for a way 
 _DIRECTIONS = forward_of(np.arange(16) * math.tau / 16)
 
 
-def clear_birthplaces(world: World, expected: Expected) -> list[int]:
+def clear_spawn_points(world: World, expected: ReservedPlaces) -> list[int]:
     """Makes agents leave a spawn point just in time, and wait rather than step on to one.
 
     Returns the rows of those who are late in leaving, and must push past the others rather than avoid them.
@@ -39,17 +39,17 @@ def clear_birthplaces(world: World, expected: Expected) -> list[int]:
         is_soon = births.ticks <= births.ticks.min() + _SPARE_TIME / DT
         grid = build_grid(births.agents, np.flatnonzero(is_soon))
         for rows, radius in groups:
-            is_clear = are_free(grid, agents.position[rows], radius, 0.0)
+            is_clear = are_unoccupied(grid, agents.position[rows], radius, 0.0)
             if seconds < _SPARE_TIME:
                 _stop_before_entering(agents, grid, rows[is_clear], radius)
             if not is_clear.all():
                 _send_to_free_spot(agents, grid, rows[~is_clear], radius, seconds)
                 late += rows[~is_clear].tolist() if seconds < _LAST_MOMENTS else []
-        agents.note_who_stands()
+        agents.update_standing()
     return late
 
 
-def _who_gives_way(world: World, births: Births, scatters: Bools) -> Iterator[tuple[Ints, float]]:
+def _who_gives_way(world: World, births: ComingBirths, scatters: Bools) -> Iterator[tuple[Ints, float]]:
     """Yields the rows of agents of about one size, and the radius that they keep clear.
 
     Everyone gives way to a locked crowd. Otherwise one who stands in an arrangement of its own does not,
@@ -62,7 +62,7 @@ def _who_gives_way(world: World, births: Births, scatters: Bools) -> Iterator[tu
     rows = np.flatnonzero(gives_way)
     if not len(rows):
         return
-    radii = np.ceil(agents.reach[rows] * 20 - 1e-6) / 20 + _MARGIN
+    radii = np.ceil(agents.bounding_radius[rows] * 20 - 1e-6) / 20 + _MARGIN
     for radius in np.unique(radii).tolist():
         yield rows[radii == radius], radius
 
@@ -71,8 +71,8 @@ def _stop_before_entering(agents: Agents, grid: Grid, rows: Ints, radius: float)
     """Zeroes the desired velocity of each agent that is about to step on to a spawn point."""
     for seconds in _LOOK_AHEAD_TIMES:
         ahead = agents.position[rows]
-        ahead[:, :2] += agents.wish[rows] * seconds
-        agents.wish[rows[~are_free(grid, ahead, radius, 0.0)]] = 0
+        ahead[:, :2] += agents.desired_velocity[rows] * seconds
+        agents.desired_velocity[rows[~are_unoccupied(grid, ahead, radius, 0.0)]] = 0
 
 
 def _send_to_free_spot(agents: Agents, grid: Grid, rows: Ints, radius: float, seconds: float) -> None:
@@ -80,12 +80,14 @@ def _send_to_free_spot(agents: Agents, grid: Grid, rows: Ints, radius: float, se
     bystanders = build_grid(agents, np.setdiff1d(np.flatnonzero(agents.standing), rows))
     for distance in _DISTANCES.tolist():
         positions: Floats = (agents.position[rows, None] + distance * _DIRECTIONS).reshape(-1, 3)
-        is_free = are_free(grid, positions, radius, 0.0)
-        is_free = (is_free & are_free(bystanders, positions, radius - _MARGIN, 0.0)).reshape(len(rows), -1)
+        is_free = are_unoccupied(grid, positions, radius, 0.0)
+        is_free = (is_free & are_unoccupied(bystanders, positions, radius - _MARGIN, 0.0)).reshape(
+            len(rows), -1
+        )
         is_found = is_free.any(axis=1)
         if seconds < _SPARE_TIME + 2 * distance / _LEAVING_SPEED:
             ahead = forward_of(agents.heading[rows]) @ _DIRECTIONS.T
             best = np.where(is_free, ahead, -np.inf).argmax(axis=1)[is_found]
-            agents.wish[rows[is_found]] = _LEAVING_SPEED * _DIRECTIONS[best, :2]
+            agents.desired_velocity[rows[is_found]] = _LEAVING_SPEED * _DIRECTIONS[best, :2]
         if not len(rows := rows[~is_found]):
             break

@@ -1,10 +1,10 @@
 """Limits how fast walkers turn and accelerate, a batch at a time. The loops compile to SIMD instructions."""
 
-from ..agents.agents import STANDING
+from ..agents.agents import MIN_DESIRED_SPEED
 from ..base import jit
 from ..base.arrays import Floats
 from ..base.clock import DT
-from ..base.plane_geometry import bearing, direction, limited, norm, wrapped
+from ..base.plane_geometry import clamp_length, norm, simd_atan2, simd_cos_sin, wrap_angle
 from .avoidance.simd_lanes import LANES
 
 # Where each row of a batch's 64-bit scratch array starts. The last two are limits for one tick.
@@ -20,7 +20,7 @@ _WALKING_SPEED = 1.34  # m/s
 _AT_REST = 0.01  # m/s
 
 
-@jit.routine
+@jit.large_helper
 def apply_limits(batch: Floats) -> None:
     """Turns each body, and cuts its next velocity to what it can reach."""
     for lane in range(LANES):
@@ -44,7 +44,7 @@ def _wanted_turn(heading: float, x: float, y: float, desired: tuple[float, float
         x, y = x + desired[0] * weight, y + desired[1] * weight
     elif speed <= SIDESTEP_SPEED:
         return 0.0
-    turn = wrapped(bearing(x, y) - heading)
+    turn = wrap_angle(simd_atan2(x, y) - heading)
     # One who waits in a queue does not follow every nudge.
     held_up = max(min(desired_speed, _WALKING_SPEED) - speed, 0.0)
     turn *= abs(turn) / (abs(turn) + _STEADINESS * held_up + 1e-12)
@@ -61,7 +61,7 @@ def _eased_turn(last: float, turn: float, limit: float) -> float:
 @jit.helper
 def _limit_sidestep(heading: float, x: float, y: float) -> tuple[float, float]:
     """Returns the velocity, no faster sideways or backwards than a sidestep."""
-    ahead_x, ahead_y = direction(heading)
+    ahead_x, ahead_y = simd_cos_sin(heading)
     ahead = max(x * ahead_x + y * ahead_y, -SIDESTEP_SPEED)
     left = min(max(y * ahead_x - x * ahead_y, -SIDESTEP_SPEED), SIDESTEP_SPEED)
     return ahead * ahead_x - left * ahead_y, ahead * ahead_y + left * ahead_x
@@ -71,7 +71,7 @@ def _limit_sidestep(heading: float, x: float, y: float) -> tuple[float, float]:
 def _limit_acceleration(
     old_x: float, old_y: float, x: float, y: float, desired: tuple[float, float], limit: float
 ) -> tuple[float, float]:
-    change_x, change_y = limited(x - old_x, y - old_y, limit)
+    change_x, change_y = clamp_length(x - old_x, y - old_y, limit)
     x, y = old_x + change_x, old_y + change_y
-    stops = norm(x, y) < min(_AT_REST, limit) and norm(desired[0], desired[1]) < STANDING
+    stops = norm(x, y) < min(_AT_REST, limit) and norm(desired[0], desired[1]) < MIN_DESIRED_SPEED
     return (0.0, 0.0) if stops else (x, y)

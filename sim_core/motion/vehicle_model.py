@@ -8,7 +8,7 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
-from ..base.plane_geometry import norm, wrapped
+from ..base.plane_geometry import norm, wrap_angle
 from ..scene.bodies_and_senses import BODIES, FLIER, KINEMATIC, POINT_MASS
 from ..spatial.bvh import Vector
 from ..world.world import World
@@ -28,45 +28,45 @@ _FORCE_TIME = 0.25  # seconds in which a point mass follows its desired velocity
 _FLARE = 0.5  # radians: the nose of a flier that hovers
 
 
-class _Drive(NamedTuple):
+class _VehicleInputs(NamedTuple):
     """The inputs of the vehicle kernel. All but the first two have a row for each agent of the world."""
 
     rows: Ints
-    wish: Floats
+    desired_velocity: Floats
     kinds: Ints  # indices into the bodies
     velocity: Floats
-    way_left: Floats
+    distance_left: Floats
     landing: Floats
     columns: Floats  # a row for each column of the state from Z on, and then for each limit
 
 
-class Driven(NamedTuple):
+class VehicleStates(NamedTuple):
     velocity: Floats
     attitude: Floats  # a row each of headings, pitches, rolls and efforts
 
 
 def have_body(world: World, *bodies: str) -> Bools:
     """Returns, for each agent, whether it has one of these kinds of body."""
-    has_it = [body in bodies for body in world.directory.bodies]
+    has_it = [body in bodies for body in world.entity_index.bodies]
     if len(set(has_it)) > 1:
         return np.take(has_it, world.agents.emitter)
     return np.full(len(world.agents), any(has_it))
 
 
-def next_vehicle_states(world: World, rows: Ints, desired: Floats) -> Driven:
+def next_vehicle_states(world: World, rows: Ints, desired: Floats) -> VehicleStates:
     """Returns the velocity and attitude of these agents after this tick."""
     agents, columns = world.agents, world.agents.properties
-    kinds = np.array([_KINDS[body] for body in world.directory.bodies], np.int64)
+    kinds = np.array([_KINDS[body] for body in world.entity_index.bodies], np.int64)
     limits = [columns[name] if name in columns else np.zeros(len(agents)) for name in _LIMITS]
     if _POINT_MASS in kinds:
         by_force = columns["max_force"] / np.maximum(columns["mass"], 1e-9)
         is_point_mass = kinds[agents.emitter] == _POINT_MASS
         limits[_ACCELERATION] = np.where(is_point_mass, by_force, limits[_ACCELERATION])
     state = agents.climb, agents.heading, agents.pitch, agents.roll, agents.effort
-    per_agent = kinds.take(agents.emitter), agents.velocity, agents.way_left, agents.landing
+    per_agent = kinds.take(agents.emitter), agents.velocity, agents.distance_left, agents.landing
     states = np.empty((len(rows), _STATE_SIZE))
-    _drive(_Drive(rows, desired, *per_agent, np.array([*state, *limits])), states)
-    return Driven(np.column_stack(tuple(states.T[:HEADING])), states.T[HEADING:])
+    _drive(_VehicleInputs(rows, desired, *per_agent, np.array([*state, *limits])), states)
+    return VehicleStates(np.column_stack(tuple(states.T[:HEADING])), states.T[HEADING:])
 
 
 def drive_on_foot(world: World, chosen: Floats, turns: Floats) -> Floats:
@@ -75,26 +75,26 @@ def drive_on_foot(world: World, chosen: Floats, turns: Floats) -> Floats:
     On foot, a flier is a walker.
     """
     agents = world.agents
-    if agents.has_bodies:
+    if agents.has_non_walkers:
         rows = np.flatnonzero(have_body(world, POINT_MASS, KINEMATIC) & np.isnan(turns))
         # The distance that `steer` sets is for noticing walls, and is no destination to slow down for.
-        is_for_walls = agents.way_left[rows] == agents.properties["speed"][rows] * WALL_NOTICE_TIME
-        agents.way_left[rows[is_for_walls]] = np.inf
-        states = next_vehicle_states(world, rows, agents.wishes(rows))
+        is_for_walls = agents.distance_left[rows] == agents.properties["speed"][rows] * WALL_NOTICE_TIME
+        agents.distance_left[rows[is_for_walls]] = np.inf
+        states = next_vehicle_states(world, rows, agents.desired_velocities_3d(rows))
         chosen[rows], turns[rows] = states.velocity[:, :Z], states.attitude[0] - agents.heading[rows]
     return turns
 
 
 @jit.kernel(parallel=True)
-def _drive(inputs: _Drive, states: Floats) -> None:
+def _drive(inputs: _VehicleInputs, states: Floats) -> None:
     """Fills `states` with each body's velocity and attitude after this tick."""
     for block in jit.prange((len(states) + jit.BLOCK - 1) // jit.BLOCK):
         batch = np.empty(forward_bodies.BATCH_SIZE)
         _drive_block(inputs, block * jit.BLOCK, states, batch, np.empty(len(_LIMITS)))
 
 
-@jit.routine
-def _drive_block(inputs: _Drive, start: int, states: Floats, batch: Floats, limits: Floats) -> None:
+@jit.large_helper
+def _drive_block(inputs: _VehicleInputs, start: int, states: Floats, batch: Floats, limits: Floats) -> None:
     """Advances one block of bodies in batches. Point masses, landers and slow fliers are stepped singly."""
     for cell in range(len(batch)):
         batch[cell] = 1
@@ -102,7 +102,11 @@ def _drive_block(inputs: _Drive, start: int, states: Floats, batch: Floats, limi
         lanes = min(LANES, len(states) - first)
         forward_bodies.advance_batch(batch, _load_batch(inputs, first, lanes, batch, states))
         for lane in range(lanes):
-            agent, state, desired = inputs.rows[first + lane], states[first + lane], inputs.wish[first + lane]
+            agent, state, desired = (
+                inputs.rows[first + lane],
+                states[first + lane],
+                inputs.desired_velocity[first + lane],
+            )
             is_winged = inputs.kinds[agent] == _FLIER
             min_speed = batch[(_STATE_SIZE + _MIN_SPEED) * LANES + lane]
             x, y, z = desired[X], desired[Y], desired[Z]
@@ -122,7 +126,7 @@ def _drive_block(inputs: _Drive, start: int, states: Floats, batch: Floats, limi
 
 
 @jit.helper
-def _load_batch(inputs: _Drive, first: int, lanes: int, batch: Floats, states: Floats) -> bool:
+def _load_batch(inputs: _VehicleInputs, first: int, lanes: int, batch: Floats, states: Floats) -> bool:
     """Fills the batch and `states` with the present state. Returns whether any has a point to stop at."""
     has_stops = False
     for lane in range(lanes):
@@ -135,14 +139,14 @@ def _load_batch(inputs: _Drive, first: int, lanes: int, batch: Floats, states: F
         for column in range(len(_LIMITS)):
             batch[(_STATE_SIZE + column) * LANES + lane] = inputs.columns[_STATE_SIZE - Z + column, agent]
         for axis in range(3):
-            batch[forward_bodies.DESIRED_X + axis * LANES + lane] = inputs.wish[row, axis]
-        batch[forward_bodies.DISTANCE_LEFT + lane] = abs(inputs.way_left[agent])
+            batch[forward_bodies.DESIRED_X + axis * LANES + lane] = inputs.desired_velocity[row, axis]
+        batch[forward_bodies.DISTANCE_LEFT + lane] = abs(inputs.distance_left[agent])
         batch[forward_bodies.WINGED + lane] = inputs.kinds[agent] == _FLIER
-        has_stops |= abs(inputs.way_left[agent]) < math.inf
+        has_stops |= abs(inputs.distance_left[agent]) < math.inf
     return has_stops
 
 
-@jit.routine
+@jit.large_helper
 def _step_point_mass(state: Floats, desired: Vector, limits: Floats, is_winged: bool) -> None:
     """Advances the state of a point mass by one tick. It faces the way that it goes."""
     x, y, z = desired[X] - state[X], desired[Y] - state[Y], desired[Z] - state[Z]
@@ -157,4 +161,6 @@ def _step_point_mass(state: Floats, desired: Vector, limits: Floats, is_winged: 
     state[_EFFORT] = HOVER_EFFORT
     x, y = (x, y) if level > MIN_MOVING_SPEED else (desired[X], desired[Y])
     if x != 0 or y != 0:
-        state[HEADING] += clamp_abs(wrapped(math.atan2(y, x) - state[HEADING]) * (DT / TURNING_TIME), limit)
+        state[HEADING] += clamp_abs(
+            wrap_angle(math.atan2(y, x) - state[HEADING]) * (DT / TURNING_TIME), limit
+        )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import jit
 from ..base.arrays import Bools, Floats
-from ..base.plane_geometry import outline_of
+from ..base.plane_geometry import polygon_segments
 from ..environment.geometry.footprint import outline_from_above
 from ..scene.model import Mesh, Polygon, Scene
 
@@ -14,14 +14,14 @@ from ..scene.model import Mesh, Polygon, Scene
 _HEIGHT_MARGIN = 1.0
 
 
-class Patch(NamedTuple):
+class CostArea(NamedTuple):
     outline: Floats
     low: float
     high: float
     cost: float
 
 
-def cost_areas_of(scene: Scene) -> list[Patch]:
+def cost_areas_of(scene: Scene) -> list[CostArea]:
     """Returns the cost areas. Later ones override: areas lie on the ground, and small ones on large ones."""
     grounds = [_cost_area(ground.shape, ground.cost) for ground in scene.grounds if ground.cost != 1]
     if grounds:
@@ -30,7 +30,7 @@ def cost_areas_of(scene: Scene) -> list[Patch]:
     return [*sorted(grounds, key=_layering_key), *sorted(areas, key=_layering_key)]
 
 
-def costs_at(areas: list[Patch], positions: Floats) -> Floats:
+def costs_at(areas: list[CostArea], positions: Floats) -> Floats:
     """Returns the cost of a metre at each position (n x 3), which is 1 outside all areas."""
     costs = np.ones(len(positions))
     for outline, low, high, cost in areas:
@@ -42,15 +42,15 @@ def costs_at(areas: list[Patch], positions: Floats) -> Floats:
     return costs
 
 
-def _cost_area(shape: Polygon | Mesh, cost: float) -> Patch:
+def _cost_area(shape: Polygon | Mesh, cost: float) -> CostArea:
     if isinstance(shape, Polygon):
-        return Patch(outline_of(shape.points), -np.inf, np.inf, cost)
+        return CostArea(polygon_segments(shape.points), -np.inf, np.inf, cost)
     heights = shape.vertices[:, 2]
     low, high = heights.min() - _HEIGHT_MARGIN, heights.max() + _HEIGHT_MARGIN
-    return Patch(outline_from_above(shape), low, high, cost)
+    return CostArea(outline_from_above(shape), low, high, cost)
 
 
-def _layering_key(area: Patch) -> tuple[float, float]:
+def _layering_key(area: CostArea) -> tuple[float, float]:
     """Sorts by size, the largest first, and then by cost."""
     x, y, next_x, next_y = (area.outline - area.outline[:1, [0, 1, 0, 1]]).T
     return -abs(float((x * next_y - y * next_x).sum())), area.cost

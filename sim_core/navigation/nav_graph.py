@@ -11,13 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import jit
-from ..base.arrays import Floats, Ints, repeated
-from ..base.vectors import lengths
-from ..environment.geometry.walls import NO_SEGMENTS, Walls, gap_along, gap_to, index_walls, list_near
-from ..environment.ground.surfaces import ASIDE_X, ASIDE_Y, MOST_FLOORS, Surfaces, floors_at
+from ..base.arrays import Floats, Ints, repeat_indices
+from ..base.vectors import xy_lengths
+from ..environment.geometry.walls import (
+    NO_SEGMENTS,
+    Walls,
+    gap_to_wall,
+    gather_walls,
+    index_walls,
+    least_gap_along,
+)
+from ..environment.ground.surfaces import ASIDE_X, ASIDE_Y, MAX_FLOORS, Surfaces, floors_at
 from ..environment.ground.terrain import Terrain
-from .cost_areas import Patch, costs_at
-from .quadtree import LEAF, Quadtree, build_quadtree, leaves_round
+from .cost_areas import CostArea, costs_at
+from .quadtree import LEAF, Quadtree, build_quadtree, neighbouring_leaves
 
 # These are in cell sizes.
 _MIN_CLEARANCE, _MAX_BODY_RADIUS, _CRAMPED, _KERB = 0.7, 1.2, 2.4, 1.5
@@ -25,30 +32,30 @@ LOOK_AHEAD = 10.0
 _CLIMB_STEPS = 4
 
 
-class Graph(NamedTuple):
+class NavGraph(NamedTuple):
     # The quadtree's two fields, since a parallel kernel takes no tuple inside a tuple.
     children: Ints
     squares: Floats
-    finest: float  # the side of the smallest squares, in metres
+    cell_size: float  # the side of the smallest squares, in metres
     first_node: Ints  # of each cell, and then the count of nodes
-    places: Floats  # nodes x 3
+    positions: Floats  # nodes x 3
     sides: Floats  # of each node's square
     costs: Floats
-    uniform: Floats  # metres round each node within which the cost is the same
-    first_step: Ints  # of each node, and then the count of edges
-    steps: Ints  # the node that each edge leads to
+    uniform_radius: Floats  # metres round each node within which the cost is the same
+    first_edge: Ints  # of each node, and then the count of edges
+    edge_ends: Ints  # the node that each edge leads to
 
 
-class Room(NamedTuple):
+class Clearance(NamedTuple):
     """Metres from each node and each edge to the nearest wall, up to the most that any body needs."""
 
     nodes: Floats
-    steps: Floats
+    edges: Floats
 
 
 def build_nav_graph(
-    walls: Walls, movers: Floats, areas: list[Patch], floor: Terrain | float, cell_size: float
-) -> tuple[Graph, Room]:
+    walls: Walls, movers: Floats, areas: list[CostArea], floor: Terrain | float, cell_size: float
+) -> tuple[NavGraph, Clearance]:
     """Builds the graph. `movers` are walls that come and go. A float `floor` is an endless plane's height."""
     borders = np.concatenate([NO_SEGMENTS[:, :4], *(area.outline for area in areas)])
     borders = np.hstack([borders, np.tile([0, -np.inf, np.inf], (len(borders), 1))])
@@ -77,16 +84,19 @@ def build_nav_graph(
         to_border = _node_clearances(index_walls(borders, walls.reach), points, sides)
         uniform = np.maximum(to_border - _KERB * cell_size, 0.6 * sides)
     ends = ends[order].astype(np.int32)
-    graph = Graph(*tree, cell_size, first_node, points, sides, costs, uniform, first_edge, ends)
-    return graph, Room(clearance, np.tile(gaps[fits], 2)[order])
+    graph = NavGraph(*tree, cell_size, first_node, points, sides, costs, uniform, first_edge, ends)
+    return graph, Clearance(clearance, np.tile(gaps[fits], 2)[order])
 
 
-def clearance_among(graph: Graph, walls: Walls) -> Room:
+def clearance_among(graph: NavGraph, walls: Walls) -> Clearance:
     """Returns the graph's clearance from walls that it was not built round, such as closed doors."""
-    starts, nodes = repeated(np.diff(graph.first_step))[0], _node_clearances(walls, graph.places, graph.sides)
-    ends = graph.steps.astype(np.int64)
-    enough = _MAX_BODY_RADIUS * graph.finest
-    return Room(nodes, _edge_clearances(walls, graph.places, nodes, starts, ends, enough))
+    starts, nodes = (
+        repeat_indices(np.diff(graph.first_edge))[0],
+        _node_clearances(walls, graph.positions, graph.sides),
+    )
+    ends = graph.edge_ends.astype(np.int64)
+    enough = _MAX_BODY_RADIUS * graph.cell_size
+    return Clearance(nodes, _edge_clearances(walls, graph.positions, nodes, starts, ends, enough))
 
 
 def _place_nodes(
@@ -95,15 +105,15 @@ def _place_nodes(
     """Returns the quadtree cell, the position and the clearance of every node."""
     cells = np.flatnonzero(tree.children == LEAF)
     if isinstance(floor, Terrain):
-        counts = _floors_of(floor.surfaces, tree.squares[cells], np.zeros(0))
+        counts = _find_floors(floor.surfaces, tree.squares[cells], np.zeros(0))
         heights = np.empty(counts.sum())
-        _floors_of(floor.surfaces, tree.squares[cells], heights)
+        _find_floors(floor.surfaces, tree.squares[cells], heights)
         cells = np.repeat(cells, counts)
     else:
         heights = np.full(len(cells), floor)
     centers = np.column_stack([tree.squares[cells, :2], heights])
     points, sides = centers.copy(), tree.squares[cells, 2]
-    clearance = _settle(walls, points, sides, _CRAMPED * cell_size)
+    clearance = _move_off_walls(walls, points, sides, _CRAMPED * cell_size)
     kept = clearance >= _MIN_CLEARANCE * cell_size
     if isinstance(floor, Terrain):
         points[kept, 2] = floor.heights_after(centers[kept], (points - centers)[kept, :2])
@@ -112,23 +122,23 @@ def _place_nodes(
 
 def _adjacent_nodes(tree: Quadtree, cells: Ints, first_node: Ints) -> tuple[Ints, Ints]:
     """Returns each pair of nodes whose squares touch, once."""
-    around = np.sort(leaves_round(tree, cells), axis=1)
+    around = np.sort(neighbouring_leaves(tree, cells), axis=1)
     side, other_side = tree.squares[cells, 2, None], tree.squares[around, 2]
     is_new = (other_side > side) | ((other_side == side) & (around > cells[:, None]))
     is_new[:, 1:] &= around[:, 1:] != around[:, :-1]
     starts, others = np.nonzero(is_new)[0], around[is_new]
-    pair, floor = repeated(first_node[others + 1] - first_node[others])
+    pair, floor = repeat_indices(first_node[others + 1] - first_node[others])
     return starts[pair], first_node[others[pair]] + floor
 
 
 def _node_clearances(walls: Walls, points: Floats, sides: Floats) -> Floats:
-    return _settle(walls, points, sides, -math.inf)
+    return _move_off_walls(walls, points, sides, -math.inf)
 
 
 @jit.kernel()
-def _floors_of(surfaces: Surfaces, squares: Floats, heights: Floats) -> Ints:
+def _find_floors(surfaces: Surfaces, squares: Floats, heights: Floats) -> Ints:
     """Returns how many floors each square has, and fills `heights` with them unless it is empty."""
-    counts, floors, found = np.zeros(len(squares), np.int64), np.empty(MOST_FLOORS), np.empty(3 * MOST_FLOORS)
+    counts, floors, found = np.zeros(len(squares), np.int64), np.empty(MAX_FLOORS), np.empty(3 * MAX_FLOORS)
     total, apart = 0, surfaces.step + 4 * surfaces.detail * surfaces.steepest
     for row in range(len(squares)):
         for shift in (0.0, 1.0, -1.0):
@@ -148,19 +158,19 @@ def _floors_of(surfaces: Surfaces, squares: Floats, heights: Floats) -> Ints:
 
 
 @jit.kernel()
-def _settle(walls: Walls, points: Floats, sides: Floats, cramped: float) -> Floats:
+def _move_off_walls(walls: Walls, points: Floats, sides: Floats, cramped: float) -> Floats:
     """Returns each point's clearance. One with less than `cramped` is first moved within its square."""
-    clearance, near = np.empty(len(points)), np.empty(walls.most_listed, np.int64)
+    clearance, near = np.empty(len(points)), np.empty(walls.max_gathered, np.int64)
     for node in range(len(points)):
         center_x, center_y, side = points[node, 0], points[node, 1], sides[node]
-        count = list_near(walls, center_x, center_y, points[node, 2], near)
+        count = gather_walls(walls, center_x, center_y, points[node, 2], near)
         # Beyond the walls' reach, a square's own size says that nothing is near.
         best = _nearest_wall_gap(walls.segments, near[:count], center_x, center_y, max(walls.reach, side))
         if 0 < best < cramped:
             close = 0
             for entry in range(count):
                 near[close] = near[entry]
-                close += int(gap_to(walls.segments, near[entry], center_x, center_y) < best + 1.5 * side)
+                close += int(gap_to_wall(walls.segments, near[entry], center_x, center_y) < best + 1.5 * side)
             for halving in range(_CLIMB_STEPS):
                 from_x, from_y, stride = points[node, 0], points[node, 1], side / 2 ** (halving + 2)
                 for probe in range(9):
@@ -175,7 +185,7 @@ def _settle(walls: Walls, points: Floats, sides: Floats, cramped: float) -> Floa
 @jit.helper
 def _nearest_wall_gap(segments: Floats, near: Ints, x: float, y: float, limit: float) -> float:
     for wall in near:
-        limit = min(limit, gap_to(segments, wall, x, y))
+        limit = min(limit, gap_to_wall(segments, wall, x, y))
     return limit
 
 
@@ -183,20 +193,22 @@ def _edge_clearances(
     walls: Walls, points: Floats, clearance: Floats, starts: Ints, ends: Ints, enough: float
 ) -> Floats:
     """Returns each edge's clearance. An edge that clearly has `enough` gets that, and is not measured."""
-    length = lengths(points[ends] - points[starts])
+    length = xy_lengths(points[ends] - points[starts])
     gaps = np.full(len(starts), enough)
     may_be_narrow = clearance[starts] + clearance[ends] - length < 2 * enough
     doubtful = np.flatnonzero(may_be_narrow & (length < walls.reach))
-    gaps[doubtful] = _measure_steps(walls, points, starts[doubtful], ends[doubtful])
+    gaps[doubtful] = _measure_edges(walls, points, starts[doubtful], ends[doubtful])
     return gaps
 
 
 @jit.kernel()
-def _measure_steps(walls: Walls, points: Floats, starts: Ints, ends: Ints) -> Floats:
-    gaps, near = np.full(len(starts), walls.reach), np.empty(walls.most_listed, np.int64)
+def _measure_edges(walls: Walls, points: Floats, starts: Ints, ends: Ints) -> Floats:
+    gaps, near = np.full(len(starts), walls.reach), np.empty(walls.max_gathered, np.int64)
     for edge in range(len(starts)):
         start, end = points[starts[edge]], points[ends[edge]]
-        for wall in near[: list_near(walls, start[0], start[1], (start[2] + end[2]) / 2, near)]:
-            gap = gap_along(walls.segments, wall, start[0], start[1], end[0] - start[0], end[1] - start[1])
+        for wall in near[: gather_walls(walls, start[0], start[1], (start[2] + end[2]) / 2, near)]:
+            gap = least_gap_along(
+                walls.segments, wall, start[0], start[1], end[0] - start[0], end[1] - start[1]
+            )
             gaps[edge] = min(gaps[edge], gap)
     return gaps

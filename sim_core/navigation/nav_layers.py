@@ -8,42 +8,42 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Floats, Ints
 from ..base.errors import HanibalError
-from ..environment.controls.zones import Region
-from ..environment.geometry.walls import SIGHT, Walls
+from ..environment.controls.zones import PosedZone
+from ..environment.geometry.walls import WALL_SIGHT, Walls
 from ..environment.ground.terrain import Terrain
-from ..environment.obstacles import WallSet
 from ..environment.targets import Targets
+from ..environment.wall_set import WallSet
 from ..scene.model import Scene
 from .route_planner import RoutePlanner
 
 
-class Outlook:
+class NavLayer:
     def __init__(self, wall_set: WallSet, planner: RoutePlanner) -> None:
         self.wall_set, self.planner = wall_set, planner
         self._now = 0.0, 0.0, frozenset[str]()
 
-    def move_on(self, time: float, max_radius: float, open_zones: frozenset[str]) -> None:
+    def update(self, time: float, max_radius: float, open_zones: frozenset[str]) -> None:
         """Brings the walls and the planner up to this time."""
         self._now = time, max_radius, open_zones
-        self.walls = self.walls_within(SIGHT)
-        self.planner.move_on(time, self.walls)
+        self.walls = self.walls_within(WALL_SIGHT)
+        self.planner.update(time, self.walls)
 
     def walls_within(self, metres: float) -> Walls:
         """Returns the walls, indexed for those within `metres` of any body. Fewer metres search faster."""
         time, max_radius, open_zones = self._now
         return self.wall_set.at(time, metres + max_radius, open_zones)
 
-    def without(self, zones: frozenset[str]) -> "Outlook":
+    def with_open_zones(self, zones: frozenset[str]) -> "NavLayer":
         """Returns a copy for this tick in which these zones have no walls. It shares the routes."""
-        layer = Outlook(self.wall_set, self.planner)
+        layer = NavLayer(self.wall_set, self.planner)
         layer._now = *self._now[:2], zones
-        layer.walls = layer.walls_within(SIGHT)
+        layer.walls = layer.walls_within(WALL_SIGHT)
         return layer
 
 
-def outlooks_of(
-    scene: Scene, terrain: Terrain | None, levels: Floats, zones: Sequence[Region], targets: Targets
-) -> tuple[list[Outlook], Ints]:
+def build_nav_layers(
+    scene: Scene, terrain: Terrain | None, levels: Floats, zones: Sequence[PosedZone], targets: Targets
+) -> tuple[list[NavLayer], Ints]:
     """Returns the distinct layers, and each emitter's index among them. The first has only what all heed."""
     audiences = [*(item.heeded_by for item in scene.obstacles), *(zone.control.heeded_by for zone in zones)]
     heeders = {groups: scene.emitters_in(groups) for groups in audiences if groups}
@@ -52,9 +52,9 @@ def outlooks_of(
         for index in range(len(scene.emitters))
     ]
     distinct = list(dict.fromkeys([frozenset.intersection(*heeded), *heeded]))
-    if len(distinct) > limits.OUTLOOKS:
+    if len(distinct) > limits.NAV_LAYERS:
         raise HanibalError(
-            f"The emitters heed over {limits.OUTLOOKS} different sets of obstacles. Merge some groups."
+            f"The emitters heed over {limits.NAV_LAYERS} different sets of obstacles. Merge some groups."
         )
     layers = []
     for number, groups in enumerate(distinct):
@@ -62,5 +62,5 @@ def outlooks_of(
         heeded_scene = dataclasses.replace(scene, obstacles=obstacles)
         heeded_zones = [zone for zone in zones if zone.control.heeded_by in {(), *groups}]
         wall_set = WallSet(heeded_scene, terrain, levels, heeded_zones, number)
-        layers.append(Outlook(wall_set, RoutePlanner(heeded_scene, wall_set, targets)))
+        layers.append(NavLayer(wall_set, RoutePlanner(heeded_scene, wall_set, targets)))
     return layers, np.array(list(map(distinct.index, heeded)))

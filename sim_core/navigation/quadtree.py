@@ -10,7 +10,7 @@ import numpy as np
 
 from ..base import jit, limits
 from ..base.arrays import Floats, Ints
-from ..environment.geometry.walls import gap_to
+from ..environment.geometry.walls import gap_to_wall
 
 LEAF = -1
 _INITIAL_CELLS, _MAX_CELLS = 2**16, 2**22
@@ -28,7 +28,7 @@ def build_quadtree(segments: Floats, min_sides: Floats) -> Quadtree:
     while True:
         children, squares = np.full(capacity, LEAF, np.int32), np.empty((capacity, 3))
         squares[0] = 0, 0, 0.2 * 2 ** math.ceil(math.log2(20 * limits.METRES))
-        if count := _split(segments, min_sides, children, squares):
+        if count := _subdivide(segments, min_sides, children, squares):
             return Quadtree(children[:count].copy(), squares[:count].copy())
         if capacity < _MAX_CELLS:
             capacity *= 4
@@ -37,7 +37,7 @@ def build_quadtree(segments: Floats, min_sides: Floats) -> Quadtree:
 
 
 @jit.kernel()
-def _split(segments: Floats, min_sides: Floats, children: Ints, squares: Floats) -> int:
+def _subdivide(segments: Floats, min_sides: Floats, children: Ints, squares: Floats) -> int:
     """Fills `children` and `squares`, and returns the count of cells, or 0 if they do not fit."""
     count, stack = 1, np.empty(4 * _MAX_DEPTH, np.int64)
     for segment in range(len(segments)):
@@ -46,7 +46,7 @@ def _split(segments: Floats, min_sides: Floats, children: Ints, squares: Floats)
             depth -= 1
             cell = stack[depth]
             x, y, side = squares[cell, 0], squares[cell, 1], squares[cell, 2]
-            if side < 1.01 * min_sides[segment] or abs(gap_to(segments, segment, x, y)) >= side:
+            if side < 1.01 * min_sides[segment] or abs(gap_to_wall(segments, segment, x, y)) >= side:
                 continue
             if children[cell] == LEAF:
                 if count + 4 > len(children):
@@ -71,7 +71,7 @@ def leaf_at(tree: Quadtree, x: float, y: float) -> int:
 
 
 @jit.kernel()
-def leaves_round(tree: Quadtree, leaves: Ints) -> Ints:
+def neighbouring_leaves(tree: Quadtree, leaves: Ints) -> Ints:
     """Returns the eight leaves beyond each leaf's sides and corners. Of several smaller ones, only one."""
     found = np.empty((len(leaves), 8), np.int32)
     for row in range(len(leaves)):

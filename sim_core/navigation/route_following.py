@@ -7,11 +7,19 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.plane_geometry import norm
-from ..environment.geometry.walls import Walls, gap_along, gap_to, list_near
-from ..spatial.grid import FOUND_SIZE, VELOCITY_X, VELOCITY_Y, Grid, gather
-from .nav_graph import LOOK_AHEAD, Graph
+from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls, least_gap_along
+from ..spatial.grid import QUERY_BUFFER_SIZE, VELOCITY_X, VELOCITY_Y, Grid, query_grid
+from .nav_graph import LOOK_AHEAD, NavGraph
 from .quadtree import Quadtree, leaf_at
-from .route_field import BLOCKED, BLOCKED_COST, EN_ROUTE, IN_SIGHT, MIN_CLEARANCE, SHORT_OF_AIM_COST, Field
+from .route_field import (
+    BLOCKED,
+    BLOCKED_COST,
+    EN_ROUTE,
+    IN_SIGHT,
+    MIN_CLEARANCE,
+    SHORT_OF_AIM_COST,
+    RouteField,
+)
 
 NO_NODE = -1
 _BISECTIONS = 4  # in the search for the farthest point of a route that is in a clear line
@@ -25,69 +33,79 @@ _JAM_SIGHT = 60  # metres
 
 
 @jit.kernel(parallel=True)
-def find_nodes(graph: Graph, field: Field, walls: Walls, positions: Floats, max_rise: float) -> Ints:
+def find_nodes(graph: NavGraph, field: RouteField, walls: Walls, positions: Floats, max_rise: float) -> Ints:
     """Returns the node from which each position (n x 3) takes its route, or NO_NODE."""
     nodes = np.empty(len(positions), np.int64)
     for block in jit.prange((len(positions) + jit.BLOCK - 1) // jit.BLOCK):
-        near = np.empty(walls.most_listed, np.int64)
+        near = np.empty(walls.max_gathered, np.int64)
         for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(positions))):
             nodes[row] = _node_at(graph, field, walls, positions[row], max_rise, near)
     return nodes
 
 
-@jit.routine
-def _node_at(graph: Graph, field: Field, walls: Walls, position: Floats, max_rise: float, near: Ints) -> int:
+@jit.large_helper
+def _node_at(
+    graph: NavGraph, field: RouteField, walls: Walls, position: Floats, max_rise: float, near: Ints
+) -> int:
     """Returns the nearest node that the body fits at and can walk straight to, or NO_NODE."""
     x, y, z = position[0], position[1], position[2]
     tree, found, least = Quadtree(graph.children, graph.squares), NO_NODE, math.inf
     # Against a wall, its own square may be too cramped to have a node, or have it on the other side.
     for probe in range(25):
         around = (probe + 12) % 25
-        cell = leaf_at(tree, x + (around % 5 - 2) * graph.finest, y + (around // 5 - 2) * graph.finest)
+        cell = leaf_at(tree, x + (around % 5 - 2) * graph.cell_size, y + (around // 5 - 2) * graph.cell_size)
         node, gap = NO_NODE, max_rise + graph.squares[cell, 2]
         for floor in range(graph.first_node[cell], graph.first_node[cell + 1]):
-            if abs(graph.places[floor, 2] - z) < gap:
-                node, gap = floor, abs(graph.places[floor, 2] - z)
-        if node == NO_NODE or field.room[node] < field.radius:
+            if abs(graph.positions[floor, 2] - z) < gap:
+                node, gap = floor, abs(graph.positions[floor, 2] - z)
+        if node == NO_NODE or field.clearance[node] < field.radius:
             continue
-        dx, dy = graph.places[node, 0] - x, graph.places[node, 1] - y
+        dx, dy = graph.positions[node, 0] - x, graph.positions[node, 1] - y
         if norm(dx, dy) >= least:
             continue
-        is_open = field.room[node] - norm(dx, dy) >= field.radius
-        if is_open or _is_clear(walls, near[: list_near(walls, x, y, z, near)], x, y, dx, dy, field.radius):
+        is_open = field.clearance[node] - norm(dx, dy) >= field.radius
+        if is_open or _is_clear(
+            walls, near[: gather_walls(walls, x, y, z, near)], x, y, dx, dy, field.radius
+        ):
             found, least = node, norm(dx, dy)
             if not probe:
                 break
     return found
 
 
-@jit.routine
+@jit.large_helper
 def _is_clear(walls: Walls, near: Ints, x: float, y: float, dx: float, dy: float, clearance: float) -> bool:
     """Returns whether a straight move keeps `clearance` from walls, or gets no nearer than its ends are."""
     for wall in near:
-        gap = gap_to(walls.segments, wall, x, y)
+        gap = gap_to_wall(walls.segments, wall, x, y)
         if gap < norm(dx, dy) + clearance:
-            least = min(clearance, min(gap, gap_to(walls.segments, wall, x + dx, y + dy)))
-            if gap_along(walls.segments, wall, x, y, dx, dy) < max(least - 0.02 * clearance, 1e-9):
+            least = min(clearance, min(gap, gap_to_wall(walls.segments, wall, x + dx, y + dy)))
+            if least_gap_along(walls.segments, wall, x, y, dx, dy) < max(least - 0.02 * clearance, 1e-9):
                 return False
     return True
 
 
 @jit.kernel(parallel=True)
-def lead(
-    graph: Graph, field: Field, walls: Walls, nodes: Ints, positions: Floats, speeds: Floats, vectors: Floats
+def follow_routes(
+    graph: NavGraph,
+    field: RouteField,
+    walls: Walls,
+    nodes: Ints,
+    positions: Floats,
+    speeds: Floats,
+    vectors: Floats,
 ) -> None:
     """Replaces each straight vector to the target with one that points along the route, and is as long."""
     for block in jit.prange((len(nodes) + jit.BLOCK - 1) // jit.BLOCK):
-        listed = np.empty(walls.most_listed, np.int64)
+        listed = np.empty(walls.max_gathered, np.int64)
         for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(nodes))):
             _follow_route(graph, field, walls, nodes[row], positions[row], speeds[row], vectors[row], listed)
 
 
-@jit.routine
+@jit.large_helper
 def _follow_route(
-    graph: Graph,
-    field: Field,
+    graph: NavGraph,
+    field: RouteField,
     walls: Walls,
     node: int,
     point: Floats,
@@ -104,15 +122,15 @@ def _follow_route(
     distance = norm(dx, dy)
     length = distance + (field.length[anchor] if field.kind[anchor] == EN_ROUTE else 0.0)
     # Looking past the corner rounds it off, but must not cut far into a costly area.
-    sight = max(LOOK_AHEAD * graph.finest, 2 * graph.sides[anchor])
-    sight = min(sight, 3 * graph.uniform[anchor] + graph.finest)
+    sight = max(LOOK_AHEAD * graph.cell_size, 2 * graph.sides[anchor])
+    sight = min(sight, 3 * graph.uniform_radius[anchor] + graph.cell_size)
     looks_past = distance < sight and not is_in_sight
-    if looks_past or field.room[node] < _NEAR_A_WALL * graph.finest:
-        near, beyond = listed[: list_near(walls, x, y, point[2], listed)], 0.0
+    if looks_past or field.clearance[node] < _NEAR_A_WALL * graph.cell_size:
+        near, beyond = listed[: gather_walls(walls, x, y, point[2], listed)], 0.0
         if looks_past:
             clearance = field.radius * (1 + (MIN_CLEARANCE - 1) * min(speed / _FULL_CLEARANCE_SPEED, 1.0))
             beyond = _visible_route_length(field, walls, near, anchor, x, y, sight - distance, clearance)
-            beyond = max(beyond, graph.finest / 2 - distance)
+            beyond = max(beyond, graph.cell_size / 2 - distance)
         if beyond > 0:
             dx, dy = _point_on_route(field, anchor, beyond)
             dx, dy = dx - x, dy - y
@@ -122,9 +140,16 @@ def _follow_route(
     vector[0], vector[1] = dx * scale, dy * scale
 
 
-@jit.routine
+@jit.large_helper
 def _visible_route_length(
-    field: Field, walls: Walls, near: Ints, anchor: int, x: float, y: float, limit: float, clearance: float
+    field: RouteField,
+    walls: Walls,
+    near: Ints,
+    anchor: int,
+    x: float,
+    y: float,
+    limit: float,
+    clearance: float,
 ) -> float:
     """Returns how many metres of the route beyond an anchor can be reached in a clear straight line."""
     seen, tried = 0.0, limit
@@ -138,21 +163,27 @@ def _visible_route_length(
     return seen
 
 
-@jit.routine
+@jit.large_helper
 def _vector_past_walls(
-    graph: Graph, field: Field, walls: Walls, near: Ints, node: int, anchor: int, move: tuple[float, ...]
+    graph: NavGraph,
+    field: RouteField,
+    walls: Walls,
+    near: Ints,
+    node: int,
+    anchor: int,
+    move: tuple[float, ...],
 ) -> tuple[float, float]:
     """Returns the move's vector or, where walls hide that from the agent, one that joins its node's line."""
     x, y, dx, dy = move
-    sight, clearance = LOOK_AHEAD * graph.finest, _GRAZING * field.radius
+    sight, clearance = LOOK_AHEAD * graph.cell_size, _GRAZING * field.radius
     fraction = min(sight / max(norm(dx, dy), 1e-9), 1.0)
     if _is_clear(walls, near, x, y, dx * fraction, dy * fraction, clearance):
         return dx, dy
-    to_x, to_y = graph.places[node, 0] - x, graph.places[node, 1] - y
+    to_x, to_y = graph.positions[node, 0] - x, graph.positions[node, 1] - y
     line_x, line_y = field.aim[anchor, 0] - x - to_x, field.aim[anchor, 1] - y - to_y
     line = max(norm(line_x, line_y), 1e-9)
     line_x, line_y = line_x / line, line_y / line
-    seen = min(max(graph.finest / 2 - to_x * line_x - to_y * line_y, 0.0), line)
+    seen = min(max(graph.cell_size / 2 - to_x * line_x - to_y * line_y, 0.0), line)
     limit = min(line - seen, sight)
     for step in range(1, _BISECTIONS + 1):
         tried = seen + limit / (1 << step)
@@ -162,7 +193,7 @@ def _vector_past_walls(
 
 
 @jit.helper
-def _point_on_route(field: Field, node: int, metres: float) -> tuple[float, float]:
+def _point_on_route(field: RouteField, node: int, metres: float) -> tuple[float, float]:
     """Returns the point `metres` along the route from a node's aim, or where that route stops."""
     while field.kind[node] == EN_ROUTE:
         following = field.anchor[node]
@@ -175,11 +206,11 @@ def _point_on_route(field: Field, node: int, metres: float) -> tuple[float, floa
 
 
 @jit.kernel()
-def seconds_left(
-    graph: Graph, field: Field, grid: Grid, nodes: Ints, positions: Floats, speeds: Floats
+def travel_times(
+    graph: NavGraph, field: RouteField, grid: Grid, nodes: Ints, positions: Floats, speeds: Floats
 ) -> Floats:
     """Returns the seconds that each route takes at the agent's speed, and through each jam at the jam's."""
-    seconds, near = np.empty(len(nodes)), np.empty(FOUND_SIZE, np.uint32)
+    seconds, near = np.empty(len(nodes)), np.empty(QUERY_BUFFER_SIZE, np.uint32)
     for row in range(len(nodes)):
         node, x, y, z = field.anchor[nodes[row]], positions[row, 0], positions[row, 1], positions[row, 2]
         cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % SHORT_OF_AIM_COST
@@ -187,7 +218,7 @@ def seconds_left(
         seconds[row] = cost / speeds[row] + (BLOCKED_COST if field.cost[nodes[row]] >= BLOCKED_COST else 0.0)
         stride = 1.0
         for _ in range(4 * _JAM_SIGHT):
-            dx, dy, rise = field.aim[node, 0] - x, field.aim[node, 1] - y, graph.places[node, 2] - z
+            dx, dy, rise = field.aim[node, 0] - x, field.aim[node, 1] - y, graph.positions[node, 2] - z
             leg = norm(dx, dy)
             fraction = min(stride / max(leg, 1e-9), 1.0)
             x, y, z = x + dx * fraction, y + dy * fraction, z + rise * fraction
@@ -206,7 +237,7 @@ def seconds_left(
 @jit.helper
 def _jam_speed_at(grid: Grid, x: float, y: float, z: float, near: Ints) -> float:
     """Returns the speed of the jam at a point, or infinity if there is none."""
-    count, sum_x, sum_y = gather(grid, x, y, z, _JAM_RADIUS, near), 0.0, 0.0
+    count, sum_x, sum_y = query_grid(grid, x, y, z, _JAM_RADIUS, near), 0.0, 0.0
     for slot in near[:count]:
         sum_x, sum_y = sum_x + grid.bodies[slot, VELOCITY_X], sum_y + grid.bodies[slot, VELOCITY_Y]
     return max(norm(sum_x, sum_y) / count, _MIN_JAM_SPEED) if count >= _JAM_COUNT else math.inf
@@ -215,9 +246,9 @@ def _jam_speed_at(grid: Grid, x: float, y: float, z: float, near: Ints) -> float
 @jit.kernel()
 def are_in_sight(walls: Walls, positions: Floats, vectors: Floats, clearance: float) -> Bools:
     """Returns whether the straight move from each position along its vector is clear of the walls."""
-    seen, near = np.zeros(len(positions), np.bool_), np.empty(walls.most_listed, np.int64)
+    seen, near = np.zeros(len(positions), np.bool_), np.empty(walls.max_gathered, np.int64)
     for row in range(len(positions)):
         x, y = positions[row, 0], positions[row, 1]
-        count = list_near(walls, x, y, positions[row, 2], near)
+        count = gather_walls(walls, x, y, positions[row, 2], near)
         seen[row] = _is_clear(walls, near[:count], x, y, vectors[row, 0], vectors[row, 1], clearance)
     return seen

@@ -8,20 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints, repeated
-from ..base.cache import digest_of, kept
+from ..base.arrays import Bools, Floats, Ints, repeat_indices
+from ..base.cache import digest_of, get_or_build
 from ..base.columns import NONE
-from ..base.vectors import lengths
+from ..base.vectors import xy_lengths
 from ..environment.geometry.wall_cutting import level_of
 from ..environment.geometry.walls import HIGH, NO_SEGMENTS, Walls, index_walls
-from ..environment.obstacles import WallSet
 from ..environment.targets import Targets
+from ..environment.wall_set import WallSet
 from ..scene.model import Scene
 from ..spatial.grid import Grid
 from .cost_areas import cost_areas_of
-from .nav_graph import LOOK_AHEAD, Graph, Room, build_nav_graph, clearance_among
-from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, SHORT_OF_AIM_COST, Field, spread
-from .route_following import NO_NODE, are_in_sight, find_nodes, lead, seconds_left
+from .nav_graph import LOOK_AHEAD, Clearance, NavGraph, build_nav_graph, clearance_among
+from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, SHORT_OF_AIM_COST, RouteField, run_dijkstra
+from .route_following import NO_NODE, are_in_sight, find_nodes, follow_routes, travel_times
 
 # Bodies are planned for in widths: four to each doubling of the radius, which share a graph.
 _PERSON_RADIUS, _WIDTHS_PER_DOUBLING, _NARROWEST = 0.2, 4, -14
@@ -30,17 +30,17 @@ _MAX_IDLE_NODES = 10_000_000  # in fields that are not in use
 _AIM_WEIGHT = 50.0  # metres of detour for each metre nearer to an aim that is out of reach
 
 
-class Leads(NamedTuple):
-    ways: Floats  # n x 2: each points along its route, and is as long as the route
+class RouteVectors(NamedTuple):
+    vectors: Floats  # n x 2: each points along its route, and is as long as the route
     is_routed: Bools
-    is_barred: Bools  # the route leads only to a closed door, or to an obstacle that has yet to move
+    is_blocked: Bools  # the route leads only to a closed door, or to an obstacle that has yet to move
 
 
-class Chart(NamedTuple):
+class _RouteMap(NamedTuple):
     """A route field, with the graph and walls that are needed to follow it."""
 
-    graph: Graph
-    field: Field
+    graph: NavGraph
+    field: RouteField
     walls: Walls
 
 
@@ -48,12 +48,12 @@ class Chart(NamedTuple):
 class _CachedGraph:
     """A navigation graph, with its static walls and the route fields over it."""
 
-    graph: Graph
+    graph: NavGraph
     walls: Walls
-    still: Room
-    maps: dict[tuple[bytes, int], tuple[tuple[bytes, bytes], Chart]]  # by target and width, with a stamp
+    still: Clearance
+    maps: dict[tuple[bytes, int], tuple[tuple[bytes, bytes], _RouteMap]]  # by target and width, with a stamp
     resting: bytes = b""  # the digest of the resting obstacles
-    now: tuple[Walls, Room] | None = None  # with those obstacles
+    now: tuple[Walls, Clearance] | None = None  # with those obstacles
 
 
 _GraphCache = dict[tuple[float, float], _CachedGraph]  # by cell size and floor height
@@ -64,50 +64,52 @@ class RoutePlanner:
 
     def __init__(self, scene: Scene, wall_set: WallSet, targets: Targets) -> None:
         self._wall_set, self._targets, self._cost_areas = wall_set, targets, cost_areas_of(scene)
-        self._movers = wall_set.resting_places()
-        self.has_set = bool(len(wall_set.still) or len(self._movers) or self._cost_areas)
+        self._movers = wall_set.resting_segments()
+        self.needs_routes = bool(len(wall_set.still) or len(self._movers) or self._cost_areas)
         self._has_storeys = not wall_set.terrain and any(
             np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers)
         )
         digest = digest_of(wall_set.digest, self._movers, *itertools.chain(*self._cost_areas))
-        self._graphs: _GraphCache = kept(f"routes {wall_set.outlook}", digest, dict)
+        self._graphs: _GraphCache = get_or_build(f"routes {wall_set.nav_layer}", digest, dict)
         self._max_rise = scene.walking.headroom / 2 if wall_set.terrain else math.inf
         self._time, self._resting, self._resting_digest = 0.0, NO_SEGMENTS, digest_of(NO_SEGMENTS)
         self._in_use: list[set[int]] = [set(), set()]
 
-    def move_on(self, time: float, walls: Walls) -> None:
+    def update(self, time: float, walls: Walls) -> None:
         """Sets the time, and notes which moving obstacles are at rest and so must be routed round."""
         self._time, self._in_use = time, [self._in_use[-1], set()]
-        resting = walls.segments[walls.first_moving : walls.first_under_way]
+        resting = walls.segments[walls.first_movable : walls.first_in_motion]
         if swaying := self._wall_set.swaying_at(time):
             resting = np.concatenate([resting, *swaying])
         if not np.array_equal(resting, self._resting):
             self._resting, self._resting_digest = resting, digest_of(resting)
 
-    def leads(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats) -> Leads:
+    def route_vectors(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats) -> RouteVectors:
         """Returns each route's vector, or the straight one without a route. Non-targets count as NONE."""
-        vectors = self._targets.ways_to(targets, points, np.arange(len(points)), self._time)
-        found = Leads(vectors, np.zeros(len(vectors), bool), np.zeros(len(vectors), bool))
+        vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
+        found = RouteVectors(vectors, np.zeros(len(vectors), bool), np.zeros(len(vectors), bool))
         for route_map, rows, nodes in self._by_map(targets, points, radius):
             routed = vectors[rows]
-            lead(*route_map, nodes, points[rows], speeds[rows], routed)
+            follow_routes(*route_map, nodes, points[rows], speeds[rows], routed)
             vectors[rows], found.is_routed[rows] = routed, True
-            found.is_barred[rows] = route_map.field.cost[nodes] >= BLOCKED_COST
+            found.is_blocked[rows] = route_map.field.cost[nodes] >= BLOCKED_COST
         return found
 
-    def seconds(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats, grid: Grid) -> Floats:
+    def travel_times(
+        self, targets: Ints, points: Floats, radius: Floats, speeds: Floats, grid: Grid
+    ) -> Floats:
         """Returns the seconds to each target at these speeds, allowing for jams; infinite without a route."""
-        if not self.has_set:
+        if not self.needs_routes:
             return self._targets.distances(targets, points, np.arange(len(points)), self._time) / speeds
         seconds = np.full(len(points), np.inf)
         for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
-            seconds[rows] = seconds_left(graph, field, grid, nodes, points[rows], speeds[rows])
+            seconds[rows] = travel_times(graph, field, grid, nodes, points[rows], speeds[rows])
         return seconds
 
-    def routes(self, targets: Ints, points: Floats, radius: Floats) -> list[Floats | None]:
+    def route_corners(self, targets: Ints, points: Floats, radius: Floats) -> list[Floats | None]:
         """Returns the corners (n x 3) of each route, or None where there is no route."""
-        if not self.has_set:
-            vectors = self._targets.ways_to(targets, points, np.arange(len(points)), self._time)
+        if not self.needs_routes:
+            vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
             return list(np.stack([points, points + np.pad(vectors, ((0, 0), (0, 1)))], axis=1))
         routes: list[Floats | None] = [None] * len(points)
         for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
@@ -115,22 +117,24 @@ class RoutePlanner:
                 corners = [field.anchor[node]]
                 while field.anchor[corners[-1]] != corners[-1]:
                     corners.append(field.anchor[corners[-1]])
-                path = np.column_stack([field.aim[corners], graph.places[corners, 2]])
+                path = np.column_stack([field.aim[corners], graph.positions[corners, 2]])
                 routes[row] = np.vstack([points[row], path])
         return routes
 
-    def nodes_of(self, points: Floats, radius: float) -> Iterator[tuple[Graph, Bools, Ints]]:
+    def locate_nodes(self, points: Floats, radius: float) -> Iterator[tuple[NavGraph, Bools, Ints]]:
         """Yields each graph that the points are on, which of its edges fit the body, and their nodes."""
         targets, radii = np.zeros(len(points), int), np.full(len(points), radius)
         for _, width, level, rows in self._by_field(targets, points, radii):
             cached = self._graph_for(width, level)
             blank = _blank_field(cached.graph, cached.still.nodes, width)
             nodes = find_nodes(cached.graph, blank, cached.walls, points[rows], self._max_rise)
-            yield cached.graph, cached.still.steps >= blank.radius, nodes[nodes != NO_NODE]
+            yield cached.graph, cached.still.edges >= blank.radius, nodes[nodes != NO_NODE]
 
-    def _by_map(self, targets: Ints, points: Floats, radius: Floats) -> Iterator[tuple[Chart, Ints, Ints]]:
+    def _by_map(
+        self, targets: Ints, points: Floats, radius: Floats
+    ) -> Iterator[tuple[_RouteMap, Ints, Ints]]:
         """Yields each route map with the rows that have a route on it, and their nodes."""
-        for target, width, level, rows in self._by_field(self._targets.only(targets), points, radius):
+        for target, width, level, rows in self._by_field(self._targets.only_targets(targets), points, radius):
             route_map = self._map_for(self._graph_for(width, level), target, width)
             nodes = find_nodes(*route_map, points[rows], self._max_rise)
             has_route = nodes != NO_NODE
@@ -141,7 +145,7 @@ class RoutePlanner:
         self, targets: Ints, points: Floats, radius: Floats
     ) -> Iterator[tuple[int, int, float, Ints]]:
         """Yields (target, width, floor height, rows) for the queries that can share a route field."""
-        if not self.has_set or not len(targets):
+        if not self.needs_routes or not len(targets):
             return
         widths = np.ceil(_WIDTHS_PER_DOUBLING * np.log2(radius / _PERSON_RADIUS) - 1e-4).clip(_NARROWEST)
         levels = level_of(points[:, 2]) if self._has_storeys else np.zeros(len(points))
@@ -163,18 +167,18 @@ class RoutePlanner:
             self._graphs[cell_size, level] = _CachedGraph(graph, walls, clearance, {})
         return self._graphs[cell_size, level]
 
-    def _map_for(self, cached: _CachedGraph, target: int, width: int) -> Chart:
+    def _map_for(self, cached: _CachedGraph, target: int, width: int) -> _RouteMap:
         """Returns the route map to a target, made anew if the target or the resting obstacles have moved."""
         time = math.floor(self._time / _REPLAN_INTERVAL + 1e-6) * _REPLAN_INTERVAL
         key = (self._targets.digest(target), width)
-        stamp = (self._targets.pose(target, time), self._resting_digest)
+        stamp = (self._targets.pose_digest(target, time), self._resting_digest)
         if key not in cached.maps or cached.maps[key][0] != stamp:
             self._evict_idle_maps()
             walls, clearance = self._with_resting_obstacles(cached)
             field = _blank_field(cached.graph, clearance.nodes, width)
             self._mark_route_ends(cached, field, target, time)
-            spread(cached.graph, cached.still, clearance.steps, field)
-            cached.maps[key] = stamp, Chart(cached.graph, field, walls)
+            run_dijkstra(cached.graph, cached.still, clearance.edges, field)
+            cached.maps[key] = stamp, _RouteMap(cached.graph, field, walls)
         self._in_use[-1].add(id(cached.maps[key][1]))
         return cached.maps[key][1]
 
@@ -186,36 +190,36 @@ class RoutePlanner:
             for key, (_, route_map) in cached.maps.items()
             if id(route_map) not in in_use
         ]
-        if sum(len(cached.graph.places) + 1000 for cached, _ in idle) > _MAX_IDLE_NODES:
+        if sum(len(cached.graph.positions) + 1000 for cached, _ in idle) > _MAX_IDLE_NODES:
             for cached, key in idle:
                 del cached.maps[key]
 
-    def _with_resting_obstacles(self, cached: _CachedGraph) -> tuple[Walls, Room]:
+    def _with_resting_obstacles(self, cached: _CachedGraph) -> tuple[Walls, Clearance]:
         if not len(self._resting):
             return cached.walls, cached.still
         if not cached.now or cached.resting != self._resting_digest:
             among = clearance_among(cached.graph, index_walls(self._resting, cached.walls.reach))
-            clearance = Room(*map(np.minimum, cached.still, among))
+            clearance = Clearance(*map(np.minimum, cached.still, among))
             walls = cached.walls.with_movers(self._resting, NO_SEGMENTS, np.zeros((0, 4)))
             cached.resting, cached.now = self._resting_digest, (walls, clearance)
         return cached.now
 
-    def _mark_route_ends(self, cached: _CachedGraph, field: Field, target: int, time: float) -> None:
+    def _mark_route_ends(self, cached: _CachedGraph, field: RouteField, target: int, time: float) -> None:
         """Marks the nodes of a blank field at which routes to the target end."""
         graph, targets = cached.graph, self._targets
         nodes = np.flatnonzero(cached.still.nodes >= field.radius)
-        rise = targets.heights_off(np.full(len(nodes), target), graph.places[nodes, 2], time)
+        rise = targets.vertical_gaps(np.full(len(nodes), target), graph.positions[nodes, 2], time)
         nodes = nodes[rise <= graph.sides[nodes]]
         goals = np.full(len(nodes), target)
-        vectors = targets.ways_to(goals, graph.places, nodes, time)
-        distance = lengths(vectors)
-        last = targets.distances(goals, graph.places, nodes, time) == 0
+        vectors = targets.offsets_to_aims(goals, graph.positions, nodes, time)
+        distance = xy_lengths(vectors)
+        last = targets.distances(goals, graph.positions, nodes, time) == 0
         field.kind[nodes[last]] = ROUTE_END
         field.cost[nodes[last]] = SHORT_OF_AIM_COST + _AIM_WEIGHT * distance[last]
-        sees = distance <= np.minimum(1.5 * graph.sides[nodes], field.room[nodes] - field.radius)
-        close = np.flatnonzero(distance <= 3 * graph.finest)
-        sees[close] |= are_in_sight(cached.walls, graph.places[nodes[close]], vectors[close], field.radius)
-        sees |= distance <= np.minimum(0.71 * graph.sides[nodes], field.room[nodes])
+        sees = distance <= np.minimum(1.5 * graph.sides[nodes], field.clearance[nodes] - field.radius)
+        close = np.flatnonzero(distance <= 3 * graph.cell_size)
+        sees[close] |= are_in_sight(cached.walls, graph.positions[nodes[close]], vectors[close], field.radius)
+        sees |= distance <= np.minimum(0.71 * graph.sides[nodes], field.clearance[nodes])
         sees[sees] = _is_aim_visible_to_neighbours(cached, nodes[sees], vectors[sees], field.radius)
         nodes = nodes[sees]
         field.kind[nodes], field.cost[nodes] = IN_SIGHT, distance[sees] * graph.costs[nodes]
@@ -225,24 +229,24 @@ class RoutePlanner:
 def _is_aim_visible_to_neighbours(cached: _CachedGraph, ends: Ints, vectors: Floats, radius: float) -> Bools:
     """Returns which ends' neighbours can see the aim too, as they head straight for it; at least one."""
     graph = cached.graph
-    owner, nth = repeated(graph.first_step[ends + 1] - graph.first_step[ends])
-    edges = graph.first_step[ends[owner]] + nth
-    leads_out = (cached.still.steps[edges] >= radius) & ~np.isin(graph.steps[edges], ends)
-    owner, points = owner[leads_out], graph.places[graph.steps[edges[leads_out]]]
-    onward = graph.places[ends[owner], :2] + vectors[owner] - points[:, :2]
+    owner, nth = repeat_indices(graph.first_edge[ends + 1] - graph.first_edge[ends])
+    edges = graph.first_edge[ends[owner]] + nth
+    leads_out = (cached.still.edges[edges] >= radius) & ~np.isin(graph.edge_ends[edges], ends)
+    owner, points = owner[leads_out], graph.positions[graph.edge_ends[edges[leads_out]]]
+    onward = graph.positions[ends[owner], :2] + vectors[owner] - points[:, :2]
     is_open = np.ones(len(ends), bool)
     is_open[owner[~are_in_sight(cached.walls, points, onward, radius)]] = False
-    return is_open if is_open.any() else lengths(vectors) <= lengths(vectors).min(initial=np.inf)
+    return is_open if is_open.any() else xy_lengths(vectors) <= xy_lengths(vectors).min(initial=np.inf)
 
 
-def _blank_field(graph: Graph, clearance: Floats, width: int) -> Field:
+def _blank_field(graph: NavGraph, clearance: Floats, width: int) -> RouteField:
     """Returns a field for bodies of this width in which no node has a route yet."""
     count = len(clearance)
-    return Field(
+    return RouteField(
         radius=_PERSON_RADIUS * 2 ** (width / _WIDTHS_PER_DOUBLING),
-        room=clearance,
+        clearance=clearance,
         kind=np.zeros(count, np.int8),
-        aim=graph.places[:, :2].copy(),
+        aim=graph.positions[:, :2].copy(),
         anchor=np.arange(count, dtype=np.int32),
         cost=np.full(count, np.inf),
         length=np.zeros(count),

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array, Floats, Ints
-from ..base.columns import name_in, type_in
-from ..base.files import PathLike, replacing
+from ..base.columns import property_name_of, property_type_of
+from ..base.files import PathLike, atomic_write
 from ..base.values import Type
 from .recording import Chunk, Recording, property_channel
 
@@ -41,7 +41,7 @@ def csv_steps(
     indices = {
         frame: shown - start for frame, shown in retiming.items() if 0 <= shown - start <= len(rows) - 1
     }
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(_encoded([",".join(table.header()) + "\n"]))
         for done, (frame, index) in enumerate(indices.items()):
             nearest = math.floor(index + 0.5)
@@ -96,14 +96,14 @@ class _Table:
                 recording.storage.legend.texts,
             ),
         )
-        has_entities = Type.ENTITY in map(type_in, recording.storage.requested_columns)
+        has_entities = Type.ENTITY in map(property_type_of, recording.storage.requested_columns)
         self._entities = _cells(recording.entity_names if has_entities else ())
 
     def header(self) -> Iterator[str]:
         yield from _HEADER
         for column in self._recording.storage.requested_columns:
-            for suffix in _SUFFIXES.get(type_in(column), [""]):
-                name = name_in(column) + suffix
+            for suffix in _SUFFIXES.get(property_type_of(column), [""]):
+                name = property_name_of(column) + suffix
                 yield _quoted(f"property.{name}" if name in _HEADER else name)
 
     def lines(self, frame: int, index: int, moment: _Moment, chosen: Ints) -> Iterator[str]:
@@ -131,9 +131,9 @@ class _Table:
         return map(line.__mod__, zip(*(column.tolist() for column in columns), strict=True))
 
     def _property_cells(self, column: str, values: Array) -> list[Array]:
-        if type_in(column) is Type.TEXT:
+        if property_type_of(column) is Type.TEXT:
             return [self._texts[values]]
-        if type_in(column) is Type.ENTITY:
+        if property_type_of(column) is Type.ENTITY:
             return [self._entities[self._recording.storage.legend.decode(Type.ENTITY, values)]]
         parts = values.reshape(len(values), -1).T.astype(float).tolist()
         return [np.array([f"{value:.7g}" for value in part], object) for part in parts]
@@ -145,10 +145,10 @@ def _cells(texts: Iterable[str]) -> Array:
 
 
 def _quoted(text: str) -> str:
-    return '"' + as_text(text).replace('"', '""') + '"'
+    return '"' + escape_formula(text).replace('"', '""') + '"'
 
 
-def as_text(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Puts an apostrophe before what looks like a formula, which a spreadsheet would run even in quotes."""
     is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
     return "'" * is_formula + text

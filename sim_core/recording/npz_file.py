@@ -10,14 +10,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.errors import HanibalError, newer_format
-from ..base.files import PathLike, check_regular_file, reason_of, replacing
-from ..base.stepwise import finished
+from ..base.errors import HanibalError, newer_format_message
+from ..base.files import PathLike, atomic_write, check_regular_file, open_error_reason
+from ..base.stepwise import run_to_end
 from .recording import (
     CHANNELS,
-    OCCASIONAL,
+    OPTIONAL_CHANNELS,
     Chunk,
-    Details,
+    DebugDetails,
     Firings,
     Legend,
     Recording,
@@ -37,11 +37,11 @@ _MAX_QUOTED = 100  # characters
 
 
 def save_recording(recording: Recording, path: PathLike) -> None:
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         np.savez(stream, **_arrays_of(recording))
 
 
-def packed(recording: Recording) -> Generator[float, None, bytes]:
+def compress_in_steps(recording: Recording) -> Generator[float, None, bytes]:
     """Returns a recording's file as compressed bytes, and yields the share done meanwhile."""
     stream, arrays = io.BytesIO(), _arrays_of(recording)
     done, total = 0, sum(values.nbytes for values in arrays.values())
@@ -58,9 +58,9 @@ def packed(recording: Recording) -> Generator[float, None, bytes]:
     return stream.getvalue()
 
 
-def packed_at_once(recording: Recording) -> bytes:
+def compress_recording(recording: Recording) -> bytes:
     """Returns a recording's file as compressed bytes."""
-    return finished(packed(recording))
+    return run_to_end(compress_in_steps(recording))
 
 
 def _is_worth_deflating(raw: memoryview) -> bool:
@@ -89,13 +89,13 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "columns": storage.columns,
         "shared": list(storage.shared),
         "texts": legend.texts,
-        "fixtures": legend.fixtures,
+        "fixtures": legend.static_entities,
         "unused": recording.unused,
         "details": details
         and {
             "brains": details.brains,
             "emitter_brains": details.emitter_brains,
-            "firings": details.firings.ways,
+            "firings": details.firings.transitions,
         },
     }
     arrays: dict[str, Any] = {
@@ -123,12 +123,12 @@ def load_recording(path: PathLike) -> Recording:
         check_regular_file(path)
         stream = open(path, "rb")  # noqa: SIM115
     except (OSError, ValueError) as error:
-        raise HanibalError(f"Cannot read {path}: {reason_of(error)}. Check the path.") from None
+        raise HanibalError(f"Cannot read {path}: {open_error_reason(error)}. Check the path.") from None
     with stream:
-        return unpacked(stream, str(path))
+        return read_recording(stream, str(path))
 
 
-def unpacked(stream: BinaryIO, label: str) -> Recording:
+def read_recording(stream: BinaryIO, label: str) -> Recording:
     """Reads and checks a recording's file. `label` names it in error messages."""
     try:
         with np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
@@ -151,7 +151,7 @@ def unpacked(stream: BinaryIO, label: str) -> Recording:
 def _read_arrays(arrays: Mapping[str, Array]) -> Recording:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
-        raise HanibalError(newer_format(header["format"], FORMAT))
+        raise HanibalError(newer_format_message(header["format"], FORMAT))
     check_header(header)
     channels = [*CHANNELS, *map(property_channel, header["columns"])]
     storage = Storage(
@@ -182,7 +182,7 @@ def _read_arrays(arrays: Mapping[str, Array]) -> Recording:
 
 
 def _read_chunk(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chunk:
-    names = [*names, *(name for name in OCCASIONAL if f"{number}/{name}" in arrays)]
+    names = [*names, *(name for name in OPTIONAL_CHANNELS if f"{number}/{name}" in arrays)]
     channels = {name: arrays[f"{number}/{name}"] for name in names}
     frames = len(channels["alive"])
     for name, values in channels.items():
@@ -191,6 +191,6 @@ def _read_chunk(arrays: Mapping[str, Array], number: int, names: list[str]) -> C
     return Chunk(arrays[f"{number}/agents"], arrays[f"{number}/origin"], channels)
 
 
-def _read_details(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> Details:
+def _read_details(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> DebugDetails:
     firings = Firings(table["firings"], *(arrays[key] for key in _FIRING_KEYS))
-    return Details(table["brains"], table["emitter_brains"], firings)
+    return DebugDetails(table["brains"], table["emitter_brains"], firings)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array, Bools, Floats, Ints, Keys
-from ..base.columns import NONE, name_in, type_in
+from ..base.arrays import Array, Bools, Floats, Ints, RandomKeys
+from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
 
 # What is stored of each agent on each frame, besides its recorded properties.
@@ -22,7 +22,7 @@ CHANNELS: dict[str, Array] = {
     "phase": np.zeros(0, np.float32),
 }
 # Left out of a chunk in which they are all zero.
-OCCASIONAL: dict[str, Array] = {
+OPTIONAL_CHANNELS: dict[str, Array] = {
     "gesture": np.zeros(0, np.int16),  # the clip's index + 1
     "gesture_phase": np.zeros(0, np.float32),
     "gaze": np.zeros((0, 3), np.float32),
@@ -65,18 +65,18 @@ class Unused(NamedTuple):
 class Firings(NamedTuple):
     """The log of every transition that was taken, in order."""
 
-    ways: list[Any]  # as in the file's header: [brain, state, number, [[term, type], ...]] for each
+    transitions: list[Any]  # as in the file's header: [brain, state, number, [[term, type], ...]] for each
     tick: Ints
-    way: Ints  # an index into that list; NONE marks a respawning, and has no values
+    transition: Ints  # an index into that list; NONE marks a respawning, and has no values
     entity: Ints
     values: Floats  # for each: how many of that priority held, then its terms' values; NaN if not needed
 
     def value_counts(self) -> Ints:
         """Returns how many of `values` belong to each entry."""
-        return np.array([*(1 + len(terms) for *_, terms in self.ways), 0])[self.way]
+        return np.array([*(1 + len(terms) for *_, terms in self.transitions), 0])[self.transition]
 
 
-class Details(NamedTuple):
+class DebugDetails(NamedTuple):
     """What only the debugger needs."""
 
     brains: Mapping[str, Any]  # their tables in a scene file
@@ -88,7 +88,7 @@ class Legend(NamedTuple):
     """What the numbers in recorded properties stand for."""
 
     texts: list[str]
-    fixtures: list[str]  # the names of the entities that are not agents
+    static_entities: list[str]  # the names of the entities that are not agents
     entities: Ints  # each agent's entity number, rising
 
     def decode(self, kind: Type, values: Array) -> Array:
@@ -97,7 +97,7 @@ class Legend(NamedTuple):
             return np.array(self.texts, object)[values]
         if kind is not Type.ENTITY:
             return values
-        static_count, agents = len(self.fixtures), self.entities
+        static_count, agents = len(self.static_entities), self.entities
         # The last entry serves NONE, and agents that are in no frame.
         index = np.full(max(static_count, agents.max(initial=0) + 1) + 1, NONE, np.int32)
         index[:static_count] = len(agents) + np.arange(static_count)
@@ -129,7 +129,7 @@ class Storage:
     requested_columns: tuple[str, ...]  # those of them that the scene's `record` names
     shared: Mapping[str, Array]  # static entities' properties by frame, under "owner.column"
     legend: Legend
-    details: Details | None
+    details: DebugDetails | None
 
     def has_channel(self, name: str) -> bool:
         """Returns whether any chunk stores one of the optional channels, such as "gesture"."""
@@ -137,7 +137,7 @@ class Storage:
 
     def shared_types(self) -> list[Type]:
         """Returns the type of each entry of `shared`, in order."""
-        return [type_in(key.rpartition(".")[2]) for key in self.shared]
+        return [property_type_of(key.rpartition(".")[2]) for key in self.shared]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,7 +159,7 @@ class Recording:
     character: Ints  # for each agent, an index into `character_names`, or -1
     size: Floats  # for each agent, times its character's height
     unused: tuple[Unused, ...]
-    random_keys: Keys  # for each agent, what seeds its random numbers
+    random_keys: RandomKeys  # for each agent, what seeds its random numbers
     storage: Storage
 
     @property
@@ -227,7 +227,7 @@ class Recording:
     @functools.cached_property
     def properties(self) -> dict[str, Array]:
         """The agents' properties that `record` names. An entity is an index into `entity_names`, or -1."""
-        return {name_in(column): self.column(column) for column in self.storage.requested_columns}
+        return {property_name_of(column): self.column(column) for column in self.storage.requested_columns}
 
     @functools.cached_property
     def shared(self) -> dict[str, Array]:
@@ -235,7 +235,9 @@ class Recording:
         found = {}
         for key, values in self.storage.shared.items():
             owner, _, column = key.rpartition(".")
-            found[f"{owner}.{name_in(column)}"] = self.storage.legend.decode(type_in(column), values)
+            found[f"{owner}.{property_name_of(column)}"] = self.storage.legend.decode(
+                property_type_of(column), values
+            )
         return found
 
     @functools.cached_property
@@ -244,7 +246,7 @@ class Recording:
         agents = zip(self.emitter.tolist(), self.birth_number.tolist(), strict=True)
         return (
             *(agent_name(self.emitter_names[emitter], number) for emitter, number in agents),
-            *self.storage.legend.fixtures,
+            *self.storage.legend.static_entities,
         )
 
     def channel(self, name: str) -> Array:
@@ -258,7 +260,7 @@ class Recording:
 
     def column(self, column: str) -> Array:
         """Builds any of `storage.columns` as frames x agents, decoded as `properties` are."""
-        return self.storage.legend.decode(type_in(column), self.channel(property_channel(column)))
+        return self.storage.legend.decode(property_type_of(column), self.channel(property_channel(column)))
 
     def with_storage(self, **changes: Any) -> "Recording":
         """Returns a recording with some fields of its storage replaced, and no array built yet."""
@@ -267,7 +269,9 @@ class Recording:
     def _unpacked(self, channel: str) -> Array:
         """Copies a channel out of the chunks. It is meaningless where an agent is not alive."""
         chunks = self.storage.chunks
-        like = OCCASIONAL[channel][None] if channel in OCCASIONAL else chunks[0].channels[channel]
+        like = (
+            OPTIONAL_CHANNELS[channel][None] if channel in OPTIONAL_CHANNELS else chunks[0].channels[channel]
+        )
         dense = np.zeros(
             (self.frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
         )
@@ -283,13 +287,13 @@ class Recording:
         return dense
 
 
-def batches(recording: Recording, size: int) -> Iterator[Recording]:
+def agent_batches(recording: Recording, size: int) -> Iterator[Recording]:
     """Yields the agents in order, `size` at a time, so that nobody needs the arrays of a whole crowd."""
     for first in range(0, len(recording.emitter), size):
-        yield part_of(recording, first, first + size)
+        yield slice_agents(recording, first, first + size)
 
 
-def part_of(recording: Recording, first: int, stop: int) -> Recording:
+def slice_agents(recording: Recording, first: int, stop: int) -> Recording:
     """Returns a view of a range of agents. Entities remain indices into the whole recording's names."""
     chunks = []
     for chunk in recording.storage.chunks:
@@ -299,8 +303,8 @@ def part_of(recording: Recording, first: int, stop: int) -> Recording:
     return _with_agents(recording, slice(first, stop), chunks)
 
 
-def only(recording: Recording, agents: Ints) -> Recording:
-    """Returns a copy of some agents, given in rising order. Entities stay as in `part_of`."""
+def select_agents(recording: Recording, agents: Ints) -> Recording:
+    """Returns a copy of some agents, given in rising order. Entities stay as in `slice_agents`."""
     chunks = []
     for chunk in recording.storage.chunks:
         columns = np.flatnonzero(np.isin(chunk.agents, agents))

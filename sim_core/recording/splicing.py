@@ -8,11 +8,11 @@ import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.columns import NONE
-from .recording import OCCASIONAL, Chunk, Recording, only
+from .recording import OPTIONAL_CHANNELS, Chunk, Recording, select_agents
 
 
 @dataclass
-class Motion:
+class RecordedMotion:
     """A recording's arrays of these names, for some of its agents or for one."""
 
     alive: Bools
@@ -28,22 +28,22 @@ class Motion:
     pitch: Floats
     roll: Floats
 
-    def part(self, index: object) -> "Motion":
+    def part(self, index: object) -> "RecordedMotion":
         """Returns every array indexed alike, such as by some frames or by one agent."""
-        return Motion(**{name: values[index] for name, values in vars(self).items()})
+        return RecordedMotion(**{name: values[index] for name, values in vars(self).items()})
 
 
-def motion_of(recording: Recording) -> Motion:
+def motion_of(recording: Recording) -> RecordedMotion:
     """Builds all of a recording's motion as arrays of frames x agents, which the caller may change."""
     # A copy, so that the recording is not left holding the dense arrays.
     recording = dataclasses.replace(recording)
-    return Motion(*(getattr(recording, field.name) for field in dataclasses.fields(Motion)))
+    return RecordedMotion(*(getattr(recording, field.name) for field in dataclasses.fields(RecordedMotion)))
 
 
 def as_lock(recording: Recording, emitter: int) -> Recording:
     """Returns the recording of one emitter's agents, without what only the debugger needs."""
     columns = {column: [0] * (emitter in owners) for column, owners in recording.storage.columns.items()}
-    lock = only(recording, np.flatnonzero(recording.emitter == emitter))
+    lock = select_agents(recording, np.flatnonzero(recording.emitter == emitter))
     lock = lock.with_storage(columns=columns, shared={}, details=None)
     names = (recording.emitter_names[emitter],)
     return dataclasses.replace(lock, emitter=0 * lock.emitter, emitter_names=names, unused=())
@@ -61,7 +61,7 @@ def clips_played_by(
     return {recording.clip_names[index] for index in played - {NONE}}
 
 
-def matching(recording: Recording, emitter: int, birth_numbers: Ints) -> Ints:
+def find_agents(recording: Recording, emitter: int, birth_numbers: Ints) -> Ints:
     """Returns the recording's index for each of an emitter's birth numbers, or NONE."""
     agents = np.flatnonzero(recording.emitter == emitter)
     index_of = np.full(max(recording.birth_number[agents].max(initial=0), 0) + 2, NONE)
@@ -77,7 +77,7 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
     agents = np.full(len(other.emitter), NONE)
     for other_emitter, emitter in enumerate(emitters):
         rows = np.flatnonzero(other.emitter == other_emitter)
-        agents[rows] = matching(recording, emitter, other.birth_number[rows])
+        agents[rows] = find_agents(recording, emitter, other.birth_number[rows])
     columns = np.flatnonzero(agents != NONE)
     columns = columns[np.argsort(agents[columns])]
     first, agents = recording.first_frame - other.first_frame, agents[columns]
@@ -107,7 +107,9 @@ def _merged(names: tuple[str, ...], others: tuple[str, ...]) -> tuple[tuple[str,
     return merged, np.array([*map(merged.index, others), NONE])
 
 
-def with_motion(recording: Recording, agents: Ints, motion: Motion, sources: Ints | None = None) -> Recording:
+def with_motion(
+    recording: Recording, agents: Ints, motion: RecordedMotion, sources: Ints | None = None
+) -> Recording:
     """Returns the recording with new motion for `agents`, which rise.
 
     `sources` (frames x agents) are the frames from which their properties then come.
@@ -115,7 +117,7 @@ def with_motion(recording: Recording, agents: Ints, motion: Motion, sources: Int
     stored: dict[str, Array] = {name: values for name, values in vars(motion).items() if name != "position"}
     stored["gesture"] = motion.gesture + 1
     if sources is not None:
-        before = only(recording, agents)
+        before = select_agents(recording, agents)
         for name in recording.storage.chunks[0].channels.keys() - stored.keys() - {"offset"}:
             stored[name] = before.channel(name)[sources, np.arange(len(agents))]
     chunks, first = [], 0
@@ -141,7 +143,7 @@ def _spliced(chunk: Chunk, agents: Ints, position: Floats, new: dict[str, Array]
     new = {name: values[:, is_here] for name, values in new.items()}
     new["offset"] = position[:, is_here] - origin[columns]
     has_same_members, channels = np.array_equal(members, chunk.agents), {}
-    for name in dict.fromkeys([*chunk.channels, *(name for name in OCCASIONAL if new[name].any())]):
+    for name in dict.fromkeys([*chunk.channels, *(name for name in OPTIONAL_CHANNELS if new[name].any())]):
         before = chunk.channels.get(name)
         if (
             before is not None
@@ -150,7 +152,7 @@ def _spliced(chunk: Chunk, agents: Ints, position: Floats, new: dict[str, Array]
         ):
             channels[name] = before
             continue
-        like = OCCASIONAL[name][None] if before is None else before
+        like = OPTIONAL_CHANNELS[name][None] if before is None else before
         channels[name] = values = np.zeros((chunk.frames, len(members), *like.shape[2:]), like.dtype)
         if before is not None:
             values[:, old] = before[:, is_kept]

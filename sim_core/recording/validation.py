@@ -8,9 +8,9 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array, Bools
-from ..base.columns import NONE, blank, type_in
+from ..base.columns import NONE, blank_column, property_type_of
 from ..base.values import Type
-from .recording import CHANNELS, OCCASIONAL, Chunk, Details, Recording, property_channel
+from .recording import CHANNELS, OPTIONAL_CHANNELS, Chunk, DebugDetails, Recording, property_channel
 
 # [form] is a list of such, {str: form} a table of them, a tuple a row, and a set its alternatives.
 _HEADER: dict[str, object] = {
@@ -59,11 +59,11 @@ def check_arrays(recording: Recording) -> None:
         _require(_is_like(values, agents, _INTEGERS) and _lies_within(values, least, stop), name)
     # A locked crowd keeps those of its whole shot.
     _require(_is_like(legend.entities, (max(legend.entities.size, *agents),), _INTEGERS), "entity")
-    _require(_lies_within(legend.entities, 0, len(legend.fixtures) + limits.AGENTS), "entity")
+    _require(_lies_within(legend.entities, 0, len(legend.static_entities) + limits.AGENTS), "entity")
     _require(_is_like(recording.size, agents, _FLOATS), "size")
     _require(_is_like(recording.random_keys, agents, np.zeros(0, np.uint64)), "key")
     for (key, values), kind in zip(storage.shared.items(), storage.shared_types(), strict=True):
-        _require(_is_like(values, (frames,), blank(kind, 0)), key)
+        _require(_is_like(values, (frames,), blank_column(kind, 0)), key)
         _require(kind is not Type.TEXT or _lies_within(values, 0, len(legend.texts)), key)
     for number, chunk in enumerate(recording.storage.chunks):
         _check_chunk(recording, chunk, f"{number}/")
@@ -78,8 +78,8 @@ def _check_chunk(recording: Recording, chunk: Chunk, label: str) -> None:
         _lies_within(agents, 0, len(recording.emitter)) and (np.diff(agents) > 0).all(), f"{label}agents"
     )
     _require(_is_like(chunk.origin, (len(agents), 3), _FLOATS), f"{label}origin")
-    kinds = {property_channel(column): type_in(column) for column in recording.storage.columns}
-    likes = CHANNELS | OCCASIONAL | {name: blank(kind, 0) for name, kind in kinds.items()}
+    kinds = {property_channel(column): property_type_of(column) for column in recording.storage.columns}
+    likes = CHANNELS | OPTIONAL_CHANNELS | {name: blank_column(kind, 0) for name, kind in kinds.items()}
     indices = {
         "state": (0, len(recording.state_names)),
         "clip": (NONE, len(recording.clip_names)),
@@ -95,12 +95,12 @@ def _check_chunk(recording: Recording, chunk: Chunk, label: str) -> None:
         _require(name not in indices or _lies_within(values, *indices[name], where=alive), label + name)
 
 
-def _check_details(recording: Recording, details: Details) -> None:
+def _check_details(recording: Recording, details: DebugDetails) -> None:
     brains, firings = details.emitter_brains, details.firings
     _require(len(brains) == len(recording.emitter_names) and set(brains) <= details.brains.keys(), "brains")
-    for values in (firings.tick, firings.way, firings.entity):
-        _require(_is_like(values, (firings.way.size,), _INTEGERS), "firings")
-    _require(_lies_within(firings.way, NONE, len(firings.ways)), "firings/way")
+    for values in (firings.tick, firings.transition, firings.entity):
+        _require(_is_like(values, (firings.transition.size,), _INTEGERS), "firings")
+    _require(_lies_within(firings.transition, NONE, len(firings.transitions)), "firings/way")
     _require(_is_like(firings.values, (firings.value_counts().sum(),), _FLOATS), "firings/values")
 
 

@@ -92,7 +92,7 @@ GOAL_PROPERTIES = {
 }
 
 
-def merged(built_in: Property, declared: Property) -> Property:
+def merge_declaration(built_in: Property, declared: Property) -> Property:
     """Returns a built-in property overridden by a brain's declaration of it. A built-in cap stays."""
     if declared.type is not built_in.type:
         return built_in

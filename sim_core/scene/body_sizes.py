@@ -2,7 +2,7 @@
 
 from .character import Character
 from .model import Emitter, Scene
-from .sub_brains import agent_properties, family_of, is_born_aloft
+from .sub_brains import agent_properties, brain_hierarchy, is_born_aloft
 
 SHORTEST, TALLEST, GIANT = 1.5, 2.05, 2.7  # metres: the range of grown people, and where giants begin
 _WIDTH_SHARES = 0.15, 0.4  # a person's width, as shares of the height
@@ -13,7 +13,7 @@ def has_automatic_radius(scene: Scene, emitter: Emitter) -> bool:
     if "radius" in emitter.properties:
         return False
     owners = {("emitter", emitter.name)}
-    owners |= {("brain", brain.name) for brain in family_of(scene.brains, emitter.brain)}
+    owners |= {("brain", brain.name) for brain in brain_hierarchy(scene.brains, emitter.brain)}
     is_keyed = any(each.property == "radius" and (each.owner, each.name) in owners for each in scene.keyed)
     return agent_properties(scene.brains, emitter.brain)["radius"].automatic and not is_keyed
 

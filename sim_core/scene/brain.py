@@ -5,7 +5,18 @@ from dataclasses import dataclass
 
 from ..base.values import Property
 from .bodies_and_senses import WALKER
-from .decision_models import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
+from .decision_models import (
+    FUZZY,
+    GOALS,
+    STATES,
+    Agenda,
+    BehaviourSelector,
+    Ending,
+    Evolution,
+    ExpertSystem,
+    Goal,
+    Trigger,
+)
 from .settings import setting
 
 
@@ -55,10 +66,10 @@ class Brain:
     body: str = WALKER
     senses: tuple[str, ...] = ()
     triggers: tuple[Trigger, ...] = ()
-    expert: Expert | None = None
+    expert: ExpertSystem | None = None
     evolution: Evolution | None = None
     agenda: Agenda | None = None  # this or the selector chooses the state, in place of transitions
-    selector: Selector | None = None
+    selector: BehaviourSelector | None = None
 
     @property
     def kind(self) -> str:

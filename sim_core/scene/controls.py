@@ -22,7 +22,7 @@ _ZONE_EFFECTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Pose:
+class TransformSamples:
     """A control's transform samples; one if it is still. Shear, scale, rotation, position apply in turn."""
 
     frames: Floats
@@ -105,7 +105,7 @@ def _number(default: float, slider: tuple[float, float], unit: str, note: str, *
 _SHARE, _NOT_NEGATIVE = Range(0.0, 1.0), Range(0.0, 1e6)
 
 # The properties that each kind has. Like any other, they can be keyed, and changed by code.
-KNOBS: dict[Kind, dict[str, Property]] = {
+CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
     "map": {
         "low": _number(0.0, (-10, 10), "", "What black stands for"),
         "high": _number(1.0, (-10, 10), "", "What white stands for"),
@@ -136,7 +136,7 @@ KNOBS: dict[Kind, dict[str, Property]] = {
 }
 
 
-def phrase_of(kind: str) -> str:
+def control_label(kind: str) -> str:
     """Returns what messages call a kind of control."""
     phrases = {"map": "parameter map", "field": "vector field", "steered": "steered entity"}
     return phrases.get(kind, kind.replace("_", " "))

@@ -31,9 +31,9 @@ _TYPES = {
 _OPERATORS = {"product": "All multiplied", "min": "The lowest", "mean": "Their mean"}
 _RESUME_MODES = {"step": "At its step", "start": "From its start", "never": "It is given up"}
 _PARENT_SELECTIONS = {"roulette": "In proportion to fitness", "tournament": "The fitter of two"}
-ONE_CYCLE, UNTIL_ACHIEVED, UNTIL_SETTLED, DELETION_RULE = POLICIES = tuple(_POLICIES)
+ONE_CYCLE, UNTIL_ACHIEVED, UNTIL_ACHIEVED_OR_FAILED, DELETION_RULE = POLICIES = tuple(_POLICIES)
 NORMAL, OPPORTUNE, SIMULTANEOUS = BEHAVIOUR_TYPES = tuple(_TYPES)
-OPERATORS, RESUMPTIONS = tuple(_OPERATORS), tuple(_RESUME_MODES)
+OPERATORS, RESUME_MODES = tuple(_OPERATORS), tuple(_RESUME_MODES)
 
 NodeLocation: TypeAlias = tuple[float, ...] | None  # in the brain editor; None for the automatic layout
 # The (value, degree) of each corner, from left to right. Beyond its ends, the degree stays the same.
@@ -71,7 +71,7 @@ class Goal:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
+class GoalRule:
     """Puts a goal in the agent's queue when all its conditions hold."""
 
     goal: str
@@ -94,11 +94,11 @@ class Agenda:
 
     policy: str = setting(ONE_CYCLE, "Policy", "When a goal leaves the queue", choices=_POLICIES)
     queue: int = setting(8, "Queue", "How many goals it holds", low=1, high=limits.QUEUE)
-    rules: tuple[Rule, ...]
+    rules: tuple[GoalRule, ...]
 
 
 @dataclass(frozen=True)
-class Input:
+class FuzzyInput:
     """A number that fuzzy rules read."""
 
     value: str
@@ -110,7 +110,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Output:
+class FuzzyOutput:
     """A property that fuzzy rules conclude: a first-level decision element."""
 
     range: Range
@@ -130,14 +130,14 @@ class FuzzyRule:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Expert:
+class ExpertSystem:
     """A fuzzy expert system, whose rules conclude outputs from inputs."""
 
     every: str = _amount(
         "0", "Perceive Every", "Seconds between two runs of the fuzzy rules", stored_as="perception"
     )
-    inputs: Mapping[str, Input]
-    outputs: Mapping[str, Output]
+    inputs: Mapping[str, FuzzyInput]
+    outputs: Mapping[str, FuzzyOutput]
     rules: tuple[FuzzyRule, ...]
 
 
@@ -180,7 +180,7 @@ def usual_rest(behaviour_type: str) -> float:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selector:
+class BehaviourSelector:
     """A fuzzy brain's behaviours, and the settings by which one of them is selected."""
 
     operator: str = setting(

@@ -8,15 +8,15 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Floats, Ints
-from ..base.values import Draw, Property, Range, Value
+from ..base.values import Distribution, Property, Range, Value
 from ..recording.recording import Recording
 from .brain import Brain
 from .character import Character, Weights
-from .controls import KINDS, Form, Kind, Pose
-from .outcomes import Effort, Outcome, Varied
-from .placement import Curve, Density, Formation, Rate, Sampled, Volume
+from .controls import KINDS, Form, Kind, TransformSamples
+from .outcomes import Outcome, SearchSettings, Varied
+from .placement import Curve, Density, Formation, Rate, SampleMapPoints, Volume
 from .settings import REQUIRED, Unit, setting
-from .timeline import Direction, Event, Fix, Keyed
+from .timeline import Direction, Event, Fix, KeyedProperty
 
 FORMAT = 1
 
@@ -67,21 +67,21 @@ class Mesh:
 Shape: TypeAlias = Wall | Polygon | Circle | Mesh
 
 
-class Change(NamedTuple):
+class ShapeChange(NamedTuple):
     """The shape that an obstacle or a target has on a frame."""
 
     frame: float
     shape: Shape
     heights: Range | None
 
-    def blends_into(self, later: "Change") -> bool:
+    def blends_into(self, later: "ShapeChange") -> bool:
         """Tells whether the points of the two correspond. Otherwise the later one replaces this at once."""
         one, other = self.shape, later.shape
         if isinstance(one, Mesh) and isinstance(other, Mesh) and one.triangles is not other.triangles:
             return len(one.vertices) == len(other.vertices) and np.array_equal(one.triangles, other.triangles)
         return len(one.corners) == len(other.corners)
 
-    def has_shape_of(self, other: "Change") -> bool:
+    def has_shape_of(self, other: "ShapeChange") -> bool:
         parts = map(np.array_equal, vars(self.shape).values(), vars(other.shape).values())
         return self.heights == other.heights and all(parts)
 
@@ -96,7 +96,7 @@ class Track:
     axes: Floats | None = None  # samples x 3 x 3: scales and tilts the shape, before `heading` turns it
 
 
-Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | Sampled
+Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | SampleMapPoints
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -137,7 +137,7 @@ class Emitter:
     start_frame: int | None = setting(
         None, "Start Frame", "The frame at which they appear", unit=Unit.FRAME, can_vary=True
     )
-    properties: Mapping[str, Value | Draw]
+    properties: Mapping[str, Value | Distribution]
     track: Track | None
     lock: Recording | None  # of its agents alone, who are replayed
 
@@ -149,7 +149,7 @@ class Obstacle:
     track: Track | None
     heights: Range | None = None  # its bottom and top; None for a mesh, and for one on every storey
     heeded_by: tuple[str, ...] = ()  # groups; with none, everyone
-    changes: tuple[Change, ...] = ()
+    changes: tuple[ShapeChange, ...] = ()
     hidden: tuple[Range, ...] = ()  # the first and last frames of each absence
     opens: int | None = setting(None, "Opens", "The frame from which agents pass", unit=Unit.FRAME)
     closes: int | None = setting(None, "Closes", "The frame from which it blocks", unit=Unit.FRAME)
@@ -159,7 +159,7 @@ class Obstacle:
         return not (self.track or self.changes or self.hidden) and self.opens is None and self.closes is None
 
     @property
-    def reshapes(self) -> bool:
+    def deforms(self) -> bool:
         """Whether the obstacle changes by more than its position and heading."""
         return bool(self.changes) or (self.track is not None and self.track.axes is not None)
 
@@ -224,7 +224,7 @@ class Entity:
 @dataclass(frozen=True)
 class Control:
     entity: Entity
-    pose: Pose
+    pose: TransformSamples
     form: Form
     heeded_by: tuple[str, ...]  # groups; with none, everyone
 
@@ -249,7 +249,7 @@ class Target:
     entity: Entity
     next: tuple[str, ...]  # where its agents go on to: the quickest of these
     wait: Range  # seconds before they do
-    changes: tuple[Change, ...] = ()
+    changes: tuple[ShapeChange, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -278,17 +278,17 @@ class Scene:
     brains: Mapping[str, Brain]
     characters: Mapping[str, Character]
     controls: tuple[Control, ...]
-    keyed: tuple[Keyed, ...]
+    keyed: tuple[KeyedProperty, ...]
     events: tuple[Event, ...]
     directions: tuple[Direction, ...]
     fixes: tuple[Fix, ...]
     outcomes: tuple[Outcome, ...] = ()
     varied: tuple[Varied, ...] = ()
-    effort: Effort = field(default_factory=Effort)
+    effort: SearchSettings = field(default_factory=SearchSettings)
     # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)
 
-    def first_name(self, name: str) -> str:
+    def seed_name(self, name: str) -> str:
         """Returns the name that a brain or entity had before any renaming, which seeds its randomness."""
         return self.former_names.get(name, name)
 

@@ -66,7 +66,7 @@ class Varied:
 
 
 @dataclass(frozen=True)
-class Effort:
+class SearchSettings:
     """How hard the Director searches. Its `seeds` count upwards from the scene's own seed."""
 
     simulations: int = setting(200, "Simulations", "The most that a search runs", low=1, high=limits.TAKES)

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Floats
-from ..base.errors import BrainError, Problem, suggestion
+from ..base.errors import BrainError, Problem, suggest_name
 from ..base.values import BODY_LIMITS, Normal, Property, Range, Type
 from .controls import VectorField
 from .model import Circle, Control, Emitter, Entity, Points, Polygon, Scene, Target
 from .outcomes import Varied, VariedOwner
-from .placement import Rate, Sampled
+from .placement import Rate, SampleMapPoints
 from .settings import Setting, Unit, settings_in
 from .sub_brains import agent_properties
 from .timeline import Direction, Event
@@ -33,7 +33,7 @@ _UNDECLARED_BOUNDS = {
 _DECLARED = {key: setting for key, setting in settings_in(Emitter).items() if setting.can_vary}
 
 # The settings that the Director can vary, in the order of its menu.
-SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
+VARIABLE_SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
     "world": ("seed",),
     "entity": _AXES,
     "brain": (),
@@ -51,7 +51,7 @@ class _Access(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dial:
+class SearchParameter:
     varied: Varied
     start: float
     step: float
@@ -61,7 +61,7 @@ class Dial:
     def is_seed(self) -> bool:
         return str(self.varied) == "seed"
 
-    def at(self, share: float) -> float:
+    def value_at(self, share: float) -> float:
         """Returns the multiple of the step that is nearest to a share, from 0 to 1, of the range."""
         low, high = self.varied.range
         first, last = math.ceil(low / self.step - 1e-9), math.floor(high / self.step + 1e-9)
@@ -72,15 +72,15 @@ class Dial:
         return (value - low) / (high - low)
 
 
-def with_values(scene: Scene, parameters: Sequence[Dial], values: Sequence[float]) -> Scene:
+def with_values(scene: Scene, parameters: Sequence[SearchParameter], values: Sequence[float]) -> Scene:
     for parameter, value in zip(parameters, values, strict=True):
         scene = scene if value == parameter.start else parameter.write(scene, value)
     return scene
 
 
-def dials_of(scene: Scene) -> tuple[list[Dial], list[Problem]]:
+def search_parameters(scene: Scene) -> tuple[list[SearchParameter], list[Problem]]:
     """Returns the scene's valid search parameters, and a problem for each invalid one."""
-    parameters: dict[str, Dial] = {}
+    parameters: dict[str, SearchParameter] = {}
     problems = []
     for varied in scene.varied:
         try:
@@ -100,7 +100,7 @@ def _rounded(value: float) -> float:
     return float(f"{value:.13g}") + 0.0
 
 
-def _bind(scene: Scene, varied: Varied) -> Dial:
+def _bind(scene: Scene, varied: Varied) -> SearchParameter:
     (low, high), step = varied.range, varied.step
     start, write, allowed, is_whole = (_setting_access if varied.is_setting else _property_access)(
         scene, varied
@@ -113,7 +113,7 @@ def _bind(scene: Scene, varied: Varied) -> Dial:
         step = 10.0 ** math.floor(math.log10((high - low) / _STEPS))
     if math.ceil(low / step - 1e-9) > math.floor(high / step + 1e-9):
         _fail(varied, f"its range holds no multiple of {step:g}. Widen it.")
-    return Dial(varied, start, step, write)
+    return SearchParameter(varied, start, step, write)
 
 
 def owner_of(scene: Scene, varied: Varied) -> Any:
@@ -130,7 +130,7 @@ def owner_of(scene: Scene, varied: Varied) -> Any:
         },
     }[varied.owner]
     if varied.name not in found:
-        _fail(varied, f"there is no such {varied.owner}. {suggestion(varied.name, found)}")
+        _fail(varied, f"there is no such {varied.owner}. {suggest_name(varied.name, found)}")
     if getattr(found[varied.name], "lock", None):
         _fail(varied, "its crowd is locked. Unlock it.")
     return found[varied.name]
@@ -210,7 +210,7 @@ def _emitter_access(scene: Scene, varied: Varied, emitter: Emitter) -> _Access:
     start: float
     stored: Callable[[float], object]
     if what == "count":
-        if isinstance(emitter.shape, Points | Sampled) and not rate:
+        if isinstance(emitter.shape, Points | SampleMapPoints) and not rate:
             _fail(
                 varied, "it has one agent at each point. Scatter them on a surface, or vary something else."
             )
@@ -254,7 +254,7 @@ def _property_access(scene: Scene, varied: Varied) -> _Access:
     if getattr(owner, "is_preset", False):
         _fail(varied, "a preset cannot be changed. Vary this on its emitters, or copy the brain.")
     if name not in declared:
-        _fail(varied, f'it gives no value to "{name}". {suggestion(name, declared)}')
+        _fail(varied, f'it gives no value to "{name}". {suggest_name(name, declared)}')
     if (varied.owner, varied.name, name) in {(keys.owner, keys.name, keys.property) for keys in scene.keyed}:
         _fail(varied, "it is keyed, and the keys would overrule it. Remove them.")
     if declared[name].type is not (Type.VECTOR if part else Type.NUMBER) or part not in ("", *_AXES):

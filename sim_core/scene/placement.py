@@ -24,7 +24,7 @@ class Curve:
     )
 
 
-GAP = 1.0  # metres between a formation's agents, unless it says otherwise
+DEFAULT_FORMATION_GAP = 1.0  # metres between a formation's agents, unless it says otherwise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class Formation:
 
 
 @dataclass(frozen=True)
-class Sampled:
+class SampleMapPoints:
     sample_map: str
 
 

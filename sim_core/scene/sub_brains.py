@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..base import limits
 from ..base.errors import BrainError, Problem
-from ..base.values import BODY_PROPERTIES, Draw, Property, Type, examples_of
-from .bodies_and_senses import BODIES, GOAL_PROPERTIES, SENSES, WALKER, merged
+from ..base.values import BODY_PROPERTIES, Distribution, Property, Type, example_values
+from .bodies_and_senses import BODIES, GOAL_PROPERTIES, SENSES, WALKER, merge_declaration
 from .brain import Brain, State
 from .character import Weights
 from .model import Emitter
@@ -15,7 +15,7 @@ from .model import Emitter
 Brains = Mapping[str, Brain]
 
 
-def family_of(brains: Brains, root: str) -> list[Brain]:
+def brain_hierarchy(brains: Brains, root: str) -> list[Brain]:
     """Returns a brain and all that it calls, directly or not, the nearest first."""
     names = {root: None}
     hierarchy = [brains[root]]
@@ -30,30 +30,32 @@ def family_of(brains: Brains, root: str) -> list[Brain]:
 def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
     """Returns all the properties of an agent with this brain. Of two declarations, the caller's counts."""
     declared: dict[str, Property] = {}
-    for brain in reversed(family_of(brains, root)):
+    for brain in reversed(brain_hierarchy(brains, root)):
         declared = {**brain.properties, **declared, **brain.properties}
-    implied = brought_properties(brains, root)
-    declared |= {name: merged(implied[name], declared[name]) for name in declared.keys() & implied.keys()}
+    implied = implied_properties(brains, root)
+    declared |= {
+        name: merge_declaration(implied[name], declared[name]) for name in declared.keys() & implied.keys()
+    }
     return {**BODY_PROPERTIES, **implied, **declared}
 
 
 def body_of(brains: Brains, root: str) -> str:
     """Returns an agent's body: that of the nearest brain in its hierarchy that is no walker."""
-    return next((brain.body for brain in family_of(brains, root) if brain.body != WALKER), WALKER)
+    return next((brain.body for brain in brain_hierarchy(brains, root) if brain.body != WALKER), WALKER)
 
 
 def senses_of(brains: Brains, root: str) -> list[str]:
     """Returns the senses that a brain or any of its sub-brains switches on."""
-    chosen = {sense for brain in family_of(brains, root) for sense in brain.senses}
+    chosen = {sense for brain in brain_hierarchy(brains, root) for sense in brain.senses}
     return [sense for sense in SENSES if sense in chosen]
 
 
-def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
+def implied_properties(brains: Brains, root: str) -> dict[str, Property]:
     """Returns the properties that come with an agent's body, senses, goals, fuzzy outputs and genes."""
     sets = [BODIES[body_of(brains, root)], *(SENSES[sense] for sense in senses_of(brains, root))]
     sets += [GOAL_PROPERTIES] * has_goals(brains, root)
     implied = {name: declared for properties in sets for name, declared in properties.items()}
-    for brain in reversed(family_of(brains, root)):
+    for brain in reversed(brain_hierarchy(brains, root)):
         for name, output in brain.expert.outputs.items() if brain.expert else ():
             concluded = Property(Type.NUMBER, output.default, range=output.range, hidden=True, id=output.id)
             implied.setdefault(name, concluded)
@@ -68,7 +70,7 @@ def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
 
 def has_goals(brains: Brains, root: str) -> bool:
     """Returns whether a brain or any of its sub-brains has goal rules."""
-    return any(brain.agenda for brain in family_of(brains, root))
+    return any(brain.agenda for brain in brain_hierarchy(brains, root))
 
 
 def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:
@@ -78,11 +80,11 @@ def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:
         return body != WALKER
     default = agent_properties(brains, emitter.brain)["starts_in_air"].default
     value = emitter.properties.get("starts_in_air", default)
-    return any(examples_of(value)) if isinstance(value, Draw) else bool(value)
+    return any(example_values(value)) if isinstance(value, Distribution) else bool(value)
 
 
 def call_problems(brains: Brains) -> Iterator[Problem]:
-    """Yields the calls that form a cycle or exceed the limits. If there are none, `stacks_of` is safe."""
+    """Yields the calls that form a cycle or exceed the limits. If there are none, `call_stacks` is safe."""
     depth: dict[str, int] = {}
     stacks: dict[str, int] = {}
     waiting = dict(brains)
@@ -100,13 +102,13 @@ def call_problems(brains: Brains) -> Iterator[Problem]:
                 yield Problem(brain.name, None, fault)
     for brain in waiting.values():
         for state in brain.states:
-            if state.brain and brain in family_of(brains, state.brain):
+            if state.brain and brain in brain_hierarchy(brains, state.brain):
                 fault = f'"{state.brain}" leads back to this brain, so the calls would never end.'
                 yield Problem(brain.name, state.name, f"{fault} Call another brain.")
                 break
 
 
-class Stack(NamedTuple):
+class CallStack(NamedTuple):
     """A call stack that an agent can have: a state, and through `caller` the meta states above it."""
 
     root: str
@@ -117,7 +119,7 @@ class Stack(NamedTuple):
     depth: int
 
 
-def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
+def call_stacks(brains: Brains, roots: list[str]) -> list[CallStack]:
     """Returns every call stack under these brains.
 
     One call's states lie together, in their brain's order, after their caller.
@@ -125,7 +127,7 @@ def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
     for problem in call_problems(brains):
         raise BrainError(problem)
     stacks = [
-        Stack(root, brains[root], state, state.name, None, 0)
+        CallStack(root, brains[root], state, state.name, None, 0)
         for root in roots
         for state in brains[root].states
     ]
@@ -133,30 +135,30 @@ def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
         if meta.state.brain:
             called = brains[meta.state.brain]
             stacks += [
-                Stack(meta.root, called, state, f"{meta.path}/{state.name}", index, meta.depth + 1)
+                CallStack(meta.root, called, state, f"{meta.path}/{state.name}", index, meta.depth + 1)
                 for state in called.states
             ]
     return stacks
 
 
-def endings_of(path: str) -> list[str]:
+def path_suffixes(path: str) -> list[str]:
     """Returns the suffixes of a path, the longest first: "a/b" gives "a/b" and "b"."""
     names = path.split("/")
     return ["/".join(names[first:]) for first in range(len(names))]
 
 
-def clips_of(stacks: list[Stack], index: int, table: Mapping[str, Weights]) -> tuple[Weights, Stack]:
+def clips_of(stacks: list[CallStack], index: int, table: Mapping[str, Weights]) -> tuple[Weights, CallStack]:
     """Returns the clips that a call stack may play, and the innermost state with any, which gives them.
 
     A character's `table` comes before the brain's own clips. Its longest key that ends the path counts.
     """
     stack = stacks[index]
     state_clips = {stack.state.clip: 1.0} if stack.state.clip else {}
-    clips = next((table[suffix] for suffix in endings_of(stack.path) if suffix in table), state_clips)
+    clips = next((table[suffix] for suffix in path_suffixes(stack.path) if suffix in table), state_clips)
     return (clips, stack) if clips or stack.caller is None else clips_of(stacks, stack.caller, table)
 
 
-def gesture_of(stacks: list[Stack], index: int) -> tuple[str | None, Stack]:
+def gesture_of(stacks: list[CallStack], index: int) -> tuple[str | None, CallStack]:
     """Returns the gesture of a call stack, and the innermost state with one, which gives it."""
     stack = stacks[index]
     is_found = stack.state.gesture or stack.caller is None
@@ -165,7 +167,7 @@ def gesture_of(stacks: list[Stack], index: int) -> tuple[str | None, Stack]:
 
 def clips_played(brains: Brains, root: str, table: Mapping[str, Weights]) -> dict[tuple[str, str, str], None]:
     """Returns (clip, brain, state) for each clip or gesture that an agent with this brain can play."""
-    stacks = stacks_of(brains, [root])
+    stacks = call_stacks(brains, [root])
     played: dict[tuple[str, str, str], None] = {}
     for index in (index for index, stack in enumerate(stacks) if not stack.state.brain):
         (clips, owner), (gesture, gesture_owner) = clips_of(stacks, index, table), gesture_of(stacks, index)

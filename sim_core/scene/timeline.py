@@ -16,7 +16,7 @@ Owner: TypeAlias = Literal["world", "entity", "brain", "emitter"]
 
 
 @dataclass(frozen=True, eq=False)
-class Keyed:
+class KeyedProperty:
     """The keyframes of a property. It is linear between them, and constant outside them."""
 
     owner: Owner

@@ -6,11 +6,11 @@ from types import MappingProxyType
 import numpy as np
 
 from ..base import limits
-from ..base.errors import suggestion
+from ..base.errors import suggest_name
 from ..base.values import Range
 from ..scene.character import BodySize, Character, Clip, Weights
 from .common.table import Table
-from .common.text import Document, given
+from .common.text import Document, without_empty
 
 # People change from a walk to a run at a little over 2 m/s.
 RUN_SPEED = 2.2
@@ -30,7 +30,7 @@ def read_characters(scene: Table) -> dict[str, Character]:
 
 
 def read_character(name: str, table: Table) -> Character:
-    table.allow(
+    table.allow_only(
         *("like", "height", *BodySize._fields, "clip", *ROLES),
         *("run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS),
     )
@@ -72,7 +72,7 @@ def read_weights(table: Table, key: str, known: Collection[str] | None, kind: st
         weights = dict.fromkeys(table.texts(key, like='"Name"'), 1.0)
     for name in weights:
         if known is not None and name not in known:
-            table.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
+            table.fail(f'"{key}" names no {kind}: "{name}". {suggest_name(name, known)}')
     return MappingProxyType(weights)
 
 
@@ -82,13 +82,13 @@ def read_variety(table: Table, key: str) -> Range:
     if key not in table or not isinstance(table[key], Mapping):
         return Range(*[table.number(key, 1, least=least, most=most)] * 2)
     ends = table.table(key)
-    ends.allow("min", "max")
+    ends.allow_only("min", "max")
     low = ends.number("min", least=least, most=most)
     return Range(low, ends.number("max", least=low, most=most))
 
 
 def _read_clip(name: str, table: Table) -> Clip:
-    table.allow("duration", "travel", "footfall", "once", "path")
+    table.allow_only("duration", "travel", "footfall", "once", "path")
     travel = table.numbers("travel", most=limits.METRES) if "travel" in table else None
     if travel is not None and (len(travel) < 2 or travel[0] != 0 or (np.diff(travel) < 1e-6).any()):
         table.fail('"travel" must start at 0 and rise, such as [0, 1.4] for an even stride of 1.4 m.')
@@ -113,7 +113,7 @@ def written_weights(weights: Weights) -> str | dict[str, float]:
 
 def character_document(character: Character) -> Document:
     clips = {
-        name: given(
+        name: without_empty(
             duration=clip.duration,
             once=clip.once or None,
             travel=None if clip.travel is None else clip.travel.tolist(),
@@ -123,7 +123,7 @@ def character_document(character: Character) -> Document:
         for name, clip in character.clips.items()
     }
     variety = {key: getattr(character, key) for key in VARIETY_LIMITS}
-    return given(
+    return without_empty(
         height=character.height,
         **(character.body._asdict() if character.body else {}),
         **{role: written_weights(getattr(character, role)) for role in ROLES},

@@ -11,16 +11,16 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..base.values import Type
 from ..scene.controls import (
+    CONTROL_PARAMETERS,
     FORMS,
-    KNOBS,
     Form,
     Guide,
     Kind,
     ParameterMap,
     Picture,
-    Pose,
     SampleMap,
     Steered,
+    TransformSamples,
     VectorField,
     Zone,
 )
@@ -30,8 +30,8 @@ from .common.images import picture_document, read_picture
 from .common.settings import degrees, read_settings, written_settings
 from .common.shapes import read_curve
 from .common.table import Table, is_number
-from .common.text import Document, given, one_or_list
-from .entities import TRAITS, traits_document, with_traits
+from .common.text import Document, one_or_list, without_empty
+from .entities import ENTITY_KEYS, entity_keys_document, read_entity_keys
 
 _POSE_DEFAULTS = {"position": 0.0, "rotation": 0.0, "scale": 1.0, "shear": 0.0}
 FIELD_CELLS = 16
@@ -48,15 +48,21 @@ _MIN_EXTENT = 1e-6  # metres
 
 
 def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Collection[str]) -> Control:
-    table.allow(
-        "name", *_KEYS[kind], *settings_in(FORMS[kind]), *KNOBS[kind], *_POSE_DEFAULTS, "track", *TRAITS
+    table.allow_only(
+        "name",
+        *_KEYS[kind],
+        *settings_in(FORMS[kind]),
+        *CONTROL_PARAMETERS[kind],
+        *_POSE_DEFAULTS,
+        "track",
+        *ENTITY_KEYS,
     )
     pose, form = _read_pose(table), _read_form(kind, table, folder)
     _check_extent(table, kind, form, pose)
     heading = pose.rotation[:, 2]
     track = Track(pose.frames, pose.position, heading) if len(pose.frames) > 1 else None
-    entity, parameters = with_traits(name, table, pose.position[0], track), {}
-    for key, parameter in KNOBS[kind].items():
+    entity, parameters = read_entity_keys(name, table, pose.position[0], track), {}
+    for key, parameter in CONTROL_PARAMETERS[kind].items():
         if key in entity.properties:
             table.fail(f'it has "{key}" already. Move that out of its properties, or rename yours.')
         least, most = parameter.cap or (-limits.METRES, limits.METRES)
@@ -70,9 +76,9 @@ def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Coll
     return Control(entity, pose, form, table.references("heeded_by", groups, "group of agents"))
 
 
-def _read_pose(table: Table) -> Pose:
+def _read_pose(table: Table) -> TransformSamples:
     track = table.table("track")
-    track.allow("frames", *_POSE_DEFAULTS)
+    track.allow_only("frames", *_POSE_DEFAULTS)
     frames, parts = track.frames() if "track" in table else np.zeros(1), []
     for key, default in _POSE_DEFAULTS.items():
         if key in track:
@@ -86,7 +92,7 @@ def _read_pose(table: Table) -> Pose:
         )
         part.setflags(write=False)
         parts.append(part)
-    return Pose(frames, *parts)
+    return TransformSamples(frames, *parts)
 
 
 def _read_pose_part(table: Table, key: str) -> Floats:
@@ -98,7 +104,7 @@ def _read_pose_part(table: Table, key: str) -> Floats:
     return np.append(point[:2], 1) if key == "scale" and len(table[key]) == 2 else point
 
 
-def _check_extent(table: Table, kind: Kind, form: Form, pose: Pose) -> None:
+def _check_extent(table: Table, kind: Kind, form: Form, pose: TransformSamples) -> None:
     """Refuses a control that has no size on any frame, or whose curve is too long."""
     if isinstance(form, Guide | Steered):
         if form.curve is None:
@@ -165,9 +171,9 @@ def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
 
 
 def control_document(control: Control) -> Document:
-    parameters, properties = KNOBS[control.kind], control.entity.properties
+    parameters, properties = CONTROL_PARAMETERS[control.kind], control.entity.properties
     custom = {name: declared for name, declared in properties.items() if name not in parameters}
-    return given(
+    return without_empty(
         name=control.name,
         **{
             name: properties[name].default
@@ -178,11 +184,11 @@ def control_document(control: Control) -> Document:
         **written_settings(control.form, keep_defaults=True),
         **_form_document(control.form),
         **_pose_document(control.pose),
-        **traits_document(replace(control.entity, properties=custom)),
+        **entity_keys_document(replace(control.entity, properties=custom)),
     )
 
 
-def _pose_document(pose: Pose) -> Document:
+def _pose_document(pose: TransformSamples) -> Document:
     still, track = {}, {}
     for key, default in _POSE_DEFAULTS.items():
         part = getattr(pose, key)

@@ -4,26 +4,26 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 
 from ..base import limits
-from ..base.values import BODY_LIMITS, Draw, Mapped, Normal, OneOf, Range, Value
+from ..base.values import BODY_LIMITS, Distribution, Mapped, Normal, OneOf, Range, Value
 from ..scene.controls import CHANNELS
 from .common.properties import property_names, read_value, written_value
 from .common.table import Table
-from .common.text import given
+from .common.text import without_empty
 
 _DEVIATIONS = 4  # from the mean, to the ends that are not given
 _UNBOUNDED = Range(-limits.NUMBER, limits.NUMBER)
 
 
-def read_draws(table: Table, maps: Collection[str]) -> Mapping[str, Value | Draw]:
+def read_distributions(table: Table, maps: Collection[str]) -> Mapping[str, Value | Distribution]:
     return MappingProxyType({name: _read_distribution(table, name, maps) for name in property_names(table)})
 
 
-def _read_distribution(owner: Table, name: str, maps: Collection[str]) -> Value | Draw:
+def _read_distribution(owner: Table, name: str, maps: Collection[str]) -> Value | Distribution:
     bounds = BODY_LIMITS.get(name)
     if not isinstance(owner[name], Mapping):
         return read_value(owner, name, bounds)
     table = owner.table(name)
-    table.allow("min", "max", "mean", "deviation", "one_of", "weights", "map", "channel")
+    table.allow_only("min", "max", "mean", "deviation", "one_of", "weights", "map", "channel")
     if "map" in table:
         return _read_mapped(table, maps, bounds)
     if "one_of" in table or "weights" in table:
@@ -34,7 +34,7 @@ def _read_distribution(owner: Table, name: str, maps: Collection[str]) -> Value 
 
 
 def _read_normal(table: Table, bounds: Range) -> Normal:
-    table.allow("mean", "deviation", "min", "max")
+    table.allow_only("mean", "deviation", "min", "max")
     mean = table.number("mean", least=bounds.min, most=bounds.max)
     deviation = table.number("deviation", least=0)
     default = _default_range(mean, deviation, bounds)
@@ -48,7 +48,7 @@ def _default_range(mean: float, deviation: float, bounds: Range) -> Range:
 
 
 def _read_one_of(table: Table, bounds: Range | None) -> OneOf:
-    table.allow("one_of", "weights")
+    table.allow_only("one_of", "weights")
     options = _read_options(table, bounds)
     weights = tuple(table.numbers("weights").tolist()) if "weights" in table else (1.0,) * len(options)
     if len(weights) != len(options) or min(weights) < 0 or not any(weights):
@@ -70,7 +70,7 @@ def _read_options(table: Table, bounds: Range | None) -> tuple[Value, ...]:
 
 
 def _read_mapped(table: Table, maps: Collection[str], bounds: Range | None) -> Mapped:
-    table.allow("map", "channel", *(("one_of",) if "one_of" in table else ("min", "max")))
+    table.allow_only("map", "channel", *(("one_of",) if "one_of" in table else ("min", "max")))
     name = table.reference("map", maps, "parameter map") or ""
     channel = table.choice("channel", (*CHANNELS, "colour"), "brightness")
     if channel == "colour":
@@ -85,7 +85,7 @@ def _read_mapped(table: Table, maps: Collection[str], bounds: Range | None) -> M
     return Mapped(name, channel, Range(*ends), ())
 
 
-def written_distribution(name: str, value: Value | Draw) -> object:
+def written_distribution(name: str, value: Value | Distribution) -> object:
     match value:
         case Normal(mean, deviation, ends):
             default = _default_range(mean, deviation, BODY_LIMITS.get(name, _UNBOUNDED))
@@ -93,6 +93,6 @@ def written_distribution(name: str, value: Value | Draw) -> object:
         case OneOf(options, weights):
             return {"one_of": list(map(written_value, options)), "weights": list(weights)}
         case Mapped(source, channel, span, options):
-            more = span._asdict() if span else given(one_of=list(map(written_value, options)))
+            more = span._asdict() if span else without_empty(one_of=list(map(written_value, options)))
             return {"map": source, "channel": channel or "colour", **more}
     return written_value(value)

@@ -6,25 +6,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base import limits
-from ..base.errors import suggestion
+from ..base.errors import suggest_name
 from ..scene.controls import ParameterMap
 from ..scene.model import Control, Emitter, Points
-from ..scene.placement import Curve, Sampled
+from ..scene.placement import Curve, SampleMapPoints
 from ..scene.settings import settings_in
 from ..scene.sub_brains import agent_properties
-from .brains.brain_lookup import Shelf, presets
+from .brains.brain_lookup import BrainLookup, presets
 from .characters import read_weights, written_weights
 from .common.settings import degrees, read_settings, written_settings
 from .common.shapes import read_track, track_document
 from .common.table import Table
-from .common.text import Document, given, one_or_list
-from .distributions import read_draws, written_distribution
+from .common.text import Document, one_or_list, without_empty
+from .distributions import read_distributions, written_distribution
 from .entities import read_heading
 from .locks import lock_document, read_lock
 from .placement import (
     PLACEMENTS,
+    control_names,
     density_document,
-    names_of,
     placement_document,
     read_density,
     read_normals,
@@ -34,11 +34,11 @@ from .placement import (
 )
 
 
-class Context(NamedTuple):
+class SceneContext(NamedTuple):
     """The parts of a scene that an emitter, an event, a direction or an outcome can refer to by name."""
 
     folder: Path
-    brains: Shelf
+    brains: BrainLookup
     targets: Collection[str]
     entities: Collection[str]  # all that have a place
     controls: Mapping[str, Control]
@@ -51,8 +51,8 @@ def default_emitter_id(name: str) -> int:
     return zlib.crc32(name.encode(errors="replace")) & limits.WHOLE_NUMBER
 
 
-def read_emitter(name: str, table: Table, context: Context) -> Emitter:
-    table.allow(
+def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
+    table.allow_only(
         *("name", "id", "brain", *PLACEMENTS, "count", "normals", "density", "goal", "character"),
         *("heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
         *settings_in(Emitter),
@@ -62,12 +62,12 @@ def read_emitter(name: str, table: Table, context: Context) -> Emitter:
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
     brain = context.brains.find(table.text("brain"), table)
     shape, count = read_placement(table, context.on_ground, context.controls)
-    properties = read_draws(table.table("properties"), names_of(context.controls, ParameterMap))
+    properties = read_distributions(table.table("properties"), control_names(context.controls, ParameterMap))
     declared = agent_properties(context.brains.by_name, brain)
     for key, value in properties.items():
         if key not in declared:
-            table.fail(f'the brain "{brain}" has no property "{key}". {suggestion(key, declared)}')
-        if wanted := declared[key].refusal(value):
+            table.fail(f'the brain "{brain}" has no property "{key}". {suggest_name(key, declared)}')
+        if wanted := declared[key].unmet_requirement(value):
             table.fail(f'"{key}" must be {wanted}.')
     return Emitter(
         name=name,
@@ -100,8 +100,10 @@ def _read_face(table: Table, entities: Collection[str]) -> str | tuple[float, ..
 
 
 def emitter_document(emitter: Emitter) -> Document:
-    is_one_per_point = isinstance(emitter.shape, Points | Sampled) and emitter.count and not emitter.rate
-    return given(
+    is_one_per_point = (
+        isinstance(emitter.shape, Points | SampleMapPoints) and emitter.count and not emitter.rate
+    )
+    return without_empty(
         name=emitter.name,
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
         brain=emitter.brain,

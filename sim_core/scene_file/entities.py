@@ -15,15 +15,15 @@ from .common.settings import degrees
 from .common.shape_changes import change_documents, with_changes
 from .common.shapes import read_circle, read_polygon, read_track, shape_document, track_document
 from .common.table import Table
-from .common.text import Document, given, one_or_list
+from .common.text import Document, one_or_list, without_empty
 
-TRAITS = ("id", "groups", "properties", "perform")
+ENTITY_KEYS = ("id", "groups", "properties", "perform")
 
 
 def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
-    table.allow(
+    table.allow_only(
         *("name", "position", "radius", "polygon", "remove", "respawn", "next", "wait"),
-        *("track", "change", *TRAITS),
+        *("track", "change", *ENTITY_KEYS),
     )
     is_circle = table.one_of("position", "polygon") == "position"
     if table.flag("remove") and table.flag("respawn"):
@@ -31,7 +31,7 @@ def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
     arrival: Arrival = "remove" if table.flag("remove") else "respawn" if table.flag("respawn") else "rest"
     shape = read_circle(table, "position", default_radius=1) if is_circle else read_polygon(table)
     center = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
-    entity = with_traits(name, table, center, read_track(table))
+    entity = read_entity_keys(name, table, center, read_track(table))
     following = table.references("next", targets, "target")
     if following and arrival != "rest":
         table.fail(f'agents leave the shot here, so none goes on. Keep one of "{arrival}" and "next".')
@@ -44,21 +44,21 @@ def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
 
 
 def read_entity(name: str, table: Table) -> Entity:
-    table.allow("name", "kind", "position", "heading", "track", *TRAITS)
+    table.allow_only("name", "kind", "position", "heading", "track", *ENTITY_KEYS)
     track = read_track(table)
     position = table.point("position") if "position" in table else track.position[0] if track else np.zeros(3)
-    entity = with_traits(name, table, position, track)
+    entity = read_entity_keys(name, table, position, track)
     return dataclasses.replace(
         entity, kind=table.text("kind", "") or None, heading=read_heading(table) or 0.0
     )
 
 
 def read_world(table: Table) -> Entity:
-    table.allow("properties", "perform")
-    return with_traits("world", table, np.zeros(3), None)
+    table.allow_only("properties", "perform")
+    return read_entity_keys("world", table, np.zeros(3), None)
 
 
-def with_traits(name: str, table: Table, position: Floats, track: Track | None) -> Entity:
+def read_entity_keys(name: str, table: Table, position: Floats, track: Track | None) -> Entity:
     """Returns an entity with the keys that all entities share: id, groups, properties and perform."""
     return Entity(
         name=name,
@@ -75,8 +75,8 @@ def read_heading(table: Table) -> float | None:
     return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None
 
 
-def traits_document(entity: Entity) -> Document:
-    return given(
+def entity_keys_document(entity: Entity) -> Document:
+    return without_empty(
         id=entity.id,
         groups=list(entity.groups),
         properties=written_properties(entity.properties),
@@ -90,24 +90,24 @@ def target_document(target: Target) -> Document:
     if height := target.entity.position[2]:
         for point in shape.get("polygon", [shape.get("position")]):
             point.append(height)
-    return given(
+    return without_empty(
         name=target.name,
         **arrival,
         **shape,
         next=one_or_list(target.next),
         wait=(target.wait.max or None) if target.wait.min == target.wait.max else written_value(target.wait),
-        **traits_document(target.entity),
+        **entity_keys_document(target.entity),
         track=track_document(target.track),
         change=change_documents(target.changes, "position"),
     )
 
 
 def entity_document(entity: Entity) -> Document:
-    return given(
+    return without_empty(
         name=entity.name,
         kind=entity.kind,
         position=list(entity.position),
         heading=degrees(entity.heading) or None,
-        **traits_document(entity),
+        **entity_keys_document(entity),
         track=track_document(entity.track),
     )

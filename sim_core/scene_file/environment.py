@@ -23,11 +23,11 @@ from .common.shapes import (
     track_document,
 )
 from .common.table import Table, named_entries
-from .common.text import Document, given, one_or_list
+from .common.text import Document, one_or_list, without_empty
 
 
 def read_walking(table: Table) -> Walking:
-    table.allow(*settings_in(Walking))
+    table.allow_only(*settings_in(Walking))
     walking = Walking(**read_settings(table, Walking))
     if 2 * walking.step >= walking.headroom:
         table.fail('"headroom" must be more than twice "step". Raise the one, or lower the other.')
@@ -49,11 +49,11 @@ def read_grounds(scene: Table) -> tuple[Ground, ...]:
 def read_ground(name: str, table: Table) -> Ground:
     readers: dict[str, Callable[[Table], Mesh]] = {
         "mesh": read_mesh,
-        "polygon": read_slab,
+        "polygon": read_polygon_mesh,
         "grid": _read_grid,
         "stairs": _read_stairs,
     }
-    table.allow("name", *readers, *settings_in(Ground))
+    table.allow_only("name", *readers, *settings_in(Ground))
     mesh = readers[table.one_of(*readers)](table)
     if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
         table.fail("the mesh has only edges. Give it faces to walk on.")
@@ -61,13 +61,13 @@ def read_ground(name: str, table: Table) -> Ground:
 
 
 def read_area(name: str, table: Table) -> Area:
-    table.allow("name", "polygon", "mesh", *settings_in(Area))
+    table.allow_only("name", "polygon", "mesh", *settings_in(Area))
     shape = read_mesh(table) if table.one_of("polygon", "mesh") == "mesh" else read_polygon(table)
     return Area(name, shape, **read_settings(table, Area))
 
 
 def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
-    table.allow(
+    table.allow_only(
         *("name", "wall", "polygon", "center", "radius", "mesh"),
         *("heights", "heeded_by", "track", "change", "hidden", *settings_in(Obstacle)),
     )
@@ -114,17 +114,17 @@ def _read_heights(table: Table) -> Range | None:
     return Range(*heights)
 
 
-def read_slab(table: Table) -> Mesh:
+def read_polygon_mesh(table: Table) -> Mesh:
     """Reads a polygon as a triangle mesh that keeps the heights of its corners."""
     outline, corners = read_polygon(table).points, table.points("polygon")
     corners = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1)]
-    triangles = triangles_in(outline)
+    triangles = triangulate(outline)
     if len(triangles) < len(outline) - 2:
         table.fail("the polygon crosses itself. Give its corners in order.")
     return _read_only_mesh(corners, triangles)
 
 
-def triangles_in(outline: Floats) -> Ints:
+def triangulate(outline: Floats) -> Ints:
     """Triangulates a polygon. Returns the corner indices of anticlockwise triangles."""
     return _clip_ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _clip_ears(outline[::-1])
 
@@ -149,7 +149,7 @@ def _clip_ears(corners: Floats) -> Ints:
 
 def _read_grid(owner: Table) -> Mesh:
     table = owner.table("grid")
-    table.allow("corner", "spacing", "heights")
+    table.allow_only("corner", "spacing", "heights")
     listed = table["heights"] if isinstance(table["heights"], list) else []
     rows = [Table({"heights": row}, table.where).numbers("heights", most=limits.METRES) for row in listed]
     if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
@@ -161,7 +161,7 @@ def _read_grid(owner: Table) -> Mesh:
 
 def _read_stairs(owner: Table) -> Mesh:
     table = owner.table("stairs")
-    table.allow("bottom", "top", "width", "steps")
+    table.allow_only("bottom", "top", "width", "steps")
     bottom, top = table.point("bottom"), table.point("top")
     steps, span = table.integer("steps", least=1, most=limits.STEPS), top - bottom
     if not span[:2].any():
@@ -191,11 +191,11 @@ def _read_only_mesh(vertices: Floats, triangles: Ints) -> Mesh:
 
 
 def surface_document(surface: Ground | Area) -> Document:
-    return given(name=surface.name, **written_settings(surface), **shape_document(surface.shape))
+    return without_empty(name=surface.name, **written_settings(surface), **shape_document(surface.shape))
 
 
 def obstacle_document(obstacle: Obstacle) -> Document:
-    return given(
+    return without_empty(
         name=obstacle.name,
         **shape_document(obstacle.shape),
         heights=list(obstacle.heights or ()),

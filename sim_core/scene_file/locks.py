@@ -12,13 +12,13 @@ from typing import BinaryIO
 import numpy as np
 
 from ..base.columns import NONE
-from ..base.errors import HanibalError, suggestion
+from ..base.errors import HanibalError, suggest_name
 from ..base.files import check_regular_file
-from ..recording.npz_file import load_recording, packed_at_once, unpacked
+from ..recording.npz_file import compress_recording, load_recording, read_recording
 from ..recording.recording import Recording
 from ..recording.splicing import as_lock, clips_played_by
 from ..scene.model import Emitter, Scene
-from .common.file_paths import absolute_path, lies_outside, named_path, on_disk
+from .common.file_paths import absolute_path, find_on_disk, lies_outside, named_path
 from .common.table import Table
 from .common.text import Document, LinkedPath
 
@@ -71,14 +71,14 @@ def lock_bytes(table: Table, folder: Path) -> int:
 def lock_document(lock: Recording) -> Document:
     if isinstance(lock, LinkedLock):
         return {"file": LinkedPath(lock.file), "crowd": lock.emitter_names[0]}
-    return {"packed": base64.b64encode(packed_at_once(lock)).decode()}
+    return {"packed": base64.b64encode(compress_recording(lock)).decode()}
 
 
 def _lock_source(value: object, folder: Path) -> Path | BinaryIO:
     """Returns the file that a lock names, or the data that is packed into it."""
     table, key = (Table(value), "file") if isinstance(value, Mapping) else (Table({"lock": value}), "lock")
     if key in table:
-        return on_disk(named_path(table, folder, table.text(key)))
+        return find_on_disk(named_path(table, folder, table.text(key)))
     try:
         return io.BytesIO(base64.b64decode(table.text("packed")))
     except ValueError:
@@ -88,13 +88,15 @@ def _lock_source(value: object, folder: Path) -> Path | BinaryIO:
 def _load_source(source: Recording | Path | BinaryIO) -> Recording:
     if isinstance(source, Recording):
         return source
-    return load_recording(source) if isinstance(source, Path) else unpacked(source, "The packed recording")
+    return (
+        load_recording(source) if isinstance(source, Path) else read_recording(source, "The packed recording")
+    )
 
 
 def _extract_crowd(recording: Recording, crowd: str) -> Recording:
     names = recording.emitter_names
     if len(names) > 1 and crowd not in names:
-        raise HanibalError(f'its lock has no crowd "{crowd}". {suggestion(crowd, names)}')
+        raise HanibalError(f'its lock has no crowd "{crowd}". {suggest_name(crowd, names)}')
     return as_lock(recording, names.index(crowd) if len(names) > 1 else 0)
 
 

@@ -17,36 +17,36 @@ from ..scene.outcomes import (
     OVER,
     REACHES,
     Camera,
-    Effort,
     Outcome,
+    SearchSettings,
     Varied,
     VariedOwner,
 )
-from ..scene.parameters import SETTINGS
+from ..scene.parameters import VARIABLE_SETTINGS
 from ..scene.settings import settings_in
-from .brains.states import unless
+from .brains.states import none_if_default
 from .common.settings import degrees, read_setting, read_settings, written_settings
 from .common.table import Table, is_number
-from .common.text import Document, given
-from .emitters import Context
-from .timeline import SELECTING, read_frame, read_selection, selection_document
+from .common.text import Document, without_empty
+from .emitters import SceneContext
+from .timeline import SELECTION_KEYS, read_frame, read_selection, selection_document
 
 _REACHED_WITHIN = 0.5  # metres within which a place is reached
-SEEDS = Range(1, 9999)
+DEFAULT_SEED_RANGE = Range(1, 9999)
 _KEYS_BY_KIND = {
     MEASURE: ("measure",),
     IN_STATE: ("state",),
     REACHES: ("place",),
     IN_FRAME: ("camera", "region"),
 }
-_NAMED_OWNERS = [owner for owner in SETTINGS if owner != "world"]
+_NAMED_OWNERS = [owner for owner in VARIABLE_SETTINGS if owner != "world"]
 
 
-def read_outcome(name: str, table: Table, context: Context) -> Outcome:
+def read_outcome(name: str, table: Table, context: SceneContext) -> Outcome:
     kind_keys = [key for keys in _KEYS_BY_KIND.values() for key in keys]
-    table.allow(
+    table.allow_only(
         *("name", "kind", "frame", "frames", "over", *settings_in(Outcome)),
-        *("value", "min", "max", "tolerance", *SELECTING, *kind_keys),
+        *("value", "min", "max", "tolerance", *SELECTION_KEYS, *kind_keys),
     )
     if "kind" not in table and "measure" not in table:
         table.fail(f'give it a "measure", or a "kind": {", ".join(OUTCOME_KINDS[1:])}.')
@@ -55,7 +55,7 @@ def read_outcome(name: str, table: Table, context: Context) -> Outcome:
         f'its kind is "{kind}"', *(key for key in kind_keys if key not in _KEYS_BY_KIND.get(kind, ()))
     )
     if kind == MEASURE:
-        table.refuse("the world works a measure out, and no agents are chosen", *SELECTING)
+        table.refuse("the world works a measure out, and no agents are chosen", *SELECTION_KEYS)
     for key in {IN_ZONE: ("zone",)}.get(kind) or _KEYS_BY_KIND.get(kind, ())[:1]:
         if not table.get(key, None):
             table.fail(f'"{key}" is missing. Add it.')
@@ -120,7 +120,7 @@ def _read_region(table: Table) -> tuple[float, ...]:
 
 
 def _read_camera(table: Table) -> Camera:
-    table.allow("frames", "position", "rotation", "look_at", "width", "orthographic", "aspect", "shift")
+    table.allow_only("frames", "position", "rotation", "look_at", "width", "orthographic", "aspect", "shift")
     frames = table.frames() if "frames" in table else np.zeros(1)
 
     def read_samples(key: str, *, is_point: bool = True) -> np.ndarray:
@@ -162,30 +162,30 @@ def _read_projections(table: Table, count: int) -> Bools:
 
 def read_varied(table: Table) -> Varied:
     """Reads a [[vary]] table. The names in it are checked later, with the brains."""
-    table.allow(*_NAMED_OWNERS, "property", "setting", "range", "step")
+    table.allow_only(*_NAMED_OWNERS, "property", "setting", "range", "step")
     owners = [key for key in _NAMED_OWNERS if key in table]
     if len(owners) > 1:
         table.fail(f"it names {' and '.join(owners)}. Keep one, or none for the world.")
     owner: VariedOwner = owners[0] if owners else "world"
     is_setting = table.one_of("property", "setting") == "setting"
-    if is_setting and not SETTINGS[owner]:
+    if is_setting and not VARIABLE_SETTINGS[owner]:
         table.fail('a brain has only properties. Write "property" for "setting".')
     if not is_setting and owner in ("event", "direction"):
         table.fail('only its frame can vary. Write setting = "frame".')
-    what = table.choice("setting", SETTINGS[owner]) if is_setting else table.text("property")
+    what = table.choice("setting", VARIABLE_SETTINGS[owner]) if is_setting else table.text("property")
     has_default_range = what == "seed" and is_setting and "range" not in table
-    ends = list(SEEDS) if has_default_range else table.numbers("range").tolist()
+    ends = list(DEFAULT_SEED_RANGE) if has_default_range else table.numbers("range").tolist()
     if len(ends) != 2 or ends[0] >= ends[1]:
         table.fail('"range" must be two numbers, the lower first, such as [0, 1].')
     step = table.number("step", 0, least=0, most=ends[1] - ends[0])
     return Varied(owner, table.text(owner, "world"), is_setting, what, Range(*ends), step)
 
 
-def read_effort(table: Table) -> Effort:
-    table.allow(*settings_in(Effort))
-    seeds = read_setting(table, settings_in(Effort)["seeds"])
+def read_search_settings(table: Table) -> SearchSettings:
+    table.allow_only(*settings_in(SearchSettings))
+    seeds = read_setting(table, settings_in(SearchSettings)["seeds"])
     table.integer("simulations", seeds, least=seeds, most=limits.TAKES)  # Each seed takes one at least.
-    return Effort(**read_settings(table, Effort))
+    return SearchSettings(**read_settings(table, SearchSettings))
 
 
 def outcome_document(outcome: Outcome) -> Document:
@@ -193,16 +193,16 @@ def outcome_document(outcome: Outcome) -> Document:
     low, high = outcome.least, outcome.most
     is_default = (low, high) == (None, _default_max(outcome.kind))
     bounds = {"value": low} if low == high else {"min": low, "max": high}
-    return given(
+    return without_empty(
         name=outcome.name,
-        kind=unless(outcome.kind, MEASURE),
+        kind=none_if_default(outcome.kind, MEASURE),
         measure=outcome.measure,
         **selection_document(outcome.selection),
         state=outcome.state,
         place=list(outcome.place) if isinstance(outcome.place, tuple) else outcome.place,
         region=None if outcome.region == Outcome.region else list(outcome.region),
         **({"frame": first} if first == last else {"frames": [first, last]}),
-        over=unless(outcome.over, _default_over(outcome.kind)),
+        over=none_if_default(outcome.over, _default_over(outcome.kind)),
         **({} if is_default else bounds),
         **written_settings(outcome),
         camera=outcome.camera and _camera_document(outcome.camera),
@@ -218,7 +218,7 @@ def _camera_document(camera: Camera) -> Document:
         **({"shift": camera.shift.tolist()} if camera.shift.any() else {}),
     }
     moving = [key for key, samples in parts.items() if samples != samples[:1] * len(samples)]
-    return given(
+    return without_empty(
         frames=camera.frames.tolist() if moving else None,
         **{key: samples if key in moving else samples[0] for key, samples in parts.items()},
         aspect=camera.aspect,
@@ -226,7 +226,7 @@ def _camera_document(camera: Camera) -> Document:
 
 
 def varied_document(varied: Varied) -> Document:
-    return given(
+    return without_empty(
         **({} if varied.owner == "world" else {varied.owner: varied.name}),
         **{"setting" if varied.is_setting else "property": varied.what},
         range=list(varied.range),

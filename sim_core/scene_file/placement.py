@@ -9,20 +9,20 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..scene.controls import CHANNELS, ParameterMap, SampleMap
 from ..scene.model import Control, Mesh, Placement, Points
-from ..scene.placement import GAP, Curve, Density, Formation, Rate, Sampled, Volume
+from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Density, Formation, Rate, SampleMapPoints, Volume
 from ..scene.settings import settings_in
 from .common.images import picture_document, read_picture
 from .common.settings import degrees, read_settings, written_settings
 from .common.shapes import read_curve, read_mesh, read_polygon, shape_document
 from .common.table import Table, is_number
-from .common.text import Document, given
+from .common.text import Document, without_empty
 from .entities import read_heading
-from .environment import read_slab
+from .environment import read_polygon_mesh
 
 PLACEMENTS = ("points", "polygon", "mesh", "volume", "curve", "formation", "sample_map")
 
 
-def names_of(controls: Mapping[str, Control], form: type) -> list[str]:
+def control_names(controls: Mapping[str, Control], form: type) -> list[str]:
     return [name for name, control in controls.items() if isinstance(control.form, form)]
 
 
@@ -40,7 +40,11 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
         shape, point_count = _read_points(table, controls)
         return shape, table.integer("count", point_count, least=1, most=limits.AGENTS)
     if kind == "polygon":
-        shape = read_slab(table) if on_ground and table.points("polygon")[:, 2].any() else read_polygon(table)
+        shape = (
+            read_polygon_mesh(table)
+            if on_ground and table.points("polygon")[:, 2].any()
+            else read_polygon(table)
+        )
     elif kind == "curve":
         shape = Curve(read_curve(table), **read_settings(table, Curve))
     elif kind == "formation":
@@ -51,19 +55,23 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
     return shape, table.integer("count", least=1, most=limits.AGENTS)
 
 
-def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points | Sampled, int]:
+def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points | SampleMapPoints, int]:
     if "points" in table:
         return Points(points := table.points("points")), len(points)
-    name = table.reference("sample_map", names_of(controls, SampleMap), "sample map") or ""
+    name = table.reference("sample_map", control_names(controls, SampleMap), "sample map") or ""
     table.refuse("it moves with its sample map", "track")
     form = controls[name].form
     assert isinstance(form, SampleMap)
-    return Sampled(name), form.count
+    return SampleMapPoints(name), form.count
 
 
 def read_formation(table: Table) -> Formation:
-    table.allow("position", "heading", "gap", *settings_in(Formation))
-    gap = [table.number("gap", GAP)] * 2 if is_number(table.get("gap", GAP)) else table.numbers("gap")
+    table.allow_only("position", "heading", "gap", *settings_in(Formation))
+    gap = (
+        [table.number("gap", DEFAULT_FORMATION_GAP)] * 2
+        if is_number(table.get("gap", DEFAULT_FORMATION_GAP))
+        else table.numbers("gap")
+    )
     if len(gap) != 2 or not all(0 < part <= limits.METRES for part in gap):
         table.fail('"gap" must be above 0: one number, or one between ranks and one within them.')
     return Formation(
@@ -94,7 +102,7 @@ def read_density(
     if not isinstance(owner["density"], Mapping):
         return Density(share=owner.number("density", least=0, most=1))
     table = owner.table("density")
-    table.allow("share", "map", "image", "channel", "uv", "weights")
+    table.allow_only("share", "map", "image", "channel", "uv", "weights")
     vertices = (
         shape.points if isinstance(shape, Points) else shape.vertices if isinstance(shape, Mesh) else None
     )
@@ -105,7 +113,7 @@ def read_density(
             table.fail(f'"{key}" must have an entry for each point, or for each vertex of a mesh.')
     return Density(
         share=table.number("share", 1, least=0, most=1),
-        map=table.reference("map", names_of(controls, ParameterMap), "parameter map"),
+        map=table.reference("map", control_names(controls, ParameterMap), "parameter map"),
         picture=read_picture(table, folder) if "image" in table else None,
         channel=table.choice("channel", CHANNELS, "brightness"),
         uv=uv,
@@ -119,7 +127,7 @@ def read_rate(owner: Table) -> Rate | None:
     if not isinstance(owner["rate"], Mapping):
         return Rate(np.zeros(1), np.array([owner.number("rate", least=0, most=limits.RATE)]))
     table = owner.table("rate")
-    table.allow("frames", "values")
+    table.allow_only("frames", "values")
     frames, values = table.frames(), table.numbers("values", most=limits.RATE)
     if len(values) != len(frames) or values.min() < 0:
         table.fail(f'"frames" has {len(frames)} entries. Give "values" as many, none negative.')
@@ -133,9 +141,11 @@ def placement_document(shape: Placement) -> Document:
         case Curve(points):
             return {"curve": points.tolist(), **written_settings(shape)}
         case Formation():
-            pose = given(position=list(shape.position), heading=degrees(shape.heading), gap=list(shape.gap))
+            pose = without_empty(
+                position=list(shape.position), heading=degrees(shape.heading), gap=list(shape.gap)
+            )
             return {"formation": written_settings(shape, keep_defaults=True) | pose}
-        case Sampled(name):
+        case SampleMapPoints(name):
             return {"sample_map": name}
     return shape_document(shape)
 
@@ -147,7 +157,7 @@ def written_rate(rate: Rate) -> Document | float:
 
 
 def density_document(density: Density) -> Document:
-    return given(
+    return without_empty(
         share=density.share,
         map=density.map,
         channel=density.channel if density.map or density.picture else None,

@@ -6,21 +6,21 @@ from pathlib import Path
 from types import MappingProxyType
 
 from ..base import limits
-from ..scene.controls import KINDS, VectorField, phrase_of
+from ..scene.controls import KINDS, VectorField, control_label
 from ..scene.model import Scene
 from ..scene.settings import settings_in
-from .brains.brain_lookup import Shelf
+from .brains.brain_lookup import BrainLookup
 from .characters import read_characters
-from .common.paths import with_paths_sampled
+from .common.path_tracks import with_paths_sampled
 from .common.settings import read_settings
 from .common.table import Table, named_entries
 from .common.text import Document
 from .controls import read_control
-from .emitters import Context, read_emitter
+from .emitters import SceneContext, read_emitter
 from .entities import read_entity, read_target, read_world
 from .environment import read_area, read_grounds, read_obstacle, read_walking
 from .locks import check_lock
-from .outcomes import read_effort, read_outcome, read_varied
+from .outcomes import read_outcome, read_search_settings, read_varied
 from .timeline import read_direction, read_event, read_fix, read_keyed
 from .unpacked_size import check_unpacked_size
 
@@ -38,7 +38,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     """Returns the scene that a document describes. Files that it names are relative to `folder`."""
     table = Table(document)
     table.check_format()
-    table.allow(
+    table.allow_only(
         *("format", "fps", "frames", "first_frame", "record", "former_names", *settings_in(Scene)),
         *("emitter", "target", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle"),
@@ -72,9 +72,9 @@ def read_scene(document: Document, folder: Path) -> Scene:
     fields = (control.form for control in controls if isinstance(control.form, VectorField))
     if sum(math.prod(field.resolution) for field in fields) > limits.ALL_FIELD_CELLS:
         table.fail(f"the fields have over {limits.ALL_FIELD_CELLS:,} cells in all. Lower their resolutions.")
-    context = Context(
+    context = SceneContext(
         folder=folder,
-        brains=Shelf(table, folder),
+        brains=BrainLookup(table, folder),
         targets=targets,
         entities={*targets, *entities, *(control.name for control in controls)},
         controls={control.name: control for control in controls},
@@ -104,7 +104,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         fixes=tuple(read_fix(entry, characters) for entry in table.listed_tables("fix")),
         outcomes=tuple(read_outcome(name, entry, context) for name, entry in entries("outcome")),
         varied=tuple(map(read_varied, table.listed_tables("vary"))),
-        effort=read_effort(table.table("director")),
+        effort=read_search_settings(table.table("director")),
         former_names=MappingProxyType({name: former_names.text(name) for name in former_names}),
         brains=MappingProxyType(context.brains.by_name),
         characters=MappingProxyType(characters),
@@ -135,7 +135,7 @@ def _check_names(scene: Scene, table: Table) -> None:
     for name, kind in (
         *((target.name, "a target") for target in scene.targets),
         *((entity.name, "an entity") for entity in scene.entities),
-        *((control.name, f"a {phrase_of(control.kind)}") for control in scene.controls),
+        *((control.name, f"a {control_label(control.kind)}") for control in scene.controls),
     ):
         if kind_of.setdefault(name, kind) != kind:
             table.fail(f'{kind_of[name]} and {kind} are both called "{name}". Rename one.')

@@ -11,16 +11,16 @@ from ..recording.recording import AgentName
 from ..scene.character import Character
 from ..scene.controls import Zone
 from ..scene.settings import settings_in
-from ..scene.timeline import LEVELS, Direction, Event, Fix, Keyed, Owner, Selection
+from ..scene.timeline import LEVELS, Direction, Event, Fix, KeyedProperty, Owner, Selection
 from .common.properties import read_values, written_value
 from .common.settings import read_settings, written_settings
 from .common.shapes import read_curve
 from .common.table import Table
-from .common.text import Document, given, one_or_list
-from .emitters import Context
-from .placement import names_of
+from .common.text import Document, one_or_list, without_empty
+from .emitters import SceneContext
+from .placement import control_names
 
-SELECTING = ("group", "agents", "zone", "where")
+SELECTION_KEYS = ("group", "agents", "zone", "where")
 _KEYS_BY_LEVEL = {
     "motivation": ("properties",),
     "task": ("goal", "brain"),
@@ -29,9 +29,9 @@ _KEYS_BY_LEVEL = {
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
-def read_keyed(table: Table) -> Keyed:
+def read_keyed(table: Table) -> KeyedProperty:
     """Reads a [[keys]] table. The names in it are checked later, with the brains."""
-    table.allow(*_OWNERS, "property", "frames", "values", "upper")
+    table.allow_only(*_OWNERS, "property", "frames", "values", "upper")
     owners = [key for key in _OWNERS if key in table]
     if len(owners) > 1:
         table.fail(f"it names {' and '.join(owners)}. Keep one, or none for the world.")
@@ -45,11 +45,11 @@ def read_keyed(table: Table) -> Keyed:
     if len(values) != len(frames) or (upper is not None and upper.shape != values.shape):
         table.fail(f'"frames" has {len(frames)} entries. Give as many values, and with "upper" only numbers.')
     owner: Owner = owners[0] if owners else "world"
-    return Keyed(owner, table.text(owner, "world"), table.text("property"), frames, values, upper)
+    return KeyedProperty(owner, table.text(owner, "world"), table.text("property"), frames, values, upper)
 
 
-def read_event(name: str, table: Table, context: Context) -> Event:
-    table.allow("name", "id", "frame", "period", "count", "do", *SELECTING)
+def read_event(name: str, table: Table, context: SceneContext) -> Event:
+    table.allow_only("name", "id", "frame", "period", "count", "do", *SELECTION_KEYS)
     if "period" not in table and table.integer("count", 1) > 1:
         table.fail('it happens more than once. Give it a "period", in frames.')
     return Event(
@@ -57,14 +57,16 @@ def read_event(name: str, table: Table, context: Context) -> Event:
         frame=read_frame(table, "frame"),
         period=table.integer("period", 1, least=1),
         count=table.integer("count", limits.WHOLE_NUMBER if "period" in table else 1, least=1),
-        selection=read_selection(table, context) if any(key in table for key in SELECTING) else None,
+        selection=read_selection(table, context) if any(key in table for key in SELECTION_KEYS) else None,
         do=table.code("do"),
         id=table.text("id", ""),
     )
 
 
-def read_direction(name: str, table: Table, context: Context) -> Direction:
-    table.allow("name", "id", "frame", "until", "level", *SELECTING, *sum(_KEYS_BY_LEVEL.values(), ()))
+def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
+    table.allow_only(
+        "name", "id", "frame", "until", "level", *SELECTION_KEYS, *sum(_KEYS_BY_LEVEL.values(), ())
+    )
     level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
     for other, keys in _KEYS_BY_LEVEL.items():
         table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
@@ -88,7 +90,7 @@ def read_direction(name: str, table: Table, context: Context) -> Direction:
 
 def read_fix(table: Table, characters: Mapping[str, Character]) -> Fix:
     """Reads a fix. Its agent need not exist: that shows only after simulating, and the fix must survive."""
-    table.allow("agent", "frames", "path", "move", "character", *settings_in(Fix))
+    table.allow_only("agent", "frames", "path", "move", "character", *settings_in(Fix))
     frames = table.numbers("frames", most=limits.WHOLE_NUMBER).tolist() if "frames" in table else None
     if frames is not None and (len(frames) != 2 or frames[0] > frames[1]):
         table.fail('"frames" must be the first and the last, such as [10, 50].')
@@ -106,7 +108,7 @@ def read_frame(table: Table, key: str) -> int:
     return table.integer(key, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
 
 
-def read_selection(table: Table, context: Context) -> Selection:
+def read_selection(table: Table, context: SceneContext) -> Selection:
     agents = tuple(
         _parse_agent_name(table, "agents", item) for item in table.texts("agents", like='"west 0001"')
     )
@@ -115,7 +117,7 @@ def read_selection(table: Table, context: Context) -> Selection:
     return Selection(
         groups=table.references("group", context.groups, "group of agents"),
         agents=agents,
-        zone=table.reference("zone", names_of(context.controls, Zone), "zone"),
+        zone=table.reference("zone", control_names(context.controls, Zone), "zone"),
         where=table.text("where", "").strip(),
     )
 
@@ -129,8 +131,8 @@ def _parse_agent_name(table: Table, key: str, text: str) -> AgentName:
     return AgentName(parts[1], int(parts[2]) - 1)
 
 
-def keyed_document(keyed: Keyed) -> Document:
-    return given(
+def keyed_document(keyed: KeyedProperty) -> Document:
+    return without_empty(
         **({} if keyed.owner == "world" else {keyed.owner: keyed.name}),
         property=keyed.property,
         frames=keyed.frames.tolist(),
@@ -141,7 +143,7 @@ def keyed_document(keyed: Keyed) -> Document:
 
 def event_document(event: Event) -> Document:
     is_repeated = event.count > 1
-    return given(
+    return without_empty(
         name=event.name,
         id=event.id,
         frame=event.frame,
@@ -153,7 +155,7 @@ def event_document(event: Event) -> Document:
 
 
 def direction_document(direction: Direction) -> Document:
-    return given(
+    return without_empty(
         **{key: getattr(direction, key) for key in ("name", "id", "level", "frame", "until")},
         **selection_document(direction.selection),
         **{key: getattr(direction, key) for key in ("goal", "brain", "state", "bind", "perform")},
@@ -162,7 +164,7 @@ def direction_document(direction: Direction) -> Document:
 
 
 def selection_document(selection: Selection) -> Document:
-    return given(
+    return without_empty(
         group=one_or_list(selection.groups),
         agents=list(map(str, selection.agents)),
         zone=selection.zone,
@@ -171,7 +173,7 @@ def selection_document(selection: Selection) -> Document:
 
 
 def fix_document(fix: Fix) -> Document:
-    return given(
+    return without_empty(
         agent=str(fix.agent),
         frames=list(fix.frames or ()),
         **written_settings(fix),

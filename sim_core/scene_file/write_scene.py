@@ -10,10 +10,10 @@ from .brains.brain import brain_document
 from .brains.brain_lookup import presets
 from .characters import character_document
 from .common.settings import written_settings
-from .common.text import Document, given, write_document
+from .common.text import Document, without_empty, write_document
 from .controls import control_document
 from .emitters import emitter_document
-from .entities import entity_document, target_document, traits_document
+from .entities import entity_document, entity_keys_document, target_document
 from .environment import obstacle_document, surface_document
 from .outcomes import outcome_document, varied_document
 from .timeline import direction_document, event_document, fix_document, keyed_document
@@ -25,7 +25,7 @@ def save_scene(scene: Scene, path: PathLike) -> None:
 
 
 def scene_document(scene: Scene) -> Document:
-    return given(
+    return without_empty(
         format=FORMAT,
         fps=scene.fps,
         frames=scene.frames,
@@ -33,7 +33,7 @@ def scene_document(scene: Scene) -> Document:
         **{"seed": scene.seed} | written_settings(scene),
         record=list(scene.record),
         former_names=dict(scene.former_names),
-        world=traits_document(scene.world),
+        world=entity_keys_document(scene.world),
         emitter=list(map(emitter_document, scene.emitters)),
         target=list(map(target_document, scene.targets)),
         entity=list(map(entity_document, scene.entities)),

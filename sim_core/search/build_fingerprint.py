@@ -13,7 +13,7 @@ import numpy as np
 from ..base import jit
 from ..base.cache import digest_of
 from ..features.library import ENTRY_POINTS
-from .take import shot_in_full
+from .take import run_take_from_json
 
 
 @functools.cache
@@ -44,7 +44,7 @@ def run_take_if_same_build(build: Mapping[str, str], scene_text: str, request: s
     for part, local in this_build().items():
         if local != build.get(part):
             return {"differs": f"differs in its {part}: it has {local}, and this machine {build.get(part)}"}
-    return {"take": shot_in_full(scene_text, json.loads(request))}
+    return {"take": run_take_from_json(scene_text, json.loads(request))}
 
 
 def _arithmetic_digest() -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.errors import HanibalError
-from ..scene.parameters import Dial
-from .linear_estimate import guesses
+from ..scene.parameters import SearchParameter
+from .linear_estimate import linear_guesses
 from .trials import Trial, Trials, Values
 
 # No batch's size depends on the number of workers, so that the result does not.
@@ -22,16 +22,18 @@ _SHRINKING_ROUNDS, _MAX_SINGLE_STEPS = 3, 4
 _MAX_FAILURES = 7  # the search gives up if this many takes have all failed
 
 
-def searching(trials: Trials, params: list[Dial], seed: int) -> Generator[None, None, None]:
+def search_steps(trials: Trials, params: list[SearchParameter], seed: int) -> Generator[None, None, None]:
     """Runs the whole search, and yields while takes are simulated. The result is `trials.best`."""
     rng = np.random.default_rng(seed)
-    yield from trials.trying([trials.start])
+    yield from trials.evaluate([trials.start])
     yield from _explore(trials, params, rng)
     if trials.best.is_met and trials.best.change:
         yield from _minimise_change(trials, params, rng)
 
 
-def _explore(trials: Trials, params: list[Dial], rng: np.random.Generator) -> Generator[None, None, None]:
+def _explore(
+    trials: Trials, params: list[SearchParameter], rng: np.random.Generator
+) -> Generator[None, None, None]:
     """Runs CMA-ES, with restarts, until a trial meets every outcome or the budget is spent."""
     from cmaes import CMA
 
@@ -46,13 +48,13 @@ def _explore(trials: Trials, params: list[Dial], rng: np.random.Generator) -> Ge
         record: Trial | None = None
         stale = 0
         while stale < _PATIENCE and not optimiser.should_stop():
-            if trials.best.is_met or trials.left <= 0 or repeats > _MAX_REPEATS:
+            if trials.best.is_met or trials.budget_left <= 0 or repeats > _MAX_REPEATS:
                 return
             points = _linear_guesses(trials, params, numeric, rng)
             points += [optimiser.ask() for _ in range(size - len(points))]
             candidates = [_values_at(point, params, numeric, rng) for point in points]
             repeats = repeats + 1 if all(values in trials.tried for values in candidates) else 0
-            tried = yield from trials.trying(candidates)
+            tried = yield from trials.evaluate(candidates)
             _check_not_all_failed(trials)
             if len(tried) < size:
                 return
@@ -66,7 +68,7 @@ def _explore(trials: Trials, params: list[Dial], rng: np.random.Generator) -> Ge
 
 
 def _linear_guesses(
-    trials: Trials, params: list[Dial], numeric: list[int], rng: np.random.Generator
+    trials: Trials, params: list[SearchParameter], numeric: list[int], rng: np.random.Generator
 ) -> list[Floats]:
     """Returns guesses that replace some of a generation. CMA-ES learns from ranks alone, so more slowly."""
 
@@ -78,18 +80,23 @@ def _linear_guesses(
         return []
     values = np.array([[outcome.value for outcome in trial.takes[0].outcomes] for trial in finished])
     points, best = np.array(list(map(point_of, finished))), np.clip(point_of(trials.best), 0, 1)
-    return guesses(trials.outcomes, np.array(trials.sizes), points, values, best, _GUESS_RADII, rng)
+    return linear_guesses(trials.outcomes, np.array(trials.scales), points, values, best, _GUESS_RADII, rng)
 
 
-def _values_at(point: Floats, params: list[Dial], numeric: list[int], rng: np.random.Generator) -> Values:
+def _values_at(
+    point: Floats, params: list[SearchParameter], numeric: list[int], rng: np.random.Generator
+) -> Values:
     """Returns the parameters' values at a point of the unit cube, with a random seed if that varies."""
     shares = dict(zip(numeric, point.tolist(), strict=False))
     return tuple(
-        param.at(shares[index] if index in shares else rng.random()) for index, param in enumerate(params)
+        param.value_at(shares[index] if index in shares else rng.random())
+        for index, param in enumerate(params)
     )
 
 
-def _next_start(best: Trial, params: list[Dial], numeric: list[int], rng: np.random.Generator) -> Floats:
+def _next_start(
+    best: Trial, params: list[SearchParameter], numeric: list[int], rng: np.random.Generator
+) -> Floats:
     """Returns the mean for a restart: half-way from the best trial to a random point."""
     shares = np.clip([params[index].share_of(best.values[index]) for index in numeric] or [0.5], 0, 1)
     return (shares + rng.random(len(shares))) / 2
@@ -102,7 +109,7 @@ def _check_not_all_failed(trials: Trials) -> None:
 
 
 def _minimise_change(
-    trials: Trials, params: list[Dial], rng: np.random.Generator
+    trials: Trials, params: list[SearchParameter], rng: np.random.Generator
 ) -> Generator[None, None, None]:
     """Moves the best values back towards the start: in each round all together, and then each alone."""
     failed = 0.0  # the share of the distance from the start at which the outcomes were last missed
@@ -110,7 +117,7 @@ def _minimise_change(
         before = trials.best
         shares = [failed + (1 - failed) * third / 3 for third in (1, 2)]
         together = [_interpolate(params, before.values, [share] * len(params)) for share in shares]
-        tried = yield from trials.trying(together)
+        tried = yield from trials.evaluate(together)
         reached = next((share for share, trial in zip(shares, tried, strict=False) if trial.is_met), 1.0)
         failed = max(share for share in (failed, *shares) if share < reached) / reached
         best = trials.best.values
@@ -123,17 +130,17 @@ def _minimise_change(
                 for share in (0, 0.5, 0.75)
             )
             alone += [values for values in steps if values not in trials.tried][:1]
-        yield from trials.trying(alone)
+        yield from trials.evaluate(alone)
 
 
-def _interpolate(params: list[Dial], values: Values, shares: list[float]) -> Values:
+def _interpolate(params: list[SearchParameter], values: Values, shares: list[float]) -> Values:
     """Returns each value at its share of the distance from the start. A seed is kept or given up."""
 
-    def between(param: Dial, value: float, share: float) -> float:
+    def between(param: SearchParameter, value: float, share: float) -> float:
         if share == 0 or value == param.start:
             return param.start
         if param.is_seed or share == 1:
             return value
-        return param.at(param.share_of(param.start + share * (value - param.start)))
+        return param.value_at(param.share_of(param.start + share * (value - param.start)))
 
     return tuple(map(between, params, values, shares))

@@ -11,16 +11,16 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..base.errors import HanibalError
-from ..base.files import check_outputs, replacing
-from ..base.stepwise import Result, finished
-from ..recording.csv_file import as_text
+from ..base.files import atomic_write, check_outputs
+from ..base.stepwise import Result, run_to_end
+from ..recording.csv_file import escape_formula
 from ..scene_file.common.settings import written_settings
 from ..scene_file.common.table import Table
-from ..scene_file.common.text import check_suffix, given
-from ..scene_file.outcomes import read_effort
+from ..scene_file.common.text import check_suffix, without_empty
+from ..scene_file.outcomes import read_search_settings
 from ..scene_file.write_scene import save_scene
 from ..simulation.loading import load_scene
-from .director import Progress, directing, taking
+from .director import DirectorProgress, direct_in_steps, takes_in_steps
 from .take import Take
 
 _add_file = functools.partial(argparse.ArgumentParser.add_argument, type=Path, metavar="FILE")
@@ -67,9 +67,11 @@ def _store_path(options: argparse.Namespace, outputs: list[Path | None]) -> Path
 def _run_direct(options: argparse.Namespace) -> None:
     scene, store = load_scene(options.scene), _store_path(options, [options.output])
     check_suffix(options.output)
-    asked = written_settings(scene.effort) | given(simulations=options.simulations, seeds=options.seeds)
-    scene = dataclasses.replace(scene, effort=read_effort(Table(asked, "The command")))
-    steps = directing(scene, workers=options.workers, scheduler=options.scheduler, store=store)
+    asked = written_settings(scene.effort) | without_empty(
+        simulations=options.simulations, seeds=options.seeds
+    )
+    scene = dataclasses.replace(scene, effort=read_search_settings(Table(asked, "The command")))
+    steps = direct_in_steps(scene, workers=options.workers, scheduler=options.scheduler, store=store)
     directed = _run_with_progress_bar(steps, "Directing")
     if directed.is_met or options.nearest:
         save_scene(directed.scene, options.output)
@@ -92,7 +94,7 @@ def _run_takes(options: argparse.Namespace) -> None:
         raise HanibalError(f'There is no take "{number}". Pick one from 1 to {options.count}.')
     run_on = {"workers": options.workers, "scheduler": options.scheduler}
     takes = _run_with_progress_bar(
-        taking(scene, options.count, settings=options.settings, store=store, **run_on), "Takes"
+        takes_in_steps(scene, options.count, settings=options.settings, store=store, **run_on), "Takes"
     )
     for ordinal, take in enumerate(takes, start=1):
         values = (f"{name} = {value:.10g}" for name, value in take.values.items() if options.settings)
@@ -102,9 +104,9 @@ def _run_takes(options: argparse.Namespace) -> None:
     if options.csv:
         _save_table([outcome.name for outcome in scene.outcomes], takes, options.csv)
     if options.output:
-        from .contact_sheet import save_sheet
+        from .contact_sheet import save_contact_sheet
 
-        save_sheet(scene, takes, options.output)
+        save_contact_sheet(scene, takes, options.output)
     if all(take.error for take in takes):
         raise HanibalError(f"Every take has failed. The first said: {takes[0].error}")
     if picked and (int(number) > len(takes) or takes[int(number) - 1].error):
@@ -113,26 +115,33 @@ def _run_takes(options: argparse.Namespace) -> None:
         save_scene(takes[int(number) - 1].applied_to(scene), picked)
 
 
-def _run_with_progress_bar(steps: Generator[Progress, None, Result], title: str) -> Result:
+def _run_with_progress_bar(steps: Generator[DirectorProgress, None, Result], title: str) -> Result:
     with tqdm(desc=title, unit=" takes", leave=False, mininterval=0.5, delay=0.5) as bar:
 
-        def show(progress: Progress) -> None:
+        def show(progress: DirectorProgress) -> None:
             if progress.best:
                 bar.set_postfix_str("best: " + "; ".join(map(str, progress.best.outcomes)), refresh=False)
-            bar.total = progress.most
+            bar.total = progress.total
             bar.update(progress.done - bar.n)
 
-        return finished(steps, show)
+        return run_to_end(steps, show)
 
 
 def _save_table(outcomes: list[str], takes: list[Take], path: Path) -> None:
     text = io.StringIO()
     table = csv.writer(text)
-    table.writerow(["take", "seed", *map(as_text, [*takes[0].values, *outcomes]), "met", "error"])
+    table.writerow(["take", "seed", *map(escape_formula, [*takes[0].values, *outcomes]), "met", "error"])
     for number, take in enumerate(takes, start=1):
         measures: list[float | str] = [outcome.value for outcome in take.outcomes] or [""] * len(outcomes)
         table.writerow(
-            [number, take.seed, *take.values.values(), *measures, int(take.is_met), as_text(take.error or "")]
+            [
+                number,
+                take.seed,
+                *take.values.values(),
+                *measures,
+                int(take.is_met),
+                escape_formula(take.error or ""),
+            ]
         )
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(text.getvalue().encode(errors="replace"))

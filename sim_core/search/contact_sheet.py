@@ -18,7 +18,7 @@ _MAX_TAKES = 100
 _WIDTH = 3.4  # inches for each take
 
 
-def save_sheet(scene: Scene, takes: list[Take], path: Path) -> None:
+def save_contact_sheet(scene: Scene, takes: list[Take], path: Path) -> None:
     takes = takes[:_MAX_TAKES]
     points = np.array(
         [point for take in takes for trail in take.trails for point in trail.points] or [[0, 0]]

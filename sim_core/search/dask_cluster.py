@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..base.errors import HanibalError
-from ..base.files import reason_of
+from ..base.files import open_error_reason
 from .build_fingerprint import this_build
-from .take import Order, Take, read_take
+from .take import Take, TakeRequest, read_take
 
 PATIENCE = 10.0  # seconds for the scheduler to answer
 WORKERLESS = 60.0  # seconds for which it waits on a cluster that has no workers
@@ -54,7 +54,9 @@ def _check_encryption(address: str) -> None:
     try:
         context = Security().get_connection_args("client")["ssl_context"]
     except (OSError, ValueError) as error:
-        raise HanibalError(f"Dask's certificates cannot be read: {reason_of(error)}. {remedy}") from None
+        raise HanibalError(
+            f"Dask's certificates cannot be read: {open_error_reason(error)}. {remedy}"
+        ) from None
     if context is None and address.lower().startswith(("tls://", "wss://")):
         raise HanibalError(f'"{address}" is encrypted, and Dask has no certificates for it. {remedy}')
 
@@ -69,7 +71,7 @@ def _take_from_result(result: dict[str, Any]) -> Take:
     return read_take(result["take"])
 
 
-class Cluster:
+class DaskPool:
     def __init__(self, scene_text: str, address: str) -> None:
         try:
             from distributed import Client, Future
@@ -77,7 +79,7 @@ class Cluster:
             raise HanibalError("A scheduler needs Dask. Install it: pip install distributed") from None
         _check_encryption(address)
         self._address, self._last_seen = address, time.monotonic()
-        self._running: dict[Order, Future] = {}
+        self._running: dict[TakeRequest, Future] = {}
         try:
             self._client = Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError, RuntimeError):
@@ -88,13 +90,13 @@ class Cluster:
         # As a task, not as scattered data: that would be lost with its worker.
         self._scene = self._client.submit("".join, [scene_text], key=f"scene-{uuid.uuid4().hex}")
 
-    def submit(self, request: Order) -> None:
+    def submit(self, request: TakeRequest) -> None:
         with self._connection_checked():
             task = _task(), dict(this_build()), self._scene, json.dumps(request)
             self._running[request] = self._client.submit(*task, pure=False)
 
-    def collect(self) -> list[tuple[Order, Take | str]]:
-        ended: list[tuple[Order, Take | str]] = []
+    def collect(self) -> list[tuple[TakeRequest, Take | str]]:
+        ended: list[tuple[TakeRequest, Take | str]] = []
         with self._connection_checked():
             for request, future in self._running.items():
                 if future.status == "error":

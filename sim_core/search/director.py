@@ -10,19 +10,19 @@ import numpy as np
 from ..base import limits
 from ..base.errors import BrainError, HanibalError
 from ..base.files import PathLike
-from ..base.stepwise import finished
+from ..base.stepwise import run_to_end
 from ..scene.model import Scene
 from ..simulation.outcomes.conflicts import conflicts_in
-from .cma_search import searching
-from .scheduler import Studio
+from .cma_search import search_steps
+from .scheduler import TakeScheduler
 from .take import Take
 from .trials import Trials
-from .verdict import changes_in, verdict_on
+from .verdict import changes_in, result_message
 
 
-class Progress(NamedTuple):
+class DirectorProgress(NamedTuple):
     done: int  # how many takes are finished
-    most: int
+    total: int
     best: Take | None  # in a search, the best so far
     takes: list[Take]
     is_waiting: bool  # others do the work, so there is no hurry to go on
@@ -41,9 +41,9 @@ class Directed:
     message: str
 
 
-def directing(
+def direct_in_steps(
     scene: Scene, *, workers: int | None = None, scheduler: str | None = None, store: PathLike | None = None
-) -> Generator[Progress, None, Directed]:
+) -> Generator[DirectorProgress, None, Directed]:
     """Runs `direct` step by step. Closing it stops the search, and the same `store` resumes it."""
     if not any(outcome.is_wanted for outcome in scene.outcomes):
         raise HanibalError("No outcome says what is wanted. Add one, with a value or a range.")
@@ -53,13 +53,13 @@ def directing(
         )
     for problem in conflicts_in(scene):
         raise BrainError(problem)
-    with Studio(scene, workers=workers, scheduler=scheduler, store=store) as runner:
+    with TakeScheduler(scene, workers=workers, scheduler=scheduler, store=store) as runner:
         trials = Trials(runner)
-        with closing(searching(trials, runner.dials, scene.effort.seed)) as steps:
+        with closing(search_steps(trials, runner.parameters, scene.effort.seed)) as steps:
             for _ in steps:
                 best_take = trials.best.takes[0] if trials.tried else None
                 yield _progress(runner, scene.effort.simulations, best_take)
-    best, changes = trials.best, changes_in(runner.dials, trials.best)
+    best, changes = trials.best, changes_in(runner.parameters, trials.best)
     return Directed(
         is_met=best.is_met,
         scene=best.takes[0].applied_to(scene),
@@ -67,11 +67,11 @@ def directing(
         changes=changes,
         simulations=len(runner.takes),
         met_after=trials.first_success,
-        message=verdict_on(runner, trials),
+        message=result_message(runner, trials),
     )
 
 
-def taking(
+def takes_in_steps(
     scene: Scene,
     count: int,
     *,
@@ -79,7 +79,7 @@ def taking(
     workers: int | None = None,
     scheduler: str | None = None,
     store: PathLike | None = None,
-) -> Generator[Progress, None, list[Take]]:
+) -> Generator[DirectorProgress, None, list[Take]]:
     """Runs `takes` step by step."""
     if not (isinstance(count, int) and 1 <= count <= limits.TAKES):
         raise HanibalError(f"There cannot be {count!r} takes. Ask for 1 to {limits.TAKES:,}.")
@@ -87,9 +87,9 @@ def taking(
         raise HanibalError(
             "Nothing is allowed to vary, so all takes would be alike. Mark a number, or take seeds."
         )
-    with Studio(scene, workers=workers, scheduler=scheduler, store=store) as runner:
-        start = [param.start for param in runner.dials]
-        requests = [runner.order_of(start, offset) for offset in range(count)]
+    with TakeScheduler(scene, workers=workers, scheduler=scheduler, store=store) as runner:
+        start = [param.start for param in runner.parameters]
+        requests = [runner.request_for(start, offset) for offset in range(count)]
         if settings:
             # A Latin hypercube: each range is covered evenly, however few the takes.
             rng, shares = np.random.default_rng(scene.effort.seed), np.linspace(0, 1, count - 1)
@@ -97,25 +97,29 @@ def taking(
             columns = [rng.permutation(shares) if index else shares for index in range(len(start))]
             points = np.transpose(columns).tolist()
             requests[1:] = [
-                runner.order_of([param.at(x) for param, x in zip(runner.dials, point, strict=True)])
+                runner.request_for(
+                    [param.value_at(x) for param, x in zip(runner.parameters, point, strict=True)]
+                )
                 for point in points
             ]
         requests = list(dict.fromkeys(requests))
-        with closing(runner.shooting(requests)) as steps:
+        with closing(runner.run(requests)) as steps:
             for _ in steps:
                 yield _progress(runner, len(requests), None)
     return [runner.takes[request] for request in requests]
 
 
-def _progress(runner: Studio, total: int, best: Take | None) -> Progress:
-    return Progress(len(runner.takes), total, best, list(runner.takes.values()), not runner.is_busy_here)
+def _progress(runner: TakeScheduler, total: int, best: Take | None) -> DirectorProgress:
+    return DirectorProgress(
+        len(runner.takes), total, best, list(runner.takes.values()), not runner.runs_in_process
+    )
 
 
 def direct(
     scene: Scene, *, workers: int | None = None, scheduler: str | None = None, store: PathLike | None = None
 ) -> Directed:
     """Searches what the scene lets vary for the smallest change that meets its outcomes."""
-    return finished(directing(scene, workers=workers, scheduler=scheduler, store=store))
+    return run_to_end(direct_in_steps(scene, workers=workers, scheduler=scheduler, store=store))
 
 
 def takes(
@@ -128,6 +132,6 @@ def takes(
     store: PathLike | None = None,
 ) -> list[Take]:
     """Returns takes of the scene as it is and with the next seeds, or with what may vary (`settings`)."""
-    return finished(
-        taking(scene, count, settings=settings, workers=workers, scheduler=scheduler, store=store)
+    return run_to_end(
+        takes_in_steps(scene, count, settings=settings, workers=workers, scheduler=scheduler, store=store)
     )

@@ -13,7 +13,7 @@ _RIDGE = 1e-3  # what the takes say nothing of gets no slope
 _MARGIN = 0.5  # the share of a plane's scatter by which a guess stays inside the wanted range
 
 
-def guesses(
+def linear_guesses(
     outcomes: Sequence[Outcome],
     scales: Floats,
     points: Floats,

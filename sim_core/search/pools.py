@@ -14,16 +14,16 @@ from typing import Protocol
 from ..base.errors import HanibalError
 from ..scene.model import Scene
 from ..simulation.parallel_compile import child_command, child_environment, cores
-from .take import Order, Take, read_take, shooting
+from .take import Take, TakeRequest, read_take, simulate_take
 
 _TIME_SLICE = 0.05  # seconds
 _TRIES = 2
 
 
 class Pool(Protocol):
-    def submit(self, request: Order) -> None: ...
+    def submit(self, request: TakeRequest) -> None: ...
 
-    def collect(self) -> list[tuple[Order, Take | str]]:
+    def collect(self) -> list[tuple[TakeRequest, Take | str]]:
         """Returns the requests that have ended since the last call.
 
         Each comes with its take, or with why it has none. Such a request may yet succeed another time.
@@ -32,17 +32,17 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-class OwnProcess:
+class InProcessPool:
     """Runs takes in this process, a time slice at once. Only it has feature sets added by hand."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._waiting: deque[tuple[Order, Generator[None, None, Take]]] = deque()
+        self._waiting: deque[tuple[TakeRequest, Generator[None, None, Take]]] = deque()
 
-    def submit(self, request: Order) -> None:
-        self._waiting.append((request, shooting(self._scene, request)))
+    def submit(self, request: TakeRequest) -> None:
+        self._waiting.append((request, simulate_take(self._scene, request)))
 
-    def collect(self) -> list[tuple[Order, Take | str]]:
+    def collect(self) -> list[tuple[TakeRequest, Take | str]]:
         deadline = time.perf_counter() + _TIME_SLICE
         try:
             while self._waiting and time.perf_counter() < deadline:
@@ -60,10 +60,10 @@ class _Child:
     process: "subprocess.Popen[str]"
     result: Path
     log: Path
-    request: Order | None = None
+    request: TakeRequest | None = None
 
 
-class Children:
+class ChildProcessPool:
     """Runs takes in child processes, which leave each take in a file: Windows cannot poll a pipe."""
 
     def __init__(self, scene_text: str, count: int) -> None:
@@ -71,8 +71,8 @@ class Children:
         self._folder = tempfile.TemporaryDirectory(prefix="hanibal-", ignore_cleanup_errors=True)
         self._scene_file = Path(self._folder.name) / "scene.json"
         self._children: list[_Child] = []
-        self._waiting: deque[Order] = deque()
-        self._deaths: Counter[Order] = Counter()
+        self._waiting: deque[TakeRequest] = deque()
+        self._deaths: Counter[TakeRequest] = Counter()
         self._started = 0
         try:
             self._scene_file.write_text(scene_text, encoding="utf-8")
@@ -81,11 +81,11 @@ class Children:
                 f"Cannot write {self._scene_file}: {error.strerror}. Make room there."
             ) from None
 
-    def submit(self, request: Order) -> None:
+    def submit(self, request: TakeRequest) -> None:
         self._waiting.append(request)
 
-    def collect(self) -> list[tuple[Order, Take | str]]:
-        ended: list[tuple[Order, Take | str]] = []
+    def collect(self) -> list[tuple[TakeRequest, Take | str]]:
+        ended: list[tuple[TakeRequest, Take | str]] = []
         for child in list(self._children):
             has_died = child.process.poll() is not None
             if child.request and child.result.exists():
@@ -109,7 +109,7 @@ class Children:
                 print(json.dumps(child.request), file=child.process.stdin, flush=True)
         return ended
 
-    def _handle_death(self, child: _Child) -> list[tuple[Order, str]]:
+    def _handle_death(self, child: _Child) -> list[tuple[TakeRequest, str]]:
         """Removes a dead child and retries its request. Returns the failure once the tries are used up."""
         self._kill(child)
         if child.request is None:

@@ -8,15 +8,15 @@ from ..base.errors import BrainError, HanibalError
 from ..base.files import PathLike
 from ..features.library import has_local_feature_sets
 from ..scene.model import Scene
-from ..scene.parameters import dials_of
+from ..scene.parameters import search_parameters
 from ..simulation.compiled_scene import compile_scene
 from ..simulation.parallel_compile import children_can_work, compile_in_children, cores
-from .pools import Children, OwnProcess, Pool
-from .take import Order, Take, unshot_take
-from .take_store import Store, text_of
+from .pools import ChildProcessPool, InProcessPool, Pool
+from .take import Take, TakeRequest, empty_take
+from .take_store import TakeStore, scene_json
 
 
-class Studio:
+class TakeScheduler:
     def __init__(
         self,
         scene: Scene,
@@ -36,14 +36,14 @@ class Studio:
             raise HanibalError(
                 "A cluster has only feature sets that are installed there as packages. Install yours."
             )
-        self.scene, self.dials = scene, dials_of(scene)[0]
-        self._scene_text, self._dask_address = text_of(scene), scheduler
+        self.scene, self.parameters = scene, search_parameters(scene)[0]
+        self._scene_text, self._dask_address = scene_json(scene), scheduler
         self._workers = 0 if has_local_feature_sets() else cores() if workers is None else workers
-        self._store = Store(self._scene_text, None if store is None else Path(store))
+        self._store = TakeStore(self._scene_text, None if store is None else Path(store))
         self._pool: Pool | None = None
-        self.takes: dict[Order, Take] = {}  # all that were asked for and are done
+        self.takes: dict[TakeRequest, Take] = {}  # all that were asked for and are done
 
-    def __enter__(self) -> "Studio":
+    def __enter__(self) -> "TakeScheduler":
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -51,18 +51,18 @@ class Studio:
             self._pool.close()
 
     @property
-    def is_busy_here(self) -> bool:
+    def runs_in_process(self) -> bool:
         """Whether takes run in this process, so that its generators work rather than wait."""
         return not (self._workers or self._dask_address)
 
-    def order_of(self, values: Sequence[float], seed_offset: int = 0) -> Order:
+    def request_for(self, values: Sequence[float], seed_offset: int = 0) -> TakeRequest:
         """Returns the request for these values, with the seed moved out of them and offset."""
-        pairs = list(zip(self.dials, values, strict=True))
+        pairs = list(zip(self.parameters, values, strict=True))
         seed = next((value for param, value in pairs if param.is_seed), self.scene.seed)
         values = tuple(float(param.start if param.is_seed else value) for param, value in pairs)
-        return Order(values, int(seed) + seed_offset)
+        return TakeRequest(values, int(seed) + seed_offset)
 
-    def shooting(self, requests: Sequence[Order]) -> Generator[None, None, list[Take]]:
+    def run(self, requests: Sequence[TakeRequest]) -> Generator[None, None, list[Take]]:
         """Returns a take for each request, and yields while the missing ones are simulated."""
         stored = self._store.takes
         self.takes |= {request: stored[request] for request in requests if request in stored}
@@ -70,7 +70,7 @@ class Studio:
             yield from self._simulate(dict.fromkeys(missing))
         return [self.takes[request] for request in requests]
 
-    def _simulate(self, missing: dict[Order, None]) -> Generator[None, None, None]:
+    def _simulate(self, missing: dict[TakeRequest, None]) -> Generator[None, None, None]:
         if not self._pool:
             yield from () if self._dask_address else compile_in_children()
             self._pool = self._new_pool()
@@ -80,21 +80,23 @@ class Studio:
             for request, take in self._pool.collect():
                 if isinstance(take, Take):
                     self._store.add(request, take)
-                elif isinstance(self._pool, Children) and not (yield from children_can_work()):
+                elif isinstance(self._pool, ChildProcessPool) and not (yield from children_can_work()):
                     # No child process works here, so these takes and all later ones run in this process.
                     self._pool.close()
-                    self._pool, self._workers = OwnProcess(self.scene), 0
+                    self._pool, self._workers = InProcessPool(self.scene), 0
                     yield from self._simulate(missing)
                     return
                 else:
-                    take = unshot_take(self.scene, request, take)
+                    take = empty_take(self.scene, request, take)
                 self.takes[request] = take
                 del missing[request]
             yield
 
     def _new_pool(self) -> Pool:
         if self._dask_address:
-            from .dask_cluster import Cluster
+            from .dask_cluster import DaskPool
 
-            return Cluster(self._scene_text, self._dask_address)
-        return Children(self._scene_text, self._workers) if self._workers else OwnProcess(self.scene)
+            return DaskPool(self._scene_text, self._dask_address)
+        return (
+            ChildProcessPool(self._scene_text, self._workers) if self._workers else InProcessPool(self.scene)
+        )

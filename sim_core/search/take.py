@@ -12,10 +12,10 @@ import numpy as np
 
 from ..animation.playback.key_reduction import lives_of
 from ..base.errors import HanibalError
-from ..base.stepwise import finished
-from ..recording.recording import Recording, batches
+from ..base.stepwise import run_to_end
+from ..recording.recording import Recording, agent_batches
 from ..scene.model import Scene
-from ..scene.parameters import dials_of, with_values
+from ..scene.parameters import search_parameters, with_values
 from ..scene_file.read_scene import read_scene
 from ..simulation.outcomes.results import Measured
 from ..simulation.simulation import Simulation
@@ -23,7 +23,7 @@ from ..simulation.simulation import Simulation
 _MAX_TRAILS, _MAX_POINTS = 150, 25
 
 
-class Order(NamedTuple):
+class TakeRequest(NamedTuple):
     """The values and the seed with which a take is to be simulated."""
 
     values: tuple[float, ...]  # of each parameter
@@ -52,22 +52,22 @@ class Take:
 
     def applied_to(self, scene: Scene) -> Scene:
         """Returns the scene with this take's values and seed, which simulates as the take did."""
-        params = [param for param in dials_of(scene)[0] if str(param.varied) in self.values]
+        params = [param for param in search_parameters(scene)[0] if str(param.varied) in self.values]
         if len(params) != len(self.values):
             raise HanibalError("This take has values that the scene does not let vary. Use its own scene.")
         scene = with_values(scene, params, [self.values[str(param.varied)] for param in params])
         return dataclasses.replace(scene, seed=self.seed)
 
 
-def unshot_take(scene: Scene, request: Order, error: str | None = None) -> Take:
+def empty_take(scene: Scene, request: TakeRequest, error: str | None = None) -> Take:
     """Returns a take that has a request's values and no outcomes."""
     values = {str(varied): value for varied, value in zip(scene.varied, request.values, strict=True)}
     return Take(request.seed, {name: value for name, value in values.items() if name != "seed"}, (), error)
 
 
-def shooting(scene: Scene, request: Order) -> Generator[None, None, Take]:
+def simulate_take(scene: Scene, request: TakeRequest) -> Generator[None, None, Take]:
     """Simulates a take, and yields after each tick. An error in the shot becomes the take's `error`."""
-    take = unshot_take(scene, request)
+    take = empty_take(scene, request)
     try:
         simulation = Simulation(dataclasses.replace(take.applied_to(scene), record=()))
         while not simulation.finished:
@@ -78,9 +78,9 @@ def shooting(scene: Scene, request: Order) -> Generator[None, None, Take]:
         return dataclasses.replace(take, error=str(error))
 
 
-def shot_in_full(scene_text: str, request: Order) -> dict[str, object]:
+def run_take_from_json(scene_text: str, request: TakeRequest) -> dict[str, object]:
     """Simulates a take in a worker, from a scene's JSON to the take's document."""
-    return take_document(finished(shooting(_parse_scene(scene_text), Order(*request))))
+    return take_document(run_to_end(simulate_take(_parse_scene(scene_text), TakeRequest(*request))))
 
 
 @functools.lru_cache(maxsize=1)
@@ -91,7 +91,7 @@ def _parse_scene(text: str) -> Scene:
 def _trails(recording: Recording) -> tuple[Trail, ...]:
     """Returns the simplified paths of an even sample of the agents."""
     stride, seen, trails = max(-(-len(recording.emitter) // _MAX_TRAILS), 1), 0, []
-    for batch in batches(recording, 1000):
+    for batch in agent_batches(recording, 1000):
         for agent in range(-seen % stride, len(batch.emitter), stride):
             for first, stop in lives_of(batch.alive[:, agent])[:3]:
                 rows = np.unique(np.linspace(first, stop - 1, _MAX_POINTS).astype(int))

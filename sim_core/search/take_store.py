@@ -10,18 +10,18 @@ from ..base.errors import HanibalError
 from ..base.files import check_regular_file
 from ..scene.linked_files import without_links
 from ..scene.model import Scene
-from ..scene.outcomes import Effort
+from ..scene.outcomes import SearchSettings
 from ..scene_file.write_scene import scene_document
 from .build_fingerprint import build_digest
-from .take import Order, Take, read_take, take_document
+from .take import Take, TakeRequest, read_take, take_document
 
 FORMAT = 1
 _KIND = "hanibal takes"
 
 
-def text_of(scene: Scene) -> str:
+def scene_json(scene: Scene) -> str:
     """Returns the scene as JSON that holds all that a take needs, with no links to other files."""
-    return json.dumps(scene_document(without_links(dataclasses.replace(scene, effort=Effort()))))
+    return json.dumps(scene_document(without_links(dataclasses.replace(scene, effort=SearchSettings()))))
 
 
 def _first_value(line: str) -> Any:
@@ -29,18 +29,18 @@ def _first_value(line: str) -> Any:
     return json.JSONDecoder().raw_decode(line.lstrip())[0]
 
 
-class Store:
+class TakeStore:
     def __init__(self, scene_text: str, path: Path | None) -> None:
         """Loads this scene's takes. Others stay in the file, so that undoing an edit brings them back."""
         self._path = path
         self._scene_hash = hashlib.sha256(f"{build_digest()} {scene_text}".encode()).hexdigest()[:24]
-        self.takes: dict[Order, Take] = {}
+        self.takes: dict[TakeRequest, Take] = {}
         if path and path.exists() and (not path.is_file() or path.stat().st_size):
             self._load(path)
         else:
             self._append("")
 
-    def add(self, request: Order, take: Take) -> None:
+    def add(self, request: TakeRequest, take: Take) -> None:
         self.takes[request] = take
         self._append(
             "\n" + json.dumps({"shot": self._scene_hash, "order": request, "take": take_document(take)})
@@ -75,7 +75,7 @@ class Store:
         try:
             entry = _first_value(line)
             values, seed = entry["order"]
-            self.takes[Order(tuple(map(float, values)), int(seed))] = read_take(entry["take"])
+            self.takes[TakeRequest(tuple(map(float, values)), int(seed))] = read_take(entry["take"])
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
             pass  # It was cut short, and is simulated again.
 

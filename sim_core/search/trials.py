@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..scene.outcomes import Outcome
-from .scheduler import Studio
+from .scheduler import TakeScheduler
 from .take import Take
 
 Values: TypeAlias = tuple[float, ...]  # of each parameter
@@ -31,52 +31,54 @@ class Trial:
 
 
 class Trials:
-    def __init__(self, runner: Studio) -> None:
+    def __init__(self, runner: TakeScheduler) -> None:
         self._runner, self._effort = runner, runner.scene.effort
         self.outcomes = runner.scene.outcomes
-        self.start: Values = tuple(float(param.start) for param in runner.dials)
+        self.start: Values = tuple(float(param.start) for param in runner.parameters)
         self.tried: dict[Values, Trial] = {}
         self.first_success: int | None = None  # after so many simulations
-        self.sizes: list[float] = []
+        self.scales: list[float] = []
 
     @property
     def best(self) -> Trial:
         return min(self.tried.values(), key=lambda trial: trial.rank)
 
     @property
-    def left(self) -> int:
+    def budget_left(self) -> int:
         """The remaining budget. Stored takes count too, so that a resumed search ends as it would have."""
         return self._effort.simulations - len(self._runner.takes)
 
-    def trying(self, candidates: Sequence[Values]) -> Generator[None, None, list[Trial]]:
+    def evaluate(self, candidates: Sequence[Values]) -> Generator[None, None, list[Trial]]:
         """Simulates as many of the candidates as the budget allows, and returns their trials."""
         runner, seeds = self._runner, self._effort.seeds
         new = [values for values in dict.fromkeys(candidates) if values not in self.tried]
-        new = new[: max(self.left, 0)]
-        firsts = yield from runner.shooting([runner.order_of(values) for values in new])
+        new = new[: max(self.budget_left, 0)]
+        firsts = yield from runner.run([runner.request_for(values) for values in new])
         takes = {values: [take] for values, take in zip(new, firsts, strict=True)}
-        promising = sorted((values for values in new if takes[values][0].is_met), key=self.change_of)
-        promising = promising[: max(self.left, 0) // (seeds - 1)] if seeds > 1 else []
-        requests = [runner.order_of(values, offset) for values in promising for offset in range(1, seeds)]
-        others = iter((yield from runner.shooting(requests)))
+        promising = sorted(
+            (values for values in new if takes[values][0].is_met), key=self.distance_from_start
+        )
+        promising = promising[: max(self.budget_left, 0) // (seeds - 1)] if seeds > 1 else []
+        requests = [runner.request_for(values, offset) for values in promising for offset in range(1, seeds)]
+        others = iter((yield from runner.run(requests)))
         for values in promising:
             takes[values] += [next(others) for _ in range(1, seeds)]
         for values, by_seed in takes.items():
             is_met = len(by_seed) == seeds and all(take.is_met for take in by_seed)
             miss = sum(map(self._miss_of, by_seed)) / len(by_seed)
-            self.tried[values] = Trial(values, tuple(by_seed), is_met, miss, self.change_of(values))
+            self.tried[values] = Trial(values, tuple(by_seed), is_met, miss, self.distance_from_start(values))
             if is_met and self.first_success is None:
                 self.first_success = len(runner.takes)
         return [self.tried[values] for values in candidates if values in self.tried]
 
-    def change_of(self, values: Values) -> float:
+    def distance_from_start(self, values: Values) -> float:
         """Returns the distance of some values from the start, in shares of their ranges."""
         return math.hypot(
             *(
                 _SEED_CHANGE * (value != param.start)
                 if param.is_seed
                 else param.share_of(value) - param.share_of(param.start)
-                for param, value in zip(self._runner.dials, values, strict=True)
+                for param, value in zip(self._runner.parameters, values, strict=True)
             )
         )
 
@@ -85,10 +87,10 @@ class Trials:
         if take.error:
             return math.inf
         pairs = list(zip(self.outcomes, take.outcomes, strict=True))
-        self.sizes = self.sizes or [_scale_of(outcome, measured.miss) for outcome, measured in pairs]
+        self.scales = self.scales or [_scale_of(outcome, measured.miss) for outcome, measured in pairs]
         return sum(
             outcome.weight * measured.miss / scale
-            for (outcome, measured), scale in zip(pairs, self.sizes, strict=True)
+            for (outcome, measured), scale in zip(pairs, self.scales, strict=True)
         )
 
 

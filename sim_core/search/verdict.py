@@ -1,21 +1,22 @@
 """Writes the message that says what a search has found, and what to try if it failed."""
 
-from ..scene.parameters import Dial
-from .scheduler import Studio
+from ..scene.parameters import SearchParameter
+from .scheduler import TakeScheduler
 from .trials import Trial, Trials
 
 
-def changes_in(params: list[Dial], trial: Trial) -> dict[str, tuple[float, float]]:
+def changes_in(params: list[SearchParameter], trial: Trial) -> dict[str, tuple[float, float]]:
     """Returns the old and the new value of each parameter that a trial changes."""
     pairs = zip(params, trial.values, strict=True)
     return {str(param.varied): (param.start, value) for param, value in pairs if value != param.start}
 
 
-def verdict_on(runner: Studio, trials: Trials) -> str:
+def result_message(runner: TakeScheduler, trials: Trials) -> str:
     best, count, seeds = trials.best, len(runner.takes), runner.scene.effort.seeds
     on_seeds = f" on {seeds} seeds" if seeds > 1 else ""
     changes = [
-        f"{name} from {old:.10g} to {new:.10g}" for name, (old, new) in changes_in(runner.dials, best).items()
+        f"{name} from {old:.10g} to {new:.10g}"
+        for name, (old, new) in changes_in(runner.parameters, best).items()
     ]
     listed = "; ".join(changes)
     if best.is_met:
@@ -31,7 +32,7 @@ def verdict_on(runner: Studio, trials: Trials) -> str:
     return "\n".join(lines if best.is_met else [*lines, *_advice(runner, best)])
 
 
-def _advice(runner: Studio, best: Trial) -> list[str]:
+def _advice(runner: TakeScheduler, best: Trial) -> list[str]:
     """Returns sentences that say why a search may have failed, and what to change."""
     takes = [take for take in runner.takes.values() if not take.error]
     advice, missed = [], 0
@@ -50,7 +51,7 @@ def _advice(runner: Studio, best: Trial) -> list[str]:
         )
     at_ends = [
         str(param.varied)
-        for param, value in zip(runner.dials, best.values, strict=True)
+        for param, value in zip(runner.parameters, best.values, strict=True)
         if not param.is_seed and value != param.start and not 0.02 < param.share_of(value) < 0.98
     ]
     remedy = f"Widen the range of {' and of '.join(at_ends)}" if at_ends else "Allow more simulations"

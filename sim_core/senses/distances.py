@@ -7,11 +7,11 @@ from ..base import jit
 from ..base.arrays import Bools, Floats, Ints, put_rows
 from ..base.columns import GOAL, NONE
 from ..base.vector_kernels import norms
-from ..base.vectors import lengths
+from ..base.vectors import xy_lengths
 from ..language.call import Call
 from ..language.registry import Registry
-from ..navigation.route_planner import Leads
-from ..spatial.grid import FOUND_SIZE, STANDING, Grid, X, Y, gather
+from ..navigation.route_planner import RouteVectors
+from ..spatial.grid import QUERY_BUFFER_SIZE, STANDING, Grid, X, Y, query_grid
 from ..world.target_queries import next_route_legs, target_distances
 from ..world.world import World
 
@@ -31,18 +31,18 @@ def register(registry: Registry) -> None:
         """Metres to an entity's centre: along the ground, or in space if the caller is aloft. To a target
         it is measured to the edge, and is 0 inside. None is 1,000,000 km away."""
         world = call.world
-        if not world.agents.has_bodies and (world.targets.only(entities) == NONE).all():
-            positions = world.everyone.position.take(world.everyone.slots(entities), axis=0)
-            return np.where(entities == NONE, _TO_NOBODY, lengths(ways_to_point(call, positions)))
-        if isinstance(call.cast, Agents):
+        if not world.agents.has_non_walkers and (world.targets.only_targets(entities) == NONE).all():
+            positions = world.snapshot.position.take(world.snapshot.slots(entities), axis=0)
+            return np.where(entities == NONE, _TO_NOBODY, xy_lengths(offsets_to_point(call, positions)))
+        if isinstance(call.table, Agents):
             distances = target_distances(world, entities, call.rows)
         else:
-            distances = world.targets.distances(entities, call.cast.position, call.rows, world.time)
-        others = np.flatnonzero(world.targets.only(entities) == NONE)
+            distances = world.targets.distances(entities, call.table.position, call.rows, world.time)
+        others = np.flatnonzero(world.targets.only_targets(entities) == NONE)
         if len(others):
-            call, entities = call.where(others), entities[others]
-            apart = norms(ways_in_space(call, entities)) if call.is_aloft.any() else 0
-            apart = np.where(call.is_aloft, apart, lengths(ways_to_entity(call, entities)))
+            call, entities = call.subset(others), entities[others]
+            apart = norms(offsets_to_entity_3d(call, entities)) if call.is_aloft.any() else 0
+            apart = np.where(call.is_aloft, apart, xy_lengths(offsets_to_entity(call, entities)))
             distances[others] = np.where(entities == NONE, _TO_NOBODY, apart)
         return distances
 
@@ -57,7 +57,7 @@ def register(registry: Registry) -> None:
     def gap_to(call: Call, entities: Ints) -> Floats:
         """Metres between the caller's body and another agent's, long ones included; negative where they
         overlap. To any other entity, it is the distance less the caller's radius."""
-        slots = call.world.everyone.slots(entities)
+        slots = call.world.snapshot.slots(entities)
         return distance_to_entity(call, entities) - _contact_distances(call, slots)
 
     @registry.sense("is_exit", "boolean", entity="entity")
@@ -72,15 +72,15 @@ def register(registry: Registry) -> None:
         world, is_there = call.world, np.zeros(call.count, bool)
         if call.is_aloft.any():
             is_there = call.is_aloft & (distance_to_entity(call, entities) < _ARRIVAL_ALOFT)
-        is_near = lengths(ways_to_entity(call, entities, stop_short=True)) < _ARRIVAL_RADIUS
-        is_slow = lengths(call.velocity) < _FREE_SPEED
+        is_near = xy_lengths(offsets_to_entity(call, entities, stop_short=True)) < _ARRIVAL_RADIUS
+        is_slow = xy_lengths(call.velocity) < _FREE_SPEED
         rows = np.flatnonzero((is_near | is_slow) & (entities != NONE) & ~call.is_aloft)
         if len(rows):
-            call, entities = call.where(rows), entities[rows]
-            offsets, _, is_barred = leads_to_entity(call, entities, stop_short=True)
-            is_level = world.targets.heights_off(entities, call.position[:, 2], world.time) == 0
-            is_at_rest = (lengths(offsets) < _ARRIVAL_RADIUS) & is_level
-            is_held_up = are_queuing(call, call.rows, offsets, entities) & ~were_barred(world, call.rows)
+            call, entities = call.subset(rows), entities[rows]
+            offsets, _, is_barred = route_offsets(call, entities, stop_short=True)
+            is_level = world.targets.vertical_gaps(entities, call.position[:, 2], world.time) == 0
+            is_at_rest = (xy_lengths(offsets) < _ARRIVAL_RADIUS) & is_level
+            is_held_up = are_queuing(call, call.rows, offsets, entities) & ~were_blocked(world, call.rows)
             is_there[rows] = (is_at_rest | is_held_up) & ~is_barred
         return is_there
 
@@ -90,75 +90,77 @@ def register(registry: Registry) -> None:
         return distance_to_point(call, point) < np.where(call.is_aloft, _ARRIVAL_ALOFT, _ARRIVAL_RADIUS)
 
 
-def ways_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Floats:
+def offsets_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Floats:
     """Returns horizontal offsets to a target's aim point, or to another entity's centre.
 
     With `stop_short`, an offset to an agent ends at arm's length from it.
     """
-    offsets = call.world.targets.ways_to(entities, call.cast.position, call.rows, call.world.time)
+    offsets = call.world.targets.offsets_to_aims(entities, call.table.position, call.rows, call.world.time)
     return _fill_offsets_to_others(call, entities, offsets, stop_short)
 
 
-def ways_in_space(call: Call, entities: Ints) -> Floats:
+def offsets_to_entity_3d(call: Call, entities: Ints) -> Floats:
     """Returns the 3D offset from each caller to an entity, or zero for nobody."""
-    slots = call.world.everyone.slots(entities)
-    rises = (call.world.everyone.position[slots, 2] - call.position[:, 2]) * (slots != NONE)
-    return np.column_stack([ways_to_entity(call, entities), rises])
+    slots = call.world.snapshot.slots(entities)
+    rises = (call.world.snapshot.position[slots, 2] - call.position[:, 2]) * (slots != NONE)
+    return np.column_stack([offsets_to_entity(call, entities), rises])
 
 
-def leads_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Leads:
-    """Returns offsets as `ways_to_entity` does, except that those to a target follow its route."""
-    if not call.world.has_set:
+def route_offsets(call: Call, entities: Ints, *, stop_short: bool = False) -> RouteVectors:
+    """Returns offsets as `offsets_to_entity` does, except that those to a target follow its route."""
+    if not call.world.has_geometry:
         nobody = np.zeros(call.count, bool)
-        return Leads(ways_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
+        return RouteVectors(offsets_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
     leads = next_route_legs(call.world, entities, call.rows)
-    return leads._replace(ways=_fill_offsets_to_others(call, entities, leads.ways, stop_short))
+    return leads._replace(vectors=_fill_offsets_to_others(call, entities, leads.vectors, stop_short))
 
 
-def were_barred(world: World, rows: Ints) -> Bools:
+def were_blocked(world: World, rows: Ints) -> Bools:
     """Returns who had a shut door in the way a moment ago. Those who stand near them have not arrived."""
     return world.agents.barred_at[rows] > world.time - _QUEUE_START_TIME
 
 
 def are_queuing(call: Call, rows: Ints, offsets: Floats, entities: Ints) -> Bools:
     """Returns who is held up, going by the goals that agents had when the tick began."""
-    goals = call.world.everyone.column(GOAL)[call.world.everyone.first_agent :]
+    goals = call.world.snapshot.column(GOAL)[call.world.snapshot.first_agent :]
     return are_held_up(call.world, rows, offsets, entities, goals)
 
 
 def are_held_up(world: World, rows: Ints, offsets: Floats, entities: Ints, goals: Ints) -> Bools:
     """Returns who is blocked by an agent that stands ahead, and has the same entity as its goal."""
-    bodies = (world.agents.position, world.agents.velocity, world.agents.reach)
+    bodies = (world.agents.position, world.agents.velocity, world.agents.bounding_radius)
     return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies)
 
 
 def _fill_offsets_to_others(call: Call, entities: Ints, offsets: Floats, stop_short: bool) -> Floats:
     """Fills in the offsets to those of the entities that are not targets, and returns all."""
-    snapshot = call.world.everyone
+    snapshot = call.world.snapshot
     others = np.flatnonzero(entities >= len(call.world.scene.targets))
     if len(others):
-        slots, callers = snapshot.slots(entities[others]), call.where(others)
-        put_rows(offsets, others, ways_to_point(callers, snapshot.position.take(slots, axis=0)))
+        slots, callers = snapshot.slots(entities[others]), call.subset(others)
+        put_rows(offsets, others, offsets_to_point(callers, snapshot.position.take(slots, axis=0)))
         if stop_short:
             apart = (_contact_distances(callers, slots) + _ARMS_LENGTH) * (slots >= snapshot.first_agent)
-            offsets[others] *= np.maximum(1 - apart / np.maximum(lengths(offsets[others]), 1e-9), 0)[:, None]
+            offsets[others] *= np.maximum(1 - apart / np.maximum(xy_lengths(offsets[others]), 1e-9), 0)[
+                :, None
+            ]
     return offsets
 
 
 def _contact_distances(call: Call, slots: Ints) -> Floats:
     """Returns how far each caller's position would be from another's if their bodies touched."""
-    world, first = call.world, call.world.everyone.first_agent
-    radius = world.everyone.column("radius")
+    world, first = call.world, call.world.snapshot.first_agent
+    radius = world.snapshot.column("radius")
     touching = radius[slots] * (slots >= first) + radius[call.slots]
     if world.agents.has_spines:
         both = np.flatnonzero((slots >= first) & (call.slots >= first))
         rows, others = call.slots[both] - first, slots[both] - first
-        apart = lengths(world.agents.position[others] - world.agents.position[rows])
-        touching[both] += apart - lengths(world.agents.spine_offsets(rows, others))
+        apart = xy_lengths(world.agents.position[others] - world.agents.position[rows])
+        touching[both] += apart - xy_lengths(world.agents.spine_offsets(rows, others))
     return touching
 
 
-def ways_to_point(call: Call, point: Floats) -> Floats:
+def offsets_to_point(call: Call, point: Floats) -> Floats:
     return (point - call.position)[:, :2]
 
 
@@ -168,13 +170,13 @@ def _held_up_by_arrivals(
 ) -> Bools:
     position, velocity, reach = bodies
     held_up = np.zeros(len(rows), np.bool_)
-    near = np.empty(FOUND_SIZE, np.uint32)
+    near = np.empty(QUERY_BUFFER_SIZE, np.uint32)
     for entry in range(len(rows)):
         agent, dx, dy = rows[entry], offsets[entry, 0], offsets[entry, 1]
         if velocity[agent, 0] * dx + velocity[agent, 1] * dy > _HELD_UP_SPEED * np.hypot(dx, dy):
             continue
         x, y = position[agent, 0], position[agent, 1]
-        for slot in near[: gather(grid, x, y, position[agent, 2], reach[agent] + _ARMS_LENGTH, near)]:
+        for slot in near[: query_grid(grid, x, y, position[agent, 2], reach[agent] + _ARMS_LENGTH, near)]:
             is_ahead = (grid.bodies[slot, X] - x) * dx + (grid.bodies[slot, Y] - y) * dy > 0
             if is_ahead and grid.bodies[slot, STANDING] and goal[grid.agent_in_slot[slot]] == target[entry]:
                 held_up[entry] = True

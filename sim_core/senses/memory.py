@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agents.heights import middles_of
-from ..agents.traces import trace_of
-from ..agents.visited_cells import NEVER, squares_of
+from ..agents.heights import sphere_centers
+from ..agents.traces import trace_column
+from ..agents.visited_cells import NEVER, cell_keys
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
-from ..environment.solids.solids import IN_AIR, ON_FOOT
+from ..environment.solids.colliders import IN_AIR, ON_FOOT
 from ..language.call import Call
 from ..language.registry import Registry
 from ..world.world import World
@@ -69,27 +69,27 @@ def register(registry: Registry) -> None:
     @registry.needing("places").sense("since_visited", "number", point="vector")
     def since_visited(call: Call, point: Floats) -> Floats:
         """Seconds since the caller was last in the point's square of its map; 1,000,000,000 if never."""
-        return call.world.visits.ages(squares_of(call.agents, call.rows, point), call.time)
+        return call.world.visits.ages(cell_keys(call.agents, call.rows, point), call.time)
 
     @registry.needing("places").sense("unexplored", "vector")
     def unexplored(call: Call) -> Floats:
         """The level direction to the neighbouring square that the caller left longest ago, and that no
         obstacle bars. Of equals, it is the one most nearly ahead."""
         agents, best, oldest = call.agents, np.zeros((call.count, 3)), np.full(call.count, -np.inf)
-        size, centers = agents.properties["place_size"][call.rows, None], middles_of(agents, call.rows)
-        view = call.world.view(IN_AIR if call.is_aloft.all() else ON_FOOT)
-        view = view.heeded(agents.emitter[call.rows], centers, call.time)
+        size, centers = agents.properties["place_size"][call.rows, None], sphere_centers(agents, call.rows)
+        view = call.world.colliders_for(IN_AIR if call.is_aloft.all() else ON_FOOT)
+        view = view.heeded_by(agents.emitter[call.rows], centers, call.time)
         for angle in np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS:
             direction = np.array([np.cos(angle), np.sin(angle), 0])
             step = direction / np.abs(direction).max() * size
             ages = since_visited(call, call.position + step) + 1e-3 * np.cos(angle - call.heading)
-            is_better = (ages > oldest) & np.isinf(view.cast(centers, step).shares)
+            is_better = (ages > oldest) & np.isinf(view.cast_rays(centers, step).shares)
             best[is_better], oldest[is_better] = direction, ages[is_better]
         return best
 
 
 def _emitters_with(world: World, sense: str) -> Bools:
-    return np.array([sense in senses for senses in world.directory.senses])
+    return np.array([sense in senses for senses in world.entity_index.senses])
 
 
 def callers_with(call: Call, sense: str) -> Bools:
@@ -102,24 +102,24 @@ def note_visits(world: World) -> None:
     has_map = _emitters_with(world, "places")
     if has_map.any():
         rows = np.flatnonzero(has_map[world.agents.emitter])
-        world.visits.note(squares_of(world.agents, rows, world.agents.position[rows]), world.time)
+        world.visits.visit(cell_keys(world.agents, rows, world.agents.position[rows]), world.time)
 
 
-def notice(call: Call, entities: Ints) -> None:
+def remember_sensed(call: Call, entities: Ints) -> None:
     """Records in each caller's memory that it has sensed an entity (or NONE).
 
     What is only tested as an `other` leaves no memory.
     """
     if call.others is not None:
         return
-    call, entities = call.where(entities != NONE), entities[entities != NONE]
+    call, entities = call.subset(entities != NONE), entities[entities != NONE]
     world, agents = call.world, call.agents
-    positions = world.everyone.position[world.everyone.slots(entities)]
+    positions = world.snapshot.position[world.snapshot.slots(entities)]
     _trace(call, positions - call.position)
     remembers = callers_with(call, "memory")
     if not remembers.any():
         return
-    call, entities, positions = call.where(remembers), entities[remembers], positions[remembers]
+    call, entities, positions = call.subset(remembers), entities[remembers], positions[remembers]
     memories, callers = _memories(call), np.arange(call.count)
     known = _slots_of(memories, entities)
     # A new one takes the place of the one that would be forgotten soonest.
@@ -133,11 +133,11 @@ def notice(call: Call, entities: Ints) -> None:
 
 def _trace(call: Call, offsets: Floats) -> None:
     """Records an offset to something sensed for the debugger, in each caller's first free trace."""
-    for name in TRACES if trace_of(TRACES[0]) in call.agents.traces else ():
-        drawn = call.agents.traces[trace_of(name)][call.rows]
+    for name in TRACES if trace_column(TRACES[0]) in call.agents.traces else ():
+        drawn = call.agents.traces[trace_column(name)][call.rows]
         is_free = ~drawn.any(axis=1) | (drawn == offsets).all(axis=1)
-        call.where(is_free).trace(name, offsets[is_free])
-        call, offsets = call.where(~is_free), offsets[~is_free]
+        call.subset(is_free).trace(name, offsets[is_free])
+        call, offsets = call.subset(~is_free), offsets[~is_free]
 
 
 def _memories(call: Call) -> _Memories:

@@ -10,7 +10,7 @@ from ..base.columns import NONE
 from ..language.call import Call
 from ..language.registry import Registry
 
-ForOther: TypeAlias = Callable[[Ints, Ints], Array]  # evaluates an argument for (caller, entity) pairs
+PairEvaluator: TypeAlias = Callable[[Ints, Ints], Array]  # evaluates an argument for (caller, entity) pairs
 
 
 def register(registry: Registry) -> None:
@@ -19,10 +19,10 @@ def register(registry: Registry) -> None:
     def add(name: str, result: str, run: Callable[..., Array], help_text: str, **more: str) -> None:
         """Registers a function with two overloads: within a radius, and anywhere."""
 
-        def near(call: Call, group: str, radius: Floats, *values: ForOther) -> Array:
+        def near(call: Call, group: str, radius: Floats, *values: PairEvaluator) -> Array:
             return run(call, group, radius, *values)
 
-        def anywhere(call: Call, group: str, *values: ForOther) -> Array:
+        def anywhere(call: Call, group: str, *values: PairEvaluator) -> Array:
             return run(call, group, np.full(call.count, np.inf), *values)
 
         near.__doc__ = anywhere.__doc__ = help_text
@@ -54,10 +54,10 @@ def _nearest_to(call: Call, group: str, point: Floats) -> Ints:
 
 def _nearest_within(call: Call, group: str, point: Floats, radius: Floats) -> Ints:
     slots = call.group(group).nearest(call.slots, point, radius)
-    return np.where(slots == NONE, NONE, call.world.everyone.entity.take(slots))
+    return np.where(slots == NONE, NONE, call.world.snapshot.entity.take(slots))
 
 
-def _nearest_matching(call: Call, group: str, radius: Floats, condition: ForOther) -> Ints:
+def _nearest_matching(call: Call, group: str, radius: Floats, condition: PairEvaluator) -> Ints:
     nearest, position = np.full(call.count, NONE), call.position
     for callers, others in call.neighbours(group, radius):
         holds = condition(callers, others)
@@ -72,7 +72,7 @@ def _count(call: Call, group: str, radius: Floats) -> Ints:
     return call.group(group).count(call.slots, call.position, radius)
 
 
-def _sums(call: Call, group: str, radius: Floats, value: ForOther, width: int) -> tuple[Floats, Floats]:
+def _sums(call: Call, group: str, radius: Floats, value: PairEvaluator, width: int) -> tuple[Floats, Floats]:
     """Returns each caller's total (callers x width), and its count of terms (callers x 1, at least 1)."""
     totals, counts = np.zeros((call.count, width)), np.zeros(call.count)
     for callers, others in call.neighbours(group, radius):
@@ -83,17 +83,17 @@ def _sums(call: Call, group: str, radius: Floats, value: ForOther, width: int) -
     return totals, np.maximum(counts, 1)[:, None]
 
 
-def _total(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+def _total(call: Call, group: str, radius: Floats, value: PairEvaluator) -> Floats:
     return _sums(call, group, radius, value, 1)[0][:, 0]
 
 
-def _vector_total(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+def _vector_total(call: Call, group: str, radius: Floats, value: PairEvaluator) -> Floats:
     return _sums(call, group, radius, value, 3)[0]
 
 
-def _mean(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+def _mean(call: Call, group: str, radius: Floats, value: PairEvaluator) -> Floats:
     return np.divide(*_sums(call, group, radius, value, 1))[:, 0]
 
 
-def _vector_mean(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+def _vector_mean(call: Call, group: str, radius: Floats, value: PairEvaluator) -> Floats:
     return np.divide(*_sums(call, group, radius, value, 3))

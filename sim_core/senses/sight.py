@@ -7,11 +7,11 @@ from ..base.columns import NONE
 from ..base.physics import GRAVITY
 from ..base.vector_kernels import norms
 from ..base.vectors import dots, unit
-from ..environment.solids.solids import UNDERFOOT
+from ..environment.solids.colliders import UNDERFOOT
 from ..language.call import Call
 from ..language.registry import Registry
-from .memory import TRACES, notice
-from .visibility import Eyes, figures_of
+from .memory import TRACES, remember_sensed
+from .visibility import Eyes, body_extents
 
 _MAX_RAYS = 256
 _MAX_RANGE = 1e4  # metres
@@ -27,9 +27,11 @@ def register(registry: Registry) -> None:
     @seeing.sense("sees", "boolean", entity="entity")
     def sees(call: Call, entities: Ints) -> Bools:
         """True if the entity's centre, or a point, is in the caller's sight and not hidden by the set."""
-        slots = call.world.everyone.slots(entities)
-        is_seen = eyes_of(call).see(np.arange(call.count), figures_of(call.world, slots)[0]) & (slots != NONE)
-        notice(call, np.where(is_seen, entities, NONE))
+        slots = call.world.snapshot.slots(entities)
+        is_seen = eyes_of(call).see(np.arange(call.count), body_extents(call.world, slots)[0]) & (
+            slots != NONE
+        )
+        remember_sensed(call, np.where(is_seen, entities, NONE))
         return is_seen
 
     @seeing.sense("sees", "boolean", point="vector")
@@ -40,14 +42,14 @@ def register(registry: Registry) -> None:
     @seeing.sense("visibility", "number", entity="entity")
     def visibility(call: Call, entities: Ints) -> Floats:
         """How much of the entity the caller sees, from 0 to 1, measured with nine rays."""
-        slots, eyes, rows = call.world.everyone.slots(entities), eyes_of(call), np.arange(call.count)
-        centers, widths, heights = figures_of(call.world, slots)
-        left, up = eyes.across(rows, centers)
+        slots, eyes, rows = call.world.snapshot.slots(entities), eyes_of(call), np.arange(call.count)
+        centers, widths, heights = body_extents(call.world, slots)
+        left, up = eyes.view_axes(rows, centers)
         points = (
             centers + left * (x * widths)[:, None] + up * (y * heights)[:, None] for x, y in _BODY_SAMPLES
         )
         share = np.mean([eyes.see(rows, point) for point in points], axis=0) * (slots != NONE)
-        notice(call, np.where(share > 0, entities, NONE))
+        remember_sensed(call, np.where(share > 0, entities, NONE))
         return share
 
     @seeing.sense("clearance", "number", direction="vector")
@@ -72,8 +74,8 @@ def register(registry: Registry) -> None:
         eyes, found, nearest = eyes_of(call), np.full(call.count, NONE), np.full(call.count, np.inf)
         fan = [(directions, _clear_distances(eyes, directions)) for directions in _ray_fan(call, eyes, rays)]
         for callers, others in call.neighbours(group, eyes.range):
-            centers, widths, _ = figures_of(call.world, call.world.everyone.slots(others))
-            off, is_met = centers - eyes.places[callers], np.zeros(len(callers), bool)
+            centers, widths, _ = body_extents(call.world, call.world.snapshot.slots(others))
+            off, is_met = centers - eyes.positions[callers], np.zeros(len(callers), bool)
             off[:, 2] *= call.is_aloft[callers]
             for directions, clear in fan:
                 along = dots(off, directions[callers])
@@ -81,19 +83,19 @@ def register(registry: Registry) -> None:
             callers, others, distance = callers[is_met], others[is_met], norms(off[is_met])
             np.minimum.at(nearest, callers, distance)
             found[callers[distance == nearest[callers]]] = others[distance == nearest[callers]]
-        notice(call, found)
+        remember_sensed(call, found)
         return found
 
     @registry.sense("bounce_height", "number", entity="entity")
     def bounce_height(call: Call, entities: Ints) -> Floats:
         """The top of the entity's present arc, in metres above what lies under it; 0 as it rolls or rests.
         An entity reaches its `radius` below its position."""
-        snapshot = call.world.everyone
+        snapshot = call.world.snapshot
         slots = snapshot.slots(entities)
         radius, centers = snapshot.column("radius")[slots], snapshot.position[slots]
         centers[:, 2] += np.where(slots >= snapshot.first_agent, radius, 0) + 1e-3
         down = np.tile([0, 0, -_MAX_RANGE], (call.count, 1))
-        shares = call.world.view(UNDERFOOT).cast(centers, down).shares
+        shares = call.world.colliders_for(UNDERFOOT).cast_rays(centers, down).shares
         heights = np.maximum(np.where(np.isinf(shares), 0, shares * _MAX_RANGE - radius - 1e-3), 0)
         return (heights + snapshot.velocity[slots, 2] ** 2 / (2 * GRAVITY)) * (slots != NONE)
 
@@ -108,7 +110,7 @@ def eyes_of(call: Call) -> Eyes:
 def _clear_distances(eyes: Eyes, directions: Floats) -> Floats:
     """Returns how many metres each caller can see in a direction."""
     reach = np.minimum(eyes.range, _MAX_RANGE)
-    return np.minimum(eyes.shares(np.arange(len(directions)), directions * reach[:, None]), 1) * reach
+    return np.minimum(eyes.hit_fractions(np.arange(len(directions)), directions * reach[:, None]), 1) * reach
 
 
 def _ray_fan(call: Call, eyes: Eyes, rays: Floats) -> list[Floats]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
-from ..base.errors import Refusal
+from ..base.errors import RefusedActionError
 from ..base.vectors import unit
-from ..environment.scents import Layout
+from ..environment.scents import ScentGrid
 from ..language.call import Call
 from ..language.registry import Registry
 from ..world.world import World
@@ -56,7 +56,7 @@ def register(registry: Registry) -> None:
     @registry.sense("smell_direction", "vector", scent="entity")
     def smell_direction(call: Call, scents: Ints) -> Floats:
         """The direction in which a scent grows stronger, of length 1; zero where there is none."""
-        steps = call.world.everyone.column("cell")[scents, None, None] * np.eye(3) / 2
+        steps = call.world.snapshot.column("cell")[scents, None, None] * np.eye(3) / 2
         ahead, behind = (
             np.column_stack([smell(call, scents, call.position + side * steps[:, axis]) for axis in range(3)])
             for side in (1, -1)
@@ -67,11 +67,11 @@ def register(registry: Registry) -> None:
 def _by_scent(call: Call, scents: Ints) -> Iterator[tuple[int, Bools]]:
     """Yields each distinct scent entity, with a mask of the callers that name it."""
     for entity in np.unique(scents).tolist():
-        if entity not in call.world.directory.groups["scent"]:
-            raise Refusal('this is no scent. Name an entity of the kind "scent".')
+        if entity not in call.world.entity_index.groups["scent"]:
+            raise RefusedActionError('this is no scent. Name an entity of the kind "scent".')
         yield entity, scents == entity
 
 
-def _grid_layout(world: World, entity: int) -> Layout:
-    sizes = (float(world.everyone.column(name)[entity]) for name in ("size", "height", "cell"))
-    return Layout(world.fixtures.position[entity], *sizes)
+def _grid_layout(world: World, entity: int) -> ScentGrid:
+    sizes = (float(world.snapshot.column(name)[entity]) for name in ("size", "height", "cell"))
+    return ScentGrid(world.static_entities.position[entity], *sizes)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..agents.heights import EYES, statures_of
+from ..agents.heights import EYE_LEVEL, agent_heights
 from ..base.arrays import Bools, Floats, Ints
-from ..base.columns import column_for
+from ..base.columns import property_column
 from ..base.values import Type
 from ..base.vector_kernels import norms
 from ..base.vectors import dots, left_of, unit
-from ..environment.solids.solids import OPAQUE
+from ..environment.solids.colliders import OPAQUE
 from ..language.call import Call
 from ..world.world import World
 
@@ -21,41 +21,43 @@ class Eyes:
 
     def __init__(self, call: Call) -> None:
         agents, rows, self._world = call.agents, call.rows, call.world
-        self.places = call.position
-        body_heights = statures_of(agents, rows, call.world.playback.clips.height)
-        self.heights = body_heights * np.where(call.is_aloft, 0.5, EYES)
-        self.places[:, 2] += self.heights
-        heading, pitch = agents.heading[rows], agents.pitch[rows] if agents.has_bodies else 0.0 * rows
+        self.positions = call.position
+        body_heights = agent_heights(agents, rows, call.world.playback.clips.height)
+        self.heights = body_heights * np.where(call.is_aloft, 0.5, EYE_LEVEL)
+        self.positions[:, 2] += self.heights
+        heading, pitch = agents.heading[rows], agents.pitch[rows] if agents.has_non_walkers else 0.0 * rows
         self.ahead = np.column_stack(
             [np.cos(heading) * np.cos(pitch), np.sin(heading) * np.cos(pitch), np.sin(pitch)]
         )
         self.left = np.column_stack([-np.sin(heading), np.cos(heading), 0 * heading])
-        vision = agents.properties[column_for("vision", Type.TEXT)][rows]
-        code = call.world.directory.texts.code
+        vision = agents.properties[property_column("vision", Type.TEXT)][rows]
+        code = call.world.entity_index.texts.code
         sees_all, self.is_frustum = vision == code("everything"), vision == code("frustum")
         self.range = np.where(sees_all, np.inf, agents.properties["sight_range"][rows])
         has_rim = self.is_frustum | (vision == code("cone"))
         self.half_width = np.where(has_rim, np.radians(agents.properties["sight_angle"][rows]) / 2, np.pi)
         self.half_height = np.radians(agents.properties["sight_height"][rows]) / 2
-        self.sees_through = sees_all | agents.properties[column_for("sees_through", Type.BOOLEAN)][rows]
+        self.sees_through = sees_all | agents.properties[property_column("sees_through", Type.BOOLEAN)][rows]
 
     def see(self, rows: Ints, points: Floats) -> Bools:
         """Returns for each row whether its point is in the field of view, and not hidden."""
-        offsets = points - self.places[rows]
+        offsets = points - self.positions[rows]
         is_seen = self._are_in_view(rows, offsets)
         tried = np.flatnonzero(is_seen)
-        is_seen[tried] = np.isinf(self.shares(rows[tried], offsets[tried]))
+        is_seen[tried] = np.isinf(self.hit_fractions(rows[tried], offsets[tried]))
         return is_seen
 
-    def shares(self, rows: Ints, offsets: Floats) -> Floats:
+    def hit_fractions(self, rows: Ints, offsets: Floats) -> Floats:
         """Returns the fraction of each offset at which the set blocks the view, or inf if it does not."""
         shares, tried = np.full(len(rows), np.inf), np.flatnonzero(~self.sees_through[rows])
-        shares[tried] = self._world.view(OPAQUE).cast(self.places[rows[tried]], offsets[tried]).shares
+        shares[tried] = (
+            self._world.colliders_for(OPAQUE).cast_rays(self.positions[rows[tried]], offsets[tried]).shares
+        )
         return shares
 
-    def across(self, rows: Ints, points: Floats) -> tuple[Floats, Floats]:
+    def view_axes(self, rows: Ints, points: Floats) -> tuple[Floats, Floats]:
         """Returns the left and up vectors of a view from the eyes to each point."""
-        offsets = unit(points - self.places[rows])
+        offsets = unit(points - self.positions[rows])
         left = left_of(offsets + _ROUNDING * self.ahead[rows])
         return left, np.cross(offsets, left)
 
@@ -75,12 +77,12 @@ class Eyes:
         return is_within & (distance <= self.range[rows])
 
 
-def figures_of(world: World, slots: Ints) -> tuple[Floats, Floats, Floats]:
+def body_extents(world: World, slots: Ints) -> tuple[Floats, Floats, Floats]:
     """Returns each entity's centre, half-width and half-height. A non-agent is a sphere of its `radius`."""
-    snapshot = world.everyone
+    snapshot = world.snapshot
     centers, radius = snapshot.position.take(slots, axis=0), snapshot.column("radius")[slots]
     half_heights, is_agent = radius.copy(), slots >= snapshot.first_agent
     rows = slots[is_agent] - snapshot.first_agent
-    half_heights[is_agent] = statures_of(world.agents, rows, world.playback.clips.height) / 2
+    half_heights[is_agent] = agent_heights(world.agents, rows, world.playback.clips.height) / 2
     centers[:, 2] += np.where(is_agent, half_heights, _OFF_THE_FLOOR)
     return centers, radius, half_heights

@@ -3,23 +3,23 @@
 import dataclasses
 
 from ..base.errors import BrainError, Problem
-from ..brains.state_machine.program import Program
+from ..brains.state_machine.compiled_brains import CompiledBrains
 from ..scene.brain import Brain
 from ..scene.model import Scene
-from ..scene.parameters import dials_of
+from ..scene.parameters import search_parameters
 from ..scene.sub_brains import Brains, call_problems
 from .outcomes.conflicts import conflicts_in
 from .outcomes.measures import Measures
 
 
-class CompiledScene(Program):
+class CompiledScene(CompiledBrains):
     """A scene's compiled brains, with the measures of its outcomes."""
 
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         super().__init__(scene, debug=debug)
-        self.measures = Measures(self.directory, self.cues)
+        self.measures = Measures(self.entity_index, self.cues)
         # These stop the Director. To a bake they are only warnings.
-        self.outcome_problems = [*self.measures.problems, *dials_of(scene)[1]]
+        self.outcome_problems = [*self.measures.problems, *search_parameters(scene)[1]]
         warnings = dict.fromkeys((*self.outcome_problems, *conflicts_in(scene)))
         self.problems += [problem._replace(is_error=False) for problem in warnings]
 

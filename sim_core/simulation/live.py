@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Floats
-from ..base.clock import DT, SLACK
+from ..base.clock import DT, TICK_EPSILON
 from ..scene.model import Track
-from ..scene.timeline import Keyed
+from ..scene.timeline import KeyedProperty
 from .simulation import Simulation
 
 
-class Sighting(NamedTuple):
+class LiveAgents(NamedTuple):
     """Agents, as a viewport draws them."""
 
     position: Floats
@@ -25,29 +25,29 @@ class Live(Simulation):
 
     def steer(self, name: str, track: Track) -> None:
         """Makes the entity of this name follow another track from now on."""
-        row = self._world.directory.entities[name]
+        row = self._world.entity_index.entities[name]
         entity = dataclasses.replace(
-            self._world.directory.fixtures[row],
+            self._world.entity_index.static_entities[row],
             track=track,
             position=tuple(track.position[0].tolist()),
             heading=float(track.heading[0]),
         )
-        self._world.fixtures.steer(row, entity)
+        self._world.static_entities.steer(row, entity)
 
-    def key(self, keyed: Keyed) -> None:
+    def key(self, keyed: KeyedProperty) -> None:
         """Sets or replaces the keys of one animated property."""
         self._keys.set(keyed)
 
     def has_reached(self, frame: int) -> bool:
         """Returns whether one more tick would need to know what comes after this frame."""
-        return self.finished or self._world.time + DT > self._scene.time_of(frame) + SLACK * DT
+        return self.finished or self._world.time + DT > self._scene.time_of(frame) + TICK_EPSILON * DT
 
-    def sighting(self) -> Sighting:
+    def agents_now(self) -> LiveAgents:
         agents = self._world.agents
-        return Sighting(agents.position.copy(), agents.heading.copy(), agents.properties["radius"].copy())
+        return LiveAgents(agents.position.copy(), agents.heading.copy(), agents.properties["radius"].copy())
 
 
-def continued(track: Track, frame: float, position: Floats, heading: float) -> Track:
+def extend_track(track: Track, frame: float, position: Floats, heading: float) -> Track:
     """Returns the track with this sample in place of all from that frame on."""
     kept = track.frames < frame
     return Track(

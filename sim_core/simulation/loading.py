@@ -14,7 +14,7 @@ from .recorded_properties import properties_to_record
 def build_scene(document: Document, folder: Path) -> Scene:
     """Reads and checks a parsed scene document. Paths in it are relative to `folder`."""
     scene = read_scene(document, folder)
-    properties_to_record(compile_scene(scene).directory, keep_all=False)
+    properties_to_record(compile_scene(scene).entity_index, keep_all=False)
     return scene
 
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..agents.agents import joined
+from ..agents.agents import concatenate_agents
 from ..base.arrays import Bools, Floats, Ints
-from ..base.clock import DT, SLACK
-from ..base.columns import name_in, type_in
+from ..base.clock import DT, TICK_EPSILON
+from ..base.columns import property_name_of, property_type_of
 from ..base.values import Type
 from ..environment.targets import Leaving
 from ..recording.recording import Recording
@@ -21,15 +21,17 @@ class LockedCrowd:
 
     def __init__(self, world: World, emitter: int, lock: Recording) -> None:
         self._world, self._emitter, self._lock, self._motion = world, emitter, lock, motion_of(lock)
-        entity_index, root = world.directory, world.scene.emitters[emitter].brain
+        entity_index, root = world.entity_index, world.scene.emitters[emitter].brain
         stacks = {stack.path: index for index, stack in enumerate(entity_index.stacks) if stack.root == root}
         self._stacks = np.array([stacks.get(name, min(stacks.values())) for name in lock.state_names])
         # The numbers that stand for texts and entities were another simulation's.
         self._columns = {
             column: lock.column(column)
             for column in lock.storage.columns
-            if type_in(column) in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
-            if entity_index.owners(name_in(column), type_in(column))[len(entity_index.fixtures) + emitter]
+            if property_type_of(column) in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
+            if entity_index.classes_with_property(property_name_of(column), property_type_of(column))[
+                len(entity_index.static_entities) + emitter
+            ]
             and 0 in lock.storage.columns[column]
         }
         self._index_in_lock = np.zeros(world.scene.emitters[emitter].count, np.int64)  # by birth number
@@ -37,19 +39,21 @@ class LockedCrowd:
 
     def begin_tick(self) -> None:
         """Adds those who appear in this tick, and sets all poses, states and properties from the lock."""
-        world, source = self._world, self._world.sources[self._emitter]
+        world, source = self._world, self._world.agent_sources[self._emitter]
         is_present, frames, positions = self._sample(world.time)
         is_present[self._rows_in_shot()[1]] = False
         if is_present.any():
             numbers = self._lock.birth_number[is_present]
-            entities = world.directory.first_agents[self._emitter] + numbers
-            newborn = source.make(numbers, entities, source.keys(numbers), positions[is_present], world.time)
-            world.agents = joined([world.agents, newborn])
+            entities = world.entity_index.first_agents[self._emitter] + numbers
+            newborn = source.new_agents(
+                numbers, entities, source.keys(numbers), positions[is_present], world.time
+            )
+            world.agents = concatenate_agents([world.agents, newborn])
         agents, (rows, in_lock) = world.agents, self._rows_in_shot()
         now = frames[in_lock], in_lock
         agents.position[rows], agents.heading[rows] = positions[in_lock], self._motion.heading[now]
-        agents.state[rows], agents.party[rows] = self._stacks[self._motion.state[now]], 0
-        if agents.has_bodies:
+        agents.state[rows], agents.friend_group[rows] = self._stacks[self._motion.state[now]], 0
+        if agents.has_non_walkers:
             agents.aloft[rows] = self._motion.aloft[now]
         for column, values in self._columns.items():
             agents.properties[column][rows] = values[now]
@@ -58,7 +62,7 @@ class LockedCrowd:
         """Carries them to their next recorded positions, whatever brains have done to them."""
         agents, (rows, in_lock) = self._world.agents, self._rows_in_shot()
         stays, _, positions = (each[in_lock] for each in self._sample(self._world.time + DT))
-        onward = agents.position[rows] + agents.velocities(rows) * DT
+        onward = agents.position[rows] + agents.velocities_3d(rows) * DT
         self._world.carries.append(
             Carry(rows, np.where(stays[:, None], positions, onward), agents.heading[rows])
         )
@@ -67,7 +71,7 @@ class LockedCrowd:
     def _rows_in_shot(self) -> tuple[Ints, Ints]:
         """Returns the rows of its agents that are in the shot, and the index of each in the lock."""
         rows = np.flatnonzero(self._world.agents.emitter == self._emitter)
-        return rows, self._index_in_lock[self._world.agents.number[rows]]
+        return rows, self._index_in_lock[self._world.agents.birth_number[rows]]
 
     def _sample(self, time: float) -> tuple[Bools, Ints, Floats]:
         """Returns who is on a frame of this tick, the first such frame, and where. Pre-roll is frame 0."""
@@ -76,8 +80,8 @@ class LockedCrowd:
             min(max(self._world.scene.frame_at(each) - self._lock.first_frame, 0), last)
             for each in (time, time + DT)
         )
-        first, agents = math.floor(start + SLACK), np.arange(alive.shape[1])
-        window = alive[first : max(math.ceil(end - SLACK), first + 1)]
+        first, agents = math.floor(start + TICK_EPSILON), np.arange(alive.shape[1])
+        window = alive[first : max(math.ceil(end - TICK_EPSILON), first + 1)]
         frames = first + window.argmax(axis=0)
         later = np.minimum(frames + 1, last)
         share = max(start - first, 0) * ((frames == first) & alive[later, agents])[:, None]

@@ -6,42 +6,42 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
-from ..base.errors import Finding, shown, spot_of
-from ..brains.common.tasks import emitters_of
-from ..emitters.emitter import Source
-from ..emitters.placement import NARROWEST_ROOM, solids_round
-from ..navigation.nav_layers import Outlook
+from ..base.errors import Finding, format_position, position_tuple
+from ..brains.common.tasks import selected_emitters
+from ..emitters.agent_source import AgentSource
+from ..emitters.placement import NARROWEST_ROOM, enclosing_solids
+from ..navigation.nav_layers import NavLayer
 from ..world.world import World
 
 
 def placement_findings(world: World) -> list[Finding]:
     """Returns the faults of all emitters and their targets. The world must not have been stepped yet."""
-    return [finding for source in world.sources for finding in _emitter_findings(world, source)]
+    return [finding for source in world.agent_sources for finding in _emitter_findings(world, source)]
 
 
-def _emitter_findings(world: World, source: Source) -> Iterator[Finding]:
-    positions, name = source.first_places(), source.emitter.name
-    layer = world.outlook_of(source.index)
+def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
+    positions, name = source.first_positions(), source.emitter.name
+    layer = world.nav_layer_of(source.index)
 
     def emitter_finding(rows: Ints, fault: str, remedy: str = "Move it into the open.") -> Finding:
         first, some = positions[rows[0]], _count_phrase(len(rows), len(positions))
-        message = f'Emitter "{name}" has {some} {fault}, as at {shown(first)}. {remedy}'
-        return Finding("emitter", name, message, spot_of(first))
+        message = f'Emitter "{name}" has {some} {fault}, as at {format_position(first)}. {remedy}'
+        return Finding("emitter", name, message, position_tuple(first))
 
-    if source.air:
-        rows: Ints = np.flatnonzero(source.air.are_enclosed(positions))
+    if source.free_space:
+        rows: Ints = np.flatnonzero(source.free_space.are_enclosed(positions))
         if 0 < len(rows) < len(positions):
             yield emitter_finding(rows, "inside an obstacle")
         return
-    if not len(positions) or not layer.planner.has_set:
+    if not len(positions) or not layer.planner.needs_routes:
         return
     cut_off = {
-        target: _are_cut_off(world, layer, target, positions, source.widest)
+        target: _are_cut_off(world, layer, target, positions, source.full_radius)
         for target in _targets_of(world, source)
     }
     is_lost = np.logical_or.reduce([np.full(len(positions), not cut_off), *cut_off.values()])
     is_walled_in = np.zeros(len(positions), bool)
-    for what, width, rows in solids_round(positions, layer.wall_set, layer.walls, source.widest / 4):
+    for what, width, rows in enclosing_solids(positions, layer.wall_set, layer.walls, source.full_radius / 4):
         is_room = len(rows) == len(positions) and width > NARROWEST_ROOM and not cut_off
         rows = rows[(is_lost[rows] & ~is_walled_in[rows]) | (width == 0 and not is_walled_in.any())]
         if len(rows) and not is_room:
@@ -51,44 +51,48 @@ def _emitter_findings(world: World, source: Source) -> Iterator[Finding]:
         rows, target = np.flatnonzero(are_cut_off & ~is_walled_in), world.scene.targets[index]
         if len(rows) == len(positions):
             spot = np.array(target.entity.position)
-            message = f'Target "{target.name}" at {shown(spot)} cannot be reached from emitter "{name}".'
-            remedy = f"Move it, or leave a way that is over {2 * source.widest:g} m wide"
+            message = (
+                f'Target "{target.name}" at {format_position(spot)} cannot be reached from emitter "{name}".'
+            )
+            remedy = f"Move it, or leave a way that is over {2 * source.full_radius:g} m wide"
             remedy += " and within the limits on slope, step and headroom." if world.terrain else "."
-            yield Finding("target", target.name, f"{message} {remedy}", spot_of(spot))
+            yield Finding("target", target.name, f"{message} {remedy}", position_tuple(spot))
         elif len(rows):
             fault = f'cut off from target "{target.name}"'
             yield emitter_finding(rows, fault, "Move or shrink it, or open a way.")
 
 
-def _targets_of(world: World, source: Source) -> list[int]:
+def _targets_of(world: World, source: AgentSource) -> list[int]:
     """Returns every target that an emitter's agents can be sent to."""
     index, scene = source.index, world.scene
-    tasks = [each for each in scene.directions if each.goal and index in emitters_of(scene, each.selection)]
+    tasks = [
+        each for each in scene.directions if each.goal and index in selected_emitters(scene, each.selection)
+    ]
     # Of a part of its agents, it cannot be said beforehand where they will be.
     sure = [
         each for each in tasks if not (each.selection.agents or each.selection.zone or each.selection.where)
     ]
-    choices = [source.errand]
-    found = dict.fromkeys(world.directory.entities[each.goal or ""] for each in sure)
+    choices = [source.goal_choice]
+    found = dict.fromkeys(world.entity_index.entities[each.goal or ""] for each in sure)
     for choice in choices:
-        for target in world.errands.targets[choice].tolist() if choice != NONE else ():
+        for target in world.goal_choices.targets[choice].tolist() if choice != NONE else ():
             if target not in found:
                 found[target] = None
-                choices.append(world.errands.after[target])
+                choices.append(world.goal_choices.after[target])
     return list(found)
 
 
-def _are_cut_off(world: World, layer: Outlook, target: int, positions: Floats, radius: float) -> Bools:
+def _are_cut_off(world: World, layer: NavLayer, target: int, positions: Floats, radius: float) -> Bools:
     """Returns from which positions no route leads to a target. A moving one need only be reached once."""
     scene, cut_off = world.scene, np.ones(len(positions), bool)
     end = (scene.frames - 1) / scene.fps
     goals, radii = np.full(len(positions), target), np.full(len(positions), radius)
     for time in np.linspace(world.time, end, 5 if scene.targets[target].track else 1).tolist():
         if cut_off.any():
-            layer.planner.move_on(time, layer.walls)
-            cut_off &= ~layer.planner.leads(goals, positions, radii, radii).is_routed
+            layer.planner.update(time, layer.walls)
+            cut_off &= ~layer.planner.route_vectors(goals, positions, radii, radii).is_routed
             cut_off &= world.targets.distances(goals, positions, np.arange(len(positions)), time) > 0
-    layer.planner.move_on(world.time, layer.walls)
+    layer.planner.update(world.time, layer.walls)
     return cut_off
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..agents.entity_index import Directory
-from ..base.columns import column_for
-from ..base.errors import HanibalError, suggestion
+from ..agents.entity_index import EntityIndex
+from ..base.columns import property_column
+from ..base.errors import HanibalError, suggest_name
 
 _MAX_UNREQUESTED = 1000  # properties of entities, for the debugger
 
@@ -15,28 +15,34 @@ class RecordedProperties(NamedTuple):
     shared: list[tuple[str, int, str]]  # (a static entity's name, its row, the column)
 
 
-def properties_to_record(index: Directory, *, keep_all: bool, asker: str = '"record"') -> RecordedProperties:
+def properties_to_record(
+    index: EntityIndex, *, keep_all: bool, asker: str = '"record"'
+) -> RecordedProperties:
     """Returns the columns to record, and raises if the scene's `record` names an unknown property.
 
     `keep_all` adds what the debugger needs. `asker` is how messages name whatever filled `record`.
     """
     of_agents: dict[str, set[str]] = {}
     owners: dict[str, list[int]] = {}
-    for emitter, properties in enumerate(index.properties[len(index.fixtures) :]):
+    for emitter, properties in enumerate(index.properties[len(index.static_entities) :]):
         for name, declared in properties.items():
-            of_agents.setdefault(name, set()).add(column_for(name, declared.type))
-            owners.setdefault(column_for(name, declared.type), []).append(emitter)
+            of_agents.setdefault(name, set()).add(property_column(name, declared.type))
+            owners.setdefault(property_column(name, declared.type), []).append(emitter)
     # An entity may have a brain's name, and each its own properties.
     rows = [*index.brains.values(), index.world, *range(index.world)]
     of_static = {
-        f"{index.fixtures[row].name}.{name}": (index.fixtures[row].name, row, column_for(name, declared.type))
+        f"{index.static_entities[row].name}.{name}": (
+            index.static_entities[row].name,
+            row,
+            property_column(name, declared.type),
+        )
         for row in rows
         for name, declared in index.properties[row].items()
     }
     record = index.scene.record
     for name in record:
         if name not in of_agents and name not in of_static:
-            hint = suggestion(name, [*of_agents, *of_static])
+            hint = suggest_name(name, [*of_agents, *of_static])
             raise HanibalError(f'{asker} names no property of any agent or entity: "{name}". {hint}')
         if len(of_agents.get(name, ())) > 1:
             raise HanibalError(

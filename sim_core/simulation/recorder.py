@@ -7,17 +7,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..agents.agents import Agents
-from ..agents.entity_index import Directory
-from ..base.arrays import Array, Ints, Keys
-from ..base.clock import SLACK, TICK_RATE, tick_at
-from ..base.columns import NONE, blank, type_in
-from ..emitters.character_choice import cast_agents
+from ..agents.entity_index import EntityIndex
+from ..base.arrays import Array, Ints, RandomKeys
+from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
+from ..base.columns import NONE, blank_column, property_type_of
+from ..emitters.character_choice import choose_characters
 from ..recording.chunks import Frame, chunk_of
 from ..recording.recording import (
     CHANNELS,
-    OCCASIONAL,
+    OPTIONAL_CHANNELS,
     Chunk,
-    Details,
+    DebugDetails,
     Legend,
     Recording,
     Storage,
@@ -34,7 +34,7 @@ class Recorder:
     """Collects a shot's frames. Between two ticks, motion is interpolated and the rest is as at the first."""
 
     def __init__(self, world: World, *, keep_all: bool) -> None:
-        entity_index = world.directory
+        entity_index = world.entity_index
         self._scene, self._clip_names = world.scene, world.playback.clips.names
         self._state_names = tuple(
             dict.fromkeys(stack.path for stack in entity_index.stacks if not stack.state.brain)
@@ -72,13 +72,13 @@ class Recorder:
                 channels["gesture_phase"] = agents.gesture_phase.astype(np.float32)
             if agents.gaze.min(initial=0) < 0 or agents.gaze.max(initial=0) > 0:
                 channels["gaze"] = agents.gaze.copy()
-            if agents.has_bodies:
+            if agents.has_non_walkers:
                 channels["aloft"] = agents.is_aloft.copy()
                 channels |= {"pitch": agents.pitch.astype(np.float32), "roll": agents.roll.astype(np.float32)}
             if self._before and self._before.entities is agents.entity:
                 channels = _reusing_unchanged(channels, self._before.channels)
             shared = [
-                _as_32_bits(world.fixtures.properties[column][row])
+                _as_32_bits(world.static_entities.properties[column][row])
                 for _, row, column in self._recorded.shared
             ]
             self._before = Frame(agents.entity, agents.life, agents.position.copy(), channels, shared)
@@ -95,16 +95,16 @@ class Recorder:
                 self._shared += (self._packed_shared(self._pending),)
                 self._pending = ()
 
-    def recording(self, world: World, unused: tuple[Unused, ...], details: Details | None) -> Recording:
+    def recording(self, world: World, unused: tuple[Unused, ...], details: DebugDetails | None) -> Recording:
         """Returns the frames so far, of the agents that appear in any."""
-        entity_index, chunks, shared = world.directory, self._chunks, self._shared
+        entity_index, chunks, shared = world.entity_index, self._chunks, self._shared
         if self._pending or not chunks:
             chunks += (self._packed(self._pending),)
             shared += (self._packed_shared(self._pending),)
         entities = np.unique(np.concatenate([chunk.agents for chunk in chunks]))
         emitter, birth_number = _origins(entity_index, world.spawned, entities)
         keys = _random_keys(world, entities)
-        choice = cast_agents(self._scene, emitter, keys)
+        choice = choose_characters(self._scene, emitter, keys)
         storage = Storage(
             chunks=tuple(
                 dataclasses.replace(chunk, agents=np.searchsorted(entities, chunk.agents)) for chunk in chunks
@@ -116,7 +116,7 @@ class Recorder:
                 for number, (owner, _, column) in enumerate(self._recorded.shared)
             },
             legend=Legend(
-                list(entity_index.texts.codes), [each.name for each in entity_index.fixtures], entities
+                list(entity_index.texts.codes), [each.name for each in entity_index.static_entities], entities
             ),
             details=details,
         )
@@ -142,12 +142,12 @@ class Recorder:
     def _frame_between(self, before: Frame, after: Agents, time: float, share: float) -> Frame:
         """Returns the frame that lies a share of the way through the tick, with only those who show on it."""
         position, channels = before.position, dict(before.channels)
-        if share > SLACK:
+        if share > TICK_EPSILON:
             position = position + share * (after.position - position)
             for name in channels.keys() & {"heading", "pitch", "roll", "phase", "gesture_phase"}:
                 later = getattr(after, name)
                 channels[name] = (channels[name] + share * (later - channels[name])).astype(np.float32)
-        shown = after.born <= time + SLACK / TICK_RATE
+        shown = after.birth_time <= time + TICK_EPSILON / TICK_RATE
         if self._latest and after.life.any():
             # At a very low frame rate, a respawned agent would otherwise be seen to jump.
             life_shown = np.full(
@@ -162,8 +162,8 @@ class Recorder:
         return Frame(before.entities[shown], before.lives[shown], position[shown], channels, before.shared)
 
     def _packed(self, frames: Sequence[Frame]) -> Chunk:
-        in_use = (name for name in OCCASIONAL if any(name in frame.channels for frame in frames))
-        like = CHANNELS | {name: OCCASIONAL[name] for name in in_use}
+        in_use = (name for name in OPTIONAL_CHANNELS if any(name in frame.channels for frame in frames))
+        like = CHANNELS | {name: OPTIONAL_CHANNELS[name] for name in in_use}
         like |= {property_channel(column): _empty_column(column) for column in self._recorded.columns}
         return chunk_of(frames, like)
 
@@ -188,20 +188,22 @@ def _as_32_bits(values: Array) -> Array:
 
 
 def _empty_column(column: str) -> Array:
-    return _as_32_bits(blank(type_in(column), 0))
+    return _as_32_bits(blank_column(property_type_of(column), 0))
 
 
-def _random_keys(world: World, entities: Ints) -> Keys:
+def _random_keys(world: World, entities: Ints) -> RandomKeys:
     """Returns these agents' random keys, whether or not they are in the shot."""
-    emitted = [source.keys(np.arange(source.emitter.count)) for source in world.sources]
-    return np.concatenate([*emitted, world.spawned_keys])[entities - len(world.directory.fixtures)]
+    emitted = [source.keys(np.arange(source.emitter.count)) for source in world.agent_sources]
+    return np.concatenate([*emitted, world.spawned_keys])[entities - len(world.entity_index.static_entities)]
 
 
-def _origins(entity_index: Directory, spawned: Ints, entities: Ints) -> tuple[Ints, Ints]:
+def _origins(entity_index: EntityIndex, spawned: Ints, entities: Ints) -> tuple[Ints, Ints]:
     """Returns the emitter and the birth number of each of these agents."""
     counts = np.diff(entity_index.first_agents)
     emitters = np.concatenate([np.repeat(np.arange(len(counts)), counts), spawned])
     order = np.argsort(emitters, kind="stable")
     numbers = np.empty_like(emitters)
     numbers[order] = np.arange(len(order)) - np.searchsorted(emitters[order], emitters[order])
-    return emitters[entities - len(entity_index.fixtures)], numbers[entities - len(entity_index.fixtures)]
+    return emitters[entities - len(entity_index.static_entities)], numbers[
+        entities - len(entity_index.static_entities)
+    ]

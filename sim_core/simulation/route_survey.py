@@ -8,8 +8,8 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
-from ..base.errors import Finding, PlaceError
-from ..emitters.emitter import Source
+from ..base.errors import Finding, PlacementError
+from ..emitters.agent_source import AgentSource
 from ..environment.geometry.walls import HIGH, LOW, THICKNESS
 from ..scene.model import Scene
 from ..world.world import World
@@ -29,44 +29,52 @@ class Survey(NamedTuple):
     routes: list[Floats]  # each n x 3
 
 
-def check_places(scene: Scene) -> list[Finding]:
+def check_placement(scene: Scene) -> list[Finding]:
     """Returns a scene's faults of placement, without the rest of a survey."""
     try:
-        return placement_findings(World(compile_scene(scene).directory))
-    except PlaceError as error:
+        return placement_findings(World(compile_scene(scene).entity_index))
+    except PlacementError as error:
         return [error.finding]
 
 
 def survey(scene: Scene) -> Survey:
     """Returns what a route check draws. After a fault that would stop a bake, it holds only that."""
     try:
-        world = World(compile_scene(scene).directory)
-    except PlaceError as error:
+        world = World(compile_scene(scene).entity_index)
+    except PlacementError as error:
         return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
     routes = [
-        route for source in world.sources if not source.is_aloft for route in _sample_routes(world, source)
+        route
+        for source in world.agent_sources
+        if not source.is_aloft
+        for route in _sample_routes(world, source)
     ]
     return Survey(placement_findings(world), _wall_lines(world), _walkable_squares(world), routes)
 
 
-def _sample_routes(world: World, source: Source) -> Iterator[Floats]:
+def _sample_routes(world: World, source: AgentSource) -> Iterator[Floats]:
     """Yields a few routes from an emitter to each of its goals, and on along chains of targets."""
-    positions = source.first_places()
+    positions = source.first_positions()
     waiting, seen = (
-        [(source.errand, positions[:: max(len(positions) // _ROUTES_PER_EMITTER, 1)][:_ROUTES_PER_EMITTER])],
+        [
+            (
+                source.goal_choice,
+                positions[:: max(len(positions) // _ROUTES_PER_EMITTER, 1)][:_ROUTES_PER_EMITTER],
+            )
+        ],
         set(),
     )
     for choice, starts in waiting:
-        for target in world.errands.targets[choice].tolist() if choice != NONE and len(starts) else ():
+        for target in world.goal_choices.targets[choice].tolist() if choice != NONE and len(starts) else ():
             goals = np.full(len(starts), target)
-            routes = world.outlook_of(source.index).planner.routes(
-                goals, starts, np.full(len(starts), source.widest)
+            routes = world.nav_layer_of(source.index).planner.route_corners(
+                goals, starts, np.full(len(starts), source.full_radius)
             )
             draped = [_draped(world, route) for route in routes if route is not None]
             yield from draped
             if draped and target not in seen:
                 seen.add(target)
-                waiting.append((world.errands.after[target], draped[0][-1:]))
+                waiting.append((world.goal_choices.after[target], draped[0][-1:]))
 
 
 def _draped(world: World, corners: Floats) -> Floats:
@@ -84,7 +92,7 @@ def _draped(world: World, corners: Floats) -> Floats:
 
 def _wall_lines(world: World) -> Floats:
     """Returns all walls as lines on the ground, with a ring for each round post."""
-    segments = np.concatenate([layer.walls.segments for layer in world.outlooks])
+    segments = np.concatenate([layer.walls.segments for layer in world.nav_layers])
     posts, lines = (segments[(segments[:, THICKNESS] > 0) == is_post] for is_post in (True, False))
     rings = (posts[:, :1] + 1j * posts[:, 1:2]) + posts[:, THICKNESS, None] * _RING
     sides = np.stack([rings.real[:, :-1], rings.imag[:, :-1], rings.real[:, 1:], rings.imag[:, 1:]], axis=2)
@@ -94,7 +102,7 @@ def _wall_lines(world: World) -> Floats:
     points = np.column_stack([ends, heights])
     if world.terrain:
         # A mesh is cut at many levels, and each cut would be a stripe in the air.
-        floors = world.terrain.settle(points)[0][:, 2]
+        floors = world.terrain.snap_to_floor(points)[0][:, 2]
         points[:, 2] = np.where(np.isnan(floors), heights, floors)
     return np.unique(points.reshape(-1, 6).round(4), axis=0).reshape(-1, 2, 3)
 
@@ -103,15 +111,17 @@ def _walkable_squares(world: World) -> Floats:
     """Returns the nav graph's squares that can be reached from the emitters."""
     squares = [np.zeros((0, 4))]
     # The narrowest agents go wherever the others can.
-    on_foot = [source for source in world.sources if not source.is_aloft]
+    on_foot = [source for source in world.agent_sources if not source.is_aloft]
     if not on_foot:
         return squares[0]
-    positions = np.concatenate([source.first_places() for source in on_foot])
-    common = world.outlooks[0]
-    for graph, fits, nodes in common.planner.nodes_of(positions, min(source.widest for source in on_foot)):
-        reached = _reached(graph.first_step, graph.steps, fits, nodes)
+    positions = np.concatenate([source.first_positions() for source in on_foot])
+    common = world.nav_layers[0]
+    for graph, fits, nodes in common.planner.locate_nodes(
+        positions, min(source.full_radius for source in on_foot)
+    ):
+        reached = _reached(graph.first_edge, graph.edge_ends, fits, nodes)
         cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
-        squares.append(np.insert(graph.squares[cells], 2, graph.places[reached, 2], axis=1))
+        squares.append(np.insert(graph.squares[cells], 2, graph.positions[reached, 2], axis=1))
     found = np.concatenate(squares)
     if world.terrain or not len(found):
         return found

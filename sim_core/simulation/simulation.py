@@ -13,32 +13,32 @@ import numpy as np
 from ..base import jit
 from ..base.clock import tick_at
 from ..base.errors import BrainError, HanibalError
-from ..brains.cues.events import run_events, watch_zones
-from ..brains.cues.keyed_properties import Keys
+from ..brains.cues.events import run_events, update_zones
+from ..brains.cues.keyed_properties import KeyedProperties
+from ..brains.destinations import update_goals
 from ..brains.directions import Directions
-from ..brains.state_machine.destinations import update_goals
-from ..brains.state_machine.machine import Machine
-from ..brains.state_machine.state_log import Journal
+from ..brains.state_machine.machine import StateMachine
+from ..brains.state_machine.state_log import StateLog
 from ..emitters.tight_seating import regain_size
-from ..motion.avoidance.avoidance import avoid_agents
-from ..motion.carried_agents import Carrier, keep_clear, make_way
-from ..motion.control_effects import apply_influences, move_runners
-from ..motion.detour import steer_round_walls
+from ..motion.avoidance.choose_velocities import avoid_agents
+from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
+from ..motion.control_effects import apply_controls, move_steered_entities
 from ..motion.flying import land_and_take_off, launch_newborn, move_aloft
-from ..motion.friends import keep_together
+from ..motion.friends import keep_friends_together
 from ..motion.ground_following import follow_ground, slow_on_slopes
 from ..motion.integration import move_bodies
-from ..motion.long_bodies import Steps
-from ..motion.on_foot import on_foot
+from ..motion.long_bodies import LongBodySteps
+from ..motion.moving_obstacles import yield_to_moving_obstacles
+from ..motion.on_foot import only_on_foot
 from ..motion.right_of_way import give_right_of_way
-from ..motion.spawn_clearing import clear_birthplaces
-from ..motion.yielding import yield_to_movers
-from ..recording.recording import Details, Recording
+from ..motion.spawn_clearing import clear_spawn_points
+from ..motion.wall_avoidance import steer_round_walls
+from ..recording.recording import DebugDetails, Recording
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
 from ..senses.memory import note_visits
 from ..world import population
-from ..world.reserved_places import Expected
+from ..world.reserved_places import ReservedPlaces
 from ..world.spawn_separation import make_room
 from ..world.world import SavedWorld, World
 from .compiled_scene import compile_scene
@@ -55,7 +55,7 @@ class _Snapshot:
     scene: Scene
     world: SavedWorld
     recorder: Recorder
-    log: Journal
+    log: StateLog
     readings: Readings
 
 
@@ -65,11 +65,11 @@ class Simulation:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """With `debug`, the recording also holds what `inspect_agent` needs."""
         compiled = compile_scene(scene, debug=debug)
-        compiled.directory.traces = compiled.traces if debug else {}
-        self._scene, self._cues, self._world = scene, compiled.cues, World(compiled.directory)
-        self._machine = Machine(compiled, self._world, Journal(compiled, is_detailed=debug))
-        self._keys, self._locked_crowds = Keys(self._world), locked_crowds_in(self._world)
-        self._reserved = Expected(self._world)
+        compiled.entity_index.traces = compiled.traces if debug else {}
+        self._scene, self._cues, self._world = scene, compiled.cues, World(compiled.entity_index)
+        self._machine = StateMachine(compiled, self._world, StateLog(compiled, is_detailed=debug))
+        self._keys, self._locked_crowds = KeyedProperties(self._world), locked_crowds_in(self._world)
+        self._reserved = ReservedPlaces(self._world)
         self._directions = Directions(self._world, self._machine, compiled.cues.directions)
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
@@ -95,7 +95,7 @@ class Simulation:
         Once it has finished, there is also one for each emitter that found no room for some of its agents.
         """
         unborn = population.no_room_warnings(self._world) if self.finished else ()
-        return (*self._machine.journal.overflows.values(), *unborn)
+        return (*self._machine.log.overflows.values(), *unborn)
 
     @property
     def outcomes(self) -> tuple[Measured, ...]:
@@ -132,9 +132,9 @@ class Simulation:
 
     def _advance_environment(self, world: World) -> None:
         with self._pass("neighbours"):
-            world.find_neighbours()
-            world.move_set()
-            move_runners(world)
+            world.rebuild_grid()
+            world.advance_environment()
+            move_steered_entities(world)
 
     def _set_off_newborn(self, world: World) -> None:
         """Updates everyone's goal, which turns the newborn their way, and then finds them room."""
@@ -153,10 +153,10 @@ class Simulation:
             newborn = self._machine.start_newborn()
         with self._pass("direction"):
             run_events(world, self._cues)
-            watch_zones(world, self._cues)
+            update_zones(world, self._cues)
             self._directions.before_thinking(newborn)
         with self._pass("brains"):
-            self._machine.choose(self._directions.held())
+            self._machine.choose(self._directions.held_in_state())
         with self._pass("clips"):
             world.playback.choose_clips(world.agents, world.tick)
 
@@ -168,7 +168,7 @@ class Simulation:
     def _think(self, world: World) -> None:
         """Runs the brains. Directions, exits and locks then overrule them."""
         with self._pass("brains"):
-            self._machine.think(self._directions.held())
+            self._machine.think(self._directions.held_in_state())
         with self._pass("direction"):
             self._directions.after_thinking()
         with self._pass("removals"):
@@ -178,13 +178,13 @@ class Simulation:
 
     def _adjust_desired_velocities(self, world: World) -> None:
         with self._pass("wishes"):
-            keep_together(world)
-            apply_influences(world)
+            keep_friends_together(world)
+            apply_controls(world)
 
     def _move(self, world: World) -> None:
         with self._pass("flight"):
             move_aloft(world)
-        with on_foot(world) as anybody:
+        with only_on_foot(world) as anybody:
             if anybody:
                 self._walk(world)
         with self._pass("flight"):
@@ -197,20 +197,20 @@ class Simulation:
             slow_on_slopes(world)
             steer_round_walls(world)
             give_right_of_way(world)
-            pushing = clear_birthplaces(world, self._reserved)
-            yield_to_movers(world)
-            make_way(world)
+            pushing = clear_spawn_points(world, self._reserved)
+            yield_to_moving_obstacles(world)
+            dodge_carried(world)
         with self._pass("avoidance"):
             chosen = avoid_agents(world)
-            chosen[pushing] = world.agents.wish[pushing]
-            keep_clear(world, chosen)
+            chosen[pushing] = world.agents.desired_velocity[pushing]
+            limit_approach_to_carried(world, chosen)
         with self._pass("movement"):
-            steps, carrier = Steps(world), Carrier(world)
+            steps, carrier = LongBodySteps(world), CarriedMoves(world)
             heed_bodies = move_bodies(world, chosen)
-            carrier.put_down()
+            carrier.apply_horizontal()
             steps.keep_apart(heed_bodies)
             follow_ground(world)
-            carrier.lift()
+            carrier.apply_heights()
             regain_size(world.agents)
 
     def _record_end(self, world: World) -> None:
@@ -229,10 +229,10 @@ class Simulation:
 
     def unfixed_recording(self) -> Recording:
         """Returns the frames so far, without the scene's fixes. It is not public."""
-        scene, log, details = self._world.scene, self._machine.journal, None
+        scene, log, details = self._world.scene, self._machine.log, None
         if log.is_detailed:
             brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
-            details = Details(brains, [emitter.brain for emitter in scene.emitters], log.firings())
+            details = DebugDetails(brains, [emitter.brain for emitter in scene.emitters], log.firings())
         return with_locks(scene, self._recorder.recording(self._world, log.unused(), details))
 
     def snapshot(self) -> object:
@@ -241,7 +241,7 @@ class Simulation:
             self._scene,
             self._world.saved(),
             self._recorder.copy(),
-            self._machine.journal.copy(),
+            self._machine.log.copy(),
             copy.deepcopy(self._readings),
         )
 
@@ -253,7 +253,7 @@ class Simulation:
                 "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
             )
         world.restore(snapshot.world)
-        self._recorder, self._machine.journal = snapshot.recorder.copy(), snapshot.log.copy()
+        self._recorder, self._machine.log = snapshot.recorder.copy(), snapshot.log.copy()
         self._readings = copy.deepcopy(snapshot.readings)
 
     @contextmanager

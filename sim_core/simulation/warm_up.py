@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ..animation.corrections.foot_locking import plant_feet
-from ..animation.corrections.gaze import follow
-from ..animation.instancing.pose_blends import Playing, poses_taken
-from ..animation.playback.agent_rows import lives_in, places_of, rows_of
+from ..animation.corrections.gaze import lag_twice
+from ..animation.instancing.pose_blends import PlaybackRows, find_distinct_poses
+from ..animation.playback.agent_rows import channel_rows, lives_in, position_rows
 from ..animation.playback.key_reduction import linear_key_indices
 from ..base import jit, quaternions
 from ..recording.recording import Recording
@@ -76,7 +76,7 @@ def warm_up() -> None:
 
 def main(claims_folder: str) -> None:
     """Compiles a share of the kernels, as one of the child processes of parallel_compile.py."""
-    jit.share(Path(claims_folder))
+    jit.share_compiling(Path(claims_folder))
     reach_every_kernel()
     if jit.cache().has_failed_to_save:
         sys.exit(f"hanibal: compiled kernels cannot be kept in {jit.cache_folder()}. Make room there.")
@@ -95,11 +95,13 @@ def reach_every_kernel() -> None:
     quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
     flags = np.ones(1, bool)
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
-    follow(np.zeros((1, 1)), 1.0)
+    lag_twice(np.zeros((1, 1)), 1.0)
 
 
 def _reach_instancing_kernels(recording: Recording) -> None:
     lives = lives_in(recording)
-    clip, phase = (rows_of(recording, lives, channel) for channel in ("clip", "phase"))
-    playing = Playing(places_of(recording, lives)[1], clip, phase, clip[:0], phase[:0])
-    poses_taken([], False, playing, lives, recording.size[lives.agent], 24.0, np.zeros(len(clip), np.int32))
+    clip, phase = (channel_rows(recording, lives, channel) for channel in ("clip", "phase"))
+    playing = PlaybackRows(position_rows(recording, lives)[1], clip, phase, clip[:0], phase[:0])
+    find_distinct_poses(
+        [], False, playing, lives, recording.size[lives.agent], 24.0, np.zeros(len(clip), np.int32)
+    )

@@ -19,12 +19,12 @@ _MIN_HIT_FRACTION = 1e-12
 Vector: TypeAlias = tuple[float, float, float]
 
 
-class Tree(NamedTuple):
+class Bvh(NamedTuple):
     boxes: Floats  # rows of (lowest x, y, z, highest x, y, z); the root is row 1
     triangles: Floats  # rows of a corner and the edge vectors to the other two
 
 
-def tree_of(corners: Floats) -> Tree:
+def build_bvh(corners: Floats) -> Bvh:
     """Builds a BVH from one or more triangles (n x 3 x 3). Extra columns end up after each one's nine."""
     leaves = 2 ** math.ceil(math.log2(max(len(corners) / _LEAF_SIZE, 1)))
     padding = -len(corners) % leaves
@@ -44,11 +44,11 @@ def tree_of(corners: Floats) -> Tree:
         pairs = boxes[2 * parts : 4 * parts].reshape(parts, 2, 6)
         boxes[parts : 2 * parts] = np.hstack([pairs[..., :3].min(axis=1), pairs[..., 3:].max(axis=1)])
     corners[:, 1:] -= corners[:, :1]
-    return Tree(boxes, np.hstack([corners.reshape(-1, 9), extra.reshape(len(corners), -1)]))
+    return Bvh(boxes, np.hstack([corners.reshape(-1, 9), extra.reshape(len(corners), -1)]))
 
 
 @jit.kernel()
-def cast_rays(tree: Tree, starts: Floats, deltas: Floats, count_crossings: bool) -> Floats:
+def cast_rays(tree: Bvh, starts: Floats, deltas: Floats, count_crossings: bool) -> Floats:
     """Returns a row for each ray: the fraction of its delta to the first hit (or inf), and the normal there.
 
     The normal faces the ray. With `count_crossings`, the first column is the faces left minus those entered.
@@ -84,7 +84,7 @@ def cast_rays(tree: Tree, starts: Floats, deltas: Floats, count_crossings: bool)
 
 
 @jit.kernel()
-def nearest_points(tree: Tree, points: Floats, max_distance: Floats) -> Floats:
+def nearest_points(tree: Bvh, points: Floats, max_distance: Floats) -> Floats:
     """Returns (distance, vector x, y, z, index) of each point's nearest triangle; inf if it is too far."""
     found, stack = np.zeros((len(points), 5)), np.empty(_STACK_SIZE, np.int64)
     leaves = len(tree.boxes) // 2
@@ -188,6 +188,6 @@ def _vector_to_triangle(triangle: Floats, point: Vector) -> Vector:
     return best
 
 
-@jit.routine
+@jit.large_helper
 def _origin_to_edge(start: Vector, edge: Vector) -> Vector:
     return add_scaled(start, edge, min(max(-_dot(start, edge) / max(_dot(edge, edge), 1e-30), 0.0), 1.0))

@@ -8,24 +8,24 @@ from ..base import jit
 from ..base.arrays import Floats
 from ..base.plane_geometry import norm
 
-Line: TypeAlias = tuple[float, float, float, float]  # start x, start y, end x, end y
+Segment: TypeAlias = tuple[float, float, float, float]  # start x, start y, end x, end y
 
-ENDS = 4  # the ends of two segments
+END_COUNT = 4  # the ends of two segments
 
 
 @jit.helper
-def line_in(rows: Floats, row: int) -> Line:
+def segment_at(rows: Floats, row: int) -> Segment:
     return rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
 
 
 @jit.helper
-def shifted(segment: Line, x: float, y: float) -> Line:
+def shifted(segment: Segment, x: float, y: float) -> Segment:
     """Returns the segment moved by (x, y)."""
     return segment[0] + x, segment[1] + y, segment[2] + x, segment[3] + y
 
 
 @jit.helper
-def _vector_to_segment(segment: Line, x: float, y: float) -> tuple[float, float]:
+def _vector_to_segment(segment: Segment, x: float, y: float) -> tuple[float, float]:
     start_x, start_y = segment[0] - x, segment[1] - y
     along_x, along_y = segment[2] - segment[0], segment[3] - segment[1]
     fraction = -(start_x * along_x + start_y * along_y) / max(along_x * along_x + along_y * along_y, 1e-18)
@@ -33,8 +33,8 @@ def _vector_to_segment(segment: Line, x: float, y: float) -> tuple[float, float]
     return start_x + fraction * along_x, start_y + fraction * along_y
 
 
-@jit.routine
-def bridge(one: Line, other: Line, end: int) -> Line:
+@jit.large_helper
+def shortest_link_from_end(one: Segment, other: Segment, end: int) -> Segment:
     """Returns the shortest link from end number `end` of two segments to the segment that it is not on.
 
     The link is given as its point on `one`, and the vector from there to `other`.
@@ -49,7 +49,7 @@ def bridge(one: Line, other: Line, end: int) -> Line:
 
 
 @jit.helper
-def _straddles(one: Line, other: Line) -> bool:
+def _straddles(one: Segment, other: Segment) -> bool:
     """Returns whether the ends of `other` lie on opposite sides of the line through `one`."""
     x, y = one[2] - one[0], one[3] - one[1]
     start = x * (other[1] - one[1]) - y * (other[0] - one[0])
@@ -57,29 +57,29 @@ def _straddles(one: Line, other: Line) -> bool:
     return start * end < -1e-18
 
 
-@jit.routine
-def way_between(one: Line, other: Line) -> tuple[float, float]:
+@jit.large_helper
+def vector_between(one: Segment, other: Segment) -> tuple[float, float]:
     """Returns the shortest vector from one segment to another, which is zero where they cross."""
     if _straddles(one, other) and _straddles(other, one):
         return 0.0, 0.0
     best_x, best_y, least = 0.0, 0.0, np.inf
-    for end in range(ENDS):
-        _, _, x, y = bridge(one, other, end)
+    for end in range(END_COUNT):
+        _, _, x, y = shortest_link_from_end(one, other, end)
         if x * x + y * y < least:
             best_x, best_y, least = x, y, x * x + y * y
     return best_x, best_y
 
 
 @jit.helper
-def distance_between(one: Line, other: Line) -> float:
-    x, y = way_between(one, other)
+def distance_between(one: Segment, other: Segment) -> float:
+    x, y = vector_between(one, other)
     return norm(x, y)
 
 
 @jit.kernel()
-def ways_between(ones: Floats, others: Floats) -> Floats:
+def vectors_between(ones: Floats, others: Floats) -> Floats:
     """Returns `vector_between` for each row of two arrays of segments."""
     vectors = np.empty((len(ones), 2))
     for row in range(len(ones)):
-        vectors[row, 0], vectors[row, 1] = way_between(line_in(ones, row), line_in(others, row))
+        vectors[row, 0], vectors[row, 1] = vector_between(segment_at(ones, row), segment_at(others, row))
     return vectors

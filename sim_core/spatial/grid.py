@@ -13,20 +13,21 @@ from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.plane_geometry import norm
 
-CELL = 1.0
-FARTHEST_ATTENTION = 6.0
-MOST_NEIGHBOURS = 32
+CELL_SIZE = 1.0
+MAX_NEIGHBOUR_DISTANCE = 6.0
+MAX_NEIGHBOURS = 32
 # Agents this far above or below each other are on different floors.
-STOREY = 1.5
+STOREY_HEIGHT = 1.5
 _JOGGING_SPEED = 3.0  # m/s
 
 # Slots are tested a batch at a time, which compiles to SIMD instructions.
-BATCH = 8
-FOUND_SIZE = MOST_NEIGHBOURS + BATCH
+QUERY_BATCH = 8
+QUERY_BUFFER_SIZE = MAX_NEIGHBOURS + QUERY_BATCH
 _SET_BITS = np.array(
-    [sorted(range(BATCH), key=lambda bit: -(bits >> bit & 1)) for bits in range(2**BATCH)], np.uint32
+    [sorted(range(QUERY_BATCH), key=lambda bit: -(bits >> bit & 1)) for bits in range(2**QUERY_BATCH)],
+    np.uint32,
 )
-_BIT_COUNT = np.array([bits.bit_count() for bits in range(2**BATCH)], np.uint8)
+_BIT_COUNT = np.array([bits.bit_count() for bits in range(2**QUERY_BATCH)], np.uint8)
 _INDEX_MASK = 2**31 - 1  # a mask that shows the compiler that an index does not count from the end
 
 # The columns of `Grid.bodies`.
@@ -38,26 +39,28 @@ class Grid(NamedTuple):
 
     columns: int  # both are powers of two
     rows: int
-    widest: float  # the largest bounding radius
-    batch: int  # QUERY_BATCH: a loop over the constant would be unrolled, and numba vectorises only loops
+    max_radius: float  # the largest bounding radius
+    batch_size: (
+        int  # QUERY_BATCH: a loop over the constant would be unrolled, and numba vectorises only loops
+    )
     cell_starts: Ints
     agent_in_slot: Ints
     bodies: Floats  # slots x 7
-    places: Floats  # 4 x slots, padded by one batch: X, Y, Z, and as RADIUS the bounding radius
+    bounds: Floats  # 4 x slots, padded by one batch: X, Y, Z, and as RADIUS the bounding radius
     spines: Floats  # slots x 4, as `Agents.spines`; empty in a scene without long bodies
 
 
 @jit.helper
-def gather(grid: Grid, x: float, y: float, z: float, radius: float, found: Ints) -> int:
+def query_grid(grid: Grid, x: float, y: float, z: float, radius: float, found: Ints) -> int:
     """Fills `found` with the slots of bodies within `radius` metres of a point, and returns their count.
 
     `found` holds QUERY_BUFFER_SIZE entries. Any bodies after the first MAX_NEIGHBOURS are left out.
     """
-    count, span, batch = 0, radius + grid.widest, grid.batch & BATCH
-    first_column = math.floor((x - span) / CELL)
-    width = math.floor((x + span) / CELL) - first_column + 1
+    count, span, batch = 0, radius + grid.max_radius, grid.batch_size & QUERY_BATCH
+    first_column = math.floor((x - span) / CELL_SIZE)
+    width = math.floor((x + span) / CELL_SIZE) - first_column + 1
     first_column &= grid.columns - 1
-    for row in range(math.floor((y - span) / CELL), math.floor((y + span) / CELL) + 1):
+    for row in range(math.floor((y - span) / CELL_SIZE), math.floor((y + span) / CELL_SIZE) + 1):
         row_start = (row & (grid.rows - 1)) * grid.columns
         column, remaining = first_column, width
         while remaining > 0:
@@ -66,14 +69,14 @@ def gather(grid: Grid, x: float, y: float, z: float, radius: float, found: Ints)
             first = int(grid.cell_starts[np.uint64(row_start + column)])
             stop = int(grid.cell_starts[np.uint64(row_start + column + run)])
             while first < stop:
-                near = _overlap_bits(grid.places, first, batch, (x, y, z), radius)
-                near &= (1 << min(stop - first, BATCH)) - 1
+                near = _overlap_bits(grid.bounds, first, batch, (x, y, z), radius)
+                near &= (1 << min(stop - first, QUERY_BATCH)) - 1
                 # A table lists them: a branch for each would be mispredicted half the time.
                 for entry in range(batch):
                     found[(count & _INDEX_MASK) + entry] = np.uint32(first) + _SET_BITS[near & 255, entry]
-                count, first = count + int(_BIT_COUNT[near & 255]), first + BATCH
-                if count >= MOST_NEIGHBOURS:
-                    return MOST_NEIGHBOURS
+                count, first = count + int(_BIT_COUNT[near & 255]), first + QUERY_BATCH
+                if count >= MAX_NEIGHBOURS:
+                    return MAX_NEIGHBOURS
             column, remaining = 0, remaining - run
     return count
 
@@ -87,25 +90,25 @@ def _overlap_bits(
     for entry in range(batch):
         slot = (first & _INDEX_MASK) + entry
         dx, dy, limit = bounds[X, slot] - x, bounds[Y, slot] - y, radius + bounds[RADIUS, slot]
-        is_level = abs(bounds[Z, slot] - z) < STOREY
+        is_level = abs(bounds[Z, slot] - z) < STOREY_HEIGHT
         near += (1 << entry) if is_level & (dx * dx + dy * dy < limit * limit) else 0
     return near
 
 
 @jit.kernel()
-def are_free(grid: Grid, positions: Floats, radius: float, seconds: float) -> Bools:
+def are_unoccupied(grid: Grid, positions: Floats, radius: float, seconds: float) -> Bools:
     """Returns whether a body of `radius` at each position (n x 3) is clear of all agents for `seconds`."""
     free = np.empty(len(positions), np.bool_)
-    found = np.empty(FOUND_SIZE, np.uint32)
+    found = np.empty(QUERY_BUFFER_SIZE, np.uint32)
     for row in range(len(positions)):
         x, y = positions[row, 0], positions[row, 1]
-        count = gather(grid, x, y, positions[row, 2], radius + _JOGGING_SPEED * seconds, found)
-        free[row] = count < MOST_NEIGHBOURS
+        count = query_grid(grid, x, y, positions[row, 2], radius + _JOGGING_SPEED * seconds, found)
+        free[row] = count < MAX_NEIGHBOURS
         for slot in found[:count]:
             body = grid.bodies[slot]
             dx, dy, vx, vy = x - body[X], y - body[Y], body[VELOCITY_X], body[VELOCITY_Y]
             closest_time = (dx * vx + dy * vy) / max(vx**2 + vy**2, 1e-12)
             time = min(max(closest_time, 0.0), seconds)
-            if norm(dx - time * vx, dy - time * vy) < radius + grid.places[RADIUS, slot]:
+            if norm(dx - time * vx, dy - time * vy) < radius + grid.bounds[RADIUS, slot]:
                 free[row] = False
     return free

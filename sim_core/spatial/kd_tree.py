@@ -11,7 +11,7 @@ LEAF_SIZE = 16
 MAX_DEPTH = 64
 
 
-class PointTree(NamedTuple):
+class KdTree(NamedTuple):
     points: Floats
     members: Ints  # the id of each point
     # Both are indexed by a range's midpoint: points before it are <= the split, and the others >= it.
@@ -19,11 +19,9 @@ class PointTree(NamedTuple):
     splits: Floats
 
 
-def build_kd_tree(members: Ints, positions: Floats) -> PointTree:
+def build_kd_tree(members: Ints, positions: Floats) -> KdTree:
     count = len(members)
-    tree = PointTree(
-        np.empty((count, 3)), np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
-    )
+    tree = KdTree(np.empty((count, 3)), np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count))
     _build(np.array(positions, np.float64), np.array(members, np.int64), tree)
     return tree
 
@@ -38,7 +36,7 @@ def subtree_bounds(count: int, max_points: int) -> Ints:
 
 
 @jit.kernel()
-def _build(positions: Floats, members: Ints, tree: PointTree) -> None:
+def _build(positions: Floats, members: Ints, tree: KdTree) -> None:
     order, keys = np.empty(len(members), np.uint32), np.empty(len(members))
     for point in range(len(members)):
         order[point] = point

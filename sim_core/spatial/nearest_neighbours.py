@@ -13,65 +13,65 @@ from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
 from . import shortlist
 from .bvh import add_scaled, vector_at
-from .kd_tree import LEAF_SIZE, MAX_DEPTH, PointTree, subtree_bounds
-from .radius_search import Nearby
+from .kd_tree import LEAF_SIZE, MAX_DEPTH, KdTree, subtree_bounds
+from .radius_search import RadiusSearch
 
-MOST = 32
+MAX_K = 32
 _MIN_SEPARATION = 0.01  # metres: a neighbour who is any nearer pushes no harder
 _MAX_BATCH, _MIN_BATCH = 32, 4  # queries that share a shortlist
 _BATCHES_PER_BLOCK = 16
 _RANGE_MARGIN = 1.25  # times the distance within which the batch before found its neighbours
 
 
-class Cones(NamedTuple):
-    ahead: Floats  # unit vectors
+class ViewCones(NamedTuple):
+    forward: Floats  # unit vectors
     cosines: Floats  # of each cone's half angle
 
 
-class Closest(NamedTuple):
+class NearestNeighbours(NamedTuple):
     slots: Ints  # queries x the largest k, the nearest first; NONE where there are fewer
-    on_its_spot: Ints  # how many neighbours are at the very same position, and so give no direction
-    away: Floats  # the sum of the vectors from the neighbours, each over its squared length
-    to_middle: Floats  # the vector to their centre
-    to_velocity: Floats  # their mean velocity, minus the querying agent's
+    coincident: Ints  # how many neighbours are at the very same position, and so give no direction
+    separation: Floats  # the sum of the vectors from the neighbours, each over its squared length
+    cohesion: Floats  # the vector to their centre
+    alignment: Floats  # their mean velocity, minus the querying agent's
 
 
-class _Questions(NamedTuple):
-    askers: Ints
-    places: Floats
-    wanted: Floats
+class _Queries(NamedTuple):
+    slots: Ints
+    positions: Floats
+    k: Floats
     radii: Floats
     cones: Floats  # n x 4; empty for none
 
 
-def closest(
-    group: Nearby,
+def k_nearest(
+    group: RadiusSearch,
     query_slots: Ints,
     positions: Floats,
     k: Floats | int,
     radii: Floats | float,
     velocities: Floats,
-    cones: Cones | None = None,
-) -> Closest:
+    cones: ViewCones | None = None,
+) -> NearestNeighbours:
     """Finds the `k` nearest other members within each radius and cone. `velocities` are by slot."""
     count, tree = len(query_slots), group.tree
-    queries = _Questions(
+    queries = _Queries(
         np.array(query_slots, np.int64),
         np.ascontiguousarray(positions),
-        np.full(count, k, np.float64).round().clip(0, MOST),
+        np.full(count, k, np.float64).round().clip(0, MAX_K),
         np.full(count, radii, np.float64),
         np.column_stack(cones) if cones else np.zeros((0, 4)),
     )
-    found = Closest(
-        np.empty((count, int(queries.wanted.max(initial=1))), np.int32),
+    found = NearestNeighbours(
+        np.empty((count, int(queries.k.max(initial=1))), np.int32),
         np.empty(count, np.int32),
         *(np.empty((count, 3)) for _ in range(3)),
     )
-    _find(tree, velocities, *_batch_queries(tree, query_slots, len(velocities)), queries, found)
+    _run_queries(tree, velocities, *_batch_queries(tree, query_slots, len(velocities)), queries, found)
     return found
 
 
-def _batch_queries(tree: PointTree, query_slots: Ints, slot_count: int) -> tuple[Ints, Ints]:
+def _batch_queries(tree: KdTree, query_slots: Ints, slot_count: int) -> tuple[Ints, Ints]:
     """Returns an order of the queries, and where its batches start. Each small subtree is a batch."""
     query_of = np.full(slot_count, NONE)
     query_of[query_slots] = np.arange(len(query_slots))
@@ -86,16 +86,16 @@ def _batch_queries(tree: PointTree, query_slots: Ints, slot_count: int) -> tuple
 
 
 @jit.kernel(parallel=True)
-def _find(
-    tree: PointTree, velocities: Floats, order: Ints, starts: Ints, queries: _Questions, results: Closest
+def _run_queries(
+    tree: KdTree, velocities: Floats, order: Ints, starts: Ints, queries: _Queries, results: NearestNeighbours
 ) -> None:
     batches = len(starts) - 1
     for block in jit.prange((batches + _BATCHES_PER_BLOCK - 1) // _BATCHES_PER_BLOCK):
         scratch = _Scratch(
             np.empty((MAX_DEPTH, 2), np.int64),
             np.empty(MAX_DEPTH),
-            np.empty(MOST + 1, np.uint32),
-            np.empty(MOST + 1),
+            np.empty(MAX_K + 1, np.uint32),
+            np.empty(MAX_K + 1),
             np.empty(shortlist.OFFSETS_SIZE, np.float32),
             np.empty(shortlist.NUMBERS_SIZE, np.int32),
             np.empty(shortlist.BOX_SIZE),
@@ -116,23 +116,23 @@ class _Scratch(NamedTuple):
     box: Floats
 
 
-@jit.routine
+@jit.large_helper
 def _run_batch(
-    tree: PointTree,
+    tree: KdTree,
     velocities: Floats,
     batch: Ints,
     search_range: float,
-    queries: _Questions,
-    results: Closest,
+    queries: _Queries,
+    results: NearestNeighbours,
     scratch: _Scratch,
 ) -> float:
     """Answers a batch, given a guess at how far its neighbours are. Returns the guess for the next batch."""
     listed, wants_list, total = 0, len(batch) >= _MIN_BATCH and not len(queries.cones), 0.0
     for index in range(len(batch)):
         query = np.uint32(batch[index])
-        slot, origin, k = queries.askers[query], queries.places[query], int(queries.wanted[query])
+        slot, origin, k = queries.slots[query], queries.positions[query], int(queries.k[query])
         if wants_list and search_range > 0:
-            shortlist.fit_box(queries.places, batch, search_range, scratch.box)
+            shortlist.fit_box(queries.positions, batch, search_range, scratch.box)
             listed = shortlist.collect(tree, scratch.box, scratch.ranges, scratch.offsets, scratch.numbers)
             wants_list = False
         radius, count = queries.radii[query], k
@@ -145,10 +145,10 @@ def _run_batch(
     return _RANGE_MARGIN * total / len(batch) if len(batch) else search_range
 
 
-@jit.routine
-def _search_tree(tree: PointTree, queries: _Questions, query: np.uint32, scratch: _Scratch) -> int:
+@jit.large_helper
+def _search_tree(tree: KdTree, queries: _Queries, query: np.uint32, scratch: _Scratch) -> int:
     """Fills `scratch.found` with one query's nearest points, and returns their count."""
-    points, origin, k = tree.points, queries.places[query], int(queries.wanted[query])
+    points, origin, k = tree.points, queries.positions[query], int(queries.k[query])
     ranges, range_squares = scratch.ranges, scratch.range_squares
     found, squares = scratch.found, scratch.squares
     limit = queries.radii[query] ** 2 * (1 + 1e-15) + 1e-300
@@ -170,7 +170,7 @@ def _search_tree(tree: PointTree, queries: _Questions, query: np.uint32, scratch
             at = np.uint32(point)
             x, y, z = points[at, 0] - origin[0], points[at, 1] - origin[1], points[at, 2] - origin[2]
             square = x * x + y * y + z * z
-            if square >= limit or tree.members[at] == queries.askers[query]:
+            if square >= limit or tree.members[at] == queries.slots[query]:
                 continue
             if len(queries.cones):
                 cone = queries.cones[query]
@@ -187,12 +187,12 @@ def _search_tree(tree: PointTree, queries: _Questions, query: np.uint32, scratch
 
 @jit.helper
 def _write_result(
-    tree: PointTree,
+    tree: KdTree,
     velocities: Floats,
     slot: int,
     origin: Floats,
     found: Ints,
-    results: Closest,
+    results: NearestNeighbours,
     query: np.uint32,
 ) -> float:
     """Writes one query's neighbours and flocking sums to `results`. Returns the distance to the farthest."""
@@ -210,9 +210,9 @@ def _write_result(
         results.slots[query, rank] = member
     for rank in range(len(found), results.slots.shape[1]):
         results.slots[query, rank] = NONE
-    results.on_its_spot[query], weight = coincident, 1 / max(len(found), 1)
+    results.coincident[query], weight = coincident, 1 / max(len(found), 1)
     for axis in range(3):
-        results.away[query, axis], results.to_middle[query, axis] = away[axis], towards[axis] * weight
+        results.separation[query, axis], results.cohesion[query, axis] = away[axis], towards[axis] * weight
         own_velocity = velocities[slot, axis] * min(len(found), 1)
-        results.to_velocity[query, axis] = velocity[axis] * weight - own_velocity
+        results.alignment[query, axis] = velocity[axis] * weight - own_velocity
     return math.sqrt(square)

@@ -8,21 +8,21 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
-from ..base.errors import Refusal
-from .kd_tree import LEAF_SIZE, MAX_DEPTH, PointTree, build_kd_tree
+from ..base.errors import RefusedActionError
+from .kd_tree import LEAF_SIZE, MAX_DEPTH, KdTree, build_kd_tree
 
 _PAIRS_PER_BATCH = 1_000_000
 MAX_PAIRS = 100_000_000  # in one call, on one tick
 _COUNT, _NEAREST, _LIST = range(3)
 
 
-class Nearby:
+class RadiusSearch:
     """Radius queries on a group. Members and those who query are entity slots, and nobody finds itself."""
 
     def __init__(self, members: Ints, positions: Floats) -> None:
         self.members, self._positions = members, positions
 
-    def is_of(self, members: Ints, positions: Floats) -> bool:
+    def matches(self, members: Ints, positions: Floats) -> bool:
         """Returns whether this was built from these members at these positions, and so can be used again."""
         return np.array_equal(members, self.members) and np.array_equal(positions, self._positions)
 
@@ -41,7 +41,9 @@ class Nearby:
         counts = self.count(slots, positions, radii)
         ends = np.cumsum(counts)
         if len(ends) and ends[-1] > MAX_PAIRS:
-            raise Refusal(f"this looks at over {MAX_PAIRS:,} neighbours in one tick. Use a smaller radius.")
+            raise RefusedActionError(
+                f"this looks at over {MAX_PAIRS:,} neighbours in one tick. Use a smaller radius."
+            )
         first = 0
         while first < len(slots) and (done := ends[first] - counts[first]) < ends[-1]:
             # At least one pair: no batch is empty.
@@ -57,10 +59,10 @@ class Nearby:
     ) -> Ints:
         starts = np.arange(len(slots) + 1) if starts is None else starts
         queries = np.column_stack([positions, _squared_limits(radii)])
-        return _search(self.tree, mode, np.array(slots, np.int64), queries, starts.astype(np.int64))
+        return _run_queries(self.tree, mode, np.array(slots, np.int64), queries, starts.astype(np.int64))
 
     @cached_property
-    def tree(self) -> PointTree:
+    def tree(self) -> KdTree:
         return build_kd_tree(self.members, self._positions)
 
 
@@ -74,7 +76,7 @@ def _squared_limits(radii: Floats) -> Floats:
 
 
 @jit.kernel(parallel=True)
-def _search(tree: PointTree, mode: int, slots: Ints, queries: Floats, starts: Ints) -> Ints:
+def _run_queries(tree: KdTree, mode: int, slots: Ints, queries: Floats, starts: Ints) -> Ints:
     """Runs queries of (x, y, z, radius squared). Query i writes to the result's `starts[i]:starts[i + 1]`."""
     results = np.empty(starts[-1], np.int64)
     for block in jit.prange((len(slots) + jit.BLOCK - 1) // jit.BLOCK):
@@ -90,7 +92,7 @@ def _search(tree: PointTree, mode: int, slots: Ints, queries: Floats, starts: In
 
 @jit.helper
 def _run_query(
-    tree: PointTree, mode: int, slot: int, query: Floats, ranges: Ints, squares: Floats, result: Ints
+    tree: KdTree, mode: int, slot: int, query: Floats, ranges: Ints, squares: Floats, result: Ints
 ) -> None:
     """Writes one query's result. `ranges` is the stack, and `squares` the least squared distance to each."""
     x, y, z, limit = query[0], query[1], query[2], query[3]

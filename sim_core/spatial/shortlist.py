@@ -10,7 +10,7 @@ import numpy as np
 
 from ..base import jit
 from ..base.arrays import Floats, Ints
-from .kd_tree import LEAF_SIZE, PointTree
+from .kd_tree import LEAF_SIZE, KdTree
 
 f32, i32 = np.float32, np.int32
 
@@ -36,8 +36,8 @@ def fit_box(positions: Floats, batch: Ints, search_range: float, box: Floats) ->
         box[_CENTER + axis], box[_HALF + axis] = (low + high) / 2, (high - low) / 2
 
 
-@jit.routine
-def collect(tree: PointTree, box: Floats, ranges: Ints, offsets: Floats, numbers: Ints) -> int:
+@jit.large_helper
+def collect(tree: KdTree, box: Floats, ranges: Ints, offsets: Floats, numbers: Ints) -> int:
     """Lists every point within range of the box. Returns the list's padded length, or 0 if it overflows."""
     count, pending, search_range = 0, 1, box[_RANGE]
     center_x, center_y, center_z = box[_CENTER], box[_CENTER + 1], box[_CENTER + 2]
@@ -76,7 +76,7 @@ def collect(tree: PointTree, box: Floats, ranges: Ints, offsets: Floats, numbers
     return padded
 
 
-@jit.routine
+@jit.large_helper
 def try_pick(
     offsets: Floats,
     numbers: Ints,

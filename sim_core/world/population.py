@@ -4,19 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..agents.agents import Agents, joined
+from ..agents.agents import Agents, concatenate_agents
 from ..agents.initial_values import mapped_values
 from ..agents.neighbour_grid import build_grid
 from ..base import limits, random_numbers
-from ..base.arrays import Ints, Keys
+from ..base.arrays import Ints, RandomKeys
 from ..base.clock import DT, TICK_RATE
-from ..base.columns import NONE, SPAWNER, column_for
-from ..base.errors import BrainError, shown
+from ..base.columns import NONE, SPAWNER, property_column
+from ..base.errors import BrainError, format_position
 from ..base.values import Mapped, Range
 from ..environment.targets import Leaving
-from ..spatial.grid import are_free
+from ..spatial.grid import are_unoccupied
 from .target_queries import target_distances
-from .world import Spawn, World
+from .world import SpawnRequest, World
 
 # A respawning agent is away for some frames, so that its jump is never seen, nor blurred.
 _MIN_WAIT_TICKS = TICK_RATE // 4
@@ -29,7 +29,7 @@ _MAX_WAIT_TICKS = TICK_RATE
 def give_birth(world: World) -> None:
     """Adds the agents that are due in this tick, and the waiting ones for whom there is now room."""
     at_once = []
-    for index, source in enumerate(world.sources):
+    for index, source in enumerate(world.agent_sources):
         numbers = source.due_at(world.tick)
         if len(numbers) and source.emitter.rate:
             queue = np.column_stack(np.broadcast_arrays(index, numbers, 0, world.tick - _MIN_WAIT_TICKS - 1))
@@ -37,27 +37,34 @@ def give_birth(world: World) -> None:
         elif len(numbers):
             at_once.append(source.emit(numbers, np.zeros_like(numbers), source.start_time))
     if newborn := [*_emit_waiting(world), *at_once]:
-        world.agents = joined([world.agents, *newborn])
+        world.agents = concatenate_agents([world.agents, *newborn])
 
 
 def apply_mapped_properties(world: World) -> None:
     """Gives the newborn the properties that a map decides from where they are."""
-    agents, entity_index = world.agents, world.directory
+    agents, entity_index = world.agents, world.entity_index
     for index, emitter in enumerate(world.scene.emitters if world.controls.maps else ()):
         mapped = {name: value for name, value in emitter.properties.items() if isinstance(value, Mapped)}
         rows = np.flatnonzero((agents.state == NONE) & (agents.emitter == index)) if mapped else ()
         for name, value in mapped.items() if len(rows) else ():
-            kind = entity_index.values_of(emitter)[name][0]
+            kind = entity_index.starting_values(emitter)[name][0]
             colours = world.controls.maps[value.map].colours(agents.position[rows], world.time)
-            ends = Range(world.knob(value.map, "low"), world.knob(value.map, "high"))
-            column, values = column_for(name, kind), mapped_values(entity_index, kind, value, colours, ends)
-            agents.properties[column][rows] = entity_index.capped(column, agents.sort[rows], values)
+            ends = Range(
+                world.control_parameter(value.map, "low"), world.control_parameter(value.map, "high")
+            )
+            column, values = (
+                property_column(name, kind),
+                mapped_values(entity_index, kind, value, colours, ends),
+            )
+            agents.properties[column][rows] = entity_index.clamp_to_limits(
+                column, agents.entity_class[rows], values
+            )
 
 
 def mark_arrivals(world: World) -> None:
     """Marks the agents inside a goal that removes or respawns them, to leave when this tick is over."""
     agents = world.agents
-    rows = world.targets.near_their_exits(agents.goal, agents.position, world.time)
+    rows = world.targets.rows_near_their_exits(agents.goal, agents.position, world.time)
     if not len(rows):
         return
     rows = rows[target_distances(world, agents.goal[rows], rows) == 0]
@@ -72,11 +79,16 @@ def remove_leavers(world: World) -> None:
         return
     # A spawned agent has no start to go back to.
     rows = np.flatnonzero(
-        (agents.leaving == Leaving.TO_RESPAWN) & (agents.entity < world.directory.first_agents[-1])
+        (agents.leaving == Leaving.TO_RESPAWN) & (agents.entity < world.entity_index.first_agents[-1])
     )
-    queue = agents.emitter[rows], agents.number[rows], agents.life[rows] + 1, np.full(len(rows), world.tick)
+    queue = (
+        agents.emitter[rows],
+        agents.birth_number[rows],
+        agents.life[rows] + 1,
+        np.full(len(rows), world.tick),
+    )
     world.waiting = np.concatenate([world.waiting, np.column_stack(queue)])
-    world.agents = agents.where(agents.leaving == Leaving.NO)
+    world.agents = agents.subset(agents.leaving == Leaving.NO)
     _clear_references_to(world, agents.entity[agents.leaving != Leaving.NO])
 
 
@@ -85,7 +97,7 @@ def _clear_references_to(world: World, leavers: Ints) -> None:
     # The last entry serves every entity beyond the leavers, and NONE.
     has_left = np.zeros(leavers.max() + 2, bool)
     has_left[leavers] = True
-    for entities in (*world.fixtures.entity_references(), *world.agents.entity_references()):
+    for entities in (*world.static_entities.entity_references(), *world.agents.entity_references()):
         entities[has_left[np.minimum(entities, len(has_left) - 1)]] = NONE
 
 
@@ -94,16 +106,18 @@ def spawn_requested_agents(world: World) -> None:
     spawns, world.spawns = [each for each in world.spawns if not world.is_locked[each.emitter]], []
     if not spawns:
         return
-    total = world.directory.first_agents[-1] - len(world.directory.fixtures) + len(world.spawned)
+    total = world.entity_index.first_agents[-1] - len(world.entity_index.static_entities) + len(world.spawned)
     total += sum(len(spawn.keys) for spawn in spawns)
     most = min(limits.AGENTS, limits.AGENT_FRAMES // world.scene.frames)
     if total > most:
         fault = f"this brings the shot to over {most:,} agents. Spawn less often, or only below some count()."
-        raise BrainError(max(spawns, key=lambda spawn: len(spawn.keys)).sender._replace(message=fault))
+        raise BrainError(max(spawns, key=lambda spawn: len(spawn.keys)).location._replace(message=fault))
     newborn, spawns = [], [_snapped_to_ground(world, spawn) for spawn in spawns]
     for index in sorted({spawn.emitter for spawn in spawns}):
         parts = [
-            (each.keys, each.spawners, each.places, each.headings) for each in spawns if each.emitter == index
+            (each.keys, each.spawners, each.positions, each.headings)
+            for each in spawns
+            if each.emitter == index
         ]
         keys, spawners, positions, headings = map(np.concatenate, zip(*parts, strict=True))
         keys = _made_distinct(keys)
@@ -111,29 +125,31 @@ def spawn_requested_agents(world: World) -> None:
         order, counting = np.argsort(keys), np.arange(len(keys))
         emitter = world.scene.emitters[index]
         numbers = emitter.count + np.count_nonzero(world.spawned == index) + counting
-        entities = world.directory.first_agents[-1] + len(world.spawned) + counting
-        agents = world.sources[index].make(numbers, entities, keys[order], positions[order], world.time + DT)
+        entities = world.entity_index.first_agents[-1] + len(world.spawned) + counting
+        agents = world.agent_sources[index].new_agents(
+            numbers, entities, keys[order], positions[order], world.time + DT
+        )
         agents.properties[SPAWNER] = spawners[order]
         if emitter.heading is None:
             agents.heading = headings[order]
         world.spawned = np.concatenate([world.spawned, agents.emitter])
         world.spawned_keys = np.concatenate([world.spawned_keys, agents.key])
         newborn.append(agents)
-    world.agents = joined([world.agents, *newborn])
+    world.agents = concatenate_agents([world.agents, *newborn])
 
 
-def _snapped_to_ground(world: World, spawn: Spawn) -> Spawn:
+def _snapped_to_ground(world: World, spawn: SpawnRequest) -> SpawnRequest:
     """Returns the spawn with its positions snapped to the ground. Raises if one has none under it."""
-    if not world.terrain or world.sources[spawn.emitter].is_aloft:
+    if not world.terrain or world.agent_sources[spawn.emitter].is_aloft:
         return spawn
-    positions = world.terrain.settle(spawn.places)[0]
-    for position in spawn.places[np.isnan(positions[:, 2])][:1]:
-        fault = f"this spawns an agent off the ground, at {shown(position)}. Give a place over it."
-        raise BrainError(spawn.sender._replace(message=fault))
-    return spawn._replace(places=positions)
+    positions = world.terrain.snap_to_floor(spawn.positions)[0]
+    for position in spawn.positions[np.isnan(positions[:, 2])][:1]:
+        fault = f"this spawns an agent off the ground, at {format_position(position)}. Give a place over it."
+        raise BrainError(spawn.location._replace(message=fault))
+    return spawn._replace(positions=positions)
 
 
-def _made_distinct(keys: Keys) -> Keys:
+def _made_distinct(keys: RandomKeys) -> RandomKeys:
     """Makes equal keys differ: a spawner can run one line twice in a tick, by entering its state again."""
     order = np.argsort(keys, kind="stable")
     repeats = np.empty(len(keys), np.int64)
@@ -151,20 +167,20 @@ def _emit_waiting(world: World) -> list[Agents]:
     agents, respawned = world.agents, []
     grid = build_grid(agents)
     for index in np.unique(emitters[is_due]):
-        source = world.sources[index]
+        source = world.agent_sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
-        points, room = source.homes(numbers[rows], world.time), source.bodies.reach
+        points, room = source.spawn_positions(numbers[rows], world.time), source.body_sizes.reach
         is_next = np.ones(len(rows), bool)
         if source.emitter.rate:
             # One at a time from each spawn point, and the longest waiting first.
             is_next[:] = False
-            is_next[np.unique(source.home_of(numbers[rows]), return_index=True)[1]] = True
+            is_next[np.unique(source.spawn_point_indices(numbers[rows]), return_index=True)[1]] = True
             room = max(room, source.emitter.spacing - room)
         comes = is_next.copy()
-        comes[is_next] = are_free(grid, points[is_next], room, _CLEAR_SECONDS)
+        comes[is_next] = are_unoccupied(grid, points[is_next], room, _CLEAR_SECONDS)
         if (is_overdue := is_next & ~comes & (waited[rows] > _MAX_WAIT_TICKS)).any():
             others = build_grid(agents, np.flatnonzero(agents.standing & (agents.emitter != index)))
-            comes[is_overdue] = ~are_free(others, points[is_overdue], room, 0.0)
+            comes[is_overdue] = ~are_unoccupied(others, points[is_overdue], room, 0.0)
         is_due[rows] = comes & np.isfinite(points[:, 2])
         rows = rows[is_due[rows]]
         respawned.append(source.emit(numbers[rows], lives[rows], world.time))
@@ -176,7 +192,7 @@ def no_room_warnings(world: World) -> Iterator[str]:
     """Yields a message for each emitter with agents for whom there was no room at it or beside it."""
     emitters, _, lives, _ = world.waiting.T
     for index in np.unique(emitters[lives == 0]).tolist():
-        source, count = world.sources[index], np.count_nonzero((emitters == index) & (lives == 0))
+        source, count = world.agent_sources[index], np.count_nonzero((emitters == index) & (lives == 0))
         # With a rate, it is usual that some are still waiting for their turn.
         if not source.emitter.rate:
             yield (

@@ -9,19 +9,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..agents.agents import Agents, joined
-from ..agents.heights import statures_of
-from ..base.arrays import Bools, Floats, Ints, equal_rows
+from ..agents.agents import Agents, concatenate_agents
+from ..agents.heights import agent_heights
+from ..base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..base.columns import NONE, SPAWNER
-from ..base.vectors import forward_of, turned
-from ..emitters.body_sizes import ROUND
-from ..emitters.emitter import Source
-from ..emitters.free_places import Crowd, Search, have_company, take_vacancies
-from ..emitters.placement import NARROWEST_ROOM, is_scattered, rows_inside, width_of
-from ..environment.solids.queries import View
-from ..environment.solids.solids import IN_AIR, Role
+from ..base.vectors import forward_of, rotate_z
+from ..emitters.agent_source import AgentSource
+from ..emitters.body_sizes import ROUND_BODY_REACH
+from ..emitters.placement import NARROWEST_ROOM, is_scattered, rows_inside, solid_width
+from ..emitters.vacancies import CrowdBodies, VacancySearch, have_neighbours, take_vacancies
+from ..environment.solids.colliders import IN_AIR, ColliderRole
+from ..environment.solids.queries import ColliderQuery
 from ..scene.bodies_and_senses import BALL
-from .reserved_places import Expected
+from .reserved_places import ReservedPlaces
 from .world import World
 
 # The candidates beside a spawn point lie on a sunflower's spiral. Rounds of tries end at these counts.
@@ -34,7 +34,7 @@ _RESERVED_SECONDS = 3.0  # seconds before a seat is filled, from which nobody el
 _TURNS = np.radians([0, 90, 45, -45])  # that a long body tries, where it does not fit as it faces
 
 
-def make_room(world: World, reserved: Expected) -> bool:
+def make_room(world: World, reserved: ReservedPlaces) -> bool:
     """Moves the newborn out of others' bodies, and returns whether any had to move.
 
     It runs once they face the way that they will, and before they think.
@@ -46,7 +46,7 @@ def make_room(world: World, reserved: Expected) -> bool:
         rows = rows[_may_lack_room(world, rows)]
     if not len(rows):
         return False
-    bodies = _bodies_of(world, joined([agents, *coming]) if coming else agents, rows)
+    bodies = _bodies_of(world, concatenate_agents([agents, *coming]) if coming else agents, rows)
     arranged, scattered = (_batches(world, bodies, rows, scatter) for scatter in (False, True))
     # Those with a spawn point of their own have the first claim, and then those who will have one soon.
     bodies.is_placed[count:] = False
@@ -60,18 +60,18 @@ def make_room(world: World, reserved: Expected) -> bool:
     for batch in (*arranged, *scattered):
         batch.move_aside()
     agents.position[:] = bodies.position[:count]
-    _send_back(world, ~bodies.is_placed[:count] & (agents.entity < world.directory.first_agents[-1]))
-    world.find_neighbours()
+    _send_back(world, ~bodies.is_placed[:count] & (agents.entity < world.entity_index.first_agents[-1]))
+    world.rebuild_grid()
     return True
 
 
-def _batches(world: World, bodies: Crowd, rows: Ints, are_scattered: bool) -> list["_NewbornBatch"]:
+def _batches(world: World, bodies: CrowdBodies, rows: Ints, are_scattered: bool) -> list["_NewbornBatch"]:
     """Returns these rows in batches: either those of the emitters that scatter, or those of the others."""
     emitters, is_aloft = bodies.emitter[rows], bodies.is_aloft[rows]
     return [
-        _NewbornBatch(world, bodies, world.sources[index], chosen)
+        _NewbornBatch(world, bodies, world.agent_sources[index], chosen)
         for index in np.unique(emitters).tolist()
-        if is_scattered(world.sources[index].emitter) == are_scattered
+        if is_scattered(world.agent_sources[index].emitter) == are_scattered
         for chosen in (rows[(emitters == index) & ~is_aloft], rows[(emitters == index) & is_aloft])
         if len(chosen)
     ]
@@ -80,13 +80,15 @@ def _batches(world: World, bodies: Crowd, rows: Ints, are_scattered: bool) -> li
 def _may_lack_room(world: World, rows: Ints) -> Bools:
     """Returns a mask of the newborn who need the full test, which most round bodies on foot do not."""
     agents = world.agents
-    has_moving_walls = any(layer.walls.first_moving < len(layer.walls.segments) for layer in world.outlooks)
-    if has_moving_walls or agents.has_spines or (agents.has_bodies and agents.is_aloft.any()):
+    has_moving_walls = any(
+        layer.walls.first_movable < len(layer.walls.segments) for layer in world.nav_layers
+    )
+    if has_moving_walls or agents.has_spines or (agents.has_non_walkers and agents.is_aloft.any()):
         return np.ones(len(rows), bool)
-    return have_company(world.grid, agents.position[rows], agents.properties["radius"][rows])
+    return have_neighbours(world.grid, agents.position[rows], agents.properties["radius"][rows])
 
 
-def _bodies_of(world: World, agents: Agents, newborn: Ints) -> Crowd:
+def _bodies_of(world: World, agents: Agents, newborn: Ints) -> CrowdBodies:
     """Returns all bodies as the search for vacancies needs them, with the newborn not yet placed."""
     count = len(agents)
     is_placed, radius = np.ones(count, bool), agents.properties["radius"]
@@ -97,19 +99,21 @@ def _bodies_of(world: World, agents: Agents, newborn: Ints) -> Crowd:
     if len(rows):
         spawners, order = agents.properties[SPAWNER][rows], np.argsort(agents.entity)
         found = order[np.searchsorted(agents.entity, spawners, sorter=order).clip(0, count - 1)]
-        is_ball = np.array([body == BALL for body in world.directory.bodies])[agents.emitter[rows]]
+        is_ball = np.array([body == BALL for body in world.entity_index.bodies])[agents.emitter[rows]]
         is_held = (agents.entity[found] == spawners) & (is_ball | (2 * radius[rows] <= radius[found]))
         holder[rows[is_held]] = found[is_held]
-    is_arranged = np.array([not is_scattered(each.emitter) for each in world.sources])[agents.emitter]
+    is_arranged = np.array([not is_scattered(each.emitter) for each in world.agent_sources])[agents.emitter]
     is_arranged &= (
-        ~is_placed & (agents.entity < world.directory.first_agents[-1]) & (agents.reach <= ROUND * radius)
+        ~is_placed
+        & (agents.entity < world.entity_index.first_agents[-1])
+        & (agents.bounding_radius <= ROUND_BODY_REACH * radius)
     )
-    return Crowd(
+    return CrowdBodies(
         position=agents.position,
         spines=agents.spines(),
         radius=radius,
-        reach=agents.reach,
-        stature=statures_of(agents, np.arange(count), world.playback.clips.height),
+        reach=agents.bounding_radius,
+        height=agent_heights(agents, np.arange(count), world.playback.clips.height),
         is_aloft=agents.is_aloft,
         emitter=agents.emitter,
         holder=holder,
@@ -123,17 +127,17 @@ def _send_back(world: World, have_no_room: Bools) -> None:
     """Takes these agents out of the shot again, to wait for room."""
     agents = world.agents
     if have_no_room.any():
-        queue = agents.emitter, agents.number, agents.life, np.full(len(agents), world.tick)
+        queue = agents.emitter, agents.birth_number, agents.life, np.full(len(agents), world.tick)
         world.waiting = np.concatenate([world.waiting, np.column_stack(queue)[have_no_room]])
-        world.agents = agents.where(~have_no_room)
+        world.agents = agents.subset(~have_no_room)
 
 
 class _NewbornBatch:
     """Some of one emitter's newborn, who are all on foot or all aloft."""
 
-    def __init__(self, world: World, bodies: Crowd, source: Source, rows: Ints) -> None:
+    def __init__(self, world: World, bodies: CrowdBodies, source: AgentSource, rows: Ints) -> None:
         self._world, self._bodies, self._source, self._rows = world, bodies, source, rows
-        self._is_aloft, self._layer = bool(bodies.is_aloft[rows[0]]), world.outlook_of(source.index)
+        self._is_aloft, self._layer = bool(bodies.is_aloft[rows[0]]), world.nav_layer_of(source.index)
         self._radius = float(bodies.radius[rows].max())
 
     def keep_spawn_points(self) -> None:
@@ -143,20 +147,20 @@ class _NewbornBatch:
         rows = rows[~bodies.is_enclosed[rows]]
         spans = np.column_stack([np.arange(len(rows)), np.arange(len(rows)) + 1])
         # One who is born in a keep-out zone walks out of it.
-        walls = (self._layer.without(zones) if zones else self._layer).walls
-        take_vacancies(bodies, walls, Search(rows, spans, bodies.position[rows], 0.0, False, False))
+        walls = (self._layer.with_open_zones(zones) if zones else self._layer).walls
+        take_vacancies(bodies, walls, VacancySearch(rows, spans, bodies.position[rows], 0.0, False, False))
 
     def move_aside(self) -> None:
         """Places the others, if there is room anywhere near."""
         agents, source = self._world.agents, self._source
-        is_spawned = agents.entity >= self._world.directory.first_agents[-1]
+        is_spawned = agents.entity >= self._world.entity_index.first_agents[-1]
         if is_scattered(source.emitter) and self._is_aloft == source.is_aloft:
             rows = self._unplaced(self._rows[~is_spawned[self._rows]])
-            spares = source.spare_homes(self._world.time) if len(rows) else np.zeros((0, 3))
+            spares = source.spare_positions(self._world.time) if len(rows) else np.zeros((0, 3))
             spares = spares[self._are_open(spares)]
             for chosen in self._facing_each_way(rows):
                 spans = np.tile([0, len(spares)], (len(chosen), 1))
-                self._take(Search(chosen, spans, spares, float(source.emitter.spacing), True, False))
+                self._take(VacancySearch(chosen, spans, spares, float(source.emitter.spacing), True, False))
         for counts, rows in ((_ROUNDS, self._rows), (_FURTHER_ROUNDS, self._rows[is_spawned[self._rows]])):
             for count in counts:
                 for chosen in self._facing_each_way(rows) if count > _ROUNDS[0] else [self._unplaced(rows)]:
@@ -170,12 +174,12 @@ class _NewbornBatch:
         bodies = self._bodies
         for turn in _TURNS.tolist():
             rows = self._unplaced(
-                rows if turn == 0 else rows[bodies.reach[rows] > ROUND * bodies.radius[rows]]
+                rows if turn == 0 else rows[bodies.reach[rows] > ROUND_BODY_REACH * bodies.radius[rows]]
             )
             if not len(rows):
                 return
             spines = bodies.spines[rows]
-            bodies.spines[rows] = turned(spines.reshape(-1, 2), turn).reshape(-1, 4)
+            bodies.spines[rows] = rotate_z(spines.reshape(-1, 2), turn).reshape(-1, 4)
             yield rows
             is_placed = bodies.is_placed[rows]
             self._world.agents.heading[rows[is_placed]] += turn
@@ -188,7 +192,7 @@ class _NewbornBatch:
         numbers = np.arange(1, count + 1)
         radii = _SPIRAL_STEP * self._radius * np.sqrt(numbers) * np.minimum(1 + numbers / _ROUNDS[-1], 2)
         spiral = radii[:, None] * forward_of(_GOLDEN_ANGLE * numbers)
-        firsts, point_of = equal_rows(self._bodies.position[rows])
+        firsts, point_of = group_equal_rows(self._bodies.position[rows])
         points, at_once = self._bodies.position[rows[firsts]], max(_POINTS_AT_ONCE // count, 1)
         for first in range(0, len(points), at_once):
             some = points[first : first + at_once]
@@ -197,17 +201,17 @@ class _NewbornBatch:
             usable = np.flatnonzero(is_reached & self._are_open(positions))
             is_in_batch = (point_of >= first) & (point_of < first + at_once)
             spans = np.searchsorted(usable, count * (point_of[is_in_batch, None] - first + np.arange(2)))
-            self._take(Search(rows[is_in_batch], spans, positions[usable], 0.0, True, True))
+            self._take(VacancySearch(rows[is_in_batch], spans, positions[usable], 0.0, True, True))
 
-    def _take(self, search: Search) -> None:
+    def _take(self, search: VacancySearch) -> None:
         take_vacancies(self._bodies, self._layer.walls, search)
 
     def _reachable_ends(self, starts: Floats, offsets: Floats) -> tuple[Floats, Bools]:
         """Returns the ends of level offsets, on the ground for those on foot, and which can be reached."""
         positions, terrain = starts + offsets, self._world.terrain
         if self._is_aloft:
-            still = View([each for each in self._colliders(IN_AIR).pieces if not each[0].moves])
-            return positions, np.isinf(still.cast(self._centers(starts), offsets).shares)
+            still = ColliderQuery([each for each in self._colliders(IN_AIR).colliders if not each[0].moves])
+            return positions, np.isinf(still.cast_rays(self._centers(starts), offsets).shares)
         if terrain:
             positions[:, 2] = terrain.heights_after(starts, offsets[:, :2])
         return positions, np.isfinite(positions[:, 2])
@@ -216,7 +220,7 @@ class _NewbornBatch:
         """Returns which positions are clear of the set, but for the walls that `take_vacancies` checks."""
         is_open = ~self._are_in_moving_obstacles(positions)
         if self._is_aloft:
-            is_open &= ~self._touches(self._colliders(Role.SOLID), positions)
+            is_open &= ~self._touches(self._colliders(ColliderRole.SOLID), positions)
         return is_open
 
     def _are_in_moving_obstacles(self, positions: Floats) -> Bools:
@@ -226,8 +230,8 @@ class _NewbornBatch:
         """
         world, source, is_inside = self._world, self._source, np.zeros(len(positions), bool)
         if self._is_aloft:
-            for collider in (each for each in self._colliders(Role.SOLID).pieces if each[0].moves):
-                colliders = View([collider])
+            for collider in (each for each in self._colliders(ColliderRole.SOLID).colliders if each[0].moves):
+                colliders = ColliderQuery([collider])
                 is_in = colliders.encloses(self._centers(positions))
                 is_room = is_in.any() and colliders.encloses(self._centers(self._spawn_points())).all()
                 is_inside |= self._touches(colliders, positions) | (is_in & (not is_room))
@@ -236,23 +240,23 @@ class _NewbornBatch:
             if len(rows := rows_inside(solid, positions)):
                 points, is_roomy = (
                     self._spawn_points(),
-                    width_of(solid) > NARROWEST_ROOM or source.emitter.track,
+                    solid_width(solid) > NARROWEST_ROOM or source.emitter.track,
                 )
                 is_inside[rows] |= not (is_roomy and 0 < len(points) == len(rows_inside(solid, points)))
         return is_inside
 
     def _spawn_points(self) -> Floats:
-        return self._source.homes(self._source.first_numbers(), self._world.time)
+        return self._source.spawn_positions(self._source.first_numbers(), self._world.time)
 
-    def _colliders(self, roles: Role) -> View:
+    def _colliders(self, roles: ColliderRole) -> ColliderQuery:
         """Returns the colliders with these roles that this emitter's agents heed."""
-        colliders = self._world.view(roles).pieces
-        return View([each for each in colliders if each[0].is_heeded[self._source.index]])
+        colliders = self._world.colliders_for(roles).colliders
+        return ColliderQuery([each for each in colliders if each[0].is_heeded[self._source.index]])
 
     def _centers(self, positions: Floats) -> Floats:
         return positions + np.array([0, 0, self._radius])
 
-    def _touches(self, colliders: View, positions: Floats) -> Bools:
+    def _touches(self, colliders: ColliderQuery, positions: Floats) -> Bools:
         """Returns at which positions a body would touch one of these colliders."""
         return np.isfinite(
             colliders.nearest(self._centers(positions), np.full(len(positions), 0.999 * self._radius)).gaps

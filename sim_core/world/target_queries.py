@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from ..base.vectors import lengths
-from ..navigation.long_body_routes import led_by_heads
-from ..navigation.route_planner import Leads
+from ..base.vectors import xy_lengths
+from ..navigation.long_body_routes import steer_by_heads
+from ..navigation.route_planner import RouteVectors
 from .world import World
 
 
@@ -13,15 +13,15 @@ def target_distances(world: World, targets: Ints, rows: Ints) -> Floats:
     """Returns each agent's distance to its target. Aloft, a target reaches as far up and down as sideways."""
     agents = world.agents
     distances = world.targets.distances(targets, agents.position, rows, world.time)
-    if agents.has_bodies and len(aloft := np.flatnonzero(agents.aloft[rows])):
-        heights = world.fixtures.position[world.targets.only(targets[aloft]), 2]
+    if agents.has_non_walkers and len(aloft := np.flatnonzero(agents.aloft[rows])):
+        heights = world.static_entities.position[world.targets.only_targets(targets[aloft]), 2]
         distances[aloft] = world.targets.distances_in_space(
             targets[aloft], heights, agents.position, rows[aloft], world.time
         )
     return distances
 
 
-def next_route_legs(world: World, targets: Ints, rows: Ints) -> Leads:
+def next_route_legs(world: World, targets: Ints, rows: Ints) -> RouteVectors:
     """Returns where each agent must head next on its route to its target. A long body follows its head."""
     agents = world.agents
     legs = _legs_from(world, agents.position[rows], targets, rows)
@@ -33,16 +33,18 @@ def next_route_legs(world: World, targets: Ints, rows: Ints) -> Leads:
             heads[:, 2] = world.terrain.heights_after(heads, to_heads)
         heads[:, :2] += to_heads
         from_heads = _legs_from(world, heads, targets[long], rows[long])
-        legs.ways[long] = led_by_heads(Leads._make(part[long] for part in legs), from_heads, to_heads)
+        legs.vectors[long] = steer_by_heads(
+            RouteVectors._make(part[long] for part in legs), from_heads, to_heads
+        )
     return legs
 
 
-def _legs_from(world: World, positions: Floats, targets: Ints, rows: Ints) -> Leads:
-    radius, speeds = world.agents.properties["radius"][rows], lengths(world.agents.velocity[rows])
-    if len(world.outlooks) == 1:
-        return world.outlooks[0].planner.leads(targets, positions, radius, speeds)
-    legs = Leads(np.zeros((len(rows), 2)), np.zeros(len(rows), bool), np.zeros(len(rows), bool))
-    for layer, part in world.by_outlook(rows):
-        of_layer = layer.planner.leads(targets[part], positions[part], radius[part], speeds[part])
-        legs.ways[part], legs.is_routed[part], legs.is_barred[part] = of_layer
+def _legs_from(world: World, positions: Floats, targets: Ints, rows: Ints) -> RouteVectors:
+    radius, speeds = world.agents.properties["radius"][rows], xy_lengths(world.agents.velocity[rows])
+    if len(world.nav_layers) == 1:
+        return world.nav_layers[0].planner.route_vectors(targets, positions, radius, speeds)
+    legs = RouteVectors(np.zeros((len(rows), 2)), np.zeros(len(rows), bool), np.zeros(len(rows), bool))
+    for layer, part in world.rows_by_nav_layer(rows):
+        of_layer = layer.planner.route_vectors(targets[part], positions[part], radius[part], speeds[part])
+        legs.vectors[part], legs.is_routed[part], legs.is_blocked[part] = of_layer
     return legs

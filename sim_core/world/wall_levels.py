@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from ..agents.entity_index import Directory
+from ..agents.entity_index import EntityIndex
 from ..base.arrays import Floats
-from ..emitters.formations import in_formation
+from ..emitters.formations import formation_positions
 from ..environment.controls.control_index import Controls
-from ..environment.geometry.tracks import carried
+from ..environment.geometry.tracks import move_by_track
 from ..environment.geometry.wall_cutting import LEVEL_STEP, level_of
 from ..environment.ground.terrain import Terrain
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
-from ..scene.placement import Curve, Formation, Sampled, Volume
+from ..scene.placement import Curve, Formation, SampleMapPoints, Volume
 from ..scene.sub_brains import is_born_aloft
 
 
-def wall_levels(index: Directory, terrain: Terrain | None, controls: Controls) -> Floats:
+def wall_levels(index: EntityIndex, terrain: Terrain | None, controls: Controls) -> Floats:
     """Returns every height at which a scene's mesh obstacles must be cut into walls."""
     scene = index.scene
     if not any(isinstance(obstacle.shape, Mesh) for obstacle in scene.obstacles):
@@ -22,7 +22,7 @@ def wall_levels(index: Directory, terrain: Terrain | None, controls: Controls) -
     if terrain:
         heights = np.concatenate([ground.shape.vertices[:, 2] for ground in scene.grounds])
         return _levels_between(heights.min(), heights.max())
-    spawning = [each.position[2] for each in index.fixtures if "spawn" in each.perform]
+    spawning = [each.position[2] for each in index.static_entities if "spawn" in each.perform]
     on_foot = [each for each in scene.emitters if not is_born_aloft(scene.brains, each)]
     # Whoever is aloft can land on the floor.
     spawning += [0.0] * (len(on_foot) < len(scene.emitters))
@@ -40,14 +40,16 @@ def _emitter_levels(scene: Scene, emitter: Emitter, controls: Controls) -> Float
         case Polygon(corners):
             positions = np.pad(corners, ((0, 0), (0, 1)))
         case Formation() if emitter.count:
-            positions = in_formation(shape, np.zeros(emitter.count, np.uint64))[0]
-        case Sampled(name):
+            positions = formation_positions(shape, np.zeros(emitter.count, np.uint64))[0]
+        case SampleMapPoints(name):
             samples = controls.sample_maps[name]
             ends = [samples.points(scene.time_of(frame)) for frame in samples.control.pose.frames]
             positions = np.array([extreme(cloud, axis=0) for cloud in ends for extreme in (np.min, np.max)])
     heights, track = positions[:, 2], emitter.track
     if track is not None and track.axes is not None:
-        tilted = (carried(scene, track, scene.time_of(frame), positions)[:, 2] for frame in track.frames)
+        tilted = (
+            move_by_track(scene, track, scene.time_of(frame), positions)[:, 2] for frame in track.frames
+        )
         spans = np.array([(z.min(), z.max()) for z in tilted])
         return _levels_between(spans.min(), spans.max())
     rise = np.zeros(1) if track is None else track.position[:, 2] - track.position[0, 2]

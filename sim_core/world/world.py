@@ -7,48 +7,48 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..agents.agents import Agents
-from ..agents.deferred_writes import Post
-from ..agents.entity_index import Directory
-from ..agents.entity_snapshot import Everyone
-from ..agents.goal_choices import Errands
+from ..agents.deferred_writes import DeferredWrites
+from ..agents.entity_index import EntityIndex
+from ..agents.entity_snapshot import EntitySnapshot
+from ..agents.goal_choices import GoalChoices
 from ..agents.neighbour_grid import build_grid
-from ..agents.static_entities import Fixtures
-from ..agents.visited_cells import Visits
+from ..agents.static_entities import StaticEntities
+from ..agents.visited_cells import VisitedCells
 from ..animation.playback.playback import Playback
-from ..base.arrays import Bools, Floats, Ints, Keys
+from ..base.arrays import Bools, Floats, Ints, RandomKeys
 from ..base.clock import DT, tick_at
-from ..base.columns import column_for
+from ..base.columns import property_column
 from ..base.errors import Problem
 from ..base.values import Type
-from ..emitters.emitter import make_sources
+from ..emitters.agent_source import make_sources
 from ..environment.controls.control_index import Controls
-from ..environment.ground.terrain import terrain_of
+from ..environment.ground.terrain import build_terrain
 from ..environment.scents import Scents
-from ..environment.solids.queries import View
-from ..environment.solids.solids import Pieces, Role
+from ..environment.solids.colliders import ColliderRole, Colliders
+from ..environment.solids.queries import ColliderQuery
 from ..environment.targets import Targets
-from ..navigation.nav_layers import Outlook, outlooks_of
+from ..navigation.nav_layers import NavLayer, build_nav_layers
 from ..spatial.grid import Grid
-from ..spatial.radius_search import Nearby
+from ..spatial.radius_search import RadiusSearch
 from .wall_levels import wall_levels
 
 
-class Spawn(NamedTuple):
+class SpawnRequest(NamedTuple):
     """Agents that a brain has asked to spawn."""
 
     emitter: int
-    keys: Keys
+    keys: RandomKeys
     spawners: Ints
-    places: Floats
+    positions: Floats
     headings: Floats
-    sender: Problem  # its location in the code
+    location: Problem  # its location in the code
 
 
 class Carry(NamedTuple):
     """Agents who will be at these positions when this tick ends, whatever is in the way."""
 
     rows: Ints
-    places: Floats  # n x 2 for those who keep to the ground, or n x 3
+    positions: Floats  # n x 2 for those who keep to the ground, or n x 3
     headings: Floats
 
     def without(self, rows: Ints) -> "Carry":
@@ -60,62 +60,64 @@ class SavedWorld(NamedTuple):
 
     tick: int
     agents: Agents
-    static_entities: Fixtures
+    static_entities: StaticEntities
     waiting: Ints
     spawned: Ints
-    spawned_keys: Keys
+    spawned_keys: RandomKeys
     scents: Scents
-    visits: Visits
+    visits: VisitedCells
     text_codes: dict[str, int]
 
 
 class World:
     """Holds what is fixed for the shot, what lasts from tick to tick, and what belongs to one tick."""
 
-    def __init__(self, index: Directory) -> None:
+    def __init__(self, index: EntityIndex) -> None:
         # Fixed for the shot. Whatever moves in these depends only on the time and on which zones are active.
-        self.directory = index
+        self.entity_index = index
         self.scene = scene = index.scene
-        self.terrain = terrain_of(scene)
+        self.terrain = build_terrain(scene)
         self.targets = Targets(scene, self.terrain)
-        self.errands = Errands(scene)
+        self.goal_choices = GoalChoices(scene)
         self.controls = Controls(scene)
-        self.keep_outs = self.controls.zones_that("keep_out")
-        self.outlooks, self._layer_of_emitter = outlooks_of(
+        self.keep_outs = self.controls.zones_with_effect("keep_out")
+        self.nav_layers, self._layer_of_emitter = build_nav_layers(
             scene, self.terrain, wall_levels(index, self.terrain, self.controls), self.keep_outs, self.targets
         )
-        self.has_set = any(layer.planner.has_set for layer in self.outlooks)  # anything to find routes round
-        self._colliders = Pieces(scene, self.keep_outs)
-        wall_sets = [self.outlooks[layer].wall_set for layer in self._layer_of_emitter]
-        self.sources = make_sources(index, self.errands, wall_sets, self.controls, self._colliders)
+        self.has_geometry = any(
+            layer.planner.needs_routes for layer in self.nav_layers
+        )  # anything to find routes round
+        self._colliders = Colliders(scene, self.keep_outs)
+        wall_sets = [self.nav_layers[layer].wall_set for layer in self._layer_of_emitter]
+        self.agent_sources = make_sources(index, self.goal_choices, wall_sets, self.controls, self._colliders)
         self.is_locked: Bools = np.array([each.lock is not None for each in scene.emitters])  # by emitter
         self.playback = Playback(index)
-        self._group_cache: dict[Hashable, Nearby] = {}
+        self._group_cache: dict[Hashable, RadiusSearch] = {}
 
         # Lasting from tick to tick. Each of these is also in `SavedWorld`.
         nobody = np.zeros(0, np.int64)
         self.tick: int = tick_at(-scene.preroll)
-        self.agents: Agents = self.sources[0].emit(nobody, nobody, 0.0)
-        self.fixtures = Fixtures(index)
+        self.agents: Agents = self.agent_sources[0].emit(nobody, nobody, 0.0)
+        self.static_entities = StaticEntities(index)
         # Agents that wait for room at their start: rows of (emitter, birth number, life, since which tick).
         self.waiting: Ints = np.zeros((0, 4), np.int64)
         self.spawned: Ints = nobody  # the emitter of each agent that was ever spawned
-        self.spawned_keys: Keys = self.agents.key
+        self.spawned_keys: RandomKeys = self.agents.key
         self.scents = Scents()
-        self.visits = Visits()
+        self.visits = VisitedCells()
 
         # Of one tick. The three calls at the end fill in those that have no value here.
-        self.spawns: list[Spawn] = []
+        self.spawns: list[SpawnRequest] = []
         self.carries: list[Carry] = []
         self.trapped: Ints = nobody  # the rows of those inside a zone that should keep them out
         self.grid: Grid  # of the agents on foot
         self._inactive_zones: frozenset[str]
-        self.everyone: Everyone
-        self.post: Post
-        self.worked_out: dict[Hashable, Any]  # results that brain functions share until the next snapshot
-        self.find_neighbours()
-        self.move_set()
-        self.begin_thinking()
+        self.snapshot: EntitySnapshot
+        self.deferred_writes: DeferredWrites
+        self.tick_cache: dict[Hashable, Any]  # results that brain functions share until the next snapshot
+        self.rebuild_grid()
+        self.advance_environment()
+        self.take_snapshot()
 
     @property
     def time(self) -> float:
@@ -127,83 +129,94 @@ class World:
         """The number of the last frame that is not after this tick."""
         return self.scene.first_frame + math.floor(self.time * self.scene.fps + 1e-6)
 
-    def find_neighbours(self) -> None:
+    def rebuild_grid(self) -> None:
         """Sorts the agents on foot into a new neighbour grid."""
         agents = self.agents
-        self.grid = build_grid(agents, np.flatnonzero(~agents.aloft) if agents.has_bodies else slice(None))
+        self.grid = build_grid(
+            agents, np.flatnonzero(~agents.aloft) if agents.has_non_walkers else slice(None)
+        )
 
-    def move_set(self) -> None:
+    def advance_environment(self) -> None:
         """Brings the walls, the routes and the animated entities to this tick's time."""
         self._inactive_zones = frozenset(
             zone.name for zone in self.keep_outs if not self.is_active(zone.name)
         )
-        for layer in self.outlooks:
-            layer.move_on(self.time, self.grid.widest, self._inactive_zones)
-        self.fixtures.follow_tracks(self.time)
+        for layer in self.nav_layers:
+            layer.update(self.time, self.grid.max_radius, self._inactive_zones)
+        self.static_entities.follow_tracks(self.time)
 
-    def begin_thinking(self) -> None:
+    def take_snapshot(self) -> None:
         """Freezes what entities see of each other, until the deferred writes are applied."""
-        self.everyone = Everyone(self.directory, self.fixtures, self.agents, self._group_cache)
-        self.post = Post(self.everyone, self.fixtures, self.agents)
-        self.worked_out = {}
+        self.snapshot = EntitySnapshot(
+            self.entity_index, self.static_entities, self.agents, self._group_cache
+        )
+        self.deferred_writes = DeferredWrites(self.snapshot, self.static_entities, self.agents)
+        self.tick_cache = {}
 
-    def view(self, roles: Role) -> View:
+    def colliders_for(self, roles: ColliderRole) -> ColliderQuery:
         """Returns the colliders that have these roles, as they stand now, for rays and distance queries."""
-        return View.of(self._colliders.at(self.time, self._inactive_zones), roles)
+        return ColliderQuery.of(self._colliders.at(self.time, self._inactive_zones), roles)
 
-    def knob(self, control: str, name: str) -> float:
+    def control_parameter(self, control: str, name: str) -> float:
         """Returns the present value of a control's number parameter, such as a zone's strength."""
-        return float(self.fixtures.properties[name][self.directory.entities[control]])
+        return float(self.static_entities.properties[name][self.entity_index.entities[control]])
 
     def is_active(self, zone: str) -> bool:
-        active = self.fixtures.properties[column_for("active", Type.BOOLEAN)]
-        return bool(active[self.directory.entities[zone]])
+        active = self.static_entities.properties[property_column("active", Type.BOOLEAN)]
+        return bool(active[self.entity_index.entities[zone]])
 
-    def are_free(self) -> Bools:
+    def unlocked_mask(self) -> Bools:
         """Returns a mask of the agents that are not in a locked crowd."""
         return ~self.is_locked.take(self.agents.emitter)
 
-    def outlook_of(self, emitter: int) -> Outlook:
+    def nav_layer_of(self, emitter: int) -> NavLayer:
         """Returns the nav layer with the walls and routes that this emitter's agents heed."""
-        return self.outlooks[self._layer_of_emitter[emitter]]
+        return self.nav_layers[self._layer_of_emitter[emitter]]
 
-    def by_outlook(self, rows: Ints) -> Iterator[tuple[Outlook, Ints | slice]]:
+    def rows_by_nav_layer(self, rows: Ints) -> Iterator[tuple[NavLayer, Ints | slice]]:
         """Yields the nav layers of these agents, each with the indices into `rows` of those who use it."""
-        if len(self.outlooks) == 1:
-            yield self.outlooks[0], slice(None)
+        if len(self.nav_layers) == 1:
+            yield self.nav_layers[0], slice(None)
             return
         layers = self._layer_of_emitter[self.agents.emitter[rows]]
         for layer in np.unique(layers).tolist():
-            yield self.outlooks[layer], np.flatnonzero(layers == layer)
+            yield self.nav_layers[layer], np.flatnonzero(layers == layer)
 
-    def by_walls(self) -> Iterator[tuple[Outlook, Ints | slice]]:
+    def rows_by_wall_set(self) -> Iterator[tuple[NavLayer, Ints | slice]]:
         """Yields all rows, grouped by the walls that stop them now. No zone stops one who is trapped."""
-        if len(self.outlooks) == 1 and not len(self.trapped):
-            yield self.outlooks[0], slice(None)
+        if len(self.nav_layers) == 1 and not len(self.trapped):
+            yield self.nav_layers[0], slice(None)
             return
         for rows in (np.delete(np.arange(len(self.agents)), self.trapped), self.trapped):
-            for layer, part in self.by_outlook(rows) if len(rows) else ():
+            for layer, part in self.rows_by_nav_layer(rows) if len(rows) else ():
                 is_trapped = rows is self.trapped
-                yield layer.without(frozenset(self.controls.zones)) if is_trapped else layer, rows[part]
+                yield (
+                    layer.with_open_zones(frozenset(self.controls.zones)) if is_trapped else layer,
+                    rows[part],
+                )
 
     def saved(self) -> SavedWorld:
         """Returns a copy of the lasting state, for `restore`."""
         return SavedWorld(
             self.tick,
             self.agents.copy(),
-            self.fixtures.copy(),
+            self.static_entities.copy(),
             self.waiting.copy(),
             self.spawned.copy(),
             self.spawned_keys.copy(),
             self.scents.copy(),
             self.visits.copy(),
-            self.directory.texts.codes.copy(),
+            self.entity_index.texts.codes.copy(),
         )
 
     def restore(self, saved: SavedWorld) -> None:
         """Goes back to a saved state, which stays as it is and can be restored again."""
-        self.tick, self.agents, self.fixtures = saved.tick, saved.agents.copy(), saved.static_entities.copy()
+        self.tick, self.agents, self.static_entities = (
+            saved.tick,
+            saved.agents.copy(),
+            saved.static_entities.copy(),
+        )
         self.waiting, self.spawns = saved.waiting.copy(), []
         self.spawned, self.spawned_keys = saved.spawned.copy(), saved.spawned_keys.copy()
         self.scents, self.visits = saved.scents.copy(), saved.visits.copy()
-        self.directory.texts.codes = saved.text_codes.copy()
+        self.entity_index.texts.codes = saved.text_codes.copy()

@@ -136,7 +136,7 @@ def test_agents_are_not_in_step(emitter):
 
 def test_the_character_and_the_artist_s_frame_are_left_as_they_were(emitter, human, scene):
     human.location, human.scale = (3, 4, 5), (2, 2, 2)
-    versions.play(human.animation_data_create(), bpy.data.actions["Run"])
+    versions.assign_action(human.animation_data_create(), bpy.data.actions["Run"])
 
     def state():
         keys = [

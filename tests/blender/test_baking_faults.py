@@ -25,7 +25,7 @@ from support.brains import brain_from
 
 def test_the_last_bake_does_not_leak_into_the_next(emitter, human, tmp_path):
     # A source that is itself animated, and a moving target, are at another pose on frame 100.
-    versions.play(human.animation_data_create(), bpy.data.actions["Run"])
+    versions.assign_action(human.animation_data_create(), bpy.data.actions["Run"])
     goal = emitter.hanibal.emitter.goal
     for frame, y in ((1, 0), (100, 3)):
         goal.location.y = y

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.exchange.read.brain_check import update_sliders
+from hanibal.hanibal_addon.exchange.read.brain_check import update_property_rows
 from support.blender import append_human, places
 from support.cast import imported
 from support.overlaps import intersecting
@@ -64,7 +64,7 @@ def test_a_file_of_the_release_keeps_each_radius_that_was_set_and_says_so(addon,
     assert found == pytest.approx(
         {"Left alone": 0.75, "Dragged": 0.33, "Scripted": 0.2, "By its brain": 0.45}
     )
-    update_sliders(bpy.data.objects)
+    update_property_rows(bpy.data.objects)
     said = {name: size_source(bpy.data.objects[name], bpy.context.scene)[0] for name in found}
     assert "from the character" in said["Left alone"] and "its brain" in said["By its brain"]
     assert "this emitter" in said["Dragged"] and "this emitter" in said["Scripted"]

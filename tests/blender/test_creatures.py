@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.debugger.agent_overlays import selected_sketches
+from hanibal.hanibal_addon.debugger.agent_overlays import selected_overlays
 from hanibal.sim_core.debug.agent_overlays import SENSED, SIGHT
 from support import usd
 from support.blender import add_cube, evaluated, go_to, places, save_and_reopen, world_vertices
@@ -155,7 +155,7 @@ def test_the_debugger_draws_the_cone_what_is_seen_and_the_steering(falling):
     recording = api.bake()
     bpy.context.view_layer.objects.active = api.agents()[0]
     go_to(38)
-    lines = {sketch.name: sketch.lines.reshape(-1, 3) for sketch, _ in selected_sketches(bpy.context)}
+    lines = {sketch.name: sketch.lines.reshape(-1, 3) for sketch, _ in selected_overlays(bpy.context)}
     assert {"steer", "seeking"} < lines.keys()
     cone, sensed = (lines[name] - recording.position[37, 0] for name in (SIGHT, SENSED))
     assert np.degrees(np.abs(np.arctan2(cone[:, 1], cone[:, 0] + 1e-6))).max() == pytest.approx(45, abs=1)

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor.nodes.annotations import findings
+from hanibal.hanibal_addon.brain_editor.nodes.findings import findings
 from hanibal.hanibal_addon.ui.brain_editor.editor_overlay import lit_nodes
-from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from support.blender import all_data, assert_plays_the_same, evaluated, go_to, save_and_reopen, what_plays
 from support.brains import brain_from
 from support.thinkers import states_of
@@ -117,10 +117,10 @@ def test_a_graph_is_a_curve_of_the_recorded_values(recording):
 
 
 def test_the_sidebar_lists_what_no_agent_used(recording):
-    catch_up()
+    refresh_after_edits()
     assert findings.unused == {("fan", "faint", None, None), ("fan", "sit", 2, "faint")}
     api.clear()
-    catch_up()
+    refresh_after_edits()
     assert not findings.unused
 
 

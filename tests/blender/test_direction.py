@@ -6,8 +6,8 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.exchange.read.brain_check import update_sliders
-from hanibal.hanibal_addon.tools.live import Wheel, live_steps
+from hanibal.hanibal_addon.exchange.read.brain_check import update_property_rows
+from hanibal.hanibal_addon.tools.live import LiveControls, live_steps
 from hanibal.sim_core.scene_file.common.text import write_document
 from support.blender import all_data, go_to, save_and_reopen
 from support.directing import add_empty, baked_places, brain_of, key, select, simulated
@@ -101,7 +101,7 @@ def test_keys_stay_with_their_property_when_others_come_and_go(scene, shot):
     twin.location.x, scene.hanibal.record = 5, "own"
     remove_row(scene.hanibal.world, 0)
     remove_row(shot["mood"], 0)
-    update_sliders([shot["own"], twin])
+    update_property_rows([shot["own"], twin])
     assert [(each.property, each.values[0]) for each in api.read_scene().keyed] == [
         ("wind", 4),
         ("own", 4),
@@ -194,7 +194,7 @@ def chase(scene, tmp_path):
 
 def play_live(scene, lead, on_frame):
     """Gives where the crowd was shown on each frame."""
-    wheel, seen = Wheel(), {}
+    wheel, seen = LiveControls(), {}
     for progress in live_steps(scene, lead, wheel, is_interactive=False):
         if progress.label == "Live" and len(wheel.sighting.position):
             seen[scene.frame_current] = wheel.sighting.position
@@ -231,7 +231,7 @@ def test_what_is_done_live_is_keyed_and_bakes_the_same(scene, chase):
 
 def test_cancelling_live_changes_nothing(scene, chase):
     (lead, emitter), plain = chase, api.bake()
-    before, row, wheel = all_data(), emitter.hanibal.emitter.properties["speed"], Wheel(throttle=1)
+    before, row, wheel = all_data(), emitter.hanibal.emitter.properties["speed"], LiveControls(throttle=1)
     steps = live_steps(scene, lead, wheel, is_interactive=False)
     while scene.frame_current < 20:
         next(steps)

@@ -12,10 +12,10 @@ from mathutils import Vector
 import hanibal
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.exchange.read.director_parameters import mark, variables_in
+from hanibal.hanibal_addon.exchange.read.director_parameters import add_varied, variables_in
 from hanibal.hanibal_addon.tools.director import direct_steps, run_of
 from hanibal.hanibal_addon.ui.common.jobs import status
-from hanibal.hanibal_addon.ui.director.thumbnails import PIXELS, thumbnail, view_of
+from hanibal.hanibal_addon.ui.director.thumbnails import PIXELS, thumbnail, view_of_takes
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from hanibal.sim_core.simulation.outcomes.camera import are_in_frame
 from support import CHECKOUT
@@ -111,7 +111,7 @@ def test_all_that_is_offered_is_written_exactly(scene, tmp_path, unit):
     assert problems() == []
     bpy.context.view_layer.update()
     for variable in list(variables_in(scene)):
-        mark(scene, variable)
+        add_varied(scene, variable)
     assert len(scene.hanibal.director.varied) > 50
     assert problems() == []
 
@@ -284,7 +284,7 @@ def test_children_end_with_the_file_or_the_add_on_and_the_search_resumes(
 
 def test_a_thumbnail_shows_the_paths_and_the_set(guests):
     takes, shot = api.takes(1), api.read_scene()
-    view = view_of(takes)
+    view = view_of_takes(takes)
     image = thumbnail(shot, takes[0], view)
     for place, is_drawn in ((takes[0].trails[0].points[5], True), ((3, 0), True), ((0, -0.8), False)):
         x, y = ((place - view.corner) * PIXELS / view.side).astype(int)

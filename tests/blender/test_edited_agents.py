@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.job import edits_in
+from hanibal.hanibal_addon.bake.job import find_edits_steps
 from hanibal.hanibal_addon.blender import versions
-from hanibal.sim_core.base.stepwise import finished
+from hanibal.sim_core.base.stepwise import run_to_end
 from support import CHECKOUT
 from support.blender import add_cube, all_data, clip_strips, go_to, joints, places, rig_of, save_and_reopen
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 def edited():
-    return [top.name for top in finished(edits_in(bpy.context.scene)).tops]
+    return [top.name for top in run_to_end(find_edits_steps(bpy.context.scene)).roots]
 
 
 def body_of(top):

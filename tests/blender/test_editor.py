@@ -10,10 +10,10 @@ from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.brain_editor.arrange import arrange
 from hanibal.hanibal_addon.brain_editor.nodes import links, node_types
-from hanibal.hanibal_addon.brain_editor.nodes.annotations import findings
+from hanibal.hanibal_addon.brain_editor.nodes.findings import findings
 from hanibal.hanibal_addon.brain_editor.nodes.tree import state_named
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
-from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from hanibal.sim_core.brains.brain_files import load_brains
 from hanibal.sim_core.scene_file.brains.brain import brain_document
 from hanibal.sim_core.scene_file.brains.brain_lookup import presets
@@ -74,7 +74,7 @@ def test_a_bake_does_not_depend_on_the_tree_having_been_tidied(ring):
     assert not all(link.is_valid for link in ring.links)
     untidy = meaning(ring)
     assert untidy["state"]["c"]["transition"][0]["to"] == "b"
-    catch_up()
+    refresh_after_edits()
     assert_looks_normal(ring)
     assert meaning(ring) == untidy
 
@@ -82,7 +82,7 @@ def test_a_bake_does_not_depend_on_the_tree_having_been_tidied(ring):
 def test_renaming_a_state_keeps_the_links_to_it(ring):
     state_named(ring, "a").label = 'wait "here"'
     assert visits(api.bake(), 0)[3] == ('wait "here"', 6)
-    catch_up()
+    refresh_after_edits()
     assert visits(api.bake(), 0)[3] == ('wait "here"', 6)
 
 
@@ -106,7 +106,7 @@ def test_a_brain_file_goes_through_the_editor_and_a_blend_with_nothing_lost(scen
         source.write_text(EVERYTHING, encoding="utf-8")
     expected = in_file(source)
     api.import_brain(source)
-    catch_up()
+    refresh_after_edits()
     save_and_reopen(tmp_path / "brains.blend")
     for tree in bpy.data.node_groups:
         assert_looks_normal(tree)
@@ -140,7 +140,7 @@ def test_a_scene_file_s_brains_think_the_same_as_node_trees(scene, tmp_path, sho
     original = scene_of(**shot)
     sim_core.save_scene(original, tmp_path / "shot.json")
     assert api.import_scene(tmp_path / "shot.json") == []
-    catch_up()
+    refresh_after_edits()
     expected, found = sim_core.simulate(original), sim_core.simulate(api.read_scene())
     assert found.state_names == expected.state_names
     # Blender's 32 bits move things a little, which a crowd magnifies.
@@ -162,7 +162,7 @@ def test_a_brain_is_appended_or_linked_with_those_that_it_calls(scene, tmp_path,
     api.add_entity(name="King")
     api.add_emitter([(0, 3)], brain=wanted.node_groups[0], name="knights", properties={"sight": 2})
     api.add_emitter([(40, 0)], brain="idle", name="enemies")
-    catch_up()
+    refresh_after_edits()
     save_and_reopen(tmp_path / "shot.blend")
     assert api.check_brains() == []
     assert visits(api.bake(), 0)[0][0] == "guard/escort/accompany/walk"
@@ -177,7 +177,7 @@ def test_a_linked_brain_whose_library_is_gone_is_named(scene, tmp_path):
     api.add_emitter([(0, 0)], brain=wanted.node_groups[0])
     (tmp_path / "library.blend").unlink()
     save_and_reopen(tmp_path / "shot.blend")
-    catch_up()
+    refresh_after_edits()
     with pytest.raises(api.HanibalError, match=r'Emitter "Emitter": "My wanderer".* library is missing'):
         api.bake()
 
@@ -237,10 +237,10 @@ def missing_clip(tree):
 )
 def test_a_fault_shows_on_its_node_while_editing_and_stops_a_bake(ring, human, spoil, message):
     bpy.data.objects["Emitter"].hanibal.emitter.character = human
-    catch_up()
+    refresh_after_edits()
     assert findings.problems == []
     spoil(ring)
-    catch_up()
+    refresh_after_edits()
     errors = [problem for problem in findings.problems if problem.is_error]
     assert {(problem.brain, problem.state) for problem in errors} == {("Brain", "b")}
     with pytest.raises(api.HanibalError, match=message) as raised:
@@ -250,7 +250,7 @@ def test_a_fault_shows_on_its_node_while_editing_and_stops_a_bake(ring, human, s
 
 def test_a_state_that_nothing_leads_to_is_only_a_warning(ring):
     add_state(ring, "lost", 0)
-    catch_up()
+    refresh_after_edits()
     assert [(problem.state, problem.is_error) for problem in findings.problems] == [("lost", False)]
     api.bake()
 
@@ -264,7 +264,7 @@ def test_a_half_made_brain_that_nobody_uses_stops_no_bake(ring):
 
 def test_blender_s_own_new_button_gives_a_brain_that_works(scene):
     tree = bpy.data.node_groups.new("Fresh", "HanibalBrain")
-    catch_up()
+    refresh_after_edits()
     api.add_emitter([(0, 0)], brain=tree)
     assert api.bake().state_names == ("idle",)
 
@@ -321,7 +321,7 @@ def test_a_duplicated_loop_stays_within_its_duplicate(ring):
         node.select = node.bl_idname != node_types.START
     with bpy.context.temp_override(area=area):
         bpy.ops.node.duplicate()
-    catch_up()
+    refresh_after_edits()
     ends = {name: state["transition"][0]["to"] for name, state in meaning(ring)["state"].items()}
     assert (ends["c"], ends["c 2"]) == ("a", "a 2")
 

@@ -157,7 +157,7 @@ def test_a_large_bake_s_sampled_corrections_play_as_its_keys_would(scene, human,
     api.add_emitter([(0, 0)], doing("seek(position + direction(time), speed)"), human)
     poses, sampled = [], []
     for largest in (1000, 10):
-        monkeypatch.setattr("hanibal.hanibal_addon.outputs.rigs.writer._LARGE", largest)
+        monkeypatch.setattr("hanibal.hanibal_addon.outputs.rigs.rig_writer._LARGE", largest)
         api.bake()
         rig = rig_of(api.agents()[0])
         poses.append(joints([rig], np.arange(11, 100.1, 0.5)))

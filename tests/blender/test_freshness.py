@@ -13,7 +13,7 @@ from support.blender import add_cube, append_human, go_to, save_and_reopen
 
 def sign_shows():
     bpy.context.view_layer.update()
-    assert handlers.catch_up()
+    assert handlers.refresh_after_edits()
     return status.is_bake_stale
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.outputs.instances.player_nodes import crowd_of
-from hanibal.hanibal_addon.outputs.instances.pose_storage import count_of, meshes_of
+from hanibal.hanibal_addon.outputs.instances.instance_cache import crowd_of
+from hanibal.hanibal_addon.outputs.instances.pose_storage import pose_count, shape_data_of
 from support import run_python
 from support.blender import add_cube, add_mesh, all_data, go_to, render
 from support.brains import brain_from
@@ -85,7 +85,7 @@ def test_clips_change_through_poses_between_and_the_library_keeps_to_its_budget(
     api.add_emitter([(0, 3 * row) for row in range(8)], brain_from("Errand", ERRAND), human, heading=0)
     api.set_output("INSTANCES", pose_memory=20)
     position = api.bake().position
-    poses = meshes_of(crowd_of(api.instances()).pieces[0].poses)
+    poses = shape_data_of(crowd_of(api.instances()).pieces[0].poses)
     least_bytes = sum(12 * len(mesh.vertices) + 8 * len(mesh.edges) + 8 * len(mesh.loops) for mesh in poses)
     assert 10e6 < least_bytes < 20e6
     bodies = np.array([[*bodies_on(frame, api.instances()).values()] for frame in range(1, 101)])
@@ -104,7 +104,7 @@ def test_more_pose_memory_buys_more_poses(human):
     for memory in (512, 640):
         api.set_output("INSTANCES", pose_memory=memory)
         api.bake()
-        counts.append(count_of(crowd_of(api.instances()).pieces[0].poses))
+        counts.append(pose_count(crowd_of(api.instances()).pieces[0].poses))
     assert counts == [480, 600]
 
 
@@ -116,8 +116,8 @@ def test_poses_share_one_mesh_unless_a_modifier_builds_each_anew(human, scene, i
     api.add_emitter([(0, 0)], character=human, goal=api.add_target((20, 0, 0)))
     api.bake("INSTANCES")
     poses = crowd_of(api.instances()).pieces[0].poses
-    assert count_of(poses) > 5
-    assert len(poses.objects) == (count_of(poses) if is_remeshed else 1)
+    assert pose_count(poses) > 5
+    assert len(poses.objects) == (pose_count(poses) if is_remeshed else 1)
     first, last = (bodies_on(frame, api.instances())[0] for frame in (1, 12))
     assert np.ptp(last[:, 0]) > np.ptp(first[:, 0]) + 0.05, "it has begun to stride"
 

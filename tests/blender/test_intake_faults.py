@@ -173,7 +173,7 @@ def test_curves_in_the_second_slot_play(scene, first):
             range(27),
             list(map(curve.evaluate, range(27))),
         )
-    versions.play(add_cube((5, 0, 0)).animation_data_create(), both)
+    versions.assign_action(add_cube((5, 0, 0)).animation_data_create(), both)
     bpy.data.actions.remove(walk)
     agents, frames = bake_with(api.add_character(rig), marching(WALK_SPEED), frames=100), np.arange(40.0, 100)
     for foot in carried(agents, frames, ["foot.L"])[:, :, 0].transpose(1, 0, 2):

@@ -14,7 +14,7 @@ from hanibal.hanibal_addon.brain_editor.node_size import height_of
 from hanibal.hanibal_addon.brain_editor.nodes import node_types
 from hanibal.hanibal_addon.brain_editor.nodes.fuzzy_terms import corners_of, move_corner
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
-from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from hanibal.sim_core.brains.brain_files import load_brains
 from support import CHECKOUT
 from support.blender import save_and_reopen
@@ -36,7 +36,7 @@ def brain_of(tree):
 
 def faults():
     """By the title of the node that shows them."""
-    catch_up()
+    refresh_after_edits()
     nodes = (node for tree in bpy.data.node_groups for node in node_types.nodes_in(tree, *node_types.ORDERED))
     return {
         getattr(node, "draw_label", lambda: "rules")(): " ".join(each.message for each in errors)
@@ -61,7 +61,7 @@ def test_a_file_goes_through_the_editor_and_a_blend_unchanged_and_no_nodes_overl
     path.write_text(TEXTS[name], encoding="utf-8")
     expected = load_brains(path)
     api.import_brain(path)
-    catch_up()
+    refresh_after_edits()
     save_and_reopen(tmp_path / "brains.blend")
     tree = bpy.data.node_groups["mind"]
     api.export_brain(tree, path)
@@ -119,7 +119,7 @@ def test_changing_the_kind_loses_nothing(scene):
     before = brain_of(tree)
     for kind in ("GOALS", "STATES"):
         tree.kind = kind
-        catch_up()
+        refresh_after_edits()
         arrange(tree, brain_of(tree))
     tree.kind = "GOALS"
     assert (brain_of(tree).kind, list(brain_of(tree).expert.outputs)) == ("goals", ["appetite", "calm"])

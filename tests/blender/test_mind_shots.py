@@ -6,11 +6,11 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.job import warnings_in
+from hanibal.hanibal_addon.bake.job import last_warnings
 from hanibal.hanibal_addon.blender import versions
-from hanibal.hanibal_addon.tools.live import Wheel, live_steps
+from hanibal.hanibal_addon.tools.live import LiveControls, live_steps
 from hanibal.hanibal_addon.ui.brain_editor.editor_overlay import lit_nodes
-from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from support.blender import go_to, save_and_reopen
 from support.brains import brain_from, doing
 from support.directing import select
@@ -64,15 +64,15 @@ def test_an_overflow_warns_on_each_bake_and_stays_until_it_is_mended(scene, tmp_
         with pytest.warns(UserWarning, match='Brain "Crowded".* first happened on frame 1'):
             run()
     save_and_reopen(tmp_path / "full.blend")
-    assert len(warnings_in(bpy.context.scene)) == 1
+    assert len(last_warnings(bpy.context.scene)) == 1
     bpy.data.node_groups["Crowded"].queue = 2
     api.bake()
-    assert warnings_in(bpy.context.scene) == []
+    assert last_warnings(bpy.context.scene) == []
 
 
 def test_live_pauses_steps_and_fast_forwards(scene):
     api.add_emitter([(0, 0)], "wanderer")
-    wheel = Wheel(is_paused=True)
+    wheel = LiveControls(is_paused=True)
     steps = live_steps(scene, None, wheel, is_interactive=False)
 
     def after(turns):
@@ -103,7 +103,7 @@ def test_goal_properties_and_genes_are_sliders_of_the_emitter_and_can_be_keyed(s
 def test_seasons_are_added_and_set_from_the_sidebar(scene):
     scene.frame_end = 10
     bpy.ops.hanibal.add_entity(kind="seasons")
-    catch_up()
+    refresh_after_edits()
     settings = bpy.context.active_object.hanibal.entity.settings
     settings["season"].choice, settings["winter"]["value"][0] = "3", -12.5
     assert watched(scene, 'entity("Seasons").temperature')[-1] == -12.5

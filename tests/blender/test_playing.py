@@ -94,7 +94,7 @@ def test_alternatives_are_drawn_by_weight_on_each_entry_and_gaits_for_life(human
 def test_a_travelling_clip_that_plays_once_moves_its_agent_as_far_as_a_wall_allows(scene):
     knight = api.add_character(imported("Knight.glb"))
     rig = bpy.data.objects["Rig"]
-    versions.play(rig.animation_data, bpy.data.actions["Dodge_Left"])
+    versions.assign_action(rig.animation_data, bpy.data.actions["Dodge_Left"])
     source = joints([rig], np.linspace(0, 9.6, 5), ["upperleg.l", "upperleg.r"])[:, 0].mean(axis=1)
     dodging = '[state.wait]\ntransition = [{ to = "dodge", when = "wait(1)" }]\n'
     dodging += '[state.dodge]\nclip = "Dodge_Left"\n'

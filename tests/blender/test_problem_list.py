@@ -20,7 +20,7 @@ def after_baking():
         status.problem = ""
     except api.HanibalError as error:
         status.problem = "" if bpy.context.scene.hanibal.check.findings else str(error)
-    handlers.catch_up()
+    handlers.refresh_after_edits()
     return listed
 
 
@@ -30,7 +30,7 @@ def no_goal(emitter):
 
 
 def bad_value(emitter):
-    handlers.catch_up()
+    handlers.refresh_after_edits()
     emitter.hanibal.emitter.properties["radius"]["value"] = -1.0
     return emitter
 
@@ -90,7 +90,7 @@ def test_a_fault_in_a_brain_leads_to_its_node_and_goes_once_it_is_mended(emitter
     ops.show_state(brain=problem.brain, state=problem.node)
     assert brain.nodes.active == pause
     pause.leave.lines.clear()
-    handlers.catch_up()
+    handlers.refresh_after_edits()
     assert listed == []
 
 

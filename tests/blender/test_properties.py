@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from support.blender import all_data, go_to, places, save_and_reopen
 from support.brains import brain_from
 from support.manual import first_example
@@ -45,19 +45,19 @@ def test_an_emitter_has_a_slider_for_each_property_of_its_brain_and_those_that_i
     sliders["temper"]["value"], sliders["mood"].choice, sliders["loud"].enabled = 7.0, "1", True
     sliders["home"].entity = api.add_entity(name="Hut")
     bpy.data.objects["Hut"].name = "Palace"
-    catch_up()
+    refresh_after_edits()
     assert born_with("temper", "mood", "loud", "home") == [7, "angry", True, "Palace"]
 
 
 def test_a_slider_follows_the_brain_s_default_until_it_is_moved(sliders, tmp_path):
     bpy.data.node_groups["fan"].properties["temper"]["value"] = 0.5
     assert born_with("temper") == [0.5]
-    catch_up()
+    refresh_after_edits()
     assert sliders["temper"]["value"] == 0.5
     sliders["temper"]["value"] = 0.75
     save_and_reopen(tmp_path / "shot.blend")
     bpy.data.node_groups["fan"].properties["temper"]["value"] = 0.125
-    catch_up()
+    refresh_after_edits()
     assert born_with("temper") == [0.75]
 
 
@@ -65,11 +65,11 @@ def test_a_value_for_a_property_that_has_gone_is_kept_and_reported(sliders):
     sliders["temper"]["value"] = 0.75
     declared = bpy.data.node_groups["fan"].properties["temper"]
     declared.name = "tempo"
-    catch_up()
+    refresh_after_edits()
     with pytest.raises(api.HanibalError, match=r'Emitter "Emitter".*"temper".*Did you mean "tempo"'):
         api.bake()
     declared.name = "temper"
-    catch_up()
+    refresh_after_edits()
     assert born_with("temper") == [0.75]
     assert "tempo" not in sliders
 
@@ -82,11 +82,11 @@ def test_catching_up_twice_changes_nothing_more(sliders):
     def note(scene, depsgraph):
         updates.extend(update.id.name for update in depsgraph.updates)
 
-    catch_up()
+    refresh_after_edits()
     bpy.context.view_layer.update()
     bpy.app.handlers.depsgraph_update_post.append(note)
     try:
-        catch_up()
+        refresh_after_edits()
         bpy.context.view_layer.update()
     finally:
         bpy.app.handlers.depsgraph_update_post.remove(note)
@@ -185,7 +185,7 @@ def test_a_moved_slider_stays_while_the_default_passes_it(sliders):
     sliders["temper"]["value"] = 0.5
     for default in (0.5, 0.75):
         bpy.data.node_groups["fan"].properties["temper"]["value"] = default
-        catch_up()
+        refresh_after_edits()
     assert born_with("temper") == [0.5]
 
 
@@ -196,7 +196,7 @@ def test_a_default_entity_that_is_replaced_is_found_again(scene):
         brain=brain_from("b", 'properties.home = { type = "entity", default = "Door" }\nstate.s = {}'),
     )
     bpy.data.objects.remove(door)
-    catch_up()
+    refresh_after_edits()
     with pytest.raises(api.HanibalError, match='names no entity: "Door"'):
         api.bake()
     api.add_entity(name="Door")

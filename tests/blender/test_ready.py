@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.properties.access import characters_of, with_role
+from hanibal.hanibal_addon.properties.access import characters_of, objects_with_role
 from hanibal.hanibal_addon.tools.ready.catalogue import CHARACTERS, SETUPS
 from support import CHECKOUT
 from support.blender import all_data, evaluated, foot_skate, go_to, joints, places, rig_of, world_vertices
@@ -23,7 +23,11 @@ def shorten(scene, frames):
 
 
 def cast_of(scene):
-    return {each.name for obj in with_role(scene, "EMITTER") for each in characters_of(obj.hanibal.emitter)}
+    return {
+        each.name
+        for obj in objects_with_role(scene, "EMITTER")
+        for each in characters_of(obj.hanibal.emitter)
+    }
 
 
 @pytest.fixture
@@ -57,7 +61,7 @@ def walk_of_the_street(feet):
 def test_the_street_walks_after_add_and_bake_and_again_as_an_imported_character(empty):
     bpy.ops.hanibal.add_setup(name="STREET")
     shorten(empty, 16)
-    for obj in with_role(empty, "EMITTER"):
+    for obj in objects_with_role(empty, "EMITTER"):
         obj.hanibal.emitter.count = 3
     way, swing, skate = walk_of_the_street(FEET["human"])
     assert (way > 0.3).all() and (swing > 0.2).all() and (skate < 0.05).all()

@@ -65,7 +65,7 @@ def test_duplicates_draw_for_themselves_and_leave_the_originals_alone(shot):
     assert twins["West"].hanibal.emitter.lock is None
     api.unlock(bpy.data.objects["West"])
     np.testing.assert_array_equal(crowd_in(simulated(), EMITTERS), before)
-    assert api.read_scene().first_name("A Kiosk") != "Kiosk"
+    assert api.read_scene().seed_name("A Kiosk") != "Kiosk"
 
 
 @pytest.mark.parametrize("kind", ["FULL_COPY", "LINK_COPY"])

@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.evaluation.scratch_scene import Workbench
+from hanibal.hanibal_addon.evaluation.scratch_scene import ScratchScene
 from support.blender import add_mesh, all_data, places, world_vertices
 from support.doors import add_corridor, add_nodes, farthest_x, instanced, key, linked, node, slab
 
@@ -214,8 +214,8 @@ def driven_to_stay(parent):
 def test_obstacles_under_a_still_parent_are_not_sampled(scene, prepare, monkeypatch):
     api.add_emitter([(0, -5)], brain="idle")
     posts = [api.add_obstacle(slab(y=(y, y + 0.5))) for y in range(50)]
-    evaluated, calls = Workbench.evaluated, []
-    monkeypatch.setattr(Workbench, "evaluated", lambda *given: calls.append(1) or evaluated(*given))
+    evaluated, calls = ScratchScene.evaluated, []
+    monkeypatch.setattr(ScratchScene, "evaluated", lambda *given: calls.append(1) or evaluated(*given))
     api.read_scene()
     alone = len(calls)
     prepare(parent := linked("Set"))

@@ -7,8 +7,8 @@ import pytest
 
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.api import export
-from hanibal.hanibal_addon.blender.pending_data import census, has_lost_data
-from hanibal.hanibal_addon.tools.live import Wheel, live_steps
+from hanibal.hanibal_addon.blender.job_data import data_block_ids, has_lost_data
+from hanibal.hanibal_addon.tools.live import LiveControls, live_steps
 from hanibal.hanibal_addon.ui.common.jobs import abandon_job, status
 from support.digest import every_name
 
@@ -68,7 +68,7 @@ JOBS = {
     "Simulating": lambda: api.preview_in_steps(is_interactive=False),
     "Writing keys": lambda: api.bake_in_steps(is_interactive=False),
     "Exporting agents": lambda: export.usd_in_steps("crowd.usdc"),
-    "Live": lambda: live_steps(bpy.context.scene, None, Wheel(), is_interactive=False),
+    "Live": lambda: live_steps(bpy.context.scene, None, LiveControls(), is_interactive=False),
 }
 
 
@@ -83,10 +83,10 @@ def test_a_job_whose_data_is_deleted_notices_and_leaves_nothing(emitter, scene, 
         before, status.job = every_name(), JOBS[stage]()
         # By its second step there, it has made something.
         next(itertools.islice((each for each in status.job if each.label == stage), 1, None))
-        known = census()
+        known = data_block_ids()
         bpy.data.meshes.new("Unused")
         assert not has_lost_data(known)
-        known = census()
+        known = data_block_ids()
         delete()
         assert has_lost_data(known)
         abandon_job()

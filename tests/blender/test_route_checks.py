@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.route_guides.fingerprint import fingerprint_of
+from hanibal.hanibal_addon.bake.route_guides.route_checksum import route_checksum
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import add_cube, all_data, go_to, save_and_reopen, world_vertices
 
@@ -85,17 +85,17 @@ def test_guides_go_stale_with_the_set_and_not_with_the_frame(wall, scene):
         goal.keyframe_insert("location", frame=frame)
     api.show_routes()
     go_to(5)
-    assert fingerprint_of(scene) == scene.hanibal.check.fingerprint
+    assert route_checksum(scene) == scene.hanibal.check.fingerprint
     for change in (
         lambda: setattr(wall.location, "x", 300),
         lambda: setattr(wall.data.vertices[0].co, "x", -2),
         lambda: setattr(wall.hanibal.obstacle, "use_opens", True),
         lambda: api.set_walking(step=0.1),
     ):
-        before = fingerprint_of(scene)
+        before = route_checksum(scene)
         change()
         bpy.context.view_layer.update()
-        assert fingerprint_of(scene) != before
+        assert route_checksum(scene) != before
 
 
 def test_the_buttons_for_the_set_give_their_roles(scene):

@@ -5,7 +5,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.properties.access import with_role
+from hanibal.hanibal_addon.properties.access import objects_with_role
 from support import CHECKOUT
 
 FOLDER = CHECKOUT / "sample_blends"
@@ -21,6 +21,6 @@ def test_a_sample_is_small_unbaked_lit_framed_and_free_of_problems(addon, sample
     assert scene.camera and scene.world and bpy.data.lights
     shown = [obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render]
     assert [obj.name for obj in shown if obj.data.polygons and not obj.data.materials] == []
-    assert {obj.name for obj in with_role(scene, "EMITTER")} == {each.name for each in shot.emitters}
+    assert {obj.name for obj in objects_with_role(scene, "EMITTER")} == {each.name for each in shot.emitters}
     assert (scene.frame_end, scene.hanibal.seed) == (shot.frames, shot.seed)
     assert f"`{sample}`" in (CHECKOUT / "docs" / "samples.md").read_text(encoding="utf-8")

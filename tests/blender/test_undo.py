@@ -6,7 +6,7 @@ import pytest
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.brain_editor.nodes import node_types
 from hanibal.hanibal_addon.ui.common.jobs import status
-from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from support.blender import add_cube, add_mesh, append_human
 from support.brains import brain_from
 from support.digest import changes_since, digest
@@ -175,7 +175,7 @@ def press(scene, tmp_path, monkeypatch):
                 properties = step
             elif isinstance(given := step(), dict):
                 context = given
-        catch_up()  # as a window's timer does
+        refresh_after_edits()  # as a window's timer does
         bpy.ops.ed.undo_push()
         before = digest()
         with bpy.context.temp_override(**context):

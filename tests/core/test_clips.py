@@ -5,8 +5,8 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.animation.playback.key_reduction import lives_of
-from hanibal.sim_core.animation.playback.nla_strips import Performance, plan_strips
-from hanibal.sim_core.base.arrays import runs
+from hanibal.sim_core.animation.playback.nla_strips import AgentAnimation, plan_strips
+from hanibal.sim_core.base.arrays import equal_runs
 from support.shots import run, scene_of
 from support.thinkers import brain, row, shot_of, state, way
 
@@ -43,14 +43,16 @@ def cast(main, characters, called=None, count=2, **keys):
 def clips_of(recording, agent):
     return [
         (recording.clip_names[recording.clip[first, agent]], first, stop)
-        for first, stop in runs(recording.clip[:, agent])
+        for first, stop in equal_runs(recording.clip[:, agent])
     ]
 
 
 def strips_of(scene, recording, agent):
     clips = [scene.characters[str(recording.emitter[agent])].clips[name] for name in recording.clip_names]
     columns = (getattr(recording, name)[:, agent] for name in ("position", "clip", "phase"))
-    return list(plan_strips(Performance(recording.fps, lives_of(recording.alive[:, agent]), *columns, clips)))
+    return list(
+        plan_strips(AgentAnimation(recording.fps, lives_of(recording.alive[:, agent]), *columns, clips))
+    )
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from hanibal.sim_core.spatial.nearest_neighbours import closest
-from hanibal.sim_core.spatial.radius_search import Nearby
+from hanibal.sim_core.spatial.nearest_neighbours import k_nearest
+from hanibal.sim_core.spatial.radius_search import RadiusSearch
 
 COUNT = 900
 RANDOM = np.random.default_rng(8)
@@ -28,7 +28,9 @@ def test_nobody_nearer_is_left_out(crowd, wanted, radius, is_mixed):
     """Mixed, some members do not ask, and some askers are no members or ask twice."""
     places, everyone = CROWDS[crowd], np.arange(COUNT)
     members, askers = (everyone[:800], np.r_[100:COUNT, 100:150]) if is_mixed else (everyone, everyone)
-    slots = closest(Nearby(members, places[members]), askers, places[askers], wanted, radius, places).slots
+    slots = k_nearest(
+        RadiusSearch(members, places[members]), askers, places[askers], wanted, radius, places
+    ).slots
     distances = np.linalg.norm(places[askers, None] - places, axis=2)
     distances[(distances > radius) | (askers[:, None] == everyone) | ~np.isin(everyone, members)] = np.inf
     found = np.where(slots < 0, np.inf, np.take_along_axis(distances, slots, axis=1))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.base.arrays import runs
+from hanibal.sim_core.base.arrays import equal_runs
 from hanibal.sim_core.scene.model import Track
-from hanibal.sim_core.simulation.live import Live, continued
+from hanibal.sim_core.simulation.live import Live, extend_track
 from support.shots import assert_same, box, closest_approach, run, scene_of, speeds, target, walkers
 from support.thinkers import brain, state, way
 
@@ -163,7 +163,7 @@ def test_a_task_that_is_a_brain_waits_for_the_clip_and_returns_to_the_state():
         direction=[{"name": "hello", "level": "task", "frame": 10, "brain": "greet"}],
     )
     for agent in range(6):
-        spans = list(runs(recording.clip[:, agent]))
+        spans = list(equal_runs(recording.clip[:, agent]))
         assert [recording.clip_names[recording.clip[first, agent]] for first, _ in spans] == [
             "Sit",
             "Wave",
@@ -248,7 +248,7 @@ def test_what_is_steered_live_plays_the_same_from_its_track_and_keys(fps):
     keys = {"emitter": "a", "property": "speed", "frames": [30, 31], "values": [1.34, 3]}
     live, track = Live(scene_of(**document)), Track(np.ones(1), np.array([[3.0, 0, 0]]), np.zeros(1))
     for frame in range(2, 62):
-        track = continued(track, frame, np.array([3 + frame / 20, frame**2 / 500, 0]), frame / 50)
+        track = extend_track(track, frame, np.array([3 + frame / 20, frame**2 / 500, 0]), frame / 50)
         live.steer("lead", track)
         if frame == 31:
             live.key(scene_of(**document, keys=[keys]).keyed[0])

@@ -13,11 +13,11 @@ import pytest
 from PIL import Image
 
 from hanibal import sim_core
-from hanibal.sim_core.base.stepwise import finished
+from hanibal.sim_core.base.stepwise import run_to_end
 from hanibal.sim_core.cli import main
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from hanibal.sim_core.search import dask_cluster, pools
-from hanibal.sim_core.search.director import directing, taking
+from hanibal.sim_core.search.director import direct_in_steps, takes_in_steps
 from support import CHECKOUT
 from support.manual import first_example
 from support.shots import scene_of
@@ -144,7 +144,7 @@ def test_a_plain_simulation_of_the_result_is_what_was_shown(directed_here):
 
 def test_a_search_that_is_stopped_resumes_and_ends_the_same(directed_here, tmp_path):
     store = tmp_path / "kept.takes"
-    with closing(directing(guests(), workers=0, store=store)) as steps:
+    with closing(direct_in_steps(guests(), workers=0, store=store)) as steps:
         stopped = next(progress for progress in steps if progress.done == 9)
     assert stopped.best in stopped.takes and len(store.read_text().splitlines()) == 10
     store.write_bytes(store.read_bytes()[:-20])  # The power failed.
@@ -169,8 +169,8 @@ def test_child_processes_give_the_same_even_if_one_is_killed(directed_here, monk
     monkeypatch.setattr(
         subprocess, "Popen", lambda *given, **keys: started.append(start(*given, **keys)) or started[-1]
     )
-    directed = finished(
-        directing(guests(), workers=2), lambda progress: progress.done == 3 and started[0].kill()
+    directed = run_to_end(
+        direct_in_steps(guests(), workers=2), lambda progress: progress.done == 3 and started[0].kill()
     )
     same_result(directed, directed_here)
     assert len(started) == 3 and all(child.poll() is not None for child in started)
@@ -210,15 +210,17 @@ def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(directed_here,
 
         try:
             dask.wait_for_workers(2)
-            same_result(finished(directing(guests(), scheduler=address), kill_one_at_work), directed_here)
+            same_result(
+                run_to_end(direct_in_steps(guests(), scheduler=address), kill_one_at_work), directed_here
+            )
             assert killed[0] < directed_here.simulations
             # With the last one gone too, it gives up, and what is done is kept.
             monkeypatch.setattr(dask_cluster, "WORKERLESS", 1.5)
-            steps = taking(guests(), 40, scheduler=address, store=tmp_path / "kept")
+            steps = takes_in_steps(guests(), 40, scheduler=address, store=tmp_path / "kept")
             with pytest.raises(
                 sim_core.HanibalError, match=r"has no workers\. Start one\. The finished takes are kept"
             ):
-                finished(steps, lambda progress: progress.done >= 2 and workers[1].kill())
+                run_to_end(steps, lambda progress: progress.done >= 2 and workers[1].kill())
             assert 3 <= len((tmp_path / "kept").read_text().splitlines()) < 41
         finally:
             for worker in workers:

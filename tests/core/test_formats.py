@@ -12,8 +12,8 @@ from hanibal import sim_core
 from hanibal.sim_core.brains.brain_files import load_brains, save_brain
 from hanibal.sim_core.cli import main
 from hanibal.sim_core.scene_file.write_scene import scene_document
-from hanibal.sim_core.search.take import Order, read_take, take_document
-from hanibal.sim_core.search.take_store import Store
+from hanibal.sim_core.search.take import TakeRequest, read_take, take_document
+from hanibal.sim_core.search.take_store import TakeStore
 from support.stored import FIXTURES, differences, expected, plain, values_in
 
 
@@ -78,9 +78,9 @@ def test_a_store_of_takes_opens_and_grows(tmp_path):
     assert differences(plain(list(map(take_document, takes))), written) == []
     assert [take.is_met for take in takes] == [True, False]
     shutil.copy(FIXTURES / "minds.takes", tmp_path)
-    Store("another shot", tmp_path / "minds.takes").add(Order((), 1), takes[0])
+    TakeStore("another shot", tmp_path / "minds.takes").add(TakeRequest((), 1), takes[0])
     assert (tmp_path / "minds.takes").read_text().startswith(before + "\n")
-    assert list(Store("another shot", tmp_path / "minds.takes").takes.values()) == takes[:1]
+    assert list(TakeStore("another shot", tmp_path / "minds.takes").takes.values()) == takes[:1]
 
 
 @pytest.fixture

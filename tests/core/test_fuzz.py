@@ -14,7 +14,7 @@ from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.features.library import built_in
+from hanibal.sim_core.features.library import built_in_registry
 from hanibal.sim_core.scene.bodies_and_senses import BODIES, SENSES
 from support.random_brains import PROPERTIES, Writer
 from support.shots import scene_of, target
@@ -27,8 +27,28 @@ NUMBERS += ["9" * 5000, "1_0", "007"]
 TEXTS = ['"Door"', '"home"', '"red"', '"agents"', '"influence"', '"targets"', '"s0"', '"/"', '""', '"calm"']
 TEXTS += [r'"\0"', r'"\ud800"', r'"\N{no}"', "b'x'", "f'{x}'", "'''"]
 SIGNS = [*"+-*/%@<>=()[]{},.:;~^&|!", "**", "//", "==", "!=", "<=", "+=", "*=", "/=", "@=", ":=", "->", "..."]
-NAMES = [*PROPERTIES, *built_in().variables, "world", "brain", "other", "goal", "spawner", "radius", "z"]
-TOKENS = [*NUMBERS, *TEXTS, *SIGNS, *NAMES, *built_in().functions, *keyword.kwlist, *ODD, "\n", "\n    "]
+NAMES = [
+    *PROPERTIES,
+    *built_in_registry().variables,
+    "world",
+    "brain",
+    "other",
+    "goal",
+    "spawner",
+    "radius",
+    "z",
+]
+TOKENS = [
+    *NUMBERS,
+    *TEXTS,
+    *SIGNS,
+    *NAMES,
+    *built_in_registry().functions,
+    *keyword.kwlist,
+    *ODD,
+    "\n",
+    "\n    ",
+]
 # For each type of parameter, values at its edges.
 EDGES = {
     "number": ["0", "-1", "1", "1e30", "-1e30", "5e-324", "1e6", "x", "position.x", "state_ticks"],
@@ -174,10 +194,10 @@ def test_the_random_code_is_not_all_refused(write):
     assert min(found.count("ran"), found.count("refused")) >= 4
 
 
-@pytest.mark.parametrize("name", built_in().functions)
+@pytest.mark.parametrize("name", built_in_registry().functions)
 def test_every_function_with_values_at_their_edges(name):
     pick, found = random.Random(name).choice, []
-    for form in built_in().functions[name]:
+    for form in built_in_registry().functions[name]:
         for _ in range(int(os.environ.get("HANIBAL_EXAMPLES", 400)) // 100):
             code = f"{name}({', '.join(pick(EDGES[each.type.value]) for each in form.parameters)})"
             if form.role != "action":

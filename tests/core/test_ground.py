@@ -4,7 +4,7 @@ import pytest
 from hanibal import sim_core
 from hanibal.sim_core.environment.ground import terrain
 from hanibal.sim_core.navigation import route_planner
-from hanibal.sim_core.simulation.route_survey import check_places
+from hanibal.sim_core.simulation.route_survey import check_placement
 from support.sets import block, floor, footbridge, landscape, ramp, rolling, stairs, tread_height
 from support.shots import (
     assert_same,
@@ -25,7 +25,7 @@ def exit_at(x, y, z=0, name="goal"):
 
 def can_reach(ground, end, **more):
     scene = scene_of(ground=ground, emitter=[walkers(points=[[-2, 0]])], target=[exit_at(*end)], **more)
-    return not check_places(scene)
+    return not check_placement(scene)
 
 
 def test_everyone_keeps_to_the_surface_of_hills():
@@ -176,7 +176,7 @@ def test_the_set_is_prepared_again_only_when_it_changes(monkeypatch):
     for module, name in (
         (terrain, "find_edges"),
         (route_planner, "build_nav_graph"),
-        (route_planner, "spread"),
+        (route_planner, "run_dijkstra"),
     ):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *parts, real=real: calls.append(real) or real(*parts))
@@ -213,5 +213,5 @@ def test_boxes_at_round_numbers_are_closed_on_every_side():
     scene = scene_of(
         ground=[floor(-10, -10, 10, 10)], obstacle=boxes, emitter=[inside], target=[target(9, 9)]
     )
-    (finding,) = check_places(scene)
+    (finding,) = check_placement(scene)
     assert "all its agents inside a solid" in finding.message

@@ -7,7 +7,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core import inspect_agent
-from hanibal.sim_core.recording.npz_file import packed, unpacked
+from hanibal.sim_core.recording.npz_file import compress_in_steps, read_recording
 from support.shots import assert_same, run, scene_of
 from support.thinkers import assert_alike, brain, doing, market, named, row, shot_of, state, states_of, way
 
@@ -159,12 +159,12 @@ def test_entities_have_names_and_spawned_agents_can_be_inspected(whole):
 
 
 def through_memory(recording, _):
-    packing = packed(recording)
+    packing = compress_in_steps(recording)
     try:
         while True:
             assert 0 <= next(packing) < 1
     except StopIteration as done:
-        return unpacked(io.BytesIO(done.value), "The bake")
+        return read_recording(io.BytesIO(done.value), "The bake")
 
 
 def through_a_file(recording, folder):
@@ -205,4 +205,4 @@ def test_an_agent_that_is_in_no_frame_is_nobody_and_shifts_nobody():
 
 def test_a_damaged_bake_is_named():
     with pytest.raises(sim_core.HanibalError, match="The bake is damaged"):
-        unpacked(io.BytesIO(b"PK\x03\x04 and no more"), "The bake")
+        read_recording(io.BytesIO(b"PK\x03\x04 and no more"), "The bake")

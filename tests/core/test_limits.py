@@ -39,7 +39,7 @@ ROWS = {
     "(The triangles": ("CUT_TRIANGLES", 1),
     "The obstacles'": ("WALL_METRES", 1000),
     "The heights": ("EMITTING_HEIGHT", 1),
-    "Different sets": ("OUTLOOKS", 1),
+    "Different sets": ("NAV_LAYERS", 1),
     "Maps": ("CONTROLS", 1),
     "An image": ("PICTURE_BYTES", 2**30),
     "All images": ("UNPACKED_BYTES", 2**30),

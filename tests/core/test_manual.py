@@ -11,8 +11,8 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core import cli
-from hanibal.sim_core.features.library import built_in
-from hanibal.sim_core.features.reference import markdown
+from hanibal.sim_core.features.library import built_in_registry
+from hanibal.sim_core.features.reference import reference_markdown
 from support import CHECKOUT
 from support.manual import EXAMPLES, FENCE, PAGES, commands, examples, first_example, undocumented
 from support.shots import run, scene_of
@@ -104,7 +104,7 @@ def test_a_script_runs(example, monkeypatch):
     names = {"sim_core": sim_core, "scene": scene_of(**shot)}
     exec(compile(example.text, str(example), "exec"), names)  # noqa: S102
     if "register" in names:
-        names["register"](built_in().extended(example.page))
+        names["register"](built_in_registry().extended(example.page))
 
 
 @pytest.mark.parametrize("words", list(commands()), ids=" ".join)
@@ -189,4 +189,6 @@ def test_every_public_name_is_described():
 
 def test_the_reference_lists_all_that_a_brain_can_name():
     """To bring it up to date: hanibal-sim functions > docs/functions.md"""
-    assert (CHECKOUT / "docs" / "functions.md").read_text(encoding="utf-8") == markdown(built_in())
+    assert (CHECKOUT / "docs" / "functions.md").read_text(encoding="utf-8") == reference_markdown(
+        built_in_registry()
+    )

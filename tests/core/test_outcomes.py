@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.scene.parameters import dials_of
+from hanibal.sim_core.scene.parameters import search_parameters
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.shots import assert_same, box, scene_of, target, walkers
 from support.thinkers import brain, state, states_of, way
@@ -187,15 +187,28 @@ def test_all_that_varies_becomes_ordinary_values_and_survives_a_file(tmp_path):
         "weight": 2,
     }
     scene = scene_of(**shot(watching, vary=VARIED, director={"seeds": 2}, **CUES))
-    before, (dials, problems) = scene_document(scene), dials_of(scene)
+    before, (dials, problems) = scene_document(scene), search_parameters(scene)
     directed = scene
     for dial in dials:
-        directed = dial.write(directed, dial.at(0.5))
+        directed = dial.write(directed, dial.value_at(0.5))
     sim_core.save_scene(directed, tmp_path / "directed.toml")
     loaded = sim_core.load_scene(tmp_path / "directed.toml")
     found = scene_document(loaded)
     assert not problems and found == scene_document(directed) and scene_document(scene) == before
-    assert [dial.start for dial in dials_of(loaded)[0]] == [2, 5000, 5, 1, 2, 16, 5, 3.5, 0.5, 1, 30, 30]
+    assert [dial.start for dial in search_parameters(loaded)[0]] == [
+        2,
+        5000,
+        5,
+        1,
+        2,
+        16,
+        5,
+        3.5,
+        0.5,
+        1,
+        30,
+        30,
+    ]
     assert found["world"]["properties"]["wind"] == [1, 2, 1] and found["direction"][0]["until"] == 34
     assert found["brain"]["dozing"]["properties"]["nap"] == {"min": 3.5, "max": 6.5}
     assert found["zone"][0]["position"] == [3.5, 0, 1] and found["target"][0]["position"] == [4, 1]

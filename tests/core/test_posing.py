@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from hanibal.sim_core.animation.instancing.pose_blends import Playing, poses_taken
-from hanibal.sim_core.animation.playback.agent_rows import Lives, lives_in, places_of, rows_of
+from hanibal.sim_core.animation.instancing.pose_blends import PlaybackRows, find_distinct_poses
+from hanibal.sim_core.animation.playback.agent_rows import Lives, channel_rows, lives_in, position_rows
 from hanibal.sim_core.scene.character import Clip
 from support.shots import busy_shot, run
 
@@ -20,18 +20,20 @@ def test_rows_hold_each_life_s_frames_in_order(frames):
         rebuilt[first : first + length, agent] = True
     np.testing.assert_array_equal(rebuilt, alive)
     assert len(lives.agent) == (np.diff(alive.astype(int), axis=0, prepend=0) > 0).sum()
-    middle, places = places_of(recording, lives)
+    middle, places = position_rows(recording, lives)
     np.testing.assert_allclose(places + middle, recording.position.swapaxes(0, 1)[alive.T], atol=1e-5)
-    np.testing.assert_array_equal(rows_of(recording, lives, "heading"), recording.heading.T[alive.T])
+    np.testing.assert_array_equal(channel_rows(recording, lives, "heading"), recording.heading.T[alive.T])
 
 
 def poses_of(clips, phases):
     count, none = len(clips), np.zeros(0, np.float32)
-    playing = Playing(np.zeros((count, 3), np.float32), np.float32(clips), np.float32(phases), none, none)
+    playing = PlaybackRows(
+        np.zeros((count, 3), np.float32), np.float32(clips), np.float32(phases), none, none
+    )
     numbers, life = np.zeros(count, np.int32), Lives(*np.array([[0], [0], [count], [0]]))
-    poses, counts = poses_taken([IDLE, BOW], False, playing, life, np.ones(1), 24, numbers)
+    poses, counts = find_distinct_poses([IDLE, BOW], False, playing, life, np.ones(1), 24, numbers)
     np.testing.assert_array_equal(counts, np.bincount(numbers))
-    return poses.where(numbers)
+    return poses.subset(numbers)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.recording.recording import batches
+from hanibal.sim_core.recording.recording import agent_batches
 from support.shots import assert_same, box, busy_shot, run, scene_of, target, walkers
 
 
@@ -22,7 +22,7 @@ def test_a_saved_recording_loads_the_same(recording, tmp_path):
 
 
 def test_batches_hold_the_same_agents_in_order(recording):
-    joined = np.concatenate([batch.position for batch in batches(recording, 4)], axis=1)
+    joined = np.concatenate([batch.position for batch in agent_batches(recording, 4)], axis=1)
     np.testing.assert_array_equal(joined, recording.position)
 
 

@@ -3,8 +3,8 @@ import pytest
 from people import measures, setups
 
 from hanibal import sim_core
-from hanibal.sim_core.base.vectors import turned
-from hanibal.sim_core.simulation.route_survey import check_places, survey
+from hanibal.sim_core.base.vectors import rotate_z
+from hanibal.sim_core.simulation.route_survey import check_placement, survey
 from support.sets import block, floor, footbridge
 from support.shots import (
     assert_same,
@@ -50,7 +50,7 @@ def test_a_route_is_short_and_smooth_and_keeps_clear():
 @pytest.mark.parametrize("degrees", [0, 13, 45, 71])
 def test_a_door_is_taken_if_the_body_fits_however_it_lies(degrees):
     def placed(*points):
-        return (turned(np.array(points, float), np.radians(degrees)) + 0.037 * degrees).tolist()
+        return (rotate_z(np.array(points, float), np.radians(degrees)) + 0.037 * degrees).tolist()
 
     walls = [placed([0, -9], [0, -0.18]), placed([0, 0.18], [0, 3]), placed([0, 3.48], [0, 9])]
     ends = [{"name": "goal", "position": placed([3, 0])[0], "radius": 0.3, "remove": True}]
@@ -66,7 +66,7 @@ def random_set(random):
     middles = random.uniform(-9, 9, (18, 2))
     walls = [(middle + random.uniform(-4, 4, (3, 2))).tolist() for middle in middles[:7]]
     boxes = [
-        turned(np.array(box(0, 0, *random.uniform(0.3, 3, 2))), random.uniform(0, 3)) + m
+        rotate_z(np.array(box(0, 0, *random.uniform(0.3, 3, 2))), random.uniform(0, 3)) + m
         for m in middles[7:13]
     ]
     posts = [{"center": middle.tolist(), "radius": random.uniform(0.05, 1.2)} for middle in middles[13:]]
@@ -97,7 +97,7 @@ def crowd_in_random_set(seed, count, radii):
             points=[
                 each
                 for each in own
-                if not check_places(
+                if not check_placement(
                     scene_of(emitter=[walkers(goal, points=[each], properties=widest)], **shot)
                 )
             ],
@@ -249,7 +249,7 @@ PEN = {"wall": [*box(10, -2, 14, 2), [10, -2]]}
 )
 def test_a_misplaced_thing_is_reported_by_name_with_its_spot(shot, role, name, words, spot):
     scene = scene_of(frames=2, emitter=[walkers(name="West", points=[[0, 0], [3, 0]])], target=[EXIT], **shot)
-    (finding,) = check_places(scene)
+    (finding,) = check_placement(scene)
     assert (finding.role, finding.name, finding.spot, finding.is_error) == (role, name, spot, False)
     with pytest.warns(UserWarning, match=words):
         sim_core.simulate(scene)
@@ -260,7 +260,7 @@ def test_a_misplaced_thing_is_reported_by_name_with_its_spot(shot, role, name, w
 )
 def test_an_emitter_off_the_ground_is_refused(placement):
     scene = scene_of(ground=[floor(0, 0, 5, 5)], emitter=[{"name": "Adrift", "brain": "idle", **placement}])
-    (finding,) = check_places(scene)
+    (finding,) = check_placement(scene)
     assert finding.is_error
     np.testing.assert_allclose(finding.spot, (8, 1, 0), atol=0.1)
     with pytest.raises(sim_core.HanibalError, match=r'"Adrift" is off the ground at \(8, 1, 0\)'):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.debug.agent_overlays import sketches_of
+from hanibal.sim_core.debug.agent_overlays import agent_overlays_of
 from support.creatures import block, creature, flown, mover, shot_of, unit
 from support.shots import box
 
@@ -307,7 +307,7 @@ def test_the_debugger_sketches_the_sight_what_is_sensed_and_the_steering(vision)
     )
     things = [{"name": "Bone", "position": [0, 6, 1.5], "groups": ["things"]}]
     scene = shot_of(brain, [[0, 0]], 5, heading=90, entity=things)
-    sketches = {each.name: each for each in sketches_of(sim_core.simulate(scene, debug=True), 0, 3)}
+    sketches = {each.name: each for each in agent_overlays_of(sim_core.simulate(scene, debug=True), 0, 3)}
     assert sketches.keys() == {"sight", "sensed", "seeking", "steer"}
     x, y, z = (sketches["sight"].lines.reshape(-1, 3) - [0, 0, 1.61]).T
     assert np.sqrt(x**2 + y**2 + z**2).max() == pytest.approx(8, abs=1e-4)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from hanibal.sim_core.animation.analysis.stride import measure_stride
 from hanibal.sim_core.animation.playback.key_reduction import lives_of, smooth_keys
-from hanibal.sim_core.animation.playback.nla_strips import Performance, plan_strips
-from hanibal.sim_core.base.arrays import runs
+from hanibal.sim_core.animation.playback.nla_strips import AgentAnimation, plan_strips
+from hanibal.sim_core.base.arrays import equal_runs
 from hanibal.sim_core.scene.character import Clip
 from support.shots import box, run, speeds
 
@@ -36,7 +36,7 @@ def at_speed(speed):
 
 
 def clips_played(recording):
-    return [recording.clip_names[recording.clip[first, 0]] for first, _ in runs(recording.clip[:, 0])]
+    return [recording.clip_names[recording.clip[first, 0]] for first, _ in equal_runs(recording.clip[:, 0])]
 
 
 def test_the_gait_follows_speed_and_the_phase_follows_distance():
@@ -65,7 +65,7 @@ def test_a_state_s_own_clip_starts_at_its_beginning():
     states = {"wait": {"transition": [{"to": "wave", "when": "time > 1"}]}, "wave": {"clip": "Wave"}}
     recording = perform(states, frames=60)
     assert clips_played(recording) == ["Idle", "Wave"]
-    assert recording.phase[runs(recording.clip[:, 0])[1][0], 0] % 1 == 0
+    assert recording.phase[equal_runs(recording.clip[:, 0])[1][0], 0] % 1 == 0
 
 
 @given(st.integers(0, 2**32), st.integers(1, 300))
@@ -96,7 +96,7 @@ def test_strips_never_collide_or_hurry_and_show_every_clip_that_lasts(stretches,
     frames = np.arange(len(clip))
     clips = [Clip("Idle", 0.4, None, 0), Clip("Walk", 1, np.array([0, 0.2, 0.5]), 0.3)]
     position = np.column_stack([frames * 0.05, frames * 0, frames * 0])
-    strips = list(plan_strips(Performance(fps, lives_of(clip > -2), position, clip, frames * 0.1, clips)))
+    strips = list(plan_strips(AgentAnimation(fps, lives_of(clip > -2), position, clip, frames * 0.1, clips)))
     for track in (0, 1):
         on_track = [strip for strip in strips if strip.track == track]
         assert all(first.end < second.start for first, second in itertools.pairwise(on_track))
@@ -106,7 +106,7 @@ def test_strips_never_collide_or_hurry_and_show_every_clip_that_lasts(stretches,
         assert (np.diff(strip.time.frames) > 0.011).all()
         assert 0 <= strip.time.values.min() <= strip.time.values.max() <= 1
         assert all(blend == 0 or blend > 0.12 * fps for blend in (strip.blend_in, strip.blend_out))
-    for first, stop in runs(clip):
+    for first, stop in equal_runs(clip):
         # It may have to wait for one blend, and then needs time for its own.
         for frame in (
             range(first + int(0.3 * fps) + 1, stop)

@@ -3,9 +3,9 @@
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.base.files import replacing
-from hanibal.sim_core.base.stepwise import finished
-from hanibal.sim_core.search.scheduler import Studio
+from hanibal.sim_core.base.files import atomic_write
+from hanibal.sim_core.base.stepwise import run_to_end
+from hanibal.sim_core.search.scheduler import TakeScheduler
 from support.shots import scene_of
 
 
@@ -14,7 +14,7 @@ def shot():
 
 
 def test_each_file_gets_its_own_bytes(tmp_path):
-    with replacing(tmp_path / "first") as first, replacing(tmp_path / "second") as second:
+    with atomic_write(tmp_path / "first") as first, atomic_write(tmp_path / "second") as second:
         first.write(b"of the first job")
         second.write(b"second")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
@@ -24,9 +24,9 @@ def test_each_file_gets_its_own_bytes(tmp_path):
 
 
 def test_a_job_that_fails_leaves_the_other_s_file_whole(tmp_path):
-    with replacing(tmp_path / "first") as first:
+    with atomic_write(tmp_path / "first") as first:
         first.write(b"whole")
-        with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "second"):
+        with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "second"):
             raise KeyboardInterrupt
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"first": b"whole"}
 
@@ -50,8 +50,8 @@ def test_two_jobs_that_begin_one_store_of_takes_leave_it_readable(tmp_path):
 
 def test_a_store_that_another_job_deletes_is_begun_again(tmp_path):
     store = tmp_path / "shared.takes"
-    with Studio(shot(), workers=0, store=store) as studio:
+    with TakeScheduler(shot(), workers=0, store=store) as studio:
         store.unlink()
-        finished(studio.shooting([studio.order_of([])]))
+        run_to_end(studio.run([studio.request_for([])]))
     sim_core.takes(shot(), 2, workers=0, store=store)
     assert kept_takes(store) == 2

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.agents.entity_index import Directory
-from hanibal.sim_core.spatial.grid import are_free
+from hanibal.sim_core.agents.entity_index import EntityIndex
+from hanibal.sim_core.spatial.grid import are_unoccupied
 from hanibal.sim_core.world.population import give_birth
 from hanibal.sim_core.world.world import World
 from support.sets import block
@@ -26,12 +26,12 @@ def test_the_grid_finds_the_neighbours_that_brute_force_finds(seed, extent):
     random = np.random.default_rng(seed)
     points = random.uniform(-extent, extent, (60, 3)) * [1, 1, 0]
     emitter = {"brain": "idle", "points": points, "properties": {"radius": {"min": 0.1, "max": 1}}}
-    world = World(Directory(scene_of(emitter=[emitter]), {}))
+    world = World(EntityIndex(scene_of(emitter=[emitter]), {}))
     give_birth(world)
-    world.find_neighbours()
+    world.rebuild_grid()
     places, reach = points + random.uniform(-3, 3, (60, 3)) * [1, 1, 0], random.uniform(0, 1.5)
     gaps = np.linalg.norm(places[:, None] - points, axis=2) - world.agents.properties["radius"]
-    assert are_free(world.grid, places, reach, 0.0).tolist() == (gaps.min(axis=1) >= reach).tolist()
+    assert are_unoccupied(world.grid, places, reach, 0.0).tolist() == (gaps.min(axis=1) >= reach).tolist()
 
 
 PYRAMID = {

@@ -12,9 +12,9 @@ import pytest
 import hanibal
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.exchange.write.take_values import write_values
+from hanibal.hanibal_addon.exchange.write.take_values import write_take_values
 from hanibal.hanibal_addon.ui.objects.emitter_widgets import draw_emitter
-from hanibal.sim_core.scene.parameters import dials_of, with_values
+from hanibal.sim_core.scene.parameters import search_parameters, with_values
 
 
 def check_added_settings(folder):
@@ -48,7 +48,7 @@ def check_added_settings(folder):
     api.vary(obj, setting="lean")
     scene = api.read_scene()
     assert [tuple(varied.range) for varied in scene.varied] == [(0.75, 3), (-15, 75)]
-    write_values(bpy.context.scene, scene, with_values(scene, dials_of(scene)[0], [2, 45]))
+    write_take_values(bpy.context.scene, scene, with_values(scene, search_parameters(scene)[0], [2, 45]))
     assert (emitter.stagger, round(math.degrees(emitter.lean))) == (4, 45)
 
     # The scene file, out and in.

@@ -106,7 +106,7 @@ EXCESSES = {
         shot(own={"points": [[0, 0, z] for z in range(9000)]}, obstacle=TOWER),
         "more than 500 m",
     ),
-    "OUTLOOKS": (outlooks(beyond("OUTLOOKS")), "over 32 different sets"),
+    "NAV_LAYERS": (outlooks(beyond("NAV_LAYERS")), "over 32 different sets"),
     "CONTROLS": (shot(zone=[{}] * beyond("CONTROLS")), "over 1,000 maps"),
     "PICTURE_BYTES": (
         shot(map={"image": {"shape": [1, 16_385, 16_384], "type": "byte", "packed": ""}}),

@@ -115,14 +115,14 @@ def edit_bones(rig, change):
 
 
 def play(owner, action):
-    versions.play(owner.animation_data_create(), action)
+    versions.assign_action(owner.animation_data_create(), action)
 
 
 def stash(owner, actions):
     for action in actions:
         track = owner.animation_data_create().nla_tracks.new()
         track.name, track.mute = action.name, True
-        versions.play(track.strips.new(action.name, 0, action), action)
+        versions.assign_action(track.strips.new(action.name, 0, action), action)
 
 
 def through_fbx(rig, action, path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hanibal.sim_core.base.arrays import runs
+from hanibal.sim_core.base.arrays import equal_runs
 
 from . import CHECKOUT
 from .shots import assert_same
@@ -49,7 +49,7 @@ def states_of(recording):
 def visits(recording, agent):
     """(state, frames) for each stay."""
     names = states_of(recording)[:, agent]
-    return [(names[first], stop - first) for first, stop in runs(recording.state[:, agent])]
+    return [(names[first], stop - first) for first, stop in equal_runs(recording.state[:, agent])]
 
 
 def named(recording, entities):

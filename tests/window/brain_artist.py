@@ -25,7 +25,7 @@ from hands import (
 api = installed("hanibal_addon.api")
 links = installed("hanibal_addon.brain_editor.nodes.links")
 node_types = installed("hanibal_addon.brain_editor.nodes.node_types")
-findings = installed("hanibal_addon.brain_editor.nodes.annotations").findings
+findings = installed("hanibal_addon.brain_editor.nodes.findings").findings
 state_named = installed("hanibal_addon.brain_editor.nodes.tree").state_named
 lit_nodes = installed("hanibal_addon.ui.brain_editor.editor_overlay").lit_nodes
 

@@ -22,7 +22,7 @@ from hands import (
 
 api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.common.jobs").status
-findings = installed("hanibal_addon.brain_editor.nodes.annotations").findings
+findings = installed("hanibal_addon.brain_editor.nodes.findings").findings
 corners_of = installed("hanibal_addon.brain_editor.nodes.fuzzy_terms").corners_of
 height_of = installed("hanibal_addon.brain_editor.node_size").height_of
 canvas = installed("hanibal_addon.ui.common.canvas")

@@ -22,7 +22,7 @@ from hands import (
 
 api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.common.jobs").status
-latest = installed("hanibal_addon.tools.director").latest
+latest = installed("hanibal_addon.tools.director").latest_runs
 
 
 def in_viewport(ui_type="VIEW_3D"):

@@ -12,10 +12,10 @@ import pytest
 
 from hanibal.hanibal_addon.bake.memory_estimate import installed_bytes
 from hanibal.sim_core import HanibalError
-from hanibal.sim_core.base.files import replacing
-from hanibal.sim_core.search.pools import Children
-from hanibal.sim_core.search.take import Order
-from hanibal.sim_core.search.take_store import text_of
+from hanibal.sim_core.base.files import atomic_write
+from hanibal.sim_core.search.pools import ChildProcessPool
+from hanibal.sim_core.search.take import TakeRequest
+from hanibal.sim_core.search.take_store import scene_json
 from support import run_python
 from support.shots import scene_of
 
@@ -167,9 +167,9 @@ def test_a_file_that_another_job_has_open_is_no_obstacle_to_writing_the_same_byt
     texture = tmp_path / "texture.png"
     texture.write_bytes(b"same")
     with texture.open("rb"):
-        with replacing(texture) as stream:
+        with atomic_write(texture) as stream:
             stream.write(b"same")
-        with pytest.raises(HanibalError, match="Cannot write"), replacing(texture) as stream:
+        with pytest.raises(HanibalError, match="Cannot write"), atomic_write(texture) as stream:
             stream.write(b"other")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"same"]
 
@@ -177,8 +177,8 @@ def test_a_file_that_another_job_has_open_is_no_obstacle_to_writing_the_same_byt
 def test_a_take_whose_file_is_held_open_is_collected_once_it_is_free():
     """A virus scanner holds new files open in this way."""
     scene = scene_of(frames=1, emitter=[{"brain": "idle", "points": [[0, 0]]}])
-    with closing(Children(text_of(scene), 1)) as pool:
-        pool.submit(Order((), 1))
+    with closing(ChildProcessPool(scene_json(scene), 1)) as pool:
+        pool.submit(TakeRequest((), 1))
         pool.collect()
         (child,) = pool._children
         while not child.result.exists():

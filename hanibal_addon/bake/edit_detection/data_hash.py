@@ -8,8 +8,8 @@ from typing import Any, cast
 import bpy
 from bpy.types import ID, Object
 
-from ...blender.bake_mark import is_baked
-from ...blender.geometry import LAYOUTS, column
+from ...blender.bake_marks import is_baked
+from ...blender.geometry import ATTRIBUTE_LAYOUTS, read_array
 from ...blender.stubs import mesh_data, not_none
 from ...evaluation import bulk_checksums
 from ...evaluation.checksums import Checksum
@@ -49,8 +49,8 @@ def mesh_details(obj: Object) -> dict[str, object]:
     mesh, details = mesh_data(obj), {}
     for attribute in mesh.attributes:
         name = attribute.name
-        if attribute.data_type in LAYOUTS and (name == ".corner_vert" or not name.startswith(".")):
-            values = column(cast(Any, attribute).data, *LAYOUTS[attribute.data_type])
+        if attribute.data_type in ATTRIBUTE_LAYOUTS and (name == ".corner_vert" or not name.startswith(".")):
+            values = read_array(cast(Any, attribute).data, *ATTRIBUTE_LAYOUTS[attribute.data_type])
             # Edit Mode drops attributes such as sharp edges while they are all zero.
             if values.any() or attribute.data_type not in ("BOOLEAN", "INT"):
                 details[f"attribute {name}"] = zlib.crc32(values.tobytes())
@@ -62,11 +62,11 @@ def mesh_details(obj: Object) -> dict[str, object]:
         "rendered UV map": next((layer.name for layer in mesh.uv_layers if layer.active_render), None),
         "custom normals": mesh.has_custom_normals,
         "shape keys": zlib.crc32(ascii(shapes).encode()),
-        "weights": bulk_checksums.read_weights(mesh) if obj.vertex_groups else 0,
+        "weights": bulk_checksums.weights_checksum(mesh) if obj.vertex_groups else 0,
     }
 
 
-class OwnDataChecksum(Checksum):
+class BakedDataChecksum(Checksum):
     """A checksum of a material, a node tree, a curve or other data that a bake has copied for one agent.
 
     Names do not count, since a bake gives them last. The artist's data that it refers to is in `referred`.
@@ -85,5 +85,5 @@ class OwnDataChecksum(Checksum):
             self._seen.add(data)
             animation = self._animation_values(data)
             content = self._node_values(data) if isinstance(data, bpy.types.NodeTree) else self.values(data)
-            self.add(animation, content, bulk_checksums.of_points(data))
+            self.add(animation, content, bulk_checksums.points_checksum(data))
         return data.id_type

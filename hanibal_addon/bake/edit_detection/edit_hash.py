@@ -16,15 +16,15 @@ import numpy as np
 from bpy.types import ID, Mesh, Object, PoseBone
 
 from ....sim_core.base.arrays import Bools
-from ...blender.bake_mark import agent_index, is_baked, without_copy_number
-from ...blender.geometry import GEOMETRY_TYPES, column
-from ...blender.hidden_data import is_backstage
+from ...blender.bake_marks import agent_index, is_baked, without_copy_number
+from ...blender.geometry import GEOMETRY_TYPES, read_array
+from ...blender.hidden_data import is_hidden_data
 from ...blender.stubs import armature_data, mesh_data, pose_bones
 from ...characters.variation import RANDOM_ATTRIBUTE
-from ...debugger.colours import own_colour
+from ...debugger.colours import original_colour
 from ...debugger.graphs import graphed_labels, path_of_label
 from .data_hash import mesh_details, render_settings
-from .field_hash import FieldReader, Settings, plain
+from .field_hash import FieldReader, NamedValues, to_hashable
 from .key_hash import Channels, KeyReader
 
 _TRANSFORM_FIELDS = (
@@ -39,32 +39,32 @@ _SCALAR_FIELDS = (
 _BONE_FIELDS = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "scale": 3}  # with widths
 
 
-class Likeness(NamedTuple):
+class EditHash(NamedTuple):
     digest: str
-    settings: Settings
+    settings: NamedValues
 
 
-class Reader:
+class EditHasher:
     """Hashes agents. What they share, such as clips and meshes, is read only once."""
 
     def __init__(self) -> None:
         self._keys, self._fields = KeyReader(), FieldReader()
         self._mesh_checksums: dict[Mesh, int] = {}
-        self._details: dict[Mesh, Settings] = {}
+        self._details: dict[Mesh, NamedValues] = {}
         self._animated_bone_channels: dict[tuple[ID, Channels], Bools] = {}
-        self._poses: dict[tuple[ID, bytes], Settings] = {}
+        self._poses: dict[tuple[ID, bytes], NamedValues] = {}
 
-    def read(self, root: Object, parts: Sequence[Object]) -> list[Likeness]:
+    def hash_agent(self, root: Object, parts: Sequence[Object]) -> list[EditHash]:
         """Returns a hash for each of an agent's objects, `parts`, which include its root."""
-        colours = ["color"] if any(map(own_colour, parts)) else []
+        colours = ["color"] if any(map(original_colour, parts)) else []
         debugged = frozenset([*map(path_of_label, graphed_labels(root)), *colours])
         children, hashes = Counter(part.parent for part in parts), []
         for part in parts:
-            self._fields.begin(part, parts)
+            self._fields.begin_object(part, parts)
             name = "" if agent_index(part) is None else without_copy_number(part.name)
             content = [name, children[part], *self._object_values(part, debugged)]
             digest = hashlib.blake2b(ascii(content).encode(), digest_size=8).hexdigest()
-            hashes.append(Likeness(digest, self._fields.settings))
+            hashes.append(EditHash(digest, self._fields.settings))
         return hashes
 
     def _object_values(self, obj: Object, debugged: frozenset[str]) -> list[object]:
@@ -75,27 +75,27 @@ class Reader:
             _static_values(obj, animated),
             _custom_properties(obj, animated, graphed_labels(obj)),
             bool(obj.rigid_body),
-            self._fields.stack(obj.modifiers, "modifier"),
-            self._fields.stack(obj.constraints, "constraint"),
+            self._fields.read_stack(obj.modifiers, "modifier"),
+            self._fields.read_stack(obj.constraints, "constraint"),
         ]
         for name, value in render_settings(obj, {path for path, _ in animated}).items():
-            self._fields.note(name, value)
+            self._fields.record(name, value)
         # Slots that are linked to the mesh belong to the character, unless the bake made that mesh.
         for number, slot in enumerate(obj.material_slots):
             if slot.link == "OBJECT":
                 content.append(number)
-                self._fields.note(f"slot {number}", slot.material)
+                self._fields.record(f"slot {number}", slot.material)
         if obj.pose and obj.pose.bones:
             self._fields.settings |= self._bone_checksums(obj, animated)
             content += self._bone_values(obj, animated)
-        elif obj.type == "MESH" and (is_baked(mesh := mesh_data(obj)) or is_backstage(mesh)):
+        elif obj.type == "MESH" and (is_baked(mesh := mesh_data(obj)) or is_hidden_data(mesh)):
             content += self._mesh_values(mesh)
             if mesh not in self._details:
                 self._details[mesh] = mesh_details(obj)
             self._fields.settings |= self._details[mesh]
         return content
 
-    def _bone_checksums(self, rig: Object, animated: Channels) -> Settings:
+    def _bone_checksums(self, rig: Object, animated: Channels) -> NamedValues:
         """Returns a checksum for each bone, of the channels that are not animated."""
         bones, armature = pose_bones(rig), armature_data(rig)
         if (armature, animated) not in self._animated_bone_channels:
@@ -103,9 +103,9 @@ class Reader:
             paths = (bone.path_from_id() for bone in bones)
             mask = [[(f"{path}.{name}", index) in animated for name, index in channels] for path in paths]
             self._animated_bone_channels[armature, animated] = np.array(mask)
-        pose = np.hstack([column(bones, name, width) for name, width in _BONE_FIELDS.items()])
+        pose = np.hstack([read_array(bones, name, width) for name, width in _BONE_FIELDS.items()])
         pose[self._animated_bone_channels[armature, animated]] = 0
-        rows = np.hstack([pose.view(np.int32), column(bones, "rotation_mode", 1, np.int32)])
+        rows = np.hstack([pose.view(np.int32), read_array(bones, "rotation_mode", 1, np.int32)])
         if (key := (armature, rows.tobytes())) not in self._poses:
             sums = (zlib.crc32(row.tobytes()) for row in rows)
             self._poses[key] = {f"bone {bone.name}": crc for bone, crc in zip(bones, sums, strict=True)}
@@ -116,7 +116,7 @@ class Reader:
         content: list[object] = []
         for bone in pose_bones(rig):
             if bone.constraints:
-                content.append(self._fields.stack(bone.constraints, f"bone {bone.name} constraint"))
+                content.append(self._fields.read_stack(bone.constraints, f"bone {bone.name} constraint"))
             if bone.keys() and (custom := _custom_properties(bone, animated, (), bone.path_from_id())):
                 content.append(custom)
         return content
@@ -125,11 +125,11 @@ class Reader:
         blocks = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
         if mesh not in self._mesh_checksums:
             attributes: Any = mesh.attributes
-            arrays = [column(attributes["position"].data, "vector", 3)] if mesh.vertices else []
-            arrays += [column(block.points, "co", 3) for block in blocks]
+            arrays = [read_array(attributes["position"].data, "vector", 3)] if mesh.vertices else []
+            arrays += [read_array(block.points, "co", 3) for block in blocks]
             self._mesh_checksums[mesh] = sum(zlib.crc32(array.data) for array in arrays if array.size)
         for number, material in enumerate(mesh.materials):
-            self._fields.note(f"material {number}", material)
+            self._fields.record(f"material {number}", material)
         keys, animated = self._keys.read(mesh.shape_keys)
         values = [(key.mute, (key.path_from_id("value"), 0) in animated or key.value) for key in blocks]
         return [self._mesh_checksums[mesh], len(mesh.loops), len(mesh.materials), keys, values]
@@ -145,7 +145,7 @@ def _static_values(obj: Object, animated: Channels) -> list[object]:
             values = [None if (name, index) in animated else value for index, value in enumerate(values)]
         content.append(values)
     if obj.type in GEOMETRY_TYPES and "color" not in paths:
-        content.append(own_colour(obj) or obj.color[:])
+        content.append(original_colour(obj) or obj.color[:])
     return [*content, [row[:] for row in obj.matrix_parent_inverse[:]]]
 
 
@@ -161,5 +161,5 @@ def _custom_properties(
     for name, value in sorted(owner.items()):
         is_mark = name.startswith("hanibal") and name != RANDOM_ATTRIBUTE
         if not (is_mark or name in left_out or name in owner.bl_rna.properties):
-            content.append((name, (path + path_of_label(name), 0) in animated or plain(value)))
+            content.append((name, (path + path_of_label(name), 0) in animated or to_hashable(value)))
     return content

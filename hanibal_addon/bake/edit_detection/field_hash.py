@@ -9,13 +9,13 @@ import bpy
 from bpy.types import ID, Constraint, Modifier, Object, bpy_struct
 
 from ...blender import versions
-from ...blender.bake_mark import is_baked
-from ...blender.crowd_objects import LIGHT_SWITCH
-from ...blender.hidden_data import is_backstage
+from ...blender.bake_marks import is_baked
+from ...blender.crowd_objects import STAND_IN_SWITCH
+from ...blender.hidden_data import is_hidden_data
 from ...blender.stubs import not_none
-from .data_hash import OwnDataChecksum
+from .data_hash import BakedDataChecksum
 
-Settings = dict[str, object]  # plain values, and the artist's data-blocks
+NamedValues = dict[str, object]  # plain values, and the artist's data-blocks
 
 # What only the interface shows, what Blender sets by itself, and what is read in another way.
 _IGNORED_FIELDS = re.compile(
@@ -30,13 +30,13 @@ class FieldReader:
     """Collects an object's fields in `settings`. Unnamed values, such as modifier types, are returned."""
 
     def __init__(self) -> None:
-        self.settings: Settings = {}
+        self.settings: NamedValues = {}
         self._parts: Collection[Object] = ()
         self._driven: list[str] = []
-        self._checksums: dict[ID, OwnDataChecksum] = {}
+        self._checksums: dict[ID, BakedDataChecksum] = {}
         self._fields: dict[object, list[tuple[str, str]]] = {}
 
-    def begin(self, obj: Object, parts: Collection[Object]) -> None:
+    def begin_object(self, obj: Object, parts: Collection[Object]) -> None:
         """Starts `settings` anew with an object's drivers, parent and data. `parts` make up its agent."""
         self.settings, self._parts = {}, parts
         drivers = obj.animation_data.drivers if obj.animation_data else ()
@@ -44,15 +44,17 @@ class FieldReader:
         for number, curve in enumerate(drivers):
             self._record_fields(not_none(curve.driver), f"driver {number}")
         for name in ("parent", "data", "instance_collection"):
-            self.note(name, getattr(obj, name))
+            self.record(name, getattr(obj, name))
 
-    def note(self, name: str, value: object) -> None:
+    def record(self, name: str, value: object) -> None:
         """Adds a value to `settings`. The bake's data counts by content, as copying a scene copies it."""
         if not isinstance(value, ID):
-            self.settings[name] = plain(value)
+            self.settings[name] = to_hashable(value)
         else:
             is_from_bake = (
-                value in self._parts or is_backstage(value) or (value.id_type != "OBJECT" and is_baked(value))
+                value in self._parts
+                or is_hidden_data(value)
+                or (value.id_type != "OBJECT" and is_baked(value))
             )
             self.settings[name] = "own" if is_from_bake else value
             if is_from_bake and is_baked(value) and value.id_type not in _READ_ELSEWHERE:
@@ -61,13 +63,13 @@ class FieldReader:
     def _record_checksum(self, name: str, data: ID) -> None:
         """Records a checksum under this Blender's version, as the fields differ too much in any other."""
         if data not in self._checksums:
-            self._checksums[data] = OwnDataChecksum(data)
+            self._checksums[data] = BakedDataChecksum(data)
         checksum, label = self._checksums[data], "{} in {}.{}".format(name, *bpy.app.version)
         self.settings[label] = str(checksum)
         for number, referred in enumerate(checksum.referred):
-            self.note(f"{label} {number}", referred)
+            self.record(f"{label} {number}", referred)
 
-    def stack(self, stack: Iterable[Modifier | Constraint], label: str) -> list[object]:
+    def read_stack(self, stack: Iterable[Modifier | Constraint], label: str) -> list[object]:
         """Records the fields of modifiers or constraints. Returns their types and node links."""
         content: list[object] = []
         for number, entry in enumerate(stack):
@@ -76,10 +78,10 @@ class FieldReader:
             self._record_fields(entry, entry_label, driven)
             if tree := getattr(entry, "node_group", None):
                 content += self._read_nodes(tree, entry_label)
-                for name, value in versions.inputs_of(cast(Modifier, entry)).items():
+                for name, value in versions.modifier_inputs(cast(Modifier, entry)).items():
                     if name not in driven:
                         # A menu's choice is a number in some versions, and a word in others.
-                        self.note(f"{entry_label} {name}{' word' * isinstance(value, str)}", value)
+                        self.record(f"{entry_label} {name}{' word' * isinstance(value, str)}", value)
         return content
 
     def _driven_fields(self, owner: bpy_struct) -> Collection[str]:
@@ -91,7 +93,7 @@ class FieldReader:
 
     def _read_nodes(self, tree: Any, label: str) -> list[object]:
         """Records the node inputs of a tree that the bake made. Returns its links and nodes."""
-        if not is_backstage(tree):
+        if not is_hidden_data(tree):
             return []
         content: list[object] = []
         content += sorted((link.from_node.name, link.to_node.name, link.is_muted) for link in tree.links)
@@ -100,10 +102,10 @@ class FieldReader:
             content.append((node.name, node.mute))
             if group := getattr(node, "node_tree", None):
                 content += self._read_nodes(group, node_label)
-            self.note(node_label, getattr(node, "operation", None))
-            for socket in node.inputs if node.name != LIGHT_SWITCH else ():
+            self.record(node_label, getattr(node, "operation", None))
+            for socket in node.inputs if node.name != STAND_IN_SWITCH else ():
                 if socket.enabled and not socket.is_linked and hasattr(socket, "default_value"):
-                    self.note(f"{node_label} {socket.identifier}", socket.default_value)
+                    self.record(f"{node_label} {socket.identifier}", socket.default_value)
         return content
 
     def _record_fields(
@@ -117,24 +119,24 @@ class FieldReader:
                 continue
             field_label, value = f"{label} {name}", getattr(owner, name)
             if field_type == "COLLECTION":
-                self.note(field_label, len(value))
+                self.record(field_label, len(value))
                 for number, member in enumerate(value):
                     self._record_fields(member, f"{field_label} {number}", left_out, depth + 1)
             elif field_type != "POINTER" or value is None or isinstance(value, ID):
-                self.note(field_label, value)
+                self.record(field_label, value)
             elif depth < _MAX_DEPTH:
                 self._record_fields(value, field_label, left_out, depth + 1)
 
 
-def plain(value: Any) -> object:
+def to_hashable(value: Any) -> object:
     """Converts a value to one that can be hashed, and that is the same after the file is reopened."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, bpy_struct):
         return "data"
     if hasattr(value, "items"):
-        return repr(sorted((key, plain(member)) for key, member in value.items()))
-    return repr([plain(member) for member in (sorted(value) if isinstance(value, set) else value)])
+        return repr(sorted((key, to_hashable(member)) for key, member in value.items()))
+    return repr([to_hashable(member) for member in (sorted(value) if isinstance(value, set) else value)])
 
 
 def _editable_fields(rna_type: Any) -> Iterator[tuple[str, str]]:

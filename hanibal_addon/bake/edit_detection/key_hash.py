@@ -21,42 +21,42 @@ _strip_settings = attrgetter(
 )
 
 
-class Animation(NamedTuple):
+class AnimationHash(NamedTuple):
     """The values to hash for some animation. An empty action counts the same as none at all."""
 
     content: list[object]
-    played: Channels
+    channels: Channels
 
 
-_NO_ANIMATION = Animation([], frozenset())
+_NO_ANIMATION = AnimationHash([], frozenset())
 
 
 class KeyReader:
     def __init__(self) -> None:
-        self._actions: dict[tuple[Action, frozenset[str]], Animation] = {}
+        self._actions: dict[tuple[Action, frozenset[str]], AnimationHash] = {}
 
-    def read(self, owner: Object | Key | None, left_out: frozenset[str] = frozenset()) -> Animation:
+    def read(self, owner: Object | Key | None, left_out: frozenset[str] = frozenset()) -> AnimationHash:
         """Reads an owner's action, NLA tracks and drivers. The action's paths in `left_out` are skipped."""
         animation = owner.animation_data if owner else None
         if not animation:
             return _NO_ANIMATION
         active = self._read_action(animation.action, left_out)
-        content, channels = list(active.content), {active.played}
+        content, channels = list(active.content), {active.channels}
         for track in animation.nla_tracks:
             content.append((track.mute, track.is_solo))
             for strip in track.strips:
                 clip = self._read_action(strip.action, frozenset())
                 content += [_strip_settings(strip), len(strip.modifiers), clip.content]
                 content += map(_curve_checksum, strip.fcurves)
-                channels.add(clip.played)
+                channels.add(clip.channels)
         content += map(_curve_checksum, animation.drivers)
         if not content:
             return _NO_ANIMATION
-        return Animation(
+        return AnimationHash(
             [*content, _animation_settings(animation)], _animated_channels(animation.drivers).union(*channels)
         )
 
-    def _read_action(self, action: Action | None, left_out: frozenset[str]) -> Animation:
+    def _read_action(self, action: Action | None, left_out: frozenset[str]) -> AnimationHash:
         if action is None:
             return _NO_ANIMATION
         if (action, left_out) not in self._actions:
@@ -65,7 +65,7 @@ class KeyReader:
                 curve for _, slot_curves in slots for curve in slot_curves if curve.data_path not in left_out
             ]
             content: list[object] = [sum(map(_curve_checksum, curves))] if curves else []
-            self._actions[action, left_out] = Animation(content, _animated_channels(curves))
+            self._actions[action, left_out] = AnimationHash(content, _animated_channels(curves))
         return self._actions[action, left_out]
 
 

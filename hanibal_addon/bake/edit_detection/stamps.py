@@ -11,27 +11,27 @@ from collections.abc import Generator, Iterable, Sequence
 
 from bpy.types import ID, Collection, Object
 
-from ...blender.bake_mark import agent_index, is_renamed, top_of
-from .edit_hash import Reader
-from .field_hash import Settings
+from ...blender.bake_marks import agent_index, agent_root, is_renamed
+from .edit_hash import EditHasher
+from .field_hash import NamedValues
 
 _STAMP, _TABLE = "hanibal_stamp", "hanibal_stamps"
 
 
-def agents_among(objects: Iterable[Object]) -> dict[Object, list[Object]]:
+def group_by_agent(objects: Iterable[Object]) -> dict[Object, list[Object]]:
     """Groups objects by their agent's root. The object that plays the instances counts as one agent."""
     agents = defaultdict(list)
     for obj in objects:
-        agents[top_of(obj)].append(obj)
+        agents[agent_root(obj)].append(obj)
     return agents
 
 
-def stamp(objects: Iterable[Object]) -> Generator[float, None, list[Settings]]:
+def stamp_objects(objects: Iterable[Object]) -> Generator[float, None, list[NamedValues]]:
     """Stamps the objects, yielding its progress. Returns the table that the stamps refer to."""
-    hasher, agents = Reader(), agents_among(objects)
+    hasher, agents = EditHasher(), group_by_agent(objects)
     numbers: dict[tuple[tuple[str, object], ...], int] = {}
     for done, (root, parts) in enumerate(agents.items()):
-        for part, (digest, settings) in zip(parts, hasher.read(root, parts), strict=True):
+        for part, (digest, settings) in zip(parts, hasher.hash_agent(root, parts), strict=True):
             number = numbers.setdefault(tuple(settings.items()), len(numbers))
             part[_STAMP] = f"{digest} {number} {agent_index(root)}"
         yield done / len(agents)
@@ -42,28 +42,28 @@ def is_stamped(obj: Object) -> bool:
     return obj.get(_STAMP) is not None
 
 
-def unstamp(obj: Object) -> None:
+def remove_stamp(obj: Object) -> None:
     obj.pop(_STAMP, None)
 
 
-def store_table(collection: Collection, table: Sequence[Settings]) -> None:
+def store_stamp_table(collection: Collection, table: Sequence[NamedValues]) -> None:
     numbers: dict[ID, str] = {}
     text = json.dumps(table, default=lambda data: [numbers.setdefault(data, str(len(numbers)))])
     collection[_TABLE] = {"settings": text, "data": {number: data for data, number in numbers.items()}}
 
 
-def edited_among(
+def find_edited_roots(
     objects: Iterable[Object], collection: Collection | None
 ) -> Generator[float, None, list[Object]]:
     """Returns the roots of the agents that differ from their stamps in `collection`, sorted by name."""
-    agents, table = agents_among(objects), _load_stamp_table(collection)
+    agents, table = group_by_agent(objects), _load_stamp_table(collection)
     roots = sorted(agents, key=lambda root: root.name)
-    hasher, seen, edited = Reader(), set(), []
+    hasher, seen, edited = EditHasher(), set(), []
     present = {str(index) for index in map(agent_index, roots) if index is not None}
     for done, root in enumerate(roots):
         # By name, an agent comes before any duplicate of it.
         identity = agent_index(root), root.get(_STAMP)
-        hashes = zip(agents[root], hasher.read(root, agents[root]), strict=True)
+        hashes = zip(agents[root], hasher.hash_agent(root, agents[root]), strict=True)
         if identity in seen or not all(
             _matches_stamp(part, *edit_hash, table, present) for part, edit_hash in hashes
         ):
@@ -73,7 +73,7 @@ def edited_among(
     return edited
 
 
-def _load_stamp_table(collection: Collection | None) -> dict[str, Settings]:
+def _load_stamp_table(collection: Collection | None) -> dict[str, NamedValues]:
     """Returns the rows by number. There are none if the artist has deleted the bake's collection."""
     if collection is None or (stored := collection.get(_TABLE)) is None:
         return {}
@@ -87,7 +87,7 @@ def _load_stamp_table(collection: Collection | None) -> dict[str, Settings]:
 
 
 def _matches_stamp(
-    obj: Object, digest: str, settings: Settings, table: dict[str, Settings], present: set[str]
+    obj: Object, digest: str, settings: NamedValues, table: dict[str, NamedValues], present: set[str]
 ) -> bool:
     """Tells whether an object is as it was stamped. `present` has the indices of the remaining agents."""
     stamped, number, agent, *_ = *str(obj.get(_STAMP)).split(), "", "", ""

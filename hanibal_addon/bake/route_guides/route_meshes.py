@@ -5,12 +5,12 @@ import numpy as np
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import Finding
-from ....sim_core.environment.ground.terrain import Terrain, terrain_of
+from ....sim_core.environment.ground.terrain import Terrain, build_terrain
 from ....sim_core.scene.model import Scene
 from ....sim_core.simulation.route_survey import Survey, survey
-from ...blender.guide_objects import add_guide, guides_in, remove_guides
 from ...blender.progress import Progress
 from ...blender.units import metres_per_unit
+from ...blender.viewport_aids import add_viewport_aid, remove_viewport_aids, viewport_aids_in
 
 PLANNING = Progress("Planning routes", 0)
 
@@ -24,11 +24,11 @@ _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
 def are_routes_shown(scene: bpy.types.Scene) -> bool:
-    return bool(guides_in(scene, _ROUTES))
+    return bool(viewport_aids_in(scene, _ROUTES))
 
 
 def remove_routes(scene: bpy.types.Scene) -> None:
-    remove_guides(scene, _ROUTES)
+    remove_viewport_aids(scene, _ROUTES)
 
 
 def draw_routes(scene: bpy.types.Scene, result: Survey, terrain: Terrain | None) -> None:
@@ -43,7 +43,7 @@ def draw_routes(scene: bpy.types.Scene, result: Survey, terrain: Terrain | None)
         vertices = quads[np.isfinite(quads).all(axis=(1, 2))].reshape(-1, 3) + np.array([0, 0, lift])
         if len(vertices):
             faces = np.arange(len(vertices)).reshape(-1, 4)
-            add_guide(scene, _ROUTES, name, vertices / metres_per_unit(scene), faces, colour)
+            add_viewport_aid(scene, _ROUTES, name, vertices / metres_per_unit(scene), faces, colour)
 
 
 def _tiles(squares: Floats, terrain: Terrain | None) -> Floats:
@@ -76,5 +76,5 @@ def _bars(segments: Floats, thickness: float) -> Floats:
 def show_survey(scene: bpy.types.Scene, shot: Scene) -> list[Finding]:
     """Plans a shot's routes and draws them. Returns the problems that were found."""
     result = survey(shot)
-    draw_routes(scene, result, terrain_of(shot))
+    draw_routes(scene, result, build_terrain(shot))
     return result.findings

@@ -8,17 +8,17 @@ from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
 from ...blender import refresh
-from ...blender.bake_mark import is_baked
+from ...blender.bake_marks import is_baked
 from ...blender.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
-from ...blender.widgets import draw_brain_choice, draw_fault
-from ...properties.access import is_brain, public_name, settings_of, with_role
-from ...properties.fields import EDITED
-from ...properties.lines import HanibalLines
+from ...blender.widgets import draw_brain_choice, draw_warning
+from ...properties.access import is_brain, objects_with_role, public_name, settings_of
+from ...properties.shared_fields import REFRESHING
+from ...properties.text_lines import HanibalLines
 from . import node_types
-from .annotations import findings
+from .brain_settings import free_name
+from .findings import findings
 from .node_types import IdName, is_dormant, is_state, name_of, nodes_in
-from .settings import free_name
 
 if TYPE_CHECKING:
     from .tree import HanibalBrain
@@ -77,7 +77,7 @@ class BrainNode(Node):
             )
             part = problem.part if part is None else part.removeprefix(", ")
             text = str(problem._replace(brain=None, state=None, part=part))
-            draw_fault(layout, context, text, is_error=problem.is_error, pixels=self.width - _TEXT_MARGIN)
+            draw_warning(layout, context, text, is_error=problem.is_error, pixels=self.width - _TEXT_MARGIN)
 
     def draw_settings(self, layout: UILayout) -> None:
         """Draws the node's fields. `node_size.py` also calls it, to measure the node."""
@@ -163,7 +163,11 @@ class NamedNode(OrderedNode):
 
 
 def _clip_names(node: Node, context: Context, typed: str) -> list[str]:
-    rows = [row for obj in with_role(context.scene, "CHARACTER") for row in settings_of(obj).character.clips]
+    rows = [
+        row
+        for obj in objects_with_role(context.scene, "CHARACTER")
+        for row in settings_of(obj).character.clips
+    ]
     listed = [name for row in rows for name in (row.name, row.alias) if name]
     return sorted(set(listed)) or [action.name for action in bpy.data.actions if not is_baked(action)]
 
@@ -274,9 +278,9 @@ class SelectableState(SubBrainState):
     Switches make it a meta state or a stop.
     """
 
-    use_brain = BoolProperty(name="Sub-Brain", description="Agents follow another brain here", **EDITED)
+    use_brain = BoolProperty(name="Sub-Brain", description="Agents follow another brain here", **REFRESHING)
     stop = BoolProperty(
-        name="Stop", description="It ends this brain: agents go back to the one that called it", **EDITED
+        name="Stop", description="It ends this brain: agents go back to the one that called it", **REFRESHING
     )
 
     def is_stop(self) -> bool:

@@ -7,13 +7,13 @@ from ...blender import refresh
 from ...blender.props import BoolProperty, CollectionProperty, FloatProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context, PropertyGroup
 from ...properties.declared import declared, with_settings
-from ...properties.fields import EDITED
-from ...properties.lines import HanibalLines
+from ...properties.shared_fields import REFRESHING
+from ...properties.text_lines import HanibalLines
 from . import links, node_types
 from .base import SelectableState
+from .brain_settings import HanibalReference
 from .node_types import name_of
 from .rule_text import rename_behaviour
-from .settings import HanibalReference
 
 
 class HanibalInhibition(PropertyGroup):
@@ -25,12 +25,12 @@ class HanibalInhibition(PropertyGroup):
         default=1,
         min=0,
         max=1,
-        **EDITED,
+        **REFRESHING,
     )
     is_set = BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
 
 
-@with_settings(Ending, **EDITED)
+@with_settings(Ending, **REFRESHING)
 class EndingState(SelectableState):
     """A behaviour or a step, which can end on a condition or after some seconds."""
 
@@ -66,7 +66,7 @@ def _on_rename(behaviour: "HanibalBehaviourNode", context: Context) -> None:
     refresh.request()
 
 
-@with_settings(Behaviour, **EDITED)
+@with_settings(Behaviour, **REFRESHING)
 class HanibalBehaviourNode(EndingState):
     """Something that agents do while it outweighs the other behaviours"""
 

@@ -17,19 +17,19 @@ from ...blender.props import (
     StringProperty,
 )
 from ...blender.stubs import Context, PropertyGroup
-from ...blender.units import as_typed
-from ...blender.widgets import list_button
-from ...properties.access import STILL, public_name
+from ...blender.units import without_float_noise
+from ...blender.widgets import draw_list_button
+from ...properties.access import NOT_ANIMATABLE, public_name
 from ...properties.declared import declared, with_settings
-from ...properties.fields import EDITED
-from ...properties.lines import HanibalLines
+from ...properties.shared_fields import REFRESHING
 from ...properties.stored_recording import selected_reasoning
+from ...properties.text_lines import HanibalLines
 from . import node_types
 from .base import NamedNode, OrderedNode
+from .brain_settings import free_name
 from .fuzzy_terms import HanibalTerm, corners_of, even_terms, set_corners
 from .node_types import IdName, name_of
 from .rule_text import completions, rename_variable
-from .settings import free_name
 
 VARIABLE_WIDTH, RULES_WIDTH = 270, 520
 PLOT_ROWS = 6  # left free at the foot of a variable's node, for the overlay to draw in
@@ -63,11 +63,17 @@ class FuzzyVariable(NamedNode):
 
     state_name = StringProperty(name="Name", description="What rules call it", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
-    low = FloatProperty(name="From", description="The start of its range", update=_on_range_change, **STILL)
-    high = FloatProperty(name="To", description="Its end", default=1, update=_on_range_change, **STILL)
+    low = FloatProperty(
+        name="From", description="The start of its range", update=_on_range_change, **NOT_ANIMATABLE
+    )
+    high = FloatProperty(
+        name="To", description="Its end", default=1, update=_on_range_change, **NOT_ANIMATABLE
+    )
     former_range = FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
     terms = CollectionProperty(type=HanibalTerm)
-    active_term = IntProperty(name="Active Term", description="The one whose settings are shown", **STILL)
+    active_term = IntProperty(
+        name="Active Term", description="The one whose settings are shown", **NOT_ANIMATABLE
+    )
 
     def set_up(self) -> None:
         self.width = VARIABLE_WIDTH
@@ -86,7 +92,7 @@ class FuzzyVariable(NamedNode):
 
     def has_even_terms(self) -> bool:
         """Returns whether the terms are still the even triangles that `spread_terms` made."""
-        even = even_terms(len(self.terms), *map(as_typed, self.former_range))
+        even = even_terms(len(self.terms), *map(without_float_noise, self.former_range))
         return all(
             len(term.corners) == len(corners) and np.allclose(corners_of(term), corners, atol=0)
             for term, corners in zip(self.terms, even, strict=True)
@@ -94,7 +100,7 @@ class FuzzyVariable(NamedNode):
 
     def spread_terms(self) -> None:
         """Makes the terms triangles that cover the range evenly."""
-        even = even_terms(len(self.terms), as_typed(self.low), as_typed(self.high))
+        even = even_terms(len(self.terms), without_float_noise(self.low), without_float_noise(self.high))
         for term, corners in zip(self.terms, even, strict=True):
             set_corners(term, corners)
 
@@ -103,7 +109,7 @@ class FuzzyVariable(NamedNode):
         was_even, name = self.has_even_terms(), free_name("term", self.terms.keys(), "_")
         term, self.active_term = self.terms.add(), len(self.terms) - 1
         term.name = name
-        set_corners(term, even_terms(5, as_typed(self.low), as_typed(self.high))[2])
+        set_corners(term, even_terms(5, without_float_noise(self.low), without_float_noise(self.high))[2])
         if was_even:
             self.spread_terms()
 
@@ -121,7 +127,7 @@ class HanibalInputNode(FuzzyVariable):
     role = "input"
 
     value = StringProperty(
-        name="Value", description="Code that gives it. Left empty: the property of its name", **EDITED
+        name="Value", description="Code that gives it. Left empty: the property of its name", **REFRESHING
     )
     on = PointerProperty(type=HanibalLines)
 
@@ -143,8 +149,8 @@ class HanibalOutputNode(FuzzyVariable):
     bl_icon = "EXPORT"
     role = "output"
 
-    threshold = FloatProperty(name="Threshold", description="Above this, it is active", step=1, **EDITED)
-    default = FloatProperty(name="Default", description="Its value while no rule fires", step=1, **EDITED)
+    threshold = FloatProperty(name="Threshold", description="Above this, it is active", step=1, **REFRESHING)
+    default = FloatProperty(name="Default", description="Its value while no rule fires", step=1, **REFRESHING)
 
     def init(self, context: object) -> None:
         self.outputs.new(node_types.PRECONDITION, "Active")
@@ -163,11 +169,11 @@ def _clauses_field(name: str, description: str, variable_type: IdName[FuzzyVaria
         name=name,
         description=description,
         search=lambda rule, _, typed: completions(rule.id_data, variable_type, typed),
-        **EDITED,
+        **REFRESHING,
     )
 
 
-@with_settings(FuzzyRule, **EDITED)
+@with_settings(FuzzyRule, **REFRESHING)
 class HanibalFuzzyRule(PropertyGroup):
     enabled = declared(bool)
     when = _clauses_field("When", "Such as: heat is high and not damp is low", node_types.INPUT)
@@ -220,8 +226,8 @@ class HanibalFuzzyRulesNode(OrderedNode):
                 strength = strengths[rule.number - 1]
                 _fixed_width_cell(row, 2.2).progress(factor=strength, text=f"{strength:.2f}" * (strength > 0))
             else:
-                list_button(row, self, "rules", "REMOVE", index, "TRASH")
-        list_button(layout, self, "rules", "ADD", 0, "ADD", text="Rule")
+                draw_list_button(row, self, "rules", "REMOVE", index, "TRASH")
+        draw_list_button(layout, self, "rules", "ADD", 0, "ADD", text="Rule")
 
 
 def _fixed_width_cell(row: UILayout, units: float) -> UILayout:

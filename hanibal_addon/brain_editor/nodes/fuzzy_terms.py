@@ -8,8 +8,8 @@ from ....sim_core.scene.decision_models import Membership
 from ...blender import refresh
 from ...blender.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
 from ...blender.stubs import Context, PropertyGroup
-from ...blender.units import as_typed
-from ...properties.fields import EDITED, menu_of
+from ...blender.units import without_float_noise
+from ...properties.shared_fields import REFRESHING, menu_items
 from . import node_types
 from .node_types import nodes_in
 from .rule_text import rename_term
@@ -36,7 +36,9 @@ def colour_of_term(index: int) -> tuple[float, float, float, float]:
 
 def corners_of(term: "HanibalTerm") -> Membership:
     """Returns the (value, degree) of each corner of a term's membership function."""
-    return tuple((as_typed(corner.place), as_typed(corner.degree)) for corner in term.corners)
+    return tuple(
+        (without_float_noise(corner.place), without_float_noise(corner.degree)) for corner in term.corners
+    )
 
 
 def set_corners(term: "HanibalTerm", corners: Membership) -> None:
@@ -104,24 +106,26 @@ def _on_rename(term: "HanibalTerm", context: Context) -> None:
 
 
 class HanibalCorner(PropertyGroup):
-    place = FloatProperty(name="Value", description="Where this corner is", **EDITED)
+    place = FloatProperty(name="Value", description="Where this corner is", **REFRESHING)
     degree = FloatProperty(
-        name="Degree", description="How far the term holds here", min=0, max=1, subtype="FACTOR", **EDITED
+        name="Degree", description="How far the term holds here", min=0, max=1, subtype="FACTOR", **REFRESHING
     )
 
 
 class HanibalTerm(PropertyGroup):
-    name = StringProperty(name="Term", description="What rules call it", **EDITED | {"update": _on_rename})
+    name = StringProperty(
+        name="Term", description="What rules call it", **REFRESHING | {"update": _on_rename}
+    )
     former_name = StringProperty(options={"HIDDEN"})
     shape = EnumProperty(
         name="Shape",
         description="How its degree rises and falls",
-        items=menu_of(
+        items=menu_items(
             TRIANGLE="Two feet and a peak",
             TRAPEZOID="Two feet and a flat top",
             FREE="Any corners, each with its own degree",
         ),
-        **EDITED | {"update": _on_shape_change},
+        **REFRESHING | {"update": _on_shape_change},
     )
     corners = CollectionProperty(type=HanibalCorner)
 

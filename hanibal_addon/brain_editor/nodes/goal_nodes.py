@@ -2,13 +2,13 @@
 
 from bpy.types import UILayout
 
-from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE, Rule, Trigger
+from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE, GoalRule, Trigger
 from ...blender import refresh
 from ...blender.props import EnumProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
 from ...properties.declared import declared, with_settings
-from ...properties.fields import EDITED, menu_of
-from ...properties.lines import HanibalLines
+from ...properties.shared_fields import REFRESHING, menu_items
+from ...properties.text_lines import HanibalLines
 from . import node_types
 from .base import STATE_WIDTH, NumberedNode, SelectableState, draw_first_lines
 from .node_types import name_of
@@ -18,7 +18,7 @@ RULE_WIDTH = 330
 _UNQUEUED_GOALS = {IDLE: "With an empty queue", DEFEATED: "Once it is killed"}
 
 
-@with_settings(Trigger, **EDITED)
+@with_settings(Trigger, **REFRESHING)
 class HanibalTriggerNode(NumberedNode):
     """Code that runs at intervals, whatever the agent is doing"""
 
@@ -38,7 +38,7 @@ class HanibalTriggerNode(NumberedNode):
         draw_first_lines(layout.column(align=True), self.do, "Do")
 
 
-@with_settings(Rule, **EDITED)
+@with_settings(GoalRule, **REFRESHING)
 class HanibalRuleNode(NumberedNode):
     """Puts the goal that it is linked to in the agent's queue"""
 
@@ -49,7 +49,7 @@ class HanibalRuleNode(NumberedNode):
     target = StringProperty(
         name="Target",
         description='Code that gives an entity, such as nearest("food"). With nobody, the rule does not fire',
-        **EDITED,
+        **REFRESHING,
     )
     priority = declared(str)
     lifetime = declared(str)
@@ -73,7 +73,7 @@ class HanibalRuleNode(NumberedNode):
         column.active = self.enabled
         self.draw_conditions(column, "when", "When", "always")
         self.draw_field(column, "target", "none")
-        self.draw_field(column, "priority", Rule.priority)
+        self.draw_field(column, "priority", GoalRule.priority)
         for name in ("speed", "lifetime"):
             self.draw_field(column, name)
         for name, label in (("do", "Do"), ("then", "Then"), ("delete_when", "Delete if")):
@@ -95,7 +95,7 @@ class HanibalGoalNode(SelectableState):
     action = EnumProperty(
         name="Action",
         description="What it does before its own code",
-        items=menu_of(
+        items=menu_items(
             NONE="Only its own code",
             GO_TO="Head for the target",
             FLEE_FROM="Head straight away from the target",
@@ -103,7 +103,7 @@ class HanibalGoalNode(SelectableState):
             KILL="Go to the target, and kill it",
             WANDER="Walk on, turning at random",
         ),
-        **EDITED | {"update": _name_after_action},
+        **REFRESHING | {"update": _name_after_action},
     )
     achieved = PointerProperty(type=HanibalLines)
     failed = PointerProperty(type=HanibalLines)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Generic, TypeGuard, TypeVar, cast
 from bpy.types import Node, NodeSocket, NodeTree
 from mathutils import Vector
 
-from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.common.table import normalize_name
 
 if TYPE_CHECKING:
     from .base import AnyState, NamedNode, OrderedNode
@@ -96,7 +96,7 @@ def states_in(tree: NodeTree) -> "list[AnyState]":
 
 def name_of(node: "NamedNode") -> str:
     """Returns a node's name in the brain. A label, which F2 gives it, counts before its Name field."""
-    return same_spelling(node.label or node.state_name)
+    return normalize_name(node.label or node.state_name)
 
 
 def location_of(node: Node) -> Vector:

@@ -7,7 +7,7 @@ from bpy.types import ID, Node, NodeSocket, NodeTree, UILayout
 
 from ....sim_core.recording.recording import Unused
 from ....sim_core.scene.brain import Transition
-from ....sim_core.scene.decision_models import Agenda, Expert
+from ....sim_core.scene.decision_models import Agenda, ExpertSystem
 from ...blender import refresh
 from ...blender.props import (
     CollectionProperty,
@@ -18,27 +18,27 @@ from ...blender.props import (
     StringProperty,
 )
 from ...blender.stubs import Context, Icon
-from ...properties.access import BRAIN_TREE, STILL, public_name
+from ...properties.access import BRAIN_TREE, NOT_ANIMATABLE, public_name
 from ...properties.declared import declared, with_settings
-from ...properties.fields import EDITED, Entry
-from ...properties.lines import HanibalLines, lines_in
-from ...properties.rows import HanibalProperty
+from ...properties.property_rows import HanibalProperty
+from ...properties.shared_fields import REFRESHING, EnumItem
+from ...properties.text_lines import HanibalLines, lines_in
 from . import links, node_types
-from .annotations import findings
 from .base import AnyState
+from .brain_settings import HanibalEvolution, HanibalSelection
+from .findings import findings
 from .node_types import name_of, nodes_in_use, states_in
-from .settings import HanibalEvolution, HanibalSelection
 
 LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
 KINDS = [
-    Entry("STATES", "State Machine", "Transitions lead from state to state", "NODETREE", 0),
-    Entry("GOALS", "Goal Rules", "Rules put goals in a queue, and the first is executed", "SORTSIZE", 1),
-    Entry("FUZZY", "Fuzzy Selection", "Behaviours are weighed against each other", "SHARPCURVE", 2),
+    EnumItem("STATES", "State Machine", "Transitions lead from state to state", "NODETREE", 0),
+    EnumItem("GOALS", "Goal Rules", "Rules put goals in a queue, and the first is executed", "SORTSIZE", 1),
+    EnumItem("FUZZY", "Fuzzy Selection", "Behaviours are weighed against each other", "SHARPCURVE", 2),
 ]
 _UI_UNIT = 20  # pixels
 
 
-@with_settings(Agenda, Expert, **EDITED)
+@with_settings(Agenda, ExpertSystem, **REFRESHING)
 class HanibalBrain(bpy.types.NodeTree):
     """Edit the brains that drive a crowd"""
 
@@ -53,7 +53,7 @@ class HanibalBrain(bpy.types.NodeTree):
         name="Kind",
         description="How it chooses what to do. Nodes of the other kinds are kept, and left out",
         items=list(map(tuple, KINDS)),
-        **EDITED,
+        **REFRESHING,
     )
     policy = declared(str)
     queue = declared(int)
@@ -72,7 +72,7 @@ class HanibalBrain(bpy.types.NodeTree):
             ("BALL", "Ball", "Falls, bounces and rolls", 5),
         ],
         update=refresh.on_update,
-        **STILL,
+        **NOT_ANIMATABLE,
     )
     senses = FlagsProperty(
         name="Senses",
@@ -88,7 +88,7 @@ class HanibalBrain(bpy.types.NodeTree):
     )
     properties = CollectionProperty(type=HanibalProperty)
     active_property = IntProperty(
-        name="Active Property", description="The one whose settings are shown", **STILL
+        name="Active Property", description="The one whose settings are shown", **NOT_ANIMATABLE
     )
 
     def state_names(self) -> set[str]:

@@ -11,9 +11,9 @@ from mathutils import Matrix, Quaternion
 
 from ....sim_core.base import quaternions
 from ....sim_core.base.arrays import Floats
-from ....sim_core.base.matrices import Parts, best_fit, composed, decomposed
+from ....sim_core.base.matrices import TransformParts, best_fit_rotation, compose, decompose
 from ...blender.stubs import armature_data, not_none
-from .curve_mapping import BONE_PATH, CurveMap, Player, plain_bone_name
+from .curve_mapping import BONE_PATH, ActionTarget, CurveMap, plain_bone_name
 from .poser import Poser
 from .sampled_clips import Channel, Joint, SampledClip
 
@@ -27,7 +27,7 @@ def sample(
 ) -> SampledClip:
     """Samples a clip's curves at these frames. `parts` are the character's own, and are only read."""
     joints, base = poser.joints, poser.base
-    local = Parts(*(np.repeat(part[None], len(frames), axis=0) for part in base))
+    local = TransformParts(*(np.repeat(part[None], len(frames), axis=0) for part in base))
     plain = [Joint(part, bone and plain_bone_name(bone)) for part, bone in joints]
     index_of = {joint: index for spelling in (plain, joints) for index, joint in enumerate(spelling)}
     keyed: dict[int, dict[str, dict[int, Floats]]] = defaultdict(lambda: defaultdict(dict))
@@ -39,14 +39,14 @@ def sample(
                 keyed[joint][name][curve.array_index] = _evaluate(curve, frames)
                 if name not in _ROTATIONS[1:] or joints[joint] not in poser.read_angles:
                     continue
-            if (value := _current_value(target.among(parts), curve)) is not None:
+            if (value := _current_value(target.resolve(parts), curve)) is not None:
                 bone = joint if joint is not None and joints[joint].bone else None
                 channel = Channel(target, curve.data_path, curve.array_index, bone)
                 extras[channel], defaults[channel] = _evaluate(curve, frames), value
     donor_pose = donor.pose.bones if donor and donor.pose else ()
     donor_bones = {plain_bone_name(bone.name): bone for bone in donor_pose}
     for joint, by_name in keyed.items():
-        owner = joints[joint].among(parts)
+        owner = joints[joint].resolve(parts)
         keyed_on = donor_bones.get(plain_bone_name(owner.name), owner) if joints[joint].bone else owner
         for name, column in (("location", local.location), ("scale", local.scale)):
             for index, values in by_name[name].items():
@@ -59,12 +59,14 @@ def sample(
     return SampledClip(frames, local, extras, defaults)
 
 
-def _joint_and_property(path: str, target: Player, index_of: dict[Joint, int]) -> tuple[int | None, str]:
+def _joint_and_property(
+    path: str, target: ActionTarget, index_of: dict[Joint, int]
+) -> tuple[int | None, str]:
     if found := BONE_PATH.match(path):
         bone = bpy.utils.unescape_identifier(found[1])
         by_plain_name = index_of.get(Joint(target.part, plain_bone_name(bone)))
         return index_of.get(Joint(target.part, bone), by_plain_name), found[2].removeprefix(".")
-    return None if target.is_shapes else index_of[Joint(target.part)], path
+    return None if target.is_shape_keys else index_of[Joint(target.part)], path
 
 
 def _evaluate(curve: FCurve, frames: Floats) -> Floats:
@@ -104,15 +106,20 @@ def _to_quaternions(by_name: dict[str, dict[int, Floats]], mode: str, defaults: 
         return np.where(values.any(axis=1, keepdims=True), quaternions.normalized(values), defaults)
     if name == _ROTATIONS[2]:
         axes = values[:, 1:]
-        return quaternions.about(quaternions.normalized(axes), values[:, 0] * axes.any(axis=1))
+        return quaternions.from_axis_angle(quaternions.normalized(axes), values[:, 0] * axes.any(axis=1))
     first, second, third = (
-        quaternions.about(np.eye(3)[axis], values[:, axis]) for axis in map("XYZ".index, order)
+        quaternions.from_axis_angle(np.eye(3)[axis], values[:, axis]) for axis in map("XYZ".index, order)
     )
     return quaternions.multiply(third, quaternions.multiply(second, first))
 
 
 def _convert_from_donor(
-    local: Parts, base: Parts, rig_joint: int, bones: dict[int, str], rig: Object, donor: Object
+    local: TransformParts,
+    base: TransformParts,
+    rig_joint: int,
+    bones: dict[int, str],
+    rig: Object,
+    donor: Object,
 ) -> None:
     """Converts `local` in place, from keys on the donor's rest pose to keys on this rig's.
 
@@ -135,10 +142,10 @@ def _convert_from_donor(
     is_long = lengths[1] > 1e-3 * lengths[1].max(initial=0)
     ratio = float(np.median(lengths[0][is_long] / lengths[1][is_long])) if is_long.any() else 1.0
     onto = np.eye(4)
-    onto[:3, :3], misfit = best_fit(rests[1][:, :3, 3], rests[0][:, :3, 3])
+    onto[:3, :3], misfit = best_fit_rotation(rests[1][:, :3, 3], rests[0][:, :3, 3])
     onto = onto if misfit < _SAME_POSE and np.trace(onto[:3, :3]) < _SAME_AXES else np.eye(4)
     location, rotation, scale = (column[:, joints] for column in local)
-    keys = composed(Parts(location * ratio, rotation, scale))
+    keys = compose(TransformParts(location * ratio, rotation, scale))
     if misfit < _SAME_POSE:
         change = np.linalg.inv(onto @ rests[1]) @ rests[0]
         change[:, :3, 3] = 0
@@ -148,14 +155,14 @@ def _convert_from_donor(
         travels = np.ptp(keys[..., :3, 3], axis=0).max(axis=1) > 1e-3 * lengths[0].max()
         offsets[1][:, :3, 3] = np.where(travels[:, None], offsets[1][:, :3, 3] * ratio, offsets[0][:, :3, 3])
         keys = np.linalg.inv(offsets[0]) @ offsets[1] @ keys
-    for column, values in zip(local, decomposed(keys), strict=True):
+    for column, values in zip(local, decompose(keys), strict=True):
         column[:, joints] = values
     if (
         np.ptp(local.location[:, rig_joint], axis=0).any()
         or np.ptp(local.rotation[:, rig_joint], axis=0).any()
     ):
         local.location[:, rig_joint] *= ratio * base.scale[rig_joint].mean() / np.mean(donor.scale[:])
-        turn = decomposed(onto.T).rotation
+        turn = decompose(onto.T).rotation
         local.rotation[:, rig_joint] = quaternions.multiply(local.rotation[:, rig_joint], turn)
     else:
         local.location[:, rig_joint] = base.location[rig_joint]

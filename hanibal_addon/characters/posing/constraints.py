@@ -11,7 +11,7 @@ from bpy.types import Driver, FCurve, Object
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ...blender.attachments import bone_constraints, holds_on, targets_of
+from ...blender.attachments import bone_constraints, constraint_attachments, constraint_targets
 from ...blender.keyframes import driver_curves
 from ...blender.stubs import not_none, pose_bones
 from .curve_mapping import BONE_PATH
@@ -46,9 +46,9 @@ def new_parent_joints(parts: Sequence[Object]) -> dict[Object, Joint]:
         drivers = (not_none(curve.driver) for curve in _transform_drivers(part, of_bones=False))
         if part.parent in parts and any(_reads_the_shot(driver, parts) for driver in drivers):
             continue
-        inner = (attachment for attachment in holds_on(part) if attachment.target in parts)
+        inner = (attachment for attachment in constraint_attachments(part) if attachment.target in parts)
         choices = [attachment for attachment in inner if not is_below(attachment.target, part)]
-        targets = [target for constraint in part.constraints for target in targets_of(constraint)]
+        targets = [target for constraint in part.constraints for target in constraint_targets(constraint)]
         if choices:
             new_parents[part] = joint_at(parts, *choices[0])
         elif part.parent in parts and all(target in parts for target in targets):
@@ -67,13 +67,13 @@ def parent_joint(parts: Sequence[Object], part: Object) -> Joint:
 
 def follows_a_surface(part: Object) -> bool:
     """Tells whether a part's position depends on how a mesh is deformed."""
-    targets = (target for constraint in part.constraints for target in targets_of(constraint))
+    targets = (target for constraint in part.constraints for target in constraint_targets(constraint))
     return part.parent_type.startswith("VERTEX") or any(target.modifiers for target in targets)
 
 
 def child_frame(parts: Sequence[Object], parent: Joint) -> Floats:
     """Returns the frame in which Blender places a joint's children, within the joint's own frame."""
-    if (bone := parent.bone_among(parts)) is None:
+    if (bone := parent.resolve_bone(parts)) is None:
         return np.eye(4)
     return np.array(
         bone.matrix_local.inverted() if bone.use_relative_parent else Matrix.Translation((0, bone.length, 0))

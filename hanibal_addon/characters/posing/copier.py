@@ -7,8 +7,8 @@ from typing import Any, TypeVar, overload
 import bpy
 from bpy.types import ID, Key, Object
 
-from ...blender.bake_mark import is_baked, mark_baked
-from ...blender.references import Path, Reference, follow, point, references_in
+from ...blender.bake_marks import is_baked, mark_baked
+from ...blender.references import Reference, ReferencePath, references_in, resolve_path, set_reference
 from ...blender.stubs import not_none
 
 Data = TypeVar("Data", bound=ID)
@@ -84,13 +84,13 @@ class Copier:
                 if copy.data in taken:
                     copy.data = copy_of_data(copy.data, created)
                 taken.add(copy.data)
-                clear_clips(copy.data.shape_keys)
+                clear_actions(copy.data.shape_keys)
         return [copies[part] for part in self._parts]
 
     def _copy_of(self, data: ID, copies: dict[ID, Any], created: list[ID]) -> ID:
         if data in self._owners:
             owner, path = self._owners[data]
-            return follow(self._copy_of(owner, copies, created), path)
+            return resolve_path(self._copy_of(owner, copies, created), path)
         if data not in copies:
             copies[data] = copy_of_data(data, created)
             self._redirect(data, copies[data], copies, created)
@@ -101,7 +101,7 @@ class Copier:
             if path in (("objects",), ("children",)):
                 _replace_member(copy, path, target, self._copy_of(target, copies, created))
             else:
-                point(copy, path, self._copy_of(target, copies, created))
+                set_reference(copy, path, self._copy_of(target, copies, created))
 
 
 def copy_of_data(data: Data, created: list[ID]) -> Data:
@@ -122,7 +122,7 @@ def remove_unused_copies() -> None:
         bpy.data.batch_remove(unused)
 
 
-def clear_clips(owner: Object | Key) -> None:
+def clear_actions(owner: Object | Key) -> None:
     """Removes the action and the NLA tracks of an object or of shape keys. Drivers stay."""
     if data := owner.animation_data:
         data.use_tweak_mode = False
@@ -152,9 +152,9 @@ def _references_from(parts: Sequence[Object]) -> dict[ID, list[Reference]]:
     return found
 
 
-def _replace_member(collection: ID, path: Path, old: ID, new: ID | None) -> None:
+def _replace_member(collection: ID, path: ReferencePath, old: ID, new: ID | None) -> None:
     """Replaces an object or a child of a collection, and keeps its light-linking state."""
-    members, links = follow(collection, path), getattr(collection, f"collection_{path[0]}")
+    members, links = resolve_path(collection, path), getattr(collection, f"collection_{path[0]}")
     state = links[members.values().index(old)].light_linking.link_state
     members.unlink(old)
     if new:

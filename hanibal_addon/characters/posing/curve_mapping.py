@@ -9,24 +9,24 @@ import bpy
 from bpy.types import Action, FCurve, Key, Object
 
 from ...blender import versions
-from ...blender.bake_mark import is_baked
+from ...blender.bake_marks import is_baked
 from ...blender.keyframes import action_curves
 from ...blender.stubs import armature_data, not_none
-from ...properties.sources import rig_among
+from ...properties.character_parts import main_armature
 
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](.*)')
 _SHAPE_PATH = re.compile(r'key_blocks\["((?:[^"\\]|\\.)*)"\]')
 
 
-class Player(NamedTuple):
+class ActionTarget(NamedTuple):
     """What an action can be given to: a part, or its shape keys."""
 
     part: int
-    is_shapes: bool = False
+    is_shape_keys: bool = False
 
-    def among(self, parts: Sequence[Object]) -> Object | Key:
+    def resolve(self, parts: Sequence[Object]) -> Object | Key:
         """Returns the object or the shape keys that this stands for in one copy of the character."""
-        return not_none(shape_keys_of(parts[self.part])) if self.is_shapes else parts[self.part]
+        return not_none(shape_keys_of(parts[self.part])) if self.is_shape_keys else parts[self.part]
 
 
 class _ActionUse(NamedTuple):
@@ -35,17 +35,17 @@ class _ActionUse(NamedTuple):
     slot: versions.Slot
 
 
-CurveMap = dict[Player, list[FCurve]]
+CurveMap = dict[ActionTarget, list[FCurve]]
 
 
 def shape_keys_of(part: Object) -> Key | None:
     return getattr(part.data, "shape_keys", None)
 
 
-def action_owners(parts: Sequence[Object]) -> dict[Player, Object | Key]:
+def action_owners(parts: Sequence[Object]) -> dict[ActionTarget, Object | Key]:
     """Returns all the objects and shape keys of a character, since each can play an action."""
-    targets = (Player(part, is_shapes) for part in range(len(parts)) for is_shapes in (False, True))
-    return {target: owner for target in targets if (owner := target.among(parts))}
+    targets = (ActionTarget(part, is_shapes) for part in range(len(parts)) for is_shapes in (False, True))
+    return {target: owner for target in targets if (owner := target.resolve(parts))}
 
 
 def map_curves(action: Action, parts: Sequence[Object]) -> CurveMap:
@@ -55,8 +55,8 @@ def map_curves(action: Action, parts: Sequence[Object]) -> CurveMap:
     """
     owners = action_owners(parts)
     curve_map = _map_one_action(action, owners)
-    rig = rig_among(parts)
-    if not curve_map or (rig and Player(parts.index(rig)) not in curve_map and _has_posing_clips(rig)):
+    rig = main_armature(parts)
+    if not curve_map or (rig and ActionTarget(parts.index(rig)) not in curve_map and _has_posing_clips(rig)):
         return {}
     uses = {target: _action_uses(owner) for target, owner in owners.items()}
     track_names = {use.track for use in chain(*uses.values()) if use.action == action}
@@ -84,7 +84,7 @@ def clip_name(action: Action, parts: Sequence[Object]) -> str:
 
 def donor_of(action: Action, parts: Sequence[Object]) -> Object | None:
     """Returns the rig that came with an action from another file, or None."""
-    rig = rig_among(parts)
+    rig = main_armature(parts)
     if rig is None or action in actions_used_by(rig):
         return None
     rigs = (obj for obj in bpy.data.objects if obj.type == "ARMATURE" and not is_baked(obj))
@@ -105,9 +105,9 @@ def _action_uses(owner: Object | Key) -> list[_ActionUse]:
     return [_ActionUse(name, each.action, versions.slot_of(each)) for name, each in players if each.action]
 
 
-def _map_one_action(action: Action, owners: dict[Player, Object | Key]) -> CurveMap:
+def _map_one_action(action: Action, owners: dict[ActionTarget, Object | Key]) -> CurveMap:
     """Gives each of an action's slots to the owner that it fits best."""
-    best: dict[Player, tuple[tuple[int, int], list[FCurve]]] = {}
+    best: dict[ActionTarget, tuple[tuple[int, int], list[FCurve]]] = {}
     for slot, slot_curves in versions.curves_by_slot(action):
         curves = [curve for curve in slot_curves if not curve.mute]
         keyed = _keyed_names(curves, BONE_PATH), _keyed_names(curves, _SHAPE_PATH)
@@ -119,7 +119,7 @@ def _map_one_action(action: Action, owners: dict[Player, Object | Key]) -> Curve
         fitting = [
             target
             for target, (claim, fit) in fits.items()
-            if fit or (claim and not any(keyed) and not target.is_shapes)
+            if fit or (claim and not any(keyed) and not target.is_shape_keys)
         ]
         if curves and fitting:
             target = max(fitting, key=fits.__getitem__)

@@ -5,18 +5,18 @@ from collections.abc import Collection
 from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
-from ...blender.attachments import bindings_of, helpers_of, holds_on
+from ...blender.attachments import constraint_attachments, deformers_of, modifier_helpers
 from ...blender.stubs import pose_bones
-from ...evaluation.scratch_scene import Workbench
-from ...properties.sources import rig_among
+from ...evaluation.scratch_scene import ScratchScene
+from ...properties.character_parts import main_armature
 from .constraints import remove_object_constraints
-from .copier import clear_clips
+from .copier import clear_actions
 
 _FAR = 1000  # Blender's units
 
 
 def detach(
-    scratch: Workbench, parts: list[Object], root: Object, frame: int, constrained: Collection[Object]
+    scratch: ScratchScene, parts: list[Object], root: Object, frame: int, constrained: Collection[Object]
 ) -> None:
     """Freezes the parts as at `frame`, and parents them to `root`. The `constrained` keep constraints."""
     scratch.go_to(frame)
@@ -41,14 +41,16 @@ def detach(
         elif part.parent not in parts:
             new_parents[part] = root, outer
         # What places the character in its scene, such as a path or a vehicle, must not place its agents.
-        if part.constraints and (part.parent not in parts or (part in new_parents and holds_on(part))):
+        if part.constraints and (
+            part.parent not in parts or (part in new_parents and constraint_attachments(part))
+        ):
             to_free.append(part)
     for part in to_free:
         remove_object_constraints(part)
     for part in parts:
         part.delta_location, part.delta_rotation_euler, part.delta_scale = (0, 0, 0), (0, 0, 0), (1, 1, 1)
         part.delta_rotation_quaternion = (1, 0, 0, 0)
-        clear_clips(part)
+        clear_actions(part)
     for owner, basis in bases:
         owner.matrix_basis = basis
     for part, (new_parent, matrix) in new_parents.items():
@@ -74,9 +76,9 @@ def _carrier_of(
 
     carrier = part.find_armature() if part.type == "MESH" else None
     if carrier not in parts and part.parent not in parts and part != parts[0]:
-        bound = [each for each in bindings_of(part) if each in parts]
-        if bound or any(part in helpers_of(each) for each in parts):
-            carrier = next((each for each in bound if each.type == "MESH"), rig_among(parts) or parts[0])
+        bound = [each for each in deformers_of(part) if each in parts]
+        if bound or any(part in modifier_helpers(each) for each in parts):
+            carrier = next((each for each in bound if each.type == "MESH"), main_armature(parts) or parts[0])
     is_apart = carrier and carrier in parts and not (is_below(part, carrier) or is_below(carrier, part))
     return carrier if is_apart else None
 

@@ -14,11 +14,11 @@ import numpy as np
 from bpy.types import ID, Driver, DriverVariable, FCurve, Object, StringProperty
 
 from ....sim_core.base.arrays import Floats
-from ...blender.bake_mark import is_baked
+from ...blender.bake_marks import is_baked
 from ...blender.keyframes import driver_curves
 from ...blender.references import references_in
 from ...blender.stubs import add_driver, not_none
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from .constraints import is_transform_path, joint_at
 from .curve_mapping import BONE_PATH
 from .sampled_clips import Joint
@@ -38,7 +38,9 @@ class _Input(NamedTuple):
 
 
 class DriverInputs:
-    def __init__(self, scratch: Workbench, parts: Sequence[Object], constrained: Collection[Object]) -> None:
+    def __init__(
+        self, scratch: ScratchScene, parts: Sequence[Object], constrained: Collection[Object]
+    ) -> None:
         """`parts` are copies, and `constrained` are those of them whose constraints will be removed."""
         self._scratch, self._parts = scratch, parts
         self._inputs: list[_Input] = []
@@ -92,7 +94,7 @@ class DriverInputs:
             found = BONE_PATH.match(target.data_path)
             bone = bpy.utils.unescape_identifier(found[1]) if found else ""
         joint = joint_at(self._parts, part, bone)
-        mode: Any = joint.among(self._parts).rotation_mode
+        mode: Any = joint.resolve(self._parts).rotation_mode
         is_euler = mode not in ("QUATERNION", "AXIS_ANGLE")
         if variable.type == "SINGLE_PROP":
             is_angle = any(name in target.data_path for name in _ANGLES)
@@ -134,7 +136,7 @@ def _drivers_among(parts: Sequence[Object]) -> Iterator[FCurve]:
         yield from driver_curves(data)
 
 
-def _compensate_for_scale(driver: Driver, parts: Sequence[Object], scratch: Workbench) -> None:
+def _compensate_for_scale(driver: Driver, parts: Sequence[Object], scratch: ScratchScene) -> None:
     """Has a driver measure distances within the character at the size at which it was modelled."""
     names = [
         variable.name

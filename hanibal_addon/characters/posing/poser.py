@@ -10,14 +10,14 @@ from bpy.types import ID, Armature, Object, PoseBone
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.base.matrices import Parts, composed, decomposed
+from ....sim_core.base.matrices import TransformParts, compose, decompose
 from ...blender import versions
 from ...blender.keyframes import driver_curves
 from ...blender.stubs import armature_data, pose_bones
-from ...evaluation.scratch_scene import Workbench
-from ...properties.sources import rig_among
+from ...evaluation.scratch_scene import ScratchScene
+from ...properties.character_parts import main_armature
 from . import constraints
-from .curve_mapping import Player
+from .curve_mapping import ActionTarget
 from .detaching import detach
 from .driver_inputs import DriverInputs
 from .sampled_clips import Channel, Joint, SampledClip, curves_of, write_actions
@@ -30,15 +30,15 @@ class Poser:
     At first it records what constraints do. After `remove_constraints`, the copy is as its agents will be.
     """
 
-    def __init__(self, scratch: Workbench, parts: list[Object], root: Object, frame: int) -> None:
+    def __init__(self, scratch: ScratchScene, parts: list[Object], root: Object, frame: int) -> None:
         """Freezes the parts as at `frame`, whatever frame the artist is on, and parents them to `root`."""
-        self._scratch, self.parts, self.root, self.rig = scratch, parts, root, rig_among(parts)
+        self._scratch, self.parts, self.root, self.rig = scratch, parts, root, main_armature(parts)
         self._new_parents = constraints.new_parent_joints(parts)
         detach(scratch, parts, root, frame, self._new_parents)
         self.joints = list(self._joints_under(None))
         self._index_of: dict[Joint | None, int] = {joint: index for index, joint in enumerate(self.joints)}
         self.parents = np.array([self._index_of.get(self._parent_of(joint), -1) for joint in self.joints])
-        self.base = decomposed(np.array([joint.among(parts).matrix_basis for joint in self.joints]))
+        self.base = decompose(np.array([joint.resolve(parts).matrix_basis for joint in self.joints]))
         # For each rig whose bones' keys alone do not say where they are.
         self._unshearers = {rig: Unshearer(rig) for rig in filter(constraints.has_constrained_bones, parts)}
         self.is_control_rig = bool(self._unshearers)
@@ -79,11 +79,13 @@ class Poser:
 
     def play(self, samples: SampledClip) -> tuple[Floats, SampledClip]:
         """Returns a clip's poses in world space, and the clip as it would have to be with no constraints."""
-        if self._is_simple_hierarchy() and all(channel.target.is_shapes for channel in samples.extras):
+        if self._is_simple_hierarchy() and all(channel.target.is_shape_keys for channel in samples.extras):
             return self._compute_poses(samples.local), samples
         poses, bases, inputs = [], [], []
         [all_curves] = curves_of([samples], self.joints, self.base)
-        curves = {channel: values for channel, values in all_curves.items() if not channel.target.is_shapes}
+        curves = {
+            channel: values for channel, values in all_curves.items() if not channel.target.is_shape_keys
+        }
         with self._playing(curves, len(samples.frames) - 1):
             for frame in range(len(samples.frames)):
                 self._scratch.go_to(frame)
@@ -101,13 +103,13 @@ class Poser:
             unshearer.choose_inheritance(created)
         return [each.armature for each in self._unshearers.values() if each.armature]
 
-    def unsheared(self, poses: Floats, local: Parts) -> Parts:
+    def unsheared(self, poses: Floats, local: TransformParts) -> TransformParts:
         """Returns the transforms that give these poses in the armatures that `plan_for_shear` has made."""
-        local = Parts(*(part.copy() for part in local))
+        local = TransformParts(*(part.copy() for part in local))
         for rig, unshearer in self._unshearers.items():
             first, bones = self._bones_of(rig, poses)
             for bone, bases in unshearer.bases_for(bones).items():
-                for column, values in zip(local, decomposed(bases), strict=True):
+                for column, values in zip(local, decompose(bases), strict=True):
                     column[:, first + bone] = values
         return local
 
@@ -116,16 +118,16 @@ class Poser:
         if not self._is_recording:
             return
         pose = self.current_pose()
-        local = self.unsheared(pose[None], decomposed(self._visual_bases(pose)[None]))
+        local = self.unsheared(pose[None], decompose(self._visual_bases(pose)[None]))
         self._inputs.redirect()
         for rig, unshearer in self._unshearers.items():
             constraints.remove_bone_constraints(rig)
             rig.data = unshearer.armature or rig.data
         for part, parent_joint in self._new_parents.items():
             constraints.make_child(self.parts, part, parent_joint)
-        self.base = Parts(*(part[0] for part in local))
-        for joint, basis in zip(self.joints, composed(self.base), strict=True):
-            joint.among(self.parts).matrix_basis = Matrix(basis.tolist())
+        self.base = TransformParts(*(part[0] for part in local))
+        for joint, basis in zip(self.joints, compose(self.base), strict=True):
+            joint.resolve(self.parts).matrix_basis = Matrix(basis.tolist())
         self._unshearers, self._new_parents, self._is_recording = {}, {}, False
         move, self._pending_move = self._pending_move, np.eye(4)
         self.move(move)
@@ -141,13 +143,13 @@ class Poser:
         is_simple &= all(part.parent_type in ("OBJECT", "BONE", "ARMATURE") for part in self.parts)
         return is_simple and not (is_driven or self._is_recording) and bool(self.base.scale.all())
 
-    def _compute_poses(self, local: Parts) -> Floats:
+    def _compute_poses(self, local: TransformParts) -> Floats:
         """Returns the world matrices for these local transforms, without having Blender evaluate them."""
-        pose, bones = self.current_pose(), [joint.bone_among(self.parts) for joint in self.joints]
+        pose, bones = self.current_pose(), [joint.resolve_bone(self.parts) for joint in self.joints]
         # Blender ignores the location of a bone that is connected to its parent.
         is_loose = np.array([[bone is None or not bone.use_connect] for bone in bones])
-        poses = composed(local._replace(location=local.location * is_loose))
-        outer = pose @ np.linalg.inv(composed(self.base._replace(location=self.base.location * is_loose)))
+        poses = compose(local._replace(location=local.location * is_loose))
+        outer = pose @ np.linalg.inv(compose(self.base._replace(location=self.base.location * is_loose)))
         for joint, parent in enumerate(self.parents.tolist()):
             frame = outer[joint]
             if parent >= 0:
@@ -158,7 +160,7 @@ class Poser:
     def use_quaternions(self, channels: Iterable[Channel]) -> None:
         """Gives quaternions to the joints that these channels turn: Euler angles blend the long way."""
         turned = {channel.joint for channel in channels if channel.path.endswith("rotation_quaternion")}
-        for owner in (self.joints[joint].among(self.parts) for joint in turned if joint is not None):
+        for owner in (self.joints[joint].resolve(self.parts) for joint in turned if joint is not None):
             if owner.rotation_mode != "QUATERNION":
                 owner.rotation_mode = "QUATERNION"
 
@@ -169,7 +171,7 @@ class Poser:
         created: list[ID] = []
         try:
             for player, action in write_actions("Take", curves, frames, created).items():
-                versions.play(self.parts[player.part].animation_data_create(), action)
+                versions.assign_action(self.parts[player.part].animation_data_create(), action)
             yield
         finally:
             for part in self.parts:
@@ -193,9 +195,9 @@ class Poser:
         }
         defaults = {channel: samples.defaults[channel] for channel in extras}
         for (joint, path, value), values in zip(self._inputs.recorded, inputs.T, strict=True):
-            channel = Channel(Player(joint.part), path, 0, self._index_of[joint])
+            channel = Channel(ActionTarget(joint.part), path, 0, self._index_of[joint])
             extras[channel], defaults[channel] = values, value
-        local = self.unsheared(poses, decomposed(bases))
+        local = self.unsheared(poses, decompose(bases))
         return dataclasses.replace(samples, local=local, extras=extras, defaults=defaults)
 
     def _bones_of(self, rig: Object, poses: Floats) -> tuple[int, Floats]:
@@ -213,7 +215,7 @@ class Poser:
                 yield from self._joints_under(index)
 
     def _parent_of(self, joint: Joint) -> Joint | None:
-        owner = joint.among(self.parts)
+        owner = joint.resolve(self.parts)
         if isinstance(owner, PoseBone):
             return Joint(joint.part, owner.parent.name if owner.parent else None)
         if owner in self._new_parents:
@@ -236,7 +238,7 @@ class Poser:
         """Returns the transform that each joint would need, with no constraints, to be as it is now."""
         parts, found = list(map(self._scratch.evaluated, self.parts)), []
         for joint in self.joints:
-            owner = joint.among(parts)
+            owner = joint.resolve(parts)
             if isinstance(owner, PoseBone):
                 convert = parts[joint.part].convert_space
                 found.append(

@@ -8,16 +8,16 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, Bone, Object, PoseBone
 
-from ....sim_core.animation.playback.key_reduction import LINEAR, Keys
+from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes
 from ....sim_core.base.arrays import Floats, Ints
-from ....sim_core.base.matrices import Parts, agreeing
+from ....sim_core.base.matrices import TransformParts, with_matching_signs
 from ...blender import versions
-from ...blender.bake_mark import mark_baked
+from ...blender.bake_marks import mark_baked
 from ...blender.fcurves import write_keys
 from ...blender.stubs import pose_bones
-from .curve_mapping import Player
+from .curve_mapping import ActionTarget
 
-_TRANSFORM_PROPERTIES = ("location", "rotation_quaternion", "scale")  # in the order of `Parts`
+_TRANSFORM_PROPERTIES = ("location", "rotation_quaternion", "scale")  # in the order of `TransformParts`
 _TOLERANCE = 2e-6
 
 
@@ -27,11 +27,11 @@ class Joint(NamedTuple):
     part: int
     bone: str | None = None
 
-    def among(self, parts: Sequence[Object]) -> Object | PoseBone:
+    def resolve(self, parts: Sequence[Object]) -> Object | PoseBone:
         """Returns the object or the pose bone that this stands for in one copy of the character."""
         return parts[self.part] if self.bone is None else pose_bones(parts[self.part])[self.bone]
 
-    def bone_among(self, parts: Sequence[Object]) -> Bone | None:
+    def resolve_bone(self, parts: Sequence[Object]) -> Bone | None:
         return None if self.bone is None else pose_bones(parts[self.part])[self.bone].bone
 
     def path(self, name: str) -> str:
@@ -41,7 +41,7 @@ class Joint(NamedTuple):
 class Channel(NamedTuple):
     """One number that an F-Curve can key."""
 
-    target: Player
+    target: ActionTarget
     path: str
     index_in_array: int
     joint: int | None = None  # the one that it belongs to, which decides whether a gesture plays it
@@ -50,12 +50,12 @@ class Channel(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SampledClip:
     frames: Floats  # of the source action
-    local: Parts  # samples x joints
+    local: TransformParts  # samples x joints
     extras: Mapping[Channel, Floats]  # whatever else is keyed, such as shape keys
     defaults: Mapping[Channel, float]  # those channels' values outside this clip
 
     def at(self, samples: Ints) -> "SampledClip":
-        local = Parts(*(part[samples] for part in self.local))
+        local = TransformParts(*(part[samples] for part in self.local))
         extras = {channel: values[samples] for channel, values in self.extras.items()}
         return SampledClip(self.frames[samples], local, extras, self.defaults)
 
@@ -66,7 +66,7 @@ Curves = dict[Channel, Floats]
 def curves_of(
     clips: Sequence[SampledClip],
     joints: Sequence[Joint],
-    base: Parts,
+    base: TransformParts,
     needed: Collection[tuple[int, str]] = (),
 ) -> list[Curves]:
     """Returns each clip's values for every channel that any of the clips changes.
@@ -74,7 +74,9 @@ def curves_of(
     In the NLA, a channel that a clip left out would fall back to its rest value.
     `needed` holds the (joint, property) pairs that a correction builds on.
     """
-    *rotations, base_rotation = agreeing([*(clip.local.rotation for clip in clips), base.rotation[None]])
+    *rotations, base_rotation = with_matching_signs(
+        [*(clip.local.rotation for clip in clips), base.rotation[None]]
+    )
     found: list[Curves] = [{} for _ in clips]
     per_property = [clip.local.location for clip in clips], rotations, [clip.local.scale for clip in clips]
     defaults = base.location, base_rotation[0], base.scale
@@ -85,7 +87,7 @@ def curves_of(
         if name == "rotation_quaternion":
             differs[differs.any(axis=1)] = True
         for joint, index in np.argwhere(differs).tolist():
-            channel = Channel(Player(joints[joint].part), joints[joint].path(name), index, joint)
+            channel = Channel(ActionTarget(joints[joint].part), joints[joint].path(name), index, joint)
             for curves, values in zip(found, per_clip, strict=True):
                 curves[channel] = values[:, joint, index]
     for channel, value in {key: value for clip in clips for key, value in clip.defaults.items()}.items():
@@ -96,17 +98,19 @@ def curves_of(
     return found
 
 
-def write_actions(name: str, curves: Curves, frames: float, created: list[ID]) -> dict[Player, Action]:
+def write_actions(name: str, curves: Curves, frames: float, created: list[ID]) -> dict[ActionTarget, Action]:
     """Writes curves from frame 0 to `frames`, as an action for each object or set of shape keys."""
     actions, collections = {}, {}
     for channel, values in curves.items():
         target = channel.target
         if target not in actions:
-            action, collections[target] = versions.new_action(name, "KEY" if target.is_shapes else "OBJECT")
+            action, collections[target] = versions.new_action(
+                name, "KEY" if target.is_shape_keys else "OBJECT"
+            )
             created.append(action)
             mark_baked(action)
             actions[target], action.use_frame_range, action.frame_end = action, True, frames
         values = values if np.ptp(values) > _TOLERANCE else values[:1]
-        keys = Keys(np.linspace(0, frames, len(values)), values, np.full(len(values), LINEAR))
+        keys = Keyframes(np.linspace(0, frames, len(values)), values, np.full(len(values), LINEAR))
         write_keys(collections[target].new(channel.path, index=channel.index_in_array), keys)
     return actions

@@ -13,7 +13,7 @@ from ...blender.stubs import not_none
 MODULE = "hanibal_features"
 
 
-def of_enabled_addons() -> dict[str, Any]:
+def addon_feature_sets() -> dict[str, Any]:
     """Returns the feature set of each enabled add-on that has one, by the add-on's name."""
     found = {}
     for addon in sorted(addon.module for addon in not_none(bpy.context.preferences).addons):

@@ -12,14 +12,19 @@ import numpy as np
 from bpy.types import Image
 
 from ....sim_core.base.arrays import Array
-from ....sim_core.scene_file.common.image_files import ImageReader, ImageSize, check_size, unreadable
+from ....sim_core.scene_file.common.image_files import (
+    ImageReader,
+    ImageSize,
+    checked_image_bytes,
+    unreadable_image_error,
+)
 from ...blender.stubs import not_none
 
 
 def pixel_buffer(image: Image) -> Array:
     """Returns the pixels that Blender holds of an image, as rows x columns x 4 bytes or floats."""
     size = image_size(image)
-    check_size(1, size)
+    checked_image_bytes(1, size)
     pixels: Any = image.pixels  # The stubs take it for one number.
     values = np.empty(len(pixels), np.float32)
     pixels.foreach_get(values)
@@ -61,11 +66,11 @@ def _loaded(path: Path) -> Iterator[Image]:
     try:
         image = bpy.data.images.load(str(path))
     except RuntimeError:
-        raise unreadable(path) from None
+        raise unreadable_image_error(path) from None
     with temporary_image(image):
         treat_as_data(image)
         if image.source == "MOVIE" or not all(image.size):
-            raise unreadable(path)
+            raise unreadable_image_error(path)
         yield image
 
 

@@ -17,10 +17,10 @@ from bpy.types import Image, ImageUser, Object
 from ....sim_core.base import limits
 from ....sim_core.base.arrays import Array
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.environment.controls.maps import white_of
+from ....sim_core.environment.controls.maps import white_level
 from ....sim_core.scene.controls import Picture
 from ....sim_core.scene_file.common.file_paths import lies_outside
-from ....sim_core.scene_file.common.image_files import check_image_file, check_size, decode_files
+from ....sim_core.scene_file.common.image_files import check_image_file, checked_image_bytes, decode_files
 from ....sim_core.scene_file.common.images import picture_document
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.unpacked_size import TOO_LARGE_IN_ALL
@@ -61,7 +61,7 @@ def check_images(objects: Iterable[Object], frames: range) -> None:
                 check_image_file(path)
             user = obj.image_user if image.source == "SEQUENCE" and role_of(obj) == "MAP" else None
             count = min(user.frame_duration, len(frames)) if user else len(_linked_files(image))
-            total += check_size(max(count, 1), image_size(image))
+            total += checked_image_bytes(max(count, 1), image_size(image))
             if total > limits.UNPACKED_BYTES:
                 raise HanibalError(TOO_LARGE_IN_ALL)
         except HanibalError as error:
@@ -87,7 +87,7 @@ def new_image(name: str, picture: Picture) -> Image:
     image = bpy.data.images.new(name, width, height, alpha=True, float_buffer=is_deep, is_data=is_deep)
     if is_deep:
         image.alpha_mode = "CHANNEL_PACKED"
-    cast(Any, image.pixels).foreach_set((first / white_of(first)).astype(np.float32).ravel())
+    cast(Any, image.pixels).foreach_set((first / white_level(first)).astype(np.float32).ravel())
     image.pack()
     if len(picture.pixels) > 1:
         image[_SEQUENCE] = picture_document(picture)

@@ -8,9 +8,9 @@ import bpy
 from bpy.types import Object, Text
 
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.recording.npz_file import packed_at_once, unpacked
+from ....sim_core.recording.npz_file import compress_recording, read_recording
 from ....sim_core.recording.recording import Recording
-from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.locks import LinkedLock, load_linked_lock
 from ...properties.access import label_of_object, public_name, role_of, settings_of
 
@@ -23,7 +23,7 @@ def read_lock(obj: Object, random_id: int) -> Recording | None:
     lock = _read_recording(emitter.lock, f"The lock of {label_of_object(obj)}")
     characters = emitter.lock.get("characters", {})
     names = (
-        same_spelling(public_name(character)) if (character := characters.get(str(index))) else name
+        normalize_name(public_name(character)) if (character := characters.get(str(index))) else name
         for index, name in enumerate(lock.character_names)
     )
     return dataclasses.replace(lock, character_names=tuple(names))
@@ -31,7 +31,7 @@ def read_lock(obj: Object, random_id: int) -> Recording | None:
 
 def _read_recording(text: Text, label: str) -> Recording:
     if text.get("file") is None:
-        return unpacked(io.BytesIO(text.get("data", b"")), label)
+        return read_recording(io.BytesIO(text.get("data", b"")), label)
     try:
         return load_linked_lock(Path(text["file"]), text["crowd"])
     except HanibalError as error:
@@ -39,7 +39,7 @@ def _read_recording(text: Text, label: str) -> Recording:
 
 
 def characters_by_name() -> dict[str, Object]:
-    return {same_spelling(public_name(obj)): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"}
+    return {normalize_name(public_name(obj)): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"}
 
 
 def store_lock(obj: Object, lock: Recording | None) -> None:
@@ -62,4 +62,4 @@ def store_lock(obj: Object, lock: Recording | None) -> None:
 def _custom_properties(lock: Recording) -> dict[str, str | bytes]:
     if isinstance(lock, LinkedLock):
         return {"file": str(lock.file), "crowd": lock.emitter_names[0]}
-    return {"data": packed_at_once(lock)}
+    return {"data": compress_recording(lock)}

@@ -10,14 +10,14 @@ from ....sim_core.base.values import Property
 from ....sim_core.scene.sub_brains import agent_properties
 from ...brain_editor.nodes.node_types import is_dormant
 from ...brain_editor.read import BrainReader
-from ...properties.access import is_newer, settings_of
+from ...properties.access import has_newer_format, settings_of
 from .name_resolution import brain_trees_of
 
 
 def muted_properties(emitter: Object) -> dict[str, Property]:
     """Returns the properties that an emitter's agents lack only because a call to a brain is left out."""
     trees, reader, called = brain_trees_of(emitter), BrainReader(), []
-    if any(map(is_newer, trees)) or not any(map(_leaves_something_out, trees)):
+    if any(map(has_newer_format, trees)) or not any(map(_leaves_something_out, trees)):
         return {}
     for node in (node for tree in trees for node in tree.nodes if _names_a_brain(node)):
         with suppress(HanibalError):

@@ -13,20 +13,20 @@ import bpy
 from bpy.types import ID, NodeTree, Object, Scene
 
 from ....sim_core.features.library import current_registry
-from ....sim_core.scene_file.common.table import same_spelling
-from ...blender.bake_mark import is_baked
+from ....sim_core.scene_file.common.table import normalize_name
+from ...blender.bake_marks import is_baked
 from ...properties.access import (
     ENTITY_ROLES,
     brain_trees,
     emitter_ids,
+    has_newer_format,
     is_brain,
-    is_newer,
-    names_in,
+    objects_with_role,
     public_name,
     settings_of,
-    with_role,
+    split_names,
 )
-from ...properties.former_names import claimed_names, first_names, is_original
+from ...properties.former_names import claimed_names, is_original, seed_names
 from .renaming import Renaming
 
 _Collections = frozenset[bpy.types.Collection]  # all that hold an object, at any depth
@@ -38,8 +38,11 @@ class NameResolver:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._emitters = scene, list(emitter_ids(scene))
-        self._entities: list[Any] = [*with_role(scene, *ENTITY_ROLES), *brain_trees()]  # objects and brains
-        self._name = {data: same_spelling(public_name(data)) for data in (*self._emitters, *self._entities)}
+        self._entities: list[Any] = [
+            *objects_with_role(scene, *ENTITY_ROLES),
+            *brain_trees(),
+        ]  # objects and brains
+        self._name = {data: normalize_name(public_name(data)) for data in (*self._emitters, *self._entities)}
         self._candidates = [self._candidates_among(self._emitters), self._candidates_among(self._entities)]
         self._renamings: dict[_Collections, Renaming] = {}
 
@@ -61,9 +64,9 @@ class NameResolver:
 
     def resolve_groups(self, listed: str, user: ID | None = None) -> list[str]:
         """Returns the present names of comma-separated groups. An emitter's name may itself hold commas."""
-        names = names_in(same_spelling(listed))
+        names = split_names(normalize_name(listed))
         for whole in (self._name[obj] for obj in self._emitters if names):
-            parts = names_in(whole)
+            parts = split_names(whole)
             for first in reversed(range(len(names) if parts and parts != [whole] else 0)):
                 if names[first : first + len(parts)] == parts:
                     names[first : first + len(parts)] = [whole]
@@ -71,7 +74,7 @@ class NameResolver:
 
     def former_names(self, brains: Collection[str]) -> dict[str, str]:
         """Returns the first name of each renamed entity, and of each of these brains, by its present name."""
-        firsts = first_names(self._entities)
+        firsts = seed_names(self._entities)
         used = (data for data in reversed(self._entities) if not is_brain(data) or self._name[data] in brains)
         return {self._name[data]: firsts[data] for data in used if firsts[data] != self._name[data]}
 
@@ -101,7 +104,12 @@ class NameResolver:
     def _groups(self) -> set[str]:
         listed = [settings_of(obj).emitter.groups for obj in self._emitters]
         listed += [settings_of(obj).entity.groups for obj in self._entities if not is_brain(obj)]
-        return {"agents", "targets", *current_registry().controls, *names_in(same_spelling(",".join(listed)))}
+        return {
+            "agents",
+            "targets",
+            *current_registry().controls,
+            *split_names(normalize_name(",".join(listed))),
+        }
 
     @functools.cached_property
     def _entity_properties(self) -> set[str]:
@@ -119,5 +127,5 @@ def brain_trees_of(emitter: Object) -> list[NodeTree]:
     while waiting:
         if (tree := waiting.pop()) and tree not in found:
             found.append(tree)
-            waiting += (getattr(node, "brain", None) for node in tree.nodes if not is_newer(tree))
+            waiting += (getattr(node, "brain", None) for node in tree.nodes if not has_newer_format(tree))
     return found

@@ -11,7 +11,7 @@ from mathutils.geometry import interpolate_bezier
 
 from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.errors import HanibalError
-from ...blender.geometry import column, own_geometry
+from ...blender.geometry import object_geometry, read_array
 
 _ROUNDINGS = 3  # of a NURBS curve's corners
 
@@ -23,7 +23,7 @@ def polylines_of(evaluated: Any) -> list[Floats]:
         return [line for frame in frames if frame for line in _stroke_polylines(frame.drawing)]
     if evaluated.type == "CURVES":
         return _stroke_polylines(evaluated.data)
-    geometry = own_geometry(evaluated, Matrix.Identity(4))
+    geometry = object_geometry(evaluated, Matrix.Identity(4))
     if evaluated.type == "CURVE" and len(geometry.triangles):
         # A bevel or a fill is only how it looks.
         return [line for line in map(_spline_polyline, evaluated.original.data.splines) if len(line) > 1]
@@ -42,7 +42,7 @@ def only_polyline(evaluated: Object, label: str) -> Floats:
 def _stroke_polylines(drawing: Any) -> list[Floats]:
     if "position" not in drawing.attributes:
         return []
-    points = column(drawing.attributes["position"].data, "vector", 3).astype(np.float64)
+    points = read_array(drawing.attributes["position"].data, "vector", 3).astype(np.float64)
     offsets = drawing.curve_offsets if hasattr(drawing, "curve_offsets") else drawing.curve_offset_data
     return [line for line in np.split(points, [offset.value for offset in offsets]) if len(line) > 1]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....sim_core.base.errors import BrainError
-from ....sim_core.base.values import CONTROL_NAMES, Type
+from ....sim_core.base.values import CONTROL_NAME_TYPES, Type
 from ....sim_core.features.library import current_registry
-from ....sim_core.language.source import Source
-from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.language.source import CodeSource
+from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 
 _Literal = tuple[ast.Constant, Type | None]
@@ -51,7 +51,7 @@ class Renaming:
             return code
         dedented = textwrap.dedent(code)
         try:
-            statements = Source(dedented, None, None, "").parse()
+            statements = CodeSource(dedented, None, None, "").parse()
         except BrainError:
             return code
         results = (statement.value for statement in statements if isinstance(statement, ast.Expr))
@@ -88,10 +88,10 @@ class Renaming:
         return declared
 
     def _new_name(self, name: str, kind: Type | None) -> str | None:
-        name = same_spelling(name)
+        name = normalize_name(name)
         if kind is Type.EMITTER or (kind is Type.GROUP and name not in self.groups):
             return self.emitters.get(name)
-        return self.entities.get(name) if kind in (Type.ENTITY, *CONTROL_NAMES) else None
+        return self.entities.get(name) if kind in (Type.ENTITY, *CONTROL_NAME_TYPES) else None
 
 
 def _name_literals(node: ast.AST, references: Collection[str]) -> Iterator[_Literal]:

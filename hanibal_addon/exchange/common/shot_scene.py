@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from bpy.types import ID, NodeTree, Object, Scene
 
-from ...blender.geometry import has_geometry, instanced_geometry, may_instance, own_vertices
+from ...blender.geometry import has_geometry, instanced_geometry, local_vertices, may_instance
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
-from ...evaluation.render_scene import RenderBench, render_bench
-from ...evaluation.scratch_scene import Workbench, reads_scene, workbench
+from ...evaluation.render_scene import RenderScratchScene, open_render_scene
+from ...evaluation.scratch_scene import ScratchScene, open_scratch_scene, reads_scene
 
 
 @contextmanager
@@ -19,7 +19,7 @@ def open_shot_scene(
     shaped: list[Object],
     keyed: Collection[ID],
     frame: int,
-) -> Iterator[Workbench]:
+) -> Iterator[ScratchScene]:
     """Evaluates objects as they render, starting on a frame. Those that are `shaped` need their geometry.
 
     One of those that renders as nothing at all is a proxy, and is evaluated as in the viewport.
@@ -28,21 +28,25 @@ def open_shot_scene(
     objects, trees = _with_instanced_children(objects), [data for data in keyed if isinstance(data, NodeTree)]
     with_values = scene in keyed or any(reads_scene(data, scene) for data in (*objects, *trees))
     differs = any(map(dependencies.may_render_differently, objects))
-    with (render_bench if differs else workbench)(scene, objects, has_its_values=with_values) as scratch:
+    with (open_render_scene if differs else open_scratch_scene)(
+        scene, objects, has_scene_values=with_values
+    ) as scratch:
         for tree in trees:
             scratch.add_tree(tree)
         scratch.go_to(frame)
-        if not isinstance(scratch, RenderBench):
+        if not isinstance(scratch, RenderScratchScene):
             yield scratch
             return
         candidates = [obj for obj in shaped if may_instance(obj) and not _may_appear(obj, dependencies)]
-        bare = [obj for obj in candidates if not len(own_vertices(scratch.evaluated(obj)))]
+        bare = [obj for obj in candidates if not len(local_vertices(scratch.evaluated(obj)))]
         instanced = instanced_geometry(scratch.depsgraphs, set(map(scratch.evaluated, bare)))
         proxies = [obj for obj in bare if scratch.evaluated(obj) not in instanced]
-        with workbench(scene, _with_instanced_children(proxies), has_its_values=with_values) as viewport:
+        with open_scratch_scene(
+            scene, _with_instanced_children(proxies), has_scene_values=with_values
+        ) as viewport:
             if proxies:
                 viewport.go_to(frame)
-                scratch.take_from(viewport, proxies)
+                scratch.delegate_to(viewport, proxies)
             yield scratch
 
 

@@ -7,19 +7,19 @@ from bpy.types import Bone, Object
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.base.errors import HanibalError, suggestion
+from ....sim_core.base.errors import HanibalError, suggest_name
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import GEOMETRY_TYPES, own_geometry
+from ...blender.geometry import GEOMETRY_TYPES, object_geometry
 from ...blender.stubs import armature_data, pose_bones
-from ...blender.units import as_typed, transformed
+from ...blender.units import transform_points, without_float_noise
 from ...characters.clips import has_word
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import settings_of
-from ...properties.sources import parts_of, rig_among, root_for
+from ...properties.character_parts import character_root, main_armature, parts_of
 from .object_samples import absent_frames
 from .shape_changes import hidden_spans, with_changes
-from .shapes import ShapeReader, in_metres, safe_inverse, tidy
+from .shapes import ShapeReader, in_metres, rounded, safe_inverse
 from .tracks import best_size_index, is_upright_motion, track_document
 
 # In metres, for a hero that has no size of its own.
@@ -33,34 +33,34 @@ class Hero:
     """Measures a hero object on the current frame of a scratch scene."""
 
     def __init__(self, obj: Object) -> None:
-        self._obj, self._root = obj, root_for(obj)
+        self._obj, self._root = obj, character_root(obj)
         self.parts = list(dict.fromkeys([self._root, *parts_of(self._root)]))
-        rig = rig_among(self.parts)
+        rig = main_armature(self.parts)
         self._rig, self._bone = rig or self._root, settings_of(obj).hero.bone if rig else ""
         bones = dict(armature_data(rig).bones.items()) if rig else {}
         if self._bone and self._bone not in bones:
-            advice = suggestion(self._bone, bones)
+            advice = suggest_name(self._bone, bones)
             raise HanibalError(f'Hero "{obj.name}" has no bone "{self._bone}" to follow. {advice}')
         if bones and not self._bone:
             self._bone = _hip_bone(list(bones.values())).name
         self.has_bones = bool(self._bone)
 
-    def anchor(self, scratch: Workbench) -> Matrix:
+    def anchor(self, scratch: ScratchScene) -> Matrix:
         """Returns the world matrix that the hero follows: that of its bone's head, or else of its root."""
         if not self._bone:
             return scratch.evaluated(self._root).matrix_world
         head = pose_bones(scratch.evaluated(self._rig))[self._bone].head
         return Matrix.Translation(self._to_world(self._rig, scratch) @ head)
 
-    def bone_scale(self, scratch: Workbench) -> float:
+    def bone_scale(self, scratch: ScratchScene) -> float:
         """Returns the world scale of the bone that the hero follows."""
         bone = pose_bones(scratch.evaluated(self._rig))[self._bone]
         return max(map(abs, (self._to_world(self._rig, scratch) @ bone.matrix).to_scale()[:]))
 
     def shape(self, reader: ShapeReader) -> Document:
         """Returns the post that stands for the hero on the reader's frame."""
-        center = np.array(self.anchor(reader.bench).translation, np.float64) * reader.metres
-        return self.post(self.points(reader.bench) * reader.metres, center, reader.metres)
+        center = np.array(self.anchor(reader.scratch).translation, np.float64) * reader.metres
+        return self.post(self.points(reader.scratch) * reader.metres, center, reader.metres)
 
     def post(self, points: Floats, center: Floats, metres_per_unit: float) -> Document:
         """Returns the post that stands for these points, in metres, whose anchor is at `center`."""
@@ -73,23 +73,25 @@ class Hero:
         else:
             center = (low + high) / 2
             radius = np.hypot(*(points - center)[:, :2].T).max()
-        chosen = as_typed(settings_of(self._obj).hero.radius) * metres_per_unit
+        chosen = without_float_noise(settings_of(self._obj).hero.radius) * metres_per_unit
         return {
-            "center": tidy(center),
-            "radius": float(tidy(chosen or (radius if radius > _MIN_SIZE else _DEFAULT_RADIUS))),
-            "heights": tidy([low[2], low[2] + height]),
+            "center": rounded(center),
+            "radius": float(rounded(chosen or (radius if radius > _MIN_SIZE else _DEFAULT_RADIUS))),
+            "heights": rounded([low[2], low[2] + height]),
         }
 
-    def points(self, scratch: Workbench) -> Floats:
+    def points(self, scratch: ScratchScene) -> Floats:
         """Returns the world positions of the hero's vertices, or else of the ends of its bones."""
-        meshes = (own_geometry(scratch.evaluated(part), self._to_world(part, scratch)) for part in self.parts)
+        meshes = (
+            object_geometry(scratch.evaluated(part), self._to_world(part, scratch)) for part in self.parts
+        )
         points = np.concatenate([mesh.vertices for mesh in meshes])
         if len(points) or not self._bone:
             return points
         ends = [end for bone in pose_bones(scratch.evaluated(self._rig)) for end in (bone.head, bone.tail)]
-        return transformed(np.array(ends), self._to_world(self._rig, scratch))
+        return transform_points(np.array(ends), self._to_world(self._rig, scratch))
 
-    def _to_world(self, part: Object, scratch: Workbench) -> Matrix:
+    def _to_world(self, part: Object, scratch: ScratchScene) -> Matrix:
         root, matrix = self._root, scratch.evaluated(part).matrix_world
         if part == root or root.instance_type != "COLLECTION" or not root.instance_collection:
             return matrix
@@ -117,7 +119,7 @@ class HeroSamples:
         self._posts: list[Document] = []
 
     def sample_frame(self, reader: ShapeReader) -> None:
-        hero, scratch = self._hero, reader.bench
+        hero, scratch = self._hero, reader.scratch
         self._anchors.append(anchor := in_metres(hero.anchor(scratch), reader.metres))
         size = hero.bone_scale(scratch) if hero.has_bones else np.linalg.norm(anchor[:3, :3], axis=0).max()
         self._sizes.append(size)
@@ -133,7 +135,7 @@ class HeroSamples:
     def table(self, reader: ShapeReader, frames: range) -> Document:
         """Returns the hero as an obstacle's table. The reader must be on the frame of `best_index`."""
         hero, anchors = self._hero, np.array(self._anchors)
-        reference = in_metres(hero.anchor(reader.bench), reader.metres)
+        reference = in_metres(hero.anchor(reader.scratch), reader.metres)
         shares = np.array(self._sizes) / (self._sizes[self.best_index()] or 1)
         is_absent = shares < _VANISHED
         for group in self._groups:
@@ -143,13 +145,13 @@ class HeroSamples:
         if keeps_shape and not self._deforms:
             return hero.shape(reader) | {"track": track_document(frames, anchors, reference)} | hidden
         if not (posts := list(self._posts)):
-            points = transformed(hero.points(reader.bench) * reader.metres, safe_inverse(reference))
+            points = transform_points(hero.points(reader.scratch) * reader.metres, safe_inverse(reference))
             for anchor, share in zip(self._anchors, shares, strict=True):
-                moved = transformed(points * (share if hero.has_bones else 1), anchor)
+                moved = transform_points(points * (share if hero.has_bones else 1), anchor)
                 posts.append(hero.post(moved, anchor[:3, 3], reader.metres))
         # An imported post can change its position and radius, but has one Height.
         height = max(np.ptp(post["heights"]) for post in posts)
-        posts = [post | {"heights": tidy(post["heights"][0] + np.array([0, height]))} for post in posts]
+        posts = [post | {"heights": rounded(post["heights"][0] + np.array([0, height]))} for post in posts]
         return with_changes(frames, posts) | hidden
 
 

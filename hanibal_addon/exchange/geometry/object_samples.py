@@ -12,10 +12,10 @@ from ....sim_core.base.arrays import Bools, Floats, Ints
 from ....sim_core.base.errors import HanibalError
 from ...blender.geometry import Geometry
 from ...blender.keyframes import animated_curves
-from ...blender.progress import Progress, labelled
+from ...blender.progress import Progress, with_label
 from ...blender.units import metres_per_unit
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
-from ...evaluation.scratch_scene import Workbench, own_scene
+from ...evaluation.scratch_scene import ScratchScene, borrow_artists_scene
 from ...properties.access import label_of_object, role_of
 from .placement import local_seats, seats_of
 from .shapes import ShapeReader, is_seated
@@ -25,7 +25,7 @@ _MANY_CHILDREN = 16  # From this many, it pays to try their parent alone first.
 
 GeometryReader = Callable[[ShapeReader, Object], Geometry]
 # Functions that read numbers on a scratch scene's frame, such as a keyed property's values, by any key.
-Probes = dict[object, Callable[[Workbench], Floats]]
+Probes = dict[object, Callable[[ScratchScene], Floats]]
 ProbeValues = dict[object, Floats]  # what each probe gave on each frame
 
 
@@ -83,7 +83,7 @@ class ObjectSamples:
 
     def sample_frame(self, reader: ShapeReader) -> None:
         self._matrices.append(matrix := reader.matrix(self.obj))
-        self._hidden.append(self._may_hide and reader.bench.is_hidden(self.obj))
+        self._hidden.append(self._may_hide and reader.scratch.is_hidden(self.obj))
         if self._read:
             scale = max(float(np.abs(matrix[:3, :3]).max()), reader.metres)
             self.samples.append(self._sample_of(self._read(reader, self.obj), _NOISE / scale))
@@ -95,7 +95,7 @@ class ObjectSamples:
 
     def _sample_of(self, geometry: Geometry, noise: float) -> GeometrySample:
         last = self.samples[-1] if self.samples else None
-        if last is None or not last.base.has_faces_of(geometry):
+        if last is None or not last.base.has_same_topology(geometry):
             self._count_points(len(geometry.vertices) if last else 0)
             return GeometrySample.whole(geometry)
         if (np.abs(geometry.vertices - last.geometry().vertices) <= noise).all():
@@ -142,7 +142,7 @@ def empty_samples_for(
 
 
 def moving_among(
-    objects: Iterable[Object], dependencies: Dependencies, scratch: Workbench, frames: range
+    objects: Iterable[Object], dependencies: Dependencies, scratch: ScratchScene, frames: range
 ) -> Generator[float, None, set[Object]]:
     """Yields its progress. Returns the objects that may move, less large families whose parent stays."""
     carried: dict[Object, list[Object]] = {}
@@ -151,7 +151,7 @@ def moving_among(
     unmoved = {
         carrier: np.array(scratch.evaluated(carrier).matrix_world)
         for carrier, objects in carried.items()
-        if len(objects) >= _MANY_CHILDREN and not any(map(dependencies.needs_own_scene, objects))
+        if len(objects) >= _MANY_CHILDREN and not any(map(dependencies.needs_artists_scene, objects))
     }
     for done, frame in enumerate(frames):
         if not unmoved:
@@ -171,7 +171,7 @@ def _sample_physics(
 
     Rigid bodies are read there. Other simulations only fill their caches, which any scene can then read.
     """
-    here = [sampler for sampler in samplers if dependencies.needs_own_scene(sampler.obj)]
+    here = [sampler for sampler in samplers if dependencies.needs_artists_scene(sampler.obj)]
     simulated = [sampler.obj for sampler in samplers if dependencies.is_simulated(sampler.obj)]
     if not (here or simulated):
         return list(samplers)
@@ -179,7 +179,7 @@ def _sample_physics(
     caches = (getattr(owner, "point_cache", None) for owner in (scene.rigidbody_world, *parts))
     starts = [cache.frame_start for cache in caches if cache]
     played = range(min([frames.start, *starts]), frames.stop)
-    with own_scene(scene) as scratch:
+    with borrow_artists_scene(scene) as scratch:
         for done, frame in enumerate(played):
             scratch.go_to(frame)
             if not done:
@@ -193,14 +193,16 @@ def _sample_physics(
 
 def sample_shot(
     scene: Scene,
-    scratch: Workbench,
+    scratch: ScratchScene,
     samplers: Sequence[FrameSampler],
     probes: Probes,
     dependencies: Dependencies,
     frames: range,
 ) -> Generator[Progress, None, ProbeValues]:
     """Runs samplers and probes on each frame, and returns each probe's values."""
-    samplers = yield from labelled("Reading physics", _sample_physics(scene, samplers, dependencies, frames))
+    samplers = yield from with_label(
+        "Reading physics", _sample_physics(scene, samplers, dependencies, frames)
+    )
     found: dict[object, list[Floats]] = {key: [] for key in probes}
     yield Progress("Reading animation", 0)
     for done, frame in enumerate(frames if probes or samplers else (), 1):
@@ -212,7 +214,7 @@ def sample_shot(
     return {key: np.array(samples) for key, samples in found.items()}
 
 
-def _sample_frame(samplers: Sequence[FrameSampler], scratch: Workbench, metres: float) -> None:
+def _sample_frame(samplers: Sequence[FrameSampler], scratch: ScratchScene, metres: float) -> None:
     reader = ShapeReader(scratch, metres, [sampler.obj for sampler in samplers if sampler.needs_instances])
     for sampler in samplers:
         sampler.sample_frame(reader)

@@ -7,17 +7,19 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.base.errors import HanibalError, suggestion
+from ....sim_core.base.errors import HanibalError, suggest_name
 from ....sim_core.environment.controls.maps import channel_of
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import LAYOUTS, Geometry, column, corner_vertices
+from ...blender.geometry import ATTRIBUTE_LAYOUTS, Geometry, corner_vertices, read_array
 from ...blender.stubs import mesh_data, not_none
 from ...properties.access import label_of_object, settings_of
 from .shapes import ShapeReader
 
 UV, WEIGHTS, FACING = "UVMap", "density", "facing"  # attributes that an import writes
 
-_FIELDS = {kind: LAYOUTS[kind] for kind in ("FLOAT", "BOOLEAN", "FLOAT2", "FLOAT_VECTOR", "BYTE_COLOR")}
+_FIELDS = {
+    kind: ATTRIBUTE_LAYOUTS[kind] for kind in ("FLOAT", "BOOLEAN", "FLOAT2", "FLOAT_VECTOR", "BYTE_COLOR")
+}
 _FIELDS["FLOAT_COLOR"] = _FIELDS["BYTE_COLOR"]  # as it shows, like an image
 
 
@@ -36,7 +38,7 @@ class PaintLayers:
                 self.layers["uv"] = self._attribute(name)
             elif (np.sign(axes.round(6)) != np.eye(3)).any():
                 # The image is projected along the object's own Z, and so turns with it.
-                flat = column(self._mesh.vertices, "co", 3)[:, :2].astype(np.float64)
+                flat = read_array(self._mesh.vertices, "co", 3)[:, :2].astype(np.float64)
                 self.layers["uv"] = (flat - flat.min(axis=0)) / np.ptp(flat, axis=0).clip(1e-9), False
 
     def by_vertex(self) -> Document:
@@ -57,7 +59,10 @@ class PaintLayers:
         if not any(is_by_corner for _, is_by_corner in self.layers.values()):
             return {"mesh": {"vertices": vertices, "faces": triangles}, "density": self.by_vertex()}
         # Each corner becomes a vertex, so that seams stay sharp.
-        corners, faces = corner_vertices(self._mesh), column(self._mesh.loop_triangles, "loops", 3, np.uint32)
+        corners, faces = (
+            corner_vertices(self._mesh),
+            read_array(self._mesh.loop_triangles, "loops", 3, np.uint32),
+        )
         density = {
             key: _file_values(values if is_by_corner else values[corners])
             for key, (values, is_by_corner) in self.layers.items()
@@ -75,7 +80,7 @@ class PaintLayers:
         visible = (layer for layer in mesh.attributes if layer.domain != "EDGE" and layer.name[0] != ".")
         known = [layer.name for layer in visible if _FIELDS.get(layer.data_type, "  ")[1] in (1, 4)]
         if name not in known:
-            advice = suggestion(name, [*groups.keys(), *known])
+            advice = suggest_name(name, [*groups.keys(), *known])
             raise HanibalError(f'{label} has no vertex group or colour attribute "{name}". {advice}')
         values, is_by_corner = self._attribute(name)
         if values.shape[1] == 4:
@@ -84,9 +89,11 @@ class PaintLayers:
 
     def _attribute(self, name: str) -> tuple[Floats, bool]:
         attribute: Any = self._mesh.attributes[name]
-        values = column(attribute.data, *_FIELDS[attribute.data_type]).astype(np.float64)
+        values = read_array(attribute.data, *_FIELDS[attribute.data_type]).astype(np.float64)
         if attribute.domain == "FACE":
-            values = np.repeat(values, column(self._mesh.polygons, "loop_total", 1, np.int32).ravel(), axis=0)
+            values = np.repeat(
+                values, read_array(self._mesh.polygons, "loop_total", 1, np.int32).ravel(), axis=0
+            )
         return values, attribute.domain != "POINT"
 
 
@@ -96,13 +103,13 @@ def vertex_facings(obj: Object, reader: ShapeReader, geometry: Geometry) -> Floa
         raise HanibalError(f"{label_of_object(obj)} has no normals. Make it a mesh, or change its Facing.")
     facing, axes = mesh.attributes.get(FACING), reader.matrix(obj)[:3, :3] / reader.metres
     if isinstance(facing, bpy.types.FloatVectorAttribute) and facing.domain == "POINT":
-        return (column(facing.data, "vector", 3) @ axes.T).round(6)
-    return (column(mesh.vertex_normals, "vector", 3) @ np.linalg.pinv(axes)).round(6)
+        return (read_array(facing.data, "vector", 3) @ axes.T).round(6)
+    return (read_array(mesh.vertex_normals, "vector", 3) @ np.linalg.pinv(axes)).round(6)
 
 
 def _whole_mesh(obj: Object, reader: ShapeReader, geometry: Geometry) -> Mesh | None:
     """Returns an object's evaluated mesh, or None unless that is all of its geometry."""
-    mesh = mesh_data(reader.bench.evaluated(obj)) if obj.type == "MESH" else None
+    mesh = mesh_data(reader.scratch.evaluated(obj)) if obj.type == "MESH" else None
     return mesh if mesh and len(mesh.vertices) == len(geometry.vertices) else None
 
 

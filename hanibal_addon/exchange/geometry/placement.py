@@ -10,16 +10,16 @@ from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.model import Emitter
 from ....sim_core.scene.placement import Curve, Formation
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import Geometry, instance_matrices, is_bare, may_instance
-from ...blender.object_validity import present
-from ...blender.units import as_typed, transformed
+from ...blender.geometry import Geometry, instance_matrices, is_bare_empty, may_instance
+from ...blender.object_validity import require_present
+from ...blender.units import transform_points, without_float_noise
 from ...properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
 from ...properties.declared import settings_table
 from ...properties.emitter import HanibalEmitter
 from ...properties.random_ids import in_order_of_ids
 from ..common.images import picture_table
 from .paint import PaintLayers, vertex_facings
-from .shapes import ShapeReader, in_metres, polygon_or_mesh, safe_inverse, tidy
+from .shapes import ShapeReader, in_metres, polygon_or_mesh, rounded, safe_inverse
 
 
 def emitter_helpers(obj: Object) -> list[Object]:
@@ -34,7 +34,7 @@ def seats_of(obj: Object) -> list[Object]:
     if emitter.placement != "SEATS" or not emitter.seats:
         return []
     members = set(emitter.seats.all_objects) - {obj}
-    holders = {seat.parent for seat in members if seat.parent and is_bare(seat.parent)}
+    holders = {seat.parent for seat in members if seat.parent and is_bare_empty(seat.parent)}
     seats = (seat for seat in members - holders if seat.parent not in members or seat.parent in holders)
     return in_order_of_ids(seats)
 
@@ -67,7 +67,7 @@ def _shape_table(obj: Object, reader: ShapeReader) -> Document:
         case "SAMPLE_MAP":
             if not emitter.sample_map:
                 raise HanibalError(f"{label} has no sample map. Choose one, or another placement.")
-            return {"sample_map": public_name(present(emitter.sample_map, f"{label}, Sample Map"))}
+            return {"sample_map": public_name(require_present(emitter.sample_map, f"{label}, Sample Map"))}
         case "CURVE":
             return {"curve": reader.polyline(obj, label), **settings_table(emitter, Curve, reader.metres)}
     if reader.is_plain_empty(obj):
@@ -87,11 +87,11 @@ def _shape_table(obj: Object, reader: ShapeReader) -> Document:
 def _points_at(obj: Object, matrices: Floats) -> Document:
     fronts = -matrices[:, :3, 1] / np.linalg.norm(matrices[:, :3, 1], axis=1, keepdims=True).clip(1e-12)
     is_facing = settings_of(obj).emitter.facing == "NORMAL"
-    return {"points": tidy(matrices[:, :3, 3]), "normals": fronts.round(6) if is_facing else None}
+    return {"points": rounded(matrices[:, :3, 3]), "normals": fronts.round(6) if is_facing else None}
 
 
 def _seat_matrices(obj: Object, reader: ShapeReader) -> Floats:
-    scratch, collection = reader.bench, settings_of(obj).emitter.seats
+    scratch, collection = reader.scratch, settings_of(obj).emitter.seats
     seats = seats_of(obj) if collection else [obj]
     # In a collection of seats, an instance of another is one seat of several parts.
     sources = [seat for seat in seats if may_instance(seat) and not (collection and seat.instance_collection)]
@@ -109,18 +109,18 @@ def _seat_matrices(obj: Object, reader: ShapeReader) -> Floats:
 def local_seats(reader: ShapeReader, obj: Object) -> Geometry:
     """Returns an emitter's seats as bare vertices in its own space."""
     positions = _seat_matrices(obj, reader)[:, :3, 3]
-    return Geometry.of_points(transformed(positions, safe_inverse(reader.matrix(obj))))
+    return Geometry.of_points(transform_points(positions, safe_inverse(reader.matrix(obj))))
 
 
 def _formation(obj: Object, reader: ShapeReader) -> Document:
     formation = settings_of(obj).emitter.formation
     return {
         **settings_table(formation, Formation, reader.metres),
-        "position": reader.centre(obj),
+        "position": reader.center(obj),
         "heading": reader.heading(obj),
         # These two are stretched with the object.
-        "gap": tidy(np.linalg.norm(reader.matrix(obj)[:3, :2], axis=0) * formation.gap),
-        "rise": float(tidy(formation.rise * np.linalg.norm(reader.matrix(obj)[:3, 2]))),
+        "gap": rounded(np.linalg.norm(reader.matrix(obj)[:3, :2], axis=0) * formation.gap),
+        "rise": float(rounded(formation.rise * np.linalg.norm(reader.matrix(obj)[:3, 2]))),
     }
 
 
@@ -129,9 +129,9 @@ def _density(obj: Object) -> Document:
     density = emitter.density
     table: Document = {}
     if density.share < 1 and not is_scattering(emitter):
-        table["share"] = as_typed(density.share)
+        table["share"] = without_float_noise(density.share)
     if density.map:
-        table["map"] = public_name(present(density.map, f"{label_of_object(obj)}, Density"))
+        table["map"] = public_name(require_present(density.map, f"{label_of_object(obj)}, Density"))
     if density.image:
         table |= picture_table(density.image, label_of_object(obj))
     return table | ({"channel": density.channel.lower()} if density.map or density.image else {})
@@ -146,5 +146,5 @@ def _facing(obj: Object, reader: ShapeReader) -> Document:
         return turn | {"face_normal": True}
     if not emitter.face:
         raise HanibalError(f"{label_of_object(obj)} has nothing to face. Choose an object under Facing.")
-    is_known = role_of(present(emitter.face, f"{label_of_object(obj)}, Facing")) in ENTITY_ROLES
-    return turn | {"face": public_name(emitter.face) if is_known else reader.centre(emitter.face)}
+    is_known = role_of(require_present(emitter.face, f"{label_of_object(obj)}, Facing")) in ENTITY_ROLES
+    return turn | {"face": public_name(emitter.face) if is_known else reader.center(emitter.face)}

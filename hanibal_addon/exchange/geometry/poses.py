@@ -7,12 +7,12 @@ from bpy.types import Object
 from mathutils import Euler, Matrix
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.environment.controls.poses import basis_at
-from ....sim_core.scene.controls import Pose
+from ....sim_core.environment.controls.transforms import transform_at
+from ....sim_core.scene.controls import TransformSamples
 from ....sim_core.scene_file.common.text import Document
-from ...blender.keyframes import key_onward
-from ..common.create import new_helper
-from .shapes import tidy
+from ...blender.keyframes import replace_keys_from
+from ..common.new_objects import new_helper
+from .shapes import rounded
 from .tracks import changing_rows
 
 _FLAT = 1e-9
@@ -34,9 +34,9 @@ def pose_document(frames: Floats, matrices: Floats) -> Document:
         nearest = np.searchsorted(sized, np.arange(len(rotations))).clip(0, len(sized) - 1)
         rotations = rotations[sized[nearest]]
     parts = {
-        "position": tidy(matrices[:, :3, 3]),
+        "position": rounded(matrices[:, :3, 3]),
         "rotation": np.degrees(euler_angles(rotations)).round(3) + 0.0,
-        "scale": tidy(scale + 0 * matrices[:, :3, :3].sum(axis=1)),
+        "scale": rounded(scale + 0 * matrices[:, :3, :3].sum(axis=1)),
         "shear": leaning[:, [0, 0, 1], [1, 2, 2]].round(5) + 0.0,
     }
     moving = {key: values for key, values in parts.items() if (values != values[0]).any()}
@@ -47,7 +47,7 @@ def pose_document(frames: Floats, matrices: Floats) -> Document:
     return still | {"track": {"frames": frames[kept], **{key: part[kept] for key, part in moving.items()}}}
 
 
-def set_pose(obj: Object, pose: Pose, sides: Floats, units_per_metre: float) -> None:
+def set_pose(obj: Object, pose: TransformSamples, sides: Floats, units_per_metre: float) -> None:
     """Gives an object a pose, with keys if it moves. `sides` are the object's size, which stands for 1 m."""
     if not pose.shear.any():
         sizes = pose.scale / sides * units_per_metre
@@ -55,7 +55,7 @@ def set_pose(obj: Object, pose: Pose, sides: Floats, units_per_metre: float) -> 
         return
     # One object cannot shear. A stretched parent does it to a turned child.
     frames = np.arange(math.floor(pose.frames[0]), math.ceil(pose.frames[-1]) + 1.0)
-    bases = [basis_at(pose, frame) for frame in frames]
+    bases = [transform_at(pose, frame) for frame in frames]
     axes = np.array([basis.axes for basis in bases]) / sides * units_per_metre
     outer, scale, inner = split_shear(axes)
     obj.parent = parent = new_helper(obj, "stretch")
@@ -79,7 +79,7 @@ def key_transform(obj: Object, frames: Floats, *parts: Floats) -> None:
     for path, values in zip(("location", "rotation_euler", "scale"), parts, strict=True):
         setattr(obj, path, values[0].tolist())
         for axis in np.flatnonzero(np.ptp(values, axis=0)).tolist():
-            key_onward(obj, path, frames, values[:, axis], axis)
+            replace_keys_from(obj, path, frames, values[:, axis], axis)
 
 
 def euler_angles(rotations: Floats) -> Floats:

@@ -8,15 +8,15 @@ import numpy as np
 from bpy.types import Object
 
 from ....sim_core.base import limits
-from ....sim_core.base.arrays import Bools, Floats, Ints, runs
-from ....sim_core.base.vectors import turned
+from ....sim_core.base.arrays import Bools, Floats, Ints, equal_runs
+from ....sim_core.base.vectors import rotate_z
 from ....sim_core.scene_file.common.shapes import signed_area
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import Geometry, is_bare, loose_parts
-from ...blender.units import transformed
+from ...blender.geometry import Geometry, is_bare_empty, loose_parts
+from ...blender.units import transform_points
 from ...properties.access import label_of_object
 from .object_samples import GeometrySample, ObjectSamples, too_many_points
-from .shapes import checked_geometry, mesh_table, obstacle_table, post_table, target_table, tidy
+from .shapes import checked_geometry, mesh_table, obstacle_table, post_table, rounded, target_table
 from .tracks import best_size_index, track_document, volumes_of, z_angles
 
 _FIT_TOLERANCE = 2e-3  # metres by which a vertex may miss the matrix that is fitted to it
@@ -25,7 +25,7 @@ _MIN_AREA = 1e-6  # square metres
 
 def hidden_spans(frames: range, is_hidden: Bools) -> list[list[int]]:
     """Returns the first and last frame of each run of hidden frames."""
-    return [[frames[first], frames[stop - 1]] for first, stop in runs(is_hidden) if is_hidden[first]]
+    return [[frames[first], frames[stop - 1]] for first, stop in equal_runs(is_hidden) if is_hidden[first]]
 
 
 def obstacle_tables(sampled: ObjectSamples, frames: range, height: float) -> list[Document]:
@@ -43,7 +43,7 @@ def obstacle_tables(sampled: ObjectSamples, frames: range, height: float) -> lis
 def changing_target_table(sampled: ObjectSamples, frames: range) -> Document:
     """Returns a target's table. Its track follows its centre, and its changes are relative to that track."""
     sampled.fill_absences(np.array([not len(sample.base.vertices) for sample in sampled.samples]))
-    key, read = ("position", post_table) if is_bare(sampled.obj) else ("polygon", target_table)
+    key, read = ("position", post_table) if is_bare_empty(sampled.obj) else ("polygon", target_table)
     shapes = _frame_tables(sampled, read)
     if key == "position":
         shapes = [{"position": post["center"], "radius": post["radius"]} for post in shapes]
@@ -51,7 +51,7 @@ def changing_target_table(sampled: ObjectSamples, frames: range) -> Document:
     matrices[:, :3, 3] = centers = np.array([np.atleast_2d(shape[key]).mean(axis=0) for shape in shapes])
     tables: list[Document] = []
     for shape, center, turn in zip(shapes, centers, z_angles(matrices), strict=True):
-        points = tidy(turned(np.atleast_2d(shape[key]) - center, -turn) + centers[0])
+        points = rounded(rotate_z(np.atleast_2d(shape[key]) - center, -turn) + centers[0])
         if key == "polygon" and tables:
             points = _aligned(points, tables[-1][key])
         tables.append(shape | {key: points[0] if key == "position" else points})
@@ -86,13 +86,13 @@ def fit_matrices(samples: Sequence[GeometrySample], rows: Bools | slice) -> tupl
         points, matrices[sample] = sample.geometry().vertices[rows], np.eye(4)
         axes = np.eye(3) + (inverse @ (points - points.mean(axis=0) - (start - center))).T
         matrices[sample][:3] = np.column_stack([axes, points.mean(axis=0) - axes @ center])
-        worst = max(worst, float(np.abs(transformed(start, matrices[sample]) - points).max()))
+        worst = max(worst, float(np.abs(transform_points(start, matrices[sample]) - points).max()))
     return start, np.array([matrices[sample] for sample in samples]), worst
 
 
 def _outlines(sampled: ObjectSamples, height: float) -> list[Document] | None:
     """Returns a post, wall, polygon or fence for each frame, or None if it is not one of these throughout."""
-    if is_bare(sampled.obj):
+    if is_bare_empty(sampled.obj):
         return _frame_tables(sampled, lambda geometry: post_table(geometry, height))
     tables = _frame_tables(sampled, lambda geometry: obstacle_table(sampled.obj, geometry, height))
     if all("wall" in table for table in tables):
@@ -116,21 +116,23 @@ def _mesh_tables(sampled: ObjectSamples, frames: range) -> list[Document]:
         return [_rigid_mesh(sampled.obj, base, matrices, frames)]
     parts = loose_parts(base)
     moves = np.isin(parts, parts[moved])
-    still = base.only(~moves)
-    tables = [_rigid_mesh(sampled.obj, still, matrices, frames)] if still.has_lines else []
+    still = base.subset(~moves)
+    tables = [_rigid_mesh(sampled.obj, still, matrices, frames)] if still.has_edges else []
     start, deformations, miss = fit_matrices(samples, moves)
-    if not base.only(moves).has_lines:
+    if not base.subset(moves).has_edges:
         return tables
     if miss * np.abs(matrices[:, :3, :3]).max() > _FIT_TOLERANCE:
         return [*tables, _deforming_mesh(sampled, frames, moves)]
-    moving = base.only(moves).through(start)
+    moving = base.subset(moves).with_vertices(start)
     return [*tables, _rigid_mesh(sampled.obj, moving, matrices @ deformations, frames)]
 
 
 def _rigid_mesh(obj: Object, geometry: Geometry, matrices: Floats, frames: range) -> Document:
     """Returns a mesh that keeps its own shape, with the track that its matrices give."""
     reference, track = _track_of(matrices, frames)
-    return mesh_table(checked_geometry(geometry.placed(reference), label_of_object(obj))) | {"track": track}
+    return mesh_table(checked_geometry(geometry.transformed_by(reference), label_of_object(obj))) | {
+        "track": track
+    }
 
 
 def _deforming_mesh(sampled: ObjectSamples, frames: range, rows: Bools | None) -> Document:
@@ -140,10 +142,12 @@ def _deforming_mesh(sampled: ObjectSamples, frames: range, rows: Bools | None) -
     faces: dict[int, Ints] = {}
     points = 0
     for sample in dict.fromkeys(sampled.samples):
-        geometry = sample.geometry() if rows is None else sample.geometry().only(rows)
+        geometry = sample.geometry() if rows is None else sample.geometry().subset(rows)
         if (points := points + len(geometry.vertices)) > limits.CHANGED_POINTS:
             raise too_many_points(sampled.obj)
-        mesh = mesh_table(checked_geometry(geometry.placed(reference), label_of_object(sampled.obj)))["mesh"]
+        mesh = mesh_table(checked_geometry(geometry.transformed_by(reference), label_of_object(sampled.obj)))[
+            "mesh"
+        ]
         tables[sample] = {"mesh": mesh | {"faces": faces.setdefault(id(sample.base), mesh["faces"])}}
     return with_changes(frames, [tables[sample] for sample in sampled.samples]) | {"track": track}
 
@@ -162,7 +166,7 @@ def _frame_tables(sampled: ObjectSamples, read: Callable[[Geometry], Document]) 
         if index and sample is samples[index - 1] and (matrix == matrices[index - 1]).all():
             tables.append(tables[-1])
         else:
-            tables.append(read(checked_geometry(sample.geometry().placed(matrix), label)))
+            tables.append(read(checked_geometry(sample.geometry().transformed_by(matrix), label)))
     return tables
 
 

@@ -16,13 +16,13 @@ from ...blender.geometry import (
     Geometry,
     Instance,
     instanced_geometry,
-    is_bare,
+    is_bare_empty,
     may_instance,
-    merged,
-    own_geometry,
+    merge_geometry,
+    object_geometry,
 )
-from ...blender.units import as_typed, transformed
-from ...evaluation.scratch_scene import Workbench
+from ...blender.units import transform_points, without_float_noise
+from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import label_of_object, role_of, settings_of
 from ..common.polylines import neighbours_of, only_polyline
 from .ground_cover import without_ground_cover
@@ -32,7 +32,7 @@ _MIN_AREA = 0.01  # square metres
 _MARGINS = 0.1 * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
 
 
-def tidy(metres: object) -> Floats:
+def rounded(metres: object) -> Floats:
     """Rounds to 0.1 mm, which undoes 32-bit storage: an imported scene file reads back as it was typed."""
     return np.round(np.asarray(metres, np.float64), 4) + 0.0
 
@@ -49,33 +49,33 @@ def safe_inverse(matrix: Floats) -> Floats:
 class ShapeReader:
     """Reads shapes on a scratch scene's current frame. Each role's method returns its scene-file keys."""
 
-    def __init__(self, scratch: Workbench, metres_per_unit: float, objects: Iterable[Object]) -> None:
+    def __init__(self, scratch: ScratchScene, metres_per_unit: float, objects: Iterable[Object]) -> None:
         """What `objects` instance counts as their geometry, unless it is an emitter's seats."""
-        self.bench, self.metres = scratch, metres_per_unit
+        self.scratch, self.metres = scratch, metres_per_unit
         instancers = {scratch.evaluated(obj) for obj in objects if may_instance(obj) and not is_seated(obj)}
         self._instanced = instanced_geometry(scratch.depsgraphs, instancers)
 
     def target(self, obj: Object) -> Document:
         if self.is_plain_empty(obj):
-            return {"position": self.centre(obj), "radius": self._radius(obj)}
+            return {"position": self.center(obj), "radius": self._radius(obj)}
         return target_table(self.geometry(obj))
 
     def entity(self, obj: Object) -> Document:
-        return {"position": self.centre(obj), "heading": self.heading(obj)}
+        return {"position": self.center(obj), "heading": self.heading(obj)}
 
     def heading(self, obj: Object, turn: float = 0.0) -> float:
         """Returns the degrees from +X to the object's own X axis, turned on by `turn` radians."""
-        axes = self.bench.evaluated(obj).matrix_world
+        axes = self.scratch.evaluated(obj).matrix_world
         return round(math.degrees(turn + math.atan2(axes[1][0], axes[0][0])), 3)
 
     def obstacle(self, obj: Object) -> Document:
         if not self.is_plain_empty(obj):
             return obstacle_table(obj, self.geometry(obj), self.height_of(obj))
-        center = self.centre(obj)
+        center = self.center(obj)
         return {"center": center, "radius": self._radius(obj), **_heights(center[None], self.height_of(obj))}
 
     def height_of(self, obstacle: Object) -> float:
-        return as_typed(settings_of(obstacle).obstacle.height) * self.metres
+        return without_float_noise(settings_of(obstacle).obstacle.height) * self.metres
 
     def ground(self, obj: Object) -> Document:
         geometry = self.geometry(obj)
@@ -95,51 +95,57 @@ class ShapeReader:
 
     def polyline(self, obj: Object, label: str) -> Floats:
         """Returns an object's only polyline, in metres in the set."""
-        return tidy(transformed(only_polyline(self.bench.evaluated(obj), label), self.matrix(obj)))
+        return rounded(transform_points(only_polyline(self.scratch.evaluated(obj), label), self.matrix(obj)))
 
     def matrix(self, obj: Object) -> Floats:
         """Returns the matrix from an object's local space to metres in the set."""
-        return in_metres(self.bench.evaluated(obj).matrix_world, self.metres)
+        return in_metres(self.scratch.evaluated(obj).matrix_world, self.metres)
 
     def is_plain_empty(self, obj: Object) -> bool:
-        return obj.type == "EMPTY" and self.bench.evaluated(obj) not in self._instanced
+        return obj.type == "EMPTY" and self.scratch.evaluated(obj) not in self._instanced
 
-    def centre(self, obj: Object) -> Floats:
-        return tidy(np.array(self.bench.evaluated(obj).matrix_world.translation, np.float64) * self.metres)
+    def center(self, obj: Object) -> Floats:
+        return rounded(
+            np.array(self.scratch.evaluated(obj).matrix_world.translation, np.float64) * self.metres
+        )
 
     def _radius(self, obj: Object) -> float:
-        evaluated = self.bench.evaluated(obj)
+        evaluated = self.scratch.evaluated(obj)
         scale = max(math.hypot(*evaluated.matrix_world[axis][:3]) for axis in (0, 1))
-        return float(tidy(evaluated.empty_display_size * scale * self.metres))
+        return float(rounded(evaluated.empty_display_size * scale * self.metres))
 
     def geometry(self, obj: Object) -> Geometry:
         """Returns an object's geometry with its instances, in metres in the set."""
         mesh, instances = self._parts(obj, None)
-        found = merged([mesh, *(instance.geometry.placed(instance.matrix) for instance in instances)])
-        return checked_geometry(found.through(found.vertices * self.metres), label_of_object(obj))
+        found = merge_geometry(
+            [mesh, *(instance.geometry.transformed_by(instance.matrix) for instance in instances)]
+        )
+        return checked_geometry(found.with_vertices(found.vertices * self.metres), label_of_object(obj))
 
     def local_geometry(self, obj: Object) -> Geometry:
         """Returns an object's geometry with its instances in local space; for an empty, centre and axes."""
-        if is_bare(obj):
-            return Geometry.of_points(np.eye(4, 3, -1) * self.bench.evaluated(obj).empty_display_size)
+        if is_bare_empty(obj):
+            return Geometry.of_points(np.eye(4, 3, -1) * self.scratch.evaluated(obj).empty_display_size)
         mesh, instances = self._parts(obj, Matrix.Identity(4))
         if not instances:
             return mesh
-        inverse = safe_inverse(np.array(self.bench.evaluated(obj).matrix_world, np.float64))
-        return merged([mesh, *(item.geometry.placed(inverse @ item.matrix) for item in instances)])
+        inverse = safe_inverse(np.array(self.scratch.evaluated(obj).matrix_world, np.float64))
+        return merge_geometry(
+            [mesh, *(item.geometry.transformed_by(inverse @ item.matrix) for item in instances)]
+        )
 
     def count_instances(self, obj: Object) -> int:
-        return len(self._instanced.get(self.bench.evaluated(obj), ()))
+        return len(self._instanced.get(self.scratch.evaluated(obj), ()))
 
     def _parts(self, obj: Object, matrix: Matrix | None) -> tuple[Geometry, list[Instance]]:
-        """Returns its own geometry, as `own_geometry` does with that matrix, and the instances that count."""
-        evaluated = self.bench.evaluated(obj)
-        mesh, instances = own_geometry(evaluated, matrix), self._instanced.get(evaluated, [])
+        """Returns its own geometry, as `object_geometry` does with that matrix, and the instances that count."""
+        evaluated = self.scratch.evaluated(obj)
+        mesh, instances = object_geometry(evaluated, matrix), self._instanced.get(evaluated, [])
         if instances and role_of(obj) == "GROUND" and len(mesh.triangles):
             instances = without_ground_cover(instances, self.metres)
         is_only_instancer = obj.particle_systems or obj.instance_type != "NONE" if instances else False
         if is_only_instancer and not evaluated.show_instancer_for_render and role_of(obj) != "EMITTER":
-            mesh = mesh.only(np.zeros(len(mesh.vertices), bool))
+            mesh = mesh.subset(np.zeros(len(mesh.vertices), bool))
         return mesh, instances
 
 
@@ -150,7 +156,7 @@ def checked_geometry(geometry: Geometry, label: str) -> Geometry:
     if not np.isfinite(geometry.vertices).all():
         fault = "has a NaN (not a number) in its vertices or transform"
         raise HanibalError(f"{label} {fault}. Retype that value.")
-    return geometry.through(tidy(geometry.vertices))
+    return geometry.with_vertices(rounded(geometry.vertices))
 
 
 def target_table(geometry: Geometry) -> Document:
@@ -180,7 +186,7 @@ def obstacle_table(obj: Object, geometry: Geometry, height: float) -> Document:
 def post_table(axes: Geometry, height: float = 0.0) -> Document:
     """Returns the post (a round obstacle) for an empty's centre and the tips of its axes."""
     center, tips = np.split(axes.vertices, [1])
-    radius = float(tidy(np.linalg.norm(tips - center, axis=0)[:2].max()))
+    radius = float(rounded(np.linalg.norm(tips - center, axis=0)[:2].max()))
     return {"center": center[0], "radius": radius, **_heights(center, height)}
 
 
@@ -190,7 +196,7 @@ def mesh_table(geometry: Geometry, height: float = 0.0) -> Document:
         faces = np.concatenate([geometry.triangles, geometry.loose_edges[:, [0, 1, 1]]])
         return {"mesh": {"vertices": geometry.vertices, "faces": faces}}
     corners = np.hstack([geometry.loose_edges, geometry.loose_edges + len(geometry.vertices)])
-    vertices = np.concatenate([geometry.vertices, tidy(geometry.vertices + np.array([0, 0, height]))])
+    vertices = np.concatenate([geometry.vertices, rounded(geometry.vertices + np.array([0, 0, height]))])
     return {"mesh": {"vertices": vertices, "faces": corners[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3)}}
 
 
@@ -206,7 +212,7 @@ def _hull(points: Floats) -> Floats:
 
 
 def _heights(points: Floats, height: float) -> Document:
-    return {"heights": tidy([points[:, 2].min(), points[:, 2].max() + height])} if height else {}
+    return {"heights": rounded([points[:, 2].min(), points[:, 2].max() + height])} if height else {}
 
 
 def polygon_or_mesh(geometry: Geometry) -> Document:

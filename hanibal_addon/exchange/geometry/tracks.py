@@ -4,7 +4,7 @@ import numpy as np
 
 from ....sim_core.base.arrays import Bools, Floats
 from ....sim_core.scene_file.common.text import Document
-from .shapes import safe_inverse, tidy
+from .shapes import rounded, safe_inverse
 
 _TILT_TOLERANCE = 1e-3  # metres for each metre: a slighter tilt or change of scale is left out
 _LEAD_IN = 500  # frames, which is more than a tick at any frame rate
@@ -37,7 +37,7 @@ def track_document(
         matrices = np.concatenate([[reference, matrices[0]], matrices])
     is_tilted = may_tilt and not is_upright_motion(matrices)
     turns = z_angles(matrices) if has_heading or not is_tilted else np.zeros(len(matrices))
-    parts = {"position": tidy(matrices[:, :3, 3]), "heading": np.degrees(turns).round(3) + 0.0}
+    parts = {"position": rounded(matrices[:, :3, 3]), "heading": np.degrees(turns).round(3) + 0.0}
     if is_tilted:
         changes = _z_rotations(-turns) @ matrices[:, :3, :3] @ safe_inverse(matrices[0, :3, :3])
         parts["axes"] = changes.transpose(0, 2, 1).round(5) + 0.0

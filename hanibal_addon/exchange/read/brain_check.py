@@ -9,22 +9,22 @@ from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import BrainError, HanibalError, Problem
 from ....sim_core.features.library import current_registry
-from ....sim_core.scene.controls import KNOBS
+from ....sim_core.scene.controls import CONTROL_PARAMETERS
 from ....sim_core.scene.sub_brains import agent_properties
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.read_scene import read_scene
 from ....sim_core.simulation.compiled_scene import problems_in
 from ...blender.time_stretching import shot_frames
-from ...blender.units import as_typed, frames_per_second
+from ...blender.units import frames_per_second, without_float_noise
 from ...brain_editor.read import BrainReader
 from ...properties.access import CONTROLS, may_rewrite, role_of, settings_of
 from ...properties.emitter import HanibalEmitter
-from ...properties.rows import follow
+from ...properties.property_rows import follow_declarations
 from ..common.muted_brains import muted_properties
 from .controls import PLACEHOLDERS
 from .director_parameters import uses_count
-from .entities import Cast
-from .keyed_properties import add_keys, sliders_of
+from .entities import EntityTables
+from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
 from .required_clips import needs_of_brains
 
@@ -35,7 +35,7 @@ def check_scene(scene: Scene) -> list[Problem]:
     """Returns the problems of every brain in the file, the errors first."""
     problems: list[Problem] = []
     try:
-        cast = Cast(scene, with_unused_brains=True)
+        cast = EntityTables(scene, with_unused_brains=True)
         problems += cast.problems
         shapes = {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
         shapes |= {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
@@ -44,13 +44,13 @@ def check_scene(scene: Scene) -> list[Problem]:
             "fps": frames_per_second(scene),
             "frames": len(shot_frames(scene)),
             "first_frame": shot_frames(scene).start,
-            "preroll": as_typed(settings_of(scene).preroll),
+            "preroll": without_float_noise(settings_of(scene).preroll),
         }
         outcomes = OutcomeReader(scene)
         document |= outcomes.document()
         problems += outcomes.problems
         # What is keyed cannot vary.
-        for keyable in sliders_of(scene, cast) if document["vary"] else ():
+        for keyable in keyables_of(scene, cast) if document["vary"] else ():
             if keyable.is_animated():
                 add_keys(document, keyable, np.array([0, 1]), np.array([keyable.read()] * 2))
         document["emitter"] = document["emitter"] or [_EMPTY_EMITTER]
@@ -75,7 +75,7 @@ def _placeholder_placement(emitter: HanibalEmitter) -> Document:
     return count | {"heading": 0 if emitter.use_heading else None}
 
 
-def update_sliders(objects: Iterable[Object]) -> None:
+def update_property_rows(objects: Iterable[Object]) -> None:
     """Gives each emitter a row for each property of its brain, and each control for those of its kind."""
     reader, users = BrainReader(), []
     kinds = current_registry().controls
@@ -86,10 +86,10 @@ def update_sliders(objects: Iterable[Object]) -> None:
                 emitter = settings_of(obj).emitter
                 users.append((emitter, reader.add_user(emitter), muted_properties(obj)))
         elif role in CONTROLS:
-            follow(settings_of(obj).entity.settings, KNOBS[CONTROLS[role]])
+            follow_declarations(settings_of(obj).entity.settings, CONTROL_PARAMETERS[CONTROLS[role]])
         elif role == "ENTITY" and (entity := settings_of(obj).entity).kind in kinds:
-            follow(entity.settings, kinds[entity.kind].properties)
+            follow_declarations(entity.settings, kinds[entity.kind].properties)
     with suppress(HanibalError):
         brains = reader.brains()
         for emitter, root, muted in users:
-            follow(emitter.properties, agent_properties(brains, root) | muted)
+            follow_declarations(emitter.properties, agent_properties(brains, root) | muted)

@@ -11,7 +11,7 @@ from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene_file.common.text import Document
 from ...blender.units import metres_per_unit
 from ..geometry.poses import euler_angles
-from ..geometry.shapes import tidy
+from ..geometry.shapes import rounded
 from ..geometry.tracks import changing_rows
 
 _BEFORE_A_CUT = 0.02  # frames: the last sample of a camera is so much before the first of the next
@@ -46,7 +46,7 @@ def camera_table(
     samples = np.concatenate(pieces)
     is_ortho = samples[:, 15] > 0
     parts = {
-        "position": tidy(samples[:, :3] * metres),
+        "position": rounded(samples[:, :3] * metres),
         "rotation": np.degrees(euler_angles(samples[:, 3:12].reshape(-1, 3, 3))).round(3) + 0.0,
         "width": (samples[:, 14] * np.where(is_ortho, metres, 1)).round(5),
         "orthographic": is_ortho,

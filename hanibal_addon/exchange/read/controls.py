@@ -8,22 +8,22 @@ from bpy.types import Image, Object
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.scene.controls import FORMS, KNOBS, SampleMap
+from ....sim_core.scene.controls import CONTROL_PARAMETERS, FORMS, SampleMap
 from ....sim_core.scene_file.common.text import Document
-from ...blender.object_validity import is_deleted, present
-from ...blender.units import transformed
+from ...blender.object_validity import is_deleted, require_present
+from ...blender.units import transform_points
 from ...evaluation.dependencies import Dependencies
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import CONTROLS, label_of_object, role_of, settings_of
 from ...properties.controls import VECTORS
 from ...properties.declared import settings_table
-from ...properties.lines import lines_in
-from ...properties.rows import own_values
+from ...properties.property_rows import overridden_values
+from ...properties.text_lines import lines_in
 from ..common.images import picture_table
 from ..common.polylines import only_polyline, polylines_of
 from ..geometry.object_samples import Probes
 from ..geometry.poses import pose_document
-from ..geometry.shapes import ShapeReader, tidy
+from ..geometry.shapes import ShapeReader, rounded
 
 GROUP_FILTERED_ROLES = ("FIELD", "ZONE", "GUIDE")  # the roles that affect only some groups
 # What stands for each kind's shape where only its name and code matter.
@@ -37,8 +37,8 @@ PLACEHOLDERS: dict[str, Document] = {
 def control_settings(obj: Object, metres: float) -> Document:
     """Returns those keys of a control's table that need no evaluation and no other object."""
     role, control = role_of(obj), settings_of(obj).control
-    parameters = own_values(settings_of(obj).entity.settings)
-    table = {name: value for name, value in parameters.items() if name in KNOBS[CONTROLS[role]]}
+    parameters = overridden_values(settings_of(obj).entity.settings)
+    table = {name: value for name, value in parameters.items() if name in CONTROL_PARAMETERS[CONTROLS[role]]}
     if role != "SAMPLE_MAP":  # Its settings come with its image.
         table |= settings_table(control, FORMS[CONTROLS[role]], metres)
     if role == "ZONE":
@@ -57,7 +57,7 @@ def strokes_of(obj: Object) -> list[Object]:
     return [stroke.object for stroke in strokes if stroke.object and not is_deleted(stroke.object)]
 
 
-def sides_of(image: Image | None) -> Floats:
+def image_sides(image: Image | None) -> Floats:
     """Returns the sides of an empty of size 1 that shows this image."""
     sides = np.append(np.array(image.size) * image.display_aspect[:], 0) if image else np.zeros(3)
     return np.where(sides > 0, sides / (sides.max() or 1), 1)
@@ -66,7 +66,7 @@ def sides_of(image: Image | None) -> Floats:
 def unit_shape_probes(controls: list[Object], dependencies: Dependencies, metres: float) -> Probes:
     """Returns a probe of `unit_to_local` for each control whose mesh or display size may change."""
 
-    def read(obj: Object, scratch: Workbench) -> Floats:
+    def read(obj: Object, scratch: ScratchScene) -> Floats:
         return ControlShape(obj, ShapeReader(scratch, metres, ())).unit_to_local
 
     return {obj: partial(read, obj) for obj in controls if dependencies.may_deform(obj)}
@@ -78,7 +78,7 @@ class ControlShape:
     def __init__(self, obj: Object, reader: ShapeReader) -> None:
         self._obj, self._reader, self._role = obj, reader, role_of(obj)
         self._control, self._label = settings_of(obj).control, label_of_object(obj)
-        present(mover_of(obj), f"{self._label}, Follow")
+        require_present(mover_of(obj), f"{self._label}, Follow")
         self.unit_to_local = self._unit_shape()
 
     def document(
@@ -91,12 +91,12 @@ class ControlShape:
 
     def _unit_shape(self) -> Floats:
         """Returns the matrix from a shape of 1 m to the object's local space."""
-        obj, evaluated = self._obj, self._reader.bench.evaluated(self._obj)
+        obj, evaluated = self._obj, self._reader.scratch.evaluated(self._obj)
         size, center = evaluated.empty_display_size, np.zeros(3)
         if self._role in ("MAP", "SAMPLE_MAP"):
             if obj.type != "EMPTY":
                 raise HanibalError(f"{self._label} must be an image empty. Add one from Add > Hanibal.")
-            sides = sides_of(cast(Image, obj.data)) * size
+            sides = image_sides(cast(Image, obj.data)) * size
             center[:2] = (np.array(obj.empty_image_offset) + 0.5) * sides[:2]
         elif self._role in ("STEERED", "GUIDE"):
             sides = np.full(3, 1 / self._reader.metres)
@@ -114,8 +114,8 @@ class ControlShape:
         if self._role == "FIELD":
             return self._field(matrices)
         if self._role == "GUIDE" or (self._role == "STEERED" and mover_of(obj).type == "CURVE"):
-            line = only_polyline(self._reader.bench.evaluated(mover_of(obj)), self._label)
-            return {"curve": tidy(line * metres)}
+            line = only_polyline(self._reader.scratch.evaluated(mover_of(obj)), self._label)
+            return {"curve": rounded(line * metres)}
         if self._role not in ("MAP", "SAMPLE_MAP"):
             return {}
         if not isinstance(obj.data, Image):
@@ -136,5 +136,8 @@ class ControlShape:
             matrix = reader.matrix(obj)
             if obj.parent == self._obj and (sized != matrices[0]).any():
                 matrix = sized @ np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
-            strokes += [tidy(transformed(line, matrix)) for line in polylines_of(reader.bench.evaluated(obj))]
+            strokes += [
+                rounded(transform_points(line, matrix))
+                for line in polylines_of(reader.scratch.evaluated(obj))
+            ]
         return {"resolution": list(control.resolution), "strokes": strokes}

@@ -7,23 +7,23 @@ from bpy.types import Scene
 
 from ....sim_core.base.errors import HanibalError, Problem
 from ....sim_core.scene.timeline import Fix
-from ....sim_core.scene_file.brains.brain_lookup import Shelf
-from ....sim_core.scene_file.common.table import Table, same_spelling
+from ....sim_core.scene_file.brains.brain_lookup import BrainLookup
+from ....sim_core.scene_file.common.table import Table, normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.controls import read_control
-from ....sim_core.scene_file.emitters import Context
-from ...blender.object_validity import is_deleted, present
+from ....sim_core.scene_file.emitters import SceneContext
+from ...blender.object_validity import is_deleted, require_present
 from ...blender.stubs import not_none
 from ...brain_editor.read import BrainReader
-from ...properties.access import ENTITY_ROLES, groups_of, public_name, role_of, settings_of, with_role
-from ...properties.cues import HanibalCue, HanibalFix, agent_in, cue_names
+from ...properties.access import ENTITY_ROLES, groups_of, objects_with_role, public_name, role_of, settings_of
+from ...properties.cues import HanibalCue, HanibalFix, cue_names, stored_agent_name
 from ...properties.declared import settings_table
 from ...properties.director import HanibalOutcome
-from ...properties.lines import lines_in
+from ...properties.property_rows import overridden_values
 from ...properties.random_ids import Names, written_ids
-from ...properties.rows import own_values
+from ...properties.text_lines import lines_in
 from ..common.name_resolution import NameResolver
-from ..geometry.shapes import ShapeReader, tidy
+from ..geometry.shapes import ShapeReader, rounded
 
 
 def cue_tables(
@@ -48,7 +48,7 @@ def cue_tables(
 
 def names_of_cues(scene: Scene) -> Names:
     """Returns the settings of each event and direction, on which its id is stored, with its name."""
-    return {settings_of(marker): same_spelling(name) for marker, name in cue_names(scene).items()}
+    return {settings_of(marker): normalize_name(name) for marker, name in cue_names(scene).items()}
 
 
 def _event(cue: HanibalCue) -> Document:
@@ -59,13 +59,13 @@ def _event(cue: HanibalCue) -> Document:
 def _direction(cue: HanibalCue, frame: int, brains: BrainReader) -> Document:
     asked: Document
     if cue.kind == "MOTIVATION":
-        asked, remedy = {"properties": own_values(cue.values)}, "Add a property to change"
+        asked, remedy = {"properties": overridden_values(cue.values)}, "Add a property to change"
     elif cue.kind == "TASK":
-        goal = cue.goal and public_name(present(cue.goal, "Goal"))
+        goal = cue.goal and public_name(require_present(cue.goal, "Goal"))
         asked = {"goal": goal, "brain": brains.add_user(cue) if cue.use_brain else None}
         remedy = "Choose a goal or a brain"
     else:
-        bind = cue.bind and public_name(present(cue.bind, "Bind To"))
+        bind = cue.bind and public_name(require_present(cue.bind, "Bind To"))
         asked = {"state": cue.state, "bind": bind, "perform": lines_in(cue.code)}
         remedy = "Choose a state or something to bind to, or add a line of code"
     if not any(asked.values()):
@@ -83,40 +83,42 @@ def selection_table(
         raise HanibalError(f"it has no zone. Choose one{'' if needs_zone else ', or turn off In Zone'}.")
     for agent in cue.agents:
         if not agent.emitter or is_deleted(agent.emitter) or role_of(agent.emitter) != "EMITTER":
-            raise HanibalError(f'the emitter of "{agent_in(agent)}" is gone. Choose its agents again.')
+            raise HanibalError(
+                f'the emitter of "{stored_agent_name(agent)}" is gone. Choose its agents again.'
+            )
     return {
         "group": resolver.resolve_groups(cue.group, cue.id_data),
-        "agents": [str(agent_in(agent)) for agent in cue.agents],
-        "zone": public_name(present(not_none(cue.zone), "In Zone")) if has_zone else None,
+        "agents": [str(stored_agent_name(agent)) for agent in cue.agents],
+        "zone": public_name(require_present(not_none(cue.zone), "In Zone")) if has_zone else None,
         "where": cue.where,
     }
 
 
-def context_of(scene: Scene) -> Context:
+def name_context(scene: Scene) -> SceneContext:
     """Returns the names that a cue or an outcome can refer to, without reading those objects."""
 
     def names(*roles: str) -> list[str]:
-        return [same_spelling(public_name(obj)) for obj in with_role(scene, *roles)]
+        return [normalize_name(public_name(obj)) for obj in objects_with_role(scene, *roles)]
 
     zones = {name: read_control("zone", name, Table({}), Path(), ()) for name in names("ZONE")}
-    groups = {"agents"}.union(*map(groups_of, with_role(scene, "EMITTER")))
-    brains = Shelf(Table({}), Path())
-    return Context(Path(), brains, names("TARGET"), names(*ENTITY_ROLES), zones, groups, (), False)
+    groups = {"agents"}.union(*map(groups_of, objects_with_role(scene, "EMITTER")))
+    brains = BrainLookup(Table({}), Path())
+    return SceneContext(Path(), brains, names("TARGET"), names(*ENTITY_ROLES), zones, groups, (), False)
 
 
-def fixes_in(scene: Scene) -> list[HanibalFix]:
+def active_fixes(scene: Scene) -> list[HanibalFix]:
     """Returns the fixes that are not muted, in the order that the shot has them."""
     return [fix for fix in settings_of(scene).fixes if not fix.is_muted]
 
 
 def fix_table(fix: HanibalFix, reader: ShapeReader) -> Document:
-    agent = str(agent_in(fix))
+    agent = str(stored_agent_name(fix))
     label = f'The path of "{agent}"'
     return {
         "agent": agent,
         "frames": sorted((fix.first, fix.last)) if fix.use_frames else None,
         **settings_table(fix, Fix, reader.metres),
-        "path": fix.path and reader.polyline(present(fix.path, label), label),
-        "move": tidy(np.array(fix.move) * reader.metres),
+        "path": fix.path and reader.polyline(require_present(fix.path, label), label),
+        "move": rounded(np.array(fix.move) * reader.metres),
         "character": fix.character and public_name(fix.character),
     }

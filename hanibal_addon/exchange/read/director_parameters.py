@@ -12,9 +12,9 @@ from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.values import BODY_LIMITS, Range
 from ....sim_core.scene.model import Emitter
 from ....sim_core.scene.outcomes import VariedOwner
-from ....sim_core.scene.parameters import SETTINGS
+from ....sim_core.scene.parameters import VARIABLE_SETTINGS
 from ....sim_core.scene.settings import Setting, Unit, settings_in
-from ....sim_core.scene_file.outcomes import SEEDS
+from ....sim_core.scene_file.outcomes import DEFAULT_SEED_RANGE
 from ...blender import refresh
 from ...blender.stubs import not_none
 from ...blender.time_stretching import shot_frames
@@ -23,17 +23,17 @@ from ...properties.access import (
     ENTITY_ROLES,
     brain_trees,
     is_brain,
+    objects_with_role,
     public_name,
     role_of,
     settings_of,
-    with_role,
 )
-from ...properties.cues import HanibalCue, cue_names, kind_of
+from ...properties.cues import HanibalCue, cue_kind_of, cue_names
 from ...properties.declared import typed_value
 from ...properties.director import HanibalVaried, director_of
 from ...properties.emitter import HanibalEmitter
 from ...properties.owner_rows import row_lists, row_named
-from ...properties.rows import HanibalProperty, value_in
+from ...properties.property_rows import HanibalProperty, value_in
 from .controls import mover_of
 
 AXES = ("x", "y", "z")
@@ -53,7 +53,7 @@ class Variable(NamedTuple):
         if isinstance(self.data, bpy.types.Object):
             return "emitter" if role_of(self.data) == "EMITTER" else "entity"
         if isinstance(self.data, bpy.types.TimelineMarker):
-            return "event" if kind_of(self.data) == "EVENT" else "direction"
+            return "event" if cue_kind_of(self.data) == "EVENT" else "direction"
         return "brain" if is_brain(self.data) else "world"
 
     @property
@@ -85,14 +85,18 @@ class Variable(NamedTuple):
 
 
 def variables_in(scene: Scene) -> Iterator[Variable]:
-    objects = [*with_role(scene, "EMITTER"), *with_role(scene, *ENTITY_ROLES)]
+    objects = [*objects_with_role(scene, "EMITTER"), *objects_with_role(scene, *ENTITY_ROLES)]
     for data in (scene, *brain_trees(), *objects, *cue_names(scene)):
         yield from variables_of(data)
 
 
 def variables_of(data: ID | TimelineMarker) -> Iterator[Variable]:
     owner = Variable(data, True, "").owner
-    names = (what for what in SETTINGS[owner] if owner != "emitter" or _has_setting(cast(Object, data), what))
+    names = (
+        what
+        for what in VARIABLE_SETTINGS[owner]
+        if owner != "emitter" or _has_setting(cast(Object, data), what)
+    )
     yield from (Variable(data, True, what) for what in names)
     for row in (row for rows in row_lists(data) for row in rows if row.draw.kind in ("PLAIN", "NORMAL")):
         parts = {"NUMBER": [""], "VECTOR": [f".{axis}" for axis in AXES]}.get(row.type, [])
@@ -138,7 +142,7 @@ def label_of_entry(entry: HanibalVaried) -> str:
         return f"{entry.owner_name}: {entry.name}"
 
 
-def entry_for(scene: Scene, variable: Variable) -> int | None:
+def entry_index(scene: Scene, variable: Variable) -> int | None:
     """Returns a variable's index in the Director's list, or None if it is not listed."""
     for index, entry in enumerate(director_of(scene).varied):
         if label_of_entry(entry) == str(variable) and entry.owner == _stored_owner(variable):
@@ -146,14 +150,16 @@ def entry_for(scene: Scene, variable: Variable) -> int | None:
     return None
 
 
-def mark(scene: Scene, variable: Variable, bounds: Range | None = None, step: float = 0) -> HanibalVaried:
+def add_varied(
+    scene: Scene, variable: Variable, bounds: Range | None = None, step: float = 0
+) -> HanibalVaried:
     """Lists a variable for the Director to vary, or changes its bounds. Returns its entry."""
-    director, index, data = director_of(scene), entry_for(scene, variable), variable.data
+    director, index, data = director_of(scene), entry_index(scene, variable), variable.data
     entry = director.varied.add() if index is None else director.varied[index]
     director.active_varied = len(director.varied) - 1 if index is None else index
     entry.owner, entry.name, entry.is_setting = _stored_owner(variable), variable.what, variable.is_setting
     entry.owner_name, entry.step, entry.is_muted = variable.owner_name, step, False
-    entry.low, entry.high = bounds or usual_bounds(scene, variable)
+    entry.low, entry.high = bounds or default_bounds(scene, variable)
     if entry.owner == "CUE":
         # Namesakes are told apart by their frames, which this one must be free to change.
         for marker, name in cue_names(scene).items():
@@ -187,7 +193,7 @@ def _declaring_rows(data: object) -> list[HanibalProperty]:
     return [row for rows in row_lists(holder) for row in rows] if holder else []
 
 
-def usual_bounds(scene: Scene, variable: Variable) -> Range:
+def default_bounds(scene: Scene, variable: Variable) -> Range:
     """Returns the bounds that a variable gets unless the artist gives others."""
     if not variable.is_setting:
         return _property_bounds(not_none(variable.row), variable.what.partition(".")[2])
@@ -199,7 +205,7 @@ def usual_bounds(scene: Scene, variable: Variable) -> Range:
         frames = shot_frames(scene)
         return Range(frames[0], max(frames[-1], frames[0] + 1))
     if what == "seed":
-        return SEEDS
+        return DEFAULT_SEED_RANGE
     emitter = settings_of(data).emitter
     if setting:
         scale = metres_per_unit(scene) if variable.is_length else 1

@@ -7,10 +7,10 @@ from bpy.types import Object, Scene
 from ....sim_core.base.errors import HanibalError, Problem
 from ....sim_core.scene.model import Emitter
 from ....sim_core.scene.settings import settings_in
-from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...blender.time_stretching import shot_frames
-from ...blender.units import as_typed, metres_per_unit
+from ...blender.units import metres_per_unit, without_float_noise
 from ...brain_editor.read import BrainReader
 from ...brain_editor.read_context import name_of_tree
 from ...properties.access import (
@@ -21,19 +21,19 @@ from ...properties.access import (
     check_format,
     emitter_ids,
     goals_of,
-    names_in,
+    objects_with_role,
     public_name,
     role_of,
     settings_of,
-    with_role,
+    split_names,
 )
 from ...properties.declared import typed_value
 from ...properties.emitter import HanibalEmitter
 from ...properties.former_names import all_names
-from ...properties.groups import HanibalEntity, HanibalTarget
-from ...properties.lines import lines_in
+from ...properties.object_and_scene import HanibalEntity, HanibalTarget
+from ...properties.property_rows import declaration_in, overridden_values
 from ...properties.random_ids import in_order_of_ids, names_of_objects, names_of_rows, written_ids
-from ...properties.rows import declaration_in, own_values
+from ...properties.text_lines import lines_in
 from ..common.images import check_images
 from ..common.muted_brains import muted_properties
 from ..common.name_resolution import NameResolver, brain_trees_of
@@ -42,14 +42,14 @@ from .controls import GROUP_FILTERED_ROLES, control_settings
 from .cues import cue_tables
 
 
-class Cast:
+class EntityTables:
     """A scene's emitters, entities, cues and brains as tables. Faulty parts are left out, in `problems`."""
 
     def __init__(self, scene: Scene, *, with_unused_brains: bool) -> None:
         for owner in (scene, *scene.objects):
             check_format(owner)
         ids, self._names = emitter_ids(scene), NameResolver(scene)
-        placed = in_order_of_ids(with_role(scene, *ENTITY_ROLES))
+        placed = in_order_of_ids(objects_with_role(scene, *ENTITY_ROLES))
         self.targets, self.entities, self.controls = (
             [obj for obj in placed if role_of(obj) in roles] for roles in (("TARGET",), ("ENTITY",), CONTROLS)
         )
@@ -86,7 +86,7 @@ class Cast:
         for obj in self.entities:
             entity = settings_of(obj).entity
             self.tables[obj]["kind"] = entity.kind or None
-            self.tables[obj]["properties"] |= own_values(entity.settings) if entity.kind else {}
+            self.tables[obj]["properties"] |= overridden_values(entity.settings) if entity.kind else {}
         self.cues = cue_tables(scene, self.reader, self._names, self.problems)
         self._finish_brains()
         self.problems += self.reader.all_problems()
@@ -111,7 +111,7 @@ class Cast:
         """Yields the properties that Record lists, each with the present name of the entity that has it."""
         renamed = self._names.renaming_for().entities
         for entry in listed:
-            owner, dot, name = same_spelling(entry).rpartition(".")
+            owner, dot, name = normalize_name(entry).rpartition(".")
             yield from [f"{renamed.get(owner, owner)}.{name}"] if dot else name.split()
 
     def _finish_brains(self) -> None:
@@ -147,7 +147,7 @@ class Cast:
         """Returns a target's next targets and its wait. What the panel hides must not count."""
         if target.arrival != "REST" or not goals_of(target):
             return {}
-        wait = {"min": as_typed(target.wait_min), "max": as_typed(target.wait_max)}
+        wait = {"min": without_float_noise(target.wait_min), "max": without_float_noise(target.wait_max)}
         return {"next": self._goal_names(target, "next target"), "wait": wait}
 
     def _emitter_table(self, emitter: HanibalEmitter, random_id: int, muted: Collection[str]) -> Document:
@@ -169,9 +169,11 @@ class Cast:
             "goal": goals,
             # Stored checksums cover these two here. `placement_document` gives all declared settings.
             **{key: typed_value(emitter, settings_in(Emitter)[key]) for key in ("friends", "start_frame")},
-            "rate": as_typed(emitter.rate) if emitter.use_rate and emitter.placement != "SPAWNED" else None,
-            "groups": names_in(emitter.groups),
-            "properties": own_values(rows),
+            "rate": without_float_noise(emitter.rate)
+            if emitter.use_rate and emitter.placement != "SPAWNED"
+            else None,
+            "groups": split_names(emitter.groups),
+            "properties": overridden_values(rows),
         }
 
 
@@ -182,7 +184,7 @@ def _entity_table(entity: HanibalEntity, owner: str) -> Document:
             raise HanibalError(f'"{owner}" has two properties called "{name}". Rename one.')
     ids = written_ids(names_of_rows(entity.properties))
     return {
-        "groups": names_in(entity.groups),
+        "groups": split_names(entity.groups),
         "properties": {row.name: declaration_in(row) | {"id": ids[row]} for row in entity.properties},
         "perform": lines_in(entity.perform),
     }

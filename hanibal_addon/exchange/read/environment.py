@@ -7,27 +7,27 @@ from bpy.types import Object, Scene
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.model import Area, Ground, Obstacle
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import own_vertices
+from ...blender.geometry import local_vertices
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
-from ...properties.access import label_of_object, public_name, role_of, settings_of, with_role
+from ...properties.access import label_of_object, objects_with_role, public_name, role_of, settings_of
 from ...properties.declared import settings_table
-from ...properties.scenery import walking_in
+from ...properties.environment import walking_table
 from ..common.name_resolution import NameResolver
+from ..geometry.animated_shapes import AnimatedShapes
 from ..geometry.heroes import Hero
-from ..geometry.motion import AnimatedShapes
-from ..geometry.shapes import ShapeReader, tidy
+from ..geometry.shapes import ShapeReader, rounded
 
 _INSTANCES_A_FRAME = 2_000  # With more, a ground's instances are compared on every few frames.
 
 
-class Scenery:
+class SetReader:
     """A scene's grounds, areas, obstacles and heroes."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self.grounds, self.areas = with_role(scene, "GROUND"), with_role(scene, "AREA")
-        self.obstacles = with_role(scene, "OBSTACLE")
-        self.heroes = {obj: Hero(obj) for obj in with_role(scene, "HERO")}
+        self.grounds, self.areas = objects_with_role(scene, "GROUND"), objects_with_role(scene, "AREA")
+        self.obstacles = objects_with_role(scene, "OBSTACLE")
+        self.heroes = {obj: Hero(obj) for obj in objects_with_role(scene, "HERO")}
         parts = (part for hero in self.heroes.values() for part in hero.parts)
         self.objects = [*self.grounds, *self.areas, *self.obstacles, *parts]  # all that must be evaluated
 
@@ -57,7 +57,7 @@ class Scenery:
         ]
         heroes = [{"name": public_name(obj), **shapes.hero(hero)} for obj, hero in self.heroes.items()]
         return {
-            "walking": walking_in(settings_of(self._scene).walking),
+            "walking": walking_table(settings_of(self._scene).walking),
             "ground": [_name_and_settings(obj, Ground, reader) | reader.ground(obj) for obj in self.grounds],
             "area": [_name_and_settings(obj, Area, reader) | reader.area(obj) for obj in self.areas],
             "obstacle": [*obstacles, *heroes],
@@ -74,12 +74,12 @@ class StillnessGuard:
 
     def sample_frame(self, reader: ShapeReader) -> None:
         obj = self.obj
-        found = {"matrix": tidy(reader.matrix(obj)).tobytes(), "is hidden": reader.bench.is_hidden(obj)}
+        found = {"matrix": rounded(reader.matrix(obj)).tobytes(), "is hidden": reader.scratch.is_hidden(obj)}
         if self._may_deform:
-            found["mesh"] = zlib.crc32(tidy(own_vertices(reader.bench.evaluated(obj))).tobytes())
+            found["mesh"] = zlib.crc32(rounded(local_vertices(reader.scratch.evaluated(obj))).tobytes())
         self._wait = max(self._wait - 1, 0)
         if self.needs_instances:
-            found["whole"] = zlib.crc32(tidy(reader.local_geometry(obj).vertices).tobytes())
+            found["whole"] = zlib.crc32(rounded(reader.local_geometry(obj).vertices).tobytes())
             self._wait = reader.count_instances(obj) // _INSTANCES_A_FRAME
         self.needs_instances = self._may_deform and not self._wait
         if any(self._first.setdefault(key, value) != value for key, value in found.items()):

@@ -7,23 +7,23 @@ import numpy as np
 from bpy.types import ID, Scene
 
 from ....sim_core.base.arrays import Bools, Floats
-from ....sim_core.scene.controls import KNOBS
+from ....sim_core.scene.controls import CONTROL_PARAMETERS
 from ....sim_core.scene.timeline import Owner
-from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...blender.keyframes import animated_paths
-from ...blender.units import as_typed
-from ...evaluation.scratch_scene import Workbench
+from ...blender.units import without_float_noise
+from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import CONTROLS, brain_trees, public_name, role_of, settings_of
-from ...properties.rows import HanibalProperty, keyable_paths
-from .entities import Cast
+from ...properties.property_rows import HanibalProperty, keyable_paths
+from .entities import EntityTables
 
-RATE = "hanibal.emitter.rate"
+RATE_PATH = "hanibal.emitter.rate"
 
 _STRAIGHT = 1e-6  # of the largest value: what 32 bits do to a line
 
 
-class Slider(NamedTuple):
+class Keyable(NamedTuple):
     """A property, or an emitter's rate, that can be keyed."""
 
     data: Any  # an object, the scene or a brain
@@ -32,7 +32,7 @@ class Slider(NamedTuple):
     name: str
     property: str
 
-    def read(self, scratch: Workbench | None = None) -> Floats:
+    def read(self, scratch: ScratchScene | None = None) -> Floats:
         data = scratch.evaluated(self.data) if scratch else self.data
         return np.array([data.path_resolve(path) for path in self.paths], np.float64)
 
@@ -40,7 +40,7 @@ class Slider(NamedTuple):
         return bool(self.data.animation_data) and not animated_paths(self.data).isdisjoint(self.paths)
 
 
-def sliders_of(scene: Scene, cast: Cast) -> Iterator[Slider]:
+def keyables_of(scene: Scene, cast: EntityTables) -> Iterator[Keyable]:
     """Yields every value of the world, the emitters, the entities and the used brains that can be keyed."""
     owners: list[tuple[ID, Owner, Iterable[HanibalProperty]]]
     owners = [(scene, "world", settings_of(scene).world.properties)]
@@ -50,33 +50,33 @@ def sliders_of(scene: Scene, cast: Cast) -> Iterator[Slider]:
             rows = [row for row in settings.emitter.properties if row.name not in cast.muted[obj]]
             owners.append((obj, "emitter", rows))
             continue
-        parameters = KNOBS[CONTROLS[role]] if role in CONTROLS else {}
+        parameters = CONTROL_PARAMETERS[CONTROLS[role]] if role in CONTROLS else {}
         has_kind = role == "ENTITY" and settings.entity.kind
         rows = [row for row in settings.entity.settings if has_kind or row.name in parameters]
         owners.append((obj, "entity", [*settings.entity.properties, *rows]))
-    used = (tree for tree in brain_trees() if same_spelling(public_name(tree)) in cast.reader.documents)
+    used = (tree for tree in brain_trees() if normalize_name(public_name(tree)) in cast.reader.documents)
     owners += [(tree, "brain", tree.properties) for tree in used]
     for data, owner, properties in owners:
-        name = "world" if owner == "world" else same_spelling(public_name(data))
+        name = "world" if owner == "world" else normalize_name(public_name(data))
         for row in properties:
             if paths := keyable_paths(row):
-                yield Slider(data, tuple(paths), owner, name, row.name)
+                yield Keyable(data, tuple(paths), owner, name, row.name)
     for obj in cast.emitters:
         if cast.tables[obj]["rate"] is not None:
-            yield Slider(obj, (RATE,), "emitter", same_spelling(public_name(obj)), "")
+            yield Keyable(obj, (RATE_PATH,), "emitter", normalize_name(public_name(obj)), "")
 
 
-def add_keys(document: Document, keyable: Slider, frames: Floats, samples: Floats) -> None:
+def add_keys(document: Document, keyable: Keyable, frames: Floats, samples: Floats) -> None:
     """Adds a value's samples to a document as keys. They are frames x paths, with a third axis for a vector.
 
     The first sample also replaces the value in its owner's table, which depends on the artist's frame.
     """
-    kept = corners_of(frames, samples.reshape(len(samples), -1))
+    kept = needed_keys(frames, samples.reshape(len(samples), -1))
     is_switch = keyable.paths[0].endswith(".enabled")
-    typed = samples[kept] > 0.5 if is_switch else np.vectorize(as_typed)(samples[kept])
+    typed = samples[kept] > 0.5 if is_switch else np.vectorize(without_float_noise)(samples[kept])
     lower, *upper = typed.swapaxes(0, 1).tolist()
     keys, first, table = {"frames": frames[kept], "values": lower}, lower[0], _owner_table(document, keyable)
-    if keyable.paths == (RATE,):
+    if keyable.paths == (RATE_PATH,):
         table["rate"] = keys
         return
     if upper:
@@ -94,7 +94,7 @@ def add_keys(document: Document, keyable: Slider, frames: Floats, samples: Float
     values[keyable.property] = first
 
 
-def corners_of(frames: Floats, samples: Floats) -> Bools:
+def needed_keys(frames: Floats, samples: Floats) -> Bools:
     """Tells which samples are needed as keys, with straight lines between them."""
     tolerance = _STRAIGHT * np.abs(samples).max()
     kept = np.ones(len(frames), bool)
@@ -107,8 +107,8 @@ def corners_of(frames: Floats, samples: Floats) -> Bools:
     return kept
 
 
-def _owner_table(document: Document, keyable: Slider) -> Document:
+def _owner_table(document: Document, keyable: Keyable) -> Document:
     if keyable.owner in ("world", "brain"):
         return document["world"] if keyable.owner == "world" else document["brain"][keyable.name]
     tables = document[role_of(keyable.data).lower()]
-    return next(table for table in tables if same_spelling(table["name"]) == keyable.name)
+    return next(table for table in tables if normalize_name(table["name"]) == keyable.name)

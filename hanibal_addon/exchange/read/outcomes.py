@@ -7,15 +7,15 @@ from bpy.types import Object, Scene
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError, Problem
-from ....sim_core.scene.outcomes import Effort, Outcome
+from ....sim_core.scene.outcomes import Outcome, SearchSettings
 from ....sim_core.scene_file.common.table import Table
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.outcomes import read_outcome, read_varied
 from ...blender.keyframes import animated_paths
-from ...blender.object_validity import present
-from ...blender.units import as_typed, metres_per_unit
+from ...blender.object_validity import require_present
+from ...blender.units import metres_per_unit, without_float_noise
 from ...evaluation.dependencies import Dependencies
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import ENTITY_ROLES, public_name, role_of, settings_of
 from ...properties.declared import settings_table
 from ...properties.director import (
@@ -23,15 +23,15 @@ from ...properties.director import (
     HanibalVaried,
     cameras_of,
     director_of,
+    frame_range_of,
     outcomes_in,
-    span_of,
 )
 from ..common.name_resolution import NameResolver
 from ..geometry.object_samples import Probes, ProbeValues
-from ..geometry.shapes import tidy
+from ..geometry.shapes import rounded
 from .cameras import camera_sample, camera_table
 from .controls import mover_of
-from .cues import context_of, selection_table
+from .cues import name_context, selection_table
 from .director_parameters import Variable, label_of_entry, variable_of
 
 # Positions are read to 0.1 mm, so they vary in steps that survive that.
@@ -69,10 +69,13 @@ class OutcomeReader:
         return {("camera", camera): partial(_sample_camera, camera) for camera in changing_rows}
 
     def document(
-        self, scratch: Workbench | None = None, frames: range = range(1), samples: ProbeValues | None = None
+        self,
+        scratch: ScratchScene | None = None,
+        frames: range = range(1),
+        samples: ProbeValues | None = None,
     ) -> Document:
         """Returns the Director's tables. Without a scratch scene, objects are taken as they stand."""
-        director, context = director_of(self._scene), self._objects and context_of(self._scene)
+        director, context = director_of(self._scene), self._objects and name_context(self._scene)
         outcomes, varied = [], []
         for obj in self._objects:
             name = public_name(obj)
@@ -89,7 +92,9 @@ class OutcomeReader:
             except HanibalError as error:
                 label = f'Varying "{label_of_entry(entry)}"'
                 self.problems.append(Problem(None, None, str(error), label, is_error=False))
-        effort = settings_table(director, Effort) | {"simulations": max(director.simulations, director.seeds)}
+        effort = settings_table(director, SearchSettings) | {
+            "simulations": max(director.simulations, director.seeds)
+        }
         return {"outcome": outcomes, "vary": varied, "director": effort}
 
     def _common_keys(self, obj: Object) -> Document:
@@ -100,18 +105,18 @@ class OutcomeReader:
         is_idle = not keys and outcome.kind in ("REACHES", "IN_FRAME")
         table = {
             "kind": outcome.kind.lower(),
-            "frames": None if outcome.when == "END" else span_of(outcome, self._scene),
-            "over": outcome.over.lower() if has_over(outcome) else None,
+            "frames": None if outcome.when == "END" else frame_range_of(outcome, self._scene),
+            "over": outcome.over.lower() if uses_over(outcome) else None,
             **settings_table(outcome, Outcome, self._metres),
             **({"weight": 0} if is_idle else {}),
-            **{key: as_typed(getattr(outcome, field)) for key, field in keys.items()},
+            **{key: without_float_noise(getattr(outcome, field)) for key, field in keys.items()},
         }
         if outcome.kind != "MEASURE":
             table |= selection_table(outcome, self._names, needs_zone=outcome.kind == "IN_ZONE")
         return table
 
     def _subject_keys(
-        self, obj: Object, scratch: Workbench | None, frames: range, samples: ProbeValues
+        self, obj: Object, scratch: ScratchScene | None, frames: range, samples: ProbeValues
     ) -> Document:
         """Returns the keys that say what an outcome measures: its code, state, place or camera."""
         outcome = settings_of(obj).outcome
@@ -121,30 +126,30 @@ class OutcomeReader:
                 raise HanibalError(f"it has no {key}. Give it one.")
             return {key: getattr(outcome, key)}
         if outcome.kind == "REACHES":
-            place = present(self._places[obj], "Place")
+            place = require_present(self._places[obj], "Place")
             if role_of(place) in ENTITY_ROLES:
                 return {"place": public_name(place)}
             position = (scratch.evaluated(place) if scratch else place).matrix_world.translation
-            return {"place": tidy(np.array(position, np.float64) * self._metres).tolist()}
+            return {"place": rounded(np.array(position, np.float64) * self._metres).tolist()}
         if outcome.kind != "IN_FRAME":
             return {}
         cuts = {}
         for frame, camera in cameras_of(outcome, self._scene).items():
             if not camera or camera not in self._cameras:
                 raise HanibalError("it has no camera. Choose one, or give the scene one.")
-            sampled = samples.get(("camera", present(camera, "Camera")))
+            sampled = samples.get(("camera", require_present(camera, "Camera")))
             if sampled is None:
                 sampled = np.tile(_sample_camera(camera, scratch), (len(frames), 1))
             cuts[frame] = camera, sampled
-        table = camera_table(cuts, as_typed(outcome.aspect), self._scene, frames)
-        return {"camera": table, "region": list(map(as_typed, outcome.region))}
+        table = camera_table(cuts, without_float_noise(outcome.aspect), self._scene, frames)
+        return {"camera": table, "region": list(map(without_float_noise, outcome.region))}
 
     def _varied_table(self, entry: HanibalVaried) -> Document:
         variable = variable_of(entry)
         _check_can_vary(variable)
-        low, high, step = map(as_typed, (entry.low, entry.high, entry.step))
+        low, high, step = map(without_float_noise, (entry.low, entry.high, entry.step))
         if variable.is_length:
-            low, high, step = tidy(np.array([low, high, step]) * self._metres).tolist()
+            low, high, step = rounded(np.array([low, high, step]) * self._metres).tolist()
         if low >= high:
             raise HanibalError("its first bound must be below its second. Change one.")
         if variable.is_position and not step:
@@ -156,12 +161,12 @@ class OutcomeReader:
         return table
 
 
-def has_over(outcome: HanibalOutcome) -> bool:
+def uses_over(outcome: HanibalOutcome) -> bool:
     """Tells whether Over applies. Even on one frame, a place may be reached by then or just then."""
     return outcome.when == "RANGE" or outcome.kind == "REACHES"
 
 
-def _sample_camera(camera: Object, scratch: Workbench | None) -> Floats:
+def _sample_camera(camera: Object, scratch: ScratchScene | None) -> Floats:
     return camera_sample(scratch.evaluated(camera) if scratch else camera)
 
 

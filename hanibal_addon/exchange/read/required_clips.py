@@ -6,24 +6,24 @@ import numpy as np
 from bpy.types import Object
 
 from ....sim_core.base.columns import NONE
-from ....sim_core.base.errors import HanibalError, Problem, suggestion
+from ....sim_core.base.errors import HanibalError, Problem, suggest_name
 from ....sim_core.base.values import Type
-from ....sim_core.brains.state_machine.checks import stray_states
+from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import WALKER
 from ....sim_core.scene.model import Scene
-from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, clips_played, family_of
-from ....sim_core.scene_file.common.table import same_spelling
-from ...characters.agent_template import Needs
-from ...characters.clips import clip_named, missing_clip_problem, rows_of, state_table
+from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, brain_hierarchy, clips_played
+from ....sim_core.scene_file.common.table import normalize_name
+from ...characters.agent_template import RequiredClips
+from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
 from ...properties.access import characters_of, groups_of, public_name, role_of, settings_of
-from ...properties.cues import HanibalFix, agent_in
+from ...properties.cues import HanibalFix, stored_agent_name
 from ..common.locks import characters_by_name
-from .entities import Cast
+from .entities import EntityTables
 
 
-def needs_of_brains(cast: Cast, brains: Brains) -> tuple[dict[Object, Needs], list[Problem]]:
+def needs_of_brains(cast: EntityTables, brains: Brains) -> tuple[dict[Object, RequiredClips], list[Problem]]:
     """Returns what each character must play for its emitters' brains, and the problems with that."""
     roots: dict[Object, list[str]] = {}
     for obj in cast.emitters:
@@ -31,26 +31,35 @@ def needs_of_brains(cast: Cast, brains: Brains) -> tuple[dict[Object, Needs], li
             roots.setdefault(character, []).extend(_brain_names(cast, obj))
     needs, problems = {}, []
     for character, used in roots.items():
-        used, table = list(dict.fromkeys(used)), state_table(character)
+        used, table = list(dict.fromkeys(used)), state_clip_weights(character)
         played = [use for root in used for use in clips_played(brains, root, table)]
-        hierarchy = (brain for root in used for brain in family_of(brains, root))
+        hierarchy = (brain for root in used for brain in brain_hierarchy(brains, root))
         gestures = {state.gesture for brain in hierarchy for state in brain.states}
         names = {clip for clip, _, _ in played}
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
-        needs[character] = Needs(names, names & gestures, goes_aloft)
+        needs[character] = RequiredClips(names, names & gestures, goes_aloft)
         problems += [missing_clip_problem(character, *use) for use in played]
-        listed = [same_spelling(row.name) for row in settings_of(character).character.state_clips if row.name]
-        problems += [*stray_states(brains, character.name, listed), *_look_problems(character, brains, used)]
+        listed = [
+            normalize_name(row.name) for row in settings_of(character).character.state_clips if row.name
+        ]
+        problems += [
+            *unknown_clip_states(brains, character.name, listed),
+            *_look_problems(character, brains, used),
+        ]
     return needs, list(filter(None, problems))
 
 
-def add_needs_of_edits(needs: dict[Object, Needs], fixes: list[HanibalFix], locks: list[Recording]) -> None:
+def add_needs_of_edits(
+    needs: dict[Object, RequiredClips], fixes: list[HanibalFix], locks: list[Recording]
+) -> None:
     """Adds the clips that fixes and locks play. One that a character lacks is left for the core to report."""
 
     def add(character: Object, clips: set[str], gestures: set[str]) -> None:
-        old = needs.get(character, Needs())
+        old = needs.get(character, RequiredClips())
         known = {name for name in clips | gestures if name and clip_named(name, character)}
-        needs[character] = Needs({*old.clips, *known}, {*old.gestures, *(gestures & known)}, old.goes_aloft)
+        needs[character] = RequiredClips(
+            {*old.clips, *known}, {*old.gestures, *(gestures & known)}, old.goes_aloft
+        )
 
     characters = characters_by_name() if locks else {}
     for lock in locks:
@@ -60,13 +69,13 @@ def add_needs_of_edits(needs: dict[Object, Needs], fixes: list[HanibalFix], lock
     for fix in fixes:
         if fix.character and role_of(fix.character) != "CHARACTER":
             fault = f'"{fix.character.name}" is no character. Choose one.'
-            raise HanibalError(f'The fix of "{agent_in(fix)}": {fault}')
+            raise HanibalError(f'The fix of "{stored_agent_name(fix)}": {fault}')
         is_cast = fix.emitter and role_of(fix.emitter) == "EMITTER"
         listed = characters_of(settings_of(fix.emitter).emitter) if fix.emitter and is_cast else {}
         usual = [character for character in listed if character in needs]
         inherited = [needs[obj] for obj in usual if fix.character]
-        clips = {same_spelling(fix.clip)}.union(*(need.clips for need in inherited))
-        gestures = {same_spelling(fix.gesture)}.union(*(need.gestures for need in inherited))
+        clips = {normalize_name(fix.clip)}.union(*(need.clips for need in inherited))
+        gestures = {normalize_name(fix.gesture)}.union(*(need.gestures for need in inherited))
         for character in [fix.character] if fix.character else usual:
             add(character, clips, gestures)
 
@@ -74,10 +83,10 @@ def add_needs_of_edits(needs: dict[Object, Needs], fixes: list[HanibalFix], lock
 def listed_clips(shot: Scene) -> dict[str, list[str]]:
     """Returns by character all the clips that a fix could name. The shot holds only those that it plays."""
     characters = characters_by_name() if any(fix.clip or fix.gesture for fix in shot.fixes) else {}
-    return {name: [row.name for row in rows_of(character)] for name, character in characters.items()}
+    return {name: [row.name for row in clip_rows(character)] for name, character in characters.items()}
 
 
-def _brain_names(cast: Cast, emitter: Object) -> Iterator[str]:
+def _brain_names(cast: EntityTables, emitter: Object) -> Iterator[str]:
     """Yields the names of an emitter's brain, and of the brains of tasks that its agents may be given."""
     yield cast.tables[emitter]["brain"]
     for task in cast.cues["direction"]:
@@ -92,5 +101,5 @@ def _look_problems(character: Object, brains: Brains, roots: list[str]) -> Itera
     known = {name for name, declaration in declared if declaration.type in (Type.NUMBER, Type.BOOLEAN)}
     for name in (row.name.strip() for row in settings_of(character).character.looks):
         if name and name not in known:
-            fault = f'its brains have no number or boolean "{name}". {suggestion(name, known)}'
+            fault = f'its brains have no number or boolean "{name}". {suggest_name(name, known)}'
             yield Problem(None, None, fault, f'Character "{character.name}", Looks')

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bpy.types import Object, Scene
 
 
-def simulated_among(objects: Iterable[Object], scene: Scene) -> list[Object]:
+def active_rigid_bodies(objects: Iterable[Object], scene: Scene) -> list[Object]:
     """Returns those of the objects that are active rigid bodies in the scene."""
     world = scene.rigidbody_world
     members = set(world.collection.all_objects) if world and world.enabled and world.collection else set()

@@ -5,22 +5,22 @@ from collections.abc import Iterable, Iterator
 import bpy
 from bpy.types import Scene
 
-from ...brain_editor.outline import name_scopes
+from ...brain_editor.structure import id_scopes
 from ...properties.access import (
     ENTITY_ROLES,
     brain_trees,
     characters_of,
     may_rewrite,
+    objects_with_role,
     settings_of,
-    settle_all_names,
-    with_role,
+    store_current_names,
 )
 from ...properties.random_ids import Names, ids_of, ids_of_groups, names_of_objects, names_of_rows, store_id
 from ..geometry.placement import seats_of
 from .cues import names_of_cues
 
 
-def remember_names(scene: Scene) -> None:
+def store_scene_ids(scene: Scene) -> None:
     """Stores the names and ids of a scene and of all brains. Linked data keeps what its file has stored."""
     _remember_scene(scene)
     remember_brains()
@@ -38,13 +38,13 @@ def remember_all(*_: object) -> None:
 def remember_brains(*_: object) -> None:
     """Stores the ids within all brains. It also runs when data has been appended."""
     for tree in filter(may_rewrite, brain_trees()):
-        _store_ids(name_scopes(tree))
+        _store_ids(id_scopes(tree))
 
 
 def _remember_scene(scene: Scene) -> None:
-    settle_all_names(scene)
+    store_current_names(scene)
     _store_ids(_name_scopes(scene))
-    emitters = (settings_of(obj).emitter for obj in with_role(scene, "EMITTER"))
+    emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
     for character in filter(may_rewrite, {obj for emitter in emitters for obj in characters_of(emitter)}):
         settings = settings_of(character).character
         for rows in (settings.parts, settings.palettes):
@@ -55,10 +55,10 @@ def _remember_scene(scene: Scene) -> None:
 
 def _name_scopes(scene: Scene) -> Iterator[Names]:
     """Yields each set of things whose ids must differ from one another, with their names."""
-    entities = with_role(scene, *ENTITY_ROLES)
+    entities = objects_with_role(scene, *ENTITY_ROLES)
     yield names_of_objects(entities)
     yield from (names_of_rows(settings_of(obj).entity.properties) for obj in entities)
-    yield from (names_of_objects(seats_of(obj)) for obj in with_role(scene, "EMITTER"))
+    yield from (names_of_objects(seats_of(obj)) for obj in objects_with_role(scene, "EMITTER"))
     yield names_of_cues(scene)
     if scene.is_property_set("hanibal"):
         yield names_of_rows(settings_of(scene).world.properties)

@@ -8,22 +8,30 @@ from bpy.types import Collection, Image, Object
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.environment.controls.poses import basis_at
+from ....sim_core.environment.controls.transforms import transform_at
 from ....sim_core.features.library import current_registry
-from ....sim_core.scene.controls import KNOBS, Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
+from ....sim_core.scene.controls import (
+    CONTROL_PARAMETERS,
+    Guide,
+    ParameterMap,
+    SampleMap,
+    Steered,
+    VectorField,
+    Zone,
+)
 from ....sim_core.scene.model import Control, Entity, Polygon
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import VECTORS
 from ...properties.declared import store_settings
-from ...properties.groups import HanibalEntity
-from ...properties.lines import lines_in, store_code
+from ...properties.object_and_scene import HanibalEntity
+from ...properties.property_rows import set_value, store_declaration
 from ...properties.random_ids import store_id
-from ...properties.rows import declare, set_value
-from ..common.create import link_with_role, new_control, new_helper
+from ...properties.text_lines import lines_in, store_code
 from ..common.images import new_image
+from ..common.new_objects import link_with_role, new_helper, new_role_object
 from ..common.polylines import new_curve
 from ..geometry.poses import set_pose
-from ..read.controls import sides_of
+from ..read.controls import image_sides
 
 _SQUARE = Polygon(np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]))
 _IMAGE_OPACITY = 0.6
@@ -36,10 +44,12 @@ def write_entity(settings: HanibalEntity, entity: Entity) -> None:
     role = role_of(owner) if isinstance(owner, bpy.types.Object) else "NONE"
     if role != "NONE":
         store_id(owner, entity.id or entity.name)
-    followed = KNOBS[CONTROLS[role]] if role in CONTROLS else kind.properties if kind else {}
+    followed = CONTROL_PARAMETERS[CONTROLS[role]] if role in CONTROLS else kind.properties if kind else {}
     for name, declared in entity.properties.items():
         if name not in followed:
-            declare(row := settings.properties.get(name) or settings.properties.add(), name, declared)
+            store_declaration(
+                row := settings.properties.get(name) or settings.properties.add(), name, declared
+            )
             store_id(row, declared.id or name)
         elif kind or declared != followed[name]:
             set_value(settings.settings, name, declared.default)
@@ -48,7 +58,7 @@ def write_entity(settings: HanibalEntity, entity: Entity) -> None:
         store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
 
 
-def new_placed(
+def new_control_object(
     control: Control, collection: Collection, units_per_metre: float, image: Image | None = None
 ) -> Object:
     """Creates a control's object, with `image` for its picture. `write_entity` must store the rest."""
@@ -58,7 +68,7 @@ def new_placed(
         curve = new_curve(name, form.curve * units_per_metre)
         obj = link_with_role(bpy.data.objects.new(name, curve), role, collection)
     else:
-        obj = new_control(name, role, _SQUARE if isinstance(form, VectorField) else None, collection)
+        obj = new_role_object(name, role, _SQUARE if isinstance(form, VectorField) else None, collection)
     settings = settings_of(obj).control
     settings.heeded_by = ", ".join(control.heeded_by)
     store_settings(settings, form, units_per_metre)
@@ -84,7 +94,7 @@ def show_image(obj: Object, image: Image) -> Floats:
     # On the floor it would flicker.
     obj.data, obj.empty_image_depth, obj.use_empty_image_alpha = cast(Any, image), "FRONT", True
     obj.color[3], obj.display_type = _IMAGE_OPACITY, "TEXTURED"
-    return sides_of(image)
+    return image_sides(image)
 
 
 def add_stroke(field: Object, points: Floats) -> Object:
@@ -101,7 +111,7 @@ def _write_field(obj: Object, control: Control, form: VectorField, units_per_met
     settings.resolution = form.resolution
     if form.vectors is not None:
         settings[VECTORS] = {"rows": len(form.vectors), "values": form.vectors[::-1].ravel().tolist()}
-    axes, origin = basis_at(pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)])
+    axes, origin = transform_at(pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)])
     to_world = np.vstack([np.column_stack([axes, origin]) * units_per_metre, [0, 0, 0, 1]])
     for points in form.strokes:
         stroke = add_stroke(obj, points * units_per_metre)

@@ -8,31 +8,31 @@ from bpy.types import Collection, NodeTree, Object, Scene, TimelineMarker
 
 from ....sim_core.base import limits
 from ....sim_core.base.arrays import Floats
-from ....sim_core.scene.timeline import Direction, Event, Fix, Keyed, Selection
-from ...blender.keyframes import Animated, key_onward
+from ....sim_core.scene.timeline import Direction, Event, Fix, KeyedProperty, Selection
+from ...blender.keyframes import Animated, replace_keys_from
 from ...blender.stubs import not_none
 from ...blender.time_stretching import shot_frames
-from ...brain_editor.write import give_brain
+from ...brain_editor.write import assign_brain
 from ...properties.access import settings_of
-from ...properties.cues import Choosing, HanibalFix, store_agent
+from ...properties.cues import AgentSelection, HanibalFix, store_agent
 from ...properties.declared import store_settings
-from ...properties.lines import store_code
 from ...properties.owner_rows import row_named
+from ...properties.property_rows import keyable_paths, set_value
 from ...properties.random_ids import store_id
-from ...properties.rows import keyable_paths, set_value
+from ...properties.text_lines import store_code
 from ..common.polylines import new_curve
 
 Objects = Mapping[str, Object]  # by name. Emitters and entities are apart, since they may share a name.
 Trees = Mapping[str, NodeTree]
 
 
-def write_keyframes(data: Animated, keyed: Keyed) -> None:
+def write_keyframes(data: Animated, keyed: KeyedProperty) -> None:
     """Gives a property of an object, a brain or the scene its keyframes."""
     row = not_none(row_named(data, keyed.property))
     row.draw.kind, row.is_drawn, row.is_set = "PLAIN", keyed.upper is not None, True
     for path, values in zip(keyable_paths(row), (keyed.values, keyed.upper), strict=False):
         for index, column in enumerate(np.reshape(values, (len(keyed.frames), -1)).T):  # type: ignore[arg-type]
-            key_onward(data, path, keyed.frames, column, index)
+            replace_keys_from(data, path, keyed.frames, column, index)
 
 
 def write_event(scene: Scene, event: Event, emitters: Objects, entities: Objects) -> TimelineMarker:
@@ -59,7 +59,7 @@ def write_direction(
         cue.use_length, cue.length = True, direction.until - direction.frame
     if direction.brain:
         cue.use_brain = True
-        give_brain(cue, direction.brain, trees)
+        assign_brain(cue, direction.brain, trees)
     for name, value in direction.properties.items():
         set_value(cue.values, name, value)
     store_code(cue.code, direction.perform)
@@ -67,7 +67,7 @@ def write_direction(
     return marker
 
 
-def write_selection(cue: Choosing, selection: Selection, emitters: Objects, entities: Objects) -> None:
+def write_selection(cue: AgentSelection, selection: Selection, emitters: Objects, entities: Objects) -> None:
     cue.group, cue.where = ", ".join(selection.groups), selection.where
     cue.use_zone, cue.zone = selection.zone is not None, entities.get(selection.zone or "")
     for agent in selection.agents:

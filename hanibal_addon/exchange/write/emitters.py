@@ -8,18 +8,18 @@ from bpy.types import Object
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.scene.model import Emitter
-from ....sim_core.scene.placement import Curve, Density, Formation, Rate, Sampled, Volume
-from ...blender.keyframes import key_onward
+from ....sim_core.scene.placement import Curve, Density, Formation, Rate, SampleMapPoints, Volume
+from ...blender.keyframes import replace_keys_from
 from ...blender.stubs import mesh_data
-from ...brain_editor.write import give_brain
+from ...brain_editor.write import assign_brain
 from ...properties.access import set_characters, set_goals, settings_of
 from ...properties.declared import store_settings
-from ...properties.rows import set_value
-from ..common.create import new_helper
+from ...properties.property_rows import set_value
 from ..common.images import new_image
 from ..common.locks import store_lock
+from ..common.new_objects import new_helper
 from ..geometry.paint import FACING, UV, WEIGHTS
-from ..read.keyed_properties import RATE
+from ..read.keyed_properties import RATE_PATH
 from .cues import Objects, Trees
 
 
@@ -30,7 +30,7 @@ def write_emitter(
     settings, shape = settings_of(obj).emitter, emitter.shape
     # With no name stored, it gives way to an emitter that has this id already.
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
-    give_brain(settings, emitter.brain, trees)
+    assign_brain(settings, emitter.brain, trees)
     store_settings(settings, emitter, scale)
     settings.groups = ", ".join(emitter.groups)
     set_goals(settings, [entities[name] for name in emitter.goals])
@@ -46,7 +46,7 @@ def write_emitter(
             store_settings(settings, shape, scale)
         case Formation():
             write_formation(obj, shape, scale)
-        case Sampled(name):
+        case SampleMapPoints(name):
             settings.placement, settings.sample_map = "SAMPLE_MAP", entities[name]
     _write_facing(obj, emitter, entities, scale)
     if emitter.density:
@@ -69,7 +69,7 @@ def write_rate(obj: Object, rate: Rate) -> None:
     settings = settings_of(obj).emitter
     settings.use_rate, settings.rate = True, rate.values[0]
     if len(rate.frames) > 1:
-        key_onward(obj, RATE, rate.frames, rate.values)
+        replace_keys_from(obj, RATE_PATH, rate.frames, rate.values)
 
 
 def write_face(obj: Object, face: Object | Sequence[float]) -> None:

@@ -9,15 +9,15 @@ from bpy.types import Collection, Object
 
 from ....sim_core.base.values import Range
 from ....sim_core.scene.model import Scene
-from ....sim_core.scene.outcomes import Camera, Effort, Outcome
-from ...blender.keyframes import key_onward
+from ....sim_core.scene.outcomes import Camera, Outcome, SearchSettings
+from ...blender.keyframes import replace_keys_from
 from ...properties.access import role_of, settings_of
 from ...properties.declared import store_settings
 from ...properties.director import director_of
-from ..common.create import link_with_role
+from ..common.new_objects import link_with_role
 from ..geometry.poses import key_transform
 from ..read.cameras import render_aspect
-from ..read.director_parameters import Variable, mark
+from ..read.director_parameters import Variable, add_varied
 from .cues import Objects, write_selection
 
 _ABOVE, _APART = 2.5, 0.6  # metres: over the heads, and from one outcome's name to the next
@@ -34,16 +34,16 @@ def write_director(
             settings = settings_of(obj).outcome
             settings.camera = _new_camera(f"{outcome.name} camera", camera, collection, scale)
             settings.aspect = 0 if math.isclose(camera.aspect, render_aspect(scene)) else camera.aspect
-        put_by_its_subject(obj, scene, scale)
+        move_to_subject(obj, scene, scale)
     notes = []
     for varied in shot.varied:
         if data := owners[varied.owner].get(varied.name):
             variable = Variable(data, varied.is_setting, varied.what)
             unit = scale if variable.is_length else 1
-            mark(scene, variable, Range(*(end * unit for end in varied.range)), varied.step * unit)
+            add_varied(scene, variable, Range(*(end * unit for end in varied.range)), varied.step * unit)
         else:
             notes.append(f'"{varied}" cannot vary here: its {varied.owner} is missing, or is a preset.')
-    if shot.outcomes or shot.varied or shot.effort != Effort():
+    if shot.outcomes or shot.varied or shot.effort != SearchSettings():
         store_settings(director_of(scene), shot.effort)
     return notes
 
@@ -76,7 +76,7 @@ def write_outcome(
     return obj
 
 
-def put_by_its_subject(obj: Object, scene: bpy.types.Scene, scale: float) -> None:
+def move_to_subject(obj: Object, scene: bpy.types.Scene, scale: float) -> None:
     """Moves an outcome above what it measures, clear of the others. One that is itself the place stays."""
     settings = settings_of(obj).outcome
     if settings.kind == "REACHES" and not settings.place:
@@ -109,7 +109,7 @@ def _new_camera(name: str, camera: Camera, collection: Collection, scale: float)
         if len(values[rows]):
             setattr(data, path, values[rows][0])
             if np.ptp(values[rows]):
-                key_onward(data, path, camera.frames[rows], values[rows])
+                replace_keys_from(data, path, camera.frames[rows], values[rows])
     for row in np.flatnonzero(np.append(True, np.diff(is_ortho)))[::-1]:
         data.type = "ORTHO" if is_ortho[row] else "PERSP"
         if is_ortho.any() and not is_ortho.all():

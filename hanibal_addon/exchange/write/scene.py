@@ -11,24 +11,24 @@ from bpy.types import ID, Object
 from ....sim_core.base import limits
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.character import Character
-from ....sim_core.scene.controls import phrase_of
+from ....sim_core.scene.controls import control_label
 from ....sim_core.scene.model import Area, Emitter, Entity, Ground, Obstacle, Scene, Target
 from ....sim_core.scene_file.characters import ROLES, RUN_SPEED
 from ...blender.units import metres_per_unit
 from ...brain_editor.write import write_trees
-from ...characters.setup import take_in
-from ...properties.access import names_in, role_of, set_goals, settings_of, settle_emitters
+from ...characters.setup import set_up_character
+from ...properties.access import role_of, set_goals, settings_of, split_names, store_emitter_ids
 from ...properties.cues import HanibalCue
 from ...properties.declared import store_settings
 from ...properties.former_names import store_names
-from ...properties.groups import HanibalObject
-from ...properties.lines import lines_in, store_lines
-from ..common.create import new_control
+from ...properties.object_and_scene import HanibalObject
+from ...properties.text_lines import lines_in, store_lines
 from ..common.locks import characters_by_name
 from ..common.name_resolution import NameResolver
+from ..common.new_objects import new_role_object
 from ..common.renaming import Renaming
-from ..read.brain_check import update_sliders
-from .controls import new_placed, write_entity
+from ..read.brain_check import update_property_rows
+from .controls import new_control_object, write_entity
 from .cues import Objects, write_direction, write_event, write_fix, write_keyframes
 from .emitters import write_emitter
 from .outcomes import write_director
@@ -49,7 +49,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         # Blender would only number an emitter that is called like its character.
         namesake = bpy.data.objects.get(entry.name) if isinstance(entry, Emitter) else None
         suffix = " emitter" if namesake and role_of(namesake) != "EMITTER" else ""
-        obj = new_control(entry.name + suffix, role, shape, collection, scale)
+        obj = new_role_object(entry.name + suffix, role, shape, collection, scale)
         if not isinstance(entry, Ground | Area) and entry.track:
             write_track(obj, entry.track, frames, scale)
         return obj
@@ -62,7 +62,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for entity in shot.entities:
         entities[entity.name].location = [part * scale for part in entity.position]
         entities[entity.name].rotation_euler.z = entity.heading
-    entities |= targets | {control.name: new_placed(control, collection, scale) for control in shot.controls}
+    entities |= targets | {
+        control.name: new_control_object(control, collection, scale) for control in shot.controls
+    }
     for entity in (*(item.entity for item in (*shot.targets, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
         write_entity(settings_of(entities[entity.name]).entity, entity)
     world = settings_of(scene).world
@@ -89,14 +91,14 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for emitter in shot.emitters:
         write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
     notes += [
-        f'{phrase_of(role_of(obj).lower()).capitalize()} "{name}" is called "{obj.name}" here.'
+        f'{control_label(role_of(obj).lower()).capitalize()} "{name}" is called "{obj.name}" here.'
         for name, obj in (*entities.items(), *emitters.items())
         if obj.name != name
     ]
     for name, data in (*entities.items(), *emitters.items(), *trees.items()):
-        store_names(data, list(dict.fromkeys([name, data.name])), shot.first_name(name))
-    settle_emitters(scene)
-    update_sliders(collection.objects)
+        store_names(data, list(dict.fromkeys([name, data.name])), shot.seed_name(name))
+    store_emitter_ids(scene)
+    update_property_rows(collection.objects)
     owners: dict[str, Any] = {"entity": entities, "emitter": emitters, "brain": trees}
     owners["world"] = {"world": scene}
     for keyed in shot.keyed:
@@ -144,7 +146,7 @@ def _rename_in_groups(settings: HanibalObject, emitters: Mapping[str, str]) -> N
 
 
 def _renamed(listed: str, names: Mapping[str, str]) -> str:
-    return ", ".join(names.get(name, name) for name in names_in(listed))
+    return ", ".join(names.get(name, name) for name in split_names(listed))
 
 
 def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> list[str]:
@@ -205,7 +207,7 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
         if found := {actions[name]: weight for name, weight in listed if name in actions}:
             roles[role.upper()] = found
     try:
-        take_in(root, scene, roles, height=height, size=character.size, tempo=character.tempo)
+        set_up_character(root, scene, roles, height=height, size=character.size, tempo=character.tempo)
     except HanibalError as error:
         notes.append(f"{error} Until then its agents are stand-ins.")
         return None

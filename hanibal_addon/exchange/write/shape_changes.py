@@ -8,17 +8,17 @@ import numpy as np
 from bpy.types import FloatVectorAttribute, Object
 from mathutils import Matrix
 
-from ....sim_core.animation.playback.key_reduction import LINEAR, Keys
-from ....sim_core.base.arrays import Floats, row_at
+from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes
+from ....sim_core.base.arrays import Floats, interpolate_samples
 from ....sim_core.base.values import Range
-from ....sim_core.scene.model import Change, Circle, Obstacle, Target, Track
+from ....sim_core.scene.model import Circle, Obstacle, ShapeChange, Target, Track
 from ...blender import versions
 from ...blender.fcurves import write_keys
 from ...blender.hidden_data import set_column
-from ...blender.keyframes import key_onward
-from ...blender.node_builder import Input, Tree
+from ...blender.keyframes import replace_keys_from
+from ...blender.node_builder import Input, NodeBuilder
 from ...blender.stubs import mesh_data, not_none
-from ..common.create import faces_and_edges, new_helper
+from ..common.new_objects import faces_and_edges, new_helper
 from ..geometry.poses import key_transform, split_shear
 
 _FOREVER = 2.0**21  # frames
@@ -32,14 +32,18 @@ def write_track(obj: Object, track: Track, frames: range, scale: float) -> None:
     action, curves = versions.new_action(parent.name)
     channels = [("location", axis, track.position[:, axis] * scale) for axis in range(3)]
     for path, index, values in [*channels, ("rotation_euler", 2, track.heading - track.heading[0])]:
-        write_keys(curves.new(path, index=index), Keys(track.frames, values, np.full(len(values), LINEAR)))
-    versions.play(not_none(parent.animation_data_create()), action)
+        write_keys(
+            curves.new(path, index=index), Keyframes(track.frames, values, np.full(len(values), LINEAR))
+        )
+    versions.assign_action(not_none(parent.animation_data_create()), action)
     if track.axes is not None:
         # Any axes are a turn, a stretch and another turn. Those blend otherwise, so each frame is keyed.
         ends = [math.floor(track.frames[0]), math.ceil(track.frames[-1])]
         first, last = np.clip(ends, frames[0], frames[-1])
         keyed = np.arange(first, last + 1.0)
-        axes = np.array([row_at(frame, track.frames, track.axes.reshape(-1, 9)) for frame in keyed])
+        axes = np.array(
+            [interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)) for frame in keyed]
+        )
         outer, stretches, inner = split_shear(axes.reshape(-1, 3, 3))
         for name, angles, sizes in (("stretch", outer, stretches), ("tilt", inner, np.ones_like(stretches))):
             child = new_helper(obj, name)
@@ -54,7 +58,7 @@ def write_changes(obj: Object, owner: Obstacle | Target, scale: float) -> None:
     hidden, heights = (owner.hidden, owner.heights) if isinstance(owner, Obstacle) else ((), None)
     if not (owner.changes or hidden):
         return
-    changes = [Change(-_FOREVER, owner.shape, heights), *owner.changes]
+    changes = [ShapeChange(-_FOREVER, owner.shape, heights), *owner.changes]
     if isinstance(owner.shape, Circle):
         _key_post(obj, changes, hidden, scale)
     else:
@@ -62,7 +66,7 @@ def write_changes(obj: Object, owner: Obstacle | Target, scale: float) -> None:
         _add_player_nodes(obj, hidden)
 
 
-def _key_post(obj: Object, changes: list[Change], hidden: Sequence[Range], scale: float) -> None:
+def _key_post(obj: Object, changes: list[ShapeChange], hidden: Sequence[Range], scale: float) -> None:
     if len(changes) > 1:
         changes = [changes[0]._replace(frame=changes[1].frame - 2 * _JUST_BEFORE), *changes[1:]]
         bottoms = [item.heights.min if item.heights else obj.location.z / scale for item in changes]
@@ -75,10 +79,10 @@ def _key_post(obj: Object, changes: list[Change], hidden: Sequence[Range], scale
         switches = {hidden[0].min - 1: 0} | {
             frame: is_hidden for first, last in hidden for frame, is_hidden in ((first, 1), (last + 1, 0))
         }
-        key_onward(obj, "hide_render", np.array(list(switches)), np.array(list(switches.values())))
+        replace_keys_from(obj, "hide_render", np.array(list(switches)), np.array(list(switches.values())))
 
 
-def _fill_mesh(obj: Object, changes: list[Change], scale: float) -> None:
+def _fill_mesh(obj: Object, changes: list[ShapeChange], scale: float) -> None:
     """Fills a mesh with all shapes. Each vertex holds the frames between which it shows, and its shift."""
     corners = [_local_points(change, obj, scale) for change in changes]
     columns: dict[str, list[Floats]] = {_FROM: [], _UNTIL: [], _SHIFT: []}
@@ -102,7 +106,7 @@ def _fill_mesh(obj: Object, changes: list[Change], scale: float) -> None:
     shifts.data.foreach_set("vector", np.concatenate(columns[_SHIFT]).astype(np.float32).ravel())
 
 
-def _local_points(change: Change, obj: Object, scale: float) -> Floats:
+def _local_points(change: ShapeChange, obj: Object, scale: float) -> Floats:
     """Returns the points of a change's shape in the object's local space."""
     corners = change.shape.corners * scale
     if corners.shape[1] == 2:
@@ -113,7 +117,7 @@ def _local_points(change: Change, obj: Object, scale: float) -> Floats:
 
 def _add_player_nodes(obj: Object, hidden: Sequence[Range]) -> None:
     """Adds geometry nodes that show, on each frame, only that frame's shape of those in the mesh."""
-    tree = Tree("Hanibal changes", [])
+    tree = NodeBuilder("Hanibal changes", [])
     frame = tree.node("GeometryNodeInputSceneTime").outputs["Frame"]
 
     def is_between(start: Input, stop: Input) -> Input:
@@ -124,8 +128,10 @@ def _add_player_nodes(obj: Object, hidden: Sequence[Range]) -> None:
     is_gone = tree.math("SUBTRACT", 1, is_between(start, stop))
     for first, last in hidden:
         is_gone = tree.math("MAXIMUM", is_gone, is_between(first, last + 1))
-    shown = tree.call("GeometryNodeDeleteGeometry", {0: tree.call("NodeGroupInput"), "Selection": is_gone})
+    shown = tree.output(
+        "GeometryNodeDeleteGeometry", {0: tree.output("NodeGroupInput"), "Selection": is_gone}
+    )
     share = tree.math("DIVIDE", tree.math("SUBTRACT", frame, start), tree.math("SUBTRACT", stop, start))
     offset = tree.attribute(_SHIFT, "FLOAT_VECTOR")
-    shift = tree.call("ShaderNodeVectorMath", {0: offset, "Scale": share}, operation="SCALE")
-    tree.put_on(obj, tree.call("GeometryNodeSetPosition", {0: shown, "Offset": shift}))
+    shift = tree.output("ShaderNodeVectorMath", {0: offset, "Scale": share}, operation="SCALE")
+    tree.finish_as_modifier(obj, tree.output("GeometryNodeSetPosition", {0: shown, "Offset": shift}))

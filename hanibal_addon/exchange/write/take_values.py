@@ -9,26 +9,26 @@ from mathutils import Vector
 
 from ....sim_core.scene.model import Emitter, Scene
 from ....sim_core.scene.outcomes import Varied
-from ....sim_core.scene.parameters import dials_of, owner_of
+from ....sim_core.scene.parameters import owner_of, search_parameters
 from ....sim_core.scene.settings import Setting, Unit
 from ...blender.keyframes import remove_row
-from ...blender.units import as_typed, metres_per_unit
+from ...blender.units import metres_per_unit, without_float_noise
 from ...properties.access import settings_of
 from ...properties.declared import store_values
 from ...properties.director import director_of
 from ...properties.owner_rows import row_lists
-from ...properties.rows import set_value
-from ..geometry.shapes import tidy
-from ..read.brain_check import update_sliders
+from ...properties.property_rows import set_value
+from ..geometry.shapes import rounded
+from ..read.brain_check import update_property_rows
 from ..read.controls import mover_of, strokes_of
 from ..read.director_parameters import AXES, Variable, variable_of
 
 
-def write_values(scene: bpy.types.Scene, now: Scene, wanted: Scene) -> None:
+def write_take_values(scene: bpy.types.Scene, now: Scene, wanted: Scene) -> None:
     """Writes the values in which `wanted` differs from `now`, the scene as just read with all variables."""
     entries = [entry for entry in director_of(scene).varied if not entry.is_muted]
     settings_of(scene).seed = wanted.seed
-    for entry, old, new in zip(entries, dials_of(now)[0], dials_of(wanted)[0], strict=True):
+    for entry, old, new in zip(entries, search_parameters(now)[0], search_parameters(wanted)[0], strict=True):
         variable = variable_of(entry)
         owner, old_owner = owner_of(wanted, new.varied), owner_of(now, old.varied)
         if not variable.is_setting:
@@ -44,7 +44,7 @@ def write_values(scene: bpy.types.Scene, now: Scene, wanted: Scene) -> None:
             _move(variable, old.start, new.start, metres_per_unit(scene))
         elif variable.owner != "world":
             variable.data.frame = int(new.start)
-    update_sliders(scene.objects)
+    update_property_rows(scene.objects)
 
 
 def _property_value(owner: Any, varied: Varied) -> Any:
@@ -68,7 +68,9 @@ def _write_declared(variable: Variable, setting: Setting, value: float | None, m
         # Of the nearest 32-bit numbers, take the one that reads back as just this length.
         near = np.float32(value / metres)
         options = (near, np.nextafter(near, np.float32(0)), np.nextafter(near, 2 * near))
-        value = float(next((option for option in options if as_typed(float(option) * metres) == value), near))
+        value = float(
+            next((option for option in options if without_float_noise(float(option) * metres) == value), near)
+        )
     store_values(settings_of(variable.data).emitter, Emitter, {setting.name: value})
 
 
@@ -87,7 +89,7 @@ def _move(variable: Variable, old: float, new: float, metres: float) -> None:
     mover, axis, shift = mover_of(variable.data), AXES.index(variable.what), Vector((0, 0, 0))
     origin = mover.matrix_world.translation[axis] * metres
     # Where its origin is what was read, the digits that reading rounds away go too.
-    shift[axis] = (new - (origin if tidy(origin) == old else old)) / metres
+    shift[axis] = (new - (origin if rounded(origin) == old else old)) / metres
     strokes = strokes_of(variable.data)
     carried = [child for obj in (mover, *strokes) for child in obj.children_recursive]
     for obj in (obj for obj in dict.fromkeys((mover, *strokes)) if obj not in carried):

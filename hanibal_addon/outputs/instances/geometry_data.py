@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import ID, Curves, Material, Mesh, PointCloud
 
 from ....sim_core.base.arrays import Array, Floats
-from ...blender.geometry import LAYOUTS, column
+from ...blender.geometry import ATTRIBUTE_LAYOUTS, read_array
 
 _RIGID_TOLERANCE = 1e-3  # of the points' extent
 _BYTES_PER_OBJECT = 12_000  # with its data, and Blender's evaluated copies of both
@@ -34,35 +34,35 @@ def points_of(data: ID) -> Floats:
     if not is_geometry(data):
         return np.zeros((1, 3), np.float32)
     positions = _attributes(data).get("position")
-    return column(positions.data, "vector", 3) if positions else np.zeros((0, 3), np.float32)
+    return read_array(positions.data, "vector", 3) if positions else np.zeros((0, 3), np.float32)
 
 
 def generated_of(mesh: Mesh) -> Floats:
     """Returns the Generated coordinates of the vertices of a mesh that is evaluated for a render."""
     size = np.array(mesh.texspace_size)
-    offsets = column(mesh.vertices, "undeformed_co", 3) - np.array(mesh.texspace_location)
+    offsets = read_array(mesh.vertices, "undeformed_co", 3) - np.array(mesh.texspace_location)
     return np.divide(offsets, 2 * size, out=np.zeros_like(offsets), where=size != 0) + 0.5
 
 
 def write_attribute(data: Mesh | Curves, name: str, data_type: str, domain: str, values: Array) -> None:
     """Sets all the values of an attribute, which is added if the data lacks it."""
-    field, _, dtype = LAYOUTS.get(data_type, LAYOUTS["FLOAT"])
+    field, _, dtype = ATTRIBUTE_LAYOUTS.get(data_type, ATTRIBUTE_LAYOUTS["FLOAT"])
     attribute = _attributes(data).get(name) or _attributes(data).new(name, data_type, domain)
     attribute.data.foreach_set(field, values.astype(dtype).ravel())
 
 
 def layout_of(data: ID, materials: tuple[Material | None, ...], generated: Floats | None) -> Hashable:
     """Returns a value that is equal for geometries that differ only in the positions of their points."""
-    attributes = [attribute for attribute in _attributes(data) if attribute.data_type in LAYOUTS]
+    attributes = [attribute for attribute in _attributes(data) if attribute.data_type in ATTRIBUTE_LAYOUTS]
     contents = {
-        attribute.name: column(attribute.data, *LAYOUTS[attribute.data_type])
+        attribute.name: read_array(attribute.data, *ATTRIBUTE_LAYOUTS[attribute.data_type])
         for attribute in attributes
         if attribute.name != "position"
     }
     if isinstance(data, Mesh):
-        contents[""] = column(data.polygons, "loop_start", 1, np.int32)
+        contents[""] = read_array(data.polygons, "loop_start", 1, np.int32)
     elif isinstance(data, Curves):
-        contents[""] = column(data.curve_offset_data, "value", 1, np.int32)
+        contents[""] = read_array(data.curve_offset_data, "value", 1, np.int32)
     if generated is not None:
         contents["position"] = generated
     sums = frozenset((name, zlib.crc32(values.data)) for name, values in contents.items())
@@ -84,7 +84,7 @@ def bytes_of(data: ID | None) -> int:
     """Returns the memory that an object with this geometry or light takes."""
     size = _BYTES_PER_OBJECT + (4 * len(data.polygons) if isinstance(data, Mesh) else 0)
     for attribute in _attributes(data) if is_geometry(data) else ():
-        _, width, dtype = LAYOUTS.get(attribute.data_type, LAYOUTS["FLOAT"])
+        _, width, dtype = ATTRIBUTE_LAYOUTS.get(attribute.data_type, ATTRIBUTE_LAYOUTS["FLOAT"])
         is_packed = attribute.data_type == "BYTE_COLOR"
         size += len(attribute.data) * width * (1 if is_packed else np.dtype(dtype).itemsize)
     return size

@@ -11,12 +11,12 @@ import bpy
 from bpy.types import ID, Mesh
 
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.base.files import replacing
+from ....sim_core.base.files import atomic_write
 
 _REMEDY = "Under Output, choose a Cache Folder with room, or clear that field."
 
 
-def checked_folder(folder: str, size: float) -> Path:
+def prepare_cache_folder(folder: str, size: float) -> Path:
     """Creates the cache folder and returns its path. Raises HanibalError if it cannot take `size` bytes."""
     if not bpy.data.filepath:
         raise HanibalError(
@@ -60,7 +60,7 @@ def move_to_cache_file(table: Mesh, folder: Path, created: list[ID]) -> Mesh:
 
 def _write_library(table: Mesh, path: Path) -> None:
     """Writes under another name first, since Blender deletes a file it replaces, which frees its number."""
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.close()
         # Blender makes the file only once it is complete, so a silent failure leaves nothing to move.
         os.remove(stream.name)

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 
 from bpy.types import ID, Material, Node, NodeTree, ShaderNodeAttribute, ShaderNodeGroup
 
-from ...blender.hidden_data import backstage
+from ...blender.hidden_data import mark_hidden_data
 from ..shader_nodes import new_node, nodes_of, reads_generated, sockets_fed_by
 
 GENERATED = "hanibal_generated"
@@ -34,7 +34,7 @@ class InstanceMaterials:
         if (owner, stored) not in self._copies:
             self._copies[owner, stored] = owner
             if any(self._needs_adapting(node, stored) for node in nodes_of(owner)):
-                copy = self._copies[owner, stored] = backstage(owner.copy(), self.created)
+                copy = self._copies[owner, stored] = mark_hidden_data(owner.copy(), self.created)
                 copy.name = f".{owner.name}"
                 for node in [node for node in nodes_of(copy) if self._needs_adapting(node, stored)]:
                     self._adapt_node(node, stored)

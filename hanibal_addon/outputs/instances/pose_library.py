@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
-from ....sim_core.animation.instancing.pose_blends import Poses
-from ....sim_core.animation.instancing.pose_clustering import choose_library, landmarks_among, samples_for
-from ....sim_core.animation.playback.key_reduction import CONSTANT, Keys
+from ....sim_core.animation.instancing.pose_blends import PoseBlends
+from ....sim_core.animation.instancing.pose_clustering import choose_landmarks, cluster_poses, poses_to_sample
+from ....sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
 from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.columns import NONE
 from ....sim_core.base.errors import HanibalError
@@ -17,7 +17,7 @@ from ...blender import versions
 from ...blender.fcurves import write_keys
 from ...blender.geometry import may_draw
 from ...blender.units import frames_per_second
-from ...characters.agent_template import Playable, Puppet
+from ...characters.agent_template import AgentTemplate, ClipActions
 from ...characters.posing.curve_mapping import shape_keys_of
 from ...properties.output import USUAL_POSE_MEMORY
 from ..temporary_data import temporary_data
@@ -36,7 +36,7 @@ class PoseRequest(NamedTuple):
     """The poses that one character's instances take, and the memory that its library may use."""
 
     character: str
-    poses: Poses
+    poses: PoseBlends
     counts: Ints  # how many rows of the cache take each pose
     shape_keys: dict[str, Floats]  # the value in each pose, of each shape key that a look drives
     clip_names: Sequence[str]
@@ -44,9 +44,9 @@ class PoseRequest(NamedTuple):
     pose_memory: float  # bytes, for all characters
 
 
-def part_groups(template: Puppet) -> list[list[int]]:
+def part_groups(template: AgentTemplate) -> list[list[int]]:
     """Returns the indices of the parts that render, grouped by the random choices that they depend on."""
-    options = [option for group in template.variety.groups.values() for option in group]
+    options = [option for group in template.variation.groups.values() for option in group]
     groups = defaultdict(list)
     for index, part in enumerate(template.parts):
         if _renders(part):
@@ -64,7 +64,7 @@ def capture_still_pose(parts: list[Object], scene: Scene, materials: InstanceMat
 
 
 def build_pose_library(
-    template: Puppet,
+    template: AgentTemplate,
     groups: list[list[int]],
     request: PoseRequest,
     scene: Scene,
@@ -80,12 +80,14 @@ def build_pose_library(
     if template.clips:
         clips[idle] = next(iter(template.clips.values()))
     gestures = {index: template.gestures[clip] for index, clip in names.items() if clip in template.gestures}
-    samples = samples_for(request.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle)
+    samples = poses_to_sample(
+        request.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle
+    )
     collectors: Collectors = {}
-    with open_pose_scene([*template.parts, template.top], groups, scene, materials) as scratch:
+    with open_pose_scene([*template.parts, template.root], groups, scene, materials) as scratch:
 
         def key(chosen: Ints) -> None:
-            _key_poses(scratch.parts, request.poses.where(chosen), clips, gestures, idle)
+            _key_poses(scratch.parts, request.poses.subset(chosen), clips, gestures, idle)
             _key_shapes(scratch, {key: values[chosen] for key, values in request.shape_keys.items()})
 
         _key_poses(scratch.parts, samples, clips, gestures, idle)
@@ -99,7 +101,7 @@ def build_pose_library(
                 f"holds fewer than {_MIN_POSES}. Raise that under Output, or use a lighter mesh."
             )
         fractions = _shape_key_fractions(request)
-        library = choose_library(request.poses, fractions, request.counts, samples, landmarks, max_poses)
+        library = cluster_poses(request.poses, fractions, request.counts, samples, landmarks, max_poses)
         key(library.chosen)
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
@@ -139,20 +141,24 @@ def _renders(part: Object) -> bool:
 
 
 def _key_poses(
-    parts: list[Object], poses: Poses, clips: dict[int, Playable], gestures: dict[int, Playable], idle: int
+    parts: list[Object],
+    poses: PoseBlends,
+    clips: dict[int, ClipActions],
+    gestures: dict[int, ClipActions],
+    idle: int,
 ) -> None:
     """Replaces the parts' NLA tracks by ones that show pose N on frame N, layered as on a rig."""
     if not clips:
         return
     for player in clips[idle].actions:
-        tracks = player.among(parts).animation_data_create().nla_tracks
+        tracks = player.resolve(parts).animation_data_create().nla_tracks
         while tracks:
             tracks.remove(tracks[0])
     idle_clips = np.full(len(poses.clip), idle)
     layers = [
         (clips, poses.old_clip, poses.old_time, np.where(poses.clip == NONE, 1 - poses.weight, 1)),
         (clips, poses.clip, poses.time, poses.weight),
-        (clips, idle_clips, 0 * poses.time, poses.restraint),
+        (clips, idle_clips, 0 * poses.time, poses.idle_blend),
         (gestures, poses.gesture, poses.gesture_time, poses.gesture_weight),
     ]
     for playables, played, times, weights in layers:
@@ -161,11 +167,11 @@ def _key_poses(
                 _add_track(parts, playable, times, weights * (played == index))
 
 
-def _add_track(parts: list[Object], playable: Playable, times: Floats, weights: Floats) -> None:
+def _add_track(parts: list[Object], playable: ClipActions, times: Floats, weights: Floats) -> None:
     """Adds an NLA track that plays a clip with the Nth time and weight on frame N. Times run from 0 to 1."""
     for player, action in playable.actions.items():
-        strip = player.among(parts).animation_data_create().nla_tracks.new().strips.new("Poses", -1, action)
-        versions.play(strip, action)
+        strip = player.resolve(parts).animation_data_create().nla_tracks.new().strips.new("Poses", -1, action)
+        versions.assign_action(strip, action)
         strip.use_sync_length = False
         strip.action_frame_end, strip.action_frame_start = playable.frames, 0
         strip.frame_end_raw = len(times) + 1
@@ -182,19 +188,19 @@ def _key_shapes(scratch: PoseScene, values_by_name: dict[str, Floats]) -> None:
         if names := [name for name in values_by_name if name in key.key_blocks]:
             action, curves = versions.new_action(".Hanibal shapes", "KEY")
             scratch.temporary.append(action)
-            versions.play(key.animation_data_create(), action)
+            versions.assign_action(key.animation_data_create(), action)
             for name in names:
                 _write_steps(curves.new(key.key_blocks[name].path_from_id("value")), values_by_name[name])
 
 
 def _write_steps(curve: FCurve, values: Floats) -> None:
     """Keys the Nth value on frame N, with constant interpolation."""
-    write_keys(curve, Keys(np.arange(len(values), dtype=float), values, np.full(len(values), CONSTANT)))
+    write_keys(curve, Keyframes(np.arange(len(values), dtype=float), values, np.full(len(values), CONSTANT)))
 
 
 def _landmarks(scratch: PoseScene, count: int) -> Floats:
     """Returns the positions of a few chosen vertices in each of the first `count` poses."""
-    chosen = landmarks_among(scratch.landmarks(0))
+    chosen = choose_landmarks(scratch.landmarks(0))
     # A modifier may make fewer vertices in another pose.
     return np.array([scratch.landmarks(number).take(chosen, axis=0, mode="clip") for number in range(count)])
 

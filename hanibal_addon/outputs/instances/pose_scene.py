@@ -15,13 +15,13 @@ from bpy.types import ID, Material, Mesh, Object, Scene
 
 from ....sim_core.base.arrays import Floats
 from ...blender import versions
-from ...blender.hidden_data import backstage, new_object
-from ...blender.node_builder import Tree
+from ...blender.hidden_data import mark_hidden_data, new_hidden_object
+from ...blender.node_builder import NodeBuilder
 from ...blender.stubs import mesh_data, not_none
-from ...characters.posing.copier import Copier, clear_clips
+from ...characters.posing.copier import Copier, clear_actions
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...evaluation.render_scene import render_bench
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.render_scene import open_render_scene
+from ...evaluation.scratch_scene import ScratchScene
 from ..shader_nodes import inputs_read_by
 from ..temporary_data import temporary_data
 from .geometry_data import points_of
@@ -40,7 +40,7 @@ class PoseScene:
 
     def __init__(
         self,
-        scratch: Workbench,
+        scratch: ScratchScene,
         parts: list[Object],
         plan: _JoinPlan,
         materials: InstanceMaterials,
@@ -85,7 +85,7 @@ def open_pose_scene(
         for part in parts:
             _prepare_part(part, temporary)
         by_part = defaultdict(list)
-        with render_bench(scene, parts) as scratch:
+        with open_render_scene(scene, parts) as scratch:
             scratch.go_to(0)
             for item in RenderReader(scratch).items_of(parts, with_particle_hair=False):
                 by_part[item.part].append(item)
@@ -94,7 +94,7 @@ def open_pose_scene(
         for number, group in enumerate(groups):
             objects = _join_parts({parts[index]: joined.get(parts[index]) for index in group}, temporary)
             plan |= {obj: (number, join) for obj, join in objects.items()}
-        with render_bench(scene, dict.fromkeys([*parts, *plan])) as scratch:
+        with open_render_scene(scene, dict.fromkeys([*parts, *plan])) as scratch:
             yield PoseScene(scratch, parts, plan, materials, temporary)
 
 
@@ -114,12 +114,12 @@ def _join_parts(parts: _Joins, temporary: list[ID]) -> _Joins:
         if len(members) == 1 and _is_rigid(members[0]):
             objects[members[0]] = None
             continue
-        blank = backstage(bpy.data.meshes.new(".Hanibal piece"), temporary)
-        join = new_object("Hanibal piece", blank, temporary)
-        tree = Tree("Hanibal join", temporary)
+        blank = mark_hidden_data(bpy.data.meshes.new(".Hanibal piece"), temporary)
+        join = new_hidden_object("Hanibal piece", blank, temporary)
+        tree = NodeBuilder("Hanibal join", temporary)
         posed = [tree.geometry_of(part, "RELATIVE") for part in members]
-        instances = tree.call("GeometryNodeJoinGeometry", {0: posed})
-        tree.put_on(join, tree.call("GeometryNodeRealizeInstances", {0: instances}))
+        instances = tree.output("GeometryNodeJoinGeometry", {0: posed})
+        tree.finish_as_modifier(join, tree.output("GeometryNodeRealizeInstances", {0: instances}))
         objects[join] = joined
     return objects
 
@@ -136,11 +136,11 @@ def _prepare_part(part: Object, temporary: list[ID]) -> None:
     linked = {index: slot.material for index, slot in enumerate(part.material_slots) if slot.link == "OBJECT"}
     has_shapes = shape_keys_of(part)
     if linked or has_shapes:
-        part.data = backstage(not_none(part.data).copy(), temporary)
+        part.data = mark_hidden_data(not_none(part.data).copy(), temporary)
     for index, material in linked.items():
         mesh_data(part).materials[index] = material
     if has_shapes:
-        clear_clips(not_none(shape_keys_of(part)))
+        clear_actions(not_none(shape_keys_of(part)))
 
 
 def _join_settings(drawn: Sequence[RenderedItem], materials: InstanceMaterials) -> JoinSettings | None:

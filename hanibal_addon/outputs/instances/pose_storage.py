@@ -15,9 +15,9 @@ import numpy as np
 from bpy.types import ID, Collection, NodeSocket, Object
 
 from ....sim_core.base.arrays import Floats
-from ...blender.geometry import column
-from ...blender.hidden_data import backstage, column_of, new_object, new_table, set_column
-from ...blender.node_builder import Inputs, Tree
+from ...blender.geometry import read_array
+from ...blender.hidden_data import get_column, mark_hidden_data, new_hidden_object, new_table, set_column
+from ...blender.node_builder import Inputs, NodeBuilder
 from ...blender.stubs import mesh_data, not_none
 from .geometry_data import write_attribute
 
@@ -36,10 +36,10 @@ class Placement(NamedTuple):
 
 def store_folded(poses: Collection, others: Sequence[Floats], created: list[ID]) -> None:
     """Adds shapes that have the layout of the collection's one mesh, given their vertices' positions."""
-    positions = np.concatenate([column_of(mesh_data(poses.objects[0]), "position"), *others])
+    positions = np.concatenate([get_column(mesh_data(poses.objects[0]), "position"), *others])
     table = new_table("Hanibal places", len(positions), created)
     set_column(table, "position", positions)
-    poses[_POSITIONS] = new_object("Hanibal places", table, created)
+    poses[_POSITIONS] = new_hidden_object("Hanibal places", table, created)
 
 
 def store_placements(
@@ -53,19 +53,21 @@ def store_placements(
     set_column(table, _POSE, numbers)
     set_column(table, _SHAPE, shapes)
     write_attribute(table, _MATRIX, "FLOAT4X4", "POINT", matrices.transpose(0, 2, 1))
-    poses[_PLACEMENTS], poses[_COUNT] = new_object("Hanibal placements", table, created), count
+    poses[_PLACEMENTS], poses[_COUNT] = new_hidden_object("Hanibal placements", table, created), count
 
 
 def placements_of(poses: Collection) -> list[Placement]:
     """Returns which shapes each pose draws, and where."""
     if poses.get(_PLACEMENTS) is None:
-        return [Placement(number, number, np.eye(4)) for number in range(count_of(poses))]
+        return [Placement(number, number, np.eye(4)) for number in range(pose_count(poses))]
     table = poses[_PLACEMENTS].data
-    matrices = column(table.attributes[_MATRIX].data, "value", 16).reshape(-1, 4, 4).transpose(0, 2, 1)
-    return list(map(Placement, column_of(table, _POSE).tolist(), column_of(table, _SHAPE).tolist(), matrices))
+    matrices = read_array(table.attributes[_MATRIX].data, "value", 16).reshape(-1, 4, 4).transpose(0, 2, 1)
+    return list(
+        map(Placement, get_column(table, _POSE).tolist(), get_column(table, _SHAPE).tolist(), matrices)
+    )
 
 
-def count_of(poses: Collection) -> int:
+def pose_count(poses: Collection) -> int:
     """Returns the number of poses."""
     return poses.get(_COUNT, _shape_count(poses))
 
@@ -74,14 +76,14 @@ def is_folded(poses: Collection) -> bool:
     return poses.get(_POSITIONS) is not None
 
 
-def meshes_of(poses: Collection) -> Generator[ID, None, None]:
+def shape_data_of(poses: Collection) -> Generator[ID, None, None]:
     """Yields each shape's data, which is mostly a mesh. Each lasts until the next is asked for."""
     if not is_folded(poses):
         yield from (not_none(shape.data) for shape in sorted(poses.objects, key=lambda shape: shape.name))
         return
     mesh = mesh_data(poses.objects[0]).copy()
     try:
-        for positions in np.split(column_of(poses[_POSITIONS].data, "position"), _shape_count(poses)):
+        for positions in np.split(get_column(poses[_POSITIONS].data, "position"), _shape_count(poses)):
             set_column(mesh, "position", positions)
             mesh.update()
             yield mesh
@@ -91,10 +93,12 @@ def meshes_of(poses: Collection) -> Generator[ID, None, None]:
 
 def new_pose_source(poses: Collection, created: list[ID]) -> Object:
     """Returns a new object with an instance for each pose. It ignores the frame, and so is evaluated once."""
-    obj = new_object("Hanibal poses", backstage(bpy.data.meshes.new(".Hanibal poses"), created), created)
-    tree = Tree("Hanibal poses", created)
+    obj = new_hidden_object(
+        "Hanibal poses", mark_hidden_data(bpy.data.meshes.new(".Hanibal poses"), created), created
+    )
+    tree = NodeBuilder("Hanibal poses", created)
     shapes = _unfolding_nodes(tree, poses) if is_folded(poses) else _collection_nodes(tree, poses)
-    tree.put_on(obj, _placement_nodes(tree, poses, shapes) if poses.get(_PLACEMENTS) else shapes)
+    tree.finish_as_modifier(obj, _placement_nodes(tree, poses, shapes) if poses.get(_PLACEMENTS) else shapes)
     return obj
 
 
@@ -104,44 +108,44 @@ def _shape_count(poses: Collection) -> int:
     return len(poses[_POSITIONS].data.vertices) // len(mesh_data(poses.objects[0]).vertices)
 
 
-def _collection_nodes(tree: Tree, poses: Collection) -> NodeSocket:
+def _collection_nodes(tree: NodeBuilder, poses: Collection) -> NodeSocket:
     """Adds nodes that give an instance of each object in the collection, and returns their output."""
-    listed = tree.call("GeometryNodeCollectionInfo", {"Collection": poses, "Separate Children": True})
+    listed = tree.output("GeometryNodeCollectionInfo", {"Collection": poses, "Separate Children": True})
     # Cycles renders instanced hair only if it is an object, and a light is no geometry.
     if poses.objects[0].type != "MESH":
         return listed
     # This changes nothing, but turns objects into bare geometry, which is far quicker to instance.
-    return tree.call("GeometryNodeSetMaterialIndex", {0: listed, "Selection": False})
+    return tree.output("GeometryNodeSetMaterialIndex", {0: listed, "Selection": False})
 
 
-def _unfolding_nodes(tree: Tree, poses: Collection) -> NodeSocket:
+def _unfolding_nodes(tree: NodeBuilder, poses: Collection) -> NodeSocket:
     """Adds nodes that give an instance of each folded shape, and returns their output."""
     first = poses.objects[0]
 
     def posed(number: NodeSocket) -> NodeSocket:
-        start = tree.whole("MULTIPLY", number, len(mesh_data(first).vertices))
-        row = tree.whole("ADD", start, tree.call("GeometryNodeInputIndex"))
-        position = tree.sampled(tree.geometry_of(poses[_POSITIONS]), "position", "FLOAT_VECTOR", row)
-        mesh = tree.call("GeometryNodeSetPosition", {0: tree.geometry_of(first), "Position": position})
-        return tree.call("GeometryNodeGeometryToInstance", {0: mesh})
+        start = tree.integer_math("MULTIPLY", number, len(mesh_data(first).vertices))
+        row = tree.integer_math("ADD", start, tree.output("GeometryNodeInputIndex"))
+        position = tree.sample_index(tree.geometry_of(poses[_POSITIONS]), "position", "FLOAT_VECTOR", row)
+        mesh = tree.output("GeometryNodeSetPosition", {0: tree.geometry_of(first), "Position": position})
+        return tree.output("GeometryNodeGeometryToInstance", {0: mesh})
 
-    return tree.joined_for(_shape_count(poses), posed)
+    return tree.join_for_each(_shape_count(poses), posed)
 
 
-def _placement_nodes(tree: Tree, poses: Collection, shapes: NodeSocket) -> NodeSocket:
+def _placement_nodes(tree: NodeBuilder, poses: Collection, shapes: NodeSocket) -> NodeSocket:
     """Adds nodes that arrange the shapes into an instance for each pose, and returns their output."""
     table = poses[_PLACEMENTS]
 
     def rows(selection: NodeSocket | bool) -> NodeSocket:
         inputs: Inputs = {"Points": tree.geometry_of(table), "Selection": selection}
         inputs |= {"Instance": shapes, "Pick Instance": True, "Instance Index": tree.attribute(_SHAPE, "INT")}
-        placed = tree.call("GeometryNodeInstanceOnPoints", inputs)
+        placed = tree.output("GeometryNodeInstanceOnPoints", inputs)
         matrix = tree.attribute(_MATRIX, "FLOAT4X4")
-        return tree.call("GeometryNodeSetInstanceTransform", {0: placed, "Transform": matrix})
+        return tree.output("GeometryNodeSetInstanceTransform", {0: placed, "Transform": matrix})
 
     def posed(number: NodeSocket) -> NodeSocket:
         instances = rows(tree.compare("EQUAL", tree.attribute(_POSE, "INT"), number))
-        return tree.call("GeometryNodeGeometryToInstance", {0: instances})
+        return tree.output("GeometryNodeGeometryToInstance", {0: instances})
 
-    is_one_each = column_of(table.data, _POSE).tolist() == list(range(count_of(poses)))
-    return rows(True) if is_one_each else tree.joined_for(count_of(poses), posed)
+    is_one_each = get_column(table.data, _POSE).tolist() == list(range(pose_count(poses)))
+    return rows(True) if is_one_each else tree.join_for_each(pose_count(poses), posed)

@@ -11,11 +11,11 @@ from bpy.types import ID, FCurve, NodeTree, ShaderNodeGroup, ShaderNodeTexCoord
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ...blender.bake_mark import is_baked
-from ...blender.hidden_data import backstage
+from ...blender.bake_marks import is_baked
+from ...blender.hidden_data import mark_hidden_data
 from ...blender.keyframes import driver_curves
 from ...blender.stubs import not_none
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from ..shader_nodes import new_node, node_tree_of, nodes_of, sockets_fed_by
 from .instance_materials import NodeOwner
 from .rendered_geometry import RenderedItem
@@ -24,7 +24,7 @@ _DIGITS, _MATRIX_DIGITS = 2, 3
 
 
 class PosedMaterials:
-    def __init__(self, scratch: Workbench, character_data: Collection[ID], created: list[ID]) -> None:
+    def __init__(self, scratch: ScratchScene, character_data: Collection[ID], created: list[ID]) -> None:
         """`character_data` holds the character's objects and data in the scratch scene."""
         self._scratch, self._character_data, self._created = scratch, character_data, created
         self._copies: dict[Hashable, ID] = {}
@@ -56,7 +56,7 @@ class PosedMaterials:
         numbers = (*values.values(), *(matrix.round(_MATRIX_DIGITS) for matrix in spaces.values()))
         key = owner, *groups.values(), *(tuple(np.ravel(array).tolist()) for array in numbers)
         if key not in self._copies:
-            self._copies[key] = copy = backstage(owner.copy(), self._created)
+            self._copies[key] = copy = mark_hidden_data(owner.copy(), self._created)
             copy.name, tree = f".{owner.name}", not_none(node_tree_of(copy))
             for path, value in values.items():
                 _freeze_property(tree, path, value)

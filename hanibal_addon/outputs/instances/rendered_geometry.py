@@ -8,7 +8,7 @@ from bpy.types import ID, DepsgraphObjectInstance, Material, Mesh, Object
 
 from ....sim_core.base.arrays import Floats
 from ...blender.stubs import not_none
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from .geometry_data import is_geometry
 from .particle_hair import ParticleHair, hair_systems
 
@@ -35,7 +35,7 @@ class RenderedItem(NamedTuple):
 class RenderReader:
     """Reads what parts render from the dependency graph of a render scratch scene."""
 
-    def __init__(self, scratch: Workbench) -> None:
+    def __init__(self, scratch: ScratchScene) -> None:
         self._scratch = scratch
         self._hair: dict[tuple[Object, int], ParticleHair] = {}
 

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import ID, Curves, Material, Mesh, Object
 
 from ....sim_core.base.arrays import Floats
-from ...blender.hidden_data import backstage, new_object, set_column
+from ...blender.hidden_data import mark_hidden_data, new_hidden_object, set_column
 from ...blender.stubs import mesh_data
 from ..shader_nodes import ShaderInputs, inputs_read_by
 from . import geometry_data
@@ -58,7 +58,7 @@ class ShapeCollector:
     ) -> None:
         self._joined, self._materials, self._created = joined, materials, created
         self.settings = joined.settings if joined else settings_for(first, materials)
-        self.poses = backstage(bpy.data.collections.new(".Hanibal poses"), created)
+        self.poses = mark_hidden_data(bpy.data.collections.new(".Hanibal poses"), created)
         self.bytes_by_pose: dict[int, int] = {}
         self._placements: list[Placement] = []
         self._numbers: dict[tuple[Hashable, int], int] = {}  # by layout, and a checksum of the positions
@@ -114,14 +114,14 @@ class ShapeCollector:
     def _unfold(self) -> None:
         """Gives each shape so far a mesh of its own, now that one has come with another layout."""
         for number, points in enumerate(self._folded, start=1):
-            mesh = backstage(mesh_data(self.poses.objects[0]).copy(), self._created)
+            mesh = mark_hidden_data(mesh_data(self.poses.objects[0]).copy(), self._created)
             set_column(mesh, "position", points)
             self._new_shape(mesh, number)
         self._folded.clear()
 
     def _new_shape(self, data: ID, number: int) -> Object:
         # Nodes list a collection by name. The collection's own keeps these apart from any others.
-        shape = new_object(f"{self.poses.name[1:]} {number:05}", data, self._created)
+        shape = new_hidden_object(f"{self.poses.name[1:]} {number:05}", data, self._created)
         self.poses.objects.link(shape)
         return shape
 
@@ -130,7 +130,7 @@ class ShapeCollector:
         data = geometry_data.lasting_copy(drawn.data)
         data.id_properties_clear()
         data.animation_data_clear()
-        backstage(data, self._created).name = ".Hanibal pose"
+        mark_hidden_data(data, self._created).name = ".Hanibal pose"
         shape = self._new_shape(data, number)
         stored: set[str] = set()
         if data.id_type == "MESH":

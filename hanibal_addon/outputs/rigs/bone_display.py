@@ -10,12 +10,12 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, Scene
 
-from ...blender.bake_mark import is_baked, top_of
+from ...blender.bake_marks import agent_root, is_baked
 from ...blender.geometry import has_geometry, new_mesh
-from ...blender.hidden_data import backstage, new_object
+from ...blender.hidden_data import mark_hidden_data, new_hidden_object
 from ...blender.stubs import Context, armature_data, not_none, pose_bones
-from ...properties.access import may_rewrite, with_role
-from ...properties.sources import parts_of
+from ...properties.access import may_rewrite, objects_with_role
+from ...properties.character_parts import parts_of
 
 _MARK, _SHOWN = "hanibal_bone_shape", "hanibal_shown_rigs"
 _IMPORTED_SHAPES = "glTF_not_exported"  # the collection in which Blender's glTF importer keeps its sphere
@@ -39,7 +39,12 @@ def hide_bones(parts: Sequence[Object], created: list[ID]) -> None:
 
 def shrink_imported_spheres(scene: Scene) -> None:
     """Shrinks the spheres that the glTF importer draws on a scaled character's own bones, metres wide."""
-    rigs = {part for character in with_role(scene, "CHARACTER") for part in parts_of(character) if part.pose}
+    rigs = {
+        part
+        for character in objects_with_role(scene, "CHARACTER")
+        for part in parts_of(character)
+        if part.pose
+    }
     for rig in filter(may_rewrite, rigs):
         extent = _extent(rig)
         for bone in pose_bones(rig):
@@ -54,7 +59,7 @@ def show_selected_bones(context: Context) -> None:
     scene, active = context.scene, context.view_layer.objects.active
     wanted = []
     if active and is_baked(active) and (active.select_get() or active.mode == "POSE"):
-        parts = top_of(active).children_recursive
+        parts = agent_root(active).children_recursive
         wanted = [obj for obj in parts if obj.pose] if any(map(has_geometry, parts)) else []
     shown = [bpy.data.objects.get(name) for name in scene.get(_SHOWN, "").splitlines()]
     changes = {**dict.fromkeys(filter(None, shown), False), **dict.fromkeys(wanted, True)}
@@ -93,7 +98,7 @@ def _shared_bone_shape(created: list[ID]) -> Object:
     """Returns the custom bone shape that all agents in the file share, and creates it if need be."""
     shape = next((obj for obj in bpy.data.objects if obj.get(_MARK) and not obj.library), None)
     if shape is None:
-        mesh = backstage(new_mesh(".Hanibal bone", _CORNERS, _FACES), created)
-        shape = new_object("Hanibal bone", mesh, created)
+        mesh = mark_hidden_data(new_mesh(".Hanibal bone", _CORNERS, _FACES), created)
+        shape = new_hidden_object("Hanibal bone", mesh, created)
         shape[_MARK] = True
     return shape

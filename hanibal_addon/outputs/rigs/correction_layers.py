@@ -11,7 +11,7 @@ from ....sim_core.base.arrays import Floats
 from ...blender import versions
 from ...blender.fcurves import write_keys
 from ...blender.stubs import not_none
-from ...characters.agent_template import Solver
+from ...characters.agent_template import CorrectionRig
 from ...characters.posing.sampled_clips import Joint
 from .looks import NewAction
 
@@ -23,7 +23,7 @@ _SAMPLES_PER_KEY = 4.5  # a key takes as much memory as so many samples
 def write_correction(
     label: str,
     lives: Sequence[tuple[slice, Correction]],
-    solver: Solver,
+    solver: CorrectionRig,
     parts: Sequence[Object | None],
     frames: range,
     new_action: NewAction,
@@ -51,14 +51,16 @@ def pack_curves(curves: Sequence[FCurve], frames: range) -> None:
             curve.convert_to_samples(frames.start, frames.stop)
 
 
-def _channels(correction: Correction, solver: Solver) -> Iterator[tuple[tuple[Joint, str, float], Floats]]:
+def _channels(
+    correction: Correction, solver: CorrectionRig
+) -> Iterator[tuple[tuple[Joint, str, float], Floats]]:
     """Yields each joint, property and key tolerance that a correction changes, with its XYZ values."""
-    for index, rotations in correction.turns.items():
+    for index, rotations in correction.rotations.items():
         # Blender normalises a quaternion, so its W can stay 1 and needs no curve.
         if joint := solver.joints[index]:
             w = np.copysign(np.maximum(np.abs(rotations[:, :1]), 1e-3), rotations[:, :1])
             yield (joint, "rotation_quaternion", _ROTATION_TOLERANCE), rotations[:, 1:] / w
-    for index, offsets in correction.moves.items():
+    for index, offsets in correction.translations.items():
         if joint := solver.joints[index]:
             matrix = solver.to_location[index]
             yield (joint, "location", _LOCATION_TOLERANCE * float(np.abs(matrix).max())), offsets @ matrix.T
@@ -72,7 +74,7 @@ def _add_combine_track(part: Object, label: str, action: Action, frames: range) 
     track = part.animation_data_create().nla_tracks.new()
     track.name = label
     strip = track.strips.new(label, frames.start, action)
-    versions.play(strip, action)
+    versions.assign_action(strip, action)
     strip.use_sync_length, strip.blend_type = False, "COMBINE"
     last = max(frames[-1], frames.start + 1)
     strip.action_frame_start, strip.action_frame_end = frames.start, last

@@ -55,7 +55,7 @@ def write_appearance(
         return
     action, curves = new_action("looks")
     for part in parts:
-        versions.play(part.animation_data_create(), action)
+        versions.assign_action(part.animation_data_create(), action)
     for path in () if is_shown.all() else ("hide_render", "hide_viewport"):
         write_keys(curves.new(path), hiding_keys(lives_of(is_shown), len(frames)), first_frame=frames.start)
     for name, values in changing.items():
@@ -73,7 +73,7 @@ def write_shape_keys(key: Key, driven: DrivenLooks, frames: range, new_action: N
     }
     if shapes:
         action, curves = new_action("shapes", "KEY")
-        versions.play(key.animation_data_create(), action)
+        versions.assign_action(key.animation_data_create(), action)
         for name, values in shapes.items():
             curve = curves.new(f'key_blocks["{bpy.utils.escape_identifier(name)}"].value')
             write_keys(curve, linear_keys(values, _TOLERANCE), first_frame=frames.start)

@@ -7,14 +7,14 @@ from typing import cast
 import numpy as np
 from bpy.types import FCurve, NlaStrip, NlaTrack, Object
 
-from ....sim_core.animation.corrections.corrections import Body, Staged, correct
-from ....sim_core.animation.playback.key_reduction import LINEAR, Keys, linear_keys, played
-from ....sim_core.animation.playback.nla_strips import Performance, Strip, gaits_in, plan_strips
-from ....sim_core.base.arrays import runs
+from ....sim_core.animation.corrections.corrections import BodyMotion, KeyedAgent, solve_corrections
+from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes, evaluate_keys, linear_keys
+from ....sim_core.animation.playback.nla_strips import AgentAnimation, StripPlan, gait_blend_of, plan_strips
+from ....sim_core.base.arrays import equal_runs
 from ...blender import versions
 from ...blender.fcurves import write_keys
-from ...characters.agent_template import Playable, Puppet
-from ...characters.posing.curve_mapping import Player
+from ...characters.agent_template import AgentTemplate, ClipActions
+from ...characters.posing.curve_mapping import ActionTarget
 from .correction_layers import write_correction
 from .looks import NewAction
 
@@ -22,19 +22,19 @@ _INFLUENCE_TOLERANCE = 0.03
 
 
 def write_nla_tracks(
-    template: Puppet,
+    template: AgentTemplate,
     parts: Sequence[Object | None],
-    body: Body,
-    clips: Performance,
-    gestures: Performance | None,
+    body: BodyMotion,
+    clips: AgentAnimation,
+    gestures: AgentAnimation | None,
     frames: range,
     new_action: NewAction,
 ) -> list[FCurve]:
     """Writes all of an agent's NLA tracks, and returns the curves of its foot locking and gaze."""
     strips, gesture_strips = list(plan_strips(clips)), list(plan_strips(gestures)) if gestures else []
-    gaits = gaits_in(clips, strips)
+    gaits = gait_blend_of(clips, strips)
     _write_strips("Clips", parts, strips, template.clips, frames.start, is_held=True)
-    idle_blend = linear_keys(gaits.restraint, _INFLUENCE_TOLERANCE)
+    idle_blend = linear_keys(gaits.idle_blend, _INFLUENCE_TOLERANCE)
     if idle_blend.values.any():
         _write_idle_blend(parts, idle_blend, next(iter(template.clips.values())), frames)
     _write_strips("Gestures", parts, gesture_strips, template.gestures, frames.start, is_held=False)
@@ -43,31 +43,35 @@ def write_nla_tracks(
     lives = [
         slice(born + first, born + stop)
         for born, gone in clips.lives
-        for first, stop in runs(body.aloft[born:gone])
+        for first, stop in equal_runs(body.aloft[born:gone])
         if not body.aloft[born + first]
     ]
     if template.solver and lives:
-        gaits = gaits._replace(restraint=played(idle_blend, len(frames)))
-        staged = Staged(body, strips, gesture_strips, gaits)
-        layers = zip(*(correct(template.solver.skeleton, clips, staged, life) for life in lives), strict=True)
+        gaits = gaits._replace(idle_blend=evaluate_keys(idle_blend, len(frames)))
+        staged = KeyedAgent(body, strips, gesture_strips, gaits)
+        layers = zip(
+            *(solve_corrections(template.solver.skeleton, clips, staged, life) for life in lives), strict=True
+        )
         for label, corrections in zip(("Foot Lock", "Look"), layers, strict=True):
             by_life = list(zip(lives, corrections, strict=True))
             curves += write_correction(label, by_life, template.solver, parts, frames, new_action)
     return curves
 
 
-def _write_idle_blend(parts: Sequence[Object | None], influence: Keys, idle: Playable, frames: range) -> None:
+def _write_idle_blend(
+    parts: Sequence[Object | None], influence: Keyframes, idle: ClipActions, frames: range
+) -> None:
     """Adds the track that shortens steps, by blending the idle clip's first pose over the gaits."""
     for player, action in idle.actions.items():
-        if (part := parts[player.part]) and not player.is_shapes:
+        if (part := parts[player.part]) and not player.is_shape_keys:
             track = part.animation_data_create().nla_tracks.new()
             track.name = "Short Steps"
             strip = track.strips.new("Standing", frames.start - 1, action)
-            versions.play(strip, action)
+            versions.assign_action(strip, action)
             strip.use_sync_length, strip.repeat = False, (len(frames) + 1) / idle.frames
             strip.frame_end_raw = frames.stop
             strip.use_animated_time = strip.use_animated_influence = True
-            first_pose = Keys(np.zeros(1), np.zeros(1), np.full(1, LINEAR))
+            first_pose = Keyframes(np.zeros(1), np.zeros(1), np.full(1, LINEAR))
             write_keys(strip.fcurves.find("strip_time"), first_pose, first_frame=frames.start)
             curve = strip.fcurves.find("influence")
             curve.keyframe_points.clear()
@@ -77,8 +81,8 @@ def _write_idle_blend(parts: Sequence[Object | None], influence: Keys, idle: Pla
 def _write_strips(
     label: str,
     parts: Sequence[Object | None],
-    plans: Sequence[Strip],
-    clips: Mapping[str, Playable],
+    plans: Sequence[StripPlan],
+    clips: Mapping[str, ClipActions],
     first_frame: int,
     *,
     is_held: bool,
@@ -92,7 +96,7 @@ def _write_strips(
     for player in clips[plans[0].clip.name].actions if plans else ():
         if parts[player.part] is None:
             continue
-        all_tracks = player.among(cast(Sequence[Object], parts)).animation_data_create().nla_tracks
+        all_tracks = player.resolve(cast(Sequence[Object], parts)).animation_data_create().nla_tracks
         tracks = [all_tracks.new() for _ in range(1 + max(plan.track for plan in plans))]
         for track, letter in zip(tracks, "AB", strict=False):
             track.name = f"{label} {letter}"
@@ -106,13 +110,13 @@ def _write_strips(
 
 
 def _add_strip(
-    track: NlaTrack, plan: Strip, time: Keys, clip: Playable, player: Player, first_frame: int
+    track: NlaTrack, plan: StripPlan, time: Keyframes, clip: ClipActions, player: ActionTarget, first_frame: int
 ) -> NlaStrip:
     """Adds a strip with the planned range and blends, whose clip time is keyed."""
     start, action = first_frame + plan.start, clip.actions[player]
     # A new strip starts on a whole frame, which must be clear of the one before.
     strip = track.strips.new(plan.clip.name, math.ceil(start), action)
-    versions.play(strip, action)
+    versions.assign_action(strip, action)
     strip.use_sync_length, strip.extrapolation = False, "NOTHING"
     strip.action_frame_end, strip.action_frame_start = clip.frames, 0
     strip.frame_start_raw = start

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from bpy.types import Object
 
-from ....sim_core.animation.playback.key_reduction import played, smooth_keys
+from ....sim_core.animation.playback.key_reduction import evaluate_keys, smooth_keys
 from ....sim_core.base.arrays import Floats
 from ...blender.fcurves import write_keys
 from ...blender.versions import FCurves
@@ -44,6 +44,6 @@ def write_path(
         if (path, index) not in _UNKEYED_IF_CONSTANT or (values != values[0]).any():
             keys = smooth_keys(values, lives, tolerance)
             write_keys(curves.new(path, index=index), keys, first_frame=first_frame, scale=scale)
-            values = played(keys, len(values))
+            values = evaluate_keys(keys, len(values))
         playing.append(values)
     return np.column_stack(playing[:3]), playing[3], playing[4]

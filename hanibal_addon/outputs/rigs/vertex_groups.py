@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bpy.types import ID, ArmatureModifier, Object
 
-from ...blender.bake_mark import mark_baked
+from ...blender.bake_marks import mark_baked
 from ...blender.stubs import mesh_data
 
 # Blender copies a group, and links it to its bone, for each object that it evaluates.

@@ -16,7 +16,7 @@ from mathutils.interpolate import poly_3d_calc
 from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.base.arrays import Floats, Ints
-from ...blender.geometry import column
+from ...blender.geometry import read_array
 from .stage.document import UsdDocument
 from .stage.time_samples import usd_matrix
 
@@ -37,7 +37,7 @@ class Skin:
 
     def __init__(self, mesh: Mesh, matrix: Floats, joints: Ints, weights: Floats) -> None:
         """`matrix` leads into the part's space. `joints` and `weights` are vertices x influences."""
-        self._points = (column(mesh.vertices, "co", 3) @ matrix[:3, :3].T + matrix[:3, 3]).tolist()
+        self._points = (read_array(mesh.vertices, "co", 3) @ matrix[:3, :3].T + matrix[:3, 3]).tolist()
         self._faces = [face.vertices[:] for face in mesh.polygons]
         self._tree: Any = BVHTree.FromPolygons(self._points, self._faces)  # The stubs say that it is None.
         self._joints, self._weights = joints, weights

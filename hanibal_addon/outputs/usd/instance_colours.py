@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom
 
-from ....sim_core.animation.instancing.pose_clustering import nearest_among, spread
+from ....sim_core.animation.instancing.pose_clustering import farthest_point_sampling, nearest_among
 from ....sim_core.base.arrays import Array, Floats, Ints
 from ...characters.variation import RANDOM_ATTRIBUTE
-from ..instances.player_nodes import FIRST, LAST, START
+from ..instances.instance_cache import FIRST, LAST, START
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import AttributeValues
 from .prototypes import ColourSet, Prototypes
@@ -120,4 +120,4 @@ def _stack_lives(lives: Sequence[Mapping[Any, Array]]) -> dict[Any, Array]:
 def _typical_rows(seen: Floats, max_count: int) -> Floats:
     """Returns at most so many of these rows of colours. Common ones are matched most closely."""
     _, firsts, counts = np.unique(np.rint(seen / _TOLERANCE), axis=0, return_index=True, return_counts=True)
-    return seen[firsts[spread(seen[firsts], counts.astype(float), max_count, _TOLERANCE)]]
+    return seen[firsts[farthest_point_sampling(seen[firsts], counts.astype(float), max_count, _TOLERANCE)]]

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.base.files import replacing
+from ....sim_core.base.files import atomic_write
 from ...blender.progress import Progress
 from ..baked_agents import agents_in, has_bake, instances_in
 
@@ -46,7 +46,7 @@ def usd_steps(scene: Scene, path: Path) -> Generator[Progress, None, None]:
     if not has_bake(scene):
         raise HanibalError("There is no bake to export. Bake first.")
     # Opened first, so that a bad path fails before the wait.
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.close()
         document = UsdDocument(scene, path)
         materials = UsdMaterials(document)

@@ -8,7 +8,7 @@ from pxr import Usd
 from ...blender.keyframes import driver_curves
 from ...blender.stubs import mesh_data
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from .part_transforms import changing_paths, has_motion_keys
 from .shapes import pose_attributes, pose_values
 from .stage.time_samples import TimeSamples
@@ -40,7 +40,7 @@ class PointCache:
         self._count = len(prim.GetAttribute("points").Get())
         self._samples: list[TimeSamples] = []
 
-    def sample(self, scratch: Workbench, times: Sequence[float]) -> None:
+    def sample(self, scratch: ScratchScene, times: Sequence[float]) -> None:
         """Adds the mesh on a render scratch scene's current frame, unless its number of points differs."""
         mesh = mesh_data(scratch.evaluated(self._part))
         if len(mesh.vertices) != self._count:

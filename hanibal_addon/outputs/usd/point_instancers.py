@@ -11,15 +11,15 @@ from pxr import Sdf, Usd, UsdGeom, Vt
 
 from ....sim_core.base.arrays import Array, Floats, Ints
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.base.matrices import decomposed
-from ....sim_core.base.quaternions import about, multiply, rotate
-from ...blender.hidden_data import column_of
-from ...blender.progress import Progress, labelled
+from ....sim_core.base.matrices import decompose
+from ....sim_core.base.quaternions import from_axis_angle, multiply, rotate
+from ...blender.hidden_data import get_column
+from ...blender.progress import Progress, with_label
 from ...blender.stubs import mesh_data
 from ...blender.units import metres_per_unit
-from ...evaluation.scratch_scene import workbench
-from ..instances import player_nodes
-from ..instances.player_nodes import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE
+from ...evaluation.scratch_scene import open_scratch_scene
+from ..instances import instance_cache
+from ..instances.instance_cache import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE
 from ..instances.pose_storage import placements_of
 from .instance_colours import InstanceColours, cache_rows_on
 from .materials.preview_surface import UsdMaterials
@@ -30,12 +30,12 @@ from .stage.time_samples import TimeSamples, transform_samples
 
 def write_instances(materials: UsdMaterials, scene: Scene, obj: Object) -> Generator[Progress, None, None]:
     """Writes the crowd that an object plays as instances, yielding its progress."""
-    document, crowd = materials.document, player_nodes.crowd_of(obj)
+    document, crowd = materials.document, instance_cache.crowd_of(obj)
     if not mesh_data(crowd.cache).vertices:
         raise HanibalError(f'The cache of "{obj.name}" is missing. Put its file back, or bake again.')
     rows, lives = _read_columns(mesh_data(crowd.cache)), _read_columns(mesh_data(obj))
     parent = document.define(document.root, obj.name, "Xform")
-    with workbench(scene, [obj]) as scratch:
+    with open_scratch_scene(scene, [obj]) as scratch:
         scratch.go_to(document.frames.start)
         transform_samples(parent).add([0], np.array(scratch.evaluated(obj).matrix_world))
     for number, piece in enumerate(crowd.pieces, start=1):
@@ -43,23 +43,23 @@ def write_instances(materials: UsdMaterials, scene: Scene, obj: Object) -> Gener
         prim = document.define(parent, f"Piece {number}", "PointInstancer")
         scales = (np.linalg.norm(placement.matrix[:3, 0]) for placement in placements_of(piece.poses))
         metres = metres_per_unit(scene) * max(scales)
-        shared = attributes_of(player_nodes.player_of(obj, piece))
+        shared = attributes_of(instance_cache.player_of(obj, piece))
         colours = InstanceColours(materials, shared, piece_lives, rows)
         poses = write_poses(materials, piece.poses, metres, colours.attributes_of(0))
-        shapes = yield from labelled("Writing poses", poses)
+        shapes = yield from with_label("Writing poses", poses)
         prototypes = Prototypes(materials, prim, piece.poses, shapes)
-        yield from labelled("Writing colours", colours.write(prim, shapes))
+        yield from with_label("Writing colours", colours.write(prim, shapes))
         prototypes.colour_sets = colours.choose_colour_sets(document.frames, prototypes)
         motion = _write_motion(
             prim, piece.double, piece_lives, rows, document.frames, crowd.frames, prototypes, colours
         )
-        yield from labelled("Writing instances", motion)
+        yield from with_label("Writing instances", motion)
         prototypes.finish()
 
 
 def _read_columns(table: Mesh) -> dict[str, Array]:
     names = (attribute.name for attribute in table.attributes)
-    return {name: column_of(table, name) for name in names if not name.startswith(".")}
+    return {name: get_column(table, name) for name in names if not name.startswith(".")}
 
 
 def _write_motion(
@@ -108,13 +108,13 @@ def _transforms(
     size = (lives[SIZE] * (rows[SCALE][now] if SCALE in rows else 1))[:, None]
     pitch, roll = (rows[name][now] if name in rows else np.zeros(len(now)) for name in (PITCH, ROLL))
     x, y, z = (
-        about(axis, angles.astype(float))
+        from_axis_angle(axis, angles.astype(float))
         for axis, angles in zip(np.eye(3), (-roll, -pitch, rows[HEADING][now]), strict=True)
     )
     position, rotation = rows["position"][now], multiply(multiply(z, y), x)
     if matrices is None:
         return position, rotation, np.repeat(size, 3, axis=1)
-    local = decomposed(matrices)
+    local = decompose(matrices)
     return (
         position + rotate(rotation, local.location[pose] * size),
         multiply(rotation, local.rotation[pose]),

@@ -13,7 +13,7 @@ from bpy.types import Collection, Mesh
 from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.base.arrays import Array, Floats, Ints
-from ..instances.pose_storage import Placement, count_of, is_folded, meshes_of, placements_of
+from ..instances.pose_storage import Placement, is_folded, placements_of, pose_count, shape_data_of
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import AttributeValues
 from .shapes import ShapeSource, write_pose, write_shapes
@@ -38,7 +38,7 @@ def write_poses(
 ) -> Generator[float, None, list[Usd.Prim]]:
     """Writes a piece's distinct shapes into the library, and returns their prims. See `ShapeSource`."""
     document, shapes = materials.document, list[Usd.Prim]()
-    with closing(meshes_of(poses)) as all_data:
+    with closing(shape_data_of(poses)) as all_data:
         if is_folded(poses):
             first = cast(Mesh, next(all_data))
             source = ShapeSource("Shape", first, first.materials[:], metres, None, attributes)
@@ -46,7 +46,7 @@ def write_poses(
             for mesh in all_data:
                 shapes.append(document.add_reference(document.library, "Shape", shapes[0]))
                 write_pose(shapes[-1], cast(Mesh, mesh))
-                yield len(shapes) / max(count_of(poses), len(shapes))
+                yield len(shapes) / max(pose_count(poses), len(shapes))
             return shapes
         # Textures are not baked anew for each of many shapes.
         scale = metres if len(poses.objects) <= _SHAPES_PER_BATCH else None
@@ -76,7 +76,7 @@ class Prototypes:
         by_pose: dict[int, list[Placement]] = defaultdict(list)
         for placement in placements_of(poses):
             by_pose[placement.pose] += [placement] if shapes[placement.shape] else []
-        self._models: list[list[Placement]] = [by_pose[pose] for pose in range(count_of(poses))]
+        self._models: list[list[Placement]] = [by_pose[pose] for pose in range(pose_count(poses))]
         self._model_of = np.arange(len(self._models))
         self.matrices: Floats | None = None
         if all(len(model) == 1 and _is_unsheared(model[0].matrix) for model in self._models):

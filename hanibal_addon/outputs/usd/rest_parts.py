@@ -9,13 +9,13 @@ from bpy.types import ID, Curves, Mesh, Modifier, NodesModifier, Object, Scene, 
 
 from ....sim_core.base.arrays import Array, Floats, Ints
 from ...blender import versions
-from ...blender.geometry import column
-from ...blender.references import point, references_in
+from ...blender.geometry import read_array
+from ...blender.references import references_in, set_reference
 from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...evaluation.render_scene import render_bench
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.render_scene import open_render_scene
+from ...evaluation.scratch_scene import ScratchScene
 from ..instances.geometry_data import generated_of, lasting_copy, layout_of, points_of
 from ..instances.rendered_geometry import RenderedItem, RenderReader
 from ..shader_nodes import inputs_read_by
@@ -49,9 +49,9 @@ def read_at_rest(
     for copy in copies.values():
         for data in (copy, not_none(copy.data)) if hair_surface(copy) else (copy,) if len(copies) > 1 else ():
             for reference in [link for link in references_in(data) if link.target in copies]:
-                point(data, reference.path, copies[cast(Object, reference.target)])
+                set_reference(data, reference.path, copies[cast(Object, reference.target)])
     part, name = copies[original], not_none(original.data or original.instance_collection).name
-    with render_bench(scene, copies.values()) as scratch:
+    with open_render_scene(scene, copies.values()) as scratch:
         scratch.go_to(0)
         to_part = np.linalg.pinv(np.array(scratch.evaluated(part).matrix_world))
         numbers: dict[Hashable, int] = {}
@@ -97,7 +97,7 @@ def _data_key(data: ID | None) -> Hashable:
     if data is None or not (key or isinstance(data, Curves)):
         return data
     blocks = key.key_blocks if key else ()
-    arrays = [points_of(data), *(column(block.data, "co", 3) for block in blocks)]
+    arrays = [points_of(data), *(read_array(block.data, "co", 3) for block in blocks)]
     digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()
     return digest, layout_of(data, (), None), *(block.name for block in blocks)
 
@@ -110,7 +110,7 @@ def _modifier_key(modifier: Modifier) -> Hashable:
     fields = (field for field in rna.properties if not field.is_readonly)
     plain = (field for field in fields if field.type in ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING"))
     values = [getattr(modifier, field.identifier) for field in plain]
-    inputs = versions.inputs_of(modifier).values() if isinstance(modifier, NodesModifier) else ()
+    inputs = versions.modifier_inputs(modifier).values() if isinstance(modifier, NodesModifier) else ()
     values += [value for value in inputs if not isinstance(value, Object)]
     return modifier.type, getattr(modifier, "node_group", None), *map(_hashable, values)
 
@@ -150,7 +150,7 @@ def _shape_source(name: str, drawn: RenderedItem, metres: float, created: list[I
     return ShapeSource(name, data, drawn.materials, metres, generated_of(mesh) if mesh else None)
 
 
-def _skin_of(scratch: Workbench, owner: Object, joints: dict[str, int], to_part: Floats) -> Skin | None:
+def _skin_of(scratch: ScratchScene, owner: Object, joints: dict[str, int], to_part: Floats) -> Skin | None:
     """Returns the weighted surface that hair and instances follow, or None if `owner` is no mesh."""
     if owner.type != "MESH":
         return None
@@ -161,7 +161,7 @@ def _skin_of(scratch: Workbench, owner: Object, joints: dict[str, int], to_part:
     return Skin(mesh, matrix, *_influences(owner, mesh, joints))
 
 
-def _shape_key_offsets(scratch: Workbench, part: Object, rest: Floats) -> dict[str, Array]:
+def _shape_key_offsets(scratch: ScratchScene, part: Object, rest: Floats) -> dict[str, Array]:
     """Returns how far each shape key moves the vertices, by its name.
 
     Each key is evaluated, which takes in its vertex group, its relative key and the modifiers.
@@ -176,7 +176,7 @@ def _shape_key_offsets(scratch: Workbench, part: Object, rest: Floats) -> dict[s
     return offsets
 
 
-def _evaluated_mesh(scratch: Workbench, part: Object) -> Mesh:
+def _evaluated_mesh(scratch: ScratchScene, part: Object) -> Mesh:
     scratch.go_to(0)
     return scratch.evaluated(part).to_mesh(preserve_all_data_layers=True, depsgraph=scratch.depsgraph)
 

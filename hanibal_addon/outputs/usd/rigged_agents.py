@@ -9,11 +9,11 @@ from bpy.types import Object, Scene
 from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.base.arrays import Bools, Floats
-from ...blender.bake_mark import agent_index, is_baked, top_of
+from ...blender.bake_marks import agent_index, agent_root, is_baked
 from ...blender.progress import Progress
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...evaluation.render_scene import render_bench
-from ...evaluation.scratch_scene import Workbench, workbench
+from ...evaluation.render_scene import open_render_scene
+from ...evaluation.scratch_scene import ScratchScene, open_scratch_scene
 from .followers import Follower
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import attributes_of
@@ -28,7 +28,7 @@ from .stage.time_samples import TimeSamples, sample_times, transform_samples, us
 _AGENTS_PER_BATCH = 64
 _IDENTITY = np.eye(4)
 
-Sampler = Callable[[Workbench, Sequence[float]], None]
+Sampler = Callable[[ScratchScene, Sequence[float]], None]
 
 
 def write_agents(
@@ -37,8 +37,8 @@ def write_agents(
     """Writes the agents with these root objects, and samples them on every frame of the shot."""
     document, parts = materials.document, defaultdict(list)
     for obj in sorted(filter(is_baked, scene.objects), key=lambda obj: obj.name):
-        if top_of(obj) != obj:
-            parts[top_of(obj)].append(obj)
+        if agent_root(obj) != obj:
+            parts[agent_root(obj)].append(obj)
     crowds = filter(is_baked, scene.collection.children_recursive)
     crowd_of = {obj: crowd for crowd in crowds for obj in crowd.objects}
     scope_of = functools.cache(lambda crowd: document.define(document.root, crowd.name, "Xform"))
@@ -51,8 +51,8 @@ def write_agents(
             agents.append(_AgentPrims(library, parent, root, parts[root]))
         cached = [obj for agent in agents for obj in agent.cached]
         with (
-            workbench(scene, [obj for agent in agents for obj in agent.watched]) as scratch,
-            render_bench(scene, cached) as renders,
+            open_scratch_scene(scene, [obj for agent in agents for obj in agent.watched]) as scratch,
+            open_render_scene(scene, cached) as renders,
         ):
             for index, frame in enumerate(frames):
                 yield Progress("Exporting agents", (first + len(agents) * index / len(frames)) / len(roots))
@@ -88,7 +88,7 @@ class _AgentPrims:
             elif may_render(part):
                 self._add_part(part)
 
-    def sample(self, scratch: Workbench, renders: Workbench, index: int) -> None:
+    def sample(self, scratch: ScratchScene, renders: ScratchScene, index: int) -> None:
         """Writes the frame of this index. `scratch` evaluates watched objects, and `renders` cached ones."""
         for evaluator, samplers in ((scratch, self._samplers), (renders, self._caches)):
             for is_shown, sampler in samplers:
@@ -123,7 +123,7 @@ class _AgentPrims:
     ) -> None:
         """Samples the object's matrix in the space of `within`, or of the world, multiplied by `offset`."""
 
-        def sample(scratch: Workbench, times: Sequence[float]) -> None:
+        def sample(scratch: ScratchScene, times: Sequence[float]) -> None:
             evaluated = scratch.evaluated(obj)
             if within is None:
                 samples.add(times, np.array(evaluated.matrix_world))
@@ -183,7 +183,7 @@ class _AgentPrims:
         skeleton = self._skeleton_for(rig or mount.anchor)
         matrix = mount.matrix
         if rig and mount.anchor != rig:
-            with workbench(self._library.scene, [part, rig]) as scratch:
+            with open_scratch_scene(self._library.scene, [part, rig]) as scratch:
                 scratch.go_to(self._document.frames.start)
                 matrix = relative_matrix(scratch.evaluated(part), scratch.evaluated(rig))
         prim = self._add_part_prim(skeleton.group, part, follower.prim)
@@ -205,7 +205,7 @@ class _AgentPrims:
                 if not is_keyed:
                     samples_by_name[name].add([0], value[None])
 
-        def sample(scratch: Workbench, times: Sequence[float]) -> None:
+        def sample(scratch: ScratchScene, times: Sequence[float]) -> None:
             values = materials.primvars(material_paths, attributes_of(scratch.evaluated(part)))
             for name, samples in samples_by_name.items():
                 samples.add(times, values[name][None])

@@ -9,8 +9,8 @@ from bpy.types import ID, Material, Mesh, Object
 from pxr import Usd, UsdGeom, UsdLux, UsdShade, Vt
 
 from ....sim_core.base.arrays import Array, Floats
-from ...blender.geometry import column
-from ...blender.hidden_data import column_of
+from ...blender.geometry import read_array
+from ...blender.hidden_data import get_column
 from ...blender.stubs import mesh_data, not_none
 from ..instances.geometry_data import is_geometry, write_attribute
 from ..instances.instance_materials import GENERATED
@@ -71,9 +71,9 @@ def pose_attributes(prim: Usd.Prim, mesh: Mesh) -> list[Usd.Attribute]:
 
 def pose_values(mesh: Mesh) -> list[Array]:
     """Returns a mesh's points, the corners of its bounding box, and its normals."""
-    points = column(mesh.vertices, "co", 3)
+    points = read_array(mesh.vertices, "co", 3)
     normals = mesh.vertex_normals if mesh.normals_domain == "POINT" else mesh.corner_normals
-    return [points, np.array([points.min(axis=0), points.max(axis=0)]), column(normals, "vector", 3)]
+    return [points, np.array([points.min(axis=0), points.max(axis=0)]), read_array(normals, "vector", 3)]
 
 
 def _export_object(source: ShapeSource, number: int, created: list[ID]) -> Object:
@@ -115,7 +115,7 @@ def _bind_materials(
 ) -> None:
     """Binds the source's materials to a prim, through a subset of faces for each if it uses several."""
     slots, data = source.slots, cast(Mesh, source.data)  # Hair and points have attributes too.
-    slot_of = column_of(data, "material_index") if "material_index" in data.attributes else np.zeros(1, int)
+    slot_of = get_column(data, "material_index") if "material_index" in data.attributes else np.zeros(1, int)
     slot_of = slot_of.clip(0, len(slots) - 1)
     # Only a mesh can have several materials.
     used = np.unique(slot_of).tolist() if prim.IsA(UsdGeom.Mesh) else [int(np.bincount(slot_of).argmax())]

@@ -7,11 +7,11 @@ from bpy.types import Object
 from pxr import Usd, UsdSkel
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.base.matrices import decomposed
-from ...blender.geometry import column
+from ....sim_core.base.matrices import decompose
+from ...blender.geometry import read_array
 from ...blender.stubs import not_none, pose_bones
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...evaluation.scratch_scene import Workbench
+from ...evaluation.scratch_scene import ScratchScene
 from .followers import Weights
 from .part_library import LibrarySkeleton, parent_relative
 from .rest_parts import ROOT_JOINT
@@ -71,13 +71,13 @@ class AgentSkeleton:
         self._animation.CreateBlendShapesAttr(self._blend_shapes)
         self._weights = TimeSamples(self._animation.CreateBlendShapeWeightsAttr(), always_sample=True)
 
-    def sample(self, scratch: Workbench, times: Sequence[float]) -> None:
+    def sample(self, scratch: ScratchScene, times: Sequence[float]) -> None:
         """Writes the joints, followers and blend-shape weights of the scratch scene's current frame."""
         poses = self._joints.rest.copy()
         if self._joint_of_bone:
-            matrices = column(pose_bones(scratch.evaluated(self._obj)), "matrix", 16)
+            matrices = read_array(pose_bones(scratch.evaluated(self._obj)), "matrix", 16)
             poses[self._joint_of_bone] = matrices.reshape(-1, 4, 4).transpose(0, 2, 1)
-        location, rotation, scale = decomposed(parent_relative(poses, self._joints.parents))
+        location, rotation, scale = decompose(parent_relative(poses, self._joints.parents))
         self._translations.add(times, location.astype(np.float32))
         # In memory, USD keeps a quaternion's real part last.
         self._rotations.add(times, rotation[:, [1, 2, 3, 0]].astype(np.float32))

@@ -17,7 +17,7 @@ def add_built_in(built_in: BuiltIn, scene: Scene) -> Object:
     """Appends a built-in character at the 3D cursor, hidden from renders, and returns its rig."""
     parts = append_from(built_in.sample, "objects", [built_in.rig, f"{built_in.rig} body"])
     rig, scale = parts[0], 1 / metres_per_unit(scene)
-    keep_offstage(parts, scene)
+    move_to_hidden_collection(parts, scene)
     rig.location, rig.scale = scene.cursor.location, rig.scale * scale
     settings = settings_of(rig).character
     settings.height *= scale
@@ -25,7 +25,7 @@ def add_built_in(built_in: BuiltIn, scene: Scene) -> Object:
     return rig
 
 
-def keep_offstage(parts: Iterable[Object], scene: Scene) -> Collection:
+def move_to_hidden_collection(parts: Iterable[Object], scene: Scene) -> Collection:
     """Moves objects to the scene's collection of characters that is hidden from renders, and returns it."""
     in_scene = scene.collection.children_recursive
     hidden = next(filter(_is_hidden_character_collection, in_scene), None)

@@ -13,12 +13,12 @@ from ...blender.stubs import mesh_data, not_none
 from ...blender.time_stretching import shot_frames, timeline_frame
 from ...blender.units import frames_per_second, metres_per_unit
 from ...exchange.write.controls import write_entity
-from ...properties.access import role_of, settings_of, settle_emitters
+from ...properties.access import role_of, settings_of, store_emitter_ids
 from ...properties.backup import copy_settings
 from ...properties.cues import cues_in
-from ...properties.groups import HanibalScene
-from ...properties.lines import lines_in
-from ...properties.rows import declaration_in
+from ...properties.object_and_scene import HanibalScene
+from ...properties.property_rows import declaration_in
+from ...properties.text_lines import lines_in
 from .samples import append_from
 
 _FACTORY_FRAMES = (1, 250)
@@ -42,7 +42,7 @@ def add_setup(sample: str, scene: Scene) -> Scene:
     bpy.data.scenes.remove(source)
     if not world.users:
         bpy.data.worlds.remove(world)
-    settle_emitters(scene)
+    store_emitter_ids(scene)
     return scene
 
 

@@ -9,13 +9,13 @@ from bpy.types import Action, Object, Scene
 
 from ....sim_core.base.errors import HanibalError
 from ...blender.units import metres_per_unit
-from ...characters.agent_template import Needs
+from ...characters.agent_template import RequiredClips
 from ...characters.body_size import is_height_guessed
-from ...characters.clips import clip_named, rows_of
-from ...characters.setup import studied
-from ...exchange.read.entities import Cast
+from ...characters.clips import clip_named, clip_rows
+from ...characters.setup import temporary_analysis
+from ...exchange.read.entities import EntityTables
 from ...exchange.read.required_clips import needs_of_brains
-from ...properties.access import characters_of, set_characters, settings_of, with_role
+from ...properties.access import characters_of, objects_with_role, set_characters, settings_of
 from ...properties.character import HanibalClip
 from ...properties.emitter import HanibalEmitter
 
@@ -40,7 +40,7 @@ def usual_characters(scene: Scene) -> list[Object]:
     return [other for other in ranked if other == ranked[0] or _actions_of(other) & _actions_of(ranked[0])]
 
 
-def swap(new: Object, old: Collection[Object], scene: Scene) -> list[str]:
+def swap_characters(new: Object, old: Collection[Object], scene: Scene) -> list[str]:
     """Puts `new` in place of `old`, or with none, in emitters that have no character. Returns notes."""
     others = [character for character in old if character != new]
     notes = _fit_size(new, others[0], scene) if others else []
@@ -54,11 +54,11 @@ def swap(new: Object, old: Collection[Object], scene: Scene) -> list[str]:
 
 
 def _emitters_in(scene: Scene) -> list[HanibalEmitter]:
-    return [settings_of(obj).emitter for obj in with_role(scene, "EMITTER") if obj.is_editable]
+    return [settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER") if obj.is_editable]
 
 
 def _actions_of(character: Object) -> set[Action | None]:
-    return {row.action for row in rows_of(character)}
+    return {row.action for row in clip_rows(character)}
 
 
 def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
@@ -88,27 +88,29 @@ def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
 
 
 def _measure(character: Object, scene: Scene) -> _Dimensions:
-    with studied(character, scene, _calmest_clips_first(character)[:1], is_lenient=False) as analysis:
-        figure = analysis.stand.figure
+    with temporary_analysis(
+        character, scene, _calmest_clips_first(character)[:1], is_lenient=False
+    ) as analysis:
+        figure = analysis.stand.rig
         poses = next((clip.poses for clip in analysis.clips.values()), analysis.pose[None])
-    extents = np.ptp(figure.flesh_in(poses), axis=1)
+    extents = np.ptp(figure.mesh_samples_in(poses), axis=1)
     return _Dimensions(figure.height, float(np.median(np.cbrt(extents.prod(axis=1)))))
 
 
 def _calmest_clips_first(character: Object) -> list[HanibalClip]:
     """Returns a character's clip rows: the idle first, then the walk, then the rest."""
-    return sorted(rows_of(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
+    return sorted(clip_rows(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
 
 
 def _fill_in_clips(character: Object, scene: Scene) -> list[str]:
     """Adds a still clip for each one that the character's brains name and it lacks. Returns notes."""
     try:
-        cast = Cast(scene, with_unused_brains=False)
-        needs = needs_of_brains(cast, cast.reader.brains())[0].get(character, Needs())
+        cast = EntityTables(scene, with_unused_brains=False)
+        needs = needs_of_brains(cast, cast.reader.brains())[0].get(character, RequiredClips())
     except HanibalError:  # The list of problems shows it.
         return []
     lacking = sorted(name for name in needs.clips if not clip_named(name, character))
-    if not lacking or not rows_of(character):
+    if not lacking or not clip_rows(character):
         return []
     model = _calmest_clips_first(character)[0]
     action, donor, fps, is_idle = model.action, model.donor, model.fps, model.role == "IDLE"

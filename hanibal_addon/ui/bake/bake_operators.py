@@ -6,10 +6,10 @@ import bpy
 from bpy.types import Event, OperatorProperties
 
 from ....sim_core import Recording
-from ....sim_core.base.stepwise import finished
+from ....sim_core.base.stepwise import run_to_end
 from ... import api
-from ...api.arguments import own_scene
-from ...bake.job import clear_bake, edits_in, warnings_in
+from ...api.arguments import editable_scene
+from ...bake.job import clear_bake, find_edits_steps, last_warnings
 from ...bake.preview import is_previewing
 from ...blender.props import BoolProperty
 from ...blender.stubs import Context, current_scene
@@ -40,8 +40,8 @@ class _EditsDialogOperator(BaseOperator):
     def has_to_ask(self, context: Context) -> bool:
         if bpy.app.background or self.properties.is_property_set("discard_edits"):
             return False
-        edits = finished(edits_in(context.scene))
-        self._question = str(edits) if edits.tops else ""
+        edits = run_to_end(find_edits_steps(context.scene))
+        self._question = str(edits) if edits.roots else ""
         return bool(self._question)
 
     def ask(self, context: Context) -> OperatorResult:
@@ -80,7 +80,7 @@ class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
 
     def report_done(self, result: Recording) -> None:
         status.is_bake_stale = False  # The timer comes only after a heavy scene's first redraw.
-        self.warn(warnings_in(current_scene()))
+        self.warn(last_warnings(current_scene()))
         if len(result.emitter):
             self.report({"INFO"}, f"Baked {len(result.emitter):,} agents")
         else:
@@ -101,5 +101,5 @@ class HANIBAL_OT_clear(_EditsDialogOperator):
         return self.ask(context) if self.has_to_ask(context) else self.execute(context)
 
     def run(self, context: Context) -> None:
-        if warning := clear_bake(own_scene(), discard_edits=self.discard_edits):
+        if warning := clear_bake(editable_scene(), discard_edits=self.discard_edits):
             self.report({"WARNING"}, warning)

@@ -3,7 +3,7 @@
 from bpy.types import Event
 
 from ...blender.stubs import Context
-from ...tools.live import Wheel, live_steps, why_not_driven
+from ...tools.live import LiveControls, live_steps, why_not_steerable
 from ..common.areas import is_over_controls, redraw_viewports
 from ..common.base import OperatorResult
 from ..common.jobs import JobSteps, SimulationJob
@@ -28,8 +28,8 @@ class HANIBAL_OT_live(SimulationJob):
         show_crowd(None)
 
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
-        self._input, self._keys_down, obj = Wheel(), set[str](), context.active_object
-        driven = obj if obj and not why_not_driven(obj) else None
+        self._input, self._keys_down, obj = LiveControls(), set[str](), context.active_object
+        driven = obj if obj and not why_not_steerable(obj) else None
         self.shortcuts = "W A S D: Steer    Shift: Hurry    " * bool(driven) + _SHORTCUTS
         return live_steps(context.scene, driven, self._input, is_interactive=is_interactive)
 
@@ -63,7 +63,7 @@ class HANIBAL_OT_live(SimulationJob):
         self.report({"INFO"}, "Keyed. Preview or Bake plays it again" if result else "Nothing was changed")
 
 
-def _handle_key_press(live_input: Wheel, key: str, *, is_repeat: bool) -> None:
+def _handle_key_press(live_input: LiveControls, key: str, *, is_repeat: bool) -> None:
     if key in ("RET", "NUMPAD_ENTER"):
         live_input.is_done = True
     elif key == "E":

@@ -8,8 +8,8 @@ from bpy_extras import view3d_utils
 
 from ....sim_core import Recording
 from ... import api
-from ...bake.instance_proxy import agent_along
-from ...bake.rigs_or_instances import key_of
+from ...bake.instance_picking import agent_nearest_ray
+from ...bake.rigs_or_instances import picked_key
 from ...blender.props import IntProperty
 from ...blender.stubs import Context, not_none
 from ...properties.access import settings_of
@@ -20,14 +20,16 @@ from ..common.jobs import JobSteps, SimulationJob
 
 def is_selected_agent_picked(context: Context) -> bool:
     index = index_in_recording(context.scene, context.view_layer.objects.active)
-    return index is not None and key_of(api.recording(), index) in settings_of(context.scene).output.picked
+    return (
+        index is not None and picked_key(api.recording(), index) in settings_of(context.scene).output.picked
+    )
 
 
 def _agent_under_mouse(context: Context, event: Event) -> int | None:
     region = next(region for region in not_none(context.area).regions if region.type == "WINDOW")
     view = region, not_none(region.data), (event.mouse_x - region.x, event.mouse_y - region.y)
     ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
-    return agent_along(context.scene, *map(np.array, ray))
+    return agent_nearest_ray(context.scene, *map(np.array, ray))
 
 
 class HANIBAL_OT_preview(SimulationJob):

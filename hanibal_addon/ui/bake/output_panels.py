@@ -1,9 +1,9 @@
 """The last panels: Output, with the memory that a bake is expected to take, and Files."""
 
 from ...bake.memory_estimate import expected_bytes, installed_bytes
-from ...bake.rigs_or_instances import kind_for
+from ...bake.rigs_or_instances import output_kind
 from ...blender.stubs import Context, Icon
-from ...blender.widgets import draw_optional, draw_paragraph, draw_remark
+from ...blender.widgets import draw_header_status, draw_optional, draw_paragraph
 from ...properties.access import settings_of
 from ..common.base import SidebarPanel
 from ..common.jobs import status
@@ -19,12 +19,12 @@ class HANIBAL_PT_output(SidebarPanel):
         needed = expected_bytes(context.scene, status.casts)
         if status.casts:
             icon: Icon = "ERROR" if needed > installed_bytes() else "NONE"
-            draw_remark(self.layout, f"{needed / 1e9:,.1f} GB of memory", icon)
+            draw_header_status(self.layout, f"{needed / 1e9:,.1f} GB of memory", icon)
 
     def draw(self, context: Context) -> None:
         layout, output = self.form(), settings_of(context.scene).output
         agents = sum(cast.agents for cast in status.casts)
-        kind = kind_for(context.scene, agents)
+        kind = output_kind(context.scene, agents)
         layout.prop(output, "kind")
         if output.kind == "AUTO":
             draw_paragraph(layout, context, f"{kind.capitalize()}, for {agents:,} agents.", "INFO")

@@ -3,12 +3,12 @@
 import bpy
 
 from ....sim_core.base.errors import Finding
-from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.common.table import normalize_name
 from ... import api
 from ...blender.props import IntProperty, StringProperty
 from ...blender.stubs import Context
-from ...brain_editor.nodes.annotations import findings
-from ...properties.access import public_name, settings_of, with_role
+from ...brain_editor.nodes.findings import findings
+from ...properties.access import objects_with_role, public_name, settings_of
 from ..common.base import BaseOperator, select_only
 from ..common.jobs import Job, JobSteps, status
 
@@ -75,8 +75,8 @@ class HANIBAL_OT_select_at_fault(BaseOperator):
             by_name = {obj.name_full: obj for obj in bpy.data.objects}
         else:
             finding = settings_of(context.scene).check.findings[self.index]
-            name, objects = finding.name, with_role(context.scene, finding.role)
-            by_name = {same_spelling(public_name(obj)): obj for obj in objects}
+            name, objects = finding.name, objects_with_role(context.scene, finding.role)
+            by_name = {normalize_name(public_name(obj)): obj for obj in objects}
         obj = by_name.get(name)
         if obj is None:
             raise api.HanibalError(f'"{name}" has been renamed or removed. Press Check Routes again.')

@@ -8,7 +8,7 @@ from bpy.types import Node, SpaceNodeEditor, UILayout
 from ...blender.stubs import Context, not_none
 from ...brain_editor.nodes.node_types import IdName, is_a
 from ...brain_editor.nodes.tree import HanibalBrain
-from ...properties.access import is_newer
+from ...properties.access import has_newer_format
 from ..common.base import ButtonOperator, EditorPanel, edited_brain
 
 
@@ -34,7 +34,7 @@ class EditorOperator(ButtonOperator):
         tree = edited_brain(context)
         if not tree or not tree.is_editable:
             return "Open a brain of this file in the editor"
-        return "This brain was made with a newer Hanibal" if is_newer(tree) else None
+        return "This brain was made with a newer Hanibal" if has_newer_format(tree) else None
 
 
 class NodePanel(EditorPanel):

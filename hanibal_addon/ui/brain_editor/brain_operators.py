@@ -15,7 +15,7 @@ from ...brain_editor.nodes.base import SubBrainState
 from ...brain_editor.nodes.node_types import nodes_in_use
 from ...brain_editor.nodes.tree import KINDS, BrainUser, HanibalBrain
 from ...brain_editor.read import BrainReader
-from ...exchange.read.brain_check import update_sliders
+from ...exchange.read.brain_check import update_property_rows
 from ...properties.access import brain_trees, public_name, role_of, settings_of
 from ..common.areas import show_brain, view_all_once_drawn
 from ..common.base import ButtonOperator, FileExport, edited_brain
@@ -40,7 +40,7 @@ def brain_user(context: Context) -> BrainUser | None:
 def _assign_brain(user: BrainUser, tree: NodeTree | None, preset: str = "") -> None:
     user.brain, user.preset = tree, preset
     if isinstance(user.id_data, bpy.types.Object):
-        update_sliders([user.id_data])
+        update_property_rows([user.id_data])
 
 
 def _open_brain_of(context: Context, user: BrainUser) -> None:

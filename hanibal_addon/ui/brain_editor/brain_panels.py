@@ -7,16 +7,16 @@ from typing import Any, cast
 import bpy
 from bpy.types import Event, UILayout, bpy_struct
 
-from ....sim_core.scene.decision_models import Selector
+from ....sim_core.scene.decision_models import BehaviourSelector
 from ...blender import refresh
 from ...blender.props import StringProperty
 from ...blender.stubs import Context, not_none
-from ...blender.widgets import draw_fault, draw_paragraph, list_button
+from ...blender.widgets import draw_list_button, draw_paragraph, draw_warning
 from ...brain_editor.nodes import node_types
-from ...brain_editor.nodes.annotations import findings
 from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
+from ...brain_editor.nodes.findings import findings
 from ...brain_editor.nodes.node_types import name_of, nodes_in
-from ...brain_editor.outline import competing_behaviours
+from ...brain_editor.structure import competing_behaviours
 from ...properties.access import public_name
 from ..common.base import EditorPanel, OperatorResult
 from ..common.canvas import ui_scale
@@ -80,7 +80,7 @@ class HANIBAL_PT_brain_kind(EditorPanel):
         # A state machine shows these on its Start node.
         if tree.kind != "STATES":
             for problem in findings.problems_of(public_name(tree), None):
-                draw_fault(layout, context, str(problem._replace(brain=None)), is_error=problem.is_error)
+                draw_warning(layout, context, str(problem._replace(brain=None)), is_error=problem.is_error)
 
 
 class _FuzzyPanel(EditorPanel):
@@ -98,7 +98,7 @@ class HANIBAL_PT_selection(_FuzzyPanel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), polled_brain(context).selection
         layout.prop(settings, "operator")
-        layout.prop(settings, "persistence", placeholder=Selector.persistence)
+        layout.prop(settings, "persistence", placeholder=BehaviourSelector.persistence)
         layout.prop(settings, "hesitation")
         layout.prop(settings, "stack")
         goals = layout.column(align=True)
@@ -110,8 +110,8 @@ class HANIBAL_PT_selection(_FuzzyPanel):
             fields = fields.split(factor=0.4, align=True)
             fields.prop(goal, "value", text="")
             draw_reference_switch(fields, settings, "motivations", goal.key, "Motivation")
-            list_button(row, settings, "goals", "REMOVE", index, "X")
-        list_button(goals, settings, "goals", "ADD", 0, "ADD", text="Goal")
+            draw_list_button(row, settings, "goals", "REMOVE", index, "X")
+        draw_list_button(goals, settings, "goals", "ADD", 0, "ADD", text="Goal")
 
 
 def _draw_matrix(layout: UILayout, behaviours: list[HanibalBehaviourNode], *, has_room: bool) -> None:
@@ -199,9 +199,9 @@ class HANIBAL_PT_evolution(EditorPanel):
             title, ends = box.row(align=True), box.row(align=True)
             title.prop(gene, "name", text="", icon="RNA")
             title.prop(gene, "bits")
-            list_button(title, settings, "genes", "REMOVE", index, "X")
+            draw_list_button(title, settings, "genes", "REMOVE", index, "X")
             ends.prop(gene, "low")
             ends.prop(gene, "high")
-        list_button(layout, settings, "genes", "ADD", 0, "ADD", text="Gene")
+        draw_list_button(layout, settings, "genes", "ADD", 0, "ADD", text="Gene")
         for name in ("fitness", "every", "selection", "crossover", "mutation", "elite"):
             layout.prop(settings, name)

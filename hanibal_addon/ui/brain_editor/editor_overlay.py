@@ -18,7 +18,7 @@ from ...properties.access import public_name
 from ...properties.stored_recording import selected_agent, selected_reasoning
 from ..common.areas import redraw_sidebars
 from ..common.base import edited_brain
-from ..common.canvas import LIT, box_of, draw_line, draw_text, ui_scale
+from ..common.canvas import HIGHLIGHT, box_of, draw_line, draw_text, ui_scale
 from .base import editor_of
 from .membership_plot import draw_plots
 
@@ -72,7 +72,7 @@ def _draw_outlines() -> None:
             if any(problem.is_error for problem in node.problems()):
                 draw_line(_outline(node, _MARGIN / 2), _ERROR, 2)
         for node in lit_nodes(context, tree):
-            draw_line(_outline(node, _MARGIN), LIT, 4)
+            draw_line(_outline(node, _MARGIN), HIGHLIGHT, 4)
 
 
 def _draw_activations(context: Context, tree: HanibalBrain) -> None:
@@ -84,7 +84,7 @@ def _draw_activations(context: Context, tree: HanibalBrain) -> None:
     for node in nodes_in(tree, node_types.BEHAVIOUR):
         if activation := activations.get(name_of(node)):
             _, top, right, _ = box_of(node)
-            draw_text(f"{activation:.3g}", (right - 10, top - 14), LIT, 11, anchor=1)
+            draw_text(f"{activation:.3g}", (right - 10, top - 14), HIGHLIGHT, 11, anchor=1)
 
 
 def _draw_rule_connections() -> None:

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Node, UILayout
 
 from ....sim_core.features.library import current_registry
-from ....sim_core.features.reference import topics
+from ....sim_core.features.reference import reference_topics
 from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.props import IntProperty, StringProperty
@@ -172,16 +172,16 @@ class HANIBAL_PT_reference(EditorPanel):
         layout = self.layout
         layout.prop(context.window_manager, "hanibal_search", text="", icon="VIEWZOOM")
         search = cast(Any, context.window_manager).hanibal_search.casefold()
-        for topic, entries in topics(current_registry()).items():
+        for topic, entries in reference_topics(current_registry()).items():
             body = layout
             if not search:
                 header, body = layout.panel(f"hanibal {topic}", default_closed=True)
                 header.label(text=topic, translate=False)
             for entry in entries if body else ():
-                if search in " ".join([*entry.forms, entry.help]).casefold():
+                if search in " ".join([*entry.signatures, entry.help]).casefold():
                     box = body.box().column()
-                    for form in entry.forms:
-                        draw_paragraph(box, context, f"{form} → {entry.gives}" if entry.gives else form)
+                    for form in entry.signatures:
+                        draw_paragraph(box, context, f"{form} → {entry.result}" if entry.result else form)
                     explanation = box.column()
                     explanation.active = False
                     draw_paragraph(explanation, context, entry.help.replace("`", ""))

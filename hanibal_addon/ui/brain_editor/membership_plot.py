@@ -19,7 +19,7 @@ from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import public_name
 from ...properties.stored_recording import selected_agent, selected_reasoning
 from ..common.canvas import (
-    LIT,
+    HIGHLIGHT,
     Colour,
     box_of,
     draw_line,
@@ -125,11 +125,11 @@ def _draw_plot(plot: Plot, value: float | None) -> None:
             suffix = f", {corners[corner][1]:g}" * (term.shape == "FREE")
             labels.append((corners[corner][0], f"{corners[corner][0]:g}{suffix}", _WHITE))
     if value is not None:
-        _draw_value_line(plot, value, LIT)
-        labels.append((value, f"{value:.3g}", LIT))
+        _draw_value_line(plot, value, HIGHLIGHT)
+        labels.append((value, f"{value:.3g}", HIGHLIGHT))
         for _, _, corners in terms if node.bl_idname == node_types.INPUT else ():
             if degree_now := degree_of(corners, value):
-                _draw_handle(plot.positions((value, degree_now))[0], LIT, _HANDLE)
+                _draw_handle(plot.positions((value, degree_now))[0], HIGHLIGHT, _HANDLE)
     if is_a(node, node_types.OUTPUT):
         for start in np.arange(0, 1, 1 / 6).tolist():
             dash = plot.positions([(node.threshold, start), (node.threshold, start + 0.1)])

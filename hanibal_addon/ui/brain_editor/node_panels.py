@@ -6,11 +6,11 @@ from typing import cast
 import bpy
 from bpy.types import Node, UILayout
 
-from ....sim_core.scene.decision_models import Behaviour, Rule
+from ....sim_core.scene.decision_models import Behaviour, GoalRule
 from ...blender import refresh
 from ...blender.props import IntProperty
 from ...blender.stubs import Context
-from ...blender.widgets import draw_code, list_button
+from ...blender.widgets import draw_code, draw_list_button
 from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.base import OrderedNode
 from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
@@ -53,11 +53,11 @@ class HANIBAL_PT_rule(NodePanel):
         layout.prop(node, "enabled")
         draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
         layout.prop(node, "target", placeholder="None")
-        layout.prop(node, "priority", placeholder=Rule.priority)
-        layout.prop(node, "speed", placeholder=Rule.speed)
+        layout.prop(node, "priority", placeholder=GoalRule.priority)
+        layout.prop(node, "speed", placeholder=GoalRule.speed)
         waiting = layout.column()
         waiting.active = node.id_data.policy == "ONE_CYCLE"
-        waiting.prop(node, "lifetime", placeholder=Rule.lifetime)
+        waiting.prop(node, "lifetime", placeholder=GoalRule.lifetime)
         draw_code(layout, "Do, while its goal is executed", node.do)
         draw_code(layout, "Then, once that is achieved", node.then)
         deleting = layout.column()
@@ -143,8 +143,8 @@ class HANIBAL_PT_variable(NodePanel):
         listing = layout.row()
         listing.template_list("HANIBAL_UL_terms", "", node, "terms", node, "active_term", rows=4)
         buttons = listing.column(align=True)
-        list_button(buttons, node, "terms", "ADD", 0, "ADD")
-        list_button(buttons, node, "terms", "REMOVE", node.active_term, "REMOVE")
+        draw_list_button(buttons, node, "terms", "ADD", 0, "ADD")
+        draw_list_button(buttons, node, "terms", "REMOVE", node.active_term, "REMOVE")
         buttons.separator()
         buttons.operator("hanibal.spread_terms", text="", icon="ALIGN_JUSTIFY")
         if 0 <= node.active_term < len(node.terms):
@@ -164,8 +164,8 @@ def _draw_term(layout: UILayout, term: HanibalTerm) -> None:
             row = column.row(align=True)
             row.prop(corner, "place", text="")
             row.prop(corner, "degree")
-            list_button(row, term, "corners", "REMOVE", index, "X")
-        list_button(column, term, "corners", "ADD", 0, "ADD", text="Corner")
+            draw_list_button(row, term, "corners", "REMOVE", index, "X")
+        draw_list_button(column, term, "corners", "ADD", 0, "ADD", text="Corner")
 
 
 class HANIBAL_PT_fuzzy_rules(NodePanel):
@@ -179,7 +179,7 @@ class HANIBAL_PT_fuzzy_rules(NodePanel):
             title = box.row(align=True)
             title.prop(rule, "enabled", text=str(rule.number or ""))
             title.prop(rule, "weight")
-            list_button(title, node, "rules", "REMOVE", index, "TRASH")
+            draw_list_button(title, node, "rules", "REMOVE", index, "TRASH")
             box.prop(rule, "when", text="", placeholder="input is term")
             box.prop(rule, "then", text="", placeholder="output is term", icon="FORWARD")
-        list_button(layout, node, "rules", "ADD", 0, "ADD", text="Rule")
+        draw_list_button(layout, node, "rules", "ADD", 0, "ADD", text="Rule")

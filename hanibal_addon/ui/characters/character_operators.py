@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from bpy.types import Object
 
-from ...blender.attachments import holds_on
+from ...blender.attachments import constraint_attachments
 from ...blender.geometry import GEOMETRY_TYPES
 from ...blender.stubs import Context, not_none
-from ...characters.setup import measure_clip, take_in
+from ...characters.setup import measure_clip, set_up_character
 from ...properties.access import role_of, settings_of
 from ...properties.character import HanibalCharacter
-from ...properties.sources import parts_of
+from ...properties.character_parts import parts_of
 from ..common.base import BaseOperator, polled_object, row_at
 
 
@@ -22,7 +22,7 @@ def _group_props_by_bone(character: Object) -> bool:
     """Makes a group of parts for each bone that holds several ungrouped objects. Tells whether any did."""
     rows, on_bone = settings_of(character).character.parts, defaultdict(list)
     for part in parts_of(character):
-        bones = [attachment.bone for attachment in holds_on(part) if attachment.bone]
+        bones = [attachment.bone for attachment in constraint_attachments(part) if attachment.bone]
         bones += [part.parent_bone] if part.parent_type == "BONE" else []
         if bones and part.type in GEOMETRY_TYPES and all(row.part != part for row in rows):
             on_bone[bones[0]].append(part)
@@ -60,7 +60,7 @@ class HANIBAL_OT_keep_modelled_size(_CharacterOperator):
     bl_label = "Keep as Modelled"
 
     def run(self, context: Context) -> None:
-        take_in(polled_object(context), context.scene, {}, height=0)
+        set_up_character(polled_object(context), context.scene, {}, height=0)
 
 
 class HANIBAL_OT_group_props(_CharacterOperator):

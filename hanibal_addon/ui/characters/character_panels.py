@@ -8,7 +8,7 @@ from bpy.types import UILayout
 
 from ....sim_core.animation.analysis.anatomy import Leg
 from ...blender.stubs import Context
-from ...blender.widgets import draw_paragraph, list_button
+from ...blender.widgets import draw_list_button, draw_paragraph
 from ...properties.character import HanibalCharacter, HanibalClip
 from ..common.base import RolePanel, RowList, row_at
 from ..common.property_widgets import draw_fields, field_row
@@ -43,8 +43,8 @@ class HANIBAL_PT_clips(_CharacterPanel):
         listing = layout.row()
         listing.template_list("HANIBAL_UL_clips", "", character, "clips", character, "active_clip", rows=4)
         buttons = listing.column(align=True)
-        list_button(buttons, character, "clips", "ADD", 0, "ADD")
-        list_button(buttons, character, "clips", "REMOVE", character.active_clip, "REMOVE")
+        draw_list_button(buttons, character, "clips", "ADD", 0, "ADD")
+        draw_list_button(buttons, character, "clips", "REMOVE", character.active_clip, "REMOVE")
         if clip := row_at(character.clips, character.active_clip):
             _draw_clip(layout, context, clip)
         layout.separator()
@@ -83,9 +83,9 @@ def _draw_boxes(
         box = layout.box().column()
         header = field_row(box, label)
         header.prop(row, first, text="")
-        list_button(header, owner, items, "REMOVE", index, "X")
+        draw_list_button(header, owner, items, "REMOVE", index, "X")
         yield box, row
-    list_button(layout, owner, items, "ADD", 0, "ADD", text=title)
+    draw_list_button(layout, owner, items, "ADD", 0, "ADD", text=title)
 
 
 class HANIBAL_PT_state_clips(_CharacterPanel):
@@ -124,8 +124,8 @@ class HANIBAL_PT_variety(_CharacterPanel):
             for swatch in row.colours:
                 grid.prop(swatch, "colour", text="")
             buttons = grid.row(align=True)
-            list_button(buttons, row, "colours", "ADD", 0, "ADD")
-            list_button(buttons, row, "colours", "REMOVE", len(row.colours) - 1, "REMOVE")
+            draw_list_button(buttons, row, "colours", "ADD", 0, "ADD")
+            draw_list_button(buttons, row, "colours", "REMOVE", len(row.colours) - 1, "REMOVE")
 
 
 class HANIBAL_PT_looks(_CharacterPanel):

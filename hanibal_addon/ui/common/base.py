@@ -14,7 +14,7 @@ from ...blender import refresh
 from ...blender.props import Rows, StringProperty
 from ...blender.stubs import Context, Icon, Operator, Panel, not_none
 from ...brain_editor.nodes.tree import HanibalBrain
-from ...properties.access import is_brain, is_newer, role_of
+from ...properties.access import has_newer_format, is_brain, role_of
 from .areas import SIDEBAR_TAB
 
 OperatorResult: TypeAlias = "set[bpy.stub_internal.rna_enums.OperatorReturnItems]"
@@ -38,7 +38,7 @@ class BaseOperator(Operator):
     def poll(cls, context: Context) -> bool:
         if cls.needs_object_mode and context.mode != "OBJECT":
             reason: str | None = "Switch to Object Mode first"
-        elif is_newer(context.scene):
+        elif has_newer_format(context.scene):
             reason = "This scene was set up with a newer Hanibal"
         else:
             # The sidebar takes clicks during Live, for the sake of its sliders.

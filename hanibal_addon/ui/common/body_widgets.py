@@ -7,9 +7,9 @@ from ...blender.stubs import Context
 from ...blender.units import metres_per_unit
 from ...blender.widgets import draw_paragraph
 from ...brain_editor.nodes.tree import as_brain
-from ...characters.body_size import last_measured
+from ...characters.body_size import stored_body_size
 from ...properties.access import characters_of, is_brain, settings_of
-from ...properties.rows import HanibalProperty, has_own_value, keyable_paths
+from ...properties.property_rows import HanibalProperty, has_override, keyable_paths
 
 
 def draw_size_source(layout: UILayout, context: Context, obj: Object) -> None:
@@ -30,7 +30,7 @@ def size_source(obj: Object, scene: Scene) -> list[str]:
         return ["With no character, Radius is their size."]
     lines = ["Size comes from the character, its Height and its Size. Change Radius to set it yourself."]
     for character in characters:
-        if body := last_measured(character, metres_per_unit(scene)):
+        if body := stored_body_size(character, metres_per_unit(scene)):
             lines.append(
                 f"{character.name}: {body['width']:.2f} m wide, {body['front'] + body['back']:.2f} m long"
             )
@@ -41,7 +41,7 @@ def radius_source(obj: Object) -> str | None:
     """Returns what sets an emitter's radius, as a phrase. Returns None where it is left to the character."""
     emitter = settings_of(obj).emitter
     row = emitter.properties["radius"]
-    if has_own_value(row) or _is_keyed(row):
+    if has_override(row) or _is_keyed(row):
         return "this emitter"
     declared = as_brain(emitter.brain).properties.get("radius") if is_brain(emitter.brain) else None
     return "its brain" if not row.is_automatic or (declared and _is_keyed(declared)) else None

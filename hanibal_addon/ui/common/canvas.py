@@ -13,7 +13,7 @@ from ...brain_editor.nodes.node_types import ROW_HEIGHT, location_of
 
 Colour = tuple[float, ...]
 
-LIT = (0.25, 1.0, 0.35, 1.0)
+HIGHLIGHT = (0.25, 1.0, 0.35, 1.0)
 _SMALLEST_TEXT = 4  # pixels
 
 

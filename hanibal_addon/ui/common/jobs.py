@@ -9,15 +9,15 @@ from typing import Any, cast
 import bpy
 from bpy.types import Event
 
-from ....sim_core.base.errors import BrainError, PlaceError
-from ....sim_core.base.stepwise import finished
+from ....sim_core.base.errors import BrainError, PlacementError
+from ....sim_core.base.stepwise import run_to_end
 from ... import api
-from ...bake.memory_estimate import Cast
+from ...bake.memory_estimate import CrowdSize
 from ...blender import refresh
-from ...blender.pending_data import census, has_lost_data
+from ...blender.job_data import data_block_ids, has_lost_data
 from ...blender.progress import Progress
 from ...blender.stubs import Context, current_context
-from ...brain_editor.nodes.annotations import findings
+from ...brain_editor.nodes.findings import findings
 from ...properties.access import role_of
 from .areas import redraw_sidebars
 from .base import BaseOperator, OperatorResult
@@ -38,7 +38,7 @@ class Status:
     problem: str = ""
     is_check_stale: bool = False
     is_bake_stale: bool = False
-    casts: Sequence[Cast] = ()
+    casts: Sequence[CrowdSize] = ()
 
 
 status = Status()
@@ -98,14 +98,14 @@ class Job(BaseOperator):
         return True
 
     def run(self, context: Context) -> None:
-        self.report_done(finished(self.steps(context, False)))
+        self.report_done(run_to_end(self.steps(context, False)))
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:
         if bpy.app.background:
             return self.execute(context)
         status.job = self._job = self.steps(context, True)
         status.progress, status.problem = Progress("Reading the scene", 0), ""
-        self._scene_uid, self._census = context.scene.session_uid, census()
+        self._scene_uid, self._census = context.scene.session_uid, data_block_ids()
         self._timer = context.window_manager.event_timer_add(self.timer_seconds, window=context.window)
         _timers.append(self._timer)
         self._slice_ended = time.monotonic()
@@ -130,7 +130,7 @@ class Job(BaseOperator):
             self.cancel(context)
             self.report_done(end.value)
             return {"FINISHED"}
-        except PlaceError as error:
+        except PlacementError as error:
             self.cancel(context)
             # The sidebar lists these itself. The pins are new data, so this needs an undo step.
             self.report({"WARNING"}, f"Not baked. {error}")
@@ -177,7 +177,7 @@ class Job(BaseOperator):
             time.monotonic() < deadline and status.progress.label == stage and not status.progress.is_waiting
         ):
             status.progress = next(job)
-        self._census, self._slice_ended = census(), time.monotonic()
+        self._census, self._slice_ended = data_block_ids(), time.monotonic()
 
 
 class SimulationJob(Job):

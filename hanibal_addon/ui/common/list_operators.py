@@ -9,8 +9,8 @@ from ....sim_core.base.values import Property, Type
 from ...blender.keyframes import remove_row
 from ...blender.props import EnumProperty, IntProperty, StringProperty
 from ...blender.stubs import Context
-from ...exchange.read.brain_check import update_sliders
-from ...properties.rows import declare
+from ...exchange.read.brain_check import update_property_rows
+from ...properties.property_rows import store_declaration
 from .base import ButtonOperator
 
 _CHANGES = {
@@ -27,7 +27,7 @@ def _edit_list(owner: Any, list_name: str, change: str, index: int) -> None:
     if change == "ADD" and list_name == "properties":
         names = (f"property_{number}" for number in itertools.count(1))
         name = next(name for name in names if name not in rows)
-        declare(rows.add(), name, Property(Type.NUMBER, 0.0))
+        store_declaration(rows.add(), name, Property(Type.NUMBER, 0.0))
         owner.active_property = len(rows) - 1
     elif change == "ADD":
         # An owner may have a method that fills in the new row.
@@ -71,4 +71,4 @@ class HANIBAL_OT_edit_list(ButtonOperator):
         owner = cast(Any, context).hanibal_list_owner
         _edit_list(owner, self.items, self.change, self.index)
         if isinstance(owner.id_data, Object):
-            update_sliders([owner.id_data])
+            update_property_rows([owner.id_data])

@@ -8,8 +8,8 @@ from bpy.types import UILayout
 from ...blender.props import IntProperty
 from ...blender.stubs import Context
 from ...blender.time_stretching import timeline_frame
-from ...blender.widgets import draw_fault, draw_paragraph, draw_remark
-from ...brain_editor.nodes.annotations import findings
+from ...blender.widgets import draw_header_status, draw_paragraph, draw_warning
+from ...brain_editor.nodes.findings import findings
 from ...properties.access import settings_of
 from .base import ButtonOperator, EditorPanel, SidebarPanel, draw_state_button
 from .jobs import status
@@ -48,7 +48,7 @@ class HANIBAL_OT_show_fix(ButtonOperator):
 def draw_problems(layout: UILayout, context: Context, problems: Sequence[ListedProblem]) -> None:
     """Draws the first few problems, each with buttons that lead to what is at fault."""
     for problem in problems[:_MOST_PROBLEMS]:
-        _draw_buttons(draw_fault(layout, context, problem.text, is_error=problem.is_error), problem)
+        _draw_buttons(draw_warning(layout, context, problem.text, is_error=problem.is_error), problem)
     if len(problems) > _MOST_PROBLEMS:
         layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")
 
@@ -71,7 +71,7 @@ class _ProblemsPanel(SidebarPanel):
     bl_label = "Problems"
 
     def draw_header_preset(self, context: Context) -> None:
-        draw_remark(self.layout, str(len(listed)), "CANCEL" if listed[0].is_error else "ERROR")
+        draw_header_status(self.layout, str(len(listed)), "CANCEL" if listed[0].is_error else "ERROR")
 
 
 class HANIBAL_PT_problems(_ProblemsPanel):

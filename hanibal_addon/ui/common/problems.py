@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeVar
 from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import Problem
-from ....sim_core.scene_file.common.table import same_spelling
-from ...brain_editor.nodes.annotations import findings, subject_of
+from ....sim_core.scene_file.common.table import normalize_name
+from ...brain_editor.nodes.findings import core_name_of, findings
 from ...properties.access import brain_trees, label_of_object, public_name, role_of, settings_of
-from ...properties.cues import agent_in, cue_names
-from ...properties.groups import HanibalFinding
-from ...properties.lines import lines_in
+from ...properties.cues import cue_names, stored_agent_name
+from ...properties.object_and_scene import HanibalFinding
+from ...properties.text_lines import lines_in
 from .jobs import status
 
 Named = TypeVar("Named")
@@ -22,7 +22,7 @@ class ListedProblem(NamedTuple):
     is_error: bool
     object: str = ""  # its full name
     brain: str = ""
-    node: str = ""  # see `subject_of`
+    node: str = ""  # see `core_name_of`
     cue: int | None = None  # among the scene's markers
     fix: int | None = None
 
@@ -65,7 +65,7 @@ class _FaultLocator:
             for word in ("event", "direction")
         }
         fixes = enumerate(settings_of(scene).fixes)
-        self._fixes = {f'of "{agent_in(fix)}"': index for index, fix in fixes if not fix.is_muted}
+        self._fixes = {f'of "{stored_agent_name(fix)}"': index for index, fix in fixes if not fix.is_muted}
 
     def locate_problem(self, problem: Problem) -> ListedProblem:
         text = str(problem)
@@ -74,12 +74,12 @@ class _FaultLocator:
         if obj is None and brain is None and cue is None and fix is None:
             without_hint = re.sub(r"Did you mean .*", "", text)
             obj = _first_in(without_hint, self._names) or self._emitter_using(problem.brain)
-        name, node = obj.name_full if obj else "", subject_of(problem) or ""
+        name, node = obj.name_full if obj else "", core_name_of(problem) or ""
         return ListedProblem(text, problem.is_error, name, brain or "", node, cue, fix)
 
     def locate_finding(self, finding: HanibalFinding) -> ListedProblem:
         objects = (obj for obj in self._objects if role_of(obj) == finding.role)
-        names = (obj.name_full for obj in objects if same_spelling(public_name(obj)) == finding.name)
+        names = (obj.name_full for obj in objects if normalize_name(public_name(obj)) == finding.name)
         return ListedProblem(finding.message, finding.is_error, next(names, ""))
 
     def _emitter_using(self, preset: str | None) -> Object | None:
@@ -91,9 +91,9 @@ class _FaultLocator:
 
 def _first_in(text: str, by_phrase: dict[str, Named]) -> Named | None:
     """Returns the value of the text's earliest phrase, capitalised or not. In a tie, the longer wins."""
-    text = same_spelling(text)
+    text = normalize_name(text)
     matches = (
-        (text.find(same_spelling(first + phrase[1:])), -len(phrase), phrase)
+        (text.find(normalize_name(first + phrase[1:])), -len(phrase), phrase)
         for phrase in by_phrase
         for first in (phrase[0].upper(), phrase[0].lower())
     )

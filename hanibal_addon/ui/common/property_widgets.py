@@ -5,14 +5,14 @@ from collections.abc import Container
 from bpy.types import NodeTree, UILayout, bpy_struct
 
 from ...blender.stubs import Context, Icon, PropertyGroup
-from ...blender.widgets import draw_code, draw_lines, list_button
+from ...blender.widgets import draw_code, draw_lines, draw_list_button
 from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.cues import HanibalCue, HanibalFix
 from ...properties.director import HanibalOutcome, HanibalVaried
-from ...properties.draws import field_of_option, has_options
-from ...properties.groups import HanibalEntity
-from ...properties.rows import HanibalProperty, has_own_value
+from ...properties.distributions import field_of_option, has_options
+from ...properties.object_and_scene import HanibalEntity
+from ...properties.property_rows import HanibalProperty, has_override
 from .base import RowList, row_at
 from .body_widgets import draw_size_source
 
@@ -62,8 +62,8 @@ def _draw_distribution(layout: UILayout, row: HanibalProperty) -> None:
             line.prop(option, field_of_option(row), text=text, toggle=True)
             if distribution.kind == "ONE_OF":
                 line.prop(option, "weight")
-            list_button(line, distribution, "options", "REMOVE", index, "X")
-        list_button(layout, distribution, "options", "ADD", 0, "ADD", text="Value")
+            draw_list_button(line, distribution, "options", "REMOVE", index, "X")
+        draw_list_button(layout, distribution, "options", "ADD", 0, "ADD", text="Value")
     elif row.type == "NUMBER":
         ends = layout.row(align=True)
         ends.prop(distribution, "use_ends", toggle=True)
@@ -90,7 +90,7 @@ def draw_overrides(
     """Draws sliders that override a brain's or a control's properties, or just those in `names`."""
     is_control = role_of(owner.id_data) in CONTROLS
     for index, row in enumerate(getattr(owner, items)):
-        is_overridden = has_own_value(row)
+        is_overridden = has_override(row)
         if (row.is_exposed or is_overridden) and (names is None or row.name in names):
             if row.name == "radius" and settings_of(owner.id_data).emitter == owner:
                 draw_size_source(layout, context, owner.id_data)
@@ -102,7 +102,7 @@ def draw_overrides(
                 title = draw_slider(column, row)
             if is_overridden:
                 icon: Icon = "LOOP_BACK" if row.followed else "X"
-                list_button(title, owner, items, "RESET", index, icon, is_flat=True)
+                draw_list_button(title, owner, items, "RESET", index, icon, is_flat=True)
             if settings_of(owner.id_data).emitter == owner and row.type != "MATRIX":
                 title.prop(row, "spread", text="", icon_only=True, emboss=False)
             elif not is_control:
@@ -126,15 +126,15 @@ class HANIBAL_UL_properties(RowList):
 def draw_declarations(layout: UILayout, owner: HanibalBrain | HanibalEntity, list_id: str) -> None:
     """Draws the list of properties that `owner` declares, and the settings of the active one."""
     if not owner.properties:
-        list_button(layout, owner, "properties", "ADD", 0, "ADD", text="Add Property")
+        draw_list_button(layout, owner, "properties", "ADD", 0, "ADD", text="Add Property")
         return
     listing = layout.row()
     listing.template_list(
         "HANIBAL_UL_properties", list_id, owner, "properties", owner, "active_property", rows=3
     )
     buttons = listing.column(align=True)
-    list_button(buttons, owner, "properties", "ADD", 0, "ADD")
-    list_button(buttons, owner, "properties", "REMOVE", owner.active_property, "REMOVE")
+    draw_list_button(buttons, owner, "properties", "ADD", 0, "ADD")
+    draw_list_button(buttons, owner, "properties", "REMOVE", owner.active_property, "REMOVE")
     row, is_in_a_brain = row_at(owner.properties, owner.active_property), isinstance(owner, NodeTree)
     if row is None:
         return

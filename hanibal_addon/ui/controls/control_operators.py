@@ -11,7 +11,7 @@ from ...blender.stubs import Context
 from ...blender.units import metres_per_unit
 from ...exchange.common.polylines import new_curve
 from ...properties.access import CONTROLS, role_of
-from ...properties.groups import ROLES
+from ...properties.object_and_scene import ROLES
 from ..common.base import BaseOperator, select_only
 from .paint_operators import blank_image
 

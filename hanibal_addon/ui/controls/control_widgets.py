@@ -2,13 +2,13 @@
 
 from bpy.types import Object, UILayout
 
-from ....sim_core.scene.controls import FORMS, KNOBS
+from ....sim_core.scene.controls import CONTROL_PARAMETERS, FORMS
 from ...blender.stubs import Context, not_none
-from ...blender.widgets import draw_code, draw_fault, list_button
+from ...blender.widgets import draw_code, draw_list_button, draw_warning
 from ...exchange.read.controls import mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import HanibalControl
-from ...tools.live import why_not_driven
+from ...tools.live import why_not_steerable
 from ..common.property_widgets import draw_fields, draw_overrides, field_row
 from ..common.setting_widgets import draw_settings
 from ..overlays.marks import shown
@@ -17,7 +17,7 @@ from .paint_operators import image_of
 
 def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
     role, settings = role_of(obj), settings_of(obj)
-    control, parameters = settings.control, set(KNOBS[CONTROLS[role]])
+    control, parameters = settings.control, set(CONTROL_PARAMETERS[CONTROLS[role]])
     match role:
         case "MAP" | "SAMPLE_MAP":
             _draw_image(layout, obj)
@@ -28,7 +28,7 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
                 cells.prop(control, "resolution", index=index, text=label)
         case "STEERED":
             layout.prop(control, "follow")
-            if not why_not_driven(obj):
+            if not why_not_steerable(obj):
                 layout.operator("hanibal.live", text="Drive Live", icon="REC")
             elif mover_of(obj).type != "CURVE":
                 parameters.clear()
@@ -47,7 +47,7 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
 def draw_marks_error(layout: UILayout, context: Context, obj: Object) -> None:
     """Draws the error that keeps an object's viewport marks from showing. It would stop a bake too."""
     if (marks := shown.marks.get(obj.name)) and marks.is_fault:
-        draw_fault(layout, context, marks.note, is_error=True)
+        draw_warning(layout, context, marks.note, is_error=True)
 
 
 def _draw_image(layout: UILayout, obj: Object) -> None:
@@ -64,8 +64,8 @@ def _draw_image(layout: UILayout, obj: Object) -> None:
 def _draw_strokes(layout: UILayout, control: HanibalControl) -> None:
     buttons = field_row(layout, "Strokes")
     buttons.operator("hanibal.draw_strokes", icon="GREASEPENCIL")
-    list_button(buttons, control, "strokes", "ADD", 0, "ADD")
+    draw_list_button(buttons, control, "strokes", "ADD", 0, "ADD")
     for index, stroke in enumerate(control.strokes):
         row = field_row(layout, "")
         row.prop(stroke, "object", text="")
-        list_button(row, control, "strokes", "REMOVE", index, "X")
+        draw_list_button(row, control, "strokes", "REMOVE", index, "X")

@@ -9,11 +9,11 @@ from bpy.types import Image, Object, Scene
 from ....sim_core.scene.controls import Picture
 from ...blender import versions
 from ...blender.geometry import new_mesh
-from ...blender.guide_objects import guides_in, link_guide, remove_guides
 from ...blender.stubs import Context, not_none
+from ...blender.viewport_aids import link_viewport_aid, remove_viewport_aids, viewport_aids_in
 from ...exchange.common.image_files import treat_as_data
 from ...exchange.common.images import is_sequence, new_image
-from ...exchange.read.controls import sides_of, strokes_of
+from ...exchange.read.controls import image_sides, strokes_of
 from ...exchange.write.controls import add_stroke, show_image
 from ...properties.access import role_of
 from ..common.base import BaseOperator, polled_object, select_only
@@ -39,7 +39,7 @@ def image_of(empty: Object) -> Image | None:
 
 def remove_finished_canvases(context: Context) -> None:
     """Once the artist has left Texture Paint, packs the painted images and removes the canvas meshes."""
-    canvases = guides_in(context.scene, CANVAS)
+    canvases = viewport_aids_in(context.scene, CANVAS)
     if not canvases or any(canvas.mode == "TEXTURE_PAINT" for canvas in canvases):
         return
     for canvas in canvases:
@@ -50,14 +50,14 @@ def remove_finished_canvases(context: Context) -> None:
         if canvas == context.view_layer.objects.active and canvas.parent and canvas.parent.visible_get():
             canvas.parent.select_set(True)
             context.view_layer.objects.active = canvas.parent
-    remove_guides(context.scene, CANVAS)
+    remove_viewport_aids(context.scene, CANVAS)
 
 
 def control_being_painted(context: Context) -> Object | None:
     """Returns the map that is being painted, or the field whose strokes are being drawn, or None."""
     obj = context.active_object
     owner = obj.parent if obj and obj.mode != "OBJECT" else None
-    is_control = owner and (obj in strokes_of(owner) or obj in guides_in(context.scene, CANVAS))
+    is_control = owner and (obj in strokes_of(owner) or obj in viewport_aids_in(context.scene, CANVAS))
     return owner if is_control else None
 
 
@@ -69,15 +69,17 @@ def _prepare_painting(scene: Scene, obj: Object) -> Object:
     # Blender would paint in linear colours, and pack them as if they were still the file's.
     if image.is_float and image.source == "FILE" and image.users == 1 and not image.is_dirty:
         treat_as_data(image)
-    corners = (_CORNERS + np.append(obj.empty_image_offset[:], 0)) * sides_of(image) * obj.empty_display_size
+    corners = (
+        (_CORNERS + np.append(obj.empty_image_offset[:], 0)) * image_sides(image) * obj.empty_display_size
+    )
     mesh = new_mesh("Canvas", corners, np.arange(4)[None])
     mesh.uv_layers.new().data.foreach_set("uv", _CORNERS[:, :2].ravel())
     canvas = bpy.data.objects.new(f"{obj.name} canvas", mesh)
-    link_guide(scene, CANVAS, canvas)
+    link_viewport_aid(scene, CANVAS, canvas)
     canvas.parent, canvas.hide_select, canvas.show_in_front = obj, False, True
     paint = not_none(scene.tool_settings.image_paint)
     paint.mode, paint.canvas, paint.use_normal_falloff = "IMAGE", image, False
-    brush = versions.shared_brush(scene.tool_settings)
+    brush = versions.unified_paint_settings(scene.tool_settings)
     if not any(brush.color[:]):
         # Black on a new map would seem to do nothing.
         brush.color, brush.secondary_color = (1, 1, 1), (0, 0, 0)

@@ -4,10 +4,10 @@ import bpy
 from bpy.types import OperatorProperties
 
 from ... import api
-from ...blender.bake_mark import top_of
+from ...blender.bake_marks import agent_root
 from ...blender.props import BoolProperty, StringProperty
 from ...blender.stubs import Context, not_none
-from ...debugger.graphs import graphed_names, shows_crowd
+from ...debugger.graphs import graphed_names, graphs_crowd_mean
 from ...outputs.baked_agents import has_bake
 from ...properties.stored_recording import selected_agent
 from ..common.areas import all_areas, editor_in, open_editor, view_all_once_drawn
@@ -58,12 +58,12 @@ class HANIBAL_OT_graph(BaseOperator):
         return None if selected_agent(context) else "Select a baked agent"
 
     def run(self, context: Context) -> None:
-        root = not_none(top_of(not_none(context.view_layer.objects.active)))
+        root = not_none(agent_root(not_none(context.view_layer.objects.active)))
         names = graphed_names(root)
         if self.name:
             others = [name for name in names if name != self.name]
             names = others if self.name in names else [*others, self.name]
-        api.graph(root, names, of_crowd=shows_crowd(root) != self.switch_crowd)
+        api.graph(root, names, of_crowd=graphs_crowd_mean(root) != self.switch_crowd)
         # The Graph Editor shows what is selected.
         select_only(context, root)
         if names and (area := open_editor(context, "FCURVES")):

@@ -1,12 +1,12 @@
 """The debugger's panels for senses and steering, property values, colours, and what no agent used."""
 
 from ....sim_core.base.values import BODY_PROPERTIES
-from ...blender.bake_mark import top_of
+from ...blender.bake_marks import agent_root
 from ...blender.stubs import Context, not_none
-from ...blender.widgets import draw_remark
-from ...brain_editor.nodes.annotations import findings
-from ...debugger.agent_overlays import selected_sketches
-from ...debugger.graphs import graphed_names, shows_crowd
+from ...blender.widgets import draw_header_status
+from ...brain_editor.nodes.findings import findings
+from ...debugger.agent_overlays import selected_overlays
+from ...debugger.graphs import graphed_names, graphs_crowd_mean
 from ...properties.access import settings_of
 from ...properties.stored_recording import recording_of, selected_agent
 from ..common.base import draw_state_button
@@ -20,11 +20,11 @@ class HANIBAL_PT_debugger_sketches(DebuggerSubPanel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(selected_sketches(context))
+        return bool(selected_overlays(context))
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
-        for sketch, colour in selected_sketches(context):
+        for sketch, colour in selected_overlays(context):
             row = column.row()
             row.template_node_socket(color=colour)
             row.label(text=sketch.name, translate=False)
@@ -40,7 +40,7 @@ class HANIBAL_PT_debugger_properties(DebuggerSubPanel):
 
     def draw(self, context: Context) -> None:
         agent = not_none(selected_agent(context))
-        root = not_none(top_of(not_none(context.view_layer.objects.active)))
+        root = not_none(agent_root(not_none(context.view_layer.objects.active)))
         properties = {name: value for name, value in agent.properties.items() if name != "spawner" or value}
         body_last = sorted(properties.items(), key=lambda entry: entry[0] in (*BODY_PROPERTIES, "goal"))
         values = {"state": agent.state, **dict(body_last), **agent.shared}
@@ -51,7 +51,9 @@ class HANIBAL_PT_debugger_properties(DebuggerSubPanel):
             row.label(text=format_value(value), translate=False)
             row.operator("hanibal.graph", text="", icon="GRAPH", depress=name in graphed).name = name
         if graphed:
-            button = self.layout.operator("hanibal.graph", text="Crowd's Mean", depress=shows_crowd(root))
+            button = self.layout.operator(
+                "hanibal.graph", text="Crowd's Mean", depress=graphs_crowd_mean(root)
+            )
             button.switch_crowd = True
 
 
@@ -79,7 +81,7 @@ class HANIBAL_PT_debugger_unused(DebuggerSubPanel):
         return bool(findings.unused)
 
     def draw_header_preset(self, context: Context) -> None:
-        draw_remark(self.layout, str(len(findings.unused)))
+        draw_header_status(self.layout, str(len(findings.unused)))
 
     def draw(self, context: Context) -> None:
         recording, column, brain = recording_of(context.scene), self.layout.column(align=True), None

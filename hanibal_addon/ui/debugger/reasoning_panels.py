@@ -5,7 +5,7 @@ from bpy.types import UILayout
 from ....sim_core.debug.inspection import Inspection
 from ....sim_core.debug.reasoning import QueuedGoal, Reasoning, Weighed
 from ....sim_core.scene.brain import Brain
-from ....sim_core.scene.decision_models import Expert
+from ....sim_core.scene.decision_models import ExpertSystem
 from ...blender.stubs import Context, Icon, not_none
 from ...blender.widgets import draw_paragraph
 from ...properties.stored_recording import recorded_brain, selected_agent
@@ -144,7 +144,7 @@ class HANIBAL_PT_debugger_expert(_ReasoningPanel):
                 _draw_rules(body, context, expert, reasoning)
 
 
-def _draw_outputs(column: UILayout, expert: Expert, agent: Inspection) -> None:
+def _draw_outputs(column: UILayout, expert: ExpertSystem, agent: Inspection) -> None:
     for name, output in expert.outputs.items():
         value, (low, high) = agent.properties[name], output.range
         is_active = value > output.threshold
@@ -154,7 +154,7 @@ def _draw_outputs(column: UILayout, expert: Expert, agent: Inspection) -> None:
         _draw_bar(row, name, (value - low) / (high - low), text, "CHECKMARK" if is_active else "BLANK1")
 
 
-def _draw_rules(layout: UILayout, context: Context, expert: Expert, reasoning: Reasoning) -> None:
+def _draw_rules(layout: UILayout, context: Context, expert: ExpertSystem, reasoning: Reasoning) -> None:
     firing = [(strength, index) for index, strength in enumerate(reasoning.strengths) if strength > 0]
     for strength, index in sorted(firing, key=lambda pair: -pair[0])[:_MOST_RULES]:
         column, rule = layout.column(align=True), expert.rules[index]

@@ -4,13 +4,20 @@ import bpy
 from bpy.types import OperatorProperties, Scene
 
 from ... import api
-from ...api.direction import agent_of, path_of
+from ...api.direction import new_path_curve, resolve_agent
 from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...blender.stubs import Context, not_none
 from ...blender.time_stretching import current_frame
-from ...properties.access import role_of, settings_of, with_role
-from ...properties.cues import CUE_KINDS, Choosing, HanibalFix, agent_in, kind_of, store_agent
-from ...properties.rows import HanibalProperty, copy_row
+from ...properties.access import objects_with_role, role_of, settings_of
+from ...properties.cues import (
+    CUE_KINDS,
+    AgentSelection,
+    HanibalFix,
+    cue_kind_of,
+    store_agent,
+    stored_agent_name,
+)
+from ...properties.property_rows import HanibalProperty, copy_row
 from ...properties.stored_recording import index_in_recording
 from ..common.base import BaseOperator, ButtonOperator, polled_object, row_at, select_only
 
@@ -18,7 +25,7 @@ from ..common.base import BaseOperator, ButtonOperator, polled_object, row_at, s
 def active_cue(context: Context) -> bpy.types.TimelineMarker | None:
     """Returns the marker that is active in the Direction panel's list, or None."""
     markers, index = context.scene.timeline_markers, settings_of(context.scene).active_cue
-    return markers[index] if 0 <= index < len(markers) and kind_of(markers[index]) != "NONE" else None
+    return markers[index] if 0 <= index < len(markers) and cue_kind_of(markers[index]) != "NONE" else None
 
 
 def active_fix(context: Context) -> HanibalFix | None:
@@ -31,9 +38,9 @@ def selected_agents(context: Context) -> list[int]:
     return sorted(index for index in indices if index is not None)
 
 
-def _add_selected_agents(context: Context, selection: Choosing) -> None:
-    chosen = set(map(agent_in, selection.agents))
-    for emitter, agent in map(agent_of, selected_agents(context)):
+def _add_selected_agents(context: Context, selection: AgentSelection) -> None:
+    chosen = set(map(stored_agent_name, selection.agents))
+    for emitter, agent in map(resolve_agent, selected_agents(context)):
         if agent not in chosen:
             store_agent(selection.agents.add(), emitter, agent)
 
@@ -86,7 +93,7 @@ class HANIBAL_OT_remove_cue(_CueOperator):
     def run(self, context: Context) -> None:
         markers = context.scene.timeline_markers
         markers.remove(not_none(active_cue(context)))
-        remaining = [index for index, marker in enumerate(markers) if kind_of(marker) != "NONE"]
+        remaining = [index for index, marker in enumerate(markers) if cue_kind_of(marker) != "NONE"]
         settings_of(context.scene).active_cue = max(remaining, default=0)
 
 
@@ -108,7 +115,9 @@ class HANIBAL_OT_choose_agents(_CueOperator):
 def agent_property_rows(scene: Scene) -> dict[str, HanibalProperty]:
     """Returns one row, by name, for each property that any emitter's agents have."""
     return {
-        row.name: row for obj in with_role(scene, "EMITTER") for row in settings_of(obj).emitter.properties
+        row.name: row
+        for obj in objects_with_role(scene, "EMITTER")
+        for row in settings_of(obj).emitter.properties
     }
 
 
@@ -154,7 +163,7 @@ class HANIBAL_OT_edit_path(BaseOperator):
     def run(self, context: Context) -> None:
         fix = not_none(active_fix(context))
         if not fix.path:
-            fix.path, frames = path_of(agent_in(fix))
+            fix.path, frames = new_path_curve(stored_agent_name(fix))
             if frames and not fix.use_frames:
                 fix.use_frames, (fix.first, fix.last) = True, frames
         context.view_layer.update()

@@ -10,14 +10,14 @@ from ...blender.stubs import Context, Icon, Menu
 from ...blender.widgets import (
     draw_brain_choice,
     draw_code,
-    draw_fault,
+    draw_header_status,
+    draw_list_button,
     draw_optional,
     draw_paragraph,
-    draw_remark,
-    list_button,
+    draw_warning,
 )
 from ...properties.access import settings_of
-from ...properties.cues import CUE_KINDS, HanibalCue, HanibalFix, agent_in, kind_of
+from ...properties.cues import CUE_KINDS, HanibalCue, HanibalFix, cue_kind_of, stored_agent_name
 from ...properties.director import HanibalOutcome
 from ..common.base import RowList, SidebarPanel
 from ..common.property_widgets import (
@@ -68,7 +68,7 @@ class HANIBAL_UL_cues(RowList):
     def filter_items(self, context: bpy.types.Context, data: Any, name: str) -> Any:
         """Shows just the markers that are cues, in the order of their frames."""
         markers = getattr(data, name)
-        flags = [self.bitflag_filter_item * (kind_of(marker) != "NONE") for marker in markers]
+        flags = [self.bitflag_filter_item * (cue_kind_of(marker) != "NONE") for marker in markers]
         by_frame = [(index, marker.frame) for index, marker in enumerate(markers)]
         return flags, bpy.types.UI_UL_list.sort_items_helper(by_frame, key=lambda pair: pair[1])
 
@@ -76,7 +76,7 @@ class HANIBAL_UL_cues(RowList):
 class HANIBAL_UL_fixes(RowList):
     def draw_row(self, layout: UILayout, item: HanibalFix) -> None:
         icon: Icon = "ERROR" if item.note else "HIDE_ON" if item.hide else "MODIFIER"
-        layout.label(text=str(agent_in(item)), icon=icon, translate=False)
+        layout.label(text=str(stored_agent_name(item)), icon=icon, translate=False)
         draw_mute(layout, item)
 
 
@@ -110,7 +110,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
 
     def draw_header_preset(self, context: Context) -> None:
         if fixes := settings_of(context.scene).fixes:
-            draw_remark(self.layout, str(len(fixes)))
+            draw_header_status(self.layout, str(len(fixes)))
 
     def draw(self, context: Context) -> None:
         layout, settings = self.form(), settings_of(context.scene)
@@ -122,7 +122,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
             return
         listing = layout.row()
         listing.template_list("HANIBAL_UL_fixes", "", settings, "fixes", settings, "active_fix", rows=2)
-        list_button(listing.column(), settings, "fixes", "REMOVE", settings.active_fix, "REMOVE")
+        draw_list_button(listing.column(), settings, "fixes", "REMOVE", settings.active_fix, "REMOVE")
         if fix := active_fix(context):
             _draw_fix(layout, context, fix)
         draw_paragraph(layout, context, "Bake to see them. Nobody else is simulated again.", "INFO")
@@ -146,7 +146,7 @@ def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None
         for index, row in enumerate(cue.values):
             title = draw_slider(layout, row)
             draw_random_toggle(title, row)
-            list_button(title, cue, "values", "REMOVE", index, "X", is_flat=True)
+            draw_list_button(title, cue, "values", "REMOVE", index, "X", is_flat=True)
         layout.menu("HANIBAL_MT_motivations", icon="ADD")
     elif cue.kind == "TASK":
         layout.prop(cue, "goal")
@@ -169,8 +169,8 @@ def draw_selection(
     button.operator("hanibal.choose_agents", icon="RESTRICT_SELECT_OFF")
     for index, agent in enumerate(selection.agents[:_MOST_AGENTS]):
         row = field_row(layout, "")
-        row.label(text=str(agent_in(agent)), translate=False)
-        list_button(row, selection, "agents", "REMOVE", index, "X", is_flat=True)
+        row.label(text=str(stored_agent_name(agent)), translate=False)
+        draw_list_button(row, selection, "agents", "REMOVE", index, "X", is_flat=True)
     if len(selection.agents) > _MOST_AGENTS:
         field_row(layout, "").label(text=f"And {len(selection.agents) - _MOST_AGENTS} more")
     if with_zone:
@@ -180,7 +180,7 @@ def draw_selection(
 
 def _draw_fix(layout: UILayout, context: Context, fix: HanibalFix) -> None:
     if fix.note:
-        draw_fault(layout, context, fix.note)
+        draw_warning(layout, context, fix.note)
     draw_range(layout, fix, "Frames", "use_frames", "first", "last")
     draw_fields(layout, fix, "hide", "clip", "gesture")
     layout.separator(type="LINE")

@@ -15,7 +15,7 @@ from ...tools.director import run_of
 from ..common.base import ButtonOperator, OperatorResult
 from .director_operators import why_no_takes
 from .outcome_widgets import icon_of, value_text
-from .thumbnails import PIXELS, thumbnail, view_of
+from .thumbnails import PIXELS, thumbnail, view_of_takes
 
 _CELL, _LINE, _UNIT = 230, 16, 20  # pixels: a take's width, a label's height, and Blender's own unit
 _MOST_COLUMNS, _MOST_LINES = 6, 10
@@ -51,7 +51,7 @@ class HANIBAL_OT_contact_sheet(ButtonOperator):
         self._run = not_none(run_of(context.scene, "takes"))
         self._run.applied = None  # It may have been undone since.
         takes, scale = self._run.takes, context.preferences.system.ui_scale
-        self._view, lines = view_of(takes), max(len(_captions_of(take)) for take in takes)
+        self._view, lines = view_of_takes(takes), max(len(_captions_of(take)) for take in takes)
         window = not_none(context.window)
         self._columns = max(min(int(window.width / scale - 60) // _CELL, _MOST_COLUMNS, len(takes)), 1)
         self._rows = max(int(window.height / scale - 100) // (PIXELS + 45 + lines * _LINE), 1)

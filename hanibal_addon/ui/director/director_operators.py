@@ -13,7 +13,7 @@ from ...blender.props import IntProperty
 from ...blender.stubs import Context, not_none
 from ...properties.access import settings_of
 from ...properties.director import director_of, outcomes_in
-from ...tools.director import Run, apply_take, direct_steps, latest, run_of, takes_steps
+from ...tools.director import DirectorRun, apply_take, direct_steps, latest_runs, run_of, takes_steps
 from ..common.areas import is_over_controls, redraw_sidebars
 from ..common.base import BaseOperator, ButtonOperator
 from ..common.jobs import JobSteps, SimulationJob, abandon_job, status, why_busy
@@ -43,7 +43,7 @@ class _DirectorJob(SimulationJob):
     def uses_blend_data(self) -> bool:
         """Returns False once the scene has been read, after which no edit can disturb the job."""
         is_waiting = status.progress and status.progress.is_waiting
-        return not (is_waiting or any(run.is_running for run in latest.values()))
+        return not (is_waiting or any(run.is_running for run in latest_runs.values()))
 
     def passes_event_through(self, context: Context, event: Event) -> bool:
         is_click = event.type == "LEFTMOUSE" and is_over_controls(context, event)
@@ -105,7 +105,7 @@ class HANIBAL_OT_stop(ButtonOperator):
         abandon_job()
 
 
-def _apply(operator: BaseOperator, scene: Scene, run: Run, take: Take) -> None:
+def _apply(operator: BaseOperator, scene: Scene, run: DirectorRun, take: Take) -> None:
     redraw_sidebars()
     note = apply_take(scene, run, take)
     operator.report({"WARNING" if note else "INFO"}, note or "Applied. Bake to see it")

@@ -3,15 +3,15 @@
 from bpy.types import UILayout
 
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.scene.outcomes import Effort
-from ....sim_core.scene.parameters import dials_of
+from ....sim_core.scene.outcomes import SearchSettings
+from ....sim_core.scene.parameters import search_parameters
 from ....sim_core.search.take import Take
 from ...blender.stubs import Context, Icon, Menu, not_none
-from ...blender.widgets import draw_fault, draw_optional, draw_paragraph, list_button
+from ...blender.widgets import draw_list_button, draw_optional, draw_paragraph, draw_warning
 from ...exchange.read.director_parameters import label_of_entry, variable_of
-from ...properties.access import settings_of, with_role
+from ...properties.access import objects_with_role, settings_of
 from ...properties.director import OUTCOME_KINDS, HanibalDirector, HanibalVaried, director_of, result_of
-from ...tools.director import Run, run_of
+from ...tools.director import DirectorRun, run_of
 from ..common.base import RowList, SidebarPanel, is_running, row_at
 from ..common.jobs import status
 from ..common.problem_panels import draw_problems
@@ -78,7 +78,7 @@ class HANIBAL_PT_director(SidebarPanel):
 def _draw_outcomes(layout: UILayout, context: Context) -> None:
     layout.label(text="Outcomes")
     _draw_add_outcome_buttons(layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True))
-    for obj in with_role(context.scene, "OUTCOME"):
+    for obj in objects_with_role(context.scene, "OUTCOME"):
         outcome, result, column = settings_of(obj).outcome, result_of(obj), layout.box().column(align=True)
         row = column.row(align=True)
         column.active = not outcome.is_muted
@@ -98,7 +98,7 @@ def _draw_varied(layout: UILayout, director: HanibalDirector) -> None:
     listing.template_list("HANIBAL_UL_varied", "", director, "varied", director, "active_varied", rows=3)
     buttons = listing.column(align=True)
     buttons.operator("hanibal.vary", text="", icon="ADD")
-    list_button(buttons, director, "varied", "REMOVE", director.active_varied, "REMOVE")
+    draw_list_button(buttons, director, "varied", "REMOVE", director.active_varied, "REMOVE")
     if entry := row_at(director.varied, director.active_varied):
         draw_fields(layout.column(align=True), entry, "low", "high", "step")
 
@@ -111,7 +111,7 @@ def _draw_progress(layout: UILayout) -> None:
     row.operator("hanibal.stop", text="", icon="PAUSE")
 
 
-def _draw_result(layout: UILayout, context: Context, run: Run) -> None:
+def _draw_result(layout: UILayout, context: Context, run: DirectorRun) -> None:
     box, best, directed = layout.box().column(), not_none(run.best), run.directed
     lines = directed.message.splitlines() if directed else ["The best so far:"]
     icon: Icon = "TIME" if not directed else "CHECKMARK" if directed.is_met else "ERROR"
@@ -129,13 +129,13 @@ def _draw_result(layout: UILayout, context: Context, run: Run) -> None:
         text = "Apply Best So Far" if not directed else "Apply" if directed.is_met else "Apply Nearest"
         box.operator("hanibal.apply", text=text, icon="IMPORT")
     if run.note:
-        draw_fault(box, context, run.note)
+        draw_warning(box, context, run.note)
 
 
-def _changes_in(run: Run, take: Take) -> list[str]:
+def _changes_in(run: DirectorRun, take: Take) -> list[str]:
     """Returns a line of text for each value that a take changes."""
     values = take.values | {"seed": take.seed}
-    pairs = ((str(parameter.varied), parameter.start) for parameter in dials_of(run.scene)[0])
+    pairs = ((str(parameter.varied), parameter.start) for parameter in search_parameters(run.scene)[0])
     return [f"{name}, {old:.8g} to {values[name]:.8g}" for name, old in pairs if values[name] != old]
 
 
@@ -149,7 +149,7 @@ class HANIBAL_PT_search(_DirectorSubPanel):
 
     def draw(self, context: Context) -> None:
         layout, director = self.form(), director_of(context.scene)
-        draw_settings(layout, director, Effort)
+        draw_settings(layout, director, SearchSettings)
         draw_optional(layout, director, "workers", "Workers")
 
 
@@ -166,4 +166,4 @@ class HANIBAL_PT_takes(_DirectorSubPanel):
         buttons.operator("hanibal.takes", icon="PLAY")
         buttons.operator("hanibal.contact_sheet", icon="IMGDISPLAY")
         if run and run.note:
-            draw_fault(layout, context, run.note)
+            draw_warning(layout, context, run.note)

@@ -11,12 +11,19 @@ from ...blender.props import EnumProperty, StringProperty
 from ...blender.stubs import Context, Icon, Menu, not_none
 from ...blender.time_stretching import current_frame, shot_frames
 from ...blender.units import metres_per_unit
-from ...exchange.read.brain_check import update_sliders
-from ...exchange.read.director_parameters import AXES, Variable, entry_for, mark, variables_in, variables_of
-from ...properties.access import ENTITY_ROLES, groups_of, is_brain, role_of, settings_of, with_role
-from ...properties.cues import kind_of, known_states
+from ...exchange.read.brain_check import update_property_rows
+from ...exchange.read.director_parameters import (
+    AXES,
+    Variable,
+    add_varied,
+    entry_index,
+    variables_in,
+    variables_of,
+)
+from ...properties.access import ENTITY_ROLES, groups_of, is_brain, objects_with_role, role_of, settings_of
+from ...properties.cues import cue_kind_of, known_states
 from ...properties.director import OUTCOME_KINDS, director_of
-from ...properties.rows import HanibalProperty
+from ...properties.property_rows import HanibalProperty
 from ..common.base import BaseOperator, ButtonOperator, OperatorResult, select_only
 from ..common.property_widgets import label_of
 from ..controls.control_operators import ZONE_SIZE
@@ -62,7 +69,7 @@ def _outcome_arguments(context: Context, kind: str) -> dict[str, Any]:
     scene, selected = context.scene, context.selected_objects
 
     def first_with_role(*roles: str) -> Object | None:
-        found = [obj for obj in selected if role_of(obj) in roles] or with_role(scene, roles[0])
+        found = [obj for obj in selected if role_of(obj) in roles] or objects_with_role(scene, roles[0])
         return found[0] if found else None
 
     if kind == "MEASURE":
@@ -70,7 +77,7 @@ def _outcome_arguments(context: Context, kind: str) -> dict[str, Any]:
     emitters, agents = [obj for obj in selected if role_of(obj) == "EMITTER"], selected_agents(context)
     selection = {"group": [groups_of(obj)[1] for obj in emitters] or None, "agents": agents or None}
     total = len(agents) or sum(
-        settings_of(obj).emitter.count for obj in emitters or with_role(scene, "EMITTER")
+        settings_of(obj).emitter.count for obj in emitters or objects_with_role(scene, "EMITTER")
     )
     if kind == "IN_ZONE":
         zone = first_with_role("ZONE") or api.add_zone(
@@ -136,7 +143,7 @@ class HANIBAL_OT_vary(ButtonOperator):
     def invoke(self, context: Context, event: Event) -> OperatorResult:
         if self.key:
             return self.execute(context)
-        update_sliders(context.scene.objects)
+        update_property_rows(context.scene.objects)
         _offered[:] = [
             (_key_of(variable), title_of(variable), "", ICONS[variable.owner], number)
             for number, variable in enumerate(filter(_is_offered, variables_in(context.scene)))
@@ -150,8 +157,8 @@ class HANIBAL_OT_vary(ButtonOperator):
         if variable is None:
             message = "This is not in the scene's shot, so it cannot vary. Choose another value."
             raise api.HanibalError(message)
-        if (index := entry_for(scene, variable)) is None:
-            entry = mark(scene, variable)
+        if (index := entry_index(scene, variable)) is None:
+            entry = add_varied(scene, variable)
             self.report({"INFO"}, f"{title_of(variable)} may vary from {entry.low:g} to {entry.high:g}")
         else:
             director_of(scene).active_varied = index
@@ -164,7 +171,7 @@ def _variables_under_pointer(context: Context) -> list[Variable]:
         return []
     data, name = holder.id_data, field.identifier if field else ""
     if isinstance(holder, bpy.types.TimelineMarker):
-        return [Variable(holder, True, name)] if name == "frame" and kind_of(holder) != "NONE" else []
+        return [Variable(holder, True, name)] if name == "frame" and cue_kind_of(holder) != "NONE" else []
     is_object = isinstance(data, Object) and role_of(data) in ("EMITTER", *ENTITY_ROLES)
     if not (is_object or is_brain(data) or data == context.scene):
         return []

@@ -5,7 +5,7 @@ from bpy.types import Object, UILayout
 from ....sim_core.simulation.outcomes.results import Measured
 from ...blender.stubs import Context, Icon
 from ...blender.widgets import draw_paragraph
-from ...exchange.read.outcomes import has_over
+from ...exchange.read.outcomes import uses_over
 from ...properties.access import settings_of
 from ...properties.director import result_of
 from ..common.property_widgets import draw_fields
@@ -49,7 +49,7 @@ def draw_outcome(layout: UILayout, context: Context, obj: Object) -> None:
     layout.prop(outcome, "when")
     frames = {"FRAME": ("frame",), "RANGE": ("frame", "last")}.get(outcome.when, ())
     draw_fields(layout.column(align=True), outcome, *frames)
-    if has_over(outcome):
+    if uses_over(outcome):
         layout.prop(outcome, "over")
     if outcome.wanted != "NOTHING":
         layout.prop(outcome, "weight")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.environment.controls.poses import basis_at
+from ....sim_core.environment.controls.transforms import transform_at
 from ....sim_core.environment.geometry.footprint import footprint
-from ....sim_core.environment.ground.terrain import is_part_of_terrain, terrain_of
+from ....sim_core.environment.ground.terrain import build_terrain, is_part_of_terrain
 from ....sim_core.scene.model import Circle, Mesh, Polygon, Scene, Wall
 from ....sim_core.search.take import Take
 from ..common.canvas import Colour
@@ -39,7 +39,7 @@ class ThumbnailView(NamedTuple):
     side: float
 
 
-def view_of(takes: Sequence[Take]) -> ThumbnailView:
+def view_of_takes(takes: Sequence[Take]) -> ThumbnailView:
     """Returns one square that holds every take's trails, so that all thumbnails have one scale."""
     points = np.array(
         [point for take in takes for trail in take.trails for point in trail.points] or [[0, 0]]
@@ -73,14 +73,14 @@ def thumbnail(scene: Scene, take: Take, view: ThumbnailView) -> Floats:
 
 
 def _outlines(scene: Scene) -> Iterator[tuple[Floats, Colour]]:
-    if terrain := terrain_of(scene):
+    if terrain := build_terrain(scene):
         yield terrain.edges[:, :4].reshape(-1, 2, 2), _WALL
     yield from ((_outline(area.shape), _AREA) for area in scene.areas)
     obstacles = (obstacle for obstacle in scene.obstacles if not is_part_of_terrain(scene, obstacle))
     yield from ((_outline(obstacle.shape), _WALL) for obstacle in obstacles)
     yield from ((_outline(target.shape), _TARGET) for target in scene.targets)
     for zone in (control for control in scene.controls if control.kind == "zone"):
-        basis, is_box = basis_at(zone.pose, scene.first_frame), getattr(zone.form, "shape", "") == "box"
+        basis, is_box = transform_at(zone.pose, scene.first_frame), getattr(zone.form, "shape", "") == "box"
         points = (_SQUARE if is_box else _RING / 2) @ basis.axes[:2, :2].T + basis.origin[:2]
         yield _segments_of(points), _ZONE
 

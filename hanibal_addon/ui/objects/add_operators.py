@@ -5,14 +5,14 @@ from typing import Any
 from bpy.types import Object
 
 from ... import api
-from ...blender.bake_mark import is_baked
+from ...blender.bake_marks import is_baked
 from ...blender.geometry import has_geometry
 from ...blender.props import EnumProperty, StringProperty
 from ...blender.stubs import Context
 from ...blender.units import metres_per_unit
-from ...properties.access import role_of, settings_of, with_role
-from ...properties.scenery import AREA_COST
-from ...properties.sources import root_for
+from ...properties.access import objects_with_role, role_of, settings_of
+from ...properties.character_parts import character_root
+from ...properties.environment import AREA_COST
 from ..common.base import BaseOperator, polled_object, select_only
 from ..controls.control_operators import add_s_curve, selected_curve_without_role
 
@@ -23,14 +23,14 @@ _TARGET_DISTANCE = 10  # metres from an emitter that lies at the cursor
 
 def _sole_object(context: Context, role: str) -> Object | None:
     """Returns the scene's object with this role, if there is exactly one."""
-    found = with_role(context.scene, role)
+    found = objects_with_role(context.scene, role)
     return found[0] if len(found) == 1 else None
 
 
 def _offer_to_emitters(context: Context, setting: str, obj: Object) -> None:
     """Puts `obj` in each emitter's empty `setting`, if no other object has its role."""
     if _sole_object(context, role_of(obj)):
-        for emitter in with_role(context.scene, "EMITTER"):
+        for emitter in objects_with_role(context.scene, "EMITTER"):
             if emitter.is_editable and not getattr(settings_of(emitter).emitter, setting):
                 setattr(settings_of(emitter).emitter, setting, obj)
 
@@ -88,7 +88,7 @@ class HANIBAL_OT_add_target(BaseOperator):
 
     def run(self, context: Context) -> None:
         unit, location = metres_per_unit(context.scene), context.scene.cursor.location.copy()
-        if any(emitter.location == location for emitter in with_role(context.scene, "EMITTER")):
+        if any(emitter.location == location for emitter in objects_with_role(context.scene, "EMITTER")):
             location.x += _TARGET_DISTANCE / unit
         target = api.add_target(location[:], radius=1 / unit)
         _offer_to_emitters(context, "goal", target)
@@ -120,7 +120,7 @@ def _selected_meshes_without_role(context: Context) -> list[Object]:
 
 def _is_in_a_character(obj: Object | None) -> bool:
     return obj is not None and (
-        role_of(root_for(obj)) in ("CHARACTER", "HERO") or _is_in_a_character(obj.parent)
+        role_of(character_root(obj)) in ("CHARACTER", "HERO") or _is_in_a_character(obj.parent)
     )
 
 
@@ -170,7 +170,11 @@ class HANIBAL_OT_add_hero(BaseOperator):
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
         obj = context.active_object
-        return None if obj and role_of(root_for(obj)) == "NONE" else "Select an object that has no role yet"
+        return (
+            None
+            if obj and role_of(character_root(obj)) == "NONE"
+            else "Select an object that has no role yet"
+        )
 
     def run(self, context: Context) -> None:
         hero = api.add_hero(polled_object(context))

@@ -3,11 +3,11 @@
 from bpy.types import Object, UILayout
 
 from ....sim_core.scene.model import Area, Ground, Obstacle
-from ...blender.geometry import is_bare
+from ...blender.geometry import is_bare_empty
 from ...blender.stubs import Context, PropertyGroup, mesh_data
-from ...blender.widgets import draw_optional, draw_paragraph, list_button
+from ...blender.widgets import draw_list_button, draw_optional, draw_paragraph
 from ...properties.access import goals_of, settings_of
-from ...properties.sources import root_for
+from ...properties.character_parts import character_root
 from ..common.property_widgets import draw_fields, field_row
 from ..common.setting_widgets import draw_settings, draw_unplaced_settings
 
@@ -24,9 +24,11 @@ def draw_area(layout: UILayout, context: Context, obj: Object) -> None:
 
 def draw_obstacle(layout: UILayout, context: Context, obj: Object) -> None:
     obstacle = settings_of(obj).obstacle
-    if is_bare(obj):
+    if is_bare_empty(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
-    is_flat = is_bare(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(mesh_data(obj).polygons) < 2)
+    is_flat = (
+        is_bare_empty(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(mesh_data(obj).polygons) < 2)
+    )
     if is_flat:
         layout.prop(obstacle, "height")
     draw_optional(layout, obstacle, "opens", "Opens at", "Frame")
@@ -38,7 +40,7 @@ def draw_obstacle(layout: UILayout, context: Context, obj: Object) -> None:
 
 
 def draw_hero(layout: UILayout, context: Context, obj: Object) -> None:
-    hero, root = settings_of(obj).hero, root_for(obj)
+    hero, root = settings_of(obj).hero, character_root(obj)
     layout.prop(hero, "radius")
     if root.type == "ARMATURE":
         layout.prop_search(hero, "bone", root.data, "bones")
@@ -48,7 +50,7 @@ def draw_hero(layout: UILayout, context: Context, obj: Object) -> None:
 
 def draw_target(layout: UILayout, context: Context, obj: Object) -> None:
     target = settings_of(obj).target
-    if is_bare(obj):
+    if is_bare_empty(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
     layout.prop(target, "arrival")
     if target.arrival == "REST":
@@ -56,7 +58,7 @@ def draw_target(layout: UILayout, context: Context, obj: Object) -> None:
         if goals_of(target):
             draw_fields(layout.column(align=True), target, "wait_min", "wait_max")
     layout.prop(settings_of(obj).entity, "groups")
-    if not is_bare(obj):
+    if not is_bare_empty(obj):
         draw_paragraph(layout, context, "Its area is its outline, as seen from above.", "INFO")
 
 
@@ -67,8 +69,8 @@ def draw_alternatives(layout: UILayout, owner: PropertyGroup, field: str, label:
         row = field_row(layout, label if member == owner else "Or")
         row.prop(member, field, text="", placeholder=if_empty)
         if member == owner:
-            list_button(row, owner, items, "ADD", 0, "ADD")
+            draw_list_button(row, owner, items, "ADD", 0, "ADD")
         else:
-            list_button(row, owner, items, "REMOVE", index, "X")
+            draw_list_button(row, owner, items, "REMOVE", index, "X")
         if field == "character" and getattr(owner, items):
             layout.prop(member, "weight")

@@ -5,11 +5,11 @@ from typing import cast
 from bpy.types import Object, OperatorProperties, Scene
 
 from ... import api
-from ...blender.bake_mark import is_baked
+from ...blender.bake_marks import is_baked
 from ...blender.props import EnumProperty, StringProperty
 from ...blender.stubs import Context, Icon, Menu
-from ...properties.access import characters_of, public_name, role_of, settings_of, with_role
-from ...properties.sources import root_for
+from ...properties.access import characters_of, objects_with_role, public_name, role_of, settings_of
+from ...properties.character_parts import character_root
 from ...tools.ready.catalogue import CHARACTERS, SETUPS
 from ..common.areas import editor_in, show_sidebar
 from ..common.base import BaseOperator, polled_object, select_only
@@ -36,7 +36,7 @@ class HANIBAL_OT_add_setup(BaseOperator):
         scene = api.add_setup(self.properties.name)
         if scene != before:
             self.report({"INFO"}, f'It is in a scene of its own. "{before.name}" is as it was')
-        emitters = with_role(scene, "EMITTER")
+        emitters = objects_with_role(scene, "EMITTER")
         select_only(context, max(emitters, key=lambda obj: settings_of(obj).emitter.count))
         if context.area and context.area.type == "VIEW_3D":
             view = editor_in(context.area)
@@ -62,7 +62,7 @@ class HANIBAL_OT_add_built_in(BaseOperator):
 
 
 def _characters_in_use(scene: Scene) -> dict[str, Object]:
-    emitters = (settings_of(obj).emitter for obj in with_role(scene, "EMITTER"))
+    emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
     return {public_name(obj): obj for emitter in emitters for obj in characters_of(emitter)}
 
 
@@ -82,9 +82,11 @@ class HANIBAL_OT_swap_character(BaseOperator):
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
         obj = context.active_object
-        if not obj or is_baked(obj) or role_of(root_for(obj)) not in ("NONE", "CHARACTER"):
+        if not obj or is_baked(obj) or role_of(character_root(obj)) not in ("NONE", "CHARACTER"):
             return "Select your character, or any part of it"
-        return None if with_role(context.scene, "EMITTER") else "Add a ready set-up or an emitter first"
+        return (
+            None if objects_with_role(context.scene, "EMITTER") else "Add a ready set-up or an emitter first"
+        )
 
     def run(self, context: Context) -> None:
         old = _characters_in_use(context.scene).get(self.old)

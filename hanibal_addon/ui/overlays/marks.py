@@ -13,36 +13,36 @@ from ....sim_core.base import cache, jit
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.vectors import left_of
-from ....sim_core.debug.start_positions import first_places
+from ....sim_core.debug.start_positions import start_poses
 from ....sim_core.environment.controls.curves import Polyline
-from ....sim_core.environment.controls.fields import grid_of, middles_of, posed
-from ....sim_core.environment.controls.poses import basis_at
-from ....sim_core.environment.controls.sample_maps import Samples
+from ....sim_core.environment.controls.fields import cell_centers, field_vectors_to_world, vector_grid
+from ....sim_core.environment.controls.sample_maps import PosedSampleMap
+from ....sim_core.environment.controls.transforms import transform_at
 from ....sim_core.scene.controls import Guide, SampleMap, Steered, VectorField
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.read_scene import read_scene
 from ....sim_core.simulation.warm_up import is_warm
 from ...blender.stubs import Context, not_none
-from ...blender.units import as_typed, metres_per_unit, transformed
-from ...characters.body_size import last_measured
-from ...evaluation.scratch_scene import Viewport
+from ...blender.units import metres_per_unit, transform_points, without_float_noise
+from ...characters.body_size import stored_body_size
+from ...evaluation.scratch_scene import ViewportScene
 from ...exchange.geometry.placement import is_scattering, placement_document
 from ...exchange.geometry.shapes import ShapeReader
 from ...exchange.read.controls import ControlShape, control_settings, mover_of
-from ...exchange.read.environment import Scenery
+from ...exchange.read.environment import SetReader
 from ...properties.access import (
     CONTROLS,
     characters_of,
     emitter_ids,
     groups_of,
+    objects_with_role,
     public_name,
     role_of,
     settings_of,
-    with_role,
 )
 from ...properties.emitter import HanibalEmitter
-from ...properties.rows import value_in
+from ...properties.property_rows import value_in
 from ..common.body_widgets import radius_source
 
 _MOST_EMITTERS, _MOST_ARROWS = 16, 64  # arrows are counted along one side of a field
@@ -72,8 +72,8 @@ shown = _ShownMarks()
 def update_marks(context: Context) -> bool:
     """Updates the marks of fields, guides, curves, and selected emitters and maps. True if any changed."""
     scene, before = context.scene, dict(shown.digests)
-    objects = [obj for obj in with_role(scene, "FIELD", "GUIDE", "STEERED") if obj.visible_get()]
-    selected = [obj for obj in with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP") if obj.select_get()]
+    objects = [obj for obj in objects_with_role(scene, "FIELD", "GUIDE", "STEERED") if obj.visible_get()]
+    selected = [obj for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP") if obj.select_get()]
     objects += selected[:_MOST_EMITTERS]
     names = {obj.name for obj in objects}
     shown.marks = {name: marks for name, marks in shown.marks.items() if name in names}
@@ -111,9 +111,11 @@ class _MarkBuilder:
     """Builds an object's marks from a tiny scene, which the core reads as it would for a bake."""
 
     def __init__(self, context: Context, emitters: list[Object]) -> None:
-        self._scene, self._viewport = context.scene, Viewport(context)
+        self._scene, self._viewport = context.scene, ViewportScene(context)
         self._is_warm = is_warm() and jit.is_installed()
-        environment = with_role(self._scene, "GROUND", "OBSTACLE") if emitters and self._is_warm else []
+        environment = (
+            objects_with_role(self._scene, "GROUND", "OBSTACLE") if emitters and self._is_warm else []
+        )
         self._has_environment = 0 < sum(map(self._vertex_count, environment)) <= _MOST_ENVIRONMENT_VERTICES
         objects = [*emitters, *(environment if self._has_environment else ())]
         self._reader = ShapeReader(self._viewport, metres_per_unit(self._scene), objects)
@@ -129,9 +131,9 @@ class _MarkBuilder:
             digest = cache.digest_of_data([document, matrix])
             if shown.digests.get(name) == digest:
                 return
-            with cache.aside(), nullcontext() if self._is_warm else jit.without_compiling():
+            with cache.separate_cache(), nullcontext() if self._is_warm else jit.without_compiling():
                 lines, note = (_emitter_lines if is_emitter else _control_lines)(read_scene(document, Path()))
-            marks = Marks(transformed(lines, np.linalg.pinv(matrix)), note)
+            marks = Marks(transform_points(lines, np.linalg.pinv(matrix)), note)
         except HanibalError as error:
             marks = Marks(np.zeros((0, 2, 3)), str(error), is_fault=True)
             digest = str(error).encode(errors="replace")
@@ -159,7 +161,7 @@ class _MarkBuilder:
         if is_scattering(emitter) and "count" in table:
             table["count"] = min(table["count"], _MOST_SCATTERED[self._is_warm])
         if table.get("face") is not None:
-            table["face"] = self._reader.centre(mover_of(not_none(emitter.face)))
+            table["face"] = self._reader.center(mover_of(not_none(emitter.face)))
         table |= {"name": public_name(obj), "id": emitter_ids(self._scene)[obj], "brain": "idle"}
         table |= {"start_frame": None, "rate": 1 if emitter.use_rate else None}
         characters = self._character_sizes(emitter) if radius and not radius_source(obj) else {}
@@ -178,15 +180,15 @@ class _MarkBuilder:
 
     def _character_sizes(self, emitter: HanibalEmitter) -> dict[Object, Document]:
         """Returns the size of each of its characters, or nothing unless all have been measured."""
-        found = {member: last_measured(member, self._reader.metres) for member in characters_of(emitter)}
+        found = {member: stored_body_size(member, self._reader.metres) for member in characters_of(emitter)}
         for character, body in found.items():
-            low, high = sorted(map(as_typed, settings_of(character).character.size))
+            low, high = sorted(map(without_float_noise, settings_of(character).character.size))
             body |= {"size": {"min": low, "max": high}} if body else {}
         return found if all(found.values()) else {}
 
     def _environment_document(self, emitter: Object) -> Document:
         """Returns the ground, and the obstacles that this emitter's agents heed."""
-        reader, groups = Scenery(self._scene), set(groups_of(emitter))
+        reader, groups = SetReader(self._scene), set(groups_of(emitter))
         document = reader.still_document(self._reader)
         tables = document["obstacle"]
         heeded = [table for table in tables if groups.intersection(table.get("heeded_by") or groups)]
@@ -194,23 +196,23 @@ class _MarkBuilder:
 
 
 def _emitter_lines(shot: Scene) -> tuple[Floats, str]:
-    (placed,) = first_places(shot).values()
-    return agent_outlines(*placed), f"{len(placed.places):,} shown"
+    (placed,) = start_poses(shot).values()
+    return agent_outlines(*placed), f"{len(placed.positions):,} shown"
 
 
 def _control_lines(shot: Scene) -> tuple[Floats, str]:
     (control,) = shot.controls
-    basis = basis_at(control.pose, 0)
+    basis = transform_at(control.pose, 0)
     lines: Floats = np.zeros((0, 2, 3))
     match form := control.form:
         case VectorField(resolution):
-            flat = basis.flat()
+            flat = basis.with_unit_normal()
             cell = (np.linalg.norm(flat.axes[:, :2], axis=0) / resolution).min()
-            vectors = posed(grid_of(form, flat).reshape(-1, 3), flat)
+            vectors = field_vectors_to_world(vector_grid(form, flat).reshape(-1, 3), flat)
             scaled = 0.8 * cell * vectors / max(np.abs(vectors).max(), 1)
-            lines = _arrow_lines(flat.to_world(middles_of(*resolution)), scaled)
+            lines = _arrow_lines(flat.to_world(cell_centers(*resolution)), scaled)
         case SampleMap(spacing=spacing):
-            lines = agent_outlines(Samples(shot, control, form).points(0), None, max(spacing / 4, 0.1))
+            lines = agent_outlines(PosedSampleMap(shot, control, form).points(0), None, max(spacing / 4, 0.1))
         case Guide(curve) | Steered(curve) if curve is not None:
             width = cast(float, control.entity.properties["width"].default) if isinstance(form, Guide) else 0
             lines = _curve_lines(Polyline(basis.to_world(curve)), width)

@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 from ...blender import refresh
 from ...blender.stubs import current_context, not_none
 from ...properties.access import settings_of
-from ...properties.director import outcomes_in, result_of, span_of
+from ...properties.director import frame_range_of, outcomes_in, result_of
 from ..common.canvas import Colour, draw_text, fill_box, ui_scale, view_of, width_of_text, zoom_of
 
 _UNJUDGED, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0.35, 0.9)
@@ -51,7 +51,7 @@ def _draw() -> None:
     rows = max(int((region.height / ui_scale() - _TOP) // _ROW), 1)
     names: list[tuple[int, float, float]] = []  # A low Timeline has no room for all of them.
     for number, obj in enumerate(outcomes_in(scene)):
-        first, last = (frame / ui_scale() for frame in span_of(settings_of(obj).outcome, scene))
+        first, last = (frame / ui_scale() for frame in frame_range_of(settings_of(obj).outcome, scene))
         row = number % rows
         top, colour = high[1] - (_TOP + row * _ROW) * pixel_height, colour_of(obj)
         left, bottom = first - _MARK * pixel_width, top - (_ROW - 4) * pixel_height

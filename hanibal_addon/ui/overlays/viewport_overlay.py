@@ -8,11 +8,11 @@ from bpy.types import Camera, Object, Scene, SpaceView3D
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ....sim_core.simulation.live import Sighting
+from ....sim_core.simulation.live import LiveAgents
 from ...blender.stubs import current_context
 from ...blender.time_stretching import current_frame
 from ...blender.units import metres_per_unit
-from ...debugger.agent_overlays import selected_sketches
+from ...debugger.agent_overlays import selected_overlays
 from ...exchange.read.controls import mover_of
 from ...properties.access import role_of, settings_of
 from ...properties.director import camera_of, outcomes_in
@@ -44,7 +44,7 @@ def unregister() -> None:
     _batches.clear()
 
 
-def show_crowd(sighting: Sighting | None) -> None:
+def show_crowd(sighting: LiveAgents | None) -> None:
     """Sets the live crowd to draw, as a ring and a mast for each agent. None hides it."""
     if sighting is None:
         _crowd.clear()
@@ -57,7 +57,7 @@ def show_crowd(sighting: Sighting | None) -> None:
 def _draw() -> None:
     context = current_context()
     scene, shows_overlays = context.scene, cast(SpaceView3D, context.space_data).overlay.show_overlays
-    sketches = selected_sketches(context) if shows_overlays else []
+    sketches = selected_overlays(context) if shows_overlays else []
     from_metres = Matrix.Scale(1 / metres_per_unit(scene), 4)
     for name in _batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
         del _batches[name]

@@ -10,7 +10,7 @@ import numpy as np
 
 from hanibal import sim_core
 from hanibal.sim_core.base.arrays import Floats
-from hanibal.sim_core.emitters.formations import in_formation
+from hanibal.sim_core.emitters.formations import formation_positions
 from hanibal.sim_core.scene.placement import Formation
 
 from ..mesh_builder import MeshBuilder
@@ -33,7 +33,7 @@ def stands_of(sample: str) -> dict[str, Stand]:
     for emitter in sim_core.load_scene(FOLDER / f"{sample}.toml").emitters:
         if isinstance(emitter.shape, Formation):
             at_origin = dataclasses.replace(emitter.shape, position=(0, 0, 0), heading=0)
-            places, _ = in_formation(at_origin, np.zeros(emitter.count, np.uint64))
+            places, _ = formation_positions(at_origin, np.zeros(emitter.count, np.uint64))
             stands[emitter.name] = Stand(emitter.shape, places)
     return stands
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Bools, Floats
 from ...base.vectors import as_complex
-from .figure import Figure, places
+from .sampled_rig import SampledRig, joint_positions
 
 # Shares of the rig's height.
 _TOUCHING, _FOOT_TOP, _TRUNK = 0.05, 0.15, 0.35
@@ -32,7 +32,7 @@ class Leg(NamedTuple):
     toe: int | None
 
 
-class Spot(NamedTuple):
+class JointPoint(NamedTuple):
     """A point that a joint carries."""
 
     joint: int
@@ -47,42 +47,44 @@ class Spot(NamedTuple):
 @dataclass(frozen=True)
 class Anatomy:
     legs: list[Leg]
-    feet: list[tuple[Spot, Spot]]  # each leg's ankle and toe; with no legs, the tips of whatever it stands on
+    feet: list[
+        tuple[JointPoint, JointPoint]
+    ]  # each leg's ankle and toe; with no legs, the tips of whatever it stands on
     head: int | None
-    upper: int | None  # the first joint that a gesture moves
+    upper_body: int | None  # the first joint that a gesture moves
 
     def feet_in(self, poses: Floats) -> Floats:
         """Returns the feet's positions, as samples x feet x (ankle, toe) x 3."""
-        found = [[places(spot.frames(poses)) for spot in foot] for foot in self.feet]
+        found = [[joint_positions(spot.frames(poses)) for spot in foot] for foot in self.feet]
         return np.reshape(found, (len(self.feet), 2, len(poses), 3)).transpose(2, 0, 1, 3)
 
-    def middle_in(self, rig: Figure, poses: Floats) -> Floats:
+    def hip_center_in(self, rig: SampledRig, poses: Floats) -> Floats:
         """Returns the point between the hips in each pose, or the mesh's centre if it has no legs."""
         hips = [leg.hip for leg in self.legs]
-        return (places(poses)[:, hips] if hips else rig.flesh_in(poses, 100)).mean(axis=1)
+        return (joint_positions(poses)[:, hips] if hips else rig.mesh_samples_in(poses, 100)).mean(axis=1)
 
-    def twist_in(self, poses: Floats) -> Floats:
+    def hip_angle_in(self, poses: Floats) -> Floats:
         """Returns the angle about Z of the line from one hip to another in each pose, unwrapped."""
         if len(self.legs) < 2:
             return np.zeros(len(poses))
-        across = places(poses)[:, self.legs[1].hip] - places(poses)[:, self.legs[0].hip]
+        across = joint_positions(poses)[:, self.legs[1].hip] - joint_positions(poses)[:, self.legs[0].hip]
         return np.unwrap(np.angle(as_complex(across)))
 
 
 def anatomy_of(
-    rig: Figure, clips: list[Floats], legs: list[Leg], head: int | None, upper: int | None
+    rig: SampledRig, clips: list[Floats], legs: list[Leg], head: int | None, upper: int | None
 ) -> Anatomy:
-    def spot(joint: int | None, fallback: Spot) -> Spot:
-        return fallback if joint is None else Spot(joint, np.zeros(3))
+    def spot(joint: int | None, fallback: JointPoint) -> JointPoint:
+        return fallback if joint is None else JointPoint(joint, np.zeros(3))
 
-    def tip(joint: int) -> Spot:
-        return Spot(joint, rig.tip_of(joint, clips[0][0]))
+    def tip(joint: int) -> JointPoint:
+        return JointPoint(joint, rig.tip_of(joint, clips[0][0]))
 
     feet = [(ankle := spot(leg.ankle, tip(leg.knee)), spot(leg.toe, ankle)) for leg in legs]
     return Anatomy(legs, feet or [(tip(limb[-1]),) * 2 for limb in _Stance(rig, clips).limbs()], head, upper)
 
 
-def find_legs(rig: Figure, clips: list[Floats]) -> list[Leg]:
+def find_legs(rig: SampledRig, clips: list[Floats]) -> list[Leg]:
     """Returns a rig's legs. `clips` should be those in which it stands or walks."""
     stance = _Stance(rig, clips)
     limbs = [stance.bending(limb) for limb in stance.limbs() if rig.is_bone[limb[-1]]]
@@ -98,44 +100,44 @@ def find_legs(rig: Figure, clips: list[Floats]) -> list[Leg]:
     ]
 
 
-def find_head(rig: Figure, legs: list[Leg], pose: Floats) -> int | None:
+def find_head(rig: SampledRig, legs: list[Leg], pose: Floats) -> int | None:
     bones = np.flatnonzero(rig.is_bone).tolist()
     if named := [bone for bone in bones if _HEAD.search(rig.names[bone])]:
-        return min(named, key=lambda bone: (not rig.carries_flesh[bone], len(rig.path_to(bone))))
-    highest = int(rig.owners[rig.flesh_in(pose[None])[0, :, 2].argmax()])
+        return min(named, key=lambda bone: (not rig.carries_mesh[bone], len(rig.path_to(bone))))
+    highest = int(rig.owners[rig.mesh_samples_in(pose[None])[0, :, 2].argmax()])
     return highest if legs and highest in bones and not _bears_legs(rig, legs)[highest] else None
 
 
-def find_upper(rig: Figure, legs: list[Leg], head: int | None) -> int | None:
+def find_upper_body(rig: SampledRig, legs: list[Leg], head: int | None) -> int | None:
     """Returns the first bone on the path to the head that has no leg under it."""
     path = rig.path_to(head) if legs and head is not None else []
     return next((joint for joint in path if rig.is_bone[joint] and not _bears_legs(rig, legs)[joint]), None)
 
 
-def _bears_legs(rig: Figure, legs: list[Leg]) -> Bools:
+def _bears_legs(rig: SampledRig, legs: list[Leg]) -> Bools:
     return np.asarray(rig.is_under[[leg.hip for leg in legs]].any(axis=0))
 
 
-def _upright_poses(rig: Figure, poses: Floats) -> Floats:
+def _upright_poses(rig: SampledRig, poses: Floats) -> Floats:
     """Returns the poses in which a rig is upright. In a lunge, a knee is as low as an ankle."""
-    heights = rig.flesh_in(poses, 100)[..., 2].mean(axis=1) - rig.floor_in(poses)
+    heights = rig.mesh_samples_in(poses, 100)[..., 2].mean(axis=1) - rig.floor_height_in(poses)
     return poses[heights >= _UPRIGHT * np.percentile(heights, 70)]
 
 
 class _Stance:
     """How a rig stands in its clips, from which its limbs are told."""
 
-    def __init__(self, rig: Figure, clips: list[Floats]) -> None:
+    def __init__(self, rig: SampledRig, clips: list[Floats]) -> None:
         clips = [_upright_poses(rig, poses) for poses in clips]
-        self._rig, self._positions = rig, np.concatenate([places(poses) for poses in clips])
+        self._rig, self._positions = rig, np.concatenate([joint_positions(poses) for poses in clips])
         lowest_joints, lowest = [], []
         for poses in clips:
-            floor = rig.floor_in(poses)
-            lowest_joints.append(np.percentile(places(poses)[..., 2], 15, axis=0) - floor)
-            lowest.append(rig.flesh_in(poses)[..., 2].min(axis=0) - floor)
+            floor = rig.floor_height_in(poses)
+            lowest_joints.append(np.percentile(joint_positions(poses)[..., 2], 15, axis=0) - floor)
+            lowest.append(rig.mesh_samples_in(poses)[..., 2].min(axis=0) - floor)
         self.low = np.median(lowest_joints, axis=0)  # how low each joint gets
         touching = rig.owners[np.median(lowest, axis=0) < _TOUCHING * rig.height]
-        is_trunk = rig.has_flesh & (self.low > _TRUNK * rig.height)
+        is_trunk = rig.has_mesh & (self.low > _TRUNK * rig.height)
         self._bears_trunk = np.asarray(rig.is_under[is_trunk].any(axis=0))
         self._grounded = [
             joint
@@ -189,8 +191,8 @@ class _Stance:
     def leg_over(self, foot: list[int]) -> Leg | None:
         """Returns the leg of a foot that hangs from the root, as an IK target does, by its nearest shin."""
         rig = self._rig
-        is_end = rig.is_under[rig.has_flesh].sum(axis=0) == 1
-        is_shin = rig.has_flesh & rig.is_bone & is_end & rig.has_flesh[rig.parents]
+        is_end = rig.is_under[rig.has_mesh].sum(axis=0) == 1
+        is_shin = rig.has_mesh & rig.is_bone & is_end & rig.has_mesh[rig.parents]
         shins = np.flatnonzero(is_shin & (self.low > self.low[foot[0]] + _TOUCHING * rig.height)).tolist()
         misfits = {shin: (gaps := self.gaps(shin, foot[0])).std() + 0.1 * gaps.mean() for shin in shins}
         knee = min(misfits, key=misfits.__getitem__, default=None)

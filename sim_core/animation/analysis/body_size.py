@@ -5,8 +5,8 @@ import numpy as np
 from ...base.arrays import Floats
 from ...scene.character import BodySize
 from .anatomy import Anatomy
-from .figure import Figure
 from .limbs import arms_of
+from .sampled_rig import SampledRig
 
 # Shares of the rig's height.
 _ARM = 0.06  # how far an arm counts beyond the trunk, legs and head
@@ -17,9 +17,9 @@ _USUAL = 75  # the percentile of a clip's poses that gives its width, so that a 
 _LONG = 1.3  # a body is round unless its length is so many times its width
 
 
-def body_size(rig: Figure, anatomy: Anatomy, clips: list[Floats]) -> BodySize:
+def measure_body_size(rig: SampledRig, anatomy: Anatomy, clips: list[Floats]) -> BodySize:
     """Returns the capsule that holds a rig in these clips' poses, in which it faces +X at the origin."""
-    samples = [rig.flesh_in(poses[:: len(poses) // _MAX_POSES + 1]) for poses in clips]
+    samples = [rig.mesh_samples_in(poses[:: len(poses) // _MAX_POSES + 1]) for poses in clips]
     if len(anatomy.legs) == 2:
         # A biped's limbs swing far out and back again, so each point counts where it is on average.
         samples = [points.mean(axis=0, keepdims=True) for points in samples]
@@ -35,7 +35,7 @@ def body_size(rig: Figure, anatomy: Anatomy, clips: list[Floats]) -> BodySize:
     return BodySize(2 * radius, front, back)
 
 
-def _with_arms_in(rig: Figure, anatomy: Anatomy, points: Floats) -> Floats:
+def _with_arms_in(rig: SampledRig, anatomy: Anatomy, points: Floats) -> Floats:
     """Returns the x and y of poses x points x 3, with the arms drawn in to the sides of the body."""
     flat, is_arm = points[..., :2].copy(), arms_of(rig, anatomy)[rig.owners]
     if is_arm.any() and not is_arm.all():

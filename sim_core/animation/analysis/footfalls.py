@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, runs
+from ...base.arrays import Bools, Floats, equal_runs
 from ...base.vectors import as_complex
 
 # Shares of the leg's length.
@@ -52,7 +52,7 @@ def _without_flicker(is_down: Bools, least: float, is_loop: bool) -> Bools:
     columns = np.tile(is_down, (3, 1)) if is_loop else is_down.copy()
     for column in columns.T:
         for brief in (False, True):
-            for first, stop in runs(column)[1:-1]:
+            for first, stop in equal_runs(column)[1:-1]:
                 if column[first] == brief and stop - first < least:
                     column[first:stop] = not brief
     return columns[count : 2 * count] if is_loop else columns

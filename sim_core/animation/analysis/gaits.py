@@ -5,7 +5,7 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.vectors import as_complex
 from .anatomy import Anatomy
-from .figure import Figure
+from .sampled_rig import SampledRig
 from .skeleton_builder import leg_lengths
 
 # In lengths of a leg.
@@ -21,16 +21,18 @@ _MAX_TWIST = 4.5  # radians of the hips for each length of swing: a blow turns t
 _LIFTED = 0.1  # the correlation between a foot's height and its speed along the direction of travel
 
 
-def strides(rig: Figure, anatomy: Anatomy, poses: Floats) -> bool:
+def is_gait_clip(rig: SampledRig, anatomy: Anatomy, poses: Floats) -> bool:
     """Returns whether the feet swing to and fro along one line and in turn, and are lifted to go one way."""
     if len(anatomy.feet) < 2:
         return False
     feet, is_biped = anatomy.feet_in(poses).mean(axis=2), len(anatomy.legs) == 2
-    swings = as_complex(feet - anatomy.middle_in(rig, poses)[:, None]) / leg_length(rig, anatomy, poses)
+    swings = as_complex(feet - anatomy.hip_center_in(rig, poses)[:, None]) / mean_leg_length(
+        rig, anatomy, poses
+    )
     swings -= swings.mean(axis=0)
     direction = np.exp(0.5j * np.angle((swings**2).sum()))
     along, across = (swings / direction).real, (swings / direction).imag
-    swing, twists = along.std(axis=0), anatomy.twist_in(poses)
+    swing, twists = along.std(axis=0), anatomy.hip_angle_in(poses)
     between_hips = np.exp(1j * np.median(twists))
     if (
         swing.min() < _LEAST_SWING
@@ -46,12 +48,12 @@ def strides(rig: Figure, anatomy: Anatomy, poses: Floats) -> bool:
     return not anatomy.legs or bool(abs((speeds * lifts).mean()) > _LIFTED * speeds.std() * lifts.std())
 
 
-def goes_anywhere(rig: Figure, anatomy: Anatomy, poses: Floats) -> bool:
+def travels_far(rig: SampledRig, anatomy: Anatomy, poses: Floats) -> bool:
     """Returns whether the body gets several steps away from where it starts."""
-    centers = as_complex(anatomy.middle_in(rig, poses))
-    return bool(np.abs(centers - centers[0]).max() > _LEAVES * leg_length(rig, anatomy, poses))
+    centers = as_complex(anatomy.hip_center_in(rig, poses))
+    return bool(np.abs(centers - centers[0]).max() > _LEAVES * mean_leg_length(rig, anatomy, poses))
 
 
-def leg_length(rig: Figure, anatomy: Anatomy, poses: Floats) -> float:
+def mean_leg_length(rig: SampledRig, anatomy: Anatomy, poses: Floats) -> float:
     """Returns the mean length of its legs, or half its height if it has none."""
     return float(leg_lengths(anatomy, poses).mean()) if anatomy.legs else rig.height / 2

@@ -14,7 +14,7 @@ import numpy as np
 from ...base.arrays import Floats
 
 # Shares of the rig's height.
-LARGE = 0.17  # anything shorter may be a hilt, a glove or the hand itself
+LARGE_PROP = 0.17  # anything shorter may be a hilt, a glove or the hand itself
 _GRIP, _TOUCHING = 0.1, 0.02
 
 _PARALLEL = 0.9  # a cosine
@@ -27,7 +27,7 @@ _WORN = {"glove", "gauntlet", "bracer", "cuff", "sleeve", "ring", "finger", "thu
 _SIDES = {"l", "r", "left", "right"}
 
 
-class Prop(NamedTuple):
+class HandProp(NamedTuple):
     name: str
     points: Floats
     grip: Floats  # where the bone that it hangs from starts
@@ -36,7 +36,7 @@ class Prop(NamedTuple):
 class _Item:
     """One or more props, and the box that lies along them."""
 
-    def __init__(self, members: list[int], props: Sequence[Prop]) -> None:
+    def __init__(self, members: list[int], props: Sequence[HandProp]) -> None:
         self.members, self.points = members, np.concatenate([props[index].points for index in members])
         centred = self.points - self.points.mean(axis=0)
         axes = np.linalg.eigh(centred.T @ centred)[1].T
@@ -61,7 +61,7 @@ class _Item:
         )
 
 
-def alternatives_among(props: Sequence[Prop], height: float) -> list[list[int]]:
+def alternatives_among(props: Sequence[HandProp], height: float) -> list[list[int]]:
     """Returns the things of which a hand holds one, each as the indices of its props. There may be none."""
     items = [_Item(members, props) for members in _grouped_by_name(props)]
     while pair := next(
@@ -74,7 +74,7 @@ def alternatives_among(props: Sequence[Prop], height: float) -> list[list[int]]:
         return all(_ADDITIONS.intersection(_words(props[index].name)[-1:]) for index in item.members)
 
     gripped = [item for item in items if item.from_grip < _GRIP * height and not is_addition(item)]
-    rivals = [item for item in gripped if item.length > LARGE * height] or _overlapping_items(gripped)
+    rivals = [item for item in gripped if item.length > LARGE_PROP * height] or _overlapping_items(gripped)
     if len(rivals) < 2:
         return []
     # By size, so that a name has no say in which agent gets which.
@@ -95,7 +95,7 @@ def _overlapping_items(items: list[_Item]) -> list[_Item]:
     return [item for item in same_size if first and not first.distance_to(item.center[None])]
 
 
-def _grouped_by_name(props: Sequence[Prop]) -> list[list[int]]:
+def _grouped_by_name(props: Sequence[HandProp]) -> list[list[int]]:
     """Puts "Sword", "Sword blade" and "Sword_Hilt" together, and leaves out what a hand wears or is."""
     names = [_words(prop.name) for prop in props]
     stems = {name[:-1] for name in names if (_PIECES | _ADDITIONS).intersection(name[-1:])}

@@ -5,8 +5,8 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Bools, Floats
 from .anatomy import Anatomy
-from .figure import Figure, places
 from .limbs import arms_of
+from .sampled_rig import SampledRig, joint_positions
 from .skeleton_builder import leg_lengths
 
 _MAX_POSES = 40  # of one clip
@@ -17,7 +17,7 @@ _STANDS_ON_TWO, _STANDS = 0.75, 0.5
 _SLACK, _SLACK_IN_A_GAIT = 0.02, 0.1
 
 
-def rough_height(rig: Figure, rest: Floats, clips: list[Floats]) -> float:
+def rough_height(rig: SampledRig, rest: Floats, clips: list[Floats]) -> float:
     """Returns a height that is near enough to find the legs by. `rig` has that of the `rest` pose."""
     sizes = [quaternions.norm(pose[rig.owners, :3, 1]) for pose in (rest, clips[0][0] if clips else rest)]
     # Some exporters put the change of units into the clips, as the scale of the root bone.
@@ -28,7 +28,7 @@ def rough_height(rig: Figure, rest: Floats, clips: list[Floats]) -> float:
 
 
 def standing_height(
-    rig: Figure, anatomy: Anatomy, clips: list[Floats], *, has_idle: bool, travels: bool
+    rig: SampledRig, anatomy: Anatomy, clips: list[Floats], *, has_idle: bool, travels: bool
 ) -> float:
     """Returns its height without its arms, in those poses of the clips in which it is on its feet.
 
@@ -52,14 +52,14 @@ def _thin_out(poses: Floats) -> Floats:
     return poses[:: len(poses) // _MAX_POSES + 1]
 
 
-def _heights(rig: Figure, poses: Floats, is_counted: Bools | None = None) -> Floats:
-    levels = rig.flesh_in(poses)[..., 2]
+def _heights(rig: SampledRig, poses: Floats, is_counted: Bools | None = None) -> Floats:
+    levels = rig.mesh_samples_in(poses)[..., 2]
     tops = levels if is_counted is None or not is_counted.any() else levels[:, is_counted]
     return np.asarray(tops.max(axis=1) - tops.min(axis=1))
 
 
 def _is_standing(anatomy: Anatomy, poses: Floats) -> Bools:
-    hips = places(poses)[:, [leg.hip for leg in anatomy.legs], 2].mean(axis=1)
+    hips = joint_positions(poses)[:, [leg.hip for leg in anatomy.legs], 2].mean(axis=1)
     ankles = anatomy.feet_in(poses)[:, :, 0, 2].min(axis=1)
     least = _STANDS_ON_TWO if len(anatomy.legs) == 2 else _STANDS
     return np.asarray(hips - ankles > least * leg_lengths(anatomy, poses).mean())

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
-from ...base.matrices import Parts, unbroken
+from ...base.matrices import TransformParts, with_continuous_signs
 
 _CLOSED = 0.017  # of the rig's height, as a root mean square: 3 cm on a person
 _STILL = 1e-4
@@ -73,22 +73,22 @@ def _pose_distances(shapes: Floats) -> Floats:
     return np.sqrt(np.maximum(squares + squares[:, None] - 2 * rows @ rows.T, 0))
 
 
-def closed_values(values: Floats) -> Floats:
+def close_values(values: Floats) -> Floats:
     """Returns the values with the difference between their ends spread evenly over them."""
     shares = np.linspace(-0.5, 0.5, len(values)).reshape(-1, *[1] * (values.ndim - 1))
     return values - shares * (values[-1] - values[0])
 
 
-def closed(parts: Parts) -> Parts:
-    rotation = unbroken(parts.rotation)
+def close_loop(parts: TransformParts) -> TransformParts:
+    rotation = with_continuous_signs(parts.rotation)
     # A wheel ends on the same rotation with the other sign.
     signs = np.where(quaternions.dot(rotation[-1], rotation[0]) < 0, -1, 1)
     gap = rotation[-1] - rotation[0] * signs[:, None]
     rotation = quaternions.normalized(rotation - np.linspace(0, 1, len(rotation))[:, None, None] * gap)
-    return Parts(closed_values(parts.location), rotation, closed_values(parts.scale))
+    return TransformParts(close_values(parts.location), rotation, close_values(parts.scale))
 
 
-def rounded(parts: Parts) -> Parts:
+def smooth_seam(parts: TransformParts) -> TransformParts:
     """Makes a closed loop end as fast as it begins, which one that is cut from a capture seldom does."""
     samples = np.arange(len(parts.location))
     ramp = samples * np.maximum(1 - samples / max(_SEAM * len(samples), 2), 0) ** 2
@@ -98,4 +98,4 @@ def rounded(parts: Parts) -> Parts:
     # A wheel ends with the other sign.
     kinks[1] *= quaternions.dot(parts.rotation[-1], parts.rotation[0])[:, None] > 0
     location, rotation, scale = (channel + bend * kink for channel, kink in zip(parts, kinks, strict=True))
-    return Parts(location, quaternions.normalized(rotation), scale)
+    return TransformParts(location, quaternions.normalized(rotation), scale)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array, Bools, Floats, smoothed
-from ...base.matrices import level_moves
-from ...base.vectors import as_complex, shortest_turn
+from ...base.matrices import planar_transforms
+from ...base.vectors import as_complex, wrap_angles
 from .anatomy import Anatomy
-from .figure import Figure
+from .sampled_rig import SampledRig
 from .stride import Stride, measure_stride
 
-SQUARE_ON = np.radians(10)  # a walk in place that is this near an axis is taken to follow it
+AXIS_SNAP_ANGLE = np.radians(10)  # a walk in place that is this near an axis is taken to follow it
 
 # Shares of the rig's height.
 _TRAVELS, _AWAY, _OFF_THE_FLOOR = 0.07, 0.25, 0.01
@@ -25,22 +25,22 @@ _UPRIGHT, _OFF_ITS_FEET = 0.7, 0.4  # of its standing hips' height
 _SMOOTHING = 0.08  # of a clip
 
 
-class Placed(NamedTuple):
-    moves: Floats  # for each sample, to apply to its pose
+class ClipPlacement(NamedTuple):
+    transforms: Floats  # for each sample, to apply to its pose
     travel: float = 0.0  # of a gait that had root motion
     path: Floats | None = None  # as `Clip.path`
 
 
 @dataclass(frozen=True)
-class Stand:
+class StandingRig:
     """A rig, and how it stands at the origin. Its methods take the root motion out of clips."""
 
-    figure: Figure
+    rig: SampledRig
     anatomy: Anatomy
-    middle: Floats
+    hip_center: Floats
     feet: Floats  # feet x 3
     floors: Floats  # feet x (ankle, toe): their heights
-    twist: float
+    hip_angle: float
 
     def travel_in(self, poses: Floats) -> complex:
         """Returns a clip's travel (x + yi), or 0 unless the whole body goes: sitting moves only the hips."""
@@ -48,60 +48,68 @@ class Stand:
         return complex(end[0] - start[0]) if self._has_gone(start, end) else 0j
 
     def turn_in(self, poses: Floats) -> float:
-        twist = self.anatomy.twist_in(poses)
+        twist = self.anatomy.hip_angle_in(poses)
         turn = float(twist[-1] - twist[0])
         # A full spin ends as it began.
-        return turn if abs(shortest_turn(turn)) > _TURNS and self._is_upright(poses[[0, -1]]).all() else 0.0
+        return turn if abs(wrap_angles(turn)) > _TURNS and self._is_upright(poses[[0, -1]]).all() else 0.0
 
     def stride_in(self, poses: Floats) -> Stride | None:
         feet = self.anatomy.feet_in(poses)
-        return measure_stride(feet.reshape(len(poses), -1, 3), self.figure.height, 0) if feet.size else None
+        return measure_stride(feet.reshape(len(poses), -1, 3), self.rig.height, 0) if feet.size else None
 
-    def as_gait(self, poses: Floats) -> Placed:
-        center, shares = as_complex(self.anatomy.middle_in(self.figure, poses)), np.linspace(0, 1, len(poses))
+    def as_gait(self, poses: Floats) -> ClipPlacement:
+        center, shares = (
+            as_complex(self.anatomy.hip_center_in(self.rig, poses)),
+            np.linspace(0, 1, len(poses)),
+        )
         travel = complex(center[-1] - center[0])
-        if abs(travel) > _TRAVELS * self.figure.height:
+        if abs(travel) > _TRAVELS * self.rig.height:
             track = shares * travel
             centers, facings = track + (center - track).mean(), np.angle(travel) + 0 * shares
-            return Placed(self._transforms_to_origin(centers, facings), abs(travel))
+            return ClipPlacement(self._transforms_to_origin(centers, facings), abs(travel))
         stride = self.stride_in(poses)
-        facing = stride.facing if stride and abs(stride.facing) > SQUARE_ON else 0.0
-        is_away = abs(center.mean() - as_complex(self.middle)) > _AWAY * self.figure.height
-        start = center.mean() if is_away or facing else as_complex(self.middle)
-        return Placed(self._transforms_to_origin(start + 0 * shares, facing + 0 * shares))
+        facing = stride.facing if stride and abs(stride.facing) > AXIS_SNAP_ANGLE else 0.0
+        is_away = abs(center.mean() - as_complex(self.hip_center)) > _AWAY * self.rig.height
+        start = center.mean() if is_away or facing else as_complex(self.hip_center)
+        return ClipPlacement(self._transforms_to_origin(start + 0 * shares, facing + 0 * shares))
 
-    def in_place(self, poses: Floats, *, is_cut: bool) -> Placed:
+    def in_place(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
         start, facing = self._start_of(poses, is_cut)
         shares = np.linspace(0, 1, len(poses))
-        return Placed(self._transforms_to_origin(start + shares * self.travel_in(poses), facing + 0 * shares))
+        return ClipPlacement(
+            self._transforms_to_origin(start + shares * self.travel_in(poses), facing + 0 * shares)
+        )
 
-    def as_root_motion(self, poses: Floats, *, is_cut: bool) -> Placed:
+    def as_root_motion(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
         start, facing = self._start_of(poses, is_cut)
-        center, twist = as_complex(self.anatomy.middle_in(self.figure, poses)), self.anatomy.twist_in(poses)
+        center, twist = (
+            as_complex(self.anatomy.hip_center_in(self.rig, poses)),
+            self.anatomy.hip_angle_in(poses),
+        )
         turns = _smoothed(twist - twist[0]) * bool(self.turn_in(poses))
         moves = self._transforms_to_origin(start + _smoothed(center - center[0]), facing + turns)
         path = as_complex((moves[0] @ np.linalg.inv(moves))[:, :3, 3])
-        return Placed(moves, path=np.column_stack([path.real, path.imag, turns]).round(6) + 0.0)
+        return ClipPlacement(moves, path=np.column_stack([path.real, path.imag, turns]).round(6) + 0.0)
 
-    def grounded(self, placement: Placed, poses: Floats) -> Placed:
+    def grounded(self, placement: ClipPlacement, poses: Floats) -> ClipPlacement:
         """Returns the placement moved onto the floor, since a capture's floor is seldom the character's."""
-        floor, moves = self.figure.floor_in(poses), placement.moves.copy()
-        moves[:, 2, 3] -= floor if abs(floor) > _OFF_THE_FLOOR * self.figure.height else 0
-        return placement._replace(moves=moves)
+        floor, moves = self.rig.floor_height_in(poses), placement.transforms.copy()
+        moves[:, 2, 3] -= floor if abs(floor) > _OFF_THE_FLOOR * self.rig.height else 0
+        return placement._replace(transforms=moves)
 
     def is_on_its_feet(self, poses: Floats) -> Bools:
         """Returns in which poses it is neither lying nor sitting on the ground."""
-        return self.anatomy.middle_in(self.figure, poses)[:, 2] > _OFF_ITS_FEET * self.middle[2]
+        return self.anatomy.hip_center_in(self.rig, poses)[:, 2] > _OFF_ITS_FEET * self.hip_center[2]
 
     def _transforms_to_origin(self, centers: Array, facings: Floats) -> Floats:
         """Returns the transforms that take these hip centres to where it stands, and these facings to +X."""
-        return level_moves(as_complex(self.middle) - centers * np.exp(-1j * facings), -facings)
+        return planar_transforms(as_complex(self.hip_center) - centers * np.exp(-1j * facings), -facings)
 
     def _start_of(self, poses: Floats, is_cut: bool) -> tuple[complex, float]:
         """Returns the position and facing at which a clip starts. One made where the rig stands stays."""
-        prints, standing = self._footprints(poses[:1])[0], as_complex(np.vstack([self.middle, self.feet]))
-        twist = self.anatomy.twist_in(poses[:1])[0]
-        facing = shortest_turn(twist - self.twist) * self._is_upright(poses[:1])[0]
+        prints, standing = self._footprints(poses[:1])[0], as_complex(np.vstack([self.hip_center, self.feet]))
+        twist = self.anatomy.hip_angle_in(poses[:1])[0]
+        facing = wrap_angles(twist - self.hip_angle) * self._is_upright(poses[:1])[0]
         if is_cut or abs(facing) > _FACES_AWAY:
             return prints[0], facing
         return prints[0] if self._has_gone(standing, prints) else standing[0], 0.0
@@ -109,19 +117,19 @@ class Stand:
     def _has_gone(self, before: Array, after: Array) -> bool:
         """Returns whether the hips have travelled between two footprints, and the feet have come along."""
         offset = after[0] - before[0]
-        is_far = abs(offset) > _TRAVELS * self.figure.height
+        is_far = abs(offset) > _TRAVELS * self.rig.height
         return bool(is_far and ((after - before) / offset).real.min() > _FEET_FOLLOW)
 
     def _footprints(self, poses: Floats) -> Array:
         """Returns the hip centre and then the feet, as x + yi, on each sample."""
-        center = self.anatomy.middle_in(self.figure, poses)
+        center = self.anatomy.hip_center_in(self.rig, poses)
         return as_complex(np.concatenate([center[:, None], self.anatomy.feet_in(poses)[:, :, 0]], axis=1))
 
     def _is_upright(self, poses: Floats) -> Bools:
-        return self.anatomy.middle_in(self.figure, poses)[:, 2] > _UPRIGHT * self.middle[2]
+        return self.anatomy.hip_center_in(self.rig, poses)[:, 2] > _UPRIGHT * self.hip_center[2]
 
 
-def carriers_of(rig: Figure, poses: Floats) -> list[int]:
+def root_joints_of(rig: SampledRig, poses: Floats) -> list[int]:
     """Returns the joints that move the whole rig: the first that move in this clip, and their siblings."""
     moves = np.ptp(poses[..., :3, 3], axis=0).max(axis=1) > 1e-5 * rig.height
     scales = np.abs(poses[0, :, :3, :3]).max(axis=(1, 2))
@@ -131,8 +139,8 @@ def carriers_of(rig: Figure, poses: Floats) -> list[int]:
     while waiting:
         joint = waiting.pop()
         # A skinned mesh goes with its bones.
-        children = np.flatnonzero((rig.parents == joint) & (rig.is_bone | rig.carries_flesh))
-        is_passed = leads_to_motion[joint] and not moves[joint] and not rig.has_flesh[joint]
+        children = np.flatnonzero((rig.parents == joint) & (rig.is_bone | rig.carries_mesh))
+        is_passed = leads_to_motion[joint] and not moves[joint] and not rig.has_mesh[joint]
         if is_passed and rig.is_free[children].all():
             waiting += children.tolist()
         else:

@@ -7,21 +7,21 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Bools, Floats
-from ...base.matrices import agreeing, decomposed
-from ..corrections.skeleton import Legs, Neck, Skeleton
-from .anatomy import Anatomy, Spot
-from .figure import Figure, places
+from ...base.matrices import decompose, with_matching_signs
+from ..corrections.skeleton import CorrectionSkeleton, LegChains, NeckChain
+from .anatomy import Anatomy, JointPoint
+from .sampled_rig import SampledRig, joint_positions
 
 
-class Finished(NamedTuple):
+class ClipPoses(NamedTuple):
     poses: Floats  # in metres
     is_down: Bools  # samples x legs
     is_gait: bool
 
 
-class Wishes(NamedTuple):
+class CorrectionOptions(NamedTuple):
     locks_feet: bool
-    is_upper: Bools
+    is_upper_body: Bools
     heads: list[int]
     look_limits: tuple[float, float]
 
@@ -31,9 +31,9 @@ def leg_lengths(anatomy: Anatomy, poses: Floats) -> Floats:
     return (quaternions.norm(thighs) + quaternions.norm(shins))[0]
 
 
-def skeleton_of(
-    rig: Figure, anatomy: Anatomy, clips: Mapping[str, Finished], options: Wishes
-) -> tuple[Skeleton, list[int | None]]:
+def build_correction_skeleton(
+    rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], options: CorrectionOptions
+) -> tuple[CorrectionSkeleton, list[int | None]]:
     """Returns the skeleton, and the rig's joint for each of its own (None for a shin's tip).
 
     The idle must be the first of the clips.
@@ -42,7 +42,7 @@ def skeleton_of(
     ends = [*(joint for leg in legs for joint in leg if joint is not None), *options.heads]
     joints = np.flatnonzero(rig.is_under[ends].any(axis=0)).tolist()
     index_of = {-1: -1} | {joint: index for index, joint in enumerate(joints)}
-    points = [Spot(joint, np.zeros(3)) for joint in joints]
+    points = [JointPoint(joint, np.zeros(3)) for joint in joints]
     parents = [index_of[rig.parents[joint]] for joint in joints]
     ankles = []
     for leg, (ankle, _) in zip(legs, anatomy.feet, strict=False):
@@ -51,7 +51,7 @@ def skeleton_of(
             points, parents = [*points, ankle], [*parents, index_of[leg.knee]]
     local = [_local_poses(points, parents, clip.poses) for clip in clips.values()]
     for local_poses, rotations in zip(
-        local, agreeing([local_poses[..., 3:] for local_poses in local]), strict=True
+        local, with_matching_signs([local_poses[..., 3:] for local_poses in local]), strict=True
     ):
         local_poses[..., 3:] = rotations
     toes = [ankle if leg.toe is None else index_of[leg.toe] for leg, ankle in zip(legs, ankles, strict=True)]
@@ -59,16 +59,16 @@ def skeleton_of(
         np.cumsum([len(local_poses) for local_poses in local]).tolist(),
         next(iter(clips.values())).poses,
     )
-    skeleton = Skeleton(
+    skeleton = CorrectionSkeleton(
         parents=np.array(parents),
-        is_upper=options.is_upper[[point.joint for point in points]],
+        is_upper_body=options.is_upper_body[[point.joint for point in points]],
         spans={
             name: (stop - len(clip.poses), stop - 1)
             for (name, clip), stop in zip(clips.items(), stops, strict=True)
         },
         poses=np.concatenate(local),
-        footing=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
-        legs=Legs(
+        foot_curves=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
+        legs=LegChains(
             hip=np.array([index_of[leg.hip] for leg in legs]),
             knee=np.array([index_of[leg.knee] for leg in legs]),
             ankle=np.array(ankles),
@@ -83,17 +83,17 @@ def skeleton_of(
     return skeleton, [*joints, *[None] * (len(points) - len(joints))]
 
 
-def _local_poses(points: list[Spot], parents: list[int], poses: Floats) -> Floats:
+def _local_poses(points: list[JointPoint], parents: list[int], poses: Floats) -> Floats:
     """Returns each joint's position and rotation in its parent's frame. Scale has gone into the positions."""
     identity = np.broadcast_to(np.eye(4), (len(poses), 4, 4))
     frames = np.stack([*(point.frames(poses) for point in points), identity], axis=1)
-    position, rotation, _ = decomposed(frames)
+    position, rotation, _ = decompose(frames)
     back = quaternions.inverse(rotation[:, parents])
     offsets = quaternions.rotate(back, position[:, :-1] - position[:, parents])
     return np.concatenate([offsets, quaternions.multiply(back, rotation[:, :-1])], axis=2)
 
 
-def _foot_curves(anatomy: Anatomy, clip: Finished) -> Floats:
+def _foot_curves(anatomy: Anatomy, clip: ClipPoses) -> Floats:
     feet = anatomy.feet_in(clip.poses)[:, : len(anatomy.legs)]
     swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * clip.is_gait
     floors = np.broadcast_to(feet[..., 2].min(axis=0), feet.shape[:3])
@@ -101,7 +101,9 @@ def _foot_curves(anatomy: Anatomy, clip: Finished) -> Floats:
 
 
 def _thighs_and_shins(anatomy: Anatomy, poses: Floats) -> tuple[Floats, Floats]:
-    hips, knees = (places(poses)[:, [getattr(leg, name) for leg in anatomy.legs]] for name in ("hip", "knee"))
+    hips, knees = (
+        joint_positions(poses)[:, [getattr(leg, name) for leg in anatomy.legs]] for name in ("hip", "knee")
+    )
     return knees - hips, anatomy.feet_in(poses)[:, : len(anatomy.legs), 0] - knees
 
 
@@ -109,19 +111,21 @@ def _knee_axes(anatomy: Anatomy, poses: Floats) -> Floats:
     # A leg that never bends gets a person's knee.
     thighs, shins = map(quaternions.normalized, _thighs_and_shins(anatomy, poses))
     axes = quaternions.cross(thighs, shins) + np.array([0, 1e-3, 0])
-    hips = decomposed(poses[:, [leg.hip for leg in anatomy.legs]]).rotation
+    hips = decompose(poses[:, [leg.hip for leg in anatomy.legs]]).rotation
     return quaternions.normalized(quaternions.rotate(quaternions.inverse(hips), axes).sum(axis=0))
 
 
-def _neck_chain(rig: Figure, options: Wishes, standing: Floats, index_of: Mapping[int, int]) -> Neck:
+def _neck_chain(
+    rig: SampledRig, options: CorrectionOptions, standing: Floats, index_of: Mapping[int, int]
+) -> NeckChain:
     head = options.heads[0]
     parent = int(rig.parents[head])
     is_neck = len(options.heads) == 1 and parent >= 0 and rig.is_bone[parent]
     # One that bears arms too is a chest.
-    is_neck = is_neck and (rig.carries_flesh & (rig.parents == parent)).sum() <= 1
-    to_head_frame = quaternions.inverse(decomposed(standing[:, head]).rotation)
+    is_neck = is_neck and (rig.carries_mesh & (rig.parents == parent)).sum() <= 1
+    to_head_frame = quaternions.inverse(decompose(standing[:, head]).rotation)
     ahead = quaternions.rotate(to_head_frame, np.array([1.0, 0, 0]))
-    return Neck(
+    return NeckChain(
         heads=np.array([index_of[joint] for joint in options.heads]),
         neck=index_of[parent] if is_neck else None,
         ahead=quaternions.normalized(ahead.mean(axis=0)),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Floats
-from ...base.vectors import lengths
+from ...base.vectors import xy_lengths
 
 # Shares of the character's height.
 _FOOT_HEIGHT = 0.1
@@ -23,9 +23,9 @@ class Stride(NamedTuple):
 
 def measure_stride(joints: Floats, height: float, usual_facing: float) -> Stride | None:
     """Returns the stride of one loop of the feet's joints (samples x joints x 3); None if none steps."""
-    reach = lengths(np.ptp(joints, axis=0))
+    reach = xy_lengths(np.ptp(joints, axis=0))
     # A joint of a travelling clip does not come back.
-    swinging = joints[:, (reach > _LEAST_STEP * height) & (lengths(joints[-1] - joints[0]) < reach / 2)]
+    swinging = joints[:, (reach > _LEAST_STEP * height) & (xy_lengths(joints[-1] - joints[0]) < reach / 2)]
     if not swinging.shape[1]:
         return None
     level = swinging[:, :, 2].mean(axis=0)

@@ -6,15 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints
-from ...base.quaternions import UP, about, dot, inverse, multiply, rotate
+from ...base.quaternions import UP, dot, from_axis_angle, inverse, multiply, rotate
 from ...base.vectors import forward_of
 from ...environment.ground.terrain import Terrain
-from ..playback.nla_strips import Gaits, Performance, Strip
+from ..playback.nla_strips import AgentAnimation, GaitBlend, StripPlan
 from .foot_locking import LIFT, YAW, plant_feet
-from .foot_placement import Stride, tread
+from .foot_placement import LegMotion, place_foot_on_ground
 from .gaze import turn_head
 from .leg_ik import solve_legs
-from .skeleton import ANKLE_FLOOR, CONTACT, SWING, Legs, Pose, Skeleton, Track, blended, posed, tracks_of
+from .skeleton import (
+    ANKLE_FLOOR,
+    CONTACT,
+    SWING,
+    CorrectionSkeleton,
+    LegChains,
+    NlaTrackSamples,
+    WorldPose,
+    blend_tracks,
+    local_to_world,
+    sample_tracks,
+)
 
 _RIGHT = np.array([0.0, -1.0, 0.0])
 
@@ -23,12 +34,14 @@ _RIGHT = np.array([0.0, -1.0, 0.0])
 class Correction:
     """What is added to the clips' pose: by joint, an array with a row for each frame of one life."""
 
-    turns: dict[int, Floats] = field(default_factory=dict)  # in its own frame
-    moves: dict[int, Floats] = field(default_factory=dict)  # in its parent's frame, for an agent of size 1
+    rotations: dict[int, Floats] = field(default_factory=dict)  # in its own frame
+    translations: dict[int, Floats] = field(
+        default_factory=dict
+    )  # in its parent's frame, for an agent of size 1
     drop: Floats | None = None  # of the whole body, likewise
 
 
-class Body(NamedTuple):
+class BodyMotion(NamedTuple):
     """An agent on each frame as its keys will play, which is not quite as it was recorded."""
 
     position: Floats
@@ -40,15 +53,15 @@ class Body(NamedTuple):
     aloft: Bools
 
 
-class Staged(NamedTuple):
-    body: Body
-    clips: list[Strip]
-    gestures: list[Strip]
-    gaits: Gaits
+class KeyedAgent(NamedTuple):
+    body: BodyMotion
+    clips: list[StripPlan]
+    gestures: list[StripPlan]
+    gaits: GaitBlend
 
 
-def correct(
-    skeleton: Skeleton, animation: Performance, agent: Staged, life: slice
+def solve_corrections(
+    skeleton: CorrectionSkeleton, animation: AgentAnimation, agent: KeyedAgent, life: slice
 ) -> tuple[Correction, Correction]:
     """Returns the foot-lock correction and the look-at correction for one life of an agent."""
     frames, gaze = np.arange(life.start, life.stop), agent.body.gaze[life]
@@ -56,43 +69,45 @@ def correct(
     neck = skeleton.neck if gaze.any() else None
     if not (skeleton.legs or neck):
         return feet, head
-    body = Pose(agent.body.position[life], about(UP, agent.body.heading[life]))
+    body = WorldPose(agent.body.position[life], from_axis_angle(UP, agent.body.heading[life]))
     if agent.body.pitch.any():
-        body = body._replace(rotation=multiply(body.rotation, about(_RIGHT, agent.body.pitch[life])))
-    clips = tracks_of(skeleton, agent.clips, frames)
-    gestures = tracks_of(skeleton, agent.gestures, frames) if neck and agent.gestures else []
-    local = blended(skeleton.poses, clips, agent.gaits.restraint[life])
-    pose = posed(skeleton, local, gestures, body, agent.body.size[life])
+        body = body._replace(
+            rotation=multiply(body.rotation, from_axis_angle(_RIGHT, agent.body.pitch[life]))
+        )
+    clips = sample_tracks(skeleton, agent.clips, frames)
+    gestures = sample_tracks(skeleton, agent.gestures, frames) if neck and agent.gestures else []
+    local = blend_tracks(skeleton.poses, clips, agent.gaits.idle_blend[life])
+    pose = local_to_world(skeleton, local, gestures, body, agent.body.size[life])
     if skeleton.legs:
         feet = _lock_feet(skeleton, skeleton.legs, pose, clips, animation, agent, frames)
     if neck:
-        targets = np.where(gaze.any(axis=1, keepdims=True), body.place + gaze, np.nan)
-        head.turns = turn_head(pose, neck, targets, agent.body.heading[life], animation.fps)
+        targets = np.where(gaze.any(axis=1, keepdims=True), body.position + gaze, np.nan)
+        head.rotations = turn_head(pose, neck, targets, agent.body.heading[life], animation.fps)
     return feet, head
 
 
 def _lock_feet(
-    skeleton: Skeleton,
-    legs: Legs,
-    pose: Pose,
-    clips: list[Track],
-    animation: Performance,
-    agent: Staged,
+    skeleton: CorrectionSkeleton,
+    legs: LegChains,
+    pose: WorldPose,
+    clips: list[NlaTrackSamples],
+    animation: AgentAnimation,
+    agent: KeyedAgent,
     frames: Ints,
 ) -> Correction:
     heading, size = agent.body.heading[frames], np.maximum(agent.body.size[frames], 1e-6)
-    foot_curves = blended(skeleton.footing, clips, np.zeros(len(frames)))
-    idle_blend = agent.gaits.restraint[frames]
+    foot_curves = blend_tracks(skeleton.foot_curves, clips, np.zeros(len(frames)))
+    idle_blend = agent.gaits.idle_blend[frames]
     # At a quicker tempo, strides are shorter.
     shortening = foot_curves[..., SWING] * ((1 - idle_blend) * (1 / animation.tempo - 1))[:, None]
     floors = foot_curves[..., ANKLE_FLOOR:]
-    floors += (skeleton.footing[0, :, ANKLE_FLOOR:] - floors) * idle_blend[:, None, None]
+    floors += (skeleton.foot_curves[0, :, ANKLE_FLOOR:] - floors) * idle_blend[:, None, None]
     position, pitch = agent.body.position[frames], agent.body.pitch[frames, None]
     level = forward_of(heading)
     ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
     shift = shortening[..., None] * (ahead * size[:, None])[:, None]
 
-    feet = np.stack([pose.place[:, legs.ankle], pose.place[:, legs.toe]], axis=2) + shift[:, :, None]
+    feet = np.stack([pose.position[:, legs.ankle], pose.position[:, legs.toe]], axis=2) + shift[:, :, None]
     heights = dot(feet - position[:, None, None], up[:, None, None])
     # From here on, all is as if the plane that the body stands on were level.
     feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
@@ -116,27 +131,31 @@ def _lock_feet(
         tilt = np.empty((*is_down.shape, 4))
         for leg, ankle in enumerate(legs.ankle.tolist()):
             lift = offsets[:, leg, LIFT]
-            leg_motion = Stride(
-                ankle=pose.place[:, ankle] + moves[:, leg],
+            leg_motion = LegMotion(
+                ankle=pose.position[:, ankle] + moves[:, leg],
                 height=heights[:, leg, 0] + lift,
                 sole=feet[:, leg, :, 2] + lift[:, None],
-                toe=rotate(about(UP, offsets[:, leg, YAW]), feet[:, leg, 1] - feet[:, leg, 0])[:, :2],
+                toe=rotate(from_axis_angle(UP, offsets[:, leg, YAW]), feet[:, leg, 1] - feet[:, leg, 0])[
+                    :, :2
+                ],
                 is_down=is_down[:, leg],
                 length=legs.length[leg] * size.max(),
             )
-            onto_ground, tilt[:, leg] = tread(terrain, position, level[:, :2], up, leg_motion, animation.fps)
+            onto_ground, tilt[:, leg] = place_foot_on_ground(
+                terrain, position, level[:, :2], up, leg_motion, animation.fps
+            )
             moves[:, leg] += onto_ground
-    wanted = pose.place[:, legs.ankle] + moves
+    wanted = pose.position[:, legs.ankle] + moves
     solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, animation.fps)
 
     correction = Correction(drop=solved.drop / size)
     for leg, (hip, knee, ankle) in enumerate(np.column_stack([legs.hip, legs.knee, legs.ankle]).tolist()):
         is_loose = not _is_descendant(skeleton.parents, ankle, knee)
         foot = solved.loose_ankle if is_loose else solved.ankle
-        correction.turns |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
+        correction.rotations |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
         if is_loose:
             move = (moves[:, leg] + solved.drop[:, None] * up) / size[:, None]
-            correction.moves[ankle] = rotate(inverse(pose.rotation[:, skeleton.parents[ankle]]), move)
+            correction.translations[ankle] = rotate(inverse(pose.rotation[:, skeleton.parents[ankle]]), move)
     return correction
 
 

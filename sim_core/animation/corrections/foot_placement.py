@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, Ints, runs
-from ...base.quaternions import UP, between, dot, normalized, rotate
-from ...base.vectors import lengths
+from ...base.arrays import Bools, Floats, Ints, equal_runs
+from ...base.quaternions import UP, dot, normalized, rotate, rotation_between
+from ...base.vectors import xy_lengths
 from ...environment.ground.terrain import Terrain
-from .leg_ik import smooth_above
+from .leg_ik import smooth_upper_envelope
 
 # In lengths from the ankle to the toe's joint.
 _SOLE = np.array([-0.25, 0.3, 0.85, 1.4])
@@ -23,7 +23,7 @@ _CLEARING_TIME = 0.08  # seconds
 _FASTEST_LIFT = 1.6  # legs' lengths a second
 
 
-class Stride(NamedTuple):
+class LegMotion(NamedTuple):
     """One leg on each frame, as it would be on the plane that the body stands on."""
 
     ankle: Floats  # in the world
@@ -34,14 +34,14 @@ class Stride(NamedTuple):
     length: float
 
 
-def tread(
-    terrain: Terrain, body: Floats, ahead: Floats, up: Floats, leg: Stride, fps: float
+def place_foot_on_ground(
+    terrain: Terrain, body: Floats, ahead: Floats, up: Floats, leg: LegMotion, fps: float
 ) -> tuple[Floats, Floats]:
     """Returns how far the ankle moves, and how the foot tilts. `body` is on the ground; `up` is its axis."""
     # The point of the body's plane that the ankle is over.
     base = leg.ankle - up * leg.height[:, None]
-    foot_length = max(float(lengths(leg.toe).max()), _SHORTEST_FOOT * leg.length)
-    stances = np.array([span for span in runs(leg.is_down) if leg.is_down[span[0]]], int).reshape(-1, 2)
+    foot_length = max(float(xy_lengths(leg.toe).max()), _SHORTEST_FOOT * leg.length)
+    stances = np.array([span for span in equal_runs(leg.is_down) if leg.is_down[span[0]]], int).reshape(-1, 2)
     down = np.flatnonzero(leg.is_down)
     changes: Floats = np.zeros((len(base), 6))
     if len(stances):
@@ -51,7 +51,7 @@ def tread(
         pivot, normal = _ground_contacts(terrain, body[flat], base[flat, :2], pointing, foot_length)
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
         level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]])
-        ankle = pivot[stance] + rotate(between(UP, normal[stance]), level_offset)
+        ankle = pivot[stance] + rotate(rotation_between(UP, normal[stance]), level_offset)
         while_down = np.hstack([ankle - leg.ankle[down], normal[stance] - up[down]])
         changes = _ease_between(down, while_down, len(base))
     moves, normals = changes[:, :3], up + changes[:, 3:]
@@ -68,9 +68,9 @@ def tread(
     frames, grounded = np.arange(len(base)), np.concatenate([[-np.inf], down, [np.inf]])
     after = np.searchsorted(grounded, frames)
     air_time = np.minimum(grounded[after] - frames, frames - grounded[after - 1]) / fps
-    clearing = smooth_above(lacking, round(_CLEARING_TIME * fps))
+    clearing = smooth_upper_envelope(lacking, round(_CLEARING_TIME * fps))
     moves[:, 2] += np.minimum(clearing, _FASTEST_LIFT * leg.length * air_time)
-    return moves, between(up, normals)
+    return moves, rotation_between(up, normals)
 
 
 def _ground_contacts(

@@ -4,46 +4,48 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Floats
-from ...base.quaternions import UP, about, in_frame, multiply, normalized, rotate
-from ...base.vectors import lengths, shortest_turn
-from .skeleton import Neck, Pose
+from ...base.quaternions import UP, from_axis_angle, in_local_frame, multiply, normalized, rotate
+from ...base.vectors import wrap_angles, xy_lengths
+from .skeleton import NeckChain, WorldPose
 
 _TURNING_TIME = 0.11  # seconds, twice over
 _GIVES_UP = np.radians(50)  # beyond its limit
 _NECK_SHARE = 0.4
 
 
-def turn_head(pose: Pose, neck: Neck, targets: Floats, heading: Floats, fps: float) -> dict[int, Floats]:
+def turn_head(
+    pose: WorldPose, neck: NeckChain, targets: Floats, heading: Floats, fps: float
+) -> dict[int, Floats]:
     """Returns each neck joint's rotation in its own frame. `targets` are world positions, or NaN."""
     head = neck.heads[0]
-    wanted = _yaw_and_pitch(targets - pose.place[:, head], heading)
+    wanted = _yaw_and_pitch(targets - pose.position[:, head], heading)
     is_looking = np.abs(wanted[:, 0]) < neck.limits[0] + _GIVES_UP
     wanted = np.where(is_looking[:, None], wanted.clip(np.negative(neck.limits), neck.limits), 0)
     # Weighted angles: letting go then returns the head to whatever its clip is doing.
-    followed = follow(np.column_stack([wanted, is_looking]), 1 - np.exp(-1 / (fps * _TURNING_TIME)))
+    followed = lag_twice(np.column_stack([wanted, is_looking]), 1 - np.exp(-1 / (fps * _TURNING_TIME)))
     animated = _yaw_and_pitch(rotate(pose.rotation[:, head], neck.ahead), heading)
     yaw, pitch = (followed[:, :2] - followed[:, 2:] * animated).T
     facing = heading + animated[:, 0]
     right = np.column_stack([np.sin(facing), -np.cos(facing), 0 * facing])
-    turn = multiply(about(UP, yaw), about(right, pitch))
+    turn = multiply(from_axis_angle(UP, yaw), from_axis_angle(right, pitch))
     if neck.neck is None:
-        return {joint: in_frame(pose.rotation[:, joint], turn) for joint in neck.heads.tolist()}
+        return {joint: in_local_frame(pose.rotation[:, joint], turn) for joint in neck.heads.tolist()}
     axis, angle = normalized(turn[:, 1:]), 2 * np.arccos(turn[:, 0].clip(-1, 1))
     shares = {neck.neck: _NECK_SHARE, int(head): 1 - _NECK_SHARE}
     return {
-        joint: in_frame(pose.rotation[:, joint], about(axis, angle * share))
+        joint: in_local_frame(pose.rotation[:, joint], from_axis_angle(axis, angle * share))
         for joint, share in shares.items()
     }
 
 
 def _yaw_and_pitch(directions: Floats, heading: Floats) -> Floats:
     """Returns each direction's angle to the left of the heading, and its angle upwards."""
-    yaw = shortest_turn(np.arctan2(directions[:, 1], directions[:, 0]) - heading)
-    return np.column_stack([yaw, np.arctan2(directions[:, 2], lengths(directions))])
+    yaw = wrap_angles(np.arctan2(directions[:, 1], directions[:, 0]) - heading)
+    return np.column_stack([yaw, np.arctan2(directions[:, 2], xy_lengths(directions))])
 
 
 @jit.kernel()
-def follow(values: Floats, rate: float) -> Floats:
+def lag_twice(values: Floats, rate: float) -> Floats:
     """Smooths values in place with two lags in a row, so that a turn both starts and ends softly."""
     for _ in range(2):
         for frame in range(1, len(values)):

@@ -5,21 +5,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...base.arrays import Bools, Floats, blurred
+from ...base.arrays import Bools, Floats, hann_filter
 from ...base.quaternions import (
     UP,
-    about,
-    between,
     cross,
     dot,
-    in_frame,
+    from_axis_angle,
+    in_local_frame,
     inverse,
     multiply,
     norm,
     normalized,
     rotate,
+    rotation_between,
 )
-from .skeleton import Legs, Pose
+from .skeleton import LegChains, WorldPose
 
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
@@ -29,7 +29,7 @@ _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
 
 
-class Solved(NamedTuple):
+class LegRotations(NamedTuple):
     """Rotations (frames x legs), each in its joint's own frame, on top of what the clips do."""
 
     hip: Floats
@@ -40,39 +40,41 @@ class Solved(NamedTuple):
 
 
 def solve_legs(
-    pose: Pose,
-    legs: Legs,
+    pose: WorldPose,
+    legs: LegChains,
     targets: Floats,
     yaw: Floats,
     tilt: Floats | None,
     up: Floats,
     is_down: Bools,
     fps: float,
-) -> Solved:
+) -> LegRotations:
     """Returns the rotations that bring ankles to `targets`, and turn feet by `yaw` and `tilt`."""
     chain = legs.hip, legs.knee, legs.ankle
-    hip, knee, ankle = (pose.place[:, joints] for joints in chain)
+    hip, knee, ankle = (pose.position[:, joints] for joints in chain)
     thigh, shin, to_target = knee - hip, ankle - knee, targets - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
     below = -dot(to_target, up[:, None])
     lacking = below - np.sqrt(np.maximum(reach**2 - dot(to_target, to_target) + below**2, 0))
     max_drop = (_MAX_DROP if tilt is None else _MAX_DROP_ON_SLOPES) * length
-    drop = smooth_above((lacking.clip(0, max_drop) * is_down).max(axis=1), round(_DROP_TIME * fps))
+    drop = smooth_upper_envelope((lacking.clip(0, max_drop) * is_down).max(axis=1), round(_DROP_TIME * fps))
     to_target += (drop[:, None] * up)[:, None]
 
     hip_frame, knee_frame, ankle_frame = (pose.rotation[:, joints] for joints in chain)
     usual_axis = rotate(hip_frame, legs.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
     axis = normalized(cross(thigh, shin) + usual_axis)
-    bend = about(axis, _knee_bend(thigh, shin, axis, norm(to_target).clip(_MOST_BENT * length, reach)))
-    swing = between(thigh + rotate(bend, shin), to_target)
-    aim = multiply(about(normalized(-to_target), _KNEE_FOLLOWS_FOOT * yaw), swing)
-    twist = about(UP, yaw) if tilt is None else multiply(tilt, about(UP, yaw))
-    return Solved(
-        hip=in_frame(hip_frame, aim),
-        knee=in_frame(knee_frame, bend),
-        ankle=in_frame(ankle_frame, multiply(inverse(multiply(aim, bend)), twist)),
-        loose_ankle=in_frame(ankle_frame, twist),
+    bend = from_axis_angle(
+        axis, _knee_bend(thigh, shin, axis, norm(to_target).clip(_MOST_BENT * length, reach))
+    )
+    swing = rotation_between(thigh + rotate(bend, shin), to_target)
+    aim = multiply(from_axis_angle(normalized(-to_target), _KNEE_FOLLOWS_FOOT * yaw), swing)
+    twist = from_axis_angle(UP, yaw) if tilt is None else multiply(tilt, from_axis_angle(UP, yaw))
+    return LegRotations(
+        hip=in_local_frame(hip_frame, aim),
+        knee=in_local_frame(knee_frame, bend),
+        ankle=in_local_frame(ankle_frame, multiply(inverse(multiply(aim, bend)), twist)),
+        loose_ankle=in_local_frame(ankle_frame, twist),
         drop=drop,
     )
 
@@ -86,9 +88,9 @@ def _knee_bend(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> F
     return np.arccos(cosine.clip(-1, 1)) - np.arctan2(across, along)
 
 
-def smooth_above(values: Floats, radius: int) -> Floats:
+def smooth_upper_envelope(values: Floats, radius: int) -> Floats:
     """Returns a smooth curve that is nowhere below the values."""
     if not values.any():
         return values
     windows = sliding_window_view(np.pad(values, 2 * radius, "edge"), 2 * radius + 1)
-    return blurred(windows.max(axis=1), radius)
+    return hann_filter(windows.max(axis=1), radius)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Bools, Floats, Ints
-from ..playback.nla_strips import Strip
+from ..playback.nla_strips import StripPlan
 
 
-class Legs(NamedTuple):
+class LegChains(NamedTuple):
     """An entry for each leg. Joints are indices into the skeleton's."""
 
     hip: Ints
@@ -22,54 +22,56 @@ class Legs(NamedTuple):
     length: Floats
 
 
-class Neck(NamedTuple):
+class NeckChain(NamedTuple):
     heads: Ints  # more than one where a rig has several bones in the head's place
     neck: int | None
     ahead: Floats  # the direction in which the face points, in the first head's frame
     limits: tuple[float, float]  # radians to the side, and up or down
 
 
-# Columns of `Skeleton.footing`.
+# Columns of `CorrectionSkeleton.foot_curves`.
 CONTACT, SWING, ANKLE_FLOOR, TOE_FLOOR = range(4)
 
 
 @dataclass(frozen=True, eq=False)
-class Skeleton:
+class CorrectionSkeleton:
     """Joints and clips in metres, for an agent of size 1. All clips' samples lie end to end."""
 
     parents: Ints  # each comes before its children; -1 for the agent itself
-    is_upper: Bools  # a gesture moves it
+    is_upper_body: Bools  # a gesture moves it
     spans: Mapping[str, tuple[int, int]]  # each clip's first and last sample
     poses: Floats  # samples x joints x 7: position and rotation in the parent's frame
     # samples x legs x 4: 1 while down; in a gait, how far ahead of its mean; its joints' least heights.
-    footing: Floats
-    legs: Legs | None
-    neck: Neck | None
+    foot_curves: Floats
+    legs: LegChains | None
+    neck: NeckChain | None
 
 
-class Track(NamedTuple):
+class NlaTrackSamples(NamedTuple):
     """What one NLA track plays on each frame."""
 
     sample: Floats
     weight: Floats  # over the tracks below
 
 
-class Pose(NamedTuple):
+class WorldPose(NamedTuple):
     """The joints' world transforms, as frames x joints."""
 
-    place: Floats
+    position: Floats
     rotation: Floats
 
 
-def tracks_of(skeleton: Skeleton, strips: Iterable[Strip], frames: Ints) -> list[Track]:
+def sample_tracks(
+    skeleton: CorrectionSkeleton, strips: Iterable[StripPlan], frames: Ints
+) -> list[NlaTrackSamples]:
     """Returns what the lower and the upper NLA track play on these consecutive frames."""
-    tracks = [Track(np.zeros(len(frames)), np.zeros(len(frames))) for _ in range(2)]
+    tracks = [NlaTrackSamples(np.zeros(len(frames)), np.zeros(len(frames))) for _ in range(2)]
     for strip in strips:
         first, last = skeleton.spans[strip.clip.name]
         within = strip.frames_among(frames)
         track = tracks[strip.track]
         track.sample[within] = first + (last - first) * strip.time_at(frames[within])
-        track.weight[within] = strip.weight_at(frames[within])
+        track.weight[within] = strip.influence_at(frames[within])
     return tracks
 
 
@@ -79,28 +81,34 @@ def _sample_table(table: Floats, samples: Floats) -> Floats:
     return values + (table.take(before + 1, axis=0) - values) * (samples - before)[:, None, None]
 
 
-def blended(table: Floats, tracks: list[Track], idle_blend: Floats) -> Floats:
+def blend_tracks(table: Floats, tracks: list[NlaTrackSamples], idle_blend: Floats) -> Floats:
     """Blends two tracks linearly, as the NLA does, and then towards the table's first sample: the idle's."""
     values = _sample_table(table, np.where(tracks[1].weight < 1, tracks[0].sample, tracks[1].sample))
     _blend_layer(values, table, tracks[1], (tracks[1].weight > 0) & (tracks[1].weight < 1))
     return values + (table[0] - values) * idle_blend[:, None, None]
 
 
-def posed(skeleton: Skeleton, local: Floats, gestures: list[Track], body: Pose, size: Floats) -> Pose:
+def local_to_world(
+    skeleton: CorrectionSkeleton,
+    local: Floats,
+    gestures: list[NlaTrackSamples],
+    body: WorldPose,
+    size: Floats,
+) -> WorldPose:
     """Returns the world pose from the clips' `local` blend, the gestures, and the agent's own transform."""
     for track in gestures:
         upper = local.copy()
         _blend_layer(upper, skeleton.poses, track, track.weight > 0)
-        local[:, skeleton.is_upper] = upper[:, skeleton.is_upper]
+        local[:, skeleton.is_upper_body] = upper[:, skeleton.is_upper_body]
     position, rotation = local[..., :3] * size[:, None, None], quaternions.normalized(local[..., 3:])
     for joint, parent in enumerate(skeleton.parents.tolist()):
         origin, frame = body if parent < 0 else (position[:, parent], rotation[:, parent])
         position[:, joint] = origin + quaternions.rotate(frame, position[:, joint])
         rotation[:, joint] = quaternions.multiply(frame, rotation[:, joint])
-    return Pose(position, rotation)
+    return WorldPose(position, rotation)
 
 
-def _blend_layer(values: Floats, table: Floats, track: Track, where: Bools) -> None:
+def _blend_layer(values: Floats, table: Floats, track: NlaTrackSamples, where: Bools) -> None:
     if where.any():
         layer = _sample_table(table, track.sample[where])
         values[where] += (layer - values[where]) * track.weight[where, None, None]

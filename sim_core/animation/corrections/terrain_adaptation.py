@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, runs, smoothed
+from ...base.arrays import Bools, Floats, equal_runs, smoothed
 from ...base.vectors import forward_of
 from ...environment.ground.terrain import Terrain
 
@@ -15,19 +15,19 @@ def wheelbase_of(feet: Floats) -> Floats | None:
     return ends if ends[1] - ends[0] > 1e-3 else None
 
 
-def ride(
+def height_and_pitch_on_ground(
     terrain: Terrain, position: Floats, heading: Floats, aloft: Bools, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
     """Returns the body's height, and the radians by which the ground raises its nose, on a life's frames."""
     heights, pitch = position[:, 2].copy(), np.zeros(len(position))
-    for on_foot in (slice(*run) for run in runs(aloft) if not aloft[run[0]]):
+    for on_foot in (slice(*run) for run in equal_runs(aloft) if not aloft[run[0]]):
         heights[on_foot], pitch[on_foot] = _follow_ground(
             terrain, position[on_foot], heading[on_foot], wheelbase, fps
         )
     return heights, pitch
 
 
-def swing(heading: Floats, pitch: Floats, roll: Floats, height: Floats | float) -> Floats:
+def tilt_offset(heading: Floats, pitch: Floats, roll: Floats, height: Floats | float) -> Floats:
     """Returns how far the feet must move for a body to pitch and roll about its centre."""
     back, left = np.sin(pitch) * np.cos(roll), np.sin(roll)
     x, y = back * np.cos(heading) + left * np.sin(heading), back * np.sin(heading) - left * np.cos(heading)

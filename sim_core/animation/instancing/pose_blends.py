@@ -12,10 +12,10 @@ from ...base.columns import NONE
 from ...base.errors import HanibalError
 from ...scene.character import Clip
 from ..playback.agent_rows import Lives
-from ..playback.nla_strips import BLEND_SECONDS, JOINT_SECONDS, loops_played
+from ..playback.nla_strips import BLEND_SECONDS, SEAM_BLEND_SECONDS, loops_played
 from ..playback.pace import (
     FULL_STRIDES_FROM,
-    ONCE_APART,
+    ONE_SHOT_PHASE_JUMP,
     SHORTEST_STRIDES,
     STAIR_GRADES,
     STAIR_STRIDES,
@@ -33,7 +33,7 @@ _HASH_SLOTS = 2**21 - 9  # a prime
 _STEPS, _IS_ONCE, _NATURAL_SPEED = range(3)
 
 
-class Poses(NamedTuple):
+class PoseBlends(NamedTuple):
     """Poses as blends of clips. A clip is an index into the recording's names, or NONE. Times are 0 to 1."""
 
     old_clip: Ints
@@ -41,16 +41,16 @@ class Poses(NamedTuple):
     clip: Ints
     time: Floats
     weight: Floats  # of `clip`, over the old one
-    restraint: Floats  # of the idle's first pose over those, for shorter steps
+    idle_blend: Floats  # of the idle's first pose over those, for shorter steps
     gesture: Ints
     gesture_time: Floats
     gesture_weight: Floats
 
-    def where(self, chosen: Ints) -> "Poses":
-        return Poses._make(column[chosen] for column in self)
+    def subset(self, chosen: Ints) -> "PoseBlends":
+        return PoseBlends._make(column[chosen] for column in self)
 
 
-class Playing(NamedTuple):
+class PlaybackRows(NamedTuple):
     """What is played on each row. The gestures' columns are empty where nobody makes any."""
 
     position: Floats
@@ -60,15 +60,15 @@ class Playing(NamedTuple):
     gesture_phase: Floats
 
 
-def poses_taken(
+def find_distinct_poses(
     clips: Sequence[Clip | None],
     fits_steps: bool,
-    playing: Playing,
+    playing: PlaybackRows,
     lives: Lives,
     sizes: Floats,
     fps: float,
     numbers: Ints,
-) -> tuple[Poses, Ints]:
+) -> tuple[PoseBlends, Ints]:
     """Returns the distinct poses and each one's number of rows. Fills `numbers` with each row's pose.
 
     `clips` are the character's, by the recording's index.
@@ -93,7 +93,7 @@ def _clip_table_row(clip: Clip | None, fits_steps: bool) -> tuple[float, float, 
     return by_time if clip.travel is None else _STEPS_OF_A_GAIT, float(clip.once), natural
 
 
-def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Poses:
+def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> PoseBlends:
     keys, shares = np.divmod(keys, (_SHARES + 1) ** 3)
     idle_blend, gesture_weight, weight = (
         shares // (_SHARES + 1) ** digit % (_SHARES + 1) for digit in range(3)
@@ -108,7 +108,9 @@ def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Po
                 time[index == number] = loops_played(time[index == number], clip) % 1
         played.append((index, time))
     gesture, current, old = played
-    return Poses(*old, *current, weight / _SHARES, idle_blend / _SHARES, *gesture, gesture_weight / _SHARES)
+    return PoseBlends(
+        *old, *current, weight / _SHARES, idle_blend / _SHARES, *gesture, gesture_weight / _SHARES
+    )
 
 
 # What a blend remembers from one frame to the next. The old clip's four follow the new one's.
@@ -118,7 +120,7 @@ _WEIGHT, _FADING = 2 * _OLD, 2 * _OLD + 1
 
 @jit.kernel()
 def _number_poses(
-    playing: Playing,
+    playing: PlaybackRows,
     lives: Lives,
     sizes: Floats,
     table: Floats,
@@ -192,7 +194,7 @@ def _advance_blend(
         blend[_OLD + _PHASE] = min(blend[_OLD + _PHASE] + blend[_OLD + _RATE], blend[_OLD + _END])
     shown = int(blend[_CLIP])
     is_once = table[shown, _IS_ONCE] > 0
-    if clip == shown and not (is_once and phase - blend[_PHASE] > ONCE_APART - 0.5):
+    if clip == shown and not (is_once and phase - blend[_PHASE] > ONE_SHOT_PHASE_JUMP - 0.5):
         blend[_PHASE], blend[_RATE], blend[_END] = phase, max(phase - blend[_PHASE], 0.0), math.inf
         return
     # One that was played to its end, such as a lead-in, must not wrap round.
@@ -204,7 +206,7 @@ def _advance_blend(
         has_ended = blend[_PHASE] + 0.5 * blend[_RATE] >= blend[_END]
         begins = table[clip, _STEPS] > 0 and table[clip, _NATURAL_SPEED] == 0 and phase % 1 < _AT_ITS_START
         is_joint = has_ended and begins and clip != shown
-        blend[_FADING] = fading * (BLEND_SECONDS / JOINT_SECONDS if is_joint else 1.0)
+        blend[_FADING] = fading * (BLEND_SECONDS / SEAM_BLEND_SECONDS if is_joint else 1.0)
         for column in range(_OLD):
             blend[_OLD + column] = blend[column]
         blend[_CLIP], blend[_PHASE], blend[_RATE], blend[_END] = clip, phase, 0, math.inf

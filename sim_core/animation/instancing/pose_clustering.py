@@ -12,7 +12,7 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.columns import NONE
-from .pose_blends import Poses
+from .pose_blends import PoseBlends
 
 _SAMPLES_A_SECOND, _FEWEST_SAMPLES, _MOST_SAMPLES = 6, 16, 48
 _LANDMARKS, _DIMENSIONS = 64, 24
@@ -22,12 +22,12 @@ _ALIKE = 0.0015  # of the character's size, as a root mean square
 _SHAPE_KEY_RANGE = 0.08
 
 
-class Library(NamedTuple):
+class PoseClusters(NamedTuple):
     chosen: Ints  # the indices of the poses that it holds, among those that are taken
     nearest: Ints  # for each pose that is taken, the one that stands for it
 
 
-def samples_for(taken: Poses, seconds: Mapping[int, float], idle: int) -> Poses:
+def poses_to_sample(taken: PoseBlends, seconds: Mapping[int, float], idle: int) -> PoseBlends:
     """Returns the idle's first pose, then each clip at even times, then each gesture over that pose."""
     rows = [(idle, 0.0, NONE, 0.0)]
     for is_gesture, played in enumerate((np.union1d(taken.clip, taken.old_clip), np.unique(taken.gesture))):
@@ -37,17 +37,24 @@ def samples_for(taken: Poses, seconds: Mapping[int, float], idle: int) -> Poses:
             rows += [(idle, 0.0, clip, time) if is_gesture else (clip, time, NONE, 0.0) for time in times]
     clips, times_, gestures, gesture_times = map(np.array, zip(*rows, strict=True))
     none, zero = np.full(len(rows), NONE), np.zeros(len(rows))
-    return Poses(none, zero, clips, times_, zero + 1, zero, gestures, gesture_times, (gestures != NONE) * 1.0)
+    return PoseBlends(
+        none, zero, clips, times_, zero + 1, zero, gestures, gesture_times, (gestures != NONE) * 1.0
+    )
 
 
-def landmarks_among(vertices: Floats) -> Ints:
+def choose_landmarks(vertices: Floats) -> Ints:
     """Returns the indices of a few vertices that are spread evenly, however the detail lies."""
-    return spread(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
+    return farthest_point_sampling(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
 
 
-def choose_library(
-    taken: Poses, shape_keys: Floats, counts: Ints, samples: Poses, landmarks: Floats, max_count: int
-) -> Library:
+def cluster_poses(
+    taken: PoseBlends,
+    shape_keys: Floats,
+    counts: Ints,
+    samples: PoseBlends,
+    landmarks: Floats,
+    max_count: int,
+) -> PoseClusters:
     """Chooses the library's poses so that those which are often seen get the closest matches.
 
     `shape_keys` is poses x keys, each from 0 to 1. `landmarks` is samples x vertices x 3.
@@ -61,8 +68,10 @@ def choose_library(
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
     candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
-    chosen = candidates[spread(shapes[candidates], counts[candidates] ** 0.3, max_count, _ALIKE * size)]
-    return Library(chosen, nearest_among(shapes, shapes[chosen]))
+    chosen = candidates[
+        farthest_point_sampling(shapes[candidates], counts[candidates] ** 0.3, max_count, _ALIKE * size)
+    ]
+    return PoseClusters(chosen, nearest_among(shapes, shapes[chosen]))
 
 
 def nearest_among(points: Floats, chosen: Floats) -> Ints:
@@ -75,7 +84,7 @@ def nearest_among(points: Floats, chosen: Floats) -> Ints:
     return np.concatenate(nearest).astype(np.int32)
 
 
-def _blended_shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
+def _blended_shapes(poses: PoseBlends, samples: PoseBlends, sampled: Floats) -> Floats:
     """Returns each pose's shape, relative to that of the idle's first pose."""
 
     def played(clips: Ints, times: Floats, are_gestures: bool) -> Floats:
@@ -91,12 +100,12 @@ def _blended_shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
         return found
 
     old, new = played(poses.old_clip, poses.old_time, False), played(poses.clip, poses.time, False)
-    body = (old + poses.weight[:, None] * (new - old)) * (1 - poses.restraint[:, None])
+    body = (old + poses.weight[:, None] * (new - old)) * (1 - poses.idle_blend[:, None])
     upper = poses.gesture_weight[:, None] * played(poses.gesture, poses.gesture_time, True)
     return (body + upper).astype(np.float32)
 
 
-def spread(points: Floats, weights: Floats, max_count: int, enough: float) -> Ints:
+def farthest_point_sampling(points: Floats, weights: Floats, max_count: int, enough: float) -> Ints:
     """Takes the point that is worst served, again and again, until all are within `enough` of one taken."""
     squares = (points**2).sum(axis=1)
     chosen: list[int] = []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Floats, Ints, plain
+from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...recording.recording import Recording
 
 
@@ -18,7 +18,7 @@ class Lives(NamedTuple):
     length: Ints
     start: Ints  # its first row
 
-    def where(self, chosen: Bools) -> "Lives":
+    def subset(self, chosen: Bools) -> "Lives":
         return Lives(*(column[chosen] for column in self))
 
 
@@ -43,12 +43,12 @@ def lives_in(recording: Recording) -> Lives:
     return Lives(agent[order][::2], born, gone - born, np.cumsum(gone - born) - (gone - born))
 
 
-def rows_of(recording: Recording, lives: Lives, channel: str) -> Floats:
+def channel_rows(recording: Recording, lives: Lives, channel: str) -> Floats:
     """Returns the rows of a one-number channel, in 32 bits. `lives` are all of the recording's."""
     return _rows(recording, lives, channel, None)[:, 0]
 
 
-def places_of(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
+def position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
     """Returns the crowd's centre, and each row's position from there, so that 32 bits do anywhere."""
     origins = [chunk.origin for chunk in recording.storage.chunks if len(chunk.origin)]
     center = origins[0].mean(axis=0).round() if origins else np.zeros(3)
@@ -63,7 +63,7 @@ def _rows(recording: Recording, lives: Lives, channel: str, center: Floats | Non
     for chunk in recording.storage.chunks:
         alive = np.array(chunk.channels["alive"], order="C")
         if channel in chunk.channels:
-            values = plain(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
+            values = as_kernel_array(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
             bases = np.zeros((len(chunk.agents), 1)) if center is None else chunk.origin - center
             _copy_rows(values, bases, alive, following[chunk.agents], rows)
         following[chunk.agents] += np.count_nonzero(alive, axis=0)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...agents.entity_index import Directory
+from ...agents.entity_index import EntityIndex
 from ...base import random_numbers
-from ...base.arrays import Floats, Ints, Keys
+from ...base.arrays import Floats, Ints, RandomKeys
 from ...base.columns import NONE
 from ...scene.character import Character, Clip, Weights
 from ...scene.sub_brains import clips_of, gesture_of
@@ -15,8 +15,8 @@ from ...scene_file.characters import ROLES
 from .pace import natural_speed
 
 
-class Repertoire:
-    def __init__(self, entity_index: Directory) -> None:
+class ClipTable:
+    def __init__(self, entity_index: EntityIndex) -> None:
         stacks, self._characters = entity_index.stacks, list(entity_index.scene.characters.values())
         tables = [*(character.state_clips for character in self._characters), {}]
         found = [[clips_of(stacks, index, table) for index in range(len(stacks))] for table in tables]
@@ -31,10 +31,10 @@ class Repertoire:
         distinct = dict.fromkeys(tuple(weights.items()) for weights in state_weights if weights)
         numbers = {items: number for number, items in enumerate(distinct)}
         self._choices = list(map(dict, numbers))
-        self.offer = np.array(
+        self.clip_choice = np.array(
             [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
         )
-        self.offer_depth = np.array([[stack.depth for _, stack in row] for row in found])
+        self.clip_choice_depth = np.array([[stack.depth for _, stack in row] for row in found])
         self.gesture = np.array([self._index_of.get(name or "", NONE) for name in gestures])
 
         self.cycles_per_second = self._table(lambda clip: 1 / clip.duration if clip.travel is None else 0)
@@ -52,7 +52,7 @@ class Repertoire:
             if clip.path is not None and clip.name in self._index_of
         }
 
-    def draw_gaits(self, characters: Ints, keys: Keys) -> Ints:
+    def draw_gaits(self, characters: Ints, keys: RandomKeys) -> Ints:
         """Returns the clip that each agent plays in each role, such as walk, for life."""
         gaits = np.full((len(keys), len(ROLES)), NONE)
         for character, by_role in enumerate(self._gaits_by_role):
@@ -63,14 +63,14 @@ class Repertoire:
                     gaits[rows, role] = self._draw_clips(weights, keys[rows], by_role.index(weights))
         return gaits
 
-    def draw_offers(self, choices: Ints, keys: Keys, tick: int) -> Ints:
+    def draw_state_clips(self, choices: Ints, keys: RandomKeys, tick: int) -> Ints:
         clips = np.full(len(keys), NONE)
         for choice in np.unique(choices[choices != NONE]).tolist():
             rows = choices == choice
             clips[rows] = self._draw_clips(self._choices[choice], keys[rows], "tick", tick)
         return clips
 
-    def _draw_clips(self, weights: Weights, keys: Keys, *site: str | int) -> Ints:
+    def _draw_clips(self, weights: Weights, keys: RandomKeys, *site: str | int) -> Ints:
         indices = np.array([self._index_of[name] for name in weights])
         return indices[random_numbers.by_weight(keys, weights.values(), "clip", *site)]
 

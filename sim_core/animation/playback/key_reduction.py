@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Floats, Ints, runs
+from ...base.arrays import Bools, Floats, Ints, equal_runs
 
 # Numbered as Blender numbers them.
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
@@ -15,7 +15,7 @@ CONSTANT, LINEAR, BEZIER = 0, 1, 2
 _SHOWN_BEYOND = 2 / 3
 
 
-class Keys(NamedTuple):
+class Keyframes(NamedTuple):
     frames: Floats
     values: Floats
     interpolation: Ints  # from each key to the next
@@ -24,10 +24,10 @@ class Keys(NamedTuple):
 
 def lives_of(alive: Bools) -> list[tuple[int, int]]:
     """Returns the (first, stop) of each run of frames in which an agent is in the shot."""
-    return [(first, stop) for first, stop in runs(alive) if alive[first]]
+    return [(first, stop) for first, stop in equal_runs(alive) if alive[first]]
 
 
-def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) -> Keys:
+def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) -> Keyframes:
     """Returns Bézier keys at frames from 0. Between two lives the value jumps where nobody sees it."""
     values = np.array(values, np.float64)
     slopes = np.zeros(len(values))
@@ -39,10 +39,10 @@ def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) 
             interpolation[lives[number - 1][1] - 1 : first] = CONSTANT
             values[first - 1], is_key[first - 1] = values[first], True
     frames = np.flatnonzero(is_key)
-    return Keys(frames.astype(float), values[frames], interpolation[frames], slopes[frames])
+    return Keyframes(frames.astype(float), values[frames], interpolation[frames], slopes[frames])
 
 
-def played(keys: Keys, frames: int) -> Floats:
+def evaluate_keys(keys: Keyframes, frames: int) -> Floats:
     """Returns the value of linear or Bézier keys on each of so many frames, as Blender evaluates them."""
     if len(keys.frames) == 1 or keys.slopes is None:
         return np.interp(np.arange(frames), keys.frames, keys.values)
@@ -54,9 +54,9 @@ def played(keys: Keys, frames: int) -> Floats:
     return keys.values[start] + share * (rise + (1 - share) * bend)
 
 
-def linear_keys(values: Floats, tolerance: float) -> Keys:
+def linear_keys(values: Floats, tolerance: float) -> Keyframes:
     kept = linear_key_indices(values, tolerance)
-    return Keys(kept.astype(float), values[kept], np.full(len(kept), LINEAR))
+    return Keyframes(kept.astype(float), values[kept], np.full(len(kept), LINEAR))
 
 
 def linear_key_indices(values: Floats, tolerance: float) -> Ints:
@@ -66,14 +66,14 @@ def linear_key_indices(values: Floats, tolerance: float) -> Ints:
     return np.flatnonzero(is_key)
 
 
-def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keys:
+def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keyframes:
     """Returns keys that are 1 while an agent is hidden, and 0 during its lives."""
     switches = [(first - _SHOWN_BEYOND, 0.0) for first, _ in lives]
     switches += [(stop - 1 + _SHOWN_BEYOND, 1.0) for _, stop in lives if stop < frames]
     if not lives or lives[0][0] > 0:
         switches.append((-1.0, 1.0))
     times, values = np.array(sorted(switches)).T
-    return Keys(times, values, np.full(len(times), CONSTANT))
+    return Keyframes(times, values, np.full(len(times), CONSTANT))
 
 
 @jit.kernel()

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, runs
+from ...base.arrays import Floats, Ints, equal_runs
 from ...base.clock import DT
 from ...base.columns import NONE
-from ...base.vectors import lengths
+from ...base.vectors import xy_lengths
 from ...scene.character import Clip
-from .key_reduction import CONSTANT, LINEAR, Keys, linear_key_indices
-from .pace import ONCE_APART, felt_grades, natural_speed, stride_share
+from .key_reduction import CONSTANT, LINEAR, Keyframes, linear_key_indices
+from .pace import ONE_SHOT_PHASE_JUMP, natural_speed, smoothed_grades, stride_share
 
 BLEND_SECONDS = 0.3
 # Clips that meet at their loop points were made to fit, and a long blend would smear them.
-JOINT_SECONDS = 0.125
+SEAM_BLEND_SECONDS = 0.125
 
 # All in frames.
 _OVERHANG = 0.9  # past both ends of a life, for motion blur
@@ -30,7 +30,7 @@ _TIME_TOLERANCE = 0.0015  # of a loop: 2 mm of a stride
 
 
 @dataclass(frozen=True)
-class Strip:
+class StripPlan:
     """One strip of a clip. Frames count from 0. The upper track (1) fades in and out over the lower."""
 
     clip: Clip
@@ -43,7 +43,7 @@ class Strip:
     loops: Floats  # how many it has played by each of those
 
     @property
-    def time(self) -> Keys:
+    def time(self) -> Keyframes:
         """Returns the keys of its strip time, from 0 at the clip's start to 1 at its end."""
         return _sawtooth_keys(self.key_frames, self.loops)
 
@@ -53,14 +53,14 @@ class Strip:
     def time_at(self, frames: Ints) -> Floats:
         return np.interp(frames, self.key_frames, self.loops) % 1
 
-    def weight_at(self, frames: Ints) -> Floats:
+    def influence_at(self, frames: Ints) -> Floats:
         fading_in = (frames - self.start) / (self.blend_in or 1e-9)
         fading_out = (self.end - frames) / (self.blend_out or 1e-9)
         return np.minimum(fading_in, fading_out).clip(0, 1)
 
 
 @dataclass(frozen=True)
-class Performance:
+class AgentAnimation:
     """One agent's recorded columns, and its character's clips by the recording's clip index."""
 
     fps: float
@@ -76,7 +76,7 @@ class Performance:
     @functools.cached_property
     def speed(self) -> Floats:
         """The metres a second from each frame to the next, for an agent of size 1."""
-        speed = np.append(lengths(np.diff(self.position, axis=0)), 0) * self.fps / self.size
+        speed = np.append(xy_lengths(np.diff(self.position, axis=0)), 0) * self.fps / self.size
         for born, gone in self.lives:
             speed[gone - 1] = speed[gone - 2] if gone - born > 1 else 0
         return speed
@@ -85,7 +85,7 @@ class Performance:
     def grade(self) -> Floats:
         grade = np.zeros(len(self.position))
         for born, gone in self.lives if np.ptp(self.position[:, 2]) else ():
-            grade[born:gone] = felt_grades(self.position[born:gone])
+            grade[born:gone] = smoothed_grades(self.position[born:gone])
         return grade
 
     def stride_share(self, frames: Ints, natural: float) -> Floats:
@@ -106,7 +106,7 @@ class _ClipRun(NamedTuple):
     has_ended: bool  # it plays to the end of a loop
 
 
-def plan_strips(animation: Performance) -> Iterator[Strip]:
+def plan_strips(animation: AgentAnimation) -> Iterator[StripPlan]:
     track = 0
     for life in animation.lives:
         is_to_the_end = life[1] == len(animation.clip)
@@ -120,7 +120,7 @@ def plan_strips(animation: Performance) -> Iterator[Strip]:
                 phase = _phase_at(frames, run, run.clip, life, animation).clip(run.low, run.high)
                 loops = np.maximum.accumulate(loops_played(phase, run.clip))
                 kept = linear_key_indices(loops, _TIME_TOLERANCE)
-                yield Strip(
+                yield StripPlan(
                     clip=run.clip,
                     track=track,
                     start=start,
@@ -133,21 +133,21 @@ def plan_strips(animation: Performance) -> Iterator[Strip]:
                 track = 1 - track
 
 
-def _clip_runs(animation: Performance, born: int, gone: int) -> Iterator[_ClipRun]:
-    for start, end in runs(animation.clip[born:gone]):
+def _clip_runs(animation: AgentAnimation, born: int, gone: int) -> Iterator[_ClipRun]:
+    for start, end in equal_runs(animation.clip[born:gone]):
         index, first = animation.clip[born + start], born + start
         clip = None if index == NONE else animation.clips[index]
         spans = [(0, end - start)]
         if clip and clip.once:
-            leaps = np.diff(animation.phase[first : born + end], prepend=0) > ONCE_APART - 0.5
-            spans = runs(np.cumsum(leaps))
+            leaps = np.diff(animation.phase[first : born + end], prepend=0) > ONE_SHOT_PHASE_JUMP - 0.5
+            spans = equal_runs(np.cumsum(leaps))
         for begun, ended in spans:
             low, high, has_ended = _phase_bounds(first + begun, first + ended, clip, animation)
             yield _ClipRun(first + begun, first + ended, clip, low, high, has_ended)
 
 
 def _phase_bounds(
-    first_frame: int, stop: int, clip: Clip | None, animation: Performance
+    first_frame: int, stop: int, clip: Clip | None, animation: AgentAnimation
 ) -> tuple[float, float, bool]:
     """Returns a run's phase limits, and whether it ends its loop. A lead-in must hold, not wrap round."""
     low, high = -math.inf, math.inf
@@ -179,7 +179,7 @@ def _plan_blends(
     for run in clip_runs[1:]:
         has_ended = shown[-1].has_ended
         is_seam = has_ended and math.isfinite(run.low) and run.clip is not shown[-1].clip
-        length = fps * (JOINT_SECONDS if is_seam else BLEND_SECONDS)
+        length = fps * (SEAM_BLEND_SECONDS if is_seam else BLEND_SECONDS)
         # A clip that plays to its end does so at full strength.
         start = max(run.first - 0.5 - (0 if has_ended else length / 2), blends[-1][1] + _MIN_GAP)
         if start < run.stop - 0.5 and (is_to_the_end or start + length + _MIN_GAP < closing):
@@ -189,7 +189,7 @@ def _plan_blends(
 
 
 def _phase_at(
-    frames: Ints, run: _ClipRun, clip: Clip, life: tuple[int, int], animation: Performance
+    frames: Ints, run: _ClipRun, clip: Clip, life: tuple[int, int], animation: AgentAnimation
 ) -> Floats:
     """Returns the recorded phase within a run, carried on into the blends as the clip would have played."""
     if clip.travel is None:
@@ -210,7 +210,7 @@ def loops_played(phase: Floats, clip: Clip) -> Floats:
     return loops + np.interp(share * clip.travel[-1], clip.travel, np.linspace(0, 1, len(clip.travel)))
 
 
-def _sawtooth_keys(times: Floats, loops: Floats) -> Keys:
+def _sawtooth_keys(times: Floats, loops: Floats) -> Keyframes:
     """Returns keys that jump back to 0 at each loop's end, so that each shows the clip's own frame."""
     wraps = np.interp(np.arange(math.floor(loops[0]) + 1, math.floor(loops[-1]) + 1), loops, times)
     # A clip of a frame or less cannot be shown looping.
@@ -223,25 +223,25 @@ def _sawtooth_keys(times: Floats, loops: Floats) -> Keys:
     values = np.concatenate([loops[is_apart], loop_ends, np.zeros(len(wraps))]) % 1
     interpolation = np.repeat([LINEAR, CONSTANT, LINEAR], [is_apart.sum(), len(wraps), len(wraps)])
     order = np.argsort(all_times)
-    return Keys(all_times[order], values[order], interpolation[order])
+    return Keyframes(all_times[order], values[order], interpolation[order])
 
 
-class Gaits(NamedTuple):
+class GaitBlend(NamedTuple):
     """How the gaits enter an agent's pose, on each frame."""
 
     weight: Floats  # their share in the pose
-    restraint: Floats  # how far that pose is blended towards the idle, for shorter steps
+    idle_blend: Floats  # how far that pose is blended towards the idle, for shorter steps
 
 
-def gaits_in(animation: Performance, strips: Sequence[Strip]) -> Gaits:
+def gait_blend_of(animation: AgentAnimation, strips: Sequence[StripPlan]) -> GaitBlend:
     frames, upper = np.arange(len(animation.position)), np.zeros(len(animation.position))
-    blend = Gaits(np.zeros(len(frames)), np.zeros(len(frames)))
+    blend = GaitBlend(np.zeros(len(frames)), np.zeros(len(frames)))
     for strip in sorted(strips, key=lambda strip: -strip.track):
         within = strip.frames_among(frames)
-        weight = strip.weight_at(frames[within]) * (1 - upper[within])
+        weight = strip.influence_at(frames[within]) * (1 - upper[within])
         upper[within] += weight * strip.track
         if strip.clip.travel is not None:
             blend.weight[within] += weight
             speed, grade = animation.speed[within], animation.grade[within]
-            blend.restraint[within] += weight * (1 - stride_share(speed, natural_speed(strip.clip), grade))
-    return blend if animation.fit_steps else blend._replace(restraint=np.zeros(len(frames)))
+            blend.idle_blend[within] += weight * (1 - stride_share(speed, natural_speed(strip.clip), grade))
+    return blend if animation.fit_steps else blend._replace(idle_blend=np.zeros(len(frames)))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...base.arrays import Floats
-from ...base.vectors import lengths
+from ...base.vectors import xy_lengths
 from ...scene.character import Clip
 
 # The phase leaps this far where a clip that plays once begins, which tells one playing from the next.
-ONCE_APART = 2
+ONE_SHOT_PHASE_JUMP = 2
 
 # Below half its natural speed, a gait with full strides looks like slow motion.
 FULL_STRIDES_FROM = 0.5
@@ -28,9 +28,9 @@ def stride_share(speed: Floats, natural: Floats | float, grade: Floats) -> Float
     return np.minimum(share, np.interp(np.abs(grade), STAIR_GRADES, STAIR_STRIDES)) if grade.any() else share
 
 
-def felt_grades(position: Floats) -> Floats:
+def smoothed_grades(position: Floats) -> Floats:
     """Returns the rise over run on each frame of a life, nearly as simulated, with no jump at a riser."""
-    steps = np.append(0, lengths(np.diff(position, axis=0)))
+    steps = np.append(0, xy_lengths(np.diff(position, axis=0)))
     covered, area = np.cumsum(steps), np.cumsum(steps * (position[:, 2] - position[0, 2]))
     earlier, earliest = (np.interp(covered - spans * GRADE_MEMORY, covered, area) for spans in (1, 2))
     return (area - 2 * earlier + earliest) / GRADE_MEMORY**2

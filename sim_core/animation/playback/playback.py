@@ -3,16 +3,16 @@
 import numpy as np
 
 from ...agents.agents import Agents
-from ...agents.entity_index import Directory
+from ...agents.entity_index import EntityIndex
 from ...base import jit, random_numbers
 from ...base.arrays import Array, Bools, Floats, Ints
 from ...base.clock import DT, TICK_RATE
 from ...base.columns import NONE
 from ...base.plane_geometry import norm
-from ...base.vectors import as_ways, lengths
+from ...base.vectors import from_complex, xy_lengths
 from ...scene.brain import State
-from .clip_table import Repertoire
-from .pace import ONCE_APART, stride_share
+from .clip_table import ClipTable
+from .pace import ONE_SHOT_PHASE_JUMP, stride_share
 
 # Each threshold is lower on the way down, and a gait is held for a while, so that nobody flickers.
 _START_WALKING = 0.22  # m/s; for a slow walker, this share of its natural speed:
@@ -28,8 +28,8 @@ _AT_ONCE, _EARLIEST_STEP = 0.5, 0.12
 
 
 class Playback:
-    def __init__(self, entity_index: Directory) -> None:
-        self.clips = Repertoire(entity_index)
+    def __init__(self, entity_index: EntityIndex) -> None:
+        self.clips = ClipTable(entity_index)
         self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in entity_index.stacks])
 
     def choose_clips(self, agents: Agents, tick: int) -> None:
@@ -65,39 +65,39 @@ class Playback:
         advances = self._advances(agents, rows)
         return _is_last_tick(agents.phase[rows] - advances, advances)
 
-    def at_gesture_s_end(self, agents: Agents, rows: Ints) -> Bools:
+    def at_gesture_end(self, agents: Agents, rows: Ints) -> Bools:
         return _is_last_tick(agents.gesture_phase[rows], self._gesture_advances(agents, rows))
 
-    def carry(self, agents: Agents, velocity: Floats) -> Floats:
+    def apply_root_motion(self, agents: Agents, velocity: Floats) -> Floats:
         """Sets the velocity of agents whose clip moves them. Returns their turns, and NaN for the rest."""
         turns = np.full(len(agents), np.nan)
         for (character, clip), path in self.clips.paths.items():
             rows = np.flatnonzero((agents.clip == clip) & (agents.character == character))
             share = agents.phase[rows] % 1
-            start, facing = place_on_path(path, share)
-            end, end_facing = place_on_path(path, share + self._advances(agents, rows))
+            start, facing = root_motion_at(path, share)
+            end, end_facing = root_motion_at(path, share + self._advances(agents, rows))
             step = (end - start) * np.exp(1j * (agents.heading[rows] - facing)) * agents.size[rows] / DT
-            velocity[rows], turns[rows] = as_ways(step), end_facing - facing
+            velocity[rows], turns[rows] = from_complex(step), end_facing - facing
         return turns
 
     def _rows_to_reconsider(self, agents: Agents) -> tuple[Ints, Ints]:
         """Returns the rows whose clips may change in this tick, and the gait that suits each."""
         clips = self.clips
-        tables = clips.offer, clips.natural_speed, clips.run_speed
+        tables = clips.clip_choice, clips.natural_speed, clips.run_speed
         states = agents.state, agents.shown_state, agents.state_ticks
         playing = agents.character, agents.gaits, agents.clip, agents.clip_ticks
-        effort = np.where(agents.is_aloft, agents.effort, -1.0) if agents.has_bodies else np.zeros(0)
+        effort = np.where(agents.is_aloft, agents.effort, -1.0) if agents.has_non_walkers else np.zeros(0)
         return _find_rows_to_reconsider(tables, states, playing, agents.velocity, agents.size, effort)
 
     def _state_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:
         """Returns each state's clip or NONE, drawn anew on entering; and who re-entered its state."""
         clips, character = self.clips, agents.character[rows]
         state, shown_state = agents.state[rows], agents.shown_state[rows]
-        choice = clips.offer[character, state]
-        has_entered = agents.state_ticks[rows, clips.offer_depth[character, state]] == 0
+        choice = clips.clip_choice[character, state]
+        has_entered = agents.state_ticks[rows, clips.clip_choice_depth[character, state]] == 0
         state_clips = np.where(choice == NONE, NONE, agents.clip[rows])
-        draws = has_entered | (choice != clips.offer[character, shown_state])
-        state_clips[draws] = clips.draw_offers(choice[draws], agents.key[rows[draws]], tick)
+        draws = has_entered | (choice != clips.clip_choice[character, shown_state])
+        state_clips[draws] = clips.draw_state_clips(choice[draws], agents.key[rows[draws]], tick)
         return state_clips, has_entered & (choice != NONE) & (state == shown_state)
 
     def _start_clips(
@@ -118,11 +118,11 @@ class Playback:
         # Who stands sets off with its feet together, on either one.
         keys = random_numbers.joined_keys(agents.key[rows], phase * 1e6)
         foot, share = np.divmod(2 * random_numbers.uniform(keys, "step"), 1)
-        earliest = np.where(time - agents.born[rows] > _AT_ONCE, _FIRST_STEP[0], _EARLIEST_STEP)
+        earliest = np.where(time - agents.birth_time[rows] > _AT_ONCE, _FIRST_STEP[0], _EARLIEST_STEP)
         first_step = np.ceil(phase) + foot / 2 + earliest + share * (_FIRST_STEP[1] - earliest)
         sets_off = is_gait & ~was_gait & ~is_newborn
         carried_on = np.where(sets_off, first_step, phase)
-        agents.phase[rows] = np.where(restarts, np.ceil(phase) + ONCE_APART * is_once, carried_on)
+        agents.phase[rows] = np.where(restarts, np.ceil(phase) + ONE_SHOT_PHASE_JUMP * is_once, carried_on)
         # A newborn has no clip to hold on to.
         agents.clip_ticks[rows] = np.where(is_newborn, _MIN_HOLD_TICKS, 0)
 
@@ -133,7 +133,7 @@ class Playback:
         is_repeated = is_once & (state == shown_state) & (agents.state_ticks[rows, -1] == 0)
         restarts = ((chosen != agents.gesture[rows]) & (is_once | (shown_state != NONE))) | is_repeated
         phase = agents.gesture_phase[rows]
-        agents.gesture_phase[rows] = np.where(restarts, np.ceil(phase) + ONCE_APART * is_once, phase)
+        agents.gesture_phase[rows] = np.where(restarts, np.ceil(phase) + ONE_SHOT_PHASE_JUMP * is_once, phase)
         agents.gesture[rows] = chosen
 
     def _advances(self, agents: Agents, rows: Ints | slice) -> Floats:
@@ -141,7 +141,7 @@ class Playback:
         clips, tempo, character = self.clips, agents.tempo[rows], agents.character[rows]
         # One flat index is several times faster than two. NONE leads to a last column all the same.
         playing = character * clips.is_once.shape[1] + agents.clip[rows]
-        speed = lengths(agents.velocity[rows]) / agents.size[rows]
+        speed = xy_lengths(agents.velocity[rows]) / agents.size[rows]
         share = stride_share(speed, clips.natural_speed.take(playing, mode="wrap"), agents.grade[rows])
         stride = np.where(clips.fits_steps.take(character), share / tempo, 1)
         by_time = clips.cycles_per_second.take(playing, mode="wrap")
@@ -205,7 +205,7 @@ def _is_last_tick(phase: Floats, advance: Floats) -> Bools:
     return (np.floor(phase + advance) > np.floor(phase)) | (advance < _ROUNDING / 100)
 
 
-def place_on_path(path: Floats, shares: Floats) -> tuple[Array, Floats]:
+def root_motion_at(path: Floats, shares: Floats) -> tuple[Array, Floats]:
     """Returns the position (x + yi) and the facing at these shares of a clip's path, which repeats."""
     loops, share = np.divmod(np.minimum(shares, 2 - _ROUNDING), 1)
     x, y, facing = (np.interp(share, np.linspace(0, 1, len(path)), column) for column in path.T)

@@ -11,9 +11,9 @@ from ...base import random_numbers
 from ...base.arrays import Floats
 from ...base.errors import BrainError, Problem
 from ...base.values import Type
-from ...language.call import Call, Site
-from ...language.scope import Reader, Scope
-from ...language.source import NotInScene, Source
+from ...language.call import Call, CallSite
+from ...language.scope import Evaluator, Scope
+from ...language.source import CodeSource, NotInScene
 from ...language.statements import Activity, compile_activity, compile_condition, compile_value
 from ...scene.brain import Brain, State
 
@@ -21,7 +21,7 @@ Compiled = TypeVar("Compiled")
 
 
 @dataclass(frozen=True)
-class Compiler:
+class BrainCompiler:
     """Compiles one brain's code. An error goes to `problems`, and leaves code that does nothing."""
 
     brain: Brain
@@ -30,12 +30,12 @@ class Compiler:
     problems: list[Problem]
     is_used: bool  # a brain that no emitter uses may be meant for another scene
 
-    def tried(
-        self, compile_code: Callable[[Source, Scope], Compiled], code: str, state: str | None, part: str
+    def try_compile(
+        self, compile_code: Callable[[CodeSource, Scope], Compiled], code: str, state: str | None, part: str
     ) -> Compiled | None:
         """Returns what `compile_code` makes of the code, or None after recording its error."""
         try:
-            source = Source(code, self.brain.name, state, part, self._identity(state, part))
+            source = CodeSource(code, self.brain.name, state, part, self._identity(state, part))
             return compile_code(source, self.scope)
         except BrainError as error:
             is_spare = isinstance(error, NotInScene) and not self.is_used
@@ -44,9 +44,9 @@ class Compiler:
 
     def activity(self, code: str, state: str | None, part: str) -> Activity | None:
         """Compiles a list of statements. Returns None if it is empty or has an error."""
-        run = self.tried(compile_activity, code, state, part)
+        run = self.try_compile(compile_activity, code, state, part)
         # A call holds local variables, which no other piece of code may meet.
-        return run and (lambda call: run(Call(call.world, call.cast, call.rows, call.depth)))
+        return run and (lambda call: run(Call(call.world, call.table, call.rows, call.depth)))
 
     def state_activities(self, state: State) -> list[Activity | None]:
         """Compiles a state's enter, perform and leave code."""
@@ -59,22 +59,22 @@ class Compiler:
         state: str | None,
         part: str,
         terms: list[tuple[str, Type]] | None = None,
-    ) -> list[Reader]:
+    ) -> list[Evaluator]:
         compile_code = functools.partial(compile_condition, terms=terms)
         evaluators = (
-            self.tried(compile_code, code, state, f"{part}, condition {number}" if number > 1 else part)
+            self.try_compile(compile_code, code, state, f"{part}, condition {number}" if number > 1 else part)
             for number, code in enumerate(codes, start=1)
         )
         return list(filter(None, evaluators))
 
-    def value(self, code: str, state: str | None, part: str, kind: Type = Type.NUMBER) -> Reader:
+    def value(self, code: str, state: str | None, part: str, kind: Type = Type.NUMBER) -> Evaluator:
         """Compiles an expression. One with an error evaluates to zeros."""
-        compiled = self.tried(functools.partial(compile_value, kind=kind), code, state, part)
+        compiled = self.try_compile(functools.partial(compile_value, kind=kind), code, state, part)
         return compiled.evaluate if compiled else lambda call: np.zeros(call.count)
 
-    def amount(self, code: str, state: str | None, part: str) -> Callable[[Call], Floats | float]:
+    def value_or_constant(self, code: str, state: str | None, part: str) -> Callable[[Call], Floats | float]:
         """Compiles a number like `value`, but a constant evaluates to one number instead of a column."""
-        compiled = self.tried(functools.partial(compile_value, kind=Type.NUMBER), code, state, part)
+        compiled = self.try_compile(functools.partial(compile_value, kind=Type.NUMBER), code, state, part)
         return compiled.operand if compiled else lambda call: 0.0
 
     def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
@@ -84,14 +84,14 @@ class Compiler:
         """Returns a warning about the whole brain, without reporting it."""
         return Problem(self.brain.name, None, message, is_error=False)
 
-    def site(self, part: str) -> Site:
+    def site(self, part: str) -> CallSite:
         """Returns the site of a draw that belongs to the whole brain."""
-        return Site(random_numbers.key_of(self._brain_id, part), Problem(self.brain.name, None, "", part))
+        return CallSite(random_numbers.key_of(self._brain_id, part), Problem(self.brain.name, None, "", part))
 
-    def transition_site(self, state: str, number: int) -> Site:
+    def transition_site(self, state: str, number: int) -> CallSite:
         """Returns the site of the draw that settles a tie between transitions."""
         key = random_numbers.key_of(self._brain_id, self._state_ids[state], number)
-        return Site(key, Problem(self.brain.name, state, "", f"transition {number}"))
+        return CallSite(key, Problem(self.brain.name, state, "", f"transition {number}"))
 
     def _identity(self, state: str | None, part: str) -> tuple[str, ...]:
         """Returns what seeds some code's random numbers: its location, with ids in place of names."""
@@ -101,7 +101,7 @@ class Compiler:
 
     @property
     def _brain_id(self) -> str:
-        return self.scope.directory.scene.first_name(self.brain.name)
+        return self.scope.entity_index.scene.seed_name(self.brain.name)
 
     @functools.cached_property
     def _state_ids(self) -> dict[str, str]:

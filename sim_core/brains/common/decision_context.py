@@ -8,31 +8,31 @@ import numpy as np
 from ...base.arrays import Array, Bools, Floats, Ints, put_rows, take_rows
 from ...base.errors import Problem
 from ...language.call import Call
-from ...language.scope import Reader
+from ...language.scope import Evaluator
 
 
-def holding(conditions: list[Reader], call: Call) -> Ints:
+def indices_where(conditions: list[Evaluator], call: Call) -> Ints:
     """Returns the indices in `call.rows` of the callers for whom all conditions hold."""
     indices = np.arange(call.count)
     for condition in conditions:
         if len(indices) and not (holds := condition(call)).all():
             kept = np.flatnonzero(holds)
-            call, indices = call.where(kept), indices[kept]
+            call, indices = call.subset(kept), indices[kept]
     return indices
 
 
-def all_hold(conditions: list[Reader], call: Call) -> Bools:
+def all_hold(conditions: list[Evaluator], call: Call) -> Bools:
     """Returns a mask of the callers for whom all conditions hold."""
     if not conditions:
         return np.ones(call.count, bool)
     if len(conditions) == 1 and call.count:
         return conditions[0](call)
     holds = np.zeros(call.count, bool)
-    holds[holding(conditions, call)] = True
+    holds[indices_where(conditions, call)] = True
     return holds
 
 
-def groups_of(values: Ints) -> list[tuple[int, Ints]]:
+def group_indices(values: Ints) -> list[tuple[int, Ints]]:
     """Returns each distinct value that is not negative, with the indices at which it occurs."""
     if len(values) and values[0] >= 0 and (values == values[0]).all():
         return [(int(values[0]), np.arange(len(values)))]
@@ -40,27 +40,27 @@ def groups_of(values: Ints) -> list[tuple[int, Ints]]:
     return [(value, np.flatnonzero(values == value)) for value in np.flatnonzero(counts[1:]).tolist()]
 
 
-def recalled(call: Call, field: int) -> Floats:
+def read_memory(call: Call, field: int) -> Floats:
     """Returns one field of the callers' brain memory."""
-    return take_rows(call.agents.mind[field], call.rows)
+    return take_rows(call.agents.brain_memory[field], call.rows)
 
 
-def memorise(call: Call, field: int, values: Array | float) -> None:
-    put_rows(call.agents.mind[field], call.rows, np.asarray(values))
+def write_memory(call: Call, field: int, values: Array | float) -> None:
+    put_rows(call.agents.brain_memory[field], call.rows, np.asarray(values))
 
 
-def those(call: Call, is_chosen: Bools) -> Call:
-    return call if is_chosen.all() else call.where(np.flatnonzero(is_chosen))
+def callers_where(call: Call, is_chosen: Bools) -> Call:
+    return call if is_chosen.all() else call.subset(np.flatnonzero(is_chosen))
 
 
-class Host(Protocol):
+class DeciderHost(Protocol):
     """What a decider can ask of the state machine. States are numbered within their brain."""
 
     def leave_state(self, call: Call) -> None: ...
 
     def enter_states(self, call: Call, states: Ints) -> None: ...
 
-    def are_calling(self, call: Call) -> Bools: ...
+    def are_in_sub_brain(self, call: Call) -> Bools: ...
 
     def note_use(self, call: Call, state: int) -> None: ...
 
@@ -68,21 +68,23 @@ class Host(Protocol):
 
 
 @dataclass(frozen=True)
-class Turn:
+class DecisionBatch:
     """The agents that have one brain at one depth of their call stack."""
 
-    host: Host
+    host: DeciderHost
     call: Call
     states: Ints
     has_returned: Bools  # the brain that their state calls has stopped
 
     @property
-    def mind(self) -> Floats:
+    def memory(self) -> Floats:
         """The brain memory of all agents: fields x agents."""
-        return self.call.agents.mind
+        return self.call.agents.brain_memory
 
-    def where(self, chosen: Bools) -> "Turn":
+    def subset(self, chosen: Bools) -> "DecisionBatch":
         if chosen.all():
             return self
         indices = np.flatnonzero(chosen)
-        return Turn(self.host, self.call.where(indices), self.states[indices], self.has_returned[indices])
+        return DecisionBatch(
+            self.host, self.call.subset(indices), self.states[indices], self.has_returned[indices]
+        )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 HAS_BEGUN, BEGAN, NEXT_LOOP = range(3)  # offsets from `start`; the last two fields hold ticks
 
 
-class Layout(NamedTuple):
+class MemoryLayout(NamedTuple):
     """The first field of each part. Those that are only for the debugger are NONE unless it is on."""
 
     start: int

@@ -14,19 +14,19 @@ _WALK = ["if is_exit(goal):", "    seek(goal, speed)", "else:", "    arrive(goal
 _ENDING = {"transition": [{"to": "there", "when": "not is_exit(goal) and arrived(goal)"}]}
 
 
-def emitters_of(scene: Scene, selection: Selection) -> list[int]:
+def selected_emitters(scene: Scene, selection: Selection) -> list[int]:
     """Returns the indices of the emitters whose agents a selection can include."""
     named = {agent.emitter for agent in selection.agents}
     emitters = scene.emitters_in(selection.groups)
     return [index for index in emitters if not named or scene.emitters[index].name in named]
 
 
-def brains_of(scene: Scene, selection: Selection) -> list[str]:
+def selected_brains(scene: Scene, selection: Selection) -> list[str]:
     """Returns the distinct brains of the emitters whose agents a selection can include."""
-    return list(dict.fromkeys(scene.emitters[index].brain for index in emitters_of(scene, selection)))
+    return list(dict.fromkeys(scene.emitters[index].brain for index in selected_emitters(scene, selection)))
 
 
-def task_state(brain: Brain, direction: Direction) -> str:
+def task_state_name(brain: Brain, direction: Direction) -> str:
     """Returns the name of the meta state for a task, which differs from the brain's own states."""
     name = direction.name.replace("/", "\u2215")
     taken = {state.name for state in brain.states if not state.is_task}
@@ -35,7 +35,7 @@ def task_state(brain: Brain, direction: Direction) -> str:
     return name
 
 
-def as_run(scene: Scene) -> Scene:
+def runnable_scene(scene: Scene) -> Scene:
     """Returns the scene with its tasks as meta states, and with locked emitters' counts from their locks."""
     brains = dict(scene.brains)
     for direction in (direction for direction in scene.directions if direction.level == "task"):
@@ -43,8 +43,8 @@ def as_run(scene: Scene) -> Scene:
         if called is None:
             walker = _walking_brain(stays=direction.until is not None)
             called, brains[walker.name] = walker.name, walker
-        for root in brains_of(scene, direction.selection):
-            name = task_state(brains[root], direction)
+        for root in selected_brains(scene, direction.selection):
+            name = task_state_name(brains[root], direction)
             state = State(name, "", "", "", None, None, called, False, (), "", None, is_task=True)
             if called != root:
                 brains[root] = dataclasses.replace(brains[root], states=(*brains[root].states, state))

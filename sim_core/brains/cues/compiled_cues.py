@@ -7,33 +7,33 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...agents.entity_index import Directory
+from ...agents.entity_index import EntityIndex
 from ...base.arrays import Bools, Ints
 from ...base.clock import tick_at
 from ...base.columns import NONE
-from ...base.errors import BrainError, Problem, suggestion
+from ...base.errors import BrainError, Problem, suggest_name
 from ...base.values import Type
 from ...language.call import Call
 from ...language.registry import Registry
 from ...language.scope import Scope
-from ...language.source import Source
+from ...language.source import CodeSource
 from ...language.statements import compile_activity, compile_condition
 from ...scene.controls import Zone
 from ...scene.model import Entity, Scene
 from ...scene.timeline import Direction, Event, Selection
 from ...world.world import World
-from ..common.tasks import brains_of, emitters_of, task_state
+from ..common.tasks import selected_brains, selected_emitters, task_state_name
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Script(Generic[Result]):
+class AgentScript(Generic[Result]):
     """Code for agents, compiled for each brain that has all the names in it."""
 
     parts: list[tuple[Bools, Callable[[Call], Result]]]  # (which emitters have a brain, the code for it)
 
-    def calls(self, world: World, rows: Ints) -> Iterator[tuple[Ints, Result]]:
+    def results(self, world: World, rows: Ints) -> Iterator[tuple[Ints, Result]]:
         """Runs the code, and yields the rows that have each brain with the result for them."""
         for has_brain, run in self.parts:
             subset = rows[has_brain[world.agents.emitter[rows]]]
@@ -41,43 +41,45 @@ class Script(Generic[Result]):
                 yield subset, run(Call(world, world.agents, subset))
 
     def run(self, world: World, rows: Ints) -> None:
-        list(self.calls(world, rows))
+        list(self.results(world, rows))
 
 
-class Chooser(NamedTuple):
+class AgentFilter(NamedTuple):
     """A compiled selection of agents."""
 
     selection: Selection
     is_candidate: Bools  # by emitter
-    where: Script[Bools] | None
+    where: AgentScript[Bools] | None
 
-    def among(self, world: World, rows: Ints) -> Ints:
+    def select(self, world: World, rows: Ints) -> Ints:
         """Returns those of the rows that are in the selection now."""
         agents, selection = world.agents, self.selection
         rows = rows[self.is_candidate[agents.emitter[rows]]]
         if selection.agents:
-            emitters = world.directory.emitters
+            emitters = world.entity_index.emitters
             named = [emitters.get(name, NONE) * 2**32 + number for name, number in selection.agents]
-            rows = rows[np.isin(agents.emitter[rows] * 2**32 + agents.number[rows], named)]
+            rows = rows[np.isin(agents.emitter[rows] * 2**32 + agents.birth_number[rows], named)]
         if selection.zone:
-            rows = rows[world.controls.zones[selection.zone].holds_bodies(agents.position[rows], world.time)]
+            rows = rows[
+                world.controls.zones[selection.zone].contains_bodies(agents.position[rows], world.time)
+            ]
         if self.where:
-            matches = (subset[holds] for subset, holds in self.where.calls(world, rows))
+            matches = (subset[holds] for subset, holds in self.where.results(world, rows))
             rows = np.sort(np.concatenate([rows[:0], *matches]))
         return rows
 
 
 class EventCue(NamedTuple):
     event: Event
-    chooser: Chooser | None
-    script: Script[object]  # without a filter, its one part is the world's
+    filter: AgentFilter | None
+    script: AgentScript[object]  # without a filter, its one part is the world's
 
 
 class DirectionCue(NamedTuple):
     direction: Direction
-    chooser: Chooser
+    filter: AgentFilter
     stacks: Ints  # by emitter: its task or the state that it is held in, or NONE
-    perform: Script[object]
+    perform: AgentScript[object]
 
 
 def running_order(cue: Event | Direction) -> tuple[int, str]:
@@ -99,10 +101,10 @@ def _labels_by_id(scene: Scene) -> dict[str, str]:
     }
 
 
-class Cues:
+class CompiledCues:
     """A scene's events, directions and zone triggers, compiled. Errors are collected in `problems`."""
 
-    def __init__(self, entity_index: Directory, registry: Registry, scopes: Mapping[str, Scope]) -> None:
+    def __init__(self, entity_index: EntityIndex, registry: Registry, scopes: Mapping[str, Scope]) -> None:
         """`scopes` holds the scope of each emitter's brain, by its name."""
         self._index, self._scene, self._scopes = entity_index, entity_index.scene, scopes
         self.world_scope = Scope(entity_index, registry, self._scene.world.properties, is_agent=False)
@@ -110,7 +112,7 @@ class Cues:
         self._ids = _labels_by_id(self._scene)
         self.events = list(map(self._event, sorted(self._scene.events, key=running_order)))
         self.directions = list(map(self._direction, self._scene.directions))
-        self.triggers: dict[str, list[Script[object]]] = {}  # by zone: for entering and for leaving
+        self.triggers: dict[str, list[AgentScript[object]]] = {}  # by zone: for entering and for leaving
         for control in self._scene.controls:
             if isinstance(form := control.form, Zone) and (form.enter or form.leave):
                 selection, label = Selection(control.heeded_by), f'Zone "{control.name}"'
@@ -133,7 +135,7 @@ class Cues:
             hint = " The world runs this event: for agents, choose a group." if is_unknown else ""
             self.problems.append(error.problem._replace(message=error.problem.message + hint))
             activity = None
-        return EventCue(event, None, Script([(np.zeros(0, bool), activity)] if activity else []))
+        return EventCue(event, None, AgentScript([(np.zeros(0, bool), activity)] if activity else []))
 
     def _direction(self, direction: Direction) -> DirectionCue:
         label, selection = f'Direction "{direction.name}"', direction.selection
@@ -159,27 +161,27 @@ class Cues:
         scope, brain = self._scopes[root], self._scene.brains[root]
         for name, value in direction.properties.items():
             if name not in scope.properties:
-                fail(f'the brain "{root}" has no property "{name}". {suggestion(name, scope.properties)}')
-            if wanted := scope.properties[name].refusal(value):
+                fail(f'the brain "{root}" has no property "{name}". {suggest_name(name, scope.properties)}')
+            if wanted := scope.properties[name].unmet_requirement(value):
                 fail(f'"{name}" must be {wanted}.')
             if scope.properties[name].type is Type.ENTITY and value and value not in self._index.entities:
-                hint = suggestion(str(value), self._index.entities)
+                hint = suggest_name(str(value), self._index.entities)
                 fail(f'"{name}" names no entity: "{value}". {hint}')
         if direction.brain == root:
             fail(f'"{root}" is their own brain. Give the task another, or only a goal.')
         if direction.goal or "goal" in direction.properties:
             scope.written.add("goal")
-        state = task_state(brain, direction) if direction.level == "task" else direction.state
+        state = task_state_name(brain, direction) if direction.level == "task" else direction.state
         stacks = {
             stack.state.name: index
             for index, stack in enumerate(self._index.stacks)
             if stack.root == root and not stack.depth and stack.state.is_task == (direction.level == "task")
         }
         if state and state not in stacks:
-            fail(f'the brain "{root}" has no state "{state}". {suggestion(state, stacks)}')
+            fail(f'the brain "{root}" has no state "{state}". {suggest_name(state, stacks)}')
         return stacks.get(state or "", NONE)
 
-    def strict_chooser(self, label: str, selection: Selection) -> Chooser:
+    def compile_filter(self, label: str, selection: Selection) -> AgentFilter:
         """Compiles a selection, and raises its first error instead of listing it."""
         before = len(self.problems)
         agent_filter = self._chooser(label, selection)
@@ -188,22 +190,22 @@ class Cues:
             raise BrainError(problem)
         return agent_filter
 
-    def _chooser(self, label: str, selection: Selection) -> Chooser:
+    def _chooser(self, label: str, selection: Selection) -> AgentFilter:
         scene = self._scene
         for agent in selection.agents:
             index = self._index.emitters.get(agent.emitter)
             if index is None or 0 < scene.emitters[index].count <= agent.number:
                 self._warn(label, f'there is no agent "{agent}", unless it is spawned. Choose another.')
         where = functools.partial(compile_condition, terms=[])
-        return Chooser(
+        return AgentFilter(
             selection,
-            np.isin(np.arange(len(scene.emitters)), emitters_of(scene, selection)),
+            np.isin(np.arange(len(scene.emitters)), selected_emitters(scene, selection)),
             self._script(selection.where, label, "where", selection, where) if selection.where else None,
         )
 
-    def _source(self, code: str, label: str, part: str) -> Source:
+    def _source(self, code: str, label: str, part: str) -> CodeSource:
         part = part and f", {part}"
-        return Source(code, None, None, label + part, (self._ids.get(label, label) + part,))
+        return CodeSource(code, None, None, label + part, (self._ids.get(label, label) + part,))
 
     def _script(
         self,
@@ -211,15 +213,15 @@ class Cues:
         label: str,
         part: str,
         selection: Selection,
-        compile_code: Callable[[Source, Scope], Callable[[Call], Result] | None],
-    ) -> Script[Result]:
+        compile_code: Callable[[CodeSource, Scope], Callable[[Call], Result] | None],
+    ) -> AgentScript[Result]:
         """Compiles code once for each brain among the selected agents."""
         source = self._source(code, label, part)
         compiled = self._by_brain(
-            source.place.part, selection, lambda root: compile_code(source, self._scopes[root])
+            source.location.part, selection, lambda root: compile_code(source, self._scopes[root])
         )
         brains = np.array([emitter.brain for emitter in self._scene.emitters], object)
-        return Script([(brains == root, run) for root, run in compiled.items() if run])
+        return AgentScript([(brains == root, run) for root, run in compiled.items() if run])
 
     def _by_brain(self, label: str, selection: Selection, make: Callable[[str], Result]) -> dict[str, Result]:
         """Calls `make` for each selected brain, and returns the results of those that succeed.
@@ -227,7 +229,7 @@ class Cues:
         It is an error only if none does: a zone may hold a ball among the fans.
         """
         results, faults = {}, {}
-        for root in brains_of(self._scene, selection):
+        for root in selected_brains(self._scene, selection):
             try:
                 results[root] = make(root)
             except BrainError as error:

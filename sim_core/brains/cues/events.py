@@ -4,25 +4,25 @@ import math
 
 import numpy as np
 
-from ...base.clock import DT, SLACK
+from ...base.clock import DT, TICK_EPSILON
 from ...environment.targets import Leaving
 from ...language.call import Call
 from ...scene.timeline import Event
 from ...world.world import World
-from .compiled_cues import Cues
+from .compiled_cues import CompiledCues
 
 
-def run_events(world: World, cues: Cues) -> None:
+def run_events(world: World, cues: CompiledCues) -> None:
     """Runs the events that are due on this tick. Each sees what those before it have done."""
     for event, agent_filter, script in cues.events:
         for _ in range(_times_due(world, event)):
-            world.begin_thinking()
+            world.take_snapshot()
             if agent_filter:
-                script.run(world, agent_filter.among(world, np.arange(len(world.agents))))
+                script.run(world, agent_filter.select(world, np.arange(len(world.agents))))
             else:
                 for _, activity in script.parts:
-                    activity(Call(world, world.fixtures, np.array([world.directory.world])))
-            world.post.deliver()
+                    activity(Call(world, world.static_entities, np.array([world.entity_index.world])))
+            world.deferred_writes.apply()
 
 
 def _times_due(world: World, event: Event) -> int:
@@ -30,21 +30,25 @@ def _times_due(world: World, event: Event) -> int:
 
     A frame's tick is the last that is not after it, so that the frame shows what has happened.
     """
-    frames = (world.scene.frame_at((tick - SLACK) * DT) for tick in (world.tick, world.tick + 1))
+    frames = (world.scene.frame_at((tick - TICK_EPSILON) * DT) for tick in (world.tick, world.tick + 1))
     before, by_now = (
         min(max(math.ceil((frame - event.frame) / event.period), 0), event.count) for frame in frames
     )
     return by_now - before
 
 
-def watch_zones(world: World, cues: Cues) -> None:
+def update_zones(world: World, cues: CompiledCues) -> None:
     """Counts the agents in each zone, applies its removal, and runs its enter and leave code."""
     agents = world.agents
     for name, zone in world.controls.zones.items():
         is_inside = np.zeros(len(agents), bool)
         if world.is_active(name):
-            is_inside = zone.holds_bodies(agents.position, world.time) & zone.is_heeded.take(agents.emitter)
-        world.fixtures.properties["count"][world.directory.entities[name]] = np.count_nonzero(is_inside)
+            is_inside = zone.contains_bodies(agents.position, world.time) & zone.is_heeded.take(
+                agents.emitter
+            )
+        world.static_entities.properties["count"][world.entity_index.entities[name]] = np.count_nonzero(
+            is_inside
+        )
         if zone.form.effect == "remove":
             agents.leaving[is_inside] = Leaving.FOR_GOOD
         if name in cues.triggers:
@@ -53,6 +57,6 @@ def watch_zones(world: World, cues: Cues) -> None:
             crossings = is_inside > was_inside, is_inside < was_inside
             for script, has_crossed in zip(cues.triggers[name], crossings, strict=True):
                 if has_crossed.any():
-                    world.begin_thinking()
+                    world.take_snapshot()
                     script.run(world, np.flatnonzero(has_crossed))
-                    world.post.deliver()
+                    world.deferred_writes.apply()

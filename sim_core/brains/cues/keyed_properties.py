@@ -6,27 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ...agents.agents import Agents
-from ...agents.entity_index import Directory
-from ...agents.initial_values import lots_of
-from ...agents.static_entities import Fixtures
+from ...agents.entity_index import EntityIndex
+from ...agents.initial_values import property_draws
+from ...agents.static_entities import StaticEntities
 from ...base.arrays import Array, Ints
 from ...base.clock import DT, tick_at
-from ...base.columns import NONE, column_for
-from ...base.errors import Problem, suggestion
+from ...base.columns import NONE, property_column
+from ...base.errors import Problem, suggest_name
 from ...base.values import BODY_LIMITS, Property, Type
 from ...scene.model import Scene
-from ...scene.sub_brains import family_of
-from ...scene.timeline import Keyed
+from ...scene.sub_brains import brain_hierarchy
+from ...scene.timeline import KeyedProperty
 from ...world.world import World
 
 
 class _Binding(NamedTuple):
-    keyed: Keyed
+    keyed: KeyedProperty
     kind: Type
     classes: list[int]  # the entity classes (a static entity, or emitters) whose property it is
 
 
-def keyed_problems(entity_index: Directory) -> Iterator[Problem]:
+def keyed_problems(entity_index: EntityIndex) -> Iterator[Problem]:
     seen = set()
     for keyed in entity_index.scene.keyed:
         found = _bind(entity_index, keyed)
@@ -38,19 +38,19 @@ def keyed_problems(entity_index: Directory) -> Iterator[Problem]:
             yield Problem(None, None, found, f'The keys of "{keyed.property}" of {owner}')
 
 
-def _bind(entity_index: Directory, keyed: Keyed) -> _Binding | str:
+def _bind(entity_index: EntityIndex, keyed: KeyedProperty) -> _Binding | str:
     """Finds whose property some keys animate. Returns a message instead if they cannot be used."""
-    scene, name, first_emitter = entity_index.scene, keyed.property, len(entity_index.fixtures)
+    scene, name, first_emitter = entity_index.scene, keyed.property, len(entity_index.static_entities)
     owners = {
         "world": {"world": entity_index.world},
         "entity": {
-            entity.name: row for row, entity in enumerate(entity_index.fixtures[: entity_index.world])
+            entity.name: row for row, entity in enumerate(entity_index.static_entities[: entity_index.world])
         },
         "brain": entity_index.brains,
         "emitter": {emitter: first_emitter + index for emitter, index in entity_index.emitters.items()},
     }[keyed.owner]
     if keyed.name not in owners:
-        return f"there is no such {keyed.owner}. {suggestion(keyed.name, owners)}"
+        return f"there is no such {keyed.owner}. {suggest_name(keyed.name, owners)}"
     classes = [owners[keyed.name]]
     declared = dict(entity_index.properties[classes[0]])
     if keyed.owner == "brain" and name not in declared:
@@ -63,17 +63,19 @@ def _bind(entity_index: Directory, keyed: Keyed) -> _Binding | str:
             if _declaring_brain(scene, emitter.brain, name) == keyed.name
         ]
     if name not in declared:
-        return f"it has no such property. {suggestion(name, declared)}"
+        return f"it has no such property. {suggest_name(name, declared)}"
     of_agents = min(classes, default=first_emitter) >= first_emitter
     fault = _mismatch(keyed, declared[name], of_agents=of_agents)
     return fault or _Binding(keyed, declared[name].type, classes)
 
 
 def _declaring_brain(scene: Scene, root: str, name: str) -> str | None:
-    return next((brain.name for brain in family_of(scene.brains, root) if name in brain.properties), None)
+    return next(
+        (brain.name for brain in brain_hierarchy(scene.brains, root) if name in brain.properties), None
+    )
 
 
-def _mismatch(keyed: Keyed, declared: Property, *, of_agents: bool) -> str | None:
+def _mismatch(keyed: KeyedProperty, declared: Property, *, of_agents: bool) -> str | None:
     """Returns why the keys do not suit the property, or None if they do."""
     if declared.type not in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR):
         return f"{declared.type.phrase} cannot be keyed. Change it with an event."
@@ -86,30 +88,30 @@ def _mismatch(keyed: Keyed, declared: Property, *, of_agents: bool) -> str | Non
     return None
 
 
-class Keys:
+class KeyedProperties:
     def __init__(self, world: World) -> None:
         self._world, self._first_tick = world, tick_at(-world.scene.preroll)
         self._bindings: dict[tuple[str, str, str], _Binding] = {}
         for keyed in world.scene.keyed:
             self.set(keyed)
 
-    def set(self, keyed: Keyed) -> None:
+    def set(self, keyed: KeyedProperty) -> None:
         """Adds a property's keys, in place of any that it had."""
-        if not isinstance(found := _bind(self._world.directory, keyed), str) and found.classes:
+        if not isinstance(found := _bind(self._world.entity_index, keyed), str) and found.classes:
             self._bindings[keyed.owner, keyed.name, keyed.property] = found
 
     def write(self) -> None:
         """Writes this tick's values. Call it after the tick's births, so that new agents get them too."""
-        world, first_emitter = self._world, len(self._world.directory.fixtures)
+        world, first_emitter = self._world, len(self._world.entity_index.static_entities)
         for binding in self._bindings.values():
             now, before = (self._range_at(binding, world.time - ago) for ago in (0, DT))
             has_changed = world.tick == self._first_tick or not np.array_equal(now, before)
             if binding.classes[0] >= first_emitter:
-                is_due = world.directory.marked(binding.classes)[world.agents.sort]
+                is_due = world.entity_index.class_mask(binding.classes)[world.agents.entity_class]
                 rows = np.flatnonzero(is_due if has_changed else is_due & (world.agents.state == NONE))
                 self._write(binding, world.agents, rows, now)
             elif has_changed:
-                self._write(binding, world.fixtures, np.array(binding.classes), now)
+                self._write(binding, world.static_entities, np.array(binding.classes), now)
 
     def _range_at(self, binding: _Binding, time: float) -> Array:
         """Returns the lower and the upper end of the keyed range at a time."""
@@ -121,10 +123,14 @@ class Keys:
             [np.apply_along_axis(lambda axis: np.interp(frame, keyed.frames, axis), 0, end) for end in ends]
         )
 
-    def _write(self, binding: _Binding, table: Agents | Fixtures, rows: Ints, ends: Array) -> None:
+    def _write(self, binding: _Binding, table: Agents | StaticEntities, rows: Ints, ends: Array) -> None:
         name, values = binding.keyed.property, np.repeat(ends[:1], len(rows), axis=0)
         if binding.kind is Type.NUMBER:
-            for property_id, subset in self._world.directory.by_property_id(name, table.sort[rows]):
-                values[subset] += (ends[1] - ends[0]) * lots_of(table.key[rows[subset]], property_id)
-        column = column_for(name, binding.kind)
-        table.properties[column][rows] = self._world.directory.capped(column, table.sort[rows], values)
+            for property_id, subset in self._world.entity_index.by_property_id(
+                name, table.entity_class[rows]
+            ):
+                values[subset] += (ends[1] - ends[0]) * property_draws(table.key[rows[subset]], property_id)
+        column = property_column(name, binding.kind)
+        table.properties[column][rows] = self._world.entity_index.clamp_to_limits(
+            column, table.entity_class[rows], values
+        )

@@ -3,50 +3,50 @@
 import numpy as np
 
 from ...base.arrays import Bools
-from ...base.clock import SLACK, TICK_RATE
+from ...base.clock import TICK_EPSILON, TICK_RATE
 from ...language.call import Call
 from ...scene.decision_models import DEFEATED
-from ..common.compiler import Compiler
-from ..common.decision_context import Turn, memorise, recalled, those
-from ..common.memory_layout import BEGAN, HAS_BEGUN, NEXT_LOOP, Layout
+from ..common.compiler import BrainCompiler
+from ..common.decision_context import DecisionBatch, callers_where, read_memory, write_memory
+from ..common.memory_layout import BEGAN, HAS_BEGUN, NEXT_LOOP, MemoryLayout
 from ..fuzzy.expert_system import CompiledExpert
 from ..fuzzy.fuzzy_brain import BehaviourChooser
 from ..goal_rules.goal_brain import GoalChooser
-from .evolution import Breeder
+from .evolution import GeneticAlgorithm
 
 
-class Mind:
+class Decider:
     """One brain's triggers, evolution and expert system, and its choice among goals or behaviours."""
 
-    def __init__(self, compiler: Compiler, layout: Layout) -> None:
+    def __init__(self, compiler: BrainCompiler, layout: MemoryLayout) -> None:
         brain, self.layout, self._site = compiler.brain, layout, compiler.site("loop")
         self._triggers = [
             (max(trigger.every * TICK_RATE, 1), activity)
             for number, trigger in enumerate(brain.triggers, start=1)
             if (activity := compiler.activity(trigger.do, None, f"trigger {number}"))
         ]
-        self._evolution = Breeder(compiler, brain.evolution) if brain.evolution else None
+        self._evolution = GeneticAlgorithm(compiler, brain.evolution) if brain.evolution else None
         self._expert = CompiledExpert(compiler, brain.expert, layout) if brain.expert else None
         self.chooser: GoalChooser | BehaviourChooser | None = None
         if brain.agenda:
             self.chooser = GoalChooser(compiler, brain.agenda, layout.chooser)
         elif brain.selector:
             self.chooser = BehaviourChooser(compiler, brain.selector, layout)
-        self.can_fall = bool(brain.agenda) and any(state.name == DEFEATED for state in brain.states)
+        self.has_defeated_goal = bool(brain.agenda) and any(state.name == DEFEATED for state in brain.states)
 
-    def run(self, batch: Turn, is_free: Bools) -> None:
+    def run(self, batch: DecisionBatch, is_free: Bools) -> None:
         """Runs one tick. Agents that are not free stay in their state."""
         call, start = batch.call, self.layout.start
-        is_new = recalled(call, start + HAS_BEGUN) == 0
+        is_new = read_memory(call, start + HAS_BEGUN) == 0
         if is_new.any():
-            memorise(those(call, is_new), start + HAS_BEGUN, 1)
-            memorise(those(call, is_new), start + BEGAN, call.world.tick)
+            write_memory(callers_where(call, is_new), start + HAS_BEGUN, 1)
+            write_memory(callers_where(call, is_new), start + BEGAN, call.world.tick)
         self._run_triggers(call)
         if self._evolution:
             self._evolution.run(call)
-        is_due, free = is_new.copy(), batch.where(is_free)
+        is_due, free = is_new.copy(), batch.subset(is_free)
         if self.chooser and not is_free.all():
-            self.chooser.set_aside(batch.where(~is_free).call)
+            self.chooser.suspend(batch.subset(~is_free).call)
         if self.chooser and is_free.any():
             is_due[is_free] |= self.chooser.prepare(free)
         is_due = self._perceive(call, is_due, is_new)
@@ -56,8 +56,12 @@ class Mind:
     def _run_triggers(self, call: Call) -> None:
         for period, activity in self._triggers:
             if period > 1:
-                ages = call.world.tick - recalled(call, self.layout.start + BEGAN) + SLACK
-                activity(those(call, (ages >= 1) & (np.floor(ages / period) > np.floor((ages - 1) / period))))
+                ages = call.world.tick - read_memory(call, self.layout.start + BEGAN) + TICK_EPSILON
+                activity(
+                    callers_where(
+                        call, (ages >= 1) & (np.floor(ages / period) > np.floor((ages - 1) / period))
+                    )
+                )
             else:
                 activity(call)
 
@@ -66,14 +70,16 @@ class Mind:
         if not self._expert:
             return np.ones(call.count, bool)
         field, tick = self.layout.start + NEXT_LOOP, call.world.tick
-        planned = recalled(call, field)
-        is_due = is_urgent | (planned <= tick + SLACK)
+        planned = read_memory(call, field)
+        is_due = is_urgent | (planned <= tick + TICK_EPSILON)
         if is_due.any():
-            due = those(call, is_due)
+            due = callers_where(call, is_due)
             self._expert.infer(due)
             period = self._expert.every(due) * TICK_RATE
             if is_new.any():
                 # Each agent has its own phase, or a crowd would change its mind in step.
-                period = np.where(is_new[is_due], period * due.from_site(self._site).random(), period)
-            memorise(due, field, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period)
+                period = np.where(is_new[is_due], period * due.at_site(self._site).random(), period)
+            write_memory(
+                due, field, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period
+            )
         return is_due

@@ -3,28 +3,28 @@
 import numpy as np
 
 from ...base import random_numbers
-from ...base.arrays import Bools, Floats, Ints, Keys
-from ...base.clock import SLACK, TICK_RATE
+from ...base.arrays import Bools, Floats, Ints, RandomKeys
+from ...base.clock import TICK_EPSILON, TICK_RATE
 from ...language.call import Call
 from ...scene.decision_models import Evolution
-from ..common.compiler import Compiler
-from ..common.decision_context import groups_of
+from ..common.compiler import BrainCompiler
+from ..common.decision_context import group_indices
 
 
-class Breeder:
-    def __init__(self, compiler: Compiler, evolution: Evolution) -> None:
+class GeneticAlgorithm:
+    def __init__(self, compiler: BrainCompiler, evolution: Evolution) -> None:
         self._evolution, self._site = evolution, compiler.site("evolution")
         self._fitness = compiler.value(evolution.fitness, None, "evolution, fitness")
 
     def run(self, call: Call) -> None:
         """Breeds if a generation ends. They count from the first frame, so a population breeds together."""
         tick, period = call.world.tick, max(self._evolution.every * TICK_RATE, 1)
-        if tick == 0 or (tick + SLACK) // period == (tick - 1 + SLACK) // period:
+        if tick == 0 or (tick + TICK_EPSILON) // period == (tick - 1 + TICK_EPSILON) // period:
             return
         fitness, agents = self._fitness(call), call.agents
-        for _, indices in groups_of(agents.emitter[call.rows]):
-            indices = indices[np.argsort(agents.number[call.rows[indices]])]
-            self._breed(call.where(indices), fitness[indices])
+        for _, indices in group_indices(agents.emitter[call.rows]):
+            indices = indices[np.argsort(agents.birth_number[call.rows[indices]])]
+            self._breed(call.subset(indices), fitness[indices])
 
     def _breed(self, call: Call, fitness: Floats) -> None:
         evolution, chromosomes = self._evolution, self._encoded(call)
@@ -38,9 +38,9 @@ class Breeder:
         bit_keys = random_numbers.joined_keys(keys[:, None], bits)
         children ^= random_numbers.uniform(bit_keys, "mutation") < evolution.mutation
         replaced = np.sort(np.argsort(-fitness, kind="stable")[evolution.elite :])
-        self._decode(call.where(replaced), children[replaced])
+        self._decode(call.subset(replaced), children[replaced])
 
-    def _parents(self, keys: Keys, fitness: Floats, role: str) -> Ints:
+    def _parents(self, keys: RandomKeys, fitness: Floats, role: str) -> Ints:
         """Returns one parent's index for each child, by tournament or by roulette wheel."""
         if self._evolution.selection == "tournament":
             draws = (random_numbers.uniform(keys, role, side) for side in range(2))
@@ -64,4 +64,4 @@ class Breeder:
         for name, gene in self._evolution.genes.items():
             gene_bits, chromosomes = chromosomes[:, : gene.bits], chromosomes[:, gene.bits :]
             steps = gene_bits @ (1 << np.arange(gene.bits)[::-1])
-            call.write_own(name, np.interp(steps, (0, 2**gene.bits - 1), gene.range))
+            call.write_column(name, np.interp(steps, (0, 2**gene.bits - 1), gene.range))

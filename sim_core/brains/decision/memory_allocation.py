@@ -2,8 +2,8 @@
 
 from ...base.columns import NONE
 from ...scene.brain import Brain
-from ...scene.sub_brains import Brains, family_of
-from ..common.memory_layout import NEXT_LOOP, Layout
+from ...scene.sub_brains import Brains, brain_hierarchy
+from ..common.memory_layout import NEXT_LOOP, MemoryLayout
 from ..fuzzy import behaviour_selection
 from ..goal_rules import goal_queue
 
@@ -12,26 +12,26 @@ def _has_decider(brain: Brain) -> bool:
     return bool(brain.triggers or brain.expert or brain.evolution or brain.agenda or brain.selector)
 
 
-def layouts_of(brains: Brains, root: str, *, is_explained: bool) -> dict[str, Layout]:
+def memory_layouts(brains: Brains, root: str, *, is_explained: bool) -> dict[str, MemoryLayout]:
     """Returns the memory layout of each brain under `root` that has a decider."""
     layouts, start = {}, 0
-    for brain in filter(_has_decider, family_of(brains, root)):
+    for brain in filter(_has_decider, brain_hierarchy(brains, root)):
         chooser = end = start + NEXT_LOOP + 1
         behaviours = len(brain.selector.behaviours) if brain.selector else 0
-        end += goal_queue.width_of(brain.agenda.queue) if brain.agenda else 0
+        end += goal_queue.queue_width(brain.agenda.queue) if brain.agenda else 0
         if brain.selector:
-            end += behaviour_selection.places_of(0, behaviours, brain.selector.stack).stop
+            end += behaviour_selection.selection_fields(0, behaviours, brain.selector.stack).stop
         debug_fields = [NONE] * 3
         if is_explained:
             inputs, rules = (len(brain.expert.inputs), len(brain.expert.rules)) if brain.expert else (0, 0)
             debug_fields = [end, end + inputs, end + inputs + rules]
             end += inputs + rules + behaviours * behaviour_selection.FACTORS
-        layouts[brain.name] = Layout._make([start, chooser, *debug_fields, end])
+        layouts[brain.name] = MemoryLayout._make([start, chooser, *debug_fields, end])
         start = end
     return layouts
 
 
-def width_of(brains: Brains, root: str, *, is_explained: bool) -> int:
+def memory_width(brains: Brains, root: str, *, is_explained: bool) -> int:
     """Returns how many fields of brain memory an agent with this root brain needs."""
-    layouts = layouts_of(brains, root, is_explained=is_explained)
+    layouts = memory_layouts(brains, root, is_explained=is_explained)
     return max((layout.stop for layout in layouts.values()), default=0)

@@ -18,7 +18,7 @@ _MAX_HESITATION = 8
 NOTHING = -1
 
 
-class Places(NamedTuple):
+class SelectionFields(NamedTuple):
     """The fields of brain memory that selection uses."""
 
     is_done: int  # the current step has ended
@@ -27,22 +27,22 @@ class Places(NamedTuple):
     height: int  # of the stack of interrupted behaviours
     stack: int  # (state, ticks) for each, the oldest first
     rests: int  # for each behaviour: the tick from which it can begin, counted from its brain's beginning
-    beside: int  # for each behaviour: whether it is running as a simultaneous one
+    alongside: int  # for each behaviour: whether it is running as a simultaneous one
     hesitations: int  # for each pair: the tick, counted likewise, by which all is forgotten
     stop: int
 
 
-def places_of(start: int, behaviours: int, stack: int) -> Places:
+def selection_fields(start: int, behaviours: int, stack: int) -> SelectionFields:
     """Lays out selection's fields from `start`, for so many behaviours and levels of the stack."""
     rests = start + 4 + 2 * stack
     hesitations = rests + 2 * behaviours
     pairs = behaviours * (behaviours - 1) // 2
-    return Places._make(
+    return SelectionFields._make(
         [*range(start, start + 5), rests, rests + behaviours, hesitations, hesitations + pairs]
     )
 
 
-class Knowledge(NamedTuple):
+class BehaviourModel(NamedTuple):
     """The behaviour knowledge base. The four lists have a row for each link."""
 
     traits: Ints
@@ -61,7 +61,7 @@ class Knowledge(NamedTuple):
     forgetting: float  # ticks
 
 
-class Facts(NamedTuple):
+class SelectionFacts(NamedTuple):
     """What selection knows of the agents on this tick. The last axis of each array is the agents."""
 
     rows: Ints
@@ -80,7 +80,12 @@ _SLACK, _IS_ACTIVE, _COUNT = range(FACTORS, FACTORS + 3)  # further rows of the 
 
 @jit.kernel(parallel=True)
 def select(
-    model: Knowledge, fields: Places, facts: Facts, memories: Floats, factors: int, alongside: Bools
+    model: BehaviourModel,
+    fields: SelectionFields,
+    facts: SelectionFacts,
+    memories: Floats,
+    factors: int,
+    alongside: Bools,
 ) -> Ints:
     """Returns each agent's next state, its ticks, whether it begins anew, and whether the stack overflowed.
 
@@ -94,11 +99,11 @@ def select(
     return out
 
 
-@jit.routine
+@jit.large_helper
 def _select_block(
-    model: Knowledge,
-    fields: Places,
-    facts: Facts,
+    model: BehaviourModel,
+    fields: SelectionFields,
+    facts: SelectionFacts,
     memories: Floats,
     factors: int,
     alongside: Bools,
@@ -123,33 +128,37 @@ def _select_block(
 
 
 @jit.helper
-def pair_of(one: int, other: int) -> int:
+def pair_index(one: int, other: int) -> int:
     """Returns the index of an unordered pair of behaviours."""
     high = max(one, other)
     return high * (high - 1) // 2 + min(one, other)
 
 
 @jit.helper
-def _hesitation(model: Knowledge, fields: Places, memory: Floats, one: int, other: int, age: float) -> float:
+def _hesitation(
+    model: BehaviourModel, fields: SelectionFields, memory: Floats, one: int, other: int, age: float
+) -> float:
     """Returns how many recent switches between two behaviours are not yet forgotten."""
-    return max(memory[fields.hesitations + pair_of(one, other)] - age, 0.0) / max(model.forgetting, 1.0)
+    return max(memory[fields.hesitations + pair_index(one, other)] - age, 0.0) / max(model.forgetting, 1.0)
 
 
 @jit.helper
-def _stacked_behaviour(model: Knowledge, fields: Places, memory: Floats, level: int) -> int:
+def _stacked_behaviour(model: BehaviourModel, fields: SelectionFields, memory: Floats, level: int) -> int:
     """Returns the interrupted behaviour at a level of the stack."""
     return int(model.behaviour_of[int(memory[fields.stack + 2 * level])])
 
 
-@jit.routine
-def _unstack(fields: Places, memory: Floats, level: int) -> None:
+@jit.large_helper
+def _unstack(fields: SelectionFields, memory: Floats, level: int) -> None:
     memory[fields.height] -= 1
     for field in range(fields.stack + 2 * level, fields.stack + 2 * int(memory[fields.height])):
         memory[field] = memory[field + 2]
 
 
 @jit.helper
-def _still_running(model: Knowledge, fields: Places, facts: Facts, agent: int, memory: Floats) -> int:
+def _still_running(
+    model: BehaviourModel, fields: SelectionFields, facts: SelectionFacts, agent: int, memory: Floats
+) -> int:
     """Returns the behaviour that is running, or NOTHING. One that has just ended begins its rest."""
     running = int(model.behaviour_of[facts.states[agent]])
     if memory[fields.is_done] and running != NOTHING:
@@ -163,7 +172,13 @@ def _still_running(model: Knowledge, fields: Places, facts: Facts, agent: int, m
 
 @jit.helper
 def _find_active(
-    model: Knowledge, fields: Places, facts: Facts, agent: int, memory: Floats, running: int, scratch: Floats
+    model: BehaviourModel,
+    fields: SelectionFields,
+    facts: SelectionFacts,
+    agent: int,
+    memory: Floats,
+    running: int,
+    scratch: Floats,
 ) -> None:
     """Marks the behaviours whose conditions and preconditions hold.
 
@@ -171,7 +186,7 @@ def _find_active(
     """
     age, behaviours = facts.ages[agent], len(model.traits)
     for index in range(behaviours):
-        scratch[_SLACK, index] = memory[fields.beside + index] + (index == running)
+        scratch[_SLACK, index] = memory[fields.alongside + index] + (index == running)
         scratch[ELEMENTS, index] = scratch[_COUNT, index] = 0.0
     for level in range(int(memory[fields.height])):
         scratch[_SLACK, _stacked_behaviour(model, fields, memory, level)] = 1.0
@@ -199,7 +214,7 @@ def _find_active(
 
 @jit.helper
 def _compute_activations(
-    model: Knowledge, facts: Facts, agent: int, scratch: Floats, occurrences: Floats
+    model: BehaviourModel, facts: SelectionFacts, agent: int, scratch: Floats, occurrences: Floats
 ) -> None:
     """Computes each behaviour's activation from its elements, fulfilment, inhibition and priority."""
     behaviours = len(model.traits)
@@ -245,7 +260,7 @@ def _compute_activations(
 
 
 @jit.helper
-def _strongest(model: Knowledge, degrees: Floats, kind: int) -> int:
+def _strongest(model: BehaviourModel, degrees: Floats, kind: int) -> int:
     """Returns the most activated behaviour of a type. Of equals, an emergency wins, then the first."""
     best, highest = NOTHING, 0.0
     for index in range(len(degrees)):
@@ -258,7 +273,13 @@ def _strongest(model: Knowledge, degrees: Floats, kind: int) -> int:
 
 @jit.helper
 def _choose(
-    model: Knowledge, fields: Places, facts: Facts, agent: int, memory: Floats, running: int, degrees: Floats
+    model: BehaviourModel,
+    fields: SelectionFields,
+    facts: SelectionFacts,
+    agent: int,
+    memory: Floats,
+    running: int,
+    degrees: Floats,
 ) -> int:
     """Returns the behaviour to run, allowing for persistence, emergencies and opportunities."""
     traits, persistence = model.traits, facts.persistence[agent]
@@ -294,9 +315,9 @@ def _choose(
 
 @jit.helper
 def _switch(
-    model: Knowledge,
-    fields: Places,
-    facts: Facts,
+    model: BehaviourModel,
+    fields: SelectionFields,
+    facts: SelectionFacts,
     agent: int,
     memory: Floats,
     running: int,
@@ -321,7 +342,7 @@ def _switch(
     if chosen != NOTHING and traits[chosen, TYPE] == NORMAL:
         last = int(memory[fields.last_normal]) - 1
         if last != NOTHING and last != chosen:
-            field = fields.hesitations + pair_of(last, chosen)
+            field = fields.hesitations + pair_index(last, chosen)
             latest = age + _MAX_HESITATION * model.forgetting
             memory[field] = min(max(memory[field], age) + model.forgetting, latest)
         memory[fields.last_normal] = chosen + 1

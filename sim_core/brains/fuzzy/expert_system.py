@@ -8,18 +8,18 @@ import numpy as np
 
 from ...base.columns import NONE
 from ...language.call import Call
-from ...language.source import Source
-from ...scene.decision_models import Expert
-from ..common.compiler import Compiler
-from ..common.decision_context import holding
-from ..common.memory_layout import Layout
+from ...language.source import CodeSource
+from ...scene.decision_models import ExpertSystem
+from ..common.compiler import BrainCompiler
+from ..common.decision_context import indices_where
+from ..common.memory_layout import MemoryLayout
 from . import inference
 from .memberships import ramps_of, strips_of
-from .rule_parser import Terms, Word, as_code, conclusions_of, premise_of
+from .rule_parser import RuleInstruction, Terms, as_code, parse_conclusions, parse_premise
 
 
 class CompiledExpert:
-    def __init__(self, compiler: Compiler, expert: Expert, layout: Layout) -> None:
+    def __init__(self, compiler: BrainCompiler, expert: ExpertSystem, layout: MemoryLayout) -> None:
         self._expert, self._layout = expert, layout
         self.every = compiler.value(expert.every, None, "fuzzy, every")
         self._sensors = [
@@ -33,15 +33,17 @@ class CompiledExpert:
         outputs = {name: variable.terms for name, variable in expert.outputs.items()}
 
         def parse(
-            read: Callable[[Source, Terms, Terms], list[Word]], text: str, part: str
-        ) -> list[Word] | None:
-            return compiler.tried(lambda source, _: read(source, inputs, outputs), as_code(text), None, part)
+            read: Callable[[CodeSource, Terms, Terms], list[RuleInstruction]], text: str, part: str
+        ) -> list[RuleInstruction] | None:
+            return compiler.try_compile(
+                lambda source, _: read(source, inputs, outputs), as_code(text), None, part
+            )
 
-        self._rules: dict[int, tuple[list[Word], list[Word]]] = {}
+        self._rules: dict[int, tuple[list[RuleInstruction], list[RuleInstruction]]] = {}
         for index, rule in enumerate(expert.rules):
             if rule.enabled:
-                premise = parse(premise_of, rule.when, f"fuzzy rule {index + 1}, when")
-                conclusions = parse(conclusions_of, rule.then, f"fuzzy rule {index + 1}, then")
+                premise = parse(parse_premise, rule.when, f"fuzzy rule {index + 1}, when")
+                conclusions = parse(parse_conclusions, rule.then, f"fuzzy rule {index + 1}, then")
                 if premise and conclusions:
                     self._rules[index] = premise, conclusions
         concluded = {word.variable for _, conclusions in self._rules.values() for word in conclusions}
@@ -55,20 +57,22 @@ class CompiledExpert:
         expert, layout = self._expert, self._layout
         values = np.full((len(self._sensors), call.count), np.nan)
         for row, (on, value), sensor in zip(values, self._sensors, expert.inputs.values(), strict=True):
-            if len(indices := holding(on, call)) == call.count:
+            if len(indices := indices_where(on, call)) == call.count:
                 np.clip(value(call), *sensor.range, out=row)
             elif len(indices):
-                row[indices] = value(call.where(indices)).clip(*sensor.range)
+                row[indices] = value(call.subset(indices)).clip(*sensor.range)
         results = np.empty((len(expert.outputs), call.count))
         strengths = np.zeros((len(expert.rules) * (layout.inputs != NONE), call.count))
         inference.infer(self._system, values, results, strengths)
         for name, row in zip(expert.outputs, results, strict=True):
-            call.write_own(name, row)
+            call.write_column(name, row)
         if layout.inputs != NONE:
-            call.agents.mind[layout.inputs : layout.factors, call.rows] = np.vstack([values, strengths])
+            call.agents.brain_memory[layout.inputs : layout.factors, call.rows] = np.vstack(
+                [values, strengths]
+            )
 
     @functools.cached_property
-    def _system(self) -> inference.System:
+    def _system(self) -> inference.FuzzySystem:
         """The expert system as the flat arrays that the inference kernel takes."""
         expert = self._expert
         terms: list[tuple[int, int, int]] = []
@@ -105,7 +109,7 @@ class CompiledExpert:
         outputs = [
             (out.range.min, out.range.max - out.range.min, out.default) for out in expert.outputs.values()
         ]
-        return inference.System(
+        return inference.FuzzySystem(
             terms=np.array(terms, np.int64).reshape(-1, 3),
             floors=np.array(floors, float),
             ramps=np.array(ramps, float).reshape(-1, 4),

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, Ints, plain, take_rows
-from ...base.clock import SLACK, TICK_RATE
+from ...base.arrays import Bools, Floats, Ints, as_kernel_array, take_rows
+from ...base.clock import TICK_EPSILON, TICK_RATE
 from ...base.columns import NONE
 from ...language.call import Call
-from ...language.scope import Reader
+from ...language.scope import Evaluator
 from ...language.statements import Activity
 from ...scene.brain import Brain
 from ...scene.decision_models import (
@@ -17,23 +17,23 @@ from ...scene.decision_models import (
     IDLE,
     OPERATORS,
     OPPORTUNE,
-    RESUMPTIONS,
+    RESUME_MODES,
     SIMULTANEOUS,
-    Output,
-    Selector,
+    BehaviourSelector,
+    FuzzyOutput,
 )
-from ..common.compiler import Compiler
-from ..common.decision_context import Turn, all_hold, memorise, recalled, those
+from ..common.compiler import BrainCompiler
+from ..common.decision_context import DecisionBatch, all_hold, callers_where, read_memory, write_memory
 from ..common.fights import Strike
-from ..common.memory_layout import BEGAN, Layout
+from ..common.memory_layout import BEGAN, MemoryLayout
 from . import behaviour_selection
 from .memberships import centroid_of
 from .priorities import Priorities
 
 
 class _Ending(NamedTuple):
-    until: list[Reader]  # the conditions that end a step; with none, it does not end by them
-    seconds: Reader | None
+    until: list[Evaluator]  # the conditions that end a step; with none, it does not end by them
+    seconds: Evaluator | None
 
 
 class _Simultaneous(NamedTuple):
@@ -47,10 +47,10 @@ class _Simultaneous(NamedTuple):
 
 
 class BehaviourChooser:
-    def __init__(self, compiler: Compiler, selector: Selector, layout: Layout) -> None:
+    def __init__(self, compiler: BrainCompiler, selector: BehaviourSelector, layout: MemoryLayout) -> None:
         brain, behaviours = compiler.brain, selector.behaviours
         self._layout, self._model = layout, _build_model(brain, selector)
-        self._fields = behaviour_selection.places_of(layout.chooser, len(behaviours), selector.stack)
+        self._fields = behaviour_selection.selection_fields(layout.chooser, len(behaviours), selector.stack)
         names = [state.name for state in brain.states]
         self._outputs = list(brain.expert.outputs) if brain.expert else []
         self._priorities = Priorities(compiler, behaviours)
@@ -78,57 +78,59 @@ class BehaviourChooser:
             'Raise "stack", or let some never resume.'
         )
 
-    def prepare(self, batch: Turn) -> Bools:
+    def prepare(self, batch: DecisionBatch) -> Bools:
         """Moves on to the next steps. Returns who must choose at once, as a behaviour cannot go on."""
         call = batch.call
-        is_done = (recalled(call, self._fields.is_done) > 0) | batch.has_returned
+        is_done = (read_memory(call, self._fields.is_done) > 0) | batch.has_returned
         is_urgent = np.zeros(call.count, bool)
         running = self._model.behaviour_of[batch.states]
         for index, conditions in enumerate(self._conditions):
             if conditions and len(indices := np.flatnonzero(running == index)):
-                is_urgent[indices] = ~all_hold(conditions, call.where(indices))
+                is_urgent[indices] = ~all_hold(conditions, call.subset(indices))
         for extra in (extra for extra in self._simultaneous if self._conditions[extra.behaviour]):
-            indices = np.flatnonzero(recalled(call, self._fields.beside + extra.behaviour))
-            is_urgent[indices] |= ~all_hold(self._conditions[extra.behaviour], call.where(indices))
+            indices = np.flatnonzero(read_memory(call, self._fields.alongside + extra.behaviour))
+            is_urgent[indices] |= ~all_hold(self._conditions[extra.behaviour], call.subset(indices))
         if is_done.any():
             has_next = self._has_next[batch.states]
-            memorise(call, self._fields.is_done, is_done & ~has_next)
+            write_memory(call, self._fields.is_done, is_done & ~has_next)
             advancing = np.flatnonzero(is_done & has_next & ~is_urgent)
             if len(advancing):
                 batch.states[advancing] += 1
-                batch.host.leave_state(call.where(advancing))
-                batch.host.enter_states(call.where(advancing), batch.states[advancing])
+                batch.host.leave_state(call.subset(advancing))
+                batch.host.enter_states(call.subset(advancing), batch.states[advancing])
             is_urgent |= is_done & ~has_next
         return is_urgent
 
-    def choose(self, batch: Turn, is_due: Bools) -> None:
+    def choose(self, batch: DecisionBatch, is_due: Bools) -> None:
         """Selects a behaviour for the agents that are due, and changes their states to match."""
         if not is_due.any():
             return
-        batch = batch.where(is_due)
+        batch = batch.subset(is_due)
         call, agents = batch.call, batch.call.agents
         alongside = np.empty((len(self._conditions), call.count), bool)
         facts = self._facts(batch)
         results = behaviour_selection.select(
-            self._model, self._fields, facts, batch.mind, self._layout.factors, alongside
+            self._model, self._fields, facts, batch.memory, self._layout.factors, alongside
         )
         if results[behaviour_selection.OVERFLOWS].any():
-            batch.host.note_overflow(those(call, results[behaviour_selection.OVERFLOWS] > 0), self._overflow)
+            batch.host.note_overflow(
+                callers_where(call, results[behaviour_selection.OVERFLOWS] > 0), self._overflow
+            )
         changing = np.flatnonzero(results[behaviour_selection.BEGINS])
         if len(changing):
-            changers = call.where(changing)
+            changers = call.subset(changing)
             batch.host.leave_state(changers)
             batch.host.enter_states(changers, results[behaviour_selection.STATE, changing])
             ticks = results[behaviour_selection.TICKS, changing]
             agents.state_ticks[changers.rows, call.depth] = ticks
-            is_innermost = ~batch.host.are_calling(changers)
+            is_innermost = ~batch.host.are_in_sub_brain(changers)
             agents.state_ticks[changers.rows[is_innermost], call.depth :] = ticks[is_innermost, None]
         for extra in self._simultaneous:
             self._set_running(call, extra, alongside[extra.behaviour])
             if alongside[extra.behaviour].any():
                 batch.host.note_use(call, extra.state)
 
-    def _facts(self, batch: Turn) -> behaviour_selection.Facts:
+    def _facts(self, batch: DecisionBatch) -> behaviour_selection.SelectionFacts:
         call, agents = batch.call, batch.call.agents
         elements: Floats = np.empty((len(self._outputs), call.count))
         for row, name in zip(elements, self._outputs, strict=True):
@@ -137,52 +139,54 @@ class BehaviourChooser:
         for allowed, conditions in zip(is_allowed, self._conditions, strict=True):
             if conditions:
                 allowed[:] = all_hold(conditions, call)
-        return behaviour_selection.Facts(
-            rows=plain(call.rows, np.int64),
-            states=plain(batch.states, np.int64),
+        return behaviour_selection.SelectionFacts(
+            rows=as_kernel_array(call.rows, np.int64),
+            states=as_kernel_array(batch.states, np.int64),
             ticks=agents.state_ticks[call.rows, call.depth],
-            ages=call.world.tick - recalled(call, self._layout.start + BEGAN),
-            persistence=plain(np.maximum(self._persistence(call), 0)),
+            ages=call.world.tick - read_memory(call, self._layout.start + BEGAN),
+            persistence=as_kernel_array(np.maximum(self._persistence(call), 0)),
             elements=elements,
-            priorities=self._priorities.of(call),
+            priorities=self._priorities.evaluate(call),
             is_allowed=is_allowed,
         )
 
     def _set_running(self, call: Call, extra: _Simultaneous, is_wanted: Bools) -> None:
         """Starts or stops a simultaneous behaviour, so that it runs where it is wanted."""
-        field = self._fields.beside + extra.behaviour
-        was_running = recalled(call, field) > 0
+        field = self._fields.alongside + extra.behaviour
+        was_running = read_memory(call, field) > 0
         is_stopping, is_starting = was_running > is_wanted, was_running < is_wanted
         for activity, is_changing in ((extra.leave, is_stopping), (extra.enter, is_starting)):
-            changing = those(call, is_changing)
-            memorise(changing, field, is_wanted[is_changing])
+            changing = callers_where(call, is_changing)
+            write_memory(changing, field, is_wanted[is_changing])
             if activity:
                 activity(changing)
 
-    def performing(self, state: int, perform: Activity | None) -> Activity | None:
+    def wrap_perform(self, state: int, perform: Activity | None) -> Activity | None:
         """Returns a state's perform code unchanged. Only goal brains add to it."""
         return perform
 
-    def review(self, batch: Turn) -> list[Strike]:
+    def review(self, batch: DecisionBatch) -> list[Strike]:
         """Performs the simultaneous behaviours after the others, and notes which steps have ended."""
         call = batch.call
         for extra in self._simultaneous:
             if extra.perform:
-                extra.perform(those(call, recalled(call, self._fields.beside + extra.behaviour) > 0))
+                extra.perform(
+                    callers_where(call, read_memory(call, self._fields.alongside + extra.behaviour) > 0)
+                )
         for state, ending in self._endings.items():
             if len(indices := np.flatnonzero(batch.states == state)):
-                in_state = call.where(indices)
+                in_state = call.subset(indices)
                 is_done = all_hold(ending.until, in_state) if ending.until else np.zeros(in_state.count, bool)
                 if ending.seconds:
                     ticks = in_state.agents.state_ticks[in_state.rows, in_state.depth]
-                    is_done |= ticks >= ending.seconds(in_state) * TICK_RATE - SLACK
-                memorise(those(in_state, is_done), self._fields.is_done, 1)
+                    is_done |= ticks >= ending.seconds(in_state) * TICK_RATE - TICK_EPSILON
+                write_memory(callers_where(in_state, is_done), self._fields.is_done, 1)
         return []
 
-    def set_aside(self, call: Call) -> None:
+    def suspend(self, call: Call) -> None:
         """Stops selecting for agents that a direction has taken over."""
         self.end(call)
-        memorise(call, self._fields.is_done, 0)
+        write_memory(call, self._fields.is_done, 0)
 
     def end(self, call: Call) -> None:
         """Stops the simultaneous behaviours of agents that leave this brain."""
@@ -190,13 +194,13 @@ class BehaviourChooser:
             self._set_running(call, extra, np.zeros(call.count, bool))
 
 
-def _resting_level(output: Output) -> float:
+def _resting_level(output: FuzzyOutput) -> float:
     """Returns the level at which an output rests. A threshold lowered past it could never be crossed."""
     lowest = min(centroid_of(corners, output.range) for corners in output.terms.values())
     return min(max(lowest, output.default), output.threshold)
 
 
-def _build_model(brain: Brain, selector: Selector) -> behaviour_selection.Knowledge:
+def _build_model(brain: Brain, selector: BehaviourSelector) -> behaviour_selection.BehaviourModel:
     """Returns the behaviours as the flat arrays that the selection kernel takes."""
     behaviours, outputs = selector.behaviours, brain.expert.outputs if brain.expert else {}
     states = {state.name: (index, state) for index, state in enumerate(brain.states)}
@@ -213,7 +217,7 @@ def _build_model(brain: Brain, selector: Selector) -> behaviour_selection.Knowle
             states[behaviour.steps[0]][0],
             bool((last := states[behaviour.steps[-1]][1]).ending or last.brain or last.stop),
             behaviour.emergency,
-            RESUMPTIONS.index(behaviour.resume),
+            RESUME_MODES.index(behaviour.resume),
             # What an opportune behaviour has interrupted gets a tick at least.
             max(round(behaviour.rest * TICK_RATE), behaviour.type == OPPORTUNE),
         )
@@ -227,7 +231,7 @@ def _build_model(brain: Brain, selector: Selector) -> behaviour_selection.Knowle
     inhibitions = [left for behaviour in behaviours for left in behaviour.inhibits.values()]
     thresholds = [(output.threshold, _resting_level(output)) for output in outputs.values()]
     values = [(value, name in selector.motivations) for name, value in selector.goals.items()]
-    return behaviour_selection.Knowledge(
+    return behaviour_selection.BehaviourModel(
         traits=np.array(traits, np.int64).reshape(-1, 6),
         behaviour_of=np.array([owners.get(name, NONE) for name in states], np.int64),
         idle=states[IDLE][0],

@@ -11,7 +11,7 @@ IS, IS_NOT, AND, OR, CONCLUDE, END = range(6)
 _EPSILON = 1e-12  # a degree or an area below this is rounding
 
 
-class System(NamedTuple):
+class FuzzySystem(NamedTuple):
     """A fuzzy expert system as flat arrays."""
 
     terms: Ints  # of the inputs: (input, first ramp, last ramp + 1)
@@ -27,7 +27,7 @@ class System(NamedTuple):
 
 
 @jit.kernel(parallel=True)
-def infer(system: System, values: Floats, results: Floats, strengths: Floats) -> None:
+def infer(system: FuzzySystem, values: Floats, results: Floats, strengths: Floats) -> None:
     """Fills `results` by output and `strengths` by rule from `values` by input, NaN where a sensor is off."""
     for block in jit.prange((values.shape[1] + jit.BLOCK - 1) // jit.BLOCK):
         first = block * jit.BLOCK
@@ -46,8 +46,8 @@ def infer(system: System, values: Floats, results: Floats, strengths: Floats) ->
                 row[agent] = start + span * center if areas[agent] > 0 else default
 
 
-@jit.routine
-def _fuzzify(system: System, values: Floats, first: int, count: int, degrees: Floats) -> None:
+@jit.large_helper
+def _fuzzify(system: FuzzySystem, values: Floats, first: int, count: int, degrees: Floats) -> None:
     """Fills `degrees` with each input term's membership, or with -1 where its sensor is off."""
     for term in range(len(system.terms)):
         row, inputs, floor = degrees[term], values[system.terms[term, 0], first:], system.floors[term]
@@ -79,9 +79,15 @@ def _max(one: float, other: float) -> float:
     return one if one > other else other
 
 
-@jit.routine
+@jit.large_helper
 def _fire_rules(
-    system: System, degrees: Floats, first: int, count: int, stack: Floats, levels: Floats, strengths: Floats
+    system: FuzzySystem,
+    degrees: Floats,
+    first: int,
+    count: int,
+    stack: Floats,
+    levels: Floats,
+    strengths: Floats,
 ) -> None:
     """Runs the rules, and raises each output term's level to that of the strongest rule that concludes it."""
     height = 0
@@ -116,8 +122,8 @@ def _fire_rules(
                 level[agent] = _max(level[agent], top[agent])
 
 
-@jit.routine
-def _integrate(system: System, levels: Floats, count: int, sums: Floats) -> None:
+@jit.large_helper
+def _integrate(system: FuzzySystem, levels: Floats, count: int, sums: Floats) -> None:
     """Adds up the area and the moment under each output's clipped terms.
 
     At any height in a strip, the outline is the highest line whose term is not clipped below that. So each

@@ -6,47 +6,51 @@ import graphlib
 import numpy as np
 
 from ...base.arrays import Floats, put_rows, take_rows
-from ...base.errors import suggestion
+from ...base.errors import suggest_name
 from ...base.values import Type
 from ...language.call import Call
 from ...language.expressions import ExpressionCompiler
 from ...language.scope import Expression, Scope
-from ...language.source import Source
-from ...language.statements import only_expression
+from ...language.source import CodeSource
+from ...language.statements import parse_expression
 from ...scene.decision_models import Behaviour
-from ...scene_file.common.table import same_spelling
-from ..common.compiler import Compiler
+from ...scene_file.common.table import normalize_name
+from ..common.compiler import BrainCompiler
 
 
 class _PriorityCompiler(ExpressionCompiler):
-    def __init__(self, source: Source, scope: Scope, names: list[str], referenced: set[str]) -> None:
+    def __init__(self, source: CodeSource, scope: Scope, names: list[str], referenced: set[str]) -> None:
         super().__init__(source, scope)
         self._names, self._referenced = names, referenced
 
     def compile(self, node: ast.expr) -> Expression:
         match node:
             case ast.Call(func=ast.Name(id="priority"), args=[ast.Constant(value=str(typed))], keywords=[]):
-                if (name := same_spelling(typed)) not in self._names:
-                    self.source.fail(node, f'there is no behaviour "{name}". {suggestion(name, self._names)}')
+                if (name := normalize_name(typed)) not in self._names:
+                    self.source.fail(
+                        node, f'there is no behaviour "{name}". {suggest_name(name, self._names)}'
+                    )
                 self._referenced.add(name)
                 key = f" {name}"
-                return Expression(node, Type.NUMBER, lambda call: take_rows(call.memory[key], call.rows))
+                return Expression(
+                    node, Type.NUMBER, lambda call: take_rows(call.local_variables[key], call.rows)
+                )
             case ast.Call(func=ast.Name(id="priority")):
                 self.source.fail(node, 'give it a behaviour\'s name in quotes, as in priority("eat").')
         return super().compile(node)
 
 
 class Priorities:
-    def __init__(self, compiler: Compiler, behaviours: tuple[Behaviour, ...]) -> None:
+    def __init__(self, compiler: BrainCompiler, behaviours: tuple[Behaviour, ...]) -> None:
         self._names = names = [behaviour.name for behaviour in behaviours]
         needs: dict[str, set[str]] = {name: set() for name in names}
 
-        def compiled(source: Source, scope: Scope) -> Expression:
-            priority_compiler = _PriorityCompiler(source, scope, names, needs[source.place.state or ""])
-            return priority_compiler.typed(only_expression(source), Type.NUMBER)
+        def compiled(source: CodeSource, scope: Scope) -> Expression:
+            priority_compiler = _PriorityCompiler(source, scope, names, needs[source.location.state or ""])
+            return priority_compiler.compile_as(parse_expression(source), Type.NUMBER)
 
         self._code = {
-            behaviour.name: compiler.tried(compiled, behaviour.priority, behaviour.name, "priority")
+            behaviour.name: compiler.try_compile(compiled, behaviour.priority, behaviour.name, "priority")
             for behaviour in behaviours
         }
         self._referenced = set().union(*needs.values())
@@ -58,7 +62,7 @@ class Priorities:
             fault = f"priorities go round in a circle: {' needs '.join(cycle)}. Give one a value of its own."
             compiler.report(cycle[0], "priority", fault)
 
-    def of(self, call: Call) -> Floats:
+    def evaluate(self, call: Call) -> Floats:
         """Returns a row of priorities for each behaviour. None is negative."""
         values = np.empty((len(self._names), call.count))
         for name in self._order:
@@ -67,6 +71,6 @@ class Priorities:
             row[:] = np.maximum(code.operand(call), 0)
             if name in self._referenced:
                 # With a space, so that no local variable has this name.
-                call.memory[f" {name}"] = np.empty(len(call.agents))
-                put_rows(call.memory[f" {name}"], call.rows, row)
+                call.local_variables[f" {name}"] = np.empty(len(call.agents))
+                put_rows(call.local_variables[f" {name}"], call.rows, row)
         return values

@@ -24,25 +24,25 @@ if target:
 _WANDER = "seek(position + 3 * direction(heading + 0.35 * noise(time / 1.5)), goal_speed)"
 
 
-class Action(NamedTuple):
+class ActionCode(NamedTuple):
     perform: str
     achieved: tuple[str, ...] = ()
     failed: tuple[str, ...] = ()
 
 
-def in_reach(scene: Scene) -> str:
+def in_reach_condition(scene: Scene) -> str:
     """Returns the condition that an agent has reached its target."""
     has_sizes = any(emitter.characters and has_automatic_radius(scene, emitter) for emitter in scene.emitters)
     return _BODIES_IN_REACH if has_sizes else _IN_REACH
 
 
-def code_of(action: str | None, scene: Scene) -> Action:
+def action_code(action: str | None, scene: Scene) -> ActionCode:
     """Returns a built-in action's code. A fight or a kill is achieved by a strike: see common/fights.py."""
-    approach = _APPROACH.format(in_reach=in_reach(scene))
+    approach = _APPROACH.format(in_reach=in_reach_condition(scene))
     return {
-        GO_TO: Action(approach, (in_reach(scene),), (LOST,)),
-        FLEE_FROM: Action(_FLEE, (LOST,)),
-        FIGHT: Action(approach, (), (LOST,)),
-        KILL: Action(approach, (), (LOST,)),
-        WANDER: Action(_WANDER),
-    }.get(action or "", Action(""))
+        GO_TO: ActionCode(approach, (in_reach_condition(scene),), (LOST,)),
+        FLEE_FROM: ActionCode(_FLEE, (LOST,)),
+        FIGHT: ActionCode(approach, (), (LOST,)),
+        KILL: ActionCode(approach, (), (LOST,)),
+        WANDER: ActionCode(_WANDER),
+    }.get(action or "", ActionCode(""))

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, Ints, plain, take_rows
-from ...base.clock import DT, SLACK, TICK_RATE
+from ...base.arrays import Bools, Floats, Ints, as_kernel_array, take_rows
+from ...base.clock import DT, TICK_EPSILON, TICK_RATE
 from ...base.columns import NONE
 from ...language.call import Call
-from ...language.scope import Reader
+from ...language.scope import Evaluator
 from ...language.statements import Activity
 from ...scene.brain import State
 from ...scene.decision_models import (
@@ -22,11 +22,19 @@ from ...scene.decision_models import (
     Agenda,
     Goal,
 )
-from ..common.compiler import Compiler
-from ..common.decision_context import Turn, all_hold, groups_of, holding, memorise, recalled, those
+from ..common.compiler import BrainCompiler
+from ..common.decision_context import (
+    DecisionBatch,
+    all_hold,
+    callers_where,
+    group_indices,
+    indices_where,
+    read_memory,
+    write_memory,
+)
 from ..common.fights import Strike
 from . import built_in_goals, goal_queue
-from .rules import TARGET, CompiledRule, aiming_at, are_defeated
+from .rules import TARGET, CompiledRule, are_defeated, with_targets
 
 ACHIEVED, FAILED, DELETED = range(1, 4)
 
@@ -35,12 +43,12 @@ class _CompiledGoal(NamedTuple):
     name: str
     action: str | None
     act: Activity | None
-    achieved: list[Reader]  # with no conditions, it is never achieved by them
-    failed: list[Reader]
+    achieved: list[Evaluator]  # with no conditions, it is never achieved by them
+    failed: list[Evaluator]
 
 
 class GoalChooser:
-    def __init__(self, compiler: Compiler, agenda: Agenda, head: int) -> None:
+    def __init__(self, compiler: BrainCompiler, agenda: Agenda, head: int) -> None:
         """`head` is the first field of the goal queue in brain memory."""
         states = [state for state in compiler.brain.states if not state.is_task]
         names = [state.name for state in states]
@@ -57,28 +65,28 @@ class GoalChooser:
         # Another goal brain in the call stack sets `target` too.
         self._shares_target = sum(bool(brain.agenda) for brain in compiler.family) > 1
         self._defeated = names.index(DEFEATED) if DEFEATED in names else NONE
-        in_reach = built_in_goals.in_reach(compiler.scope.directory.scene)
+        in_reach = built_in_goals.in_reach_condition(compiler.scope.entity_index.scene)
         self._in_reach = compiler.conditions((in_reach,), None, "reach")
         self._overflow = compiler.warning(
             f"its queue of {agenda.queue} is full, so the goal of the lowest priority was dropped. "
             'Raise "queue", shorten lifetimes, or let goals end.'
         )
 
-    def prepare(self, batch: Turn) -> Bools:
+    def prepare(self, batch: DecisionBatch) -> Bools:
         """Achieves the goals whose brain has stopped. Returns who must perceive at once: nobody."""
         if batch.has_returned.any():
-            self._achieve(batch.where(batch.has_returned).call)
+            self._achieve(batch.subset(batch.has_returned).call)
         return np.zeros(batch.call.count, bool)
 
-    def choose(self, batch: Turn, is_due: Bools) -> None:
+    def choose(self, batch: DecisionBatch, is_due: Bools) -> None:
         """Fires the rules, and puts each agent into the state of the top goal in its queue."""
         is_defeated = take_rows(batch.call.agents.is_defeated, batch.call.rows)
         if self._defeated != NONE and is_defeated.any():
-            defeated, batch = batch.where(is_defeated), batch.where(~is_defeated)
-            batch.mind[self._head : self._head + goal_queue.ENDED_RULE, defeated.call.rows] = 0
+            defeated, batch = batch.subset(is_defeated), batch.subset(~is_defeated)
+            batch.memory[self._head : self._head + goal_queue.ENDED_RULE, defeated.call.rows] = 0
             count = defeated.call.count
             self._switch(defeated, np.full(count, self._defeated), np.zeros(count, bool))
-        call, rows = batch.call, plain(batch.call.rows, np.int64)
+        call, rows = batch.call, as_kernel_array(batch.call.rows, np.int64)
         if not call.count:
             return
         self._purge(batch)
@@ -87,67 +95,67 @@ class GoalChooser:
         for rule in self._rules.values():
             firing, goals = rule.fire(call, target_cache)
             if firing.count:
-                queue = batch.mind, plain(firing.rows, np.int64), self._head, self._agenda.queue
+                queue = batch.memory, as_kernel_array(firing.rows, np.int64), self._head, self._agenda.queue
                 was_full = goal_queue.add(*queue, rule.number, goals, is_one_cycle)
                 if was_full.any():
-                    batch.host.note_overflow(those(firing, was_full), self._overflow)
-        draws = call.from_site(self._site).random()
-        rules, has_new_target = goal_queue.pick(batch.mind, rows, self._head, draws, is_one_cycle)
+                    batch.host.note_overflow(callers_where(firing, was_full), self._overflow)
+        draws = call.at_site(self._site).random()
+        rules, has_new_target = goal_queue.pick(batch.memory, rows, self._head, draws, is_one_cycle)
         states = self._state_of_rule.take(rules.astype(int))
         self._switch(batch, states, (has_new_target > 0) | batch.has_returned)
 
-    def _purge(self, batch: Turn) -> None:
+    def _purge(self, batch: DecisionBatch) -> None:
         """Drops the goals that have expired, have lost their target, or meet their deletion rule."""
-        world, rows = batch.call.world, plain(batch.call.rows, np.int64)
-        exists = np.zeros(world.everyone.entity.max() + 2, bool)
-        exists[world.everyone.entity] = True
+        world, rows = batch.call.world, as_kernel_array(batch.call.rows, np.int64)
+        exists = np.zeros(world.snapshot.entity.max() + 2, bool)
+        exists[world.snapshot.entity] = True
         now = float(world.tick) if self._agenda.policy == ONE_CYCLE else -np.inf
-        goal_queue.tidy(batch.mind, rows, self._head, exists, now)
+        goal_queue.drop_stale(batch.memory, rows, self._head, exists, now)
         if self._agenda.policy == DELETION_RULE and self._apply_deletion_rules(batch):
-            goal_queue.tidy(batch.mind, rows, self._head, exists, now)
+            goal_queue.drop_stale(batch.memory, rows, self._head, exists, now)
 
-    def _apply_deletion_rules(self, batch: Turn) -> bool:
+    def _apply_deletion_rules(self, batch: DecisionBatch) -> bool:
         """Tests every queued goal, executed or not. Returns whether any was deleted."""
         call, has_deleted = batch.call, False
-        lengths = recalled(call, self._head + goal_queue.LENGTH)
+        lengths = read_memory(call, self._head + goal_queue.LENGTH)
         for slot in range(int(lengths.max())):
-            entry, owners = self._head + goal_queue.width_of(slot), those(call, lengths > slot)
-            for number, indices in groups_of(recalled(owners, entry + goal_queue.RULE).astype(int)):
+            entry, owners = self._head + goal_queue.queue_width(slot), callers_where(call, lengths > slot)
+            for number, indices in group_indices(read_memory(owners, entry + goal_queue.RULE).astype(int)):
                 if conditions := self._rules[number].delete_when:
-                    asked = owners.where(indices)
-                    with aiming_at(asked, recalled(asked, entry + goal_queue.TARGET).astype(int)):
-                        deleted = asked.where(holding(conditions, asked))
-                    memorise(deleted, entry + goal_queue.COUNT, 0)
+                    asked = owners.subset(indices)
+                    with with_targets(asked, read_memory(asked, entry + goal_queue.TARGET).astype(int)):
+                        deleted = asked.subset(indices_where(conditions, asked))
+                    write_memory(deleted, entry + goal_queue.COUNT, 0)
                     has_deleted |= deleted.count > 0
                     self._note_end(deleted, number, DELETED)
         return has_deleted
 
-    def _switch(self, batch: Turn, states: Ints, starts_again: Bools) -> None:
+    def _switch(self, batch: DecisionBatch, states: Ints, starts_again: Bools) -> None:
         """Moves the agents into these states. One that is there already re-enters if `starts_again`."""
         changing = np.flatnonzero((states != batch.states) | starts_again)
-        call = batch.call.where(changing)
+        call = batch.call.subset(changing)
         if call.count:
             batch.host.leave_state(call)
         self._load_goal(batch.call)
         if call.count:
-            memorise(call, self._head + goal_queue.FOUGHT, 0)
+            write_memory(call, self._head + goal_queue.FOUGHT, 0)
             call.agents.is_defeated[call.rows[states[changing] == self._defeated]] = True
             batch.host.enter_states(call, states[changing])
 
     def _load_goal(self, call: Call) -> None:
         """Sets `target` and `goal_speed` from the goal that is being executed."""
         has_goal = self._rule_of(call) > 0
-        target = recalled(call, self._head + goal_queue.TARGET)
-        speed = recalled(call, self._head + goal_queue.SPEED)
+        target = read_memory(call, self._head + goal_queue.TARGET)
+        speed = read_memory(call, self._head + goal_queue.SPEED)
         usual_speed = take_rows(call.agents.properties["speed"], call.rows)
-        call.write_own(TARGET, np.where(has_goal, target, NONE))
-        call.write_own("goal_speed", np.where(has_goal, speed, usual_speed))
+        call.write_column(TARGET, np.where(has_goal, target, NONE))
+        call.write_column("goal_speed", np.where(has_goal, speed, usual_speed))
 
     def _rule_of(self, call: Call) -> Floats:
         """Returns the number of the rule whose goal each caller is executing, or 0."""
-        return recalled(call, self._head + goal_queue.RULE)
+        return read_memory(call, self._head + goal_queue.RULE)
 
-    def performing(self, state: int, state_code: Activity | None) -> Activity | None:
+    def wrap_perform(self, state: int, state_code: Activity | None) -> Activity | None:
         """Returns code that runs a goal's action, its state's code, and then its rule's `do`."""
         act = self._goals[state].act
         rule_code = [
@@ -162,82 +170,85 @@ class GoalChooser:
             for activity in filter(None, (act, state_code)):
                 activity(call)
             for number, do in rule_code:
-                do(those(call, self._rule_of(call) == number))
+                do(callers_where(call, self._rule_of(call) == number))
 
         return perform
 
-    def review(self, batch: Turn) -> list[Strike]:
+    def review(self, batch: DecisionBatch) -> list[Strike]:
         """Ends the goals that are achieved or have failed, and returns the strikes of this tick."""
         strikes = []
         is_executing = self._rule_of(batch.call) > 0
         for state, goal in enumerate(self._goals):
             has_end = goal.achieved or goal.failed or goal.action in (FIGHT, KILL)
-            if not has_end or not (call := those(batch.call, is_executing & (batch.states == state))).count:
+            if (
+                not has_end
+                or not (call := callers_where(batch.call, is_executing & (batch.states == state))).count
+            ):
                 continue
             if self._shares_target:
                 self._load_goal(call)
             if goal.achieved:
                 is_achieved = all_hold(goal.achieved, call)
-                self._achieve(those(call, is_achieved))
-                call = those(call, ~is_achieved)
+                self._achieve(callers_where(call, is_achieved))
+                call = callers_where(call, ~is_achieved)
             if goal.action in (FIGHT, KILL) and (striking := self._striking(call, goal.action)).count:
                 location = self._site.problem._replace(state=goal.name, part="")
                 victims = call.agents.properties[TARGET][striking.rows]
                 strikes.append(Strike(striking, victims, self._achieve, location))
             if goal.failed and self._agenda.policy not in (ONE_CYCLE, UNTIL_ACHIEVED):
-                self._end(call.where(holding(goal.failed, call)), FAILED)
+                self._end(call.subset(indices_where(goal.failed, call)), FAILED)
         return strikes
 
     def _striking(self, call: Call, action: str | None) -> Call:
         """Returns the callers that land a blow on this tick."""
         is_too_late = are_defeated(call, call.agents.properties[TARGET][call.rows])
-        self._end(those(call, is_too_late), FAILED)
+        self._end(callers_where(call, is_too_late), FAILED)
         is_ready = all_hold(self._in_reach, call) & ~is_too_late
         if action == FIGHT:
             columns = call.agents.properties
-            fought = (recalled(call, self._head + goal_queue.FOUGHT) + 1) * is_ready
-            memorise(call, self._head + goal_queue.FOUGHT, fought)
-            is_ready &= fought >= columns["fight_time"][call.rows] * TICK_RATE - SLACK
-            is_ready &= call.from_site(self._site).random(1) < -np.expm1(-columns["prowess"][call.rows] * DT)
-        return those(call, is_ready)
+            fought = (read_memory(call, self._head + goal_queue.FOUGHT) + 1) * is_ready
+            write_memory(call, self._head + goal_queue.FOUGHT, fought)
+            is_ready &= fought >= columns["fight_time"][call.rows] * TICK_RATE - TICK_EPSILON
+            is_ready &= call.at_site(self._site).random(1) < -np.expm1(-columns["prowess"][call.rows] * DT)
+        return callers_where(call, is_ready)
 
     def _achieve(self, call: Call) -> None:
         """Ends the callers' goals as achieved, and runs their rules' `then` code."""
         if not call.count:
             return
         self._end(call, ACHIEVED)
-        for number, indices in groups_of(self._rule_of(call).astype(int)):
+        for number, indices in group_indices(self._rule_of(call).astype(int)):
             if number and (then := self._rules[number].then):
-                then(call.where(indices))
+                then(call.subset(indices))
 
     def _end(self, call: Call, how: int) -> None:
         """Ends the goal that is being executed, and takes it out of the queue."""
-        call = those(call, self._rule_of(call) > 0)
+        call = callers_where(call, self._rule_of(call) > 0)
         self._note_end(call, self._rule_of(call), how)
         if self._agenda.policy != ONE_CYCLE:
-            slots = recalled(call, self._head + goal_queue.SLOT).astype(int)
+            slots = read_memory(call, self._head + goal_queue.SLOT).astype(int)
             entries = self._head + goal_queue.HEAD + slots * goal_queue.ENTRY
-            call.agents.mind[entries + goal_queue.COUNT, call.rows] = 0
+            call.agents.brain_memory[entries + goal_queue.COUNT, call.rows] = 0
 
     def _note_end(self, call: Call, rules: Floats | int, how: int) -> None:
-        memorise(call, self._head + goal_queue.ENDED_RULE, rules)
-        memorise(call, self._head + goal_queue.ENDED_HOW, how)
-        memorise(call, self._head + goal_queue.ENDED_AT, call.world.tick)
+        write_memory(call, self._head + goal_queue.ENDED_RULE, rules)
+        write_memory(call, self._head + goal_queue.ENDED_HOW, how)
+        write_memory(call, self._head + goal_queue.ENDED_AT, call.world.tick)
 
-    def set_aside(self, call: Call) -> None:
+    def suspend(self, call: Call) -> None:
         """Stops executing goals for agents that a direction has taken over."""
-        memorise(call, self._head + goal_queue.RULE, 0)
+        write_memory(call, self._head + goal_queue.RULE, 0)
 
     def end(self, call: Call) -> None:
         """Does nothing: when agents leave a goal brain, only its state was running."""
 
 
-def _compile_goal(compiler: Compiler, state: State) -> _CompiledGoal:
+def _compile_goal(compiler: BrainCompiler, state: State) -> _CompiledGoal:
     goal = state.goal or Goal(None, (), ())
-    code = built_in_goals.code_of(goal.action, compiler.scope.directory.scene)
-    can_lose = not {"sight", "hearing"}.isdisjoint(compiler.scope.faculties)
+    code = built_in_goals.action_code(goal.action, compiler.scope.entity_index.scene)
+    can_lose = not {"sight", "hearing"}.isdisjoint(compiler.scope.body_and_senses)
 
-    def conditions(part: str, written: tuple[str, ...], built_in: tuple[str, ...]) -> list[Reader]:
+    def conditions(part: str, written: tuple[str, ...], built_in: tuple[str, ...]) -> list[Evaluator]:
         defaults = tuple(test for test in built_in if can_lose or test != built_in_goals.LOST)
         return compiler.conditions(written or defaults, state.name, part)
 

@@ -18,13 +18,13 @@ SLOT, RIVALS, FOUGHT, LENGTH, ENDED_RULE, ENDED_HOW, ENDED_AT = range(SPEED + 1,
 HEAD = ENDED_AT + 1
 
 
-def width_of(entries: int) -> int:
+def queue_width(entries: int) -> int:
     """Returns how many fields the head and so many entries take."""
     return HEAD + entries * ENTRY
 
 
 @jit.kernel()
-def tidy(memory: Floats, rows: Ints, head: int, exists: Bools, tick: float) -> None:
+def drop_stale(memory: Floats, rows: Ints, head: int, exists: Bools, tick: float) -> None:
     """Drops what expired before `tick`, what has no count left, and goals whose target has gone."""
     for index in range(len(rows)):
         row, kept = np.uint64(rows[index]), 0

@@ -7,24 +7,24 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, put_rows, take_rows
-from ...base.clock import SLACK, TICK_RATE
-from ...base.columns import NONE, column_for
+from ...base.clock import TICK_EPSILON, TICK_RATE
+from ...base.columns import NONE, property_column
 from ...base.values import Type
 from ...language.call import Call
-from ...scene.decision_models import Rule
-from ..common.compiler import Compiler
-from ..common.decision_context import all_hold, those
+from ...scene.decision_models import GoalRule
+from ..common.compiler import BrainCompiler
+from ..common.decision_context import all_hold, callers_where
 
-TARGET = column_for("target", Type.ENTITY)
+TARGET = property_column("target", Type.ENTITY)
 _NOT_CACHED = -2
 _MENTIONS_TARGET = re.compile(r"(?<![.\w])target\b")
 
 
 @contextmanager
-def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
+def with_targets(call: Call, targets: Ints) -> Iterator[None]:
     """Makes `target` mean these entities for the callers, while the context lasts."""
     column = call.agents.properties[TARGET]
-    call.world.everyone.column(TARGET)
+    call.world.snapshot.column(TARGET)
     before = take_rows(column, call.rows)
     put_rows(column, call.rows, targets)
     yield
@@ -32,12 +32,12 @@ def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
 
 
 def are_defeated(call: Call, entities: Ints) -> Bools:
-    snapshot = call.world.everyone
+    snapshot = call.world.snapshot
     return snapshot.defeated()[snapshot.slots(entities)] & (entities != NONE)
 
 
 class CompiledRule:
-    def __init__(self, compiler: Compiler, number: int, rule: Rule, is_attack: bool) -> None:
+    def __init__(self, compiler: BrainCompiler, number: int, rule: GoalRule, is_attack: bool) -> None:
         self.number, self._target_code, self._is_attack = number, rule.target, is_attack
         part = f"rule {number}"
         conditions = compiler.conditions(rule.when, None, f"{part}, when")
@@ -50,9 +50,9 @@ class CompiledRule:
         self._target = None
         if rule.target:
             self._target = compiler.value(rule.target, None, f"{part}, target", Type.ENTITY)
-        self._priority = compiler.amount(rule.priority, None, f"{part}, priority")
-        self._speed = compiler.amount(rule.speed, None, f"{part}, speed")
-        self._lifetime = compiler.amount(rule.lifetime, None, f"{part}, lifetime")
+        self._priority = compiler.value_or_constant(rule.priority, None, f"{part}, priority")
+        self._speed = compiler.value_or_constant(rule.speed, None, f"{part}, speed")
+        self._lifetime = compiler.value_or_constant(rule.lifetime, None, f"{part}, lifetime")
         self.do = compiler.activity(rule.do, None, f"{part}, do")
         self.then = compiler.activity(rule.then, None, f"{part}, then")
         self.delete_when = compiler.conditions(rule.delete_when, None, f"{part}, delete_when")
@@ -62,26 +62,30 @@ class CompiledRule:
 
         `target_cache` lets rules with the same target code share its results.
         """
-        call = those(call, all_hold(self._early, call))
+        call = callers_where(call, all_hold(self._early, call))
         targets: Ints = np.full(call.count, NONE)
         if self._target and call.count:
             cached = target_cache.setdefault(self._target_code, np.full(len(call.agents), _NOT_CACHED))
-            missing = those(call, take_rows(cached, call.rows) == _NOT_CACHED)
+            missing = callers_where(call, take_rows(cached, call.rows) == _NOT_CACHED)
             if missing.count:
                 put_rows(cached, missing.rows, self._target(missing))
             targets = take_rows(cached, call.rows)
             is_valid = targets != NONE
-            call = those(call, is_valid & ~are_defeated(call, targets) if self._is_attack else is_valid)
+            call = callers_where(
+                call, is_valid & ~are_defeated(call, targets) if self._is_attack else is_valid
+            )
             targets = take_rows(cached, call.rows)
         if not call.count:
             return call, np.zeros((4, 0))
-        with aiming_at(call, targets) if self._mentions_target else nullcontext():
+        with with_targets(call, targets) if self._mentions_target else nullcontext():
             fires = all_hold(self._late, call)
-            firing = those(call, fires)
+            firing = callers_where(call, fires)
             if not firing.count:
                 return firing, np.zeros((4, 0))
             goals = np.empty((4, firing.count))
             goals[0] = targets if firing is call else targets[fires]
             goals[1], goals[2] = self._priority(firing), self._speed(firing)
-            goals[3] = call.world.tick + np.floor(np.maximum(self._lifetime(firing), 0) * TICK_RATE + SLACK)
+            goals[3] = call.world.tick + np.floor(
+                np.maximum(self._lifetime(firing), 0) * TICK_RATE + TICK_EPSILON
+            )
             return firing, goals

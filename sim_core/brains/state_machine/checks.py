@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...base.errors import Problem, suggestion
+from ...base.errors import Problem, suggest_name
 from ...base.values import Type
 from ...language.registry import Registry
 from ...scene.brain import Brain
@@ -11,11 +11,11 @@ from ...scene.model import Scene
 from ...scene.sub_brains import (
     Brains,
     agent_properties,
-    brought_properties,
+    brain_hierarchy,
+    call_stacks,
     clips_played,
-    endings_of,
-    family_of,
-    stacks_of,
+    implied_properties,
+    path_suffixes,
 )
 
 _KEYWORDS = ("world", "brain", "other")
@@ -77,15 +77,15 @@ def _unraised_goals(brain: Brain) -> Iterator[Problem]:
 
 def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
     """Yields the properties on whose type an agent's brains disagree. It has only one of each."""
-    declared, brought = agent_properties(brains, root), brought_properties(brains, root)
-    for brain in family_of(brains, root):
+    declared, brought = agent_properties(brains, root), implied_properties(brains, root)
+    for brain in brain_hierarchy(brains, root):
         for name, prop in brain.properties.items():
             if prop.type is not declared[name].type:
                 built_in = "for its body, senses, goals, genes or fuzzy outputs"
                 where = built_in if name in brought else f'under "{root}"'
                 fault = f'"{name}" is {prop.type.phrase} here, but {declared[name].type.phrase} {where}.'
                 yield Problem(brain.name, None, f"{fault} Rename one.")
-            elif name in brought and (wanted := brought[name].refusal(prop.default)):
+            elif name in brought and (wanted := brought[name].unmet_requirement(prop.default)):
                 yield Problem(brain.name, None, f'"{name}" must be {wanted}.')
 
 
@@ -113,17 +113,19 @@ def clip_problems(scene: Scene) -> Iterator[Problem]:
         if (character := scene.characters[name]).clips:
             for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
-                    yield missing_clip(brain, state, name, clip, suggestion(clip, character.clips, most=None))
-            yield from stray_states(scene.brains, name, character.state_clips)
+                    yield missing_clip(
+                        brain, state, name, clip, suggest_name(clip, character.clips, most=None)
+                    )
+            yield from unknown_clip_states(scene.brains, name, character.state_clips)
 
 
-def stray_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
+def unknown_clip_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
     """Yields a warning for each state in a character's table of clips that no brain has."""
-    stacks = stacks_of(brains, list(brains)) if table else ()
-    endings = {ending for stack in stacks for ending in endings_of(stack.path)}
+    stacks = call_stacks(brains, list(brains)) if table else ()
+    endings = {ending for stack in stacks for ending in path_suffixes(stack.path)}
     for key in table:
         if key not in endings:
-            fault = f'it has a clip for "{key}", which is no state. {suggestion(key, endings)}'
+            fault = f'it has a clip for "{key}", which is no state. {suggest_name(key, endings)}'
             yield Problem(None, None, fault, f'Character "{character}"', is_error=False)
 
 

@@ -4,25 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...agents.traces import mind_traces
+from ...agents.traces import brain_memory_columns
 from ...base.arrays import Bools, Ints, every_row, take_rows
 from ...base.columns import NONE
 from ...language.call import Call
 from ...world.world import World
-from ..common.decision_context import Host, Turn, groups_of
-from ..common.fights import Strike, settle
-from ..decision.decider import Mind
-from .program import Program
+from ..common.decision_context import DeciderHost, DecisionBatch, group_indices
+from ..common.fights import Strike, resolve_strikes
+from ..decision.decider import Decider
+from .compiled_brains import CompiledBrains
 
 
-class Minds:
-    def __init__(self, program: Program, world: World, host: Host, level: Ints, stops_at: Ints) -> None:
+class DecisionPass:
+    def __init__(
+        self, program: CompiledBrains, world: World, host: DeciderHost, level: Ints, stops_at: Ints
+    ) -> None:
         """`level` and `stops_at` are the state machine's tables."""
         self._world, self._host, self._level, self._stops_at = world, host, level, stops_at
-        stacks = program.directory.stacks
+        stacks = program.entity_index.stacks
         keys = [(stack.root, stack.brain.name) for stack in stacks]
-        used = dict.fromkeys(key for key in keys if key in program.minds)
-        self._deciders = [program.minds[key] for key in used]
+        used = dict.fromkeys(key for key in keys if key in program.deciders)
+        self._deciders = [program.deciders[key] for key in used]
         index_of = {key: index for index, key in enumerate(used)}
         # For each stack: the decider of its top state's brain. A last entry serves NONE.
         self._decider_of_stack = np.array([*(index_of.get(key, NONE) for key in keys), NONE])
@@ -32,41 +34,41 @@ class Minds:
         )
         self._state = np.arange(len(stacks)) - self._first
         self._is_fixed = np.array([stack.state.is_task or stack.state.stop for stack in stacks])
-        has_defeated = np.array([*(decider.can_fall for decider in self._deciders), False])
+        has_defeated = np.array([*(decider.has_defeated_goal for decider in self._deciders), False])
         self._has_defeated_goal = has_defeated[self._decider_of_stack[level]].any(axis=0)
-        traces = mind_traces(program.directory.mind_width)
-        self._traces = [name for name in traces if name in program.directory.traces]
+        traces = brain_memory_columns(program.entity_index.brain_memory_width)
+        self._traces = [name for name in traces if name in program.entity_index.traces]
 
     def choose(self, is_held: Bools | None) -> None:
         """Lets each decider pick its agents' states for this tick."""
         if not self._deciders:
             return
         world = self._world
-        world.begin_thinking()
+        world.take_snapshot()
         for decider, batch, is_free in self._batches(is_held):
             decider.run(batch, is_free)
-        world.post.deliver()
+        world.deferred_writes.apply()
         for part, column in enumerate(self._traces):
-            world.agents.traces[column][:] = world.agents.mind[3 * part : 3 * part + 3].T
+            world.agents.traces[column][:] = world.agents.brain_memory[3 * part : 3 * part + 3].T
 
     def review(self, is_held: Bools | None) -> None:
         """Ends goals and steps, and resolves fights. Call it once every state has been performed."""
         strikes: list[Strike] = []
         for decider, batch, is_free in self._batches(is_held) if self._deciders else ():
             if decider.chooser and is_free.any():
-                strikes += decider.chooser.review(batch.where(is_free))
+                strikes += decider.chooser.review(batch.subset(is_free))
         if strikes:
-            settle(self._world, strikes, self._has_defeated_goal)
+            resolve_strikes(self._world, strikes, self._has_defeated_goal)
 
     def begin(self, rows: Ints, stacks: Ints) -> None:
         """Clears the memory of brains that have just been called."""
-        for index, indices in groups_of(self._decider_of_stack[stacks]) if self._deciders else ():
+        for index, indices in group_indices(self._decider_of_stack[stacks]) if self._deciders else ():
             layout = self._deciders[index].layout
-            self._world.agents.mind[layout.start : layout.stop, rows[indices]] = 0
+            self._world.agents.brain_memory[layout.start : layout.stop, rows[indices]] = 0
 
     def end(self, rows: Ints, stacks: Ints, depth: int) -> None:
         """Tells the deciders that these agents leave their brain."""
-        for index, indices in groups_of(self._decider_of_stack[stacks]) if self._deciders else ():
+        for index, indices in group_indices(self._decider_of_stack[stacks]) if self._deciders else ():
             if chooser := self._deciders[index].chooser:
                 chooser.end(Call(self._world, self._world.agents, rows[indices], depth))
 
@@ -74,7 +76,7 @@ class Minds:
         """Returns the call stacks of other states in the brain that the callers have at their depth."""
         return self._first[self._level[call.depth, call.agents.state[call.rows]]] + states
 
-    def _batches(self, is_held: Bools | None) -> Iterator[tuple[Mind, Turn, Bools]]:
+    def _batches(self, is_held: Bools | None) -> Iterator[tuple[Decider, DecisionBatch, Bools]]:
         """Yields each decider with its agents, and which of them may change state.
 
         A level is grouped only once the level above has run.
@@ -84,8 +86,8 @@ class Minds:
             stacks = level.take(agents.state)
             deciders = self._decider_of_stack.take(stacks)
             if world.is_locked.any():
-                deciders[~world.are_free()] = NONE
-            for index, rows in groups_of(deciders):
+                deciders[~world.unlocked_mask()] = NONE
+            for index, rows in group_indices(deciders):
                 is_all = len(rows) == len(agents)
                 rows, tops = (every_row(len(rows)), stacks) if is_all else (rows, stacks[rows])
                 is_free = ~self._is_fixed.take(tops)
@@ -93,4 +95,8 @@ class Minds:
                     is_free &= ~is_held[rows]
                 returned = self._stops_at.take(take_rows(agents.state, rows)) == depth + 1
                 call = Call(world, agents, rows, depth)
-                yield self._deciders[index], Turn(self._host, call, self._state.take(tops), returned), is_free
+                yield (
+                    self._deciders[index],
+                    DecisionBatch(self._host, call, self._state.take(tops), returned),
+                    is_free,
+                )

@@ -14,16 +14,16 @@ from ...base.errors import Problem
 from ...language.call import Call, TermValues
 from ...language.statements import Activity
 from ...world.world import World
-from ..common.decision_context import holding
-from .decision_pass import Minds
-from .program import Program, Step, Way
-from .state_log import Journal
+from ..common.decision_context import indices_where
+from .compiled_brains import CompiledBrains, CompiledState, CompiledTransition
+from .decision_pass import DecisionPass
+from .state_log import StateLog
 
 
-class Machine:
-    def __init__(self, program: Program, world: World, log: Journal) -> None:
-        self._program, self._world, self.journal = program, world, log
-        stacks, self._depth = program.directory.stacks, program.directory.depth
+class StateMachine:
+    def __init__(self, program: CompiledBrains, world: World, log: StateLog) -> None:
+        self._program, self._world, self.log = program, world, log
+        stacks, self._depth = program.entity_index.stacks, program.entity_index.depth
         # For each level and stack: the stack as far as that level, or NONE if it is not so deep.
         self._level = np.full((self._depth, len(stacks)), NONE)
         self._called = np.full(len(stacks), NONE)  # the stack with the called brain's start state pushed
@@ -38,20 +38,20 @@ class Machine:
                 self._called[stack.caller] = index
         self._start_of_emitter = np.array([starts[emitter.brain] for emitter in world.scene.emitters])
         self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
-        self._state_of_stack = np.append(program.step_of_stack, NONE)
-        self._deciders = Minds(program, world, self, self._level, self._stops_at)
-        for activity, rows in program.first_chores:
-            activity(Call(world, world.fixtures, rows))
+        self._state_of_stack = np.append(program.state_of_stack, NONE)
+        self._deciders = DecisionPass(program, world, self, self._level, self._stops_at)
+        for activity, rows in program.start_activities:
+            activity(Call(world, world.static_entities, rows))
 
     def start_newborn(self) -> Ints:
         """Puts the new agents into their start states, and returns their rows."""
         world = self._world
         rows = np.flatnonzero(world.agents.state == NONE)
         if len(rows):
-            world.begin_thinking()
-            self.journal.note_births(world.agents.entity[rows[world.agents.life[rows] > 0]], world.tick)
+            world.take_snapshot()
+            self.log.note_births(world.agents.entity[rows[world.agents.life[rows] > 0]], world.tick)
             self._enter(rows, self._start_of_emitter[world.agents.emitter[rows]], 0)
-            world.post.deliver()
+            world.deferred_writes.apply()
         return rows
 
     def outermost(self, rows: Ints) -> Ints:
@@ -62,7 +62,7 @@ class Machine:
         """Returns for which agents the brain that their outermost state calls has stopped."""
         return self._stops_at[self._world.agents.state[rows]] == 1
 
-    def divert(self, rows: Ints, stacks: Ints) -> None:
+    def force_state(self, rows: Ints, stacks: Ints) -> None:
         """Makes the agents leave all their states, and enter another outermost one."""
         self._leave(rows, self._world.agents.state[rows], 0)
         self._enter(rows, stacks, 0)
@@ -77,31 +77,31 @@ class Machine:
     def enter_states(self, call: Call, states: Ints) -> None:
         self._enter(call.rows, self._deciders.stacks_of(call, states), call.depth)
 
-    def are_calling(self, call: Call) -> Bools:
+    def are_in_sub_brain(self, call: Call) -> Bools:
         stacks = call.agents.state[call.rows]
         return stacks != self._level[call.depth, stacks]
 
     def note_use(self, call: Call, state: int) -> None:
-        self.journal.note_entering(self._deciders.stacks_of(call, np.array(state)))
+        self.log.note_entering(self._deciders.stacks_of(call, np.array(state)))
 
     def note_overflow(self, call: Call, problem: Problem) -> None:
-        self.journal.note_overflow(problem, call.world, call.rows)
+        self.log.note_overflow(problem, call.world, call.rows)
 
     def think(self, is_held: Bools | None) -> None:
         """Runs one tick in the order of docs/brains.md. Held agents stay in their outermost state."""
         world, agents = self._world, self._world.agents
-        agents.clear_wishes(slice(None))
+        agents.clear_desired_velocity(slice(None))
         agents.gaze[:] = 0
         for trace in agents.traces.values():
             trace[:] = 0
         agents.state_ticks += 1
-        world.fixtures.state_ticks += 1
-        world.begin_thinking()
-        for activity, rows in self._program.chores:
-            activity(Call(world, world.fixtures, rows))
+        world.static_entities.state_ticks += 1
+        world.take_snapshot()
+        for activity, rows in self._program.entity_activities:
+            activity(Call(world, world.static_entities, rows))
         free_rows, stacks = every_row(len(agents)), agents.state
         if world.is_locked.any():
-            free_rows = free_rows[world.are_free()]
+            free_rows = free_rows[world.unlocked_mask()]
             stacks = stacks[free_rows]
         levels = [list(self._by_state(free_rows, level.take(stacks))) for level in self._level]
         for depth, groups in enumerate(levels):
@@ -111,20 +111,20 @@ class Machine:
         has_moved = np.zeros(len(agents), bool)
         for depth, groups in enumerate(levels):
             for state, rows in groups:
-                if state.ranks:
+                if state.tiers:
                     is_excused = has_moved if depth else is_held
                     rows = rows if is_excused is None else rows[~is_excused[rows]]
-                    has_moved[self._run_transitions(state.ranks, rows, depth)] = True
+                    has_moved[self._run_transitions(state.tiers, rows, depth)] = True
         for depth in reversed(range(self._depth - 1)):
             stopped = np.flatnonzero(self._stops_at[agents.state] == depth + 1)
             stopped = stopped[~world.is_locked[agents.emitter[stopped]]]
             stopped = stopped if depth or is_held is None else stopped[~is_held[stopped]]
             for state, rows in self._by_state(stopped, self._level[depth, agents.state[stopped]]):
-                self._run_transitions(state.ranks_on_return, rows, depth)
-        world.post.deliver()
-        agents.note_who_stands()
+                self._run_transitions(state.tiers_on_return, rows, depth)
+        world.deferred_writes.apply()
+        agents.update_standing()
 
-    def _run_transitions(self, tiers: list[list[Way]], rows: Ints, depth: int) -> Ints:
+    def _run_transitions(self, tiers: list[list[CompiledTransition]], rows: Ints, depth: int) -> Ints:
         """Tests one state's transitions by priority, takes the winners, and returns who took one."""
         moved = [rows[:0]]
         for tier in tiers:
@@ -136,7 +136,7 @@ class Machine:
                 if len(taking):
                     moved.append(rows[taking])
                     entities = self._world.agents.entity[moved[-1]]
-                    self.journal.note_transition(
+                    self.log.note_transition(
                         transition, moved[-1], entities, self._world.tick, rivals[taking], term_values[index]
                     )
                     self._take_transition(transition, moved[-1], depth)
@@ -144,7 +144,9 @@ class Machine:
                 rows = rows[winner == NONE]
         return np.concatenate(moved)
 
-    def _test(self, tier: list[Way], rows: Ints, depth: int) -> tuple[Ints, Ints, list[TermValues]]:
+    def _test(
+        self, tier: list[CompiledTransition], rows: Ints, depth: int
+    ) -> tuple[Ints, Ints, list[TermValues]]:
         """Tests transitions of equal priority.
 
         Returns each row's winner (an index or NONE), how many held for it, and each transition's term values.
@@ -154,18 +156,18 @@ class Machine:
         term_values: list[TermValues] = [[] for _ in tier]
         for index, transition in enumerate(tier):
             call = Call(self._world, self._world.agents, rows, depth, transition.site)
-            call.notes = term_values[index] if self.journal.is_detailed else None
-            passing = holding(transition.conditions, call)
+            call.term_values = term_values[index] if self.log.is_detailed else None
+            passing = indices_where(transition.conditions, call)
             passed[passing] += 1
             if len(tier) > 1:
-                draw = call.where(passing).random()
+                draw = call.subset(passing).random()
                 wins = draw > best_draw[passing]
                 passing = passing[wins]
                 best_draw[passing] = draw[wins]
             winner[passing] = index
         return winner, passed, term_values
 
-    def _take_transition(self, transition: Way, rows: Ints, depth: int) -> None:
+    def _take_transition(self, transition: CompiledTransition, rows: Ints, depth: int) -> None:
         stacks = self._world.agents.state[rows]
         self._leave(rows, stacks, depth)
         self._run(transition.do, rows, depth)
@@ -185,7 +187,7 @@ class Machine:
         agents.state_ticks[rows, depth:] = 0
         while len(rows):
             agents.state[rows] = stacks
-            self.journal.note_entering(stacks)
+            self.log.note_entering(stacks)
             for state, entering in self._by_state(rows, stacks):
                 self._run(state.enter, entering, depth)
             stacks = self._called[stacks]
@@ -196,11 +198,11 @@ class Machine:
         if activity:
             activity(Call(self._world, self._world.agents, rows, depth))
 
-    def _by_state(self, rows: Ints, stacks: Ints) -> Iterator[tuple[Step, Ints]]:
+    def _by_state(self, rows: Ints, stacks: Ints) -> Iterator[tuple[CompiledState, Ints]]:
         """Yields each state that tops a stack, with its rows in order. NONE stacks are left out."""
         states = self._state_of_stack.take(stacks) + 1
         if len(states) and states[0] and (states == states[0]).all():
-            yield self._program.steps[states[0] - 1], rows
+            yield self._program.states[states[0] - 1], rows
             return
         counts = np.bincount(states)
         # NumPy sorts small integers in linear time.
@@ -208,4 +210,4 @@ class Machine:
         ends = np.cumsum(counts)
         for state in np.flatnonzero(counts).tolist():
             if state:
-                yield self._program.steps[state - 1], rows[ends[state] - counts[state] : ends[state]]
+                yield self._program.states[state - 1], rows[ends[state] - counts[state] : ends[state]]

@@ -11,19 +11,19 @@ from ...base.errors import Problem
 from ...language.call import TermValues
 from ...recording.recording import Firings, Unused, agent_name
 from ...world.world import World
-from .program import Program, Way
+from .compiled_brains import CompiledBrains, CompiledTransition
 
 
-class Journal:
-    def __init__(self, program: Program, *, is_detailed: bool) -> None:
+class StateLog:
+    def __init__(self, program: CompiledBrains, *, is_detailed: bool) -> None:
         self._program, self.is_detailed = program, is_detailed
-        self._entered = np.zeros(len(program.directory.stacks), bool)
-        self._taken = np.zeros(len(program.ways), bool)
+        self._entered = np.zeros(len(program.entity_index.stacks), bool)
+        self._taken = np.zeros(len(program.transitions), bool)
         # (tick, transition, entities, their values: see `Firings`)
         self._entries: list[tuple[int, int, Ints, Array]] = []
         self.overflows: dict[Problem, str] = {}  # the message for the first time that each happened
 
-    def copy(self) -> "Journal":
+    def copy(self) -> "StateLog":
         log = copy.copy(self)
         log._entered, log._taken = self._entered.copy(), self._taken.copy()
         log._entries, log.overflows = [*self._entries], dict(self.overflows)
@@ -32,7 +32,7 @@ class Journal:
     def note_overflow(self, problem: Problem, world: World, rows: Ints) -> None:
         if problem not in self.overflows:
             agents, row = world.agents, rows[world.agents.entity[rows].argmin()]
-            who = agent_name(world.scene.emitters[agents.emitter[row]].name, agents.number[row])
+            who = agent_name(world.scene.emitters[agents.emitter[row]].name, agents.birth_number[row])
             self.overflows[problem] = f"{problem} It first happened on frame {world.frame}, to {who}."
 
     def note_entering(self, stacks: Ints) -> None:
@@ -45,7 +45,13 @@ class Journal:
             self._entries.append((tick - 1, NONE, entities.astype(np.int32), no_values))
 
     def note_transition(
-        self, transition: Way, rows: Ints, entities: Ints, tick: int, rivals: Ints, term_values: TermValues
+        self,
+        transition: CompiledTransition,
+        rows: Ints,
+        entities: Ints,
+        tick: int,
+        rivals: Ints,
+        term_values: TermValues,
     ) -> None:
         """Logs that agents took a transition. `rivals` is how many of its priority held for each."""
         self._taken[transition.index] = True
@@ -62,7 +68,7 @@ class Journal:
 
     def unused(self) -> tuple[Unused, ...]:
         """Returns the states and transitions that no agent used. A state stands for its transitions too."""
-        stacks, transitions = self._program.directory.stacks, self._program.ways
+        stacks, transitions = self._program.entity_index.stacks, self._program.transitions
         names = [(stack.brain.name, stack.state.name) for stack in stacks]
         entered = set(itertools.compress(names, self._entered))
         taken = {
@@ -83,12 +89,12 @@ class Journal:
         entries = self._entries
         counts = [len(entities) for _, _, entities, _ in entries]
         return Firings(
-            ways=[
+            transitions=[
                 [entry.brain, entry.state, entry.number, [[text, kind.value] for text, kind in entry.terms]]
-                for entry in self._program.ways
+                for entry in self._program.transitions
             ],
             tick=np.repeat(np.array([tick for tick, *_ in entries], np.int32), counts),
-            way=np.repeat(np.array([index for _, index, *_ in entries], np.int32), counts),
+            transition=np.repeat(np.array([index for _, index, *_ in entries], np.int32), counts),
             entity=np.concatenate([np.zeros(0, np.int32), *(entities for _, _, entities, _ in entries)]),
             values=np.concatenate([np.zeros(0, np.float32), *(values.ravel() for *_, values in entries)]),
         )

@@ -2,39 +2,39 @@
 
 from ...scene.controls import Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
 from ...scene.model import Scene
-from .fields import Field
-from .guides import Lane
-from .maps import Map
-from .sample_maps import Samples
-from .steered import Runner
-from .zones import Region
+from .fields import PosedField
+from .guides import PosedGuide
+from .maps import PosedMap
+from .sample_maps import PosedSampleMap
+from .steered import CurveFollower
+from .zones import PosedZone
 
 
 class Controls:
     """A scene's controls by kind and name. They hold only caches, so a snapshot need not include them."""
 
     def __init__(self, scene: Scene) -> None:
-        self.maps: dict[str, Map] = {}
-        self.fields: dict[str, Field] = {}
-        self.sample_maps: dict[str, Samples] = {}
-        self.runners: dict[str, Runner] = {}
-        self.zones: dict[str, Region] = {}
-        self.guides: dict[str, Lane] = {}
+        self.maps: dict[str, PosedMap] = {}
+        self.fields: dict[str, PosedField] = {}
+        self.sample_maps: dict[str, PosedSampleMap] = {}
+        self.runners: dict[str, CurveFollower] = {}
+        self.zones: dict[str, PosedZone] = {}
+        self.guides: dict[str, PosedGuide] = {}
         # By id: their effects add up in this order, wherever they stand in a file.
         for control in sorted(scene.controls, key=lambda control: control.entity.id or control.name):
             match form := control.form:
                 case ParameterMap():
-                    self.maps[control.name] = Map(scene, control, form)
+                    self.maps[control.name] = PosedMap(scene, control, form)
                 case VectorField():
-                    self.fields[control.name] = Field(scene, control, form)
+                    self.fields[control.name] = PosedField(scene, control, form)
                 case SampleMap():
-                    self.sample_maps[control.name] = Samples(scene, control, form)
+                    self.sample_maps[control.name] = PosedSampleMap(scene, control, form)
                 case Steered(curve) if curve is not None:
-                    self.runners[control.name] = Runner(scene, control, curve)
+                    self.runners[control.name] = CurveFollower(scene, control, curve)
                 case Zone():
-                    self.zones[control.name] = Region(scene, control, form)
+                    self.zones[control.name] = PosedZone(scene, control, form)
                 case Guide():
-                    self.guides[control.name] = Lane(scene, control, form)
+                    self.guides[control.name] = PosedGuide(scene, control, form)
 
-    def zones_that(self, *effects: str) -> list[Region]:
+    def zones_with_effect(self, *effects: str) -> list[PosedZone]:
         return [zone for zone in self.zones.values() if zone.form.effect in effects]

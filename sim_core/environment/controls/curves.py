@@ -22,6 +22,6 @@ class Polyline:
         """Returns the direction of the chord from `span` before each distance to as far after it."""
         return unit(self.at(distances + span) - self.at(distances - span))
 
-    def evenly(self, count: int) -> Floats:
+    def even_distances(self, count: int) -> Floats:
         """Returns evenly spaced distances along the line. On an open one they include both ends."""
         return np.linspace(0, self.length, count, endpoint=not self.is_closed)

@@ -9,39 +9,41 @@ from ...base.vectors import unit
 from ...scene.controls import VectorField
 from ...scene.model import Control, Scene
 from .curves import Polyline
-from .maps import bilinear
-from .poses import Basis, Placed
+from .maps import sample_bilinear
+from .transforms import ControlTransform, PosedControl
 
 _MAX_SAMPLES = 2_000  # of all strokes together
 _CELLS_AT_ONCE = 1_000
 
 
-class Field(Placed):
+class PosedField(PosedControl):
     def __init__(self, scene: Scene, control: Control, form: VectorField) -> None:
         super().__init__(scene, control)
         self._form = form
 
     @cached_property
     def _grid(self) -> Floats:
-        return grid_of(self._form, self.first_basis())
+        return vector_grid(self._form, self.first_flat_transform())
 
     def vectors(self, points: Floats, time: float) -> Floats:
-        basis = self.basis(time).flat()
-        return posed(bilinear(self._grid, basis.to_local(points)[:, :2] + 0.5, self._form.wrap), basis)
+        basis = self.transform(time).with_unit_normal()
+        return field_vectors_to_world(
+            sample_bilinear(self._grid, basis.to_local(points)[:, :2] + 0.5, self._form.wrap), basis
+        )
 
 
-def posed(vectors: Floats, basis: Basis) -> Floats:
+def field_vectors_to_world(vectors: Floats, basis: ControlTransform) -> Floats:
     """Returns a field's local vectors in the world. They turn and lean with it, and keep their lengths."""
     return unit(vectors @ basis.axes.T) * np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def middles_of(columns: int, rows: int) -> Floats:
+def cell_centers(columns: int, rows: int) -> Floats:
     """Returns the centres of a field's cells, row by row, in the field's own space."""
     row, column = np.indices((rows, columns)).reshape(2, -1)
     return np.column_stack([(column + 0.5) / columns - 0.5, (row + 0.5) / rows - 0.5, 0.0 * row])
 
 
-def grid_of(form: VectorField, basis: Basis) -> Floats:
+def vector_grid(form: VectorField, basis: ControlTransform) -> Floats:
     """Returns a field's vectors (rows x columns x 3) in its own space. Each follows the nearest strokes."""
     columns, rows = form.resolution
     if form.vectors is not None:
@@ -55,11 +57,11 @@ def grid_of(form: VectorField, basis: Basis) -> Floats:
         return np.tile([1.0, 0, 0], (rows, columns, 1))
     cell = (np.linalg.norm(basis.axes[:, :2], axis=0) / form.resolution).min()
     step = max(cell / 2, sum(line.length for line in lines) / _MAX_SAMPLES)
-    along = [(line, line.evenly(int(line.length / step) + 2)) for line in lines]
+    along = [(line, line.even_distances(int(line.length / step) + 2)) for line in lines]
     on_strokes = np.concatenate([line.at(distances) for line, distances in along])
     points = basis.to_local(on_strokes) * [1, 1, 0] @ basis.axes.T
     tangents = np.concatenate([line.tangents(distances, step / 2) for line, distances in along])
-    centers, found = middles_of(columns, rows) @ basis.axes.T, []
+    centers, found = cell_centers(columns, rows) @ basis.axes.T, []
     for first in range(0, len(centers), _CELLS_AT_ONCE):
         squares = ((centers[first : first + _CELLS_AT_ONCE, None] - points) ** 2).sum(axis=2) + step**2
         found.append((squares.min(axis=1, keepdims=True) / squares) ** 3 @ tangents)

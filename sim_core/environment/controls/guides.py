@@ -6,44 +6,44 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
-from ...base.vectors import left_of, lengths, unit
+from ...base.vectors import left_of, unit, xy_lengths
 from ...scene.controls import Guide
 from ...scene.model import Control, Scene
-from ...spatial.radius_search import Nearby
+from ...spatial.radius_search import RadiusSearch
 from .curves import Polyline
-from .poses import Basis, Placed
+from .transforms import ControlTransform, PosedControl
 
 _STEP, _MAX_STATIONS = 0.2, 100_000  # metres between stations
 _WINDOW = np.arange(-6, 7)  # stations round its last, among which an agent's next is found
 _LOOK_AHEAD = 1.2  # metres
 
 
-class Bearing(NamedTuple):
+class GuideSteering(NamedTuple):
     stations: Ints
     gaps: Floats  # metres from the curve
-    ways: Floats  # n x 2, of length 1
+    directions: Floats  # n x 2, of length 1
     is_past: Bools  # beyond the end of the curve
     grades: Floats  # rise over run, to the curve's own height at the aim
 
 
-class Lane(Placed):
+class PosedGuide(PosedControl):
     """A guide curve at any time. A *station* is one of many evenly spaced points along it."""
 
     def __init__(self, scene: Scene, control: Control, form: Guide) -> None:
         super().__init__(scene, control)
         line, stretch = Polyline(form.curve), np.abs(control.pose.scale).max()
         self._is_closed = line.is_closed
-        self._local = line.at(line.evenly(min(int(line.length * stretch / _STEP) + 3, _MAX_STATIONS)))
-        self._posed: tuple[Basis, Floats, Nearby] | None = None
+        self._local = line.at(line.even_distances(min(int(line.length * stretch / _STEP) + 3, _MAX_STATIONS)))
+        self._posed: tuple[ControlTransform, Floats, RadiusSearch] | None = None
 
-    def nearest(self, positions: Floats, time: float, within: float) -> Ints:
+    def nearest_stations(self, positions: Floats, time: float, within: float) -> Ints:
         """Returns the station nearest to each position, or NONE if none is `within` metres."""
         level, radii = positions * [1, 1, 0], np.full(len(positions), within + _STEP)
         return self._world_stations(time)[1].nearest(np.full(len(positions), NONE), level, radii)
 
-    def bearing(
+    def steering(
         self, positions: Floats, last: Ints, time: float, aside: Floats, look: Floats | None
-    ) -> Bearing:
+    ) -> GuideSteering:
         """Returns where to head next. It searches near the `last` stations, so crossings mislead nobody.
 
         Each agent keeps its side of the curve, up to `aside` metres.
@@ -53,7 +53,7 @@ class Lane(Placed):
         squares = ((points[window] - positions[:, None]) ** 2).sum(axis=2)
         here = window[np.arange(len(last)), squares.argmin(axis=1)]
         chords, offsets = self._chords(points, here), positions - points[here]
-        step = np.maximum(lengths(chords) / 2, 1e-3)
+        step = np.maximum(xy_lengths(chords) / 2, 1e-3)
         ahead, left = (offsets * unit(chords)).sum(axis=1), (offsets * left_of(chords)).sum(axis=1)
         look_ahead = _LOOK_AHEAD if look is None else np.maximum(look, _LOOK_AHEAD)
         wanted = here + np.ceil(look_ahead / step).astype(np.int64)
@@ -63,11 +63,11 @@ class Lane(Placed):
         if not self._is_closed:
             aims += unit(onward) * ((wanted - there) * step)[:, None]
         is_past = (here == len(points) - 1) & (ahead > 0) & (not self._is_closed)
-        rises = self.basis(time).to_world(self._local[there])[:, 2] - heights
-        grades = rises / np.maximum(lengths(aims - positions), 1e-9)
-        return Bearing(here, lengths(offsets), unit(aims - positions)[:, :2], is_past, grades)
+        rises = self.transform(time).to_world(self._local[there])[:, 2] - heights
+        grades = rises / np.maximum(xy_lengths(aims - positions), 1e-9)
+        return GuideSteering(here, xy_lengths(offsets), unit(aims - positions)[:, :2], is_past, grades)
 
-    def shares(self, stations: Ints) -> Floats:
+    def progress_at(self, stations: Ints) -> Floats:
         return stations / (len(self._local) - (not self._is_closed))
 
     def _wrap_stations(self, numbers: Ints) -> Ints:
@@ -76,9 +76,9 @@ class Lane(Placed):
     def _chords(self, points: Floats, stations: Ints) -> Floats:
         return points[self._wrap_stations(stations + 1)] - points[self._wrap_stations(stations - 1)]
 
-    def _world_stations(self, time: float) -> tuple[Floats, Nearby]:
-        basis = self.basis(time)
+    def _world_stations(self, time: float) -> tuple[Floats, RadiusSearch]:
+        basis = self.transform(time)
         if not self._posed or self._posed[0] is not basis:
             points = basis.to_world(self._local) * [1, 1, 0]
-            self._posed = basis, points, Nearby(np.arange(len(points)), points)
+            self._posed = basis, points, RadiusSearch(np.arange(len(points)), points)
         return self._posed[1:]

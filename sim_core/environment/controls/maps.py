@@ -7,29 +7,29 @@ import numpy as np
 from ...base.arrays import Array, Floats
 from ...scene.controls import CHANNELS, ParameterMap, Picture
 from ...scene.model import Control, Scene
-from .poses import Placed
+from .transforms import PosedControl
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722])  # Rec. 709
 
 
-class Map(Placed):
+class PosedMap(PosedControl):
     def __init__(self, scene: Scene, control: Control, form: ParameterMap) -> None:
         super().__init__(scene, control)
         self._form = form
 
     def colours(self, points: Floats, time: float) -> Floats:
         """Returns the colours (n x 4, where 1 is white) at points, projected along the map's normal."""
-        uv = self.basis(time).flat().to_local(points)[:, :2] + 0.5
-        return colours_in(self._form.picture, self.scene.frame_at(time), uv, self._form.wrap)
+        uv = self.transform(time).with_unit_normal().to_local(points)[:, :2] + 0.5
+        return sample_image(self._form.picture, self.scene.frame_at(time), uv, self._form.wrap)
 
 
-def colours_in(picture: Picture, frame: float, uv: Floats, wrap: str) -> Floats:
+def sample_image(picture: Picture, frame: float, uv: Floats, wrap: str) -> Floats:
     index = math.floor(frame + 1e-6) - picture.first_frame
     image = picture.pixels[min(max(index, 0), len(picture.pixels) - 1)]
-    return bilinear(image, uv, wrap) / white_of(image)
+    return sample_bilinear(image, uv, wrap) / white_level(image)
 
 
-def white_of(pixels: Array) -> float:
+def white_level(pixels: Array) -> float:
     return 255.0 if pixels.dtype.kind == "u" else 1.0
 
 
@@ -37,7 +37,7 @@ def channel_of(colours: Array, channel: str) -> Floats:
     return colours[..., :3] @ _LUMA if channel == "brightness" else colours[..., CHANNELS.index(channel)]
 
 
-def bilinear(grid: Array, uv: Floats, wrap: str) -> Floats:
+def sample_bilinear(grid: Array, uv: Floats, wrap: str) -> Floats:
     """Interpolates a grid whose values lie at its cells' centres. With the wrap "none", all is 0 outside."""
     sides = np.array(grid.shape[1::-1])
     low, share = np.divmod((uv % 1 if wrap == "repeat" else uv.clip(0, 1)) * sides - 0.5, 1)

@@ -4,32 +4,34 @@ import numpy as np
 
 from ...base import random_numbers
 from ...base.arrays import Floats
-from ...base.errors import Finding, PlaceError, spot_of
+from ...base.errors import Finding, PlacementError, position_tuple
 from ...scene.controls import SampleMap
 from ...scene.model import Control, Scene
-from ...spatial.spacing import first_with_room
+from ...spatial.spacing import sample_with_spacing
 from .maps import channel_of
-from .poses import Placed
+from .transforms import PosedControl
 
 
-class Samples(Placed):
+class PosedSampleMap(PosedControl):
     def __init__(self, scene: Scene, control: Control, form: SampleMap) -> None:
         super().__init__(scene, control)
-        basis = self.first_basis()
+        basis = self.first_flat_transform()
         sides = np.linalg.norm(basis.axes, axis=0)
-        self._local = points_of(form, sides, random_numbers.key_of(scene.seed, "sample map"))
+        self._local = scatter_by_brightness(form, sides, random_numbers.key_of(scene.seed, "sample map"))
         if len(self._local) < form.count:
             message = (
                 f'Sample map "{self.name}" has room for about {len(self._local):,} points that are '
                 f"{form.spacing:g} m apart, not {form.count:,}. Lower its count or spacing, or enlarge it."
             )
-            raise PlaceError(Finding("sample_map", self.name, message, spot_of(basis.origin), is_error=True))
+            raise PlacementError(
+                Finding("sample_map", self.name, message, position_tuple(basis.origin), is_error=True)
+            )
 
     def points(self, time: float) -> Floats:
-        return self.basis(time).to_world(self._local)
+        return self.transform(time).to_world(self._local)
 
 
-def points_of(form: SampleMap, sides: Floats, key: int) -> Floats:
+def scatter_by_brightness(form: SampleMap, sides: Floats, key: int) -> Floats:
     """Returns points in the map's own space, too few if no more fit. Any first part is a fair sample too."""
     image = form.picture.pixels[0]
     weights = np.cumsum(np.maximum(channel_of(image, "brightness"), 0) * np.maximum(image[..., 3], 0))
@@ -43,4 +45,4 @@ def points_of(form: SampleMap, sides: Floats, key: int) -> Floats:
         y = (row + random_numbers.uniform(keys, "y")) / rows
         return np.column_stack([x - 0.5, y - 0.5, 0 * x]) * sides
 
-    return first_with_room(candidates, form.count, form.spacing) / sides
+    return sample_with_spacing(candidates, form.count, form.spacing) / sides

@@ -8,37 +8,37 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.vectors import forward_of, unit
 from ...scene.controls import Zone
 from ...scene.model import Control, Scene
-from .poses import Placed
+from .transforms import PosedControl
 
-TALL = 1.7  # metres: any part of a body this tall counts
+BODY_HEIGHT = 1.7  # metres: any part of a body this tall counts
 _AROUND = forward_of(np.linspace(0, 2 * np.pi, 24, endpoint=False) + 0.01)
 
 
-class Nearness(NamedTuple):
+class ZoneProximity(NamedTuple):
     rows: Ints
     gaps: Floats  # metres outside
     depths: Floats  # from 0 at its surface to 1 at its centre
     outward: Floats  # of length 1
 
 
-class Region(Placed):
+class PosedZone(PosedControl):
     def __init__(self, scene: Scene, control: Control, form: Zone) -> None:
         super().__init__(scene, control)
         self.form, self._is_box = form, form.shape == "box"
 
-    def holds(self, points: Floats, time: float) -> Bools:
-        return self._relative_radii(self.basis(time).to_local(points)) <= 1 + 1e-9
+    def contains(self, points: Floats, time: float) -> Bools:
+        return self._relative_radii(self.transform(time).to_local(points)) <= 1 + 1e-9
 
-    def holds_bodies(self, feet: Floats, time: float) -> Bools:
+    def contains_bodies(self, feet: Floats, time: float) -> Bools:
         rows, is_inside = self._rows_within_bounds(feet, time, 0.0), np.zeros(len(feet), bool)
-        is_inside[rows] = self.holds(self._nearest_body_points(feet[rows], time), time)
+        is_inside[rows] = self.contains(self._nearest_body_points(feet[rows], time), time)
         return is_inside
 
-    def near(self, feet: Floats, time: float, reach: float) -> Nearness:
+    def proximity(self, feet: Floats, time: float, reach: float) -> ZoneProximity:
         """Returns how the bodies that are inside or within `reach` lie to the zone."""
-        basis, rows = self.basis(time), self._rows_within_bounds(feet, time, reach)
+        basis, rows = self.transform(time), self._rows_within_bounds(feet, time, reach)
         if not basis.has_size:
-            return Nearness(rows[:0], np.zeros(0), np.zeros(0), np.zeros((0, 3)))
+            return ZoneProximity(rows[:0], np.zeros(0), np.zeros(0), np.zeros((0, 3)))
         local = basis.to_local(self._nearest_body_points(feet[rows], time))
         radii = self._relative_radii(local)
         offsets = (local - self._clamp_inside(local)) @ basis.axes.T
@@ -52,18 +52,20 @@ class Region(Placed):
             inner = (local + np.array([1e-9, 0, 0])) @ inverse
         outward = unit(np.where((gaps > 1e-9)[:, None] & self._is_box, offsets, unit(inner * 1e6)))
         is_near = gaps <= reach + 1e-9
-        return Nearness(rows[is_near], gaps[is_near], np.maximum(1 - radii[is_near], 0), outward[is_near])
+        return ZoneProximity(
+            rows[is_near], gaps[is_near], np.maximum(1 - radii[is_near], 0), outward[is_near]
+        )
 
-    def ways_in(self, points: Floats, time: float, margins: Floats) -> Floats:
+    def offsets_into(self, points: Floats, time: float, margins: Floats) -> Floats:
         """Returns the vectors to `margins` metres inside, or half-way to the centre; zero if there."""
-        basis = self.basis(time)
+        basis = self.transform(time)
         shares = np.maximum(1 - 2 * margins[:, None] / np.linalg.norm(basis.axes, axis=0).clip(1e-9), 0.5)
         local = basis.to_local(points) / shares
         return (self._clamp_inside(local) - local) * shares @ basis.axes.T * basis.has_size
 
     def bounced(self, points: Floats, velocity: Floats, time: float, seconds: float) -> Floats:
         """Returns each velocity, mirrored where it would lead outside within `seconds`."""
-        basis = self.basis(time)
+        basis = self.transform(time)
         if not basis.has_size:
             return velocity
         local, inverse = basis.to_local(points + velocity * seconds), np.linalg.inv(basis.axes)
@@ -78,7 +80,7 @@ class Region(Placed):
 
     def outline(self, cut_at: float, time: float) -> Floats:
         """Returns the anticlockwise corners (n x 2) that are outermost at `cut_at`, as placed at `time`."""
-        basis = self.basis(cut_at)
+        basis = self.transform(cut_at)
         if not basis.has_size:
             return np.zeros((0, 2))
         if self._is_box:
@@ -88,12 +90,12 @@ class Region(Placed):
             _, _, level = np.linalg.svd(basis.axes[:2], full_matrices=False)
             level = level[::-1] if np.linalg.det(basis.axes[:2] @ level.T) < 0 else level
             corners = _AROUND[:, :2] @ level * 0.5 / np.cos(np.pi / len(_AROUND))
-        return self.basis(time).to_world(corners)[:, :2]
+        return self.transform(time).to_world(corners)[:, :2]
 
-    def band(self, time: float) -> tuple[float, float]:
+    def height_range(self, time: float) -> tuple[float, float]:
         """Returns the lowest and the highest height of feet whose bodies it can touch."""
-        center, half = self.basis(time).origin[2], self._half_extents(time)[2]
-        return center - half - TALL, center + half + 1e-6
+        center, half = self.transform(time).origin[2], self._half_extents(time)[2]
+        return center - half - BODY_HEIGHT, center + half + 1e-6
 
     def _relative_radii(self, local: Floats) -> Floats:
         """Returns how far out each local point lies: 0 at the centre, and 1 on the surface."""
@@ -106,13 +108,13 @@ class Region(Placed):
 
     def _nearest_body_points(self, feet: Floats, time: float) -> Floats:
         """Returns the point of each body that is nearest to the height of the zone's centre."""
-        heights = np.clip(self.basis(time).origin[2], feet[:, 2], feet[:, 2] + TALL)
+        heights = np.clip(self.transform(time).origin[2], feet[:, 2], feet[:, 2] + BODY_HEIGHT)
         return np.column_stack([feet[:, :2], heights])
 
     def _half_extents(self, time: float) -> Floats:
-        return np.linalg.norm(self.basis(time).axes, 1 if self._is_box else 2, axis=1) / 2
+        return np.linalg.norm(self.transform(time).axes, 1 if self._is_box else 2, axis=1) / 2
 
     def _rows_within_bounds(self, feet: Floats, time: float, margin: float) -> Ints:
-        center, half = self.basis(time).origin, self._half_extents(time) + margin + 1e-6
+        center, half = self.transform(time).origin, self._half_extents(time) + margin + 1e-6
         rows = np.flatnonzero(np.abs(feet[:, 0] - center[0]) <= half[0])
         return rows[np.abs(feet[rows, 1] - center[1]) <= half[1]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, equal_rows
+from ...base.arrays import Floats, Ints, group_equal_rows
 from ...scene.model import Mesh
 
 ANKLE = 0.02
@@ -55,7 +55,7 @@ def outline_from_above(mesh: Mesh) -> Floats:
 
 def _weld_vertices(mesh: Mesh) -> tuple[Floats, Ints]:
     """Returns vertices and triangles without the duplicates that imported meshes have for every face."""
-    first, group = equal_rows(np.round(mesh.vertices / _WELD))
+    first, group = group_equal_rows(np.round(mesh.vertices / _WELD))
     return mesh.vertices[first], group[mesh.triangles]
 
 
@@ -109,10 +109,10 @@ def _without_repeats(segments: Floats, lattice: float) -> Floats:
     ends[is_backwards] = ends[is_backwards][:, [2, 3, 0, 1]]
     is_point = (ends[:, :2] == ends[:, 2:]).all(axis=1)
     # A point that ends a longer segment adds nothing; one that stands alone is a thin pole.
-    _, point_ids = equal_rows(ends.reshape(-1, 2))
+    _, point_ids = group_equal_rows(ends.reshape(-1, 2))
     point_ids = point_ids.reshape(-1, 2)
     rows = np.flatnonzero(~is_point | ~np.isin(point_ids[:, 0], point_ids[~is_point]))
-    rows = rows[equal_rows(ends[rows])[0]]
+    rows = rows[group_equal_rows(ends[rows])[0]]
     kept = np.where(is_backwards[rows, None, None], segments[rows, ::-1], segments[rows])
     kept[:, :, :2] = ends[rows].reshape(-1, 2, 2) * lattice
     return kept

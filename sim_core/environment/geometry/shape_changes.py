@@ -7,40 +7,40 @@ from typing import TypeVar
 import numpy as np
 
 from ...base.arrays import Bools, Floats
-from ...base.clock import SLACK
+from ...base.clock import TICK_EPSILON
 from ...base.values import Range
-from ...scene.model import Change, Circle, Mesh, Obstacle, Scene, Shape, Target
-from .tracks import carried, shift_at
+from ...scene.model import Circle, Mesh, Obstacle, Scene, Shape, ShapeChange, Target
+from .tracks import move_by_track, track_translation_at
 
 _COLLAPSED = 1e-3  # metres
 _Mixable = TypeVar("_Mixable", float, Floats)
 
 
-def shape_at(owner: Obstacle | Target, frame: float, until: float | None = None) -> Change:
+def shape_at(owner: Obstacle | Target, frame: float, until: float | None = None) -> ShapeChange:
     """Returns the shape on a frame, before any track carries it.
 
     With `until`, that same shape is followed on to a later frame, as far as no other has replaced it.
     """
     changes = owner.changes
-    index = bisect.bisect_right(changes, frame + SLACK, key=lambda change: change.frame) - 1
+    index = bisect.bisect_right(changes, frame + TICK_EPSILON, key=lambda change: change.frame) - 1
     if index < 0:
-        return Change(frame, owner.shape, owner.heights if isinstance(owner, Obstacle) else None)
+        return ShapeChange(frame, owner.shape, owner.heights if isinstance(owner, Obstacle) else None)
     frame = frame if until is None else until
     while index + 1 < len(changes) and changes[index].blends_into(changes[index + 1]):
         before, after = changes[index : index + 2]
-        if frame < after.frame - SLACK:
+        if frame < after.frame - TICK_EPSILON:
             return _interpolate_change(before, after, frame)
         index += 1
     return changes[index]
 
 
-def placed_at(scene: Scene, obstacle: Obstacle, time: float, until: float | None = None) -> Obstacle:
+def obstacle_at(scene: Scene, obstacle: Obstacle, time: float, until: float | None = None) -> Obstacle:
     """Returns a still obstacle that lies as this one does at a time. `until` is as for `shape_at`."""
     when, track = time if until is None else until, obstacle.track
     _, shape, heights = shape_at(obstacle, scene.frame_at(time), scene.frame_at(when))
     if heights and track:
-        heights = Range(*(np.array(heights) + shift_at(scene, track, when)[2]).tolist())
-    moved = with_corners(shape, carried(scene, track, when, shape.corners))
+        heights = Range(*(np.array(heights) + track_translation_at(scene, track, when)[2]).tolist())
+    moved = with_corners(shape, move_by_track(scene, track, when, shape.corners))
     return Obstacle(obstacle.name, moved, None, heights)
 
 
@@ -70,16 +70,18 @@ def changing_between(obstacle: Obstacle, frames: Floats) -> Bools:
         spans.append(np.column_stack([track.frames[:-1], track.frames[1:]])[moves])
     for before, after in zip((None, *obstacle.changes), obstacle.changes, strict=False):
         if before is None or not before.blends_into(after):
-            spans.append(np.array([[after.frame - 3 * SLACK, after.frame]]))
+            spans.append(np.array([[after.frame - 3 * TICK_EPSILON, after.frame]]))
         elif not before.has_shape_of(after):
             spans.append(np.array([[before.frame, after.frame]]))
     starts, ends = np.sort(np.concatenate(spans), axis=0).T
-    return np.searchsorted(starts, frames[1:] - SLACK) > np.searchsorted(ends, frames[:-1] + SLACK)
+    return np.searchsorted(starts, frames[1:] - TICK_EPSILON) > np.searchsorted(
+        ends, frames[:-1] + TICK_EPSILON
+    )
 
 
-def _interpolate_change(before: Change, after: Change, frame: float) -> Change:
+def _interpolate_change(before: ShapeChange, after: ShapeChange, frame: float) -> ShapeChange:
     share = (frame - before.frame) / (after.frame - before.frame)
-    if share < SLACK:
+    if share < TICK_EPSILON:
         return before
 
     def mix(one: _Mixable, other: _Mixable) -> _Mixable:
@@ -89,4 +91,4 @@ def _interpolate_change(before: Change, after: Change, frame: float) -> Change:
     if isinstance(shape, Circle) and isinstance(after.shape, Circle):
         shape = Circle(shape.center, mix(shape.radius, after.shape.radius))
     heights = before.heights and after.heights and Range(*map(mix, before.heights, after.heights))
-    return Change(frame, shape, heights)
+    return ShapeChange(frame, shape, heights)

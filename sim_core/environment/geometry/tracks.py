@@ -2,29 +2,31 @@
 
 import numpy as np
 
-from ...base.arrays import Floats, row_at
-from ...base.vectors import turned
+from ...base.arrays import Floats, interpolate_samples
+from ...base.vectors import rotate_z
 from ...scene.model import Scene, Track
 
 
-def turn_at(scene: Scene, track: Track | None, time: float) -> float:
+def track_rotation_at(scene: Scene, track: Track | None, time: float) -> float:
     """Returns the radians that a track has turned since its first sample. Outside its samples it is still."""
     if track is None:
         return 0.0
     return float(np.interp(scene.frame_at(time), track.frames, track.heading) - track.heading[0])
 
 
-def shift_at(scene: Scene, track: Track | None, time: float) -> Floats:
+def track_translation_at(scene: Scene, track: Track | None, time: float) -> Floats:
     """Returns what `move_by_track` adds to a point after rotating it about the origin."""
-    return carried(scene, track, time, np.zeros((1, 3)))[0]
+    return move_by_track(scene, track, time, np.zeros((1, 3)))[0]
 
 
-def carried(scene: Scene, track: Track | None, time: float, points: Floats) -> Floats:
+def move_by_track(scene: Scene, track: Track | None, time: float, points: Floats) -> Floats:
     """Returns where a track has taken a shape's points (n x 2 or n x 3). A track with axes needs n x 3."""
     if track is None:
         return points
     frame, positions = scene.frame_at(time), track.position[:, : points.shape[1]]
-    origin, offsets = row_at(frame, track.frames, positions), points - positions[0]
+    origin, offsets = interpolate_samples(frame, track.frames, positions), points - positions[0]
     if track.axes is not None:
-        offsets = offsets @ row_at(frame, track.frames, track.axes.reshape(-1, 9)).reshape(3, 3).T
-    return turned(offsets, turn_at(scene, track, time)) + origin
+        offsets = (
+            offsets @ interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)).reshape(3, 3).T
+        )
+    return rotate_z(offsets, track_rotation_at(scene, track, time)) + origin

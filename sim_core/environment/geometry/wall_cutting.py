@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import limits
-from ...base.arrays import Floats, equal_rows
+from ...base.arrays import Floats, group_equal_rows
 from ...base.errors import HanibalError
-from ...base.plane_geometry import outline_of
+from ...base.plane_geometry import polygon_segments
 from ...scene.model import Circle, Mesh, Obstacle, Polygon, Scene, Wall
 from .footprint import ANKLE, HEADROOM, footprints
 from .walls import COLUMNS, HIGH, LOW
@@ -17,7 +17,7 @@ from .walls import COLUMNS, HIGH, LOW
 LEVEL_STEP = 0.25
 
 
-class Solid(NamedTuple):
+class SolidArea(NamedTuple):
     """The inside of an obstacle between two heights, where nobody may be emitted."""
 
     name: str
@@ -31,7 +31,7 @@ def level_of(height: Floats) -> Floats:
     return np.floor((height + ANKLE / 2) / LEVEL_STEP) * LEVEL_STEP
 
 
-def cut(
+def cut_into_walls(
     scene: Scene,
     obstacle: Obstacle,
     rise: float,
@@ -39,7 +39,7 @@ def cut(
     *,
     velocities: Floats | None = None,
     may_be_area: bool = True,
-) -> tuple[Floats, list[Solid]]:
+) -> tuple[Floats, list[SolidArea]]:
     """Returns the walls and the solids of an obstacle that has risen by so many metres.
 
     Given the level `velocities` of its corners, each wall has four more columns: those of its two ends.
@@ -56,7 +56,9 @@ def cut(
         case Wall():
             return _wall_rows(sides[:-1], height_range), []
         case Polygon(corners):
-            return _wall_rows(sides, height_range), [Solid(obstacle.name, outline_of(corners), *height_range)]
+            return _wall_rows(sides, height_range), [
+                SolidArea(obstacle.name, polygon_segments(corners), *height_range)
+            ]
         case Mesh(vertices, triangles):
             beside = _levels_beside(obstacle.name, vertices[:, 2] + rise, levels)
             walls, solids = [np.zeros((0, COLUMNS + 2 * (points.shape[1] - 3)))], []
@@ -64,7 +66,7 @@ def cut(
             for level, (ends, solid) in zip(beside, found, strict=True):
                 height_range = (level - ANKLE / 2, level + LEVEL_STEP - ANKLE / 2)
                 walls.append(_wall_rows(ends, height_range))
-                solids.append(Solid(obstacle.name, solid, *height_range))
+                solids.append(SolidArea(obstacle.name, solid, *height_range))
             return _join_stacked(np.concatenate(walls)), solids
 
 
@@ -76,7 +78,7 @@ def _wall_rows(ends: Floats, height_range: tuple[float, float], thickness: float
 
 def _join_stacked(segments: Floats) -> Floats:
     """Joins segments that lie right above each other into one. They must come in rising order."""
-    group = equal_rows(segments[:, :4])[1]
+    group = group_equal_rows(segments[:, :4])[1]
     order = np.argsort(group, kind="stable")
     segments, group = segments[order], group[order]
     goes_on = np.zeros(len(segments) + 1, bool)

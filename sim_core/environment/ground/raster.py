@@ -12,14 +12,14 @@ import numpy as np
 from ...base import jit
 from ...base.arrays import Floats, Ints
 from .surfaces import (
-    MOST_FLOORS,
+    MAX_FLOORS,
     Surfaces,
+    extent_in_strip,
     floor_near,
-    height_on,
-    span_in_strip,
-    span_of,
-    with_floor,
-    with_headroom,
+    height_on_triangle,
+    insert_floor,
+    keep_floors_with_headroom,
+    triangle_extent,
 )
 
 _TILE, _BORDER = 32, 4  # samples
@@ -41,11 +41,14 @@ def edge_points(surfaces: Surfaces, points: Floats, ids: Ints) -> int:
     Returns how many there are, which may be more than fit.
     """
     stamps, nearby = np.full(len(surfaces.corners), -1, np.int64), np.empty(len(surfaces.corners), np.int32)
-    spans = np.empty((MOST_FLOORS, _WIDTH, _WIDTH, 5))
+    spans = np.empty((MAX_FLOORS, _WIDTH, _WIDTH, 5))
     counts = np.empty((2, _WIDTH, _WIDTH), np.int64)
-    floors, polygons = np.empty(MOST_FLOORS), np.empty((3, 9, 3))
+    floors, polygons = np.empty(MAX_FLOORS), np.empty((3, 9, 3))
     side, count = _TILE * surfaces.detail, 0
-    across, up = int(surfaces.columns * surfaces.bin / side) + 1, int(surfaces.rows * surfaces.bin / side) + 1
+    across, up = (
+        int(surfaces.columns * surfaces.bin_size / side) + 1,
+        int(surfaces.rows * surfaces.bin_size / side) + 1,
+    )
     for tile in range(across * up):
         column, row = tile % across * _TILE - _BORDER, tile // across * _TILE - _BORDER
         left, bottom = surfaces.left + column * surfaces.detail, surfaces.bottom + row * surfaces.detail
@@ -78,7 +81,7 @@ def edge_points(surfaces: Surfaces, points: Floats, ids: Ints) -> int:
 @jit.helper
 def _edge_id(edge: tuple[int, int, int, int], column: int, row: int, tiles: int) -> int:
     x, y, span, direction = edge
-    return (((row + y) * (tiles + 1) * _TILE + column + x) * MOST_FLOORS + span) * 4 + direction
+    return (((row + y) * (tiles + 1) * _TILE + column + x) * MAX_FLOORS + span) * 4 + direction
 
 
 @jit.helper
@@ -86,16 +89,16 @@ def _gather_triangles(
     surfaces: Surfaces, left: float, bottom: float, stamp: int, stamps: Ints, found: Ints
 ) -> int:
     """Fills `found` with the triangles that reach into a tile, and returns their number."""
-    count, side = 0, _WIDTH * surfaces.detail / surfaces.bin
-    x, y = (left - surfaces.left) / surfaces.bin, (bottom - surfaces.bottom) / surfaces.bin
+    count, side = 0, _WIDTH * surfaces.detail / surfaces.bin_size
+    x, y = (left - surfaces.left) / surfaces.bin_size, (bottom - surfaces.bottom) / surfaces.bin_size
     for row in range(max(int(y), 0), min(int(y + side) + 1, surfaces.rows)):
         first = row * surfaces.columns + min(max(int(x), 0), surfaces.columns)
         stop = row * surfaces.columns + min(int(x + side) + 1, surfaces.columns)
         for entry in range(surfaces.bin_starts[first], surfaces.bin_starts[stop]):
-            triangle = surfaces.listed[entry]
+            triangle = surfaces.bin_triangles[entry]
             if stamps[triangle] != stamp:
                 stamps[triangle] = stamp
-                least, most = span_in_strip(surfaces.corners[triangle], bottom, _WIDTH * surfaces.detail)
+                least, most = extent_in_strip(surfaces.corners[triangle], bottom, _WIDTH * surfaces.detail)
                 if least <= left + _WIDTH * surfaces.detail and most >= left:
                     found[count] = triangle
                     count += 1
@@ -111,7 +114,7 @@ def _is_unbroken(surfaces: Surfaces, triangles: Ints, left: float, bottom: float
             return False
         corners = surfaces.corners[triangle]
         sheets += not math.isnan(
-            height_on(surfaces.corners, triangle, left + 0.513 * side, bottom + 0.479 * side)[0]
+            height_on_triangle(surfaces.corners, triangle, left + 0.513 * side, bottom + 0.479 * side)[0]
         )
         is_level = is_level and corners[0, 2] == corners[1, 2] == corners[2, 2]
         for corner in range(3):
@@ -144,18 +147,18 @@ def _sample_floors(
         counts[0, sample // _WIDTH, sample % _WIDTH] = 0
     for triangle in triangles:
         if triangle < surfaces.first_steep:
-            first, stop = _sample_range(span_of(surfaces.corners[triangle], 1), bottom, detail)
+            first, stop = _sample_range(triangle_extent(surfaces.corners[triangle], 1), bottom, detail)
             for y in range(first, stop):
                 center_y = bottom + (y + 0.5) * detail
                 start, end = _sample_range(
-                    span_in_strip(surfaces.corners[triangle], center_y, 0.0), left, detail
+                    extent_in_strip(surfaces.corners[triangle], center_y, 0.0), left, detail
                 )
                 for x in range(start, end):
-                    z = height_on(surfaces.corners, triangle, left + (x + 0.5) * detail, center_y)[0]
-                    counts[0, x, y] = with_floor(spans[:, x, y, _Z], counts[0, x, y], z)
+                    z = height_on_triangle(surfaces.corners, triangle, left + (x + 0.5) * detail, center_y)[0]
+                    counts[0, x, y] = insert_floor(spans[:, x, y, _Z], counts[0, x, y], z)
     for x in range(_WIDTH):
         for y in range(_WIDTH):
-            counts[0, x, y] = counts[1, x, y] = with_headroom(
+            counts[0, x, y] = counts[1, x, y] = keep_floors_with_headroom(
                 spans[:, x, y, _Z], counts[0, x, y], surfaces.headroom
             )
             for span in range(counts[0, x, y]):
@@ -182,7 +185,7 @@ def _fill_cracks(surfaces: Surfaces, spans: Floats, counts: Ints) -> None:
                 for gap in range(1, 3):
                     far_x, far_y = x - gap * _STEP_X[direction], y - gap * _STEP_Y[direction]
                     far = _span_between(spans, counts[1], far_x, far_y, z - surfaces.step, z + surfaces.step)
-                    if far >= 0 and counts[0, x, y] < MOST_FLOORS:
+                    if far >= 0 and counts[0, x, y] < MAX_FLOORS:
                         spans[counts[0, x, y], x, y, _Z] = (z + spans[far, far_x, far_y, _Z]) / 2
                         spans[counts[0, x, y], x, y, _LEFT] = math.inf
                         counts[0, x, y] += 1
@@ -202,7 +205,7 @@ def _is_free(spans: Floats, x: int, y: int, span: int) -> bool:
     return spans[span, x, y, _LEFT] == math.inf
 
 
-@jit.routine
+@jit.large_helper
 def _mark_blocked(
     surfaces: Surfaces,
     triangle: int,
@@ -215,7 +218,10 @@ def _mark_blocked(
     """Blocks the spans whose square a triangle enters between the foot and the head, however thin it is."""
     corners, detail = surfaces.corners[triangle], surfaces.detail
     foot = surfaces.step if triangle < surfaces.first_solid else _ANKLE * surfaces.step
-    (lowest, highest), (first, stop) = span_of(corners, 2), _sample_range(span_of(corners, 1), bottom, detail)
+    (lowest, highest), (first, stop) = (
+        triangle_extent(corners, 2),
+        _sample_range(triangle_extent(corners, 1), bottom, detail),
+    )
     for y in range(first, stop):
         sides = _clip_polygon(corners, 3, 1, bottom + y * detail - _OVERLAP, 1.0, polygons[0])
         sides = _clip_polygon(polygons[0], sides, 1, bottom + (y + 1) * detail + _OVERLAP, -1.0, polygons[1])
@@ -237,7 +243,7 @@ def _mark_blocked(
                         box[_RIGHT + 2 * axis] = max(box[_RIGHT + 2 * axis], most)
 
 
-@jit.routine
+@jit.large_helper
 def _clip_polygon(polygon: Floats, corners: int, axis: int, limit: float, sign: float, kept: Floats) -> int:
     """Fills `kept` with the part above a limit (below, if `sign` is negative). Returns its corner count."""
     count = 0

@@ -9,7 +9,7 @@ from ...base import jit
 from ...base.arrays import Bools, Floats, Ints
 from ...scene.model import Mesh, Walking
 
-MOST_FLOORS = 128  # above one point, undersides included
+MAX_FLOORS = 128  # above one point, undersides included
 # Floors are also looked for this far to either side of a point, times the detail, in case it is over a crack.
 ASIDE_X, ASIDE_Y = 1.4, 0.9
 _SMALLEST_BIN = 4  # times the detail
@@ -21,16 +21,16 @@ _STRIDE, _MAX_STRIDES = 2.5, 32  # in which the ground is followed; the first is
 
 class Surfaces(NamedTuple):
     corners: Floats  # n x 3 x 3: the floors, the steep faces of the ground, then obstacles
-    owners: Ints  # the mesh that each triangle belongs to
+    mesh_indices: Ints  # the mesh that each triangle belongs to
     first_steep: int
     first_solid: int
     left: float
     bottom: float
-    bin: float
+    bin_size: float
     columns: int
     rows: int
     bin_starts: Ints
-    listed: Ints  # rising within each bin
+    bin_triangles: Ints  # rising within each bin
     step: float
     headroom: float
     steepest: float  # rise over run
@@ -51,7 +51,7 @@ def index_surfaces(grounds: list[Mesh], solids: list[Mesh], walking: Walking) ->
     counts = [len(mesh.triangles) for mesh in (*grounds, *solids)]
     owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
     of_ground, of_solids = owners[: len(ground)], owners[len(ground) :]
-    low, high = extent_of(grounds)
+    low, high = xy_bounds(grounds)
     side = _SMALLEST_BIN * walking.detail
     while np.prod((high - low) / side + 2) > _MAX_BINS:
         side *= 2
@@ -69,7 +69,7 @@ def index_surfaces(grounds: list[Mesh], solids: list[Mesh], walking: Walking) ->
     )
 
 
-def extent_of(meshes: list[Mesh]) -> tuple[Floats, Floats]:
+def xy_bounds(meshes: list[Mesh]) -> tuple[Floats, Floats]:
     """Returns the lowest x and y of the meshes, and the highest."""
     x, y, _ = np.concatenate([mesh.vertices for mesh in meshes]).T
     return np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
@@ -82,10 +82,10 @@ def _sort_into_bins(
     starts, listed = np.zeros(columns * rows + 1, np.int64), np.zeros(0, np.int32)
     for is_filling in range(2):
         for triangle in range(len(corners) - 1, -1, -1):
-            lowest, highest = span_of(corners[triangle], 1)
+            lowest, highest = triangle_extent(corners[triangle], 1)
             stop_row = min(int((highest - bottom) / side) + 1, rows)
             for row in range(max(int((lowest - bottom) / side), 0), stop_row):
-                first, last = span_in_strip(corners[triangle], bottom + row * side, side)
+                first, last = extent_in_strip(corners[triangle], bottom + row * side, side)
                 stop_column = min(int((last - left) / side) + 1, columns)
                 for column in range(max(int((first - left) / side), 0), stop_column):
                     if is_filling:
@@ -101,13 +101,13 @@ def _sort_into_bins(
 
 
 @jit.helper
-def span_of(triangle: Floats, axis: int) -> tuple[float, float]:
+def triangle_extent(triangle: Floats, axis: int) -> tuple[float, float]:
     first, second, third = triangle[0, axis], triangle[1, axis], triangle[2, axis]
     return min(first, min(second, third)), max(first, max(second, third))
 
 
 @jit.helper
-def span_in_strip(triangle: Floats, bottom: float, height: float) -> tuple[float, float]:
+def extent_in_strip(triangle: Floats, bottom: float, height: float) -> tuple[float, float]:
     """Returns the least and greatest x of the part of a triangle between two values of y."""
     first, last = 1e9, -1e9
     low, high = bottom - 1e-9, bottom + height + 1e-9
@@ -124,8 +124,8 @@ def span_in_strip(triangle: Floats, bottom: float, height: float) -> tuple[float
 @jit.helper
 def _bin_entries(surfaces: Surfaces, x: float, y: float) -> tuple[int, int]:
     """Returns the start and stop, in `bin_triangles`, of the bin that holds a point."""
-    column = math.floor((x - surfaces.left) / surfaces.bin)
-    row = math.floor((y - surfaces.bottom) / surfaces.bin)
+    column = math.floor((x - surfaces.left) / surfaces.bin_size)
+    row = math.floor((y - surfaces.bottom) / surfaces.bin_size)
     if column < 0 or row < 0 or column >= surfaces.columns or row >= surfaces.rows:
         return 0, 0
     cell = row * surfaces.columns + column
@@ -133,7 +133,7 @@ def _bin_entries(surfaces: Surfaces, x: float, y: float) -> tuple[int, int]:
 
 
 @jit.helper
-def height_on(corners: Floats, triangle: int, x: float, y: float) -> tuple[float, bool]:
+def height_on_triangle(corners: Floats, triangle: int, x: float, y: float) -> tuple[float, bool]:
     """Returns a triangle's height at (x, y), or NaN if it does not cover that; and whether it faces up."""
     start_x, start_y = corners[triangle, 0, 0], corners[triangle, 0, 1]
     one_x, one_y = corners[triangle, 1, 0] - start_x, corners[triangle, 1, 1] - start_y
@@ -156,16 +156,18 @@ def floors_at(surfaces: Surfaces, x: float, y: float, floors: Floats) -> int:
     count = 0
     first, stop = _bin_entries(surfaces, x, y)
     for entry in range(first, stop):
-        if surfaces.listed[entry] >= surfaces.first_steep:
+        if surfaces.bin_triangles[entry] >= surfaces.first_steep:
             break
-        count = with_floor(floors, count, height_on(surfaces.corners, surfaces.listed[entry], x, y)[0])
-    return with_headroom(floors, count, surfaces.headroom)
+        count = insert_floor(
+            floors, count, height_on_triangle(surfaces.corners, surfaces.bin_triangles[entry], x, y)[0]
+        )
+    return keep_floors_with_headroom(floors, count, surfaces.headroom)
 
 
 @jit.helper
-def with_floor(floors: Floats, count: int, z: float) -> int:
+def insert_floor(floors: Floats, count: int, z: float) -> int:
     """Inserts a height in order, unless it is NaN, and returns the new count."""
-    if math.isnan(z) or count == MOST_FLOORS:
+    if math.isnan(z) or count == MAX_FLOORS:
         return count
     slot = count
     while slot > 0 and floors[slot - 1] > z:
@@ -176,7 +178,7 @@ def with_floor(floors: Floats, count: int, z: float) -> int:
 
 
 @jit.helper
-def with_headroom(floors: Floats, count: int, headroom: float) -> int:
+def keep_floors_with_headroom(floors: Floats, count: int, headroom: float) -> int:
     kept = 0
     for floor in range(count):
         if floor == count - 1 or floors[floor + 1] - floors[floor] > headroom - _SAME_HEIGHT:
@@ -220,7 +222,10 @@ def _prefetch(surfaces: Surfaces, x: float, y: float) -> float:
     first, stop = _bin_entries(surfaces, x, y)
     if first == stop:
         return 0.0
-    return surfaces.corners[surfaces.listed[first], 1, 1] + surfaces.corners[surfaces.listed[stop - 1], 1, 1]
+    return (
+        surfaces.corners[surfaces.bin_triangles[first], 1, 1]
+        + surfaces.corners[surfaces.bin_triangles[stop - 1], 1, 1]
+    )
 
 
 @jit.kernel(parallel=True)
@@ -228,7 +233,7 @@ def heights_after(surfaces: Surfaces, positions: Floats, offsets: Floats) -> Flo
     """Returns the heights reached by following the ground from positions (n x 3) along offsets (n x 2)."""
     heights = np.empty(len(positions))
     for block in jit.prange((len(positions) + jit.BLOCK - 1) // jit.BLOCK):
-        scratch, first = np.empty(MOST_FLOORS), block * jit.BLOCK
+        scratch, first = np.empty(MAX_FLOORS), block * jit.BLOCK
         stop = min(first + jit.BLOCK, len(positions))
         for row in range(first, stop):
             heights[row] = _prefetch(
@@ -247,7 +252,7 @@ def nearest_floors(surfaces: Surfaces, positions: Floats) -> tuple[Floats, Bools
     The underside of a solid is chosen only where there is no other floor.
     """
     heights, are_buried = np.full(len(positions), math.nan), np.zeros(len(positions), np.bool_)
-    floors = np.empty(MOST_FLOORS)
+    floors = np.empty(MAX_FLOORS)
     for row in range(len(positions)):
         x, y, least = positions[row, 0], positions[row, 1], math.inf
         for floor in range(floors_at(surfaces, x, y, floors)):
@@ -267,15 +272,18 @@ def _classify_floor(surfaces: Surfaces, x: float, y: float, z: float) -> tuple[b
     # Of one mesh: its faces that look down less those that look up, below and above the floor.
     below, above, opens_here = 0, 0, False
     for entry in range(first, stop):
-        triangle = surfaces.listed[entry]
-        height, is_up = height_on(surfaces.corners, triangle, x, y)
+        triangle = surfaces.bin_triangles[entry]
+        height, is_up = height_on_triangle(surfaces.corners, triangle, x, y)
         if height > z + _SAME_HEIGHT:
             above += -1 if is_up else 1
         elif height <= z + _SAME_HEIGHT:
             below += -1 if is_up else 1
             is_top = is_top or (is_up and height >= z - _SAME_HEIGHT)
             opens_here = opens_here or (not is_up and height >= z - _SAME_HEIGHT)
-        if entry == stop - 1 or surfaces.owners[surfaces.listed[entry + 1]] != surfaces.owners[triangle]:
+        if (
+            entry == stop - 1
+            or surfaces.mesh_indices[surfaces.bin_triangles[entry + 1]] != surfaces.mesh_indices[triangle]
+        ):
             # An obstacle holds no floor of its own, so it may as well be inside out.
             if triangle >= surfaces.first_solid:
                 is_buried = is_buried or below * above % 2 == 1

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...base import jit, limits
 from ...base.arrays import Bools, Floats
-from ...base.cache import digest_of, kept
+from ...base.cache import digest_of, get_or_build
 from ...base.errors import HanibalError
 from ...scene.model import Mesh, Obstacle, Scene
 from .edges import find_edges
-from .surfaces import ASIDE_X, ASIDE_Y, Surfaces, extent_of, heights_after, index_surfaces, nearest_floors
+from .surfaces import ASIDE_X, ASIDE_Y, Surfaces, heights_after, index_surfaces, nearest_floors, xy_bounds
 
 _FLAT = 0.04  # metres
 _ASIDE = np.array([ASIDE_X, ASIDE_Y, 0])
@@ -22,7 +22,7 @@ class Terrain(NamedTuple):
     edges: Floats  # see `find_edges`
     digest: bytes
 
-    def settle(self, positions: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
+    def snap_to_floor(self, positions: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
         """Returns each position on its nearest floor, or at a height of NaN; and which are in a solid."""
         positions = np.array(positions, np.float64, order="C")
         heights, are_buried = nearest_floors(self.surfaces, positions)
@@ -48,7 +48,7 @@ def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
     return bool(scene.grounds) and is_for_all and isinstance(obstacle.shape, Mesh)
 
 
-def terrain_of(scene: Scene) -> Terrain | None:
+def build_terrain(scene: Scene) -> Terrain | None:
     """Returns the scene's ground, from the cache if it is unchanged, or None for an endless floor."""
     if not scene.grounds:
         return None
@@ -68,11 +68,11 @@ def terrain_of(scene: Scene) -> Terrain | None:
         surfaces = index_surfaces(grounds, [_raised_if_flat(mesh, scene) for mesh in solids], scene.walking)
         return Terrain(surfaces, find_edges(surfaces), digest)
 
-    return kept("terrain", digest, prepare)
+    return get_or_build("terrain", digest, prepare)
 
 
 def _check_size(scene: Scene, grounds: list[Mesh]) -> None:
-    low, high = extent_of(grounds)
+    low, high = xy_bounds(grounds)
     across, along = high - low
     if np.prod((high - low) / scene.walking.detail + 100) > limits.GROUND_SAMPLES**2:
         widest = max(

@@ -7,7 +7,7 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.vector_kernels import norms
 from ...base.vectors import dots, left_of, unit
-from .queries import View
+from .queries import ColliderQuery
 
 _FORESIGHT = 1.3  # seconds in which a gap may close
 _MARGIN = 0.1  # seconds of its speed, which it keeps to spare
@@ -17,12 +17,12 @@ _UPRIGHT = 0.7  # a wall's normal rises less than this
 _Amount = TypeVar("_Amount", float, Floats)
 
 
-def look_ahead(radius: _Amount, top_speed: _Amount) -> _Amount:
+def look_ahead_distance(radius: _Amount, top_speed: _Amount) -> _Amount:
     return 2 * radius + top_speed * (_FORESIGHT + _MARGIN)
 
 
-def deflected(
-    query: View,
+def deflect_velocity(
+    query: ColliderQuery,
     centers: Floats,
     radius: Floats,
     velocity: Floats,
@@ -33,16 +33,16 @@ def deflected(
 ) -> Floats:
     """Returns each desired velocity, turned clear of the set at its own speed, as far as `distance_left`."""
     top_speed = np.maximum(norms(desired), norms(velocity))
-    look = look_ahead(radius, top_speed)
+    look = look_ahead_distance(radius, top_speed)
     gaps, towards = query.nearest(centers, look)
     rows = np.flatnonzero(np.isfinite(gaps))
     if not len(rows):
         return desired
-    query, steered = query.where(rows), desired[rows]
+    query, steered = query.for_rows(rows), desired[rows]
     centers, velocity, look = centers[rows], velocity[rows], look[rows]
     faces = []
     for ahead in (unit(steered) * look[:, None], unit(velocity) * look[:, None]):
-        shares, normals = query.cast(centers, ahead)
+        shares, normals = query.cast_rays(centers, ahead)
         faces.append((np.where(np.isfinite(shares), shares * -dots(ahead, normals), np.inf), -normals))
     margin = 1.5 * radius[rows] + _MARGIN * top_speed[rows]
     for gap, facing in (*faces, (gaps[rows], towards[rows])):

@@ -5,35 +5,39 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats
-from .queries import View
-from .solids import Pieces, Role
+from .colliders import ColliderRole, Colliders
+from .queries import ColliderQuery
 
 
-class Air(NamedTuple):
-    pieces: Pieces
+class FreeSpace(NamedTuple):
+    pieces: Colliders
     emitter: int
     radius: float
     time: float
 
     def are_enclosed(self, feet: Floats) -> Bools:
-        return self._query(Role.SOLID | Role.ZONE).encloses(self._centers(feet))
+        return self._query(ColliderRole.SOLID | ColliderRole.ZONE).encloses(self._centers(feet))
 
     def have_room(self, feet: Floats) -> Bools:
         """Returns which spheres are clear of the set. An obstacle that encloses them all counts as a room."""
         is_enclosed, clearance = self.are_enclosed(feet), np.full(len(feet), self.radius * (1 - 1e-6))
-        gaps = self._query(Role.SOLID | Role.ZONE).nearest(self._centers(feet), clearance).gaps
+        gaps = (
+            self._query(ColliderRole.SOLID | ColliderRole.ZONE).nearest(self._centers(feet), clearance).gaps
+        )
         return np.isinf(gaps) & (~is_enclosed | is_enclosed.all()) & ~self._are_buried(feet)
 
     def _are_buried(self, feet: Floats) -> Bools:
         """Returns which have ground above them, and none below."""
-        ground, upwards = self._query(Role.GROUND), np.tile([0, 0, 1e4], (len(feet), 1))
+        ground, upwards = self._query(ColliderRole.GROUND), np.tile([0, 0, 1e4], (len(feet), 1))
         centers = self._centers(feet)
-        above, below = (np.isfinite(ground.cast(centers, ray).shares) for ray in (upwards, -upwards))
+        above, below = (np.isfinite(ground.cast_rays(centers, ray).shares) for ray in (upwards, -upwards))
         return above & ~below
 
     def _centers(self, feet: Floats) -> Floats:
         return feet + np.array([0, 0, self.radius])
 
-    def _query(self, roles: Role) -> View:
+    def _query(self, roles: ColliderRole) -> ColliderQuery:
         colliders = self.pieces.at(self.time, ())
-        return View.of([collider for collider in colliders if collider.is_heeded[self.emitter]], roles)
+        return ColliderQuery.of(
+            [collider for collider in colliders if collider.is_heeded[self.emitter]], roles
+        )

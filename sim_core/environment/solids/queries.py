@@ -7,74 +7,76 @@ import numpy as np
 
 from ...base.arrays import Array, Bools, Floats, Ints
 from ...base.vector_kernels import norms
-from ...base.vectors import turned, unit
+from ...base.vectors import rotate_z, unit
 from ...spatial.bvh import cast_rays, nearest_points
-from .solids import Piece, Role
+from .colliders import Collider, ColliderRole
 
 _TOUCHING = 1e-9
 # Rays that are unlikely to run along a modelled edge. An open roof or a lone wall encloses nothing.
 _ESCAPE_RAYS = 2e4 * np.array([[0.0137, 0.0291, 1], [1, 0.3719, 0.0113], [-0.6131, -1, 0.0173]])
 
 
-class Hits(NamedTuple):
+class RayHits(NamedTuple):
     shares: Floats  # of each ray; inf for none
     normals: Floats
 
 
-class Nearest(NamedTuple):
+class NearestSurface(NamedTuple):
     gaps: Floats  # inf beyond its reach
     towards: Floats  # of length 1
 
 
-class View(NamedTuple):
-    pieces: list[tuple[Piece, Bools | None]]  # each with the rows that heed it; None for all
+class ColliderQuery(NamedTuple):
+    colliders: list[tuple[Collider, Bools | None]]  # each with the rows that heed it; None for all
 
     @classmethod
-    def of(cls, colliders: list[Piece], roles: Role) -> "View":
+    def of(cls, colliders: list[Collider], roles: ColliderRole) -> "ColliderQuery":
         return cls([(collider, None) for collider in colliders if collider.role & roles])
 
-    def heeded(self, emitters: Ints, centers: Floats, time: float) -> "View":
+    def heeded_by(self, emitters: Ints, centers: Floats, time: float) -> "ColliderQuery":
         """Returns a query for agents of these emitters. One inside a keep-out zone ignores it, to get out."""
         colliders = []
-        for collider, _ in self.pieces:
+        for collider, _ in self.colliders:
             heeds = None if collider.is_heeded.all() else collider.is_heeded[emitters]
             if collider.zone:
-                heeds = collider.is_heeded[emitters] & ~collider.zone.holds(centers, time)
+                heeds = collider.is_heeded[emitters] & ~collider.zone.contains(centers, time)
             colliders.append((collider, heeds))
-        return View(colliders)
+        return ColliderQuery(colliders)
 
-    def near(self, points: Floats, reach: float) -> "View":
+    def near(self, points: Floats, reach: float) -> "ColliderQuery":
         """Returns the query without the still colliders that are out of everyone's reach."""
         low, high = (np.array([extreme(axis) for axis in points.T]) for extreme in (np.min, np.max))
 
-        def is_near(collider: Piece) -> bool:
+        def is_near(collider: Collider) -> bool:
             box, shift = collider.tree.boxes[1], collider.now.shift
             return bool(((low - reach <= box[3:] + shift) & (high + reach >= box[:3] + shift)).all())
 
-        return View(
-            [entry for entry in self.pieces if entry[0].now.turn or entry[0].moves or is_near(entry[0])]
+        return ColliderQuery(
+            [entry for entry in self.colliders if entry[0].now.turn or entry[0].moves or is_near(entry[0])]
         )
 
-    def where(self, rows: Array) -> "View":
-        return View([(collider, None if heeds is None else heeds[rows]) for collider, heeds in self.pieces])
+    def for_rows(self, rows: Array) -> "ColliderQuery":
+        return ColliderQuery(
+            [(collider, None if heeds is None else heeds[rows]) for collider, heeds in self.colliders]
+        )
 
-    def cast(self, starts: Floats, rays: Floats) -> Hits:
-        hits = Hits(np.full(len(starts), np.inf), np.zeros((len(starts), 3)))
+    def cast_rays(self, starts: Floats, rays: Floats) -> RayHits:
+        hits = RayHits(np.full(len(starts), np.inf), np.zeros((len(starts), 3)))
         for collider, rows, local in self._colliders_in_reach(starts, norms(rays)):
-            found = cast_rays(collider.tree, local, turned(rays[rows], -collider.now.turn), False)
+            found = cast_rays(collider.tree, local, rotate_z(rays[rows], -collider.now.turn), False)
             is_first = found[:, 0] < hits.shares[rows]
             rows, found = rows[is_first], found[is_first]
-            hits.shares[rows], hits.normals[rows] = found[:, 0], turned(found[:, 1:], collider.now.turn)
+            hits.shares[rows], hits.normals[rows] = found[:, 0], rotate_z(found[:, 1:], collider.now.turn)
         return hits
 
-    def nearest(self, points: Floats, reach: Floats) -> Nearest:
+    def nearest(self, points: Floats, reach: Floats) -> NearestSurface:
         """Returns the nearest surface within reach of each point. A point on a surface counts as above it."""
-        near = Nearest(np.full(len(points), np.inf), np.zeros((len(points), 3)))
+        near = NearestSurface(np.full(len(points), np.inf), np.zeros((len(points), 3)))
         for collider, rows, local in self._colliders_in_reach(points, reach):
             found = nearest_points(collider.tree, local, np.minimum(reach[rows], near.gaps[rows]))
             rows, found = rows[np.isfinite(found[:, 0])], found[np.isfinite(found[:, 0]), :4]
             found[found[:, 0] < _TOUCHING, 1:] = 0, 0, -1
-            near.gaps[rows], near.towards[rows] = found[:, 0], turned(unit(found[:, 1:]), collider.now.turn)
+            near.gaps[rows], near.towards[rows] = found[:, 0], rotate_z(unit(found[:, 1:]), collider.now.turn)
         return near
 
     def encloses(self, points: Floats) -> Bools:
@@ -86,9 +88,9 @@ class View(NamedTuple):
             is_inside[rows] = True
         return is_inside
 
-    def _colliders_in_reach(self, points: Floats, reach: Floats) -> Iterator[tuple[Piece, Ints, Floats]]:
+    def _colliders_in_reach(self, points: Floats, reach: Floats) -> Iterator[tuple[Collider, Ints, Floats]]:
         """Yields each collider with the rows that can reach its box, and their points in its own space."""
-        for collider, heeds in self.pieces:
+        for collider, heeds in self.colliders:
             local, box = collider.now.to_local(points), collider.tree.boxes[1]
             is_near = np.ones(len(points), bool) if heeds is None else heeds.copy()
             for axis in range(3):

@@ -7,7 +7,7 @@ from ...base.values import Range
 from ...base.vectors import forward_of
 from ...scene.model import Circle, Mesh, Obstacle, Polygon, Wall
 from ...scene_file.common.shapes import signed_area
-from ...scene_file.environment import triangles_in
+from ...scene_file.environment import triangulate
 
 _ENDLESS = Range(-1e4, 1e4)  # metres: the heights of an obstacle that is on every storey
 _SIDES = 24  # of a circle, whose midpoints touch it
@@ -15,7 +15,7 @@ _RING = forward_of(np.linspace(0, 2 * np.pi, _SIDES, endpoint=False), 2) / np.co
 _SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
-def triangles_of(obstacle: Obstacle) -> Floats:
+def obstacle_triangles(obstacle: Obstacle) -> Floats:
     heights = obstacle.heights or _ENDLESS
     match obstacle.shape:
         case Mesh(vertices, triangles):
@@ -32,7 +32,7 @@ def endless_floor() -> Floats:
     return _at_height(_SQUARE * 8e6, 0)[[[0, 1, 2], [0, 2, 3]]]
 
 
-def zone_of(shape: str) -> Floats:
+def zone_triangles(shape: str) -> Floats:
     """Returns the triangles of a box or a sphere 1 m across. A sphere lies wholly within its triangles."""
     if shape == "box":
         return _prism(_SQUARE, Range(-0.5, 0.5))
@@ -52,5 +52,5 @@ def _side_faces(lower: Floats, upper: Floats) -> Floats:
 
 def _prism(corners: Floats, heights: Range) -> Floats:
     bottom, top = (_at_height(np.vstack([corners, corners[:1]]), height) for height in heights)
-    lid = triangles_in(corners)
+    lid = triangulate(corners)
     return np.concatenate([_side_faces(bottom, top), top[lid], bottom[lid[:, ::-1]]])

@@ -8,39 +8,49 @@ from ...base.arrays import Floats
 from ...base.clock import DT
 from ...base.vector_kernels import norms
 from ...base.vectors import dots, unit
-from .queries import View
+from .queries import ColliderQuery
 
 _SLIDES, _PUSHES = 3, 3
 _SKIN = 1e-4  # metres
 
 
-class Slid(NamedTuple):
-    places: Floats
+class SlideResult(NamedTuple):
+    positions: Floats
     normals: Floats  # of what each touched; zero for nothing
-    drifts: Floats  # of what each touched
+    surface_velocities: Floats  # of what each touched
 
 
-def slide(query: View, starts: Floats, ends: Floats, radius: Floats) -> Slid:
+def slide(query: ColliderQuery, starts: Floats, ends: Floats, radius: Floats) -> SlideResult:
     """Moves spheres from starts to ends, sliding along what they hit. Still colliders have the last word."""
-    result = Slid(ends.copy(), np.zeros_like(ends), np.zeros_like(ends))
-    for collider, heeds in query.pieces:
+    result = SlideResult(ends.copy(), np.zeros_like(ends), np.zeros_like(ends))
+    for collider, heeds in query.colliders:
         if collider.moves:
             # From the collider's point of view, they start where it would have carried them.
-            carried = collider.carried(starts, norms(result.places - starts) + radius)
-            moved = View([(collider.after_tick(), heeds)])
+            carried = collider.carry_points(starts, norms(result.positions - starts) + radius)
+            moved = ColliderQuery([(collider.after_tick(), heeds)])
             _slide(moved, carried, radius, result, (carried - starts) / DT)
-    _slide(View([entry for entry in query.pieces if not entry[0].moves]), starts, radius, result, None)
+    _slide(
+        ColliderQuery([entry for entry in query.colliders if not entry[0].moves]),
+        starts,
+        radius,
+        result,
+        None,
+    )
     return result
 
 
 def _slide(
-    query: View, starts: Floats, radius: Floats, result: Slid, surface_velocities: Floats | None
+    query: ColliderQuery,
+    starts: Floats,
+    radius: Floats,
+    result: SlideResult,
+    surface_velocities: Floats | None,
 ) -> None:
-    moves: Floats = result.places - starts
+    moves: Floats = result.positions - starts
     rows = np.flatnonzero(np.isfinite(query.nearest(starts, norms(moves) + radius).gaps))
     if not len(rows):
         return
-    query, positions, moves, radius = query.where(rows), starts[rows], moves[rows], radius[rows]
+    query, positions, moves, radius = query.for_rows(rows), starts[rows], moves[rows], radius[rows]
     for _ in range(_SLIDES):
         if moves.any():
             positions, moves = _advance(query, positions, moves)
@@ -49,17 +59,17 @@ def _slide(
         if np.isinf(gaps).all():
             break
         positions = _advance(query, positions, -towards * np.maximum(radius - gaps, 0)[:, None])[0]
-    held_back = positions - result.places[rows]
+    held_back = positions - result.positions[rows]
     has_touched = norms(held_back) > 1e-8
-    result.places[rows], rows = positions, rows[has_touched]
+    result.positions[rows], rows = positions, rows[has_touched]
     result.normals[rows] = unit(held_back[has_touched])
-    result.drifts[rows] = 0 if surface_velocities is None else surface_velocities[rows]
+    result.surface_velocities[rows] = 0 if surface_velocities is None else surface_velocities[rows]
 
 
-def _advance(query: View, positions: Floats, moves: Floats) -> tuple[Floats, Floats]:
+def _advance(query: ColliderQuery, positions: Floats, moves: Floats) -> tuple[Floats, Floats]:
     """Returns how far each gets, and the rest of its move along the face that stopped it."""
     # A little farther, so that none ends on a face, from where either side could be its own.
-    shares, normals = query.cast(positions, moves * (1 + _SKIN))
+    shares, normals = query.cast_rays(positions, moves * (1 + _SKIN))
     approach = dots(moves, normals)
     shares = (shares * (1 + _SKIN) - _SKIN / np.maximum(-approach, _SKIN)).clip(0, 1)[:, None]
     return positions + moves * shares, (moves - normals * approach[:, None]) * (1 - shares)

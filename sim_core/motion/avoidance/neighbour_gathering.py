@@ -6,10 +6,10 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Floats, Ints
-from ...spatial.capsules import line_in, shifted, way_between
+from ...spatial.capsules import segment_at, shifted, vector_between
 from ...spatial.grid import (
-    FARTHEST_ATTENTION,
-    MOST_NEIGHBOURS,
+    MAX_NEIGHBOUR_DISTANCE,
+    MAX_NEIGHBOURS,
     RADIUS,
     STANDING,
     VELOCITY_X,
@@ -18,7 +18,7 @@ from ...spatial.grid import (
     X,
     Y,
     Z,
-    gather,
+    query_grid,
 )
 from . import simd_lanes as row
 from .simd_lanes import FAR_AWAY, LANES, ONE, ZERO, f32
@@ -51,21 +51,21 @@ def find_neighbours(
 ) -> tuple[int, float]:
     """Fills `near` with the neighbours, itself among them. Returns their count and the next search radius."""
     body = grid.bodies[slot]
-    count, reach = MOST_NEIGHBOURS, search_radius / 0.8
+    count, reach = MAX_NEIGHBOURS, search_radius / 0.8
     # A sudden crush overflows the list, which could leave out the nearest.
-    while count == MOST_NEIGHBOURS and reach > MIN_NEIGHBOUR_DISTANCE / 10:
+    while count == MAX_NEIGHBOURS and reach > MIN_NEIGHBOUR_DISTANCE / 10:
         reach = reach * 0.8
         lead = _LOOK_AHEAD * max(reach - MIN_NEIGHBOUR_DISTANCE, 0.0)
         x, y = body[X] + lead * ahead_x, body[Y] + lead * ahead_y
-        count = gather(grid, x, y, body[Z], grid.places[RADIUS, slot] + reach, near)
+        count = query_grid(grid, x, y, body[Z], grid.bounds[RADIUS, slot] + reach, near)
     adapted = reach * (1 + 0.1 * (math.sqrt(_TYPICAL_NEIGHBOURS / count) - 1))
-    return count, min(max(adapted, MIN_NEIGHBOUR_DISTANCE), FARTHEST_ATTENTION)
+    return count, min(max(adapted, MIN_NEIGHBOUR_DISTANCE), MAX_NEIGHBOUR_DISTANCE)
 
 
 @jit.helper
 def load_neighbours(grid: Grid, desired: Floats, slot: int, near: Ints, neighbours: Floats, lane: int) -> int:
     """Fills a lane from the slots in `near`, in metres along X and Y. Returns the agent's own entry."""
-    bodies, self_index, at = grid.bodies, MOST_NEIGHBOURS, lane & (LANES - 1)
+    bodies, self_index, at = grid.bodies, MAX_NEIGHBOURS, lane & (LANES - 1)
     x, y, radius = bodies[slot, X], bodies[slot, Y], bodies[slot, RADIUS]
     for entry in range(len(near)):
         other_slot, other = near[entry], neighbours[entry]
@@ -78,19 +78,19 @@ def load_neighbours(grid: Grid, desired: Floats, slot: int, near: Ints, neighbou
     return self_index
 
 
-@jit.routine
+@jit.large_helper
 def adjust_for_capsules(grid: Grid, slot: int, near: Ints, neighbours: Floats) -> None:
     """Where either body is long, puts the neighbour at the distance and direction between their spines.
 
     The two then meet as discs would that lay where their spines are nearest. `neighbours` is one lane.
     """
-    bodies, spine = grid.bodies, line_in(grid.spines, slot)
+    bodies, spine = grid.bodies, segment_at(grid.spines, slot)
     for entry in range(len(near)):
         other_slot, other = near[entry], neighbours[entry]
-        bounding_radii = grid.places[RADIUS, slot] + grid.places[RADIUS, other_slot]
+        bounding_radii = grid.bounds[RADIUS, slot] + grid.bounds[RADIUS, other_slot]
         if bounding_radii > bodies[slot, RADIUS] + bodies[other_slot, RADIUS]:
             off_x, off_y = bodies[other_slot, X] - bodies[slot, X], bodies[other_slot, Y] - bodies[slot, Y]
-            x, y = way_between(spine, shifted(line_in(grid.spines, other_slot), off_x, off_y))
+            x, y = vector_between(spine, shifted(segment_at(grid.spines, other_slot), off_x, off_y))
             # A little of the offset between their positions tells which of two abreast is ahead.
             distance = max(math.hypot(x, y), 1e-3)
             x, y = x + _STAGGER * off_x, y + _STAGGER * off_y
@@ -119,7 +119,7 @@ def measure_distances(other: Floats, agent: Floats, k: f32) -> None:
         agent[row.STANDING_COUNT + lane] += ONE if stands & is_there else ZERO
 
 
-@jit.routine
+@jit.large_helper
 def ignore_receding_quarry(neighbours: Floats, distance_left: float) -> None:
     """Ignores neighbours who are at or beyond the agent's destination and moving off, until close."""
     for entry in range(len(neighbours)):

@@ -10,8 +10,8 @@ import math
 from ...base import jit
 from ...base.arrays import Floats, Ints
 from ...base.clock import DT
-from ...base.plane_geometry import norm, seen_from, to_segment
-from ...environment.geometry.walls import THICKNESS, Walls, list_near
+from ...base.plane_geometry import norm, offset_to_segment, segment_in_local_frame
+from ...environment.geometry.walls import THICKNESS, Walls, gather_walls
 from ...spatial.bvh import Vector
 from ...spatial.grid import RADIUS, VELOCITY_X, VELOCITY_Y, X, Y, Z
 from .neighbour_gathering import STANDING_SPEED
@@ -43,7 +43,7 @@ def search_direction(desired_x: float, desired_y: float, impatience: float) -> t
     return min(speed, _SEARCH_SPEED), math.cos(angle), math.sin(angle)
 
 
-@jit.routine
+@jit.large_helper
 def direction_past_standing(
     others: Floats, walls: Walls, near: Ints, body: Floats, x: float, y: float, distance_left: float
 ) -> tuple[float, float]:
@@ -88,7 +88,7 @@ def _open_direction(
     return edge_x, edge_y, last
 
 
-@jit.routine
+@jit.large_helper
 def next_impatience(
     impatience: float,
     others: Floats,
@@ -123,14 +123,16 @@ def _search_angle(impatience: float) -> float:
     return _SEARCH_RATE * (abs(impatience) - _PATIENCE)
 
 
-@jit.routine
+@jit.large_helper
 def _meets_wall(walls: Walls, near: Ints, point: Vector, x: float, y: float, length: float) -> bool:
     """Returns whether a wall lies within `length` metres of a point, along the unit vector (x, y)."""
-    for wall in near[: list_near(walls, point[0], point[1], point[2], near)]:
-        ahead, left, end_ahead, end_left = seen_from(walls.segments, wall, point[0], point[1], x, y)
+    for wall in near[: gather_walls(walls, point[0], point[1], point[2], near)]:
+        ahead, left, end_ahead, end_left = segment_in_local_frame(
+            walls.segments, wall, point[0], point[1], x, y
+        )
         if left * end_left < 0 and 0 < ahead + (end_ahead - ahead) * left / (left - end_left) < length:
             return True
-        dx, dy = to_segment(walls.segments, wall, point[0] + length * x, point[1] + length * y)
+        dx, dy = offset_to_segment(walls.segments, wall, point[0] + length * x, point[1] + length * y)
         if norm(dx, dy) < walls.segments[wall, THICKNESS]:
             return True
     return False

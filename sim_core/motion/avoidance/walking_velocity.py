@@ -22,7 +22,7 @@ _GAP_PER_SPACE = f32(0.15)  # metres more to the one in front, for each unit of 
 _FILE_GAP = f32(0.3)  # metres more where it could not step aside, unless it is urgent
 
 
-@jit.routine
+@jit.large_helper
 def apply_walking_rules(neighbours: Floats, agent: Floats) -> None:
     """Leaves the next velocity, the next urgency and the smallest gap in `agent`."""
     for entry in range(len(neighbours)):

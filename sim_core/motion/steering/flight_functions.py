@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...agents.heights import middles_of
+from ...agents.heights import sphere_centers
 from ...base.arrays import Bools, Floats
 from ...base.vector_kernels import norms
-from ...base.vectors import lengths, unit
-from ...environment.solids.solids import UNDERFOOT
+from ...base.vectors import unit, xy_lengths
+from ...environment.solids.colliders import UNDERFOOT
 from ...language.call import Call
 from ...language.registry import Registry
 from ...scene.bodies_and_senses import BALL, FLIER, KINEMATIC, POINT_MASS
@@ -37,37 +37,39 @@ def register(registry: Registry) -> None:
     @winged.action("land")
     def land(call: Call) -> None:
         """Wishes to come down, on the first ground that it can stand on. Call it until not `in_air()`."""
-        call = call.where(call.is_aloft)
+        call = call.subset(call.is_aloft)
         context, height = SteeringContext(call), _heights_above_ground(call)
         pace = np.minimum(np.maximum(2 * height, _MIN_SPEED), context.speed)
-        _descend(call, unit(context.ahead * [1, 1, 0]) * pace[:, None], height)
+        _descend(call, unit(context.forward * [1, 1, 0]) * pace[:, None], height)
 
     @winged.action("land", point="vector")
     def land_at(call: Call, point: Floats) -> None:
         """The same, at a point of the ground."""
-        call, point = call.where(call.is_aloft), point[call.is_aloft]
+        call, point = call.subset(call.is_aloft), point[call.is_aloft]
         context = SteeringContext(call)
-        vectors = context.way_to(point)
-        distance = lengths(vectors)
+        vectors = context.vector_to(point)
+        distance = xy_lengths(vectors)
         above = vectors + np.minimum(_GLIDE_SLOPE * distance, 3)[:, None] * [0, 0, 1]
         call.wish(unit(above) * context.speed[:, None], norms(vectors))
         is_near = distance < _FINAL_APPROACH_TIME * np.maximum(context.speed, 1)
         onward = above[is_near] / _CLOSING_TIME
         onward[:, 2] -= _MIN_SINKING * (distance[is_near] < 0.3)
-        call.where(is_near).wish(onward)
+        call.subset(is_near).wish(onward)
         call.agents.landing[call.rows[is_near]] = 1
 
     @registry.needing(BALL).action("throw", velocity="vector")
     def throw(call: Call, velocity: Floats) -> None:
         """Gives the ball this velocity."""
-        call.world.everyone.velocity  # noqa: B018  The others go on seeing the old one.
+        call.world.snapshot.velocity  # noqa: B018  The others go on seeing the old one.
         call.agents.velocity[call.rows] = velocity[:, :2]
         call.agents.climb[call.rows] = velocity[:, 2]
 
 
 def _heights_above_ground(call: Call) -> Floats:
     down = np.tile([0, 0, -_MAX_HEIGHT], (call.count, 1))
-    fractions = call.world.view(UNDERFOOT).cast(middles_of(call.agents, call.rows), down).shares
+    fractions = (
+        call.world.colliders_for(UNDERFOOT).cast_rays(sphere_centers(call.agents, call.rows), down).shares
+    )
     return np.minimum(fractions, 1) * _MAX_HEIGHT - call.agents.properties["radius"][call.rows]
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from ...base.arrays import Floats, put_rows
 from ...base.vectors import unit
 from ...language.registry import Registry
-from ...spatial.nearest_neighbours import MOST, Closest, Cones, closest
-from ...spatial.radius_search import Nearby
+from ...spatial.nearest_neighbours import MAX_K, NearestNeighbours, ViewCones, k_nearest
+from ...spatial.radius_search import RadiusSearch
 from .pattern_context import SteeringContext, pattern
 
 _UNSTACKING_SPEED = 10.0  # m/s
@@ -22,7 +22,10 @@ def register(registry: Registry) -> None:
 
 
 def _add_rule(
-    registry: Registry, name: str, rule: Callable[[SteeringContext, Closest], Floats], explanation: str
+    registry: Registry,
+    name: str,
+    rule: Callable[[SteeringContext, NearestNeighbours], Floats],
+    explanation: str,
 ) -> None:
     """Registers a rule's four forms: with or without a group, and by count or by radius and angle."""
 
@@ -32,52 +35,56 @@ def _add_rule(
     def of_same_brain(context: SteeringContext, *limits: Floats) -> Floats:
         call, brains = context.call, [item.brain for item in context.call.world.scene.emitters]
         if len(set(brains)) == 1:
-            return rule(context, _find_neighbours(context, call.world.everyone.crowd(brains[0]), limits))
+            return rule(
+                context, _find_neighbours(context, call.world.snapshot.agents_with_brain(brains[0]), limits)
+            )
         change, emitters = np.empty((call.count, 3)), call.agents.emitter.take(call.rows)
         for root in dict.fromkeys(brains[index] for index in np.flatnonzero(np.bincount(emitters))):
             rows = np.flatnonzero(np.equal(brains, root).take(emitters))
-            part, group = SteeringContext(call.where(rows)), call.world.everyone.crowd(root)
+            part, group = SteeringContext(call.subset(rows)), call.world.snapshot.agents_with_brain(root)
             found = _find_neighbours(part, group, tuple(limit[rows] for limit in limits))
             put_rows(change, rows, rule(part, found))
         return change
 
     of_group.__doc__ = of_same_brain.__doc__ = (
         f"{explanation} Of the nearest `k`, or of those within the radius and a cone of so many degrees; "
-        f"{MOST} at most. With no group, of those who have its brain."
+        f"{MAX_K} at most. With no group, of those who have its brain."
     )
     for limits in ({"k": "number"}, {"radius": "number", "degrees": "number"}):
         pattern(registry, name, **limits)(of_same_brain)
         pattern(registry, name, group="group", **limits)(of_group)
 
 
-def _find_neighbours(context: SteeringContext, group: Nearby, limits: tuple[Floats, ...]) -> Closest:
+def _find_neighbours(
+    context: SteeringContext, group: RadiusSearch, limits: tuple[Floats, ...]
+) -> NearestNeighbours:
     """Returns the callers' neighbours. The three rules mostly ask the same, and then share one search."""
     call, query = context.call, (context.call.rows, *limits)
-    latest = call.world.worked_out.get((group, len(limits)))
+    latest = call.world.tick_cache.get((group, len(limits)))
     if latest and all(map(np.array_equal, latest[0], query)):
         return latest[1]
-    velocities = call.world.everyone.velocity
+    velocities = call.world.snapshot.velocity
     if len(limits) == 1:
-        found = closest(group, call.slots, context.position, limits[0], np.inf, velocities)
+        found = k_nearest(group, call.slots, context.position, limits[0], np.inf, velocities)
     else:
-        cones = Cones(context.ahead, np.cos(np.radians(limits[1].clip(0, 360)) / 2))
-        found = closest(group, call.slots, context.position, MOST, limits[0], velocities, cones)
-    call.world.worked_out[group, len(limits)] = query, found
+        cones = ViewCones(context.forward, np.cos(np.radians(limits[1].clip(0, 360)) / 2))
+        found = k_nearest(group, call.slots, context.position, MAX_K, limits[0], velocities, cones)
+    call.world.tick_cache[group, len(limits)] = query, found
     return found
 
 
-def _separation(context: SteeringContext, found: Closest) -> Floats:
-    away = found.away
-    if len(rows := np.flatnonzero(found.on_its_spot != 0)):
-        away, stacked = away.copy(), context.call.where(rows)
+def _separation(context: SteeringContext, found: NearestNeighbours) -> Floats:
+    away = found.separation
+    if len(rows := np.flatnonzero(found.coincident != 0)):
+        away, stacked = away.copy(), context.call.subset(rows)
         directions = unit(np.column_stack([stacked.random(axis) - 0.5 for axis in range(3)]))
         away[rows] += _UNSTACKING_SPEED * directions
     return away
 
 
-def _cohesion(context: SteeringContext, found: Closest) -> Floats:
-    return found.to_middle
+def _cohesion(context: SteeringContext, found: NearestNeighbours) -> Floats:
+    return found.cohesion
 
 
-def _alignment(context: SteeringContext, found: Closest) -> Floats:
-    return found.to_velocity
+def _alignment(context: SteeringContext, found: NearestNeighbours) -> Floats:
+    return found.alignment

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...agents.heights import middles_of
+from ...agents.heights import sphere_centers
 from ...base.arrays import Floats, Ints
 from ...base.columns import NONE
 from ...base.vector_kernels import norms
 from ...base.vectors import dots, left_of, unit
-from ...environment.solids.deflection import deflected
-from ...environment.solids.queries import View
-from ...environment.solids.solids import IN_AIR, IN_WATER, ON_FOOT
+from ...environment.solids.colliders import IN_AIR, IN_WATER, ON_FOOT
+from ...environment.solids.deflection import deflect_velocity
+from ...environment.solids.queries import ColliderQuery
 from ...language.registry import Registry
 from ...scene.bodies_and_senses import SWIMMER
-from ...spatial.nearest_neighbours import closest
+from ...spatial.nearest_neighbours import k_nearest
 from ..flying import colliders_for
 from ..vehicle_model import have_body
 from .pattern_context import SteeringContext, pattern
@@ -32,7 +32,7 @@ def register(registry: Registry) -> None:
     @pattern(registry, "repulsion", metres="number")
     def repulsion(context: SteeringContext, metres: Floats) -> Floats:
         """Away from the nearest part of the set: by its speed on touching, and by nothing from so far."""
-        change, radius = np.zeros((context.call.count, 3)), context.own("radius")
+        change, radius = np.zeros((context.call.count, 3)), context.column("radius")
         for rows, colliders, centers in _colliders_by_medium(context):
             gaps, towards = colliders.nearest(centers, np.maximum(metres[rows], 0) + radius[rows])
             fraction = (1 - (gaps - radius[rows]) / np.maximum(metres[rows], 1e-9)).clip(0, 1)
@@ -42,11 +42,13 @@ def register(registry: Registry) -> None:
     @pattern(registry, "obstacle_avoidance")
     def obstacle_avoidance(context: SteeringContext) -> Floats:
         """Along whatever of the set it would soon meet. Zero while its way is clear."""
-        change, radius = np.zeros((context.call.count, 3)), context.own("radius")
+        change, radius = np.zeros((context.call.count, 3)), context.column("radius")
         for rows, colliders, centers in _colliders_by_medium(context):
             velocity, far = context.velocity[rows], np.full(len(rows), np.inf)
             is_level = not context.is_aloft[rows[0]]
-            turned = deflected(colliders, centers, radius[rows], velocity, velocity, far, is_level=is_level)
+            turned = deflect_velocity(
+                colliders, centers, radius[rows], velocity, velocity, far, is_level=is_level
+            )
             change[rows] = turned - velocity
         return change
 
@@ -54,9 +56,9 @@ def register(registry: Registry) -> None:
     def sphere_avoidance(context: SteeringContext, group: str) -> Floats:
         """Each member is a sphere of its `radius`. Of those that its body would meet within 2 seconds it
         takes the first, and heads for the nearest point that clears it. Zero while there is none."""
-        call, snapshot = context.call, context.call.world.everyone
-        radii, body, speed = snapshot.column("radius"), context.own("radius"), norms(context.velocity)
-        change, centers = np.zeros((call.count, 3)), middles_of(call.agents, call.rows)
+        call, snapshot = context.call, context.call.world.snapshot
+        radii, body, speed = snapshot.column("radius"), context.column("radius"), norms(context.velocity)
+        change, centers = np.zeros((call.count, 3)), sphere_centers(call.agents, call.rows)
         widest = radii[call.group(group).members].max(initial=0)
         # Those on foot see a sphere from above, however high its middle is.
         for callers, others in call.neighbours(group, speed * _TIME_HORIZON + 2 * (widest + body)):
@@ -64,7 +66,7 @@ def register(registry: Registry) -> None:
             vectors = snapshot.position[slots] - centers[callers]
             vectors[:, 2] += radii[slots] * (slots >= snapshot.first_agent)
             vectors[:, 2] *= context.is_aloft[callers]
-            ahead, reach = context.ahead[callers], radii[slots] + body[callers]
+            ahead, reach = context.forward[callers], radii[slots] + body[callers]
             along = dots(vectors, ahead)
             aside = ahead * along[:, None] - vectors
             met = along - np.sqrt(reach**2 - dots(aside, aside))
@@ -80,13 +82,13 @@ def register(registry: Registry) -> None:
     def collision_avoidance(context: SteeringContext, group: str) -> Floats:
         """Aside from the first member that it would meet within 2 seconds, if both held their courses.
         Zero while there is none. It watches the nearest 12."""
-        call, snapshot = context.call, context.call.world.everyone
-        found = closest(call.group(group), call.slots, context.position, _K, np.inf, snapshot.velocity)
+        call, snapshot = context.call, context.call.world.snapshot
+        found = k_nearest(call.group(group), call.slots, context.position, _K, np.inf, snapshot.velocity)
         soonest, change = np.full(call.count, _TIME_HORIZON), np.zeros((call.count, 3))
         for others in found.slots.T:
-            vectors = context.way_to(snapshot.position.take(others, axis=0))
-            closing = context.levelled(context.velocity - snapshot.velocity.take(others, axis=0))
-            passing = _PASSING_DISTANCE * (context.own("radius") + snapshot.column("radius")[others])
+            vectors = context.vector_to(snapshot.position.take(others, axis=0))
+            closing = context.flattened(context.velocity - snapshot.velocity.take(others, axis=0))
+            passing = _PASSING_DISTANCE * (context.column("radius") + snapshot.column("radius")[others])
             seconds = np.maximum(dots(vectors, closing), 0) / np.maximum(dots(closing, closing), 1e-9)
             # Dead in line, each goes to its right.
             miss = closing * seconds[:, None] - vectors - 1e-6 * left_of(closing)
@@ -97,14 +99,14 @@ def register(registry: Registry) -> None:
         return change
 
 
-def _colliders_by_medium(context: SteeringContext) -> Iterator[tuple[Ints, View, Floats]]:
+def _colliders_by_medium(context: SteeringContext) -> Iterator[tuple[Ints, ColliderQuery, Floats]]:
     """Yields the callers on foot, in water and in the air, each with their colliders and body centres."""
     call, is_aloft = context.call, context.is_aloft
     swims = have_body(call.world, SWIMMER)[call.rows]
     for is_in, roles in ((~is_aloft, ON_FOOT), (swims, IN_WATER), (is_aloft & ~swims, IN_AIR)):
         if len(rows := np.flatnonzero(is_in)):
             agent_rows = call.rows[rows]
-            yield rows, colliders_for(call.world, agent_rows, roles), middles_of(call.agents, agent_rows)
+            yield rows, colliders_for(call.world, agent_rows, roles), sphere_centers(call.agents, agent_rows)
 
 
 def _tangent_direction(vectors: Floats, ahead: Floats, radius: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, take_rows
 from ...base.columns import NONE
-from ...base.vector_kernels import norms, of_length, scaled
+from ...base.vector_kernels import norms, scaled, with_lengths
 from ...base.vectors import forward_of
 from ...language.call import Call
 from ...language.registry import Registry
@@ -32,10 +32,10 @@ class SteeringContext:
     @cached_property
     def speed(self) -> Floats:
         """The `speed` property: each agent's preferred speed."""
-        return self.own("speed")
+        return self.column("speed")
 
     @cached_property
-    def ahead(self) -> Floats:
+    def forward(self) -> Floats:
         """The unit vector along which each agent moves, or at rest faces."""
         speed = norms(self.velocity)
         ahead = scaled(self.velocity, 1 / np.maximum(speed, 1e-12))
@@ -43,32 +43,32 @@ class SteeringContext:
             ahead[rows] = forward_of(self.call.agents.heading[self.call.rows[rows]])
         return ahead
 
-    def own(self, name: str) -> Floats:
+    def column(self, name: str) -> Floats:
         """Returns the callers' values of a property."""
         return take_rows(self.call.agents.properties[name], self.call.rows)
 
-    def levelled(self, vectors: Floats) -> Floats:
+    def flattened(self, vectors: Floats) -> Floats:
         """Returns the vectors, with z set to zero for those on foot."""
         if not self.is_aloft.all():
             vectors = vectors.copy()
             vectors[:, 2] *= self.is_aloft
         return vectors
 
-    def way_to(self, points: Floats) -> Floats:
-        return self.levelled(points - self.position)
+    def vector_to(self, points: Floats) -> Floats:
+        return self.flattened(points - self.position)
 
-    def along(self, vectors: Floats) -> Floats:
+    def steer_along(self, vectors: Floats) -> Floats:
         """Returns the change of velocity to go along each vector at the preferred speed."""
-        change = of_length(vectors, self.speed)
+        change = with_lengths(vectors, self.speed)
         change -= self.velocity
         return change
 
-    def others(self, entities: Ints) -> tuple[Floats, Floats, Bools]:
+    def relative_motion(self, entities: Ints) -> tuple[Floats, Floats, Bools]:
         """Returns the vector to each entity, its velocity, and whether it exists."""
-        snapshot = self.call.world.everyone
+        snapshot = self.call.world.snapshot
         slots = snapshot.slots(entities)
-        velocity = self.levelled(snapshot.velocity.take(slots, axis=0))
-        return self.way_to(snapshot.position.take(slots, axis=0)), velocity, slots != NONE
+        velocity = self.flattened(snapshot.velocity.take(slots, axis=0))
+        return self.vector_to(snapshot.position.take(slots, axis=0)), velocity, slots != NONE
 
 
 def pattern(registry: Registry, name: str, /, **parameters: str) -> Callable[[_Pattern], _Pattern]:
@@ -78,7 +78,7 @@ def pattern(registry: Registry, name: str, /, **parameters: str) -> Callable[[_P
         @wraps(steer)
         def run(call: Call, *arguments: object) -> Floats:
             context = SteeringContext(call)
-            change = context.levelled(steer(context, *arguments))
+            change = context.flattened(steer(context, *arguments))
             call.trace(name, change)
             return change
 

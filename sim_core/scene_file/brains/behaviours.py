@@ -5,32 +5,32 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 
 from ...base import limits
-from ...base.errors import suggestion
+from ...base.errors import suggest_name
 from ...scene.brain import State
 from ...scene.decision_models import (
     IDLE,
     OPPORTUNE,
     SIMULTANEOUS,
     Behaviour,
+    BehaviourSelector,
     Ending,
-    Output,
-    Selector,
+    FuzzyOutput,
     usual_rest,
 )
 from ...scene.settings import settings_in
 from ..common.settings import read_setting, read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 from .states import (
     STATE_KEYS,
     check_name,
     check_stop,
+    none_if_default,
     read_conditions,
     read_location,
     read_named,
     read_state,
     state_document,
-    unless,
     written_conditions,
     written_location,
 )
@@ -44,10 +44,12 @@ _STEP_KEYS = (*STATE_KEYS, "stop", "until", *settings_in(Ending))
 _SELECTION_KEYS = tuple(dict.fromkeys((*_WRITTEN_ORDER, *settings_in(Behaviour), "step")))
 
 
-def read_behaviours(table: Table, outputs: Mapping[str, Output]) -> tuple[tuple[State, ...], Selector]:
+def read_behaviours(
+    table: Table, outputs: Mapping[str, FuzzyOutput]
+) -> tuple[tuple[State, ...], BehaviourSelector]:
     """Returns the states of all of a brain's behaviours and steps, and what selects among them."""
     settings = table.table("selection")
-    settings.allow("goals", "motivations", *settings_in(Selector))
+    settings.allow_only("goals", "motivations", *settings_in(BehaviourSelector))
     values = settings.table("goals")
     if len(list(values)) > limits.BEHAVIOURS:
         settings.fail(f"it has over {limits.BEHAVIOURS} goals. Remove some.")
@@ -59,8 +61,8 @@ def read_behaviours(table: Table, outputs: Mapping[str, Output]) -> tuple[tuple[
     )
     parsed = [read_behaviour(name, entry, tables, outputs, goals) for name, entry in tables.items()]
     states = (*(state for _, steps in parsed for state in steps), _read_step(IDLE, idle))
-    return states, Selector(
-        **read_settings(settings, Selector),
+    return states, BehaviourSelector(
+        **read_settings(settings, BehaviourSelector),
         goals=MappingProxyType(goals),
         motivations=settings.references("motivations", goals, "goal of the selection"),
         behaviours=tuple(behaviour for behaviour, _ in parsed),
@@ -68,14 +70,18 @@ def read_behaviours(table: Table, outputs: Mapping[str, Output]) -> tuple[tuple[
 
 
 def read_behaviour(
-    name: str, table: Table, others: Collection[str], outputs: Mapping[str, Output], goals: Collection[str]
+    name: str,
+    table: Table,
+    others: Collection[str],
+    outputs: Mapping[str, FuzzyOutput],
+    goals: Collection[str],
 ) -> tuple[Behaviour, list[State]]:
     """Returns a behaviour and its states.
 
     It may refer to the behaviours in `others`, `outputs` and `goals`.
     """
     check_name(name, table)
-    table.allow(*_SELECTION_KEYS, *_STEP_KEYS)
+    table.allow_only(*_SELECTION_KEYS, *_STEP_KEYS)
     kind = read_setting(table, settings_in(Behaviour)["type"])
     if kind == SIMULTANEOUS:
         refused = ("step", "until", "seconds", "brain", "clip", "gesture", "stop", "emergency", "resume")
@@ -118,7 +124,7 @@ def _read_steps(name: str, owner: Table, *, needs_seconds: bool) -> list[State]:
     steps = []
     for number, (step_name, table) in enumerate(tables.items() or [(name, owner)], start=1):
         if tables:
-            table.allow(*_STEP_KEYS)
+            table.allow_only(*_STEP_KEYS)
         steps.append(step := _read_step(step_name, table, within=name if tables else ""))
         if needs_seconds and not (step.stop or (step.ending and step.ending.seconds)):
             table.fail('an opportune behaviour interrupts for a finite time. Give this "seconds".')
@@ -128,7 +134,7 @@ def _read_steps(name: str, owner: Table, *, needs_seconds: bool) -> list[State]:
 
 
 def _read_step(name: str, table: Table, *, within: str = "") -> State:
-    table.allow(*_STEP_KEYS, *_SELECTION_KEYS)
+    table.allow_only(*_STEP_KEYS, *_SELECTION_KEYS)
     check_stop(table, "until", "seconds")
     ending = Ending(read_conditions(table, "until"), **read_settings(table, Ending))
     state = read_state(name, table, within=within)
@@ -140,27 +146,27 @@ def _read_inhibitions(inhibitor: str, table: Table, others: Collection[str]) -> 
         if name == inhibitor:
             table.fail(f'a behaviour cannot inhibit itself. Remove "{name}".')
         if name not in others:
-            table.fail(f'there is no behaviour "{name}". {suggestion(name, others)}')
+            table.fail(f'there is no behaviour "{name}". {suggest_name(name, others)}')
     return MappingProxyType({name: table.number(name, least=0, most=1) for name in table})
 
 
-def behaviours_document(states: tuple[State, ...], selector: Selector) -> Document:
+def behaviours_document(states: tuple[State, ...], selector: BehaviourSelector) -> Document:
     tables = {state.name: _step_document(state) for state in states}
     behaviours = {}
     for behaviour in selector.behaviours:
         steps = {name.partition("/")[2]: tables.pop(name) for name in behaviour.steps}
         behaviours[behaviour.name] = _selection_keys(behaviour) | steps.get("", {"step": steps})
-    selection = given(
+    selection = without_empty(
         **written_settings(selector), motivations=list(selector.motivations), goals=dict(selector.goals)
     )
-    return given(selection=selection, behaviour=behaviours | tables)
+    return without_empty(selection=selection, behaviour=behaviours | tables)
 
 
 def _selection_keys(behaviour: Behaviour) -> Document:
     keys = (
         dict.fromkeys(_WRITTEN_ORDER)
         | written_settings(behaviour)
-        | given(
+        | without_empty(
             preconditions=list(behaviour.preconditions),
             when=written_conditions(behaviour.when),
             goals=list(behaviour.goals),
@@ -169,10 +175,12 @@ def _selection_keys(behaviour: Behaviour) -> Document:
             alongside=list(behaviour.alongside),
         )
     )
-    keys["rest"] = unless(behaviour.rest, usual_rest(behaviour.type))
-    return given(id=behaviour.id, note=behaviour.note, **keys, at=written_location(behaviour.at))
+    keys["rest"] = none_if_default(behaviour.rest, usual_rest(behaviour.type))
+    return without_empty(id=behaviour.id, note=behaviour.note, **keys, at=written_location(behaviour.at))
 
 
 def _step_document(state: State) -> Document:
     ending = state.ending or Ending(())
-    return state_document(state) | given(until=written_conditions(ending.until), **written_settings(ending))
+    return state_document(state) | without_empty(
+        until=written_conditions(ending.until), **written_settings(ending)
+    )

@@ -8,13 +8,13 @@ from ...scene.settings import settings_in
 from ..common.properties import read_properties, written_properties
 from ..common.settings import read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 from .behaviours import BEHAVIOUR_KEYS, behaviours_document, read_behaviours
 from .evolution import evolution_document, read_evolution
 from .expert_system import expert_document, read_expert
 from .goal_rules import GOAL_KEYS, goals_document, read_goals
 from .state_machine import STATE_MACHINE_KEYS, read_state_machine, state_machine_document
-from .states import read_list, read_location, unless, written_location
+from .states import none_if_default, read_list, read_location, written_location
 
 _BRAIN_KEYS = (
     *("format", "note", "kind", "body", "senses", "properties", "shared"),
@@ -26,11 +26,11 @@ _KEYS_OF_KIND = {STATES: STATE_MACHINE_KEYS, GOALS: GOAL_KEYS, FUZZY: BEHAVIOUR_
 def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
     """Reads a brain's table, which may have the keys in `also` too.
 
-    A meta state's `brain` stays as it is written, for a `Shelf` to resolve.
+    A meta state's `brain` stays as it is written, for a `BrainLookup` to resolve.
     """
     table.check_format()
     kind = _read_kind(table)
-    table.allow(*_BRAIN_KEYS, *_KEYS_OF_KIND[kind], *also)
+    table.allow_only(*_BRAIN_KEYS, *_KEYS_OF_KIND[kind], *also)
     expert = read_expert(table.table("fuzzy")) if list(table.table("fuzzy")) else None
     start, agenda, selector = IDLE, None, None
     if kind == GOALS:
@@ -67,7 +67,7 @@ def _read_kind(table: Table) -> str:
 
 
 def _read_trigger(table: Table) -> Trigger:
-    table.allow("do", "at", *settings_in(Trigger))
+    table.allow_only("do", "at", *settings_in(Trigger))
     return Trigger(**read_settings(table, Trigger), do=table.code("do"), at=read_location(table))
 
 
@@ -81,16 +81,16 @@ def _read_senses(table: Table) -> tuple[str, ...]:
 
 def brain_document(brain: Brain) -> Document:
     """Returns a brain as the table of a brain file, without the keys that have their defaults."""
-    document = given(
+    document = without_empty(
         note=brain.note,
-        kind=unless(brain.kind, STATES),
+        kind=none_if_default(brain.kind, STATES),
         start=brain.start if brain.kind == STATES else None,
-        body=unless(brain.body, WALKER),
+        body=none_if_default(brain.body, WALKER),
         senses=list(brain.senses),
         properties=written_properties(brain.properties, of_agents=True),
         shared=written_properties(brain.shared),
         trigger=[
-            given(**written_settings(trigger), at=written_location(trigger.at)) | {"do": trigger.do}
+            without_empty(**written_settings(trigger), at=written_location(trigger.at)) | {"do": trigger.do}
             for trigger in brain.triggers
         ],
         fuzzy=brain.expert and expert_document(brain.expert),

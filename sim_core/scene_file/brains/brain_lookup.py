@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...base import limits
-from ...base.errors import HanibalError, suggestion
+from ...base.errors import HanibalError, suggest_name
 from ...scene.brain import Brain
 from ..common.brain_file_detection import looks_like_a_brain
-from ..common.file_paths import lies_outside, named_path, on_disk
-from ..common.table import Table, same_spelling
+from ..common.file_paths import find_on_disk, lies_outside, named_path
+from ..common.table import Table, normalize_name
 from ..common.text import SUFFIXES, parse_document, read_document, read_text
 from .brain import read_brain
 
@@ -34,7 +34,7 @@ class _Scope(NamedTuple):
     names: Mapping[str, str]  # from each brain's name in the file to its unique name
 
 
-class Shelf:
+class BrainLookup:
     """Gathers brains with all that they call, gives each a unique name, and points meta states at those."""
 
     def __init__(self, owner: Table, folder: Path) -> None:
@@ -72,12 +72,12 @@ class Shelf:
                 self._name_of_preset[name] = added.names[name]
             return self._name_of_preset[name]
         if not name.lower().endswith(SUFFIXES):
-            referrer.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
+            referrer.fail(f'there is no brain "{name}". {suggest_name(name, {*known, *presets()})}')
         typed = named_path(referrer, scope.folder, name)
-        return self._add_file(typed, is_outside=lies_outside(on_disk(typed), self._scope.folder))
+        return self._add_file(typed, is_outside=lies_outside(find_on_disk(typed), self._scope.folder))
 
     def _add_file(self, typed: Path, *, is_outside: bool) -> str:
-        path = on_disk(typed)
+        path = find_on_disk(typed)
         try:
             if path.is_file() and path.resolve() in self._name_of_file:
                 return self._name_of_file[path.resolve()]
@@ -137,7 +137,7 @@ def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[
         if "emitter" in table:
             table.fail("this is a scene file. Import it as one, or choose a brain file.")
         called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
-        main = name_within(typed, (brain.name for brain in called))
+        main = main_brain_name(typed, (brain.name for brain in called))
         return [read_brain(main, table, also=("brain",)), *called]
     except HanibalError:
         if looks_like_a_brain(text, is_outside=is_outside):
@@ -148,9 +148,9 @@ def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[
     )
 
 
-def name_within(path: Path, called: Iterable[str]) -> str:
+def main_brain_name(path: Path, called: Iterable[str]) -> str:
     """Returns the name of a file's main brain: the file's, unless a preset or a brain in it has that."""
-    return _free_name(same_spelling(path.stem), {*called, *presets()})
+    return _free_name(normalize_name(path.stem), {*called, *presets()})
 
 
 def _free_name(name: str, taken: set[str]) -> str:

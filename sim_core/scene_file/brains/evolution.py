@@ -10,12 +10,12 @@ from ...scene.settings import settings_in
 from ..common.properties import property_names
 from ..common.settings import read_amount, read_settings, written_amount, written_settings
 from ..common.table import Table
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 from .expert_system import read_range
 
 
 def read_evolution(table: Table) -> Evolution:
-    table.allow("genes", "fitness", *settings_in(Evolution))
+    table.allow_only("genes", "fitness", *settings_in(Evolution))
     genes = table.table("genes")
     if not 0 < len(list(genes)) <= limits.GENES:
         table.fail(f'give it from 1 to {limits.GENES} "genes", such as genes = {{ warmth = [0, 40] }}.')
@@ -29,7 +29,7 @@ def _read_gene(owner: Table, name: str) -> Gene:
     """Reads a gene, which is either a table or only its range."""
     if isinstance(owner[name], Mapping):
         table = owner.table(name)
-        table.allow("id", "range", *settings_in(Gene))
+        table.allow_only("id", "range", *settings_in(Gene))
         gene = Gene(**read_settings(table, Gene), range=read_range(table, "range"), id=table.text("id", ""))
     else:
         gene = Gene(read_range(owner, name))
@@ -39,7 +39,7 @@ def _read_gene(owner: Table, name: str) -> Gene:
 
 
 def evolution_document(evolution: Evolution) -> Document:
-    return given(
+    return without_empty(
         fitness=written_amount(evolution.fitness, ""),
         **written_settings(evolution),
         genes={name: _written_gene(gene) for name, gene in evolution.genes.items()},
@@ -47,5 +47,5 @@ def evolution_document(evolution: Evolution) -> Document:
 
 
 def _written_gene(gene: Gene) -> Document | list[float]:
-    other_keys = given(**written_settings(gene), id=gene.id)
+    other_keys = without_empty(**written_settings(gene), id=gene.id)
     return {"range": list(gene.range), **other_keys} if other_keys else list(gene.range)

@@ -6,18 +6,18 @@ from types import MappingProxyType
 
 from ...base import limits
 from ...base.values import BODY_PROPERTIES, Range
-from ...scene.decision_models import Expert, FuzzyRule, Input, Membership, Output
+from ...scene.decision_models import ExpertSystem, FuzzyInput, FuzzyOutput, FuzzyRule, Membership
 from ...scene.settings import settings_in
 from ..common.properties import property_names
 from ..common.settings import read_amount, read_settings, written_amount, written_settings
 from ..common.table import Table, is_number
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 from .states import (
+    none_if_default,
     read_conditions,
     read_list,
     read_location,
     read_named,
-    unless,
     written_conditions,
     written_location,
 )
@@ -27,30 +27,30 @@ _FORMS = "Write a triangle [0, 5, 10], a trapezoid [0, 4, 6, 10] or corners [[0,
 _DEFAULT_RANGE = Range(0.0, 1.0)
 
 
-def read_expert(table: Table) -> Expert:
-    table.allow("input", "output", "rule", *settings_in(Expert))
+def read_expert(table: Table) -> ExpertSystem:
+    table.allow_only("input", "output", "rule", *settings_in(ExpertSystem))
     inputs, outputs = (read_named(table, key, limits.VARIABLES) for key in ("input", "output"))
-    return Expert(
-        **read_settings(table, Expert),
+    return ExpertSystem(
+        **read_settings(table, ExpertSystem),
         inputs=MappingProxyType({name: read_input(name, entry) for name, entry in inputs.items()}),
         outputs=MappingProxyType({name: read_output(name, entry) for name, entry in outputs.items()}),
         rules=tuple(map(_read_rule, read_list(table, "rule", limits.FUZZY_RULES))),
     )
 
 
-def read_input(name: str, table: Table) -> Input:
+def read_input(name: str, table: Table) -> FuzzyInput:
     property_names(Table({name: 0}, table.where))  # Refuses a name that code cannot use.
-    table.allow("id", "value", "on", "range", "terms", "at")
+    table.allow_only("id", "value", "on", "range", "terms", "at")
     span = read_range(table, "range", _DEFAULT_RANGE)
     value, on = read_amount(table, "value", name), read_conditions(table, "on")
-    return Input(value, on, span, _read_terms(table, span), read_location(table), table.text("id", ""))
+    return FuzzyInput(value, on, span, _read_terms(table, span), read_location(table), table.text("id", ""))
 
 
-def read_output(name: str, table: Table) -> Output:
+def read_output(name: str, table: Table) -> FuzzyOutput:
     property_names(Table({name: 0}, table.where))
     if name in BODY_PROPERTIES:
         table.fail(f'every agent has a property "{name}". Rename the output, and assign it in code.')
-    table.allow("id", "range", "terms", "threshold", "default", "at")
+    table.allow_only("id", "range", "terms", "threshold", "default", "at")
     span = read_range(table, "range", _DEFAULT_RANGE)
     terms = _read_terms(table, span)
     for term, corners in terms.items():
@@ -59,7 +59,7 @@ def read_output(name: str, table: Table) -> Output:
     threshold, default = (
         table.number(key, span.min, least=span.min, most=span.max) for key in ("threshold", "default")
     )
-    return Output(span, terms, threshold, default, read_location(table), table.text("id", ""))
+    return FuzzyOutput(span, terms, threshold, default, read_location(table), table.text("id", ""))
 
 
 def read_range(table: Table, key: str, default: Range | None = None) -> Range:
@@ -117,23 +117,25 @@ def _has_area(corners: Membership, span: Range) -> bool:
 
 
 def _read_rule(table: Table) -> FuzzyRule:
-    table.allow("when", "then", *settings_in(FuzzyRule))
+    table.allow_only("when", "then", *settings_in(FuzzyRule))
     settings = read_settings(table, FuzzyRule)
     return FuzzyRule(table.text("when").strip(), table.text("then").strip(), **settings)
 
 
-def expert_document(expert: Expert) -> Document:
-    return given(
+def expert_document(expert: ExpertSystem) -> Document:
+    return without_empty(
         **written_settings(expert),
         input={
-            name: given(value=written_amount(variable.value, name), on=written_conditions(variable.on))
+            name: without_empty(
+                value=written_amount(variable.value, name), on=written_conditions(variable.on)
+            )
             | _variable_document(variable)
             for name, variable in expert.inputs.items()
         },
         output={
-            name: given(
+            name: without_empty(
                 **{
-                    key: unless(getattr(variable, key), variable.range.min)
+                    key: none_if_default(getattr(variable, key), variable.range.min)
                     for key in ("threshold", "default")
                 }
             )
@@ -144,8 +146,8 @@ def expert_document(expert: Expert) -> Document:
     )
 
 
-def _variable_document(variable: Input | Output) -> Document:
-    return given(
+def _variable_document(variable: FuzzyInput | FuzzyOutput) -> Document:
+    return without_empty(
         id=variable.id,
         range=None if variable.range == _DEFAULT_RANGE else list(variable.range),
         at=written_location(variable.at),

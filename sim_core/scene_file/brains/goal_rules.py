@@ -4,21 +4,21 @@ import dataclasses
 
 from ...base import limits
 from ...scene.brain import State
-from ...scene.decision_models import ACTIONS, DEFEATED, IDLE, WANDER, Agenda, Goal, Rule
+from ...scene.decision_models import ACTIONS, DEFEATED, IDLE, WANDER, Agenda, Goal, GoalRule
 from ...scene.settings import settings_in
 from ..common.settings import read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 from .states import (
     STATE_KEYS,
     check_stop,
+    none_if_default,
     read_conditions,
     read_list,
     read_location,
     read_named,
     read_state,
     state_document,
-    unless,
     written_conditions,
     written_location,
 )
@@ -37,11 +37,13 @@ def read_goals(table: Table) -> tuple[tuple[State, ...], Agenda]:
 
 
 def read_goal(name: str, table: Table) -> State:
-    table.allow(*STATE_KEYS, "stop", "action", "achieved", "failed")
+    table.allow_only(*STATE_KEYS, "stop", "action", "achieved", "failed")
     check_stop(table, "achieved", "failed")
     action = table.choice("action", (*ACTIONS, _NO_ACTION), _implied_action(name))
     goal = Goal(
-        unless(action, _NO_ACTION), read_conditions(table, "achieved"), read_conditions(table, "failed")
+        none_if_default(action, _NO_ACTION),
+        read_conditions(table, "achieved"),
+        read_conditions(table, "failed"),
     )
     if goal.action and table.flag("stop"):
         table.fail('a stop state does nothing, so it cannot have "action". Remove one of the two.')
@@ -54,8 +56,10 @@ def read_goal(name: str, table: Table) -> State:
     return dataclasses.replace(read_state(name, table), goal=goal)
 
 
-def read_rule(table: Table, goals: dict[str, State]) -> Rule:
-    table.allow("note", "when", "goal", "target", "do", "then", "delete_when", "at", *settings_in(Rule))
+def read_rule(table: Table, goals: dict[str, State]) -> GoalRule:
+    table.allow_only(
+        "note", "when", "goal", "target", "do", "then", "delete_when", "at", *settings_in(GoalRule)
+    )
     typed = table.text("goal")
     name = typed if typed in goals else typed.strip().lower().replace(" ", "_").replace("-", "_")
     if name not in (*ACTIONS, IDLE):
@@ -63,11 +67,11 @@ def read_rule(table: Table, goals: dict[str, State]) -> Rule:
     goal, target = (goals.get(name) or read_goal(name, Table({}))).goal, table.code("target").strip()
     if goal and goal.action not in (None, WANDER) and not target:
         table.fail(f'the goal "{name}" needs a "target". Give one, such as nearest("food").')
-    return Rule(
+    return GoalRule(
         goal=name,
         when=read_conditions(table, "when"),
         target=target,
-        **read_settings(table, Rule),
+        **read_settings(table, GoalRule),
         do=table.code("do"),
         then=table.code("then"),
         delete_when=read_conditions(table, "delete_when"),
@@ -82,7 +86,7 @@ def _implied_action(name: str) -> str:
 
 
 def goals_document(states: tuple[State, ...], agenda: Agenda) -> Document:
-    return given(
+    return without_empty(
         **written_settings(agenda),
         rule=[_rule_document(rule) for rule in agenda.rules],
         goal={state.name: _goal_document(state) for state in states},
@@ -91,17 +95,17 @@ def goals_document(states: tuple[State, ...], agenda: Agenda) -> Document:
 
 def _goal_document(state: State) -> Document:
     goal = state.goal or Goal(None, (), ())
-    return state_document(state) | given(
-        action=unless(goal.action or _NO_ACTION, _implied_action(state.name)),
+    return state_document(state) | without_empty(
+        action=none_if_default(goal.action or _NO_ACTION, _implied_action(state.name)),
         achieved=written_conditions(goal.achieved),
         failed=written_conditions(goal.failed),
     )
 
 
-def _rule_document(rule: Rule) -> Document:
+def _rule_document(rule: GoalRule) -> Document:
     settings = written_settings(rule)
     enabled = settings.pop("enabled", None)  # It is written after the code.
-    return given(
+    return without_empty(
         note=rule.note,
         when=written_conditions(rule.when),
         goal=rule.goal,

@@ -7,7 +7,7 @@ from ...scene.brain import State, Transition
 from ...scene.settings import settings_in
 from ..common.settings import read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 from .states import (
     STATE_KEYS,
     check_stop,
@@ -32,7 +32,7 @@ def read_state_machine(table: Table) -> tuple[tuple[State, ...], str]:
 
 def _read_state(name: str, states: dict[str, Table]) -> State:
     table = states[name]
-    table.allow(*STATE_KEYS, "stop", "transition")
+    table.allow_only(*STATE_KEYS, "stop", "transition")
     state = read_state(name, table)
     check_stop(table, "transition")
     entries = read_list(table, "transition", limits.TRANSITIONS)
@@ -43,7 +43,7 @@ def _read_state(name: str, states: dict[str, Table]) -> State:
 
 
 def _read_transition(table: Table, states: dict[str, Table], *, is_meta: bool) -> Transition:
-    table.allow("to", "when", "do", *settings_in(Transition))
+    table.allow_only("to", "when", "do", *settings_in(Transition))
     table.reference("to", states, "state")
     if table.flag("interrupt") and not is_meta:
         table.fail('only a state that calls a brain has anything to interrupt. Remove "interrupt".')
@@ -56,9 +56,11 @@ def state_machine_document(states: tuple[State, ...]) -> Document:
 
 
 def _state_document(state: State) -> Document:
-    return state_document(state) | given(transition=list(map(_transition_document, state.transitions)))
+    return state_document(state) | without_empty(
+        transition=list(map(_transition_document, state.transitions))
+    )
 
 
 def _transition_document(transition: Transition) -> Document:
     when = written_conditions(transition.when)
-    return given(to=transition.to, when=when, **written_settings(transition), do=transition.do)
+    return without_empty(to=transition.to, when=when, **written_settings(transition), do=transition.do)

@@ -5,7 +5,7 @@ from typing import TypeVar
 from ...scene.brain import State
 from ...scene.decision_models import NodeLocation
 from ..common.table import Table
-from ..common.text import Document, given
+from ..common.text import Document, without_empty
 
 Value = TypeVar("Value")
 
@@ -72,7 +72,7 @@ def read_named(table: Table, key: str, most: int) -> dict[str, Table]:
 
 
 def state_document(state: State) -> Document:
-    return given(
+    return without_empty(
         id=state.id,
         note=state.note,
         brain=state.brain,
@@ -94,6 +94,6 @@ def written_conditions(conditions: tuple[str, ...]) -> str | list[str]:
     return conditions[0] if len(conditions) == 1 else list(conditions)
 
 
-def unless(value: Value, default: object) -> Value | None:
+def none_if_default(value: Value, default: object) -> Value | None:
     """Returns the value, or None if it is the default, so that it is left out of the file."""
     return None if value == default else value

@@ -3,17 +3,17 @@
 import os
 from pathlib import Path
 
-from .table import Table, same_spelling
+from .table import Table, normalize_name
 
 
 def named_path(table: Table, folder: Path, typed: str) -> Path:
-    """Returns a typed path relative to `folder`, with either kind of slash. `on_disk` then finds it."""
+    """Returns a typed path relative to `folder`, with either kind of slash. `find_on_disk` then finds it."""
     if any(character < " " for character in typed):
         table.fail(f"in the path {typed!r}, a backslash has escaped a letter. Write / between its folders.")
     return folder / typed.replace("\\", "/")
 
 
-def on_disk(path: Path) -> Path:
+def find_on_disk(path: Path) -> Path:
     """Returns the existing path that matches this one but for letter case and the encoding of accents.
 
     Shots made on Windows and macOS, which overlook these, must run on Linux too. With no match, or several,
@@ -41,7 +41,7 @@ def absolute_path(path: Path) -> Path:
 
 
 def _find_ignoring_case(folder: Path, name: str) -> Path:
-    name = same_spelling(name)
-    alike = [file for file in folder.iterdir() if same_spelling(file.name).casefold() == name.casefold()]
-    (only,) = [file for file in alike if same_spelling(file.name) == name] or alike
+    name = normalize_name(name)
+    alike = [file for file in folder.iterdir() if normalize_name(file.name).casefold() == name.casefold()]
+    (only,) = [file for file in alike if normalize_name(file.name) == name] or alike
     return only

@@ -10,7 +10,7 @@ import numpy as np
 from ...base import limits
 from ...base.arrays import Array
 from ...base.errors import HanibalError
-from ...base.files import check_regular_file, reason_of
+from ...base.files import check_regular_file, open_error_reason
 
 _SCALE_DOWN = "Scale it down: a map is smoothed between its pixels."
 _BITS_PER_SAMPLE = 258  # the number of that TIFF tag
@@ -27,7 +27,7 @@ class ImageReader(NamedTuple):
     decode: Callable[[Path], Array]  # gives rows x columns x 4, the bottom row first
 
 
-def check_size(images: int, size: ImageSize) -> int:
+def checked_image_bytes(images: int, size: ImageSize) -> int:
     """Returns the bytes that so many images take once decoded, and refuses more than one picture may take."""
     total = images * size.rows * size.columns * 4 * size.value_bytes
     if total > limits.PICTURE_BYTES:
@@ -45,7 +45,7 @@ def measure_files(paths: Sequence[Path]) -> int:
     for path in dict.fromkeys(paths):
         check_image_file(path)
         size = readers[-1].measure(path)
-        total, first = check_size(len(paths), size), first or size
+        total, first = checked_image_bytes(len(paths), size), first or size
         if size != first:
             raise _mismatch_error(path, paths[0])
     return total
@@ -67,10 +67,12 @@ def check_image_file(path: Path) -> None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise HanibalError(f"the image {path} is missing. Check the path.") from None
     except OSError as error:
-        raise HanibalError(f"cannot read the image {path}: {reason_of(error)}. Check the path.") from None
+        raise HanibalError(
+            f"cannot read the image {path}: {open_error_reason(error)}. Check the path."
+        ) from None
 
 
-def unreadable(path: Path) -> HanibalError:
+def unreadable_image_error(path: Path) -> HanibalError:
     return HanibalError(f"{path} cannot be read as an image. Save it as PNG, JPEG or TIFF.")
 
 
@@ -86,14 +88,14 @@ def _opened_with_pillow(path: Path) -> Iterator[Any]:
         with Image.open(path) as image:
             # PostScript is a program, which Pillow would have Ghostscript run.
             if image.format == "EPS":
-                raise unreadable(path)
+                raise unreadable_image_error(path)
             yield image
     except HanibalError:
         raise
     except Image.DecompressionBombError:
         raise HanibalError(f"the image {path} has too many pixels. {_SCALE_DOWN}") from None
     except (OSError, ValueError, SyntaxError):
-        raise unreadable(path) from None
+        raise unreadable_image_error(path) from None
 
 
 def _has_over_8_bits(image: Any) -> bool:

@@ -14,9 +14,9 @@ from ...base import limits
 from ...base.arrays import Array
 from ...base.errors import HanibalError
 from ...scene.controls import Picture
-from .file_paths import absolute_path, lies_outside, named_path, on_disk
-from .image_files import ImageSize, check_size, decode_files, measure_files
-from .table import Table, same_spelling
+from .file_paths import absolute_path, find_on_disk, lies_outside, named_path
+from .image_files import ImageSize, checked_image_bytes, decode_files, measure_files
+from .table import Table, normalize_name
 from .text import Document, LinkedPath
 
 _TYPES: dict[str, np.dtype] = {"byte": np.dtype("u1"), "float": np.dtype("<f4")}
@@ -85,7 +85,7 @@ def _image_paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     names = table.texts("image", like='"map.png"', keep_repeats=True)
     if not names or not all(names):
         table.fail('"image" is empty. Give an image file, such as "map.png".')
-    paths = [on_disk(named_path(table, folder, name)) for name in names]
+    paths = [find_on_disk(named_path(table, folder, name)) for name in names]
     path = paths[0]
     parts = re.fullmatch(r"(.*?)#+([^#]*)", path.name)
     if len(names) > 1 or not parts or os.path.isfile(path):
@@ -93,9 +93,9 @@ def _image_paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     pattern = re.compile(rf"{re.escape(parts[1])}([0-9]{{1,6}}){re.escape(parts[2])}", re.IGNORECASE)
     try:
         found = {
-            int(match[1]): on_disk(path.with_name(parts[1] + match[1] + parts[2]))
-            for file in on_disk(path.parent).iterdir()
-            if (match := pattern.fullmatch(same_spelling(file.name)))
+            int(match[1]): find_on_disk(path.with_name(parts[1] + match[1] + parts[2]))
+            for file in find_on_disk(path.parent).iterdir()
+            if (match := pattern.fullmatch(normalize_name(file.name)))
         }
     except (OSError, ValueError):
         found = {}
@@ -120,13 +120,17 @@ def _read_inline_pixels(table: Table, rows: list[object]) -> Array:
 
 def _packed_layout(table: Table) -> tuple[tuple[int, ...], np.dtype, int]:
     """Returns the shape of a packed image, the type of its values, and its bytes once unpacked."""
-    table.allow("shape", "type", "packed")
+    table.allow_only("shape", "type", "packed")
     shape, kind = table.numbers("shape", most=limits.WHOLE_NUMBER), _TYPES[table.choice("type", list(_TYPES))]
     if len(shape) != 3 or (shape < 1).any() or (shape % 1).any():
         table.fail('"shape" must count the images, their rows and their columns, such as [1, 64, 64].')
     images, rows, columns = map(int, shape)
     with _errors_located_in(table):
-        return (images, rows, columns, 4), kind, check_size(images, ImageSize(rows, columns, kind.itemsize))
+        return (
+            (images, rows, columns, 4),
+            kind,
+            checked_image_bytes(images, ImageSize(rows, columns, kind.itemsize)),
+        )
 
 
 def _unpack_pixels(table: Table) -> Array:

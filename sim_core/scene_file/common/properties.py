@@ -8,12 +8,12 @@ from types import MappingProxyType
 from typing import Any, cast
 
 from ...base import limits
-from ...base.errors import suggestion
-from ...base.values import BLANKS, BODY_LIMITS, BODY_PROPERTIES, Property, Range, Type, Value, type_of
+from ...base.errors import suggest_name
+from ...base.values import BLANK_VALUES, BODY_LIMITS, BODY_PROPERTIES, Property, Range, Type, Value, type_of
 from .table import Table
-from .text import Document, given
+from .text import Document, without_empty
 
-_TYPES = {kind.value: kind for kind in BLANKS} | {"choice": Type.TEXT}
+_TYPES = {kind.value: kind for kind in BLANK_VALUES} | {"choice": Type.TEXT}
 
 
 def read_properties(table: Table, *, of_agents: bool = False) -> Mapping[str, Property]:
@@ -47,7 +47,7 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
             _implied_declaration(name, type_of(value), body), default=value, automatic=False
         )
     table = owner.table(name)
-    table.allow(
+    table.allow_only(
         *("type", "default", "min", "max", "choices", "range"),
         *("unit", "note", "hidden", "cap", "id", "automatic"),
     )
@@ -55,7 +55,7 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     implied = Type.TEXT if choices else Type.NUMBER if default is None else type_of(default)
     type_name = table.text("type", implied.value)
     if type_name not in _TYPES:
-        table.fail(f'there is no type "{type_name}". {suggestion(type_name, _TYPES)}')
+        table.fail(f'there is no type "{type_name}". {suggest_name(type_name, _TYPES)}')
     kind = _TYPES[type_name]
     if body and kind is not Type.NUMBER:
         table.fail("every agent has this property, as a number. Rename yours.")
@@ -78,14 +78,14 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     )
     if declared.cap and bounds and not (declared.cap.max >= bounds.min and declared.cap.min <= bounds.max):
         table.fail(f'"cap" must allow some value between {bounds.min:g} and {bounds.max:g}.')
-    if wanted := declared.refusal(declared.default):
+    if wanted := declared.unmet_requirement(declared.default):
         table.fail(f"its default must be {wanted}.")
     return declared
 
 
 def _implied_declaration(name: str, kind: Type, body: Property | None) -> Property:
     """Returns the declaration that a bare value stands for."""
-    return body or Property(kind, BLANKS[kind], hidden=name.startswith("_"))
+    return body or Property(kind, BLANK_VALUES[kind], hidden=name.startswith("_"))
 
 
 def _read_default(table: Table, bounds: Range | None) -> Value | None:
@@ -103,7 +103,7 @@ def read_value(table: Table, key: str, bounds: Range | None) -> Value:
     value = table[key]
     if isinstance(value, Mapping):
         drawn = table.table(key)
-        drawn.allow("min", "max")
+        drawn.allow_only("min", "max")
         return _read_random_range(drawn, bounds)
     if bounds:
         return table.number(key, least=bounds.min, most=bounds.max)
@@ -158,7 +158,7 @@ def written_properties(properties: Mapping[str, Property], *, of_agents: bool = 
 
 def _written_property(name: str, declared: Property, body: Property | None) -> object:
     base, value = _implied_declaration(name, declared.type, body), written_value(declared.default)
-    details = given(
+    details = without_empty(
         type="entity" if declared.type is Type.ENTITY else None,
         choices=list(declared.choices),
         range=list(declared.range) if declared.range and declared.range != base.range else None,

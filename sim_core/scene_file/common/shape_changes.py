@@ -8,24 +8,24 @@ import numpy as np
 
 from ...base import limits
 from ...base.values import Range
-from ...scene.model import Change, Circle, Mesh, Shape, Target, Track
+from ...scene.model import Circle, Mesh, Shape, ShapeChange, Target, Track
 from .shapes import read_circle, read_polygon, shape_document
 from .table import Table
-from .text import Document, given
+from .text import Document, without_empty
 
 ShapeReader = Callable[[Table], tuple[Shape, Range | None]]
 
 
-def read_changes(owner: Table, keys: tuple[str, ...], read: ShapeReader) -> tuple[Change, ...]:
+def read_changes(owner: Table, keys: tuple[str, ...], read: ShapeReader) -> tuple[ShapeChange, ...]:
     """Reads the owner's changes. Any of its shape's `keys` that a change omits keeps its last value."""
     if "change" not in owner:
         return ()
     values: dict[str, Any] = {key: owner[key] for key in keys if key in owner}
     shape, heights = read(owner)
-    changes: list[Change] = []
+    changes: list[ShapeChange] = []
     points = 0
     for table in owner.listed_tables("change"):
-        table.allow("frame", *keys)
+        table.allow_only("frame", *keys)
         frame = table.number("frame", least=-limits.WHOLE_NUMBER, most=limits.WHOLE_NUMBER)
         if changes and frame <= changes[-1].frame:
             table.fail('"frame" must rise. Put the changes in order, one for each frame.')
@@ -39,7 +39,7 @@ def read_changes(owner: Table, keys: tuple[str, ...], read: ShapeReader) -> tupl
                 shape, heights = read(Table(values, table.where, table.reach))
         if (points := points + len(shape.corners)) > limits.CHANGED_POINTS:
             owner.fail(f"its changes have over {limits.CHANGED_POINTS:,} points in all. Use a simpler shape.")
-        changes.append(Change(frame, shape, heights))
+        changes.append(ShapeChange(frame, shape, heights))
     return tuple(changes)
 
 
@@ -82,7 +82,7 @@ def _with_new_vertices(mesh: Mesh, table: Table) -> Mesh:
     return Mesh(vertices, mesh.triangles)
 
 
-def change_documents(changes: tuple[Change, ...], center_key: str) -> list[Document]:
+def change_documents(changes: tuple[ShapeChange, ...], center_key: str) -> list[Document]:
     """Returns a table for each change, without a shape or faces that repeat those of the one before."""
     tables = []
     for before, change in zip((None, *changes), changes, strict=False):
@@ -91,6 +91,8 @@ def change_documents(changes: tuple[Change, ...], center_key: str) -> list[Docum
         elif before and before.blends_into(change) and isinstance(change.shape, Mesh):
             shape = {"mesh": {"vertices": change.shape.vertices.tolist()}}
         else:
-            shape = given(**shape_document(change.shape, center_key), heights=list(change.heights or ()))
+            shape = without_empty(
+                **shape_document(change.shape, center_key), heights=list(change.heights or ())
+            )
         tables.append({"frame": change.frame, **shape})
     return tables

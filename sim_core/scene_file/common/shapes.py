@@ -9,7 +9,7 @@ from ...base.arrays import Floats
 from ...scene.model import Circle, Mesh, Points, Polygon, Track, Wall
 from .settings import degrees
 from .table import Table
-from .text import Document, given
+from .text import Document, without_empty
 
 
 def signed_area(corners: Floats) -> float:
@@ -53,7 +53,7 @@ def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
     table = owner.table(key)
     if "box" in table:
         table = Table(_box_mesh_document(table), table.where)
-    table.allow("vertices", "faces")
+    table.allow_only("vertices", "faces")
     vertices = table.points("vertices", least=0)
     faces = table["faces"]
     if not isinstance(faces, np.ndarray):
@@ -71,7 +71,7 @@ def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
 
 
 def _box_mesh_document(table: Table) -> Document:
-    table.allow("box")
+    table.allow_only("box")
     corners = table.points("box")
     if len(corners) != 2 or not np.ptp(corners, axis=0).all():
         table.fail('"box" must be two opposite corners, such as [[0, 0, 0], [1, 1, 1]].')
@@ -85,7 +85,7 @@ def read_track(owner: Table, *, may_tilt: bool = False) -> Track | None:
     if "track" not in owner:
         return None
     table = owner.table("track")
-    table.allow("frames", "position", "heading", *(["axes"] if may_tilt else []))
+    table.allow_only("frames", "position", "heading", *(["axes"] if may_tilt else []))
     frames, position = table.frames(), table.points("position")
     heading = np.radians(table.numbers("heading")) if "heading" in table else np.zeros(len(frames))
     if not len(frames) == len(position) == len(heading):
@@ -119,7 +119,7 @@ def shape_document(shape: Points | Wall | Polygon | Circle | Mesh, center_key: s
 def track_document(track: Track | None) -> Document | None:
     if track is None:
         return None
-    return given(
+    return without_empty(
         frames=track.frames.tolist(),
         position=track.position.tolist(),
         heading=degrees(track.heading) if track.heading.any() else None,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...base import limits
 from ...base.arrays import Floats
-from ...base.errors import HanibalError, newer_format, suggestion
+from ...base.errors import HanibalError, newer_format_message, suggest_name
 from ...scene.model import FORMAT
 
 _MAX_QUOTED = 40
@@ -19,7 +19,7 @@ def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
-def same_spelling(name: str) -> str:
+def normalize_name(name: str) -> str:
     """Returns a name in Unicode NFC, so that it matches whether an accent is one character or two."""
     return unicodedata.normalize("NFC", name)
 
@@ -43,7 +43,7 @@ class Table:
             self.fail(f"expected a table of keys and values, not {_quoted(values)}.")
         # JSON writers put null for what TOML leaves out.
         self._values: dict[str, Any] = {
-            same_spelling(str(key)): value for key, value in values.items() if value is not None
+            normalize_name(str(key)): value for key, value in values.items() if value is not None
         }
 
     def __contains__(self, key: str) -> bool:
@@ -64,17 +64,17 @@ class Table:
         text = f"{self.where}: {message}" if self.where else message
         raise HanibalError(text[0].upper() + text[1:])
 
-    def allow(self, *keys: str) -> None:
+    def allow_only(self, *keys: str) -> None:
         """Fails if the table has any key other than these."""
         for key in self:
             if key not in keys:
-                self.fail(f'unknown key "{key}". {suggestion(key, keys)}')
+                self.fail(f'unknown key "{key}". {suggest_name(key, keys)}')
 
     def check_format(self) -> None:
-        """Refuses a file of a newer format. Call it before `allow`, which would blame the file's new keys."""
+        """Refuses a file of a newer format. Call it before `allow_only`, which would blame the file's new keys."""
         found = self.integer("format", FORMAT, least=1)
         if found > FORMAT:
-            self.fail(newer_format(found, FORMAT))
+            self.fail(newer_format_message(found, FORMAT))
 
     def one_of(self, *keys: str) -> str:
         """Returns the one of `keys` that is present, and fails unless there is exactly one."""
@@ -127,14 +127,14 @@ class Table:
         value = default if key not in self and default is not None else self[key]
         if not isinstance(value, str):
             self.fail(f'"{key}" must be text in quotes, not {_quoted(value)}.')
-        return same_spelling(value)
+        return normalize_name(value)
 
     def choice(self, key: str, choices: Sequence[str], default: str | None = None) -> str:
         """Reads one of `choices`, in any letter case. A space or a hyphen can stand for an underscore."""
         typed = self.text(key, default)
         value = typed.strip().lower().replace(" ", "_").replace("-", "_")
         if value not in choices:
-            self.fail(f'"{key}" cannot be "{typed}". {suggestion(value, choices)}')
+            self.fail(f'"{key}" cannot be "{typed}". {suggest_name(value, choices)}')
         return value
 
     def refuse(self, reason: str, *keys: str) -> None:
@@ -155,7 +155,7 @@ class Table:
         names = self.texts(key, like='"Name"')
         for name in names:
             if name not in known:
-                self.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
+                self.fail(f'"{key}" names no {kind}: "{name}". {suggest_name(name, known)}')
         return names
 
     def code(self, key: str) -> str:
@@ -168,7 +168,7 @@ class Table:
         values = [values] if isinstance(values, str) else values
         if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
             self.fail(f'"{key}" must be text in quotes, such as {like}, or a list of such texts.')
-        texts = map(same_spelling, values)
+        texts = map(normalize_name, values)
         return tuple(texts if keep_repeats else dict.fromkeys(texts))
 
     def table(self, key: str) -> "Table":

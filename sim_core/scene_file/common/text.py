@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from ...base import limits
 from ...base.errors import HanibalError
-from ...base.files import PathLike, check_regular_file, reason_of, replacing
+from ...base.files import PathLike, atomic_write, check_regular_file, open_error_reason
 from .toml_layout import toml_text
 
 Document: TypeAlias = dict[str, Any]
@@ -37,7 +37,7 @@ class LinkedPath(str):
     __slots__ = ()
 
 
-def given(**values: object) -> Document:
+def without_empty(**values: object) -> Document:
     """Returns a table of the keyword arguments, without those that are None or empty."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
 
@@ -49,7 +49,7 @@ def read_text(path: Path) -> str:
         with path.open("rb") as stream:
             data = stream.read(min(path.stat().st_size, limits.FILE_BYTES + 1))
     except (OSError, ValueError) as error:
-        raise HanibalError(f"Cannot read it: {reason_of(error)}. Check the path.") from None
+        raise HanibalError(f"Cannot read it: {open_error_reason(error)}. Check the path.") from None
     if len(data) > limits.FILE_BYTES:
         raise HanibalError(f"It is larger than {limits.FILE_BYTES >> 20} MB. Use lighter meshes in it.")
     try:
@@ -94,7 +94,7 @@ def write_document(document: Document, path: PathLike) -> None:
     document = _with_relative_links(document, os.path.realpath(Path(path).parent))
     is_toml = Path(path).suffix.lower() == ".toml"
     text = toml_text(document) if is_toml else json.dumps(document, ensure_ascii=False, indent=1) + "\n"
-    with replacing(path) as stream:
+    with atomic_write(path) as stream:
         stream.write(text.encode(errors="replace"))
 
 

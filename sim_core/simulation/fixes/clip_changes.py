@@ -3,13 +3,13 @@
 import numpy as np
 
 from ...animation.playback.key_reduction import lives_of
-from ...animation.playback.nla_strips import Performance
+from ...animation.playback.nla_strips import AgentAnimation
 from ...animation.playback.pace import natural_speed
-from ...base.arrays import Bools, runs
+from ...base.arrays import Bools, equal_runs
 from ...base.columns import NONE
-from ...recording.splicing import Motion
+from ...recording.splicing import RecordedMotion
 from ...scene.character import Character, Clip, Weights
-from ...scene.sub_brains import endings_of
+from ...scene.sub_brains import path_suffixes
 from ...scene_file.characters import GAITS, ROLES
 
 _WALKING, _STANDING = 0.3, 0.05  # m/s
@@ -26,20 +26,20 @@ class ClipEditor:
     def __init__(self, character: Character, size: float, tempo: float, fps: float, names: list[str]) -> None:
         self._character, self._size, self._tempo, self._fps, self._names = character, size, tempo, fps, names
 
-    def swap_character(self, motion: Motion, old: Character | None, states: tuple[str, ...]) -> None:
+    def swap_character(self, motion: RecordedMotion, old: Character | None, states: tuple[str, ...]) -> None:
         """Swaps the old character's clips for this one's of the same name, or else gait or state."""
         new, before = self._character, motion.clip.copy()
         for clip, state in set(zip(before.tolist(), motion.state.tolist(), strict=True)):
             name = "" if clip == NONE else self._names[clip]
             offers: list[Weights] = [{name: 1}] if name in new.clips else []
             offers += [getattr(new, role) for role in ROLES if old and name in getattr(old, role)]
-            offers += [new.state_clips.get(ending, {}) for ending in endings_of(states[state])]
+            offers += [new.state_clips.get(ending, {}) for ending in path_suffixes(states[state])]
             motion.clip[(before == clip) & (motion.state == state)] = self._likeliest(*offers, new.idle)
         has_it = np.array([*(name in new.clips for name in self._names), False])
         motion.gesture[~has_it[motion.gesture]] = NONE
         self._play_by_time(motion, before == NONE)
 
-    def play(self, motion: Motion, frames: Bools, name: str, *, as_gesture: bool) -> None:
+    def play(self, motion: RecordedMotion, frames: Bools, name: str, *, as_gesture: bool) -> None:
         """Plays a clip from its start on these frames."""
         clip = self._character.clips[name]
         loops = np.arange(np.count_nonzero(frames)) * self._tempo / clip.duration / self._fps
@@ -49,7 +49,7 @@ class ClipEditor:
             np.minimum(loops, _LAST_PHASE) if clip.once else loops,
         )
 
-    def match_gaits_to_speed(self, motion: Motion, is_still: Bools) -> None:
+    def match_gaits_to_speed(self, motion: RecordedMotion, is_still: Bools) -> None:
         """Changes the gait wherever the agent's speed has changed so much that another is called for."""
         character, before = self._character, motion.clip.copy()
         span = np.ones(min(int(_SMOOTHING * self._fps) | 1, (len(before) - 1) | 1, len(before)))
@@ -69,12 +69,12 @@ class ClipEditor:
             motion.clip[has_stopped] = self._likeliest(character.idle)
         self._play_by_time(motion, motion.clip != before)
 
-    def match_phase_to_distance(self, motion: Motion) -> None:
+    def match_phase_to_distance(self, motion: RecordedMotion) -> None:
         """Makes each gait's phase follow the distance covered, and carry on into the next gait."""
         animation = self._animation(motion)
         for born, gone in animation.lives:
             phase: float | None = None
-            for first, stop in runs(motion.clip[born:gone]):
+            for first, stop in equal_runs(motion.clip[born:gone]):
                 frames, clip = np.arange(born + first, born + stop), self._clip(motion.clip[born + first])
                 if clip is None or clip.travel is None:
                     phase = None
@@ -84,18 +84,18 @@ class ClipEditor:
                 played = (motion.phase[frames[0]] if phase is None else phase) + np.cumsum(steps)
                 motion.phase[frames], phase = played - steps, played[-1]
 
-    def _play_by_time(self, motion: Motion, is_changed: Bools) -> None:
+    def _play_by_time(self, motion: RecordedMotion, is_changed: Bools) -> None:
         """Makes the phase follow time, in each run of a clip that does not travel and has a changed frame."""
-        for first, stop in runs(motion.clip):
+        for first, stop in equal_runs(motion.clip):
             clip = self._clip(motion.clip[first])
             if clip and clip.travel is None and is_changed[first:stop].any():
                 motion.phase[first:stop] = (
                     motion.phase[first] + np.arange(stop - first) * self._tempo / clip.duration / self._fps
                 )
 
-    def _animation(self, motion: Motion) -> Performance:
+    def _animation(self, motion: RecordedMotion) -> AgentAnimation:
         fits, lives = self._character.fit_steps, lives_of(motion.alive)
-        return Performance(
+        return AgentAnimation(
             self._fps, lives, motion.position, motion.clip, motion.phase, (), self._size, self._tempo, fits
         )
 

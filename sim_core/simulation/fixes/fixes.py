@@ -8,13 +8,13 @@ import numpy as np
 
 from ...animation.playback.key_reduction import lives_of
 from ...base import random_numbers
-from ...base.arrays import Bools, Ints, Keys, runs
+from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
-from ...base.errors import suggestion
-from ...emitters.character_choice import cast_agents
-from ...environment.ground.terrain import terrain_of
-from ...recording.recording import Recording, only
-from ...recording.splicing import Motion, matching, motion_of, with_motion
+from ...base.errors import suggest_name
+from ...emitters.character_choice import choose_characters
+from ...environment.ground.terrain import build_terrain
+from ...recording.recording import Recording, select_agents
+from ...recording.splicing import RecordedMotion, find_agents, motion_of, with_motion
 from ...scene.character import Character
 from ...scene.model import Scene
 from ...scene.timeline import Fix
@@ -41,11 +41,11 @@ def agents_of_fixes(scene: Scene, recording: Recording) -> Ints:
     for emitter in {fix.agent.emitter for fix in scene.fixes} & index_of.keys():
         fixes = [number for number, fix in enumerate(scene.fixes) if fix.agent.emitter == emitter]
         birth_numbers = np.array([scene.fixes[number].agent.number for number in fixes])
-        agents[fixes] = matching(recording, index_of[emitter], birth_numbers)
+        agents[fixes] = find_agents(recording, index_of[emitter], birth_numbers)
     return agents
 
 
-def look_keys(scene: Scene, recording: Recording) -> Keys:
+def look_keys(scene: Scene, recording: Recording) -> RandomKeys:
     """Returns the random key from which each agent's parts and colours are drawn, after any fix."""
     keys = recording.random_keys.copy()
     for fix, agent in zip(scene.fixes, agents_of_fixes(scene, recording).tolist(), strict=True):
@@ -71,7 +71,7 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
     recording = dataclasses.replace(
         recording, character=recording.character.copy(), size=recording.size.copy()
     )
-    motion, names = motion_of(only(recording, agents)), list(recording.clip_names)
+    motion, names = motion_of(select_agents(recording, agents)), list(recording.clip_names)
     sources = np.tile(np.arange(recording.frames)[:, None], len(agents))
     for column, agent in enumerate(agents.tolist()):
         fixed = _FixedAgent(scene, recording, agent, motion.part((slice(None), column)), names)
@@ -90,12 +90,12 @@ class _FixedAgent:
     """One agent as it is being fixed. Its character and size are changed in the recording's own arrays."""
 
     def __init__(
-        self, scene: Scene, recording: Recording, agent: int, motion: Motion, names: list[str]
+        self, scene: Scene, recording: Recording, agent: int, motion: RecordedMotion, names: list[str]
     ) -> None:
         self._scene, self._recording, self._agent, self._names = scene, recording, agent, names
         self.motion, self.sources = motion, np.arange(recording.frames)
         self._frames = recording.first_frame + self.sources
-        self._tempo = cast_agents(
+        self._tempo = choose_characters(
             scene, recording.emitter[[agent]], recording.random_keys[[agent]]
         ).tempo.item()
         # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
@@ -117,7 +117,7 @@ class _FixedAgent:
         for name in filter(None, (fix.clip, fix.gesture)):
             if not (character and name in character.clips):
                 known = listed_clips.get(character.name, character.clips) if character else ()
-                remedy = suggestion(name, known, most=None) if known else "Give it a character with clips."
+                remedy = suggest_name(name, known, most=None) if known else "Give it a character with clips."
                 fix = dataclasses.replace(fix, clip=None, gesture=None)
                 yield f'names a clip that it lacks: "{name}". {remedy}'
         if character:
@@ -160,10 +160,10 @@ class _FixedAgent:
             editor.play(motion, self._frames_of(fix), clip.name, as_gesture=False)
         editor.match_phase_to_distance(motion)
         playing[~motion.alive | motion.aloft] = NONE
-        for first, stop in runs(playing):
+        for first, stop in equal_runs(playing):
             if playing[first] != NONE and (clip := clips[playing[first]]).path is not None:
                 add_root_motion(motion, first, stop, clip, self._recording.size[self._agent], fps)
-                if terrain := terrain_of(self._scene):
+                if terrain := build_terrain(self._scene):
                     put_on_ground(motion, terrain)
 
     def _is_within(self, fix: Fix) -> Bools:
@@ -194,7 +194,7 @@ class _FixedAgent:
                 follow_path(self.motion, slice(born, gone), fix.path)
         if any(fix.move) or fix.turn:
             shift(self.motion, fix.move, fix.turn)
-        terrain = terrain_of(self._scene) if fix.path is not None or any(fix.move) or fix.turn else None
+        terrain = build_terrain(self._scene) if fix.path is not None or any(fix.move) or fix.turn else None
         return is_still, not terrain or put_on_ground(self.motion, terrain)
 
     def _character(self) -> Character | None:

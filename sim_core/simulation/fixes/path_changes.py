@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from ...animation.playback.pace import ONCE_APART
+from ...animation.playback.pace import ONE_SHOT_PHASE_JUMP
 from ...base.arrays import Bools, Floats, Ints
-from ...base.vectors import as_complex, lengths, turned
+from ...base.vectors import as_complex, rotate_z, xy_lengths
 from ...environment.controls.curves import Polyline
 from ...environment.ground.terrain import Terrain
-from ...recording.splicing import Motion
+from ...recording.splicing import RecordedMotion
 
 _MIN_PATH_LENGTH = 0.05  # metres: a shorter path says nothing of when to be where
 _TANGENT_SPAN = 0.4  # metres before and after, whose chord is a path's direction
 
 
-def follow_path(motion: Motion, life: slice, points: Floats) -> None:
+def follow_path(motion: RecordedMotion, life: slice, points: Floats) -> None:
     """Moves one life on to a new path, as far along it as it was along the old: its stops stay stops."""
     old, new = (Polyline(np.ascontiguousarray(each[:, :2])) for each in (motion.position[life], points))
-    covered = np.append(0, np.cumsum(lengths(np.diff(motion.position[life], axis=0))))
+    covered = np.append(0, np.cumsum(xy_lengths(np.diff(motion.position[life], axis=0))))
     has_walked = old.length > _MIN_PATH_LENGTH
     shares = covered / old.length if has_walked else np.linspace(0, 1, len(covered))
     distances = np.minimum(shares * new.length, new.length * (1 - 1e-12))
@@ -26,17 +26,17 @@ def follow_path(motion: Motion, life: slice, points: Floats) -> None:
         motion.heading[life] += np.unwrap(turn)
     else:
         motion.heading[life] = np.unwrap(np.angle(tangents))
-    heights = np.interp(distances, np.append(0, np.cumsum(lengths(np.diff(points, axis=0)))), points[:, 2])
+    heights = np.interp(distances, np.append(0, np.cumsum(xy_lengths(np.diff(points, axis=0)))), points[:, 2])
     motion.position[life] = np.column_stack([new.at(distances), heights])
 
 
-def retime(motion: Motion, delay: float, pace: float) -> tuple[Motion, Ints, Bools]:
+def retime(motion: RecordedMotion, delay: float, pace: float) -> tuple[RecordedMotion, Ints, Bools]:
     """Delays the motion by some frames, and plays it `pace` times as fast. Returns what `resample` does."""
     born = motion.alive.argmax()
     return resample(motion, born + (np.arange(len(motion.alive)) - born - delay) * pace)
 
 
-def resample(motion: Motion, wanted: Floats) -> tuple[Motion, Ints, Bools]:
+def resample(motion: RecordedMotion, wanted: Floats) -> tuple[RecordedMotion, Ints, Bools]:
     """Returns the motion at the time that is `wanted` for each frame, in frames.
 
     It also returns the frame that each then shows, and which lie beyond the recording, where it stays put.
@@ -53,21 +53,21 @@ def resample(motion: Motion, wanted: Floats) -> tuple[Motion, Ints, Bools]:
     for clip, name in ((motion.clip, "phase"), (motion.gesture, "gesture_phase")):
         phase = getattr(motion, name)
         steps = np.diff(phase, append=phase[-1])
-        steps *= (np.diff(clip, append=clip[-1]) == 0) & (steps < ONCE_APART - 0.5)
+        steps *= (np.diff(clip, append=clip[-1]) == 0) & (steps < ONE_SHOT_PHASE_JUMP - 0.5)
         onward = np.where(beyond < 0, steps[0], steps[max(last - 1, 0)])
         setattr(new, name, phase[earlier] + steps[earlier] * share + onward * beyond)
     return new, earlier, beyond != 0
 
 
-def shift(motion: Motion, move: tuple[float, ...], turn: float) -> None:
+def shift(motion: RecordedMotion, move: tuple[float, ...], turn: float) -> None:
     """Turns the whole motion about its first position, and moves it."""
     pivot = motion.position[motion.alive.argmax()].copy()
-    motion.position = turned(motion.position - pivot, turn) + pivot + move
-    motion.heading, motion.gaze = motion.heading + turn, turned(motion.gaze, turn)
+    motion.position = rotate_z(motion.position - pivot, turn) + pivot + move
+    motion.heading, motion.gaze = motion.heading + turn, rotate_z(motion.gaze, turn)
 
 
-def put_on_ground(motion: Motion, terrain: Terrain) -> bool:
+def put_on_ground(motion: RecordedMotion, terrain: Terrain) -> bool:
     """Puts the motion on the ground, where there is any. Returns whether there is all the way."""
-    heights = terrain.settle(motion.position)[0][:, 2]
+    heights = terrain.snap_to_floor(motion.position)[0][:, 2]
     motion.position[:, 2] = np.where(np.isnan(heights) | motion.aloft, motion.position[:, 2], heights)
     return not np.isnan(heights[motion.alive & ~motion.aloft]).any()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, row_at
-from ...base.clock import SLACK
-from ...base.vectors import rotated
+from ...base.arrays import Bools, Floats, interpolate_samples
+from ...base.clock import TICK_EPSILON
+from ...base.vectors import rotate_axes_xyz
 from ...scene.outcomes import Camera
 
 
@@ -13,11 +13,13 @@ def are_in_frame(
 ) -> Bools:
     """Returns which bodies show in a region of the picture. Each is a thick upright line, never hidden."""
     position, angles, shift = (
-        row_at(frame, camera.frames, samples)
+        interpolate_samples(frame, camera.frames, samples)
         for samples in (camera.position, np.unwrap(camera.rotation, axis=0), camera.shift)
     )
-    is_orthographic = camera.is_orthographic[max(int(np.searchsorted(camera.frames, frame + SLACK)) - 1, 0)]
-    width, axes = np.interp(frame, camera.frames, camera.width), rotated(np.eye(3), angles)
+    is_orthographic = camera.is_orthographic[
+        max(int(np.searchsorted(camera.frames, frame + TICK_EPSILON)) - 1, 0)
+    ]
+    width, axes = np.interp(frame, camera.frames, camera.width), rotate_axes_xyz(np.eye(3), angles)
     left, right = (np.array(region[::2]) - 0.5 + shift[0]) * width
     bottom, top = ((np.array(region[1::2]) - 0.5) / camera.aspect + shift[1]) * width
     # Each side of what it sees, as an inward normal and a distance; the last keeps out what is behind it.

@@ -6,15 +6,15 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...agents.entity_index import Directory
-from ...agents.heights import statures_of
+from ...agents.entity_index import EntityIndex
+from ...agents.heights import agent_heights
 from ...base.arrays import Ints
 from ...base.clock import tick_at
-from ...base.errors import BrainError, Problem, suggestion
+from ...base.errors import BrainError, Problem, suggest_name
 from ...base.values import Type
-from ...brains.cues.compiled_cues import Chooser, Cues
+from ...brains.cues.compiled_cues import AgentFilter, CompiledCues
 from ...language.call import Call
-from ...language.source import Source
+from ...language.source import CodeSource
 from ...language.statements import compile_value
 from ...scene.outcomes import IN_FRAME, IN_STATE, MEASURE, REACHES, SURVIVORS, Outcome
 from ...world.target_queries import target_distances
@@ -36,7 +36,7 @@ class _CompiledOutcome(NamedTuple):
 class Measures:
     """A scene's outcomes, compiled. What they have measured so far is kept apart, in `Readings`."""
 
-    def __init__(self, index: Directory, cues: Cues) -> None:
+    def __init__(self, index: EntityIndex, cues: CompiledCues) -> None:
         """An outcome that has a fault is left out. `problems` stop the Director, but no bake."""
         self._index, self._scene = index, index.scene
         self.problems: list[Problem] = []
@@ -47,7 +47,7 @@ class Measures:
             except BrainError as error:
                 self.problems.append(error.problem)
 
-    def _compile(self, outcome: Outcome, cues: Cues) -> _CompiledOutcome:
+    def _compile(self, outcome: Outcome, cues: CompiledCues) -> _CompiledOutcome:
         scene, label = self._scene, f'Outcome "{outcome.name}"'
         frames, last = frames_of(scene, outcome), scene.first_frame + scene.frames - 1
         if frames[0] < scene.first_frame or frames[-1] > last:
@@ -56,18 +56,18 @@ class Measures:
             )
             raise BrainError(Problem(None, None, fault, label))
         if outcome.kind == MEASURE:
-            source = Source(outcome.measure, None, None, label, (label,))
+            source = CodeSource(outcome.measure, None, None, label, (label,))
             # A scope of its own, since one notes what is read.
             code = compile_value(source, dataclasses.replace(cues.world_scope, read=set()), Type.NUMBER)
             row = np.array([self._index.world])
             return _CompiledOutcome(
-                outcome, frames, lambda world: code.evaluate(Call(world, world.fixtures, row))[0]
+                outcome, frames, lambda world: code.evaluate(Call(world, world.static_entities, row))[0]
             )
         if outcome.kind == IN_STATE and not self._index.stacks_with(outcome.state).any():
             known = {part for stack in self._index.stacks for part in stack.path.split("/")}
-            fault = f'no agent has a state "{outcome.state}". {suggestion(outcome.state, known)}'
+            fault = f'no agent has a state "{outcome.state}". {suggest_name(outcome.state, known)}'
             raise BrainError(Problem(None, None, fault, label))
-        agent_filter = cues.strict_chooser(label, outcome.selection)
+        agent_filter = cues.compile_filter(label, outcome.selection)
         return _CompiledOutcome(
             outcome,
             frames,
@@ -82,7 +82,7 @@ class Measures:
                 len(values) < len(frames) and tick_at(self._scene.time_of(frames[len(values)])) <= world.tick
             ):
                 if value is None:
-                    world.begin_thinking()
+                    world.take_snapshot()
                     value = float(read(world))
                 values.append(value)
 
@@ -95,18 +95,18 @@ class Measures:
         )
 
 
-def _selected_rows(agent_filter: Chooser, world: World) -> Ints:
+def _selected_rows(agent_filter: AgentFilter, world: World) -> Ints:
     """Returns the rows of the agents that an outcome is about, and leaves no mark on them."""
     agents = world.agents
     if agent_filter.where:
         # To sense something is to remember it, which must not outlast the measuring.
         world.agents = agents.copy()
-        world.begin_thinking()
+        world.take_snapshot()
     try:
-        return agent_filter.among(world, np.arange(len(agents)))
+        return agent_filter.select(world, np.arange(len(agents)))
     finally:
         world.agents = agents
-        world.begin_thinking()
+        world.take_snapshot()
 
 
 def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
@@ -115,7 +115,7 @@ def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
     if outcome.kind == SURVIVORS and hasattr(agents, "is_defeated"):
         return int((~agents.is_defeated[rows]).sum())
     if outcome.kind == IN_STATE:
-        is_in_state = world.directory.stacks_with(outcome.state)[agents.state[rows]]
+        is_in_state = world.entity_index.stacks_with(outcome.state)[agents.state[rows]]
         return np.count_nonzero(is_in_state) / max(len(rows), 1)
     if outcome.kind == REACHES:
         return (
@@ -124,7 +124,7 @@ def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
             else FAR
         )
     if outcome.kind == IN_FRAME and outcome.camera:
-        heights = statures_of(agents, rows, world.playback.clips.height)
+        heights = agent_heights(agents, rows, world.playback.clips.height)
         body = agents.position[rows], agents.properties["radius"][rows], heights
         frame = world.scene.frame_at(world.time)
         return int(are_in_frame(outcome.camera, outcome.region, frame, *body).sum())
@@ -135,11 +135,11 @@ def _greatest_distance(outcome: Outcome, world: World, rows: Ints) -> float:
     """Returns the greatest distance of these agents from the place that they should reach."""
     point = outcome.place
     if isinstance(point, str):
-        entity = world.directory.entities[point]
+        entity = world.entity_index.entities[point]
         if entity < len(world.scene.targets):
             # Whoever enters an exit is gone from the next tick, having been measured in it once.
             return float(target_distances(world, np.full(len(rows), entity), rows).max())
-        point = tuple(world.fixtures.position[entity])
+        point = tuple(world.static_entities.position[entity])
     offsets = world.agents.position[rows] - np.array(point)
     offsets[~world.agents.is_aloft[rows], 2] = 0
     return float(np.linalg.norm(offsets, axis=1).max())

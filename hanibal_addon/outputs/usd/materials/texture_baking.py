@@ -10,9 +10,9 @@ from bpy.types import ID, Image, Material, Object, ShaderNodeOutputMaterial
 
 from .....sim_core.base.arrays import Bools
 from ....blender import versions
-from ....blender.geometry import column
-from ....blender.hidden_data import column_of
-from ....blender.node_builder import Inputs, Tree
+from ....blender.geometry import read_array
+from ....blender.hidden_data import get_column
+from ....blender.node_builder import Inputs, NodeBuilder
 from ....blender.stubs import mesh_data, not_none
 from ...instances.geometry_data import write_attribute
 from ...instances.instance_materials import GENERATED, InstanceMaterials
@@ -37,7 +37,7 @@ def bake_textures(
     The mesh must have the attribute GENERATED if that is read. `metres` is its unit's length in the shot.
     """
     mesh = mesh_data(obj)
-    slot_of = column(mesh.polygons, "material_index", 1, np.int32).ravel().clip(0, max(len(slots) - 1, 0))
+    slot_of = read_array(mesh.polygons, "material_index", 1, np.int32).ravel().clip(0, max(len(slots) - 1, 0))
     passes_of = {
         material: passes
         for material in dict.fromkeys(slots[slot] for slot in (np.unique(slot_of) if slots else ()))
@@ -47,7 +47,7 @@ def bake_textures(
     if not passes_of or len(mesh.uv_layers) == _MAX_UV_MAPS or not has_cycles:
         return {}
     is_baked = np.array([material in passes_of for material in slots])[slot_of]
-    area = column(mesh.polygons, "area", 1).ravel()[is_baked].sum()
+    area = read_array(mesh.polygons, "area", 1).ravel()[is_baked].sum()
     size = int(np.clip(_PIXELS_PER_METRE * metres * np.sqrt(area / _UV_COVERAGE), *_IMAGE_SIZES))
     images, copies = {}, InstanceMaterials((), created)
     stored = frozenset({GENERATED} & set(mesh.attributes.keys()))
@@ -99,22 +99,22 @@ def _copy_red_to_alpha(image: Image) -> None:
 def _unwrap(obj: Object, is_baked: Bools, margin: float, created: list[ID]) -> None:
     """Adds BAKED_UV_MAP for the baked faces, with seams between faces that look along different axes."""
     mesh = mesh_data(obj)
-    normals = column(mesh.polygons, "normal", 3)
-    corners = column(mesh.polygons, "loop_total", 1, np.int32).ravel()
+    normals = read_array(mesh.polygons, "normal", 3)
+    corners = read_array(mesh.polygons, "loop_total", 1, np.int32).ravel()
     side = np.repeat(np.hstack([normals, -normals]).argmax(axis=1), corners)
     sides = np.zeros((len(mesh.edges), 6), bool)
-    sides[column(mesh.loops, "edge_index", 1, np.int32).ravel(), side] = True
+    sides[read_array(mesh.loops, "edge_index", 1, np.int32).ravel(), side] = True
     created.append(charts := mesh.copy())
     write_attribute(charts, "hanibal_seam", "BOOLEAN", "EDGE", sides.sum(axis=1) > 1)
     write_attribute(charts, "hanibal_chosen", "BOOLEAN", "FACE", is_baked)
-    tree = Tree("Hanibal unwrap", created)
+    tree = NodeBuilder("Hanibal unwrap", created)
     seams, chosen = (tree.attribute(f"hanibal_{name}", "BOOLEAN") for name in ("seam", "chosen"))
-    uvs = tree.call("GeometryNodeUVUnwrap", {"Selection": chosen, "Seam": seams, "Margin": margin / 2})
-    inputs: Inputs = {0: tree.call("NodeGroupInput"), "Name": BAKED_UV_MAP, "Value": uvs}
-    with_uvs = tree.call("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT2", domain="CORNER")
-    tree.put_on(obj, with_uvs)
+    uvs = tree.output("GeometryNodeUVUnwrap", {"Selection": chosen, "Seam": seams, "Margin": margin / 2})
+    inputs: Inputs = {0: tree.output("NodeGroupInput"), "Name": BAKED_UV_MAP, "Value": uvs}
+    with_uvs = tree.output("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT2", domain="CORNER")
+    tree.finish_as_modifier(obj, with_uvs)
     obj.data = charts
-    values = column_of(mesh_data(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())), BAKED_UV_MAP)
+    values = get_column(mesh_data(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())), BAKED_UV_MAP)
     obj.modifiers.clear()
     obj.data = mesh
     # Were this the mesh's only UV map, it would be the one that renders, which is exported as "st".

@@ -12,7 +12,7 @@ from pathlib import Path
 from bpy.types import Scene
 from pxr import Sdf, Tf, Usd, UsdGeom
 
-from .....sim_core.base.files import replacing
+from .....sim_core.base.files import atomic_write
 from ....blender.time_stretching import shot_frames, stretch_of
 from ....blender.units import frames_per_second, metres_per_unit
 
@@ -102,7 +102,7 @@ class UsdDocument:
         """Writes the textures beside the export's final path, and the stage to a temporary file."""
         for name, content in self._textures.items():
             (self._path.parent / name).parent.mkdir(exist_ok=True)
-            with replacing(self._path.parent / name) as stream:
+            with atomic_write(self._path.parent / name) as stream:
                 stream.write(content)
         if self._stretch != 1:
             _stretch_samples(self.stage.GetRootLayer(), self._stretch)

@@ -1,0 +1,295 @@
+"""Writes a recording as an instance cache and the object that plays it, which is not yet in any scene."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object, Scene
+from mathutils import Matrix
+
+from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
+from ....sim_core.animation.instancing.pose_blends import PlaybackRows, PoseBlends, find_distinct_poses
+from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows
+from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
+from ....sim_core.base.columns import NONE
+from ....sim_core.debug.inspection import recorded_column
+from ....sim_core.environment.ground.terrain import build_terrain
+from ....sim_core.recording.recording import Recording, property_channel
+from ....sim_core.simulation.fixes.fixes import look_keys
+from ...blender.hidden_data import mark_hidden_data, new_hidden_object, new_table, set_column
+from ...blender.progress import Progress, with_label
+from ...blender.stubs import mesh_data
+from ...blender.units import metres_per_unit
+from ...characters.agent_template import AgentTemplate
+from ...characters.posing.curve_mapping import shape_keys_of
+from ...characters.stand_in import HEIGHT, make_stand_in
+from ...characters.variation import RANDOM_ATTRIBUTE, Look
+from ...exchange.read.scene import Shot
+from ..temporary_data import temporary_data
+from . import instance_cache
+from .cache_player_nodes import play_crowd
+from .instance_cache import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
+from .instance_cache_file import move_to_cache_file
+from .instance_materials import InstanceMaterials
+from .object_settings import ObjectSettings
+from .pose_library import PoseRequest, build_pose_library, capture_still_pose, part_groups
+from .shape_collector import PosedPiece
+
+_LIVES_PER_STEP = 256
+_SHAPE_KEY_STEPS = 64
+_STILL_POSE = PoseBlends._make(
+    np.array([value]) for value in (NONE, 0.0, NONE, 0.0, 1.0, 0.0, NONE, 0.0, 0.0)
+)
+
+
+class InstanceCacheWriter:
+    """Builds a recording's instance cache. Call `add_characters` if meshes are wanted, and then `finish`.
+
+    All new data is added to `created` at once, so that a cancelled bake can be removed.
+    """
+
+    def __init__(self, shot: Shot, recording: Recording, scene: Scene, created: list[ID]) -> None:
+        self._shot, self._recording, self._scene, self._created = shot, recording, scene, created
+        self.lives = lives = lives_in(recording)
+        self.center, self.position = position_rows(recording, lives)
+        self._look_keys = look_keys(shot.scene, recording)
+        self._character = recording.character[lives.agent]
+        self._templates = dict(enumerate(shot.templates[name] for name in recording.character_names))
+        heights = [*(character.height or HEIGHT for character in shot.scene.characters.values()), HEIGHT]
+        self._per_life: dict[str, Array] = {
+            # Motion blur follows an instance by this.
+            "id": np.arange(len(lives.agent)),
+            AGENT: lives.agent.astype(np.int32),
+            FIRST: recording.first_frame + lives.first,
+            LAST: recording.first_frame + lives.first + lives.length - 1,
+            START: lives.start,
+            SIZE: recording.size[lives.agent],
+            instance_cache.HEIGHT: np.array(heights)[self._character] / metres_per_unit(scene),
+        }
+        self._per_row: dict[str, Array] = {HEADING: channel_rows(recording, lives, "heading")}
+        colours = {name for template in self._templates.values() for name in _colour_attributes(template)}
+        self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
+        self._pieces: list[instance_cache.CrowdPiece] = []
+        self._settings: list[ObjectSettings] = []  # of each piece
+        self._has_bodies = recording.storage.has_channel("aloft")
+
+    def add_characters(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
+        """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins."""
+        is_shown = is_instance[self.lives.agent]
+        yield from with_label("Following the ground", self._follow_terrain(is_shown))
+        self._per_row[POSE] = np.zeros(len(self.position), np.int32)
+        characters = np.unique(self._character[is_shown]).tolist()
+        playing = self._playing() if set(characters) - {NONE} else None
+        for character in characters:
+            selected = is_shown & (self._character == character)
+            if character == NONE or playing is None:
+                self._add_stand_ins(selected)
+                continue
+            budgets = budget / len(set(characters) - {NONE}), budget
+            label = f"Posing {self._recording.character_names[character]}"
+            yield from with_label(label, self._add_character(character, selected, playing, budgets))
+        del playing
+        for character in set(characters) - {NONE}:
+            self._add_looks(self._templates[character], is_shown & (self._character == character))
+
+    def finish(self, name: str, folder: Path | None = None) -> Object:
+        """Stores the cache, in the folder if one is given, and returns the new object that plays it."""
+        created, units = self._created, 1 / metres_per_unit(self._scene)
+        if self._has_bodies:
+            self._add_body_tilt()
+        lives = new_table("Hanibal lives", len(self.lives.agent), created)
+        for column, values in self._per_life.items():
+            if column not in self._per_row:
+                set_column(lives, column, values)
+        cache = new_table("Hanibal cache", len(self.position), created)
+        set_column(cache, "position", self.position if units == 1 else self.position * np.float32(units))
+        self.position = self.position[:0].copy()
+        while self._per_row:
+            set_column(cache, *self._per_row.popitem())
+        cache = move_to_cache_file(cache, folder, created) if folder else cache
+        holder = new_hidden_object("Hanibal cache", cache, created)
+        created.append(obj := bpy.data.objects.new(name, lives))
+        obj.location = (self.center * units).tolist()
+        first = self._recording.first_frame
+        crowd = instance_cache.InstancedCrowd(
+            holder, range(first, first + self._shot.scene.frames), self._pieces
+        )
+        play_crowd(obj, crowd, self._settings, self._stand_in_of_height_one(), created)
+        return obj
+
+    def _row_mask(self, selected: Bools) -> Bools:
+        """Expands a mask of lives into a mask of the cache's rows."""
+        return np.repeat(selected, self.lives.length)
+
+    def _follow_terrain(self, is_shown: Bools) -> Generator[float, None, None]:
+        """Sets the height and the pitch of these lives from the terrain, yielding its progress."""
+        terrain = build_terrain(self._shot.scene)
+        if not terrain:
+            return
+        wheelbases = {index: template.wheelbase for index, template in self._templates.items()}
+        pitch = np.zeros(len(self.position), np.float32)
+        aloft = channel_rows(self._recording, self.lives, "aloft") > 0 if self._has_bodies else pitch > 0
+        for life in np.flatnonzero(is_shown).tolist():
+            rows = slice(self.lives.start[life], self.lives.start[life] + self.lives.length[life])
+            wheelbase = wheelbases.get(self._character[life])
+            wheelbase = None if wheelbase is None else wheelbase * self._per_life[SIZE][life]
+            heading, position = self._per_row[HEADING][rows], self.position[rows] + self.center
+            heights, pitch[rows] = height_and_pitch_on_ground(
+                terrain, position, heading, aloft[rows], wheelbase, self._recording.fps
+            )
+            self.position[rows, 2] = heights - self.center[2]
+            if life % _LIVES_PER_STEP == 0:
+                yield life / len(is_shown)
+        if pitch.any():
+            self._per_row[PITCH] = pitch
+
+    def _add_body_tilt(self) -> None:
+        """Adds the recorded pitch and roll of flying and swimming bodies, and the shift that they cause."""
+        pitch, roll = (channel_rows(self._recording, self.lives, channel) for channel in ("pitch", "roll"))
+        heights = self._per_life[instance_cache.HEIGHT] * metres_per_unit(self._scene)
+        heights = np.repeat((heights * self._per_life[SIZE]).astype(np.float32), self.lives.length)
+        self.position += tilt_offset(self._per_row[HEADING], pitch, roll, heights)
+        self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
+        self._per_row[ROLL] = roll
+
+    def _playing(self) -> PlaybackRows:
+        """Returns the position, clip, gesture and their phases for each row of the cache."""
+        recording, none = self._recording, np.zeros(0, np.float32)
+        has_gestures = recording.storage.has_channel("gesture")
+        channels = ("clip", "phase", *(("gesture", "gesture_phase") if has_gestures else ()))
+        rows = [channel_rows(recording, self.lives, channel) for channel in channels]
+        return PlaybackRows(self.position, *(*rows, none, none)[:4])
+
+    def _add_piece(self, piece: PosedPiece, owners: Bools, double: int | None = None) -> None:
+        """Adds a piece to the crowd, for the lives in the mask `owners`."""
+        column = f"hanibal_piece_{len(self._pieces):03}"
+        self._per_life[column] = owners
+        self._pieces.append(instance_cache.CrowdPiece(column, piece.poses, double))
+        self._settings.append(piece.settings)
+
+    def _add_stand_ins(self, selected: Bools) -> None:
+        with temporary_data() as temporary:
+            parts = make_stand_in(self._scene, temporary, temporary).parts
+            self._add_piece(capture_still_pose(parts, self._scene, self._materials)[0], selected)
+
+    def _stand_in_of_height_one(self) -> Object:
+        with temporary_data() as temporary:
+            mesh = mark_hidden_data(
+                mesh_data(make_stand_in(self._scene, temporary, []).parts[0]), self._created
+            )
+        mesh.transform(Matrix.Scale(metres_per_unit(self._scene) / HEIGHT, 4))
+        return new_hidden_object("Hanibal stand-in", mesh, self._created)
+
+    def _add_character(
+        self, index: int, selected: Bools, playing: PlaybackRows, budgets: tuple[float, float]
+    ) -> Generator[float, None, None]:
+        """Builds a character's pose library, and gives each row of its lives a pose or a double."""
+        recording, template, pose = self._recording, self._templates[index], self._per_row[POSE]
+        name, lives = recording.character_names[index], self.lives.subset(selected)
+        left_out = template.variation.left_out(self._look_keys[lives.agent])
+        groups = [group for group in part_groups(template) if any(group[0] not in gone for gone in left_out)]
+        if template.clips:
+            character, sizes = self._shot.scene.characters[name], recording.size[lives.agent]
+            clips = list(map(character.clips.get, recording.clip_names))
+            taken, counts = find_distinct_poses(
+                clips, character.fit_steps, playing, lives, sizes, recording.fps, pose
+            )
+        else:
+            taken, counts = _STILL_POSE, np.array([lives.length.sum()])
+        taken, counts, shape_keys = self._with_shape_keys(template, selected, taken, counts)
+        request = PoseRequest(name, taken, counts, shape_keys, recording.clip_names, *budgets)
+        library, nearest = yield from build_pose_library(
+            template, groups, request, self._scene, self._materials
+        )
+        rows = self._row_mask(selected)
+        pose[rows] = nearest[pose[rows]]
+        for piece in library:
+            owners = selected.copy()
+            owners[selected] = [groups[piece.group][0] not in gone for gone in left_out]
+            self._add_piece(piece, owners)
+        if template.variation.replacements:
+            states = channel_rows(recording, self.lives, "state").astype(np.int32)
+            shown = np.array(list(map(template.variation.replacement_in, recording.state_names)), np.int32)[
+                states
+            ]
+            rows = self._row_mask(selected) & (shown != NONE)
+            pose[rows] = -1 - shown[rows]
+            for double in np.unique(shown[rows]).tolist():
+                for piece in capture_still_pose(
+                    template.variation.replacements[double].parts, self._scene, self._materials
+                ):
+                    self._add_piece(piece, selected, double)
+
+    def _with_shape_keys(
+        self, template: AgentTemplate, selected: Bools, taken: PoseBlends, counts: Ints
+    ) -> tuple[PoseBlends, Ints, dict[str, Floats]]:
+        """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
+        own_rows, pose, by_row = self._row_mask(selected), self._per_row[POSE], dict[str, Floats]()
+        for look in (look for look in template.variation.looks if look.target == "SHAPE_KEY"):
+            rows, values = self._driven_values(look, selected)
+            if rows.any():
+                undriven = np.full(int(own_rows.sum()), _shape_key_value(template, look.name), np.float32)
+                by_row.setdefault(look.name, undriven)[rows[own_rows]] = values[:, 0]
+        if not by_row:
+            return taken, counts, {}
+        numbers = pose[own_rows].astype(np.int64)
+        for key_values in by_row.values():
+            fractions = (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9)
+            codes = numbers * (_SHAPE_KEY_STEPS + 1) + np.rint(fractions * _SHAPE_KEY_STEPS).astype(np.int64)
+            _, examples, numbers, counts = np.unique(
+                codes, return_index=True, return_inverse=True, return_counts=True
+            )
+        taken = taken.subset(pose[own_rows][examples])
+        pose[own_rows] = numbers
+        return taken, counts, {name: key_values[examples] for name, key_values in by_row.items()}
+
+    def _driven_values(self, look: Look, selected: Bools) -> tuple[Bools, Floats]:
+        """Returns the rows of these lives whose brain has the look's property, and the look's values."""
+        recording, lives = self._recording, self.lives
+        column = recorded_column(recording, look.property)
+        rows = self._row_mask(
+            selected & np.isin(recording.emitter[lives.agent], recording.storage.columns[column])
+        )
+        return rows, look.evaluate(channel_rows(recording, lives, property_channel(column))[rows])
+
+    def _add_looks(self, template: AgentTemplate, selected: Bools) -> None:
+        """Stores the random attributes of these lives, and the scales and colours that their brains drive."""
+        lives = self.lives
+        for name, drawn in template.variation.attributes(self._look_keys[lives.agent[selected]]).items():
+            values = np.array(drawn, np.float32)
+            blank = np.zeros((len(selected), *values.shape[1:]), np.float32)
+            self._per_life.setdefault(name, blank)[selected] = values
+            if name in self._per_row:
+                self._per_row[name][self._row_mask(selected)] = np.repeat(
+                    values, lives.length[selected], axis=0
+                )
+        for look in template.variation.looks:
+            rows, values = self._driven_values(look, selected)
+            if look.target == "SCALE":
+                scales = self._per_row.setdefault(SCALE, np.ones(len(rows), np.float32))
+                scales[rows] *= values[:, 0]
+            elif look.target == "COLOUR":
+                undriven = self._per_life.get(look.name, np.zeros((len(selected), 3), np.float32))
+                self._per_row.setdefault(look.name, np.repeat(undriven, lives.length, axis=0))[rows] = values
+
+    def path_geometry(self, max_paths: int, frames_per_edge: int) -> tuple[Floats, Ints]:
+        """Returns the vertices and edges of at most so many lives' paths, relative to the crowd's centre."""
+        count = len(self._character)
+        lives = self.lives.subset(np.arange(count) % (1 + count // max_paths) == 0)
+        life, corner = repeat_indices((lives.length + frames_per_edge - 2) // frames_per_edge + 1)
+        rows = lives.start[life] + np.minimum(corner * frames_per_edge, lives.length[life] - 1)
+        ends = np.flatnonzero(corner)
+        return self.position[rows], np.column_stack([ends - 1, ends])
+
+
+def _shape_key_value(template: AgentTemplate, shape_key: str) -> float:
+    """Returns the value that a shape key has on the character itself."""
+    keys = filter(None, map(shape_keys_of, template.parts))
+    return next(key.key_blocks[shape_key].value for key in keys if shape_key in key.key_blocks)
+
+
+def _colour_attributes(template: AgentTemplate) -> list[str]:
+    """Returns the names of the colour attributes in which a character's agents differ."""
+    driven = (look.name for look in template.variation.looks if look.target == "COLOUR")
+    return [*template.variation.palettes, *driven]

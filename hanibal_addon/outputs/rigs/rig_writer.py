@@ -1,0 +1,247 @@
+"""Writes a recording as keyed copies of its characters, which are in no scene until all are complete."""
+
+import dataclasses
+import functools
+from collections.abc import Generator, Iterator, Sequence
+
+import numpy as np
+from bpy.types import ID, Action, Object, Scene
+
+from ....sim_core.animation.corrections.corrections import BodyMotion
+from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
+from ....sim_core.animation.playback.key_reduction import hiding_keys, lives_of
+from ....sim_core.animation.playback.nla_strips import AgentAnimation
+from ....sim_core.base.arrays import Bools, Floats, RandomKeys, equal_runs
+from ....sim_core.base.columns import NONE
+from ....sim_core.debug.inspection import recorded_column
+from ....sim_core.emitters.character_choice import choose_characters
+from ....sim_core.environment.ground.terrain import build_terrain
+from ....sim_core.recording.recording import Recording, agent_name, slice_agents
+from ....sim_core.scene.model import Emitter
+from ....sim_core.simulation.fixes.fixes import look_keys
+from ...blender import versions
+from ...blender.bake_marks import PartId, mark_agent, mark_baked, mark_part, without_copy_number
+from ...blender.fcurves import write_keys
+from ...blender.stubs import mesh_data, not_none
+from ...blender.units import metres_per_unit
+from ...characters.agent_template import AgentTemplate
+from ...characters.posing.copier import Copier
+from ...characters.stand_in import HEIGHT, make_stand_in
+from ...exchange.read.scene import Shot
+from .bone_display import hide_bones
+from .correction_layers import pack_curves
+from .looks import DrivenLooks, write_appearance, write_shape_keys, write_size
+from .nla_tracks import write_nla_tracks
+from .path_keys import write_path
+from .vertex_groups import remove_empty_groups
+
+_AGENTS_PER_BATCH = 256
+_LARGE = 100_000  # agents times frames; in a larger bake, corrections are packed to save memory
+# Blender 4 cuts a name at 63 bytes: the agent's number must survive that.
+_CROWD_NAME_BYTES = 28
+
+
+class _CharacterCopies:
+    """One character's template and copiers, and the random choices of its agents in the current batch."""
+
+    def __init__(self, template: AgentTemplate) -> None:
+        self.template, variety = template, template.variation
+        self.copier = template.copier()
+        self.doubles = [Copier(double.parts) for double in variety.replacements]
+        self.shaped_parts = template.shaped_parts
+
+    def draw_variation(self, batch: Recording, random_keys: RandomKeys) -> None:
+        """Draws the parts and the attributes of each agent in a batch, from their random keys."""
+        variety = self.template.variation
+        self.left_out, self.attributes = variety.left_out(random_keys), variety.attributes(random_keys)
+        self.double_of_state = np.array(list(map(variety.replacement_in, batch.state_names)))
+
+
+class RigWriter:
+    """Writes a copy of its character for each agent, with keys and NLA strips.
+
+    All new data is added to `created` at once, so that a cancelled bake can be removed.
+    """
+
+    def __init__(self, shot: Shot, scene: Scene, created: list[ID], temporary: list[ID]) -> None:
+        self._scene, self._created = shot.scene, created
+        self._terrain = build_terrain(shot.scene)
+        self._units_per_metre = 1 / metres_per_unit(scene)
+        templates = dict(enumerate(shot.templates[name] for name in shot.scene.characters))
+        if not all(emitter.characters and not emitter.lock for emitter in shot.scene.emitters):
+            templates[NONE] = make_stand_in(scene, temporary, created)
+        self._characters = {index: _CharacterCopies(template) for index, template in templates.items()}
+        # The last bake still has these names; they are given once it is gone.
+        self.pending_names: list[tuple[ID, str]] = []
+        self.crowds: dict[Emitter, list[Object]] = {}
+        for template in templates.values():
+            for data in template.shared_data:
+                temporary.remove(data)
+                created.append(data)
+            for clip in (*template.clips.values(), *template.gestures.values()):
+                for action in clip.actions.values():
+                    temporary.remove(action)
+                    created.append(action)
+                    self._set_name(action, clip.name)
+
+    def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
+        """Writes the agents in the mask `is_rig`, marked with the take's number, and yields its progress."""
+        done, count, random_keys = 0, int(is_rig.sum()), look_keys(self._scene, recording)
+        for character, source in self._characters.items():
+            if agent_count := int((recording.character[is_rig] == character).sum()):
+                remove_empty_groups(source.template.parts, agent_count, self._created)
+                hide_bones(source.template.parts, self._created)
+                for double in source.template.variation.replacements:
+                    hide_bones(double.parts, self._created)
+        for first, stop in _batches(is_rig):
+            batch = slice_agents(recording, first, stop)
+            is_large = count * len(batch.alive) > _LARGE
+            tempos = choose_characters(self._scene, batch.emitter, batch.random_keys).tempo
+            for source in self._characters.values():
+                source.draw_variation(batch, random_keys[first:stop])
+            for column, tempo in enumerate(tempos.tolist()):
+                mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, take)
+                done += 1
+                yield done / count
+
+    def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Object:
+        """Writes the agent in this column of a batch, and returns its root object."""
+        emitter = self._scene.emitters[batch.emitter[column]]
+        source = self._characters[batch.character[column]]
+        number = int(batch.birth_number[column])
+        name = _agent_name(emitter, number)
+        new_action, template = functools.partial(self._new_action, name), source.template
+        if not batch.alive[:, column].any():
+            return self._add_absent_agent(emitter, number, template, batch.position[0, column])
+        *parts, last = source.copier.copy(self._created, source.left_out[column])
+        root = not_none(last)
+        self._add_to_crowd(emitter, number, [root, *parts], ["", *template.part_names])
+        alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
+        driven = _driven_looks(template, batch, column)
+
+        action, curves = new_action("")
+        versions.assign_action(root.animation_data_create(), action)
+        lives = lives_of(alive)
+        position, pitch = self._position_and_pitch(template, batch, column, lives)
+        angles = batch.heading[:, column], pitch, batch.roll[:, column]
+        position, heading, pitch = write_path(
+            root, curves, position, *angles, lives, frames.start, self._units_per_metre
+        )
+        size = write_size(root, curves, batch.size[column], driven, frames)
+        if not alive.all():
+            # Blender stops evaluating what is hidden in viewports; the root stays, for whatever follows it.
+            write_keys(curves.new("hide_render"), hiding_keys(lives, len(alive)), first_frame=frames.start)
+
+        attributes = {key: values[column] for key, values in source.attributes.items()}
+        states = batch.state[:, column]
+        shown = source.double_of_state[states] if source.doubles else np.full(len(alive), NONE)
+        present = list(filter(None, parts))
+        write_appearance(present, alive & (shown == NONE), attributes, driven, frames, new_action)
+        for double in np.unique(shown[alive & (shown != NONE)]).tolist():
+            copies = source.doubles[double].copy(self._created)
+            self._add_to_crowd(emitter, number, copies, template.variation.replacements[double].names)
+            for copy in copies:
+                copy.parent = copy.parent or root
+            write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
+        for part in filter(None, (parts[index] for index in source.shaped_parts)):
+            mesh = mesh_data(part)
+            self._set_name(mesh, f"{name} {without_copy_number(mesh.name)}")
+            write_shape_keys(not_none(mesh.shape_keys), driven, frames, new_action)
+
+        if template.clips:
+            gaze, aloft = batch.gaze[:, column], batch.aloft[:, column]
+            body = BodyMotion(position, heading, size, gaze, pitch, self._terrain, aloft)
+            clips, gestures = self._animations(batch, column, lives, tempo)
+            corrections = write_nla_tracks(template, parts, body, clips, gestures, frames, new_action)
+            pack_curves(corrections if is_large else [], frames)
+        return root
+
+    def _add_absent_agent(
+        self, emitter: Emitter, number: int, template: AgentTemplate, position: Floats
+    ) -> Object:
+        """Adds only the root of an agent that never appears, so that the others keep their indices."""
+        self._created.append(root := template.root.copy())
+        self._add_to_crowd(emitter, number, [root], [""])
+        root.location, root.hide_render = (position * self._units_per_metre).tolist(), True
+        return root
+
+    def _position_and_pitch(
+        self, template: AgentTemplate, batch: Recording, column: int, lives: list[tuple[int, int]]
+    ) -> tuple[Floats, Floats]:
+        """Returns an agent's position and pitch on each frame, adapted to the terrain and its body's tilt."""
+        position, pitch = batch.position[:, column].copy(), np.zeros(len(batch.alive))
+        if self._terrain:
+            wheelbase = None if template.wheelbase is None else template.wheelbase * batch.size[column]
+            for life in (slice(*life) for life in lives):
+                heading = batch.heading[life, column]
+                position[life, 2], pitch[life] = height_and_pitch_on_ground(
+                    self._terrain, position[life], heading, batch.aloft[life, column], wheelbase, batch.fps
+                )
+        attitude = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
+        height = template.description.get("height", HEIGHT) * batch.size[column]
+        return position + tilt_offset(*attitude, height), pitch + batch.pitch[:, column]
+
+    def _animations(
+        self, batch: Recording, column: int, lives: list[tuple[int, int]], tempo: float
+    ) -> tuple[AgentAnimation, AgentAnimation | None]:
+        """Returns what an agent plays: its clips, and its gestures or None if it makes none."""
+        character = self._scene.characters[batch.character_names[batch.character[column]]]
+        clips = [character.clips.get(name) for name in batch.clip_names]
+        columns = (batch.position[:, column], batch.clip[:, column], batch.phase[:, column])
+        whole = AgentAnimation(
+            batch.fps, lives, *columns, clips, batch.size[column], tempo, character.fit_steps
+        )
+        if (batch.gesture[:, column] == NONE).all():
+            return whole, None
+        by_time = [clip and dataclasses.replace(clip, travel=None) for clip in clips]
+        return whole, dataclasses.replace(
+            whole, clip=batch.gesture[:, column], phase=batch.gesture_phase[:, column], clips=by_time
+        )
+
+    def _add_to_crowd(
+        self, emitter: Emitter, number: int, objects: Sequence[Object | None], names: list[str]
+    ) -> None:
+        """Names and marks an agent's objects, and adds them to its emitter's crowd."""
+        agent = _agent_name(emitter, number)
+        for obj, name in zip(objects, names, strict=True):
+            if obj:
+                self._set_name(obj, f"{agent} {name}".rstrip())
+                mark_part(obj, PartId(emitter.id, number, name), agent)
+                self.crowds.setdefault(emitter, []).append(obj)
+
+    def _new_action(
+        self, agent: str, purpose: str, id_type: str = "OBJECT"
+    ) -> tuple[Action, versions.FCurves]:
+        name = f"{agent} {purpose}".rstrip()
+        action, curves = versions.new_action(name, id_type)
+        self._created.append(action)
+        mark_baked(action)
+        self._set_name(action, name)
+        return action, curves
+
+    def _set_name(self, data: ID, name: str) -> None:
+        """Names the data now, or lists it in `names` if the last bake still has that name."""
+        if data.name != name:
+            data.name = name
+        if data.name != name:
+            self.pending_names.append((data, name))
+
+
+def _agent_name(emitter: Emitter, number: int) -> str:
+    return agent_name(emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), number)
+
+
+def _batches(is_rig: Bools) -> Iterator[tuple[int, int]]:
+    """Yields the first and the stop index of each batch of consecutive rigged agents."""
+    for start, stop in equal_runs(is_rig):
+        for first in range(start, stop, _AGENTS_PER_BATCH) if is_rig[start] else ():
+            yield first, min(first + _AGENTS_PER_BATCH, stop)
+
+
+def _driven_looks(template: AgentTemplate, batch: Recording, column: int) -> DrivenLooks:
+    """Returns the looks whose property this agent's brain has, each with its values on every frame."""
+    return [
+        (look, look.evaluate(batch.properties[look.property][:, column].astype(float)))
+        for look in template.variation.looks
+        if batch.emitter[column] in batch.storage.columns.get(recorded_column(batch, look.property), ())
+    ]

@@ -1,0 +1,250 @@
+"""The settings of scenes, and of the objects that play a role in a shot."""
+
+from collections.abc import Callable
+
+import bpy
+import numpy as np
+
+from ...sim_core.base import limits
+from ...sim_core.features.library import current_registry
+from ...sim_core.scene.controls import FORMS
+from ...sim_core.scene.model import Emitter, Scene
+from ...sim_core.scene.settings import Unit, settings_in
+from ..blender import refresh
+from ..blender.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from ..blender.stubs import Context, PropertyGroup
+from ..blender.units import metres_per_unit
+from . import character, controls, cues, director, distributions, emitter, environment, output
+from .access import CONTROLS, FORMAT, NOT_ANIMATABLE, store_emitter_ids
+from .character import HanibalCharacter, HanibalSwatch
+from .controls import HanibalControl
+from .cues import HanibalFix
+from .declared import declared, with_settings
+from .director import HanibalDirector, HanibalOutcome
+from .emitter import HanibalEmitter, HanibalGoal
+from .environment import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalWalking
+from .output import HanibalOutput
+from .property_rows import HanibalProperty
+from .shared_fields import items_by_key, member_groups_field, object_field
+from .text_lines import HanibalLine, HanibalLines
+
+ROLES = items_by_key(
+    ("NONE", "None", "The crowd ignores it", "BLANK1", 0),
+    ("EMITTER", "Emitter", "Agents start on it", "COMMUNITY", 1),
+    ("TARGET", "Target", "Agents can head for it", "PIVOT_CURSOR", 2),
+    ("OBSTACLE", "Obstacle", "Agents go round it", "MESH_CUBE", 3),
+    ("CHARACTER", "Character", "Agents can be copies of it and its children", "ARMATURE_DATA", 4),
+    ("ENTITY", "Entity", "Brains can find it, and read and change its properties", "EMPTY_AXIS", 5),
+    ("GROUND", "Ground", "Agents walk on it", "MESH_GRID", 6),
+    ("AREA", "Area", "Routes seek or shun the ground within it", "SELECT_SET", 7),
+    ("HERO", "Hero", "It keeps its own animation, and the crowd yields to it", "SOLO_ON", 8),
+    ("MAP", "Parameter Map", "Its image holds values that brains and emitters read", "TEXTURE", 9),
+    ("FIELD", "Vector Field", "Its arrows turn walkers", "FORCE_WIND", 10),
+    ("SAMPLE_MAP", "Sample Map", "Its image gives points to start at or go to", "POINTCLOUD_DATA", 11),
+    ("STEERED", "Steered Entity", "Agents can follow it, or be bound to it", "TRACKER", 12),
+    ("ZONE", "Zone", "It attracts, repels, keeps out, triggers or removes", "CUBE", 13),
+    ("GUIDE", "Guide", "Walkers follow this curve, within its width", "CURVE_PATH", 14),
+    ("OUTCOME", "Outcome", "It says how the shot must end, for the Director", "BOOKMARKS", 15),
+)
+
+
+def _wait(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:
+    return FloatProperty(
+        name=name,
+        description="Seconds before they go on. Each agent draws its own wait between the two",
+        unit="TIME_ABSOLUTE",
+        min=0,
+        max=limits.SECONDS,
+        step=50,
+        update=changed,
+        **NOT_ANIMATABLE,
+    )
+
+
+def _raise_longest_wait(target: "HanibalTarget", context: Context) -> None:
+    if target.wait_max < target.wait_min:
+        target.wait_max = target.wait_min
+
+
+def _lower_shortest_wait(target: "HanibalTarget", context: Context) -> None:
+    if target.wait_min > target.wait_max:
+        target.wait_min = target.wait_max
+
+
+class HanibalTarget(PropertyGroup):
+    arrival = EnumProperty(
+        name="On Arrival",
+        description="What becomes of agents that reach it",
+        items=[
+            ("REST", "Rest", "They stay in the shot", 0),
+            ("REMOVE", "Remove", "They leave the shot", 1),
+            ("RESPAWN", "Respawn", "They are fed back to where they started", 2),
+        ],
+        **NOT_ANIMATABLE,
+    )
+    goal = object_field("Next", "The target that agents go on to from here", "TARGET")
+    other_goals = CollectionProperty(type=HanibalGoal)
+    wait_min = _wait("Wait Min", _raise_longest_wait)
+    wait_max = _wait("Max", _lower_shortest_wait)
+
+
+class HanibalEntity(PropertyGroup):
+    """The properties and code of an entity, a control, a target or the world."""
+
+    kind = StringProperty(
+        name="Kind",
+        description="Of a control entity. With none, it is a static one",
+        search=lambda entity, context, typed: list(current_registry().controls),
+    )
+    settings = CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
+    groups = member_groups_field()
+    properties = CollectionProperty(type=HanibalProperty)
+    active_property = IntProperty(
+        name="Active Property", description="The one whose settings are shown", **NOT_ANIMATABLE
+    )
+    perform = PointerProperty(type=HanibalLines)
+
+
+def _fit_defaults(settings: "HanibalObject", scene: bpy.types.Scene) -> None:
+    """Scales the defaults of lengths that are stored in Blender's units, since they are meant as metres."""
+    scale, role = metres_per_unit(scene), settings.role
+    lengths: list[tuple[PropertyGroup, str]] = []
+    if role == "EMITTER":
+        emitter = settings.emitter
+        lengths = [(emitter.formation, "gap"), *_lengths_with_defaults(emitter, Emitter)]
+    elif role in CONTROLS:
+        lengths = _lengths_with_defaults(settings.control, FORMS[CONTROLS[role]])
+    for owner, name in lengths if scale != 1 else ():
+        if not owner.is_property_set(name):
+            setattr(owner, name, np.divide(getattr(owner, name), scale).tolist())
+
+
+def _lengths_with_defaults(group: PropertyGroup, model: type) -> list[tuple[PropertyGroup, str]]:
+    lengths = (setting for setting in settings_in(model).values() if setting.unit is Unit.LENGTH)
+    return [(group, setting.stored_as) for setting in lengths if setting.default]
+
+
+def _role_changed(settings: "HanibalObject", context: bpy.types.Context) -> None:
+    settings.format = max(settings.format, FORMAT)
+    if settings.role == "EMITTER" and context.scene:
+        store_emitter_ids(context.scene)
+    if context.scene:
+        _fit_defaults(settings, context.scene)
+    obj = settings.id_data
+    if settings.role == "ZONE" and obj.type == "EMPTY":
+        settings.control.shape = "SPHERE" if obj.empty_display_type == "SPHERE" else "BOX"
+    refresh.request()
+
+
+class HanibalObject(PropertyGroup):
+    format = IntProperty(options={"HIDDEN"})
+    role = EnumProperty(
+        name="Role",
+        description="What this object is to the crowd",
+        items=list(map(tuple, ROLES.values())),
+        update=_role_changed,
+        **NOT_ANIMATABLE,
+    )
+    emitter = PointerProperty(type=HanibalEmitter)
+    target = PointerProperty(type=HanibalTarget)
+    character = PointerProperty(type=HanibalCharacter)
+    entity = PointerProperty(type=HanibalEntity)
+    ground = PointerProperty(type=HanibalGround)
+    area = PointerProperty(type=HanibalArea)
+    obstacle = PointerProperty(type=HanibalObstacle)
+    hero = PointerProperty(type=HanibalHero)
+    control = PointerProperty(type=HanibalControl)
+    outcome = PointerProperty(type=HanibalOutcome)
+
+
+class HanibalKeptClip(PropertyGroup):
+    action = PointerProperty(type=bpy.types.Action, options={"HIDDEN"})
+    brain = PointerProperty(type=bpy.types.NodeTree, options={"HIDDEN"})  # a linked one can have no fake user
+
+
+class HanibalBakedCollection(PropertyGroup):
+    """A collection that a bake made. Its `name` is the one that the bake gave it."""
+
+    collection = PointerProperty(type=bpy.types.Collection, options={"HIDDEN"})
+    emitter_id = IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
+
+
+class HanibalFinding(PropertyGroup):
+    """A fault that the route check found. Its `name` is that of the object at fault."""
+
+    role = StringProperty(options={"HIDDEN"})
+    message = StringProperty(options={"HIDDEN"})
+    is_error = BoolProperty(options={"HIDDEN"})
+
+
+class HanibalCheck(PropertyGroup):
+    """The last check of the routes."""
+
+    findings = CollectionProperty(type=HanibalFinding)
+    fingerprint = StringProperty(options={"HIDDEN"})  # see bake/route_guides/route_checksum.py
+
+
+@with_settings(Scene)
+class HanibalScene(PropertyGroup):
+    format = IntProperty(options={"HIDDEN"})
+    seed = declared(int)
+    preroll = declared(float, step=100)
+    record = StringProperty(
+        name="Record", description="Properties to keep for exports and scripts, such as: speed, world.score"
+    )
+    world = PointerProperty(type=HanibalEntity)
+    walking = PointerProperty(type=HanibalWalking)
+    output = PointerProperty(type=HanibalOutput)
+    check = PointerProperty(type=HanibalCheck)
+    overflows = PointerProperty(type=HanibalLines)  # of queues and stacks, in the last bake or preview
+    use_debugger = BoolProperty(
+        name="Keep for Debugger",
+        description="From the next bake, keep every agent's states and properties in the file",
+        default=True,
+        **NOT_ANIMATABLE,
+    )
+    recording = PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
+    coloured_by = StringProperty(options={"HIDDEN"})
+    legend = CollectionProperty(type=HanibalSwatch)
+    baked_from = StringProperty(options={"HIDDEN"})  # see bake/staleness.py
+    baked_collections = CollectionProperty(type=HanibalBakedCollection)
+    kept_clips = CollectionProperty(type=HanibalKeptClip)
+    active_cue = IntProperty(
+        name="Active Marker", description="The one whose settings are shown", **NOT_ANIMATABLE
+    )
+    fixes = CollectionProperty(type=HanibalFix)
+    active_fix = IntProperty(
+        name="Active Fix", description="The one whose settings are shown", **NOT_ANIMATABLE
+    )
+    director = PointerProperty(type=HanibalDirector)
+
+
+CLASSES = (
+    *character.CLASSES,
+    *environment.CLASSES,
+    *output.CLASSES,
+    HanibalLine,
+    HanibalLines,
+    *distributions.CLASSES,
+    HanibalProperty,
+    *emitter.CLASSES,
+    *controls.CLASSES,
+    *cues.CLASSES,
+    *director.CLASSES,
+    HanibalEntity,
+    HanibalTarget,
+    HanibalObject,
+    HanibalKeptClip,
+    HanibalBakedCollection,
+    HanibalFinding,
+    HanibalCheck,
+    HanibalScene,
+)

@@ -1,0 +1,130 @@
+"""Blender properties that several groups of settings share."""
+
+import math
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...sim_core.scene.controls import CHANNELS
+from ..blender import refresh
+from ..blender.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
+from ..blender.stubs import Context, Icon, PropertyGroup, current_scene
+from ..blender.units import metres_per_unit, without_float_noise
+from .access import NOT_ANIMATABLE, groups_of, is_brain, objects_with_role, role_of
+
+REFRESHING: dict[str, Any] = {"update": refresh.on_update, **NOT_ANIMATABLE}
+
+
+def menu_items(**entries: str) -> list[tuple[str, str, str, int]]:
+    """Returns enum items from keys and their tooltips. Files store an item's position: add new ones last."""
+    return [
+        (key, key.replace("_", " ").title(), note, number)
+        for number, (key, note) in enumerate(entries.items())
+    ]
+
+
+def object_field(
+    name: str, description: str, *roles: str, types: tuple[str, ...] = ()
+) -> bpy.types.Object | None:
+    """Declares a pointer to another object, limited to these roles and object types if any are given."""
+
+    def fits(owner: PropertyGroup, obj: bpy.types.Object) -> bool:
+        is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
+        return is_wanted and obj != owner.id_data
+
+    return PointerProperty(
+        type=bpy.types.Object, name=name, description=description, poll=fits, update=refresh.on_update
+    )
+
+
+def scene_units_field(
+    stored: str,
+    name: str,
+    description: str,
+    unit: str = "LENGTH",
+    *,
+    default: float = 0,
+    limits: tuple[float, float] = (0, math.inf),
+) -> float:
+    """Declares a field that shows `stored`, which is in metres, in the scene's units."""
+
+    def scale_for(owner: PropertyGroup) -> float:
+        scene = owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else current_scene()
+        return metres_per_unit(scene)
+
+    def show(owner: PropertyGroup) -> float:
+        return getattr(owner, stored) / scale_for(owner)
+
+    def store(owner: PropertyGroup, shown: float) -> None:
+        metres = round(without_float_noise(shown) * scale_for(owner), 5)
+        setattr(owner, stored, min(max(metres, limits[0]), limits[1]))
+
+    return FloatProperty(
+        name=name,
+        description=description,
+        unit=unit,
+        default=default,
+        min=0,
+        step=1,
+        get=show,
+        set=store,
+        **NOT_ANIMATABLE,
+    )
+
+
+def brain_field() -> bpy.types.NodeTree | None:
+    return PointerProperty(
+        type=bpy.types.NodeTree,
+        name="Brain",
+        description="A brain of your own",
+        poll=lambda _, tree: is_brain(tree),
+    )
+
+
+def member_groups_field() -> str:
+    return StringProperty(
+        name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
+    )
+
+
+def group_filter_field(name: str, description: str) -> str:
+    def known(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
+        return sorted(
+            {group for obj in objects_with_role(context.scene, "EMITTER") for group in groups_of(obj)}
+        )
+
+    return StringProperty(
+        name=name,
+        description=f"{description}: emitters or their groups, separated by commas. With none, all agents",
+        search=known,
+        update=refresh.on_update,
+    )
+
+
+def heeded_by_field() -> str:
+    return group_filter_field("Heeded By", "Whom it affects")
+
+
+def channel_field() -> str:
+    items = menu_items(**{channel.upper(): f"Read each pixel's {channel}" for channel in CHANNELS})
+    return EnumProperty(
+        name="Channel",
+        description="Which part of the colour",
+        items=items,
+        default="BRIGHTNESS",
+        **REFRESHING,
+    )
+
+
+class EnumItem(NamedTuple):
+    """An item of a menu with icons. Files store its number."""
+
+    key: str
+    name: str
+    note: str
+    icon: Icon
+    number: int
+
+
+def items_by_key(*items: tuple[str, str, str, Icon, int]) -> dict[str, EnumItem]:
+    return {item[0]: EnumItem(*item) for item in items}

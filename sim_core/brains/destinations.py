@@ -1,0 +1,119 @@
+"""Keeps `goal` up to date for any brain: along chains of targets, and at the quickest of several targets."""
+
+import numpy as np
+
+from ..agents.agents import Agents
+from ..base import random_numbers
+from ..base.arrays import Bools, Floats, Ints, RandomKeys, group_equal_rows
+from ..base.clock import DT, TICK_RATE
+from ..base.columns import NONE
+from ..senses.distances import are_held_up, were_blocked
+from ..world.target_queries import next_route_legs, target_distances
+from ..world.world import World
+
+_RECONSIDER_EVERY = 3 * TICK_RATE  # ticks
+# Another target must save this share of the time, and these seconds, so that nobody dithers.
+_SAVING, _MIN_SAVING = 0.2, 3.0
+_MIN_SPEED = 0.1  # m/s
+
+
+def update_goals(world: World) -> None:
+    """Moves agents on to their next target, reconsiders choices of target, and turns new agents."""
+    agents = world.agents
+    is_new = agents.state == NONE
+    if world.goal_choices.has_chains:
+        is_new[_advance_chains(world)] = True
+    if world.goal_choices.has_choices:
+        is_due = (_friend_keys(agents) % np.uint64(_RECONSIDER_EVERY)).astype(
+            int
+        ) == world.tick % _RECONSIDER_EVERY
+        is_due &= (agents.waited == 0) & ~agents.is_on_task
+        rows = np.flatnonzero(is_new | is_due)
+        for choice in np.unique(agents.goal_choice[rows]).tolist():
+            if choice != NONE and len(world.goal_choices.targets[choice]) > 1:
+                subset = rows[agents.goal_choice[rows] == choice]
+                # A brain may have set a goal of its own.
+                subset = subset[np.isin(agents.goal[subset], world.goal_choices.targets[choice])]
+                _choose_quickest(world, subset, world.goal_choices.targets[choice], is_new[subset])
+    _set_initial_headings(world)
+
+
+def _friend_keys(agents: Agents) -> RandomKeys:
+    """Returns random keys that friends share, so that they wait equally long and reconsider together."""
+    return np.where(agents.friend_group == 0, agents.key, agents.friend_group)
+
+
+def _advance_chains(world: World) -> Ints:
+    """Sends the agents that have waited long enough to their next target, and returns their rows."""
+    agents, choices = world.agents, world.goal_choices
+    goals = world.targets.only_targets(agents.goal)
+    # A task's goal leads nowhere further.
+    rows = np.flatnonzero((choices.after[goals] != NONE) & ~agents.is_on_task)
+    goals, waited = goals[rows], agents.waited[rows]
+    is_there = (waited > 0) | (target_distances(world, goals, rows) == 0)
+    queuing = np.flatnonzero(
+        ~is_there & agents.standing[rows] & ~agents.is_aloft[rows] & ~choices.is_waypoint[goals]
+    )
+    if len(queuing):
+        subset = rows[queuing]
+        leads = next_route_legs(world, goals[queuing], subset)
+        is_barred = leads.is_blocked | were_blocked(world, subset)
+        is_there[queuing] = (
+            are_held_up(world, subset, leads.vectors, goals[queuing], agents.goal) & ~is_barred
+        )
+    agents.waited[:] = 0
+    agents.waited[rows] = waited = np.where(is_there, waited + DT, 0)
+    scene = world.scene
+    target_keys = np.array(
+        [random_numbers.key_of(scene.seed_name(target.name)) for target in scene.targets], np.uint64
+    )
+    shortest, longest = choices.wait[goals].T
+    share = random_numbers.uniform(
+        random_numbers.joined_keys(_friend_keys(agents)[rows], target_keys[goals]), "wait"
+    )
+    is_done = waited > shortest + (longest - shortest) * share
+    rows, following = rows[is_done], choices.after[goals[is_done]]
+    agents.goal_choice[rows], agents.waited[rows] = following, 0
+    agents.goal[rows] = [choices.targets[choice][0] for choice in following.tolist()]
+    return rows
+
+
+def _choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> None:
+    """Sets each agent's goal to the target that it can reach soonest. Friends choose as one."""
+    agents = world.agents
+    positions, radius = agents.position[rows], agents.properties["radius"][rows]
+    speeds = np.maximum(agents.properties["speed"][rows], _MIN_SPEED)
+    seconds: Floats = np.empty((len(rows), len(targets)))
+    for layer, part in world.rows_by_nav_layer(rows):
+        bodies, count = (positions[part], radius[part], speeds[part]), len(speeds[part])
+        for number, target in enumerate(targets):
+            seconds[part, number] = layer.planner.travel_times(np.full(count, target), *bodies, world.grid)
+    if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
+        for number, target in enumerate(targets):
+            seconds[aloft, number] = target_distances(world, np.full(len(aloft), target), rows[aloft])
+        seconds[aloft] /= speeds[aloft, None]
+    is_current = (agents.goal[rows, None] == targets) & ~is_new[:, None]
+    seconds = np.where(is_current, seconds - np.minimum(seconds, 600) * _SAVING - _MIN_SAVING, seconds)
+    leaders, group = group_equal_rows(_friend_keys(agents)[rows, None])
+    agents.goal[rows] = targets[seconds.argmin(axis=1)[leaders[group]]]
+
+
+def _set_initial_headings(world: World) -> None:
+    """Turns new agents to what their emitter faces, or to their goal if it gives them no heading."""
+    agents = world.agents
+    newborn = np.flatnonzero(agents.state == NONE)
+    for index in np.unique(agents.emitter[newborn]).tolist():
+        emitter, rows = world.scene.emitters[index], newborn[agents.emitter[newborn] == index]
+        if emitter.face:
+            offsets = world.static_entities.point_faced_by(emitter) - agents.position[rows]
+        elif emitter.heading is None and not emitter.faces_normal:
+            rows = rows[agents.entity[rows] < world.entity_index.first_agents[-1]]
+            if world.agent_sources[index].is_aloft:
+                offsets = world.targets.offsets_to_aims(agents.goal[rows], agents.position, rows, world.time)
+            else:
+                offsets = next_route_legs(world, agents.goal[rows], rows).vectors
+        else:
+            continue
+        x, y = offsets.T[:2]
+        facing = np.arctan2(y, x) + (emitter.heading or 0)
+        agents.heading[rows] = np.where((x != 0) | (y != 0), facing, agents.heading[rows])

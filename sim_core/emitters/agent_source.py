@@ -1,0 +1,245 @@
+"""Makes an emitter's agents: where they stand, which way they face, what properties they draw."""
+
+import numpy as np
+
+from ..agents.agents import Agents
+from ..agents.entity_index import EntityIndex
+from ..agents.goal_choices import GoalChoices
+from ..agents.initial_values import draw_initial_values
+from ..base import random_numbers
+from ..base.arrays import Floats, Ints, RandomKeys
+from ..base.clock import DT, TICK_EPSILON, tick_at
+from ..base.columns import GOAL, NONE, blank_column, property_column, property_type_of
+from ..base.vectors import xy_lengths
+from ..environment.controls.control_index import Controls
+from ..environment.geometry.tracks import move_by_track, track_rotation_at
+from ..environment.solids.colliders import Colliders
+from ..environment.solids.free_space import FreeSpace
+from ..environment.wall_set import WallSet
+from ..recording.splicing import find_agents
+from ..scene.model import Emitter, Scene
+from ..scene.placement import SampleMapPoints
+from ..scene.sub_brains import is_born_aloft
+from ..scene_file.characters import ROLES
+from .body_sizes import BodySizes
+from .character_choice import choose_characters
+from .friend_groups import friend_group_leaders
+from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder, SpawnPoints, is_scattered, off_the_ground_error
+from .tight_seating import radius_that_fits, squeeze_radius
+
+_FIRST_ATTENTION = 2.0
+_LEVEL = 1e-3  # a normal that leans less points nowhere
+
+
+class AgentSource:
+    """One emitter, ready to emit."""
+
+    def __init__(
+        self,
+        entity_index: EntityIndex,
+        index: int,
+        goal_choices: GoalChoices,
+        wall_set: WallSet,
+        controls: Controls,
+        colliders: Colliders,
+        occupied: dict[float, list[Floats]],
+    ) -> None:
+        """`occupied` holds other emitters' agents' positions by start time. This one's are added."""
+        self._entity_index, self.index = entity_index, index
+        self.goal_choice = goal_choices.of_emitter[index]
+        self._scene = scene = entity_index.scene
+        self.emitter = emitter = scene.emitters[index]
+        self.is_aloft = is_born_aloft(scene.brains, emitter)
+        self._terrain = None if self.is_aloft else wall_set.terrain
+        self._key = random_numbers.key_of(scene.seed, emitter.id)
+        self._values = entity_index.starting_values(emitter)
+        self._controls, self.body_sizes = controls, BodySizes(scene, emitter)
+        self.full_radius = self.body_sizes.radius
+        self.start_time = tick_at(-scene.preroll) * DT
+        if emitter.start_frame is not None:
+            self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
+        self.free_space = (
+            FreeSpace(colliders, index, self.full_radius, self.start_time) if self.is_aloft else None
+        )
+        others = occupied.setdefault(self.start_time, [np.zeros((0, 3))])
+        self._spawn_points = SpawnPoints(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
+        self._placer = SpawnPointFinder(
+            scene, emitter, self.body_sizes, self.free_space or wall_set, controls, self.start_time
+        )
+        if not emitter.lock:
+            self._spawn_points = self._placer.spawn_points(np.concatenate(others))
+        self._used = np.flatnonzero(self._spawn_points.is_used)
+        positions = self.first_positions()
+        is_arranged = not (is_scattered(emitter) or emitter.rate)
+        self._max_radius = radius_that_fits(self.body_sizes, positions) if is_arranged else self.full_radius
+        if not emitter.rate:
+            others.append(positions)
+        leaders = friend_group_leaders(emitter, self._key)
+        # Friends are born together.
+        self._birth_ticks = _birth_ticks(scene, emitter, self.start_time)[leaders] if emitter.rate else None
+        # A last entry serves the spawned, who have no friends.
+        has_friends = np.bincount(leaders)[leaders] > 1
+        self._friend_groups = np.append(self.keys(leaders) * has_friends, np.uint64(0))
+
+    def first_numbers(self) -> Ints:
+        """Returns the birth numbers of the first agent at each spawn point."""
+        return np.arange(min(len(self._used), self.emitter.count)) if self.emitter.rate else self._used
+
+    def due_at(self, tick: int) -> Ints:
+        """Returns the birth numbers of the agents that are to be born in a tick."""
+        if self._birth_ticks is None or self.emitter.lock:
+            return self._used[: len(self._used) * (tick == tick_at(self.start_time))]
+        return np.arange(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))
+
+    def spare_positions(self, time: float) -> Floats:
+        """Returns many more positions of a scattering emitter, for agents whose own are taken."""
+        positions = move_by_track(self._scene, self.emitter.track, time, self._placer.spare_positions)
+        if self._terrain and self.emitter.track:
+            positions = self._terrain.snap_to_floor(positions)[0]
+        return positions[np.isfinite(positions[:, 2])]
+
+    def spawn_point_indices(self, numbers: Ints) -> Ints:
+        return self._used[numbers % len(self._used)] if self.emitter.rate and len(numbers) else numbers
+
+    def first_positions(self) -> Floats:
+        numbers = self.first_numbers()
+        positions = self.spawn_positions(numbers, self.start_time)
+        for row in np.flatnonzero(np.isnan(positions[:, 2]))[:1]:
+            raise off_the_ground_error(self.emitter, self._unsnapped_positions(numbers, self.start_time)[row])
+        return positions
+
+    def spawn_positions(self, numbers: Ints, time: float) -> Floats:
+        """Returns where these agents are born at a time. A height is NaN where there is no ground."""
+        positions = self._unsnapped_positions(numbers, time)
+        return self._terrain.snap_to_floor(positions)[0] if self._terrain else positions
+
+    def _unsnapped_positions(self, numbers: Ints, time: float) -> Floats:
+        shape, indices = self.emitter.shape, self.spawn_point_indices(numbers)
+        if isinstance(shape, SampleMapPoints):
+            return self._controls.sample_maps[shape.sample_map].points(time)[indices]
+        return move_by_track(self._scene, self.emitter.track, time, self._spawn_points.positions[indices])
+
+    def keys(self, numbers: Ints) -> RandomKeys:
+        keys = random_numbers.numbered_keys(self._key, numbers)
+        if lock := self.emitter.lock:
+            # A locked crowd keeps its looks, whatever the seed.
+            locked = find_agents(lock, 0, numbers)
+            keys[locked != NONE] = lock.random_keys[locked[locked != NONE]]
+        return keys
+
+    def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
+        """Returns the agents with these birth numbers. A respawned one is as it was born."""
+        entities = self._entity_index.first_agents[self.index] + numbers
+        agents = self.new_agents(
+            numbers, entities, self.keys(numbers), self.spawn_positions(numbers, time), time
+        )
+        agents.life = lives
+        if self._max_radius < self.full_radius:
+            squeeze_radius(agents, self._max_radius)
+        if self.emitter.faces_normal:
+            normals = self._spawn_points.normals[self.spawn_point_indices(numbers)]
+            turn = (self.emitter.heading or 0) + track_rotation_at(self._scene, self.emitter.track, time)
+            facing = np.arctan2(normals[:, 1], normals[:, 0]) + turn
+            agents.heading = np.where(xy_lengths(normals) > _LEVEL, facing, agents.heading)
+        return agents
+
+    def new_agents(
+        self, numbers: Ints, entities: Ints, keys: RandomKeys, position: Floats, time: float
+    ) -> Agents:
+        count, entity_index = len(numbers), self._entity_index
+        sorts = np.full(count, len(entity_index.static_entities) + self.index)
+        # Every agent has a column for every agent property in the scene.
+        properties = {
+            column: blank_column(property_type_of(column), count) for column in entity_index.agent_columns
+        }
+        for name, (kind, value) in self._values.items():
+            property_id = entity_index.property_id(len(entity_index.static_entities) + self.index, name)
+            column = property_column(name, kind)
+            values = draw_initial_values(entity_index, property_id, kind, value, keys)
+            properties[column] = entity_index.clamp_to_limits(column, sorts, values)
+        choice = choose_characters(self._scene, np.full(count, self.index), keys)
+        if self.emitter.goals:
+            properties[GOAL][:] = entity_index.entities[self.emitter.goals[0]]
+        agents = Agents(
+            emitter=np.full(count, self.index),
+            birth_number=numbers,
+            entity=entities,
+            entity_class=sorts,
+            life=np.zeros(count, np.int64),
+            key=keys,
+            birth_time=np.full(count, time),
+            leaving=np.zeros(count, np.int8),
+            position=position,
+            velocity=np.zeros((count, 2)),
+            heading=np.full(count, self._heading(time)),
+            desired_velocity=np.zeros((count, 2)),
+            distance_left=np.zeros(count),
+            standing=np.zeros(count, bool),
+            search_radius=np.full(count, _FIRST_ATTENTION),
+            impatience=np.zeros(count),
+            stalled=np.zeros(count),
+            backing=np.zeros((count, 4)),
+            is_in_file=np.zeros(count, bool),
+            grade=np.zeros(count),
+            pace_ahead=np.ones(count),
+            sharp_grade=np.zeros(count),
+            friend_group=self._friend_groups[np.minimum(numbers, self.emitter.count)],
+            goal_choice=np.full(count, self.goal_choice),
+            waited=np.zeros(count),
+            barred_at=np.full(count, -np.inf),
+            urgency=np.zeros(count),
+            nearest_gap=np.zeros(count),
+            turning=np.zeros(count),
+            state=np.full(count, NONE),
+            state_ticks=np.zeros((count, entity_index.depth), np.int64),
+            brain_memory=np.zeros((entity_index.brain_memory_width, count)),
+            properties=properties,
+            **choice._asdict(),
+            gaits=np.full((count, len(ROLES)), NONE, np.int32),
+            shown_state=np.full(count, NONE),
+            clip=np.full(count, NONE),
+            clip_ticks=np.zeros(count, np.int64),
+            phase=random_numbers.uniform(keys, "phase"),
+            gesture=np.full(count, NONE),
+            gesture_phase=random_numbers.uniform(keys, "gesture phase"),
+            gaze=np.zeros((count, 3), np.float32),
+        )
+        entity_index.extra_columns.add_to(agents, entity_index.traces)
+        self.body_sizes.write_sizes(agents)
+        properties["radius"] = entity_index.clamp_to_limits("radius", sorts, properties["radius"])
+        if self.is_aloft:
+            agents.aloft[:] = True
+        return agents
+
+    def _heading(self, time: float) -> float:
+        """Returns the first heading. An agent that is given none turns to its route as it first thinks."""
+        if self.emitter.heading is None:
+            return HEADING_WITHOUT_GOAL
+        return self.emitter.heading + track_rotation_at(self._scene, self.emitter.track, time)
+
+
+def _birth_ticks(scene: Scene, emitter: Emitter, start_time: float) -> Ints:
+    """Returns the tick of each birth number. The first is born as soon as the rate is above 0."""
+    assert emitter.rate
+    ticks = np.arange(tick_at(start_time), tick_at((scene.frames - 1) / scene.fps) + 1)
+    frames = scene.frame_at(0) + ticks * DT * scene.fps
+    born = np.cumsum(np.interp(frames, emitter.rate.frames, emitter.rate.values)) * DT
+    return tick_at(start_time) + np.searchsorted(born, np.arange(emitter.count) + TICK_EPSILON)
+
+
+def make_sources(
+    entity_index: EntityIndex,
+    goal_choices: GoalChoices,
+    wall_sets: list[WallSet],
+    controls: Controls,
+    colliders: Colliders,
+) -> list[AgentSource]:
+    """Returns a source for each emitter. Scattered agents are placed last, to keep clear of the others."""
+    emitters = entity_index.scene.emitters
+    order = sorted(range(len(emitters)), key=lambda index: is_scattered(emitters[index]))
+    occupied: dict[float, list[Floats]] = {}
+    sources = {
+        index: AgentSource(entity_index, index, goal_choices, wall_sets[index], controls, colliders, occupied)
+        for index in order
+    }
+    return [sources[index] for index in sorted(sources)]

@@ -1,0 +1,148 @@
+"""The brain functions that set an agent's desired velocity. An agent whose brain calls none stands."""
+
+import numpy as np
+
+from ...agents.agents import MIN_DESIRED_SPEED
+from ...base import jit
+from ...base.arrays import Floats, Ints, as_kernel_array
+from ...base.plane_geometry import norm
+from ...base.vector_kernels import norms
+from ...base.vectors import unit, xy_lengths
+from ...language.call import Call
+from ...language.registry import Registry
+from ...senses.distances import (
+    are_queuing,
+    offsets_to_entity,
+    offsets_to_entity_3d,
+    offsets_to_point,
+    route_offsets,
+    were_blocked,
+)
+
+_BRAKING = 0.7  # m/s²: a leisurely stop
+_BRAKING_ALOFT = 1.5
+_SETTLING_TIME = 0.4  # seconds for the last stretch, so that nobody overshoots
+_RESPONSE_TIME = 0.4  # seconds by which a body follows its desired velocity
+_ARRIVED, _DOOR_DISTANCE = 0.02, 0.5  # metres
+
+
+def register(registry: Registry) -> None:
+    registry.topic = "Moving"
+    action = registry.for_agents.action
+
+    @action("seek", entity="entity", speed="number")
+    def seek_entity(call: Call, entities: Ints, speed: Floats) -> None:
+        """Wishes to head there: to a target, by a route. A wish lasts one tick, and the last one counts."""
+        _go_to_entity(call, entities, speed, stop_there=False)
+
+    @action("seek", point="vector", speed="number")
+    def seek_point(call: Call, point: Floats, speed: Floats) -> None:
+        """The same, to a point."""
+        _go_to_point(call, point, speed, stop_there=False)
+
+    @action("arrive", entity="entity", speed="number")
+    def arrive_at_entity(call: Call, entities: Ints, speed: Floats) -> None:
+        """Like `seek`, slowing to a stop there, or beside an agent."""
+        _go_to_entity(call, entities, speed, stop_there=True)
+
+    @action("arrive", point="vector", speed="number")
+    def arrive_at_point(call: Call, point: Floats, speed: Floats) -> None:
+        """The same, at a point."""
+        _go_to_point(call, point, speed, stop_there=True)
+
+    @action("face", entity="entity")
+    def face_entity(call: Call, entities: Ints) -> None:
+        """Wishes to stand, and turns on the spot towards it."""
+        _walk_along(
+            call,
+            offsets_to_entity(call, entities),
+            np.full(call.count, MIN_DESIRED_SPEED / 2),
+            stop_there=False,
+        )
+
+    @action("face", point="vector")
+    def face_point(call: Call, point: Floats) -> None:
+        """The same, towards a point."""
+        _walk_along(
+            call, offsets_to_point(call, point), np.full(call.count, MIN_DESIRED_SPEED / 2), stop_there=False
+        )
+
+
+def _go_to_point(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -> None:
+    _walk_along(call, offsets_to_point(call, point), speed, stop_there=stop_there)
+    if call.agents.has_non_walkers:
+        aloft = call.subset(call.is_aloft)
+        _fly_along(aloft, point[call.is_aloft] - aloft.position, speed[call.is_aloft], stop_there=stop_there)
+
+
+def _fly_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool) -> None:
+    """Sets the desired velocities of callers who are aloft along these vectors (n x 3)."""
+    distance, speed = norms(vectors), np.maximum(speed, 0)
+    if stop_there:
+        speed = np.minimum(speed, np.minimum(np.sqrt(2 * _BRAKING_ALOFT * distance), distance))
+    call.wish(unit(vectors) * speed[:, None], distance)
+
+
+def _go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
+    """Sends the callers to entities: along a route on foot, queuing at the end and at closed doors."""
+    if call.agents.has_non_walkers and (is_aloft := call.is_aloft).any():
+        aloft = call.subset(is_aloft)
+        _fly_along(
+            aloft, offsets_to_entity_3d(aloft, entities[is_aloft]), speed[is_aloft], stop_there=stop_there
+        )
+        if is_aloft.all():
+            return
+        call, entities, speed = call.subset(~is_aloft), entities[~is_aloft], speed[~is_aloft]
+    world = call.world
+    (vectors, is_routed, is_barred) = route_offsets(call, entities, stop_short=stop_there)
+    if stop_there:
+        # Behind those who have arrived, it has no farther to go.
+        is_queuing = are_queuing(call, call.rows, vectors, entities)
+        speed = np.where(is_queuing & ~were_blocked(world, call.rows), 0, speed)
+    if stop_there and world.goal_choices.has_chains:
+        is_waypoint = world.goal_choices.is_waypoint[world.targets.only_targets(entities)]
+        speed, stop_there = np.where(is_waypoint, speed, _arrival_speed(call, vectors, speed)), False
+    if is_barred.any():
+        speed = np.where(is_barred, _arrival_speed(call, vectors, speed), speed)
+        rows = np.flatnonzero(is_barred)
+        call.agents.barred_at[call.rows[rows]] = world.time
+        is_at_door = xy_lengths(vectors[rows]) < _DOOR_DISTANCE
+        is_waiting = are_queuing(call, call.rows[rows], vectors[rows], entities[rows]) | is_at_door
+        speed[rows[is_waiting]] = 0
+    _walk_along(call, vectors, speed, stop_there=stop_there)
+    if is_routed.any():
+        call.agents.distance_left[call.rows[is_routed]] *= -1
+
+
+def _walk_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool) -> None:
+    """Sets the desired velocities along these vectors (n x 2), braking to their ends with `stop_there`."""
+    agents, speed = call.agents, _arrival_speed(call, vectors, speed) if stop_there else speed
+    rows, vectors, speed = (
+        as_kernel_array(call.rows, np.int64),
+        as_kernel_array(vectors),
+        as_kernel_array(speed),
+    )
+    _set_desired_velocities(
+        rows, vectors, speed, agents.properties["max_speed"], agents.desired_velocity, agents.distance_left
+    )
+
+
+@jit.kernel()
+def _set_desired_velocities(
+    rows: Ints, vectors: Floats, speed: Floats, max_speed: Floats, desired: Floats, distance_left: Floats
+) -> None:
+    """Sets each desired velocity along its vector, and the distance left to its length, in one pass."""
+    for entry in range(len(rows)):
+        agent, x, y = np.uint32(rows[entry]), vectors[entry, 0], vectors[entry, 1]
+        distance_left[agent] = distance = norm(x, y)
+        scale = min(max(speed[entry], 0.0), max_speed[agent]) / max(distance, 1e-9)
+        desired[agent, 0], desired[agent, 1] = x * scale, y * scale
+
+
+def _arrival_speed(call: Call, vectors: Floats, speed: Floats) -> Floats:
+    """Returns `speed`, lowered to one from which each agent can stop at the end of its vector."""
+    distance = xy_lengths(vectors)
+    closing = (call.velocity[:, :2] * vectors).sum(axis=1) / np.maximum(distance, 1e-9)
+    remaining = (distance - _RESPONSE_TIME * closing).clip(0, distance)
+    speed = np.clip(speed, 0, np.minimum(np.sqrt(2 * _BRAKING * remaining), remaining / _SETTLING_TIME))
+    return np.where(distance < _ARRIVED, 0, speed)
