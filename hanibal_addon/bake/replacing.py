@@ -43,7 +43,8 @@ class EditedAgents(NamedTuple):
     roots: Sequence[Object] = ()
 
     def __str__(self) -> str:
-        return f"{format_names([root.name for root in self.roots])} {'have' if self.roots[1:] else 'has'} been edited."
+        names = format_names([root.name for root in self.roots])
+        return f"{names} {'have' if self.roots[1:] else 'has'} been edited."
 
 
 def find_edits(scene: Scene) -> Generator[float, None, EditedAgents]:

@@ -1,8 +1,11 @@
 """Blender's property functions, typed as the values that they hold, so that mypy knows every field.
 
-Write `count = IntProperty(...)` in a class. Blender finds it among the class's annotations as usual.
+Write `count = IntProperty("Label", "Tooltip", min=1)` in a class. Blender finds it among the class's
+annotations as usual. Unlike Blender's own, a property takes no keyframes unless it has `options=KEYABLE`: a
+keyframe on a plain setting would make a bake depend on the frame at which it was started.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast, overload
 
@@ -12,12 +15,15 @@ Data = TypeVar("Data", bound=bpy.types.ID)
 Group = TypeVar("Group", bound=bpy.types.PropertyGroup)
 Rows: TypeAlias = "bpy.types.bpy_prop_collection_idprop[Group]"
 
+KEYABLE = {"ANIMATABLE"}
+
 
 class _Field:
     """Moves a property from the body of a class to its annotations."""
 
-    def __init__(self, function: str, options: dict[str, object]) -> None:
-        self._property = getattr(bpy.props, function)(**options)
+    def __init__(self, function: str, name: str = "", description: str = "", **keywords: object) -> None:
+        texts = {key: text for key, text in (("name", name), ("description", description)) if text}
+        self._property = getattr(bpy.props, function)(**{"options": set(), **texts, **keywords})
 
     def __set_name__(self, owner: type, name: str) -> None:
         owner.__annotations__[name] = self._property
@@ -25,7 +31,7 @@ class _Field:
 
 
 def _declarer(function: str) -> Callable[..., Any]:
-    return lambda **options: _Field(function, options)
+    return functools.partial(_Field, function)
 
 
 BoolProperty: Callable[..., bool] = _declarer("BoolProperty")
@@ -39,13 +45,13 @@ FloatVectorProperty: Callable[..., "bpy.types.bpy_prop_array[float]"] = _declare
 IntVectorProperty: Callable[..., "bpy.types.bpy_prop_array[int]"] = _declarer("IntVectorProperty")
 
 
-def CollectionProperty(*, type: type[Group], **options: object) -> "Rows[Group]":
-    return cast(Any, _Field("CollectionProperty", {"type": type, **options}))
+def CollectionProperty(group: type[Group], *texts: str, **options: Any) -> "Rows[Group]":
+    return cast(Any, _Field("CollectionProperty", *texts, type=group, **options))
 
 
 @overload
-def PointerProperty(*, type: type[Data], **options: object) -> Data | None: ...
+def PointerProperty(kind: type[Data], *texts: str, **options: Any) -> Data | None: ...
 @overload
-def PointerProperty(*, type: type[Group], **options: object) -> Group: ...
-def PointerProperty(**options: object) -> Any:
-    return _Field("PointerProperty", options)
+def PointerProperty(kind: type[Group], *texts: str, **options: Any) -> Group: ...
+def PointerProperty(kind: type, *texts: str, **options: Any) -> Any:
+    return _Field("PointerProperty", *texts, type=kind, **options)

@@ -24,9 +24,6 @@ CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in CONTROL_PARAMETERS}
 # The roles of the objects that brains can name.
 ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
 
-# A keyframe on a setting would make a bake depend on the frame at which it was started.
-NOT_ANIMATABLE: dict[str, Any] = {"options": set()}
-
 
 @overload
 def settings_of(owner: Object) -> "HanibalObject": ...

@@ -16,31 +16,17 @@ from ..blender.props import (
     StringProperty,
 )
 from ..blender.stubs import Context, PropertyGroup, armature_data
-from .access import NOT_ANIMATABLE, settings_of
+from .access import settings_of
 from .character_parts import parts_of
 from .shared_fields import scene_units_field
 
 
 def weight_property() -> float:
-    return FloatProperty(
-        name="Weight",
-        description="How often it is chosen, against the others",
-        default=1,
-        min=0,
-        **NOT_ANIMATABLE,
-    )
+    return FloatProperty("Weight", "How often it is chosen, against the others", default=1, min=0)
 
 
 def _colour(name: str, description: str, *default: float) -> "bpy.types.bpy_prop_array[float]":
-    return FloatVectorProperty(
-        name=name,
-        description=description,
-        subtype="COLOR",
-        min=0,
-        soft_max=1,
-        default=default,
-        **NOT_ANIMATABLE,
-    )
+    return FloatVectorProperty(name, description, subtype="COLOR", min=0, soft_max=1, default=default)
 
 
 def _bone_field(name: str, description: str) -> str:
@@ -49,7 +35,7 @@ def _bone_field(name: str, description: str) -> str:
         bones = [bone.name for part in parts if part.type == "ARMATURE" for bone in armature_data(part).bones]
         return bones or [part.name for part in parts]
 
-    return StringProperty(name=name, description=description, search=names)
+    return StringProperty(name, description, search=names)
 
 
 class HanibalSwatch(PropertyGroup):
@@ -60,7 +46,7 @@ class HanibalContact(PropertyGroup):
     """The frames on which one foot is planted. Its `name` is the leg's knee."""
 
     frames = StringProperty(
-        name="Down", description='The frames on which this foot is planted, such as "0-12, 20-25", or "none"'
+        "Down", 'The frames on which this foot is planted, such as "0-12, 20-25", or "none"'
     )
     found = StringProperty(options={"HIDDEN"})
 
@@ -70,25 +56,20 @@ def _name_after_action(clip: "HanibalClip", context: Context) -> None:
 
 
 class HanibalClip(PropertyGroup):
-    name = StringProperty(name="Name", description="What brains call it")
-    alias = StringProperty(
-        name="Also Called", description="A second name, so that one brain fits many characters"
-    )
+    name = StringProperty("Name", "What brains call it")
+    alias = StringProperty("Also Called", "A second name, so that one brain fits many characters")
     action = PointerProperty(
-        type=bpy.types.Action,
-        name="Action",
-        description="The animation that it plays",
-        update=_name_after_action,
+        bpy.types.Action, "Action", "The animation that it plays", update=_name_after_action
     )
     donor = PointerProperty(
-        type=bpy.types.Object,
-        name="Made For",
-        description="The rig that came with the action, where that is another one",
+        bpy.types.Object,
+        "Made For",
+        "The rig that came with the action, where that is another one",
         poll=lambda _, obj: obj.type == "ARMATURE",
     )
     role = EnumProperty(
-        name="Role",
-        description="When it plays by itself. Each agent keeps to one of the clips that share a role",
+        "Role",
+        "When it plays by itself. Each agent keeps to one of the clips that share a role",
         items=[
             ("NONE", "On Request", "Only where a state names it", "BLANK1", 0),
             ("IDLE", "Idle", "While it stands", "USER", 1),
@@ -97,64 +78,36 @@ class HanibalClip(PropertyGroup):
             ("FLAP", "Flap", "While it flies or swims with effort", "FORCE_WIND", 4),
             ("GLIDE", "Glide", "While it flies or swims without", "IPO_LINEAR", 5),
         ],
-        **NOT_ANIMATABLE,
     )
     weight = weight_property()
     play = EnumProperty(
-        name="Play",
-        description="What it does at its end",
+        "Play",
+        "What it does at its end",
         items=[
             ("AUTO", "As Found", "Loop if it ends as it begins, or has a role; otherwise once", 0),
             ("LOOP", "Loop", "Over and over. What differs between its ends is evened out", 1),
             ("PING_PONG", "Ping-Pong", "Forwards, then backwards", 2),
             ("ONCE", "Once", "And then hold its last pose", 3),
         ],
-        **NOT_ANIMATABLE,
     )
     motion = EnumProperty(
-        name="Motion",
-        description="What sets its pace",
+        "Motion",
+        "What sets its pace",
         items=[
             ("AUTO", "As Found", "By its role, its name and how far it travels", 0),
             ("TIME", "In Place", "At its own tempo, wherever the brain takes the agent", 1),
             ("DISTANCE", "Gait", "By the distance that the agent covers", 2),
             ("ROOT", "Moves Agent", "At its own tempo, taking the agent along", 3),
         ],
-        **NOT_ANIMATABLE,
     )
-    use_range = BoolProperty(
-        name="Set Frames", description="Use these frames, not those that were found", **NOT_ANIMATABLE
-    )
-    first = FloatProperty(
-        name="First",
-        description="The first frame of the action that is used",
-        precision=1,
-        step=100,
-        **NOT_ANIMATABLE,
-    )
-    last = FloatProperty(
-        name="Last",
-        description="The last frame of the action that is used",
-        precision=1,
-        step=100,
-        **NOT_ANIMATABLE,
-    )
-    fps = FloatProperty(
-        name="Frame Rate",
-        description="At which it was made; 0 takes the scene's",
-        min=0,
-        max=10_000,
-        **NOT_ANIMATABLE,
-    )
+    use_range = BoolProperty("Set Frames", "Use these frames, not those that were found")
+    first = FloatProperty("First", "The first frame of the action that is used", precision=1, step=100)
+    last = FloatProperty("Last", "The last frame of the action that is used", precision=1, step=100)
+    fps = FloatProperty("Frame Rate", "At which it was made; 0 takes the scene's", min=0, max=10_000)
     speed = FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
     shown_speed = scene_units_field("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
-    turn = FloatProperty(
-        name="Turn",
-        description="Use this if this clip alone faces the wrong way",
-        subtype="ANGLE",
-        **NOT_ANIMATABLE,
-    )
-    contacts = CollectionProperty(type=HanibalContact)
+    turn = FloatProperty("Turn", "Use this if this clip alone faces the wrong way", subtype="ANGLE")
+    contacts = CollectionProperty(HanibalContact)
     found = StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
 
 
@@ -166,108 +119,80 @@ class HanibalLeg(PropertyGroup):
 
 
 class HanibalStateClip(PropertyGroup):
-    name = StringProperty(
-        name="State", description='A state\'s name, or the end of its path, such as "clap/loop"'
-    )
+    name = StringProperty("State", 'A state\'s name, or the end of its path, such as "clap/loop"')
     clip = StringProperty(
-        name="Clip",
-        description="What it plays in that state. Several rows for one state are alternatives",
+        "Clip",
+        "What it plays in that state. Several rows for one state are alternatives",
         search=lambda row, context, typed: settings_of(row.id_data).character.clips.keys(),
     )
     weight = weight_property()
     shows = PointerProperty(
-        type=bpy.types.Object,
-        name="Shows",
-        description="An object that takes the character's place in that state",
+        bpy.types.Object, "Shows", "An object that takes the character's place in that state"
     )
 
 
 class HanibalPart(PropertyGroup):
-    name = StringProperty(
-        name="Group", description="Each agent has one of the parts in a group", default="Props"
-    )
+    name = StringProperty("Group", "Each agent has one of the parts in a group", default="Props")
     part = PointerProperty(
-        type=bpy.types.Object,
-        name="Part",
-        description="One of the character's objects. With none, this row stands for going without",
+        bpy.types.Object,
+        "Part",
+        "One of the character's objects. With none, this row stands for going without",
     )
     weight = weight_property()
 
 
 class HanibalPalette(PropertyGroup):
     name = StringProperty(
-        name="Attribute",
-        description="A material reads it with an Attribute node of type Object",
-        default="tint",
+        "Attribute", "A material reads it with an Attribute node of type Object", default="tint"
     )
-    colours = CollectionProperty(type=HanibalSwatch)
+    colours = CollectionProperty(HanibalSwatch)
 
 
 class HanibalLook(PropertyGroup):
-    name = StringProperty(name="Property", description="A number or a boolean of the agent's brain")
+    name = StringProperty("Property", "A number or a boolean of the agent's brain")
     target = EnumProperty(
-        name="Drives",
-        description="What changes with the property",
+        "Drives",
+        "What changes with the property",
         items=[
             ("SCALE", "Scale", "The whole agent's", 0),
             ("COLOUR", "Colour", "An attribute that materials read", 1),
             ("SHAPE_KEY", "Shape Key", "The value of a shape key", 2),
         ],
-        **NOT_ANIMATABLE,
     )
-    target_name = StringProperty(name="Name", description="Of the attribute or the shape key")
-    low = FloatProperty(name="From", description="The property's value at one end", **NOT_ANIMATABLE)
-    high = FloatProperty(
-        name="To", description="The property's value at the other end", default=1, **NOT_ANIMATABLE
-    )
-    at_low = FloatProperty(name="Gives", description="What it comes to at the one end", **NOT_ANIMATABLE)
-    at_high = FloatProperty(
-        name="Gives", description="What it comes to at the other end", default=1, **NOT_ANIMATABLE
-    )
+    target_name = StringProperty("Name", "Of the attribute or the shape key")
+    low = FloatProperty("From", "The property's value at one end")
+    high = FloatProperty("To", "The property's value at the other end", default=1)
+    at_low = FloatProperty("Gives", "What it comes to at the one end")
+    at_high = FloatProperty("Gives", "What it comes to at the other end", default=1)
     colour_at_low = _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
     colour_at_high = _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
 def _variety(key: str, description: str) -> "bpy.types.bpy_prop_array[float]":
     least, most = VARIETY_LIMITS[key]
-    return FloatVectorProperty(
-        name=key.title(),
-        description=description,
-        size=2,
-        default=(1, 1),
-        min=least,
-        max=most,
-        step=1,
-        **NOT_ANIMATABLE,
-    )
+    return FloatVectorProperty(key.title(), description, size=2, default=(1, 1), min=least, max=most, step=1)
 
 
 def _look_limit(name: str, degrees: float) -> float:
     return FloatProperty(
-        name=name,
-        description="How far look_at() turns its head",
+        name,
+        "How far look_at() turns its head",
         subtype="ANGLE",
         default=math.radians(degrees),
         min=0,
         max=math.radians(120),
-        **NOT_ANIMATABLE,
     )
 
 
 class HanibalCharacter(PropertyGroup):
-    source = PointerProperty(
-        type=bpy.types.Object, name="Source", description="The linked rig that this object stands for"
-    )
+    source = PointerProperty(bpy.types.Object, "Source", "The linked rig that this object stands for")
     height = FloatProperty(
-        name="Height",
-        description="How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
+        "Height",
+        "How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
         unit="LENGTH",
         min=0,
-        **NOT_ANIMATABLE,
     )
-    turn = FloatProperty(
-        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **NOT_ANIMATABLE
-    )
+    turn = FloatProperty("Turn", "Use this if agents face the wrong way", subtype="ANGLE")
     run_speed = FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
     shown_run_speed = scene_units_field(
         "run_speed",
@@ -275,19 +200,14 @@ class HanibalCharacter(PropertyGroup):
         "The speed above which agents run; 0 goes by its gaits' own speeds",
         "VELOCITY",
     )
-    clips = CollectionProperty(type=HanibalClip)
-    active_clip = IntProperty(
-        name="Active Clip", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
-    state_clips = CollectionProperty(type=HanibalStateClip)
+    clips = CollectionProperty(HanibalClip)
+    active_clip = IntProperty("Active Clip", "The one whose settings are shown")
+    state_clips = CollectionProperty(HanibalStateClip)
 
     use_foot_lock = BoolProperty(
-        name="Lock Feet",
-        description="Hold planted feet still, and bend the legs to suit",
-        default=True,
-        **NOT_ANIMATABLE,
+        "Lock Feet", "Hold planted feet still, and bend the legs to suit", default=True
     )
-    legs = CollectionProperty(type=HanibalLeg)
+    legs = CollectionProperty(HanibalLeg)
     upper = _bone_field("Upper Body", "A gesture moves this, and all that hangs from it")
     head = _bone_field("Head", "What look_at() turns")
     look_sideways = _look_limit("Look Sideways", 70)
@@ -295,9 +215,9 @@ class HanibalCharacter(PropertyGroup):
 
     size = _variety("size", "Each agent draws its own between the two, times the height")
     tempo = _variety("tempo", "Each agent draws its own between the two, times its clips' speed")
-    parts = CollectionProperty(type=HanibalPart)
-    palettes = CollectionProperty(type=HanibalPalette)
-    looks = CollectionProperty(type=HanibalLook)
+    parts = CollectionProperty(HanibalPart)
+    palettes = CollectionProperty(HanibalPalette)
+    looks = CollectionProperty(HanibalLook)
 
     # Only for show, a sentence on each line.
     measures = StringProperty(options={"HIDDEN"})

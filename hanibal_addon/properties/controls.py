@@ -12,7 +12,6 @@ from ..blender.props import (
     PointerProperty,
 )
 from ..blender.stubs import Context, PropertyGroup
-from .access import NOT_ANIMATABLE
 from .declared import declared, with_settings
 from .shared_fields import heeded_by_field, object_field
 from .text_lines import HanibalLines
@@ -40,16 +39,15 @@ class HanibalControl(PropertyGroup):
 
     field_wrap = declared(str)
     resolution = IntVectorProperty(
-        name="Cells",
-        description="Along X and Y",
+        "Cells",
+        "Along X and Y",
         size=2,
         default=(FIELD_CELLS,) * 2,
         min=1,
         max=limits.FIELD_SIDE,
         soft_max=64,
-        **NOT_ANIMATABLE,
     )
-    strokes = CollectionProperty(type=HanibalStroke)
+    strokes = CollectionProperty(HanibalStroke)
 
     count = declared(int, soft_max=2000)
     spacing = declared(float, max=None)
@@ -60,8 +58,8 @@ class HanibalControl(PropertyGroup):
 
     shape = declared(str, update=_show_shape)
     effect = declared(str)
-    enter = PointerProperty(type=HanibalLines)
-    leave = PointerProperty(type=HanibalLines)
+    enter = PointerProperty(HanibalLines)
+    leave = PointerProperty(HanibalLines)
 
 
 CLASSES = (HanibalStroke, HanibalControl)

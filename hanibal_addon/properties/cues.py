@@ -8,6 +8,7 @@ from ...sim_core.recording.recording import AgentName
 from ...sim_core.scene.timeline import Fix
 from ..blender import refresh
 from ..blender.props import (
+    KEYABLE,
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -19,7 +20,6 @@ from ..blender.props import (
 from ..blender.stubs import Context, PropertyGroup
 from .access import (
     ENTITY_ROLES,
-    NOT_ANIMATABLE,
     brain_trees,
     characters_of,
     public_name,
@@ -43,9 +43,9 @@ CUE_KINDS = items_by_key(
 class AgentReference:
     """The fields that name one agent. They outlast renaming its emitter, and deleting it."""
 
-    emitter = PointerProperty(description="The emitter that the agent comes from", type=bpy.types.Object)
+    emitter = PointerProperty(bpy.types.Object, description="The emitter that the agent comes from")
     emitter_name = StringProperty(description="What its emitter was called")
-    number = IntProperty(description="Its number in its emitter's crowd", min=0)
+    number = IntProperty(description="Its number in its emitter's crowd", min=0, options=KEYABLE)
 
 
 def stored_agent_name(settings: AgentReference) -> AgentName:
@@ -101,15 +101,11 @@ class AgentSelection:
     """The fields by which a cue or an outcome selects agents."""
 
     group = group_filter_field("Group", "Whom it is for")
-    agents = CollectionProperty(type=HanibalChosenAgent)
-    use_zone = BoolProperty(
-        name="In Zone", description="Only those who are in a zone on its frame", **REFRESHING
-    )
+    agents = CollectionProperty(HanibalChosenAgent)
+    use_zone = BoolProperty("In Zone", "Only those who are in a zone on its frame", **REFRESHING)
     zone = object_field("Zone", "Only those who are in it", "ZONE")
     where = StringProperty(
-        name="Where",
-        description="Only those for whom this holds, such as: speed > 1",
-        update=refresh.on_update,
+        "Where", "Only those for whom this holds, such as: speed > 1", update=refresh.on_update
     )
 
 
@@ -117,75 +113,51 @@ class HanibalCue(AgentSelection, PropertyGroup):
     """The settings of a timeline marker, which make it an event or a direction."""
 
     kind = EnumProperty(
-        name="Kind",
-        description="What this marker does to the crowd",
-        items=list(map(tuple, CUE_KINDS.values())),
-        **REFRESHING,
+        "Kind", "What this marker does to the crowd", items=list(map(tuple, CUE_KINDS.values())), **REFRESHING
     )
-    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **REFRESHING)
+    is_muted = BoolProperty("Mute", "Leave it out of the next bake", **REFRESHING)
 
-    is_for_agents = BoolProperty(
-        name="Agents", description="Each chosen agent runs it, instead of the world", **REFRESHING
-    )
+    is_for_agents = BoolProperty("Agents", "Each chosen agent runs it, instead of the world", **REFRESHING)
     tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
-    code = PointerProperty(type=HanibalLines)  # what an event does, or direct control performs
-    use_period = BoolProperty(name="Repeat", description="It happens again and again", **REFRESHING)
-    period = IntProperty(
-        name="Period", description="Frames from one time to the next", default=24, min=1, **REFRESHING
-    )
-    count = IntProperty(
-        name="Times", description="How often in all. At 0, until the shot ends", min=0, **REFRESHING
-    )
+    code = PointerProperty(HanibalLines)  # what an event does, or direct control performs
+    use_period = BoolProperty("Repeat", "It happens again and again", **REFRESHING)
+    period = IntProperty("Period", "Frames from one time to the next", default=24, min=1, **REFRESHING)
+    count = IntProperty("Times", "How often in all. At 0, until the shot ends", min=0, **REFRESHING)
 
-    use_length = BoolProperty(
-        name="Lasts", description="Hold it for some frames, and then let go", **REFRESHING
-    )
-    length = IntProperty(
-        name="Frames", description="How long it is held", default=48, min=1, max=limits.FRAMES, **REFRESHING
-    )
-    values = CollectionProperty(type=HanibalProperty)  # type: ignore[assignment]
+    use_length = BoolProperty("Lasts", "Hold it for some frames, and then let go", **REFRESHING)
+    length = IntProperty("Frames", "How long it is held", default=48, min=1, max=limits.FRAMES, **REFRESHING)
+    values = CollectionProperty(HanibalProperty)  # type: ignore[assignment]
     goal = object_field("Goal", "Where they go", "TARGET")
-    use_brain = BoolProperty(name="Run a Brain", description="They run it until it stops", **REFRESHING)
+    use_brain = BoolProperty("Run a Brain", "They run it until it stops", **REFRESHING)
     preset = StringProperty(description="The built-in brain that they run")
     brain = brain_field()
     state = StringProperty(
-        name="State",
-        description="They are held in this state of their brain",
-        search=known_states,
-        update=refresh.on_update,
+        "State", "They are held in this state of their brain", search=known_states, update=refresh.on_update
     )
     bind = object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
 
 
 @with_settings(Fix)
 class HanibalFix(AgentReference, PropertyGroup):
-    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **NOT_ANIMATABLE)
+    is_muted = BoolProperty("Mute", "Leave it out of the next bake")
     note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
 
-    use_frames = BoolProperty(
-        name="Frames", description="Hide it, or play the clip, on these frames alone", **NOT_ANIMATABLE
-    )
-    first = IntProperty(
-        name="First", description="The first frame that is changed", default=1, **NOT_ANIMATABLE
-    )
-    last = IntProperty(
-        name="Last", description="The last frame that is changed", default=250, **NOT_ANIMATABLE
-    )
+    use_frames = BoolProperty("Frames", "Hide it, or play the clip, on these frames alone")
+    first = IntProperty("First", "The first frame that is changed", default=1)
+    last = IntProperty("Last", "The last frame that is changed", default=250)
     hide = declared(bool)
     clip = declared(str, search=_clip_names)
     gesture = declared(str, search=_clip_names)
 
     path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
-    move = FloatVectorProperty(
-        name="Move", description="Shifts its whole path", subtype="TRANSLATION", **NOT_ANIMATABLE
-    )
+    move = FloatVectorProperty("Move", "Shifts its whole path", subtype="TRANSLATION")
     turn = declared(float, min=None, max=None)
     delay = declared(float, min=None, max=None, step=100, precision=1)
     pace = declared(float)
 
     character = object_field("Character", "Whom it is instead", "CHARACTER")
-    use_size = BoolProperty(name="Size", description="Give it a size of its own", **NOT_ANIMATABLE)
+    use_size = BoolProperty("Size", "Give it a size of its own")
     size = declared(float, default=1)
     look = declared(int)
 

@@ -19,7 +19,6 @@ from ...sim_core.scene.settings import REQUIRED, Setting, SettingValue, Unit, se
 from ...sim_core.scene_file.common.text import Document
 from ..blender.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from ..blender.units import without_float_noise
-from .access import NOT_ANIMATABLE
 from .shared_fields import menu_items, scene_units_field
 
 Value = TypeVar("Value")
@@ -74,8 +73,7 @@ def with_settings(*models: type, **options: Any) -> Callable[[Group], Group]:
             if not isinstance(placeholder, _Placeholder) or placeholder.kind is not setting.kind:
                 raise TypeError(f"{group.__name__}.{name} must be declared({setting.kind.__name__}).")
             if has_checkbox(setting) and f"use_{name}" not in group.__annotations__:
-                texts = {"name": setting.label, "description": setting.tooltip}
-                _add(group, f"use_{name}", BoolProperty(**texts, **NOT_ANIMATABLE | options))
+                _add(group, f"use_{name}", BoolProperty(setting.label, setting.tooltip, **options))
             _add(group, name, _property_for(setting, options | placeholder.options))
         for setting in settings:
             if setting.unit is Unit.METRES:
@@ -158,8 +156,6 @@ def _property_for(setting: Setting, overrides: dict[str, Any]) -> object:
     if setting.choices:
         items = menu_items(**{choice.upper(): tooltip for choice, tooltip in setting.choices.items()})
         options = {"items": items, "default": default and default.upper()}
-    if setting.kind is not str or setting.choices:
-        options |= NOT_ANIMATABLE
     options |= {"name": setting.label, "description": setting.tooltip, **_SHOWN_AS.get(setting.unit, {})}
     if setting.unit is Unit.AMOUNT:
         options = {"name": setting.label, "description": f"{setting.tooltip}. A number, or code"}

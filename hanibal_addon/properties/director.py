@@ -22,7 +22,7 @@ from ..blender.props import (
 )
 from ..blender.stubs import PropertyGroup
 from ..blender.time_stretching import shot_frames
-from .access import NOT_ANIMATABLE, objects_with_role, public_name, settings_of
+from .access import objects_with_role, public_name, settings_of
 from .cues import AgentSelection, known_states
 from .declared import declared, with_settings
 from .shared_fields import REFRESHING, brain_field, items_by_key, menu_items, object_field
@@ -39,33 +39,28 @@ OUTCOME_KINDS = items_by_key(
 
 
 def _number(name: str, description: str, **more: Any) -> float:
-    return FloatProperty(name=name, description=description, **more, **REFRESHING)
+    return FloatProperty(name, description, **more, **REFRESHING)
 
 
 @with_settings(Outcome)
 class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
     kind = EnumProperty(
-        name="Kind",
-        description="What is measured",
-        items=list(map(tuple, OUTCOME_KINDS.values())),
-        **REFRESHING,
+        "Kind", "What is measured", items=list(map(tuple, OUTCOME_KINDS.values())), **REFRESHING
     )
-    is_muted = BoolProperty(name="Mute", description="Neither measure it nor search for it", **REFRESHING)
+    is_muted = BoolProperty("Mute", "Neither measure it nor search for it", **REFRESHING)
     when = EnumProperty(
-        name="When",
-        description="On which frames it is measured",
+        "When",
+        "On which frames it is measured",
         items=menu_items(
             END="On the scene's last frame", FRAME="On one frame", RANGE="From one frame to another"
         ),
         **REFRESHING,
     )
-    frame = IntProperty(
-        name="Frame", description="The frame, or the first of the range", default=1, **REFRESHING
-    )
-    last = IntProperty(name="To", description="The last frame", default=250, **REFRESHING)
+    frame = IntProperty("Frame", "The frame, or the first of the range", default=1, **REFRESHING)
+    last = IntProperty("To", "The last frame", default=250, **REFRESHING)
     over = EnumProperty(
-        name="Over",
-        description="What must be as wanted",
+        "Over",
+        "What must be as wanted",
         items=[
             ("EVERY", "Every Frame", "It must hold on each", 0),
             ("ANY", "Any Frame", "It must hold on one at least", 1),
@@ -77,8 +72,8 @@ class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
         **REFRESHING,
     )
     wanted = EnumProperty(
-        name="Wanted",
-        description="Which values meet it",
+        "Wanted",
+        "Which values meet it",
         items=menu_items(
             BETWEEN="Any value between two",
             VALUE="One value, give or take a tolerance",
@@ -95,18 +90,16 @@ class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
     weight = declared(float, **REFRESHING)
 
     measure = StringProperty(
-        name="Measure",
-        description='The world works it out, as in: mean("agents", other.speed)',
-        update=refresh.on_update,
+        "Measure", 'The world works it out, as in: mean("agents", other.speed)', update=refresh.on_update
     )
     state = StringProperty(
-        name="State", description="A state, goal or behaviour", search=known_states, update=refresh.on_update
+        "State", "A state, goal or behaviour", search=known_states, update=refresh.on_update
     )
     place = object_field("Place", "A target, or any other object. With none, where this outcome is")
     camera = object_field("Camera", "With none, the scene's", types=("CAMERA",))
     region = FloatVectorProperty(
-        name="Region",
-        description="A share of the frame, from its lower left corner",
+        "Region",
+        "A share of the frame, from its lower left corner",
         size=4,
         default=Outcome.region,
         soft_min=0,
@@ -125,11 +118,11 @@ class HanibalVaried(PropertyGroup):
         items=menu_items(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"}
     )
     owner_name = StringProperty(options={"HIDDEN"})  # for when it is gone
-    object = PointerProperty(type=bpy.types.Object, options={"HIDDEN"})
+    object = PointerProperty(bpy.types.Object, options={"HIDDEN"})
     brain = brain_field()
     tag = StringProperty(options={"HIDDEN"})  # of its row or its marker, to which nothing can point
     is_setting = BoolProperty(options={"HIDDEN"})
-    is_muted = BoolProperty(name="Mute", description="Keep it as it is for now", **REFRESHING)
+    is_muted = BoolProperty("Mute", "Keep it as it is for now", **REFRESHING)
     low = _number("From", "The least that the Director may give it")
     high = _number("To", "The most that the Director may give it", default=1)
     step = _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
@@ -137,38 +130,24 @@ class HanibalVaried(PropertyGroup):
 
 @with_settings(SearchSettings)
 class HanibalDirector(PropertyGroup):
-    varied = CollectionProperty(type=HanibalVaried)
-    active_varied = IntProperty(
-        name="Active", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
+    varied = CollectionProperty(HanibalVaried)
+    active_varied = IntProperty("Active", "The one whose settings are shown")
     simulations = declared(int, soft_max=1000)
     seeds = declared(int)
     seed = declared(int)
-    use_workers = BoolProperty(
-        name="Set Workers", description="Instead of one for each core", **NOT_ANIMATABLE
-    )
+    use_workers = BoolProperty("Set Workers", "Instead of one for each core")
     workers = IntProperty(
-        name="Workers",
-        description="Processes that simulate, each with a whole shot in memory. At 0, Blender does it itself",
+        "Workers",
+        "Processes that simulate, each with a whole shot in memory. At 0, Blender does it itself",
         default=2,
         min=0,
         max=limits.WORKERS,
-        **NOT_ANIMATABLE,
     )
-    takes = IntProperty(
-        name="Takes",
-        description="How many to simulate",
-        default=12,
-        min=1,
-        max=limits.TAKES,
-        soft_max=100,
-        **NOT_ANIMATABLE,
-    )
+    takes = IntProperty("Takes", "How many to simulate", default=12, min=1, max=limits.TAKES, soft_max=100)
     takes_differ_in = EnumProperty(
-        name="Differ In",
-        description="What is changed from one take to the next",
+        "Differ In",
+        "What is changed from one take to the next",
         items=menu_items(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),
-        **NOT_ANIMATABLE,
     )
 
 

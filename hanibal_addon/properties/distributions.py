@@ -35,42 +35,27 @@ def _choices(option: "HanibalOption", context: Context, typed: str) -> list[str]
 class HanibalOption(PropertyGroup):
     """One of the values that agents draw from. The property's type says which field counts."""
 
-    number = FloatProperty(name="Value", description="One of the values that agents get", **REFRESHING)
-    enabled = BoolProperty(name="Value", description="One of the values that agents get", **REFRESHING)
-    vector = FloatVectorProperty(name="Value", description="One of the values that agents get", **REFRESHING)
-    matrix = FloatVectorProperty(
-        name="Value", description="One of the values that agents get", size=16, **REFRESHING
-    )
+    number = FloatProperty("Value", "One of the values that agents get", **REFRESHING)
+    enabled = BoolProperty("Value", "One of the values that agents get", **REFRESHING)
+    vector = FloatVectorProperty("Value", "One of the values that agents get", **REFRESHING)
+    matrix = FloatVectorProperty("Value", "One of the values that agents get", size=16, **REFRESHING)
     text = StringProperty(
-        name="Value",
-        description="One of the values that agents get",
-        search=_choices,
-        update=refresh.on_update,
+        "Value", "One of the values that agents get", search=_choices, update=refresh.on_update
     )
-    weight = FloatProperty(
-        name="Weight", description="How likely it is, beside the others", default=1, min=0, **REFRESHING
-    )
+    weight = FloatProperty("Weight", "How likely it is, beside the others", default=1, min=0, **REFRESHING)
 
 
 class HanibalDraw(PropertyGroup):
     kind = EnumProperty(items=menu_items(PLAIN="", NORMAL="", ONE_OF="", MAP=""), options={"HIDDEN"})
-    mean = FloatProperty(name="Mean", description="The middle of the bell curve", **REFRESHING)
-    deviation = FloatProperty(
-        name="Deviation", description="Two in three lie this near the mean", min=0, **REFRESHING
-    )
-    use_ends = BoolProperty(name="Ends", description="Give the least and the most", **REFRESHING)
-    least = FloatProperty(
-        name="Min", description="The least; with a map, what black stands for", **REFRESHING
-    )
-    most = FloatProperty(
-        name="Max", description="The most; with a map, what white stands for", default=1, **REFRESHING
-    )
-    options = CollectionProperty(type=HanibalOption)
+    mean = FloatProperty("Mean", "The middle of the bell curve", **REFRESHING)
+    deviation = FloatProperty("Deviation", "Two in three lie this near the mean", min=0, **REFRESHING)
+    use_ends = BoolProperty("Ends", "Give the least and the most", **REFRESHING)
+    least = FloatProperty("Min", "The least; with a map, what black stands for", **REFRESHING)
+    most = FloatProperty("Max", "The most; with a map, what white stands for", default=1, **REFRESHING)
+    options = CollectionProperty(HanibalOption)
     map = object_field("Map", "It is read where the agent is born", "MAP")
     channel = channel_field()
-    use_bands = BoolProperty(
-        name="Bands", description="One value for each band from black to white", **REFRESHING
-    )
+    use_bands = BoolProperty("Bands", "One value for each band from black to white", **REFRESHING)
 
 
 def has_options(row: "HanibalProperty") -> bool:

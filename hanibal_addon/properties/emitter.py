@@ -6,6 +6,7 @@ from ...sim_core.base import limits
 from ...sim_core.scene.model import Emitter
 from ...sim_core.scene.placement import Curve, Formation
 from ..blender.props import (
+    KEYABLE,
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -16,7 +17,6 @@ from ..blender.props import (
     StringProperty,
 )
 from ..blender.stubs import Context, PropertyGroup
-from .access import NOT_ANIMATABLE
 from .character import weight_property
 from .declared import declared, with_settings
 from .property_rows import HanibalProperty
@@ -34,23 +34,15 @@ def _painted_layers(density: "HanibalDensity", context: Context, typed: str) -> 
 
 class HanibalDensity(PropertyGroup):
     share = FloatProperty(
-        name="Filled",
-        description="The share of its places that are taken",
-        subtype="FACTOR",
-        default=1,
-        min=0,
-        max=1,
-        **NOT_ANIMATABLE,
+        "Filled", "The share of its places that are taken", subtype="FACTOR", default=1, min=0, max=1
     )
     image = PointerProperty(
-        type=bpy.types.Image,
-        name="Image",
-        description="Laid on by its UV map, or else from above. Black is empty",
+        bpy.types.Image, "Image", "Laid on by its UV map, or else from above. Black is empty"
     )
     map = object_field("Map", "A parameter map. Black is empty", "MAP")
     attribute = StringProperty(
-        name="Painted",
-        description="A vertex group, a colour attribute or a number from geometry nodes",
+        "Painted",
+        "A vertex group, a colour attribute or a number from geometry nodes",
         search=_painted_layers,
     )
     channel = channel_field()
@@ -61,13 +53,7 @@ class HanibalFormation(PropertyGroup):
     shape = declared(str)
     columns = declared(int, max=None)
     gap = FloatVectorProperty(
-        name="Gap",
-        description="Between ranks, and within one",
-        size=2,
-        default=(1, 1),
-        min=0,
-        unit="LENGTH",
-        **NOT_ANIMATABLE,
+        "Gap", "Between ranks, and within one", size=2, default=(1, 1), min=0, unit="LENGTH"
     )
     rise = declared(float, min=None, max=None)
     aisles = declared(int, max=None)
@@ -86,8 +72,8 @@ class HanibalCastMember(PropertyGroup):
 @with_settings(Emitter, Curve)
 class HanibalEmitter(PropertyGroup):
     placement = EnumProperty(
-        name="Placement",
-        description="Where agents start",
+        "Placement",
+        "Where agents start",
         items=[
             ("SURFACE", "Surface", "Scatter agents over the faces, clear of each other and of obstacles", 0),
             ("POINTS", "Points", "One agent at each vertex", 1),
@@ -98,76 +84,53 @@ class HanibalEmitter(PropertyGroup):
             ("FORMATION", "Formation", "A grid, a wedge or a ring, with its front along the X axis", 6),
             ("SAMPLE_MAP", "Sample Map", "One agent at each point of a sample map", 7),
         ],
-        **NOT_ANIMATABLE,
     )
-    count = IntProperty(
-        name="Count",
-        description="How many agents; with a rate, the most",
-        default=20,
-        min=1,
-        soft_max=1000,
-        **NOT_ANIMATABLE,
-    )
+    count = IntProperty("Count", "How many agents; with a rate, the most", default=20, min=1, soft_max=1000)
     width = declared(float, max=None)
     seats = PointerProperty(
-        type=bpy.types.Collection,
-        name="Seats",
-        description="With none, the emitter's own instances are the seats",
+        bpy.types.Collection, "Seats", "With none, the emitter's own instances are the seats"
     )
-    formation = PointerProperty(type=HanibalFormation)
+    formation = PointerProperty(HanibalFormation)
     sample_map = object_field("Sample Map", "Its points are the places", "SAMPLE_MAP")
     spacing = declared(float, max=None)
-    density = PointerProperty(type=HanibalDensity)
+    density = PointerProperty(HanibalDensity)
     facing = EnumProperty(
-        name="Facing",
-        description="Which way they start. A Heading turns them on from an object or the normal",
+        "Facing",
+        "Which way they start. A Heading turns them on from an object or the normal",
         items=menu_items(
             GOAL="Along the route to their goal, or else by the Heading",
             OBJECT="Towards an object",
             NORMAL="As their face, curve, formation or seat does. A seat's front is its -Y",
         ),
-        **NOT_ANIMATABLE,
     )
     face = object_field("Object", "What they face")
-    use_rate = BoolProperty(
-        name="Use Rate", description="Emit them over time, instead of all at once", **NOT_ANIMATABLE
-    )
+    use_rate = BoolProperty("Use Rate", "Emit them over time, instead of all at once")
     rate = FloatProperty(
-        name="Rate",
-        description="How many agents appear each second",
+        "Rate",
+        "How many agents appear each second",
         default=2,
         min=0,
         max=limits.RATE,
         soft_max=100,
+        options=KEYABLE,
     )
-    lock = PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
+    lock = PointerProperty(bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
     preset = StringProperty(
-        name="Preset", description="The built-in brain, unless it has one of your own", default="pedestrian"
+        "Preset", "The built-in brain, unless it has one of your own", default="pedestrian"
     )
     brain = brain_field()
     groups = member_groups_field()
     character = _character()
     weight = weight_property()
-    other_characters = CollectionProperty(type=HanibalCastMember)
+    other_characters = CollectionProperty(HanibalCastMember)
     goal = object_field("Goal", "The target that its agents head for", "TARGET")
-    other_goals = CollectionProperty(type=HanibalGoal)
+    other_goals = CollectionProperty(HanibalGoal)
     friends = declared(float)
-    use_heading = BoolProperty(
-        name="Set Heading", description="Start facing this way, not the goal", **NOT_ANIMATABLE
-    )
-    heading = FloatProperty(
-        name="Heading",
-        description="Anticlockwise from the emitter's X axis",
-        subtype="ANGLE",
-        **NOT_ANIMATABLE,
-    )
-    use_start_frame = BoolProperty(
-        name="Set Start Frame",
-        description="Appear at a frame, instead of before the pre-roll",
-        **NOT_ANIMATABLE,
-    )
+    use_heading = BoolProperty("Set Heading", "Start facing this way, not the goal")
+    heading = FloatProperty("Heading", "Anticlockwise from the emitter's X axis", subtype="ANGLE")
+    use_start_frame = BoolProperty("Set Start Frame", "Appear at a frame, instead of before the pre-roll")
     start_frame = declared(int, default=1)
-    properties = CollectionProperty(type=HanibalProperty)  # they follow its brain's
+    properties = CollectionProperty(HanibalProperty)  # they follow its brain's
 
     # See `store_emitter_ids`.
     random_id = IntProperty(default=-1, options={"HIDDEN"})

@@ -3,7 +3,6 @@
 from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
 from ..blender.props import BoolProperty, FloatProperty, StringProperty
 from ..blender.stubs import PropertyGroup
-from .access import NOT_ANIMATABLE
 from .declared import declared, settings_table, with_settings
 from .shared_fields import heeded_by_field
 
@@ -23,32 +22,26 @@ class HanibalArea(PropertyGroup):
 @with_settings(Obstacle)
 class HanibalObstacle(PropertyGroup):
     height = FloatProperty(
-        name="Height",
-        description="How far up from where it stands it blocks. At 0, it blocks on every storey",
+        "Height",
+        "How far up from where it stands it blocks. At 0, it blocks on every storey",
         unit="LENGTH",
         min=0,
-        **NOT_ANIMATABLE,
     )
-    use_opens = BoolProperty(
-        name="Opens", description="Stop blocking at a frame, as a door does", **NOT_ANIMATABLE
-    )
+    use_opens = BoolProperty("Opens", "Stop blocking at a frame, as a door does")
     opens = declared(int, default=50)
-    use_closes = BoolProperty(
-        name="Closes", description="Start blocking at a frame, as a door does", **NOT_ANIMATABLE
-    )
+    use_closes = BoolProperty("Closes", "Start blocking at a frame, as a door does")
     closes = declared(int, default=200)
     heeded_by = heeded_by_field()
 
 
 class HanibalHero(PropertyGroup):
     radius = FloatProperty(
-        name="Radius",
-        description="Of the room that the crowd leaves it. At 0, it follows from the hero's size",
+        "Radius",
+        "Of the room that the crowd leaves it. At 0, it follows from the hero's size",
         unit="LENGTH",
         min=0,
-        **NOT_ANIMATABLE,
     )
-    bone = StringProperty(name="Follow", description="The bone at its middle. Left empty, the hips are found")
+    bone = StringProperty("Follow", "The bone at its middle. Left empty, the hips are found")
 
 
 @with_settings(Walking)

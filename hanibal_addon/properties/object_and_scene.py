@@ -23,7 +23,7 @@ from ..blender.props import (
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, distributions, emitter, environment, output
-from .access import CONTROLS, FORMAT, NOT_ANIMATABLE, store_emitter_ids
+from .access import CONTROLS, FORMAT, store_emitter_ids
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
 from .cues import HanibalFix
@@ -58,14 +58,13 @@ ROLES = items_by_key(
 
 def _wait(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:
     return FloatProperty(
-        name=name,
-        description="Seconds before they go on. Each agent draws its own wait between the two",
+        name,
+        "Seconds before they go on. Each agent draws its own wait between the two",
         unit="TIME_ABSOLUTE",
         min=0,
         max=limits.SECONDS,
         step=50,
         update=changed,
-        **NOT_ANIMATABLE,
     )
 
 
@@ -81,17 +80,16 @@ def _lower_shortest_wait(target: "HanibalTarget", context: Context) -> None:
 
 class HanibalTarget(PropertyGroup):
     arrival = EnumProperty(
-        name="On Arrival",
-        description="What becomes of agents that reach it",
+        "On Arrival",
+        "What becomes of agents that reach it",
         items=[
             ("REST", "Rest", "They stay in the shot", 0),
             ("REMOVE", "Remove", "They leave the shot", 1),
             ("RESPAWN", "Respawn", "They are fed back to where they started", 2),
         ],
-        **NOT_ANIMATABLE,
     )
     goal = object_field("Next", "The target that agents go on to from here", "TARGET")
-    other_goals = CollectionProperty(type=HanibalGoal)
+    other_goals = CollectionProperty(HanibalGoal)
     wait_min = _wait("Wait Min", _raise_longest_wait)
     wait_max = _wait("Max", _lower_shortest_wait)
 
@@ -100,17 +98,15 @@ class HanibalEntity(PropertyGroup):
     """The properties and code of an entity, a control, a target or the world."""
 
     kind = StringProperty(
-        name="Kind",
-        description="Of a control entity. With none, it is a static one",
+        "Kind",
+        "Of a control entity. With none, it is a static one",
         search=lambda entity, context, typed: list(current_registry().controls),
     )
-    settings = CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
+    settings = CollectionProperty(HanibalProperty)  # they follow its kind's properties
     groups = member_groups_field()
-    properties = CollectionProperty(type=HanibalProperty)
-    active_property = IntProperty(
-        name="Active Property", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
-    perform = PointerProperty(type=HanibalLines)
+    properties = CollectionProperty(HanibalProperty)
+    active_property = IntProperty("Active Property", "The one whose settings are shown")
+    perform = PointerProperty(HanibalLines)
 
 
 def _fit_defaults(settings: "HanibalObject", scene: bpy.types.Scene) -> None:
@@ -147,33 +143,32 @@ def _role_changed(settings: "HanibalObject", context: bpy.types.Context) -> None
 class HanibalObject(PropertyGroup):
     format = IntProperty(options={"HIDDEN"})
     role = EnumProperty(
-        name="Role",
-        description="What this object is to the crowd",
+        "Role",
+        "What this object is to the crowd",
         items=list(map(tuple, ROLES.values())),
         update=_role_changed,
-        **NOT_ANIMATABLE,
     )
-    emitter = PointerProperty(type=HanibalEmitter)
-    target = PointerProperty(type=HanibalTarget)
-    character = PointerProperty(type=HanibalCharacter)
-    entity = PointerProperty(type=HanibalEntity)
-    ground = PointerProperty(type=HanibalGround)
-    area = PointerProperty(type=HanibalArea)
-    obstacle = PointerProperty(type=HanibalObstacle)
-    hero = PointerProperty(type=HanibalHero)
-    control = PointerProperty(type=HanibalControl)
-    outcome = PointerProperty(type=HanibalOutcome)
+    emitter = PointerProperty(HanibalEmitter)
+    target = PointerProperty(HanibalTarget)
+    character = PointerProperty(HanibalCharacter)
+    entity = PointerProperty(HanibalEntity)
+    ground = PointerProperty(HanibalGround)
+    area = PointerProperty(HanibalArea)
+    obstacle = PointerProperty(HanibalObstacle)
+    hero = PointerProperty(HanibalHero)
+    control = PointerProperty(HanibalControl)
+    outcome = PointerProperty(HanibalOutcome)
 
 
 class HanibalKeptClip(PropertyGroup):
-    action = PointerProperty(type=bpy.types.Action, options={"HIDDEN"})
-    brain = PointerProperty(type=bpy.types.NodeTree, options={"HIDDEN"})  # a linked one can have no fake user
+    action = PointerProperty(bpy.types.Action, options={"HIDDEN"})
+    brain = PointerProperty(bpy.types.NodeTree, options={"HIDDEN"})  # a linked one can have no fake user
 
 
 class HanibalBakedCollection(PropertyGroup):
     """A collection that a bake made. Its `name` is the one that the bake gave it."""
 
-    collection = PointerProperty(type=bpy.types.Collection, options={"HIDDEN"})
+    collection = PointerProperty(bpy.types.Collection, options={"HIDDEN"})
     emitter_id = IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
 
 
@@ -188,7 +183,7 @@ class HanibalFinding(PropertyGroup):
 class HanibalCheck(PropertyGroup):
     """The last check of the routes."""
 
-    findings = CollectionProperty(type=HanibalFinding)
+    findings = CollectionProperty(HanibalFinding)
     fingerprint = StringProperty(options={"HIDDEN"})  # see bake/route_guides/route_checksum.py
 
 
@@ -198,33 +193,28 @@ class HanibalScene(PropertyGroup):
     seed = declared(int)
     preroll = declared(float, step=100)
     record = StringProperty(
-        name="Record", description="Properties to keep for exports and scripts, such as: speed, world.score"
+        "Record", "Properties to keep for exports and scripts, such as: speed, world.score"
     )
-    world = PointerProperty(type=HanibalEntity)
-    walking = PointerProperty(type=HanibalWalking)
-    output = PointerProperty(type=HanibalOutput)
-    check = PointerProperty(type=HanibalCheck)
-    overflows = PointerProperty(type=HanibalLines)  # of queues and stacks, in the last bake or preview
+    world = PointerProperty(HanibalEntity)
+    walking = PointerProperty(HanibalWalking)
+    output = PointerProperty(HanibalOutput)
+    check = PointerProperty(HanibalCheck)
+    overflows = PointerProperty(HanibalLines)  # of queues and stacks, in the last bake or preview
     use_debugger = BoolProperty(
-        name="Keep for Debugger",
-        description="From the next bake, keep every agent's states and properties in the file",
+        "Keep for Debugger",
+        "From the next bake, keep every agent's states and properties in the file",
         default=True,
-        **NOT_ANIMATABLE,
     )
-    recording = PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
+    recording = PointerProperty(bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
     coloured_by = StringProperty(options={"HIDDEN"})
-    legend = CollectionProperty(type=HanibalSwatch)
+    legend = CollectionProperty(HanibalSwatch)
     baked_from = StringProperty(options={"HIDDEN"})  # see bake/staleness.py
-    baked_collections = CollectionProperty(type=HanibalBakedCollection)
-    kept_clips = CollectionProperty(type=HanibalKeptClip)
-    active_cue = IntProperty(
-        name="Active Marker", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
-    fixes = CollectionProperty(type=HanibalFix)
-    active_fix = IntProperty(
-        name="Active Fix", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
-    director = PointerProperty(type=HanibalDirector)
+    baked_collections = CollectionProperty(HanibalBakedCollection)
+    kept_clips = CollectionProperty(HanibalKeptClip)
+    active_cue = IntProperty("Active Marker", "The one whose settings are shown")
+    fixes = CollectionProperty(HanibalFix)
+    active_fix = IntProperty("Active Fix", "The one whose settings are shown")
+    director = PointerProperty(HanibalDirector)
 
 
 CLASSES = (

@@ -16,7 +16,7 @@ from ..blender.props import (
 )
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
-from .access import NOT_ANIMATABLE, settings_of
+from .access import settings_of
 
 MOST_AUTOMATIC_RIGS = 2_000
 USUAL_POSE_MEMORY = 512  # MB
@@ -71,47 +71,39 @@ class HanibalPickedAgent(PropertyGroup):
 
 
 class HanibalOutput(PropertyGroup):
-    kind = EnumProperty(name="Output", description="What a bake makes", items=KINDS, **NOT_ANIMATABLE)
+    kind = EnumProperty("Output", "What a bake makes", items=KINDS)
     use_distance = BoolProperty(
-        name="Rigs Within",
-        description="Make rigs only of agents that come near the camera, in its picture or beside it",
+        "Rigs Within",
+        "Make rigs only of agents that come near the camera, in its picture or beside it",
         update=_switch_limit,
-        **NOT_ANIMATABLE,
     )
     distance = FloatProperty(
-        name="Rigs Within",
-        description="Agents that come this near the camera, in front of it, are rigs",
+        "Rigs Within",
+        "Agents that come this near the camera, in front of it, are rigs",
         subtype="DISTANCE",
         default=_USUAL_DISTANCE,
         min=0,
         update=_turn_limit_on,
-        **NOT_ANIMATABLE,
     )
     most_rigs = IntProperty(
-        name="Rigs at Most",
-        description="So many of the agents that are largest in the picture are rigs",
-        default=200,
-        min=0,
-        **NOT_ANIMATABLE,
+        "Rigs at Most", "So many of the agents that are largest in the picture are rigs", default=200, min=0
     )
-    picked = CollectionProperty(type=HanibalPickedAgent)
+    picked = CollectionProperty(HanibalPickedAgent)
     pose_memory = IntProperty(
-        name="Pose Memory",
-        description="Megabytes for the posed meshes that instances share. More gives smoother motion",
+        "Pose Memory",
+        "Megabytes for the posed meshes that instances share. More gives smoother motion",
         default=USUAL_POSE_MEMORY,
         min=1,
         soft_max=4096,
-        **NOT_ANIMATABLE,
     )
     use_stand_ins = BoolProperty(
-        name="Stand-ins in Viewport",
-        description="Show instances as light pawns, and in full only in renders",
+        "Stand-ins in Viewport",
+        "Show instances as light pawns, and in full only in renders",
         update=_show_stand_ins,
-        **NOT_ANIMATABLE,
     )
     cache_folder = StringProperty(
-        name="Cache Folder",
-        description="Keep the instances' motion in this folder, instead of in the .blend",
+        "Cache Folder",
+        "Keep the instances' motion in this folder, instead of in the .blend",
         subtype="DIR_PATH",
         options=versions.RELATIVE_PATH,
     )

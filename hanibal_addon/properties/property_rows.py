@@ -26,10 +26,18 @@ from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
 from ..blender import refresh
 from ..blender.keyframes import move_row, remove_row
-from ..blender.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, Rows, StringProperty
+from ..blender.props import (
+    KEYABLE,
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+    Rows,
+    StringProperty,
+)
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import without_float_noise
-from .access import ENTITY_ROLES, NOT_ANIMATABLE, public_name, role_of
+from .access import ENTITY_ROLES, public_name, role_of
 from .distributions import HanibalDraw, add_options, distribution_table, has_options, store_distribution
 from .shared_fields import REFRESHING
 from .text_lines import HanibalLines, lines_in, store_lines
@@ -106,14 +114,11 @@ def _set_spread(row: "HanibalProperty", number: int) -> None:
         add_options(row, choices_of(row) or ((False, True) if row.type == "BOOLEAN" else (start, start)))
 
 
-_SLIDER: dict[str, Any] = {"update": _set_sliders, **NOT_ANIMATABLE}
-
-
 class HanibalProperty(PropertyGroup):
-    name = StringProperty(name="Name", description="What code calls it", update=refresh.on_update)
+    name = StringProperty("Name", "What code calls it", update=refresh.on_update)
     type = EnumProperty(
-        name="Type",
-        description="What sort of value it holds",
+        "Type",
+        "What sort of value it holds",
         items=[
             ("NUMBER", "Number", "Whole or not", 0),
             ("BOOLEAN", "Boolean", "True or False", 1),
@@ -124,65 +129,50 @@ class HanibalProperty(PropertyGroup):
             ("ENTITY", "Entity", "An agent, a target or another entity, or nobody", 6),
         ],
         update=_retyped,
-        **NOT_ANIMATABLE,
     )
-    is_drawn = BoolProperty(
-        name="Random",
-        description="Each draws its own value between the two",
-        update=_drawn_changed,
-        **NOT_ANIMATABLE,
-    )
-    draw = PointerProperty(type=HanibalDraw)
+    is_drawn = BoolProperty("Random", "Each draws its own value between the two", update=_drawn_changed)
+    draw = PointerProperty(HanibalDraw)
     spread = EnumProperty(
-        name="Spread",
-        description="How its agents get their values",
+        "Spread",
+        "How its agents get their values",
         items=lambda row, _: _SPREADS if row.type == "NUMBER" else _SPREADS_OF_ANY_TYPE,
         get=_spread,
         set=_set_spread,
         **REFRESHING,
     )
     enabled = BoolProperty(
-        name="Value", description="What the property holds at the start", update=refresh.on_update
+        "Value", "What the property holds at the start", update=refresh.on_update, options=KEYABLE
     )
-    text = StringProperty(name="Value", description="What the property holds at the start", **REFRESHING)
+    text = StringProperty("Value", "What the property holds at the start", **REFRESHING)
     choice = EnumProperty(
-        name="Value",
-        description="What the property holds at the start",
+        "Value",
+        "What the property holds at the start",
         items=lambda row, _: _menu(choices_of(row)),
         get=_chosen,
         set=_choose,
-        **NOT_ANIMATABLE,
     )
     entity = PointerProperty(
-        type=bpy.types.Object,
-        name="Value",
-        description="What the property holds at the start",
+        bpy.types.Object,
+        "Value",
+        "What the property holds at the start",
         poll=lambda _, obj: role_of(obj) in ENTITY_ROLES,
         update=_entity_chosen,
     )
-    choices = PointerProperty(type=HanibalLines)
-    use_range = BoolProperty(
-        name="Slider", description="Give it a slider. Typed values may lie beyond", **_SLIDER
-    )
-    low = FloatProperty(name="From", description="The slider's left end", **_SLIDER)
-    high = FloatProperty(name="To", description="The slider's right end", default=1, **_SLIDER)
-    use_cap = BoolProperty(
-        name="Cap", description="Keep whatever is written to it between these", **REFRESHING
-    )
-    cap_low = FloatProperty(name="Min", description="The least that it can hold", **REFRESHING)
-    cap_high = FloatProperty(name="Max", description="The most that it can hold", default=1, **REFRESHING)
-    unit = StringProperty(name="Unit", description="Shown beside its name", **REFRESHING)
-    note = StringProperty(name="Note", description="Its slider's tooltip", **_SLIDER)
-    is_exposed = BoolProperty(
-        name="In Sidebar", description="Show it on emitters", default=True, **REFRESHING
-    )
+    choices = PointerProperty(HanibalLines)
+    use_range = BoolProperty("Slider", "Give it a slider. Typed values may lie beyond", update=_set_sliders)
+    low = FloatProperty("From", "The slider's left end", update=_set_sliders)
+    high = FloatProperty("To", "The slider's right end", default=1, update=_set_sliders)
+    use_cap = BoolProperty("Cap", "Keep whatever is written to it between these", **REFRESHING)
+    cap_low = FloatProperty("Min", "The least that it can hold", **REFRESHING)
+    cap_high = FloatProperty("Max", "The most that it can hold", default=1, **REFRESHING)
+    unit = StringProperty("Unit", "Shown beside its name", **REFRESHING)
+    note = StringProperty("Note", "Its slider's tooltip", update=_set_sliders)
+    is_exposed = BoolProperty("In Sidebar", "Show it on emitters", default=True, **REFRESHING)
     is_shared = BoolProperty(
-        name="Shared", description="One value for the whole brain, which code calls brain.NAME", **REFRESHING
+        "Shared", "One value for the whole brain, which code calls brain.NAME", **REFRESHING
     )
     is_automatic = BoolProperty(
-        name="Automatic",
-        description="Agents with a character take its size instead of this radius",
-        **REFRESHING,
+        "Automatic", "Agents with a character take its size instead of this radius", **REFRESHING
     )
 
     tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it

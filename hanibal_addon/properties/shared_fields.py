@@ -10,9 +10,9 @@ from ..blender import refresh
 from ..blender.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 from ..blender.stubs import Context, Icon, PropertyGroup, current_scene
 from ..blender.units import metres_per_unit, without_float_noise
-from .access import NOT_ANIMATABLE, groups_of, is_brain, objects_with_role, role_of
+from .access import groups_of, is_brain, objects_with_role, role_of
 
-REFRESHING: dict[str, Any] = {"update": refresh.on_update, **NOT_ANIMATABLE}
+REFRESHING: dict[str, Any] = {"update": refresh.on_update}
 
 
 def menu_items(**entries: str) -> list[tuple[str, str, str, int]]:
@@ -32,9 +32,7 @@ def object_field(
         is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
         return is_wanted and obj != owner.id_data
 
-    return PointerProperty(
-        type=bpy.types.Object, name=name, description=description, poll=fits, update=refresh.on_update
-    )
+    return PointerProperty(bpy.types.Object, name, description, poll=fits, update=refresh.on_update)
 
 
 def scene_units_field(
@@ -59,31 +57,18 @@ def scene_units_field(
         metres = round(without_float_noise(shown) * scale_for(owner), 5)
         setattr(owner, stored, min(max(metres, limits[0]), limits[1]))
 
-    return FloatProperty(
-        name=name,
-        description=description,
-        unit=unit,
-        default=default,
-        min=0,
-        step=1,
-        get=show,
-        set=store,
-        **NOT_ANIMATABLE,
-    )
+    return FloatProperty(name, description, unit=unit, default=default, min=0, step=1, get=show, set=store)
 
 
 def brain_field() -> bpy.types.NodeTree | None:
     return PointerProperty(
-        type=bpy.types.NodeTree,
-        name="Brain",
-        description="A brain of your own",
-        poll=lambda _, tree: is_brain(tree),
+        bpy.types.NodeTree, "Brain", "A brain of your own", poll=lambda _, tree: is_brain(tree)
     )
 
 
 def member_groups_field() -> str:
     return StringProperty(
-        name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
+        "Groups", 'Names by which brains find it, as in nearest("food"), separated by commas'
     )
 
 
@@ -94,8 +79,8 @@ def group_filter_field(name: str, description: str) -> str:
         )
 
     return StringProperty(
-        name=name,
-        description=f"{description}: emitters or their groups, separated by commas. With none, all agents",
+        name,
+        f"{description}: emitters or their groups, separated by commas. With none, all agents",
         search=known,
         update=refresh.on_update,
     )
@@ -108,11 +93,7 @@ def heeded_by_field() -> str:
 def channel_field() -> str:
     items = menu_items(**{channel.upper(): f"Read each pixel's {channel}" for channel in CHANNELS})
     return EnumProperty(
-        name="Channel",
-        description="Which part of the colour",
-        items=items,
-        default="BRIGHTNESS",
-        **REFRESHING,
+        "Channel", "Which part of the colour", items=items, default="BRIGHTNESS", **REFRESHING
     )
 
 

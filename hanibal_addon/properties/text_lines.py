@@ -8,7 +8,7 @@ from ..blender.stubs import PropertyGroup
 
 
 class HanibalLine(PropertyGroup):
-    text = StringProperty(name="Line", description="Indent with spaces", update=refresh.on_update)
+    text = StringProperty("Line", "Indent with spaces", update=refresh.on_update)
 
 
 def _append(lines: "HanibalLines", text: str) -> None:
@@ -17,10 +17,8 @@ def _append(lines: "HanibalLines", text: str) -> None:
 
 
 class HanibalLines(PropertyGroup):
-    lines = CollectionProperty(type=HanibalLine)
-    new_line = StringProperty(
-        name="New Line", description="Type here to add one", get=lambda _: "", set=_append
-    )
+    lines = CollectionProperty(HanibalLine)
+    new_line = StringProperty("New Line", "Type here to add one", get=lambda _: "", set=_append)
 
 
 def lines_in(stored: HanibalLines) -> list[str]:

@@ -101,7 +101,8 @@ class DeferredWrites:
         for write in writes if values.dtype.kind == "f" else ():
             fault = None
             if not (np.abs(values[write.slots]) <= limits.NUMBER).all():
-                fault = f'with what the others did to it, "{property_name_of(column)}" has no finite value. Do less to it.'
+                name = property_name_of(column)
+                fault = f'with what the others did to it, "{name}" has no finite value. Do less to it.'
             fault = fault or body_limit_fault(
                 column, values[write.slots[write.slots >= self._snapshot.first_agent]]
             )

@@ -81,7 +81,8 @@ FARM = """
 api.set_output("INSTANCES", cache_folder="//mémoire cache")
 bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scène.blend"))
 outputs = ["--usd", str(folder / "foule été.usdc"), "--csv", str(folder / "foule été.csv")]
-assert installed("hanibal_addon.command_line").blender_command(["bake", str(folder / "scène.blend"), *outputs]) == 0
+command = installed("hanibal_addon.command_line").blender_command
+assert command(["bake", str(folder / "scène.blend"), *outputs]) == 0
 bpy.ops.wm.open_mainfile(filepath=str(folder / "scène.blend"))
 from support.instances import bodies_on
 assert [body[:, 0].mean() > 0.5 for body in bodies_on(24, api.instances()).values()] == [True, True]

@@ -175,20 +175,20 @@ def _clip_names(node: Node, context: Context, typed: str) -> list[str]:
 class AnyState(NamedNode):
     """A state, a goal, a behaviour or a step."""
 
-    state_name = StringProperty(name="Name", description="The state's name", update=refresh.on_update)
+    state_name = StringProperty("Name", "The state's name", update=refresh.on_update)
     clip = StringProperty(
-        name="Clip",
-        description="The action that agents play here. With none, they idle, walk or run by their speed",
+        "Clip",
+        "The action that agents play here. With none, they idle, walk or run by their speed",
         search=_clip_names,
         update=refresh.on_update,
     )
     gesture = StringProperty(
-        name="Gesture",
-        description="A clip that the upper body plays here, over whatever the legs do",
+        "Gesture",
+        "A clip that the upper body plays here, over whatever the legs do",
         search=_clip_names,
         update=refresh.on_update,
     )
-    note = StringProperty(name="Note", description="A remark on this state")
+    note = StringProperty("Note", "A remark on this state")
     key = StringProperty(options={"HIDDEN"})  # other nodes refer to it by this, so it can be renamed
     copied_key = StringProperty(options={"HIDDEN"})  # a duplicate's original's key, until `tidy` runs
 
@@ -252,24 +252,22 @@ class AnyState(NamedNode):
 class StateWithCode(AnyState):
     """A state that has Enter, Perform and Leave code."""
 
-    enter = PointerProperty(type=HanibalLines)
-    perform = PointerProperty(type=HanibalLines)
-    leave = PointerProperty(type=HanibalLines)
+    enter = PointerProperty(HanibalLines)
+    perform = PointerProperty(HanibalLines)
+    leave = PointerProperty(HanibalLines)
 
 
 class SubBrainState(StateWithCode):
     """A state that can call a sub-brain."""
 
     brain = PointerProperty(
-        type=NodeTree,
-        name="Brain",
-        description="The brain that agents follow here",
+        NodeTree,
+        "Brain",
+        "The brain that agents follow here",
         poll=lambda _, tree: is_brain(tree),
         update=refresh.on_update,
     )
-    preset = StringProperty(
-        name="Preset", description="The built-in brain that agents follow here", update=refresh.on_update
-    )
+    preset = StringProperty("Preset", "The built-in brain that agents follow here", update=refresh.on_update)
 
 
 class SelectableState(SubBrainState):
@@ -278,10 +276,8 @@ class SelectableState(SubBrainState):
     Switches make it a meta state or a stop.
     """
 
-    use_brain = BoolProperty(name="Sub-Brain", description="Agents follow another brain here", **REFRESHING)
-    stop = BoolProperty(
-        name="Stop", description="It ends this brain: agents go back to the one that called it", **REFRESHING
-    )
+    use_brain = BoolProperty("Sub-Brain", "Agents follow another brain here", **REFRESHING)
+    stop = BoolProperty("Stop", "It ends this brain: agents go back to the one that called it", **REFRESHING)
 
     def is_stop(self) -> bool:
         return self.stop and self.has_clips()

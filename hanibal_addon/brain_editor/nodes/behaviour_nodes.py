@@ -20,8 +20,8 @@ class HanibalInhibition(PropertyGroup):
     """A cell of the matrix. Its `name` is the key of the behaviour that is inhibited."""
 
     value = FloatProperty(
-        name="Inhibition",
-        description="What the row's behaviour, while active, leaves of the column's",
+        "Inhibition",
+        "What the row's behaviour, while active, leaves of the column's",
         default=1,
         min=0,
         max=1,
@@ -34,7 +34,7 @@ class HanibalInhibition(PropertyGroup):
 class EndingState(SelectableState):
     """A behaviour or a step, which can end on a condition or after some seconds."""
 
-    until = PointerProperty(type=HanibalLines)
+    until = PointerProperty(HanibalLines)
     seconds = declared(str)
 
     def has_end(self) -> bool:
@@ -72,18 +72,18 @@ class HanibalBehaviourNode(EndingState):
 
     bl_label = "Behaviour"
 
-    state_name = StringProperty(name="Name", description="The behaviour's name", update=_on_rename)
+    state_name = StringProperty("Name", "The behaviour's name", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
     behaviour_type = declared(str, update=_on_type_change)
-    when = PointerProperty(type=HanibalLines)
+    when = PointerProperty(HanibalLines)
     priority = declared(str)
     emergency = declared(bool)
     resume = declared(str)
     rest = declared(float)
-    goals = CollectionProperty(type=HanibalReference)
-    raises = CollectionProperty(type=HanibalReference)
-    alongside = CollectionProperty(type=HanibalReference)
-    inhibits = CollectionProperty(type=HanibalInhibition)
+    goals = CollectionProperty(HanibalReference)
+    raises = CollectionProperty(HanibalReference)
+    alongside = CollectionProperty(HanibalReference)
+    inhibits = CollectionProperty(HanibalInhibition)
 
     def init(self, context: object) -> None:
         self.add_input("Preconditions", node_types.PRECONDITION)

@@ -28,11 +28,11 @@ def referenced_names(references: Iterable[HanibalReference], names_by_key: Mappi
 
 
 class HanibalSelectionGoal(PropertyGroup):
-    name = StringProperty(name="Name", description="A goal that behaviours can fulfil or raise", **REFRESHING)
+    name = StringProperty("Name", "A goal that behaviours can fulfil or raise", **REFRESHING)
     key = StringProperty(options={"HIDDEN"})
     value = FloatProperty(
-        name="Value",
-        description="How much it counts for a behaviour that fulfils it",
+        "Value",
+        "How much it counts for a behaviour that fulfils it",
         default=1,
         min=0,
         max=limits.GOAL_VALUE,
@@ -47,8 +47,8 @@ class HanibalSelection(PropertyGroup):
     persistence = declared(str)
     hesitation = declared(float)
     stack = declared(int)
-    goals = CollectionProperty(type=HanibalSelectionGoal)
-    motivations = CollectionProperty(type=HanibalReference)
+    goals = CollectionProperty(HanibalSelectionGoal)
+    motivations = CollectionProperty(HanibalReference)
 
     def add_to_goals(self) -> HanibalSelectionGoal:
         name, goal = free_name("goal", self.goals.keys()), self.goals.add()
@@ -58,26 +58,22 @@ class HanibalSelection(PropertyGroup):
 
 @with_settings(Gene, **REFRESHING)
 class HanibalGene(PropertyGroup):
-    name = StringProperty(name="Name", description="The number property that evolves", **REFRESHING)
-    low = FloatProperty(name="From", description="The least that the gene can give", **REFRESHING)
-    high = FloatProperty(name="To", description="The most that the gene can give", default=1, **REFRESHING)
+    name = StringProperty("Name", "The number property that evolves", **REFRESHING)
+    low = FloatProperty("From", "The least that the gene can give", **REFRESHING)
+    high = FloatProperty("To", "The most that the gene can give", default=1, **REFRESHING)
     bits = declared(int)
 
 
 @with_settings(Evolution, **REFRESHING)
 class HanibalEvolution(PropertyGroup):
-    enabled = BoolProperty(
-        name="Evolution", description="Each emitter's agents breed their genes", **REFRESHING
-    )
-    fitness = StringProperty(
-        name="Fitness", description="Code that is higher for the better ones", **REFRESHING
-    )
+    enabled = BoolProperty("Evolution", "Each emitter's agents breed their genes", **REFRESHING)
+    fitness = StringProperty("Fitness", "Code that is higher for the better ones", **REFRESHING)
     every = declared(float)
     selection = declared(str)
     crossover = declared(float)
     mutation = declared(float)
     elite = declared(int)
-    genes = CollectionProperty(type=HanibalGene)
+    genes = CollectionProperty(HanibalGene)
 
     def add_to_genes(self) -> None:
         name = free_name("gene", self.genes.keys(), "_")

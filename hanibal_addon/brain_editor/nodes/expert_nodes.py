@@ -19,7 +19,7 @@ from ...blender.props import (
 from ...blender.stubs import Context, PropertyGroup
 from ...blender.units import without_float_noise
 from ...blender.widgets import draw_list_button
-from ...properties.access import NOT_ANIMATABLE, public_name
+from ...properties.access import public_name
 from ...properties.declared import declared, with_settings
 from ...properties.shared_fields import REFRESHING
 from ...properties.stored_recording import selected_reasoning
@@ -61,19 +61,13 @@ class FuzzyVariable(NamedNode):
     name_gap = "_"
     role = ""
 
-    state_name = StringProperty(name="Name", description="What rules call it", update=_on_rename)
+    state_name = StringProperty("Name", "What rules call it", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
-    low = FloatProperty(
-        name="From", description="The start of its range", update=_on_range_change, **NOT_ANIMATABLE
-    )
-    high = FloatProperty(
-        name="To", description="Its end", default=1, update=_on_range_change, **NOT_ANIMATABLE
-    )
+    low = FloatProperty("From", "The start of its range", update=_on_range_change)
+    high = FloatProperty("To", "Its end", default=1, update=_on_range_change)
     former_range = FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
-    terms = CollectionProperty(type=HanibalTerm)
-    active_term = IntProperty(
-        name="Active Term", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
+    terms = CollectionProperty(HanibalTerm)
+    active_term = IntProperty("Active Term", "The one whose settings are shown")
 
     def set_up(self) -> None:
         self.width = VARIABLE_WIDTH
@@ -126,10 +120,8 @@ class HanibalInputNode(FuzzyVariable):
     bl_icon = "IMPORT"
     role = "input"
 
-    value = StringProperty(
-        name="Value", description="Code that gives it. Left empty: the property of its name", **REFRESHING
-    )
-    on = PointerProperty(type=HanibalLines)
+    value = StringProperty("Value", "Code that gives it. Left empty: the property of its name", **REFRESHING)
+    on = PointerProperty(HanibalLines)
 
     def init(self, context: object) -> None:
         self.set_up()
@@ -149,8 +141,8 @@ class HanibalOutputNode(FuzzyVariable):
     bl_icon = "EXPORT"
     role = "output"
 
-    threshold = FloatProperty(name="Threshold", description="Above this, it is active", step=1, **REFRESHING)
-    default = FloatProperty(name="Default", description="Its value while no rule fires", step=1, **REFRESHING)
+    threshold = FloatProperty("Threshold", "Above this, it is active", step=1, **REFRESHING)
+    default = FloatProperty("Default", "Its value while no rule fires", step=1, **REFRESHING)
 
     def init(self, context: object) -> None:
         self.outputs.new(node_types.PRECONDITION, "Active")
@@ -166,8 +158,8 @@ class HanibalOutputNode(FuzzyVariable):
 def _clauses_field(name: str, description: str, variable_type: IdName[FuzzyVariable]) -> str:
     """Declares one side of a fuzzy rule, with completion from the variables of this type."""
     return StringProperty(
-        name=name,
-        description=description,
+        name,
+        description,
         search=lambda rule, _, typed: completions(rule.id_data, variable_type, typed),
         **REFRESHING,
     )
@@ -188,7 +180,7 @@ class HanibalFuzzyRulesNode(OrderedNode):
     bl_label = "Fuzzy Rules"
     bl_width_max = 2 * _WIDEST
 
-    rules = CollectionProperty(type=HanibalFuzzyRule)
+    rules = CollectionProperty(HanibalFuzzyRule)
 
     def init(self, context: object) -> None:
         self.width = RULES_WIDTH

@@ -106,28 +106,26 @@ def _on_rename(term: "HanibalTerm", context: Context) -> None:
 
 
 class HanibalCorner(PropertyGroup):
-    place = FloatProperty(name="Value", description="Where this corner is", **REFRESHING)
+    place = FloatProperty("Value", "Where this corner is", **REFRESHING)
     degree = FloatProperty(
-        name="Degree", description="How far the term holds here", min=0, max=1, subtype="FACTOR", **REFRESHING
+        "Degree", "How far the term holds here", min=0, max=1, subtype="FACTOR", **REFRESHING
     )
 
 
 class HanibalTerm(PropertyGroup):
-    name = StringProperty(
-        name="Term", description="What rules call it", **REFRESHING | {"update": _on_rename}
-    )
+    name = StringProperty("Term", "What rules call it", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
     shape = EnumProperty(
-        name="Shape",
-        description="How its degree rises and falls",
+        "Shape",
+        "How its degree rises and falls",
         items=menu_items(
             TRIANGLE="Two feet and a peak",
             TRAPEZOID="Two feet and a flat top",
             FREE="Any corners, each with its own degree",
         ),
-        **REFRESHING | {"update": _on_shape_change},
+        update=_on_shape_change,
     )
-    corners = CollectionProperty(type=HanibalCorner)
+    corners = CollectionProperty(HanibalCorner)
 
     def add_to_corners(self) -> None:
         """Adds a corner in the middle of the widest edge."""

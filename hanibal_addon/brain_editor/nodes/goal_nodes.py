@@ -26,7 +26,7 @@ class HanibalTriggerNode(NumberedNode):
     bl_icon = "TIME"
 
     every = declared(float)
-    do = PointerProperty(type=HanibalLines)
+    do = PointerProperty(HanibalLines)
 
     def init(self, context: object) -> None:
         self.width = STATE_WIDTH
@@ -45,19 +45,19 @@ class HanibalRuleNode(NumberedNode):
     bl_label = "Rule"
 
     enabled = declared(bool)
-    when = PointerProperty(type=HanibalLines)
+    when = PointerProperty(HanibalLines)
     target = StringProperty(
-        name="Target",
-        description='Code that gives an entity, such as nearest("food"). With nobody, the rule does not fire',
+        "Target",
+        'Code that gives an entity, such as nearest("food"). With nobody, the rule does not fire',
         **REFRESHING,
     )
     priority = declared(str)
     lifetime = declared(str)
     speed = declared(str)
-    do = PointerProperty(type=HanibalLines)
-    then = PointerProperty(type=HanibalLines)
-    delete_when = PointerProperty(type=HanibalLines)
-    note = StringProperty(name="Note", description="A remark on this rule")
+    do = PointerProperty(HanibalLines)
+    then = PointerProperty(HanibalLines)
+    delete_when = PointerProperty(HanibalLines)
+    note = StringProperty("Note", "A remark on this rule")
 
     def init(self, context: object) -> None:
         self.outputs.new(node_types.FLOW, "Goal").link_limit = 1
@@ -93,8 +93,8 @@ class HanibalGoalNode(SelectableState):
     bl_label = "Goal"
 
     action = EnumProperty(
-        name="Action",
-        description="What it does before its own code",
+        "Action",
+        "What it does before its own code",
         items=menu_items(
             NONE="Only its own code",
             GO_TO="Head for the target",
@@ -103,10 +103,10 @@ class HanibalGoalNode(SelectableState):
             KILL="Go to the target, and kill it",
             WANDER="Walk on, turning at random",
         ),
-        **REFRESHING | {"update": _name_after_action},
+        update=_name_after_action,
     )
-    achieved = PointerProperty(type=HanibalLines)
-    failed = PointerProperty(type=HanibalLines)
+    achieved = PointerProperty(HanibalLines)
+    failed = PointerProperty(HanibalLines)
 
     def init(self, context: object) -> None:
         self.add_input("Rules")

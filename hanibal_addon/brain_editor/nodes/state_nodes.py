@@ -85,11 +85,7 @@ class HanibalGoToNode(BrainNode):
     state_key = StringProperty(options={"HIDDEN"}, update=refresh.on_update)
     is_copy = BoolProperty(options={"HIDDEN"})
     to = StringProperty(
-        name="To",
-        description="The state that it stands for",
-        get=_get_destination,
-        set=_set_destination,
-        search=state_names,
+        "To", "The state that it stands for", get=_get_destination, set=_set_destination, search=state_names
     )
 
     def init(self, context: object) -> None:

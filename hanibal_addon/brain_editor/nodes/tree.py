@@ -18,7 +18,7 @@ from ...blender.props import (
     StringProperty,
 )
 from ...blender.stubs import Context, Icon
-from ...properties.access import BRAIN_TREE, NOT_ANIMATABLE, public_name
+from ...properties.access import BRAIN_TREE, public_name
 from ...properties.declared import declared, with_settings
 from ...properties.property_rows import HanibalProperty
 from ...properties.shared_fields import REFRESHING, EnumItem
@@ -48,21 +48,21 @@ class HanibalBrain(bpy.types.NodeTree):
     bl_use_group_interface = False
 
     format = IntProperty(options={"HIDDEN"})  # 0 until it has been set up
-    note = StringProperty(name="Note", description="A remark on this brain")
+    note = StringProperty("Note", "A remark on this brain")
     kind = EnumProperty(
-        name="Kind",
-        description="How it chooses what to do. Nodes of the other kinds are kept, and left out",
+        "Kind",
+        "How it chooses what to do. Nodes of the other kinds are kept, and left out",
         items=list(map(tuple, KINDS)),
         **REFRESHING,
     )
     policy = declared(str)
     queue = declared(int)
-    selection = PointerProperty(type=HanibalSelection)
+    selection = PointerProperty(HanibalSelection)
     perception = declared(str)
-    evolution = PointerProperty(type=HanibalEvolution)
+    evolution = PointerProperty(HanibalEvolution)
     body = EnumProperty(
-        name="Body",
-        description="How its agents move. With Walker, a sub-brain's body counts",
+        "Body",
+        "How its agents move. With Walker, a sub-brain's body counts",
         items=[
             ("WALKER", "Walker", "A person or an animal on foot, which keeps clear of others by itself", 0),
             ("POINT_MASS", "Point Mass", "Pushed about by a limited force, on the ground or in space", 1),
@@ -72,11 +72,10 @@ class HanibalBrain(bpy.types.NodeTree):
             ("BALL", "Ball", "Falls, bounces and rolls", 5),
         ],
         update=refresh.on_update,
-        **NOT_ANIMATABLE,
     )
     senses = FlagsProperty(
-        name="Senses",
-        description="What its agents can find out, beyond who is near",
+        "Senses",
+        "What its agents can find out, beyond who is near",
         items=[
             ("SIGHT", "Sight", "For sees(), sensed() and the like", 1),
             ("HEARING", "Hearing", "For hears(), sensed() and the like", 2),
@@ -86,10 +85,8 @@ class HanibalBrain(bpy.types.NodeTree):
         options={"ENUM_FLAG"},
         update=refresh.on_update,
     )
-    properties = CollectionProperty(type=HanibalProperty)
-    active_property = IntProperty(
-        name="Active Property", description="The one whose settings are shown", **NOT_ANIMATABLE
-    )
+    properties = CollectionProperty(HanibalProperty)
+    active_property = IntProperty("Active Property", "The one whose settings are shown")
 
     def state_names(self) -> set[str]:
         """Returns the names of its states, goals, behaviours and steps."""
@@ -180,16 +177,12 @@ class HanibalTransitionSocket(_Socket):
 
     bl_label = "Transition"
 
-    when = PointerProperty(type=HanibalLines)
-    do = PointerProperty(type=HanibalLines)
+    when = PointerProperty(HanibalLines)
+    do = PointerProperty(HanibalLines)
     priority = declared(float, step=100, precision=1)
     interrupt = declared(bool, update=refresh.on_update)
     to = StringProperty(
-        name="To",
-        description="The state that it leads to",
-        get=_get_destination,
-        set=_set_destination,
-        search=state_names,
+        "To", "The state that it leads to", get=_get_destination, set=_set_destination, search=state_names
     )
 
     def summary(self) -> str:

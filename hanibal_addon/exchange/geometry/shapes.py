@@ -138,7 +138,7 @@ class ShapeReader:
         return len(self._instanced.get(self.scratch.evaluated(obj), ()))
 
     def _parts(self, obj: Object, matrix: Matrix | None) -> tuple[Geometry, list[Instance]]:
-        """Returns its own geometry, as `object_geometry` does with that matrix, and the instances that count."""
+        """Returns its own geometry, as `object_geometry` does, and the instances that count."""
         evaluated = self.scratch.evaluated(obj)
         mesh, instances = object_geometry(evaluated, matrix), self._instanced.get(evaluated, [])
         if instances and role_of(obj) == "GROUND" and len(mesh.triangles):

@@ -110,7 +110,12 @@ def _write_strips(
 
 
 def _add_strip(
-    track: NlaTrack, plan: StripPlan, time: Keyframes, clip: ClipActions, player: ActionTarget, first_frame: int
+    track: NlaTrack,
+    plan: StripPlan,
+    time: Keyframes,
+    clip: ClipActions,
+    player: ActionTarget,
+    first_frame: int,
 ) -> NlaStrip:
     """Adds a strip with the planned range and blends, whose clip time is keyed."""
     start, action = first_frame + plan.start, clip.actions[player]

@@ -26,8 +26,8 @@ class _EditsDialogOperator(BaseOperator):
     """An operator that first asks what is to become of edited agents. Each answer runs it again."""
 
     discard_edits = BoolProperty(
-        name="Discard Edits",
-        description="Remove edited agents too, rather than keeping them in a collection of their own",
+        "Discard Edits",
+        "Remove edited agents too, rather than keeping them in a collection of their own",
         options={"SKIP_SAVE"},
     )
 
@@ -68,7 +68,7 @@ class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
 
     bl_label = "Bake Crowd"
 
-    anyway = BoolProperty(name="Anyway", description="Go on though some have no route", options={"SKIP_SAVE"})
+    anyway = BoolProperty("Anyway", "Go on though some have no route", options={"SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:
         return self.ask(context) if self.has_to_ask(context) else Job.invoke(self, context, event)

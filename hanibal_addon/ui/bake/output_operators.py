@@ -58,7 +58,7 @@ class HANIBAL_OT_pick_agent(BaseOperator):
 
     bl_label = "Pick Agent"
 
-    index = IntProperty(name="Agent", description="Its index in the recording", min=0, options={"SKIP_SAVE"})
+    index = IntProperty("Agent", "Its index in the recording", min=0, options={"SKIP_SAVE"})
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
@@ -122,7 +122,7 @@ class HANIBAL_OT_forget_rig(BaseOperator):
     bl_label = "Forget Rig"
     bl_options = {"UNDO", "INTERNAL"}
 
-    index = IntProperty(name="Row", description="Its place among the agents that are kept as rigs")
+    index = IntProperty("Row", "Its place among the agents that are kept as rigs")
 
     def run(self, context: Context) -> None:
         settings_of(context.scene).output.picked.remove(self.index)

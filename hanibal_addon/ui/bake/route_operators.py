@@ -65,10 +65,8 @@ class HANIBAL_OT_select_at_fault(BaseOperator):
     bl_label = "Select"
     bl_options = {"UNDO", "INTERNAL"}
 
-    index = IntProperty(name="Problem", description="Its place among the findings of Check Routes")
-    name = StringProperty(
-        name="Object", description="Its full name, in place of a finding", options={"SKIP_SAVE"}
-    )
+    index = IntProperty("Problem", "Its place among the findings of Check Routes")
+    name = StringProperty("Object", "Its full name, in place of a finding", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         if name := self.name:

@@ -24,10 +24,7 @@ from .base import EditorOperator, editor_of, polled_brain
 
 def _kind_field() -> str:
     return EnumProperty(
-        name="Kind",
-        description="How the brain decides",
-        items=[(*kind,) for kind in KINDS],
-        options={"SKIP_SAVE"},
+        "Kind", "How the brain decides", items=[(*kind,) for kind in KINDS], options={"SKIP_SAVE"}
     )
 
 
@@ -68,8 +65,8 @@ class HANIBAL_OT_choose_brain(_BrainUserOperator):
 
     bl_label = "Choose Brain"
 
-    brain = StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
-    is_preset = BoolProperty(name="Preset", description="The name is a preset's", options={"SKIP_SAVE"})
+    brain = StringProperty("Brain", "The name of a brain of this file, or of a preset")
+    is_preset = BoolProperty("Preset", "The name is a preset's", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         tree, preset = (None, self.brain) if self.is_preset else (_tree_named(self.brain), "")
@@ -112,9 +109,7 @@ class HANIBAL_OT_enter_brain(ButtonOperator):
     bl_label = "Enter or Leave Sub-Brain"
     bl_options = {"INTERNAL"}
 
-    leave = BoolProperty(
-        name="Leave", description="Go back, even if a sub-brain is selected", options={"SKIP_SAVE"}
-    )
+    leave = BoolProperty("Leave", "Go back, even if a sub-brain is selected", options={"SKIP_SAVE"})
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
@@ -135,8 +130,8 @@ class HANIBAL_OT_show_state(ButtonOperator):
 
     bl_label = "Show State"
 
-    brain = StringProperty(name="Brain", description="The name of the brain to open")
-    state = StringProperty(name="State", description="The state, goal or behaviour whose node to select")
+    brain = StringProperty("Brain", "The name of the brain to open")
+    state = StringProperty("State", "The state, goal or behaviour whose node to select")
 
     def run(self, context: Context) -> None:
         tree = _tree_named(self.brain)
@@ -157,7 +152,7 @@ class HANIBAL_OT_add_brain(ButtonOperator):
     bl_label = "Add Brain"
     bl_options = {"UNDO"}
 
-    preset = StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
+    preset = StringProperty("Preset", "Start as a copy of this", options={"SKIP_SAVE"})
     kind = _kind_field()
 
     def run(self, context: Context) -> None:
@@ -193,7 +188,7 @@ class HANIBAL_OT_export_brain(ButtonOperator, FileExport):
     bl_label = "Export Brain"
     bl_options = set()
 
-    brain = StringProperty(name="Brain", options={"HIDDEN", "SKIP_SAVE"})
+    brain = StringProperty("Brain", options={"HIDDEN", "SKIP_SAVE"})
 
     def invoke(self, context: bpy.types.Context, event: Event) -> Any:
         self.filepath = bpy.path.clean_name(self.brain) + ".toml"

@@ -119,7 +119,7 @@ class HANIBAL_OT_add_transition(EditorOperator):
 
     bl_label = "Add Transition"
 
-    to = StringProperty(name="To", description="The state that it leads to")
+    to = StringProperty("To", "The state that it leads to")
 
     def run(self, context: Context) -> None:
         state = not_none(state_named(polled_brain(context), self.to))
@@ -131,7 +131,7 @@ class HANIBAL_OT_remove_transition(EditorOperator):
 
     bl_label = "Remove Transition"
 
-    index = IntProperty(name="Transition", description="Its place among the state's outputs")
+    index = IntProperty("Transition", "Its place among the state's outputs")
 
     def run(self, context: Context) -> None:
         node = active_node(context)

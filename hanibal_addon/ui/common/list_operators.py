@@ -48,13 +48,11 @@ class HANIBAL_OT_edit_list(ButtonOperator):
 
     bl_label = "Edit List"
 
-    items = StringProperty(name="List", description="Which of its owner's lists")
+    items = StringProperty("List", "Which of its owner's lists")
     change = EnumProperty(
-        name="Change",
-        description="What to do",
-        items=[(change, change.title(), note) for change, note in _CHANGES.items()],
+        "Change", "What to do", items=[(change, change.title(), note) for change, note in _CHANGES.items()]
     )
-    index = IntProperty(name="Row", description="Its place in the list")
+    index = IntProperty("Row", "Its place in the list")
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:

@@ -58,8 +58,8 @@ class HANIBAL_OT_add_control(BaseOperator):
     bl_label = "Add Control"
 
     role = EnumProperty(
-        name="Kind",
-        description="Which control to add",
+        "Kind",
+        "Which control to add",
         items=[(role, role.replace("_", " ").title(), ROLES[role].note) for role in CONTROLS],
     )
 

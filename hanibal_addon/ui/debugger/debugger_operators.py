@@ -28,7 +28,7 @@ class HANIBAL_OT_colour_agents(BaseOperator):
 
     bl_label = "Colour Agents"
 
-    by = StringProperty(name="By", description='"state", a property, or nothing', options={"SKIP_SAVE"})
+    by = StringProperty("By", '"state", a property, or nothing', options={"SKIP_SAVE"})
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:

@@ -66,8 +66,8 @@ class HANIBAL_OT_add_cue(ButtonOperator):
     bl_options = {"UNDO"}
 
     kind = EnumProperty(
-        name="Kind",
-        description="An event, or a level of direction",
+        "Kind",
+        "An event, or a level of direction",
         items=[(kind, kind.title(), item.note) for kind, item in CUE_KINDS.items() if kind != "NONE"],
     )
 
@@ -126,7 +126,7 @@ class HANIBAL_OT_add_motivation(_CueOperator):
 
     bl_label = "Add Property"
 
-    name = StringProperty(name="Property", description="The one that the motivation sets")
+    name = StringProperty("Property", "The one that the motivation sets")
 
     def run(self, context: Context) -> None:
         values = settings_of(not_none(active_cue(context))).values
@@ -140,7 +140,7 @@ class HANIBAL_OT_add_fix(BaseOperator):
 
     bl_label = "Fix Selected"
 
-    hide = BoolProperty(name="Hide", description="Take them out of the shot", options={"SKIP_SAVE"})
+    hide = BoolProperty("Hide", "Take them out of the shot", options={"SKIP_SAVE"})
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:

@@ -34,9 +34,7 @@ class HANIBAL_OT_contact_sheet(ButtonOperator):
     bl_label = "Contact Sheet"
     bl_options = {"INTERNAL"}
 
-    page = IntProperty(
-        name="Page", description="Which takes are shown", default=1, min=1, options={"SKIP_SAVE"}
-    )
+    page = IntProperty("Page", "Which takes are shown", default=1, min=1, options={"SKIP_SAVE"})
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:

@@ -131,7 +131,7 @@ class HANIBAL_OT_pick_take(BaseOperator):
 
     bl_label = "Pick Take"
 
-    number = IntProperty(name="Take", description="Its number on the contact sheet", default=1, min=1)
+    number = IntProperty("Take", "Its number on the contact sheet", default=1, min=1)
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:

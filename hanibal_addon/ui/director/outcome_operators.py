@@ -44,9 +44,7 @@ class HANIBAL_OT_add_outcome(BaseOperator):
 
     bl_label = "Add Outcome"
 
-    kind = EnumProperty(
-        name="Kind", description="What it measures", items=list(map(tuple, OUTCOME_KINDS.values()))
-    )
+    kind = EnumProperty("Kind", "What it measures", items=list(map(tuple, OUTCOME_KINDS.values())))
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
@@ -99,7 +97,7 @@ class HANIBAL_OT_select_outcome(BaseOperator):
     bl_label = "Select Outcome"
     bl_options = {"UNDO", "INTERNAL"}
 
-    name = StringProperty(name="Outcome", description="The name of its object")
+    name = StringProperty("Outcome", "The name of its object")
 
     def run(self, context: Context) -> None:
         if self.name not in context.view_layer.objects:
@@ -135,10 +133,8 @@ class HANIBAL_OT_vary(ButtonOperator):
     bl_label = "Let the Director Vary"
     bl_property = "choice"
 
-    choice = EnumProperty(name="Value", description="What may vary", items=_menu_items, options={"SKIP_SAVE"})
-    key = StringProperty(
-        name="Field", description="What was right-clicked, in place of a choice", options={"SKIP_SAVE"}
-    )
+    choice = EnumProperty("Value", "What may vary", items=_menu_items, options={"SKIP_SAVE"})
+    key = StringProperty("Field", "What was right-clicked, in place of a choice", options={"SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:
         if self.key:

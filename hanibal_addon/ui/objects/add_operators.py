@@ -66,8 +66,8 @@ class HANIBAL_OT_add_emitter(BaseOperator):
     bl_label = "Add Emitter"
 
     placement = EnumProperty(
-        name="Placement",
-        description="How its agents are placed",
+        "Placement",
+        "How its agents are placed",
         items=[
             ("SURFACE", "Surface", "Scatter agents over a mesh"),
             ("POINTS", "Points", "One agent at each vertex"),
@@ -101,7 +101,7 @@ class HANIBAL_OT_add_entity(BaseOperator):
     bl_label = "Add Entity"
 
     kind = StringProperty(
-        name="Kind", description="The kind of control entity, or none for a plain one", options={"SKIP_SAVE"}
+        "Kind", "The kind of control entity, or none for a plain one", options={"SKIP_SAVE"}
     )
 
     def run(self, context: Context) -> None:

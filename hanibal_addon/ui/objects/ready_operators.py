@@ -22,8 +22,8 @@ class HANIBAL_OT_add_setup(BaseOperator):
     bl_label = "Add Ready Set-up"
 
     name = EnumProperty(
-        name="Set-up",
-        description="Which shot to add",
+        "Set-up",
+        "Which shot to add",
         items=[(name.upper(), name.title(), setup.description) for name, setup in SETUPS.items()],
     )
 
@@ -52,8 +52,8 @@ class HANIBAL_OT_add_built_in(BaseOperator):
     bl_label = "Add Built-in Character"
 
     name = EnumProperty(
-        name="Character",
-        description="Which character to add",
+        "Character",
+        "Which character to add",
         items=[(name.upper(), name.title(), entry.description) for name, entry in CHARACTERS.items()],
     )
 
@@ -73,8 +73,8 @@ class HANIBAL_OT_swap_character(BaseOperator):
     bl_options = {"REGISTER", "UNDO"}
 
     old = StringProperty(
-        name="In Place Of",
-        description="One character to replace. Left empty, the commonest and those that share its clips",
+        "In Place Of",
+        "One character to replace. Left empty, the commonest and those that share its clips",
         search=lambda _, context, typed: list(_characters_in_use(context.scene)),
         options={"SKIP_SAVE"},
     )

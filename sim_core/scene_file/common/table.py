@@ -71,7 +71,7 @@ class Table:
                 self.fail(f'unknown key "{key}". {suggest_name(key, keys)}')
 
     def check_format(self) -> None:
-        """Refuses a file of a newer format. Call it before `allow_only`, which would blame the file's new keys."""
+        """Refuses a file of a newer format. Call it first, or its new keys would get the blame."""
         found = self.integer("format", FORMAT, least=1)
         if found > FORMAT:
             self.fail(newer_format_message(found, FORMAT))
