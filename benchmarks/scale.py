@@ -18,14 +18,14 @@ FRAMES, LARGE_SIDE, MILLION_SIDE, MILLION_STEPS = 250, 317, 1000, 8
 # What a second warm-up does not repeat is compiling the kernels, or loading them.
 _START = """
 import time
-from hanibal.sim_core import keeping
+from hanibal.sim_core.base import cache
 from hanibal.sim_core.simulation.parallel_compile import compile_in_children
 from hanibal.sim_core.simulation.warm_up import warm_up
 times = [time.perf_counter()]
 for _ in compile_in_children():
     time.sleep(0.1)
 for _ in range(2):
-    keeping.forget()
+    cache.clear_cache()
     warm_up()
     times.append(time.perf_counter())
 print((times[1] - times[0]) - (times[2] - times[1]))

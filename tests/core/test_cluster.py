@@ -15,7 +15,7 @@ from support.shots import scene_of
 _WITHOUT_HANIBAL = "import sys; sys.modules['hanibal'] = None"
 _ANOTHER_NUMPY = "import numpy; numpy.__version__ = '2.0.1'"
 _OTHER_ARITHMETIC = (
-    "import math; from hanibal.sim_core import jit; jit.is_installed(); "
+    "import math; from hanibal.sim_core.base import jit; jit.is_installed(); "
     "atan = math.atan; math.atan = lambda x: math.nextafter(atan(x), 0)"
 )
 _ANOTHER_NUMBA = (

@@ -12,7 +12,8 @@ from support import CHECKOUT, run_python
 
 SIGNATURES = """
     import sys, numba
-    from hanibal.sim_core import jit, warm_up
+    from hanibal.sim_core.base import jit
+    from hanibal.sim_core.simulation import warm_up
     seen, original = set(), jit._compile
     def noting(function, parallel):
         body = function if sys.argv[1] == "plain" else original(function, parallel)

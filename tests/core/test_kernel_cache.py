@@ -22,11 +22,12 @@ SESSION = """
 import json, sys, time
 from pathlib import Path
 import numba.core.event
-from small.sim_core import compiling, jit, warm_up
+from small.sim_core.base import jit
+from small.sim_core.simulation import parallel_compile, warm_up
 jit.use_cache_in(Path(sys.argv[1]))
-compiling.cores = lambda: 1
+parallel_compile.cores = lambda: 1
 {preparation}
-has_waited = bool([time.sleep(0.05) for _ in compiling.compile_in_children()])
+has_waited = bool([time.sleep(0.05) for _ in parallel_compile.compile_in_children()])
 with numba.core.event.install_recorder("numba:run_pass") as passes:
     assert warm_up.reach_every_kernel().tolist() == [1, 2, 0]
 print(json.dumps("here" if passes.buffer else "in the background" if has_waited else "not at all"))

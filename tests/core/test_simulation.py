@@ -69,7 +69,8 @@ def test_without_numba_goal_and_fuzzy_brains_choose_the_same(tmp_path):
 def test_the_warm_up_reaches_every_kernel():
     code = """
         import pathlib, re
-        from hanibal.sim_core import jit, warm_up
+        from hanibal.sim_core.base import jit
+        from hanibal.sim_core.simulation import warm_up
         reached, original = set(), jit._compile
         def noting(function, parallel):
             reached.add((pathlib.Path(function.__code__.co_filename).name, function.__name__))
