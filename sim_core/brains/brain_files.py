@@ -1,9 +1,9 @@
 """Loads and saves brain files. A file holds one brain, with the brains that it calls."""
 
-import dataclasses
 import re
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..base.files import PathLike
@@ -41,7 +41,7 @@ def load_brains(path: PathLike) -> list[Brain]:
 
 def load_preset(name: str) -> list[Brain]:
     main, *called = load_brains(PRESET_FOLDER / f"{name}.toml")
-    return [dataclasses.replace(main, name=f"My {name}"), *called]
+    return [replace(main, name=f"My {name}"), *called]
 
 
 def save_brain(brains: Brains, name: str, path: PathLike) -> None:
@@ -49,16 +49,13 @@ def save_brain(brains: Brains, name: str, path: PathLike) -> None:
     # The file names its brain, so a call that leads back to it, though a fault, must use that name.
     file_name = main_brain_name(Path(path), (brain.name for brain in family[1:]))
     main, *called = (_with_calls_renamed(brain, name, file_name) for brain in family)
-    write_document(
-        {"format": FORMAT, **brain_document(main), **without_empty(brain=brain_tables(called))}, path
-    )
+    document = {"format": FORMAT, **brain_document(main), **without_empty(brain=brain_tables(called))}
+    write_document(document, path)
 
 
 def _with_calls_renamed(brain: Brain, old: str, new: str) -> Brain:
-    states = (
-        dataclasses.replace(state, brain=new) if state.brain == old else state for state in brain.states
-    )
-    return dataclasses.replace(brain, states=tuple(states))
+    states = (replace(state, brain=new) if state.brain == old else state for state in brain.states)
+    return replace(brain, states=tuple(states))
 
 
 def _read_comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
@@ -106,14 +103,11 @@ def _with_notes(brain: Brain, comments: Mapping[str | None, list[str]]) -> Brain
     def noted(note: str, key: str | None) -> str:
         return " ".join(filter(None, [note, *comments.get(key, [])]))
 
-    states = tuple(dataclasses.replace(state, note=noted(state.note, state.name)) for state in brain.states)
+    states = tuple(replace(state, note=noted(state.note, state.name)) for state in brain.states)
     if brain.selector:
         behaviours = tuple(
-            entry
-            if entry.name in entry.steps
-            else dataclasses.replace(entry, note=noted(entry.note, entry.name))
+            entry if entry.name in entry.steps else replace(entry, note=noted(entry.note, entry.name))
             for entry in brain.selector.behaviours
         )
-        selector = dataclasses.replace(brain.selector, behaviours=behaviours)
-        brain = dataclasses.replace(brain, selector=selector)
-    return dataclasses.replace(brain, note=noted(brain.note, None), states=states)
+        brain = replace(brain, selector=replace(brain.selector, behaviours=behaviours))
+    return replace(brain, note=noted(brain.note, None), states=states)

@@ -24,10 +24,8 @@ def update_goals(world: World) -> None:
     if world.goal_choices.has_chains:
         is_new[_advance_chains(world)] = True
     if world.goal_choices.has_choices:
-        is_due = (_friend_keys(agents) % np.uint64(_RECONSIDER_EVERY)).astype(
-            int
-        ) == world.tick % _RECONSIDER_EVERY
-        is_due &= (agents.waited == 0) & ~agents.is_on_task
+        due_ticks = (_friend_keys(agents) % np.uint64(_RECONSIDER_EVERY)).astype(int)
+        is_due = (due_ticks == world.tick % _RECONSIDER_EVERY) & (agents.waited == 0) & ~agents.is_on_task
         rows = np.flatnonzero(is_new | is_due)
         for choice in np.unique(agents.goal_choice[rows]).tolist():
             if choice != NONE and len(world.goal_choices.targets[choice]) > 1:
@@ -51,27 +49,20 @@ def _advance_chains(world: World) -> Ints:
     rows = np.flatnonzero((choices.after[goals] != NONE) & ~agents.is_on_task)
     goals, waited = goals[rows], agents.waited[rows]
     is_there = (waited > 0) | (target_distances(world, goals, rows) == 0)
-    queuing = np.flatnonzero(
-        ~is_there & agents.standing[rows] & ~agents.is_aloft[rows] & ~choices.is_waypoint[goals]
-    )
+    may_queue = agents.standing[rows] & ~agents.is_aloft[rows] & ~choices.is_waypoint[goals]
+    queuing = np.flatnonzero(may_queue & ~is_there)
     if len(queuing):
-        subset = rows[queuing]
-        leads = next_route_legs(world, goals[queuing], subset)
-        is_barred = leads.is_blocked | were_blocked(world, subset)
-        is_there[queuing] = (
-            are_held_up(world, subset, leads.vectors, goals[queuing], agents.goal) & ~is_barred
-        )
+        subset, their_goals = rows[queuing], goals[queuing]
+        legs = next_route_legs(world, their_goals, subset)
+        is_blocked = legs.is_blocked | were_blocked(world, subset)
+        is_there[queuing] = are_held_up(world, subset, legs.vectors, their_goals, agents.goal) & ~is_blocked
     agents.waited[:] = 0
     agents.waited[rows] = waited = np.where(is_there, waited + DT, 0)
-    scene = world.scene
-    target_keys = np.array(
-        [random_numbers.key_of(scene.seed_name(target.name)) for target in scene.targets], np.uint64
-    )
+    names = (world.scene.seed_name(target.name) for target in world.scene.targets)
+    target_keys = np.array([random_numbers.key_of(name) for name in names], np.uint64)
+    keys = random_numbers.joined_keys(_friend_keys(agents)[rows], target_keys[goals])
     shortest, longest = choices.wait[goals].T
-    share = random_numbers.uniform(
-        random_numbers.joined_keys(_friend_keys(agents)[rows], target_keys[goals]), "wait"
-    )
-    is_done = waited > shortest + (longest - shortest) * share
+    is_done = waited > shortest + (longest - shortest) * random_numbers.uniform(keys, "wait")
     rows, following = rows[is_done], choices.after[goals[is_done]]
     agents.goal_choice[rows], agents.waited[rows] = following, 0
     agents.goal[rows] = [choices.targets[choice][0] for choice in following.tolist()]

@@ -23,10 +23,8 @@ class Directions:
         # A later one overrules an earlier.
         self._order = sorted(range(len(cues)), key=lambda index: running_order(cues[index].direction))
         self._starts = [max(tick_at(scene.time_of(cue.direction.frame)), world.tick) for cue in cues]
-        self._ends = [
-            np.inf if cue.direction.until is None else tick_at(scene.time_of(cue.direction.until))
-            for cue in cues
-        ]
+        untils = (cue.direction.until for cue in cues)
+        self._ends = [np.inf if until is None else tick_at(scene.time_of(until)) for until in untils]
 
     def before_thinking(self, newborn: Ints) -> None:
         """Applies the directions in force: to all agents on their first tick, later to new ones."""
@@ -108,9 +106,8 @@ class Directions:
         agents.bind_offset[rows] = rotate_z(offsets, -heading)
         is_new = np.isin(rows, newborn)
         rows, positions = rows[is_new], world.static_entities.position[entity] + offsets[is_new]
-        heights = (
-            world.terrain.snap_to_floor(positions)[0][:, 2] if world.terrain else agents.position[rows, 2]
-        )
+        terrain = world.terrain
+        heights = terrain.snap_to_floor(positions)[0][:, 2] if terrain else agents.position[rows, 2]
         heights = np.where(agents.is_aloft[rows], positions[:, 2], heights)
         is_placed, velocity = np.isfinite(heights), world.static_entities.velocity[entity, :2]
         rows = rows[is_placed]
@@ -149,10 +146,8 @@ class Directions:
             if cue.direction.goal:
                 agents.goal_before_task[rows] = agents.goal[rows]
                 agents.goal_choice_before_task[rows] = agents.goal_choice[rows]
-                agents.goal[rows], agents.waited[rows] = (
-                    self._world.entity_index.entities[cue.direction.goal],
-                    0,
-                )
+                agents.goal[rows] = self._world.entity_index.entities[cue.direction.goal]
+                agents.waited[rows] = 0
             self._machine.force_state(rows, cue.stacks[agents.emitter[rows]])
 
     def _are_between_clips(self, rows: Ints) -> Bools:

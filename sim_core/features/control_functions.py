@@ -18,29 +18,7 @@ def register(registry: Registry) -> None:
     registry.topic = "Maps and fields"
     for channel in CHANNELS:
         _register_channel(registry, channel)
-    _register_fields(registry)
-    registry.topic = "Zones, guides and steered entities"
-    _register_zones(registry)
-    _register_guides_and_binding(registry)
 
-
-def _register_channel(registry: Registry, channel: str) -> None:
-    def at_point(call: Call, name: str, point: Floats) -> Floats:
-        world = call.world
-        low, high = (world.snapshot.column(end)[world.entity_index.entities[name]] for end in ("low", "high"))
-        return low + (high - low) * channel_of(world.controls.maps[name].colours(point, world.time), channel)
-
-    def at_caller(call: Call, name: str) -> Floats:
-        return at_point(call, name, call.position)
-
-    at_caller.__doc__ = at_point.__doc__ = (
-        "A parameter map's value here or at a point, from its `low` to `high`."
-    )
-    registry.sense(channel, "number", map="map")(at_caller)
-    registry.sense(channel, "number", map="map", point="vector")(at_point)
-
-
-def _register_fields(registry: Registry) -> None:
     @registry.sense("flow", "vector", field="field")
     def flow_here(call: Call, name: str) -> Floats:
         """A vector field's arrow, here or at a point."""
@@ -62,8 +40,26 @@ def _register_fields(registry: Registry) -> None:
         another's way. If none is left, it is the agent's position."""
         return assign_spots(call, name)
 
+    registry.topic = "Zones, guides and steered entities"
+    _register_zones_and_guides(registry)
 
-def _register_zones(registry: Registry) -> None:
+
+def _register_channel(registry: Registry, channel: str) -> None:
+    def at_point(call: Call, name: str, point: Floats) -> Floats:
+        """A parameter map's value here or at a point, from its `low` to `high`."""
+        world = call.world
+        low, high = (world.snapshot.column(end)[world.entity_index.entities[name]] for end in ("low", "high"))
+        return low + (high - low) * channel_of(world.controls.maps[name].colours(point, world.time), channel)
+
+    def at_caller(call: Call, name: str) -> Floats:
+        """A parameter map's value here or at a point, from its `low` to `high`."""
+        return at_point(call, name, call.position)
+
+    registry.sense(channel, "number", map="map")(at_caller)
+    registry.sense(channel, "number", map="map", point="vector")(at_point)
+
+
+def _register_zones_and_guides(registry: Registry) -> None:
     @registry.sense("inside", "boolean", zone="zone")
     def inside(call: Call, name: str) -> Bools:
         """True if the caller's body, or a point, is in the zone."""
@@ -79,11 +75,7 @@ def _register_zones(registry: Registry) -> None:
         """The velocity, mirrored at any wall through which it would leave the zone in this tick."""
         return call.world.controls.zones[name].bounced(call.position, velocity, call.time, call.dt)
 
-
-def _register_guides_and_binding(registry: Registry) -> None:
-    action = registry.for_agents.action
-
-    @action("follow_guide", guide="guide", speed="number")
+    @registry.for_agents.action("follow_guide", guide="guide", speed="number")
     def follow_guide(call: Call, name: str, speed: Floats) -> None:
         """Joins the guide from anywhere, and goes along it as far as its end."""
         call.wish(guide_directions(call, name) * speed[:, None])
@@ -93,17 +85,17 @@ def _register_guides_and_binding(registry: Registry) -> None:
         """How far along the guide the agent is: 0 while it is not on the guide, and 1 past the end."""
         return progress_along_guide(call.world, call.world.controls.guides[name], call.rows)
 
-    @action("bind", entity="entity")
+    @registry.for_agents.action("bind", entity="entity")
     def bind_to(call: Call, entities: Ints) -> None:
         """For this tick the agent goes where the entity goes, through anything, once it has caught up."""
         bind(call, entities, np.zeros((call.count, 3)))
 
-    @action("bind", entity="entity", offset="vector")
+    @registry.for_agents.action("bind", entity="entity", offset="vector")
     def bind_beside(call: Call, entities: Ints, offset: Floats) -> None:
         """Binds the agent at an offset from the entity: X metres ahead of it, and Y to its left."""
         bind(call, entities, offset)
 
-    @action("move_to", point="vector")
+    @registry.for_agents.action("move_to", point="vector")
     def move_to(call: Call, point: Floats) -> None:
         """Puts the agent at the point when this tick ends, even in the air, whatever is in the way."""
         check_coordinates(point)

@@ -123,10 +123,8 @@ def _register_spawning(registry: Registry) -> None:
         world = call.world
         occasion = random_numbers.key_of(call.site.key, world.tick, call.depth)
         keys = random_numbers.joined_keys(call.keys, np.array([occasion], np.uint64))
-        emitter_index = world.entity_index.emitters[emitter]
-        world.spawns.append(
-            SpawnRequest(emitter_index, keys, call.entities, point, call.heading, call.site.problem)
-        )
+        index, location = world.entity_index.emitters[emitter], call.site.problem
+        world.spawns.append(SpawnRequest(index, keys, call.entities, point, call.heading, location))
 
     @registry.for_agents.action("remove")
     def remove_self(call: Call) -> None:
@@ -140,9 +138,8 @@ def _register_spawning(registry: Registry) -> None:
         slots = snapshot.slots(entities)
         slots = slots[slots != NONE]
         if (slots < snapshot.first_agent).any():
-            raise RefusedActionError(
-                f"{call.world.entity_index.describe(slots.min())} is no agent, and cannot be removed."
-            )
+            who = call.world.entity_index.describe(slots.min())
+            raise RefusedActionError(f"{who} is no agent, and cannot be removed.")
         call.world.agents.leaving[slots - snapshot.first_agent] = Leaving.FOR_GOOD
 
     @registry.for_agents.action("respawn")

@@ -12,7 +12,7 @@ from ..base.errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
 from ..motion.steering import flight_functions, flocking, move_functions, obstacle_avoidance, patterns
 from ..senses import distances, memory, neighbours, perception, sight, smell
-from . import clips, control_functions, entities, influence, maths, seasons, timing
+from . import clips, control_entities, control_functions, entities, maths, timing
 
 
 class FeatureSet(Protocol):
@@ -23,7 +23,7 @@ ENTRY_POINTS = "hanibal.feature_sets"
 _BUILT_IN = (
     *(move_functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
     *(sight, perception, smell, memory),
-    *(timing, clips, neighbours, entities, influence, seasons, control_functions, maths),
+    *(timing, clips, neighbours, entities, control_entities, control_functions, maths),
 )
 _added: dict[str, FeatureSet] = {}
 # The add-on adds functions here. Each returns feature sets by name, and is called afresh every time.
@@ -64,11 +64,8 @@ def _name_of(feature_set: FeatureSet) -> str:
 
 
 def _all_feature_sets() -> dict[str, FeatureSet | EntryPoint]:
-    return (
-        _installed()
-        | {name: entry for find in feature_set_finders for name, entry in find().items()}
-        | _added
-    )
+    found = {name: entry for find in feature_set_finders for name, entry in find().items()}
+    return _installed() | found | _added
 
 
 @functools.cache

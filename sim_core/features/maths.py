@@ -50,13 +50,7 @@ def register(registry: Registry) -> None:
     add("mix", VECTOR, _mix, "Mixes two vectors.", a=VECTOR, b=VECTOR, share=NUMBER)
     doc = "The level vector of length 1 at this angle from +X."
     add("direction", VECTOR, forward_of, doc, radians=NUMBER)
-    add(
-        "translation",
-        MATRIX,
-        lambda v: transform_matrices(v, 0 * v[:, 0]),
-        "Moves points by it.",
-        vector=VECTOR,
-    )
+    add("translation", MATRIX, _translation, "Moves points by it.", vector=VECTOR)
     add("rotation", MATRIX, _rotation, "Turns points anticlockwise about Z.", radians=NUMBER)
     doc = "Undoes it: `inverse(matrix) @ point` is seen from the agent."
     add("inverse", MATRIX, _inverse, doc, matrix=MATRIX)
@@ -97,6 +91,10 @@ def _normalized(vector: Floats) -> Floats:
     return vector / np.where(length > 0, length, 1)[:, None]
 
 
+def _translation(vector: Floats) -> Floats:
+    return transform_matrices(vector, 0 * vector[:, 0])
+
+
 def _rotation(radians: Floats) -> Floats:
     return transform_matrices(np.zeros((len(radians), 3)), radians)
 
@@ -105,6 +103,5 @@ def _inverse(matrices: Floats) -> Floats:
     try:
         return np.linalg.inv(matrices)
     except np.linalg.LinAlgError:
-        raise RefusedActionError(
-            "this matrix flattens space, so nothing undoes it. Give it a scale above 0."
-        ) from None
+        fault = "this matrix flattens space, so nothing undoes it. Give it a scale above 0."
+        raise RefusedActionError(fault) from None

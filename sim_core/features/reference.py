@@ -16,20 +16,15 @@ class ReferenceEntry(NamedTuple):
 def reference_topics(registry: Registry) -> dict[str, list[ReferenceEntry]]:
     """Returns the entries by topic, in the order of registering. Overloads with one help share an entry."""
     features = itertools.chain(registry.variables.values(), *registry.functions.values())
-    grouped: dict[str, dict[tuple[str, str, str], list[str]]] = {}
+    grouped: dict[tuple[str, str, str, str], list[str]] = {}
     for feature in sorted(features, key=lambda feature: feature.order):
         gives = "" if feature.result is Type.NOTHING else feature.result.value
         needs = " or ".join(f"`{need}`" for need in feature.needs)
         text = feature.help + (f" Needs {needs}." if needs else " Agents only." * feature.agents_only)
-        grouped.setdefault(feature.topic, {}).setdefault((feature.name, gives, text), []).append(
-            feature.signature
-        )
-    by_topic = {
-        topic: [
-            ReferenceEntry(tuple(forms), gives, text.strip()) for (_, gives, text), forms in entries.items()
-        ]
-        for topic, entries in grouped.items()
-    }
+        grouped.setdefault((feature.topic, feature.name, gives, text), []).append(feature.signature)
+    by_topic: dict[str, list[ReferenceEntry]] = {}
+    for (topic, _, gives, text), signatures in grouped.items():
+        by_topic.setdefault(topic, []).append(ReferenceEntry(tuple(signatures), gives, text.strip()))
     for kind in registry.controls.values():
         text = f"{kind.help} Its properties: {', '.join(f'`{name}`' for name in kind.properties) or 'none'}."
         entry = ReferenceEntry((f'kind = "{kind.name}"',), "", text.strip())

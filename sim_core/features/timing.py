@@ -9,18 +9,13 @@ from ..language.call import Call
 from ..language.registry import Registry
 
 
-def register(registry: Registry) -> None:
-    registry.topic = "Time"
-    _register_time(registry)
-    registry.topic = "Chance"
-    _register_chance(registry)
-
-
 def _ticks_in_state(call: Call) -> Ints:
     return call.table.state_ticks[:, call.depth][call.rows]
 
 
-def _register_time(registry: Registry) -> None:
+def register(registry: Registry) -> None:
+    registry.topic = "Time"
+
     @registry.variable("dt", "number")
     def dt(call: Call) -> float:
         """Seconds in a tick. Multiply a rate per second by it."""
@@ -56,17 +51,16 @@ def _register_time(registry: Registry) -> None:
     def every(call: Call, seconds: Floats) -> Bools:
         """True for one tick each time that so many more seconds have passed in this state."""
         ticks, period = _ticks_in_state(call), np.maximum(seconds * TICK_RATE, 1)
-        return (ticks > 0) & (
-            np.floor((ticks + TICK_EPSILON) / period) > np.floor((ticks - 1 + TICK_EPSILON) / period)
-        )
+        periods_before = np.floor((ticks - 1 + TICK_EPSILON) / period)
+        return (ticks > 0) & (np.floor((ticks + TICK_EPSILON) / period) > periods_before)
 
     @registry.function("approach", "number", x="number", aim="number", seconds="number")
     def approach(x: Floats, aim: Floats, seconds: Floats) -> Floats:
         """One tick of easing: `x = approach(x, aim, 2)` closes 63% of the gap in every 2 seconds."""
         return aim + (x - aim) * np.exp(-DT / np.maximum(seconds, 1e-9))
 
+    registry.topic = "Chance"
 
-def _register_chance(registry: Registry) -> None:
     @registry.sense("chance", "boolean", per_second="number")
     def chance_per_second(call: Call, per_second: Floats) -> Bools:
         """True at random, so many times a second on average."""

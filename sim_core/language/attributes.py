@@ -60,28 +60,30 @@ def compile_entity_attribute(
 ) -> Expression:
     """Compiles the reading of another entity's property or variable."""
     declaration = find_property(scope, source, node, entity)
-    variable = scope.registry.variables.get(node.attr)
 
-    def evaluate(call: Call) -> Array:
-        others = call_on_entities(source, node, call.at_site(site), entity)
-        if declaration is None:
-            assert variable
-            return run_feature(source, node, variable, others, [])
+    def owners(call: Call) -> Call:
+        return call_on_entities(source, node, call.at_site(site), entity)
+
+    if declaration is None:
+        feature = scope.registry.variables[node.attr]
+        return Expression(
+            node, feature.result, lambda call: run_feature(source, node, feature, owners(call), [])
+        )
+    kind = declaration.type
+
+    def read(call: Call) -> Array:
+        others = owners(call)
         try:
-            return others.read(node.attr, declaration.type)
+            return others.read(node.attr, kind)
         except RefusedActionError as refusal:
             source.fail_at_runtime(node, str(refusal))
 
-    def evaluate_static(call: Call) -> Array:
-        assert declaration
-        column = call.world.snapshot.column(property_column(node.attr, declaration.type))
+    def read_static(call: Call) -> Array:
+        column = call.world.snapshot.column(property_column(node.attr, kind))
         return np.repeat(column[entity.constant : entity.constant + 1], len(call.rows), axis=0)
 
-    if declaration is None:
-        return Expression(node, scope.registry.variables[node.attr].result, evaluate)
     is_static = entity.constant is not None and entity.constant >= 0
-    evaluator = evaluate_static if is_static else evaluate
-    return Expression(node, declaration.type, evaluator, choices=declaration.choices)
+    return Expression(node, kind, read_static if is_static else read, choices=declaration.choices)
 
 
 def call_on_entities(source: CodeSource, node: ast.Attribute, call: Call, entity: Expression) -> Call:

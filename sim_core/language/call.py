@@ -45,45 +45,26 @@ class Call:
     site: CallSite = _NOWHERE
     others: Ints | None = None  # the slot that `other` means for each row
     reader_keys: RandomKeys | None = None  # in a call on the snapshot: the random keys of those who read it
-    local_variables: dict[str, Array] = field(default_factory=dict)  # local variables, by row
+    local_variables: dict[str, Array] = field(default_factory=dict)  # each has a row for all of the table
     term_values: TermValues | None = None  # collected for the debugger
 
     def subset(self, chosen: Array) -> "Call":
         """Returns the call for some of the callers, chosen by a mask or by indices."""
         others = None if self.others is None else self.others[chosen]
         keys = None if self.reader_keys is None else self.reader_keys[chosen]
-        rows = self.rows[chosen]
-        return Call(
-            self.world,
-            self.table,
-            rows,
-            self.depth,
-            self.site,
-            others,
-            keys,
-            self.local_variables,
-            self.term_values,
-        )
+        shared = self.local_variables, self.term_values
+        return Call(self.world, self.table, self.rows[chosen], self.depth, self.site, others, keys, *shared)
 
     def at_site(self, site: CallSite) -> "Call":
         """Returns the same call at another location in the code."""
-        return Call(
-            self.world,
-            self.table,
-            self.rows,
-            self.depth,
-            site,
-            self.others,
-            self.reader_keys,
-            self.local_variables,
-        )
+        keys, variables = self.reader_keys, self.local_variables
+        return Call(self.world, self.table, self.rows, self.depth, site, self.others, keys, variables)
 
     @property
     def agents(self) -> Agents:
         if not isinstance(self.table, Agents):
-            raise RefusedActionError(
-                "only an agent can do this, and only to itself. Move it into the agent's brain."
-            )
+            fault = "only an agent can do this, and only to itself. Move it into the agent's brain."
+            raise RefusedActionError(fault)
         return self.table
 
     @property
@@ -141,7 +122,7 @@ class Call:
         return random_numbers.uniform(self.keys, self.site.key, self.world.tick, stream)
 
     def wish(self, velocity: Floats, way_left: Floats | float = np.inf) -> None:
-        """Sets the desired velocity for this tick. Walls beyond `distance_left` metres are ignored."""
+        """Sets the desired velocity for this tick. Walls beyond `way_left` metres are ignored."""
         agents, velocity = self.agents, np.asarray(velocity, np.float64)
         if not np.isfinite(velocity).all():
             raise RefusedActionError("it wishes for a velocity that is not finite.")
@@ -165,12 +146,11 @@ class Call:
         """Returns a call on other entities. It reads them as the tick began, and writes when it ends."""
         slots = self.world.snapshot.slots(np.asarray(entities))
         if (slots == NONE).any():
-            raise RefusedActionError(
-                "this entity is nobody, or has left the shot. Test it first, as in: if prey and ..."
-            )
+            fault = "this entity is nobody, or has left the shot. Test it first, as in: if prey and ..."
+            raise RefusedActionError(fault)
         # Where there is not one for each caller, the entities' own keys serve.
-        askers = self.keys if len(slots) == self.count else None
-        return Call(self.world, self.world.snapshot, slots, site=self.site, reader_keys=askers)
+        reader_keys = self.keys if len(slots) == self.count else None
+        return Call(self.world, self.world.snapshot, slots, site=self.site, reader_keys=reader_keys)
 
     def members(self, group: str) -> Ints:
         return self.world.snapshot.entity[self.group(group).members]
@@ -182,10 +162,9 @@ class Call:
             yield callers, self.world.snapshot.entity[slots]
 
     def group(self, name: str) -> RadiusSearch:
-        if name not in self.world.entity_index.groups:
-            raise RefusedActionError(
-                f'there is no group "{name}". {suggest_name(name, self.world.entity_index.groups)}'
-            )
+        groups = self.world.entity_index.groups
+        if name not in groups:
+            raise RefusedActionError(f'there is no group "{name}". {suggest_name(name, groups)}')
         return self.world.snapshot.group(name)
 
     def get(self, name: str) -> Array:
@@ -220,21 +199,18 @@ class Call:
             self._check_choices(name, values)
         if isinstance(self.table, EntitySnapshot):
             draws = self._tie_break_draws(name, kind) if change == "=" else values[:0]
-            self.world.deferred_writes.write(
-                column, change, PropertyWrite(self.rows, values, draws, self.site.problem)
-            )
+            write = PropertyWrite(self.rows, values, draws, self.site.problem)
+            self.world.deferred_writes.write(column, change, write)
         else:
             self.write_column(column, values)
 
     def _tie_break_draws(self, name: str, kind: Type) -> Floats:
         """Draws the numbers that decide whose value stays, where several assign to one entity's property."""
         draws, keys = np.empty(self.count), self.keys
-        for property_id, matching in self.world.entity_index.by_property_id(
-            name, self.table.entity_class[self.rows]
-        ):
-            draws[matching] = random_numbers.uniform(
-                keys[matching], "write", property_column(property_id, kind), self.world.tick
-            )
+        classes = self.table.entity_class[self.rows]
+        for property_id, matching in self.world.entity_index.by_property_id(name, classes):
+            column = property_column(property_id, kind)
+            draws[matching] = random_numbers.uniform(keys[matching], "write", column, self.world.tick)
         return draws
 
     def write_column(self, column: str, values: Array) -> None:
@@ -242,7 +218,7 @@ class Call:
         values = self.world.entity_index.clamp_to_limits(column, self.table.entity_class, values, self.rows)
         if isinstance(self.table, Agents) and (fault := body_limit_fault(column, values)):
             raise RefusedActionError(fault)
-        self.world.snapshot.column(column)
+        self.world.snapshot.column(column)  # The snapshot must take the old values first.
         put_rows(self.table.column(column), self.rows, values)
 
     def as_column(self, kind: Type, values: ArrayLike | None) -> Array:
@@ -257,9 +233,8 @@ class Call:
             shaped = values if is_shaped else np.broadcast_to(values, (self.count, *shape))
             column: Array = np.array(shaped, dtype)
         except (ValueError, TypeError):
-            raise RefusedActionError(
-                f"it did not give {kind.phrase} for each of its {self.count:,} callers."
-            ) from None
+            fault = f"it did not give {kind.phrase} for each of its {self.count:,} callers."
+            raise RefusedActionError(fault) from None
         if column.dtype.kind == "f" and not is_finite(column):
             raise RefusedActionError(f"it {NOT_FINITE}")
         return column
@@ -272,9 +247,8 @@ class Call:
         index = self.world.entity_index
         declared = index.declarations(name)
         if not declared:
-            raise RefusedActionError(
-                f'nothing has a property "{name}". {suggest_name(name, index.property_names)}'
-            )
+            hint = suggest_name(name, index.property_names)
+            raise RefusedActionError(f'nothing has a property "{name}". {hint}')
         first = declared.get(int(self.table.entity_class[self.rows[0]])) if self.count else None
         return (first or next(iter(declared.values()))).type
 

@@ -34,9 +34,8 @@ class ExpressionCompiler:
 
     def site(self, node: Node) -> CallSite:
         """Returns a new call site, which has random numbers of its own."""
-        return CallSite(
-            key_of(*self.source.identity, next(self._site_numbers)), self.source.runtime_location(node)
-        )
+        key = key_of(*self.source.identity, next(self._site_numbers))
+        return CallSite(key, self.source.runtime_location(node))
 
     def compile_as(self, node: ast.expr, wanted: Type) -> Expression:
         """Compiles an expression and converts it to the wanted type."""
@@ -64,9 +63,8 @@ class ExpressionCompiler:
             case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
                 return operators.compile_sign(source, node, self.compile(node.operand))
             case ast.BinOp() if type(node.op) in operators.ARITHMETIC:
-                return operators.compile_arithmetic(
-                    source, node, self.compile(node.left), self.compile(node.right)
-                )
+                left, right = self.compile(node.left), self.compile(node.right)
+                return operators.compile_arithmetic(source, node, left, right)
             case ast.BinOp(op=ast.BitAnd() | ast.BitOr() | ast.BitXor()):
                 source.fail(node, 'brains cannot use this. Write "and", "or", or ** for a power.')
             case ast.Compare() if all(type(operator) in operators.COMPARISONS for operator in node.ops):
@@ -109,7 +107,7 @@ class ExpressionCompiler:
                 self.source.fail(node, f'"{name}" may have no value here. Assign to it before the if.')
             self.locals_read.add(name)
             kind = self.locals[name]
-            return Expression(node, kind, lambda call: _read_local(call, name, kind))
+            return Expression(node, kind, lambda call: read_local(call, name, kind))
         if name in scope.properties:
             scope.read.add(name)
             declared = scope.properties[name]
@@ -153,9 +151,8 @@ class ExpressionCompiler:
         return [self.scope.converted(self.source, operand, kind) for operand in operands]
 
     def _comparison(self, node: ast.Compare) -> Expression:
-        operands = self._to_common_type(
-            [self._recorded(self.compile(operand)) for operand in (node.left, *node.comparators)]
-        )
+        operands = [self._recorded(self.compile(operand)) for operand in (node.left, *node.comparators)]
+        operands = self._to_common_type(operands)
         kind = operands[0].type
         is_equality = all(type(operator) in operators.EQUALITIES for operator in node.ops)
         if kind is not NUMBER and not (is_equality and kind in (BOOLEAN, ENTITY, TEXT)):
@@ -189,17 +186,14 @@ class ExpressionCompiler:
             if is_outermost_loop and not parameter.for_other and self._mentions_other(argument):
                 fault = f'{parameter.name} is the same for every "other". Write {feature.signature}.'
                 self.source.fail(argument, fault)
-        arguments = [
-            self.scope.converted(self.source, argument, kind)
-            for argument, kind in zip(arguments, feature.types, strict=True)
-        ]
+        pairs = zip(arguments, feature.types, strict=True)
+        arguments = [self.scope.converted(self.source, argument, kind) for argument, kind in pairs]
         return function_calls.compile_call(self.source, node, site, feature, arguments)
 
     def _mentions_other(self, node: ast.expr) -> bool:
         is_hidden = "other" in self.locals or "other" in self.scope.properties
-        return not is_hidden and any(
-            isinstance(part, ast.Name) and part.id == "other" for part in ast.walk(node)
-        )
+        names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        return "other" in names and not is_hidden
 
     def _recorded(self, expression: Expression) -> Expression:
         """Returns the expression, made to record its values for the debugger if it is worth showing."""
@@ -223,5 +217,5 @@ class ExpressionCompiler:
         return dataclasses.replace(expression, evaluate=evaluate)
 
 
-def _read_local(call: Call, name: str, kind: Type) -> Array:
+def read_local(call: Call, name: str, kind: Type) -> Array:
     return take_rows(call.local_variables[name], call.rows) if len(call.rows) else blank_column(kind, 0)

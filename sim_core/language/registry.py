@@ -138,9 +138,8 @@ class Registry:
     def _decorator(self, name: str, role: Role, result: str, parameters: dict[str, str]) -> Decorator:
         _check_name(name)
         parsed = tuple(_parse_parameter(name, key, kind) for key, kind in parameters.items())
-        returns = _parse_type(
-            name, result, (*BLANK_VALUES, Type.NOTHING) if role == "action" else tuple(BLANK_VALUES)
-        )
+        allowed = (*BLANK_VALUES, Type.NOTHING) if role == "action" else tuple(BLANK_VALUES)
+        returns = _parse_type(name, result, allowed)
 
         def add(run: Implementation) -> Implementation:
             limits = self._agents_only, self._needs, self._traces
@@ -183,7 +182,6 @@ def _parse_parameter(function: str, name: str, kind: str) -> FeatureParameter:
 def _parse_type(function: str, name: str, allowed: tuple[Type, ...]) -> Type:
     names = [kind.value for kind in allowed]
     if name not in names:
-        raise HanibalError(
-            f'"{function}" cannot use the type "{name}" there. {suggest_name(str(name), names)}'
-        )
+        hint = suggest_name(str(name), names)
+        raise HanibalError(f'"{function}" cannot use the type "{name}" there. {hint}')
     return Type(name)

@@ -49,7 +49,7 @@ class Scope:
     registry: Registry
     properties: Mapping[str, Property]
     is_agent: bool
-    body_and_senses: Collection[str] = ()  # its body and its senses
+    body_and_senses: Collection[str] = ()
     traced: set[str] = field(default_factory=set)  # this and the next two fill up as code is compiled
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
@@ -60,9 +60,8 @@ class Scope:
             return expression
         if not can_convert(expression, wanted):
             remedy = " Compare it with something, as in x > 0." if wanted is Type.BOOLEAN else ""
-            source.fail(
-                expression.node, f"this is {expression.type.phrase}, where {wanted.phrase} is needed.{remedy}"
-            )
+            fault = f"this is {expression.type.phrase}, where {wanted.phrase} is needed.{remedy}"
+            source.fail(expression.node, fault)
         if wanted is Type.BOOLEAN:
             return Expression(expression.node, wanted, lambda call: expression.evaluate(call) != NONE)
         for node, name in expression.literals:

@@ -79,11 +79,9 @@ class CodeSource:
     def fail_at_runtime(self, node: Node, message: str) -> NoReturn:
         raise BrainError(self.runtime_location(node)._replace(message=message))
 
-    def _fail_at(
-        self, line: int, column: int, message: str, error: type[BrainError] = BrainError
-    ) -> NoReturn:
+    def _fail_at(self, line: int, column: int, fault: str, error: type[BrainError] = BrainError) -> NoReturn:
         part = f"{self.location.part}, line {line}, column {column}"
-        raise error(self.location._replace(message=message, part=part)) from None
+        raise error(self.location._replace(message=fault, part=part)) from None
 
     def _check_depth(self, tree: ast.AST) -> None:
         level = [tree]

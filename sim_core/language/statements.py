@@ -127,11 +127,8 @@ def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.e
     name = node.id
     if name in _READ_ONLY:
         _fail_read_only(compiler.source, node)
-    expression = (
-        compiler.compile_as(value, compiler.locals[name])
-        if name in compiler.locals
-        else compiler.compile(value)
-    )
+    kind = compiler.locals.get(name)
+    expression = compiler.compile(value) if kind is None else compiler.compile_as(value, kind)
     if expression.type is Type.NOTHING:
         compiler.source.fail(value, "an action gives no value. Put it on a line of its own.")
     compiler.locals[name] = expression.type
@@ -183,17 +180,15 @@ def _deferred_assignment(
     return run
 
 
-def _contribution(
-    compiler: ExpressionCompiler, operator: ast.operator | None, value: Expression
-) -> Expression:
+def _contribution(compiler: ExpressionCompiler, op: ast.operator | None, value: Expression) -> Expression:
     """Returns what to add or multiply by: the opposite for -=, and the inverse for /=."""
     node = value.node
-    if isinstance(operator, ast.Sub):
+    if isinstance(op, ast.Sub):
         negation = ast.copy_location(ast.UnaryOp(ast.USub(), node), node)
         return operators.compile_sign(compiler.source, negation, value)
-    if isinstance(operator, ast.Div):
+    if isinstance(op, ast.Div):
         one = ast.copy_location(ast.Constant(1), node)
-        inverse = ast.copy_location(ast.BinOp(one, operator, node), node)
+        inverse = ast.copy_location(ast.BinOp(one, op, node), node)
         return operators.compile_arithmetic(compiler.source, inverse, compiler.compile(one), value)
     return value
 

@@ -77,11 +77,11 @@ def register(registry: Registry) -> None:
         rows = np.flatnonzero((is_near | is_slow) & (entities != NONE) & ~call.is_aloft)
         if len(rows):
             call, entities = call.subset(rows), entities[rows]
-            offsets, _, is_barred = route_offsets(call, entities, stop_short=True)
+            offsets, _, is_blocked = route_offsets(call, entities, stop_short=True)
             is_level = world.targets.vertical_gaps(entities, call.position[:, 2], world.time) == 0
             is_at_rest = (xy_lengths(offsets) < _ARRIVAL_RADIUS) & is_level
             is_held_up = are_queuing(call, call.rows, offsets, entities) & ~were_blocked(world, call.rows)
-            is_there[rows] = (is_at_rest | is_held_up) & ~is_barred
+            is_there[rows] = (is_at_rest | is_held_up) & ~is_blocked
         return is_there
 
     @registry.for_agents.sense("arrived", "boolean", point="vector")
@@ -111,8 +111,8 @@ def route_offsets(call: Call, entities: Ints, *, stop_short: bool = False) -> Ro
     if not call.world.has_geometry:
         nobody = np.zeros(call.count, bool)
         return RouteVectors(offsets_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
-    leads = next_route_legs(call.world, entities, call.rows)
-    return leads._replace(vectors=_fill_offsets_to_others(call, entities, leads.vectors, stop_short))
+    legs = next_route_legs(call.world, entities, call.rows)
+    return legs._replace(vectors=_fill_offsets_to_others(call, entities, legs.vectors, stop_short))
 
 
 def were_blocked(world: World, rows: Ints) -> Bools:
@@ -141,9 +141,8 @@ def _fill_offsets_to_others(call: Call, entities: Ints, offsets: Floats, stop_sh
         put_rows(offsets, others, offsets_to_point(callers, snapshot.position.take(slots, axis=0)))
         if stop_short:
             apart = (_contact_distances(callers, slots) + _ARMS_LENGTH) * (slots >= snapshot.first_agent)
-            offsets[others] *= np.maximum(1 - apart / np.maximum(xy_lengths(offsets[others]), 1e-9), 0)[
-                :, None
-            ]
+            shares = np.maximum(1 - apart / np.maximum(xy_lengths(offsets[others]), 1e-9), 0)
+            offsets[others] *= shares[:, None]
     return offsets
 
 

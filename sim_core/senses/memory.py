@@ -77,13 +77,13 @@ def register(registry: Registry) -> None:
         obstacle bars. Of equals, it is the one most nearly ahead."""
         agents, best, oldest = call.agents, np.zeros((call.count, 3)), np.full(call.count, -np.inf)
         size, centers = agents.properties["place_size"][call.rows, None], sphere_centers(agents, call.rows)
-        view = call.world.colliders_for(IN_AIR if call.is_aloft.all() else ON_FOOT)
-        view = view.heeded_by(agents.emitter[call.rows], centers, call.time)
+        colliders = call.world.colliders_for(IN_AIR if call.is_aloft.all() else ON_FOOT)
+        colliders = colliders.heeded_by(agents.emitter[call.rows], centers, call.time)
         for angle in np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS:
             direction = np.array([np.cos(angle), np.sin(angle), 0])
             step = direction / np.abs(direction).max() * size
             ages = since_visited(call, call.position + step) + 1e-3 * np.cos(angle - call.heading)
-            is_better = (ages > oldest) & np.isinf(view.cast_rays(centers, step).shares)
+            is_better = (ages > oldest) & np.isinf(colliders.cast_rays(centers, step).shares)
             best[is_better], oldest[is_better] = direction, ages[is_better]
         return best
 

@@ -27,9 +27,8 @@ def assign_spots(call: Call, name: str) -> Floats:
         stored[new] = free[_match_points(agents.position[new], points[free])] + 1
     holders = np.unique(call.rows[stored[call.rows] > 0])
     draws = random_numbers.uniform(agents.key[holders], "spot", world.tick)
-    stored[holders] = (
-        _swap_points(agents.position[holders], stored[holders].astype(np.int64) - 1, points, draws) + 1
-    )
+    assigned = stored[holders].astype(np.int64) - 1
+    stored[holders] = _swap_points(agents.position[holders], assigned, points, draws) + 1
     chosen = stored[call.rows].astype(np.int64) - 1
     return np.where(chosen[:, None] == NONE, call.position, points[chosen])
 
@@ -39,10 +38,8 @@ def _match_points(positions: Floats, points: Floats) -> Ints:
     orders = [np.arange(len(positions)), np.arange(len(positions))]
     starts, axis = np.zeros(len(positions), np.int64), 0
     while len(positions) and (sizes := np.bincount(starts)[starts]).max() > 1:
-        orders = [
-            order[np.lexsort((xyz[order, axis], starts))]
-            for order, xyz in zip(orders, (positions, points), strict=True)
-        ]
+        both = zip(orders, (positions, points), strict=True)
+        orders = [order[np.lexsort((xyz[order, axis], starts))] for order, xyz in both]
         starts, axis = starts + sizes // 2 * (np.arange(len(starts)) - starts >= sizes // 2), 1 - axis
     return orders[1][np.argsort(orders[0])]
 
@@ -53,21 +50,20 @@ def _swap_points(positions: Floats, chosen: Ints, points: Floats, draws: Floats)
     Two swap if the squares of their distances then add up to less.
     """
     offsets = (points[chosen] - positions) * [1, 1, 0]
-    askers = np.flatnonzero(xy_lengths(offsets) > _ARRIVED)
-    if not len(askers):
+    seekers = np.flatnonzero(xy_lengths(offsets) > _ARRIVED)
+    if not len(seekers):
         return chosen
-    ahead = positions[askers] + unit(offsets[askers]) * (_LOOK_AHEAD * draws[askers, None])
-    others = RadiusSearch(np.arange(len(positions)), positions).nearest(
-        askers, ahead, np.full(len(askers), _LOOK_AHEAD)
-    )
-    askers, others = askers[others != NONE], others[others != NONE]
-    products = (positions[askers] - positions[others]) * (points[chosen[askers]] - points[chosen[others]])
+    ahead = positions[seekers] + unit(offsets[seekers]) * (_LOOK_AHEAD * draws[seekers, None])
+    search = RadiusSearch(np.arange(len(positions)), positions)
+    others = search.nearest(seekers, ahead, np.full(len(seekers), _LOOK_AHEAD))
+    seekers, others = seekers[others != NONE], others[others != NONE]
+    products = (positions[seekers] - positions[others]) * (points[chosen[seekers]] - points[chosen[others]])
     gains = -2 * products[:, :2].sum(axis=1)
     best = np.full(len(positions), _MIN_GAIN)
     # The draws settle ties, so that nobody is in two swaps.
-    gains += 1e-9 * draws[askers]
-    np.maximum.at(best, np.concatenate([askers, others]), np.tile(gains, 2))
-    is_best = (gains == best[askers]) & (gains == best[others])
-    askers, others, chosen = askers[is_best], others[is_best], chosen.copy()
-    chosen[askers], chosen[others] = chosen[others], chosen[askers]
+    gains += 1e-9 * draws[seekers]
+    np.maximum.at(best, np.concatenate([seekers, others]), np.tile(gains, 2))
+    is_best = (gains == best[seekers]) & (gains == best[others])
+    seekers, others, chosen = seekers[is_best], others[is_best], chosen.copy()
+    chosen[seekers], chosen[others] = chosen[others], chosen[seekers]
     return chosen

@@ -16,8 +16,8 @@ from .visibility import Eyes, body_extents
 _MAX_RAYS = 256
 _MAX_RANGE = 1e4  # metres
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-# Where rays aim on a body, in halves of its width and height: three rows of three.
-_BODY_SAMPLES = [(left, up) for left in (-2 / 3, 0, 2 / 3) for up in (-2 / 3, 0, 2 / 3)]
+# The points on a body at which rays aim, in halves of its width and height: three rows of three.
+_BODY_AIMS = [(left, up) for left in (-2 / 3, 0, 2 / 3) for up in (-2 / 3, 0, 2 / 3)]
 
 
 def register(registry: Registry) -> None:
@@ -28,9 +28,7 @@ def register(registry: Registry) -> None:
     def sees(call: Call, entities: Ints) -> Bools:
         """True if the entity's centre, or a point, is in the caller's sight and not hidden by the set."""
         slots = call.world.snapshot.slots(entities)
-        is_seen = eyes_of(call).see(np.arange(call.count), body_extents(call.world, slots)[0]) & (
-            slots != NONE
-        )
+        is_seen = sees_point(call, body_extents(call.world, slots)[0]) & (slots != NONE)
         remember_sensed(call, np.where(is_seen, entities, NONE))
         return is_seen
 
@@ -45,9 +43,7 @@ def register(registry: Registry) -> None:
         slots, eyes, rows = call.world.snapshot.slots(entities), eyes_of(call), np.arange(call.count)
         centers, widths, heights = body_extents(call.world, slots)
         left, up = eyes.view_axes(rows, centers)
-        points = (
-            centers + left * (x * widths)[:, None] + up * (y * heights)[:, None] for x, y in _BODY_SAMPLES
-        )
+        points = (centers + left * (x * widths)[:, None] + up * (y * heights)[:, None] for x, y in _BODY_AIMS)
         share = np.mean([eyes.see(rows, point) for point in points], axis=0) * (slots != NONE)
         remember_sensed(call, np.where(share > 0, entities, NONE))
         return share

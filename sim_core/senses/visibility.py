@@ -26,9 +26,8 @@ class Eyes:
         self.heights = body_heights * np.where(call.is_aloft, 0.5, EYE_LEVEL)
         self.positions[:, 2] += self.heights
         heading, pitch = agents.heading[rows], agents.pitch[rows] if agents.has_non_walkers else 0.0 * rows
-        self.ahead = np.column_stack(
-            [np.cos(heading) * np.cos(pitch), np.sin(heading) * np.cos(pitch), np.sin(pitch)]
-        )
+        level = np.cos(pitch)
+        self.ahead = np.column_stack([np.cos(heading) * level, np.sin(heading) * level, np.sin(pitch)])
         self.left = np.column_stack([-np.sin(heading), np.cos(heading), 0 * heading])
         vision = agents.properties[property_column("vision", Type.TEXT)][rows]
         code = call.world.entity_index.texts.code
@@ -50,9 +49,8 @@ class Eyes:
     def hit_fractions(self, rows: Ints, offsets: Floats) -> Floats:
         """Returns the fraction of each offset at which the set blocks the view, or inf if it does not."""
         shares, tried = np.full(len(rows), np.inf), np.flatnonzero(~self.sees_through[rows])
-        shares[tried] = (
-            self._world.colliders_for(OPAQUE).cast_rays(self.positions[rows[tried]], offsets[tried]).shares
-        )
+        opaque = self._world.colliders_for(OPAQUE)
+        shares[tried] = opaque.cast_rays(self.positions[rows[tried]], offsets[tried]).shares
         return shares
 
     def view_axes(self, rows: Ints, points: Floats) -> tuple[Floats, Floats]:
@@ -71,9 +69,9 @@ class Eyes:
             up = dots(offsets, np.cross(self.ahead[eyes], self.left[eyes]))
             # From half a turn on, its top and bottom can no longer be planes.
             run = np.where(half_width < np.pi / 2 - _ROUNDING, ahead, np.hypot(ahead, left))
-            is_within[frustums] = (np.arctan2(np.abs(left), ahead) <= half_width + _ROUNDING) & (
-                np.arctan2(np.abs(up), run) <= self.half_height[eyes] + _ROUNDING
-            )
+            fits_across = np.arctan2(np.abs(left), ahead) <= half_width + _ROUNDING
+            fits_upright = np.arctan2(np.abs(up), run) <= self.half_height[eyes] + _ROUNDING
+            is_within[frustums] = fits_across & fits_upright
         return is_within & (distance <= self.range[rows])
 
 

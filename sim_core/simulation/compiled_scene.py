@@ -1,6 +1,6 @@
 """Checks and compiles all the code in a scene: its brains, cues and outcomes."""
 
-import dataclasses
+from dataclasses import replace
 
 from ..base.errors import BrainError, Problem
 from ..brains.state_machine.compiled_brains import CompiledBrains
@@ -35,11 +35,11 @@ def problems_in(scene: Scene) -> list[Problem]:
         for fault in faults:
             brain = brains[fault.brain or ""]
             states = (
-                dataclasses.replace(each, brain=None) if fault.state in (None, each.name) else each
-                for each in brain.states
+                replace(state, brain=None) if fault.state in (None, state.name) else state
+                for state in brain.states
             )
-            brains[brain.name] = dataclasses.replace(brain, states=tuple(states))
-    return cycles + CompiledScene(dataclasses.replace(scene, brains=brains)).problems
+            brains[brain.name] = replace(brain, states=tuple(states))
+    return cycles + CompiledScene(replace(scene, brains=brains)).problems
 
 
 def _without_call_cycles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
@@ -52,10 +52,8 @@ def _without_call_cycles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
             if deeper := sorted(brain.calls - done.keys() - set(path)):
                 path.append(deeper[0])
                 continue
-            states = (
-                dataclasses.replace(each, brain=None) if each.brain in path else each for each in brain.states
-            )
-            done[brain.name] = dataclasses.replace(brain, states=tuple(states))
+            states = (replace(state, brain=None) if state.brain in path else state for state in brain.states)
+            done[brain.name] = replace(brain, states=tuple(states))
             path.pop()
     return {name: done[name] for name in brains}
 

@@ -26,12 +26,9 @@ class Live(Simulation):
     def steer(self, name: str, track: Track) -> None:
         """Makes the entity of this name follow another track from now on."""
         row = self._world.entity_index.entities[name]
-        entity = dataclasses.replace(
-            self._world.entity_index.static_entities[row],
-            track=track,
-            position=tuple(track.position[0].tolist()),
-            heading=float(track.heading[0]),
-        )
+        position, heading = tuple(track.position[0].tolist()), float(track.heading[0])
+        entity = self._world.entity_index.static_entities[row]
+        entity = dataclasses.replace(entity, track=track, position=position, heading=heading)
         self._world.static_entities.steer(row, entity)
 
     def key(self, keyed: KeyedProperty) -> None:
@@ -50,8 +47,5 @@ class Live(Simulation):
 def extend_track(track: Track, frame: float, position: Floats, heading: float) -> Track:
     """Returns the track with this sample in place of all from that frame on."""
     kept = track.frames < frame
-    return Track(
-        np.append(track.frames[kept], frame),
-        np.vstack([track.position[kept], position]),
-        np.append(track.heading[kept], heading),
-    )
+    frames, headings = np.append(track.frames[kept], frame), np.append(track.heading[kept], heading)
+    return Track(frames, np.vstack([track.position[kept], position]), headings)

@@ -24,16 +24,14 @@ class LockedCrowd:
         entity_index, root = world.entity_index, world.scene.emitters[emitter].brain
         stacks = {stack.path: index for index, stack in enumerate(entity_index.stacks) if stack.root == root}
         self._stacks = np.array([stacks.get(name, min(stacks.values())) for name in lock.state_names])
+        entity_class = len(entity_index.static_entities) + emitter
         # The numbers that stand for texts and entities were another simulation's.
-        self._columns = {
-            column: lock.column(column)
-            for column in lock.storage.columns
-            if property_type_of(column) in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
-            if entity_index.classes_with_property(property_name_of(column), property_type_of(column))[
-                len(entity_index.static_entities) + emitter
-            ]
-            and 0 in lock.storage.columns[column]
-        }
+        self._columns = {}
+        for column, owners in lock.storage.columns.items():
+            name, kind = property_name_of(column), property_type_of(column)
+            is_plain = kind in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
+            if is_plain and entity_index.classes_with_property(name, kind)[entity_class] and 0 in owners:
+                self._columns[column] = lock.column(column)
         self._index_in_lock = np.zeros(world.scene.emitters[emitter].count, np.int64)  # by birth number
         self._index_in_lock[lock.birth_number] = np.arange(len(lock.birth_number))
 
@@ -45,9 +43,8 @@ class LockedCrowd:
         if is_present.any():
             numbers = self._lock.birth_number[is_present]
             entities = world.entity_index.first_agents[self._emitter] + numbers
-            newborn = source.new_agents(
-                numbers, entities, source.keys(numbers), positions[is_present], world.time
-            )
+            keys = source.keys(numbers)
+            newborn = source.new_agents(numbers, entities, keys, positions[is_present], world.time)
             world.agents = concatenate_agents([world.agents, newborn])
         agents, (rows, in_lock) = world.agents, self._rows_in_shot()
         now = frames[in_lock], in_lock
@@ -61,11 +58,10 @@ class LockedCrowd:
     def after_thinking(self) -> None:
         """Carries them to their next recorded positions, whatever brains have done to them."""
         agents, (rows, in_lock) = self._world.agents, self._rows_in_shot()
-        stays, _, positions = (each[in_lock] for each in self._sample(self._world.time + DT))
+        stays, _, positions = (array[in_lock] for array in self._sample(self._world.time + DT))
         onward = agents.position[rows] + agents.velocities_3d(rows) * DT
-        self._world.carries.append(
-            Carry(rows, np.where(stays[:, None], positions, onward), agents.heading[rows])
-        )
+        next_positions = np.where(stays[:, None], positions, onward)
+        self._world.carries.append(Carry(rows, next_positions, agents.heading[rows]))
         agents.leaving[rows] = np.where(stays, Leaving.NO, Leaving.FOR_GOOD)
 
     def _rows_in_shot(self) -> tuple[Ints, Ints]:
@@ -76,10 +72,8 @@ class LockedCrowd:
     def _sample(self, time: float) -> tuple[Bools, Ints, Floats]:
         """Returns who is on a frame of this tick, the first such frame, and where. Pre-roll is frame 0."""
         alive, position, last = self._motion.alive, self._motion.position, len(self._motion.alive) - 1
-        start, end = (
-            min(max(self._world.scene.frame_at(each) - self._lock.first_frame, 0), last)
-            for each in (time, time + DT)
-        )
+        span = (self._world.scene.frame_at(moment) - self._lock.first_frame for moment in (time, time + DT))
+        start, end = (min(max(frame, 0), last) for frame in span)
         first, agents = math.floor(start + TICK_EPSILON), np.arange(alive.shape[1])
         window = alive[first : max(math.ceil(end - TICK_EPSILON), first + 1)]
         frames = first + window.argmax(axis=0)

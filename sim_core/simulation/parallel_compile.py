@@ -1,4 +1,4 @@
-"""The first compile of the kernels, shared among child processes. Each runs the warm-up: see `jit.share`."""
+"""Shares the kernels' first compile among child processes that run the warm-up: see `jit.share_compiling`."""
 
 import atexit
 import importlib.util

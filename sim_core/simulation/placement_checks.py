@@ -35,13 +35,11 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
         return
     if not len(positions) or not layer.planner.needs_routes:
         return
-    cut_off = {
-        target: _are_cut_off(world, layer, target, positions, source.full_radius)
-        for target in _targets_of(world, source)
-    }
+    radius, targets = source.full_radius, _targets_of(world, source)
+    cut_off = {target: _are_cut_off(world, layer, target, positions, radius) for target in targets}
     is_lost = np.logical_or.reduce([np.full(len(positions), not cut_off), *cut_off.values()])
     is_walled_in = np.zeros(len(positions), bool)
-    for what, width, rows in enclosing_solids(positions, layer.wall_set, layer.walls, source.full_radius / 4):
+    for what, width, rows in enclosing_solids(positions, layer.wall_set, layer.walls, radius / 4):
         is_room = len(rows) == len(positions) and width > NARROWEST_ROOM and not cut_off
         rows = rows[(is_lost[rows] & ~is_walled_in[rows]) | (width == 0 and not is_walled_in.any())]
         if len(rows) and not is_room:
@@ -51,10 +49,9 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
         rows, target = np.flatnonzero(are_cut_off & ~is_walled_in), world.scene.targets[index]
         if len(rows) == len(positions):
             spot = np.array(target.entity.position)
-            message = (
-                f'Target "{target.name}" at {format_position(spot)} cannot be reached from emitter "{name}".'
-            )
-            remedy = f"Move it, or leave a way that is over {2 * source.full_radius:g} m wide"
+            subject = f'Target "{target.name}" at {format_position(spot)}'
+            message = f'{subject} cannot be reached from emitter "{name}".'
+            remedy = f"Move it, or leave a way that is over {2 * radius:g} m wide"
             remedy += " and within the limits on slope, step and headroom." if world.terrain else "."
             yield Finding("target", target.name, f"{message} {remedy}", position_tuple(spot))
         elif len(rows):
@@ -64,16 +61,14 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
 
 def _targets_of(world: World, source: AgentSource) -> list[int]:
     """Returns every target that an emitter's agents can be sent to."""
-    index, scene = source.index, world.scene
-    tasks = [
-        each for each in scene.directions if each.goal and index in selected_emitters(scene, each.selection)
-    ]
-    # Of a part of its agents, it cannot be said beforehand where they will be.
-    sure = [
-        each for each in tasks if not (each.selection.agents or each.selection.zone or each.selection.where)
-    ]
+    found: dict[int, None] = {}
+    for direction in world.scene.directions:
+        selection = direction.selection
+        # Of a part of its agents, it cannot be said beforehand where they will be.
+        is_for_all = not (selection.agents or selection.zone or selection.where)
+        if direction.goal and is_for_all and source.index in selected_emitters(world.scene, selection):
+            found[world.entity_index.entities[direction.goal]] = None
     choices = [source.goal_choice]
-    found = dict.fromkeys(world.entity_index.entities[each.goal or ""] for each in sure)
     for choice in choices:
         for target in world.goal_choices.targets[choice].tolist() if choice != NONE else ():
             if target not in found:

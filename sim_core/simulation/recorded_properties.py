@@ -29,25 +29,19 @@ def properties_to_record(
             of_agents.setdefault(name, set()).add(property_column(name, declared.type))
             owners.setdefault(property_column(name, declared.type), []).append(emitter)
     # An entity may have a brain's name, and each its own properties.
-    rows = [*index.brains.values(), index.world, *range(index.world)]
-    of_static = {
-        f"{index.static_entities[row].name}.{name}": (
-            index.static_entities[row].name,
-            row,
-            property_column(name, declared.type),
-        )
-        for row in rows
-        for name, declared in index.properties[row].items()
-    }
+    of_static = {}
+    for row in (*index.brains.values(), index.world, *range(index.world)):
+        owner = index.static_entities[row].name
+        for name, declared in index.properties[row].items():
+            of_static[f"{owner}.{name}"] = owner, row, property_column(name, declared.type)
     record = index.scene.record
     for name in record:
         if name not in of_agents and name not in of_static:
             hint = suggest_name(name, [*of_agents, *of_static])
             raise HanibalError(f'{asker} names no property of any agent or entity: "{name}". {hint}')
         if len(of_agents.get(name, ())) > 1:
-            raise HanibalError(
-                f'{asker} names "{name}", which has different types in two brains. Rename one.'
-            )
+            fault = f'{asker} names "{name}", which has different types in two brains. Rename one.'
+            raise HanibalError(fault)
     requested = tuple(column for name in record for column in of_agents.get(name, ()))
     shared = [
         entry

@@ -1,8 +1,8 @@
 """Resamples ticks to frames, and packs the frames into a `Recording`."""
 
 import copy
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,18 +12,9 @@ from ..base.arrays import Array, Ints, RandomKeys
 from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
 from ..emitters.character_choice import choose_characters
+from ..recording import recording
 from ..recording.chunks import Frame, chunk_of
-from ..recording.recording import (
-    CHANNELS,
-    OPTIONAL_CHANNELS,
-    Chunk,
-    DebugDetails,
-    Legend,
-    Recording,
-    Storage,
-    Unused,
-    property_channel,
-)
+from ..recording.recording import Chunk, DebugDetails, Legend, Recording, Storage, Unused, property_channel
 from ..world.world import World
 from .recorded_properties import properties_to_record
 
@@ -34,16 +25,12 @@ class Recorder:
     """Collects a shot's frames. Between two ticks, motion is interpolated and the rest is as at the first."""
 
     def __init__(self, world: World, *, keep_all: bool) -> None:
-        entity_index = world.entity_index
+        stacks = world.entity_index.stacks
         self._scene, self._clip_names = world.scene, world.playback.clips.names
-        self._state_names = tuple(
-            dict.fromkeys(stack.path for stack in entity_index.stacks if not stack.state.brain)
-        )
+        self._state_names = tuple(dict.fromkeys(stack.path for stack in stacks if not stack.state.brain))
         index_of = {name: index for index, name in enumerate(self._state_names)}
-        self._name_of_state = np.array(
-            [index_of.get(stack.path, NONE) for stack in entity_index.stacks], np.int32
-        )
-        self._recorded = properties_to_record(entity_index, keep_all=keep_all)
+        self._name_of_state = np.array([index_of.get(stack.path, NONE) for stack in stacks], np.int32)
+        self._recorded = properties_to_record(world.entity_index, keep_all=keep_all)
         self._shared: tuple[tuple[Array, ...], ...] = ()  # by chunk, then as in `_recorded.shared`
         self.frames_done = 0
         self._chunks: tuple[Chunk, ...] = ()
@@ -77,10 +64,8 @@ class Recorder:
                 channels |= {"pitch": agents.pitch.astype(np.float32), "roll": agents.roll.astype(np.float32)}
             if self._before and self._before.entities is agents.entity:
                 channels = _reusing_unchanged(channels, self._before.channels)
-            shared = [
-                _as_32_bits(world.static_entities.properties[column][row])
-                for _, row, column in self._recorded.shared
-            ]
+            of_entities = world.static_entities.properties
+            shared = [_as_32_bits(of_entities[column][row]) for _, row, column in self._recorded.shared]
             self._before = Frame(agents.entity, agents.life, agents.position.copy(), channels, shared)
 
     def end_tick(self, agents: Agents, tick: int) -> None:
@@ -105,19 +90,16 @@ class Recorder:
         emitter, birth_number = _origins(entity_index, world.spawned, entities)
         keys = _random_keys(world, entities)
         choice = choose_characters(self._scene, emitter, keys)
+        entity_names = [entity.name for entity in entity_index.static_entities]
         storage = Storage(
-            chunks=tuple(
-                dataclasses.replace(chunk, agents=np.searchsorted(entities, chunk.agents)) for chunk in chunks
-            ),
+            chunks=tuple(replace(chunk, agents=np.searchsorted(entities, chunk.agents)) for chunk in chunks),
             columns=self._recorded.columns,
             requested_columns=self._recorded.requested,
             shared={
                 f"{owner}.{column}": np.concatenate([parts[number] for parts in shared])
                 for number, (owner, _, column) in enumerate(self._recorded.shared)
             },
-            legend=Legend(
-                list(entity_index.texts.codes), [each.name for each in entity_index.static_entities], entities
-            ),
+            legend=Legend(list(entity_index.texts.codes), entity_names, entities),
             details=details,
         )
         return Recording(
@@ -150,10 +132,8 @@ class Recorder:
         shown = after.birth_time <= time + TICK_EPSILON / TICK_RATE
         if self._latest and after.life.any():
             # At a very low frame rate, a respawned agent would otherwise be seen to jump.
-            life_shown = np.full(
-                max(self._latest.entities.max(initial=0), before.entities.max()) + 1,
-                np.iinfo(np.int64).max,
-            )
+            last_entity = max(self._latest.entities.max(initial=0), before.entities.max())
+            life_shown = np.full(last_entity + 1, np.iinfo(np.int64).max)
             life_shown[self._latest.entities] = self._latest.lives
             shown &= before.lives <= life_shown[before.entities]
         if shown.all():
@@ -162,8 +142,9 @@ class Recorder:
         return Frame(before.entities[shown], before.lives[shown], position[shown], channels, before.shared)
 
     def _packed(self, frames: Sequence[Frame]) -> Chunk:
-        in_use = (name for name in OPTIONAL_CHANNELS if any(name in frame.channels for frame in frames))
-        like = CHANNELS | {name: OPTIONAL_CHANNELS[name] for name in in_use}
+        in_use = {name for frame in frames for name in frame.channels}
+        optional = {name: empty for name, empty in recording.OPTIONAL_CHANNELS.items() if name in in_use}
+        like = recording.CHANNELS | optional
         like |= {property_channel(column): _empty_column(column) for column in self._recorded.columns}
         return chunk_of(frames, like)
 
@@ -183,7 +164,7 @@ def _reusing_unchanged(channels: dict[str, Array], earlier: dict[str, Array]) ->
 
 
 def _as_32_bits(values: Array) -> Array:
-    """Returns a copy in 32 bits."""
+    """Returns a copy, in which floats and integers have 32 bits."""
     return np.array(values, {"f": np.float32, "i": np.int32}.get(values.dtype.kind))
 
 
@@ -204,6 +185,5 @@ def _origins(entity_index: EntityIndex, spawned: Ints, entities: Ints) -> tuple[
     order = np.argsort(emitters, kind="stable")
     numbers = np.empty_like(emitters)
     numbers[order] = np.arange(len(order)) - np.searchsorted(emitters[order], emitters[order])
-    return emitters[entities - len(entity_index.static_entities)], numbers[
-        entities - len(entity_index.static_entities)
-    ]
+    agents = entities - len(entity_index.static_entities)
+    return emitters[agents], numbers[agents]

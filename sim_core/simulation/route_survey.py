@@ -16,7 +16,7 @@ from ..world.world import World
 from .compiled_scene import compile_scene
 from .placement_checks import placement_findings
 
-_ROUTES_PER_EMITTER = 6  # from each emitter
+_ROUTES_PER_EMITTER = 6
 _STRIDE, _MAX_STRIDES = 0.3, 500  # of a drawn route's leg
 _MARGIN = 3.0  # metres of an endless floor that are shown round the set
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
@@ -43,33 +43,20 @@ def survey(scene: Scene) -> Survey:
         world = World(compile_scene(scene).entity_index)
     except PlacementError as error:
         return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
-    routes = [
-        route
-        for source in world.agent_sources
-        if not source.is_aloft
-        for route in _sample_routes(world, source)
-    ]
-    return Survey(placement_findings(world), _wall_lines(world), _walkable_squares(world), routes)
+    on_foot = [source for source in world.agent_sources if not source.is_aloft]
+    routes = [route for source in on_foot for route in _sample_routes(world, source)]
+    return Survey(placement_findings(world), _wall_lines(world), _walkable_squares(world, on_foot), routes)
 
 
 def _sample_routes(world: World, source: AgentSource) -> Iterator[Floats]:
     """Yields a few routes from an emitter to each of its goals, and on along chains of targets."""
     positions = source.first_positions()
-    waiting, seen = (
-        [
-            (
-                source.goal_choice,
-                positions[:: max(len(positions) // _ROUTES_PER_EMITTER, 1)][:_ROUTES_PER_EMITTER],
-            )
-        ],
-        set(),
-    )
+    spread = positions[:: max(len(positions) // _ROUTES_PER_EMITTER, 1)][:_ROUTES_PER_EMITTER]
+    waiting, seen = [(source.goal_choice, spread)], set()
     for choice, starts in waiting:
         for target in world.goal_choices.targets[choice].tolist() if choice != NONE and len(starts) else ():
-            goals = np.full(len(starts), target)
-            routes = world.nav_layer_of(source.index).planner.route_corners(
-                goals, starts, np.full(len(starts), source.full_radius)
-            )
+            goals, radii = np.full(len(starts), target), np.full(len(starts), source.full_radius)
+            routes = world.nav_layer_of(source.index).planner.route_corners(goals, starts, radii)
             draped = [_draped(world, route) for route in routes if route is not None]
             yield from draped
             if draped and target not in seen:
@@ -107,18 +94,15 @@ def _wall_lines(world: World) -> Floats:
     return np.unique(points.reshape(-1, 6).round(4), axis=0).reshape(-1, 2, 3)
 
 
-def _walkable_squares(world: World) -> Floats:
-    """Returns the nav graph's squares that can be reached from the emitters."""
+def _walkable_squares(world: World, on_foot: list[AgentSource]) -> Floats:
+    """Returns the nav graph's squares that can be reached from these emitters."""
     squares = [np.zeros((0, 4))]
-    # The narrowest agents go wherever the others can.
-    on_foot = [source for source in world.agent_sources if not source.is_aloft]
     if not on_foot:
         return squares[0]
     positions = np.concatenate([source.first_positions() for source in on_foot])
-    common = world.nav_layers[0]
-    for graph, fits, nodes in common.planner.locate_nodes(
-        positions, min(source.full_radius for source in on_foot)
-    ):
+    # The narrowest agents go wherever the others can.
+    common, radius = world.nav_layers[0], min(source.full_radius for source in on_foot)
+    for graph, fits, nodes in common.planner.locate_nodes(positions, radius):
         reached = _reached(graph.first_edge, graph.edge_ends, fits, nodes)
         cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
         squares.append(np.insert(graph.squares[cells], 2, graph.positions[reached, 2], axis=1))
@@ -131,15 +115,15 @@ def _walkable_squares(world: World) -> Floats:
 
 
 @jit.kernel()
-def _reached(first_step: Ints, steps: Ints, fits: Bools, starts: Ints) -> Bools:
+def _reached(first_edge: Ints, edge_ends: Ints, fits: Bools, starts: Ints) -> Bools:
     """Flood-fills a graph from some nodes, along the edges that `fits` allows."""
-    reached, waiting = np.zeros(len(first_step) - 1, np.bool_), np.empty(len(first_step), np.int64)
+    reached, waiting = np.zeros(len(first_edge) - 1, np.bool_), np.empty(len(first_edge), np.int64)
     for start in starts:
         waiting[0], count, reached[start] = start, int(not reached[start]), True
         while count:
             count -= 1
-            for step in range(first_step[waiting[count]], first_step[waiting[count] + 1]):
-                if fits[step] and not reached[steps[step]]:
-                    reached[steps[step]], waiting[count] = True, steps[step]
+            for edge in range(first_edge[waiting[count]], first_edge[waiting[count] + 1]):
+                if fits[edge] and not reached[edge_ends[edge]]:
+                    reached[edge_ends[edge]], waiting[count] = True, edge_ends[edge]
                     count += 1
     return reached

@@ -112,7 +112,7 @@ class Simulation:
     def _tick(self, world: World) -> None:
         self._add_newborn(world)
         self._advance_environment(world)
-        self._set_off_newborn(world)
+        self._settle_newborn(world)
         self._choose_states(world)
         self._record_start(world)
         self._think(world)
@@ -136,8 +136,8 @@ class Simulation:
             world.advance_environment()
             move_steered_entities(world)
 
-    def _set_off_newborn(self, world: World) -> None:
-        """Updates everyone's goal, which turns the newborn their way, and then finds them room."""
+    def _settle_newborn(self, world: World) -> None:
+        """Updates everyone's goal, which turns the newborn towards theirs, and then finds them room."""
         with self._pass("goals"):
             update_goals(world)
             launch_newborn(world)
@@ -237,22 +237,15 @@ class Simulation:
 
     def snapshot(self) -> object:
         """Returns the state between two steps. It lives in memory, and can be restored many times."""
-        return _Snapshot(
-            self._scene,
-            self._world.saved(),
-            self._recorder.copy(),
-            self._machine.log.copy(),
-            copy.deepcopy(self._readings),
-        )
+        log, readings = self._machine.log.copy(), copy.deepcopy(self._readings)
+        return _Snapshot(self._scene, self._world.saved(), self._recorder.copy(), log, readings)
 
     def restore(self, snapshot: object) -> None:
         """Goes back to what `snapshot` returned, in this simulation or in another of the same `Scene`."""
-        world = self._world
         if not isinstance(snapshot, _Snapshot) or snapshot.scene is not self._scene:
-            raise HanibalError(
-                "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
-            )
-        world.restore(snapshot.world)
+            fault = "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
+            raise HanibalError(fault)
+        self._world.restore(snapshot.world)
         self._recorder, self._machine.log = snapshot.recorder.copy(), snapshot.log.copy()
         self._readings = copy.deepcopy(snapshot.readings)
 

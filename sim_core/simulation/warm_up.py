@@ -84,9 +84,8 @@ def main(claims_folder: str) -> None:
 
 def reach_every_kernel() -> None:
     """Calls each kernel at least once, with the argument types that real shots use."""
-    simulate(build_scene(_FLIGHT, Path()))
-    simulate(build_scene(_DECIDERS, Path()))
-    simulate(build_scene(_LONG_BODIES, Path()))
+    for document in (_FLIGHT, _DECIDERS, _LONG_BODIES):
+        simulate(build_scene(document, Path()))
     scene = build_scene(_SHOT, Path())
     _reach_instancing_kernels(simulate(scene))
     survey(scene)
@@ -102,6 +101,5 @@ def _reach_instancing_kernels(recording: Recording) -> None:
     lives = lives_in(recording)
     clip, phase = (channel_rows(recording, lives, channel) for channel in ("clip", "phase"))
     playing = PlaybackRows(position_rows(recording, lives)[1], clip, phase, clip[:0], phase[:0])
-    find_distinct_poses(
-        [], False, playing, lives, recording.size[lives.agent], 24.0, np.zeros(len(clip), np.int32)
-    )
+    sizes = recording.size[lives.agent]
+    find_distinct_poses([], False, playing, lives, sizes, 24.0, np.zeros(len(clip), np.int32))

@@ -54,16 +54,12 @@ class BrainCompiler:
         return [self.activity(code, state.name, part) for part, code in parts.items()]
 
     def conditions(
-        self,
-        codes: tuple[str, ...],
-        state: str | None,
-        part: str,
-        terms: list[tuple[str, Type]] | None = None,
+        self, when: tuple[str, ...], state: str | None, part: str, terms: list[tuple[str, Type]] | None = None
     ) -> list[Evaluator]:
         compile_code = functools.partial(compile_condition, terms=terms)
         evaluators = (
             self.try_compile(compile_code, code, state, f"{part}, condition {number}" if number > 1 else part)
-            for number, code in enumerate(codes, start=1)
+            for number, code in enumerate(when, start=1)
         )
         return list(filter(None, evaluators))
 

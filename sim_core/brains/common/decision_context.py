@@ -1,11 +1,11 @@
-"""What a decider receives on each tick, and helpers to pick its agents and to use their brain memory."""
+"""What a decider receives on each tick, and helpers to pick among its agents."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from ...base.arrays import Array, Bools, Floats, Ints, put_rows, take_rows
+from ...base.arrays import Bools, Floats, Ints
 from ...base.errors import Problem
 from ...language.call import Call
 from ...language.scope import Evaluator
@@ -38,15 +38,6 @@ def group_indices(values: Ints) -> list[tuple[int, Ints]]:
         return [(int(values[0]), np.arange(len(values)))]
     counts = np.bincount(values + 1)
     return [(value, np.flatnonzero(values == value)) for value in np.flatnonzero(counts[1:]).tolist()]
-
-
-def read_memory(call: Call, field: int) -> Floats:
-    """Returns one field of the callers' brain memory."""
-    return take_rows(call.agents.brain_memory[field], call.rows)
-
-
-def write_memory(call: Call, field: int, values: Array | float) -> None:
-    put_rows(call.agents.brain_memory[field], call.rows, np.asarray(values))
 
 
 def callers_where(call: Call, is_chosen: Bools) -> Call:
@@ -85,6 +76,5 @@ class DecisionBatch:
         if chosen.all():
             return self
         indices = np.flatnonzero(chosen)
-        return DecisionBatch(
-            self.host, self.call.subset(indices), self.states[indices], self.has_returned[indices]
-        )
+        call = self.call.subset(indices)
+        return DecisionBatch(self.host, call, self.states[indices], self.has_returned[indices])

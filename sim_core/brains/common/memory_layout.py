@@ -2,6 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from ...base.arrays import Array, Floats, put_rows, take_rows
+from ...language.call import Call
+
 HAS_BEGUN, BEGAN, NEXT_LOOP = range(3)  # offsets from `start`; the last two fields hold ticks
 
 
@@ -14,3 +19,12 @@ class MemoryLayout(NamedTuple):
     strengths: int  # of its rules
     factors: int  # of each behaviour's activation degree
     stop: int
+
+
+def read_memory(call: Call, field: int) -> Floats:
+    """Returns one field of the callers' brain memory."""
+    return take_rows(call.agents.brain_memory[field], call.rows)
+
+
+def write_memory(call: Call, field: int, values: Array | float) -> None:
+    put_rows(call.agents.brain_memory[field], call.rows, np.asarray(values))

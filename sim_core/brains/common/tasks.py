@@ -1,7 +1,7 @@
 """Prepares a scene for running: each task becomes a meta state of the brains that may be given it."""
 
-import dataclasses
 import functools
+from dataclasses import replace
 from types import MappingProxyType
 
 from ...scene.brain import Brain, State
@@ -47,15 +47,15 @@ def runnable_scene(scene: Scene) -> Scene:
             name = task_state_name(brains[root], direction)
             state = State(name, "", "", "", None, None, called, False, (), "", None, is_task=True)
             if called != root:
-                brains[root] = dataclasses.replace(brains[root], states=(*brains[root].states, state))
+                brains[root] = replace(brains[root], states=(*brains[root].states, state))
     # A lock may hold agents that were spawned, or that its emitter no longer has.
     emitters = tuple(
-        dataclasses.replace(emitter, count=int(emitter.lock.birth_number.max(initial=-1)) + 1)
+        replace(emitter, count=int(emitter.lock.birth_number.max(initial=-1)) + 1)
         if emitter.lock
         else emitter
         for emitter in scene.emitters
     )
-    return dataclasses.replace(scene, brains=MappingProxyType(brains), emitters=emitters)
+    return replace(scene, brains=MappingProxyType(brains), emitters=emitters)
 
 
 @functools.cache
@@ -64,4 +64,4 @@ def _walking_brain(*, stays: bool) -> Brain:
     states = {"walk": {"perform": _WALK, **_ENDING}, "there": {"stop": True}}
     states = {"walk": {"perform": _WALK}} if stays else states
     name = "Hanibal's task: stay there" if stays else "Hanibal's task: go there"
-    return dataclasses.replace(read_brain(name, Table({"state": states})), is_preset=True)
+    return replace(read_brain(name, Table({"state": states})), is_preset=True)

@@ -25,6 +25,7 @@ from ...world.world import World
 from ..common.tasks import selected_brains, selected_emitters, task_state_name
 
 Result = TypeVar("Result")
+CodeCompiler = Callable[[CodeSource, Scope], Callable[[Call], Result] | None]
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,8 @@ class AgentFilter(NamedTuple):
             named = [emitters.get(name, NONE) * 2**32 + number for name, number in selection.agents]
             rows = rows[np.isin(agents.emitter[rows] * 2**32 + agents.birth_number[rows], named)]
         if selection.zone:
-            rows = rows[
-                world.controls.zones[selection.zone].contains_bodies(agents.position[rows], world.time)
-            ]
+            zone = world.controls.zones[selection.zone]
+            rows = rows[zone.contains_bodies(agents.position[rows], world.time)]
         if self.where:
             matches = (subset[holds] for subset, holds in self.where.results(world, rows))
             rows = np.sort(np.concatenate([rows[:0], *matches]))
@@ -94,11 +94,8 @@ def _labels_by_id(scene: Scene) -> dict[str, str]:
         "Direction": scene.directions,
         "Zone": (control.entity for control in scene.controls),
     }
-    return {
-        f'{kind} "{cue.name}"': f'{kind} "{cue.id or cue.name}"'
-        for kind, cues in named.items()
-        for cue in cues
-    }
+    cues = [(kind, cue) for kind in named for cue in named[kind]]
+    return {f'{kind} "{cue.name}"': f'{kind} "{cue.id or cue.name}"' for kind, cue in cues}
 
 
 class CompiledCues:
@@ -125,7 +122,7 @@ class CompiledCues:
         label = f'Event "{event.name}"'
         self._check_time(label, event.frame, event.frame + event.period * (event.count - 1))
         if event.selection:
-            agent_filter = self._chooser(label, event.selection)
+            agent_filter = self._filter(label, event.selection)
             script = self._script(event.do, label, "", event.selection, compile_activity)
             return EventCue(event, agent_filter, script)
         try:
@@ -140,17 +137,13 @@ class CompiledCues:
     def _direction(self, direction: Direction) -> DirectionCue:
         label, selection = f'Direction "{direction.name}"', direction.selection
         self._check_time(label, direction.frame, (direction.until or self._scene.first_frame + 2**31) - 1)
-        agent_filter = self._chooser(label, selection)
+        agent_filter = self._filter(label, selection)
         stacks = self._by_brain(label, selection, functools.partial(self._stack_for, direction, label))
         brains = [None if emitter.lock else emitter.brain for emitter in self._scene.emitters]
-        return DirectionCue(
-            direction,
-            agent_filter._replace(
-                is_candidate=agent_filter.is_candidate & [brain in stacks for brain in brains]
-            ),
-            np.array([stacks.get(brain or "", NONE) for brain in brains]),
-            self._script(direction.perform, label, "perform", selection, compile_activity),
-        )
+        is_candidate = agent_filter.is_candidate & [brain in stacks for brain in brains]
+        by_emitter = np.array([stacks.get(brain or "", NONE) for brain in brains])
+        perform = self._script(direction.perform, label, "perform", selection, compile_activity)
+        return DirectionCue(direction, agent_filter._replace(is_candidate=is_candidate), by_emitter, perform)
 
     def _stack_for(self, direction: Direction, label: str, root: str) -> int:
         """Returns the call stack that a direction puts a brain in, or NONE. Raises if they do not fit."""
@@ -184,13 +177,13 @@ class CompiledCues:
     def compile_filter(self, label: str, selection: Selection) -> AgentFilter:
         """Compiles a selection, and raises its first error instead of listing it."""
         before = len(self.problems)
-        agent_filter = self._chooser(label, selection)
+        agent_filter = self._filter(label, selection)
         for problem in [new for new in self.problems[before:] if new.is_error]:
             del self.problems[before:]
             raise BrainError(problem)
         return agent_filter
 
-    def _chooser(self, label: str, selection: Selection) -> AgentFilter:
+    def _filter(self, label: str, selection: Selection) -> AgentFilter:
         scene = self._scene
         for agent in selection.agents:
             index = self._index.emitters.get(agent.emitter)
@@ -208,18 +201,12 @@ class CompiledCues:
         return CodeSource(code, None, None, label + part, (self._ids.get(label, label) + part,))
 
     def _script(
-        self,
-        code: str,
-        label: str,
-        part: str,
-        selection: Selection,
-        compile_code: Callable[[CodeSource, Scope], Callable[[Call], Result] | None],
+        self, code: str, label: str, part: str, selection: Selection, compile_code: CodeCompiler[Result]
     ) -> AgentScript[Result]:
         """Compiles code once for each brain among the selected agents."""
         source = self._source(code, label, part)
-        compiled = self._by_brain(
-            source.location.part, selection, lambda root: compile_code(source, self._scopes[root])
-        )
+        location, scopes = source.location.part, self._scopes
+        compiled = self._by_brain(location, selection, lambda root: compile_code(source, scopes[root]))
         brains = np.array([emitter.brain for emitter in self._scene.emitters], object)
         return AgentScript([(brains == root, run) for root, run in compiled.items() if run])
 

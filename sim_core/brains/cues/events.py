@@ -31,9 +31,8 @@ def _times_due(world: World, event: Event) -> int:
     A frame's tick is the last that is not after it, so that the frame shows what has happened.
     """
     frames = (world.scene.frame_at((tick - TICK_EPSILON) * DT) for tick in (world.tick, world.tick + 1))
-    before, by_now = (
-        min(max(math.ceil((frame - event.frame) / event.period), 0), event.count) for frame in frames
-    )
+    counts = (math.ceil((frame - event.frame) / event.period) for frame in frames)
+    before, by_now = (min(max(count, 0), event.count) for count in counts)
     return by_now - before
 
 
@@ -43,12 +42,10 @@ def update_zones(world: World, cues: CompiledCues) -> None:
     for name, zone in world.controls.zones.items():
         is_inside = np.zeros(len(agents), bool)
         if world.is_active(name):
-            is_inside = zone.contains_bodies(agents.position, world.time) & zone.is_heeded.take(
-                agents.emitter
-            )
-        world.static_entities.properties["count"][world.entity_index.entities[name]] = np.count_nonzero(
-            is_inside
-        )
+            is_heeded = zone.is_heeded.take(agents.emitter)
+            is_inside = zone.contains_bodies(agents.position, world.time) & is_heeded
+        row = world.entity_index.entities[name]
+        world.static_entities.properties["count"][row] = np.count_nonzero(is_inside)
         if zone.form.effect == "remove":
             agents.leaving[is_inside] = Leaving.FOR_GOOD
         if name in cues.triggers:

@@ -1,5 +1,6 @@
 """Writes keyed properties. One is written only while its keys change, so code can alter it in between."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -41,11 +42,10 @@ def keyed_problems(entity_index: EntityIndex) -> Iterator[Problem]:
 def _bind(entity_index: EntityIndex, keyed: KeyedProperty) -> _Binding | str:
     """Finds whose property some keys animate. Returns a message instead if they cannot be used."""
     scene, name, first_emitter = entity_index.scene, keyed.property, len(entity_index.static_entities)
+    entities = entity_index.static_entities[: entity_index.world]
     owners = {
         "world": {"world": entity_index.world},
-        "entity": {
-            entity.name: row for row, entity in enumerate(entity_index.static_entities[: entity_index.world])
-        },
+        "entity": {entity.name: row for row, entity in enumerate(entities)},
         "brain": entity_index.brains,
         "emitter": {emitter: first_emitter + index for emitter, index in entity_index.emitters.items()},
     }[keyed.owner]
@@ -70,9 +70,8 @@ def _bind(entity_index: EntityIndex, keyed: KeyedProperty) -> _Binding | str:
 
 
 def _declaring_brain(scene: Scene, root: str, name: str) -> str | None:
-    return next(
-        (brain.name for brain in brain_hierarchy(scene.brains, root) if name in brain.properties), None
-    )
+    family = brain_hierarchy(scene.brains, root)
+    return next((brain.name for brain in family if name in brain.properties), None)
 
 
 def _mismatch(keyed: KeyedProperty, declared: Property, *, of_agents: bool) -> str | None:
@@ -119,18 +118,14 @@ class KeyedProperties:
         if binding.kind is Type.BOOLEAN:
             return np.full(2, keyed.values[np.count_nonzero(keyed.frames[1:] <= frame)] != 0)
         ends = (keyed.values, keyed.values if keyed.upper is None else keyed.upper)
-        return np.array(
-            [np.apply_along_axis(lambda axis: np.interp(frame, keyed.frames, axis), 0, end) for end in ends]
-        )
+        interpolate = functools.partial(np.interp, frame, keyed.frames)
+        return np.array([np.apply_along_axis(interpolate, 0, end) for end in ends])
 
     def _write(self, binding: _Binding, table: Agents | StaticEntities, rows: Ints, ends: Array) -> None:
         name, values = binding.keyed.property, np.repeat(ends[:1], len(rows), axis=0)
+        index, classes = self._world.entity_index, table.entity_class[rows]
         if binding.kind is Type.NUMBER:
-            for property_id, subset in self._world.entity_index.by_property_id(
-                name, table.entity_class[rows]
-            ):
+            for property_id, subset in index.by_property_id(name, classes):
                 values[subset] += (ends[1] - ends[0]) * property_draws(table.key[rows[subset]], property_id)
         column = property_column(name, binding.kind)
-        table.properties[column][rows] = self._world.entity_index.clamp_to_limits(
-            column, table.entity_class[rows], values
-        )
+        table.properties[column][rows] = index.clamp_to_limits(column, classes, values)

@@ -7,8 +7,8 @@ from ...base.clock import TICK_EPSILON, TICK_RATE
 from ...language.call import Call
 from ...scene.decision_models import DEFEATED
 from ..common.compiler import BrainCompiler
-from ..common.decision_context import DecisionBatch, callers_where, read_memory, write_memory
-from ..common.memory_layout import BEGAN, HAS_BEGUN, NEXT_LOOP, MemoryLayout
+from ..common.decision_context import DecisionBatch, callers_where
+from ..common.memory_layout import BEGAN, HAS_BEGUN, NEXT_LOOP, MemoryLayout, read_memory, write_memory
 from ..fuzzy.expert_system import CompiledExpert
 from ..fuzzy.fuzzy_brain import BehaviourChooser
 from ..goal_rules.goal_brain import GoalChooser
@@ -57,11 +57,8 @@ class Decider:
         for period, activity in self._triggers:
             if period > 1:
                 ages = call.world.tick - read_memory(call, self.layout.start + BEGAN) + TICK_EPSILON
-                activity(
-                    callers_where(
-                        call, (ages >= 1) & (np.floor(ages / period) > np.floor((ages - 1) / period))
-                    )
-                )
+                is_due = (ages >= 1) & (np.floor(ages / period) > np.floor((ages - 1) / period))
+                activity(callers_where(call, is_due))
             else:
                 activity(call)
 
@@ -79,7 +76,6 @@ class Decider:
             if is_new.any():
                 # Each agent has its own phase, or a crowd would change its mind in step.
                 period = np.where(is_new[is_due], period * due.at_site(self._site).random(), period)
-            write_memory(
-                due, field, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period
-            )
+            since = np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due]
+            write_memory(due, field, since + period)
         return is_due

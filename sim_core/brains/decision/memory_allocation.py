@@ -1,21 +1,18 @@
 """Works out which fields of the agents' brain memory each brain of a family gets."""
 
 from ...base.columns import NONE
-from ...scene.brain import Brain
 from ...scene.sub_brains import Brains, brain_hierarchy
 from ..common.memory_layout import NEXT_LOOP, MemoryLayout
 from ..fuzzy import behaviour_selection
 from ..goal_rules import goal_queue
 
 
-def _has_decider(brain: Brain) -> bool:
-    return bool(brain.triggers or brain.expert or brain.evolution or brain.agenda or brain.selector)
-
-
 def memory_layouts(brains: Brains, root: str, *, is_explained: bool) -> dict[str, MemoryLayout]:
     """Returns the memory layout of each brain under `root` that has a decider."""
     layouts, start = {}, 0
-    for brain in filter(_has_decider, brain_hierarchy(brains, root)):
+    for brain in brain_hierarchy(brains, root):
+        if not (brain.triggers or brain.expert or brain.evolution or brain.agenda or brain.selector):
+            continue
         chooser = end = start + NEXT_LOOP + 1
         behaviours = len(brain.selector.behaviours) if brain.selector else 0
         end += goal_queue.queue_width(brain.agenda.queue) if brain.agenda else 0

@@ -37,9 +37,8 @@ def selection_fields(start: int, behaviours: int, stack: int) -> SelectionFields
     rests = start + 4 + 2 * stack
     hesitations = rests + 2 * behaviours
     pairs = behaviours * (behaviours - 1) // 2
-    return SelectionFields._make(
-        [*range(start, start + 5), rests, rests + behaviours, hesitations, hesitations + pairs]
-    )
+    firsts = [*range(start, start + 5), rests, rests + behaviours, hesitations]
+    return SelectionFields._make([*firsts, hesitations + pairs])
 
 
 class BehaviourModel(NamedTuple):
@@ -112,7 +111,7 @@ def _select_block(
     occurrences: Floats,
     results: Ints,
 ) -> None:
-    """Selects for one block of agents. Unlike a kernel, a routine counts no references to its views."""
+    """Selects for one block of agents. Unlike a kernel, a large helper counts no references to its views."""
     degrees = scratch[ACTIVATION]
     for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(facts.rows))):
         memory = memories[:, facts.rows[agent]]
@@ -290,11 +289,8 @@ def _choose(
     why = STRONGEST if best != NOTHING else NOTHING_ACTIVE
     current = running if running != NOTHING and degrees[running] > 0 else NOTHING
     if current != NOTHING and traits[current, TYPE] == OPPORTUNE:
-        if (
-            best == NOTHING
-            or not traits[best, IS_EMERGENCY]
-            or degrees[best] <= degrees[current] * (1 + persistence)
-        ):
+        to_beat = degrees[current] * (1 + persistence)
+        if best == NOTHING or not traits[best, IS_EMERGENCY] or degrees[best] <= to_beat:
             memory[fields.why] = UNFINISHED
             return current
         memory[fields.why] = EMERGENCY
@@ -349,10 +345,8 @@ def _switch(
     if running == NOTHING:
         return
     is_worth_it = traits[running, HAS_END] or (chosen != NOTHING and traits[chosen, TYPE] == OPPORTUNE)
-    if (
-        not (degrees[running] > 0 and is_worth_it and traits[running, TYPE] == NORMAL)
-        or traits[running, RESUME] == NEVER
-    ):
+    can_resume = degrees[running] > 0 and is_worth_it and traits[running, TYPE] == NORMAL
+    if not can_resume or traits[running, RESUME] == NEVER:
         memory[fields.rests + running] = age + traits[running, REST]
         return
     if fields.stack + 2 * memory[fields.height] == fields.rests:

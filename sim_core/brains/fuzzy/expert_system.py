@@ -17,27 +17,23 @@ from . import inference
 from .memberships import ramps_of, strips_of
 from .rule_parser import RuleInstruction, Terms, as_code, parse_conclusions, parse_premise
 
+RuleParser = Callable[[CodeSource, Terms, Terms], list[RuleInstruction]]
+
 
 class CompiledExpert:
     def __init__(self, compiler: BrainCompiler, expert: ExpertSystem, layout: MemoryLayout) -> None:
         self._expert, self._layout = expert, layout
         self.every = compiler.value(expert.every, None, "fuzzy, every")
-        self._sensors = [
-            (
-                compiler.conditions(sensor.on, None, f'input "{name}", on'),
-                compiler.value(sensor.value, None, f'input "{name}", value'),
-            )
-            for name, sensor in expert.inputs.items()
-        ]
+        self._sensors = []
+        for name, sensor in expert.inputs.items():
+            is_on = compiler.conditions(sensor.on, None, f'input "{name}", on')
+            self._sensors.append((is_on, compiler.value(sensor.value, None, f'input "{name}", value')))
         inputs = {name: variable.terms for name, variable in expert.inputs.items()}
         outputs = {name: variable.terms for name, variable in expert.outputs.items()}
 
-        def parse(
-            read: Callable[[CodeSource, Terms, Terms], list[RuleInstruction]], text: str, part: str
-        ) -> list[RuleInstruction] | None:
-            return compiler.try_compile(
-                lambda source, _: read(source, inputs, outputs), as_code(text), None, part
-            )
+        def parse(read: RuleParser, text: str, part: str) -> list[RuleInstruction] | None:
+            code = as_code(text)
+            return compiler.try_compile(lambda source, _: read(source, inputs, outputs), code, None, part)
 
         self._rules: dict[int, tuple[list[RuleInstruction], list[RuleInstruction]]] = {}
         for index, rule in enumerate(expert.rules):
@@ -67,9 +63,8 @@ class CompiledExpert:
         for name, row in zip(expert.outputs, results, strict=True):
             call.write_column(name, row)
         if layout.inputs != NONE:
-            call.agents.brain_memory[layout.inputs : layout.factors, call.rows] = np.vstack(
-                [values, strengths]
-            )
+            explanation = np.vstack([values, strengths])
+            call.agents.brain_memory[layout.inputs : layout.factors, call.rows] = explanation
 
     @functools.cached_property
     def _system(self) -> inference.FuzzySystem:
@@ -84,11 +79,12 @@ class CompiledExpert:
                 terms.append((index, len(ramps), len(ramps) + len(term_ramps)))
                 floors.append(corners[0][1])
                 ramps += term_ramps
-        lines, shapes = [], []
+        lines, shapes, outputs = [], [], []
         output_terms: dict[tuple[str, str], int] = {}
         for index, (name, output) in enumerate(expert.outputs.items()):
             first, (start, end) = len(output_terms), output.range
             span = end - start
+            outputs.append((start, span, output.default))
             output_terms |= {(name, term): first + n for n, term in enumerate(output.terms)}
             for strip in strips_of(list(output.terms.values()), output.range):
                 for rank, (number, left, right, one, other) in enumerate(strip):
@@ -97,18 +93,12 @@ class CompiledExpert:
                     degrees = min(one, other), abs(one - other)
                     shapes.append(((high - start) / span, (low - high) / span, *degrees))
         words = []
+        heights: list[int] = []  # of the stack, after each word of a premise
         for index, (premise, conclusions) in self._rules.items():
             words += [(word.operation, input_terms.get(word[1:], 0)) for word in premise]
             words.append((inference.END, index))
             words += [(inference.CONCLUDE, output_terms[word[1:]]) for word in conclusions]
-        heights = (
-            height
-            for premise, _ in self._rules.values()
-            for height in itertools.accumulate(1 if word.term else -1 for word in premise)
-        )
-        outputs = [
-            (out.range.min, out.range.max - out.range.min, out.default) for out in expert.outputs.values()
-        ]
+            heights += itertools.accumulate(1 if word.term else -1 for word in premise)
         return inference.FuzzySystem(
             terms=np.array(terms, np.int64).reshape(-1, 3),
             floors=np.array(floors, float),

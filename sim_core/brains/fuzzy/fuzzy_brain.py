@@ -11,21 +11,13 @@ from ...base.columns import NONE
 from ...language.call import Call
 from ...language.scope import Evaluator
 from ...language.statements import Activity
+from ...scene import decision_models
 from ...scene.brain import Brain
-from ...scene.decision_models import (
-    BEHAVIOUR_TYPES,
-    IDLE,
-    OPERATORS,
-    OPPORTUNE,
-    RESUME_MODES,
-    SIMULTANEOUS,
-    BehaviourSelector,
-    FuzzyOutput,
-)
+from ...scene.decision_models import IDLE, OPERATORS, OPPORTUNE, SIMULTANEOUS, BehaviourSelector, FuzzyOutput
 from ..common.compiler import BrainCompiler
-from ..common.decision_context import DecisionBatch, all_hold, callers_where, read_memory, write_memory
+from ..common.decision_context import DecisionBatch, all_hold, callers_where
 from ..common.fights import Strike
-from ..common.memory_layout import BEGAN, MemoryLayout
+from ..common.memory_layout import BEGAN, MemoryLayout, read_memory, write_memory
 from . import behaviour_selection
 from .memberships import centroid_of
 from .priorities import Priorities
@@ -37,8 +29,6 @@ class _Ending(NamedTuple):
 
 
 class _Simultaneous(NamedTuple):
-    """A simultaneous behaviour."""
-
     behaviour: int
     state: int
     enter: Activity | None
@@ -55,17 +45,13 @@ class BehaviourChooser:
         self._outputs = list(brain.expert.outputs) if brain.expert else []
         self._priorities = Priorities(compiler, behaviours)
         self._persistence = compiler.value(selector.persistence, None, "selection, persistence")
-        self._conditions = [
-            compiler.conditions(behaviour.when, behaviour.name, "when") for behaviour in behaviours
-        ]
-        self._endings = {
-            index: _Ending(
-                compiler.conditions(ending.until, state.name, "until"),
-                compiler.value(ending.seconds, state.name, "seconds") if ending.seconds else None,
-            )
-            for index, state in enumerate(brain.states)
-            if (ending := state.ending)
-        }
+        self._conditions = [compiler.conditions(entry.when, entry.name, "when") for entry in behaviours]
+        self._endings = {}
+        for index, state in enumerate(brain.states):
+            if ending := state.ending:
+                until = compiler.conditions(ending.until, state.name, "until")
+                seconds = compiler.value(ending.seconds, state.name, "seconds") if ending.seconds else None
+                self._endings[index] = _Ending(until, seconds)
         self._has_next = np.isin(names, [name for behaviour in behaviours for name in behaviour.steps[:-1]])
         self._simultaneous = []
         for index, behaviour in enumerate(behaviours):
@@ -112,10 +98,9 @@ class BehaviourChooser:
         results = behaviour_selection.select(
             self._model, self._fields, facts, batch.memory, self._layout.factors, alongside
         )
-        if results[behaviour_selection.OVERFLOWS].any():
-            batch.host.note_overflow(
-                callers_where(call, results[behaviour_selection.OVERFLOWS] > 0), self._overflow
-            )
+        has_overflowed = results[behaviour_selection.OVERFLOWS] > 0
+        if has_overflowed.any():
+            batch.host.note_overflow(callers_where(call, has_overflowed), self._overflow)
         changing = np.flatnonzero(results[behaviour_selection.BEGINS])
         if len(changing):
             changers = call.subset(changing)
@@ -161,18 +146,13 @@ class BehaviourChooser:
             if activity:
                 activity(changing)
 
-    def wrap_perform(self, state: int, perform: Activity | None) -> Activity | None:
-        """Returns a state's perform code unchanged. Only goal brains add to it."""
-        return perform
-
     def review(self, batch: DecisionBatch) -> list[Strike]:
         """Performs the simultaneous behaviours after the others, and notes which steps have ended."""
         call = batch.call
         for extra in self._simultaneous:
             if extra.perform:
-                extra.perform(
-                    callers_where(call, read_memory(call, self._fields.alongside + extra.behaviour) > 0)
-                )
+                is_running = read_memory(call, self._fields.alongside + extra.behaviour) > 0
+                extra.perform(callers_where(call, is_running))
         for state, ending in self._endings.items():
             if len(indices := np.flatnonzero(batch.states == state)):
                 in_state = call.subset(indices)
@@ -213,11 +193,11 @@ def _build_model(brain: Brain, selector: BehaviourSelector) -> behaviour_selecti
 
     traits = [
         (
-            BEHAVIOUR_TYPES.index(behaviour.type),
+            decision_models.BEHAVIOUR_TYPES.index(behaviour.type),
             states[behaviour.steps[0]][0],
             bool((last := states[behaviour.steps[-1]][1]).ending or last.brain or last.stop),
             behaviour.emergency,
-            RESUME_MODES.index(behaviour.resume),
+            decision_models.RESUME_MODES.index(behaviour.resume),
             # What an opportune behaviour has interrupted gets a tick at least.
             max(round(behaviour.rest * TICK_RATE), behaviour.type == OPPORTUNE),
         )

@@ -5,11 +5,11 @@ import graphlib
 
 import numpy as np
 
-from ...base.arrays import Floats, put_rows, take_rows
+from ...base.arrays import Floats, put_rows
 from ...base.errors import suggest_name
 from ...base.values import Type
 from ...language.call import Call
-from ...language.expressions import ExpressionCompiler
+from ...language.expressions import ExpressionCompiler, read_local
 from ...language.scope import Expression, Scope
 from ...language.source import CodeSource
 from ...language.statements import parse_expression
@@ -27,14 +27,10 @@ class _PriorityCompiler(ExpressionCompiler):
         match node:
             case ast.Call(func=ast.Name(id="priority"), args=[ast.Constant(value=str(typed))], keywords=[]):
                 if (name := normalize_name(typed)) not in self._names:
-                    self.source.fail(
-                        node, f'there is no behaviour "{name}". {suggest_name(name, self._names)}'
-                    )
+                    hint = suggest_name(name, self._names)
+                    self.source.fail(node, f'there is no behaviour "{name}". {hint}')
                 self._referenced.add(name)
-                key = f" {name}"
-                return Expression(
-                    node, Type.NUMBER, lambda call: take_rows(call.local_variables[key], call.rows)
-                )
+                return Expression(node, Type.NUMBER, lambda call: read_local(call, f" {name}", Type.NUMBER))
             case ast.Call(func=ast.Name(id="priority")):
                 self.source.fail(node, 'give it a behaviour\'s name in quotes, as in priority("eat").')
         return super().compile(node)

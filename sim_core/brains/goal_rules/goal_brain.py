@@ -10,29 +10,13 @@ from ...base.columns import NONE
 from ...language.call import Call
 from ...language.scope import Evaluator
 from ...language.statements import Activity
+from ...scene import decision_models
 from ...scene.brain import State
-from ...scene.decision_models import (
-    DEFEATED,
-    DELETION_RULE,
-    FIGHT,
-    IDLE,
-    KILL,
-    ONE_CYCLE,
-    UNTIL_ACHIEVED,
-    Agenda,
-    Goal,
-)
+from ...scene.decision_models import DEFEATED, FIGHT, IDLE, KILL, ONE_CYCLE, Agenda, Goal
 from ..common.compiler import BrainCompiler
-from ..common.decision_context import (
-    DecisionBatch,
-    all_hold,
-    callers_where,
-    group_indices,
-    indices_where,
-    read_memory,
-    write_memory,
-)
+from ..common.decision_context import DecisionBatch, all_hold, callers_where, group_indices, indices_where
 from ..common.fights import Strike
+from ..common.memory_layout import read_memory, write_memory
 from . import built_in_goals, goal_queue
 from .rules import TARGET, CompiledRule, are_defeated, with_targets
 
@@ -111,7 +95,7 @@ class GoalChooser:
         exists[world.snapshot.entity] = True
         now = float(world.tick) if self._agenda.policy == ONE_CYCLE else -np.inf
         goal_queue.drop_stale(batch.memory, rows, self._head, exists, now)
-        if self._agenda.policy == DELETION_RULE and self._apply_deletion_rules(batch):
+        if self._agenda.policy == decision_models.DELETION_RULE and self._apply_deletion_rules(batch):
             goal_queue.drop_stale(batch.memory, rows, self._head, exists, now)
 
     def _apply_deletion_rules(self, batch: DecisionBatch) -> bool:
@@ -158,11 +142,8 @@ class GoalChooser:
     def wrap_perform(self, state: int, state_code: Activity | None) -> Activity | None:
         """Returns code that runs a goal's action, its state's code, and then its rule's `do`."""
         act = self._goals[state].act
-        rule_code = [
-            (number, rule.do)
-            for number, rule in self._rules.items()
-            if rule.do and self._state_of_rule[number] == state
-        ]
+        rules = [rule for rule in self._rules.values() if self._state_of_rule[rule.number] == state]
+        rule_code = [(rule.number, rule.do) for rule in rules if rule.do]
 
         def perform(call: Call) -> None:
             if self._shares_target:
@@ -179,11 +160,10 @@ class GoalChooser:
         strikes = []
         is_executing = self._rule_of(batch.call) > 0
         for state, goal in enumerate(self._goals):
-            has_end = goal.achieved or goal.failed or goal.action in (FIGHT, KILL)
-            if (
-                not has_end
-                or not (call := callers_where(batch.call, is_executing & (batch.states == state))).count
-            ):
+            if not (goal.achieved or goal.failed or goal.action in (FIGHT, KILL)):
+                continue
+            call = callers_where(batch.call, is_executing & (batch.states == state))
+            if not call.count:
                 continue
             if self._shares_target:
                 self._load_goal(call)
@@ -195,7 +175,7 @@ class GoalChooser:
                 location = self._site.problem._replace(state=goal.name, part="")
                 victims = call.agents.properties[TARGET][striking.rows]
                 strikes.append(Strike(striking, victims, self._achieve, location))
-            if goal.failed and self._agenda.policy not in (ONE_CYCLE, UNTIL_ACHIEVED):
+            if goal.failed and self._agenda.policy not in (ONE_CYCLE, decision_models.UNTIL_ACHIEVED):
                 self._end(call.subset(indices_where(goal.failed, call)), FAILED)
         return strikes
 

@@ -32,9 +32,8 @@ def drop_stale(memory: Floats, rows: Ints, head: int, exists: Bools, tick: float
             entry = head + HEAD + slot * ENTRY
             expired = max(tick - memory[entry + EXPIRY, row], 0.0)
             target = int(memory[entry + TARGET, row])
-            if memory[entry + COUNT, row] > expired and (
-                target == NONE or exists[min(target, len(exists) - 1)]
-            ):
+            is_unexpired = memory[entry + COUNT, row] > expired
+            if is_unexpired and (target == NONE or exists[min(target, len(exists) - 1)]):
                 memory[entry + EXPIRY, row] += expired
                 memory[entry + COUNT, row] -= expired
                 _move(memory, row, entry, head + HEAD + kept * ENTRY)

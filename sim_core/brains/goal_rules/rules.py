@@ -71,9 +71,9 @@ class CompiledRule:
                 put_rows(cached, missing.rows, self._target(missing))
             targets = take_rows(cached, call.rows)
             is_valid = targets != NONE
-            call = callers_where(
-                call, is_valid & ~are_defeated(call, targets) if self._is_attack else is_valid
-            )
+            if self._is_attack:
+                is_valid &= ~are_defeated(call, targets)
+            call = callers_where(call, is_valid)
             targets = take_rows(cached, call.rows)
         if not call.count:
             return call, np.zeros((4, 0))
@@ -85,7 +85,6 @@ class CompiledRule:
             goals = np.empty((4, firing.count))
             goals[0] = targets if firing is call else targets[fires]
             goals[1], goals[2] = self._priority(firing), self._speed(firing)
-            goals[3] = call.world.tick + np.floor(
-                np.maximum(self._lifetime(firing), 0) * TICK_RATE + TICK_EPSILON
-            )
+            lifetime_ticks = np.floor(np.maximum(self._lifetime(firing), 0) * TICK_RATE + TICK_EPSILON)
+            goals[3] = call.world.tick + lifetime_ticks
             return firing, goals

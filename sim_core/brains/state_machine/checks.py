@@ -5,18 +5,11 @@ from collections.abc import Iterable, Iterator
 from ...base.errors import Problem, suggest_name
 from ...base.values import Type
 from ...language.registry import Registry
+from ...scene import sub_brains
 from ...scene.brain import Brain
 from ...scene.decision_models import DEFEATED, IDLE, STATES
 from ...scene.model import Scene
-from ...scene.sub_brains import (
-    Brains,
-    agent_properties,
-    brain_hierarchy,
-    call_stacks,
-    clips_played,
-    implied_properties,
-    path_suffixes,
-)
+from ...scene.sub_brains import Brains
 
 _KEYWORDS = ("world", "brain", "other")
 
@@ -38,11 +31,8 @@ def reachable_states(brain: Brain) -> set[str]:
 def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
     """Yields unreachable states, calls that never return, and properties that hide built-ins."""
     reachable = {name: reachable_states(brain) for name, brain in brains.items()}
-    can_stop = {
-        name
-        for name, brain in brains.items()
-        if any(state.stop and state.name in reachable[name] for state in brain.states)
-    }
+    stops = {name: {state.name for state in brain.states if state.stop} for name, brain in brains.items()}
+    can_stop = {name for name in brains if stops[name] & reachable[name]}
     for brain in brains.values():
         for name in brain.properties:
             if name in registry.variables or name in _KEYWORDS:
@@ -77,15 +67,15 @@ def _unraised_goals(brain: Brain) -> Iterator[Problem]:
 
 def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
     """Yields the properties on whose type an agent's brains disagree. It has only one of each."""
-    declared, brought = agent_properties(brains, root), implied_properties(brains, root)
-    for brain in brain_hierarchy(brains, root):
+    declared, implied = sub_brains.agent_properties(brains, root), sub_brains.implied_properties(brains, root)
+    for brain in sub_brains.brain_hierarchy(brains, root):
         for name, prop in brain.properties.items():
             if prop.type is not declared[name].type:
                 built_in = "for its body, senses, goals, genes or fuzzy outputs"
-                where = built_in if name in brought else f'under "{root}"'
+                where = built_in if name in implied else f'under "{root}"'
                 fault = f'"{name}" is {prop.type.phrase} here, but {declared[name].type.phrase} {where}.'
                 yield Problem(brain.name, None, f"{fault} Rename one.")
-            elif name in brought and (wanted := brought[name].unmet_requirement(prop.default)):
+            elif name in implied and (wanted := implied[name].unmet_requirement(prop.default)):
                 yield Problem(brain.name, None, f'"{name}" must be {wanted}.')
 
 
@@ -94,10 +84,8 @@ def misplaced_keys(scene: Scene) -> Iterator[Problem]:
     remedy = "is a property here. If that is not meant, move its line above the properties."
     for brain in scene.brains.values():
         others = [state.name for state in brain.states if state.name != brain.start]
-        if any(
-            "start" in table and table["start"].default in others
-            for table in (brain.properties, brain.shared)
-        ):
+        tables = brain.properties, brain.shared
+        if any("start" in table and table["start"].default in others for table in tables):
             yield Problem(brain.name, None, f'"start" {remedy}', is_error=False)
     for entity in (scene.world, *scene.entities, *(target.entity for target in scene.targets)):
         declared = entity.properties.get("perform")
@@ -111,18 +99,17 @@ def clip_problems(scene: Scene) -> Iterator[Problem]:
     pairs = ((emitter.brain, name) for emitter in scene.emitters for name in emitter.characters)
     for root, name in dict.fromkeys(pairs):
         if (character := scene.characters[name]).clips:
-            for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
+            for clip, brain, state in sub_brains.clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
-                    yield missing_clip(
-                        brain, state, name, clip, suggest_name(clip, character.clips, most=None)
-                    )
+                    hint = suggest_name(clip, character.clips, most=None)
+                    yield missing_clip(brain, state, name, clip, hint)
             yield from unknown_clip_states(scene.brains, name, character.state_clips)
 
 
 def unknown_clip_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
     """Yields a warning for each state in a character's table of clips that no brain has."""
-    stacks = call_stacks(brains, list(brains)) if table else ()
-    endings = {ending for stack in stacks for ending in path_suffixes(stack.path)}
+    stacks = sub_brains.call_stacks(brains, list(brains)) if table else ()
+    endings = {ending for stack in stacks for ending in sub_brains.path_suffixes(stack.path)}
     for key in table:
         if key not in endings:
             fault = f'it has a clip for "{key}", which is no state. {suggest_name(key, endings)}'

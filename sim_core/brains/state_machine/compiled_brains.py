@@ -26,6 +26,7 @@ from ..cues.compiled_cues import CompiledCues
 from ..cues.keyed_properties import keyed_problems
 from ..decision.decider import Decider
 from ..decision.memory_allocation import memory_layouts, memory_width
+from ..goal_rules.goal_brain import GoalChooser
 from .checks import clip_problems, family_problems, misplaced_keys, structure_problems
 
 
@@ -68,19 +69,16 @@ class CompiledBrains:
         self.transitions: list[CompiledTransition] = []
         self.deciders: dict[tuple[str, str], Decider] = {}  # by root and brain
         self.records_memory = debug and _can_explain(scene)
-        widths = [
-            memory_width(scene.brains, root, is_explained=self.records_memory) for root in entity_index.roots
-        ]
+        roots = entity_index.roots
+        widths = [memory_width(scene.brains, root, is_explained=self.records_memory) for root in roots]
         entity_index.brain_memory_width = -(-max(widths) // 3) * 3
         self.entity_activities: list[tuple[Activity, Ints]] = []  # (code, the static entities that run it)
         self.start_activities: list[tuple[Activity, Ints]] = []  # those that also run before any tick
         self._state_index: dict[tuple[str, str, str], int] = {}
-        self._used = {
-            brain.name for root in entity_index.roots for brain in brain_hierarchy(scene.brains, root)
-        }
+        self._used = {brain.name for root in roots for brain in brain_hierarchy(scene.brains, root)}
         called = {name for brain in scene.brains.values() for name in brain.calls}
-        unused = [name for name in scene.brains if name not in called and name not in entity_index.roots]
-        scopes = {root: self._add_family(root) for root in (*entity_index.roots, *unused)}
+        unused = [name for name in scene.brains if name not in called and name not in roots]
+        scopes = {root: self._add_family(root) for root in (*roots, *unused)}
         entity_scopes = self._add_entity_code()
         self.cues = CompiledCues(entity_index, registry, scopes)
         self.problems += [*self.cues.problems, *keyed_problems(entity_index)]
@@ -92,10 +90,8 @@ class CompiledBrains:
         self.traces: dict[str, list[int]] = {}  # the emitters that fill each of the debugger's columns
         for index, emitter in enumerate(scene.emitters):
             width = memory_width(scene.brains, emitter.brain, is_explained=True) * self.records_memory
-            for column in (
-                *map(trace_column, sorted(scopes[emitter.brain].traced)),
-                *brain_memory_columns(width),
-            ):
+            traced = map(trace_column, sorted(scopes[emitter.brain].traced))
+            for column in (*traced, *brain_memory_columns(width)):
                 self.traces.setdefault(column, []).append(index)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
         keys = ((stack.root, stack.brain.name, stack.state.name) for stack in entity_index.stacks)
@@ -109,17 +105,15 @@ class CompiledBrains:
         self.problems += family_problems(brains, root)
         layouts = memory_layouts(brains, root, is_explained=self.records_memory)
         for brain in (family := brain_hierarchy(brains, root)):
-            compiler, chooser = (
-                BrainCompiler(brain, family, scope, self.problems, brain.name in self._used),
-                None,
-            )
+            compiler = BrainCompiler(brain, family, scope, self.problems, brain.name in self._used)
+            chooser = None
             if brain.name in layouts:
                 self.deciders[root, brain.name] = decider = Decider(compiler, layouts[brain.name])
                 chooser = decider.chooser
             for index, state in enumerate(brain.states):
                 self._state_index[root, brain.name, state.name] = len(self.states)
                 compiled = self._compile_state(compiler, state)
-                if chooser and not state.is_task:
+                if isinstance(chooser, GoalChooser) and not state.is_task:
                     perform = chooser.wrap_perform(index, compiled.perform)
                     compiled = dataclasses.replace(compiled, perform=perform)
                 self.states.append(compiled)

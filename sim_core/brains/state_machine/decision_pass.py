@@ -17,27 +17,26 @@ from .compiled_brains import CompiledBrains
 
 class DecisionPass:
     def __init__(
-        self, program: CompiledBrains, world: World, host: DeciderHost, level: Ints, stops_at: Ints
+        self, brains: CompiledBrains, world: World, host: DeciderHost, level: Ints, stops_at: Ints
     ) -> None:
-        """`level` and `stops_at` are the state machine's tables."""
+        """`level` gives each stack as far as each depth, and `stops_at` the depth of its stop state."""
         self._world, self._host, self._level, self._stops_at = world, host, level, stops_at
-        stacks = program.entity_index.stacks
+        stacks = brains.entity_index.stacks
         keys = [(stack.root, stack.brain.name) for stack in stacks]
-        used = dict.fromkeys(key for key in keys if key in program.deciders)
-        self._deciders = [program.deciders[key] for key in used]
+        used = dict.fromkeys(key for key in keys if key in brains.deciders)
+        self._deciders = [brains.deciders[key] for key in used]
         index_of = {key: index for index, key in enumerate(used)}
         # For each stack: the decider of its top state's brain. A last entry serves NONE.
         self._decider_of_stack = np.array([*(index_of.get(key, NONE) for key in keys), NONE])
         firsts: dict[tuple[str, int | None], int] = {}
-        self._first = np.array(
-            [firsts.setdefault((stack.root, stack.caller), n) for n, stack in enumerate(stacks)]
-        )
+        callers = [(stack.root, stack.caller) for stack in stacks]
+        self._first = np.array([firsts.setdefault(caller, index) for index, caller in enumerate(callers)])
         self._state = np.arange(len(stacks)) - self._first
         self._is_fixed = np.array([stack.state.is_task or stack.state.stop for stack in stacks])
         has_defeated = np.array([*(decider.has_defeated_goal for decider in self._deciders), False])
         self._has_defeated_goal = has_defeated[self._decider_of_stack[level]].any(axis=0)
-        traces = brain_memory_columns(program.entity_index.brain_memory_width)
-        self._traces = [name for name in traces if name in program.entity_index.traces]
+        traces = brain_memory_columns(brains.entity_index.brain_memory_width)
+        self._traces = [name for name in traces if name in brains.entity_index.traces]
 
     def choose(self, is_held: Bools | None) -> None:
         """Lets each decider pick its agents' states for this tick."""
@@ -94,9 +93,5 @@ class DecisionPass:
                 if is_held is not None and not depth:
                     is_free &= ~is_held[rows]
                 returned = self._stops_at.take(take_rows(agents.state, rows)) == depth + 1
-                call = Call(world, agents, rows, depth)
-                yield (
-                    self._deciders[index],
-                    DecisionBatch(self._host, call, self._state.take(tops), returned),
-                    is_free,
-                )
+                call, states = Call(world, agents, rows, depth), self._state.take(tops)
+                yield self._deciders[index], DecisionBatch(self._host, call, states, returned), is_free

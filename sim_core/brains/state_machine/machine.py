@@ -21,9 +21,9 @@ from .state_log import StateLog
 
 
 class StateMachine:
-    def __init__(self, program: CompiledBrains, world: World, log: StateLog) -> None:
-        self._program, self._world, self.log = program, world, log
-        stacks, self._depth = program.entity_index.stacks, program.entity_index.depth
+    def __init__(self, brains: CompiledBrains, world: World, log: StateLog) -> None:
+        self._brains, self._world, self.log = brains, world, log
+        stacks, self._depth = brains.entity_index.stacks, brains.entity_index.depth
         # For each level and stack: the stack as far as that level, or NONE if it is not so deep.
         self._level = np.full((self._depth, len(stacks)), NONE)
         self._called = np.full(len(stacks), NONE)  # the stack with the called brain's start state pushed
@@ -38,9 +38,9 @@ class StateMachine:
                 self._called[stack.caller] = index
         self._start_of_emitter = np.array([starts[emitter.brain] for emitter in world.scene.emitters])
         self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
-        self._state_of_stack = np.append(program.state_of_stack, NONE)
-        self._deciders = DecisionPass(program, world, self, self._level, self._stops_at)
-        for activity, rows in program.start_activities:
+        self._state_of_stack = np.append(brains.state_of_stack, NONE)
+        self._deciders = DecisionPass(brains, world, self, self._level, self._stops_at)
+        for activity, rows in brains.start_activities:
             activity(Call(world, world.static_entities, rows))
 
     def start_newborn(self) -> Ints:
@@ -97,7 +97,7 @@ class StateMachine:
         agents.state_ticks += 1
         world.static_entities.state_ticks += 1
         world.take_snapshot()
-        for activity, rows in self._program.entity_activities:
+        for activity, rows in self._brains.entity_activities:
             activity(Call(world, world.static_entities, rows))
         free_rows, stacks = every_row(len(agents)), agents.state
         if world.is_locked.any():
@@ -130,15 +130,12 @@ class StateMachine:
         for tier in tiers:
             if not len(rows):
                 break
-            winner, rivals, term_values = self._test(tier, rows, depth)
+            winner, rivals, terms = self._test(tier, rows, depth)
             for index, transition in enumerate(tier):
                 taking = np.flatnonzero(winner == index)
                 if len(taking):
                     moved.append(rows[taking])
-                    entities = self._world.agents.entity[moved[-1]]
-                    self.log.note_transition(
-                        transition, moved[-1], entities, self._world.tick, rivals[taking], term_values[index]
-                    )
+                    self.log.note_transition(transition, self._world, moved[-1], rivals[taking], terms[index])
                     self._take_transition(transition, moved[-1], depth)
             if len(moved) > 1:
                 rows = rows[winner == NONE]
@@ -202,7 +199,7 @@ class StateMachine:
         """Yields each state that tops a stack, with its rows in order. NONE stacks are left out."""
         states = self._state_of_stack.take(stacks) + 1
         if len(states) and states[0] and (states == states[0]).all():
-            yield self._program.states[states[0] - 1], rows
+            yield self._brains.states[states[0] - 1], rows
             return
         counts = np.bincount(states)
         # NumPy sorts small integers in linear time.
@@ -210,4 +207,4 @@ class StateMachine:
         ends = np.cumsum(counts)
         for state in np.flatnonzero(counts).tolist():
             if state:
-                yield self._program.states[state - 1], rows[ends[state] - counts[state] : ends[state]]
+                yield self._brains.states[state - 1], rows[ends[state] - counts[state] : ends[state]]

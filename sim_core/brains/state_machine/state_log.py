@@ -15,10 +15,10 @@ from .compiled_brains import CompiledBrains, CompiledTransition
 
 
 class StateLog:
-    def __init__(self, program: CompiledBrains, *, is_detailed: bool) -> None:
-        self._program, self.is_detailed = program, is_detailed
-        self._entered = np.zeros(len(program.entity_index.stacks), bool)
-        self._taken = np.zeros(len(program.transitions), bool)
+    def __init__(self, brains: CompiledBrains, *, is_detailed: bool) -> None:
+        self._brains, self.is_detailed = brains, is_detailed
+        self._entered = np.zeros(len(brains.entity_index.stacks), bool)
+        self._taken = np.zeros(len(brains.transitions), bool)
         # (tick, transition, entities, their values: see `Firings`)
         self._entries: list[tuple[int, int, Ints, Array]] = []
         self.overflows: dict[Problem, str] = {}  # the message for the first time that each happened
@@ -45,13 +45,7 @@ class StateLog:
             self._entries.append((tick - 1, NONE, entities.astype(np.int32), no_values))
 
     def note_transition(
-        self,
-        transition: CompiledTransition,
-        rows: Ints,
-        entities: Ints,
-        tick: int,
-        rivals: Ints,
-        term_values: TermValues,
+        self, transition: CompiledTransition, world: World, rows: Ints, rivals: Ints, term_values: TermValues
     ) -> None:
         """Logs that agents took a transition. `rivals` is how many of its priority held for each."""
         self._taken[transition.index] = True
@@ -64,16 +58,16 @@ class StateLog:
                 indices = np.searchsorted(asked, rows).clip(max=len(asked) - 1)
                 was_asked = asked[indices] == rows
                 values[was_asked, 1 + term] = answers[indices[was_asked]]
-        self._entries.append((tick, transition.index, entities.astype(np.int32), values))
+        entities = world.agents.entity[rows].astype(np.int32)
+        self._entries.append((world.tick, transition.index, entities, values))
 
     def unused(self) -> tuple[Unused, ...]:
         """Returns the states and transitions that no agent used. A state stands for its transitions too."""
-        stacks, transitions = self._program.entity_index.stacks, self._program.transitions
+        stacks, transitions = self._brains.entity_index.stacks, self._brains.transitions
         names = [(stack.brain.name, stack.state.name) for stack in stacks]
         entered = set(itertools.compress(names, self._entered))
-        taken = {
-            (entry.brain, entry.state, entry.number) for entry in itertools.compress(transitions, self._taken)
-        }
+        fired = itertools.compress(transitions, self._taken)
+        taken = {(transition.brain, transition.state, transition.number) for transition in fired}
         unused = []
         for (brain, name), state in dict(zip(names, (stack.state for stack in stacks), strict=True)).items():
             if (brain, name) not in entered:
@@ -91,7 +85,7 @@ class StateLog:
         return Firings(
             transitions=[
                 [entry.brain, entry.state, entry.number, [[text, kind.value] for text, kind in entry.terms]]
-                for entry in self._program.transitions
+                for entry in self._brains.transitions
             ],
             tick=np.repeat(np.array([tick for tick, *_ in entries], np.int32), counts),
             transition=np.repeat(np.array([index for _, index, *_ in entries], np.int32), counts),

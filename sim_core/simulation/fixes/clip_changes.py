@@ -13,9 +13,7 @@ from ...scene.sub_brains import path_suffixes
 from ...scene_file.characters import GAITS, ROLES
 
 _WALKING, _STANDING = 0.3, 0.05  # m/s
-_GAIT_MARGIN = (
-    0.1  # how far from the speed at which it runs, as a share, its gait must be wrong to be changed
-)
+_GAIT_MARGIN = 0.1  # a gait is changed only once the speed is this share beyond the speed at which it runs
 _SMOOTHING = 0.5  # seconds
 _LAST_PHASE = 1 - 1e-5  # of a clip that plays once
 
@@ -44,10 +42,8 @@ class ClipEditor:
         clip = self._character.clips[name]
         loops = np.arange(np.count_nonzero(frames)) * self._tempo / clip.duration / self._fps
         clips, phase = (motion.gesture, motion.gesture_phase) if as_gesture else (motion.clip, motion.phase)
-        clips[frames], phase[frames] = (
-            self._index(name),
-            np.minimum(loops, _LAST_PHASE) if clip.once else loops,
-        )
+        clips[frames] = self._index(name)
+        phase[frames] = np.minimum(loops, _LAST_PHASE) if clip.once else loops
 
     def match_gaits_to_speed(self, motion: RecordedMotion, is_still: Bools) -> None:
         """Changes the gait wherever the agent's speed has changed so much that another is called for."""
@@ -89,9 +85,8 @@ class ClipEditor:
         for first, stop in equal_runs(motion.clip):
             clip = self._clip(motion.clip[first])
             if clip and clip.travel is None and is_changed[first:stop].any():
-                motion.phase[first:stop] = (
-                    motion.phase[first] + np.arange(stop - first) * self._tempo / clip.duration / self._fps
-                )
+                loops = np.arange(stop - first) * self._tempo / clip.duration / self._fps
+                motion.phase[first:stop] = motion.phase[first] + loops
 
     def _animation(self, motion: RecordedMotion) -> AgentAnimation:
         fits, lives = self._character.fit_steps, lives_of(motion.alive)

@@ -1,7 +1,7 @@
 """Applies fixes to a finished recording, so that they disturb nobody else."""
 
-import dataclasses
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -60,17 +60,12 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
     A note on an unknown clip suggests `listed_clips`, or by default the scene's.
     """
     of_fix = agents_of_fixes(scene, recording)
-    notes = {
-        number: f'The fix of "{fix.agent}" {_NO_AGENT}'
-        for number, fix in enumerate(scene.fixes)
-        if of_fix[number] == NONE
-    }
+    orphans = np.flatnonzero(of_fix == NONE).tolist()
+    notes = {number: f'The fix of "{scene.fixes[number].agent}" {_NO_AGENT}' for number in orphans}
     agents = np.unique(of_fix[of_fix != NONE])
     if not len(agents):
         return Fixed(recording, agents, notes)
-    recording = dataclasses.replace(
-        recording, character=recording.character.copy(), size=recording.size.copy()
-    )
+    recording = replace(recording, character=recording.character.copy(), size=recording.size.copy())
     motion, names = motion_of(select_agents(recording, agents)), list(recording.clip_names)
     sources = np.tile(np.arange(recording.frames)[:, None], len(agents))
     for column, agent in enumerate(agents.tolist()):
@@ -82,7 +77,7 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
         sources[:, column] = fixed.sources
         for name, values in vars(fixed.motion).items():
             getattr(motion, name)[:, column] = values
-    recording = dataclasses.replace(recording, clip_names=tuple(names))
+    recording = replace(recording, clip_names=tuple(names))
     return Fixed(with_motion(recording, agents, motion, sources), agents, dict(sorted(notes.items())))
 
 
@@ -95,9 +90,8 @@ class _FixedAgent:
         self._scene, self._recording, self._agent, self._names = scene, recording, agent, names
         self.motion, self.sources = motion, np.arange(recording.frames)
         self._frames = recording.first_frame + self.sources
-        self._tempo = choose_characters(
-            scene, recording.emitter[[agent]], recording.random_keys[[agent]]
-        ).tempo.item()
+        choice = choose_characters(scene, recording.emitter[[agent]], recording.random_keys[[agent]])
+        self._tempo = choice.tempo.item()
         # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
         self._pending: list[Fix] = []
 
@@ -118,7 +112,7 @@ class _FixedAgent:
             if not (character and name in character.clips):
                 known = listed_clips.get(character.name, character.clips) if character else ()
                 remedy = suggest_name(name, known, most=None) if known else "Give it a character with clips."
-                fix = dataclasses.replace(fix, clip=None, gesture=None)
+                fix = replace(fix, clip=None, gesture=None)
                 yield f'names a clip that it lacks: "{name}". {remedy}'
         if character:
             editor = self._clip_editor(character)
@@ -137,9 +131,8 @@ class _FixedAgent:
             self._play_clips([fix for fix in fixes if fix.clip], character)
             for fix in fixes:
                 if fix.gesture:
-                    self._clip_editor(character).play(
-                        self.motion, self._frames_of(fix), fix.gesture, as_gesture=True
-                    )
+                    editor = self._clip_editor(character)
+                    editor.play(self.motion, self._frames_of(fix), fix.gesture, as_gesture=True)
         for fix in fixes:
             self.motion.alive = self.motion.alive & ~(self._frames_of(fix) & fix.hide)
 
@@ -188,10 +181,9 @@ class _FixedAgent:
             self.motion, sources, is_still = retime(self.motion, fix.delay, fix.pace)
             self.sources = self.sources[sources]
         if fix.path is not None:
-            for born, gone in [
-                life for life in lives_of(self.motion.alive) if self._frames[life[1] - 1] >= first
-            ][:1]:
-                follow_path(self.motion, slice(born, gone), fix.path)
+            lives = [life for life in lives_of(self.motion.alive) if self._frames[life[1] - 1] >= first]
+            if lives:
+                follow_path(self.motion, slice(*lives[0]), fix.path)
         if any(fix.move) or fix.turn:
             shift(self.motion, fix.move, fix.turn)
         terrain = build_terrain(self._scene) if fix.path is not None or any(fix.move) or fix.turn else None

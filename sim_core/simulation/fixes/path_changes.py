@@ -15,7 +15,7 @@ _TANGENT_SPAN = 0.4  # metres before and after, whose chord is a path's directio
 
 def follow_path(motion: RecordedMotion, life: slice, points: Floats) -> None:
     """Moves one life on to a new path, as far along it as it was along the old: its stops stay stops."""
-    old, new = (Polyline(np.ascontiguousarray(each[:, :2])) for each in (motion.position[life], points))
+    old, new = (Polyline(np.ascontiguousarray(path[:, :2])) for path in (motion.position[life], points))
     covered = np.append(0, np.cumsum(xy_lengths(np.diff(motion.position[life], axis=0))))
     has_walked = old.length > _MIN_PATH_LENGTH
     shares = covered / old.length if has_walked else np.linspace(0, 1, len(covered))

@@ -16,15 +16,13 @@ def are_in_frame(
         interpolate_samples(frame, camera.frames, samples)
         for samples in (camera.position, np.unwrap(camera.rotation, axis=0), camera.shift)
     )
-    is_orthographic = camera.is_orthographic[
-        max(int(np.searchsorted(camera.frames, frame + TICK_EPSILON)) - 1, 0)
-    ]
+    sample = max(int(np.searchsorted(camera.frames, frame + TICK_EPSILON)) - 1, 0)
     width, axes = np.interp(frame, camera.frames, camera.width), rotate_axes_xyz(np.eye(3), angles)
     left, right = (np.array(region[::2]) - 0.5 + shift[0]) * width
     bottom, top = ((np.array(region[1::2]) - 0.5) / camera.aspect + shift[1]) * width
     # Each side of what it sees, as an inward normal and a distance; the last keeps out what is behind it.
     sides = [(1, 0, left), (-1, 0, -right), (0, 1, bottom), (0, -1, -top)]
-    planes = [(x, y, 0, edge) if is_orthographic else (x, y, edge, 0) for x, y, edge in sides]
+    planes = [(x, y, 0, edge) if camera.is_orthographic[sample] else (x, y, edge, 0) for x, y, edge in sides]
     earliest, latest = np.zeros(len(feet)), np.ones(len(feet))  # the share of its height that is inside all
     for *normal, edge in (*planes, (0, 0, -1, 0)):
         inward = axes @ normal
@@ -33,7 +31,6 @@ def are_in_frame(
         with np.errstate(divide="ignore", invalid="ignore"):
             crossing = -depth / rise
         earliest = np.where(rise > 0, np.maximum(earliest, crossing), earliest)
-        latest = np.where(
-            rise < 0, np.minimum(latest, crossing), np.where((rise == 0) & (depth < 0), -1, latest)
-        )
+        latest = np.where(rise < 0, np.minimum(latest, crossing), latest)
+        latest[(rise == 0) & (depth < 0)] = -1
     return earliest <= latest

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -27,12 +27,6 @@ FAR = 1e6  # metres: the distance that is measured for an agent that is not in t
 Readings: TypeAlias = dict[int, list[float]]  # by outcome, a value for each of its frames so far
 
 
-class _CompiledOutcome(NamedTuple):
-    outcome: Outcome
-    frames: range
-    read: Callable[[World], float]
-
-
 class Measures:
     """A scene's outcomes, compiled. What they have measured so far is kept apart, in `Readings`."""
 
@@ -40,47 +34,41 @@ class Measures:
         """An outcome that has a fault is left out. `problems` stop the Director, but no bake."""
         self._index, self._scene = index, index.scene
         self.problems: list[Problem] = []
-        self._outcomes: list[_CompiledOutcome] = []
+        self._outcomes: list[tuple[Outcome, range, Callable[[World], float]]] = []
         for outcome in self._scene.outcomes:
+            frames = frames_of(self._scene, outcome)
             try:
-                self._outcomes.append(self._compile(outcome, cues))
+                self._outcomes.append((outcome, frames, self._compile(outcome, frames, cues)))
             except BrainError as error:
                 self.problems.append(error.problem)
 
-    def _compile(self, outcome: Outcome, cues: CompiledCues) -> _CompiledOutcome:
-        scene, label = self._scene, f'Outcome "{outcome.name}"'
-        frames, last = frames_of(scene, outcome), scene.first_frame + scene.frames - 1
-        if frames[0] < scene.first_frame or frames[-1] > last:
-            fault = (
-                f"it reaches outside the shot, which is frames {scene.first_frame} to {last}. Move it inside."
-            )
+    def _compile(self, outcome: Outcome, frames: range, cues: CompiledCues) -> Callable[[World], float]:
+        """Returns the function that reads an outcome's present value."""
+        first, label = self._scene.first_frame, f'Outcome "{outcome.name}"'
+        last = first + self._scene.frames - 1
+        if frames[0] < first or frames[-1] > last:
+            fault = f"it reaches outside the shot, which is frames {first} to {last}. Move it inside."
             raise BrainError(Problem(None, None, fault, label))
         if outcome.kind == MEASURE:
             source = CodeSource(outcome.measure, None, None, label, (label,))
             # A scope of its own, since one notes what is read.
             code = compile_value(source, dataclasses.replace(cues.world_scope, read=set()), Type.NUMBER)
             row = np.array([self._index.world])
-            return _CompiledOutcome(
-                outcome, frames, lambda world: code.evaluate(Call(world, world.static_entities, row))[0]
-            )
+            return lambda world: code.evaluate(Call(world, world.static_entities, row))[0]
         if outcome.kind == IN_STATE and not self._index.stacks_with(outcome.state).any():
             known = {part for stack in self._index.stacks for part in stack.path.split("/")}
             fault = f'no agent has a state "{outcome.state}". {suggest_name(outcome.state, known)}'
             raise BrainError(Problem(None, None, fault, label))
         agent_filter = cues.compile_filter(label, outcome.selection)
-        return _CompiledOutcome(
-            outcome,
-            frames,
-            lambda world: _measure_agents(outcome, world, _selected_rows(agent_filter, world)),
-        )
+        return lambda world: _measure_agents(outcome, world, _selected_rows(agent_filter, world))
 
     def measure(self, world: World, readings: Readings) -> None:
         """Appends the values that are due. A frame is measured on the last tick that is not after it."""
         for index, (_, frames, read) in enumerate(self._outcomes):
             values, value = readings.setdefault(index, []), None
-            while (
-                len(values) < len(frames) and tick_at(self._scene.time_of(frames[len(values)])) <= world.tick
-            ):
+            for frame in frames[len(values) :]:
+                if tick_at(self._scene.time_of(frame)) > world.tick:
+                    break
                 if value is None:
                     world.take_snapshot()
                     value = float(read(world))
@@ -118,11 +106,8 @@ def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
         is_in_state = world.entity_index.stacks_with(outcome.state)[agents.state[rows]]
         return np.count_nonzero(is_in_state) / max(len(rows), 1)
     if outcome.kind == REACHES:
-        return (
-            _greatest_distance(outcome, world, rows)
-            if len(rows) >= max(len(outcome.selection.agents), 1)
-            else FAR
-        )
+        are_all_present = len(rows) >= max(len(outcome.selection.agents), 1)
+        return _greatest_distance(outcome, world, rows) if are_all_present else FAR
     if outcome.kind == IN_FRAME and outcome.camera:
         heights = agent_heights(agents, rows, world.playback.clips.height)
         body = agents.position[rows], agents.properties["radius"][rows], heights

@@ -65,8 +65,7 @@ def judge_outcome(outcome: Outcome, frames: range, values: Floats) -> Measured:
     least, most = wanted_ends(outcome)
     beyond = np.maximum(least - values, values - most)
     misses = np.where(beyond > _ROUNDING * np.abs(values), beyond, 0)
+    deciding = beyond.argmin() if outcome.over == "any" else beyond.argmax()
     # The mean, not the worst, so that a search is rewarded for each frame that it mends.
-    deciding, miss = (
-        (beyond.argmin(), misses.min()) if outcome.over == "any" else (beyond.argmax(), misses.mean())
-    )
+    miss = misses.min() if outcome.over == "any" else misses.mean()
     return Measured(outcome.name, float(values[deciding]), float(miss), wanted_text(outcome))
