@@ -176,9 +176,8 @@ class Agents:
 
     def desired_velocities_3d(self, rows: Ints) -> Floats:
         """Returns these agents' desired velocities with their desired climb as the third component."""
-        return rows_with_z(
-            self.desired_velocity, self.desired_climb if self.has_non_walkers else np.zeros(len(self)), rows
-        )
+        climb = self.desired_climb if self.has_non_walkers else np.zeros(len(self))
+        return rows_with_z(self.desired_velocity, climb, rows)
 
     def clear_desired_velocity(self, rows: Ints | slice) -> None:
         """Zeroes these agents' desired velocities, and any request to land or take off."""
@@ -196,9 +195,7 @@ class Agents:
 
     def entity_references(self) -> Iterator[Ints]:
         """Yields every column that refers to other entities by their numbers."""
-        yield from (
-            values for name, values in self.properties.items() if property_type_of(name) is Type.ENTITY
-        )
+        yield from (self.column(name) for name in self.properties if property_type_of(name) is Type.ENTITY)
         yield self.holder
         if hasattr(self, "remembered_entity"):
             yield self.remembered_entity
@@ -236,13 +233,8 @@ def _combined(groups: list[Agents], combine: Callable[[list[Array], int], Array]
     combined, tables = copy.copy(groups[0]), list(map(vars, groups))
     for name, first in tables[0].items():
         if isinstance(first, dict):
-            setattr(
-                combined, name, {key: combine([table[name][key] for table in tables], 0) for key in first}
-            )
+            vars(combined)[name] = {key: combine([table[name][key] for table in tables], 0) for key in first}
         else:
-            setattr(
-                combined,
-                name,
-                combine([table[name] for table in tables], int(first is groups[0].brain_memory)),
-            )
+            axis = int(first is groups[0].brain_memory)
+            vars(combined)[name] = combine([table[name] for table in tables], axis)
     return combined

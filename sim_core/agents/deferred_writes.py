@@ -1,6 +1,5 @@
 """What entities do to each other. It takes effect when all have thought, so their order cannot matter."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -16,6 +15,7 @@ from .entity_snapshot import EntitySnapshot
 from .static_entities import StaticEntities
 
 WriteOperator: TypeAlias = Literal["=", "*", "+"]
+_Table: TypeAlias = StaticEntities | Agents
 
 
 class PropertyWrite(NamedTuple):
@@ -32,14 +32,12 @@ class DeferredWrites:
 
     def __init__(self, snapshot: EntitySnapshot, static: StaticEntities, agents: Agents) -> None:
         self._snapshot, self._static, self._agents = snapshot, static, agents
-        self._writes: dict[str, dict[WriteOperator, list[PropertyWrite]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._writes: dict[str, dict[WriteOperator, list[PropertyWrite]]] = {}
         self._bids: list[tuple[Ints, Ints, Floats, Floats, Floats]] = []
         self._releases: list[tuple[Ints, Ints]] = []
 
     def write(self, column: str, change: WriteOperator, write: PropertyWrite) -> None:
-        self._writes[column][change].append(write)
+        self._writes.setdefault(column, {}).setdefault(change, []).append(write)
 
     def claim(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, draws: Floats) -> None:
         """Queues claims on entities. Ties in order and distance are broken by the random `draws`."""
@@ -59,9 +57,8 @@ class DeferredWrites:
                     self._check(column, values, queued)
             self._store(column, values)
         if self._bids or self._releases:
-            self._static.holder[:], self._agents.holder[:] = np.split(
-                self._new_holders(), [self._snapshot.first_agent]
-            )
+            holders = self._new_holders()
+            self._static.holder[:], self._agents.holder[:] = np.split(holders, [self._snapshot.first_agent])
 
     def _new_holders(self) -> Ints:
         """Gives what is free to the first in order, then the nearest. One who has let go bids no more."""
@@ -83,29 +80,23 @@ class DeferredWrites:
         return values
 
     def _store(self, column: str, values: Array) -> None:
+        index = self._snapshot.entity_index
         for table, part in self._tables_with(column):
-            table.properties[column][:] = self._snapshot.entity_index.clamp_to_limits(
-                column, table.entity_class, values[part]
-            )
+            table.properties[column][:] = index.clamp_to_limits(column, table.entity_class, values[part])
 
-    def _tables_with(self, column: str) -> list[tuple[StaticEntities | Agents, slice]]:
+    def _tables_with(self, column: str) -> list[tuple[_Table, slice]]:
         """Returns the tables that have this property, each with its slots."""
         split = self._snapshot.first_agent
-        parts: list[tuple[StaticEntities | Agents, slice]] = [
-            (self._static, slice(split)),
-            (self._agents, slice(split, None)),
-        ]
+        parts: list[tuple[_Table, slice]] = [(self._static, slice(split)), (self._agents, slice(split, None))]
         return [(table, part) for table, part in parts if column in table.properties]
 
     def _check(self, column: str, values: Array, writes: list[PropertyWrite]) -> None:
+        """Raises at the first write that has left a value not finite, or outside a body's limits."""
         for write in writes if values.dtype.kind == "f" else ():
-            fault = None
+            fault = body_limit_fault(column, values[write.slots[write.slots >= self._snapshot.first_agent]])
             if not (np.abs(values[write.slots]) <= limits.NUMBER).all():
                 name = property_name_of(column)
                 fault = f'with what the others did to it, "{name}" has no finite value. Do less to it.'
-            fault = fault or body_limit_fault(
-                column, values[write.slots[write.slots >= self._snapshot.first_agent]]
-            )
             if fault:
                 raise BrainError(write.location._replace(message=fault))
 
@@ -149,8 +140,5 @@ def _add(column: Array, slots: Ints, terms: Floats, draws: Floats) -> None:
         parts[:, axis] += np.bincount(slots[order], terms[order, axis], len(column))
 
 
-_CHANGES: dict[WriteOperator, Callable[[Array, Ints, Array, Floats], None]] = {
-    "=": _assign,
-    "*": _multiply,
-    "+": _add,
-}
+_Change: TypeAlias = Callable[[Array, Ints, Array, Floats], None]
+_CHANGES: dict[WriteOperator, _Change] = {"=": _assign, "*": _multiply, "+": _add}

@@ -46,9 +46,8 @@ class EntityIndex:
         self.entities = {**self.brains, "world": self.world} | {each.name: n for n, each in enumerate(placed)}
         self.emitters = {emitter.name: index for index, emitter in enumerate(scene.emitters)}
         # The entity number of each emitter's first agent, and last that of the first spawned one.
-        self.first_agents = np.cumsum(
-            [len(self.static_entities), *(emitter.count for emitter in scene.emitters)]
-        )
+        counts = [emitter.count for emitter in scene.emitters]
+        self.first_agents = np.cumsum([len(self.static_entities), *counts])
 
         of_root = {root: self.properties_of_brain(root) for root in self.roots}
         self.properties: list[Properties] = [  # by entity class
@@ -69,14 +68,12 @@ class EntityIndex:
                 self._declared[name][entity_class] = declared
                 if declared.cap:
                     uncapped = np.tile([-np.inf, np.inf], (len(self.properties), 1))
-                    self._caps.setdefault(property_column(name, declared.type), uncapped)[entity_class] = (
-                        declared.cap
-                    )
+                    caps = self._caps.setdefault(property_column(name, declared.type), uncapped)
+                    caps[entity_class] = declared.cap
         self.groups = self._gather_groups(placed, kinds)
         with_goals = [root for root in self.roots if has_goals(scene.brains, root)]
-        self.have_goals = self.class_mask(
-            [entity_class for root in with_goals for entity_class in self.classes_with_brain(root)]
-        )
+        goal_classes = [each for root in with_goals for each in self.classes_with_brain(root)]
+        self.have_goals = self.class_mask(goal_classes)
         self._classes_by_id: dict[str, dict[str, list[int]]] = {}
         self._owners: dict[str, Bools] = {}
         self._stacks_with: dict[str, Bools] = {}
@@ -117,13 +114,8 @@ class EntityIndex:
         """Returns a mask of the entity classes that have this property."""
         column = property_column(name, kind)
         if column not in self._owners:
-            self._owners[column] = self.class_mask(
-                [
-                    entity_class
-                    for entity_class, declared in self.declarations(name).items()
-                    if declared.type is kind
-                ]
-            )
+            owners = [owner for owner, declared in self.declarations(name).items() if declared.type is kind]
+            self._owners[column] = self.class_mask(owners)
         return self._owners[column]
 
     def clamp_to_limits(
@@ -138,9 +130,8 @@ class EntityIndex:
     def stacks_with(self, state: str) -> Bools:
         """Returns a mask of the call stacks that hold this state or run of states, and False for NONE."""
         if state not in self._stacks_with:
-            self._stacks_with[state] = np.array(
-                [*(f"/{state}/" in f"/{stack.path}/" for stack in self.stacks), False]
-            )
+            holds_state = [f"/{state}/" in f"/{stack.path}/" for stack in self.stacks]
+            self._stacks_with[state] = np.array([*holds_state, False])
         return self._stacks_with[state]
 
     def class_mask(self, classes: list[int]) -> Bools:
@@ -153,14 +144,10 @@ class EntityIndex:
         """Returns how a message names an entity of this class."""
         if entity_class >= len(self.static_entities):
             return f'an agent of "{self.scene.emitters[entity_class - len(self.static_entities)].name}"'
+        if entity_class == self.world:
+            return "the world"
         name = self.static_entities[entity_class].name
-        return (
-            "the world"
-            if entity_class == self.world
-            else f'the brain "{name}"'
-            if entity_class > self.world
-            else f'"{name}"'
-        )
+        return f'the brain "{name}"' if entity_class > self.world else f'"{name}"'
 
     def encode(self, kind: Type, value: Value) -> Array:
         """Returns a plain value as its column holds it, with a text or an entity as its number."""
@@ -172,9 +159,8 @@ class EntityIndex:
     def starting_values(self, emitter: Emitter) -> dict[str, tuple[Type, Value | Distribution]]:
         """Returns the type of each property of an emitter's agents, and what it starts as."""
         declared = self.properties[len(self.static_entities) + self.emitters[emitter.name]]
-        return {
-            name: (each.type, emitter.properties.get(name, each.default)) for name, each in declared.items()
-        }
+        starts = emitter.properties
+        return {name: (each.type, starts.get(name, each.default)) for name, each in declared.items()}
 
     def reference_problems(self, used: Collection[str]) -> Iterator[Problem]:
         """Yields the properties that start as an entity that does not exist. `used` are brains in use."""
@@ -196,18 +182,17 @@ class EntityIndex:
             for name, declared in entity.properties.items():
                 yield from check(brain_of.get(row), part, name, declared.type, declared.default)
         for emitter in self.scene.emitters:
-            family = brain_hierarchy(self.scene.brains, emitter.brain)
+            hierarchy = brain_hierarchy(self.scene.brains, emitter.brain)
             for name, (kind, value) in self.starting_values(emitter).items():
                 if name in emitter.properties:
                     yield from check(None, f'Emitter "{emitter.name}"', name, kind, value)
-                elif owner := next((brain for brain in family if name in brain.properties), None):
+                elif owner := next((brain for brain in hierarchy if name in brain.properties), None):
                     yield from check(owner.name, "", name, kind, value)
 
     def _gather_groups(self, placed: list[Entity], kinds: Iterable[str]) -> dict[str, list[int]]:
         """Returns each group's classes. A kind is a group even if empty, since its senses look for it."""
-        groups: dict[str, list[int]] = defaultdict(
-            list, {kind: [] for kind in kinds}, agents=[], targets=list(range(len(self.scene.targets)))
-        )
+        groups: dict[str, list[int]] = defaultdict(list, {kind: [] for kind in kinds}, agents=[])
+        groups["targets"] = list(range(len(self.scene.targets)))
         for entity_class, entity in enumerate(placed):
             for name in filter(None, (*entity.groups, entity.kind)):
                 groups[name].append(entity_class)

@@ -15,36 +15,30 @@ from .agents import Agents
 from .entity_index import EntityIndex
 from .static_entities import StaticEntities
 
+GroupCache = dict[Hashable, RadiusSearch]
+
 
 class EntitySnapshot:
-    def __init__(
-        self,
-        index: EntityIndex,
-        static: StaticEntities,
-        agents: Agents,
-        group_cache: dict[Hashable, RadiusSearch],
-    ) -> None:
-        """`group_cache` outlasts the tick, so that a group that keeps still is sorted only once."""
+    def __init__(self, index: EntityIndex, static: StaticEntities, agents: Agents, cache: GroupCache) -> None:
+        """The `cache` outlasts the tick, so that a group that keeps still is sorted only once."""
         self.entity_index, self._static, self._agents = index, static, agents
         self.first_agent = len(static.entity)  # its slot
         self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
         self.state_ticks = np.concatenate([static.state_ticks, agents.state_ticks[:, -1:]])
         self._columns: dict[str, Array] = {}
-        self._groups: dict[Hashable, RadiusSearch] = {}
-        self._group_cache = group_cache
+        self._groups: GroupCache = {}
+        self._group_cache = cache
         self._is_defeated: Bools | None = None
 
     def column(self, name: str) -> Array:
         """Returns a property by slot. Call it before changing the property, so the old values are kept."""
         if name not in self._columns:
-            self._columns[name] = np.concatenate(
-                [
-                    table.properties[name]
-                    if name in table.properties
-                    else blank_column(property_type_of(name), len(table.entity))
-                    for table in (self._static, self._agents)
-                ]
-            )
+            kind = property_type_of(name)
+            parts = [
+                table.properties[name] if name in table.properties else blank_column(kind, len(table.entity))
+                for table in (self._static, self._agents)
+            ]
+            self._columns[name] = np.concatenate(parts)
         return self._columns[name]
 
     def defeated(self) -> Bools:
@@ -110,9 +104,8 @@ class EntitySnapshot:
 
     @cached_property
     def velocity(self) -> Floats:
-        return np.concatenate(
-            [self._static.velocity, self._agents.velocities_3d(every_row(len(self._agents)))]
-        )
+        of_agents = self._agents.velocities_3d(every_row(len(self._agents)))
+        return np.concatenate([self._static.velocity, of_agents])
 
     @cached_property
     def heading(self) -> Floats:

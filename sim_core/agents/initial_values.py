@@ -26,9 +26,8 @@ def draw_initial_values(
         case Normal():
             return _truncated_normal(value, property_draws(keys, property_id))
         case OneOf(options, weights):
-            return _stored_options(index, kind, options)[
-                random_numbers.by_weight(keys, weights, "property", property_id)
-            ]
+            chosen = random_numbers.by_weight(keys, weights, "property", property_id)
+            return _stored_options(index, kind, options)[chosen]
         case Mapped():
             return draw_initial_values(index, property_id, kind, example_values(value)[0], keys)
     return np.repeat(index.encode(kind, value)[None], len(keys), axis=0)
@@ -44,11 +43,8 @@ def mapped_values(index: EntityIndex, kind: Type, mapped: Mapped, colours: Float
     low, high = mapped.ends or ends
     if mapped.channel is None:
         return low + (high - low) * colours[:, :3]
-    shares, count = (
-        channel_of(colours, mapped.channel).clip(0, 1 if mapped.ends else None),
-        len(mapped.options),
-    )
-    if mapped.options:
+    shares = channel_of(colours, mapped.channel).clip(0, 1 if mapped.ends else None)
+    if count := len(mapped.options):
         return _stored_options(index, kind, mapped.options)[np.minimum(shares * count, count - 1).astype(int)]
     return low + (high - low) * shares
 

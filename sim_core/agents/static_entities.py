@@ -20,13 +20,12 @@ class StaticEntities:
     """Targets, entities, controls, the world and the brains. They may follow tracks, but never come or go."""
 
     def __init__(self, index: EntityIndex) -> None:
-        self._scene, self._rows, entities = index.scene, index.entities, index.static_entities
+        scene, entities = index.scene, index.static_entities
+        self._scene, self._rows = scene, index.entities
         self._moving = [(row, entity) for row, entity in enumerate(entities) if entity.track]
         self.entity = self.entity_class = np.arange(len(entities))
-        self.key: RandomKeys = np.array(
-            [random_numbers.key_of(self._scene.seed, self._scene.seed_name(each.name)) for each in entities],
-            np.uint64,
-        )
+        keys = [random_numbers.key_of(scene.seed, scene.seed_name(entity.name)) for entity in entities]
+        self.key: RandomKeys = np.array(keys, np.uint64)
         self.position = np.array([entity.position for entity in entities])
         self.velocity = np.zeros_like(self.position)
         self.heading = np.array([entity.heading for entity in entities])
@@ -38,23 +37,17 @@ class StaticEntities:
         }
         for row, entity in enumerate(entities):
             for name, declared in entity.properties.items():
-                property_id = index.property_id(row, name)
-                values = draw_initial_values(
-                    index, property_id, declared.type, declared.default, self.key[[row]]
-                )
-                column = property_column(name, declared.type)
-                self.properties[column][[row]] = index.clamp_to_limits(
-                    column, self.entity_class[[row]], values
-                )
+                kind, property_id = declared.type, index.property_id(row, name)
+                values = draw_initial_values(index, property_id, kind, declared.default, self.key[[row]])
+                column = property_column(name, kind)
+                self.properties[column][[row]] = index.clamp_to_limits(column, np.array([row]), values)
 
     def column(self, name: str) -> Array:
         return self.properties[name]
 
     def entity_references(self) -> Iterator[Ints]:
         """Yields every column that refers to other entities by their numbers."""
-        yield from (
-            values for name, values in self.properties.items() if property_type_of(name) is Type.ENTITY
-        )
+        yield from (self.column(name) for name in self.properties if property_type_of(name) is Type.ENTITY)
         yield self.holder
 
     def point_faced_by(self, emitter: Emitter) -> Floats:
@@ -65,12 +58,10 @@ class StaticEntities:
     def follow_tracks(self, time: float) -> None:
         """Moves the animated entities to where they are at this time."""
         for row, entity in self._moving:
-            now, then = (
-                move_by_track(self._scene, entity.track, when, np.array([entity.position]))[0]
-                for when in (time, time + DT)
-            )
+            start, times = np.array([entity.position]), (time, time + DT)
+            now, then = (move_by_track(self._scene, entity.track, when, start)[0] for when in times)
             self.position[row], self.velocity[row] = now, (then - now) / DT
-            turn, later = (track_rotation_at(self._scene, entity.track, when) for when in (time, time + DT))
+            turn, later = (track_rotation_at(self._scene, entity.track, when) for when in times)
             self.heading[row], self.turning[row] = entity.heading + turn, later - turn
 
     def steer(self, row: int, entity: Entity) -> None:

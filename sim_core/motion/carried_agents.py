@@ -27,15 +27,13 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     if call.is_aloft.any():
         _bind_aloft(call.subset(call.is_aloft), slots[call.is_aloft], offsets[call.is_aloft])
         call, slots, offsets = call.subset(~call.is_aloft), slots[~call.is_aloft], offsets[~call.is_aloft]
-    agents, turns = (
-        call.agents,
-        call.world.static_entities.turning[np.minimum(slots, snapshot.first_agent - 1)],
-    )
-    turns, offsets = turns * (slots < snapshot.first_agent), as_complex(offsets)
+    agents, turning = call.agents, call.world.static_entities.turning
+    turns = turning[np.minimum(slots, snapshot.first_agent - 1)] * (slots < snapshot.first_agent)
+    position, offsets = as_complex(call.position), as_complex(offsets)
     now = as_complex(snapshot.position[slots]) + offsets * np.exp(1j * snapshot.heading[slots])
     then = as_complex(snapshot.position[slots] + snapshot.velocity[slots] * DT)
     then += offsets * np.exp(1j * (snapshot.heading[slots] + turns))
-    error, position = now - as_complex(call.position), as_complex(call.position)
+    error = now - position
     speed = np.maximum(agents.properties["speed"][call.rows], _MIN_SPEED)
     closing = error * np.minimum(1 / _CATCH_UP_TIME, speed / np.maximum(np.abs(error), 1e-9))
     velocity = (then - now) / DT + closing
@@ -43,12 +41,9 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     heading, limit = agents.heading[call.rows], np.radians(agents.properties["turn_rate"][call.rows]) * DT
     to_velocity = np.angle(velocity * np.exp(-1j * heading))
     turn = np.where(np.abs(velocity) > _MIN_FACING_SPEED, to_velocity, turns).clip(-limit, limit)
+    ends = from_complex(position + velocity * DT)
     is_there = np.abs(error) < _CAUGHT_UP
-    call.world.carries.append(
-        Carry(
-            call.rows[is_there], from_complex(position + velocity * DT)[is_there], (heading + turn)[is_there]
-        )
-    )
+    call.world.carries.append(Carry(call.rows[is_there], ends[is_there], (heading + turn)[is_there]))
 
 
 def _bind_aloft(call: Call, slots: Ints, offsets: Floats) -> None:
@@ -78,9 +73,8 @@ def dodge_carried(world: World) -> None:
         steps = -miss / np.maximum(np.abs(miss), 1e-12) * needed / np.maximum(seconds, _MIN_TIME)
         sums = [np.bincount(free, part, len(agents)) for part in (steps.real, steps.imag)]
         aside: Floats = np.column_stack(sums)
-        agents.desired_velocity += (
-            aside * np.minimum(_DODGE_SPEED / np.maximum(xy_lengths(aside), 1e-9), 1)[:, None]
-        )
+        scale = np.minimum(_DODGE_SPEED / np.maximum(xy_lengths(aside), 1e-9), 1)
+        agents.desired_velocity += aside * scale[:, None]
     if world.carries:
         agents.update_standing()
 
@@ -93,9 +87,8 @@ def limit_approach_to_carried(world: World, velocity: Floats) -> None:
     towards = apart / np.maximum(np.abs(apart), 1e-9)
     allowed = (np.abs(apart) - radius[free] - radius[carried]) / _CLOSING_TIME
     for _ in range(_ITERATIONS if len(free) else 0):
-        excess = (
-            as_complex(velocity[free] - agents.desired_velocity[carried]) * towards.conj()
-        ).real - allowed
+        closing = as_complex(velocity[free] - agents.desired_velocity[carried])
+        excess = (closing * towards.conj()).real - allowed
         order = np.lexsort((-excess, free))
         worst = order[(np.diff(free[order], prepend=NONE) != 0) & (excess[order] > 0)]
         velocity[free[worst]] -= from_complex(towards[worst] * np.minimum(excess[worst], 2 * _DODGE_SPEED))

@@ -25,9 +25,8 @@ def move_steered_entities(world: World) -> None:
     statics = world.static_entities
     for name, runner in world.controls.runners.items():
         row, covered = world.entity_index.entities[name], world.control_parameter(name, "covered")
-        next_covered = statics.properties["covered"][row] = (
-            covered + world.control_parameter(name, "speed") * DT
-        )
+        next_covered = covered + world.control_parameter(name, "speed") * DT
+        statics.properties["covered"][row] = next_covered
         now, statics.heading[row] = runner.position_and_heading(covered, world.time)
         then, later_heading = runner.position_and_heading(next_covered, world.time + DT)
         statics.position[row], statics.velocity[row] = now, (then - now) / DT
@@ -75,12 +74,10 @@ def track_on_guide(
     if is_new.any():
         last[is_new] = guide.nearest_stations(agents.position[rows[is_new]], world.time, within)
     rows, is_new, last = rows[last != NONE], is_new[last != NONE], last[last != NONE]
-    aside = np.maximum(
-        world.control_parameter(guide.name, "width") / 2 - 2 * agents.properties["radius"][rows], 0
-    )
-    found = guide.steering(
-        agents.position[rows], last, world.time, aside, None if ahead is None else ahead[rows]
-    )
+    half_width = world.control_parameter(guide.name, "width") / 2
+    aside = np.maximum(half_width - 2 * agents.properties["radius"][rows], 0)
+    look_ahead = None if ahead is None else ahead[rows]
+    found = guide.steering(agents.position[rows], last, world.time, aside, look_ahead)
     is_on = (found.gaps <= within) & ~found.is_past
     stations[rows] = np.where(is_on, found.stations + 1, np.where(found.is_past & ~is_new, _FINISHED, 0))
     return rows[is_on], GuideSteering._make(column[is_on] for column in found)
@@ -98,9 +95,8 @@ def _heeds(world: World, control: PosedControl) -> Bools:
 
 
 def _walking_rows(world: World, control: PosedControl) -> Ints:
-    return np.flatnonzero(
-        _heeds(world, control) & (xy_lengths(world.agents.desired_velocity) > _WALKING_SPEED)
-    )
+    is_walking = xy_lengths(world.agents.desired_velocity) > _WALKING_SPEED
+    return np.flatnonzero(_heeds(world, control) & is_walking)
 
 
 def _turn_towards(world: World, rows: Ints, directions: Floats, fractions: Floats | float) -> None:
@@ -140,29 +136,23 @@ def _apply_zone_force(world: World, zone: PosedZone) -> None:
         push = push + left * (np.where((left * desired).sum(axis=1) < 0, -1, 1) * against)[:, None]
     limit = np.minimum(np.maximum(xy_lengths(desired), speed[is_felt]), agents.properties["max_speed"][rows])
     desired = desired + push
-    agents.desired_velocity[rows] = (
-        desired * np.minimum(limit / np.maximum(xy_lengths(desired), 1e-9), 1)[:, None]
-    )
+    scale = np.minimum(limit / np.maximum(xy_lengths(desired), 1e-9), 1)
+    agents.desired_velocity[rows] = desired * scale[:, None]
     agents.distance_left[rows] = np.inf
 
 
 def _evacuate_zone(world: World, zone: PosedZone) -> Ints:
     """Sends the agents inside a keep-out zone out through its nearest side, and returns their rows."""
-    agents, corners, (low, high) = (
-        world.agents,
-        zone.outline(world.time, world.time),
-        zone.height_range(world.time),
-    )
+    agents, corners = world.agents, zone.outline(world.time, world.time)
+    low, high = zone.height_range(world.time)
     if not len(corners):
         return world.trapped[:0]
     x, y, z = agents.position.T
     (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
     rows = np.flatnonzero((x > west) & (x < east) & (y > south) & (y < north) & (z >= low) & (z < high))
     sides = np.roll(corners, -1, axis=0) - corners
-    corners, outward = (
-        corners[xy_lengths(sides) > 1e-9],
-        unit(sides[xy_lengths(sides) > 1e-9][:, ::-1] * [1, -1]),
-    )
+    has_length = xy_lengths(sides) > 1e-9
+    corners, outward = corners[has_length], unit(sides[has_length][:, ::-1] * [1, -1])
     beyond = ((agents.position[rows, None, :2] - corners) * outward).sum(axis=2)
     is_inside = (beyond.max(axis=1) < 0) & _heeds(world, zone)[rows]
     is_inside &= ~agents.is_aloft[rows] | zone.contains(sphere_centers(agents, rows), world.time)

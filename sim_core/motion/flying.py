@@ -78,10 +78,8 @@ def land_and_take_off(world: World) -> None:
 
 def colliders_for(world: World, rows: Ints, roles: ColliderRole) -> ColliderQuery:
     """Returns the colliders of these roles that the agents in `rows` heed."""
-    agents = world.agents
-    return world.colliders_for(roles).heeded_by(
-        agents.emitter[rows], sphere_centers(agents, rows), world.time
-    )
+    emitters, centers = world.agents.emitter[rows], sphere_centers(world.agents, rows)
+    return world.colliders_for(roles).heeded_by(emitters, centers, world.time)
 
 
 def _land(world: World, rows: Ints, within: float) -> None:
@@ -128,9 +126,8 @@ def _fly(world: World, rows: Ints, roles: ColliderRole) -> None:
         colliders = colliders.heeded_by(agents.emitter[rows], centers, world.time)
         # Whoever comes in to land means to meet the ground.
         distance_left = np.where(agents.landing[rows] > 0, 0, np.abs(agents.distance_left[rows]))
-        desired = deflect_velocity(
-            colliders, centers, radius, agents.velocities_3d(rows), desired, distance_left
-        )
+        velocity = agents.velocities_3d(rows)
+        desired = deflect_velocity(colliders, centers, radius, velocity, desired, distance_left)
     states = next_vehicle_states(world, rows, desired)
     velocity = states.velocity
     positions = centers + velocity * DT
@@ -152,12 +149,8 @@ def _max_abs(values: Floats) -> float:
 def _move_balls(world: World, rows: Ints) -> None:
     """Moves balls, which fall, bounce and roll."""
     agents, columns = world.agents, world.agents.properties
-    radius, centers, before = (
-        columns["radius"][rows],
-        sphere_centers(agents, rows),
-        agents.velocities_3d(rows),
-    )
-    before = clamp_lengths(before, columns["max_speed"][rows])
+    radius, centers = columns["radius"][rows], sphere_centers(agents, rows)
+    before = clamp_lengths(agents.velocities_3d(rows), columns["max_speed"][rows])
     velocity = before - np.array([0, 0, GRAVITY * DT])
     ends = centers + (before + velocity) * (DT / 2)
     slid = slide(colliders_for(world, rows, IN_AIR), centers, ends, radius)

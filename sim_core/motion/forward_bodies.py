@@ -88,10 +88,8 @@ def _pitch(batch: Floats, lane: int) -> None:
     """Turns the slope of the course towards the desired one, and the nose halfway to that course."""
     slope = simd_atan2(norm(batch[DESIRED_X + lane], batch[DESIRED_Y + lane]), batch[DESIRED_Z + lane])
     slope = clamp_abs(slope, math.radians(batch[_MAX_PITCH + lane])) * (batch[_DESIRED_SPEED + lane] > 1e-6)
-    nose, course = (
-        batch[_PITCH + lane],
-        simd_atan2(norm(batch[_X + lane], batch[_Y + lane]), batch[_Z + lane]),
-    )
+    nose = batch[_PITCH + lane]
+    course = simd_atan2(norm(batch[_X + lane], batch[_Y + lane]), batch[_Z + lane])
     course = course if batch[_SPEED + lane] > MIN_MOVING_SPEED else nose
     course += clamp_abs((slope - course) * (1 / PITCHING_TIME), math.radians(batch[_TURN_RATE + lane])) * DT
     batch[_COURSE + lane], batch[_PITCH + lane] = course, (nose + course) / 2

@@ -21,9 +21,8 @@ def keep_friends_together(world: World) -> None:
     rows = rows[xy_lengths(agents.desired_velocity[rows]) > _WALKING_SPEED]
     if not len(rows):
         return
-    group = group_equal_rows(np.column_stack([agents.friend_group[rows].view(np.int64), agents.goal[rows]]))[
-        1
-    ]
+    friends_and_goals = np.column_stack([agents.friend_group[rows].view(np.int64), agents.goal[rows]])
+    _, group = group_equal_rows(friends_and_goals)
     sizes = np.bincount(group)
     size = sizes[group]
 

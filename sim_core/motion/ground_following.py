@@ -23,9 +23,8 @@ def slow_on_slopes(world: World) -> None:
         ahead = _LOOK_AHEAD * forward_of(agents.heading, 2)
         rise = world.terrain.heights_after(agents.position, ahead) - agents.position[:, 2]
         agents.pace_ahead = np.interp(rise / _LOOK_AHEAD, _GRADES, _SPEED_FACTORS)
-    agents.desired_velocity *= np.minimum(
-        np.interp(agents.grade, _GRADES, _SPEED_FACTORS), agents.pace_ahead
-    )[:, None]
+    pace_here = np.interp(agents.grade, _GRADES, _SPEED_FACTORS)
+    agents.desired_velocity *= np.minimum(pace_here, agents.pace_ahead)[:, None]
 
 
 def follow_ground(world: World) -> None:

@@ -28,7 +28,7 @@ _SEPARATION_STEP = 0.5 * DT  # metres in a tick, at which it leaves what it over
 _PIVOT = 0.35  # of its spine's length: a push this far from its position turns it as much as it moves it
 _ITERATIONS, _HALVINGS = 8, 4
 _MAX_SEARCHES = 8  # along one spine
-_LONGEST_STEP = 2.0  # metres: any longer is a leap, which nobody can allow for
+_MAX_STEP = 2.0  # metres: any longer is a leap, which nobody can allow for
 _MAX_NEAR = 64  # bodies
 
 # A body or a wall near an agent is a segment, with these further columns.
@@ -37,8 +37,8 @@ _STILL_WALL, _MOVING_WALL, _BODY, _DISC = range(4)  # the last is a round body b
 # A limit on a step: x, y and the turn, each times its factor, should sum to at most SOFT, and must to HARD.
 _X, _Y, _TURN, _SOFT, _HARD, _LIMIT_SIZE = range(6)
 
-
 _Step: TypeAlias = tuple[float, float, float]  # x, y and the turn
+_Scratch: TypeAlias = tuple[Ints, Ints]  # a search's slots, and for each agent the last one who found it
 
 
 class _Capsules(NamedTuple):
@@ -69,7 +69,7 @@ class LongBodySteps:
         if not agents.has_spines or not len(agents):
             return
         poses, is_free = self._poses, np.ones(len(agents), bool)
-        longest_step = min(float(xy_lengths(agents.position[:, :2] - poses[:, :2]).max()), _LONGEST_STEP)
+        max_step = min(float(xy_lengths(agents.position[:, :2] - poses[:, :2]).max()), _MAX_STEP)
         for rows in self._carried:
             poses[rows, :2], poses[rows, 2] = agents.position[rows, :2], agents.heading[rows]
             is_free[rows] = False
@@ -80,11 +80,11 @@ class LongBodySteps:
         )
         for layer, part in world.rows_by_wall_set():
             rows = np.arange(len(agents))[part]
-            _keep_apart(layer.walls, world.grid, bodies, rows[is_free[rows]], longest_step)
+            _keep_apart(layer.walls, world.grid, bodies, rows[is_free[rows]], max_step)
 
 
 @jit.kernel()
-def _keep_apart(walls: Walls, grid: Grid, bodies: _Capsules, rows: Ints, longest_step: float) -> None:
+def _keep_apart(walls: Walls, grid: Grid, bodies: _Capsules, rows: Ints, max_step: float) -> None:
     """Corrects the steps of the agents in `rows`, one after another, in place."""
     listed, slots = np.empty(walls.max_gathered, np.int64), np.empty(QUERY_BUFFER_SIZE, np.uint32)
     near = np.empty((walls.max_gathered + _MAX_NEAR, _NEAR_SIZE))
@@ -99,7 +99,7 @@ def _keep_apart(walls: Walls, grid: Grid, bodies: _Capsules, rows: Ints, longest
         reach += _SEPARATION_STEP
         count = 0
         if bodies.heeds_bodies[agent]:
-            count = _find_bodies(grid, bodies, agent, reach, longest_step, (slots, seen_by), near)
+            count = _find_bodies(grid, bodies, agent, reach, max_step, (slots, seen_by), near)
         is_concerned = longer > 0
         for entry in range(count):
             is_concerned |= near[entry, _KIND] == _BODY
@@ -137,19 +137,13 @@ def _commit_step(bodies: _Capsules, agent: int, step: _Step) -> None:
 
 @jit.large_helper
 def _find_bodies(
-    grid: Grid,
-    bodies: _Capsules,
-    agent: int,
-    reach: float,
-    longest_step: float,
-    scratch: tuple[Ints, Ints],
-    near: Floats,
+    grid: Grid, bodies: _Capsules, agent: int, reach: float, max_step: float, scratch: _Scratch, near: Floats
 ) -> int:
     """Fills `near` with the bodies within reach, searching along the spine: one search could overflow."""
     (slots, seen_by), spine, radius = scratch, segment_at(bodies.spines, agent), bodies.radius[agent]
     length, count = bodies.lengths[agent, 0] + bodies.lengths[agent, 1], 0
     searches = min(int(length / (2 * radius + 0.5)) + 1, _MAX_SEARCHES)
-    seen_by[agent], around = agent, radius + length / (2 * searches) + reach * _CLOSING + longest_step
+    seen_by[agent], around = agent, radius + length / (2 * searches) + reach * _CLOSING + max_step
     for search in range(searches):
         fraction = (search + 0.5) / searches
         x, y = spine[0] + fraction * (spine[2] - spine[0]), spine[1] + fraction * (spine[3] - spine[1])
@@ -198,7 +192,7 @@ def _allowed_step(bodies: _Capsules, agent: int, step: _Step, near: Floats, limi
         overlaps |= near[entry, _GAP] < -1e-6
     if step == (0.0, 0.0, 0.0) and not (is_pushed or overlaps):
         return step
-    x, y, turn = _project_onto_limits(bodies, agent, step, limits[:count], is_pushed)
+    x, y, turn = _fit_to_limits(bodies, agent, step, limits[:count], is_pushed)
     for _ in range(_HALVINGS):
         spine, is_clear = _spine_after(bodies, agent, (x, y, turn)), True
         for entry in range(len(near)):
@@ -233,17 +227,15 @@ def _add_limits(bodies: _Capsules, agent: int, near: Floats, entry: int, limits:
 
 
 @jit.large_helper
-def _project_onto_limits(
-    bodies: _Capsules, agent: int, step: _Step, limits: Floats, is_pushed: bool
-) -> _Step:
+def _fit_to_limits(bodies: _Capsules, agent: int, step: _Step, limits: Floats, is_pushed: bool) -> _Step:
     """Returns the step, moved to within each limit in turn until it is within them all, or nearly."""
     (x, y, turn), heading = step, bodies.poses[agent, 2]
     cosine, sine = math.cos(heading), math.sin(heading)
     inertia = max((_PIVOT * (bodies.lengths[agent, 0] + bodies.lengths[agent, 1])) ** 2, 1e-12)
-    most_turn = max(math.radians(bodies.turn_rate[agent]) * DT, abs(turn))
+    max_turn = max(math.radians(bodies.turn_rate[agent]) * DT, abs(turn))
     ahead, left = x * cosine + y * sine, y * cosine - x * sine
     slowest, fastest = min(ahead, -SIDESTEP_SPEED * DT), max(ahead, SIDESTEP_SPEED * DT)
-    most_aside = max(abs(left), SIDESTEP_SPEED * DT)
+    max_aside = max(abs(left), SIDESTEP_SPEED * DT)
     for _ in range(_ITERATIONS):
         worst = 0.0
         for limit in limits:
@@ -255,9 +247,9 @@ def _project_onto_limits(
             break
         if not is_pushed:
             ahead = min(max(x * cosine + y * sine, slowest), fastest)
-            left = min(max(y * cosine - x * sine, -most_aside), most_aside)
+            left = min(max(y * cosine - x * sine, -max_aside), max_aside)
             x, y = ahead * cosine - left * sine, ahead * sine + left * cosine
-            turn = min(max(turn, -most_turn), most_turn)
+            turn = min(max(turn, -max_turn), max_turn)
     for limit in limits[: 0 if is_pushed else len(limits)]:
         approach = x * limit[_X] + y * limit[_Y] + turn * limit[_TURN]
         if approach > limit[_HARD] + 1e-9:

@@ -13,8 +13,7 @@ from ..base.arrays import Floats, Ints
 from ..base.plane_geometry import norm
 from ..base.vectors import xy_lengths
 from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls, least_gap_along
-from ..spatial.grid import QUERY_BUFFER_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, query_grid
-from ..spatial.grid import STANDING as IS_STANDING
+from ..spatial.grid import QUERY_BUFFER_SIZE, RADIUS, STANDING, VELOCITY_X, VELOCITY_Y, Grid, X, Y, query_grid
 from ..world.world import World
 
 _TIME_HORIZON = 2.5  # seconds
@@ -35,10 +34,8 @@ def yield_to_moving_obstacles(world: World) -> None:
             columns = agents.position, agents.velocity, agents.bounding_radius, agents.desired_velocity
             position, velocity, radius, desired = (column[rows] for column in columns)
             _sample_velocities(world.grid, layer.walls, position, velocity, radius, desired)
-            agents.desired_velocity[rows], agents.standing[rows] = (
-                desired,
-                xy_lengths(desired) < MIN_DESIRED_SPEED,
-            )
+            agents.desired_velocity[rows] = desired
+            agents.standing[rows] = xy_lengths(desired) < MIN_DESIRED_SPEED
 
 
 @jit.kernel()
@@ -94,9 +91,8 @@ def _intrusion(
             # A swinging door is taken to move as each of its ends does.
             for end in (0, 2):
                 dx, dy = vx - walls.velocities[wall, end], vy - walls.velocities[wall, end + 1]
-                gap = least_gap_along(
-                    walls.segments, wall, x, y, dx * seconds * fraction, dy * seconds * fraction
-                )
+                step_x, step_y = dx * seconds * fraction, dy * seconds * fraction
+                gap = least_gap_along(walls.segments, wall, x, y, step_x, step_y)
                 worst = max(worst, min((allowed - gap) / clearance, 1.0))
         total += worst / 3
     return total
@@ -109,7 +105,7 @@ def _bumping(grid: Grid, near: Ints, x: float, y: float, vx: float, vy: float, r
     for slot in near:
         dx, dy = grid.bodies[slot, X] - x, grid.bodies[slot, Y] - y
         time = min((dx * vx + dy * vy) / max(vx**2 + vy**2, 1e-12), 1.0)
-        if time > 0 and grid.bodies[slot, IS_STANDING]:
+        if time > 0 and grid.bodies[slot, STANDING]:
             miss = norm(dx - time * vx, dy - time * vy)
             worst = max(worst, 1 - miss / (radius + grid.bodies[slot, RADIUS]))
     return worst
@@ -124,7 +120,7 @@ def _make_room(
         other = grid.bodies[slot]
         dx, dy = x - other[X], y - other[Y]
         distance = norm(dx, dy)
-        is_coming = not other[IS_STANDING] and other[VELOCITY_X] * dx + other[VELOCITY_Y] * dy >= 0
+        is_coming = not other[STANDING] and other[VELOCITY_X] * dx + other[VELOCITY_Y] * dy >= 0
         if is_coming and 0 < distance < radius + other[RADIUS] + _NUDGE:
             for wall in moving:
                 gap = gap_to_wall(walls.segments, wall, x, y)

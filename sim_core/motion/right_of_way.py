@@ -5,6 +5,7 @@ Whoever backs out passes it on to those behind, so the foremost of the favoured 
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -30,23 +31,23 @@ _VEERING = 0.7  # sideways, for each metre backwards
 _CREEPING = 0.01  # of its desired velocity: one who stood could not be nudged aside
 _CONFLICT_COSINE = 0.3  # the cosine up to which two directions conflict
 
+_Bodies: TypeAlias = tuple[Floats, Floats, Floats, Bools, Floats]
+
 
 def give_right_of_way(world: World) -> None:
     """Makes the agents who lose a stand-off back out and wait, by replacing their desired velocities."""
     agents = world.agents
     if not any(len(layer.walls.segments) for layer in world.nav_layers):
         return
-    speed, speed_ratio = (
-        xy_lengths(agents.desired_velocity),
-        (agents.velocity * agents.desired_velocity).sum(axis=1),
-    )
-    is_stalled = (speed > _WALKING) & (speed_ratio < _STALLED * speed)
+    speed = xy_lengths(agents.desired_velocity)
+    progress = (agents.velocity * agents.desired_velocity).sum(axis=1)  # its onward speed, times `speed`
+    is_stalled = (speed > _WALKING) & (progress < _STALLED * speed)
     agents.stalled = (agents.stalled + np.where(is_stalled, DT, -_RECOVERY * DT)).clip(0, _PATIENCE + 1)
     is_yielding = agents.backing[:, _SECONDS] > 0
     is_shut_in = (agents.stalled > _PATIENCE) & agents.is_in_file
     if not (is_yielding.any() or is_shut_in.any()):
         return
-    rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (speed_ratio < _HELD_UP * speed)))
+    rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (progress < _HELD_UP * speed)))
     # Names, unlike numbers, do not depend on what else is in the shot.
     targets = world.targets.only_targets(agents.goal)
     sides = np.where(targets == NONE, agents.key, world.static_entities.key[targets])
@@ -63,13 +64,7 @@ def give_right_of_way(world: World) -> None:
 
 
 @jit.kernel()
-def _update_backing(
-    grid: Grid,
-    rows: Ints,
-    bodies: tuple[Floats, Floats, Floats, Bools, Floats],
-    desired: Floats,
-    backing: Floats,
-) -> Floats:
+def _update_backing(grid: Grid, rows: Ints, bodies: _Bodies, desired: Floats, backing: Floats) -> Floats:
     """Returns the next `Agents.backing`: who must back out or wait for a neighbour of higher priority."""
     position, radius, reach, is_shut_in, priorities = bodies
     updated, near = backing.copy(), np.empty(QUERY_BUFFER_SIZE, np.uint32)

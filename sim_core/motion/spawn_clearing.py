@@ -25,14 +25,14 @@ _DISTANCES = 0.15 * 1.3 ** np.arange(16)  # metres, at which it looks for a way 
 _DIRECTIONS = forward_of(np.arange(16) * math.tau / 16)
 
 
-def clear_spawn_points(world: World, expected: ReservedPlaces) -> list[int]:
+def clear_spawn_points(world: World, reserved: ReservedPlaces) -> list[int]:
     """Makes agents leave a spawn point just in time, and wait rather than step on to one.
 
     Returns the rows of those who are late in leaving, and must push past the others rather than avoid them.
     """
     agents, late = world.agents, list[int]()
-    for births in expected.within(_NOTICE_TIME):
-        if not (groups := list(_who_gives_way(world, births, expected.scatters))):
+    for births in reserved.within(_NOTICE_TIME):
+        if not (groups := list(_who_gives_way(world, births, reserved.scatters))):
             continue
         # A locked crowd's agents each come in their own time. Those of the next moments are avoided together.
         seconds = (births.ticks.min() - world.tick) * DT
@@ -81,9 +81,8 @@ def _send_to_free_spot(agents: Agents, grid: Grid, rows: Ints, radius: float, se
     for distance in _DISTANCES.tolist():
         positions: Floats = (agents.position[rows, None] + distance * _DIRECTIONS).reshape(-1, 3)
         is_free = are_unoccupied(grid, positions, radius, 0.0)
-        is_free = (is_free & are_unoccupied(bystanders, positions, radius - _MARGIN, 0.0)).reshape(
-            len(rows), -1
-        )
+        is_free &= are_unoccupied(bystanders, positions, radius - _MARGIN, 0.0)
+        is_free = is_free.reshape(len(rows), -1)
         is_found = is_free.any(axis=1)
         if seconds < _SPARE_TIME + 2 * distance / _LEAVING_SPEED:
             ahead = forward_of(agents.heading[rows]) @ _DIRECTIONS.T

@@ -102,11 +102,8 @@ def _drive_block(inputs: _VehicleInputs, start: int, states: Floats, batch: Floa
         lanes = min(LANES, len(states) - first)
         forward_bodies.advance_batch(batch, _load_batch(inputs, first, lanes, batch, states))
         for lane in range(lanes):
-            agent, state, desired = (
-                inputs.rows[first + lane],
-                states[first + lane],
-                inputs.desired_velocity[first + lane],
-            )
+            row = first + lane
+            agent, state, desired = inputs.rows[row], states[row], inputs.desired_velocity[row]
             is_winged = inputs.kinds[agent] == _FLIER
             min_speed = batch[(_STATE_SIZE + _MIN_SPEED) * LANES + lane]
             x, y, z = desired[X], desired[Y], desired[Z]
@@ -161,6 +158,5 @@ def _step_point_mass(state: Floats, desired: Vector, limits: Floats, is_winged: 
     state[_EFFORT] = HOVER_EFFORT
     x, y = (x, y) if level > MIN_MOVING_SPEED else (desired[X], desired[Y])
     if x != 0 or y != 0:
-        state[HEADING] += clamp_abs(
-            wrap_angle(math.atan2(y, x) - state[HEADING]) * (DT / TURNING_TIME), limit
-        )
+        error = wrap_angle(math.atan2(y, x) - state[HEADING])
+        state[HEADING] += clamp_abs(error * (DT / TURNING_TIME), limit)

@@ -32,8 +32,7 @@ def give_birth(world: World) -> None:
     for index, source in enumerate(world.agent_sources):
         numbers = source.due_at(world.tick)
         if len(numbers) and source.emitter.rate:
-            queue = np.column_stack(np.broadcast_arrays(index, numbers, 0, world.tick - _MIN_WAIT_TICKS - 1))
-            world.waiting = np.concatenate([world.waiting, queue])
+            world.add_waiting(index, numbers, 0, world.tick - _MIN_WAIT_TICKS - 1)
         elif len(numbers):
             at_once.append(source.emit(numbers, np.zeros_like(numbers), source.start_time))
     if newborn := [*_emit_waiting(world), *at_once]:
@@ -42,23 +41,17 @@ def give_birth(world: World) -> None:
 
 def apply_mapped_properties(world: World) -> None:
     """Gives the newborn the properties that a map decides from where they are."""
-    agents, entity_index = world.agents, world.entity_index
-    for index, emitter in enumerate(world.scene.emitters if world.controls.maps else ()):
+    agents, index = world.agents, world.entity_index
+    for number, emitter in enumerate(world.scene.emitters if world.controls.maps else ()):
         mapped = {name: value for name, value in emitter.properties.items() if isinstance(value, Mapped)}
-        rows = np.flatnonzero((agents.state == NONE) & (agents.emitter == index)) if mapped else ()
+        rows = np.flatnonzero((agents.state == NONE) & (agents.emitter == number)) if mapped else ()
         for name, value in mapped.items() if len(rows) else ():
-            kind = entity_index.starting_values(emitter)[name][0]
+            kind = index.starting_values(emitter)[name][0]
             colours = world.controls.maps[value.map].colours(agents.position[rows], world.time)
-            ends = Range(
-                world.control_parameter(value.map, "low"), world.control_parameter(value.map, "high")
-            )
-            column, values = (
-                property_column(name, kind),
-                mapped_values(entity_index, kind, value, colours, ends),
-            )
-            agents.properties[column][rows] = entity_index.clamp_to_limits(
-                column, agents.entity_class[rows], values
-            )
+            ends = Range(*(world.control_parameter(value.map, end) for end in ("low", "high")))
+            values = mapped_values(index, kind, value, colours, ends)
+            column = property_column(name, kind)
+            agents.properties[column][rows] = index.clamp_to_limits(column, agents.entity_class[rows], values)
 
 
 def mark_arrivals(world: World) -> None:
@@ -78,16 +71,9 @@ def remove_leavers(world: World) -> None:
     if not agents.leaving.any():
         return
     # A spawned agent has no start to go back to.
-    rows = np.flatnonzero(
-        (agents.leaving == Leaving.TO_RESPAWN) & (agents.entity < world.entity_index.first_agents[-1])
-    )
-    queue = (
-        agents.emitter[rows],
-        agents.birth_number[rows],
-        agents.life[rows] + 1,
-        np.full(len(rows), world.tick),
-    )
-    world.waiting = np.concatenate([world.waiting, np.column_stack(queue)])
+    is_emitted = agents.entity < world.entity_index.first_agents[-1]
+    rows = np.flatnonzero((agents.leaving == Leaving.TO_RESPAWN) & is_emitted)
+    world.add_waiting(agents.emitter[rows], agents.birth_number[rows], agents.life[rows] + 1, world.tick)
     world.agents = agents.subset(agents.leaving == Leaving.NO)
     _clear_references_to(world, agents.entity[agents.leaving != Leaving.NO])
 
@@ -114,21 +100,16 @@ def spawn_requested_agents(world: World) -> None:
         raise BrainError(max(spawns, key=lambda spawn: len(spawn.keys)).location._replace(message=fault))
     newborn, spawns = [], [_snapped_to_ground(world, spawn) for spawn in spawns]
     for index in sorted({spawn.emitter for spawn in spawns}):
-        parts = [
-            (each.keys, each.spawners, each.positions, each.headings)
-            for each in spawns
-            if each.emitter == index
-        ]
+        requests = [spawn for spawn in spawns if spawn.emitter == index]
+        parts = [(each.keys, each.spawners, each.positions, each.headings) for each in requests]
         keys, spawners, positions, headings = map(np.concatenate, zip(*parts, strict=True))
         keys = _made_distinct(keys)
         # Numbered by their keys, they do not depend on the order of the spawners.
         order, counting = np.argsort(keys), np.arange(len(keys))
-        emitter = world.scene.emitters[index]
+        emitter, source = world.scene.emitters[index], world.agent_sources[index]
         numbers = emitter.count + np.count_nonzero(world.spawned == index) + counting
         entities = world.entity_index.first_agents[-1] + len(world.spawned) + counting
-        agents = world.agent_sources[index].new_agents(
-            numbers, entities, keys[order], positions[order], world.time + DT
-        )
+        agents = source.new_agents(numbers, entities, keys[order], positions[order], world.time + DT)
         agents.properties[SPAWNER] = spawners[order]
         if emitter.heading is None:
             agents.heading = headings[order]

@@ -38,9 +38,8 @@ class ReservedPlaces:
         for index in np.flatnonzero((last > now) & (first <= now + seconds / DT)).tolist():
             source, agents, ticks = births = self._births[index]
             if (is_due := (ticks > now) & (ticks <= now + seconds / DT)).any():
-                found.append(
-                    births if is_due.all() else ComingBirths(source, agents.subset(is_due), ticks[is_due])
-                )
+                due = births if is_due.all() else ComingBirths(source, agents.subset(is_due), ticks[is_due])
+                found.append(due)
         return found
 
 
@@ -52,9 +51,8 @@ def _births_of(world: World, source: AgentSource) -> ComingBirths | None:
         frames, columns = np.nonzero(motion.alive[1:] & ~motion.alive[:-1])
         numbers = emitter.lock.birth_number[columns]
         entities = world.entity_index.first_agents[source.index] + numbers
-        agents = source.new_agents(
-            numbers, entities, source.keys(numbers), motion.position[frames + 1, columns], 0.0
-        )
+        positions = motion.position[frames + 1, columns]
+        agents = source.new_agents(numbers, entities, source.keys(numbers), positions, 0.0)
         agents.position = agents.position.astype(float)
         agents.heading = motion.heading[frames + 1, columns].astype(float)
         times = [world.scene.time_of(emitter.lock.first_frame + 1 + frame) for frame in frames.tolist()]

@@ -60,7 +60,10 @@ def make_room(world: World, reserved: ReservedPlaces) -> bool:
     for batch in (*arranged, *scattered):
         batch.move_aside()
     agents.position[:] = bodies.position[:count]
-    _send_back(world, ~bodies.is_placed[:count] & (agents.entity < world.entity_index.first_agents[-1]))
+    have_no_room = ~bodies.is_placed[:count] & (agents.entity < world.entity_index.first_agents[-1])
+    if len(rows := np.flatnonzero(have_no_room)):
+        world.add_waiting(agents.emitter[rows], agents.birth_number[rows], agents.life[rows], world.tick)
+        world.agents = agents.subset(~have_no_room)
     world.rebuild_grid()
     return True
 
@@ -80,9 +83,8 @@ def _batches(world: World, bodies: CrowdBodies, rows: Ints, are_scattered: bool)
 def _may_lack_room(world: World, rows: Ints) -> Bools:
     """Returns a mask of the newborn who need the full test, which most round bodies on foot do not."""
     agents = world.agents
-    has_moving_walls = any(
-        layer.walls.first_movable < len(layer.walls.segments) for layer in world.nav_layers
-    )
+    all_walls = (layer.walls for layer in world.nav_layers)
+    has_moving_walls = any(walls.first_movable < len(walls.segments) for walls in all_walls)
     if has_moving_walls or agents.has_spines or (agents.has_non_walkers and agents.is_aloft.any()):
         return np.ones(len(rows), bool)
     return have_neighbours(world.grid, agents.position[rows], agents.properties["radius"][rows])
@@ -103,11 +105,8 @@ def _bodies_of(world: World, agents: Agents, newborn: Ints) -> CrowdBodies:
         is_held = (agents.entity[found] == spawners) & (is_ball | (2 * radius[rows] <= radius[found]))
         holder[rows[is_held]] = found[is_held]
     is_arranged = np.array([not is_scattered(each.emitter) for each in world.agent_sources])[agents.emitter]
-    is_arranged &= (
-        ~is_placed
-        & (agents.entity < world.entity_index.first_agents[-1])
-        & (agents.bounding_radius <= ROUND_BODY_REACH * radius)
-    )
+    is_arranged &= ~is_placed & (agents.entity < world.entity_index.first_agents[-1])
+    is_arranged &= agents.bounding_radius <= ROUND_BODY_REACH * radius
     return CrowdBodies(
         position=agents.position,
         spines=agents.spines(),
@@ -121,15 +120,6 @@ def _bodies_of(world: World, agents: Agents, newborn: Ints) -> CrowdBodies:
         is_placed=is_placed,
         is_enclosed=np.zeros(count, bool),
     )
-
-
-def _send_back(world: World, have_no_room: Bools) -> None:
-    """Takes these agents out of the shot again, to wait for room."""
-    agents = world.agents
-    if have_no_room.any():
-        queue = agents.emitter, agents.birth_number, agents.life, np.full(len(agents), world.tick)
-        world.waiting = np.concatenate([world.waiting, np.column_stack(queue)[have_no_room]])
-        world.agents = agents.subset(~have_no_room)
 
 
 class _NewbornBatch:
@@ -160,7 +150,8 @@ class _NewbornBatch:
             spares = spares[self._are_open(spares)]
             for chosen in self._facing_each_way(rows):
                 spans = np.tile([0, len(spares)], (len(chosen), 1))
-                self._take(VacancySearch(chosen, spans, spares, float(source.emitter.spacing), True, False))
+                search = VacancySearch(chosen, spans, spares, float(source.emitter.spacing), True, False)
+                take_vacancies(self._bodies, self._layer.walls, search)
         for counts, rows in ((_ROUNDS, self._rows), (_FURTHER_ROUNDS, self._rows[is_spawned[self._rows]])):
             for count in counts:
                 for chosen in self._facing_each_way(rows) if count > _ROUNDS[0] else [self._unplaced(rows)]:
@@ -173,9 +164,8 @@ class _NewbornBatch:
         """Yields those who are not placed yet, and then the long ones among them turned other ways."""
         bodies = self._bodies
         for turn in _TURNS.tolist():
-            rows = self._unplaced(
-                rows if turn == 0 else rows[bodies.reach[rows] > ROUND_BODY_REACH * bodies.radius[rows]]
-            )
+            is_long = bodies.reach[rows] > ROUND_BODY_REACH * bodies.radius[rows]
+            rows = self._unplaced(rows if turn == 0 else rows[is_long])
             if not len(rows):
                 return
             spines = bodies.spines[rows]
@@ -201,10 +191,8 @@ class _NewbornBatch:
             usable = np.flatnonzero(is_reached & self._are_open(positions))
             is_in_batch = (point_of >= first) & (point_of < first + at_once)
             spans = np.searchsorted(usable, count * (point_of[is_in_batch, None] - first + np.arange(2)))
-            self._take(VacancySearch(rows[is_in_batch], spans, positions[usable], 0.0, True, True))
-
-    def _take(self, search: VacancySearch) -> None:
-        take_vacancies(self._bodies, self._layer.walls, search)
+            search = VacancySearch(rows[is_in_batch], spans, positions[usable], 0.0, True, True)
+            take_vacancies(self._bodies, self._layer.walls, search)
 
     def _reachable_ends(self, starts: Floats, offsets: Floats) -> tuple[Floats, Bools]:
         """Returns the ends of level offsets, on the ground for those on foot, and which can be reached."""
@@ -238,10 +226,8 @@ class _NewbornBatch:
             return is_inside
         for solid in self._layer.wall_set.moving_solids(world.time):
             if len(rows := rows_inside(solid, positions)):
-                points, is_roomy = (
-                    self._spawn_points(),
-                    solid_width(solid) > NARROWEST_ROOM or source.emitter.track,
-                )
+                points = self._spawn_points()
+                is_roomy = solid_width(solid) > NARROWEST_ROOM or source.emitter.track
                 is_inside[rows] |= not (is_roomy and 0 < len(points) == len(rows_inside(solid, points)))
         return is_inside
 
@@ -258,6 +244,5 @@ class _NewbornBatch:
 
     def _touches(self, colliders: ColliderQuery, positions: Floats) -> Bools:
         """Returns at which positions a body would touch one of these colliders."""
-        return np.isfinite(
-            colliders.nearest(self._centers(positions), np.full(len(positions), 0.999 * self._radius)).gaps
-        )
+        radii = np.full(len(positions), 0.999 * self._radius)
+        return np.isfinite(colliders.nearest(self._centers(positions), radii).gaps)

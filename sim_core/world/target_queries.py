@@ -33,9 +33,8 @@ def next_route_legs(world: World, targets: Ints, rows: Ints) -> RouteVectors:
             heads[:, 2] = world.terrain.heights_after(heads, to_heads)
         heads[:, :2] += to_heads
         from_heads = _legs_from(world, heads, targets[long], rows[long])
-        legs.vectors[long] = steer_by_heads(
-            RouteVectors._make(part[long] for part in legs), from_heads, to_heads
-        )
+        from_bodies = RouteVectors._make(part[long] for part in legs)
+        legs.vectors[long] = steer_by_heads(from_bodies, from_heads, to_heads)
     return legs
 
 

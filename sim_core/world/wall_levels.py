@@ -47,10 +47,8 @@ def _emitter_levels(scene: Scene, emitter: Emitter, controls: Controls) -> Float
             positions = np.array([extreme(cloud, axis=0) for cloud in ends for extreme in (np.min, np.max)])
     heights, track = positions[:, 2], emitter.track
     if track is not None and track.axes is not None:
-        tilted = (
-            move_by_track(scene, track, scene.time_of(frame), positions)[:, 2] for frame in track.frames
-        )
-        spans = np.array([(z.min(), z.max()) for z in tilted])
+        tilted = (move_by_track(scene, track, scene.time_of(frame), positions) for frame in track.frames)
+        spans = np.array([(moved[:, 2].min(), moved[:, 2].max()) for moved in tilted])
         return _levels_between(spans.min(), spans.max())
     rise = np.zeros(1) if track is None else track.position[:, 2] - track.position[0, 2]
     if isinstance(shape, Points) and not rise.any():

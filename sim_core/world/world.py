@@ -9,7 +9,7 @@ import numpy as np
 from ..agents.agents import Agents
 from ..agents.deferred_writes import DeferredWrites
 from ..agents.entity_index import EntityIndex
-from ..agents.entity_snapshot import EntitySnapshot
+from ..agents.entity_snapshot import EntitySnapshot, GroupCache
 from ..agents.goal_choices import GoalChoices
 from ..agents.neighbour_grid import build_grid
 from ..agents.static_entities import StaticEntities
@@ -29,7 +29,6 @@ from ..environment.solids.queries import ColliderQuery
 from ..environment.targets import Targets
 from ..navigation.nav_layers import NavLayer, build_nav_layers
 from ..spatial.grid import Grid
-from ..spatial.radius_search import RadiusSearch
 from .wall_levels import wall_levels
 
 
@@ -84,15 +83,13 @@ class World:
         self.nav_layers, self._layer_of_emitter = build_nav_layers(
             scene, self.terrain, wall_levels(index, self.terrain, self.controls), self.keep_outs, self.targets
         )
-        self.has_geometry = any(
-            layer.planner.needs_routes for layer in self.nav_layers
-        )  # anything to find routes round
+        self.has_geometry = any(layer.planner.needs_routes for layer in self.nav_layers)  # routes are needed
         self._colliders = Colliders(scene, self.keep_outs)
         wall_sets = [self.nav_layers[layer].wall_set for layer in self._layer_of_emitter]
         self.agent_sources = make_sources(index, self.goal_choices, wall_sets, self.controls, self._colliders)
         self.is_locked: Bools = np.array([each.lock is not None for each in scene.emitters])  # by emitter
         self.playback = Playback(index)
-        self._group_cache: dict[Hashable, RadiusSearch] = {}
+        self._group_cache: GroupCache = {}
 
         # Lasting from tick to tick. Each of these is also in `SavedWorld`.
         nobody = np.zeros(0, np.int64)
@@ -131,27 +128,28 @@ class World:
 
     def rebuild_grid(self) -> None:
         """Sorts the agents on foot into a new neighbour grid."""
-        agents = self.agents
-        self.grid = build_grid(
-            agents, np.flatnonzero(~agents.aloft) if agents.has_non_walkers else slice(None)
-        )
+        on_foot = np.flatnonzero(~self.agents.aloft) if self.agents.has_non_walkers else slice(None)
+        self.grid = build_grid(self.agents, on_foot)
 
     def advance_environment(self) -> None:
         """Brings the walls, the routes and the animated entities to this tick's time."""
-        self._inactive_zones = frozenset(
-            zone.name for zone in self.keep_outs if not self.is_active(zone.name)
-        )
+        names = (zone.name for zone in self.keep_outs)
+        self._inactive_zones = frozenset(name for name in names if not self.is_active(name))
         for layer in self.nav_layers:
             layer.update(self.time, self.grid.max_radius, self._inactive_zones)
         self.static_entities.follow_tracks(self.time)
 
     def take_snapshot(self) -> None:
         """Freezes what entities see of each other, until the deferred writes are applied."""
-        self.snapshot = EntitySnapshot(
-            self.entity_index, self.static_entities, self.agents, self._group_cache
-        )
-        self.deferred_writes = DeferredWrites(self.snapshot, self.static_entities, self.agents)
+        static, agents = self.static_entities, self.agents
+        self.snapshot = EntitySnapshot(self.entity_index, static, agents, self._group_cache)
+        self.deferred_writes = DeferredWrites(self.snapshot, static, agents)
         self.tick_cache = {}
+
+    def add_waiting(self, emitters: Ints | int, numbers: Ints, lives: Ints | int, since: int) -> None:
+        """Queues the agents with these birth numbers to wait for room at their start."""
+        queue = np.column_stack(np.broadcast_arrays(emitters, numbers, lives, since))
+        self.waiting = np.concatenate([self.waiting, queue])
 
     def colliders_for(self, roles: ColliderRole) -> ColliderQuery:
         """Returns the colliders that have these roles, as they stand now, for rays and distance queries."""
@@ -189,33 +187,21 @@ class World:
             return
         for rows in (np.delete(np.arange(len(self.agents)), self.trapped), self.trapped):
             for layer, part in self.rows_by_nav_layer(rows) if len(rows) else ():
-                is_trapped = rows is self.trapped
-                yield (
-                    layer.with_open_zones(frozenset(self.controls.zones)) if is_trapped else layer,
-                    rows[part],
-                )
+                if rows is self.trapped:
+                    layer = layer.with_open_zones(frozenset(self.controls.zones))
+                yield layer, rows[part]
 
     def saved(self) -> SavedWorld:
         """Returns a copy of the lasting state, for `restore`."""
-        return SavedWorld(
-            self.tick,
-            self.agents.copy(),
-            self.static_entities.copy(),
-            self.waiting.copy(),
-            self.spawned.copy(),
-            self.spawned_keys.copy(),
-            self.scents.copy(),
-            self.visits.copy(),
-            self.entity_index.texts.codes.copy(),
-        )
+        agents, static = self.agents.copy(), self.static_entities.copy()
+        waiting, spawned, keys = self.waiting.copy(), self.spawned.copy(), self.spawned_keys.copy()
+        scents, visits, codes = self.scents.copy(), self.visits.copy(), self.entity_index.texts.codes.copy()
+        return SavedWorld(self.tick, agents, static, waiting, spawned, keys, scents, visits, codes)
 
     def restore(self, saved: SavedWorld) -> None:
         """Goes back to a saved state, which stays as it is and can be restored again."""
-        self.tick, self.agents, self.static_entities = (
-            saved.tick,
-            saved.agents.copy(),
-            saved.static_entities.copy(),
-        )
+        self.tick = saved.tick
+        self.agents, self.static_entities = saved.agents.copy(), saved.static_entities.copy()
         self.waiting, self.spawns = saved.waiting.copy(), []
         self.spawned, self.spawned_keys = saved.spawned.copy(), saved.spawned_keys.copy()
         self.scents, self.visits = saved.scents.copy(), saved.visits.copy()

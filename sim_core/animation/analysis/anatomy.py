@@ -47,15 +47,13 @@ class JointPoint(NamedTuple):
 @dataclass(frozen=True)
 class Anatomy:
     legs: list[Leg]
-    feet: list[
-        tuple[JointPoint, JointPoint]
-    ]  # each leg's ankle and toe; with no legs, the tips of whatever it stands on
+    feet: list[tuple[JointPoint, JointPoint]]  # each leg's ankle and toe; with no legs, the tips it stands on
     head: int | None
     upper_body: int | None  # the first joint that a gesture moves
 
     def feet_in(self, poses: Floats) -> Floats:
         """Returns the feet's positions, as samples x feet x (ankle, toe) x 3."""
-        found = [[joint_positions(spot.frames(poses)) for spot in foot] for foot in self.feet]
+        found = [[joint_positions(point.frames(poses)) for point in foot] for foot in self.feet]
         return np.reshape(found, (len(self.feet), 2, len(poses), 3)).transpose(2, 0, 1, 3)
 
     def hip_center_in(self, rig: SampledRig, poses: Floats) -> Floats:
@@ -74,13 +72,15 @@ class Anatomy:
 def anatomy_of(
     rig: SampledRig, clips: list[Floats], legs: list[Leg], head: int | None, upper: int | None
 ) -> Anatomy:
-    def spot(joint: int | None, fallback: JointPoint) -> JointPoint:
+    """Returns the anatomy with these legs, head and upper body, and the feet that follow from them."""
+
+    def origin(joint: int | None, fallback: JointPoint) -> JointPoint:
         return fallback if joint is None else JointPoint(joint, np.zeros(3))
 
     def tip(joint: int) -> JointPoint:
         return JointPoint(joint, rig.tip_of(joint, clips[0][0]))
 
-    feet = [(ankle := spot(leg.ankle, tip(leg.knee)), spot(leg.toe, ankle)) for leg in legs]
+    feet = [(ankle := origin(leg.ankle, tip(leg.knee)), origin(leg.toe, ankle)) for leg in legs]
     return Anatomy(legs, feet or [(tip(limb[-1]),) * 2 for limb in _Stance(rig, clips).limbs()], head, upper)
 
 
@@ -91,13 +91,10 @@ def find_legs(rig: SampledRig, clips: list[Floats]) -> list[Leg]:
     loose = [stance.leg_over(limb) for limb in limbs if stance.low[limb[0]] < _FOOT_TOP * rig.height]
     whole = [stance.leg_in(limb, limbs) for limb in limbs if stance.low[limb[0]] >= _FOOT_TOP * rig.height]
     legs = list({leg.knee: leg for leg in (*whole, *loose) if leg}.values())
-    thighs = {leg: stance.gaps(leg.hip, leg.knee).mean() for leg in legs}
+    thighs = [stance.gaps(leg.hip, leg.knee).mean() for leg in legs]
     # A tail has no twin.
-    return [
-        leg
-        for leg in legs
-        if sum(abs(thigh - thighs[leg]) <= _ALIKE * thigh for thigh in thighs.values()) > 1
-    ]
+    alike = [sum(abs(other - thigh) <= _ALIKE * other for other in thighs) for thigh in thighs]
+    return [leg for leg, count in zip(legs, alike, strict=True) if count > 1]
 
 
 def find_head(rig: SampledRig, legs: list[Leg], pose: Floats) -> int | None:

@@ -26,9 +26,8 @@ def is_gait_clip(rig: SampledRig, anatomy: Anatomy, poses: Floats) -> bool:
     if len(anatomy.feet) < 2:
         return False
     feet, is_biped = anatomy.feet_in(poses).mean(axis=2), len(anatomy.legs) == 2
-    swings = as_complex(feet - anatomy.hip_center_in(rig, poses)[:, None]) / mean_leg_length(
-        rig, anatomy, poses
-    )
+    leg_length = mean_leg_length(rig, anatomy, poses)
+    swings = as_complex(feet - anatomy.hip_center_in(rig, poses)[:, None]) / leg_length
     swings -= swings.mean(axis=0)
     direction = np.exp(0.5j * np.angle((swings**2).sum()))
     along, across = (swings / direction).real, (swings / direction).imag

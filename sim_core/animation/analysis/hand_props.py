@@ -64,9 +64,7 @@ class _Item:
 def alternatives_among(props: Sequence[HandProp], height: float) -> list[list[int]]:
     """Returns the things of which a hand holds one, each as the indices of its props. There may be none."""
     items = [_Item(members, props) for members in _grouped_by_name(props)]
-    while pair := next(
-        (two for two in itertools.combinations(items, 2) if two[0].continues(two[1], height)), ()
-    ):
+    while pair := next(((a, b) for a, b in itertools.combinations(items, 2) if a.continues(b, height)), ()):
         items = [item for item in items if item not in pair]
         items.append(_Item(pair[0].members + pair[1].members, props))
 
@@ -78,9 +76,8 @@ def alternatives_among(props: Sequence[HandProp], height: float) -> list[list[in
     if len(rivals) < 2:
         return []
     # By size, so that a name has no say in which agent gets which.
-    found = {
-        item: list(item.members) for item in sorted(rivals, key=lambda item: round(item.length / height, 4))
-    }
+    by_size = sorted(rivals, key=lambda item: round(item.length / height, 4))
+    found = {item: list(item.members) for item in by_size}
     for piece in (item for item in items if item not in gripped):
         nearest = min(rivals, key=lambda item: np.linalg.norm(item.points - piece.center, axis=1).min())
         if nearest.distance_to(piece.center[None]) < piece.length:

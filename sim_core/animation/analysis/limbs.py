@@ -31,9 +31,8 @@ def hands_of(rig: SampledRig, anatomy: Anatomy, pose: Floats) -> Ints:
     is_hand = rig.is_bone & [bool(_HAND.search(name)) for name in rig.names]
     is_arm = arms_of(rig, anatomy) & rig.is_bone
     for joint in np.flatnonzero(is_arm).tolist() if not is_hand.any() else ():
-        reach = quaternions.norm(
-            joint_positions(pose)[rig.is_under[:, joint] & is_arm] - joint_positions(pose)[joint]
-        ).max()
+        offsets = joint_positions(pose)[rig.is_under[:, joint] & is_arm] - joint_positions(pose)[joint]
+        reach = quaternions.norm(offsets).max()
         is_hand[joint] = (rig.is_under[joint] & is_arm).sum() > 2 and reach < _HAND_SIZE * rig.height
     is_within = rig.is_under & is_hand
     return np.where(is_within.any(axis=1), is_within.argmax(axis=1), -1)

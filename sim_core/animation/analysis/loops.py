@@ -41,12 +41,11 @@ def find_cycle(shapes: Floats, centers: Floats) -> tuple[int, int] | None:
         if is_back.any():
             length = int(is_back.argmax())
             cycles.append((row[length] / widest[length], widest[length], first, first + length))
-    distances = [float(quaternions.norm(centers[last] - centers[first])) for _, _, first, last in cycles]
+    speeds = []
+    for _, _, first, last in cycles:
+        distance = float(quaternions.norm(centers[last] - centers[first]))
+        speeds.append(distance / (last - first) * (distance > _TRAVELS))
     # In a capture that travels, a stride is where it does so briskly.
-    speeds = [
-        distance / (last - first) * (distance > _TRAVELS)
-        for distance, (_, _, first, last) in zip(distances, cycles, strict=True)
-    ]
     cycles = [cycle for cycle, speed in zip(cycles, speeds, strict=True) if speed >= _BRISK * max(speeds)]
     # From standing to standing again is no stride, however alike its ends.
     longest = _LONGEST * np.median([last - first for _, _, first, last in cycles] or [0])

@@ -58,10 +58,8 @@ class StandingRig:
         return measure_stride(feet.reshape(len(poses), -1, 3), self.rig.height, 0) if feet.size else None
 
     def as_gait(self, poses: Floats) -> ClipPlacement:
-        center, shares = (
-            as_complex(self.anatomy.hip_center_in(self.rig, poses)),
-            np.linspace(0, 1, len(poses)),
-        )
+        center = as_complex(self.anatomy.hip_center_in(self.rig, poses))
+        shares = np.linspace(0, 1, len(poses))
         travel = complex(center[-1] - center[0])
         if abs(travel) > _TRAVELS * self.rig.height:
             track = shares * travel
@@ -76,16 +74,13 @@ class StandingRig:
     def in_place(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
         start, facing = self._start_of(poses, is_cut)
         shares = np.linspace(0, 1, len(poses))
-        return ClipPlacement(
-            self._transforms_to_origin(start + shares * self.travel_in(poses), facing + 0 * shares)
-        )
+        centers = start + shares * self.travel_in(poses)
+        return ClipPlacement(self._transforms_to_origin(centers, facing + 0 * shares))
 
     def as_root_motion(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
         start, facing = self._start_of(poses, is_cut)
-        center, twist = (
-            as_complex(self.anatomy.hip_center_in(self.rig, poses)),
-            self.anatomy.hip_angle_in(poses),
-        )
+        center = as_complex(self.anatomy.hip_center_in(self.rig, poses))
+        twist = self.anatomy.hip_angle_in(poses)
         turns = _smoothed(twist - twist[0]) * bool(self.turn_in(poses))
         moves = self._transforms_to_origin(start + _smoothed(center - center[0]), facing + turns)
         path = as_complex((moves[0] @ np.linalg.inv(moves))[:, :3, 3])

@@ -50,25 +50,14 @@ def build_correction_skeleton(
         if leg.ankle is None:
             points, parents = [*points, ankle], [*parents, index_of[leg.knee]]
     local = [_local_poses(points, parents, clip.poses) for clip in clips.values()]
-    for local_poses, rotations in zip(
-        local, with_matching_signs([local_poses[..., 3:] for local_poses in local]), strict=True
-    ):
-        local_poses[..., 3:] = rotations
+    signed = with_matching_signs([poses[..., 3:] for poses in local])
+    for poses, rotations in zip(local, signed, strict=True):
+        poses[..., 3:] = rotations
     toes = [ankle if leg.toe is None else index_of[leg.toe] for leg, ankle in zip(legs, ankles, strict=True)]
-    stops, standing = (
-        np.cumsum([len(local_poses) for local_poses in local]).tolist(),
-        next(iter(clips.values())).poses,
-    )
-    skeleton = CorrectionSkeleton(
-        parents=np.array(parents),
-        is_upper_body=options.is_upper_body[[point.joint for point in points]],
-        spans={
-            name: (stop - len(clip.poses), stop - 1)
-            for (name, clip), stop in zip(clips.items(), stops, strict=True)
-        },
-        poses=np.concatenate(local),
-        foot_curves=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
-        legs=LegChains(
+    bounds = np.cumsum([0, *map(len, local)]).tolist()
+    standing, leg_chains = next(iter(clips.values())).poses, None
+    if legs:
+        leg_chains = LegChains(
             hip=np.array([index_of[leg.hip] for leg in legs]),
             knee=np.array([index_of[leg.knee] for leg in legs]),
             ankle=np.array(ankles),
@@ -76,8 +65,13 @@ def build_correction_skeleton(
             hinge=_knee_axes(anatomy, np.concatenate([clip.poses for clip in clips.values()])),
             length=leg_lengths(anatomy, standing),
         )
-        if legs
-        else None,
+    skeleton = CorrectionSkeleton(
+        parents=np.array(parents),
+        is_upper_body=options.is_upper_body[[point.joint for point in points]],
+        spans={name: (bounds[index], bounds[index + 1] - 1) for index, name in enumerate(clips)},
+        poses=np.concatenate(local),
+        foot_curves=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
+        legs=leg_chains,
         neck=_neck_chain(rig, options, standing, index_of) if options.heads else None,
     )
     return skeleton, [*joints, *[None] * (len(points) - len(joints))]
@@ -101,9 +95,8 @@ def _foot_curves(anatomy: Anatomy, clip: ClipPoses) -> Floats:
 
 
 def _thighs_and_shins(anatomy: Anatomy, poses: Floats) -> tuple[Floats, Floats]:
-    hips, knees = (
-        joint_positions(poses)[:, [getattr(leg, name) for leg in anatomy.legs]] for name in ("hip", "knee")
-    )
+    hips = joint_positions(poses)[:, [leg.hip for leg in anatomy.legs]]
+    knees = joint_positions(poses)[:, [leg.knee for leg in anatomy.legs]]
     return knees - hips, anatomy.feet_in(poses)[:, : len(anatomy.legs), 0] - knees
 
 

@@ -14,20 +14,10 @@ from .foot_locking import LIFT, YAW, plant_feet
 from .foot_placement import LegMotion, place_foot_on_ground
 from .gaze import turn_head
 from .leg_ik import solve_legs
-from .skeleton import (
-    ANKLE_FLOOR,
-    CONTACT,
-    SWING,
-    CorrectionSkeleton,
-    LegChains,
-    NlaTrackSamples,
-    WorldPose,
-    blend_tracks,
-    local_to_world,
-    sample_tracks,
-)
+from .skeleton import CorrectionSkeleton, LegChains, NlaTrackSamples, WorldPose, blend_tracks
 
 _RIGHT = np.array([0.0, -1.0, 0.0])
+_CONTACT, _SWING, _ANKLE_FLOOR, _TOE_FLOOR = range(4)  # the columns of `CorrectionSkeleton.foot_curves`
 
 
 @dataclass
@@ -35,9 +25,7 @@ class Correction:
     """What is added to the clips' pose: by joint, an array with a row for each frame of one life."""
 
     rotations: dict[int, Floats] = field(default_factory=dict)  # in its own frame
-    translations: dict[int, Floats] = field(
-        default_factory=dict
-    )  # in its parent's frame, for an agent of size 1
+    translations: dict[int, Floats] = field(default_factory=dict)  # in its parent's frame, at size 1
     drop: Floats | None = None  # of the whole body, likewise
 
 
@@ -71,13 +59,12 @@ def solve_corrections(
         return feet, head
     body = WorldPose(agent.body.position[life], from_axis_angle(UP, agent.body.heading[life]))
     if agent.body.pitch.any():
-        body = body._replace(
-            rotation=multiply(body.rotation, from_axis_angle(_RIGHT, agent.body.pitch[life]))
-        )
-    clips = sample_tracks(skeleton, agent.clips, frames)
-    gestures = sample_tracks(skeleton, agent.gestures, frames) if neck and agent.gestures else []
+        nose_up = from_axis_angle(_RIGHT, agent.body.pitch[life])
+        body = body._replace(rotation=multiply(body.rotation, nose_up))
+    clips = skeleton.sample_tracks(agent.clips, frames)
+    gestures = skeleton.sample_tracks(agent.gestures, frames) if neck and agent.gestures else []
     local = blend_tracks(skeleton.poses, clips, agent.gaits.idle_blend[life])
-    pose = local_to_world(skeleton, local, gestures, body, agent.body.size[life])
+    pose = skeleton.local_to_world(local, gestures, body, agent.body.size[life])
     if skeleton.legs:
         feet = _lock_feet(skeleton, skeleton.legs, pose, clips, animation, agent, frames)
     if neck:
@@ -99,9 +86,9 @@ def _lock_feet(
     foot_curves = blend_tracks(skeleton.foot_curves, clips, np.zeros(len(frames)))
     idle_blend = agent.gaits.idle_blend[frames]
     # At a quicker tempo, strides are shorter.
-    shortening = foot_curves[..., SWING] * ((1 - idle_blend) * (1 / animation.tempo - 1))[:, None]
-    floors = foot_curves[..., ANKLE_FLOOR:]
-    floors += (skeleton.foot_curves[0, :, ANKLE_FLOOR:] - floors) * idle_blend[:, None, None]
+    shortening = foot_curves[..., _SWING] * ((1 - idle_blend) * (1 / animation.tempo - 1))[:, None]
+    floors = foot_curves[..., _ANKLE_FLOOR:]
+    floors += (skeleton.foot_curves[0, :, _ANKLE_FLOOR:] - floors) * idle_blend[:, None, None]
     position, pitch = agent.body.position[frames], agent.body.pitch[frames, None]
     level = forward_of(heading)
     ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
@@ -112,16 +99,10 @@ def _lock_feet(
     # From here on, all is as if the plane that the body stands on were level.
     feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
     feet[..., 2] = heights - floors * size[:, None, None]
-    is_down = foot_curves[..., CONTACT] >= 0.5
-    offsets = plant_feet(
-        np.ascontiguousarray(feet),
-        heading,
-        is_down,
-        agent.gaits.weight[frames] > 0.5,
-        (clips[1].weight > 0) & (clips[1].weight < 1),
-        legs.length * size.max(),
-        animation.fps,
-    )
+    is_down = foot_curves[..., _CONTACT] >= 0.5
+    in_gait, in_blend = agent.gaits.weight[frames] > 0.5, (clips[1].weight > 0) & (clips[1].weight < 1)
+    lengths, fps = legs.length * size.max(), animation.fps
+    offsets = plant_feet(np.ascontiguousarray(feet), heading, is_down, in_gait, in_blend, lengths, fps)
     # A blend of two poses can reach below both.
     offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0)
     moves, tilt = shift + offsets[..., :YAW], None
@@ -130,23 +111,19 @@ def _lock_feet(
         moves += offsets[..., LIFT, None] * (up - UP)[:, None]
         tilt = np.empty((*is_down.shape, 4))
         for leg, ankle in enumerate(legs.ankle.tolist()):
-            lift = offsets[:, leg, LIFT]
-            leg_motion = LegMotion(
+            lift, twist = offsets[:, leg, LIFT], from_axis_angle(UP, offsets[:, leg, YAW])
+            motion = LegMotion(
                 ankle=pose.position[:, ankle] + moves[:, leg],
                 height=heights[:, leg, 0] + lift,
                 sole=feet[:, leg, :, 2] + lift[:, None],
-                toe=rotate(from_axis_angle(UP, offsets[:, leg, YAW]), feet[:, leg, 1] - feet[:, leg, 0])[
-                    :, :2
-                ],
+                toe=rotate(twist, feet[:, leg, 1] - feet[:, leg, 0])[:, :2],
                 is_down=is_down[:, leg],
                 length=legs.length[leg] * size.max(),
             )
-            onto_ground, tilt[:, leg] = place_foot_on_ground(
-                terrain, position, level[:, :2], up, leg_motion, animation.fps
-            )
+            onto_ground, tilt[:, leg] = place_foot_on_ground(terrain, position, level[:, :2], up, motion, fps)
             moves[:, leg] += onto_ground
     wanted = pose.position[:, legs.ankle] + moves
-    solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, animation.fps)
+    solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, fps)
 
     correction = Correction(drop=solved.drop / size)
     for leg, (hip, knee, ankle) in enumerate(np.column_stack([legs.hip, legs.knee, legs.ankle]).tolist()):

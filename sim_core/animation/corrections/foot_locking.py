@@ -37,21 +37,18 @@ def plant_feet(
     offsets, step_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
     for frame in range(frames):
         gait = int(in_gait[frame])
+        may_cut_step = in_blend[frame] or not gait
         _bridge_handover(is_down, frame, gait)
         worst, worst_strain, down = -1, 1.0, 0
         for leg in range(legs):
             if is_down[frame, leg] and frame and is_down[frame - 1, leg]:
-                _hold_planted(feet, heading, offsets, frame, leg, length[leg])
+                _hold_foot(feet, heading, offsets, frame, leg, length[leg])
                 offset, down = offsets[frame, leg], down + 1
                 strain = math.hypot(offset[X], offset[Y]) / (_STEP_AT[gait] * length[leg])
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
                 if strain > worst_strain:
                     worst, worst_strain = leg, strain
-            elif (
-                is_down[frame, leg]
-                and (in_blend[frame] or not gait)
-                and _was_down(is_down, frame, leg, step_frames)
-            ):
+            elif is_down[frame, leg] and may_cut_step and _was_down(is_down, frame, leg, step_frames):
                 # A blend must not cut a step short.
                 is_down[frame, leg] = False
             elif is_down[frame, leg]:
@@ -86,9 +83,7 @@ def _was_down(is_down: Bools, frame: int, leg: int, within: int) -> bool:
 
 
 @jit.helper
-def _hold_planted(
-    feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float
-) -> None:
+def _hold_foot(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float) -> None:
     """Keeps the ankle where it was a frame ago; once the heel is up, the toe."""
     before, now, old = feet[frame - 1, leg], feet[frame, leg], offsets[frame - 1, leg]
     pivot = int(before[0, 2] + now[0, 2] > before[1, 2] + now[1, 2] + 2 * _HEEL_UP * length)
@@ -115,10 +110,8 @@ def _foot_rotation(before: Floats, now: Floats, otherwise: float, length: float)
 @jit.helper
 def _joint_position(foot: Floats, joint: int, yaw: float) -> tuple[float, float]:
     """Returns the x and y of a foot's joint, with the foot turned about its ankle."""
-    x = foot[joint, 0] - foot[0, 0]
-    y = foot[joint, 1] - foot[0, 1]
-    cosine = math.cos(yaw)
-    sine = math.sin(yaw)
+    x, y = foot[joint, 0] - foot[0, 0], foot[joint, 1] - foot[0, 1]
+    cosine, sine = math.cos(yaw), math.sin(yaw)
     return foot[0, 0] + x * cosine - y * sine, foot[0, 1] + x * sine + y * cosine
 
 
@@ -137,7 +130,7 @@ def _choose_landing(
     x, y, yaw, later = 0.0, 0.0, 0.0, frame + 1
     offsets[frame, leg, X] = offsets[frame, leg, Y] = offsets[frame, leg, YAW] = 0.0
     while later < min(len(is_down), frame + foresight) and is_down[later, leg]:
-        _hold_planted(feet, heading, offsets, later, leg, length)
+        _hold_foot(feet, heading, offsets, later, leg, length)
         x, y, yaw = x + offsets[later, leg, X], y + offsets[later, leg, Y], yaw + offsets[later, leg, YAW]
         later += 1
     share = -1 / (later - frame)

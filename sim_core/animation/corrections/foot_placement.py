@@ -57,9 +57,8 @@ def place_foot_on_ground(
     moves, normals = changes[:, :3], up + changes[:, 3:]
 
     position = base + moves
-    heel_toe_tip = np.stack(
-        [_SOLE[0] * foot_length * ahead, leg.toe, leg.toe + (_SOLE[-1] - 1) * foot_length * ahead]
-    )
+    heel, tip = _SOLE[0] * foot_length * ahead, leg.toe + (_SOLE[-1] - 1) * foot_length * ahead
+    heel_toe_tip = np.stack([heel, leg.toe, tip])
     offsets = ((position - body)[:, :2] + heel_toe_tip).reshape(-1, 2)
     ground = terrain.heights_after(np.tile(body, (3, 1)), offsets).reshape(3, -1)
     soles = position[:, 2] - dot(heel_toe_tip, normals[:, :2]) / normals[:, 2] + leg.sole.T[[0, 1, 1]]

@@ -5,20 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ...base import quaternions
 from ...base.arrays import Bools, Floats, hann_filter
-from ...base.quaternions import (
-    UP,
-    cross,
-    dot,
-    from_axis_angle,
-    in_local_frame,
-    inverse,
-    multiply,
-    norm,
-    normalized,
-    rotate,
-    rotation_between,
-)
+from ...base.quaternions import UP, cross, dot, from_axis_angle, inverse, multiply, norm, normalized, rotate
 from .skeleton import LegChains, WorldPose
 
 # Shares of the leg's length. Near the straight, a knee would snap.
@@ -64,17 +53,16 @@ def solve_legs(
     hip_frame, knee_frame, ankle_frame = (pose.rotation[:, joints] for joints in chain)
     usual_axis = rotate(hip_frame, legs.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
     axis = normalized(cross(thigh, shin) + usual_axis)
-    bend = from_axis_angle(
-        axis, _knee_bend(thigh, shin, axis, norm(to_target).clip(_MOST_BENT * length, reach))
-    )
-    swing = rotation_between(thigh + rotate(bend, shin), to_target)
+    distance = norm(to_target).clip(_MOST_BENT * length, reach)
+    bend = from_axis_angle(axis, _knee_bend(thigh, shin, axis, distance))
+    swing = quaternions.rotation_between(thigh + rotate(bend, shin), to_target)
     aim = multiply(from_axis_angle(normalized(-to_target), _KNEE_FOLLOWS_FOOT * yaw), swing)
     twist = from_axis_angle(UP, yaw) if tilt is None else multiply(tilt, from_axis_angle(UP, yaw))
     return LegRotations(
-        hip=in_local_frame(hip_frame, aim),
-        knee=in_local_frame(knee_frame, bend),
-        ankle=in_local_frame(ankle_frame, multiply(inverse(multiply(aim, bend)), twist)),
-        loose_ankle=in_local_frame(ankle_frame, twist),
+        hip=quaternions.in_local_frame(hip_frame, aim),
+        knee=quaternions.in_local_frame(knee_frame, bend),
+        ankle=quaternions.in_local_frame(ankle_frame, multiply(inverse(multiply(aim, bend)), twist)),
+        loose_ankle=quaternions.in_local_frame(ankle_frame, twist),
         drop=drop,
     )
 

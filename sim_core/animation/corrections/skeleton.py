@@ -29,8 +29,18 @@ class NeckChain(NamedTuple):
     limits: tuple[float, float]  # radians to the side, and up or down
 
 
-# Columns of `CorrectionSkeleton.foot_curves`.
-CONTACT, SWING, ANKLE_FLOOR, TOE_FLOOR = range(4)
+class NlaTrackSamples(NamedTuple):
+    """What one NLA track plays on each frame."""
+
+    sample: Floats
+    weight: Floats  # over the tracks below
+
+
+class WorldPose(NamedTuple):
+    """The joints' world transforms, as frames x joints."""
+
+    position: Floats
+    rotation: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,33 +56,31 @@ class CorrectionSkeleton:
     legs: LegChains | None
     neck: NeckChain | None
 
+    def sample_tracks(self, strips: Iterable[StripPlan], frames: Ints) -> list[NlaTrackSamples]:
+        """Returns what the lower and the upper NLA track play on these consecutive frames."""
+        tracks = [NlaTrackSamples(np.zeros(len(frames)), np.zeros(len(frames))) for _ in range(2)]
+        for strip in strips:
+            first, last = self.spans[strip.clip.name]
+            within = strip.frames_among(frames)
+            track = tracks[strip.track]
+            track.sample[within] = first + (last - first) * strip.time_at(frames[within])
+            track.weight[within] = strip.influence_at(frames[within])
+        return tracks
 
-class NlaTrackSamples(NamedTuple):
-    """What one NLA track plays on each frame."""
-
-    sample: Floats
-    weight: Floats  # over the tracks below
-
-
-class WorldPose(NamedTuple):
-    """The joints' world transforms, as frames x joints."""
-
-    position: Floats
-    rotation: Floats
-
-
-def sample_tracks(
-    skeleton: CorrectionSkeleton, strips: Iterable[StripPlan], frames: Ints
-) -> list[NlaTrackSamples]:
-    """Returns what the lower and the upper NLA track play on these consecutive frames."""
-    tracks = [NlaTrackSamples(np.zeros(len(frames)), np.zeros(len(frames))) for _ in range(2)]
-    for strip in strips:
-        first, last = skeleton.spans[strip.clip.name]
-        within = strip.frames_among(frames)
-        track = tracks[strip.track]
-        track.sample[within] = first + (last - first) * strip.time_at(frames[within])
-        track.weight[within] = strip.influence_at(frames[within])
-    return tracks
+    def local_to_world(
+        self, local: Floats, gestures: list[NlaTrackSamples], body: WorldPose, size: Floats
+    ) -> WorldPose:
+        """Returns the world pose from the clips' `local` blend, the gestures, and the agent's transform."""
+        for track in gestures:
+            upper = local.copy()
+            _blend_layer(upper, self.poses, track, track.weight > 0)
+            local[:, self.is_upper_body] = upper[:, self.is_upper_body]
+        position, rotation = local[..., :3] * size[:, None, None], quaternions.normalized(local[..., 3:])
+        for joint, parent in enumerate(self.parents.tolist()):
+            origin, frame = body if parent < 0 else (position[:, parent], rotation[:, parent])
+            position[:, joint] = origin + quaternions.rotate(frame, position[:, joint])
+            rotation[:, joint] = quaternions.multiply(frame, rotation[:, joint])
+        return WorldPose(position, rotation)
 
 
 def _sample_table(table: Floats, samples: Floats) -> Floats:
@@ -86,26 +94,6 @@ def blend_tracks(table: Floats, tracks: list[NlaTrackSamples], idle_blend: Float
     values = _sample_table(table, np.where(tracks[1].weight < 1, tracks[0].sample, tracks[1].sample))
     _blend_layer(values, table, tracks[1], (tracks[1].weight > 0) & (tracks[1].weight < 1))
     return values + (table[0] - values) * idle_blend[:, None, None]
-
-
-def local_to_world(
-    skeleton: CorrectionSkeleton,
-    local: Floats,
-    gestures: list[NlaTrackSamples],
-    body: WorldPose,
-    size: Floats,
-) -> WorldPose:
-    """Returns the world pose from the clips' `local` blend, the gestures, and the agent's own transform."""
-    for track in gestures:
-        upper = local.copy()
-        _blend_layer(upper, skeleton.poses, track, track.weight > 0)
-        local[:, skeleton.is_upper_body] = upper[:, skeleton.is_upper_body]
-    position, rotation = local[..., :3] * size[:, None, None], quaternions.normalized(local[..., 3:])
-    for joint, parent in enumerate(skeleton.parents.tolist()):
-        origin, frame = body if parent < 0 else (position[:, parent], rotation[:, parent])
-        position[:, joint] = origin + quaternions.rotate(frame, position[:, joint])
-        rotation[:, joint] = quaternions.multiply(frame, rotation[:, joint])
-    return WorldPose(position, rotation)
 
 
 def _blend_layer(values: Floats, table: Floats, track: NlaTrackSamples, where: Bools) -> None:

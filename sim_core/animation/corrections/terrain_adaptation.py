@@ -20,10 +20,8 @@ def height_and_pitch_on_ground(
 ) -> tuple[Floats, Floats]:
     """Returns the body's height, and the radians by which the ground raises its nose, on a life's frames."""
     heights, pitch = position[:, 2].copy(), np.zeros(len(position))
-    for on_foot in (slice(*run) for run in equal_runs(aloft) if not aloft[run[0]]):
-        heights[on_foot], pitch[on_foot] = _follow_ground(
-            terrain, position[on_foot], heading[on_foot], wheelbase, fps
-        )
+    for span in (slice(*run) for run in equal_runs(aloft) if not aloft[run[0]]):
+        heights[span], pitch[span] = _follow_ground(terrain, position[span], heading[span], wheelbase, fps)
     return heights, pitch
 
 
@@ -40,9 +38,7 @@ def _follow_ground(
     if wheelbase is None:
         return _smooth_heights(position[:, 2], fps), np.zeros(len(position))
     ahead = forward_of(heading, 2)
-    hind, fore = (
-        _smooth_heights(terrain.heights_after(position, metres * ahead), fps) for metres in wheelbase
-    )
+    hind, fore = (_smooth_heights(terrain.heights_after(position, end * ahead), fps) for end in wheelbase)
     grade = (fore - hind) / (wheelbase[1] - wheelbase[0])
     return hind - grade * wheelbase[0], np.arctan(grade)
 

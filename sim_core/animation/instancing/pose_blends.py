@@ -11,16 +11,9 @@ from ...base.arrays import Floats, Ints
 from ...base.columns import NONE
 from ...base.errors import HanibalError
 from ...scene.character import Clip
+from ..playback import pace
 from ..playback.agent_rows import Lives
 from ..playback.nla_strips import BLEND_SECONDS, SEAM_BLEND_SECONDS, loops_played
-from ..playback.pace import (
-    FULL_STRIDES_FROM,
-    ONE_SHOT_PHASE_JUMP,
-    SHORTEST_STRIDES,
-    STAIR_GRADES,
-    STAIR_STRIDES,
-    natural_speed,
-)
 
 # A pose is one number: three clips and their times of 8 bits each, and three shares of 3 bits.
 _BYTE, _SHARES = 256, 7
@@ -89,15 +82,14 @@ def _clip_table_row(clip: Clip | None, fits_steps: bool) -> tuple[float, float, 
     if clip is None:
         return 0.0, 0.0, 0.0
     by_time = min(max(math.ceil(clip.duration * _STEPS_A_SECOND / 4) * 4, _FEWEST_STEPS), _BYTE - 4)
-    natural = natural_speed(clip) if fits_steps or clip.travel is None else 1e-9
+    natural = pace.natural_speed(clip) if fits_steps or clip.travel is None else 1e-9
     return by_time if clip.travel is None else _STEPS_OF_A_GAIT, float(clip.once), natural
 
 
 def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> PoseBlends:
-    keys, shares = np.divmod(keys, (_SHARES + 1) ** 3)
-    idle_blend, gesture_weight, weight = (
-        shares // (_SHARES + 1) ** digit % (_SHARES + 1) for digit in range(3)
-    )
+    base = _SHARES + 1
+    keys, shares = np.divmod(keys, base**3)
+    idle_blend, gesture_weight, weight = (shares // base**digit % base / _SHARES for digit in range(3))
     played = []
     for digit in range(3):
         step, index = np.divmod(keys // _BYTE ** (2 * digit) % _BYTE**2, _BYTE)
@@ -108,9 +100,7 @@ def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Po
                 time[index == number] = loops_played(time[index == number], clip) % 1
         played.append((index, time))
     gesture, current, old = played
-    return PoseBlends(
-        *old, *current, weight / _SHARES, idle_blend / _SHARES, *gesture, gesture_weight / _SHARES
-    )
+    return PoseBlends(*old, *current, weight, idle_blend, *gesture, gesture_weight)
 
 
 # What a blend remembers from one frame to the next. The old clip's four follow the new one's.
@@ -194,7 +184,7 @@ def _advance_blend(
         blend[_OLD + _PHASE] = min(blend[_OLD + _PHASE] + blend[_OLD + _RATE], blend[_OLD + _END])
     shown = int(blend[_CLIP])
     is_once = table[shown, _IS_ONCE] > 0
-    if clip == shown and not (is_once and phase - blend[_PHASE] > ONE_SHOT_PHASE_JUMP - 0.5):
+    if clip == shown and not (is_once and phase - blend[_PHASE] > pace.ONE_SHOT_PHASE_JUMP - 0.5):
         blend[_PHASE], blend[_RATE], blend[_END] = phase, max(phase - blend[_PHASE], 0.0), math.inf
         return
     # One that was played to its end, such as a lead-in, must not wrap round.
@@ -242,12 +232,13 @@ def _idle_blend(blend: Floats, table: Floats, position: Floats, span: tuple[int,
     run = math.sqrt(travel_x * travel_x + travel_y * travel_y)
     rise = abs(position[span[1], 2] - position[span[0], 2])
     speed, most, idle_blend = run * per_row / max(span[1] - span[0], 1), 1.0, 0.0
-    if rise > STAIR_GRADES[0] * run:
-        steepness = min((rise / max(run, 1e-6) - STAIR_GRADES[0]) / (STAIR_GRADES[1] - STAIR_GRADES[0]), 1.0)
-        most += steepness * (STAIR_STRIDES[1] - 1)
+    gentle, steep = pace.STAIR_GRADES
+    if rise > gentle * run:
+        steepness = min((rise / max(run, 1e-6) - gentle) / (steep - gentle), 1.0)
+        most += steepness * (pace.STAIR_STRIDES[1] - 1)
     for at in range(0, _OLD * (2 if blend[_WEIGHT] < 1 else 1), _OLD):
         natural = table[int(blend[at + _CLIP]), _NATURAL_SPEED]
         if natural > 1e-6:
-            share = min(max(speed / (FULL_STRIDES_FROM * natural), SHORTEST_STRIDES), most)
+            share = min(max(speed / (pace.FULL_STRIDES_FROM * natural), pace.SHORTEST_STRIDES), most)
             idle_blend += (1 - blend[_WEIGHT] if at else blend[_WEIGHT]) * (1 - share)
     return int(idle_blend * _SHARES + 0.5)

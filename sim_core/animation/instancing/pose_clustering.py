@@ -23,23 +23,21 @@ _SHAPE_KEY_RANGE = 0.08
 
 
 class PoseClusters(NamedTuple):
-    chosen: Ints  # the indices of the poses that it holds, among those that are taken
-    nearest: Ints  # for each pose that is taken, the one that stands for it
+    chosen: Ints  # the indices of the library's poses, among those that agents use
+    nearest: Ints  # for each pose that is used, the one that stands for it
 
 
-def poses_to_sample(taken: PoseBlends, seconds: Mapping[int, float], idle: int) -> PoseBlends:
+def poses_to_sample(used: PoseBlends, seconds: Mapping[int, float], idle: int) -> PoseBlends:
     """Returns the idle's first pose, then each clip at even times, then each gesture over that pose."""
     rows = [(idle, 0.0, NONE, 0.0)]
-    for is_gesture, played in enumerate((np.union1d(taken.clip, taken.old_clip), np.unique(taken.gesture))):
+    for is_gesture, played in enumerate((np.union1d(used.clip, used.old_clip), np.unique(used.gesture))):
         for clip in played[played != NONE].tolist():
             count = min(max(math.ceil(seconds[clip] * _SAMPLES_A_SECOND), _FEWEST_SAMPLES), _MOST_SAMPLES)
             times = np.linspace(0, 0.9999, count + 1).tolist()
             rows += [(idle, 0.0, clip, time) if is_gesture else (clip, time, NONE, 0.0) for time in times]
-    clips, times_, gestures, gesture_times = map(np.array, zip(*rows, strict=True))
-    none, zero = np.full(len(rows), NONE), np.zeros(len(rows))
-    return PoseBlends(
-        none, zero, clips, times_, zero + 1, zero, gestures, gesture_times, (gestures != NONE) * 1.0
-    )
+    clips, clip_times, gestures, gesture_times = map(np.array, zip(*rows, strict=True))
+    none, zero, has_gesture = np.full(len(rows), NONE), np.zeros(len(rows)), (gestures != NONE) * 1.0
+    return PoseBlends(none, zero, clips, clip_times, zero + 1, zero, gestures, gesture_times, has_gesture)
 
 
 def choose_landmarks(vertices: Floats) -> Ints:
@@ -48,12 +46,7 @@ def choose_landmarks(vertices: Floats) -> Ints:
 
 
 def cluster_poses(
-    taken: PoseBlends,
-    shape_keys: Floats,
-    counts: Ints,
-    samples: PoseBlends,
-    landmarks: Floats,
-    max_count: int,
+    used: PoseBlends, shape_keys: Floats, counts: Ints, samples: PoseBlends, landmarks: Floats, max_count: int
 ) -> PoseClusters:
     """Chooses the library's poses so that those which are often seen get the closest matches.
 
@@ -63,45 +56,40 @@ def cluster_poses(
     moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
     sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
     weighted_keys = shape_keys * (_SHAPE_KEY_RANGE * size)
-    shapes = np.hstack([_blended_shapes(taken, samples, sampled), weighted_keys], dtype="f4")
+    shapes = np.hstack([_blended_shapes(used, samples, sampled), weighted_keys], dtype="f4")
     # The commonest, and an even share of the rest.
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
     candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
-    chosen = candidates[
-        farthest_point_sampling(shapes[candidates], counts[candidates] ** 0.3, max_count, _ALIKE * size)
-    ]
+    weights = counts[candidates] ** 0.3
+    chosen = candidates[farthest_point_sampling(shapes[candidates], weights, max_count, _ALIKE * size)]
     return PoseClusters(chosen, nearest_among(shapes, shapes[chosen]))
 
 
 def nearest_among(points: Floats, chosen: Floats) -> Ints:
     """Returns for each point the index of the nearest chosen one, in any number of dimensions."""
     halves = (chosen**2).sum(axis=1) / 2
-    nearest = [
-        np.argmin(halves - points[first : first + _BATCH] @ chosen.T, axis=1)
-        for first in range(0, len(points), _BATCH)
-    ]
+    batches = (points[first : first + _BATCH] for first in range(0, len(points), _BATCH))
+    nearest = [np.argmin(halves - batch @ chosen.T, axis=1) for batch in batches]
     return np.concatenate(nearest).astype(np.int32)
 
 
 def _blended_shapes(poses: PoseBlends, samples: PoseBlends, sampled: Floats) -> Floats:
     """Returns each pose's shape, relative to that of the idle's first pose."""
 
-    def played(clips: Ints, times: Floats, are_gestures: bool) -> Floats:
+    def played(clips: Ints, times: Floats, sample_clips: Ints) -> Floats:
         found = np.zeros((len(clips), sampled.shape[1]), np.float32)
         for clip in np.unique(clips[clips != NONE]).tolist():
-            is_of_clip = (
-                samples.gesture == clip if are_gestures else (samples.clip == clip) & (samples.gesture < 0)
-            )
-            clip_shapes, rows = sampled[1:][is_of_clip[1:]], np.flatnonzero(clips == clip)
+            clip_shapes, rows = sampled[1:][sample_clips[1:] == clip], np.flatnonzero(clips == clip)
             before, share = np.divmod(times[rows] * (len(clip_shapes) - 1), 1)
             earlier = clip_shapes[before.astype(int)]
             found[rows] = earlier + share[:, None] * (clip_shapes[before.astype(int) + 1] - earlier)
         return found
 
-    old, new = played(poses.old_clip, poses.old_time, False), played(poses.clip, poses.time, False)
+    body_clips = np.where(samples.gesture < 0, samples.clip, NONE)
+    old, new = played(poses.old_clip, poses.old_time, body_clips), played(poses.clip, poses.time, body_clips)
     body = (old + poses.weight[:, None] * (new - old)) * (1 - poses.idle_blend[:, None])
-    upper = poses.gesture_weight[:, None] * played(poses.gesture, poses.gesture_time, True)
+    upper = poses.gesture_weight[:, None] * played(poses.gesture, poses.gesture_time, samples.gesture)
     return (body + upper).astype(np.float32)
 
 

@@ -31,9 +31,8 @@ class ClipTable:
         distinct = dict.fromkeys(tuple(weights.items()) for weights in state_weights if weights)
         numbers = {items: number for number, items in enumerate(distinct)}
         self._choices = list(map(dict, numbers))
-        self.clip_choice = np.array(
-            [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
-        )
+        choices = [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
+        self.clip_choice = np.array(choices)
         self.clip_choice_depth = np.array([[stack.depth for _, stack in row] for row in found])
         self.gesture = np.array([self._index_of.get(name or "", NONE) for name in gestures])
 

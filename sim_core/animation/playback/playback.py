@@ -33,6 +33,7 @@ class Playback:
         self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in entity_index.stacks])
 
     def choose_clips(self, agents: Agents, tick: int) -> None:
+        """Gives each agent its state's clip and gesture, or else the gait that suits its speed."""
         if not self.clips.names:
             return
         clips, is_newborn = self.clips, agents.shown_state == NONE
@@ -58,6 +59,7 @@ class Playback:
             agents.gesture_phase[rows] += self._gesture_advances(agents, rows)
 
     def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
+        """Returns whose clip reaches the end of a loop in this tick."""
         return _is_last_tick(agents.phase[rows], self._advances(agents, rows))
 
     def has_just_looped(self, agents: Agents, rows: Ints) -> Bools:
@@ -100,21 +102,18 @@ class Playback:
         state_clips[draws] = clips.draw_state_clips(choice[draws], agents.key[rows[draws]], tick)
         return state_clips, has_entered & (choice != NONE) & (state == shown_state)
 
-    def _start_clips(
-        self, agents: Agents, rows: Ints, chosen: Ints, is_state_clip: Bools, time: float
-    ) -> None:
+    def _start_clips(self, agents: Agents, rows: Ints, chosen: Ints, by_state: Bools, time: float) -> None:
         """Sets the phases of agents whose clip changes.
 
         Gaits carry their phase on, so that they blend in step. A state's own clip starts at its beginning. A
         newborn is part-way through, so that no two are in step, unless its clip is a lead-in.
         """
         clips, character, phase = self.clips, agents.character[rows], agents.phase[rows]
-        is_gait, was_gait = (
-            clips.cycles_per_metre[character, clip] > 0 for clip in (chosen, agents.clip[rows])
-        )
+        is_gait = clips.cycles_per_metre[character, chosen] > 0
+        was_gait = clips.cycles_per_metre[character, agents.clip[rows]] > 0
         is_newborn, is_once = agents.shown_state[rows] == NONE, clips.is_once[character, chosen]
         may_restart = ~is_newborn | self._plays_through[agents.state[rows]]
-        restarts = is_once | (is_state_clip & ~is_gait & may_restart)
+        restarts = is_once | (by_state & ~is_gait & may_restart)
         # Who stands sets off with its feet together, on either one.
         keys = random_numbers.joined_keys(agents.key[rows], phase * 1e6)
         foot, share = np.divmod(2 * random_numbers.uniform(keys, "step"), 1)

@@ -5,22 +5,15 @@ front, and gives way on contact. One that wants to stand holds its ground. docs/
 and docs/validation.md how its constants were fitted: after changing one, run `make validate`.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints
 from ...environment.geometry.walls import Walls
-from ...spatial.grid import (
-    MAX_NEIGHBOUR_DISTANCE,
-    MAX_NEIGHBOURS,
-    QUERY_BUFFER_SIZE,
-    RADIUS,
-    VELOCITY_X,
-    VELOCITY_Y,
-    Grid,
-)
+from ...spatial import grid as spatial_grid
+from ...spatial.grid import MAX_NEIGHBOURS, QUERY_BUFFER_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid
 from ...world.world import World
 from . import neighbour_gathering as gathering
 from . import simd_lanes as row
@@ -30,6 +23,7 @@ from .walking_velocity import apply_walking_rules
 
 # The columns of the results. They are by slot, so that no two threads write to one cache line.
 _NEW_X, _NEW_Y, _SEARCH_RADIUS, _IMPATIENCE, _URGENCY, _NEAREST_GAP, _RESULT_SIZE = range(7)
+_Scratch: TypeAlias = tuple[Floats, Floats, Ints, Ints]
 
 
 class _Walkers(NamedTuple):
@@ -72,12 +66,7 @@ def _choose_velocities(grid: Grid, walls: Walls, walkers: _Walkers, results: Flo
 
 @jit.large_helper
 def _choose_for_batch(
-    grid: Grid,
-    walls: Walls,
-    walkers: _Walkers,
-    results: Floats,
-    first: int,
-    scratch: tuple[Floats, Floats, Ints, Ints],
+    grid: Grid, walls: Walls, walkers: _Walkers, results: Floats, first: int, scratch: _Scratch
 ) -> None:
     """Chooses the velocities of the LANES agents whose slots start at `first`."""
     agent, neighbours, near, near_walls = scratch
@@ -85,10 +74,8 @@ def _choose_for_batch(
     _load_batch(grid.bodies[first:], walkers, rows, agent, result)
     for lane in range(len(rows)):
         x, y = np.float64(agent[row.FORWARD_X + lane]), np.float64(agent[row.FORWARD_Y + lane])
-        slot = first + lane
-        count, result[lane, _SEARCH_RADIUS] = gathering.find_neighbours(
-            grid, slot, x, y, result[lane, _SEARCH_RADIUS], near
-        )
+        slot, search_radius = first + lane, result[lane, _SEARCH_RADIUS]
+        count, result[lane, _SEARCH_RADIUS] = gathering.find_neighbours(grid, slot, x, y, search_radius, near)
         agent[row.SELF_INDEX + lane] = gathering.load_neighbours(
             grid, walkers.desired_velocity, slot, near[:count], neighbours, lane
         )
@@ -104,13 +91,12 @@ def _choose_for_batch(
         its_lane = neighbours[: int(agent[row.COUNT + lane]), lane:]
         sees_standing, impatience = agent[row.STANDING_COUNT + lane] > ZERO, result[lane, _IMPATIENCE]
         if sees_standing or impatience != 0:
-            result[lane, _IMPATIENCE] = next_impatience(
-                impatience, its_lane, walls, near_walls, body, speed, x, y
-            )
+            impatience = next_impatience(impatience, its_lane, walls, near_walls, body, speed, x, y)
+            result[lane, _IMPATIENCE] = impatience
         if sees_standing and speed > 0:
             forward = direction_past_standing(its_lane, walls, near_walls, body, x, y, abs(distance_left))
             agent[row.FORWARD_X + lane], agent[row.FORWARD_Y + lane] = forward
-        if 0 < distance_left < MAX_NEIGHBOUR_DISTANCE:
+        if 0 < distance_left < spatial_grid.MAX_NEIGHBOUR_DISTANCE:
             gathering.ignore_receding_quarry(its_lane, distance_left)
     _to_agent_frames(agent)
     apply_walking_rules(neighbours[:max_count], agent)

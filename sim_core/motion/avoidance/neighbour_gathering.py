@@ -6,20 +6,9 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Floats, Ints
+from ...spatial import grid as spatial_grid
 from ...spatial.capsules import segment_at, shifted, vector_between
-from ...spatial.grid import (
-    MAX_NEIGHBOUR_DISTANCE,
-    MAX_NEIGHBOURS,
-    RADIUS,
-    STANDING,
-    VELOCITY_X,
-    VELOCITY_Y,
-    Grid,
-    X,
-    Y,
-    Z,
-    query_grid,
-)
+from ...spatial.grid import MAX_NEIGHBOURS, RADIUS, STANDING, VELOCITY_X, VELOCITY_Y, Grid, X, Y, Z
 from . import simd_lanes as row
 from .simd_lanes import FAR_AWAY, LANES, ONE, ZERO, f32
 
@@ -57,9 +46,9 @@ def find_neighbours(
         reach = reach * 0.8
         lead = _LOOK_AHEAD * max(reach - MIN_NEIGHBOUR_DISTANCE, 0.0)
         x, y = body[X] + lead * ahead_x, body[Y] + lead * ahead_y
-        count = query_grid(grid, x, y, body[Z], grid.bounds[RADIUS, slot] + reach, near)
+        count = spatial_grid.query_grid(grid, x, y, body[Z], grid.bounds[RADIUS, slot] + reach, near)
     adapted = reach * (1 + 0.1 * (math.sqrt(_TYPICAL_NEIGHBOURS / count) - 1))
-    return count, min(max(adapted, MIN_NEIGHBOUR_DISTANCE), MAX_NEIGHBOUR_DISTANCE)
+    return count, min(max(adapted, MIN_NEIGHBOUR_DISTANCE), spatial_grid.MAX_NEIGHBOUR_DISTANCE)
 
 
 @jit.helper

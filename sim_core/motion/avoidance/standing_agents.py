@@ -90,18 +90,11 @@ def _open_direction(
 
 @jit.large_helper
 def next_impatience(
-    impatience: float,
-    others: Floats,
-    walls: Walls,
-    near: Ints,
-    body: Floats,
-    desired_speed: float,
-    x: float,
-    y: float,
+    previous: float, others: Floats, walls: Walls, near: Ints, body: Floats, speed: float, x: float, y: float
 ) -> float:
-    """Returns the next impatience. The search goes round the circle, and unwinds the shorter way."""
-    rate = _CALMING if _search_angle(impatience) > math.pi else -_CALMING
-    if norm(body[VELOCITY_X], body[VELOCITY_Y]) < _HELD_UP * desired_speed:
+    """Returns the next impatience at this desired `speed`. A search goes round, and unwinds the short way."""
+    rate = _CALMING if _search_angle(previous) > math.pi else -_CALMING
+    if norm(body[VELOCITY_X], body[VELOCITY_Y]) < _HELD_UP * speed:
         has_standing, is_in_queue = False, False
         for entry in range(len(others)):
             if others[entry, DISTANCE] - others[entry, RADII] < _IN_THE_WAY:
@@ -109,13 +102,13 @@ def next_impatience(
                 is_ahead = others[entry, AHEAD] * x + others[entry, LEFT] * y > 0
                 onward = others[entry, SPEED_AHEAD] * x + others[entry, SPEED_LEFT] * y
                 is_in_queue |= is_ahead and onward > _QUEUING
-        if has_standing and (abs(impatience) > _PATIENCE or not is_in_queue):
+        if has_standing and (abs(previous) > _PATIENCE or not is_in_queue):
             rate = 1.0
     position = body[X], body[Y], body[Z]
-    if impatience > _PATIENCE and _meets_wall(walls, near, position, x, y, body[RADIUS] + _IN_THE_WAY):
-        impatience = -impatience
-    seconds = abs(impatience) + rate * DT
-    return math.copysign(seconds, impatience) if seconds > 0 and _search_angle(seconds) < math.tau else 0.0
+    if previous > _PATIENCE and _meets_wall(walls, near, position, x, y, body[RADIUS] + _IN_THE_WAY):
+        previous = -previous
+    seconds = abs(previous) + rate * DT
+    return math.copysign(seconds, previous) if seconds > 0 and _search_angle(seconds) < math.tau else 0.0
 
 
 @jit.helper
@@ -126,13 +119,12 @@ def _search_angle(impatience: float) -> float:
 @jit.large_helper
 def _meets_wall(walls: Walls, near: Ints, point: Vector, x: float, y: float, length: float) -> bool:
     """Returns whether a wall lies within `length` metres of a point, along the unit vector (x, y)."""
-    for wall in near[: gather_walls(walls, point[0], point[1], point[2], near)]:
-        ahead, left, end_ahead, end_left = segment_in_local_frame(
-            walls.segments, wall, point[0], point[1], x, y
-        )
+    from_x, from_y, from_z = point
+    for wall in near[: gather_walls(walls, from_x, from_y, from_z, near)]:
+        ahead, left, end_ahead, end_left = segment_in_local_frame(walls.segments, wall, from_x, from_y, x, y)
         if left * end_left < 0 and 0 < ahead + (end_ahead - ahead) * left / (left - end_left) < length:
             return True
-        dx, dy = offset_to_segment(walls.segments, wall, point[0] + length * x, point[1] + length * y)
+        dx, dy = offset_to_segment(walls.segments, wall, from_x + length * x, from_y + length * y)
         if norm(dx, dy) < walls.segments[wall, THICKNESS]:
             return True
     return False

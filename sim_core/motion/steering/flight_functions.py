@@ -40,7 +40,11 @@ def register(registry: Registry) -> None:
         call = call.subset(call.is_aloft)
         context, height = SteeringContext(call), _heights_above_ground(call)
         pace = np.minimum(np.maximum(2 * height, _MIN_SPEED), context.speed)
-        _descend(call, unit(context.forward * [1, 1, 0]) * pace[:, None], height)
+        velocity = unit(context.forward * [1, 1, 0]) * pace[:, None]
+        sinking = (height / _SINKING_TIME).clip(_MIN_SINKING, _MAX_SINKING)
+        velocity[:, 2] = -sinking * (height < _MAX_HEIGHT / 2)
+        call.wish(velocity)
+        call.agents.landing[call.rows] = 1
 
     @winged.action("land", point="vector")
     def land_at(call: Call, point: Floats) -> None:
@@ -67,14 +71,6 @@ def register(registry: Registry) -> None:
 
 def _heights_above_ground(call: Call) -> Floats:
     down = np.tile([0, 0, -_MAX_HEIGHT], (call.count, 1))
-    fractions = (
-        call.world.colliders_for(UNDERFOOT).cast_rays(sphere_centers(call.agents, call.rows), down).shares
-    )
+    centers = sphere_centers(call.agents, call.rows)
+    fractions = call.world.colliders_for(UNDERFOOT).cast_rays(centers, down).shares
     return np.minimum(fractions, 1) * _MAX_HEIGHT - call.agents.properties["radius"][call.rows]
-
-
-def _descend(call: Call, velocity: Floats, height: Floats) -> None:
-    sinking = (height / _SINKING_TIME).clip(_MIN_SINKING, _MAX_SINKING)
-    velocity[:, 2] = -sinking * (height < _MAX_HEIGHT / 2)
-    call.wish(velocity)
-    call.agents.landing[call.rows] = 1

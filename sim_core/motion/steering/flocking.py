@@ -1,6 +1,7 @@
 """Separation, cohesion and alignment: with the nearest few, or with those in a radius and an angle."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,22 +12,19 @@ from ...spatial.nearest_neighbours import MAX_K, NearestNeighbours, ViewCones, k
 from ...spatial.radius_search import RadiusSearch
 from .pattern_context import SteeringContext, pattern
 
+_Rule = Callable[[SteeringContext, NearestNeighbours], Floats]
 _UNSTACKING_SPEED = 10.0  # m/s
 
 
 def register(registry: Registry) -> None:
     registry.topic = "Flocking"
-    _add_rule(registry, "separation", _separation, "Away from each: by 1 m/s from one at 1 m, by 2 at 0.5 m.")
-    _add_rule(registry, "cohesion", _cohesion, "Towards their middle, by 1 m/s for each metre.")
-    _add_rule(registry, "alignment", _alignment, "To their mean velocity.")
+    add_rule = partial(_add_rule, registry)
+    add_rule("separation", _separation, "Away from each: by 1 m/s from one at 1 m, by 2 at 0.5 m.")
+    add_rule("cohesion", lambda _, found: found.cohesion, "Towards their middle, by 1 m/s for each metre.")
+    add_rule("alignment", lambda _, found: found.alignment, "To their mean velocity.")
 
 
-def _add_rule(
-    registry: Registry,
-    name: str,
-    rule: Callable[[SteeringContext, NearestNeighbours], Floats],
-    explanation: str,
-) -> None:
+def _add_rule(registry: Registry, name: str, rule: _Rule, explanation: str) -> None:
     """Registers a rule's four forms: with or without a group, and by count or by radius and angle."""
 
     def of_group(context: SteeringContext, group: str, *limits: Floats) -> Floats:
@@ -35,9 +33,8 @@ def _add_rule(
     def of_same_brain(context: SteeringContext, *limits: Floats) -> Floats:
         call, brains = context.call, [item.brain for item in context.call.world.scene.emitters]
         if len(set(brains)) == 1:
-            return rule(
-                context, _find_neighbours(context, call.world.snapshot.agents_with_brain(brains[0]), limits)
-            )
+            group = call.world.snapshot.agents_with_brain(brains[0])
+            return rule(context, _find_neighbours(context, group, limits))
         change, emitters = np.empty((call.count, 3)), call.agents.emitter.take(call.rows)
         for root in dict.fromkeys(brains[index] for index in np.flatnonzero(np.bincount(emitters))):
             rows = np.flatnonzero(np.equal(brains, root).take(emitters))
@@ -80,11 +77,3 @@ def _separation(context: SteeringContext, found: NearestNeighbours) -> Floats:
         directions = unit(np.column_stack([stacked.random(axis) - 0.5 for axis in range(3)]))
         away[rows] += _UNSTACKING_SPEED * directions
     return away
-
-
-def _cohesion(context: SteeringContext, found: NearestNeighbours) -> Floats:
-    return found.cohesion
-
-
-def _alignment(context: SteeringContext, found: NearestNeighbours) -> Floats:
-    return found.alignment

@@ -10,20 +10,14 @@ from ...base.vector_kernels import norms
 from ...base.vectors import unit, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
-from ...senses.distances import (
-    are_queuing,
-    offsets_to_entity,
-    offsets_to_entity_3d,
-    offsets_to_point,
-    route_offsets,
-    were_blocked,
-)
+from ...senses import distances
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _BRAKING_ALOFT = 1.5
 _SETTLING_TIME = 0.4  # seconds for the last stretch, so that nobody overshoots
 _RESPONSE_TIME = 0.4  # seconds by which a body follows its desired velocity
 _ARRIVED, _DOOR_DISTANCE = 0.02, 0.5  # metres
+_FACING_SPEED = MIN_DESIRED_SPEED / 2  # too slow to walk at: it only turns
 
 
 def register(registry: Registry) -> None:
@@ -53,23 +47,16 @@ def register(registry: Registry) -> None:
     @action("face", entity="entity")
     def face_entity(call: Call, entities: Ints) -> None:
         """Wishes to stand, and turns on the spot towards it."""
-        _walk_along(
-            call,
-            offsets_to_entity(call, entities),
-            np.full(call.count, MIN_DESIRED_SPEED / 2),
-            stop_there=False,
-        )
+        _walk_along(call, distances.offsets_to_entity(call, entities), np.full(call.count, _FACING_SPEED))
 
     @action("face", point="vector")
     def face_point(call: Call, point: Floats) -> None:
         """The same, towards a point."""
-        _walk_along(
-            call, offsets_to_point(call, point), np.full(call.count, MIN_DESIRED_SPEED / 2), stop_there=False
-        )
+        _walk_along(call, distances.offsets_to_point(call, point), np.full(call.count, _FACING_SPEED))
 
 
 def _go_to_point(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -> None:
-    _walk_along(call, offsets_to_point(call, point), speed, stop_there=stop_there)
+    _walk_along(call, distances.offsets_to_point(call, point), speed, stop_there=stop_there)
     if call.agents.has_non_walkers:
         aloft = call.subset(call.is_aloft)
         _fly_along(aloft, point[call.is_aloft] - aloft.position, speed[call.is_aloft], stop_there=stop_there)
@@ -87,44 +74,38 @@ def _go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool
     """Sends the callers to entities: along a route on foot, queuing at the end and at closed doors."""
     if call.agents.has_non_walkers and (is_aloft := call.is_aloft).any():
         aloft = call.subset(is_aloft)
-        _fly_along(
-            aloft, offsets_to_entity_3d(aloft, entities[is_aloft]), speed[is_aloft], stop_there=stop_there
-        )
+        vectors = distances.offsets_to_entity_3d(aloft, entities[is_aloft])
+        _fly_along(aloft, vectors, speed[is_aloft], stop_there=stop_there)
         if is_aloft.all():
             return
         call, entities, speed = call.subset(~is_aloft), entities[~is_aloft], speed[~is_aloft]
     world = call.world
-    (vectors, is_routed, is_barred) = route_offsets(call, entities, stop_short=stop_there)
+    vectors, is_routed, is_blocked = distances.route_offsets(call, entities, stop_short=stop_there)
     if stop_there:
         # Behind those who have arrived, it has no farther to go.
-        is_queuing = are_queuing(call, call.rows, vectors, entities)
-        speed = np.where(is_queuing & ~were_blocked(world, call.rows), 0, speed)
+        is_queuing = distances.are_queuing(call, call.rows, vectors, entities)
+        speed = np.where(is_queuing & ~distances.were_blocked(world, call.rows), 0, speed)
     if stop_there and world.goal_choices.has_chains:
         is_waypoint = world.goal_choices.is_waypoint[world.targets.only_targets(entities)]
         speed, stop_there = np.where(is_waypoint, speed, _arrival_speed(call, vectors, speed)), False
-    if is_barred.any():
-        speed = np.where(is_barred, _arrival_speed(call, vectors, speed), speed)
-        rows = np.flatnonzero(is_barred)
+    if is_blocked.any():
+        speed = np.where(is_blocked, _arrival_speed(call, vectors, speed), speed)
+        rows = np.flatnonzero(is_blocked)
         call.agents.barred_at[call.rows[rows]] = world.time
         is_at_door = xy_lengths(vectors[rows]) < _DOOR_DISTANCE
-        is_waiting = are_queuing(call, call.rows[rows], vectors[rows], entities[rows]) | is_at_door
-        speed[rows[is_waiting]] = 0
+        is_queuing = distances.are_queuing(call, call.rows[rows], vectors[rows], entities[rows])
+        speed[rows[is_queuing | is_at_door]] = 0
     _walk_along(call, vectors, speed, stop_there=stop_there)
     if is_routed.any():
         call.agents.distance_left[call.rows[is_routed]] *= -1
 
 
-def _walk_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool) -> None:
+def _walk_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool = False) -> None:
     """Sets the desired velocities along these vectors (n x 2), braking to their ends with `stop_there`."""
     agents, speed = call.agents, _arrival_speed(call, vectors, speed) if stop_there else speed
-    rows, vectors, speed = (
-        as_kernel_array(call.rows, np.int64),
-        as_kernel_array(vectors),
-        as_kernel_array(speed),
-    )
-    _set_desired_velocities(
-        rows, vectors, speed, agents.properties["max_speed"], agents.desired_velocity, agents.distance_left
-    )
+    rows, max_speed = as_kernel_array(call.rows, np.int64), agents.properties["max_speed"]
+    vectors, speed = as_kernel_array(vectors), as_kernel_array(speed)
+    _set_desired_velocities(rows, vectors, speed, max_speed, agents.desired_velocity, agents.distance_left)
 
 
 @jit.kernel()

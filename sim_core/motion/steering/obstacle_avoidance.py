@@ -20,7 +20,7 @@ from ..vehicle_model import have_body
 from .pattern_context import SteeringContext, pattern
 
 _TIME_HORIZON = 2.0  # seconds
-_K = 12  # so many of the nearest are watched
+_MAX_WATCHED = 12  # of the nearest members
 _PASSING_DISTANCE = 1.5  # times the distance at which two touch
 _MIN_TIME = 0.1  # seconds
 _DODGE_GAIN = 3.0
@@ -83,7 +83,8 @@ def register(registry: Registry) -> None:
         """Aside from the first member that it would meet within 2 seconds, if both held their courses.
         Zero while there is none. It watches the nearest 12."""
         call, snapshot = context.call, context.call.world.snapshot
-        found = k_nearest(call.group(group), call.slots, context.position, _K, np.inf, snapshot.velocity)
+        members = call.group(group)
+        found = k_nearest(members, call.slots, context.position, _MAX_WATCHED, np.inf, snapshot.velocity)
         soonest, change = np.full(call.count, _TIME_HORIZON), np.zeros((call.count, 3))
         for others in found.slots.T:
             vectors = context.vector_to(snapshot.position.take(others, axis=0))

@@ -113,10 +113,8 @@ def _register_pursuit(registry: Registry) -> None:
         (vectors, velocity, exists), slots = context.relative_motion(entities), snapshot.slots(entities)
         facing = forward_of(snapshot.heading[slots])
         ahead = unit(velocity + 1e-3 * facing)
-        along, width = (
-            -dots(vectors, ahead),
-            3 * (context.column("radius") + snapshot.column("radius")[slots]),
-        )
+        along = -dots(vectors, ahead)
+        width = 3 * (context.column("radius") + snapshot.column("radius")[slots])
         aside = -vectors - ahead * along[:, None] - 1e-6 * left_of(ahead)
         is_in_way = (along > 0) & (along < width + _IN_THE_WAY * norms(velocity)) & (norms(aside) < width)
         change = _arrival(context, vectors - ahead * behind[:, None], velocity)
@@ -134,9 +132,8 @@ def _register_roaming(registry: Registry) -> None:
             for keys in (random_numbers.joined_keys(call.keys, np.array([axis])) for axis in range(2))
         )
         heading = call.agents.heading[call.rows] + (turn * np.pi / 2).clip(-2, 2)
-        return context.steer_along(
-            context.flattened(np.column_stack([np.cos(heading), np.sin(heading), slope / 2]))
-        )
+        direction = np.column_stack([np.cos(heading), np.sin(heading), slope / 2])
+        return context.steer_along(context.flattened(direction))
 
     @pattern(registry, "cruising")
     def cruising(context: SteeringContext) -> Floats:
@@ -171,16 +168,14 @@ def _register_roaming(registry: Registry) -> None:
         pace = np.maximum(norms(context.velocity), context.speed)
         margins = context.column("radius") + pace * _LOOK_AHEAD_TIME / 2
         ahead = positions + context.velocity * _CONTAINMENT_TIME
-        back = context.flattened(
-            zone.offsets_into(ahead, time, margins) + zone.offsets_into(positions, time, margins)
-        )
+        offsets = zone.offsets_into(ahead, time, margins) + zone.offsets_into(positions, time, margins)
+        back = context.flattened(offsets)
         inward, reach = unit(back), pace * _CONTAINMENT_TIME
         along = context.velocity - inward * np.minimum(dots(context.velocity, inward), 0)[:, None]
         # Dead on, it turns to the right.
         vectors = along + (inward + 0.05 * left_of(inward)) * context.speed[:, None]
-        return (
-            context.steer_along(vectors) * np.minimum(3 * norms(back) / np.maximum(reach, 1e-9), 1)[:, None]
-        )
+        strength = np.minimum(3 * norms(back) / np.maximum(reach, 1e-9), 1)
+        return context.steer_along(vectors) * strength[:, None]
 
 
 def guide_directions(call: Call, guide: str) -> Floats:
