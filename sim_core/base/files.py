@@ -26,9 +26,8 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
             yield stream
         _move_over(partial, final)
     except OSError as error:
-        raise HanibalError(
-            f"Cannot write {path}: {error.strerror}. Choose a file in a folder that exists and has room."
-        ) from None
+        remedy = "Choose a file in a folder that exists and has room."
+        raise HanibalError(f"Cannot write {path}: {error.strerror}. {remedy}") from None
     finally:
         with suppress(OSError):
             partial.unlink()

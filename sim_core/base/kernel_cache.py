@@ -27,7 +27,8 @@ class KernelCache:
 
     def load(self, kernel: str) -> bytes | None:
         """Returns what was saved under this description of a kernel, or None if it is missing or damaged."""
-        return self._read(_file_name(kernel))
+        contents = (_checked_content(folder / _file_name(kernel)) for folder in self.folders)
+        return next(filter(None, contents), None)
 
     def save(self, kernel: str, code: bytes) -> None:
         """Saves a kernel's compiled code. If no folder accepts it, this sets `has_failed_to_save`."""
@@ -50,9 +51,6 @@ class KernelCache:
 
     def _has(self, name: str) -> bool:
         return any(_is_intact(folder / name) for folder in self.folders)
-
-    def _read(self, name: str) -> bytes | None:
-        return next(filter(None, (_checked_content(folder / name) for folder in self.folders)), None)
 
     def _write(self, name: str, content: bytes) -> bool:
         for folder in self.folders:

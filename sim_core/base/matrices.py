@@ -26,9 +26,8 @@ def decompose(matrices: Floats) -> TransformParts:
     """Returns each matrix's location, rotation and scale. A mirror has all three scales negative."""
     linear = matrices[..., :3, :3]
     scale = np.linalg.norm(linear, axis=-2) * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
-    axes = np.where(
-        scale[..., None, :] == 0, np.eye(3), linear / np.where(scale == 0, 1, scale)[..., None, :]
-    )
+    is_flattened = scale[..., None, :] == 0
+    axes = np.where(is_flattened, np.eye(3), linear / np.where(is_flattened, 1, scale[..., None, :]))
     return TransformParts(matrices[..., :3, 3].copy(), _quaternions_of(axes), scale)
 
 
@@ -98,10 +97,8 @@ def without_shear(matrices: Floats) -> Floats:
     along = quaternions.normalized(y)
     x, z = (axis - along * quaternions.dot(axis, along)[..., None] for axis in (x, z))
     # X and Z each give way by half.
-    between, across = (
-        quaternions.normalized(quaternions.normalized(x) + sign * quaternions.normalized(z))
-        for sign in (1, -1)
-    )
+    unit_x, unit_z = quaternions.normalized(x), quaternions.normalized(z)
+    between, across = quaternions.normalized(unit_x + unit_z), quaternions.normalized(unit_x - unit_z)
     squared = matrices.copy()
     squared[..., :3, 0] = (between + across) * quaternions.norm(x)[..., None] / np.sqrt(2)
     squared[..., :3, 2] = (between - across) * quaternions.norm(z)[..., None] / np.sqrt(2)

@@ -69,12 +69,9 @@ def segment_in_local_frame(
     """Returns both ends of a segment as metres ahead and to the left of (x, y), given a forward vector."""
     start_x, start_y = segments[index, 0] - x, segments[index, 1] - y
     end_x, end_y = segments[index, 2] - x, segments[index, 3] - y
-    return (
-        start_x * ahead_x + start_y * ahead_y,
-        start_y * ahead_x - start_x * ahead_y,
-        end_x * ahead_x + end_y * ahead_y,
-        end_y * ahead_x - end_x * ahead_y,
-    )
+    start_ahead, start_left = start_x * ahead_x + start_y * ahead_y, start_y * ahead_x - start_x * ahead_y
+    end_ahead, end_left = end_x * ahead_x + end_y * ahead_y, end_y * ahead_x - end_x * ahead_y
+    return start_ahead, start_left, end_ahead, end_left
 
 
 @jit.kernel()

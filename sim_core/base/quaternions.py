@@ -17,9 +17,8 @@ def multiply(first: Floats, second: Floats) -> Floats:
 
 def rotate(rotations: Floats, vectors: Floats) -> Floats:
     shape = np.broadcast_shapes(rotations.shape[:-1], vectors.shape[:-1])
-    return _rotate(_broadcast_rows(rotations, (*shape, 4)), _broadcast_rows(vectors, (*shape, 3))).reshape(
-        *shape, 3
-    )
+    rotated = _rotate(_broadcast_rows(rotations, (*shape, 4)), _broadcast_rows(vectors, (*shape, 3)))
+    return rotated.reshape(*shape, 3)
 
 
 def inverse(rotations: Floats) -> Floats:

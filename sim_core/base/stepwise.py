@@ -19,8 +19,7 @@ def run_to_end(
             try:
                 step = next(steps)
             except StopIteration as end:
-                result: Result = end.value
-                return result
+                return end.value
             if on_step:
                 on_step(step)
             if getattr(step, "is_waiting", False):

@@ -29,7 +29,7 @@ def norms(vectors: Floats) -> Floats:
 
 def rows_with_z(xy: Floats, z: Floats, rows: Ints) -> Floats:
     """Returns the given rows of an n x 2 column and a column of z, as vectors of three components."""
-    return _in_space(as_kernel_array(xy), as_kernel_array(z), as_kernel_array(rows, np.int64))
+    return _rows_with_z(as_kernel_array(xy), as_kernel_array(z), as_kernel_array(rows, np.int64))
 
 
 def _flattened(vectors: Floats) -> Floats:
@@ -60,7 +60,7 @@ def _norms(components: Floats) -> Floats:
 
 
 @jit.kernel()
-def _in_space(xy: Floats, z: Floats, rows: Ints) -> Floats:
+def _rows_with_z(xy: Floats, z: Floats, rows: Ints) -> Floats:
     results = np.empty((len(rows), 3))
     for entry in range(len(rows)):
         row = np.uint32(rows[entry])

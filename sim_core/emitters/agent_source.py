@@ -27,7 +27,7 @@ from .friend_groups import friend_group_leaders
 from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder, SpawnPoints, is_scattered, off_the_ground_error
 from .tight_seating import radius_that_fits, squeeze_radius
 
-_FIRST_ATTENTION = 2.0
+_FIRST_SEARCH_RADIUS = 2.0  # metres
 _LEVEL = 1e-3  # a normal that leans less points nowhere
 
 
@@ -58,16 +58,15 @@ class AgentSource:
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
-        self.free_space = (
-            FreeSpace(colliders, index, self.full_radius, self.start_time) if self.is_aloft else None
-        )
+        free_space = FreeSpace(colliders, index, self.full_radius, self.start_time)
+        self.free_space = free_space if self.is_aloft else None
         others = occupied.setdefault(self.start_time, [np.zeros((0, 3))])
         self._spawn_points = SpawnPoints(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
-        self._placer = SpawnPointFinder(
+        self._finder = SpawnPointFinder(
             scene, emitter, self.body_sizes, self.free_space or wall_set, controls, self.start_time
         )
         if not emitter.lock:
-            self._spawn_points = self._placer.spawn_points(np.concatenate(others))
+            self._spawn_points = self._finder.spawn_points(np.concatenate(others))
         self._used = np.flatnonzero(self._spawn_points.is_used)
         positions = self.first_positions()
         is_arranged = not (is_scattered(emitter) or emitter.rate)
@@ -93,7 +92,7 @@ class AgentSource:
 
     def spare_positions(self, time: float) -> Floats:
         """Returns many more positions of a scattering emitter, for agents whose own are taken."""
-        positions = move_by_track(self._scene, self.emitter.track, time, self._placer.spare_positions)
+        positions = move_by_track(self._scene, self.emitter.track, time, self._finder.spare_positions)
         if self._terrain and self.emitter.track:
             positions = self._terrain.snap_to_floor(positions)[0]
         return positions[np.isfinite(positions[:, 2])]
@@ -130,9 +129,8 @@ class AgentSource:
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
         """Returns the agents with these birth numbers. A respawned one is as it was born."""
         entities = self._entity_index.first_agents[self.index] + numbers
-        agents = self.new_agents(
-            numbers, entities, self.keys(numbers), self.spawn_positions(numbers, time), time
-        )
+        keys, positions = self.keys(numbers), self.spawn_positions(numbers, time)
+        agents = self.new_agents(numbers, entities, keys, positions, time)
         agents.life = lives
         if self._max_radius < self.full_radius:
             squeeze_radius(agents, self._max_radius)
@@ -147,16 +145,16 @@ class AgentSource:
         self, numbers: Ints, entities: Ints, keys: RandomKeys, position: Floats, time: float
     ) -> Agents:
         count, entity_index = len(numbers), self._entity_index
-        sorts = np.full(count, len(entity_index.static_entities) + self.index)
+        entity_class = len(entity_index.static_entities) + self.index
+        classes = np.full(count, entity_class)
         # Every agent has a column for every agent property in the scene.
-        properties = {
-            column: blank_column(property_type_of(column), count) for column in entity_index.agent_columns
-        }
+        columns = entity_index.agent_columns
+        properties = {column: blank_column(property_type_of(column), count) for column in columns}
         for name, (kind, value) in self._values.items():
-            property_id = entity_index.property_id(len(entity_index.static_entities) + self.index, name)
+            property_id = entity_index.property_id(entity_class, name)
             column = property_column(name, kind)
             values = draw_initial_values(entity_index, property_id, kind, value, keys)
-            properties[column] = entity_index.clamp_to_limits(column, sorts, values)
+            properties[column] = entity_index.clamp_to_limits(column, classes, values)
         choice = choose_characters(self._scene, np.full(count, self.index), keys)
         if self.emitter.goals:
             properties[GOAL][:] = entity_index.entities[self.emitter.goals[0]]
@@ -164,7 +162,7 @@ class AgentSource:
             emitter=np.full(count, self.index),
             birth_number=numbers,
             entity=entities,
-            entity_class=sorts,
+            entity_class=classes,
             life=np.zeros(count, np.int64),
             key=keys,
             birth_time=np.full(count, time),
@@ -175,7 +173,7 @@ class AgentSource:
             desired_velocity=np.zeros((count, 2)),
             distance_left=np.zeros(count),
             standing=np.zeros(count, bool),
-            search_radius=np.full(count, _FIRST_ATTENTION),
+            search_radius=np.full(count, _FIRST_SEARCH_RADIUS),
             impatience=np.zeros(count),
             stalled=np.zeros(count),
             backing=np.zeros((count, 4)),
@@ -206,7 +204,7 @@ class AgentSource:
         )
         entity_index.extra_columns.add_to(agents, entity_index.traces)
         self.body_sizes.write_sizes(agents)
-        properties["radius"] = entity_index.clamp_to_limits("radius", sorts, properties["radius"])
+        properties["radius"] = entity_index.clamp_to_limits("radius", classes, properties["radius"])
         if self.is_aloft:
             agents.aloft[:] = True
         return agents

@@ -11,7 +11,7 @@ import numpy as np
 from ..agents.agents import Agents
 from ..agents.heights import STAND_IN_HEIGHT
 from ..agents.initial_values import largest_initial_value
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats
 from ..base.columns import NONE
 from ..base.values import BODY_LIMITS
 from ..scene.bodies_and_senses import BALL
@@ -41,9 +41,8 @@ class BodySizes:
         self._is_person = declared == _PERSON_RADIUS and not self._is_aloft
         self._characters = list(scene.characters.values())
         characters = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
-        extremes = [
-            self._radii_and_spines(character, np.array(character.size, float)) for character in characters
-        ]
+        sizes = [np.array(character.size, float) for character in characters]
+        extremes = list(map(self._radii_and_spines, characters, sizes))
         lengths = np.concatenate(extremes or [self._radii_and_spines(None, np.ones(1))])
         radii, backs, fronts = lengths.T
         self.radius = float(radii.max())
@@ -58,7 +57,10 @@ class BodySizes:
         for index in np.unique(agents.character[agents.character != NONE]).tolist():
             rows, character = np.flatnonzero(agents.character == index), self._characters[index]
             if self._is_sized_by(character):
-                _write_body_columns(agents, rows, self._radii_and_spines(character, agents.size[rows]))
+                lengths = self._radii_and_spines(character, agents.size[rows])
+                agents.properties["radius"][rows] = lengths[:, 0]
+                if agents.has_spines:
+                    agents.spine[rows] = lengths[:, 1:] / lengths[:, :1]
 
     def _is_sized_by(self, character: Character | None) -> bool:
         """Returns whether a character's size decides the body. With no width, only a person's can."""
@@ -86,12 +88,6 @@ class BodySizes:
             spine += _STUB * radius[:, None]
         least, most = BODY_LIMITS["radius"]
         return np.column_stack([radius.clip(least, most), spine.clip(0, most)])
-
-
-def _write_body_columns(agents: Agents, rows: Ints, lengths: Floats) -> None:
-    agents.properties["radius"][rows] = lengths[:, 0]
-    if agents.has_spines:
-        agents.spine[rows] = lengths[:, 1:] / lengths[:, :1]
 
 
 def _body_of_person(heights: Floats, build: float) -> tuple[Floats, Floats]:

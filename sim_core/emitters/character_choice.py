@@ -30,9 +30,8 @@ def choose_characters(scene: Scene, emitters: Ints, keys: RandomKeys) -> Charact
         elif is_born_aloft(scene.brains, emitter := scene.emitters[index]):
             # A stand-in as tall as a person would hide the flock.
             usual = agent_properties(scene.brains, emitter.brain)["radius"].default
-            choice.size[emitters == index] = (
-                2 * largest_initial_value(emitter.properties.get("radius", usual)) / STAND_IN_HEIGHT
-            )
+            radius = largest_initial_value(emitter.properties.get("radius", usual))
+            choice.size[emitters == index] = 2 * radius / STAND_IN_HEIGHT
     for index, character in enumerate(scene.characters.values()):
         rows = np.flatnonzero(choice.character == index)
         for name, column in (("size", choice.size), ("tempo", choice.tempo)):

@@ -46,7 +46,3 @@ def positions_along_curve(curve: Curve, shares: Floats, aside: Floats) -> tuple[
     tangents = line.tangents(shares * line.length)
     offsets = left_of(tangents) * (curve.width * (aside[:, None] - 0.5))
     return line.at(shares * line.length) + offsets, tangents
-
-
-def even_shares(curve: Curve, count: int) -> Floats:
-    return np.linspace(0, 1, count, endpoint=not Polyline(curve.points).is_closed)

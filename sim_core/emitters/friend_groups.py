@@ -16,7 +16,6 @@ def friend_group_leaders(emitter: Emitter, key: int) -> Ints:
     groups = emitter.friends / (2 + _SHARE_OF_THREES)
     share = groups / (groups + 1 - emitter.friends)
     draws = random_numbers.uniform(random_numbers.numbered_keys(key, np.arange(emitter.count)), "party")
-    rank_in_group = repeat_indices(1 + (draws < share) + (draws < share * _SHARE_OF_THREES))[1][
-        : emitter.count
-    ]
+    sizes = 1 + (draws < share) + (draws < share * _SHARE_OF_THREES)
+    rank_in_group = repeat_indices(sizes)[1][: emitter.count]
     return np.arange(emitter.count) - rank_in_group

@@ -26,7 +26,7 @@ from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Formation, SampleMap
 from ..spatial.grid import STOREY_HEIGHT
 from ..spatial.spacing import sample_with_spacing, select_spaced
 from .body_sizes import BodySizes
-from .formations import even_shares, formation_positions, positions_along_curve
+from .formations import formation_positions, positions_along_curve
 from .friend_groups import friend_group_leaders
 from .scatter import ScatteredPoints, scatter
 from .tight_seating import narrowest_radius
@@ -80,10 +80,8 @@ class SpawnPointFinder:
             else:
                 positions, vertices = self._controls.sample_maps[shape.sample_map].points(self._time), None
             normals = np.zeros_like(positions) if emitter.normals is None else emitter.normals
-            shares = np.ones((len(positions), 1))
-            return self._thin_out(
-                ScatteredPoints(np.arange(len(positions)), positions, normals, vertices, shares)
-            )
+            tries, shares = np.arange(len(positions)), np.ones((len(positions), 1))
+            return self._thin_out(ScatteredPoints(tries, positions, normals, vertices, shares))
         if isinstance(shape, Formation):
             shape = self._widened(shape)
             positions, normals = formation_positions(shape, self._keys(emitter.count))
@@ -107,11 +105,8 @@ class SpawnPointFinder:
         Those who face a goal are taken to face its front.
         """
         emitter, body_sizes = self._emitter, self._body_sizes
-        is_default = (
-            np.allclose(formation.gap, DEFAULT_FORMATION_GAP)
-            and body_sizes.radius > body_sizes.declared_radius
-        )
-        if not (body_sizes.is_long or is_default):
+        is_enlarged = body_sizes.radius > body_sizes.declared_radius
+        if not (body_sizes.is_long or (is_enlarged and np.allclose(formation.gap, DEFAULT_FORMATION_GAP))):
             return formation
         turn = emitter.heading or 0.0
         if not (emitter.faces_normal or emitter.face or (emitter.goals and emitter.heading is None)):
@@ -135,16 +130,14 @@ class SpawnPointFinder:
         capacity = max(int(line.length / pitch + 1e-9) + (not line.is_closed), 1)
         if count > capacity and not self._emitter.rate:
             raise self._too_many_error(capacity, curve.points)
-        return positions_along_curve(
-            curve, even_shares(curve, min(count, capacity)), np.zeros(min(count, capacity))
-        )
+        shares = np.linspace(0, 1, min(count, capacity), endpoint=not line.is_closed)
+        return positions_along_curve(curve, shares, np.zeros(len(shares)))
 
     def _thin_out(self, found: ScatteredPoints) -> SpawnPoints:
         emitter, rows = self._emitter, np.flatnonzero(self._passes_density(found))
         if len(found.positions) and not len(rows):
-            raise self._error(
-                "has a density of 0 at all its places. Raise it, or paint some of them.", found.positions
-            )
+            fault = "has a density of 0 at all its places. Raise it, or paint some of them."
+            raise self._error(fault, found.positions)
         if emitter.spacing and isinstance(emitter.shape, Points | SampleMapPoints):
             rows = rows[select_spaced(found.positions[rows], None, emitter.spacing, len(rows))]
         assert found.normals is not None
@@ -203,28 +196,22 @@ class SpawnPointFinder:
 
     def _no_room_error(self, capacity: int) -> PlacementError:
         drawn = self._draw_points(4 * self._emitter.count + 1000)
+        positions = drawn.positions
         terrain = None if isinstance(self._surroundings, FreeSpace) else self._surroundings.terrain
-        if (
-            len(drawn.positions)
-            and terrain
-            and np.isnan(terrain.snap_to_floor(drawn.positions)[0][:, 2]).all()
-        ):
-            return off_the_ground_error(self._emitter, drawn.positions.mean(axis=0))
-        if len(drawn.positions) and not capacity and not self._passes_density(drawn).any():
-            return self._error(
-                "has a density of 0 all over. Paint where its agents should be.", drawn.positions
-            )
-        return self._too_many_error(capacity, drawn.positions)
+        if len(positions) and terrain and np.isnan(terrain.snap_to_floor(positions)[0][:, 2]).all():
+            return off_the_ground_error(self._emitter, positions.mean(axis=0))
+        if len(positions) and not capacity and not self._passes_density(drawn).any():
+            return self._error("has a density of 0 all over. Paint where its agents should be.", positions)
+        return self._too_many_error(capacity, positions)
 
     def _too_many_error(self, capacity: int, positions: Floats) -> PlacementError:
         emitter = self._emitter
-        kind = (
-            f"that are {emitter.spacing:g} m apart"
-            if emitter.spacing > 2 * self._body_sizes.equivalent_radius
-            else f"that are {self._body_sizes.front + self._body_sizes.back:.3g} m long"
-            if self._body_sizes.is_long
-            else f"of radius {self._radius:.3g} m"
-        )
+        if emitter.spacing > 2 * self._body_sizes.equivalent_radius:
+            kind = f"that are {emitter.spacing:g} m apart"
+        elif self._body_sizes.is_long:
+            kind = f"that are {self._body_sizes.front + self._body_sizes.back:.3g} m long"
+        else:
+            kind = f"of radius {self._radius:.3g} m"
         fault = f"has room for about {capacity:,} agents {kind}, not {emitter.count:,}."
         return self._error(f"{fault} Lower its count, enlarge it or move it clear of obstacles.", positions)
 
@@ -310,12 +297,8 @@ def enclosing_solids(
     for solid in wall_set.solids:
         if len(solid.outline):
             yield f'obstacle "{solid.name}"', solid_width(solid), rows_inside(solid, positions)
-    if wall_set.terrain:
-        yield (
-            "a solid part of the set",
-            math.inf,
-            np.flatnonzero(wall_set.terrain.snap_to_floor(positions)[1]),
-        )
+    if terrain := wall_set.terrain:
+        yield "a solid part of the set", math.inf, np.flatnonzero(terrain.snap_to_floor(positions)[1])
     yield "a wall or a post", 0.0, np.flatnonzero(~_clear_of_walls(walls, positions.copy(), within))
 
 

@@ -16,9 +16,8 @@ def radius_that_fits(body_sizes: BodySizes, positions: Floats) -> float:
     """Returns the largest radius at which agents at these positions do not overlap, down to the narrowest."""
     radius, least = body_sizes.radius, narrowest_radius(body_sizes)
     count = len(positions)
-    while (
-        radius > least and len(select_spaced(positions, None, 2 * ROUND_BODY_REACH * radius, count)) < count
-    ):
+    radii_apart = 2 * ROUND_BODY_REACH
+    while radius > least and len(select_spaced(positions, None, radii_apart * radius, count)) < count:
         radius = max(radius * _STEP, least)
     return radius
 

@@ -82,20 +82,17 @@ def cut_for_whole_shot(scene: Scene, obstacle: Obstacle, levels: Floats) -> Wall
             cuts.append(np.zeros((0, COLUMNS + 4)))
             solids.append([])
             continue
-        velocities = (then.shape.corners - now.shape.corners)[:, :2] / DT
-        walls, cut_solids = cut_into_walls(
-            scene, now, 0.0, levels, velocities=velocities, may_be_area=may_be_area
-        )
+        velocity = (then.shape.corners - now.shape.corners)[:, :2] / DT
+        walls, inside = cut_into_walls(scene, now, 0.0, levels, velocities=velocity, may_be_area=may_be_area)
         cuts.append(walls)
-        solids.append(cut_solids)
+        solids.append(inside)
     # It is taken to have stood as it starts, and to stay as it ends.
     bounds = np.concatenate([[-math.inf], ticks[1:] * DT, [math.inf]])
     split_walls = list(_split_by_rest(cuts, bounds))
     bounds[0] = ticks[0] * DT
     bounds[-1] = max(bounds[-2], scene.frames / scene.fps)
-    return WallTimeline(
-        ticks, split_walls, _swaying_walls([walls.moving for walls in split_walls], bounds), solids
-    )
+    swaying = _swaying_walls([walls.moving for walls in split_walls], bounds)
+    return WallTimeline(ticks, split_walls, swaying, solids)
 
 
 def _check_cutting_cost(obstacle: Obstacle, cuts: int) -> None:
@@ -127,10 +124,8 @@ def _split_by_rest(cuts: list[Floats], bounds: Floats) -> Iterator[MovingWalls]:
     sets_off = (entry[order] == last[rest_of_row]) & rows[order, COLUMNS:].any(axis=1)
     rests[order] = is_long & ~sets_off
     for start, stop in itertools.pairwise(np.cumsum([0, *counts]).tolist()):
-        walls, is_resting = rows[start:stop], rests[start:stop]
-        yield MovingWalls(
-            walls[is_resting, :COLUMNS], walls[~is_resting, :COLUMNS], walls[~is_resting, COLUMNS:]
-        )
+        walls, moves = rows[start:stop], ~rests[start:stop]
+        yield MovingWalls(walls[~moves, :COLUMNS], walls[moves, :COLUMNS], walls[moves, COLUMNS:])
 
 
 def _swaying_walls(moving: list[Floats], bounds: Floats) -> list[Floats]:
@@ -144,12 +139,10 @@ def _swaying_walls(moving: list[Floats], bounds: Floats) -> list[Floats]:
     return found
 
 
-def _are_near(first_walls: Floats, second_walls: Floats) -> bool:
-    return (
-        bool(len(first_walls) and len(second_walls))
-        and max(_greatest_distance(first_walls, second_walls), _greatest_distance(second_walls, first_walls))
-        <= _SWAY_METRES
-    )
+def _are_near(walls: Floats, others: Floats) -> bool:
+    if not (len(walls) and len(others)):
+        return False
+    return max(_greatest_distance(walls, others), _greatest_distance(others, walls)) <= _SWAY_METRES
 
 
 def _greatest_distance(walls: Floats, other_walls: Floats) -> float:

@@ -13,7 +13,7 @@ from ..scene.model import Scene
 from .controls.zones import PosedZone
 from .geometry.walls import NO_SEGMENTS
 
-MIN_REST_SECONDS = 1.0  # seconds: a shorter pause is not planned round
+MIN_REST_SECONDS = 1.0  # a shorter pause is not planned round
 MAX_RESTS = 16  # of one obstacle, at which the route graph is made fine
 
 
@@ -31,9 +31,8 @@ class MovingObstacle:
         if samples:
             times = [-math.inf, *map(scene.time_of, samples[0].tolist()), math.inf]
             moves = np.pad(np.diff(np.column_stack(samples[1:]), axis=0).any(axis=1), 1)
-            pauses = np.array(
-                [(times[first], times[stop]) for first, stop in equal_runs(moves) if not moves[first]]
-            )
+            still = [(times[first], times[stop]) for first, stop in equal_runs(moves) if not moves[first]]
+            pauses = np.array(still)
             self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= MIN_REST_SECONDS]
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
@@ -73,6 +72,5 @@ class KeepOutZone(MovingObstacle):
         corners = self._zone.outline(cut_at, time)
         if not len(corners):
             return NO_SEGMENTS
-        return np.hstack(
-            [polygon_segments(corners), np.tile([0, *self._zone.height_range(cut_at)], (len(corners), 1))]
-        )
+        thickness_and_heights = np.tile([0, *self._zone.height_range(cut_at)], (len(corners), 1))
+        return np.hstack([polygon_segments(corners), thickness_and_heights])

@@ -49,32 +49,28 @@ class Scents:
     def leave(self, entity: int, points: Floats, amounts: Floats) -> None:
         self._deposits[entity] = [*self._deposits.get(entity, ()), (points, amounts)]
 
-    def spread(self, entity: int, grid_layout: ScentGrid, diffusion: float, half_life: float) -> None:
+    def spread(self, entity: int, layout: ScentGrid, diffusion: float, half_life: float) -> None:
         """Advances an entity's scent by one tick: it fades, takes up what was left, and diffuses."""
-        if math.prod(grid_layout.shape) > limits.SCENT_CELLS:
+        if math.prod(layout.shape) > limits.SCENT_CELLS:
             raise RefusedActionError(
                 f'a grid has over {limits.SCENT_CELLS:,} cells. Raise "cell", or lower "size".'
             )
-        passing = diffusion * DT / grid_layout.cell**2
+        passing = diffusion * DT / layout.cell**2
         if passing > _MAX_STABLE_SHARE * _MAX_STEPS:
             raise RefusedActionError(
                 'a scent spreads too fast for its grid. Raise "cell", or lower "spread".'
             )
         grid = self._grids.get(entity, np.zeros(0))
-        self._cells += math.prod(grid_layout.shape) - grid.size
+        self._cells += math.prod(layout.shape) - grid.size
         if self._cells > limits.ALL_SCENT_CELLS:
             raise RefusedActionError(
                 f'the scents have over {limits.ALL_SCENT_CELLS:,} cells in all. Raise "cell", or use fewer.'
             )
-        grid = (
-            grid * 0.5 ** (DT / half_life) if grid.shape == grid_layout.shape else np.zeros(grid_layout.shape)
-        )
+        grid = grid * 0.5 ** (DT / half_life) if grid.shape == layout.shape else np.zeros(layout.shape)
         for points, amounts in self._deposits.pop(entity, ()):
-            for cells, shares in grid_layout.corners(points):
+            for cells, shares in layout.corners(points):
                 np.add.at(
-                    grid.reshape(-1),
-                    cells,
-                    shares * amounts / grid_layout.cell ** (2 + (grid_layout.height > 0)),
+                    grid.reshape(-1), cells, shares * amounts / layout.cell ** (2 + (layout.height > 0))
                 )
         steps = math.ceil(passing / _MAX_STABLE_SHARE)
         for _, axis in itertools.product(range(steps), range(3)):
@@ -84,13 +80,11 @@ class Scents:
             along[1:] -= flow
         self._grids[entity] = grid
 
-    def at(self, entity: int, grid_layout: ScentGrid, points: Floats) -> Floats:
+    def at(self, entity: int, layout: ScentGrid, points: Floats) -> Floats:
         grid = self._grids.get(entity)
-        if grid is None or grid.shape != grid_layout.shape:
+        if grid is None or grid.shape != layout.shape:
             return np.zeros(len(points))
-        return np.sum(
-            [grid.reshape(-1)[cells] * shares for cells, shares in grid_layout.corners(points)], axis=0
-        )
+        return np.sum([grid.reshape(-1)[cells] * shares for cells, shares in layout.corners(points)], axis=0)
 
     def copy(self) -> "Scents":
         # A stored grid is never changed, so the copy may share it.

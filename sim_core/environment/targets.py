@@ -46,20 +46,16 @@ class Targets:
     def __init__(self, scene: Scene, terrain: Terrain | None) -> None:
         self._scene, self._terrain = scene, terrain
         self._storeys: dict[float, Floats] = {}
-        shapes = [target.shape for target in scene.targets]
+        targets = scene.targets
         self._digests = [
-            digest_of(*vars(target.shape).values(), target.entity.position) for target in scene.targets
+            digest_of(*vars(target.shape).values(), target.entity.position) for target in targets
         ]
-        self._aims, self._edges = (
-            _Outlines(scene, _aim_corners),
-            _Outlines(scene, lambda shape: shape.corners),
-        )
-        self._radius = np.array([*map(_radius_of, shapes), 0.0])
-        self._changing = [(index, target) for index, target in enumerate(scene.targets) if target.changes]
+        self._aims = _Outlines(scene, _aim_corners)
+        self._edges = _Outlines(scene, lambda shape: shape.corners)
+        self._radius = np.array([*(_radius_of(target.shape) for target in targets), 0.0])
+        self._changing = [(index, target) for index, target in enumerate(targets) if target.changes]
         # What arriving does, by target. The last entry serves the index NONE.
-        self.leaving = np.array(
-            [*(_LEAVING[target.arrival] for target in scene.targets), Leaving.NO], np.int8
-        )
+        self.leaving = np.array([*(_LEAVING[target.arrival] for target in targets), Leaving.NO], np.int8)
         self._is_exit = self.leaving != Leaving.NO
 
     def offsets_to_aims(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
@@ -79,9 +75,8 @@ class Targets:
     ) -> Floats:
         """Returns the distances for agents aloft. `heights` are those of the targets."""
         targets = self.only_targets(targets)
-        above = np.abs(position[rows, 2] - heights) - np.maximum(
-            self._radii_at(time)[targets], _MIN_VERTICAL_REACH
-        )
+        reach = np.maximum(self._radii_at(time)[targets], _MIN_VERTICAL_REACH)
+        above = np.abs(position[rows, 2] - heights) - reach
         return np.hypot(self._level_distances(targets, position, rows, time), np.maximum(above, 0))
 
     def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:

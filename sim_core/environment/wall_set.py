@@ -27,59 +27,42 @@ class WallSet:
     """The walls that stop the agents of one nav layer, who stand on the given levels."""
 
     def __init__(
-        self,
-        scene: Scene,
-        terrain: Terrain | None,
-        levels: Floats,
-        zones: Sequence[PosedZone],
-        nav_layer: int,
+        self, scene: Scene, terrain: Terrain | None, levels: Floats, zones: Sequence[PosedZone], layer: int
     ) -> None:
         """`zones` are the keep-out zones. What is prepared is cached apart for each nav layer."""
-        self.terrain, self.nav_layer = terrain, nav_layer
-        fixed = [
-            obstacle
-            for obstacle in scene.obstacles
-            if obstacle.is_fixed and not is_part_of_terrain(scene, obstacle)
-        ]
-        sources = [
-            part
-            for obstacle in fixed
-            for part in (obstacle.name, *vars(obstacle.shape).values(), obstacle.heights or ())
-        ]
-        self.digest = digest_of(terrain.digest if terrain else 0, levels, scene.walking.headroom, *sources)
-        self.still, solids = get_or_build(
-            f"walls {nav_layer}", self.digest, lambda: _cut_still_walls(scene, fixed, terrain, levels)
-        )
+        self.terrain, self.nav_layer = terrain, layer
+        obstacles = [obstacle for obstacle in scene.obstacles if not is_part_of_terrain(scene, obstacle)]
+        fixed = [obstacle for obstacle in obstacles if obstacle.is_fixed]
+        rigid = [obstacle for obstacle in obstacles if not (obstacle.is_fixed or obstacle.deforms)]
+        deforming = [obstacle for obstacle in scene.obstacles if obstacle.deforms]
+
+        sources: list[object] = [terrain.digest if terrain else 0, levels, scene.walking.headroom]
+        for obstacle in fixed:
+            sources += obstacle.name, *vars(obstacle.shape).values(), obstacle.heights or ()
+        self.digest = digest_of(*sources)
+        cut_still_walls = partial(_cut_still_walls, scene, fixed, terrain, levels)
+        self.still, solids = get_or_build(f"walls {layer}", self.digest, cut_still_walls)
         self.solids = solids + [
             SolidArea(zone.name, polygon_segments(zone.outline(0, 0)), *zone.height_range(0))
             for zone in zones
             if len(zone.control.pose.frames) == 1 and zone.control.entity.properties["active"].default
         ]
-        self._rigid = [
-            _RigidObstacle(scene, obstacle, levels)
-            for obstacle in scene.obstacles
-            if not (obstacle.is_fixed or obstacle.deforms)
-        ]
+        self._rigid = [_RigidObstacle(scene, obstacle, levels) for obstacle in rigid]
         movers = [*self._rigid, *map(KeepOutZone, zones)]
-        deforming = [obstacle for obstacle in scene.obstacles if obstacle.deforms]
         times = scene.fps, scene.first_frame, scene.frames, scene.preroll, scene.walking.headroom
-        outlines = get_or_build(
-            f"outlines {nav_layer}",
+        timelines = get_or_build(
+            f"outlines {layer}",
             digest_of_data([deforming, levels, times]),
             lambda: [cut_for_whole_shot(scene, obstacle, levels) for obstacle in deforming],
         )
-        self._deforming = sorted(
-            map(partial(DeformingObstacle, scene), deforming, outlines), key=_walls_at_start
-        )
+        self._deforming = list(map(partial(DeformingObstacle, scene), deforming, timelines))
+        self._deforming.sort(key=lambda mover: [part.tolist() for part in mover.walls_at(0.0)])
         # Nobody is placed inside one that may well stay about where it starts.
-        start = -scene.preroll
-        self.solids += [
-            solid for mover in self._deforming if mover.is_shut(start, ()) for solid in mover.solids_at(start)
-        ]
-        self._movers: list[MovingObstacle | DeformingObstacle] = [
-            *sorted(movers, key=lambda mover: mover.segments(0.0, 0.0).tolist()),
-            *self._deforming,
-        ]
+        for mover in self._deforming:
+            if mover.is_shut(-scene.preroll, ()):
+                self.solids += mover.solids_at(-scene.preroll)
+        movers.sort(key=lambda mover: mover.segments(0.0, 0.0).tolist())
+        self._movers: list[MovingObstacle | DeformingObstacle] = [*movers, *self._deforming]
         self._latest_moving = (0.0, frozenset[str]()), self._moving_walls_at(0.0, ())
 
     def at(self, time: float, reach: float, open_zones: frozenset[str] = frozenset()) -> Walls:
@@ -109,9 +92,8 @@ class WallSet:
 
     def resting_segments(self) -> Floats:
         """Returns the segments of doors and animated obstacles, wherever they come to rest."""
-        return np.concatenate(
-            [NO_SEGMENTS, *(rest for mover in self._movers for rest in mover.resting_segments())]
-        )
+        rests = [rest for mover in self._movers for rest in mover.resting_segments()]
+        return np.concatenate([NO_SEGMENTS, *rests])
 
 
 class _RigidObstacle(MovingObstacle):
@@ -131,26 +113,19 @@ class _RigidObstacle(MovingObstacle):
         return np.hstack([self._move_by_track(walls[:, :4], time), walls[:, 4:]])
 
     def solids_at(self, time: float) -> list[SolidArea]:
-        return [
-            solid._replace(outline=self._move_by_track(solid.outline, time))
-            for solid in self._cut_at(time)[1]
-        ]
+        solids = self._cut_at(time)[1]
+        return [solid._replace(outline=self._move_by_track(solid.outline, time)) for solid in solids]
 
     def _cut_at(self, time: float) -> tuple[Floats, list[SolidArea]]:
         """Returns the walls and solids at a time: a mesh that has risen or sunk has another outline."""
-        rise = (
-            round(track_translation_at(self._scene, self._obstacle.track, time)[2] / _RISE_STEP) * _RISE_STEP
-        )
+        height = track_translation_at(self._scene, self._obstacle.track, time)[2]
+        rise = round(height / _RISE_STEP) * _RISE_STEP
         if rise not in self._cuts:
             self._cuts[rise] = cut_into_walls(self._scene, self._obstacle, rise, self._levels)
         return self._cuts[rise]
 
     def _move_by_track(self, ends: Floats, time: float) -> Floats:
         return move_by_track(self._scene, self._obstacle.track, time, ends.reshape(-1, 2)).reshape(-1, 4)
-
-
-def _walls_at_start(mover: DeformingObstacle) -> list[list[list[float]]]:
-    return [part.tolist() for part in mover.walls_at(0.0)]
 
 
 def _cut_still_walls(

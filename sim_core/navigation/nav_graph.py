@@ -13,14 +13,7 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Floats, Ints, repeat_indices
 from ..base.vectors import xy_lengths
-from ..environment.geometry.walls import (
-    NO_SEGMENTS,
-    Walls,
-    gap_to_wall,
-    gather_walls,
-    index_walls,
-    least_gap_along,
-)
+from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls, index_walls, least_gap_along
 from ..environment.ground.surfaces import ASIDE_X, ASIDE_Y, MAX_FLOORS, Surfaces, floors_at
 from ..environment.ground.terrain import Terrain
 from .cost_areas import CostArea, costs_at
@@ -57,7 +50,7 @@ def build_nav_graph(
     walls: Walls, movers: Floats, areas: list[CostArea], floor: Terrain | float, cell_size: float
 ) -> tuple[NavGraph, Clearance]:
     """Builds the graph. `movers` are walls that come and go. A float `floor` is an endless plane's height."""
-    borders = np.concatenate([NO_SEGMENTS[:, :4], *(area.outline for area in areas)])
+    borders = np.concatenate([np.zeros((0, 4)), *(area.outline for area in areas)])
     borders = np.hstack([borders, np.tile([0, -np.inf, np.inf], (len(borders), 1))])
     sides = np.repeat([cell_size, 2 * cell_size], [len(walls.segments) + len(movers), len(borders)])
     tree = build_quadtree(np.concatenate([walls.segments, movers, borders]), sides)
@@ -90,11 +83,8 @@ def build_nav_graph(
 
 def clearance_among(graph: NavGraph, walls: Walls) -> Clearance:
     """Returns the graph's clearance from walls that it was not built round, such as closed doors."""
-    starts, nodes = (
-        repeat_indices(np.diff(graph.first_edge))[0],
-        _node_clearances(walls, graph.positions, graph.sides),
-    )
-    ends = graph.edge_ends.astype(np.int64)
+    nodes = _node_clearances(walls, graph.positions, graph.sides)
+    starts, ends = repeat_indices(np.diff(graph.first_edge))[0], graph.edge_ends.astype(np.int64)
     enough = _MAX_BODY_RADIUS * graph.cell_size
     return Clearance(nodes, _edge_clearances(walls, graph.positions, nodes, starts, ends, enough))
 
@@ -206,9 +196,7 @@ def _measure_edges(walls: Walls, points: Floats, starts: Ints, ends: Ints) -> Fl
     gaps, near = np.full(len(starts), walls.reach), np.empty(walls.max_gathered, np.int64)
     for edge in range(len(starts)):
         start, end = points[starts[edge]], points[ends[edge]]
-        for wall in near[: gather_walls(walls, start[0], start[1], (start[2] + end[2]) / 2, near)]:
-            gap = least_gap_along(
-                walls.segments, wall, start[0], start[1], end[0] - start[0], end[1] - start[1]
-            )
-            gaps[edge] = min(gaps[edge], gap)
+        x, y = start[0], start[1]
+        for wall in near[: gather_walls(walls, x, y, (start[2] + end[2]) / 2, near)]:
+            gaps[edge] = min(gaps[edge], least_gap_along(walls.segments, wall, x, y, end[0] - x, end[1] - y))
     return gaps

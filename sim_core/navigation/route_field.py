@@ -20,7 +20,7 @@ from .nav_graph import Clearance, NavGraph
 # route stops at a ROUTE_END within the target. A closed door or a resting obstacle stops one that is BLOCKED.
 EN_ROUTE, IN_SIGHT, ROUTE_END, BLOCKED = range(4)
 # Costs in metres, so that each is chosen only where nothing else will do.
-SHORT_OF_AIM_COST, BLOCKED_COST = 1e6, 1e9
+ROUTE_END_COST, BLOCKED_COST = 1e6, 1e9
 # Times the body's radius: routes keep this far from a wall where they can.
 PREFERRED_CLEARANCE, MIN_CLEARANCE = 2.0, 1.5
 _WALL_PENALTY = 2.0  # metres added for each metre that touches a wall

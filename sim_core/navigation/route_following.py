@@ -1,6 +1,7 @@
 """Follows a route field: where each agent heads next, and how long the rest of its route will take."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,15 +12,9 @@ from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls, least
 from ..spatial.grid import QUERY_BUFFER_SIZE, VELOCITY_X, VELOCITY_Y, Grid, query_grid
 from .nav_graph import LOOK_AHEAD, NavGraph
 from .quadtree import Quadtree, leaf_at
-from .route_field import (
-    BLOCKED,
-    BLOCKED_COST,
-    EN_ROUTE,
-    IN_SIGHT,
-    MIN_CLEARANCE,
-    SHORT_OF_AIM_COST,
-    RouteField,
-)
+from .route_field import BLOCKED, BLOCKED_COST, EN_ROUTE, IN_SIGHT, MIN_CLEARANCE, ROUTE_END_COST, RouteField
+
+_Move: TypeAlias = tuple[float, float, float, float]  # from (x, y), by (dx, dy)
 
 NO_NODE = -1
 _BISECTIONS = 4  # in the search for the farthest point of a route that is in a clear line
@@ -63,10 +58,9 @@ def _node_at(
         dx, dy = graph.positions[node, 0] - x, graph.positions[node, 1] - y
         if norm(dx, dy) >= least:
             continue
-        is_open = field.clearance[node] - norm(dx, dy) >= field.radius
-        if is_open or _is_clear(
-            walls, near[: gather_walls(walls, x, y, z, near)], x, y, dx, dy, field.radius
-        ):
+        radius = field.radius
+        is_open = field.clearance[node] - norm(dx, dy) >= radius
+        if is_open or _is_clear(walls, near[: gather_walls(walls, x, y, z, near)], x, y, dx, dy, radius):
             found, least = node, norm(dx, dy)
             if not probe:
                 break
@@ -142,19 +136,12 @@ def _follow_route(
 
 @jit.large_helper
 def _visible_route_length(
-    field: RouteField,
-    walls: Walls,
-    near: Ints,
-    anchor: int,
-    x: float,
-    y: float,
-    limit: float,
-    clearance: float,
+    field: RouteField, walls: Walls, near: Ints, node: int, x: float, y: float, limit: float, clearance: float
 ) -> float:
-    """Returns how many metres of the route beyond an anchor can be reached in a clear straight line."""
+    """Returns how many metres of the route beyond a node's aim can be reached in a clear straight line."""
     seen, tried = 0.0, limit
     for step in range(1, _BISECTIONS + 2):
-        tried_x, tried_y = _point_on_route(field, anchor, tried)
+        tried_x, tried_y = _point_on_route(field, node, tried)
         if _is_clear(walls, near, x, y, tried_x - x, tried_y - y, clearance):
             seen = tried
             if step == 1:
@@ -165,13 +152,7 @@ def _visible_route_length(
 
 @jit.large_helper
 def _vector_past_walls(
-    graph: NavGraph,
-    field: RouteField,
-    walls: Walls,
-    near: Ints,
-    node: int,
-    anchor: int,
-    move: tuple[float, ...],
+    graph: NavGraph, field: RouteField, walls: Walls, near: Ints, node: int, anchor: int, move: _Move
 ) -> tuple[float, float]:
     """Returns the move's vector or, where walls hide that from the agent, one that joins its node's line."""
     x, y, dx, dy = move
@@ -213,7 +194,7 @@ def travel_times(
     seconds, near = np.empty(len(nodes)), np.empty(QUERY_BUFFER_SIZE, np.uint32)
     for row in range(len(nodes)):
         node, x, y, z = field.anchor[nodes[row]], positions[row, 0], positions[row, 1], positions[row, 2]
-        cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % SHORT_OF_AIM_COST
+        cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % ROUTE_END_COST
         cost += norm(field.aim[node, 0] - x, field.aim[node, 1] - y) * graph.costs[nodes[row]]
         seconds[row] = cost / speeds[row] + (BLOCKED_COST if field.cost[nodes[row]] >= BLOCKED_COST else 0.0)
         stride = 1.0

@@ -20,7 +20,7 @@ from ..scene.model import Scene
 from ..spatial.grid import Grid
 from .cost_areas import cost_areas_of
 from .nav_graph import LOOK_AHEAD, Clearance, NavGraph, build_nav_graph, clearance_among
-from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, SHORT_OF_AIM_COST, RouteField, run_dijkstra
+from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, ROUTE_END_COST, RouteField, run_dijkstra
 from .route_following import NO_NODE, are_in_sight, find_nodes, follow_routes, travel_times
 
 # Bodies are planned for in widths: four to each doubling of the radius, which share a graph.
@@ -66,9 +66,8 @@ class RoutePlanner:
         self._wall_set, self._targets, self._cost_areas = wall_set, targets, cost_areas_of(scene)
         self._movers = wall_set.resting_segments()
         self.needs_routes = bool(len(wall_set.still) or len(self._movers) or self._cost_areas)
-        self._has_storeys = not wall_set.terrain and any(
-            np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers)
-        )
+        has_tops = any(np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers))
+        self._has_storeys = has_tops and not wall_set.terrain
         digest = digest_of(wall_set.digest, self._movers, *itertools.chain(*self._cost_areas))
         self._graphs: _GraphCache = get_or_build(f"routes {wall_set.nav_layer}", digest, dict)
         self._max_rise = scene.walking.headroom / 2 if wall_set.terrain else math.inf
@@ -130,11 +129,9 @@ class RoutePlanner:
             nodes = find_nodes(cached.graph, blank, cached.walls, points[rows], self._max_rise)
             yield cached.graph, cached.still.edges >= blank.radius, nodes[nodes != NO_NODE]
 
-    def _by_map(
-        self, targets: Ints, points: Floats, radius: Floats
-    ) -> Iterator[tuple[_RouteMap, Ints, Ints]]:
+    def _by_map(self, targets: Ints, points: Floats, radii: Floats) -> Iterator[tuple[_RouteMap, Ints, Ints]]:
         """Yields each route map with the rows that have a route on it, and their nodes."""
-        for target, width, level, rows in self._by_field(self._targets.only_targets(targets), points, radius):
+        for target, width, level, rows in self._by_field(self._targets.only_targets(targets), points, radii):
             route_map = self._map_for(self._graph_for(width, level), target, width)
             nodes = find_nodes(*route_map, points[rows], self._max_rise)
             has_route = nodes != NO_NODE
@@ -142,12 +139,12 @@ class RoutePlanner:
             yield route_map, rows[has_route], nodes[has_route]
 
     def _by_field(
-        self, targets: Ints, points: Floats, radius: Floats
+        self, targets: Ints, points: Floats, radii: Floats
     ) -> Iterator[tuple[int, int, float, Ints]]:
         """Yields (target, width, floor height, rows) for the queries that can share a route field."""
         if not self.needs_routes or not len(targets):
             return
-        widths = np.ceil(_WIDTHS_PER_DOUBLING * np.log2(radius / _PERSON_RADIUS) - 1e-4).clip(_NARROWEST)
+        widths = np.ceil(_WIDTHS_PER_DOUBLING * np.log2(radii / _PERSON_RADIUS) - 1e-4).clip(_NARROWEST)
         levels = level_of(points[:, 2]) if self._has_storeys else np.zeros(len(points))
         keys = np.column_stack([targets, widths, levels])
         all_alike = (keys == keys[0]).all()
@@ -215,7 +212,7 @@ class RoutePlanner:
         distance = xy_lengths(vectors)
         last = targets.distances(goals, graph.positions, nodes, time) == 0
         field.kind[nodes[last]] = ROUTE_END
-        field.cost[nodes[last]] = SHORT_OF_AIM_COST + _AIM_WEIGHT * distance[last]
+        field.cost[nodes[last]] = ROUTE_END_COST + _AIM_WEIGHT * distance[last]
         sees = distance <= np.minimum(1.5 * graph.sides[nodes], field.clearance[nodes] - field.radius)
         close = np.flatnonzero(distance <= 3 * graph.cell_size)
         sees[close] |= are_in_sight(cached.walls, graph.positions[nodes[close]], vectors[close], field.radius)

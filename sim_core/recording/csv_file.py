@@ -9,6 +9,7 @@ import numpy as np
 from ..base.arrays import Array, Floats, Ints
 from ..base.columns import property_name_of, property_type_of
 from ..base.files import PathLike, atomic_write
+from ..base.stepwise import run_to_end
 from ..base.values import Type
 from .recording import Chunk, Recording, property_channel
 
@@ -23,8 +24,7 @@ _ROWS_AT_ONCE = 8192
 
 def save_csv(recording: Recording, path: PathLike) -> None:
     """Writes the trajectories, by frame and then by agent. docs/export.md lists the columns."""
-    for _ in csv_steps(recording, path):
-        pass
+    run_to_end(csv_steps(recording, path))
 
 
 def csv_steps(
@@ -38,9 +38,8 @@ def csv_steps(
     table, start = _Table(recording), recording.first_frame
     if retiming is None:
         retiming = {frame: frame for frame in range(start, start + len(rows))}
-    indices = {
-        frame: shown - start for frame, shown in retiming.items() if 0 <= shown - start <= len(rows) - 1
-    }
+    last = len(rows) - 1
+    indices = {frame: shown - start for frame, shown in retiming.items() if 0 <= shown - start <= last}
     with atomic_write(path) as stream:
         stream.write(_encoded([",".join(table.header()) + "\n"]))
         for done, (frame, index) in enumerate(indices.items()):
@@ -67,9 +66,8 @@ class _Moment(NamedTuple):
         """Returns the positions and headings of these columns of the chunk."""
         position, heading = _poses(self.chunk, self.row, chosen)
         if self.share:
-            _, here, others = np.intersect1d(
-                self.chunk.agents[chosen], self.other_chunk.agents, return_indices=True
-            )
+            agents = self.chunk.agents[chosen]
+            _, here, others = np.intersect1d(agents, self.other_chunk.agents, return_indices=True)
             lives_on = self.other_chunk.channels["alive"][self.other_row, others]
             here, (there, facing) = here[lives_on], _poses(self.other_chunk, self.other_row, others[lives_on])
             position[here] += self.share * (there - position[here])
@@ -87,15 +85,10 @@ class _Table:
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        self._emitters, self._states, self._clips, self._texts = map(
-            _cells,
-            (
-                recording.emitter_names,
-                recording.state_names,
-                recording.clip_names,
-                recording.storage.legend.texts,
-            ),
-        )
+        self._emitters = _cells(recording.emitter_names)
+        self._states = _cells(recording.state_names)
+        self._clips = _cells(recording.clip_names)
+        self._texts = _cells(recording.storage.legend.texts)
         has_entities = Type.ENTITY in map(property_type_of, recording.storage.requested_columns)
         self._entities = _cells(recording.entity_names if has_entities else ())
 

@@ -30,7 +30,7 @@ from .validation import InconsistentFileError, check_arrays, check_header
 FORMAT = 2
 
 _FIRING_KEYS = ("firings/tick", "firings/way", "firings/entity", "firings/values")  # as `Firings` has them
-_SAMPLE_BYTES = 2**14  # bytes
+_SAMPLE_BYTES = 2**14
 _WORTH_DEFLATING = 0.6  # of the size
 _ALWAYS_DEFLATED = 2**20  # bytes
 _MAX_QUOTED = 100  # characters
@@ -136,16 +136,14 @@ def read_recording(stream: BinaryIO, label: str) -> Recording:
     except HanibalError as error:
         raise HanibalError(f"{label}: {error}") from None
     except MemoryError:
-        raise HanibalError(
-            f"{label} needs more memory than is free, or is damaged. Close other programs, and try again."
-        ) from None
+        remedy = "Close other programs, and try again."
+        raise HanibalError(f"{label} needs more memory than is free, or is damaged. {remedy}") from None
     # A damaged file can make zipfile, its decompressors and NumPy raise almost anything.
     except Exception as error:  # noqa: BLE001
         # Other errors may quote the file, which could be anything.
         part = f" ({str(error)[:_MAX_QUOTED]})" if isinstance(error, InconsistentFileError) else ""
-        raise HanibalError(
-            f"{label} is damaged, or is not a HANIBAL recording{part}. Simulate the scene again."
-        ) from None
+        remedy = "Simulate the scene again."
+        raise HanibalError(f"{label} is damaged, or is not a HANIBAL recording{part}. {remedy}") from None
 
 
 def _read_arrays(arrays: Mapping[str, Array]) -> Recording:

@@ -235,19 +235,16 @@ class Recording:
         found = {}
         for key, values in self.storage.shared.items():
             owner, _, column = key.rpartition(".")
-            found[f"{owner}.{property_name_of(column)}"] = self.storage.legend.decode(
-                property_type_of(column), values
-            )
+            decoded = self.storage.legend.decode(property_type_of(column), values)
+            found[f"{owner}.{property_name_of(column)}"] = decoded
         return found
 
     @functools.cached_property
     def entity_names(self) -> tuple[str, ...]:
         """The names of the agents in order, and then of all other entities."""
         agents = zip(self.emitter.tolist(), self.birth_number.tolist(), strict=True)
-        return (
-            *(agent_name(self.emitter_names[emitter], number) for emitter, number in agents),
-            *self.storage.legend.static_entities,
-        )
+        names = (agent_name(self.emitter_names[emitter], number) for emitter, number in agents)
+        return (*names, *self.storage.legend.static_entities)
 
     def channel(self, name: str) -> Array:
         """Builds a stored channel as frames x agents, with values held while an agent is not alive."""
@@ -266,23 +263,19 @@ class Recording:
         """Returns a recording with some fields of its storage replaced, and no array built yet."""
         return dataclasses.replace(self, storage=dataclasses.replace(self.storage, **changes))
 
-    def _unpacked(self, channel: str) -> Array:
+    def _unpacked(self, name: str) -> Array:
         """Copies a channel out of the chunks. It is meaningless where an agent is not alive."""
         chunks = self.storage.chunks
-        like = (
-            OPTIONAL_CHANNELS[channel][None] if channel in OPTIONAL_CHANNELS else chunks[0].channels[channel]
-        )
-        dense = np.zeros(
-            (self.frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
-        )
-        if channel == "clip":  # An agent that a fix hides is in no chunk.
+        like = OPTIONAL_CHANNELS[name][None] if name in OPTIONAL_CHANNELS else chunks[0].channels[name]
+        shape = (self.frames, len(self.emitter), *like.shape[2:])
+        dense = np.zeros(shape, float if name == "offset" else like.dtype)
+        if name == "clip":  # An agent that a fix hides is in no chunk.
             dense[:] = NONE
         first = 0
         for chunk in chunks:
-            values: Array | int = chunk.channels.get(channel, 0)
-            dense[first : first + chunk.frames, chunk.agents] = (
-                values + chunk.origin if channel == "offset" else values
-            )
+            frames = slice(first, first + chunk.frames)
+            values: Array | int = chunk.channels.get(name, 0)
+            dense[frames, chunk.agents] = values + chunk.origin if name == "offset" else values
             first += chunk.frames
         return dense
 

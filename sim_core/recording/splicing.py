@@ -90,14 +90,8 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
     character, size, keys = recording.character.copy(), recording.size.copy(), recording.random_keys.copy()
     character[agents] = characters[other.character[columns]]
     size[agents], keys[agents] = other.size[columns], other.random_keys[columns]
-    recording = dataclasses.replace(
-        recording,
-        state_names=state_names,
-        clip_names=clip_names,
-        character=character,
-        size=size,
-        random_keys=keys,
-    )
+    recording = dataclasses.replace(recording, state_names=state_names, clip_names=clip_names)
+    recording = dataclasses.replace(recording, character=character, size=size, random_keys=keys)
     return with_motion(recording, agents, motion)
 
 
@@ -133,10 +127,8 @@ def _spliced(chunk: Chunk, agents: Ints, position: Floats, new: dict[str, Array]
     is_here = new["alive"].any(axis=0)
     is_kept = ~np.isin(chunk.agents, agents[~is_here])
     members = np.union1d(chunk.agents[is_kept], agents[is_here])
-    old, columns = (
-        np.searchsorted(members, chunk.agents[is_kept]),
-        np.searchsorted(members, agents[is_here]),
-    )
+    old = np.searchsorted(members, chunk.agents[is_kept])
+    columns = np.searchsorted(members, agents[is_here])
     origin = np.zeros((len(members), 3))
     origin[old] = chunk.origin[is_kept]
     origin[columns] = position[new["alive"].argmax(axis=0), np.arange(len(agents))][is_here]
@@ -145,12 +137,9 @@ def _spliced(chunk: Chunk, agents: Ints, position: Floats, new: dict[str, Array]
     has_same_members, channels = np.array_equal(members, chunk.agents), {}
     for name in dict.fromkeys([*chunk.channels, *(name for name in OPTIONAL_CHANNELS if new[name].any())]):
         before = chunk.channels.get(name)
-        if (
-            before is not None
-            and has_same_members
-            and (name not in new or np.array_equal(before[:, columns], new[name]))
-        ):
-            channels[name] = before
+        is_reusable = before is not None and has_same_members
+        if is_reusable and (name not in new or np.array_equal(chunk.channels[name][:, columns], new[name])):
+            channels[name] = chunk.channels[name]
             continue
         like = OPTIONAL_CHANNELS[name][None] if before is None else before
         channels[name] = values = np.zeros((chunk.frames, len(members), *like.shape[2:]), like.dtype)

@@ -74,21 +74,17 @@ def check_arrays(recording: Recording) -> None:
 def _check_chunk(recording: Recording, chunk: Chunk, label: str) -> None:
     agents, alive = chunk.agents, chunk.channels["alive"]
     _require(_is_like(agents, (agents.size,), _INTEGERS), f"{label}agents")
-    _require(
-        _lies_within(agents, 0, len(recording.emitter)) and (np.diff(agents) > 0).all(), f"{label}agents"
-    )
+    _require(_lies_within(agents, 0, len(recording.emitter)), f"{label}agents")
+    _require((np.diff(agents) > 0).all(), f"{label}agents")
     _require(_is_like(chunk.origin, (len(agents), 3), _FLOATS), f"{label}origin")
     kinds = {property_channel(column): property_type_of(column) for column in recording.storage.columns}
     likes = CHANNELS | OPTIONAL_CHANNELS | {name: blank_column(kind, 0) for name, kind in kinds.items()}
+    texts = recording.storage.legend.texts
     indices = {
         "state": (0, len(recording.state_names)),
         "clip": (NONE, len(recording.clip_names)),
         "gesture": (0, len(recording.clip_names) + 1),
-        **{
-            name: (0, len(recording.storage.legend.texts))
-            for name, kind in kinds.items()
-            if kind is Type.TEXT
-        },
+        **{name: (0, len(texts)) for name, kind in kinds.items() if kind is Type.TEXT},
     }
     for name, values in chunk.channels.items():
         _require(_is_like(values, (chunk.frames, len(agents)), likes[name]), label + name)

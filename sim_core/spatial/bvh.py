@@ -99,9 +99,8 @@ def nearest_points(tree: Bvh, points: Floats, max_distance: Floats) -> Floats:
                 continue
             if node < leaves:
                 left, right = tree.boxes[2 * node], tree.boxes[2 * node + 1]
-                nearer = 2 * node + (
-                    1 if _box_distance_sq(right, point) < _box_distance_sq(left, point) else 0
-                )
+                is_right_nearer = _box_distance_sq(right, point) < _box_distance_sq(left, point)
+                nearer = 2 * node + (1 if is_right_nearer else 0)
                 stack[count], stack[count + 1] = nearer ^ 1, nearer
                 count += 2
                 continue

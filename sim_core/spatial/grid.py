@@ -40,9 +40,7 @@ class Grid(NamedTuple):
     columns: int  # both are powers of two
     rows: int
     max_radius: float  # the largest bounding radius
-    batch_size: (
-        int  # QUERY_BATCH: a loop over the constant would be unrolled, and numba vectorises only loops
-    )
+    batch_size: int  # QUERY_BATCH: a loop over the constant would unroll, and numba vectorises only loops
     cell_starts: Ints
     agent_in_slot: Ints
     bodies: Floats  # slots x 7

@@ -97,7 +97,7 @@ def _run_queries(
             np.empty(MAX_K + 1, np.uint32),
             np.empty(MAX_K + 1),
             np.empty(shortlist.OFFSETS_SIZE, np.float32),
-            np.empty(shortlist.NUMBERS_SIZE, np.int32),
+            np.empty(shortlist.IDS_SIZE, np.int32),
             np.empty(shortlist.BOX_SIZE),
         )
         search_range = 0.0
@@ -112,7 +112,7 @@ class _Scratch(NamedTuple):
     found: Ints  # points, the nearest first
     squares: Floats  # their squared distances
     offsets: Floats  # these three hold the shortlist
-    numbers: Ints
+    ids: Ints
     box: Floats
 
 
@@ -133,11 +133,11 @@ def _run_batch(
         slot, origin, k = queries.slots[query], queries.positions[query], int(queries.k[query])
         if wants_list and search_range > 0:
             shortlist.fit_box(queries.positions, batch, search_range, scratch.box)
-            listed = shortlist.collect(tree, scratch.box, scratch.ranges, scratch.offsets, scratch.numbers)
+            listed = shortlist.collect(tree, scratch.box, scratch.ranges, scratch.offsets, scratch.ids)
             wants_list = False
         radius, count = queries.radii[query], k
         if not listed or not shortlist.try_pick(
-            scratch.offsets, scratch.numbers, listed, scratch.box, slot, origin, radius, scratch.found[:k]
+            scratch.offsets, scratch.ids, listed, scratch.box, slot, origin, radius, scratch.found[:k]
         ):
             count = _search_tree(tree, queries, query, scratch)
         farthest = _write_result(tree, velocities, slot, origin, scratch.found[:count], results, query)

@@ -15,9 +15,9 @@ from .kd_tree import LEAF_SIZE, KdTree
 f32, i32 = np.float32, np.int32
 
 _CAPACITY, _STRIDE = 1024, 32
-# Where each row starts, of `offsets` (from the box's centre), of `numbers` and of `box`.
+# Where each row starts, of `offsets` (from the box's centre), of `ids` and of `box`.
 _X, _Y, _Z, OFFSETS_SIZE = range(0, 4 * _CAPACITY, _CAPACITY)
-_POINT, _MEMBER, _KEY, NUMBERS_SIZE = range(0, 4 * _CAPACITY, _CAPACITY)
+_POINT, _MEMBER, _KEY, IDS_SIZE = range(0, 4 * _CAPACITY, _CAPACITY)
 _CENTER, _HALF, _RANGE, BOX_SIZE = 0, 3, 6, 7
 _NO_KEY, _FAR = 0x7F800000, 1e18  # the bits of infinity; metres
 _ROUNDING_ERROR = 5e-4  # as a fraction of a squared distance
@@ -37,8 +37,8 @@ def fit_box(positions: Floats, batch: Ints, search_range: float, box: Floats) ->
 
 
 @jit.large_helper
-def collect(tree: KdTree, box: Floats, ranges: Ints, offsets: Floats, numbers: Ints) -> int:
-    """Lists every point within range of the box. Returns the list's padded length, or 0 if it overflows."""
+def collect(tree: KdTree, box: Floats, ranges: Ints, offsets: Floats, ids: Ints) -> int:
+    """Lists every point within range of the box. Returns the list's padded size, or 0 if it overflows."""
     count, pending, search_range = 0, 1, box[_RANGE]
     center_x, center_y, center_z = box[_CENTER], box[_CENTER + 1], box[_CENTER + 2]
     half_x, half_y, half_z = box[_HALF], box[_HALF + 1], box[_HALF + 2]
@@ -60,16 +60,16 @@ def collect(tree: KdTree, box: Floats, ranges: Ints, offsets: Floats, numbers: I
             x = abs(tree.points[at, 0] - center_x) - half_x
             y = abs(tree.points[at, 1] - center_y) - half_y
             z = abs(tree.points[at, 2] - center_z) - half_z
-            numbers[_POINT + np.uint32(count)] = at
+            ids[_POINT + np.uint32(count)] = at
             # Twice what is positive of each: max() would compile to a branch.
             x, y, z = x + abs(x), y + abs(y), z + abs(z)
             count += int(x * x + y * y + z * z <= 4 * search_range * search_range)
     for index in range(count):
-        at = np.uint32(numbers[_POINT + index])
+        at = np.uint32(ids[_POINT + index])
         offsets[_X + index] = tree.points[at, 0] - center_x
         offsets[_Y + index] = tree.points[at, 1] - center_y
         offsets[_Z + index] = tree.points[at, 2] - center_z
-        numbers[_MEMBER + index] = tree.members[at]
+        ids[_MEMBER + index] = tree.members[at]
     padded = (count + _STRIDE - 1) // _STRIDE * _STRIDE
     for spare in range(count, padded):
         offsets[_X + spare] = offsets[_Y + spare] = offsets[_Z + spare] = _FAR
@@ -78,37 +78,30 @@ def collect(tree: KdTree, box: Floats, ranges: Ints, offsets: Floats, numbers: I
 
 @jit.large_helper
 def try_pick(
-    offsets: Floats,
-    numbers: Ints,
-    length: int,
-    box: Floats,
-    slot: int,
-    origin: Floats,
-    radius: float,
-    found: Ints,
+    offsets: Floats, ids: Ints, size: int, box: Floats, slot: int, origin: Floats, radius: float, found: Ints
 ) -> bool:
     """Fills all of `found` with points within the radius, the nearest first. Returns False if in doubt."""
     x, y, z = origin[0] - box[_CENTER], origin[1] - box[_CENTER + 1], origin[2] - box[_CENTER + 2]
     depth = min(box[_HALF] - abs(x), box[_HALF + 1] - abs(y), box[_HALF + 2] - abs(z))
-    for index in range(length):
+    for index in range(size):
         dx, dy, dz = offsets[_X + index] - f32(x), offsets[_Y + index] - f32(y), offsets[_Z + index] - f32(z)
         key = i32(f32(dx * dx + dy * dy + dz * dz).view(i32) & -_CAPACITY | index)
-        numbers[_KEY + index] = i32(_NO_KEY) if numbers[_MEMBER + index] == i32(slot) else key
+        ids[_KEY + index] = i32(_NO_KEY) if ids[_MEMBER + index] == i32(slot) else key
     last = i32(-1)
     for rank in range(len(found)):
-        last = _next_key(numbers, length, last)
-        found[rank] = numbers[_POINT + (last & (_CAPACITY - 1))]
+        last = _next_key(ids, size, last)
+        found[rank] = ids[_POINT + (last & (_CAPACITY - 1))]
     square = float(i32(last).view(f32)) * (1 + _ROUNDING_ERROR)
     certain_range = max(min(box[_RANGE] + depth, radius), 0.0)
     blurred = _RESOLUTION * max(box[_HALF], box[_HALF + 1], box[_HALF + 2])
     is_certain = blurred**2 < square < certain_range**2
-    return bool(is_certain and square < i32(_next_key(numbers, length, last)).view(f32))
+    return bool(is_certain and square < i32(_next_key(ids, size, last)).view(f32))
 
 
 @jit.helper
-def _next_key(numbers: Ints, length: int, last: np.int32) -> np.int32:
+def _next_key(ids: Ints, size: int, last: np.int32) -> np.int32:
     """Returns the least key above `last`. Unsigned subtraction wraps the smaller keys round to the top."""
     least, floor = np.uint32(2**32 - 1), i32(last + 1)
-    for index in range(length):
-        least = min(least, np.uint32(numbers[_KEY + index] - floor))
+    for index in range(size):
+        least = min(least, np.uint32(ids[_KEY + index] - floor))
     return i32(least + np.uint32(floor))

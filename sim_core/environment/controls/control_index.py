@@ -2,11 +2,11 @@
 
 from ...scene.controls import Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
 from ...scene.model import Scene
+from .curves import CurveFollower
 from .fields import PosedField
 from .guides import PosedGuide
 from .maps import PosedMap
 from .sample_maps import PosedSampleMap
-from .steered import CurveFollower
 from .zones import PosedZone
 
 

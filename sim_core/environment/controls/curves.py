@@ -1,9 +1,10 @@
-"""Polylines, by the distance along them."""
+"""Polylines, by the distance along them, and the steered entities that run along one."""
 
 import numpy as np
 
 from ...base.arrays import Floats
 from ...base.vectors import unit
+from .transforms import PosedControl
 
 
 class Polyline:
@@ -25,3 +26,13 @@ class Polyline:
     def even_distances(self, count: int) -> Floats:
         """Returns evenly spaced distances along the line. On an open one they include both ends."""
         return np.linspace(0, self.length, count, endpoint=not self.is_closed)
+
+
+class CurveFollower(PosedControl[Floats]):
+    """A steered entity that runs along a curve, which is its `form`. One without only follows its track."""
+
+    def position_and_heading(self, covered: float, time: float) -> tuple[Floats, float]:
+        """Returns the position and the heading after `covered` metres along the curve."""
+        line, distance = Polyline(self.transform(time).to_world(self.form)), np.array([covered])
+        x, y, _ = line.tangents(distance if line.is_closed else distance.clip(0, line.length))[0]
+        return line.at(distance)[0], float(np.arctan2(y, x))

@@ -7,7 +7,6 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.vectors import unit
 from ...scene.controls import VectorField
-from ...scene.model import Control, Scene
 from .curves import Polyline
 from .maps import sample_bilinear
 from .transforms import ControlTransform, PosedControl
@@ -16,20 +15,15 @@ _MAX_SAMPLES = 2_000  # of all strokes together
 _CELLS_AT_ONCE = 1_000
 
 
-class PosedField(PosedControl):
-    def __init__(self, scene: Scene, control: Control, form: VectorField) -> None:
-        super().__init__(scene, control)
-        self._form = form
-
+class PosedField(PosedControl[VectorField]):
     @cached_property
     def _grid(self) -> Floats:
-        return vector_grid(self._form, self.first_flat_transform())
+        return vector_grid(self.form, self.first_flat_transform())
 
     def vectors(self, points: Floats, time: float) -> Floats:
         basis = self.transform(time).with_unit_normal()
-        return field_vectors_to_world(
-            sample_bilinear(self._grid, basis.to_local(points)[:, :2] + 0.5, self._form.wrap), basis
-        )
+        local = sample_bilinear(self._grid, basis.to_local(points)[:, :2] + 0.5, self.form.wrap)
+        return field_vectors_to_world(local, basis)
 
 
 def field_vectors_to_world(vectors: Floats, basis: ControlTransform) -> Floats:

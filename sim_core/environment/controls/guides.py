@@ -26,11 +26,11 @@ class GuideSteering(NamedTuple):
     grades: Floats  # rise over run, to the curve's own height at the aim
 
 
-class PosedGuide(PosedControl):
+class PosedGuide(PosedControl[Guide]):
     """A guide curve at any time. A *station* is one of many evenly spaced points along it."""
 
     def __init__(self, scene: Scene, control: Control, form: Guide) -> None:
-        super().__init__(scene, control)
+        super().__init__(scene, control, form)
         line, stretch = Polyline(form.curve), np.abs(control.pose.scale).max()
         self._is_closed = line.is_closed
         self._local = line.at(line.even_distances(min(int(line.length * stretch / _STEP) + 3, _MAX_STATIONS)))

@@ -6,21 +6,16 @@ import numpy as np
 
 from ...base.arrays import Array, Floats
 from ...scene.controls import CHANNELS, ParameterMap, Picture
-from ...scene.model import Control, Scene
 from .transforms import PosedControl
 
 _LUMA = np.array([0.2126, 0.7152, 0.0722])  # Rec. 709
 
 
-class PosedMap(PosedControl):
-    def __init__(self, scene: Scene, control: Control, form: ParameterMap) -> None:
-        super().__init__(scene, control)
-        self._form = form
-
+class PosedMap(PosedControl[ParameterMap]):
     def colours(self, points: Floats, time: float) -> Floats:
         """Returns the colours (n x 4, where 1 is white) at points, projected along the map's normal."""
         uv = self.transform(time).with_unit_normal().to_local(points)[:, :2] + 0.5
-        return sample_image(self._form.picture, self.scene.frame_at(time), uv, self._form.wrap)
+        return sample_image(self.form.picture, self.scene.frame_at(time), uv, self.form.wrap)
 
 
 def sample_image(picture: Picture, frame: float, uv: Floats, wrap: str) -> Floats:

@@ -12,9 +12,9 @@ from .maps import channel_of
 from .transforms import PosedControl
 
 
-class PosedSampleMap(PosedControl):
+class PosedSampleMap(PosedControl[SampleMap]):
     def __init__(self, scene: Scene, control: Control, form: SampleMap) -> None:
-        super().__init__(scene, control)
+        super().__init__(scene, control, form)
         basis = self.first_flat_transform()
         sides = np.linalg.norm(basis.axes, axis=0)
         self._local = scatter_by_brightness(form, sides, random_numbers.key_of(scene.seed, "sample map"))
@@ -23,9 +23,8 @@ class PosedSampleMap(PosedControl):
                 f'Sample map "{self.name}" has room for about {len(self._local):,} points that are '
                 f"{form.spacing:g} m apart, not {form.count:,}. Lower its count or spacing, or enlarge it."
             )
-            raise PlacementError(
-                Finding("sample_map", self.name, message, position_tuple(basis.origin), is_error=True)
-            )
+            spot = position_tuple(basis.origin)
+            raise PlacementError(Finding("sample_map", self.name, message, spot, is_error=True))
 
     def points(self, time: float) -> Floats:
         return self.transform(time).to_world(self._local)

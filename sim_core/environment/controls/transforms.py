@@ -1,6 +1,6 @@
 """The transform that a control has at a time."""
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ...base.vectors import rotate_axes_xyz
 from ...scene.controls import TransformSamples
 from ...scene.model import Control, Scene
 
+Form = TypeVar("Form")
 _NOWHERE = 1e12  # local metres: where everything lies for a control of no size
 
 
@@ -31,16 +32,13 @@ class ControlTransform(NamedTuple):
     def with_unit_normal(self) -> "ControlTransform":
         """Returns the transform with its plane's unit normal for Z, whatever its scale along that."""
         normal = np.cross(*self.axes.T[:2])
-        return ControlTransform(
-            np.column_stack([self.axes[:, :2], normal / (np.linalg.norm(normal) or 1)]), self.origin
-        )
+        axes = np.column_stack([self.axes[:, :2], normal / (np.linalg.norm(normal) or 1)])
+        return ControlTransform(axes, self.origin)
 
 
 def transform_at(pose: TransformSamples, frame: float) -> ControlTransform:
-    position, angles, scale, shear = (
-        interpolate_samples(frame, pose.frames, part)
-        for part in (pose.position, pose.rotation, pose.scale, pose.shear)
-    )
+    parts = pose.position, pose.rotation, pose.scale, pose.shear
+    position, angles, scale, shear = (interpolate_samples(frame, pose.frames, part) for part in parts)
     axes = np.diag(scale) @ np.array([[1, shear[0], shear[1]], [0, 1, shear[2]], [0, 0, 1]])
     return ControlTransform(rotate_axes_xyz(axes, angles), position)
 
@@ -50,9 +48,11 @@ def emitters_that_heed(scene: Scene, groups: tuple[str, ...]) -> Bools:
     return np.isin(np.arange(len(scene.emitters)), scene.emitters_in(groups))
 
 
-class PosedControl:
-    def __init__(self, scene: Scene, control: Control) -> None:
-        self.scene, self.control, self.name = scene, control, control.name
+class PosedControl(Generic[Form]):
+    """A control that can be placed at any time. Its `form` is what its kind of control is made from."""
+
+    def __init__(self, scene: Scene, control: Control, form: Form) -> None:
+        self.scene, self.control, self.name, self.form = scene, control, control.name, form
         self.is_heeded = emitters_that_heed(scene, control.heeded_by)
         self._latest: tuple[float, ControlTransform] | None = None
 
@@ -66,6 +66,5 @@ class PosedControl:
     def first_flat_transform(self) -> ControlTransform:
         """Returns a flat control's transform at the first sample at which it has an area."""
         pose = self.control.pose
-        return transform_at(
-            pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)]
-        ).with_unit_normal()
+        has_area = np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9
+        return transform_at(pose, pose.frames[np.argmax(has_area)]).with_unit_normal()

@@ -21,10 +21,10 @@ class ZoneProximity(NamedTuple):
     outward: Floats  # of length 1
 
 
-class PosedZone(PosedControl):
+class PosedZone(PosedControl[Zone]):
     def __init__(self, scene: Scene, control: Control, form: Zone) -> None:
-        super().__init__(scene, control)
-        self.form, self._is_box = form, form.shape == "box"
+        super().__init__(scene, control, form)
+        self._is_box = form.shape == "box"
 
     def contains(self, points: Floats, time: float) -> Bools:
         return self._relative_radii(self.transform(time).to_local(points)) <= 1 + 1e-9
@@ -51,10 +51,8 @@ class PosedZone(PosedControl):
         else:
             inner = (local + np.array([1e-9, 0, 0])) @ inverse
         outward = unit(np.where((gaps > 1e-9)[:, None] & self._is_box, offsets, unit(inner * 1e6)))
-        is_near = gaps <= reach + 1e-9
-        return ZoneProximity(
-            rows[is_near], gaps[is_near], np.maximum(1 - radii[is_near], 0), outward[is_near]
-        )
+        near = gaps <= reach + 1e-9
+        return ZoneProximity(rows[near], gaps[near], np.maximum(1 - radii[near], 0), outward[near])
 
     def offsets_into(self, points: Floats, time: float, margins: Floats) -> Floats:
         """Returns the vectors to `margins` metres inside, or half-way to the centre; zero if there."""

@@ -74,9 +74,8 @@ def changing_between(obstacle: Obstacle, frames: Floats) -> Bools:
         elif not before.has_shape_of(after):
             spans.append(np.array([[before.frame, after.frame]]))
     starts, ends = np.sort(np.concatenate(spans), axis=0).T
-    return np.searchsorted(starts, frames[1:] - TICK_EPSILON) > np.searchsorted(
-        ends, frames[:-1] + TICK_EPSILON
-    )
+    begun = np.searchsorted(starts, frames[1:] - TICK_EPSILON)
+    return begun > np.searchsorted(ends, frames[:-1] + TICK_EPSILON)
 
 
 def _interpolate_change(before: ShapeChange, after: ShapeChange, frame: float) -> ShapeChange:

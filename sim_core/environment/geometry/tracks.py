@@ -26,7 +26,6 @@ def move_by_track(scene: Scene, track: Track | None, time: float, points: Floats
     frame, positions = scene.frame_at(time), track.position[:, : points.shape[1]]
     origin, offsets = interpolate_samples(frame, track.frames, positions), points - positions[0]
     if track.axes is not None:
-        offsets = (
-            offsets @ interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)).reshape(3, 3).T
-        )
+        axes = interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)).reshape(3, 3)
+        offsets = offsets @ axes.T
     return rotate_z(offsets, track_rotation_at(scene, track, time)) + origin

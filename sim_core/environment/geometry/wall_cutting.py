@@ -56,9 +56,8 @@ def cut_into_walls(
         case Wall():
             return _wall_rows(sides[:-1], height_range), []
         case Polygon(corners):
-            return _wall_rows(sides, height_range), [
-                SolidArea(obstacle.name, polygon_segments(corners), *height_range)
-            ]
+            inside = SolidArea(obstacle.name, polygon_segments(corners), *height_range)
+            return _wall_rows(sides, height_range), [inside]
         case Mesh(vertices, triangles):
             beside = _levels_beside(obstacle.name, vertices[:, 2] + rise, levels)
             walls, solids = [np.zeros((0, COLUMNS + 2 * (points.shape[1] - 3)))], []

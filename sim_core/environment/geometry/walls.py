@@ -50,10 +50,8 @@ def gather_walls(walls: Walls, x: float, y: float, z: float, found: Ints) -> int
         found[count] = walls.cell_segments[entry]
         count += int(segments[found[count], LOW] <= z < segments[found[count], HIGH])
     for wall in range(walls.first_movable, len(segments)):
-        if (
-            segments[wall, LOW] <= z < segments[wall, HIGH]
-            and gap_to_wall(segments, wall, x, y) < walls.reach
-        ):
+        is_level = segments[wall, LOW] <= z < segments[wall, HIGH]
+        if is_level and gap_to_wall(segments, wall, x, y) < walls.reach:
             found[count] = wall
             count += 1
     return count
@@ -81,9 +79,8 @@ def least_gap_along(
     for tip_x, tip_y in ((start_x, start_y), (end_x, end_y)):
         share = (tip_x * offset_x + tip_y * offset_y) / max(offset_x * offset_x + offset_y * offset_y, 1e-18)
         if 0 < share < 1:
-            least = min(
-                least, norm(tip_x - share * offset_x, tip_y - share * offset_y) - segments[wall, THICKNESS]
-            )
+            distance = norm(tip_x - share * offset_x, tip_y - share * offset_y)
+            least = min(least, distance - segments[wall, THICKNESS])
     return least
 
 
@@ -109,6 +106,5 @@ def index_walls(segments: Floats, reach: float) -> Walls:
     cell, listed = np.divmod(entries[np.diff(entries, prepend=-1) != 0], max(count, 1))
     cell_starts = np.searchsorted(cell, np.arange(side * side + 1))
     most_listed = int(np.diff(cell_starts).max())
-    return Walls(
-        segments, count, count, np.zeros((count, 4)), float(reach), side, cell_starts, listed, most_listed
-    )
+    velocities = np.zeros((count, 4))
+    return Walls(segments, count, count, velocities, float(reach), side, cell_starts, listed, most_listed)

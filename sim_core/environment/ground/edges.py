@@ -27,9 +27,8 @@ def find_edges(surfaces: Surfaces) -> Floats:
     order = np.argsort(point_ids)
     following = order[np.searchsorted(point_ids, next_ids, sorter=order).clip(0, count - 1)]
     following[point_ids[following] != next_ids] = -1
-    edges = _simplify_chains(
-        points[:count], following, _TOLERANCE * surfaces.detail, _MAX_RISE * surfaces.headroom
-    )
+    tolerance, max_rise = _TOLERANCE * surfaces.detail, _MAX_RISE * surfaces.headroom
+    edges = _simplify_chains(points[:count], following, tolerance, max_rise)
     reach = max(_REACH * surfaces.headroom, surfaces.step)
     return edges + np.array([0, 0, 0, 0, -reach, reach])
 

@@ -43,12 +43,10 @@ def edge_points(surfaces: Surfaces, points: Floats, ids: Ints) -> int:
     stamps, nearby = np.full(len(surfaces.corners), -1, np.int64), np.empty(len(surfaces.corners), np.int32)
     spans = np.empty((MAX_FLOORS, _WIDTH, _WIDTH, 5))
     counts = np.empty((2, _WIDTH, _WIDTH), np.int64)
-    floors, polygons = np.empty(MAX_FLOORS), np.empty((3, 9, 3))
+    floors, pieces = np.empty(MAX_FLOORS), np.empty((3, 9, 3))
     side, count = _TILE * surfaces.detail, 0
-    across, up = (
-        int(surfaces.columns * surfaces.bin_size / side) + 1,
-        int(surfaces.rows * surfaces.bin_size / side) + 1,
-    )
+    across = int(surfaces.columns * surfaces.bin_size / side) + 1
+    up = int(surfaces.rows * surfaces.bin_size / side) + 1
     for tile in range(across * up):
         column, row = tile % across * _TILE - _BORDER, tile // across * _TILE - _BORDER
         left, bottom = surfaces.left + column * surfaces.detail, surfaces.bottom + row * surfaces.detail
@@ -59,15 +57,13 @@ def edge_points(surfaces: Surfaces, points: Floats, ids: Ints) -> int:
         _fill_cracks(surfaces, spans, counts)
         for triangle in triangles:
             if triangle >= surfaces.first_steep:
-                _mark_blocked(surfaces, triangle, left, bottom, spans, counts[0], polygons)
+                _mark_blocked(surfaces, triangle, left, bottom, spans, counts[0], pieces)
         for sample in range(_TILE * _TILE):
             x, y = _BORDER + sample % _TILE, _BORDER + sample // _TILE
             for entry in range(4 * counts[0, x, y]):
                 span, direction = entry // 4, entry % 4
-                if (
-                    _is_free(spans, x, y, span)
-                    and _free_neighbour(surfaces, spans, counts[0], x, y, span, direction) < 0
-                ):
+                is_free = _is_free(spans, x, y, span)
+                if is_free and _free_neighbour(surfaces, spans, counts[0], x, y, span, direction) < 0:
                     if count < len(points):
                         edge = x, y, span, direction
                         _locate_edge(surfaces, spans, counts[0], edge, left, bottom, floors, points[count])
@@ -113,9 +109,8 @@ def _is_unbroken(surfaces: Surfaces, triangles: Ints, left: float, bottom: float
         if triangle >= surfaces.first_steep:
             return False
         corners = surfaces.corners[triangle]
-        sheets += not math.isnan(
-            height_on_triangle(surfaces.corners, triangle, left + 0.513 * side, bottom + 0.479 * side)[0]
-        )
+        probe_x, probe_y = left + 0.513 * side, bottom + 0.479 * side
+        sheets += not math.isnan(height_on_triangle(surfaces.corners, triangle, probe_x, probe_y)[0])
         is_level = is_level and corners[0, 2] == corners[1, 2] == corners[2, 2]
         for corner in range(3):
             start, end, apex = corners[corner], corners[corner - 1], corners[corner - 2]
@@ -123,17 +118,12 @@ def _is_unbroken(surfaces: Surfaces, triangles: Ints, left: float, bottom: float
                 start, end = end, start
             run, rise = end[0] - start[0], end[1] - start[1]
             aside = run * (bottom + side / 2 - start[1]) - rise * (left + side / 2 - start[0])
-            is_beside = min(start[1], end[1]) > bottom + side or max(start[1], end[1]) < bottom
-            if not (
-                is_beside
-                or start[0] > left + side
-                or end[0] < left
-                or abs(aside) > (run + abs(rise)) * side / 2
-            ):
+            is_above_or_below = min(start[1], end[1]) > bottom + side or max(start[1], end[1]) < bottom
+            is_beside = start[0] > left + side or end[0] < left
+            if not (is_above_or_below or is_beside or abs(aside) > (run + abs(rise)) * side / 2):
                 # An edge with a face on either side cancels out.
-                mark = 2 + math.sin(
-                    start[0] * 1.3 + start[1] * 2.9 + start[2] * 7.1 + end[0] * 4.7 + end[1] * 6.1 + end[2]
-                )
+                of_start = start[0] * 1.3 + start[1] * 2.9 + start[2] * 7.1
+                mark = 2 + math.sin(of_start + end[0] * 4.7 + end[1] * 6.1 + end[2])
                 seams += mark if run * (apex[1] - start[1]) > rise * (apex[0] - start[0]) else -mark
     return abs(seams) < 1e-9 and (sheets <= 1 or is_level)
 
@@ -150,17 +140,15 @@ def _sample_floors(
             first, stop = _sample_range(triangle_extent(surfaces.corners[triangle], 1), bottom, detail)
             for y in range(first, stop):
                 center_y = bottom + (y + 0.5) * detail
-                start, end = _sample_range(
-                    extent_in_strip(surfaces.corners[triangle], center_y, 0.0), left, detail
-                )
+                extent = extent_in_strip(surfaces.corners[triangle], center_y, 0.0)
+                start, end = _sample_range(extent, left, detail)
                 for x in range(start, end):
                     z = height_on_triangle(surfaces.corners, triangle, left + (x + 0.5) * detail, center_y)[0]
                     counts[0, x, y] = insert_floor(spans[:, x, y, _Z], counts[0, x, y], z)
     for x in range(_WIDTH):
         for y in range(_WIDTH):
-            counts[0, x, y] = counts[1, x, y] = keep_floors_with_headroom(
-                spans[:, x, y, _Z], counts[0, x, y], surfaces.headroom
-            )
+            kept = keep_floors_with_headroom(spans[:, x, y, _Z], counts[0, x, y], surfaces.headroom)
+            counts[0, x, y] = counts[1, x, y] = kept
             for span in range(counts[0, x, y]):
                 spans[span, x, y, _LEFT] = math.inf
 
@@ -207,38 +195,30 @@ def _is_free(spans: Floats, x: int, y: int, span: int) -> bool:
 
 @jit.large_helper
 def _mark_blocked(
-    surfaces: Surfaces,
-    triangle: int,
-    left: float,
-    bottom: float,
-    spans: Floats,
-    counts: Ints,
-    polygons: Floats,
+    surfaces: Surfaces, triangle: int, left: float, bottom: float, spans: Floats, counts: Ints, pieces: Floats
 ) -> None:
     """Blocks the spans whose square a triangle enters between the foot and the head, however thin it is."""
     corners, detail = surfaces.corners[triangle], surfaces.detail
     foot = surfaces.step if triangle < surfaces.first_solid else _ANKLE * surfaces.step
-    (lowest, highest), (first, stop) = (
-        triangle_extent(corners, 2),
-        _sample_range(triangle_extent(corners, 1), bottom, detail),
-    )
+    lowest, highest = triangle_extent(corners, 2)
+    first, stop = _sample_range(triangle_extent(corners, 1), bottom, detail)
     for y in range(first, stop):
-        sides = _clip_polygon(corners, 3, 1, bottom + y * detail - _OVERLAP, 1.0, polygons[0])
-        sides = _clip_polygon(polygons[0], sides, 1, bottom + (y + 1) * detail + _OVERLAP, -1.0, polygons[1])
-        start, end = _sample_range(_extent(polygons[1], sides, 0), left, detail)
+        sides = _clip_polygon(corners, 3, 1, bottom + y * detail - _OVERLAP, 1.0, pieces[0])
+        sides = _clip_polygon(pieces[0], sides, 1, bottom + (y + 1) * detail + _OVERLAP, -1.0, pieces[1])
+        start, end = _sample_range(_extent(pieces[1], sides, 0), left, detail)
         for x in range(start, end):
             if _span_between(spans, counts, x, y, lowest - surfaces.headroom, highest - foot) < 0:
                 continue
-            kept = _clip_polygon(polygons[1], sides, 0, left + x * detail - _OVERLAP, 1.0, polygons[0])
-            kept = _clip_polygon(polygons[0], kept, 0, left + (x + 1) * detail + _OVERLAP, -1.0, polygons[2])
-            low, high = _extent(polygons[2], kept, 2)
+            kept = _clip_polygon(pieces[1], sides, 0, left + x * detail - _OVERLAP, 1.0, pieces[0])
+            kept = _clip_polygon(pieces[0], kept, 0, left + (x + 1) * detail + _OVERLAP, -1.0, pieces[2])
+            low, high = _extent(pieces[2], kept, 2)
             for span in range(counts[x, y]):
                 box = spans[span, x, y]
                 if high > box[_Z] + foot and low < box[_Z] + surfaces.headroom - 1e-3:
                     if box[_LEFT] == math.inf:
                         box[_RIGHT], box[_BOTTOM], box[_TOP] = -math.inf, math.inf, -math.inf
                     for axis in range(2):
-                        least, most = _extent(polygons[2], kept, axis)
+                        least, most = _extent(pieces[2], kept, axis)
                         box[_LEFT + 2 * axis] = min(box[_LEFT + 2 * axis], least)
                         box[_RIGHT + 2 * axis] = max(box[_RIGHT + 2 * axis], most)
 
@@ -284,9 +264,8 @@ def _free_neighbour(
 ) -> int:
     """Returns the unblocked span that a step in this direction leads to, or -1."""
     other = _neighbour(surfaces, spans, counts, x, y, span, direction)
-    return (
-        other if other >= 0 and _is_free(spans, x + _STEP_X[direction], y + _STEP_Y[direction], other) else -1
-    )
+    is_free = other >= 0 and _is_free(spans, x + _STEP_X[direction], y + _STEP_Y[direction], other)
+    return other if is_free else -1
 
 
 @jit.helper

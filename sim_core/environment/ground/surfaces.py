@@ -158,9 +158,8 @@ def floors_at(surfaces: Surfaces, x: float, y: float, floors: Floats) -> int:
     for entry in range(first, stop):
         if surfaces.bin_triangles[entry] >= surfaces.first_steep:
             break
-        count = insert_floor(
-            floors, count, height_on_triangle(surfaces.corners, surfaces.bin_triangles[entry], x, y)[0]
-        )
+        height = height_on_triangle(surfaces.corners, surfaces.bin_triangles[entry], x, y)[0]
+        count = insert_floor(floors, count, height)
     return keep_floors_with_headroom(floors, count, surfaces.headroom)
 
 
@@ -206,9 +205,8 @@ def _height_after(
     strides = min(int(length / (_STRIDE * surfaces.detail)) + 1, _MAX_STRIDES)
     within = surfaces.step + surfaces.steepest * (length / strides + surfaces.detail)
     for stride in range(1, strides + 1):
-        found = floor_near(
-            surfaces, x + offset_x * stride / strides, y + offset_y * stride / strides, z, within, scratch
-        )
+        next_x, next_y = x + offset_x * stride / strides, y + offset_y * stride / strides
+        found = floor_near(surfaces, next_x, next_y, z, within, scratch)
         z = z if math.isnan(found) else found
     return z
 
@@ -222,10 +220,8 @@ def _prefetch(surfaces: Surfaces, x: float, y: float) -> float:
     first, stop = _bin_entries(surfaces, x, y)
     if first == stop:
         return 0.0
-    return (
-        surfaces.corners[surfaces.bin_triangles[first], 1, 1]
-        + surfaces.corners[surfaces.bin_triangles[stop - 1], 1, 1]
-    )
+    triangles = surfaces.bin_triangles
+    return surfaces.corners[triangles[first], 1, 1] + surfaces.corners[triangles[stop - 1], 1, 1]
 
 
 @jit.kernel(parallel=True)
@@ -236,9 +232,8 @@ def heights_after(surfaces: Surfaces, positions: Floats, offsets: Floats) -> Flo
         scratch, first = np.empty(MAX_FLOORS), block * jit.BLOCK
         stop = min(first + jit.BLOCK, len(positions))
         for row in range(first, stop):
-            heights[row] = _prefetch(
-                surfaces, positions[row, 0] + offsets[row, 0], positions[row, 1] + offsets[row, 1]
-            )
+            end_x, end_y = positions[row, 0] + offsets[row, 0], positions[row, 1] + offsets[row, 1]
+            heights[row] = _prefetch(surfaces, end_x, end_y)
         for row in range(first, stop):
             x, y, z = positions[row, 0], positions[row, 1], positions[row, 2]
             heights[row] = _height_after(surfaces, x, y, z, offsets[row, 0], offsets[row, 1], scratch)
@@ -280,10 +275,8 @@ def _classify_floor(surfaces: Surfaces, x: float, y: float, z: float) -> tuple[b
             below += -1 if is_up else 1
             is_top = is_top or (is_up and height >= z - _SAME_HEIGHT)
             opens_here = opens_here or (not is_up and height >= z - _SAME_HEIGHT)
-        if (
-            entry == stop - 1
-            or surfaces.mesh_indices[surfaces.bin_triangles[entry + 1]] != surfaces.mesh_indices[triangle]
-        ):
+        mesh = surfaces.mesh_indices[triangle]
+        if entry == stop - 1 or surfaces.mesh_indices[surfaces.bin_triangles[entry + 1]] != mesh:
             # An obstacle holds no floor of its own, so it may as well be inside out.
             if triangle >= surfaces.first_solid:
                 is_buried = is_buried or below * above % 2 == 1

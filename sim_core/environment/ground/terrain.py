@@ -28,18 +28,16 @@ class Terrain(NamedTuple):
         heights, are_buried = nearest_floors(self.surfaces, positions)
         for side in (-1, 1) if over_cracks else ():
             rows = np.flatnonzero(np.isnan(heights))
-            heights[rows] = nearest_floors(
-                self.surfaces, positions[rows] + side * self.surfaces.detail * _ASIDE
-            )[0]
+            beside = positions[rows] + side * self.surfaces.detail * _ASIDE
+            heights[rows] = nearest_floors(self.surfaces, beside)[0]
         positions[:, 2] = heights
         return positions, are_buried
 
     def heights_after(self, positions: Floats, offsets: Floats) -> Floats:
         """Returns the heights that walkers reach by following the ground along these offsets."""
+        positions, offsets = np.array(positions, float, order="C"), np.array(offsets, float, order="C")
         with jit.threads_for(len(positions)):
-            return heights_after(
-                self.surfaces, np.array(positions, float, order="C"), np.array(offsets, float, order="C")
-            )
+            return heights_after(self.surfaces, positions, offsets)
 
 
 def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
@@ -53,15 +51,11 @@ def build_terrain(scene: Scene) -> Terrain | None:
     if not scene.grounds:
         return None
     grounds = [ground.shape for ground in scene.grounds]
-    solids = [
-        obstacle.shape
-        for obstacle in scene.obstacles
-        if is_part_of_terrain(scene, obstacle) and isinstance(obstacle.shape, Mesh)
-    ]
+    shapes = [obstacle.shape for obstacle in scene.obstacles if is_part_of_terrain(scene, obstacle)]
+    solids = [shape for shape in shapes if isinstance(shape, Mesh)]
     settings = np.array([len(grounds), *dataclasses.astuple(scene.walking)])
-    digest = digest_of(
-        settings, *(part for mesh in (*grounds, *solids) for part in (mesh.vertices, mesh.triangles))
-    )
+    arrays = [array for mesh in (*grounds, *solids) for array in (mesh.vertices, mesh.triangles)]
+    digest = digest_of(settings, *arrays)
 
     def prepare() -> Terrain:
         _check_size(scene, grounds)
@@ -75,9 +69,8 @@ def _check_size(scene: Scene, grounds: list[Mesh]) -> None:
     low, high = xy_bounds(grounds)
     across, along = high - low
     if np.prod((high - low) / scene.walking.detail + 100) > limits.GROUND_SAMPLES**2:
-        widest = max(
-            scene.grounds, key=lambda ground: np.abs(ground.shape.vertices[:, :2] - (low + high) / 2).max()
-        )
+        center = (low + high) / 2
+        widest = max(scene.grounds, key=lambda ground: np.abs(ground.shape.vertices[:, :2] - center).max())
         raise HanibalError(
             f'With "{widest.name}", the ground spans {across:,.0f} by {along:,.0f} m: too much '
             f"to search at a detail of {scene.walking.detail:g} m. Make it smaller, or the detail coarser."

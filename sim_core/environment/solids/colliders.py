@@ -13,7 +13,7 @@ from ...base.arrays import Bools, Floats, as_kernel_array
 from ...base.cache import digest_of, digest_of_data, get_or_build
 from ...base.clock import DT
 from ...base.vectors import rotate_z
-from ...scene.model import Obstacle, Polygon, Scene
+from ...scene.model import Obstacle, Polygon, Scene, Track
 from ...spatial.bvh import Bvh, build_bvh, nearest_points
 from ..controls.transforms import emitters_that_heed
 from ..controls.zones import PosedZone
@@ -72,9 +72,8 @@ class Collider(NamedTuple):
         if self.deformed is None:
             return self.then.to_world(self.now.to_local(points))
         shifts = self.tree.triangles[:, 9:].reshape(-1, 3, 3)
-        found = nearest_points(
-            self.tree, as_kernel_array(points), reach + math.sqrt(3) * np.abs(shifts).max()
-        )
+        reach = reach + math.sqrt(3) * np.abs(shifts).max()
+        found = nearest_points(self.tree, as_kernel_array(points), reach)
         rows = np.flatnonzero(np.isfinite(found[:, 0]))
         triangles = found[rows, 4].astype(int)
         corner, sides = np.split(self.tree.triangles[triangles, :9].reshape(-1, 3, 3), [1], axis=1)
@@ -98,9 +97,8 @@ class Colliders:
 
     def at(self, time: float, open_zones: Collection[str]) -> list[Collider]:
         if not self._latest or self._latest[0] != (time, open_zones):
-            zones = [
-                self._zone_collider(zone, time) for zone in self._keep_outs if zone.name not in open_zones
-            ]
+            shut = [zone for zone in self._keep_outs if zone.name not in open_zones]
+            zones = [self._zone_collider(zone, time) for zone in shut]
             changing = filter(None, [*(deforming.at(time) for deforming in self._deforming), *zones])
             self._latest = (time, open_zones), [*self._still, *self._rigid_at(time), *changing]
         return self._latest[1]
@@ -128,10 +126,8 @@ class Colliders:
         scene, rigid = self._scene, []
         for obstacle in scene.obstacles:
             if not (obstacle.is_fixed or obstacle.deforms):
-                tree, is_heeded = (
-                    build_bvh(obstacle_triangles(obstacle)),
-                    emitters_that_heed(scene, obstacle.heeded_by),
-                )
+                tree = build_bvh(obstacle_triangles(obstacle))
+                is_heeded = emitters_that_heed(scene, obstacle.heeded_by)
                 rigid.append((obstacle, Collider(tree, _role_of(obstacle), is_heeded)))
         return rigid
 
@@ -141,27 +137,22 @@ class Colliders:
         return [_DeformingCollider(scene, obstacle) for obstacle in scene.obstacles if obstacle.deforms]
 
     def _rigid_at(self, time: float) -> Iterator[Collider]:
-        scene = self._scene
         for obstacle, collider in self._rigid:
-            if scene.is_shut(obstacle, time):
-                now, then = (
-                    RigidTransform(
-                        track_rotation_at(scene, obstacle.track, when),
-                        track_translation_at(scene, obstacle.track, when),
-                    )
-                    for when in (time, time + DT)
-                )
+            if self._scene.is_shut(obstacle, time):
+                now, then = (self._transform_at(obstacle.track, when) for when in (time, time + DT))
                 yield collider._replace(now=now, then=then)
+
+    def _transform_at(self, track: Track | None, time: float) -> RigidTransform:
+        turn = track_rotation_at(self._scene, track, time)
+        return RigidTransform(turn, track_translation_at(self._scene, track, time))
 
     def _zone_collider(self, zone: PosedZone, time: float) -> Collider | None:
         basis = zone.transform(time)
         if not basis.has_size:
             return None
         if self._zones.get(zone.name, (b"",))[0] != basis.axes.tobytes():
-            self._zones[zone.name] = (
-                basis.axes.tobytes(),
-                build_bvh(zone_triangles(zone.form.shape) @ basis.axes.T),
-            )
+            tree = build_bvh(zone_triangles(zone.form.shape) @ basis.axes.T)
+            self._zones[zone.name] = basis.axes.tobytes(), tree
         now, then = RigidTransform(0.0, basis.origin), RigidTransform(0.0, zone.transform(time + DT).origin)
         return Collider(self._zones[zone.name][1], ColliderRole.ZONE, zone.is_heeded, now, then, zone)
 

@@ -8,22 +8,22 @@ from ...base.arrays import Bools, Floats
 from .colliders import ColliderRole, Colliders
 from .queries import ColliderQuery
 
+_BLOCKING = ColliderRole.SOLID | ColliderRole.ZONE
+
 
 class FreeSpace(NamedTuple):
-    pieces: Colliders
+    colliders: Colliders
     emitter: int
     radius: float
     time: float
 
     def are_enclosed(self, feet: Floats) -> Bools:
-        return self._query(ColliderRole.SOLID | ColliderRole.ZONE).encloses(self._centers(feet))
+        return self._query(_BLOCKING).encloses(self._centers(feet))
 
     def have_room(self, feet: Floats) -> Bools:
         """Returns which spheres are clear of the set. An obstacle that encloses them all counts as a room."""
         is_enclosed, clearance = self.are_enclosed(feet), np.full(len(feet), self.radius * (1 - 1e-6))
-        gaps = (
-            self._query(ColliderRole.SOLID | ColliderRole.ZONE).nearest(self._centers(feet), clearance).gaps
-        )
+        gaps = self._query(_BLOCKING).nearest(self._centers(feet), clearance).gaps
         return np.isinf(gaps) & (~is_enclosed | is_enclosed.all()) & ~self._are_buried(feet)
 
     def _are_buried(self, feet: Floats) -> Bools:
@@ -37,7 +37,6 @@ class FreeSpace(NamedTuple):
         return feet + np.array([0, 0, self.radius])
 
     def _query(self, roles: ColliderRole) -> ColliderQuery:
-        colliders = self.pieces.at(self.time, ())
-        return ColliderQuery.of(
-            [collider for collider in colliders if collider.is_heeded[self.emitter]], roles
-        )
+        present = self.colliders.at(self.time, ())
+        heeded = [collider for collider in present if collider.is_heeded[self.emitter]]
+        return ColliderQuery.of(heeded, roles)

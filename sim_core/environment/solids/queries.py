@@ -47,18 +47,16 @@ class ColliderQuery(NamedTuple):
         """Returns the query without the still colliders that are out of everyone's reach."""
         low, high = (np.array([extreme(axis) for axis in points.T]) for extreme in (np.min, np.max))
 
-        def is_near(collider: Collider) -> bool:
+        def may_touch(collider: Collider) -> bool:
             box, shift = collider.tree.boxes[1], collider.now.shift
-            return bool(((low - reach <= box[3:] + shift) & (high + reach >= box[:3] + shift)).all())
+            is_near = ((low - reach <= box[3:] + shift) & (high + reach >= box[:3] + shift)).all()
+            return bool(collider.now.turn or collider.moves or is_near)
 
-        return ColliderQuery(
-            [entry for entry in self.colliders if entry[0].now.turn or entry[0].moves or is_near(entry[0])]
-        )
+        return ColliderQuery([(collider, heeds) for collider, heeds in self.colliders if may_touch(collider)])
 
     def for_rows(self, rows: Array) -> "ColliderQuery":
-        return ColliderQuery(
-            [(collider, None if heeds is None else heeds[rows]) for collider, heeds in self.colliders]
-        )
+        chosen = [(collider, None if heeds is None else heeds[rows]) for collider, heeds in self.colliders]
+        return ColliderQuery(chosen)
 
     def cast_rays(self, starts: Floats, rays: Floats) -> RayHits:
         hits = RayHits(np.full(len(starts), np.inf), np.zeros((len(starts), 3)))

@@ -29,23 +29,15 @@ def slide(query: ColliderQuery, starts: Floats, ends: Floats, radius: Floats) ->
             carried = collider.carry_points(starts, norms(result.positions - starts) + radius)
             moved = ColliderQuery([(collider.after_tick(), heeds)])
             _slide(moved, carried, radius, result, (carried - starts) / DT)
-    _slide(
-        ColliderQuery([entry for entry in query.colliders if not entry[0].moves]),
-        starts,
-        radius,
-        result,
-        None,
-    )
+    still = ColliderQuery([(collider, heeds) for collider, heeds in query.colliders if not collider.moves])
+    _slide(still, starts, radius, result, None)
     return result
 
 
 def _slide(
-    query: ColliderQuery,
-    starts: Floats,
-    radius: Floats,
-    result: SlideResult,
-    surface_velocities: Floats | None,
+    query: ColliderQuery, starts: Floats, radius: Floats, result: SlideResult, velocities: Floats | None
 ) -> None:
+    """Updates `result` for colliders that are all still, or whose surfaces move at these `velocities`."""
     moves: Floats = result.positions - starts
     rows = np.flatnonzero(np.isfinite(query.nearest(starts, norms(moves) + radius).gaps))
     if not len(rows):
@@ -63,7 +55,7 @@ def _slide(
     has_touched = norms(held_back) > 1e-8
     result.positions[rows], rows = positions, rows[has_touched]
     result.normals[rows] = unit(held_back[has_touched])
-    result.surface_velocities[rows] = 0 if surface_velocities is None else surface_velocities[rows]
+    result.surface_velocities[rows] = 0 if velocities is None else velocities[rows]
 
 
 def _advance(query: ColliderQuery, positions: Floats, moves: Floats) -> tuple[Floats, Floats]:
