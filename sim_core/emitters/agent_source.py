@@ -14,18 +14,17 @@ from ..base.vectors import xy_lengths
 from ..environment.controls.control_index import Controls
 from ..environment.geometry.tracks import move_by_track, track_rotation_at
 from ..environment.solids.colliders import Colliders
-from ..environment.solids.free_space import FreeSpace
+from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..recording.splicing import find_agents
 from ..scene.model import Emitter, Scene
 from ..scene.placement import SampleMapPoints
 from ..scene.sub_brains import is_born_aloft
 from ..scene_file.characters import ROLES
-from .body_sizes import BodySizes
+from . import placement
+from .body_sizes import BodySizes, squeeze_radius
 from .character_choice import choose_characters
-from .friend_groups import friend_group_leaders
-from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder, SpawnPoints, is_scattered, off_the_ground_error
-from .tight_seating import radius_that_fits, squeeze_radius
+from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder, SpawnPoints
 
 _FIRST_SEARCH_RADIUS = 2.0  # metres
 _LEVEL = 1e-3  # a normal that leans less points nowhere
@@ -69,11 +68,11 @@ class AgentSource:
             self._spawn_points = self._finder.spawn_points(np.concatenate(others))
         self._used = np.flatnonzero(self._spawn_points.is_used)
         positions = self.first_positions()
-        is_arranged = not (is_scattered(emitter) or emitter.rate)
-        self._max_radius = radius_that_fits(self.body_sizes, positions) if is_arranged else self.full_radius
+        is_arranged = not (placement.is_scattered(emitter) or emitter.rate)
+        self._max_radius = self.body_sizes.radius_that_fits(positions) if is_arranged else self.full_radius
         if not emitter.rate:
             others.append(positions)
-        leaders = friend_group_leaders(emitter, self._key)
+        leaders = placement.friend_group_leaders(emitter, self._key)
         # Friends are born together.
         self._birth_ticks = _birth_ticks(scene, emitter, self.start_time)[leaders] if emitter.rate else None
         # A last entry serves the spawned, who have no friends.
@@ -104,7 +103,8 @@ class AgentSource:
         numbers = self.first_numbers()
         positions = self.spawn_positions(numbers, self.start_time)
         for row in np.flatnonzero(np.isnan(positions[:, 2]))[:1]:
-            raise off_the_ground_error(self.emitter, self._unsnapped_positions(numbers, self.start_time)[row])
+            position = self._unsnapped_positions(numbers, self.start_time)[row]
+            raise placement.off_the_ground_error(self.emitter, position)
         return positions
 
     def spawn_positions(self, numbers: Ints, time: float) -> Floats:
@@ -234,7 +234,7 @@ def make_sources(
 ) -> list[AgentSource]:
     """Returns a source for each emitter. Scattered agents are placed last, to keep clear of the others."""
     emitters = entity_index.scene.emitters
-    order = sorted(range(len(emitters)), key=lambda index: is_scattered(emitters[index]))
+    order = sorted(range(len(emitters)), key=lambda index: placement.is_scattered(emitters[index]))
     occupied: dict[float, list[Floats]] = {}
     sources = {
         index: AgentSource(entity_index, index, goal_choices, wall_sets[index], controls, colliders, occupied)

@@ -2,6 +2,7 @@
 
 Seen from above, a body on foot is a capsule: all that lies within its radius of its *spine*, a line along its
 heading. A person's spine has no length. An agent that is born aloft is a sphere round its character.
+Round bodies are squeezed into seats and ranks that are too tight for their characters, until they walk off.
 """
 
 import math
@@ -12,6 +13,7 @@ from ..agents.agents import Agents
 from ..agents.heights import STAND_IN_HEIGHT
 from ..agents.initial_values import largest_initial_value
 from ..base.arrays import Floats
+from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.values import BODY_LIMITS
 from ..scene.bodies_and_senses import BALL
@@ -19,6 +21,7 @@ from ..scene.body_sizes import GIANT, SHORTEST, TALLEST, has_automatic_radius, i
 from ..scene.character import Character
 from ..scene.model import Emitter, Scene
 from ..scene.sub_brains import agent_properties, body_of, is_born_aloft
+from ..spatial.spacing import select_spaced
 
 # The pedestrian is fitted to real people of all builds with one radius, which is less than their shoulders'.
 _PERSON_RADIUS = 0.2
@@ -27,6 +30,8 @@ _STRIDE = 0.12  # of a giant's height: how far its feet swing out beyond its rad
 # Only bodies without a spine squeeze past each other, as people do. Other round ones get this stub, in radii.
 _STUB = 1e-3
 ROUND_BODY_REACH = 1.01  # a body is round if it reaches no farther than so many radii
+_SQUEEZE_STEP = 0.95  # from each radius that is tried to the next
+_GROWTH = 0.25  # of a squeezed body's full radius, in a second
 
 
 class BodySizes:
@@ -49,6 +54,8 @@ class BodySizes:
         self.front, self.back = float((radii + fronts).max()), float((radii + backs).max())
         self.reach = max(self.front, self.back)
         self.is_long = self.reach > ROUND_BODY_REACH * self.radius
+        # The least that they can be squeezed to. A long body is never squeezed.
+        self.narrowest_radius = self.radius if self.is_long else min(self.radius, self.declared_radius)
         # The radius of a disc that covers as much ground.
         self.equivalent_radius = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
 
@@ -61,6 +68,15 @@ class BodySizes:
                 agents.properties["radius"][rows] = lengths[:, 0]
                 if agents.has_spines:
                     agents.spine[rows] = lengths[:, 1:] / lengths[:, :1]
+
+    def radius_that_fits(self, positions: Floats) -> float:
+        """Returns the largest radius at which bodies at the positions do not overlap, or the narrowest."""
+        radius, count = self.radius, len(positions)
+        while radius > self.narrowest_radius:
+            if len(select_spaced(positions, None, 2 * ROUND_BODY_REACH * radius, count)) >= count:
+                break
+            radius = max(radius * _SQUEEZE_STEP, self.narrowest_radius)
+        return radius
 
     def _is_sized_by(self, character: Character | None) -> bool:
         """Returns whether a character's size decides the body. With no width, only a person's can."""
@@ -99,3 +115,19 @@ def _body_of_person(heights: Floats, build: float) -> tuple[Floats, Floats]:
     radius = np.interp(heights, (0, SHORTEST, TALLEST, GIANT), (0, _PERSON_RADIUS, _PERSON_RADIUS, giant))
     stride = _STRIDE * heights * np.interp(heights, (GIANT, 1.2 * GIANT), (0, 1))
     return radius * np.maximum(heights / GIANT, 1), np.column_stack([stride, stride])
+
+
+def squeeze_radius(agents: Agents, max_radius: float) -> None:
+    """Limits the radius of newborn agents, and notes the full radius of those that it squeezes."""
+    radius = agents.properties["radius"]
+    agents.full_radius = np.where(radius > max_radius, radius, 0.0)
+    agents.properties["radius"] = np.minimum(radius, max_radius)
+
+
+def regain_size(agents: Agents) -> None:
+    """Lets squeezed agents grow back to their full radius while they move."""
+    if hasattr(agents, "full_radius"):
+        radius, full = agents.properties["radius"], agents.full_radius
+        rows = np.flatnonzero((full > 0) & ~agents.standing)
+        radius[rows] = np.minimum(radius[rows] + _GROWTH * DT * full[rows], full[rows])
+        full[rows[radius[rows] == full[rows]]] = 0

@@ -1,4 +1,4 @@
-"""Chooses the spawn points at which an emitter's agents start."""
+"""Chooses the spawn points at which an emitter's agents start, with friends side by side."""
 
 import dataclasses
 import functools
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import jit, random_numbers
-from ..base.arrays import Bools, Floats, Ints, RandomKeys
+from ..base.arrays import Bools, Floats, Ints, RandomKeys, repeat_indices
 from ..base.errors import Finding, PlacementError, format_position, position_tuple
 from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..base.vectors import forward_of
@@ -19,7 +19,7 @@ from ..environment.controls.maps import channel_of, sample_image
 from ..environment.geometry.tracks import move_by_track
 from ..environment.geometry.wall_cutting import SolidArea
 from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls
-from ..environment.solids.free_space import FreeSpace
+from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
 from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Formation, SampleMapPoints, Volume
@@ -27,15 +27,14 @@ from ..spatial.grid import STOREY_HEIGHT
 from ..spatial.spacing import sample_with_spacing, select_spaced
 from .body_sizes import BodySizes
 from .formations import formation_positions, positions_along_curve
-from .friend_groups import friend_group_leaders
 from .scatter import ScatteredPoints, scatter
-from .tight_seating import narrowest_radius
 
 HEADING_WITHOUT_GOAL = -math.pi / 2  # towards the viewer of Blender's front view
 NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
 _SPACING = 1.05  # times the sum of two radii
 _COMPANION_DISTANCE = 3.3  # radii from the first of its friend group
 _COMPANION_TRIES = 24
+_SHARE_OF_THREES = 0.3  # of the friend groups; the rest are twos
 
 
 class SpawnPoints(NamedTuple):
@@ -49,6 +48,19 @@ class SpawnPoints(NamedTuple):
 def is_scattered(emitter: Emitter) -> bool:
     shape = emitter.shape
     return isinstance(shape, Polygon | Mesh | Volume) or (isinstance(shape, Curve) and shape.width > 0)
+
+
+def friend_group_leaders(emitter: Emitter, key: int) -> Ints:
+    """Returns the birth number of the first in each agent's friend group. A higher count only adds more."""
+    # A friend group is agents with consecutive birth numbers.
+    if not emitter.friends:
+        return np.arange(emitter.count)
+    groups = emitter.friends / (2 + _SHARE_OF_THREES)
+    share = groups / (groups + 1 - emitter.friends)
+    draws = random_numbers.uniform(random_numbers.numbered_keys(key, np.arange(emitter.count)), "party")
+    sizes = 1 + (draws < share) + (draws < share * _SHARE_OF_THREES)
+    rank_in_group = repeat_indices(sizes)[1][: emitter.count]
+    return np.arange(emitter.count) - rank_in_group
 
 
 class SpawnPointFinder:
@@ -85,7 +97,7 @@ class SpawnPointFinder:
         if isinstance(shape, Formation):
             shape = self._widened(shape)
             positions, normals = formation_positions(shape, self._keys(emitter.count))
-            if min(shape.gap) < 2 * (radius := narrowest_radius(self._body_sizes)):
+            if min(shape.gap) < 2 * (radius := self._body_sizes.narrowest_radius):
                 fault = f"has a gap of {min(shape.gap):g} m, too little for agents of radius {radius:g} m"
                 raise self._error(f"{fault}. Widen its gap.", positions)
         else:
@@ -126,7 +138,7 @@ class SpawnPointFinder:
 
     def _along_curve(self, curve: Curve) -> tuple[Floats, Floats]:
         count, line = self._emitter.count, Polyline(curve.points)
-        pitch = max(2 * narrowest_radius(self._body_sizes), self._emitter.spacing)
+        pitch = max(2 * self._body_sizes.narrowest_radius, self._emitter.spacing)
         capacity = max(int(line.length / pitch + 1e-9) + (not line.is_closed), 1)
         if count > capacity and not self._emitter.rate:
             raise self._too_many_error(capacity, curve.points)

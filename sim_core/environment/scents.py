@@ -67,11 +67,10 @@ class Scents:
                 f'the scents have over {limits.ALL_SCENT_CELLS:,} cells in all. Raise "cell", or use fewer.'
             )
         grid = grid * 0.5 ** (DT / half_life) if grid.shape == layout.shape else np.zeros(layout.shape)
+        cell_measure = layout.cell ** (2 + (layout.height > 0))  # its area or its volume
         for points, amounts in self._deposits.pop(entity, ()):
             for cells, shares in layout.corners(points):
-                np.add.at(
-                    grid.reshape(-1), cells, shares * amounts / layout.cell ** (2 + (layout.height > 0))
-                )
+                np.add.at(grid.reshape(-1), cells, shares * amounts / cell_measure)
         steps = math.ceil(passing / _MAX_STABLE_SHARE)
         for _, axis in itertools.product(range(steps), range(3)):
             along = np.moveaxis(grid, axis, 0)

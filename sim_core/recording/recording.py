@@ -140,6 +140,13 @@ class Storage:
         return [property_type_of(key.rpartition(".")[2]) for key in self.shared]
 
 
+def _channel_property(channel: str, doc: str) -> functools.cached_property[Array]:
+    """Returns a property of `Recording` that builds a stored channel on first use."""
+    built = functools.cached_property(lambda recording: recording.channel(channel))
+    built.__doc__ = doc
+    return built
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """What every agent did on every frame. Arrays are frames x agents, and are built on first use.
@@ -162,6 +169,17 @@ class Recording:
     random_keys: RandomKeys  # for each agent, what seeds its random numbers
     storage: Storage
 
+    position = _channel_property("offset", "frames x agents x 3, in metres.")
+    heading = _channel_property("heading", "Radians anticlockwise from +X; it runs on past a full turn.")
+    pitch = _channel_property("pitch", "Radians by which its nose is raised. A ball's runs on as it rolls.")
+    roll = _channel_property("roll", "Radians by which its left side is lowered.")
+    aloft = _channel_property("aloft", "Whether it flies, swims or is a ball, rather than being on foot.")
+    state = _channel_property("state", "An index into `state_names`.")
+    clip = _channel_property("clip", "An index into `clip_names`, or -1 for none.")
+    phase = _channel_property("phase", "Cycles of the clip; the fraction is how far through it the agent is.")
+    gesture_phase = _channel_property("gesture_phase", "Cycles of the gesture, as `phase` is of the clip.")
+    gaze = _channel_property("gaze", "frames x agents x 3: from its position to what it looks at, or zero.")
+
     @property
     def frames(self) -> int:
         return sum(chunk.frames for chunk in self.storage.chunks)
@@ -171,58 +189,9 @@ class Recording:
         return self._unpacked("alive")
 
     @functools.cached_property
-    def position(self) -> Floats:
-        """frames x agents x 3, in metres."""
-        return self.channel("offset")
-
-    @functools.cached_property
-    def heading(self) -> Floats:
-        """Radians anticlockwise from +X; it runs on past a full turn."""
-        return self.channel("heading")
-
-    @functools.cached_property
-    def pitch(self) -> Floats:
-        """Radians by which its nose is raised. A ball's runs on as it rolls."""
-        return self.channel("pitch")
-
-    @functools.cached_property
-    def roll(self) -> Floats:
-        """Radians by which its left side is lowered."""
-        return self.channel("roll")
-
-    @functools.cached_property
-    def aloft(self) -> Bools:
-        """Whether the agent flies, swims or is a ball, rather than being on foot."""
-        return self.channel("aloft")
-
-    @functools.cached_property
-    def state(self) -> Ints:
-        """An index into `state_names`."""
-        return self.channel("state")
-
-    @functools.cached_property
-    def clip(self) -> Ints:
-        """An index into `clip_names`, or -1 for none."""
-        return self.channel("clip")
-
-    @functools.cached_property
-    def phase(self) -> Floats:
-        """Cycles of the clip; the fraction is how far through it the agent is."""
-        return self.channel("phase")
-
-    @functools.cached_property
     def gesture(self) -> Ints:
         """The clip that the upper body plays: an index into `clip_names`, or -1 for none."""
         return self.channel("gesture") - 1
-
-    @functools.cached_property
-    def gesture_phase(self) -> Floats:
-        return self.channel("gesture_phase")
-
-    @functools.cached_property
-    def gaze(self) -> Floats:
-        """frames x agents x 3: from its position to what it looks at, or zero."""
-        return self.channel("gaze")
 
     @functools.cached_property
     def properties(self) -> dict[str, Array]:

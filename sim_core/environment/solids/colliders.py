@@ -92,6 +92,8 @@ class Colliders:
 
     def __init__(self, scene: Scene, keep_outs: Sequence[PosedZone]) -> None:
         self._scene, self._keep_outs = scene, keep_outs
+        deforming = [obstacle for obstacle in scene.obstacles if obstacle.deforms]
+        self._deforming = [_DeformingCollider(scene, obstacle) for obstacle in deforming]
         self._zones: dict[str, tuple[bytes, Bvh]] = {}
         self._latest: tuple[tuple[float, Collection[str]], list[Collider]] | None = None
 
@@ -130,11 +132,6 @@ class Colliders:
                 is_heeded = emitters_that_heed(scene, obstacle.heeded_by)
                 rigid.append((obstacle, Collider(tree, _role_of(obstacle), is_heeded)))
         return rigid
-
-    @cached_property
-    def _deforming(self) -> list["_DeformingCollider"]:
-        scene = self._scene
-        return [_DeformingCollider(scene, obstacle) for obstacle in scene.obstacles if obstacle.deforms]
 
     def _rigid_at(self, time: float) -> Iterator[Collider]:
         for obstacle, collider in self._rigid:
@@ -182,8 +179,5 @@ class _DeformingCollider:
 
 
 def _role_of(obstacle: Obstacle) -> ColliderRole:
-    return (
-        ColliderRole.FENCE
-        if isinstance(obstacle.shape, Polygon) and not obstacle.heights
-        else ColliderRole.SOLID
-    )
+    is_fence = isinstance(obstacle.shape, Polygon) and not obstacle.heights
+    return ColliderRole.FENCE if is_fence else ColliderRole.SOLID

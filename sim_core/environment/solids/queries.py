@@ -9,9 +9,10 @@ from ...base.arrays import Array, Bools, Floats, Ints
 from ...base.vector_kernels import norms
 from ...base.vectors import rotate_z, unit
 from ...spatial.bvh import cast_rays, nearest_points
-from .colliders import Collider, ColliderRole
+from .colliders import Collider, ColliderRole, Colliders
 
 _TOUCHING = 1e-9
+_BLOCKING = ColliderRole.SOLID | ColliderRole.ZONE
 # Rays that are unlikely to run along a modelled edge. An open roof or a lone wall encloses nothing.
 _ESCAPE_RAYS = 2e4 * np.array([[0.0137, 0.0291, 1], [1, 0.3719, 0.0113], [-0.6131, -1, 0.0173]])
 
@@ -96,3 +97,36 @@ class ColliderQuery(NamedTuple):
                 is_near &= np.abs(local[:, axis] - (low + high) / 2) <= reach + (high - low) / 2
             if len(rows := np.flatnonzero(is_near)):
                 yield collider, rows, local[rows]
+
+
+class FreeSpace(NamedTuple):
+    """Finds where there is room for an emitter's agents who are born aloft."""
+
+    colliders: Colliders
+    emitter: int
+    radius: float
+    time: float
+
+    def are_enclosed(self, feet: Floats) -> Bools:
+        return self._query(_BLOCKING).encloses(self._centers(feet))
+
+    def have_room(self, feet: Floats) -> Bools:
+        """Returns which spheres are clear of the set. An obstacle that encloses them all counts as a room."""
+        is_enclosed, clearance = self.are_enclosed(feet), np.full(len(feet), self.radius * (1 - 1e-6))
+        gaps = self._query(_BLOCKING).nearest(self._centers(feet), clearance).gaps
+        return np.isinf(gaps) & (~is_enclosed | is_enclosed.all()) & ~self._are_buried(feet)
+
+    def _are_buried(self, feet: Floats) -> Bools:
+        """Returns which have ground above them, and none below."""
+        ground, upwards = self._query(ColliderRole.GROUND), np.tile([0, 0, 1e4], (len(feet), 1))
+        centers = self._centers(feet)
+        above, below = (np.isfinite(ground.cast_rays(centers, ray).shares) for ray in (upwards, -upwards))
+        return above & ~below
+
+    def _centers(self, feet: Floats) -> Floats:
+        return feet + np.array([0, 0, self.radius])
+
+    def _query(self, roles: ColliderRole) -> ColliderQuery:
+        present = self.colliders.at(self.time, ())
+        heeded = [collider for collider in present if collider.is_heeded[self.emitter]]
+        return ColliderQuery.of(heeded, roles)
