@@ -5,8 +5,10 @@ agent properties are in metres and seconds. Bad input raises `HanibalError` and 
 """
 
 from ...sim_core import HanibalError, add_feature_set, remove_feature_set
-from .baking import agents, bake, clear, preview
+from .baking import agents, bake, check_routes, clear, hide_routes, preview, show_routes
 from .baking import bake_in_steps as bake_in_steps
+from .baking import check_in_steps as check_in_steps
+from .baking import dismiss_findings as dismiss_findings
 from .baking import preview_in_steps as preview_in_steps
 from .brains import add_brain, check_brains, export_brain, import_brain
 from .characters import add_character, add_look, character_notes, set_clip
@@ -17,13 +19,9 @@ from .director import add_outcome, apply, direct, outcomes, takes, vary
 from .emitters import add_emitter
 from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
-from .export import export_csv, export_usd
+from .export import export_csv, export_scene, export_usd, import_scene, read_scene
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
 from .ready import add_built_in, add_setup, swap_character
-from .routes import check_in_steps as check_in_steps
-from .routes import check_routes, hide_routes, show_routes
-from .routes import dismiss_findings as dismiss_findings
-from .scene_files import export_scene, import_scene, read_scene
 
 __all__ = [
     "HanibalError",

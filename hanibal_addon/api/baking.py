@@ -1,4 +1,4 @@
-"""The part of `api` that bakes, previews and clears."""
+"""The part of `api` that bakes, previews and clears, and checks the routes beforehand."""
 
 import warnings
 from collections.abc import Generator
@@ -9,40 +9,34 @@ from ...sim_core import Recording
 from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
 from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
+from ..bake.route_guides.pins import remove_findings
+from ..bake.route_guides.route_meshes import remove_routes
 from ..blender.progress import Progress
 from ..blender.stubs import current_scene
 from ..outputs.baked_agents import agents_in
+from ..tools.route_check import route_check_steps
 from .arguments import editable_scene
 from .output import checked_output
 
 
 def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording:
     """Simulates the frame range, blocking, and replaces the last bake. Edited agents are set aside."""
-    steps = bake_steps(
-        editable_scene(),
-        _warn_of_findings,
-        is_interactive=False,
-        output=checked_output(output),
-        discard_edits=discard_edits,
-    )
+    scene, kind = editable_scene(), checked_output(output)
+    steps = bake_steps(scene, _warn_about, is_interactive=False, output=kind, discard_edits=discard_edits)
     return _with_warnings(run_to_end(steps))
 
 
 def preview() -> Recording:
     """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
-    return _with_warnings(
-        run_to_end(preview_steps(editable_scene(), _warn_of_findings, is_interactive=False))
-    )
+    return _with_warnings(run_to_end(preview_steps(editable_scene(), _warn_about, is_interactive=False)))
 
 
 def bake_in_steps(
     *, anyway: bool = False, is_interactive: bool = True, discard_edits: bool = False
 ) -> Generator[Progress, None, Recording]:
     """Returns `bake` as steps for the sidebar's timer. It stops at a finding unless `anyway`. Not public."""
-    on_findings = _ignore_findings if anyway else _raise_findings
-    return bake_steps(
-        editable_scene(), on_findings, is_interactive=is_interactive, discard_edits=discard_edits
-    )
+    react = _ignore_findings if anyway else _raise_findings
+    return bake_steps(editable_scene(), react, is_interactive=is_interactive, discard_edits=discard_edits)
 
 
 def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:
@@ -61,6 +55,31 @@ def agents() -> list[Object]:
     return agents_in(current_scene())
 
 
+def check_routes() -> list[Finding]:
+    """Returns and pins the unreachable goals, and the emitters inside a wall or off the ground."""
+    return run_to_end(check_in_steps(shows_routes=False, is_interactive=False))
+
+
+def show_routes() -> list[Finding]:
+    """Does `check_routes`, and also draws the walkable area, its edges and some routes."""
+    return run_to_end(check_in_steps(shows_routes=True, is_interactive=False))
+
+
+def hide_routes() -> None:
+    """Removes what `show_routes` drew."""
+    remove_routes(editable_scene())
+
+
+def check_in_steps(*, shows_routes: bool, is_interactive: bool) -> Generator[Progress, None, list[Finding]]:
+    """Returns the route check as steps, for the sidebar's timer. Not public."""
+    return route_check_steps(editable_scene(), shows_routes=shows_routes, is_interactive=is_interactive)
+
+
+def dismiss_findings() -> None:
+    """Removes the last check's findings and pins. Not public."""
+    remove_findings(editable_scene())
+
+
 def _with_warnings(result: Recording) -> Recording:
     """Issues the warnings of the last bake or preview, and returns `result`."""
     for note in last_warnings(current_scene()):
@@ -77,7 +96,7 @@ def _raise_findings(findings: list[Finding]) -> None:
         raise PlacementError(findings[0]._replace(message=" ".join(map(str, findings))))
 
 
-def _warn_of_findings(findings: list[Finding]) -> None:
+def _warn_about(findings: list[Finding]) -> None:
     for finding in findings:
-        # The level skips the bake's two generators, `finished` and `bake`, to reach the script's line.
+        # The level skips the bake's two generators, `run_to_end` and `bake`, to reach the script's line.
         warnings.warn(finding.message, stacklevel=6)

@@ -1,5 +1,8 @@
 """The part of `api` that adds, exchanges and checks brains."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 from bpy.types import NodeTree
 
 from ...sim_core.base.errors import Problem
@@ -13,7 +16,8 @@ from ..brain_editor.read import BrainReader
 from ..brain_editor.write import new_tree, write_trees
 from ..exchange.read.brain_check import check_scene
 from ..properties.former_names import store_names
-from .arguments import require_brain, resolve_blend_path
+from . import require
+from .arguments import resolve_blend_path
 
 
 def add_brain(preset: str | None = None, *, kind: str | None = None) -> NodeTree:
@@ -38,7 +42,7 @@ def import_brain(path: PathLike) -> NodeTree:
 def export_brain(brain: NodeTree, path: PathLike) -> None:
     """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
     reader = BrainReader()
-    name = reader.add(require_brain(brain))
+    name = reader.add(require.brain(brain))
     reader.raise_first_error()
     save_brain(reader.brains(), name, resolve_blend_path(path))
 
@@ -46,3 +50,18 @@ def export_brain(brain: NodeTree, path: PathLike) -> None:
 def check_brains() -> list[Problem]:
     """Returns all that is wrong or doubtful in the file's brains, errors first, as the editor shows it."""
     return check_scene(current_scene())
+
+
+def brain_loader(brain: object, where: str) -> Callable[[], tuple[NodeTree | None, str]]:
+    """Checks a preset's name, a brain file or a tree, and changes nothing.
+
+    Returns a function that adds any trees that are needed, and returns (tree, preset).
+    """
+    if isinstance(brain, Path) or (isinstance(brain, str) and brain.lower().endswith((".toml", ".json"))):
+        brains = load_brains(resolve_blend_path(brain))
+        return lambda: (write_trees(brains)[brains[0].name], "")
+    if isinstance(brain, str):
+        preset = Table({"brain": brain}, where).reference("brain", presets(), "preset") or ""
+        return lambda: (None, preset)
+    tree = None if brain is None else require.brain(brain)
+    return lambda: (tree, "")

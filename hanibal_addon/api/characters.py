@@ -21,19 +21,11 @@ from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalCharacter
 from ..properties.character_parts import character_root, parts_of, source_of
-from .arguments import (
-    as_weights,
-    editable_scene,
-    named_arguments,
-    require_action,
-    require_editable,
-    require_object,
-    require_role,
-    require_unbaked_object,
-    to_plain_data,
-)
+from . import require
+from .arguments import as_weights, editable_scene, named_arguments, to_plain_data
 
 _ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "flap": "FLAP", "glide": "GLIDE", "none": "NONE"}
+_BONES = {"head": "head", "upper_body": "upper"}  # each argument, and the setting that stores it
 _PLAYS = {"loop": "LOOP", "ping-pong": "PING_PONG", "once": "ONCE", "auto": "AUTO"}
 _MOTIONS = {"in place": "TIME", "gait": "DISTANCE", "moves agent": "ROOT", "auto": "AUTO"}
 
@@ -64,7 +56,7 @@ def add_character(
     Its agents are `height` metres tall, and with 0 as tall as it is. Left out, that is 0 unless no creature
     could be of its size. Called again, it changes what is given.
     """
-    scene, root = editable_scene(), character_root(require_unbaked_object(armature_or_root, "a character"))
+    scene, root = editable_scene(), character_root(require.unbaked_object(armature_or_root, "a character"))
     bones = {"head": head, "upper_body": upper_body}
     arguments = named_arguments(
         "character", root.name, height=height, lock_feet=lock_feet, **bones, size=size, tempo=tempo
@@ -72,15 +64,11 @@ def add_character(
     chosen = {
         "height": None if height is None else _read_height(arguments) / metres_per_unit(scene),
         "use_foot_lock": arguments.flag("lock_feet") if "lock_feet" in arguments else None,
-        **{
-            stored_as: arguments.text(key)
-            for stored_as, key in (("head", "head"), ("upper", "upper_body"))
-            if key in arguments
-        },
+        **{stored_as: arguments.text(key) for key, stored_as in _BONES.items() if key in arguments},
         **{key: read_variety(arguments, key) for key in ("size", "tempo") if key in arguments},
     }
     roles = {
-        key: {require_action(action): weight for action, weight in as_weights(clips, arguments.where).items()}
+        key: {require.action(action): weight for action, weight in as_weights(clips, arguments.where).items()}
         for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run), ("FLAP", flap), ("GLIDE", glide))
         if clips is not None
     }
@@ -118,18 +106,17 @@ def set_clip(
     contacts: Sequence[str] | None = None,
 ) -> None:
     """Changes the settings that are given of an action's clip. With a new `name`, it adds another clip."""
-    scene, settings, action = current_scene(), _editable_settings(character), require_action(action)
+    scene, settings, action = current_scene(), _editable_settings(character), require.action(action)
     menus = {"role": role, "play": play, "motion": motion}
     amounts = {"weight": weight, "fps": fps, "speed": speed}
     arguments = named_arguments(
         "clip", name or action.name, **menus, **amounts, frames=frames, turn=turn, contacts=contacts
     )
     with restored_on_error(settings):
-        row = (
-            (settings.clips.get(name) or settings.clips.add())
-            if name
-            else ensure_clip_row(character, scene, action)
-        )
+        if name:
+            row = settings.clips.get(name) or settings.clips.add()
+        else:
+            row = ensure_clip_row(character, scene, action)
         if row.action != action:
             original = next((clip for clip in settings.clips if clip.action == action), None)
             row.name, row.action = not_none(name), action
@@ -146,9 +133,8 @@ def set_clip(
                 arguments.fail('"frames" is the first and the last, such as (10, 42).')
             row.use_range, (row.first, row.last) = True, ends
         if "contacts" in arguments:
-            if len(typed := arguments.texts("contacts", like='"0-12"', keep_repeats=True)) != len(
-                settings.legs
-            ):
+            typed = arguments.texts("contacts", like='"0-12"', keep_repeats=True)
+            if len(typed) != len(settings.legs):
                 arguments.fail(f'give "contacts" for each of its {len(settings.legs)} legs.')
             row.contacts.clear()
             for leg, text in zip(settings.legs, typed, strict=True):
@@ -176,14 +162,14 @@ def add_look(
     ends: Any = (0, 1)
     if target == "attribute":
         ends = arguments.points("colours")
-    elif scale is not None:
+    elif target == "scale":
         ends = arguments.numbers("scale")
     if len(ends) != 2 or len(arguments.numbers("between")) != 2:
         arguments.fail("give two values of the property, and what each of them gives.")
     with restored_on_error(settings):
         row = settings.looks.add()
         row.name, (row.low, row.high) = name, arguments.numbers("between")
-        row.target_name = "" if scale is not None else arguments.text(target)
+        row.target_name = "" if target == "scale" else arguments.text(target)
         row.target = "COLOUR" if target == "attribute" else target.upper()
         if target == "attribute":
             row.colour_at_low, row.colour_at_high = ends
@@ -194,7 +180,7 @@ def add_look(
 
 def character_notes(character: Object) -> list[str]:
     """Returns what was guessed or not found when a character was last measured, and what to set by hand."""
-    settings = settings_of(require_role(character, "a character", "CHARACTER")).character
+    settings = settings_of(require.role(character, "a character", "CHARACTER")).character
     return [*size_notes(settings, current_scene()), *settings.notes.splitlines()]
 
 
@@ -204,12 +190,11 @@ def _read_height(arguments: Table) -> float:
 
 
 def _editable_settings(character: object) -> HanibalCharacter:
-    obj = require_object(character, "a character")
+    obj = require.any_object(character, "a character")
     if role_of(obj) != "CHARACTER" or not obj.is_editable:
-        raise HanibalError(
-            f'"{obj.name}" is no character of this file. Give what add_character has returned.'
-        )
-    return settings_of(require_editable(obj)).character
+        remedy = "Give what add_character has returned."
+        raise HanibalError(f'"{obj.name}" is no character of this file. {remedy}')
+    return settings_of(require.editable(obj)).character
 
 
 def _settings_holder(root: Object, scene: Scene) -> Object:
@@ -229,13 +214,10 @@ def _set_legs(settings: HanibalCharacter, legs: Sequence[Sequence[str]] | None, 
     if legs is not None:
         settings.legs.clear()
     for leg in legs or ():
-        bones = Table({"legs": to_plain_data(leg)}, arguments.where).texts(
-            "legs", like='"thigh.L"', keep_repeats=True
-        )
+        table = Table({"legs": to_plain_data(leg)}, arguments.where)
+        bones = table.texts("legs", like='"thigh.L"', keep_repeats=True)
         if not 2 <= len(bones) <= len(Leg._fields):
-            arguments.fail(
-                "a leg is the names of its hip, knee, ankle and toe. The last two may be left out."
-            )
+            table.fail("a leg is the names of its hip, knee, ankle and toe. The last two may be left out.")
         row = settings.legs.add()
         for field, bone in zip(Leg._fields, bones, strict=False):
             setattr(row, field, bone)
@@ -249,7 +231,7 @@ def _set_parts_and_colours(
         _remove_rows_named(settings.parts, group)
         for part, weight in weights.items():
             row = settings.parts.add()
-            row.name, row.part, row.weight = group, part and require_object(part, "a part"), weight
+            row.name, row.part, row.weight = group, part and require.any_object(part, "a part"), weight
     for attribute in (palettes := Table(to_plain_data(colours), arguments.where)):
         swatches = palettes.points(attribute)
         _remove_rows_named(settings.palettes, attribute)
@@ -268,9 +250,9 @@ def _set_state_clips(character: Object, table: Mapping[str, object], arguments: 
             row = settings.state_clips.add()
             row.name, row.weight = state, weight
             if isinstance(option, Object):
-                row.shows = require_unbaked_object(option, "shown in a state")
+                row.shows = require.unbaked_object(option, "shown in a state")
             elif not isinstance(option, str):
-                row.clip = ensure_clip_row(character, current_scene(), require_action(option)).name
+                row.clip = ensure_clip_row(character, current_scene(), require.action(option)).name
             elif clip_named(option, character):
                 row.clip = option
             else:

@@ -8,11 +8,11 @@ from bpy.types import Object
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
-from ...sim_core.scene.controls import Kind, ParameterMap, SampleMap, VectorField, Zone, control_label
+from ...sim_core.scene import controls
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table
-from ...sim_core.scene_file.controls import read_control
+from ...sim_core.scene_file.controls import FIELD_CELLS, read_control
 from ..blender.object_validity import keep_if_unlinked
 from ..blender.stubs import current_scene
 from ..blender.units import metres_per_unit
@@ -20,14 +20,8 @@ from ..exchange.read.brain_check import update_property_rows
 from ..exchange.read.controls import PLACEHOLDERS
 from ..exchange.write.controls import new_control_object, write_entity
 from ..properties.access import role_of, settings_of
-from .arguments import (
-    Point,
-    active_collection,
-    named_arguments,
-    require_editable_object,
-    require_not_removed,
-    resolve_blend_path,
-)
+from . import require
+from .arguments import Point, active_collection, named_arguments, resolve_blend_path
 from .setting_keywords import takes_settings
 
 Image = bpy.types.Image | PathLike
@@ -35,22 +29,15 @@ Size = float | Sequence[float]
 Line = Object | Sequence[Point]
 
 
-@takes_settings(ParameterMap)
+@takes_settings(controls.ParameterMap)
 def add_map(
-    image: Image,
-    location: Point = (0, 0, 0),
-    size: Size = 10,
-    *,
-    low: float = 0.0,
-    high: float = 1.0,
-    name: str = "Map",
-    **settings: SettingValue,
+    image: Image, location: Point = (0, 0, 0), size: Size = 10, *, name: str = "Map", **settings: SettingValue
 ) -> Object:
     """Adds a parameter map, whose black stands for `low` and white for `high`."""
-    return _add_control("map", name, image, position=location, scale=size, low=low, high=high, **settings)
+    return _add_control("map", name, image, position=location, scale=size, **settings)
 
 
-@takes_settings(SampleMap)
+@takes_settings(controls.SampleMap)
 def add_sample_map(
     image: Image,
     location: Point = (0, 0, 0),
@@ -61,51 +48,53 @@ def add_sample_map(
     **settings: SettingValue,
 ) -> Object:
     """Adds a sample map, which has `count` points where the image is bright."""
-    spacing = SampleMap.spacing / metres_per_unit(current_scene()) if spacing is None else spacing
+    spacing = controls.SampleMap.spacing / metres_per_unit(current_scene()) if spacing is None else spacing
     return _add_control("sample_map", name, image, position=location, scale=size, spacing=spacing, **settings)
 
 
-@takes_settings(VectorField)
+@takes_settings(controls.VectorField)
 def add_field(
     strokes: Sequence[Line] = (),
     location: Point = (0, 0, 0),
     size: Size = 10,
     *,
-    resolution: int | Sequence[int] = 16,
-    strength: float = 1.0,
+    resolution: int | Sequence[int] = FIELD_CELLS,
     heeded_by: Sequence[str] = (),
     name: str = "Field",
     **settings: SettingValue,
 ) -> Object:
     """Adds a vector field that follows the strokes: curves, Grease Pencil drawings or lists of points."""
     all_strokes = strokes if isinstance(strokes, list | tuple) else [strokes]
-    objects = [require_not_removed(stroke) for stroke in all_strokes if isinstance(stroke, Object)]
+    objects = [require.not_removed(stroke) for stroke in all_strokes if isinstance(stroke, Object)]
     lines = [stroke for stroke in all_strokes if not isinstance(stroke, Object)]
-    values = {"resolution": resolution, "strength": strength, "heeded_by": heeded_by, **settings}
+    values = {"resolution": resolution, "heeded_by": heeded_by, **settings}
     field = _add_control("field", name, None, position=location, scale=size, strokes=lines, **values)
     for obj in objects:
         settings_of(field).control.strokes.add().object = keep_if_unlinked(obj)
     return field
 
 
+@takes_settings(controls.Steered)
 def add_steered(
-    follow: Line | None = None, location: Point = (0, 0, 0), *, speed: float = 1.4, name: str = "Steered"
+    follow: Line | None = None,
+    location: Point = (0, 0, 0),
+    *,
+    name: str = "Steered",
+    **settings: SettingValue,
 ) -> Object:
     """Adds an entity that follows an object, runs along a curve or points at `speed`, or has its own keys."""
-    leader, curve = (require_not_removed(follow), None) if isinstance(follow, Object) else (None, follow)
-    obj = _add_control("steered", name, None, position=location, speed=speed, curve=curve)
+    leader, curve = (require.not_removed(follow), None) if isinstance(follow, Object) else (None, follow)
+    obj = _add_control("steered", name, None, position=location, curve=curve, **settings)
     settings_of(obj).control.follow = keep_if_unlinked(leader)
     return obj
 
 
-@takes_settings(Zone)
+@takes_settings(controls.Zone)
 def add_zone(
-    effect: str = Zone.effect,
+    effect: str = controls.Zone.effect,
     location: Point = (0, 0, 0),
     size: Size = 4,
     *,
-    strength: float = 1.5,
-    reach: float = 3.0,
     enter: str = "",
     leave: str = "",
     heeded_by: Sequence[str] = (),
@@ -116,40 +105,34 @@ def add_zone(
 
     Agents run the code in `enter` and `leave` as they cross its edge.
     """
-    values = {"effect": effect, "strength": strength, "reach": reach, "heeded_by": heeded_by, **settings}
+    values = {"effect": effect, "heeded_by": heeded_by, **settings}
     return _add_control("zone", name, None, position=location, scale=size, enter=enter, leave=leave, **values)
 
 
+@takes_settings(controls.Guide)
 def add_guide(
-    curve: Line,
-    *,
-    width: float = 2.0,
-    reach: float = 1.0,
-    strength: float = 1.0,
-    heeded_by: Sequence[str] = (),
-    name: str = "Guide",
+    curve: Line, *, heeded_by: Sequence[str] = (), name: str = "Guide", **settings: SettingValue
 ) -> Object:
     """Adds a guide, a curve object or a line through points. Walkers near it follow it within its `width`."""
-    values = {"width": width, "reach": reach, "strength": strength, "heeded_by": heeded_by}
+    values = {"heeded_by": heeded_by, **settings}
     if not isinstance(curve, Object):
         return _add_control("guide", name, None, curve=curve, **values)
-    obj = require_editable_object(curve, "a guide")
+    obj = require.editable_object(curve, "a guide")
     arguments = named_arguments("guide", obj.name, **values, **PLACEHOLDERS["GUIDE"])
     if role_of(obj) not in ("NONE", "GUIDE"):
         arguments.fail("it has a role already. Give a linked duplicate of it.")
     control = read_control("guide", obj.name, arguments, Path(), arguments.texts("heeded_by"))
-    settings = settings_of(obj)
-    settings.role, settings.control.heeded_by, obj.hide_render = "GUIDE", ", ".join(control.heeded_by), True
-    write_entity(settings.entity, control.entity)
+    stored = settings_of(obj)
+    stored.role, stored.control.heeded_by, obj.hide_render = "GUIDE", ", ".join(control.heeded_by), True
+    write_entity(stored.entity, control.entity)
     update_property_rows([obj])
     return obj
 
 
-def _add_control(kind: Kind, name: str, image: Image | None, **values: object) -> Object:
+def _add_control(kind: controls.Kind, name: str, image: Image | None, **values: object) -> Object:
     has_image = kind in ("map", "sample_map")
-    arguments = named_arguments(
-        control_label(kind), name, **values, **(PLACEHOLDERS["MAP"] if has_image else {})
-    )
+    placeholders = PLACEHOLDERS["MAP"] if has_image else {}
+    arguments = named_arguments(controls.control_label(kind), name, **values, **placeholders)
     control = read_control(kind, name, arguments, Path(), arguments.texts("heeded_by"))
     loaded_image = _load_image(image, arguments) if has_image else None
     obj = new_control_object(control, active_collection(), 1, loaded_image)
@@ -162,7 +145,7 @@ def _add_control(kind: Kind, name: str, image: Image | None, **values: object) -
 
 def _load_image(image: object, arguments: Table) -> bpy.types.Image:
     if isinstance(image, bpy.types.Image):
-        return require_not_removed(image)
+        return require.not_removed(image)
     path = Table({"image": str(image) if isinstance(image, Path) else image}, arguments.where).text("image")
     try:
         check_image_file(Path(resolve_blend_path(path)))

@@ -13,7 +13,8 @@ from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..debugger import colours, graphs
 from ..properties import stored_recording
-from .arguments import editable_scene, require_object
+from . import require
+from .arguments import editable_scene
 from .baking import agents
 from .output import index_of_agent, instances
 
@@ -41,7 +42,6 @@ def colour_agents(by: str | None) -> None:
 
 def graph(agent: Object, names: Sequence[str], *, of_crowd: bool = False) -> list[FCurve]:
     """Keys these properties of an agent, or the crowd's mean, on its root, in place of the last graph."""
-    index = index_of_agent(require_object(agent, "an agent"))
-    return graphs.graph_properties(
-        recording(), agent_root(agent), None if of_crowd else index, Table({"names": names}).texts("names")
-    )
+    index = index_of_agent(require.any_object(agent, "an agent"))
+    recorded, properties = recording(), Table({"names": names}).texts("names")
+    return graphs.graph_properties(recorded, agent_root(agent), None if of_crowd else index, properties)

@@ -1,11 +1,10 @@
-"""The part of `api` that directs: keys, events, the three levels, fixes and locks."""
+"""The part of `api` that directs: keys, events, directions, fixes and locks."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import NodeTree, Object, TimelineMarker
+from bpy.types import NodeTree, Object, Scene, TimelineMarker
 
 from ...sim_core.animation.playback.key_reduction import lives_of
 from ...sim_core.base.errors import HanibalError
@@ -33,23 +32,18 @@ from ..properties.access import ENTITY_ROLES, public_name, settings_of
 from ..properties.cues import stored_agent_name
 from ..properties.owner_rows import row_named
 from ..properties.property_rows import keyable_paths, set_value
+from . import require
 from .arguments import (
     Point,
     active_collection,
     argument_table,
     as_list,
-    brain_loader,
     editable_scene,
     named_arguments,
     objects_by_name,
-    require_brain,
-    require_editable,
-    require_object,
-    require_role,
-    require_unbaked_object,
     to_plain_data,
-    warn_if_not_saved,
 )
+from .brains import brain_loader
 from .output import index_of_agent
 from .setting_keywords import takes_settings
 
@@ -62,21 +56,20 @@ _MAX_HANDLES = 40
 
 def set_key(owner: Object | NodeTree | None, name: str, frame: float, value: object) -> None:
     """Keys a property of an emitter, an entity, a control or a brain; with None, of the world."""
-    data: Object | bpy.types.Scene | NodeTree
+    data: Object | Scene | NodeTree
     if isinstance(owner, Object):
-        data = require_editable(require_unbaked_object(owner, "keyed"))
+        data = require.editable(require.unbaked_object(owner, "keyed"))
         update_property_rows([data])
     else:
-        data = editable_scene() if owner is None else warn_if_not_saved(require_brain(owner))
+        data = editable_scene() if owner is None else require.warn_if_not_saved(require.brain(owner))
     arguments = Table({"name": name, "frame": frame, "value": to_plain_data(value)}, f'"{data.name}"')
     row = row_named(data, arguments.text("name"))
     frame, typed = arguments.number("frame"), read_value(arguments, "value", None)
     if row is None:
         arguments.fail(f'it has no property "{name}". Declare it first.')
     if row.type not in ("NUMBER", "VECTOR", "BOOLEAN"):
-        arguments.fail(
-            f'"{name}" cannot be keyed: only numbers, vectors and booleans can. Change it with an event.'
-        )
+        remedy = "Change it with an event."
+        arguments.fail(f'"{name}" cannot be keyed: only numbers, vectors and booleans can. {remedy}')
     if type_of(typed) is not type_of(BLANK_VALUES[Type[row.type]]):
         arguments.fail(f'"{name}" must be {Type[row.type].phrase}.')
     set_value(data.path_resolve(row.path_from_id().rpartition("[")[0]), name, typed)
@@ -138,9 +131,8 @@ def add_direction(
     )
     direction = read_direction(name, arguments, name_context(current_scene()))
     load_brain = brain_loader(brain, arguments.where)
-    marker = write_direction(
-        editable_scene(), direction, objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES), {}
-    )
+    emitters, entities = objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES)
+    marker = write_direction(editable_scene(), direction, emitters, entities, {})
     settings_of(marker).brain, settings_of(marker).preset = load_brain()
     return marker
 
@@ -157,10 +149,10 @@ def add_fix(
 ) -> None:
     """Changes one agent from the next bake on, and nobody else. `frames` are the first and the last."""
     emitter, agent_name = resolve_agent(agent)
-    curve = require_object(path, "a path") if isinstance(path, Object) else None
+    curve = require.any_object(path, "a path") if isinstance(path, Object) else None
     changes = {"frames": frames, "path": None if curve else path, "move": move, **settings}
     fix = read_fix(argument_table({"agent": str(agent_name), **changes}, f'The fix of "{agent_name}"'), {})
-    new_character = None if character is None else require_role(character, "a character", "CHARACTER")
+    new_character = None if character is None else require.role(character, "a character", "CHARACTER")
     written = write_fix(editable_scene(), fix, emitter, new_character, active_collection(), 1)
     written.path = written.path or keep_if_unlinked(curve)
 
@@ -187,9 +179,8 @@ def new_path_curve(agent: AgentName) -> tuple[Object, list[int] | None]:
     born, gone = next((life for life in lives if life[1] > current_row), lives[-1])
     line = Polyline(recorded.position[born:gone, 0])
     if line.length < 0.1:
-        raise HanibalError(
-            f'"{agent}" stays in one place, so it has no path. Choose a curve of your own as its Path.'
-        )
+        remedy = "Choose a curve of your own as its Path."
+        raise HanibalError(f'"{agent}" stays in one place, so it has no path. {remedy}')
     points = line.at(np.linspace(0, line.length, min(int(line.length / _HANDLE_SPACING) + 3, _MAX_HANDLES)))
     curve = new_path(str(agent), points / metres_per_unit(scene), active_collection(), is_smooth=True)
     return curve, [recorded.first_frame + born, recorded.first_frame + gone - 1] if len(lives) > 1 else None
@@ -205,7 +196,7 @@ def remove_fixes(agent: Agent) -> None:
 
 def lock(emitter: Object) -> None:
     """Locks an emitter: its crowd is replayed as in the last bake, and others are simulated round it."""
-    obj, scene = require_editable(require_role(emitter, "an emitter", "EMITTER")), current_scene()
+    obj, scene = require.editable(require.role(emitter, "an emitter", "EMITTER")), current_scene()
     emitters = stored_recording.emitters_in_recording(scene)
     if obj not in emitters or emitters.index(obj) not in stored_recording.required_recording(scene).emitter:
         raise HanibalError(f'Emitter "{obj.name}" has no agents in the last bake. Bake, and then lock it.')
@@ -214,7 +205,7 @@ def lock(emitter: Object) -> None:
 
 def unlock(emitter: Object) -> None:
     """Unlocks an emitter, so that its crowd is simulated again."""
-    store_lock(require_editable(require_role(emitter, "an emitter", "EMITTER")), None)
+    store_lock(require.editable(require.role(emitter, "an emitter", "EMITTER")), None)
 
 
 def resolve_agent(agent: Agent) -> tuple[Object | None, AgentName]:

@@ -26,17 +26,8 @@ from ..properties.cues import cue_kind_of
 from ..properties.declared import settings_table
 from ..properties.director import director_of, outcomes_in, result_of
 from ..tools.director import apply_take, direct_steps, run_of, takes_steps
-from .arguments import (
-    Point,
-    active_collection,
-    editable_scene,
-    named_arguments,
-    objects_by_name,
-    require_not_removed,
-    require_object,
-    require_role,
-    to_plain_data,
-)
+from . import require
+from .arguments import active_collection, editable_scene, named_arguments, objects_by_name, to_plain_data
 from .direction import Agent, selection_arguments
 from .setting_keywords import takes_settings
 
@@ -57,7 +48,7 @@ def add_outcome(
     weight: float = 1,
     measure: str | None = None,
     state: str | None = None,
-    place: Object | Point | None = None,
+    place: Object | Sequence[float] | None = None,
     camera: Object | None = None,
     region: Sequence[float] | None = None,
     group: str | Sequence[str] | None = None,
@@ -68,9 +59,9 @@ def add_outcome(
 ) -> Object:
     """Adds an outcome, with the keys of a scene file. `camera` is an object: by default the scene's."""
     scene = editable_scene()
-    if camera is not None and require_object(camera, "a camera").type != "CAMERA":
+    if camera is not None and require.any_object(camera, "a camera").type != "CAMERA":
         raise HanibalError(f'"{camera.name}" is not a camera. Choose another.')
-    place_object = require_not_removed(place) if isinstance(place, Object) else None
+    place_object = require.not_removed(place) if isinstance(place, Object) else None
     arguments = named_arguments(
         "outcome",
         name,
@@ -82,9 +73,8 @@ def add_outcome(
         **selection_arguments(group, agents, zone, where),
     )
     outcome, scale = read_outcome(name, arguments, name_context(scene)), 1 / metres_per_unit(scene)
-    obj = write_outcome(
-        outcome, objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES), active_collection(), scale
-    )
+    emitters, entities = objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES)
+    obj = write_outcome(outcome, emitters, entities, active_collection(), scale)
     stored = settings_of(obj).outcome
     stored.camera, stored.place = camera, place_object or stored.place
     if isinstance(outcome.place, tuple):
@@ -108,17 +98,14 @@ def vary(
     setting: str | None = None,
     step: float = 0,
 ) -> None:
-    """Lets the Director vary a property or a setting. An `owner` of None is the world.
-
-    Calling it again changes the range.
-    """
+    """Lets the Director vary a property or a setting, or changes its range. None stands for the world."""
     scene = editable_scene()
     if isinstance(owner, Object):
-        update_property_rows([require_role(owner, "an emitter or an entity", "EMITTER", *ENTITY_ROLES)])
+        update_property_rows([require.role(owner, "an emitter or an entity", "EMITTER", *ENTITY_ROLES)])
     elif isinstance(owner, TimelineMarker):
         if cue_kind_of(owner) == "NONE":
             raise HanibalError(f'The marker "{owner.name}" is no event or direction. Choose another.')
-    elif not (owner is None or (isinstance(owner, NodeTree) and is_brain(require_not_removed(owner)))):
+    elif not (owner is None or (isinstance(owner, NodeTree) and is_brain(require.not_removed(owner)))):
         raise HanibalError(f"Nothing of {owner!r} can vary. Give an object, a brain, a marker or None.")
     arguments = Table({"property": property, "setting": setting}, "vary")
     key = arguments.one_of("property", "setting")
@@ -141,10 +128,9 @@ def direct(*, workers: int | None = None, **settings: SettingValue) -> Directed:
     """
     scene = current_scene()
     changes = {key: value for key, value in settings.items() if value is not None}
-    effort = read_search_settings(
-        Table(settings_table(director_of(scene), SearchSettings) | changes, "direct")
-    )
-    return run_to_end(direct_steps(scene, workers_for(scene, workers), effort, is_interactive=False))
+    stored = settings_table(director_of(scene), SearchSettings)
+    search = read_search_settings(Table(stored | changes, "direct"))
+    return run_to_end(direct_steps(scene, workers_for(scene, workers), search, is_interactive=False))
 
 
 def takes(count: int = 12, *, settings: bool = False, workers: int | None = None) -> list[Take]:
@@ -153,9 +139,8 @@ def takes(count: int = 12, *, settings: bool = False, workers: int | None = None
     The others have the following seeds, or with `settings`, values spread over what may vary.
     """
     scene = current_scene()
-    return run_to_end(
-        takes_steps(scene, count, workers_for(scene, workers), settings=settings, is_interactive=False)
-    )
+    steps = takes_steps(scene, count, workers_for(scene, workers), settings=settings, is_interactive=False)
+    return run_to_end(steps)
 
 
 def apply(result: Directed | Take) -> None:

@@ -23,19 +23,9 @@ from ..exchange.write.emitters import write_face, write_formation, write_rate
 from ..properties.access import role_of, set_characters, set_goals, settings_of
 from ..properties.declared import store_values
 from ..properties.property_rows import set_value
-from .arguments import (
-    Point,
-    Targets,
-    active_collection,
-    as_list,
-    as_weights,
-    brain_loader,
-    named_arguments,
-    objects_by_name,
-    require_editable_object,
-    require_object,
-    require_role,
-)
+from . import require
+from .arguments import Point, active_collection, as_list, as_weights, named_arguments, objects_by_name
+from .brains import brain_loader
 from .setting_keywords import checked_settings, takes_settings
 
 
@@ -44,7 +34,7 @@ def add_emitter(
     points: Sequence[Point] | None = None,
     brain: PathLike | NodeTree | None = "pedestrian",
     character: Object | Sequence[Object] | Mapping[Object, float] | None = None,
-    goal: Targets | None = None,
+    goal: Object | Sequence[Object] | None = None,
     properties: Mapping[str, Any] | None = None,
     *,
     polygon: Sequence[Point] | None = None,
@@ -83,11 +73,9 @@ def add_emitter(
     is_spawner = count == 0 and not any(key in arguments for key in placements)
     placement = "spawned" if is_spawner else arguments.one_of(*placements)
     load_brain, source = brain_loader(brain, arguments.where), placements.get(placement)
-    characters = {
-        require_object(obj, "a character"): weight
-        for obj, weight in as_weights([] if character is None else character, arguments.where).items()
-    }
-    goals, maps = [require_object(obj, "a goal") for obj in as_list(goal)], objects_by_name("MAP")
+    weights = as_weights([] if character is None else character, arguments.where)
+    characters = {require.any_object(obj, "a character"): weight for obj, weight in weights.items()}
+    goals, maps = [require.any_object(obj, "a goal") for obj in as_list(goal)], objects_by_name("MAP")
     values, emit_rate = read_distributions(arguments.table("properties"), maps), read_rate(arguments)
     declared = {model: checked_settings(arguments, model) for model in (Curve, Emitter)}
     undeclared = _undeclared_settings(arguments, placement, source)
@@ -116,7 +104,8 @@ def add_emitter(
 
 def _undeclared_settings(arguments: Table, placement: str, source: object) -> dict[str, object]:
     """Checks and returns the emitter's stored settings that the core's declarations do not cover."""
-    has_one_each = placement in ("points", "seats", "sample_map")
+    is_sampled = placement == "sample_map"
+    has_one_each = is_sampled or placement in ("points", "seats")
     if has_one_each and "count" in arguments and "rate" not in arguments:
         arguments.fail(f'"{placement}" emits one agent at each point. Leave out "count".')
     if arguments.flag("face_normal"):
@@ -126,9 +115,7 @@ def _undeclared_settings(arguments: Table, placement: str, source: object) -> di
         "placement": "SURFACE" if placement == "polygon" else placement.upper(),
         "count": arguments.integer("count", default_count, least=int(placement != "spawned")),
         "seats": source if isinstance(source, Collection) else None,
-        "sample_map": require_role(source, "a sample map", "SAMPLE_MAP")
-        if placement == "sample_map"
-        else None,
+        "sample_map": require.role(source, "a sample map", "SAMPLE_MAP") if is_sampled else None,
         "facing": "NORMAL" if arguments.flag("face_normal") else "GOAL",
         "use_heading": "heading" in arguments,
         "heading": math.radians(arguments.number("heading", 0)),
@@ -139,7 +126,7 @@ def _undeclared_settings(arguments: Table, placement: str, source: object) -> di
 def _density_settings(arguments: Table, density: object) -> dict[str, object]:
     settings: dict[str, object] = {"channel": arguments.choice("channel", CHANNELS).upper()}
     if isinstance(density, Object):
-        return settings | {"map": require_role(density, "a parameter map", "MAP")}
+        return settings | {"map": require.role(density, "a parameter map", "MAP")}
     if isinstance(density, str | bpy.types.Image):
         return settings | {"attribute" if isinstance(density, str) else "image": density}
     share = Table({"density": density}, arguments.where).number("density", 1, least=0, most=1)
@@ -148,15 +135,12 @@ def _density_settings(arguments: Table, density: object) -> dict[str, object]:
 
 def _make_emitter_object(name: str, arguments: Table, placement: str, source: object) -> Object:
     """Makes a new or given object an emitter. It is the last step that can fail, and the first change."""
-    is_drawn = placement == "curve" and not isinstance(source, Object)
-    if placement in ("surface", "volume", "curve", "seats") and not (
-        is_drawn or isinstance(source, Collection)
-    ):
-        obj = require_editable_object(source, "an emitter")
+    needs_object = isinstance(source, Collection) or (placement == "curve" and not isinstance(source, Object))
+    if placement in ("surface", "volume", "curve", "seats") and not needs_object:
+        obj = require.editable_object(source, "an emitter")
         if role_of(obj) != "NONE":
-            arguments.fail(
-                f'"{obj.name}" has a role already. Give a linked duplicate of it as the {placement}.'
-            )
+            remedy = f"Give a linked duplicate of it as the {placement}."
+            arguments.fail(f'"{obj.name}" has a role already. {remedy}')
         settings_of(obj).role = "EMITTER"
         return obj
     shape: Shape | None = None

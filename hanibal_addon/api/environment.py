@@ -20,21 +20,11 @@ from ..properties.access import role_of, set_goals, settings_of
 from ..properties.character_parts import character_root
 from ..properties.declared import store_settings, store_values
 from ..properties.environment import walking_table
-from .arguments import (
-    Point,
-    Targets,
-    active_collection,
-    editable_scene,
-    named_arguments,
-    require_editable,
-    require_environment_object,
-    require_role,
-    require_targets,
-    require_unbaked_object,
-    to_plain_data,
-)
+from . import require
+from .arguments import Point, active_collection, as_list, editable_scene, named_arguments, to_plain_data
 from .setting_keywords import checked_settings, takes_settings
 
+Targets = Object | Sequence[Object]
 Wait = float | Sequence[float] | Mapping[str, float]
 
 
@@ -67,31 +57,25 @@ def add_obstacle(
 
     A door `opens` or `closes` at a frame. A post, a chain of edges or a lone face can be given a `height`.
     """
-    arguments = named_arguments(
-        "obstacle",
-        require_environment_object(obj, "an obstacle").name,
-        height=height,
-        heeded_by=heeded_by,
-        **settings,
-    )
+    require.environment_object(obj, "an obstacle")
+    arguments = named_arguments("obstacle", obj.name, height=height, heeded_by=heeded_by, **settings)
     values = read_obstacle_settings(arguments)
-    reach, groups = arguments.number("height", 0, least=0), arguments.texts("heeded_by")
+    height, groups = arguments.number("height", 0, least=0), arguments.texts("heeded_by")
     settings_of(obj).role, obstacle = "OBSTACLE", settings_of(obj).obstacle
     if "heeded_by" in arguments:
         obstacle.heeded_by = ", ".join(groups)
     door = ("opens", "closes") if "opens" in arguments or "closes" in arguments else ()  # Each replaces both.
     store_values(obstacle, Obstacle, {key: values[key] for key in values if key in arguments or key in door})
     if "height" in arguments:
-        obstacle.height = reach
+        obstacle.height = height
     return obj
 
 
 def add_hero(obj: Object, radius: float | None = None) -> Object:
     """Makes the crowd yield to an animated character, or any object. Returns its rig, if given its mesh."""
-    hero = _require_free_for_role(character_root(require_unbaked_object(obj, "a hero")), "HERO", "a hero")
-    settings_of(hero).hero.radius = named_arguments("hero", hero.name, radius=radius).number(
-        "radius", 0, least=0
-    )
+    hero = _require_free_for_role(character_root(require.unbaked_object(obj, "a hero")), "HERO", "a hero")
+    arguments = named_arguments("hero", hero.name, radius=radius)
+    settings_of(hero).hero.radius = arguments.number("radius", 0, least=0)
     settings_of(hero).role = "HERO"
     return hero
 
@@ -136,7 +120,7 @@ def add_target(
 
 def set_next(target: Object, next: Targets | None, *, wait: Wait | None = None) -> None:
     """Replaces a target's `next` and `wait`. This is how a chain is closed into a loop."""
-    settings = settings_of(require_editable(require_role(target, "a target", "TARGET"))).target
+    settings = settings_of(require.editable(require.role(target, "a target", "TARGET"))).target
     following, span = _read_next_and_wait(target.name, settings.arrival, next, wait)
     if target in following:
         raise HanibalError(f'Target "{target.name}": "next" is the target itself. Give another.')
@@ -144,18 +128,17 @@ def set_next(target: Object, next: Targets | None, *, wait: Wait | None = None) 
     settings.wait_min, settings.wait_max = span
 
 
-def _read_next_and_wait(
-    name: str, arrival: str, targets: Targets | None, wait: Any
-) -> tuple[list[Object], Range]:
+def _read_next_and_wait(name: str, arrival: str, targets: object, wait: Any) -> tuple[list[Object], Range]:
     """Checks a target's `next` and `wait`. Returns those targets, and the range of seconds."""
     wait = to_plain_data(wait)
     is_pair = isinstance(wait, list) and len(wait) == 2
     arguments = named_arguments("target", name, wait={"min": wait[0], "max": wait[1]} if is_pair else wait)
-    following, span = require_targets(targets, "next"), read_span(arguments, "wait", Range(0, limits.SECONDS))
+    objects = (require.any_object(obj, "next") for obj in as_list(targets))
+    following = [require.role(obj, "a target", "TARGET") for obj in objects]
+    span = read_span(arguments, "wait", Range(0, limits.SECONDS))
     if following and arrival != "REST":
-        arguments.fail(
-            f'agents leave the shot here, so none goes on. Keep one of "{arrival.lower()}" and "next".'
-        )
+        remedy = f'Keep one of "{arrival.lower()}" and "next".'
+        arguments.fail(f"agents leave the shot here, so none goes on. {remedy}")
     if span.max and not following:
         arguments.fail('nothing follows the wait. Give a "next" target, or leave out "wait".')
     return following, span
@@ -174,7 +157,7 @@ def _give_surface_role(obj: object, role: str, purpose: str, model: type, **sett
 
 def _require_free_for_role(value: object, role: str, purpose: str) -> Object:
     """Returns the object if it can be given this role, and has no other."""
-    obj = require_environment_object(value, purpose)
+    obj = require.environment_object(value, purpose)
     if role_of(obj) not in ("NONE", role):
         raise HanibalError(
             f'"{obj.name}" has the role {role_of(obj).capitalize()}, so it cannot be {purpose} too. '

@@ -1,4 +1,4 @@
-"""The part of `api` that says what a bake is made of."""
+"""The part of `api` that chooses whether a bake makes rigs or instances."""
 
 import numbers
 import os
@@ -18,7 +18,8 @@ from ..outputs.baked_agents import instances_in
 from ..properties import stored_recording
 from ..properties.access import settings_of
 from ..properties.output import KINDS
-from .arguments import editable_scene, require_object
+from . import require
+from .arguments import editable_scene
 
 
 def set_output(
@@ -39,9 +40,7 @@ def set_output(
         "kind": checked_output(kind) or output.kind,
         "distance": arguments.number("distance", output.distance, least=0),
         "most_rigs": arguments.integer("most_rigs", output.most_rigs, least=0, most=limits.AGENTS),
-        "pose_memory": arguments.integer(
-            "pose_memory", output.pose_memory, least=1, most=limits.WHOLE_NUMBER
-        ),
+        "pose_memory": arguments.integer("pose_memory", output.pose_memory, least=1),
         "use_stand_ins": arguments.flag("stand_ins") if "stand_ins" in arguments else output.use_stand_ins,
         "cache_folder": "" if folder == "" else arguments.text("cache_folder", output.cache_folder),
     }
@@ -78,6 +77,7 @@ def end_preview() -> None:
 
 
 def checked_output(kind: str | None) -> str | None:
+    """Returns a kind of output, such as "RIGS", or None. Raises if there is no such kind."""
     kinds = [item[0] for item in KINDS]
     if kind is not None and kind not in kinds:
         raise HanibalError(f'This version has no output "{kind}". Use one of {", ".join(kinds)}.')
@@ -89,7 +89,7 @@ def index_of_agent(agent: Object | int) -> int:
     if isinstance(agent, numbers.Integral):
         return int(agent)
     stored_recording.required_recording(current_scene())
-    obj = require_object(agent, "an agent")
+    obj = require.any_object(agent, "an agent")
     index = stored_recording.index_in_recording(current_scene(), obj)
     if index is None:
         raise HanibalError(f'"{obj.name}" is no agent of the last bake. Choose one of agents().')

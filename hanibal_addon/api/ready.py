@@ -12,7 +12,8 @@ from ..properties.access import objects_with_role, role_of
 from ..properties.character_parts import character_root, parts_of
 from ..tools.ready import characters, setups, swapping
 from ..tools.ready.catalogue import CHARACTERS, SETUPS
-from .arguments import as_list, editable_scene, require_role, require_unbaked_object
+from . import require
+from .arguments import as_list, editable_scene
 from .characters import add_character, character_notes
 
 
@@ -35,8 +36,8 @@ def swap_character(new: Object, old: Object | Sequence[Object] | None = None) ->
 
     Returns notes on how it was fitted.
     """
-    scene, root = editable_scene(), character_root(require_unbaked_object(new, "a character"))
-    replaced = [require_role(obj, "a character", "CHARACTER") for obj in as_list(old)]
+    scene, root = editable_scene(), character_root(require.unbaked_object(new, "a character"))
+    replaced = [require.role(obj, "a character", "CHARACTER") for obj in as_list(old)]
     if not objects_with_role(scene, "EMITTER"):
         raise HanibalError("There is no crowd in this scene. Add a ready set-up or an emitter first.")
     if role_of(root) not in ("NONE", "CHARACTER"):
@@ -45,10 +46,9 @@ def swap_character(new: Object, old: Object | Sequence[Object] | None = None) ->
     if role_of(root) == "NONE":
         character = add_character(root)
         notes += character_notes(character)
+        is_hidden = root.hide_render or any(collection.hide_render for collection in root.users_collection)
         # As it was imported, it would stand in the middle of the shot.
-        if character == root and not (
-            root.hide_render or any(home.hide_render for home in root.users_collection)
-        ):
+        if character == root and not is_hidden:
             parts = [root, *root.children_recursive, *parts_of(root)]
             hidden = characters.move_to_hidden_collection(dict.fromkeys(parts), scene)
             notes.append(f'"{root.name}" is now in "{hidden.name}", which is hidden from renders.')

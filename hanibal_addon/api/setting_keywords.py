@@ -1,11 +1,13 @@
-"""Gives functions of `api` a keyword for each setting that the core declares."""
+"""Gives functions of `api` a keyword for each setting and control parameter that the core declares."""
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
-from ...sim_core.scene.settings import REQUIRED, Setting, Unit, settings_in
+from ...sim_core.base.values import Type
+from ...sim_core.scene.controls import CONTROL_PARAMETERS, KINDS
+from ...sim_core.scene.settings import REQUIRED, Unit, settings_in
 from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.table import Table
 from ..blender.stubs import current_scene
@@ -26,12 +28,8 @@ def takes_settings(
     def decorate(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
         written = inspect.signature(function)
         parameters = [part for part in written.parameters.values() if part.kind is not part.VAR_KEYWORD]
-        parameters += [
-            _keyword_parameter(setting, only_changes)
-            for model in models
-            for key, setting in settings_in(model).items()
-            if key not in written.parameters
-        ]
+        declared = (part for model in models for part in _keywords_of(model, only_changes))
+        parameters += [part for part in declared if part.name not in written.parameters]
         signature = written.replace(parameters=parameters)
 
         @functools.wraps(function)
@@ -56,7 +54,14 @@ def checked_settings(arguments: Table, model: type) -> dict[str, Any]:
     return values
 
 
-def _keyword_parameter(setting: Setting, only_changes: bool) -> inspect.Parameter:
-    is_unset = only_changes or setting.default in (None, REQUIRED)
-    default, kind = (None, setting.kind | None) if is_unset else (setting.kind(setting.default), setting.kind)
-    return inspect.Parameter(setting.key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+def _keywords_of(model: type, only_changes: bool) -> Iterator[inspect.Parameter]:
+    """Yields a keyword for each setting of a model and, if it is a control, for each number that it shows."""
+    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    for key, setting in settings_in(model).items():
+        if only_changes or setting.default in (None, REQUIRED):
+            yield keyword(key, default=None, annotation=setting.kind | None)
+        else:
+            yield keyword(key, default=setting.kind(setting.default), annotation=setting.kind)
+    for key, parameter in CONTROL_PARAMETERS[KINDS[model]].items() if model in KINDS else ():
+        if parameter.type is Type.NUMBER and not parameter.hidden:
+            yield keyword(key, default=parameter.default, annotation=float)
