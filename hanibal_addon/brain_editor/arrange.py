@@ -5,7 +5,7 @@ from ...sim_core.scene.decision_models import STATES
 from .decision_layout import decision_node_locations
 from .node_size import fit_widths
 from .nodes import links, node_types
-from .nodes.node_types import is_dormant, is_state, location_of, name_of, nodes_in, nodes_in_use
+from .nodes.node_types import is_dormant, is_reroute, is_state, location_of, name_of, nodes_in, nodes_in_use
 from .nodes.tree import HanibalBrain
 from .state_layout import START_OFFSET, state_locations
 from .structure import BrainStructure
@@ -34,15 +34,13 @@ def _straighten_links(tree: HanibalBrain) -> None:
     link_index = links.LinkIndex(tree)
     for node in nodes_in(tree, node_types.GOAL, node_types.BEHAVIOUR, node_types.STEP):
         sources = link_index.sources(node.inputs[0])
-        if any(link.from_node.bl_idname == node_types.REROUTE for link in links.links_of(node.inputs[0])):
+        if any(is_reroute(link.from_node) for link in links.links_of(node.inputs[0])):
             for link in links.links_of(node.inputs[0]):
                 tree.links.remove(link)
             for source, is_muted in sources:
-                if source.bl_idname != node_types.REROUTE:
+                if not is_reroute(source):
                     tree.links.new(source.outputs[0], node.inputs[0]).is_muted = is_muted and not source.mute
-    while loose := [
-        node for node in tree.nodes if node.bl_idname == node_types.REROUTE and not node.outputs[0].links
-    ]:
+    while loose := [node for node in tree.nodes if is_reroute(node) and not node.outputs[0].links]:
         for reroute in loose:
             tree.nodes.remove(reroute)
 
@@ -51,11 +49,7 @@ def _arrange_states(tree: HanibalBrain, brain: Brain) -> None:
     """Lays out a state machine's nodes, and makes its links and Go To nodes anew."""
     link_index, locations = links.LinkIndex(tree), state_locations(brain)
     sources = [node for node in tree.nodes if is_state(node) or node.bl_idname == node_types.START]
-    ends = [
-        (socket, *link_index.destination(socket, *node_types.STATES))
-        for node in sources
-        for socket in node.outputs
-    ]
+    ends = [(socket, *link_index.state_after(socket)) for node in sources for socket in node.outputs]
     for link in links.links_of(tree):
         if link.from_node in sources or is_state(link.to_node):
             tree.links.remove(link)

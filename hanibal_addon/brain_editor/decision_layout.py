@@ -58,9 +58,8 @@ def _place_goals(structure: BrainStructure, locations: Locations) -> None:
 
 def _place_behaviours(structure: BrainStructure, locations: Locations) -> None:
     """Adds a column of behaviours to `locations`, each with its steps in a row to its right."""
-    lines: list[Sequence[BrainNode]] = [
-        [behaviour, *structure.step_chain(behaviour)] for behaviour in structure.all(node_types.BEHAVIOUR)
-    ]
+    behaviours = structure.all(node_types.BEHAVIOUR)
+    lines: list[Sequence[BrainNode]] = [[node, *structure.step_chain(node)] for node in behaviours]
     lines += filter(None, [structure.unlinked_steps()])
     tops = _stacked_tops([max(map(height_of, line)) for line in lines], [0.0] * len(lines))
     for line, top in zip(lines, tops, strict=True):
@@ -74,11 +73,8 @@ def _place_beside(
     column: Sequence[BrainNode], neighbours: Neighbours, left: float, locations: Locations
 ) -> None:
     """Adds a column to `locations`, each node level with its neighbours' mean. Those with none come last."""
-    wanted = {
-        node: fmean(locations[other][1] for other in neighbours[node])
-        for node in column
-        if neighbours.get(node)
-    }
+    linked = filter(neighbours.get, column)
+    wanted = {node: fmean(locations[other][1] for other in neighbours[node]) for node in linked}
     lowest = min(wanted.values(), default=0.0)
     column = sorted(column, key=lambda node: (node not in wanted, -wanted.get(node, 0)))
     tops = _stacked_tops(list(map(height_of, column)), [wanted.get(node, lowest) for node in column])

@@ -26,12 +26,8 @@ def before_saving(*_: object) -> None:
             tree.use_fake_user = True
         else:
             set_up_tree(tree)
-    named = {
-        normalize_name(name)
-        for tree in trees
-        for node in nodes_in(tree, *node_types.ANY_STATE)
-        for name in (node.clip, node.gesture)
-    }
+    states = [node for tree in trees for node in nodes_in(tree, *node_types.ANY_STATE)]
+    named = {normalize_name(name) for node in states for name in (node.clip, node.gesture)}
     for scene in bpy.data.scenes:
         if may_rewrite(scene) and (trees or objects_with_role(scene, "EMITTER")):
             settings = settings_of(scene)

@@ -14,9 +14,8 @@ from .nodes.tree import HanibalBrain
 
 _WIDEST, _MARGINS = 460, 36
 _NARROWEST: dict[IdName[OrderedNode], int] = {
-    **dict.fromkeys(
-        (node_types.GOAL, node_types.BEHAVIOUR, node_types.STEP, node_types.TRIGGER), STATE_WIDTH
-    ),
+    **dict.fromkeys((node_types.GOAL, node_types.BEHAVIOUR, node_types.STEP), STATE_WIDTH),
+    node_types.TRIGGER: STATE_WIDTH,
     **dict.fromkeys((node_types.INPUT, node_types.OUTPUT), VARIABLE_WIDTH),
     node_types.RULE: RULE_WIDTH,
 }

@@ -1,7 +1,7 @@
 """Reads node trees as brains. What is half made is reported and left out, so the rest can be checked."""
 
-import dataclasses
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from bpy.types import NodeTree
@@ -19,7 +19,7 @@ from ..properties.access import check_format, is_brain
 from ..properties.property_rows import declaration_in
 from .nodes import node_types
 from .nodes.base import SubBrainState
-from .nodes.node_types import is_dormant
+from .nodes.node_types import is_a, is_dormant, is_reroute
 from .nodes.tree import BrainUser, as_brain
 from .read_behaviours import behaviours_document
 from .read_common_parts import evolution_table, expert_table, trigger_tables
@@ -52,9 +52,8 @@ class BrainReader:
             next_tree = waiting.pop()
             if name_of_tree(next_tree) not in self.documents:
                 check_format(next_tree)
-                self.documents[name_of_tree(next_tree)] = _document(
-                    ReadContext(as_brain(next_tree), self.problems, brain_name)
-                )
+                reading = ReadContext(as_brain(next_tree), self.problems, brain_name)
+                self.documents[name_of_tree(next_tree)] = _document(reading)
         return name_of_tree(tree)
 
     def add_user(self, user: BrainUser) -> str:
@@ -77,9 +76,8 @@ class BrainReader:
 
     def all_problems(self) -> list[Problem]:
         fault = "it is named like a preset that is in use. Rename it."
-        return self.problems + [
-            Problem(name, None, fault) for name in sorted(self._presets_used & self.documents.keys())
-        ]
+        clashes = sorted(self._presets_used & self.documents.keys())
+        return self.problems + [Problem(name, None, fault) for name in clashes]
 
     def raise_first_error(self) -> None:
         for problem in self.all_problems():
@@ -100,9 +98,7 @@ def _document(reading: ReadContext) -> Document:
     if tree.kind == "GOALS":
         tables = goals_document(reading)
     elif tree.kind == "FUZZY":
-        outputs = {
-            name: read_output(name, Table(output)) for name, output in expert.get("output", {}).items()
-        }
+        outputs = {name: read_output(name, Table(table)) for name, table in expert.get("output", {}).items()}
         tables = behaviours_document(reading, outputs)
     else:
         tables = states_document(reading)
@@ -129,10 +125,8 @@ def _report_mismatched_links(reading: ReadContext) -> None:
     """Reports links between sockets of different types, which Blender allows."""
     for node in reading.structure.unmuted(*node_types.ANY_STATE):
         for source, is_muted in reading.structure.link_index.sources(node.inputs[0]):
-            is_ignored = is_muted or source.bl_idname == node_types.REROUTE or is_dormant(source)
-            if not is_ignored and (source.bl_idname == node_types.OUTPUT) != (
-                node.bl_idname == node_types.BEHAVIOUR
-            ):
+            is_matched = is_a(source, node_types.OUTPUT) == is_a(node, node_types.BEHAVIOUR)
+            if not (is_matched or is_muted or is_reroute(source) or is_dormant(source)):
                 fault = "a link into it joins sockets of two colours, and means nothing. Remove it."
                 reading.report_on(node, fault)
 
@@ -155,6 +149,4 @@ def _without_automatic_locations(brain: Brain) -> Brain:
     """Returns a state machine without its nodes' locations, unless the artist has moved one."""
     if state_locations(brain) != {state.name: state.at for state in brain.states}:
         return brain
-    return dataclasses.replace(
-        brain, states=tuple(dataclasses.replace(state, at=None) for state in brain.states)
-    )
+    return replace(brain, states=tuple(replace(state, at=None) for state in brain.states))

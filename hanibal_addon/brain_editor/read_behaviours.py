@@ -62,12 +62,8 @@ class _BehaviourReader:
         read = partial(read_behaviour, name, others=self.nodes, outputs=self._outputs, goals=self.values)
         if not (fault := refusal_of(read, table)):
             return table
-        step_name = next(
-            (step_name for step_name in steps if fault.startswith(f'step "{step_name}": ')), None
-        )
-        reading.report_on(
-            steps[step_name] if step_name else node, fault.removeprefix(f'step "{step_name}": ')
-        )
+        culprit = next((step_name for step_name in steps if fault.startswith(f'step "{step_name}": ')), None)
+        reading.report_on(steps[culprit] if culprit else node, fault.removeprefix(f'step "{culprit}": '))
         # Without the keys that may be at fault, its code can still be checked.
         lenient = table | {"type": None, "preconditions": None, "alongside": None}
         for step in table.get("step", {}).values():

@@ -51,20 +51,14 @@ def _variables(
         if not terms:
             reading.report_on(node, "it has no term. Add one in the sidebar.")
             continue
-        code: Document = (
-            {"value": node.value, "on": lines_in(node.on)} if is_a(node, node_types.INPUT) else {}
-        )
-        variable = code | {
-            "id": reading.ids[node],
-            "range": _range_of(node),
-            "terms": terms,
-            "at": reading.location(node),
-        }
+        code: Document = {}
+        if is_a(node, node_types.INPUT):
+            code = {"value": node.value, "on": lines_in(node.on)}
+        at = reading.location(node)
+        variable = code | {"id": reading.ids[node], "range": _range_of(node), "terms": terms, "at": at}
         if is_a(node, node_types.OUTPUT):
-            variable |= {
-                "threshold": without_float_noise(node.threshold),
-                "default": without_float_noise(node.default),
-            }
+            variable["threshold"] = without_float_noise(node.threshold)
+            variable["default"] = without_float_noise(node.default)
         stand_in = code | {"terms": {term: [0, 0.5, 1] for term in terms if term.isidentifier()}}
         variables[name] = reading.first_valid(node, partial(read, name), variable, stand_in)
     return without_empty(**variables)
@@ -81,17 +75,13 @@ def evolution_table(reading: ReadContext) -> Document | None:
     }
     table = settings_table(settings, Evolution) | {"genes": genes, "fitness": settings.fitness}
     fault = refusal_of(read_evolution, table) if genes else "it has no gene. Add one."
-    if fault := "two genes have one name. Rename one." if len(genes) < len(settings.genes) else fault:
+    if len(genes) < len(settings.genes):
+        fault = "two genes have one name. Rename one."
+    if fault:
         reading.report(None, fault, "evolution")
     # With a stand-in for the fitness, code that reads the genes can still be checked.
-    return next(
-        (
-            candidate
-            for candidate in (table, table | {"fitness": "0"})
-            if not refusal_of(read_evolution, candidate)
-        ),
-        None,
-    )
+    candidates = (table, table | {"fitness": "0"})
+    return next((candidate for candidate in candidates if not refusal_of(read_evolution, candidate)), None)
 
 
 def _range_of(owner: FuzzyVariable | HanibalGene) -> list[float]:

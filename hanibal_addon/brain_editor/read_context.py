@@ -52,9 +52,8 @@ class ReadContext:
         self.tree, self.structure = tree, BrainStructure(tree)
         self._problems, self._brain_name = problems, brain_name
         self.core_names = self.structure.core_names()
-        self.ids = {
-            part: written for names in id_scopes(tree) for part, written in written_ids(names).items()
-        }
+        scopes = map(written_ids, id_scopes(tree))
+        self.ids = {part: written for ids in scopes for part, written in ids.items()}
         self._is_moved = any(
             _rounded_location(node) != list(location) and node.bl_idname != node_types.FUZZY_RULES
             for node, location in decision_node_locations(self.structure).items()

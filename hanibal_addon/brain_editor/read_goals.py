@@ -18,14 +18,11 @@ _NO_ACTION: Document = {"action": "none"}
 
 
 def goals_document(reading: ReadContext) -> Document:
-    tree, nodes = reading.tree, reading.by_name(reading.structure.unmuted(node_types.GOAL), "goal")
+    nodes = reading.by_name(reading.structure.unmuted(node_types.GOAL), "goal")
     goals = {name: _goal(reading, name, node) for name, node in nodes.items()}
     states = {name: read_goal(name, Table(goal)) for name, goal in goals.items()}
-    return {
-        **settings_table(tree, Agenda),
-        "goal": goals,
-        "rule": [_rule(reading, node, states) for node in reading.structure.rules()],
-    }
+    rules = [_rule(reading, node, states) for node in reading.structure.rules()]
+    return settings_table(reading.tree, Agenda) | {"goal": goals, "rule": rules}
 
 
 def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | None:
@@ -37,11 +34,8 @@ def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | 
 
 
 def _rule(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) -> Document | None:
-    rule = settings_table(node, GoalRule) | {
-        "note": node.note,
-        "target": node.target,
-        "at": reading.location(node),
-    }
+    rule = settings_table(node, GoalRule)
+    rule |= {"note": node.note, "target": node.target, "at": reading.location(node)}
     rule |= {key: lines_in(getattr(node, key)) for key in ("when", "do", "then", "delete_when")}
     # The stand-in for a half-made rule keeps the numbering, and has its code checked.
     stand_in, goal = rule | {"goal": IDLE, "enabled": False}, reading.structure.goal_of(node)
@@ -50,6 +44,5 @@ def _rule(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) 
     if goal is None or name_of(goal) not in goals:
         return stand_in
     rule["goal"] = name_of(goal)
-    return reading.first_valid(
-        node, partial(read_rule, goals=goals), rule, rule | {"target": "target"}, stand_in
-    )
+    with_any_target = rule | {"target": "target"}
+    return reading.first_valid(node, partial(read_rule, goals=goals), rule, with_any_target, stand_in)

@@ -21,18 +21,14 @@ def states_document(reading: ReadContext) -> Document:
     if not nodes:
         reading.report(None, "it has no state. Add one.")
         return IDLE_BRAIN
-    return {
-        "start": _start(reading, nodes),
-        "state": {name: _state(reading, node, nodes) for name, node in nodes.items()},
-    }
+    start = _start(reading, nodes)
+    return {"start": start, "state": {name: _state(reading, node, nodes) for name, node in nodes.items()}}
 
 
 def _start(reading: ReadContext, states: Container[str]) -> str | None:
     """Returns the name of the state that the Start node leads to."""
     starts = [node for node in reading.tree.nodes if node.bl_idname == node_types.START and not node.mute]
-    ends = (
-        reading.structure.link_index.destination(node.outputs[0], *node_types.STATES)[0] for node in starts
-    )
+    ends = (reading.structure.link_index.state_after(node.outputs[0])[0] for node in starts)
     names = {name_of(state) for state in ends if state and name_of(state) in states}
     if len(names) != 1:
         reading.report(None, "link one Start node to the state in which agents begin.")
@@ -41,17 +37,15 @@ def _start(reading: ReadContext, states: Container[str]) -> str | None:
 
 def _state(reading: ReadContext, node: AnyState, states: Container[str]) -> Document:
     state = reading.state_table(node)
-    transitions = (
-        _transition(reading, node, socket, states, is_meta="brain" in state) for socket in node.outputs
-    )
-    return state | {"transition": list(filter(None, transitions))}
+    tables = (_transition(reading, node, socket, states, is_meta="brain" in state) for socket in node.outputs)
+    return state | {"transition": list(filter(None, tables))}
 
 
 def _transition(
     reading: ReadContext, node: AnyState, socket: NodeSocket, states: Container[str], *, is_meta: bool
 ) -> Document | None:
     """Returns the table of the transition from an output, or None if it is muted or leads to no state."""
-    end, is_muted = reading.structure.link_index.destination(socket, *node_types.STATES)
+    end, is_muted = reading.structure.link_index.state_after(socket)
     is_new = socket.bl_idname == node_types.NEW_TRANSITION
     if end is None and not (is_new or is_muted):
         part = f"transition {list(node.outputs).index(socket) + 1}"

@@ -34,11 +34,9 @@ class BrainStructure:
 
     def rules(self) -> list[HanibalRuleNode]:
         """Returns the Rule nodes that are not muted and lead to nothing that is."""
-        ends = (
-            (rule, self.link_index.destination(rule.outputs[0], node_types.GOAL))
-            for rule in self.unmuted(node_types.RULE)
-        )
-        return [rule for rule, (_, is_muted) in ends if not is_muted]
+        rules = self.unmuted(node_types.RULE)
+        ends = {rule: self.link_index.destination(rule.outputs[0], node_types.GOAL) for rule in rules}
+        return [rule for rule, (_, is_muted) in ends.items() if not is_muted]
 
     def fuzzy_rules(self) -> list[HanibalFuzzyRule]:
         return [rule for node in self.unmuted(node_types.FUZZY_RULES) for rule in node.rules]

@@ -7,19 +7,9 @@ from typing import TypeVar, cast
 import bpy
 from bpy.types import Node, NodeTree
 
+from ...sim_core.scene import decision_models as models
 from ...sim_core.scene.brain import Brain, State
-from ...sim_core.scene.decision_models import (
-    IDLE,
-    STATES,
-    Agenda,
-    Behaviour,
-    BehaviourSelector,
-    Evolution,
-    ExpertSystem,
-    FuzzyInput,
-    FuzzyOutput,
-    NodeLocation,
-)
+from ...sim_core.scene.decision_models import IDLE, STATES, Behaviour, NodeLocation
 from ...sim_core.scene_file.brains.brain import read_brain
 from ...sim_core.scene_file.brains.brain_lookup import presets
 from ...sim_core.scene_file.common.table import Table
@@ -172,7 +162,7 @@ class _TreeWriter:
             store_settings(node, state.ending)
         return node
 
-    def _write_expert(self, expert: ExpertSystem) -> None:
+    def _write_expert(self, expert: models.ExpertSystem) -> None:
         store_settings(self._tree, expert)
         for name, variable in expert.inputs.items():
             input_node = self._add_variable(node_types.INPUT, name, variable)
@@ -192,7 +182,7 @@ class _TreeWriter:
                 store_settings(row, rule)
 
     def _add_variable(
-        self, idname: IdName[VariableNode], name: str, variable: FuzzyInput | FuzzyOutput
+        self, idname: IdName[VariableNode], name: str, variable: models.FuzzyInput | models.FuzzyOutput
     ) -> VariableNode:
         node = self._add(idname, variable.at)
         node.terms.clear()
@@ -204,7 +194,7 @@ class _TreeWriter:
             set_corners(node.terms[-1], corners)
         return node
 
-    def _write_goals(self, states: Iterable[State], agenda: Agenda) -> None:
+    def _write_goals(self, states: Iterable[State], agenda: models.Agenda) -> None:
         store_settings(self._tree, agenda)
         goals = {}
         for state in states:
@@ -224,7 +214,7 @@ class _TreeWriter:
             store_code(node.then, rule.then)
             self._tree.links.new(node.outputs[0], goals[rule.goal].inputs[0])
 
-    def _write_behaviours(self, states: Mapping[str, State], selector: BehaviourSelector) -> None:
+    def _write_behaviours(self, states: Mapping[str, State], selector: models.BehaviourSelector) -> None:
         settings, goals = self._tree.selection, {}
         store_settings(settings, selector)
         for name, value in selector.goals.items():
@@ -263,7 +253,7 @@ class _TreeWriter:
         return node
 
 
-def _write_evolution(settings: HanibalEvolution, evolution: Evolution) -> None:
+def _write_evolution(settings: HanibalEvolution, evolution: models.Evolution) -> None:
     settings.enabled, settings.fitness = True, evolution.fitness
     store_settings(settings, evolution)
     for name, gene in evolution.genes.items():
@@ -273,8 +263,6 @@ def _write_evolution(settings: HanibalEvolution, evolution: Evolution) -> None:
         store_id(row, gene.id or name)
 
 
-def _add_references(
-    references: "Rows[HanibalReference]", names: Iterable[str], keys: Mapping[str, str]
-) -> None:
+def _add_references(rows: "Rows[HanibalReference]", names: Iterable[str], keys: Mapping[str, str]) -> None:
     for name in names:
-        references.add().name = keys[name]
+        rows.add().name = keys[name]

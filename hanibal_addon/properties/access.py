@@ -1,4 +1,4 @@
-"""Finding the stored settings, and the objects that have a role."""
+"""Finds the stored settings, and the objects that have a role."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
@@ -142,10 +142,8 @@ def emitter_ids(scene: Scene) -> dict[Object, int]:
         stored = settings_of(obj).emitter.random_id
         if stored < 0 or owner_of_id.setdefault(stored, obj) != obj:
             new.append(obj)
-    ids = {
-        obj: stored
-        for stored, obj in sorted(owner_of_id.items(), key=lambda pair: settings_of(pair[1]).emitter.order)
-    }
+    in_order = sorted(owner_of_id.items(), key=lambda pair: settings_of(pair[1]).emitter.order)
+    ids = {obj: stored for stored, obj in in_order}
     for obj in new:
         name = obj.name
         while default_emitter_id(name) in ids.values():
@@ -166,12 +164,9 @@ def store_emitter_ids(scene: Scene) -> None:
     store_current_names(scene)
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
         emitter = settings_of(obj).emitter
+        stored = (emitter.random_id, emitter.settled_name, emitter.order)
         # Every write calls for another refresh.
-        if may_rewrite(obj) and (emitter.random_id, emitter.settled_name, emitter.order) != (
-            random_id,
-            obj.name,
-            order,
-        ):
+        if may_rewrite(obj) and stored != (random_id, obj.name, order):
             # A duplicate is a crowd of its own.
             if emitter.random_id not in (-1, random_id):
                 emitter.lock = None

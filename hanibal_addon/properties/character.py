@@ -5,16 +5,7 @@ import math
 import bpy
 
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
-from ..blender.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data
 from .access import settings_of
 from .character_parts import parts_of
@@ -22,11 +13,11 @@ from .shared_fields import scene_units_field
 
 
 def weight_property() -> float:
-    return FloatProperty("Weight", "How often it is chosen, against the others", default=1, min=0)
+    return props.FloatProperty("Weight", "How often it is chosen, against the others", default=1, min=0)
 
 
 def _colour(name: str, description: str, *default: float) -> "bpy.types.bpy_prop_array[float]":
-    return FloatVectorProperty(name, description, subtype="COLOR", min=0, soft_max=1, default=default)
+    return props.FloatVectorProperty(name, description, subtype="COLOR", min=0, soft_max=1, default=default)
 
 
 def _bone_field(name: str, description: str) -> str:
@@ -35,7 +26,7 @@ def _bone_field(name: str, description: str) -> str:
         bones = [bone.name for part in parts if part.type == "ARMATURE" for bone in armature_data(part).bones]
         return bones or [part.name for part in parts]
 
-    return StringProperty(name, description, search=names)
+    return props.StringProperty(name, description, search=names)
 
 
 class HanibalSwatch(PropertyGroup):
@@ -45,10 +36,10 @@ class HanibalSwatch(PropertyGroup):
 class HanibalContact(PropertyGroup):
     """The frames on which one foot is planted. Its `name` is the leg's knee."""
 
-    frames = StringProperty(
+    frames = props.StringProperty(
         "Down", 'The frames on which this foot is planted, such as "0-12, 20-25", or "none"'
     )
-    found = StringProperty(options={"HIDDEN"})
+    found = props.StringProperty(options={"HIDDEN"})
 
 
 def _name_after_action(clip: "HanibalClip", context: Context) -> None:
@@ -56,18 +47,18 @@ def _name_after_action(clip: "HanibalClip", context: Context) -> None:
 
 
 class HanibalClip(PropertyGroup):
-    name = StringProperty("Name", "What brains call it")
-    alias = StringProperty("Also Called", "A second name, so that one brain fits many characters")
-    action = PointerProperty(
+    name = props.StringProperty("Name", "What brains call it")
+    alias = props.StringProperty("Also Called", "A second name, so that one brain fits many characters")
+    action = props.PointerProperty(
         bpy.types.Action, "Action", "The animation that it plays", update=_name_after_action
     )
-    donor = PointerProperty(
+    donor = props.PointerProperty(
         bpy.types.Object,
         "Made For",
         "The rig that came with the action, where that is another one",
         poll=lambda _, obj: obj.type == "ARMATURE",
     )
-    role = EnumProperty(
+    role = props.EnumProperty(
         "Role",
         "When it plays by itself. Each agent keeps to one of the clips that share a role",
         items=[
@@ -80,7 +71,7 @@ class HanibalClip(PropertyGroup):
         ],
     )
     weight = weight_property()
-    play = EnumProperty(
+    play = props.EnumProperty(
         "Play",
         "What it does at its end",
         items=[
@@ -90,7 +81,7 @@ class HanibalClip(PropertyGroup):
             ("ONCE", "Once", "And then hold its last pose", 3),
         ],
     )
-    motion = EnumProperty(
+    motion = props.EnumProperty(
         "Motion",
         "What sets its pace",
         items=[
@@ -100,15 +91,15 @@ class HanibalClip(PropertyGroup):
             ("ROOT", "Moves Agent", "At its own tempo, taking the agent along", 3),
         ],
     )
-    use_range = BoolProperty("Set Frames", "Use these frames, not those that were found")
-    first = FloatProperty("First", "The first frame of the action that is used", precision=1, step=100)
-    last = FloatProperty("Last", "The last frame of the action that is used", precision=1, step=100)
-    fps = FloatProperty("Frame Rate", "At which it was made; 0 takes the scene's", min=0, max=10_000)
-    speed = FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
+    use_range = props.BoolProperty("Set Frames", "Use these frames, not those that were found")
+    first = props.FloatProperty("First", "The first frame of the action that is used", precision=1, step=100)
+    last = props.FloatProperty("Last", "The last frame of the action that is used", precision=1, step=100)
+    fps = props.FloatProperty("Frame Rate", "At which it was made; 0 takes the scene's", min=0, max=10_000)
+    speed = props.FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
     shown_speed = scene_units_field("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
-    turn = FloatProperty("Turn", "Use this if this clip alone faces the wrong way", subtype="ANGLE")
-    contacts = CollectionProperty(HanibalContact)
-    found = StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
+    turn = props.FloatProperty("Turn", "Use this if this clip alone faces the wrong way", subtype="ANGLE")
+    contacts = props.CollectionProperty(HanibalContact)
+    found = props.StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
 
 
 class HanibalLeg(PropertyGroup):
@@ -119,21 +110,21 @@ class HanibalLeg(PropertyGroup):
 
 
 class HanibalStateClip(PropertyGroup):
-    name = StringProperty("State", 'A state\'s name, or the end of its path, such as "clap/loop"')
-    clip = StringProperty(
+    name = props.StringProperty("State", 'A state\'s name, or the end of its path, such as "clap/loop"')
+    clip = props.StringProperty(
         "Clip",
         "What it plays in that state. Several rows for one state are alternatives",
         search=lambda row, context, typed: settings_of(row.id_data).character.clips.keys(),
     )
     weight = weight_property()
-    shows = PointerProperty(
+    shows = props.PointerProperty(
         bpy.types.Object, "Shows", "An object that takes the character's place in that state"
     )
 
 
 class HanibalPart(PropertyGroup):
-    name = StringProperty("Group", "Each agent has one of the parts in a group", default="Props")
-    part = PointerProperty(
+    name = props.StringProperty("Group", "Each agent has one of the parts in a group", default="Props")
+    part = props.PointerProperty(
         bpy.types.Object,
         "Part",
         "One of the character's objects. With none, this row stands for going without",
@@ -142,15 +133,15 @@ class HanibalPart(PropertyGroup):
 
 
 class HanibalPalette(PropertyGroup):
-    name = StringProperty(
+    name = props.StringProperty(
         "Attribute", "A material reads it with an Attribute node of type Object", default="tint"
     )
-    colours = CollectionProperty(HanibalSwatch)
+    colours = props.CollectionProperty(HanibalSwatch)
 
 
 class HanibalLook(PropertyGroup):
-    name = StringProperty("Property", "A number or a boolean of the agent's brain")
-    target = EnumProperty(
+    name = props.StringProperty("Property", "A number or a boolean of the agent's brain")
+    target = props.EnumProperty(
         "Drives",
         "What changes with the property",
         items=[
@@ -159,55 +150,52 @@ class HanibalLook(PropertyGroup):
             ("SHAPE_KEY", "Shape Key", "The value of a shape key", 2),
         ],
     )
-    target_name = StringProperty("Name", "Of the attribute or the shape key")
-    low = FloatProperty("From", "The property's value at one end")
-    high = FloatProperty("To", "The property's value at the other end", default=1)
-    at_low = FloatProperty("Gives", "What it comes to at the one end")
-    at_high = FloatProperty("Gives", "What it comes to at the other end", default=1)
+    target_name = props.StringProperty("Name", "Of the attribute or the shape key")
+    low = props.FloatProperty("From", "The property's value at one end")
+    high = props.FloatProperty("To", "The property's value at the other end", default=1)
+    at_low = props.FloatProperty("Gives", "What it comes to at the one end")
+    at_high = props.FloatProperty("Gives", "What it comes to at the other end", default=1)
     colour_at_low = _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
     colour_at_high = _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
-def _variety(key: str, description: str) -> "bpy.types.bpy_prop_array[float]":
+def _variety(key: str, tooltip: str) -> "bpy.types.bpy_prop_array[float]":
     least, most = VARIETY_LIMITS[key]
-    return FloatVectorProperty(key.title(), description, size=2, default=(1, 1), min=least, max=most, step=1)
-
-
-def _look_limit(name: str, degrees: float) -> float:
-    return FloatProperty(
-        name,
-        "How far look_at() turns its head",
-        subtype="ANGLE",
-        default=math.radians(degrees),
-        min=0,
-        max=math.radians(120),
+    return props.FloatVectorProperty(
+        key.title(), tooltip, size=2, default=(1, 1), min=least, max=most, step=1
     )
 
 
+def _look_limit(name: str, degrees: float) -> float:
+    tooltip = "How far look_at() turns its head"
+    default, most = math.radians(degrees), math.radians(120)
+    return props.FloatProperty(name, tooltip, subtype="ANGLE", default=default, min=0, max=most)
+
+
 class HanibalCharacter(PropertyGroup):
-    source = PointerProperty(bpy.types.Object, "Source", "The linked rig that this object stands for")
-    height = FloatProperty(
+    source = props.PointerProperty(bpy.types.Object, "Source", "The linked rig that this object stands for")
+    height = props.FloatProperty(
         "Height",
         "How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
         unit="LENGTH",
         min=0,
     )
-    turn = FloatProperty("Turn", "Use this if agents face the wrong way", subtype="ANGLE")
-    run_speed = FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
+    turn = props.FloatProperty("Turn", "Use this if agents face the wrong way", subtype="ANGLE")
+    run_speed = props.FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
     shown_run_speed = scene_units_field(
         "run_speed",
         "Run Above",
         "The speed above which agents run; 0 goes by its gaits' own speeds",
         "VELOCITY",
     )
-    clips = CollectionProperty(HanibalClip)
-    active_clip = IntProperty("Active Clip", "The one whose settings are shown")
-    state_clips = CollectionProperty(HanibalStateClip)
+    clips = props.CollectionProperty(HanibalClip)
+    active_clip = props.IntProperty("Active Clip", "The one whose settings are shown")
+    state_clips = props.CollectionProperty(HanibalStateClip)
 
-    use_foot_lock = BoolProperty(
+    use_foot_lock = props.BoolProperty(
         "Lock Feet", "Hold planted feet still, and bend the legs to suit", default=True
     )
-    legs = CollectionProperty(HanibalLeg)
+    legs = props.CollectionProperty(HanibalLeg)
     upper = _bone_field("Upper Body", "A gesture moves this, and all that hangs from it")
     head = _bone_field("Head", "What look_at() turns")
     look_sideways = _look_limit("Look Sideways", 70)
@@ -215,18 +203,18 @@ class HanibalCharacter(PropertyGroup):
 
     size = _variety("size", "Each agent draws its own between the two, times the height")
     tempo = _variety("tempo", "Each agent draws its own between the two, times its clips' speed")
-    parts = CollectionProperty(HanibalPart)
-    palettes = CollectionProperty(HanibalPalette)
-    looks = CollectionProperty(HanibalLook)
+    parts = props.CollectionProperty(HanibalPart)
+    palettes = props.CollectionProperty(HanibalPalette)
+    looks = props.CollectionProperty(HanibalLook)
 
     # Only for show, a sentence on each line.
-    measures = StringProperty(options={"HIDDEN"})
-    notes = StringProperty(options={"HIDDEN"})
+    measures = props.StringProperty(options={"HIDDEN"})
+    notes = props.StringProperty(options={"HIDDEN"})
     # Only for show as well: its height, width, front and back in metres, as they were last measured.
-    body = FloatVectorProperty(size=4, options={"HIDDEN"})
+    body = props.FloatVectorProperty(size=4, options={"HIDDEN"})
     # The Height that was chosen because the modelled one is implausible, and the modelled one.
-    guessed_height = FloatProperty(options={"HIDDEN"})
-    modelled_height = FloatProperty(options={"HIDDEN"})
+    guessed_height = props.FloatProperty(options={"HIDDEN"})
+    modelled_height = props.FloatProperty(options={"HIDDEN"})
 
 
 CLASSES = (

@@ -29,13 +29,12 @@ def character_root(obj: Object) -> Object:
         return rig
     # A click on a prop that a bone holds, or on hair, means the same.
     if obj.type in RENDERED_TYPES - {"LIGHT"} and _has_no_role(obj):
-        holds = list(constraint_attachments(obj))
+        attachments = list(constraint_attachments(obj))
         if obj.parent and obj.parent_type == "BONE":
-            holds.append(Attachment(obj.parent, obj.parent_bone))
-        if rig := next(
-            (hold.target for hold in holds if hold.bone and hold.target and hold.target.pose), None
-        ):
-            return rig
+            attachments.append(Attachment(obj.parent, obj.parent_bone))
+        for attachment in attachments:
+            if attachment.bone and attachment.target and attachment.target.pose:
+                return attachment.target
     while obj.type != "ARMATURE" and obj.parent and _clip_names(obj):
         others = (obj.parent, *(child for child in obj.parent.children if child != obj))
         if not any(_clip_names(other) & _clip_names(obj) for other in others):
@@ -53,12 +52,9 @@ def parts_of(character: Object) -> list[Object]:
     """Returns the root first, then its children, what they carry or deform, and what helps to shape them."""
     root = source_of(character)
     if root.instance_type == "COLLECTION" and root.instance_collection:
+        members = root.instance_collection.all_objects
         # A light that hangs from nothing was there to light the character's own file.
-        found = [
-            obj
-            for obj in root.instance_collection.all_objects
-            if obj.type in _PART_TYPES and (obj.type != "LIGHT" or obj.parent)
-        ]
+        found = [obj for obj in members if obj.type in _PART_TYPES and (obj.type != "LIGHT" or obj.parent)]
         parts = sorted(found, key=lambda obj: (obj.parent in found, obj.type != "ARMATURE")) or [root]
     else:
         parts = [root, *root.children_recursive]
@@ -71,11 +67,9 @@ def parts_of(character: Object) -> list[Object]:
 
 def main_armature(parts: Sequence[Object]) -> Object | None:
     """Returns the armature with the most bones, or None. One that is merely carried comes last."""
-    return max(
-        (part for part in parts if part.type == "ARMATURE"),
-        key=lambda rig: (rig == parts[0] or not rig.constraints, len(armature_data(rig).bones)),
-        default=None,
-    )
+    rigs = [part for part in parts if part.type == "ARMATURE"]
+    ranks = {rig: (rig == parts[0] or not rig.constraints, len(armature_data(rig).bones)) for rig in rigs}
+    return max(rigs, key=lambda rig: ranks[rig], default=None)
 
 
 def _attached(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]:
@@ -85,7 +79,7 @@ def _attached(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]
     is_bare = parts[0].type == "ARMATURE" and not any(part.type in GEOMETRY_TYPES for part in parts)
     anchors = {
         obj: {
-            *(hold.target for hold in constraint_attachments(obj)),
+            *(attachment.target for attachment in constraint_attachments(obj)),
             *deformers_of(obj),
             *(bone_constraint_targets(obj) if is_bare else ()),
         }
@@ -111,14 +105,11 @@ def _helpers(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]:
         is_rig = control.type == "ARMATURE" and not any(control in deformers_of(obj) for obj in others)
         found += [control] if is_rig or control.type in ("EMPTY", "CURVE") else []
     members: set[ID] = {*parts, *(part.data for part in parts if part.data)}
-    driven = {
-        obj
-        for obj in others
-        if obj.type in ("EMPTY", "CURVE", "LATTICE") and obj not in members and members & driver_sources(obj)
-    }
+    candidates = (obj for obj in others if obj.type in ("EMPTY", "CURVE", "LATTICE") and obj not in members)
+    driven = [obj for obj in candidates if members & driver_sources(obj)]
     if driven:
         used = {reference.target for data in members for reference in references_in(data)}
-        found += [obj for obj in others if obj in driven and obj in used]
+        found += [obj for obj in driven if obj in used]
     loose = (obj for obj in dict.fromkeys(found) if obj not in members and not is_baked(obj))
     return sorted(filter(_has_no_role, loose), key=lambda obj: obj.name_full)
 

@@ -6,11 +6,7 @@ Their numbers, which can be keyed, are rows among their entity's `settings`.
 from ...sim_core.base import limits
 from ...sim_core.scene.controls import FORMS
 from ...sim_core.scene_file.controls import FIELD_CELLS
-from ..blender.props import (
-    CollectionProperty,
-    IntVectorProperty,
-    PointerProperty,
-)
+from ..blender.props import CollectionProperty, IntVectorProperty, PointerProperty
 from ..blender.stubs import Context, PropertyGroup
 from .declared import declared, with_settings
 from .shared_fields import heeded_by_field, object_field

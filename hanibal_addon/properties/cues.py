@@ -1,31 +1,13 @@
 """What is placed in time or on single agents: events and directions, which are markers, and fixes."""
 
-import bpy
 from bpy.types import Object, Scene, TimelineMarker
 
 from ...sim_core.base import limits
 from ...sim_core.recording.recording import AgentName
 from ...sim_core.scene.timeline import Fix
-from ..blender import refresh
-from ..blender.props import (
-    KEYABLE,
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ..blender import props
 from ..blender.stubs import Context, PropertyGroup
-from .access import (
-    ENTITY_ROLES,
-    brain_trees,
-    characters_of,
-    public_name,
-    role_of,
-    settings_of,
-)
+from .access import ENTITY_ROLES, brain_trees, characters_of, public_name, role_of, settings_of
 from .declared import declared, with_settings
 from .property_rows import HanibalProperty
 from .shared_fields import REFRESHING, brain_field, group_filter_field, items_by_key, object_field
@@ -43,16 +25,15 @@ CUE_KINDS = items_by_key(
 class AgentReference:
     """The fields that name one agent. They outlast renaming its emitter, and deleting it."""
 
-    emitter = PointerProperty(bpy.types.Object, description="The emitter that the agent comes from")
-    emitter_name = StringProperty(description="What its emitter was called")
-    number = IntProperty(description="Its number in its emitter's crowd", min=0, options=KEYABLE)
+    emitter = props.PointerProperty(Object, description="The emitter that the agent comes from")
+    emitter_name = props.StringProperty(description="What its emitter was called")
+    number = props.IntProperty(description="Its number in its emitter's crowd", min=0, options=props.KEYABLE)
 
 
 def stored_agent_name(settings: AgentReference) -> AgentName:
     """Returns the name of the agent that a fix or a selection refers to."""
-    return AgentName(
-        public_name(settings.emitter) if settings.emitter else settings.emitter_name, settings.number
-    )
+    emitter_name = public_name(settings.emitter) if settings.emitter else settings.emitter_name
+    return AgentName(emitter_name, settings.number)
 
 
 def store_agent(settings: AgentReference, emitter: Object | None, agent: AgentName) -> None:
@@ -101,63 +82,65 @@ class AgentSelection:
     """The fields by which a cue or an outcome selects agents."""
 
     group = group_filter_field("Group", "Whom it is for")
-    agents = CollectionProperty(HanibalChosenAgent)
-    use_zone = BoolProperty("In Zone", "Only those who are in a zone on its frame", **REFRESHING)
+    agents = props.CollectionProperty(HanibalChosenAgent)
+    use_zone = props.BoolProperty("In Zone", "Only those who are in a zone on its frame", **REFRESHING)
     zone = object_field("Zone", "Only those who are in it", "ZONE")
-    where = StringProperty(
-        "Where", "Only those for whom this holds, such as: speed > 1", update=refresh.on_update
-    )
+    where = props.StringProperty("Where", "Only those for whom this holds, such as: speed > 1", **REFRESHING)
 
 
 class HanibalCue(AgentSelection, PropertyGroup):
     """The settings of a timeline marker, which make it an event or a direction."""
 
-    kind = EnumProperty(
-        "Kind", "What this marker does to the crowd", items=list(map(tuple, CUE_KINDS.values())), **REFRESHING
+    kind = props.EnumProperty(
+        "Kind", "What this marker does to the crowd", items=[*map(tuple, CUE_KINDS.values())], **REFRESHING
     )
-    is_muted = BoolProperty("Mute", "Leave it out of the next bake", **REFRESHING)
+    is_muted = props.BoolProperty("Mute", "Leave it out of the next bake", **REFRESHING)
 
-    is_for_agents = BoolProperty("Agents", "Each chosen agent runs it, instead of the world", **REFRESHING)
-    tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
+    is_for_agents = props.BoolProperty(
+        "Agents", "Each chosen agent runs it, instead of the world", **REFRESHING
+    )
+    tag = props.StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
-    code = PointerProperty(HanibalLines)  # what an event does, or direct control performs
-    use_period = BoolProperty("Repeat", "It happens again and again", **REFRESHING)
-    period = IntProperty("Period", "Frames from one time to the next", default=24, min=1, **REFRESHING)
-    count = IntProperty("Times", "How often in all. At 0, until the shot ends", min=0, **REFRESHING)
+    code = props.PointerProperty(HanibalLines)  # what an event does, or direct control performs
+    use_period = props.BoolProperty("Repeat", "It happens again and again", **REFRESHING)
+    period = props.IntProperty("Period", "Frames from one time to the next", default=24, min=1, **REFRESHING)
+    count = props.IntProperty("Times", "How often in all. At 0, until the shot ends", min=0, **REFRESHING)
 
-    use_length = BoolProperty("Lasts", "Hold it for some frames, and then let go", **REFRESHING)
-    length = IntProperty("Frames", "How long it is held", default=48, min=1, max=limits.FRAMES, **REFRESHING)
-    values = CollectionProperty(HanibalProperty)  # type: ignore[assignment]
+    use_length = props.BoolProperty("Lasts", "Hold it for some frames, and then let go", **REFRESHING)
+    length = props.IntProperty(
+        "Frames", "How long it is held", default=48, min=1, max=limits.FRAMES, **REFRESHING
+    )
+    values = props.CollectionProperty(HanibalProperty)  # type: ignore[assignment]
     goal = object_field("Goal", "Where they go", "TARGET")
-    use_brain = BoolProperty("Run a Brain", "They run it until it stops", **REFRESHING)
-    preset = StringProperty(description="The built-in brain that they run")
+    use_brain = props.BoolProperty("Run a Brain", "They run it until it stops", **REFRESHING)
+    preset = props.StringProperty(description="The built-in brain that they run")
     brain = brain_field()
-    state = StringProperty(
-        "State", "They are held in this state of their brain", search=known_states, update=refresh.on_update
+    state = props.StringProperty(
+        "State", "They are held in this state of their brain", search=known_states, **REFRESHING
     )
     bind = object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
 
 
 @with_settings(Fix)
 class HanibalFix(AgentReference, PropertyGroup):
-    is_muted = BoolProperty("Mute", "Leave it out of the next bake")
-    note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
+    is_muted = props.BoolProperty("Mute", "Leave it out of the next bake")
+    note = props.StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
 
-    use_frames = BoolProperty("Frames", "Hide it, or play the clip, on these frames alone")
-    first = IntProperty("First", "The first frame that is changed", default=1)
-    last = IntProperty("Last", "The last frame that is changed", default=250)
+    use_frames = props.BoolProperty("Frames", "Hide it, or play the clip, on these frames alone")
+    first = props.IntProperty("First", "The first frame that is changed", default=1)
+    last = props.IntProperty("Last", "The last frame that is changed", default=250)
     hide = declared(bool)
     clip = declared(str, search=_clip_names)
     gesture = declared(str, search=_clip_names)
 
     path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
-    move = FloatVectorProperty("Move", "Shifts its whole path", subtype="TRANSLATION")
+    move = props.FloatVectorProperty("Move", "Shifts its whole path", subtype="TRANSLATION")
     turn = declared(float, min=None, max=None)
     delay = declared(float, min=None, max=None, step=100, precision=1)
     pace = declared(float)
 
     character = object_field("Character", "Whom it is instead", "CHARACTER")
-    use_size = BoolProperty("Size", "Give it a size of its own")
+    use_size = props.BoolProperty("Size", "Give it a size of its own")
     size = declared(float, default=1)
     look = declared(int)
 

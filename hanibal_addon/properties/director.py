@@ -3,23 +3,12 @@
 import json
 from typing import Any
 
-import bpy
 from bpy.types import Object, Scene
 
 from ...sim_core.base import limits
 from ...sim_core.scene.outcomes import Outcome, SearchSettings
 from ...sim_core.simulation.outcomes.results import Measured
-from ..blender import refresh
-from ..blender.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ..blender import props
 from ..blender.stubs import PropertyGroup
 from ..blender.time_stretching import shot_frames
 from .access import objects_with_role, public_name, settings_of
@@ -39,16 +28,16 @@ OUTCOME_KINDS = items_by_key(
 
 
 def _number(name: str, description: str, **more: Any) -> float:
-    return FloatProperty(name, description, **more, **REFRESHING)
+    return props.FloatProperty(name, description, **more, **REFRESHING)
 
 
 @with_settings(Outcome)
-class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
-    kind = EnumProperty(
+class HanibalOutcome(AgentSelection, PropertyGroup):
+    kind = props.EnumProperty(
         "Kind", "What is measured", items=list(map(tuple, OUTCOME_KINDS.values())), **REFRESHING
     )
-    is_muted = BoolProperty("Mute", "Neither measure it nor search for it", **REFRESHING)
-    when = EnumProperty(
+    is_muted = props.BoolProperty("Mute", "Neither measure it nor search for it", **REFRESHING)
+    when = props.EnumProperty(
         "When",
         "On which frames it is measured",
         items=menu_items(
@@ -56,9 +45,9 @@ class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
         ),
         **REFRESHING,
     )
-    frame = IntProperty("Frame", "The frame, or the first of the range", default=1, **REFRESHING)
-    last = IntProperty("To", "The last frame", default=250, **REFRESHING)
-    over = EnumProperty(
+    frame = props.IntProperty("Frame", "The frame, or the first of the range", default=1, **REFRESHING)
+    last = props.IntProperty("To", "The last frame", default=250, **REFRESHING)
+    over = props.EnumProperty(
         "Over",
         "What must be as wanted",
         items=[
@@ -71,7 +60,7 @@ class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
         ],
         **REFRESHING,
     )
-    wanted = EnumProperty(
+    wanted = props.EnumProperty(
         "Wanted",
         "Which values meet it",
         items=menu_items(
@@ -89,15 +78,13 @@ class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
     tolerance = _number("Tolerance", "How far from the value it may be", min=0)
     weight = declared(float, **REFRESHING)
 
-    measure = StringProperty(
-        "Measure", 'The world works it out, as in: mean("agents", other.speed)', update=refresh.on_update
+    measure = props.StringProperty(
+        "Measure", 'The world works it out, as in: mean("agents", other.speed)', **REFRESHING
     )
-    state = StringProperty(
-        "State", "A state, goal or behaviour", search=known_states, update=refresh.on_update
-    )
+    state = props.StringProperty("State", "A state, goal or behaviour", search=known_states, **REFRESHING)
     place = object_field("Place", "A target, or any other object. With none, where this outcome is")
     camera = object_field("Camera", "With none, the scene's", types=("CAMERA",))
-    region = FloatVectorProperty(
+    region = props.FloatVectorProperty(
         "Region",
         "A share of the frame, from its lower left corner",
         size=4,
@@ -108,21 +95,21 @@ class HanibalOutcome(AgentSelection, bpy.types.PropertyGroup):
     )
     aspect = _number("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
 
-    result = StringProperty(options={"HIDDEN"})  # of the last bake, as JSON
+    result = props.StringProperty(options={"HIDDEN"})  # of the last bake, as JSON
 
 
 class HanibalVaried(PropertyGroup):
     """One thing that the Director may vary. Its `name` is the setting's, or the one that the property had."""
 
-    owner = EnumProperty(
+    owner = props.EnumProperty(
         items=menu_items(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"}
     )
-    owner_name = StringProperty(options={"HIDDEN"})  # for when it is gone
-    object = PointerProperty(bpy.types.Object, options={"HIDDEN"})
+    owner_name = props.StringProperty(options={"HIDDEN"})  # for when it is gone
+    object = props.PointerProperty(Object, options={"HIDDEN"})
     brain = brain_field()
-    tag = StringProperty(options={"HIDDEN"})  # of its row or its marker, to which nothing can point
-    is_setting = BoolProperty(options={"HIDDEN"})
-    is_muted = BoolProperty("Mute", "Keep it as it is for now", **REFRESHING)
+    tag = props.StringProperty(options={"HIDDEN"})  # of its row or its marker, to which nothing can point
+    is_setting = props.BoolProperty(options={"HIDDEN"})
+    is_muted = props.BoolProperty("Mute", "Keep it as it is for now", **REFRESHING)
     low = _number("From", "The least that the Director may give it")
     high = _number("To", "The most that the Director may give it", default=1)
     step = _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
@@ -130,21 +117,23 @@ class HanibalVaried(PropertyGroup):
 
 @with_settings(SearchSettings)
 class HanibalDirector(PropertyGroup):
-    varied = CollectionProperty(HanibalVaried)
-    active_varied = IntProperty("Active", "The one whose settings are shown")
+    varied = props.CollectionProperty(HanibalVaried)
+    active_varied = props.IntProperty("Active", "The one whose settings are shown")
     simulations = declared(int, soft_max=1000)
     seeds = declared(int)
     seed = declared(int)
-    use_workers = BoolProperty("Set Workers", "Instead of one for each core")
-    workers = IntProperty(
+    use_workers = props.BoolProperty("Set Workers", "Instead of one for each core")
+    workers = props.IntProperty(
         "Workers",
         "Processes that simulate, each with a whole shot in memory. At 0, Blender does it itself",
         default=2,
         min=0,
         max=limits.WORKERS,
     )
-    takes = IntProperty("Takes", "How many to simulate", default=12, min=1, max=limits.TAKES, soft_max=100)
-    takes_differ_in = EnumProperty(
+    takes = props.IntProperty(
+        "Takes", "How many to simulate", default=12, min=1, max=limits.TAKES, soft_max=100
+    )
+    takes_differ_in = props.EnumProperty(
         "Differ In",
         "What is changed from one take to the next",
         items=menu_items(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),
@@ -170,19 +159,15 @@ def frame_range_of(outcome: HanibalOutcome, scene: Scene) -> list[int]:
 def camera_of(outcome: HanibalOutcome, scene: Scene, frame: float) -> Object | None:
     """Returns its own camera, or else the one that the scene shows on the nearest of the outcome's frames."""
     first, last = frame_range_of(outcome, scene)
-    cuts = sorted(
-        (marker for marker in scene.timeline_markers if marker.camera), key=lambda marker: marker.frame
-    )
-    passed = [marker for marker in cuts if marker.frame <= min(max(frame, first), last)] or cuts[:1]
+    cuts = sorted((cut for cut in scene.timeline_markers if cut.camera), key=lambda cut: cut.frame)
+    passed = [cut for cut in cuts if cut.frame <= min(max(frame, first), last)] or cuts[:1]
     return outcome.camera or (passed[-1].camera if passed else scene.camera)
 
 
 def cameras_of(outcome: HanibalOutcome, scene: Scene) -> dict[int, Object | None]:
     """Returns the cameras through which it looks, each by the frame from which it does, in order."""
     first, last = frame_range_of(outcome, scene)
-    cuts = {
-        marker.frame for marker in scene.timeline_markers if marker.camera and first < marker.frame <= last
-    }
+    cuts = {cut.frame for cut in scene.timeline_markers if cut.camera and first < cut.frame <= last}
     frames = [first] if outcome.camera else [first, *sorted(cuts)]
     return {frame: camera_of(outcome, scene, frame) for frame in frames}
 

@@ -8,15 +8,7 @@ from bpy.types import Object
 from ...sim_core.base.values import Distribution, Mapped, Normal, OneOf, Range, Value
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
-from ..blender import refresh
-from ..blender.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    StringProperty,
-)
+from ..blender import props
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import without_float_noise
 from .access import public_name
@@ -35,73 +27,62 @@ def _choices(option: "HanibalOption", context: Context, typed: str) -> list[str]
 class HanibalOption(PropertyGroup):
     """One of the values that agents draw from. The property's type says which field counts."""
 
-    number = FloatProperty("Value", "One of the values that agents get", **REFRESHING)
-    enabled = BoolProperty("Value", "One of the values that agents get", **REFRESHING)
-    vector = FloatVectorProperty("Value", "One of the values that agents get", **REFRESHING)
-    matrix = FloatVectorProperty("Value", "One of the values that agents get", size=16, **REFRESHING)
-    text = StringProperty(
-        "Value", "One of the values that agents get", search=_choices, update=refresh.on_update
+    number = props.FloatProperty("Value", "One of the values that agents get", **REFRESHING)
+    enabled = props.BoolProperty("Value", "One of the values that agents get", **REFRESHING)
+    vector = props.FloatVectorProperty("Value", "One of the values that agents get", **REFRESHING)
+    matrix = props.FloatVectorProperty("Value", "One of the values that agents get", size=16, **REFRESHING)
+    text = props.StringProperty("Value", "One of the values that agents get", search=_choices, **REFRESHING)
+    weight = props.FloatProperty(
+        "Weight", "How likely it is, beside the others", default=1, min=0, **REFRESHING
     )
-    weight = FloatProperty("Weight", "How likely it is, beside the others", default=1, min=0, **REFRESHING)
 
 
 class HanibalDraw(PropertyGroup):
-    kind = EnumProperty(items=menu_items(PLAIN="", NORMAL="", ONE_OF="", MAP=""), options={"HIDDEN"})
-    mean = FloatProperty("Mean", "The middle of the bell curve", **REFRESHING)
-    deviation = FloatProperty("Deviation", "Two in three lie this near the mean", min=0, **REFRESHING)
-    use_ends = BoolProperty("Ends", "Give the least and the most", **REFRESHING)
-    least = FloatProperty("Min", "The least; with a map, what black stands for", **REFRESHING)
-    most = FloatProperty("Max", "The most; with a map, what white stands for", default=1, **REFRESHING)
-    options = CollectionProperty(HanibalOption)
+    kind = props.EnumProperty(items=menu_items(PLAIN="", NORMAL="", ONE_OF="", MAP=""), options={"HIDDEN"})
+    mean = props.FloatProperty("Mean", "The middle of the bell curve", **REFRESHING)
+    deviation = props.FloatProperty("Deviation", "Two in three lie this near the mean", min=0, **REFRESHING)
+    use_ends = props.BoolProperty("Ends", "Give the least and the most", **REFRESHING)
+    least = props.FloatProperty("Min", "The least; with a map, what black stands for", **REFRESHING)
+    most = props.FloatProperty("Max", "The most; with a map, what white stands for", default=1, **REFRESHING)
+    options = props.CollectionProperty(HanibalOption)
     map = object_field("Map", "It is read where the agent is born", "MAP")
     channel = channel_field()
-    use_bands = BoolProperty("Bands", "One value for each band from black to white", **REFRESHING)
+    use_bands = props.BoolProperty("Bands", "One value for each band from black to white", **REFRESHING)
 
 
 def has_options(row: "HanibalProperty") -> bool:
     """Tells whether agents draw this property from a list of values."""
-    draw = row.draw
-    return draw.kind == "ONE_OF" or (
-        draw.kind == "MAP" and (draw.use_bands or row.type not in ("NUMBER", "VECTOR"))
-    )
+    is_banded = row.draw.use_bands or row.type not in ("NUMBER", "VECTOR")
+    return row.draw.kind == "ONE_OF" or (row.draw.kind == "MAP" and is_banded)
 
 
 def field_of_option(row: "HanibalProperty") -> str:
     """Returns the name of the field of `HanibalOption` that holds this row's type of value."""
-    return {"NUMBER": "number", "BOOLEAN": "enabled", "VECTOR": "vector", "MATRIX": "matrix"}.get(
-        row.type, "text"
-    )
+    fields = {"NUMBER": "number", "BOOLEAN": "enabled", "VECTOR": "vector", "MATRIX": "matrix"}
+    return fields.get(row.type, "text")
 
 
 def distribution_table(row: "HanibalProperty") -> Document:
     """Returns a row's distribution as a scene file writes it."""
     draw = row.draw
-    ends = (
-        {"min": without_float_noise(draw.least), "max": without_float_noise(draw.most)}
-        if draw.use_ends
-        else {}
-    )
-    options = {"one_of": [_option_in(getattr(option, field_of_option(row))) for option in draw.options]}
+    least, most = without_float_noise(draw.least), without_float_noise(draw.most)
+    ends = {"min": least, "max": most} if draw.use_ends else {}
+    options = {"one_of": [_written_option(getattr(option, field_of_option(row))) for option in draw.options]}
     if draw.kind == "NORMAL":
-        return {
-            "mean": without_float_noise(draw.mean),
-            "deviation": without_float_noise(draw.deviation),
-            **ends,
-        }
+        mean, deviation = without_float_noise(draw.mean), without_float_noise(draw.deviation)
+        return {"mean": mean, "deviation": deviation, **ends}
     if draw.kind == "ONE_OF":
         return options | {"weights": [without_float_noise(option.weight) for option in draw.options]}
     source = {"map": public_name(draw.map) if draw.map else "", "channel": draw.channel.lower()}
     return source | (options if has_options(row) else {"channel": "colour"} if row.type == "VECTOR" else ends)
 
 
-def _option_in(value: Any) -> Any:
+def _written_option(value: Any) -> Any:
     if isinstance(value, bool | str):
         return value
-    return (
-        without_float_noise(value)
-        if isinstance(value, float)
-        else written_value(tuple(map(without_float_noise, value)))
-    )
+    if isinstance(value, float):
+        return without_float_noise(value)
+    return written_value(tuple(map(without_float_noise, value)))
 
 
 def store_distribution(

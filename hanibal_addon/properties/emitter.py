@@ -5,17 +5,7 @@ import bpy
 from ...sim_core.base import limits
 from ...sim_core.scene.model import Emitter
 from ...sim_core.scene.placement import Curve, Formation
-from ..blender.props import (
-    KEYABLE,
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ..blender import props
 from ..blender.stubs import Context, PropertyGroup
 from .character import weight_property
 from .declared import declared, with_settings
@@ -33,14 +23,14 @@ def _painted_layers(density: "HanibalDensity", context: Context, typed: str) -> 
 
 
 class HanibalDensity(PropertyGroup):
-    share = FloatProperty(
+    share = props.FloatProperty(
         "Filled", "The share of its places that are taken", subtype="FACTOR", default=1, min=0, max=1
     )
-    image = PointerProperty(
+    image = props.PointerProperty(
         bpy.types.Image, "Image", "Laid on by its UV map, or else from above. Black is empty"
     )
     map = object_field("Map", "A parameter map. Black is empty", "MAP")
-    attribute = StringProperty(
+    attribute = props.StringProperty(
         "Painted",
         "A vertex group, a colour attribute or a number from geometry nodes",
         search=_painted_layers,
@@ -52,7 +42,7 @@ class HanibalDensity(PropertyGroup):
 class HanibalFormation(PropertyGroup):
     shape = declared(str)
     columns = declared(int, max=None)
-    gap = FloatVectorProperty(
+    gap = props.FloatVectorProperty(
         "Gap", "Between ranks, and within one", size=2, default=(1, 1), min=0, unit="LENGTH"
     )
     rise = declared(float, min=None, max=None)
@@ -71,7 +61,7 @@ class HanibalCastMember(PropertyGroup):
 
 @with_settings(Emitter, Curve)
 class HanibalEmitter(PropertyGroup):
-    placement = EnumProperty(
+    placement = props.EnumProperty(
         "Placement",
         "Where agents start",
         items=[
@@ -85,16 +75,18 @@ class HanibalEmitter(PropertyGroup):
             ("SAMPLE_MAP", "Sample Map", "One agent at each point of a sample map", 7),
         ],
     )
-    count = IntProperty("Count", "How many agents; with a rate, the most", default=20, min=1, soft_max=1000)
+    count = props.IntProperty(
+        "Count", "How many agents; with a rate, the most", default=20, min=1, soft_max=1000
+    )
     width = declared(float, max=None)
-    seats = PointerProperty(
+    seats = props.PointerProperty(
         bpy.types.Collection, "Seats", "With none, the emitter's own instances are the seats"
     )
-    formation = PointerProperty(HanibalFormation)
+    formation = props.PointerProperty(HanibalFormation)
     sample_map = object_field("Sample Map", "Its points are the places", "SAMPLE_MAP")
     spacing = declared(float, max=None)
-    density = PointerProperty(HanibalDensity)
-    facing = EnumProperty(
+    density = props.PointerProperty(HanibalDensity)
+    facing = props.EnumProperty(
         "Facing",
         "Which way they start. A Heading turns them on from an object or the normal",
         items=menu_items(
@@ -104,38 +96,40 @@ class HanibalEmitter(PropertyGroup):
         ),
     )
     face = object_field("Object", "What they face")
-    use_rate = BoolProperty("Use Rate", "Emit them over time, instead of all at once")
-    rate = FloatProperty(
+    use_rate = props.BoolProperty("Use Rate", "Emit them over time, instead of all at once")
+    rate = props.FloatProperty(
         "Rate",
         "How many agents appear each second",
         default=2,
         min=0,
         max=limits.RATE,
         soft_max=100,
-        options=KEYABLE,
+        options=props.KEYABLE,
     )
-    lock = PointerProperty(bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
-    preset = StringProperty(
+    lock = props.PointerProperty(bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
+    preset = props.StringProperty(
         "Preset", "The built-in brain, unless it has one of your own", default="pedestrian"
     )
     brain = brain_field()
     groups = member_groups_field()
     character = _character()
     weight = weight_property()
-    other_characters = CollectionProperty(HanibalCastMember)
+    other_characters = props.CollectionProperty(HanibalCastMember)
     goal = object_field("Goal", "The target that its agents head for", "TARGET")
-    other_goals = CollectionProperty(HanibalGoal)
+    other_goals = props.CollectionProperty(HanibalGoal)
     friends = declared(float)
-    use_heading = BoolProperty("Set Heading", "Start facing this way, not the goal")
-    heading = FloatProperty("Heading", "Anticlockwise from the emitter's X axis", subtype="ANGLE")
-    use_start_frame = BoolProperty("Set Start Frame", "Appear at a frame, instead of before the pre-roll")
+    use_heading = props.BoolProperty("Set Heading", "Start facing this way, not the goal")
+    heading = props.FloatProperty("Heading", "Anticlockwise from the emitter's X axis", subtype="ANGLE")
+    use_start_frame = props.BoolProperty(
+        "Set Start Frame", "Appear at a frame, instead of before the pre-roll"
+    )
     start_frame = declared(int, default=1)
-    properties = CollectionProperty(HanibalProperty)  # they follow its brain's
+    properties = props.CollectionProperty(HanibalProperty)  # they follow its brain's
 
     # See `store_emitter_ids`.
-    random_id = IntProperty(default=-1, options={"HIDDEN"})
-    settled_name = StringProperty(options={"HIDDEN"})
-    order = IntProperty(options={"HIDDEN"})
+    random_id = props.IntProperty(default=-1, options={"HIDDEN"})
+    settled_name = props.StringProperty(options={"HIDDEN"})
+    order = props.IntProperty(options={"HIDDEN"})
 
 
 CLASSES = (HanibalDensity, HanibalFormation, HanibalGoal, HanibalCastMember, HanibalEmitter)

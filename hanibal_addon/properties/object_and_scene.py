@@ -10,16 +10,7 @@ from ...sim_core.features.library import current_registry
 from ...sim_core.scene.controls import FORMS
 from ...sim_core.scene.model import Emitter, Scene
 from ...sim_core.scene.settings import Unit, settings_in
-from ..blender import refresh
-from ..blender.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ..blender import props, refresh
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, distributions, emitter, environment, output
@@ -57,14 +48,9 @@ ROLES = items_by_key(
 
 
 def _wait(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:
-    return FloatProperty(
-        name,
-        "Seconds before they go on. Each agent draws its own wait between the two",
-        unit="TIME_ABSOLUTE",
-        min=0,
-        max=limits.SECONDS,
-        step=50,
-        update=changed,
+    tooltip = "Seconds before they go on. Each agent draws its own wait between the two"
+    return props.FloatProperty(
+        name, tooltip, unit="TIME_ABSOLUTE", min=0, max=limits.SECONDS, step=50, update=changed
     )
 
 
@@ -79,7 +65,7 @@ def _lower_shortest_wait(target: "HanibalTarget", context: Context) -> None:
 
 
 class HanibalTarget(PropertyGroup):
-    arrival = EnumProperty(
+    arrival = props.EnumProperty(
         "On Arrival",
         "What becomes of agents that reach it",
         items=[
@@ -89,7 +75,7 @@ class HanibalTarget(PropertyGroup):
         ],
     )
     goal = object_field("Next", "The target that agents go on to from here", "TARGET")
-    other_goals = CollectionProperty(HanibalGoal)
+    other_goals = props.CollectionProperty(HanibalGoal)
     wait_min = _wait("Wait Min", _raise_longest_wait)
     wait_max = _wait("Max", _lower_shortest_wait)
 
@@ -97,16 +83,16 @@ class HanibalTarget(PropertyGroup):
 class HanibalEntity(PropertyGroup):
     """The properties and code of an entity, a control, a target or the world."""
 
-    kind = StringProperty(
+    kind = props.StringProperty(
         "Kind",
         "Of a control entity. With none, it is a static one",
         search=lambda entity, context, typed: list(current_registry().controls),
     )
-    settings = CollectionProperty(HanibalProperty)  # they follow its kind's properties
+    settings = props.CollectionProperty(HanibalProperty)  # they follow its kind's properties
     groups = member_groups_field()
-    properties = CollectionProperty(HanibalProperty)
-    active_property = IntProperty("Active Property", "The one whose settings are shown")
-    perform = PointerProperty(HanibalLines)
+    properties = props.CollectionProperty(HanibalProperty)
+    active_property = props.IntProperty("Active Property", "The one whose settings are shown")
+    perform = props.PointerProperty(HanibalLines)
 
 
 def _fit_defaults(settings: "HanibalObject", scene: bpy.types.Scene) -> None:
@@ -141,80 +127,81 @@ def _role_changed(settings: "HanibalObject", context: bpy.types.Context) -> None
 
 
 class HanibalObject(PropertyGroup):
-    format = IntProperty(options={"HIDDEN"})
-    role = EnumProperty(
+    format = props.IntProperty(options={"HIDDEN"})
+    role = props.EnumProperty(
         "Role",
         "What this object is to the crowd",
         items=list(map(tuple, ROLES.values())),
         update=_role_changed,
     )
-    emitter = PointerProperty(HanibalEmitter)
-    target = PointerProperty(HanibalTarget)
-    character = PointerProperty(HanibalCharacter)
-    entity = PointerProperty(HanibalEntity)
-    ground = PointerProperty(HanibalGround)
-    area = PointerProperty(HanibalArea)
-    obstacle = PointerProperty(HanibalObstacle)
-    hero = PointerProperty(HanibalHero)
-    control = PointerProperty(HanibalControl)
-    outcome = PointerProperty(HanibalOutcome)
+    emitter = props.PointerProperty(HanibalEmitter)
+    target = props.PointerProperty(HanibalTarget)
+    character = props.PointerProperty(HanibalCharacter)
+    entity = props.PointerProperty(HanibalEntity)
+    ground = props.PointerProperty(HanibalGround)
+    area = props.PointerProperty(HanibalArea)
+    obstacle = props.PointerProperty(HanibalObstacle)
+    hero = props.PointerProperty(HanibalHero)
+    control = props.PointerProperty(HanibalControl)
+    outcome = props.PointerProperty(HanibalOutcome)
 
 
 class HanibalKeptClip(PropertyGroup):
-    action = PointerProperty(bpy.types.Action, options={"HIDDEN"})
-    brain = PointerProperty(bpy.types.NodeTree, options={"HIDDEN"})  # a linked one can have no fake user
+    action = props.PointerProperty(bpy.types.Action, options={"HIDDEN"})
+    # A linked brain can have no fake user.
+    brain = props.PointerProperty(bpy.types.NodeTree, options={"HIDDEN"})
 
 
 class HanibalBakedCollection(PropertyGroup):
     """A collection that a bake made. Its `name` is the one that the bake gave it."""
 
-    collection = PointerProperty(bpy.types.Collection, options={"HIDDEN"})
-    emitter_id = IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
+    collection = props.PointerProperty(bpy.types.Collection, options={"HIDDEN"})
+    emitter_id = props.IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
 
 
 class HanibalFinding(PropertyGroup):
     """A fault that the route check found. Its `name` is that of the object at fault."""
 
-    role = StringProperty(options={"HIDDEN"})
-    message = StringProperty(options={"HIDDEN"})
-    is_error = BoolProperty(options={"HIDDEN"})
+    role = props.StringProperty(options={"HIDDEN"})
+    message = props.StringProperty(options={"HIDDEN"})
+    is_error = props.BoolProperty(options={"HIDDEN"})
 
 
 class HanibalCheck(PropertyGroup):
     """The last check of the routes."""
 
-    findings = CollectionProperty(HanibalFinding)
-    fingerprint = StringProperty(options={"HIDDEN"})  # see bake/route_guides/route_checksum.py
+    findings = props.CollectionProperty(HanibalFinding)
+    fingerprint = props.StringProperty(options={"HIDDEN"})  # see bake/route_guides/route_checksum.py
 
 
 @with_settings(Scene)
 class HanibalScene(PropertyGroup):
-    format = IntProperty(options={"HIDDEN"})
+    format = props.IntProperty(options={"HIDDEN"})
     seed = declared(int)
     preroll = declared(float, step=100)
-    record = StringProperty(
+    record = props.StringProperty(
         "Record", "Properties to keep for exports and scripts, such as: speed, world.score"
     )
-    world = PointerProperty(HanibalEntity)
-    walking = PointerProperty(HanibalWalking)
-    output = PointerProperty(HanibalOutput)
-    check = PointerProperty(HanibalCheck)
-    overflows = PointerProperty(HanibalLines)  # of queues and stacks, in the last bake or preview
-    use_debugger = BoolProperty(
+    world = props.PointerProperty(HanibalEntity)
+    walking = props.PointerProperty(HanibalWalking)
+    output = props.PointerProperty(HanibalOutput)
+    check = props.PointerProperty(HanibalCheck)
+    overflows = props.PointerProperty(HanibalLines)  # of queues and stacks, in the last bake or preview
+    use_debugger = props.BoolProperty(
         "Keep for Debugger",
         "From the next bake, keep every agent's states and properties in the file",
         default=True,
     )
-    recording = PointerProperty(bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
-    coloured_by = StringProperty(options={"HIDDEN"})
-    legend = CollectionProperty(HanibalSwatch)
-    baked_from = StringProperty(options={"HIDDEN"})  # see bake/staleness.py
-    baked_collections = CollectionProperty(HanibalBakedCollection)
-    kept_clips = CollectionProperty(HanibalKeptClip)
-    active_cue = IntProperty("Active Marker", "The one whose settings are shown")
-    fixes = CollectionProperty(HanibalFix)
-    active_fix = IntProperty("Active Fix", "The one whose settings are shown")
-    director = PointerProperty(HanibalDirector)
+    recording = props.PointerProperty(bpy.types.Text, options={"HIDDEN"})  # see stored_recording.py
+    coloured_by = props.StringProperty(options={"HIDDEN"})
+    legend = props.CollectionProperty(HanibalSwatch)
+    baked_from = props.StringProperty(options={"HIDDEN"})  # see bake/staleness.py
+    baked_collections = props.CollectionProperty(HanibalBakedCollection)
+    kept_clips = props.CollectionProperty(HanibalKeptClip)
+    active_cue = props.IntProperty("Active Marker", "The one whose settings are shown")
+    fixes = props.CollectionProperty(HanibalFix)
+    active_fix = props.IntProperty("Active Fix", "The one whose settings are shown")
+    director = props.PointerProperty(HanibalDirector)
 
 
 CLASSES = (

@@ -1,19 +1,11 @@
-"""What a scene's bake is made of."""
+"""A scene's output settings, which say whether a bake makes rigs or instances."""
 
 import math
 
 from bpy.types import Scene
 
-from ..blender import versions
+from ..blender import props, versions
 from ..blender.crowd_objects import is_crowd, show_stand_ins
-from ..blender.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    StringProperty,
-)
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from .access import settings_of
@@ -46,9 +38,8 @@ def distance_limit(scene: Scene) -> float | None:
     """
     output = settings_of(scene).output
     metres = output.distance * metres_per_unit(scene)
-    is_changed = output.is_property_set("distance") and not math.isclose(
-        metres, _USUAL_DISTANCE, rel_tol=1e-5
-    )
+    is_usual = math.isclose(metres, _USUAL_DISTANCE, rel_tol=1e-5)
+    is_changed = output.is_property_set("distance") and not is_usual
     return metres if output.use_distance or is_changed else None
 
 
@@ -67,17 +58,17 @@ def _turn_limit_on(output: "HanibalOutput", context: Context) -> None:
 class HanibalPickedAgent(PropertyGroup):
     """An agent that is always a rig. Its `name` is its key, which outlasts renaming and other counts."""
 
-    label = StringProperty(options={"HIDDEN"})
+    label = props.StringProperty(options={"HIDDEN"})
 
 
 class HanibalOutput(PropertyGroup):
-    kind = EnumProperty("Output", "What a bake makes", items=KINDS)
-    use_distance = BoolProperty(
+    kind = props.EnumProperty("Output", "What a bake makes", items=KINDS)
+    use_distance = props.BoolProperty(
         "Rigs Within",
         "Make rigs only of agents that come near the camera, in its picture or beside it",
         update=_switch_limit,
     )
-    distance = FloatProperty(
+    distance = props.FloatProperty(
         "Rigs Within",
         "Agents that come this near the camera, in front of it, are rigs",
         subtype="DISTANCE",
@@ -85,23 +76,23 @@ class HanibalOutput(PropertyGroup):
         min=0,
         update=_turn_limit_on,
     )
-    most_rigs = IntProperty(
+    most_rigs = props.IntProperty(
         "Rigs at Most", "So many of the agents that are largest in the picture are rigs", default=200, min=0
     )
-    picked = CollectionProperty(HanibalPickedAgent)
-    pose_memory = IntProperty(
+    picked = props.CollectionProperty(HanibalPickedAgent)
+    pose_memory = props.IntProperty(
         "Pose Memory",
         "Megabytes for the posed meshes that instances share. More gives smoother motion",
         default=USUAL_POSE_MEMORY,
         min=1,
         soft_max=4096,
     )
-    use_stand_ins = BoolProperty(
+    use_stand_ins = props.BoolProperty(
         "Stand-ins in Viewport",
         "Show instances as light pawns, and in full only in renders",
         update=_show_stand_ins,
     )
-    cache_folder = StringProperty(
+    cache_folder = props.StringProperty(
         "Cache Folder",
         "Keep the instances' motion in this folder, instead of in the .blend",
         subtype="DIR_PATH",

@@ -27,17 +27,12 @@ def drop_group_overrides(*_: object) -> None:
     """Drops overrides of whole groups, which Blender 5 makes where the link lacks one, and cannot load."""
     for obj in bpy.data.objects:
         override = obj.override_library
-        if (
-            override
-            and isinstance(override.reference, bpy.types.Object)
-            and not obj.library
-            and obj.is_property_set("hanibal")
-        ):
+        has_local_settings = not obj.library and obj.is_property_set("hanibal")
+        if override and has_local_settings and isinstance(override.reference, bpy.types.Object):
             paths = set(_group_paths(settings_of(obj), settings_of(override.reference), "hanibal"))
             for path in paths.intersection(entry.rna_path for entry in override.properties):
-                override.properties.remove(
-                    next(entry for entry in override.properties if entry.rna_path == path)
-                )
+                group_entry = next(entry for entry in override.properties if entry.rna_path == path)
+                override.properties.remove(group_entry)
             override.operations_update()
 
 

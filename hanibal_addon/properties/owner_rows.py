@@ -2,12 +2,11 @@
 
 import bpy
 
-from ..blender.props import Rows
 from .access import role_of, settings_of
-from .property_rows import HanibalProperty
+from .property_rows import HanibalProperty, PropertyRows
 
 
-def row_lists(data: object) -> list["Rows[HanibalProperty]"]:
+def row_lists(data: object) -> list[PropertyRows]:
     """Returns the lists of properties of an object, the scene or a brain. A marker has none."""
     if isinstance(data, bpy.types.NodeTree):
         return [data.properties]  # type: ignore[attr-defined]

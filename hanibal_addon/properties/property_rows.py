@@ -7,40 +7,26 @@ Its numbers are custom properties: only those can have a slider's range of their
 import functools
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
-from ...sim_core.base.values import (
-    BLANK_VALUES,
-    Distribution,
-    Property,
-    Range,
-    Type,
-    Value,
-    example_values,
-    type_of,
-)
+from ...sim_core.base import values
+from ...sim_core.base.values import BLANK_VALUES, Distribution, Property, Range, Type, Value, type_of
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
-from ..blender import refresh
+from ..blender import props, refresh
 from ..blender.keyframes import move_row, remove_row
-from ..blender.props import (
-    KEYABLE,
-    BoolProperty,
-    EnumProperty,
-    FloatProperty,
-    PointerProperty,
-    Rows,
-    StringProperty,
-)
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import without_float_noise
 from .access import ENTITY_ROLES, public_name, role_of
 from .distributions import HanibalDraw, add_options, distribution_table, has_options, store_distribution
 from .shared_fields import REFRESHING
 from .text_lines import HanibalLines, lines_in, store_lines
+
+PropertyRows: TypeAlias = "props.Rows[HanibalProperty]"
 
 _WITHOUT_RANGE = 1e6
 _SPREADS = [
@@ -53,7 +39,7 @@ _SPREADS = [
 _SPREADS_OF_ANY_TYPE = [_SPREADS[0], *_SPREADS[3:]]
 
 
-def _retyped(row: "HanibalProperty", context: Context) -> None:
+def _on_type_change(row: "HanibalProperty", context: Context) -> None:
     if row.type in ("NUMBER", "VECTOR", "MATRIX"):
         _store_value(row, BLANK_VALUES[Type[row.type]])
     refresh.request()
@@ -84,20 +70,20 @@ def choices_of(row: "HanibalProperty") -> tuple[str, ...]:
     return tuple(filter(None, lines_in(row.choices)))
 
 
-def _chosen(row: "HanibalProperty") -> int:
+def _get_choice(row: "HanibalProperty") -> int:
     return choices_of(row).index(row.text) if row.text in choices_of(row) else 0
 
 
-def _entity_chosen(row: "HanibalProperty", context: Context) -> None:
+def _on_entity_change(row: "HanibalProperty", context: Context) -> None:
     row.is_set = True
     refresh.request()
 
 
-def _choose(row: "HanibalProperty", number: int) -> None:
+def _set_choice(row: "HanibalProperty", number: int) -> None:
     row.text = choices_of(row)[number]
 
 
-def _spread(row: "HanibalProperty") -> int:
+def _get_spread(row: "HanibalProperty") -> int:
     kinds = [entry[0] for entry in _SPREADS]
     return int(row.is_drawn) if row.draw.kind == "PLAIN" else kinds.index(row.draw.kind)
 
@@ -115,8 +101,8 @@ def _set_spread(row: "HanibalProperty", number: int) -> None:
 
 
 class HanibalProperty(PropertyGroup):
-    name = StringProperty("Name", "What code calls it", update=refresh.on_update)
-    type = EnumProperty(
+    name = props.StringProperty("Name", "What code calls it", **REFRESHING)
+    type = props.EnumProperty(
         "Type",
         "What sort of value it holds",
         items=[
@@ -128,58 +114,60 @@ class HanibalProperty(PropertyGroup):
             ("CHOICE", "Choice", "One of some texts", 5),
             ("ENTITY", "Entity", "An agent, a target or another entity, or nobody", 6),
         ],
-        update=_retyped,
+        update=_on_type_change,
     )
-    is_drawn = BoolProperty("Random", "Each draws its own value between the two", update=_drawn_changed)
-    draw = PointerProperty(HanibalDraw)
-    spread = EnumProperty(
+    is_drawn = props.BoolProperty("Random", "Each draws its own value between the two", update=_drawn_changed)
+    draw = props.PointerProperty(HanibalDraw)
+    spread = props.EnumProperty(
         "Spread",
         "How its agents get their values",
         items=lambda row, _: _SPREADS if row.type == "NUMBER" else _SPREADS_OF_ANY_TYPE,
-        get=_spread,
+        get=_get_spread,
         set=_set_spread,
         **REFRESHING,
     )
-    enabled = BoolProperty(
-        "Value", "What the property holds at the start", update=refresh.on_update, options=KEYABLE
+    enabled = props.BoolProperty(
+        "Value", "What the property holds at the start", options=props.KEYABLE, **REFRESHING
     )
-    text = StringProperty("Value", "What the property holds at the start", **REFRESHING)
-    choice = EnumProperty(
+    text = props.StringProperty("Value", "What the property holds at the start", **REFRESHING)
+    choice = props.EnumProperty(
         "Value",
         "What the property holds at the start",
         items=lambda row, _: _menu(choices_of(row)),
-        get=_chosen,
-        set=_choose,
+        get=_get_choice,
+        set=_set_choice,
     )
-    entity = PointerProperty(
-        bpy.types.Object,
+    entity = props.PointerProperty(
+        Object,
         "Value",
         "What the property holds at the start",
         poll=lambda _, obj: role_of(obj) in ENTITY_ROLES,
-        update=_entity_chosen,
+        update=_on_entity_change,
     )
-    choices = PointerProperty(HanibalLines)
-    use_range = BoolProperty("Slider", "Give it a slider. Typed values may lie beyond", update=_set_sliders)
-    low = FloatProperty("From", "The slider's left end", update=_set_sliders)
-    high = FloatProperty("To", "The slider's right end", default=1, update=_set_sliders)
-    use_cap = BoolProperty("Cap", "Keep whatever is written to it between these", **REFRESHING)
-    cap_low = FloatProperty("Min", "The least that it can hold", **REFRESHING)
-    cap_high = FloatProperty("Max", "The most that it can hold", default=1, **REFRESHING)
-    unit = StringProperty("Unit", "Shown beside its name", **REFRESHING)
-    note = StringProperty("Note", "Its slider's tooltip", update=_set_sliders)
-    is_exposed = BoolProperty("In Sidebar", "Show it on emitters", default=True, **REFRESHING)
-    is_shared = BoolProperty(
+    choices = props.PointerProperty(HanibalLines)
+    use_range = props.BoolProperty(
+        "Slider", "Give it a slider. Typed values may lie beyond", update=_set_sliders
+    )
+    low = props.FloatProperty("From", "The slider's left end", update=_set_sliders)
+    high = props.FloatProperty("To", "The slider's right end", default=1, update=_set_sliders)
+    use_cap = props.BoolProperty("Cap", "Keep whatever is written to it between these", **REFRESHING)
+    cap_low = props.FloatProperty("Min", "The least that it can hold", **REFRESHING)
+    cap_high = props.FloatProperty("Max", "The most that it can hold", default=1, **REFRESHING)
+    unit = props.StringProperty("Unit", "Shown beside its name", **REFRESHING)
+    note = props.StringProperty("Note", "Its slider's tooltip", update=_set_sliders)
+    is_exposed = props.BoolProperty("In Sidebar", "Show it on emitters", default=True, **REFRESHING)
+    is_shared = props.BoolProperty(
         "Shared", "One value for the whole brain, which code calls brain.NAME", **REFRESHING
     )
-    is_automatic = BoolProperty(
+    is_automatic = props.BoolProperty(
         "Automatic", "Agents with a character take its size instead of this radius", **REFRESHING
     )
 
-    tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
+    tag = props.StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
     # Of a row that follows a declaration.
-    followed = StringProperty(options={"HIDDEN"})  # the default that it last took over, as JSON
-    is_set = BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default
+    followed = props.StringProperty(options={"HIDDEN"})  # the default that it last took over, as JSON
+    is_set = props.BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default
 
 
 def value_in(row: HanibalProperty) -> Any:
@@ -203,7 +191,7 @@ def _plain_value_in(row: HanibalProperty) -> Any:
     if row.type in ("VECTOR", "MATRIX"):
         return written_value(tuple(map(_exact, row["value"])))
     if row.type == "CHOICE" and choices_of(row) and not row.followed:
-        return choices_of(row)[_chosen(row)]
+        return choices_of(row)[_get_choice(row)]
     if row.type == "ENTITY" and row.entity:
         return public_name(row.entity)
     return row.enabled if row.type == "BOOLEAN" else row.text
@@ -213,16 +201,14 @@ def declaration_in(row: HanibalProperty) -> Document:
     """Returns a row's declaration as a scene file writes it."""
     value = value_in(row)
     is_numeric = row.type in ("NUMBER", "VECTOR")
+    slider = [without_float_noise(row.low), without_float_noise(row.high)]
+    cap = [without_float_noise(row.cap_low), without_float_noise(row.cap_high)]
     return {
         "type": row.type.lower(),
         **(value if isinstance(value, dict) else {"default": value}),
         "choices": list(choices_of(row)) if row.type == "CHOICE" else None,
-        "range": [without_float_noise(row.low), without_float_noise(row.high)]
-        if row.use_range and is_numeric
-        else None,
-        "cap": [without_float_noise(row.cap_low), without_float_noise(row.cap_high)]
-        if row.use_cap and is_numeric
-        else None,
+        "range": slider if row.use_range and is_numeric else None,
+        "cap": cap if row.use_cap and is_numeric else None,
         "unit": row.unit,
         "note": row.note,
         "hidden": not row.is_exposed,
@@ -240,17 +226,12 @@ def store_declaration(row: HanibalProperty, name: str, declared: Property) -> No
 
 
 def set_value(
-    rows: "Rows[HanibalProperty]",
-    name: str,
-    new: Value | Distribution,
-    objects: Mapping[str, bpy.types.Object] | None = None,
+    rows: PropertyRows, name: str, new: Value | Distribution, objects: Mapping[str, Object] | None = None
 ) -> None:
     """Gives a property that is declared elsewhere a value of its own. `objects` has the maps by name."""
-    row, value = (
-        rows.get(name) or rows.add(),
-        example_values(new)[0] if isinstance(new, Distribution) else new,
-    )
-    if not row.name or type_of(value) is not type_of(BLANK_VALUES[_type_in(row)]):
+    row = rows.get(name) or rows.add()
+    value = values.example_values(new)[0] if isinstance(new, Distribution) else new
+    if not row.name or not _can_hold(row, value):
         row.name, row.type = name, type_of(value).name
     _store_value(row, value)
     row.is_set, row.draw.kind = True, "PLAIN"
@@ -281,7 +262,7 @@ def has_override(row: HanibalProperty) -> bool:
     return row.is_set or not row.followed or has_moved or row.draw.kind != "PLAIN"
 
 
-def follow_declarations(rows: "Rows[HanibalProperty]", declared: Mapping[str, Property]) -> None:
+def follow_declarations(rows: PropertyRows, declared: Mapping[str, Property]) -> None:
     """Makes one row for each declaration, in order. The artist's values stay, even those that fit none."""
     for index in reversed(range(len(rows))):
         if rows[index].name not in declared and not has_override(rows[index]):
@@ -297,9 +278,7 @@ def follow_declarations(rows: "Rows[HanibalProperty]", declared: Mapping[str, Pr
         row = rows[position]
         if is_overridden and not row.is_set:
             row.is_set = True
-        is_misfit = is_overridden and type_of(BLANK_VALUES[declaration.type]) is not type_of(
-            BLANK_VALUES[_type_in(row)]
-        )
+        is_misfit = is_overridden and not _can_hold(row, BLANK_VALUES[declaration.type])
         followed = "" if is_misfit else json.dumps(written_value(declaration.default))
         if not is_misfit:
             _describe(row, declaration)
@@ -311,8 +290,8 @@ def follow_declarations(rows: "Rows[HanibalProperty]", declared: Mapping[str, Pr
             _store_value(row, row.entity.name if row.entity else row.text)
 
 
-def _type_in(row: HanibalProperty) -> Type:
-    return Type.TEXT if row.type == "CHOICE" else Type[row.type]
+def _can_hold(row: HanibalProperty, value: Value) -> bool:
+    return type_of(value) is type_of(BLANK_VALUES[Type.TEXT if row.type == "CHOICE" else Type[row.type]])
 
 
 def _describe(row: HanibalProperty, declared: Property) -> None:

@@ -43,9 +43,7 @@ def ids_of(names: Mapping[Owner, str]) -> dict[Owner, str]:
 
 def written_ids(names: Mapping[Owner, str]) -> dict[Owner, str | None]:
     """Returns each owner's `id` as a scene file has it: None where that is its name."""
-    return {
-        owner: None if random_id == names[owner] else random_id for owner, random_id in ids_of(names).items()
-    }
+    return {owner: None if stored == names[owner] else stored for owner, stored in ids_of(names).items()}
 
 
 def names_of_rows(rows: Iterable[Row]) -> dict[Row, str]:
@@ -57,9 +55,8 @@ def ids_of_groups(rows: Iterable[PropertyGroup]) -> dict[str, str]:
     firsts: dict[str, PropertyGroup] = {}
     for row in rows:
         firsts.setdefault(row.name, row)
-    return {
-        row.name: random_id for row, random_id in ids_of({row: name for name, row in firsts.items()}).items()
-    }
+    ids = ids_of({row: name for name, row in firsts.items()})
+    return {row.name: random_id for row, random_id in ids.items()}
 
 
 def names_of_objects(objects: Iterable[Object]) -> dict[Object, str]:

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-import bpy
+from bpy.types import NodeTree, Object, Scene
 
 from ...sim_core.scene.controls import CHANNELS
 from ..blender import refresh
@@ -17,22 +17,17 @@ REFRESHING: dict[str, Any] = {"update": refresh.on_update}
 
 def menu_items(**entries: str) -> list[tuple[str, str, str, int]]:
     """Returns enum items from keys and their tooltips. Files store an item's position: add new ones last."""
-    return [
-        (key, key.replace("_", " ").title(), note, number)
-        for number, (key, note) in enumerate(entries.items())
-    ]
+    return [(key, key.replace("_", " ").title(), entries[key], number) for number, key in enumerate(entries)]
 
 
-def object_field(
-    name: str, description: str, *roles: str, types: tuple[str, ...] = ()
-) -> bpy.types.Object | None:
+def object_field(name: str, description: str, *roles: str, types: tuple[str, ...] = ()) -> Object | None:
     """Declares a pointer to another object, limited to these roles and object types if any are given."""
 
-    def fits(owner: PropertyGroup, obj: bpy.types.Object) -> bool:
+    def fits(owner: PropertyGroup, obj: Object) -> bool:
         is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
         return is_wanted and obj != owner.id_data
 
-    return PointerProperty(bpy.types.Object, name, description, poll=fits, update=refresh.on_update)
+    return PointerProperty(Object, name, description, poll=fits, update=refresh.on_update)
 
 
 def scene_units_field(
@@ -47,7 +42,7 @@ def scene_units_field(
     """Declares a field that shows `stored`, which is in metres, in the scene's units."""
 
     def scale_for(owner: PropertyGroup) -> float:
-        scene = owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else current_scene()
+        scene = owner.id_data if isinstance(owner.id_data, Scene) else current_scene()
         return metres_per_unit(scene)
 
     def show(owner: PropertyGroup) -> float:
@@ -60,30 +55,22 @@ def scene_units_field(
     return FloatProperty(name, description, unit=unit, default=default, min=0, step=1, get=show, set=store)
 
 
-def brain_field() -> bpy.types.NodeTree | None:
-    return PointerProperty(
-        bpy.types.NodeTree, "Brain", "A brain of your own", poll=lambda _, tree: is_brain(tree)
-    )
+def brain_field() -> NodeTree | None:
+    return PointerProperty(NodeTree, "Brain", "A brain of your own", poll=lambda _, tree: is_brain(tree))
 
 
 def member_groups_field() -> str:
-    return StringProperty(
-        "Groups", 'Names by which brains find it, as in nearest("food"), separated by commas'
-    )
+    tooltip = 'Names by which brains find it, as in nearest("food"), separated by commas'
+    return StringProperty("Groups", tooltip)
 
 
 def group_filter_field(name: str, description: str) -> str:
     def known(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
-        return sorted(
-            {group for obj in objects_with_role(context.scene, "EMITTER") for group in groups_of(obj)}
-        )
+        emitters = objects_with_role(context.scene, "EMITTER")
+        return sorted({group for obj in emitters for group in groups_of(obj)})
 
-    return StringProperty(
-        name,
-        f"{description}: emitters or their groups, separated by commas. With none, all agents",
-        search=known,
-        update=refresh.on_update,
-    )
+    tooltip = f"{description}: emitters or their groups, separated by commas. With none, all agents"
+    return StringProperty(name, tooltip, search=known, **REFRESHING)
 
 
 def heeded_by_field() -> str:
@@ -92,9 +79,8 @@ def heeded_by_field() -> str:
 
 def channel_field() -> str:
     items = menu_items(**{channel.upper(): f"Read each pixel's {channel}" for channel in CHANNELS})
-    return EnumProperty(
-        "Channel", "Which part of the colour", items=items, default="BRIGHTNESS", **REFRESHING
-    )
+    tooltip = "Which part of the colour"
+    return EnumProperty("Channel", tooltip, items=items, default="BRIGHTNESS", **REFRESHING)
 
 
 class EnumItem(NamedTuple):

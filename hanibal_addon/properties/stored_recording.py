@@ -9,7 +9,7 @@ import zlib
 from contextlib import suppress
 
 import bpy
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.debug.inspection import Inspection, history_of, inspect_agent
@@ -29,18 +29,18 @@ _latest: tuple[int, Recording] | None = None
 
 
 def recording_checksum(data: bytes) -> int:
-    """Returns the checksum that ties baked objects to this packed recording."""
+    """Returns the id, a checksum, that ties baked objects to this packed recording."""
     if len(data) > _MOST_BYTES:
         raise HanibalError("This bake is too large to keep for the debugger. Turn off Keep for Debugger.")
     return zlib.crc32(data) >> 1
 
 
 def store_recording(
-    scene: bpy.types.Scene, data: bytes = b"", take: int = 0, recording: Recording | None = None
+    scene: Scene, data: bytes = b"", recording_id: int = 0, recording: Recording | None = None
 ) -> None:
     """Replaces the stored recording with `data`, or with nothing. `recording` spares unpacking it."""
     global _latest
-    settings, _latest = settings_of(scene), (take, recording) if data and recording else None
+    settings, _latest = settings_of(scene), (recording_id, recording) if data and recording else None
     old, settings.recording = settings.recording, None
     # A copy of the scene may still have it.
     if old and not any(settings_of(other).recording == old for other in bpy.data.scenes):
@@ -48,10 +48,10 @@ def store_recording(
     if data:
         holder = settings.recording = bpy.data.texts.new(".Hanibal recording")
         mark_baked(holder)
-        holder["data"], holder["take"], holder.use_fake_user = data, take, False
+        holder["data"], holder["take"], holder.use_fake_user = data, recording_id, False
 
 
-def store_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> None:
+def store_origins(scene: Scene, ids: list[int], unfixed: Recording) -> None:
     """Stores beside the recording its emitters' ids, and its fixed agents as they were simulated."""
     if holder := settings_of(scene).recording:
         holder["emitters"] = ids
@@ -59,7 +59,7 @@ def store_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) ->
             holder["unfixed"] = compress_recording(unfixed.with_storage(details=None))
 
 
-def unfixed_recording(scene: bpy.types.Scene) -> Recording:
+def unfixed_recording(scene: Scene) -> Recording:
     """Returns the stored recording as it was simulated, before fixes were applied."""
     recording, data = required_recording(scene), not_none(settings_of(scene).recording).get("unfixed")
     if not data:
@@ -68,7 +68,7 @@ def unfixed_recording(scene: bpy.types.Scene) -> Recording:
     return with_agents_of(recording, unfixed, range(len(recording.emitter_names)))
 
 
-def emitters_in_recording(scene: bpy.types.Scene) -> list[Object | None]:
+def emitters_in_recording(scene: Scene) -> list[Object | None]:
     """Returns the object of each of the recording's emitters, even if renamed; None for one that is gone."""
     names, objects = required_recording(scene).emitter_names, emitter_ids(scene)
     ids = not_none(settings_of(scene).recording).get("emitters")
@@ -76,11 +76,11 @@ def emitters_in_recording(scene: bpy.types.Scene) -> list[Object | None]:
     return [known.get(key) for key in ids or names]
 
 
-def stored_checksum(scene: bpy.types.Scene) -> int:
+def stored_checksum(scene: Scene) -> int:
     return int(not_none(settings_of(scene).recording)["take"])
 
 
-def recording_of(scene: bpy.types.Scene) -> Recording | None:
+def recording_of(scene: Scene) -> Recording | None:
     global _latest
     holder = settings_of(scene).recording
     if holder is None or holder.get("take") is None:
@@ -90,17 +90,17 @@ def recording_of(scene: bpy.types.Scene) -> Recording | None:
     return _latest[1]
 
 
-def required_recording(scene: bpy.types.Scene) -> Recording:
+def required_recording(scene: Scene) -> Recording:
     recording = recording_of(scene)
     if recording is None:
         raise HanibalError("There is no bake to look into. Bake, with Keep for Debugger turned on.")
     return recording
 
 
-def index_in_recording(scene: bpy.types.Scene, obj: Object | None) -> int | None:
+def index_in_recording(scene: Scene, obj: Object | None) -> int | None:
     """Returns the recording's index of the agent that this object is a part of, or None."""
-    holder, top = settings_of(scene).recording, obj and agent_root(obj)
-    return agent_index(top) if holder and top and recording_id_of(top) == holder.get("take") else None
+    holder, root = settings_of(scene).recording, obj and agent_root(obj)
+    return agent_index(root) if holder and root and recording_id_of(root) == holder.get("take") else None
 
 
 def selected_agent(context: Context) -> Inspection | None:
@@ -119,11 +119,8 @@ _inspected = functools.lru_cache(maxsize=1)(inspect_agent)
 def selected_reasoning(context: Context, brain: str) -> Reasoning | None:
     """Returns what one brain of the selected agent is weighing on the current frame."""
     agent = selected_agent(context)
-    return (
-        next((reasoning for reasoning in agent.reasoning if reasoning.brain == brain), None)
-        if agent and agent.alive
-        else None
-    )
+    of_all_brains = agent.reasoning if agent and agent.alive else ()
+    return next((reasoning for reasoning in of_all_brains if reasoning.brain == brain), None)
 
 
 def recorded_brain(context: Context, name: str) -> Brain:

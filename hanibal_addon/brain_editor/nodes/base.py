@@ -7,7 +7,6 @@ import bpy
 from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
-from ...blender import refresh
 from ...blender.bake_marks import is_baked
 from ...blender.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
@@ -56,9 +55,7 @@ class BrainNode(Node):
     def problems(self) -> list[Problem]:
         """Returns the errors and warnings that concern this node."""
         names = () if is_dormant(self) else self.core_names()
-        return [
-            problem for name in names for problem in findings.problems_of(public_name(self.id_data), name)
-        ]
+        return [found for name in names for found in findings.problems_of(public_name(self.id_data), name)]
 
     def draw_buttons(self, context: bpy.types.Context, layout: UILayout) -> None:
         if is_dormant(self):
@@ -71,11 +68,9 @@ class BrainNode(Node):
 
     def draw_problems(self, context: bpy.types.Context, layout: UILayout) -> None:
         for problem in self.problems():
-            names = self.core_names()
-            part = (
-                problem.part.removeprefix(names[0] or "") if len(names) == 1 and not problem.state else None
-            )
-            part = problem.part if part is None else part.removeprefix(", ")
+            names, part = self.core_names(), problem.part
+            if len(names) == 1 and not problem.state:
+                part = part.removeprefix(names[0] or "").removeprefix(", ")
             text = str(problem._replace(brain=None, state=None, part=part))
             draw_warning(layout, context, text, is_error=problem.is_error, pixels=self.width - _TEXT_MARGIN)
 
@@ -163,11 +158,8 @@ class NamedNode(OrderedNode):
 
 
 def _clip_names(node: Node, context: Context, typed: str) -> list[str]:
-    rows = [
-        row
-        for obj in objects_with_role(context.scene, "CHARACTER")
-        for row in settings_of(obj).character.clips
-    ]
+    characters = objects_with_role(context.scene, "CHARACTER")
+    rows = [row for obj in characters for row in settings_of(obj).character.clips]
     listed = [name for row in rows for name in (row.name, row.alias) if name]
     return sorted(set(listed)) or [action.name for action in bpy.data.actions if not is_baked(action)]
 
@@ -175,18 +167,18 @@ def _clip_names(node: Node, context: Context, typed: str) -> list[str]:
 class AnyState(NamedNode):
     """A state, a goal, a behaviour or a step."""
 
-    state_name = StringProperty("Name", "The state's name", update=refresh.on_update)
+    state_name = StringProperty("Name", "The state's name", **REFRESHING)
     clip = StringProperty(
         "Clip",
         "The action that agents play here. With none, they idle, walk or run by their speed",
         search=_clip_names,
-        update=refresh.on_update,
+        **REFRESHING,
     )
     gesture = StringProperty(
         "Gesture",
         "A clip that the upper body plays here, over whatever the legs do",
         search=_clip_names,
-        update=refresh.on_update,
+        **REFRESHING,
     )
     note = StringProperty("Note", "A remark on this state")
     key = StringProperty(options={"HIDDEN"})  # other nodes refer to it by this, so it can be renamed
@@ -265,16 +257,13 @@ class SubBrainState(StateWithCode):
         "Brain",
         "The brain that agents follow here",
         poll=lambda _, tree: is_brain(tree),
-        update=refresh.on_update,
+        **REFRESHING,
     )
-    preset = StringProperty("Preset", "The built-in brain that agents follow here", update=refresh.on_update)
+    preset = StringProperty("Preset", "The built-in brain that agents follow here", **REFRESHING)
 
 
 class SelectableState(SubBrainState):
-    """A goal, a behaviour or a step, which no transition leads to.
-
-    Switches make it a meta state or a stop.
-    """
+    """A goal, a behaviour or a step. No transition leads to it. Switches make it a meta state or a stop."""
 
     use_brain = BoolProperty("Sub-Brain", "Agents follow another brain here", **REFRESHING)
     stop = BoolProperty("Stop", "It ends this brain: agents go back to the one that called it", **REFRESHING)

@@ -7,15 +7,7 @@ import numpy as np
 from bpy.types import Node, UILayout
 
 from ....sim_core.scene.decision_models import FuzzyRule
-from ...blender import refresh
-from ...blender.props import (
-    CollectionProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ...blender import props, refresh
 from ...blender.stubs import Context, PropertyGroup
 from ...blender.units import without_float_noise
 from ...blender.widgets import draw_list_button
@@ -61,13 +53,13 @@ class FuzzyVariable(NamedNode):
     name_gap = "_"
     role = ""
 
-    state_name = StringProperty("Name", "What rules call it", update=_on_rename)
-    former_name = StringProperty(options={"HIDDEN"})
-    low = FloatProperty("From", "The start of its range", update=_on_range_change)
-    high = FloatProperty("To", "Its end", default=1, update=_on_range_change)
-    former_range = FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
-    terms = CollectionProperty(HanibalTerm)
-    active_term = IntProperty("Active Term", "The one whose settings are shown")
+    state_name = props.StringProperty("Name", "What rules call it", update=_on_rename)
+    former_name = props.StringProperty(options={"HIDDEN"})
+    low = props.FloatProperty("From", "The start of its range", update=_on_range_change)
+    high = props.FloatProperty("To", "Its end", default=1, update=_on_range_change)
+    former_range = props.FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
+    terms = props.CollectionProperty(HanibalTerm)
+    active_term = props.IntProperty("Active Term", "The one whose settings are shown")
 
     def set_up(self) -> None:
         self.width = VARIABLE_WIDTH
@@ -120,8 +112,10 @@ class HanibalInputNode(FuzzyVariable):
     bl_icon = "IMPORT"
     role = "input"
 
-    value = StringProperty("Value", "Code that gives it. Left empty: the property of its name", **REFRESHING)
-    on = PointerProperty(HanibalLines)
+    value = props.StringProperty(
+        "Value", "Code that gives it. Left empty: the property of its name", **REFRESHING
+    )
+    on = props.PointerProperty(HanibalLines)
 
     def init(self, context: object) -> None:
         self.set_up()
@@ -141,8 +135,8 @@ class HanibalOutputNode(FuzzyVariable):
     bl_icon = "EXPORT"
     role = "output"
 
-    threshold = FloatProperty("Threshold", "Above this, it is active", step=1, **REFRESHING)
-    default = FloatProperty("Default", "Its value while no rule fires", step=1, **REFRESHING)
+    threshold = props.FloatProperty("Threshold", "Above this, it is active", step=1, **REFRESHING)
+    default = props.FloatProperty("Default", "Its value while no rule fires", step=1, **REFRESHING)
 
     def init(self, context: object) -> None:
         self.outputs.new(node_types.PRECONDITION, "Active")
@@ -155,13 +149,10 @@ class HanibalOutputNode(FuzzyVariable):
         self.leave_room_for_plot(layout)
 
 
-def _clauses_field(name: str, description: str, variable_type: IdName[FuzzyVariable]) -> str:
+def _clauses_field(name: str, tooltip: str, idname: IdName[FuzzyVariable]) -> str:
     """Declares one side of a fuzzy rule, with completion from the variables of this type."""
-    return StringProperty(
-        name,
-        description,
-        search=lambda rule, _, typed: completions(rule.id_data, variable_type, typed),
-        **REFRESHING,
+    return props.StringProperty(
+        name, tooltip, search=lambda rule, _, typed: completions(rule.id_data, idname, typed), **REFRESHING
     )
 
 
@@ -171,7 +162,7 @@ class HanibalFuzzyRule(PropertyGroup):
     when = _clauses_field("When", "Such as: heat is high and not damp is low", node_types.INPUT)
     then = _clauses_field("Then", "Such as: comfort is low", node_types.OUTPUT)
     weight = declared(float)
-    number = IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
+    number = props.IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
 
 
 class HanibalFuzzyRulesNode(OrderedNode):
@@ -180,7 +171,7 @@ class HanibalFuzzyRulesNode(OrderedNode):
     bl_label = "Fuzzy Rules"
     bl_width_max = 2 * _WIDEST
 
-    rules = CollectionProperty(HanibalFuzzyRule)
+    rules = props.CollectionProperty(HanibalFuzzyRule)
 
     def init(self, context: object) -> None:
         self.width = RULES_WIDTH

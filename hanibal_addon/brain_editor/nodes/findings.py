@@ -30,9 +30,8 @@ class BrainFindings:
 
     def problems_of(self, brain: str, name: str | None) -> list[Problem]:
         """Returns the problems of one state or part of a brain, or with None those of the brain itself."""
-        return [
-            found for found in self.all_problems() if found.brain == brain and core_name_of(found) == name
-        ]
+        of_brain = (problem for problem in self.all_problems() if problem.brain == brain)
+        return [problem for problem in of_brain if core_name_of(problem) == name]
 
 
 findings = BrainFindings()

@@ -36,9 +36,7 @@ def colour_of_term(index: int) -> tuple[float, float, float, float]:
 
 def corners_of(term: "HanibalTerm") -> Membership:
     """Returns the (value, degree) of each corner of a term's membership function."""
-    return tuple(
-        (without_float_noise(corner.place), without_float_noise(corner.degree)) for corner in term.corners
-    )
+    return tuple((without_float_noise(row.place), without_float_noise(row.degree)) for row in term.corners)
 
 
 def set_corners(term: "HanibalTerm", corners: Membership) -> None:
@@ -60,9 +58,7 @@ def even_terms(count: int, low: float, high: float) -> list[Membership]:
     """Returns triangles that cover a range, each peaking where its neighbours end."""
     peaks = [low + (high - low) * index / (count - 1) for index in range(count)] if count > 1 else [high]
     values = [float(f"{value:.6g}") for value in (low, *peaks, high)]
-    return [
-        tuple(zip(values[first : first + 3], _DEGREES["TRIANGLE"], strict=True)) for first in range(count)
-    ]
+    return [tuple(zip(values[foot : foot + 3], _DEGREES["TRIANGLE"], strict=True)) for foot in range(count)]
 
 
 def move_corner(

@@ -113,10 +113,8 @@ class HanibalGoalNode(SelectableState):
         self.set_up("goal")
 
     def draw_settings(self, layout: UILayout) -> None:
-        occasion, is_code_only = (
-            _UNQUEUED_GOALS.get(name_of(self)),
-            self.action == "NONE" and not self.is_meta(),
-        )
+        occasion = _UNQUEUED_GOALS.get(name_of(self))
+        is_code_only = self.action == "NONE" and not self.is_meta()
         if occasion:
             layout.label(text=occasion, icon="INFO")
         if not self.is_stop() and not (occasion and self.action == "NONE"):

@@ -11,7 +11,7 @@ from bpy.types import Node, NodeLink, NodeSocket, NodeTree
 
 from ...blender.stubs import not_none
 from . import node_types
-from .node_types import ROW_HEIGHT, IdName, Item, is_a, is_state, location_of, nodes_in, states_in
+from .node_types import ROW_HEIGHT, IdName, Item, is_a, is_reroute, is_state, location_of, nodes_in, states_in
 
 if TYPE_CHECKING:
     from .base import AnyState
@@ -53,7 +53,7 @@ class LinkIndex:
         path: list[Link] = []
         while self.outgoing.get(socket) and self.outgoing[socket][-1] not in path:
             path.append(self.outgoing[socket][-1])
-            if path[-1].to_node.bl_idname != node_types.REROUTE:
+            if not is_reroute(path[-1].to_node):
                 break
             socket = path[-1].to_node.outputs[0]
         return path
@@ -71,14 +71,19 @@ class LinkIndex:
         is_end_muted = node is not None and node.mute
         return (node, is_muted or is_end_muted) if is_a(node, *idnames) else (None, is_muted)
 
+    def state_after(self, socket: NodeSocket) -> "tuple[AnyState | None, bool]":
+        """Returns the `destination` of an output that should lead to a state of a state machine."""
+        return self.destination(socket, *node_types.STATES)
+
     def sources(self, socket: NodeSocket) -> list[tuple[Node, bool]]:
         """Returns the nodes that lead into an input, each with whether anything on its path is muted."""
         sources = []
         for last in self._incoming.get(socket, ()):
             path = [last]
-            while (node := path[-1].from_node).bl_idname == node_types.REROUTE and (
-                earlier := [link for link in self._incoming.get(node.inputs[0], ()) if link not in path]
-            ):
+            while is_reroute(node := path[-1].from_node):
+                earlier = [link for link in self._incoming.get(node.inputs[0], ()) if link not in path]
+                if not earlier:
+                    break
                 path.append(earlier[0])
             sources.append((node, any(link.is_muted or link.from_node.mute for link in path)))
         return sources

@@ -67,6 +67,10 @@ def is_state(node: Node | None) -> "TypeGuard[AnyState]":
     return is_a(node, *STATES)
 
 
+def is_reroute(node: Node) -> bool:
+    return node.bl_idname == REROUTE
+
+
 def is_dormant(node: Node) -> bool:
     """Returns whether a node is left out because it belongs to another kind of brain than its tree."""
     kind = cast("HanibalBrain", node.id_data).kind

@@ -37,11 +37,8 @@ def variables_named_by(
 def completions(tree: NodeTree, idname: "IdName[FuzzyVariable]", typed: str) -> list[str]:
     """Returns the typed text once for each "variable is term" that could be its last clause."""
     found = _BEFORE_THE_LAST_CLAUSE.match(typed)
-    return [
-        f"{found[0] if found else ''}{name_of(node)} is {term.name}"
-        for node in nodes_in(tree, idname)
-        for term in node.terms
-    ]
+    kept = found[0] if found else ""
+    return [f"{kept}{name_of(node)} is {term.name}" for node in nodes_in(tree, idname) for term in node.terms]
 
 
 def rename_variable(node: "FuzzyVariable", old: str, new: str) -> bool:
@@ -69,14 +66,12 @@ def rename_behaviour(tree: NodeTree, old: str, new: str) -> None:
             node.priority = text
 
 
-def _rewrite_clauses(
-    variable: "FuzzyVariable", new: str, change: Callable[[str, str], tuple[str, str]]
-) -> bool:
+def _rewrite_clauses(owner: "FuzzyVariable", new: str, change: Callable[[str, str], tuple[str, str]]) -> bool:
     """Passes each clause's variable and term through `change`. Returns False instead if `new` is invalid."""
     if not new.isidentifier() or keyword.iskeyword(new.lower()):
         return False
-    side = _RULE_SIDE[variable.bl_idname]
-    for node in nodes_in(variable.id_data, node_types.FUZZY_RULES):
+    side = _RULE_SIDE[owner.bl_idname]
+    for node in nodes_in(owner.id_data, node_types.FUZZY_RULES):
         for rule in node.rules:
             text = getattr(rule, side)
             text = _CLAUSE.sub(lambda old: old["verb"].join(change(old["variable"], old["term"])), text)

@@ -8,15 +8,7 @@ from bpy.types import ID, Node, NodeSocket, NodeTree, UILayout
 from ....sim_core.recording.recording import Unused
 from ....sim_core.scene.brain import Transition
 from ....sim_core.scene.decision_models import Agenda, ExpertSystem
-from ...blender import refresh
-from ...blender.props import (
-    CollectionProperty,
-    EnumProperty,
-    FlagsProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ...blender import props, refresh
 from ...blender.stubs import Context, Icon
 from ...properties.access import BRAIN_TREE, public_name
 from ...properties.declared import declared, with_settings
@@ -47,9 +39,9 @@ class HanibalBrain(bpy.types.NodeTree):
     bl_icon = "COMMUNITY"
     bl_use_group_interface = False
 
-    format = IntProperty(options={"HIDDEN"})  # 0 until it has been set up
-    note = StringProperty("Note", "A remark on this brain")
-    kind = EnumProperty(
+    format = props.IntProperty(options={"HIDDEN"})  # 0 until it has been set up
+    note = props.StringProperty("Note", "A remark on this brain")
+    kind = props.EnumProperty(
         "Kind",
         "How it chooses what to do. Nodes of the other kinds are kept, and left out",
         items=list(map(tuple, KINDS)),
@@ -57,10 +49,10 @@ class HanibalBrain(bpy.types.NodeTree):
     )
     policy = declared(str)
     queue = declared(int)
-    selection = PointerProperty(HanibalSelection)
+    selection = props.PointerProperty(HanibalSelection)
     perception = declared(str)
-    evolution = PointerProperty(HanibalEvolution)
-    body = EnumProperty(
+    evolution = props.PointerProperty(HanibalEvolution)
+    body = props.EnumProperty(
         "Body",
         "How its agents move. With Walker, a sub-brain's body counts",
         items=[
@@ -71,9 +63,9 @@ class HanibalBrain(bpy.types.NodeTree):
             ("SWIMMER", "Swimmer", "Weightless, and goes the way that it faces", 4),
             ("BALL", "Ball", "Falls, bounces and rolls", 5),
         ],
-        update=refresh.on_update,
+        **REFRESHING,
     )
-    senses = FlagsProperty(
+    senses = props.FlagsProperty(
         "Senses",
         "What its agents can find out, beyond who is near",
         items=[
@@ -83,10 +75,10 @@ class HanibalBrain(bpy.types.NodeTree):
             ("PLACES", "Places", "A map of where it has been, for since_visited()", 8),
         ],
         options={"ENUM_FLAG"},
-        update=refresh.on_update,
+        **REFRESHING,
     )
-    properties = CollectionProperty(HanibalProperty)
-    active_property = IntProperty("Active Property", "The one whose settings are shown")
+    properties = props.CollectionProperty(HanibalProperty)
+    active_property = props.IntProperty("Active Property", "The one whose settings are shown")
 
     def state_names(self) -> set[str]:
         """Returns the names of its states, goals, behaviours and steps."""
@@ -122,7 +114,7 @@ def state_named(tree: NodeTree, name: str) -> AnyState | None:
 
 
 def _get_destination(socket: "HanibalTransitionSocket") -> str:
-    state = links.LinkIndex(socket.id_data).destination(socket, *node_types.STATES)[0]
+    state = links.LinkIndex(socket.id_data).state_after(socket)[0]
     return name_of(state) if state else ""
 
 
@@ -177,11 +169,11 @@ class HanibalTransitionSocket(_Socket):
 
     bl_label = "Transition"
 
-    when = PointerProperty(HanibalLines)
-    do = PointerProperty(HanibalLines)
+    when = props.PointerProperty(HanibalLines)
+    do = props.PointerProperty(HanibalLines)
     priority = declared(float, step=100, precision=1)
-    interrupt = declared(bool, update=refresh.on_update)
-    to = StringProperty(
+    interrupt = declared(bool, **REFRESHING)
+    to = props.StringProperty(
         "To", "The state that it leads to", get=_get_destination, set=_set_destination, search=state_names
     )
 
