@@ -13,23 +13,12 @@ import bpy
 import numpy as np
 from bpy.types import ID, Collection, Object
 
-from ...sim_core.base.arrays import Ints
 from ...sim_core.base.columns import NONE
 from ...sim_core.recording.recording import Recording
 from ...sim_core.recording.splicing import find_agents
 from ...sim_core.scene.model import Scene
-from ..blender.bake_marks import (
-    PartId,
-    agent_index,
-    agent_root,
-    is_baked,
-    is_probe,
-    mark_baked,
-    mark_part,
-    part_id_of,
-    unmark_baked,
-    without_copy_number,
-)
+from ..blender import bake_marks
+from ..blender.bake_marks import PartId, agent_root, is_baked, part_id_of, without_copy_number
 from ..blender.crowd_objects import is_crowd
 from ..blender.keyframes import driver_variables
 from ..blender.stubs import armature_data
@@ -50,12 +39,11 @@ def referenced_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording)
     for obj, users in _users_of(scene, old).items():
         if (part := old[obj]) and any(roots.get(user) != roots[obj] for user in users):
             numbers[part.emitter].append(part.number)
-    found: list[Ints] = [
-        find_agents(recording, index, np.array(numbers[emitter.id]))
-        for index, emitter in enumerate(shot.emitters)
-        if emitter.id in numbers
-    ]
-    return [agent for agents in found for agent in agents.tolist() if agent != NONE]
+    agents = []
+    for index, emitter in enumerate(shot.emitters):
+        if emitter.id in numbers:
+            agents += find_agents(recording, index, np.array(numbers[emitter.id])).tolist()
+    return [agent for agent in agents if agent != NONE]
 
 
 def placeholders_in(scene: bpy.types.Scene) -> list[Object]:
@@ -151,7 +139,7 @@ def _unmarked_part(scene: bpy.types.Scene, obj: Object, emitter_id: int) -> Part
     """Identifies the instances' player, a probe, or a part from a release that did not mark parts."""
     if part := _player_part(obj):
         return part
-    if is_probe(obj):
+    if bake_marks.is_probe(obj):
         index, text = stored_recording.index_in_recording(scene, obj), settings_of(scene).recording
         if index is None or not (text and text.get("emitters")):
             return None
@@ -159,7 +147,7 @@ def _unmarked_part(scene: bpy.types.Scene, obj: Object, emitter_id: int) -> Part
         return PartId(text["emitters"][int(recording.emitter[index])], int(recording.birth_number[index]), "")
     root = agent_root(obj)
     name = re.fullmatch(r".* (\d{4,})", without_copy_number(root.name))
-    if not name or agent_index(root) is None:
+    if not name or bake_marks.agent_index(root) is None:
         return None
     return PartId(emitter_id, int(name[1]) - 1, "" if obj == root else obj.name.removeprefix(f"{name[0]} "))
 
@@ -221,13 +209,11 @@ def _shown_collections() -> set[Collection]:
     return {collection for root in roots for collection in (root, *root.children_recursive)}
 
 
-def _transfer_memberships(
-    obj: Object, successor: Object, users: Iterable[ID], bake_owned: set[Collection]
-) -> None:
+def _transfer_memberships(obj: Object, successor: Object, users: set[ID], skipped: set[Collection]) -> None:
     """Puts the successor into the artist's collections that the object is in, or was in as an agent."""
     for user in users:
         collection = user.collection if isinstance(user, bpy.types.Scene) else user
-        if not isinstance(collection, Collection) or collection in bake_owned:
+        if not isinstance(collection, Collection) or collection in skipped:
             continue
         index = collection.objects.find(obj.name)
         if index >= 0 or user in _former_collections(obj):
@@ -242,10 +228,7 @@ def _placeholder_collections(scene: bpy.types.Scene) -> list[Collection]:
 
 
 def _keep_placeholders(
-    scene: bpy.types.Scene,
-    parts: Mapping[Object, PartId],
-    shown: set[Collection],
-    bake_owned: set[Collection],
+    scene: bpy.types.Scene, parts: dict[Object, PartId], shown: set[Collection], bake_owned: set[Collection]
 ) -> None:
     """Moves old objects to a hidden collection. That is in the scene, so a copy of the scene copies it."""
     new = [obj for obj in parts if is_baked(obj)]
@@ -264,15 +247,15 @@ def _keep_placeholders(
             homes[obj] += [] if collection in bake_owned else [_owner_of(collection)]
     for obj in new:
         holder.objects.link(obj)
-        mark_part(obj, parts[obj], "")
+        bake_marks.mark_part(obj, parts[obj], "")
         obj[_MEMBERSHIPS] = {str(number): home for number, home in enumerate(homes[obj])}
         if _player_part(obj):  # Its cache and its poses are large.
             obj.modifiers.clear()
             obj.data = bpy.data.meshes.new(obj.name)
-            mark_baked(obj.data)
+            bake_marks.mark_baked(obj.data)
     release_from_bake(new, _SUFFIX)
     for obj in new:
-        unmark_baked(obj)
+        bake_marks.unmark_baked(obj)
 
 
 def _owner_of(collection: Collection) -> ID:

@@ -16,9 +16,8 @@ def compile_kernels() -> Generator[Progress, None, None]:
     with closing(compile_in_children()) as waiting:
         for _ in waiting:
             elapsed = time.monotonic() - started
-            yield Progress(
-                "Compiling (first bake only)", elapsed / (elapsed + _USUAL_SECONDS / 3), is_waiting=True
-            )
+            done = elapsed / (elapsed + _USUAL_SECONDS / 3)
+            yield Progress("Compiling (first bake only)", done, is_waiting=True)
 
 
 def numba_warning() -> str:

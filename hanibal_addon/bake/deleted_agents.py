@@ -12,13 +12,8 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.recording.recording import AgentName
 from ..blender.bake_marks import agent_index, part_id_of
 from ..blender.geometry import has_geometry
-from ..outputs.baked_agents import (
-    ALL_CROWDS,
-    bake_collections,
-    baked_objects_in,
-    instances_in,
-    objects_moved_out_of_bakes,
-)
+from ..outputs import baked_agents
+from ..outputs.baked_agents import ALL_CROWDS, bake_collections, instances_in
 from ..properties import stored_recording
 from ..properties.access import emitter_ids, settings_of
 from ..properties.cues import store_agent
@@ -39,25 +34,22 @@ class _RosterEntry(NamedTuple):
 
 def store_roster(collection: Collection, objects: Iterable[Object]) -> None:
     """Lists a new bake's rigged agents on its collection."""
-    collection[_ROSTER] = json.dumps(
-        [
-            (agent_index(root), part.emitter, part.number, any(map(has_geometry, parts)))
-            for root, parts in group_by_agent(objects).items()
-            if (part := part_id_of(root))
-        ]
-    )
+    roster = []
+    for root, parts in group_by_agent(objects).items():
+        if part := part_id_of(root):
+            roster.append((agent_index(root), part.emitter, part.number, any(map(has_geometry, parts))))
+    collection[_ROSTER] = json.dumps(roster)
 
 
 def without_deleted_agents(scene: Scene, objects: Iterable[Object]) -> list[Object]:
     """Filters out the invisible leftovers, such as rigs, of agents whose root and geometry were deleted."""
     deleted = {(entry.emitter, entry.number) for entry in _deleted_agents(scene)}
-    return [
-        obj
-        for root, parts in group_by_agent(objects).items()
-        if not ((part_id := part_id_of(root)) and part_id.part and part_id[:2] in deleted)
-        or any(map(has_geometry, parts))
-        for obj in parts
-    ]
+    kept = []
+    for root, parts in group_by_agent(objects).items():
+        part_id = part_id_of(root)
+        if not (part_id and part_id.part and part_id[:2] in deleted) or any(map(has_geometry, parts)):
+            kept += parts
+    return kept
 
 
 def hide_deleted_agents(scene: Scene) -> None:
@@ -92,9 +84,8 @@ def _deleted_agents(scene: Scene) -> set[_RosterEntry]:
     """Returns the agents that have lost all their geometry, or their root if they never had any."""
     if not (roster := _roster_of(scene)):
         return set()
-    agents = group_by_agent(
-        [*baked_objects_in(bake_collections(scene)), *filter(is_stamped, objects_moved_out_of_bakes())]
-    )
+    in_bake = baked_agents.baked_objects_in(bake_collections(scene))
+    agents = group_by_agent([*in_bake, *filter(is_stamped, baked_agents.objects_moved_out_of_bakes())])
     roots = {agent_index(root) for root in agents}
     with_geometry = {agent_index(root) for root, parts in agents.items() if any(map(has_geometry, parts))}
     return {entry for entry in roster if entry.agent not in (with_geometry if entry.has_geometry else roots)}
@@ -111,7 +102,5 @@ def _roster_of(scene: Scene) -> list[_RosterEntry]:
     if not (settings.baked_from.startswith("RIGS") and text and text.get("emitters")):
         return []
     recording, ids = stored_recording.required_recording(scene), list(text["emitters"])
-    agents = zip(recording.emitter.tolist(), recording.birth_number.tolist(), strict=True)
-    return [
-        _RosterEntry(index, ids[emitter], number, False) for index, (emitter, number) in enumerate(agents)
-    ]
+    agents = enumerate(zip(recording.emitter.tolist(), recording.birth_number.tolist(), strict=True))
+    return [_RosterEntry(index, ids[emitter], number, False) for index, (emitter, number) in agents]

@@ -1,5 +1,7 @@
 """Picks instanced agents. An instance cannot be selected, so a probe, an empty that follows it, stands in."""
 
+from functools import partial
+
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
@@ -50,22 +52,13 @@ def agent_nearest_ray(scene: Scene, origin: Floats, direction: Floats) -> int | 
     """Returns the index of the instance whose centre is at the least angle from a ray on this frame."""
     obj = not_none(instances_in(scene))
     cache = mesh_data(instance_cache.crowd_of(obj).cache)
-    agent, first, last, start, size, height = (
-        get_column(mesh_data(obj), name)
-        for name in (
-            instance_cache.AGENT,
-            instance_cache.FIRST,
-            instance_cache.LAST,
-            instance_cache.START,
-            instance_cache.SIZE,
-            instance_cache.HEIGHT,
-        )
-    )
-    frame = current_frame(scene)
+    column, frame = partial(get_column, mesh_data(obj)), current_frame(scene)
+    first, last = column(instance_cache.FIRST), column(instance_cache.LAST)
     lives = np.flatnonzero((first <= frame) & (frame <= last))
     if not len(lives) or not len(cache.vertices):
         return None
-    centers = get_column(cache, "position")[(start + frame - first)[lives]]
-    centers[:, 2] += (size * height)[lives] / 2
+    centers = get_column(cache, "position")[(column(instance_cache.START) + frame - first)[lives]]
+    centers[:, 2] += (column(instance_cache.SIZE) * column(instance_cache.HEIGHT))[lives] / 2
     offsets = transform_points(centers, obj.matrix_world) - origin
-    return int(agent[lives[np.argmax(offsets @ direction / np.linalg.norm(offsets, axis=1).clip(1e-9))]])
+    nearest = lives[np.argmax(offsets @ direction / np.linalg.norm(offsets, axis=1).clip(1e-9))]
+    return int(column(instance_cache.AGENT)[nearest])

@@ -4,16 +4,14 @@ import dataclasses
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
-import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import ID, Library, Object, Scene
 
 from ...sim_core.base.arrays import Bools
 from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
 from ...sim_core.recording.npz_file import compress_in_steps
 from ...sim_core.recording.recording import Recording, select_agents
-from ...sim_core.scene.model import Scene
 from ...sim_core.simulation.fixes.fixes import apply_fixes
 from ...sim_core.simulation.simulation import Simulation
 from ..blender.bake_marks import mark_baked
@@ -34,21 +32,16 @@ from ..properties import stored_recording
 from ..properties.access import settings_of, store_emitter_ids
 from ..properties.director import store_results
 from ..properties.text_lines import lines_in, store_lines
+from . import memory_estimate
 from .agent_references import referenced_agents
 from .cache_cleanup import delete_caches_if_no_undo, track_new_caches
 from .compiling import compile_kernels
 from .deleted_agents import hide_deleted_agents
 from .edit_detection.stamps import stamp_objects
-from .memory_estimate import (
-    CACHE_ROW_BYTES,
-    CrowdSize,
-    check_cache_folder,
-    check_memory,
-    check_object_count,
-    out_of_memory_error,
-)
+from .edited_agents import EditedAgents
+from .memory_estimate import CrowdSize, check_memory, check_object_count
 from .preview import build_preview, remove_preview, show_preview
-from .replacing import EditedAgents, NewBake, find_edits, replace_bake
+from .replacing import NewBake, find_edits, replace_bake
 from .rigs_or_instances import choose_rigs, output_kind
 from .route_guides.pins import show_findings
 from .route_guides.route_meshes import PLANNING, are_routes_shown, show_survey
@@ -61,7 +54,7 @@ _INSTANCES, _LAYER = "Crowd instances", "Crowd instances layer"
 
 
 def bake_steps(
-    scene: bpy.types.Scene,
+    scene: Scene,
     on_findings: OnFindings,
     *,
     is_interactive: bool,
@@ -74,39 +67,35 @@ def bake_steps(
     gets the results of the route check before the simulation starts.
     """
     settings = settings_of(scene)
-    check_cache_folder(scene, output)
+    memory_estimate.check_cache_folder(scene, output)
     with _tracking_job_data() as (created, temporary):
         shot, unfixed, report = yield from _simulate(scene, temporary, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_object_count(scene, _crowd_sizes(shot, counts), output)
         kind = output_kind(scene, len(recording.emitter), output)
-        tied = [] if kind == "RIGS" else referenced_agents(scene, shot.scene, recording)
-        is_rig = yield from with_label("Choosing rigs", choose_rigs(scene, shot.scene, recording, kind, tied))
+        referenced = [] if kind == "RIGS" else referenced_agents(scene, shot.scene, recording)
+        choosing = choose_rigs(scene, shot.scene, recording, kind, referenced)
+        is_rig = yield from with_label("Choosing rigs", choosing)
         instances = yield from _write_instances(scene, shot, recording, ~is_rig, created)
-        data = (
-            (yield from with_label("Packing", compress_in_steps(recording))) if settings.use_debugger else b""
-        )
-        rig_writer, recording_id = (
-            RigWriter(shot, scene, created, temporary),
-            stored_recording.recording_checksum(data),
-        )
+        data = b""
+        if settings.use_debugger:
+            data = yield from with_label("Packing", compress_in_steps(recording))
+        rig_writer = RigWriter(shot, scene, created, temporary)
+        recording_id = stored_recording.recording_checksum(data)
         yield from with_label("Writing keys", rig_writer.add_agents(recording, is_rig, recording_id))
         players = [instances, *crowd_layers(instances)] if instances else []
         objects = [*(obj for crowd in rig_writer.crowds.values() for obj in crowd), *players]
         stamps = yield from with_label("Stamping agents", stamp_objects(objects))
         edits = EditedAgents() if discard_edits else (yield from find_edits_steps(scene))
     remove_preview(scene)
-    names = [
-        *rig_writer.pending_names,
-        *((obj, _INSTANCES if obj == instances else _LAYER) for obj in players),
-    ]
+    player_names = [(obj, _INSTANCES if obj == instances else _LAYER) for obj in players]
+    names = [*rig_writer.pending_names, *player_names]
     warning = replace_bake(scene, NewBake(rig_writer.crowds, names, players, stamps), edits)
     delete_caches_if_no_undo()
     stored_recording.store_recording(scene, data, recording_id, dataclasses.replace(recording))
-    stored_recording.store_origins(
-        scene, [emitter.id for emitter in shot.scene.emitters], select_agents(unfixed, fixed_agents)
-    )
+    emitter_ids = [emitter.id for emitter in shot.scene.emitters]
+    stored_recording.store_origins(scene, emitter_ids, select_agents(unfixed, fixed_agents))
     _store_report(scene, report._replace(overflows=(*report.overflows, *filter(None, [warning]))), notes)
     if settings.coloured_by:
         colours.recolour_new_bake(scene, agents_in(scene), instances)
@@ -117,13 +106,12 @@ def bake_steps(
 
 
 def preview_steps(
-    scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool
+    scene: Scene, on_findings: OnFindings, *, is_interactive: bool
 ) -> Generator[Progress, None, Recording]:
     """Simulates the scene and shows stand-ins with their paths. Returns the recording."""
     with _tracking_job_data() as (created, temporary):
-        shot, unfixed, report = yield from _simulate(
-            scene, temporary, on_findings, is_interactive, "INSTANCES"
-        )
+        simulating = _simulate(scene, temporary, on_findings, is_interactive, "INSTANCES")
+        shot, unfixed, report = yield from simulating
         recording, _, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         objects = build_preview(scene, shot, recording, created)
     show_preview(scene, objects)
@@ -132,7 +120,7 @@ def preview_steps(
     return recording
 
 
-def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
+def clear_bake(scene: Scene, *, discard_edits: bool) -> str:
     """Removes the bake and any preview. Returns a warning if edited agents were set aside, or else ""."""
     edits = EditedAgents() if discard_edits else run_to_end(find_edits_steps(scene))
     hide_deleted_agents(scene)
@@ -146,7 +134,7 @@ def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
     return warning
 
 
-def find_edits_steps(scene: bpy.types.Scene) -> Generator[Progress, None, EditedAgents]:
+def find_edits_steps(scene: Scene) -> Generator[Progress, None, EditedAgents]:
     return with_label("Looking for edits", find_edits(scene))
 
 
@@ -158,15 +146,11 @@ def _tracking_job_data() -> Iterator[tuple[list[ID], list[ID]]]:
             yield lists
     except MemoryError:
         clear_sim_cache()
-        raise out_of_memory_error("more memory than is free") from None
+        raise memory_estimate.out_of_memory_error("more memory than is free") from None
 
 
 def _simulate(
-    scene: bpy.types.Scene,
-    temporary: list[ID],
-    on_findings: OnFindings,
-    is_interactive: bool,
-    output: str | None,
+    scene: Scene, temporary: list[ID], on_findings: OnFindings, is_interactive: bool, output: str | None
 ) -> Generator[Progress, None, tuple[Shot, Recording, SimulationReport]]:
     """Reads, checks and simulates the scene. The recording that it returns has no fixes yet."""
     hide_deleted_agents(scene)
@@ -178,13 +162,13 @@ def _simulate(
     if is_interactive:
         yield from compile_kernels()
     yield PLANNING
-    simulation = _start_simulation(scene, shot.scene, settings_of(scene).use_debugger)
+    simulation = _start_simulation(scene, shot)
     on_findings(simulation.findings)
     return shot, *(yield from simulate_cached(shot.scene, simulation))
 
 
 def _write_instances(
-    scene: bpy.types.Scene, shot: Shot, recording: Recording, is_instance: Bools, created: list[ID]
+    scene: Scene, shot: Shot, recording: Recording, is_instance: Bools, created: list[ID]
 ) -> Generator[Progress, None, Object | None]:
     """Writes the instance cache, and returns the object that plays it, or None if all agents are rigs."""
     if not is_instance.any():
@@ -192,35 +176,35 @@ def _write_instances(
     output = settings_of(scene).output
     yield Progress("Writing the cache", 0)
     writer = InstanceCacheWriter(shot, recording, scene, created)
-    size = CACHE_ROW_BYTES * len(writer.position)
+    size = memory_estimate.CACHE_ROW_BYTES * len(writer.position)
     folder = prepare_cache_folder(output.cache_folder, size) if output.cache_folder else None
     yield from writer.add_characters(is_instance, output.pose_memory * 1e6)
     yield Progress("Writing the cache", 0.5)
     obj = writer.finish(_INSTANCES, folder)
-    track_new_caches(data for data in created if isinstance(data, bpy.types.Library))
+    track_new_caches(data for data in created if isinstance(data, Library))
     mark_baked(obj)
     show_stand_ins(obj, output.use_stand_ins)
     return obj
 
 
-def last_warnings(scene: bpy.types.Scene) -> list[str]:
+def last_warnings(scene: Scene) -> list[str]:
     """Returns the warnings of the last bake or preview."""
     return [*lines_in(settings_of(scene).overflows), *(fix.note for fix in active_fixes(scene) if fix.note)]
 
 
-def _store_report(scene: bpy.types.Scene, report: SimulationReport, fix_notes: dict[int, str]) -> None:
+def _store_report(scene: Scene, report: SimulationReport, fix_notes: dict[int, str]) -> None:
     store_lines(settings_of(scene).overflows, report.overflows)
     store_results(scene, report.outcomes)
     for number, fix in enumerate(active_fixes(scene)):
         fix.note = fix_notes.get(number, "")
 
 
-def _start_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) -> Simulation:
+def _start_simulation(scene: Scene, shot: Shot) -> Simulation:
     """Creates the simulation. It updates the shown routes and problem pins, even if that fails."""
     if are_routes_shown(scene):
-        show_survey(scene, shot)
+        show_survey(scene, shot.scene)
     try:
-        simulation = Simulation(shot, debug=is_debugged)
+        simulation = Simulation(shot.scene, debug=settings_of(scene).use_debugger)
     except PlacementError as error:
         show_findings(scene, [error.finding])
         raise

@@ -104,20 +104,16 @@ def check_object_count(scene: Scene, sizes: Sequence[CrowdSize], requested_kind:
 def check_memory(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:
     needed, installed = expected_bytes(scene, sizes, requested_kind), installed_bytes()
     if needed > installed:
-        raise out_of_memory_error(
-            f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}"
-        )
+        needs = f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}"
+        raise out_of_memory_error(needs)
 
 
 def check_cache_folder(scene: Scene, requested_kind: str | None) -> None:
     """Raises early if the cache folder is unusable. The space needed is known only after simulating."""
-    folder = settings_of(scene).output.cache_folder
-    if (
-        folder
-        and output_kind(scene, sum(size.agents for size in estimate_crowd_sizes(scene)), requested_kind)
-        != "RIGS"
-    ):
-        prepare_cache_folder(folder, 0)
+    if folder := settings_of(scene).output.cache_folder:
+        agents = sum(size.agents for size in estimate_crowd_sizes(scene))
+        if output_kind(scene, agents, requested_kind) != "RIGS":
+            prepare_cache_folder(folder, 0)
 
 
 def out_of_memory_error(needs: str) -> HanibalError:

@@ -1,10 +1,10 @@
 """Swaps a scene's bake for a new one, or for none. The artist's edits and references are kept."""
 
-from collections.abc import Collection, Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 
 from ...sim_core.scene.model import Emitter
 from ..blender.bake_marks import agent_root, is_baked, is_probe
@@ -12,16 +12,12 @@ from ..blender.hidden_data import remove_unused_hidden_data
 from ..characters.posing.copier import remove_unused_copies
 from ..debugger.markers import is_marker
 from ..outputs.baked_agents import ALL_CROWDS, bake_collections, baked_objects_in, objects_moved_out_of_bakes
-from .agent_references import (
-    remove_empty_placeholder_collections,
-    rigid_body_collections,
-    transfer_references,
-)
+from . import agent_references
 from .crowd_collections import ensure_collections
 from .deleted_agents import store_roster, without_deleted_agents
 from .edit_detection.field_hash import NamedValues
 from .edit_detection.stamps import find_edited_roots, remove_stamp, store_stamp_table
-from .edited_agents import format_names, set_aside
+from .edited_agents import EditedAgents, set_aside
 
 
 class NewBake(NamedTuple):
@@ -37,24 +33,11 @@ class NewBake(NamedTuple):
         return crowds | ({ALL_CROWDS: list(self.players)} if self.players else {})
 
 
-class EditedAgents(NamedTuple):
-    """The edited agents that a bake or Clear would remove. As a string, it is a sentence that names them."""
-
-    roots: Sequence[Object] = ()
-
-    def __str__(self) -> str:
-        names = format_names([root.name for root in self.roots])
-        return f"{names} {'have' if self.roots[1:] else 'has'} been edited."
-
-
 def find_edits(scene: Scene) -> Generator[float, None, EditedAgents]:
     collections = {} if _is_shared(scene) else bake_collections(scene)
     moved, root_collection = _collections_moved_to(scene, collections), collections.get(ALL_CROWDS)
-    baked = [
-        obj
-        for obj in baked_objects_in(collections)
-        if not (agent_root(obj) in moved or is_probe(obj) or is_marker(obj))
-    ]
+    unmoved = (obj for obj in baked_objects_in(collections) if agent_root(obj) not in moved)
+    baked = [obj for obj in unmoved if not (is_probe(obj) or is_marker(obj))]
     return EditedAgents((yield from find_edited_roots(without_deleted_agents(scene, baked), root_collection)))
 
 
@@ -67,7 +50,7 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
         scene.collection.children.unlink(bake_collections(scene)[ALL_CROWDS])
     collections, warning = bake_collections(scene), str(edits) if edits.roots else ""
     moved = _collections_moved_to(scene, collections)
-    for obj in _unlink_agents(collections, moved):
+    for obj in _unlink_agents(collections, moved.keys()):
         if not obj.users_collection:
             moved[agent_root(obj)].objects.link(obj)
     # From now on, they are no evidence that an agent of the bake still exists.
@@ -77,8 +60,8 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
         kept_collection = set_aside(scene, _unlink_agents(collections, set(edits.roots)))
         warning += f' Kept in the collection "{kept_collection.name}", which does not render.'
     objects = [obj for crowd in new.by_collection().values() for obj in crowd]
-    _remove_old_and_rename(transfer_references(scene, objects), new.names)
-    remove_empty_placeholder_collections(scene)
+    _remove_old_and_rename(agent_references.transfer_references(scene, objects), new.names)
+    agent_references.remove_empty_placeholder_collections(scene)
 
     wanted = {ALL_CROWDS: "Hanibal Bake"} if objects else {}
     wanted |= {emitter.id: f"{emitter.name} crowd" for emitter in new.crowds}
@@ -96,15 +79,11 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
 def _is_shared(scene: Scene) -> bool:
     """Tells whether another scene shows the same bake, as a linked copy does. That scene then keeps it."""
     collection = bake_collections(scene).get(ALL_CROWDS)
-    others = (other for other in bpy.data.scenes if other != scene)
-    return collection in scene.collection.children.values() and any(
-        collection in bake_collections(other).values() for other in others
-    )
+    others = (bake_collections(other).values() for other in bpy.data.scenes if other != scene)
+    return collection in scene.collection.children.values() and any(collection in bake for bake in others)
 
 
-def _collections_moved_to(
-    scene: Scene, collections: Mapping[int, bpy.types.Collection]
-) -> dict[Object, bpy.types.Collection]:
+def _collections_moved_to(scene: Scene, collections: Mapping[int, Collection]) -> dict[Object, Collection]:
     """Returns, by each agent's root, the collection to which the artist has moved a part of it.
 
     A part that is also still in the bake is only referenced, unless it is in the scene's master collection.
@@ -113,7 +92,7 @@ def _collections_moved_to(
         return {}
     every = {*(other.collection for other in bpy.data.scenes), *bpy.data.collections}
     # A rigid body world's collection shows nothing.
-    artists_collections = every - {*collections.values(), *rigid_body_collections()}
+    artists_collections = every - {*collections.values(), *agent_references.rigid_body_collections()}
     unmoved = baked_objects_in(collections)
     return {
         agent_root(obj): collection
@@ -123,9 +102,7 @@ def _collections_moved_to(
     }
 
 
-def _unlink_agents(
-    collections: Mapping[int, bpy.types.Collection], roots: Collection[Object]
-) -> list[Object]:
+def _unlink_agents(collections: Mapping[int, Collection], roots: Set[Object]) -> list[Object]:
     """Unlinks all the objects of these agents from the bake's collections, and returns them."""
     unlinked: dict[Object, None] = {}
     for collection in collections.values() if roots else ():

@@ -1,7 +1,7 @@
 """Keeps the last simulation, so that a bake need not repeat it when only looks or fixes have changed."""
 
-import dataclasses
 from collections.abc import Generator
+from dataclasses import replace
 from typing import NamedTuple
 
 import bpy
@@ -43,9 +43,7 @@ def simulate_cached(
 ) -> Generator[Progress, None, tuple[Recording, SimulationReport]]:
     """Returns a shot's recording without fixes. It runs `simulation`, which is new, only on a cache miss."""
     global _last
-    digest = digest_of_data(
-        dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=SearchSettings())
-    )
+    digest = digest_of_data(replace(shot, record=(), fixes=(), varied=(), effort=SearchSettings()))
     sources, wanted = (digest, current_registry()), simulation.unfixed_recording()
     if not (_last and _last.sources == sources and _has_all_channels(_last.recording, wanted)):
         _last = None

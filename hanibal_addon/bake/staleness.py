@@ -25,14 +25,14 @@ from ..exchange.read.cameras import render_aspect
 from ..exchange.read.cues import active_fixes
 from ..exchange.read.entities import EntityTables
 from ..exchange.read.keyed_properties import add_keys, keyables_of
-from ..exchange.read.rigid_bodies import active_rigid_bodies
+from ..exchange.read.scene import active_rigid_bodies
 from ..outputs.baked_agents import has_bake
 from ..properties.access import CONTROLS, characters_of, objects_with_role, role_of, settings_of
 from ..properties.character_parts import parts_of, source_of
 from ..properties.environment import walking_table
 from ..properties.output import distance_limit
 
-# For each role, the property group with the settings that its table in a `EntityTables` leaves out.
+# For each role, the property group with the settings that its table in `EntityTables` leaves out.
 _SETTINGS_GROUPS = {
     **{role: role.lower() for role in ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")},
     **dict.fromkeys(CONTROLS, "control"),
@@ -60,23 +60,19 @@ def is_out_of_date(scene: Scene) -> bool:
 
 
 def _source_checksum(scene: Scene, kind: str) -> str:
-    settings, cast, fixes = (
-        settings_of(scene),
-        EntityTables(scene, with_unused_brains=False),
-        active_fixes(scene),
-    )
-    emitters = [settings_of(obj).emitter for obj in cast.emitters]
+    settings, render = settings_of(scene), scene.render
+    tables, fixes = EntityTables(scene, with_unused_brains=False), active_fixes(scene)
+    emitters = [settings_of(obj).emitter for obj in tables.emitters]
     characters = {obj for emitter in emitters for obj in characters_of(emitter)}
     characters |= {fix.character for fix in fixes if fix.character}
     checksum = Checksum(models={*characters, *map(source_of, characters)})
-    render = scene.render
     checksum.add(shot_frames(scene), frames_per_second(scene), metres_per_unit(scene))
-    checksum.add(
-        render.use_simplify and (render.simplify_subdivision_render, render.simplify_child_particles_render)
-    )
+    simplified = render.simplify_subdivision_render, render.simplify_child_particles_render
+    checksum.add(render.use_simplify and simplified)
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
-    checksum.add(walking_table(settings.walking), [problem for problem in cast.problems if problem.is_error])
-    _add_entities_and_brains(checksum, scene, cast)
+    errors = [problem for problem in tables.problems if problem.is_error]
+    checksum.add(walking_table(settings.walking), errors)
+    _add_entities_and_brains(checksum, scene, tables)
     for obj in objects_with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
         _add_role_object(checksum, obj)
     for character in sorted(characters, key=lambda obj: obj.name_full):
@@ -88,23 +84,21 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     return str(checksum)
 
 
-def _add_entities_and_brains(checksum: Checksum, scene: Scene, cast: EntityTables) -> None:
+def _add_entities_and_brains(checksum: Checksum, scene: Scene, tables: EntityTables) -> None:
     """Adds properties and brains by their meaning, as their sliders and nodes are tidied after edits."""
-    document = cast.document({obj: {} for obj in cast.tables})
-    for slider in keyables_of(scene, cast):
+    document = tables.document({obj: {} for obj in tables.by_object})
+    for slider in keyables_of(scene, tables):
         if slider.is_animated():
             add_keys(document, slider, np.array([0, 1]), np.zeros_like([slider.read()] * 2))
             curves = (curve for curve in animated_curves(slider.data) if curve.data_path in slider.paths)
             checksum.add(slider.name, slider.property, list(map(checksum.curve_values, curves)))
-    brains = cast.reader.brains()
+    brains = tables.reader.brains()
     for table in document["emitter"]:
         table["properties"] = _without_defaults(table["properties"], agent_properties(brains, table["brain"]))
     for kind, parameters in CONTROL_PARAMETERS.items():
         document[kind] = [_without_defaults(table, parameters) for table in document[kind]]
-    checksum.add(
-        document
-        | {"brain": [_without_cosmetics(brains[name]) for name in sorted(brains)], "former_names": None}
-    )
+    plain_brains = [_without_cosmetics(brains[name]) for name in sorted(brains)]
+    checksum.add(document | {"brain": plain_brains, "former_names": None})
     _add_unlisted_clips(checksum, brains)
 
 
@@ -128,27 +122,19 @@ def _without_cosmetics(part: object) -> object:
 
 def _add_role_object(checksum: Checksum, obj: Object) -> None:
     role, settings = role_of(obj), settings_of(obj)
-    object_values = checksum.object_values(obj)
-    checksum.add(
-        role,
-        object_values,
-        role in _SETTINGS_GROUPS
-        and checksum.values(getattr(settings, _SETTINGS_GROUPS[role]), _COVERED_BY_DOCUMENT),
-    )
+    object_values, group = checksum.object_values(obj), _SETTINGS_GROUPS.get(role)
+    group_values = checksum.values(getattr(settings, group), _COVERED_BY_DOCUMENT) if group else False
+    checksum.add(role, object_values, group_values)
     if role == "EMITTER":
         is_weighted = obj.type == "MESH" and settings.emitter.density.attribute in obj.vertex_groups
-        checksum.add(
-            obj.name,
-            bool(settings.emitter.lock),
-            is_weighted and bulk_checksums.cached_weights_checksum(mesh_data(obj)),
-        )
+        weights = is_weighted and bulk_checksums.cached_weights_checksum(mesh_data(obj))
+        checksum.add(obj.name, bool(settings.emitter.lock), weights)
 
 
 def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
     """Adds the actions that states name. A state can play one that no character lists."""
-    named = {
-        name for brain in brains.values() for state in brain.states for name in (state.clip, state.gesture)
-    }
+    states = (state for brain in brains.values() for state in brain.states)
+    named = {name for state in states for name in (state.clip, state.gesture)}
     for action in bpy.data.actions if any(named) else ():
         if not is_baked(action) and clip_names_of(action) & named:
             checksum.add(checksum.refer_to(action))
@@ -156,9 +142,8 @@ def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
 
 def _add_rigid_bodies(checksum: Checksum, scene: Scene) -> None:
     """Adds the rigid body world if it moves an object with a role, since any body may hit that one."""
-    if scene.rigidbody_world and active_rigid_bodies(
-        objects_with_role(scene, "ENTITY", "TARGET", "OBSTACLE"), scene
-    ):
+    roles = ("ENTITY", "TARGET", "OBSTACLE")
+    if scene.rigidbody_world and active_rigid_bodies(objects_with_role(scene, *roles), scene):
         checksum.add(scene.gravity[:], checksum.values(scene.rigidbody_world))
 
 

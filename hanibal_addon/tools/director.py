@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +18,7 @@ from ...sim_core.scene.outcomes import SearchSettings
 from ...sim_core.scene_file.common.text import Document
 from ...sim_core.scene_file.write_scene import scene_document
 from ...sim_core.search import director
-from ...sim_core.search.director import Directed
+from ...sim_core.search.director import Directed, DirectorProgress
 from ...sim_core.search.take import Take
 from ..bake.compiling import compile_kernels
 from ..blender.progress import Progress
@@ -44,10 +44,8 @@ class DirectorRun:
 
     scene: Scene
     owner: int  # the Blender scene's session_uid
-    valid_digests: set[
-        str
-    ]  # the digests of the scenes that it may be applied to: its own, before and after Apply
-    progress: director.DirectorProgress | None = None
+    valid_digests: set[str]  # of the scenes that it may be applied to: its own, before and after Apply
+    progress: DirectorProgress | None = None
     directed: Directed | None = None
     takes: list[Take] = field(default_factory=list)
     is_running: bool = False
@@ -79,7 +77,7 @@ def direct_steps(
     run = yield from _new_run(scene, is_interactive)
     run.scene = dataclasses.replace(run.scene, effort=effort or run.scene.effort)
     steps = director.direct_in_steps(run.scene, workers=workers, store=_store_for(run.scene))
-    run.directed = yield from _track_run("search", run, steps, "Directing: {:,} of at most {:,}".format)
+    run.directed = yield from _track_run("search", run, steps, "Directing: {:,} of at most {:,}")
     return run.directed
 
 
@@ -88,10 +86,9 @@ def takes_steps(
 ) -> Generator[Progress, None, list[Take]]:
     """Simulates `count` takes, with other seeds or, given `settings`, with other values."""
     run = yield from _new_run(scene, is_interactive)
-    steps = director.takes_in_steps(
-        run.scene, count, settings=settings, workers=workers, store=_store_for(run.scene)
-    )
-    run.takes = yield from _track_run("takes", run, steps, "Takes: {:,} of {:,}".format)
+    store = _store_for(run.scene)
+    steps = director.takes_in_steps(run.scene, count, settings=settings, workers=workers, store=store)
+    run.takes = yield from _track_run("takes", run, steps, "Takes: {:,} of {:,}")
     return run.takes
 
 
@@ -103,10 +100,7 @@ def _new_run(scene: bpy.types.Scene, is_interactive: bool) -> Generator[Progress
 
 
 def _track_run(
-    kind: str,
-    run: DirectorRun,
-    steps: Generator[director.DirectorProgress, None, Result],
-    label: Callable[[int, int], str],
+    kind: str, run: DirectorRun, steps: Generator[DirectorProgress, None, Result], label: str
 ) -> Generator[Progress, None, Result]:
     """Runs `steps`, keeps `run` up to date for the sidebar, and returns their result."""
     run.is_running = True
@@ -121,7 +115,7 @@ def _track_run(
             # The takes of a stopped run can be picked too.
             run.takes = progress.takes if kind == "takes" else []
             done, total = progress.done, progress.total
-            yield Progress(label(done, total), done / total, progress.is_waiting)
+            yield Progress(label.format(done, total), done / total, progress.is_waiting)
     finally:
         run.is_running = False
         steps.close()

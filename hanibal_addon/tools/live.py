@@ -6,14 +6,13 @@ from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
 
-import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.environment.controls.transforms import transform_at
-from ...sim_core.scene.model import Scene, Track
+from ...sim_core.scene import model
 from ...sim_core.scene.timeline import KeyedProperty
 from ...sim_core.scene_file.common.table import normalize_name
 from ...sim_core.simulation.live import Live, LiveAgents, extend_track
@@ -35,6 +34,8 @@ from ..properties.access import label_of_object, public_name, role_of, settings_
 _TURN_RATE = math.radians(100)  # radians a second
 _EASING = 0.25  # seconds in which the speed and the turn follow the keys
 
+_Recorders = list["_SliderRecorder | _SteeringRecorder"]
+
 
 @dataclass
 class LiveControls:
@@ -53,17 +54,16 @@ def why_not_steerable(obj: Object) -> str | None:
     """Returns why the keyboard cannot steer an object, to follow its name in a message, or None."""
     if role_of(obj) != "STEERED":
         return "is no steered entity. Choose one"
+    consequence = "so the keyboard cannot steer it"
     if settings_of(obj).control.follow or obj.type == "CURVE":
-        return "has a curve or an object to follow, so the keyboard cannot steer it"
+        return f"has a curve or an object to follow, {consequence}"
     if obj.parent or obj.constraints or obj.rotation_mode != "XYZ" or not obj.is_editable:
-        return (
-            "has a parent, a constraint or a rotation other than XYZ Euler, so the keyboard cannot steer it"
-        )
+        return f"has a parent, a constraint or a rotation other than XYZ Euler, {consequence}"
     return None
 
 
 def live_steps(
-    scene: bpy.types.Scene, driven: Object | None, controls: LiveControls, *, is_interactive: bool
+    scene: Scene, driven: Object | None, controls: LiveControls, *, is_interactive: bool
 ) -> Generator[Progress, None, int]:
     """Plays live from the current frame. Returns how many things it keyed; closing it keys nothing."""
     store_scene_ids(scene)
@@ -74,14 +74,13 @@ def live_steps(
     start = current_frame(scene) if current_frame(scene) in frames[:-1] else frames.start
     remove_preview(scene)
     hide_bake(scene, True)
-    recorders: list[_SliderRecorder | _SteeringRecorder] = []
+    recorders: _Recorders = []
     try:
         show_frame(scene, start)
         sliders = keyables_of(scene, EntityTables(scene, with_unused_brains=False))
         recorders += [_SliderRecorder(slider, shot) for slider in sliders if slider.paths != (RATE_PATH,)]
-        recorders += (
-            [_SteeringRecorder(driven, shot, live, start, controls, metres_per_unit(scene))] if driven else []
-        )
+        if driven:
+            recorders.append(_SteeringRecorder(driven, shot, live, start, controls, metres_per_unit(scene)))
         fps = shot.fps / stretch_of(scene) * is_interactive
         yield from _play(scene, live, recorders, controls, range(start, frames.stop), fps)
     except BaseException:
@@ -101,12 +100,7 @@ def live_steps(
 
 
 def _play(
-    scene: bpy.types.Scene,
-    live: Live,
-    recorders: "list[_SliderRecorder | _SteeringRecorder]",
-    controls: LiveControls,
-    frames: range,
-    fps: float,
+    scene: Scene, live: Live, recorders: _Recorders, controls: LiveControls, frames: range, fps: float
 ) -> Generator[Progress, None, None]:
     """Simulates and shows these frames until they end or the artist stops. An `fps` of 0 never waits."""
     while not live.has_reached(frames[0]):
@@ -142,12 +136,11 @@ def _wait_for_next_frame(live: Live, controls: LiveControls, due: float) -> Gene
 class _SliderRecorder:
     """Records the artist's changes to a slider. They replace its keys from the first change on."""
 
-    def __init__(self, slider: Keyable, shot: Scene) -> None:
+    def __init__(self, slider: Keyable, shot: model.Scene) -> None:
         self._slider, self._original = slider, slider.read()
         self._shown = self._original
-        self._old_keys = next(
-            (keys for keys in shot.keyed if (keys.owner, keys.name, keys.property) == slider[2:]), None
-        )
+        matching = (keys for keys in shot.keyed if (keys.owner, keys.name, keys.property) == slider[2:])
+        self._old_keys = next(matching, None)
         self._keys: dict[int, Floats] = {}
 
     def record_frame(self, frame: int, live: Live) -> None:
@@ -162,9 +155,7 @@ class _SliderRecorder:
             is_kept = old.frames < frames[0]
             frames = np.append(old.frames[is_kept], frames)
             old_ends = (old.values, old.values if old.upper is None else old.upper)
-            ends = [
-                np.concatenate([before[is_kept], end]) for before, end in zip(old_ends, ends, strict=False)
-            ]
+            ends = [np.concatenate([past[is_kept], end]) for past, end in zip(old_ends, ends, strict=False)]
         live.key(KeyedProperty(*self._slider[2:], frames, ends[0], ends[1] if len(ends) > 1 else None))
 
     def show(self) -> None:
@@ -203,7 +194,7 @@ class _SteeringRecorder:
     """Moves the steered entity by the keyboard and records its path. Keys before the first frame stay."""
 
     def __init__(
-        self, obj: Object, shot: Scene, live: Live, start: int, controls: LiveControls, metres: float
+        self, obj: Object, shot: model.Scene, live: Live, start: int, controls: LiveControls, metres: float
     ) -> None:
         if fault := why_not_steerable(obj):
             raise HanibalError(f"{label_of_object(obj)} {fault}.")
@@ -213,7 +204,7 @@ class _SteeringRecorder:
         pose = next(control.pose for control in shot.controls if control.name == self._name)
         heading = float(np.interp(start, pose.frames, pose.rotation[:, 2]))
         frames = pose.frames if len(pose.frames) > 1 else np.full(1, start)
-        earlier = Track(frames, pose.position, pose.rotation[:, 2])
+        earlier = model.Track(frames, pose.position, pose.rotation[:, 2])
         self._track = extend_track(earlier, start, transform_at(pose, start).origin, heading)
         self._rates = np.zeros(2)  # its speed in m/s, and its turn in radians a second
         live.steer(self._name, self._track)
@@ -225,9 +216,8 @@ class _SteeringRecorder:
         distance, turn = self._rates * self._frame_seconds
         # Both are rounded as a bake will read them back.
         heading = math.radians(round(math.degrees(self._track.heading[-1] + turn), 3))
-        position = rounded(
-            self._track.position[-1] + distance * np.array([math.cos(heading), math.sin(heading), 0])
-        )
+        forward = np.array([math.cos(heading), math.sin(heading), 0])
+        position = rounded(self._track.position[-1] + distance * forward)
         self._track = extend_track(self._track, frame, position, heading)
         live.steer(self._name, self._track)
 

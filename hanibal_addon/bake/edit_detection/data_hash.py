@@ -36,11 +36,10 @@ def render_settings(obj: Object, animated: Collection[str]) -> dict[str, object]
     cycles: Any = Object.bl_rna.properties.get("cycles")
     if cycles:
         # Reading the settings of an object that has none would create them.
-        cycles_settings = obj.cycles if obj.is_property_set("cycles") else None
+        stored = obj.cycles if obj.is_property_set("cycles") else None
         for field in cycles.fixed_type.properties[2:]:
-            settings[f"cycles.{field.identifier}"] = (
-                getattr(cycles_settings, field.identifier) if cycles_settings else field.default
-            )
+            name = field.identifier
+            settings[f"cycles.{name}"] = getattr(stored, name) if stored else field.default
     return {name: value for name, value in settings.items() if name not in animated} if animated else settings
 
 

@@ -50,15 +50,12 @@ class FieldReader:
         """Adds a value to `settings`. The bake's data counts by content, as copying a scene copies it."""
         if not isinstance(value, ID):
             self.settings[name] = to_hashable(value)
-        else:
-            is_from_bake = (
-                value in self._parts
-                or is_hidden_data(value)
-                or (value.id_type != "OBJECT" and is_baked(value))
-            )
-            self.settings[name] = "own" if is_from_bake else value
-            if is_from_bake and is_baked(value) and value.id_type not in _READ_ELSEWHERE:
+        elif value in self._parts or is_hidden_data(value) or (value.id_type != "OBJECT" and is_baked(value)):
+            self.settings[name] = "own"
+            if is_baked(value) and value.id_type not in _READ_ELSEWHERE:
                 self._record_checksum(name, value)
+        else:
+            self.settings[name] = value
 
     def _record_checksum(self, name: str, data: ID) -> None:
         """Records a checksum under this Blender's version, as the fields differ too much in any other."""
@@ -86,10 +83,9 @@ class FieldReader:
 
     def _driven_fields(self, owner: bpy_struct) -> Collection[str]:
         """Returns the names of the fields that are driven in a modifier or a constraint."""
-        paths = [path for path in self._driven if path.startswith(owner.path_from_id())]
-        return {
-            word for path in paths for word in re.findall(r"\w+", path.removeprefix(owner.path_from_id()))
-        }
+        paths = (path for path in self._driven if path.startswith(owner.path_from_id()))
+        fields = (path.removeprefix(owner.path_from_id()) for path in paths)
+        return {word for field in fields for word in re.findall(r"\w+", field)}
 
     def _read_nodes(self, tree: Any, label: str) -> list[object]:
         """Records the node inputs of a tree that the bake made. Returns its links and nodes."""
@@ -142,10 +138,8 @@ def to_hashable(value: Any) -> object:
 def _editable_fields(rna_type: Any) -> Iterator[tuple[str, str]]:
     """Yields the name and type of each field of a struct that the artist can edit."""
     for field in rna_type.properties:
-        name, field_type = field.identifier, field.type
-        counts = (
-            name in _LISTS if field_type == "COLLECTION" else field_type == "POINTER" or not field.is_readonly
-        )
+        name, kind = field.identifier, field.type
+        is_editable = name in _LISTS if kind == "COLLECTION" else kind == "POINTER" or not field.is_readonly
         # Saving in another folder rewrites paths.
-        if counts and not (_IGNORED_FIELDS.fullmatch(name) or field.subtype.endswith("PATH")):
-            yield name, field_type
+        if is_editable and not (_IGNORED_FIELDS.fullmatch(name) or field.subtype.endswith("PATH")):
+            yield name, kind

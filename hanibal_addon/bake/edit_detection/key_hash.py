@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Key, Object
 
 from ....sim_core.animation.playback.key_reduction import BEZIER
-from ...blender import versions
+from ...blender.keyframes import action_curves
 
 Channels = frozenset[tuple[str, int]]  # the data path and array index of each animated value
 
@@ -52,18 +52,14 @@ class KeyReader:
         content += map(_curve_checksum, animation.drivers)
         if not content:
             return _NO_ANIMATION
-        return AnimationHash(
-            [*content, _animation_settings(animation)], _animated_channels(animation.drivers).union(*channels)
-        )
+        content.append(_animation_settings(animation))
+        return AnimationHash(content, _animated_channels(animation.drivers).union(*channels))
 
     def _read_action(self, action: Action | None, left_out: frozenset[str]) -> AnimationHash:
         if action is None:
             return _NO_ANIMATION
         if (action, left_out) not in self._actions:
-            slots = versions.curves_by_slot(action)
-            curves = [
-                curve for _, slot_curves in slots for curve in slot_curves if curve.data_path not in left_out
-            ]
+            curves = [curve for curve in action_curves(action) if curve.data_path not in left_out]
             content: list[object] = [sum(map(_curve_checksum, curves))] if curves else []
             self._actions[action, left_out] = AnimationHash(content, _animated_channels(curves))
         return self._actions[action, left_out]
@@ -71,12 +67,9 @@ class KeyReader:
 
 def _animated_channels(curves: Iterable[FCurve]) -> Channels:
     """Returns what these curves animate. The NLA writes a whole quaternion if any part has a curve."""
-    keyed = ((curve.data_path, curve.array_index) for curve in curves)
-    return frozenset(
-        (path, component)
-        for path, index in keyed
-        for component in (range(4) if path.endswith("quaternion") else [index])
-    )
+    keyed = {(curve.data_path, curve.array_index) for curve in curves}
+    quaternions = {(path, index) for path, _ in keyed if path.endswith("quaternion") for index in range(4)}
+    return frozenset(keyed | quaternions)
 
 
 def _curve_checksum(curve: FCurve) -> int:

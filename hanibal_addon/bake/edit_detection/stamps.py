@@ -64,9 +64,8 @@ def find_edited_roots(
         # By name, an agent comes before any duplicate of it.
         identity = agent_index(root), root.get(_STAMP)
         hashes = zip(agents[root], hasher.hash_agent(root, agents[root]), strict=True)
-        if identity in seen or not all(
-            _matches_stamp(part, *edit_hash, table, present) for part, edit_hash in hashes
-        ):
+        matches = (_matches_stamp(part, *edit_hash, table, present) for part, edit_hash in hashes)
+        if identity in seen or not all(matches):
             edited.append(root)
         seen.add(identity)
         yield done / len(roots)
@@ -77,13 +76,10 @@ def _load_stamp_table(collection: Collection | None) -> dict[str, NamedValues]:
     """Returns the rows by number. There are none if the artist has deleted the bake's collection."""
     if collection is None or (stored := collection.get(_TABLE)) is None:
         return {}
-    return {
-        str(number): {
-            name: stored["data"][value[0]] if isinstance(value, list) else value
-            for name, value in settings.items()
-        }
-        for number, settings in enumerate(json.loads(stored["settings"]))
-    }
+    rows = json.loads(stored["settings"])
+    for row in rows:
+        row |= {name: stored["data"][value[0]] for name, value in row.items() if isinstance(value, list)}
+    return {str(number): row for number, row in enumerate(rows)}
 
 
 def _matches_stamp(

@@ -36,8 +36,7 @@ def show_findings(scene: Scene, findings: Sequence[Finding]) -> None:
     spots = {(finding.name, finding.spot): finding.is_error for finding in findings}
     for (name, spot), is_error in list(spots.items())[:_MAX_PINS]:
         vertices = (_VERTICES + spot) / metres_per_unit(scene)
-        pin = add_viewport_aid(
-            scene, _PIN, f"Problem: {name}", vertices, _FACES, _ERROR if is_error else _WARNING
-        )
+        colour = _ERROR if is_error else _WARNING
+        pin = add_viewport_aid(scene, _PIN, f"Problem: {name}", vertices, _FACES, colour)
         # The spot may well be inside a wall.
         pin.show_name = pin.show_in_front = True

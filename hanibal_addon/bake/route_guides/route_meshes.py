@@ -7,7 +7,7 @@ from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import Finding
 from ....sim_core.environment.ground.terrain import Terrain, build_terrain
 from ....sim_core.scene.model import Scene
-from ....sim_core.simulation.route_survey import Survey, survey
+from ....sim_core.simulation.route_survey import survey
 from ...blender.progress import Progress
 from ...blender.units import metres_per_unit
 from ...blender.viewport_aids import add_viewport_aid, remove_viewport_aids, viewport_aids_in
@@ -31,7 +31,9 @@ def remove_routes(scene: bpy.types.Scene) -> None:
     remove_viewport_aids(scene, _ROUTES)
 
 
-def draw_routes(scene: bpy.types.Scene, result: Survey, terrain: Terrain | None) -> None:
+def show_survey(scene: bpy.types.Scene, shot: Scene) -> list[Finding]:
+    """Plans a shot's routes and draws them. Returns the problems that were found."""
+    result, terrain = survey(shot), build_terrain(shot)
     remove_routes(scene)
     legs = [np.stack([route[:-1], route[1:]], axis=1) for route in result.routes]
     routes = np.concatenate([np.zeros((0, 2, 3)), *legs])
@@ -44,6 +46,7 @@ def draw_routes(scene: bpy.types.Scene, result: Survey, terrain: Terrain | None)
         if len(vertices):
             faces = np.arange(len(vertices)).reshape(-1, 4)
             add_viewport_aid(scene, _ROUTES, name, vertices / metres_per_unit(scene), faces, colour)
+    return result.findings
 
 
 def _tiles(squares: Floats, terrain: Terrain | None) -> Floats:
@@ -71,10 +74,3 @@ def _bars(segments: Floats, thickness: float) -> Floats:
     ridge = segments + np.array([0, 0, thickness])
     left, right = segments + sideways[:, None], segments - sideways[:, None]
     return np.concatenate([np.hstack([right, ridge[:, ::-1]]), np.hstack([ridge, left[:, ::-1]])])
-
-
-def show_survey(scene: bpy.types.Scene, shot: Scene) -> list[Finding]:
-    """Plans a shot's routes and draws them. Returns the problems that were found."""
-    result = survey(shot)
-    draw_routes(scene, result, build_terrain(shot))
-    return result.findings

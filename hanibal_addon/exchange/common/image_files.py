@@ -1,4 +1,4 @@
-"""Measures and decodes image files for the core, since Blender has no Pillow."""
+"""Reads pixels as image files store them. It decodes files for the core too, since Blender has no Pillow."""
 
 import importlib
 import importlib.util
@@ -12,19 +12,18 @@ import numpy as np
 from bpy.types import Image
 
 from ....sim_core.base.arrays import Array
-from ....sim_core.scene_file.common.image_files import (
-    ImageReader,
-    ImageSize,
-    checked_image_bytes,
-    unreadable_image_error,
-)
+from ....sim_core.scene_file.common import image_files
+from ....sim_core.scene_file.common.image_files import ImageReader, ImageSize, unreadable_image_error
 from ...blender.stubs import not_none
+
+_BEYOND = np.geomspace(1e-3, 1e6, 512)
+_GREYS = np.concatenate([-_BEYOND[::-1], np.linspace(0, 1, 4097), 1 + _BEYOND])
 
 
 def pixel_buffer(image: Image) -> Array:
     """Returns the pixels that Blender holds of an image, as rows x columns x 4 bytes or floats."""
     size = image_size(image)
-    checked_image_bytes(1, size)
+    image_files.checked_image_bytes(1, size)
     pixels: Any = image.pixels  # The stubs take it for one number.
     values = np.empty(len(pixels), np.float32)
     pixels.foreach_get(values)
@@ -40,7 +39,7 @@ def treat_as_data(image: Image) -> None:
     not_none(image.colorspace_settings).is_data, image.alpha_mode = True, "CHANNEL_PACKED"
 
 
-def without_premultiplication(colours: Array) -> Array:
+def _without_premultiplication(colours: Array) -> Array:
     """Returns RGBA pixels with their colours divided by their alpha."""
     white = 255 if colours.dtype.kind == "u" else 1
     alpha, straight = colours[..., 3:].astype(np.float32) / white, colours.astype(np.float32)
@@ -53,8 +52,7 @@ def image_size(image: Image) -> ImageSize:
 
 
 @contextmanager
-def temporary_image(image: Image) -> Iterator[Image]:
-    """Yields an image, and deletes it afterwards."""
+def _temporary_image(image: Image) -> Iterator[Image]:
     try:
         yield image
     finally:
@@ -67,7 +65,7 @@ def _loaded(path: Path) -> Iterator[Image]:
         image = bpy.data.images.load(str(path))
     except RuntimeError:
         raise unreadable_image_error(path) from None
-    with temporary_image(image):
+    with _temporary_image(image):
         treat_as_data(image)
         if image.source == "MOVIE" or not all(image.size):
             raise unreadable_image_error(path)
@@ -102,8 +100,48 @@ def _decode(path: Path) -> Array:
     # A TIFF says whether its colours have been multiplied by its alpha. Pillow undoes that too.
     header = _header_of(path) if is_tiff else None
     if header and header.alpha_channel >= 0 and not header.getattribute("tiff:UnassociatedAlpha"):
-        return without_premultiplication(colours)
+        return _without_premultiplication(colours)
     return colours
 
 
 READER = ImageReader(_measure, _decode)
+
+
+def painted_values(image: Image, stored: Array | None) -> Array:
+    """Returns a painted float image's pixels as a file would store them; unpainted ones from `stored`.
+
+    Blender holds them in the scene's linear colour space, multiplied by their alpha. Both are undone here.
+    """
+    buffer = values = pixel_buffer(image)
+    space = not_none(image.colorspace_settings)
+    if space.is_data:
+        return buffer
+    if image.alpha_mode == "STRAIGHT" or (image.alpha_mode == "PREMUL" and image.file_format == "TIFF"):
+        values = _without_premultiplication(buffer)
+    values = np.dstack([_from_scene_linear(values[..., :3], space.name), values[..., 3]])
+    if stored is not None and stored.shape == buffer.shape:
+        with _temporary_image(image.copy()) as unpainted:
+            unpainted.reload()
+            is_unpainted = (buffer == pixel_buffer(unpainted)).all(axis=2)
+        values[is_unpainted] = stored[is_unpainted]
+    return values.astype(np.float32)
+
+
+def _from_scene_linear(colours: Array, space: str) -> Array:
+    """Inverts a colour space, taken to be one curve and a matrix. Blender only converts the other way."""
+    converted = _to_scene_linear(np.vstack([np.eye(3), np.repeat(_GREYS[:, None], 3, axis=1)]), space)
+    primaries, curve = converted[:3], converted[3:, 1]
+    black, white = curve[np.searchsorted(_GREYS, [0, 1])]
+    unmixed = colours @ np.linalg.pinv((primaries - black) / (white - black))
+    # Beyond 0 to 1, a curve may be cut off.
+    is_rising = (np.diff(curve, prepend=-np.inf) > 0) & np.isfinite(curve) | (_GREYS == 0)
+    return np.interp(unmixed, curve[is_rising], _GREYS[is_rising])
+
+
+def _to_scene_linear(colours: Array, space: str) -> Array:
+    probe: Any = bpy.data.images.new("Probe", len(colours), 1, alpha=True, float_buffer=True, is_data=True)
+    with _temporary_image(probe):
+        probe.pixels.foreach_set(np.column_stack([colours, np.ones(len(colours))]).astype(np.float32).ravel())
+        probe.pack()
+        probe.colorspace_settings.name = space
+        return pixel_buffer(probe)[0, :, :3].astype(np.float64)

@@ -25,8 +25,7 @@ from ....sim_core.scene_file.common.images import picture_document
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.unpacked_size import TOO_LARGE_IN_ALL
 from ...properties.access import label_of_object, role_of, settings_of
-from .image_files import image_size, pixel_buffer
-from .painted_images import painted_values
+from .image_files import image_size, painted_values, pixel_buffer
 
 # Blender cannot pack a sequence, so one from a scene file is a custom property of its first image.
 _SEQUENCE = "hanibal_sequence"

@@ -50,11 +50,8 @@ def store_lock(obj: Object, lock: Recording | None) -> None:
         bpy.data.texts.remove(old)
     if lock:
         text, known = bpy.data.texts.new(".Hanibal lock"), characters_by_name()
-        text["characters"] = {
-            str(index): known[name]
-            for index, name in enumerate(lock.character_names)
-            if name in known and index in lock.character
-        }
+        used = ((index, name) for index, name in enumerate(lock.character_names) if index in lock.character)
+        text["characters"] = {str(index): known[name] for index, name in used if name in known}
         text.id_properties_ensure().update(content)
         text.use_fake_user, emitter.lock = False, text
 

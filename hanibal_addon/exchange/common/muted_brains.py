@@ -34,7 +34,6 @@ def _names_a_brain(node: Node) -> TypeGuard[Any]:
 
 
 def _leaves_something_out(tree: NodeTree) -> bool:
-    return any(link.is_muted for link in tree.links) or any(
-        node.mute or (_names_a_brain(node) and (is_dormant(node) or not node.is_meta()))
-        for node in tree.nodes
-    )
+    if any(link.is_muted for link in tree.links) or any(node.mute for node in tree.nodes):
+        return True
+    return any(is_dormant(node) or not node.is_meta() for node in tree.nodes if _names_a_brain(node))

@@ -15,17 +15,8 @@ from bpy.types import ID, NodeTree, Object, Scene
 from ....sim_core.features.library import current_registry
 from ....sim_core.scene_file.common.table import normalize_name
 from ...blender.bake_marks import is_baked
-from ...properties.access import (
-    ENTITY_ROLES,
-    brain_trees,
-    emitter_ids,
-    has_newer_format,
-    is_brain,
-    objects_with_role,
-    public_name,
-    settings_of,
-    split_names,
-)
+from ...properties import access
+from ...properties.access import is_brain, public_name, settings_of, split_names
 from ...properties.former_names import claimed_names, is_original, seed_names
 from .renaming import Renaming
 
@@ -37,11 +28,9 @@ class NameResolver:
     """Resolves the names of one scene's emitters, entities and brains."""
 
     def __init__(self, scene: Scene) -> None:
-        self._scene, self._emitters = scene, list(emitter_ids(scene))
-        self._entities: list[Any] = [
-            *objects_with_role(scene, *ENTITY_ROLES),
-            *brain_trees(),
-        ]  # objects and brains
+        self._scene, self._emitters = scene, list(access.emitter_ids(scene))
+        objects = access.objects_with_role(scene, *access.ENTITY_ROLES)
+        self._entities: list[Any] = [*objects, *access.brain_trees()]
         self._name = {data: normalize_name(public_name(data)) for data in (*self._emitters, *self._entities)}
         self._candidates = [self._candidates_among(self._emitters), self._candidates_among(self._entities)]
         self._renamings: dict[_Collections, Renaming] = {}
@@ -104,12 +93,8 @@ class NameResolver:
     def _groups(self) -> set[str]:
         listed = [settings_of(obj).emitter.groups for obj in self._emitters]
         listed += [settings_of(obj).entity.groups for obj in self._entities if not is_brain(obj)]
-        return {
-            "agents",
-            "targets",
-            *current_registry().controls,
-            *split_names(normalize_name(",".join(listed))),
-        }
+        built_in = {"agents", "targets", *current_registry().controls}
+        return built_in.union(split_names(normalize_name(",".join(listed))))
 
     @functools.cached_property
     def _entity_properties(self) -> set[str]:
@@ -127,5 +112,6 @@ def brain_trees_of(emitter: Object) -> list[NodeTree]:
     while waiting:
         if (tree := waiting.pop()) and tree not in found:
             found.append(tree)
-            waiting += (getattr(node, "brain", None) for node in tree.nodes if not has_newer_format(tree))
+            if not access.has_newer_format(tree):
+                waiting += (getattr(node, "brain", None) for node in tree.nodes)
     return found

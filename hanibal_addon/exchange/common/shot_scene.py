@@ -28,9 +28,8 @@ def open_shot_scene(
     objects, trees = _with_instanced_children(objects), [data for data in keyed if isinstance(data, NodeTree)]
     with_values = scene in keyed or any(reads_scene(data, scene) for data in (*objects, *trees))
     differs = any(map(dependencies.may_render_differently, objects))
-    with (open_render_scene if differs else open_scratch_scene)(
-        scene, objects, has_scene_values=with_values
-    ) as scratch:
+    open_scene = open_render_scene if differs else open_scratch_scene
+    with open_scene(scene, objects, has_scene_values=with_values) as scratch:
         for tree in trees:
             scratch.add_tree(tree)
         scratch.go_to(frame)
@@ -41,9 +40,8 @@ def open_shot_scene(
         bare = [obj for obj in candidates if not len(local_vertices(scratch.evaluated(obj)))]
         instanced = instanced_geometry(scratch.depsgraphs, set(map(scratch.evaluated, bare)))
         proxies = [obj for obj in bare if scratch.evaluated(obj) not in instanced]
-        with open_scratch_scene(
-            scene, _with_instanced_children(proxies), has_scene_values=with_values
-        ) as viewport:
+        in_viewport = _with_instanced_children(proxies)
+        with open_scratch_scene(scene, in_viewport, has_scene_values=with_values) as viewport:
             if proxies:
                 viewport.go_to(frame)
                 scratch.delegate_to(viewport, proxies)

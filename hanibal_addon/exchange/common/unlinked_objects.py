@@ -9,18 +9,15 @@ from ...blender.stubs import not_none
 from ...properties.access import label_of_object, role_of
 
 
-def unlinked_object_problems(scene: Scene, *, has_crowd: bool) -> list[Problem]:
-    """Returns a problem for each. With a crowd to bake they only warn, unless a role depends on them."""
-    return [*_missing_from_libraries(scene, has_crowd), *_only_shown(scene, has_crowd)]
-
-
-def _missing_from_libraries(scene: Scene, has_crowd: bool) -> Iterator[Problem]:
+def unlinked_object_problems(scene: Scene, *, has_crowd: bool) -> Iterator[Problem]:
+    """Yields a problem for each. With a crowd to bake they only warn, unless a role depends on them."""
     needed = {obj.instance_collection for obj in scene.objects if role_of(obj) not in ("NONE", "CHARACTER")}
     for data in (*filter(None, needed), *scene.collection.children_recursive, *scene.objects):
         if data.is_missing:
             fault = f'"{data.name}" is missing from {not_none(data.library).filepath}, or that file is.'
             remedy = "Relocate it in the Outliner's Blender File view."
             yield Problem(None, None, f"{fault} {remedy}", is_error=data in needed or not has_crowd)
+    yield from _only_shown(scene, has_crowd)
 
 
 def _only_shown(scene: Scene, has_crowd: bool) -> Iterator[Problem]:

@@ -82,9 +82,7 @@ class Hero:
 
     def points(self, scratch: ScratchScene) -> Floats:
         """Returns the world positions of the hero's vertices, or else of the ends of its bones."""
-        meshes = (
-            object_geometry(scratch.evaluated(part), self._to_world(part, scratch)) for part in self.parts
-        )
+        meshes = (object_geometry(scratch.evaluated(obj), self._to_world(obj, scratch)) for obj in self.parts)
         points = np.concatenate([mesh.vertices for mesh in meshes])
         if len(points) or not self._bone:
             return points

@@ -1,7 +1,7 @@
 """Samples objects on every frame of a shot: their matrices, their visibility and their local geometry."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -12,7 +12,6 @@ from ....sim_core.base.arrays import Bools, Floats, Ints
 from ....sim_core.base.errors import HanibalError
 from ...blender.geometry import Geometry
 from ...blender.keyframes import animated_curves
-from ...blender.progress import Progress, with_label
 from ...blender.units import metres_per_unit
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
 from ...evaluation.scratch_scene import ScratchScene, borrow_artists_scene
@@ -53,7 +52,7 @@ class GeometrySample:
     def geometry(self) -> Geometry:
         vertices = self.base.vertices.copy()
         vertices[self.rows] = self.vertices
-        return replace(self.base, vertices=vertices)
+        return self.base.with_vertices(vertices)
 
 
 class ObjectSamples:
@@ -164,7 +163,7 @@ def moving_among(
     return {obj for carrier, objects in carried.items() if carrier not in unmoved for obj in objects}
 
 
-def _sample_physics(
+def sample_physics(
     scene: Scene, samplers: Sequence[FrameSampler], dependencies: Dependencies, frames: range
 ) -> Generator[float, None, list[FrameSampler]]:
     """Samples in the artist's scene those that need it. Yields its progress, and returns the other samplers.
@@ -191,26 +190,18 @@ def _sample_physics(
     return [sampler for sampler in samplers if sampler not in taken]
 
 
-def sample_shot(
-    scene: Scene,
-    scratch: ScratchScene,
-    samplers: Sequence[FrameSampler],
-    probes: Probes,
-    dependencies: Dependencies,
-    frames: range,
-) -> Generator[Progress, None, ProbeValues]:
-    """Runs samplers and probes on each frame, and returns each probe's values."""
-    samplers = yield from with_label(
-        "Reading physics", _sample_physics(scene, samplers, dependencies, frames)
-    )
+def sample_frames(
+    scratch: ScratchScene, samplers: Sequence[FrameSampler], probes: Probes, frames: range, metres: float
+) -> Generator[float, None, ProbeValues]:
+    """Runs samplers and probes on each frame, yielding its progress. Returns each probe's values."""
     found: dict[object, list[Floats]] = {key: [] for key in probes}
-    yield Progress("Reading animation", 0)
+    yield 0
     for done, frame in enumerate(frames if probes or samplers else (), 1):
         scratch.go_to(frame)
-        _sample_frame(samplers, scratch, metres_per_unit(scene))
+        _sample_frame(samplers, scratch, metres)
         for key, samples in found.items():
             samples.append(np.array(probes[key](scratch), np.float64))
-        yield Progress("Reading animation", done / len(frames))
+        yield done / len(frames)
     return {key: np.array(samples) for key, samples in found.items()}
 
 

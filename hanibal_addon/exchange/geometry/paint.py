@@ -17,10 +17,8 @@ from .shapes import ShapeReader
 
 UV, WEIGHTS, FACING = "UVMap", "density", "facing"  # attributes that an import writes
 
-_FIELDS = {
-    kind: ATTRIBUTE_LAYOUTS[kind] for kind in ("FLOAT", "BOOLEAN", "FLOAT2", "FLOAT_VECTOR", "BYTE_COLOR")
-}
-_FIELDS["FLOAT_COLOR"] = _FIELDS["BYTE_COLOR"]  # as it shows, like an image
+_LAYOUTS = ATTRIBUTE_LAYOUTS | {"FLOAT_COLOR": ATTRIBUTE_LAYOUTS["BYTE_COLOR"]}  # as it shows, like an image
+_WEIGHT_TYPES = ("FLOAT", "BOOLEAN", "BYTE_COLOR", "FLOAT_COLOR")
 
 
 class PaintLayers:
@@ -59,10 +57,8 @@ class PaintLayers:
         if not any(is_by_corner for _, is_by_corner in self.layers.values()):
             return {"mesh": {"vertices": vertices, "faces": triangles}, "density": self.by_vertex()}
         # Each corner becomes a vertex, so that seams stay sharp.
-        corners, faces = (
-            corner_vertices(self._mesh),
-            read_array(self._mesh.loop_triangles, "loops", 3, np.uint32),
-        )
+        corners = corner_vertices(self._mesh)
+        faces = read_array(self._mesh.loop_triangles, "loops", 3, np.uint32)
         density = {
             key: _file_values(values if is_by_corner else values[corners])
             for key, (values, is_by_corner) in self.layers.items()
@@ -78,7 +74,7 @@ class PaintLayers:
             weights = [[sum(item.weight for item in items if item.group == index)] for items in memberships]
             return np.array(weights, np.float64), False
         visible = (layer for layer in mesh.attributes if layer.domain != "EDGE" and layer.name[0] != ".")
-        known = [layer.name for layer in visible if _FIELDS.get(layer.data_type, "  ")[1] in (1, 4)]
+        known = [layer.name for layer in visible if layer.data_type in _WEIGHT_TYPES]
         if name not in known:
             advice = suggest_name(name, [*groups.keys(), *known])
             raise HanibalError(f'{label} has no vertex group or colour attribute "{name}". {advice}')
@@ -89,11 +85,10 @@ class PaintLayers:
 
     def _attribute(self, name: str) -> tuple[Floats, bool]:
         attribute: Any = self._mesh.attributes[name]
-        values = read_array(attribute.data, *_FIELDS[attribute.data_type]).astype(np.float64)
+        values = read_array(attribute.data, *_LAYOUTS[attribute.data_type]).astype(np.float64)
         if attribute.domain == "FACE":
-            values = np.repeat(
-                values, read_array(self._mesh.polygons, "loop_total", 1, np.int32).ravel(), axis=0
-            )
+            corner_counts = read_array(self._mesh.polygons, "loop_total", 1, np.int32).ravel()
+            values = np.repeat(values, corner_counts, axis=0)
         return values, attribute.domain != "POINT"
 
 

@@ -14,7 +14,6 @@ from ....sim_core.scene_file.common.shapes import signed_area
 from ....sim_core.scene_file.common.text import Document
 from ...blender.geometry import Geometry, is_bare_empty, loose_parts
 from ...blender.units import transform_points
-from ...properties.access import label_of_object
 from .object_samples import GeometrySample, ObjectSamples, too_many_points
 from .shapes import checked_geometry, mesh_table, obstacle_table, post_table, rounded, target_table
 from .tracks import best_size_index, track_document, volumes_of, z_angles
@@ -130,9 +129,7 @@ def _mesh_tables(sampled: ObjectSamples, frames: range) -> list[Document]:
 def _rigid_mesh(obj: Object, geometry: Geometry, matrices: Floats, frames: range) -> Document:
     """Returns a mesh that keeps its own shape, with the track that its matrices give."""
     reference, track = _track_of(matrices, frames)
-    return mesh_table(checked_geometry(geometry.transformed_by(reference), label_of_object(obj))) | {
-        "track": track
-    }
+    return mesh_table(checked_geometry(geometry.transformed_by(reference), obj)) | {"track": track}
 
 
 def _deforming_mesh(sampled: ObjectSamples, frames: range, rows: Bools | None) -> Document:
@@ -145,9 +142,7 @@ def _deforming_mesh(sampled: ObjectSamples, frames: range, rows: Bools | None) -
         geometry = sample.geometry() if rows is None else sample.geometry().subset(rows)
         if (points := points + len(geometry.vertices)) > limits.CHANGED_POINTS:
             raise too_many_points(sampled.obj)
-        mesh = mesh_table(checked_geometry(geometry.transformed_by(reference), label_of_object(sampled.obj)))[
-            "mesh"
-        ]
+        mesh = mesh_table(checked_geometry(geometry.transformed_by(reference), sampled.obj))["mesh"]
         tables[sample] = {"mesh": mesh | {"faces": faces.setdefault(id(sample.base), mesh["faces"])}}
     return with_changes(frames, [tables[sample] for sample in sampled.samples]) | {"track": track}
 
@@ -160,13 +155,13 @@ def _track_of(matrices: Floats, frames: range) -> tuple[Floats, Document | None]
 
 def _frame_tables(sampled: ObjectSamples, read: Callable[[Geometry], Document]) -> list[Document]:
     """Returns what `read` makes of the geometry on each frame, in metres in the set."""
-    label, samples, matrices = label_of_object(sampled.obj), sampled.samples, sampled.matrices
+    samples, matrices = sampled.samples, sampled.matrices
     tables: list[Document] = []
     for index, (sample, matrix) in enumerate(zip(samples, matrices, strict=True)):
         if index and sample is samples[index - 1] and (matrix == matrices[index - 1]).all():
             tables.append(tables[-1])
         else:
-            tables.append(read(checked_geometry(sample.geometry().transformed_by(matrix), label)))
+            tables.append(read(checked_geometry(sample.geometry().transformed_by(matrix), sampled.obj)))
     return tables
 
 

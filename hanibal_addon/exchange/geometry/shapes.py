@@ -12,15 +12,8 @@ from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene_file.common.shapes import signed_area
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import (
-    Geometry,
-    Instance,
-    instanced_geometry,
-    is_bare_empty,
-    may_instance,
-    merge_geometry,
-    object_geometry,
-)
+from ...blender import geometry as blender_geometry
+from ...blender.geometry import Geometry, Instance, is_bare_empty, may_instance, merge_geometry
 from ...blender.units import transform_points, without_float_noise
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import label_of_object, role_of, settings_of
@@ -53,7 +46,7 @@ class ShapeReader:
         """What `objects` instance counts as their geometry, unless it is an emitter's seats."""
         self.scratch, self.metres = scratch, metres_per_unit
         instancers = {scratch.evaluated(obj) for obj in objects if may_instance(obj) and not is_seated(obj)}
-        self._instanced = instanced_geometry(scratch.depsgraphs, instancers)
+        self._instanced = blender_geometry.instanced_geometry(scratch.depsgraphs, instancers)
 
     def target(self, obj: Object) -> Document:
         if self.is_plain_empty(obj):
@@ -105,9 +98,7 @@ class ShapeReader:
         return obj.type == "EMPTY" and self.scratch.evaluated(obj) not in self._instanced
 
     def center(self, obj: Object) -> Floats:
-        return rounded(
-            np.array(self.scratch.evaluated(obj).matrix_world.translation, np.float64) * self.metres
-        )
+        return rounded(self.matrix(obj)[:3, 3])
 
     def _radius(self, obj: Object) -> float:
         evaluated = self.scratch.evaluated(obj)
@@ -117,10 +108,8 @@ class ShapeReader:
     def geometry(self, obj: Object) -> Geometry:
         """Returns an object's geometry with its instances, in metres in the set."""
         mesh, instances = self._parts(obj, None)
-        found = merge_geometry(
-            [mesh, *(instance.geometry.transformed_by(instance.matrix) for instance in instances)]
-        )
-        return checked_geometry(found.with_vertices(found.vertices * self.metres), label_of_object(obj))
+        found = merge_geometry([mesh, *(item.geometry.transformed_by(item.matrix) for item in instances)])
+        return checked_geometry(found.with_vertices(found.vertices * self.metres), obj)
 
     def local_geometry(self, obj: Object) -> Geometry:
         """Returns an object's geometry with its instances in local space; for an empty, centre and axes."""
@@ -130,9 +119,8 @@ class ShapeReader:
         if not instances:
             return mesh
         inverse = safe_inverse(np.array(self.scratch.evaluated(obj).matrix_world, np.float64))
-        return merge_geometry(
-            [mesh, *(item.geometry.transformed_by(inverse @ item.matrix) for item in instances)]
-        )
+        parts = (instance.geometry.transformed_by(inverse @ instance.matrix) for instance in instances)
+        return merge_geometry([mesh, *parts])
 
     def count_instances(self, obj: Object) -> int:
         return len(self._instanced.get(self.scratch.evaluated(obj), ()))
@@ -140,7 +128,8 @@ class ShapeReader:
     def _parts(self, obj: Object, matrix: Matrix | None) -> tuple[Geometry, list[Instance]]:
         """Returns its own geometry, as `object_geometry` does, and the instances that count."""
         evaluated = self.scratch.evaluated(obj)
-        mesh, instances = object_geometry(evaluated, matrix), self._instanced.get(evaluated, [])
+        mesh = blender_geometry.object_geometry(evaluated, matrix)
+        instances = self._instanced.get(evaluated, [])
         if instances and role_of(obj) == "GROUND" and len(mesh.triangles):
             instances = without_ground_cover(instances, self.metres)
         is_only_instancer = obj.particle_systems or obj.instance_type != "NONE" if instances else False
@@ -149,8 +138,9 @@ class ShapeReader:
         return mesh, instances
 
 
-def checked_geometry(geometry: Geometry, label: str) -> Geometry:
-    """Returns geometry in metres with its vertices rounded, unless it is unfit for any role."""
+def checked_geometry(geometry: Geometry, obj: Object) -> Geometry:
+    """Returns an object's geometry in metres with its vertices rounded, unless it is unfit for any role."""
+    label = label_of_object(obj)
     if not len(geometry.vertices):
         raise HanibalError(f"{label} has an empty mesh. Give it geometry, or set its role to None.")
     if not np.isfinite(geometry.vertices).all():

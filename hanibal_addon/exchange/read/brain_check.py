@@ -35,12 +35,12 @@ def check_scene(scene: Scene) -> list[Problem]:
     """Returns the problems of every brain in the file, the errors first."""
     problems: list[Problem] = []
     try:
-        cast = EntityTables(scene, with_unused_brains=True)
-        problems += cast.problems
-        shapes = {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
-        shapes |= {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
-        shapes |= {obj: _placeholder_placement(settings_of(obj).emitter) for obj in cast.emitters}
-        document: Document = cast.document(shapes) | {
+        tables = EntityTables(scene, with_unused_brains=True)
+        problems += tables.problems
+        shapes = {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in tables.controls}
+        shapes |= {obj: {"position": [0, 0]} for obj in (*tables.targets, *tables.entities)}
+        shapes |= {obj: _placeholder_placement(settings_of(obj).emitter) for obj in tables.emitters}
+        document: Document = tables.document(shapes) | {
             "fps": frames_per_second(scene),
             "frames": len(shot_frames(scene)),
             "first_frame": shot_frames(scene).start,
@@ -50,7 +50,7 @@ def check_scene(scene: Scene) -> list[Problem]:
         document |= outcomes.document()
         problems += outcomes.problems
         # What is keyed cannot vary.
-        for keyable in keyables_of(scene, cast) if document["vary"] else ():
+        for keyable in keyables_of(scene, tables) if document["vary"] else ():
             if keyable.is_animated():
                 add_keys(document, keyable, np.array([0, 1]), np.array([keyable.read()] * 2))
         document["emitter"] = document["emitter"] or [_EMPTY_EMITTER]
@@ -63,7 +63,7 @@ def check_scene(scene: Scene) -> list[Problem]:
             shot = read_scene(document | {"emitter": emitters}, Path())
         problems += problems_in(shot)
         with suppress(BrainError):  # a circle of calls, which is reported above
-            problems += needs_of_brains(cast, shot.brains)[1]
+            problems += needs_of_brains(tables, shot.brains)[1]
     except HanibalError as error:
         problems.append(Problem(None, None, str(error)))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)

@@ -10,6 +10,7 @@ from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene_file.common.text import Document
 from ...blender.units import metres_per_unit
+from ...evaluation.scratch_scene import ScratchScene
 from ..geometry.poses import euler_angles
 from ..geometry.shapes import rounded
 from ..geometry.tracks import changing_rows
@@ -17,9 +18,10 @@ from ..geometry.tracks import changing_rows
 _BEFORE_A_CUT = 0.02  # frames: the last sample of a camera is so much before the first of the next
 
 
-def camera_sample(camera: Object) -> Floats:
+def camera_sample(camera: Object, scratch: ScratchScene | None) -> Floats:
     """Returns a camera's position, axes, shift, the size of its fitted side, and 1 if it is orthographic."""
-    data, matrix = cast(Camera, camera.data), camera.matrix_world
+    evaluated = scratch.evaluated(camera) if scratch else camera
+    data, matrix = cast(Camera, evaluated.data), evaluated.matrix_world
     sensor = data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width
     size = data.ortho_scale if data.type == "ORTHO" else sensor / data.lens
     axes = np.array(matrix.to_quaternion().to_matrix()).ravel()

@@ -136,8 +136,6 @@ class ControlShape:
             matrix = reader.matrix(obj)
             if obj.parent == self._obj and (sized != matrices[0]).any():
                 matrix = sized @ np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
-            strokes += [
-                rounded(transform_points(line, matrix))
-                for line in polylines_of(reader.scratch.evaluated(obj))
-            ]
+            lines = polylines_of(reader.scratch.evaluated(obj))
+            strokes += [rounded(transform_points(line, matrix)) for line in lines]
         return {"resolution": list(control.resolution), "strokes": strokes}

@@ -26,9 +26,7 @@ from ..common.name_resolution import NameResolver
 from ..geometry.shapes import ShapeReader, rounded
 
 
-def cue_tables(
-    scene: Scene, brains: BrainReader, resolver: NameResolver, problems: list[Problem]
-) -> Document:
+def cue_tables(scene: Scene, brains: BrainReader, names: NameResolver, problems: list[Problem]) -> Document:
     """Returns the tables of all events and directions. A faulty one is left out, and added to `problems`."""
     tables: Document = {"event": [], "direction": []}
     ids = written_ids(names_of_cues(scene))
@@ -38,8 +36,8 @@ def cue_tables(
         try:
             if not cue.is_muted:
                 table = _event(cue) if kind == "event" else _direction(cue, marker.frame, brains)
-                table |= selection_table(cue, resolver) if kind == "direction" or cue.is_for_agents else {}
-                table = resolver.renaming_for().table(table)
+                table |= selection_table(cue, names) if kind == "direction" or cue.is_for_agents else {}
+                table = names.renaming_for().table(table)
                 tables[kind].append({"name": name, "id": ids[cue], "frame": marker.frame, **table})
         except HanibalError as error:
             problems.append(Problem(None, None, str(error), f'{kind.capitalize()} "{name}"'))
@@ -75,7 +73,7 @@ def _direction(cue: HanibalCue, frame: int, brains: BrainReader) -> Document:
 
 
 def selection_table(
-    cue: HanibalCue | HanibalOutcome, resolver: NameResolver, *, needs_zone: bool = False
+    cue: HanibalCue | HanibalOutcome, names: NameResolver, *, needs_zone: bool = False
 ) -> Document:
     """Returns the keys that say which agents a cue or an outcome is for."""
     has_zone = needs_zone or cue.use_zone
@@ -83,11 +81,10 @@ def selection_table(
         raise HanibalError(f"it has no zone. Choose one{'' if needs_zone else ', or turn off In Zone'}.")
     for agent in cue.agents:
         if not agent.emitter or is_deleted(agent.emitter) or role_of(agent.emitter) != "EMITTER":
-            raise HanibalError(
-                f'the emitter of "{stored_agent_name(agent)}" is gone. Choose its agents again.'
-            )
+            name = stored_agent_name(agent)
+            raise HanibalError(f'the emitter of "{name}" is gone. Choose its agents again.')
     return {
-        "group": resolver.resolve_groups(cue.group, cue.id_data),
+        "group": names.resolve_groups(cue.group, cue.id_data),
         "agents": [str(stored_agent_name(agent)) for agent in cue.agents],
         "zone": public_name(require_present(not_none(cue.zone), "In Zone")) if has_zone else None,
         "where": cue.where,

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
-import bpy
 from bpy.types import ID, Object, Scene, TimelineMarker
 
 from ....sim_core.base.errors import HanibalError
@@ -19,15 +18,8 @@ from ...blender import refresh
 from ...blender.stubs import not_none
 from ...blender.time_stretching import shot_frames
 from ...blender.units import metres_per_unit
-from ...properties.access import (
-    ENTITY_ROLES,
-    brain_trees,
-    is_brain,
-    objects_with_role,
-    public_name,
-    role_of,
-    settings_of,
-)
+from ...properties import access
+from ...properties.access import ENTITY_ROLES, objects_with_role, public_name, role_of, settings_of
 from ...properties.cues import HanibalCue, cue_kind_of, cue_names
 from ...properties.declared import typed_value
 from ...properties.director import HanibalVaried, director_of
@@ -50,15 +42,15 @@ class Variable(NamedTuple):
 
     @property
     def owner(self) -> VariedOwner:
-        if isinstance(self.data, bpy.types.Object):
+        if isinstance(self.data, Object):
             return "emitter" if role_of(self.data) == "EMITTER" else "entity"
-        if isinstance(self.data, bpy.types.TimelineMarker):
+        if isinstance(self.data, TimelineMarker):
             return "event" if cue_kind_of(self.data) == "EVENT" else "direction"
-        return "brain" if is_brain(self.data) else "world"
+        return "brain" if access.is_brain(self.data) else "world"
 
     @property
     def owner_name(self) -> str:
-        if isinstance(self.data, bpy.types.TimelineMarker):
+        if isinstance(self.data, TimelineMarker):
             return cue_names(cast(Scene, self.data.id_data)).get(self.data, self.data.name)
         return "world" if self.owner == "world" else public_name(self.data)
 
@@ -86,18 +78,15 @@ class Variable(NamedTuple):
 
 def variables_in(scene: Scene) -> Iterator[Variable]:
     objects = [*objects_with_role(scene, "EMITTER"), *objects_with_role(scene, *ENTITY_ROLES)]
-    for data in (scene, *brain_trees(), *objects, *cue_names(scene)):
+    for data in (scene, *access.brain_trees(), *objects, *cue_names(scene)):
         yield from variables_of(data)
 
 
 def variables_of(data: ID | TimelineMarker) -> Iterator[Variable]:
     owner = Variable(data, True, "").owner
-    names = (
-        what
-        for what in VARIABLE_SETTINGS[owner]
-        if owner != "emitter" or _has_setting(cast(Object, data), what)
-    )
-    yield from (Variable(data, True, what) for what in names)
+    for what in VARIABLE_SETTINGS[owner]:
+        if owner != "emitter" or _has_setting(cast(Object, data), what):
+            yield Variable(data, True, what)
     for row in (row for rows in row_lists(data) for row in rows if row.draw.kind in ("PLAIN", "NORMAL")):
         parts = {"NUMBER": [""], "VECTOR": [f".{axis}" for axis in AXES]}.get(row.type, [])
         yield from (Variable(data, False, row.name + part) for part in parts)

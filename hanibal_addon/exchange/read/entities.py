@@ -13,20 +13,8 @@ from ...blender.time_stretching import shot_frames
 from ...blender.units import metres_per_unit, without_float_noise
 from ...brain_editor.read import BrainReader
 from ...brain_editor.read_context import name_of_tree
-from ...properties.access import (
-    CONTROLS,
-    ENTITY_ROLES,
-    brain_trees,
-    characters_of,
-    check_format,
-    emitter_ids,
-    goals_of,
-    objects_with_role,
-    public_name,
-    role_of,
-    settings_of,
-    split_names,
-)
+from ...properties import access
+from ...properties.access import CONTROLS, goals_of, public_name, role_of, settings_of, split_names
 from ...properties.declared import typed_value
 from ...properties.emitter import HanibalEmitter
 from ...properties.former_names import all_names
@@ -47,46 +35,45 @@ class EntityTables:
 
     def __init__(self, scene: Scene, *, with_unused_brains: bool) -> None:
         for owner in (scene, *scene.objects):
-            check_format(owner)
-        ids, self._names = emitter_ids(scene), NameResolver(scene)
-        placed = in_order_of_ids(objects_with_role(scene, *ENTITY_ROLES))
+            access.check_format(owner)
+        ids, self._names = access.emitter_ids(scene), NameResolver(scene)
+        placed = in_order_of_ids(access.objects_with_role(scene, *access.ENTITY_ROLES))
         self.targets, self.entities, self.controls = (
             [obj for obj in placed if role_of(obj) in roles] for roles in (("TARGET",), ("ENTITY",), CONTROLS)
         )
         check_images([*self.controls, *ids], shot_frames(scene))
-        self.reader = BrainReader(brain_trees() if with_unused_brains else ())
-        self.tables = {
-            obj: _entity_table(settings_of(obj).entity, obj.name)
-            for obj in (*self.targets, *self.entities, *self.controls)
-        }
+        self.reader = BrainReader(access.brain_trees() if with_unused_brains else ())
+        by_role = (*self.targets, *self.entities, *self.controls)
+        self.by_object = {obj: _entity_table(settings_of(obj).entity, obj.name) for obj in by_role}
         for obj, written_id in written_ids(names_of_objects(placed)).items():
-            self.tables[obj]["id"] = written_id
+            self.by_object[obj]["id"] = written_id
         for obj in self.controls:
-            self.tables[obj] |= control_settings(obj, metres_per_unit(scene))
+            self.by_object[obj] |= control_settings(obj, metres_per_unit(scene))
             if role_of(obj) in GROUP_FILTERED_ROLES:
                 listed = settings_of(obj).control.heeded_by
-                self.tables[obj]["heeded_by"] = self._names.resolve_groups(listed, obj)
-        self.tables = {obj: self._names.renaming_for(obj).table(table) for obj, table in self.tables.items()}
+                self.by_object[obj]["heeded_by"] = self._names.resolve_groups(listed, obj)
+        for obj, table in self.by_object.items():
+            self.by_object[obj] = self._names.renaming_for(obj).table(table)
         self._world = self._names.renaming_for().table(_entity_table(settings_of(scene).world, "World"))
         self.emitters: list[Object] = []
         self.muted: dict[Object, Collection[str]] = {}  # by emitter: the properties of its muted sub-brains
-        self.problems = unlinked_object_problems(scene, has_crowd=bool(ids))
+        self.problems = list(unlinked_object_problems(scene, has_crowd=bool(ids)))
         for obj, random_id in ids.items():
             try:
                 self.muted[obj] = muted_properties(obj).keys()
-                self.tables[obj] = self._emitter_table(settings_of(obj).emitter, random_id, self.muted[obj])
+                self.by_object[obj] = self._emitter_table(obj, random_id)
                 self.emitters.append(obj)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Emitter "{obj.name}"'))
         for obj in self.targets:
             try:
-                self.tables[obj] |= self._next_targets(settings_of(obj).target)
+                self.by_object[obj] |= self._next_targets(settings_of(obj).target)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Target "{obj.name}"'))
         for obj in self.entities:
             entity = settings_of(obj).entity
-            self.tables[obj]["kind"] = entity.kind or None
-            self.tables[obj]["properties"] |= overridden_values(entity.settings) if entity.kind else {}
+            self.by_object[obj]["kind"] = entity.kind or None
+            self.by_object[obj]["properties"] |= overridden_values(entity.settings) if entity.kind else {}
         self.cues = cue_tables(scene, self.reader, self._names, self.problems)
         self._finish_brains()
         self.problems += self.reader.all_problems()
@@ -96,7 +83,7 @@ class EntityTables:
 
         def tables(role: str) -> list[Document]:
             objects = (obj for obj in placed if role_of(obj) == role)
-            return [{"name": public_name(obj), **self.tables[obj], **shapes[obj]} for obj in objects]
+            return [{"name": public_name(obj), **self.by_object[obj], **shapes[obj]} for obj in objects]
 
         placed = [*self.emitters, *self.targets, *self.entities, *self.controls]
         return {
@@ -118,12 +105,12 @@ class EntityTables:
         """Adds the brains that only code names, renames in all, and warns of a brain that copies share."""
         documents = self.reader.documents
         # Code can reach the shared properties of a brain that no emitter has.
-        code = repr([documents, list(self.tables.values()), self.cues, self._world])
-        for tree in brain_trees():
+        code = repr([documents, list(self.by_object.values()), self.cues, self._world])
+        for tree in access.brain_trees():
             is_read = any(row.is_shared and f".{row.name}" in code for row in tree.properties)
             if is_read and any(repr(name)[1:-1] in code for name in all_names(tree)):
                 self.reader.add(tree)
-        trees = {tree: name_of_tree(tree) for tree in brain_trees()}
+        trees = {tree: name_of_tree(tree) for tree in access.brain_trees()}
         written = {tree: documents[name] for tree, name in trees.items() if name in documents}
         for tree, document in written.items():
             documents[name_of_tree(tree)] = self._names.renaming_for(tree).brain(document)
@@ -150,10 +137,11 @@ class EntityTables:
         wait = {"min": without_float_noise(target.wait_min), "max": without_float_noise(target.wait_max)}
         return {"next": self._goal_names(target, "next target"), "wait": wait}
 
-    def _emitter_table(self, emitter: HanibalEmitter, random_id: int, muted: Collection[str]) -> Document:
-        rows = [row for row in emitter.properties if row.name not in muted]
+    def _emitter_table(self, obj: Object, random_id: int) -> Document:
+        emitter = settings_of(obj).emitter
+        rows = [row for row in emitter.properties if row.name not in self.muted[obj]]
         goals = self._goal_names(emitter, "goal")
-        for character in characters_of(emitter):
+        for character in access.characters_of(emitter):
             if character.is_missing:
                 remedy = "Relocate it, or choose another character."
                 raise HanibalError(f'the library of "{character.name}" is missing. {remedy}')
@@ -163,15 +151,14 @@ class EntityTables:
         for row in rows:
             if row.draw.kind == "MAP" and not row.draw.map:
                 raise HanibalError(f'"{row.name}" is read from a map, and has none. Choose one.')
+        has_rate = emitter.use_rate and emitter.placement != "SPAWNED"
         return {
             "id": random_id,
             "brain": self.reader.add_user(emitter),
             "goal": goals,
             # Stored checksums cover these two here. `placement_document` gives all declared settings.
             **{key: typed_value(emitter, settings_in(Emitter)[key]) for key in ("friends", "start_frame")},
-            "rate": without_float_noise(emitter.rate)
-            if emitter.use_rate and emitter.placement != "SPAWNED"
-            else None,
+            "rate": without_float_noise(emitter.rate) if has_rate else None,
             "groups": split_names(emitter.groups),
             "properties": overridden_values(rows),
         }

@@ -13,6 +13,7 @@ from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...blender.keyframes import animated_paths
 from ...blender.units import without_float_noise
+from ...brain_editor.read_context import name_of_tree
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import CONTROLS, brain_trees, public_name, role_of, settings_of
 from ...properties.property_rows import HanibalProperty, keyable_paths
@@ -40,29 +41,29 @@ class Keyable(NamedTuple):
         return bool(self.data.animation_data) and not animated_paths(self.data).isdisjoint(self.paths)
 
 
-def keyables_of(scene: Scene, cast: EntityTables) -> Iterator[Keyable]:
+def keyables_of(scene: Scene, tables: EntityTables) -> Iterator[Keyable]:
     """Yields every value of the world, the emitters, the entities and the used brains that can be keyed."""
-    owners: list[tuple[ID, Owner, Iterable[HanibalProperty]]]
-    owners = [(scene, "world", settings_of(scene).world.properties)]
-    for obj in cast.tables:
+    world = settings_of(scene).world
+    owners: list[tuple[ID, Owner, Iterable[HanibalProperty]]] = [(scene, "world", world.properties)]
+    for obj in tables.by_object:
         settings, role = settings_of(obj), role_of(obj)
         if role == "EMITTER":
-            rows = [row for row in settings.emitter.properties if row.name not in cast.muted[obj]]
+            rows = [row for row in settings.emitter.properties if row.name not in tables.muted[obj]]
             owners.append((obj, "emitter", rows))
             continue
         parameters = CONTROL_PARAMETERS[CONTROLS[role]] if role in CONTROLS else {}
         has_kind = role == "ENTITY" and settings.entity.kind
         rows = [row for row in settings.entity.settings if has_kind or row.name in parameters]
         owners.append((obj, "entity", [*settings.entity.properties, *rows]))
-    used = (tree for tree in brain_trees() if normalize_name(public_name(tree)) in cast.reader.documents)
+    used = (tree for tree in brain_trees() if name_of_tree(tree) in tables.reader.documents)
     owners += [(tree, "brain", tree.properties) for tree in used]
     for data, owner, properties in owners:
         name = "world" if owner == "world" else normalize_name(public_name(data))
         for row in properties:
             if paths := keyable_paths(row):
                 yield Keyable(data, tuple(paths), owner, name, row.name)
-    for obj in cast.emitters:
-        if cast.tables[obj]["rate"] is not None:
+    for obj in tables.emitters:
+        if tables.by_object[obj]["rate"] is not None:
             yield Keyable(obj, (RATE_PATH,), "emitter", normalize_name(public_name(obj)), "")
 
 
@@ -84,10 +85,9 @@ def add_keys(document: Document, keyable: Keyable, frames: Floats, samples: Floa
     owner: Document = {} if keyable.owner == "world" else {keyable.owner: keyable.name}
     document.setdefault("keys", []).append({**owner, "property": keyable.property, **keys})
     is_parameter = keyable.owner == "entity" and role_of(keyable.data) in CONTROLS
-    values = next(
-        (part for part in (table.get("properties", {}), table.get("shared", {})) if keyable.property in part),
-        table if is_parameter else table.setdefault("properties", {}),
-    )
+    usual = table if is_parameter else table.setdefault("properties", {})
+    holders = (table.get("properties", {}), table.get("shared", {}))
+    values = next((holder for holder in holders if keyable.property in holder), usual)
     if isinstance(old := values.get(keyable.property), dict):
         rest = {key: part for key, part in old.items() if key not in ("min", "max", "default")}
         first = rest | (first if isinstance(first, dict) else {"default": first}) if rest else first

@@ -5,7 +5,6 @@ from functools import cached_property, partial
 import numpy as np
 from bpy.types import Object, Scene
 
-from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError, Problem
 from ....sim_core.scene.outcomes import Outcome, SearchSettings
 from ....sim_core.scene_file.common.table import Table
@@ -16,16 +15,10 @@ from ...blender.object_validity import require_present
 from ...blender.units import metres_per_unit, without_float_noise
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import ScratchScene
+from ...properties import director
 from ...properties.access import ENTITY_ROLES, public_name, role_of, settings_of
 from ...properties.declared import settings_table
-from ...properties.director import (
-    HanibalOutcome,
-    HanibalVaried,
-    cameras_of,
-    director_of,
-    frame_range_of,
-    outcomes_in,
-)
+from ...properties.director import HanibalOutcome, HanibalVaried, cameras_of
 from ..common.name_resolution import NameResolver
 from ..geometry.object_samples import Probes, ProbeValues
 from ..geometry.shapes import rounded
@@ -50,7 +43,7 @@ class OutcomeReader:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._metres = scene, metres_per_unit(scene)
-        self._objects = outcomes_in(scene)
+        self._objects = director.outcomes_in(scene)
         self.problems: list[Problem] = []
         outcomes = {obj: settings_of(obj).outcome for obj in self._objects}
         framed = (outcome for outcome in outcomes.values() if outcome.kind == "IN_FRAME")
@@ -65,36 +58,32 @@ class OutcomeReader:
 
     def probes(self, dependencies: Dependencies) -> Probes:
         """Returns a probe for each camera that may change."""
-        changing_rows = filter(dependencies.may_change, self._cameras)
-        return {("camera", camera): partial(_sample_camera, camera) for camera in changing_rows}
+        changing = filter(dependencies.may_change, self._cameras)
+        return {("camera", camera): partial(camera_sample, camera) for camera in changing}
 
     def document(
-        self,
-        scratch: ScratchScene | None = None,
-        frames: range = range(1),
-        samples: ProbeValues | None = None,
+        self, scratch: ScratchScene | None = None, frames: range = range(1), probed: ProbeValues | None = None
     ) -> Document:
         """Returns the Director's tables. Without a scratch scene, objects are taken as they stand."""
-        director, context = director_of(self._scene), self._objects and name_context(self._scene)
+        settings, context = director.director_of(self._scene), self._objects and name_context(self._scene)
         outcomes, varied = [], []
         for obj in self._objects:
             name = public_name(obj)
             try:
-                table = self._common_keys(obj) | self._subject_keys(obj, scratch, frames, samples or {})
+                table = self._common_keys(obj) | self._subject_keys(obj, scratch, frames, probed or {})
                 table = self._names.renaming_for(obj).table(table)
                 read_outcome(name, Table(table), context)  # type: ignore[arg-type]
                 outcomes.append({"name": name, **table})
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Outcome "{name}"', is_error=False))
-        for entry in (entry for entry in director.varied if not entry.is_muted):
+        for entry in (entry for entry in settings.varied if not entry.is_muted):
             try:
                 varied.append(self._varied_table(entry))
             except HanibalError as error:
                 label = f'Varying "{label_of_entry(entry)}"'
                 self.problems.append(Problem(None, None, str(error), label, is_error=False))
-        effort = settings_table(director, SearchSettings) | {
-            "simulations": max(director.simulations, director.seeds)
-        }
+        effort = settings_table(settings, SearchSettings)
+        effort["simulations"] = max(settings.simulations, settings.seeds)
         return {"outcome": outcomes, "vary": varied, "director": effort}
 
     def _common_keys(self, obj: Object) -> Document:
@@ -105,7 +94,7 @@ class OutcomeReader:
         is_idle = not keys and outcome.kind in ("REACHES", "IN_FRAME")
         table = {
             "kind": outcome.kind.lower(),
-            "frames": None if outcome.when == "END" else frame_range_of(outcome, self._scene),
+            "frames": None if outcome.when == "END" else director.frame_range_of(outcome, self._scene),
             "over": outcome.over.lower() if uses_over(outcome) else None,
             **settings_table(outcome, Outcome, self._metres),
             **({"weight": 0} if is_idle else {}),
@@ -116,7 +105,7 @@ class OutcomeReader:
         return table
 
     def _subject_keys(
-        self, obj: Object, scratch: ScratchScene | None, frames: range, samples: ProbeValues
+        self, obj: Object, scratch: ScratchScene | None, frames: range, probed: ProbeValues
     ) -> Document:
         """Returns the keys that say what an outcome measures: its code, state, place or camera."""
         outcome = settings_of(obj).outcome
@@ -137,9 +126,9 @@ class OutcomeReader:
         for frame, camera in cameras_of(outcome, self._scene).items():
             if not camera or camera not in self._cameras:
                 raise HanibalError("it has no camera. Choose one, or give the scene one.")
-            sampled = samples.get(("camera", require_present(camera, "Camera")))
+            sampled = probed.get(("camera", require_present(camera, "Camera")))
             if sampled is None:
-                sampled = np.tile(_sample_camera(camera, scratch), (len(frames), 1))
+                sampled = np.tile(camera_sample(camera, scratch), (len(frames), 1))
             cuts[frame] = camera, sampled
         table = camera_table(cuts, without_float_noise(outcome.aspect), self._scene, frames)
         return {"camera": table, "region": list(map(without_float_noise, outcome.region))}
@@ -164,10 +153,6 @@ class OutcomeReader:
 def uses_over(outcome: HanibalOutcome) -> bool:
     """Tells whether Over applies. Even on one frame, a place may be reached by then or just then."""
     return outcome.when == "RANGE" or outcome.kind == "REACHES"
-
-
-def _sample_camera(camera: Object, scratch: ScratchScene | None) -> Floats:
-    return camera_sample(scratch.evaluated(camera) if scratch else camera)
 
 
 def _check_can_vary(variable: Variable) -> None:

@@ -22,13 +22,15 @@ from ...properties.cues import HanibalFix, stored_agent_name
 from ..common.locks import characters_by_name
 from .entities import EntityTables
 
+ClipNeeds = dict[Object, RequiredClips]  # by character
 
-def needs_of_brains(cast: EntityTables, brains: Brains) -> tuple[dict[Object, RequiredClips], list[Problem]]:
+
+def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, list[Problem]]:
     """Returns what each character must play for its emitters' brains, and the problems with that."""
     roots: dict[Object, list[str]] = {}
-    for obj in cast.emitters:
+    for obj in tables.emitters:
         for character in characters_of(settings_of(obj).emitter):
-            roots.setdefault(character, []).extend(_brain_names(cast, obj))
+            roots.setdefault(character, []).extend(_brain_names(tables, obj))
     needs, problems = {}, []
     for character, used in roots.items():
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
@@ -39,27 +41,21 @@ def needs_of_brains(cast: EntityTables, brains: Brains) -> tuple[dict[Object, Re
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
         needs[character] = RequiredClips(names, names & gestures, goes_aloft)
         problems += [missing_clip_problem(character, *use) for use in played]
-        listed = [
-            normalize_name(row.name) for row in settings_of(character).character.state_clips if row.name
-        ]
-        problems += [
-            *unknown_clip_states(brains, character.name, listed),
-            *_look_problems(character, brains, used),
-        ]
+        rows = settings_of(character).character.state_clips
+        listed = [normalize_name(row.name) for row in rows if row.name]
+        problems += unknown_clip_states(brains, character.name, listed)
+        problems += _look_problems(character, brains, used)
     return needs, list(filter(None, problems))
 
 
-def add_needs_of_edits(
-    needs: dict[Object, RequiredClips], fixes: list[HanibalFix], locks: list[Recording]
-) -> None:
+def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Recording]) -> None:
     """Adds the clips that fixes and locks play. One that a character lacks is left for the core to report."""
 
     def add(character: Object, clips: set[str], gestures: set[str]) -> None:
         old = needs.get(character, RequiredClips())
         known = {name for name in clips | gestures if name and clip_named(name, character)}
-        needs[character] = RequiredClips(
-            {*old.clips, *known}, {*old.gestures, *(gestures & known)}, old.goes_aloft
-        )
+        all_clips, all_gestures = {*old.clips, *known}, {*old.gestures, *(gestures & known)}
+        needs[character] = RequiredClips(all_clips, all_gestures, old.goes_aloft)
 
     characters = characters_by_name() if locks else {}
     for lock in locks:
@@ -70,8 +66,8 @@ def add_needs_of_edits(
         if fix.character and role_of(fix.character) != "CHARACTER":
             fault = f'"{fix.character.name}" is no character. Choose one.'
             raise HanibalError(f'The fix of "{stored_agent_name(fix)}": {fault}')
-        is_cast = fix.emitter and role_of(fix.emitter) == "EMITTER"
-        listed = characters_of(settings_of(fix.emitter).emitter) if fix.emitter and is_cast else {}
+        has_emitter = fix.emitter and role_of(fix.emitter) == "EMITTER"
+        listed = characters_of(settings_of(fix.emitter).emitter) if fix.emitter and has_emitter else {}
         usual = [character for character in listed if character in needs]
         inherited = [needs[obj] for obj in usual if fix.character]
         clips = {normalize_name(fix.clip)}.union(*(need.clips for need in inherited))
@@ -86,10 +82,10 @@ def listed_clips(shot: Scene) -> dict[str, list[str]]:
     return {name: [row.name for row in clip_rows(character)] for name, character in characters.items()}
 
 
-def _brain_names(cast: EntityTables, emitter: Object) -> Iterator[str]:
+def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:
     """Yields the names of an emitter's brain, and of the brains of tasks that its agents may be given."""
-    yield cast.tables[emitter]["brain"]
-    for task in cast.cues["direction"]:
+    yield tables.by_object[emitter]["brain"]
+    for task in tables.cues["direction"]:
         is_in_group = not task["group"] or not set(task["group"]).isdisjoint(groups_of(emitter))
         named = {agent.rpartition(" ")[0] for agent in task["agents"]}
         if task.get("brain") and is_in_group and (not named or public_name(emitter) in named):

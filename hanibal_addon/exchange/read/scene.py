@@ -1,17 +1,16 @@
 """Reads the objects of a Blender scene as a `Scene`. Reading stores ids, and changes nothing else."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-import bpy
 import numpy as np
-from bpy.types import ID, Object
+from bpy.types import ID, Object, Scene
 
 from ....sim_core.base.errors import BrainError, Problem
-from ....sim_core.scene.model import FORMAT, Scene
+from ....sim_core.scene import model
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.simulation.loading import build_scene
@@ -26,9 +25,10 @@ from ...properties.access import characters_of, public_name, settings_of, split_
 from ...properties.declared import settings_table
 from ..common.locks import read_lock
 from ..common.shot_scene import open_shot_scene
+from ..geometry import object_samples
 from ..geometry.animated_shapes import AnimatedShapes
 from ..geometry.heroes import HeroSamples
-from ..geometry.object_samples import FrameSampler, ProbeValues, empty_samples_for, moving_among, sample_shot
+from ..geometry.object_samples import FrameSampler, ProbeValues, sample_frames, sample_physics
 from ..geometry.placement import emitter_helpers
 from ..geometry.shapes import ShapeReader
 from .controls import ControlShape, mover_of, strokes_of, unit_shape_probes
@@ -38,50 +38,48 @@ from .environment import SetReader
 from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
 from .required_clips import add_needs_of_edits, needs_of_brains
-from .rigid_bodies import active_rigid_bodies
 
 
 @dataclass(frozen=True)
 class Shot:
     """What is read from a Blender scene for a bake."""
 
-    scene: Scene
+    scene: model.Scene
     templates: dict[str, AgentTemplate]  # by character name
     left_out: list[Problem]  # of the faulty outcomes and variables, which the scene lacks
 
 
 def read_shot(
-    scene: bpy.types.Scene, created: list[ID], *, with_unused_brains: bool = False
+    scene: Scene, created: list[ID], *, with_unused_brains: bool = False
 ) -> Generator[Progress, None, Shot]:
     """Reads a scene. The objects of its agent templates are added to `created`, for the caller to remove."""
-    cast = EntityTables(scene, with_unused_brains=with_unused_brains)
-    _raise_first_error(cast.problems)
-    needs, clip_problems = needs_of_brains(cast, cast.reader.brains())
+    tables = EntityTables(scene, with_unused_brains=with_unused_brains)
+    _raise_first_error(tables.problems)
+    needs, clip_problems = needs_of_brains(tables, tables.reader.brains())
     _raise_first_error(clip_problems)
     settings, scenery = settings_of(scene), SetReader(scene)
-    locks = {obj: lock for obj in cast.emitters if (lock := read_lock(obj, cast.tables[obj]["id"]))}
+    locks = {obj: lock for obj in tables.emitters if (lock := read_lock(obj, tables.by_object[obj]["id"]))}
     add_needs_of_edits(needs, active_fixes(scene), list(locks.values()))
     fps, shown = frames_per_second(scene), shot_frames(scene)
     frames = range(shown.start - math.ceil(settings.preroll * fps), shown.stop)
-    reader = _EvaluatedReader(scene, cast, scenery, frames)
+    reader = _EvaluatedReader(scene, tables, scenery, frames)
     shapes, environment, edits = yield from reader.read()
-    for obj in cast.emitters:
+    for obj in tables.emitters:
         shapes[obj]["lock"] = locks.get(obj)
     templates: dict[str, AgentTemplate] = {}
     for character, need in needs.items():
         yield Progress("Measuring characters", len(templates) / len(needs))
-        templates[normalize_name(public_name(character))] = make_agent_template(
-            character, scene, need, created
-        )
+        name = normalize_name(public_name(character))
+        templates[name] = make_agent_template(character, scene, need, created)
     looks = (look.property for template in templates.values() for look in template.variation.looks)
     document = {
-        "format": FORMAT,
+        "format": model.FORMAT,
         "fps": fps,
         "frames": len(shown),
         "first_frame": shown.start,
-        **settings_table(settings, Scene, metres_per_unit(scene)),
-        "record": [*cast.recorded(split_names(settings.record)), *looks],
-        **cast.document(shapes),
+        **settings_table(settings, model.Scene, metres_per_unit(scene)),
+        "record": [*tables.recorded(split_names(settings.record)), *looks],
+        **tables.document(shapes),
         **environment,
         "character": {name: template.description for name, template in templates.items()},
         **edits,
@@ -91,17 +89,15 @@ def read_shot(
     return Shot(build_scene(document, Path()), templates, reader.outcomes.problems)
 
 
-def read_shot_only(
-    scene: bpy.types.Scene, *, with_unused_brains: bool = False
-) -> Generator[Progress, None, Shot]:
+def read_shot_only(scene: Scene, *, with_unused_brains: bool = False) -> Generator[Progress, None, Shot]:
     """Reads a scene, and removes the objects of its agent templates at once."""
-    with tracking_new_data() as (_, scaffolding):
-        return (yield from read_shot(scene, scaffolding, with_unused_brains=with_unused_brains))
+    with tracking_new_data() as (_, temporary):
+        return (yield from read_shot(scene, temporary, with_unused_brains=with_unused_brains))
 
 
 def read_strictly(
-    scene: bpy.types.Scene, *, with_unused_brains: bool = False
-) -> Generator[Progress, None, Scene]:
+    scene: Scene, *, with_unused_brains: bool = False
+) -> Generator[Progress, None, model.Scene]:
     """Reads a scene, and refuses an outcome or a variable that a bake would leave out."""
     shot = yield from read_shot_only(scene, with_unused_brains=with_unused_brains)
     for problem in shot.left_out:
@@ -118,60 +114,66 @@ def _raise_first_error(problems: list[Problem]) -> None:
 class _EvaluatedReader:
     """Reads the parts of a shot for which Blender has to evaluate objects, frame by frame."""
 
-    def __init__(self, scene: bpy.types.Scene, cast: EntityTables, scenery: SetReader, frames: range) -> None:
-        self._scene, self._cast, self._scenery, self._frames = scene, cast, scenery, frames
-        self.keyed = [keyable for keyable in keyables_of(scene, cast) if keyable.is_animated()]
+    def __init__(self, scene: Scene, tables: EntityTables, scenery: SetReader, frames: range) -> None:
+        self._scene, self._tables, self._scenery, self._frames = scene, tables, scenery, frames
+        self.keyed = [keyable for keyable in keyables_of(scene, tables) if keyable.is_animated()]
         self.outcomes, self._dependencies = OutcomeReader(scene), Dependencies(scene, frames)
         self.samples: ProbeValues = {}
 
     def read(self) -> Generator[Progress, None, tuple[dict[Object, Document], Document, Document]]:
         """Returns the shapes of emitters and entities, the set's tables, and those of fixes and outcomes."""
-        cast, frames = self._cast, self._frames
+        tables, frames = self._tables, self._frames
         with self._open() as scratch:
             animated = yield from self._sample(scratch)
             reader = animated.reader
-            shapes = {obj: _characters(obj) | animated.emitter(obj) for obj in cast.emitters}
-            shapes |= {obj: _arrival(obj) | animated.target(obj) for obj in cast.targets}
-            shapes |= {obj: animated.entity(obj) for obj in cast.entities}
-            for obj in cast.controls:
+            shapes = {obj: _characters(obj) | animated.emitter(obj) for obj in tables.emitters}
+            for obj in tables.targets:
+                arrival = settings_of(obj).target.arrival
+                shapes[obj] = {"remove": arrival == "REMOVE", "respawn": arrival == "RESPAWN"}
+                shapes[obj] |= animated.target(obj)
+            shapes |= {obj: animated.entity(obj) for obj in tables.entities}
+            for obj in tables.controls:
                 matrices = mover.matrices if (mover := animated.sampled.get(mover_of(obj))) else None
                 shapes[obj] = ControlShape(obj, reader).document(frames, matrices, self.samples.get(obj))
-            for obj in active_rigid_bodies(cast.entities, self._scene):
+            for obj in active_rigid_bodies(tables.entities, self._scene):
                 radius = without_float_noise(min(obj.dimensions[:]) / 2 * reader.metres)
-                cast.tables[obj]["properties"] = {"radius": radius} | cast.tables[obj]["properties"]
+                tables.by_object[obj]["properties"] = {"radius": radius} | tables.by_object[obj]["properties"]
             environment = self._scenery.document(animated)
             fixes = [fix_table(fix, reader) for fix in active_fixes(self._scene)]
             outcomes = self.outcomes.document(scratch, frames, self.samples)
         return shapes, environment, {"fix": fixes, **outcomes}
 
     def _open(self) -> AbstractContextManager[ScratchScene]:
-        scene, cast, scenery, dependencies = self._scene, self._cast, self._scenery, self._dependencies
-        objects = [*cast.tables, *self.outcomes.objects, *scenery.objects]
+        scene, tables, scenery, dependencies = self._scene, self._tables, self._scenery, self._dependencies
+        objects = [*tables.by_object, *self.outcomes.objects, *scenery.objects]
         objects += [fix.path for fix in active_fixes(scene) if fix.path]
-        objects += [helper for obj in cast.emitters for helper in emitter_helpers(obj)]
-        objects += [helper for obj in cast.controls for helper in (mover_of(obj), *strokes_of(obj))]
-        shaped = [*cast.emitters, *cast.targets, *scenery.grounds, *scenery.areas, *scenery.obstacles]
+        objects += [helper for obj in tables.emitters for helper in emitter_helpers(obj)]
+        objects += [helper for obj in tables.controls for helper in (mover_of(obj), *strokes_of(obj))]
+        shaped = [*tables.emitters, *tables.targets, *scenery.grounds, *scenery.areas, *scenery.obstacles]
         keyed = dict.fromkeys(keyable.data for keyable in self.keyed)
         return open_shot_scene(scene, dependencies, objects, shaped, keyed, self._frames[0])
 
     def _sample(self, scratch: ScratchScene) -> Generator[Progress, None, AnimatedShapes]:
         """Samples all that may change on each frame. Fills `samples`, and returns the objects' shapes."""
-        cast, scenery, frames, dependencies = self._cast, self._scenery, self._frames, self._dependencies
-        shaped = [*cast.emitters, *cast.targets, *scenery.obstacles]
-        placed, metres = [*cast.entities, *map(mover_of, cast.controls)], metres_per_unit(self._scene)
+        tables, scenery, frames, dependencies = self._tables, self._scenery, self._frames, self._dependencies
+        shaped = [*tables.emitters, *tables.targets, *scenery.obstacles]
+        placed, metres = [*tables.entities, *map(mover_of, tables.controls)], metres_per_unit(self._scene)
         probes = self.outcomes.probes(dependencies) | {keyable: keyable.read for keyable in self.keyed}
-        probes |= unit_shape_probes(cast.controls, dependencies, metres)
+        probes |= unit_shape_probes(tables.controls, dependencies, metres)
         objects = [*shaped, *placed, *scenery.grounds, *scenery.areas]
-        finding = moving_among(objects, dependencies, scratch, frames)
+        finding = object_samples.moving_among(objects, dependencies, scratch, frames)
         moving = yield from with_label("Reading animation", finding)
-        sampled = empty_samples_for(dependencies, moving, shaped, placed)
+        sampled = object_samples.empty_samples_for(dependencies, moving, shaped, placed)
         changing = (hero for hero in scenery.heroes.values() if any(map(dependencies.may_change, hero.parts)))
         heroes = {hero: HeroSamples(hero, dependencies) for hero in changing}
         samplers: list[FrameSampler] = [*sampled.values(), *heroes.values()]
         samplers += scenery.guards(dependencies, moving)
-        self.samples = yield from sample_shot(self._scene, scratch, samplers, probes, dependencies, frames)
+        physics = sample_physics(self._scene, samplers, dependencies, frames)
+        samplers = yield from with_label("Reading physics", physics)
+        sampling = sample_frames(scratch, samplers, probes, frames, metres)
+        self.samples = yield from with_label("Reading animation", sampling)
         scratch.go_to(frames[0])
-        reader = ShapeReader(scratch, metres, [*cast.emitters, *cast.targets, *scenery.objects])
+        reader = ShapeReader(scratch, metres, [*tables.emitters, *tables.targets, *scenery.objects])
         return AnimatedShapes(reader, frames, sampled, heroes)
 
 
@@ -180,6 +182,8 @@ def _characters(obj: Object) -> Document:
     return {"character": {public_name(character): weight for character, weight in weights.items()}}
 
 
-def _arrival(target: Object) -> Document:
-    arrival = settings_of(target).target.arrival
-    return {"remove": arrival == "REMOVE", "respawn": arrival == "RESPAWN"}
+def active_rigid_bodies(objects: Iterable[Object], scene: Scene) -> list[Object]:
+    """Returns those of the objects that are active rigid bodies in the scene."""
+    world = scene.rigidbody_world
+    members = set(world.collection.all_objects) if world and world.enabled and world.collection else set()
+    return [obj for obj in objects if obj in members and obj.rigid_body and obj.rigid_body.type == "ACTIVE"]

@@ -6,15 +6,8 @@ import bpy
 from bpy.types import Scene
 
 from ...brain_editor.structure import id_scopes
-from ...properties.access import (
-    ENTITY_ROLES,
-    brain_trees,
-    characters_of,
-    may_rewrite,
-    objects_with_role,
-    settings_of,
-    store_current_names,
-)
+from ...properties import access
+from ...properties.access import ENTITY_ROLES, may_rewrite, objects_with_role, settings_of
 from ...properties.random_ids import Names, ids_of, ids_of_groups, names_of_objects, names_of_rows, store_id
 from ..geometry.placement import seats_of
 from .cues import names_of_cues
@@ -22,7 +15,7 @@ from .cues import names_of_cues
 
 def store_scene_ids(scene: Scene) -> None:
     """Stores the names and ids of a scene and of all brains. Linked data keeps what its file has stored."""
-    _remember_scene(scene)
+    _store_object_ids(scene)
     remember_brains()
 
 
@@ -30,22 +23,23 @@ def store_scene_ids(scene: Scene) -> None:
 def remember_all(*_: object) -> None:
     """Stores the names and ids of all scenes and brains, as a file is opened or saved."""
     for scene in bpy.data.scenes:
-        _remember_scene(scene)
+        _store_object_ids(scene)
     remember_brains()
 
 
 @bpy.app.handlers.persistent
 def remember_brains(*_: object) -> None:
     """Stores the ids within all brains. It also runs when data has been appended."""
-    for tree in filter(may_rewrite, brain_trees()):
+    for tree in filter(may_rewrite, access.brain_trees()):
         _store_ids(id_scopes(tree))
 
 
-def _remember_scene(scene: Scene) -> None:
-    store_current_names(scene)
+def _store_object_ids(scene: Scene) -> None:
+    access.store_current_names(scene)
     _store_ids(_name_scopes(scene))
     emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
-    for character in filter(may_rewrite, {obj for emitter in emitters for obj in characters_of(emitter)}):
+    characters = {obj for emitter in emitters for obj in access.characters_of(emitter)}
+    for character in filter(may_rewrite, characters):
         settings = settings_of(character).character
         for rows in (settings.parts, settings.palettes):
             ids = ids_of_groups(rows)

@@ -10,15 +10,7 @@ from mathutils import Matrix
 from ....sim_core.base.arrays import Floats
 from ....sim_core.environment.controls.transforms import transform_at
 from ....sim_core.features.library import current_registry
-from ....sim_core.scene.controls import (
-    CONTROL_PARAMETERS,
-    Guide,
-    ParameterMap,
-    SampleMap,
-    Steered,
-    VectorField,
-    Zone,
-)
+from ....sim_core.scene import controls
 from ....sim_core.scene.model import Control, Entity, Polygon
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import VECTORS
@@ -38,18 +30,18 @@ _IMAGE_OPACITY = 0.6
 
 
 def write_entity(settings: HanibalEntity, entity: Entity) -> None:
-    """Stores an entity's groups, properties and code. It adds to those there, as the world's need."""
+    """Stores an entity's groups, and adds its properties and code to any that `settings` has already."""
     settings.kind, settings.groups = entity.kind or "", ", ".join(entity.groups)
     kind, owner = current_registry().controls.get(settings.kind), settings.id_data
     role = role_of(owner) if isinstance(owner, bpy.types.Object) else "NONE"
     if role != "NONE":
         store_id(owner, entity.id or entity.name)
-    followed = CONTROL_PARAMETERS[CONTROLS[role]] if role in CONTROLS else kind.properties if kind else {}
+    of_kind = kind.properties if kind else {}
+    followed = controls.CONTROL_PARAMETERS[CONTROLS[role]] if role in CONTROLS else of_kind
     for name, declared in entity.properties.items():
         if name not in followed:
-            store_declaration(
-                row := settings.properties.get(name) or settings.properties.add(), name, declared
-            )
+            row = settings.properties.get(name) or settings.properties.add()
+            store_declaration(row, name, declared)
             store_id(row, declared.id or name)
         elif kind or declared != followed[name]:
             set_value(settings.settings, name, declared.default)
@@ -64,22 +56,23 @@ def new_control_object(
     """Creates a control's object, with `image` for its picture. `write_entity` must store the rest."""
     name, role, form = control.name, control.kind.upper(), control.form
     sides: Floats = np.ones(3)
-    if isinstance(form, Guide | Steered) and form.curve is not None:
+    if isinstance(form, controls.Guide | controls.Steered) and form.curve is not None:
         curve = new_curve(name, form.curve * units_per_metre)
         obj = link_with_role(bpy.data.objects.new(name, curve), role, collection)
     else:
-        obj = new_role_object(name, role, _SQUARE if isinstance(form, VectorField) else None, collection)
+        shape = _SQUARE if isinstance(form, controls.VectorField) else None
+        obj = new_role_object(name, role, shape, collection)
     settings = settings_of(obj).control
     settings.heeded_by = ", ".join(control.heeded_by)
     store_settings(settings, form, units_per_metre)
     match form:
-        case ParameterMap(picture) | SampleMap(picture):
+        case controls.ParameterMap(picture) | controls.SampleMap(picture):
             sides = show_image(obj, image or new_image(name, picture))
-        case Zone(enter, leave):
+        case controls.Zone(enter, leave):
             obj.empty_display_size = 0.5
             store_code(settings.enter, enter)
             store_code(settings.leave, leave)
-        case VectorField():
+        case controls.VectorField():
             _write_field(obj, control, form, units_per_metre)
         case _:
             sides = sides * units_per_metre
@@ -106,7 +99,7 @@ def add_stroke(field: Object, points: Floats) -> Object:
     return stroke
 
 
-def _write_field(obj: Object, control: Control, form: VectorField, units_per_metre: float) -> None:
+def _write_field(obj: Object, control: Control, form: controls.VectorField, units_per_metre: float) -> None:
     settings, pose = settings_of(obj).control, control.pose
     settings.resolution = form.resolution
     if form.vectors is not None:

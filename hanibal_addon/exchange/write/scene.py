@@ -62,9 +62,8 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for entity in shot.entities:
         entities[entity.name].location = [part * scale for part in entity.position]
         entities[entity.name].rotation_euler.z = entity.heading
-    entities |= targets | {
-        control.name: new_control_object(control, collection, scale) for control in shot.controls
-    }
+    controls = {control.name: new_control_object(control, collection, scale) for control in shot.controls}
+    entities |= targets | controls
     for entity in (*(item.entity for item in (*shot.targets, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
         write_entity(settings_of(entities[entity.name]).entity, entity)
     world = settings_of(scene).world
@@ -83,18 +82,16 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         replace(brain, is_preset=False) if name in keyed_brains else brain
         for name, brain in shot.brains.items()
     )
-    new_brains = _new_names(trees)
-    notes += [f'Brain "{old}" is called "{new}" here.' for old, new in new_brains.items()]
+    notes += [f'Brain "{old}" is called "{new}" here.' for old, new in _new_names(trees).items()]
     matches = {key: _match_character(character, scene, notes) for key, character in shot.characters.items()}
     characters = {key: obj for key, obj in matches.items() if obj}
     emitters = {emitter.name: add("EMITTER", emitter) for emitter in shot.emitters}
     for emitter in shot.emitters:
         write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
-    notes += [
-        f'{control_label(role_of(obj).lower()).capitalize()} "{name}" is called "{obj.name}" here.'
-        for name, obj in (*entities.items(), *emitters.items())
-        if obj.name != name
-    ]
+    for name, obj in (*entities.items(), *emitters.items()):
+        if obj.name != name:
+            label = control_label(role_of(obj).lower()).capitalize()
+            notes.append(f'{label} "{name}" is called "{obj.name}" here.')
     for name, data in (*entities.items(), *emitters.items(), *trees.items()):
         store_names(data, list(dict.fromkeys([name, data.name])), shot.seed_name(name))
     store_emitter_ids(scene)

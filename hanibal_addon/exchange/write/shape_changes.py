@@ -32,19 +32,16 @@ def write_track(obj: Object, track: Track, frames: range, scale: float) -> None:
     action, curves = versions.new_action(parent.name)
     channels = [("location", axis, track.position[:, axis] * scale) for axis in range(3)]
     for path, index, values in [*channels, ("rotation_euler", 2, track.heading - track.heading[0])]:
-        write_keys(
-            curves.new(path, index=index), Keyframes(track.frames, values, np.full(len(values), LINEAR))
-        )
+        keys = Keyframes(track.frames, values, np.full(len(values), LINEAR))
+        write_keys(curves.new(path, index=index), keys)
     versions.assign_action(not_none(parent.animation_data_create()), action)
     if track.axes is not None:
         # Any axes are a turn, a stretch and another turn. Those blend otherwise, so each frame is keyed.
         ends = [math.floor(track.frames[0]), math.ceil(track.frames[-1])]
         first, last = np.clip(ends, frames[0], frames[-1])
         keyed = np.arange(first, last + 1.0)
-        axes = np.array(
-            [interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)) for frame in keyed]
-        )
-        outer, stretches, inner = split_shear(axes.reshape(-1, 3, 3))
+        axes = [interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)) for frame in keyed]
+        outer, stretches, inner = split_shear(np.array(axes).reshape(-1, 3, 3))
         for name, angles, sizes in (("stretch", outer, stretches), ("tilt", inner, np.ones_like(stretches))):
             child = new_helper(obj, name)
             child.parent, parent = parent, child
@@ -76,9 +73,9 @@ def _key_post(obj: Object, changes: list[ShapeChange], hidden: Sequence[Range], 
         frames, sizes = np.array([item.frame for item in changes]), np.tile(radii[:, None] * scale, 3)
         key_transform(obj, frames, positions * scale, 0 * sizes, sizes)
     if hidden:
-        switches = {hidden[0].min - 1: 0} | {
-            frame: is_hidden for first, last in hidden for frame, is_hidden in ((first, 1), (last + 1, 0))
-        }
+        switches = {hidden[0].min - 1: 0}
+        for first, last in hidden:
+            switches |= {first: 1, last + 1: 0}
         replace_keys_from(obj, "hide_render", np.array(list(switches)), np.array(list(switches.values())))
 
 
@@ -128,9 +125,8 @@ def _add_player_nodes(obj: Object, hidden: Sequence[Range]) -> None:
     is_gone = tree.math("SUBTRACT", 1, is_between(start, stop))
     for first, last in hidden:
         is_gone = tree.math("MAXIMUM", is_gone, is_between(first, last + 1))
-    shown = tree.output(
-        "GeometryNodeDeleteGeometry", {0: tree.output("NodeGroupInput"), "Selection": is_gone}
-    )
+    mesh = tree.output("NodeGroupInput")
+    shown = tree.output("GeometryNodeDeleteGeometry", {0: mesh, "Selection": is_gone})
     share = tree.math("DIVIDE", tree.math("SUBTRACT", frame, start), tree.math("SUBTRACT", stop, start))
     offset = tree.attribute(_SHIFT, "FLOAT_VECTOR")
     shift = tree.output("ShaderNodeVectorMath", {0: offset, "Scale": share}, operation="SCALE")

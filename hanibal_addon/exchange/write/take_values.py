@@ -68,9 +68,8 @@ def _write_declared(variable: Variable, setting: Setting, value: float | None, m
         # Of the nearest 32-bit numbers, take the one that reads back as just this length.
         near = np.float32(value / metres)
         options = (near, np.nextafter(near, np.float32(0)), np.nextafter(near, 2 * near))
-        value = float(
-            next((option for option in options if without_float_noise(float(option) * metres) == value), near)
-        )
+        exact = (option for option in options if without_float_noise(float(option) * metres) == value)
+        value = float(next(exact, near))
     store_values(settings_of(variable.data).emitter, Emitter, {setting.name: value})
 
 

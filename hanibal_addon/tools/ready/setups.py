@@ -33,7 +33,11 @@ def add_setup(sample: str, scene: Scene) -> Scene:
     if _has_a_setup(scene) or metres_per_unit(scene) != 1:
         return source
     _hide_factory_objects(scene)
-    _link_objects(source, scene)
+    group = bpy.data.collections.new(source.name)
+    scene.collection.children.link(group)
+    for collection in source.collection.children:
+        group.children.link(collection)
+    scene.camera = source.camera
     _copy_scene_settings(settings_of(source), settings_of(scene))
     _copy_timeline(source, scene)
     world = not_none(source.world)
@@ -65,14 +69,6 @@ def _hide_factory_objects(scene: Scene) -> None:
 def _is_light_or_default_cube(obj: Object) -> bool:
     corners = [vertex.co[:] for vertex in mesh_data(obj).vertices[:9]] if obj.type == "MESH" else []
     return obj.type == "LIGHT" or (len(corners) == 8 and bool((np.abs(corners) == 1).all()))
-
-
-def _link_objects(source: Scene, scene: Scene) -> None:
-    group = bpy.data.collections.new(source.name)
-    scene.collection.children.link(group)
-    for collection in source.collection.children:
-        group.children.link(collection)
-    scene.camera = source.camera
 
 
 def _copy_scene_settings(source: HanibalScene, settings: HanibalScene) -> None:
@@ -109,11 +105,8 @@ def _copy_timeline(source: Scene, scene: Scene) -> None:
 def _has_default_world(scene: Scene) -> bool:
     """Tells whether the scene has no world, or the plain grey one of a new file."""
     nodes: Any = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
-    return len(nodes) <= 2 and all(
-        np.allclose(node.inputs["Color"].default_value[:3], _FACTORY_GREY, atol=1e-3)
-        for node in nodes
-        if node.type == "BACKGROUND"
-    )
+    colours = (node.inputs["Color"].default_value[:3] for node in nodes if node.type == "BACKGROUND")
+    return len(nodes) <= 2 and all(np.allclose(colour, _FACTORY_GREY, atol=1e-3) for colour in colours)
 
 
 def _copy_world_and_render_settings(source: Any, scene: Any) -> None:

@@ -71,9 +71,8 @@ def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
         actual, wanted = _measure(new, scene), _measure(old, scene)
     except HanibalError:  # A fault of the old one may be the reason for the swap.
         return []
-    scale = (
-        1.0 if 1 / _MAX_RATIO < actual.height / wanted.height < _MAX_RATIO else wanted.height / actual.height
-    )
+    is_close = 1 / _MAX_RATIO < actual.height / wanted.height < _MAX_RATIO
+    scale = 1.0 if is_close else wanted.height / actual.height
     if actual.bulk and wanted.bulk:
         # At a man's height, a fox or a cartoon would take the room of several.
         scale = float(np.clip(scale, *(wanted.bulk / actual.bulk * np.array([1 / _MAX_RATIO, _MAX_RATIO]))))
@@ -82,19 +81,17 @@ def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
     modelled = settings.modelled_height if settings.height else actual.height
     settings.height = actual.height * scale
     before, after = (height * metres_per_unit(scene) for height in (modelled, settings.height))
-    return [
-        f'"{new.name}" is {before:.2f} m tall. To fit in for "{old.name}", its Height is now {after:.2f} m.'
-    ]
+    change = f'To fit in for "{old.name}", its Height is now {after:.2f} m.'
+    return [f'"{new.name}" is {before:.2f} m tall. {change}']
 
 
 def _measure(character: Object, scene: Scene) -> _Dimensions:
-    with temporary_analysis(
-        character, scene, _calmest_clips_first(character)[:1], is_lenient=False
-    ) as analysis:
-        figure = analysis.stand.rig
+    calmest = _calmest_clips_first(character)[:1]
+    with temporary_analysis(character, scene, calmest, is_lenient=False) as analysis:
+        rig = analysis.stand.rig
         poses = next((clip.poses for clip in analysis.clips.values()), analysis.pose[None])
-    extents = np.ptp(figure.mesh_samples_in(poses), axis=1)
-    return _Dimensions(figure.height, float(np.median(np.cbrt(extents.prod(axis=1)))))
+    extents = np.ptp(rig.mesh_samples_in(poses), axis=1)
+    return _Dimensions(rig.height, float(np.median(np.cbrt(extents.prod(axis=1)))))
 
 
 def _calmest_clips_first(character: Object) -> list[HanibalClip]:
@@ -105,8 +102,8 @@ def _calmest_clips_first(character: Object) -> list[HanibalClip]:
 def _fill_in_clips(character: Object, scene: Scene) -> list[str]:
     """Adds a still clip for each one that the character's brains name and it lacks. Returns notes."""
     try:
-        cast = EntityTables(scene, with_unused_brains=False)
-        needs = needs_of_brains(cast, cast.reader.brains())[0].get(character, RequiredClips())
+        tables = EntityTables(scene, with_unused_brains=False)
+        needs = needs_of_brains(tables, tables.reader.brains())[0].get(character, RequiredClips())
     except HanibalError:  # The list of problems shows it.
         return []
     lacking = sorted(name for name in needs.clips if not clip_named(name, character))
