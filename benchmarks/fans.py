@@ -138,7 +138,7 @@ def main() -> None:
 
 
 def _plot(recording: Recording, path: Path) -> None:
-    from hanibal.sim_core.debug.property_plot import plot_properties
+    from hanibal.sim_core.debug.plots import plot_properties
 
     stand = np.flatnonzero(recording.emitter == recording.emitter_names.index("North stand"))
     plot_properties(recording, ["excitement", "stamina"], int(stand[len(stand) // 2]), path)

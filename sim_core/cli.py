@@ -57,9 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="hanibal-sim", description="Simulate a HANIBAL crowd without Blender."
-    )
+    parser = argparse.ArgumentParser("hanibal-sim", description="Simulate a HANIBAL crowd without Blender.")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="simulate a scene file", allow_abbrev=False)
     run.set_defaults(act=_run)
@@ -67,16 +65,14 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the recording here (.npz)")
     run.add_argument("--csv", type=Path, metavar="FILE", help="save the trajectories here, as a table")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the paths here (.png, .svg or .pdf)")
-    run.add_argument(
-        "--threads", type=_positive_integer, metavar="N", help="use at most N threads (default: all cores)"
-    )
+    threads_help = "use at most N threads (default: all cores)"
+    run.add_argument("--threads", type=_positive_integer, metavar="N", help=threads_help)
     add_commands(commands)
     graph = commands.add_parser("graph", help="draw properties over time", allow_abbrev=False)
     graph.set_defaults(act=_graph)
     graph.add_argument("source", type=Path, help="a recording (.npz), or a scene file to simulate")
-    graph.add_argument(
-        "properties", nargs="+", metavar="property", help="such as speed, world.score or state"
-    )
+    examples = "such as speed, world.score or state"
+    graph.add_argument("properties", nargs="+", metavar="property", help=examples)
     graph.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
     graph.add_argument("--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean")
     functions = commands.add_parser("functions", help="list what brains can name, as Markdown")
@@ -94,9 +90,9 @@ def _run(options: argparse.Namespace) -> None:
     scene = load_scene(options.scene)
     check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
     if options.plot:
-        from .debug import path_plot  # matplotlib takes a second to import.
+        from .debug import plots  # matplotlib takes a second to import.
 
-        path_plot.picture_format(options.plot)
+        plots.picture_format(options.plot)
     if options.threads:
         jit.set_threads(options.threads)
     recording = _simulate(scene)
@@ -105,17 +101,17 @@ def _run(options: argparse.Namespace) -> None:
     if options.csv:
         save_csv(recording, options.csv)
     if options.plot:
-        path_plot.plot_paths(scene, recording, options.plot)
+        plots.plot_paths(scene, recording, options.plot)
     print(f"{len(recording.emitter):,} agents over {scene.frames:,} frames at {scene.fps:g} fps.")
     for unused in recording.unused:
         print(f"Never used: {unused}")
 
 
 def _graph(options: argparse.Namespace) -> None:
-    from .debug import path_plot, property_plot
+    from .debug import plots
 
     check_outputs(options.source, [options.output])
-    path_plot.picture_format(options.output)
+    plots.picture_format(options.output)
     is_archive = os.path.isfile(options.source) and zipfile.is_zipfile(options.source)
     if options.source.suffix.lower() == ".npz" or is_archive:
         recording = load_recording(options.source)
@@ -126,7 +122,7 @@ def _graph(options: argparse.Namespace) -> None:
         scene = dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted)))
         properties_to_record(compile_scene(scene).entity_index, keep_all=False, asker="The command")
         recording = _simulate(scene)
-    property_plot.plot_properties(recording, options.properties, options.agent, options.output)
+    plots.plot_properties(recording, options.properties, options.agent, options.output)
 
 
 def _warn_without_numba() -> None:

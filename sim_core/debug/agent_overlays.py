@@ -60,15 +60,13 @@ def _sight_outline(history: AgentHistory, row: int) -> Floats:
     if vision == "frustum":
         sides = wide * _SHARES
         # Its top and bottom are planes, or from half a turn on cones.
-        tops = (
-            np.arctan2(np.sin(tall) * (np.cos(sides) if wide < np.pi / 2 - 1e-6 else 1), np.cos(tall)) + flat
-        )
+        flattening = np.cos(sides) if wide < np.pi / 2 - 1e-6 else 1
+        tops = np.arctan2(np.sin(tall) * flattening, np.cos(tall)) + flat
         arcs = [_directions(sides, side * tops) for side in (1, -1)]
         arcs += [_directions(side * wide + flat, _SHARES * tops[0]) for side in (1, -1)]
     else:
-        rim = np.column_stack(
-            [np.cos(wide) + flat, np.sin(wide) * np.cos(turns), np.sin(wide) * np.sin(turns)]
-        )
+        rim_radius = np.sin(wide)
+        rim = np.column_stack([np.cos(wide) + flat, rim_radius * np.cos(turns), rim_radius * np.sin(turns)])
         arcs = [_directions(wide * _SHARES, flat), _directions(flat, wide * _SHARES), rim]
     lines = [np.stack([arc[:-1], arc[1:]], axis=1) for arc in arcs]
     lines += [np.stack([0 * arc[[0, -1]], arc[[0, -1]]], axis=1) for arc in arcs[:2] if wide < np.pi]
@@ -84,6 +82,5 @@ def _directions(turns: Floats, slopes: Floats) -> Floats:
 
 def _arrow_lines(vector: Floats) -> Floats:
     aside = np.array([-vector[1] + vector[2], vector[0], 0]) * _ARROW_HEAD / 2
-    return np.array(
-        [[0 * vector, vector], *([vector, vector * (1 - _ARROW_HEAD) + side * aside] for side in (1, -1))]
-    )
+    head = ([vector, vector * (1 - _ARROW_HEAD) + side * aside] for side in (1, -1))
+    return np.array([[0 * vector, vector], *head])

@@ -12,7 +12,7 @@ from ..base.arrays import Array
 from ..base.clock import DT, TICK_EPSILON, tick_at
 from ..base.columns import NONE, property_column, property_name_of
 from ..base.errors import HanibalError, suggest_name
-from ..base.values import Property, Type
+from ..base.values import Type
 from ..brains.common.memory_layout import HAS_BEGUN
 from ..brains.decision.memory_allocation import memory_layouts, memory_width
 from ..recording.recording import DebugDetails, Recording, agent_name, slice_agents
@@ -81,26 +81,23 @@ class AgentHistory:
         self.brains = {name: read_brain(name, Table(table)) for name, table in details.brains.items()}
         self._root = details.emitter_brains[emitter]
         self.declared = agent_properties(self.brains, self._root)
-        references = {
-            name: Property(Type.ENTITY, "") for name in ("goal", "spawner") if name not in self.declared
-        }
+        self._types = {name: declared.type for name, declared in self.declared.items()}
+        self._types |= {name: Type.ENTITY for name in ("goal", "spawner") if name not in self.declared}
         self.columns = {
-            name: self.alone.column(property_column(name, declared.type))[:, 0]
-            for name, declared in (self.declared | references).items()
+            name: self.alone.column(property_column(name, kind))[:, 0]
+            for name, kind in self._types.items()
             # An earlier version did not record the built-in properties that have come since.
-            if property_column(name, declared.type) in recording.storage.columns
+            if property_column(name, kind) in recording.storage.columns
         }
         memory_columns = brain_memory_columns(memory_width(self.brains, self._root, is_explained=True))
-        is_kept = memory_columns and emitter in recording.storage.columns.get(memory_columns[0], ())
-        self._memory = (
-            np.hstack([self.alone.column(column)[:, 0] for column in memory_columns]) if is_kept else None
-        )
+        self._memory: Array | None = None
+        if memory_columns and emitter in recording.storage.columns.get(memory_columns[0], ()):
+            self._memory = np.hstack([self.alone.column(column)[:, 0] for column in memory_columns])
         self.traces = {
             name: self.alone.column(column)[:, 0]
             for column, emitters in recording.storage.columns.items()
             if (name := trace_name_of(column)) and emitter in emitters and column not in memory_columns
         }
-        self._types = {name: declared.type for name, declared in (self.declared | references).items()}
         self._firings = firings = details.firings
         widths = firings.value_counts()
         self._entries = np.flatnonzero(firings.entity == recording.storage.legend.entities[agent])
@@ -214,9 +211,8 @@ def one_agent(recording: Recording, agent: int) -> Recording:
     """Returns the recording of one agent alone, and raises if there is no such agent."""
     count = len(recording.emitter)
     if not 0 <= agent < count:
-        hint = (
-            f"Choose from 0 to {count - 1:,}." if count else "Nobody was in the shot: check the start frames."
-        )
+        nobody = "Nobody was in the shot: check the start frames."
+        hint = f"Choose from 0 to {count - 1:,}." if count else nobody
         raise HanibalError(f"There is no agent {agent}. {hint}")
     return slice_agents(recording, agent, agent + 1)
 

@@ -33,12 +33,8 @@ def series_of(recording: Recording, name: str, agent: int | None) -> list[Series
     if _means_the_state(recording, name):
         return _curves(name, Type.TEXT, np.array(recording.state_names, object)[part.state], part.alive)
     column = recorded_column(recording, name)
-    return _curves(
-        name,
-        property_type_of(column),
-        recorded_values(part, name),
-        part.alive & agents_with_property(part, column),
-    )
+    counted = part.alive & agents_with_property(part, column)
+    return _curves(name, property_type_of(column), recorded_values(part, name), counted)
 
 
 def agents_with_property(recording: Recording, column: str) -> Bools:
@@ -46,7 +42,7 @@ def agents_with_property(recording: Recording, column: str) -> Bools:
     return np.isin(recording.emitter, recording.storage.columns[column])
 
 
-def counted_for(recording: Recording, name: str) -> Bools:
+def agents_in_curves(recording: Recording, name: str) -> Bools:
     """Returns a mask of the agents that go into this name's curves."""
     if _means_the_state(recording, name):
         return np.ones(len(recording.emitter), bool)

@@ -87,34 +87,32 @@ def reasoning_in(
     """Decodes one brain's part of an agent's brain memory. `name_of` names an entity by its number."""
     fields = [float(str(value)) for value in memory]  # without the noise of its 32 bits
     reasoning = Reasoning(brain.name)
+    if brain.selector:
+        reasoning = _explain_behaviours(brain, brain.selector, layout, fields, tick)
     if brain.agenda:
         reasoning = _with_goals(reasoning, brain.agenda, fields[layout.chooser :], tick, name_of)
     if brain.expert:
         reasoning = _with_fuzzy_rules(reasoning, brain.expert, fields[layout.inputs : layout.factors])
-    if brain.selector:
-        age = tick - fields[layout.start + BEGAN]
-        reasoning = _with_behaviours(reasoning, brain, brain.selector, layout, fields, age)
     return reasoning
 
 
 def _with_goals(
-    reasoning: Reasoning, rules: Agenda, fields: list[float], tick: int, name_of: Callable[[int], str | None]
+    reasoning: Reasoning, agenda: Agenda, fields: list[float], tick: int, name_of: Callable[[int], str | None]
 ) -> Reasoning:
     def goal_at(start: int) -> QueuedGoal:
         number, target, priority, speed = fields[start : start + queue.SPEED + 1]
-        return QueuedGoal(
-            int(number), rules.rules[int(number) - 1].goal, name_of(int(target)), priority, speed
-        )
+        goal = agenda.rules[int(number) - 1].goal
+        return QueuedGoal(int(number), goal, name_of(int(target)), priority, speed)
 
     waiting = []
     for start in map(queue.queue_width, range(int(fields[queue.LENGTH]))):
         copies = int(fields[start + queue.COUNT])
-        left = (fields[start + queue.EXPIRY] + copies - 1 - tick) * DT if rules.policy == ONE_CYCLE else None
+        left = (fields[start + queue.EXPIRY] + copies - 1 - tick) * DT if agenda.policy == ONE_CYCLE else None
         waiting += [goal_at(start)._replace(copies=copies, seconds_left=left)] * (copies > 0)
     ended, is_executing = int(fields[queue.ENDED_RULE]), fields[queue.RULE] > 0
     if ended:
         how, seconds_ago = _ENDS[int(fields[queue.ENDED_HOW])], (tick - fields[queue.ENDED_AT]) * DT
-        reasoning = replace(reasoning, ended=EndedGoal(ended, rules.rules[ended - 1].goal, how, seconds_ago))
+        reasoning = replace(reasoning, ended=EndedGoal(ended, agenda.rules[ended - 1].goal, how, seconds_ago))
     return replace(
         reasoning,
         executing=goal_at(0) if is_executing else None,
@@ -130,21 +128,14 @@ def _with_fuzzy_rules(reasoning: Reasoning, expert: ExpertSystem, fields: list[f
         else Reading(value, {term: degree_of(corners, value) for term, corners in each.terms.items()})
         for each, value in zip(expert.inputs.values(), fields, strict=False)
     )
-    return replace(
-        reasoning,
-        inputs=tuple(zip(expert.inputs, readings, strict=True)),
-        strengths=tuple(fields[len(expert.inputs) :]),
-    )
+    inputs = tuple(zip(expert.inputs, readings, strict=True))
+    return replace(reasoning, inputs=inputs, strengths=tuple(fields[len(inputs) :]))
 
 
-def _with_behaviours(
-    reasoning: Reasoning,
-    brain: Brain,
-    selector: BehaviourSelector,
-    layout: MemoryLayout,
-    fields: list[float],
-    age: float,
+def _explain_behaviours(
+    brain: Brain, selector: BehaviourSelector, layout: MemoryLayout, fields: list[float], tick: int
 ) -> Reasoning:
+    age = tick - fields[layout.start + BEGAN]
     names = [each.name for each in selector.behaviours]
     offsets, weighed = behaviour_selection.selection_fields(layout.chooser, len(names), selector.stack), []
     for index, name in enumerate(names):
@@ -152,8 +143,8 @@ def _with_behaviours(
         *factors, activation = fields[start : start + behaviour_selection.FACTORS]
         weighed.append(Weighed(name, activation, *factors))
     stack = fields[offsets.stack : offsets.stack + 2 * int(fields[offsets.height]) : 2]
-    return replace(
-        reasoning,
+    return Reasoning(
+        brain.name,
         behaviours=tuple(sorted(weighed, key=lambda each: -each.activation)),
         why=_REASONS.get(int(fields[offsets.why]), ""),
         interrupted=tuple(brain.states[int(state)].name for state in reversed(stack)),

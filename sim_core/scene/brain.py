@@ -4,19 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..base.values import Property
+from . import decision_models as models
 from .bodies_and_senses import WALKER
-from .decision_models import (
-    FUZZY,
-    GOALS,
-    STATES,
-    Agenda,
-    BehaviourSelector,
-    Ending,
-    Evolution,
-    ExpertSystem,
-    Goal,
-    Trigger,
-)
 from .settings import setting
 
 
@@ -49,8 +38,8 @@ class State:
     note: str
     at: tuple[float, ...] | None  # its node's location in the editor
     is_task: bool = False  # only a direction leads here; see brains/common/tasks.py
-    goal: Goal | None = None
-    ending: Ending | None = None  # only a behaviour or a step has one
+    goal: models.Goal | None = None
+    ending: models.Ending | None = None  # only a behaviour or a step has one
     id: str = ""  # seeds its random numbers; if empty, its name does
 
 
@@ -65,15 +54,15 @@ class Brain:
     is_preset: bool = False
     body: str = WALKER
     senses: tuple[str, ...] = ()
-    triggers: tuple[Trigger, ...] = ()
-    expert: ExpertSystem | None = None
-    evolution: Evolution | None = None
-    agenda: Agenda | None = None  # this or the selector chooses the state, in place of transitions
-    selector: BehaviourSelector | None = None
+    triggers: tuple[models.Trigger, ...] = ()
+    expert: models.ExpertSystem | None = None
+    evolution: models.Evolution | None = None
+    agenda: models.Agenda | None = None  # this or the selector chooses the state, in place of transitions
+    selector: models.BehaviourSelector | None = None
 
     @property
     def kind(self) -> str:
-        return GOALS if self.agenda else FUZZY if self.selector else STATES
+        return models.GOALS if self.agenda else models.FUZZY if self.selector else models.STATES
 
     @property
     def calls(self) -> set[str]:

@@ -61,9 +61,7 @@ class VectorField:
 class SampleMap:
     picture: Picture
     count: int = setting(100, "Points", "How many", low=1, high=limits.AGENTS)
-    spacing: float = setting(
-        0.6, "Spacing", "The least distance between two points", low=0, high=limits.METRES, unit=Unit.LENGTH
-    )
+    spacing: float = setting(0.6, "Spacing", "The least distance between two points", unit=Unit.LENGTH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +101,7 @@ def _number(default: float, slider: tuple[float, float], unit: str, note: str, *
 
 
 _SHARE, _NOT_NEGATIVE = Range(0.0, 1.0), Range(0.0, 1e6)
+_STRENGTH = _number(1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE)
 
 # The properties that each kind has. Like any other, they can be keyed, and changed by code.
 CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
@@ -110,11 +109,7 @@ CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
         "low": _number(0.0, (-10, 10), "", "What black stands for"),
         "high": _number(1.0, (-10, 10), "", "What white stands for"),
     },
-    "field": {
-        "strength": _number(
-            1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE
-        ),
-    },
+    "field": {"strength": _STRENGTH},
     "sample_map": {},
     "steered": {
         "speed": _number(1.4, (0, 10), "m/s", "Along its curve, or when driven by the keyboard"),
@@ -129,9 +124,7 @@ CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
     "guide": {
         "width": _number(2.0, (0, 20), "m", "Walkers keep within it", cap=_NOT_NEGATIVE),
         "reach": _number(1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE),
-        "strength": _number(
-            1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE
-        ),
+        "strength": _STRENGTH,
     },
 }
 

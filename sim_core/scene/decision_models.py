@@ -44,10 +44,6 @@ def _seconds(default: float, label: str, tooltip: str, low: float = 0) -> float:
     return setting(default, label, tooltip, low=low, high=limits.SECONDS, unit=Unit.SECONDS)
 
 
-def _share(default: float, label: str, tooltip: str) -> float:
-    return setting(default, label, tooltip, low=0, high=1, unit=Unit.SHARE)
-
-
 def _amount(default: str, label: str, tooltip: str, low: float | None = 0, stored_as: str = "") -> str:
     return setting(default, label, tooltip, low=low, unit=Unit.AMOUNT, stored_as=stored_as)
 
@@ -125,7 +121,7 @@ class FuzzyOutput:
 class FuzzyRule:
     when: str
     then: str
-    weight: float = _share(1, "Weight", "Its strength is multiplied by this")
+    weight: float = setting(1, "Weight", "Its strength is multiplied by this", unit=Unit.SHARE)
     enabled: bool = setting(True, "On", "Switched off, it never fires")
 
 
@@ -219,6 +215,8 @@ class Evolution:
     fitness: str
     every: float = _seconds(5.0, "Every", "The time between generations", low=0.01)
     selection: str = setting("roulette", "Selection", "How parents are chosen", choices=_PARENT_SELECTIONS)
-    crossover: float = _share(0.7, "Crossover", "The share of children cut from both parents")
-    mutation: float = _share(0.01, "Mutation", "The chance of each bit to flip")
+    crossover: float = setting(
+        0.7, "Crossover", "The share of children cut from both parents", unit=Unit.SHARE
+    )
+    mutation: float = setting(0.01, "Mutation", "The chance of each bit to flip", unit=Unit.SHARE)
     elite: int = setting(1, "Elite", "So many of the fittest stay as they are", low=0, high=limits.AGENTS)

@@ -1,5 +1,6 @@
 """A shot as frozen data, in metres, seconds and radians. Only the readers in scene_file/ build it."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -109,13 +110,7 @@ class Emitter:
     groups: tuple[str, ...]
     goals: tuple[str, ...]  # each agent takes the quickest to reach
     friends: float = setting(
-        0,
-        "Friends",
-        "The share of its agents who walk in twos and threes",
-        low=0,
-        high=1,
-        unit=Unit.SHARE,
-        can_vary=True,
+        0, "Friends", "The share of its agents who walk in twos and threes", unit=Unit.SHARE, can_vary=True
     )
     characters: Weights
     heading: float | None  # added to what it faces; with none of the three, it faces the goal
@@ -123,13 +118,7 @@ class Emitter:
     faces_normal: bool
     normals: Floats | None  # of its points
     spacing: float = setting(
-        0,
-        "Spacing",
-        "The least distance between two. Bodies never overlap",
-        low=0,
-        high=limits.METRES,
-        unit=Unit.LENGTH,
-        can_vary=True,
+        0, "Spacing", "The least distance between two. Bodies never overlap", unit=Unit.LENGTH, can_vary=True
     )
     density: Density | None
     rate: Rate | None  # None: all at once
@@ -183,6 +172,9 @@ class Area:
     cost: float = _cost(REQUIRED)
 
 
+_metres = functools.partial(setting, unit=Unit.METRES)
+
+
 @dataclass(frozen=True)
 class Walking:
     """The limits that decide which parts of the ground can be walked on."""
@@ -190,19 +182,12 @@ class Walking:
     slope: float = setting(
         40.0, "Slope", "The steepest ground that agents walk on", low=0, high=70, unit=Unit.DEGREES
     )
-    step: float = setting(
-        0.3, "Step", "The highest step that agents take, up or down", low=0, high=10, unit=Unit.METRES
+    step: float = _metres(0.3, "Step", "The highest step that agents take, up or down", low=0, high=10)
+    headroom: float = _metres(
+        1.9, "Headroom", "The lowest ceiling that agents walk under", low=0.01, high=100
     )
-    headroom: float = setting(
-        1.9, "Headroom", "The lowest ceiling that agents walk under", low=0.01, high=100, unit=Unit.METRES
-    )
-    detail: float = setting(
-        0.1,
-        "Detail",
-        "The spacing at which ground is searched for edges. Finer is slower",
-        low=0.005,
-        high=2,
-        unit=Unit.METRES,
+    detail: float = _metres(
+        0.1, "Detail", "The spacing at which ground is searched for edges. Finer is slower", low=0.005, high=2
     )
 
 
@@ -284,7 +269,7 @@ class Scene:
     fixes: tuple[Fix, ...]
     outcomes: tuple[Outcome, ...] = ()
     varied: tuple[Varied, ...] = ()
-    effort: SearchSettings = field(default_factory=SearchSettings)
+    effort: SearchSettings = field(default_factory=SearchSettings)  # how hard the Director searches
     # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)
 
@@ -312,8 +297,5 @@ class Scene:
 
     def emitters_in(self, groups: tuple[str, ...]) -> list[int]:
         """Returns the indices of the emitters in any of the groups, or of all if no group is given."""
-        return [
-            index
-            for index, emitter in enumerate(self.emitters)
-            if not groups or {"agents", emitter.name, *emitter.groups}.intersection(groups)
-        ]
+        memberships = ({"agents", emitter.name, *emitter.groups} for emitter in self.emitters)
+        return [index for index, names in enumerate(memberships) if not groups or names.intersection(groups)]

@@ -44,6 +44,8 @@ VARIABLE_SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
 
 
 class _Access(NamedTuple):
+    """A varied number's present value, how to write another into a scene, and which values it allows."""
+
     start: float
     write: Callable[[Scene, float], Scene]
     allowed: Range = _UNBOUNDED
@@ -102,9 +104,8 @@ def _rounded(value: float) -> float:
 
 def _bind(scene: Scene, varied: Varied) -> SearchParameter:
     (low, high), step = varied.range, varied.step
-    start, write, allowed, is_whole = (_setting_access if varied.is_setting else _property_access)(
-        scene, varied
-    )
+    access = _setting_access if varied.is_setting else _property_access
+    start, write, allowed, is_whole = access(scene, varied)
     if low < allowed.min or high > allowed.max:
         _fail(varied, f"it must stay between {allowed.min:,.10g} and {allowed.max:,.10g}. Narrow its range.")
     if is_whole:
@@ -116,19 +117,16 @@ def _bind(scene: Scene, varied: Varied) -> SearchParameter:
     return SearchParameter(varied, start, step, write)
 
 
+def _scene_fields(owner: VariedOwner) -> tuple[str, ...]:
+    """Returns the fields of a scene that list this kind of owner."""
+    return ("targets", "entities", "controls") if owner == "entity" else (f"{owner}s",)
+
+
 def owner_of(scene: Scene, varied: Varied) -> Any:
     """Returns the part of the scene whose setting or property varies. Raises if it is missing or locked."""
-    found: Mapping[str, Any] = {
-        "world": {"world": scene.world},
-        "brain": scene.brains,
-        "entity": {
-            item.name: item for group in (scene.targets, scene.entities, scene.controls) for item in group
-        },
-        **{
-            owner: {item.name: item for item in getattr(scene, f"{owner}s")}
-            for owner in ("emitter", "event", "direction")
-        },
-    }[varied.owner]
+    found: Mapping[str, Any] = {"world": scene.world} if varied.owner == "world" else scene.brains
+    if varied.owner not in ("world", "brain"):
+        found = {item.name: item for field in _scene_fields(varied.owner) for item in getattr(scene, field)}
     if varied.name not in found:
         _fail(varied, f"there is no such {varied.owner}. {suggest_name(varied.name, found)}")
     if getattr(found[varied.name], "lock", None):
@@ -146,7 +144,7 @@ def _scene_writer(varied: Varied, change: Callable[[Any, float], Any]) -> Callab
             return replace(scene, world=new)
         if varied.owner == "brain":
             return replace(scene, brains=MappingProxyType({**scene.brains, varied.name: new}))
-        fields = ("targets", "entities", "controls") if varied.owner == "entity" else (f"{varied.owner}s",)
+        fields = _scene_fields(varied.owner)
         changes: dict[str, Any] = {
             field: tuple(new if item is old else item for item in getattr(scene, field)) for field in fields
         }
@@ -163,9 +161,8 @@ def _setting_access(scene: Scene, varied: Varied) -> _Access:
     if varied.owner == "entity":
         entity, axis = getattr(owner, "entity", owner), _AXES.index(varied.what)
         if entity.track:
-            _fail(
-                varied, "it is animated, so it has no one position. Vary something else, or remove its keys."
-            )
+            fault = "it is animated, so it has no one position. Vary something else, or remove its keys."
+            _fail(varied, fault)
         moving = _scene_writer(varied, lambda old, value: _moved(old, axis, value))
         return _Access(entity.position[axis], moving, Range(-limits.METRES, limits.METRES))
     if varied.owner == "emitter":
@@ -211,9 +208,8 @@ def _emitter_access(scene: Scene, varied: Varied, emitter: Emitter) -> _Access:
     stored: Callable[[float], object]
     if what == "count":
         if isinstance(emitter.shape, Points | SampleMapPoints) and not rate:
-            _fail(
-                varied, "it has one agent at each point. Scatter them on a surface, or vary something else."
-            )
+            fault = "it has one agent at each point. Scatter them on a surface, or vary something else."
+            _fail(varied, fault)
         start, stored = emitter.count, int
     elif what == "rate":
         if not rate or len(rate.frames) > 1:
@@ -279,13 +275,11 @@ def _property_access(scene: Scene, varied: Varied) -> _Access:
 
 def _spread_of(current: object, part: str) -> tuple[float, float, float] | None:
     """Returns a value's centre and how far below and above it agents draw, or None if it has no centre."""
-    if isinstance(current, Range | Normal):
-        center, ends = (
-            (current.mean, current.ends)
-            if isinstance(current, Normal)
-            else (_rounded(sum(current) / 2), current)
-        )
-        return center, center - ends.min, ends.max - center
+    if isinstance(current, Normal):
+        return current.mean, current.mean - current.ends.min, current.ends.max - current.mean
+    if isinstance(current, Range):
+        center = _rounded(sum(current) / 2)
+        return center, center - current.min, current.max - center
     current = current[_AXES.index(part)] if part and isinstance(current, tuple) else current
     return (current, 0, 0) if isinstance(current, int | float) else None
 

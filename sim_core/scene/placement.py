@@ -19,9 +19,7 @@ class Volume:
 @dataclass(frozen=True, eq=False)
 class Curve:
     points: Floats  # closed if it ends where it starts
-    width: float = setting(
-        0, "Width", "At 0, they stand in file", low=0, high=limits.METRES, unit=Unit.LENGTH
-    )
+    width: float = setting(0, "Width", "At 0, they stand in file", unit=Unit.LENGTH)
 
 
 DEFAULT_FORMATION_GAP = 1.0  # metres between a formation's agents, unless it says otherwise
@@ -36,7 +34,7 @@ class Formation:
         0, "Abreast", "How many in a rank or a ring. At 0, as suits the count", low=0, high=limits.AGENTS
     )
     gap: tuple[float, ...]  # between ranks, and within one
-    jitter: float = setting(0, "Jitter", "How untidy it is", low=0, high=1, unit=Unit.SHARE)
+    jitter: float = setting(0, "Jitter", "How untidy it is", unit=Unit.SHARE)
     rise: float = setting(
         0, "Rise", "From each rank to the next", low=-limits.METRES, high=limits.METRES, unit=Unit.LENGTH
     )

@@ -1,6 +1,6 @@
 """Declares a plain setting once, as a field of the frozen model.
 
-    friends: float = setting(0, "Friends", "The share who walk together", low=0, high=1)
+    friends: float = setting(0, "Friends", "The share who walk together", unit=Unit.SHARE)
 
 All else follows from that line: the scene file's reader and writer (scene_file/common/settings.py), the
 Director's bounds (parameters.py), and in the add-on the Blender property and its exchange
@@ -33,6 +33,9 @@ class Unit(enum.Enum):
     LENGTH = enum.auto()  # metres in files and the model; Blender's units in a .blend and `api`
     METRES = enum.auto()  # a length that is in metres everywhere, and only shown in Blender's units
     AMOUNT = enum.auto()  # text: a number, or code that gives one; Blender's field is empty for the default
+
+
+_RANGE_OF_UNIT = {Unit.SHARE: (0, 1), Unit.LENGTH: (0, limits.METRES)}
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,13 @@ def setting(
 
     The field's annotation is its type: float, int, bool or str, and `| None` if it can be left unset.
     mypy takes it for an ordinary field, so put it last, or make the dataclass `kw_only`.
+    Unless `low` or `high` is given, a share runs from 0 to 1, and a length from 0 to `limits.METRES`.
     `choices` maps each allowed text to its tooltip. A .blend stores a choice's position: add new ones last.
     `can_vary` offers a number of an emitter to the Director.
     `key` is its name in scene files and `api`, and `stored_as` in Blender, where these are not the field's.
     """
+    if low is None and high is None:
+        low, high = _RANGE_OF_UNIT.get(unit, (None, None))
     declared = Setting(default, label, tooltip, low, high, unit, choices or {}, can_vary, key, stored_as)
     return field(default=declared.model_value(default), kw_only=True, metadata={Setting: declared})
 

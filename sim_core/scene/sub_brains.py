@@ -1,4 +1,4 @@
-"""Works out which brains call which, and the properties, body, senses and clips that an agent gets so."""
+"""Works out which brains call which, and the properties, body, senses and clips that this gives."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -17,12 +17,11 @@ Brains = Mapping[str, Brain]
 
 def brain_hierarchy(brains: Brains, root: str) -> list[Brain]:
     """Returns a brain and all that it calls, directly or not, the nearest first."""
-    names = {root: None}
-    hierarchy = [brains[root]]
+    seen, hierarchy = {root}, [brains[root]]
     for brain in hierarchy:
         for state in brain.states:
-            if state.brain and state.brain not in names:
-                names[state.brain] = None
+            if state.brain and state.brain not in seen:
+                seen.add(state.brain)
                 hierarchy.append(brains[state.brain])
     return hierarchy
 
@@ -33,9 +32,8 @@ def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
     for brain in reversed(brain_hierarchy(brains, root)):
         declared = {**brain.properties, **declared, **brain.properties}
     implied = implied_properties(brains, root)
-    declared |= {
-        name: merge_declaration(implied[name], declared[name]) for name in declared.keys() & implied.keys()
-    }
+    for name in declared.keys() & implied.keys():
+        declared[name] = merge_declaration(implied[name], declared[name])
     return {**BODY_PROPERTIES, **implied, **declared}
 
 
@@ -120,17 +118,12 @@ class CallStack(NamedTuple):
 
 
 def call_stacks(brains: Brains, roots: list[str]) -> list[CallStack]:
-    """Returns every call stack under these brains.
-
-    One call's states lie together, in their brain's order, after their caller.
-    """
+    """Returns all call stacks under `roots`. One call's states lie together, in order, after their caller."""
     for problem in call_problems(brains):
         raise BrainError(problem)
-    stacks = [
-        CallStack(root, brains[root], state, state.name, None, 0)
-        for root in roots
-        for state in brains[root].states
-    ]
+    stacks: list[CallStack] = []
+    for root in roots:
+        stacks += [CallStack(root, brains[root], state, state.name, None, 0) for state in brains[root].states]
     for index, meta in enumerate(stacks):
         if meta.state.brain:
             called = brains[meta.state.brain]

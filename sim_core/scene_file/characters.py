@@ -9,6 +9,7 @@ from ..base import limits
 from ..base.errors import suggest_name
 from ..base.values import Range
 from ..scene.character import BodySize, Character, Clip, Weights
+from .common.properties import read_span
 from .common.table import Table
 from .common.text import Document, without_empty
 
@@ -78,13 +79,7 @@ def read_weights(table: Table, key: str, known: Collection[str] | None, kind: st
 
 def read_variety(table: Table, key: str) -> Range:
     """Reads the range of "size" or "tempo", from one number or from a min and a max."""
-    least, most = VARIETY_LIMITS[key]
-    if key not in table or not isinstance(table[key], Mapping):
-        return Range(*[table.number(key, 1, least=least, most=most)] * 2)
-    ends = table.table(key)
-    ends.allow_only("min", "max")
-    low = ends.number("min", least=least, most=most)
-    return Range(low, ends.number("max", least=low, most=most))
+    return read_span(table, key, VARIETY_LIMITS[key], default=1)
 
 
 def _read_clip(name: str, table: Table) -> Clip:

@@ -10,20 +10,8 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Floats
 from ..base.values import Type
-from ..scene.controls import (
-    CONTROL_PARAMETERS,
-    FORMS,
-    Form,
-    Guide,
-    Kind,
-    ParameterMap,
-    Picture,
-    SampleMap,
-    Steered,
-    TransformSamples,
-    VectorField,
-    Zone,
-)
+from ..scene import controls
+from ..scene.controls import Form, Guide, Kind, ParameterMap, Picture, SampleMap, Steered, VectorField, Zone
 from ..scene.model import Control, Track
 from ..scene.settings import settings_in
 from .common.images import picture_document, read_picture
@@ -48,21 +36,14 @@ _MIN_EXTENT = 1e-6  # metres
 
 
 def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Collection[str]) -> Control:
-    table.allow_only(
-        "name",
-        *_KEYS[kind],
-        *settings_in(FORMS[kind]),
-        *CONTROL_PARAMETERS[kind],
-        *_POSE_DEFAULTS,
-        "track",
-        *ENTITY_KEYS,
-    )
+    keys_of_kind = (*_KEYS[kind], *settings_in(controls.FORMS[kind]), *controls.CONTROL_PARAMETERS[kind])
+    table.allow_only("name", *keys_of_kind, *_POSE_DEFAULTS, "track", *ENTITY_KEYS)
     pose, form = _read_pose(table), _read_form(kind, table, folder)
     _check_extent(table, kind, form, pose)
     heading = pose.rotation[:, 2]
     track = Track(pose.frames, pose.position, heading) if len(pose.frames) > 1 else None
     entity, parameters = read_entity_keys(name, table, pose.position[0], track), {}
-    for key, parameter in CONTROL_PARAMETERS[kind].items():
+    for key, parameter in controls.CONTROL_PARAMETERS[kind].items():
         if key in entity.properties:
             table.fail(f'it has "{key}" already. Move that out of its properties, or rename yours.')
         least, most = parameter.cap or (-limits.METRES, limits.METRES)
@@ -76,7 +57,7 @@ def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Coll
     return Control(entity, pose, form, table.references("heeded_by", groups, "group of agents"))
 
 
-def _read_pose(table: Table) -> TransformSamples:
+def _read_pose(table: Table) -> controls.TransformSamples:
     track = table.table("track")
     track.allow_only("frames", *_POSE_DEFAULTS)
     frames, parts = track.frames() if "track" in table else np.zeros(1), []
@@ -87,12 +68,11 @@ def _read_pose(table: Table) -> TransformSamples:
                 track.fail(f'"frames" has {len(frames)} entries. Give "{key}" as many.')
         owner, values = (track, track[key]) if key in track else (table, [table[key]] if key in table else [])
         samples = [_read_pose_part(Table({key: value}, owner.where, owner.reach), key) for value in values]
-        part = np.broadcast_to(samples or default, (len(frames), 3)) * (
-            np.pi / 180 if key == "rotation" else 1
-        )
+        unit = np.pi / 180 if key == "rotation" else 1
+        part = np.broadcast_to(samples or default, (len(frames), 3)) * unit
         part.setflags(write=False)
         parts.append(part)
-    return TransformSamples(frames, *parts)
+    return controls.TransformSamples(frames, *parts)
 
 
 def _read_pose_part(table: Table, key: str) -> Floats:
@@ -104,7 +84,7 @@ def _read_pose_part(table: Table, key: str) -> Floats:
     return np.append(point[:2], 1) if key == "scale" and len(table[key]) == 2 else point
 
 
-def _check_extent(table: Table, kind: Kind, form: Form, pose: TransformSamples) -> None:
+def _check_extent(table: Table, kind: Kind, form: Form, pose: controls.TransformSamples) -> None:
     """Refuses a control that has no size on any frame, or whose curve is too long."""
     if isinstance(form, Guide | Steered):
         if form.curve is None:
@@ -120,7 +100,7 @@ def _check_extent(table: Table, kind: Kind, form: Form, pose: TransformSamples) 
 
 
 def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
-    settings = read_settings(table, FORMS[kind])
+    settings = read_settings(table, controls.FORMS[kind])
     match kind:
         case "map":
             return ParameterMap(read_picture(table, folder), **settings)
@@ -171,15 +151,12 @@ def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
 
 
 def control_document(control: Control) -> Document:
-    parameters, properties = CONTROL_PARAMETERS[control.kind], control.entity.properties
+    parameters, properties = controls.CONTROL_PARAMETERS[control.kind], control.entity.properties
     custom = {name: declared for name, declared in properties.items() if name not in parameters}
+    changed = {name: properties[name].default for name in parameters if properties[name] != parameters[name]}
     return without_empty(
         name=control.name,
-        **{
-            name: properties[name].default
-            for name, parameter in parameters.items()
-            if properties[name] != parameter
-        },
+        **changed,
         heeded_by=one_or_list(control.heeded_by),
         **written_settings(control.form, keep_defaults=True),
         **_form_document(control.form),
@@ -188,7 +165,7 @@ def control_document(control: Control) -> Document:
     )
 
 
-def _pose_document(pose: TransformSamples) -> Document:
+def _pose_document(pose: controls.TransformSamples) -> Document:
     still, track = {}, {}
     for key, default in _POSE_DEFAULTS.items():
         part = getattr(pose, key)

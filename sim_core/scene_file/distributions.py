@@ -58,14 +58,10 @@ def _read_one_of(table: Table, bounds: Range | None) -> OneOf:
 
 def _read_options(table: Table, bounds: Range | None) -> tuple[Value, ...]:
     listed = table["one_of"]
-    if (
-        not isinstance(listed, list)
-        or not 0 < len(listed) <= limits.PROPERTIES
-        or any(isinstance(option, Mapping) or option is None for option in listed)
-    ):
-        table.fail(
-            f'"one_of" must list from 1 to {limits.PROPERTIES:,} plain values, such as ["red", "blue"].'
-        )
+    most = limits.PROPERTIES
+    is_list = isinstance(listed, list) and 0 < len(listed) <= most
+    if not is_list or any(isinstance(option, Mapping) or option is None for option in listed):
+        table.fail(f'"one_of" must list from 1 to {most:,} plain values, such as ["red", "blue"].')
     return tuple(read_value(Table({"one_of": option}, table.where), "one_of", bounds) for option in listed)
 
 

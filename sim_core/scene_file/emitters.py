@@ -12,6 +12,7 @@ from ..scene.model import Control, Emitter, Points
 from ..scene.placement import Curve, SampleMapPoints
 from ..scene.settings import settings_in
 from ..scene.sub_brains import agent_properties
+from . import placement
 from .brains.brain_lookup import BrainLookup, presets
 from .characters import read_weights, written_weights
 from .common.settings import degrees, read_settings, written_settings
@@ -19,19 +20,8 @@ from .common.shapes import read_track, track_document
 from .common.table import Table
 from .common.text import Document, one_or_list, without_empty
 from .distributions import read_distributions, written_distribution
-from .entities import read_heading
+from .entities import read_entity_or_point, read_heading
 from .locks import lock_document, read_lock
-from .placement import (
-    PLACEMENTS,
-    control_names,
-    density_document,
-    placement_document,
-    read_density,
-    read_normals,
-    read_placement,
-    read_rate,
-    written_rate,
-)
 
 
 class SceneContext(NamedTuple):
@@ -40,7 +30,7 @@ class SceneContext(NamedTuple):
     folder: Path
     brains: BrainLookup
     targets: Collection[str]
-    entities: Collection[str]  # all that have a place
+    entities: Collection[str]  # all that have a position
     controls: Mapping[str, Control]
     groups: Collection[str]  # of agents
     characters: Collection[str]
@@ -53,16 +43,17 @@ def default_emitter_id(name: str) -> int:
 
 def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
     table.allow_only(
-        *("name", "id", "brain", *PLACEMENTS, "count", "normals", "density", "goal", "character"),
-        *("heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
+        *("name", "id", "brain", *placement.PLACEMENTS, "count", "normals", "density", "goal"),
+        *("character", "heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
         *settings_in(Emitter),
         *settings_in(Curve),
     )
     if not table.text("brain", ""):
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
     brain = context.brains.find(table.text("brain"), table)
-    shape, count = read_placement(table, context.on_ground, context.controls)
-    properties = read_distributions(table.table("properties"), control_names(context.controls, ParameterMap))
+    shape, count = placement.read_placement(table, context.on_ground, context.controls)
+    maps = placement.control_names(context.controls, ParameterMap)
+    properties = read_distributions(table.table("properties"), maps)
     declared = agent_properties(context.brains.by_name, brain)
     for key, value in properties.items():
         if key not in declared:
@@ -82,9 +73,9 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
         heading=read_heading(table),
         face=_read_face(table, context.entities),
         faces_normal=table.flag("face_normal"),
-        normals=read_normals(table, shape),
-        density=read_density(table, shape, context.controls, context.folder),
-        rate=read_rate(table),
+        normals=placement.read_normals(table, shape),
+        density=placement.read_density(table, shape, context.controls, context.folder),
+        rate=placement.read_rate(table),
         properties=properties,
         track=read_track(table, may_tilt=True),
         lock=read_lock(name, table, context.folder),
@@ -94,15 +85,11 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
 def _read_face(table: Table, entities: Collection[str]) -> str | tuple[float, ...] | None:
     if table.flag("face_normal"):
         table.refuse("its agents face the normal", "face")
-    if "face" not in table or isinstance(table["face"], str):
-        return table.reference("face", entities, "target or entity")
-    return tuple(table.point("face").tolist())
+    return read_entity_or_point(table, "face", entities)
 
 
 def emitter_document(emitter: Emitter) -> Document:
-    is_one_per_point = (
-        isinstance(emitter.shape, Points | SampleMapPoints) and emitter.count and not emitter.rate
-    )
+    is_on_points = isinstance(emitter.shape, Points | SampleMapPoints)
     return without_empty(
         name=emitter.name,
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
@@ -113,13 +100,13 @@ def emitter_document(emitter: Emitter) -> Document:
         heading=None if emitter.heading is None else degrees(emitter.heading),
         face=list(emitter.face) if isinstance(emitter.face, tuple) else emitter.face,
         face_normal=emitter.faces_normal or None,
-        rate=emitter.rate and written_rate(emitter.rate),
+        rate=emitter.rate and placement.written_rate(emitter.rate),
         groups=list(emitter.groups),
         properties={name: written_distribution(name, value) for name, value in emitter.properties.items()},
-        count=None if is_one_per_point else emitter.count,
-        **placement_document(emitter.shape),
+        count=None if is_on_points and emitter.count and not emitter.rate else emitter.count,
+        **placement.placement_document(emitter.shape),
         normals=None if emitter.normals is None else emitter.normals.tolist(),
-        density=emitter.density and density_document(emitter.density),
+        density=emitter.density and placement.density_document(emitter.density),
         track=track_document(emitter.track),
         lock=emitter.lock and lock_document(emitter.lock),
     )

@@ -48,9 +48,8 @@ def read_entity(name: str, table: Table) -> Entity:
     track = read_track(table)
     position = table.point("position") if "position" in table else track.position[0] if track else np.zeros(3)
     entity = read_entity_keys(name, table, position, track)
-    return dataclasses.replace(
-        entity, kind=table.text("kind", "") or None, heading=read_heading(table) or 0.0
-    )
+    kind = table.text("kind", "") or None
+    return dataclasses.replace(entity, kind=kind, heading=read_heading(table) or 0.0)
 
 
 def read_world(table: Table) -> Entity:
@@ -69,6 +68,12 @@ def read_entity_keys(name: str, table: Table, position: Floats, track: Track | N
         track=track,
         id=table.text("id", ""),
     )
+
+
+def read_entity_or_point(table: Table, key: str, entities: Collection[str]) -> str | tuple[float, ...] | None:
+    if isinstance(table.get(key, ""), str):
+        return table.reference(key, entities, "target or entity")
+    return tuple(table.point(key).tolist())
 
 
 def read_heading(table: Table) -> float | None:

@@ -10,18 +10,9 @@ from ..base.arrays import Floats, Ints
 from ..base.values import Range
 from ..scene.model import Area, Ground, Mesh, Obstacle, Shape, Walking
 from ..scene.settings import settings_in
+from .common import shapes
 from .common.settings import read_settings, written_settings
 from .common.shape_changes import change_documents, read_changes, read_hidden
-from .common.shapes import (
-    read_circle,
-    read_mesh,
-    read_polygon,
-    read_track,
-    read_wall,
-    shape_document,
-    signed_area,
-    track_document,
-)
 from .common.table import Table, named_entries
 from .common.text import Document, one_or_list, without_empty
 
@@ -36,19 +27,18 @@ def read_walking(table: Table) -> Walking:
 
 def read_grounds(scene: Table) -> tuple[Ground, ...]:
     grounds, triangles = [], 0
+    most = limits.GROUND_TRIANGLES
     for name, table in named_entries(scene, "ground"):
         grounds.append(read_ground(name, table))
         # A line of stairs makes thousands, so they are counted as they come.
-        if (triangles := triangles + len(grounds[-1].shape.triangles)) > limits.GROUND_TRIANGLES:
-            scene.fail(
-                f"the ground has over {limits.GROUND_TRIANGLES:,} triangles. Use a simpler copy of it."
-            )
+        if (triangles := triangles + len(grounds[-1].shape.triangles)) > most:
+            scene.fail(f"the ground has over {most:,} triangles. Use a simpler copy of it.")
     return tuple(grounds)
 
 
 def read_ground(name: str, table: Table) -> Ground:
     readers: dict[str, Callable[[Table], Mesh]] = {
-        "mesh": read_mesh,
+        "mesh": shapes.read_mesh,
         "polygon": read_polygon_mesh,
         "grid": _read_grid,
         "stairs": _read_stairs,
@@ -62,8 +52,8 @@ def read_ground(name: str, table: Table) -> Ground:
 
 def read_area(name: str, table: Table) -> Area:
     table.allow_only("name", "polygon", "mesh", *settings_in(Area))
-    shape = read_mesh(table) if table.one_of("polygon", "mesh") == "mesh" else read_polygon(table)
-    return Area(name, shape, **read_settings(table, Area))
+    read_shape = shapes.read_mesh if table.one_of("polygon", "mesh") == "mesh" else shapes.read_polygon
+    return Area(name, read_shape(table), **read_settings(table, Area))
 
 
 def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
@@ -78,10 +68,8 @@ def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
     settings = read_obstacle_settings(table)
     heeded_by = table.references("heeded_by", groups, "group of agents")
     keys = {"mesh": ("mesh",), "center": ("center", "radius", "heights")}.get(kind, (kind, "heights"))
-    track, changes = (
-        read_track(table, may_tilt=kind == "mesh"),
-        read_changes(table, keys, _read_obstacle_shape),
-    )
+    track = shapes.read_track(table, may_tilt=kind == "mesh")
+    changes = read_changes(table, keys, _read_obstacle_shape)
     return Obstacle(name, shape, track, heights, heeded_by, changes, read_hidden(table), **settings)
 
 
@@ -95,11 +83,11 @@ def read_obstacle_settings(table: Table) -> dict[str, Any]:
 def _read_obstacle_shape(table: Table) -> tuple[Shape, Range | None]:
     shape: Shape
     if "center" in table:
-        shape = read_circle(table, "center")
+        shape = shapes.read_circle(table, "center")
     elif "wall" in table:
-        shape = read_wall(table)
+        shape = shapes.read_wall(table)
     else:
-        shape = read_mesh(table) if "mesh" in table else read_polygon(table)
+        shape = shapes.read_mesh(table) if "mesh" in table else shapes.read_polygon(table)
     return shape, _read_heights(table)
 
 
@@ -116,7 +104,7 @@ def _read_heights(table: Table) -> Range | None:
 
 def read_polygon_mesh(table: Table) -> Mesh:
     """Reads a polygon as a triangle mesh that keeps the heights of its corners."""
-    outline, corners = read_polygon(table).points, table.points("polygon")
+    outline, corners = shapes.read_polygon(table).points, table.points("polygon")
     corners = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1)]
     triangles = triangulate(outline)
     if len(triangles) < len(outline) - 2:
@@ -126,7 +114,8 @@ def read_polygon_mesh(table: Table) -> Mesh:
 
 def triangulate(outline: Floats) -> Ints:
     """Triangulates a polygon. Returns the corner indices of anticlockwise triangles."""
-    return _clip_ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _clip_ears(outline[::-1])
+    is_anticlockwise = shapes.signed_area(outline) > 0
+    return _clip_ears(outline) if is_anticlockwise else len(outline) - 1 - _clip_ears(outline[::-1])
 
 
 def _clip_ears(corners: Floats) -> Ints:
@@ -136,7 +125,7 @@ def _clip_ears(corners: Floats) -> Ints:
         ear, others = corners[left[:3]], corners[left[3:]]
         sides, offsets = np.roll(ear, -1, axis=0) - ear, others[:, None] - ear
         is_inside = (sides[:, 0] * offsets[..., 1] - sides[:, 1] * offsets[..., 0]).min(axis=1) >= 0
-        area = signed_area(ear)
+        area = shapes.signed_area(ear)
         if area == 0 or (area > 0 and not (is_inside & (np.abs(offsets).sum(axis=2).min(axis=1) > 0)).any()):
             triangles.append(left[:3])
             del left[1]
@@ -178,9 +167,8 @@ def _grid_mesh(vertices: Floats) -> Mesh:
     """Returns the mesh that joins a grid of rows x columns x 3 points."""
     rows, columns, _ = vertices.shape
     first = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1, 1)
-    return _read_only_mesh(
-        vertices.reshape(-1, 3), first + np.array([[0, 1, columns + 1], [0, columns + 1, columns]])
-    )
+    triangles = first + np.array([[0, 1, columns + 1], [0, columns + 1, columns]])
+    return _read_only_mesh(vertices.reshape(-1, 3), triangles)
 
 
 def _read_only_mesh(vertices: Floats, triangles: Ints) -> Mesh:
@@ -191,17 +179,18 @@ def _read_only_mesh(vertices: Floats, triangles: Ints) -> Mesh:
 
 
 def surface_document(surface: Ground | Area) -> Document:
-    return without_empty(name=surface.name, **written_settings(surface), **shape_document(surface.shape))
+    shape = shapes.shape_document(surface.shape)
+    return without_empty(name=surface.name, **written_settings(surface), **shape)
 
 
 def obstacle_document(obstacle: Obstacle) -> Document:
     return without_empty(
         name=obstacle.name,
-        **shape_document(obstacle.shape),
+        **shapes.shape_document(obstacle.shape),
         heights=list(obstacle.heights or ()),
         **written_settings(obstacle),
         heeded_by=one_or_list(obstacle.heeded_by),
         hidden=list(map(list, obstacle.hidden)),
-        track=track_document(obstacle.track),
+        track=shapes.track_document(obstacle.track),
         change=change_documents(obstacle.changes, "center"),
     )

@@ -36,19 +36,15 @@ def read_lock(emitter: str, table: Table, folder: Path) -> Recording | None:
     value = table["lock"]
     if isinstance(value, LinkedLock):
         return value
-    try:
+    with table.locating_errors("its lock cannot be read. "):
         source = value if isinstance(value, Recording) else _lock_source(value, folder)
         recording = _load_source(source)
         crowd = Table(value).text("crowd", emitter) if isinstance(value, Mapping) else emitter
-    except HanibalError as error:
-        table.fail(f"its lock cannot be read. {error}")
-    try:
+    with table.locating_errors():
         lock = _extract_crowd(recording, crowd)
-    except HanibalError as error:
-        table.fail(str(error))
-    return (
-        _as_linked_lock(lock, source) if isinstance(source, Path) and lies_outside(source, folder) else lock
-    )
+    if isinstance(source, Path) and lies_outside(source, folder):
+        return _as_linked_lock(lock, source)
+    return lock
 
 
 def load_linked_lock(file: Path, crowd: str) -> LinkedLock:
@@ -86,11 +82,9 @@ def _lock_source(value: object, folder: Path) -> Path | BinaryIO:
 
 
 def _load_source(source: Recording | Path | BinaryIO) -> Recording:
-    if isinstance(source, Recording):
-        return source
-    return (
-        load_recording(source) if isinstance(source, Path) else read_recording(source, "The packed recording")
-    )
+    if isinstance(source, Path):
+        return load_recording(source)
+    return source if isinstance(source, Recording) else read_recording(source, "The packed recording")
 
 
 def _extract_crowd(recording: Recording, crowd: str) -> Recording:

@@ -1,6 +1,5 @@
 """Reads and writes outcomes, what the Director may vary, and its search settings."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,36 +7,24 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Bools
 from ..base.values import Range
-from ..scene.outcomes import (
-    IN_FRAME,
-    IN_STATE,
-    IN_ZONE,
-    MEASURE,
-    OUTCOME_KINDS,
-    OVER,
-    REACHES,
-    Camera,
-    Outcome,
-    SearchSettings,
-    Varied,
-    VariedOwner,
-)
+from ..scene import outcomes
+from ..scene.outcomes import MEASURE, REACHES, Camera, Outcome, SearchSettings, Varied, VariedOwner
 from ..scene.parameters import VARIABLE_SETTINGS
 from ..scene.settings import settings_in
-from .brains.states import none_if_default
 from .common.settings import degrees, read_setting, read_settings, written_settings
 from .common.table import Table, is_number
-from .common.text import Document, without_empty
+from .common.text import Document, none_if_default, without_empty
 from .emitters import SceneContext
+from .entities import read_entity_or_point
 from .timeline import SELECTION_KEYS, read_frame, read_selection, selection_document
 
 _REACHED_WITHIN = 0.5  # metres within which a place is reached
 DEFAULT_SEED_RANGE = Range(1, 9999)
 _KEYS_BY_KIND = {
     MEASURE: ("measure",),
-    IN_STATE: ("state",),
+    outcomes.IN_STATE: ("state",),
     REACHES: ("place",),
-    IN_FRAME: ("camera", "region"),
+    outcomes.IN_FRAME: ("camera", "region"),
 }
 _NAMED_OWNERS = [owner for owner in VARIABLE_SETTINGS if owner != "world"]
 
@@ -49,14 +36,13 @@ def read_outcome(name: str, table: Table, context: SceneContext) -> Outcome:
         *("value", "min", "max", "tolerance", *SELECTION_KEYS, *kind_keys),
     )
     if "kind" not in table and "measure" not in table:
-        table.fail(f'give it a "measure", or a "kind": {", ".join(OUTCOME_KINDS[1:])}.')
-    kind = table.choice("kind", OUTCOME_KINDS, MEASURE)
-    table.refuse(
-        f'its kind is "{kind}"', *(key for key in kind_keys if key not in _KEYS_BY_KIND.get(kind, ()))
-    )
+        table.fail(f'give it a "measure", or a "kind": {", ".join(outcomes.OUTCOME_KINDS[1:])}.')
+    kind = table.choice("kind", outcomes.OUTCOME_KINDS, MEASURE)
+    own_keys = _KEYS_BY_KIND.get(kind, ())
+    table.refuse(f'its kind is "{kind}"', *(key for key in kind_keys if key not in own_keys))
     if kind == MEASURE:
         table.refuse("the world works a measure out, and no agents are chosen", *SELECTION_KEYS)
-    for key in {IN_ZONE: ("zone",)}.get(kind) or _KEYS_BY_KIND.get(kind, ())[:1]:
+    for key in ("zone",) if kind == outcomes.IN_ZONE else own_keys[:1]:
         if not table.get(key, None):
             table.fail(f'"{key}" is missing. Add it.')
     least, most = _read_bounds(table, _default_max(kind))
@@ -64,23 +50,21 @@ def read_outcome(name: str, table: Table, context: SceneContext) -> Outcome:
         name=name,
         kind=kind,
         frames=_read_frames(table),
-        over=table.choice("over", OVER, _default_over(kind)),
+        over=table.choice("over", outcomes.OVER, _default_over(kind)),
         least=least,
         most=most,
         **read_settings(table, Outcome),
         selection=read_selection(table, context),
         measure=table.code("measure").strip(),
         state=table.text("state", ""),
-        place=table.reference("place", context.entities, "target or entity")
-        if isinstance(table.get("place", ""), str)
-        else tuple(table.point("place").tolist()),
+        place=read_entity_or_point(table, "place", context.entities),
         camera=_read_camera(table.table("camera")) if "camera" in table else None,
         region=_read_region(table),
     )
 
 
 def _default_max(kind: str) -> float | None:
-    return {REACHES: _REACHED_WITHIN, IN_FRAME: 0.0}.get(kind)
+    return {REACHES: _REACHED_WITHIN, outcomes.IN_FRAME: 0.0}.get(kind)
 
 
 def _default_over(kind: str) -> str:
@@ -137,11 +121,9 @@ def _read_camera(table: Table) -> Camera:
         rotation = np.radians(read_samples("rotation"))
     else:
         x, y, z = (read_samples("look_at") - position).T
-        rotation = np.column_stack(
-            [np.arctan2(np.hypot(x, y), -z), 0 * x, np.unwrap(np.arctan2(y, x)) - math.pi / 2]
-        )
+        tilt, pan = np.arctan2(np.hypot(x, y), -z), np.unwrap(np.arctan2(y, x)) - np.pi / 2
         # As if it were typed in degrees, so that a file gives it back exactly.
-        rotation = np.radians(np.degrees(rotation).round(9))
+        rotation = np.radians(np.degrees(np.column_stack([tilt, 0 * x, pan])).round(9))
     width = read_samples("width", is_point=False) if "width" in table else np.full(len(frames), 0.72)
     if width.min() <= 0:
         table.fail('"width" must be above 0. It is the sensor\'s width over the focal length.')

@@ -40,11 +40,8 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
         shape, point_count = _read_points(table, controls)
         return shape, table.integer("count", point_count, least=1, most=limits.AGENTS)
     if kind == "polygon":
-        shape = (
-            read_polygon_mesh(table)
-            if on_ground and table.points("polygon")[:, 2].any()
-            else read_polygon(table)
-        )
+        has_heights = on_ground and table.points("polygon")[:, 2].any()
+        shape = read_polygon_mesh(table) if has_heights else read_polygon(table)
     elif kind == "curve":
         shape = Curve(read_curve(table), **read_settings(table, Curve))
     elif kind == "formation":
@@ -67,11 +64,8 @@ def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points 
 
 def read_formation(table: Table) -> Formation:
     table.allow_only("position", "heading", "gap", *settings_in(Formation))
-    gap = (
-        [table.number("gap", DEFAULT_FORMATION_GAP)] * 2
-        if is_number(table.get("gap", DEFAULT_FORMATION_GAP))
-        else table.numbers("gap")
-    )
+    is_one_number = is_number(table.get("gap", DEFAULT_FORMATION_GAP))
+    gap = [table.number("gap", DEFAULT_FORMATION_GAP)] * 2 if is_one_number else table.numbers("gap")
     if len(gap) != 2 or not all(0 < part <= limits.METRES for part in gap):
         table.fail('"gap" must be above 0: one number, or one between ranks and one within them.')
     return Formation(
@@ -103,9 +97,8 @@ def read_density(
         return Density(share=owner.number("density", least=0, most=1))
     table = owner.table("density")
     table.allow_only("share", "map", "image", "channel", "uv", "weights")
-    vertices = (
-        shape.points if isinstance(shape, Points) else shape.vertices if isinstance(shape, Mesh) else None
-    )
+    mesh_vertices = shape.vertices if isinstance(shape, Mesh) else None
+    vertices = shape.points if isinstance(shape, Points) else mesh_vertices
     uv = table.points("uv")[:, :2] if "uv" in table else None
     weights = table.numbers("weights").clip(0, 1) if "weights" in table else None
     for key, values in (("uv", uv), ("weights", weights)):
@@ -141,10 +134,9 @@ def placement_document(shape: Placement) -> Document:
         case Curve(points):
             return {"curve": points.tolist(), **written_settings(shape)}
         case Formation():
-            pose = without_empty(
-                position=list(shape.position), heading=degrees(shape.heading), gap=list(shape.gap)
-            )
-            return {"formation": written_settings(shape, keep_defaults=True) | pose}
+            position, gap = list(shape.position), list(shape.gap)
+            layout = {"position": position, "heading": degrees(shape.heading), "gap": gap}
+            return {"formation": written_settings(shape, keep_defaults=True) | layout}
         case SampleMapPoints(name):
             return {"sample_map": name}
     return shape_document(shape)

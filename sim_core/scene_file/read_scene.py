@@ -54,16 +54,14 @@ def read_scene(document: Document, folder: Path) -> Scene:
     settings = read_settings(table, Scene)
     if frames / fps > limits.SECONDS:
         table.fail(f'the shot lasts over {limits.SECONDS // 3600} hours. Lower "frames" or raise "fps".')
-    table = with_paths_sampled(
-        table, range(first_frame - math.ceil(settings["preroll"] * fps), first_frame + frames + 1), fps
-    )
+    simulated = range(first_frame - math.ceil(settings["preroll"] * fps), first_frame + frames + 1)
+    table = with_paths_sampled(table, simulated, fps)
     check_unpacked_size(table, folder)
     characters = read_characters(table)
     entries = partial(named_entries, table)
     emitters, targets, entities = (dict(entries(kind)) for kind in ("emitter", "target", "entity"))
-    groups = {"agents", *emitters}.union(
-        *(entry.texts("groups", like='"fans"') for entry in emitters.values())
-    )
+    named_groups = (entry.texts("groups", like='"fans"') for entry in emitters.values())
+    groups = {"agents", *emitters}.union(*named_groups)
     controls = [
         read_control(kind, name, entry, folder, groups)
         for kind in KINDS.values()
@@ -141,7 +139,5 @@ def _check_names(scene: Scene, table: Table) -> None:
             table.fail(f'{kind_of[name]} and {kind} are both called "{name}". Rename one.')
     owner_of_id: dict[int, str] = {}
     for emitter in scene.emitters:
-        if owner_of_id.setdefault(emitter.id, emitter.name) != emitter.name:
-            table.fail(
-                f'emitters "{owner_of_id[emitter.id]}" and "{emitter.name}" have one "id". Change either.'
-            )
+        if (first := owner_of_id.setdefault(emitter.id, emitter.name)) != emitter.name:
+            table.fail(f'emitters "{first}" and "{emitter.name}" have one "id". Change either.')

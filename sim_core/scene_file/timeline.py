@@ -64,9 +64,8 @@ def read_event(name: str, table: Table, context: SceneContext) -> Event:
 
 
 def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
-    table.allow_only(
-        "name", "id", "frame", "until", "level", *SELECTION_KEYS, *sum(_KEYS_BY_LEVEL.values(), ())
-    )
+    level_keys = sum(_KEYS_BY_LEVEL.values(), ())
+    table.allow_only("name", "id", "frame", "until", "level", *SELECTION_KEYS, *level_keys)
     level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
     for other, keys in _KEYS_BY_LEVEL.items():
         table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
@@ -109,9 +108,8 @@ def read_frame(table: Table, key: str) -> int:
 
 
 def read_selection(table: Table, context: SceneContext) -> Selection:
-    agents = tuple(
-        _parse_agent_name(table, "agents", item) for item in table.texts("agents", like='"west 0001"')
-    )
+    names = table.texts("agents", like='"west 0001"')
+    agents = tuple(_parse_agent_name(table, "agents", name) for name in names)
     emitters = Table({"agents": [agent.emitter for agent in agents]}, table.where)
     emitters.references("agents", context.groups, "emitter")
     return Selection(
@@ -125,9 +123,8 @@ def read_selection(table: Table, context: SceneContext) -> Selection:
 def _parse_agent_name(table: Table, key: str, text: str) -> AgentName:
     parts = re.fullmatch(r"(.+) 0*([1-9][0-9]{0,8})\s*", text, re.S)
     if not parts:
-        table.fail(
-            f'"{key}": an agent is its emitter and its number from 1, such as "west 0003", not "{text}".'
-        )
+        form = 'an agent is its emitter and its number from 1, such as "west 0003"'
+        table.fail(f'"{key}": {form}, not "{text}".')
     return AgentName(parts[1], int(parts[2]) - 1)
 
 

@@ -59,8 +59,5 @@ def scene_document(scene: Scene) -> Document:
 
 def brain_tables(brains: Iterable[Brain]) -> Document:
     """Returns each brain's table by name. A preset is left out, unless it had to be renamed."""
-    return {
-        brain.name: brain_document(brain)
-        for brain in brains
-        if not (brain.is_preset and brain.name in presets())
-    }
+    written = (brain for brain in brains if not (brain.is_preset and brain.name in presets()))
+    return {brain.name: brain_document(brain) for brain in written}

@@ -25,6 +25,7 @@ from .take import Take
 
 _add_file = functools.partial(argparse.ArgumentParser.add_argument, type=Path, metavar="FILE")
 _add_number = functools.partial(argparse.ArgumentParser.add_argument, type=int, metavar="N")
+_add_flag = functools.partial(argparse.ArgumentParser.add_argument, action="store_true")
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -33,7 +34,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     takes.set_defaults(act=_run_takes)
     takes.add_argument("scene", type=Path, help="a scene file, TOML or JSON")
     _add_number(takes, "-n", "--count", default=12, help="so many takes (default: 12)")
-    takes.add_argument("--settings", action="store_true", help="spread what may vary, instead of the seed")
+    _add_flag(takes, "--settings", help="spread what may vary, instead of the seed")
     _add_file(takes, "-o", "--output", help="the contact sheet (.png, .svg or .pdf)")
     _add_file(takes, "--csv", help="save the values and measures here, as a table")
     takes.add_argument("--pick", nargs=2, metavar=("N", "FILE"), help="save take N as a scene file")
@@ -43,14 +44,11 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     _add_file(direct, "-o", "--output", required=True, help="the directed scene file")
     _add_number(direct, "--simulations", help="run at most N (default: the scene's, or 200)")
     _add_number(direct, "--seeds", help="demand success on N seeds (default: the scene's, or 1)")
-    direct.add_argument(
-        "--nearest", action="store_true", help="if it is not met, save the nearest all the same"
-    )
+    _add_flag(direct, "--nearest", help="if it is not met, save the nearest all the same")
     for parser in (takes, direct):
         pool = parser.add_mutually_exclusive_group()
-        pool.add_argument(
-            "--workers", type=int, metavar="N", help="so many processes (default: one for each core)"
-        )
+        workers_help = "so many processes (default: one for each core)"
+        pool.add_argument("--workers", type=int, metavar="N", help=workers_help)
         pool.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster, such as tcp://host:8786")
         _add_file(parser, "--store", help="keep finished takes here (default: beside the output, as .takes)")
 
@@ -67,9 +65,8 @@ def _store_path(options: argparse.Namespace, outputs: list[Path | None]) -> Path
 def _run_direct(options: argparse.Namespace) -> None:
     scene, store = load_scene(options.scene), _store_path(options, [options.output])
     check_suffix(options.output)
-    asked = written_settings(scene.effort) | without_empty(
-        simulations=options.simulations, seeds=options.seeds
-    )
+    asked = written_settings(scene.effort)
+    asked |= without_empty(simulations=options.simulations, seeds=options.seeds)
     scene = dataclasses.replace(scene, effort=read_search_settings(Table(asked, "The command")))
     steps = direct_in_steps(scene, workers=options.workers, scheduler=options.scheduler, store=store)
     directed = _run_with_progress_bar(steps, "Directing")
@@ -87,15 +84,14 @@ def _run_takes(options: argparse.Namespace) -> None:
     if picked:
         check_suffix(picked)
     if options.output:
-        from ..debug import path_plot  # matplotlib takes a second to import.
+        from ..debug import plots  # matplotlib takes a second to import.
 
-        path_plot.picture_format(options.output)
+        plots.picture_format(options.output)
     if picked and not (number.isdecimal() and 1 <= int(number) <= options.count):
         raise HanibalError(f'There is no take "{number}". Pick one from 1 to {options.count}.')
     run_on = {"workers": options.workers, "scheduler": options.scheduler}
-    takes = _run_with_progress_bar(
-        takes_in_steps(scene, options.count, settings=options.settings, store=store, **run_on), "Takes"
-    )
+    steps = takes_in_steps(scene, options.count, settings=options.settings, store=store, **run_on)
+    takes = _run_with_progress_bar(steps, "Takes")
     for ordinal, take in enumerate(takes, start=1):
         values = (f"{name} = {value:.10g}" for name, value in take.values.items() if options.settings)
         failure = [f"failed: {take.error}"] if take.error else []
@@ -133,15 +129,7 @@ def _save_table(outcomes: list[str], takes: list[Take], path: Path) -> None:
     table.writerow(["take", "seed", *map(escape_formula, [*takes[0].values, *outcomes]), "met", "error"])
     for number, take in enumerate(takes, start=1):
         measures: list[float | str] = [outcome.value for outcome in take.outcomes] or [""] * len(outcomes)
-        table.writerow(
-            [
-                number,
-                take.seed,
-                *take.values.values(),
-                *measures,
-                int(take.is_met),
-                escape_formula(take.error or ""),
-            ]
-        )
+        error = escape_formula(take.error or "")
+        table.writerow([number, take.seed, *take.values.values(), *measures, int(take.is_met), error])
     with atomic_write(path) as stream:
         stream.write(text.getvalue().encode(errors="replace"))

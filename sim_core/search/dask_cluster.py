@@ -14,8 +14,8 @@ from ..base.files import open_error_reason
 from .build_fingerprint import this_build
 from .take import Take, TakeRequest, read_take
 
-PATIENCE = 10.0  # seconds for the scheduler to answer
-WORKERLESS = 60.0  # seconds for which it waits on a cluster that has no workers
+ANSWER_TIMEOUT = 10.0  # seconds for the scheduler to answer
+NO_WORKERS_TIMEOUT = 60.0  # seconds for which it waits on a cluster that has no workers
 _KEPT = "The finished takes are kept."
 
 
@@ -54,9 +54,8 @@ def _check_encryption(address: str) -> None:
     try:
         context = Security().get_connection_args("client")["ssl_context"]
     except (OSError, ValueError) as error:
-        raise HanibalError(
-            f"Dask's certificates cannot be read: {open_error_reason(error)}. {remedy}"
-        ) from None
+        reason = open_error_reason(error)
+        raise HanibalError(f"Dask's certificates cannot be read: {reason}. {remedy}") from None
     if context is None and address.lower().startswith(("tls://", "wss://")):
         raise HanibalError(f'"{address}" is encrypted, and Dask has no certificates for it. {remedy}')
 
@@ -81,7 +80,7 @@ class DaskPool:
         self._address, self._last_seen = address, time.monotonic()
         self._running: dict[TakeRequest, Future] = {}
         try:
-            self._client = Client(address, timeout=PATIENCE, set_as_default=False)
+            self._client = Client(address, timeout=ANSWER_TIMEOUT, set_as_default=False)
         except (OSError, ValueError, RuntimeError):
             raise HanibalError(
                 f'No Dask scheduler answers at "{address}". Check the address, such as tcp://host:8786, '
@@ -104,7 +103,7 @@ class DaskPool:
                 elif future.done():
                     # Its worker may have died since, and then it is run again.
                     with suppress(TimeoutError):
-                        result = json.loads(future.result(timeout=PATIENCE))
+                        result = json.loads(future.result(timeout=ANSWER_TIMEOUT))
                         ended.append((request, _take_from_result(result)))
             if not ended:
                 self._check_workers()
@@ -126,7 +125,7 @@ class DaskPool:
     def _check_workers(self) -> None:
         if (waited := time.monotonic() - self._last_seen) > 1 and self._client.nthreads():
             self._last_seen = time.monotonic()
-        elif waited > WORKERLESS:
+        elif waited > NO_WORKERS_TIMEOUT:
             raise HanibalError(f'The Dask cluster at "{self._address}" has no workers. Start one. {_KEPT}')
 
     def close(self) -> None:
@@ -134,5 +133,5 @@ class DaskPool:
         log = logging.getLogger("distributed.client")
         was_disabled, log.disabled = log.disabled, True
         with suppress(OSError, TimeoutError):
-            self._client.close(timeout=PATIENCE)
+            self._client.close(timeout=ANSWER_TIMEOUT)
         log.disabled = was_disabled

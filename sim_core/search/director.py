@@ -19,6 +19,8 @@ from .take import Take
 from .trials import Trials
 from .verdict import changes_in, result_message
 
+_NOTHING_VARIES = "Nothing is allowed to vary"
+
 
 class DirectorProgress(NamedTuple):
     done: int  # how many takes are finished
@@ -48,23 +50,21 @@ def direct_in_steps(
     if not any(outcome.is_wanted for outcome in scene.outcomes):
         raise HanibalError("No outcome says what is wanted. Add one, with a value or a range.")
     if not scene.varied:
-        raise HanibalError(
-            "Nothing is allowed to vary, so there is nothing to search. Mark a number, or the seed."
-        )
+        raise HanibalError(f"{_NOTHING_VARIES}, so there is nothing to search. Mark a number, or the seed.")
     for problem in conflicts_in(scene):
         raise BrainError(problem)
     with TakeScheduler(scene, workers=workers, scheduler=scheduler, store=store) as runner:
         trials = Trials(runner)
-        with closing(search_steps(trials, runner.parameters, scene.effort.seed)) as steps:
+        with closing(search_steps(trials, scene.effort.seed)) as steps:
             for _ in steps:
                 best_take = trials.best.takes[0] if trials.tried else None
                 yield _progress(runner, scene.effort.simulations, best_take)
-    best, changes = trials.best, changes_in(runner.parameters, trials.best)
+    best = trials.best
     return Directed(
         is_met=best.is_met,
         scene=best.takes[0].applied_to(scene),
         take=best.takes[0],
-        changes=changes,
+        changes=changes_in(runner.parameters, best),
         simulations=len(runner.takes),
         met_after=trials.first_success,
         message=result_message(runner, trials),
@@ -84,9 +84,7 @@ def takes_in_steps(
     if not (isinstance(count, int) and 1 <= count <= limits.TAKES):
         raise HanibalError(f"There cannot be {count!r} takes. Ask for 1 to {limits.TAKES:,}.")
     if settings and not scene.varied:
-        raise HanibalError(
-            "Nothing is allowed to vary, so all takes would be alike. Mark a number, or take seeds."
-        )
+        raise HanibalError(f"{_NOTHING_VARIES}, so all takes would be alike. Mark a number, or take seeds.")
     with TakeScheduler(scene, workers=workers, scheduler=scheduler, store=store) as runner:
         start = [param.start for param in runner.parameters]
         requests = [runner.request_for(start, offset) for offset in range(count)]
@@ -95,13 +93,9 @@ def takes_in_steps(
             rng, shares = np.random.default_rng(scene.effort.seed), np.linspace(0, 1, count - 1)
             shares = shares if count > 2 else shares + 0.5
             columns = [rng.permutation(shares) if index else shares for index in range(len(start))]
-            points = np.transpose(columns).tolist()
-            requests[1:] = [
-                runner.request_for(
-                    [param.value_at(x) for param, x in zip(runner.parameters, point, strict=True)]
-                )
-                for point in points
-            ]
+            for index, point in enumerate(np.transpose(columns).tolist(), start=1):
+                values = [param.value_at(x) for param, x in zip(runner.parameters, point, strict=True)]
+                requests[index] = runner.request_for(values)
         requests = list(dict.fromkeys(requests))
         with closing(runner.run(requests)) as steps:
             for _ in steps:
@@ -110,9 +104,8 @@ def takes_in_steps(
 
 
 def _progress(runner: TakeScheduler, total: int, best: Take | None) -> DirectorProgress:
-    return DirectorProgress(
-        len(runner.takes), total, best, list(runner.takes.values()), not runner.runs_in_process
-    )
+    done = list(runner.takes.values())
+    return DirectorProgress(len(done), total, best, done, is_waiting=not runner.runs_in_process)
 
 
 def direct(
@@ -132,6 +125,5 @@ def takes(
     store: PathLike | None = None,
 ) -> list[Take]:
     """Returns takes of the scene as it is and with the next seeds, or with what may vary (`settings`)."""
-    return run_to_end(
-        takes_in_steps(scene, count, settings=settings, workers=workers, scheduler=scheduler, store=store)
-    )
+    steps = takes_in_steps(scene, count, settings=settings, workers=workers, scheduler=scheduler, store=store)
+    return run_to_end(steps)

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter, deque
@@ -12,9 +13,10 @@ from pathlib import Path
 from typing import Protocol
 
 from ..base.errors import HanibalError
+from ..base.files import atomic_write
 from ..scene.model import Scene
 from ..simulation.parallel_compile import child_command, child_environment, cores
-from .take import Take, TakeRequest, read_take, simulate_take
+from .take import Take, TakeRequest, read_take, run_take_from_json, simulate_take
 
 _TIME_SLICE = 0.05  # seconds
 _TRIES = 2
@@ -24,10 +26,7 @@ class Pool(Protocol):
     def submit(self, request: TakeRequest) -> None: ...
 
     def collect(self) -> list[tuple[TakeRequest, Take | str]]:
-        """Returns the requests that have ended since the last call.
-
-        Each comes with its take, or with why it has none. Such a request may yet succeed another time.
-        """
+        """Returns each newly ended request with its take, or with why it failed. A retry may yet succeed."""
 
     def close(self) -> None: ...
 
@@ -77,9 +76,8 @@ class ChildProcessPool:
         try:
             self._scene_file.write_text(scene_text, encoding="utf-8")
         except OSError as error:
-            raise HanibalError(
-                f"Cannot write {self._scene_file}: {error.strerror}. Make room there."
-            ) from None
+            fault = f"Cannot write {self._scene_file}: {error.strerror}."
+            raise HanibalError(f"{fault} Make room there.") from None
 
     def submit(self, request: TakeRequest) -> None:
         self._waiting.append(request)
@@ -125,17 +123,13 @@ class ChildProcessPool:
     def _start(self) -> _Child:
         self._started += 1
         result, log = (Path(self._folder.name) / f"{self._started}.{kind}" for kind in ("json", "log"))
-        command = child_command("search.worker", str(self._scene_file), str(result))
+        command = child_command("search.pools", str(self._scene_file), str(result))
         # The cores are shared among the takes.
         threads = {"NUMBA_NUM_THREADS": str(max(cores() // self._count, 1)), "OPENBLAS_NUM_THREADS": "1"}
+        environment = child_environment() | threads
         with log.open("wb") as stream:
             process = subprocess.Popen(
-                command,
-                env=child_environment() | threads,
-                stdin=subprocess.PIPE,
-                stdout=stream,
-                stderr=stream,
-                text=True,
+                command, env=environment, stdin=subprocess.PIPE, stdout=stream, stderr=stream, text=True
             )
         self._children.append(_Child(process, result, log))
         return self._children[-1]
@@ -152,3 +146,12 @@ class ChildProcessPool:
         for child in list(self._children):
             self._kill(child)
         self._folder.cleanup()
+
+
+def main(scene_file: str, result_file: str) -> None:
+    """Runs as a child process, and simulates requests until its input closes, as when its parent ends."""
+    scene_text = Path(scene_file).read_text(encoding="utf-8")
+    for line in sys.stdin:
+        take = run_take_from_json(scene_text, json.loads(line))
+        with atomic_write(result_file) as stream:
+            stream.write(json.dumps(take).encode())

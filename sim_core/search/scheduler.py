@@ -29,13 +29,11 @@ class TakeScheduler:
         for problem in compile_scene(scene).outcome_problems:
             raise BrainError(problem)
         if workers is not None and not (isinstance(workers, int) and 0 <= workers <= limits.WORKERS):
-            raise HanibalError(
-                f"There cannot be {workers!r} workers. Give a number from 0 to {limits.WORKERS}."
-            )
+            remedy = f"Give a number from 0 to {limits.WORKERS}."
+            raise HanibalError(f"There cannot be {workers!r} workers. {remedy}")
         if scheduler and has_local_feature_sets():
-            raise HanibalError(
-                "A cluster has only feature sets that are installed there as packages. Install yours."
-            )
+            fault = "A cluster has only feature sets that are installed there as packages."
+            raise HanibalError(f"{fault} Install yours.")
         self.scene, self.parameters = scene, search_parameters(scene)[0]
         self._scene_text, self._dask_address = scene_json(scene), scheduler
         self._workers = 0 if has_local_feature_sets() else cores() if workers is None else workers
@@ -66,8 +64,8 @@ class TakeScheduler:
         """Returns a take for each request, and yields while the missing ones are simulated."""
         stored = self._store.takes
         self.takes |= {request: stored[request] for request in requests if request in stored}
-        if missing := [request for request in dict.fromkeys(requests) if request not in self.takes]:
-            yield from self._simulate(dict.fromkeys(missing))
+        if missing := dict.fromkeys(request for request in requests if request not in self.takes):
+            yield from self._simulate(missing)
         return [self.takes[request] for request in requests]
 
     def _simulate(self, missing: dict[TakeRequest, None]) -> Generator[None, None, None]:
@@ -97,6 +95,6 @@ class TakeScheduler:
             from .dask_cluster import DaskPool
 
             return DaskPool(self._scene_text, self._dask_address)
-        return (
-            ChildProcessPool(self._scene_text, self._workers) if self._workers else InProcessPool(self.scene)
-        )
+        if self._workers:
+            return ChildProcessPool(self._scene_text, self._workers)
+        return InProcessPool(self.scene)

@@ -1,15 +1,16 @@
 """Finished takes, in a file that grows by a line for each. A search that finds them there resumes."""
 
-import dataclasses
 import hashlib
 import json
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import HanibalError
 from ..base.files import check_regular_file
-from ..scene.linked_files import without_links
-from ..scene.model import Scene
+from ..recording.recording import Recording
+from ..scene.controls import ParameterMap, SampleMap
+from ..scene.model import Control, Emitter, Scene
 from ..scene.outcomes import SearchSettings
 from ..scene_file.write_scene import scene_document
 from .build_fingerprint import build_digest
@@ -20,8 +21,26 @@ _KIND = "hanibal takes"
 
 
 def scene_json(scene: Scene) -> str:
-    """Returns the scene as JSON that holds all that a take needs, with no links to other files."""
-    return json.dumps(scene_document(without_links(dataclasses.replace(scene, effort=SearchSettings()))))
+    """Returns the scene as JSON with its linked images and locks packed: a worker may not reach them."""
+    controls = tuple(map(_unlinked_control, scene.controls))
+    emitters = tuple(map(_unlinked_emitter, scene.emitters))
+    scene = replace(scene, controls=controls, emitters=emitters, effort=SearchSettings())
+    return json.dumps(scene_document(scene))
+
+
+def _unlinked_control(control: Control) -> Control:
+    if not isinstance(form := control.form, ParameterMap | SampleMap):
+        return control
+    return replace(control, form=replace(form, picture=replace(form.picture, links=())))
+
+
+def _unlinked_emitter(emitter: Emitter) -> Emitter:
+    density, lock = emitter.density, emitter.lock
+    if density and density.picture:
+        density = replace(density, picture=replace(density.picture, links=()))
+    if lock:
+        lock = Recording(**{field.name: getattr(lock, field.name) for field in fields(Recording)})
+    return replace(emitter, density=density, lock=lock)
 
 
 def _first_value(line: str) -> Any:
@@ -42,9 +61,8 @@ class TakeStore:
 
     def add(self, request: TakeRequest, take: Take) -> None:
         self.takes[request] = take
-        self._append(
-            "\n" + json.dumps({"shot": self._scene_hash, "order": request, "take": take_document(take)})
-        )
+        entry = {"shot": self._scene_hash, "order": request, "take": take_document(take)}
+        self._append("\n" + json.dumps(entry))
 
     def _append(self, text: str) -> None:
         if self._path:
@@ -54,9 +72,8 @@ class TakeStore:
                     header = "" if stream.tell() else json.dumps({"kind": _KIND, "format": FORMAT})
                     stream.write((header + text).encode())
             except OSError as error:
-                raise HanibalError(
-                    f"Cannot keep takes in {self._path}: {error.strerror}. Choose a folder that has room."
-                ) from None
+                fault = f"Cannot keep takes in {self._path}: {error.strerror}."
+                raise HanibalError(f"{fault} Choose a folder that has room.") from None
 
     def _load(self, path: Path) -> None:
         try:
@@ -67,9 +84,8 @@ class TakeStore:
                     if self._scene_hash in line[:100]:
                         self._read_entry(line)
         except OSError as error:
-            raise HanibalError(
-                f"Cannot read the takes in {path}: {error.strerror}. Choose another file."
-            ) from None
+            fault = f"Cannot read the takes in {path}: {error.strerror}."
+            raise HanibalError(f"{fault} Choose another file.") from None
 
     def _read_entry(self, line: str) -> None:
         try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..scene.outcomes import Outcome
+from ..scene.parameters import SearchParameter
 from .scheduler import TakeScheduler
 from .take import Take
 
@@ -33,11 +34,11 @@ class Trial:
 class Trials:
     def __init__(self, runner: TakeScheduler) -> None:
         self._runner, self._effort = runner, runner.scene.effort
-        self.outcomes = runner.scene.outcomes
+        self.outcomes, self.parameters = runner.scene.outcomes, runner.parameters
         self.start: Values = tuple(float(param.start) for param in runner.parameters)
         self.tried: dict[Values, Trial] = {}
         self.first_success: int | None = None  # after so many simulations
-        self.scales: list[float] = []
+        self.scales: list[float] = []  # by which each outcome's miss is divided
 
     @property
     def best(self) -> Trial:
@@ -55,9 +56,8 @@ class Trials:
         new = new[: max(self.budget_left, 0)]
         firsts = yield from runner.run([runner.request_for(values) for values in new])
         takes = {values: [take] for values, take in zip(new, firsts, strict=True)}
-        promising = sorted(
-            (values for values in new if takes[values][0].is_met), key=self.distance_from_start
-        )
+        promising = [values for values in new if takes[values][0].is_met]
+        promising.sort(key=self.distance_from_start)
         promising = promising[: max(self.budget_left, 0) // (seeds - 1)] if seeds > 1 else []
         requests = [runner.request_for(values, offset) for values in promising for offset in range(1, seeds)]
         others = iter((yield from runner.run(requests)))
@@ -73,14 +73,7 @@ class Trials:
 
     def distance_from_start(self, values: Values) -> float:
         """Returns the distance of some values from the start, in shares of their ranges."""
-        return math.hypot(
-            *(
-                _SEED_CHANGE * (value != param.start)
-                if param.is_seed
-                else param.share_of(value) - param.share_of(param.start)
-                for param, value in zip(self._runner.parameters, values, strict=True)
-            )
-        )
+        return math.hypot(*map(_change_of, self.parameters, values))
 
     def _miss_of(self, take: Take) -> float:
         """Returns the weighted miss, scaled so that weights mean the same for metres and for counts."""
@@ -92,6 +85,12 @@ class Trials:
             outcome.weight * measured.miss / scale
             for (outcome, measured), scale in zip(pairs, self.scales, strict=True)
         )
+
+
+def _change_of(param: SearchParameter, value: float) -> float:
+    if param.is_seed:
+        return _SEED_CHANGE * (value != param.start)
+    return param.share_of(value) - param.share_of(param.start)
 
 
 def _scale_of(outcome: Outcome, first_miss: float) -> float:

@@ -14,11 +14,8 @@ def changes_in(params: list[SearchParameter], trial: Trial) -> dict[str, tuple[f
 def result_message(runner: TakeScheduler, trials: Trials) -> str:
     best, count, seeds = trials.best, len(runner.takes), runner.scene.effort.seeds
     on_seeds = f" on {seeds} seeds" if seeds > 1 else ""
-    changes = [
-        f"{name} from {old:.10g} to {new:.10g}"
-        for name, (old, new) in changes_in(runner.parameters, best).items()
-    ]
-    listed = "; ".join(changes)
+    changes = changes_in(runner.parameters, best)
+    listed = "; ".join(f"{name} from {old:.10g} to {new:.10g}" for name, (old, new) in changes.items())
     if best.is_met:
         lines = [f"Every outcome is met{on_seeds}, after {count:,} simulation{'s' * (count != 1)}."]
         lines += [f"Change {listed}." if changes else "Nothing needs to change."]

@@ -215,7 +215,7 @@ def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(directed_here,
             )
             assert killed[0] < directed_here.simulations
             # With the last one gone too, it gives up, and what is done is kept.
-            monkeypatch.setattr(dask_cluster, "WORKERLESS", 1.5)
+            monkeypatch.setattr(dask_cluster, "NO_WORKERS_TIMEOUT", 1.5)
             steps = takes_in_steps(guests(), 40, scheduler=address, store=tmp_path / "kept")
             with pytest.raises(
                 sim_core.HanibalError, match=r"has no workers\. Start one\. The finished takes are kept"
@@ -229,7 +229,7 @@ def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(directed_here,
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(dask_cluster, "PATIENCE", 0.3)
+    monkeypatch.setattr(dask_cluster, "ANSWER_TIMEOUT", 0.3)
     sim_core.save_scene(guests(), tmp_path / "shot.toml")
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))

@@ -6,34 +6,14 @@ from types import MappingProxyType
 
 from ...base import limits
 from ...base.errors import suggest_name
+from ...scene import decision_models
 from ...scene.brain import State
-from ...scene.decision_models import (
-    IDLE,
-    OPPORTUNE,
-    SIMULTANEOUS,
-    Behaviour,
-    BehaviourSelector,
-    Ending,
-    FuzzyOutput,
-    usual_rest,
-)
+from ...scene.decision_models import IDLE, Behaviour, BehaviourSelector, Ending, FuzzyOutput
 from ...scene.settings import settings_in
 from ..common.settings import read_setting, read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, without_empty
-from .states import (
-    STATE_KEYS,
-    check_name,
-    check_stop,
-    none_if_default,
-    read_conditions,
-    read_location,
-    read_named,
-    read_state,
-    state_document,
-    written_conditions,
-    written_location,
-)
+from ..common.text import Document, none_if_default, one_or_list, without_empty
+from .states import STATE_KEYS, check_name, check_stop, read_location, read_named, read_state, state_document
 
 BEHAVIOUR_KEYS = ("selection", "behaviour")
 _WRITTEN_ORDER = (
@@ -56,9 +36,8 @@ def read_behaviours(
     goals = {name: values.number(name, least=0, most=limits.GOAL_VALUE) for name in values}
     tables = read_named(table, "behaviour", limits.BEHAVIOURS + (IDLE in table.table("behaviour")))
     idle = tables.pop(IDLE, Table({}))
-    idle.refuse(
-        f'"{IDLE}" is what is left when nothing is active', *_SELECTION_KEYS, "until", "seconds", "stop"
-    )
+    reason = f'"{IDLE}" is what is left when nothing is active'
+    idle.refuse(reason, *_SELECTION_KEYS, "until", "seconds", "stop")
     parsed = [read_behaviour(name, entry, tables, outputs, goals) for name, entry in tables.items()]
     states = (*(state for _, steps in parsed for state in steps), _read_step(IDLE, idle))
     return states, BehaviourSelector(
@@ -76,32 +55,29 @@ def read_behaviour(
     outputs: Mapping[str, FuzzyOutput],
     goals: Collection[str],
 ) -> tuple[Behaviour, list[State]]:
-    """Returns a behaviour and its states.
-
-    It may refer to the behaviours in `others`, `outputs` and `goals`.
-    """
+    """Returns a behaviour and its states. It may name the `others` of its brain, `outputs` and `goals`."""
     check_name(name, table)
     table.allow_only(*_SELECTION_KEYS, *_STEP_KEYS)
     kind = read_setting(table, settings_in(Behaviour)["type"])
-    if kind == SIMULTANEOUS:
+    if kind == decision_models.SIMULTANEOUS:
         refused = ("step", "until", "seconds", "brain", "clip", "gesture", "stop", "emergency", "resume")
         table.refuse("a simultaneous behaviour only runs code beside another", *refused, "rest")
     else:
         table.refuse("only a simultaneous behaviour runs alongside others", "alongside")
-    steps = _read_steps(name, table, needs_seconds=kind == OPPORTUNE)
+    steps = _read_steps(name, table, needs_seconds=kind == decision_models.OPPORTUNE)
     preconditions = table.references("preconditions", outputs, "fuzzy output")
     for precondition in preconditions:
         if outputs[precondition].range.min < 0:
             table.fail(f'the precondition "{precondition}" can be negative. Begin its "range" at 0 or above.')
     settings = read_settings(table, Behaviour)
     if "rest" not in table:
-        settings["rest"] = usual_rest(kind)
+        settings["rest"] = decision_models.usual_rest(kind)
     has_steps = steps[0].name != name
     return Behaviour(
         name=name,
         steps=tuple(step.name for step in steps),
         preconditions=preconditions,
-        when=read_conditions(table, "when"),
+        when=table.conditions("when"),
         **settings,
         goals=table.references("goals", goals, "goal of the selection"),
         raises=table.references("raises", goals, "goal of the selection"),
@@ -117,10 +93,8 @@ def _read_steps(name: str, owner: Table, *, needs_seconds: bool) -> list[State]:
     """Returns the states of a behaviour's steps, or its own state if it has none."""
     tables = read_named(owner, "step", limits.BEHAVIOURS)
     if tables:
-        owner.refuse(
-            "a behaviour with steps leaves all else to them",
-            *(key for key in _STEP_KEYS if key not in ("id", "note", "at")),
-        )
+        refused = (key for key in _STEP_KEYS if key not in ("id", "note", "at"))
+        owner.refuse("a behaviour with steps leaves all else to them", *refused)
     steps = []
     for number, (step_name, table) in enumerate(tables.items() or [(name, owner)], start=1):
         if tables:
@@ -136,7 +110,7 @@ def _read_steps(name: str, owner: Table, *, needs_seconds: bool) -> list[State]:
 def _read_step(name: str, table: Table, *, within: str = "") -> State:
     table.allow_only(*_STEP_KEYS, *_SELECTION_KEYS)
     check_stop(table, "until", "seconds")
-    ending = Ending(read_conditions(table, "until"), **read_settings(table, Ending))
+    ending = Ending(table.conditions("until"), **read_settings(table, Ending))
     state = read_state(name, table, within=within)
     return dataclasses.replace(state, ending=ending if ending.until or ending.seconds else None)
 
@@ -163,24 +137,19 @@ def behaviours_document(states: tuple[State, ...], selector: BehaviourSelector) 
 
 
 def _selection_keys(behaviour: Behaviour) -> Document:
-    keys = (
-        dict.fromkeys(_WRITTEN_ORDER)
-        | written_settings(behaviour)
-        | without_empty(
-            preconditions=list(behaviour.preconditions),
-            when=written_conditions(behaviour.when),
-            goals=list(behaviour.goals),
-            raises=list(behaviour.raises),
-            inhibits=dict(behaviour.inhibits),
-            alongside=list(behaviour.alongside),
-        )
+    keys = dict.fromkeys(_WRITTEN_ORDER) | written_settings(behaviour)
+    keys |= without_empty(
+        preconditions=list(behaviour.preconditions),
+        when=one_or_list(behaviour.when),
+        goals=list(behaviour.goals),
+        raises=list(behaviour.raises),
+        inhibits=dict(behaviour.inhibits),
+        alongside=list(behaviour.alongside),
     )
-    keys["rest"] = none_if_default(behaviour.rest, usual_rest(behaviour.type))
-    return without_empty(id=behaviour.id, note=behaviour.note, **keys, at=written_location(behaviour.at))
+    keys["rest"] = none_if_default(behaviour.rest, decision_models.usual_rest(behaviour.type))
+    return without_empty(id=behaviour.id, note=behaviour.note, **keys, at=list(behaviour.at or ()))
 
 
 def _step_document(state: State) -> Document:
     ending = state.ending or Ending(())
-    return state_document(state) | without_empty(
-        until=written_conditions(ending.until), **written_settings(ending)
-    )
+    return state_document(state) | without_empty(until=one_or_list(ending.until), **written_settings(ending))

@@ -8,13 +8,13 @@ from ...scene.settings import settings_in
 from ..common.properties import read_properties, written_properties
 from ..common.settings import read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, without_empty
+from ..common.text import Document, none_if_default, without_empty
 from .behaviours import BEHAVIOUR_KEYS, behaviours_document, read_behaviours
 from .evolution import evolution_document, read_evolution
 from .expert_system import expert_document, read_expert
 from .goal_rules import GOAL_KEYS, goals_document, read_goals
 from .state_machine import STATE_MACHINE_KEYS, read_state_machine, state_machine_document
-from .states import none_if_default, read_list, read_location, written_location
+from .states import read_list, read_location
 
 _BRAIN_KEYS = (
     *("format", "note", "kind", "body", "senses", "properties", "shared"),
@@ -24,10 +24,7 @@ _KEYS_OF_KIND = {STATES: STATE_MACHINE_KEYS, GOALS: GOAL_KEYS, FUZZY: BEHAVIOUR_
 
 
 def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
-    """Reads a brain's table, which may have the keys in `also` too.
-
-    A meta state's `brain` stays as it is written, for a `BrainLookup` to resolve.
-    """
+    """Reads a brain's table, which may `also` have other keys. A `BrainLookup` resolves its calls later."""
     table.check_format()
     kind = _read_kind(table)
     table.allow_only(*_BRAIN_KEYS, *_KEYS_OF_KIND[kind], *also)
@@ -90,7 +87,7 @@ def brain_document(brain: Brain) -> Document:
         properties=written_properties(brain.properties, of_agents=True),
         shared=written_properties(brain.shared),
         trigger=[
-            without_empty(**written_settings(trigger), at=written_location(trigger.at)) | {"do": trigger.do}
+            without_empty(**written_settings(trigger), at=list(trigger.at or ())) | {"do": trigger.do}
             for trigger in brain.triggers
         ],
         fuzzy=brain.expert and expert_document(brain.expert),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +10,22 @@ from typing import NamedTuple
 from ...base import limits
 from ...base.errors import HanibalError, suggest_name
 from ...scene.brain import Brain
-from ..common.brain_file_detection import looks_like_a_brain
+from ...scene.model import FORMAT
 from ..common.file_paths import find_on_disk, lies_outside, named_path
 from ..common.table import Table, normalize_name
 from ..common.text import SUFFIXES, parse_document, read_document, read_text
 from .brain import read_brain
 
 PRESET_FOLDER = Path(__file__).parents[2] / "brains" / "presets"
+
+# In TOML or JSON: a table of states, goals, behaviours, rules or emitters; and a key that such a table has.
+_TABLE = re.compile(r"""\b(?:state|goal|behaviour|rule|emitter)(?:\.|\]|["']?[ \t]*[=:]\s{0,99}[{\[])""")
+_KEY = re.compile(
+    r"""\b(?:perform|enter|leave|transition|clip|brain|goal|when|until|stop)(?:\]\]|["']?[ \t]*[=:])"""
+)
+_HEADER = re.compile(r"^[ \t]*\[(?:\[state\]|(?:state|goal|behaviour)\.)", re.MULTILINE)
+_NESTED_IN_JSON = re.compile(r'"(?:state|goal|behaviour)"\s{0,99}:\s{0,99}\{[^{}]{0,200}\{')
+_FORMAT = re.compile(r"""^[{ \t"]*format"?[ \t]*[=:][ \t]*([0-9]{1,3})\b""", re.MULTILINE)
 
 
 @functools.cache
@@ -86,14 +96,12 @@ class BrainLookup:
             raise HanibalError(f"Brain file {path}: {error}") from None
         self._characters_read += len(text)
         if self._characters_read > limits.FILE_BYTES:
-            raise HanibalError(
-                f"With {path}, the brain files are over {limits.FILE_BYTES >> 20} MB in all. Use fewer."
-            )
+            megabytes = limits.FILE_BYTES >> 20
+            raise HanibalError(f"With {path}, the brain files are over {megabytes} MB in all. Use fewer.")
         brains = _brains_in(text, path, typed, is_outside=is_outside)
         main, scope = brains[0].name, self._add_brains(brains, path.parent, (*presets(),))
-        self.origins |= {
-            name: (path, None if local == main else local) for local, name in scope.names.items()
-        }
+        for local, name in scope.names.items():
+            self.origins[name] = path, None if local == main else local
         self._name_of_file[path.resolve()] = scope.names[main]
         return scope.names[main]
 
@@ -117,16 +125,15 @@ class BrainLookup:
             for number, state in enumerate(states):
                 if state.brain:
                     referrer = Table({}, f'brain "{name}", state "{state.name}"')
-                    states[number] = dataclasses.replace(
-                        state, brain=self._find(state.brain, scope, referrer)
-                    )
+                    called = self._find(state.brain, scope, referrer)
+                    states[number] = dataclasses.replace(state, brain=called)
             self.by_name[name] = dataclasses.replace(self.by_name[name], states=tuple(states))
 
 
 def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[Brain]:
     """Returns a brain file's own brain, and then the others in it.
 
-    A scene can name any file as a brain, so a fault is described only if the text looks like one.
+    A scene can name any file as a brain, so a fault is described or quoted only if the text looks like one.
     """
     try:
         try:
@@ -140,12 +147,20 @@ def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[
         main = main_brain_name(typed, (brain.name for brain in called))
         return [read_brain(main, table, also=("brain",)), *called]
     except HanibalError:
-        if looks_like_a_brain(text, is_outside=is_outside):
+        if _looks_like_a_brain(text, is_outside=is_outside):
             raise
     raise HanibalError(
         f"Brain file {path}: it is no brain, or it is damaged. Choose a TOML or JSON file that has "
         "states, goals or behaviours, each with its code, as in [state.NAME] and perform = ..."
     )
+
+
+def _looks_like_a_brain(text: str, *, is_outside: bool) -> bool:
+    """Tells a brain file by its tables and keys. A file outside the scene's folder has to show both."""
+    if not text.strip() or (_TABLE.search(text) and _KEY.search(text)):
+        return True
+    is_newer = (found := _FORMAT.search(text)) and int(found[1]) > FORMAT
+    return not is_outside and bool(is_newer or _HEADER.search(text) or _NESTED_IN_JSON.search(text))
 
 
 def main_brain_name(path: Path, called: Iterable[str]) -> str:

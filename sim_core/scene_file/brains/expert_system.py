@@ -11,19 +11,11 @@ from ...scene.settings import settings_in
 from ..common.properties import property_names
 from ..common.settings import read_amount, read_settings, written_amount, written_settings
 from ..common.table import Table, is_number
-from ..common.text import Document, without_empty
-from .states import (
-    none_if_default,
-    read_conditions,
-    read_list,
-    read_location,
-    read_named,
-    written_conditions,
-    written_location,
-)
+from ..common.text import Document, none_if_default, one_or_list, without_empty
+from .states import read_list, read_location, read_named
 
 _SHAPES = {3: (0.0, 1.0, 0.0), 4: (0.0, 1.0, 1.0, 0.0)}  # the degrees of a triangle and of a trapezoid
-_FORMS = "Write a triangle [0, 5, 10], a trapezoid [0, 4, 6, 10] or corners [[0, 1], [5, 0]]."
+_HOW_TO_WRITE = "Write a triangle [0, 5, 10], a trapezoid [0, 4, 6, 10] or corners [[0, 1], [5, 0]]."
 _DEFAULT_RANGE = Range(0.0, 1.0)
 
 
@@ -42,7 +34,7 @@ def read_input(name: str, table: Table) -> FuzzyInput:
     property_names(Table({name: 0}, table.where))  # Refuses a name that code cannot use.
     table.allow_only("id", "value", "on", "range", "terms", "at")
     span = read_range(table, "range", _DEFAULT_RANGE)
-    value, on = read_amount(table, "value", name), read_conditions(table, "on")
+    value, on = read_amount(table, "value", name), table.conditions("on")
     return FuzzyInput(value, on, span, _read_terms(table, span), read_location(table), table.text("id", ""))
 
 
@@ -56,9 +48,8 @@ def read_output(name: str, table: Table) -> FuzzyOutput:
     for term, corners in terms.items():
         if not _has_area(corners, span):
             table.fail(f'the term "{term}" has no width within the range, so it has no centre. Widen it.')
-    threshold, default = (
-        table.number(key, span.min, least=span.min, most=span.max) for key in ("threshold", "default")
-    )
+    threshold = table.number("threshold", span.min, least=span.min, most=span.max)
+    default = table.number("default", span.min, least=span.min, most=span.max)
     return FuzzyOutput(span, terms, threshold, default, read_location(table), table.text("id", ""))
 
 
@@ -88,7 +79,7 @@ def _read_membership(table: Table, name: str) -> Membership:
     """Reads a term's membership function, written as a triangle, a trapezoid or a list of corners."""
     value = table[name]
     if not isinstance(value, list | tuple) or not 2 <= len(value) <= limits.TERM_CORNERS:
-        table.fail(f'"{name}" must be a list of 2 to {limits.TERM_CORNERS} entries. {_FORMS}')
+        table.fail(f'"{name}" must be a list of 2 to {limits.TERM_CORNERS} entries. {_HOW_TO_WRITE}')
     if all(map(is_number, value)) and len(value) in _SHAPES:
         positions = table.numbers(name, most=limits.FUZZY_NUMBER).tolist()
         corners = tuple(zip(positions, _SHAPES[len(value)], strict=True))
@@ -97,7 +88,7 @@ def _read_membership(table: Table, name: str) -> Membership:
         parts = flat.numbers(name, most=limits.FUZZY_NUMBER).tolist()
         corners = tuple(zip(parts[::2], parts[1::2], strict=True))
     else:
-        table.fail(f'"{name}" is no membership function. {_FORMS}')
+        table.fail(f'"{name}" is no membership function. {_HOW_TO_WRITE}')
     for (left, _), (right, _) in itertools.pairwise(corners):
         if right < left:
             table.fail(f'"{name}" goes back from {left:g} to {right:g}. Put its corners from left to right.')
@@ -126,33 +117,27 @@ def expert_document(expert: ExpertSystem) -> Document:
     return without_empty(
         **written_settings(expert),
         input={
-            name: without_empty(
-                value=written_amount(variable.value, name), on=written_conditions(variable.on)
-            )
-            | _variable_document(variable)
-            for name, variable in expert.inputs.items()
+            name: _variable_document(entry, value=written_amount(entry.value, name), on=one_or_list(entry.on))
+            for name, entry in expert.inputs.items()
         },
-        output={
-            name: without_empty(
-                **{
-                    key: none_if_default(getattr(variable, key), variable.range.min)
-                    for key in ("threshold", "default")
-                }
-            )
-            | _variable_document(variable)
-            for name, variable in expert.outputs.items()
-        },
+        output={name: _output_document(entry) for name, entry in expert.outputs.items()},
         rule=[{"when": rule.when, "then": rule.then} | written_settings(rule) for rule in expert.rules],
     )
 
 
-def _variable_document(variable: FuzzyInput | FuzzyOutput) -> Document:
+def _variable_document(variable: FuzzyInput | FuzzyOutput, **first_keys: object) -> Document:
     return without_empty(
+        **first_keys,
         id=variable.id,
         range=None if variable.range == _DEFAULT_RANGE else list(variable.range),
-        at=written_location(variable.at),
+        at=list(variable.at or ()),
         terms={name: _written_membership(corners) for name, corners in variable.terms.items()},
     )
+
+
+def _output_document(output: FuzzyOutput) -> Document:
+    threshold, default = (none_if_default(x, output.range.min) for x in (output.threshold, output.default))
+    return _variable_document(output, threshold=threshold, default=default)
 
 
 def _written_membership(corners: Membership) -> list[float] | list[list[float]]:

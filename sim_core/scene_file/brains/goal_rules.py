@@ -8,20 +8,8 @@ from ...scene.decision_models import ACTIONS, DEFEATED, IDLE, WANDER, Agenda, Go
 from ...scene.settings import settings_in
 from ..common.settings import read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, without_empty
-from .states import (
-    STATE_KEYS,
-    check_stop,
-    none_if_default,
-    read_conditions,
-    read_list,
-    read_location,
-    read_named,
-    read_state,
-    state_document,
-    written_conditions,
-    written_location,
-)
+from ..common.text import Document, none_if_default, one_or_list, without_empty
+from .states import STATE_KEYS, check_stop, read_list, read_location, read_named, read_state, state_document
 
 GOAL_KEYS = (*settings_in(Agenda), "rule", "goal")
 _NO_ACTION = "none"
@@ -40,26 +28,20 @@ def read_goal(name: str, table: Table) -> State:
     table.allow_only(*STATE_KEYS, "stop", "action", "achieved", "failed")
     check_stop(table, "achieved", "failed")
     action = table.choice("action", (*ACTIONS, _NO_ACTION), _implied_action(name))
-    goal = Goal(
-        none_if_default(action, _NO_ACTION),
-        read_conditions(table, "achieved"),
-        read_conditions(table, "failed"),
-    )
+    goal = Goal(none_if_default(action, _NO_ACTION), table.conditions("achieved"), table.conditions("failed"))
     if goal.action and table.flag("stop"):
         table.fail('a stop state does nothing, so it cannot have "action". Remove one of the two.')
     if name == IDLE and table.flag("stop"):
-        table.fail(
-            f'agents begin in "{IDLE}", so it cannot stop. Have a rule of low priority give a stop goal.'
-        )
+        remedy = "Have a rule of low priority give a stop goal."
+        table.fail(f'agents begin in "{IDLE}", so it cannot stop. {remedy}')
     if name in (IDLE, DEFEATED) and (goal.achieved or goal.failed or goal.action not in (None, WANDER)):
         table.fail(f'"{name}" is never in the queue, so it has no target and no end. Rename it.')
     return dataclasses.replace(read_state(name, table), goal=goal)
 
 
 def read_rule(table: Table, goals: dict[str, State]) -> GoalRule:
-    table.allow_only(
-        "note", "when", "goal", "target", "do", "then", "delete_when", "at", *settings_in(GoalRule)
-    )
+    keys = ("note", "when", "goal", "target", "do", "then", "delete_when", "at")
+    table.allow_only(*keys, *settings_in(GoalRule))
     typed = table.text("goal")
     name = typed if typed in goals else typed.strip().lower().replace(" ", "_").replace("-", "_")
     if name not in (*ACTIONS, IDLE):
@@ -69,12 +51,12 @@ def read_rule(table: Table, goals: dict[str, State]) -> GoalRule:
         table.fail(f'the goal "{name}" needs a "target". Give one, such as nearest("food").')
     return GoalRule(
         goal=name,
-        when=read_conditions(table, "when"),
+        when=table.conditions("when"),
         target=target,
         **read_settings(table, GoalRule),
         do=table.code("do"),
         then=table.code("then"),
-        delete_when=read_conditions(table, "delete_when"),
+        delete_when=table.conditions("delete_when"),
         note=table.text("note", ""),
         at=read_location(table),
     )
@@ -97,8 +79,8 @@ def _goal_document(state: State) -> Document:
     goal = state.goal or Goal(None, (), ())
     return state_document(state) | without_empty(
         action=none_if_default(goal.action or _NO_ACTION, _implied_action(state.name)),
-        achieved=written_conditions(goal.achieved),
-        failed=written_conditions(goal.failed),
+        achieved=one_or_list(goal.achieved),
+        failed=one_or_list(goal.failed),
     )
 
 
@@ -107,13 +89,13 @@ def _rule_document(rule: GoalRule) -> Document:
     enabled = settings.pop("enabled", None)  # It is written after the code.
     return without_empty(
         note=rule.note,
-        when=written_conditions(rule.when),
+        when=one_or_list(rule.when),
         goal=rule.goal,
         target=rule.target,
         **settings,
         do=rule.do,
         then=rule.then,
-        delete_when=written_conditions(rule.delete_when),
+        delete_when=one_or_list(rule.delete_when),
         enabled=enabled,
-        at=written_location(rule.at),
+        at=list(rule.at or ()),
     )

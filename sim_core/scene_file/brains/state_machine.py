@@ -7,16 +7,8 @@ from ...scene.brain import State, Transition
 from ...scene.settings import settings_in
 from ..common.settings import read_settings, written_settings
 from ..common.table import Table
-from ..common.text import Document, without_empty
-from .states import (
-    STATE_KEYS,
-    check_stop,
-    read_conditions,
-    read_list,
-    read_state,
-    state_document,
-    written_conditions,
-)
+from ..common.text import Document, one_or_list, without_empty
+from .states import STATE_KEYS, check_stop, read_list, read_state, state_document
 
 STATE_MACHINE_KEYS = ("start", "state")
 
@@ -36,10 +28,8 @@ def _read_state(name: str, states: dict[str, Table]) -> State:
     state = read_state(name, table)
     check_stop(table, "transition")
     entries = read_list(table, "transition", limits.TRANSITIONS)
-    return dataclasses.replace(
-        state,
-        transitions=tuple(_read_transition(entry, states, is_meta=bool(state.brain)) for entry in entries),
-    )
+    transitions = tuple(_read_transition(entry, states, is_meta=bool(state.brain)) for entry in entries)
+    return dataclasses.replace(state, transitions=transitions)
 
 
 def _read_transition(table: Table, states: dict[str, Table], *, is_meta: bool) -> Transition:
@@ -47,7 +37,7 @@ def _read_transition(table: Table, states: dict[str, Table], *, is_meta: bool) -
     table.reference("to", states, "state")
     if table.flag("interrupt") and not is_meta:
         table.fail('only a state that calls a brain has anything to interrupt. Remove "interrupt".')
-    to, when = table.text("to"), read_conditions(table, "when")
+    to, when = table.text("to"), table.conditions("when")
     return Transition(to=to, when=when, **read_settings(table, Transition), do=table.code("do"))
 
 
@@ -56,11 +46,10 @@ def state_machine_document(states: tuple[State, ...]) -> Document:
 
 
 def _state_document(state: State) -> Document:
-    return state_document(state) | without_empty(
-        transition=list(map(_transition_document, state.transitions))
-    )
+    transitions = list(map(_transition_document, state.transitions))
+    return state_document(state) | without_empty(transition=transitions)
 
 
 def _transition_document(transition: Transition) -> Document:
-    when = written_conditions(transition.when)
+    when = one_or_list(transition.when)
     return without_empty(to=transition.to, when=when, **written_settings(transition), do=transition.do)

@@ -1,22 +1,15 @@
 """Reads and writes the keys that states, goals and behaviours have in common."""
 
-from typing import TypeVar
-
 from ...scene.brain import State
 from ...scene.decision_models import NodeLocation
 from ..common.table import Table
 from ..common.text import Document, without_empty
 
-Value = TypeVar("Value")
-
 STATE_KEYS = ("id", "note", "enter", "perform", "leave", "clip", "gesture", "brain", "at")
 
 
 def read_state(name: str, table: Table, *, within: str = "") -> State:
-    """Reads the keys that all states have.
-
-    `within` names the behaviour of a step. A meta state's `brain` stays as it is written.
-    """
+    """Reads the keys that all states have, with `brain` as written. `within` names a step's behaviour."""
     check_name(name, table)
     return State(
         name=f"{within}/{name}" if within else name,
@@ -50,11 +43,6 @@ def read_location(table: Table) -> NodeLocation:
     return tuple(table.point("at")[:2].tolist()) if "at" in table else None
 
 
-def read_conditions(table: Table, key: str) -> tuple[str, ...]:
-    """Returns the conditions under a key, which holds one or a list, without the blank ones."""
-    return tuple(filter(None, map(str.strip, table.texts(key, like='"x > 1"', keep_repeats=True))))
-
-
 def read_list(table: Table, key: str, most: int) -> list[Table]:
     """Returns the tables written [[key]], and refuses more than `most`."""
     tables = list(table.listed_tables(key))
@@ -82,18 +70,5 @@ def state_document(state: State) -> Document:
         enter=state.enter,
         perform=state.perform,
         leave=state.leave,
-        at=written_location(state.at),
+        at=list(state.at or ()),
     )
-
-
-def written_location(location: NodeLocation) -> list[float] | None:
-    return list(location) if location else None
-
-
-def written_conditions(conditions: tuple[str, ...]) -> str | list[str]:
-    return conditions[0] if len(conditions) == 1 else list(conditions)
-
-
-def none_if_default(value: Value, default: object) -> Value | None:
-    """Returns the value, or None if it is the default, so that it is left out of the file."""
-    return None if value == default else value

@@ -32,10 +32,8 @@ def checked_image_bytes(images: int, size: ImageSize) -> int:
     total = images * size.rows * size.columns * 4 * size.value_bytes
     if total > limits.PICTURE_BYTES:
         what = f"{images:,} images" if images > 1 else "an image"
-        raise HanibalError(
-            f"{what} of {size.columns:,} by {size.rows:,} pixels would take over "
-            f"{limits.PICTURE_BYTES >> 30} GB. {_SCALE_DOWN}"
-        )
+        what += f" of {size.columns:,} by {size.rows:,} pixels"
+        raise HanibalError(f"{what} would take over {limits.PICTURE_BYTES >> 30} GB. {_SCALE_DOWN}")
     return total
 
 
@@ -67,9 +65,8 @@ def check_image_file(path: Path) -> None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise HanibalError(f"the image {path} is missing. Check the path.") from None
     except OSError as error:
-        raise HanibalError(
-            f"cannot read the image {path}: {open_error_reason(error)}. Check the path."
-        ) from None
+        reason = open_error_reason(error)
+        raise HanibalError(f"cannot read the image {path}: {reason}. Check the path.") from None
 
 
 def unreadable_image_error(path: Path) -> HanibalError:

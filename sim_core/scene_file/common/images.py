@@ -4,15 +4,13 @@ import base64
 import os
 import re
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from ...base import limits
 from ...base.arrays import Array
-from ...base.errors import HanibalError
 from ...scene.controls import Picture
 from .file_paths import absolute_path, find_on_disk, lies_outside, named_path
 from .image_files import ImageSize, checked_image_bytes, decode_files, measure_files
@@ -34,7 +32,7 @@ def read_picture(table: Table, folder: Path) -> Picture:
         pixels = _read_inline_pixels(table, value)
     else:
         paths, first_number = _image_paths(table, folder)
-        with _errors_located_in(table):
+        with table.locating_errors():
             pixels = decode_files(paths)
         first_frame = first_frame if "first_frame" in table or first_number is None else first_number
         if any(lies_outside(path, folder) for path in set(paths)):
@@ -55,7 +53,7 @@ def picture_bytes(table: Table, folder: Path) -> int:
     if _is_inline(value):
         return 0
     paths = _image_paths(table, folder)[0]
-    with _errors_located_in(table):
+    with table.locating_errors():
         return measure_files(paths)
 
 
@@ -66,14 +64,6 @@ def picture_document(picture: Picture) -> Document:
     kind = "byte" if picture.pixels.dtype.kind == "u" else "float"
     data = base64.b64encode(zlib.compress(picture.pixels.astype(_TYPES[kind]).tobytes())).decode()
     return {"image": {"shape": list(picture.pixels.shape[:3]), "type": kind, "packed": data}, **timing}
-
-
-@contextmanager
-def _errors_located_in(table: Table) -> Iterator[None]:
-    try:
-        yield
-    except HanibalError as error:
-        table.fail(str(error))
 
 
 def _is_inline(value: object) -> bool:
@@ -125,12 +115,9 @@ def _packed_layout(table: Table) -> tuple[tuple[int, ...], np.dtype, int]:
     if len(shape) != 3 or (shape < 1).any() or (shape % 1).any():
         table.fail('"shape" must count the images, their rows and their columns, such as [1, 64, 64].')
     images, rows, columns = map(int, shape)
-    with _errors_located_in(table):
-        return (
-            (images, rows, columns, 4),
-            kind,
-            checked_image_bytes(images, ImageSize(rows, columns, kind.itemsize)),
-        )
+    with table.locating_errors():
+        size = checked_image_bytes(images, ImageSize(rows, columns, kind.itemsize))
+    return (images, rows, columns, 4), kind, size
 
 
 def _unpack_pixels(table: Table) -> Array:

@@ -51,10 +51,8 @@ def _sample_path(table: Table, frames: Floats, fps: float) -> dict[str, Floats]:
     track = {"frames": frames, "position": positions_at(covered)}
     if table.flag("turns"):
         # Looking a little both ways eases it round corners.
-        ease, centers = (
-            min(speed / 4, arc_lengths[-1] / 8),
-            covered if is_cyclic else covered.clip(0, arc_lengths[-1]),
-        )
+        ease = min(speed / 4, arc_lengths[-1] / 8)
+        centers = covered if is_cyclic else covered.clip(0, arc_lengths[-1])
         directions = positions_at(centers + ease) - positions_at(centers - ease)
         track["heading"] = np.degrees(np.unwrap(np.arctan2(directions[:, 1], directions[:, 0])))
     return track

@@ -25,12 +25,12 @@ def read_properties(table: Table, *, of_agents: bool = False) -> Mapping[str, Pr
 
 def read_values(table: Table) -> Mapping[str, Value]:
     """Reads values for properties that a brain declares."""
-    return MappingProxyType(
-        {name: read_value(table, name, BODY_LIMITS.get(name)) for name in property_names(table)}
-    )
+    values = {name: read_value(table, name, BODY_LIMITS.get(name)) for name in property_names(table)}
+    return MappingProxyType(values)
 
 
 def property_names(table: Table) -> list[str]:
+    """Returns a table's keys, and refuses any that code cannot use as a name."""
     for name in table:
         # Python reads a name in code in this normal form.
         is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
@@ -43,9 +43,8 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     body, bounds = (BODY_PROPERTIES.get(name), BODY_LIMITS.get(name)) if of_agents else (None, None)
     if not isinstance(owner[name], Mapping):
         value = read_value(owner, name, bounds)
-        return dataclasses.replace(
-            _implied_declaration(name, type_of(value), body), default=value, automatic=False
-        )
+        base = _implied_declaration(name, type_of(value), body)
+        return dataclasses.replace(base, default=value, automatic=False)
     table = owner.table(name)
     table.allow_only(
         *("type", "default", "min", "max", "choices", "range"),
@@ -120,9 +119,9 @@ def read_value(table: Table, key: str, bounds: Range | None) -> Value:
     return (*table.numbers(key).tolist(), 0.0)[:3]
 
 
-def read_span(table: Table, key: str, bounds: Range) -> Range:
-    """Reads a number, or a min and a max, as a range. A missing key gives 0."""
-    value = read_value(table, key, bounds) if key in table else 0.0
+def read_span(table: Table, key: str, bounds: Range, default: float = 0.0) -> Range:
+    """Reads a number, or a min and a max, as a range."""
+    value = read_value(table, key, bounds) if key in table else default
     return value if isinstance(value, Range) else Range(cast(float, value), cast(float, value))
 
 

@@ -47,17 +47,15 @@ def with_changes(target: Target, table: Table) -> Target:
     """Returns the target with the changes in its table. One that changes has a track, as all that moves."""
     is_circle = isinstance(target.shape, Circle)
 
-    def read(shape_table: Table) -> tuple[Shape, None]:
-        return read_circle(shape_table, "position", default_radius=1) if is_circle else read_polygon(
-            shape_table
-        ), None
+    def read(entry: Table) -> tuple[Shape, None]:
+        shape = read_circle(entry, "position", default_radius=1) if is_circle else read_polygon(entry)
+        return shape, None
 
     changes = read_changes(table, ("position", "radius") if is_circle else ("polygon",), read)
     if not changes:
         return target
-    track = target.track or Track(
-        np.array([changes[0].frame]), np.array([target.entity.position]), np.zeros(1)
-    )
+    still = Track(np.array([changes[0].frame]), np.array([target.entity.position]), np.zeros(1))
+    track = target.track or still
     return replace(target, changes=changes, track=track, entity=replace(target.entity, track=track))
 
 
@@ -91,8 +89,7 @@ def change_documents(changes: tuple[ShapeChange, ...], center_key: str) -> list[
         elif before and before.blends_into(change) and isinstance(change.shape, Mesh):
             shape = {"mesh": {"vertices": change.shape.vertices.tolist()}}
         else:
-            shape = without_empty(
-                **shape_document(change.shape, center_key), heights=list(change.heights or ())
-            )
+            heights = list(change.heights or ())
+            shape = without_empty(**shape_document(change.shape, center_key), heights=heights)
         tables.append({"frame": change.frame, **shape})
     return tables

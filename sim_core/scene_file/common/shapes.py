@@ -43,8 +43,7 @@ def read_polygon(table: Table) -> Polygon:
 
 def read_curve(table: Table, key: str = "curve") -> Floats:
     points = table.points(key, least=2)
-    length = np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
-    if not length:
+    if not np.linalg.norm(np.diff(points, axis=0), axis=1).sum():
         table.fail(f'"{key}" has no length. Move its points apart.')
     return points
 

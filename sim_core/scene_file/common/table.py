@@ -3,6 +3,7 @@
 import numbers
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
@@ -42,9 +43,7 @@ class Table:
         if not isinstance(values, Mapping):
             self.fail(f"expected a table of keys and values, not {_quoted(values)}.")
         # JSON writers put null for what TOML leaves out.
-        self._values: dict[str, Any] = {
-            normalize_name(str(key)): value for key, value in values.items() if value is not None
-        }
+        self._values = {normalize_name(str(key)): value for key, value in values.items() if value is not None}
 
     def __contains__(self, key: str) -> bool:
         return key in self._values
@@ -63,6 +62,14 @@ class Table:
     def fail(self, message: str) -> NoReturn:
         text = f"{self.where}: {message}" if self.where else message
         raise HanibalError(text[0].upper() + text[1:])
+
+    @contextmanager
+    def locating_errors(self, prefix: str = "") -> Iterator[None]:
+        """Raises any `HanibalError` of its block again as a fault of this table."""
+        try:
+            yield
+        except HanibalError as error:
+            self.fail(f"{prefix}{error}")
 
     def allow_only(self, *keys: str) -> None:
         """Fails if the table has any key other than these."""
@@ -162,6 +169,10 @@ class Table:
         """Reads brain code, given as one text or as a list of lines."""
         lines = self.texts(key, like='"x += 1"', keep_repeats=True)
         return "\n".join(lines).replace("\r\n", "\n").replace("\r", "\n").rstrip()
+
+    def conditions(self, key: str) -> tuple[str, ...]:
+        """Reads one condition or a list of them, without the blank ones."""
+        return tuple(filter(None, map(str.strip, self.texts(key, like='"x > 1"', keep_repeats=True))))
 
     def texts(self, key: str, *, like: str = '"speed"', keep_repeats: bool = False) -> tuple[str, ...]:
         values = self._values.get(key, [])

@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from ...base import limits
 from ...base.errors import HanibalError
@@ -14,6 +14,7 @@ from ...base.files import PathLike, atomic_write, check_regular_file, open_error
 from .toml_layout import toml_text
 
 Document: TypeAlias = dict[str, Any]
+Value = TypeVar("Value")
 
 SUFFIXES = (".toml", ".json")
 
@@ -40,6 +41,15 @@ class LinkedPath(str):
 def without_empty(**values: object) -> Document:
     """Returns a table of the keyword arguments, without those that are None or empty."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
+
+
+def none_if_default(value: Value, default: object) -> Value | None:
+    """Returns the value, or None if it is the default, so that it is left out of the file."""
+    return None if value == default else value
+
+
+def one_or_list(texts: tuple[str, ...]) -> str | list[str]:
+    return texts[0] if len(texts) == 1 else list(texts)
 
 
 def read_text(path: Path) -> str:
@@ -121,12 +131,8 @@ def _syntax_remedy(text: str, fault: str) -> str:
 def _check_nesting(document: Document) -> None:
     level: list[Any] = [document]
     for _ in range(limits.NESTING):
-        parts = (
-            part
-            for container in level
-            for part in (container.values() if isinstance(container, dict) else container)
-        )
-        level = [part for part in parts if isinstance(part, dict | list)]
+        contents = (container.values() if isinstance(container, dict) else container for container in level)
+        level = [part for parts in contents for part in parts if isinstance(part, dict | list)]
     if level:
         raise HanibalError(_TOO_DEEP)
 
@@ -138,7 +144,3 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> Document:
             raise HanibalError(f'"{key}" is given twice in one table. Keep one.')
         table[key] = value
     return table
-
-
-def one_or_list(names: tuple[str, ...]) -> str | list[str]:
-    return names[0] if len(names) == 1 else list(names)

@@ -1,4 +1,4 @@
-"""A picture of a shot from above: every path, with the obstacles and targets."""
+"""Plots a shot with matplotlib: its paths and set from above, or its recorded properties over time."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..environment.geometry.footprint import footprint
 from ..environment.ground.terrain import build_terrain, is_part_of_terrain
 from ..recording.recording import Recording, agent_batches
 from ..scene.model import Circle, Mesh, Polygon, Scene, Wall
+from .property_curves import agents_in_curves, series_of
 
 _MAX_PATHS = 5000
 _MAX_IN_LEGEND = 12
@@ -37,7 +38,7 @@ def save_figure(figure: Figure, path: Path, **options: Any) -> None:
         figure.savefig(stream, format=picture_format(path), **options)
 
 
-def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+def _add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     """Adds a legend beside the axes, in which a name with dollars is not taken for a formula."""
     legend = axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     for text in legend.get_texts():
@@ -80,7 +81,7 @@ def _draw_paths(axes: Axes, recording: Recording) -> None:
         axes.scatter(ends[:, 0], ends[:, 1], s=7, c=colours(emitters), zorder=3)
     names = recording.emitter_names[:_MAX_IN_LEGEND]
     handles = [patches.Patch(color=colours(index % colours.N)) for index in range(len(names))]
-    add_legend(axes, handles, names)
+    _add_legend(axes, handles, names)
     shown = f", 1 in {every} shown" if every > 1 else ""
     axes.set_title(f"{count:,} agents{shown}; a dot marks where each path ends")
 
@@ -94,6 +95,33 @@ def _draw_shape(axes: Axes, shape: Wall | Polygon | Circle | Mesh, colour: str) 
         case Circle(center, radius):
             axes.add_patch(patches.Circle((center[0], center[1]), radius, color=colour, alpha=0.5))
         case Mesh():
-            axes.add_collection(
-                LineCollection(list(footprint(shape, 0.0).walls.reshape(-1, 2, 2)), colors=colour)
-            )
+            walls = footprint(shape, 0.0).walls.reshape(-1, 2, 2)
+            axes.add_collection(LineCollection(list(walls), colors=colour))
+
+
+def plot_properties(recording: Recording, names: Sequence[str], agent: int | None, path: Path) -> None:
+    """Saves a graph of one agent's values, or of the crowd's mean in a band that holds eight in ten."""
+    figure = Figure(figsize=(10, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="Frame")
+    lines, labels = [], []
+    for series in (each for name in names for each in series_of(recording, name, agent)):
+        frames = recording.first_frame + np.arange(len(series.values))
+        lines += axes.plot(frames, series.values)
+        labels.append(series.label)
+        if series.band:
+            axes.fill_between(frames, *series.band, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
+    axes.grid(alpha=0.3)
+    axes.margins(x=0)
+    axes.set_title(_graph_title(recording, names, agent), parse_math=False)
+    _add_legend(axes, lines, labels)
+    save_figure(figure, path, dpi=110)
+
+
+def _graph_title(recording: Recording, names: Sequence[str], agent: int | None) -> str:
+    of_agents = [agents_in_curves(recording, name) for name in names if name not in recording.shared]
+    if not of_agents:
+        return ""
+    if agent is not None:
+        return recording.entity_names[agent]
+    count = np.count_nonzero(np.any(of_agents, axis=0))
+    return "1 agent" if count == 1 else f"Mean of {count:,} agents"
