@@ -1,6 +1,5 @@
 """A character made ready for copying: at the origin, facing +X, at its height, with its agents' actions."""
 
-import dataclasses
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -9,16 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
+from ...sim_core.animation.analysis import skeleton_builder
 from ...sim_core.animation.analysis.sampled_rig import joint_positions
-from ...sim_core.animation.analysis.skeleton_builder import (
-    ClipPoses,
-    CorrectionOptions,
-    build_correction_skeleton,
-)
 from ...sim_core.animation.corrections.skeleton import CorrectionSkeleton
 from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.base.arrays import Bools, Floats
-from ...sim_core.base.errors import HanibalError, suggest_name
+from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import compose, decompose
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
@@ -28,15 +23,7 @@ from ..properties.character import HanibalCharacter
 from .analysis import CharacterAnalysis, analyse_character
 from .body_size import body_table
 from .clip_processing import ProcessedClip
-from .clips import (
-    ALOFT_ROLES,
-    ClipSettings,
-    clip_named,
-    clip_rows,
-    is_still,
-    read_clip_row,
-    state_clip_weights,
-)
+from .clips import clips_to_bake, state_clip_weights
 from .posing.copier import Copier
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
@@ -83,7 +70,7 @@ class AgentTemplate:
     description: Document = field(default_factory=dict)  # the character's table in a scene file
     clips: dict[str, ClipActions] = field(default_factory=dict)
     gestures: dict[str, ClipActions] = field(default_factory=dict)
-    solver: CorrectionRig | None = None
+    correction_rig: CorrectionRig | None = None
     variation: Variation = field(default_factory=Variation)
     wheelbase: Floats | None = None
     shared_data: Sequence[ID] = field(default_factory=list)  # made for it, and kept for its agents
@@ -91,9 +78,8 @@ class AgentTemplate:
     @property
     def shaped_parts(self) -> set[int]:
         """The indices of the parts whose shape keys each agent keys for itself, by clips or by looks."""
-        keyed = {
-            player.part for clip in self.clips.values() for player in clip.actions if player.is_shape_keys
-        }
+        targets = (target for clip in self.clips.values() for target in clip.actions)
+        keyed = {target.part for target in targets if target.is_shape_keys}
         looks = {look.name for look in self.variation.looks if look.target == "SHAPE_KEY"}
         keys = map(shape_keys_of, self.parts)
         return keyed | {part for part, key in enumerate(keys) if key and looks & set(key.key_blocks.keys())}
@@ -108,8 +94,9 @@ def make_agent_template(
 ) -> AgentTemplate:
     """Builds the template of a character's agents. All new data is added to `created`."""
     settings, metres = settings_of(character).character, metres_per_unit(scene)
-    analysis = analyse_character(character, scene, _needed_clips(character, needs), created, is_lenient=False)
-    clips, gestures, solver = {}, {}, None
+    needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
+    analysis = analyse_character(character, scene, needed, created, is_lenient=False)
+    clips, gestures, correction = {}, {}, None
     if analysis.clips:
         is_upper = _upper_body_mask(analysis)
         if needs.gestures and not is_upper.any():
@@ -117,8 +104,8 @@ def make_agent_template(
                 f'Character "{character.name}" has no upper body to play "{min(needs.gestures)}" with. '
                 "Under Body, choose its Upper Body."
             )
-        solver = _correction_solver(analysis, settings, is_upper, metres)
-        for name, curves in zip(analysis.clips, _clip_curves(analysis, solver), strict=True):
+        correction = _correction_rig(analysis, settings, is_upper, metres)
+        for name, curves in zip(analysis.clips, _clip_curves(analysis, correction), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
             clips[name] = ClipActions(label, write_actions(label, curves, frames, created), frames)
@@ -135,7 +122,7 @@ def make_agent_template(
         description=description,
         clips=clips,
         gestures=gestures,
-        solver=solver,
+        correction_rig=correction,
         variation=read_variation(character, analysis, scene, created),
         wheelbase=wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres),
         shared_data=analysis.armatures,
@@ -159,41 +146,20 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         **body_table(analysis, metres),
         **roles,
         "run_speed": without_float_noise(settings.run_speed) or round(float(run_speed), 3),
-        "size": {
-            "min": without_float_noise(min(settings.size)),
-            "max": without_float_noise(max(settings.size)),
-        },
-        "tempo": {
-            "min": without_float_noise(min(settings.tempo)),
-            "max": without_float_noise(max(settings.tempo)),
-        },
+        "size": _range_table(settings.size[:]),
+        "tempo": _range_table(settings.tempo[:]),
         "fit_steps": bool(settings.use_foot_lock and analysis.stand.anatomy.legs and clips),
         "clip": clips,
     }
 
 
-def _needed_clips(character: Object, needs: RequiredClips) -> list[ClipSettings]:
-    """Returns the clips that have a role, and those that brains or State Clips name."""
-    rows = clip_rows(character)
-    clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
-    on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
-    clips = clips if needs.goes_aloft else on_foot or clips
-    listed = {name for weights in state_clip_weights(character).values() for name in weights}
-    missing = {*needs.clips, *needs.gestures, *listed} - clips.keys()
-    for name in () if is_still(character) else sorted(missing):
-        clip = clip_named(name, character)
-        if clip is None:
-            hint = suggest_name(name, (row.name for row in rows), most=None)
-            raise HanibalError(f'Character "{character.name}", State Clips: it has no clip "{name}". {hint}')
-        clips[name] = dataclasses.replace(clip, role="NONE")
-    return list(clips.values())
+def _range_table(ends: Collection[float]) -> Document:
+    return {"min": without_float_noise(min(ends)), "max": without_float_noise(max(ends))}
 
 
 def _clip_table(clip: ProcessedClip, metres: float) -> Document:
-    table: Document = {
-        "duration": max(round(float(clip.draft.seconds), 6), 0.001),
-        "once": clip.draft.play == "ONCE",
-    }
+    duration = max(round(float(clip.draft.seconds), 6), 0.001)
+    table: Document = {"duration": duration, "once": clip.draft.play == "ONCE"}
     if clip.travel is not None:
         steps = np.maximum(np.diff(clip.travel * metres), 3e-6)
         table |= {"travel": np.cumsum([0, *steps]).round(6), "footfall": round(clip.footfall, 4)}
@@ -204,67 +170,67 @@ def _clip_table(clip: ProcessedClip, metres: float) -> Document:
 
 def _upper_body_mask(analysis: CharacterAnalysis) -> Bools:
     """Tells for each joint whether a gesture moves it."""
-    figure, upper = analysis.stand.rig, analysis.stand.anatomy.upper_body
+    rig, upper = analysis.stand.rig, analysis.stand.anatomy.upper_body
     if upper is None:
-        return np.zeros(len(figure.names), bool)
+        return np.zeros(len(rig.names), bool)
     if not analysis.poser.is_control_rig:
-        return figure.is_under[:, upper]
+        return rig.is_under[:, upper]
     # Constraints held together what the hierarchy does not: all but the legs, and what bears them.
     hips = [leg.hip for leg in analysis.stand.anatomy.legs]
-    is_lower = figure.is_under[hips].any(axis=0) | figure.is_under[:, hips].any(axis=1)
-    return figure.is_under[:, upper] | (figure.is_bone & ~is_lower)
+    is_lower = rig.is_under[hips].any(axis=0) | rig.is_under[:, hips].any(axis=1)
+    return rig.is_under[:, upper] | (rig.is_bone & ~is_lower)
 
 
 def _head_joints(analysis: CharacterAnalysis) -> list[int]:
     """Returns the joints that a gaze turns. A control rig has several, each with a part of the face."""
-    figure, head = analysis.stand.rig, analysis.stand.anatomy.head
+    rig, head = analysis.stand.rig, analysis.stand.anatomy.head
     if head is None or not analysis.poser.is_control_rig:
         return [] if head is None else [head]
     poses = np.concatenate([clip.poses for clip in analysis.clips.values()])
     apart = np.abs(joint_positions(poses) - joint_positions(poses)[:, head, None]).max(axis=(0, 2))
-    coincident = np.flatnonzero((apart < _COINCIDENT * figure.height) & figure.is_bone & figure.carries_mesh)
-    return [int(joint) for joint in coincident if figure.is_under[joint, coincident].sum() == 1] or [head]
+    coincident = np.flatnonzero((apart < _COINCIDENT * rig.height) & rig.is_bone & rig.carries_mesh)
+    return [int(joint) for joint in coincident if rig.is_under[joint, coincident].sum() == 1] or [head]
 
 
-def _correction_solver(
+def _correction_rig(
     analysis: CharacterAnalysis, settings: HanibalCharacter, is_upper: Bools, metres: float
 ) -> CorrectionRig | None:
-    """Returns the solver for foot locking and gaze, or None if the character has neither."""
-    figure, anatomy, poser = analysis.stand.rig, analysis.stand.anatomy, analysis.poser
-    look_limits = settings.look_sideways, settings.look_up
-    options = CorrectionOptions(settings.use_foot_lock, is_upper, _head_joints(analysis), look_limits)
+    """Returns the correction rig for foot locking and gaze, or None if the character has neither."""
+    rig, anatomy, poser = analysis.stand.rig, analysis.stand.anatomy, analysis.poser
+    heads, look_limits = _head_joints(analysis), (settings.look_sideways, settings.look_up)
+    options = skeleton_builder.CorrectionOptions(settings.use_foot_lock, is_upper, heads, look_limits)
     if not (options.heads or (options.locks_feet and anatomy.legs)):
         return None
     in_metres = np.diag([metres, metres, metres, 1])
     clips = {
-        name: ClipPoses(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
+        name: skeleton_builder.ClipPoses(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
         for name, clip in analysis.clips.items()
     }
-    skeleton, joints = build_correction_skeleton(figure, anatomy, clips, options)
+    skeleton, joints = skeleton_builder.build_correction_skeleton(rig, anatomy, clips, options)
     # The frames in which the joints' locations are given.
     outer = (in_metres @ analysis.pose @ np.linalg.pinv(compose(poser.base)))[:, :3, :3]
     to_location = {}
     for leg in anatomy.legs if skeleton.legs else ():
-        if leg.ankle is not None and not figure.is_under[leg.ankle, leg.knee]:
-            parent = decompose(analysis.pose[figure.parents[leg.ankle]])
+        if leg.ankle is not None and not rig.is_under[leg.ankle, leg.knee]:
+            parent = decompose(analysis.pose[rig.parents[leg.ankle]])
             axes = compose(parent._replace(scale=np.ones(3)))[:3, :3]
             to_location[joints.index(leg.ankle)] = np.linalg.pinv(outer[leg.ankle]) @ axes
-    body = figure.path_to(joints[0] or 0)[0]
-    solver_joints = [None if joint is None else poser.joints[joint] for joint in joints]
+    body = rig.path_to(joints[0] or 0)[0]
+    rig_joints = [None if joint is None else poser.joints[joint] for joint in joints]
     down = -np.linalg.pinv(outer[body])[:, 2]
-    return CorrectionRig(skeleton, solver_joints, to_location, poser.joints[body], down)
+    return CorrectionRig(skeleton, rig_joints, to_location, poser.joints[body], down)
 
 
-def _clip_curves(analysis: CharacterAnalysis, solver: CorrectionRig | None) -> list[Curves]:
+def _clip_curves(analysis: CharacterAnalysis, correction: CorrectionRig | None) -> list[Curves]:
     """Returns each clip's curves, including the channels that corrections build on."""
     poser, needed = analysis.poser, set()
-    if solver:
-        legs, neck = solver.skeleton.legs, solver.skeleton.neck
+    if correction:
+        legs, neck = correction.skeleton.legs, correction.skeleton.neck
         turned = [*legs.hip, *legs.knee, *legs.ankle] if legs else []
         turned += [*neck.heads, neck.neck] if neck else []
-        needed = {(solver.joints[joint], "rotation_quaternion") for joint in turned if joint is not None}
-        needed |= {(solver.joints[joint], "location") for joint in solver.to_location}
-        needed |= {(solver.body, "location")} if legs else set()
+        needed = {(correction.joints[joint], "rotation_quaternion") for joint in turned if joint is not None}
+        needed |= {(correction.joints[joint], "location") for joint in correction.to_location}
+        needed |= {(correction.body, "location")} if legs else set()
     indices = {(poser.joints.index(joint), name) for joint, name in needed if joint}
     sampled = [clip.draft.samples for clip in analysis.clips.values()]
     curves = curves_of(sampled, poser.joints, poser.base, indices)

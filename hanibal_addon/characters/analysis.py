@@ -24,11 +24,10 @@ from ..blender.units import frames_per_second, metres_per_unit
 from ..evaluation.scratch_scene import open_scratch_scene
 from ..properties.access import check_format, settings_of
 from ..properties.character_parts import RENDERED_TYPES, parts_of, source_of
-from .body_detection import find_body
+from .body_detection import Hand, find_body
 from .clip_processing import ClipProcessor, ProcessedClip
 from .clip_reader import ClipReader
 from .clips import ClipSettings, first_with_role
-from .hand_props import Hand
 from .mesh_samples import MeshSampler
 from .origin_and_facing import matrix_to_origin, measure_stand
 from .posing.copier import Copier
@@ -77,18 +76,18 @@ def analyse_character(
         with poser.modifiers_off():
             errors = _clip_errors(reader, [clip for clip in clips if is_lenient and clip.role == "NONE"])
             clips = [clip for clip in clips if clip.name not in errors]
-            figure, anatomy, props = find_body(sampler, reader, clips, settings)
+            rig, anatomy, props = find_body(sampler, reader, clips, settings)
             idle, walk = first_with_role(clips, "IDLE"), first_with_role(clips, "WALK", "RUN")
 
             def reference_poses() -> tuple[Floats | None, Floats | None, Floats]:
                 idling, walking = (reader.survey(clip).poses if clip else None for clip in (idle, walk))
                 return idling, walking, reader.still().poses
 
-            scale = (settings.height or figure.height) / figure.height
-            to_origin = matrix_to_origin(figure, anatomy, poser.joints.index(Joint(0)), *reference_poses())
+            scale = (settings.height or rig.height) / rig.height
+            to_origin = matrix_to_origin(rig, anatomy, poser.joints.index(Joint(0)), *reference_poses())
             fit = np.diag([scale, scale, scale, 1]) @ to_origin
             reader.move(fit)
-            stand = measure_stand(figure, anatomy, scale, *reference_poses())
+            stand = measure_stand(rig, anatomy, scale, *reference_poses())
             armatures = reader.plan_for_shear(clips, created)
             processor = ClipProcessor(reader, stand, metres_per_unit(scene))
             processed = _process_clips(processor, poser, clips, settings.turn)
@@ -122,8 +121,7 @@ def posable_copy(originals: Sequence[Object], scene: Scene, created: list[ID]) -
 
 def new_root(created: list[ID]) -> Object:
     """Returns the empty that will carry an agent's path, so that the character keeps its own transform."""
-    root = bpy.data.objects.new("Agent", None)
-    created.append(root)
+    created.append(root := bpy.data.objects.new("Agent", None))
     mark_baked(root)
     root.empty_display_size = 0.1
     return root

@@ -40,11 +40,11 @@ def stored_body_size(character: Object, metres: float) -> Document:
 
 def guess_height(settings: HanibalCharacter, analysis: CharacterAnalysis, metres: float) -> bool:
     """Sets the Height of a character that has none, if no creature is of its size. Returns whether it did."""
-    figure, anatomy = analysis.stand.rig, analysis.stand.anatomy
-    height = None if settings.height else likely_height(figure, anatomy, analysis.idle_pose, metres)
+    rig, anatomy = analysis.stand.rig, analysis.stand.anatomy
+    height = None if settings.height else likely_height(rig, anatomy, analysis.idle_pose, metres)
     if height:
         settings.height = settings.guessed_height = height / metres
-        settings.modelled_height = figure.height
+        settings.modelled_height = rig.height
     return bool(height)
 
 
@@ -57,6 +57,5 @@ def size_notes(settings: HanibalCharacter, scene: Scene) -> list[str]:
     if not is_height_guessed(settings):
         return []
     was, now = (each * metres_per_unit(scene) for each in (settings.modelled_height, settings.height))
-    return [
-        f"It is {was:.4g} m tall, so its Height was set to {now:.3g} m. A Height of 0 keeps it as modelled."
-    ]
+    note = f"It is {was:.4g} m tall, so its Height was set to {now:.3g} m."
+    return [f"{note} A Height of 0 keeps it as modelled."]

@@ -13,16 +13,10 @@ from ...sim_core.animation.analysis import footfalls, loops
 from ...sim_core.animation.analysis.root_motion import ClipPlacement, StandingRig, root_joints_of
 from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.skeleton_builder import leg_lengths
-from ...sim_core.base import quaternions
+from ...sim_core.base import matrices, quaternions
 from ...sim_core.base.arrays import Bools, Floats
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.base.matrices import (
-    TransformParts,
-    compose,
-    decompose,
-    planar_transforms,
-    with_continuous_signs,
-)
+from ...sim_core.base.matrices import TransformParts
 from ...sim_core.base.vectors import as_complex
 from .clip_reader import ClipReader, PosedClip
 from .clips import LOOP_WORDS, ClipSettings, has_word, is_gait_name
@@ -78,7 +72,7 @@ class ClipProcessor:
         played = self._reader.read(clip, frames, is_gait=motion == "DISTANCE")
         is_cut = bool(frames or (clip.frames and self._is_capture(clip)))
         placed = self._without_root_motion(clip, played.poses, motion, is_cut=is_cut)
-        turn = planar_transforms(np.zeros(1, complex), np.array([clip.turn]))
+        turn = matrices.planar_transforms(np.zeros(1, complex), np.array([clip.turn]))
         samples = self._moved_samples(played, turn @ placed.transforms)
         if placed.path is not None and clip.turn:
             turned = as_complex(placed.path) * np.exp(1j * clip.turn)
@@ -88,18 +82,14 @@ class ClipProcessor:
         seconds = (last - first) / self._reader.fps_of(clip)
         if play == "LOOP":
             extras = {channel: loops.close_values(values) for channel, values in samples.extras.items()}
-            local = (
-                loops.smooth_seam(loops.close_loop(samples.local))
-                if is_cut
-                else loops.close_loop(samples.local)
-            )
+            closed = loops.close_loop(samples.local)
+            local = loops.smooth_seam(closed) if is_cut else closed
             samples = dataclasses.replace(samples, local=local, extras=extras)
         elif play == "PING_PONG":
             there_and_back = np.r_[0 : len(samples.frames), len(samples.frames) - 2 : -1 : -1]
             samples, seconds = samples.at(there_and_back), 2 * seconds
-            placed = ClipPlacement(
-                placed.transforms, path=None if placed.path is None else placed.path[there_and_back]
-            )
+            both_ways = None if placed.path is None else placed.path[there_and_back]
+            placed = ClipPlacement(placed.transforms, path=both_ways)
         had_seam = play == "LOOP" and not (frames and self._is_capture(clip)) and not self._is_closed(whole)
         uncut = whole.poses if frames else None
         return ClipDraft(clip, samples, placed, play, motion, (first, last), seconds, uncut, had_seam)
@@ -129,18 +119,18 @@ class ClipProcessor:
 
     def generated_idle(self, name: str, walk: ProcessedClip | None) -> ClipDraft:
         """Returns a made-up idle: the mean of the walk, with each leg as it is when it bears the weight."""
-        reader, figure, anatomy = self._reader, self._stand.rig, self._stand.anatomy
+        reader, rig, anatomy = self._reader, self._stand.rig, self._stand.anatomy
         samples = reader.still().samples
         if walk:
             walked = walk.draft.samples
-            local = walked.local._replace(rotation=with_continuous_signs(walked.local.rotation))
+            local = walked.local._replace(rotation=matrices.with_continuous_signs(walked.local.rotation))
             mean = TransformParts(*(part.mean(axis=0, keepdims=True).repeat(2, axis=0) for part in local))
             ahead = anatomy.feet_in(walk.poses)[:, :, 0, 0]
             for number, leg in enumerate(anatomy.legs):
                 from_hip = np.abs(ahead[:, number] - joint_positions(walk.poses)[:, leg.hip, 0])
                 sample = np.where(walk.is_down[:, number], from_hip, np.inf).argmin()
                 leg_roots = [leg.hip, leg.hip if leg.ankle is None else leg.ankle]
-                joints = figure.is_under[:, leg_roots].any(axis=1)
+                joints = rig.is_under[:, leg_roots].any(axis=1)
                 for part, values_in_walk in zip(mean, local, strict=True):
                     part[:, joints] = values_in_walk[sample, joints]
             extras = {channel: np.full(2, values.mean()) for channel, values in walked.extras.items()}
@@ -149,9 +139,8 @@ class ClipProcessor:
         played = PosedClip(samples, reader.poser.play(samples)[0])
         placed = self._stand.grounded(ClipPlacement(np.tile(np.eye(4), (2, 1, 1))), played.poses)
         clip = ClipSettings(name, cast(Action, None), None, "IDLE")  # Nothing reads its action.
-        return ClipDraft(
-            clip, self._moved_samples(played, placed.transforms), placed, "LOOP", "TIME", (0, 1), 1.0
-        )
+        samples = self._moved_samples(played, placed.transforms)
+        return ClipDraft(clip, samples, placed, "LOOP", "TIME", (0, 1), 1.0)
 
     def _play_and_motion(self, clip: ClipSettings, whole: PosedClip) -> tuple[str, str]:
         """Returns a clip's Play and Motion settings, with each "AUTO" replaced by a guess."""
@@ -218,23 +207,21 @@ class ClipProcessor:
             return played.samples
         carriers = root_joints_of(self._stand.rig, played.poses)
         local = TransformParts(*(part.copy() for part in played.samples.local))
-        poses, bases = (
-            played.poses[:, carriers],
-            compose(TransformParts(*(part[:, carriers] for part in local))),
-        )
-        moved = decompose(bases @ np.linalg.pinv(poses) @ moves[:, None] @ poses)
+        poses = played.poses[:, carriers]
+        bases = matrices.compose(TransformParts(*(part[:, carriers] for part in local)))
+        moved = matrices.decompose(bases @ np.linalg.pinv(poses) @ moves[:, None] @ poses)
         for column, values in zip(local, moved, strict=True):
             column[:, carriers] = values
         return dataclasses.replace(played.samples, local=local)
 
     def _pose_features(self, played: PosedClip) -> Floats:
         """Returns a row of numbers for each sample, which are close where two poses look alike."""
-        figure = self._stand.rig
-        points = figure.mesh_samples_in(played.poses, _FEATURE_POINTS)
-        points[..., :2] -= self._stand.anatomy.hip_center_in(figure, played.poses)[:, None, :2]
+        rig = self._stand.rig
+        points = rig.mesh_samples_in(played.poses, _FEATURE_POINTS)
+        points[..., :2] -= self._stand.anatomy.hip_center_in(rig, played.poses)[:, None, :2]
         extras = played.samples.extras.items()
         keys = [values * _SHAPE_KEY_WEIGHT for channel, values in extras if channel.target.is_shape_keys]
-        scaled = points.reshape(len(points), -1) / figure.height / math.sqrt(points.shape[1])
+        scaled = points.reshape(len(points), -1) / rig.height / math.sqrt(points.shape[1])
         return np.column_stack([scaled, *keys])
 
     def _distances(self, draft: ClipDraft, poses: Floats) -> Floats | None:

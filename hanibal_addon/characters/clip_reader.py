@@ -13,7 +13,7 @@ from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts
 from .clips import ClipSettings
-from .posing.action_sampling import sample
+from .posing.action_sampling import sample_action
 from .posing.curve_mapping import CurveMap, map_curves
 from .posing.poser import Poser
 from .posing.sampled_clips import SampledClip
@@ -95,11 +95,10 @@ class ClipReader:
         key = (clip.action, clip.donor, first, last, intervals)
         if key not in self._cache:
             frames, poser = np.linspace(first, last, intervals + 1), self.poser
-            samples = sample(self._curves_of(clip), clip.donor, frames, self._originals, poser)
+            samples = sample_action(self._curves_of(clip), clip.donor, frames, self._originals, poser)
             if not all(np.isfinite(values).all() for values in (*samples.local, *samples.extras.values())):
-                raise HanibalError(
-                    f'Character "{self.name}": the clip "{clip.name}" has a NaN key. Delete that key.'
-                )
+                problem = f'the clip "{clip.name}" has a NaN key. Delete that key.'
+                raise HanibalError(f'Character "{self.name}": {problem}')
             poses, samples = poser.play(samples)
             self._cache[key] = PosedClip(samples, poses)
         return self._cache[key]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
 from bpy.types import Action, Object
 
-from ...sim_core.base.errors import Problem, suggest_name
+from ...sim_core.base.errors import HanibalError, Problem, suggest_name
 from ...sim_core.brains.state_machine.checks import missing_clip
 from ...sim_core.scene_file.common.table import normalize_name
 from ..blender.bake_marks import is_baked
@@ -41,9 +41,8 @@ ALIAS_WORDS = {
     "fly": "fly flying flap",
     "swim": "swim swimming",
 }
-_GAIT_WORDS = (
-    f"{ROLE_WORDS['WALK']} {ROLE_WORDS['RUN']} trot canter sneak sneaking crawl crawling march limp strafe"
-)
+_OTHER_GAITS = "trot canter sneak sneaking crawl crawling march limp strafe"
+_GAIT_WORDS = f"{ROLE_WORDS['WALK']} {ROLE_WORDS['RUN']} {_OTHER_GAITS}"
 _LESSER_WORDS = {"pose", "block", "start", "land", "down", "up", "idle"}
 LOOP_WORDS = "idle idling loop cycle"
 
@@ -113,15 +112,31 @@ def fitting_actions(parts: Sequence[Object], candidates: Iterable[Action]) -> li
     """Returns the actions that fit a character, its own first, and only one for each clip."""
     used_actions, found, covered = actions_of_parts(parts), [], set()
     for action in sorted(candidates, key=lambda action: action not in used_actions):
-        if action not in covered and not is_baked(action) and (tracks := map_curves(action, parts)):
+        if action not in covered and not is_baked(action) and (curve_map := map_curves(action, parts)):
             found.append(action)
-            covered |= {curves[0].id_data for curves in tracks.values()}
+            covered |= {curves[0].id_data for curves in curve_map.values()}
     return found
 
 
 def actions_of_parts(parts: Sequence[Object]) -> set[Action]:
     """Returns the actions that a character's parts and shape keys play, or hold in their NLA."""
     return {action for owner in action_owners(parts).values() for action in actions_used_by(owner)}
+
+
+def clips_to_bake(character: Object, names: set[str], *, goes_aloft: bool) -> list[ClipSettings]:
+    """Returns the clips that have a role, those with these names, and those that State Clips name."""
+    rows = clip_rows(character)
+    clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
+    on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
+    clips = clips if goes_aloft else on_foot or clips
+    missing = names.union(*state_clip_weights(character).values()) - clips.keys()
+    for name in () if is_still(character) else sorted(missing):
+        clip = clip_named(name, character)
+        if clip is None:
+            hint = suggest_name(name, (row.name for row in rows), most=None)
+            raise HanibalError(f'Character "{character.name}", State Clips: it has no clip "{name}". {hint}')
+        clips[name] = replace(clip, role="NONE")
+    return list(clips.values())
 
 
 def state_clip_weights(character: Object) -> dict[str, dict[str, float]]:

@@ -44,7 +44,7 @@ class MeshSampler:
         )
         self.rest_pose, self._rest_heights = self._at_rest()
 
-    def figure(self, left_out: Sequence[int] = ()) -> SampledRig:
+    def sampled_rig(self, left_out: Sequence[int] = ()) -> SampledRig:
         """Returns the sampled rig without some parts. Its height is NaN if its geometry has a NaN."""
         poser, bones = self._poser, np.flatnonzero(self._is_bone & self._is_bare_skeleton)
         kept = {index: each for index, each in self.by_part.items() if index not in left_out}
@@ -114,10 +114,8 @@ class MeshSampler:
         for bone, _ in posed:
             bone.matrix_basis = Matrix()
         pose = poser.current_pose()
-        heights = {
-            index: object_geometry(poser.evaluated(poser.parts[index])).vertices[:, 2]
-            for index in self.by_part
-        }
+        parts = {index: poser.evaluated(poser.parts[index]) for index in self.by_part}
+        heights = {index: object_geometry(part).vertices[:, 2] for index, part in parts.items()}
         for bone, basis in posed:
             bone.matrix_basis = basis
         return pose, heights

@@ -11,7 +11,6 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.gaits import is_gait_clip, mean_leg_length, travels_far
 from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
 from ...sim_core.base.arrays import equal_runs
@@ -21,21 +20,12 @@ from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalClip
 from ..properties.character_parts import main_armature, parts_of
+from . import clips
 from .agent_template import RequiredClips, character_table, make_agent_template
 from .analysis import CharacterAnalysis, analyse_character
 from .body_size import guess_height, store_body_size
 from .clip_processing import ProcessedClip
-from .clips import (
-    ALIAS_WORDS,
-    ALOFT_ROLES,
-    ROLE_WORDS,
-    actions_of_parts,
-    best_named,
-    clip_rows,
-    fitting_actions,
-    has_word,
-    read_clip_row,
-)
+from .clips import ALIAS_WORDS, ALOFT_ROLES, ROLE_WORDS, best_named, clip_rows, has_word, read_clip_row
 from .posing.curve_mapping import clip_name, donor_of
 
 _GAITS = ("WALK", "RUN")
@@ -108,16 +98,16 @@ def temporary_analysis(
 ) -> Iterator[CharacterAnalysis]:
     """Yields an analysis of a character and these clips, with `changes` to each, on a temporary copy."""
     with tracking_new_data() as (_, temporary):
-        clips = [dataclasses.replace(read_clip_row(row), **changes) for row in rows]
-        yield analyse_character(character, scene, clips, temporary, is_lenient=is_lenient)
+        changed = [dataclasses.replace(read_clip_row(row), **changes) for row in rows]
+        yield analyse_character(character, scene, changed, temporary, is_lenient=is_lenient)
 
 
 def _add_clip_rows(character: Object, scene: Scene) -> None:
     """Lists the actions that fit a character, without the duplicates that a second import brings."""
     parts = parts_of(character)
-    used_actions = actions_of_parts(parts)
+    used_actions = clips.actions_of_parts(parts)
     stems = {_COPY_NUMBER.sub("", action.name) for action in used_actions}
-    for action in fitting_actions(parts, bpy.data.actions):
+    for action in clips.fitting_actions(parts, bpy.data.actions):
         stem = _COPY_NUMBER.sub("", action.name)
         if action in used_actions or stem not in stems or _MEANINGLESS.search(stem):
             ensure_clip_row(character, scene, action)
@@ -136,7 +126,7 @@ def _has_role(character: Object, *roles: str) -> bool:
 
 
 def _guess_from_names(character: Object, is_new: bool) -> None:
-    rows, used_actions = clip_rows(character), actions_of_parts(parts_of(character))
+    rows, used_actions = clip_rows(character), clips.actions_of_parts(parts_of(character))
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
         free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
@@ -157,10 +147,8 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
     with temporary_analysis(character, scene, rows, role="WALK") as analysis:
         tried = [(row, analysis.clips[read_clip_row(row).name]) for row in rows]
         froude = {row.name: _froude_number(analysis, clip) for row, clip in tried}
-        movement = {
-            row.name: float(np.ptp(analysis.stand.rig.mesh_samples_in(clip.poses, 100), axis=0).mean())
-            for row, clip in tried
-        }
+        points = {row.name: analysis.stand.rig.mesh_samples_in(clip.poses, 100) for row, clip in tried}
+        movement = {name: float(np.ptp(samples, axis=0).mean()) for name, samples in points.items()}
     gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: froude[row.name])
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
     can_stand = gaits or _has_role(character, *_GAITS)
@@ -214,21 +202,22 @@ def _store_findings(
 ) -> None:
     """Writes what was measured into the character's settings, for the sidebar to show."""
     settings = settings_of(character).character
-    figure, anatomy = analysis.stand.rig, analysis.stand.anatomy
+    rig, anatomy = analysis.stand.rig, analysis.stand.anatomy
+
+    def name_of(joint: int | None) -> str:
+        return "" if joint is None else rig.names[joint]
+
     if not settings.legs:
         for leg in anatomy.legs:
             leg_row = settings.legs.add()
-            for field, joint in zip(Leg._fields, leg, strict=True):
-                setattr(leg_row, field, "" if joint is None else figure.names[joint])
-    settings.head, settings.upper = (
-        "" if joint is None else figure.names[joint] for joint in (anatomy.head, anatomy.upper_body)
-    )
+            leg_row.hip, leg_row.knee, leg_row.ankle, leg_row.toe = map(name_of, leg)
+    settings.head, settings.upper = name_of(anatomy.head), name_of(anatomy.upper_body)
     for row in rows:
         clip = analysis.clips.get(name := read_clip_row(row).name)
         row.found = "\n".join(_clip_findings(clip, metres)) if clip else analysis.errors.get(name, "")
         if clip:
             row.first, row.last = clip.draft.frames
-            _store_contacts(row, clip, [figure.names[leg.knee] for leg in anatomy.legs])
+            _store_contacts(row, clip, [rig.names[leg.knee] for leg in anatomy.legs])
     description = character_table(analysis, settings, metres)
     store_body_size(settings, description)
     lines = [f"{description['height']:.2f} m tall, facing {_direction_label(analysis.facing)}"]
@@ -260,11 +249,8 @@ def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> 
     row.contacts.clear()
     frames = clip.draft.samples.frames[: clip.draft.samples.frames.argmax() + 1]
     for knee, is_down in zip(knees, clip.is_down[: len(frames)].T, strict=True):
-        spans = [
-            f"{frames[first]:.4g}-{frames[stop - 1]:.4g}"
-            for first, stop in equal_runs(is_down)
-            if is_down[first]
-        ]
+        runs = ((first, stop - 1) for first, stop in equal_runs(is_down) if is_down[first])
+        spans = [f"{frames[first]:.4g}-{frames[last]:.4g}" for first, last in runs]
         contact = row.contacts.add()
         contact.name, contact.frames, contact.found = knee, typed.get(knee, ""), ", ".join(spans) or "none"
 

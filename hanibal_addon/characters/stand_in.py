@@ -7,21 +7,16 @@ import bpy
 from bpy.types import ID, Scene
 from mathutils import Matrix
 
-from ...sim_core.agents.heights import STAND_IN_HEIGHT
 from ..blender.bake_marks import mark_baked
 from ..blender.units import metres_per_unit
 from .agent_template import AgentTemplate
 from .analysis import new_root
 
-HEIGHT = STAND_IN_HEIGHT
-
 
 def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> AgentTemplate:
     """Builds the pawn's template. Its objects are added to `created`, and its mesh to `shared`."""
-    mesh = bpy.data.meshes.new("Stand-in")
-    body = bpy.data.objects.new("Stand-in", mesh)
-    created.append(body)
-    shared.append(mesh)
+    shared.append(mesh := bpy.data.meshes.new("Stand-in"))
+    created.append(body := bpy.data.objects.new("Stand-in", mesh))
     mark_baked(mesh)
     mark_baked(body)
     _model_pawn(mesh)
@@ -31,19 +26,17 @@ def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> AgentTem
 
 
 def _model_pawn(mesh: bpy.types.Mesh) -> None:
-    def at(x: float, z: float) -> Matrix:
-        return Matrix.Translation((x, 0, z))
-
+    """Fills the mesh with a pawn that is `STAND_IN_HEIGHT` metres tall."""
     slim, forwards = Matrix.Scale(0.65, 4, (1, 0, 0)), Matrix.Rotation(math.pi / 2, 4, "Y")
     shape = bmesh.new()
     for bottom, top, height, matrix in (
-        (0.11, 0.21, 1.38, at(0, 0.69) @ slim),
-        (0.21, 0.05, 0.1, at(0, 1.43) @ slim),
-        (0.04, 0.0, 0.1, at(0.15, 1.6) @ forwards),
+        (0.11, 0.21, 1.38, Matrix.Translation((0, 0, 0.69)) @ slim),
+        (0.21, 0.05, 0.1, Matrix.Translation((0, 0, 1.43)) @ slim),
+        (0.04, 0.0, 0.1, Matrix.Translation((0.15, 0, 1.6)) @ forwards),
     ):
         bmesh.ops.create_cone(
             shape, cap_ends=True, segments=12, radius1=bottom, radius2=top, depth=height, matrix=matrix
         )
-    bmesh.ops.create_icosphere(shape, subdivisions=2, radius=0.13, matrix=at(0, 1.62))
+    bmesh.ops.create_icosphere(shape, subdivisions=2, radius=0.13, matrix=Matrix.Translation((0, 0, 1.62)))
     shape.to_mesh(mesh)
     shape.free()

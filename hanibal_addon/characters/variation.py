@@ -53,7 +53,7 @@ class Look(NamedTuple):
         return self.values[0] + share[:, None] * (self.values[1] - self.values[0])
 
 
-class Replacement(NamedTuple):
+class Double(NamedTuple):
     """An object that is shown instead of the character in some states."""
 
     parts: list[Object]
@@ -65,8 +65,8 @@ class Variation:
     groups: dict[str, list[PartOption]] = field(default_factory=dict)  # by id
     palettes: dict[str, Floats] = field(default_factory=dict)
     looks: list[Look] = field(default_factory=list)
-    replacements: list[Replacement] = field(default_factory=list)
-    replacement_of_state: dict[str, int] = field(default_factory=dict)
+    doubles: list[Double] = field(default_factory=list)
+    double_of_state: dict[str, int] = field(default_factory=dict)
     palette_ids: dict[str, str] = field(default_factory=dict)
 
     def left_out(self, keys: RandomKeys) -> list[frozenset[int]]:
@@ -87,12 +87,12 @@ class Variation:
             found[name] = colours[drawn].tolist()
         return found
 
-    def replacement_in(self, path: str) -> int:
-        """Returns the index of the replacement that a state shows, or -1. The innermost state counts."""
+    def double_in(self, path: str) -> int:
+        """Returns the index of the double that a state shows, or -1. The innermost state counts."""
         while path:
             for ending in path_suffixes(path):
-                if ending in self.replacement_of_state:
-                    return self.replacement_of_state[ending]
+                if ending in self.double_of_state:
+                    return self.double_of_state[ending]
             path = path.rpartition("/")[0]
         return -1
 
@@ -100,7 +100,7 @@ class Variation:
 def read_variation(
     character: Object, analysis: CharacterAnalysis, scene: Scene, created: list[ID]
 ) -> Variation:
-    """Reads and checks a character's parts, palettes, looks and replacement objects."""
+    """Reads and checks a character's parts, palettes, looks and doubles."""
 
     def fail(section: str, message: str) -> NoReturn:
         raise HanibalError(f'Character "{character.name}", {section}: {message}')
@@ -137,16 +137,11 @@ def read_variation(
         if obj.is_missing or is_baked(obj):
             advice = "Show another object."
             fail("State Clips", f'"{obj.name}" is part of a bake, or its library is missing. {advice}')
-    doubles = [_make_replacement(obj, analysis, scene, created) for obj in objects]
+    doubles = [_make_double(obj, analysis.scale, scene, created) for obj in objects]
     ids = ids_of_groups(settings.parts)
-    return Variation(
-        {ids.get(name, name): options for name, options in groups.items()},
-        palettes,
-        looks,
-        doubles,
-        {state: objects.index(obj) for state, obj in shown.items()},
-        ids_of_groups(settings.palettes),
-    )
+    by_id = {ids.get(name, name): options for name, options in groups.items()}
+    double_of_state = {state: objects.index(obj) for state, obj in shown.items()}
+    return Variation(by_id, palettes, looks, doubles, double_of_state, ids_of_groups(settings.palettes))
 
 
 def _with_dependants(chosen: Iterable[int], parts: Sequence[Object]) -> frozenset[int]:
@@ -164,18 +159,16 @@ def _read_look(row: HanibalLook) -> Look:
     return Look(row.name.strip(), row.target, name, (row.low, row.high), np.array(values))
 
 
-def _make_replacement(
-    obj: Object, analysis: CharacterAnalysis, scene: Scene, created: list[ID]
-) -> Replacement:
+def _make_double(obj: Object, scale: float, scene: Scene, created: list[ID]) -> Double:
     """Copies an object as a still: its origin at the agent's feet, -Y ahead, at the character's scale."""
     originals = parts_of(obj)
     with posable_copy(originals, scene, created) as poser:
         poser.remove_constraints()
         origin = joint_positions(poser.current_pose())[poser.joints.index(Joint(0))]
-    fit = Matrix.Rotation(math.pi / 2, 4, "Z") @ Matrix.Scale(analysis.scale, 4) @ Matrix.Translation(-origin)
+    fit = Matrix.Rotation(math.pi / 2, 4, "Z") @ Matrix.Scale(scale, 4) @ Matrix.Translation(-origin)
     for part, shows in zip(poser.parts, part_visibility(originals), strict=True):
         part.hide_render = part.hide_viewport = not shows
         if part.parent == poser.root:
             matrix = fit @ part.matrix_parent_inverse @ part.matrix_basis
             part.parent, part.matrix_basis = None, matrix
-    return Replacement(poser.parts, [part.name for part in originals])
+    return Double(poser.parts, [part.name for part in originals])

@@ -32,7 +32,5 @@ def _coloured_overlays(recording: Recording, agent: int, frame: int) -> list[tup
     patterns = [overlay.name for overlay in overlays if overlay.name not in _COLOURS]
     # From green to pink: yellow and red are the senses'.
     hues = {name: 0.3 + 0.6 * index / max(len(patterns) - 1, 1) for index, name in enumerate(patterns)}
-    return [
-        (overlay, _COLOURS.get(overlay.name) or (*colorsys.hsv_to_rgb(hues[overlay.name], 0.8, 1), 1.0))
-        for overlay in overlays
-    ]
+    colours = _COLOURS | {name: (*colorsys.hsv_to_rgb(hue, 0.8, 1), 1.0) for name, hue in hues.items()}
+    return [(overlay, colours[overlay.name]) for overlay in overlays]

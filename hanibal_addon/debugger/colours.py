@@ -77,11 +77,8 @@ def _colouring_by(recording: Recording, by: str) -> _Colouring:
     if by == "state":
         return _category_colours(recording.state, list(recording.state_names), recording.alive)
     column = recorded_column(recording, by)
-    kind, values, owners = (
-        property_type_of(column),
-        recorded_values(recording, by),
-        agents_with_property(recording, column),
-    )
+    kind, values = property_type_of(column), recorded_values(recording, by)
+    owners = agents_with_property(recording, column)
     counted = recording.alive & owners
     if kind is Type.TEXT:
         names, codes = np.unique(values.astype(str), return_inverse=True)
@@ -152,12 +149,11 @@ def _key_colours(root: Object, parts: list[Object], colours: Floats, first_frame
         for part in unkeyed:
             versions.assign_action(part.animation_data_create(), action)
     changes = np.flatnonzero(np.diff(colours, axis=0, prepend=np.nan).any(axis=1))
+    frames, interpolation = changes.astype(float), np.full(len(changes), CONSTANT)
     for action in set(filter(None, map(_baked_action, shown))):
         curves = versions.curves_by_slot(action)[0][1]
         for channel in range(3):
-            keys = Keyframes(
-                changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT)
-            )
+            keys = Keyframes(frames, colours[changes, channel], interpolation)
             write_keys(curves.new("color", index=channel), keys, first_frame=first_frame)
     for part in shown:
         part[_OWN_COLOUR] = part.color[:]

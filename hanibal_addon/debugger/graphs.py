@@ -67,9 +67,7 @@ def graph_properties(
         curve.hide = bool(names)
     if names:
         root[_GRAPHED] = {"names": list(names), "labels": list(series), "of_crowd": agent is None}
-    return [
-        _add_curve(root, curves, label, values, recording.first_frame) for label, values in series.items()
-    ]
+    return [_add_curve(root, curves, label, series[label], recording.first_frame) for label in series]
 
 
 def path_of_label(label: str) -> str:
@@ -77,15 +75,13 @@ def path_of_label(label: str) -> str:
     return f'["{bpy.utils.escape_identifier(label)}"]'
 
 
-def _add_curve(
-    root: Object, curves: versions.FCurves, label: str, values: Floats, first_frame: int
-) -> FCurve:
-    """Adds a custom property and keys it with a value for each frame. NaN stands for none."""
+def _add_curve(root: Object, curves: versions.FCurves, label: str, values: Floats, start: int) -> FCurve:
+    """Adds a custom property and keys it with a value for each frame from `start`. NaN stands for none."""
     root[label] = 0.0
     curve = curves.new(path_of_label(label))
     known = np.flatnonzero(~np.isnan(values))
     if len(known):
         # It holds still while the agent is out of the shot.
         values = np.interp(np.arange(len(values)), known, values[known])
-        write_keys(curve, linear_keys(values, _TOLERANCE * float(np.ptp(values))), first_frame=first_frame)
+        write_keys(curve, linear_keys(values, _TOLERANCE * float(np.ptp(values))), first_frame=start)
     return curve

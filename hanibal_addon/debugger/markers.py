@@ -5,15 +5,10 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 
 from ...sim_core.base.arrays import Floats, Ints
+from ..blender import hidden_data
 from ..blender.bake_marks import mark_baked
 from ..blender.geometry import new_mesh
-from ..blender.hidden_data import (
-    mark_hidden_data,
-    new_hidden_object,
-    new_table,
-    remove_unused_hidden_data,
-    set_column,
-)
+from ..blender.hidden_data import mark_hidden_data, new_hidden_object
 from ..outputs.instances.cache_player_nodes import play_markers
 from ..outputs.instances.instance_cache import POSE, crowd_of
 
@@ -34,19 +29,16 @@ def add_markers(instances: Object, shades: Ints, palette: Floats) -> None:
     slots[used] = np.arange(len(used)) % _MAX_COLOURS
     mesh = mark_hidden_data(new_mesh(".Hanibal marker", _CORNERS, _FACES), created)
     for colour in palette[used[:_MAX_COLOURS]].tolist():
-        mesh.materials.append(
-            material := mark_hidden_data(bpy.data.materials.new(".Hanibal marker"), created)
-        )
+        material = mark_hidden_data(bpy.data.materials.new(".Hanibal marker"), created)
+        mesh.materials.append(material)
         material.diffuse_color = (*colour, 1)
-    table = new_table("Hanibal shades", len(shades), created)
-    set_column(table, POSE, slots[shades])
+    table = hidden_data.new_table("Hanibal shades", len(shades), created)
+    hidden_data.set_column(table, POSE, slots[shades])
     obj = bpy.data.objects.new("Crowd markers", instances.data)
     obj.parent, obj.hide_render, obj.hide_select, obj[_MARK] = instances, True, True, True
     mark_baked(obj)
-    marker, holder = (
-        new_hidden_object("Hanibal marker", mesh, created),
-        new_hidden_object("Hanibal shades", table, created),
-    )
+    marker = new_hidden_object("Hanibal marker", mesh, created)
+    holder = new_hidden_object("Hanibal shades", table, created)
     play_markers(obj, crowd_of(instances), marker, holder, created)
     instances.users_collection[0].objects.link(obj)
 
@@ -58,4 +50,4 @@ def is_marker(obj: Object) -> bool:
 def remove_markers(scene: Scene) -> None:
     if markers := list(filter(is_marker, scene.objects)):
         bpy.data.batch_remove(markers)
-        remove_unused_hidden_data()
+        hidden_data.remove_unused_hidden_data()

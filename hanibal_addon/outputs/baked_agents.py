@@ -58,5 +58,4 @@ def objects_moved_out_of_bakes() -> set[Object]:
 
 
 def baked_objects_in(collections: Mapping[int, bpy.types.Collection]) -> set[Object]:
-    """Returns the baked objects in these collections."""
     return {obj for collection in collections.values() for obj in collection.objects if is_baked(obj)}

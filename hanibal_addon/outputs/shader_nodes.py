@@ -110,11 +110,9 @@ def _reads_object_space(node: Node, used: set[str]) -> bool:
             return "Location" in used
         case types.ShaderNodeVectorTransform():
             return "OBJECT" in (node.convert_from, node.convert_to)
-        case (
-            types.ShaderNodeNormalMap()
-            | types.ShaderNodeDisplacement()
-            | types.ShaderNodeVectorDisplacement()
-        ):
+        case types.ShaderNodeNormalMap():
+            return "OBJECT" in node.space
+        case types.ShaderNodeDisplacement() | types.ShaderNodeVectorDisplacement():
             return "OBJECT" in node.space
         case types.ShaderNodeTangent():
             return node.direction_type == "RADIAL"

@@ -22,7 +22,7 @@ _SAME_POSE = 0.08  # of a skeleton's spread
 _SAME_AXES = 1 + 2 * np.cos(np.radians(10))  # a rotation's trace
 
 
-def sample(
+def sample_action(
     curve_map: CurveMap, donor: Object | None, frames: Floats, parts: Sequence[Object], poser: Poser
 ) -> SampledClip:
     """Samples a clip's curves at these frames. `parts` are the character's own, and are only read."""
@@ -34,7 +34,7 @@ def sample(
     extras, defaults = {}, {}
     for target, curves in curve_map.items():
         for curve in curves:
-            joint, name = _joint_and_property(curve.data_path, target, index_of)
+            joint, name = _split_path(curve.data_path, target, index_of)
             if joint is not None and name in ("location", "scale", *_ROTATIONS):
                 keyed[joint][name][curve.array_index] = _evaluate(curve, frames)
                 if name not in _ROTATIONS[1:] or joints[joint] not in poser.read_angles:
@@ -59,9 +59,8 @@ def sample(
     return SampledClip(frames, local, extras, defaults)
 
 
-def _joint_and_property(
-    path: str, target: ActionTarget, index_of: dict[Joint, int]
-) -> tuple[int | None, str]:
+def _split_path(path: str, target: ActionTarget, index_of: dict[Joint, int]) -> tuple[int | None, str]:
+    """Returns the index of the joint that a data path leads to, or None, and the property's name."""
     if found := BONE_PATH.match(path):
         bone = bpy.utils.unescape_identifier(found[1])
         by_plain_name = index_of.get(Joint(target.part, plain_bone_name(bone)))
@@ -114,17 +113,13 @@ def _to_quaternions(by_name: dict[str, dict[int, Floats]], mode: str, defaults: 
 
 
 def _convert_from_donor(
-    local: TransformParts,
-    base: TransformParts,
-    rig_joint: int,
-    bones: dict[int, str],
-    rig: Object,
-    donor: Object,
+    local: TransformParts, base: TransformParts, root: int, bones: dict[int, str], rig: Object, donor: Object
 ) -> None:
     """Converts `local` in place, from keys on the donor's rest pose to keys on this rig's.
 
     Keys mean a change from the rest pose, and two files of one skeleton seldom have the same.
     Either they stand alike and their bones' axes differ, or the axes agree and each rests in its first frame.
+    `root` is the joint of the rig's object.
     """
     donor_bones = {plain_bone_name(bone.name): bone for bone in armature_data(donor).bones}
     pairs = {
@@ -157,17 +152,14 @@ def _convert_from_donor(
         keys = np.linalg.inv(offsets[0]) @ offsets[1] @ keys
     for column, values in zip(local, decompose(keys), strict=True):
         column[:, joints] = values
-    if (
-        np.ptp(local.location[:, rig_joint], axis=0).any()
-        or np.ptp(local.rotation[:, rig_joint], axis=0).any()
-    ):
-        local.location[:, rig_joint] *= ratio * base.scale[rig_joint].mean() / np.mean(donor.scale[:])
+    if any(np.ptp(column[:, root], axis=0).any() for column in (local.location, local.rotation)):
+        local.location[:, root] *= ratio * base.scale[root].mean() / np.mean(donor.scale[:])
         turn = decompose(onto.T).rotation
-        local.rotation[:, rig_joint] = quaternions.multiply(local.rotation[:, rig_joint], turn)
+        local.rotation[:, root] = quaternions.multiply(local.rotation[:, root], turn)
     else:
-        local.location[:, rig_joint] = base.location[rig_joint]
-        local.rotation[:, rig_joint] = base.rotation[rig_joint]
-    local.scale[:, rig_joint] = base.scale[rig_joint]
+        local.location[:, root] = base.location[root]
+        local.rotation[:, root] = base.rotation[root]
+    local.scale[:, root] = base.scale[root]
 
 
 def _rest_in_parent(bone: Bone) -> Matrix:

@@ -75,9 +75,8 @@ def child_frame(parts: Sequence[Object], parent: Joint) -> Floats:
     """Returns the frame in which Blender places a joint's children, within the joint's own frame."""
     if (bone := parent.resolve_bone(parts)) is None:
         return np.eye(4)
-    return np.array(
-        bone.matrix_local.inverted() if bone.use_relative_parent else Matrix.Translation((0, bone.length, 0))
-    )
+    tail = Matrix.Translation((0, bone.length, 0))
+    return np.array(bone.matrix_local.inverted() if bone.use_relative_parent else tail)
 
 
 def make_child(parts: Sequence[Object], part: Object, parent: Joint) -> None:

@@ -68,7 +68,7 @@ class Copier:
     @overload
     def copy(self, created: list[ID], left_out: Collection[int]) -> list[Object | None]: ...
     def copy(self, created: list[ID], left_out: Collection[int] = ()) -> list[Any]:
-        """Returns the copies, with None for each that is left out. New data is added to `made` at once."""
+        """Returns the copies, with None for each that is left out. New data is added to `created` at once."""
         copies: dict[ID, Any] = {}
         for index, part in enumerate(self._parts):
             copies[part] = None if index in left_out else part.copy()
@@ -140,9 +140,8 @@ def _references_from(parts: Sequence[Object]) -> dict[ID, list[Reference]]:
             continue
         found[data] = list(references_in(data))
         if isinstance(data, bpy.types.Collection):
-            found[data] += [
-                Reference((name,), each) for name in ("objects", "children") for each in getattr(data, name)
-            ]
+            found[data] += [Reference(("objects",), obj) for obj in data.objects]
+            found[data] += [Reference(("children",), child) for child in data.children]
         for _, target, _ in found[data]:
             target = target.user if isinstance(target, Key) else target
             # A brain is a node tree too, and may name the character.

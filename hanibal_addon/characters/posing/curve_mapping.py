@@ -116,11 +116,8 @@ def _map_one_action(action: Action, owners: dict[ActionTarget, Object | Key]) ->
             for target, owner in owners.items()
         }
         # Any object could take bare transforms, so there it needs a claim.
-        fitting = [
-            target
-            for target, (claim, fit) in fits.items()
-            if fit or (claim and not any(keyed) and not target.is_shape_keys)
-        ]
+        claimed = {target for target in fits if fits[target][0] and not (any(keyed) or target.is_shape_keys)}
+        fitting = [target for target, (_, matches) in fits.items() if matches or target in claimed]
         if curves and fitting:
             target = max(fitting, key=fits.__getitem__)
             if target not in best or fits[target] > best[target][0]:

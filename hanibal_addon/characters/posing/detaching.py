@@ -41,9 +41,8 @@ def detach(
         elif part.parent not in parts:
             new_parents[part] = root, outer
         # What places the character in its scene, such as a path or a vehicle, must not place its agents.
-        if part.constraints and (
-            part.parent not in parts or (part in new_parents and constraint_attachments(part))
-        ):
+        is_outermost = part.parent not in parts
+        if part.constraints and (is_outermost or (part in new_parents and constraint_attachments(part))):
             to_free.append(part)
     for part in to_free:
         remove_object_constraints(part)

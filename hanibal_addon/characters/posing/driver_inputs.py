@@ -38,9 +38,7 @@ class _Input(NamedTuple):
 
 
 class DriverInputs:
-    def __init__(
-        self, scratch: ScratchScene, parts: Sequence[Object], constrained: Collection[Object]
-    ) -> None:
+    def __init__(self, scratch: ScratchScene, parts: Sequence[Object], constrained: set[Object]) -> None:
         """`parts` are copies, and `constrained` are those of them whose constraints will be removed."""
         self._scratch, self._parts = scratch, parts
         self._inputs: list[_Input] = []
@@ -154,9 +152,8 @@ def _compensate_for_scale(driver: Driver, parts: Sequence[Object], scratch: Scra
         "MAX": f"max({', '.join(all_names)})",
     }.get(driver.type, driver.expression)
     modelled = abs(scratch.evaluated(parts[0]).matrix_world.determinant()) ** (1 / 3)
-    rescaled = re.sub(
-        rf"\b({'|'.join(map(re.escape, names))})\b", rf"(\1*{modelled:.6g}/{_SCALE})", expression
-    )
+    any_name = "|".join(map(re.escape, names))
+    rescaled = re.sub(rf"\b({any_name})\b", rf"(\1*{modelled:.6g}/{_SCALE})", expression)
     if len(rescaled) < cast(StringProperty, driver.bl_rna.properties["expression"]).length_max:
         scale = driver.variables.new()
         scale.name, scale.type = _SCALE, "TRANSFORMS"

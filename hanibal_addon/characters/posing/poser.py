@@ -12,6 +12,7 @@ from mathutils import Matrix
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.matrices import TransformParts, compose, decompose
 from ...blender import versions
+from ...blender.geometry import read_array
 from ...blender.keyframes import driver_curves
 from ...blender.stubs import armature_data, pose_bones
 from ...evaluation.scratch_scene import ScratchScene
@@ -83,9 +84,7 @@ class Poser:
             return self._compute_poses(samples.local), samples
         poses, bases, inputs = [], [], []
         [all_curves] = curves_of([samples], self.joints, self.base)
-        curves = {
-            channel: values for channel, values in all_curves.items() if not channel.target.is_shape_keys
-        }
+        curves = {channel: all_curves[channel] for channel in all_curves if not channel.target.is_shape_keys}
         with self._playing(curves, len(samples.frames) - 1):
             for frame in range(len(samples.frames)):
                 self._scratch.go_to(frame)
@@ -170,8 +169,8 @@ class Poser:
         self.use_quaternions(curves)
         created: list[ID] = []
         try:
-            for player, action in write_actions("Take", curves, frames, created).items():
-                versions.assign_action(self.parts[player.part].animation_data_create(), action)
+            for target, action in write_actions("Take", curves, frames, created).items():
+                versions.assign_action(self.parts[target.part].animation_data_create(), action)
             yield
         finally:
             for part in self.parts:
@@ -229,8 +228,7 @@ class Poser:
                 part = self._scratch.evaluated(self.parts[joint.part])
                 found.append(np.array(part.matrix_world)[None])
                 if part.pose:
-                    bones = np.empty(len(part.pose.bones) * 16, np.float32)
-                    part.pose.bones.foreach_get("matrix", bones)
+                    bones = read_array(part.pose.bones, "matrix", 16)
                     found.append(found[-1] @ bones.reshape(-1, 4, 4).transpose(0, 2, 1))
         return self._pending_move @ np.concatenate(found)
 
@@ -241,19 +239,14 @@ class Poser:
             owner = joint.resolve(parts)
             if isinstance(owner, PoseBone):
                 convert = parts[joint.part].convert_space
-                found.append(
-                    convert(pose_bone=owner, matrix=owner.matrix, from_space="POSE", to_space="LOCAL")
-                )
+                basis = convert(pose_bone=owner, matrix=owner.matrix, from_space="POSE", to_space="LOCAL")
+                found.append(basis)
             else:
                 found.append(owner.matrix_basis.copy())
-        bases = _to_array(found)
+        # This is several times as fast as NumPy's own conversion of matrices.
+        bases = np.array([(rows[0][:], rows[1][:], rows[2][:], rows[3][:]) for rows in found])
         for part, parent_joint in self._new_parents.items():
             frame = pose[self._index_of[parent_joint]] @ constraints.child_frame(self.parts, parent_joint)
             index = self._index_of[Joint(self.parts.index(part))]
             bases[index] = np.linalg.pinv(frame) @ pose[index]
         return bases
-
-
-def _to_array(matrices: list[Matrix]) -> Floats:
-    """Converts matrices several times as fast as NumPy does by itself."""
-    return np.array([(each[0][:], each[1][:], each[2][:], each[3][:]) for each in matrices])

@@ -74,9 +74,8 @@ def curves_of(
     In the NLA, a channel that a clip left out would fall back to its rest value.
     `needed` holds the (joint, property) pairs that a correction builds on.
     """
-    *rotations, base_rotation = with_matching_signs(
-        [*(clip.local.rotation for clip in clips), base.rotation[None]]
-    )
+    rotations = [clip.local.rotation for clip in clips]
+    *rotations, base_rotation = with_matching_signs([*rotations, base.rotation[None]])
     found: list[Curves] = [{} for _ in clips]
     per_property = [clip.local.location for clip in clips], rotations, [clip.local.scale for clip in clips]
     defaults = base.location, base_rotation[0], base.scale
@@ -104,9 +103,8 @@ def write_actions(name: str, curves: Curves, frames: float, created: list[ID]) -
     for channel, values in curves.items():
         target = channel.target
         if target not in actions:
-            action, collections[target] = versions.new_action(
-                name, "KEY" if target.is_shape_keys else "OBJECT"
-            )
+            id_type = "KEY" if target.is_shape_keys else "OBJECT"
+            action, collections[target] = versions.new_action(name, id_type)
             created.append(action)
             mark_baked(action)
             actions[target], action.use_frame_range, action.frame_end = action, True, frames

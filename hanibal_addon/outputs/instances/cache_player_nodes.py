@@ -114,15 +114,11 @@ def _agent_point_nodes(tree: NodeBuilder, crowd: instance_cache.InstancedCrowd) 
     frame = tree.math("ROUND", time)
     between = tree.math("SUBTRACT", time, frame)
     first, last, start = (tree.attribute(name, "INT") for name in (FIRST, LAST, START))
-    is_alive = tree.boolean_and(
-        tree.compare("LESS_EQUAL", first, frame), tree.compare("GREATER_EQUAL", last, frame)
-    )
-    points = tree.output(
-        "GeometryNodeMeshToPoints", {0: tree.output("NodeGroupInput"), "Selection": is_alive}
-    )
-    points = tree.store(
-        points, _ROW, "INT", tree.integer_math("ADD", start, tree.integer_math("SUBTRACT", frame, first))
-    )
+    is_born = tree.compare("LESS_EQUAL", first, frame)
+    alive = tree.boolean_and(is_born, tree.compare("GREATER_EQUAL", last, frame))
+    points = tree.output("GeometryNodeMeshToPoints", {0: tree.output("NodeGroupInput"), "Selection": alive})
+    row = tree.integer_math("ADD", start, tree.integer_math("SUBTRACT", frame, first))
+    points = tree.store(points, _ROW, "INT", row)
 
     neighbour = tree.math("ADD", frame, tree.math("SIGN", between))
     other = tree.integer_math("MINIMUM", tree.integer_math("MAXIMUM", neighbour, first), last)

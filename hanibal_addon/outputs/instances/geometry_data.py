@@ -11,6 +11,8 @@ from bpy.types import ID, Curves, Material, Mesh, PointCloud
 from ....sim_core.base.arrays import Array, Floats
 from ...blender.geometry import ATTRIBUTE_LAYOUTS, read_array
 
+GENERATED = "hanibal_generated"  # the attribute that keeps Generated coordinates on a posed shape
+
 _RIGID_TOLERANCE = 1e-3  # of the points' extent
 _BYTES_PER_OBJECT = 12_000  # with its data, and Blender's evaluated copies of both
 

@@ -38,22 +38,18 @@ class InstancedCrowd(NamedTuple):
 
 
 def store_crowd(obj: Object, crowd: InstancedCrowd) -> None:
-    obj[CROWD_KEY] = {
-        "cache": crowd.cache,
-        "frames": [crowd.frames.start, crowd.frames.stop],
-        "pieces": {
-            piece.column: {"poses": piece.poses, **({} if piece.double is None else {"double": piece.double})}
-            for piece in crowd.pieces
-        },
+    pieces = {
+        piece.column: {"poses": piece.poses, **({} if piece.double is None else {"double": piece.double})}
+        for piece in crowd.pieces
     }
+    frames = [crowd.frames.start, crowd.frames.stop]
+    obj[CROWD_KEY] = {"cache": crowd.cache, "frames": frames, "pieces": pieces}
 
 
 def crowd_of(obj: Object) -> InstancedCrowd:
     """Returns what `store_crowd` stored on a crowd's object."""
     stored = obj[CROWD_KEY]
-    pieces = [
-        CrowdPiece(name, piece["poses"], piece.get("double")) for name, piece in stored["pieces"].items()
-    ]
+    pieces = [CrowdPiece(name, each["poses"], each.get("double")) for name, each in stored["pieces"].items()]
     return InstancedCrowd(stored["cache"], range(*stored["frames"]), pieces)
 
 

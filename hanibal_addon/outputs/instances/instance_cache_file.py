@@ -22,8 +22,7 @@ def prepare_cache_folder(folder: str, size: float) -> Path:
         raise HanibalError(
             "A Cache Folder is found from the .blend. Save the file first, or clear that field."
         )
-    path = Path(bpy.path.abspath(folder))
-    path = Path(bpy.data.filepath).parent / path
+    path = Path(bpy.data.filepath).parent / bpy.path.abspath(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
         if not os.access(path, os.W_OK):

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
+from ....sim_core.agents.heights import STAND_IN_HEIGHT
 from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
 from ....sim_core.animation.instancing.pose_blends import PlaybackRows, PoseBlends, find_distinct_poses
 from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows
@@ -23,13 +24,13 @@ from ...blender.stubs import mesh_data
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import AgentTemplate
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...characters.stand_in import HEIGHT, make_stand_in
+from ...characters.stand_in import make_stand_in
 from ...characters.variation import RANDOM_ATTRIBUTE, Look
 from ...exchange.read.scene import Shot
 from ..temporary_data import temporary_data
 from . import instance_cache
 from .cache_player_nodes import play_crowd
-from .instance_cache import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
+from .instance_cache import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
 from .instance_cache_file import move_to_cache_file
 from .instance_materials import InstanceMaterials
 from .object_settings import ObjectSettings
@@ -38,9 +39,7 @@ from .shape_collector import PosedPiece
 
 _LIVES_PER_STEP = 256
 _SHAPE_KEY_STEPS = 64
-_STILL_POSE = PoseBlends._make(
-    np.array([value]) for value in (NONE, 0.0, NONE, 0.0, 1.0, 0.0, NONE, 0.0, 0.0)
-)
+_STILL_POSE = PoseBlends(*(np.array([value]) for value in (NONE, 0.0, NONE, 0.0, 1.0, 0.0, NONE, 0.0, 0.0)))
 
 
 class InstanceCacheWriter:
@@ -56,7 +55,8 @@ class InstanceCacheWriter:
         self._look_keys = look_keys(shot.scene, recording)
         self._character = recording.character[lives.agent]
         self._templates = dict(enumerate(shot.templates[name] for name in recording.character_names))
-        heights = [*(character.height or HEIGHT for character in shot.scene.characters.values()), HEIGHT]
+        heights = [character.height or STAND_IN_HEIGHT for character in shot.scene.characters.values()]
+        heights.append(STAND_IN_HEIGHT)  # for the character NONE
         self._per_life: dict[str, Array] = {
             # Motion blur follows an instance by this.
             "id": np.arange(len(lives.agent)),
@@ -65,14 +65,14 @@ class InstanceCacheWriter:
             LAST: recording.first_frame + lives.first + lives.length - 1,
             START: lives.start,
             SIZE: recording.size[lives.agent],
-            instance_cache.HEIGHT: np.array(heights)[self._character] / metres_per_unit(scene),
+            HEIGHT: np.array(heights)[self._character] / metres_per_unit(scene),
         }
         self._per_row: dict[str, Array] = {HEADING: channel_rows(recording, lives, "heading")}
         colours = {name for template in self._templates.values() for name in _colour_attributes(template)}
         self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
         self._pieces: list[instance_cache.CrowdPiece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
-        self._has_bodies = recording.storage.has_channel("aloft")
+        self._has_aloft = recording.storage.has_channel("aloft")
 
     def add_characters(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
         """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins."""
@@ -80,7 +80,7 @@ class InstanceCacheWriter:
         yield from with_label("Following the ground", self._follow_terrain(is_shown))
         self._per_row[POSE] = np.zeros(len(self.position), np.int32)
         characters = np.unique(self._character[is_shown]).tolist()
-        playing = self._playing() if set(characters) - {NONE} else None
+        playing = self._playback_rows() if set(characters) - {NONE} else None
         for character in characters:
             selected = is_shown & (self._character == character)
             if character == NONE or playing is None:
@@ -96,7 +96,7 @@ class InstanceCacheWriter:
     def finish(self, name: str, folder: Path | None = None) -> Object:
         """Stores the cache, in the folder if one is given, and returns the new object that plays it."""
         created, units = self._created, 1 / metres_per_unit(self._scene)
-        if self._has_bodies:
+        if self._has_aloft:
             self._add_body_tilt()
         lives = new_table("Hanibal lives", len(self.lives.agent), created)
         for column, values in self._per_life.items():
@@ -112,9 +112,8 @@ class InstanceCacheWriter:
         created.append(obj := bpy.data.objects.new(name, lives))
         obj.location = (self.center * units).tolist()
         first = self._recording.first_frame
-        crowd = instance_cache.InstancedCrowd(
-            holder, range(first, first + self._shot.scene.frames), self._pieces
-        )
+        frames = range(first, first + self._shot.scene.frames)
+        crowd = instance_cache.InstancedCrowd(holder, frames, self._pieces)
         play_crowd(obj, crowd, self._settings, self._stand_in_of_height_one(), created)
         return obj
 
@@ -129,7 +128,7 @@ class InstanceCacheWriter:
             return
         wheelbases = {index: template.wheelbase for index, template in self._templates.items()}
         pitch = np.zeros(len(self.position), np.float32)
-        aloft = channel_rows(self._recording, self.lives, "aloft") > 0 if self._has_bodies else pitch > 0
+        aloft = channel_rows(self._recording, self.lives, "aloft") > 0 if self._has_aloft else pitch > 0
         for life in np.flatnonzero(is_shown).tolist():
             rows = slice(self.lives.start[life], self.lives.start[life] + self.lives.length[life])
             wheelbase = wheelbases.get(self._character[life])
@@ -147,13 +146,13 @@ class InstanceCacheWriter:
     def _add_body_tilt(self) -> None:
         """Adds the recorded pitch and roll of flying and swimming bodies, and the shift that they cause."""
         pitch, roll = (channel_rows(self._recording, self.lives, channel) for channel in ("pitch", "roll"))
-        heights = self._per_life[instance_cache.HEIGHT] * metres_per_unit(self._scene)
+        heights = self._per_life[HEIGHT] * metres_per_unit(self._scene)
         heights = np.repeat((heights * self._per_life[SIZE]).astype(np.float32), self.lives.length)
         self.position += tilt_offset(self._per_row[HEADING], pitch, roll, heights)
         self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
         self._per_row[ROLL] = roll
 
-    def _playing(self) -> PlaybackRows:
+    def _playback_rows(self) -> PlaybackRows:
         """Returns the position, clip, gesture and their phases for each row of the cache."""
         recording, none = self._recording, np.zeros(0, np.float32)
         has_gestures = recording.storage.has_channel("gesture")
@@ -175,10 +174,9 @@ class InstanceCacheWriter:
 
     def _stand_in_of_height_one(self) -> Object:
         with temporary_data() as temporary:
-            mesh = mark_hidden_data(
-                mesh_data(make_stand_in(self._scene, temporary, []).parts[0]), self._created
-            )
-        mesh.transform(Matrix.Scale(metres_per_unit(self._scene) / HEIGHT, 4))
+            [pawn] = make_stand_in(self._scene, temporary, []).parts
+            mesh = mark_hidden_data(mesh_data(pawn), self._created)
+        mesh.transform(Matrix.Scale(metres_per_unit(self._scene) / STAND_IN_HEIGHT, 4))
         return new_hidden_object("Hanibal stand-in", mesh, self._created)
 
     def _add_character(
@@ -192,37 +190,31 @@ class InstanceCacheWriter:
         if template.clips:
             character, sizes = self._shot.scene.characters[name], recording.size[lives.agent]
             clips = list(map(character.clips.get, recording.clip_names))
-            taken, counts = find_distinct_poses(
+            blends, counts = find_distinct_poses(
                 clips, character.fit_steps, playing, lives, sizes, recording.fps, pose
             )
         else:
-            taken, counts = _STILL_POSE, np.array([lives.length.sum()])
-        taken, counts, shape_keys = self._with_shape_keys(template, selected, taken, counts)
-        request = PoseRequest(name, taken, counts, shape_keys, recording.clip_names, *budgets)
-        library, nearest = yield from build_pose_library(
-            template, groups, request, self._scene, self._materials
-        )
+            blends, counts = _STILL_POSE, np.array([lives.length.sum()])
+        blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
+        request = PoseRequest(name, groups, blends, counts, shape_keys, recording.clip_names, *budgets)
+        library, nearest = yield from build_pose_library(template, request, self._scene, self._materials)
         rows = self._row_mask(selected)
         pose[rows] = nearest[pose[rows]]
         for piece in library:
             owners = selected.copy()
             owners[selected] = [groups[piece.group][0] not in gone for gone in left_out]
             self._add_piece(piece, owners)
-        if template.variation.replacements:
+        if doubles := template.variation.doubles:
             states = channel_rows(recording, self.lives, "state").astype(np.int32)
-            shown = np.array(list(map(template.variation.replacement_in, recording.state_names)), np.int32)[
-                states
-            ]
-            rows = self._row_mask(selected) & (shown != NONE)
+            shown = np.array(list(map(template.variation.double_in, recording.state_names)), np.int32)[states]
+            rows &= shown != NONE
             pose[rows] = -1 - shown[rows]
             for double in np.unique(shown[rows]).tolist():
-                for piece in capture_still_pose(
-                    template.variation.replacements[double].parts, self._scene, self._materials
-                ):
+                for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
                     self._add_piece(piece, selected, double)
 
     def _with_shape_keys(
-        self, template: AgentTemplate, selected: Bools, taken: PoseBlends, counts: Ints
+        self, template: AgentTemplate, selected: Bools, blends: PoseBlends, counts: Ints
     ) -> tuple[PoseBlends, Ints, dict[str, Floats]]:
         """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
         own_rows, pose, by_row = self._row_mask(selected), self._per_row[POSE], dict[str, Floats]()
@@ -232,25 +224,22 @@ class InstanceCacheWriter:
                 undriven = np.full(int(own_rows.sum()), _shape_key_value(template, look.name), np.float32)
                 by_row.setdefault(look.name, undriven)[rows[own_rows]] = values[:, 0]
         if not by_row:
-            return taken, counts, {}
+            return blends, counts, {}
         numbers = pose[own_rows].astype(np.int64)
         for key_values in by_row.values():
             fractions = (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9)
             codes = numbers * (_SHAPE_KEY_STEPS + 1) + np.rint(fractions * _SHAPE_KEY_STEPS).astype(np.int64)
-            _, examples, numbers, counts = np.unique(
-                codes, return_index=True, return_inverse=True, return_counts=True
-            )
-        taken = taken.subset(pose[own_rows][examples])
+            _, examples, numbers = np.unique(codes, return_index=True, return_inverse=True)
+        blends = blends.subset(pose[own_rows][examples])
         pose[own_rows] = numbers
-        return taken, counts, {name: key_values[examples] for name, key_values in by_row.items()}
+        return blends, np.bincount(numbers), {name: values[examples] for name, values in by_row.items()}
 
     def _driven_values(self, look: Look, selected: Bools) -> tuple[Bools, Floats]:
         """Returns the rows of these lives whose brain has the look's property, and the look's values."""
         recording, lives = self._recording, self.lives
         column = recorded_column(recording, look.property)
-        rows = self._row_mask(
-            selected & np.isin(recording.emitter[lives.agent], recording.storage.columns[column])
-        )
+        has_property = np.isin(recording.emitter[lives.agent], recording.storage.columns[column])
+        rows = self._row_mask(selected & has_property)
         return rows, look.evaluate(channel_rows(recording, lives, property_channel(column))[rows])
 
     def _add_looks(self, template: AgentTemplate, selected: Bools) -> None:
@@ -261,9 +250,7 @@ class InstanceCacheWriter:
             blank = np.zeros((len(selected), *values.shape[1:]), np.float32)
             self._per_life.setdefault(name, blank)[selected] = values
             if name in self._per_row:
-                self._per_row[name][self._row_mask(selected)] = np.repeat(
-                    values, lives.length[selected], axis=0
-                )
+                self._per_row[name][self._row_mask(selected)] = values.repeat(lives.length[selected], axis=0)
         for look in template.variation.looks:
             rows, values = self._driven_values(look, selected)
             if look.target == "SCALE":

@@ -7,8 +7,7 @@ from bpy.types import ID, Curves, Object, ParticleSettings, ParticleSystem, Part
 from ....sim_core.base.arrays import Floats, Ints
 from ...blender.stubs import mesh_data
 from ..shader_nodes import inputs_read_by
-from .geometry_data import rigid_motion, write_attribute
-from .instance_materials import GENERATED
+from .geometry_data import GENERATED, rigid_motion, write_attribute
 
 _PROBED_STRANDS = 100
 
@@ -50,7 +49,7 @@ class ParticleHair:
             return self._curves, matrix @ motion
         points, self._probed = _strand_points(evaluated, system, strands), probed
         if self._curves is None or len(self._curves.curves) != len(strands):
-            self._curves = self._new_curves(evaluated, system, strands, points)
+            self._curves = self._new_curves(evaluated, strands, points)
         write_attribute(self._curves, "position", "FLOAT_VECTOR", "POINT", points)
         size = np.array(mesh_data(evaluated).texspace_size).clip(1e-9)
         roots = (points[:, 0] - np.array(mesh_data(evaluated).texspace_location)) / (2 * size) + 0.5
@@ -58,24 +57,21 @@ class ParticleHair:
             write_attribute(self._curves, GENERATED, "FLOAT_VECTOR", "CURVE", roots)
         return self._curves, matrix
 
-    def _new_curves(
-        self, evaluated: Object, system: ParticleSystem, strands: range, points: Floats
-    ) -> Curves:
+    def _new_curves(self, evaluated: Object, strands: range, points: Floats) -> Curves:
         """Returns new hair curves with the strands' material, radii and UVs, but no positions yet."""
+        system = evaluated.particle_systems[self._index]
         self._created.append(curves := bpy.data.hair_curves.new(".Hanibal hair"))
         curves.add_curves([points.shape[1]] * len(points))
         curves.materials.append(self.material)
         write_attribute(curves, "radius", "FLOAT", "POINT", _radii(points, system.settings))
         modifier = next(other for other in _particle_modifiers(evaluated) if other.particle_system == system)
-        particles = system.particles
+        particles, uv_at = system.particles, system.uv_on_emitter
         # Cycles takes the first as the one that renders.
         layers = sorted(enumerate(mesh_data(evaluated).uv_layers), key=lambda pair: not pair[1].active_render)
-        for number, layer in layers:
+        for slot, layer in layers:
             uvs = [
-                system.uv_on_emitter(
-                    modifier, particle=particles[strand % len(particles)], particle_no=strand, uv_no=number
-                )[:]
-                for strand in strands
+                uv_at(modifier, particle=particles[index % len(particles)], particle_no=index, uv_no=slot)[:]
+                for index in strands
             ]
             write_attribute(curves, layer.name, "FLOAT2", "CURVE", np.array(uvs))
         return curves
@@ -89,9 +85,8 @@ def _strand_points(evaluated: Object, system: ParticleSystem, strands: range) ->
     """Returns the points of these strands as strands x steps x 3, in the part's space."""
     settings, point = system.settings, system.co_hair
     steps = range(2**settings.render_step + 1 + settings.kink_extra_steps * (settings.kink == "SPIRAL"))
-    points = np.array(
-        [[point(evaluated, particle_no=strand, step=step)[:] for step in steps] for strand in strands]
-    )
+    rows = [[point(evaluated, particle_no=strand, step=step)[:] for step in steps] for strand in strands]
+    points = np.array(rows)
     # Past the end of a strand that is cut short, Blender gives zeros.
     last: Ints = np.maximum.accumulate(points.any(axis=2) * np.arange(len(steps)), axis=1)
     to_local = np.array(evaluated.matrix_world.inverted_safe())

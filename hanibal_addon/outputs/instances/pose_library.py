@@ -20,6 +20,7 @@ from ...blender.units import frames_per_second
 from ...characters.agent_template import AgentTemplate, ClipActions
 from ...characters.posing.curve_mapping import shape_keys_of
 from ...properties.output import USUAL_POSE_MEMORY
+from ..rigs.nla_tracks import add_nla_strip
 from ..temporary_data import temporary_data
 from .instance_materials import InstanceMaterials
 from .pose_scene import Collectors, PoseScene, open_pose_scene
@@ -31,11 +32,14 @@ _POSES_PER_CLIP, _POSES_PER_GESTURE, _SUFFICIENT_POSES = 120, 240, (240, 800)
 _SHAPE_KEY_FACTOR = 3
 _TRIAL_POSES = 6
 
+_Clips = dict[int, ClipActions]  # by the index of the clip's name in the recording
+
 
 class PoseRequest(NamedTuple):
     """The poses that one character's instances take, and the memory that its library may use."""
 
     character: str
+    groups: list[list[int]]  # the indices of the parts to capture; see `part_groups`
     poses: PoseBlends
     counts: Ints  # how many rows of the cache take each pose
     shape_keys: dict[str, Floats]  # the value in each pose, of each shape key that a look drives
@@ -64,11 +68,7 @@ def capture_still_pose(parts: list[Object], scene: Scene, materials: InstanceMat
 
 
 def build_pose_library(
-    template: AgentTemplate,
-    groups: list[list[int]],
-    request: PoseRequest,
-    scene: Scene,
-    materials: InstanceMaterials,
+    template: AgentTemplate, request: PoseRequest, scene: Scene, materials: InstanceMaterials
 ) -> Generator[float, None, tuple[list[PosedPiece], Ints]]:
     """Chooses and captures the library's poses, yielding its progress.
 
@@ -80,20 +80,19 @@ def build_pose_library(
     if template.clips:
         clips[idle] = next(iter(template.clips.values()))
     gestures = {index: template.gestures[clip] for index, clip in names.items() if clip in template.gestures}
-    samples = poses_to_sample(
-        request.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle
-    )
+    seconds = {index: clip.frames / fps for index, clip in clips.items()}
+    samples = poses_to_sample(request.poses, seconds, idle)
     collectors: Collectors = {}
-    with open_pose_scene([*template.parts, template.root], groups, scene, materials) as scratch:
+    with open_pose_scene([*template.parts, template.root], request.groups, scene, materials) as scratch:
 
-        def key(chosen: Ints) -> None:
+        def key_chosen(chosen: Ints) -> None:
             _key_poses(scratch.parts, request.poses.subset(chosen), clips, gestures, idle)
             _key_shapes(scratch, {key: values[chosen] for key, values in request.shape_keys.items()})
 
         _key_poses(scratch.parts, samples, clips, gestures, idle)
         landmarks = _landmarks(scratch, len(samples.clip))
-        key(trial_poses := np.unique(np.linspace(0, len(request.counts) - 1, _TRIAL_POSES).astype(int)))
-        size = _bytes_per_pose(scratch, len(trial_poses))
+        key_chosen(trials := np.unique(np.linspace(0, len(request.counts) - 1, _TRIAL_POSES).astype(int)))
+        size = _bytes_per_pose(scratch, len(trials))
         max_poses = min(int(request.budget / size), _sufficient_pose_count(request))
         if max_poses < _MIN_POSES:
             raise HanibalError(
@@ -102,7 +101,7 @@ def build_pose_library(
             )
         fractions = _shape_key_fractions(request)
         library = cluster_poses(request.poses, fractions, request.counts, samples, landmarks, max_poses)
-        key(library.chosen)
+        key_chosen(library.chosen)
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
@@ -127,9 +126,8 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     More would only play slower, unless the artist asks for them with more than the usual Pose Memory.
     """
     poses = request.poses
-    clips, gestures = (
-        len(np.setdiff1d(played, NONE)) for played in (np.append(poses.clip, poses.old_clip), poses.gesture)
-    )
+    clips = len(np.setdiff1d(np.append(poses.clip, poses.old_clip), NONE))
+    gestures = len(np.setdiff1d(poses.gesture, NONE))
     count = np.clip(clips * _POSES_PER_CLIP + gestures * _POSES_PER_GESTURE, *_SUFFICIENT_POSES)
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
@@ -140,18 +138,12 @@ def _renders(part: Object) -> bool:
     return may_draw(part) and not part.hide_render
 
 
-def _key_poses(
-    parts: list[Object],
-    poses: PoseBlends,
-    clips: dict[int, ClipActions],
-    gestures: dict[int, ClipActions],
-    idle: int,
-) -> None:
+def _key_poses(parts: list[Object], poses: PoseBlends, clips: _Clips, gestures: _Clips, idle: int) -> None:
     """Replaces the parts' NLA tracks by ones that show pose N on frame N, layered as on a rig."""
     if not clips:
         return
-    for player in clips[idle].actions:
-        tracks = player.resolve(parts).animation_data_create().nla_tracks
+    for target in clips[idle].actions:
+        tracks = target.resolve(parts).animation_data_create().nla_tracks
         while tracks:
             tracks.remove(tracks[0])
     idle_clips = np.full(len(poses.clip), idle)
@@ -161,22 +153,21 @@ def _key_poses(
         (clips, idle_clips, 0 * poses.time, poses.idle_blend),
         (gestures, poses.gesture, poses.gesture_time, poses.gesture_weight),
     ]
-    for playables, played, times, weights in layers:
+    for actions, played, times, weights in layers:
         for index in np.unique(played[(played != NONE) & (weights > 0)]).tolist():
-            if playable := playables[index]:
-                _add_track(parts, playable, times, weights * (played == index))
+            if clip := actions[index]:
+                _add_track(parts, clip, times, weights * (played == index))
 
 
-def _add_track(parts: list[Object], playable: ClipActions, times: Floats, weights: Floats) -> None:
+def _add_track(parts: list[Object], clip: ClipActions, times: Floats, weights: Floats) -> None:
     """Adds an NLA track that plays a clip with the Nth time and weight on frame N. Times run from 0 to 1."""
-    for player, action in playable.actions.items():
-        strip = player.resolve(parts).animation_data_create().nla_tracks.new().strips.new("Poses", -1, action)
-        versions.assign_action(strip, action)
-        strip.use_sync_length = False
-        strip.action_frame_end, strip.action_frame_start = playable.frames, 0
+    for target, action in clip.actions.items():
+        track = target.resolve(parts).animation_data_create().nla_tracks.new()
+        strip = add_nla_strip(track, "Poses", -1, action)
+        strip.action_frame_end, strip.action_frame_start = clip.frames, 0
         strip.frame_end_raw = len(times) + 1
         strip.use_animated_time = strip.use_animated_influence = True
-        for name, values in (("strip_time", times * playable.frames), ("influence", weights)):
+        for name, values in (("strip_time", times * clip.frames), ("influence", weights)):
             curve = strip.fcurves.find(name)
             curve.keyframe_points.clear()
             _write_steps(curve, values)

@@ -7,6 +7,7 @@ taken as it is drawn, in its own space.
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import cast
 
 import bpy
@@ -25,8 +26,7 @@ from ...evaluation.scratch_scene import ScratchScene
 from ..shader_nodes import inputs_read_by
 from ..temporary_data import temporary_data
 from .geometry_data import points_of
-from .instance_materials import InstanceMaterials
-from .posed_materials import PosedMaterials
+from .instance_materials import InstanceMaterials, PosedMaterials
 from .rendered_geometry import RenderedItem, RenderReader
 from .shape_collector import JoinSettings, ShapeCollector, settings_for
 
@@ -35,40 +35,38 @@ _Joins = dict[Object, JoinSettings | None]  # None for a part that stays apart
 _JoinPlan = dict[Object, tuple[int, JoinSettings | None]]  # the same, with the number of each one's group
 
 
+@dataclass
 class PoseScene:
     """Copies of a character's parts, in groups that agents have together. Pose N is on frame N."""
 
-    def __init__(
-        self,
-        scratch: ScratchScene,
-        parts: list[Object],
-        plan: _JoinPlan,
-        materials: InstanceMaterials,
-        temporary: list[ID],
-    ) -> None:
-        self.parts, self.temporary = parts, temporary
-        self._posed = PosedMaterials(scratch, set(temporary), materials.created)
-        self._scratch, self._reader = scratch, RenderReader(scratch)
-        self._plan, self._materials = plan, materials
+    scratch: ScratchScene
+    parts: list[Object]
+    plan: _JoinPlan
+    materials: InstanceMaterials
+    temporary: list[ID]
+
+    def __post_init__(self) -> None:
+        self._posed = PosedMaterials(self.scratch, set(self.temporary), self.materials.created)
+        self._reader = RenderReader(self.scratch)
 
     def landmarks(self, pose: int) -> Floats:
         """Returns the points of the character in a pose. Of an element's instances, only the first counts."""
-        self._scratch.go_to(pose)
-        drawn = self._reader.items_of(self._plan, with_particle_hair=False)
-        firsts = {item.element: item for item in reversed(drawn)}.values()
+        self.scratch.go_to(pose)
+        items = self._reader.items_of(self.plan, with_particle_hair=False)
+        firsts = {item.element: item for item in reversed(items)}.values()
         points = [points_of(item.data) @ item.matrix[:3, :3].T + item.matrix[:3, 3] for item in firsts]
         return np.concatenate([np.zeros((1, 3)), *points])
 
     def collect(self, pose: int, collectors: Collectors, created: list[ID]) -> None:
         """Adds a pose to each element's collector, and starts a collector for each new element."""
-        self._scratch.go_to(pose)
+        self.scratch.go_to(pose)
         by_element = defaultdict(list)
-        for item in self._reader.items_of(self._plan):
+        for item in self._reader.items_of(self.plan):
             by_element[item.element].append(self._posed.freeze_materials(item))
         for element, items in by_element.items():
             if element not in collectors:
-                group, joined = self._plan[items[0].part]
-                collectors[element] = group, ShapeCollector(items[0], joined, self._materials, created)
+                group, joined = self.plan[items[0].part]
+                collectors[element] = group, ShapeCollector(items[0], joined, self.materials, created)
             collectors[element][1].add(pose, items)
 
 
@@ -143,16 +141,16 @@ def _prepare_part(part: Object, temporary: list[ID]) -> None:
         clear_actions(not_none(shape_keys_of(part)))
 
 
-def _join_settings(drawn: Sequence[RenderedItem], materials: InstanceMaterials) -> JoinSettings | None:
+def _join_settings(items: Sequence[RenderedItem], materials: InstanceMaterials) -> JoinSettings | None:
     """Returns the settings of a join that holds the part that draws these, or None if it must stay apart."""
-    part = drawn[0].part
+    part = items[0].part
     if part.instance_type in ("VERTS", "FACES") or part.particle_systems:
         return None
-    if any(item.data.id_type != "MESH" for item in drawn):
+    if any(item.data.id_type != "MESH" for item in items):
         return None
-    distinct = {(item.source, item.data): (item, cast(Mesh, item.data)) for item in drawn}.values()
+    distinct = {(item.source, item.data): (item, cast(Mesh, item.data)) for item in items}.values()
     inputs = inputs_read_by(material for item, _ in distinct for material in item.materials)
-    instanced = [item for item in drawn if not item.is_own]
+    instanced = [item for item in items if not item.is_own]
     # Only realizing keeps the attributes that geometry nodes have given to instances.
     needs_realizing = instanced and inputs.instancer - {*materials.agent_attributes, *part.keys()}
     if not needs_realizing and (
@@ -161,7 +159,7 @@ def _join_settings(drawn: Sequence[RenderedItem], materials: InstanceMaterials) 
         or (instanced and inputs.random)
         or any(item.materials != _mesh_materials(mesh) for item, mesh in distinct)
         or any(mesh.has_custom_normals and not versions.JOINS_CUSTOM_NORMALS for _, mesh in distinct)
-        or (np.linalg.det([item.matrix for item in drawn]) < 0).any()
+        or (np.linalg.det([item.matrix for item in items]) < 0).any()
     ):
         return None
     joined: JoinSettings | None = None

@@ -42,9 +42,7 @@ def store_folded(poses: Collection, others: Sequence[Floats], created: list[ID])
     poses[_POSITIONS] = new_hidden_object("Hanibal places", table, created)
 
 
-def store_placements(
-    poses: Collection, placements: Sequence[Placement], count: int, created: list[ID]
-) -> None:
+def store_placements(poses: Collection, placements: list[Placement], count: int, created: list[ID]) -> None:
     """Stores the placements, unless each of the `count` poses is the shape of its number, unmoved."""
     numbers, shapes, matrices = map(np.array, zip(*placements, strict=True))
     if numbers.tolist() == shapes.tolist() == list(range(count)) and (matrices == np.eye(4)).all():
@@ -62,13 +60,11 @@ def placements_of(poses: Collection) -> list[Placement]:
         return [Placement(number, number, np.eye(4)) for number in range(pose_count(poses))]
     table = poses[_PLACEMENTS].data
     matrices = read_array(table.attributes[_MATRIX].data, "value", 16).reshape(-1, 4, 4).transpose(0, 2, 1)
-    return list(
-        map(Placement, get_column(table, _POSE).tolist(), get_column(table, _SHAPE).tolist(), matrices)
-    )
+    numbers, shapes = get_column(table, _POSE).tolist(), get_column(table, _SHAPE).tolist()
+    return list(map(Placement, numbers, shapes, matrices))
 
 
 def pose_count(poses: Collection) -> int:
-    """Returns the number of poses."""
     return poses.get(_COUNT, _shape_count(poses))
 
 
@@ -93,9 +89,8 @@ def shape_data_of(poses: Collection) -> Generator[ID, None, None]:
 
 def new_pose_source(poses: Collection, created: list[ID]) -> Object:
     """Returns a new object with an instance for each pose. It ignores the frame, and so is evaluated once."""
-    obj = new_hidden_object(
-        "Hanibal poses", mark_hidden_data(bpy.data.meshes.new(".Hanibal poses"), created), created
-    )
+    blank = mark_hidden_data(bpy.data.meshes.new(".Hanibal poses"), created)
+    obj = new_hidden_object("Hanibal poses", blank, created)
     tree = NodeBuilder("Hanibal poses", created)
     shapes = _unfolding_nodes(tree, poses) if is_folded(poses) else _collection_nodes(tree, poses)
     tree.finish_as_modifier(obj, _placement_nodes(tree, poses, shapes) if poses.get(_PLACEMENTS) else shapes)

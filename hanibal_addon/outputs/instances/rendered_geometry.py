@@ -53,15 +53,11 @@ class RenderReader:
             source = not_none(obj.original)
             if outer not in originals or not _renders(instance):
                 continue
-            part, materials = originals[outer], (slot.material for slot in obj.material_slots)
-            yield RenderedItem(
-                part,
-                part if source == outer else source,
-                not_none(obj.data),
-                np.array(instance.matrix_world),
-                tuple(material and material.original for material in materials),
-                not instance.is_instance or (source == outer and outer.type != "MESH"),
-            )
+            part = originals[outer]
+            materials = tuple(slot.material and slot.material.original for slot in obj.material_slots)
+            is_own = not instance.is_instance or (source == outer and outer.type != "MESH")
+            data, matrix = not_none(obj.data), np.array(instance.matrix_world)
+            yield RenderedItem(part, part if source == outer else source, data, matrix, materials, is_own)
 
     def _hair_of(self, part: Object) -> Iterator[RenderedItem]:
         for index in hair_systems(part):

@@ -13,8 +13,8 @@ from ...blender.hidden_data import mark_hidden_data, new_hidden_object, set_colu
 from ...blender.stubs import mesh_data
 from ..shader_nodes import ShaderInputs, inputs_read_by
 from . import geometry_data
-from .geometry_data import bytes_of, generated_of, is_geometry, layout_of, points_of, rigid_motion
-from .instance_materials import GENERATED, InstanceMaterials
+from .geometry_data import GENERATED, generated_of, is_geometry, layout_of, points_of, rigid_motion
+from .instance_materials import InstanceMaterials
 from .object_settings import ObjectSettings, object_settings
 from .pose_storage import Placement, store_folded, store_placements
 from .rendered_geometry import RenderedItem
@@ -39,25 +39,21 @@ class PosedPiece(NamedTuple):
     settings: ObjectSettings
 
 
-def settings_for(drawn: RenderedItem, materials: InstanceMaterials) -> ObjectSettings:
+def settings_for(item: RenderedItem, materials: InstanceMaterials) -> ObjectSettings:
     """Returns the object settings of a rendered item, without the attributes in which agents differ."""
-    inputs = inputs_read_by(drawn.materials)
+    inputs = inputs_read_by(item.materials)
     properties = (inputs.properties | inputs.instancer) - set(materials.agent_attributes)
-    return object_settings(drawn.part, drawn.source, properties)
+    return object_settings(item.part, item.source, properties)
 
 
 class ShapeCollector:
     """Builds the collection of poses for one element, such as a joined mesh, a prop or a head of hair."""
 
     def __init__(
-        self,
-        first: RenderedItem,
-        joined: JoinSettings | None,
-        materials: InstanceMaterials,
-        created: list[ID],
+        self, first: RenderedItem, join: JoinSettings | None, materials: InstanceMaterials, created: list[ID]
     ) -> None:
-        self._joined, self._materials, self._created = joined, materials, created
-        self.settings = joined.settings if joined else settings_for(first, materials)
+        self._join, self._materials, self._created = join, materials, created
+        self.settings = join.settings if join else settings_for(first, materials)
         self.poses = mark_hidden_data(bpy.data.collections.new(".Hanibal poses"), created)
         self.bytes_by_pose: dict[int, int] = {}
         self._placements: list[Placement] = []
@@ -66,11 +62,11 @@ class ShapeCollector:
         self._folded: list[Floats] = []  # the points of the shapes after the first, while all have its layout
         self._inputs: dict[tuple[Material | None, ...], ShaderInputs] = {}
 
-    def add(self, pose: int, drawn: Sequence[RenderedItem]) -> None:
+    def add(self, pose: int, items: Sequence[RenderedItem]) -> None:
         """Adds all that the element draws in a pose. Poses come in the order of their numbers."""
-        self.bytes_by_pose[pose] = 0 if self._joined else _BYTES_PER_PLACEMENT * len(drawn)
+        self.bytes_by_pose[pose] = 0 if self._join else _BYTES_PER_PLACEMENT * len(items)
         shapes = {}
-        for item in drawn:
+        for item in items:
             if item.data not in shapes:
                 shapes[item.data] = self._shape_for(item, pose)
             number, motion = shapes[item.data]
@@ -83,14 +79,14 @@ class ShapeCollector:
         store_placements(self.poses, self._placements, count, self._created)
         return PosedPiece(group, self.poses, self.settings)
 
-    def _shape_for(self, drawn: RenderedItem, pose: int) -> tuple[int, Floats]:
+    def _shape_for(self, item: RenderedItem, pose: int) -> tuple[int, Floats]:
         """Returns the number of a matching shape, stored now if new, and the matrix that positions it."""
-        if drawn.materials not in self._inputs:
-            self._inputs[drawn.materials] = inputs_read_by(drawn.materials)
-        inputs, data = self._inputs[drawn.materials], drawn.data
-        needs_generated = inputs.generated and not self._joined
+        if item.materials not in self._inputs:
+            self._inputs[item.materials] = inputs_read_by(item.materials)
+        inputs, data = self._inputs[item.materials], item.data
+        needs_generated = inputs.generated and not self._join
         generated = generated_of(data) if needs_generated and isinstance(data, Mesh) else None
-        layout = layout_of(data, drawn.materials, generated)
+        layout = layout_of(data, item.materials, generated)
         points = points_of(data)
         key = layout, zlib.crc32(points.data)
         if key in self._numbers:
@@ -107,8 +103,8 @@ class ShapeCollector:
             self._folded.append(points)
         else:
             self._unfold()
-            self._store_shape(drawn, generated, number)
-        self.bytes_by_pose[pose] += bytes_of(data)
+            self._store_shape(item, generated, number)
+        self.bytes_by_pose[pose] += geometry_data.bytes_of(data)
         return number, np.eye(4)
 
     def _unfold(self) -> None:
@@ -125,9 +121,9 @@ class ShapeCollector:
         self.poses.objects.link(shape)
         return shape
 
-    def _store_shape(self, drawn: RenderedItem, generated: Floats | None, number: int) -> None:
+    def _store_shape(self, item: RenderedItem, generated: Floats | None, number: int) -> None:
         """Adds a copy of the rendered data to the collection, with materials that suit instances."""
-        data = geometry_data.lasting_copy(drawn.data)
+        data = geometry_data.lasting_copy(item.data)
         data.id_properties_clear()
         data.animation_data_clear()
         mark_hidden_data(data, self._created).name = ".Hanibal pose"
@@ -141,9 +137,9 @@ class ShapeCollector:
         if isinstance(data, Curves):
             data.surface = None
         if is_geometry(data):
-            realized = self._inputs[drawn.materials].instancer if self._joined else ()
+            realized = self._inputs[item.materials].instancer if self._join else ()
             stored = {GENERATED, *realized} & set(data.attributes.keys())
-        for slot, material in enumerate(drawn.materials):
+        for slot, material in enumerate(item.materials):
             slots = cast(Mesh, data).materials  # Only a light has none, and it draws no materials.
             if slot == len(slots):
                 slots.append(None)
@@ -159,7 +155,7 @@ class ShapeCollector:
                 mesh.attributes.remove(mesh.attributes[name])
         if generated is not None:
             geometry_data.write_attribute(mesh, GENERATED, "FLOAT_VECTOR", "POINT", generated)
-        if self._joined and (layer := mesh.uv_layers.get(self._joined.uv_map or "")):
+        if self._join and (layer := mesh.uv_layers.get(self._join.uv_map or "")):
             layer.active_render = True
-        if self._joined and self._joined.colours:
-            mesh.color_attributes.default_color_name = self._joined.colours
+        if self._join and self._join.colours:
+            mesh.color_attributes.default_color_name = self._join.colours

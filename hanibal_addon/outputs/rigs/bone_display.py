@@ -39,12 +39,8 @@ def hide_bones(parts: Sequence[Object], created: list[ID]) -> None:
 
 def shrink_imported_spheres(scene: Scene) -> None:
     """Shrinks the spheres that the glTF importer draws on a scaled character's own bones, metres wide."""
-    rigs = {
-        part
-        for character in objects_with_role(scene, "CHARACTER")
-        for part in parts_of(character)
-        if part.pose
-    }
+    characters = objects_with_role(scene, "CHARACTER")
+    rigs = {part for character in characters for part in parts_of(character) if part.pose}
     for rig in filter(may_rewrite, rigs):
         extent = _extent(rig)
         for bone in pose_bones(rig):

@@ -32,9 +32,7 @@ def write_path(
     root.location = position[0] * units_per_metre
     root.rotation_euler = (0.0 - roll[0], 0.0 - pitch[0], heading[0])
     channels = [
-        ("location", axis, position[:, axis], LOCATION_TOLERANCE, units_per_metre) for axis in range(3)
-    ]
-    channels += [
+        *(("location", axis, position[:, axis], LOCATION_TOLERANCE, units_per_metre) for axis in range(3)),
         ("rotation_euler", 2, heading, HEADING_TOLERANCE, 1),
         ("rotation_euler", 1, pitch, HEADING_TOLERANCE, -1),
         ("rotation_euler", 0, roll, HEADING_TOLERANCE, -1),

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
+from ....sim_core.agents.heights import STAND_IN_HEIGHT
 from ....sim_core.animation.corrections.corrections import BodyMotion
 from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
 from ....sim_core.animation.playback.key_reduction import hiding_keys, lives_of
@@ -24,14 +25,14 @@ from ...blender.bake_marks import PartId, mark_agent, mark_baked, mark_part, wit
 from ...blender.fcurves import write_keys
 from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
+from ...blender.versions import FCurves
 from ...characters.agent_template import AgentTemplate
 from ...characters.posing.copier import Copier
-from ...characters.stand_in import HEIGHT, make_stand_in
+from ...characters.stand_in import make_stand_in
 from ...exchange.read.scene import Shot
 from .bone_display import hide_bones
-from .correction_layers import pack_curves
-from .looks import DrivenLooks, write_appearance, write_shape_keys, write_size
-from .nla_tracks import write_nla_tracks
+from .looks import DrivenLooks, LookWriter
+from .nla_tracks import NlaWriter, pack_curves
 from .path_keys import write_path
 from .vertex_groups import remove_empty_groups
 
@@ -45,16 +46,15 @@ class _CharacterCopies:
     """One character's template and copiers, and the random choices of its agents in the current batch."""
 
     def __init__(self, template: AgentTemplate) -> None:
-        self.template, variety = template, template.variation
-        self.copier = template.copier()
-        self.doubles = [Copier(double.parts) for double in variety.replacements]
+        self.template, self.copier = template, template.copier()
+        self.doubles = [Copier(double.parts) for double in template.variation.doubles]
         self.shaped_parts = template.shaped_parts
 
     def draw_variation(self, batch: Recording, random_keys: RandomKeys) -> None:
         """Draws the parts and the attributes of each agent in a batch, from their random keys."""
-        variety = self.template.variation
-        self.left_out, self.attributes = variety.left_out(random_keys), variety.attributes(random_keys)
-        self.double_of_state = np.array(list(map(variety.replacement_in, batch.state_names)))
+        variation = self.template.variation
+        self.left_out, self.attributes = variation.left_out(random_keys), variation.attributes(random_keys)
+        self.double_of_state = np.array(list(map(variation.double_in, batch.state_names)))
 
 
 class RigWriter:
@@ -84,14 +84,16 @@ class RigWriter:
                     created.append(action)
                     self._set_name(action, clip.name)
 
-    def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
-        """Writes the agents in the mask `is_rig`, marked with the take's number, and yields its progress."""
+    def add_agents(
+        self, recording: Recording, is_rig: Bools, recording_id: int
+    ) -> Generator[float, None, None]:
+        """Writes the agents in the mask `is_rig`, marked with the recording's id, and yields its progress."""
         done, count, random_keys = 0, int(is_rig.sum()), look_keys(self._scene, recording)
         for character, source in self._characters.items():
             if agent_count := int((recording.character[is_rig] == character).sum()):
                 remove_empty_groups(source.template.parts, agent_count, self._created)
                 hide_bones(source.template.parts, self._created)
-                for double in source.template.variation.replacements:
+                for double in source.template.variation.doubles:
                     hide_bones(double.parts, self._created)
         for first, stop in _batches(is_rig):
             batch = slice_agents(recording, first, stop)
@@ -100,7 +102,7 @@ class RigWriter:
             for source in self._characters.values():
                 source.draw_variation(batch, random_keys[first:stop])
             for column, tempo in enumerate(tempos.tolist()):
-                mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, take)
+                mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, recording_id)
                 done += 1
                 yield done / count
 
@@ -112,12 +114,13 @@ class RigWriter:
         name = _agent_name(emitter, number)
         new_action, template = functools.partial(self._new_action, name), source.template
         if not batch.alive[:, column].any():
-            return self._add_absent_agent(emitter, number, template, batch.position[0, column])
+            return self._add_absent_agent(emitter, number, template.root, batch.position[0, column])
         *parts, last = source.copier.copy(self._created, source.left_out[column])
         root = not_none(last)
         self._add_to_crowd(emitter, number, [root, *parts], ["", *template.part_names])
         alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
-        driven = _driven_looks(template, batch, column)
+        attributes = {key: values[column] for key, values in source.attributes.items()}
+        looks = LookWriter(attributes, _driven_looks(template, batch, column), frames, new_action)
 
         action, curves = new_action("")
         versions.assign_action(root.animation_data_create(), action)
@@ -127,40 +130,36 @@ class RigWriter:
         position, heading, pitch = write_path(
             root, curves, position, *angles, lives, frames.start, self._units_per_metre
         )
-        size = write_size(root, curves, batch.size[column], driven, frames)
+        size = looks.write_size(root, curves, batch.size[column])
         if not alive.all():
             # Blender stops evaluating what is hidden in viewports; the root stays, for whatever follows it.
             write_keys(curves.new("hide_render"), hiding_keys(lives, len(alive)), first_frame=frames.start)
 
-        attributes = {key: values[column] for key, values in source.attributes.items()}
         states = batch.state[:, column]
         shown = source.double_of_state[states] if source.doubles else np.full(len(alive), NONE)
-        present = list(filter(None, parts))
-        write_appearance(present, alive & (shown == NONE), attributes, driven, frames, new_action)
+        looks.write_appearance(parts, alive & (shown == NONE))
         for double in np.unique(shown[alive & (shown != NONE)]).tolist():
             copies = source.doubles[double].copy(self._created)
-            self._add_to_crowd(emitter, number, copies, template.variation.replacements[double].names)
+            self._add_to_crowd(emitter, number, copies, template.variation.doubles[double].names)
             for copy in copies:
                 copy.parent = copy.parent or root
-            write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
+            looks.write_appearance(copies, alive & (shown == double))
         for part in filter(None, (parts[index] for index in source.shaped_parts)):
             mesh = mesh_data(part)
             self._set_name(mesh, f"{name} {without_copy_number(mesh.name)}")
-            write_shape_keys(not_none(mesh.shape_keys), driven, frames, new_action)
+            looks.write_shape_keys(not_none(mesh.shape_keys))
 
         if template.clips:
             gaze, aloft = batch.gaze[:, column], batch.aloft[:, column]
             body = BodyMotion(position, heading, size, gaze, pitch, self._terrain, aloft)
             clips, gestures = self._animations(batch, column, lives, tempo)
-            corrections = write_nla_tracks(template, parts, body, clips, gestures, frames, new_action)
+            corrections = NlaWriter(template, parts, frames, new_action).write(body, clips, gestures)
             pack_curves(corrections if is_large else [], frames)
         return root
 
-    def _add_absent_agent(
-        self, emitter: Emitter, number: int, template: AgentTemplate, position: Floats
-    ) -> Object:
+    def _add_absent_agent(self, emitter: Emitter, number: int, original: Object, position: Floats) -> Object:
         """Adds only the root of an agent that never appears, so that the others keep their indices."""
-        self._created.append(root := template.root.copy())
+        self._created.append(root := original.copy())
         self._add_to_crowd(emitter, number, [root], [""])
         root.location, root.hide_render = (position * self._units_per_metre).tolist(), True
         return root
@@ -178,7 +177,7 @@ class RigWriter:
                     self._terrain, position[life], heading, batch.aloft[life, column], wheelbase, batch.fps
                 )
         attitude = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
-        height = template.description.get("height", HEIGHT) * batch.size[column]
+        height = template.description.get("height", STAND_IN_HEIGHT) * batch.size[column]
         return position + tilt_offset(*attitude, height), pitch + batch.pitch[:, column]
 
     def _animations(
@@ -188,15 +187,13 @@ class RigWriter:
         character = self._scene.characters[batch.character_names[batch.character[column]]]
         clips = [character.clips.get(name) for name in batch.clip_names]
         columns = (batch.position[:, column], batch.clip[:, column], batch.phase[:, column])
-        whole = AgentAnimation(
-            batch.fps, lives, *columns, clips, batch.size[column], tempo, character.fit_steps
-        )
+        size = batch.size[column]
+        whole = AgentAnimation(batch.fps, lives, *columns, clips, size, tempo, character.fit_steps)
         if (batch.gesture[:, column] == NONE).all():
             return whole, None
         by_time = [clip and dataclasses.replace(clip, travel=None) for clip in clips]
-        return whole, dataclasses.replace(
-            whole, clip=batch.gesture[:, column], phase=batch.gesture_phase[:, column], clips=by_time
-        )
+        gesture, phase = batch.gesture[:, column], batch.gesture_phase[:, column]
+        return whole, dataclasses.replace(whole, clip=gesture, phase=phase, clips=by_time)
 
     def _add_to_crowd(
         self, emitter: Emitter, number: int, objects: Sequence[Object | None], names: list[str]
@@ -209,9 +206,7 @@ class RigWriter:
                 mark_part(obj, PartId(emitter.id, number, name), agent)
                 self.crowds.setdefault(emitter, []).append(obj)
 
-    def _new_action(
-        self, agent: str, purpose: str, id_type: str = "OBJECT"
-    ) -> tuple[Action, versions.FCurves]:
+    def _new_action(self, agent: str, purpose: str, id_type: str = "OBJECT") -> tuple[Action, FCurves]:
         name = f"{agent} {purpose}".rstrip()
         action, curves = versions.new_action(name, id_type)
         self._created.append(action)
@@ -220,7 +215,7 @@ class RigWriter:
         return action, curves
 
     def _set_name(self, data: ID, name: str) -> None:
-        """Names the data now, or lists it in `names` if the last bake still has that name."""
+        """Names the data now, or lists it in `pending_names` if the last bake still has that name."""
         if data.name != name:
             data.name = name
         if data.name != name:

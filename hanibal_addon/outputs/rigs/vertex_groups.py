@@ -35,9 +35,7 @@ def _is_only_skinned(part: Object) -> bool:
     """Whether only armatures deform a mesh. To anything else, an empty group may differ from no group."""
     if part.type != "MESH" or mesh_data(part).shape_keys or not part.modifiers:
         return False
-    return all(
-        isinstance(modifier, ArmatureModifier) and not modifier.vertex_group for modifier in part.modifiers
-    )
+    return all(isinstance(each, ArmatureModifier) and not each.vertex_group for each in part.modifiers)
 
 
 def _empty_groups(part: Object) -> list[str]:

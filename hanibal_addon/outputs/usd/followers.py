@@ -52,9 +52,8 @@ class Skin:
         sums = np.bincount(self._joints[corners].ravel(), (self._weights[corners] * shares[:, None]).ravel())
         pair = np.sort(np.argsort(sums)[-2:])
         steps = np.rint(sums[pair] / sums[pair].sum() * _WEIGHT_STEPS)
-        return tuple(
-            (int(joint), step / steps.sum()) for joint, step in zip(pair, steps, strict=True) if step
-        )
+        weights = zip(pair.tolist(), steps / steps.sum(), strict=True)
+        return tuple((joint, weight) for joint, weight in weights if weight)
 
 
 def write_followers(

@@ -1,7 +1,7 @@
 """The colours of exported instances: exact ones on the instancer, and typical ones on its prototypes."""
 
 from collections.abc import Generator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pxr import Sdf, Usd, UsdGeom
@@ -20,23 +20,26 @@ _MAX_COMPARED = 200_000  # sets of colours, when the typical ones are chosen
 _TOLERANCE = 0.004  # the distance between two sets of colours that count as one
 
 
-def cache_rows_on(frame: int, lives: dict[str, Array]) -> Ints:
-    """Returns each life's row of the cache on a frame: the nearest, before its birth and after its end."""
-    return lives[START] + np.clip(frame, lives[FIRST], lives[LAST]) - lives[FIRST]
+class PieceCache(NamedTuple):
+    """The instance cache, for the lives that have one piece."""
+
+    lives: dict[str, Array]
+    rows: dict[str, Array]
+    frames: range  # those that were baked
+    double: int | None  # the index of the double that the piece belongs to
+
+    def rows_on(self, frame: int) -> Ints:
+        """Returns each life's row on a frame: the nearest, before its birth and after its end."""
+        return self.lives[START] + np.clip(frame, self.lives[FIRST], self.lives[LAST]) - self.lives[FIRST]
 
 
 class InstanceColours:
     """The colours of one piece's lives. What a material derives from a driven one keeps its first value."""
 
-    def __init__(
-        self,
-        materials: UsdMaterials,
-        shared: AttributeValues,
-        lives: dict[str, Array],
-        rows: dict[str, Array],
-    ) -> None:
+    def __init__(self, materials: UsdMaterials, shared: AttributeValues, cache: PieceCache) -> None:
         """`shared` has the attributes that are the same for all lives."""
-        self._materials, self._shared, self._lives = materials, shared, lives
+        self._materials, self._shared, self._cache = materials, shared, cache
+        lives, rows = cache.lives, cache.rows
         driven = {name: values[:, :3] for name, values in rows.items() if values.shape[1:] == (4,)}
         per_life = {name: values[:, :3] for name, values in lives.items() if values.shape[1:] == (4,)}
         per_life |= {name: values[lives[START]] for name, values in driven.items()}
@@ -55,7 +58,7 @@ class InstanceColours:
         """Gives the instancer a primvar for each attribute, and for what the shapes' materials compute."""
         bindings = map(self._materials.bindings_below, filter(None, shapes))
         material_paths = {path for binding in bindings for path in binding.values()}
-        count, primvars, tints = len(self._lives[START]), [], []
+        count, primvars, tints = len(self._cache.lives[START]), [], []
         for life in range(count):
             attributes = self.attributes_of(life)
             primvars.append(self._materials.primvars(material_paths, attributes))
@@ -70,11 +73,11 @@ class InstanceColours:
             self._primvars |= {name: values} if name in read else {}
             samples = TimeSamples(attribute)
             for frame in self._materials.document.frames if name in self._driven else ():
-                samples.add([frame], self._driven[name][cache_rows_on(frame, self._lives)])
+                samples.add([frame], self._driven[name][self._cache.rows_on(frame)])
 
     def choose_colour_sets(self, frames: range, prototypes: Prototypes) -> list[ColourSet]:
         """Returns the sets of colours that the prototypes come in. It must follow `write`."""
-        lives = self._lives
+        lives = self._cache.lives
         step = 1 + len(frames) * len(lives[START]) // _MAX_COMPARED
         compared = frames[::step] if self._is_animated() else frames[:1]
         seen = np.concatenate([self._colours_on(frame) for frame in compared])
@@ -95,7 +98,7 @@ class InstanceColours:
 
     def _colours_on(self, frame: int) -> Floats:
         """Returns a row of numbers for each life on a frame: a zero, its primvars and its tints."""
-        now = cache_rows_on(frame, self._lives)
+        now = self._cache.rows_on(frame)
         driven = {name: values[now] for name, values in self._driven.items() if name in self._primvars}
         primvars = self._primvars | driven
         return np.column_stack([np.zeros(len(now)), *primvars.values(), *self._tints.values()])
@@ -103,13 +106,12 @@ class InstanceColours:
     def _as_colour_set(self, row: Floats) -> ColourSet:
         """Splits a row from `_colours_on` back into primvars and tints."""
         numbers = iter(row[1:])
-        return ColourSet._make(
-            {
-                key: np.fromiter(numbers, float, lives[0].size).reshape(lives[0].shape)
-                for key, lives in group.items()
-            }
-            for group in (self._primvars, self._tints)
-        )
+
+        def take(lives: Array) -> Floats:
+            return np.fromiter(numbers, float, lives[0].size).reshape(lives[0].shape)
+
+        primvars = {name: take(lives) for name, lives in self._primvars.items()}
+        return ColourSet(primvars, {path: take(lives) for path, lives in self._tints.items()})
 
 
 def _stack_lives(lives: Sequence[Mapping[Any, Array]]) -> dict[Any, Array]:

@@ -76,7 +76,8 @@ def rendered_frames(obj: Object, frames: range) -> Bools:
     return np.ones(len(frames), bool)
 
 
-def may_render(obj: Object) -> bool:
+def is_ever_shown(obj: Object) -> bool:
+    """Whether the object is of a kind that renders, and is shown or has keys that may show it."""
     is_keyed = any(curve.data_path == "hide_render" for curve in own_action_curves(obj))
     return may_draw(obj) and (is_keyed or not obj.hide_render)
 

@@ -11,7 +11,7 @@ from pxr import Sdf, Usd, UsdGeom, Vt
 
 from ....sim_core.base.arrays import Array, Floats, Ints
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.base.matrices import decompose
+from ....sim_core.base.matrices import TransformParts, decompose
 from ....sim_core.base.quaternions import from_axis_angle, multiply, rotate
 from ...blender.hidden_data import get_column
 from ...blender.progress import Progress, with_label
@@ -21,7 +21,7 @@ from ...evaluation.scratch_scene import open_scratch_scene
 from ..instances import instance_cache
 from ..instances.instance_cache import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE
 from ..instances.pose_storage import placements_of
-from .instance_colours import InstanceColours, cache_rows_on
+from .instance_colours import InstanceColours, PieceCache
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import attributes_of
 from .prototypes import Prototypes, write_poses
@@ -44,15 +44,14 @@ def write_instances(materials: UsdMaterials, scene: Scene, obj: Object) -> Gener
         scales = (np.linalg.norm(placement.matrix[:3, 0]) for placement in placements_of(piece.poses))
         metres = metres_per_unit(scene) * max(scales)
         shared = attributes_of(instance_cache.player_of(obj, piece))
-        colours = InstanceColours(materials, shared, piece_lives, rows)
+        cache = PieceCache(piece_lives, rows, crowd.frames, piece.double)
+        colours = InstanceColours(materials, shared, cache)
         poses = write_poses(materials, piece.poses, metres, colours.attributes_of(0))
         shapes = yield from with_label("Writing poses", poses)
         prototypes = Prototypes(materials, prim, piece.poses, shapes)
         yield from with_label("Writing colours", colours.write(prim, shapes))
         prototypes.colour_sets = colours.choose_colour_sets(document.frames, prototypes)
-        motion = _write_motion(
-            prim, piece.double, piece_lives, rows, document.frames, crowd.frames, prototypes, colours
-        )
+        motion = _write_motion(prim, cache, document.frames, prototypes, colours)
         yield from with_label("Writing instances", motion)
         prototypes.finish()
 
@@ -63,16 +62,10 @@ def _read_columns(table: Mesh) -> dict[str, Array]:
 
 
 def _write_motion(
-    prim: Usd.Prim,
-    double: int | None,
-    lives: dict[str, Array],
-    rows: dict[str, Array],
-    frames: range,
-    baked_frames: range,
-    prototypes: Prototypes,
-    colours: InstanceColours,
+    prim: Usd.Prim, cache: PieceCache, frames: range, prototypes: Prototypes, colours: InstanceColours
 ) -> Generator[float, None, None]:
     """Writes each life's transform, prototype and visibility on every frame of the shot."""
+    lives, rows, baked_frames, double = cache
     instancer, ids = UsdGeom.PointInstancer(prim), lives["id"].astype(np.int64)
     instancer.CreateIdsAttr(Vt.Int64Array.FromNumpy(ids))
     TimeSamples(prim.CreateAttribute("hanibal:agent", Sdf.ValueTypeNames.IntArray)).add([0], lives[AGENT])
@@ -83,12 +76,12 @@ def _write_motion(
     hidden = TimeSamples(instancer.CreateInvisibleIdsAttr())
     for frame in frames:
         shown = min(max(frame, baked_frames.start), baked_frames[-1])
-        now = cache_rows_on(shown, lives)
+        now = cache.rows_on(shown)
         pose = rows[POSE][now]
         is_drawn = pose >= 0 if double is None else pose == -1 - double
         is_drawn &= (lives[FIRST] <= shown) & (shown <= lives[LAST])
         pose = pose.clip(0) if double is None else np.zeros_like(pose)
-        position, rotation, scale = _transforms(lives, rows, now, prototypes.matrices, pose)
+        position, rotation, scale = _transforms(cache, now, prototypes.matrices, pose)
         positions.add([frame], position)
         scales.add([frame], scale)
         # In memory, USD keeps a quaternion's real part last.
@@ -101,22 +94,16 @@ def _write_motion(
         yield (frame - frames.start) / len(frames)
 
 
-def _transforms(
-    lives: dict[str, Array], rows: dict[str, Array], now: Ints, matrices: Floats | None, pose: Ints
-) -> tuple[Floats, Floats, Floats]:
+def _transforms(cache: PieceCache, now: Ints, matrices: Floats | None, pose: Ints) -> TransformParts:
     """Returns each life's position, quaternion and scales. `matrices` has the piece's in each pose."""
+    lives, rows = cache.lives, cache.rows
     size = (lives[SIZE] * (rows[SCALE][now] if SCALE in rows else 1))[:, None]
     pitch, roll = (rows[name][now] if name in rows else np.zeros(len(now)) for name in (PITCH, ROLL))
-    x, y, z = (
-        from_axis_angle(axis, angles.astype(float))
-        for axis, angles in zip(np.eye(3), (-roll, -pitch, rows[HEADING][now]), strict=True)
-    )
+    angles = np.array([-roll, -pitch, rows[HEADING][now]], float)
+    x, y, z = map(from_axis_angle, np.eye(3), angles)
     position, rotation = rows["position"][now], multiply(multiply(z, y), x)
     if matrices is None:
-        return position, rotation, np.repeat(size, 3, axis=1)
+        return TransformParts(position, rotation, np.repeat(size, 3, axis=1))
     local = decompose(matrices)
-    return (
-        position + rotate(rotation, local.location[pose] * size),
-        multiply(rotation, local.rotation[pose]),
-        local.scale[pose] * size,
-    )
+    position = position + rotate(rotation, local.location[pose] * size)
+    return TransformParts(position, multiply(rotation, local.rotation[pose]), local.scale[pose] * size)

@@ -56,15 +56,15 @@ def read_at_rest(
         to_part = np.linalg.pinv(np.array(scratch.evaluated(part).matrix_world))
         numbers: dict[Hashable, int] = {}
         sources, mesh_index, placed = list[ShapeSource](), None, []
-        for drawn in RenderReader(scratch).items_of([part]):
-            number = numbers.setdefault((drawn.data, drawn.materials), len(numbers))
+        for item in RenderReader(scratch).items_of([part]):
+            number = numbers.setdefault((item.data, item.materials), len(numbers))
             if number == len(sources):
-                source = _shape_source(name, drawn, metres_per_unit(scene), created)
-                sources.append(source._replace(attributes=attributes_of(original), matrix=drawn.matrix))
-            if drawn.is_own and drawn.data.id_type == "MESH" and mesh_index is None:
+                source = _shape_source(name, item, metres_per_unit(scene), created)
+                sources.append(source._replace(attributes=attributes_of(original), matrix=item.matrix))
+            if item.is_own and item.data.id_type == "MESH" and mesh_index is None:
                 mesh_index = number
             else:
-                placed.append((number, to_part @ drawn.matrix))
+                placed.append((number, to_part @ item.matrix))
         skin = _skin_of(scratch, hair_surface(part) or part, joints, to_part) if joints and placed else None
         if mesh_index is None:
             return RestPart(sources, None, None, {}, placed, skin)
@@ -142,12 +142,12 @@ def _relative_shape_keys(part: Object) -> list[ShapeKey]:
     return key.key_blocks[1:] if key and key.use_relative else []  # The first is the basis.
 
 
-def _shape_source(name: str, drawn: RenderedItem, metres: float, created: list[ID]) -> ShapeSource:
+def _shape_source(name: str, item: RenderedItem, metres: float, created: list[ID]) -> ShapeSource:
     """Returns a source that outlasts the evaluation. `metres` is the length of the scene's unit."""
-    mesh = drawn.data if isinstance(drawn.data, Mesh) and inputs_read_by(drawn.materials).generated else None
-    metres *= float(np.linalg.norm(drawn.matrix[:3, :3], axis=0).max())
-    created.append(data := lasting_copy(drawn.data))
-    return ShapeSource(name, data, drawn.materials, metres, generated_of(mesh) if mesh else None)
+    mesh = item.data if isinstance(item.data, Mesh) and inputs_read_by(item.materials).generated else None
+    metres *= float(np.linalg.norm(item.matrix[:3, :3], axis=0).max())
+    created.append(data := lasting_copy(item.data))
+    return ShapeSource(name, data, item.materials, metres, generated_of(mesh) if mesh else None)
 
 
 def _skin_of(scratch: ScratchScene, owner: Object, joints: dict[str, int], to_part: Floats) -> Skin | None:

@@ -18,7 +18,7 @@ from .followers import Follower
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import attributes_of
 from .part_library import LibraryPart, PartLibrary, keeps_volume, skinning_rig
-from .part_transforms import Mount, changing_paths, may_render, mount_of, relative_matrix, rendered_frames
+from .part_transforms import Mount, changing_paths, is_ever_shown, mount_of, relative_matrix, rendered_frames
 from .point_caches import PointCache, needs_point_cache
 from .skeletons import AgentSkeleton
 from .stage import time_samples
@@ -85,7 +85,7 @@ class _AgentPrims:
         for part in parts:
             if part.pose:
                 self._skeleton_for(part)
-            elif may_render(part):
+            elif is_ever_shown(part):
                 self._add_part(part)
 
     def sample(self, scratch: ScratchScene, renders: ScratchScene, index: int) -> None:

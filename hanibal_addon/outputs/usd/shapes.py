@@ -12,8 +12,7 @@ from ....sim_core.base.arrays import Array, Floats
 from ...blender.geometry import read_array
 from ...blender.hidden_data import get_column
 from ...blender.stubs import mesh_data, not_none
-from ..instances.geometry_data import is_geometry, write_attribute
-from ..instances.instance_materials import GENERATED
+from ..instances.geometry_data import GENERATED, is_geometry, write_attribute
 from ..temporary_data import temporary_data
 from .materials.preview_surface import MeshLayers, UsdMaterials
 from .materials.shader_formulas import OBJECT_COLOUR, AttributeValues
@@ -121,8 +120,7 @@ def _bind_materials(
     used = np.unique(slot_of).tolist() if prim.IsA(UsdGeom.Mesh) else [int(np.bincount(slot_of).argmax())]
     # Importers give faces that are in no subset the material of the first.
     for slot in (slot for slot in used if slots[slot] or len(used) > 1):
-        original, owner = slots[slot], prim
-        material = materials.get_or_write(original, layers, baked)
+        material, owner = materials.get_or_write(slots[slot], layers, baked), prim
         if len(used) > 1:
             name = material.GetPrim().GetMetadata("displayName")
             owner = materials.document.define(prim, name, "GeomSubset")

@@ -6,7 +6,7 @@ from bpy.types import Material, Node, NodeSocket, ShaderNodeAttribute
 
 from ....blender import versions
 from ....blender.stubs import not_none
-from ...instances.instance_materials import GENERATED
+from ...instances.geometry_data import GENERATED
 from ...shader_nodes import Link, all_nodes, default_value, enabled_inputs, link_into
 from .shader_formulas import ShaderFormula, blend_type, object_attribute
 
@@ -126,6 +126,5 @@ def _is_uv_mapped_image(node: Node) -> bool:
 
 
 def _is_mesh_attribute(node: Node) -> bool:
-    return node.type == "VERTEX_COLOR" or (
-        isinstance(node, ShaderNodeAttribute) and node.attribute_name != GENERATED
-    )
+    is_named = isinstance(node, ShaderNodeAttribute) and node.attribute_name != GENERATED
+    return is_named or node.type == "VERTEX_COLOR"

@@ -17,12 +17,11 @@ from ....blender import versions
 from ....blender.stubs import not_none
 from ...shader_nodes import default_value, link_into, new_node, nodes_of
 from ...temporary_data import temporary_data
-from ..stage.blender_exporter import export_with_blender
+from ..stage.blender_exporter import adopt_textures, export_with_blender
 from ..stage.document import UniqueNames, UsdDocument
 from .input_plans import ALPHA, BASE_COLOUR, InputPlan, colour_input, is_exportable, main_shader, plan_inputs
 from .shader_formulas import OBJECT_COLOUR, AttributeValues, ShaderFormula, object_attribute
 from .texture_baking import BAKED_UV_MAP, BakedImages
-from .textures import adopt_textures
 
 _TINT_STEPS = 255
 
@@ -65,12 +64,9 @@ class UsdMaterials:
             return UsdShade.Material(self._prims[None])
         baked, material = images.get(material, {}), not_none(material.original)
         nodes = nodes_of(material)
-        key = (
-            material,
-            any(getattr(node, "uv_map", "") == layers.uv_map for node in nodes),
-            any(node.type == "VERTEX_COLOR" for node in nodes) and layers.colours,
-            *(image.session_uid for image in baked.values()),
-        )
+        names_uv_map = any(getattr(node, "uv_map", "") == layers.uv_map for node in nodes)
+        colours = any(node.type == "VERTEX_COLOR" for node in nodes) and layers.colours
+        key = material, names_uv_map, colours, *(image.session_uid for image in baked.values())
         if key not in self._prims:
             self._prims[key] = self._write(material, layers, baked)
         return UsdShade.Material(self._prims[key])
@@ -85,11 +81,8 @@ class UsdMaterials:
 
     def primvars(self, material_paths: Iterable[Sdf.Path], attributes: AttributeValues) -> dict[str, Array]:
         """Returns an agent's attributes, and what these materials compute from them, by primvar."""
-        values = {
-            self.primvar_of(name): np.array(value, float)
-            for name, value in attributes.items()
-            if name != OBJECT_COLOUR
-        }
+        names = (name for name in attributes if name != OBJECT_COLOUR)
+        values = {self.primvar_of(name): np.array(attributes[name], float) for name in names}
         for path in material_paths:
             for name, formula in self._written[path].formulas.items():
                 values[name] = formula.value(attributes)
@@ -124,11 +117,8 @@ class UsdMaterials:
     def _write(self, material: Material, layers: MeshLayers, baked: Mapping[str, Image]) -> Usd.Prim:
         """Exports a copy of the material, simplified so that Blender's exporter can follow it."""
         plans = plan_inputs(material)
-        primvars = {
-            name: self._primvar_for(material, name, plan)
-            for name, plan in plans.items()
-            if plan.formula and plan.formula.attributes
-        }
+        by_agent = {name: plan for name, plan in plans.items() if plan.formula and plan.formula.attributes}
+        primvars = {name: self._primvar_for(material, name, plan) for name, plan in by_agent.items()}
         with temporary_data() as created:
             created.append(copy := material.copy())
             shader = _keep_one_shader(copy, material)
@@ -140,11 +130,8 @@ class UsdMaterials:
         tint = plans[BASE_COLOUR].tint if BASE_COLOUR in plans else None
         if tint and not tint.attributes:
             _tint(prim, tint.value({}))
-        formulas = {
-            primvar: formula
-            for name, primvar in primvars.items()
-            if (formula := plans[name].formula) and primvar not in self._attribute_names.values()
-        }
+        computed = (name for name in primvars if primvars[name] not in self._attribute_names.values())
+        formulas = {primvars[name]: not_none(plans[name].formula) for name in computed}
         varying = tint if tint and tint.attributes else None
         self._written[prim.GetPath()] = _WrittenMaterial(prim, formulas, set(primvars.values()), varying)
         return prim

@@ -14,8 +14,8 @@ from ....blender.geometry import read_array
 from ....blender.hidden_data import get_column
 from ....blender.node_builder import Inputs, NodeBuilder
 from ....blender.stubs import mesh_data, not_none
-from ...instances.geometry_data import write_attribute
-from ...instances.instance_materials import GENERATED, InstanceMaterials
+from ...instances.geometry_data import GENERATED, write_attribute
+from ...instances.instance_materials import InstanceMaterials
 from ...shader_nodes import link_into, new_node
 from ..stage.blender_exporter import operator_scene
 from .input_plans import ALPHA, material_output, plan_inputs
@@ -38,11 +38,8 @@ def bake_textures(
     """
     mesh = mesh_data(obj)
     slot_of = read_array(mesh.polygons, "material_index", 1, np.int32).ravel().clip(0, max(len(slots) - 1, 0))
-    passes_of = {
-        material: passes
-        for material in dict.fromkeys(slots[slot] for slot in (np.unique(slot_of) if slots else ()))
-        if material and (passes := _bake_passes(material))
-    }
+    used = dict.fromkeys(slots[slot] for slot in (np.unique(slot_of) if slots else ()))
+    passes_of = {material: passes for material in used if material and (passes := _bake_passes(material))}
     has_cycles = "cycles" in not_none(bpy.context.preferences).addons
     if not passes_of or len(mesh.uv_layers) == _MAX_UV_MAPS or not has_cycles:
         return {}
@@ -56,9 +53,8 @@ def bake_textures(
         settings: Any = scene  # Blender's stubs do not know of Cycles.
         settings.render.engine, settings.cycles.samples, settings.cycles.use_denoising = "CYCLES", 1, False
         for name, kind in dict.fromkeys(itertools.chain(*passes_of.values())):
-            image = bpy.data.images.new(
-                f"Baked {name.lower()}", size, size, alpha=name == ALPHA, is_data="Color" not in name
-            )
+            label = f"Baked {name.lower()}"
+            image = bpy.data.images.new(label, size, size, alpha=name == ALPHA, is_data="Color" not in name)
             created.append(image)
             mesh.materials.clear()
             for material in slots:

@@ -1,6 +1,7 @@
-"""Runs Blender's own USD exporter on a few objects, for its prims to be copied into the crowd's stage."""
+"""Runs Blender's own USD exporter on a few objects, and takes over the prims and textures that it writes."""
 
 import errno
+import glob
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,13 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
+import OpenImageIO
 from bpy.types import Image, Object, Scene
-from pxr import Tf, Usd
+from pxr import Tf, Usd, UsdShade
 
 from ....blender.stubs import not_none
 from ...instances.geometry_data import bytes_of
 from ...shader_nodes import nodes_of
-from .document import UDIM_TOKEN
+from .document import UDIM_TOKEN, UsdDocument
 
 _BYTES_PER_PIXEL = 16
 
@@ -53,10 +55,42 @@ def export_with_blender(objects: Sequence[Object], *, with_materials: bool) -> I
                 )
             stage = Usd.Stage.Open(path)
         except (OSError, RuntimeError, Tf.ErrorException):
-            raise OSError(
-                errno.EIO, f"the temporary folder {Path(folder).parent} is full or cannot be written"
-            ) from None
+            reason = f"the temporary folder {Path(folder).parent} is full or cannot be written"
+            raise OSError(errno.EIO, reason) from None
         yield stage
+
+
+def adopt_textures(document: UsdDocument, material: Usd.Prim, folder: Path) -> None:
+    """Points a material prim's textures from `folder` to the export's copies, and removes unreadable ones."""
+    shaders = [UsdShade.Shader(prim) for prim in material.GetChildren()]
+    unreadable = set()
+    for shader in (shader for shader in shaders if shader.GetShaderId() == "UsdUVTexture"):
+        asset = shader.GetInput("file").Get()
+        name = Path(asset.path if asset else "").name
+        if tiles := _read_tiles(name, folder):
+            shader.GetInput("file").Set(document.add_texture(name, tiles))
+        else:
+            unreadable.add(shader.GetPath())
+    for socket in (socket for shader in shaders for socket in shader.GetInputs()):
+        if unreadable & {path.GetPrimPath() for path in socket.GetAttr().GetConnections()}:
+            socket.ClearSources()
+    for path in unreadable:
+        material.GetStage().RemovePrim(path)
+
+
+def _read_tiles(name: str, folder: Path) -> dict[str, bytes]:
+    """Returns the content of each UDIM tile by its number, or that of a single image by an empty text."""
+    start = name.find(UDIM_TOKEN)
+    paths = sorted(folder.glob(glob.escape(name).replace(UDIM_TOKEN, "[0-9]" * 4))) if name else []
+    number = slice(start, start + 4) if start >= 0 else slice(0)
+    return {path.name[number]: path.read_bytes() for path in filter(_is_image, paths)}
+
+
+def _is_image(path: Path) -> bool:
+    if reader := OpenImageIO.ImageInput.open(str(path)):
+        return reader.close()
+    OpenImageIO.geterror()  # An error that nobody has read is printed at exit.
+    return False
 
 
 def _require_disk_space(path: Path, size: int) -> None:
