@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import functools
 import os
 import sys
 import warnings
@@ -45,17 +46,13 @@ def script_command(arguments: Sequence[str] | None) -> int:
 def _add_options(parser: argparse.ArgumentParser) -> None:
     parser.description = "Bake the crowd of a shot, and save it as a .blend. No script in the file is run."
     add = parser.add_argument
+    add_file = functools.partial(add, type=_absolute_path, metavar="FILE")
     add("shot", type=_absolute_path, help="a .blend, or a scene file (.toml or .json)")
-    add(
-        "--save-as",
-        type=_absolute_path,
-        metavar="FILE",
-        help="save here (default: in place, or beside a scene file)",
-    )
+    add_file("--save-as", help="save here (default: in place, or beside a scene file)")
     add("--scene", metavar="NAME", help="the scene to bake (default: the active one)")
     add("--output", type=str.upper, metavar="KIND", help="such as rigs (default: the scene's setting)")
-    add("--usd", type=_absolute_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
-    add("--csv", type=_absolute_path, metavar="FILE", help="also export the trajectories")
+    add_file("--usd", help="also export the crowd (.usdc, .usda or .usd)")
+    add_file("--csv", help="also export the trajectories")
     add("--discard-edits", action="store_true", help="remove edited agents, instead of setting them aside")
 
 
@@ -70,8 +67,7 @@ def _run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> in
     except SystemExit as stop:  # Blender wants the code returned.
         return int(stop.code or 0)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", UserWarning)
+        with warnings.catch_warnings(action="always", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: _print_message(f"warning: {message}")
             _bake(options)
     except HanibalError as error:
@@ -101,9 +97,8 @@ def _bake(options: argparse.Namespace) -> None:
         require_usd(options.usd)
     (_import_scene_file if is_scene_file else _open_blend)(shot)
     if is_in_place and bpy.data.version[:2] > bpy.app.version[:2]:
-        raise HanibalError(
-            f"{target} is from a newer Blender, and would lose data. Use that version, or give --save-as."
-        )
+        remedy = "Use that version, or give --save-as."
+        raise HanibalError(f"{target} is from a newer Blender, and would lose data. {remedy}")
     scene = _scene_named(options.scene)
     if not jit.is_installed():
         _print_message(f"warning: {numba_warning()}")

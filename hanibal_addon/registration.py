@@ -2,6 +2,7 @@
 
 import atexit
 from collections.abc import Iterator
+from contextlib import ExitStack
 from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any, clear_overloads
@@ -40,24 +41,17 @@ from .ui.common import jobs, problem_panels
 from .ui.debugger import debugger_panels, detail_panels, reasoning_panels
 from .ui.direction import cue_panels
 from .ui.director import contact_sheet, director_panels, outcome_operators
-from .ui.objects import add_panel
 from .ui.overlays import timeline_overlay, viewport_overlay
 
 # A class must be registered before any that points to it.
 _DATA_MODULES = (
-    object_and_scene,
-    brain_settings,
-    tree,
-    state_nodes,
-    goal_nodes,
-    behaviour_nodes,
-    fuzzy_terms,
-    expert_nodes,
+    *(object_and_scene, brain_settings, tree),
+    *(state_nodes, goal_nodes, behaviour_nodes, fuzzy_terms, expert_nodes),
 )
 # Panels show in the order of their registration: these are the brain editor's, then the 3D view's.
 _PANEL_MODULES = (
     *(editor_panels, node_panels, brain_panels),
-    *(add_panel, object_panels, character_panels, bake_panels, problem_panels),
+    *(object_panels, character_panels, bake_panels, problem_panels),
     *(debugger_panels, reasoning_panels, detail_panels, cue_panels, director_panels, output_panels),
 )
 
@@ -112,8 +106,16 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.types.TOPBAR_MT_file_import, menus.draw_import_entry),
     (bpy.types.TOPBAR_MT_file_export, menus.draw_export_entry),
 )
-_shortcuts: list[tuple[bpy.types.KeyMap, bpy.types.KeyMapItem]] = []
-_commands: list[Any] = []
+# Each is an editor, a function that draws over it, and the stage at which it does.
+_OVERLAYS: tuple[tuple[Any, object, str], ...] = (
+    (bpy.types.SpaceNodeEditor, editor_overlay.draw_go_to_curves, "BACKDROP"),
+    (bpy.types.SpaceNodeEditor, editor_overlay.draw_rule_connections, "BACKDROP"),
+    (bpy.types.SpaceNodeEditor, editor_overlay.draw_outlines, "POST_PIXEL"),
+    (bpy.types.SpaceNodeEditor, editor_overlay.draw_breadcrumbs, "POST_PIXEL"),
+    (bpy.types.SpaceView3D, viewport_overlay.draw_overlay, "POST_VIEW"),
+    (bpy.types.SpaceDopeSheetEditor, timeline_overlay.draw_overlay, "POST_PIXEL"),
+)
+_removals = ExitStack()  # Closing it removes the overlays, the shortcuts and the command.
 
 
 def register() -> None:
@@ -132,12 +134,13 @@ def register() -> None:
     manager.hanibal_search = props.StringProperty(
         name="Search", description="Show only the functions that mention this", options={"TEXTEDIT_UPDATE"}
     )
-    editor_overlay.register()
-    viewport_overlay.register()
-    timeline_overlay.register()
+    for editor, draw, stage in _OVERLAYS:
+        handler = editor.draw_handler_add(draw, (), "WINDOW", stage)
+        _removals.callback(editor.draw_handler_remove, handler, "WINDOW")
     _add_shortcuts()
     utils: Any = bpy.utils
-    _commands.append(utils.register_cli_command(command_line.COMMAND, command_line.blender_command))
+    command = utils.register_cli_command(command_line.COMMAND, command_line.blender_command)
+    _removals.callback(utils.unregister_cli_command, command)
     refresh.start()
     if not bpy.app.binary_path:
         atexit.unregister(_unregister_at_exit)
@@ -146,9 +149,8 @@ def register() -> None:
 
 def _unregister_at_exit() -> None:
     """Frees all brains and unregisters. Otherwise Blender as a Python module hangs at exit."""
-    bpy.data.batch_remove(
-        [tree for tree in bpy.data.node_groups if tree.bl_idname in (BRAIN_TREE, "NodeTreeUndefined")]
-    )
+    idnames = (BRAIN_TREE, "NodeTreeUndefined")
+    bpy.data.batch_remove([tree for tree in bpy.data.node_groups if tree.bl_idname in idnames])
     unregister()
     # The overloads that `typing` remembers keep bpy alive too.
     clear_overloads()
@@ -158,13 +160,13 @@ def _add_shortcuts() -> None:
     """Makes Tab enter a brain as it does a node group. In other node editors, the key is passed on."""
     context: Any = bpy.context
     if keys := context.window_manager.keyconfigs.addon:
-        keymap = keys.keymaps.new(name="Node Editor", space_type="NODE_EDITOR")
+        shortcuts = keys.keymaps.new(name="Node Editor", space_type="NODE_EDITOR").keymap_items
         for leave in (False, True):
-            shortcut = keymap.keymap_items.new("hanibal.enter_brain", "TAB", "PRESS", ctrl=leave)
-            shortcut.properties.leave = leave
-            _shortcuts.append((keymap, shortcut))
-        shortcut = keymap.keymap_items.new("hanibal.drag_corner", "LEFTMOUSE", "PRESS", any=True)
-        _shortcuts.append((keymap, shortcut))
+            tab = shortcuts.new("hanibal.enter_brain", "TAB", "PRESS", ctrl=leave)
+            tab.properties.leave = leave
+            _removals.callback(shortcuts.remove, tab)
+        click = shortcuts.new("hanibal.drag_corner", "LEFTMOUSE", "PRESS", any=True)
+        _removals.callback(shortcuts.remove, click)
 
 
 def unregister() -> None:
@@ -178,14 +180,8 @@ def unregister() -> None:
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
     refresh.stop()
-    while _commands:
-        bpy.utils.unregister_cli_command(_commands.pop())
-    while _shortcuts:
-        keymap, shortcut = _shortcuts.pop()
-        keymap.keymap_items.remove(shortcut)
-    editor_overlay.unregister()
-    viewport_overlay.unregister()
-    timeline_overlay.unregister()
+    _removals.close()
+    viewport_overlay.batches.clear()
     manager: Any = bpy.types.WindowManager
     del manager.hanibal_search
     for owner, _ in _SETTINGS:

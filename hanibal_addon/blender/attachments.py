@@ -65,9 +65,8 @@ def bone_constraints(obj: Object) -> list[Constraint]:
 
 def bone_constraint_targets(rig: Object) -> set[Object]:
     """Returns the other objects that the constraints of a rig's bones follow."""
-    return {target for constraint in bone_constraints(rig) for target in constraint_targets(constraint)} - {
-        rig
-    }
+    targets = {target for constraint in bone_constraints(rig) for target in constraint_targets(constraint)}
+    return targets - {rig}
 
 
 def constraint_targets(constraint: Constraint) -> list[Object]:
@@ -86,10 +85,8 @@ def driver_sources(obj: Object) -> set[ID]:
 def _carries(constraint: Any, obj: Object, turned_by: set[Object | None]) -> bool:
     """Tells whether a constraint makes an object move with its target, as a parent would."""
     if constraint.type == "CHILD_OF":
-        moves, turns = (
-            all(getattr(constraint, f"use_{channel}_{axis}") for axis in "xyz")
-            for channel in ("location", "rotation")
-        )
+        moves = all(getattr(constraint, f"use_location_{axis}") for axis in "xyz")
+        turns = all(getattr(constraint, f"use_rotation_{axis}") for axis in "xyz")
     elif constraint.type == "COPY_LOCATION":
         moves, turns = constraint.use_x and constraint.use_y and constraint.use_z, False
     else:

@@ -65,8 +65,8 @@ class Geometry:
     def subset(self, is_kept: Bools) -> "Geometry":
         """Returns the chosen vertices, with the faces and edges between them."""
         numbers = np.cumsum(is_kept) - 1
-        lines = (numbers[each[is_kept[each].all(axis=1)]] for each in (self.triangles, self.loose_edges))
-        return Geometry(self.vertices[is_kept], next(lines), next(lines), None)
+        triangles, edges = (rows[is_kept[rows].all(axis=1)] for rows in (self.triangles, self.loose_edges))
+        return Geometry(self.vertices[is_kept], numbers[triangles], numbers[edges], None)
 
 
 class Instance(NamedTuple):
@@ -100,14 +100,10 @@ def object_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry
         edges = _topology(mesh, ".edge_verts", 2)
         loose_edges = np.delete(edges, _topology(mesh, ".corner_edge", 1).ravel(), axis=0)
         is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
-        return Geometry(
-            transform_points(
-                read_array(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world
-            ),
-            corner_vertices(mesh)[read_array(mesh.loop_triangles, "loops", 3, np.uint32)],
-            loose_edges,
-            np.array(mesh.polygons[0].vertices) if is_one_face else None,
-        )
+        only_face = np.array(mesh.polygons[0].vertices) if is_one_face else None
+        vertices = transform_points(read_array(mesh.vertices, "co", 3), matrix or evaluated.matrix_world)
+        triangles = corner_vertices(mesh)[read_array(mesh.loop_triangles, "loops", 3, np.uint32)]
+        return Geometry(vertices, triangles, loose_edges, only_face)
     finally:
         evaluated.to_mesh_clear()
 
@@ -145,13 +141,11 @@ def _instances_of(
     depsgraphs: Iterable[Depsgraph], parents: Collection[Object]
 ) -> Iterator[tuple[Object, DepsgraphObjectInstance]]:
     for instance in (each for graph in (depsgraphs if parents else ()) for each in graph.object_instances):
-        # A curve or text appears as an instance of itself too, which `object_geometry` has covered.
-        if (
-            instance.is_instance
-            and (parent := not_none(instance.parent)) in parents
-            and (not_none(instance.object).original != parent.original or parent.type == "MESH")
-        ):
-            yield parent, instance
+        if instance.is_instance and (parent := not_none(instance.parent)) in parents:
+            # A curve or text appears as an instance of itself too, which `object_geometry` has covered.
+            is_itself = not_none(instance.object).original == parent.original
+            if not is_itself or parent.type == "MESH":
+                yield parent, instance
 
 
 def merge_geometry(parts: list[Geometry]) -> Geometry:
@@ -201,10 +195,8 @@ def corner_vertices(mesh: Mesh) -> Ints:
 
 def _topology(mesh: Mesh, name: str, width: int) -> Ints:
     """Reads a built-in attribute, which is many times faster than `mesh.loops` or `mesh.edges`."""
-    attribute = mesh.attributes.get(name)
-    return (
-        read_array(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
-    )
+    found = mesh.attributes.get(name)
+    return read_array(found.data, "value", width, np.int32) if found else np.zeros((0, width), np.int32)
 
 
 def read_array(elements: Elements, name: str, width: int, kind: type = np.float32) -> Array:

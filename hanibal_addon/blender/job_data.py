@@ -31,6 +31,16 @@ def tracking_new_data() -> Iterator[tuple[list[ID], list[ID]]]:
         bpy.data.batch_remove([data for data in temporary if not is_removed(data)])
 
 
+@contextmanager
+def temporary_data() -> Iterator[list[ID]]:
+    """Yields an empty list, and afterwards removes every data-block that has been added to it."""
+    created: list[ID] = []
+    try:
+        yield created
+    finally:
+        bpy.data.batch_remove(created)
+
+
 def is_removed(data: ID) -> bool:
     try:
         data.name  # noqa: B018

@@ -25,9 +25,8 @@ def keep_if_unlinked(value: Value) -> Value:
 def require_present(obj: Object, field: str) -> Object:
     """Returns the object that `field` points to. Raises if it is deleted or its library is missing."""
     if obj.is_missing:
-        raise HanibalError(
-            f'{field}: the library of "{obj.name}" is missing. Relocate it, or choose another.'
-        )
+        remedy = "Relocate it, or choose another."
+        raise HanibalError(f'{field}: the library of "{obj.name}" is missing. {remedy}')
     if is_deleted(obj):
         raise HanibalError(f'{field}: "{obj.name}" has been deleted. Choose another, or clear the field.')
     return obj

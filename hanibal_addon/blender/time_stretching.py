@@ -31,9 +31,8 @@ def shot_frames(scene: bpy.types.Scene) -> range:
 
     A shot that is sped up includes the frames that its first picture skips, so it still starts on frame 1.
     """
-    before, first, last = (
-        animation_frame(scene, frame) for frame in (scene.frame_start - 1, scene.frame_start, scene.frame_end)
-    )
+    ends = scene.frame_start - 1, scene.frame_start, scene.frame_end
+    before, first, last = (animation_frame(scene, frame) for frame in ends)
     return range(max(min(math.floor(before) + 1, math.floor(first)), 0), math.ceil(last) + 1)
 
 

@@ -8,9 +8,8 @@ from ...sim_core.base.arrays import Floats
 
 
 def metres_per_unit(scene: bpy.types.Scene) -> float:
-    return (
-        1.0 if scene.unit_settings.system == "NONE" else without_float_noise(scene.unit_settings.scale_length)
-    )
+    units = scene.unit_settings
+    return 1.0 if units.system == "NONE" else without_float_noise(units.scale_length)
 
 
 def frames_per_second(scene: bpy.types.Scene) -> float:

@@ -56,9 +56,8 @@ def remove_viewport_aids(scene: Scene, kind: str) -> None:
 
 
 def _aid_collections(scene: Scene) -> list[Collection]:
-    return [
-        each for each in scene.collection.children_recursive if viewport_aid_kind(each) and each.is_editable
-    ]
+    collections = scene.collection.children_recursive
+    return [child for child in collections if viewport_aid_kind(child) and child.is_editable]
 
 
 def _new_aid_collection(scene: Scene) -> Collection:

@@ -11,8 +11,10 @@ _PIXELS_PER_LETTER = 6.2
 _MARGIN_PIXELS = 85
 
 
-def wrap_text(text: str, pixels: float) -> list[str]:
-    return textwrap.wrap(text, max(int(pixels / _PIXELS_PER_LETTER), 12))
+def dimmed(layout: UILayout, *, unless: bool = False) -> UILayout:
+    """Greys out a row or a column, and returns it. Its fields can still be edited."""
+    layout.active = unless
+    return layout
 
 
 def draw_paragraph(
@@ -24,7 +26,7 @@ def draw_paragraph(
         pixels = not_none(context.region).width / ui_scale - _MARGIN_PIXELS
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for number, line in enumerate(wrap_text(text, pixels)):
+    for number, line in enumerate(textwrap.wrap(text, max(int(pixels / _PIXELS_PER_LETTER), 12))):
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
@@ -41,9 +43,7 @@ def draw_warning(
 
 def draw_header_status(layout: UILayout, text: str, icon: Icon = "NONE") -> None:
     """Draws a short status at the right of a panel's header. Without an icon it is dimmed."""
-    row = layout.row()
-    row.active = icon != "NONE"
-    row.label(text=text, icon=icon, translate=False)
+    dimmed(layout.row(), unless=icon != "NONE").label(text=text, icon=icon, translate=False)
 
 
 def draw_list_button(
@@ -98,7 +98,6 @@ def draw_optional(layout: UILayout, settings: bpy_struct, name: str, heading: st
     """Draws a field with the checkbox `use_NAME` before it."""
     row = layout.row(heading=heading)
     row.prop(settings, f"use_{name}", text="")
-    value = row.row()
-    value.active = getattr(settings, f"use_{name}")
+    value = dimmed(row.row(), unless=getattr(settings, f"use_{name}"))
     value.use_property_split = False
     value.prop(settings, name, text=unit)

@@ -160,10 +160,8 @@ class Checksum:
             case bpy.types.GeometryNodeTree():
                 return [self._animation_values(data), self._node_values(data)]
             case bpy.types.Key():
-                return [
-                    self._animation_values(data),
-                    [self._values_named(key, ("value", "mute")) for key in data.key_blocks],
-                ]
+                animation = self._animation_values(data)
+                return [animation, [self._values_named(key, ("value", "mute")) for key in data.key_blocks]]
             case bpy.types.Camera():
                 return [self._animation_values(data), self._values_named(data, _CAMERA_FIELDS)]
             case bpy.types.Light() | bpy.types.Material() | bpy.types.Scene():
@@ -206,11 +204,8 @@ class Checksum:
 @functools.cache
 def _covered_fields(kind: Any, is_ours: bool) -> dict[str, object]:
     """Returns the default of each field of this type that a checksum covers."""
-    return {
-        field.identifier: _default_of(field) if is_ours else []
-        for field in kind.bl_rna.properties
-        if _is_covered(field, is_ours)
-    }
+    fields = (field for field in kind.bl_rna.properties if _is_covered(field, is_ours))
+    return {field.identifier: _default_of(field) if is_ours else [] for field in fields}
 
 
 def _is_covered(field: Any, is_ours: bool) -> bool:

@@ -39,7 +39,7 @@ _FOLLOWED = (Object, bpy.types.Collection, bpy.types.NodeTree, bpy.types.Texture
 
 
 class Dependencies:
-    """Its answers hold for as long as nothing is edited."""
+    """Answers whether objects can change during these frames. Answers hold until something is edited."""
 
     def __init__(self, scene: bpy.types.Scene, frames: range) -> None:
         self._scene, self._frames = scene, frames
@@ -113,11 +113,8 @@ class Dependencies:
     def _shape_sources(self, obj: Object) -> Iterator[_Node]:
         used = list(_references([*obj.modifiers, *bone_constraints(obj)]))
         used += [obj.parent] if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE") else []
-        is_relative = any(
-            isinstance(each, Object | bpy.types.Collection | bpy.types.Texture)
-            or self._is_spatial((each, _ALL))
-            for each in used
-        )
+        placed_kinds = Object | bpy.types.Collection | bpy.types.Texture
+        is_relative = any(isinstance(data, placed_kinds) or self._is_spatial((data, _ALL)) for data in used)
         if is_relative or bone_constraints(obj):
             yield obj, _TRANSFORM
         used += [system.settings for system in obj.particle_systems]
@@ -236,10 +233,8 @@ def _varies(curve: FCurve, frames: range) -> bool:
         return not curve.mute and bool(curve.modifiers or curve.sampled_points)
     if curve.extrapolation == "CONSTANT" and (keys[-1].co.x <= frames[0] or keys[0].co.x > frames[-1]):
         return False
-    level = keys[0].co.y
-    return any(
-        (read_array(keys, part, 2)[:, 1] != level).any() for part in ("co", "handle_left", "handle_right")
-    )
+    heights = (read_array(keys, part, 2)[:, 1] for part in ("co", "handle_left", "handle_right"))
+    return any((values != keys[0].co.y).any() for values in heights)
 
 
 def _references(owners: Iterable[Any]) -> Iterator[ID]:

@@ -145,11 +145,11 @@ def open_scratch_scene(
 
 @contextmanager
 def open_scene_of_kind(
-    kind: type[Scratch], original: Scene, objects: Iterable[Object], has_its_values: bool
+    kind: type[Scratch], original: Scene, objects: Iterable[Object], has_scene_values: bool
 ) -> Iterator[Scratch]:
     """Makes a scratch scene of some class with these objects in it, and closes it afterwards."""
-    scene = _emptied_copy(original) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
-    scratch = kind(scene, original, has_its_values)
+    scene = _emptied_copy(original) if has_scene_values else bpy.data.scenes.new(".Hanibal workbench")
+    scratch = kind(scene, original, has_scene_values)
     try:
         scene.collection[SCRATCH_SCENE_MARK] = True
         scene.render.fps, scene.render.fps_base = original.render.fps, original.render.fps_base

@@ -20,17 +20,11 @@ from ..brain_editor.write import set_up_tree
 from ..exchange.read.brain_check import update_property_rows
 from ..outputs.baked_agents import hide_bake
 from ..outputs.rigs.bone_display import show_selected_bones
-from ..properties.access import (
-    CONTROLS,
-    brain_trees,
-    may_rewrite,
-    objects_with_role,
-    settings_of,
-    store_emitter_ids,
-)
+from ..properties import access
+from ..properties.access import objects_with_role, settings_of
 from ..properties.output import distance_limit
 from ..properties.stored_recording import recording_of
-from .common.areas import brain_editors, redraw_sidebars, redraw_viewports
+from .common.areas import all_areas, redraw_sidebars, redraw_viewports
 from .common.jobs import status
 from .common.problems import update_problems
 from .controls.paint_operators import remove_finished_canvases
@@ -52,16 +46,17 @@ def refresh_after_edits() -> bool:
     running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
     if _is_job_running() or any(name.startswith(_DRAGGING_OPERATORS) for name in running):
         return False
-    trees, objects = brain_trees(), objects_with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
+    trees = access.brain_trees()
+    objects = objects_with_role(context.scene, "EMITTER", "ENTITY", *access.CONTROLS)
     for tree in trees:
-        if may_rewrite(tree):
+        if access.may_rewrite(tree):
             if not tree.format:
                 set_up_tree(tree)
             links.tidy(tree)
             store_display_data(tree)
     update_property_rows(objects)
-    store_emitter_ids(context.scene)
-    _tick_distance_limit(context.scene)
+    access.store_emitter_ids(context.scene)
+    _enable_stored_distance_limit(context.scene)
     remove_finished_canvases(context)
     show_selected_bones(context)
     # Undoing a slider that was moved during Live would leave the bake hidden.
@@ -69,7 +64,7 @@ def refresh_after_edits() -> bool:
         hide_bake(context.scene, False)
     if update_marks(context) or objects_with_role(context.scene, "OUTCOME"):
         redraw_viewports()
-    status.casts = estimate_crowd_sizes(context.scene)
+    status.crowd_sizes = estimate_crowd_sizes(context.scene)
     # Edit Mode keeps its changes to itself.
     if not context.mode.startswith("EDIT"):
         has_markers = bool(settings_of(context.scene).check.findings) or are_routes_shown(context.scene)
@@ -84,10 +79,10 @@ def refresh_after_edits() -> bool:
     return True
 
 
-def _tick_distance_limit(scene: Scene) -> None:
-    """Ticks the checkbox in a file that was saved with a limit, but without the checkbox."""
+def _enable_stored_distance_limit(scene: Scene) -> None:
+    """Turns on Rigs Within in a file that was saved with a distance, but without that checkbox."""
     output = settings_of(scene).output
-    if may_rewrite(scene) and not output.use_distance and distance_limit(scene) is not None:
+    if access.may_rewrite(scene) and not output.use_distance and distance_limit(scene) is not None:
         output.use_distance = True
 
 
@@ -95,5 +90,6 @@ def _tick_distance_limit(scene: Scene) -> None:
 def redraw_brain_editors(*_: object) -> None:
     """Redraws the brain editors, which highlight the selected agent's state on each frame."""
     if not bpy.app.background and not _is_job_running():
-        for area in brain_editors():
-            area.tag_redraw()
+        for _window, area in all_areas():
+            if area.ui_type == access.BRAIN_TREE:
+                area.tag_redraw()

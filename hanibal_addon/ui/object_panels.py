@@ -1,4 +1,4 @@
-"""The panel for the active object: its role, and that role's settings."""
+"""The Add panel, and the panel for the active object: its role, and that role's settings."""
 
 from bpy.types import Object, UILayout
 
@@ -12,7 +12,8 @@ from ..characters.body_size import size_notes
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
 from ..properties.stored_recording import selected_agent
 from .common.base import RolePanel, SidebarPanel, polled_object
-from .common.property_widgets import draw_entity, draw_fields, draw_overrides, draw_slider
+from .common.forms import draw_fields
+from .common.property_widgets import draw_overrides, draw_properties_and_code, draw_slider
 from .controls.control_widgets import draw_control
 from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
@@ -23,6 +24,34 @@ _PROPERTY_GROUPS = {
     "Body": {*BODY_PROPERTIES, *(name for group in BODIES.values() for name in group)} - {"speed"},
     "Senses": {name for group in SENSES.values() for name in group},
 }
+
+
+class HANIBAL_PT_add(SidebarPanel):
+    bl_label = "Add"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        # It makes room for the debugger.
+        return selected_agent(context) is None
+
+    def draw(self, context: Context) -> None:
+        layout = self.form()
+        first = layout.row()
+        first.scale_y = 1.5
+        first.menu("HANIBAL_MT_setups", icon="PRESET")
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid.operator("hanibal.add_character", text="Character", icon="ARMATURE_DATA")
+        grid.menu("HANIBAL_MT_characters", text="Built-in", icon="OUTLINER_OB_ARMATURE")
+        grid.operator("hanibal.add_emitter", text="Emitter", icon="COMMUNITY")
+        grid.operator("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
+        grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
+        grid.operator("hanibal.add_ground", text="Ground", icon="MESH_GRID")
+        grid.operator("hanibal.add_area", text="Area", icon="SELECT_SET")
+        grid.operator("hanibal.add_hero", text="Hero", icon="SOLO_ON")
+        grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
+        grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
+        grid.menu("HANIBAL_MT_controls", icon="FORCE_WIND")
+        grid.operator("hanibal.swap_character", icon="UV_SYNC_SELECT")
 
 
 class HANIBAL_PT_object(SidebarPanel):
@@ -102,7 +131,7 @@ class HANIBAL_PT_entity(RolePanel):
     roles = ENTITY_ROLES
 
     def draw(self, context: Context) -> None:
-        draw_entity(self.form(), settings_of(polled_object(context)).entity, "entity")
+        draw_properties_and_code(self.form(), settings_of(polled_object(context)).entity, "entity")
 
 
 def _draw_entity(layout: UILayout, context: Context, obj: Object) -> None:

@@ -53,12 +53,12 @@ def work(seen):
     select(api.agents()[4].name)
     yield from set_panels(hidden=["add", "bake"])
     yield from screenshot("creature-1-sketches")
-    seen["drawn"] = sum(isinstance(name, int) for name in overlay._batches)
+    seen["drawn"] = sum(isinstance(name, int) for name in overlay.batches)
     select("Birds")
     yield from point_at("UI", (10, 700))
     yield from xdotool("click", "--repeat", 20, 5)
     yield from screenshot("creature-2-emitter")
-    seen["drawn_without_an_agent"] = sum(isinstance(name, int) for name in overlay._batches)
+    seen["drawn_without_an_agent"] = sum(isinstance(name, int) for name in overlay.batches)
     editor = area()
     editor.ui_type = "HanibalBrain"
     editor.spaces.active.node_tree, editor.spaces.active.show_region_ui = (

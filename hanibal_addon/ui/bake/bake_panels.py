@@ -10,9 +10,9 @@ from ...blender.stubs import Context, Icon, Menu
 from ...blender.widgets import draw_paragraph
 from ...properties.access import settings_of
 from ..common.base import SidebarPanel
+from ..common.forms import draw_fields, draw_settings, draw_unplaced_settings
 from ..common.jobs import status
-from ..common.property_widgets import draw_entity, draw_fields
-from ..common.setting_widgets import draw_settings, draw_unplaced_settings
+from ..common.property_widgets import draw_properties_and_code
 from .output_operators import is_selected_agent_picked
 
 _ABSENT_AGENTS = "Something is tied to agents that are not baked now. The ties return with them."
@@ -34,7 +34,7 @@ class HANIBAL_PT_bake(SidebarPanel):
         buttons.operator("hanibal.clear", text="", icon="TRASH")
         if status.is_bake_stale:
             layout.box().label(text="The bake is out of date", icon="ERROR")
-        elif not status.casts:
+        elif not status.crowd_sizes:
             draw_paragraph(layout, context, "First add a ready set-up, or an emitter.", "INFO")
         if placeholders_in(context.scene):
             draw_paragraph(layout, context, _ABSENT_AGENTS, "INFO")
@@ -50,7 +50,7 @@ class HANIBAL_PT_bake(SidebarPanel):
 
 def draw_header_button(menus: Menu, context: Context) -> None:
     """Draws Bake in an editor's header, where it stays in reach however long the sidebar gets."""
-    if status.casts and context.mode == "OBJECT":
+    if status.crowd_sizes and context.mode == "OBJECT":
         row, is_stale = menus.layout.row(), status.is_bake_stale
         row.emboss = "NORMAL"
         icon: Icon = "ERROR" if is_stale else "COMMUNITY"
@@ -92,4 +92,4 @@ class HANIBAL_PT_world(_BakeSubPanel):
     bl_label = "World"
 
     def draw(self, context: Context) -> None:
-        draw_entity(self.form(), settings_of(context.scene).world, "world")
+        draw_properties_and_code(self.form(), settings_of(context.scene).world, "world")

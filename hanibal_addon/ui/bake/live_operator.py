@@ -50,9 +50,8 @@ class HANIBAL_OT_live(SimulationJob):
             self._keys_down.clear()
         elif event.value in ("PRESS", "RELEASE"):
             (self._keys_down.add if event.value == "PRESS" else self._keys_down.discard)(event.type)
-        forward, back, left, right, hurry = (
-            bool(self._keys_down & keys) for keys in (_FORWARD, _BACK, _LEFT, _RIGHT, _HURRY)
-        )
+        key_sets = (_FORWARD, _BACK, _LEFT, _RIGHT, _HURRY)
+        forward, back, left, right, hurry = (bool(self._keys_down & keys) for keys in key_sets)
         self._input.throttle, self._input.turn = (forward - back / 2) * (1 + hurry), left - right
         if event.value == "PRESS":
             _handle_key_press(self._input, event.type, is_repeat=event.is_repeat)

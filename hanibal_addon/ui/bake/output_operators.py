@@ -20,9 +20,8 @@ from ..common.jobs import JobSteps, SimulationJob
 
 def is_selected_agent_picked(context: Context) -> bool:
     index = index_in_recording(context.scene, context.view_layer.objects.active)
-    return (
-        index is not None and picked_key(api.recording(), index) in settings_of(context.scene).output.picked
-    )
+    output = settings_of(context.scene).output
+    return index is not None and picked_key(api.recording(), index) in output.picked
 
 
 def _agent_under_mouse(context: Context, event: Event) -> int | None:

@@ -3,11 +3,11 @@
 from ...bake.memory_estimate import expected_bytes, installed_bytes
 from ...bake.rigs_or_instances import output_kind
 from ...blender.stubs import Context, Icon
-from ...blender.widgets import draw_header_status, draw_optional, draw_paragraph
+from ...blender.widgets import dimmed, draw_header_status, draw_optional, draw_paragraph
 from ...properties.access import settings_of
 from ..common.base import SidebarPanel
+from ..common.forms import field_row
 from ..common.jobs import status
-from ..common.property_widgets import field_row
 
 
 class HANIBAL_PT_output(SidebarPanel):
@@ -16,21 +16,20 @@ class HANIBAL_PT_output(SidebarPanel):
     bl_order = 2
 
     def draw_header_preset(self, context: Context) -> None:
-        needed = expected_bytes(context.scene, status.casts)
-        if status.casts:
+        needed = expected_bytes(context.scene, status.crowd_sizes)
+        if status.crowd_sizes:
             icon: Icon = "ERROR" if needed > installed_bytes() else "NONE"
             draw_header_status(self.layout, f"{needed / 1e9:,.1f} GB of memory", icon)
 
     def draw(self, context: Context) -> None:
         layout, output = self.form(), settings_of(context.scene).output
-        agents = sum(cast.agents for cast in status.casts)
+        agents = sum(size.agents for size in status.crowd_sizes)
         kind = output_kind(context.scene, agents)
         layout.prop(output, "kind")
         if output.kind == "AUTO":
             draw_paragraph(layout, context, f"{kind.capitalize()}, for {agents:,} agents.", "INFO")
         if kind == "MIXED":
-            near = layout.column()
-            near.active = context.scene.camera is not None
+            near = dimmed(layout.column(), unless=context.scene.camera is not None)
             near.prop(output, "most_rigs")
             draw_optional(near, output, "distance", "Rigs Within")
             for index, agent in enumerate(output.picked):

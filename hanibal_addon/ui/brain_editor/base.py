@@ -2,7 +2,6 @@
 
 from typing import Any, cast
 
-import bpy
 from bpy.types import Node, SpaceNodeEditor, UILayout
 
 from ...blender.stubs import Context, not_none
@@ -12,16 +11,16 @@ from ...properties.access import has_newer_format
 from ..common.base import ButtonOperator, EditorPanel, edited_brain
 
 
-def editor_of(context: bpy.types.Context) -> SpaceNodeEditor:
+def editor_of(context: Context) -> SpaceNodeEditor:
     return cast(SpaceNodeEditor, context.space_data)
 
 
-def polled_brain(context: bpy.types.Context) -> HanibalBrain:
+def polled_brain(context: Context) -> HanibalBrain:
     """Returns the brain in the editor, for a panel or an operator whose poll has found one."""
     return not_none(edited_brain(context))
 
 
-def active_node(context: bpy.types.Context) -> Node:
+def active_node(context: Context) -> Node:
     """Returns the active node, for a panel that shows one, or a button in such a panel."""
     return not_none(polled_brain(context).nodes.active)
 
@@ -43,11 +42,11 @@ class NodePanel(EditorPanel):
     idnames: tuple[IdName[Node], ...] = ()
 
     @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         tree = edited_brain(context)
         return tree is not None and is_a(tree.nodes.active, *cls.idnames)
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         self.draw_node(self.form(), active_node(context))
 
     def draw_node(self, layout: UILayout, node: Any) -> None:

@@ -21,11 +21,7 @@ from ..common.areas import show_brain, view_all_once_drawn
 from ..common.base import ButtonOperator, FileExport, edited_brain
 from .base import EditorOperator, editor_of, polled_brain
 
-
-def _kind_field() -> str:
-    return EnumProperty(
-        "Kind", "How the brain decides", items=[(*kind,) for kind in KINDS], options={"SKIP_SAVE"}
-    )
+_KIND_ITEMS = [(*kind,) for kind in KINDS]
 
 
 def brain_user(context: Context) -> BrainUser | None:
@@ -78,7 +74,7 @@ class HANIBAL_OT_give_new_brain(_BrainUserOperator):
 
     bl_label = "New Brain"
 
-    kind = _kind_field()
+    kind = EnumProperty("Kind", "How the brain decides", items=_KIND_ITEMS, options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         user = not_none(brain_user(context))
@@ -153,7 +149,7 @@ class HANIBAL_OT_add_brain(ButtonOperator):
     bl_options = {"UNDO"}
 
     preset = StringProperty("Preset", "Start as a copy of this", options={"SKIP_SAVE"})
-    kind = _kind_field()
+    kind = EnumProperty("Kind", "How the brain decides", items=_KIND_ITEMS, options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         show_brain(context, api.add_brain(self.preset) if self.preset else api.add_brain(kind=self.kind))
@@ -190,7 +186,7 @@ class HANIBAL_OT_export_brain(ButtonOperator, FileExport):
 
     brain = StringProperty("Brain", options={"HIDDEN", "SKIP_SAVE"})
 
-    def invoke(self, context: bpy.types.Context, event: Event) -> Any:
+    def invoke(self, context: Context, event: Event) -> Any:
         self.filepath = bpy.path.clean_name(self.brain) + ".toml"
         return FileExport.invoke(self, context, event)
 

@@ -4,14 +4,13 @@ import itertools
 import textwrap
 from typing import Any, cast
 
-import bpy
 from bpy.types import Event, UILayout, bpy_struct
 
 from ....sim_core.scene.decision_models import BehaviourSelector
 from ...blender import refresh
 from ...blender.props import StringProperty
 from ...blender.stubs import Context, not_none
-from ...blender.widgets import draw_list_button, draw_paragraph, draw_warning
+from ...blender.widgets import dimmed, draw_list_button, draw_paragraph, draw_warning
 from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
 from ...brain_editor.nodes.findings import findings
@@ -20,6 +19,7 @@ from ...brain_editor.structure import competing_behaviours
 from ...properties.access import public_name
 from ..common.base import EditorPanel, OperatorResult
 from ..common.canvas import ui_scale
+from ..common.forms import draw_fields
 from .base import EditorOperator, polled_brain
 
 # In Blender's units of 20 pixels.
@@ -38,7 +38,7 @@ class HANIBAL_OT_toggle_reference(EditorOperator):
     key = StringProperty(options={"HIDDEN"})  # with none, the list is emptied
 
     @classmethod
-    def description(cls, context: bpy.types.Context, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         return {
             "motivations": "A motivation is always on the list of goals",
             "goals": "It fulfils this goal, and counts only while one of its goals is on the list",
@@ -69,12 +69,11 @@ class HANIBAL_PT_brain_kind(EditorPanel):
     bl_label = "Brain"
     bl_order = 1
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout, tree = self.form(), polled_brain(context)
         layout.prop(tree, "kind")
         if tree.kind == "GOALS":
-            layout.prop(tree, "policy")
-            layout.prop(tree, "queue")
+            draw_fields(layout, tree, "policy", "queue")
         if tree.perception or nodes_in(tree, node_types.INPUT, node_types.OUTPUT):
             layout.prop(tree, "perception", placeholder="Each tick")
         # A state machine shows these on its Start node.
@@ -88,19 +87,18 @@ class _FuzzyPanel(EditorPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         return super().poll(context) and polled_brain(context).kind == "FUZZY"
 
 
 class HANIBAL_PT_selection(_FuzzyPanel):
     bl_label = "Selection"
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout, settings = self.form(), polled_brain(context).selection
         layout.prop(settings, "operator")
         layout.prop(settings, "persistence", placeholder=BehaviourSelector.persistence)
-        layout.prop(settings, "hesitation")
-        layout.prop(settings, "stack")
+        draw_fields(layout, settings, "hesitation", "stack")
         goals = layout.column(align=True)
         goals.use_property_split = False
         for index, goal in enumerate(settings.goals):
@@ -150,16 +148,14 @@ class HANIBAL_OT_edit_inhibitions(EditorOperator):
     bl_label = "Inhibition Matrix"
     bl_options = {"INTERNAL"}
 
-    def invoke(self, context: bpy.types.Context, event: Event) -> OperatorResult:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         count = len(competing_behaviours(polled_brain(context)))
         self._width = max(round(_UNIT * (_LONG_NAME + _CELL * count)), 460)
         self._room = not_none(context.window).width / ui_scale() - 2 * _UNIT
-        return not_none(context.window_manager).invoke_popup(
-            cast(Any, self), width=round(min(self._width, self._room))
-        )
+        return context.window_manager.invoke_popup(cast(Any, self), width=round(min(self._width, self._room)))
 
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, behaviours = not_none(self.layout), competing_behaviours(polled_brain(context))
+    def draw(self, context: Context) -> None:
+        layout, behaviours = self.layout, competing_behaviours(polled_brain(context))
         layout.label(text=_HOW_TO_READ)
         _draw_matrix(layout, behaviours, has_room=self._width <= self._room)
 
@@ -170,15 +166,13 @@ class HANIBAL_OT_edit_inhibitions(EditorOperator):
 class HANIBAL_PT_inhibition(_FuzzyPanel):
     bl_label = "Inhibition"
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout, tree = self.form(), polled_brain(context)
-        behaviours, units = competing_behaviours(tree), not_none(context.region).width / ui_scale() / _UNIT
+        behaviours, units = competing_behaviours(tree), context.region.width / ui_scale() / _UNIT
         layout.prop(tree.selection, "inhibition", text="Columns By")
         if len(behaviours) > 1 and _NAME + len(behaviours) * _NARROWEST_CELL < units - 1:
             _draw_matrix(layout, behaviours, has_room=False)
-            hint = layout.column()
-            hint.active = False
-            draw_paragraph(hint, context, _HOW_TO_READ)
+            draw_paragraph(dimmed(layout.column()), context, _HOW_TO_READ)
         layout.operator("hanibal.edit_inhibitions", icon="MESH_GRID")
 
 
@@ -187,10 +181,10 @@ class HANIBAL_PT_evolution(EditorPanel):
     bl_parent_id = "HANIBAL_PT_brain_kind"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_header(self, context: bpy.types.Context) -> None:
-        not_none(self.layout).prop(polled_brain(context).evolution, "enabled", text="")
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(polled_brain(context).evolution, "enabled", text="")
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout, settings = self.form(), polled_brain(context).evolution
         layout.active = settings.enabled
         for index, gene in enumerate(settings.genes):
@@ -200,8 +194,6 @@ class HANIBAL_PT_evolution(EditorPanel):
             title.prop(gene, "name", text="", icon="RNA")
             title.prop(gene, "bits")
             draw_list_button(title, settings, "genes", "REMOVE", index, "X")
-            ends.prop(gene, "low")
-            ends.prop(gene, "high")
+            draw_fields(ends, gene, "low", "high")
         draw_list_button(layout, settings, "genes", "ADD", 0, "ADD", text="Gene")
-        for name in ("fitness", "every", "selection", "crossover", "mutation", "elite"):
-            layout.prop(settings, name)
+        draw_fields(layout, settings, "fitness", "every", "selection", "crossover", "mutation", "elite")

@@ -1,14 +1,12 @@
 """Draws the overlay of the brain editor: links back to states, errors, and the selected agent's states."""
 
-from typing import cast
-
 import blf
 import bpy
 import numpy as np
 from bpy.types import Node
 
 from ....sim_core.base.arrays import Floats
-from ...blender.stubs import Context, not_none
+from ...blender.stubs import Context, current_context, not_none
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import OrderedNode
 from ...brain_editor.nodes.node_types import ROW_HEIGHT, is_a, name_of, nodes_in, nodes_in_use, states_in
@@ -26,7 +24,6 @@ _ERROR, _RULE_CONNECTION = (1.0, 0.2, 0.15, 1.0), (0.7, 0.7, 0.7)
 _MARGIN, _SWING = 7, 90  # in the tree's units
 _CURVE_SAMPLES = np.linspace(0, 1, 33)[:, None]
 
-_handlers: list[object] = []
 _backdrop_sizes: list[tuple[int, int]] = []  # the nodes' sizes when the backdrop was drawn
 
 
@@ -44,24 +41,9 @@ def lit_nodes(context: Context, tree: HanibalBrain) -> list[OrderedNode]:
     return [node for node in nodes if not names.isdisjoint(node.core_names())]
 
 
-def register() -> None:
-    for draw, stage in (
-        (_draw_go_to_curves, "BACKDROP"),
-        (_draw_rule_connections, "BACKDROP"),
-        (_draw_outlines, "POST_PIXEL"),
-        (_draw_breadcrumbs, "POST_PIXEL"),
-    ):
-        _handlers.append(bpy.types.SpaceNodeEditor.draw_handler_add(draw, (), "WINDOW", stage))
-
-
-def unregister() -> None:
-    while _handlers:
-        bpy.types.SpaceNodeEditor.draw_handler_remove(_handlers.pop(), "WINDOW")
-
-
-def _draw_outlines() -> None:
+def draw_outlines() -> None:
     """Draws the fuzzy plots, and outlines the nodes that have errors or that the selected agent is in."""
-    context = cast(Context, bpy.context)
+    context = current_context()
     if tree := edited_brain(context):
         # Blender measures the nodes after the backdrop has been drawn.
         if _sizes(tree) != _backdrop_sizes:
@@ -78,52 +60,44 @@ def _draw_outlines() -> None:
 def _draw_activations(context: Context, tree: HanibalBrain) -> None:
     """Writes each behaviour's activation for the selected agent on its node."""
     reasoning = selected_reasoning(context, public_name(tree))
-    activations = (
-        {behaviour.name: behaviour.activation for behaviour in reasoning.behaviours} if reasoning else {}
-    )
+    activations = {item.name: item.activation for item in reasoning.behaviours} if reasoning else {}
     for node in nodes_in(tree, node_types.BEHAVIOUR):
         if activation := activations.get(name_of(node)):
             _, top, right, _ = box_of(node)
             draw_text(f"{activation:.3g}", (right - 10, top - 14), HIGHLIGHT, 11, anchor=1)
 
 
-def _draw_rule_connections() -> None:
+def draw_rule_connections() -> None:
     """Draws a line from each input to the rules that name it, and from those to their outputs."""
-    tree = edited_brain(bpy.context)
+    tree = edited_brain(current_context())
     for rules in nodes_in(tree, node_types.FUZZY_RULES) if tree else ():
-        pairs: list[tuple[Node, Node]] = [
-            (node, rules) for node in variables_named_by(rules, node_types.INPUT)
-        ]
-        for source, target in pairs + [
-            (rules, node) for node in variables_named_by(rules, node_types.OUTPUT)
-        ]:
-            (_, top, right, _), (left, target_top, _, _) = box_of(source), box_of(target)
-            start, end = (
-                np.array([right, top - ROW_HEIGHT / 2]),
-                np.array([left, target_top - ROW_HEIGHT / 2]),
-            )
-            swing, is_selected = np.array([_SWING * 0.8, 0]), source.select or target.select
-            draw_line(
-                _bezier(start, start + swing, end - swing, end),
-                (*_RULE_CONNECTION, 0.9 if is_selected else 0.3),
-                1.5,
-            )
+        for node in variables_named_by(rules, node_types.INPUT):
+            _draw_connection(node, rules)
+        for node in variables_named_by(rules, node_types.OUTPUT):
+            _draw_connection(rules, node)
 
 
-def _draw_breadcrumbs() -> None:
+def _draw_connection(source: Node, target: Node) -> None:
+    (_, top, right, _), (left, target_top, _, _) = box_of(source), box_of(target)
+    start, end = np.array([right, top - ROW_HEIGHT / 2]), np.array([left, target_top - ROW_HEIGHT / 2])
+    swing, opacity = np.array([_SWING * 0.8, 0]), 0.9 if source.select or target.select else 0.3
+    draw_line(_bezier(start, start + swing, end - swing, end), (*_RULE_CONNECTION, opacity), 1.5)
+
+
+def draw_breadcrumbs() -> None:
     """Writes the path of sub-brains that have been entered, which Blender does only for its own trees."""
-    context = bpy.context
+    context = current_context()
     if edited_brain(context) and len(editor_of(context).path) > 1:
         blf.size(0, 13 * ui_scale())
-        red, green, blue = not_none(context.preferences).themes[0].node_editor.space.text[:]
+        red, green, blue = context.preferences.themes[0].node_editor.space.text[:]
         blf.color(0, red, green, blue, 1)
-        blf.position(0, 25 * ui_scale(), not_none(context.region).height - 25 * ui_scale(), 0)
+        blf.position(0, 25 * ui_scale(), context.region.height - 25 * ui_scale(), 0)
         blf.draw(0, "  >  ".join(not_none(step.node_tree).name for step in editor_of(context).path))
 
 
-def _draw_go_to_curves() -> None:
+def draw_go_to_curves() -> None:
     """Draws a curve from each Go To node back to its state. It is faint unless either end is selected."""
-    tree = edited_brain(bpy.context)
+    tree = edited_brain(current_context())
     if tree is None:
         return
     _backdrop_sizes[:] = _sizes(tree)
@@ -136,12 +110,10 @@ def _draw_go_to_curves() -> None:
             low = min(foot, box_of(link.from_node)[3]) - _SWING / 2
             turn = np.array([(start[0] + end[0]) / 2, low])
             swing, reach = np.array([_SWING / 2, 0]), np.array([abs(start[0] - end[0]) / 2 + _SWING / 2, 0])
-            path = [
-                _bezier(start, start + swing, turn + reach, turn),
-                _bezier(turn, turn - reach, end - swing, end),
-            ]
+            down = _bezier(start, start + swing, turn + reach, turn)
+            back = _bezier(turn, turn - reach, end - swing, end)
             is_selected = link.from_node.select or go_to.select or state.select
-            draw_line(np.concatenate(path), (*LINK_COLOUR[:3], 0.9 if is_selected else 0.4), 1.5)
+            draw_line(np.concatenate([down, back]), (*LINK_COLOUR[:3], 0.9 if is_selected else 0.4), 1.5)
 
 
 def _sizes(tree: HanibalBrain) -> list[tuple[int, int]]:
@@ -149,22 +121,14 @@ def _sizes(tree: HanibalBrain) -> list[tuple[int, int]]:
 
 
 def _bezier(start: Floats, leaving: Floats, arriving: Floats, end: Floats) -> Floats:
-    rest = 1 - _CURVE_SAMPLES
-    return (
-        rest**3 * start
-        + 3 * rest * _CURVE_SAMPLES * (rest * leaving + _CURVE_SAMPLES * arriving)
-        + _CURVE_SAMPLES**3 * end
-    )
+    done, rest = _CURVE_SAMPLES, 1 - _CURVE_SAMPLES
+    return rest**3 * start + 3 * rest * done * (rest * leaving + done * arriving) + done**3 * end
 
 
 def _outline(node: Node, margin: float) -> Floats:
     """Returns a closed line with round corners around a node."""
     left, top, right, bottom = box_of(node)
-    angles = np.linspace(0, np.pi / 2, 5)
-    corners = [
-        np.column_stack(
-            [x + margin * np.cos(angles + turns * np.pi / 2), y + margin * np.sin(angles + turns * np.pi / 2)]
-        )
-        for turns, (x, y) in enumerate([(right, top), (left, top), (left, bottom), (right, bottom)])
-    ]
-    return np.concatenate([*corners, corners[0][:1]])
+    corners = np.repeat([(right, top), (left, top), (left, bottom), (right, bottom)], 5, axis=0)
+    angles = np.concatenate([np.linspace(0, np.pi / 2, 5) + turns * np.pi / 2 for turns in range(4)])
+    points = corners + margin * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.concatenate([points, points[:1]])

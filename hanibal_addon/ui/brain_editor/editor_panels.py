@@ -2,7 +2,6 @@
 
 from typing import Any, cast
 
-import bpy
 from bpy.types import Node, UILayout
 
 from ....sim_core.features.library import current_registry
@@ -11,7 +10,7 @@ from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.props import IntProperty, StringProperty
 from ...blender.stubs import Context, Menu, not_none
-from ...blender.widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
+from ...blender.widgets import dimmed, draw_brain_choice, draw_code, draw_lines, draw_paragraph
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import ACTIVITIES, AnyState
 from ...brain_editor.nodes.node_types import is_a, is_state, name_of, states_in
@@ -19,43 +18,32 @@ from ...brain_editor.nodes.tree import KINDS, state_named
 from ...properties.access import BRAIN_TREE, public_name
 from ..bake.bake_panels import draw_header_button
 from ..common.base import EditorPanel, edited_brain
-from ..common.property_widgets import draw_declarations, field_row
+from ..common.forms import field_row
+from ..common.property_widgets import draw_declarations, label_of
 from .base import EditorOperator, NodePanel, active_node, editor_of, polled_brain
 
 # For the Add menu: a node's type, its label, and a goal's action. None is a separator.
+_GOALS = [(node_types.GOAL, f"Goal: {label_of(action)}", action.upper()) for action in ACTIONS]
 _NODES: dict[str, list[tuple[str, ...] | None]] = {
     "STATES": [
         *((node_types.STATE, "State"), (node_types.META, "Sub-Brain"), (node_types.STOP, "Stop"), None),
         *((node_types.GO_TO, "Go To"), (node_types.START, "Start")),
     ],
-    "GOALS": [
-        *((node_types.RULE, "Rule"), (node_types.GOAL, "Goal"), None),
-        *(
-            (node_types.GOAL, f"Goal: {action.replace('_', ' ').title()}", action.upper())
-            for action in ACTIONS
-        ),
-    ],
+    "GOALS": [(node_types.RULE, "Rule"), (node_types.GOAL, "Goal"), None, *_GOALS],
     "FUZZY": [(node_types.BEHAVIOUR, "Behaviour"), (node_types.STEP, "Step")],
 }
-_NODES_OF_ANY_KIND = (
-    *(
-        None,
-        (node_types.INPUT, "Input"),
-        (node_types.FUZZY_RULES, "Fuzzy Rules"),
-        (node_types.OUTPUT, "Output"),
-    ),
-    *(None, (node_types.TRIGGER, "Trigger")),
-)
+_FUZZY = ((node_types.INPUT, "Input"), (node_types.FUZZY_RULES, "Fuzzy Rules"), (node_types.OUTPUT, "Output"))
+_NODES_OF_ANY_KIND = (None, *_FUZZY, None, (node_types.TRIGGER, "Trigger"))
 
 
 class HANIBAL_PT_no_brain(EditorPanel):
     bl_label = "Start a Brain"
 
     @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         return editor_of(context).tree_type == BRAIN_TREE and edited_brain(context) is None
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.layout
         layout.menu("HANIBAL_MT_presets", text="Copy a Preset", icon="PRESET")
         draw_new_brains(layout.column(align=True), "hanibal.add_brain")
@@ -66,7 +54,7 @@ class HANIBAL_PT_state(NodePanel):
     bl_label = ""
     idnames = node_types.ANY_STATE
 
-    def draw_header(self, context: bpy.types.Context) -> None:
+    def draw_header(self, context: Context) -> None:
         node = active_node(context)
         self.layout.label(text="State" if is_state(node) else node.bl_label)
 
@@ -144,7 +132,7 @@ class HANIBAL_MT_transition_ends(Menu):
 
     bl_label = "Add Transition"
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         for name in map(name_of, states_in(polled_brain(context))):
             self.layout.operator("hanibal.add_transition", text=name, translate=False).to = name
 
@@ -156,8 +144,7 @@ class HANIBAL_PT_brain(EditorPanel):
     def draw(self, context: Context) -> None:
         layout, tree = self.form(), polled_brain(context)
         layout.prop(tree, "body")
-        senses = layout.column(align=True, heading="Senses")
-        senses.prop(tree, "senses")
+        layout.column(align=True, heading="Senses").prop(tree, "senses")
         layout.separator()
         draw_declarations(layout, tree, "brain")
         layout.separator()
@@ -168,7 +155,7 @@ class HANIBAL_PT_reference(EditorPanel):
     bl_label = "Functions"
     bl_category = "Reference"
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.layout
         layout.prop(context.window_manager, "hanibal_search", text="", icon="VIEWZOOM")
         search = cast(Any, context.window_manager).hanibal_search.casefold()
@@ -182,9 +169,7 @@ class HANIBAL_PT_reference(EditorPanel):
                     box = body.box().column()
                     for form in entry.signatures:
                         draw_paragraph(box, context, f"{form} → {entry.result}" if entry.result else form)
-                    explanation = box.column()
-                    explanation.active = False
-                    draw_paragraph(explanation, context, entry.help.replace("`", ""))
+                    draw_paragraph(dimmed(box.column()), context, entry.help.replace("`", ""))
 
 
 class HANIBAL_MT_presets(Menu):
@@ -192,7 +177,7 @@ class HANIBAL_MT_presets(Menu):
 
     bl_label = "Presets"
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         for name in presets():
             self.layout.operator("hanibal.add_brain", text=name.capitalize(), icon="PRESET").preset = name
 
@@ -202,7 +187,7 @@ class HANIBAL_MT_brain(Menu):
 
     bl_label = "Brain"
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout, tree = self.layout, edited_brain(context)
         draw_new_brains(layout, "hanibal.add_brain")
         layout.separator()

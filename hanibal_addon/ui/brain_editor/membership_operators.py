@@ -2,7 +2,6 @@
 
 from typing import Any, cast
 
-import bpy
 import numpy as np
 from bpy.types import Event
 
@@ -20,9 +19,9 @@ _PICK_RADIUS = 9  # pixels
 _SMALLEST_ZOOM = 0.45  # below it, a click is meant for the node
 
 
-def _corner_near(context: bpy.types.Context, mouse: tuple[int, int]) -> tuple[Plot, int, int] | None:
+def _corner_near(context: Context, mouse: tuple[int, int]) -> tuple[Plot, int, int] | None:
     """Returns the plot, term index and corner index under the mouse. The active term wins a tie."""
-    region, found = not_none(context.region), []
+    region, found = context.region, []
     for plot in plots_in(polled_brain(context), region):
         for number, term in enumerate(plot.node.terms):
             distances = np.linalg.norm(on_screen(region, plot.positions(corners_of(term))) - mouse, axis=1)
@@ -40,28 +39,27 @@ class HANIBAL_OT_drag_corner(EditorOperator):
     bl_label = "Drag Corner"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    def invoke(self, context: bpy.types.Context, event: Event) -> OperatorResult:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         mouse = (event.mouse_region_x, event.mouse_region_y)
-        is_zoomed_in = zoom_of(not_none(context.region)) >= _SMALLEST_ZOOM * ui_scale()
+        is_zoomed_in = zoom_of(context.region) >= _SMALLEST_ZOOM * ui_scale()
         found = _corner_near(context, mouse) if is_zoomed_in else None
         if not found:
             return {"PASS_THROUGH"}
         self._plot, number, self._index = found
         node = self._plot.node
         self._term, self._before = node.terms[number], corners_of(node.terms[number])
-        self._grab_offset = self._plot.positions(self._before[self._index])[0] - _mouse_in_tree(
-            context, event
-        )
+        position = self._plot.positions(self._before[self._index])[0]
+        self._grab_offset = position - _mouse_in_tree(context, event)
         for other in node.id_data.nodes:
             other.select = other == node
         node.id_data.nodes.active, node.active_term = node, number
         dragged[:] = [(self._term, self._index)]
         not_none(context.workspace).status_text_set("Ctrl: Round    Esc: Cancel")
-        not_none(context.window_manager).modal_handler_add(cast(Any, self))
+        context.window_manager.modal_handler_add(cast(Any, self))
         redraw_sidebars()
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: bpy.types.Context, event: Event) -> OperatorResult:
+    def modal(self, context: Context, event: Event) -> OperatorResult:
         if event.type == "MOUSEMOVE":
             value, degree = self._plot.corner_at(_mouse_in_tree(context, event) + self._grab_offset)
             move_corner(self._plot.node, self._term, self._index, value, degree, snaps=event.ctrl)
@@ -76,17 +74,17 @@ class HANIBAL_OT_drag_corner(EditorOperator):
             return {"FINISHED"}
         return {"RUNNING_MODAL"}
 
-    def cancel(self, context: bpy.types.Context) -> None:
+    def cancel(self, context: Context) -> None:
         dragged.clear()
         if context.workspace:
             context.workspace.status_text_set(None)
         redraw_sidebars()
 
 
-def _mouse_in_tree(context: bpy.types.Context, event: Event) -> Floats:
+def _mouse_in_tree(context: Context, event: Event) -> Floats:
     """Returns the mouse's position in the tree's units."""
     mouse = np.array([event.mouse_region_x, event.mouse_region_y])
-    return view_of(not_none(context.region))[0] + mouse / zoom_of(not_none(context.region))
+    return view_of(context.region)[0] + mouse / zoom_of(context.region)
 
 
 class HANIBAL_OT_spread_terms(EditorOperator):

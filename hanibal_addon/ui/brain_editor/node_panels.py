@@ -1,16 +1,16 @@
 """The sidebar's panels for rules, triggers, behaviours and fuzzy variables."""
 
 from collections.abc import Mapping
-from typing import cast
+from typing import Any, cast
 
 import bpy
-from bpy.types import Node, UILayout
+from bpy.types import ID, Node, UILayout
 
 from ....sim_core.scene.decision_models import Behaviour, GoalRule
 from ...blender import refresh
 from ...blender.props import IntProperty
 from ...blender.stubs import Context
-from ...blender.widgets import draw_code, draw_list_button
+from ...blender.widgets import dimmed, draw_code, draw_list_button
 from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.base import OrderedNode
 from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
@@ -18,7 +18,7 @@ from ...brain_editor.nodes.expert_nodes import FuzzyVariable, HanibalFuzzyRulesN
 from ...brain_editor.nodes.fuzzy_terms import HanibalTerm, colour_of_term
 from ...brain_editor.nodes.goal_nodes import HanibalRuleNode, HanibalTriggerNode
 from ...brain_editor.nodes.node_types import is_a, name_of, nodes_in
-from ..common.property_widgets import field_row
+from ..common.forms import draw_editable_list, draw_fields, field_row
 from .base import EditorOperator, NodePanel, active_node
 from .brain_panels import draw_reference_switch
 
@@ -55,13 +55,11 @@ class HANIBAL_PT_rule(NodePanel):
         layout.prop(node, "target", placeholder="None")
         layout.prop(node, "priority", placeholder=GoalRule.priority)
         layout.prop(node, "speed", placeholder=GoalRule.speed)
-        waiting = layout.column()
-        waiting.active = node.id_data.policy == "ONE_CYCLE"
+        waiting = dimmed(layout.column(), unless=node.id_data.policy == "ONE_CYCLE")
         waiting.prop(node, "lifetime", placeholder=GoalRule.lifetime)
         draw_code(layout, "Do, while its goal is executed", node.do)
         draw_code(layout, "Then, once that is achieved", node.then)
-        deleting = layout.column()
-        deleting.active = node.id_data.policy == "DELETION_RULE"
+        deleting = dimmed(layout.column(), unless=node.id_data.policy == "DELETION_RULE")
         draw_code(deleting, "Delete if", node.delete_when, "Add a condition")
         layout.prop(node, "note")
         _draw_order(layout, node)
@@ -82,7 +80,7 @@ class HANIBAL_PT_behaviour(NodePanel):
     idnames = (node_types.BEHAVIOUR,)
 
     @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         return super().poll(context) and not cast(HanibalBehaviourNode, active_node(context)).is_idle()
 
     def draw_node(self, layout: UILayout, node: HanibalBehaviourNode) -> None:
@@ -94,8 +92,7 @@ class HANIBAL_PT_behaviour(NodePanel):
             names = {other.key: name_of(other) for other in others if not other.is_simultaneous()}
             _draw_choices(layout, "Alongside", node, "alongside", {"": "All", **names})
         else:
-            for name in ("emergency", "resume", "rest"):
-                layout.prop(node, name)
+            draw_fields(layout, node, "emergency", "resume", "rest")
         if goals := {goal.key: goal.name for goal in node.id_data.selection.goals}:
             _draw_choices(layout, "Fulfils", node, "goals", goals)
             _draw_choices(layout, "Raises", node, "raises", goals)
@@ -111,18 +108,10 @@ def _draw_choices(layout: UILayout, label: str, owner: Node, items: str, names: 
 
 class HANIBAL_UL_terms(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
-        self,
-        context: Context,
-        layout: UILayout,
-        data: object,
-        item: HanibalTerm,
-        icon: int,
-        owner: object,
-        name: str,
-        index: int,
+        self, _: Context, layout: UILayout, node: ID, term: Any, icon: int, owner: ID, name: str, index: int
     ) -> None:
         layout.template_node_socket(color=colour_of_term(index))
-        layout.prop(item, "name", text="", emboss=False)
+        layout.prop(term, "name", text="", emboss=False)
 
 
 class HANIBAL_PT_variable(NodePanel):
@@ -135,16 +124,11 @@ class HANIBAL_PT_variable(NodePanel):
             layout.prop(node, "value", placeholder=node.state_name)
             draw_code(layout, "The sensor is on while", node.on, "And while" if node.on.lines else "Always")
         else:
-            layout.prop(node, "threshold")
-            layout.prop(node, "default")
+            draw_fields(layout, node, "threshold", "default")
         ends = field_row(layout, "Range")
         for end in ("low", "high"):
             ends.prop(node, end, text="")
-        listing = layout.row()
-        listing.template_list("HANIBAL_UL_terms", "", node, "terms", node, "active_term", rows=4)
-        buttons = listing.column(align=True)
-        draw_list_button(buttons, node, "terms", "ADD", 0, "ADD")
-        draw_list_button(buttons, node, "terms", "REMOVE", node.active_term, "REMOVE")
+        buttons = draw_editable_list(layout, node, "terms", "active_term", 4)
         buttons.separator()
         buttons.operator("hanibal.spread_terms", text="", icon="ALIGN_JUSTIFY")
         if 0 <= node.active_term < len(node.terms):
@@ -152,8 +136,7 @@ class HANIBAL_PT_variable(NodePanel):
 
 
 def _draw_term(layout: UILayout, term: HanibalTerm) -> None:
-    layout.prop(term, "name")
-    layout.prop(term, "shape")
+    draw_fields(layout, term, "name", "shape")
     column = layout.column(align=True)
     labels = {"TRIANGLE": ("From", "Peak", "To"), "TRAPEZOID": ("From", "Top From", "Top To", "To")}
     for corner, label in zip(term.corners, labels.get(term.shape, ()), strict=False):

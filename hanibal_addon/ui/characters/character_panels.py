@@ -11,7 +11,7 @@ from ...blender.stubs import Context
 from ...blender.widgets import draw_list_button, draw_paragraph
 from ...properties.character import HanibalCharacter, HanibalClip
 from ..common.base import RolePanel, RowList, row_at
-from ..common.property_widgets import draw_fields, field_row
+from ..common.forms import draw_editable_list, draw_fields, field_row
 from .character_operators import active_character
 
 
@@ -40,11 +40,7 @@ class HANIBAL_PT_clips(_CharacterPanel):
 
     def draw(self, context: Context) -> None:
         layout, character = self.form(), active_character(context)
-        listing = layout.row()
-        listing.template_list("HANIBAL_UL_clips", "", character, "clips", character, "active_clip", rows=4)
-        buttons = listing.column(align=True)
-        draw_list_button(buttons, character, "clips", "ADD", 0, "ADD")
-        draw_list_button(buttons, character, "clips", "REMOVE", character.active_clip, "REMOVE")
+        draw_editable_list(layout, character, "clips", "active_clip", 4)
         if clip := row_at(character.clips, character.active_clip):
             _draw_clip(layout, context, clip)
         layout.separator()

@@ -26,10 +26,6 @@ def editor_in(area: Area) -> Any:
     return area.spaces.active
 
 
-def brain_editors() -> list[Area]:
-    return [area for _, area in all_areas() if area.ui_type == BRAIN_TREE]
-
-
 def redraw_sidebars() -> None:
     for _, area in all_areas():
         for region in area.regions:

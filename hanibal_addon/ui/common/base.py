@@ -104,7 +104,7 @@ class EditorPanel(SidebarPanel):
     bl_space_type = "NODE_EDITOR"
 
     @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         return edited_brain(context) is not None
 
 
@@ -154,15 +154,13 @@ def select_only(context: Context, obj: Object) -> None:
     context.view_layer.objects.active = obj
 
 
-def edited_brain(context: bpy.types.Context) -> HanibalBrain | None:
+def edited_brain(context: Context) -> HanibalBrain | None:
     """Returns the brain that the context's editor shows, or None."""
     tree = getattr(context.space_data, "edit_tree", None)
     return tree if is_brain(tree) else None
 
 
-def draw_state_button(
-    layout: UILayout, brain: str, state: str | None, text: str, icon: Icon = "NONE"
-) -> None:
-    """Draws a button that shows a state, or just its brain, in the brain editor."""
+def draw_node_button(layout: UILayout, brain: str, node: str | None, text: str, icon: Icon = "NONE") -> None:
+    """Draws a button that shows a state's or a rule's node, or just its brain, in the brain editor."""
     button = layout.operator("hanibal.show_state", text=text, icon=icon, translate=False)
-    button.brain, button.state = brain, state or ""
+    button.brain, button.state = brain, node or ""

@@ -22,18 +22,15 @@ def size_source(obj: Object, scene: Scene) -> list[str]:
     emitter = settings_of(obj).emitter
     characters = characters_of(emitter)
     if setter := radius_source(obj):
-        return [
-            f"Radius is set by {setter}"
-            + (", so the character's size does not count." if characters else ".")
-        ]
+        consequence = ", so the character's size does not count" if characters else ""
+        return [f"Radius is set by {setter}{consequence}."]
     if not characters:
         return ["With no character, Radius is their size."]
     lines = ["Size comes from the character, its Height and its Size. Change Radius to set it yourself."]
     for character in characters:
         if body := stored_body_size(character, metres_per_unit(scene)):
-            lines.append(
-                f"{character.name}: {body['width']:.2f} m wide, {body['front'] + body['back']:.2f} m long"
-            )
+            length = body["front"] + body["back"]
+            lines.append(f"{character.name}: {body['width']:.2f} m wide, {length:.2f} m long")
     return lines
 
 

@@ -67,13 +67,11 @@ def width_of_text(text: str, size: float) -> float:
     return blf.dimensions(0, text)[0] * size / 20
 
 
-def draw_text(
-    text: str, position: tuple[float, float], colour: Colour, size: float, anchor: float = 0
-) -> None:
-    """Draws text, unless too small to read. `anchor` is the share of its width left of the position."""
+def draw_text(text: str, point: tuple[float, float], colour: Colour, size: float, anchor: float = 0) -> None:
+    """Draws text, unless too small to read. `anchor` is the share of its width left of the point."""
     region = current_context().region
     if (pixels := size * zoom_of(region)) >= _SMALLEST_TEXT:
-        x, y = on_screen(region, position).tolist()
+        x, y = on_screen(region, point).tolist()
         blf.size(0, pixels)
         blf.color(0, *colour)
         blf.position(0, round(x - anchor * blf.dimensions(0, text)[0]), round(y), 0)

@@ -38,7 +38,7 @@ class Status:
     problem: str = ""
     is_check_stale: bool = False
     is_bake_stale: bool = False
-    casts: Sequence[CrowdSize] = ()
+    crowd_sizes: Sequence[CrowdSize] = ()
 
 
 status = Status()
@@ -105,7 +105,7 @@ class Job(BaseOperator):
             return self.execute(context)
         status.job = self._job = self.steps(context, True)
         status.progress, status.problem = Progress("Reading the scene", 0), ""
-        self._scene_uid, self._census = context.scene.session_uid, data_block_ids()
+        self._scene_uid, self._data_ids = context.scene.session_uid, data_block_ids()
         self._timer = context.window_manager.event_timer_add(self.timer_seconds, window=context.window)
         _timers.append(self._timer)
         self._slice_ended = time.monotonic()
@@ -139,9 +139,8 @@ class Job(BaseOperator):
             self.cancel(context)
             status.problem = str(error)
             if isinstance(error, BrainError) and error.frame is not None:
-                findings.fault = error.problem._replace(
-                    part=f"{error.problem.part}, on frame {error.frame} of the last bake"
-                )
+                part = f"{error.problem.part}, on frame {error.frame} of the last bake"
+                findings.fault = error.problem._replace(part=part)
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         except BaseException:
@@ -163,7 +162,7 @@ class Job(BaseOperator):
         """Returns why the job must stop, if another window or a script has changed the file under it."""
         if context.scene.session_uid != self._scene_uid:
             return "The window shows another scene"
-        has_lost = self.uses_blend_data() and has_lost_data(self._census)
+        has_lost = self.uses_blend_data() and has_lost_data(self._data_ids)
         return "Something has been deleted" if has_lost else None
 
     def _advance(self, job: JobSteps) -> None:
@@ -171,13 +170,12 @@ class Job(BaseOperator):
         # A heavy scene is slow to redraw: longer slices then keep the redraws from taking over.
         now = time.monotonic()
         deadline = now + min(max(3 * (now - self._slice_ended), _SHORTEST_SLICE), _LONGEST_SLICE)
-        stage, status.progress = status.progress and status.progress.label, next(job)
+        stage = status.progress and status.progress.label
+        status.progress = progress = next(job)
         # A new stage is drawn before it starts, since its first piece of work may be long.
-        while (
-            time.monotonic() < deadline and status.progress.label == stage and not status.progress.is_waiting
-        ):
-            status.progress = next(job)
-        self._census, self._slice_ended = data_block_ids(), time.monotonic()
+        while time.monotonic() < deadline and progress.label == stage and not progress.is_waiting:
+            status.progress = progress = next(job)
+        self._data_ids, self._slice_ended = data_block_ids(), time.monotonic()
 
 
 class SimulationJob(Job):

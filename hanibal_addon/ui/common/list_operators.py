@@ -19,6 +19,7 @@ _CHANGES = {
     "REMOVE": "Remove this",
     "RESET": "Go back to the default",
 }
+_CHANGE_ITEMS = [(change, change.title(), note) for change, note in _CHANGES.items()]
 
 
 def _edit_list(owner: Any, list_name: str, change: str, index: int) -> None:
@@ -49,9 +50,7 @@ class HANIBAL_OT_edit_list(ButtonOperator):
     bl_label = "Edit List"
 
     items = StringProperty("List", "Which of its owner's lists")
-    change = EnumProperty(
-        "Change", "What to do", items=[(change, change.title(), note) for change, note in _CHANGES.items()]
-    )
+    change = EnumProperty("Change", "What to do", items=_CHANGE_ITEMS)
     index = IntProperty("Row", "Its place in the list")
 
     @classmethod

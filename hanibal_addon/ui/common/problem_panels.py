@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-import bpy
 from bpy.types import UILayout
 
 from ...blender.props import IntProperty
-from ...blender.stubs import Context
+from ...blender.stubs import Context, Icon
 from ...blender.time_stretching import timeline_frame
 from ...blender.widgets import draw_header_status, draw_paragraph, draw_warning
 from ...brain_editor.nodes.findings import findings
 from ...properties.access import settings_of
-from .base import ButtonOperator, EditorPanel, SidebarPanel, draw_state_button
+from .base import ButtonOperator, EditorPanel, SidebarPanel, draw_node_button
 from .jobs import status
 from .problems import ListedProblem, listed
 
@@ -55,12 +54,11 @@ def draw_problems(layout: UILayout, context: Context, problems: Sequence[ListedP
 
 def _draw_buttons(layout: UILayout, problem: ListedProblem) -> None:
     row = layout.row(align=True)
-    if problem.object:
-        row.operator(
-            "hanibal.select_at_fault", text=problem.object, icon="RESTRICT_SELECT_OFF", translate=False
-        ).name = problem.object
+    if name := problem.object:
+        icon: Icon = "RESTRICT_SELECT_OFF"
+        row.operator("hanibal.select_at_fault", text=name, icon=icon, translate=False).name = name
     if problem.brain:
-        draw_state_button(row, problem.brain, problem.node, problem.node or problem.brain, "NODETREE")
+        draw_node_button(row, problem.brain, problem.node, problem.node or problem.brain, "NODETREE")
     if problem.cue is not None:
         row.operator("hanibal.show_cue", icon="MARKER_HLT").index = problem.cue
     if problem.fix is not None:
@@ -97,7 +95,7 @@ class HANIBAL_PT_editor_problems(_ProblemsPanel, EditorPanel):
     bl_order = 3
 
     @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         return super().poll(context) and bool(listed)
 
     def draw(self, context: Context) -> None:

@@ -2,19 +2,18 @@
 
 from collections.abc import Container
 
-from bpy.types import NodeTree, UILayout, bpy_struct
+from bpy.types import NodeTree, UILayout
 
 from ...blender.stubs import Context, Icon, PropertyGroup
 from ...blender.widgets import draw_code, draw_lines, draw_list_button
 from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import CONTROLS, role_of, settings_of
-from ...properties.cues import HanibalCue, HanibalFix
-from ...properties.director import HanibalOutcome, HanibalVaried
 from ...properties.distributions import field_of_option, has_options
 from ...properties.object_and_scene import HanibalEntity
 from ...properties.property_rows import HanibalProperty, has_override
 from .base import RowList, row_at
 from .body_widgets import draw_size_source
+from .forms import draw_editable_list, draw_fields, draw_range, field_row
 
 
 def label_of(name: str, unit: str = "") -> str:
@@ -128,13 +127,7 @@ def draw_declarations(layout: UILayout, owner: HanibalBrain | HanibalEntity, lis
     if not owner.properties:
         draw_list_button(layout, owner, "properties", "ADD", 0, "ADD", text="Add Property")
         return
-    listing = layout.row()
-    listing.template_list(
-        "HANIBAL_UL_properties", list_id, owner, "properties", owner, "active_property", rows=3
-    )
-    buttons = listing.column(align=True)
-    draw_list_button(buttons, owner, "properties", "ADD", 0, "ADD")
-    draw_list_button(buttons, owner, "properties", "REMOVE", owner.active_property, "REMOVE")
+    draw_editable_list(layout, owner, "properties", "active_property", 3, list_id)
     row, is_in_a_brain = row_at(owner.properties, owner.active_property), isinstance(owner, NodeTree)
     if row is None:
         return
@@ -153,36 +146,6 @@ def draw_declarations(layout: UILayout, owner: HanibalBrain | HanibalEntity, lis
     draw_fields(layout, row, "unit", "note", *(("is_exposed", "is_shared") if is_in_a_brain else ()))
 
 
-def draw_range(layout: UILayout, owner: bpy_struct, label: str, checkbox: str, *ends: str) -> None:
-    """Draws a checkbox and the ends of a range on one line. The ends are dimmed while it is off."""
-    row = field_row(layout, label)
-    row.prop(owner, checkbox, text="")
-    fields = row.row(align=True)
-    fields.active = getattr(owner, checkbox)
-    for end in ends:
-        fields.prop(owner, end, text="")
-
-
-def draw_entity(layout: UILayout, entity: HanibalEntity, list_id: str) -> None:
-    """Draws the properties and the code of an entity, a target or the world."""
+def draw_properties_and_code(layout: UILayout, entity: HanibalEntity, list_id: str) -> None:
     draw_declarations(layout, entity, list_id)
     draw_code(layout, "Perform on every tick", entity.perform)
-
-
-def draw_fields(layout: UILayout, owner: bpy_struct, *names: str) -> None:
-    for name in names:
-        layout.prop(owner, name)
-
-
-def draw_mute(layout: UILayout, settings: HanibalCue | HanibalFix | HanibalOutcome | HanibalVaried) -> None:
-    icon: Icon = "CHECKBOX_DEHLT" if settings.is_muted else "CHECKBOX_HLT"
-    layout.prop(settings, "is_muted", text="", icon=icon, emboss=False, icon_only=True)
-
-
-def field_row(layout: UILayout, label: str) -> UILayout:
-    """Draws a label as in Blender's own forms, and returns the row to its right."""
-    split = layout.split(factor=0.4)
-    left, right = split.row(), split.row(align=True)
-    left.alignment, right.use_property_split = "RIGHT", False
-    left.label(text=label)
-    return right

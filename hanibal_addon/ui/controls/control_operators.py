@@ -17,6 +17,7 @@ from .paint_operators import blank_image
 
 _SIZE, ZONE_SIZE = 12, 4  # metres
 _S_CURVE = np.array([[-6.0, 0, 0], [-2, 1.5, 0], [2, -1.5, 0], [6, 0, 0]])
+_ROLE_ITEMS = [(role, role.replace("_", " ").title(), ROLES[role].note) for role in CONTROLS]
 
 
 def selected_curve_without_role(context: Context) -> Object | None:
@@ -57,11 +58,7 @@ class HANIBAL_OT_add_control(BaseOperator):
 
     bl_label = "Add Control"
 
-    role = EnumProperty(
-        "Kind",
-        "Which control to add",
-        items=[(role, role.replace("_", " ").title(), ROLES[role].note) for role in CONTROLS],
-    )
+    role = EnumProperty("Kind", "Which control to add", items=_ROLE_ITEMS)
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:

@@ -9,8 +9,8 @@ from ...exchange.read.controls import mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import HanibalControl
 from ...tools.live import why_not_steerable
-from ..common.property_widgets import draw_fields, draw_overrides, field_row
-from ..common.setting_widgets import draw_settings
+from ..common.forms import draw_fields, draw_settings, field_row
+from ..common.property_widgets import draw_overrides
 from ..overlays.marks import shown
 from .paint_operators import image_of
 

@@ -69,10 +69,8 @@ def _prepare_painting(scene: Scene, obj: Object) -> Object:
     # Blender would paint in linear colours, and pack them as if they were still the file's.
     if image.is_float and image.source == "FILE" and image.users == 1 and not image.is_dirty:
         treat_as_data(image)
-    corners = (
-        (_CORNERS + np.append(obj.empty_image_offset[:], 0)) * image_sides(image) * obj.empty_display_size
-    )
-    mesh = new_mesh("Canvas", corners, np.arange(4)[None])
+    corners = _CORNERS + np.append(obj.empty_image_offset[:], 0)
+    mesh = new_mesh("Canvas", corners * image_sides(image) * obj.empty_display_size, np.arange(4)[None])
     mesh.uv_layers.new().data.foreach_set("uv", _CORNERS[:, :2].ravel())
     canvas = bpy.data.objects.new(f"{obj.name} canvas", mesh)
     link_viewport_aid(scene, CANVAS, canvas)

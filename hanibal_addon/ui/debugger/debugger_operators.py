@@ -58,7 +58,7 @@ class HANIBAL_OT_graph(BaseOperator):
         return None if selected_agent(context) else "Select a baked agent"
 
     def run(self, context: Context) -> None:
-        root = not_none(agent_root(not_none(context.view_layer.objects.active)))
+        root = agent_root(not_none(context.view_layer.objects.active))
         names = graphed_names(root)
         if self.name:
             others = [name for name in names if name != self.name]

@@ -5,12 +5,12 @@ from bpy.types import UILayout
 from ....sim_core.debug.inspection import Fired, recorded_columns
 from ... import api
 from ...blender.stubs import Context, Menu
-from ...blender.widgets import draw_paragraph
+from ...blender.widgets import dimmed, draw_paragraph
 from ...outputs.baked_agents import has_bake
 from ...properties.access import settings_of
 from ...properties.stored_recording import selected_agent
-from ..common.base import SidebarPanel, draw_state_button
-from ..common.property_widgets import field_row
+from ..common.base import SidebarPanel, draw_node_button
+from ..common.forms import field_row
 
 
 def format_value(value: object) -> str:
@@ -60,7 +60,7 @@ class HANIBAL_PT_debugger(SidebarPanel):
         for depth, level in enumerate(agent.stack):
             row = stack.row(align=True)
             row.separator(factor=1.5 * depth)
-            draw_state_button(row, level.brain, level.state, f"{level.brain}: {level.state}")
+            draw_node_button(row, level.brain, level.state, f"{level.brain}: {level.state}")
         if agent.clip:
             layout.label(text=agent.clip, icon="ACTION", translate=False)
         for fired in agent.fired:
@@ -71,8 +71,7 @@ def _draw_fired_transition(layout: UILayout, context: Context, fired: Fired) -> 
     draw_paragraph(layout, context, f"Frame {fired.frame}: {fired.state} → {fired.to}", "FORWARD")
     reasons = ["its sub-brain had stopped"] if fired.on_return else []
     draw_paragraph(layout, context, f"Because {' and '.join([*reasons, *fired.when]) or 'it always does'}")
-    details = layout.column()
-    details.active = False
+    details = dimmed(layout.column())
     for term, value in fired.values.items():
         if value is not True or term not in fired.when:
             draw_paragraph(details, context, f"{term} was {format_value(value)}")

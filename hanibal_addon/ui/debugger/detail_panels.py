@@ -9,7 +9,7 @@ from ...debugger.agent_overlays import selected_overlays
 from ...debugger.graphs import graphed_names, graphs_crowd_mean
 from ...properties.access import settings_of
 from ...properties.stored_recording import recording_of, selected_agent
-from ..common.base import draw_state_button
+from ..common.base import draw_node_button
 from .debugger_panels import DebuggerSubPanel, format_value
 
 _MOST_ROWS = 40
@@ -40,7 +40,7 @@ class HANIBAL_PT_debugger_properties(DebuggerSubPanel):
 
     def draw(self, context: Context) -> None:
         agent = not_none(selected_agent(context))
-        root = not_none(agent_root(not_none(context.view_layer.objects.active)))
+        root = agent_root(not_none(context.view_layer.objects.active))
         properties = {name: value for name, value in agent.properties.items() if name != "spawner" or value}
         body_last = sorted(properties.items(), key=lambda entry: entry[0] in (*BODY_PROPERTIES, "goal"))
         values = {"state": agent.state, **dict(body_last), **agent.shared}
@@ -51,10 +51,8 @@ class HANIBAL_PT_debugger_properties(DebuggerSubPanel):
             row.label(text=format_value(value), translate=False)
             row.operator("hanibal.graph", text="", icon="GRAPH", depress=name in graphed).name = name
         if graphed:
-            button = self.layout.operator(
-                "hanibal.graph", text="Crowd's Mean", depress=graphs_crowd_mean(root)
-            )
-            button.switch_crowd = True
+            of_crowd = graphs_crowd_mean(root)
+            self.layout.operator("hanibal.graph", text="Crowd's Mean", depress=of_crowd).switch_crowd = True
 
 
 class HANIBAL_PT_debugger_legend(DebuggerSubPanel):
@@ -89,4 +87,4 @@ class HANIBAL_PT_debugger_unused(DebuggerSubPanel):
             if unused.brain != brain:
                 column.label(text=(brain := unused.brain), icon="NODETREE", translate=False)
             text = f"{unused.state} → {unused.to} ({unused.transition})" if unused.to else unused.state
-            draw_state_button(column, unused.brain, unused.state, text)
+            draw_node_button(column, unused.brain, unused.state, text)

@@ -7,9 +7,9 @@ from ....sim_core.debug.reasoning import QueuedGoal, Reasoning, Weighed
 from ....sim_core.scene.brain import Brain
 from ....sim_core.scene.decision_models import ExpertSystem
 from ...blender.stubs import Context, Icon, not_none
-from ...blender.widgets import draw_paragraph
+from ...blender.widgets import dimmed, draw_paragraph
 from ...properties.stored_recording import recorded_brain, selected_agent
-from ..common.base import draw_state_button
+from ..common.base import draw_node_button
 from .debugger_panels import DebuggerSubPanel
 
 _FACTORS = {"elements": "Elem.", "fulfilment": "Fulfil.", "inhibition": "Inhib.", "priority": "Prior."}
@@ -42,12 +42,6 @@ class _ReasoningPanel(DebuggerSubPanel):
         raise NotImplementedError
 
 
-def _dimmed(layout: UILayout) -> UILayout:
-    column = layout.column(align=True)
-    column.active = False
-    return column
-
-
 def _draw_bar(layout: UILayout, label: str, share: float, text: str, icon: Icon = "NONE") -> None:
     split = layout.split(factor=0.52, align=True)
     split.label(text=label, icon=icon, translate=False)
@@ -73,12 +67,12 @@ class HANIBAL_PT_debugger_goals(_ReasoningPanel):
 def _draw_goal(layout: UILayout, context: Context, brain: Brain, goal: QueuedGoal, rivals: int = 0) -> None:
     column = layout.column(align=True)
     title = f"Rule {goal.rule}: {goal.goal}" + (f" → {goal.target}" if goal.target else "")
-    draw_state_button(column, brain.name, f"rule {goal.rule}", title)
+    draw_node_button(column, brain.name, f"rule {goal.rule}", title)
     details = [f"Priority {goal.priority:.3g}", f"{goal.speed:.3g} m/s"]
     details += [f"{goal.copies} copies"] * (goal.copies > 1)
     details += [f"{goal.seconds_left:.2f} s left"] if goal.seconds_left is not None else []
     details += [f"drawn from {rivals + 1}"] * (rivals > 0)
-    draw_paragraph(_dimmed(column), context, ", ".join(details))
+    draw_paragraph(dimmed(column.column(align=True)), context, ", ".join(details))
 
 
 class HANIBAL_PT_debugger_behaviours(_ReasoningPanel):
@@ -95,16 +89,14 @@ class HANIBAL_PT_debugger_behaviours(_ReasoningPanel):
             draw_paragraph(layout, context, f"On the stack: {', '.join(reasoning.interrupted)}", "PAUSE")
         for one, other, level in reasoning.hesitations:
             draw_paragraph(layout, context, f"Hesitation {level:.1f}: {one} or {other}", "ARROW_LEFTRIGHT")
-        headings = _dimmed(layout).split(align=True)
+        headings = dimmed(layout.column(align=True)).split(align=True)
         for heading in _FACTORS.values():
             cell = headings.row()
             cell.alignment = "CENTER"
             cell.label(text=heading)
         # Each bar is as long as 1, or as the highest of its kind.
-        bar_ends = {
-            key: max([1, *(getattr(item, key) for item in reasoning.behaviours)])
-            for key in ("activation", *_FACTORS)
-        }
+        keys = ("activation", *_FACTORS)
+        bar_ends = {key: max([1, *(getattr(item, key) for item in reasoning.behaviours)]) for key in keys}
         icons: dict[str, Icon] = {**dict.fromkeys(reasoning.alongside, "ADD"), running: "PLAY"}
         inactive = [item for item in reasoning.behaviours if not item.activation and item.name not in icons]
         for item in reasoning.behaviours:
@@ -121,8 +113,7 @@ def _draw_behaviour(layout: UILayout, weighed: Weighed, bar_ends: dict[str, floa
     column, activation = layout.column(align=True), weighed.activation
     column.scale_y = 0.85
     _draw_bar(column, weighed.name, activation / bar_ends["activation"], f"{activation:.3g}", icon)
-    factors = column.split(align=True)
-    factors.active = False
+    factors = dimmed(column.split(align=True))
     for key in _FACTORS:
         factors.progress(factor=getattr(weighed, key) / bar_ends[key], text=f"{getattr(weighed, key):.2f}")
 
@@ -149,8 +140,7 @@ def _draw_outputs(column: UILayout, expert: ExpertSystem, agent: Inspection) -> 
         value, (low, high) = agent.properties[name], output.range
         is_active = value > output.threshold
         text = f"{value:.3g} {'>' if is_active else '≤'} {output.threshold:g}"
-        row = column.column(align=True)
-        row.active = is_active
+        row = dimmed(column.column(align=True), unless=is_active)
         _draw_bar(row, name, (value - low) / (high - low), text, "CHECKMARK" if is_active else "BLANK1")
 
 
@@ -159,9 +149,9 @@ def _draw_rules(layout: UILayout, context: Context, expert: ExpertSystem, reason
     for strength, index in sorted(firing, key=lambda pair: -pair[0])[:_MOST_RULES]:
         column, rule = layout.column(align=True), expert.rules[index]
         _draw_bar(column, f"Rule {index + 1}", strength, f"{strength:.2f}")
-        draw_paragraph(_dimmed(column), context, f"{rule.when} → {rule.then}")
+        draw_paragraph(dimmed(column.column(align=True)), context, f"{rule.when} → {rule.then}")
     if not firing:
-        draw_paragraph(_dimmed(layout), context, "None, so each output has its default.")
+        draw_paragraph(dimmed(layout.column(align=True)), context, "None, so each output has its default.")
 
 
 def _draw_inputs(layout: UILayout, reasoning: Reasoning) -> None:

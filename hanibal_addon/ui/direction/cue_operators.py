@@ -8,18 +8,14 @@ from ...api.direction import new_path_curve, resolve_agent
 from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...blender.stubs import Context, not_none
 from ...blender.time_stretching import current_frame
+from ...properties import cues
 from ...properties.access import objects_with_role, role_of, settings_of
-from ...properties.cues import (
-    CUE_KINDS,
-    AgentSelection,
-    HanibalFix,
-    cue_kind_of,
-    store_agent,
-    stored_agent_name,
-)
+from ...properties.cues import CUE_KINDS, AgentSelection, HanibalFix, cue_kind_of
 from ...properties.property_rows import HanibalProperty, copy_row
 from ...properties.stored_recording import index_in_recording
 from ..common.base import BaseOperator, ButtonOperator, polled_object, row_at, select_only
+
+_KIND_ITEMS = [(kind, kind.title(), item.note) for kind, item in CUE_KINDS.items() if kind != "NONE"]
 
 
 def active_cue(context: Context) -> bpy.types.TimelineMarker | None:
@@ -39,10 +35,10 @@ def selected_agents(context: Context) -> list[int]:
 
 
 def _add_selected_agents(context: Context, selection: AgentSelection) -> None:
-    chosen = set(map(stored_agent_name, selection.agents))
+    chosen = set(map(cues.stored_agent_name, selection.agents))
     for emitter, agent in map(resolve_agent, selected_agents(context)):
         if agent not in chosen:
-            store_agent(selection.agents.add(), emitter, agent)
+            cues.store_agent(selection.agents.add(), emitter, agent)
 
 
 def _add_cue(context: Context, kind: str) -> None:
@@ -65,11 +61,7 @@ class HANIBAL_OT_add_cue(ButtonOperator):
     bl_label = "Add Event or Direction"
     bl_options = {"UNDO"}
 
-    kind = EnumProperty(
-        "Kind",
-        "An event, or a level of direction",
-        items=[(kind, kind.title(), item.note) for kind, item in CUE_KINDS.items() if kind != "NONE"],
-    )
+    kind = EnumProperty("Kind", "An event, or a level of direction", items=_KIND_ITEMS)
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
@@ -114,11 +106,8 @@ class HANIBAL_OT_choose_agents(_CueOperator):
 
 def agent_property_rows(scene: Scene) -> dict[str, HanibalProperty]:
     """Returns one row, by name, for each property that any emitter's agents have."""
-    return {
-        row.name: row
-        for obj in objects_with_role(scene, "EMITTER")
-        for row in settings_of(obj).emitter.properties
-    }
+    emitters = objects_with_role(scene, "EMITTER")
+    return {row.name: row for obj in emitters for row in settings_of(obj).emitter.properties}
 
 
 class HANIBAL_OT_add_motivation(_CueOperator):
@@ -163,7 +152,7 @@ class HANIBAL_OT_edit_path(BaseOperator):
     def run(self, context: Context) -> None:
         fix = not_none(active_fix(context))
         if not fix.path:
-            fix.path, frames = new_path_curve(stored_agent_name(fix))
+            fix.path, frames = new_path_curve(cues.stored_agent_name(fix))
             if frames and not fix.use_frames:
                 fix.use_frames, (fix.first, fix.last) = True, frames
         context.view_layer.update()

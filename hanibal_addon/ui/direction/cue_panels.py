@@ -6,30 +6,14 @@ import bpy
 from bpy.types import UILayout
 
 from ....sim_core.scene.timeline import Fix
+from ...blender import widgets
 from ...blender.stubs import Context, Icon, Menu
-from ...blender.widgets import (
-    draw_brain_choice,
-    draw_code,
-    draw_header_status,
-    draw_list_button,
-    draw_optional,
-    draw_paragraph,
-    draw_warning,
-)
 from ...properties.access import settings_of
 from ...properties.cues import CUE_KINDS, HanibalCue, HanibalFix, cue_kind_of, stored_agent_name
 from ...properties.director import HanibalOutcome
 from ..common.base import RowList, SidebarPanel
-from ..common.property_widgets import (
-    draw_fields,
-    draw_mute,
-    draw_random_toggle,
-    draw_range,
-    draw_slider,
-    field_row,
-    label_of,
-)
-from ..common.setting_widgets import draw_unplaced_settings
+from ..common.forms import draw_fields, draw_mute, draw_range, draw_unplaced_settings, field_row
+from ..common.property_widgets import draw_random_toggle, draw_slider, label_of
 from .cue_operators import active_cue, active_fix, agent_property_rows
 
 _MOST_AGENTS = 8
@@ -100,7 +84,7 @@ class HANIBAL_PT_direction(SidebarPanel):
             layout.prop(cue, "kind")
             (_draw_event if cue.kind == "EVENT" else _draw_direction)(layout, context, cue)
         else:
-            draw_paragraph(layout, context, "Press + to make something happen on this frame.", "INFO")
+            widgets.draw_paragraph(layout, context, "Press + to make something happen on this frame.", "INFO")
 
 
 class HANIBAL_PT_fixes(SidebarPanel):
@@ -110,7 +94,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
 
     def draw_header_preset(self, context: Context) -> None:
         if fixes := settings_of(context.scene).fixes:
-            draw_header_status(self.layout, str(len(fixes)))
+            widgets.draw_header_status(self.layout, str(len(fixes)))
 
     def draw(self, context: Context) -> None:
         layout, settings = self.form(), settings_of(context.scene)
@@ -118,45 +102,45 @@ class HANIBAL_PT_fixes(SidebarPanel):
         buttons.operator("hanibal.add_fix", icon="MODIFIER")
         buttons.operator("hanibal.add_fix", text="Hide", icon="HIDE_ON").hide = True
         if not settings.fixes:
-            draw_paragraph(layout, context, "Select baked agents to change them one by one.", "INFO")
+            widgets.draw_paragraph(layout, context, "Select baked agents to change them one by one.", "INFO")
             return
         listing = layout.row()
         listing.template_list("HANIBAL_UL_fixes", "", settings, "fixes", settings, "active_fix", rows=2)
-        draw_list_button(listing.column(), settings, "fixes", "REMOVE", settings.active_fix, "REMOVE")
+        widgets.draw_list_button(listing.column(), settings, "fixes", "REMOVE", settings.active_fix, "REMOVE")
         if fix := active_fix(context):
             _draw_fix(layout, context, fix)
-        draw_paragraph(layout, context, "Bake to see them. Nobody else is simulated again.", "INFO")
+        widgets.draw_paragraph(layout, context, "Bake to see them. Nobody else is simulated again.", "INFO")
 
 
 def _draw_event(layout: UILayout, context: Context, cue: HanibalCue) -> None:
-    draw_optional(layout, cue, "period", "Every", "Frames")
+    widgets.draw_optional(layout, cue, "period", "Every", "Frames")
     if cue.use_period:
         layout.prop(cue, "count")
     layout.column(heading="Run By").prop(cue, "is_for_agents")
     if cue.is_for_agents:
         draw_selection(layout, cue)
-    draw_code(layout, "Each agent does" if cue.is_for_agents else "The world does", cue.code)
+    widgets.draw_code(layout, "Each agent does" if cue.is_for_agents else "The world does", cue.code)
 
 
 def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None:
-    draw_optional(layout, cue, "length", "Lasts", "Frames")
+    widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
     draw_selection(layout, cue)
     layout.separator(type="LINE")
     if cue.kind == "MOTIVATION":
         for index, row in enumerate(cue.values):
             title = draw_slider(layout, row)
             draw_random_toggle(title, row)
-            draw_list_button(title, cue, "values", "REMOVE", index, "X", is_flat=True)
+            widgets.draw_list_button(title, cue, "values", "REMOVE", index, "X", is_flat=True)
         layout.menu("HANIBAL_MT_motivations", icon="ADD")
     elif cue.kind == "TASK":
         layout.prop(cue, "goal")
         brain = field_row(layout, "Brain")
         brain.prop(cue, "use_brain", text="")
         if cue.use_brain:
-            draw_brain_choice(brain, cue)
+            widgets.draw_brain_choice(brain, cue)
     else:
         draw_fields(layout, cue, "state", "bind")
-        draw_code(layout, "Perform on every tick, overruling the brain", cue.code)
+        widgets.draw_code(layout, "Perform on every tick, overruling the brain", cue.code)
 
 
 def draw_selection(
@@ -170,17 +154,17 @@ def draw_selection(
     for index, agent in enumerate(selection.agents[:_MOST_AGENTS]):
         row = field_row(layout, "")
         row.label(text=str(stored_agent_name(agent)), translate=False)
-        draw_list_button(row, selection, "agents", "REMOVE", index, "X", is_flat=True)
+        widgets.draw_list_button(row, selection, "agents", "REMOVE", index, "X", is_flat=True)
     if len(selection.agents) > _MOST_AGENTS:
         field_row(layout, "").label(text=f"And {len(selection.agents) - _MOST_AGENTS} more")
     if with_zone:
-        draw_optional(layout, selection, "zone", "In Zone")
+        widgets.draw_optional(layout, selection, "zone", "In Zone")
     layout.prop(selection, "where", placeholder="Always")
 
 
 def _draw_fix(layout: UILayout, context: Context, fix: HanibalFix) -> None:
     if fix.note:
-        draw_warning(layout, context, fix.note)
+        widgets.draw_warning(layout, context, fix.note)
     draw_range(layout, fix, "Frames", "use_frames", "first", "last")
     draw_fields(layout, fix, "hide", "clip", "gesture")
     layout.separator(type="LINE")
@@ -192,6 +176,6 @@ def _draw_fix(layout: UILayout, context: Context, fix: HanibalFix) -> None:
     layout.prop(fix, "pace")
     layout.separator(type="LINE")
     layout.prop(fix, "character", placeholder="The same")
-    draw_optional(layout, fix, "size", "Size")
+    widgets.draw_optional(layout, fix, "size", "Size")
     layout.prop(fix, "look")
     draw_unplaced_settings(layout, fix, Fix)

@@ -58,9 +58,8 @@ class HANIBAL_OT_contact_sheet(ButtonOperator):
     def draw(self, context: Context) -> None:
         layout, takes, per_page = self.layout, self._run.takes, self._columns * self._rows
         pages, title = math.ceil(len(takes) / per_page), layout.row()
-        title.label(
-            text=f"Takes from above, {self._view.side:,.0f} m across. A cross marks where one left the shot."
-        )
+        width = f"{self._view.side:,.0f} m"
+        title.label(text=f"Takes from above, {width} across. A cross marks where one left the shot.")
         if pages > 1:
             pager = title.row()
             pager.alignment = "RIGHT"

@@ -20,9 +20,8 @@ from ..common.jobs import JobSteps, SimulationJob, abandon_job, status, why_busy
 
 
 def _why_nothing_varies(scene: Scene) -> str | None:
-    if all(entry.is_muted for entry in director_of(scene).varied):
-        return "Nothing may vary yet. Press +, or right-click a number"
-    return None
+    may_vary = any(not entry.is_muted for entry in director_of(scene).varied)
+    return None if may_vary else "Nothing may vary yet. Press +, or right-click a number"
 
 
 def why_no_search(scene: Scene) -> str | None:

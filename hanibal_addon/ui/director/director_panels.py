@@ -13,11 +13,10 @@ from ...properties.access import objects_with_role, settings_of
 from ...properties.director import OUTCOME_KINDS, HanibalDirector, HanibalVaried, director_of, result_of
 from ...tools.director import DirectorRun, run_of
 from ..common.base import RowList, SidebarPanel, is_running, row_at
+from ..common.forms import draw_fields, draw_mute, draw_settings
 from ..common.jobs import status
 from ..common.problem_panels import draw_problems
 from ..common.problems import listed
-from ..common.property_widgets import draw_fields, draw_mute
-from ..common.setting_widgets import draw_settings
 from .director_operators import why_no_search
 from .outcome_operators import ICONS, title_of
 from .outcome_widgets import icon_of, value_text

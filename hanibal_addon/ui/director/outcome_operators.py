@@ -11,15 +11,9 @@ from ...blender.props import EnumProperty, StringProperty
 from ...blender.stubs import Context, Icon, Menu, not_none
 from ...blender.time_stretching import current_frame, shot_frames
 from ...blender.units import metres_per_unit
+from ...exchange.read import director_parameters
 from ...exchange.read.brain_check import update_property_rows
-from ...exchange.read.director_parameters import (
-    AXES,
-    Variable,
-    add_varied,
-    entry_index,
-    variables_in,
-    variables_of,
-)
+from ...exchange.read.director_parameters import AXES, Variable, variables_in, variables_of
 from ...properties.access import ENTITY_ROLES, groups_of, is_brain, objects_with_role, role_of, settings_of
 from ...properties.cues import cue_kind_of, known_states
 from ...properties.director import OUTCOME_KINDS, director_of
@@ -51,14 +45,10 @@ class HANIBAL_OT_add_outcome(BaseOperator):
         return f"Add an outcome. {OUTCOME_KINDS[properties.kind].note}. It takes what is selected"
 
     def run(self, context: Context) -> None:
-        scene = context.scene
-        is_inside = current_frame(scene) in shot_frames(scene)[1:-1]
-        obj = api.add_outcome(
-            self.kind.lower(),
-            name=OUTCOME_KINDS[self.kind].name,
-            frame=current_frame(scene) if is_inside else None,
-            **_outcome_arguments(context, self.kind),
-        )
+        frame, name = current_frame(context.scene), OUTCOME_KINDS[self.kind].name
+        is_inside = frame in shot_frames(context.scene)[1:-1]
+        arguments = _outcome_arguments(context, self.kind)
+        obj = api.add_outcome(self.kind.lower(), name=name, frame=frame if is_inside else None, **arguments)
         select_only(context, obj)
 
 
@@ -74,13 +64,11 @@ def _outcome_arguments(context: Context, kind: str) -> dict[str, Any]:
         return {"measure": 'mean("agents", length(other.velocity))', "max": 1}
     emitters, agents = [obj for obj in selected if role_of(obj) == "EMITTER"], selected_agents(context)
     selection = {"group": [groups_of(obj)[1] for obj in emitters] or None, "agents": agents or None}
-    total = len(agents) or sum(
-        settings_of(obj).emitter.count for obj in emitters or objects_with_role(scene, "EMITTER")
-    )
+    counted = emitters or objects_with_role(scene, "EMITTER")
+    total = len(agents) or sum(settings_of(obj).emitter.count for obj in counted)
     if kind == "IN_ZONE":
-        zone = first_with_role("ZONE") or api.add_zone(
-            "trigger", scene.cursor.location[:], ZONE_SIZE / metres_per_unit(scene)
-        )
+        size = ZONE_SIZE / metres_per_unit(scene)
+        zone = first_with_role("ZONE") or api.add_zone("trigger", scene.cursor.location[:], size)
         return selection | {"zone": zone, "min": 1}
     if kind == "IN_STATE":
         return selection | {"state": next(iter(known_states(None, context, "")), "walk"), "min": 0.5}
@@ -119,10 +107,6 @@ def _key_of(variable: Variable) -> str:
 _offered: list[tuple[str, str, str, str, int]] = []
 
 
-def _menu_items(operator: object, context: Context) -> list[tuple[str, str, str, str, int]]:
-    return _offered
-
-
 def _is_offered(variable: Variable) -> bool:
     return variable.is_setting or (not_none(variable.row).is_exposed and not variable.what.startswith("_"))
 
@@ -133,7 +117,7 @@ class HANIBAL_OT_vary(ButtonOperator):
     bl_label = "Let the Director Vary"
     bl_property = "choice"
 
-    choice = EnumProperty("Value", "What may vary", items=_menu_items, options={"SKIP_SAVE"})
+    choice = EnumProperty("Value", "What may vary", items=lambda _, context: _offered, options={"SKIP_SAVE"})
     key = StringProperty("Field", "What was right-clicked, in place of a choice", options={"SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> OperatorResult:
@@ -153,8 +137,8 @@ class HANIBAL_OT_vary(ButtonOperator):
         if variable is None:
             message = "This is not in the scene's shot, so it cannot vary. Choose another value."
             raise api.HanibalError(message)
-        if (index := entry_index(scene, variable)) is None:
-            entry = add_varied(scene, variable)
+        if (index := director_parameters.entry_index(scene, variable)) is None:
+            entry = director_parameters.add_varied(scene, variable)
             self.report({"INFO"}, f"{title_of(variable)} may vary from {entry.low:g} to {entry.high:g}")
         else:
             director_of(scene).active_varied = index

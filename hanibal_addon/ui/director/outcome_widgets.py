@@ -8,7 +8,7 @@ from ...blender.widgets import draw_paragraph
 from ...exchange.read.outcomes import uses_over
 from ...properties.access import settings_of
 from ...properties.director import result_of
-from ..common.property_widgets import draw_fields
+from ..common.forms import draw_fields
 from ..direction.cue_panels import draw_selection
 
 _FIELDS_BY_WANTED = {

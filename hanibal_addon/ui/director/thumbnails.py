@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....sim_core.base.arrays import Floats
+from ....sim_core.base.arrays import Floats, repeat_indices
 from ....sim_core.environment.controls.transforms import transform_at
 from ....sim_core.environment.geometry.footprint import footprint
 from ....sim_core.environment.ground.terrain import build_terrain, is_part_of_terrain
@@ -41,9 +41,8 @@ class ThumbnailView(NamedTuple):
 
 def view_of_takes(takes: Sequence[Take]) -> ThumbnailView:
     """Returns one square that holds every take's trails, so that all thumbnails have one scale."""
-    points = np.array(
-        [point for take in takes for trail in take.trails for point in trail.points] or [[0, 0]]
-    )
+    trails = (trail for take in takes for trail in take.trails)
+    points = np.array([point for trail in trails for point in trail.points] or [[0, 0]])
     side = 1.1 * float(np.ptp(points, axis=0).max()) + 2
     return ThumbnailView((points.min(axis=0) + points.max(axis=0) - side) / 2, side)
 
@@ -61,10 +60,9 @@ def thumbnail(scene: Scene, take: Take, view: ThumbnailView) -> Floats:
     for trail in take.trails:
         dimmed = np.multiply(_CROWDS[trail.emitter % len(_CROWDS)], 0.65).tolist()
         draw(_segments_of(np.array(trail.points)), dimmed, 2)
+    cross, ring = _CROSS * view.side / 70, _segments_of(_RING) * view.side / 130
     for trail in take.trails:
-        mark, thickness = (
-            (_CROSS * view.side / 70, 2) if trail.has_left else (_segments_of(_RING) * view.side / 130, 5)
-        )
+        mark, thickness = (cross, 2) if trail.has_left else (ring, 5)
         draw(mark + trail.points[-1], _CROWDS[trail.emitter % len(_CROWDS)], thickness)
     if take.error or any(result.wanted for result in take.outcomes):
         image[:5] = image[-5:] = image[:, :5] = image[:, -5:] = _MET if take.is_met else _MISSED
@@ -108,8 +106,8 @@ def _draw_segments(image: Floats, segments: Floats, colour: Sequence[float], thi
     first = np.nan_to_num(crossings.min(axis=0)).max(axis=1, initial=0).clip(0, 1)
     last = np.nan_to_num(crossings.max(axis=0)).min(axis=1, initial=1).clip(first, 1)
     counts = (np.abs(offset).max(axis=1, initial=0) * (last - first)).astype(int) + 2
-    owner = np.repeat(np.arange(len(counts)), counts)
-    share = (np.arange(len(owner)) - (counts.cumsum() - counts)[owner]) / (counts[owner] - 1)
+    owner, number = repeat_indices(counts)
+    share = number / (counts[owner] - 1)
     points = start[owner] + offset[owner] * (first[owner] + share * (last - first)[owner])[:, None]
     brush = np.indices((thickness, thickness)).reshape(2, -1).T - (thickness - 1) / 2
     pixels = (points[:, None] + brush).reshape(-1, 2)

@@ -19,6 +19,12 @@ from ..controls.control_operators import add_s_curve, selected_curve_without_rol
 _SQUARE = ((-3, -3), (3, -3), (3, 3), (-3, 3))
 _ROW = tuple((0, y) for y in range(-2, 3))
 _TARGET_DISTANCE = 10  # metres from an emitter that lies at the cursor
+_SHAPES = [
+    ("SURFACE", "Surface", "Scatter agents over a mesh"),
+    ("POINTS", "Points", "One agent at each vertex"),
+    ("CURVE", "Curve", "In file along the selected curve, or a new one"),
+    ("FORMATION", "Formation", "A grid, a wedge or a ring"),
+]
 
 
 def _sole_object(context: Context, role: str) -> Object | None:
@@ -65,17 +71,7 @@ class HANIBAL_OT_add_emitter(BaseOperator):
 
     bl_label = "Add Emitter"
 
-    placement = EnumProperty(
-        "Placement",
-        "How its agents are placed",
-        items=[
-            ("SURFACE", "Surface", "Scatter agents over a mesh"),
-            ("POINTS", "Points", "One agent at each vertex"),
-            ("CURVE", "Curve", "In file along the selected curve, or a new one"),
-            ("FORMATION", "Formation", "A grid, a wedge or a ring"),
-        ],
-        options={"SKIP_SAVE"},
-    )
+    placement = EnumProperty("Placement", "How its agents are placed", items=_SHAPES, options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         select_only(context, _add_emitter(context, self.placement))
@@ -110,18 +106,13 @@ class HANIBAL_OT_add_entity(BaseOperator):
 
 
 def _selected_meshes_without_role(context: Context) -> list[Object]:
-    return [
-        obj
-        for obj in context.selected_objects
-        if has_geometry(obj) and role_of(obj) == "NONE"
-        if obj.is_editable and not is_baked(obj) and not _is_in_a_character(obj)
-    ]
+    meshes = (obj for obj in context.selected_objects if has_geometry(obj) and role_of(obj) == "NONE")
+    return [obj for obj in meshes if obj.is_editable and not is_baked(obj) and not _is_in_a_character(obj)]
 
 
-def _is_in_a_character(obj: Object | None) -> bool:
-    return obj is not None and (
-        role_of(character_root(obj)) in ("CHARACTER", "HERO") or _is_in_a_character(obj.parent)
-    )
+def _is_in_a_character(obj: Object) -> bool:
+    is_part = role_of(character_root(obj)) in ("CHARACTER", "HERO")
+    return is_part or (obj.parent is not None and _is_in_a_character(obj.parent))
 
 
 class _SelectedMeshesOperator(BaseOperator):
@@ -170,11 +161,8 @@ class HANIBAL_OT_add_hero(BaseOperator):
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
         obj = context.active_object
-        return (
-            None
-            if obj and role_of(character_root(obj)) == "NONE"
-            else "Select an object that has no role yet"
-        )
+        is_free = obj and role_of(character_root(obj)) == "NONE"
+        return None if is_free else "Select an object that has no role yet"
 
     def run(self, context: Context) -> None:
         hero = api.add_hero(polled_object(context))

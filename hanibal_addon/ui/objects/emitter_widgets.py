@@ -10,8 +10,7 @@ from ...exchange.geometry.placement import is_scattering
 from ...outputs.baked_agents import has_bake
 from ...properties.access import settings_of
 from ...properties.emitter import HanibalEmitter
-from ..common.property_widgets import draw_fields, field_row
-from ..common.setting_widgets import draw_settings, draw_unplaced_settings
+from ..common.forms import draw_fields, draw_settings, draw_unplaced_settings, field_row
 from ..controls.control_widgets import draw_marks_error
 from ..overlays.marks import shown
 from .environment_widgets import draw_alternatives
@@ -63,10 +62,8 @@ def draw_density(layout: UILayout, context: Context, obj: Object) -> None:
 
 def _draw_placement(layout: UILayout, obj: Object, emitter: HanibalEmitter) -> None:
     placement, formation = emitter.placement, emitter.formation
-    is_counted = placement in ("CURVE", "FORMATION") or (
-        placement in ("SURFACE", "VOLUME") and obj.type != "EMPTY"
-    )
-    if is_counted or (emitter.use_rate and placement != "SPAWNED"):
+    fills_shape = placement in ("SURFACE", "VOLUME") and obj.type != "EMPTY"
+    if fills_shape or placement in ("CURVE", "FORMATION") or (emitter.use_rate and placement != "SPAWNED"):
         layout.prop(emitter, "count")
     if placement == "CURVE":
         draw_settings(layout, emitter, Curve)

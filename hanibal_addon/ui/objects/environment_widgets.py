@@ -8,8 +8,7 @@ from ...blender.stubs import Context, PropertyGroup, mesh_data
 from ...blender.widgets import draw_list_button, draw_optional, draw_paragraph
 from ...properties.access import goals_of, settings_of
 from ...properties.character_parts import character_root
-from ..common.property_widgets import draw_fields, field_row
-from ..common.setting_widgets import draw_settings, draw_unplaced_settings
+from ..common.forms import draw_fields, draw_settings, draw_unplaced_settings, field_row
 
 
 def draw_ground(layout: UILayout, context: Context, obj: Object) -> None:
@@ -26,9 +25,8 @@ def draw_obstacle(layout: UILayout, context: Context, obj: Object) -> None:
     obstacle = settings_of(obj).obstacle
     if is_bare_empty(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
-    is_flat = (
-        is_bare_empty(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(mesh_data(obj).polygons) < 2)
-    )
+    is_outline = obj.type == "CURVE" or (obj.type == "MESH" and len(mesh_data(obj).polygons) < 2)
+    is_flat = is_bare_empty(obj) or is_outline
     if is_flat:
         layout.prop(obstacle, "height")
     draw_optional(layout, obstacle, "opens", "Opens at", "Frame")

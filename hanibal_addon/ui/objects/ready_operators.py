@@ -15,17 +15,16 @@ from ..common.areas import editor_in, show_sidebar
 from ..common.base import BaseOperator, polled_object, select_only
 from .add_operators import offer_character
 
+_SETUP_ITEMS = [(name.upper(), name.title(), setup.description) for name, setup in SETUPS.items()]
+_CHARACTER_ITEMS = [(name.upper(), name.title(), entry.description) for name, entry in CHARACTERS.items()]
+
 
 class HANIBAL_OT_add_setup(BaseOperator):
     """Add a whole shot, with its crowd, set, light and camera, ready to bake"""
 
     bl_label = "Add Ready Set-up"
 
-    name = EnumProperty(
-        "Set-up",
-        "Which shot to add",
-        items=[(name.upper(), name.title(), setup.description) for name, setup in SETUPS.items()],
-    )
+    name = EnumProperty("Set-up", "Which shot to add", items=_SETUP_ITEMS)
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
@@ -51,11 +50,7 @@ class HANIBAL_OT_add_built_in(BaseOperator):
 
     bl_label = "Add Built-in Character"
 
-    name = EnumProperty(
-        "Character",
-        "Which character to add",
-        items=[(name.upper(), name.title(), entry.description) for name, entry in CHARACTERS.items()],
-    )
+    name = EnumProperty("Character", "Which character to add", items=_CHARACTER_ITEMS)
 
     def run(self, context: Context) -> None:
         offer_character(context, api.add_built_in(self.properties.name))
@@ -84,9 +79,8 @@ class HANIBAL_OT_swap_character(BaseOperator):
         obj = context.active_object
         if not obj or is_baked(obj) or role_of(character_root(obj)) not in ("NONE", "CHARACTER"):
             return "Select your character, or any part of it"
-        return (
-            None if objects_with_role(context.scene, "EMITTER") else "Add a ready set-up or an emitter first"
-        )
+        emitters = objects_with_role(context.scene, "EMITTER")
+        return None if emitters else "Add a ready set-up or an emitter first"
 
     def run(self, context: Context) -> None:
         old = _characters_in_use(context.scene).get(self.old)

@@ -31,16 +31,8 @@ from ...exchange.geometry.placement import is_scattering, placement_document
 from ...exchange.geometry.shapes import ShapeReader
 from ...exchange.read.controls import ControlShape, control_settings, mover_of
 from ...exchange.read.environment import SetReader
-from ...properties.access import (
-    CONTROLS,
-    characters_of,
-    emitter_ids,
-    groups_of,
-    objects_with_role,
-    public_name,
-    role_of,
-    settings_of,
-)
+from ...properties import access
+from ...properties.access import CONTROLS, characters_of, objects_with_role, public_name, role_of, settings_of
 from ...properties.emitter import HanibalEmitter
 from ...properties.property_rows import value_in
 from ..common.body_widgets import radius_source
@@ -113,9 +105,8 @@ class _MarkBuilder:
     def __init__(self, context: Context, emitters: list[Object]) -> None:
         self._scene, self._viewport = context.scene, ViewportScene(context)
         self._is_warm = is_warm() and jit.is_installed()
-        environment = (
-            objects_with_role(self._scene, "GROUND", "OBSTACLE") if emitters and self._is_warm else []
-        )
+        needs_environment = emitters and self._is_warm
+        environment = objects_with_role(self._scene, "GROUND", "OBSTACLE") if needs_environment else []
         self._has_environment = 0 < sum(map(self._vertex_count, environment)) <= _MOST_ENVIRONMENT_VERTICES
         objects = [*emitters, *(environment if self._has_environment else ())]
         self._reader = ShapeReader(self._viewport, metres_per_unit(self._scene), objects)
@@ -162,7 +153,7 @@ class _MarkBuilder:
             table["count"] = min(table["count"], _MOST_SCATTERED[self._is_warm])
         if table.get("face") is not None:
             table["face"] = self._reader.center(mover_of(not_none(emitter.face)))
-        table |= {"name": public_name(obj), "id": emitter_ids(self._scene)[obj], "brain": "idle"}
+        table |= {"name": public_name(obj), "id": access.emitter_ids(self._scene)[obj], "brain": "idle"}
         table |= {"start_frame": None, "rate": 1 if emitter.use_rate else None}
         characters = self._character_sizes(emitter) if radius and not radius_source(obj) else {}
         weights = characters_of(emitter)
@@ -188,7 +179,7 @@ class _MarkBuilder:
 
     def _environment_document(self, emitter: Object) -> Document:
         """Returns the ground, and the obstacles that this emitter's agents heed."""
-        reader, groups = SetReader(self._scene), set(groups_of(emitter))
+        reader, groups = SetReader(self._scene), set(access.groups_of(emitter))
         document = reader.still_document(self._reader)
         tables = document["obstacle"]
         heeded = [table for table in tables if groups.intersection(table.get("heeded_by") or groups)]
@@ -222,9 +213,8 @@ def _control_lines(shot: Scene) -> tuple[Floats, str]:
 def _curve_lines(line: Polyline, width: float) -> Floats:
     """Returns arrows along a curve and, if it has a width, its two edges."""
     along = np.linspace(0, line.length, min(int(4 * line.length) + 2, 2_000))
-    sides = [
-        line.at(along) + left_of(line.tangents(along, 0.3)) * side * width / 2 for side in (-1, 1) if width
-    ]
+    signs = (-1, 1) if width else ()
+    sides = [line.at(along) + left_of(line.tangents(along, 0.3)) * sign * width / 2 for sign in signs]
     stations = np.linspace(0, line.length, min(int(line.length / _ARROW_SPACING) + 3, 500))[1:-1]
     edges = (np.stack([side[:-1], side[1:]], axis=1) for side in sides)
     return np.concatenate([_arrow_lines(line.at(stations), line.tangents(stations)), *edges])

@@ -1,6 +1,5 @@
 """Draws each outcome's frames and name over the Timeline, coloured by the last bake."""
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -13,17 +12,7 @@ from ..common.canvas import Colour, draw_text, fill_box, ui_scale, view_of, widt
 _UNJUDGED, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0.35, 0.9)
 _TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
 
-_handlers: list[object] = []
 _markers: dict[str, list[tuple[str, int]]] = {}  # of each scene, as they were last drawn
-
-
-def register() -> None:
-    _handlers.append(bpy.types.SpaceDopeSheetEditor.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
-
-
-def unregister() -> None:
-    while _handlers:
-        bpy.types.SpaceDopeSheetEditor.draw_handler_remove(_handlers.pop(), "WINDOW")
 
 
 def colour_of(outcome: Object) -> Colour:
@@ -40,7 +29,7 @@ def _refresh_if_markers_changed(scene: Scene) -> None:
         refresh.request()
 
 
-def _draw() -> None:
+def draw_overlay() -> None:
     context = current_context()
     region, scene = context.region, context.scene
     _refresh_if_markers_changed(scene)

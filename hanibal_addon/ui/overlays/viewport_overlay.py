@@ -2,7 +2,6 @@
 
 from typing import Any, cast
 
-import bpy
 import numpy as np
 from bpy.types import Camera, Object, Scene, SpaceView3D
 from mathutils import Matrix
@@ -29,38 +28,27 @@ _COLOURS = {
 _LINE_PIXELS = 1.5
 _MAST_HEIGHT = 8  # of a live agent's mast, in radii
 
-_handlers: list[object] = []
-_crowd: list[Any] = []  # the live sighting and its lines
-_batches: dict[str | int, tuple[Floats, Any]] = {}
+_crowd: list[Any] = []  # the live agents and their lines
+batches: dict[str | int, tuple[Floats, Any]] = {}  # lines, and their copy on the GPU
 
 
-def register() -> None:
-    _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
-
-
-def unregister() -> None:
-    while _handlers:
-        bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
-    _batches.clear()
-
-
-def show_crowd(sighting: LiveAgents | None) -> None:
+def show_crowd(agents: LiveAgents | None) -> None:
     """Sets the live crowd to draw, as a ring and a mast for each agent. None hides it."""
-    if sighting is None:
+    if agents is None:
         _crowd.clear()
-    elif not _crowd or _crowd[0] is not sighting:
-        positions, _, radius = sighting
+    elif not _crowd or _crowd[0] is not agents:
+        positions, _, radius = agents
         masts = np.stack([positions, positions + np.outer(radius, [0, 0, _MAST_HEIGHT])], axis=1)
-        _crowd[:] = sighting, np.concatenate([agent_outlines(*sighting), masts])
+        _crowd[:] = agents, np.concatenate([agent_outlines(*agents), masts])
 
 
-def _draw() -> None:
+def draw_overlay() -> None:
     context = current_context()
     scene, shows_overlays = context.scene, cast(SpaceView3D, context.space_data).overlay.show_overlays
     sketches = selected_overlays(context) if shows_overlays else []
     from_metres = Matrix.Scale(1 / metres_per_unit(scene), 4)
-    for name in _batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
-        del _batches[name]
+    for name in batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
+        del batches[name]
     for number, (sketch, colour) in enumerate(sketches):
         _draw_lines(number, sketch.lines, from_metres, colour)
     if _crowd:
@@ -95,9 +83,9 @@ def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[fl
         return
     context = current_context()
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    if name not in _batches or _batches[name][0] is not lines:
+    if name not in batches or batches[name][0] is not lines:
         corners: Any = lines.reshape(-1, 3).astype(np.float32)
-        _batches[name] = lines, batch_for_shader(shader, "LINES", {"pos": corners})
+        batches[name] = lines, batch_for_shader(shader, "LINES", {"pos": corners})
     gpu.state.blend_set("ALPHA")
     stack: Any = gpu.matrix
     with stack.push_pop():
@@ -106,5 +94,5 @@ def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[fl
         shader.uniform_float("viewportSize", (context.region.width, context.region.height))
         shader.uniform_float("lineWidth", _LINE_PIXELS * context.preferences.system.ui_scale)
         shader.uniform_float("color", colour)
-        _batches[name][1].draw(shader)
+        batches[name][1].draw(shader)
     gpu.state.blend_set("NONE")
