@@ -147,10 +147,8 @@ def part_visibility(originals: Sequence[Object], chosen: Sequence[Object | None]
     """Tells for each part whether agents show it. Hidden ones stay so, unless all of them are hidden."""
     meshes = [part for part in originals if part.type == "MESH"]
     is_all_hidden = all(part.hide_render for part in meshes or originals if part.type in GEOMETRY_TYPES)
-    return [
-        is_all_hidden or part in chosen or not (part.hide_render and part.type in RENDERED_TYPES)
-        for part in originals
-    ]
+    hidden = {part for part in originals if part.hide_render and part.type in RENDERED_TYPES}
+    return [is_all_hidden or part in chosen or part not in hidden for part in originals]
 
 
 def _process_clips(
@@ -183,14 +181,12 @@ def _clip_errors(reader: ClipReader, clips: Sequence[ClipSettings]) -> dict[str,
 
 
 def _check_parts(character: Object, parts: list[Object]) -> None:
-    source = source_of(character)
+    name, source = character.name, source_of(character)
     linked = (source.instance_collection, *parts, *(part.data for part in parts))
     if missing := next((data for data in linked if data and data.is_missing), None):
         raise HanibalError(
-            f'Character "{character.name}" needs "{missing.name}" from {missing.library.filepath}, '
+            f'Character "{name}" needs "{missing.name}" from {missing.library.filepath}, '
             "which is missing. Relocate it in the Outliner's Blender File view, or choose another character."
         )
     if is_deleted(character) and not any(part.type in GEOMETRY_TYPES for part in parts):
-        raise HanibalError(
-            f'Character "{character.name}" has been deleted. Give its emitters another, or none.'
-        )
+        raise HanibalError(f'Character "{name}" has been deleted. Give its emitters another, or none.')

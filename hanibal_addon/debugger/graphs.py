@@ -43,16 +43,12 @@ def graph_properties(
 
     With no agent, they show the crowd's mean. The root's other curves are hidden while it has a graph.
     """
-    series = {
-        line.label.encode()[:_NAME_BYTES].decode(errors="ignore"): line.values
-        for name in names
-        for line in series_of(recording, name, agent)
-    }
+    lines = (line for name in names for line in series_of(recording, name, agent))
+    series = {line.label.encode()[:_NAME_BYTES].decode(errors="ignore"): line.values for line in lines}
     old_labels = graphed_labels(root)
     for label in series.keys() & set(root.keys()) - set(old_labels):
-        raise HanibalError(
-            f'"{root.name}" has a custom property "{label}" of your own. Rename it, to graph this.'
-        )
+        advice = "Rename it, to graph this."
+        raise HanibalError(f'"{root.name}" has a custom property "{label}" of your own. {advice}')
     animation = root.animation_data_create()
     if not animation.action:
         versions.assign_action(animation, action := versions.new_action(root.name)[0])

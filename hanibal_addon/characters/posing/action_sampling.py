@@ -122,11 +122,9 @@ def _convert_from_donor(
     `root` is the joint of the rig's object.
     """
     donor_bones = {plain_bone_name(bone.name): bone for bone in armature_data(donor).bones}
-    pairs = {
-        joint: (armature_data(rig).bones[name], donor_bones[plain_bone_name(name)])
-        for joint, name in bones.items()
-        if plain_bone_name(name) in donor_bones
-    }
+    own_bones = armature_data(rig).bones
+    shared = {joint: name for joint, name in bones.items() if plain_bone_name(name) in donor_bones}
+    pairs = {joint: (own_bones[name], donor_bones[plain_bone_name(name)]) for joint, name in shared.items()}
     if len(pairs) < 3:
         return
     joints = list(pairs)

@@ -56,10 +56,8 @@ class DriverInputs:
         self._largest = np.zeros(len(self._inputs))
         self._recorder = self._new_recorder() if self._inputs else None
         # For each recorded variable: the joint that it reads, its custom property, and its value at rest.
-        self.recorded = [
-            (each.joint, f'["{each.name}"]', float(value))
-            for each, value in zip(self._inputs, self.values(), strict=True)
-        ]
+        at_rest = zip(self._inputs, self.values(), strict=True)
+        self.recorded = [(each.joint, f'["{each.name}"]', float(value)) for each, value in at_rest]
 
     def values(self) -> Floats:
         """Returns the recorded variables' values on the scratch scene's current frame."""

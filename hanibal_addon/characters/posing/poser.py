@@ -187,11 +187,9 @@ class Poser:
             first, bones = self._bones_of(rig, poses)
             unshearer.record_shear(bones, bases[:, first : first + bones.shape[1]])
         freed = {self.parts.index(part) for part in (*self._unshearers, *self._new_parents)}
-        extras = {
-            channel: values
-            for channel, values in samples.extras.items()
-            if not (channel.target.part in freed and constraints.is_transform_path(channel.path))
-        }
+        on_freed = (channel for channel in samples.extras if channel.target.part in freed)
+        replaced = {channel for channel in on_freed if constraints.is_transform_path(channel.path)}
+        extras = {channel: values for channel, values in samples.extras.items() if channel not in replaced}
         defaults = {channel: samples.defaults[channel] for channel in extras}
         for (joint, path, value), values in zip(self._inputs.recorded, inputs.T, strict=True):
             channel = Channel(ActionTarget(joint.part), path, 0, self._index_of[joint])

@@ -56,11 +56,8 @@ def write_attribute(data: Mesh | Curves, name: str, data_type: str, domain: str,
 def layout_of(data: ID, materials: tuple[Material | None, ...], generated: Floats | None) -> Hashable:
     """Returns a value that is equal for geometries that differ only in the positions of their points."""
     attributes = [attribute for attribute in _attributes(data) if attribute.data_type in ATTRIBUTE_LAYOUTS]
-    contents = {
-        attribute.name: read_array(attribute.data, *ATTRIBUTE_LAYOUTS[attribute.data_type])
-        for attribute in attributes
-        if attribute.name != "position"
-    }
+    others = (attribute for attribute in attributes if attribute.name != "position")
+    contents = {each.name: read_array(each.data, *ATTRIBUTE_LAYOUTS[each.data_type]) for each in others}
     if isinstance(data, Mesh):
         contents[""] = read_array(data.polygons, "loop_start", 1, np.int32)
     elif isinstance(data, Curves):

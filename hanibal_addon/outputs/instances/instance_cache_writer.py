@@ -19,6 +19,7 @@ from ....sim_core.environment.ground.terrain import build_terrain
 from ....sim_core.recording.recording import Recording, property_channel
 from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, new_table, set_column
+from ...blender.job_data import temporary_data
 from ...blender.progress import Progress, with_label
 from ...blender.stubs import mesh_data
 from ...blender.units import metres_per_unit
@@ -27,7 +28,6 @@ from ...characters.posing.curve_mapping import shape_keys_of
 from ...characters.stand_in import make_stand_in
 from ...characters.variation import RANDOM_ATTRIBUTE, Look
 from ...exchange.read.scene import Shot
-from ..temporary_data import temporary_data
 from . import instance_cache
 from .cache_player_nodes import play_crowd
 from .instance_cache import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START

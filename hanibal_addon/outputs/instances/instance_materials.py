@@ -99,12 +99,11 @@ class PosedMaterials:
         nodes = nodes_of(owner)
         group_nodes = (node for node in nodes if isinstance(node, ShaderNodeGroup))
         groups = {node.name: self._frozen(node.node_tree, item) for node in group_nodes}
-        spaces = {
-            node.name: np.linalg.pinv(item.matrix)
-            @ np.array(self._scratch.evaluated(node.object).matrix_world)
-            for node in nodes
-            if isinstance(node, ShaderNodeTexCoord) and node.object and node.object in self._character_data
-        }
+        spaces = {}
+        for node in nodes:
+            if isinstance(node, ShaderNodeTexCoord) and node.object and node.object in self._character_data:
+                in_world = np.array(self._scratch.evaluated(node.object).matrix_world)
+                spaces[node.name] = np.linalg.pinv(item.matrix) @ in_world
         numbers = (*values.values(), *(matrix.round(_MATRIX_DIGITS) for matrix in spaces.values()))
         key = owner, *groups.values(), *(tuple(np.ravel(array).tolist()) for array in numbers)
         if key not in self._copies:

@@ -37,12 +37,9 @@ def object_settings(part: Object, source: Object, properties: Collection[str]) -
             fields[path] = inner and outer
         else:
             fields[path] = inner if path == "pass_index" else inner or outer
-    values = {
-        name: value
-        for holder in (part, source.data, source)
-        for name in sorted(properties)
-        if holder is not None and (value := _as_numbers(holder.get(name))) is not None
-    }
+    holders = [holder for holder in (part, source.data, source) if holder is not None]
+    found = ((name, _as_numbers(holder.get(name))) for holder in holders for name in properties)
+    values = {name: value for name, value in found if value is not None}
     return ObjectSettings(tuple(fields.items()), tuple(sorted(values.items())))
 
 

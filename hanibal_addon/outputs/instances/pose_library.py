@@ -16,12 +16,12 @@ from ....sim_core.base.errors import HanibalError
 from ...blender import versions
 from ...blender.fcurves import write_keys
 from ...blender.geometry import may_draw
+from ...blender.job_data import temporary_data
 from ...blender.units import frames_per_second
 from ...characters.agent_template import AgentTemplate, ClipActions
 from ...characters.posing.curve_mapping import shape_keys_of
 from ...properties.output import USUAL_POSE_MEMORY
 from ..rigs.nla_tracks import add_nla_strip
-from ..temporary_data import temporary_data
 from .instance_materials import InstanceMaterials
 from .pose_scene import Collectors, PoseScene, open_pose_scene
 from .shape_collector import PosedPiece

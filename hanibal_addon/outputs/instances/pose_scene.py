@@ -17,6 +17,7 @@ from bpy.types import ID, Material, Mesh, Object, Scene
 from ....sim_core.base.arrays import Floats
 from ...blender import versions
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object
+from ...blender.job_data import temporary_data
 from ...blender.node_builder import NodeBuilder
 from ...blender.stubs import mesh_data, not_none
 from ...characters.posing.copier import Copier, clear_actions
@@ -24,7 +25,6 @@ from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.render_scene import open_render_scene
 from ...evaluation.scratch_scene import ScratchScene
 from ..shader_nodes import inputs_read_by
-from ..temporary_data import temporary_data
 from .geometry_data import points_of
 from .instance_materials import InstanceMaterials, PosedMaterials
 from .rendered_geometry import RenderedItem, RenderReader

@@ -8,8 +8,8 @@ from bpy.types import Armature, ArmatureModifier, Object, Scene
 from pxr import Usd, UsdSkel, Vt
 
 from ....sim_core.base.arrays import Array, Floats, Ints
+from ...blender.job_data import temporary_data
 from ...blender.stubs import armature_data
-from ..temporary_data import temporary_data
 from .followers import Follower, write_followers
 from .materials.preview_surface import UsdMaterials
 from .rest_parts import ROOT_JOINT, RestPart, hair_surface, read_at_rest, rest_key

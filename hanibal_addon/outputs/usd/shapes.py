@@ -11,9 +11,9 @@ from pxr import Usd, UsdGeom, UsdLux, UsdShade, Vt
 from ....sim_core.base.arrays import Array, Floats
 from ...blender.geometry import read_array
 from ...blender.hidden_data import get_column
+from ...blender.job_data import temporary_data
 from ...blender.stubs import mesh_data, not_none
 from ..instances.geometry_data import GENERATED, is_geometry, write_attribute
-from ..temporary_data import temporary_data
 from .materials.preview_surface import MeshLayers, UsdMaterials
 from .materials.shader_formulas import OBJECT_COLOUR, AttributeValues
 from .materials.texture_baking import BakedImages, bake_textures

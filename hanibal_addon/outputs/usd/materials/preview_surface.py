@@ -14,9 +14,9 @@ from pxr import Gf, Sdf, Usd, UsdShade
 
 from .....sim_core.base.arrays import Array
 from ....blender import versions
+from ....blender.job_data import temporary_data
 from ....blender.stubs import not_none
 from ...shader_nodes import default_value, link_into, new_node, nodes_of
-from ...temporary_data import temporary_data
 from ..stage.blender_exporter import adopt_textures, export_with_blender
 from ..stage.document import UniqueNames, UsdDocument
 from .input_plans import ALPHA, BASE_COLOUR, InputPlan, colour_input, is_exportable, main_shader, plan_inputs
