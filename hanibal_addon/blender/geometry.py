@@ -206,7 +206,7 @@ def read_array(elements: Elements, name: str, width: int, kind: type = np.float3
     return values.reshape(-1, width)
 
 
-def may_draw(part: Object) -> bool:
+def is_renderable(part: Object) -> bool:
     """Tells whether an object can put anything into a render, if it is not hidden."""
     if part.type in _NEVER_DRAWN or (part.parent and part.parent.instance_type in ("VERTS", "FACES")):
         return False

@@ -15,7 +15,7 @@ from ....sim_core.base.columns import NONE
 from ....sim_core.base.errors import HanibalError
 from ...blender import versions
 from ...blender.fcurves import write_keys
-from ...blender.geometry import may_draw
+from ...blender.geometry import is_renderable
 from ...blender.job_data import temporary_data
 from ...blender.units import frames_per_second
 from ...characters.agent_template import AgentTemplate, ClipActions
@@ -135,7 +135,7 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
 
 
 def _renders(part: Object) -> bool:
-    return may_draw(part) and not part.hide_render
+    return is_renderable(part) and not part.hide_render
 
 
 def _key_poses(parts: list[Object], poses: PoseBlends, clips: _Clips, gestures: _Clips, idle: int) -> None:

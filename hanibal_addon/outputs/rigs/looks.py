@@ -11,7 +11,7 @@ from ....sim_core.animation.playback.key_reduction import hiding_keys, linear_ke
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender import versions
 from ...blender.fcurves import write_keys
-from ...blender.geometry import may_draw
+from ...blender.geometry import is_renderable
 from ...characters.variation import Look
 
 _TOLERANCE = 0.002
@@ -48,7 +48,7 @@ class LookWriter:
         initial = {**self.attributes, **{name: values[0].tolist() for name, values in colours.items()}}
         for part in rendered:
             for name, value in initial.items():
-                if may_draw(part) or name in colours:
+                if is_renderable(part) or name in colours:
                     part[name] = value
         changing = {name: values for name, values in colours.items() if np.ptp(values, axis=0).any()}
         if is_shown.all() and not changing:

@@ -8,7 +8,7 @@ from mathutils import Matrix
 
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender import versions
-from ...blender.geometry import may_draw
+from ...blender.geometry import is_renderable
 from ...blender.keyframes import driver_curves
 from ...blender.stubs import armature_data, not_none
 
@@ -79,7 +79,7 @@ def rendered_frames(obj: Object, frames: range) -> Bools:
 def is_ever_shown(obj: Object) -> bool:
     """Whether the object is of a kind that renders, and is shown or has keys that may show it."""
     is_keyed = any(curve.data_path == "hide_render" for curve in own_action_curves(obj))
-    return may_draw(obj) and (is_keyed or not obj.hide_render)
+    return is_renderable(obj) and (is_keyed or not obj.hide_render)
 
 
 def _is_fixed_to_parent(part: Object) -> bool:
