@@ -9,12 +9,11 @@ from ...sim_core import Recording
 from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
 from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
-from ..bake.route_guides.pins import remove_findings
-from ..bake.route_guides.route_meshes import remove_routes
+from ..bake.route_check import remove_findings, route_check_steps
+from ..bake.route_meshes import remove_routes
 from ..blender.progress import Progress
 from ..blender.stubs import current_scene
 from ..outputs.baked_agents import agents_in
-from ..tools.route_check import route_check_steps
 from .arguments import editable_scene
 from .output import checked_output
 

@@ -43,8 +43,8 @@ from .memory_estimate import CrowdSize, check_memory, check_object_count
 from .preview import build_preview, remove_preview, show_preview
 from .replacing import NewBake, find_edits, replace_bake
 from .rigs_or_instances import choose_rigs, output_kind
-from .route_guides.pins import show_findings
-from .route_guides.route_meshes import PLANNING, are_routes_shown, show_survey
+from .route_check import PLANNING, show_findings
+from .route_meshes import are_routes_shown, show_survey
 from .sim_cache import SimulationReport, clear_sim_cache, simulate_cached
 from .staleness import store_source_checksum
 

@@ -171,7 +171,7 @@ class HanibalCheck(PropertyGroup):
     """The last check of the routes."""
 
     findings = props.CollectionProperty(HanibalFinding)
-    fingerprint = props.StringProperty(options={"HIDDEN"})  # see bake/route_guides/route_checksum.py
+    fingerprint = props.StringProperty(options={"HIDDEN"})  # see bake/route_check.py
 
 
 @with_settings(Scene)

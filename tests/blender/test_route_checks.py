@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.route_guides.route_checksum import route_checksum
+from hanibal.hanibal_addon.bake.route_check import route_checksum
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import add_cube, all_data, go_to, save_and_reopen, world_vertices
 

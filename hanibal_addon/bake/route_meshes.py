@@ -3,16 +3,13 @@
 import bpy
 import numpy as np
 
-from ....sim_core.base.arrays import Floats
-from ....sim_core.base.errors import Finding
-from ....sim_core.environment.ground.terrain import Terrain, build_terrain
-from ....sim_core.scene.model import Scene
-from ....sim_core.simulation.route_survey import survey
-from ...blender.progress import Progress
-from ...blender.units import metres_per_unit
-from ...blender.viewport_aids import add_viewport_aid, remove_viewport_aids, viewport_aids_in
-
-PLANNING = Progress("Planning routes", 0)
+from ...sim_core.base.arrays import Floats
+from ...sim_core.base.errors import Finding
+from ...sim_core.environment.ground.terrain import Terrain, build_terrain
+from ...sim_core.scene.model import Scene
+from ...sim_core.simulation.route_survey import survey
+from ..blender.units import metres_per_unit
+from ..blender.viewport_aids import add_viewport_aid, remove_viewport_aids, viewport_aids_in
 
 _ROUTES = "routes"
 _GREEN, _RED, _BLUE = (0.05, 0.9, 0.25, 0.45), (0.9, 0.03, 0.1, 1.0), (0.0, 0.25, 1.0, 1.0)
