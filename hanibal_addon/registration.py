@@ -1,10 +1,13 @@
 """Registers and unregisters the extension's classes, properties, handlers, menus and shortcuts."""
 
 import atexit
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
+from importlib.util import find_spec
 from pkgutil import walk_packages
+from types import SimpleNamespace
 from typing import Any, clear_overloads
 
 import bpy
@@ -15,6 +18,7 @@ from ..sim_core.scene_file.common.image_files import readers
 from . import command_line, ui
 from .bake import cache_cleanup, sim_cache
 from .blender import refresh
+from .blender.stubs import not_none
 from .blender.user_folders import user_folder
 from .brain_editor import kept_clips
 from .brain_editor.nodes import (
@@ -28,7 +32,7 @@ from .brain_editor.nodes import (
     tree,
 )
 from .evaluation import bulk_checksums
-from .exchange.common import feature_sets, image_files
+from .exchange.common import image_files
 from .exchange.read import stable_ids
 from .properties import cues, object_and_scene, overrides
 from .properties.access import BRAIN_TREE
@@ -56,6 +60,21 @@ _PANEL_MODULES = (
 )
 
 
+def _addon_feature_sets() -> dict[str, Any]:
+    """Returns the feature set of each enabled add-on that has one, by the add-on's name."""
+    found = {}
+    for addon in sorted(addon.module for addon in not_none(bpy.context.preferences).addons):
+        name = f"{addon}.hanibal_features"
+        if hasattr(sys.modules.get(addon), "__path__") and find_spec(name):
+            found[addon.rpartition(".")[2]] = sys.modules.get(name) or _lazy_module(name)
+    return found
+
+
+def _lazy_module(name: str) -> SimpleNamespace:
+    """Returns a stand-in that imports a module as it registers, so that its faults are reported as usual."""
+    return SimpleNamespace(register=lambda registry: import_module(name).register(registry))
+
+
 def _ui_classes() -> Iterator[type]:
     """Yields the classes named HANIBAL_* of every module in ui/, each module's in the order of definition."""
     modules = [import_module(module.name) for module in walk_packages(ui.__path__, f"{ui.__name__}.")]
@@ -75,9 +94,9 @@ _SETTINGS: tuple[tuple[Any, type], ...] = (
 _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.drop_group_overrides),
-    (bpy.app.handlers.save_pre, stable_ids.remember_all),
-    (bpy.app.handlers.load_post, stable_ids.remember_all),
-    (bpy.app.handlers.blend_import_post, stable_ids.remember_brains),
+    (bpy.app.handlers.save_pre, stable_ids.store_all_ids),
+    (bpy.app.handlers.load_post, stable_ids.store_all_ids),
+    (bpy.app.handlers.blend_import_post, stable_ids.store_brain_ids),
     # After any of these, a running bake would hold on to freed data.
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
@@ -97,7 +116,7 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.frame_change_post, handlers.redraw_brain_editors),
     (refresh.tasks, handlers.refresh_after_edits),
     (readers, image_files.READER),
-    (library.feature_set_finders, feature_sets.addon_feature_sets),
+    (library.feature_set_finders, _addon_feature_sets),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),
     (bpy.types.UI_MT_button_context_menu, outcome_operators.draw_field_entries),

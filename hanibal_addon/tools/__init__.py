@@ -1,1 +1,1 @@
-"""Live, the Director, route checks and ready set-ups."""
+"""Live, the Director and ready set-ups."""

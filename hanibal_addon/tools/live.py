@@ -47,7 +47,7 @@ class LiveControls:
     is_paused: bool = False
     steps: int = 0  # frames still to advance while paused
     is_fast: bool = False  # as fast as it can be simulated
-    sighting: LiveAgents | None = None
+    agents: LiveAgents | None = None  # as they are on the frame that is shown
 
 
 def why_not_steerable(obj: Object) -> str | None:
@@ -91,7 +91,7 @@ def live_steps(
             scene.frame_set(original_frame)
         raise
     finally:
-        controls.sighting = None
+        controls.agents = None
         if not is_removed(scene):
             hide_bake(scene, False)
     keyed = sum(recorder.write_keys() for recorder in recorders)
@@ -108,7 +108,7 @@ def _play(
         yield Progress("Catching up", live.progress)
     due = time.monotonic()
     for frame in frames[1:]:
-        controls.sighting, due = live.agents_now(), max(due + (fps and 1 / fps), time.monotonic())
+        controls.agents, due = live.agents_now(), max(due + (fps and 1 / fps), time.monotonic())
         yield from _wait_for_next_frame(live, controls, due)
         due = min(due, time.monotonic())
         if controls.is_done:

@@ -9,8 +9,8 @@ from bpy.types import Scene
 from .. import api
 from ..bake.memory_estimate import estimate_crowd_sizes
 from ..bake.preview import is_previewing
-from ..bake.route_guides.route_checksum import is_route_check_stale
-from ..bake.route_guides.route_meshes import are_routes_shown
+from ..bake.route_check import is_route_check_stale
+from ..bake.route_meshes import are_routes_shown
 from ..bake.staleness import is_out_of_date
 from ..blender.stubs import current_context
 from ..brain_editor.nodes import links

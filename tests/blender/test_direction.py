@@ -196,8 +196,8 @@ def play_live(scene, lead, on_frame):
     """Gives where the crowd was shown on each frame."""
     wheel, seen = LiveControls(), {}
     for progress in live_steps(scene, lead, wheel, is_interactive=False):
-        if progress.label == "Live" and len(wheel.sighting.position):
-            seen[scene.frame_current] = wheel.sighting.position
+        if progress.label == "Live" and len(wheel.agents.position):
+            seen[scene.frame_current] = wheel.agents.position
             on_frame(scene.frame_current, wheel)
     return seen
 

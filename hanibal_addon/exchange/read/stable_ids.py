@@ -16,19 +16,19 @@ from .cues import names_of_cues
 def store_scene_ids(scene: Scene) -> None:
     """Stores the names and ids of a scene and of all brains. Linked data keeps what its file has stored."""
     _store_object_ids(scene)
-    remember_brains()
+    store_brain_ids()
 
 
 @bpy.app.handlers.persistent
-def remember_all(*_: object) -> None:
+def store_all_ids(*_: object) -> None:
     """Stores the names and ids of all scenes and brains, as a file is opened or saved."""
     for scene in bpy.data.scenes:
         _store_object_ids(scene)
-    remember_brains()
+    store_brain_ids()
 
 
 @bpy.app.handlers.persistent
-def remember_brains(*_: object) -> None:
+def store_brain_ids(*_: object) -> None:
     """Stores the ids within all brains. It also runs when data has been appended."""
     for tree in filter(may_rewrite, access.brain_trees()):
         _store_ids(id_scopes(tree))

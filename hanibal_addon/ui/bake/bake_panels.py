@@ -5,7 +5,7 @@ from ... import api
 from ...bake.agent_references import placeholders_in
 from ...bake.compiling import numba_warning
 from ...bake.preview import is_previewing
-from ...bake.route_guides.route_meshes import are_routes_shown
+from ...bake.route_meshes import are_routes_shown
 from ...blender.stubs import Context, Icon, Menu
 from ...blender.widgets import draw_paragraph
 from ...properties.access import settings_of

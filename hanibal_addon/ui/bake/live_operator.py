@@ -36,7 +36,7 @@ class HANIBAL_OT_live(SimulationJob):
     def modal(self, context: Context, event: Event) -> OperatorResult:
         outcome = super().modal(context, event)
         if event.type == "TIMER":
-            show_crowd(self._input.sighting)
+            show_crowd(self._input.agents)
             redraw_viewports()
         return outcome
 
