@@ -1,13 +1,10 @@
 """Registers and unregisters the extension's classes, properties, handlers, menus and shortcuts."""
 
 import atexit
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
-from importlib.util import find_spec
 from pkgutil import walk_packages
-from types import SimpleNamespace
 from typing import Any, clear_overloads
 
 import bpy
@@ -18,7 +15,7 @@ from ..sim_core.scene_file.common.image_files import readers
 from . import command_line, ui
 from .bake import cache_cleanup, sim_cache
 from .blender import refresh
-from .blender.stubs import not_none
+from .blender.addon_feature_sets import enabled_feature_sets
 from .blender.user_folders import user_folder
 from .brain_editor import kept_clips
 from .brain_editor.nodes import (
@@ -58,21 +55,6 @@ _PANEL_MODULES = (
     *(object_panels, character_panels, bake_panels, problem_panels),
     *(debugger_panels, reasoning_panels, detail_panels, cue_panels, director_panels, output_panels),
 )
-
-
-def _addon_feature_sets() -> dict[str, Any]:
-    """Returns the feature set of each enabled add-on that has one, by the add-on's name."""
-    found = {}
-    for addon in sorted(addon.module for addon in not_none(bpy.context.preferences).addons):
-        name = f"{addon}.hanibal_features"
-        if hasattr(sys.modules.get(addon), "__path__") and find_spec(name):
-            found[addon.rpartition(".")[2]] = sys.modules.get(name) or _lazy_module(name)
-    return found
-
-
-def _lazy_module(name: str) -> SimpleNamespace:
-    """Returns a stand-in that imports a module as it registers, so that its faults are reported as usual."""
-    return SimpleNamespace(register=lambda registry: import_module(name).register(registry))
 
 
 def _ui_classes() -> Iterator[type]:
@@ -116,7 +98,7 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.frame_change_post, handlers.redraw_brain_editors),
     (refresh.tasks, handlers.refresh_after_edits),
     (readers, image_files.READER),
-    (library.feature_set_finders, _addon_feature_sets),
+    (library.feature_set_finders, enabled_feature_sets),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),
     (bpy.types.UI_MT_button_context_menu, outcome_operators.draw_field_entries),

@@ -19,7 +19,7 @@ from .director import add_outcome, apply, direct, outcomes, takes, vary
 from .emitters import add_emitter
 from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
-from .export import export_csv, export_scene, export_usd, import_scene, read_scene
+from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
 from .ready import add_built_in, add_setup, swap_character
 

@@ -42,7 +42,7 @@ def ensure_agent_object(scene: Scene, index: int) -> Object:
     probe.show_name = probe.show_in_front = True
     mark_baked(probe)
     mark_baked(action)
-    mark_agent(probe, index, stored_recording.stored_checksum(scene))
+    mark_agent(probe, index, stored_recording.stored_recording_id(scene))
     mark_probe(probe)
     instances.users_collection[0].objects.link(probe)
     return probe

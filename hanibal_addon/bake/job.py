@@ -82,7 +82,7 @@ def bake_steps(
         if settings.use_debugger:
             data = yield from with_label("Packing", compress_in_steps(recording))
         rig_writer = RigWriter(shot, scene, created, temporary)
-        recording_id = stored_recording.recording_checksum(data)
+        recording_id = stored_recording.recording_id_for(data)
         yield from with_label("Writing keys", rig_writer.add_agents(recording, is_rig, recording_id))
         players = [instances, *crowd_layers(instances)] if instances else []
         objects = [*(obj for crowd in rig_writer.crowds.values() for obj in crowd), *players]

@@ -18,8 +18,8 @@ from ...sim_core.debug.property_curves import agents_with_property
 from ...sim_core.recording.recording import Recording
 from ..blender import versions
 from ..blender.bake_marks import agent_root, is_baked, mark_baked
-from ..blender.fcurves import write_keys
 from ..blender.geometry import GEOMETRY_TYPES
+from ..blender.keyframes import write_keys
 from ..properties.access import settings_of
 from ..properties.stored_recording import index_in_recording, required_recording
 from .markers import add_markers, remove_markers

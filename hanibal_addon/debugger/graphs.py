@@ -13,7 +13,7 @@ from ...sim_core.debug.property_curves import series_of
 from ...sim_core.recording.recording import Recording
 from ..blender import versions
 from ..blender.bake_marks import mark_baked
-from ..blender.fcurves import write_keys
+from ..blender.keyframes import write_keys
 from ..blender.stubs import not_none
 
 _GRAPHED = "hanibal_graphed"

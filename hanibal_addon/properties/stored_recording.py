@@ -28,7 +28,7 @@ _MOST_BYTES = 2**31 - 1  # in one custom property
 _latest: tuple[int, Recording] | None = None
 
 
-def recording_checksum(data: bytes) -> int:
+def recording_id_for(data: bytes) -> int:
     """Returns the id, a checksum, that ties baked objects to this packed recording."""
     if len(data) > _MOST_BYTES:
         raise HanibalError("This bake is too large to keep for the debugger. Turn off Keep for Debugger.")
@@ -76,7 +76,7 @@ def emitters_in_recording(scene: Scene) -> list[Object | None]:
     return [known.get(key) for key in ids or names]
 
 
-def stored_checksum(scene: Scene) -> int:
+def stored_recording_id(scene: Scene) -> int:
     return int(not_none(settings_of(scene).recording)["take"])
 
 

@@ -275,7 +275,7 @@ def test_children_end_with_the_file_or_the_add_on_and_the_search_resumes(
     assert all(each.poll() is not None for each in started)
     assert run_of(bpy.context.scene, "search") is None
 
-    resumed = search_until(lambda run: "director.worker" in str(started[-1].args))
+    resumed = search_until(lambda run: "search.pools" in str(started[-1].args))
     assert best in resumed.progress.takes
     hanibal.unregister()
     hanibal.register()

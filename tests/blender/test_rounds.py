@@ -6,7 +6,7 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.api import export
+from hanibal.hanibal_addon.api import files
 from hanibal.hanibal_addon.blender.job_data import data_block_ids, has_lost_data
 from hanibal.hanibal_addon.tools.live import LiveControls, live_steps
 from hanibal.hanibal_addon.ui.common.jobs import abandon_job, status
@@ -67,7 +67,7 @@ def delete_scene():
 JOBS = {
     "Simulating": lambda: api.preview_in_steps(is_interactive=False),
     "Writing keys": lambda: api.bake_in_steps(is_interactive=False),
-    "Exporting agents": lambda: export.usd_in_steps("crowd.usdc"),
+    "Exporting agents": lambda: files.usd_in_steps("crowd.usdc"),
     "Live": lambda: live_steps(bpy.context.scene, None, LiveControls(), is_interactive=False),
 }
 

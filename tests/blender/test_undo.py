@@ -233,3 +233,11 @@ def test_every_disabled_button_says_why(scene, state, monkeypatch):
     for operator in disabled:
         with pytest.raises(RuntimeError, match=r"poll\(\) (?!failed)[A-Z]\w* "):
             operator()
+
+
+def test_a_transition_to_no_state_is_refused_and_adds_nothing(scene):
+    context = in_editor()
+    before = digest()
+    with bpy.context.temp_override(**context), pytest.raises(RuntimeError, match='has no state "z"'):
+        ops.add_transition(to="z")
+    assert changes_since(before) == {}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.api import export as api_export
+from hanibal.hanibal_addon.api import files as api_export
 from support import usd
 from support.blender import add_cube, all_data, append_human, go_to
 from support.brains import brain_from

@@ -60,7 +60,8 @@ def test_every_name_of_a_module_is_read_there_or_imported_from_it(nodes, members
         unused += [
             f"{path.relative_to(CHECKOUT)}: {name}"
             for name in set(defined_in(nodes[path][0].body)) - read - members_read - {"__all__"}
-            if (path.stem, name) not in imported
+            # registration.py finds the operators, panels and menus by this prefix.
+            if (path.stem, name) not in imported and not name.startswith("HANIBAL_")
         ]
     assert unused == []
 

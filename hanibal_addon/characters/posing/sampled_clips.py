@@ -13,7 +13,7 @@ from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.matrices import TransformParts, with_matching_signs
 from ...blender import versions
 from ...blender.bake_marks import mark_baked
-from ...blender.fcurves import write_keys
+from ...blender.keyframes import write_keys
 from ...blender.stubs import pose_bones
 from .curve_mapping import ActionTarget
 

@@ -13,9 +13,8 @@ from ....sim_core.base.arrays import Floats, interpolate_samples
 from ....sim_core.base.values import Range
 from ....sim_core.scene.model import Circle, Obstacle, ShapeChange, Target, Track
 from ...blender import versions
-from ...blender.fcurves import write_keys
 from ...blender.hidden_data import set_column
-from ...blender.keyframes import replace_keys_from
+from ...blender.keyframes import replace_keys_from, write_keys
 from ...blender.node_builder import Input, NodeBuilder
 from ...blender.stubs import mesh_data, not_none
 from ..common.new_objects import faces_and_edges, new_helper

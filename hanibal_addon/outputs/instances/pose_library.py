@@ -14,9 +14,9 @@ from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.columns import NONE
 from ....sim_core.base.errors import HanibalError
 from ...blender import versions
-from ...blender.fcurves import write_keys
 from ...blender.geometry import is_renderable
 from ...blender.job_data import temporary_data
+from ...blender.keyframes import write_keys
 from ...blender.units import frames_per_second
 from ...characters.agent_template import AgentTemplate, ClipActions
 from ...characters.posing.curve_mapping import shape_keys_of

@@ -10,8 +10,8 @@ from bpy.types import Action, Key, Object
 from ....sim_core.animation.playback.key_reduction import hiding_keys, linear_keys, lives_of
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender import versions
-from ...blender.fcurves import write_keys
 from ...blender.geometry import is_renderable
+from ...blender.keyframes import write_keys
 from ...characters.variation import Look
 
 _TOLERANCE = 0.002

@@ -14,7 +14,7 @@ from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes, eva
 from ....sim_core.animation.playback.nla_strips import AgentAnimation, StripPlan, gait_blend_of, plan_strips
 from ....sim_core.base.arrays import Floats, equal_runs
 from ...blender import versions
-from ...blender.fcurves import write_keys
+from ...blender.keyframes import write_keys
 from ...blender.stubs import not_none
 from ...characters.agent_template import AgentTemplate, ClipActions, CorrectionRig
 from ...characters.posing.sampled_clips import Joint

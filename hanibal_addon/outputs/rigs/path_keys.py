@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ....sim_core.animation.playback.key_reduction import evaluate_keys, smooth_keys
 from ....sim_core.base.arrays import Floats
-from ...blender.fcurves import write_keys
+from ...blender.keyframes import write_keys
 from ...blender.versions import FCurves
 
 # How far a curve may stray from the recording on any frame.

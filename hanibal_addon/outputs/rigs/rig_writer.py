@@ -22,7 +22,7 @@ from ....sim_core.scene.model import Emitter
 from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender import versions
 from ...blender.bake_marks import PartId, mark_agent, mark_baked, mark_part, without_copy_number
-from ...blender.fcurves import write_keys
+from ...blender.keyframes import write_keys
 from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...blender.versions import FCurves

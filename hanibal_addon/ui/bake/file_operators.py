@@ -8,7 +8,7 @@ from bpy.types import Event
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import api
-from ...api import export
+from ...api import files
 from ...blender.props import BoolProperty, StringProperty
 from ...blender.stubs import Context
 from ...outputs.baked_agents import has_bake
@@ -58,7 +58,7 @@ class HANIBAL_OT_export_usd(_ExportJob):
         return suffix if suffix in SUFFIXES else SUFFIXES[0]
 
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
-        return export.usd_in_steps(self.filepath)
+        return files.usd_in_steps(self.filepath)
 
 
 class HANIBAL_OT_export_csv(_ExportJob):
@@ -70,7 +70,7 @@ class HANIBAL_OT_export_csv(_ExportJob):
     filter_glob = StringProperty(default="*.csv", options={"HIDDEN"})
 
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
-        return export.csv_in_steps(self.filepath)
+        return files.csv_in_steps(self.filepath)
 
 
 class HANIBAL_OT_import_scene(BaseOperator, ImportHelper):

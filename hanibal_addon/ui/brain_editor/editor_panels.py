@@ -4,12 +4,13 @@ from typing import Any, cast
 
 from bpy.types import Node, UILayout
 
+from ....sim_core.base.errors import HanibalError
 from ....sim_core.features.library import current_registry
 from ....sim_core.features.reference import reference_topics
 from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.props import IntProperty, StringProperty
-from ...blender.stubs import Context, Menu, not_none
+from ...blender.stubs import Context, Menu
 from ...blender.widgets import dimmed, draw_brain_choice, draw_code, draw_lines, draw_paragraph
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import ACTIVITIES, AnyState
@@ -110,7 +111,9 @@ class HANIBAL_OT_add_transition(EditorOperator):
     to = StringProperty("To", "The state that it leads to")
 
     def run(self, context: Context) -> None:
-        state = not_none(state_named(polled_brain(context), self.to))
+        state = state_named(polled_brain(context), self.to)
+        if state is None:
+            raise HanibalError(f'This brain has no state "{self.to}". Choose one of its states.')
         links.connect(links.add_transition(active_node(context)), state)
 
 
