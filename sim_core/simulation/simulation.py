@@ -19,7 +19,7 @@ from ..brains.destinations import update_goals
 from ..brains.directions import Directions
 from ..brains.state_machine.machine import StateMachine
 from ..brains.state_machine.state_log import StateLog
-from ..emitters.tight_seating import regain_size
+from ..emitters.body_sizes import regain_size
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
 from ..motion.control_effects import apply_controls, move_steered_entities

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from ..base.vectors import xy_lengths
-from ..navigation.long_body_routes import steer_by_heads
+from ..base.vectors import unit, xy_lengths
 from ..navigation.route_planner import RouteVectors
 from .world import World
+
+_LOOK_AHEAD = 1.5  # how far beyond the head an agent aims, in distances from its position to its head
 
 
 def target_distances(world: World, targets: Ints, rows: Ints) -> Floats:
@@ -34,7 +35,7 @@ def next_route_legs(world: World, targets: Ints, rows: Ints) -> RouteVectors:
         heads[:, :2] += to_heads
         from_heads = _legs_from(world, heads, targets[long], rows[long])
         from_bodies = RouteVectors._make(part[long] for part in legs)
-        legs.vectors[long] = steer_by_heads(from_bodies, from_heads, to_heads)
+        legs.vectors[long] = _steer_by_heads(from_bodies, from_heads, to_heads)
     return legs
 
 
@@ -47,3 +48,13 @@ def _legs_from(world: World, positions: Floats, targets: Ints, rows: Ints) -> Ro
         of_layer = layer.planner.route_vectors(targets[part], positions[part], radius[part], speeds[part])
         legs.vectors[part], legs.is_routed[part], legs.is_blocked[part] = of_layer
     return legs
+
+
+def _steer_by_heads(routes: RouteVectors, from_heads: RouteVectors, to_heads: Floats) -> Floats:
+    """Returns each route vector, turned towards where the route goes on from the head. Its length is kept."""
+    # So long bodies swing wide at corners, and enter gates.
+    neck, remaining = xy_lengths(to_heads), xy_lengths(routes.vectors)
+    aims = to_heads + _LOOK_AHEAD * neck[:, None] * unit(from_heads.vectors)
+    # Near the end of the route, the head would be past it.
+    follows = routes.is_routed & from_heads.is_routed & (remaining > (1 + _LOOK_AHEAD) * neck)
+    return np.where(follows[:, None], unit(aims) * remaining[:, None], routes.vectors)

@@ -1,5 +1,0 @@
-"""Squeezed bodies."""
-
-from .body_sizes import regain_size
-
-__all__ = ["regain_size"]
