@@ -116,6 +116,7 @@ def _bake(options: argparse.Namespace) -> None:
 
 
 def _new_blend_beside(scene_file: Path) -> Path:
+    """Returns the path of a .blend named after a scene file. Raises an error if that file exists."""
     path = scene_file.with_suffix(".blend")
     if os.path.lexists(path):
         raise HanibalError(f"{path} is there already. Give --save-as, with that name to replace it.")

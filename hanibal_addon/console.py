@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the `hanibal` command on the bpy module, outside Blender, and returns its exit status."""
     try:
         importlib.import_module("bpy")
     except ImportError as error:

@@ -22,6 +22,7 @@ def mark_baked(data: ID) -> None:
 
 
 def is_baked(data: ID) -> bool:
+    """Returns whether a bake made this data-block."""
     return data.get(_BAKED) is not None
 
 
@@ -49,6 +50,7 @@ def mark_probe(root: Object) -> None:
 
 
 def is_probe(root: Object) -> bool:
+    """Returns whether this root object only follows an instanced agent."""
     return root.get(_PROBE) is not None
 
 
@@ -85,6 +87,7 @@ class PartId(NamedTuple):
 
 
 def mark_part(obj: Object, part: PartId, agent_name: str) -> None:
+    """Marks an object with which part of which agent it is, and with the agent's name when baked."""
     obj[_PART] = _SEPARATOR.join([str(part.emitter), str(part.number), agent_name, part.part])
 
 

@@ -75,10 +75,12 @@ class Instance(NamedTuple):
 
 
 def has_geometry(obj: Object) -> bool:
+    """Returns whether an object is of a type that has geometry, or instances a collection."""
     return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
 
 
 def is_bare_empty(obj: Object) -> bool:
+    """Returns whether an object is an empty that instances no collection."""
     return obj.type == "EMPTY" and not obj.instance_collection
 
 
@@ -109,6 +111,7 @@ def object_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry
 
 
 def may_instance(obj: Object) -> bool:
+    """Returns whether an object's settings or modifiers could make instances."""
     has_instancing_modifier = any(each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers)
     return has_instancing_modifier or obj.instance_type != "NONE"
 
@@ -190,6 +193,7 @@ def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None
 
 
 def corner_vertices(mesh: Mesh) -> Ints:
+    """Returns the index of the vertex at each face corner."""
     return _topology(mesh, ".corner_vert", 1).ravel()
 
 

@@ -62,6 +62,7 @@ def set_column(table: Mesh, name: str, values: Array) -> None:
 
 
 def get_column(table: Mesh, name: str) -> Array:
+    """Returns an attribute of a mesh that serves as a table, with a row for each element."""
     attribute: Any = table.attributes[name]
     values = read_array(attribute.data, *ATTRIBUTE_LAYOUTS[attribute.data_type])
     return values if values.shape[1] > 1 else values[:, 0]

@@ -141,7 +141,7 @@ def write_keys(curve: FCurve, keys: Keyframes, *, first_frame: float = 0, scale:
     points.add(count)
     # A point is a complex number, frame + value i: on so few keys, each NumPy call is most of the cost.
     coordinates = keys.values * (scale * 1j) + (keys.frames + first_frame)
-    _set_points(points, "co", coordinates)
+    _set_keyframe_coordinates(points, "co", coordinates)
     interpolation = keys.interpolation.tolist()
     if interpolation.count(BEZIER) < count:
         points.foreach_set("interpolation", interpolation)
@@ -155,9 +155,9 @@ def write_keys(curve: FCurve, keys: Keyframes, *, first_frame: float = 0, scale:
     aligned = [_ALIGNED_HANDLE] * count
     points.foreach_set("handle_left_type", aligned)
     points.foreach_set("handle_right_type", aligned)
-    _set_points(points, "handle_left", coordinates - spans[:-1] * tangents)
-    _set_points(points, "handle_right", coordinates + spans[1:] * tangents)
+    _set_keyframe_coordinates(points, "handle_left", coordinates - spans[:-1] * tangents)
+    _set_keyframe_coordinates(points, "handle_right", coordinates + spans[1:] * tangents)
 
 
-def _set_points(points: FCurveKeyframePoints, name: str, coordinates: Array) -> None:
+def _set_keyframe_coordinates(points: FCurveKeyframePoints, name: str, coordinates: Array) -> None:
     points.foreach_set(name, coordinates.astype(np.complex64).view(np.float32))

@@ -57,13 +57,16 @@ class NodeBuilder:
         return self.output("FunctionNodeBooleanMath", {0: first, 1: second}, operation="AND")
 
     def compare(self, operation: str, first: Input, second: Input) -> NodeSocket:
+        """Adds a node that compares two integers, and returns its result."""
         inputs: Inputs = {"A": first, "B": second}
         return self.output("FunctionNodeCompare", inputs, data_type="INT", operation=operation)
 
     def attribute(self, name: str, kind: str) -> NodeSocket:
+        """Adds a node that reads a named attribute, and returns its value."""
         return self.output("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
     def store(self, geometry: NodeSocket, name: str, kind: str, value: object) -> NodeSocket:
+        """Adds a node that stores a value as a named attribute, and returns its geometry."""
         inputs: Inputs = {"Geometry": geometry, "Name": name, "Value": value}
         return self.output("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 

@@ -30,19 +30,23 @@ class _Field:
         delattr(owner, name)
 
 
-def _declarer(function: str) -> Callable[..., Any]:
+def _typed_property_function(function: str) -> Callable[..., Any]:
     return functools.partial(_Field, function)
 
 
-BoolProperty: Callable[..., bool] = _declarer("BoolProperty")
-IntProperty: Callable[..., int] = _declarer("IntProperty")
-FloatProperty: Callable[..., float] = _declarer("FloatProperty")
-StringProperty: Callable[..., str] = _declarer("StringProperty")
-EnumProperty: Callable[..., str] = _declarer("EnumProperty")
+BoolProperty: Callable[..., bool] = _typed_property_function("BoolProperty")
+IntProperty: Callable[..., int] = _typed_property_function("IntProperty")
+FloatProperty: Callable[..., float] = _typed_property_function("FloatProperty")
+StringProperty: Callable[..., str] = _typed_property_function("StringProperty")
+EnumProperty: Callable[..., str] = _typed_property_function("EnumProperty")
 # An enum of which several items can be chosen. Its options must include ENUM_FLAG.
-FlagsProperty: Callable[..., set[str]] = _declarer("EnumProperty")
-FloatVectorProperty: Callable[..., "bpy.types.bpy_prop_array[float]"] = _declarer("FloatVectorProperty")
-IntVectorProperty: Callable[..., "bpy.types.bpy_prop_array[int]"] = _declarer("IntVectorProperty")
+FlagsProperty: Callable[..., set[str]] = _typed_property_function("EnumProperty")
+FloatVectorProperty: Callable[..., "bpy.types.bpy_prop_array[float]"] = _typed_property_function(
+    "FloatVectorProperty"
+)
+IntVectorProperty: Callable[..., "bpy.types.bpy_prop_array[int]"] = _typed_property_function(
+    "IntVectorProperty"
+)
 
 
 def CollectionProperty(group: type[Group], *texts: str, **options: Any) -> "Rows[Group]":

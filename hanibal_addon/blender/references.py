@@ -45,10 +45,11 @@ def references_in(data: ID) -> Iterator[Reference]:
         if isinstance(holder, _WITH_CUSTOM_PROPERTIES):
             # From Blender 5.2, a node modifier has its inputs as attributes instead.
             with contextlib.suppress(TypeError):
-                yield from _in_custom_properties(path, holder.items())
+                yield from _references_in_custom_properties(path, holder.items())
 
 
 def resolve_path(data: Any, path: ReferencePath) -> Any:
+    """Returns what a path of attributes and keys leads to, starting from `data`."""
     for step in path:
         data = getattr(data, step) if isinstance(step, str) else data[step[0]]
     return data
@@ -100,11 +101,13 @@ def _pointer_fields(kind: type, description: Any) -> list[tuple[str, bool, bool,
     ]
 
 
-def _in_custom_properties(path: ReferencePath, items: Iterable[tuple[Any, object]]) -> Iterator[Reference]:
+def _references_in_custom_properties(
+    path: ReferencePath, items: Iterable[tuple[Any, object]]
+) -> Iterator[Reference]:
     for key, value in items:
         if isinstance(value, ID):
             yield Reference((*path, (key,)), value)
         elif isinstance(value, list):
-            yield from _in_custom_properties((*path, (key,)), enumerate(value))
+            yield from _references_in_custom_properties((*path, (key,)), enumerate(value))
         elif hasattr(value, "items") and not str(key).startswith("hanibal"):
-            yield from _in_custom_properties((*path, (key,)), value.items())
+            yield from _references_in_custom_properties((*path, (key,)), value.items())

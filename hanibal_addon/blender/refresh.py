@@ -17,7 +17,7 @@ tasks: list[Callable[[], bool]] = []
 @bpy.app.handlers.persistent
 def request(*_: object) -> None:
     """Runs the tasks after a short delay. Many requests in a row lead to one run."""
-    _cancel()
+    _cancel_timer()
     if tasks and not bpy.app.background:
         bpy.app.timers.register(_run, first_interval=_DELAY, persistent=True)
 
@@ -32,8 +32,9 @@ def start(*_: object) -> None:
 
 
 def stop() -> None:
+    """Stops listening for changes of scene, and cancels a refresh that is waiting."""
     bpy.msgbus.clear_by_owner(tasks)
-    _cancel()
+    _cancel_timer()
 
 
 def on_update(owner: object, context: object) -> None:
@@ -41,10 +42,11 @@ def on_update(owner: object, context: object) -> None:
     request()
 
 
-def _cancel() -> None:
+def _cancel_timer() -> None:
     if bpy.app.timers.is_registered(_run):
         bpy.app.timers.unregister(_run)
 
 
 def _run() -> float | None:
+    """Runs the tasks. If one cannot be done yet, returns the seconds until the timer tries again."""
     return None if all(task() for task in tasks) else 3 * _DELAY

@@ -49,6 +49,7 @@ else:
 
 
 def not_none(value: Value | None) -> Value:
+    """Returns the value unchecked, typed as not None."""
     return cast(Value, value)
 
 

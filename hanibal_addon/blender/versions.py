@@ -1,4 +1,4 @@
-"""Every difference between the supported versions of Blender."""
+"""The differences in Blender's API between versions. Some workarounds are beside the code that needs them."""
 
 from typing import Any, TypeAlias, cast
 
@@ -85,6 +85,7 @@ def unified_paint_settings(tools: ToolSettings) -> bpy.types.UnifiedPaintSetting
 
 
 def render_to_video(settings: RenderSettings) -> None:
+    """Sets the output format to FFmpeg video. It renders nothing."""
     if hasattr(settings.image_settings, "media_type"):
         settings.image_settings.media_type = "VIDEO"
     settings.image_settings.file_format = "FFMPEG"

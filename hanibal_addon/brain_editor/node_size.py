@@ -29,6 +29,7 @@ class _MeasuringLayout:
         self._parts: list[_MeasuringLayout | str] = []
 
     def rows(self) -> float:
+        """Returns the layout's height, in rows."""
         parts = [1 if isinstance(part, str) else part.rows() for part in self._parts]
         return self.scale_y * (max(parts, default=0) if self._is_row else sum(parts))
 
@@ -62,20 +63,21 @@ class _MeasuringLayout:
         return part
 
 
-def _measure(node: BrainNode) -> _MeasuringLayout:
+def _measured_layout(node: BrainNode) -> _MeasuringLayout:
     node.draw_settings(cast(UILayout, layout := _MeasuringLayout()))
     return layout
 
 
 def height_of(node: BrainNode) -> int:
-    return round(ROW_HEIGHT * (1.5 + len(node.inputs) + len(node.outputs) + _measure(node).rows()))
+    """Estimates a node's height in the editor's units, without drawing it."""
+    return round(ROW_HEIGHT * (1.5 + len(node.inputs) + len(node.outputs) + _measured_layout(node).rows()))
 
 
 def fit_widths(tree: HanibalBrain) -> None:
     """Gives all nodes of one type one width, which shows their code whole unless it is very long."""
     for idname, narrowest in _NARROWEST.items():
         nodes = nodes_in_use(tree, idname)
-        wanted = max((_measure(node).width() + _MARGINS for node in nodes), default=0)
+        wanted = max((_measured_layout(node).width() + _MARGINS for node in nodes), default=0)
         for node in nodes:
             node.width = round(min(max(wanted, narrowest), _WIDEST))
     for rules in nodes_in(tree, node_types.FUZZY_RULES):

@@ -75,6 +75,7 @@ class BrainReader:
         return user.preset
 
     def all_problems(self) -> list[Problem]:
+        """Returns the problems met in reading, and one for each brain that is named like a preset in use."""
         fault = "it is named like a preset that is in use. Rename it."
         clashes = sorted(self._presets_used & self.documents.keys())
         return self.problems + [Problem(name, None, fault) for name in clashes]

@@ -19,6 +19,7 @@ from .read_context import ReadContext, refusal_of
 
 
 def behaviours_document(reading: ReadContext, outputs: Mapping[str, FuzzyOutput]) -> Document:
+    """Returns a brain's behaviours and their selection settings, as a scene file has them."""
     for step in reading.structure.unlinked_steps():
         if not step.mute:
             reading.report_on(step, "it is part of no behaviour. Link it after one, or after another step.")
@@ -53,9 +54,11 @@ class _BehaviourReader:
                 reading.report_on(node, "it is what is left when nothing is active. Unlink it, or rename it.")
             return reading.state_table(node)
         steps = reading.by_name(self._structure.steps_of(node), "step")
-        table = self._selection_keys(node) | self._state(node)
+        table = self._selection_keys(node) | self._state_table_with_ending(node)
         if steps:
-            table["step"] = {step_name: self._state(step) for step_name, step in steps.items()}
+            table["step"] = {
+                step_name: self._state_table_with_ending(step) for step_name, step in steps.items()
+            }
         if node.has_steps() and any(getattr(node, activity).lines for activity in ACTIVITIES):
             fault = "its own code does not run while it has steps. Unlink them to see it."
             reading.report_on(node, fault, is_error=False)
@@ -70,7 +73,7 @@ class _BehaviourReader:
             step["seconds"] = None if step.get("stop") else step["seconds"] or "1"
         return {} if refusal_of(read, lenient) else lenient
 
-    def _state(self, node: EndingState) -> Document:
+    def _state_table_with_ending(self, node: EndingState) -> Document:
         end = {"until": lines_in(node.until), **settings_table(node, Ending)} if node.has_end() else {}
         return self._reading.state_table(node) | end
 

@@ -20,6 +20,7 @@ from .read_context import ReadContext, refusal_of
 
 
 def trigger_tables(reading: ReadContext) -> list[Document]:
+    """Returns a brain's unmuted triggers, as a scene file has them."""
     return [
         settings_table(node, Trigger) | {"do": lines_in(node.do), "at": reading.location(node)}
         for node in reading.structure.unmuted(node_types.TRIGGER)
@@ -27,6 +28,7 @@ def trigger_tables(reading: ReadContext) -> list[Document]:
 
 
 def expert_table(reading: ReadContext) -> Document:
+    """Returns a brain's fuzzy inputs, outputs and rules, as a scene file has them."""
     return without_empty(
         every=reading.tree.perception.strip(),
         input=_variables(reading, node_types.INPUT, read_input),

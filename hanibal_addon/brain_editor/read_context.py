@@ -60,6 +60,7 @@ class ReadContext:
         )
 
     def report(self, state: str | None, message: str, part: str = "", *, is_error: bool = True) -> None:
+        """Records a problem with one of this brain's states, or with the whole brain if `state` is None."""
         self._problems.append(Problem(name_of_tree(self.tree), state, message, part, is_error))
 
     def report_on(self, node: BrainNode, message: str, *, is_error: bool = True) -> None:

@@ -18,14 +18,15 @@ _NO_ACTION: Document = {"action": "none"}
 
 
 def goals_document(reading: ReadContext) -> Document:
+    """Returns a brain's goals, rules and queue settings, as a scene file has them."""
     nodes = reading.by_name(reading.structure.unmuted(node_types.GOAL), "goal")
-    goals = {name: _goal(reading, name, node) for name, node in nodes.items()}
+    goals = {name: _goal_table(reading, name, node) for name, node in nodes.items()}
     states = {name: read_goal(name, Table(goal)) for name, goal in goals.items()}
-    rules = [_rule(reading, node, states) for node in reading.structure.rules()]
+    rules = [_rule_table(reading, node, states) for node in reading.structure.rules()]
     return settings_table(reading.tree, Agenda) | {"goal": goals, "rule": rules}
 
 
-def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | None:
+def _goal_table(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | None:
     state = goal = reading.state_table(node) | _NO_ACTION
     if not node.is_stop():
         ends = {"achieved": lines_in(node.achieved), "failed": lines_in(node.failed)}
@@ -33,7 +34,7 @@ def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | 
     return reading.first_valid(node, partial(read_goal, name), goal, state, _NO_ACTION)
 
 
-def _rule(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) -> Document | None:
+def _rule_table(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) -> Document | None:
     rule = settings_table(node, GoalRule)
     rule |= {"note": node.note, "target": node.target, "at": reading.location(node)}
     rule |= {key: lines_in(getattr(node, key)) for key in ("when", "do", "then", "delete_when")}

@@ -17,12 +17,16 @@ IDLE_BRAIN: Document = {"state": {"idle": {}}}
 
 
 def states_document(reading: ReadContext) -> Document:
+    """Returns a state machine's start, states and transitions, as a scene file has them."""
     nodes = reading.by_name(reading.structure.unmuted(*node_types.STATES), "state")
     if not nodes:
         reading.report(None, "it has no state. Add one.")
         return IDLE_BRAIN
     start = _start(reading, nodes)
-    return {"start": start, "state": {name: _state(reading, node, nodes) for name, node in nodes.items()}}
+    return {
+        "start": start,
+        "state": {name: _state_table(reading, node, nodes) for name, node in nodes.items()},
+    }
 
 
 def _start(reading: ReadContext, states: Container[str]) -> str | None:
@@ -35,7 +39,7 @@ def _start(reading: ReadContext, states: Container[str]) -> str | None:
     return min(names, default=None)
 
 
-def _state(reading: ReadContext, node: AnyState, states: Container[str]) -> Document:
+def _state_table(reading: ReadContext, node: AnyState, states: Container[str]) -> Document:
     state = reading.state_table(node)
     tables = (_transition(reading, node, socket, states, is_meta="brain" in state) for socket in node.outputs)
     return state | {"transition": list(filter(None, tables))}

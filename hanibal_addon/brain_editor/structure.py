@@ -27,6 +27,7 @@ class BrainStructure:
         return [node for node in self._nodes if is_a(node, *idnames)]
 
     def unmuted(self, *idnames: IdName[Ordered]) -> list[Ordered]:
+        """Returns the brain's nodes of these types that are not muted."""
         return [node for node in self.all(*idnames) if not node.mute]
 
     def goal_of(self, rule: HanibalRuleNode) -> HanibalGoalNode | None:
@@ -65,6 +66,7 @@ class BrainStructure:
         return [step for step in self.all(node_types.STEP) if step not in linked]
 
     def preconditions_of(self, behaviour: HanibalBehaviourNode) -> list[HanibalOutputNode]:
+        """Returns the fuzzy outputs that are linked, unmuted, to a behaviour's Preconditions socket."""
         sources = self.link_index.sources(behaviour.inputs[0])
         return [node for node, is_muted in sources if is_a(node, node_types.OUTPUT) and not is_muted]
 

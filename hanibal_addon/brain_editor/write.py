@@ -43,7 +43,7 @@ _MOST_RULES_NODES = 100
 
 def new_tree(kind: str = STATES) -> HanibalBrain:
     """Returns a new tree that holds the starter brain of this kind."""
-    tree = _empty_tree("Brain")
+    tree = _new_brain_tree("Brain")
     set_up_tree(tree, kind)
     return tree
 
@@ -59,7 +59,7 @@ def set_up_tree(tree: HanibalBrain, kind: str = STATES) -> None:
 def write_trees(brains: Iterable[Brain]) -> dict[str, HanibalBrain]:
     """Builds a tree for each brain that is no preset, and returns them by the brains' names."""
     custom = [brain for brain in brains if not (brain.is_preset and brain.name in presets())]
-    trees = {brain.name: _empty_tree(brain.name) for brain in custom}
+    trees = {brain.name: _new_brain_tree(brain.name) for brain in custom}
     for brain in custom:
         _TreeWriter(trees[brain.name], trees).write(brain)
     return trees
@@ -70,7 +70,7 @@ def assign_brain(user: BrainUser, name: str, trees: Mapping[str, NodeTree]) -> N
     user.brain, user.preset = trees.get(name), "" if name in trees else name
 
 
-def _empty_tree(name: str) -> HanibalBrain:
+def _new_brain_tree(name: str) -> HanibalBrain:
     return as_brain(bpy.data.node_groups.new(name, BRAIN_TREE))  # type: ignore[arg-type]
 
 
@@ -83,6 +83,7 @@ class _TreeWriter:
         self._outputs: dict[str, HanibalOutputNode] = {}
 
     def write(self, brain: Brain) -> None:
+        """Fills the tree with a brain's settings, properties and nodes."""
         tree = self._tree
         # Without a fake user, Blender would drop a brain that no emitter has.
         tree.format, tree.use_fake_user, tree.note = FORMAT, True, brain.note
@@ -133,11 +134,11 @@ class _TreeWriter:
     def _write_decision_nodes(self, brain: Brain) -> None:
         """Adds the brain's triggers, expert system, evolution, goals and behaviours, and lays them out."""
         for trigger in brain.triggers:
-            trigger_node = self._add(node_types.TRIGGER, trigger.at)
+            trigger_node = self._add_located_node(node_types.TRIGGER, trigger.at)
             store_settings(trigger_node, trigger)
             store_code(trigger_node.do, trigger.do)
         if brain.expert:
-            self._write_expert(brain.expert)
+            self._write_expert_system(brain.expert)
         if brain.evolution:
             _write_evolution(self._tree.evolution, brain.evolution)
         if brain.agenda:
@@ -149,7 +150,7 @@ class _TreeWriter:
         for node, location in decision_node_locations(BrainStructure(self._tree)).items():
             node.location = self._locations.get(node) or location
 
-    def _add(self, idname: IdName[Ordered], location: NodeLocation) -> Ordered:
+    def _add_located_node(self, idname: IdName[Ordered], location: NodeLocation) -> Ordered:
         node = add_node(self._tree, idname)
         self._locations[node] = location
         return node
@@ -162,7 +163,7 @@ class _TreeWriter:
             store_settings(node, state.ending)
         return node
 
-    def _write_expert(self, expert: models.ExpertSystem) -> None:
+    def _write_expert_system(self, expert: models.ExpertSystem) -> None:
         store_settings(self._tree, expert)
         for name, variable in expert.inputs.items():
             input_node = self._add_variable(node_types.INPUT, name, variable)
@@ -174,7 +175,7 @@ class _TreeWriter:
         # Neighbours that conclude the same output share a node.
         runs = [list(run) for _, run in itertools.groupby(expert.rules, lambda r: variables_in(r.then)[:1])]
         for run in runs if len(runs) <= _MOST_RULES_NODES else [list(expert.rules)]:
-            node = self._add(node_types.FUZZY_RULES, None)
+            node = self._add_located_node(node_types.FUZZY_RULES, None)
             node.rules.clear()
             for rule in run:
                 row = node.rules.add()
@@ -184,7 +185,7 @@ class _TreeWriter:
     def _add_variable(
         self, idname: IdName[VariableNode], name: str, variable: models.FuzzyInput | models.FuzzyOutput
     ) -> VariableNode:
-        node = self._add(idname, variable.at)
+        node = self._add_located_node(idname, variable.at)
         node.terms.clear()
         node.name, node.state_name = name, name
         store_id(node, variable.id or name)
@@ -205,7 +206,7 @@ class _TreeWriter:
             store_lines(goal.achieved, state.goal.achieved)
             store_lines(goal.failed, state.goal.failed)
         for rule in agenda.rules:
-            node = self._add(node_types.RULE, rule.at)
+            node = self._add_located_node(node_types.RULE, rule.at)
             node.note, node.target = rule.note, rule.target
             store_settings(node, rule)
             store_lines(node.when, rule.when)
@@ -237,7 +238,7 @@ class _TreeWriter:
         if behaviour.name in behaviour.steps:
             node = self._add_selectable_state(node_types.BEHAVIOUR, states[behaviour.name])
         else:
-            node = self._add(node_types.BEHAVIOUR, behaviour.at)
+            node = self._add_located_node(node_types.BEHAVIOUR, behaviour.at)
             previous = node.outputs[0]
             node.name, node.state_name, node.note = behaviour.name, behaviour.name, behaviour.note
             store_id(node, behaviour.id or behaviour.name)

@@ -70,6 +70,7 @@ def goals_of(settings: "HanibalEmitter | HanibalTarget") -> list[Object]:
 
 
 def set_goals(settings: "HanibalEmitter | HanibalTarget", goals: Sequence[Object]) -> None:
+    """Replaces the goals of an emitter, or those that follow a target."""
     settings.goal = goals[0] if goals else None
     settings.other_goals.clear()
     for goal in goals[1:]:

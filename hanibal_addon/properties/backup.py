@@ -11,38 +11,38 @@ from bpy.types import PropertyGroup
 @contextmanager
 def restored_on_error(group: PropertyGroup) -> Iterator[None]:
     """Puts the group's values back as they were if the block raises."""
-    saved = _values_in(group)
+    saved = _group_to_dict(group)
     try:
         yield
     except BaseException:
-        _store(group, saved)
+        _fill_group_from_dict(group, saved)
         raise
 
 
 def copy_settings(source: PropertyGroup, group: PropertyGroup) -> None:
-    _store(group, _values_in(source))
+    _fill_group_from_dict(group, _group_to_dict(source))
 
 
-def _values_in(group: PropertyGroup) -> dict[str, Any]:
+def _group_to_dict(group: PropertyGroup) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for field in group.bl_rna.properties:
         value = getattr(group, field.identifier)
         if field.type == "COLLECTION":
-            values[field.identifier] = list(map(_values_in, value))
+            values[field.identifier] = list(map(_group_to_dict, value))
         elif isinstance(value, bpy.types.PropertyGroup) and field.identifier != "rna_type":
-            values[field.identifier] = _values_in(value)
+            values[field.identifier] = _group_to_dict(value)
         elif not field.is_readonly:
             values[field.identifier] = tuple(value) if getattr(field, "is_array", False) else value
     return values
 
 
-def _store(group: PropertyGroup, values: dict[str, Any]) -> None:
+def _fill_group_from_dict(group: PropertyGroup, values: dict[str, Any]) -> None:
     for name, value in values.items():
         if isinstance(value, list):
             getattr(group, name).clear()
             for row in value:
-                _store(getattr(group, name).add(), row)
+                _fill_group_from_dict(getattr(group, name).add(), row)
         elif isinstance(value, dict):
-            _store(getattr(group, name), value)
+            _fill_group_from_dict(getattr(group, name), value)
         else:
             setattr(group, name, value)

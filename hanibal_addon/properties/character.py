@@ -13,10 +13,11 @@ from .shared_fields import scene_units_field
 
 
 def weight_property() -> float:
+    """Declares the Weight field, which says how often one alternative is chosen against the others."""
     return props.FloatProperty("Weight", "How often it is chosen, against the others", default=1, min=0)
 
 
-def _colour(name: str, description: str, *default: float) -> "bpy.types.bpy_prop_array[float]":
+def _colour_field(name: str, description: str, *default: float) -> "bpy.types.bpy_prop_array[float]":
     return props.FloatVectorProperty(name, description, subtype="COLOR", min=0, soft_max=1, default=default)
 
 
@@ -30,7 +31,7 @@ def _bone_field(name: str, description: str) -> str:
 
 
 class HanibalSwatch(PropertyGroup):
-    colour = _colour("Colour", "A colour that agents are given", 0.8, 0.8, 0.8)
+    colour = _colour_field("Colour", "A colour that agents are given", 0.8, 0.8, 0.8)
 
 
 class HanibalContact(PropertyGroup):
@@ -155,18 +156,18 @@ class HanibalLook(PropertyGroup):
     high = props.FloatProperty("To", "The property's value at the other end", default=1)
     at_low = props.FloatProperty("Gives", "What it comes to at the one end")
     at_high = props.FloatProperty("Gives", "What it comes to at the other end", default=1)
-    colour_at_low = _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
-    colour_at_high = _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
+    colour_at_low = _colour_field("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
+    colour_at_high = _colour_field("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
-def _variety(key: str, tooltip: str) -> "bpy.types.bpy_prop_array[float]":
+def _variety_range_field(key: str, tooltip: str) -> "bpy.types.bpy_prop_array[float]":
     least, most = VARIETY_LIMITS[key]
     return props.FloatVectorProperty(
         key.title(), tooltip, size=2, default=(1, 1), min=least, max=most, step=1
     )
 
 
-def _look_limit(name: str, degrees: float) -> float:
+def _head_turn_limit_field(name: str, degrees: float) -> float:
     tooltip = "How far look_at() turns its head"
     default, most = math.radians(degrees), math.radians(120)
     return props.FloatProperty(name, tooltip, subtype="ANGLE", default=default, min=0, max=most)
@@ -198,11 +199,11 @@ class HanibalCharacter(PropertyGroup):
     legs = props.CollectionProperty(HanibalLeg)
     upper = _bone_field("Upper Body", "A gesture moves this, and all that hangs from it")
     head = _bone_field("Head", "What look_at() turns")
-    look_sideways = _look_limit("Look Sideways", 70)
-    look_up = _look_limit("Up and Down", 35)
+    look_sideways = _head_turn_limit_field("Look Sideways", 70)
+    look_up = _head_turn_limit_field("Up and Down", 35)
 
-    size = _variety("size", "Each agent draws its own between the two, times the height")
-    tempo = _variety("tempo", "Each agent draws its own between the two, times its clips' speed")
+    size = _variety_range_field("size", "Each agent draws its own between the two, times the height")
+    tempo = _variety_range_field("tempo", "Each agent draws its own between the two, times its clips' speed")
     parts = props.CollectionProperty(HanibalPart)
     palettes = props.CollectionProperty(HanibalPalette)
     looks = props.CollectionProperty(HanibalLook)

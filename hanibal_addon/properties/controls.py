@@ -17,7 +17,7 @@ LINE_TYPES = ("CURVE", "CURVES", "GREASEPENCIL", "MESH")
 VECTORS = "vectors"
 
 
-def _show_shape(control: "HanibalControl", context: Context) -> None:
+def _match_empty_to_shape(control: "HanibalControl", context: Context) -> None:
     if control.id_data.type == "EMPTY":
         control.id_data.empty_display_type = "CUBE" if control.shape == "BOX" else "SPHERE"
 
@@ -52,7 +52,7 @@ class HanibalControl(PropertyGroup):
         "Follow", "A curve to run along, or an animated object. With none, its own animation counts"
     )
 
-    shape = declared(str, update=_show_shape)
+    shape = declared(str, update=_match_empty_to_shape)
     effect = declared(str)
     enter = PointerProperty(HanibalLines)
     leave = PointerProperty(HanibalLines)

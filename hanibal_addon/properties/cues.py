@@ -37,6 +37,7 @@ def stored_agent_name(settings: AgentReference) -> AgentName:
 
 
 def store_agent(settings: AgentReference, emitter: Object | None, agent: AgentName) -> None:
+    """Makes `settings` refer to an agent, by its emitter and its birth number."""
     settings.emitter, settings.number = emitter, agent.number
     settings.emitter_name = public_name(emitter) if emitter else agent.emitter
 
@@ -64,10 +65,11 @@ def cue_kind_of(marker: TimelineMarker) -> str:
 
 
 def known_states(owner: object, context: Context, typed: str) -> list[str]:
+    """Returns the names of the states of all the file's brains, as suggestions for a text field."""
     return sorted({name for tree in brain_trees() for name in tree.state_names()})
 
 
-def _clip_names(fix: "HanibalFix", context: Context, typed: str) -> list[str]:
+def _suggest_clip_names(fix: "HanibalFix", context: Context, typed: str) -> list[str]:
     characters = [fix.character] if fix.character else []
     if not characters and fix.emitter and role_of(fix.emitter) == "EMITTER":
         characters = list(characters_of(settings_of(fix.emitter).emitter))
@@ -130,8 +132,8 @@ class HanibalFix(AgentReference, PropertyGroup):
     first = props.IntProperty("First", "The first frame that is changed", default=1)
     last = props.IntProperty("Last", "The last frame that is changed", default=250)
     hide = declared(bool)
-    clip = declared(str, search=_clip_names)
-    gesture = declared(str, search=_clip_names)
+    clip = declared(str, search=_suggest_clip_names)
+    gesture = declared(str, search=_suggest_clip_names)
 
     path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
     move = props.FloatVectorProperty("Move", "Shifts its whole path", subtype="TRANSLATION")

@@ -74,7 +74,7 @@ def with_settings(*models: type, **options: Any) -> Callable[[Group], Group]:
                 raise TypeError(f"{group.__name__}.{name} must be declared({setting.kind.__name__}).")
             if has_checkbox(setting) and f"use_{name}" not in group.__annotations__:
                 _add(group, f"use_{name}", BoolProperty(setting.label, setting.tooltip, **options))
-            _add(group, name, _property_for(setting, options | placeholder.options))
+            _add(group, name, _blender_property_for(setting, options | placeholder.options))
         for setting in settings:
             if setting.unit is Unit.METRES:
                 _add(group, _value_name(setting), FloatProperty(default=setting.default, options={"HIDDEN"}))
@@ -143,7 +143,7 @@ def _value_name(setting: Setting) -> str:
     return f"{setting.stored_as}_metres" if setting.unit is Unit.METRES else setting.stored_as
 
 
-def _property_for(setting: Setting, overrides: dict[str, Any]) -> object:
+def _blender_property_for(setting: Setting, overrides: dict[str, Any]) -> object:
     if setting.unit is Unit.METRES:
         label, tooltip, default = setting.label, setting.tooltip, setting.default
         return scene_units_field(_value_name(setting), label, tooltip, default=default, limits=setting.bounds)

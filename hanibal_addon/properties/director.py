@@ -27,7 +27,7 @@ OUTCOME_KINDS = items_by_key(
 )
 
 
-def _number(name: str, description: str, **more: Any) -> float:
+def _number_field(name: str, description: str, **more: Any) -> float:
     return props.FloatProperty(name, description, **more, **REFRESHING)
 
 
@@ -72,10 +72,10 @@ class HanibalOutcome(AgentSelection, PropertyGroup):
         ),
         **REFRESHING,
     )
-    least = _number("Min", "The least that meets it")
-    most = _number("Max", "The most that meets it")
-    value = _number("Value", "What it should come to")
-    tolerance = _number("Tolerance", "How far from the value it may be", min=0)
+    least = _number_field("Min", "The least that meets it")
+    most = _number_field("Max", "The most that meets it")
+    value = _number_field("Value", "What it should come to")
+    tolerance = _number_field("Tolerance", "How far from the value it may be", min=0)
     weight = declared(float, **REFRESHING)
 
     measure = props.StringProperty(
@@ -93,7 +93,7 @@ class HanibalOutcome(AgentSelection, PropertyGroup):
         soft_max=1,
         **REFRESHING,
     )
-    aspect = _number("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
+    aspect = _number_field("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
 
     result = props.StringProperty(options={"HIDDEN"})  # of the last bake, as JSON
 
@@ -110,9 +110,11 @@ class HanibalVaried(PropertyGroup):
     tag = props.StringProperty(options={"HIDDEN"})  # of its row or its marker, to which nothing can point
     is_setting = props.BoolProperty(options={"HIDDEN"})
     is_muted = props.BoolProperty("Mute", "Keep it as it is for now", **REFRESHING)
-    low = _number("From", "The least that the Director may give it")
-    high = _number("To", "The most that the Director may give it", default=1)
-    step = _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
+    low = _number_field("From", "The least that the Director may give it")
+    high = _number_field("To", "The most that the Director may give it", default=1)
+    step = _number_field(
+        "Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3
+    )
 
 
 @with_settings(SearchSettings)

@@ -12,14 +12,14 @@ from ..blender import props
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import without_float_noise
 from .access import public_name
-from .shared_fields import REFRESHING, channel_field, menu_items, object_field
+from .shared_fields import REFRESHING, colour_channel_menu, menu_items, object_field
 from .text_lines import lines_in
 
 if TYPE_CHECKING:
     from .property_rows import HanibalProperty
 
 
-def _choices(option: "HanibalOption", context: Context, typed: str) -> list[str]:
+def _suggest_choices(option: "HanibalOption", context: Context, typed: str) -> list[str]:
     row = option.id_data.path_resolve(option.path_from_id().rpartition(".draw")[0])
     return lines_in(row.choices)
 
@@ -31,7 +31,9 @@ class HanibalOption(PropertyGroup):
     enabled = props.BoolProperty("Value", "One of the values that agents get", **REFRESHING)
     vector = props.FloatVectorProperty("Value", "One of the values that agents get", **REFRESHING)
     matrix = props.FloatVectorProperty("Value", "One of the values that agents get", size=16, **REFRESHING)
-    text = props.StringProperty("Value", "One of the values that agents get", search=_choices, **REFRESHING)
+    text = props.StringProperty(
+        "Value", "One of the values that agents get", search=_suggest_choices, **REFRESHING
+    )
     weight = props.FloatProperty(
         "Weight", "How likely it is, beside the others", default=1, min=0, **REFRESHING
     )
@@ -46,7 +48,7 @@ class HanibalDraw(PropertyGroup):
     most = props.FloatProperty("Max", "The most; with a map, what white stands for", default=1, **REFRESHING)
     options = props.CollectionProperty(HanibalOption)
     map = object_field("Map", "It is read where the agent is born", "MAP")
-    channel = channel_field()
+    channel = colour_channel_menu()
     use_bands = props.BoolProperty("Bands", "One value for each band from black to white", **REFRESHING)
 
 
@@ -67,7 +69,9 @@ def distribution_table(row: "HanibalProperty") -> Document:
     draw = row.draw
     least, most = without_float_noise(draw.least), without_float_noise(draw.most)
     ends = {"min": least, "max": most} if draw.use_ends else {}
-    options = {"one_of": [_written_option(getattr(option, field_of_option(row))) for option in draw.options]}
+    options = {
+        "one_of": [_option_as_in_scene_file(getattr(option, field_of_option(row))) for option in draw.options]
+    }
     if draw.kind == "NORMAL":
         mean, deviation = without_float_noise(draw.mean), without_float_noise(draw.deviation)
         return {"mean": mean, "deviation": deviation, **ends}
@@ -77,7 +81,7 @@ def distribution_table(row: "HanibalProperty") -> Document:
     return source | (options if has_options(row) else {"channel": "colour"} if row.type == "VECTOR" else ends)
 
 
-def _written_option(value: Any) -> Any:
+def _option_as_in_scene_file(value: Any) -> Any:
     if isinstance(value, bool | str):
         return value
     if isinstance(value, float):
@@ -107,6 +111,7 @@ def store_distribution(
 
 
 def add_options(row: "HanibalProperty", values: tuple[Value, ...], weights: tuple[float, ...] = ()) -> None:
+    """Adds values, with their weights, to those from which a property is drawn at random."""
     for value, weight in zip(values, weights or [1.0] * len(values), strict=True):
         option = row.draw.options.add()
         option.weight = weight

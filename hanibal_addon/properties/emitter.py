@@ -10,14 +10,14 @@ from ..blender.stubs import Context, PropertyGroup
 from .character import weight_property
 from .declared import declared, with_settings
 from .property_rows import HanibalProperty
-from .shared_fields import brain_field, channel_field, member_groups_field, menu_items, object_field
+from .shared_fields import brain_field, colour_channel_menu, member_groups_field, menu_items, object_field
 
 
-def _character() -> bpy.types.Object | None:
+def _character_field() -> bpy.types.Object | None:
     return object_field("Character", "What its agents look like. With none, they are stand-ins", "CHARACTER")
 
 
-def _painted_layers(density: "HanibalDensity", context: Context, typed: str) -> list[str]:
+def _suggest_painted_layers(density: "HanibalDensity", context: Context, typed: str) -> list[str]:
     obj = density.id_data
     return [*obj.vertex_groups.keys(), *obj.data.color_attributes.keys()] if obj.type == "MESH" else []
 
@@ -33,9 +33,9 @@ class HanibalDensity(PropertyGroup):
     attribute = props.StringProperty(
         "Painted",
         "A vertex group, a colour attribute or a number from geometry nodes",
-        search=_painted_layers,
+        search=_suggest_painted_layers,
     )
-    channel = channel_field()
+    channel = colour_channel_menu()
 
 
 @with_settings(Formation)
@@ -55,7 +55,7 @@ class HanibalGoal(PropertyGroup):
 
 
 class HanibalCastMember(PropertyGroup):
-    character = _character()
+    character = _character_field()
     weight = weight_property()
 
 
@@ -112,7 +112,7 @@ class HanibalEmitter(PropertyGroup):
     )
     brain = brain_field()
     groups = member_groups_field()
-    character = _character()
+    character = _character_field()
     weight = weight_property()
     other_characters = props.CollectionProperty(HanibalCastMember)
     goal = object_field("Goal", "The target that its agents head for", "TARGET")

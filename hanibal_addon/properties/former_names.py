@@ -39,7 +39,7 @@ def claimed_names(data: ID, taken: Collection[str]) -> list[str]:
 
 def is_original(data: ID) -> bool:
     """Tells an original from its duplicate, which has had the same names but is seeded by a later one."""
-    return _stored_first(data) not in all_names(data)[1:]
+    return _stored_seed_name(data) not in all_names(data)[1:]
 
 
 def creation_order(data: ID) -> tuple[str, int]:
@@ -51,8 +51,8 @@ def seed_names(named: Sequence[Data]) -> dict[Data, str]:
     """Returns the name that seeds each one's random numbers. An object's duplicate gets a new one."""
     firsts: dict[Data, str] = {}
     owners: dict[str, Data] = {}
-    for data in sorted(named, key=lambda data: (_stored_first(data) is None, creation_order(data))):
-        first = _stored_first(data) or normalize_name(data.name)
+    for data in sorted(named, key=lambda data: (_stored_seed_name(data) is None, creation_order(data))):
+        first = _stored_seed_name(data) or normalize_name(data.name)
         if not isinstance(data, bpy.types.Object) or owners.setdefault(first, data) == data:
             firsts[data] = first
     for data in (data for data in named if data not in firsts):
@@ -72,9 +72,10 @@ def update_names(named: Sequence[Data], may_rewrite: Callable[[Data], bool]) -> 
 
 
 def store_names(data: ID, names: list[str], first: str) -> None:
-    if (list(data.get(_NAMES, {}).get("all", ())), _stored_first(data)) != (names, first):
+    """Stores all the names that the data has had, and `first`, which seeds its random numbers."""
+    if (list(data.get(_NAMES, {}).get("all", ())), _stored_seed_name(data)) != (names, first):
         data[_NAMES] = {"all": names, "first": first}
 
 
-def _stored_first(data: ID) -> str | None:
+def _stored_seed_name(data: ID) -> str | None:
     return data.get(_NAMES, {}).get("first")

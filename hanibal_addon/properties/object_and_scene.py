@@ -47,7 +47,7 @@ ROLES = items_by_key(
 )
 
 
-def _wait(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:
+def _wait_time_field(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:
     tooltip = "Seconds before they go on. Each agent draws its own wait between the two"
     return props.FloatProperty(
         name, tooltip, unit="TIME_ABSOLUTE", min=0, max=limits.SECONDS, step=50, update=changed
@@ -76,8 +76,8 @@ class HanibalTarget(PropertyGroup):
     )
     goal = object_field("Next", "The target that agents go on to from here", "TARGET")
     other_goals = props.CollectionProperty(HanibalGoal)
-    wait_min = _wait("Wait Min", _raise_longest_wait)
-    wait_max = _wait("Max", _lower_shortest_wait)
+    wait_min = _wait_time_field("Wait Min", _raise_longest_wait)
+    wait_max = _wait_time_field("Max", _lower_shortest_wait)
 
 
 class HanibalEntity(PropertyGroup):

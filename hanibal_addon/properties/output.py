@@ -43,14 +43,14 @@ def distance_limit(scene: Scene) -> float | None:
     return metres if output.use_distance or is_changed else None
 
 
-def _switch_limit(output: "HanibalOutput", context: Context) -> None:
+def _set_or_unset_rig_distance(output: "HanibalOutput", context: Context) -> None:
     if not output.use_distance:
         output.property_unset("distance")
     elif not output.is_property_set("distance"):
         output.distance = _USUAL_DISTANCE / metres_per_unit(output.id_data)
 
 
-def _turn_limit_on(output: "HanibalOutput", context: Context) -> None:
+def _turn_rig_distance_on(output: "HanibalOutput", context: Context) -> None:
     if not output.use_distance:
         output.use_distance = True
 
@@ -66,7 +66,7 @@ class HanibalOutput(PropertyGroup):
     use_distance = props.BoolProperty(
         "Rigs Within",
         "Make rigs only of agents that come near the camera, in its picture or beside it",
-        update=_switch_limit,
+        update=_set_or_unset_rig_distance,
     )
     distance = props.FloatProperty(
         "Rigs Within",
@@ -74,7 +74,7 @@ class HanibalOutput(PropertyGroup):
         subtype="DISTANCE",
         default=_USUAL_DISTANCE,
         min=0,
-        update=_turn_limit_on,
+        update=_turn_rig_distance_on,
     )
     most_rigs = props.IntProperty(
         "Rigs at Most", "So many of the agents that are largest in the picture are rigs", default=200, min=0

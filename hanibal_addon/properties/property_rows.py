@@ -45,7 +45,7 @@ def _on_type_change(row: "HanibalProperty", context: Context) -> None:
     refresh.request()
 
 
-def _set_sliders(row: "HanibalProperty", context: Context | None = None) -> None:
+def _update_slider_limits(row: "HanibalProperty", context: Context | None = None) -> None:
     low, high = sorted((row.low, row.high)) if row.use_range else (-_WITHOUT_RANGE, _WITHOUT_RANGE)
     for name in ("value", "upper"):
         if row.get(name) is not None:
@@ -54,7 +54,7 @@ def _set_sliders(row: "HanibalProperty", context: Context | None = None) -> None
     refresh.request()
 
 
-def _drawn_changed(row: "HanibalProperty", context: Context) -> None:
+def _on_random_range_toggle(row: "HanibalProperty", context: Context) -> None:
     if row.type == "NUMBER" and row.get("value") is not None:
         row["upper"] = max(row["upper"], row["value"])
     refresh.request()
@@ -70,7 +70,7 @@ def choices_of(row: "HanibalProperty") -> tuple[str, ...]:
     return tuple(filter(None, lines_in(row.choices)))
 
 
-def _get_choice(row: "HanibalProperty") -> int:
+def _get_choice_index(row: "HanibalProperty") -> int:
     return choices_of(row).index(row.text) if row.text in choices_of(row) else 0
 
 
@@ -79,16 +79,16 @@ def _on_entity_change(row: "HanibalProperty", context: Context) -> None:
     refresh.request()
 
 
-def _set_choice(row: "HanibalProperty", number: int) -> None:
+def _set_choice_index(row: "HanibalProperty", number: int) -> None:
     row.text = choices_of(row)[number]
 
 
-def _get_spread(row: "HanibalProperty") -> int:
+def _get_spread_index(row: "HanibalProperty") -> int:
     kinds = [entry[0] for entry in _SPREADS]
     return int(row.is_drawn) if row.draw.kind == "PLAIN" else kinds.index(row.draw.kind)
 
 
-def _set_spread(row: "HanibalProperty", number: int) -> None:
+def _set_spread_index(row: "HanibalProperty", number: int) -> None:
     """Switches a row to another distribution, which starts from the value that it had."""
     kind, draw, plain = _SPREADS[number][0], row.draw, _plain_value_in(row)
     row.is_drawn, draw.kind = kind == "RANGE", kind if number > 1 else "PLAIN"
@@ -116,14 +116,16 @@ class HanibalProperty(PropertyGroup):
         ],
         update=_on_type_change,
     )
-    is_drawn = props.BoolProperty("Random", "Each draws its own value between the two", update=_drawn_changed)
+    is_drawn = props.BoolProperty(
+        "Random", "Each draws its own value between the two", update=_on_random_range_toggle
+    )
     draw = props.PointerProperty(HanibalDraw)
     spread = props.EnumProperty(
         "Spread",
         "How its agents get their values",
         items=lambda row, _: _SPREADS if row.type == "NUMBER" else _SPREADS_OF_ANY_TYPE,
-        get=_get_spread,
-        set=_set_spread,
+        get=_get_spread_index,
+        set=_set_spread_index,
         **REFRESHING,
     )
     enabled = props.BoolProperty(
@@ -134,8 +136,8 @@ class HanibalProperty(PropertyGroup):
         "Value",
         "What the property holds at the start",
         items=lambda row, _: _menu(choices_of(row)),
-        get=_get_choice,
-        set=_set_choice,
+        get=_get_choice_index,
+        set=_set_choice_index,
     )
     entity = props.PointerProperty(
         Object,
@@ -146,15 +148,15 @@ class HanibalProperty(PropertyGroup):
     )
     choices = props.PointerProperty(HanibalLines)
     use_range = props.BoolProperty(
-        "Slider", "Give it a slider. Typed values may lie beyond", update=_set_sliders
+        "Slider", "Give it a slider. Typed values may lie beyond", update=_update_slider_limits
     )
-    low = props.FloatProperty("From", "The slider's left end", update=_set_sliders)
-    high = props.FloatProperty("To", "The slider's right end", default=1, update=_set_sliders)
+    low = props.FloatProperty("From", "The slider's left end", update=_update_slider_limits)
+    high = props.FloatProperty("To", "The slider's right end", default=1, update=_update_slider_limits)
     use_cap = props.BoolProperty("Cap", "Keep whatever is written to it between these", **REFRESHING)
     cap_low = props.FloatProperty("Min", "The least that it can hold", **REFRESHING)
     cap_high = props.FloatProperty("Max", "The most that it can hold", default=1, **REFRESHING)
     unit = props.StringProperty("Unit", "Shown beside its name", **REFRESHING)
-    note = props.StringProperty("Note", "Its slider's tooltip", update=_set_sliders)
+    note = props.StringProperty("Note", "Its slider's tooltip", update=_update_slider_limits)
     is_exposed = props.BoolProperty("In Sidebar", "Show it on emitters", default=True, **REFRESHING)
     is_shared = props.BoolProperty(
         "Shared", "One value for the whole brain, which code calls brain.NAME", **REFRESHING
@@ -185,13 +187,14 @@ def keyable_paths(row: HanibalProperty) -> list[str]:
 
 
 def _plain_value_in(row: HanibalProperty) -> Any:
+    """Returns a row's value or range as a scene file writes it, leaving aside any other distribution."""
     if row.type == "NUMBER":
         low = _exact(row.get("value", 0.0))
         return {"min": low, "max": _exact(row["upper"])} if row.is_drawn else low
     if row.type in ("VECTOR", "MATRIX"):
         return written_value(tuple(map(_exact, row["value"])))
     if row.type == "CHOICE" and choices_of(row) and not row.followed:
-        return choices_of(row)[_get_choice(row)]
+        return choices_of(row)[_get_choice_index(row)]
     if row.type == "ENTITY" and row.entity:
         return public_name(row.entity)
     return row.enabled if row.type == "BOOLEAN" else row.text
@@ -331,7 +334,7 @@ def _store_value(row: HanibalProperty, value: Value) -> None:
             row.pop(name, None)
             row[name] = end if isinstance(end, list) else float(end)
         row.is_drawn = isinstance(value, Range)
-        _set_sliders(row)
+        _update_slider_limits(row)
 
 
 def _exact(number: float) -> float:

@@ -60,6 +60,7 @@ def ids_of_groups(rows: Iterable[PropertyGroup]) -> dict[str, str]:
 
 
 def names_of_objects(objects: Iterable[Object]) -> dict[Object, str]:
+    """Returns each object's normalised name, with an original before its copies."""
     return {obj: normalize_name(obj.name) for obj in sorted(objects, key=creation_order)}
 
 

@@ -56,15 +56,19 @@ def scene_units_field(
 
 
 def brain_field() -> NodeTree | None:
+    """Declares a pointer to one of the file's brains."""
     return PointerProperty(NodeTree, "Brain", "A brain of your own", poll=lambda _, tree: is_brain(tree))
 
 
 def member_groups_field() -> str:
+    """Declares the text field that lists the groups to which an entity or an emitter's agents belong."""
     tooltip = 'Names by which brains find it, as in nearest("food"), separated by commas'
     return StringProperty("Groups", tooltip)
 
 
 def group_filter_field(name: str, description: str) -> str:
+    """Declares a text field that picks agents by their emitters or groups. Left empty, it picks all."""
+
     def known(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
         emitters = objects_with_role(context.scene, "EMITTER")
         return sorted({group for obj in emitters for group in groups_of(obj)})
@@ -74,10 +78,12 @@ def group_filter_field(name: str, description: str) -> str:
 
 
 def heeded_by_field() -> str:
+    """Declares the text field that limits a control or an obstacle to some emitters or groups."""
     return group_filter_field("Heeded By", "Whom it affects")
 
 
-def channel_field() -> str:
+def colour_channel_menu() -> str:
+    """Declares the menu that chooses which part of a pixel's colour is read."""
     items = menu_items(**{channel.upper(): f"Read each pixel's {channel}" for channel in CHANNELS})
     tooltip = "Which part of the colour"
     return EnumProperty("Channel", tooltip, items=items, default="BRIGHTNESS", **REFRESHING)

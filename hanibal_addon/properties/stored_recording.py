@@ -81,6 +81,7 @@ def stored_recording_id(scene: Scene) -> int:
 
 
 def recording_of(scene: Scene) -> Recording | None:
+    """Returns the recording that the scene's last bake stored, or None. The latest one read is cached."""
     global _latest
     holder = settings_of(scene).recording
     if holder is None or holder.get("take") is None:

@@ -11,14 +11,14 @@ class HanibalLine(PropertyGroup):
     text = StringProperty("Line", "Indent with spaces", update=refresh.on_update)
 
 
-def _append(lines: "HanibalLines", text: str) -> None:
+def _append_line(lines: "HanibalLines", text: str) -> None:
     if text:
         lines.lines.add().text = text
 
 
 class HanibalLines(PropertyGroup):
     lines = CollectionProperty(HanibalLine)
-    new_line = StringProperty("New Line", "Type here to add one", get=lambda _: "", set=_append)
+    new_line = StringProperty("New Line", "Type here to add one", get=lambda _: "", set=_append_line)
 
 
 def lines_in(stored: HanibalLines) -> list[str]:

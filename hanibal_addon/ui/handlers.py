@@ -34,7 +34,7 @@ from .overlays.marks import update_marks
 _DRAGGING_OPERATORS = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
 
 
-def _is_job_running() -> bool:
+def _is_job_or_render_running() -> bool:
     return bool(status.job) or cast(Any, bpy.app).is_job_running("RENDER")
 
 
@@ -44,7 +44,7 @@ def refresh_after_edits() -> bool:
     windows = context.window_manager.windows
     # By key, since an operator may have been unregistered while it ran.
     running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
-    if _is_job_running() or any(name.startswith(_DRAGGING_OPERATORS) for name in running):
+    if _is_job_or_render_running() or any(name.startswith(_DRAGGING_OPERATORS) for name in running):
         return False
     trees = access.brain_trees()
     objects = objects_with_role(context.scene, "EMITTER", "ENTITY", *access.CONTROLS)
@@ -89,7 +89,7 @@ def _enable_stored_distance_limit(scene: Scene) -> None:
 @bpy.app.handlers.persistent
 def redraw_brain_editors(*_: object) -> None:
     """Redraws the brain editors, which highlight the selected agent's state on each frame."""
-    if not bpy.app.background and not _is_job_running():
+    if not bpy.app.background and not _is_job_or_render_running():
         for _window, area in all_areas():
             if area.ui_type == access.BRAIN_TREE:
                 area.tag_redraw()

@@ -72,6 +72,7 @@ class HANIBAL_MT_brains(Menu):
 
 
 def draw_add_entry(menu: Menu, context: Context) -> None:
+    """Adds the Hanibal submenu to Blender's Add menu."""
     menu.layout.separator()
     menu.layout.menu("HANIBAL_MT_add", icon="COMMUNITY")
 

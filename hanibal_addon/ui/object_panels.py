@@ -134,7 +134,7 @@ class HANIBAL_PT_entity(RolePanel):
         draw_properties_and_code(self.form(), settings_of(polled_object(context)).entity, "entity")
 
 
-def _draw_entity(layout: UILayout, context: Context, obj: Object) -> None:
+def _draw_entity_settings(layout: UILayout, context: Context, obj: Object) -> None:
     entity = settings_of(obj).entity
     layout.prop(entity, "kind", placeholder="Static")
     layout.prop(entity, "groups")
@@ -143,6 +143,7 @@ def _draw_entity(layout: UILayout, context: Context, obj: Object) -> None:
 
 
 def _draw_character(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws a character's height, turn and foot lock, with its measurements and warnings."""
     character = settings_of(obj).character
     if character.source:
         layout.prop(character, "source")
@@ -162,7 +163,7 @@ _DRAW_BY_ROLE = {
     "EMITTER": draw_emitter,
     **dict.fromkeys(CONTROLS, draw_control),
     "TARGET": draw_target,
-    "ENTITY": _draw_entity,
+    "ENTITY": _draw_entity_settings,
     "OBSTACLE": draw_obstacle,
     "GROUND": draw_ground,
     "AREA": draw_area,

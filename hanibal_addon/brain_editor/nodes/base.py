@@ -157,7 +157,7 @@ class NamedNode(OrderedNode):
         return self.state_name
 
 
-def _clip_names(node: Node, context: Context, typed: str) -> list[str]:
+def _suggest_clip_names(node: Node, context: Context, typed: str) -> list[str]:
     characters = objects_with_role(context.scene, "CHARACTER")
     rows = [row for obj in characters for row in settings_of(obj).character.clips]
     listed = [name for row in rows for name in (row.name, row.alias) if name]
@@ -171,13 +171,13 @@ class AnyState(NamedNode):
     clip = StringProperty(
         "Clip",
         "The action that agents play here. With none, they idle, walk or run by their speed",
-        search=_clip_names,
+        search=_suggest_clip_names,
         **REFRESHING,
     )
     gesture = StringProperty(
         "Gesture",
         "A clip that the upper body plays here, over whatever the legs do",
-        search=_clip_names,
+        search=_suggest_clip_names,
         **REFRESHING,
     )
     note = StringProperty("Note", "A remark on this state")
@@ -203,6 +203,7 @@ class AnyState(NamedNode):
         return [name_of(self)]
 
     def is_stop(self) -> bool:
+        """Returns whether entering this state stops the brain."""
         return False
 
     def is_meta(self) -> bool:
@@ -210,9 +211,11 @@ class AnyState(NamedNode):
         return False
 
     def has_clips(self) -> bool:
+        """Returns whether this kind of state can play a clip and a gesture, whether or not any is set."""
         return True
 
     def has_code(self) -> bool:
+        """Returns whether this kind of state can run code, whether or not any is written."""
         return not self.is_stop()
 
     def draw_problems(self, context: bpy.types.Context, layout: UILayout) -> None:

@@ -38,6 +38,7 @@ class EndingState(SelectableState):
     seconds = declared(str)
 
     def has_end(self) -> bool:
+        """Returns whether the settings that end a state, a condition and a time limit, apply to this one."""
         return self.has_clips() and not self.is_stop()
 
     def draw_end(self, layout: UILayout, until_placeholder: str, seconds_placeholder: str) -> None:
@@ -93,9 +94,11 @@ class HanibalBehaviourNode(EndingState):
         self.former_name = ""  # No code can refer to a new behaviour yet.
 
     def is_idle(self) -> bool:
+        """Returns whether this is the idle behaviour, which runs while no other is active."""
         return name_of(self) == IDLE
 
     def is_simultaneous(self) -> bool:
+        """Returns whether this behaviour runs alongside the chosen one, instead of competing with it."""
         return self.behaviour_type == "SIMULTANEOUS" and not self.is_idle()
 
     def has_steps(self) -> bool:

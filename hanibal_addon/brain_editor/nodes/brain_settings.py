@@ -51,6 +51,7 @@ class HanibalSelection(PropertyGroup):
     motivations = CollectionProperty(HanibalReference)
 
     def add_to_goals(self) -> HanibalSelectionGoal:
+        """Adds a goal with an unused name, and returns it. The list's Add button finds this by its name."""
         name, goal = free_name("goal", self.goals.keys()), self.goals.add()
         goal.name, goal.key = name, uuid.uuid4().hex
         return goal
@@ -76,6 +77,7 @@ class HanibalEvolution(PropertyGroup):
     genes = CollectionProperty(HanibalGene)
 
     def add_to_genes(self) -> None:
+        """Adds a gene with an unused name. The list's Add button finds this by its name."""
         name = free_name("gene", self.genes.keys(), "_")
         self.genes.add().name = name
 

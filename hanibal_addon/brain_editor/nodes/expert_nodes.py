@@ -62,6 +62,7 @@ class FuzzyVariable(NamedNode):
     active_term = props.IntProperty("Active Term", "The one whose settings are shown")
 
     def set_up(self) -> None:
+        """Gives a new node its width, an unused name, and the terms low, medium and high."""
         self.width = VARIABLE_WIDTH
         for name in ("low", "medium", "high"):
             self.terms.add().name = name

@@ -26,6 +26,7 @@ class BrainFindings:
     unused: frozenset[Unused] = frozenset()  # states and transitions that the last bake never used
 
     def all_problems(self) -> list[Problem]:
+        """Returns the error that stopped the last bake, if any, and then the problems found by checking."""
         return [self.fault, *self.problems] if self.fault else self.problems
 
     def problems_of(self, brain: str, name: str | None) -> list[Problem]:

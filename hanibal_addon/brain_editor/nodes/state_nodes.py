@@ -23,7 +23,7 @@ class HanibalStartNode(BrainNode):
         return [None]
 
 
-def _set_up(state: AnyState, name: str) -> None:
+def _init_state_node(state: AnyState, name: str) -> None:
     state.add_input("In")
     state.set_up(name)
     if not state.is_stop():
@@ -36,7 +36,7 @@ class HanibalStateNode(StateWithCode):
     bl_label = "State"
 
     def init(self, context: object) -> None:
-        _set_up(self, "state")
+        _init_state_node(self, "state")
 
 
 class HanibalMetaNode(SubBrainState):
@@ -46,7 +46,7 @@ class HanibalMetaNode(SubBrainState):
     bl_icon = "NODETREE"
 
     def init(self, context: object) -> None:
-        _set_up(self, "sub-brain")
+        _init_state_node(self, "sub-brain")
         self.tint(0.2, 0.19, 0.32)
 
     def is_meta(self) -> bool:
@@ -59,7 +59,7 @@ class HanibalStopNode(AnyState):
     bl_label = "Stop"
 
     def init(self, context: object) -> None:
-        _set_up(self, "done")
+        _init_state_node(self, "done")
         self.tint(0.3, 0.22, 0.14)
         self.width = 160
 
@@ -67,12 +67,12 @@ class HanibalStopNode(AnyState):
         return True
 
 
-def _get_destination(go_to: "HanibalGoToNode") -> str:
+def _get_destination_name(go_to: "HanibalGoToNode") -> str:
     states = (node for node in go_to.id_data.nodes if is_state(node))
     return next((name_of(state) for state in states if state.key == go_to.state_key), "")
 
 
-def _set_destination(go_to: "HanibalGoToNode", name: str) -> None:
+def _set_destination_name(go_to: "HanibalGoToNode", name: str) -> None:
     state = state_named(go_to.id_data, name)
     go_to.state_key = state.key if state else ""
 
@@ -85,7 +85,11 @@ class HanibalGoToNode(BrainNode):
     state_key = StringProperty(options={"HIDDEN"}, update=refresh.on_update)
     is_copy = BoolProperty(options={"HIDDEN"})
     to = StringProperty(
-        "To", "The state that it stands for", get=_get_destination, set=_set_destination, search=state_names
+        "To",
+        "The state that it stands for",
+        get=_get_destination_name,
+        set=_set_destination_name,
+        search=state_names,
     )
 
     def init(self, context: object) -> None:

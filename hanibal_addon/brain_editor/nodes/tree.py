@@ -113,12 +113,12 @@ def state_named(tree: NodeTree, name: str) -> AnyState | None:
     return next((node for node in states_in(tree) if name_of(node) == name), None)
 
 
-def _get_destination(socket: "HanibalTransitionSocket") -> str:
+def _get_destination_name(socket: "HanibalTransitionSocket") -> str:
     state = links.LinkIndex(socket.id_data).state_after(socket)[0]
     return name_of(state) if state else ""
 
 
-def _set_destination(socket: "HanibalTransitionSocket", name: str) -> None:
+def _set_destination_name(socket: "HanibalTransitionSocket", name: str) -> None:
     if state := state_named(socket.id_data, name):
         links.connect(socket, state)
     elif not name:
@@ -174,7 +174,11 @@ class HanibalTransitionSocket(_Socket):
     priority = declared(float, step=100, precision=1)
     interrupt = declared(bool, **REFRESHING)
     to = props.StringProperty(
-        "To", "The state that it leads to", get=_get_destination, set=_set_destination, search=state_names
+        "To",
+        "The state that it leads to",
+        get=_get_destination_name,
+        set=_set_destination_name,
+        search=state_names,
     )
 
     def summary(self) -> str:

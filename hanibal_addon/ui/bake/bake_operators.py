@@ -38,6 +38,7 @@ class _EditsDialogOperator(BaseOperator):
         return "Go on, and remove them" if properties.discard_edits else "Go on, and set them aside"
 
     def has_to_ask(self, context: Context) -> bool:
+        """Looks for edited agents, and returns whether the artist must be asked what to do with them."""
         if bpy.app.background or self.properties.is_property_set("discard_edits"):
             return False
         edits = run_to_end(find_edits_steps(context.scene))
@@ -45,6 +46,7 @@ class _EditsDialogOperator(BaseOperator):
         return bool(self._question)
 
     def ask(self, context: Context) -> OperatorResult:
+        """Opens the dialog that asks whether to keep the edited agents."""
         manager = context.window_manager
         return manager.invoke_props_dialog(cast(Any, self), width=_DIALOG_WIDTH, title="Keep Edited Agents?")
 

@@ -46,6 +46,7 @@ class HANIBAL_OT_live(SimulationJob):
         redraw_viewports()
 
     def passes_event_through(self, context: Context, event: Event) -> bool:
+        """Turns keys into steering and playback commands, and returns whether Blender gets the event too."""
         if event.type == "WINDOW_DEACTIVATE":
             self._keys_down.clear()
         elif event.value in ("PRESS", "RELEASE"):

@@ -19,6 +19,7 @@ from ..common.jobs import JobSteps, SimulationJob
 
 
 def is_selected_agent_picked(context: Context) -> bool:
+    """Returns whether the active agent is among those that Mixed output keeps as rigs."""
     index = index_in_recording(context.scene, context.view_layer.objects.active)
     output = settings_of(context.scene).output
     return index is not None and picked_key(api.recording(), index) in output.picked

@@ -16,6 +16,7 @@ class HANIBAL_PT_output(SidebarPanel):
     bl_order = 2
 
     def draw_header_preset(self, context: Context) -> None:
+        """Shows the memory that the bake is expected to need, with a warning if it exceeds the machine's."""
         needed = expected_bytes(context.scene, status.crowd_sizes)
         if status.crowd_sizes:
             icon: Icon = "ERROR" if needed > installed_bytes() else "NONE"

@@ -45,7 +45,7 @@ def _open_brain_of(context: Context, user: BrainUser) -> None:
         show_brain(context, user.brain)
 
 
-def _tree_named(name: str) -> HanibalBrain | None:
+def _brain_tree_named(name: str) -> HanibalBrain | None:
     return next((tree for tree in brain_trees() if public_name(tree) == name), None)
 
 
@@ -65,7 +65,7 @@ class HANIBAL_OT_choose_brain(_BrainUserOperator):
     is_preset = BoolProperty("Preset", "The name is a preset's", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        tree, preset = (None, self.brain) if self.is_preset else (_tree_named(self.brain), "")
+        tree, preset = (None, self.brain) if self.is_preset else (_brain_tree_named(self.brain), "")
         _assign_brain(not_none(brain_user(context)), tree, preset)
 
 
@@ -130,7 +130,7 @@ class HANIBAL_OT_show_state(ButtonOperator):
     state = StringProperty("State", "The state, goal or behaviour whose node to select")
 
     def run(self, context: Context) -> None:
-        tree = _tree_named(self.brain)
+        tree = _brain_tree_named(self.brain)
         if tree is None:
             self.report({"INFO"}, f'"{self.brain}" is a preset. To see it, edit the emitter\'s brain')
             return
@@ -192,4 +192,4 @@ class HANIBAL_OT_export_brain(ButtonOperator, FileExport):
 
     def run(self, context: Context) -> None:
         # An unknown name is passed on for the API to refuse.
-        api.export_brain(cast(NodeTree, _tree_named(self.brain) or self.brain), self.filepath)
+        api.export_brain(cast(NodeTree, _brain_tree_named(self.brain) or self.brain), self.filepath)

@@ -46,7 +46,7 @@ def draw_outlines() -> None:
     context = current_context()
     if tree := edited_brain(context):
         # Blender measures the nodes after the backdrop has been drawn.
-        if _sizes(tree) != _backdrop_sizes:
+        if _sorted_node_sizes(tree) != _backdrop_sizes:
             bpy.app.timers.register(redraw_sidebars)
         draw_plots(context, tree)
         _draw_activations(context, tree)
@@ -81,7 +81,7 @@ def _draw_connection(source: Node, target: Node) -> None:
     (_, top, right, _), (left, target_top, _, _) = box_of(source), box_of(target)
     start, end = np.array([right, top - ROW_HEIGHT / 2]), np.array([left, target_top - ROW_HEIGHT / 2])
     swing, opacity = np.array([_SWING * 0.8, 0]), 0.9 if source.select or target.select else 0.3
-    draw_line(_bezier(start, start + swing, end - swing, end), (*_RULE_CONNECTION, opacity), 1.5)
+    draw_line(_bezier_points(start, start + swing, end - swing, end), (*_RULE_CONNECTION, opacity), 1.5)
 
 
 def draw_breadcrumbs() -> None:
@@ -100,7 +100,7 @@ def draw_go_to_curves() -> None:
     tree = edited_brain(current_context())
     if tree is None:
         return
-    _backdrop_sizes[:] = _sizes(tree)
+    _backdrop_sizes[:] = _sorted_node_sizes(tree)
     by_key = {node.key: node for node in states_in(tree)}
     for link in links.links_of(tree):
         go_to = link.to_node
@@ -110,17 +110,17 @@ def draw_go_to_curves() -> None:
             low = min(foot, box_of(link.from_node)[3]) - _SWING / 2
             turn = np.array([(start[0] + end[0]) / 2, low])
             swing, reach = np.array([_SWING / 2, 0]), np.array([abs(start[0] - end[0]) / 2 + _SWING / 2, 0])
-            down = _bezier(start, start + swing, turn + reach, turn)
-            back = _bezier(turn, turn - reach, end - swing, end)
+            down = _bezier_points(start, start + swing, turn + reach, turn)
+            back = _bezier_points(turn, turn - reach, end - swing, end)
             is_selected = link.from_node.select or go_to.select or state.select
             draw_line(np.concatenate([down, back]), (*LINK_COLOUR[:3], 0.9 if is_selected else 0.4), 1.5)
 
 
-def _sizes(tree: HanibalBrain) -> list[tuple[int, int]]:
+def _sorted_node_sizes(tree: HanibalBrain) -> list[tuple[int, int]]:
     return sorted((round(node.dimensions.x), round(node.dimensions.y)) for node in tree.nodes)
 
 
-def _bezier(start: Floats, leaving: Floats, arriving: Floats, end: Floats) -> Floats:
+def _bezier_points(start: Floats, leaving: Floats, arriving: Floats, end: Floats) -> Floats:
     done, rest = _CURVE_SAMPLES, 1 - _CURVE_SAMPLES
     return rest**3 * start + 3 * rest * done * (rest * leaving + done * arriving) + done**3 * end
 

@@ -209,6 +209,7 @@ def draw_new_brains(layout: UILayout, operator: str) -> None:
 
 
 def draw_editor_menus(menus: Menu, context: Context) -> None:
+    """Adds the Brain and Presets menus and the header button to a node editor that shows brains."""
     if editor_of(context).tree_type == BRAIN_TREE:
         menus.layout.menu("HANIBAL_MT_brain")
         menus.layout.menu("HANIBAL_MT_presets")

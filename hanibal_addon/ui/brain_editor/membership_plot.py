@@ -69,16 +69,19 @@ def plots_in(tree: HanibalBrain, region: Region) -> list[Plot]:
             plot = Plot.of(node)
             # Blender draws the selected nodes last.
             above = (box for other, box in boxes if other != node and other.select > node.select)
-            is_seen = _overlap(plot.frame, (lower_left[0], upper_right[1], upper_right[0], lower_left[1]))
-            plots += [plot] * (is_seen and not any(_overlap(plot.frame, box) for box in above))
+            is_seen = _boxes_overlap(
+                plot.frame, (lower_left[0], upper_right[1], upper_right[0], lower_left[1])
+            )
+            plots += [plot] * (is_seen and not any(_boxes_overlap(plot.frame, box) for box in above))
     return plots
 
 
-def _overlap(one: tuple[float, ...], other: tuple[float, ...]) -> bool:
+def _boxes_overlap(one: tuple[float, ...], other: tuple[float, ...]) -> bool:
     return bool(one[0] < other[2] and other[0] < one[2] and one[3] < other[1] and other[3] < one[1])
 
 
 def draw_plots(context: Context, tree: HanibalBrain) -> None:
+    """Draws the membership plots of a brain's fuzzy variables, with the selected agent's values."""
     values = _selected_agent_values(context, tree)
     for plot in plots_in(tree, context.region):
         _draw_plot(plot, values.get((plot.node.bl_idname, name_of(plot.node))))

@@ -38,7 +38,7 @@ class HANIBAL_OT_reorder_node(EditorOperator):
             refresh.request()
 
 
-def _draw_order(layout: UILayout, node: OrderedNode) -> None:
+def _draw_reorder_buttons(layout: UILayout, node: OrderedNode) -> None:
     siblings, row = node.siblings(), field_row(layout, "Order")
     row.label(text=f"{siblings.index(node) + 1} of {len(siblings)}")
     row.operator("hanibal.reorder_node", text="", icon="TRIA_UP").by = -1
@@ -62,7 +62,7 @@ class HANIBAL_PT_rule(NodePanel):
         deleting = dimmed(layout.column(), unless=node.id_data.policy == "DELETION_RULE")
         draw_code(deleting, "Delete if", node.delete_when, "Add a condition")
         layout.prop(node, "note")
-        _draw_order(layout, node)
+        _draw_reorder_buttons(layout, node)
 
 
 class HANIBAL_PT_trigger(NodePanel):
@@ -72,7 +72,7 @@ class HANIBAL_PT_trigger(NodePanel):
     def draw_node(self, layout: UILayout, node: HanibalTriggerNode) -> None:
         layout.prop(node, "every")
         draw_code(layout, "Do", node.do)
-        _draw_order(layout, node)
+        _draw_reorder_buttons(layout, node)
 
 
 class HANIBAL_PT_behaviour(NodePanel):
@@ -96,7 +96,7 @@ class HANIBAL_PT_behaviour(NodePanel):
         if goals := {goal.key: goal.name for goal in node.id_data.selection.goals}:
             _draw_choices(layout, "Fulfils", node, "goals", goals)
             _draw_choices(layout, "Raises", node, "raises", goals)
-        _draw_order(layout, node)
+        _draw_reorder_buttons(layout, node)
 
 
 def _draw_choices(layout: UILayout, label: str, owner: Node, items: str, names: Mapping[str, str]) -> None:
@@ -132,10 +132,10 @@ class HANIBAL_PT_variable(NodePanel):
         buttons.separator()
         buttons.operator("hanibal.spread_terms", text="", icon="ALIGN_JUSTIFY")
         if 0 <= node.active_term < len(node.terms):
-            _draw_term(layout, node.terms[node.active_term])
+            _draw_term_fields(layout, node.terms[node.active_term])
 
 
-def _draw_term(layout: UILayout, term: HanibalTerm) -> None:
+def _draw_term_fields(layout: UILayout, term: HanibalTerm) -> None:
     draw_fields(layout, term, "name", "shape")
     column = layout.column(align=True)
     labels = {"TRIANGLE": ("From", "Peak", "To"), "TRAPEZOID": ("From", "Top From", "Top To", "To")}

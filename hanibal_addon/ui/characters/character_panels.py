@@ -42,12 +42,12 @@ class HANIBAL_PT_clips(_CharacterPanel):
         layout, character = self.form(), active_character(context)
         draw_editable_list(layout, character, "clips", "active_clip", 4)
         if clip := row_at(character.clips, character.active_clip):
-            _draw_clip(layout, context, clip)
+            _draw_clip_settings(layout, context, clip)
         layout.separator()
         layout.prop(character, "shown_run_speed")
 
 
-def _draw_clip(layout: UILayout, context: Context, clip: HanibalClip) -> None:
+def _draw_clip_settings(layout: UILayout, context: Context, clip: HanibalClip) -> None:
     draw_fields(layout, clip, "action", "role")
     layout.prop(clip, "alias" if clip.role == "NONE" else "weight")
     if not clip.action:

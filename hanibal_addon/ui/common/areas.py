@@ -27,6 +27,7 @@ def editor_in(area: Area) -> Any:
 
 
 def redraw_sidebars() -> None:
+    """Redraws the sidebar and header of every 3D viewport, and all of every brain editor."""
     for _, area in all_areas():
         for region in area.regions:
             if area.ui_type == BRAIN_TREE or (area.type == "VIEW_3D" and region.type in ("UI", "HEADER")):
@@ -34,6 +35,7 @@ def redraw_sidebars() -> None:
 
 
 def redraw_viewports() -> None:
+    """Redraws every 3D viewport and Timeline."""
     for _, area in all_areas():
         if area.type == "VIEW_3D" or area.ui_type == "TIMELINE":
             area.tag_redraw()
@@ -101,6 +103,7 @@ def _once_drawn(area: Area, region_type: str, action: Callable[[], object]) -> N
 
 
 def show_brain(context: Context, tree: NodeTree | None) -> None:
+    """Opens a brain editor, and shows this tree in it."""
     area = open_editor(context, BRAIN_TREE)
     if area and editor_in(area).edit_tree != tree:
         editor_in(area).node_tree = tree

@@ -53,6 +53,7 @@ class BaseOperator(Operator):
         return None
 
     def run(self, context: Context) -> None:
+        """Does the operator's work. A HanibalError that it raises is reported, and cancels the operator."""
         raise NotImplementedError
 
     def warn(self, messages: Iterable[str]) -> None:

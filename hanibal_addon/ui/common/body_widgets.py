@@ -13,6 +13,7 @@ from ...properties.property_rows import HanibalProperty, has_override, keyable_p
 
 
 def draw_size_source(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws the text that says where the body size of an emitter's agents comes from."""
     for number, line in enumerate(size_source(obj, context.scene)):
         draw_paragraph(layout, context, line, "BLANK1" if number else "INFO")
 

@@ -48,14 +48,15 @@ def on_screen(region: Region, points: ArrayLike) -> Floats:
 
 
 def draw_line(points: ArrayLike, colour: Colour, pixels: float) -> None:
+    """Draws a line through points in the editor's view space. `pixels` is its width."""
     region = current_context().region
     uniforms = {"viewportSize": (region.width, region.height), "lineWidth": pixels * ui_scale()}
-    _draw("POLYLINE_UNIFORM_COLOR", "LINE_STRIP", points, color=colour, **uniforms)
+    _draw_with_shader("POLYLINE_UNIFORM_COLOR", "LINE_STRIP", points, color=colour, **uniforms)
 
 
 def fill_strip(points: ArrayLike, colour: Colour) -> None:
     """Fills a triangle strip: every three consecutive points make a triangle."""
-    _draw("UNIFORM_COLOR", "TRI_STRIP", points, color=colour)
+    _draw_with_shader("UNIFORM_COLOR", "TRI_STRIP", points, color=colour)
 
 
 def fill_box(left: float, top: float, right: float, bottom: float, colour: Colour) -> None:
@@ -78,7 +79,7 @@ def draw_text(text: str, point: tuple[float, float], colour: Colour, size: float
         blf.draw(0, text)
 
 
-def _draw(shader_name: str, primitive: Any, points: ArrayLike, **uniforms: object) -> None:
+def _draw_with_shader(shader_name: str, primitive: Any, points: ArrayLike, **uniforms: object) -> None:
     # These cannot be used without a window.
     import gpu
     from gpu_extras.batch import batch_for_shader

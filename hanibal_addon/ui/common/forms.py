@@ -16,6 +16,7 @@ def draw_fields(layout: UILayout, owner: bpy_struct, *names: str) -> None:
 
 
 def draw_mute(layout: UILayout, settings: HanibalCue | HanibalFix | HanibalOutcome | HanibalVaried) -> None:
+    """Draws the checkbox that mutes a cue, a fix, an outcome or a value that the Director may vary."""
     icon: Icon = "CHECKBOX_DEHLT" if settings.is_muted else "CHECKBOX_HLT"
     layout.prop(settings, "is_muted", text="", icon=icon, emboss=False, icon_only=True)
 

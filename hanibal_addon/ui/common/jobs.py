@@ -57,6 +57,7 @@ def abandon_job(*_: object) -> None:
 
 
 def why_busy() -> str | None:
+    """Returns the message that disables buttons while a job runs, or None if no job does."""
     reason = "A bake, a check, an export or the Director is running; press Esc to cancel it"
     return reason if status.job else None
 
@@ -81,12 +82,14 @@ class Job(BaseOperator):
             context.window_manager.event_timer_remove(_timers.pop())
             for window in context.window_manager.windows:
                 with context.temp_override(window=window):
-                    _show_status(context, "")
+                    _show_progress_in_status_bar(context, "")
 
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
+        """Returns the generator that does the job a step at a time, yielding its progress."""
         raise NotImplementedError
 
     def report_done(self, result: Any) -> None:
+        """Tells the artist that the job has finished. `result` is what its steps returned."""
         raise NotImplementedError
 
     def passes_event_through(self, context: Context, event: Event) -> bool:
@@ -110,7 +113,7 @@ class Job(BaseOperator):
         _timers.append(self._timer)
         self._slice_ended = time.monotonic()
         context.window_manager.modal_handler_add(cast(Any, self))
-        _show_status(context, self.shortcuts)
+        _show_progress_in_status_bar(context, self.shortcuts)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> OperatorResult:
@@ -146,7 +149,7 @@ class Job(BaseOperator):
         except BaseException:
             self.cancel(context)
             raise
-        _show_status(context, self.shortcuts)
+        _show_progress_in_status_bar(context, self.shortcuts)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
@@ -156,7 +159,7 @@ class Job(BaseOperator):
             abandon_job()
         _timers.remove(self._timer)
         context.window_manager.event_timer_remove(self._timer)
-        _show_status(context, self.shortcuts)
+        _show_progress_in_status_bar(context, self.shortcuts)
 
     def _disturbance(self, context: Context) -> str | None:
         """Returns why the job must stop, if another window or a script has changed the file under it."""
@@ -187,7 +190,7 @@ class SimulationJob(Job):
         return why_busy() or (None if has_emitter else "Add an emitter, or a ready set-up")
 
 
-def _show_status(context: Context, shortcuts: str) -> None:
+def _show_progress_in_status_bar(context: Context, shortcuts: str) -> None:
     if context.workspace:
         progress = status.progress
         text = progress and f"{progress.label}: {progress.done:.0%}    {shortcuts}"

@@ -47,12 +47,14 @@ class HANIBAL_OT_show_fix(ButtonOperator):
 def draw_problems(layout: UILayout, context: Context, problems: Sequence[ListedProblem]) -> None:
     """Draws the first few problems, each with buttons that lead to what is at fault."""
     for problem in problems[:_MOST_PROBLEMS]:
-        _draw_buttons(draw_warning(layout, context, problem.text, is_error=problem.is_error), problem)
+        _draw_go_to_cause_buttons(
+            draw_warning(layout, context, problem.text, is_error=problem.is_error), problem
+        )
     if len(problems) > _MOST_PROBLEMS:
         layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")
 
 
-def _draw_buttons(layout: UILayout, problem: ListedProblem) -> None:
+def _draw_go_to_cause_buttons(layout: UILayout, problem: ListedProblem) -> None:
     row = layout.row(align=True)
     if name := problem.object:
         icon: Icon = "RESTRICT_SELECT_OFF"
@@ -69,6 +71,7 @@ class _ProblemsPanel(SidebarPanel):
     bl_label = "Problems"
 
     def draw_header_preset(self, context: Context) -> None:
+        """Shows the number of problems in the header."""
         draw_header_status(self.layout, str(len(listed)), "CANCEL" if listed[0].is_error else "ERROR")
 
 

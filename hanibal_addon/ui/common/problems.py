@@ -68,6 +68,7 @@ class _FaultLocator:
         self._fixes = {f'of "{stored_agent_name(fix)}"': index for index, fix in fixes if not fix.is_muted}
 
     def locate_problem(self, problem: Problem) -> ListedProblem:
+        """Returns a problem with the object, brain, node, cue or fix that its text names."""
         text = str(problem)
         obj, brain = _first_in(text, self._labels), _first_in(text, self._brains)
         cue, fix = _first_in(text, self._cues), _first_in(text, self._fixes)
@@ -78,6 +79,7 @@ class _FaultLocator:
         return ListedProblem(text, problem.is_error, name, brain or "", node, cue, fix)
 
     def locate_finding(self, finding: HanibalFinding) -> ListedProblem:
+        """Returns a finding of the route check with the object that it is about."""
         objects = (obj for obj in self._objects if role_of(obj) == finding.role)
         names = (obj.name_full for obj in objects if normalize_name(public_name(obj)) == finding.name)
         return ListedProblem(finding.message, finding.is_error, next(names, ""))

@@ -16,13 +16,14 @@ from .paint_operators import image_of
 
 
 def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws the sidebar's settings for a control: a map, field, zone, guide or steered object."""
     role, settings = role_of(obj), settings_of(obj)
     control, parameters = settings.control, set(CONTROL_PARAMETERS[CONTROLS[role]])
     match role:
         case "MAP" | "SAMPLE_MAP":
-            _draw_image(layout, obj)
+            _draw_map_image_settings(layout, obj)
         case "FIELD":
-            _draw_strokes(layout, control)
+            _draw_stroke_list(layout, control)
             cells = layout.column(align=True)
             for index, label in enumerate(("Cells X", "Y")):
                 cells.prop(control, "resolution", index=index, text=label)
@@ -50,7 +51,7 @@ def draw_marks_error(layout: UILayout, context: Context, obj: Object) -> None:
         draw_warning(layout, context, marks.note, is_error=True)
 
 
-def _draw_image(layout: UILayout, obj: Object) -> None:
+def _draw_map_image_settings(layout: UILayout, obj: Object) -> None:
     if obj.type != "EMPTY":
         return
     if obj.empty_display_type == "IMAGE":
@@ -61,7 +62,7 @@ def _draw_image(layout: UILayout, obj: Object) -> None:
     layout.operator("hanibal.paint_map", icon="BRUSH_DATA")
 
 
-def _draw_strokes(layout: UILayout, control: HanibalControl) -> None:
+def _draw_stroke_list(layout: UILayout, control: HanibalControl) -> None:
     buttons = field_row(layout, "Strokes")
     buttons.operator("hanibal.draw_strokes", icon="GREASEPENCIL")
     draw_list_button(buttons, control, "strokes", "ADD", 0, "ADD")

@@ -79,6 +79,7 @@ class HANIBAL_PT_debugger_unused(DebuggerSubPanel):
         return bool(findings.unused)
 
     def draw_header_preset(self, context: Context) -> None:
+        """Shows the number of unused states and transitions in the header."""
         draw_header_status(self.layout, str(len(findings.unused)))
 
     def draw(self, context: Context) -> None:

@@ -39,6 +39,7 @@ class _ReasoningPanel(DebuggerSubPanel):
             self.draw_brain(self.layout, context, brain, reasoning)
 
     def draw_brain(self, layout: UILayout, context: Context, brain: Brain, reasoning: Reasoning) -> None:
+        """Draws how one of the selected agent's brains decided on this frame."""
         raise NotImplementedError
 
 
@@ -55,16 +56,18 @@ class HANIBAL_PT_debugger_goals(_ReasoningPanel):
     def draw_brain(self, layout: UILayout, context: Context, brain: Brain, reasoning: Reasoning) -> None:
         if reasoning.executing:
             layout.label(text="Executing", icon="PLAY")
-            _draw_goal(layout, context, brain, reasoning.executing, reasoning.rivals)
+            _draw_queued_goal(layout, context, brain, reasoning.executing, reasoning.rivals)
         layout.label(text="In the queue" if reasoning.queue else "The queue is empty", icon="SORTSIZE")
         for goal in reasoning.queue:
-            _draw_goal(layout, context, brain, goal)
+            _draw_queued_goal(layout, context, brain, goal)
         if ended := reasoning.ended:
             text = f"{ended.seconds_ago:.1f} s ago, {ended.goal} (rule {ended.rule}): {ended.how}"
             draw_paragraph(layout, context, text, "CHECKMARK" if ended.how == "achieved" else "X")
 
 
-def _draw_goal(layout: UILayout, context: Context, brain: Brain, goal: QueuedGoal, rivals: int = 0) -> None:
+def _draw_queued_goal(
+    layout: UILayout, context: Context, brain: Brain, goal: QueuedGoal, rivals: int = 0
+) -> None:
     column = layout.column(align=True)
     title = f"Rule {goal.rule}: {goal.goal}" + (f" → {goal.target}" if goal.target else "")
     draw_node_button(column, brain.name, f"rule {goal.rule}", title)
@@ -101,15 +104,15 @@ class HANIBAL_PT_debugger_behaviours(_ReasoningPanel):
         inactive = [item for item in reasoning.behaviours if not item.activation and item.name not in icons]
         for item in reasoning.behaviours:
             if item not in inactive:
-                _draw_behaviour(layout, item, bar_ends, icons.get(item.name, "NONE"))
+                _draw_activation_bars(layout, item, bar_ends, icons.get(item.name, "NONE"))
         if inactive:
             header, body = layout.panel("hanibal not active", default_closed=True)
             header.label(text=f"Not Active ({len(inactive)})")
             for item in inactive if body else ():
-                _draw_behaviour(body, item, bar_ends, "NONE")
+                _draw_activation_bars(body, item, bar_ends, "NONE")
 
 
-def _draw_behaviour(layout: UILayout, weighed: Weighed, bar_ends: dict[str, float], icon: Icon) -> None:
+def _draw_activation_bars(layout: UILayout, weighed: Weighed, bar_ends: dict[str, float], icon: Icon) -> None:
     column, activation = layout.column(align=True), weighed.activation
     column.scale_y = 0.85
     _draw_bar(column, weighed.name, activation / bar_ends["activation"], f"{activation:.3g}", icon)
@@ -128,14 +131,14 @@ class HANIBAL_PT_debugger_expert(_ReasoningPanel):
             header, body = layout.panel(f"hanibal {title}")
             header.label(text=title)
             if body and title == "Outputs":
-                _draw_outputs(body.column(align=True), expert, agent)
+                _draw_fuzzy_outputs(body.column(align=True), expert, agent)
             elif body and title == "Inputs":
-                _draw_inputs(body, reasoning)
+                _draw_fuzzy_inputs(body, reasoning)
             elif body:
-                _draw_rules(body, context, expert, reasoning)
+                _draw_firing_rules(body, context, expert, reasoning)
 
 
-def _draw_outputs(column: UILayout, expert: ExpertSystem, agent: Inspection) -> None:
+def _draw_fuzzy_outputs(column: UILayout, expert: ExpertSystem, agent: Inspection) -> None:
     for name, output in expert.outputs.items():
         value, (low, high) = agent.properties[name], output.range
         is_active = value > output.threshold
@@ -144,7 +147,9 @@ def _draw_outputs(column: UILayout, expert: ExpertSystem, agent: Inspection) -> 
         _draw_bar(row, name, (value - low) / (high - low), text, "CHECKMARK" if is_active else "BLANK1")
 
 
-def _draw_rules(layout: UILayout, context: Context, expert: ExpertSystem, reasoning: Reasoning) -> None:
+def _draw_firing_rules(
+    layout: UILayout, context: Context, expert: ExpertSystem, reasoning: Reasoning
+) -> None:
     firing = [(strength, index) for index, strength in enumerate(reasoning.strengths) if strength > 0]
     for strength, index in sorted(firing, key=lambda pair: -pair[0])[:_MOST_RULES]:
         column, rule = layout.column(align=True), expert.rules[index]
@@ -154,7 +159,7 @@ def _draw_rules(layout: UILayout, context: Context, expert: ExpertSystem, reason
         draw_paragraph(dimmed(layout.column(align=True)), context, "None, so each output has its default.")
 
 
-def _draw_inputs(layout: UILayout, reasoning: Reasoning) -> None:
+def _draw_fuzzy_inputs(layout: UILayout, reasoning: Reasoning) -> None:
     for name, reading in reasoning.inputs:
         column = layout.column(align=True)
         value = "off" if reading.value is None else f"{reading.value:.4g}"

@@ -82,7 +82,7 @@ class HANIBAL_PT_direction(SidebarPanel):
         if marker := active_cue(context):
             cue = settings_of(marker)
             layout.prop(cue, "kind")
-            (_draw_event if cue.kind == "EVENT" else _draw_direction)(layout, context, cue)
+            (_draw_event_settings if cue.kind == "EVENT" else _draw_direction)(layout, context, cue)
         else:
             widgets.draw_paragraph(layout, context, "Press + to make something happen on this frame.", "INFO")
 
@@ -93,6 +93,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
     bl_order = 1
 
     def draw_header_preset(self, context: Context) -> None:
+        """Shows the number of fixes in the header."""
         if fixes := settings_of(context.scene).fixes:
             widgets.draw_header_status(self.layout, str(len(fixes)))
 
@@ -108,11 +109,11 @@ class HANIBAL_PT_fixes(SidebarPanel):
         listing.template_list("HANIBAL_UL_fixes", "", settings, "fixes", settings, "active_fix", rows=2)
         widgets.draw_list_button(listing.column(), settings, "fixes", "REMOVE", settings.active_fix, "REMOVE")
         if fix := active_fix(context):
-            _draw_fix(layout, context, fix)
+            _draw_fix_settings(layout, context, fix)
         widgets.draw_paragraph(layout, context, "Bake to see them. Nobody else is simulated again.", "INFO")
 
 
-def _draw_event(layout: UILayout, context: Context, cue: HanibalCue) -> None:
+def _draw_event_settings(layout: UILayout, context: Context, cue: HanibalCue) -> None:
     widgets.draw_optional(layout, cue, "period", "Every", "Frames")
     if cue.use_period:
         layout.prop(cue, "count")
@@ -123,6 +124,7 @@ def _draw_event(layout: UILayout, context: Context, cue: HanibalCue) -> None:
 
 
 def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None:
+    """Draws the settings of a cue that directs agents: a motivation, a task or a forced state."""
     widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
     draw_selection(layout, cue)
     layout.separator(type="LINE")
@@ -162,7 +164,7 @@ def draw_selection(
     layout.prop(selection, "where", placeholder="Always")
 
 
-def _draw_fix(layout: UILayout, context: Context, fix: HanibalFix) -> None:
+def _draw_fix_settings(layout: UILayout, context: Context, fix: HanibalFix) -> None:
     if fix.note:
         widgets.draw_warning(layout, context, fix.note)
     draw_range(layout, fix, "Frames", "use_frames", "first", "last")

@@ -24,6 +24,7 @@ _previews: list[bpy.utils.previews.ImagePreviewCollection] = []
 
 
 def forget_previews() -> None:
+    """Frees the thumbnails of the takes."""
     while _previews:
         bpy.utils.previews.remove(_previews.pop())
 
@@ -69,7 +70,7 @@ class HANIBAL_OT_contact_sheet(ButtonOperator):
         grid = layout.grid_flow(row_major=True, columns=self._columns, even_columns=True)
         for number, take in enumerate(takes[first : first + per_page], start=first + 1):
             cell = grid.box().column(align=True)
-            cell.template_icon(self._icon_of(number, take), scale=PIXELS / _UNIT)
+            cell.template_icon(self._thumbnail_icon_id(number, take), scale=PIXELS / _UNIT)
             text = f"Pick Take {number}, Seed {take.seed}"
             cell.operator("hanibal.pick_take", text=text, depress=take is self._run.applied).number = number
             cell.separator(factor=0.5)
@@ -80,7 +81,7 @@ class HANIBAL_OT_contact_sheet(ButtonOperator):
             if take.error:
                 draw_paragraph(cell, context, f"Failed: {take.error}"[:140], "ERROR", _CELL - 50)
 
-    def _icon_of(self, number: int, take: Take) -> int:
+    def _thumbnail_icon_id(self, number: int, take: Take) -> int:
         previews, name = _previews[0], str(number)
         if name not in previews:
             preview = previews.new(name)

@@ -104,7 +104,7 @@ class HANIBAL_OT_stop(ButtonOperator):
         abandon_job()
 
 
-def _apply(operator: BaseOperator, scene: Scene, run: DirectorRun, take: Take) -> None:
+def _apply_take_and_report(operator: BaseOperator, scene: Scene, run: DirectorRun, take: Take) -> None:
     redraw_sidebars()
     note = apply_take(scene, run, take)
     operator.report({"WARNING" if note else "INFO"}, note or "Applied. Bake to see it")
@@ -122,7 +122,7 @@ class HANIBAL_OT_apply(BaseOperator):
 
     def run(self, context: Context) -> None:
         run = not_none(run_of(context.scene, "search"))
-        _apply(self, context.scene, run, not_none(run.best))
+        _apply_take_and_report(self, context.scene, run, not_none(run.best))
 
 
 class HANIBAL_OT_pick_take(BaseOperator):
@@ -140,7 +140,7 @@ class HANIBAL_OT_pick_take(BaseOperator):
         run = not_none(run_of(context.scene, "takes"))
         if self.number > len(run.takes):
             raise HanibalError(f"There is no take {self.number}. Choose one from 1 to {len(run.takes)}.")
-        _apply(self, context.scene, run, run.takes[self.number - 1])
+        _apply_take_and_report(self, context.scene, run, run.takes[self.number - 1])
 
 
 def why_no_takes(scene: Scene) -> str | None:

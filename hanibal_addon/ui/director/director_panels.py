@@ -57,7 +57,7 @@ class HANIBAL_PT_director(SidebarPanel):
         layout, scene = self.form(), context.scene
         _draw_outcomes(layout, context)
         layout.separator(type="LINE")
-        _draw_varied(layout, director_of(scene))
+        _draw_may_vary_list(layout, director_of(scene))
         layout.separator(type="LINE")
         draw_problems(layout, context, [problem for problem in listed if problem.text.startswith(_PREFIXES)])
         run = run_of(scene, "search")
@@ -71,7 +71,7 @@ class HANIBAL_PT_director(SidebarPanel):
             if reason := why_no_search(scene):
                 draw_paragraph(layout, context, f"{reason}.", "INFO")
         if run and run.best:
-            _draw_result(layout, context, run)
+            _draw_search_result(layout, context, run)
 
 
 def _draw_outcomes(layout: UILayout, context: Context) -> None:
@@ -91,7 +91,7 @@ def _draw_outcomes(layout: UILayout, context: Context) -> None:
             column.label(text=f"Last bake: {value_text(result)}", icon=icon_of(result))
 
 
-def _draw_varied(layout: UILayout, director: HanibalDirector) -> None:
+def _draw_may_vary_list(layout: UILayout, director: HanibalDirector) -> None:
     layout.label(text="May Vary")
     listing = layout.row()
     listing.template_list("HANIBAL_UL_varied", "", director, "varied", director, "active_varied", rows=3)
@@ -110,7 +110,7 @@ def _draw_progress(layout: UILayout) -> None:
     row.operator("hanibal.stop", text="", icon="PAUSE")
 
 
-def _draw_result(layout: UILayout, context: Context, run: DirectorRun) -> None:
+def _draw_search_result(layout: UILayout, context: Context, run: DirectorRun) -> None:
     box, best, directed = layout.box().column(), not_none(run.best), run.directed
     lines = directed.message.splitlines() if directed else ["The best so far:"]
     icon: Icon = "TIME" if not directed else "CHECKMARK" if directed.is_met else "ERROR"

@@ -95,11 +95,12 @@ class HANIBAL_OT_select_outcome(BaseOperator):
 
 
 def title_of(variable: Variable) -> str:
+    """Returns the label of a value that the Director may vary, after its owner's name if it needs one."""
     what = label_of(variable.what.replace(".", " "))
     return what if variable.is_setting and variable.owner == "world" else f"{variable.owner_name}: {what}"
 
 
-def _key_of(variable: Variable) -> str:
+def _menu_key_of(variable: Variable) -> str:
     return f"{variable.owner} {'setting' if variable.is_setting else 'property'} {variable}"
 
 
@@ -107,7 +108,7 @@ def _key_of(variable: Variable) -> str:
 _offered: list[tuple[str, str, str, str, int]] = []
 
 
-def _is_offered(variable: Variable) -> bool:
+def _is_offered_to_vary(variable: Variable) -> bool:
     return variable.is_setting or (not_none(variable.row).is_exposed and not variable.what.startswith("_"))
 
 
@@ -125,15 +126,15 @@ class HANIBAL_OT_vary(ButtonOperator):
             return self.execute(context)
         update_property_rows(context.scene.objects)
         _offered[:] = [
-            (_key_of(variable), title_of(variable), "", ICONS[variable.owner], number)
-            for number, variable in enumerate(filter(_is_offered, variables_in(context.scene)))
+            (_menu_key_of(variable), title_of(variable), "", ICONS[variable.owner], number)
+            for number, variable in enumerate(filter(_is_offered_to_vary, variables_in(context.scene)))
         ]
         context.window_manager.invoke_search_popup(cast(Any, self))
         return {"INTERFACE"}
 
     def run(self, context: Context) -> None:
         scene, key = context.scene, self.key or self.choice
-        variable = next((other for other in variables_in(scene) if _key_of(other) == key), None)
+        variable = next((other for other in variables_in(scene) if _menu_key_of(other) == key), None)
         if variable is None:
             message = "This is not in the scene's shot, so it cannot vary. Choose another value."
             raise api.HanibalError(message)
@@ -171,4 +172,4 @@ def draw_field_entries(menu: Menu, context: Context) -> None:
         menu.layout.separator()
     for variable in found:
         text = HANIBAL_OT_vary.bl_label + (f" {variable.what[-1].upper()}" if len(found) > 1 else "")
-        menu.layout.operator("hanibal.vary", text=text, icon="BOOKMARKS").key = _key_of(variable)
+        menu.layout.operator("hanibal.vary", text=text, icon="BOOKMARKS").key = _menu_key_of(variable)

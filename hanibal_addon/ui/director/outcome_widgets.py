@@ -20,6 +20,7 @@ _FIELDS_BY_WANTED = {
 
 
 def icon_of(result: Measured | None) -> Icon:
+    """Returns a tick for an outcome that is met, a cross for one that is not, and otherwise a dot."""
     return "DOT" if not (result and result.wanted) else "CHECKMARK" if result.is_met else "X"
 
 
@@ -29,6 +30,7 @@ def value_text(result: Measured) -> str:
 
 
 def draw_outcome(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws the sidebar's settings for an outcome, under its result in the last bake."""
     outcome, result = settings_of(obj).outcome, result_of(obj)
     if result:
         verdict = "" if not result.wanted else ", met" if result.is_met else ", not met"

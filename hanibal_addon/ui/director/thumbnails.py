@@ -55,12 +55,12 @@ def thumbnail(scene: Scene, take: Take, view: ThumbnailView) -> Floats:
     def draw(segments: Floats, colour: Sequence[float], thickness: int) -> None:
         _draw_segments(image, (segments - view.corner) * size / view.side, colour, thickness)
 
-    for segments, colour in _outlines(scene if take.error else take.applied_to(scene)):
+    for segments, colour in _coloured_set_outlines(scene if take.error else take.applied_to(scene)):
         draw(segments, colour, 3)
     for trail in take.trails:
         dimmed = np.multiply(_CROWDS[trail.emitter % len(_CROWDS)], 0.65).tolist()
-        draw(_segments_of(np.array(trail.points)), dimmed, 2)
-    cross, ring = _CROSS * view.side / 70, _segments_of(_RING) * view.side / 130
+        draw(_polyline_segments(np.array(trail.points)), dimmed, 2)
+    cross, ring = _CROSS * view.side / 70, _polyline_segments(_RING) * view.side / 130
     for trail in take.trails:
         mark, thickness = (cross, 2) if trail.has_left else (ring, 5)
         draw(mark + trail.points[-1], _CROWDS[trail.emitter % len(_CROWDS)], thickness)
@@ -70,31 +70,31 @@ def thumbnail(scene: Scene, take: Take, view: ThumbnailView) -> Floats:
     return np.pad(smooth, ((0, 0), (0, 0), (0, 1)), constant_values=1)
 
 
-def _outlines(scene: Scene) -> Iterator[tuple[Floats, Colour]]:
+def _coloured_set_outlines(scene: Scene) -> Iterator[tuple[Floats, Colour]]:
     if terrain := build_terrain(scene):
         yield terrain.edges[:, :4].reshape(-1, 2, 2), _WALL
-    yield from ((_outline(area.shape), _AREA) for area in scene.areas)
+    yield from ((_outline_segments(area.shape), _AREA) for area in scene.areas)
     obstacles = (obstacle for obstacle in scene.obstacles if not is_part_of_terrain(scene, obstacle))
-    yield from ((_outline(obstacle.shape), _WALL) for obstacle in obstacles)
-    yield from ((_outline(target.shape), _TARGET) for target in scene.targets)
+    yield from ((_outline_segments(obstacle.shape), _WALL) for obstacle in obstacles)
+    yield from ((_outline_segments(target.shape), _TARGET) for target in scene.targets)
     for zone in (control for control in scene.controls if control.kind == "zone"):
         basis, is_box = transform_at(zone.pose, scene.first_frame), getattr(zone.form, "shape", "") == "box"
         points = (_SQUARE if is_box else _RING / 2) @ basis.axes[:2, :2].T + basis.origin[:2]
-        yield _segments_of(points), _ZONE
+        yield _polyline_segments(points), _ZONE
 
 
-def _outline(shape: Wall | Polygon | Circle | Mesh) -> Floats:
+def _outline_segments(shape: Wall | Polygon | Circle | Mesh) -> Floats:
     match shape:
         case Wall(points):
-            return _segments_of(points[:, :2])
+            return _polyline_segments(points[:, :2])
         case Polygon(points):
-            return _segments_of(np.vstack([points, points[:1]]))
+            return _polyline_segments(np.vstack([points, points[:1]]))
         case Circle(center, radius):
-            return _segments_of(_RING * radius + center)
+            return _polyline_segments(_RING * radius + center)
     return footprint(shape, 0.0).walls.reshape(-1, 2, 2)
 
 
-def _segments_of(points: Floats) -> Floats:
+def _polyline_segments(points: Floats) -> Floats:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 

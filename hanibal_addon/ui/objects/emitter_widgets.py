@@ -17,6 +17,7 @@ from .environment_widgets import draw_alternatives
 
 
 def draw_emitter(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws an emitter's main settings: its placement, brain, characters and goals."""
     emitter = settings_of(obj).emitter
     if emitter.lock:
         layout.operator("hanibal.lock_crowd", text="Locked", icon="LOCKED", depress=True)
@@ -34,6 +35,7 @@ def draw_emitter(layout: UILayout, context: Context, obj: Object) -> None:
 
 
 def draw_start(layout: UILayout, emitter: HanibalEmitter) -> None:
+    """Draws the settings for when an emitter's agents appear, and which way they face."""
     draw_optional(layout, emitter, "start_frame", "Start Frame")
     if emitter.placement != "SPAWNED":
         draw_optional(layout, emitter, "rate", "Per Second")
@@ -44,6 +46,7 @@ def draw_start(layout: UILayout, emitter: HanibalEmitter) -> None:
 
 
 def draw_density(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws the settings that space an emitter's agents, and thin them by an image, map or attribute."""
     emitter = settings_of(obj).emitter
     density = emitter.density
     if emitter.placement != "FORMATION":

@@ -112,6 +112,7 @@ class _MarkBuilder:
         self._reader = ShapeReader(self._viewport, metres_per_unit(self._scene), objects)
 
     def update(self, obj: Object) -> None:
+        """Rebuilds the viewport lines of an emitter or a control, unless nothing about it has changed."""
         name, is_emitter = obj.name, role_of(obj) == "EMITTER"
         try:
             if is_emitter:
@@ -187,11 +188,13 @@ class _MarkBuilder:
 
 
 def _emitter_lines(shot: Scene) -> tuple[Floats, str]:
+    """Returns the outlines of the agents of the shot's only emitter, and a note of how many are shown."""
     (placed,) = start_poses(shot).values()
     return agent_outlines(*placed), f"{len(placed.positions):,} shown"
 
 
 def _control_lines(shot: Scene) -> tuple[Floats, str]:
+    """Returns the line segments that picture the shot's only control, and an empty note."""
     (control,) = shot.controls
     basis = transform_at(control.pose, 0)
     lines: Floats = np.zeros((0, 2, 3))

@@ -75,6 +75,7 @@ def _draw_camera_region(obj: Object, scene: Scene) -> None:
 
 
 def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
+    """Draws line segments in the viewport, and keeps their GPU batch under `name`."""
     # These cannot be used without a window.
     import gpu
     from gpu_extras.batch import batch_for_shader
