@@ -34,6 +34,7 @@ def take_rows(array: Array, rows: Ints) -> Array:
 
 
 def rows_where(is_chosen: Bools) -> Ints:
+    """Returns the indices at which the mask is true."""
     return every_row(len(is_chosen)) if is_chosen.all() else np.flatnonzero(is_chosen)
 
 

@@ -32,6 +32,7 @@ def property_type_of(column: str) -> Type:
 
 
 def blank_column(kind: Type, count: int) -> Array:
+    """Returns a column of this type filled with zeros, or with NONE if it holds entities."""
     dtype, shape = COLUMN_LAYOUTS[kind]
     return np.full((count, *shape), NONE if kind is Type.ENTITY else 0, dtype)
 
@@ -46,6 +47,7 @@ class TextTable:
         self.codes: dict[str, int] = {"": 0}
 
     def code(self, text: str) -> int:
+        """Returns the number that stands for a text, adding the text if it is new."""
         return self.codes.setdefault(text, len(self.codes))
 
     def encoded(self, texts: Array) -> Ints:

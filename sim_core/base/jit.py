@@ -154,7 +154,7 @@ def _claimed(function: Callable[..., Any]) -> Iterator[bool]:
     if _claims is None:
         yield True
         return
-    claim = _claims / _digest(_qualified_name(function).encode())
+    claim = _claims / _short_sha256(_qualified_name(function).encode())
     try:
         claim.touch(exist_ok=False)
     except (FileExistsError, PermissionError):  # The second is Windows', for one that is being given up.
@@ -194,10 +194,10 @@ def _cache_key() -> str:
 
         processor = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
         build += [numba.__version__, llvmlite.__version__, processor]
-    return _digest(repr(build).encode() + b"".join(source.read_bytes() for source in _kernel_sources()))
+    return _short_sha256(repr(build).encode() + b"".join(source.read_bytes() for source in _kernel_sources()))
 
 
-def _digest(content: bytes) -> str:
+def _short_sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 

@@ -27,7 +27,7 @@ class KernelCache:
 
     def load(self, kernel: str) -> bytes | None:
         """Returns what was saved under this description of a kernel, or None if it is missing or damaged."""
-        contents = (_checked_content(folder / _file_name(kernel)) for folder in self.folders)
+        contents = (_read_if_checksum_matches(folder / _file_name(kernel)) for folder in self.folders)
         return next(filter(None, contents), None)
 
     def save(self, kernel: str, code: bytes) -> None:
@@ -46,7 +46,7 @@ class KernelCache:
 
     def is_complete(self) -> bool:
         """Returns whether there is an index of which every kernel is intact."""
-        indexes = filter(None, (_checked_content(folder / _INDEX) for folder in self.folders))
+        indexes = filter(None, (_read_if_checksum_matches(folder / _INDEX) for folder in self.folders))
         return any(all(map(self._has, index.decode().split())) for index in indexes)
 
     def _has(self, name: str) -> bool:
@@ -71,7 +71,7 @@ def _checksum(name: str, content: bytes) -> bytes:
     return hashlib.sha256(name.encode() + content).digest()
 
 
-def _checked_content(path: Path) -> bytes | None:
+def _read_if_checksum_matches(path: Path) -> bytes | None:
     try:
         stored = path.read_bytes()
     except OSError:
@@ -91,4 +91,4 @@ def _is_intact(path: Path) -> bool:
 @functools.cache
 def _is_version_intact(path: Path, version: tuple[int, int, int]) -> bool:
     """Checks a file's checksum once for each version of it, since the viewport asks after every edit."""
-    return _checked_content(path) is not None
+    return _read_if_checksum_matches(path) is not None

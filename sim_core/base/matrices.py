@@ -15,6 +15,7 @@ class TransformParts(NamedTuple):
 
 
 def compose(parts: TransformParts) -> Floats:
+    """Returns the 4 x 4 matrices of these locations, rotations and scales."""
     matrices = np.zeros((*parts.location.shape[:-1], 4, 4))
     axes = quaternions.rotate(quaternions.normalized(parts.rotation)[..., None, :], np.eye(3))
     matrices[..., :3, :3] = np.swapaxes(axes * parts.scale[..., None], -1, -2)

@@ -119,6 +119,7 @@ _HOW_TO_WRITE = {
 
 
 def example_values(draw: Distribution) -> tuple[Value, ...]:
+    """Returns values that stand for what a distribution can give: its options, or its range."""
     if isinstance(draw, Normal):
         return (draw.ends,)
     if isinstance(draw, OneOf) or draw.options:

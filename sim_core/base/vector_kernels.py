@@ -39,6 +39,7 @@ def _flattened(vectors: Floats) -> Floats:
 
 @jit.kernel()
 def _rescaled(components: Floats, amounts: Floats, rule: int) -> Floats:
+    """Returns 3D vectors times the amounts, or with them as their length or longest length, by `rule`."""
     results = np.empty((len(components) // 3, 3))
     flat = results.reshape(len(components))
     for row in range(len(results)):

@@ -35,11 +35,12 @@ def load_brains(path: PathLike) -> list[Brain]:
     notes = {file: _read_comments(read_text(file)) for file in {file for file, _ in lookup.origins.values()}}
     brains = dict(lookup.by_name)
     for name, (file, local_name) in lookup.origins.items():
-        brains[name] = _with_notes(brains[name], notes[file].get(local_name, {}))
+        brains[name] = _with_comments_as_notes(brains[name], notes[file].get(local_name, {}))
     return [brains.pop(main), *brains.values()]
 
 
 def load_preset(name: str) -> list[Brain]:
+    """Returns a preset's brain, named "My <name>", and then the brains that it calls."""
     main, *called = load_brains(PRESET_FOLDER / f"{name}.toml")
     return [replace(main, name=f"My {name}"), *called]
 
@@ -99,7 +100,7 @@ def _table_owner(header: Mapping[str, Mapping[str, object]]) -> tuple[str | None
     return names[0], names[1]
 
 
-def _with_notes(brain: Brain, comments: Mapping[str | None, list[str]]) -> Brain:
+def _with_comments_as_notes(brain: Brain, comments: Mapping[str | None, list[str]]) -> Brain:
     def noted(note: str, key: str | None) -> str:
         return " ".join(filter(None, [note, *comments.get(key, [])]))
 

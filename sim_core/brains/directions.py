@@ -72,6 +72,7 @@ class Directions:
                 agents.update_standing()
 
     def _active(self) -> list[int]:
+        """Returns the indices of the directions whose time span includes this tick."""
         return [index for index in self._order if self._starts[index] <= self._world.tick < self._ends[index]]
 
     def _directed_rows(self, index: int) -> Ints:
@@ -118,6 +119,7 @@ class Directions:
             world.rebuild_grid()
 
     def _end_tasks(self) -> None:
+        """Returns agents whose directed task is over to the state and goal that they had before it."""
         agents = self._world.agents
         for index in np.unique(agents.task[agents.task != NONE]).tolist():
             rows, cue = np.flatnonzero(agents.task == index), self._cues[index]
@@ -133,6 +135,7 @@ class Directions:
             self._machine.force_state(rows[is_on_task], agents.state_before_task[rows[is_on_task]])
 
     def _begin_tasks(self) -> None:
+        """Puts agents who are free into their next directed task, saving their state and goal."""
         agents, held = self._world.agents, self.held_in_state()
         for index in np.unique(agents.next_task[agents.next_task != NONE]).tolist():
             rows, cue = np.flatnonzero(agents.next_task == index), self._cues[index]

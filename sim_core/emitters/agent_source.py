@@ -97,9 +97,11 @@ class AgentSource:
         return positions[np.isfinite(positions[:, 2])]
 
     def spawn_point_indices(self, numbers: Ints) -> Ints:
+        """Returns the spawn point of each birth number. An emitter with a rate cycles through its points."""
         return self._used[numbers % len(self._used)] if self.emitter.rate and len(numbers) else numbers
 
     def first_positions(self) -> Floats:
+        """Returns where the emitter's first agents start. Raises if one is off the ground."""
         numbers = self.first_numbers()
         positions = self.spawn_positions(numbers, self.start_time)
         for row in np.flatnonzero(np.isnan(positions[:, 2]))[:1]:
@@ -119,6 +121,7 @@ class AgentSource:
         return move_by_track(self._scene, self.emitter.track, time, self._spawn_points.positions[indices])
 
     def keys(self, numbers: Ints) -> RandomKeys:
+        """Returns the random keys of the agents with these birth numbers."""
         keys = random_numbers.numbered_keys(self._key, numbers)
         if lock := self.emitter.lock:
             # A locked crowd keeps its looks, whatever the seed.

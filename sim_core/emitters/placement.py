@@ -46,6 +46,7 @@ class SpawnPoints(NamedTuple):
 
 
 def is_scattered(emitter: Emitter) -> bool:
+    """Whether the emitter places agents at random in an area or volume, rather than at set points."""
     shape = emitter.shape
     return isinstance(shape, Polygon | Mesh | Volume) or (isinstance(shape, Curve) and shape.width > 0)
 
@@ -108,7 +109,7 @@ class SpawnPointFinder:
     @functools.cached_property
     def spare_positions(self) -> Floats:
         """Many positions of a scattering emitter, which are clear of the set but not of each other."""
-        found = self._draw_points(8 * self._emitter.count + 4000)
+        found = self._random_points(8 * self._emitter.count + 4000)
         return self._clear_of_the_set(found.positions[self._passes_density(found)])
 
     def _widened(self, formation: Formation) -> Formation:
@@ -137,6 +138,7 @@ class SpawnPointFinder:
         return random_numbers.uniform(random_numbers.numbered_keys(self._key, numbers), *site)
 
     def _along_curve(self, curve: Curve) -> tuple[Floats, Floats]:
+        """Returns evenly spaced positions along the curve, and its tangents there."""
         count, line = self._emitter.count, Polyline(curve.points)
         pitch = max(2 * self._body_sizes.narrowest_radius, self._emitter.spacing)
         capacity = max(int(line.length / pitch + 1e-9) + (not line.is_closed), 1)
@@ -146,6 +148,7 @@ class SpawnPointFinder:
         return positions_along_curve(curve, shares, np.zeros(len(shares)))
 
     def _thin_out(self, found: ScatteredPoints) -> SpawnPoints:
+        """Returns the points, with those that fail the emitter's density or spacing marked as unused."""
         emitter, rows = self._emitter, np.flatnonzero(self._passes_density(found))
         if len(found.positions) and not len(rows):
             fault = "has a density of 0 at all its places. Raise it, or paint some of them."
@@ -176,7 +179,7 @@ class SpawnPointFinder:
             chances *= channel_of(colours, density.channel)
         return self._uniform(found.tries, "density") < chances
 
-    def _draw_points(self, tries: int) -> ScatteredPoints:
+    def _random_points(self, tries: int) -> ScatteredPoints:
         keys, shape = self._keys(tries), self._emitter.shape
         draws = np.stack([random_numbers.uniform(keys, "place", axis) for axis in range(3)])
         if isinstance(shape, Curve):
@@ -188,7 +191,7 @@ class SpawnPointFinder:
         emitter = self._emitter
 
         def candidates(tries: int) -> Floats:
-            found = self._draw_points(tries)
+            found = self._random_points(tries)
             drawn = found.positions
             if emitter.faces_normal and found.normals is not None:
                 drawn = np.hstack([drawn, found.normals])
@@ -207,7 +210,7 @@ class SpawnPointFinder:
         return SpawnPoints(positions, normals, np.ones(len(positions), bool))
 
     def _no_room_error(self, capacity: int) -> PlacementError:
-        drawn = self._draw_points(4 * self._emitter.count + 1000)
+        drawn = self._random_points(4 * self._emitter.count + 1000)
         positions = drawn.positions
         terrain = None if isinstance(self._surroundings, FreeSpace) else self._surroundings.terrain
         if len(positions) and terrain and np.isnan(terrain.snap_to_floor(positions)[0][:, 2]).all():

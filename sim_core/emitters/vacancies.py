@@ -141,6 +141,7 @@ def _vertical_gap(crowd: CrowdBodies, row: int, height: float, other: int) -> fl
 def _overlaps_wall(
     crowd: CrowdBodies, walls: Walls, search: VacancySearch, row: int, position: Floats, near_walls: Ints
 ) -> bool:
+    """Whether the body would overlap a wall there, or cross one on its way if it must keep in sight."""
     origin, radius = crowd.position[row], crowd.radius[row]
     spine = shifted(segment_at(crowd.spines, row), position[0], position[1])
     # A round body that the artist has put against a still wall stays there.

@@ -47,15 +47,17 @@ class DeformingObstacle:
         return self._scene.is_shut(self._obstacle, time)
 
     def walls_at(self, time: float) -> MovingWalls:
-        return self._timeline.walls[self._entry_at(time)]
+        return self._timeline.walls[self._timeline_index_at(time)]
 
     def solids_at(self, time: float) -> list[SolidArea]:
-        return self._timeline.solids[self._entry_at(time)]
+        return self._timeline.solids[self._timeline_index_at(time)]
 
     def swaying_at(self, time: float) -> Floats:
-        return self._timeline.swaying[self._entry_at(time)]
+        """Returns the still segments that routes go round in place of walls that only sway at this time."""
+        return self._timeline.swaying[self._timeline_index_at(time)]
 
     def resting_segments(self) -> list[Floats]:
+        """Returns the obstacle's distinct wall segments from some of the shapes in which it rests."""
         rests = [*(walls.resting for walls in self._timeline.walls), *self._timeline.swaying]
         distinct = {rest.tobytes(): rest for rest in rests if len(rest)}
         # The first and the last are the likeliest to last.
@@ -63,7 +65,7 @@ class DeformingObstacle:
         segments = np.concatenate([NO_SEGMENTS, *(list(distinct.values())[index] for index in chosen)])
         return [segments[group_equal_rows(segments)[0]]]
 
-    def _entry_at(self, time: float) -> int:
+    def _timeline_index_at(self, time: float) -> int:
         return max(int(np.searchsorted(self._timeline.ticks, tick_at(time), "right")) - 1, 0)
 
 
@@ -132,14 +134,14 @@ def _swaying_walls(moving: list[Floats], bounds: Floats) -> list[Floats]:
     """Returns for each entry the first walls of its stretch of swaying, or none outside such stretches."""
     found, first = [NO_SEGMENTS] * len(moving), 0
     for entry in range(1, len(moving) + 1):
-        if entry == len(moving) or not _are_near(moving[first], moving[entry]):
+        if entry == len(moving) or not _are_within_sway(moving[first], moving[entry]):
             if bounds[entry] - bounds[first] >= _MIN_SWAY_SECONDS:
                 found[first:entry] = [moving[first]] * (entry - first)
             first = entry
     return found
 
 
-def _are_near(walls: Floats, others: Floats) -> bool:
+def _are_within_sway(walls: Floats, others: Floats) -> bool:
     if not (len(walls) and len(others)):
         return False
     return max(_greatest_distance(walls, others), _greatest_distance(others, walls)) <= _SWAY_METRES

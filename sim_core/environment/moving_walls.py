@@ -36,6 +36,7 @@ class MovingObstacle:
             self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= MIN_REST_SECONDS]
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
+        """Whether the obstacle blocks agents at this time. An open door or zone does not."""
         raise NotImplementedError
 
     def segments(self, cut_at: float, time: float) -> Floats:
@@ -51,6 +52,7 @@ class MovingObstacle:
         return MovingWalls(NO_SEGMENTS, now, (then[:, :4] - now[:, :4]) / DT)
 
     def resting_segments(self) -> list[Floats]:
+        """Returns the obstacle's wall segments in each of its first few pauses."""
         return [self._segments_in_pause(pause) for pause in range(min(len(self._pauses), MAX_RESTS))]
 
     def _segments_in_pause(self, pause: int) -> Floats:
@@ -69,6 +71,7 @@ class KeepOutZone(MovingObstacle):
         return self._zone.name not in open_zones
 
     def segments(self, cut_at: float, time: float) -> Floats:
+        """Returns the zone's outline as wall segments: cut as at `cut_at`, and placed as at `time`."""
         corners = self._zone.outline(cut_at, time)
         if not len(corners):
             return NO_SEGMENTS

@@ -24,6 +24,7 @@ class ScentGrid(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """The number of grid points along x, y and z."""
         side, layers = (math.ceil(metres / self.cell - 1e-9) + 1 for metres in (self.size, self.height))
         return side, side, layers
 
@@ -47,6 +48,7 @@ class Scents:
         self._deposits: dict[int, list[tuple[Floats, Floats]]] = {}
 
     def leave(self, entity: int, points: Floats, amounts: Floats) -> None:
+        """Queues amounts of an entity's scent, to be added to its grid at these points."""
         self._deposits[entity] = [*self._deposits.get(entity, ()), (points, amounts)]
 
     def spread(self, entity: int, layout: ScentGrid, diffusion: float, half_life: float) -> None:
@@ -80,6 +82,7 @@ class Scents:
         self._grids[entity] = grid
 
     def at(self, entity: int, layout: ScentGrid, points: Floats) -> Floats:
+        """Returns the amount of an entity's scent at each point, interpolated from its grid."""
         grid = self._grids.get(entity)
         if grid is None or grid.shape != layout.shape:
             return np.zeros(len(points))

@@ -65,7 +65,7 @@ class Targets:
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """Returns the distance to the edge of each one's target, or 0 inside it."""
         targets = self.only_targets(targets)
-        distances = self._level_distances(targets, position, rows, time)
+        distances = self._xy_distances(targets, position, rows, time)
         if not self._terrain:
             return distances
         return np.hypot(distances, self.vertical_gaps(targets, position[rows, 2], time))
@@ -77,9 +77,9 @@ class Targets:
         targets = self.only_targets(targets)
         reach = np.maximum(self._radii_at(time)[targets], _MIN_VERTICAL_REACH)
         above = np.abs(position[rows, 2] - heights) - reach
-        return np.hypot(self._level_distances(targets, position, rows, time), np.maximum(above, 0))
+        return np.hypot(self._xy_distances(targets, position, rows, time), np.maximum(above, 0))
 
-    def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+    def _xy_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         offsets = _offsets_into(*self._edges.at(time), targets, position, rows)
         return np.maximum(xy_lengths(offsets) - self._radii_at(time)[targets], 0)
 
@@ -110,6 +110,7 @@ class Targets:
         return _rows_within_boxes(outlines, self._is_exit, targets, position)
 
     def only_targets(self, entities: Ints) -> Ints:
+        """Returns the entities, with NONE in place of each that is not a target."""
         return np.where(entities < len(self.leaving) - 1, entities, NONE)
 
     def _radii_at(self, time: float) -> Floats:

@@ -109,6 +109,7 @@ class _RigidObstacle(MovingObstacle):
         return self._scene.is_shut(self._obstacle, time)
 
     def segments(self, cut_at: float, time: float) -> Floats:
+        """Returns the obstacle's wall segments: cut as at `cut_at`, and placed as at `time`."""
         walls = self._cut_at(cut_at)[0]
         return np.hstack([self._move_by_track(walls[:, :4], time), walls[:, 4:]])
 

@@ -17,7 +17,7 @@ from ..world.world import Carry
 def register(registry: Registry) -> None:
     registry.topic = "Maps and fields"
     for channel in CHANNELS:
-        _register_channel(registry, channel)
+        _register_map_channel_sense(registry, channel)
 
     @registry.sense("flow", "vector", field="field")
     def flow_here(call: Call, name: str) -> Floats:
@@ -44,7 +44,7 @@ def register(registry: Registry) -> None:
     _register_zones_and_guides(registry)
 
 
-def _register_channel(registry: Registry, channel: str) -> None:
+def _register_map_channel_sense(registry: Registry, channel: str) -> None:
     def at_point(call: Call, name: str, point: Floats) -> Floats:
         """A parameter map's value here or at a point, from its `low` to `high`."""
         world = call.world

@@ -16,7 +16,7 @@ from .maths import transform_matrices
 
 def register(registry: Registry) -> None:
     registry.topic = "Entities"
-    _register_body(registry)
+    _register_pose_variables(registry)
     _register_queries(registry)
     registry.topic = "Claims"
     _register_claims(registry)
@@ -24,7 +24,7 @@ def register(registry: Registry) -> None:
     _register_spawning(registry)
 
 
-def _register_body(registry: Registry) -> None:
+def _register_pose_variables(registry: Registry) -> None:
     @registry.variable("self", "entity")
     def itself(call: Call) -> Ints:
         """The entity whose code this is."""

@@ -48,6 +48,7 @@ def has_local_feature_sets() -> bool:
 
 
 def current_registry() -> Registry:
+    """Returns the registry of brain functions: the built-in ones, and those of every feature set."""
     return _registry(_all_feature_sets())
 
 

@@ -40,7 +40,7 @@ def apply_controls(world: World) -> None:
         return
     for name, field in controls.fields.items():
         if strength := world.control_parameter(name, "strength"):
-            rows = _walking_rows(world, field)
+            rows = _walking_rows_that_heed(world, field)
             flow = field.vectors(predicted_positions(world, rows), world.time)[:, :2]
             _turn_towards(world, rows, unit(flow), strength * np.minimum(xy_lengths(flow), 1))
     for name, guide in controls.guides.items():
@@ -94,7 +94,7 @@ def _heeds(world: World, control: PosedControl) -> Bools:
     return (control.is_heeded & ~world.is_locked).take(world.agents.emitter)
 
 
-def _walking_rows(world: World, control: PosedControl) -> Ints:
+def _walking_rows_that_heed(world: World, control: PosedControl) -> Ints:
     is_walking = xy_lengths(world.agents.desired_velocity) > _WALKING_SPEED
     return np.flatnonzero(_heeds(world, control) & is_walking)
 
@@ -110,7 +110,7 @@ def _turn_towards(world: World, rows: Ints, directions: Floats, fractions: Float
 
 def _apply_guide(world: World, guide: PosedGuide, strength: float) -> None:
     within = world.control_parameter(guide.name, "width") / 2 + world.control_parameter(guide.name, "reach")
-    rows, found = track_on_guide(world, guide, _walking_rows(world, guide), within)
+    rows, found = track_on_guide(world, guide, _walking_rows_that_heed(world, guide), within)
     _turn_towards(world, rows, found.directions, strength)
 
 

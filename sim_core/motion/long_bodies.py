@@ -117,6 +117,7 @@ def _keep_apart(walls: Walls, grid: Grid, bodies: _Capsules, rows: Ints, max_ste
 
 @jit.large_helper
 def _spine_after(bodies: _Capsules, agent: int, step: _Step) -> Segment:
+    """Returns the axis of an agent's capsule, from back to front, after a step of (x, y, turn)."""
     pose, back, front = bodies.poses[agent], bodies.lengths[agent, 0], bodies.lengths[agent, 1]
     x, y = pose[0] + step[0], pose[1] + step[1]
     if back + front == 0:

@@ -71,6 +71,7 @@ def _limit_sidestep(heading: float, x: float, y: float) -> tuple[float, float]:
 def _limit_acceleration(
     old_x: float, old_y: float, x: float, y: float, desired: tuple[float, float], limit: float
 ) -> tuple[float, float]:
+    """Returns the velocity (x, y), at most `limit` from the old one; zero if the agent comes to rest."""
     change_x, change_y = clamp_length(x - old_x, y - old_y, limit)
     x, y = old_x + change_x, old_y + change_y
     stops = norm(x, y) < min(_AT_REST, limit) and norm(desired[0], desired[1]) < MIN_DESIRED_SPEED

@@ -40,6 +40,7 @@ def steer_round_walls(world: World) -> None:
 def _turn_past_walls(
     walls: Walls, position: Floats, heading: Floats, radius: Floats, distance_left: Floats, desired: Floats
 ) -> None:
+    """Turns each `desired` velocity, in place, to a direction that no nearby wall blocks."""
     for block in jit.prange((len(position) + jit.BLOCK - 1) // jit.BLOCK):
         near = np.empty(walls.max_gathered, np.int64)
         spans = np.empty((walls.max_gathered, 2))

@@ -193,6 +193,7 @@ def _edge_clearances(
 
 @jit.kernel()
 def _measure_edges(walls: Walls, points: Floats, starts: Ints, ends: Ints) -> Floats:
+    """Returns the least gap between each edge and the walls, up to the walls' `reach`."""
     gaps, near = np.full(len(starts), walls.reach), np.empty(walls.max_gathered, np.int64)
     for edge in range(len(starts)):
         start, end = points[starts[edge]], points[ends[edge]]

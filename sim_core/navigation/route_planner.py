@@ -156,6 +156,7 @@ class RoutePlanner:
                 yield int(target), int(width), level, order[first:stop]
 
     def _graph_for(self, width: int, level: float) -> _CachedGraph:
+        """Returns the cached navigation graph for a class of body width and a floor level, or builds it."""
         cell_size = _PERSON_RADIUS * 2.0 ** ((width + _WIDTHS_PER_DOUBLING // 2) // _WIDTHS_PER_DOUBLING)
         if (cell_size, level) not in self._graphs:
             walls = index_walls(self._wall_set.still, (LOOK_AHEAD + 2) * cell_size)

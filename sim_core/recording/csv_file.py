@@ -64,18 +64,21 @@ class _Moment(NamedTuple):
 
     def poses(self, chosen: Ints) -> tuple[Floats, Floats]:
         """Returns the positions and headings of these columns of the chunk."""
-        position, heading = _poses(self.chunk, self.row, chosen)
+        position, heading = _positions_and_headings(self.chunk, self.row, chosen)
         if self.share:
             agents = self.chunk.agents[chosen]
             _, here, others = np.intersect1d(agents, self.other_chunk.agents, return_indices=True)
             lives_on = self.other_chunk.channels["alive"][self.other_row, others]
-            here, (there, facing) = here[lives_on], _poses(self.other_chunk, self.other_row, others[lives_on])
+            here, (there, facing) = (
+                here[lives_on],
+                _positions_and_headings(self.other_chunk, self.other_row, others[lives_on]),
+            )
             position[here] += self.share * (there - position[here])
             heading[here] += self.share * ((facing - heading[here] + math.pi) % math.tau - math.pi)
         return position, heading
 
 
-def _poses(chunk: Chunk, row: int, columns: Ints) -> tuple[Floats, Floats]:
+def _positions_and_headings(chunk: Chunk, row: int, columns: Ints) -> tuple[Floats, Floats]:
     position = chunk.channels["offset"][row, columns] + chunk.origin[columns]
     return position, chunk.channels["heading"][row, columns].astype(float)
 
@@ -100,6 +103,7 @@ class _Table:
                 yield _quoted(f"property.{name}" if name in _HEADER else name)
 
     def lines(self, frame: int, index: int, moment: _Moment, chosen: Ints) -> Iterator[str]:
+        """Returns one frame's CSV lines, one for each chosen agent."""
         recording, agents = self._recording, moment.chunk.agents[chosen]
 
         def stored(channel: str) -> Array:

@@ -132,7 +132,7 @@ def read_recording(stream: BinaryIO, label: str) -> Recording:
     """Reads and checks a recording's file. `label` names it in error messages."""
     try:
         with np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
-            return _read_arrays(arrays)
+            return _recording_from_arrays(arrays)
     except HanibalError as error:
         raise HanibalError(f"{label}: {error}") from None
     except MemoryError:
@@ -146,7 +146,7 @@ def read_recording(stream: BinaryIO, label: str) -> Recording:
         raise HanibalError(f"{label} is damaged, or is not a HANIBAL recording{part}. {remedy}") from None
 
 
-def _read_arrays(arrays: Mapping[str, Array]) -> Recording:
+def _recording_from_arrays(arrays: Mapping[str, Array]) -> Recording:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
         raise HanibalError(newer_format_message(header["format"], FORMAT))

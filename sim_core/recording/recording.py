@@ -117,6 +117,7 @@ class Chunk:
 
     @property
     def frames(self) -> int:
+        """The number of frames in the chunk."""
         return len(self.channels["alive"])
 
 
@@ -182,10 +183,12 @@ class Recording:
 
     @property
     def frames(self) -> int:
+        """The number of frames recorded."""
         return sum(chunk.frames for chunk in self.storage.chunks)
 
     @functools.cached_property
     def alive(self) -> Bools:
+        """Whether each agent is in the shot on each frame, as frames x agents."""
         return self._unpacked("alive")
 
     @functools.cached_property
@@ -262,7 +265,7 @@ def slice_agents(recording: Recording, first: int, stop: int) -> Recording:
         part = slice(*np.searchsorted(chunk.agents, [first, stop]))
         channels = {name: values[:, part] for name, values in chunk.channels.items()}
         chunks.append(Chunk(chunk.agents[part] - first, chunk.origin[part], channels))
-    return _with_agents(recording, slice(first, stop), chunks)
+    return _subset_of_agents(recording, slice(first, stop), chunks)
 
 
 def select_agents(recording: Recording, agents: Ints) -> Recording:
@@ -272,10 +275,10 @@ def select_agents(recording: Recording, agents: Ints) -> Recording:
         columns = np.flatnonzero(np.isin(chunk.agents, agents))
         channels = {name: values[:, columns] for name, values in chunk.channels.items()}
         chunks.append(Chunk(np.searchsorted(agents, chunk.agents[columns]), chunk.origin[columns], channels))
-    return _with_agents(recording, agents, chunks)
+    return _subset_of_agents(recording, agents, chunks)
 
 
-def _with_agents(recording: Recording, agents: Ints | slice, chunks: list[Chunk]) -> Recording:
+def _subset_of_agents(recording: Recording, agents: Ints | slice, chunks: list[Chunk]) -> Recording:
     return dataclasses.replace(
         recording.with_storage(chunks=tuple(chunks)),
         emitter=recording.emitter[agents],

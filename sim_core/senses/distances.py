@@ -160,6 +160,7 @@ def _contact_distances(call: Call, slots: Ints) -> Floats:
 
 
 def offsets_to_point(call: Call, point: Floats) -> Floats:
+    """Returns the (x, y) vector from each caller to its point."""
     return (point - call.position)[:, :2]
 
 
@@ -167,6 +168,7 @@ def offsets_to_point(call: Call, point: Floats) -> Floats:
 def _held_up_by_arrivals(
     grid: Grid, rows: Ints, offsets: Floats, target: Ints, goal: Ints, bodies: tuple[Floats, Floats, Floats]
 ) -> Bools:
+    """Returns whether each agent is slow, and just behind one that stands and has the same goal."""
     position, velocity, reach = bodies
     held_up = np.zeros(len(rows), np.bool_)
     near = np.empty(QUERY_BUFFER_SIZE, np.uint32)

@@ -141,6 +141,7 @@ def _trace(call: Call, offsets: Floats) -> None:
 
 
 def _memories(call: Call) -> _Memories:
+    """Returns the callers' memories, as slots x callers, with NONE for entities forgotten by now."""
     agents, columns, rows = call.agents, call.agents.properties, call.rows
     entities, acquaintance = agents.remembered_entity[rows].T, agents.remembered_for[rows].T
     ages = call.time - agents.remembered_at[rows].T

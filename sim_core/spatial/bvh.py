@@ -116,6 +116,7 @@ def nearest_points(tree: Bvh, points: Floats, max_distance: Floats) -> Floats:
 
 @jit.helper
 def vector_at(row: Floats, first: int) -> Vector:
+    """Returns the three numbers of a row from index `first` on."""
     return row[first], row[first + 1], row[first + 2]
 
 

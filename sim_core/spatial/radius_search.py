@@ -57,6 +57,7 @@ class RadiusSearch:
     def _search(
         self, mode: int, slots: Ints, positions: Floats, radii: Floats, starts: Ints | None = None
     ) -> Ints:
+        """Runs one query for each position and radius. `mode` selects what the kernel returns."""
         starts = np.arange(len(slots) + 1) if starts is None else starts
         queries = np.column_stack([positions, _squared_limits(radii)])
         return _run_queries(self.tree, mode, np.array(slots, np.int64), queries, starts.astype(np.int64))

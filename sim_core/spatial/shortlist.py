@@ -38,7 +38,10 @@ def fit_box(positions: Floats, batch: Ints, search_range: float, box: Floats) ->
 
 @jit.large_helper
 def collect(tree: KdTree, box: Floats, ranges: Ints, offsets: Floats, ids: Ints) -> int:
-    """Lists every point within range of the box. Returns the list's padded size, or 0 if it overflows."""
+    """Lists the points within range of the box in `offsets` and `ids`. `ranges` is scratch for the search.
+
+    Returns the list's padded size, or 0 if it overflows.
+    """
     count, pending, search_range = 0, 1, box[_RANGE]
     center_x, center_y, center_z = box[_CENTER], box[_CENTER + 1], box[_CENTER + 2]
     half_x, half_y, half_z = box[_HALF], box[_HALF + 1], box[_HALF + 2]

@@ -39,6 +39,7 @@ class JointPoint(NamedTuple):
     offset: Floats
 
     def frames(self, poses: Floats) -> Floats:
+        """Returns the joint's matrix in each pose, with its origin moved to this point."""
         frames = poses[:, self.joint].copy()
         frames[:, :3, 3] += frames[:, :3, :3] @ self.offset
         return frames
@@ -102,16 +103,18 @@ def find_head(rig: SampledRig, legs: list[Leg], pose: Floats) -> int | None:
     if named := [bone for bone in bones if _HEAD.search(rig.names[bone])]:
         return min(named, key=lambda bone: (not rig.carries_mesh[bone], len(rig.path_to(bone))))
     highest = int(rig.owners[rig.mesh_samples_in(pose[None])[0, :, 2].argmax()])
-    return highest if legs and highest in bones and not _bears_legs(rig, legs)[highest] else None
+    return highest if legs and highest in bones and not _joints_above_legs(rig, legs)[highest] else None
 
 
 def find_upper_body(rig: SampledRig, legs: list[Leg], head: int | None) -> int | None:
     """Returns the first bone on the path to the head that has no leg under it."""
     path = rig.path_to(head) if legs and head is not None else []
-    return next((joint for joint in path if rig.is_bone[joint] and not _bears_legs(rig, legs)[joint]), None)
+    return next(
+        (joint for joint in path if rig.is_bone[joint] and not _joints_above_legs(rig, legs)[joint]), None
+    )
 
 
-def _bears_legs(rig: SampledRig, legs: list[Leg]) -> Bools:
+def _joints_above_legs(rig: SampledRig, legs: list[Leg]) -> Bools:
     return np.asarray(rig.is_under[[leg.hip for leg in legs]].any(axis=0))
 
 
@@ -139,13 +142,14 @@ class _Stance:
         self._grounded = [
             joint
             for joint in np.unique(touching).tolist()
-            if not _NO_LIMB.search(rig.names[joint]) and not self._bears_more_trunk(joint)
+            if not _NO_LIMB.search(rig.names[joint]) and not self._has_trunk_child(joint)
         ]
 
-    def _bears_more_trunk(self, joint: int) -> bool:
+    def _has_trunk_child(self, joint: int) -> bool:
         return bool(self._bears_trunk[self._rig.parents == joint].any())
 
     def gaps(self, first: int, second: int) -> Floats:
+        """Returns the distance between two joints in each pose."""
         return quaternions.norm(self._positions[:, first] - self._positions[:, second])
 
     def limbs(self) -> list[list[int]]:

@@ -18,7 +18,7 @@ _LONG = 1.3  # a body is round unless its length is so many times its width
 
 
 def measure_body_size(rig: SampledRig, anatomy: Anatomy, clips: list[Floats]) -> BodySize:
-    """Returns the capsule that holds a rig in these clips' poses, in which it faces +X at the origin."""
+    """Returns the width, front and back of a rig seen from above. In the poses it faces +X at the origin."""
     samples = [rig.mesh_samples_in(poses[:: len(poses) // _MAX_POSES + 1]) for poses in clips]
     if len(anatomy.legs) == 2:
         # A biped's limbs swing far out and back again, so each point counts where it is on average.

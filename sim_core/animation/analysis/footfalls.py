@@ -22,6 +22,7 @@ def footfall_of(feet: Floats, travel: Floats) -> float:
 
 
 def contacts_in_gait(feet: Floats, travel: Floats, lengths: Floats, *, is_walk: bool) -> Bools:
+    """Returns whether each foot is down (samples x feet): low, and moving back as the body travels."""
     lift = (feet[..., 2] - feet[..., 2].min(axis=0)) / lengths[:, None]
     backwards = -np.gradient(feet[..., 0], axis=0) / np.gradient(travel)[:, None, None]
     is_touching = ((lift < _DOWN) & (backwards > _BACKWARDS[is_walk])).any(axis=2)

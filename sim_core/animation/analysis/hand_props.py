@@ -69,7 +69,9 @@ def alternatives_among(props: Sequence[HandProp], height: float) -> list[list[in
         items.append(_Item(pair[0].members + pair[1].members, props))
 
     def is_addition(item: _Item) -> bool:
-        return all(_ADDITIONS.intersection(_words(props[index].name)[-1:]) for index in item.members)
+        return all(
+            _ADDITIONS.intersection(_words_without_side(props[index].name)[-1:]) for index in item.members
+        )
 
     gripped = [item for item in items if item.from_grip < _GRIP * height and not is_addition(item)]
     rivals = [item for item in gripped if item.length > LARGE_PROP * height] or _overlapping_items(gripped)
@@ -94,7 +96,7 @@ def _overlapping_items(items: list[_Item]) -> list[_Item]:
 
 def _grouped_by_name(props: Sequence[HandProp]) -> list[list[int]]:
     """Puts "Sword", "Sword blade" and "Sword_Hilt" together, and leaves out what a hand wears or is."""
-    names = [_words(prop.name) for prop in props]
+    names = [_words_without_side(prop.name) for prop in props]
     stems = {name[:-1] for name in names if (_PIECES | _ADDITIONS).intersection(name[-1:])}
     groups: dict[tuple[str, ...] | int, list[int]] = {}
     for index, name in enumerate(names):
@@ -105,7 +107,7 @@ def _grouped_by_name(props: Sequence[HandProp]) -> list[list[int]]:
     return list(groups.values())
 
 
-def _words(name: str) -> tuple[str, ...]:
+def _words_without_side(name: str) -> tuple[str, ...]:
     words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name))
     found = [word for word in words if word not in _SIDES]
     # Blender numbers a name that is taken.

@@ -23,7 +23,7 @@ def rough_height(rig: SampledRig, rest: Floats, clips: list[Floats]) -> float:
     # Some exporters put the change of units into the clips, as the scale of the root bone.
     scale = float(np.median(sizes[1] / np.maximum(sizes[0], 1e-30)))
     at_rest = rig.height * (scale if scale and not 0.8 < scale < 1.25 else 1)
-    seen = max((np.median(_heights(rig, _thin_out(poses))) for poses in clips), default=0)
+    seen = max((np.median(_mesh_height_per_pose(rig, _subsample_poses(poses))) for poses in clips), default=0)
     return float(seen) if seen > _MUCH_TALLER * at_rest else at_rest
 
 
@@ -37,9 +37,9 @@ def standing_height(
     """
     is_body = ~arms_of(rig, anatomy)[rig.owners]
     heights = []
-    for poses in map(_thin_out, clips):
+    for poses in map(_subsample_poses, clips):
         is_standing = _is_standing(anatomy, poses) if anatomy.legs else np.full(len(poses), travels)
-        heights += [_heights(rig, poses[is_standing], is_body)] if is_standing.any() else []
+        heights += [_mesh_height_per_pose(rig, poses[is_standing], is_body)] if is_standing.any() else []
     if not heights or not is_body.any():
         return rig.height
     low, high = min(map(np.min, heights)), max(map(np.max, heights))
@@ -48,11 +48,11 @@ def standing_height(
     return float(max(map(np.median, heights))) or rig.height
 
 
-def _thin_out(poses: Floats) -> Floats:
+def _subsample_poses(poses: Floats) -> Floats:
     return poses[:: len(poses) // _MAX_POSES + 1]
 
 
-def _heights(rig: SampledRig, poses: Floats, is_counted: Bools | None = None) -> Floats:
+def _mesh_height_per_pose(rig: SampledRig, poses: Floats, is_counted: Bools | None = None) -> Floats:
     levels = rig.mesh_samples_in(poses)[..., 2]
     tops = levels if is_counted is None or not is_counted.any() else levels[:, is_counted]
     return np.asarray(tops.max(axis=1) - tops.min(axis=1))

@@ -79,6 +79,7 @@ def close_values(values: Floats) -> Floats:
 
 
 def close_loop(parts: TransformParts) -> TransformParts:
+    """Returns the samples with the gap between last and first spread over them, so that they loop."""
     rotation = with_continuous_signs(parts.rotation)
     # A wheel ends on the same rotation with the other sign.
     signs = np.where(quaternions.dot(rotation[-1], rotation[0]) < 0, -1, 1)

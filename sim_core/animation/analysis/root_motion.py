@@ -48,6 +48,7 @@ class StandingRig:
         return complex(end[0] - start[0]) if self._has_gone(start, end) else 0j
 
     def turn_in(self, poses: Floats) -> float:
+        """Returns the radians that the hips turn over a clip; 0 if slight, or not upright at both ends."""
         twist = self.anatomy.hip_angle_in(poses)
         turn = float(twist[-1] - twist[0])
         # A full spin ends as it began.
@@ -58,6 +59,7 @@ class StandingRig:
         return measure_stride(feet.reshape(len(poses), -1, 3), self.rig.height, 0) if feet.size else None
 
     def as_gait(self, poses: Floats) -> ClipPlacement:
+        """Returns the placement that makes a clip walk on the spot, facing +X, and any travel taken out."""
         center = as_complex(self.anatomy.hip_center_in(self.rig, poses))
         shares = np.linspace(0, 1, len(poses))
         travel = complex(center[-1] - center[0])
@@ -72,12 +74,14 @@ class StandingRig:
         return ClipPlacement(self._transforms_to_origin(start + 0 * shares, facing + 0 * shares))
 
     def in_place(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
+        """Returns the placement that takes a clip's travel out evenly, and leaves its turning in."""
         start, facing = self._start_of(poses, is_cut)
         shares = np.linspace(0, 1, len(poses))
         centers = start + shares * self.travel_in(poses)
         return ClipPlacement(self._transforms_to_origin(centers, facing + 0 * shares))
 
     def as_root_motion(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
+        """Returns the placement that takes the hips' travel and turn out of a clip, as a path to follow."""
         start, facing = self._start_of(poses, is_cut)
         center = as_complex(self.anatomy.hip_center_in(self.rig, poses))
         twist = self.anatomy.hip_angle_in(poses)

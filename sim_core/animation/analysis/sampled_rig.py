@@ -35,6 +35,7 @@ class SampledRig:
 
     @functools.cached_property
     def has_mesh(self) -> Bools:
+        """Whether each joint owns any of the mesh samples."""
         return np.isin(np.arange(len(self.names)), self.owners)
 
     @functools.cached_property
@@ -43,6 +44,7 @@ class SampledRig:
         return np.asarray(self.is_under[self.has_mesh].any(axis=0))
 
     def path_to(self, joint: int) -> list[int]:
+        """Returns the indices of the joints from the root down to this one."""
         return np.flatnonzero(self.is_under[joint]).tolist()
 
     def mesh_samples_in(self, poses: Floats, max_points: int | None = None) -> Floats:

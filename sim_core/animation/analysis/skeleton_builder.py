@@ -88,6 +88,7 @@ def _local_poses(points: list[JointPoint], parents: list[int], poses: Floats) ->
 
 
 def _foot_curves(anatomy: Anatomy, clip: ClipPoses) -> Floats:
+    """Returns samples x legs x 4: contact, the ankle's forward swing, and the ankle's and toe's floors."""
     feet = anatomy.feet_in(clip.poses)[:, : len(anatomy.legs)]
     swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * clip.is_gait
     floors = np.broadcast_to(feet[..., 2].min(axis=0), feet.shape[:3])

@@ -48,7 +48,9 @@ def plant_feet(
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
                 if strain > worst_strain:
                     worst, worst_strain = leg, strain
-            elif is_down[frame, leg] and may_cut_step and _was_down(is_down, frame, leg, step_frames):
+            elif (
+                is_down[frame, leg] and may_cut_step and _was_down_recently(is_down, frame, leg, step_frames)
+            ):
                 # A blend must not cut a step short.
                 is_down[frame, leg] = False
             elif is_down[frame, leg]:
@@ -75,7 +77,7 @@ def _bridge_handover(is_down: Bools, frame: int, gait: int) -> None:
 
 
 @jit.helper
-def _was_down(is_down: Bools, frame: int, leg: int, within: int) -> bool:
+def _was_down_recently(is_down: Bools, frame: int, leg: int, within: int) -> bool:
     found = False
     for earlier in range(max(frame - within, 0), frame):
         found = found or is_down[earlier, leg]

@@ -21,7 +21,9 @@ def height_and_pitch_on_ground(
     """Returns the body's height, and the radians by which the ground raises its nose, on a life's frames."""
     heights, pitch = position[:, 2].copy(), np.zeros(len(position))
     for span in (slice(*run) for run in equal_runs(aloft) if not aloft[run[0]]):
-        heights[span], pitch[span] = _follow_ground(terrain, position[span], heading[span], wheelbase, fps)
+        heights[span], pitch[span] = _ground_heights_and_pitches(
+            terrain, position[span], heading[span], wheelbase, fps
+        )
     return heights, pitch
 
 
@@ -32,7 +34,7 @@ def tilt_offset(heading: Floats, pitch: Floats, roll: Floats, height: Floats | f
     return (np.stack([x, y, 1 - np.cos(pitch) * np.cos(roll)]) * height / 2).T
 
 
-def _follow_ground(
+def _ground_heights_and_pitches(
     terrain: Terrain, position: Floats, heading: Floats, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
     if wheelbase is None:

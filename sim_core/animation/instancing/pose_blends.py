@@ -79,6 +79,7 @@ def find_distinct_poses(
 
 
 def _clip_table_row(clip: Clip | None, fits_steps: bool) -> tuple[float, float, float]:
+    """Returns the number of steps that a clip is cut into, 1 if it plays once, and its natural speed."""
     if clip is None:
         return 0.0, 0.0, 0.0
     by_time = min(max(math.ceil(clip.duration * _STEPS_A_SECOND / 4) * 4, _FEWEST_STEPS), _BYTE - 4)

@@ -56,6 +56,7 @@ def position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
 
 
 def _rows(recording: Recording, lives: Lives, channel: str, center: Floats | None) -> Floats:
+    """Returns a channel with a row for each frame of each life. Given `center`, as positions from it."""
     width = 1 if center is None else 3
     rows = np.zeros((int(lives.length.sum()), width), np.float32)
     following = np.zeros(len(recording.emitter), np.int64)

@@ -63,6 +63,7 @@ class ClipTable:
         return gaits
 
     def draw_state_clips(self, choices: Ints, keys: RandomKeys, tick: int) -> Ints:
+        """Returns a random clip for each agent from its state's weighted choice of clips, or NONE."""
         clips = np.full(len(keys), NONE)
         for choice in np.unique(choices[choices != NONE]).tolist():
             rows = choices == choice
@@ -74,6 +75,7 @@ class ClipTable:
         return indices[random_numbers.by_weight(keys, weights.values(), "clip", *site)]
 
     def _table(self, measure: Callable[[Clip], float]) -> Floats:
+        """Returns each clip's measure, as characters x clips. The last row and column, for NONE, are 0."""
         table = np.zeros((len(self._characters) + 1, len(self.names) + 1))
         for row, character in enumerate(self._characters):
             for clip in character.clips.values():

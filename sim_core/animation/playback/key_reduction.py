@@ -55,6 +55,7 @@ def evaluate_keys(keys: Keyframes, frames: int) -> Floats:
 
 
 def linear_keys(values: Floats, tolerance: float) -> Keyframes:
+    """Returns the few linear keyframes that reproduce a value per frame to within the tolerance."""
     kept = linear_key_indices(values, tolerance)
     return Keyframes(kept.astype(float), values[kept], np.full(len(kept), LINEAR))
 

@@ -48,9 +48,11 @@ class StripPlan:
         return _sawtooth_keys(self.key_frames, self.loops)
 
     def frames_among(self, frames: Ints) -> slice:
+        """Returns the slice of these sorted frames that the strip covers."""
         return slice(*np.searchsorted(frames, [self.start, self.end]))
 
     def time_at(self, frames: Ints) -> Floats:
+        """Returns how far through its clip the strip is on each frame, from 0 to 1."""
         return np.interp(frames, self.key_frames, self.loops) % 1
 
     def influence_at(self, frames: Ints) -> Floats:
@@ -83,12 +85,14 @@ class AgentAnimation:
 
     @functools.cached_property
     def grade(self) -> Floats:
+        """The smoothed slope of the agent's path on each frame, as rise over run."""
         grade = np.zeros(len(self.position))
         for born, gone in self.lives if np.ptp(self.position[:, 2]) else ():
             grade[born:gone] = smoothed_grades(self.position[born:gone])
         return grade
 
     def stride_share(self, frames: Ints, natural: float) -> Floats:
+        """Returns the share of a full stride taken on each frame, in a gait of this natural speed."""
         if not self.fit_steps:
             return np.ones(len(frames))
         return stride_share(self.speed[frames], natural, self.grade[frames]) / self.tempo
@@ -234,6 +238,7 @@ class GaitBlend(NamedTuple):
 
 
 def gait_blend_of(animation: AgentAnimation, strips: Sequence[StripPlan]) -> GaitBlend:
+    """Returns for each frame how much of the pose comes from gaits, and how far that blends to idle."""
     frames, upper = np.arange(len(animation.position)), np.zeros(len(animation.position))
     blend = GaitBlend(np.zeros(len(frames)), np.zeros(len(frames)))
     for strip in sorted(strips, key=lambda strip: -strip.track):

@@ -56,7 +56,7 @@ class Playback:
             agents.phase += self._advances(agents, slice(None))
             agents.clip_ticks += 1
             rows = np.flatnonzero(agents.gesture != NONE)
-            agents.gesture_phase[rows] += self._gesture_advances(agents, rows)
+            agents.gesture_phase[rows] += self._gesture_phase_steps(agents, rows)
 
     def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
         """Returns whose clip reaches the end of a loop in this tick."""
@@ -68,7 +68,7 @@ class Playback:
         return _is_last_tick(agents.phase[rows] - advances, advances)
 
     def at_gesture_end(self, agents: Agents, rows: Ints) -> Bools:
-        return _is_last_tick(agents.gesture_phase[rows], self._gesture_advances(agents, rows))
+        return _is_last_tick(agents.gesture_phase[rows], self._gesture_phase_steps(agents, rows))
 
     def apply_root_motion(self, agents: Agents, velocity: Floats) -> Floats:
         """Sets the velocity of agents whose clip moves them. Returns their turns, and NaN for the rest."""
@@ -148,7 +148,7 @@ class Playback:
         advance = (by_time * tempo + by_distance * speed / stride) * DT
         return _stop_one_shots(agents.phase[rows], advance, clips.is_once.take(playing, mode="wrap"))
 
-    def _gesture_advances(self, agents: Agents, rows: Ints) -> Floats:
+    def _gesture_phase_steps(self, agents: Agents, rows: Ints) -> Floats:
         playing = agents.character[rows], agents.gesture[rows]
         advance = self.clips.gestures_per_second[playing] * agents.tempo[rows] * DT
         return _stop_one_shots(agents.gesture_phase[rows], advance, self.clips.is_once[playing])

@@ -56,6 +56,7 @@ class BrainCompiler:
     def conditions(
         self, when: tuple[str, ...], state: str | None, part: str, terms: list[tuple[str, Type]] | None = None
     ) -> list[Evaluator]:
+        """Compiles each condition. One with a fault is reported and left out."""
         compile_code = functools.partial(compile_condition, terms=terms)
         evaluators = (
             self.try_compile(compile_code, code, state, f"{part}, condition {number}" if number > 1 else part)

@@ -41,6 +41,7 @@ def group_indices(values: Ints) -> list[tuple[int, Ints]]:
 
 
 def callers_where(call: Call, is_chosen: Bools) -> Call:
+    """Returns the call narrowed to the chosen callers."""
     return call if is_chosen.all() else call.subset(np.flatnonzero(is_chosen))
 
 

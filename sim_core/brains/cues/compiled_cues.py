@@ -107,8 +107,8 @@ class CompiledCues:
         self.world_scope = Scope(entity_index, registry, self._scene.world.properties, is_agent=False)
         self.problems: list[Problem] = []
         self._ids = _labels_by_id(self._scene)
-        self.events = list(map(self._event, sorted(self._scene.events, key=running_order)))
-        self.directions = list(map(self._direction, self._scene.directions))
+        self.events = list(map(self._compile_event, sorted(self._scene.events, key=running_order)))
+        self.directions = list(map(self._compile_direction, self._scene.directions))
         self.triggers: dict[str, list[AgentScript[object]]] = {}  # by zone: for entering and for leaving
         for control in self._scene.controls:
             if isinstance(form := control.form, Zone) and (form.enter or form.leave):
@@ -118,11 +118,11 @@ class CompiledCues:
                     for part, code in (("enter", form.enter), ("leave", form.leave))
                 ]
 
-    def _event(self, event: Event) -> EventCue:
+    def _compile_event(self, event: Event) -> EventCue:
         label = f'Event "{event.name}"'
         self._check_time(label, event.frame, event.frame + event.period * (event.count - 1))
         if event.selection:
-            agent_filter = self._filter(label, event.selection)
+            agent_filter = self._compile_filter(label, event.selection)
             script = self._script(event.do, label, "", event.selection, compile_activity)
             return EventCue(event, agent_filter, script)
         try:
@@ -134,10 +134,10 @@ class CompiledCues:
             activity = None
         return EventCue(event, None, AgentScript([(np.zeros(0, bool), activity)] if activity else []))
 
-    def _direction(self, direction: Direction) -> DirectionCue:
+    def _compile_direction(self, direction: Direction) -> DirectionCue:
         label, selection = f'Direction "{direction.name}"', direction.selection
         self._check_time(label, direction.frame, (direction.until or self._scene.first_frame + 2**31) - 1)
-        agent_filter = self._filter(label, selection)
+        agent_filter = self._compile_filter(label, selection)
         stacks = self._by_brain(label, selection, functools.partial(self._stack_for, direction, label))
         brains = [None if emitter.lock else emitter.brain for emitter in self._scene.emitters]
         is_candidate = agent_filter.is_candidate & [brain in stacks for brain in brains]
@@ -177,13 +177,13 @@ class CompiledCues:
     def compile_filter(self, label: str, selection: Selection) -> AgentFilter:
         """Compiles a selection, and raises its first error instead of listing it."""
         before = len(self.problems)
-        agent_filter = self._filter(label, selection)
+        agent_filter = self._compile_filter(label, selection)
         for problem in [new for new in self.problems[before:] if new.is_error]:
             del self.problems[before:]
             raise BrainError(problem)
         return agent_filter
 
-    def _filter(self, label: str, selection: Selection) -> AgentFilter:
+    def _compile_filter(self, label: str, selection: Selection) -> AgentFilter:
         scene = self._scene
         for agent in selection.agents:
             index = self._index.emitters.get(agent.emitter)

@@ -28,6 +28,7 @@ class _Binding(NamedTuple):
 
 
 def keyed_problems(entity_index: EntityIndex) -> Iterator[Problem]:
+    """Yields a problem for each keyframed property that cannot be bound, or is keyed twice."""
     seen = set()
     for keyed in entity_index.scene.keyed:
         found = _bind(entity_index, keyed)
@@ -122,6 +123,7 @@ class KeyedProperties:
         return np.array([np.apply_along_axis(interpolate, 0, end) for end in ends])
 
     def _write(self, binding: _Binding, table: Agents | StaticEntities, rows: Ints, ends: Array) -> None:
+        """Sets a keyed property of these rows. A number lies between the `ends`, by each entity's draw."""
         name, values = binding.keyed.property, np.repeat(ends[:1], len(rows), axis=0)
         index, classes = self._world.entity_index, table.entity_class[rows]
         if binding.kind is Type.NUMBER:

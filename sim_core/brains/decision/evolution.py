@@ -38,7 +38,7 @@ class GeneticAlgorithm:
         bit_keys = random_numbers.joined_keys(keys[:, None], bits)
         children ^= random_numbers.uniform(bit_keys, "mutation") < evolution.mutation
         replaced = np.sort(np.argsort(-fitness, kind="stable")[evolution.elite :])
-        self._decode(call.subset(replaced), children[replaced])
+        self._write_genes(call.subset(replaced), children[replaced])
 
     def _parents(self, keys: RandomKeys, fitness: Floats, role: str) -> Ints:
         """Returns one parent's index for each child, by tournament or by roulette wheel."""
@@ -60,7 +60,7 @@ class GeneticAlgorithm:
             parts.append((steps[:, None] >> np.arange(gene.bits)[::-1]) & 1 > 0)
         return np.hstack(parts)
 
-    def _decode(self, call: Call, chromosomes: Bools) -> None:
+    def _write_genes(self, call: Call, chromosomes: Bools) -> None:
         for name, gene in self._evolution.genes.items():
             gene_bits, chromosomes = chromosomes[:, : gene.bits], chromosomes[:, gene.bits :]
             steps = gene_bits @ (1 << np.arange(gene.bits)[::-1])

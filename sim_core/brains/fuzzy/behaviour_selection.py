@@ -148,7 +148,7 @@ def _stacked_behaviour(model: BehaviourModel, fields: SelectionFields, memory: F
 
 
 @jit.large_helper
-def _unstack(fields: SelectionFields, memory: Floats, level: int) -> None:
+def _remove_from_stack(fields: SelectionFields, memory: Floats, level: int) -> None:
     memory[fields.height] -= 1
     for field in range(fields.stack + 2 * level, fields.stack + 2 * int(memory[fields.height])):
         memory[field] = memory[field + 2]
@@ -284,7 +284,7 @@ def _choose(
     traits, persistence = model.traits, facts.persistence[agent]
     for level in range(int(memory[fields.height]) - 1, -1, -1):
         if degrees[_stacked_behaviour(model, fields, memory, level)] == 0:
-            _unstack(fields, memory, level)
+            _remove_from_stack(fields, memory, level)
     chosen = best = _strongest(model, degrees, NORMAL)
     why = STRONGEST if best != NOTHING else NOTHING_ACTIVE
     current = running if running != NOTHING and degrees[running] > 0 else NOTHING
@@ -334,7 +334,7 @@ def _switch(
             if _stacked_behaviour(model, fields, memory, level) == chosen:
                 results[STATE, agent] = int(memory[fields.stack + 2 * level])
                 results[TICKS, agent], memory[fields.why] = int(memory[fields.stack + 2 * level + 1]), RESUMED
-                _unstack(fields, memory, level)
+                _remove_from_stack(fields, memory, level)
     if chosen != NOTHING and traits[chosen, TYPE] == NORMAL:
         last = int(memory[fields.last_normal]) - 1
         if last != NOTHING and last != chosen:
@@ -351,7 +351,7 @@ def _switch(
         return
     if fields.stack + 2 * memory[fields.height] == fields.rests:
         results[OVERFLOWS, agent] = 1
-        _unstack(fields, memory, 0)
+        _remove_from_stack(fields, memory, 0)
     top, is_at_step = fields.stack + 2 * int(memory[fields.height]), traits[running, RESUME] == AT_STEP
     memory[top] = state if is_at_step else traits[running, FIRST_STATE]
     memory[top + 1] = facts.ticks[agent] if is_at_step else 0

@@ -116,6 +116,7 @@ class BehaviourChooser:
                 batch.host.note_use(call, extra.state)
 
     def _facts(self, batch: DecisionBatch) -> behaviour_selection.SelectionFacts:
+        """Gathers the arrays from which the kernel selects each caller's behaviour."""
         call, agents = batch.call, batch.call.agents
         elements: Floats = np.empty((len(self._outputs), call.count))
         for row, name in zip(elements, self._outputs, strict=True):

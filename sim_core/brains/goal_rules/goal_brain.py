@@ -111,7 +111,7 @@ class GoalChooser:
                         deleted = asked.subset(indices_where(conditions, asked))
                     write_memory(deleted, entry + goal_queue.COUNT, 0)
                     has_deleted |= deleted.count > 0
-                    self._note_end(deleted, number, DELETED)
+                    self._record_goal_end(deleted, number, DELETED)
         return has_deleted
 
     def _switch(self, batch: DecisionBatch, states: Ints, starts_again: Bools) -> None:
@@ -204,13 +204,13 @@ class GoalChooser:
     def _end(self, call: Call, how: int) -> None:
         """Ends the goal that is being executed, and takes it out of the queue."""
         call = callers_where(call, self._rule_of(call) > 0)
-        self._note_end(call, self._rule_of(call), how)
+        self._record_goal_end(call, self._rule_of(call), how)
         if self._agenda.policy != ONE_CYCLE:
             slots = read_memory(call, self._head + goal_queue.SLOT).astype(int)
             entries = self._head + goal_queue.HEAD + slots * goal_queue.ENTRY
             call.agents.brain_memory[entries + goal_queue.COUNT, call.rows] = 0
 
-    def _note_end(self, call: Call, rules: Floats | int, how: int) -> None:
+    def _record_goal_end(self, call: Call, rules: Floats | int, how: int) -> None:
         write_memory(call, self._head + goal_queue.ENDED_RULE, rules)
         write_memory(call, self._head + goal_queue.ENDED_HOW, how)
         write_memory(call, self._head + goal_queue.ENDED_AT, call.world.tick)

@@ -36,13 +36,13 @@ def drop_stale(memory: Floats, rows: Ints, head: int, exists: Bools, tick: float
             if is_unexpired and (target == NONE or exists[min(target, len(exists) - 1)]):
                 memory[entry + EXPIRY, row] += expired
                 memory[entry + COUNT, row] -= expired
-                _move(memory, row, entry, head + HEAD + kept * ENTRY)
+                _copy_entry(memory, row, entry, head + HEAD + kept * ENTRY)
                 kept += 1
         memory[head + LENGTH, row] = kept
 
 
 @jit.helper
-def _move(memory: Floats, row: np.uint64, source: int, destination: int) -> None:
+def _copy_entry(memory: Floats, row: np.uint64, source: int, destination: int) -> None:
     if source != destination:
         for field in range(ENTRY):
             memory[destination + field, row] = memory[source + field, row]
@@ -79,7 +79,7 @@ def add(
             if is_new:
                 length -= 1
                 for entry in range(lowest, head + HEAD + length * ENTRY, ENTRY):
-                    _move(memory, row, entry + ENTRY, entry)
+                    _copy_entry(memory, row, entry + ENTRY, entry)
         if is_new:
             entry = head + HEAD + length * ENTRY
             memory[entry + RULE, row], memory[entry + TARGET, row] = rule, target

@@ -117,4 +117,5 @@ def unknown_clip_states(brains: Brains, character: str, table: Iterable[str]) ->
 
 
 def missing_clip(brain: str, state: str, character: str, clip: str, hint: str) -> Problem:
+    """Returns the problem to report when a state plays a clip that a character lacks."""
     return Problem(brain, state, f'the character "{character}" has no clip "{clip}". {hint}')

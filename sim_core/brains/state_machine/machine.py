@@ -82,6 +82,7 @@ class StateMachine:
         return stacks != self._level[call.depth, stacks]
 
     def note_use(self, call: Call, state: int) -> None:
+        """Logs that a state of the callers' brain was used, so that it is not reported as unused."""
         self.log.note_entering(self._deciders.stacks_of(call, np.array(state)))
 
     def note_overflow(self, call: Call, problem: Problem) -> None:

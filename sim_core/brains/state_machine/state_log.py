@@ -30,6 +30,7 @@ class StateLog:
         return log
 
     def note_overflow(self, problem: Problem, world: World, rows: Ints) -> None:
+        """Records the frame on which an overflow first happens, and one agent that it happens to."""
         if problem not in self.overflows:
             agents, row = world.agents, rows[world.agents.entity[rows].argmin()]
             who = agent_name(world.scene.emitters[agents.emitter[row]].name, agents.birth_number[row])

@@ -21,6 +21,7 @@ class PosedField(PosedControl[VectorField]):
         return vector_grid(self.form, self.first_flat_transform())
 
     def vectors(self, points: Floats, time: float) -> Floats:
+        """Returns the field's vector at each point, both in world space."""
         basis = self.transform(time).with_unit_normal()
         local = sample_bilinear(self._grid, basis.to_local(points)[:, :2] + 0.5, self.form.wrap)
         return field_vectors_to_world(local, basis)
@@ -32,7 +33,7 @@ def field_vectors_to_world(vectors: Floats, basis: ControlTransform) -> Floats:
 
 
 def cell_centers(columns: int, rows: int) -> Floats:
-    """Returns the centres of a field's cells, row by row, in the field's own space."""
+    """Returns the (x, y, 0) centres of a field's cells, row by row, in its own space of -0.5 to 0.5."""
     row, column = np.indices((rows, columns)).reshape(2, -1)
     return np.column_stack([(column + 0.5) / columns - 0.5, (row + 0.5) / rows - 0.5, 0.0 * row])
 

@@ -68,12 +68,14 @@ class PosedGuide(PosedControl[Guide]):
         return GuideSteering(here, xy_lengths(offsets), unit(aims - positions)[:, :2], is_past, grades)
 
     def progress_at(self, stations: Ints) -> Floats:
+        """Returns how far along the guide these stations (its sample points) lie, from 0 to 1."""
         return stations / (len(self._local) - (not self._is_closed))
 
     def _wrap_stations(self, numbers: Ints) -> Ints:
         return numbers % len(self._local) if self._is_closed else numbers.clip(0, len(self._local) - 1)
 
     def _chords(self, points: Floats, stations: Ints) -> Floats:
+        """Returns for each station the vector from the station before it to the one after."""
         return points[self._wrap_stations(stations + 1)] - points[self._wrap_stations(stations - 1)]
 
     def _world_stations(self, time: float) -> tuple[Floats, RadiusSearch]:

@@ -25,6 +25,7 @@ def sample_image(picture: Picture, frame: float, uv: Floats, wrap: str) -> Float
 
 
 def white_level(pixels: Array) -> float:
+    """Returns the pixel value that means white: 255 for bytes, and 1 for floats."""
     return 255.0 if pixels.dtype.kind == "u" else 1.0
 
 

@@ -19,6 +19,7 @@ class ControlTransform(NamedTuple):
 
     @property
     def has_size(self) -> bool:
+        """Whether no axis is scaled to nothing, so that the transform can be inverted."""
         return abs(np.linalg.det(self.axes)) > 1e-18
 
     def to_world(self, points: Floats) -> Floats:

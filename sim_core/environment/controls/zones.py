@@ -30,6 +30,7 @@ class PosedZone(PosedControl[Zone]):
         return self._relative_radii(self.transform(time).to_local(points)) <= 1 + 1e-9
 
     def contains_bodies(self, feet: Floats, time: float) -> Bools:
+        """Returns whether each body that stands at these positions reaches into the zone."""
         rows, is_inside = self._rows_within_bounds(feet, time, 0.0), np.zeros(len(feet), bool)
         is_inside[rows] = self.contains(self._nearest_body_points(feet[rows], time), time)
         return is_inside

@@ -27,6 +27,7 @@ class Footprint(NamedTuple):
 
 
 def footprint(mesh: Mesh, floor: float) -> Footprint:
+    """Returns the outline with which a mesh blocks agents who walk on a floor at this height."""
     return next(footprints(mesh, [floor]))
 
 
@@ -99,11 +100,11 @@ def _cross_section(corners: Floats, height: float) -> Floats:
 
 
 def _simplified(segments: Floats) -> Floats:
-    fine = _without_repeats(segments, _WELD)
-    return fine if len(fine) <= _DETAILED else _without_repeats(segments, _COARSE)
+    fine = _snap_and_deduplicate(segments, _WELD)
+    return fine if len(fine) <= _DETAILED else _snap_and_deduplicate(segments, _COARSE)
 
 
-def _without_repeats(segments: Floats, lattice: float) -> Floats:
+def _snap_and_deduplicate(segments: Floats, lattice: float) -> Floats:
     ends = np.round(segments[:, :, :2] / lattice).reshape(-1, 4)
     is_backwards = (ends[:, 0] > ends[:, 2]) | ((ends[:, 0] == ends[:, 2]) & (ends[:, 1] > ends[:, 3]))
     ends[is_backwards] = ends[is_backwards][:, [2, 3, 0, 1]]

@@ -88,6 +88,7 @@ def _join_stacked(segments: Floats) -> Floats:
 
 
 def _levels_beside(name: str, heights: Floats, levels: Floats) -> list[float]:
+    """Returns the floor levels at which an obstacle that spans these heights can be in the way."""
     beside = levels[(levels >= heights.min() - HEADROOM) & (levels <= heights.max() + ANKLE)]
     if len(beside) * LEVEL_STEP > limits.EMITTING_HEIGHT:
         raise HanibalError(

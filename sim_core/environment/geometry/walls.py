@@ -32,6 +32,7 @@ class Walls(NamedTuple):
     max_gathered: int
 
     def with_movers(self, resting: Floats, moving: Floats, velocities: Floats) -> "Walls":
+        """Returns a copy with the segments of movable obstacles added: those at rest, then those moving."""
         first = self.first_movable + len(resting)
         return self._replace(
             segments=np.concatenate([self.segments, resting, moving]),
@@ -89,6 +90,7 @@ def segment_lengths(segments: Floats) -> Floats:
 
 
 def index_walls(segments: Floats, reach: float) -> Walls:
+    """Returns the segments with a grid that lists, for each cell, those within `reach` of it."""
     # Long walls are indexed piece by piece, so that a diagonal one does not fill its bounding box.
     piece_counts = np.ceil(segment_lengths(segments) / (4 * CELL)).astype(np.int64).clip(1)
     segment, piece = repeat_indices(piece_counts)

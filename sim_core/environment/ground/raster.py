@@ -132,6 +132,7 @@ def _is_unbroken(surfaces: Surfaces, triangles: Ints, left: float, bottom: float
 def _sample_floors(
     surfaces: Surfaces, triangles: Ints, left: float, bottom: float, spans: Floats, counts: Ints
 ) -> None:
+    """Fills a tile's `spans` and `counts` with the floors that have headroom at each of its samples."""
     detail = surfaces.detail
     for sample in range(_WIDTH * _WIDTH):
         counts[0, sample // _WIDTH, sample % _WIDTH] = 0
@@ -182,6 +183,7 @@ def _fill_cracks(surfaces: Surfaces, spans: Floats, counts: Ints) -> None:
 
 @jit.helper
 def _span_between(spans: Floats, counts: Ints, x: int, y: int, low: float, high: float) -> int:
+    """Returns the first span (floor) of a sample whose height is from `low` to `high`, or -1."""
     for span in range(counts[x, y]):
         if low <= spans[span, x, y, _Z] <= high:
             return span
@@ -190,6 +192,7 @@ def _span_between(spans: Floats, counts: Ints, x: int, y: int, low: float, high:
 
 @jit.helper
 def _is_free(spans: Floats, x: int, y: int, span: int) -> bool:
+    """Whether nothing has yet been found to block this span (floor) of a sample."""
     return spans[span, x, y, _LEFT] == math.inf
 
 
@@ -254,6 +257,7 @@ def _extent(polygon: Floats, corners: int, axis: int) -> tuple[float, float]:
 def _neighbour(
     surfaces: Surfaces, spans: Floats, counts: Ints, x: int, y: int, span: int, direction: int
 ) -> int:
+    """Returns the span of the next sample in this direction that an agent can step to, or -1."""
     z, reach = spans[span, x, y, _Z], max(surfaces.step, surfaces.steepest * surfaces.detail)
     return _span_between(spans, counts, x + _STEP_X[direction], y + _STEP_Y[direction], z - reach, z + reach)
 

@@ -38,6 +38,7 @@ class Surfaces(NamedTuple):
 
 
 def index_surfaces(grounds: list[Mesh], solids: list[Mesh], walking: Walking) -> Surfaces:
+    """Returns the meshes' triangles, ordered as floors, steep ground and solids, and binned in a grid."""
     ground, solid = (
         np.concatenate([np.zeros((0, 3, 3)), *(mesh.vertices[mesh.triangles] for mesh in meshes)])
         for meshes in (grounds, solids)
@@ -178,6 +179,7 @@ def insert_floor(floors: Floats, count: int, z: float) -> int:
 
 @jit.helper
 def keep_floors_with_headroom(floors: Floats, count: int, headroom: float) -> int:
+    """Moves the sorted floor heights that have headroom to the front, and returns their number."""
     kept = 0
     for floor in range(count):
         if floor == count - 1 or floors[floor + 1] - floors[floor] > headroom - _SAME_HEIGHT:

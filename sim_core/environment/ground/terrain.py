@@ -58,14 +58,14 @@ def build_terrain(scene: Scene) -> Terrain | None:
     digest = digest_of(settings, *arrays)
 
     def prepare() -> Terrain:
-        _check_size(scene, grounds)
+        _check_ground_extent(scene, grounds)
         surfaces = index_surfaces(grounds, [_raised_if_flat(mesh, scene) for mesh in solids], scene.walking)
         return Terrain(surfaces, find_edges(surfaces), digest)
 
     return get_or_build("terrain", digest, prepare)
 
 
-def _check_size(scene: Scene, grounds: list[Mesh]) -> None:
+def _check_ground_extent(scene: Scene, grounds: list[Mesh]) -> None:
     low, high = xy_bounds(grounds)
     across, along = high - low
     if np.prod((high - low) / scene.walking.detail + 100) > limits.GROUND_SAMPLES**2:

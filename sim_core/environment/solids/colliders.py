@@ -64,6 +64,7 @@ class Collider(NamedTuple):
 
     @property
     def moves(self) -> bool:
+        """Whether the collider shifts, turns or deforms during this tick."""
         is_carried = self.now.turn != self.then.turn or bool((self.now.shift != self.then.shift).any())
         return is_carried or self.deformed is not None
 
@@ -98,6 +99,7 @@ class Colliders:
         self._latest: tuple[tuple[float, Collection[str]], list[Collider]] | None = None
 
     def at(self, time: float, open_zones: Collection[str]) -> list[Collider]:
+        """Returns every collider that is in the way at this time, posed for the tick that starts then."""
         if not self._latest or self._latest[0] != (time, open_zones):
             shut = [zone for zone in self._keep_outs if zone.name not in open_zones]
             zones = [self._zone_collider(zone, time) for zone in shut]
@@ -107,6 +109,7 @@ class Colliders:
 
     @cached_property
     def _still(self) -> list[Collider]:
+        """The colliders of the ground and the fixed obstacles, merged by role and by who heeds them."""
         scene = self._scene
         batches: dict[tuple[ColliderRole, tuple[str, ...]], list[Floats]] = defaultdict(list)
         for ground in scene.grounds:
@@ -125,6 +128,7 @@ class Colliders:
 
     @cached_property
     def _rigid(self) -> list[tuple[Obstacle, Collider]]:
+        """Each obstacle that is neither fixed nor deforming, with its collider before any track moves it."""
         scene, rigid = self._scene, []
         for obstacle in scene.obstacles:
             if not (obstacle.is_fixed or obstacle.deforms):

@@ -32,6 +32,7 @@ class ColliderQuery(NamedTuple):
 
     @classmethod
     def of(cls, colliders: list[Collider], roles: ColliderRole) -> "ColliderQuery":
+        """Returns a query against those of the colliders that have one of these roles."""
         return cls([(collider, None) for collider in colliders if collider.role & roles])
 
     def heeded_by(self, emitters: Ints, centers: Floats, time: float) -> "ColliderQuery":
@@ -56,10 +57,12 @@ class ColliderQuery(NamedTuple):
         return ColliderQuery([(collider, heeds) for collider, heeds in self.colliders if may_touch(collider)])
 
     def for_rows(self, rows: Array) -> "ColliderQuery":
+        """Returns the same query for a subset of the agents that it was made for."""
         chosen = [(collider, None if heeds is None else heeds[rows]) for collider, heeds in self.colliders]
         return ColliderQuery(chosen)
 
     def cast_rays(self, starts: Floats, rays: Floats) -> RayHits:
+        """Returns each ray's first hit: the share of its length (infinite for a miss), and the normal."""
         hits = RayHits(np.full(len(starts), np.inf), np.zeros((len(starts), 3)))
         for collider, rows, local in self._colliders_in_reach(starts, norms(rays)):
             found = cast_rays(collider.tree, local, rotate_z(rays[rows], -collider.now.turn), False)
@@ -108,6 +111,7 @@ class FreeSpace(NamedTuple):
     time: float
 
     def are_enclosed(self, feet: Floats) -> Bools:
+        """Returns whether the centre of a body at each of these positions is inside a solid."""
         return self._query(_BLOCKING).encloses(self._centers(feet))
 
     def have_room(self, feet: Floats) -> Bools:

@@ -29,6 +29,7 @@ def obstacle_triangles(obstacle: Obstacle) -> Floats:
 
 
 def endless_floor() -> Floats:
+    """Returns two huge triangles at height 0, which are the floor of a scene with no ground."""
     return _at_height(_SQUARE * 8e6, 0)[[[0, 1, 2], [0, 2, 3]]]
 
 

@@ -113,6 +113,7 @@ def next_impatience(
 
 @jit.helper
 def _search_angle(impatience: float) -> float:
+    """Returns the angle by which a held-up agent looks aside for a way on. It grows with impatience."""
     return _SEARCH_RATE * (abs(impatience) - _PATIENCE)
 
 

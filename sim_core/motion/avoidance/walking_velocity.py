@@ -37,7 +37,7 @@ def apply_walking_rules(neighbours: Floats, agent: Floats) -> None:
     _follow_course(agent)
     for entry in range(len(neighbours)):
         contact.damp_approach(neighbours[entry], agent)
-    if _any_standing_overlap(agent):
+    if _any_standing_agent_overlaps(agent):
         for entry in range(len(neighbours)):
             contact.separate_standing(neighbours[entry], agent)
 
@@ -55,7 +55,7 @@ def _set_course(agent: Floats) -> None:
         agent[row.SPEED + lane] = pace * speed
         in_file = _FILE_GAP * max(ONE - urgency - urgency, ZERO) * agent[row.IN_FILE + lane]
         agent[row.EXTRA_GAP + lane] = _GAP_PER_SPACE * (agent[row.PERSONAL_SPACE + lane] - ONE) + in_file
-        speed_ratio = _speed_ratio(agent, lane)
+        speed_ratio = _forward_over_desired_speed(agent, lane)
         squeezing = contact.readiness_to_squeeze(urgency, agent[row.OPPOSITION + lane], speed_ratio)
         agent[row.SQUEEZING + lane] = squeezing if desired_speed > ZERO else ZERO
         agent[row.SAFE_SPEED + lane], agent[row.GAP + lane] = f32(3) * desired_speed, FAR_AWAY
@@ -78,19 +78,21 @@ def _follow_course(agent: Floats) -> None:
         sideways = (walked + _SIDESTEP_SPEED) * agent[row.COURSE_LEFT + lane] + agent[row.PUSH_LEFT + lane]
         swerving = (sideways - left) * (f32(DT) / _SWERVING_TIME)
         converging, opposition = agent[row.CONVERGENCE + lane], agent[row.OPPOSITION + lane]
-        urgency = next_urgency(agent[row.URGENCY + lane], converging, opposition, _speed_ratio(agent, lane))
+        urgency = next_urgency(
+            agent[row.URGENCY + lane], converging, opposition, _forward_over_desired_speed(agent, lane)
+        )
         agent[row.URGENCY + lane] = urgency if walks else ZERO
         agent[row.OWN_AHEAD + lane] = ahead + min(easing, braking) if walks else ahead * _SLOWING
         agent[row.OWN_LEFT + lane] = left + swerving if walks else left * _SLOWING
 
 
 @jit.helper
-def _speed_ratio(agent: Floats, lane: int) -> f32:
+def _forward_over_desired_speed(agent: Floats, lane: int) -> f32:
     return agent[row.OWN_AHEAD + lane] / max(agent[row.DESIRED_SPEED + lane], f32(1e-12))
 
 
 @jit.helper
-def _any_standing_overlap(agent: Floats) -> bool:
+def _any_standing_agent_overlaps(agent: Floats) -> bool:
     found = False
     for lane in range(LANES):
         found |= (agent[row.DESIRED_SPEED + lane] == ZERO) & (agent[row.GAP + lane] < ZERO)

@@ -55,6 +55,7 @@ class SteeringContext:
         return vectors
 
     def vector_to(self, points: Floats) -> Floats:
+        """Returns the vector from each caller to its point, which is level for those on foot."""
         return self.flattened(points - self.position)
 
     def steer_along(self, vectors: Floats) -> Floats:

@@ -25,13 +25,13 @@ _IN_THE_WAY = 1.5  # seconds ahead of a leader
 
 def register(registry: Registry) -> None:
     registry.topic = "Steering"
-    _register_combining(registry)
-    _register_points(registry)
+    _register_steer_and_priority(registry)
+    _register_seek_flee_arrival(registry)
     _register_pursuit(registry)
     _register_roaming(registry)
 
 
-def _register_combining(registry: Registry) -> None:
+def _register_steer_and_priority(registry: Registry) -> None:
     @registry.for_agents.tracing("steer").action("steer", change="vector")
     def steer(call: Call, change: Floats) -> None:
         """Wishes to change its velocity by so much, up to its `speed`. The patterns below give such changes,
@@ -63,7 +63,7 @@ def _register_combining(registry: Registry) -> None:
         registry.for_agents.sense("by_priority", "vector", **parameters)(by_priority)
 
 
-def _register_points(registry: Registry) -> None:
+def _register_seek_flee_arrival(registry: Registry) -> None:
     def add(name: str, change: Callable[[SteeringContext, Floats], Floats], explanation: str) -> None:
         def of_entity(context: SteeringContext, entities: Ints) -> Floats:
             vectors, _, exists = context.relative_motion(entities)
