@@ -242,6 +242,7 @@ def _set_parts_and_colours(
 
 
 def _set_state_clips(character: Object, table: Mapping[str, object], arguments: Table) -> None:
+    """Replaces the weighted clips, or objects to show, that a character has for each of these states."""
     settings = settings_of(character).character
     for state, options in table.items():
         weights = as_weights(options, arguments.where)

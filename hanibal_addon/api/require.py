@@ -46,6 +46,7 @@ def any_object(value: object, purpose: str) -> Object:
 
 
 def unbaked_object(value: object, purpose: str) -> Object:
+    """Returns the value if it is an object that no bake made. `purpose` words the error."""
     obj = any_object(value, purpose)
     if is_baked(obj):
         remedy = "Choose an object of your own."
@@ -67,6 +68,7 @@ def environment_object(value: object, purpose: str) -> Object:
 
 
 def role(value: object, purpose: str, *roles: str) -> Object:
+    """Returns the value if it is an object with one of these roles. `purpose` words the error."""
     obj = any_object(value, purpose)
     check_format(obj)
     if role_of(obj) not in roles:

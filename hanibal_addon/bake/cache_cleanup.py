@@ -26,7 +26,7 @@ def keep_linked_caches(*_: object) -> None:
 @bpy.app.handlers.persistent
 def delete_unused_caches(*_: object) -> None:
     """Deletes unused cache files as the .blend is closed. Linked ones stay, for Blender's recovery files."""
-    _delete_unlinked()
+    _delete_unused_cache_files()
     _unsaved.clear()
 
 
@@ -34,10 +34,10 @@ def delete_caches_if_no_undo() -> None:
     """Deletes unused cache files at once if there is no undo, as is usual without a window."""
     operators: Any = bpy.ops  # The stubs give an operator no `poll`.
     if _unsaved and bpy.app.background and not operators.ed.undo_history.poll():
-        _delete_unlinked()
+        _delete_unused_cache_files()
 
 
-def _delete_unlinked() -> None:
+def _delete_unused_cache_files() -> None:
     for path in _unsaved - set(map(_path_of, bpy.data.libraries)) if _unsaved else ():
         _unsaved.remove(path)
         with suppress(OSError):

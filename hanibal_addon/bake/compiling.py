@@ -12,6 +12,7 @@ _USUAL_SECONDS = 30
 
 
 def compile_kernels() -> Generator[Progress, None, None]:
+    """Compiles the simulation's kernels in child processes, yielding estimated progress meanwhile."""
     started = time.monotonic()
     with closing(compile_in_children()) as waiting:
         for _ in waiting:

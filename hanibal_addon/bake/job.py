@@ -135,6 +135,7 @@ def clear_bake(scene: Scene, *, discard_edits: bool) -> str:
 
 
 def find_edits_steps(scene: Scene) -> Generator[Progress, None, EditedAgents]:
+    """Runs `find_edits` as steps of a job, with a label for the progress bar."""
     return with_label("Looking for edits", find_edits(scene))
 
 

@@ -91,6 +91,7 @@ def installed_bytes() -> float:
 
 
 def check_object_count(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:
+    """Raises if the bake would make more objects than Blender copes with."""
     agents = sum(size.agents for size in sizes)
     share = _share_of_rigs(scene, agents, output_kind(scene, agents, requested_kind))
     objects = round(share * sum(size.agents * (max(size.parts, 1) + 1) for size in sizes))
@@ -102,6 +103,7 @@ def check_object_count(scene: Scene, sizes: Sequence[CrowdSize], requested_kind:
 
 
 def check_memory(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:
+    """Raises if the bake is expected to need more memory than this computer has."""
     needed, installed = expected_bytes(scene, sizes, requested_kind), installed_bytes()
     if needed > installed:
         needs = f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}"

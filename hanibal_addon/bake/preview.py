@@ -35,6 +35,7 @@ def build_preview(scene: Scene, shot: Shot, recording: Recording, created: list[
 
 
 def show_preview(scene: Scene, objects: list[Object]) -> None:
+    """Replaces the preview with these two objects, the agents and their paths, and hides the bake."""
     remove_preview(scene)
     for obj, name in zip(objects, ("Preview", "Preview paths"), strict=True):
         link_viewport_aid(scene, _PREVIEW, obj)
@@ -43,6 +44,7 @@ def show_preview(scene: Scene, objects: list[Object]) -> None:
 
 
 def remove_preview(scene: Scene) -> None:
+    """Removes the preview, if there is one, and shows the bake again."""
     if is_previewing(scene):
         remove_viewport_aids(scene, _PREVIEW)
         remove_unused_hidden_data()

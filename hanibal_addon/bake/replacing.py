@@ -29,11 +29,13 @@ class NewBake(NamedTuple):
     stamps: Sequence[NamedValues] = ()
 
     def by_collection(self) -> dict[int, list[Object]]:
+        """Returns the new objects by their collection's key: an emitter's id, or `ALL_CROWDS` for players."""
         crowds = {emitter.id: objects for emitter, objects in self.crowds.items()}
         return crowds | ({ALL_CROWDS: list(self.players)} if self.players else {})
 
 
 def find_edits(scene: Scene) -> Generator[float, None, EditedAgents]:
+    """Returns the baked agents that the artist has edited and a new bake would remove. Yields progress."""
     collections = {} if _is_shared(scene) else bake_collections(scene)
     moved, root_collection = _collections_moved_to(scene, collections), collections.get(ALL_CROWDS)
     unmoved = (obj for obj in baked_objects_in(collections) if agent_root(obj) not in moved)

@@ -46,6 +46,7 @@ def route_check_steps(
 
 
 def remove_findings(scene: Scene) -> None:
+    """Clears the route check's list of findings, and removes their pins from the viewport."""
     remove_viewport_aids(scene, _PIN)
     settings_of(scene).check.findings.clear()
 

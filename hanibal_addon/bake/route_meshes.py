@@ -25,6 +25,7 @@ def are_routes_shown(scene: bpy.types.Scene) -> bool:
 
 
 def remove_routes(scene: bpy.types.Scene) -> None:
+    """Removes the meshes that show routes in the viewport."""
     remove_viewport_aids(scene, _ROUTES)
 
 

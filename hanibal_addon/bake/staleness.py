@@ -60,6 +60,7 @@ def is_out_of_date(scene: Scene) -> bool:
 
 
 def _source_checksum(scene: Scene, kind: str) -> str:
+    """Returns a checksum of everything in the scene that a bake with this kind of output depends on."""
     settings, render = settings_of(scene), scene.render
     tables, fixes = EntityTables(scene, with_unused_brains=False), active_fixes(scene)
     emitters = [settings_of(obj).emitter for obj in tables.emitters]
@@ -80,7 +81,7 @@ def _source_checksum(scene: Scene, kind: str) -> str:
         checksum.add(character_values, sorted(map(checksum.refer_to, parts_of(character))))
     checksum.add(list(map(checksum.values, fixes)))
     _add_rigid_bodies(checksum, scene)
-    _add_output(checksum, scene, kind)
+    _add_output_settings(checksum, scene, kind)
     return str(checksum)
 
 
@@ -147,7 +148,7 @@ def _add_rigid_bodies(checksum: Checksum, scene: Scene) -> None:
         checksum.add(scene.gravity[:], checksum.values(scene.rigidbody_world))
 
 
-def _add_output(checksum: Checksum, scene: Scene, kind: str) -> None:
+def _add_output_settings(checksum: Checksum, scene: Scene, kind: str) -> None:
     output = settings_of(scene).output
     checksum.add(output.kind)
     if kind != "RIGS":

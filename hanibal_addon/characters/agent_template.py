@@ -158,6 +158,7 @@ def _range_table(ends: Collection[float]) -> Document:
 
 
 def _clip_table(clip: ProcessedClip, metres: float) -> Document:
+    """Returns a clip's duration, looping and travel or root path as a table of a scene file."""
     duration = max(round(float(clip.draft.seconds), 6), 0.001)
     table: Document = {"duration": duration, "once": clip.draft.play == "ONCE"}
     if clip.travel is not None:

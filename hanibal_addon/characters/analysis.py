@@ -67,7 +67,7 @@ def analyse_character(
     """
     check_format(character)
     settings, originals, name = settings_of(character).character, parts_of(character), character.name
-    _check_parts(character, originals)
+    _raise_if_missing_or_deleted(character, originals)
     listed = [row.part for row in settings.parts]
     is_shown = part_visibility(originals, listed)
     with posable_copy(originals, scene, created) as poser:
@@ -180,7 +180,7 @@ def _clip_errors(reader: ClipReader, clips: Sequence[ClipSettings]) -> dict[str,
     return errors
 
 
-def _check_parts(character: Object, parts: list[Object]) -> None:
+def _raise_if_missing_or_deleted(character: Object, parts: list[Object]) -> None:
     name, source = character.name, source_of(character)
     linked = (source.instance_collection, *parts, *(part.data for part in parts))
     if missing := next((data for data in linked if data and data.is_missing), None):

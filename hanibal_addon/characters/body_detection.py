@@ -72,8 +72,12 @@ class HandProps:
             if any(originals[part] in listed or _is_switched(originals[part]) for part in parts):
                 continue
             # An object and those that hang from it are one prop.
-            roots = [part for part in parts if not any(self._hangs_from(part, other) for other in parts)]
-            families = [[root, *(part for part in parts if self._hangs_from(part, root))] for root in roots]
+            roots = [
+                part for part in parts if not any(self._is_descendant_of(part, other) for other in parts)
+            ]
+            families = [
+                [root, *(part for part in parts if self._is_descendant_of(part, root))] for root in roots
+            ]
             props = [self._prop(originals[family[0]].name, family) for family in families]
             if things := alternatives_among(props, self._rig.height):
                 bone = self._joints[hand]
@@ -81,11 +85,12 @@ class HandProps:
                 found.append(Hand(bone.bone or "", hand - self._joints.index(Joint(bone.part)), alternatives))
         return found
 
-    def _hangs_from(self, part: int, other: int) -> bool:
+    def _is_descendant_of(self, part: int, other: int) -> bool:
         joint, ancestor = (self._joints.index(Joint(each)) for each in (part, other))
         return part != other and bool(self._rig.is_under[joint, ancestor])
 
     def _prop(self, name: str, family: list[int]) -> HandProp:
+        """Returns the hand prop made of these parts: their sample points, and the first's joint position."""
         samples = [self._sampler.by_part[part] for part in family]
         points = np.concatenate([each.points for each in samples])
         return HandProp(name, points, joint_positions(self._sampler.pose)[samples[0].owners[0]])

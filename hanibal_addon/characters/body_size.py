@@ -49,6 +49,7 @@ def guess_height(settings: HanibalCharacter, analysis: CharacterAnalysis, metres
 
 
 def is_height_guessed(settings: HanibalCharacter) -> bool:
+    """Whether the character's height is still the guessed one, and not one that the artist typed."""
     return bool(settings.height and settings.height == settings.guessed_height)
 
 

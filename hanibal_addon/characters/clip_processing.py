@@ -45,6 +45,7 @@ class ClipDraft:
 
     @property
     def is_cut(self) -> bool:
+        """Whether the clip was cut out of a longer action."""
         return self.uncut is not None
 
 
@@ -192,6 +193,7 @@ class ClipProcessor:
     def _without_root_motion(
         self, clip: ClipSettings, poses: Floats, motion: str, *, is_cut: bool
     ) -> ClipPlacement:
+        """Separates a clip's poses from its travel, and sets them on the ground if they may be off it."""
         stand = self._stand
         if motion == "DISTANCE":
             placed = stand.as_gait(poses)

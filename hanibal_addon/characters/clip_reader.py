@@ -92,6 +92,7 @@ class ClipReader:
         return max(math.ceil(min(keys_per_frame * (last - first), limit) - 0.01), 2)
 
     def _read(self, clip: ClipSettings, first: float, last: float, intervals: int) -> PosedClip:
+        """Returns a clip sampled and posed at `intervals` + 1 evenly spaced frames. The result is cached."""
         key = (clip.action, clip.donor, first, last, intervals)
         if key not in self._cache:
             frames, poser = np.linspace(first, last, intervals + 1), self.poser

@@ -155,6 +155,7 @@ def is_still(character: Object) -> bool:
 
 
 def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -> Problem | None:
+    """Returns the problem to report if an animated character lacks the clip that a state plays."""
     if clip_named(clip, character) or is_still(character):
         return None
     known = [row.name for row in clip_rows(character)]

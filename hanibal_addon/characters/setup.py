@@ -53,8 +53,10 @@ def set_up_character(
         _add_clip_rows(character, scene)
         for role, weights in roles.items():
             _assign_role(character, scene, role, weights)
-        _guess_from_names(character, is_new)
-        if not _has_role(character, *_GAITS) or (is_new and not _has_role(character, "IDLE")):
+        _guess_clip_roles_and_aliases(character, is_new)
+        if not _has_clip_with_role(character, *_GAITS) or (
+            is_new and not _has_clip_with_role(character, "IDLE")
+        ):
             _guess_from_motion(character, scene)
         is_settled, rows, metres = False, clip_rows(character), metres_per_unit(scene)
         while not is_settled:
@@ -114,6 +116,7 @@ def _add_clip_rows(character: Object, scene: Scene) -> None:
 
 
 def _assign_role(character: Object, scene: Scene, role: str, weights: Mapping[Action, float]) -> None:
+    """Gives a clip role to these actions, with their weights, and takes it from all other clips."""
     for row in clip_rows(character):
         row.role = "NONE" if row.role == role else row.role
     for action, weight in weights.items():
@@ -121,16 +124,16 @@ def _assign_role(character: Object, scene: Scene, role: str, weights: Mapping[Ac
         row.role, row.weight = role, weight
 
 
-def _has_role(character: Object, *roles: str) -> bool:
+def _has_clip_with_role(character: Object, *roles: str) -> bool:
     return any(row.role in roles for row in clip_rows(character))
 
 
-def _guess_from_names(character: Object, is_new: bool) -> None:
+def _guess_clip_roles_and_aliases(character: Object, is_new: bool) -> None:
     rows, used_actions = clip_rows(character), clips.actions_of_parts(parts_of(character))
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
         free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
-        if not _has_role(character, role) and (row := best_named(free, words, used_actions)):
+        if not _has_clip_with_role(character, role) and (row := best_named(free, words, used_actions)):
             row.role = role
     for alias, words in ALIAS_WORDS.items():
         free = [row for row in rows if not row.alias and not row.found]
@@ -151,7 +154,7 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
         movement = {name: float(np.ptp(samples, axis=0).mean()) for name, samples in points.items()}
     gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: froude[row.name])
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
-    can_stand = gaits or _has_role(character, *_GAITS)
+    can_stand = gaits or _has_clip_with_role(character, *_GAITS)
     limit = _MAX_IDLE_MOVEMENT * analysis.stand.rig.height
     restless = [row for row, clip in tried if clip.draft.had_seam or movement[row.name] > limit]
     idles = [row for row in rows if row not in gaits and not (can_stand and row in restless)]
@@ -161,7 +164,7 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
         "IDLE": sorted(idles, key=lambda row: (not row.alias, not movement[row.name], movement[row.name])),
     }
     for role, candidates in guesses.items():
-        if candidates and not _has_role(character, role):
+        if candidates and not _has_clip_with_role(character, role):
             candidates[0].role = role
 
 
@@ -214,7 +217,9 @@ def _store_findings(
     settings.head, settings.upper = name_of(anatomy.head), name_of(anatomy.upper_body)
     for row in rows:
         clip = analysis.clips.get(name := read_clip_row(row).name)
-        row.found = "\n".join(_clip_findings(clip, metres)) if clip else analysis.errors.get(name, "")
+        row.found = (
+            "\n".join(_clip_description_lines(clip, metres)) if clip else analysis.errors.get(name, "")
+        )
         if clip:
             row.first, row.last = clip.draft.frames
             _store_contacts(row, clip, [rig.names[leg.knee] for leg in anatomy.legs])
@@ -231,7 +236,7 @@ def _store_findings(
     settings.measures, settings.notes = "\n".join(lines), "\n".join(_warning_notes(character, analysis))
 
 
-def _clip_findings(clip: ProcessedClip, metres: float) -> Iterator[str]:
+def _clip_description_lines(clip: ProcessedClip, metres: float) -> Iterator[str]:
     draft = clip.draft
     origin = ", cut from a longer take" if draft.is_cut else ""
     yield f"{_PLAY_LABELS[draft.play]}, {draft.seconds:.2f} s{origin}"
@@ -245,6 +250,7 @@ def _clip_findings(clip: ProcessedClip, metres: float) -> Iterator[str]:
 
 
 def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> None:
+    """Stores in a clip's row the frames on which each foot was found to be down, keeping any typed ones."""
     typed = {contact.name: contact.frames for contact in row.contacts}
     row.contacts.clear()
     frames = clip.draft.samples.frames[: clip.draft.samples.frames.argmax() + 1]

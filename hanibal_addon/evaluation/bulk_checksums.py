@@ -33,6 +33,7 @@ def forget_all(*_: object) -> None:
 
 @bpy.app.handlers.persistent
 def forget_edited(scene: object, depsgraph: Any) -> None:
+    """Drops the cached checksums of the data-blocks that a depsgraph update has changed."""
     if _cache and any(depsgraph.id_type_updated(kind.__name__.upper()) for kind in KINDS):
         for update in depsgraph.updates:
             _cache.pop(update.id.original.session_uid, None)

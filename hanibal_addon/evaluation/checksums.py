@@ -99,6 +99,7 @@ class Checksum:
         ]
 
     def _value(self, owner: bpy_struct, name: str) -> object:
+        """Returns a property's value as plain data to hash, with its animated parts blanked."""
         return self._unless_animated(owner, name, self._to_plain(getattr(owner, name)))
 
     def _values_named(self, owner: bpy_struct, names: Iterable[str]) -> list[object]:
@@ -173,7 +174,7 @@ class Checksum:
         is_model = obj in self._models
         fields = _OBJECT_FIELDS[1:] if is_model else _OBJECT_FIELDS  # The first is the location.
         parts: list[object] = [self._animation_values(obj), self._values_named(obj, fields)]
-        parts.append([self._input_values(owner) for owner in obj.modifiers if owner.type == "NODES"])
+        parts.append([self._modifier_input_values(owner) for owner in obj.modifiers if owner.type == "NODES"])
         if obj.type == "MESH" and obj.modifiers and obj.vertex_groups:
             parts.append(bulk_checksums.cached_weights_checksum(mesh_data(obj)))
         if obj.pose and not is_model:
@@ -184,11 +185,12 @@ class Checksum:
             parts.append(self._values_named(obj.image_user, _SEQUENCE_FIELDS))
         return [*parts, self._to_plain(obj.rigid_body), self._to_plain(getattr(obj.data, "shape_keys", None))]
 
-    def _input_values(self, modifier: Modifier) -> list[object]:
+    def _modifier_input_values(self, modifier: Modifier) -> list[object]:
         inputs = versions.modifier_inputs(modifier).items()
         return [self._unless_animated(modifier, name, self._to_plain(value)) for name, value in inputs]
 
     def _node_values(self, tree: NodeTree) -> list[object]:
+        """Returns the values to hash for a node tree: its nodes' settings and its unmuted links."""
         nodes = [
             (node.bl_idname, self.values(node, _COMMON_NODE_FIELDS), self._socket_values(node))
             for node in sorted(tree.nodes, key=lambda node: node.name)
@@ -209,6 +211,7 @@ def _covered_fields(kind: Any, is_ours: bool) -> dict[str, object]:
 
 
 def _is_covered(field: Any, is_ours: bool) -> bool:
+    """Whether an RNA property counts towards a checksum. `is_ours` says that it is one of Hanibal's."""
     name = field.identifier
     if is_ours:
         return not (field.is_hidden or name.startswith(("active_", "rna_")))

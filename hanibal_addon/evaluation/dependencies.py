@@ -52,6 +52,7 @@ class Dependencies:
         self._has_render_settings = _GraphSearch(self._sources, _has_render_settings)
 
     def may_move(self, obj: Object) -> bool:
+        """Whether the object's transform may change during the frames."""
         return self._changes((obj, _TRANSFORM))
 
     def may_deform(self, obj: Object) -> bool:
@@ -59,6 +60,7 @@ class Dependencies:
         return self._changes((obj, _SHAPE))
 
     def may_change(self, obj: Object) -> bool:
+        """Whether the object's transform or shape may change during the frames."""
         return self._changes((obj, _ALL))
 
     def is_simulated(self, obj: Object) -> bool:
@@ -75,9 +77,10 @@ class Dependencies:
             return True
         nodes = {(obj, aspect) for aspect in _PATH_PREFIXES}
         sources = (source for node in nodes for source in self._sources(node) if source not in nodes)
-        return _is_rigid_body(obj) or any(map(self._needs_scene, sources))
+        return _is_active_rigid_body(obj) or any(map(self._needs_scene, sources))
 
     def may_render_differently(self, obj: Object) -> bool:
+        """Whether the object, or anything that it depends on, may differ between viewport and render."""
         return self._has_render_settings((obj, _ALL))
 
     def moves_by_itself(self, obj: Object) -> bool:
@@ -111,6 +114,7 @@ class Dependencies:
             yield from self._shape_sources(data)
 
     def _shape_sources(self, obj: Object) -> Iterator[_Node]:
+        """Yields what an object's shape depends on, as pairs of a data-block and an aspect of it."""
         used = list(_references([*obj.modifiers, *bone_constraints(obj)]))
         used += [obj.parent] if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE") else []
         placed_kinds = Object | bpy.types.Collection | bpy.types.Texture
@@ -147,7 +151,9 @@ class Dependencies:
             types, markers = _node_types_in(data), self._scene.timeline_markers
             return bool(types & _TIME_DEPENDENT) or (_CAMERA in types and any(cut.camera for cut in markers))
         if aspect == _TRANSFORM:
-            return _is_rigid_body(data) or any(each.type in _TIME_DEPENDENT for each in data.constraints)
+            return _is_active_rigid_body(data) or any(
+                each.type in _TIME_DEPENDENT for each in data.constraints
+            )
         parts: list[bpy.types.Modifier | bpy.types.Constraint] = [*data.modifiers, *bone_constraints(data)]
         return any(each.type in _TIME_DEPENDENT for each in parts) or _has_moving_particles(data)
 
@@ -167,7 +173,8 @@ class Dependencies:
         return {curve.data_path for curve in curves if is_in_strip or _varies(curve, self._frames)}
 
     def _is_tied_to_scene(self, data: ID, aspect: str) -> bool:
-        if isinstance(data, Object) and _is_rigid_body(data):
+        """Whether the data is a rigid body, or has a driver that reads a changing value of the scene."""
+        if isinstance(data, Object) and _is_active_rigid_body(data):
             return True
         variables = (variable for driver in _drivers_of(data, aspect) for variable in driver.variables)
         return any(
@@ -259,7 +266,7 @@ def _node_types_in(data: ID) -> set[str]:
     return {node.bl_idname for node in nodes if not node.mute}
 
 
-def _is_rigid_body(obj: Object) -> bool:
+def _is_active_rigid_body(obj: Object) -> bool:
     return obj.rigid_body is not None and obj.rigid_body.type == "ACTIVE"
 
 
@@ -275,6 +282,7 @@ def _is_simulated(data: ID, aspect: str) -> bool:
 
 
 def _has_render_settings(data: ID, aspect: str) -> bool:
+    """Whether an object's shape has settings that may differ between the viewport and a render."""
     if not isinstance(data, Object) or aspect != _SHAPE:
         return False
     is_tessellated = data.type in ("CURVE", "SURFACE", "FONT", "META")

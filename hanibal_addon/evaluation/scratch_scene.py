@@ -38,6 +38,7 @@ class ScratchScene:
         return [self.depsgraph]
 
     def add(self, obj: Object) -> None:
+        """Links an object into the scratch scene, or a copy if it cannot be evaluated there as it is."""
         # Blender evaluates no object that is disabled in viewports.
         if obj.hide_viewport or self._reads_scene(obj):
             obj = self._copy(obj)
@@ -50,7 +51,7 @@ class ScratchScene:
         driver = add_driver(reader, "empty_display_size")
         driver.type, target = "SUM", driver.variables.new().targets[0]
         target.id_type, target.data_path = "NODETREE", "format"
-        target.id = self._copy(tree) if _targets_reading(tree, self._original) else tree
+        target.id = self._copy(tree) if _driver_targets_reading(tree, self._original) else tree
         self._scene.collection.objects.link(reader)
 
     def deselect(self, copies: Iterable[Object]) -> None:
@@ -59,6 +60,7 @@ class ScratchScene:
             obj.select_set(False, view_layer=self._scene.view_layers[0])
 
     def go_to(self, frame: float) -> None:
+        """Evaluates the scratch scene on this frame, which may be fractional."""
         self._scene.frame_set(math.floor(frame), subframe=frame % 1)
 
     def evaluated(self, data: Data) -> Data:
@@ -75,14 +77,15 @@ class ScratchScene:
         bpy.data.batch_remove([self._scene, *self.shown_copies.values(), *self.helpers])
 
     def _reads_scene(self, obj: Object) -> bool:
-        return self._has_scene_values and bool(_targets_reading(obj, self._original))
+        """Whether this scene holds the artist's scene's values, and a driver on the object reads them."""
+        return self._has_scene_values and bool(_driver_targets_reading(obj, self._original))
 
     def _copy(self, data: Data) -> Data:
         """Returns a copy whose drivers read this scene, since the artist's would stay on one frame."""
         self.shown_copies[data] = copy = data.copy()
         # The copy of linked data would have its very name, and change what the shot calls that.
         copy.name = f".{data.name}"
-        for target in _targets_reading(copy, self._original) if self._has_scene_values else ():
+        for target in _driver_targets_reading(copy, self._original) if self._has_scene_values else ():
             target.id = self._scene
         return copy
 
@@ -116,10 +119,10 @@ def borrow_artists_scene(scene: Scene) -> Iterator[ScratchScene]:
 def reads_scene(data: ID, scene: Scene) -> bool:
     """Tells whether any of a data-block's drivers reads the scene."""
     reads_context = any(variable.type == "CONTEXT_PROP" for variable in driver_variables(data))
-    return reads_context or bool(_targets_reading(data, scene))
+    return reads_context or bool(_driver_targets_reading(data, scene))
 
 
-def _targets_reading(data: ID, scene: Scene) -> list[DriverTarget]:
+def _driver_targets_reading(data: ID, scene: Scene) -> list[DriverTarget]:
     return [target for each in driver_variables(data) for target in each.targets if target.id == scene]
 
 

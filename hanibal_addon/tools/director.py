@@ -54,6 +54,7 @@ class DirectorRun:
 
     @property
     def best(self) -> Take | None:
+        """The take that the search ended with, or the best so far while it runs."""
         return self.directed.take if self.directed else self.progress and self.progress.best
 
 
@@ -160,6 +161,7 @@ def _deciding_document(shot: Scene) -> Document:
 
 
 def _digest(shot: Scene) -> str:
+    """Returns a hash of everything in the shot that decides a take."""
     return hashlib.sha256(json.dumps(_deciding_document(shot), sort_keys=True).encode()).hexdigest()
 
 

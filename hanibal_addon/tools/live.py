@@ -149,7 +149,7 @@ class _SliderRecorder:
         if np.array_equal(value, self._shown):
             return
         self._keys |= {frame - 1: self._shown, frame: value}
-        frames, samples = self._samples()
+        frames, samples = self._recorded_frames_and_values()
         ends = list(np.vectorize(without_float_noise)(samples).swapaxes(0, 1))
         if old := self._old_keys:
             is_kept = old.frames < frames[0]
@@ -161,25 +161,26 @@ class _SliderRecorder:
     def show(self) -> None:
         """Puts the slider back at the artist's last value, since changing frame applies its old keys."""
         if self._keys:
-            self._write(self._keys[max(self._keys)])
+            self._set_slider(self._keys[max(self._keys)])
         self._shown = self._slider.read()
 
     def restore(self) -> None:
-        self._write(self._original)
+        """Puts the slider back at the value that it had before the live run."""
+        self._set_slider(self._original)
 
     def write_keys(self) -> bool:
         """Keys the recorded values, and tells whether there were any."""
         if self._keys:
-            frames, samples = self._samples()
+            frames, samples = self._recorded_frames_and_values()
             for path, values in zip(self._slider.paths, samples.swapaxes(0, 1), strict=True):
                 for index, column in enumerate(values.reshape(len(frames), -1).T):
                     replace_keys_from(self._slider.data, path, frames, column, index)
         return bool(self._keys)
 
-    def _samples(self) -> tuple[Floats, Floats]:
+    def _recorded_frames_and_values(self) -> tuple[Floats, Floats]:
         return np.array(list(self._keys), float), np.array(list(self._keys.values()))
 
-    def _write(self, values: Floats) -> None:
+    def _set_slider(self, values: Floats) -> None:
         if np.array_equal(self._slider.read(), values):
             return
         for path, value in zip(self._slider.paths, values.tolist(), strict=True):
@@ -210,6 +211,7 @@ class _SteeringRecorder:
         live.steer(self._name, self._track)
 
     def record_frame(self, frame: int, live: Live) -> None:
+        """Moves the entity on by one frame as the keyboard asks, and gives the live run its new track."""
         speed = settings_of(self._obj).entity.settings["speed"]["value"]
         wanted = np.array([self._controls.throttle * speed, self._controls.turn * _TURN_RATE])
         self._rates += (wanted - self._rates) * min(self._frame_seconds / _EASING, 1)
@@ -222,10 +224,12 @@ class _SteeringRecorder:
         live.steer(self._name, self._track)
 
     def show(self) -> None:
+        """Moves the object to the end of the recorded path."""
         self._obj.location = (self._track.position[-1] / self._metres).tolist()
         self._obj.rotation_euler.z = self._track.heading[-1]
 
     def restore(self) -> None:
+        """Puts the object back where it was before the live run."""
         self._obj.matrix_basis = self._original
 
     def write_keys(self) -> bool:

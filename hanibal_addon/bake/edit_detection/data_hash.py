@@ -77,6 +77,7 @@ class BakedDataChecksum(Checksum):
         self.refer_to(data)
 
     def refer_to(self, data: ID) -> str:
+        """Returns a data-block's type. Hashes it if the bake made it, or else lists it in `referred`."""
         is_from_bake = data.is_embedded_data or (is_baked(data) and not isinstance(data, Object))
         if not (is_from_bake or isinstance(data, bpy.types.Key)):
             self.referred.append(data)

@@ -122,6 +122,7 @@ class EditHasher:
         return content
 
     def _mesh_values(self, mesh: Mesh) -> list[object]:
+        """Returns the values to hash for a mesh and its shape keys, and records its materials."""
         blocks = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
         if mesh not in self._mesh_checksums:
             attributes: Any = mesh.attributes

@@ -40,12 +40,12 @@ class KeyReader:
         animation = owner.animation_data if owner else None
         if not animation:
             return _NO_ANIMATION
-        active = self._read_action(animation.action, left_out)
+        active = self._hash_action(animation.action, left_out)
         content, channels = list(active.content), {active.channels}
         for track in animation.nla_tracks:
             content.append((track.mute, track.is_solo))
             for strip in track.strips:
-                clip = self._read_action(strip.action, frozenset())
+                clip = self._hash_action(strip.action, frozenset())
                 content += [_strip_settings(strip), len(strip.modifiers), clip.content]
                 content += map(_curve_checksum, strip.fcurves)
                 channels.add(clip.channels)
@@ -55,7 +55,7 @@ class KeyReader:
         content.append(_animation_settings(animation))
         return AnimationHash(content, _animated_channels(animation.drivers).union(*channels))
 
-    def _read_action(self, action: Action | None, left_out: frozenset[str]) -> AnimationHash:
+    def _hash_action(self, action: Action | None, left_out: frozenset[str]) -> AnimationHash:
         if action is None:
             return _NO_ANIMATION
         if (action, left_out) not in self._actions:

@@ -39,6 +39,7 @@ def stamp_objects(objects: Iterable[Object]) -> Generator[float, None, list[Name
 
 
 def is_stamped(obj: Object) -> bool:
+    """Whether the object carries the edit hash that a bake stored on it."""
     return obj.get(_STAMP) is not None
 
 
@@ -47,6 +48,7 @@ def remove_stamp(obj: Object) -> None:
 
 
 def store_stamp_table(collection: Collection, table: Sequence[NamedValues]) -> None:
+    """Stores in a bake's collection the named values that its objects' stamps refer to by row."""
     numbers: dict[ID, str] = {}
     text = json.dumps(table, default=lambda data: [numbers.setdefault(data, str(len(numbers)))])
     collection[_TABLE] = {"settings": text, "data": {number: data for data, number in numbers.items()}}

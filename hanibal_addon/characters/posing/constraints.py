@@ -27,6 +27,7 @@ def is_transform_path(path: str) -> bool:
 
 
 def has_constrained_bones(part: Object) -> bool:
+    """Whether any of the part's bones has a constraint, or a driver on its transform."""
     return bool(part.pose and (_transform_drivers(part, of_bones=True) or bone_constraints(part)))
 
 

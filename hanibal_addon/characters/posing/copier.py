@@ -76,7 +76,7 @@ class Copier:
         shaped = {self._parts[index] for index in self._own_shapes}
         for part in self._parts:
             if copies[part]:
-                self._redirect(part, copies[part], copies, created)
+                self._redirect_references_to_copies(part, copies[part], copies, created)
         taken = set()
         for part in self._parts:
             if part in shaped and (copy := copies[part]):
@@ -93,10 +93,12 @@ class Copier:
             return resolve_path(self._copy_of(owner, copies, created), path)
         if data not in copies:
             copies[data] = copy_of_data(data, created)
-            self._redirect(data, copies[data], copies, created)
+            self._redirect_references_to_copies(data, copies[data], copies, created)
         return copies[data]
 
-    def _redirect(self, data: ID, copy: ID, copies: dict[ID, Any], created: list[ID]) -> None:
+    def _redirect_references_to_copies(
+        self, data: ID, copy: ID, copies: dict[ID, Any], created: list[ID]
+    ) -> None:
         for path, target, _ in self._references[data]:
             if path in (("objects",), ("children",)):
                 _replace_member(copy, path, target, self._copy_of(target, copies, created))

@@ -126,6 +126,7 @@ def _map_one_action(action: Action, owners: dict[ActionTarget, Object | Key]) ->
 
 
 def _keyed_names(curves: list[FCurve], pattern: re.Pattern[str]) -> set[str]:
+    """Returns the names, such as those of bones, that a pattern captures from the curves' data paths."""
     matches = (pattern.match(curve.data_path) for curve in curves)
     return {bpy.utils.unescape_identifier(match[1]) for match in matches if match}
 

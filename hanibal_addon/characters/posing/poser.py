@@ -220,6 +220,7 @@ class Poser:
         return constraints.parent_joint(self.parts, owner) if owner.parent in self.parts else None
 
     def _read_pose(self) -> Floats:
+        """Returns the current world matrix of every joint."""
         found = []
         for joint in self.joints:
             if joint.bone is None:

@@ -35,6 +35,7 @@ class Joint(NamedTuple):
         return None if self.bone is None else pose_bones(parts[self.part])[self.bone].bone
 
     def path(self, name: str) -> str:
+        """Returns the data path of this joint's property `name`, relative to its object."""
         return name if self.bone is None else f'pose.bones["{bpy.utils.escape_identifier(self.bone)}"].{name}'
 
 
@@ -55,6 +56,7 @@ class SampledClip:
     defaults: Mapping[Channel, float]  # those channels' values outside this clip
 
     def at(self, samples: Ints) -> "SampledClip":
+        """Returns a clip of only the samples with these indices."""
         local = TransformParts(*(part[samples] for part in self.local))
         extras = {channel: values[samples] for channel, values in self.extras.items()}
         return SampledClip(self.frames[samples], local, extras, self.defaults)

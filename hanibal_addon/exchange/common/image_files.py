@@ -48,6 +48,7 @@ def _without_premultiplication(colours: Array) -> Array:
 
 
 def image_size(image: Image) -> ImageSize:
+    """Returns an image's rows and columns of pixels, and its bytes per channel."""
     return ImageSize(image.size[1], image.size[0], 4 if image.is_float else 1)
 
 
@@ -60,7 +61,7 @@ def _temporary_image(image: Image) -> Iterator[Image]:
 
 
 @contextmanager
-def _loaded(path: Path) -> Iterator[Image]:
+def _temporarily_loaded_image(path: Path) -> Iterator[Image]:
     try:
         image = bpy.data.images.load(str(path))
     except RuntimeError:
@@ -90,12 +91,12 @@ def _measure(path: Path) -> ImageSize:
     """Returns the size of an image file, from its header if possible: Blender would have to decode it."""
     if header := _header_of(path):
         return ImageSize(header.height, header.width, 1 if header.format.size() == 1 else 4)
-    with _loaded(path) as image:
+    with _temporarily_loaded_image(path) as image:
         return image_size(image)
 
 
-def _decode(path: Path) -> Array:
-    with _loaded(path) as image:
+def _decode_pixels(path: Path) -> Array:
+    with _temporarily_loaded_image(path) as image:
         colours, is_tiff = pixel_buffer(image), image.file_format == "TIFF"
     # A TIFF says whether its colours have been multiplied by its alpha. Pillow undoes that too.
     header = _header_of(path) if is_tiff else None
@@ -104,7 +105,7 @@ def _decode(path: Path) -> Array:
     return colours
 
 
-READER = ImageReader(_measure, _decode)
+READER = ImageReader(_measure, _decode_pixels)
 
 
 def painted_values(image: Image, stored: Array | None) -> Array:

@@ -68,6 +68,7 @@ def check_images(objects: Iterable[Object], frames: range) -> None:
 
 
 def is_sequence(image: Image) -> bool:
+    """Whether an image has several frames: it is a sequence or a movie, or was imported from one."""
     is_imported = bool(image.get(_SEQUENCE)) or len(_linked_files(image)) > 1
     return is_imported or image.source in ("SEQUENCE", "MOVIE")
 
@@ -105,10 +106,10 @@ def _read_picture(image: Image, user: ImageUser | None, frames: range) -> Pictur
     if image.source == "MOVIE":
         raise HanibalError(f'"{image.name}" is a movie. Render it to an image sequence.')
     if len(links) > 1:
-        return Picture(_decode_existing(links), image[_LINK]["first_frame"], links)
+        return Picture(_decode_or_raise_if_missing(links), image[_LINK]["first_frame"], links)
     if image.source == "SEQUENCE" and user and frames:
         paths, first_frame = _sequence_files(image, user, frames)
-        return Picture(_decode_existing(paths), first_frame, paths if _is_linked(image) else ())
+        return Picture(_decode_or_raise_if_missing(paths), first_frame, paths if _is_linked(image) else ())
     return Picture(_single_image_pixels(image)[None], links=(_path_of(image),) if _is_linked(image) else ())
 
 
@@ -155,7 +156,7 @@ def _sequence_files(image: Image, user: ImageUser, frames: range) -> tuple[tuple
     return tuple(paths), int(first)
 
 
-def _decode_existing(paths: tuple[Path, ...]) -> Array:
+def _decode_or_raise_if_missing(paths: tuple[Path, ...]) -> Array:
     for path in dict.fromkeys(paths):
         if not os.path.exists(path):
             raise HanibalError(_missing_message(path))

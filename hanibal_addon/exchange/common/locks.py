@@ -39,6 +39,7 @@ def _read_recording(text: Text, label: str) -> Recording:
 
 
 def characters_by_name() -> dict[str, Object]:
+    """Returns every character in the file, by its normalised public name."""
     return {normalize_name(public_name(obj)): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"}
 
 
@@ -57,6 +58,7 @@ def store_lock(obj: Object, lock: Recording | None) -> None:
 
 
 def _custom_properties(lock: Recording) -> dict[str, str | bytes]:
+    """Returns what a text stores for a lock: the file that it links to, or the compressed recording."""
     if isinstance(lock, LinkedLock):
         return {"file": str(lock.file), "crowd": lock.emitter_names[0]}
     return {"data": compress_recording(lock)}

@@ -34,6 +34,7 @@ def _names_a_brain(node: Node) -> TypeGuard[Any]:
 
 
 def _leaves_something_out(tree: NodeTree) -> bool:
+    """Whether a brain has a muted node or link, or names a brain in a node that will not run it."""
     if any(link.is_muted for link in tree.links) or any(node.mute for node in tree.nodes):
         return True
     return any(is_dormant(node) or not node.is_meta() for node in tree.nodes if _names_a_brain(node))

@@ -91,6 +91,7 @@ class NameResolver:
 
     @functools.cached_property
     def _groups(self) -> set[str]:
+        """Returns the names of the built-in groups, and of those that emitters and entities list."""
         listed = [settings_of(obj).emitter.groups for obj in self._emitters]
         listed += [settings_of(obj).entity.groups for obj in self._entities if not is_brain(obj)]
         built_in = {"agents", "targets", *current_registry().controls}

@@ -43,6 +43,7 @@ class Renaming:
         return {key: self._renamed_value(key, value) for key, value in table.items()}
 
     def group(self, name: str) -> str:
+        """Returns a group's name after the renaming. Only one that is named after an emitter changes."""
         return self._new_name(name, Type.GROUP) or name
 
     def code(self, code: str, kind: Type | None = None) -> str:
@@ -59,7 +60,7 @@ class Renaming:
         nodes = [node for statement in statements for node in ast.walk(statement)]
         references = {*self.references, *_BUILT_IN_REFERENCES}
         for node in nodes:
-            if isinstance(node, ast.Assign) and _is_entity(node.value, references):
+            if isinstance(node, ast.Assign) and _evaluates_to_entity(node.value, references):
                 references |= {target.id for target in node.targets if isinstance(target, ast.Name)}
         found += [pair for node in nodes for pair in _name_literals(node, references)]
         changes = {node: new for node, wanted in found if (new := self._new_name(str(node.value), wanted))}
@@ -88,6 +89,7 @@ class Renaming:
         return declared
 
     def _new_name(self, name: str, kind: Type | None) -> str | None:
+        """Returns the new name of the emitter, entity or control so named, or None if it has none."""
         name = normalize_name(name)
         if kind is Type.EMITTER or (kind is Type.GROUP and name not in self.groups):
             return self.emitters.get(name)
@@ -111,12 +113,12 @@ def _name_literals(node: ast.AST, references: Collection[str]) -> Iterator[_Lite
             operands = [node.left, *node.comparators]
         case ast.IfExp():
             operands = [node.body, node.orelse]
-    if any(_is_entity(side, references) for side in operands):
+    if any(_evaluates_to_entity(side, references) for side in operands):
         for side in operands:
             yield from _literals(side, Type.ENTITY)
 
 
-def _is_entity(node: ast.expr, references: Collection[str]) -> bool:
+def _evaluates_to_entity(node: ast.expr, references: Collection[str]) -> bool:
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             variable = current_registry().variables.get(name)
@@ -124,11 +126,14 @@ def _is_entity(node: ast.expr, references: Collection[str]) -> bool:
         case ast.Call(func=ast.Name(id=name)):
             return any(form.result is Type.ENTITY for form in current_registry().functions.get(name, ()))
         case ast.IfExp():
-            return _is_entity(node.body, references) or _is_entity(node.orelse, references)
+            return _evaluates_to_entity(node.body, references) or _evaluates_to_entity(
+                node.orelse, references
+            )
     return isinstance(node, ast.Constant) and node.value is None
 
 
 def _literals(node: ast.expr, kind: Type | None) -> Iterator[_Literal]:
+    """Yields the string literals that an expression may evaluate to, each paired with `kind`."""
     if isinstance(node, ast.IfExp):
         yield from _literals(node.body, kind)
         yield from _literals(node.orelse, kind)

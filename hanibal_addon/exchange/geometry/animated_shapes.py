@@ -68,6 +68,7 @@ class AnimatedShapes:
             return sampled.table(reader, self.frames)
 
     def _track(self, obj: Object) -> Document:
+        """Returns the "track" key that holds an object's motion, or no keys if it was not sampled."""
         if obj not in self.sampled:
             return {}
         # A rigid body is read as it was modelled, and may already have left that position.
@@ -93,6 +94,7 @@ class AnimatedShapes:
 
     @contextmanager
     def _on_frame(self, index: int, obj: Object) -> Iterator[ShapeReader]:
+        """Yields a reader of the object on the frame with this index, then returns to the first frame."""
         if not index:
             yield self.reader
             return

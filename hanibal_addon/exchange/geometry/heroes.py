@@ -50,12 +50,12 @@ class Hero:
         if not self._bone:
             return scratch.evaluated(self._root).matrix_world
         head = pose_bones(scratch.evaluated(self._rig))[self._bone].head
-        return Matrix.Translation(self._to_world(self._rig, scratch) @ head)
+        return Matrix.Translation(self._world_matrix_of(self._rig, scratch) @ head)
 
     def bone_scale(self, scratch: ScratchScene) -> float:
         """Returns the world scale of the bone that the hero follows."""
         bone = pose_bones(scratch.evaluated(self._rig))[self._bone]
-        return max(map(abs, (self._to_world(self._rig, scratch) @ bone.matrix).to_scale()[:]))
+        return max(map(abs, (self._world_matrix_of(self._rig, scratch) @ bone.matrix).to_scale()[:]))
 
     def shape(self, reader: ShapeReader) -> Document:
         """Returns the post that stands for the hero on the reader's frame."""
@@ -82,14 +82,16 @@ class Hero:
 
     def points(self, scratch: ScratchScene) -> Floats:
         """Returns the world positions of the hero's vertices, or else of the ends of its bones."""
-        meshes = (object_geometry(scratch.evaluated(obj), self._to_world(obj, scratch)) for obj in self.parts)
+        meshes = (
+            object_geometry(scratch.evaluated(obj), self._world_matrix_of(obj, scratch)) for obj in self.parts
+        )
         points = np.concatenate([mesh.vertices for mesh in meshes])
         if len(points) or not self._bone:
             return points
         ends = [end for bone in pose_bones(scratch.evaluated(self._rig)) for end in (bone.head, bone.tail)]
-        return transform_points(np.array(ends), self._to_world(self._rig, scratch))
+        return transform_points(np.array(ends), self._world_matrix_of(self._rig, scratch))
 
-    def _to_world(self, part: Object, scratch: ScratchScene) -> Matrix:
+    def _world_matrix_of(self, part: Object, scratch: ScratchScene) -> Matrix:
         root, matrix = self._root, scratch.evaluated(part).matrix_world
         if part == root or root.instance_type != "COLLECTION" or not root.instance_collection:
             return matrix
@@ -117,6 +119,7 @@ class HeroSamples:
         self._posts: list[Document] = []
 
     def sample_frame(self, reader: ShapeReader) -> None:
+        """Records the hero's anchor, size and hidden parts on this frame, and its shape if it deforms."""
         hero, scratch = self._hero, reader.scratch
         self._anchors.append(anchor := in_metres(hero.anchor(scratch), reader.metres))
         size = hero.bone_scale(scratch) if hero.has_bones else np.linalg.norm(anchor[:3, :3], axis=0).max()

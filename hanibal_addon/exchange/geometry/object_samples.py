@@ -47,9 +47,11 @@ class GeometrySample:
 
     @classmethod
     def whole(cls, geometry: Geometry) -> "GeometrySample":
+        """Returns a sample that stores all of this geometry, and no differences from it."""
         return cls(geometry, np.zeros(0, int), np.zeros((0, 3)))
 
     def geometry(self) -> Geometry:
+        """Returns the base geometry with the differing vertices put in."""
         vertices = self.base.vertices.copy()
         vertices[self.rows] = self.vertices
         return self.base.with_vertices(vertices)
@@ -81,6 +83,7 @@ class ObjectSamples:
         return any(sample is not self.samples[0] for sample in self.samples)
 
     def sample_frame(self, reader: ShapeReader) -> None:
+        """Records the object's matrix and visibility on this frame, and its geometry if that is read."""
         self._matrices.append(matrix := reader.matrix(self.obj))
         self._hidden.append(self._may_hide and reader.scratch.is_hidden(self.obj))
         if self._read:
@@ -93,23 +96,25 @@ class ObjectSamples:
         self.samples = [self.samples[index] for index in latest]
 
     def _sample_of(self, geometry: Geometry, noise: float) -> GeometrySample:
+        """Returns the last sample if nothing moved more than `noise`, or else a new one of what differs."""
         last = self.samples[-1] if self.samples else None
         if last is None or not last.base.has_same_topology(geometry):
-            self._count_points(len(geometry.vertices) if last else 0)
+            self._count_points_against_limit(len(geometry.vertices) if last else 0)
             return GeometrySample.whole(geometry)
         if (np.abs(geometry.vertices - last.geometry().vertices) <= noise).all():
             return last
         rows = np.flatnonzero((np.abs(geometry.vertices - last.base.vertices) > noise).any(axis=1))
-        self._count_points(len(rows))
+        self._count_points_against_limit(len(rows))
         return GeometrySample(last.base, rows, geometry.vertices[rows])
 
-    def _count_points(self, points: int) -> None:
+    def _count_points_against_limit(self, points: int) -> None:
         self._points += points
         if self._points > limits.CHANGED_POINTS:
             raise too_many_points(self.obj)
 
 
 def too_many_points(obj: Object) -> HanibalError:
+    """Returns the error for an object that has too many moving vertices to record."""
     return HanibalError(
         f"{label_of_object(obj)} deforms too much to follow: its moving vertices times their frames are over "
         f"{limits.CHANGED_POINTS:,}. Give the role to a simpler copy of it."

@@ -66,6 +66,7 @@ class PaintLayers:
         return {"mesh": {"vertices": vertices[corners], "faces": faces}, "density": density}
 
     def _weights(self, name: str) -> tuple[Floats, bool]:
+        """Returns a vertex group's or attribute's weights, and whether they are by corner, not by vertex."""
         mesh, groups, label = self._mesh, self._obj.vertex_groups, label_of_object(self._obj)
         if not mesh:
             raise HanibalError(f"{label} must be a mesh without instances to be painted. Clear Painted.")
@@ -84,6 +85,7 @@ class PaintLayers:
         return values, is_by_corner
 
     def _attribute(self, name: str) -> tuple[Floats, bool]:
+        """Returns an attribute's values, and whether they are by corner. A face's go to its corners."""
         attribute: Any = self._mesh.attributes[name]
         values = read_array(attribute.data, *_LAYOUTS[attribute.data_type]).astype(np.float64)
         if attribute.domain == "FACE":
@@ -109,4 +111,5 @@ def _whole_mesh(obj: Object, reader: ShapeReader, geometry: Geometry) -> Mesh | 
 
 
 def _file_values(values: Floats) -> Floats:
+    """Returns painted values rounded for a scene file: weights as a flat array, UVs with a third zero."""
     return values[:, 0].round(6) if values.shape[1] == 1 else np.pad(values.round(6), ((0, 0), (0, 1)))

@@ -44,12 +44,12 @@ def placement_document(obj: Object, reader: ShapeReader) -> Document:
     emitter = settings_of(obj).emitter
     settings = settings_table(emitter, Emitter, reader.metres)
     if emitter.placement == "SPAWNED":
-        return settings | {"count": 0, "spacing": None, **_facing(obj, reader)}
+        return settings | {"count": 0, "spacing": None, **_facing_table(obj, reader)}
     table = _shape_table(obj, reader)
     if emitter.use_rate or not table.keys() & {"points", "sample_map"}:
         table["count"] = emitter.count
-    table["density"] = table.get("density", {}) | _density(obj) or None
-    return table | _facing(obj, reader) | settings
+    table["density"] = table.get("density", {}) | _density_table(obj) or None
+    return table | _facing_table(obj, reader) | settings
 
 
 def is_scattering(emitter: HanibalEmitter) -> bool:
@@ -58,12 +58,13 @@ def is_scattering(emitter: HanibalEmitter) -> bool:
 
 
 def _shape_table(obj: Object, reader: ShapeReader) -> Document:
+    """Returns the scene-file keys for the shape on which an emitter places its agents."""
     emitter, label = settings_of(obj).emitter, label_of_object(obj)
     match emitter.placement:
         case "SEATS":
             return _points_at(obj, _seat_matrices(obj, reader))
         case "FORMATION":
-            return {"formation": _formation(obj, reader)}
+            return {"formation": _formation_table(obj, reader)}
         case "SAMPLE_MAP":
             if not emitter.sample_map:
                 raise HanibalError(f"{label} has no sample map. Choose one, or another placement.")
@@ -85,6 +86,7 @@ def _shape_table(obj: Object, reader: ShapeReader) -> Document:
 
 
 def _points_at(obj: Object, matrices: Floats) -> Document:
+    """Returns the scene-file keys for a spawn point at each matrix, facing its -Y if Facing is Normal."""
     fronts = -matrices[:, :3, 1] / np.linalg.norm(matrices[:, :3, 1], axis=1, keepdims=True).clip(1e-12)
     is_facing = settings_of(obj).emitter.facing == "NORMAL"
     return {"points": rounded(matrices[:, :3, 3]), "normals": fronts.round(6) if is_facing else None}
@@ -112,7 +114,7 @@ def local_seats(reader: ShapeReader, obj: Object) -> Geometry:
     return Geometry.of_points(transform_points(positions, safe_inverse(reader.matrix(obj))))
 
 
-def _formation(obj: Object, reader: ShapeReader) -> Document:
+def _formation_table(obj: Object, reader: ShapeReader) -> Document:
     formation = settings_of(obj).emitter.formation
     return {
         **settings_table(formation, Formation, reader.metres),
@@ -124,7 +126,7 @@ def _formation(obj: Object, reader: ShapeReader) -> Document:
     }
 
 
-def _density(obj: Object) -> Document:
+def _density_table(obj: Object) -> Document:
     emitter = settings_of(obj).emitter
     density = emitter.density
     table: Document = {}
@@ -137,7 +139,7 @@ def _density(obj: Object) -> Document:
     return table | ({"channel": density.channel.lower()} if density.map or density.image else {})
 
 
-def _facing(obj: Object, reader: ShapeReader) -> Document:
+def _facing_table(obj: Object, reader: ShapeReader) -> Document:
     emitter = settings_of(obj).emitter
     if emitter.facing == "GOAL":
         return {"heading": reader.heading(obj, emitter.heading) if emitter.use_heading else None}

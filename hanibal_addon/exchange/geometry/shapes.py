@@ -31,6 +31,7 @@ def rounded(metres: object) -> Floats:
 
 
 def in_metres(matrices: Matrix | Floats, metres_per_unit: float) -> Floats:
+    """Returns 4x4 matrices changed so that they map into metres instead of Blender units."""
     return np.array(matrices, np.float64) * np.array([[metres_per_unit]] * 3 + [[1]])
 
 
@@ -50,7 +51,7 @@ class ShapeReader:
 
     def target(self, obj: Object) -> Document:
         if self.is_plain_empty(obj):
-            return {"position": self.center(obj), "radius": self._radius(obj)}
+            return {"position": self.center(obj), "radius": self._radius_of_empty(obj)}
         return target_table(self.geometry(obj))
 
     def entity(self, obj: Object) -> Document:
@@ -65,9 +66,14 @@ class ShapeReader:
         if not self.is_plain_empty(obj):
             return obstacle_table(obj, self.geometry(obj), self.height_of(obj))
         center = self.center(obj)
-        return {"center": center, "radius": self._radius(obj), **_heights(center[None], self.height_of(obj))}
+        return {
+            "center": center,
+            "radius": self._radius_of_empty(obj),
+            **_heights(center[None], self.height_of(obj)),
+        }
 
     def height_of(self, obstacle: Object) -> float:
+        """Returns an obstacle's Height setting, in metres."""
         return without_float_noise(settings_of(obstacle).obstacle.height) * self.metres
 
     def ground(self, obj: Object) -> Document:
@@ -95,12 +101,14 @@ class ShapeReader:
         return in_metres(self.scratch.evaluated(obj).matrix_world, self.metres)
 
     def is_plain_empty(self, obj: Object) -> bool:
+        """Whether the object is an empty that instances no geometry."""
         return obj.type == "EMPTY" and self.scratch.evaluated(obj) not in self._instanced
 
     def center(self, obj: Object) -> Floats:
+        """Returns the world position of the object's origin, in metres."""
         return rounded(self.matrix(obj)[:3, 3])
 
-    def _radius(self, obj: Object) -> float:
+    def _radius_of_empty(self, obj: Object) -> float:
         evaluated = self.scratch.evaluated(obj)
         scale = max(math.hypot(*evaluated.matrix_world[axis][:3]) for axis in (0, 1))
         return float(rounded(evaluated.empty_display_size * scale * self.metres))
@@ -191,6 +199,7 @@ def mesh_table(geometry: Geometry, height: float = 0.0) -> Document:
 
 
 def is_seated(obj: Object) -> bool:
+    """Whether the object is an emitter whose placement is Seats."""
     return role_of(obj) == "EMITTER" and settings_of(obj).emitter.placement == "SEATS"
 
 
@@ -202,10 +211,12 @@ def _hull(points: Floats) -> Floats:
 
 
 def _heights(points: Floats, height: float) -> Document:
+    """Returns the "heights" key, from the lowest point to `height` above the highest. Zero gives no key."""
     return {"heights": rounded([points[:, 2].min(), points[:, 2].max() + height])} if height else {}
 
 
 def polygon_or_mesh(geometry: Geometry) -> Document:
+    """Returns the scene-file keys of a polygon if the geometry is one face at Z = 0, or else of a mesh."""
     if geometry.only_face is not None and (np.abs(geometry.vertices[:, 2]) < _ON_THE_FLOOR).all():
         return {"polygon": geometry.vertices[geometry.only_face]}
     return mesh_table(geometry)

@@ -110,9 +110,10 @@ class ControlShape:
         return np.block([[np.diag(sides), center[:, None]], [np.zeros(3), 1]])
 
     def _form(self, frames: range, matrices: Floats) -> Document:
+        """Returns the scene-file keys that depend on the control's role: its field, curve or picture."""
         obj, control, metres = self._obj, self._control, self._reader.metres
         if self._role == "FIELD":
-            return self._field(matrices)
+            return self._vector_field_table(matrices)
         if self._role == "GUIDE" or (self._role == "STEERED" and mover_of(obj).type == "CURVE"):
             line = only_polyline(self._reader.scratch.evaluated(mover_of(obj)), self._label)
             return {"curve": rounded(line * metres)}
@@ -124,7 +125,7 @@ class ControlShape:
             return picture_table(obj.data, self._label, obj.image_user, frames)
         return settings_table(control, SampleMap, metres) | picture_table(obj.data, self._label)
 
-    def _field(self, matrices: Floats) -> Document:
+    def _vector_field_table(self, matrices: Floats) -> Document:
         reader, control = self._reader, self._control
         if control.get(VECTORS) and not strokes_of(self._obj):
             vectors = np.array(control[VECTORS]["values"])

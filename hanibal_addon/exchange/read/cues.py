@@ -35,7 +35,7 @@ def cue_tables(scene: Scene, brains: BrainReader, names: NameResolver, problems:
         kind = "event" if cue.kind == "EVENT" else "direction"
         try:
             if not cue.is_muted:
-                table = _event(cue) if kind == "event" else _direction(cue, marker.frame, brains)
+                table = _event_table(cue) if kind == "event" else _direction_table(cue, marker.frame, brains)
                 table |= selection_table(cue, names) if kind == "direction" or cue.is_for_agents else {}
                 table = names.renaming_for().table(table)
                 tables[kind].append({"name": name, "id": ids[cue], "frame": marker.frame, **table})
@@ -49,12 +49,12 @@ def names_of_cues(scene: Scene) -> Names:
     return {settings_of(marker): normalize_name(name) for marker, name in cue_names(scene).items()}
 
 
-def _event(cue: HanibalCue) -> Document:
+def _event_table(cue: HanibalCue) -> Document:
     repeats = {"period": cue.period, "count": cue.count or None} if cue.use_period else {}
     return {"do": lines_in(cue.code), **repeats}
 
 
-def _direction(cue: HanibalCue, frame: int, brains: BrainReader) -> Document:
+def _direction_table(cue: HanibalCue, frame: int, brains: BrainReader) -> Document:
     asked: Document
     if cue.kind == "MOTIVATION":
         asked, remedy = {"properties": overridden_values(cue.values)}, "Add a property to change"
@@ -109,6 +109,7 @@ def active_fixes(scene: Scene) -> list[HanibalFix]:
 
 
 def fix_table(fix: HanibalFix, reader: ShapeReader) -> Document:
+    """Returns a fix to one agent as a table of a scene file."""
     agent = str(stored_agent_name(fix))
     label = f'The path of "{agent}"'
     return {

@@ -42,6 +42,7 @@ class Variable(NamedTuple):
 
     @property
     def owner(self) -> VariedOwner:
+        """The kind of thing that the variable belongs to, such as "emitter" or "world"."""
         if isinstance(self.data, Object):
             return "emitter" if role_of(self.data) == "EMITTER" else "entity"
         if isinstance(self.data, TimelineMarker):
@@ -56,6 +57,7 @@ class Variable(NamedTuple):
 
     @property
     def row(self) -> HanibalProperty | None:
+        """The property row that holds the variable, or None for a setting."""
         return None if self.is_setting else row_named(self.data, self.what.partition(".")[0])
 
     @property
@@ -77,12 +79,14 @@ class Variable(NamedTuple):
 
 
 def variables_in(scene: Scene) -> Iterator[Variable]:
+    """Yields every setting and property in the scene that the Director can vary."""
     objects = [*objects_with_role(scene, "EMITTER"), *objects_with_role(scene, *ENTITY_ROLES)]
     for data in (scene, *access.brain_trees(), *objects, *cue_names(scene)):
         yield from variables_of(data)
 
 
 def variables_of(data: ID | TimelineMarker) -> Iterator[Variable]:
+    """Yields the settings and properties of a scene, object, brain or marker that the Director can vary."""
     owner = Variable(data, True, "").owner
     for what in VARIABLE_SETTINGS[owner]:
         if owner != "emitter" or _has_setting(cast(Object, data), what):
@@ -134,7 +138,7 @@ def label_of_entry(entry: HanibalVaried) -> str:
 def entry_index(scene: Scene, variable: Variable) -> int | None:
     """Returns a variable's index in the Director's list, or None if it is not listed."""
     for index, entry in enumerate(director_of(scene).varied):
-        if label_of_entry(entry) == str(variable) and entry.owner == _stored_owner(variable):
+        if label_of_entry(entry) == str(variable) and entry.owner == _owner_enum_value(variable):
             return index
     return None
 
@@ -146,7 +150,11 @@ def add_varied(
     director, index, data = director_of(scene), entry_index(scene, variable), variable.data
     entry = director.varied.add() if index is None else director.varied[index]
     director.active_varied = len(director.varied) - 1 if index is None else index
-    entry.owner, entry.name, entry.is_setting = _stored_owner(variable), variable.what, variable.is_setting
+    entry.owner, entry.name, entry.is_setting = (
+        _owner_enum_value(variable),
+        variable.what,
+        variable.is_setting,
+    )
     entry.owner_name, entry.step, entry.is_muted = variable.owner_name, step, False
     entry.low, entry.high = bounds or default_bounds(scene, variable)
     if entry.owner == "CUE":
@@ -166,11 +174,12 @@ def add_varied(
     return entry
 
 
-def _stored_owner(variable: Variable) -> str:
+def _owner_enum_value(variable: Variable) -> str:
     return "CUE" if variable.owner in ("event", "direction") else variable.owner.upper()
 
 
 def _ensure_tag(settings: HanibalCue | HanibalProperty) -> str:
+    """Returns the unique tag of a cue or a property row, making one up if it has none."""
     settings.tag = settings.tag or uuid.uuid4().hex
     return settings.tag
 
@@ -205,20 +214,20 @@ def default_bounds(scene: Scene, variable: Variable) -> Range:
         return Range(turn - _ANGLE_SPAN, turn + _ANGLE_SPAN)
     if what == "count":
         return Range(max(value // 2, 1), 2 * value)
-    return _half_to_double(value) if value else Range(0, 2)
+    return _range_from_half_to_double(value) if value else Range(0, 2)
 
 
 def _setting_bounds(setting: Setting, value: float | None, scale: float) -> Range:
     """Returns bounds round a setting's value and within its range. `scale` is the metres in its unit."""
     if setting.unit is Unit.SHARE:
         return setting.bounds
-    low, high = _half_to_double(value) if value else Range(0, 2 / scale)
+    low, high = _range_from_half_to_double(value) if value else Range(0, 2 / scale)
     if setting.unit is Unit.ANGLE:
         low, high = round(value or 0) - _ANGLE_SPAN, round(value or 0) + _ANGLE_SPAN
     return Range(max(low, setting.bounds.min / scale), min(high, setting.bounds.max / scale))
 
 
-def _half_to_double(value: float) -> Range:
+def _range_from_half_to_double(value: float) -> Range:
     return Range(*sorted(float(f"{value * factor:.3g}") for factor in (0.5, 2))) if value else Range(0, 1)
 
 
@@ -232,7 +241,7 @@ def _property_bounds(row: HanibalProperty, part: str) -> Range:
     else:
         center = value[AXES.index(part)] if part else value
         ends = Range(center, center)
-    low, high = sorted((row.low, row.high)) if row.use_range else _half_to_double(center)
+    low, high = sorted((row.low, row.high)) if row.use_range else _range_from_half_to_double(center)
     cap = Range(row.cap_low, row.cap_high) if row.use_cap else Range(-math.inf, math.inf)
     least, most = BODY_LIMITS.get(row.name, cap)
     low, high = max(low, least + center - ends.min), min(high, most + center - ends.max)

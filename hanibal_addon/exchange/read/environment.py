@@ -44,6 +44,7 @@ class SetReader:
         return self.document(AnimatedShapes(reader, range(1), {}, {}))
 
     def document(self, shapes: AnimatedShapes) -> Document:
+        """Returns the scene-file keys for the set: walking settings, grounds, areas and obstacles."""
         reader, resolver = shapes.reader, NameResolver(self._scene)
         obstacles = [
             {
@@ -73,6 +74,7 @@ class StillnessGuard:
         self._wait = 0  # frames until instances are next compared
 
     def sample_frame(self, reader: ShapeReader) -> None:
+        """Raises if the object has moved, deformed, appeared or vanished since the first frame."""
         obj = self.obj
         found = {"matrix": rounded(reader.matrix(obj)).tobytes(), "is hidden": reader.scratch.is_hidden(obj)}
         if self._may_deform:

@@ -34,6 +34,7 @@ class Keyable(NamedTuple):
     property: str
 
     def read(self, scratch: ScratchScene | None = None) -> Floats:
+        """Returns the current value at each path, as evaluated in the scratch scene if one is given."""
         data = scratch.evaluated(self.data) if scratch else self.data
         return np.array([data.path_resolve(path) for path in self.paths], np.float64)
 

@@ -134,6 +134,7 @@ class OutcomeReader:
         return {"camera": table, "region": list(map(without_float_noise, outcome.region))}
 
     def _varied_table(self, entry: HanibalVaried) -> Document:
+        """Returns the scene-file table for a number that the Director varies, with its range and step."""
         variable = variable_of(entry)
         _check_can_vary(variable)
         low, high, step = map(without_float_noise, (entry.low, entry.high, entry.step))

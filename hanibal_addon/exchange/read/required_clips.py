@@ -93,6 +93,7 @@ def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:
 
 
 def _look_problems(character: Object, brains: Brains, roots: list[str]) -> Iterator[Problem]:
+    """Yields a problem for each of a character's Looks that reads no number or boolean of its brains."""
     declared = (pair for root in roots for pair in agent_properties(brains, root).items())
     known = {name for name, declaration in declared if declaration.type in (Type.NUMBER, Type.BOOLEAN)}
     for name in (row.name.strip() for row in settings_of(character).character.looks):

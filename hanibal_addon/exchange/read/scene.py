@@ -123,10 +123,10 @@ class _EvaluatedReader:
     def read(self) -> Generator[Progress, None, tuple[dict[Object, Document], Document, Document]]:
         """Returns the shapes of emitters and entities, the set's tables, and those of fixes and outcomes."""
         tables, frames = self._tables, self._frames
-        with self._open() as scratch:
+        with self._open_scratch_scene() as scratch:
             animated = yield from self._sample(scratch)
             reader = animated.reader
-            shapes = {obj: _characters(obj) | animated.emitter(obj) for obj in tables.emitters}
+            shapes = {obj: _character_weights_table(obj) | animated.emitter(obj) for obj in tables.emitters}
             for obj in tables.targets:
                 arrival = settings_of(obj).target.arrival
                 shapes[obj] = {"remove": arrival == "REMOVE", "respawn": arrival == "RESPAWN"}
@@ -143,7 +143,7 @@ class _EvaluatedReader:
             outcomes = self.outcomes.document(scratch, frames, self.samples)
         return shapes, environment, {"fix": fixes, **outcomes}
 
-    def _open(self) -> AbstractContextManager[ScratchScene]:
+    def _open_scratch_scene(self) -> AbstractContextManager[ScratchScene]:
         scene, tables, scenery, dependencies = self._scene, self._tables, self._scenery, self._dependencies
         objects = [*tables.by_object, *self.outcomes.objects, *scenery.objects]
         objects += [fix.path for fix in active_fixes(scene) if fix.path]
@@ -177,7 +177,7 @@ class _EvaluatedReader:
         return AnimatedShapes(reader, frames, sampled, heroes)
 
 
-def _characters(obj: Object) -> Document:
+def _character_weights_table(obj: Object) -> Document:
     weights = characters_of(settings_of(obj).emitter)
     return {"character": {public_name(character): weight for character, weight in weights.items()}}
 

@@ -35,6 +35,7 @@ def store_brain_ids(*_: object) -> None:
 
 
 def _store_object_ids(scene: Scene) -> None:
+    """Stores the names and random ids of a scene's objects, and the ids of characters' parts and palettes."""
     access.store_current_names(scene)
     _store_ids(_name_scopes(scene))
     emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))

@@ -82,6 +82,7 @@ def new_control_object(
 
 
 def show_image(obj: Object, image: Image) -> Floats:
+    """Makes an empty display an image. Returns its X, Y and Z extents at a display size of 1."""
     """Has an empty show an image, and returns the empty's sides."""
     obj.empty_display_type = "IMAGE"
     # On the floor it would flicker.

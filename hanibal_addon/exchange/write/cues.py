@@ -36,6 +36,7 @@ def write_keyframes(data: Animated, keyed: KeyedProperty) -> None:
 
 
 def write_event(scene: Scene, event: Event, emitters: Objects, entities: Objects) -> TimelineMarker:
+    """Adds a timeline marker whose cue holds a scene file's event, and returns it."""
     marker = scene.timeline_markers.new(event.name, frame=event.frame)
     cue = settings_of(marker)
     store_id(cue, event.id or event.name)
@@ -50,6 +51,7 @@ def write_event(scene: Scene, event: Event, emitters: Objects, entities: Objects
 def write_direction(
     scene: Scene, direction: Direction, emitters: Objects, entities: Objects, trees: Trees
 ) -> TimelineMarker:
+    """Adds a timeline marker whose cue holds a scene file's direction to agents, and returns it."""
     marker = scene.timeline_markers.new(direction.name, frame=direction.frame)
     cue = settings_of(marker)
     store_id(cue, direction.id or direction.name)
@@ -68,6 +70,7 @@ def write_direction(
 
 
 def write_selection(cue: AgentSelection, selection: Selection, emitters: Objects, entities: Objects) -> None:
+    """Stores in a cue which agents it applies to: groups, a condition, a zone and named agents."""
     cue.group, cue.where = ", ".join(selection.groups), selection.where
     cue.use_zone, cue.zone = selection.zone is not None, entities.get(selection.zone or "")
     for agent in selection.agents:

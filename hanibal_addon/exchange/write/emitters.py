@@ -57,6 +57,7 @@ def write_emitter(
 
 
 def write_formation(obj: Object, formation: Formation, scale: float) -> None:
+    """Gives an emitter object a formation's settings, position and heading."""
     settings = settings_of(obj).emitter
     settings.placement, obj.empty_display_type = "FORMATION", "ARROWS"
     store_settings(settings.formation, formation, scale)
@@ -66,6 +67,7 @@ def write_formation(obj: Object, formation: Formation, scale: float) -> None:
 
 
 def write_rate(obj: Object, rate: Rate) -> None:
+    """Turns on an emitter's spawn rate and sets it, with keyframes if it changes over time."""
     settings = settings_of(obj).emitter
     settings.use_rate, settings.rate = True, rate.values[0]
     if len(rate.frames) > 1:

@@ -129,7 +129,7 @@ def _new_names(imported: Mapping[str, ID]) -> dict[str, str]:
 
 def _rename_in_cue(cue: HanibalCue, renaming: Renaming) -> None:
     """Writes new names into a cue: a marker is in no collection that would tell which namesake it means."""
-    cue.group, cue.where = _renamed(cue.group, renaming.emitters), renaming.code(cue.where)
+    cue.group, cue.where = _renamed_comma_list(cue.group, renaming.emitters), renaming.code(cue.where)
     store_lines(cue.code, renaming.table({"do": lines_in(cue.code)})["do"])
 
 
@@ -137,12 +137,12 @@ def _rename_in_groups(settings: HanibalObject, emitters: Mapping[str, str]) -> N
     """Writes the new names of emitters into an object's group fields, since each is also a group."""
     for owner in (settings.control, settings.obstacle):
         if owner.heeded_by:
-            owner.heeded_by = _renamed(owner.heeded_by, emitters)
+            owner.heeded_by = _renamed_comma_list(owner.heeded_by, emitters)
     if settings.outcome.group:
-        settings.outcome.group = _renamed(settings.outcome.group, emitters)
+        settings.outcome.group = _renamed_comma_list(settings.outcome.group, emitters)
 
 
-def _renamed(listed: str, names: Mapping[str, str]) -> str:
+def _renamed_comma_list(listed: str, names: Mapping[str, str]) -> str:
     return ", ".join(names.get(name, name) for name in split_names(listed))
 
 

@@ -63,6 +63,7 @@ def write_changes(obj: Object, owner: Obstacle | Target, scale: float) -> None:
 
 
 def _key_post(obj: Object, changes: list[ShapeChange], hidden: Sequence[Range], scale: float) -> None:
+    """Keyframes the position, radius and visibility of an empty that stands for a circular shape."""
     if len(changes) > 1:
         changes = [changes[0]._replace(frame=changes[1].frame - 2 * _JUST_BEFORE), *changes[1:]]
         bottoms = [item.heights.min if item.heights else obj.location.z / scale for item in changes]

@@ -55,6 +55,7 @@ def _property_value(owner: Any, varied: Varied) -> Any:
 
 
 def _write_property(variable: Variable, value: Any) -> None:
+    """Sets the property that a variable belongs to, or removes its row if the value is None."""
     name, lists = variable.what.partition(".")[0], row_lists(variable.data)
     rows = next((rows for rows in lists if name in rows), lists[-1])
     if value is not None:
@@ -64,6 +65,7 @@ def _write_property(variable: Variable, value: Any) -> None:
 
 
 def _write_declared(variable: Variable, setting: Setting, value: float | None, metres: float) -> None:
+    """Stores a varied emitter setting that the core's `Emitter` declares. Lengths are given in metres."""
     if value is not None and setting.unit is Unit.LENGTH:
         # Of the nearest 32-bit numbers, take the one that reads back as just this length.
         near = np.float32(value / metres)
@@ -74,6 +76,7 @@ def _write_declared(variable: Variable, setting: Setting, value: float | None, m
 
 
 def _write_undeclared(variable: Variable, old: float, new: float) -> None:
+    """Stores a varied emitter setting that has no `Setting` declaration, such as count or heading."""
     emitter = settings_of(variable.data).emitter
     if variable.what == "heading":
         emitter.heading += math.radians(new - old)  # It is read with the object's own turn.

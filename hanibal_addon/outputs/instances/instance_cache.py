@@ -38,6 +38,7 @@ class InstancedCrowd(NamedTuple):
 
 
 def store_crowd(obj: Object, crowd: InstancedCrowd) -> None:
+    """Stores an instanced crowd's cache, frames and pieces in a custom property of the object."""
     pieces = {
         piece.column: {"poses": piece.poses, **({} if piece.double is None else {"double": piece.double})}
         for piece in crowd.pieces

@@ -168,6 +168,7 @@ class InstanceCacheWriter:
         self._settings.append(piece.settings)
 
     def _add_stand_ins(self, selected: Bools) -> None:
+        """Adds a piece that draws the selected agents as the default stand-in figure."""
         with temporary_data() as temporary:
             parts = make_stand_in(self._scene, temporary, temporary).parts
             self._add_piece(capture_still_pose(parts, self._scene, self._materials)[0], selected)

@@ -50,6 +50,7 @@ class InstanceMaterials:
         return cast(NodeOwner, self._copies[owner, stored])
 
     def _needs_adapting(self, node: Node, stored: frozenset[str]) -> bool:
+        """Whether a shader node reads something that is found elsewhere on an instance."""
         if isinstance(node, ShaderNodeGroup):
             return self.for_instances(node.node_tree, stored) != node.node_tree
         if not isinstance(node, ShaderNodeAttribute):
@@ -59,6 +60,7 @@ class InstanceMaterials:
         return node.attribute_type == "INSTANCER" and node.attribute_name in stored
 
     def _adapt_node(self, node: Node, stored: frozenset[str]) -> None:
+        """Changes a shader node so that it reads the same value on an instance as on an object."""
         if isinstance(node, ShaderNodeGroup):
             node.node_tree = self.for_instances(node.node_tree, stored)
         elif isinstance(node, ShaderNodeAttribute):

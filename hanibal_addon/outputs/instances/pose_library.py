@@ -53,7 +53,7 @@ def part_groups(template: AgentTemplate) -> list[list[int]]:
     options = [option for group in template.variation.groups.values() for option in group]
     groups = defaultdict(list)
     for index, part in enumerate(template.parts):
-        if _renders(part):
+        if _is_visible_in_renders(part):
             groups[tuple(index in option.parts for option in options)].append(index)
     return list(groups.values())
 
@@ -61,7 +61,7 @@ def part_groups(template: AgentTemplate) -> list[list[int]]:
 def capture_still_pose(parts: list[Object], scene: Scene, materials: InstanceMaterials) -> list[PosedPiece]:
     """Captures the parts that render in the one pose that they have."""
     collectors: Collectors = {}
-    shown = [index for index, part in enumerate(parts) if _renders(part)]
+    shown = [index for index, part in enumerate(parts) if _is_visible_in_renders(part)]
     with open_pose_scene(parts, [shown], scene, materials) as scratch:
         scratch.collect(0, collectors, materials.created)
     return _finish_pieces(collectors, 1)
@@ -134,7 +134,7 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     return min(int(count * generosity), _MAX_POSES)
 
 
-def _renders(part: Object) -> bool:
+def _is_visible_in_renders(part: Object) -> bool:
     return is_renderable(part) and not part.hide_render
 
 

@@ -69,6 +69,7 @@ def pose_count(poses: Collection) -> int:
 
 
 def is_folded(poses: Collection) -> bool:
+    """Whether the collection stores its shapes as one mesh and a table of vertex positions."""
     return poses.get(_POSITIONS) is not None
 
 

@@ -80,6 +80,7 @@ class PartLibrary:
         return self._parts[key]
 
     def _deforming_joints(self, rig: Object) -> dict[str, int]:
+        """Returns the USD joint index of each of a rig's deforming bones, by name."""
         bones = armature_data(rig).bones
         return {name: index for name, index in self.skeleton(rig).index_of.items() if bones[name].use_deform}
 
@@ -110,7 +111,7 @@ class PartLibrary:
         followers = write_followers(self.document, part.sources[0].name, placed, part.skin)
         mesh = None if part.mesh_index is None else prims[part.mesh_index]
         if mesh and part.influences:
-            _write_weights(mesh, *part.influences)
+            _write_skin_weights(mesh, *part.influences)
         if mesh and part.offsets:
             self._write_blend_shapes(mesh, part.offsets)
         return LibraryPart(mesh, list(part.offsets), followers)
@@ -136,7 +137,7 @@ def keeps_volume(part: Object) -> bool:
     return bool((modifier := _armature_modifier(part)) and modifier.use_deform_preserve_volume)
 
 
-def _write_weights(prim: Usd.Prim, joints: Ints, weights: Floats) -> None:
+def _write_skin_weights(prim: Usd.Prim, joints: Ints, weights: Floats) -> None:
     binding, width = UsdSkel.BindingAPI.Apply(prim), joints.shape[1]
     weights = weights.astype(np.float32)
     binding.CreateJointIndicesPrimvar(False, width).Set(Vt.IntArray.FromNumpy(joints.ravel()))

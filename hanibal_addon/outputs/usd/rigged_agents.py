@@ -101,6 +101,7 @@ class _AgentPrims:
         self._samplers.append((self._sampled_frames(obj), sampler))
 
     def _sampled_frames(self, obj: Object) -> Bools:
+        """Returns a mask of the frames to write for an object: those on which it shows, or else the first."""
         is_shown = self._is_alive & rendered_frames(obj, self._document.frames)
         # What never shows still needs a value.
         return is_shown if is_shown.any() else np.arange(len(is_shown)) == 0

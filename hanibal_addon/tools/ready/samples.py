@@ -27,16 +27,16 @@ def append_from(sample: str, kind: str, names: Sequence[str] = ()) -> list[Any]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         # From a copy: Blender refuses the file that is open, and would make local what is linked from it.
         copy = str(shutil.copyfile(path, Path(folder, path.name)))
-        appended = _append(copy, kind, names)
+        appended = _append_from_blend(copy, kind, names)
         # Appended data keeps its source's path in `library_weak_reference`, which Python cannot remove.
         # Blender moves that reference to the latest copy, so a second one is appended and deleted.
         kept = _all_data()
-        _append(copy, kind, names)
+        _append_from_blend(copy, kind, names)
     bpy.data.batch_remove((_all_data() - kept) | (set(libraries) - others))
     return appended
 
 
-def _append(path: str, kind: str, names: Sequence[str]) -> list[Any]:
+def _append_from_blend(path: str, kind: str, names: Sequence[str]) -> list[Any]:
     libraries: Any = bpy.data.libraries
     with libraries.load(path) as (available, wanted):
         setattr(wanted, kind, list(names or getattr(available, kind)))

@@ -51,6 +51,7 @@ def add_setup(sample: str, scene: Scene) -> Scene:
 
 
 def _has_a_setup(scene: Scene) -> bool:
+    """Whether the scene has any cue, world property or world code, or a role other than Character."""
     world = settings_of(scene).world
     has_roles = any(role_of(obj) not in ("NONE", "CHARACTER") for obj in scene.objects)
     return bool(has_roles or cues_in(scene) or world.properties or lines_in(world.perform))

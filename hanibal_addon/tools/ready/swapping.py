@@ -86,6 +86,7 @@ def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
 
 
 def _measure(character: Object, scene: Scene) -> _Dimensions:
+    """Returns a character's height, and the cube root of its bounding box's volume in its calmest clip."""
     calmest = _calmest_clips_first(character)[:1]
     with temporary_analysis(character, scene, calmest, is_lenient=False) as analysis:
         rig = analysis.stand.rig

@@ -83,10 +83,10 @@ def _read_tiles(name: str, folder: Path) -> dict[str, bytes]:
     start = name.find(UDIM_TOKEN)
     paths = sorted(folder.glob(glob.escape(name).replace(UDIM_TOKEN, "[0-9]" * 4))) if name else []
     number = slice(start, start + 4) if start >= 0 else slice(0)
-    return {path.name[number]: path.read_bytes() for path in filter(_is_image, paths)}
+    return {path.name[number]: path.read_bytes() for path in filter(_is_readable_image_file, paths)}
 
 
-def _is_image(path: Path) -> bool:
+def _is_readable_image_file(path: Path) -> bool:
     if reader := OpenImageIO.ImageInput.open(str(path)):
         return reader.close()
     OpenImageIO.geterror()  # An error that nobody has read is printed at exit.

@@ -64,6 +64,7 @@ def usd_matrix(matrix: Floats) -> Gf.Matrix4d:
 
 
 def usd_matrices(matrices: Array) -> Vt.Matrix4dArray:
+    """Returns 4x4 matrices as a USD array, transposed to USD's row-vector convention."""
     return Vt.Matrix4dArray.FromNumpy(np.ascontiguousarray(matrices.transpose(0, 2, 1), float))
 
 
