@@ -60,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("hanibal-sim", description="Simulate a HANIBAL crowd without Blender.")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="simulate a scene file", allow_abbrev=False)
-    run.set_defaults(act=_run)
+    run.set_defaults(act=_run_command)
     run.add_argument("scene", type=Path, help="a scene file, TOML or JSON")
     run.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the recording here (.npz)")
     run.add_argument("--csv", type=Path, metavar="FILE", help="save the trajectories here, as a table")
@@ -69,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--threads", type=_positive_integer, metavar="N", help=threads_help)
     add_commands(commands)
     graph = commands.add_parser("graph", help="draw properties over time", allow_abbrev=False)
-    graph.set_defaults(act=_graph)
+    graph.set_defaults(act=_graph_command)
     graph.add_argument("source", type=Path, help="a recording (.npz), or a scene file to simulate")
     examples = "such as speed, world.score or state"
     graph.add_argument("properties", nargs="+", metavar="property", help=examples)
@@ -86,7 +86,7 @@ def _positive_integer(text: str) -> int:
     return int(text)
 
 
-def _run(options: argparse.Namespace) -> None:
+def _run_command(options: argparse.Namespace) -> None:
     scene = load_scene(options.scene)
     check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
     if options.plot:
@@ -107,7 +107,7 @@ def _run(options: argparse.Namespace) -> None:
         print(f"Never used: {unused}")
 
 
-def _graph(options: argparse.Namespace) -> None:
+def _graph_command(options: argparse.Namespace) -> None:
     from .debug import plots
 
     check_outputs(options.source, [options.output])

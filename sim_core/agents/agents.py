@@ -121,6 +121,7 @@ class Agents:
 
     @property
     def goal(self) -> Ints:
+        """Returns the entity number of each agent's goal."""
         return self.properties[GOAL]
 
     @property

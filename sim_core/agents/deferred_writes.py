@@ -37,6 +37,7 @@ class DeferredWrites:
         self._releases: list[tuple[Ints, Ints]] = []
 
     def write(self, column: str, change: WriteOperator, write: PropertyWrite) -> None:
+        """Queues a write to a property column. Nothing changes until the writes are applied."""
         self._writes.setdefault(column, {}).setdefault(change, []).append(write)
 
     def claim(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, draws: Floats) -> None:
@@ -55,7 +56,7 @@ class DeferredWrites:
                 if queued := writes.get(change):
                     apply(values, *(np.concatenate(part) for part in list(zip(*queued, strict=True))[:3]))
                     self._check(column, values, queued)
-            self._store(column, values)
+            self._store_clamped(column, values)
         if self._bids or self._releases:
             holders = self._new_holders()
             self._static.holder[:], self._agents.holder[:] = np.split(holders, [self._snapshot.first_agent])
@@ -79,7 +80,7 @@ class DeferredWrites:
             values[part] = table.properties[column]
         return values
 
-    def _store(self, column: str, values: Array) -> None:
+    def _store_clamped(self, column: str, values: Array) -> None:
         index = self._snapshot.entity_index
         for table, part in self._tables_with(column):
             table.properties[column][:] = index.clamp_to_limits(column, table.entity_class, values[part])
@@ -114,12 +115,13 @@ def _paired(slots: Ints, entities: Ints) -> Ints:
     return slots.astype(np.int64) * 2**32 + entities
 
 
-def _assign(column: Array, slots: Ints, values: Array, draws: Floats) -> None:
+def _assign_highest_draw(column: Array, slots: Ints, values: Array, draws: Floats) -> None:
     order = np.argsort(draws, kind="stable")
     _assign_last(column, slots[order], values[order])
 
 
 def _assign_last(column: Array, slots: Ints, values: Array) -> None:
+    """Writes the values to their slots. Of several values for one slot, the last wins."""
     # NumPy does not promise which of several values for one index it keeps.
     latest = np.full(len(column), NONE)
     np.maximum.at(latest, slots, np.arange(len(slots)))
@@ -141,4 +143,4 @@ def _add(column: Array, slots: Ints, terms: Floats, draws: Floats) -> None:
 
 
 _Change: TypeAlias = Callable[[Array, Ints, Array, Floats], None]
-_CHANGES: dict[WriteOperator, _Change] = {"=": _assign, "*": _multiply, "+": _add}
+_CHANGES: dict[WriteOperator, _Change] = {"=": _assign_highest_draw, "*": _multiply, "+": _add}

@@ -54,8 +54,8 @@ class EntityIndex:
             *(entity.properties for entity in self.static_entities),
             *(of_root[emitter.brain] for emitter in scene.emitters),
         ]
-        self.static_columns = _columns(self.properties[: len(self.static_entities)])
-        self.agent_columns = _columns([_REFERENCES, *of_root.values()])
+        self.static_columns = _property_column_names(self.properties[: len(self.static_entities)])
+        self.agent_columns = _property_column_names([_REFERENCES, *of_root.values()])
         self.extra_columns = ExtraColumns(scene)
         self.traces: dict[str, list[int]] = {}  # the debugger's columns, with the emitters that fill each
         self.brain_memory_width = 0  # set once the brains are compiled
@@ -202,7 +202,7 @@ class EntityIndex:
         return dict(groups)
 
 
-def _columns(owners: list[Properties]) -> list[str]:
+def _property_column_names(owners: list[Properties]) -> list[str]:
     names = (property_column(name, declared.type) for owner in owners for name, declared in owner.items())
     return list(dict.fromkeys(names))
 

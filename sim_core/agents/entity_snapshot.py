@@ -61,6 +61,7 @@ class EntitySnapshot:
         return self._members_of((root,), self.entity_index.classes_with_brain(root))
 
     def _members_of(self, name: Hashable, classes: list[int]) -> RadiusSearch:
+        """Returns a spatial search over the entities of these classes, cached under `name`."""
         if name not in self._groups:
             is_member = self.entity_index.class_mask(classes)
             # A static entity's slot is its class, so a group of them needs no look at the agents.
@@ -74,12 +75,14 @@ class EntitySnapshot:
 
     @cached_property
     def _slot_of_entity(self) -> Ints:
+        """Returns a table from entity number to slot in this snapshot, with NONE for those absent."""
         table = np.full(self.entity.max() + 2, NONE)
         table[self.entity] = np.arange(len(self.entity))
         return table
 
     @cached_property
     def entity(self) -> Ints:
+        """Holds the entity number in each slot. In every column, static entities come before agents."""
         return np.concatenate([self._static.entity, self._agents.entity])
 
     @cached_property

@@ -27,7 +27,7 @@ def draw_initial_values(
             return _truncated_normal(value, property_draws(keys, property_id))
         case OneOf(options, weights):
             chosen = random_numbers.by_weight(keys, weights, "property", property_id)
-            return _stored_options(index, kind, options)[chosen]
+            return _encoded_options(index, kind, options)[chosen]
         case Mapped():
             return draw_initial_values(index, property_id, kind, example_values(value)[0], keys)
     return np.repeat(index.encode(kind, value)[None], len(keys), axis=0)
@@ -45,7 +45,9 @@ def mapped_values(index: EntityIndex, kind: Type, mapped: Mapped, colours: Float
         return low + (high - low) * colours[:, :3]
     shares = channel_of(colours, mapped.channel).clip(0, 1 if mapped.ends else None)
     if count := len(mapped.options):
-        return _stored_options(index, kind, mapped.options)[np.minimum(shares * count, count - 1).astype(int)]
+        return _encoded_options(index, kind, mapped.options)[
+            np.minimum(shares * count, count - 1).astype(int)
+        ]
     return low + (high - low) * shares
 
 
@@ -55,7 +57,7 @@ def largest_initial_value(value: Value | Distribution) -> float:
     return max(max(each) if isinstance(each, Range) else cast(float, each) for each in examples)
 
 
-def _stored_options(index: EntityIndex, kind: Type, options: tuple[Value, ...]) -> Array:
+def _encoded_options(index: EntityIndex, kind: Type, options: tuple[Value, ...]) -> Array:
     return np.stack([index.encode(kind, option) for option in options])
 
 

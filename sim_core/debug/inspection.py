@@ -104,6 +104,7 @@ class AgentHistory:
         self._value_starts = (np.cumsum(widths) - widths)[self._entries]
 
     def inspect(self, frame: int) -> Inspection:
+        """Returns the agent's state, clip, properties, past transitions and reasoning on this frame."""
         alone = self.alone
         row = frame_index(alone, frame)
         state, clip = alone.state_names[alone.state[row, 0]], alone.clip[row, 0]
@@ -159,9 +160,11 @@ class AgentHistory:
         """Returns the transitions of the latest tick before this one in which the agent took any."""
         ticks, transitions = self._firings.tick[self._entries], self._firings.transition[self._entries]
         latest = ticks[ticks < tick].max(initial=np.iinfo(np.int32).min)
-        return tuple(map(self._fired, np.flatnonzero((ticks == latest) & (transitions != NONE)).tolist()))
+        return tuple(
+            map(self._fired_transition, np.flatnonzero((ticks == latest) & (transitions != NONE)).tolist())
+        )
 
-    def _fired(self, index: int) -> Fired:
+    def _fired_transition(self, index: int) -> Fired:
         recording, entry, start = self._whole, self._entries[index], self._value_starts[index]
         brain, name, number, terms = self._firings.transitions[self._firings.transition[entry]]
         state = next(each for each in self.brains[brain].states if each.name == name)

@@ -50,10 +50,12 @@ def agents_in_curves(recording: Recording, name: str) -> Bools:
 
 
 def _means_the_state(recording: Recording, name: str) -> bool:
+    """Whether the name asks for the brain's state, rather than for a property that is called "state"."""
     return name == "state" and "state" not in map(property_name_of, recording.storage.columns)
 
 
 def _curves(name: str, kind: Type, values: Array, counted: Bools) -> list[Series]:
+    """Returns the curves that plot one property: one for a number, or one for each axis or text."""
     if kind is Type.TEXT:
         texts = sorted(set(values[counted].tolist()))[:_MAX_TEXTS]
         parts = {f"{name}: {text}": values == text for text in texts}

@@ -99,6 +99,8 @@ def reasoning_in(
 def _with_goals(
     reasoning: Reasoning, agenda: Agenda, fields: list[float], tick: int, name_of: Callable[[int], str | None]
 ) -> Reasoning:
+    """Returns the reasoning with the executing, queued and last ended goals, read from brain memory."""
+
     def goal_at(start: int) -> QueuedGoal:
         number, target, priority, speed = fields[start : start + queue.SPEED + 1]
         goal = agenda.rules[int(number) - 1].goal
@@ -122,6 +124,7 @@ def _with_goals(
 
 
 def _with_fuzzy_rules(reasoning: Reasoning, expert: ExpertSystem, fields: list[float]) -> Reasoning:
+    """Returns the reasoning with each fuzzy input's reading and each rule's strength."""
     readings = (
         Reading(None, dict.fromkeys(each.terms, 0.0))
         if math.isnan(value)

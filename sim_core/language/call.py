@@ -62,6 +62,7 @@ class Call:
 
     @property
     def agents(self) -> Agents:
+        """Returns the table of agents, and refuses the action if the callers are not agents."""
         if not isinstance(self.table, Agents):
             fault = "only an agent can do this, and only to itself. Move it into the agent's brain."
             raise RefusedActionError(fault)
@@ -82,6 +83,7 @@ class Call:
 
     @property
     def count(self) -> int:
+        """Returns how many entities this call runs for."""
         return len(self.rows)
 
     @property
@@ -94,6 +96,7 @@ class Call:
 
     @property
     def entities(self) -> Ints:
+        """Returns the entity number of each caller."""
         return self.table.entity[self.rows]
 
     @property
@@ -153,6 +156,7 @@ class Call:
         return Call(self.world, self.world.snapshot, slots, site=self.site, reader_keys=reader_keys)
 
     def members(self, group: str) -> Ints:
+        """Returns the entity numbers of a group's members."""
         return self.world.snapshot.entity[self.group(group).members]
 
     def neighbours(self, group: str, radius: Floats | float) -> Iterator[tuple[Ints, Ints]]:
@@ -162,22 +166,24 @@ class Call:
             yield callers, self.world.snapshot.entity[slots]
 
     def group(self, name: str) -> RadiusSearch:
+        """Returns a spatial search over a group's members, and refuses an unknown group."""
         groups = self.world.entity_index.groups
         if name not in groups:
             raise RefusedActionError(f'there is no group "{name}". {suggest_name(name, groups)}')
         return self.world.snapshot.group(name)
 
     def get(self, name: str) -> Array:
-        kind = self._type_of(name)
+        """Returns each caller's value of a property, with text as strings."""
+        kind = self._property_type(name)
         values = self.read(name, kind)
         return self.world.entity_index.texts.decoded(values) if kind is Type.TEXT else values
 
     def set(self, name: str, values: ArrayLike) -> None:
-        kind = self._type_of(name)
+        kind = self._property_type(name)
         self.write(name, kind, self.as_column(kind, values))
 
     def add(self, name: str, values: ArrayLike) -> None:
-        kind = self._type_of(name)
+        kind = self._property_type(name)
         if kind not in (Type.NUMBER, Type.VECTOR):
             raise RefusedActionError(f'"{name}" is {kind.phrase}, so nothing can be added to it.')
         values = self.as_column(kind, values)
@@ -188,12 +194,12 @@ class Call:
 
     def read(self, name: str, kind: Type) -> Array:
         """Returns a property as it is stored, with texts as their codes."""
-        self._check_owners(name, kind)
+        self._check_all_have_property(name, kind)
         return self.table.column(property_column(name, kind)).take(self.rows, axis=0)
 
     def write(self, name: str, kind: Type, values: Array, change: WriteOperator = "=") -> None:
         """Writes a property as it is stored. A write to another entity waits for the end of the tick."""
-        self._check_owners(name, kind)
+        self._check_all_have_property(name, kind)
         column = property_column(name, kind)
         if kind is Type.TEXT:
             self._check_choices(name, values)
@@ -243,7 +249,7 @@ class Call:
         """Returns a call with a row for each pair, in which `other` means the pair's entity."""
         return replace(self.subset(callers), others=self.world.snapshot.slots(entities), term_values=None)
 
-    def _type_of(self, name: str) -> Type:
+    def _property_type(self, name: str) -> Type:
         index = self.world.entity_index
         declared = index.declarations(name)
         if not declared:
@@ -252,7 +258,7 @@ class Call:
         first = declared.get(int(self.table.entity_class[self.rows[0]])) if self.count else None
         return (first or next(iter(declared.values()))).type
 
-    def _check_owners(self, name: str, kind: Type) -> None:
+    def _check_all_have_property(self, name: str, kind: Type) -> None:
         classes = self.table.entity_class.take(self.rows)
         has_it = self.world.entity_index.classes_with_property(name, kind).take(classes)
         if not has_it.all():

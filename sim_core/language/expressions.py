@@ -49,14 +49,15 @@ class ExpressionCompiler:
         return self.scope.converted(self.source, expression, BOOLEAN)
 
     def compile(self, node: ast.expr) -> Expression:
+        """Checks an expression's types, and returns it in a form that evaluates for many callers at once."""
         source = self.source
         match node:
             case ast.Constant():
-                return self._constant(node)
+                return self._compile_constant(node)
             case ast.Name():
-                return self._name(node)
+                return self._compile_name(node)
             case ast.Attribute():
-                return self._attribute(node)
+                return self._compile_attribute(node)
             case ast.UnaryOp(op=ast.Not()):
                 condition = self.condition(node.operand)
                 return Expression(node, BOOLEAN, lambda call: ~condition.evaluate(call))
@@ -68,14 +69,14 @@ class ExpressionCompiler:
             case ast.BinOp(op=ast.BitAnd() | ast.BitOr() | ast.BitXor()):
                 source.fail(node, 'brains cannot use this. Write "and", "or", or ** for a power.')
             case ast.Compare() if all(type(operator) in operators.COMPARISONS for operator in node.ops):
-                return self._comparison(node)
+                return self._compile_comparison(node)
             case ast.BoolOp():
                 conditions = [self.condition(value) for value in node.values]
                 return operators.compile_logic(node, conditions, all_hold=isinstance(node.op, ast.And))
             case ast.IfExp():
-                return self._conditional(node)
+                return self._compile_conditional(node)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
-                return self._call(node, name)
+                return self._compile_call(node, name)
             case ast.Call(func=ast.Name()):
                 source.fail(node, "arguments have no names here. Give them in order.")
             case ast.Tuple() | ast.List():
@@ -87,7 +88,7 @@ class ExpressionCompiler:
         hint = suggest_name(node.id, [*known, "True", "False", "None"])
         self.source.fail(node, f'unknown name "{node.id}". {hint} A new one goes in the properties.')
 
-    def _constant(self, node: ast.Constant) -> Expression:
+    def _compile_constant(self, node: ast.Constant) -> Expression:
         value = node.value
         if isinstance(value, str):
             if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value):
@@ -100,7 +101,7 @@ class ExpressionCompiler:
             self.source.fail(node, fault)
         return constant(node, NUMBER, float(value))
 
-    def _name(self, node: ast.Name) -> Expression:
+    def _compile_name(self, node: ast.Name) -> Expression:
         scope, name, brain = self.scope, node.id, self.source.location.brain
         if name in self.locals:
             if name not in self.assigned:
@@ -137,7 +138,7 @@ class ExpressionCompiler:
         site = CallSite(key_of(name), self.source.runtime_location(node))
         return function_calls.compile_call(self.source, node, site, variable, [])
 
-    def _attribute(self, node: ast.Attribute) -> Expression:
+    def _compile_attribute(self, node: ast.Attribute) -> Expression:
         owner = self.compile(node.value)
         if not can_convert(owner, ENTITY):
             return attributes.compile_component(self.source, node, owner)
@@ -150,7 +151,7 @@ class ExpressionCompiler:
         kind = next((operand.type for operand in operands if not operand.literals), TEXT)
         return [self.scope.converted(self.source, operand, kind) for operand in operands]
 
-    def _comparison(self, node: ast.Compare) -> Expression:
+    def _compile_comparison(self, node: ast.Compare) -> Expression:
         operands = [self._recorded(self.compile(operand)) for operand in (node.left, *node.comparators)]
         operands = self._to_common_type(operands)
         kind = operands[0].type
@@ -162,7 +163,7 @@ class ExpressionCompiler:
             check_choices(self.source, right, left.choices)
         return operators.compile_comparison(node, operands)
 
-    def _conditional(self, node: ast.IfExp) -> Expression:
+    def _compile_conditional(self, node: ast.IfExp) -> Expression:
         condition = self.condition(node.test)
         if_true, if_false = self._to_common_type([self.compile(node.body), self.compile(node.orelse)])
         if if_true.type is Type.NOTHING:
@@ -170,7 +171,7 @@ class ExpressionCompiler:
             self.source.fail(node, fault)
         return operators.compile_conditional(node, condition, if_true, if_false)
 
-    def _call(self, node: ast.Call, name: str) -> Expression:
+    def _compile_call(self, node: ast.Call, name: str) -> Expression:
         overloads = function_calls.overloads_of(self.scope, self.source, node, name)
         site = self.site(node)
         may_loop = any(overload.loops_over_neighbours for overload in overloads)
@@ -191,6 +192,7 @@ class ExpressionCompiler:
         return function_calls.compile_call(self.source, node, site, feature, arguments)
 
     def _mentions_other(self, node: ast.expr) -> bool:
+        """Whether the expression uses `other`, the neighbour in a loop over neighbours."""
         is_hidden = "other" in self.locals or "other" in self.scope.properties
         names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
         return "other" in names and not is_hidden

@@ -50,6 +50,7 @@ class Feature:
 
     @property
     def types(self) -> tuple[Type, ...]:
+        """Returns the types of its parameters, which tell overloads apart."""
         return tuple(parameter.type for parameter in self.parameters)
 
     @property
@@ -113,18 +114,23 @@ class Registry:
         return view
 
     def function(self, name: str, result: str, /, **parameters: str) -> Decorator:
+        """Returns a decorator that registers a brain function. Types are given by name, such as "number"."""
         return self._decorator(name, "function", result, parameters)
 
     def sense(self, name: str, result: str, /, **parameters: str) -> Decorator:
+        """Returns a decorator that registers a sense: a function that perceives the world."""
         return self._decorator(name, "sense", result, parameters)
 
     def action(self, name: str, result: str = "nothing", /, **parameters: str) -> Decorator:
+        """Returns a decorator that registers an action: a function that may be a statement by itself."""
         return self._decorator(name, "action", result, parameters)
 
     def variable(self, name: str, result: str, /) -> Decorator:
+        """Returns a decorator that registers a read-only value, which brains name without brackets."""
         return self._decorator(name, "variable", result, {})
 
     def control(self, name: str, /, **properties: object) -> Decorator:
+        """Returns a decorator that registers a new kind of control, with these properties."""
         _check_name(name)
         declared = read_properties(Table(properties, f'control "{name}"'))
 

@@ -77,6 +77,7 @@ class CodeSource:
         return self.location._replace(part=f"{self.location.part}, line {node.lineno}")
 
     def fail_at_runtime(self, node: Node, message: str) -> NoReturn:
+        """Raises a BrainError at this node, for a fault that is found while simulating."""
         raise BrainError(self.runtime_location(node)._replace(message=message))
 
     def _fail_at(self, line: int, column: int, fault: str, error: type[BrainError] = BrainError) -> NoReturn:

@@ -31,7 +31,7 @@ def compile_activity(source: CodeSource, scope: Scope) -> Activity | None:
     """Compiles a list of statements. Returns None if there are none."""
     nodes = source.parse()
     compiler = ExpressionCompiler(source, scope)
-    activity = _block(compiler, nodes)
+    activity = _compile_block(compiler, nodes)
     # A slip in a property's name would otherwise pass for a local variable.
     for node in (part for statement in nodes for part in ast.walk(statement)):
         if isinstance(node, ast.Name) and node.id in compiler.locals.keys() - compiler.locals_read:
@@ -54,6 +54,7 @@ def compile_condition(source: CodeSource, scope: Scope, terms: list[tuple[str, T
 
 
 def compile_value(source: CodeSource, scope: Scope, kind: Type) -> Expression:
+    """Compiles source code that is a single expression of this type."""
     return ExpressionCompiler(source, scope).compile_as(parse_expression(source), kind)
 
 
@@ -69,8 +70,8 @@ def parse_expression(
             source.fail(last, fault)
 
 
-def _block(compiler: ExpressionCompiler, nodes: list[ast.stmt]) -> Activity:
-    statements = [_statement(compiler, node) for node in nodes if not isinstance(node, ast.Pass)]
+def _compile_block(compiler: ExpressionCompiler, nodes: list[ast.stmt]) -> Activity:
+    statements = [_compile_statement(compiler, node) for node in nodes if not isinstance(node, ast.Pass)]
 
     def run(call: Call) -> None:
         if len(call.rows):
@@ -80,18 +81,20 @@ def _block(compiler: ExpressionCompiler, nodes: list[ast.stmt]) -> Activity:
     return run
 
 
-def _statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
+def _compile_statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
     match node:
         case ast.Assign(targets=[ast.Name() as name], value=value):
-            return _assignment(compiler, name, value)
+            return _compile_assignment(compiler, name, value)
         case ast.AugAssign(target=ast.Name() as name, op=operator, value=value):
-            return _assignment(compiler, name, ast.copy_location(ast.BinOp(name, operator, value), node))
+            return _compile_assignment(
+                compiler, name, ast.copy_location(ast.BinOp(name, operator, value), node)
+            )
         case ast.Assign(targets=[ast.Attribute() as target], value=value):
-            return _deferred_assignment(compiler, target, None, value)
+            return _compile_deferred_assignment(compiler, target, None, value)
         case ast.AugAssign(target=ast.Attribute() as target, op=operator, value=value):
-            return _deferred_assignment(compiler, target, operator, value)
+            return _compile_deferred_assignment(compiler, target, operator, value)
         case ast.If():
-            return _if_statement(compiler, node)
+            return _compile_if(compiler, node)
         case ast.Expr(value=value):
             expression = compiler.compile(value)
             if not expression.is_action:
@@ -101,10 +104,10 @@ def _statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
     compiler.source.fail(node, "brains cannot use this. A line assigns to one name, calls, or is an if.")
 
 
-def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
+def _compile_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
     name, source = node.id, compiler.source
     if name not in compiler.scope.properties:
-        return _local_assignment(compiler, node, value)
+        return _compile_local_assignment(compiler, node, value)
     declared = compiler.scope.properties[name]
     expression, column = compiler.compile_as(value, declared.type), property_column(name, declared.type)
     check_choices(source, expression, declared.choices)
@@ -123,7 +126,7 @@ def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -
     return run
 
 
-def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
+def _compile_local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
     name = node.id
     if name in _READ_ONLY:
         _fail_read_only(compiler.source, node)
@@ -148,7 +151,7 @@ def _fail_read_only(source: CodeSource, node: ast.Name) -> None:
     source.fail(node, f'"{node.id}" can only be read. Assign to a property, or use another name.')
 
 
-def _deferred_assignment(
+def _compile_deferred_assignment(
     compiler: ExpressionCompiler, target: ast.Attribute, operator: ast.operator | None, value: ast.expr
 ) -> Activity:
     """Compiles an assignment to another entity's property, which takes effect when the tick ends."""
@@ -193,11 +196,11 @@ def _contribution(compiler: ExpressionCompiler, op: ast.operator | None, value: 
     return value
 
 
-def _if_statement(compiler: ExpressionCompiler, node: ast.If) -> Activity:
+def _compile_if(compiler: ExpressionCompiler, node: ast.If) -> Activity:
     condition, before = compiler.condition(node.test), set(compiler.assigned)
-    if_true = _block(compiler, node.body)
+    if_true = _compile_block(compiler, node.body)
     after_true, compiler.assigned = compiler.assigned, before
-    if_false = _block(compiler, node.orelse)
+    if_false = _compile_block(compiler, node.orelse)
     compiler.assigned &= after_true
 
     def run(call: Call) -> None:

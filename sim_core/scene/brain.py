@@ -62,6 +62,7 @@ class Brain:
 
     @property
     def kind(self) -> str:
+        """Names the brain's decision model: goal rules, fuzzy behaviours or a state machine."""
         return models.GOALS if self.agenda else models.FUZZY if self.selector else models.STATES
 
     @property

@@ -96,34 +96,42 @@ KINDS: dict[type, Kind] = {
 FORMS = {kind: form for form, kind in KINDS.items()}
 
 
-def _number(default: float, slider: tuple[float, float], unit: str, note: str, **more: Any) -> Property:
+def _number_property(
+    default: float, slider: tuple[float, float], unit: str, note: str, **more: Any
+) -> Property:
     return Property(Type.NUMBER, default, range=Range(*slider), unit=unit, note=note, **more)
 
 
 _SHARE, _NOT_NEGATIVE = Range(0.0, 1.0), Range(0.0, 1e6)
-_STRENGTH = _number(1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE)
+_STRENGTH = _number_property(
+    1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE
+)
 
 # The properties that each kind has. Like any other, they can be keyed, and changed by code.
 CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
     "map": {
-        "low": _number(0.0, (-10, 10), "", "What black stands for"),
-        "high": _number(1.0, (-10, 10), "", "What white stands for"),
+        "low": _number_property(0.0, (-10, 10), "", "What black stands for"),
+        "high": _number_property(1.0, (-10, 10), "", "What white stands for"),
     },
     "field": {"strength": _STRENGTH},
     "sample_map": {},
     "steered": {
-        "speed": _number(1.4, (0, 10), "m/s", "Along its curve, or when driven by the keyboard"),
-        "covered": _number(0.0, (0, 100), "m", "How far along its curve it is", hidden=True),
+        "speed": _number_property(1.4, (0, 10), "m/s", "Along its curve, or when driven by the keyboard"),
+        "covered": _number_property(0.0, (0, 100), "m", "How far along its curve it is", hidden=True),
     },
     "zone": {
         "active": Property(Type.BOOLEAN, True, note="While off, it has no effect"),
-        "strength": _number(1.5, (0, 5), "m/s", "How hard it attracts or repels", cap=Range(0.0, 100.0)),
-        "reach": _number(3.0, (0, 30), "m", "How far outside it is felt", cap=_NOT_NEGATIVE),
-        "count": _number(0.0, (0, 100), "", "How many who heed it are inside", hidden=True),
+        "strength": _number_property(
+            1.5, (0, 5), "m/s", "How hard it attracts or repels", cap=Range(0.0, 100.0)
+        ),
+        "reach": _number_property(3.0, (0, 30), "m", "How far outside it is felt", cap=_NOT_NEGATIVE),
+        "count": _number_property(0.0, (0, 100), "", "How many who heed it are inside", hidden=True),
     },
     "guide": {
-        "width": _number(2.0, (0, 20), "m", "Walkers keep within it", cap=_NOT_NEGATIVE),
-        "reach": _number(1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE),
+        "width": _number_property(2.0, (0, 20), "m", "Walkers keep within it", cap=_NOT_NEGATIVE),
+        "reach": _number_property(
+            1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE
+        ),
         "strength": _STRENGTH,
     },
 }

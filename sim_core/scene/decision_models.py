@@ -40,11 +40,13 @@ NodeLocation: TypeAlias = tuple[float, ...] | None  # in the brain editor; None 
 Membership: TypeAlias = tuple[tuple[float, float], ...]
 
 
-def _seconds(default: float, label: str, tooltip: str, low: float = 0) -> float:
+def _seconds_setting(default: float, label: str, tooltip: str, low: float = 0) -> float:
     return setting(default, label, tooltip, low=low, high=limits.SECONDS, unit=Unit.SECONDS)
 
 
-def _amount(default: str, label: str, tooltip: str, low: float | None = 0, stored_as: str = "") -> str:
+def _amount_setting(
+    default: str, label: str, tooltip: str, low: float | None = 0, stored_as: str = ""
+) -> str:
     return setting(default, label, tooltip, low=low, unit=Unit.AMOUNT, stored_as=stored_as)
 
 
@@ -52,7 +54,7 @@ def _amount(default: str, label: str, tooltip: str, low: float | None = 0, store
 class Trigger:
     """Code that runs at intervals, whatever state the agent is in."""
 
-    every: float = _seconds(0, "Every", "The time between two runs. With 0, it runs on each tick")
+    every: float = _seconds_setting(0, "Every", "The time between two runs. With 0, it runs on each tick")
     do: str
     at: NodeLocation
 
@@ -73,9 +75,11 @@ class GoalRule:
     goal: str
     when: tuple[str, ...]
     target: str
-    priority: str = _amount("1", "Priority", "The goal with the highest is executed", low=None)
-    lifetime: str = _amount("0", "Lifetime", "Seconds for which its goal waits, under the policy One Cycle")
-    speed: str = _amount("speed", "Speed", "How fast it goes about its goal")
+    priority: str = _amount_setting("1", "Priority", "The goal with the highest is executed", low=None)
+    lifetime: str = _amount_setting(
+        "0", "Lifetime", "Seconds for which its goal waits, under the policy One Cycle"
+    )
+    speed: str = _amount_setting("speed", "Speed", "How fast it goes about its goal")
     do: str  # runs on each tick on which its goal is executed
     then: str  # runs once its goal is achieved
     delete_when: tuple[str, ...]
@@ -129,7 +133,7 @@ class FuzzyRule:
 class ExpertSystem:
     """A fuzzy expert system, whose rules conclude outputs from inputs."""
 
-    every: str = _amount(
+    every: str = _amount_setting(
         "0", "Perceive Every", "Seconds between two runs of the fuzzy rules", stored_as="perception"
     )
     inputs: Mapping[str, FuzzyInput]
@@ -142,7 +146,7 @@ class Ending:
     """When a behaviour or a step ends: on its conditions or after its time, whichever comes first."""
 
     until: tuple[str, ...]
-    seconds: str = _amount("", "Seconds", "It ends after so long")
+    seconds: str = _amount_setting("", "Seconds", "It ends after so long")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,14 +160,14 @@ class Behaviour:
     steps: tuple[str, ...]  # its states: the one of its own name, or several such as "feed/chew"
     preconditions: tuple[str, ...]
     when: tuple[str, ...]
-    priority: str = _amount("1", "Priority", "One of the four factors of its activation")
+    priority: str = _amount_setting("1", "Priority", "One of the four factors of its activation")
     goals: tuple[str, ...]  # the goals that it fulfils
     raises: tuple[str, ...]  # the goals that it puts on the list while it is active
     inhibits: Mapping[str, float]
     emergency: bool = setting(False, "Emergency", "It need not beat the running behaviour by a margin")
     alongside: tuple[str, ...]  # those that a simultaneous one runs beside; if empty, all
     resume: str = setting("step", "Resume", "Where it goes on after an interruption", choices=_RESUME_MODES)
-    rest: float = _seconds(0.0, "Rest", "The time after it is over before it can begin again")
+    rest: float = _seconds_setting(0.0, "Rest", "The time after it is over before it can begin again")
     # A behaviour without steps leaves these three to its state.
     note: str
     at: NodeLocation
@@ -188,8 +192,10 @@ class BehaviourSelector:
     inhibition: str = setting(
         "mean", "Inhibition", "How a column of the matrix is combined", choices=_OPERATORS
     )
-    persistence: str = _amount("0.3", "Persistence", "The share by which a running behaviour must be beaten")
-    hesitation: float = _seconds(
+    persistence: str = _amount_setting(
+        "0.3", "Persistence", "The share by which a running behaviour must be beaten"
+    )
+    hesitation: float = _seconds_setting(
         15.0, "Hesitation", "The time in which one change of mind is forgotten. 0 switches it off"
     )
     stack: int = setting(
@@ -213,7 +219,7 @@ class Evolution:
 
     genes: Mapping[str, Gene]
     fitness: str
-    every: float = _seconds(5.0, "Every", "The time between generations", low=0.01)
+    every: float = _seconds_setting(5.0, "Every", "The time between generations", low=0.01)
     selection: str = setting("roulette", "Selection", "How parents are chosen", choices=_PARENT_SELECTIONS)
     crossover: float = setting(
         0.7, "Crossover", "The share of children cut from both parents", unit=Unit.SHARE

@@ -145,6 +145,7 @@ class Obstacle:
 
     @property
     def is_fixed(self) -> bool:
+        """Whether it never moves, changes shape, hides, opens or closes."""
         return not (self.track or self.changes or self.hidden) and self.opens is None and self.closes is None
 
     @property
@@ -153,7 +154,7 @@ class Obstacle:
         return bool(self.changes) or (self.track is not None and self.track.axes is not None)
 
 
-def _cost(default: float) -> Any:
+def _route_cost_setting(default: float) -> Any:
     tooltip = "A metre here counts as so many on a route: agents seek below 1, and shun above"
     return setting(default, "Cost", tooltip, low=0.1, high=100.0)
 
@@ -162,14 +163,14 @@ def _cost(default: float) -> Any:
 class Ground:
     name: str
     shape: Mesh
-    cost: float = _cost(1)
+    cost: float = _route_cost_setting(1)
 
 
 @dataclass(frozen=True)
 class Area:
     name: str
     shape: Polygon | Mesh
-    cost: float = _cost(REQUIRED)
+    cost: float = _route_cost_setting(REQUIRED)
 
 
 _metres = functools.partial(setting, unit=Unit.METRES)
@@ -282,6 +283,7 @@ class Scene:
         return (frame - self.first_frame) / self.fps
 
     def frame_at(self, time: float) -> float:
+        """Returns the frame number, with its fraction, at so many seconds after the first frame."""
         return time * self.fps + self.first_frame
 
     def is_shut(self, door: Obstacle, time: float) -> bool:

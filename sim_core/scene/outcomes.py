@@ -49,6 +49,7 @@ class Outcome:
 
     @property
     def is_wanted(self) -> bool:
+        """Whether the search must meet this outcome: it has a weight and a bound."""
         return self.weight > 0 and (self.least is not None or self.most is not None)
 
 

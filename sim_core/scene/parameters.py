@@ -67,9 +67,12 @@ class SearchParameter:
         """Returns the multiple of the step that is nearest to a share, from 0 to 1, of the range."""
         low, high = self.varied.range
         first, last = math.ceil(low / self.step - 1e-9), math.floor(high / self.step + 1e-9)
-        return _rounded(min(max(round((low + share * (high - low)) / self.step), first), last) * self.step)
+        return _without_float_noise(
+            min(max(round((low + share * (high - low)) / self.step), first), last) * self.step
+        )
 
     def share_of(self, value: float) -> float:
+        """Returns where a value lies in the varied range, from 0 at its low end to 1 at its high end."""
         low, high = self.varied.range
         return (value - low) / (high - low)
 
@@ -88,7 +91,7 @@ def search_parameters(scene: Scene) -> tuple[list[SearchParameter], list[Problem
         try:
             if str(varied) in parameters:
                 _fail(varied, "it is listed twice. Keep one.")
-            parameters[str(varied)] = _bind(scene, varied)
+            parameters[str(varied)] = _search_parameter_for(scene, varied)
         except BrainError as error:
             problems.append(error.problem)
     return list(parameters.values()), problems
@@ -98,11 +101,11 @@ def _fail(varied: Varied, fault: str) -> NoReturn:
     raise BrainError(Problem(None, None, fault, f'Varying "{varied}"'))
 
 
-def _rounded(value: float) -> float:
+def _without_float_noise(value: float) -> float:
     return float(f"{value:.13g}") + 0.0
 
 
-def _bind(scene: Scene, varied: Varied) -> SearchParameter:
+def _search_parameter_for(scene: Scene, varied: Varied) -> SearchParameter:
     (low, high), step = varied.range, varied.step
     access = _setting_access if varied.is_setting else _property_access
     start, write, allowed, is_whole = access(scene, varied)
@@ -154,6 +157,7 @@ def _scene_writer(varied: Varied, change: Callable[[Any, float], Any]) -> Callab
 
 
 def _setting_access(scene: Scene, varied: Varied) -> _Access:
+    """Returns how to read, write and bound a varied setting, such as a seed, a position or a frame."""
     owner = owner_of(scene, varied)
     if varied.owner == "world":
         whole = Range(-limits.WHOLE_NUMBER, limits.WHOLE_NUMBER - limits.SEEDS)
@@ -163,7 +167,7 @@ def _setting_access(scene: Scene, varied: Varied) -> _Access:
         if entity.track:
             fault = "it is animated, so it has no one position. Vary something else, or remove its keys."
             _fail(varied, fault)
-        moving = _scene_writer(varied, lambda old, value: _moved(old, axis, value))
+        moving = _scene_writer(varied, lambda old, value: _with_coordinate(old, axis, value))
         return _Access(entity.position[axis], moving, Range(-limits.METRES, limits.METRES))
     if varied.owner == "emitter":
         return _emitter_access(scene, varied, owner)
@@ -176,10 +180,14 @@ def _setting_access(scene: Scene, varied: Varied) -> _Access:
     return _Access(owner.frame, _scene_writer(varied, retimed), _FRAMES, is_whole=True)
 
 
-def _moved(old: Entity | Target | Control, axis: int, value: float) -> Entity | Target | Control:
+def _with_coordinate(old: Entity | Target | Control, axis: int, value: float) -> Entity | Target | Control:
+    """Returns a copy whose position on this axis is `value`. Its shape moves with it."""
     if isinstance(old, Entity):
         return replace(old, position=(*old.position[:axis], value, *old.position[axis + 1 :]))
-    entity, shift = _moved(old.entity, axis, value), np.eye(3)[axis] * (value - old.entity.position[axis])
+    entity, shift = (
+        _with_coordinate(old.entity, axis, value),
+        np.eye(3)[axis] * (value - old.entity.position[axis]),
+    )
     assert isinstance(entity, Entity)
     if isinstance(old, Target) and isinstance(old.shape, Circle):
         return replace(old, entity=entity, shape=Circle(np.array(entity.position[:2]), old.shape.radius))
@@ -218,19 +226,20 @@ def _emitter_access(scene: Scene, varied: Varied, emitter: Emitter) -> _Access:
     else:
         if emitter.heading is None:
             _fail(varied, "it has no heading of its own. Give it one.")
-        start, stored = _rounded(math.degrees(emitter.heading)), math.radians
+        start, stored = _without_float_noise(math.degrees(emitter.heading)), math.radians
     write = _scene_writer(varied, lambda old, value: replace(old, **{what: stored(value)}))
     return _Access(start, write, _UNDECLARED_BOUNDS[what], is_whole=what == "count")
 
 
 def _declared_access(scene: Scene, varied: Varied, owner: object, setting: Setting) -> _Access:
+    """Returns how to read, write and bound a varied field that `setting` declares."""
     start = getattr(owner, setting.name)
     if start is None and setting.unit is Unit.FRAME:
         start = scene.first_frame
     elif start is None:
         _fail(varied, f"it has no {setting.key} of its own. Give it one.")
     elif setting.unit is Unit.ANGLE:
-        start = _rounded(math.degrees(start))
+        start = _without_float_noise(math.degrees(start))
 
     def changed(old: Any, value: float) -> object:
         return replace(old, **{setting.name: setting.model_value(setting.kind(value))})
@@ -240,6 +249,7 @@ def _declared_access(scene: Scene, varied: Varied, owner: object, setting: Setti
 
 
 def _property_access(scene: Scene, varied: Varied) -> _Access:
+    """Returns how to read, write and bound a varied property, or one axis of a vector property."""
     owner, (name, _, part) = owner_of(scene, varied), varied.what.partition(".")
     if varied.owner == "emitter":
         declared: Mapping[str, Property] = agent_properties(scene.brains, owner.brain)
@@ -270,7 +280,9 @@ def _property_access(scene: Scene, varied: Varied) -> _Access:
     write = _scene_writer(
         varied, lambda old, value: _with_property(old, name, _recentered(value_in(old), part, value))
     )
-    return _Access(start, write, Range(_rounded(least + below), _rounded(most - above)))
+    return _Access(
+        start, write, Range(_without_float_noise(least + below), _without_float_noise(most - above))
+    )
 
 
 def _spread_of(current: object, part: str) -> tuple[float, float, float] | None:
@@ -278,7 +290,7 @@ def _spread_of(current: object, part: str) -> tuple[float, float, float] | None:
     if isinstance(current, Normal):
         return current.mean, current.mean - current.ends.min, current.ends.max - current.mean
     if isinstance(current, Range):
-        center = _rounded(sum(current) / 2)
+        center = _without_float_noise(sum(current) / 2)
         return center, center - current.min, current.max - center
     current = current[_AXES.index(part)] if part and isinstance(current, tuple) else current
     return (current, 0, 0) if isinstance(current, int | float) else None
@@ -289,7 +301,7 @@ def _recentered(current: Any, part: str, value: float) -> Any:
     if part:
         return tuple(value if axis == part else old for axis, old in zip(_AXES, current, strict=True))
     _, below, above = _spread_of(current, part) or (0, 0, 0)
-    ends = Range(_rounded(value - below), _rounded(value + above))
+    ends = Range(_without_float_noise(value - below), _without_float_noise(value + above))
     if isinstance(current, Normal):
         return replace(current, mean=value, ends=ends)
     return ends if isinstance(current, Range) else value

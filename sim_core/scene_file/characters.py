@@ -40,7 +40,7 @@ def read_character(name: str, table: Table) -> Character:
     return Character(
         name=name,
         height=table.number("height", least=0.001, most=1000) if "height" in table else None,
-        body=_read_body(table),
+        body=_read_body_size(table),
         clips=MappingProxyType(clips),
         **{role: read_weights(table, role, clips, "clip") for role in ROLES},
         run_speed=table.number("run_speed", RUN_SPEED, least=0),
@@ -53,7 +53,7 @@ def read_character(name: str, table: Table) -> Character:
     )
 
 
-def _read_body(table: Table) -> BodySize | None:
+def _read_body_size(table: Table) -> BodySize | None:
     if "width" not in table:
         table.refuse('it has no "width"', "front", "back")
         return None
@@ -103,6 +103,7 @@ def _read_clip(name: str, table: Table) -> Clip:
 
 
 def written_weights(weights: Weights) -> str | dict[str, float]:
+    """Returns weighted names as a file holds them: a bare name if there is only one, of weight 1."""
     return next(iter(weights)) if list(weights.values()) == [1] else dict(weights)
 
 

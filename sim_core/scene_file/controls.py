@@ -38,7 +38,7 @@ _MIN_EXTENT = 1e-6  # metres
 def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Collection[str]) -> Control:
     keys_of_kind = (*_KEYS[kind], *settings_in(controls.FORMS[kind]), *controls.CONTROL_PARAMETERS[kind])
     table.allow_only("name", *keys_of_kind, *_POSE_DEFAULTS, "track", *ENTITY_KEYS)
-    pose, form = _read_pose(table), _read_form(kind, table, folder)
+    pose, form = _read_transform_samples(table), _read_form(kind, table, folder)
     _check_extent(table, kind, form, pose)
     heading = pose.rotation[:, 2]
     track = Track(pose.frames, pose.position, heading) if len(pose.frames) > 1 else None
@@ -57,7 +57,7 @@ def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Coll
     return Control(entity, pose, form, table.references("heeded_by", groups, "group of agents"))
 
 
-def _read_pose(table: Table) -> controls.TransformSamples:
+def _read_transform_samples(table: Table) -> controls.TransformSamples:
     track = table.table("track")
     track.allow_only("frames", *_POSE_DEFAULTS)
     frames, parts = track.frames() if "track" in table else np.zeros(1), []
@@ -100,6 +100,7 @@ def _check_extent(table: Table, kind: Kind, form: Form, pose: controls.Transform
 
 
 def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
+    """Reads what is particular to this kind of control, such as a map's image or a guide's curve."""
     settings = read_settings(table, controls.FORMS[kind])
     match kind:
         case "map":
@@ -107,7 +108,7 @@ def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
         case "field":
             return VectorField(*_read_arrows(table), **settings)
         case "sample_map":
-            return SampleMap(_read_sampled_image(table, folder), **settings)
+            return SampleMap(_read_sample_map_image(table, folder), **settings)
         case "steered":
             return Steered(read_curve(table) if "curve" in table else None, **settings)
         case "zone":
@@ -115,7 +116,7 @@ def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
     return Guide(read_curve(table), **settings)
 
 
-def _read_sampled_image(table: Table, folder: Path) -> Picture:
+def _read_sample_map_image(table: Table, folder: Path) -> Picture:
     picture = read_picture(table, folder)
     if len(picture.pixels) > 1:
         table.fail("its points cannot follow a sequence. Give it one image.")
@@ -128,7 +129,7 @@ def _read_arrows(table: Table) -> tuple[tuple[int, int], tuple[Floats, ...], Flo
     """Returns a field's resolution, and either its strokes or its vectors."""
     if "vectors" in table:
         table.refuse('"vectors" gives every arrow', "strokes", "resolution")
-        rows = _lists_of_points(table, "vectors", least=1)
+        rows = _read_lists_of_points(table, "vectors", least=1)
         if not rows or any(len(row) != len(rows[0]) for row in rows):
             table.fail('"vectors" must be rows of one length, such as [[[1, 0], [0, 1]]].')
         if max(len(rows), len(rows[0])) > limits.FIELD_SIDE:
@@ -140,11 +141,11 @@ def _read_arrows(table: Table) -> tuple[tuple[int, int], tuple[Floats, ...], Flo
         Table({"resolution": side}, table.where).integer("resolution", least=1, most=limits.FIELD_SIDE)
         for side in sides
     )
-    strokes = _lists_of_points(table, "strokes", least=2) if "strokes" in table else []
+    strokes = _read_lists_of_points(table, "strokes", least=2) if "strokes" in table else []
     return (columns, rows_up), tuple(strokes), None
 
 
-def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
+def _read_lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
     if not isinstance(table[key], list | np.ndarray):
         table.fail(f'"{key}" must be a list of lists of points, such as [[[0, 0], [1, 0]]].')
     return [Table({key: points}, table.where, table.reach).points(key, least=least) for points in table[key]]
@@ -160,12 +161,12 @@ def control_document(control: Control) -> Document:
         heeded_by=one_or_list(control.heeded_by),
         **written_settings(control.form, keep_defaults=True),
         **_form_document(control.form),
-        **_pose_document(control.pose),
+        **_transform_samples_document(control.pose),
         **entity_keys_document(replace(control.entity, properties=custom)),
     )
 
 
-def _pose_document(pose: controls.TransformSamples) -> Document:
+def _transform_samples_document(pose: controls.TransformSamples) -> Document:
     still, track = {}, {}
     for key, default in _POSE_DEFAULTS.items():
         part = getattr(pose, key)

@@ -15,6 +15,7 @@ _UNBOUNDED = Range(-limits.NUMBER, limits.NUMBER)
 
 
 def read_distributions(table: Table, maps: Collection[str]) -> Mapping[str, Value | Distribution]:
+    """Reads an emitter's properties: for each, a value or the distribution that agents draw it from."""
     return MappingProxyType({name: _read_distribution(table, name, maps) for name in property_names(table)})
 
 
@@ -66,6 +67,7 @@ def _read_options(table: Table, bounds: Range | None) -> tuple[Value, ...]:
 
 
 def _read_mapped(table: Table, maps: Collection[str], bounds: Range | None) -> Mapped:
+    """Reads a distribution that takes each agent's value from a parameter map."""
     table.allow_only("map", "channel", *(("one_of",) if "one_of" in table else ("min", "max")))
     name = table.reference("map", maps, "parameter map") or ""
     channel = table.choice("channel", (*CHANNELS, "colour"), "brightness")

@@ -83,6 +83,7 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
 
 
 def _read_face(table: Table, entities: Collection[str]) -> str | tuple[float, ...] | None:
+    """Reads what new agents turn to face: an entity's name, a point, or None."""
     if table.flag("face_normal"):
         table.refuse("its agents face the normal", "face")
     return read_entity_or_point(table, "face", entities)

@@ -53,6 +53,7 @@ def read_entity(name: str, table: Table) -> Entity:
 
 
 def read_world(table: Table) -> Entity:
+    """Reads the [world] table as the entity that holds the scene's global properties and code."""
     table.allow_only("properties", "perform")
     return read_entity_keys("world", table, np.zeros(3), None)
 
@@ -77,10 +78,12 @@ def read_entity_or_point(table: Table, key: str, entities: Collection[str]) -> s
 
 
 def read_heading(table: Table) -> float | None:
+    """Returns the table's heading in radians, or None. A file gives it in degrees."""
     return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None
 
 
 def entity_keys_document(entity: Entity) -> Document:
+    """Returns the keys that every kind of entity has in a file: id, groups, properties and perform."""
     return without_empty(
         id=entity.id,
         groups=list(entity.groups),

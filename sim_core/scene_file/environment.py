@@ -18,6 +18,7 @@ from .common.text import Document, one_or_list, without_empty
 
 
 def read_walking(table: Table) -> Walking:
+    """Reads the [walking] table, which limits the ground that agents can walk on."""
     table.allow_only(*settings_in(Walking))
     walking = Walking(**read_settings(table, Walking))
     if 2 * walking.step >= walking.headroom:
@@ -40,7 +41,7 @@ def read_ground(name: str, table: Table) -> Ground:
     readers: dict[str, Callable[[Table], Mesh]] = {
         "mesh": shapes.read_mesh,
         "polygon": read_polygon_mesh,
-        "grid": _read_grid,
+        "grid": _read_height_grid,
         "stairs": _read_stairs,
     }
     table.allow_only("name", *readers, *settings_in(Ground))
@@ -136,7 +137,7 @@ def _clip_ears(corners: Floats) -> Ints:
     return np.array(triangles, np.int64).reshape(-1, 3)
 
 
-def _read_grid(owner: Table) -> Mesh:
+def _read_height_grid(owner: Table) -> Mesh:
     table = owner.table("grid")
     table.allow_only("corner", "spacing", "heights")
     listed = table["heights"] if isinstance(table["heights"], list) else []

@@ -31,6 +31,7 @@ class LinkedLock(Recording):
 
 
 def read_lock(emitter: str, table: Table, folder: Path) -> Recording | None:
+    """Returns the recording that a locked emitter replays, or None if it is not locked."""
     if "lock" not in table:
         return None
     value = table["lock"]
@@ -38,7 +39,7 @@ def read_lock(emitter: str, table: Table, folder: Path) -> Recording | None:
         return value
     with table.locating_errors("its lock cannot be read. "):
         source = value if isinstance(value, Recording) else _lock_source(value, folder)
-        recording = _load_source(source)
+        recording = _load_lock_recording(source)
         crowd = Table(value).text("crowd", emitter) if isinstance(value, Mapping) else emitter
     with table.locating_errors():
         lock = _extract_crowd(recording, crowd)
@@ -48,6 +49,7 @@ def read_lock(emitter: str, table: Table, folder: Path) -> Recording | None:
 
 
 def load_linked_lock(file: Path, crowd: str) -> LinkedLock:
+    """Loads one emitter's agents from a recording, as a lock that stays linked to that file."""
     return _as_linked_lock(_extract_crowd(load_recording(file), crowd), file)
 
 
@@ -81,7 +83,7 @@ def _lock_source(value: object, folder: Path) -> Path | BinaryIO:
         return io.BytesIO()
 
 
-def _load_source(source: Recording | Path | BinaryIO) -> Recording:
+def _load_lock_recording(source: Recording | Path | BinaryIO) -> Recording:
     if isinstance(source, Path):
         return load_recording(source)
     return source if isinstance(source, Recording) else read_recording(source, "The packed recording")

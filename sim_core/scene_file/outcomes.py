@@ -68,6 +68,7 @@ def _default_max(kind: str) -> float | None:
 
 
 def _default_over(kind: str) -> str:
+    """Returns whether this kind of outcome must hold on "any" of its frames or on "every" one."""
     return "any" if kind == REACHES else "every"
 
 
@@ -97,6 +98,7 @@ def _read_frames(table: Table) -> tuple[int, int] | None:
 
 
 def _read_region(table: Table) -> tuple[float, ...]:
+    """Reads a part of the camera's picture as left, bottom, right and top."""
     region = tuple(table.numbers("region", most=100).tolist()) if "region" in table else Outcome.region
     if len(region) != 4 or region[0] >= region[2] or region[1] >= region[3]:
         table.fail('"region" must be left, bottom, right and top, such as [0, 0, 0.5, 1] for the left half.')
@@ -208,6 +210,7 @@ def _camera_document(camera: Camera) -> Document:
 
 
 def varied_document(varied: Varied) -> Document:
+    """Returns the [[vary]] table for a setting or a property that the search may change."""
     return without_empty(
         **({} if varied.owner == "world" else {varied.owner: varied.name}),
         **{"setting" if varied.is_setting else "property": varied.what},

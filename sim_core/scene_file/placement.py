@@ -23,6 +23,7 @@ PLACEMENTS = ("points", "polygon", "mesh", "volume", "curve", "formation", "samp
 
 
 def control_names(controls: Mapping[str, Control], form: type) -> list[str]:
+    """Returns the names of the controls whose form is of this class, such as Zone."""
     return [name for name, control in controls.items() if isinstance(control.form, form)]
 
 
@@ -53,6 +54,7 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
 
 
 def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points | SampleMapPoints, int]:
+    """Reads an emitter's points, or its sample map, and returns that with the number of points."""
     if "points" in table:
         return Points(points := table.points("points")), len(points)
     name = table.reference("sample_map", control_names(controls, SampleMap), "sample map") or ""

@@ -107,15 +107,15 @@ def read_scene(document: Document, folder: Path) -> Scene:
         brains=MappingProxyType(context.brains.by_name),
         characters=MappingProxyType(characters),
     )
-    _check_size(scene, table)
-    _check_names(scene, table)
+    _check_agent_count(scene, table)
+    _check_unique_names_and_ids(scene, table)
     for emitter in scene.emitters:
         if emitter.lock:
             check_lock(scene, emitter, emitter.lock)
     return scene
 
 
-def _check_size(scene: Scene, table: Table) -> None:
+def _check_agent_count(scene: Scene, table: Table) -> None:
     agents = sum(emitter.count for emitter in scene.emitters)
     if not scene.emitters:
         table.fail("the scene has no emitter. Add one, so that there is a crowd to simulate.")
@@ -128,7 +128,7 @@ def _check_size(scene: Scene, table: Table) -> None:
         )
 
 
-def _check_names(scene: Scene, table: Table) -> None:
+def _check_unique_names_and_ids(scene: Scene, table: Table) -> None:
     kind_of: dict[str, str] = {}
     for name, kind in (
         *((target.name, "a target") for target in scene.targets),

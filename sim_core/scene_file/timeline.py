@@ -64,6 +64,7 @@ def read_event(name: str, table: Table, context: SceneContext) -> Event:
 
 
 def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
+    """Reads a [[direction]] table: an order that the selected agents follow from a given frame."""
     level_keys = sum(_KEYS_BY_LEVEL.values(), ())
     table.allow_only("name", "id", "frame", "until", "level", *SELECTION_KEYS, *level_keys)
     level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
@@ -108,6 +109,7 @@ def read_frame(table: Table, key: str) -> int:
 
 
 def read_selection(table: Table, context: SceneContext) -> Selection:
+    """Reads which agents a table applies to: by group, by name, by zone and by condition."""
     names = table.texts("agents", like='"west 0001"')
     agents = tuple(_parse_agent_name(table, "agents", name) for name in names)
     emitters = Table({"agents": [agent.emitter for agent in agents]}, table.where)

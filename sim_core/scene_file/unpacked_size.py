@@ -15,14 +15,15 @@ TOO_LARGE_IN_ALL = (
 
 
 def check_unpacked_size(scene: Table, folder: Path) -> None:
+    """Refuses a scene whose images and locks would together take too much memory once decoded."""
     total = 0
-    for table, size in _sizes(scene, folder):
+    for table, size in _image_and_lock_bytes(scene, folder):
         total += size
         if total > limits.UNPACKED_BYTES:
             table.fail(TOO_LARGE_IN_ALL)
 
 
-def _sizes(scene: Table, folder: Path) -> Iterator[tuple[Table, int]]:
+def _image_and_lock_bytes(scene: Table, folder: Path) -> Iterator[tuple[Table, int]]:
     emitters = list(scene.listed_tables("emitter"))
     densities = (entry.table("density") for entry in emitters if isinstance(entry.get("density", 0), Mapping))
     for table in (*scene.listed_tables("map"), *scene.listed_tables("sample_map"), *densities):

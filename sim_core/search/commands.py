@@ -98,7 +98,7 @@ def _run_takes(options: argparse.Namespace) -> None:
         parts = [f"seed {take.seed}", *values, *map(str, take.outcomes), *failure]
         print(f"Take {ordinal}: {'; '.join(parts)}")
     if options.csv:
-        _save_table([outcome.name for outcome in scene.outcomes], takes, options.csv)
+        _save_takes_csv([outcome.name for outcome in scene.outcomes], takes, options.csv)
     if options.output:
         from .contact_sheet import save_contact_sheet
 
@@ -123,7 +123,7 @@ def _run_with_progress_bar(steps: Generator[DirectorProgress, None, Result], tit
         return run_to_end(steps, show)
 
 
-def _save_table(outcomes: list[str], takes: list[Take], path: Path) -> None:
+def _save_takes_csv(outcomes: list[str], takes: list[Take], path: Path) -> None:
     text = io.StringIO()
     table = csv.writer(text)
     table.writerow(["take", "seed", *map(escape_formula, [*takes[0].values, *outcomes]), "met", "error"])

@@ -19,6 +19,7 @@ _WIDTH = 3.4  # inches for each take
 
 
 def save_contact_sheet(scene: Scene, takes: list[Take], path: Path) -> None:
+    """Saves one picture with a panel for each take: its paths from above, its values and its outcomes."""
     takes = takes[:_MAX_TAKES]
     points = [point for take in takes for trail in take.trails for point in trail.points] or [[0, 0]]
     low, high = np.min(points, axis=0) - 1, np.max(points, axis=0) + 1

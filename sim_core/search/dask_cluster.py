@@ -44,7 +44,7 @@ def _task() -> Callable[..., str]:
     return run_take
 
 
-def _check_encryption(address: str) -> None:
+def _check_tls_certificates(address: str) -> None:
     from distributed import Security
 
     remedy = (
@@ -76,7 +76,7 @@ class DaskPool:
             from distributed import Client, Future
         except ImportError:
             raise HanibalError("A scheduler needs Dask. Install it: pip install distributed") from None
-        _check_encryption(address)
+        _check_tls_certificates(address)
         self._address, self._last_seen = address, time.monotonic()
         self._running: dict[TakeRequest, Future] = {}
         try:
@@ -123,6 +123,7 @@ class DaskPool:
             raise gone from None
 
     def _check_workers(self) -> None:
+        """Raises if the cluster has had no workers for too long."""
         if (waited := time.monotonic() - self._last_seen) > 1 and self._client.nthreads():
             self._last_seen = time.monotonic()
         elif waited > NO_WORKERS_TIMEOUT:

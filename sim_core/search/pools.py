@@ -23,7 +23,8 @@ _TRIES = 2
 
 
 class Pool(Protocol):
-    def submit(self, request: TakeRequest) -> None: ...
+    def submit(self, request: TakeRequest) -> None:
+        """Queues a take to be simulated, and returns at once."""
 
     def collect(self) -> list[tuple[TakeRequest, Take | str]]:
         """Returns each newly ended request with its take, or with why it failed. A retry may yet succeed."""
@@ -98,7 +99,7 @@ class ChildProcessPool:
         idle = [child for child in self._children if not child.request]
         while self._waiting and (idle or len(self._children) < self._count):
             try:
-                child = idle.pop() if idle else self._start()
+                child = idle.pop() if idle else self._start_child()
             except OSError as error:
                 ended.append((self._waiting.popleft(), f"Its process could not start: {error.strerror}."))
                 continue
@@ -120,7 +121,7 @@ class ChildProcessPool:
         cause = log_lines[-1] if log_lines else "It may have run out of memory: use fewer workers."
         return [(child.request, f"Its process ended with code {child.process.returncode}, twice. {cause}")]
 
-    def _start(self) -> _Child:
+    def _start_child(self) -> _Child:
         self._started += 1
         result, log = (Path(self._folder.name) / f"{self._started}.{kind}" for kind in ("json", "log"))
         command = child_command("search.pools", str(self._scene_file), str(result))

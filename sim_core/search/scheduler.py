@@ -69,6 +69,7 @@ class TakeScheduler:
         return [self.takes[request] for request in requests]
 
     def _simulate(self, missing: dict[TakeRequest, None]) -> Generator[None, None, None]:
+        """Simulates and stores the missing takes, yielding each time it has polled the pool."""
         if not self._pool:
             yield from () if self._dask_address else compile_in_children()
             self._pool = self._new_pool()

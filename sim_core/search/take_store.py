@@ -29,12 +29,14 @@ def scene_json(scene: Scene) -> str:
 
 
 def _unlinked_control(control: Control) -> Control:
+    """Returns the control without its image's file links, so that the pixels are packed when written."""
     if not isinstance(form := control.form, ParameterMap | SampleMap):
         return control
     return replace(control, form=replace(form, picture=replace(form.picture, links=())))
 
 
 def _unlinked_emitter(emitter: Emitter) -> Emitter:
+    """Returns the emitter without file links, so that its image and its lock are packed when written."""
     density, lock = emitter.density, emitter.lock
     if density and density.picture:
         density = replace(density, picture=replace(density.picture, links=()))
@@ -57,14 +59,15 @@ class TakeStore:
         if path and path.exists() and (not path.is_file() or path.stat().st_size):
             self._load(path)
         else:
-            self._append("")
+            self._append_to_file("")
 
     def add(self, request: TakeRequest, take: Take) -> None:
         self.takes[request] = take
         entry = {"shot": self._scene_hash, "order": request, "take": take_document(take)}
-        self._append("\n" + json.dumps(entry))
+        self._append_to_file("\n" + json.dumps(entry))
 
-    def _append(self, text: str) -> None:
+    def _append_to_file(self, text: str) -> None:
+        """Appends text to the store's file, if it has one. An empty file gets its header first."""
         if self._path:
             try:
                 with self._path.open("ab") as stream:
@@ -82,12 +85,12 @@ class TakeStore:
                 self._check_header(path, stream.readline(1000))
                 for line in stream:
                     if self._scene_hash in line[:100]:
-                        self._read_entry(line)
+                        self._load_entry(line)
         except OSError as error:
             fault = f"Cannot read the takes in {path}: {error.strerror}."
             raise HanibalError(f"{fault} Choose another file.") from None
 
-    def _read_entry(self, line: str) -> None:
+    def _load_entry(self, line: str) -> None:
         try:
             entry = _first_value(line)
             values, seed = entry["order"]

@@ -88,6 +88,7 @@ class Trials:
 
 
 def _change_of(param: SearchParameter, value: float) -> float:
+    """Returns how far a value is from the parameter's start, as a signed share of its range."""
     if param.is_seed:
         return _SEED_CHANGE * (value != param.start)
     return param.share_of(value) - param.share_of(param.start)

@@ -12,6 +12,7 @@ def changes_in(params: list[SearchParameter], trial: Trial) -> dict[str, tuple[f
 
 
 def result_message(runner: TakeScheduler, trials: Trials) -> str:
+    """Returns the search's report: what to change, how each outcome did, and advice if any is unmet."""
     best, count, seeds = trials.best, len(runner.takes), runner.scene.effort.seeds
     on_seeds = f" on {seeds} seeds" if seeds > 1 else ""
     changes = changes_in(runner.parameters, best)

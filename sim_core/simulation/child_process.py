@@ -16,6 +16,7 @@ from pathlib import Path
 
 
 def main(core_module: str, cache_folders: str, module: str, *arguments: str) -> None:
+    """Sets a child process up to share its parent's kernel cache, then runs the `main` of `module`."""
     _add_blender_runtime_folder()
     *parents, _ = core_module.split(".")
     for depth in range(1, len(parents) + 1):

@@ -40,6 +40,7 @@ class Live(Simulation):
         return self.finished or self._world.time + DT > self._scene.time_of(frame) + TICK_EPSILON * DT
 
     def agents_now(self) -> LiveAgents:
+        """Returns a copy of each agent's current position, heading and radius."""
         agents = self._world.agents
         return LiveAgents(agents.position.copy(), agents.heading.copy(), agents.properties["radius"].copy())
 

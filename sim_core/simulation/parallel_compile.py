@@ -88,6 +88,7 @@ def child_environment() -> dict[str, str]:
 
 
 def cores() -> int:
+    """Returns how many processor cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

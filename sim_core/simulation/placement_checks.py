@@ -20,6 +20,7 @@ def placement_findings(world: World) -> list[Finding]:
 
 
 def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
+    """Yields a finding where an emitter's agents start inside a solid or cannot reach a target."""
     positions, name = source.first_positions(), source.emitter.name
     layer = world.nav_layer_of(source.index)
 

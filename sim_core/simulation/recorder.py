@@ -45,7 +45,7 @@ class Recorder:
     def begin_tick(self, world: World) -> None:
         """Notes the agents before they think and move, if a frame falls in this tick."""
         agents = world.agents
-        if self._is_due(world.tick):
+        if self._is_frame_due(world.tick):
             columns = agents.properties | agents.traces
             channels: dict[str, Array] = {
                 "heading": agents.heading.astype(np.float32),
@@ -70,22 +70,22 @@ class Recorder:
 
     def end_tick(self, agents: Agents, tick: int) -> None:
         """Adds the frames that fall in this tick, now that the agents have moved."""
-        while self._before and self._is_due(tick):
+        while self._before and self._is_frame_due(tick):
             time = self.frames_done / self._scene.fps
             self._latest = self._frame_between(self._before, agents, time, time * TICK_RATE - tick)
             self._pending += (self._latest,)
             self.frames_done += 1
             if len(self._pending) == _CHUNK_FRAMES:
-                self._chunks += (self._packed(self._pending),)
-                self._shared += (self._packed_shared(self._pending),)
+                self._chunks += (self._pack_into_chunk(self._pending),)
+                self._shared += (self._pack_shared_properties(self._pending),)
                 self._pending = ()
 
     def recording(self, world: World, unused: tuple[Unused, ...], details: DebugDetails | None) -> Recording:
         """Returns the frames so far, of the agents that appear in any."""
         entity_index, chunks, shared = world.entity_index, self._chunks, self._shared
         if self._pending or not chunks:
-            chunks += (self._packed(self._pending),)
-            shared += (self._packed_shared(self._pending),)
+            chunks += (self._pack_into_chunk(self._pending),)
+            shared += (self._pack_shared_properties(self._pending),)
         entities = np.unique(np.concatenate([chunk.agents for chunk in chunks]))
         emitter, birth_number = _origins(entity_index, world.spawned, entities)
         keys = _random_keys(world, entities)
@@ -118,7 +118,7 @@ class Recorder:
             storage=storage,
         )
 
-    def _is_due(self, tick: int) -> bool:
+    def _is_frame_due(self, tick: int) -> bool:
         return self.frames_done < self._scene.frames and tick_at(self.frames_done / self._scene.fps) == tick
 
     def _frame_between(self, before: Frame, after: Agents, time: float, share: float) -> Frame:
@@ -141,14 +141,14 @@ class Recorder:
         channels = {name: values[shown] for name, values in channels.items()}
         return Frame(before.entities[shown], before.lives[shown], position[shown], channels, before.shared)
 
-    def _packed(self, frames: Sequence[Frame]) -> Chunk:
+    def _pack_into_chunk(self, frames: Sequence[Frame]) -> Chunk:
         in_use = {name for frame in frames for name in frame.channels}
         optional = {name: empty for name, empty in recording.OPTIONAL_CHANNELS.items() if name in in_use}
         like = recording.CHANNELS | optional
         like |= {property_channel(column): _empty_column(column) for column in self._recorded.columns}
         return chunk_of(frames, like)
 
-    def _packed_shared(self, frames: Sequence[Frame]) -> tuple[Array, ...]:
+    def _pack_shared_properties(self, frames: Sequence[Frame]) -> tuple[Array, ...]:
         return tuple(
             np.concatenate([_empty_column(column), *(frame.shared[number][None] for frame in frames)])
             for number, (_, _, column) in enumerate(self._recorded.shared)

@@ -114,11 +114,11 @@ class Simulation:
         self._advance_environment(world)
         self._settle_newborn(world)
         self._choose_states(world)
-        self._record_start(world)
+        self._record_tick_start(world)
         self._think(world)
         self._adjust_desired_velocities(world)
         self._move(world)
-        self._record_end(world)
+        self._record_tick_end(world)
         self._spawn_and_remove(world)
         world.tick += 1
 
@@ -131,6 +131,7 @@ class Simulation:
                 crowd.begin_tick()
 
     def _advance_environment(self, world: World) -> None:
+        """Rebuilds the neighbour grid, then advances the environment and the steered entities."""
         with self._pass("neighbours"):
             world.rebuild_grid()
             world.advance_environment()
@@ -160,7 +161,7 @@ class Simulation:
         with self._pass("clips"):
             world.playback.choose_clips(world.agents, world.tick)
 
-    def _record_start(self, world: World) -> None:
+    def _record_tick_start(self, world: World) -> None:
         with self._pass("record"):
             self._recorder.begin_tick(world)
             self._measures.measure(world, self._readings)
@@ -177,11 +178,13 @@ class Simulation:
                 crowd.after_thinking()
 
     def _adjust_desired_velocities(self, world: World) -> None:
+        """Lets friend groups and controls change the velocities that brains asked for."""
         with self._pass("wishes"):
             keep_friends_together(world)
             apply_controls(world)
 
     def _move(self, world: World) -> None:
+        """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
         with self._pass("flight"):
             move_aloft(world)
         with only_on_foot(world) as anybody:
@@ -193,6 +196,7 @@ class Simulation:
             world.playback.advance_clips(world.agents)
 
     def _walk(self, world: World) -> None:
+        """Steers the agents on foot round walls and each other, moves them, and keeps them on the ground."""
         with self._pass("wishes"):
             slow_on_slopes(world)
             steer_round_walls(world)
@@ -213,7 +217,7 @@ class Simulation:
             carrier.apply_heights()
             regain_size(world.agents)
 
-    def _record_end(self, world: World) -> None:
+    def _record_tick_end(self, world: World) -> None:
         with self._pass("record"):
             self._recorder.end_tick(world.agents, world.tick)
 

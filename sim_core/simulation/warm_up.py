@@ -98,6 +98,7 @@ def reach_every_kernel() -> None:
 
 
 def _reach_instancing_kernels(recording: Recording) -> None:
+    """Calls the kernels that instancing needs on a recording, only so that they are compiled."""
     lives = lives_in(recording)
     clip, phase = (channel_rows(recording, lives, channel) for channel in ("clip", "phase"))
     playing = PlaybackRows(position_rows(recording, lives)[1], clip, phase, clip[:0], phase[:0])

@@ -145,7 +145,7 @@ class _NewbornBatch:
         agents, source = self._world.agents, self._source
         is_spawned = agents.entity >= self._world.entity_index.first_agents[-1]
         if is_scattered(source.emitter) and self._is_aloft == source.is_aloft:
-            rows = self._unplaced(self._rows[~is_spawned[self._rows]])
+            rows = self._unplaced_rows(self._rows[~is_spawned[self._rows]])
             spares = source.spare_positions(self._world.time) if len(rows) else np.zeros((0, 3))
             spares = spares[self._are_open(spares)]
             for chosen in self._facing_each_way(rows):
@@ -154,10 +154,12 @@ class _NewbornBatch:
                 take_vacancies(self._bodies, self._layer.walls, search)
         for counts, rows in ((_ROUNDS, self._rows), (_FURTHER_ROUNDS, self._rows[is_spawned[self._rows]])):
             for count in counts:
-                for chosen in self._facing_each_way(rows) if count > _ROUNDS[0] else [self._unplaced(rows)]:
+                for chosen in (
+                    self._facing_each_way(rows) if count > _ROUNDS[0] else [self._unplaced_rows(rows)]
+                ):
                     self._move_along_spiral(chosen, count)
 
-    def _unplaced(self, rows: Ints) -> Ints:
+    def _unplaced_rows(self, rows: Ints) -> Ints:
         return rows[~self._bodies.is_placed[rows]]
 
     def _facing_each_way(self, rows: Ints) -> Iterator[Ints]:
@@ -165,7 +167,7 @@ class _NewbornBatch:
         bodies = self._bodies
         for turn in _TURNS.tolist():
             is_long = bodies.reach[rows] > ROUND_BODY_REACH * bodies.radius[rows]
-            rows = self._unplaced(rows if turn == 0 else rows[is_long])
+            rows = self._unplaced_rows(rows if turn == 0 else rows[is_long])
             if not len(rows):
                 return
             spines = bodies.spines[rows]
@@ -199,7 +201,7 @@ class _NewbornBatch:
         positions, terrain = starts + offsets, self._world.terrain
         if self._is_aloft:
             still = ColliderQuery([each for each in self._colliders(IN_AIR).colliders if not each[0].moves])
-            return positions, np.isinf(still.cast_rays(self._centers(starts), offsets).shares)
+            return positions, np.isinf(still.cast_rays(self._sphere_centers(starts), offsets).shares)
         if terrain:
             positions[:, 2] = terrain.heights_after(starts, offsets[:, :2])
         return positions, np.isfinite(positions[:, 2])
@@ -220,8 +222,8 @@ class _NewbornBatch:
         if self._is_aloft:
             for collider in (each for each in self._colliders(ColliderRole.SOLID).colliders if each[0].moves):
                 colliders = ColliderQuery([collider])
-                is_in = colliders.encloses(self._centers(positions))
-                is_room = is_in.any() and colliders.encloses(self._centers(self._spawn_points())).all()
+                is_in = colliders.encloses(self._sphere_centers(positions))
+                is_room = is_in.any() and colliders.encloses(self._sphere_centers(self._spawn_points())).all()
                 is_inside |= self._touches(colliders, positions) | (is_in & (not is_room))
             return is_inside
         for solid in self._layer.wall_set.moving_solids(world.time):
@@ -239,10 +241,10 @@ class _NewbornBatch:
         colliders = self._world.colliders_for(roles).colliders
         return ColliderQuery([each for each in colliders if each[0].is_heeded[self._source.index]])
 
-    def _centers(self, positions: Floats) -> Floats:
+    def _sphere_centers(self, positions: Floats) -> Floats:
         return positions + np.array([0, 0, self._radius])
 
     def _touches(self, colliders: ColliderQuery, positions: Floats) -> Bools:
         """Returns at which positions a body would touch one of these colliders."""
         radii = np.full(len(positions), 0.999 * self._radius)
-        return np.isfinite(colliders.nearest(self._centers(positions), radii).gaps)
+        return np.isfinite(colliders.nearest(self._sphere_centers(positions), radii).gaps)

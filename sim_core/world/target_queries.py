@@ -40,6 +40,7 @@ def next_route_legs(world: World, targets: Ints, rows: Ints) -> RouteVectors:
 
 
 def _legs_from(world: World, positions: Floats, targets: Ints, rows: Ints) -> RouteVectors:
+    """Returns the next leg of each agent's route from a position to a target, on its own nav layer."""
     radius, speeds = world.agents.properties["radius"][rows], xy_lengths(world.agents.velocity[rows])
     if len(world.nav_layers) == 1:
         return world.nav_layers[0].planner.route_vectors(targets, positions, radius, speeds)

@@ -57,5 +57,6 @@ def _emitter_levels(scene: Scene, emitter: Emitter, controls: Controls) -> Float
 
 
 def _levels_between(lowest: float, highest: float) -> Floats:
+    """Returns every height at which walls are cut for feet between these two heights."""
     first, last = level_of(np.array([lowest, highest]))
     return np.arange(first, last + LEVEL_STEP / 2, LEVEL_STEP)

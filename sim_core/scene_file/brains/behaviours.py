@@ -125,6 +125,7 @@ def _read_inhibitions(inhibitor: str, table: Table, others: Collection[str]) -> 
 
 
 def behaviours_document(states: tuple[State, ...], selector: BehaviourSelector) -> Document:
+    """Returns the "selection" and "behaviour" tables that a file holds for a brain of behaviours."""
     tables = {state.name: _step_document(state) for state in states}
     behaviours = {}
     for behaviour in selector.behaviours:
@@ -137,6 +138,7 @@ def behaviours_document(states: tuple[State, ...], selector: BehaviourSelector) 
 
 
 def _selection_keys(behaviour: Behaviour) -> Document:
+    """Returns the keys, as a file holds them, that decide when a behaviour is selected."""
     keys = dict.fromkeys(_WRITTEN_ORDER) | written_settings(behaviour)
     keys |= without_empty(
         preconditions=list(behaviour.preconditions),

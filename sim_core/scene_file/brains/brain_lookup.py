@@ -73,6 +73,7 @@ class BrainLookup:
         return name
 
     def _find(self, name: str, scope: _Scope, referrer: Table) -> str:
+        """Returns the scene's name for a brain, a preset or a brain file, loading it if it is new."""
         known = {**self._scope.names, **scope.names}
         if name in known:
             return known[name]
@@ -87,6 +88,7 @@ class BrainLookup:
         return self._add_file(typed, is_outside=lies_outside(find_on_disk(typed), self._scope.folder))
 
     def _add_file(self, typed: Path, *, is_outside: bool) -> str:
+        """Loads the brains in a file, once, and returns the scene's name for the main one."""
         path = find_on_disk(typed)
         try:
             if path.is_file() and path.resolve() in self._name_of_file:

@@ -25,6 +25,7 @@ def read_goals(table: Table) -> tuple[tuple[State, ...], Agenda]:
 
 
 def read_goal(name: str, table: Table) -> State:
+    """Reads a goal's table as the state that an agent is in while it pursues that goal."""
     table.allow_only(*STATE_KEYS, "stop", "action", "achieved", "failed")
     check_stop(table, "achieved", "failed")
     action = table.choice("action", (*ACTIONS, _NO_ACTION), _implied_action(name))

@@ -28,6 +28,7 @@ def read_state(name: str, table: Table, *, within: str = "") -> State:
 
 
 def check_name(name: str, table: Table) -> None:
+    """Refuses a state's name if it is empty or has a "/" in it."""
     if not name or "/" in name:
         table.fail('a state needs a name without "/". Rename it.')
 
@@ -40,6 +41,7 @@ def check_stop(table: Table, *other_keys: str) -> None:
 
 
 def read_location(table: Table) -> NodeLocation:
+    """Returns a node's position in the brain editor, from the key "at", or None."""
     return tuple(table.point("at")[:2].tolist()) if "at" in table else None
 
 

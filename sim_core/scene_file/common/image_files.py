@@ -60,6 +60,7 @@ def decode_files(paths: Sequence[Path]) -> Array:
 
 
 def check_image_file(path: Path) -> None:
+    """Raises unless the path is a regular file. It does not look at the contents."""
     try:
         check_regular_file(path)
     except (FileNotFoundError, NotADirectoryError, ValueError):

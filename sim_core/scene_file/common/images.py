@@ -21,6 +21,7 @@ _TYPES: dict[str, np.dtype] = {"byte": np.dtype("u1"), "float": np.dtype("<f4")}
 
 
 def read_picture(table: Table, folder: Path) -> Picture:
+    """Reads the key "image": a file, a sequence of files, rows of pixels or packed data."""
     value = table["image"]
     first_frame = table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
     links: tuple[Path, ...] = ()
@@ -58,6 +59,7 @@ def picture_bytes(table: Table, folder: Path) -> int:
 
 
 def picture_document(picture: Picture) -> Document:
+    """Returns the keys that a file holds for a picture: its links, or else its packed pixels."""
     timing = {"first_frame": picture.first_frame} if len(picture.pixels) > 1 else {}
     if links := list(map(LinkedPath, picture.links)):
         return {"image": links if timing else links[0], **timing}

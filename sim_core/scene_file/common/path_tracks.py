@@ -16,23 +16,24 @@ _OWNERS = ("emitter", "obstacle", "target", "entity")
 def with_paths_sampled(table: Table, frames: range, fps: float) -> Table:
     """Returns the scene's table with each path sampled on `frames`, which are all that are simulated."""
     document: Document = {key: table[key] for key in table}
-    paths = sum(_has_path(entry) for kind in _OWNERS for entry in table.listed_tables(kind))
+    paths = sum(_has_path_track(entry) for kind in _OWNERS for entry in table.listed_tables(kind))
     if paths * len(frames) > limits.PATH_SAMPLES:
         table.fail(f"the paths have over {limits.PATH_SAMPLES:,} frames in all. Use fewer.")
     for kind in (kind for kind in _OWNERS if kind in table):
         document[kind] = []
         for entry in table.listed_tables(kind):
             document[kind].append({key: entry[key] for key in entry})
-            if _has_path(entry):
+            if _has_path_track(entry):
                 document[kind][-1]["track"] = _sample_path(entry.table("track"), np.array(frames, float), fps)
     return Table(document, table.where)
 
 
-def _has_path(entry: Table) -> bool:
+def _has_path_track(entry: Table) -> bool:
     return isinstance(track := entry.get("track", None), Mapping) and "path" in track
 
 
 def _sample_path(table: Table, frames: Floats, fps: float) -> dict[str, Floats]:
+    """Returns the track, sampled at these frames, of something that travels along the table's path."""
     table.allow_only("path", "speed", "acceleration", "start", "cyclic", "turns")
     points, is_cyclic = read_curve(table, "path"), table.flag("cyclic")
     points = np.vstack([points, points[:1]]) if is_cyclic else points

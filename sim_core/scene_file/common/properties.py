@@ -99,6 +99,7 @@ def _read_default(table: Table, bounds: Range | None) -> Value | None:
 
 
 def read_value(table: Table, key: str, bounds: Range | None) -> Value:
+    """Reads a property's value: a number, a boolean, text, a vector, a matrix or a random range."""
     value = table[key]
     if isinstance(value, Mapping):
         drawn = table.table(key)

@@ -60,6 +60,7 @@ class Table:
         return self._values.get(key, default)
 
     def fail(self, message: str) -> NoReturn:
+        """Raises a HanibalError that begins with where this table is in the file."""
         text = f"{self.where}: {message}" if self.where else message
         raise HanibalError(text[0].upper() + text[1:])
 
@@ -99,6 +100,7 @@ class Table:
         least: float = -limits.NUMBER,
         most: float = limits.NUMBER,
     ) -> float:
+        """Returns the key's number, which must be within the bounds. With no default, the key is required."""
         if key not in self and default is not None:
             return default
         value = self[key]
@@ -125,6 +127,7 @@ class Table:
         return int(value)
 
     def flag(self, key: str) -> bool:
+        """Returns the key's boolean, or False if it is missing."""
         value = self._values.get(key, False)
         if not isinstance(value, bool):
             self.fail(f'"{key}" must be true or false, not {_quoted(value)}.')
@@ -175,6 +178,7 @@ class Table:
         return tuple(filter(None, map(str.strip, self.texts(key, like='"x > 1"', keep_repeats=True))))
 
     def texts(self, key: str, *, like: str = '"speed"', keep_repeats: bool = False) -> tuple[str, ...]:
+        """Returns the key's text or list of texts, if any. `like` is the example that an error gives."""
         values = self._values.get(key, [])
         values = [values] if isinstance(values, str) else values
         if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
@@ -183,6 +187,7 @@ class Table:
         return tuple(texts if keep_repeats else dict.fromkeys(texts))
 
     def table(self, key: str) -> "Table":
+        """Returns the table under this key, or an empty one if it is missing."""
         return Table(self._values.get(key, {}), self._location_of(key), self.reach)
 
     def named_tables(self, key: str) -> Iterator[tuple[str, "Table"]]:
@@ -208,13 +213,15 @@ class Table:
         return self._checked_array(key, values, most)
 
     def frames(self, key: str = "frames") -> Floats:
+        """Returns the key's list of frame numbers, which must rise."""
         frames = self.numbers(key, most=limits.WHOLE_NUMBER)
         if not len(frames) or (np.diff(frames) <= 0).any():
             self.fail(f'"{key}" must rise. Put the samples in order, one for each frame.')
         return frames
 
     def point(self, key: str) -> Floats:
-        return self._points(key, [self[key]])[0]
+        """Returns the key's point as (x, y, z). A missing z is 0."""
+        return self._checked_points(key, [self[key]])[0]
 
     def points(self, key: str, *, least: int = 1) -> Floats:
         """Reads a list of points as an n x 3 array, with z = 0 where it is left out."""
@@ -223,9 +230,9 @@ class Table:
             self.fail(f'"{key}" must be a list of points, such as [[0, 0], [1, 0]], not {_quoted(values)}.')
         if len(values) < least:
             self.fail(f'"{key}" has {len(values)} points, and needs at least {least}.')
-        return self._points(key, values)
+        return self._checked_points(key, values)
 
-    def _points(self, key: str, values: Any) -> Floats:
+    def _checked_points(self, key: str, values: Any) -> Floats:
         if not (isinstance(values, np.ndarray) and values.shape[1:] == (3,)):
             for value in values:
                 if not _is_list_of_numbers(value) or len(value) not in (2, 3):

@@ -74,10 +74,15 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(text: str) -> Document:
+    """Parses JSON or TOML, whichever the text is. A syntax error is raised with a remedy."""
     if not is_json(text) and _LONG_KEY.search(text):
         raise HanibalError(_TOO_DEEP)
     try:
-        document = json.loads(text, object_pairs_hook=_unique_keys) if is_json(text) else tomllib.loads(text)
+        document = (
+            json.loads(text, object_pairs_hook=_dict_refusing_duplicates)
+            if is_json(text)
+            else tomllib.loads(text)
+        )
     except HanibalError:
         raise
     except RecursionError:
@@ -94,6 +99,7 @@ def is_json(text: str) -> bool:
 
 
 def check_suffix(path: PathLike) -> None:
+    """Refuses a path to write to unless it ends in .toml or .json."""
     if Path(path).suffix.lower() not in SUFFIXES:
         raise HanibalError(f"Cannot write to {path}. End its name in .toml or .json.")
 
@@ -137,7 +143,7 @@ def _check_nesting(document: Document) -> None:
         raise HanibalError(_TOO_DEEP)
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> Document:
+def _dict_refusing_duplicates(pairs: list[tuple[str, Any]]) -> Document:
     table: Document = {}
     for key, value in pairs:
         if key in table:

@@ -71,7 +71,10 @@ class ClipEditor:
         for born, gone in animation.lives:
             phase: float | None = None
             for first, stop in equal_runs(motion.clip[born:gone]):
-                frames, clip = np.arange(born + first, born + stop), self._clip(motion.clip[born + first])
+                frames, clip = (
+                    np.arange(born + first, born + stop),
+                    self._clip_at_index(motion.clip[born + first]),
+                )
                 if clip is None or clip.travel is None:
                     phase = None
                     continue
@@ -83,7 +86,7 @@ class ClipEditor:
     def _play_by_time(self, motion: RecordedMotion, is_changed: Bools) -> None:
         """Makes the phase follow time, in each run of a clip that does not travel and has a changed frame."""
         for first, stop in equal_runs(motion.clip):
-            clip = self._clip(motion.clip[first])
+            clip = self._clip_at_index(motion.clip[first])
             if clip and clip.travel is None and is_changed[first:stop].any():
                 loops = np.arange(stop - first) * self._tempo / clip.duration / self._fps
                 motion.phase[first:stop] = motion.phase[first] + loops
@@ -94,7 +97,7 @@ class ClipEditor:
             self._fps, lives, motion.position, motion.clip, motion.phase, (), self._size, self._tempo, fits
         )
 
-    def _clip(self, index: int) -> Clip | None:
+    def _clip_at_index(self, index: int) -> Clip | None:
         return None if index == NONE else self._character.clips.get(self._names[index])
 
     def _likeliest(self, *offers: Weights) -> int:
@@ -102,6 +105,7 @@ class ClipEditor:
         return next((self._index(max(offer, key=offer.__getitem__)) for offer in offers if offer), NONE)
 
     def _index(self, name: str) -> int:
+        """Returns a clip name's index in the recording's list of names, adding the name if it is new."""
         if name not in self._names:
             self._names.append(name)
         return self._names.index(name)

@@ -142,7 +142,7 @@ class _FixedAgent:
             return
         clips, playing = [character.clips[str(fix.clip)] for fix in fixes], np.full(len(self._frames), NONE)
         for number, fix in enumerate(fixes):
-            playing[self._is_within(fix)] = number
+            playing[self._frame_mask_of(fix)] = number
         stopping = [number for number, clip in enumerate(clips) if stops_its_agent(clip, character)]
         is_stopped, fps = np.isin(playing, stopping), self._recording.fps
         self.motion, sources, _ = resample(self.motion, stopped_times(self.motion, is_stopped, fps))
@@ -159,13 +159,13 @@ class _FixedAgent:
                 if terrain := build_terrain(self._scene):
                     put_on_ground(motion, terrain)
 
-    def _is_within(self, fix: Fix) -> Bools:
+    def _frame_mask_of(self, fix: Fix) -> Bools:
         first, last = fix.frames or (-np.inf, np.inf)
         return (self._frames >= first) & (self._frames <= last)
 
     def _frames_of(self, fix: Fix) -> Bools:
         """Returns a mask of the fix's frames on which the agent is in the shot."""
-        return self._is_within(fix) & self.motion.alive
+        return self._frame_mask_of(fix) & self.motion.alive
 
     def _clip_editor(self, character: Character) -> ClipEditor:
         recording = self._recording
