@@ -187,7 +187,7 @@ class AgentSource:
             friend_group=self._friend_groups[np.minimum(numbers, self.emitter.count)],
             goal_choice=np.full(count, self.goal_choice),
             waited=np.zeros(count),
-            barred_at=np.full(count, -np.inf),
+            blocked_at=np.full(count, -np.inf),
             urgency=np.zeros(count),
             nearest_gap=np.zeros(count),
             turning=np.zeros(count),

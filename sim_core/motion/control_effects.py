@@ -23,7 +23,7 @@ _MIN_ESCAPE_SPEED = 1.0  # m/s, at least
 def move_steered_entities(world: World) -> None:
     """Moves the steered entities one tick along their curves."""
     statics = world.static_entities
-    for name, runner in world.controls.runners.items():
+    for name, runner in world.controls.curve_followers.items():
         row, covered = world.entity_index.entities[name], world.control_parameter(name, "covered")
         next_covered = covered + world.control_parameter(name, "speed") * DT
         statics.properties["covered"][row] = next_covered

@@ -117,7 +117,7 @@ def route_offsets(call: Call, entities: Ints, *, stop_short: bool = False) -> Ro
 
 def were_blocked(world: World, rows: Ints) -> Bools:
     """Returns who had a shut door in the way a moment ago. Those who stand near them have not arrived."""
-    return world.agents.barred_at[rows] > world.time - _QUEUE_START_TIME
+    return world.agents.blocked_at[rows] > world.time - _QUEUE_START_TIME
 
 
 def are_queuing(call: Call, rows: Ints, offsets: Floats, entities: Ints) -> Bools:

@@ -17,7 +17,7 @@ class Controls:
         self.maps: dict[str, PosedMap] = {}
         self.fields: dict[str, PosedField] = {}
         self.sample_maps: dict[str, PosedSampleMap] = {}
-        self.runners: dict[str, CurveFollower] = {}
+        self.curve_followers: dict[str, CurveFollower] = {}
         self.zones: dict[str, PosedZone] = {}
         self.guides: dict[str, PosedGuide] = {}
         # By id: their effects add up in this order, wherever they stand in a file.
@@ -30,7 +30,7 @@ class Controls:
                 case SampleMap():
                     self.sample_maps[control.name] = PosedSampleMap(scene, control, form)
                 case Steered(curve) if curve is not None:
-                    self.runners[control.name] = CurveFollower(scene, control, curve)
+                    self.curve_followers[control.name] = CurveFollower(scene, control, curve)
                 case Zone():
                     self.zones[control.name] = PosedZone(scene, control, form)
                 case Guide():

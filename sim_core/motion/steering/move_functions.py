@@ -91,7 +91,7 @@ def _go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool
     if is_blocked.any():
         speed = np.where(is_blocked, _arrival_speed(call, vectors, speed), speed)
         rows = np.flatnonzero(is_blocked)
-        call.agents.barred_at[call.rows[rows]] = world.time
+        call.agents.blocked_at[call.rows[rows]] = world.time
         is_at_door = xy_lengths(vectors[rows]) < _DOOR_DISTANCE
         is_queuing = distances.are_queuing(call, call.rows[rows], vectors[rows], entities[rows])
         speed[rows[is_queuing | is_at_door]] = 0
