@@ -92,4 +92,5 @@ class Scents:
         # A stored grid is never changed, so the copy may share it.
         scents = Scents()
         scents._grids, scents._deposits = dict(self._grids), dict(self._deposits)
+        scents._cells = self._cells
         return scents

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
+from hanibal.sim_core.base import limits
 from hanibal.sim_core.debug.agent_overlays import agent_overlays_of
 from support.creatures import block, creature, flown, mover, shot_of, unit
 from support.shots import box
@@ -297,6 +298,16 @@ def test_a_snapshot_holds_scents_and_maps():
     np.testing.assert_array_equal(
         simulation.recording().properties["got"], sim_core.simulate(scene).properties["got"]
     )
+
+
+def test_the_limit_on_all_scents_still_counts_those_of_a_restored_snapshot(monkeypatch):
+    scene = shot_of(creature("", "walker"), [[0, 0]], 9, entity=[{"name": "Musk", "kind": "scent"}])
+    simulation = sim_core.Simulation(scene)
+    simulation.step()
+    simulation.restore(simulation.snapshot())
+    monkeypatch.setattr(limits, "ALL_SCENT_CELLS", 1)
+    with pytest.raises(sim_core.HanibalError, match="cells in all"):
+        simulation.step()
 
 
 @pytest.mark.parametrize("vision", ["cone", "frustum"])
