@@ -44,6 +44,7 @@ class DeformingObstacle:
         self._scene, self._obstacle, self._timeline = scene, obstacle, timeline
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
+        """Tells whether it blocks at this time, by its door frames and absences. No zone opens it."""
         return self._scene.is_shut(self._obstacle, time)
 
     def walls_at(self, time: float) -> MovingWalls:

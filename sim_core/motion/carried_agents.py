@@ -47,7 +47,7 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
 
 
 def _bind_aloft(call: Call, slots: Ints, offsets: Floats) -> None:
-    """Carries fliers and swimmers towards their offsets from the entities in `slots`."""
+    """Queues a move of fliers and swimmers towards offsets that turn with each entity's heading."""
     snapshot, agents = call.world.snapshot, call.agents
     level = from_complex(as_complex(offsets) * np.exp(1j * snapshot.heading[slots]))
     error = snapshot.position[slots] + np.column_stack([level, offsets[:, 2]]) - call.position

@@ -103,7 +103,7 @@ def try_pick(
 
 @jit.helper
 def _next_key(ids: Ints, size: int, last: np.int32) -> np.int32:
-    """Returns the least key above `last`. Unsigned subtraction wraps the smaller keys round to the top."""
+    """Returns the least key above `last`. A key packs a squared distance and an index."""
     least, floor = np.uint32(2**32 - 1), i32(last + 1)
     for index in range(size):
         least = min(least, np.uint32(ids[_KEY + index] - floor))

@@ -103,7 +103,7 @@ def find_button(call, across=LEFT):
 
 
 def press_button(operator, across=LEFT, given=""):
-    """`without_empty` is how its call's arguments begin."""
+    """`given` is how its call's arguments begin."""
     yield from find_button(f"{operator}({given}", across)
     yield from xdotool("click", 1)
 

@@ -45,6 +45,7 @@ class HANIBAL_OT_add_outcome(BaseOperator):
         return f"Add an outcome. {OUTCOME_KINDS[properties.kind].note}. It takes what is selected"
 
     def run(self, context: Context) -> None:
+        """Adds an outcome object from the selection and the current frame, and selects only that."""
         frame, name = current_frame(context.scene), OUTCOME_KINDS[self.kind].name
         is_inside = frame in shot_frames(context.scene)[1:-1]
         arguments = _outcome_arguments(context, self.kind)

@@ -237,4 +237,5 @@ class CompiledCues:
             self._warn(label, fault)
 
     def _warn(self, label: str, fault: str) -> None:
+        """Adds a warning about the cue `label` to `problems`."""
         self.problems.append(Problem(None, None, fault, label, is_error=False))

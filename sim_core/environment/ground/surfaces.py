@@ -166,7 +166,7 @@ def floors_at(surfaces: Surfaces, x: float, y: float, floors: Floats) -> int:
 
 @jit.helper
 def insert_floor(floors: Floats, count: int, z: float) -> int:
-    """Inserts a height in order, unless it is NaN, and returns the new count."""
+    """Inserts a height in order, unless it is NaN or `floors` is full. Returns the new count."""
     if math.isnan(z) or count == MAX_FLOORS:
         return count
     slot = count

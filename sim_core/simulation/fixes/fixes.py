@@ -168,6 +168,7 @@ class _FixedAgent:
         return self._frame_mask_of(fix) & self.motion.alive
 
     def _clip_editor(self, character: Character) -> ClipEditor:
+        """Makes a new clip editor for this agent's character, at its present size and tempo."""
         recording = self._recording
         return ClipEditor(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
 
