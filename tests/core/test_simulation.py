@@ -77,7 +77,8 @@ def test_the_warm_up_reaches_every_kernel():
             return original(function, parallel)
         jit._compile = noting
         warm_up.warm_up()
-        sources = {path: path.read_text("utf-8") for path in pathlib.Path(jit.__file__).parent.rglob("*.py")}
+        core = pathlib.Path(jit.__file__).parents[1]
+        sources = {path: path.read_text("utf-8") for path in core.rglob("*.py")}
         pattern = re.compile("@jit.kernel.*[^d]def ([a-z_0-9]+)")
         kernels = {(path.name, name) for path, text in sources.items() for name in pattern.findall(text)}
         print("missed", kernels ^ reached)
