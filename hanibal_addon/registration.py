@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib import import_module
 from pkgutil import walk_packages
-from typing import Any, clear_overloads
+from typing import Any
 
 import bpy
 
@@ -153,8 +153,6 @@ def _unregister_at_exit() -> None:
     idnames = (BRAIN_TREE, "NodeTreeUndefined")
     bpy.data.batch_remove([tree for tree in bpy.data.node_groups if tree.bl_idname in idnames])
     unregister()
-    # The overloads that `typing` remembers keep bpy alive too.
-    clear_overloads()
 
 
 def _add_shortcuts() -> None:

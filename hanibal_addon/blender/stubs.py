@@ -3,6 +3,8 @@
 The functions only tell mypy what the caller knows. They check nothing.
 """
 
+import atexit
+import typing
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import bpy
@@ -76,3 +78,14 @@ def pose_bones(rig: Object) -> "bpy.types.bpy_prop_collection[PoseBone]":
 def add_driver(owner: bpy.types.bpy_struct, path: str, index: int = -1) -> Driver:
     """Adds a driver to a single value, and returns it."""
     return not_none(cast(FCurve, owner.driver_add(path, index)).driver)
+
+
+def _empty_typing_caches() -> None:
+    """Lets the bpy module exit. It hangs while `typing` remembers a class or an overload that leads to it."""
+    typing.clear_overloads()
+    for empty_cache in getattr(typing, "_cleanups", ()):
+        empty_cache()
+
+
+if not bpy.app.binary_path:
+    atexit.register(_empty_typing_caches)

@@ -155,6 +155,17 @@ def test_it_enables_and_bakes_from_a_read_only_folder_and_writes_nothing_there(t
             path.chmod(0o755)
 
 
+@pytest.mark.parametrize("ending", ["hanibal.register()", ""])
+def test_a_script_that_has_loaded_numba_exits(ending):
+    run_python(f"""
+        import bpy, hanibal, numpy
+        from hanibal.hanibal_addon import api
+        from hanibal.sim_core.base import quaternions
+        quaternions.multiply(numpy.ones(4), numpy.ones(4))
+        {ending}
+    """)
+
+
 @pytest.mark.parametrize("ending", ["hanibal.unregister()", ""])
 def test_a_script_with_a_brain_exits(ending):
     run_python(f"""
