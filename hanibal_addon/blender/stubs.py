@@ -1,6 +1,7 @@
 """Blender's types, narrowed for mypy where its stubs allow a None or a type that the add-on never sees.
 
-The functions only tell mypy what the caller knows. They check nothing.
+The public functions only tell mypy what the caller knows. They check nothing. Importing this module also
+has typing's caches emptied at exit, which the bpy module needs.
 """
 
 import atexit

@@ -5,7 +5,7 @@ from bpy.types import Object, UILayout
 from ....sim_core.scene.controls import CONTROL_PARAMETERS, FORMS
 from ...blender.stubs import Context, not_none
 from ...blender.widgets import draw_code, draw_list_button, draw_warning
-from ...exchange.read.controls import mover_of
+from ...exchange.read.controls import GROUP_FILTERED_ROLES, mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import HanibalControl
 from ...tools.live import why_not_steerable
@@ -37,7 +37,7 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
             parameters -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
     draw_settings(layout, control, FORMS[CONTROLS[role]])
     draw_overrides(layout, context, settings.entity, "settings", parameters)
-    if role in ("FIELD", "ZONE", "GUIDE"):
+    if role in GROUP_FILTERED_ROLES:
         layout.prop(control, "heeded_by", placeholder="All agents")
     layout.prop(settings.entity, "groups")
     for part in ("enter", "leave") if role == "ZONE" else ():
