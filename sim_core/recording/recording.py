@@ -11,6 +11,7 @@ import numpy as np
 from ..base.arrays import Array, Bools, Floats, Ints, RandomKeys
 from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
+from .transitions import ClipTransitions
 
 # What is stored of each agent on each frame, besides its recorded properties.
 CHANNELS: dict[str, Array] = {
@@ -25,6 +26,7 @@ CHANNELS: dict[str, Array] = {
 OPTIONAL_CHANNELS: dict[str, Array] = {
     "gesture": np.zeros(0, np.int16),  # the clip's index + 1
     "gesture_phase": np.zeros(0, np.float32),
+    "blend": np.zeros(0, np.float32),
     "gaze": np.zeros((0, 3), np.float32),
     "aloft": np.zeros(0, np.bool_),
     "pitch": np.zeros(0, np.float32),
@@ -131,6 +133,7 @@ class Storage:
     shared: Mapping[str, Array]  # static entities' properties by frame, under "owner.column"
     legend: Legend
     details: DebugDetails | None
+    transitions: ClipTransitions | None = None  # None until they are decided
 
     def has_channel(self, name: str) -> bool:
         """Returns whether any chunk stores one of the optional channels, such as "gesture"."""
@@ -179,6 +182,7 @@ class Recording:
     clip = _channel_property("clip", "An index into `clip_names`, or -1 for none.")
     phase = _channel_property("phase", "Cycles of the clip; the fraction is how far through it the agent is.")
     gesture_phase = _channel_property("gesture_phase", "Cycles of the gesture, as `phase` is of the clip.")
+    blend = _channel_property("blend", "Seconds that a brain asks a change of clip to take; 0 for the usual.")
     gaze = _channel_property("gaze", "frames x agents x 3: from its position to what it looks at, or zero.")
 
     @property
@@ -279,8 +283,12 @@ def select_agents(recording: Recording, agents: Ints) -> Recording:
 
 
 def _subset_of_agents(recording: Recording, agents: Ints | slice, chunks: list[Chunk]) -> Recording:
+    if transitions := recording.storage.transitions:
+        kept = np.arange(len(recording.emitter))[agents]
+        transitions = transitions.subset(np.isin(transitions.agent, kept))
+        transitions = transitions._replace(agent=np.searchsorted(kept, transitions.agent).astype(np.int32))
     return dataclasses.replace(
-        recording.with_storage(chunks=tuple(chunks)),
+        recording.with_storage(chunks=tuple(chunks), transitions=transitions),
         emitter=recording.emitter[agents],
         birth_number=recording.birth_number[agents],
         character=recording.character[agents],

@@ -23,6 +23,7 @@ class RecordedMotion:
     phase: Floats
     gesture: Ints
     gesture_phase: Floats
+    blend: Floats
     gaze: Floats
     aloft: Bools
     pitch: Floats
@@ -119,7 +120,7 @@ def with_motion(
         frames, first = slice(first, first + chunk.frames), first + chunk.frames
         channels = {name: values[frames] for name, values in stored.items()}
         chunks.append(_spliced(chunk, agents, motion.position[frames], channels))
-    return recording.with_storage(chunks=tuple(chunks))
+    return recording.with_storage(chunks=tuple(chunks), transitions=None)
 
 
 def _spliced(chunk: Chunk, agents: Ints, position: Floats, new: dict[str, Array]) -> Chunk:
