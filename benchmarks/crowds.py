@@ -10,6 +10,7 @@ from folders import CHECKOUT, DATA
 from hanibal.hanibal_addon import api
 
 KNIGHT = DATA / "characters" / "Knight.glb"
+UNIVERSAL = DATA / "skeletons" / "universal_library.glb"
 
 
 def sample_human() -> bpy.types.Object:
@@ -22,6 +23,14 @@ def sample_human() -> bpy.types.Object:
 def knight() -> bpy.types.Object:
     bpy.ops.import_scene.gltf(filepath=str(KNIGHT), loglevel=50)
     return bpy.data.objects["Rig"]
+
+
+def universal() -> bpy.types.Object:
+    bpy.ops.import_scene.gltf(filepath=str(UNIVERSAL), loglevel=50)
+    return bpy.data.objects["Rig"]
+
+
+CHARACTERS = {"human": sample_human, "knight": knight, "universal": universal}
 
 
 def two_way_crowd(agents: int, frames: int, load_character: Callable[[], bpy.types.Object]) -> None:
