@@ -19,13 +19,14 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts
 from ...sim_core.base.vectors import as_complex
 from .clip_reader import ClipReader, PosedClip
-from .clips import LOOP_WORDS, ClipSettings, has_word, is_gait_name
+from .clips import LOOP_WORDS, ROLE_WORDS, ClipSettings, has_word, is_gait_name
 from .posing.sampled_clips import SampledClip
 
 _FEATURE_POINTS = 120
 _SHAPE_KEY_WEIGHT = 0.1  # of the character's height: what a whole shape key counts for
 _CALM_LOOP = 2.0  # seconds
 _SHORTEST_GAIT = 0.5  # seconds: anything briefer that travels is a dodge
+_WALK_WORDS = f"{ROLE_WORDS['WALK']} sneak sneaking crawl crawling march limp shuffle stroll"
 _FRAME_SPAN = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*(?:(?:-|\u2013|to|\.\.)\s*(-?\d+(?:\.\d*)?))?\s*")
 
 
@@ -99,17 +100,19 @@ class ClipProcessor:
         """Measures a draft's travel and foot contacts. Call it once the rig has no constraints."""
         poses, anatomy = self._reader.poser.play(draft.samples)[0], self._stand.anatomy
         feet = anatomy.feet_in(poses)
-        travel = self._distances(draft, poses) if draft.motion == "DISTANCE" else None
+        is_walk = bool(anatomy.legs) and _is_meant_as_walk(draft.clip) and not footfalls.leaps(feet)
+        travel = self._distances(draft, poses, is_walk) if draft.motion == "DISTANCE" else None
         if draft.motion == "DISTANCE" and travel is None:
             if draft.clip.motion == "DISTANCE":
                 self._fail(draft, "no steps were found in it. Give its Speed, or set its Motion to In Place.")
             draft = dataclasses.replace(draft, motion="TIME")
         is_down = np.zeros((len(poses), len(anatomy.legs)), bool)
         if anatomy.legs and travel is not None:
-            is_walk = draft.clip.role == "WALK"
             is_down = footfalls.contacts_in_gait(feet, travel, leg_lengths(anatomy, poses), is_walk=is_walk)
         elif anatomy.legs:
-            lengths, floors = leg_lengths(anatomy, poses), self._stand.floors
+            # An idle that is made from a capture stands on another floor than the capture did.
+            floors = feet[..., 2].min(axis=0) if draft.clip.role == "IDLE" else self._stand.floors
+            lengths = leg_lengths(anatomy, poses)
             is_down = footfalls.contacts_in_place(feet, draft.placed.path, floors, lengths, draft.seconds)
             is_down &= self._stand.is_on_its_feet(poses)[:, None]
         for column, leg in zip(is_down.T, anatomy.legs, strict=True):
@@ -226,10 +229,10 @@ class ClipProcessor:
         scaled = points.reshape(len(points), -1) / rig.height / math.sqrt(points.shape[1])
         return np.column_stack([scaled, *keys])
 
-    def _distances(self, draft: ClipDraft, poses: Floats) -> Floats | None:
+    def _distances(self, draft: ClipDraft, poses: Floats, is_walk: bool) -> Floats | None:
         """Returns the distance that a gait has covered at each sample, or None if it has no steps."""
         even = np.linspace(0, 1, len(poses))
-        stride = None if draft.placed.travel else self._stand.stride_in(poses)
+        stride = None if draft.placed.travel else self._stand.stride_in(poses, is_walk=is_walk)
         travel = stride.travel if stride else even * draft.placed.travel if draft.placed.travel else None
         if not draft.clip.speed:
             return travel
@@ -249,3 +252,9 @@ class ClipProcessor:
 
     def _fail(self, draft: ClipDraft, message: str) -> NoReturn:
         raise HanibalError(f'Character "{self._reader.name}", clip "{draft.clip.name}": {message}')
+
+
+def _is_meant_as_walk(clip: ClipSettings) -> bool:
+    """Tells a walk by its role or its name. Its motion cannot tell: a bouncy walk is like a gentle run."""
+    is_named_walk = clip.role == "NONE" and has_word(clip.name, _WALK_WORDS)
+    return (clip.role == "WALK" or is_named_walk) and not has_word(clip.name, ROLE_WORDS["RUN"])

@@ -54,9 +54,9 @@ class StandingRig:
         # A full spin ends as it began.
         return turn if abs(wrap_angles(turn)) > _TURNS and self._is_upright(poses[[0, -1]]).all() else 0.0
 
-    def stride_in(self, poses: Floats) -> Stride | None:
-        feet = self.anatomy.feet_in(poses)
-        return measure_stride(feet.reshape(len(poses), -1, 3), self.rig.height, 0) if feet.size else None
+    def stride_in(self, poses: Floats, *, is_walk: bool = False) -> Stride | None:
+        joints = self.anatomy.feet_in(poses).reshape(len(poses), 2 * len(self.anatomy.feet), 3)
+        return measure_stride(joints, self.rig.height, 0, is_walk=is_walk) if joints.size else None
 
     def as_gait(self, poses: Floats) -> ClipPlacement:
         """Returns the placement that makes a clip walk on the spot, facing +X, and any travel taken out."""

@@ -21,8 +21,13 @@ class Stride(NamedTuple):
     travel: Floats  # as `Clip.travel`
 
 
-def measure_stride(joints: Floats, height: float, usual_facing: float) -> Stride | None:
-    """Returns the stride of one loop of the feet's joints (samples x joints x 3); None if none steps."""
+def measure_stride(
+    joints: Floats, height: float, usual_facing: float, *, is_walk: bool = False
+) -> Stride | None:
+    """Returns the stride of one loop of the feet's joints (samples x joints x 3); None if none steps.
+
+    In a walk, some foot always carries the body, however far it strays from the floor.
+    """
     reach = xy_lengths(np.ptp(joints, axis=0))
     # A joint of a travelling clip does not come back.
     swinging = joints[:, (reach > _LEAST_STEP * height) & (xy_lengths(joints[-1] - joints[0]) < reach / 2)]
@@ -40,7 +45,9 @@ def measure_stride(joints: Floats, height: float, usual_facing: float) -> Stride
         # Stiff legs swing like pendulums, as low one way as the other.
         ahead *= 1 if ahead @ [np.cos(usual_facing), np.sin(usual_facing)] >= 0 else -1
         stride = 2 * np.ptp(feet[:, :, :2] @ ahead, axis=0).max()
-        return Stride(float(np.arctan2(ahead[1], ahead[0])), np.linspace(0, stride, len(joints)))
+        speed = (-steps @ ahead).max(axis=1)
+        travel = np.cumsum([0, *np.maximum(speed, _SLOWEST * speed.mean())])
+        return Stride(float(np.arctan2(ahead[1], ahead[0])), travel * stride / travel[-1])
     ahead *= -np.sign(on_ground.sum())
     backwards = np.where(is_grounded, -steps @ ahead, 0)
     # A joint that is landing or rolling off is faster or slower than the ground: trust the most usual one.
@@ -48,7 +55,8 @@ def measure_stride(joints: Floats, height: float, usual_facing: float) -> Stride
     oddness = np.where(backwards > _SLOWEST * usual, np.abs(backwards - usual), np.inf)
     planted = backwards[np.arange(len(steps)), oddness.argmin(axis=1)]
     # In the air, a body keeps its speed.
-    speed = np.where(np.isfinite(oddness).any(axis=1), planted, usual)
+    carried = (-steps @ ahead).max(axis=1).clip(_SLOWEST * usual, usual) if is_walk else usual
+    speed = np.where(np.isfinite(oddness).any(axis=1), planted, carried)
     speed = (np.roll(speed, 1) + 2 * speed + np.roll(speed, -1)) / 4
     travel = np.concatenate([[0.0], np.cumsum(speed)])
     return Stride(float(np.arctan2(ahead[1], ahead[0])), travel)

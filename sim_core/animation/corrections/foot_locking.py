@@ -38,7 +38,7 @@ def plant_feet(
     for frame in range(frames):
         gait = int(in_gait[frame])
         may_cut_step = in_blend[frame] or not gait
-        _bridge_handover(is_down, frame, gait)
+        _bridge_handover(is_down, frame)
         worst, worst_strain, down = -1, 1.0, 0
         for leg in range(legs):
             if is_down[frame, leg] and frame and is_down[frame - 1, leg]:
@@ -48,15 +48,13 @@ def plant_feet(
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
                 if strain > worst_strain:
                     worst, worst_strain = leg, strain
-            elif (
-                is_down[frame, leg] and may_cut_step and _was_down_recently(is_down, frame, leg, step_frames)
-            ):
+            elif is_down[frame, leg] and may_cut_step and _may_stay_up(is_down, frame, leg, step_frames):
                 # A blend must not cut a step short.
                 is_down[frame, leg] = False
             elif is_down[frame, leg]:
                 foresight = _FORESIGHT[gait] * fps if frame or gait else 0.0
                 _choose_landing(feet, heading, is_down, offsets, frame, leg, length[leg], foresight)
-        if worst >= 0 and 2 * (down - 1) >= legs:
+        if worst >= 0 and 2 * (down - 1) >= legs and _others_carry(is_down, frame, worst, step_frames + 1):
             _start_step(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
         _ease_between_contacts(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
@@ -64,10 +62,10 @@ def plant_feet(
 
 
 @jit.helper
-def _bridge_handover(is_down: Bools, frame: int, gait: int) -> None:
+def _bridge_handover(is_down: Bools, frame: int) -> None:
     """Keeps a foot down for one more frame if it leaves just as another lands: a walker is never airborne."""
     leaving, is_landing = -1, False
-    for leg in range(is_down.shape[1] if frame and gait else 0):
+    for leg in range(is_down.shape[1] if frame else 0):
         if is_down[frame, leg] and is_down[frame - 1, leg]:
             return
         leaving = leg if is_down[frame - 1, leg] else leaving
@@ -77,11 +75,24 @@ def _bridge_handover(is_down: Bools, frame: int, gait: int) -> None:
 
 
 @jit.helper
-def _was_down_recently(is_down: Bools, frame: int, leg: int, within: int) -> bool:
-    found = False
-    for earlier in range(max(frame - within, 0), frame):
-        found = found or is_down[earlier, leg]
-    return found
+def _may_stay_up(is_down: Bools, frame: int, leg: int, step_frames: int) -> bool:
+    """Returns whether a foot has only just been lifted, and is not yet needed to carry the body."""
+    was_down = False
+    for earlier in range(max(frame - step_frames, 0), frame):
+        was_down = was_down or is_down[earlier, leg]
+    return was_down and _others_carry(is_down, frame - 1, leg, 2)
+
+
+@jit.helper
+def _others_carry(is_down: Bools, frame: int, leg: int, frames: int) -> bool:
+    """Returns whether a foot can be spared for so many frames after this one, since another stays down."""
+    for later in range(frame + 1, min(frame + frames + 1, len(is_down))):
+        is_carried = not is_down[later, leg]
+        for other in range(is_down.shape[1]):
+            is_carried = is_carried or (other != leg and is_down[later - 1, other] and is_down[later, other])
+        if not is_carried:
+            return False
+    return True
 
 
 @jit.helper
