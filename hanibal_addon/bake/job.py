@@ -121,8 +121,14 @@ def preview_steps(
 
 
 def clear_bake(scene: Scene, *, discard_edits: bool) -> str:
+    """Runs `clear_steps` to its end."""
+    return run_to_end(clear_steps(scene, discard_edits=discard_edits))
+
+
+def clear_steps(scene: Scene, *, discard_edits: bool) -> Generator[Progress, None, str]:
     """Removes the bake and any preview. Returns a warning if edited agents were set aside, or else ""."""
-    edits = EditedAgents() if discard_edits else run_to_end(find_edits_steps(scene))
+    edits = EditedAgents() if discard_edits else (yield from find_edits_steps(scene))
+    yield Progress("Clearing", 0)
     hide_deleted_agents(scene)
     remove_preview(scene)
     warning = replace_bake(scene, NewBake(), edits)

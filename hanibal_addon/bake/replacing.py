@@ -9,6 +9,7 @@ from bpy.types import ID, Collection, Object, Scene
 from ...sim_core.scene.model import Emitter
 from ..blender.bake_marks import agent_root, is_baked, is_probe
 from ..blender.hidden_data import remove_unused_hidden_data
+from ..blender.job_data import remove_data
 from ..characters.posing.copier import remove_unused_copies
 from ..debugger.markers import is_marker
 from ..outputs.baked_agents import ALL_CROWDS, bake_collections, baked_objects_in, objects_moved_out_of_bakes
@@ -117,7 +118,7 @@ def _unlink_agents(collections: Mapping[int, Collection], roots: Set[Object]) ->
 
 def _remove_old_and_rename(old: set[Object], names: Sequence[tuple[ID, str]]) -> None:
     """Removes the old objects and their data, then gives the names that this frees to the new data."""
-    bpy.data.batch_remove(old)
+    remove_data(old)
     names = [(data, name) for data, name in names if data.users or isinstance(data, Object)]
     # This also finds what agents that the artist deleted have left behind.
     remove_unused_copies()

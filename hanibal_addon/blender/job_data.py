@@ -1,11 +1,12 @@
 """Cleans up the data that a job makes, and notices when data that it may hold has been deleted."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from bpy.types import ID
+from bpy.types import ID, Action, Object
 
 from ...sim_core.base.arrays import Ints
 from .geometry import read_array
@@ -14,6 +15,10 @@ _KINDS = (
     *("scenes", "collections", "objects", "meshes", "curves", "armatures"),
     *("actions", "materials", "node_groups", "images", "texts", "libraries"),
 )
+_MANY_OBJECTS = 1000  # in a file with fewer, Blender's usual way to remove data is quick enough
+
+# Without a window: the `session_uid` of the data that jobs have made, which no editor can ever have shown.
+_never_shown: set[int] = set()
 
 
 @contextmanager
@@ -28,7 +33,50 @@ def tracking_new_data() -> Iterator[tuple[list[ID], list[ID]]]:
         raise
     finally:
         # Purging unused data takes what is in no scene yet.
-        bpy.data.batch_remove([data for data in temporary if not is_removed(data)])
+        if bpy.app.background:
+            _never_shown.update(data.session_uid for data in (*created, *temporary) if not is_removed(data))
+        remove_data(data for data in temporary if not is_removed(data))
+
+
+def remove_data(unwanted: Iterable[ID]) -> None:
+    """Removes data-blocks as `batch_remove` does, but quickly even from a large file with no window.
+
+    There, each removal would search a queue of notifiers that is never emptied. That can be skipped for data
+    that nothing refers to any more, not even an editor.
+    """
+    remaining = {data: data.session_uid for data in unwanted}
+    direct = [data for data, uid in remaining.items() if uid in _never_shown]
+    _never_shown.difference_update(remaining.values())
+    if direct and len(bpy.data.objects) > _MANY_OBJECTS:
+        objects = _unlinked_in_order({data for data in direct if isinstance(data, Object)})
+        for obj in objects:
+            del remaining[obj]
+            bpy.data.objects.remove(obj, do_unlink=False, do_ui_user=False)
+        for action in (data for data in direct if isinstance(data, Action) and not data.users):
+            del remaining[action]
+            bpy.data.actions.remove(action, do_unlink=False, do_ui_user=False)
+    if remaining:
+        bpy.data.batch_remove(list(remaining))
+
+
+def _unlinked_in_order(objects: set[Object]) -> list[Object]:
+    """Unlinks objects, and returns those that only others of them refer to, each after all that do."""
+    if not objects:
+        return []
+    for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+        for obj in objects.intersection(collection.objects) if collection.is_editable else ():
+            collection.objects.unlink(obj)
+    found = bpy.data.user_map(subset=list(objects))
+    users_of, used_by = {obj: found[obj] - {obj} for obj in objects if not obj.users}, defaultdict(list)
+    for obj, users in users_of.items():
+        for user in users:
+            used_by[user].append(obj)
+    in_order = [obj for obj, users in users_of.items() if not users]
+    for user in in_order:
+        for obj in used_by[user]:
+            users_of[obj].remove(user)
+            in_order += [] if users_of[obj] else [obj]
+    return in_order
 
 
 @contextmanager
