@@ -19,6 +19,7 @@ from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.blender import versions
 from hanibal.hanibal_addon.outputs.rigs.path_keys import write_path
+from hanibal.sim_core.animation.performance.root_keys import root_keys
 from hanibal.sim_core.simulation.warm_up import warm_up
 
 HUGE, LARGE, FRAMES = 100_000, 10_000, 250
@@ -83,7 +84,9 @@ def _key_empties(recording: sim_core.Recording) -> None:
         empty, (action, curves) = bpy.data.objects.new(f"{agent}", None), versions.new_action(f"{agent}")
         versions.assign_action(empty.animation_data_create(), action)
         position, heading = recording.position[:, agent], recording.heading[:, agent]
-        write_path(empty, curves, position, heading, 0 * heading, 0 * heading, [(0, len(heading))], 1, 1.0)
+        write_path(
+            empty, curves, root_keys(position, heading, 0 * heading, 0 * heading, [(0, len(heading))]), 1, 1.0
+        )
         context.scene.collection.objects.link(empty)
 
 

@@ -15,6 +15,7 @@ from hanibal.hanibal_addon.blender import versions
 from hanibal.hanibal_addon.exchange.read.scene import read_shot
 from hanibal.hanibal_addon.outputs.rigs.path_keys import write_path
 from hanibal.hanibal_addon.outputs.rigs.rig_writer import RigWriter
+from hanibal.sim_core.animation.performance.root_keys import root_keys
 from hanibal.sim_core.animation.playback.key_reduction import lives_of
 from hanibal.sim_core.base.stepwise import run_to_end
 
@@ -91,7 +92,7 @@ def _in_bulk(top: Any, recording: sim_core.Recording, agent: int) -> None:
     versions.assign_action(top.animation_data_create(), action)
     lives = lives_of(recording.alive[:, agent])
     position, heading = recording.position[:, agent], recording.heading[:, agent]
-    write_path(top, curves, position, heading, 0 * heading, 0 * heading, lives, 1, 1.0)
+    write_path(top, curves, root_keys(position, heading, 0 * heading, 0 * heading, lives), 1, 1.0)
 
 
 def _by_keyframe_insert(top: Any, recording: sim_core.Recording, agent: int) -> None:

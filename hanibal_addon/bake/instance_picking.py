@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...sim_core.animation.performance.root_keys import root_keys
 from ...sim_core.animation.playback.key_reduction import lives_of
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
@@ -37,7 +38,8 @@ def ensure_agent_object(scene: Scene, index: int) -> Object:
     units, heading = 1 / metres_per_unit(scene), agent.heading[:, 0]
     lives = lives_of(agent.alive[:, 0]) or [(0, 1)]  # A fix can hide it throughout.
     level = 0 * heading  # for both pitch and roll
-    write_path(probe, curves, agent.position[:, 0], heading, level, level, lives, agent.first_frame, units)
+    path = root_keys(agent.position[:, 0], heading, level, level, lives)
+    write_path(probe, curves, path, agent.first_frame, units)
     probe.empty_display_type, probe.empty_display_size = "SPHERE", 0.4 * units
     probe.show_name = probe.show_in_front = True
     mark_baked(probe)

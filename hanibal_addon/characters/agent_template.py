@@ -8,13 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
-from ...sim_core.animation.analysis import skeleton_builder
-from ...sim_core.animation.analysis.sampled_rig import joint_positions
-from ...sim_core.animation.corrections.skeleton import CorrectionSkeleton
 from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
-from ...sim_core.base.arrays import Bools, Floats
-from ...sim_core.base.errors import HanibalError
-from ...sim_core.base.matrices import compose, decompose
+from ...sim_core.animation.posing.skeleton import Skeleton
+from ...sim_core.base.arrays import Floats
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
 from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
@@ -27,11 +23,11 @@ from .clips import clips_to_bake, state_clip_weights
 from .posing.copier import Copier
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
+from .skeleton import corrected_channels, skeleton_of
 from .variation import Variation, read_variation
 
 _PERSON_HEIGHT = 1.8  # metres
 _FASTEST_WALK = 1.4  # times the walk's own speed: up to this, an agent must still walk
-_COINCIDENT = 1e-4  # of the character's height: bones that stay this close count as one
 
 
 class RequiredClips(NamedTuple):
@@ -49,15 +45,10 @@ class ClipActions(NamedTuple):
     actions: dict[ActionTarget, Action]
     frames: float  # its length; it starts on frame 0
 
-
-class CorrectionRig(NamedTuple):
-    """What turns the corrections of feet and head into keys on a character's joints."""
-
-    skeleton: CorrectionSkeleton
-    joints: list[Joint | None]  # for each joint of the skeleton
-    to_location: dict[int, Floats]  # for feet not parented to a leg: from metres in the parent's frame
-    body: Joint
-    down: Floats  # a metre, as a change of the body's location
+    def without_shape_keys(self) -> "ClipActions":
+        return self._replace(
+            actions={key: action for key, action in self.actions.items() if not key.is_shape_keys}
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +61,8 @@ class AgentTemplate:
     description: Document = field(default_factory=dict)  # the character's table in a scene file
     clips: dict[str, ClipActions] = field(default_factory=dict)
     gestures: dict[str, ClipActions] = field(default_factory=dict)
-    correction_rig: CorrectionRig | None = None
+    skeleton: Skeleton | None = None  # None if it has no clips
+    joints: Sequence[Joint] = ()  # the bone or the part that each of the skeleton's first joints is
     variation: Variation = field(default_factory=Variation)
     wheelbase: Floats | None = None
     shared_data: Sequence[ID] = field(default_factory=list)  # made for it, and kept for its agents
@@ -96,21 +88,16 @@ def make_agent_template(
     settings, metres = settings_of(character).character, metres_per_unit(scene)
     needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
     analysis = analyse_character(character, scene, needed, created, is_lenient=False)
-    clips, gestures, correction = {}, {}, None
+    clips, gestures, skeleton = {}, {}, None
     if analysis.clips:
-        is_upper = _upper_body_mask(analysis)
-        if needs.gestures and not is_upper.any():
-            raise HanibalError(
-                f'Character "{character.name}" has no upper body to play "{min(needs.gestures)}" with. '
-                "Under Body, choose its Upper Body."
-            )
-        correction = _correction_rig(analysis, settings, is_upper, metres)
-        for name, curves in zip(analysis.clips, _clip_curves(analysis, correction), strict=True):
+        skeleton = skeleton_of(analysis, character, needs.gestures, metres)
+        for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
             clips[name] = ClipActions(label, write_actions(label, curves, frames, created), frames)
             if name in needs.gestures:
-                upper = {key: curves[key] for key in curves if key.joint is not None and is_upper[key.joint]}
+                covered = skeleton.gesture_masks[name]
+                upper = {key: curves[key] for key in curves if key.joint is not None and covered[key.joint]}
                 actions = write_actions(label, upper, frames, created)
                 gestures[name] = ClipActions(f"{label} gesture", actions, frames)
     description = character_table(analysis, settings, metres)
@@ -122,7 +109,8 @@ def make_agent_template(
         description=description,
         clips=clips,
         gestures=gestures,
-        correction_rig=correction,
+        skeleton=skeleton,
+        joints=analysis.poser.joints,
         variation=read_variation(character, analysis, scene, created),
         wheelbase=wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres),
         shared_data=analysis.armatures,
@@ -169,71 +157,10 @@ def _clip_table(clip: ProcessedClip, metres: float) -> Document:
     return table
 
 
-def _upper_body_mask(analysis: CharacterAnalysis) -> Bools:
-    """Tells for each joint whether a gesture moves it."""
-    rig, upper = analysis.stand.rig, analysis.stand.anatomy.upper_body
-    if upper is None:
-        return np.zeros(len(rig.names), bool)
-    if not analysis.poser.is_control_rig:
-        return rig.is_under[:, upper]
-    # Constraints held together what the hierarchy does not: all but the legs, and what bears them.
-    hips = [leg.hip for leg in analysis.stand.anatomy.legs]
-    is_lower = rig.is_under[hips].any(axis=0) | rig.is_under[:, hips].any(axis=1)
-    return rig.is_under[:, upper] | (rig.is_bone & ~is_lower)
-
-
-def _head_joints(analysis: CharacterAnalysis) -> list[int]:
-    """Returns the joints that a gaze turns. A control rig has several, each with a part of the face."""
-    rig, head = analysis.stand.rig, analysis.stand.anatomy.head
-    if head is None or not analysis.poser.is_control_rig:
-        return [] if head is None else [head]
-    poses = np.concatenate([clip.poses for clip in analysis.clips.values()])
-    apart = np.abs(joint_positions(poses) - joint_positions(poses)[:, head, None]).max(axis=(0, 2))
-    coincident = np.flatnonzero((apart < _COINCIDENT * rig.height) & rig.is_bone & rig.carries_mesh)
-    return [int(joint) for joint in coincident if rig.is_under[joint, coincident].sum() == 1] or [head]
-
-
-def _correction_rig(
-    analysis: CharacterAnalysis, settings: HanibalCharacter, is_upper: Bools, metres: float
-) -> CorrectionRig | None:
-    """Returns the correction rig for foot locking and gaze, or None if the character has neither."""
-    rig, anatomy, poser = analysis.stand.rig, analysis.stand.anatomy, analysis.poser
-    heads, look_limits = _head_joints(analysis), (settings.look_sideways, settings.look_up)
-    options = skeleton_builder.CorrectionOptions(settings.use_foot_lock, is_upper, heads, look_limits)
-    if not (options.heads or (options.locks_feet and anatomy.legs)):
-        return None
-    in_metres = np.diag([metres, metres, metres, 1])
-    clips = {
-        name: skeleton_builder.ClipPoses(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
-        for name, clip in analysis.clips.items()
-    }
-    skeleton, joints = skeleton_builder.build_correction_skeleton(rig, anatomy, clips, options)
-    # The frames in which the joints' locations are given.
-    outer = (in_metres @ analysis.pose @ np.linalg.pinv(compose(poser.base)))[:, :3, :3]
-    to_location = {}
-    for leg in anatomy.legs if skeleton.legs else ():
-        if leg.ankle is not None and not rig.is_under[leg.ankle, leg.knee]:
-            parent = decompose(analysis.pose[rig.parents[leg.ankle]])
-            axes = compose(parent._replace(scale=np.ones(3)))[:3, :3]
-            to_location[joints.index(leg.ankle)] = np.linalg.pinv(outer[leg.ankle]) @ axes
-    body = rig.path_to(joints[0] or 0)[0]
-    rig_joints = [None if joint is None else poser.joints[joint] for joint in joints]
-    down = -np.linalg.pinv(outer[body])[:, 2]
-    return CorrectionRig(skeleton, rig_joints, to_location, poser.joints[body], down)
-
-
-def _clip_curves(analysis: CharacterAnalysis, correction: CorrectionRig | None) -> list[Curves]:
+def _clip_curves(analysis: CharacterAnalysis, skeleton: Skeleton) -> list[Curves]:
     """Returns each clip's curves, including the channels that corrections build on."""
-    poser, needed = analysis.poser, set()
-    if correction:
-        legs, neck = correction.skeleton.legs, correction.skeleton.neck
-        turned = [*legs.hip, *legs.knee, *legs.ankle] if legs else []
-        turned += [*neck.heads, neck.neck] if neck else []
-        needed = {(correction.joints[joint], "rotation_quaternion") for joint in turned if joint is not None}
-        needed |= {(correction.joints[joint], "location") for joint in correction.to_location}
-        needed |= {(correction.body, "location")} if legs else set()
-    indices = {(poser.joints.index(joint), name) for joint, name in needed if joint}
-    sampled = [clip.draft.samples for clip in analysis.clips.values()]
-    curves = curves_of(sampled, poser.joints, poser.base, indices)
+    poser, sampled = analysis.poser, [clip.draft.samples for clip in analysis.clips.values()]
+    needed = {(joint, name) for joint, name in corrected_channels(skeleton) if joint < len(poser.joints)}
+    curves = curves_of(sampled, poser.joints, poser.base, needed)
     poser.use_quaternions(curves[0])
     return curves

@@ -30,8 +30,6 @@ prange: Callable[[int], range] = range
 _COMPILED_IN = (
     "base/jit.py",
     "scene/bodies_and_senses.py",
-    "animation/playback/pace.py",
-    "animation/playback/nla_strips.py",
     "agents/agents.py",
     "base/clock.py",
     "base/columns.py",

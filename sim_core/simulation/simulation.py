@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..animation.playback.transitions import with_transitions
 from ..base import jit
 from ..base.clock import tick_at
 from ..base.errors import BrainError, HanibalError
@@ -237,7 +238,8 @@ class Simulation:
         if log.is_detailed:
             brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
             details = DebugDetails(brains, [emitter.brain for emitter in scene.emitters], log.firings())
-        return with_locks(scene, self._recorder.recording(self._world, log.unused(), details))
+        recording = with_locks(scene, self._recorder.recording(self._world, log.unused(), details))
+        return with_transitions(scene, recording)
 
     def snapshot(self) -> object:
         """Returns the state between two steps. It lives in memory, and can be restored many times."""

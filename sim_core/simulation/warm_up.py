@@ -7,11 +7,13 @@ import numpy as np
 
 from ..animation.corrections.foot_locking import plant_feet
 from ..animation.corrections.gaze import lag_twice
-from ..animation.instancing.pose_blends import PlaybackRows, find_distinct_poses
-from ..animation.playback.agent_rows import channel_rows, lives_in, position_rows
-from ..animation.playback.key_reduction import linear_key_indices
-from ..base import jit, quaternions
+from ..animation.instancing.pose_blends import find_distinct_poses
+from ..animation.performance.animate import AnimatedCharacter, animate
+from ..animation.posing.skeleton import Skeleton
+from ..base import jit
+from ..base.stepwise import run_to_end
 from ..recording.recording import Recording
+from ..scene.model import Scene
 from .loading import build_scene
 from .route_survey import survey
 from .simulation import simulate
@@ -87,20 +89,18 @@ def reach_every_kernel() -> None:
     for document in (_FLIGHT, _DECIDERS, _LONG_BODIES):
         simulate(build_scene(document, Path()))
     scene = build_scene(_SHOT, Path())
-    _reach_instancing_kernels(simulate(scene))
+    _reach_animation_kernels(scene, simulate(scene))
     survey(scene)
     simulate(build_scene(_STAND_OFF, Path()))
-    linear_key_indices(np.zeros(2), 1.0)
-    quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
     flags = np.ones(1, bool)
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     lag_twice(np.zeros((1, 1)), 1.0)
 
 
-def _reach_instancing_kernels(recording: Recording) -> None:
-    """Calls the kernels that instancing needs on a recording, only so that they are compiled."""
-    lives = lives_in(recording)
-    clip, phase = (channel_rows(recording, lives, channel) for channel in ("clip", "phase"))
-    playing = PlaybackRows(position_rows(recording, lives)[1], clip, phase, clip[:0], phase[:0])
-    sizes = recording.size[lives.agent]
-    find_distinct_poses([], False, playing, lives, sizes, 24.0, np.zeros(len(clip), np.int32))
+def _reach_animation_kernels(scene: Scene, recording: Recording) -> None:
+    """Animates a recording as rigs and as instances, on a skeleton of one joint."""
+    poses, no_feet = np.ones((2, 1, 10)), np.zeros((2, 0, 4))
+    skeleton = Skeleton([""], np.array([-1]), {}, poses, {}, np.eye(3)[None], no_feet, None, None)
+    has_clips, characters = recording.character == 0, {"walker": AnimatedCharacter(skeleton)}
+    next(animate(scene, recording, characters, np.flatnonzero(has_clips))).world_poses()
+    run_to_end(find_distinct_poses(scene, recording, has_clips, np.zeros(recording.alive.size, np.int32)))

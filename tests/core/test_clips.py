@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.animation.playback.key_reduction import lives_of
-from hanibal.sim_core.animation.playback.nla_strips import AgentAnimation, plan_strips
 from hanibal.sim_core.base.arrays import equal_runs
+from hanibal.sim_core.recording.recording import slice_agents
+from support.performances import performances_of
 from support.shots import run, scene_of
 from support.thinkers import brain, row, shot_of, state, way
 
@@ -48,11 +48,7 @@ def clips_of(recording, agent):
 
 
 def strips_of(scene, recording, agent):
-    clips = [scene.characters[str(recording.emitter[agent])].clips[name] for name in recording.clip_names]
-    columns = (getattr(recording, name)[:, agent] for name in ("position", "clip", "phase"))
-    return list(
-        plan_strips(AgentAnimation(recording.fps, lives_of(recording.alive[:, agent]), *columns, clips))
-    )
+    return performances_of(scene, slice_agents(recording, agent, agent + 1))[0].strips[0]
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +76,7 @@ def test_a_lead_in_or_out_plays_once_from_its_start_to_its_end(by_tick, fps):
     recording = sim_core.simulate(scene)
     assert (recording.clip == by_tick.clip[np.arange(fps * 9) * 24 // fps]).all(), "nothing flickers between"
     for agent, emitter in enumerate(recording.emitter):
-        leads = [each for each in strips_of(scene, recording, agent)[:-1] if each.clip.name in ("In", "Out")]
+        leads = [each for each in strips_of(scene, recording, agent)[:-1] if each.clip in ("In", "Out")]
         frames = DURATIONS[emitter] * fps
         assert leads or frames < 1
         for strip in leads:

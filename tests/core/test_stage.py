@@ -6,10 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal.sim_core.animation.analysis.stride import measure_stride
-from hanibal.sim_core.animation.playback.key_reduction import lives_of, smooth_keys
-from hanibal.sim_core.animation.playback.nla_strips import AgentAnimation, plan_strips
+from hanibal.sim_core.animation.playback.key_reduction import smooth_keys
 from hanibal.sim_core.base.arrays import equal_runs
-from hanibal.sim_core.scene.character import Clip
 from support.shots import box, run, speeds
 
 CLIPS = {
@@ -84,36 +82,6 @@ def test_reduced_keys_stay_within_their_tolerance(seed, frames):
         )
         assert np.abs(curve - values[int(start) : int(end) + 1]).max() <= 0.002 + 1e-9
     assert len(keys.frames) <= 2 + frames / 4
-
-
-@given(
-    st.lists(st.tuples(st.integers(-2, 1), st.integers(1, 40)), min_size=1, max_size=12),
-    st.sampled_from([6, 24, 60]),
-)
-def test_strips_never_collide_or_hurry_and_show_every_clip_that_lasts(stretches, fps):
-    # -2 stands for frames out of the shot.
-    clip = np.concatenate([np.full(length, index) for index, length in stretches])
-    frames = np.arange(len(clip))
-    clips = [Clip("Idle", 0.4, None, 0), Clip("Walk", 1, np.array([0, 0.2, 0.5]), 0.3)]
-    position = np.column_stack([frames * 0.05, frames * 0, frames * 0])
-    strips = list(plan_strips(AgentAnimation(fps, lives_of(clip > -2), position, clip, frames * 0.1, clips)))
-    for track in (0, 1):
-        on_track = [strip for strip in strips if strip.track == track]
-        assert all(first.end < second.start for first, second in itertools.pairwise(on_track))
-    for strip in strips:
-        assert strip.blend_in >= 0 <= strip.blend_out
-        assert strip.blend_in + strip.blend_out <= strip.end - strip.start
-        assert (np.diff(strip.time.frames) > 0.011).all()
-        assert 0 <= strip.time.values.min() <= strip.time.values.max() <= 1
-        assert all(blend == 0 or blend > 0.12 * fps for blend in (strip.blend_in, strip.blend_out))
-    for first, stop in equal_runs(clip):
-        # It may have to wait for one blend, and then needs time for its own.
-        for frame in (
-            range(first + int(0.3 * fps) + 1, stop)
-            if clip[first] >= 0 and stop - first > 0.6 * fps + 1
-            else ()
-        ):
-            assert any(each.start <= frame <= each.end and each.clip is clips[clip[frame]] for each in strips)
 
 
 def _gait(facing, travels=0.0):

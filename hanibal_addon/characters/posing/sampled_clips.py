@@ -10,7 +10,7 @@ from bpy.types import ID, Action, Bone, Object, PoseBone
 
 from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes
 from ....sim_core.base.arrays import Floats, Ints
-from ....sim_core.base.matrices import TransformParts, with_matching_signs
+from ....sim_core.base.matrices import TransformParts, with_continuous_signs, with_matching_signs
 from ...blender import versions
 from ...blender.bake_marks import mark_baked
 from ...blender.keyframes import write_keys
@@ -76,11 +76,12 @@ def curves_of(
     In the NLA, a channel that a clip left out would fall back to its rest value.
     `needed` holds the (joint, property) pairs that a correction builds on.
     """
-    rotations = [clip.local.rotation for clip in clips]
-    *rotations, base_rotation = with_matching_signs([*rotations, base.rotation[None]])
+    # The core's skeleton signs its rotations in the same way, so that its blends are the NLA's.
+    rotations = with_matching_signs([clip.local.rotation for clip in clips])
+    base_rotation = with_continuous_signs(np.stack([rotations[0][0], base.rotation]))[1]
     found: list[Curves] = [{} for _ in clips]
     per_property = [clip.local.location for clip in clips], rotations, [clip.local.scale for clip in clips]
-    defaults = base.location, base_rotation[0], base.scale
+    defaults = base.location, base_rotation, base.scale
     for name, default, per_clip in zip(_TRANSFORM_PROPERTIES, defaults, per_property, strict=True):
         change = np.abs(np.concatenate(per_clip) - default).max(axis=0)
         differs = change > _TOLERANCE * np.maximum(np.abs(default), 1)

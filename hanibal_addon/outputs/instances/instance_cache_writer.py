@@ -10,8 +10,9 @@ from mathutils import Matrix
 
 from ....sim_core.agents.heights import STAND_IN_HEIGHT
 from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
-from ....sim_core.animation.instancing.pose_blends import PlaybackRows, PoseBlends, find_distinct_poses
+from ....sim_core.animation.instancing.pose_blends import find_distinct_poses
 from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows
+from ....sim_core.animation.playback.layers import Layers, blank_layers
 from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
@@ -39,7 +40,6 @@ from .shape_collector import PosedPiece
 
 _LIVES_PER_STEP = 256
 _SHAPE_KEY_STEPS = 64
-_STILL_POSE = PoseBlends(*(np.array([value]) for value in (NONE, 0.0, NONE, 0.0, 1.0, 0.0, NONE, 0.0, 0.0)))
 
 
 class InstanceCacheWriter:
@@ -80,16 +80,14 @@ class InstanceCacheWriter:
         yield from with_label("Following the ground", self._follow_terrain(is_shown))
         self._per_row[POSE] = np.zeros(len(self.position), np.int32)
         characters = np.unique(self._character[is_shown]).tolist()
-        playing = self._playback_rows() if set(characters) - {NONE} else None
         for character in characters:
             selected = is_shown & (self._character == character)
-            if character == NONE or playing is None:
+            if character == NONE:
                 self._add_stand_ins(selected)
                 continue
             budgets = budget / len(set(characters) - {NONE}), budget
             label = f"Posing {self._recording.character_names[character]}"
-            yield from with_label(label, self._add_character(character, selected, playing, budgets))
-        del playing
+            yield from with_label(label, self._add_character(character, selected, budgets))
         for character in set(characters) - {NONE}:
             self._add_looks(self._templates[character], is_shown & (self._character == character))
 
@@ -130,7 +128,7 @@ class InstanceCacheWriter:
         pitch = np.zeros(len(self.position), np.float32)
         aloft = channel_rows(self._recording, self.lives, "aloft") > 0 if self._has_aloft else pitch > 0
         for life in np.flatnonzero(is_shown).tolist():
-            rows = slice(self.lives.start[life], self.lives.start[life] + self.lives.length[life])
+            rows = self.lives.rows(life)
             wheelbase = wheelbases.get(self._character[life])
             wheelbase = None if wheelbase is None else wheelbase * self._per_life[SIZE][life]
             heading, position = self._per_row[HEADING][rows], self.position[rows] + self.center
@@ -151,14 +149,6 @@ class InstanceCacheWriter:
         self.position += tilt_offset(self._per_row[HEADING], pitch, roll, heights)
         self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
         self._per_row[ROLL] = roll
-
-    def _playback_rows(self) -> PlaybackRows:
-        """Returns the position, clip, gesture and their phases for each row of the cache."""
-        recording, none = self._recording, np.zeros(0, np.float32)
-        has_gestures = recording.storage.has_channel("gesture")
-        channels = ("clip", "phase", *(("gesture", "gesture_phase") if has_gestures else ()))
-        rows = [channel_rows(recording, self.lives, channel) for channel in channels]
-        return PlaybackRows(self.position, *(*rows, none, none)[:4])
 
     def _add_piece(self, piece: PosedPiece, owners: Bools, double: int | None = None) -> None:
         """Adds a piece to the crowd, for the lives in the mask `owners`."""
@@ -181,7 +171,7 @@ class InstanceCacheWriter:
         return new_hidden_object("Hanibal stand-in", mesh, self._created)
 
     def _add_character(
-        self, index: int, selected: Bools, playing: PlaybackRows, budgets: tuple[float, float]
+        self, index: int, selected: Bools, budgets: tuple[float, float]
     ) -> Generator[float, None, None]:
         """Builds a character's pose library, and gives each row of its lives a pose or a double."""
         recording, template, pose = self._recording, self._templates[index], self._per_row[POSE]
@@ -189,13 +179,10 @@ class InstanceCacheWriter:
         left_out = template.variation.left_out(self._look_keys[lives.agent])
         groups = [group for group in part_groups(template) if any(group[0] not in gone for gone in left_out)]
         if template.clips:
-            character, sizes = self._shot.scene.characters[name], recording.size[lives.agent]
-            clips = list(map(character.clips.get, recording.clip_names))
-            blends, counts = find_distinct_poses(
-                clips, character.fit_steps, playing, lives, sizes, recording.fps, pose
-            )
+            is_wanted = np.isin(np.arange(len(recording.emitter)), lives.agent)
+            blends, counts = yield from find_distinct_poses(self._shot.scene, recording, is_wanted, pose)
         else:
-            blends, counts = _STILL_POSE, np.array([lives.length.sum()])
+            blends, counts = blank_layers(1), np.array([lives.length.sum()])
         blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
         request = PoseRequest(name, groups, blends, counts, shape_keys, recording.clip_names, *budgets)
         library, nearest = yield from build_pose_library(template, request, self._scene, self._materials)
@@ -215,8 +202,8 @@ class InstanceCacheWriter:
                     self._add_piece(piece, selected, double)
 
     def _with_shape_keys(
-        self, template: AgentTemplate, selected: Bools, blends: PoseBlends, counts: Ints
-    ) -> tuple[PoseBlends, Ints, dict[str, Floats]]:
+        self, template: AgentTemplate, selected: Bools, blends: Layers, counts: Ints
+    ) -> tuple[Layers, Ints, dict[str, Floats]]:
         """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
         own_rows, pose, by_row = self._row_mask(selected), self._per_row[POSE], dict[str, Floats]()
         for look in (look for look in template.variation.looks if look.target == "SHAPE_KEY"):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
-from ....sim_core.animation.instancing.pose_blends import PoseBlends
 from ....sim_core.animation.instancing.pose_clustering import choose_landmarks, cluster_poses, poses_to_sample
 from ....sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
+from ....sim_core.animation.playback.layers import GESTURES_A, Layers
 from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.columns import NONE
 from ....sim_core.base.errors import HanibalError
@@ -40,7 +40,7 @@ class PoseRequest(NamedTuple):
 
     character: str
     groups: list[list[int]]  # the indices of the parts to capture; see `part_groups`
-    poses: PoseBlends
+    poses: Layers
     counts: Ints  # how many rows of the cache take each pose
     shape_keys: dict[str, Floats]  # the value in each pose, of each shape key that a look drives
     clip_names: Sequence[str]
@@ -125,9 +125,9 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
 
     More would only play slower, unless the artist asks for them with more than the usual Pose Memory.
     """
-    poses = request.poses
-    clips = len(np.setdiff1d(np.append(poses.clip, poses.old_clip), NONE))
-    gestures = len(np.setdiff1d(poses.gesture, NONE))
+    clips, gestures = (
+        len(np.setdiff1d(part, NONE)) for part in np.split(request.poses.clip, [GESTURES_A], 1)
+    )
     count = np.clip(clips * _POSES_PER_CLIP + gestures * _POSES_PER_GESTURE, *_SUFFICIENT_POSES)
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
@@ -138,7 +138,7 @@ def _is_visible_in_renders(part: Object) -> bool:
     return is_renderable(part) and not part.hide_render
 
 
-def _key_poses(parts: list[Object], poses: PoseBlends, clips: _Clips, gestures: _Clips, idle: int) -> None:
+def _key_poses(parts: list[Object], poses: Layers, clips: _Clips, gestures: _Clips, idle: int) -> None:
     """Replaces the parts' NLA tracks by ones that show pose N on frame N, layered as on a rig."""
     if not clips:
         return
@@ -146,17 +146,15 @@ def _key_poses(parts: list[Object], poses: PoseBlends, clips: _Clips, gestures: 
         tracks = target.resolve(parts).animation_data_create().nla_tracks
         while tracks:
             tracks.remove(tracks[0])
-    idle_clips = np.full(len(poses.clip), idle)
-    layers = [
-        (clips, poses.old_clip, poses.old_time, np.where(poses.clip == NONE, 1 - poses.weight, 1)),
-        (clips, poses.clip, poses.time, poses.weight),
-        (clips, idle_clips, 0 * poses.time, poses.idle_blend),
-        (gestures, poses.gesture, poses.gesture_time, poses.gesture_weight),
-    ]
-    for actions, played, times, weights in layers:
+    for track, (played, times, weights) in enumerate(
+        zip(poses.clip.T, poses.time.T, poses.weight.T, strict=True)
+    ):
+        if track == GESTURES_A and poses.idle_blend.any():
+            _add_track(parts, clips[idle].without_shape_keys(), 0 * times, poses.idle_blend)
         for index in np.unique(played[(played != NONE) & (weights > 0)]).tolist():
-            if clip := actions[index]:
-                _add_track(parts, clip, times, weights * (played == index))
+            _add_track(
+                parts, (clips if track < GESTURES_A else gestures)[index], times, weights * (played == index)
+            )
 
 
 def _add_track(parts: list[Object], clip: ClipActions, times: Floats, weights: Floats) -> None:

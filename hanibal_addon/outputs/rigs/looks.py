@@ -29,17 +29,13 @@ class LookWriter:
     frames: range
     new_action: NewAction
 
-    def write_size(self, root: Object, curves: versions.FCurves, size: float) -> Floats:
-        """Sets the root's scale, with keys if a look drives it, and returns the size on each frame."""
-        sizes = np.full(len(self.frames), size)
-        for look, values in self.driven:
-            sizes = sizes * values[:, 0] if look.target == "SCALE" else sizes
+    def write_size(self, root: Object, curves: versions.FCurves, sizes: Floats) -> None:
+        """Sets the root's scale, with keys if its size is not the same on every frame."""
         root.scale = (sizes[0],) * 3
         if np.ptp(sizes):
             keys = linear_keys(sizes, _TOLERANCE / 2)
             for axis in range(3):
                 write_keys(curves.new("scale", index=axis), keys, first_frame=self.frames.start)
-        return sizes
 
     def write_appearance(self, parts: Sequence[Object | None], is_shown: Bools) -> None:
         """Sets the parts' attributes, and keys their visibility and driven colours in one shared action."""

@@ -1,23 +1,18 @@
 """Writes a recording as keyed copies of its characters, which are in no scene until all are complete."""
 
-import dataclasses
 import functools
-from collections.abc import Generator, Iterator, Sequence
+import math
+from collections.abc import Generator, Sequence
 
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
-from ....sim_core.agents.heights import STAND_IN_HEIGHT
-from ....sim_core.animation.corrections.corrections import BodyMotion
-from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
-from ....sim_core.animation.playback.key_reduction import hiding_keys, lives_of
-from ....sim_core.animation.playback.nla_strips import AgentAnimation
-from ....sim_core.base.arrays import Bools, Floats, RandomKeys, equal_runs
+from ....sim_core.animation.performance.animate import AgentPerformance, AnimatedCharacter, animate
+from ....sim_core.animation.playback.key_reduction import hiding_keys
+from ....sim_core.base.arrays import Bools, Floats, RandomKeys
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
-from ....sim_core.emitters.character_choice import choose_characters
-from ....sim_core.environment.ground.terrain import build_terrain
-from ....sim_core.recording.recording import Recording, agent_name, slice_agents
+from ....sim_core.recording.recording import Recording, agent_name
 from ....sim_core.scene.model import Emitter
 from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender import versions
@@ -36,7 +31,6 @@ from .nla_tracks import NlaWriter, pack_curves
 from .path_keys import write_path
 from .vertex_groups import remove_empty_groups
 
-_AGENTS_PER_BATCH = 256
 _LARGE = 100_000  # agents times frames; in a larger bake, corrections are packed to save memory
 # Blender 4 cuts a name at 63 bytes: the agent's number must survive that.
 _CROWD_NAME_BYTES = 28
@@ -65,12 +59,14 @@ class RigWriter:
 
     def __init__(self, shot: Shot, scene: Scene, created: list[ID], temporary: list[ID]) -> None:
         self._scene, self._created = shot.scene, created
-        self._terrain = build_terrain(shot.scene)
         self._units_per_metre = 1 / metres_per_unit(scene)
         templates = dict(enumerate(shot.templates[name] for name in shot.scene.characters))
         if not all(emitter.characters and not emitter.lock for emitter in shot.scene.emitters):
             templates[NONE] = make_stand_in(scene, temporary, created)
         self._characters = {index: _CharacterCopies(template) for index, template in templates.items()}
+        self._animated = {
+            name: AnimatedCharacter(each.skeleton, each.wheelbase) for name, each in shot.templates.items()
+        }
         # The last bake still has these names; they are given once it is gone.
         self.pending_names: list[tuple[ID, str]] = []
         self.crowds: dict[Emitter, list[Object]] = {}
@@ -88,32 +84,39 @@ class RigWriter:
         self, recording: Recording, is_rig: Bools, recording_id: int
     ) -> Generator[float, None, None]:
         """Writes the agents in the mask `is_rig`, marked with the recording's id, and yields its progress."""
-        done, count, random_keys = 0, int(is_rig.sum()), look_keys(self._scene, recording)
+        count, random_keys = int(is_rig.sum()), look_keys(self._scene, recording)
         for character, source in self._characters.items():
             if agent_count := int((recording.character[is_rig] == character).sum()):
                 remove_empty_groups(source.template.parts, agent_count, self._created)
                 hide_bones(source.template.parts, self._created)
                 for double in source.template.variation.doubles:
                     hide_bones(double.parts, self._created)
-        for first, stop in _batches(is_rig):
-            batch = slice_agents(recording, first, stop)
-            is_large = count * len(batch.alive) > _LARGE
-            tempos = choose_characters(self._scene, batch.emitter, batch.random_keys).tempo
-            for source in self._characters.values():
-                source.draw_variation(batch, random_keys[first:stop])
-            for column, tempo in enumerate(tempos.tolist()):
-                mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, recording_id)
-                done += 1
-                yield done / count
+        agents, is_large = np.flatnonzero(is_rig), count * recording.frames > _LARGE
+        performances = animate(self._scene, recording, self._animated, agents, self._driven_scale)
+        for done, performance in enumerate(performances):
+            if not performance.column:
+                batch = performance.batch
+                for source in self._characters.values():
+                    source.draw_variation(batch, random_keys[agents[done : done + len(batch.emitter)]])
+            mark_agent(self._add_agent(performance, is_large), performance.agent, recording_id)
+            yield (done + 1) / count
 
-    def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Object:
-        """Writes the agent in this column of a batch, and returns its root object."""
+    def _driven_scale(self, batch: Recording, column: int) -> Floats:
+        """Returns the factor by which an agent's brain scales it on each frame."""
+        looks = _driven_looks(self._characters[batch.character[column]].template, batch, column)
+        return math.prod(
+            (values[:, 0] for look, values in looks if look.target == "SCALE"), start=np.ones(batch.frames)
+        )
+
+    def _add_agent(self, performance: AgentPerformance, is_large: bool) -> Object:
+        """Writes one agent, and returns its root object."""
+        batch, column, lives = performance.batch, performance.column, performance.lives
         emitter = self._scene.emitters[batch.emitter[column]]
         source = self._characters[batch.character[column]]
         number = int(batch.birth_number[column])
         name = _agent_name(emitter, number)
         new_action, template = functools.partial(self._new_action, name), source.template
-        if not batch.alive[:, column].any():
+        if not lives:
             return self._add_absent_agent(emitter, number, template.root, batch.position[0, column])
         *parts, last = source.copier.copy(self._created, source.left_out[column])
         root = not_none(last)
@@ -124,13 +127,8 @@ class RigWriter:
 
         action, curves = new_action("")
         versions.assign_action(root.animation_data_create(), action)
-        lives = lives_of(alive)
-        position, pitch = self._position_and_pitch(template, batch, column, lives)
-        angles = batch.heading[:, column], pitch, batch.roll[:, column]
-        position, heading, pitch = write_path(
-            root, curves, position, *angles, lives, frames.start, self._units_per_metre
-        )
-        size = looks.write_size(root, curves, batch.size[column])
+        write_path(root, curves, performance.path, frames.start, self._units_per_metre)
+        looks.write_size(root, curves, performance.size)
         if not alive.all():
             # Blender stops evaluating what is hidden in viewports; the root stays, for whatever follows it.
             write_keys(curves.new("hide_render"), hiding_keys(lives, len(alive)), first_frame=frames.start)
@@ -150,10 +148,7 @@ class RigWriter:
             looks.write_shape_keys(not_none(mesh.shape_keys))
 
         if template.clips:
-            gaze, aloft = batch.gaze[:, column], batch.aloft[:, column]
-            body = BodyMotion(position, heading, size, gaze, pitch, self._terrain, aloft)
-            clips, gestures = self._animations(batch, column, lives, tempo)
-            corrections = NlaWriter(template, parts, frames, new_action).write(body, clips, gestures)
+            corrections = NlaWriter(template, parts, frames, new_action).write(performance)
             pack_curves(corrections if is_large else [], frames)
         return root
 
@@ -163,37 +158,6 @@ class RigWriter:
         self._add_to_crowd(emitter, number, [root], [""])
         root.location, root.hide_render = (position * self._units_per_metre).tolist(), True
         return root
-
-    def _position_and_pitch(
-        self, template: AgentTemplate, batch: Recording, column: int, lives: list[tuple[int, int]]
-    ) -> tuple[Floats, Floats]:
-        """Returns an agent's position and pitch on each frame, adapted to the terrain and its body's tilt."""
-        position, pitch = batch.position[:, column].copy(), np.zeros(len(batch.alive))
-        if self._terrain:
-            wheelbase = None if template.wheelbase is None else template.wheelbase * batch.size[column]
-            for life in (slice(*life) for life in lives):
-                heading = batch.heading[life, column]
-                position[life, 2], pitch[life] = height_and_pitch_on_ground(
-                    self._terrain, position[life], heading, batch.aloft[life, column], wheelbase, batch.fps
-                )
-        attitude = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
-        height = template.description.get("height", STAND_IN_HEIGHT) * batch.size[column]
-        return position + tilt_offset(*attitude, height), pitch + batch.pitch[:, column]
-
-    def _animations(
-        self, batch: Recording, column: int, lives: list[tuple[int, int]], tempo: float
-    ) -> tuple[AgentAnimation, AgentAnimation | None]:
-        """Returns what an agent plays: its clips, and its gestures or None if it makes none."""
-        character = self._scene.characters[batch.character_names[batch.character[column]]]
-        clips = [character.clips.get(name) for name in batch.clip_names]
-        columns = (batch.position[:, column], batch.clip[:, column], batch.phase[:, column])
-        size = batch.size[column]
-        whole = AgentAnimation(batch.fps, lives, *columns, clips, size, tempo, character.fit_steps)
-        if (batch.gesture[:, column] == NONE).all():
-            return whole, None
-        by_time = [clip and dataclasses.replace(clip, travel=None) for clip in clips]
-        gesture, phase = batch.gesture[:, column], batch.gesture_phase[:, column]
-        return whole, dataclasses.replace(whole, clip=gesture, phase=phase, clips=by_time)
 
     def _add_to_crowd(
         self, emitter: Emitter, number: int, objects: Sequence[Object | None], names: list[str]
@@ -224,13 +188,6 @@ class RigWriter:
 
 def _agent_name(emitter: Emitter, number: int) -> str:
     return agent_name(emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), number)
-
-
-def _batches(is_rig: Bools) -> Iterator[tuple[int, int]]:
-    """Yields the first and the stop index of each batch of consecutive rigged agents."""
-    for start, stop in equal_runs(is_rig):
-        for first in range(start, stop, _AGENTS_PER_BATCH) if is_rig[start] else ():
-            yield first, min(first + _AGENTS_PER_BATCH, stop)
 
 
 def _driven_looks(template: AgentTemplate, batch: Recording, column: int) -> DrivenLooks:

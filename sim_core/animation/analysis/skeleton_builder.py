@@ -1,4 +1,4 @@
-"""Builds the skeleton that corrections are solved on, from a rig's processed clips."""
+"""Builds a character's `Skeleton` from its rig and its processed clips."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,8 +7,8 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Bools, Floats
-from ...base.matrices import decompose, with_matching_signs
-from ..corrections.skeleton import CorrectionSkeleton, LegChains, NeckChain
+from ...base.matrices import compose, decompose, with_matching_signs
+from ..posing.skeleton import ROTATION, LegChains, NeckChain, Skeleton
 from .anatomy import Anatomy, JointPoint
 from .sampled_rig import SampledRig, joint_positions
 
@@ -19,11 +19,13 @@ class ClipPoses(NamedTuple):
     is_gait: bool
 
 
-class CorrectionOptions(NamedTuple):
+class SkeletonOptions(NamedTuple):
     locks_feet: bool
-    is_upper_body: Bools
     heads: list[int]
     look_limits: tuple[float, float]
+    gesture_masks: Mapping[str, Bools]
+    location_frames: Floats  # joints x 3 x 3: the world axes, in metres, of each one's location in `pose`
+    pose: Floats
 
 
 def leg_lengths(anatomy: Anatomy, poses: Floats) -> Floats:
@@ -31,60 +33,64 @@ def leg_lengths(anatomy: Anatomy, poses: Floats) -> Floats:
     return (quaternions.norm(thighs) + quaternions.norm(shins))[0]
 
 
-def build_correction_skeleton(
-    rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], options: CorrectionOptions
-) -> tuple[CorrectionSkeleton, list[int | None]]:
-    """Returns the skeleton, and the rig's joint for each of its own (None for a shin's tip).
-
-    The idle must be the first of the clips.
-    """
+def build_skeleton(
+    rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], options: SkeletonOptions
+) -> Skeleton:
+    """Returns a rig's skeleton, whose joints keep their indices. The idle must be the first of the clips."""
+    points = [JointPoint(joint, np.zeros(3)) for joint in range(len(rig.names))]
+    names, parents, ankles = list(rig.names), rig.parents.tolist(), []
     legs = anatomy.legs if options.locks_feet else []
-    ends = [*(joint for leg in legs for joint in leg if joint is not None), *options.heads]
-    joints = np.flatnonzero(rig.is_under[ends].any(axis=0)).tolist()
-    index_of = {-1: -1} | {joint: index for index, joint in enumerate(joints)}
-    points = [JointPoint(joint, np.zeros(3)) for joint in joints]
-    parents = [index_of[rig.parents[joint]] for joint in joints]
-    ankles = []
     for leg, (ankle, _) in zip(legs, anatomy.feet, strict=False):
-        ankles.append(len(points) if leg.ankle is None else index_of[leg.ankle])
+        ankles.append(len(points) if leg.ankle is None else leg.ankle)
         if leg.ankle is None:
-            points, parents = [*points, ankle], [*parents, index_of[leg.knee]]
+            points, parents, names = (
+                [*points, ankle],
+                [*parents, leg.knee],
+                [*names, f"{names[leg.knee]} tip"],
+            )
     local = [_local_poses(points, parents, clip.poses) for clip in clips.values()]
-    signed = with_matching_signs([poses[..., 3:] for poses in local])
+    signed = with_matching_signs([poses[..., ROTATION] for poses in local])
     for poses, rotations in zip(local, signed, strict=True):
-        poses[..., 3:] = rotations
-    toes = [ankle if leg.toe is None else index_of[leg.toe] for leg, ankle in zip(legs, ankles, strict=True)]
+        poses[..., ROTATION] = rotations
     bounds = np.cumsum([0, *map(len, local)]).tolist()
-    standing, leg_chains = next(iter(clips.values())).poses, None
+    standing, leg_chains, tips = next(iter(clips.values())).poses, None, (0, len(points) - len(rig.names))
     if legs:
         leg_chains = LegChains(
-            hip=np.array([index_of[leg.hip] for leg in legs]),
-            knee=np.array([index_of[leg.knee] for leg in legs]),
+            hip=np.array([leg.hip for leg in legs]),
+            knee=np.array([leg.knee for leg in legs]),
             ankle=np.array(ankles),
-            toe=np.array(toes),
+            toe=np.array(
+                [ankle if leg.toe is None else leg.toe for leg, ankle in zip(legs, ankles, strict=True)]
+            ),
             hinge=_knee_axes(anatomy, np.concatenate([clip.poses for clip in clips.values()])),
             length=leg_lengths(anatomy, standing),
         )
-    skeleton = CorrectionSkeleton(
+    parent_frames = decompose(np.concatenate([options.pose, np.eye(4)[None]])[rig.parents])
+    parent_axes = compose(parent_frames._replace(scale=np.ones(3)))[:, :3, :3]
+    return Skeleton(
+        names=names,
         parents=np.array(parents),
-        is_upper_body=options.is_upper_body[[point.joint for point in points]],
         spans={name: (bounds[index], bounds[index + 1] - 1) for index, name in enumerate(clips)},
         poses=np.concatenate(local),
+        gesture_masks={name: np.pad(mask, tips) for name, mask in options.gesture_masks.items()},
+        location_axes=np.linalg.pinv(options.location_frames) @ parent_axes,
         foot_curves=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
         legs=leg_chains,
-        neck=_neck_chain(rig, options, standing, index_of) if options.heads else None,
+        neck=_neck_chain(rig, options, standing) if options.heads else None,
     )
-    return skeleton, [*joints, *[None] * (len(points) - len(joints))]
 
 
 def _local_poses(points: list[JointPoint], parents: list[int], poses: Floats) -> Floats:
-    """Returns each joint's position and rotation in its parent's frame. Scale has gone into the positions."""
+    """Returns each joint's location, rotation and scale in its parent's frame, as samples x joints x 10."""
     identity = np.broadcast_to(np.eye(4), (len(poses), 4, 4))
     frames = np.stack([*(point.frames(poses) for point in points), identity], axis=1)
-    position, rotation, _ = decompose(frames)
-    back = quaternions.inverse(rotation[:, parents])
-    offsets = quaternions.rotate(back, position[:, :-1] - position[:, parents])
-    return np.concatenate([offsets, quaternions.multiply(back, rotation[:, :-1])], axis=2)
+    position, rotation, scale = decompose(frames)
+    back, outer = quaternions.inverse(rotation[:, parents]), scale[:, parents]
+    outer[outer == 0] = 1  # A clip may hide a prop by scaling its bone to nothing.
+    offsets = quaternions.rotate(back, position[:, :-1] - position[:, parents]) / outer
+    return np.concatenate(
+        [offsets, quaternions.multiply(back, rotation[:, :-1]), scale[:, :-1] / outer], axis=2
+    )
 
 
 def _foot_curves(anatomy: Anatomy, clip: ClipPoses) -> Floats:
@@ -109,9 +115,7 @@ def _knee_axes(anatomy: Anatomy, poses: Floats) -> Floats:
     return quaternions.normalized(quaternions.rotate(quaternions.inverse(hips), axes).sum(axis=0))
 
 
-def _neck_chain(
-    rig: SampledRig, options: CorrectionOptions, standing: Floats, index_of: Mapping[int, int]
-) -> NeckChain:
+def _neck_chain(rig: SampledRig, options: SkeletonOptions, standing: Floats) -> NeckChain:
     head = options.heads[0]
     parent = int(rig.parents[head])
     is_neck = len(options.heads) == 1 and parent >= 0 and rig.is_bone[parent]
@@ -120,8 +124,8 @@ def _neck_chain(
     to_head_frame = quaternions.inverse(decompose(standing[:, head]).rotation)
     ahead = quaternions.rotate(to_head_frame, np.array([1.0, 0, 0]))
     return NeckChain(
-        heads=np.array([index_of[joint] for joint in options.heads]),
-        neck=index_of[parent] if is_neck else None,
+        heads=np.array(options.heads),
+        neck=parent if is_neck else None,
         ahead=quaternions.normalized(ahead.mean(axis=0)),
         limits=options.look_limits,
     )

@@ -6,7 +6,7 @@ from ...base import jit
 from ...base.arrays import Floats
 from ...base.quaternions import UP, from_axis_angle, in_local_frame, multiply, normalized, rotate
 from ...base.vectors import wrap_angles, xy_lengths
-from .skeleton import NeckChain, WorldPose
+from ..posing.skeleton import NeckChain
 
 _TURNING_TIME = 0.11  # seconds, twice over
 _GIVES_UP = np.radians(50)  # beyond its limit
@@ -14,26 +14,36 @@ _NECK_SHARE = 0.4
 
 
 def turn_head(
-    pose: WorldPose, neck: NeckChain, targets: Floats, heading: Floats, fps: float
+    frames: dict[int, Floats],
+    neck: NeckChain,
+    to_targets: Floats,
+    heading: Floats,
+    spans: list[slice],
+    fps: float,
 ) -> dict[int, Floats]:
-    """Returns each neck joint's rotation in its own frame. `targets` are world positions, or NaN."""
-    head = neck.heads[0]
-    wanted = _yaw_and_pitch(targets - pose.position[:, head], heading)
+    """Returns each neck joint's rotation in its own frame, given those `frames` in the world.
+
+    `to_targets` lead from the head to what it looks at, or are NaN. Each span is a stretch of one agent's.
+    """
+    head = int(neck.heads[0])
+    wanted = _yaw_and_pitch(to_targets, heading)
     is_looking = np.abs(wanted[:, 0]) < neck.limits[0] + _GIVES_UP
     wanted = np.where(is_looking[:, None], wanted.clip(np.negative(neck.limits), neck.limits), 0)
     # Weighted angles: letting go then returns the head to whatever its clip is doing.
-    followed = lag_twice(np.column_stack([wanted, is_looking]), 1 - np.exp(-1 / (fps * _TURNING_TIME)))
-    animated = _yaw_and_pitch(rotate(pose.rotation[:, head], neck.ahead), heading)
+    followed = np.column_stack([wanted, is_looking])
+    for span in spans:
+        lag_twice(followed[span], 1 - np.exp(-1 / (fps * _TURNING_TIME)))
+    animated = _yaw_and_pitch(rotate(frames[head], neck.ahead), heading)
     yaw, pitch = (followed[:, :2] - followed[:, 2:] * animated).T
     facing = heading + animated[:, 0]
     right = np.column_stack([np.sin(facing), -np.cos(facing), 0 * facing])
     turn = multiply(from_axis_angle(UP, yaw), from_axis_angle(right, pitch))
     if neck.neck is None:
-        return {joint: in_local_frame(pose.rotation[:, joint], turn) for joint in neck.heads.tolist()}
+        return {joint: in_local_frame(frames[joint], turn) for joint in neck.heads.tolist()}
     axis, angle = normalized(turn[:, 1:]), 2 * np.arccos(turn[:, 0].clip(-1, 1))
-    shares = {neck.neck: _NECK_SHARE, int(head): 1 - _NECK_SHARE}
+    shares = {neck.neck: _NECK_SHARE, head: 1 - _NECK_SHARE}
     return {
-        joint: in_local_frame(pose.rotation[:, joint], from_axis_angle(axis, angle * share))
+        joint: in_local_frame(frames[joint], from_axis_angle(axis, angle * share))
         for joint, share in shares.items()
     }
 

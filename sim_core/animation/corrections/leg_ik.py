@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...base import quaternions
 from ...base.arrays import Bools, Floats, hann_filter
 from ...base.quaternions import UP, cross, dot, from_axis_angle, inverse, multiply, norm, normalized, rotate
-from .skeleton import LegChains, WorldPose
 
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
@@ -16,6 +15,14 @@ _MAX_DROP_ON_SLOPES = 0.35
 _DROP_TIME = 0.12  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
+
+
+class LegPose(NamedTuple):
+    """The hips, the knees and the ankles in the world, each as frames x legs."""
+
+    positions: list[Floats]
+    rotations: list[Floats]
+    hinge: Floats  # as in `LegChains`
 
 
 class LegRotations(NamedTuple):
@@ -29,29 +36,33 @@ class LegRotations(NamedTuple):
 
 
 def solve_legs(
-    pose: WorldPose,
-    legs: LegChains,
+    pose: LegPose,
     targets: Floats,
     yaw: Floats,
     tilt: Floats | None,
     up: Floats,
     is_down: Bools,
+    spans: list[slice],
     fps: float,
 ) -> LegRotations:
-    """Returns the rotations that bring ankles to `targets`, and turn feet by `yaw` and `tilt`."""
-    chain = legs.hip, legs.knee, legs.ankle
-    hip, knee, ankle = (pose.position[:, joints] for joints in chain)
+    """Returns the rotations that bring ankles to `targets`, and turn feet by `yaw` and `tilt`.
+
+    Each of the `spans` is a stretch of one agent's frames.
+    """
+    hip, knee, ankle = pose.positions
     thigh, shin, to_target = knee - hip, ankle - knee, targets - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
     below = -dot(to_target, up[:, None])
     lacking = below - np.sqrt(np.maximum(reach**2 - dot(to_target, to_target) + below**2, 0))
     max_drop = (_MAX_DROP if tilt is None else _MAX_DROP_ON_SLOPES) * length
-    drop = smooth_upper_envelope((lacking.clip(0, max_drop) * is_down).max(axis=1), round(_DROP_TIME * fps))
+    drop = (lacking.clip(0, max_drop) * is_down).max(axis=1)
+    for span in spans:
+        drop[span] = smooth_upper_envelope(drop[span], round(_DROP_TIME * fps))
     to_target += (drop[:, None] * up)[:, None]
 
-    hip_frame, knee_frame, ankle_frame = (pose.rotation[:, joints] for joints in chain)
-    usual_axis = rotate(hip_frame, legs.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
+    hip_frame, knee_frame, ankle_frame = pose.rotations
+    usual_axis = rotate(hip_frame, pose.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
     axis = normalized(cross(thigh, shin) + usual_axis)
     distance = norm(to_target).clip(_MOST_BENT * length, reach)
     bend = from_axis_angle(axis, _knee_bend(thigh, shin, axis, distance))

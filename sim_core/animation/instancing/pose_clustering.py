@@ -12,7 +12,7 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.columns import NONE
-from .pose_blends import PoseBlends
+from ..playback.layers import CLIPS_A, CLIPS_B, GESTURES_A, GESTURES_B, Layers, blank_layers, body_shares
 
 _SAMPLES_A_SECOND, _FEWEST_SAMPLES, _MOST_SAMPLES = 6, 16, 48
 _LANDMARKS, _DIMENSIONS = 64, 24
@@ -27,17 +27,18 @@ class PoseClusters(NamedTuple):
     nearest: Ints  # for each pose that is used, the one that stands for it
 
 
-def poses_to_sample(used: PoseBlends, seconds: Mapping[int, float], idle: int) -> PoseBlends:
+def poses_to_sample(used: Layers, seconds: Mapping[int, float], idle: int) -> Layers:
     """Returns the idle's first pose, then each clip at even times, then each gesture over that pose."""
     rows = [(idle, 0.0, NONE, 0.0)]
-    for is_gesture, played in enumerate((np.union1d(used.clip, used.old_clip), np.unique(used.gesture))):
+    for is_gesture, played in enumerate(map(np.unique, np.split(used.clip, [GESTURES_A], axis=1))):
         for clip in played[played != NONE].tolist():
             count = min(max(math.ceil(seconds[clip] * _SAMPLES_A_SECOND), _FEWEST_SAMPLES), _MOST_SAMPLES)
             times = np.linspace(0, 0.9999, count + 1).tolist()
             rows += [(idle, 0.0, clip, time) if is_gesture else (clip, time, NONE, 0.0) for time in times]
-    clips, clip_times, gestures, gesture_times = map(np.array, zip(*rows, strict=True))
-    none, zero, has_gesture = np.full(len(rows), NONE), np.zeros(len(rows)), (gestures != NONE) * 1.0
-    return PoseBlends(none, zero, clips, clip_times, zero + 1, zero, gestures, gesture_times, has_gesture)
+    table, samples, tracks = np.array(rows), blank_layers(len(rows)), [CLIPS_A, GESTURES_A]
+    samples.clip[:, tracks], samples.time[:, tracks] = table[:, ::2], table[:, 1::2]
+    samples.weight[:] = samples.clip != NONE
+    return samples
 
 
 def choose_landmarks(vertices: Floats) -> Ints:
@@ -46,7 +47,7 @@ def choose_landmarks(vertices: Floats) -> Ints:
 
 
 def cluster_poses(
-    used: PoseBlends, shape_keys: Floats, counts: Ints, samples: PoseBlends, landmarks: Floats, max_count: int
+    used: Layers, shape_keys: Floats, counts: Ints, samples: Layers, landmarks: Floats, max_count: int
 ) -> PoseClusters:
     """Chooses the library's poses so that those which are often seen get the closest matches.
 
@@ -74,23 +75,25 @@ def nearest_among(points: Floats, chosen: Floats) -> Ints:
     return np.concatenate(nearest).astype(np.int32)
 
 
-def _blended_shapes(poses: PoseBlends, samples: PoseBlends, sampled: Floats) -> Floats:
+def _blended_shapes(poses: Layers, samples: Layers, sampled: Floats) -> Floats:
     """Returns each pose's shape, relative to that of the idle's first pose."""
 
-    def played(clips: Ints, times: Floats, sample_clips: Ints) -> Floats:
-        found = np.zeros((len(clips), sampled.shape[1]), np.float32)
+    def played(track: int, sample_clips: Ints) -> Floats:
+        clips, found = poses.clip[:, track], np.zeros((len(poses.clip), sampled.shape[1]), np.float32)
         for clip in np.unique(clips[clips != NONE]).tolist():
             clip_shapes, rows = sampled[1:][sample_clips[1:] == clip], np.flatnonzero(clips == clip)
-            before, share = np.divmod(times[rows] * (len(clip_shapes) - 1), 1)
+            before, share = np.divmod(poses.time[rows, track] * (len(clip_shapes) - 1), 1)
             earlier = clip_shapes[before.astype(int)]
             found[rows] = earlier + share[:, None] * (clip_shapes[before.astype(int) + 1] - earlier)
         return found
 
-    body_clips = np.where(samples.gesture < 0, samples.clip, NONE)
-    old, new = played(poses.old_clip, poses.old_time, body_clips), played(poses.clip, poses.time, body_clips)
-    body = (old + poses.weight[:, None] * (new - old)) * (1 - poses.idle_blend[:, None])
-    upper = poses.gesture_weight[:, None] * played(poses.gesture, poses.gesture_time, samples.gesture)
-    return (body + upper).astype(np.float32)
+    gestures = samples.clip[:, GESTURES_A]
+    body_clips, shares = np.where(gestures == NONE, samples.clip[:, CLIPS_A], NONE), body_shares(poses)
+    shapes = shares[:, :1] * played(CLIPS_A, body_clips) + shares[:, 1:] * played(CLIPS_B, body_clips)
+    shapes *= 1 - poses.idle_blend[:, None]
+    for track in (GESTURES_A, GESTURES_B):
+        shapes += poses.weight[:, track, None] * played(track, gestures)
+    return shapes
 
 
 def farthest_point_sampling(points: Floats, weights: Floats, max_count: int, enough: float) -> Ints:

@@ -1,1 +1,1 @@
-"""Which clips agents play, as phases, NLA strips and reduced keys."""
+"""Which clips agents play: phases, transitions, layers, NLA strips and reduced keys."""

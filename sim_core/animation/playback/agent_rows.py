@@ -21,6 +21,9 @@ class Lives(NamedTuple):
     def subset(self, chosen: Bools) -> "Lives":
         return Lives(*(column[chosen] for column in self))
 
+    def rows(self, life: int) -> slice:
+        return slice(self.start[life], self.start[life] + self.length[life])
+
 
 def lives_in(recording: Recording) -> Lives:
     agents, frames, first = [], [], 0
@@ -52,12 +55,20 @@ def position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
     """Returns the crowd's centre, and each row's position from there, so that 32 bits do anywhere."""
     origins = [chunk.origin for chunk in recording.storage.chunks if len(chunk.origin)]
     center = origins[0].mean(axis=0).round() if origins else np.zeros(3)
-    return center, _rows(recording, lives, "offset", center)
+    return center, _rows(recording, lives, "offset", np.broadcast_to(center, (len(recording.emitter), 3)))
 
 
-def _rows(recording: Recording, lives: Lives, channel: str, center: Floats | None) -> Floats:
-    """Returns a channel with a row for each frame of each life. Given `center`, as positions from it."""
-    width = 1 if center is None else 3
+def own_position_rows(recording: Recording, lives: Lives) -> Floats:
+    """Returns each row's position from where its agent first was, which no other agent has a part in."""
+    starts = np.zeros((len(recording.emitter), 3))
+    for chunk in reversed(recording.storage.chunks):
+        starts[chunk.agents] = chunk.origin
+    return _rows(recording, lives, "offset", starts)
+
+
+def _rows(recording: Recording, lives: Lives, channel: str, origins: Floats | None) -> Floats:
+    """Returns a channel with a row for each frame of each life. Given agents' `origins`, as positions."""
+    width = 1 if origins is None else 3
     rows = np.zeros((int(lives.length.sum()), width), np.float32)
     following = np.zeros(len(recording.emitter), np.int64)
     following[lives.agent[::-1]] = lives.start[::-1]
@@ -65,7 +76,9 @@ def _rows(recording: Recording, lives: Lives, channel: str, center: Floats | Non
         alive = np.array(chunk.channels["alive"], order="C")
         if channel in chunk.channels:
             values = as_kernel_array(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
-            bases = np.zeros((len(chunk.agents), 1)) if center is None else chunk.origin - center
+            bases = (
+                np.zeros((len(chunk.agents), 1)) if origins is None else chunk.origin - origins[chunk.agents]
+            )
             _copy_rows(values, bases, alive, following[chunk.agents], rows)
         following[chunk.agents] += np.count_nonzero(alive, axis=0)
     return rows

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...base import jit
 from ...base.arrays import Floats
 from ...base.vectors import xy_lengths
 from ...scene.character import Clip
@@ -26,6 +27,14 @@ def stride_share(speed: Floats, natural: Floats | float, grade: Floats) -> Float
     """Returns how much of the clip's stride each step covers. The rest of the pose is the idle's."""
     share = (speed / (FULL_STRIDES_FROM * np.maximum(natural, 1e-9))).clip(SHORTEST_STRIDES, 1)
     return np.minimum(share, np.interp(np.abs(grade), STAIR_GRADES, STAIR_STRIDES)) if grade.any() else share
+
+
+@jit.helper
+def stride_share_of(speed: float, natural: float, grade: float) -> float:
+    """Returns `stride_share` for one agent on one frame, for kernels."""
+    steepness = min(max((abs(grade) - STAIR_GRADES[0]) / (STAIR_GRADES[1] - STAIR_GRADES[0]), 0.0), 1.0)
+    on_stairs = STAIR_STRIDES[0] + steepness * (STAIR_STRIDES[1] - STAIR_STRIDES[0])
+    return min(max(speed / (FULL_STRIDES_FROM * natural), SHORTEST_STRIDES), on_stairs)
 
 
 def smoothed_grades(position: Floats) -> Floats:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...animation.playback.key_reduction import lives_of
-from ...animation.playback.nla_strips import AgentAnimation
-from ...animation.playback.pace import natural_speed
-from ...base.arrays import Bools, equal_runs
+from ...animation.playback.pace import natural_speed, smoothed_grades, stride_share
+from ...base.arrays import Bools, Floats, equal_runs
 from ...base.columns import NONE
+from ...base.vectors import xy_lengths
 from ...recording.splicing import RecordedMotion
 from ...scene.character import Character, Clip, Weights
 from ...scene.sub_brains import path_suffixes
@@ -49,7 +49,7 @@ class ClipEditor:
         """Changes the gait wherever the agent's speed has changed so much that another is called for."""
         character, before = self._character, motion.clip.copy()
         span = np.ones(min(int(_SMOOTHING * self._fps) | 1, (len(before) - 1) | 1, len(before)))
-        speed = np.convolve(self._animation(motion).speed * self._size, span, "same")
+        speed = np.convolve(self._speeds(motion) * self._size, span, "same")
         speed = speed / np.convolve(np.ones(len(before)), span, "same")
         idles, walks, is_running = (
             np.isin(before, list(map(self._index, getattr(character, role)))) for role in GAITS
@@ -67,8 +67,9 @@ class ClipEditor:
 
     def match_phase_to_distance(self, motion: RecordedMotion) -> None:
         """Makes each gait's phase follow the distance covered, and carry on into the next gait."""
-        animation = self._animation(motion)
-        for born, gone in animation.lives:
+        speed, grade = self._speeds(motion), np.zeros(len(motion.clip))
+        for born, gone in lives_of(motion.alive):
+            grade[born:gone] = smoothed_grades(motion.position[born:gone])
             phase: float | None = None
             for first, stop in equal_runs(motion.clip[born:gone]):
                 frames, clip = (
@@ -78,8 +79,9 @@ class ClipEditor:
                 if clip is None or clip.travel is None:
                     phase = None
                     continue
-                share = animation.stride_share(frames, natural_speed(clip))
-                steps = animation.speed[frames] / clip.travel[-1] / share / self._fps
+                steps = speed[frames] / clip.travel[-1] / self._fps
+                if self._character.fit_steps:
+                    steps *= self._tempo / stride_share(speed[frames], natural_speed(clip), grade[frames])
                 played = (motion.phase[frames[0]] if phase is None else phase) + np.cumsum(steps)
                 motion.phase[frames], phase = played - steps, played[-1]
 
@@ -91,11 +93,12 @@ class ClipEditor:
                 loops = np.arange(stop - first) * self._tempo / clip.duration / self._fps
                 motion.phase[first:stop] = motion.phase[first] + loops
 
-    def _animation(self, motion: RecordedMotion) -> AgentAnimation:
-        fits, lives = self._character.fit_steps, lives_of(motion.alive)
-        return AgentAnimation(
-            self._fps, lives, motion.position, motion.clip, motion.phase, (), self._size, self._tempo, fits
-        )
+    def _speeds(self, motion: RecordedMotion) -> Floats:
+        """Returns the metres a second from each frame to the next, for an agent of size 1."""
+        speed = np.append(xy_lengths(np.diff(motion.position, axis=0)), 0) * self._fps / self._size
+        for born, gone in lives_of(motion.alive):
+            speed[gone - 1] = speed[gone - 2] if gone - born > 1 else 0
+        return speed
 
     def _clip_at_index(self, index: int) -> Clip | None:
         return None if index == NONE else self._character.clips.get(self._names[index])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...animation.playback.key_reduction import lives_of
+from ...animation.playback.transitions import with_transitions
 from ...base import random_numbers
 from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
@@ -78,7 +79,8 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
         for name, values in vars(fixed.motion).items():
             getattr(motion, name)[:, column] = values
     recording = replace(recording, clip_names=tuple(names))
-    return Fixed(with_motion(recording, agents, motion, sources), agents, dict(sorted(notes.items())))
+    recording = with_transitions(scene, with_motion(recording, agents, motion, sources))
+    return Fixed(recording, agents, dict(sorted(notes.items())))
 
 
 class _FixedAgent:

@@ -1,0 +1,89 @@
+"""Hands an analysed character to the core, as the `Skeleton` that its agents are animated on."""
+
+from collections.abc import Collection
+
+import numpy as np
+from bpy.types import Object
+
+from ...sim_core.animation.analysis.gesture_masks import gesture_mask, limb_sides
+from ...sim_core.animation.analysis.sampled_rig import joint_positions
+from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonOptions, build_skeleton
+from ...sim_core.animation.posing.skeleton import Skeleton
+from ...sim_core.base.arrays import Bools
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.matrices import compose
+from ..properties.access import settings_of
+from .analysis import CharacterAnalysis
+
+_COINCIDENT = 1e-4  # of the character's height: bones that stay this close count as one
+
+
+def skeleton_of(
+    analysis: CharacterAnalysis, character: Object, gestures: Collection[str], metres: float
+) -> Skeleton:
+    """Returns the skeleton of a character that has clips, of which those named also play as gestures."""
+    settings, rig = settings_of(character).character, analysis.stand.rig
+    is_upper, heads, masks = _upper_body_mask(analysis), _head_joints(analysis), {}
+    if gestures and not is_upper.any():
+        raise HanibalError(
+            f'Character "{character.name}" has no upper body to play "{min(gestures)}" with. '
+            "Under Body, choose its Upper Body."
+        )
+    for name in analysis.clips.keys() & gestures:
+        sides = limb_sides(rig, is_upper, heads, analysis.idle_pose)
+        masks[name] = gesture_mask(rig, is_upper, sides, analysis.idle_pose, analysis.clips[name].poses)
+    in_metres = np.diag([metres, metres, metres, 1])
+    clips = {
+        name: ClipPoses(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
+        for name, clip in analysis.clips.items()
+    }
+    pose = in_metres @ analysis.pose
+    options = SkeletonOptions(
+        locks_feet=settings.use_foot_lock,
+        heads=heads,
+        look_limits=(settings.look_sideways, settings.look_up),
+        gesture_masks=masks,
+        location_frames=(pose @ np.linalg.pinv(compose(analysis.poser.base)))[:, :3, :3],
+        pose=pose,
+    )
+    return build_skeleton(rig, analysis.stand.anatomy, clips, options)
+
+
+def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
+    """Returns each joint and property that foot locking or gaze may add to."""
+    legs, neck = skeleton.legs, skeleton.neck
+    turned, moved = [*neck.heads, neck.neck] if neck else [], []
+    if legs:
+        turned += [*legs.hip, *legs.knee, *legs.ankle]
+        moved = [
+            ankle
+            for knee, ankle in zip(legs.knee, legs.ankle, strict=True)
+            if knee not in skeleton.path_to(ankle)
+        ]
+        moved.append(skeleton.path_to(legs.hip[0])[0])
+    rotations = {(int(joint), "rotation_quaternion") for joint in turned if joint is not None}
+    return rotations | {(int(joint), "location") for joint in moved}
+
+
+def _upper_body_mask(analysis: CharacterAnalysis) -> Bools:
+    """Tells for each joint whether a gesture may move it."""
+    rig, upper = analysis.stand.rig, analysis.stand.anatomy.upper_body
+    if upper is None:
+        return np.zeros(len(rig.names), bool)
+    if not analysis.poser.is_control_rig:
+        return rig.is_under[:, upper]
+    # Constraints held together what the hierarchy does not: all but the legs, and what bears them.
+    hips = [leg.hip for leg in analysis.stand.anatomy.legs]
+    is_lower = rig.is_under[hips].any(axis=0) | rig.is_under[:, hips].any(axis=1)
+    return rig.is_under[:, upper] | (rig.is_bone & ~is_lower)
+
+
+def _head_joints(analysis: CharacterAnalysis) -> list[int]:
+    """Returns the joints that a gaze turns. A control rig has several, each with a part of the face."""
+    rig, head = analysis.stand.rig, analysis.stand.anatomy.head
+    if head is None or not analysis.poser.is_control_rig:
+        return [] if head is None else [head]
+    poses = np.concatenate([clip.poses for clip in analysis.clips.values()])
+    apart = np.abs(joint_positions(poses) - joint_positions(poses)[:, head, None]).max(axis=(0, 2))
+    coincident = np.flatnonzero((apart < _COINCIDENT * rig.height) & rig.is_bone & rig.carries_mesh)
+    return [int(joint) for joint in coincident if rig.is_under[joint, coincident].sum() == 1] or [head]

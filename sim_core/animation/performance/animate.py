@@ -1,0 +1,178 @@
+"""Turns a recording into performances, in batches of agents. Outputs only write what is decided here."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...agents.heights import STAND_IN_HEIGHT
+from ...base.arrays import Bools, Floats, Ints, equal_runs
+from ...base.columns import NONE
+from ...base.matrices import TransformParts, compose
+from ...environment.ground.terrain import Terrain, build_terrain
+from ...recording.recording import Recording, select_agents
+from ...scene.model import Scene
+from ..corrections.corrections import BodyMotion, solve_corrections
+from ..corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
+from ..playback.clip_runs import NATURAL_SPEED, clip_facts
+from ..playback.key_reduction import Keyframes, evaluate_keys, linear_keys, lives_of
+from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_shares, layers_of, strips_in
+from ..playback.nla_strips import StripPlan, plan_strips
+from ..posing.skeleton import Skeleton
+from .correction_keys import CorrectionCurve, apply_curves, correction_curves
+from .root_keys import HEADING, TURN_Y, RootKeys, root_keys, root_transforms
+
+_ROWS_PER_BATCH = 8192  # few enough to stay in the processor's cache, and for a batch to take a blink
+_IDLE_BLEND_TOLERANCE = 0.01
+
+# Takes a batch and an agent's column in it, and returns the factor on the agent's size on each frame.
+ScaleOf = Callable[[Recording, int], Floats]
+
+
+class AnimatedCharacter(NamedTuple):
+    """What animating needs to know of a character, beyond the scene's own description of it."""
+
+    skeleton: Skeleton | None = None  # None if it has no clips
+    wheelbase: Floats | None = None  # see `wheelbase_of`
+
+
+@dataclass(eq=False)
+class AgentPerformance:
+    """All that one agent plays. Frames count from 0, and arrays have a row for each frame of the shot."""
+
+    agent: int  # its index in the recording
+    batch: Recording  # a few agents, among which it is number `column`
+    column: int
+    skeleton: Skeleton | None
+    lives: list[tuple[int, int]]  # empty if it never appears
+    path: RootKeys
+    size: Floats
+    layers: Layers  # as the strips' keys play
+    strips: tuple[list[StripPlan], list[StripPlan]] = field(default_factory=lambda: ([], []))  # by layer
+    idle_blend: Keyframes | None = None
+    foot_lock: list[CorrectionCurve] = field(default_factory=list)
+    look: list[CorrectionCurve] = field(default_factory=list)
+
+    def world_poses(self) -> Floats:
+        """Returns every joint's world matrix, in metres, as frames x joints. It holds while it is alive."""
+        assert self.skeleton
+        local, root = self.skeleton.local_poses(self.layers, self.batch.clip_names), self.root_transforms()
+        for curves in filter(None, (self.foot_lock, self.look)):
+            apply_curves(self.skeleton, curves, local, root)
+        return compose(self.skeleton.world_poses(local, root))
+
+    def root_transforms(self) -> TransformParts:
+        return root_transforms(self.path.played, self.size)
+
+
+def animate(
+    scene: Scene,
+    recording: Recording,
+    characters: Mapping[str, AnimatedCharacter],
+    agents: Ints,
+    scale_of: ScaleOf | None = None,
+) -> Iterator[AgentPerformance]:
+    """Yields the performance of each of these agents, which must rise. None depends on any other agent."""
+    terrain, facts = build_terrain(scene), clip_facts(scene, recording)
+    by_index = [*(characters[name] for name in recording.character_names), AnimatedCharacter()]
+    size = max(_ROWS_PER_BATCH // recording.frames, 1)
+    for first in range(0, len(agents), size):
+        batch, performances = select_agents(recording, agents[first : first + size]), []
+        for column, agent in enumerate(agents[first : first + size].tolist()):
+            character, lives = by_index[batch.character[column]], lives_of(batch.alive[:, column])
+            path = _path_of(scene, terrain, character, batch, column, lives)
+            sizes = batch.size[column] * (scale_of(batch, column) if scale_of else np.ones(batch.frames))
+            layers = blank_layers(batch.frames)
+            performances.append(
+                AgentPerformance(agent, batch, column, character.skeleton, lives, path, sizes, layers)
+            )
+        has_clips = np.array([performance.skeleton is not None for performance in performances])
+        if has_clips.any():
+            strips = strips_in(scene, batch, facts, has_clips)
+            _add_strips(performances, strips)
+            for index in np.unique(strips.motion.character).tolist():
+                _add_corrections(
+                    [each for each in performances if batch.character[each.column] == index], strips, terrain
+                )
+        yield from performances
+
+
+def _path_of(
+    scene: Scene,
+    terrain: Terrain | None,
+    character: AnimatedCharacter,
+    batch: Recording,
+    column: int,
+    lives: list[tuple[int, int]],
+) -> RootKeys:
+    """Returns an agent's path, adapted to the terrain and to the tilt of its body."""
+    position, slope = batch.position[:, column].copy(), np.zeros(batch.frames)
+    heading, pitch, roll = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
+    index, size = batch.character[column], batch.size[column]
+    wheelbase = None if character.wheelbase is None else character.wheelbase * size
+    for life in (slice(*life) for life in lives):
+        if terrain:
+            position[life, 2], slope[life] = height_and_pitch_on_ground(
+                terrain, position[life], heading[life], batch.aloft[life, column], wheelbase, batch.fps
+            )
+    height = index != NONE and scene.characters[batch.character_names[index]].height
+    position += tilt_offset(heading, pitch, roll, (height or STAND_IN_HEIGHT) * size)
+    return root_keys(position, heading, slope + pitch, roll, lives or [(0, 1)])
+
+
+def _add_strips(performances: list[AgentPerformance], strips: BatchStrips) -> None:
+    """Gives a batch's performances their strips, their idle blend, and the layers that those keys play."""
+    lives, batch = strips.motion.lives, performances[0].batch
+    for layer, of_layer in enumerate(strips.by_layer):
+        plans = plan_strips(strips, of_layer, batch.clip_names)
+        for column, plan in zip(lives.agent[of_layer.life].tolist(), plans, strict=True):
+            performances[column].strips[layer].append(plan)
+    layers = layers_of(strips)
+    for life, (column, first, length, _) in enumerate(zip(*lives, strict=True)):
+        for by_frame, by_row in zip(performances[column].layers, layers, strict=True):
+            by_frame[first : first + length] = by_row[lives.rows(life)]
+    for performance in performances:
+        keys = linear_keys(performance.layers.idle_blend.astype(float), _IDLE_BLEND_TOLERANCE)
+        performance.idle_blend = keys if keys.values.any() else None
+        performance.layers.idle_blend[:] = evaluate_keys(keys, batch.frames)
+
+
+def _add_corrections(
+    performances: list[AgentPerformance], strips: BatchStrips, terrain: Terrain | None
+) -> None:
+    """Solves foot locking and gaze for a batch's agents of one character. Wings and fins are left alone."""
+    skeleton, batch = performances[0].skeleton, performances[0].batch
+    assert skeleton
+    columns = np.array([performance.column for performance in performances])
+    is_on_foot: Bools = (batch.alive & ~batch.aloft)[:, columns].T
+    owner, frame = np.nonzero(is_on_foot)
+    if not (len(frame) and (skeleton.legs or skeleton.neck)):
+        return
+
+    def rows_of(by_frame: list[Floats]) -> Floats:
+        return np.stack(by_frame)[is_on_foot]
+
+    layers = Layers._make(map(rows_of, map(list, zip(*(each.layers for each in performances), strict=True))))
+    path, tempos = rows_of([each.path.played for each in performances]), np.ones(len(batch.emitter))
+    tempos[strips.motion.lives.agent] = strips.motion.tempo
+    is_gait = (
+        strips.facts.table[batch.character[columns[0]], layers.clip[:, : CLIPS_B + 1], NATURAL_SPEED] > 0
+    )
+    body = BodyMotion(
+        # Rows of consecutive frames of one agent are equally far from their own numbers.
+        spans=[slice(*run) for run in equal_runs(owner * (batch.frames + 1) + frame - np.arange(len(frame)))],
+        root=root_transforms(path, rows_of([each.size for each in performances])),
+        heading=path[:, HEADING],
+        pitch=-path[:, TURN_Y],
+        gaze=batch.gaze[frame, columns[owner]],
+        tempo=tempos[columns[owner]],
+        gait_share=(body_shares(layers) * is_gait).sum(axis=1),
+        terrain=terrain,
+        fps=batch.fps,
+    )
+    feet, head = solve_corrections(skeleton, layers, batch.clip_names, body)
+    for number, performance in enumerate(performances):
+        rows = slice(*np.searchsorted(owner, [number, number + 1]))
+        performance.foot_lock = list(correction_curves(skeleton, feet, rows, frame[rows], batch.frames))
+        performance.look = list(correction_curves(skeleton, head, rows, frame[rows], batch.frames))

@@ -1,0 +1,1 @@
+"""Whole skeletons, and their poses under any blend of clips."""

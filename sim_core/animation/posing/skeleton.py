@@ -1,0 +1,128 @@
+"""A character's whole skeleton with its sampled clips, posed as Blender's NLA will pose it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import jit, quaternions
+from ...base.arrays import Bools, Floats, Ints, as_kernel_array
+from ...base.matrices import TransformParts
+from ..playback.layers import CLIPS_B, GESTURES_A, Layers
+
+# The columns of a local transform.
+LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
+
+
+class LegChains(NamedTuple):
+    """An entry for each leg. Joints are indices into the skeleton's."""
+
+    hip: Ints
+    knee: Ints
+    ankle: Ints
+    toe: Ints  # the ankle again, where it has none
+    hinge: Floats  # the axis about which its knee bends, in the hip's frame
+    length: Floats
+
+
+class NeckChain(NamedTuple):
+    heads: Ints  # more than one where a rig has several bones in the head's place
+    neck: int | None
+    ahead: Floats  # the direction in which the face points, in the first head's frame
+    limits: tuple[float, float]  # radians to the side, and up or down
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Joints and clips in metres, for an agent of size 1 that stands at the origin and faces +X.
+
+    The joints are all the character's bones and objects, and then the tip of each shin that has no foot.
+    All clips' samples lie end to end, and the idle's come first.
+    """
+
+    names: Sequence[str]
+    parents: Ints  # each comes before its children; -1 for the agent itself
+    spans: Mapping[str, tuple[int, int]]  # each clip's first and last sample
+    poses: Floats  # samples x joints x 10: location, rotation and scale in the parent's frame
+    gesture_masks: Mapping[str, Bools]  # the joints that each clip covers when it plays as a gesture
+    location_axes: Floats  # joints x 3 x 3: from metres along its parent's axes to its own location
+    # samples x legs x 4: 1 while down; in a gait, how far ahead of its mean; its joints' least heights.
+    foot_curves: Floats
+    legs: LegChains | None  # None if its feet are not locked
+    neck: NeckChain | None
+
+    def path_to(self, joint: int) -> list[int]:
+        """Returns the joints from the top of the hierarchy down to this one."""
+        return [] if joint < 0 else [*self.path_to(int(self.parents[joint])), joint]
+
+    def local_poses(self, layers: Layers, clip_names: Sequence[str], joints: Ints | None = None) -> Floats:
+        """Returns the layers' blend as rows x joints x 10. Given `joints`, it has only those."""
+        joints = np.arange(len(self.parents)) if joints is None else joints
+        uncovered = np.zeros(len(self.parents), bool)
+        masks = np.array([self.gesture_masks.get(name, uncovered) for name in (*clip_names, "")])
+        return self._blended(self.poses, layers, clip_names, joints, masks)
+
+    def foot_curves_in(self, layers: Layers, clip_names: Sequence[str]) -> Floats:
+        """Returns the blend of the clips' `foot_curves`, before any blend towards the idle."""
+        legs, unshortened = np.arange(self.foot_curves.shape[1]), np.zeros_like(layers.idle_blend)
+        masks = np.zeros((len(clip_names) + 1, len(legs)), bool)
+        return self._blended(
+            self.foot_curves, layers._replace(idle_blend=unshortened), clip_names, legs, masks
+        )
+
+    def world_poses(self, local: Floats, root: TransformParts, joints: Ints | None = None) -> TransformParts:
+        """Returns the joints' world transforms as rows x joints. `joints` must include their ancestors.
+
+        Scales are multiplied axis by axis, so a joint is exact on its clip's samples but has no shear.
+        """
+        joints = np.arange(len(self.parents)) if joints is None else joints
+        world = TransformParts(*(local[..., part].copy() for part in (LOCATION, ROTATION, SCALE)))
+        world.rotation[:] = quaternions.normalized(world.rotation)
+        parents = np.where(self.parents[joints] < 0, -1, np.searchsorted(joints, self.parents[joints]))
+        for joint, parent in enumerate(parents.tolist()):
+            location, rotation, scale = root if parent < 0 else (part[:, parent] for part in world)
+            world.location[:, joint] = location + quaternions.rotate(
+                rotation, scale * world.location[:, joint]
+            )
+            world.rotation[:, joint] = quaternions.multiply(rotation, world.rotation[:, joint])
+            world.scale[:, joint] *= scale
+        return world
+
+    def _blended(
+        self, table: Floats, layers: Layers, clip_names: Sequence[str], columns: Ints, masks: Bools
+    ) -> Floats:
+        spans = np.array([*(self.spans.get(name, (0, 0)) for name in clip_names), (0, 0)], float)[layers.clip]
+        samples = spans[..., 0] + (spans[..., 1] - spans[..., 0]) * layers.time
+        clip, columns = as_kernel_array(layers.clip, np.int64), as_kernel_array(columns, np.int64)
+        table, samples, weight, idle_blend = map(
+            as_kernel_array, (table, samples, layers.weight, layers.idle_blend)
+        )
+        return _blend(table, clip, samples, weight, idle_blend, columns, masks)
+
+
+@jit.kernel()
+def _blend(
+    table: Floats, clip: Ints, sample: Floats, weight: Floats, idle_blend: Floats, columns: Ints, masks: Bools
+) -> Floats:
+    """Blends the tracks' samples linearly and part by part, as the NLA does. The idle's first lies below."""
+    blended = np.empty((len(clip), len(columns), table.shape[2]))
+    for row in range(len(clip)):
+        for index, column in enumerate(columns):
+            values = blended[row, index]
+            for part in range(len(values)):
+                values[part] = table[0, column, part]
+            for track in range(clip.shape[1]):
+                if weight[row, track] and (track < GESTURES_A or masks[clip[row, track], column]):
+                    _blend_in(values, table, sample[row, track], column, weight[row, track])
+                if track == CLIPS_B and idle_blend[row]:
+                    _blend_in(values, table, 0.0, column, idle_blend[row])
+    return blended
+
+
+@jit.helper
+def _blend_in(values: Floats, table: Floats, sample: float, column: int, weight: float) -> None:
+    before = min(int(sample), len(table) - 2)
+    for part in range(len(values)):
+        earlier, later = table[before, column, part], table[before + 1, column, part]
+        values[part] += (earlier + (later - earlier) * (sample - before) - values[part]) * weight
