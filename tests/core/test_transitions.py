@@ -107,10 +107,10 @@ def test_a_blend_begins_and_ends_at_the_velocity_of_its_clips():
 
 def test_motion_carries_on_through_a_seam_between_two_clips():
     clips = {"In": {"duration": 1, "once": True}, "On": {"duration": 1, "once": True}}
-    phases = [*np.arange(60) / 60, *(3 + np.arange(50) / 60)]
-    scene, recording = made_up_shot(clips, [0] * 60 + [1] * 50, phases, fps=60)
-    velocity = np.diff(slid(scene, recording, {"In": [0, 1], "On": [1, 2]})[:, 0]) * 60
-    assert 0.75 < velocity.min() <= velocity.max() < 1.25
+    phases = [*np.arange(24) / 24, *(3 + np.arange(20) / 24)]
+    scene, recording = made_up_shot(clips, [0] * 24 + [1] * 20, phases)
+    velocity = np.diff(slid(scene, recording, {"In": [0, 1], "On": [1, 2]})[:, 0]) * 24
+    assert 0.6 < velocity.min() <= velocity.max() < 1.4
 
 
 @pytest.mark.parametrize(

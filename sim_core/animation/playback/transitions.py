@@ -19,7 +19,6 @@ SEAM_BLEND_SECONDS = 0.125
 # All in frames.
 OVERHANG = 0.9  # of strips past both ends of a life, for motion blur
 MIN_GAP = 0.1  # between two blends
-_TO_FINISH = 1.5  # of a seam that lie after the change, in which the old clip reaches its last pose
 _CUT = 0.05  # the shortest blend: Blender merges keys that are much closer
 
 _ROWS_PER_BATCH = 500_000
@@ -64,11 +63,8 @@ def _decide(
             length = max(float(asked[first]) * fps, _CUT) if asked[first] else usual
             length = SEAM_BLEND_SECONDS * fps if is_seam and not asked[first] else length
             least = min(length, usual)
-            # A clip that plays to its end does so at full strength, unless the next carries its motion on.
-            lead = least / 2
-            if has_ended:
-                lead = max(min(lead, least - _TO_FINISH), 0.0) if is_seam and least < usual else 0.0
-            start = max(first + to_frame - 0.5 - lead, free_from)
+            # A clip that plays to its end does so at full strength.
+            start = max(first + to_frame - 0.5 - (0.0 if has_ended else least / 2), free_from)
             if first == lives.start[life]:
                 shown, has_ended = clip, will_end
             elif start < stop + to_frame - 0.5 and start + least < closing:
