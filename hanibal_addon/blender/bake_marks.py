@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bpy.types import ID, Collection, Object
 
 SCRATCH_SCENE_MARK = "hanibal_workbench"
+RETIRED_TRACK = "hanibal retired"  # the name of an NLA track that a running bake is about to remove
 _BAKED = "hanibal_baked"
 _AGENT = "hanibal_agent"
 _RECORDING = "hanibal_take"

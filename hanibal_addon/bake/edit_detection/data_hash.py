@@ -1,7 +1,7 @@
 """Reads an object's render settings, and hashes the meshes and other data that a bake made for agents."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Set
 from operator import attrgetter
 from typing import Any, cast
 
@@ -24,23 +24,32 @@ _OPTIONAL_FIELDS = (
 )
 _IN_THIS_VERSION = [name for name in _OPTIONAL_FIELDS if name.split(".")[0] in Object.bl_rna.properties]
 _read_object = attrgetter(*_IN_THIS_VERSION)
+# The settings that point to data. All others are plain values.
+LIGHT_LINKS = [name for name in _IN_THIS_VERSION if name.startswith("light_linking")]
 # Other versions of Blender keep these outside the attributes, or under other names.
 _NEW_ATTRIBUTES = ("custom_normal", "uv_seam", "freestyle_")
 
 
-def render_settings(obj: Object, animated: Collection[str]) -> dict[str, object]:
-    """Returns, by name, those of an object's settings that some versions of Blender lack."""
-    settings = dict(zip(_IN_THIS_VERSION, _read_object(obj), strict=True))
-    settings["force field"] = obj.field.type if obj.field else "NONE"
-    settings["rigid body constraint"] = bool(obj.rigid_body_constraint)
-    cycles: Any = Object.bl_rna.properties.get("cycles")
-    if cycles:
+class RenderSettingsReader:
+    """Reads, by name, those of an object's settings that some versions of Blender lack."""
+
+    def __init__(self) -> None:
+        cycles: Any = Object.bl_rna.properties.get("cycles")
+        fields = cycles.fixed_type.properties[2:] if cycles else ()
+        self._cycles_defaults = {f"cycles.{field.identifier}": field.default for field in fields}
+
+    def read(self, obj: Object, animated: Set[str]) -> dict[str, object]:
+        """Returns the settings, without those whose paths are `animated`."""
+        settings = dict(self._cycles_defaults)
         # Reading the settings of an object that has none would create them.
-        stored = obj.cycles if obj.is_property_set("cycles") else None
-        for field in cycles.fixed_type.properties[2:]:
-            name = field.identifier
-            settings[f"cycles.{name}"] = getattr(stored, name) if stored else field.default
-    return {name: value for name, value in settings.items() if name not in animated} if animated else settings
+        if settings and obj.is_property_set("cycles"):
+            settings.update(zip(list(settings), attrgetter(*settings)(obj), strict=True))
+        settings.update(zip(_IN_THIS_VERSION, _read_object(obj), strict=True))
+        settings["force field"] = obj.field.type if obj.field else "NONE"
+        settings["rigid body constraint"] = bool(obj.rigid_body_constraint)
+        for name in settings.keys() & animated:
+            del settings[name]
+        return settings
 
 
 def mesh_details(obj: Object) -> dict[str, object]:

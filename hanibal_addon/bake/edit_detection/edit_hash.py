@@ -9,7 +9,8 @@ that two readings share can be compared.
 import hashlib
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from ...blender.stubs import armature_data, mesh_data, pose_bones
 from ...characters.variation import RANDOM_ATTRIBUTE
 from ...debugger.colours import original_colour
 from ...debugger.graphs import graphed_labels, path_of_label
-from .data_hash import mesh_details, render_settings
+from .data_hash import LIGHT_LINKS, RenderSettingsReader, mesh_details
 from .field_hash import FieldReader, NamedValues, to_hashable
 from .key_hash import Channels, KeyReader
 
@@ -36,6 +37,7 @@ _SCALAR_FIELDS = (
     *("is_holdout", "is_shadow_catcher", "visible_camera", "visible_shadow", "visible_diffuse"),
     *("visible_glossy", "visible_transmission", "visible_volume_scatter"),
 )
+_read_transforms, _read_scalars = attrgetter(*_TRANSFORM_FIELDS), attrgetter(*_SCALAR_FIELDS)
 _BONE_FIELDS = {"location": 3, "rotation_euler": 3, "rotation_quaternion": 4, "scale": 3}  # with widths
 
 
@@ -48,9 +50,9 @@ class EditHasher:
     """Hashes agents. What they share, such as clips and meshes, is read only once."""
 
     def __init__(self) -> None:
-        self._keys, self._fields = KeyReader(), FieldReader()
-        self._mesh_checksums: dict[Mesh, int] = {}
-        self._details: dict[Mesh, NamedValues] = {}
+        self._keys, self._fields, self._render_settings = KeyReader(), FieldReader(), RenderSettingsReader()
+        self._meshes: dict[Mesh, tuple[list[object], NamedValues]] = {}
+        self._paths: dict[Channels, set[str]] = {}
         self._animated_bone_channels: dict[tuple[ID, Channels], Bools] = {}
         self._poses: dict[tuple[ID, bytes], NamedValues] = {}
 
@@ -59,8 +61,9 @@ class EditHasher:
         colours = ["color"] if any(map(original_colour, parts)) else []
         debugged = frozenset([*map(path_of_label, graphed_labels(root)), *colours])
         children, hashes = Counter(part.parent for part in parts), []
+        members = set(parts)
         for part in parts:
-            self._fields.begin_object(part, parts)
+            self._fields.begin_object(part, members)
             name = "" if agent_index(part) is None else without_copy_number(part.name)
             content = [name, children[part], *self._object_values(part, debugged)]
             digest = hashlib.blake2b(ascii(content).encode(), digest_size=8).hexdigest()
@@ -70,16 +73,20 @@ class EditHasher:
     def _object_values(self, obj: Object, debugged: frozenset[str]) -> list[object]:
         """Returns the values for an object's digest, and records those that are compared by name."""
         keys, animated = self._keys.read(obj, debugged)
+        if animated not in self._paths:
+            self._paths[animated] = {path for path, _ in animated if not path.startswith("pose.")}
+        paths = self._paths[animated]
         content: list[object] = [
             keys,
-            _static_values(obj, animated),
+            _static_values(obj, animated, paths),
             _custom_properties(obj, animated, graphed_labels(obj)),
             bool(obj.rigid_body),
             self._fields.read_stack(obj.modifiers, "modifier"),
             self._fields.read_stack(obj.constraints, "constraint"),
         ]
-        for name, value in render_settings(obj, {path for path, _ in animated}).items():
-            self._fields.record(name, value)
+        self._fields.settings |= (settings := self._render_settings.read(obj, paths))
+        for name in filter(settings.get, LIGHT_LINKS):
+            self._fields.record(name, settings[name])
         # Slots that are linked to the mesh belong to the character, unless the bake made that mesh.
         for number, slot in enumerate(obj.material_slots):
             if slot.link == "OBJECT":
@@ -89,10 +96,13 @@ class EditHasher:
             self._fields.settings |= self._bone_checksums(obj, animated)
             content += self._bone_values(obj, animated)
         elif obj.type == "MESH" and (is_baked(mesh := mesh_data(obj)) or is_hidden_data(mesh)):
-            content += self._mesh_values(mesh)
-            if mesh not in self._details:
-                self._details[mesh] = mesh_details(obj)
-            self._fields.settings |= self._details[mesh]
+            if mesh not in self._meshes:
+                self._meshes[mesh] = self._mesh_values(mesh), mesh_details(obj)
+            values, details = self._meshes[mesh]
+            content += values
+            self._fields.settings |= details
+            for number, material in enumerate(mesh.materials):
+                self._fields.record(f"material {number}", material)
         return content
 
     def _bone_checksums(self, rig: Object, animated: Channels) -> NamedValues:
@@ -122,29 +132,25 @@ class EditHasher:
         return content
 
     def _mesh_values(self, mesh: Mesh) -> list[object]:
-        """Returns the values to hash for a mesh and its shape keys, and records its materials."""
+        """Returns the values to hash for a mesh and its shape keys."""
         blocks = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
-        if mesh not in self._mesh_checksums:
-            attributes: Any = mesh.attributes
-            arrays = [read_array(attributes["position"].data, "vector", 3)] if mesh.vertices else []
-            arrays += [read_array(block.points, "co", 3) for block in blocks]
-            self._mesh_checksums[mesh] = sum(zlib.crc32(array.data) for array in arrays if array.size)
-        for number, material in enumerate(mesh.materials):
-            self._fields.record(f"material {number}", material)
+        attributes: Any = mesh.attributes
+        arrays = [read_array(attributes["position"].data, "vector", 3)] if mesh.vertices else []
+        arrays += [read_array(block.points, "co", 3) for block in blocks]
+        checksum = sum(zlib.crc32(array.data) for array in arrays if array.size)
         keys, animated = self._keys.read(mesh.shape_keys)
         values = [(key.mute, (key.path_from_id("value"), 0) in animated or key.value) for key in blocks]
-        return [self._mesh_checksums[mesh], len(mesh.loops), len(mesh.materials), keys, values]
+        return [checksum, len(mesh.loops), len(mesh.materials), keys, values]
 
 
-def _static_values(obj: Object, animated: Channels) -> list[object]:
+def _static_values(obj: Object, animated: Channels, paths: Set[str]) -> list[object]:
     """Returns an object's transform, colour and visibility, with None for whatever is animated."""
-    paths = {path for path, _ in animated}
-    content: list[object] = [None if name in paths else getattr(obj, name) for name in _SCALAR_FIELDS]
-    for name in _TRANSFORM_FIELDS:
-        values = getattr(obj, name)[:]
-        if name in paths:
-            values = [None if (name, index) in animated else value for index, value in enumerate(values)]
-        content.append(values)
+    content: list[Any] = [*_read_scalars(obj), *[values[:] for values in _read_transforms(obj)]]
+    for at, name in enumerate((*_SCALAR_FIELDS, *_TRANSFORM_FIELDS) if paths else ()):
+        if name in paths and name in _SCALAR_FIELDS:
+            content[at] = None
+        elif name in paths:
+            content[at] = [None if (name, index) in animated else x for index, x in enumerate(content[at])]
     if obj.type in GEOMETRY_TYPES and "color" not in paths:
         content.append(original_colour(obj) or obj.color[:])
     return [*content, [row[:] for row in obj.matrix_parent_inverse[:]]]

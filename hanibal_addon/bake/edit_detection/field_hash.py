@@ -1,9 +1,9 @@
 """Reads the fields of an agent's modifiers, constraints, drivers and nodes by name, for edit_hash.py."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import bpy
 from bpy.types import ID, Constraint, Modifier, Object, bpy_struct
@@ -13,6 +13,7 @@ from ...blender.bake_marks import is_baked
 from ...blender.crowd_objects import STAND_IN_SWITCH
 from ...blender.hidden_data import is_hidden_data
 from ...blender.stubs import not_none
+from ...evaluation.fields import fields_getter, is_single_value
 from .data_hash import BakedDataChecksum
 
 NamedValues = dict[str, object]  # plain values, and the artist's data-blocks
@@ -26,6 +27,14 @@ _MAX_DEPTH = 4
 _READ_ELSEWHERE = ("OBJECT", "MESH", "KEY", "ACTION", "ARMATURE", "COLLECTION")
 
 
+class _Fields(NamedTuple):
+    """The editable fields of one type of struct. The plain ones are single values, and are read at once."""
+
+    plain_labels: list[str]
+    read_plain: Callable[[bpy_struct], tuple[object, ...]]
+    others: list[tuple[str, str]]  # the name and type of each
+
+
 class FieldReader:
     """Collects an object's fields in `settings`. Unnamed values, such as modifier types, are returned."""
 
@@ -34,12 +43,12 @@ class FieldReader:
         self._parts: Collection[Object] = ()
         self._driven: list[str] = []
         self._checksums: dict[ID, BakedDataChecksum] = {}
-        self._fields: dict[object, list[tuple[str, str]]] = {}
+        self._fields: dict[tuple[object, ...], _Fields] = {}
 
     def begin_object(self, obj: Object, parts: Collection[Object]) -> None:
         """Starts `settings` anew with an object's drivers, parent and data. `parts` make up its agent."""
-        self.settings, self._parts = {}, parts
-        drivers = obj.animation_data.drivers if obj.animation_data else ()
+        self.settings, self._parts, animation = {}, parts, obj.animation_data
+        drivers = animation.drivers if animation else ()
         self._driven = [curve.data_path for curve in drivers]
         for number, curve in enumerate(drivers):
             self._record_fields(not_none(curve.driver), f"driver {number}")
@@ -48,9 +57,13 @@ class FieldReader:
 
     def record(self, name: str, value: object) -> None:
         """Adds a value to `settings`. The bake's data counts by content, as copying a scene copies it."""
-        if not isinstance(value, ID):
+        if value is None:
+            self.settings[name] = None
+        elif not isinstance(value, ID):
             self.settings[name] = to_hashable(value)
-        elif value in self._parts or is_hidden_data(value) or (value.id_type != "OBJECT" and is_baked(value)):
+        elif value in self._parts:
+            self.settings[name] = "own"
+        elif is_hidden_data(value) or (is_baked(value) and value.id_type != "OBJECT"):
             self.settings[name] = "own"
             if is_baked(value) and value.id_type not in _READ_ELSEWHERE:
                 self._record_checksum(name, value)
@@ -70,7 +83,7 @@ class FieldReader:
         """Records the fields of modifiers or constraints. Returns their types and node links."""
         content: list[object] = []
         for number, entry in enumerate(stack):
-            entry_label, driven = f"{label} {number}", self._driven_fields(entry)
+            entry_label, driven = f"{label} {number}", self._driven_fields(entry) if self._driven else ()
             content.append(entry.type)
             self._record_fields(entry, entry_label, driven)
             if tree := getattr(entry, "node_group", None):
@@ -108,11 +121,11 @@ class FieldReader:
         self, owner: bpy_struct, label: str, left_out: Collection[str] = (), depth: int = 0
     ) -> None:
         """Records every field that can be set, and those of the structs within it."""
-        if (rna_type := owner.bl_rna) not in self._fields:
-            self._fields[rna_type] = list(_editable_fields(rna_type))
-        for name, field_type in self._fields[rna_type]:
-            if name in left_out:
-                continue
+        if (key := (owner.bl_rna, label, *left_out)) not in self._fields:
+            self._fields[key] = _editable_fields(owner.bl_rna, label, left_out)
+        plain_labels, read_plain, others = self._fields[key]
+        self.settings.update(zip(plain_labels, read_plain(owner), strict=True))
+        for name, field_type in others:
             field_label, value = f"{label} {name}", getattr(owner, name)
             if field_type == "COLLECTION":
                 self.record(field_label, len(value))
@@ -135,11 +148,19 @@ def to_hashable(value: Any) -> object:
     return repr([to_hashable(member) for member in (sorted(value) if isinstance(value, set) else value)])
 
 
-def _editable_fields(rna_type: Any) -> Iterator[tuple[str, str]]:
-    """Yields the name and type of each field of a struct that the artist can edit."""
+def _editable_fields(rna_type: Any, label: str, left_out: Collection[str]) -> _Fields:
+    """Returns the fields of a struct that the artist can edit. `label` starts the name of each."""
+    plain, others = [], []
     for field in rna_type.properties:
         name, kind = field.identifier, field.type
         is_editable = name in _LISTS if kind == "COLLECTION" else kind == "POINTER" or not field.is_readonly
+        if not is_editable or name in left_out or _IGNORED_FIELDS.fullmatch(name):
+            continue
         # Saving in another folder rewrites paths.
-        if is_editable and not (_IGNORED_FIELDS.fullmatch(name) or field.subtype.endswith("PATH")):
-            yield name, kind
+        if field.subtype.endswith("PATH"):
+            continue
+        if is_single_value(field):
+            plain.append(name)
+        else:
+            others.append((name, kind))
+    return _Fields([f"{label} {name}" for name in plain], fields_getter(plain), others)

@@ -9,11 +9,15 @@ import numpy as np
 from bpy.types import Action, FCurve, Key, Object
 
 from ....sim_core.animation.playback.key_reduction import BEZIER
+from ...blender.bake_marks import RETIRED_TRACK
 from ...blender.keyframes import action_curves
 
 Channels = frozenset[tuple[str, int]]  # the data path and array index of each animated value
 
 _animation_settings = attrgetter("use_nla", "action_blend_type", "action_extrapolation", "action_influence")
+_curve_fields = attrgetter(
+    "data_path", "array_index", "mute", "extrapolation", "modifiers", "keyframe_points"
+)
 _strip_settings = attrgetter(
     *("frame_start", "frame_end", "action_frame_start", "action_frame_end", "scale", "repeat"),
     *("blend_in", "blend_out", "blend_type", "extrapolation", "mute", "use_reverse", "use_auto_blend"),
@@ -34,6 +38,7 @@ _NO_ANIMATION = AnimationHash([], frozenset())
 class KeyReader:
     def __init__(self) -> None:
         self._actions: dict[tuple[Action, frozenset[str]], AnimationHash] = {}
+        self._unions: dict[frozenset[Channels], Channels] = {}
 
     def read(self, owner: Object | Key | None, left_out: frozenset[str] = frozenset()) -> AnimationHash:
         """Reads an owner's action, NLA tracks and drivers. The action's paths in `left_out` are skipped."""
@@ -43,17 +48,23 @@ class KeyReader:
         active = self._hash_action(animation.action, left_out)
         content, channels = list(active.content), {active.channels}
         for track in animation.nla_tracks:
+            if track.name == RETIRED_TRACK:
+                continue
             content.append((track.mute, track.is_solo))
             for strip in track.strips:
                 clip = self._hash_action(strip.action, frozenset())
                 content += [_strip_settings(strip), len(strip.modifiers), clip.content]
                 content += map(_curve_checksum, strip.fcurves)
                 channels.add(clip.channels)
-        content += map(_curve_checksum, animation.drivers)
+        if drivers := animation.drivers[:]:
+            content += map(_curve_checksum, drivers)
+            channels.add(_animated_channels(drivers))
         if not content:
             return _NO_ANIMATION
         content.append(_animation_settings(animation))
-        return AnimationHash(content, _animated_channels(animation.drivers).union(*channels))
+        if (key := frozenset(channels)) not in self._unions:
+            self._unions[key] = frozenset().union(*channels)
+        return AnimationHash(content, self._unions[key])
 
     def _hash_action(self, action: Action | None, left_out: frozenset[str]) -> AnimationHash:
         if action is None:
@@ -74,10 +85,9 @@ def _animated_channels(curves: Iterable[FCurve]) -> Channels:
 
 def _curve_checksum(curve: FCurve) -> int:
     # Renaming one of the character's bones rewrites every path, as Blender 5.2 does those into modifiers.
-    path = curve.data_path
+    path, index, is_muted, extrapolation, modifiers, keys = _curve_fields(curve)
     name = "" if path.startswith("modifiers") else path.rpartition('"].')[2]
-    header = f"{name} {curve.array_index} {curve.mute} {curve.extrapolation} {len(curve.modifiers)}"
-    keys = curve.keyframe_points
+    header = f"{name} {index} {is_muted} {extrapolation} {len(modifiers)}"
     points = keys or curve.sampled_points
     coordinates = np.empty(2 * len(points), np.float32)
     points.foreach_get("co", coordinates)

@@ -5,9 +5,11 @@ collection holds that table, and points to the data that it names. So renaming a
 is no edit.
 """
 
+import itertools
 import json
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
+from typing import NamedTuple
 
 from bpy.types import ID, Collection, Object
 
@@ -18,6 +20,12 @@ from .field_hash import NamedValues
 _STAMP, _TABLE = "hanibal_stamp", "hanibal_stamps"
 
 
+class _Stamp(NamedTuple):
+    digest: str
+    row: str
+    agent: str
+
+
 def group_by_agent(objects: Iterable[Object]) -> dict[Object, list[Object]]:
     """Groups objects by their agent's root. The object that plays the instances counts as one agent."""
     agents = defaultdict(list)
@@ -26,16 +34,36 @@ def group_by_agent(objects: Iterable[Object]) -> dict[Object, list[Object]]:
     return agents
 
 
-def stamp_objects(objects: Iterable[Object]) -> Generator[float, None, list[NamedValues]]:
-    """Stamps the objects, yielding its progress. Returns the table that the stamps refer to."""
+def stamp_objects(
+    objects: Iterable[Object], table: Sequence[NamedValues] = (), kept: Iterable[Object] = ()
+) -> Generator[float, None, list[NamedValues]]:
+    """Stamps the objects, yielding its progress. Returns the table that the stamps refer to.
+
+    The objects that are `kept` from the last bake keep their stamps, and their rows of its `table`.
+    """
     hasher, agents = EditHasher(), group_by_agent(objects)
-    numbers: dict[tuple[tuple[str, object], ...], int] = {}
+    in_use = {_stamp_of(obj).row for obj in kept}
+    rows = {number: row for number, row in enumerate(table) if str(number) in in_use}
+    numbers = {frozenset(row.items()): number for number, row in rows.items()}
+    free = (number for number in itertools.count() if number not in rows)
     for done, (root, parts) in enumerate(agents.items()):
         for part, (digest, settings) in zip(parts, hasher.hash_agent(root, parts), strict=True):
-            number = numbers.setdefault(tuple(settings.items()), len(numbers))
+            if (number := numbers.get(key := frozenset(settings.items()))) is None:
+                number = numbers[key] = next(free)
+                rows[number] = settings
             part[_STAMP] = f"{digest} {number} {agent_index(root)}"
         yield done / len(agents)
-    return list(map(dict, numbers))
+    return [rows.get(number, {}) for number in range(max(rows, default=-1) + 1)]
+
+
+def renumber_stamp(obj: Object, index: int) -> None:
+    """Changes the index of the agent in an object's stamp, and nothing else."""
+    if is_stamped(obj):
+        obj[_STAMP] = " ".join(_stamp_of(obj)._replace(agent=str(index)))
+
+
+def _stamp_of(obj: Object) -> _Stamp:
+    return _Stamp(*[*str(obj.get(_STAMP)).split(), "", "", ""][:3])
 
 
 def is_stamped(obj: Object) -> bool:
@@ -58,7 +86,8 @@ def find_edited_roots(
     objects: Iterable[Object], collection: Collection | None
 ) -> Generator[float, None, list[Object]]:
     """Returns the roots of the agents that differ from their stamps in `collection`, sorted by name."""
-    agents, table = group_by_agent(objects), _load_stamp_table(collection)
+    agents = group_by_agent(objects)
+    table = {str(number): row for number, row in enumerate(load_stamp_table(collection)) if row}
     roots = sorted(agents, key=lambda root: root.name)
     hasher, seen, edited = EditHasher(), set(), []
     present = {str(index) for index in map(agent_index, roots) if index is not None}
@@ -74,24 +103,25 @@ def find_edited_roots(
     return edited
 
 
-def _load_stamp_table(collection: Collection | None) -> dict[str, NamedValues]:
-    """Returns the rows by number. There are none if the artist has deleted the bake's collection."""
+def load_stamp_table(collection: Collection | None) -> list[NamedValues]:
+    """Returns the rows that stamps refer to. There are none if the bake's collection has been deleted."""
     if collection is None or (stored := collection.get(_TABLE)) is None:
-        return {}
+        return []
     rows = json.loads(stored["settings"])
     for row in rows:
         row |= {name: stored["data"][value[0]] for name, value in row.items() if isinstance(value, list)}
-    return {str(number): row for number, row in enumerate(rows)}
+    return rows
 
 
 def _matches_stamp(
     obj: Object, digest: str, settings: NamedValues, table: dict[str, NamedValues], present: set[str]
 ) -> bool:
     """Tells whether an object is as it was stamped. `present` has the indices of the remaining agents."""
-    stamped, number, agent, *_ = *str(obj.get(_STAMP)).split(), "", "", ""
+    stamped, number, agent = _stamp_of(obj)
     if stamped != digest or number not in table or is_renamed(obj):
         return False
     # To delete an agent's empty is to delete the agent, though Blender leaves what was below it.
     if obj.parent is None and agent not in present:
         del settings["parent"]
-    return all(settings.get(name, value) == value for name, value in table[number].items())
+    row = table[number]
+    return settings == row or all(settings.get(name, value) == value for name, value in row.items())
