@@ -28,6 +28,7 @@ from .brain_editor.nodes import (
     state_nodes,
     tree,
 )
+from .characters import analysis_cache
 from .evaluation import bulk_checksums
 from .exchange.common import image_files
 from .exchange.read import stable_ids
@@ -86,6 +87,7 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.load_pre, cache_cleanup.delete_unused_caches),
     (bpy.app.handlers.save_pre, cache_cleanup.keep_linked_caches),
     (bpy.app.handlers.load_pre, sim_cache.clear_sim_cache),
+    (bpy.app.handlers.load_pre, analysis_cache.clear_analysis_cache),
     (bpy.app.handlers.load_pre, director.forget_runs),
     (bpy.app.handlers.load_pre, bulk_checksums.forget_all),
     (bpy.app.handlers.undo_post, bulk_checksums.forget_all),
@@ -174,6 +176,7 @@ def unregister() -> None:
     jobs.abandon_job()
     cache_cleanup.delete_unused_caches()
     sim_cache.clear_sim_cache()
+    analysis_cache.clear_analysis_cache()
     director.forget_runs()
     contact_sheet.forget_previews()
     for hooks, hook in _HOOKS:

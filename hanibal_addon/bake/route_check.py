@@ -11,7 +11,6 @@ from ..blender.job_data import tracking_new_data
 from ..blender.progress import Progress
 from ..blender.units import metres_per_unit
 from ..blender.viewport_aids import add_viewport_aid, remove_viewport_aids
-from ..evaluation import bulk_checksums
 from ..evaluation.checksums import Checksum, shows_edit
 from ..exchange.read.scene import read_shot
 from ..properties.access import objects_with_role, role_of, settings_of
@@ -55,8 +54,6 @@ def show_findings(scene: Scene, findings: Sequence[Finding]) -> None:
     """Replaces the sidebar's findings and their pins, and stores the checksum of what was checked."""
     check = settings_of(scene).check
     remove_findings(scene)
-    # A script's edits may not have been reported yet.
-    bulk_checksums.forget_all()
     check.fingerprint = route_checksum(scene)
     for finding in findings:
         row = check.findings.add()

@@ -1,7 +1,7 @@
 """Tells whether a bake is out of date, by a stored checksum of everything that it was made from."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import bpy
 import numpy as np
@@ -9,18 +9,22 @@ from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
+from ...sim_core.scene.brain import State
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
 from ...sim_core.scene.sub_brains import Brains, agent_properties
 from ...sim_core.scene_file.common.properties import written_value
+from ...sim_core.scene_file.common.table import normalize_name
 from ...sim_core.scene_file.common.text import Document
 from ..blender.bake_marks import is_baked
 from ..blender.keyframes import animated_curves
-from ..blender.stubs import mesh_data
+from ..blender.stubs import mesh_data, not_none
 from ..blender.time_stretching import shot_frames
 from ..blender.units import frames_per_second, metres_per_unit
 from ..brain_editor.kept_clips import clip_names_of
+from ..characters.clips import clip_rows, state_clip_weights
 from ..evaluation import bulk_checksums
 from ..evaluation.checksums import Checksum, shows_edit
+from ..exchange.common.locks import locked_clip_names
 from ..exchange.read.cameras import render_aspect
 from ..exchange.read.cues import active_fixes
 from ..exchange.read.entities import EntityTables
@@ -28,7 +32,9 @@ from ..exchange.read.keyed_properties import add_keys, keyables_of
 from ..exchange.read.scene import active_rigid_bodies
 from ..outputs.baked_agents import has_bake
 from ..properties.access import CONTROLS, characters_of, objects_with_role, role_of, settings_of
+from ..properties.character import HanibalClip
 from ..properties.character_parts import parts_of, source_of
+from ..properties.cues import HanibalFix
 from ..properties.environment import walking_table
 from ..properties.output import distance_limit
 
@@ -43,8 +49,6 @@ _COSMETIC_FIELDS = ("at", "note", "unit", "hidden")
 
 def store_source_checksum(scene: Scene, kind: str) -> None:
     """Stores the checksum at the end of a bake. `kind` is the kind of output that was made."""
-    # A script's edits may not have been reported yet.
-    bulk_checksums.forget_all()
     settings_of(scene).baked_from = f"{kind} {_source_checksum(scene, kind)}"
 
 
@@ -73,20 +77,23 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
     errors = [problem for problem in tables.problems if problem.is_error]
     checksum.add(walking_table(settings.walking), errors)
-    _add_entities_and_brains(checksum, scene, tables)
+    brains = _add_entities_and_brains(checksum, scene, tables)
     for obj in objects_with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
         _add_role_object(checksum, obj)
+    clip_names = _clip_names(brains, fixes, characters, tables.emitters)
     for character in sorted(characters, key=lambda obj: obj.name_full):
-        character_values = checksum.values(settings_of(character).character)
-        checksum.add(character_values, sorted(map(checksum.refer_to, parts_of(character))))
+        character_values = checksum.values(settings_of(character).character, ("clips",))
+        rows = [checksum.values(row) for row in clip_rows(character) if _may_play(row, clip_names)]
+        checksum.add(character_values, rows, sorted(map(checksum.refer_to, parts_of(character))))
+    _add_unlisted_clips(checksum, clip_names)
     checksum.add(list(map(checksum.values, fixes)))
     _add_rigid_bodies(checksum, scene)
     _add_output_settings(checksum, scene, kind)
     return str(checksum)
 
 
-def _add_entities_and_brains(checksum: Checksum, scene: Scene, tables: EntityTables) -> None:
-    """Adds properties and brains by their meaning, as their sliders and nodes are tidied after edits."""
+def _add_entities_and_brains(checksum: Checksum, scene: Scene, tables: EntityTables) -> Brains:
+    """Adds properties and brains by their meaning, as sliders and nodes are tidied. Returns the brains."""
     document = tables.document({obj: {} for obj in tables.by_object})
     for slider in keyables_of(scene, tables):
         if slider.is_animated():
@@ -100,7 +107,7 @@ def _add_entities_and_brains(checksum: Checksum, scene: Scene, tables: EntityTab
         document[kind] = [_without_defaults(table, parameters) for table in document[kind]]
     plain_brains = [_without_cosmetics(brains[name]) for name in sorted(brains)]
     checksum.add(document | {"brain": plain_brains, "former_names": None})
-    _add_unlisted_clips(checksum, brains)
+    return brains
 
 
 def _without_defaults(values: Document, declared: Mapping[str, Property]) -> Document:
@@ -132,12 +139,28 @@ def _add_role_object(checksum: Checksum, obj: Object) -> None:
         checksum.add(obj.name, bool(settings.emitter.lock), weights)
 
 
-def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
-    """Adds the actions that states name. A state can play one that no character lists."""
+def _clip_names(
+    brains: Brains, fixes: Sequence[HanibalFix], characters: Iterable[Object], emitters: Sequence[Object]
+) -> set[str]:
+    """Returns the names by which states, fixes, State Clips and locked crowds ask for clips."""
     states = (state for brain in brains.values() for state in brain.states)
-    named = {name for state in states for name in (state.clip, state.gesture)}
-    for action in bpy.data.actions if any(named) else ():
-        if not is_baked(action) and clip_names_of(action) & named:
+    askers: list[State | HanibalFix] = [*states, *fixes]
+    names = {name for asker in askers for name in (asker.clip, asker.gesture)}
+    names.update(name for obj in characters for clips in state_clip_weights(obj).values() for name in clips)
+    names.update(name for obj in emitters for name in locked_clip_names(obj))
+    return {normalize_name(name) for name in names if name}
+
+
+def _may_play(row: HanibalClip, names: set[str]) -> bool:
+    """Tells whether a bake may play a character's clip. Reading all the others would take longer than it."""
+    own = {normalize_name(row.name), normalize_name(row.alias), *clip_names_of(not_none(row.action))}
+    return row.role != "NONE" or not set(map(str.casefold, own)).isdisjoint(map(str.casefold, names))
+
+
+def _add_unlisted_clips(checksum: Checksum, names: set[str]) -> None:
+    """Adds the actions that have these names. A state can play one that no character lists."""
+    for action in bpy.data.actions if names else ():
+        if not is_baked(action) and clip_names_of(action) & names:
             checksum.add(checksum.refer_to(action))
 
 

@@ -2,11 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, DriverVariable, FCurve, FCurveKeyframePoints, NodeTree, Object, Scene
+from bpy.types import (
+    ID,
+    Action,
+    DriverVariable,
+    FCurve,
+    FCurveKeyframePoints,
+    NodeTree,
+    Object,
+    Scene,
+    bpy_struct,
+)
 
 from ...sim_core.animation.playback.key_reduction import BEZIER, LINEAR, Keyframes
 from ...sim_core.base.arrays import Array, Floats
@@ -16,6 +27,9 @@ from .versions import FCurves, Player
 
 Animated = Object | Scene | NodeTree | bpy.types.Key | bpy.types.Camera
 
+_NODES_INPUT = re.compile(r"\.properties\.inputs\.(\w+)\.value$")  # its path from Blender 5.2
+_LAST_STEP = re.compile(r'(.*?)\.?(?:\["((?:[^"\\]|\\.)*)"\]|(\w+))', re.S)
+
 
 def animated_curves(owner: Animated) -> list[FCurve]:
     """Returns the unmuted F-Curves of the owner's action, NLA strips and drivers."""
@@ -24,6 +38,33 @@ def animated_curves(owner: Animated) -> list[FCurve]:
 
 def animated_paths(owner: Animated) -> set[str]:
     return {curve.data_path for curve in animated_curves(owner)}
+
+
+def animated_channels(owner: Animated, skipped: tuple[str, ...]) -> set[tuple[str, int]]:
+    """Returns the path and index of each animated value, but for paths that start with one of `skipped`."""
+    curves = (
+        curve for each in _curve_lists(owner) for curve in each if not curve.data_path.startswith(skipped)
+    )
+    return {(curve.data_path, curve.array_index) for curve in curves if not curve.mute}
+
+
+def animated_field(data: ID, path: str) -> tuple[bpy_struct, str] | None:
+    """Returns the struct and the name of the field that a curve's path leads to, if that struct exists."""
+    with suppress(ValueError):
+        if step := _LAST_STEP.fullmatch(_NODES_INPUT.sub(r'["\1"]', path)):
+            return data.path_resolve(step[1]) if step[1] else data, step[2] or step[3]
+    return None
+
+
+def playing_curves(data: ID) -> list[FCurve]:
+    """Returns the F-Curves of a data-block's action, and those of its NLA tracks that are not muted."""
+    if not (animation := getattr(data, "animation_data", None)):
+        return []
+    tracks = (track for track in animation.nla_tracks if track.is_solo or not track.mute)
+    players = (animation, *(strip for track in tracks for strip in track.strips))
+    return [
+        curve for player in players if player.action for curves in _played_curves(player) for curve in curves
+    ]
 
 
 def driver_curves(data: ID) -> list[FCurve]:

@@ -5,7 +5,7 @@ All posing and measuring is done on that copy, so the artist's character and its
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -16,14 +16,24 @@ from mathutils import Matrix
 
 from ...sim_core.animation.analysis.root_motion import StandingRig
 from ...sim_core.base.arrays import Floats
+from ...sim_core.base.cache import digest_of, digest_of_data
 from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.stepwise import run_to_end
 from ..blender.bake_marks import mark_baked
-from ..blender.geometry import GEOMETRY_TYPES
+from ..blender.geometry import GEOMETRY_TYPES, local_vertices
 from ..blender.object_validity import is_deleted
 from ..blender.units import frames_per_second, metres_per_unit
+from ..evaluation.fingerprints import fingerprint_of_shapes
 from ..evaluation.scratch_scene import open_scratch_scene
 from ..properties.access import check_format, settings_of
 from ..properties.character_parts import RENDERED_TYPES, parts_of, source_of
+from .analysis_cache import (
+    Measurements,
+    cached_measurements,
+    clip_digest,
+    settings_digest,
+    store_measurements,
+)
 from .body_detection import Hand, find_body
 from .clip_processing import ClipProcessor, ProcessedClip
 from .clip_reader import ClipReader
@@ -35,6 +45,9 @@ from .posing.poser import Poser
 from .posing.sampled_clips import Joint
 
 _GENERATED_IDLE = "Stand"
+_BOUND_FIELDS = ("is_bound", "is_bind")
+_BINDING = "hanibal_binding"  # changes a part's fingerprint when a modifier of it is bound anew
+_SURVEY_SHARE, _DRAFT_SHARE, _FINISH_SHARE = 0.5, 0.3, 0.2  # of the time that an analysis takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,17 +78,88 @@ def analyse_character(
 
     If `is_lenient`, a faulty clip without a role is left out instead of raising an error.
     """
+    with _open_copy(character, scene, created) as copy:
+        errors = copy.clip_errors([clip for clip in clips if is_lenient and clip.role == "NONE"])
+        measured, armatures = run_to_end(copy.measure([clip for clip in clips if clip.name not in errors]))
+        return copy.analysis(measured, armatures, errors)
+
+
+def cached_analysis_steps(
+    character: Object, scene: Scene, clips: Sequence[ClipSettings], created: list[ID]
+) -> Generator[float, None, CharacterAnalysis]:
+    """Analyses a character, yielding progress, unless nothing that this reads has changed since last time.
+
+    Either way, the analysis holds a new copy of the character.
+    """
+    with _open_copy(character, scene, created) as copy:
+        key = yield from copy.cache_key(clips)
+        if key and (measured := cached_measurements(character, key, clips)):
+            return copy.analysis(measured, copy.poser.restore(measured.poser_state, created), {})
+        measured, armatures = yield from copy.measure(clips)
+        if key:
+            store_measurements(character, key, measured)
+        return copy.analysis(measured, armatures, {})
+
+
+@contextmanager
+def _open_copy(character: Object, scene: Scene, created: list[ID]) -> Iterator["_CharacterCopy"]:
     check_format(character)
-    settings, originals, name = settings_of(character).character, parts_of(character), character.name
+    originals = parts_of(character)
     _raise_if_missing_or_deleted(character, originals)
-    listed = [row.part for row in settings.parts]
-    is_shown = part_visibility(originals, listed)
     with posable_copy(originals, scene, created) as poser:
-        sampler = MeshSampler(poser, is_shown, [part.name for part in originals])
-        reader = ClipReader(name, originals, poser, frames_per_second(scene))
+        copy = _CharacterCopy(character, scene, originals, poser, created)
+        yield copy
+    for part, shows in zip(poser.parts, copy.is_shown, strict=True):
+        part.hide_render = part.hide_viewport = not shows
+
+
+class _CharacterCopy:
+    """A copy of a character in a scratch scene, with the stages of its analysis."""
+
+    def __init__(
+        self, character: Object, scene: Scene, originals: list[Object], poser: Poser, created: list[ID]
+    ) -> None:
+        self._character, self._scene, self._originals, self._created = character, scene, originals, created
+        self._listed = [row.part for row in settings_of(character).character.parts]
+        self.poser, self.is_shown = poser, part_visibility(originals, self._listed)
+        self._reader = ClipReader(character.name, originals, poser, frames_per_second(scene))
+        # These stand for what Python cannot read, such as the binding of a Surface Deform modifier.
+        self._shapes = [digest_of(local_vertices(poser.evaluated(part))).hex() for part in poser.parts]
+        for part, shape in zip(poser.parts, self._shapes, strict=True):
+            if any(getattr(modifier, name, False) for modifier in part.modifiers for name in _BOUND_FIELDS):
+                part[_BINDING] = shape
+
+    def cache_key(self, clips: Sequence[ClipSettings]) -> Generator[float, None, bytes | None]:
+        """Returns a digest of all that `measure` reads, or None if something outside may move the copy."""
+        fingerprint = fingerprint_of_shapes([*self.poser.parts, self.poser.root])
+        if not fingerprint.is_self_contained:
+            return None
+        settings = settings_digest(self._character, self._scene, self._originals)
+        sources = [fingerprint.digest, self._shapes, settings]
+        for clip in clips:
+            yield 0
+            sources.append(clip_digest(clip, self._reader))
+        return digest_of_data(sources)
+
+    def clip_errors(self, clips: Sequence[ClipSettings]) -> dict[str, str]:
+        """Returns, by name, why each of these clips that is faulty cannot be used."""
+        errors = {}
+        with self.poser.modifiers_off():
+            for clip in clips:
+                try:
+                    self._reader.survey(clip)
+                except HanibalError as error:
+                    errors[clip.name] = str(error)
+        return errors
+
+    def measure(
+        self, clips: Sequence[ClipSettings]
+    ) -> Generator[float, None, tuple[Measurements, list[Armature]]]:
+        """Stands the copy at the origin and processes its clips. Also returns the armatures that it needs."""
+        poser, reader, settings = self.poser, self._reader, settings_of(self._character).character
+        sampler = MeshSampler(poser, self.is_shown, [part.name for part in self._originals])
         with poser.modifiers_off():
-            errors = _clip_errors(reader, [clip for clip in clips if is_lenient and clip.role == "NONE"])
-            clips = [clip for clip in clips if clip.name not in errors]
+            yield 0
             rig, anatomy, props = find_body(sampler, reader, clips, settings)
             idle, walk = first_with_role(clips, "IDLE"), first_with_role(clips, "WALK", "RUN")
 
@@ -88,26 +172,36 @@ def analyse_character(
             fit = np.diag([scale, scale, scale, 1]) @ to_origin
             reader.move(fit)
             stand = measure_stand(rig, anatomy, scale, *reference_poses())
-            armatures = reader.plan_for_shear(clips, created)
-            processor = ClipProcessor(reader, stand, metres_per_unit(scene))
-            processed = _process_clips(processor, poser, clips, settings.turn)
+            for done, clip in enumerate(clips):
+                yield _SURVEY_SHARE * done / len(clips)
+                reader.survey(clip)
+            armatures = reader.plan_for_shear(self._created)
+            processor = ClipProcessor(reader, stand, metres_per_unit(self._scene))
+            processed = yield from _process_clips(processor, poser, clips, settings.turn)
             if not processed:
                 poser.move(np.array(Matrix.Rotation(settings.turn, 4, "Z")))
             pose = reader.still().poses[0]
-    for part, shows in zip(poser.parts, is_shown, strict=True):
-        part.hide_render = part.hide_viewport = not shows
-    return CharacterAnalysis(
-        originals=originals,
-        armatures=armatures,
-        poser=poser,
-        stand=stand,
-        pose=pose,
-        clips=processed,
-        errors=errors,
-        hands=props.hands_with_choices(originals, listed),
-        scale=scale,
-        facing=-math.atan2(fit[1, 0], fit[0, 0]),
-    )
+        hands, facing = (
+            props.hands_with_choices(self._originals, self._listed),
+            -math.atan2(fit[1, 0], fit[0, 0]),
+        )
+        return Measurements(stand, pose, processed, hands, scale, facing, poser.state(armatures)), armatures
+
+    def analysis(
+        self, measured: Measurements, armatures: list[Armature], errors: dict[str, str]
+    ) -> CharacterAnalysis:
+        return CharacterAnalysis(
+            originals=self._originals,
+            armatures=armatures,
+            poser=self.poser,
+            stand=measured.stand,
+            pose=measured.pose,
+            clips=measured.clips,
+            errors=errors,
+            hands=measured.hands,
+            scale=measured.scale,
+            facing=measured.facing,
+        )
 
 
 @contextmanager
@@ -153,12 +247,17 @@ def part_visibility(originals: Sequence[Object], chosen: Sequence[Object | None]
 
 def _process_clips(
     processor: ClipProcessor, poser: Poser, clips: Sequence[ClipSettings], turn: float
-) -> dict[str, ProcessedClip]:
+) -> Generator[float, None, dict[str, ProcessedClip]]:
     """Returns the processed clips by name, the idle first. A missing idle is made from the walk."""
     in_order = sorted(clips, key=lambda clip: clip.role != "IDLE")
-    drafts = [processor.draft(dataclasses.replace(clip, turn=clip.turn + turn)) for clip in in_order]
+    drafts, processed = [], {}
+    for done, clip in enumerate(in_order):
+        yield _SURVEY_SHARE + _DRAFT_SHARE * done / len(clips)
+        drafts.append(processor.draft(dataclasses.replace(clip, turn=clip.turn + turn)))
     poser.remove_constraints()
-    processed = {draft.clip.name: processor.finish(draft) for draft in drafts}
+    for done, draft in enumerate(drafts):
+        yield _SURVEY_SHARE + _DRAFT_SHARE + _FINISH_SHARE * done / len(clips)
+        processed[draft.clip.name] = processor.finish(draft)
     with_role = (clip for clip in processed.values() if clip.draft.clip.role != "NONE")
     walk = min(with_role, key=lambda clip: clip.draft.clip.role != "WALK", default=None)
     # Wings that flap by time serve at rest too.
@@ -168,16 +267,6 @@ def _process_clips(
     while name in processed:
         name += "+"
     return {name: processor.finish(processor.generated_idle(name, walk))} | processed
-
-
-def _clip_errors(reader: ClipReader, clips: Sequence[ClipSettings]) -> dict[str, str]:
-    errors = {}
-    for clip in clips:
-        try:
-            reader.survey(clip)
-        except HanibalError as error:
-            errors[clip.name] = str(error)
-    return errors
 
 
 def _raise_if_missing_or_deleted(character: Object, parts: list[Object]) -> None:

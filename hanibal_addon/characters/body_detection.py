@@ -69,7 +69,7 @@ class HandProps:
         """
         found = []
         for hand, parts in self._in_hand.items():
-            if any(originals[part] in listed or _is_switched(originals[part]) for part in parts):
+            if any(originals[part] in listed or is_switched(originals[part]) for part in parts):
                 continue
             # An object and those that hang from it are one prop.
             roots = [
@@ -157,7 +157,7 @@ def _find_anatomy(rig: SampledRig, clips: list[Floats], settings: HanibalCharact
     return body_parts.anatomy_of(rig, clips, legs, head, upper)
 
 
-def _is_switched(part: Object) -> bool:
+def is_switched(part: Object) -> bool:
     """Tells whether keys or a driver show and hide a part."""
     curves = [curve for action in actions_used_by(part) for curve in action_curves(action)]
     keys = (key for curve in curves if curve.data_path == "scale" for key in curve.keyframe_points)

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from bpy.types import ID, Action, Armature, Object
@@ -12,8 +12,10 @@ from bpy.types import ID, Action, Armature, Object
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts
+from ..blender.keyframes import action_curves
+from ..evaluation import bulk_checksums
 from .clips import ClipSettings
-from .posing.action_sampling import sample_action
+from .posing.action_sampling import present_values, sample_action
 from .posing.curve_mapping import CurveMap, map_curves
 from .posing.poser import Poser
 from .posing.sampled_clips import SampledClip
@@ -52,6 +54,18 @@ class ClipReader:
         intervals *= math.ceil(_MIN_IN_GAIT / intervals) if is_gait else 1
         return self._read(clip, first, last, intervals)
 
+    def source_values(self, clip: ClipSettings) -> str:
+        """Returns a text that stands for the curves that a clip plays, and for what each of them moves."""
+        curve_map = self._curves_of(clip)
+        values: list[object] = [
+            clip.action.frame_range[:],
+            present_values(curve_map, self._originals, self.poser),
+        ]
+        for target, (first, *_) in curve_map.items():
+            action = cast(Action, first.id_data)
+            values.append((target, bulk_checksums.checksum_of(action), action_curves(action).index(first)))
+        return ascii(values)
+
     def still(self) -> PosedClip:
         """Returns a clip of two samples, in which the character is as it is posed in the file."""
         local = TransformParts(*(np.stack([part] * 2) for part in self.poser.base))
@@ -63,10 +77,8 @@ class ClipReader:
         self.poser.move(matrix)
         self._cache = {key: each._replace(poses=matrix @ each.poses) for key, each in self._cache.items()}
 
-    def plan_for_shear(self, clips: Sequence[ClipSettings], created: list[ID]) -> list[Armature]:
-        """Prepares to read clips in which constraints shear bones. Returns the armatures that agents need."""
-        for clip in clips:
-            self.survey(clip)
+    def plan_for_shear(self, created: list[ID]) -> list[Armature]:
+        """Prepares to read the surveyed clips without shear. Returns the armatures that agents need."""
         armatures = self.poser.plan_for_shear(created)
         for key, (samples, poses) in self._cache.items() if armatures else ():
             local = self.poser.unsheared(poses, samples.local)

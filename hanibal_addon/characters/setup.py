@@ -16,6 +16,7 @@ from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
 from ...sim_core.base.arrays import equal_runs
 from ..blender.job_data import tracking_new_data
 from ..blender.units import frames_per_second, metres_per_unit
+from ..evaluation import bulk_checksums
 from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalClip
@@ -76,6 +77,7 @@ def measure_clip(character: Object, scene: Scene, row: HanibalClip) -> None:
 
 def check_settings(character: Object, scene: Scene) -> None:
     """Raises any error that a bake would find in a character's settings."""
+    bulk_checksums.forget_all()  # A script's edits may not have been reported yet.
     with tracking_new_data() as (_, temporary):
         make_agent_template(character, scene, RequiredClips(), temporary)
 

@@ -10,9 +10,11 @@ import bpy
 import numpy as np
 from bpy.types import ID, FCurve, Mesh
 
+from ...sim_core.animation.playback.key_reduction import BEZIER
 from ...sim_core.base.arrays import Array
 from ..blender.geometry import ATTRIBUTE_LAYOUTS, read_array
 from ..blender.keyframes import action_curves
+from .fields import setting_values
 
 KINDS = (bpy.types.Mesh, bpy.types.Action, bpy.types.Armature, bpy.types.Image)
 
@@ -54,9 +56,15 @@ def checksum_of(data: ID) -> int:
 def curve_checksum(curve: FCurve) -> int:
     """Returns a checksum of an F-Curve's keys and settings."""
     keys = curve.keyframe_points
-    settings = (curve.data_path, curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers))
-    points = [read_array(keys, name, 2) for name in ("co", "handle_left", "handle_right")]
-    return _crc_of([settings, *points, read_array(keys, "interpolation", 1, np.int32)])
+    settings = (curve.data_path, curve.array_index, curve.mute, curve.extrapolation)
+    interpolations = read_array(keys, "interpolation", 1, np.int32)
+    parts: list[object] = [settings, interpolations, read_array(keys or curve.sampled_points, "co", 2)]
+    kinds = set(interpolations[:, 0].tolist())
+    if BEZIER in kinds:
+        parts += [read_array(keys, name, 2) for name in ("handle_left", "handle_right")]
+    if kinds and max(kinds) > BEZIER:
+        parts.append([(key.easing, key.back, key.amplitude, key.period) for key in keys])
+    return crc_of([*parts, *map(setting_values, curve.modifiers)])
 
 
 def points_checksum(data: ID) -> int:
@@ -69,7 +77,7 @@ def points_checksum(data: ID) -> int:
     parts += [part for frame in frames for part in _attribute_arrays(getattr(frame, "drawing", None))]
     if isinstance(data, bpy.types.Lattice):
         parts.append(read_array(data.points, "co_deform", 3))
-    return _crc_of(parts)
+    return crc_of(parts)
 
 
 def cached_weights_checksum(mesh: Mesh) -> int:
@@ -78,6 +86,24 @@ def cached_weights_checksum(mesh: Mesh) -> int:
     if "weights" not in cached:
         cached["weights"] = weights_checksum(mesh)
     return cached["weights"]
+
+
+def whole_mesh_checksum(mesh: Mesh) -> int:
+    """Returns the cached checksum of all that a copy of a mesh has of its elements, including their looks."""
+    cached = _cache.setdefault(mesh.session_uid, {})
+    if "whole" not in cached:
+        attributes: list[Any] = [each for each in mesh.attributes if not each.name.startswith(".")]
+        parts: list[object] = [checksum_of(mesh), cached_weights_checksum(mesh)]
+        for each in sorted(attributes, key=lambda each: each.name):
+            layout = each.name.startswith(_DISPLAY_ONLY) and ATTRIBUTE_LAYOUTS.get(each.data_type)
+            parts += [(each.name, each.domain), layout and read_array(each.data, *layout)]
+        parts.append([layer.name for layer in mesh.uv_layers if layer.active_render])
+        parts.append(mesh.color_attributes.default_color_name)
+        # Before Blender 4.5, these are no attribute.
+        if mesh.has_custom_normals and "custom_normal" not in mesh.attributes:
+            parts.append(read_array(mesh.corner_normals, "vector", 3))
+        cached["whole"] = crc_of(parts)
+    return cached["whole"]
 
 
 def weights_checksum(mesh: Mesh) -> int:
@@ -90,22 +116,22 @@ def weights_checksum(mesh: Mesh) -> int:
     finally:
         editable.free()
     weights = np.fromiter(chain.from_iterable(chain.from_iterable(groups)), np.float32)
-    return _crc_of([weights, np.fromiter(map(len, groups), np.int32)]) if len(weights) else 0
+    return crc_of([weights, np.fromiter(map(len, groups), np.int32)]) if len(weights) else 0
 
 
 def _content_checksum(data: Any) -> int:
     if isinstance(data, bpy.types.Mesh):
-        return _crc_of(_attribute_arrays(data))
+        return crc_of(_attribute_arrays(data))
     if isinstance(data, bpy.types.Action):
-        return _crc_of(map(curve_checksum, action_curves(data)))
+        return crc_of(map(curve_checksum, action_curves(data)))
     if isinstance(data, bpy.types.Armature):
         ends = (read_array(data.bones, name, 3) for name in ("head_local", "tail_local"))
-        return _crc_of([data.bones.keys(), *ends])
+        return crc_of([data.bones.keys(), *ends])
     if data.source not in ("FILE", "GENERATED") or data.size[0] * data.size[1] > _MAX_PIXELS:
-        return _crc_of([data.name, data.is_dirty])
+        return crc_of([data.name, data.is_dirty])
     pixels = np.empty(len(data.pixels), np.float32)
     data.pixels.foreach_get(pixels)
-    return _crc_of([pixels])
+    return crc_of([pixels])
 
 
 def _attribute_arrays(data: object) -> list[Array]:
@@ -116,7 +142,8 @@ def _attribute_arrays(data: object) -> list[Array]:
     ]
 
 
-def _crc_of(parts: Iterable[object]) -> int:
+def crc_of(parts: Iterable[object]) -> int:
+    """Returns one checksum of arrays and plain values."""
     checksum = 0
     for part in parts:
         checksum = zlib.crc32(part if isinstance(part, np.ndarray) else ascii(part).encode(), checksum)

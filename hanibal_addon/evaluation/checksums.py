@@ -8,7 +8,6 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -18,12 +17,12 @@ from mathutils import Euler, Quaternion, Vector
 
 from ..blender import versions
 from ..blender.bake_marks import is_baked
-from ..blender.keyframes import animated_curves
+from ..blender.keyframes import animated_channels, animated_field
 from ..blender.stubs import mesh_data, not_none
 from . import bulk_checksums
 
 # The last number changes with what a checksum covers.
-_VERSION = "{}.{}/2 ".format(*bpy.app.version)
+_VERSION = "{}.{}/3 ".format(*bpy.app.version)
 _DISPLAY_ONLY = re.compile(
     r"name|(is_)?active.*|select.*|show_(?!viewport|render).*|open_.*|use_pin.*|texspace.*"
 )
@@ -51,8 +50,6 @@ _CAMERA_FIELDS = (
 )
 _SEQUENCE_FIELDS = ("frame_duration", "frame_start", "frame_offset", "use_cyclic")
 _COMMON_NODE_FIELDS = set(Node.bl_rna.properties.keys()) - {"mute"}
-_NODES_INPUT = re.compile(r"\.properties\.inputs\.(\w+)\.value$")  # its path from Blender 5.2
-_LAST_STEP = re.compile(r'(.*?)\.?(?:\["((?:[^"\\]|\\.)*)"\]|(\w+))', re.S)
 
 
 def shows_edit(stored: str, now: str) -> bool:
@@ -138,11 +135,11 @@ class Checksum:
         player = getattr(data, "animation_data", None)
         if not player:
             return []
-        for curve in animated_curves(data):
-            with suppress(ValueError):  # It animates something that is gone.
-                if step := _LAST_STEP.fullmatch(_NODES_INPUT.sub(r'["\1"]', curve.data_path)):
-                    owner = data.path_resolve(step[1]) if step[1] else data
-                    self._animated[owner.as_pointer(), step[2] or step[3]].add(curve.array_index)
+        # A model's bones are not covered, and its clips may have tens of thousands of curves for them.
+        skipped = ("pose.",) if data in self._models else ()
+        for path, index in animated_channels(data, skipped):
+            if field := animated_field(data, path):
+                self._animated[field[0].as_pointer(), field[1]].add(index)
         strips = (strip for track in player.nla_tracks if not track.mute for strip in track.strips)
         parts: list[object] = [self._values_named(strip, _STRIP_FIELDS) for strip in strips]
         parts += map(self.curve_values, player.drivers)

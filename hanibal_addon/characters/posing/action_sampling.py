@@ -59,6 +59,17 @@ def sample_action(
     return SampledClip(frames, local, extras, defaults)
 
 
+def present_values(curve_map: CurveMap, parts: Sequence[Object], poser: Poser) -> list[float | None]:
+    """Returns the values that `sample_action` reads of the character as it is on the current frame."""
+    posed = ("location", "scale", *(_ROTATIONS[:1] if poser.read_angles else _ROTATIONS))
+    return [
+        _current_value(target.resolve(parts), curve)
+        for target, curves in curve_map.items()
+        for curve in curves
+        if curve.data_path.rpartition('"].')[2] not in posed
+    ]
+
+
 def _split_path(path: str, target: ActionTarget, index_of: dict[Joint, int]) -> tuple[int | None, str]:
     """Returns the index of the joint that a data path leads to, or None, and the property's name."""
     if found := BONE_PATH.match(path):

@@ -1,15 +1,17 @@
 """Cuts the copy of a character loose from the scene: from its parent, its actions and what it follows."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
 from ...blender.attachments import constraint_attachments, deformers_of, modifier_helpers
+from ...blender.keyframes import animated_field, playing_curves
 from ...blender.stubs import pose_bones
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties.character_parts import main_armature
-from .constraints import remove_object_constraints
+from .constraints import is_transform_path, remove_object_constraints
 from .copier import clear_actions
 
 _FAR = 1000  # Blender's units
@@ -25,6 +27,7 @@ def detach(
     to_free = []
     for part in parts:
         evaluated = scratch.evaluated(part)
+        _freeze_keyed_settings(part, evaluated)
         bases.append((part, evaluated.matrix_basis.copy()))
         if part.pose and part.animation_data:
             bones = zip(pose_bones(part), pose_bones(evaluated), strict=True)
@@ -59,6 +62,20 @@ def detach(
     if len(children) == 1:
         _bring_near_origin(children[0])
     scratch.go_to(0)
+
+
+def _freeze_keyed_settings(part: Object, evaluated: Object) -> None:
+    """Gives a part the evaluated values of its keyed settings, such as a switch between IK and FK."""
+    for path in {curve.data_path for curve in playing_curves(part)}:
+        is_kept = is_transform_path(path) or path.startswith(("hide_", "hanibal"))
+        field = None if is_kept else animated_field(part, path)
+        # A path may lead on into data that the copy shares with the artist's character.
+        if field and field[0].id_data == part:
+            with suppress(ValueError, AttributeError):  # The setting is gone, or cannot be set.
+                if path.endswith("]"):
+                    field[0][field[1]] = evaluated.path_resolve(path)
+                else:
+                    setattr(*field, evaluated.path_resolve(path))
 
 
 def _carrier_of(

@@ -53,7 +53,7 @@ class DriverInputs:
                     self._inputs.append(found)
             if stays:
                 _compensate_for_scale(driver, parts, scratch)
-        self._largest = np.zeros(len(self._inputs))
+        self.largest: Floats = np.zeros(len(self._inputs))  # the size that each variable has reached
         self._recorder = self._new_recorder() if self._inputs else None
         # For each recorded variable: the joint that it reads, its custom property, and its value at rest.
         at_rest = zip(self._inputs, self.values(), strict=True)
@@ -63,12 +63,12 @@ class DriverInputs:
         """Returns the recorded variables' values on the scratch scene's current frame."""
         recorder = not_none(self._recorder)  # With no inputs there is none, and it is not read.
         values = np.array([self._scratch.evaluated(recorder)[each.name] for each in self._inputs])
-        self._largest = np.maximum(self._largest, np.abs(values))
+        self.largest = np.maximum(self.largest, np.abs(values))
         return values
 
     def redirect(self) -> None:
         """Ends the recording, and has each variable read what agents have."""
-        for each, (*_, value), largest in zip(self._inputs, self.recorded, self._largest, strict=True):
+        for each, (*_, value), largest in zip(self._inputs, self.recorded, self.largest, strict=True):
             part, target = self._parts[each.joint.part], cast(Any, each.variable.targets[0])
             part[each.name] = value
             # Read from the bone, an angle also follows foot locking. But it wraps round at half a turn.

@@ -1,8 +1,9 @@
 """Poses a copy of a character in a scratch scene, and reads it back in world space."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -18,11 +19,25 @@ from ...blender.stubs import armature_data, pose_bones
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties.character_parts import main_armature
 from . import constraints
+from .copier import copy_of_data
 from .curve_mapping import ActionTarget
 from .detaching import detach
 from .driver_inputs import DriverInputs
 from .sampled_clips import Channel, Joint, SampledClip, curves_of, write_actions
 from .shear import Unshearer
+
+_TRANSFORM_FIELDS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+
+
+class PoserState(NamedTuple):
+    """All that posing has changed in a copy of a character, as plain values."""
+
+    base: TransformParts
+    rotation_modes: list[Any]  # by joint
+    transforms: list[list[tuple[float, ...]]]  # by joint and field
+    parent_inverses: list[Matrix]  # by part
+    scale_inheritances: dict[int, list[Any]]  # by part and bone, for the rigs that have a new armature
+    largest_inputs: Floats
 
 
 class Poser:
@@ -130,6 +145,38 @@ class Poser:
         self._unshearers, self._new_parents, self._is_recording = {}, {}, False
         move, self._pending_move = self._pending_move, np.eye(4)
         self.move(move)
+
+    def state(self, armatures: Collection[Armature]) -> PoserState:
+        """Returns the state of a copy whose constraints have been removed. `armatures` are the new ones."""
+        owners = [joint.resolve(self.parts) for joint in self.joints]
+        rigs = {index: armature_data(part) for index, part in enumerate(self.parts) if part.data in armatures}
+        return PoserState(
+            self.base,
+            [owner.rotation_mode for owner in owners],
+            [[getattr(owner, name)[:] for name in _TRANSFORM_FIELDS] for owner in owners],
+            [part.matrix_parent_inverse.copy() for part in self.parts],
+            {index: [bone.inherit_scale for bone in armature.bones] for index, armature in rigs.items()},
+            self._inputs.largest,
+        )
+
+    def restore(self, state: PoserState, created: list[ID]) -> list[Armature]:
+        """Brings a new copy of the same character to this state. Returns the armatures that agents need."""
+        self._inputs.largest, armatures = state.largest_inputs, []
+        self.remove_constraints()
+        for index, inheritances in state.scale_inheritances.items():
+            armatures.append(armature := copy_of_data(armature_data(self.parts[index]), created))
+            for bone, inheritance in zip(armature.bones, inheritances, strict=True):
+                bone.inherit_scale = inheritance
+            self.parts[index].data = armature
+        for joint, mode, transform in zip(self.joints, state.rotation_modes, state.transforms, strict=True):
+            owner = joint.resolve(self.parts)
+            owner.rotation_mode = mode
+            for name, values in zip(_TRANSFORM_FIELDS, transform, strict=True):
+                setattr(owner, name, values)
+        for part, inverse in zip(self.parts, state.parent_inverses, strict=True):
+            part.matrix_parent_inverse = inverse
+        self.base = state.base
+        return armatures
 
     def _is_simple_hierarchy(self) -> bool:
         """Tells whether each joint is its parent's transform times its own, which is quick to compute."""

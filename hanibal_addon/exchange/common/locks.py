@@ -29,6 +29,15 @@ def read_lock(obj: Object, random_id: int) -> Recording | None:
     return dataclasses.replace(lock, character_names=tuple(names))
 
 
+def locked_clip_names(obj: Object) -> list[str]:
+    """Returns the names of the clips in an emitter's lock. The first release did not store them beside it."""
+    if not (text := settings_of(obj).emitter.lock):
+        return []
+    if (stored := text.get("clips")) is not None:
+        return stored.splitlines()
+    return [row.name for each in characters_by_name().values() for row in settings_of(each).character.clips]
+
+
 def _read_recording(text: Text, label: str) -> Recording:
     if text.get("file") is None:
         return read_recording(io.BytesIO(text.get("data", b"")), label)
@@ -54,6 +63,7 @@ def store_lock(obj: Object, lock: Recording | None) -> None:
         used = ((index, name) for index, name in enumerate(lock.character_names) if index in lock.character)
         text["characters"] = {str(index): known[name] for index, name in used if name in known}
         text.id_properties_ensure().update(content)
+        text["clips"] = "\n".join(lock.clip_names)
         text.use_fake_user, emitter.lock = False, text
 
 

@@ -19,6 +19,7 @@ from ...blender.progress import Progress, with_label
 from ...blender.time_stretching import shot_frames
 from ...blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ...characters.agent_template import AgentTemplate, make_agent_template
+from ...evaluation import bulk_checksums
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties.access import characters_of, public_name, settings_of, split_names
@@ -53,6 +54,8 @@ def read_shot(
     scene: Scene, created: list[ID], *, with_unused_brains: bool = False
 ) -> Generator[Progress, None, Shot]:
     """Reads a scene. The objects of its agent templates are added to `created`, for the caller to remove."""
+    # A script's edits may not have been reported yet.
+    bulk_checksums.forget_all()
     tables = EntityTables(scene, with_unused_brains=with_unused_brains)
     _raise_first_error(tables.problems)
     needs, clip_problems = needs_of_brains(tables, tables.reader.brains())
