@@ -1,0 +1,82 @@
+"""The built-in clips, and their file. They are stored on one skeleton, whose joints are named after slots.
+
+All is in metres, with Z up. The skeleton stands at the origin, and faces +X with its left towards +Y.
+"""
+
+import functools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import quaternions
+from ...base.arrays import Floats, Ints
+from ...base.matrices import with_continuous_signs
+
+LIBRARY_FILE = Path(__file__).with_name("library.npz")
+_QUATERNION_STEPS, _STEPS_PER_METRE = 8000, 10_000
+
+
+class LibraryClip(NamedTuple):
+    """A clip's samples, which are evenly spaced and include both ends, and how it is to be played."""
+
+    rotations: Floats  # samples x joints x 4: how each joint is turned from its rest, in the world
+    hips: Floats  # samples x 3: the first joint's position, with any travel
+    seconds: float
+    aliases: tuple[str, ...] = ()  # other names by which a brain may ask for it
+    role: str = "NONE"  # or "IDLE", "WALK" or "RUN": the role that it takes in a character without one
+    play: str = "LOOP"  # or "ONCE"
+    motion: str = "TIME"  # or "DISTANCE" for a gait, or "ROOT" if it moves its agent
+    lead_in: str = ""  # the clip that leads from standing into this one
+    lead_out: str = ""  # the clip that leads from this one back to standing
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    slots: list[str]  # of each joint, "hips" first
+    parents: Ints  # each comes before its children; -1 for the hips
+    rest: Floats  # joints x 3: their positions while it stands on flat feet, with its arms in a T or an A
+    skin: Floats  # points x 3: its surface in that pose
+    owners: Ints  # the joint that moves each of those points
+    clips: Mapping[str, LibraryClip]
+
+
+def write_library(library: Library, path: Path = LIBRARY_FILE) -> None:
+    """Writes a library's file. Samples are stored as differences of whole numbers, which compress well."""
+    clips = library.clips.values()
+    rotations = np.concatenate([with_continuous_signs(clip.rotations) for clip in clips])
+    hips = np.concatenate([clip.hips for clip in clips])
+    index = {name: (len(clip.hips), *clip[2:]) for name, clip in library.clips.items()}
+    np.savez_compressed(
+        path,
+        index=np.frombuffer(json.dumps({"slots": library.slots, "clips": index}).encode(), np.uint8),
+        parents=library.parents.astype(np.int16),
+        rest=library.rest.astype(np.float32),
+        skin=library.skin.astype(np.float32),
+        owners=library.owners.astype(np.int16),
+        rotations=_differences(rotations * _QUATERNION_STEPS).astype(np.int16),
+        hips=_differences(hips * _STEPS_PER_METRE).astype(np.int32),
+    )
+
+
+@functools.cache
+def read_library(path: Path = LIBRARY_FILE) -> Library:
+    with np.load(path) as file:
+        index = json.loads(file["index"].tobytes())
+        rotations = quaternions.normalized(file["rotations"].cumsum(axis=-1, dtype=float).T)
+        hips = file["hips"].cumsum(axis=-1).T / _STEPS_PER_METRE
+        clips, first = {}, 0
+        for name, (count, seconds, aliases, *others) in index["clips"].items():
+            span, first = slice(first, first + count), first + count
+            clips[name] = LibraryClip(rotations[span], hips[span], seconds, tuple(aliases), *others)
+        parents, owners = (file[key].astype(int) for key in ("parents", "owners"))
+        rest, skin = (file[key].astype(float) for key in ("rest", "skin"))
+    return Library(index["slots"], parents, rest, skin, owners, clips)
+
+
+def _differences(samples: Floats) -> Floats:
+    """Returns the rounded samples' changes, with time as the last axis."""
+    return np.ascontiguousarray(np.diff(samples.round(), axis=0, prepend=0).T)
