@@ -30,8 +30,8 @@ class LibraryClip(NamedTuple):
     role: str = "NONE"  # or "IDLE", "WALK" or "RUN": the role that it takes in a character without one
     play: str = "LOOP"  # or "ONCE"
     motion: str = "TIME"  # or "DISTANCE" for a gait, or "ROOT" if it moves its agent
-    lead_in: str = ""  # the clip that leads from standing into this one
-    lead_out: str = ""  # the clip that leads from this one back to standing
+    lead_in: str = ""  # the clip that leads into this one, from standing or from sitting
+    lead_out: str = ""  # the clip that leads back from this one
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,11 @@ class Library:
 def write_library(library: Library, path: Path = LIBRARY_FILE) -> None:
     """Writes a library's file. Samples are stored as differences of whole numbers, which compress well."""
     clips = library.clips.values()
-    rotations = np.concatenate([with_continuous_signs(clip.rotations) for clip in clips])
+    rotations = np.concatenate([clip.rotations for clip in clips])
+    # Relative to their parents, most joints are still for most of the time.
+    above = quaternions.inverse(rotations[:, library.parents[1:]])
+    rotations[:, 1:] = quaternions.multiply(above, rotations[:, 1:])
+    steps = _differences(with_continuous_signs(rotations) * _QUATERNION_STEPS).astype("<i2")
     hips = np.concatenate([clip.hips for clip in clips])
     index = {name: (len(clip.hips), *clip[2:]) for name, clip in library.clips.items()}
     np.savez_compressed(
@@ -57,7 +61,7 @@ def write_library(library: Library, path: Path = LIBRARY_FILE) -> None:
         rest=library.rest.astype(np.float32),
         skin=library.skin.astype(np.float32),
         owners=library.owners.astype(np.int16),
-        rotations=_differences(rotations * _QUATERNION_STEPS).astype(np.int16),
+        rotations=np.moveaxis(steps[..., None].view(np.uint8), -1, 0).copy(),  # low bytes, then high
         hips=_differences(hips * _STEPS_PER_METRE).astype(np.int32),
     )
 
@@ -66,15 +70,28 @@ def write_library(library: Library, path: Path = LIBRARY_FILE) -> None:
 def read_library(path: Path = LIBRARY_FILE) -> Library:
     with np.load(path) as file:
         index = json.loads(file["index"].tobytes())
-        rotations = quaternions.normalized(file["rotations"].cumsum(axis=-1, dtype=float).T)
+        parents, owners = (file[key].astype(int) for key in ("parents", "owners"))
+        steps = np.moveaxis(file["rotations"], 0, -1).copy().view("<i2")[..., 0]
+        rotations = quaternions.normalized(steps.cumsum(axis=-1, dtype=float).T)
+        for joint in range(1, len(parents)):
+            rotations[:, joint] = quaternions.multiply(rotations[:, parents[joint]], rotations[:, joint])
         hips = file["hips"].cumsum(axis=-1).T / _STEPS_PER_METRE
         clips, first = {}, 0
         for name, (count, seconds, aliases, *others) in index["clips"].items():
             span, first = slice(first, first + count), first + count
             clips[name] = LibraryClip(rotations[span], hips[span], seconds, tuple(aliases), *others)
-        parents, owners = (file[key].astype(int) for key in ("parents", "owners"))
         rest, skin = (file[key].astype(float) for key in ("rest", "skin"))
     return Library(index["slots"], parents, rest, skin, owners, clips)
+
+
+def joint_positions(library: Library, clip: LibraryClip) -> Floats:
+    """Returns where a clip has the joints, as samples x joints x 3."""
+    parents = library.parents
+    positions = quaternions.rotate(clip.rotations[:, parents], library.rest - library.rest[parents])
+    positions[:, 0] = clip.hips
+    for joint in range(1, len(parents)):
+        positions[:, joint] += positions[:, parents[joint]]
+    return positions
 
 
 def _differences(samples: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Measures walks and runs, captured or built, in the same way."""

@@ -1,0 +1,82 @@
+"""Waving, pointing and throwing."""
+
+from collections.abc import Iterator
+
+from ...curves import wave
+from ...human.gaits import FPS
+from ...human.throwing import THROW_FRAMES
+from ..arms import arm_to
+from ..clip import Clip, clip, with_ways
+from ..controls import HOLDING, OPEN, POINTING, Arm, Body, Foot
+from ..motion import Motion, cycle, loop, once, way_in, way_out
+from .poses import FOLDING_UP, HALF_RAISED, STANDING
+
+GREETING = arm_to((0.39, 0.19, 1.57), (0.1, 0.1, 1), (0, 1, 0), OPEN, (0.7, 0.1, -1))
+AIMED = arm_to((0.2, 0.535, 1.47), (0, 1, 0.1), (-0.6, 0, -1), POINTING, (0.7, 0, -1))
+
+
+def clips() -> Iterator[Clip]:
+    # "Wave In" and "Wave Out" are the stadium's, for both arms.
+    waving, rising = cycle(1.17, _waving), STANDING.arms(right=Arm(20, 18, 0, 98, 30, 16))
+    yield clip("Wave", waving, "greet", "hello", lead_in="Raise Hand", lead_out="Lower Hand")
+    yield clip("Raise Hand", way_in(waving, 0.62, (0, STANDING), (0.32, rising)))
+    yield clip("Lower Hand", way_out(waving, (0.38, rising), (0.95, STANDING)))
+    cocked = STANDING.but(twist=-3).arms(right=FOLDING_UP._replace(swing=30, spread=12, grip=HOLDING))
+    yield from with_ways("Point", _pointing(), STANDING, 0.75, by=cocked)
+    yield clip("Throw", _throwing())
+
+
+def _waving(phase: float) -> Body:
+    """The upper arm leads, and the forearm and then the hand trail it. It also serves over a walk."""
+    upper_arm, forearm, hand = (wave(2 * phase, lag) for lag in (0, 0.07, 0.2))
+    arm = GREETING._replace(
+        spread=GREETING.spread + 2 * upper_arm,
+        twist=GREETING.twist - 13 * forearm,
+        elbow=GREETING.elbow - 7 * forearm,
+        deviate=-5 - 15 * hand,
+    )
+    tilt = 2.5 + 0.4 * wave(phase, 0.3) - 0.3 * upper_arm
+    return STANDING.but(tilt=tilt, lean=-1, nod=-2, head_tilt=-5).arms(right=arm)
+
+
+def _pointing() -> Motion:
+    """Points ahead, looks round at a companion, and points again."""
+    aiming = STANDING.weight(-0.6).but(twist=12, look=-7, lean=3, nod=-2, ahead=0.03)
+    arm = AIMED._replace(spread=AIMED.spread + 11)
+    drawn = arm._replace(swing=arm.swing - 14, elbow=arm.elbow + 34)
+    aiming = aiming.arms(Arm(swing=-7), arm)
+    return loop(
+        4,
+        (0, aiming),
+        (0.9, aiming),
+        (1.4, aiming.but(look=42, lean=1).arms(right=arm._replace(spread=arm.spread + 9))),
+        (
+            2.1,
+            aiming.but(look=45, lean=1).arms(right=arm._replace(spread=arm.spread + 10, swing=arm.swing - 3)),
+        ),
+        (2.6, aiming.but(twist=9).arms(right=drawn)),
+        (2.9, aiming.but(twist=14, lean=5)),
+    ).alive("point")
+
+
+def _throwing() -> Motion:
+    """An underarm throw. The hand lets go where and when the dogs' thrower spawns a ball."""
+    stepped = Foot(0, 0.24)
+    back = STANDING.weight(-1).but(lean=16, twist=-24, look=14, nod=-6, up=-0.035, ahead=-0.02)
+    through = STANDING.weight(0.6).but(ahead=0.17, lean=4, twist=16, look=-8, nod=-9, up=-0.02)
+    through = through.legs(stepped, Foot(pitch=24))
+    return once(
+        (0, STANDING),
+        (0.2, STANDING.weight(-0.8).arms(right=HALF_RAISED._replace(grip=HOLDING, elbow=45))),
+        (0.56, back.arms(Arm(26, 12, 14, 48), Arm(-42, 15, 0, 12, -60, -20, grip=HOLDING)).legs(stepped)),
+        (
+            0.8,
+            through.but(ahead=0.13, lean=12, twist=4, up=-0.05).arms(
+                Arm(-8), Arm(62, 8, 0, 14, -80, grip=HOLDING)
+            ),
+        ),
+        (0.98, through.arms(Arm(-22, 14), Arm(104, 12, 0, 26, -70, 20, grip=OPEN))),
+        (1.18, STANDING.weight(-1).but(ahead=0.05, nod=-8).arms(right=Arm(52, 10, 6, 48, -30)).legs(stepped)),
+        (1.55, STANDING.weight(-0.6).but(nod=-4).arms(right=Arm(4, elbow=26))),
+        (THROW_FRAMES / FPS, STANDING),
+    )
