@@ -1,0 +1,76 @@
+"""Lifts out of the floor whatever is bulkier or longer than the source's: a head, a belly, a tail, a sword."""
+
+import numpy as np
+
+from ...base import quaternions
+from ...base.arrays import Floats
+from .posture import Nodes, Posture
+from .rotations import smoothstep
+
+# The most that each part is bent up, before what carries it has to give way.
+_NECK, _LONG_NECK, _TRUNK, _TAIL, _WRIST, _LIMB = np.radians([25, 70, 30, 90, 80, 60])
+_SLACK = 1e-3  # of its height
+_STEPS = 5  # in which an angle is sought
+_UP = quaternions.UP
+
+
+def keep_above_floor(posture: Posture) -> None:
+    body = posture.body
+    spine, neck, tail = (body.lines[name] for name in ("spine", "neck", "tail"))
+    if neck:
+        _bend_up(posture, neck[0], _LONG_NECK if body.is_quadruped else _NECK)
+    if spine and not body.is_quadruped:
+        _bend_up(posture, spine[0], _TRUNK, spine + neck)
+    _lift(posture, [0, *spine, *neck])
+    if tail:
+        _bend_up(posture, tail[0], _TAIL)
+    for limb in (*body.arms, *body.legs):
+        hand = body.nodes_under(limb.end)
+        if limb in body.arms and limb.end < len(body.joints):
+            _bend_up(posture, limb.end, _WRIST)
+        if (depths := _depths(posture, hand)).any():
+            posture.reach(limb, posture.positions[:, limb.end] + depths[:, None] * _UP)
+        _bend_up(posture, limb.upper, _LIMB, np.setdiff1d(body.nodes_under(limb.upper), hand))
+    _lift(posture, np.arange(len(body.parents)))
+
+
+def _depths(posture: Posture, nodes: Nodes) -> Floats:
+    return (-posture.heights(nodes) - _SLACK * posture.body.height).clip(0)
+
+
+def _lift(posture: Posture, nodes: Nodes) -> None:
+    posture.move(_depths(posture, nodes)[:, None] * _UP)
+
+
+def _bend_up(posture: Posture, pivot: int, most: float, nodes: Nodes | None = None) -> None:
+    """Turns nodes up about a pivot until their skin clears the floor. They are all under it unless given."""
+    nodes = posture.body.nodes_under(pivot) if nodes is None else nodes
+    rows = np.flatnonzero(_depths(posture, nodes))
+    hulls = {node: hull for node in nodes if len(hull := posture.shape.hulls[node])}
+    if not (len(rows) and hulls):
+        return
+    rotations, origins = (
+        posture.rotations[rows],
+        posture.positions[rows] - posture.positions[rows, pivot, None],
+    )
+    points = np.hstack(
+        [
+            origins[:, node, None] + hull @ quaternions.rotate(rotations[:, node, None], np.eye(3))
+            for node, hull in hulls.items()
+        ]
+    )
+    # Weighted towards what is deepest, the way out changes smoothly from pose to pose.
+    floors = -posture.positions[rows, pivot, 2:] - _SLACK * posture.body.height
+    outwards = ((floors - points[..., 2]).clip(0)[..., None] * points).sum(axis=1)
+    level = quaternions.normalized(outwards * [1, 1, 0])
+    # What lies straight below the pivot cannot be turned up.
+    limits = most * smoothstep(quaternions.dot(quaternions.normalized(outwards), level), 0.1, 0.5)
+    out, up, angles = quaternions.dot(points, level[:, None]), points[..., 2], np.zeros(len(rows))
+    for _ in range(_STEPS):
+        cosines, sines = np.cos(angles)[:, None], np.sin(angles)[:, None]
+        heights, levers = up * cosines + out * sines, out * cosines - up * sines
+        needed = (floors - heights) / np.maximum(levers, 0.3 * np.hypot(out, up) + 1e-12)
+        angles = np.clip(angles + needed.max(axis=1), 0, limits)
+    turns = np.tile([1.0, 0, 0, 0], (len(posture.rotations), 1))
+    turns[rows] = quaternions.from_axis_angle(quaternions.cross(level, _UP), angles)
+    posture.turn(pivot, turns, nodes)

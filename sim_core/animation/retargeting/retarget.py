@@ -1,0 +1,74 @@
+"""Carries a clip from one body to another, through the standard body.
+
+Clips are given and returned as an agent plays them: above a floor at Z = 0, with +X ahead, at the body's scale.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...base import quaternions
+from ...base.arrays import Bools, Floats
+from ...base.matrices import TransformParts, decompose, with_continuous_signs
+from .arms import join_hands, keep_arms_out
+from .body import Body
+from .body_shape import BodyShape
+from .body_tree import RestRig
+from .floor import keep_above_floor
+from .footing import place_on_feet
+from .posture import Posture
+from .rotations import IDENTITY
+from .slot_search import find_slots
+from .standard_motion import StandardMotion, from_standard, to_standard
+
+
+def find_body(rest: RestRig, chosen: Mapping[str, str | None] | None = None, scale: float = 1.0) -> BodyShape:
+    """Maps and measures a skeleton. Raises `SlotError` if slots must be chosen by hand."""
+    return BodyShape(Body(rest, *find_slots(rest, chosen), scale))
+
+
+def motion_of(source: BodyShape, poses: Floats, seconds: float) -> StandardMotion:
+    """Returns a clip on the standard body. `poses` are the world matrices of all the source's joints."""
+    body = source.body
+    posed, rest = decompose(poses[:, body.joints]), decompose(body.to_standing @ body.rest.pose[body.joints])
+    turns = quaternions.multiply(posed.rotation, quaternions.inverse(rest.rotation))
+    return to_standard(source, turns, posed.location, seconds)
+
+
+def retarget(motion: StandardMotion, target: BodyShape) -> Posture:
+    """Returns the target's poses in a motion. Both must be humanoids, or both quadrupeds."""
+    posture = from_standard(motion, target)
+    place_on_feet(posture, motion)
+    if target.body.arms:
+        keep_arms_out(posture)
+        join_hands(posture, motion)
+    keep_above_floor(posture)
+    return posture
+
+
+def bone_transforms(posture: Posture, to_rest_space: Floats, inherits_rotation: Bools) -> TransformParts:
+    """Returns each joint's change from its rest, in its own frame, as Blender's pose bones hold it.
+
+    `to_rest_space` takes the clip's space to that of the rest pose, in which unmoved joints stay.
+    """
+    body, rest, parents = posture.body, posture.body.rest.pose, posture.body.rest.rig.parents
+    moved = np.flatnonzero(body.node_of >= 0)
+    nodes, origins = body.node_of[moved], rest[:, :3, 3]
+    turns = quaternions.multiply(posture.rotations, quaternions.inverse(body.alignment))
+    offsets = quaternions.rotate(turns[:, nodes], body.standing(origins[moved]) - body.positions[nodes])
+    turns = quaternions.multiply(turns, decompose(body.to_standing).rotation)
+    # The last column stands for the parent of a joint that has none.
+    world = np.tile(IDENTITY, (len(turns), len(rest) + 1, 1))
+    world[:, moved] = quaternions.multiply(decompose(to_rest_space).rotation, turns)[:, nodes]
+    positions = np.tile(origins, (len(turns), 1, 1))
+    positions[:, moved] = (posture.positions[:, nodes] + offsets) @ to_rest_space[:3, :3].T + to_rest_space[
+        :3, 3
+    ]
+    from_parents = quaternions.inverse(world[:, parents])
+    shifts = quaternions.rotate(from_parents, positions - positions[:, parents]) - (
+        origins - origins[parents]
+    )
+    local = quaternions.multiply(np.where(inherits_rotation[:, None], from_parents, IDENTITY), world[:, :-1])
+    location = np.einsum("jab,sjb->sja", np.linalg.pinv(rest[:, :3, :3]), shifts, optimize=True)
+    rotation = with_continuous_signs(quaternions.in_local_frame(decompose(rest).rotation, local))
+    return TransformParts(location, rotation, np.ones_like(location))
