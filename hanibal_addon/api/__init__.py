@@ -11,7 +11,7 @@ from .baking import check_in_steps as check_in_steps
 from .baking import dismiss_findings as dismiss_findings
 from .baking import preview_in_steps as preview_in_steps
 from .brains import add_brain, check_brains, export_brain, import_brain
-from .characters import add_character, add_look, character_notes, set_clip
+from .characters import add_character, add_look, bone_slots, borrow_clips, character_notes, set_clip
 from .controls import add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
 from .debugger import colour_agents, graph, inspect, pick_agent, recording
 from .direction import add_direction, add_event, add_fix, edit_path, lock, remove_fixes, set_key, unlock
@@ -51,6 +51,8 @@ __all__ = [
     "agents",
     "apply",
     "bake",
+    "bone_slots",
+    "borrow_clips",
     "character_notes",
     "check_brains",
     "check_routes",

@@ -8,11 +8,14 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
+from ...sim_core.animation.retargeting.slots import SLOTS
 from ...sim_core.base.errors import HanibalError, suggest_name
 from ...sim_core.scene_file.characters import read_variety
 from ...sim_core.scene_file.common.table import Table
 from ..blender.stubs import current_scene, not_none
 from ..blender.units import frames_per_second, metres_per_unit
+from ..characters import borrowing
+from ..characters.body_mapping import choose_slot, stored_report
 from ..characters.body_size import size_notes
 from ..characters.clips import clip_named
 from ..characters.posing.curve_mapping import donor_of
@@ -50,6 +53,8 @@ def add_character(
     tempo: float | Mapping[str, float] | None = None,
     parts: Mapping[str, Any] | None = None,
     colours: Mapping[str, Sequence[Sequence[float]]] | None = None,
+    slots: Mapping[str, str | None] | None = None,
+    built_in_clips: bool | None = None,
 ) -> Object:
     """Makes an object and its children a character, finding whatever is not given, and measures it.
 
@@ -59,11 +64,19 @@ def add_character(
     scene, root = editable_scene(), character_root(require.unbaked_object(armature_or_root, "a character"))
     bones = {"head": head, "upper_body": upper_body}
     arguments = named_arguments(
-        "character", root.name, height=height, lock_feet=lock_feet, **bones, size=size, tempo=tempo
+        "character",
+        root.name,
+        height=height,
+        lock_feet=lock_feet,
+        built_in_clips=built_in_clips,
+        **bones,
+        size=size,
+        tempo=tempo,
     )
     chosen = {
         "height": None if height is None else _read_height(arguments) / metres_per_unit(scene),
         "use_foot_lock": arguments.flag("lock_feet") if "lock_feet" in arguments else None,
+        "use_library": arguments.flag("built_in_clips") if "built_in_clips" in arguments else None,
         **{stored_as: arguments.text(key) for key, stored_as in _BONES.items() if key in arguments},
         **{key: read_variety(arguments, key) for key in ("size", "tempo") if key in arguments},
     }
@@ -77,8 +90,9 @@ def add_character(
     try:
         with restored_on_error(settings := settings_of(character).character):
             _set_legs(settings, legs, arguments)
+            _set_slots(character, {} if slots is None else slots, arguments)
             _set_parts_and_colours(settings, parts or {}, colours or {}, arguments)
-            set_up_character(character, scene, roles, **chosen)
+            set_up_character(character, scene, roles, measures_all=True, **chosen)
             _set_state_clips(character, state_clips or {}, arguments)
             if parts or colours or state_clips:
                 check_settings(character, scene)
@@ -178,6 +192,22 @@ def add_look(
         check_settings(character, current_scene())
 
 
+def borrow_clips(character: Object, source: Object) -> list[str]:
+    """Retargets all of another character's clips to this one, under their own names, and returns those.
+
+    Both must be humanoids, or both quadrupeds. The source may be any rig with actions, and is not changed.
+    """
+    scene, source = editable_scene(), require.unbaked_object(source, "a source of clips")
+    source = source if role_of(source) == "CHARACTER" else character_root(source)
+    _editable_settings(character)
+    return borrowing.borrow_clips(character, source, scene)
+
+
+def bone_slots(character: Object) -> dict[str, str]:
+    """Returns the bone in each of a character's slots, as it was when the character was last measured."""
+    return stored_report(settings_of(require.role(character, "a character", "CHARACTER")).character).bones
+
+
 def character_notes(character: Object) -> list[str]:
     """Returns what was guessed or not found when a character was last measured, and what to set by hand."""
     settings = settings_of(require.role(character, "a character", "CHARACTER")).character
@@ -221,6 +251,18 @@ def _set_legs(settings: HanibalCharacter, legs: Sequence[Sequence[str]] | None, 
         row = settings.legs.add()
         for field, bone in zip(Leg._fields, bones, strict=False):
             setattr(row, field, bone)
+
+
+def _set_slots(character: Object, slots: Mapping[str, str | None], arguments: Table) -> None:
+    if not isinstance(slots, Mapping):
+        arguments.fail('"slots" names a bone for each slot, such as {"leftHand": "hand.L"}.')
+    bones = [bone.name for part in parts_of(character) if slots and part.pose for bone in part.pose.bones]
+    for slot, bone in slots.items():
+        if slot not in SLOTS:
+            arguments.fail(f'there is no slot "{slot}". {suggest_name(str(slot), SLOTS)}')
+        if bone not in (None, "", *bones):
+            arguments.fail(f'it has no bone "{bone}" for the slot "{slot}". {suggest_name(str(bone), bones)}')
+        choose_slot(settings_of(character).character, slot, bone)
 
 
 def _set_parts_and_colours(

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...sim_core.animation.retargeting.library_motion import library_clip_named
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
 from ...sim_core.scene.brain import State
@@ -17,7 +18,7 @@ from ...sim_core.scene_file.common.table import normalize_name
 from ...sim_core.scene_file.common.text import Document
 from ..blender.bake_marks import is_baked
 from ..blender.keyframes import animated_curves
-from ..blender.stubs import mesh_data, not_none
+from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
 from ..blender.units import frames_per_second, metres_per_unit
 from ..brain_editor.kept_clips import clip_names_of
@@ -153,7 +154,15 @@ def _clip_names(
 
 def _may_play(row: HanibalClip, names: set[str]) -> bool:
     """Tells whether a bake may play a character's clip. Reading all the others would take longer than it."""
-    own = {normalize_name(row.name), normalize_name(row.alias), *clip_names_of(not_none(row.action))}
+    own = {
+        normalize_name(row.name),
+        normalize_name(row.alias),
+        *(clip_names_of(row.action) if row.action else ()),
+    }
+    # A clip stands in for the built-in one of which it has another name.
+    meant = {library_clip_named(name) for name in names} - {None} if any(map(library_clip_named, own)) else ()
+    if any(library_clip_named(name) in meant for name in own):
+        return True
     return row.role != "NONE" or not set(map(str.casefold, own)).isdisjoint(map(str.casefold, names))
 
 

@@ -20,6 +20,7 @@ from .analysis import CharacterAnalysis, analyse_character
 from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
+from .library_clips import list_lent_clips
 from .posing.copier import Copier
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
@@ -102,6 +103,7 @@ def make_agent_template(
                 gestures[name] = ClipActions(f"{label} gesture", actions, frames)
     description = character_table(analysis, settings, metres)
     description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
+    list_lent_clips(character, [clip.draft.clip for clip in analysis.clips.values()])
     return AgentTemplate(
         parts=analysis.poser.parts,
         root=analysis.poser.root,

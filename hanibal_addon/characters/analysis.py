@@ -8,6 +8,7 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -34,10 +35,12 @@ from .analysis_cache import (
     settings_digest,
     store_measurements,
 )
-from .body_detection import Hand, find_body
+from .body_detection import Hand, HandProps, find_body
+from .body_mapping import QUADRUPED, UNMAPPED, BodyMapping, SlotReport
 from .clip_processing import ClipProcessor, ProcessedClip
 from .clip_reader import ClipReader
 from .clips import ClipSettings, first_with_role
+from .library_clips import supply_library_clips
 from .mesh_samples import MeshSampler
 from .origin_and_facing import matrix_to_origin, measure_stand
 from .posing.copier import Copier
@@ -64,11 +67,35 @@ class CharacterAnalysis:
     hands: list[Hand]  # those that hold several things at once
     scale: float  # from the modelled height to the chosen one
     facing: float  # of the original, in radians from +X
+    slots: SlotReport
 
     @property
     def idle_pose(self) -> Floats:
         """The first pose of its idle, or else the pose in which it was left."""
         return next((clip.poses[0] for clip in self.clips.values()), self.pose)
+
+
+class StandingCopy(NamedTuple):
+    """A copy of a character that stands at the origin at its height, and still has its constraints."""
+
+    clips: Sequence[ClipSettings]  # without the built-in ones for roles, if it turned out to be no humanoid
+    reader: ClipReader
+    mapping: BodyMapping
+    fit: Floats  # the matrix that has taken it there
+    scale: float
+    stand: StandingRig
+    props: HandProps
+
+
+@contextmanager
+def open_standing_copy(
+    character: Object, scene: Scene, clips: Sequence[ClipSettings], created: list[ID]
+) -> Iterator[StandingCopy]:
+    """Yields a copy that has been stood up by these clips, none of which is processed."""
+    with _open_copy(character, scene, created) as copy:
+        sampler = copy.sample_meshes()
+        with copy.poser.modifiers_off():
+            yield copy.stand_up(sampler, clips)
 
 
 def analyse_character(
@@ -79,7 +106,9 @@ def analyse_character(
     If `is_lenient`, a faulty clip without a role is left out instead of raising an error.
     """
     with _open_copy(character, scene, created) as copy:
-        errors = copy.clip_errors([clip for clip in clips if is_lenient and clip.role == "NONE"])
+        errors = copy.clip_errors(
+            [clip for clip in clips if is_lenient and clip.role == "NONE" and not clip.library_clip]
+        )
         measured, armatures = run_to_end(copy.measure([clip for clip in clips if clip.name not in errors]))
         return copy.analysis(measured, armatures, errors)
 
@@ -152,26 +181,47 @@ class _CharacterCopy:
                     errors[clip.name] = str(error)
         return errors
 
+    def sample_meshes(self) -> MeshSampler:
+        return MeshSampler(self.poser, self.is_shown, [part.name for part in self._originals])
+
+    def stand_up(self, sampler: MeshSampler, clips: Sequence[ClipSettings]) -> StandingCopy:
+        """Finds the copy's body, and moves it to the origin. Built-in clips have no say in that."""
+        reader, settings = self._reader, settings_of(self._character).character
+        if not math.isfinite(sampler.sampled_rig().height):
+            raise HanibalError(
+                f'Character "{reader.name}" has a NaN (not a number) in it. Retype that value.'
+            )
+        own = [clip for clip in clips if not clip.library_clip]
+        mapping = BodyMapping(sampler, self.poser, settings, reader.name)
+        rig, anatomy, props = find_body(sampler, reader, own, settings, mapping.humanoid_legs())
+        scale = (settings.height or rig.height) / rig.height
+        to_origin = matrix_to_origin(
+            rig, anatomy, self.poser.joints.index(Joint(0)), *self._reference_poses(own)
+        )
+        reader.move(fit := np.diag([scale, scale, scale, 1]) @ to_origin)
+        if mapping.report.kind in (UNMAPPED, QUADRUPED):
+            clips = [clip for clip in clips if not clip.library_clip or clip.role == "NONE"]
+        if lent := [clip for clip in clips if clip.library_clip]:
+            supply_library_clips(
+                lent, mapping, reader, np.diag([*[metres_per_unit(self._scene)] * 3, 1]) @ fit
+            )
+        stand = measure_stand(rig, anatomy, scale, *self._reference_poses(clips))
+        return StandingCopy(clips, reader, mapping, fit, scale, stand, props)
+
+    def _reference_poses(self, clips: Sequence[ClipSettings]) -> tuple[Floats | None, Floats | None, Floats]:
+        """Returns the poses of the idle and of the walk, where there are such clips, and the still pose."""
+        idle, walk = first_with_role(clips, "IDLE"), first_with_role(clips, "WALK", "RUN")
+        idling, walking = (self._reader.survey(clip).poses if clip else None for clip in (idle, walk))
+        return idling, walking, self._reader.still().poses
+
     def measure(
         self, clips: Sequence[ClipSettings]
     ) -> Generator[float, None, tuple[Measurements, list[Armature]]]:
         """Stands the copy at the origin and processes its clips. Also returns the armatures that it needs."""
-        poser, reader, settings = self.poser, self._reader, settings_of(self._character).character
-        sampler = MeshSampler(poser, self.is_shown, [part.name for part in self._originals])
+        poser, settings, sampler = self.poser, settings_of(self._character).character, self.sample_meshes()
         with poser.modifiers_off():
             yield 0
-            rig, anatomy, props = find_body(sampler, reader, clips, settings)
-            idle, walk = first_with_role(clips, "IDLE"), first_with_role(clips, "WALK", "RUN")
-
-            def reference_poses() -> tuple[Floats | None, Floats | None, Floats]:
-                idling, walking = (reader.survey(clip).poses if clip else None for clip in (idle, walk))
-                return idling, walking, reader.still().poses
-
-            scale = (settings.height or rig.height) / rig.height
-            to_origin = matrix_to_origin(rig, anatomy, poser.joints.index(Joint(0)), *reference_poses())
-            fit = np.diag([scale, scale, scale, 1]) @ to_origin
-            reader.move(fit)
-            stand = measure_stand(rig, anatomy, scale, *reference_poses())
+            clips, reader, mapping, fit, scale, stand, props = self.stand_up(sampler, clips)
             for done, clip in enumerate(clips):
                 yield _SURVEY_SHARE * done / len(clips)
                 reader.survey(clip)
@@ -185,7 +235,9 @@ class _CharacterCopy:
             props.hands_with_choices(self._originals, self._listed),
             -math.atan2(fit[1, 0], fit[0, 0]),
         )
-        return Measurements(stand, pose, processed, hands, scale, facing, poser.state(armatures)), armatures
+        return Measurements(
+            stand, pose, processed, hands, scale, facing, mapping.report, poser.state(armatures)
+        ), armatures
 
     def analysis(
         self, measured: Measurements, armatures: list[Armature], errors: dict[str, str]
@@ -201,6 +253,7 @@ class _CharacterCopy:
             hands=measured.hands,
             scale=measured.scale,
             facing=measured.facing,
+            slots=measured.slots,
         )
 
 
@@ -253,7 +306,9 @@ def _process_clips(
     drafts, processed = [], {}
     for done, clip in enumerate(in_order):
         yield _SURVEY_SHARE + _DRAFT_SHARE * done / len(clips)
-        drafts.append(processor.draft(dataclasses.replace(clip, turn=clip.turn + turn)))
+        drafts.append(
+            processor.draft(dataclasses.replace(clip, turn=clip.turn + turn * (not clip.is_borrowed)))
+        )
     poser.remove_constraints()
     for done, draft in enumerate(drafts):
         yield _SURVEY_SHARE + _DRAFT_SHARE + _FINISH_SHARE * done / len(clips)

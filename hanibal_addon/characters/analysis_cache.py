@@ -21,6 +21,7 @@ from ..blender.stubs import armature_data, pose_bones
 from ..blender.units import frames_per_second, metres_per_unit
 from ..properties.access import settings_of
 from .body_detection import Hand, is_switched
+from .body_mapping import SlotReport, chosen_slots
 from .clip_processing import ProcessedClip
 from .clip_reader import ClipReader
 from .clips import ClipSettings
@@ -36,6 +37,7 @@ class Measurements(NamedTuple):
     hands: list[Hand]
     scale: float
     facing: float
+    slots: SlotReport
     poser_state: PoserState
 
 
@@ -53,7 +55,7 @@ def settings_digest(character: Object, scene: Scene, originals: Sequence[Object]
     listed = [row.part for row in settings.parts]
     sources = [
         (frames_per_second(scene), metres_per_unit(scene)),
-        (settings.height, settings.turn, settings.head, settings.upper),
+        (settings.height, settings.turn, settings.head, settings.upper, chosen_slots(settings)),
         [[getattr(row, field) for field in Leg._fields] for row in settings.legs],
         [(part.name, part.hide_render, part in listed) for part in originals],
         [is_switched(part) for part in originals if part.type in GEOMETRY_TYPES],

@@ -1,7 +1,6 @@
 """Finds what a character's body is like: its height, its limbs, and what it holds."""
 
 import dataclasses
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,7 +50,7 @@ class HandProps:
             low, high = np.percentile(heights[rig.is_bone], (0, 100))
             hands[heights[hands] < low + _FOREFOOT * (high - low)] = -1
         self._in_hand: dict[int, list[int]] = defaultdict(list)
-        for part, (_, owners) in sampler.by_part.items():
+        for part, (_, owners, *_) in sampler.by_part.items():
             if (owners == owners[0]).all() and hands[owners[0]] >= 0:
                 self._in_hand[int(hands[owners[0]])].append(part)
 
@@ -97,15 +96,18 @@ class HandProps:
 
 
 def find_body(
-    sampler: MeshSampler, reader: ClipReader, clips: Sequence[ClipSettings], settings: HanibalCharacter
+    sampler: MeshSampler,
+    reader: ClipReader,
+    clips: Sequence[ClipSettings],
+    settings: HanibalCharacter,
+    slot_legs: list[Leg],
 ) -> tuple[SampledRig, Anatomy, HandProps]:
     """Returns a character's sampled rig, its anatomy and the props in its hands.
 
     The rig has the height at which the character stands in its clips, and lacks any large prop.
+    `slot_legs` serve where it has no idle or gait in which to find its legs.
     """
     rig, name = sampler.sampled_rig(), reader.name
-    if not math.isfinite(rig.height):
-        raise HanibalError(f'Character "{name}" has a NaN (not a number) in it. Retype that value.')
     idle, gait = first_with_role(clips, "IDLE"), first_with_role(clips, "WALK", "RUN")
     surveyed = list(filter(None, (idle, gait))) or clips[:_MAX_SURVEYED]
     poses = [reader.survey(clip).poses for clip in surveyed]
@@ -116,7 +118,7 @@ def find_body(
         if height == 0:
             raise HanibalError(f'Character "{name}" has no height. Give it a mesh, and a scale above 0.')
         rig = dataclasses.replace(rig, height=height)
-        anatomy = _find_anatomy(rig, standing, settings, name)
+        anatomy = _find_anatomy(rig, standing, settings, name, [] if idle or gait else slot_legs)
         return rig, anatomy, HandProps(sampler, rig, anatomy, reader.poser.joints, standing[0][0])
 
     rig, anatomy, props = measured(rig)
@@ -127,7 +129,9 @@ def find_body(
     return dataclasses.replace(rig, height=height), anatomy, props
 
 
-def _find_anatomy(rig: SampledRig, clips: list[Floats], settings: HanibalCharacter, name: str) -> Anatomy:
+def _find_anatomy(
+    rig: SampledRig, clips: list[Floats], settings: HanibalCharacter, name: str, known_legs: list[Leg]
+) -> Anatomy:
     """Returns the legs, head and upper body that the settings name, and detects those that they do not."""
 
     def joint_named(joint: str, field: str) -> int | None:
@@ -149,7 +153,7 @@ def _find_anatomy(rig: SampledRig, clips: list[Floats], settings: HanibalCharact
         legs.append(Leg(hip, knee, ankle, None if ankle is None else toe))
     if len({leg.knee for leg in legs}) < len(legs):
         raise HanibalError(f'Character "{name}" has one knee in two legs. Remove one of them.')
-    legs = legs or body_parts.find_legs(rig, clips)
+    legs = legs or known_legs or body_parts.find_legs(rig, clips)
     head = joint_named(settings.head, "Head")
     head = body_parts.find_head(rig, legs, clips[0][0]) if head is None else head
     upper = joint_named(settings.upper, "Upper Body")

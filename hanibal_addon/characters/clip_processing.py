@@ -70,7 +70,11 @@ class ClipProcessor:
         """Samples, cuts, loops and turns a clip. Call it while the rig still has its constraints."""
         whole = self._reader.survey(clip)
         play, motion = self._play_and_motion(clip, whole)
-        frames = self._find_loop(clip, whole, motion) if play == "LOOP" and not clip.frames else None
+        frames = (
+            self._find_loop(clip, whole, motion)
+            if play == "LOOP" and not (clip.frames or clip.library_clip)
+            else None
+        )
         played = self._reader.read(clip, frames, is_gait=motion == "DISTANCE")
         is_cut = bool(frames or (clip.frames and self._is_capture(clip)))
         placed = self._without_root_motion(clip, played.poses, motion, is_cut=is_cut)
@@ -190,19 +194,19 @@ class ClipProcessor:
 
     def _is_capture(self, clip: ClipSettings) -> bool:
         """Tells whether an action is long enough to be a motion capture, from which loops are cut."""
-        first, last = clip.action.frame_range[:]
-        return last - first > _CALM_LOOP * self._reader.fps_of(clip)
+        first, last = self._reader.action_range(clip)
+        return not clip.library_clip and last - first > _CALM_LOOP * self._reader.fps_of(clip)
 
     def _without_root_motion(
         self, clip: ClipSettings, poses: Floats, motion: str, *, is_cut: bool
     ) -> ClipPlacement:
         """Separates a clip's poses from its travel, and sets them on the ground if they may be off it."""
-        stand = self._stand
+        stand = dataclasses.replace(self._stand, keeps_starts=clip.is_borrowed)
         if motion == "DISTANCE":
             placed = stand.as_gait(poses)
         else:
             placed = (stand.as_root_motion if motion == "ROOT" else stand.in_place)(poses, is_cut=is_cut)
-        is_from_elsewhere = is_cut or clip.donor or placed.travel
+        is_from_elsewhere = not clip.is_borrowed and (is_cut or clip.donor or placed.travel)
         is_on_ground = clip.role != "NONE" or motion == "DISTANCE"
         return stand.grounded(placed, poses) if is_from_elsewhere and is_on_ground else placed
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from bpy.types import ID, Action, Armature, Object
 
+from ...sim_core.base import quaternions
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts
@@ -16,6 +17,7 @@ from ..blender.keyframes import action_curves
 from ..evaluation import bulk_checksums
 from .clips import ClipSettings
 from .posing.action_sampling import present_values, sample_action
+from .posing.constraints import bone_constraints_off
 from .posing.curve_mapping import CurveMap, map_curves
 from .posing.poser import Poser
 from .posing.sampled_clips import SampledClip
@@ -37,9 +39,23 @@ class ClipReader:
         self.name, self.poser, self._originals, self._fps = name, poser, originals, fps
         self._curves: dict[Action, CurveMap] = {}
         self._cache: dict[tuple[object, ...], PosedClip] = {}
+        self._supplied: dict[
+            str, tuple[TransformParts, float]
+        ] = {}  # by name: a sample a frame, and the rate
+
+    def supply(self, clip: ClipSettings, local: TransformParts, seconds: float) -> None:
+        """Gives it the samples of a clip that has no action. They are taken as frames, from 0 on."""
+        self._supplied[clip.name] = local, (len(local.location) - 1) / seconds
 
     def fps_of(self, clip: ClipSettings) -> float:
-        return clip.fps or self._fps
+        return clip.fps or (self._supplied[clip.name][1] if clip.library_clip else self._fps)
+
+    def action_range(self, clip: ClipSettings) -> tuple[float, float]:
+        """Returns the first and last frame of all that a clip is cut from."""
+        if clip.library_clip:
+            return 0, len(self._supplied[clip.name][0].location) - 1
+        first, last = clip.action.frame_range[:]
+        return first, last
 
     def survey(self, clip: ClipSettings) -> PosedClip:
         """Returns the whole of a clip, sampled coarsely if it is long."""
@@ -56,6 +72,8 @@ class ClipReader:
 
     def source_values(self, clip: ClipSettings) -> str:
         """Returns a text that stands for the curves that a clip plays, and for what each of them moves."""
+        if clip.library_clip:
+            return ""
         curve_map = self._curves_of(clip)
         values: list[object] = [
             clip.action.frame_range[:],
@@ -86,7 +104,7 @@ class ClipReader:
         return armatures
 
     def _frame_range(self, clip: ClipSettings) -> tuple[float, float]:
-        first, last = clip.frames or clip.action.frame_range[:]
+        first, last = clip.frames or self.action_range(clip)
         if not 0 <= last - first <= _MAX_FRAMES:
             raise HanibalError(
                 f'Character "{self.name}", clip "{clip.name}": it runs from frame {first:g} to {last:g}. '
@@ -97,22 +115,28 @@ class ClipReader:
 
     def _interval_count(self, clip: ClipSettings, first: float, last: float) -> int:
         """Returns how many intervals to sample, so that samples fall on keys that are evenly spaced."""
-        start, end = clip.action.frame_range[:]
-        keys = max(len(curve.keyframe_points) for curve in chain(*self._curves_of(clip).values()))
+        start, end = self.action_range(clip)
+        curves = () if clip.library_clip else chain(*self._curves_of(clip).values())
+        keys = max((len(curve.keyframe_points) for curve in curves), default=0)
         keys_per_frame = max((keys - 1) / max(end - start, 1), 1)
         limit = min(_MAX_PER_SECOND * (last - first) / self.fps_of(clip), _MAX_SAMPLES)
         return max(math.ceil(min(keys_per_frame * (last - first), limit) - 0.01), 2)
 
     def _read(self, clip: ClipSettings, first: float, last: float, intervals: int) -> PosedClip:
         """Returns a clip sampled and posed at `intervals` + 1 evenly spaced frames. The result is cached."""
-        key = (clip.action, clip.donor, first, last, intervals)
+        key = (clip.name if clip.library_clip else clip.action, clip.donor, first, last, intervals)
         if key not in self._cache:
             frames, poser = np.linspace(first, last, intervals + 1), self.poser
-            samples = sample_action(self._curves_of(clip), clip.donor, frames, self._originals, poser)
+            if clip.library_clip:
+                samples = SampledClip(frames, _at_frames(self._supplied[clip.name][0], frames), {}, {})
+            else:
+                samples = sample_action(self._curves_of(clip), clip.donor, frames, self._originals, poser)
             if not all(np.isfinite(values).all() for values in (*samples.local, *samples.extras.values())):
                 problem = f'the clip "{clip.name}" has a NaN key. Delete that key.'
                 raise HanibalError(f'Character "{self.name}": {problem}')
-            poses, samples = poser.play(samples)
+            # A retargeted clip keys the bones that deform, and not the controls that they follow.
+            with bone_constraints_off(poser.parts if clip.is_borrowed else ()):
+                poses, samples = poser.play(samples)
             self._cache[key] = PosedClip(samples, poses)
         return self._cache[key]
 
@@ -135,3 +159,12 @@ class ClipReader:
                 "another skeleton. Under Clips, choose an action made for this one, or remove the clip."
             )
         return self._curves[clip.action]
+
+
+def _at_frames(local: TransformParts, frames: Floats) -> TransformParts:
+    """Returns transforms that have a sample on each whole frame, interpolated linearly at these frames."""
+    frames = frames.clip(0, len(local.location) - 1)
+    before = np.minimum(frames.astype(int), len(local.location) - 2)
+    shares = (frames - before)[:, None, None]
+    location, rotation, scale = (part[before] + (part[before + 1] - part[before]) * shares for part in local)
+    return TransformParts(location, quaternions.normalized(rotation), scale)

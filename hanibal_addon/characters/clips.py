@@ -3,20 +3,23 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 import bpy
 from bpy.types import Action, Object
 
+from ...sim_core.animation.retargeting.library import read_library
+from ...sim_core.animation.retargeting.library_motion import library_clip_for, library_clip_named
 from ...sim_core.base.errors import HanibalError, Problem, suggest_name
 from ...sim_core.brains.state_machine.checks import missing_clip
 from ...sim_core.scene_file.common.table import normalize_name
 from ..blender.bake_marks import is_baked
-from ..blender.stubs import not_none
 from ..blender.units import without_float_noise
 from ..brain_editor.kept_clips import clip_names_of
 from ..properties.access import settings_of
-from ..properties.character import HanibalClip
+from ..properties.character import BORROWED_MARK, HanibalClip
 from ..properties.character_parts import main_armature, parts_of
+from .body_mapping import is_humanoid_character
 from .posing.curve_mapping import action_owners, actions_used_by, donor_of, map_curves
 
 ROLE_WORDS = {
@@ -27,6 +30,7 @@ ROLE_WORDS = {
     "GLIDE": "glide gliding soar soaring coast coasting",
 }
 ALOFT_ROLES = ("FLAP", "GLIDE")
+LIBRARY_ROLES = ("IDLE", "WALK", "RUN")
 ALIAS_WORDS = {
     "sit": "sit sitting seated",
     "wave": "wave waving",
@@ -63,21 +67,45 @@ class ClipSettings:
     speed: float = 0.0
     turn: float = 0.0
     contacts: dict[str, str] = field(default_factory=dict)
+    library_clip: str = ""  # the built-in clip that it plays. Then it has no action.
+    is_borrowed: bool = False  # it was retargeted, and so already stands and faces as it should
 
 
 def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
     """Returns the settings in a row of a character's clip list, under another name if one is given."""
-    return ClipSettings(
+    clip = ClipSettings(
         name=name or normalize_name(row.name),
-        action=not_none(row.action),
+        action=cast(Action, row.action),
         donor=row.donor,
         role=row.role,
         play=row.play,
         motion=row.motion,
         frames=(row.first, row.last) if row.use_range else None,
         contacts={contact.name: contact.frames for contact in row.contacts if contact.frames.strip()},
-        **{key: without_float_noise(getattr(row, key)) for key in ("weight", "fps", "speed", "turn")},
+        weight=without_float_noise(row.weight),
+        fps=without_float_noise(row.fps),
+        speed=without_float_noise(row.speed),
+        turn=without_float_noise(row.turn),
     )
+    if row.action:
+        return replace(clip, is_borrowed=bool(row.action.get(BORROWED_MARK)))
+    if not (found := library_clip_named(row.library_clip)):
+        hint = suggest_name(row.library_clip, read_library().clips)
+        where = f'Character "{row.id_data.name}", clip "{row.name}"'
+        raise HanibalError(f'{where}: there is no built-in clip "{row.library_clip}". {hint}')
+    return _playing_library_clip(clip, found)
+
+
+def _playing_library_clip(clip: ClipSettings, name: str) -> ClipSettings:
+    """Returns settings that play a built-in clip, as the library says wherever they leave that open."""
+    built_in = read_library().clips[name]
+    play = clip.play if clip.play != "AUTO" else built_in.play if clip.role == "NONE" else "LOOP"
+    motion = built_in.motion if clip.motion == "AUTO" else clip.motion
+    return replace(clip, library_clip=name, is_borrowed=True, play=play, motion=motion)
+
+
+def _lent_clip(name: str, library_clip: str, role: str = "NONE") -> ClipSettings:
+    return _playing_library_clip(ClipSettings(name, cast(Action, None), None, role), library_clip)
 
 
 def first_with_role(clips: Sequence[ClipSettings], *roles: str) -> ClipSettings | None:
@@ -85,34 +113,70 @@ def first_with_role(clips: Sequence[ClipSettings], *roles: str) -> ClipSettings 
     return next((clip for role in roles for clip in clips if clip.role == role), None)
 
 
+def own_rows(character: Object) -> list[HanibalClip]:
+    """Returns the rows of a character's clip list that have a name and a clip, but not the automatic ones."""
+    rows = settings_of(character).character.clips
+    return [row for row in rows if row.name and (row.action or row.library_clip) and not row.is_automatic]
+
+
 def clip_rows(character: Object) -> list[HanibalClip]:
-    """Returns the rows of a character's clip list that have both an action and a name."""
-    return [row for row in settings_of(character).character.clips if row.action and row.name]
+    """Returns a character's own rows, and then those automatic ones whose name and role they leave free."""
+    settings, own = settings_of(character).character, own_rows(character)
+    roles, names = {row.role for row in own} - {"NONE"}, {row.name for row in own}
+    lent = [row for row in settings.clips if row.is_automatic and row.name and settings.use_library]
+    return own + [row for row in lent if row.role not in roles and row.name not in names]
 
 
 def clip_named(name: str, character: Object) -> ClipSettings | None:
-    """Returns the clip that a brain means by a name, or None.
+    """Returns the clip that a brain means by a name, or None. A built-in one comes last.
 
     A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each one's own.
     """
-    rows = clip_rows(character)
+    rows = own_rows(character)
     for fits in (
         lambda row: normalize_name(row.name) == name,
-        lambda row: name in clip_names_of(row.action),
-        lambda row: name.casefold() in (normalize_name(text).casefold() for text in (row.name, row.alias)),
+        lambda row: row.action and name in clip_names_of(row.action),
+        lambda row: name.casefold() in _folded_names(row),
     ):
         if row := next(filter(fits, rows), None):
             return read_clip_row(row, name)
     parts = parts_of(character)
     named = fitting_actions(parts, (action for action in bpy.data.actions if name in clip_names_of(action)))
-    return ClipSettings(name, named[0], donor_of(named[0], parts)) if named else None
+    if named:
+        return ClipSettings(
+            name, named[0], donor_of(named[0], parts), is_borrowed=bool(named[0].get(BORROWED_MARK))
+        )
+    return _stand_in_for(name, character)
+
+
+def _stand_in_for(name: str, character: Object) -> ClipSettings | None:
+    """Returns the built-in clip of this name for a humanoid, unless it has its own by another name."""
+    found, rows = library_clip_named(name), clip_rows(character)
+    listed = next((row for row in rows if normalize_name(row.name) == name), None)
+    if not (listed or (found and _may_use_library(character))):
+        return None
+    meant = {each.casefold() for each in (found, *read_library().clips[found].aliases)} if found else set()
+    for row in own_rows(character):
+        if meant & _folded_names(row) or (row.role != "NONE" and row.role == name.upper()):
+            return read_clip_row(row, name)
+    return read_clip_row(listed) if listed else _lent_clip(name, found or "")
+
+
+def _folded_names(row: HanibalClip) -> set[str]:
+    return {normalize_name(text).casefold() for text in (row.name, row.alias)}
+
+
+def _may_use_library(character: Object) -> bool:
+    return settings_of(character).character.use_library and is_humanoid_character(character)
 
 
 def fitting_actions(parts: Sequence[Object], candidates: Iterable[Action]) -> list[Action]:
     """Returns the actions that fit a character, its own first, and only one for each clip."""
     used_actions, found, covered = actions_of_parts(parts), [], set()
     for action in sorted(candidates, key=lambda action: action not in used_actions):
-        if action not in covered and not is_baked(action) and (curve_map := map_curves(action, parts)):
+        # A borrowed action is for one rig's proportions, however many have those bones.
+        is_unfit = is_baked(action) or (action.get(BORROWED_MARK) and action not in used_actions)
+        if action not in covered and not is_unfit and (curve_map := map_curves(action, parts)):
             found.append(action)
             covered |= {curves[0].id_data for curves in curve_map.values()}
     return found
@@ -127,6 +191,10 @@ def clips_to_bake(character: Object, names: set[str], *, goes_aloft: bool) -> li
     """Returns the clips that have a role, those with these names, and those that State Clips name."""
     rows = clip_rows(character)
     clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
+    if not any(row.role != "NONE" for row in rows) and _may_use_library(character):
+        clips = {
+            name: _lent_clip(name, name, role) for role in LIBRARY_ROLES for name in [library_clip_for(role)]
+        }
     on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
     clips = clips if goes_aloft else on_foot or clips
     missing = names.union(*state_clip_weights(character).values()) - clips.keys()
@@ -159,7 +227,10 @@ def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -
     if clip_named(clip, character) or is_still(character):
         return None
     known = [row.name for row in clip_rows(character)]
-    return missing_clip(brain, state, character.name, clip, suggest_name(clip, known, most=None))
+    hint, settings = suggest_name(clip, known, most=None), settings_of(character).character
+    if settings.use_library and settings.slot_fault and library_clip_named(clip):
+        hint += f" It could play the built-in one, but {settings.slot_fault}"
+    return missing_clip(brain, state, character.name, clip, hint)
 
 
 def has_word(name: str, words: str) -> bool:

@@ -1,5 +1,6 @@
 """Samples a character's geometry, and finds the joint that moves each sample."""
 
+import dataclasses
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from bpy.types import Bone, Object
 from mathutils import Matrix, kdtree
 
 from ...sim_core.animation.analysis.sampled_rig import SampledRig, joint_positions, outermost_points
-from ...sim_core.base.arrays import Floats, Ints
+from ...sim_core.animation.retargeting.body_tree import RestRig
+from ...sim_core.base.arrays import Bools, Floats, Ints
 from ..blender.attachments import deformers_of
 from ..blender.geometry import GEOMETRY_TYPES, object_geometry
 from ..blender.stubs import mesh_data, not_none, pose_bones
@@ -19,11 +21,14 @@ from .posing.sampled_clips import Joint
 _SAMPLED_VERTICES, _LOWEST_VERTICES = 4000, 50
 # With so many bones, and geometry on so few, the meshes are props on a bare skeleton.
 _MIN_SKELETON_BONES, _MIN_CARRYING_BONES = 8, 4
+_TIE_BREAK = 3e-7
 
 
 class PartSamples(NamedTuple):
     points: Floats  # in world space
     owners: Ints  # the joint that moves each point
+    vertices: Ints  # which of the part's vertices they are
+    weights: Floats  # points x joints
 
 
 class MeshSampler:
@@ -36,24 +41,26 @@ class MeshSampler:
         self._is_bone = np.array([joint.bone is not None for joint in poser.joints])
         self.pose = poser.current_pose()
         self.by_part = {index: found for index in shown if len((found := self._sample_part(index)).owners)}
-        owners = _concatenate(self.by_part.values()).owners
+        owners = self._joined(self.by_part.values()).owners
         self._is_bare_skeleton = bool(
             len(np.unique(owners[self._is_bone[owners]])) < _MIN_CARRYING_BONES
             and self._is_bone.sum() >= (_MIN_SKELETON_BONES if len(owners) else 1)
             and not any(poser.parts[index].find_armature() for index in shown)
         )
-        self.rest_pose, self._rest_heights = self._at_rest()
+        self.rest_pose, self._rest_vertices = self._at_rest()
 
     def sampled_rig(self, left_out: Sequence[int] = ()) -> SampledRig:
         """Returns the sampled rig without some parts. Its height is NaN if its geometry has a NaN."""
         poser, bones = self._poser, np.flatnonzero(self._is_bone & self._is_bare_skeleton)
         kept = {index: each for index, each in self.by_part.items() if index not in left_out}
-        points, owners = _concatenate([*kept.values(), PartSamples(joint_positions(self.pose)[bones], bones)])
+        points, owners, *_ = self._joined(
+            [*kept.values(), self._rigid(joint_positions(self.pose)[bones], bones)]
+        )
         is_finite = np.isfinite(points).all() and np.isfinite(self.pose).all()
         if is_finite and len(owners):
             points, owners = outermost_points(points, owners, self.pose)
         bone_heights = joint_positions(self.rest_pose)[bones, 2]
-        heights = np.concatenate([*(self._rest_heights[index] for index in kept), bone_heights])
+        heights = np.concatenate([*(self._rest_vertices[index][:, 2] for index in kept), bone_heights])
         return SampledRig(
             names=[joint.bone or self._names[joint.part] for joint in poser.joints],
             parents=poser.parents,
@@ -64,6 +71,29 @@ class MeshSampler:
             height=float(np.ptp(heights) if len(heights) else 0) if is_finite else math.nan,
         )
 
+    def rest_rig(self, is_deforming: Bools) -> RestRig:
+        """Returns the rig in its rest pose, with all its samples and their weights."""
+        bones = np.flatnonzero(self._is_bone & self._is_bare_skeleton)
+        parts = [
+            each._replace(points=self._rest_vertices[index][each.vertices])
+            for index, each in self.by_part.items()
+        ]
+        points, owners, _, weights = self._joined(
+            [*parts, self._rigid(joint_positions(self.rest_pose)[bones], bones)]
+        )
+        frames = np.linalg.pinv(self.rest_pose)[owners]
+        samples = np.einsum("nij,nj->ni", frames[:, :3, :3], points - joint_positions(self.rest_pose)[owners])
+        rig = dataclasses.replace(self.sampled_rig(), mesh_samples=samples, owners=owners)
+        return RestRig(rig, self.rest_pose, is_deforming, weights)
+
+    def _rigid(self, points: Floats, owners: Ints, vertices: Ints | None = None) -> PartSamples:
+        weights = np.eye(len(self._is_bone), dtype=np.float32)[owners]
+        return PartSamples(points, owners, owners if vertices is None else vertices, weights)
+
+    def _joined(self, samples: Iterable[PartSamples]) -> PartSamples:
+        nothing = self._rigid(np.zeros((0, 3)), np.zeros(0, int))
+        return PartSamples(*map(np.concatenate, zip(nothing, *samples, strict=True)))
+
     def _sample_part(self, index: int) -> PartSamples:
         """Returns some of a part's vertices, each with the joint that has the most say over it."""
         poser, part = self._poser, self._poser.parts[index]
@@ -73,32 +103,36 @@ class MeshSampler:
         spread = np.arange(0, len(points), len(points) // _SAMPLED_VERTICES + 1)
         chosen = np.union1d(spread, points[:, 2].argsort()[:_LOWEST_VERTICES])
         if _is_skinned(part, poser.parts):
-            owners = self._strongest_bones(index, chosen)
-            return PartSamples(points[chosen][owners >= 0], owners[owners >= 0])
+            weights = self._bone_weights(index, chosen)
+            chosen, weights = chosen[weights.any(axis=1)], weights[weights.any(axis=1)]
+            return PartSamples(points[chosen], weights.argmax(axis=1), chosen, weights)
         owner = ancestor = poser.joints.index(Joint(index))
         while ancestor >= 0 and not self._is_bone[ancestor]:
             ancestor = int(poser.parents[ancestor])
         if ancestor < 0 and any(each in poser.parts for each in deformers_of(part)):
-            return PartSamples(points[chosen], self._nearest_bones(points[chosen], owner))
-        return PartSamples(points[chosen], np.full(len(chosen), owner if ancestor < 0 else ancestor))
+            return self._rigid(points[chosen], self._nearest_bones(points[chosen], owner), chosen)
+        return self._rigid(points[chosen], np.full(len(chosen), owner if ancestor < 0 else ancestor), chosen)
 
-    def _strongest_bones(self, index: int, chosen: Ints) -> Ints:
-        """Returns the joint with the greatest weight on each vertex, or -1 where no bone moves it."""
+    def _bone_weights(self, index: int, chosen: Ints) -> Floats:
+        """Returns the weight of each joint on each of these vertices."""
         poser, part = self._poser, self._poser.parts[index]
         rig = poser.parts.index(not_none(part.find_armature()))
         joints = {joint.bone: number for number, joint in enumerate(poser.joints) if joint.part == rig}
         bones = {group.index: joints[group.name] for group in part.vertex_groups if group.name in joints}
-        vertices, found = mesh_data(poser.evaluated(part)).vertices, []
-        for vertex in chosen.tolist():
-            weights = [(each.weight, each.group) for each in vertices[vertex].groups if each.group in bones]
-            found.append(bones[max(weights)[1]] if weights else -1)
-        return np.array(found, int)
+        vertices = mesh_data(poser.evaluated(part)).vertices
+        weights = np.zeros((len(chosen), len(poser.joints)), np.float32)
+        for row, vertex in enumerate(chosen.tolist()):
+            for each in vertices[vertex].groups:
+                if (group := each.group) in bones:
+                    # Of equal weights, the last group's counts.
+                    weights[row, bones[group]] = each.weight * (1 + _TIE_BREAK * group)
+        return weights
 
     def _nearest_bones(self, points: Floats, fallback: int) -> Ints:
         """Returns the joint of the skinned vertex nearest to each point of a mesh bound to a cage or skin."""
         parts = self._poser.parts
         skinned = (index for index, part in enumerate(parts) if _is_skinned(part, parts))
-        skin = _concatenate(map(self._sample_part, skinned))
+        skin = self._joined(map(self._sample_part, skinned))
         if not (len(skin.owners) and np.isfinite(points).all() and np.isfinite(skin.points).all()):
             return np.full(len(points), fallback)
         tree = kdtree.KDTree(len(skin.owners))
@@ -108,22 +142,17 @@ class MeshSampler:
         return skin.owners[[tree.find(point)[1] for point in points.tolist()]]
 
     def _at_rest(self) -> tuple[Floats, dict[int, Floats]]:
-        """Returns the rest pose, and the heights of each part's vertices in it."""
+        """Returns the rest pose, and each part's vertices in it."""
         poser = self._poser
         posed = [(bone, bone.matrix_basis.copy()) for bone in (pose_bones(poser.rig) if poser.rig else ())]
         for bone, _ in posed:
             bone.matrix_basis = Matrix()
         pose = poser.current_pose()
         parts = {index: poser.evaluated(poser.parts[index]) for index in self.by_part}
-        heights = {index: object_geometry(part).vertices[:, 2] for index, part in parts.items()}
+        vertices = {index: object_geometry(part).vertices for index, part in parts.items()}
         for bone, basis in posed:
             bone.matrix_basis = basis
-        return pose, heights
-
-
-def _concatenate(samples: Iterable[PartSamples]) -> PartSamples:
-    nothing = PartSamples(np.zeros((0, 3)), np.zeros(0, int))
-    return PartSamples(*map(np.concatenate, zip(nothing, *samples, strict=True)))
+        return pose, vertices
 
 
 def _is_skinned(part: Object, parts: Sequence[Object]) -> bool:

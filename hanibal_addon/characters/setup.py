@@ -24,9 +24,20 @@ from ..properties.character_parts import main_armature, parts_of
 from . import clips
 from .agent_template import RequiredClips, character_table, make_agent_template
 from .analysis import CharacterAnalysis, analyse_character
+from .body_mapping import BIPED, HUMANOID, store_report
 from .body_size import guess_height, store_body_size
 from .clip_processing import ProcessedClip
-from .clips import ALIAS_WORDS, ALOFT_ROLES, ROLE_WORDS, best_named, clip_rows, has_word, read_clip_row
+from .clips import (
+    ALIAS_WORDS,
+    ALOFT_ROLES,
+    ROLE_WORDS,
+    best_named,
+    clip_rows,
+    has_word,
+    own_rows,
+    read_clip_row,
+)
+from .library_clips import fill_roles
 from .posing.curve_mapping import clip_name, donor_of
 
 _GAITS = ("WALK", "RUN")
@@ -41,17 +52,26 @@ _PLAY_LABELS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays
 
 
 def set_up_character(
-    character: Object, scene: Scene, roles: Mapping[str, Mapping[Action, float]], **chosen: object
+    character: Object,
+    scene: Scene,
+    roles: Mapping[str, Mapping[Action, float]],
+    *,
+    measures_all: bool = True,
+    **chosen: object,
 ) -> None:
-    """Makes an object a character, with the `chosen` settings and `roles`. It guesses all that is None."""
+    """Makes an object a character, with the `chosen` settings and `roles`. It guesses all that is None.
+
+    Without `measures_all`, it looks for no more actions, and measures only the clips that have a role.
+    """
     settings = settings_of(character).character
     with restored_on_error(settings):
         for name, value in chosen.items():
             if value is not None:
                 setattr(settings, name, value)
-        is_new = not settings.clips
+        is_new = all(row.is_automatic or (row.borrowed_from and not row.found) for row in settings.clips)
         lacks_height = not settings.measures and chosen.get("height") is None
-        _add_clip_rows(character, scene)
+        if measures_all:
+            _add_clip_rows(character, scene)
         for role, weights in roles.items():
             _assign_role(character, scene, role, weights)
         _guess_clip_roles_and_aliases(character, is_new)
@@ -59,12 +79,20 @@ def set_up_character(
             is_new and not _has_clip_with_role(character, "IDLE")
         ):
             _guess_from_motion(character, scene)
-        is_settled, rows, metres = False, clip_rows(character), metres_per_unit(scene)
+        metres, is_settled, is_lent = metres_per_unit(scene), False, False
         while not is_settled:
+            # Built-in clips wait until it is known to be a humanoid.
+            listed = [row for row in clip_rows(character) if is_lent or row.action]
+            rows = [row for row in listed if measures_all or row.role != "NONE"]
             with temporary_analysis(character, scene, rows) as analysis:
                 is_resized = lacks_height and guess_height(settings, analysis, metres)
                 is_settled = not (_guess_frame_rates(character, analysis) or is_resized)
                 _store_findings(character, analysis, metres, rows)
+                is_flier = _has_clip_with_role(character, *ALOFT_ROLES) and _lives_aloft(analysis)
+            if not is_lent:
+                fill_roles(character, BIPED if is_flier else analysis.slots.kind)
+                is_lent = analysis.slots.kind in (HUMANOID, BIPED) and len(listed) < len(clip_rows(character))
+                is_settled &= not is_lent
     settings_of(character).role = "CHARACTER"
 
 
@@ -88,6 +116,8 @@ def ensure_clip_row(character: Object, scene: Scene, action: Action) -> HanibalC
     row = next((row for row in rows if row.action == action), None)
     if row is None:
         name = clip_name(action, parts_of(character))
+        if name in rows and rows[name].is_automatic:
+            rows.remove(rows.find(name))
         while name in rows:
             name += "+"
         row = rows.add()
@@ -111,15 +141,18 @@ def _add_clip_rows(character: Object, scene: Scene) -> None:
     parts = parts_of(character)
     used_actions = clips.actions_of_parts(parts)
     stems = {_COPY_NUMBER.sub("", action.name) for action in used_actions}
+    borrowed = {row.name for row in own_rows(character) if row.borrowed_from}
     for action in clips.fitting_actions(parts, bpy.data.actions):
         stem = _COPY_NUMBER.sub("", action.name)
+        if action not in used_actions and action.name in borrowed:
+            continue  # It has the retargeted copy.
         if action in used_actions or stem not in stems or _MEANINGLESS.search(stem):
             ensure_clip_row(character, scene, action)
 
 
 def _assign_role(character: Object, scene: Scene, role: str, weights: Mapping[Action, float]) -> None:
     """Gives a clip role to these actions, with their weights, and takes it from all other clips."""
-    for row in clip_rows(character):
+    for row in own_rows(character):
         row.role = "NONE" if row.role == role else row.role
     for action, weight in weights.items():
         row = ensure_clip_row(character, scene, action)
@@ -127,11 +160,11 @@ def _assign_role(character: Object, scene: Scene, role: str, weights: Mapping[Ac
 
 
 def _has_clip_with_role(character: Object, *roles: str) -> bool:
-    return any(row.role in roles for row in clip_rows(character))
+    return any(row.role in roles for row in own_rows(character))
 
 
 def _guess_clip_roles_and_aliases(character: Object, is_new: bool) -> None:
-    rows, used_actions = clip_rows(character), clips.actions_of_parts(parts_of(character))
+    rows, used_actions = own_rows(character), clips.actions_of_parts(parts_of(character))
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
         free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
@@ -145,7 +178,7 @@ def _guess_clip_roles_and_aliases(character: Object, is_new: bool) -> None:
 
 def _guess_from_motion(character: Object, scene: Scene) -> None:
     """Guesses roles for names such as "mixamo.com": the slowest gait walks, and the calmest loop idles."""
-    rows = [row for row in clip_rows(character) if row.role == "NONE" and not row.found]
+    rows = [row for row in own_rows(character) if row.role == "NONE" and row.action and not row.found]
     rows = [row for row in rows if row.alias in ("", "fly", "swim")][:_MAX_TRIED]
     if not rows:
         return
@@ -227,6 +260,7 @@ def _store_findings(
             _store_contacts(row, clip, [rig.names[leg.knee] for leg in anatomy.legs])
     description = character_table(analysis, settings, metres)
     store_body_size(settings, description)
+    store_report(settings, analysis.slots)
     lines = [f"{description['height']:.2f} m tall, facing {_direction_label(analysis.facing)}"]
     for clip in analysis.clips.values():
         if clip.travel is not None and clip.draft.clip.role != "NONE":
@@ -268,6 +302,8 @@ def _warning_notes(character: Object, analysis: CharacterAnalysis) -> Iterator[s
     gaits = [clip for clip in analysis.clips.values() if clip.draft.clip.role in _GAITS]
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
+        if has_rig and analysis.slots.fault:
+            yield f"It can borrow no clips, since {analysis.slots.fault}"
     elif not gaits and not _lives_aloft(analysis):
         yield "No walk was found, so its agents cannot stride. If it has one, set its Role under Clips."
     for clip in gaits:

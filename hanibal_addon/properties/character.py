@@ -4,12 +4,15 @@ import math
 
 import bpy
 
+from ...sim_core.animation.retargeting.library import read_library
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data
 from .access import settings_of
 from .character_parts import parts_of
 from .shared_fields import scene_units_field
+
+BORROWED_MARK = "hanibal_borrowed"  # the custom property of an action that was retargeted
 
 
 def weight_property() -> float:
@@ -45,6 +48,14 @@ class HanibalContact(PropertyGroup):
 
 def _name_after_action(clip: "HanibalClip", context: Context) -> None:
     clip.name, clip.found = clip.name or (clip.action.name if clip.action else ""), ""
+    if clip.action and clip.library_clip:
+        clip.library_clip = ""
+    if not (clip.action and clip.action.get(BORROWED_MARK)):
+        clip.borrowed_from = ""
+
+
+def _name_after_library_clip(clip: "HanibalClip", context: Context) -> None:
+    clip.name, clip.found, clip.is_automatic = clip.name or clip.library_clip, "", False
 
 
 class HanibalClip(PropertyGroup):
@@ -100,7 +111,22 @@ class HanibalClip(PropertyGroup):
     shown_speed = scene_units_field("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
     turn = props.FloatProperty("Turn", "Use this if this clip alone faces the wrong way", subtype="ANGLE")
     contacts = props.CollectionProperty(HanibalContact)
+    library_clip = props.StringProperty(
+        "Built-in Clip",
+        "The clip of Hanibal's library that it plays in place of an action",
+        search=lambda row, context, typed: list(read_library().clips),
+        update=_name_after_library_clip,
+    )
+    # A built-in clip that was listed because the character lacked one. It gives way to any of its own.
+    is_automatic = props.BoolProperty(options={"HIDDEN"})
+    borrowed_from = props.StringProperty(options={"HIDDEN"})  # the name that the source had
     found = props.StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
+
+
+class HanibalSlot(PropertyGroup):
+    """A bone that was chosen by hand. Its `name` is the slot's."""
+
+    bone = _bone_field("Bone", "The bone in this slot. With none, the slot stays empty")
 
 
 class HanibalLeg(PropertyGroup):
@@ -217,11 +243,21 @@ class HanibalCharacter(PropertyGroup):
     guessed_height = props.FloatProperty(options={"HIDDEN"})
     modelled_height = props.FloatProperty(options={"HIDDEN"})
 
+    use_library = props.BoolProperty(
+        "Use Built-in Clips", "Where a humanoid lacks a clip, play one from Hanibal's library", default=True
+    )
+    slots = props.CollectionProperty(HanibalSlot)
+    # The last `SlotReport`.
+    body_kind = props.StringProperty(options={"HIDDEN"})
+    found_slots = props.StringProperty(options={"HIDDEN"})
+    slot_fault = props.StringProperty(options={"HIDDEN"})
+
 
 CLASSES = (
     HanibalSwatch,
     HanibalContact,
     HanibalClip,
+    HanibalSlot,
     HanibalLeg,
     HanibalStateClip,
     HanibalPart,

@@ -4,10 +4,11 @@ Agents stand, face and are sized in their own ways, and a constraint that works 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
-from bpy.types import Driver, FCurve, Object
+from bpy.types import Constraint, Driver, FCurve, Object
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
@@ -93,6 +94,19 @@ def remove_object_constraints(part: Object) -> None:
     for curve in _transform_drivers(part, of_bones=False):
         not_none(part.animation_data).drivers.remove(curve)
     part.constraints.clear()
+
+
+@contextmanager
+def bone_constraints_off(parts: Sequence[Object]) -> Iterator[None]:
+    """Mutes the bones' constraints and transform drivers, so that their keys alone pose them."""
+    found: list[Constraint | FCurve] = [each for part in parts for each in bone_constraints(part)]
+    found += (curve for part in parts for curve in _transform_drivers(part, of_bones=True))
+    active = [each for each in found if not each.mute]
+    for each in active:
+        each.mute = True
+    yield
+    for each in active:
+        each.mute = False
 
 
 def remove_bone_constraints(rig: Object) -> None:

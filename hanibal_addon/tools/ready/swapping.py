@@ -58,7 +58,7 @@ def _emitters_in(scene: Scene) -> list[HanibalEmitter]:
 
 
 def _actions_of(character: Object) -> set[Action | None]:
-    return {row.action for row in clip_rows(character)}
+    return {row.action for row in clip_rows(character) if row.action}
 
 
 def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
@@ -112,10 +112,11 @@ def _fill_in_clips(character: Object, scene: Scene) -> list[str]:
         return []
     model = _calmest_clips_first(character)[0]
     action, donor, fps, is_idle = model.action, model.donor, model.fps, model.role == "IDLE"
-    first, last = model.first, model.last
+    first, last, library_clip = model.first, model.last, model.library_clip
     for name in lacking:
         row = settings_of(character).character.clips.add()
         row.name, row.action, row.donor, row.fps, row.motion = name, action, donor, fps, "TIME"
+        row.library_clip = library_clip
         # Only one pose of a walk is used, or it would tread on the spot.
         row.use_range, row.first, row.last = True, first, last if is_idle else first + 0.1
         row.play = "LOOP" if is_idle else "ONCE"

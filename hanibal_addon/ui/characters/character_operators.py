@@ -1,17 +1,23 @@
 """The buttons in a character's panels."""
 
 from collections import defaultdict
+from typing import Any, cast
 
+import bpy
 from bpy.types import Object
 
+from ... import api
 from ...blender.attachments import constraint_attachments
+from ...blender.bake_marks import is_baked
 from ...blender.geometry import GEOMETRY_TYPES
+from ...blender.props import StringProperty
 from ...blender.stubs import Context, not_none
+from ...characters.posing.curve_mapping import actions_used_by
 from ...characters.setup import measure_clip, set_up_character
 from ...properties.access import role_of, settings_of
 from ...properties.character import HanibalCharacter
 from ...properties.character_parts import parts_of
-from ..common.base import BaseOperator, polled_object, row_at
+from ..common.base import BaseOperator, OperatorResult, polled_object, row_at
 
 
 def active_character(context: Context) -> HanibalCharacter:
@@ -52,6 +58,32 @@ class HANIBAL_OT_measure_clip(_CharacterOperator):
         character = active_character(context)
         clip = not_none(row_at(character.clips, character.active_clip))
         measure_clip(polled_object(context), context.scene, clip)
+
+
+def _lenders(operator: object, context: Context, typed: str) -> list[str]:
+    """Returns the names of the other characters, and of the rigs that have actions."""
+    others = (obj for obj in bpy.data.objects if obj != context.active_object and not is_baked(obj))
+    return [obj.name for obj in others if role_of(obj) == "CHARACTER" or (obj.pose and actions_used_by(obj))]
+
+
+class HANIBAL_OT_borrow_clips(_CharacterOperator):
+    """Fit all the clips of another character or rig to this one, and add them to its list"""
+
+    bl_label = "Borrow Clips"
+
+    source = StringProperty("From", "A character, or any rig that has actions", search=_lenders)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> OperatorResult:
+        names = _lenders(self, cast(Context, context), "")
+        selected = (obj.name for obj in context.selected_objects if obj.name in names)
+        self.source = next(selected, self.source if self.source in names else "".join(names[:1]))
+        return not_none(context.window_manager).invoke_props_dialog(cast(Any, self), confirm_text="Borrow")
+
+    def run(self, context: Context) -> None:
+        if self.source not in bpy.data.objects:
+            raise api.HanibalError("Choose a character to borrow from. Import one if the file has no other.")
+        names = api.borrow_clips(polled_object(context), bpy.data.objects[self.source])
+        self.report({"INFO"}, f'Borrowed {len(names)} clip{"s" * (len(names) > 1)} from "{self.source}"')
 
 
 class HANIBAL_OT_keep_modelled_size(_CharacterOperator):

@@ -21,7 +21,10 @@ class HANIBAL_UL_clips(RowList):
         row.prop(item, "name", text="", emboss=False, icon_value=icon)
         role = row.row()
         role.alignment, role.active = "RIGHT", item.role != "NONE"
-        role.label(text=item.alias if item.role == "NONE" else item.role.title(), translate=False)
+        label = item.alias if item.role == "NONE" else item.role.title()
+        role.label(text=label, translate=False)
+        if item.library_clip or item.borrowed_from:
+            role.label(text="", icon="ASSET_MANAGER" if item.library_clip else "DECORATE_LINKED")
 
     def filter_items(self, context: bpy.types.Context, data: Any, name: str) -> Any:
         """Sorts the clips that have a role first, and then those that have an alias."""
@@ -44,15 +47,19 @@ class HANIBAL_PT_clips(_CharacterPanel):
         if clip := row_at(character.clips, character.active_clip):
             _draw_clip_settings(layout, context, clip)
         layout.separator()
-        layout.prop(character, "shown_run_speed")
+        layout.operator("hanibal.borrow_clips", icon="DECORATE_LINKED")
+        draw_fields(layout, character, "use_library", "shown_run_speed")
 
 
 def _draw_clip_settings(layout: UILayout, context: Context, clip: HanibalClip) -> None:
-    draw_fields(layout, clip, "action", "role")
+    draw_fields(layout, clip, "action", *([] if clip.action else ["library_clip"]), "role")
     layout.prop(clip, "alias" if clip.role == "NONE" else "weight")
-    if not clip.action:
+    if not (clip.action or clip.library_clip):
         return
     box = layout.box().column()
+    if clip.library_clip or clip.borrowed_from:
+        origin = "the built-in library" if clip.library_clip else f'"{clip.borrowed_from}"'
+        draw_paragraph(box, context, f"Borrowed from {origin}")
     for line in clip.found.splitlines():
         draw_paragraph(box, context, line)
     header, body = layout.panel("hanibal clip", default_closed=True)

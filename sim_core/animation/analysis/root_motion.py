@@ -41,6 +41,7 @@ class StandingRig:
     feet: Floats  # feet x 3
     floors: Floats  # feet x (ankle, toe): their heights
     hip_angle: float
+    keeps_starts: bool = False  # its clips are known to start where they should, as retargeted ones do
 
     def travel_in(self, poses: Floats) -> complex:
         """Returns a clip's travel (x + yi), or 0 unless the whole body goes: sitting moves only the hips."""
@@ -107,6 +108,8 @@ class StandingRig:
     def _start_of(self, poses: Floats, is_cut: bool) -> tuple[complex, float]:
         """Returns the position and facing at which a clip starts. One made where the rig stands stays."""
         prints, standing = self._footprints(poses[:1])[0], as_complex(np.vstack([self.hip_center, self.feet]))
+        if self.keeps_starts and not is_cut:
+            return standing[0], 0.0
         twist = self.anatomy.hip_angle_in(poses[:1])[0]
         facing = wrap_angles(twist - self.hip_angle) * self._is_upright(poses[:1])[0]
         if is_cut or abs(facing) > _FACES_AWAY:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import quaternions
-from ...base.arrays import Floats
+from ...base.arrays import Floats, Ints
 from .body import Body, Limb
 from .rotations import AHEAD
 
@@ -31,7 +31,7 @@ _DIRECTIONS = _spread_directions(250)
 
 
 class Volume(NamedTuple):
-    """An upright stack of convex slices, which is carried by one node at its bottom and another at its top."""
+    """An upright stack of convex slices, carried by one node at its bottom and another at its top."""
 
     nodes: tuple[int, int]
     levels: Floats
@@ -39,7 +39,7 @@ class Volume(NamedTuple):
     extents: Floats  # levels x directions, from the centre
 
     def depths(self, points: Floats) -> tuple[Floats, Floats]:
-        """Returns how deep points of the rest pose lie inside, and the level direction in which they leave."""
+        """Returns how deep points of the rest pose lie inside, and the level direction that leads out."""
         steps = np.interp(points[..., 2], self.levels, np.arange(len(self.levels)))
         below = np.minimum(steps.astype(int), len(self.levels) - 2)
         centers, extents = (
@@ -56,14 +56,37 @@ class BodyShape:
     """Offsets are from a node's position, in the standard pose."""
 
     def __init__(self, body: Body) -> None:
-        self.body, tree = body, body.tree
-        nodes = body.node_of[tree.owners]
-        points = body.standing(tree.skin)
-        self._skin = [points[nodes == node] for node in range(len(body.parents))]
+        self.body, tree, count = body, body.tree, len(body.parents)
+        nodes, points = body.node_of[tree.owners], body.standing(tree.skin)
+        self._skin = [points[nodes == node] for node in range(count)]
         if not tree.is_skinned:
             self._add_flesh()
         self._offsets = [self._offsets_from(node, skin) for node, skin in enumerate(self._skin)]
-        self.hulls = [_hull_of(offsets) for offsets in self._offsets]
+        outermost = list(map(_outermost, self._offsets))
+        self.hulls = [offsets[rows] for offsets, rows in zip(self._offsets, outermost, strict=True)]
+        self._skinning = []
+        for node, rows in enumerate(outermost):
+            weights = np.tile(np.eye(count)[node], (len(rows), 1))
+            if tree.weights is not None:
+                weights = tree.weights[nodes == node][rows] @ (body.node_of[:, None] == np.arange(count))
+            self._skinning.append(self._skinning_of(node, self._skin[node][rows], weights))
+        self.skinning = functools.cache(self._joined_skinning)
+
+    def _skinning_of(self, node: int, points: Floats, weights: Floats) -> Floats:
+        """Returns each point's weighted offset from each node, and its weight: nodes x 4 x points."""
+        body = self.body
+        if not len(points):
+            points, weights = body.positions[node, None], np.eye(len(body.parents))[node, None]
+        to_standard = quaternions.inverse(body.alignment)
+        offsets = quaternions.rotate(to_standard, points[:, None] - body.positions)
+        shares = (weights / weights.sum(axis=1, keepdims=True))[..., None]
+        return np.concatenate([offsets * shares, shares], axis=2).transpose(1, 2, 0)
+
+    def _joined_skinning(self, *nodes: int) -> tuple[Ints, Floats]:
+        """Returns the nodes that move these nodes' hulls, and the matrix that skins those by their frames."""
+        table = np.concatenate([self._skinning[node] for node in nodes], axis=2)
+        movers = np.flatnonzero(table[:, 3].any(axis=1))
+        return movers, table[movers].reshape(4 * len(movers), -1)
 
     def _offsets_from(self, node: int, points: Floats) -> Floats:
         to_standard = quaternions.inverse(self.body.alignment[node])
@@ -90,7 +113,7 @@ class BodyShape:
 
     @functools.cached_property
     def pivots(self) -> Floats:
-        """For each leg, the offsets from its ankle to the heel and to the ball of the foot, on which it rolls."""
+        """For each leg, the offsets from its ankle to the heel and to the ball, on which the foot rolls."""
         body, found = self.body, []
         for leg in body.legs:
             ankle_height = min(
@@ -129,16 +152,6 @@ class BodyShape:
         return float(np.median(quaternions.norm(across))) if len(across) else 0.0
 
     @functools.cached_property
-    def seat_depth(self) -> float:
-        """How far its hip joints are above a seat."""
-        body, thigh = self.body, self._offsets[self.body.legs[0].upper]
-        is_high = thigh[:, 2] > -0.3 * body.leg_length
-        behind = -(thigh[is_high] if is_high.any() else thigh)[:, 0].min(initial=0)
-        below = body.center[2] - self._skin[0][:, 2].min(initial=np.inf)
-        # A skirt gives way.
-        return float(max(behind, min(below, 2 * behind), _LIMB_RADIUS * body.leg_length))
-
-    @functools.cached_property
     def volumes(self) -> list[Volume]:
         """The trunk and the head, which arms must stay out of. A bare skeleton has none."""
         body, spine = self.body, [0, *self.body.lines["spine"]]
@@ -155,8 +168,9 @@ class BodyShape:
         return [_volume_of(*part) for part in solid]
 
 
-def _hull_of(points: Floats) -> Floats:
-    return points[np.unique((points @ _DIRECTIONS.T).argmax(axis=0))] if len(points) else points
+def _outermost(points: Floats) -> Ints:
+    """Returns the rows of the points that bound the others."""
+    return np.unique((points @ _DIRECTIONS.T).argmax(axis=0)) if len(points) else np.zeros(0, int)
 
 
 def _volume_of(nodes: tuple[int, int], points: Floats) -> Volume:

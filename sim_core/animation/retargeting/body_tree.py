@@ -33,6 +33,7 @@ class RestRig:
     rig: SampledRig
     pose: Floats
     is_deforming: Bools  # False for the bones that are known to be mere controls
+    weights: Floats | None = None  # mesh samples x joints; without them, each sample follows its owner alone
 
     @functools.cached_property
     def is_skinned(self) -> bool:
@@ -43,15 +44,17 @@ class RestRig:
 
 class BodyTree:
     def __init__(self, rest: RestRig, kept: Collection[int] = (), *, needs_mesh: bool = False) -> None:
-        """`kept` are bones that must be in it. With `needs_mesh`, no piece starts with a bone that has none."""
+        """`kept` are bones that must be in it. With `needs_mesh`, each piece starts at a skinned bone."""
         rig = rest.rig
         self.names, self.positions, self.is_skinned = rig.names, joint_positions(rest.pose), rest.is_skinned
         self.has_mesh = rig.has_mesh & rig.is_bone & self.is_skinned
         bones = np.flatnonzero(rig.is_bone)
-        self.skin, self.owners = self.positions[bones], bones
+        self.skin, self.weights = self.positions[bones], None
+        self.owners: Ints = bones
         if self.is_skinned:
             on_bones = rig.is_bone[rig.owners]
             self.skin, self.owners = rig.mesh_samples_in(rest.pose[None])[0, on_bones], rig.owners[on_bones]
+            self.weights = None if rest.weights is None else rest.weights[on_bones]
         self.floor, self.height = float(self.skin[:, 2].min()), float(np.ptp(self.skin[:, 2])) or 1.0
         self.parents: dict[int, int] = {}  # of each bone that is in the tree; -1 for its root
         self._take_bones(rest, kept, needs_mesh)

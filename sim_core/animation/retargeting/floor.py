@@ -1,4 +1,4 @@
-"""Lifts out of the floor whatever is bulkier or longer than the source's: a head, a belly, a tail, a sword."""
+"""Lifts out of the floor whatever is bulkier or longer than the source's: a head, a tail or a sword."""
 
 import numpy as np
 
@@ -46,19 +46,9 @@ def _bend_up(posture: Posture, pivot: int, most: float, nodes: Nodes | None = No
     """Turns nodes up about a pivot until their skin clears the floor. They are all under it unless given."""
     nodes = posture.body.nodes_under(pivot) if nodes is None else nodes
     rows = np.flatnonzero(_depths(posture, nodes))
-    hulls = {node: hull for node in nodes if len(hull := posture.shape.hulls[node])}
-    if not (len(rows) and hulls):
+    if not len(rows):
         return
-    rotations, origins = (
-        posture.rotations[rows],
-        posture.positions[rows] - posture.positions[rows, pivot, None],
-    )
-    points = np.hstack(
-        [
-            origins[:, node, None] + hull @ quaternions.rotate(rotations[:, node, None], np.eye(3))
-            for node, hull in hulls.items()
-        ]
-    )
+    points = posture.skin_of(nodes, rows=rows).transpose(0, 2, 1) - posture.positions[rows, pivot, None]
     # Weighted towards what is deepest, the way out changes smoothly from pose to pose.
     floors = -posture.positions[rows, pivot, 2:] - _SLACK * posture.body.height
     outwards = ((floors - points[..., 2]).clip(0)[..., None] * points).sum(axis=1)

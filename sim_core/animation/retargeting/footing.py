@@ -33,9 +33,7 @@ def place_on_feet(posture: Posture, motion: StandardMotion) -> None:
     rise += motion.lying * (scale * motion.pelvis - posture.heights(pelvis_nodes(body)) - rise)
     posture.move(rise[:, None] * _UP)
     if motion.seated.any():
-        to_seat = motion.seated[:, None] * (
-            center_on_seat(motion.source, motion.center, posture) - posture.center()
-        )
+        to_seat = motion.seated[:, None] * (center_on_seat(source, motion.seats, posture) - posture.center())
         posture.move(to_seat)
         away = np.hypot(quaternions.norm(to_seat[:, :2]), to_seat[:, 2].clip(0))
         holds *= 1 - smoothstep(away / body.leg_length, *_DANGLING)[:, None]
@@ -47,7 +45,7 @@ def place_on_feet(posture: Posture, motion: StandardMotion) -> None:
 
 
 def _foot_tracks(posture: Posture, motion: StandardMotion, scale: float) -> Floats:
-    """Returns tracks for the ankles, seen from above, on which a heel or a ball is as still as the source's."""
+    """Returns level tracks for the ankles, on which a heel or a ball is as still as the source's."""
     body = posture.body
     ends = [leg.end for leg in body.legs]
     feet = np.stack(

@@ -17,9 +17,9 @@ def library_clip_named(name: str) -> str | None:
     return _clips_by_name().get(name.casefold())
 
 
-def library_clip_for(role: str) -> str | None:
+def library_clip_for(role: str) -> str:
     """Returns the built-in clip that takes this role in a character that has none for it."""
-    return next((name for name, clip in read_library().clips.items() if clip.role == role), None)
+    return next(name for name, clip in read_library().clips.items() if clip.role == role)
 
 
 def library_motion(name: str) -> StandardMotion:
@@ -36,8 +36,7 @@ def _clips_by_name() -> dict[str, str]:
     aliases = {
         alias.casefold(): name for name, clip in reversed(list(clips.items())) for alias in clip.aliases
     }
-    roles = {role.casefold(): name for role in ("IDLE", "WALK", "RUN") if (name := library_clip_for(role))}
-    return roles | aliases | {name.casefold(): name for name in clips}
+    return aliases | {name.casefold(): name for name in clips}
 
 
 @functools.cache

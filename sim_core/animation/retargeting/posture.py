@@ -11,6 +11,7 @@ from .body_shape import BodyShape
 from .rotations import AHEAD
 
 _PREFERRED_BEND = 0.02  # of a limb's length: decides which way a straight one bends
+_AXES = np.eye(3)
 
 Nodes = Sequence[int] | Ints
 
@@ -53,14 +54,17 @@ class Posture:
         self.rotations[:, turned] = quaternions.multiply(turns[:, None], self.rotations[:, turned])
         self._place(under[under != pivot])
 
+    def skin_of(self, nodes: Nodes, axes: Floats = _AXES, rows: Ints | slice = slice(None)) -> Floats:
+        """Returns the outermost points of these nodes' skin, as samples x axes x points."""
+        movers, skinning = self.shape.skinning(*map(int, nodes))
+        inverses = quaternions.inverse(self.rotations[rows][:, None, movers])
+        origins = np.moveaxis(self.positions[rows][:, movers] @ axes.T, 2, 1)
+        frames = np.concatenate([quaternions.rotate(inverses, axes[:, None]), origins[..., None]], axis=3)
+        return (frames.reshape(-1, len(skinning)) @ skinning).reshape(len(frames), len(axes), -1)
+
     def heights(self, nodes: Nodes) -> Floats:
         """Returns the height of the lowest point of these nodes' skin, or of their joints."""
-        ups = quaternions.rotate(quaternions.inverse(self.rotations[:, nodes]), quaternions.UP)
-        lowest = self.positions[:, nodes, 2].copy()
-        for column, node in enumerate(nodes):
-            if len(hull := self.shape.hulls[node]):
-                lowest[:, column] += (hull @ ups[:, column].T).min(axis=0)
-        return np.asarray(lowest.min(axis=1))
+        return np.asarray(self.skin_of(nodes, _AXES[2:]).min(axis=(1, 2)))
 
     def reach(self, limb: Limb, targets: Floats) -> None:
         """Bends and swings a limb so that its end comes as near to the targets as it can, without turning."""
@@ -69,7 +73,7 @@ class Posture:
         distance = quaternions.norm(targets - start).clip(np.abs(upper - lower) + 0.02 * lower, upper + lower)
         before, after = quaternions.normalized(end - start), quaternions.normalized(targets - start)
         bulge = quaternions.rotate(self.rotations[:, limb.upper], -AHEAD if limb.is_arm else AHEAD)
-        pole = bend - start + bulge * _PREFERRED_BEND * limb.length
+        pole: Floats = bend - start + bulge * _PREFERRED_BEND * limb.length
         pole = quaternions.normalized(pole - before * quaternions.dot(pole, before)[:, None])
         pole = quaternions.rotate(quaternions.rotation_between(before, after), pole)
         along = (distance**2 + upper**2 - lower**2) / (2 * distance)

@@ -32,8 +32,7 @@ def align_limbs(
 
     `starts` has each slot's position, and `ends` the point at which its bone aims, where that is known.
     """
-    aims = {slot: ends[slot] - starts[slot] for slot in ends}
-    aims = {slot: quaternions.normalized(aim) for slot, aim in aims.items() if aim.any()}
+    aims = {slot: quaternions.normalized(ends[slot] - starts[slot]) for slot in ends}
     found: dict[str, Floats] = {}
     for side in SIDES:
         found |= _align_arm(side, starts, aims) | _align_leg(side, starts, aims, is_skinned)

@@ -1,9 +1,7 @@
 """Carries a clip from one body to another, through the standard body.
 
-Clips are given and returned as an agent plays them: above a floor at Z = 0, with +X ahead, at the body's scale.
+Clips are given and returned as an agent plays them: on a floor at Z = 0, facing +X, at the body's scale.
 """
-
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -11,20 +9,12 @@ from ...base import quaternions
 from ...base.arrays import Bools, Floats
 from ...base.matrices import TransformParts, decompose, with_continuous_signs
 from .arms import join_hands, keep_arms_out
-from .body import Body
 from .body_shape import BodyShape
-from .body_tree import RestRig
 from .floor import keep_above_floor
 from .footing import place_on_feet
 from .posture import Posture
 from .rotations import IDENTITY
-from .slot_search import find_slots
 from .standard_motion import StandardMotion, from_standard, to_standard
-
-
-def find_body(rest: RestRig, chosen: Mapping[str, str | None] | None = None, scale: float = 1.0) -> BodyShape:
-    """Maps and measures a skeleton. Raises `SlotError` if slots must be chosen by hand."""
-    return BodyShape(Body(rest, *find_slots(rest, chosen), scale))
 
 
 def motion_of(source: BodyShape, poses: Floats, seconds: float) -> StandardMotion:

@@ -134,7 +134,7 @@ def _humanoid_slots(tree: BodyTree, legs: LimbPair) -> Slots:
 
 
 def _left_of_humanoid(tree: BodyTree, legs: LimbPair) -> Floats:
-    """Returns the direction of its left, by its toes, its names and its knees, and else by Blender's habit."""
+    """Returns the direction of its left, by its toes, names and knees, and else by Blender's habit."""
     across = _across(tree, legs)
     ahead = np.cross(across, quaternions.UP)
     toes = sum(toe_direction(tree, chain) @ ahead for chain in legs.chains) / tree.height

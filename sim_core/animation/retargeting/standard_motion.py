@@ -11,7 +11,7 @@ from .body_shape import BodyShape
 from .posture import Posture
 from .rest_alignment import limb_direction
 from .rotations import IDENTITY, resampled_chain, smoothstep, swung_to
-from .seating import seated_shares
+from .seating import seat_depths, seated_shares
 from .slots import ARM, FINGERS, LEG, PARENT_SLOTS, SIDES, on_side
 
 _CHAIN_PLACES = np.linspace(0, 1, 7)  # at which the standard body's spine, neck and tail are known
@@ -34,6 +34,7 @@ class StandardMotion:
     pelvis: Floats  # the height above the floor of the lowest point of the pelvis and the thighs
     lying: Floats  # from 0 to 1: how far the body rests on those, and not on its feet
     seated: Floats  # from 0 to 1: how far it rests on a seat
+    seats: Floats  # where that is, below the hips
     palms: Floats  # from the right palm to the left
 
 
@@ -51,6 +52,7 @@ def to_standard(shape: BodyShape, turns: Floats, positions: Floats, seconds: flo
     pelvis = posture.heights(pelvis_nodes(body))
     at_rest = Posture(shape, body.alignment[None], body.positions[None]).heights(pelvis_nodes(body))[0]
     lying = 1 - smoothstep(pelvis / max(at_rest, 0.1 * body.leg_length), *_SUPPORTED)
+    seated = seated_shares(posture, lying, seconds)
     palms = [posture.point_on(arm.end, palm) for arm, palm in zip(body.arms, shape.palms, strict=True)]
     return StandardMotion(
         source=shape,
@@ -64,7 +66,8 @@ def to_standard(shape: BodyShape, turns: Floats, positions: Floats, seconds: flo
         soles=(soles if flat_soles is None else np.minimum(soles, flat_soles)).clip(0),
         pelvis=pelvis.clip(0),
         lying=lying,
-        seated=seated_shares(posture, lying, seconds),
+        seated=seated,
+        seats=posture.center() - quaternions.UP * (seat_depths(posture)[:, None] if seated.any() else 0),
         palms=palms[0] - palms[1] if palms else 0 * posture.center(),
     )
 
@@ -173,6 +176,6 @@ def _limb_rotations(posture: Posture) -> dict[str, Floats]:
             if model := next(
                 (FINGERS[each] for each in nearest if side + FINGERS[each][0] in body.slots), None
             ):
-                for index, part in enumerate(parts):
-                    found[side + part] = found.get(side + model[index], found.get(side + parts[index - 1]))
+                known = [found[side + part] for part in model if side + part in body.slots]
+                found |= {side + part: known[min(index, len(known) - 1)] for index, part in enumerate(parts)}
     return found
