@@ -41,7 +41,7 @@ def left_feet(character, speed):
 
 @pytest.mark.parametrize(("clips", "note"), [([], "Import its clips"), (["Idle"], "set its Role")])
 def test_with_no_walk_it_says_so(scene, clips, note):
-    character = api.add_character(raw_human(clips), lock_feet=False)
+    character = api.add_character(raw_human(clips), lock_feet=False, built_in_clips=False)
     assert [note in each for each in api.character_notes(character)] == [True]
     assert np.ptp(left_feet(character, 1), axis=1).max() < 0.01
 

@@ -215,7 +215,7 @@ def test_a_bird_or_a_fish_gets_no_note_about_walking(scene, name):
 def test_a_person_who_can_only_swim_is_told_of_the_missing_walk(scene):
     rig = raw_human(["Idle"])
     bpy.data.actions["Idle"].name = "Swim"
-    assert "No walk" in api.character_notes(api.add_character(rig))[0]
+    assert "No walk" in api.character_notes(api.add_character(rig, built_in_clips=False))[0]
 
 
 def test_all_its_clips_are_offered_for_one_that_it_lacks(scene):

@@ -105,6 +105,7 @@ CHANGING = {
     "apply": (with_outcome, api.direct),
     "arrange_brain": (in_editor,),
     "bake": (baked, lambda: setattr(api.agents()[0], "hide_render", True)),
+    "borrow_clips": (lambda: append_human("Woman"), with_character, {"source": "Woman"}),
     "check_routes": (with_finding, api.dismiss_findings),
     "choose_agents": (with_cue,),
     "choose_brain": (on_emitter, {"brain": "idle", "is_preset": True}),

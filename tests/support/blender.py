@@ -51,7 +51,9 @@ def clip_strips(obj, label="Clips"):
 
 
 def roles_of(character):
-    return {clip.role: clip.action.name for clip in character.hanibal.character.clips if clip.role != "NONE"}
+    """Of its own actions."""
+    own = (clip for clip in character.hanibal.character.clips if clip.action)
+    return {clip.role: clip.action.name for clip in own if clip.role != "NONE"}
 
 
 def places(objects, frames):
