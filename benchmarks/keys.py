@@ -62,7 +62,7 @@ def _whole_agents() -> Figure:
         made: list[Any] = []
         stage = RigWriter(shot, context.scene, made, list(scaffolding))
         started = time.perf_counter()
-        for _ in stage.add_agents(recording, np.ones(CROWD, bool), 0):
+        for _ in stage.add_agents(recording, np.ones(CROWD, bool), 0, lambda _: {}):
             pass
         rounds.append([time.perf_counter() - started])
         bpy.data.batch_remove([data for data in made if data not in scaffolding])

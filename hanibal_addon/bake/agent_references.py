@@ -6,7 +6,7 @@ or membership of a collection. While a bake lacks the agent, the old object stay
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import bpy
@@ -44,6 +44,22 @@ def referenced_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording)
         if emitter.id in numbers:
             agents += find_agents(recording, index, np.array(numbers[emitter.id])).tolist()
     return [agent for agent in agents if agent != NONE]
+
+
+def ties_to_parts(scene: bpy.types.Scene, names: Set[str]) -> dict[tuple[int, int], set[str]]:
+    """Returns the parts of these names that the artist's data refers to, by emitter id and birth number."""
+    old, ties = _old_parts(scene) if names else {}, defaultdict(set)
+    found = ((obj, part) for obj, part in old.items() if part)
+    asked = {obj: part for obj, part in found if {part.part, without_copy_number(part.part)} & names}
+    for obj, users in _users_of(scene, asked).items():
+        own_agent, part = agent_root(obj), asked[obj]
+        if any(
+            not (isinstance(user, Object) and user in old and agent_root(user) == own_agent) for user in users
+        ):
+            ties[part.emitter, part.number].add(
+                part.part if part.part in names else without_copy_number(part.part)
+            )
+    return ties
 
 
 def placeholders_in(scene: bpy.types.Scene) -> list[Object]:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 from bpy.types import ID, Library, Object, Scene
@@ -33,13 +34,13 @@ from ..properties.access import settings_of, store_emitter_ids
 from ..properties.director import store_results
 from ..properties.text_lines import lines_in, store_lines
 from . import memory_estimate
-from .agent_references import referenced_agents
+from .agent_references import referenced_agents, ties_to_parts
 from .cache_cleanup import delete_caches_if_no_undo, track_new_caches
 from .compiling import compile_kernels
 from .deleted_agents import hide_deleted_agents
 from .edit_detection.stamps import stamp_objects
 from .edited_agents import EditedAgents
-from .memory_estimate import CrowdSize, check_memory, check_object_count
+from .memory_estimate import CrowdSize, check_memory, check_object_count, crowd_size
 from .preview import build_preview, remove_preview, show_preview
 from .replacing import NewBake, find_edits, replace_bake
 from .rigs_or_instances import choose_rigs, output_kind
@@ -83,7 +84,8 @@ def bake_steps(
             data = yield from with_label("Packing", compress_in_steps(recording))
         rig_writer = RigWriter(shot, scene, created, temporary)
         recording_id = stored_recording.recording_id_for(data)
-        yield from with_label("Writing keys", rig_writer.add_agents(recording, is_rig, recording_id))
+        writing = rig_writer.add_agents(recording, is_rig, recording_id, partial(ties_to_parts, scene))
+        yield from with_label("Writing keys", writing)
         players = [instances, *crowd_layers(instances)] if instances else []
         objects = [*(obj for crowd in rig_writer.crowds.values() for obj in crowd), *players]
         stamps = yield from with_label("Stamping agents", stamp_objects(objects))
@@ -221,6 +223,6 @@ def _start_simulation(scene: Scene, shot: Shot) -> Simulation:
 
 def _crowd_sizes(shot: Shot, counts: list[int]) -> list[CrowdSize]:
     return [
-        CrowdSize(count, max((len(shot.templates[name].parts) for name in emitter.characters), default=0))
+        crowd_size(count, (shot.templates[name].parts for name in emitter.characters))
         for emitter, count in zip(shot.scene.emitters, counts, strict=True)
     ]

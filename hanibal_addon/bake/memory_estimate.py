@@ -4,16 +4,21 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
-from ..blender.geometry import may_instance
+from ..blender.geometry import is_bare_empty, may_instance
 from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
+from ..characters.analysis import part_visibility
+from ..characters.posing.curve_mapping import shape_keys_of
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
+from ..outputs.rigs.joined_skins import is_worth_joining
+from ..outputs.rigs.vertex_groups import is_only_skinned
 from ..properties.access import characters_of, objects_with_role, settings_of
 from ..properties.character_parts import parts_of
 from .rigs_or_instances import output_kind
@@ -24,24 +29,50 @@ MAX_OBJECTS = 250_000
 _BLENDER = 400e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
 CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
-_RIG, _RIG_PART, _RIG_ROW = 150e3, 55e3, 500
+# Each is for the original and for Blender's evaluated copy together.
+_OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX, _BONE = 28e3, 14e3, 12, 5.2e3
+_RIG, _RIG_ROW = 40e3, 700  # its NLA tracks, and its keys
 
 
 class CrowdSize(NamedTuple):
-    """How many agents one emitter makes, and how many objects each may have."""
+    """How many agents one emitter makes, and what each takes as a rig of its largest character."""
 
     agents: int
-    parts: int  # of its largest character; 0 for stand-ins
+    parts: int  # 0 for stand-ins
+    part_bytes: float
+
+
+def crowd_size(agents: int, characters: Iterable[Sequence[Object]]) -> CrowdSize:
+    """Estimates the size of a crowd from the parts of each of its characters."""
+    sizes = (_size_with(agents, parts) for parts in characters)
+    return max(sizes, key=lambda size: size.part_bytes, default=CrowdSize(agents, 0, _OBJECT))
+
+
+def _size_with(agents: int, parts: Sequence[Object]) -> CrowdSize:
+    """Takes the props on one bone to be alternatives, and the skins of a large crowd to be joined."""
+    shown = [part for part in compress(parts, part_visibility(parts)) if not is_bare_empty(part)]
+    meshes = [part for part in shown if part.type == "MESH" and (part.modifiers or shape_keys_of(part))]
+    skins = [index for index, part in enumerate(meshes) if is_only_skinned(part)]
+    joined = len(skins) - 1 if is_worth_joining([skins], agents) else 0
+    count = len({(part.parent, part.parent_bone) if part.parent_type == "BONE" else part for part in shown})
+    return CrowdSize(
+        agents,
+        max(count - joined, 1),
+        _OBJECT * (count - joined)
+        + _DEFORMED_MESH * (len(meshes) - joined)
+        + _DEFORMED_VERTEX * sum(len(mesh_data(part).vertices) for part in meshes)
+        + _BONE * sum(len(part.pose.bones) for part in shown if part.pose),
+    )
 
 
 def estimate_crowd_sizes(scene: Scene) -> list[CrowdSize]:
     """Returns each emitter's crowd size from the settings alone. Agents that brains spawn are left out."""
     # Finding a character's parts looks through every object of the last bake.
-    sizes, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
-    for obj in objects_with_role(scene, "EMITTER"):
-        parts = max(map(count_parts, characters_of(settings_of(obj).emitter)), default=0)
-        sizes.append(CrowdSize(_agent_count(obj), parts))
-    return sizes
+    find_parts = functools.cache(parts_of)
+    return [
+        crowd_size(_agent_count(obj), map(find_parts, characters_of(settings_of(obj).emitter)))
+        for obj in objects_with_role(scene, "EMITTER")
+    ]
 
 
 def _agent_count(obj: Object) -> int:
@@ -72,7 +103,7 @@ def expected_bytes(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str
     kind = output_kind(scene, agents, requested_kind)
     row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")
     rigs = sum(
-        size.agents * (_RIG_PART * max(size.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(size.parts))
+        size.agents * (_OBJECT + size.part_bytes + (_RIG + _RIG_ROW * frames) * bool(size.parts))
         for size in sizes
     )
     return _BLENDER + agents * (_SIMULATED_AGENT + frames * row) + rigs * _share_of_rigs(scene, agents, kind)

@@ -94,7 +94,8 @@ def test_a_knight_is_found_scaled_and_walks_forwards_on_its_feet(scene):
 
     go_to(1)
     parts = {part.name.removeprefix(agent.name + " "): part for part in agent.children_recursive}
-    assert [name for name, part in parts.items() if part.hide_render] == ["2H_Sword"]
+    assert "2H_Sword" not in parts
+    assert not any(part.hide_render for part in parts.values())
     helmet, leg = world_vertices(parts["Knight_Helmet"]), world_vertices(parts["Knight_LegLeft"])
     assert 1.7 < helmet[:, 2].max() < 1.83
     assert np.abs(helmet[:, :2].mean(axis=0)).max() < 0.15

@@ -1,7 +1,7 @@
 """Copies of a character's objects that refer only to each other, and share what data they can."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
 import bpy
@@ -66,26 +66,41 @@ class Copier:
     @overload
     def copy(self, created: list[ID]) -> list[Object]: ...
     @overload
-    def copy(self, created: list[ID], left_out: Collection[int]) -> list[Object | None]: ...
-    def copy(self, created: list[ID], left_out: Collection[int] = ()) -> list[Any]:
-        """Returns the copies, with None for each that is left out. New data is added to `created` at once."""
-        copies: dict[ID, Any] = {}
-        for index, part in enumerate(self._parts):
-            copies[part] = None if index in left_out else part.copy()
-            created += filter(None, [copies[part]])
-        shaped = {self._parts[index] for index in self._own_shapes}
-        for part in self._parts:
-            if copies[part]:
-                self._redirect_references_to_copies(part, copies[part], copies, created)
+    def copy(
+        self, created: list[ID], left_out: Collection[int], kept: Mapping[int, Object] = ...
+    ) -> list[Object | None]: ...
+    def copy(
+        self, created: list[ID], left_out: Collection[int] = (), kept: Mapping[int, Object] = {}
+    ) -> list[Any]:
+        """Returns the copies, with None for each that is left out. New data is added to `created` at once.
+
+        The `kept` objects serve, unchanged, as the copies of the parts with those indices.
+        """
+        copies: dict[ID, Any] = {part: kept.get(index) for index, part in enumerate(self._parts)}
+        new = {
+            index: part for index, part in enumerate(self._parts) if not (index in left_out or index in kept)
+        }
+        for part in new.values():
+            copies[part] = part.copy()
+            created.append(copies[part])
+        for part in new.values():
+            self._redirect_references_to_copies(part, copies[part], copies, created)
         taken = set()
-        for part in self._parts:
-            if part in shaped and (copy := copies[part]):
-                # Two parts with one mesh, such as a pair of wings, can play different curves.
-                if copy.data in taken:
-                    copy.data = copy_of_data(copy.data, created)
-                taken.add(copy.data)
-                clear_actions(copy.data.shape_keys)
+        for copy in (copies[part] for index, part in new.items() if index in self._own_shapes):
+            # Two parts with one mesh, such as a pair of wings, can play different curves.
+            if copy.data in taken:
+                copy.data = copy_of_data(copy.data, created)
+            taken.add(copy.data)
+            clear_actions(copy.data.shape_keys)
         return [copies[part] for part in self._parts]
+
+    def is_copied(self, data: ID) -> bool:
+        """Tells whether each agent gets its own copy of some data."""
+        return self._owners.get(data, (data,))[0] in self._references
+
+    def leads_to(self, index: int) -> set[ID]:
+        """Returns the parts and the copied data that a part refers to, directly or through data."""
+        return _reached_from(self._references[self._parts[index]], self._references)
 
     def _copy_of(self, data: ID, copies: dict[ID, Any], created: list[ID]) -> ID:
         if data in self._owners:
@@ -104,6 +119,17 @@ class Copier:
                 _replace_member(copy, path, target, self._copy_of(target, copies, created))
             else:
                 set_reference(copy, path, self._copy_of(target, copies, created))
+
+
+def parts_used_by(parts: Sequence[Object]) -> list[set[int]]:
+    """Returns for each part the others that it or its data refers to, in any way but as its parent."""
+    references, found = _references_from(parts), []
+    for part in parts:
+        reached = _reached_from([each for each in references[part] if each.path != ("parent",)], references)
+        # A driver may read another part's shape keys, which play that part's clips.
+        others = reached - {part, part.data}
+        found.append({index for index, other in enumerate(parts) if other in others or other.data in others})
+    return found
 
 
 def copy_of_data(data: Data, created: list[ID]) -> Data:
@@ -131,6 +157,18 @@ def clear_actions(owner: Object | Key) -> None:
         for track in list(data.nla_tracks):
             data.nla_tracks.remove(track)
         data.action, data.use_nla, data.action_blend_type, data.action_influence = None, True, "REPLACE", 1
+
+
+def _reached_from(first: Iterable[Reference], references: Mapping[ID, list[Reference]]) -> set[ID]:
+    """Returns all that some references lead to, following those of data but not those of objects."""
+    reached: set[ID] = set()
+    waiting = [each.target for each in first]
+    while waiting:
+        if (data := waiting.pop()) not in reached:
+            reached.add(data)
+            waiting += [] if isinstance(data, Object) else [each.target for each in references.get(data, ())]
+            waiting += [data.user] if isinstance(data, Key) else []
+    return reached
 
 
 def _references_from(parts: Sequence[Object]) -> dict[ID, list[Reference]]:

@@ -11,9 +11,9 @@ from ...blender.bake_marks import mark_baked
 from ...blender.crowd_objects import LAYER_KEY, STAND_IN_SWITCH
 from ...blender.node_builder import Inputs, NodeBuilder
 from ...blender.stubs import mesh_data, not_none
+from ..object_settings import ObjectSettings
 from . import instance_cache
 from .instance_cache import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
-from .object_settings import ObjectSettings
 from .pose_storage import new_pose_source
 
 _ROW = "hanibal_row"

@@ -29,12 +29,12 @@ from ...characters.posing.curve_mapping import shape_keys_of
 from ...characters.stand_in import make_stand_in
 from ...characters.variation import RANDOM_ATTRIBUTE, Look
 from ...exchange.read.scene import Shot
+from ..object_settings import ObjectSettings
 from . import instance_cache
 from .cache_player_nodes import play_crowd
 from .instance_cache import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
 from .instance_cache_file import move_to_cache_file
 from .instance_materials import InstanceMaterials
-from .object_settings import ObjectSettings
 from .pose_library import PoseRequest, build_pose_library, capture_still_pose, part_groups
 from .shape_collector import PosedPiece
 

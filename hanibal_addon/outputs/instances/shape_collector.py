@@ -11,11 +11,11 @@ from bpy.types import ID, Curves, Material, Mesh, Object
 from ....sim_core.base.arrays import Floats
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, set_column
 from ...blender.stubs import mesh_data
+from ..object_settings import ObjectSettings, object_settings
 from ..shader_nodes import ShaderInputs, inputs_read_by
 from . import geometry_data
 from .geometry_data import GENERATED, generated_of, is_geometry, layout_of, points_of, rigid_motion
 from .instance_materials import InstanceMaterials
-from .object_settings import ObjectSettings, object_settings
 from .pose_storage import Placement, store_folded, store_placements
 from .rendered_geometry import RenderedItem
 

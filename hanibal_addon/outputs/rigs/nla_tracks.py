@@ -14,7 +14,6 @@ from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes
 from ....sim_core.animation.playback.nla_strips import StripPlan
 from ...blender import versions
 from ...blender.keyframes import write_keys
-from ...blender.stubs import not_none
 from ...characters.agent_template import AgentTemplate, ClipActions
 from .looks import NewAction
 
@@ -37,7 +36,7 @@ class NlaWriter:
         if performance.idle_blend:
             self._write_idle_blend(performance.idle_blend, next(iter(self.template.clips.values())))
         self._write_strips("Gestures", gestures, self.template.gestures, is_held=False)
-        return self._write_correction("Foot Lock", performance.foot_lock) + self._write_correction(
+        return self.write_correction("Foot Lock", performance.foot_lock) + self.write_correction(
             "Look", performance.look
         )
 
@@ -88,7 +87,7 @@ class NlaWriter:
                 written[-1].extrapolation = "HOLD_FORWARD"
                 written[0].extrapolation = "HOLD"
 
-    def _write_correction(self, label: str, corrections: Sequence[CorrectionCurve]) -> list[FCurve]:
+    def write_correction(self, label: str, corrections: Sequence[CorrectionCurve]) -> list[FCurve]:
         """Keys a correction on a new track of the parts that it moves, and returns the curves."""
         curves_of_part, written = {}, []
         # The skeleton's last joints may be the tips of shins, which are no bones.
@@ -96,9 +95,11 @@ class NlaWriter:
             each for each in corrections if each.joint < len(self.template.joints)
         ):
             joint = self.template.joints[index]
+            if (part := self.parts[joint.part]) is None:
+                continue
             if joint.part not in curves_of_part:
                 action, curves_of_part[joint.part] = self.new_action(label.lower())
-                _add_combine_track(not_none(self.parts[joint.part]), label, action, self.frames)
+                _add_combine_track(part, label, action, self.frames)
             path = joint.path("rotation_quaternion" if is_rotation else "location")
             written.append(curves_of_part[joint.part].new(path, index=axis + is_rotation))
             write_keys(written[-1], keys, first_frame=self.frames.start)

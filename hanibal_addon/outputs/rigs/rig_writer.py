@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Generator, Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from bpy.types import ID, Action, Object, Scene
 
 from ....sim_core.animation.performance.animate import AgentPerformance, AnimatedCharacter, animate
 from ....sim_core.animation.playback.key_reduction import hiding_keys
-from ....sim_core.base.arrays import Bools, Floats, RandomKeys
+from ....sim_core.base.arrays import Bools, Floats, Ints, RandomKeys
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
 from ....sim_core.recording.recording import Recording, agent_name
@@ -22,32 +23,36 @@ from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...blender.versions import FCurves
 from ...characters.agent_template import AgentTemplate
-from ...characters.posing.copier import Copier
 from ...characters.stand_in import make_stand_in
 from ...exchange.read.scene import Shot
-from .bone_display import hide_bones
+from .agent_parts import AgentCopy, AgentParts, FindTies, copy_agents
 from .looks import DrivenLooks, LookWriter
 from .nla_tracks import NlaWriter, pack_curves
 from .path_keys import write_path
-from .vertex_groups import remove_empty_groups
 
+_COPYING_SHARE = 0.1  # of the time that writing agents takes
 _LARGE = 100_000  # agents times frames; in a larger bake, corrections are packed to save memory
 # Blender 4 cuts a name at 63 bytes: the agent's number must survive that.
 _CROWD_NAME_BYTES = 28
 
 
 class _CharacterCopies:
-    """One character's template and copiers, and the random choices of its agents in the current batch."""
+    """What one character's agents are copied from, and their random choices in the current batch."""
 
-    def __init__(self, template: AgentTemplate) -> None:
-        self.template, self.copier = template, template.copier()
-        self.doubles = [Copier(double.parts) for double in template.variation.doubles]
-        self.shaped_parts = template.shaped_parts
+    def __init__(
+        self, template: AgentTemplate, count: int, find_ties: FindTies, created: list[ID], temporary: list[ID]
+    ) -> None:
+        self.template, self.shaped_parts = template, template.shaped_parts
+        self.parts = AgentParts(template, count, find_ties, created, temporary)
+        doubles = (
+            AgentTemplate(each.parts, template.root, each.names) for each in template.variation.doubles
+        )
+        self.doubles = [AgentParts(double, 0, find_ties, created, temporary) for double in doubles]
 
     def draw_variation(self, batch: Recording, random_keys: RandomKeys) -> None:
-        """Draws the parts and the attributes of each agent in a batch, from their random keys."""
+        """Draws the attributes of each agent in a batch, from their random keys."""
         variation = self.template.variation
-        self.left_out, self.attributes = variation.left_out(random_keys), variation.attributes(random_keys)
+        self.attributes = variation.attributes(random_keys)
         self.double_of_state = np.array(list(map(variation.double_in, batch.state_names)))
 
 
@@ -58,12 +63,14 @@ class RigWriter:
     """
 
     def __init__(self, shot: Shot, scene: Scene, created: list[ID], temporary: list[ID]) -> None:
-        self._scene, self._created = shot.scene, created
+        self._scene, self._created, self._temporary = shot.scene, created, temporary
         self._units_per_metre = 1 / metres_per_unit(scene)
         templates = dict(enumerate(shot.templates[name] for name in shot.scene.characters))
         if not all(emitter.characters and not emitter.lock for emitter in shot.scene.emitters):
             templates[NONE] = make_stand_in(scene, temporary, created)
-        self._characters = {index: _CharacterCopies(template) for index, template in templates.items()}
+        self._templates = templates
+        self._characters: dict[int, _CharacterCopies] = {}
+        self._blank_actions: dict[str, Action] = {}
         self._animated = {
             name: AnimatedCharacter(each.skeleton, each.wheelbase) for name, each in shot.templates.items()
         }
@@ -81,25 +88,42 @@ class RigWriter:
                     self._set_name(action, clip.name)
 
     def add_agents(
-        self, recording: Recording, is_rig: Bools, recording_id: int
+        self, recording: Recording, is_rig: Bools, recording_id: int, find_ties: FindTies
     ) -> Generator[float, None, None]:
         """Writes the agents in the mask `is_rig`, marked with the recording's id, and yields its progress."""
-        count, random_keys = int(is_rig.sum()), look_keys(self._scene, recording)
-        for character, source in self._characters.items():
-            if agent_count := int((recording.character[is_rig] == character).sum()):
-                remove_empty_groups(source.template.parts, agent_count, self._created)
-                hide_bones(source.template.parts, self._created)
-                for double in source.template.variation.doubles:
-                    hide_bones(double.parts, self._created)
-        agents, is_large = np.flatnonzero(is_rig), count * recording.frames > _LARGE
+        agents, random_keys = np.flatnonzero(is_rig), look_keys(self._scene, recording)
+        for character, count in Counter(recording.character[agents].tolist()).items():
+            template = self._templates[character]
+            self._characters[character] = _CharacterCopies(
+                template, count, find_ties, self._created, self._temporary
+            )
+        plans = self._plan_copies(recording, agents, random_keys)
+        copies = yield from copy_agents(plans, self._set_name, self._created, _COPYING_SHARE)
+        is_large = len(agents) * recording.frames > _LARGE
         performances = animate(self._scene, recording, self._animated, agents, self._driven_scale)
         for done, performance in enumerate(performances):
             if not performance.column:
                 batch = performance.batch
                 for source in self._characters.values():
                     source.draw_variation(batch, random_keys[agents[done : done + len(batch.emitter)]])
-            mark_agent(self._add_agent(performance, is_large), performance.agent, recording_id)
-            yield (done + 1) / count
+            mark_agent(self._add_agent(performance, copies[done], is_large), performance.agent, recording_id)
+            yield _COPYING_SHARE + (1 - _COPYING_SHARE) * (done + 1) / len(agents)
+
+    def _plan_copies(self, recording: Recording, agents: Ints, random_keys: RandomKeys) -> list[AgentCopy]:
+        """Returns the objects to copy for each agent. One that never appears has only its root."""
+        plans, appears = {}, np.zeros(len(recording.emitter), bool)
+        for chunk in recording.storage.chunks:
+            appears[chunk.agents] |= chunk.channels["alive"].any(axis=0)
+        for character, source in self._characters.items():
+            own = agents[recording.character[agents] == character]
+            not_drawn = source.template.variation.left_out(random_keys[own])
+            for agent, gone in zip(own.tolist(), not_drawn, strict=True):
+                emitter = self._scene.emitters[recording.emitter[agent]]
+                number = int(recording.birth_number[agent])
+                left_out = source.parts.left_out((emitter.id, number), gone)
+                left_out = left_out if appears[agent] else frozenset(range(len(source.parts.names) - 1))
+                plans[agent] = AgentCopy(_agent_name(emitter, number), source.parts, left_out)
+        return [plans[agent] for agent in agents.tolist()]
 
     def _driven_scale(self, batch: Recording, column: int) -> Floats:
         """Returns the factor by which an agent's brain scales it on each frame."""
@@ -108,19 +132,25 @@ class RigWriter:
             (values[:, 0] for look, values in looks if look.target == "SCALE"), start=np.ones(batch.frames)
         )
 
-    def _add_agent(self, performance: AgentPerformance, is_large: bool) -> Object:
-        """Writes one agent, and returns its root object."""
+    def _add_agent(
+        self, performance: AgentPerformance, copies: list[Object | None], is_large: bool
+    ) -> Object:
+        """Animates one agent's copies, and returns its root object."""
         batch, column, lives = performance.batch, performance.column, performance.lives
         emitter = self._scene.emitters[batch.emitter[column]]
         source = self._characters[batch.character[column]]
         number = int(batch.birth_number[column])
         name = _agent_name(emitter, number)
         new_action, template = functools.partial(self._new_action, name), source.template
-        if not lives:
-            return self._add_absent_agent(emitter, number, template.root, batch.position[0, column])
-        *parts, last = source.copier.copy(self._created, source.left_out[column])
+        *parts, last = copies
         root = not_none(last)
-        self._add_to_crowd(emitter, number, [root, *parts], ["", *template.part_names])
+        self._add_to_crowd(emitter, number, [root, *parts], ["", *source.parts.names[:-1]])
+        if not lives:  # It is there so that the others keep their indices.
+            root.location, root.hide_render = (
+                (batch.position[0, column] * self._units_per_metre).tolist(),
+                True,
+            )
+            return root
         alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
         attributes = {key: values[column] for key, values in source.attributes.items()}
         looks = LookWriter(attributes, _driven_looks(template, batch, column), frames, new_action)
@@ -137,11 +167,8 @@ class RigWriter:
         shown = source.double_of_state[states] if source.doubles else np.full(len(alive), NONE)
         looks.write_appearance(parts, alive & (shown == NONE))
         for double in np.unique(shown[alive & (shown != NONE)]).tolist():
-            copies = source.doubles[double].copy(self._created)
-            self._add_to_crowd(emitter, number, copies, template.variation.doubles[double].names)
-            for copy in copies:
-                copy.parent = copy.parent or root
-            looks.write_appearance(copies, alive & (shown == double))
+            stills = self._add_double(emitter, number, source.doubles[double], root)
+            looks.write_appearance(stills, alive & (shown == double))
         for part in filter(None, (parts[index] for index in source.shaped_parts)):
             mesh = mesh_data(part)
             self._set_name(mesh, f"{name} {without_copy_number(mesh.name)}")
@@ -152,31 +179,40 @@ class RigWriter:
             pack_curves(corrections if is_large else [], frames)
         return root
 
-    def _add_absent_agent(self, emitter: Emitter, number: int, original: Object, position: Floats) -> Object:
-        """Adds only the root of an agent that never appears, so that the others keep their indices."""
-        self._created.append(root := original.copy())
-        self._add_to_crowd(emitter, number, [root], [""])
-        root.location, root.hide_render = (position * self._units_per_metre).tolist(), True
-        return root
+    def _add_double(
+        self, emitter: Emitter, number: int, double: AgentParts, root: Object
+    ) -> list[Object | None]:
+        """Adds the objects that a state shows in an agent's place, and returns them."""
+        left_out = double.left_out((emitter.id, number)) | {len(double.names) - 1}
+        copies = double.copier.copy(self._created, left_out)
+        self._add_to_crowd(emitter, number, copies, double.names)
+        for copy, name in zip(copies, double.names, strict=True):
+            if copy:
+                self._set_name(copy, f"{_agent_name(emitter, number)} {name}")
+            if copy and not copy.parent:
+                copy.parent = root
+        return copies
 
     def _add_to_crowd(
         self, emitter: Emitter, number: int, objects: Sequence[Object | None], names: list[str]
     ) -> None:
-        """Names and marks an agent's objects, and adds them to its emitter's crowd."""
+        """Marks an agent's objects, and adds them to its emitter's crowd."""
         agent = _agent_name(emitter, number)
         for obj, name in zip(objects, names, strict=True):
             if obj:
-                self._set_name(obj, f"{agent} {name}".rstrip())
                 mark_part(obj, PartId(emitter.id, number, name), agent)
                 self.crowds.setdefault(emitter, []).append(obj)
 
     def _new_action(self, agent: str, purpose: str, id_type: str = "OBJECT") -> tuple[Action, FCurves]:
         name = f"{agent} {purpose}".rstrip()
-        action, curves = versions.new_action(name, id_type)
-        self._created.append(action)
-        mark_baked(action)
+        # Blender searches all objects when it makes a slot, but not when it copies one.
+        if id_type not in self._blank_actions:
+            self._blank_actions[id_type] = blank = versions.new_action("!Agent", id_type)[0]
+            self._temporary.append(blank)
+            mark_baked(blank)
+        self._created.append(action := self._blank_actions[id_type].copy())
         self._set_name(action, name)
-        return action, curves
+        return action, versions.curves_by_slot(action)[0][1]
 
     def _set_name(self, data: ID, name: str) -> None:
         """Names the data now, or lists it in `pending_names` if the last bake still has that name."""

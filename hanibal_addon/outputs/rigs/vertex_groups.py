@@ -16,7 +16,7 @@ _WORTH_SAVING = 25e6
 def remove_empty_groups(parts: Sequence[Object], agent_count: int, created: list[ID]) -> None:
     """Gives skinned parts copies of their meshes without empty groups, if that saves enough memory."""
     min_groups = _WORTH_SAVING / _BYTES_PER_GROUP / max(agent_count, 1)
-    skinned = list(filter(_is_only_skinned, parts))
+    skinned = list(filter(is_only_skinned, parts))
     if sum(len(part.vertex_groups) for part in skinned) < min_groups:
         return
     empty = {part: names for part in skinned if (names := _empty_groups(part))}
@@ -31,7 +31,7 @@ def remove_empty_groups(parts: Sequence[Object], agent_count: int, created: list
             part.vertex_groups.remove(part.vertex_groups[name])
 
 
-def _is_only_skinned(part: Object) -> bool:
+def is_only_skinned(part: Object) -> bool:
     """Whether only armatures deform a mesh. To anything else, an empty group may differ from no group."""
     if part.type != "MESH" or mesh_data(part).shape_keys or not part.modifiers:
         return False
