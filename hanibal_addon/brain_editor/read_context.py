@@ -6,10 +6,12 @@ from typing import TypeVar, cast
 from bpy.types import Node, NodeTree
 
 from ...sim_core.base.errors import HanibalError, Problem
+from ...sim_core.scene.brain import State
 from ...sim_core.scene_file.common.table import Table, normalize_name
 from ...sim_core.scene_file.common.text import Document
 from ..blender.stubs import not_none
 from ..properties.access import public_name
+from ..properties.declared import settings_table
 from ..properties.random_ids import written_ids
 from ..properties.text_lines import lines_in
 from .decision_layout import decision_node_locations
@@ -106,7 +108,7 @@ class ReadContext:
         """Returns the keys that all states share, without those that do not apply to this one at present."""
         state: Document = {"id": self.ids[node], "note": node.note, "at": self.location(node)}
         if node.has_clips():
-            state |= {"clip": node.clip, "gesture": node.gesture}
+            state |= {"clip": node.clip, "gesture": node.gesture, **settings_table(node, State)}
         if node.is_stop():
             state["stop"] = True
         if node.has_code():

@@ -38,9 +38,10 @@ def _columns(brain: Brain) -> list[list[State]]:
 
 def _height(state: State) -> int:
     """Estimates the height of a state's node, which Blender measures only as it draws it."""
-    rows = 3.0 + bool(state.clip) + bool(state.gesture) + (not state.stop) * 2
+    rows = 3.0 + bool(state.clip) + bool(state.gesture) + (state.blend is not None) + (not state.stop) * 2
     for transition in state.transitions:
-        rows += max(len(transition.when), 1) + bool(transition.priority != 1 or transition.do or state.brain)
+        has_summary = transition.priority != 1 or transition.do or state.brain or transition.blend is not None
+        rows += max(len(transition.when), 1) + bool(has_summary)
     for code in (getattr(state, activity) for activity in ACTIVITIES):
         rows += min(code.count("\n") + 2, MOST_LINES_SHOWN + 2) if code else 0
     return round(rows * ROW_HEIGHT)

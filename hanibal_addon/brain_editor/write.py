@@ -125,6 +125,7 @@ class _TreeWriter:
         node.name, node.state_name = state.name, state.name
         store_id(node, state.id or state.name.rpartition("/")[2])
         node.clip, node.gesture, node.note = state.clip or "", state.gesture or "", state.note
+        store_settings(node, state)
         for activity in () if state.stop else ACTIVITIES:
             store_code(getattr(node, activity), getattr(state, activity))
         if state.brain:

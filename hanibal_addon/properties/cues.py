@@ -10,7 +10,14 @@ from ..blender.stubs import Context, PropertyGroup
 from .access import ENTITY_ROLES, brain_trees, characters_of, public_name, role_of, settings_of
 from .declared import declared, with_settings
 from .property_rows import HanibalProperty
-from .shared_fields import REFRESHING, brain_field, group_filter_field, items_by_key, object_field
+from .shared_fields import (
+    BLEND_FIELD,
+    REFRESHING,
+    brain_field,
+    group_filter_field,
+    items_by_key,
+    object_field,
+)
 from .text_lines import HanibalLines
 
 CUE_KINDS = items_by_key(
@@ -145,6 +152,8 @@ class HanibalFix(AgentReference, PropertyGroup):
     use_size = props.BoolProperty("Size", "Give it a size of its own")
     size = declared(float, default=1)
     look = declared(int)
+    use_blend = props.BoolProperty("Blend", "Give its changes of clip a length of their own")
+    blend = declared(float, **BLEND_FIELD)
 
 
 CLASSES = (HanibalChosenAgent, HanibalCue, HanibalFix)

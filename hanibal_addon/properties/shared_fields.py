@@ -13,6 +13,7 @@ from ..blender.units import metres_per_unit, without_float_noise
 from .access import groups_of, is_brain, objects_with_role, role_of
 
 REFRESHING: dict[str, Any] = {"update": refresh.on_update}
+BLEND_FIELD: dict[str, Any] = {"default": 0.3, "soft_max": 2, "step": 5}  # It begins at the usual length.
 
 
 def menu_items(**entries: str) -> list[tuple[str, str, str, int]]:

@@ -97,6 +97,10 @@ class Agents:
     # Only with characters
     full_radius: Floats = field(init=False)  # while it is squeezed into a seat; otherwise 0
 
+    # Only with brains that set a Blend. Both are in seconds, and 0 for the usual length.
+    next_blend: Floats = field(init=False)  # what the way into its state asks of its next change of clip
+    unrecorded_blend: Floats = field(init=False)  # that of a change which no frame has shown yet
+
     # Only with goal rules
     is_defeated: Bools = field(init=False)
 
@@ -133,6 +137,11 @@ class Agents:
     def has_spines(self) -> bool:
         """Whether the scene has long bodies: see scene/body_sizes.py."""
         return hasattr(self, "spine")
+
+    @property
+    def has_blends(self) -> bool:
+        """Whether any state or transition in the scene has a Blend of its own."""
+        return hasattr(self, "next_blend")
 
     @property
     def is_aloft(self) -> Bools:

@@ -30,6 +30,7 @@ class ExtraColumns:
         self._has_non_walkers = any(body_of(brains, root) != WALKER for root in roots)
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
+        self._has_blends = any(state.has_blends for brain in brains.values() for state in brain.states)
         self._has_goal_rules = any(has_goals(brains, root) for root in roots)
         self._has_memory = any("memory" in senses_of(brains, root) for root in roots)
         self._has_tasks = any(direction.level == "task" for direction in scene.directions)
@@ -50,6 +51,8 @@ class ExtraColumns:
             agents.spine = np.zeros((count, 2))
         if self._has_characters:
             agents.full_radius = np.zeros(count)
+        if self._has_blends:
+            agents.next_blend, agents.unrecorded_blend = np.zeros((2, count))
         if self._has_goal_rules:
             agents.is_defeated = np.zeros(count, bool)
         if self._has_memory:

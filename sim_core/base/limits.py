@@ -23,6 +23,7 @@ POLYGON_CORNERS = 2_000
 BRAINS = 1_000
 STATES = 1_000
 TRANSITIONS = 200  # of one state
+BLEND_SECONDS = 10  # from one clip to the next
 RULES = 200  # of a goal brain, and any brain's triggers
 QUEUE = 64  # goals of one agent
 BEHAVIOURS = 32  # of a brain; also one's steps, and the selection's goals

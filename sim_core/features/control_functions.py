@@ -99,4 +99,5 @@ def _register_zones_and_guides(registry: Registry) -> None:
     def move_to(call: Call, point: Floats) -> None:
         """Puts the agent at the point when this tick ends, even in the air, whatever is in the way."""
         check_coordinates(point)
-        call.world.carries.append(Carry(call.rows, point, call.agents.heading[call.rows]))
+        rows, agents = call.rows, call.agents
+        call.world.carries.append(Carry(rows, point, agents.heading[rows], agents.holder[rows]))

@@ -43,7 +43,8 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     turn = np.where(np.abs(velocity) > _MIN_FACING_SPEED, to_velocity, turns).clip(-limit, limit)
     ends = from_complex(position + velocity * DT)
     is_there = np.abs(error) < _CAUGHT_UP
-    call.world.carries.append(Carry(call.rows[is_there], ends[is_there], (heading + turn)[is_there]))
+    carry = Carry(call.rows, ends, heading + turn, snapshot.entity[slots])
+    call.world.carries.append(Carry._make(column[is_there] for column in carry))
 
 
 def _bind_aloft(call: Call, slots: Ints, offsets: Floats) -> None:
@@ -53,13 +54,14 @@ def _bind_aloft(call: Call, slots: Ints, offsets: Floats) -> None:
     error = snapshot.position[slots] + np.column_stack([level, offsets[:, 2]]) - call.position
     speed = np.maximum(agents.properties["speed"][call.rows], _MIN_SPEED)
     velocity = snapshot.velocity[slots] + clamp_lengths(error / _CATCH_UP_TIME, speed)
-    call.world.carries.append(Carry(call.rows, call.position + velocity * DT, agents.heading[call.rows]))
+    ends = call.position + velocity * DT
+    call.world.carries.append(Carry(call.rows, ends, agents.heading[call.rows], snapshot.entity[slots]))
 
 
 def dodge_carried(world: World) -> None:
     """Makes agents step aside for the carried, since avoidance alone counts on the other to do its share."""
     agents = world.agents
-    for rows, positions, _ in world.carries:
+    for rows, positions, *_ in world.carries:
         agents.desired_velocity[rows] = (positions[:, :2] - agents.position[rows, :2]) / DT
     free, carried = _free_carried_pairs(world, _RANGE + 2 * world.grid.max_radius * agents.has_spines)
     if len(free):
@@ -104,14 +106,14 @@ class CarriedMoves:
     def apply_horizontal(self) -> None:
         """Sets the x, y, velocity and heading of the carried. Call it before the ground is followed."""
         agents = self._world.agents
-        for (rows, positions, headings), starts in zip(self._carries, self._starts, strict=True):
+        for (rows, positions, headings, _), starts in zip(self._carries, self._starts, strict=True):
             agents.velocity[rows] = (positions[:, :2] - starts[:, :2]) / DT
             agents.position[rows, :2] = positions[:, :2]
             agents.heading[rows], agents.turning[rows] = headings, 0
 
     def apply_heights(self) -> None:
         """Sets the heights of those whose carries give one. Call it after the ground is followed."""
-        for rows, positions, _ in self._carries:
+        for rows, positions, *_ in self._carries:
             self._world.agents.position[rows, : positions.shape[1]] = positions
 
 

@@ -11,9 +11,12 @@ from ..base.columns import property_name_of, property_type_of
 from ..base.files import PathLike, atomic_write
 from ..base.stepwise import run_to_end
 from ..base.values import Type
+from .channels import OPTIONAL_CHANNELS
+from .modes import MODE_NAMES, named_modes
 from .recording import Chunk, Recording, property_channel
 
 _HEADER = ("frame", "time", "agent", "emitter", "x", "y", "z", "heading", "state", "clip")
+_MODE_HEADER = ("mode", "support")
 _SUFFIXES = {
     Type.VECTOR: [".x", ".y", ".z"],
     Type.MATRIX: [f".{row}{column}" for row in range(4) for column in range(4)],
@@ -94,19 +97,27 @@ class _Table:
         self._texts = _cells(recording.storage.legend.texts)
         has_entities = Type.ENTITY in map(property_type_of, recording.storage.requested_columns)
         self._entities = _cells(recording.entity_names if has_entities else ())
+        self._modes, self._supports = _cells(MODE_NAMES), _cells(map(str, recording.supports))
+        self._has_modes = any(map(recording.storage.has_channel, _MODE_HEADER))
 
     def header(self) -> Iterator[str]:
         yield from _HEADER
-        for column in self._recording.storage.requested_columns:
+        columns = self._recording.storage.requested_columns
+        for column in columns:
             for suffix in _SUFFIXES.get(property_type_of(column), [""]):
                 name = property_name_of(column) + suffix
                 yield _quoted(f"property.{name}" if name in _HEADER else name)
+        # These come last, and leave their names to properties, so that every other column stays as it is.
+        for name in _MODE_HEADER if self._has_modes else ():
+            yield f"agent.{name}" if name in map(property_name_of, columns) else name
 
     def lines(self, frame: int, index: int, moment: _Moment, chosen: Ints) -> Iterator[str]:
         """Returns one frame's CSV lines, one for each chosen agent."""
         recording, agents = self._recording, moment.chunk.agents[chosen]
 
         def stored(channel: str) -> Array:
+            if channel not in moment.chunk.channels:
+                return np.zeros(len(chosen), OPTIONAL_CHANNELS[channel].dtype)
             return moment.chunk.channels[channel][moment.row, chosen]
 
         emitters = recording.emitter[agents]
@@ -123,6 +134,8 @@ class _Table:
             has_it = np.isin(emitters, recording.storage.columns[column])
             parts = self._property_cells(column, stored(property_channel(column)))
             columns += [np.where(has_it, cells, "") for cells in parts]
+        if self._has_modes:
+            columns += [self._modes[named_modes(stored("mode"))], self._supports[stored("support") - 1]]
         start = f"{frame},{index / recording.fps:.6f}"
         line = start + ",%d,%s,%.4f,%.4f,%.4f,%.5f,%s,%s" + ",%s" * (len(columns) - 8) + "\n"
         return map(line.__mod__, zip(*(column.tolist() for column in columns), strict=True))

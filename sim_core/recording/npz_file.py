@@ -13,9 +13,10 @@ from ..base.arrays import Array
 from ..base.errors import HanibalError, newer_format_message
 from ..base.files import PathLike, atomic_write, check_regular_file, open_error_reason
 from ..base.stepwise import run_to_end
+from .channels import CHANNELS, OPTIONAL_CHANNELS
+from .migration import body_in_tables, mode_from_aloft, with_modes_of_bodies
+from .modes import Support
 from .recording import (
-    CHANNELS,
-    OPTIONAL_CHANNELS,
     Chunk,
     DebugDetails,
     Firings,
@@ -25,11 +26,13 @@ from .recording import (
     Unused,
     property_channel,
 )
+from .transitions import ClipTransitions
 from .validation import InconsistentFileError, check_arrays, check_header
 
-FORMAT = 2
+FORMAT = 3
 
 _FIRING_KEYS = ("firings/tick", "firings/way", "firings/entity", "firings/values")  # as `Firings` has them
+_TRANSITION_KEYS = tuple(f"transitions/{column}" for column in ClipTransitions._fields)
 _SAMPLE_BYTES = 2**14
 _WORTH_DEFLATING = 0.6  # of the size
 _ALWAYS_DEFLATED = 2**20  # bytes
@@ -91,6 +94,8 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "texts": legend.texts,
         "fixtures": legend.static_entities,
         "unused": recording.unused,
+        "supports": recording.supports,
+        "has_transitions": storage.transitions is not None,
         "details": details
         and {
             "brains": details.brains,
@@ -108,6 +113,8 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "entity": legend.entities,
         **{f"shared/{number}": values for number, values in enumerate(storage.shared.values())},
     }
+    if storage.transitions is not None:
+        arrays.update(zip(_TRANSITION_KEYS, storage.transitions, strict=True))
     if details:
         arrays.update(zip(_FIRING_KEYS, details.firings[1:], strict=True))
     for number, chunk in enumerate(storage.chunks):
@@ -150,6 +157,9 @@ def _recording_from_arrays(arrays: Mapping[str, Array]) -> Recording:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
         raise HanibalError(newer_format_message(header["format"], FORMAT))
+    is_old = header["format"] < 3
+    if is_old:
+        header |= {"supports": [], "has_transitions": False}
     check_header(header)
     channels = [*CHANNELS, *map(property_channel, header["columns"])]
     storage = Storage(
@@ -159,6 +169,7 @@ def _recording_from_arrays(arrays: Mapping[str, Array]) -> Recording:
         shared={name: arrays[f"shared/{number}"] for number, name in enumerate(header["shared"])},
         legend=Legend(header["texts"], header["fixtures"], arrays["entity"]),
         details=_read_details(header["details"], arrays) if header["details"] else None,
+        transitions=_read_transitions(arrays) if header["has_transitions"] else None,
     )
     recording = Recording(
         fps=float(header["fps"]),
@@ -173,20 +184,30 @@ def _recording_from_arrays(arrays: Mapping[str, Array]) -> Recording:
         size=arrays["size"],
         unused=tuple(Unused(*entry) for entry in header["unused"]),
         random_keys=arrays["key"],
+        supports=tuple(Support(*entry) for entry in header["supports"]),
         storage=storage,
     )
     check_arrays(recording)
+    if is_old and (details := storage.details):
+        bodies = [body_in_tables(details.brains, root) for root in details.emitter_brains]
+        return with_modes_of_bodies(recording, bodies)
     return recording
 
 
 def _read_chunk(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chunk:
     names = [*names, *(name for name in OPTIONAL_CHANNELS if f"{number}/{name}" in arrays)]
     channels = {name: arrays[f"{number}/{name}"] for name in names}
+    if f"{number}/aloft" in arrays:
+        channels["mode"] = mode_from_aloft(arrays[f"{number}/aloft"])
     frames = len(channels["alive"])
     for name, values in channels.items():
         if len(values) == 1 < frames:
             channels[name] = np.broadcast_to(values, (frames, *values.shape[1:]))
     return Chunk(arrays[f"{number}/agents"], arrays[f"{number}/origin"], channels)
+
+
+def _read_transitions(arrays: Mapping[str, Array]) -> ClipTransitions:
+    return ClipTransitions._make(arrays[key] for key in _TRANSITION_KEYS)
 
 
 def _read_details(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> DebugDetails:

@@ -4,34 +4,16 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints, RandomKeys
 from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
+from .channels import OPTIONAL_CHANNELS
+from .modes import MODE_NAMES, Support, is_aloft, named_modes
 from .transitions import ClipTransitions
-
-# What is stored of each agent on each frame, besides its recorded properties.
-CHANNELS: dict[str, Array] = {
-    "alive": np.zeros(0, np.bool_),
-    "offset": np.zeros((0, 3), np.float32),  # from the chunk's origin for that agent
-    "heading": np.zeros(0, np.float32),
-    "state": np.zeros(0, np.int32),
-    "clip": np.zeros(0, np.int16),
-    "phase": np.zeros(0, np.float32),
-}
-# Left out of a chunk in which they are all zero.
-OPTIONAL_CHANNELS: dict[str, Array] = {
-    "gesture": np.zeros(0, np.int16),  # the clip's index + 1
-    "gesture_phase": np.zeros(0, np.float32),
-    "blend": np.zeros(0, np.float32),
-    "gaze": np.zeros((0, 3), np.float32),
-    "aloft": np.zeros(0, np.bool_),
-    "pitch": np.zeros(0, np.float32),
-    "roll": np.zeros(0, np.float32),
-}
 
 
 class AgentName(NamedTuple):
@@ -171,13 +153,15 @@ class Recording:
     size: Floats  # for each agent, times its character's height
     unused: tuple[Unused, ...]
     random_keys: RandomKeys  # for each agent, what seeds its random numbers
+    supports: tuple[Support, ...]
     storage: Storage
+
+    mode_names: ClassVar[tuple[str, ...]] = MODE_NAMES
 
     position = _channel_property("offset", "frames x agents x 3, in metres.")
     heading = _channel_property("heading", "Radians anticlockwise from +X; it runs on past a full turn.")
     pitch = _channel_property("pitch", "Radians by which its nose is raised. A ball's runs on as it rolls.")
     roll = _channel_property("roll", "Radians by which its left side is lowered.")
-    aloft = _channel_property("aloft", "Whether it flies, swims or is a ball, rather than being on foot.")
     state = _channel_property("state", "An index into `state_names`.")
     clip = _channel_property("clip", "An index into `clip_names`, or -1 for none.")
     phase = _channel_property("phase", "Cycles of the clip; the fraction is how far through it the agent is.")
@@ -199,6 +183,26 @@ class Recording:
     def gesture(self) -> Ints:
         """The clip that the upper body plays: an index into `clip_names`, or -1 for none."""
         return self.channel("gesture") - 1
+
+    @functools.cached_property
+    def mode(self) -> Ints:
+        """How each agent moves: an index into `mode_names`."""
+        return named_modes(self.channel("mode"))
+
+    @functools.cached_property
+    def aloft(self) -> Bools:
+        """Whether it flies, swims or is a ball, rather than being on foot."""
+        return is_aloft(self.channel("mode"))
+
+    @functools.cached_property
+    def support(self) -> Ints:
+        """What each agent stands on or is attached to: an index into `supports`, or -1 for the world."""
+        return self.channel("support") - 1
+
+    @property
+    def transitions(self) -> ClipTransitions | None:
+        """Every blend from one clip to the next. A file of format 1 or 2 has none, and gives None."""
+        return self.storage.transitions
 
     @functools.cached_property
     def properties(self) -> dict[str, Array]:

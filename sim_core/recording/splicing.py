@@ -3,12 +3,17 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.columns import NONE
-from .recording import OPTIONAL_CHANNELS, Chunk, Recording, select_agents
+from .channels import OPTIONAL_CHANNELS
+from .modes import is_aloft
+from .recording import Chunk, Recording, select_agents
+
+Name = TypeVar("Name")
 
 
 @dataclass
@@ -25,9 +30,15 @@ class RecordedMotion:
     gesture_phase: Floats
     blend: Floats
     gaze: Floats
-    aloft: Bools
+    mode: Ints  # as it is stored
+    support: Ints
     pitch: Floats
     roll: Floats
+
+    @property
+    def aloft(self) -> Bools:
+        """Where the mode keeps the agent off its feet."""
+        return is_aloft(self.mode)
 
     def part(self, index: object) -> "RecordedMotion":
         """Returns every array indexed alike, such as by some frames or by one agent."""
@@ -38,14 +49,16 @@ def motion_of(recording: Recording) -> RecordedMotion:
     """Builds all of a recording's motion as arrays of frames x agents, which the caller may change."""
     # A copy, so that the recording is not left holding the dense arrays.
     recording = dataclasses.replace(recording)
-    return RecordedMotion(*(getattr(recording, field.name) for field in dataclasses.fields(RecordedMotion)))
+    names = (field.name for field in dataclasses.fields(RecordedMotion) if field.name != "mode")
+    arrays = {name: getattr(recording, name) for name in names}
+    return RecordedMotion(mode=recording.channel("mode"), **arrays)
 
 
 def as_lock(recording: Recording, emitter: int) -> Recording:
     """Returns the recording of one emitter's agents, without what only the debugger needs."""
     columns = {column: [0] * (emitter in owners) for column, owners in recording.storage.columns.items()}
     lock = select_agents(recording, np.flatnonzero(recording.emitter == emitter))
-    lock = lock.with_storage(columns=columns, shared={}, details=None)
+    lock = lock.with_storage(columns=columns, shared={}, details=None, transitions=None)
     names = (recording.emitter_names[emitter],)
     return dataclasses.replace(lock, emitter=0 * lock.emitter, emitter_names=names, unused=())
 
@@ -85,21 +98,24 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
     motion = motion_of(other).part((slice(first, first + recording.frames), columns))
     state_names, states = _merged(recording.state_names, other.state_names)
     clip_names, clips = _merged(recording.clip_names, other.clip_names)
-    motion.state = states[motion.state]
+    supports, support_indices = _merged(recording.supports, other.supports)
+    motion.state, motion.support = states[motion.state], support_indices[motion.support]
     motion.clip, motion.gesture = clips[motion.clip], clips[motion.gesture]
     characters = _merged(recording.character_names, other.character_names)[1]
     character, size, keys = recording.character.copy(), recording.size.copy(), recording.random_keys.copy()
     character[agents] = characters[other.character[columns]]
     size[agents], keys[agents] = other.size[columns], other.random_keys[columns]
-    recording = dataclasses.replace(recording, state_names=state_names, clip_names=clip_names)
+    recording = dataclasses.replace(
+        recording, state_names=state_names, clip_names=clip_names, supports=supports
+    )
     recording = dataclasses.replace(recording, character=character, size=size, random_keys=keys)
     return with_motion(recording, agents, motion)
 
 
-def _merged(names: tuple[str, ...], others: tuple[str, ...]) -> tuple[tuple[str, ...], Ints]:
+def _merged(names: tuple[Name, ...], others: tuple[Name, ...]) -> tuple[tuple[Name, ...], Ints]:
     """Returns the names of both, and the new index of each of `others` with a last entry for NONE."""
-    merged = tuple(dict.fromkeys((*names, *others)))
-    return merged, np.array([*map(merged.index, others), NONE])
+    index_of = {name: index for index, name in enumerate(dict.fromkeys((*names, *others)))}
+    return tuple(index_of), np.array([*(index_of[name] for name in others), NONE])
 
 
 def with_motion(
@@ -110,7 +126,7 @@ def with_motion(
     `sources` (frames x agents) are the frames from which their properties then come.
     """
     stored: dict[str, Array] = {name: values for name, values in vars(motion).items() if name != "position"}
-    stored["gesture"] = motion.gesture + 1
+    stored["gesture"], stored["support"] = motion.gesture + 1, motion.support + 1
     if sources is not None:
         before = select_agents(recording, agents)
         for name in recording.storage.chunks[0].channels.keys() - stored.keys() - {"offset"}:

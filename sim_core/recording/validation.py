@@ -10,7 +10,10 @@ from ..base import limits
 from ..base.arrays import Array, Bools
 from ..base.columns import NONE, blank_column, property_type_of
 from ..base.values import Type
-from .recording import CHANNELS, OPTIONAL_CHANNELS, Chunk, DebugDetails, Recording, property_channel
+from .channels import CHANNELS, OPTIONAL_CHANNELS
+from .modes import Mode
+from .recording import Chunk, DebugDetails, Recording, property_channel
+from .transitions import BODY, GESTURE, NO_TRANSITIONS, ClipTransitions
 
 # [form] is a list of such, {str: form} a table of them, a tuple a row, and a set its alternatives.
 _HEADER: dict[str, object] = {
@@ -21,6 +24,8 @@ _HEADER: dict[str, object] = {
     **{key: [str] for key in ("asked_for", "shared", "texts", "fixtures")},
     "columns": {str: [int]},
     "unused": [(str, str, {int, NoneType}, {str, NoneType})],
+    "supports": [(str, {str, NoneType})],
+    "has_transitions": bool,
     "details": {dict, NoneType},
 }
 _DETAILS: dict[str, object] = {
@@ -67,6 +72,8 @@ def check_arrays(recording: Recording) -> None:
         _require(kind is not Type.TEXT or _lies_within(values, 0, len(legend.texts)), key)
     for number, chunk in enumerate(recording.storage.chunks):
         _check_chunk(recording, chunk, f"{number}/")
+    if storage.transitions is not None:
+        _check_transitions(recording, storage.transitions)
     if recording.storage.details:
         _check_details(recording, recording.storage.details)
 
@@ -84,11 +91,36 @@ def _check_chunk(recording: Recording, chunk: Chunk, label: str) -> None:
         "state": (0, len(recording.state_names)),
         "clip": (NONE, len(recording.clip_names)),
         "gesture": (0, len(recording.clip_names) + 1),
+        "mode": (0, len(Mode)),
+        "support": (0, len(recording.supports) + 1),
+        "blend": (0, limits.BLEND_SECONDS + 1),
         **{name: (0, len(texts)) for name, kind in kinds.items() if kind is Type.TEXT},
     }
     for name, values in chunk.channels.items():
         _require(_is_like(values, (chunk.frames, len(agents)), likes[name]), label + name)
         _require(name not in indices or _lies_within(values, *indices[name], where=alive), label + name)
+
+
+def _check_transitions(recording: Recording, table: ClipTransitions) -> None:
+    # At the lowest frame rates, even a cut is longer than the limit.
+    frames, longest = recording.frames, limits.BLEND_SECONDS * recording.fps + 1
+    clips = (NONE, len(recording.clip_names))
+    ranges = {
+        "agent": (0, len(recording.emitter)),
+        "layer": (BODY, GESTURE + 1),
+        "from_clip": clips,
+        "to_clip": clips,
+        "frame": (0, frames),
+        "start": (-1, frames),
+        "length": (0, longest),
+    }
+    for name, values, like in zip(table._fields, table, NO_TRANSITIONS, strict=True):
+        is_sound = _is_like(values, (table.agent.size,), like) and _lies_within(values, *ranges[name])
+        _require(is_sound, f"transitions/{name}")
+    onward = np.diff(2 * table.agent.astype(np.int64) + table.layer)
+    _require((onward >= 0).all(), "transitions/agent")
+    _require((np.diff(table.frame) > 0)[onward == 0].all(), "transitions/frame")
+    _require((table.start[1:] >= (table.start + table.length)[:-1])[onward == 0].all(), "transitions/start")
 
 
 def _check_details(recording: Recording, details: DebugDetails) -> None:
@@ -126,8 +158,8 @@ def _is_like(values: Array, shape: tuple[int, ...], like: Array) -> bool:
     return is_same_kind and is_wide_enough and values.shape == (*shape, *like.shape[1:])
 
 
-def _lies_within(values: Array, least: int, stop: int, where: Bools | None = None) -> bool:
-    """Returns whether all values are in `range(least, stop)`, or at least those that `where` picks."""
+def _lies_within(values: Array, least: float, stop: float, where: Bools | None = None) -> bool:
+    """Returns whether all values are from `least` to below `stop`, or at least those that `where` picks."""
     if not values.size or least <= values.min() <= values.max() < stop:
         return True
     return where is not None and _lies_within(values[where], least, stop)

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..base import limits
 from ..base.values import Property
 from . import decision_models as models
 from .bodies_and_senses import WALKER
-from .settings import setting
+from .settings import Unit, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,14 @@ class Transition:
     do: str
     interrupt: bool = setting(
         False, "Interrupt", "Test it while the sub-brain runs, instead of waiting until that has stopped"
+    )
+    blend: float | None = setting(
+        None,
+        "Blend",
+        "How long the change of clip takes when agents take this transition. 0 is a cut",
+        low=0,
+        high=limits.BLEND_SECONDS,
+        unit=Unit.SECONDS,
     )
 
 
@@ -41,6 +50,19 @@ class State:
     goal: models.Goal | None = None
     ending: models.Ending | None = None  # only a behaviour or a step has one
     id: str = ""  # seeds its random numbers; if empty, its name does
+    blend: float | None = setting(
+        None,
+        "Blend",
+        "How long the change of clip takes when agents come here, unless their transition says. 0 is a cut",
+        low=0,
+        high=limits.BLEND_SECONDS,
+        unit=Unit.SECONDS,
+    )
+
+    @property
+    def has_blends(self) -> bool:
+        """Whether it or any of its transitions has a Blend of its own."""
+        return self.blend is not None or any(each.blend is not None for each in self.transitions)
 
 
 @dataclass(frozen=True)

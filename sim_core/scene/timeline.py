@@ -79,3 +79,11 @@ class Fix:
     look: int = setting(0, "Look", "Another number gives other parts and colours", low=0)
     clip: str | None = setting(None, "Clip", "What it plays instead")
     gesture: str | None = setting(None, "Gesture", "What its upper body plays")
+    blend: float | None = setting(
+        None,
+        "Blend",
+        "How long it takes to go into the clip or the gesture, and out again. 0 is a cut",
+        low=0,
+        high=limits.BLEND_SECONDS,
+        unit=Unit.SECONDS,
+    )

@@ -7,12 +7,15 @@ import numpy as np
 from ..agents.agents import concatenate_agents
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT, TICK_EPSILON
-from ..base.columns import property_name_of, property_type_of
+from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
 from ..environment.targets import Leaving
+from ..recording.migration import with_modes_of_bodies
+from ..recording.modes import is_aloft
 from ..recording.recording import Recording
 from ..recording.splicing import motion_of, with_agents_of
 from ..scene.model import Scene
+from ..scene.sub_brains import body_of
 from ..world.world import Carry, World
 
 
@@ -51,7 +54,7 @@ class LockedCrowd:
         agents.position[rows], agents.heading[rows] = positions[in_lock], self._motion.heading[now]
         agents.state[rows], agents.friend_group[rows] = self._stacks[self._motion.state[now]], 0
         if agents.has_non_walkers:
-            agents.aloft[rows] = self._motion.aloft[now]
+            agents.aloft[rows] = is_aloft(self._motion.mode[now])
         for column, values in self._columns.items():
             agents.properties[column][rows] = values[now]
 
@@ -61,7 +64,9 @@ class LockedCrowd:
         stays, _, positions = (array[in_lock] for array in self._sample(self._world.time + DT))
         onward = agents.position[rows] + agents.velocities_3d(rows) * DT
         next_positions = np.where(stays[:, None], positions, onward)
-        self._world.carries.append(Carry(rows, next_positions, agents.heading[rows]))
+        self._world.carries.append(
+            Carry(rows, next_positions, agents.heading[rows], np.full(len(rows), NONE))
+        )
         agents.leaving[rows] = np.where(stays, Leaving.NO, Leaving.FOR_GOOD)
 
     def _rows_in_shot(self) -> tuple[Ints, Ints]:
@@ -92,5 +97,7 @@ def with_locks(scene: Scene, recording: Recording) -> Recording:
     """Returns the recording with locked crowds exactly as they were, where ticks could only come near."""
     for index, emitter in enumerate(scene.emitters if recording.frames else ()):
         if emitter.lock:
-            recording = with_agents_of(recording, emitter.lock, [index])
+            # A lock of format 2 has its swimmers and balls as flying.
+            lock = with_modes_of_bodies(emitter.lock, [body_of(scene.brains, emitter.brain)])
+            recording = with_agents_of(recording, lock, [index])
     return recording

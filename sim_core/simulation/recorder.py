@@ -12,10 +12,21 @@ from ..base.arrays import Array, Ints, RandomKeys
 from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
 from ..emitters.character_choice import choose_characters
-from ..recording import recording
+from ..recording.channels import CHANNELS, OPTIONAL_CHANNELS
 from ..recording.chunks import Frame, chunk_of
-from ..recording.recording import Chunk, DebugDetails, Legend, Recording, Storage, Unused, property_channel
+from ..recording.modes import Support
+from ..recording.recording import (
+    Chunk,
+    DebugDetails,
+    Legend,
+    Recording,
+    Storage,
+    Unused,
+    agent_name,
+    property_channel,
+)
 from ..world.world import World
+from .recorded_modes import mode_channels
 from .recorded_properties import properties_to_record
 
 _CHUNK_FRAMES = 32
@@ -32,6 +43,7 @@ class Recorder:
         self._name_of_state = np.array([index_of.get(stack.path, NONE) for stack in stacks], np.int32)
         self._recorded = properties_to_record(world.entity_index, keep_all=keep_all)
         self._shared: tuple[tuple[Array, ...], ...] = ()  # by chunk, then as in `_recorded.shared`
+        self._supports: Ints = np.zeros(0, np.int64)  # entity numbers
         self.frames_done = 0
         self._chunks: tuple[Chunk, ...] = ()
         self._pending: tuple[Frame, ...] = ()
@@ -60,13 +72,22 @@ class Recorder:
             if agents.gaze.min(initial=0) < 0 or agents.gaze.max(initial=0) > 0:
                 channels["gaze"] = agents.gaze.copy()
             if agents.has_non_walkers:
-                channels["aloft"] = agents.is_aloft.copy()
                 channels |= {"pitch": agents.pitch.astype(np.float32), "roll": agents.roll.astype(np.float32)}
+            if agents.has_blends and agents.unrecorded_blend.any():
+                if self.frames_done:  # The first frame shows no change.
+                    channels["blend"] = agents.unrecorded_blend.astype(np.float32)
+                agents.unrecorded_blend[:] = 0
             if self._before and self._before.entities is agents.entity:
                 channels = _reusing_unchanged(channels, self._before.channels)
             of_entities = world.static_entities.properties
             shared = [_as_32_bits(of_entities[column][row]) for _, row, column in self._recorded.shared]
             self._before = Frame(agents.entity, agents.life, agents.position.copy(), channels, shared)
+
+    def note_modes(self, world: World) -> None:
+        """Notes how the agents are about to move, now that it is known who is carried."""
+        if self._before and self._is_frame_due(world.tick):
+            channels, self._supports = mode_channels(world, self._supports)
+            self._before = replace(self._before, channels=self._before.channels | channels)
 
     def end_tick(self, agents: Agents, tick: int) -> None:
         """Adds the frames that fall in this tick, now that the agents have moved."""
@@ -75,6 +96,10 @@ class Recorder:
             self._latest = self._frame_between(self._before, agents, time, time * TICK_RATE - tick)
             self._pending += (self._latest,)
             self.frames_done += 1
+            if "blend" in self._before.channels:
+                # Only the first frame of a tick shows its changes of clip.
+                channels = {name: values for name, values in self._before.channels.items() if name != "blend"}
+                self._before = replace(self._before, channels=channels)
             if len(self._pending) == _CHUNK_FRAMES:
                 self._chunks += (self._pack_into_chunk(self._pending),)
                 self._shared += (self._pack_shared_properties(self._pending),)
@@ -115,6 +140,7 @@ class Recorder:
             size=choice.size,
             unused=unused,
             random_keys=keys,
+            supports=tuple(map(Support, _entity_names(world, self._supports))),
             storage=storage,
         )
 
@@ -143,8 +169,8 @@ class Recorder:
 
     def _pack_into_chunk(self, frames: Sequence[Frame]) -> Chunk:
         in_use = {name for frame in frames for name in frame.channels}
-        optional = {name: empty for name, empty in recording.OPTIONAL_CHANNELS.items() if name in in_use}
-        like = recording.CHANNELS | optional
+        optional = {name: empty for name, empty in OPTIONAL_CHANNELS.items() if name in in_use}
+        like = CHANNELS | optional
         like |= {property_channel(column): _empty_column(column) for column in self._recorded.columns}
         return chunk_of(frames, like)
 
@@ -176,6 +202,15 @@ def _random_keys(world: World, entities: Ints) -> RandomKeys:
     """Returns these agents' random keys, whether or not they are in the shot."""
     emitted = [source.keys(np.arange(source.emitter.count)) for source in world.agent_sources]
     return np.concatenate([*emitted, world.spawned_keys])[entities - len(world.entity_index.static_entities)]
+
+
+def _entity_names(world: World, entities: Ints) -> list[str]:
+    """Returns the names of any entities, as `Recording.entity_names` has them."""
+    static, emitters = world.entity_index.static_entities, world.scene.emitters
+    agents = entities[entities >= len(static)]
+    origins = zip(agents, *_origins(world.entity_index, world.spawned, agents), strict=True)
+    names = {entity: agent_name(emitters[emitter].name, number) for entity, emitter, number in origins}
+    return [names.get(entity) or static[entity].name for entity in entities]
 
 
 def _origins(entity_index: EntityIndex, spawned: Ints, entities: Ints) -> tuple[Ints, Ints]:

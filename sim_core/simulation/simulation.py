@@ -117,6 +117,7 @@ class Simulation:
         self._choose_states(world)
         self._record_tick_start(world)
         self._think(world)
+        self._record_modes(world)
         self._adjust_desired_velocities(world)
         self._move(world)
         self._record_tick_end(world)
@@ -177,6 +178,10 @@ class Simulation:
             population.mark_arrivals(world)
             for crowd in self._locked_crowds:
                 crowd.after_thinking()
+
+    def _record_modes(self, world: World) -> None:
+        with self._pass("record"):
+            self._recorder.note_modes(world)
 
     def _adjust_desired_velocities(self, world: World) -> None:
         """Lets friend groups and controls change the velocities that brains asked for."""

@@ -49,6 +49,7 @@ class Carry(NamedTuple):
     rows: Ints
     positions: Floats  # n x 2 for those who keep to the ground, or n x 3
     headings: Floats
+    supports: Ints  # the entity that carries each, or NONE
 
     def without(self, rows: Ints) -> "Carry":
         return Carry._make(column[~np.isin(self.rows, rows)] for column in self)

@@ -92,7 +92,7 @@ def newer(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text.replace("format = 1", "novelty = 1\nformat = 2"), "utf-8")
     (tmp_path / "minds.json").write_text('{"novelty": 1, "format": 2}')
     (tmp_path / "minds.takes").write_text('{"kind": "hanibal takes", "format": 2}\nnovelty')
-    np.savez(tmp_path / "take.npz", header=np.frombuffer(b'{"format": 3}', np.uint8), novelty=np.zeros(1))
+    np.savez(tmp_path / "take.npz", header=np.frombuffer(b'{"format": 4}', np.uint8), novelty=np.zeros(1))
     emitter = {"brain": "idle", "points": [[0, 0]]}
     for name, keys in {
         "plain": {},

@@ -84,7 +84,7 @@ def use_scene(path):
 
 def use_recording(path):
     recording = sim_core.load_recording(path)
-    values_in(recording, ("pitch", "roll", "aloft"))
+    values_in(recording, ("pitch", "roll", "aloft", "mode", "support"))
     sim_core.save_csv(recording, path.with_suffix(".csv"))
     sim_core.save_recording(recording, path)
 

@@ -53,6 +53,7 @@ ROWS = {
     "A brain's states, counting": ("STACKS", 1),
     "A call stack's": ("CALL_DEPTH", 1),
     "A state's": ("TRANSITIONS", 1),
+    "A blend": ("BLEND_SECONDS", 1),
     "Properties": ("PROPERTIES", 1),
     "A piece of code": ("MAX_CHARACTERS", 1),
     "Nesting in code": ("MAX_DEPTH", 1),

@@ -112,6 +112,12 @@ def test_a_simulation_and_its_recording_keep_their_members(tmp_path):
     assert tuple(unused) == ("walker", "go", 1, "stand")
 
 
+def test_supports_and_transitions_keep_their_members(tmp_path):
+    recording = sim_core.simulate(load_shot(tmp_path, "bind(self)"))
+    assert member_breaks("support", recording.supports[0]) == []
+    assert member_breaks("transitions", recording.transitions) == []
+
+
 def test_an_inspection_keeps_its_members(tmp_path):
     inspection = sim_core.inspect_agent(sim_core.simulate(load_shot(tmp_path), debug=True), 0, 6)
     assert member_breaks("inspection", inspection) == []

@@ -67,7 +67,7 @@ def test_agents_that_never_appear_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": np.frombuffer(json.dumps({"format": 3}).encode(), np.uint8)}, "Install a newer HANIBAL"),
+        ({"header": np.frombuffer(json.dumps({"format": 4}).encode(), np.uint8)}, "Install a newer HANIBAL"),
         ({"0/offset": np.zeros(3)}, "damaged"),
         ({"emitter": np.array([{"pickled": True}])}, "damaged"),
     ],

@@ -33,6 +33,7 @@ alarm = { default = 0.25, range = [0, 1] }
 note = "Not the start"
 clip = "Wave"
 gesture = "Nod"
+blend = 0.7
 enter = "plain = 1"
 perform = """
 if flag:  # a comment
@@ -42,8 +43,8 @@ if flag:  # a comment
 leave = "plain = 2"
 transition = [
     { to = "first", when = ["wait(1)", "flag"], priority = 0.1, do = ["tiny = 1", "tiny = 2"] },
-    { to = "end" },
-    { to = "end", priority = -3 },
+    { to = "end", blend = 0 },
+    { to = "end", priority = -3, blend = 1.1 },
 ]
 
 [state."wärts \\"2\\""]
@@ -53,6 +54,7 @@ transition = [{ to = "first", when = "chance(1)", interrupt = true }]
 [state.end]
 stop = true
 clip = "Bow"
+blend = 0
 '''
 
 

@@ -137,6 +137,7 @@ EXCESSES = {
     "STACKS": (calls(30, 10), "over 20,000 states"),
     "CALL_DEPTH": (calls(beyond("CALL_DEPTH"), 1), "over 32 deep"),
     "TRANSITIONS": (thinking(state={"s": {"transition": [{"to": "s"}] * beyond("TRANSITIONS")}}), "200"),
+    "BLEND_SECONDS": (thinking(state={"s": {"blend": beyond("BLEND_SECONDS")}}), "10"),
     "PROPERTIES": (shot(world={"properties": named(beyond("PROPERTIES"), 0)}), "over 1,000 properties"),
     "MAX_CHARACTERS": (doing("pass\n" * 10**5), "over 20,000 characters"),
     "MAX_DEPTH": (doing("x = " + "-" * 100 + "1"), "more than 60 deep"),

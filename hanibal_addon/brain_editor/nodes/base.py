@@ -7,12 +7,14 @@ import bpy
 from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
+from ....sim_core.scene.brain import State
 from ...blender.bake_marks import is_baked
 from ...blender.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
 from ...blender.widgets import draw_brain_choice, draw_warning
 from ...properties.access import is_brain, objects_with_role, public_name, settings_of
-from ...properties.shared_fields import REFRESHING
+from ...properties.declared import declared, with_settings
+from ...properties.shared_fields import BLEND_FIELD, REFRESHING
 from ...properties.text_lines import HanibalLines
 from . import node_types
 from .brain_settings import free_name
@@ -164,6 +166,7 @@ def _suggest_clip_names(node: Node, context: Context, typed: str) -> list[str]:
     return sorted(set(listed)) or [action.name for action in bpy.data.actions if not is_baked(action)]
 
 
+@with_settings(State, **REFRESHING)
 class AnyState(NamedNode):
     """A state, a goal, a behaviour or a step."""
 
@@ -183,6 +186,8 @@ class AnyState(NamedNode):
     note = StringProperty("Note", "A remark on this state")
     key = StringProperty(options={"HIDDEN"})  # other nodes refer to it by this, so it can be renamed
     copied_key = StringProperty(options={"HIDDEN"})  # a duplicate's original's key, until `tidy` runs
+    use_blend = BoolProperty("Blend", "Give the change of clip into it a length of its own", **REFRESHING)
+    blend = declared(float, **BLEND_FIELD)
 
     def set_up(self, name: str) -> None:
         """Gives a new node its width, its key, its place in the order and a free name."""
@@ -235,6 +240,8 @@ class AnyState(NamedNode):
             layout.prop(self, "clip", text="", icon="ACTION")
         if self.gesture and self.has_clips():
             layout.prop(self, "gesture", text="", icon="VIEW_PAN")
+        if self.use_blend and self.has_clips():
+            layout.prop(self, "blend")
         for activity in ACTIVITIES if self.has_code() else ():
             code = getattr(self, activity)
             if code.lines or (activity == "perform" and asks_for_code):

@@ -13,7 +13,7 @@ from ...blender.stubs import Context, Icon
 from ...properties.access import BRAIN_TREE, public_name
 from ...properties.declared import declared, with_settings
 from ...properties.property_rows import HanibalProperty
-from ...properties.shared_fields import REFRESHING, EnumItem
+from ...properties.shared_fields import BLEND_FIELD, REFRESHING, EnumItem
 from ...properties.text_lines import HanibalLines, lines_in
 from . import links, node_types
 from .base import AnyState
@@ -173,6 +173,8 @@ class HanibalTransitionSocket(_Socket):
     do = props.PointerProperty(HanibalLines)
     priority = declared(float, step=100, precision=1)
     interrupt = declared(bool, **REFRESHING)
+    use_blend = props.BoolProperty("Blend", "Give its change of clip a length of its own", **REFRESHING)
+    blend = declared(float, **BLEND_FIELD, **REFRESHING)
     to = props.StringProperty(
         "To",
         "The state that it leads to",
@@ -182,10 +184,12 @@ class HanibalTransitionSocket(_Socket):
     )
 
     def summary(self) -> str:
-        """Returns the grey line under the conditions: the priority, the interrupt and the Do code."""
+        """Returns the grey line under the conditions: the priority, interrupt, blend and Do code."""
         parts = [f"priority {self.priority:g}"] if self.priority != 1 else []
         if self.node.bl_idname == node_types.META:
             parts.append("interrupts" if self.interrupt else "once it stops")
+        if self.use_blend:
+            parts.append(f"blend {self.blend:.3g} s" if self.blend else "cut")
         if any(lines_in(self.do)):
             parts.append(f"do: {'; '.join(lines_in(self.do))}")
         return ", ".join(parts)

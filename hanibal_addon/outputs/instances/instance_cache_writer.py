@@ -17,6 +17,7 @@ from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
 from ....sim_core.environment.ground.terrain import build_terrain
+from ....sim_core.recording.modes import is_aloft
 from ....sim_core.recording.recording import Recording, property_channel
 from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, new_table, set_column
@@ -72,7 +73,7 @@ class InstanceCacheWriter:
         self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
         self._pieces: list[instance_cache.CrowdPiece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
-        self._has_aloft = recording.storage.has_channel("aloft")
+        self._has_modes = recording.storage.has_channel("mode")
 
     def add_characters(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
         """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins."""
@@ -94,7 +95,7 @@ class InstanceCacheWriter:
     def finish(self, name: str, folder: Path | None = None) -> Object:
         """Stores the cache, in the folder if one is given, and returns the new object that plays it."""
         created, units = self._created, 1 / metres_per_unit(self._scene)
-        if self._has_aloft:
+        if self._has_modes:
             self._add_body_tilt()
         lives = new_table("Hanibal lives", len(self.lives.agent), created)
         for column, values in self._per_life.items():
@@ -126,7 +127,7 @@ class InstanceCacheWriter:
             return
         wheelbases = {index: template.wheelbase for index, template in self._templates.items()}
         pitch = np.zeros(len(self.position), np.float32)
-        aloft = channel_rows(self._recording, self.lives, "aloft") > 0 if self._has_aloft else pitch > 0
+        aloft = is_aloft(channel_rows(self._recording, self.lives, "mode")) if self._has_modes else pitch > 0
         for life in np.flatnonzero(is_shown).tolist():
             rows = self.lives.rows(life)
             wheelbase = wheelbases.get(self._character[life])

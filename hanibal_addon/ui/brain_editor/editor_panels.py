@@ -11,7 +11,7 @@ from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.props import IntProperty, StringProperty
 from ...blender.stubs import Context, Menu
-from ...blender.widgets import dimmed, draw_brain_choice, draw_code, draw_lines, draw_paragraph
+from ...blender.widgets import dimmed, draw_brain_choice, draw_code, draw_lines, draw_optional, draw_paragraph
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import ACTIVITIES, AnyState
 from ...brain_editor.nodes.node_types import is_a, is_state, name_of, states_in
@@ -73,6 +73,7 @@ class HANIBAL_PT_state(NodePanel):
         if node.has_clips():
             layout.prop(node, "clip", placeholder="By speed")
             layout.prop(node, "gesture")
+            draw_optional(layout, node, "blend", "Blend")
         layout.prop(node, "note")
         for activity in ACTIVITIES if node.has_code() else ():
             draw_code(layout, activity.capitalize(), getattr(node, activity))
@@ -98,6 +99,7 @@ class HANIBAL_PT_transitions(NodePanel):
             draw_lines(box, socket.when, "And when" if socket.when.lines else "When (empty: always)")
             draw_lines(box, socket.do, "Then do")
             box.prop(socket, "priority")
+            draw_optional(box, socket, "blend", "Blend")
             if node.bl_idname == node_types.META:
                 box.prop(socket, "interrupt")
         layout.menu("HANIBAL_MT_transition_ends", icon="ADD")

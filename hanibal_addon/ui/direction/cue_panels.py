@@ -169,6 +169,8 @@ def _draw_fix_settings(layout: UILayout, context: Context, fix: HanibalFix) -> N
         widgets.draw_warning(layout, context, fix.note)
     draw_range(layout, fix, "Frames", "use_frames", "first", "last")
     draw_fields(layout, fix, "hide", "clip", "gesture")
+    if fix.clip or fix.gesture:
+        widgets.draw_optional(layout, fix, "blend", "Blend")
     layout.separator(type="LINE")
     path = field_row(layout, "Path")
     path.prop(fix, "path", text="")

@@ -20,6 +20,7 @@ _START_OF_NATURAL = 0.35
 _STOP_WALKING, _STOP_RUNNING = 0.45, 0.9  # of the speed at which it starts
 _START_FLAPPING, _STOP_FLAPPING = 0.8, 0.4  # of the effort of level flight
 _MIN_HOLD_TICKS = TICK_RATE // 3
+_BLEND_WAIT_TICKS = 2 * TICK_RATE  # after a change of state, in which a gait may follow from it
 _ROUNDING = 2e-5  # of a loop: durations are given to a microsecond
 # Phases, from a footfall, from the moment when the feet pass each other. Any earlier, it would lunge.
 _FIRST_STEP = (0.28, 0.5)
@@ -48,7 +49,9 @@ class Playback:
         changed = (chosen != agents.clip[rows]) | replays
         self._start_clips(agents, rows[changed], chosen[changed], state_clips[changed] != NONE, tick * DT)
         agents.clip[rows] = chosen
-        self._choose_gestures(agents, rows)
+        changed |= self._choose_gestures(agents, rows)
+        if agents.has_blends:
+            _use_blends(agents, rows[changed | is_newborn[rows]])
         agents.shown_state[rows] = agents.state[rows]
 
     def advance_clips(self, agents: Agents) -> None:
@@ -125,15 +128,18 @@ class Playback:
         # A newborn has no clip to hold on to.
         agents.clip_ticks[rows] = np.where(is_newborn, _MIN_HOLD_TICKS, 0)
 
-    def _choose_gestures(self, agents: Agents, rows: Ints) -> None:
+    def _choose_gestures(self, agents: Agents, rows: Ints) -> Bools:
+        """Gives these agents their states' gestures. Returns whose gesture changes or begins again."""
         state, shown_state = agents.state[rows], agents.shown_state[rows]
         chosen = self.clips.gesture[state]
         is_once = self.clips.is_once[agents.character[rows], chosen]
         is_repeated = is_once & (state == shown_state) & (agents.state_ticks[rows, -1] == 0)
-        restarts = ((chosen != agents.gesture[rows]) & (is_once | (shown_state != NONE))) | is_repeated
+        is_other = chosen != agents.gesture[rows]
+        restarts = (is_other & (is_once | (shown_state != NONE))) | is_repeated
         phase = agents.gesture_phase[rows]
         agents.gesture_phase[rows] = np.where(restarts, np.ceil(phase) + ONE_SHOT_PHASE_JUMP * is_once, phase)
         agents.gesture[rows] = chosen
+        return is_other | is_repeated
 
     def _advances(self, agents: Agents, rows: Ints | slice) -> Floats:
         """Returns the share of its clip that each agent will play in this tick."""
@@ -189,6 +195,13 @@ def _find_rows_to_reconsider(
             rows[found], suited[found] = agent, gait
             found += 1
     return rows[:found], suited[:found]
+
+
+def _use_blends(agents: Agents, rows: Ints) -> None:
+    """Gives these agents' changes of clip the lengths that were asked for as they entered their states."""
+    is_due = (agents.state_ticks[rows, -1] <= _BLEND_WAIT_TICKS) & (agents.shown_state[rows] != NONE)
+    asking = rows[is_due & (agents.next_blend[rows] > 0)]
+    agents.unrecorded_blend[asking], agents.next_blend[rows] = agents.next_blend[asking], 0
 
 
 def _stop_one_shots(phase: Floats, advance: Floats, is_once: Bools) -> Floats:

@@ -17,6 +17,7 @@ from ...language.function_calls import control_activity
 from ...language.scope import Evaluator, Scope
 from ...language.source import CodeSource
 from ...language.statements import Activity, compile_activity
+from ...recording.channels import stored_blend
 from ...scene.brain import State
 from ...scene.model import Scene
 from ...scene.sub_brains import body_of, brain_hierarchy, senses_of
@@ -43,6 +44,7 @@ class CompiledTransition:
     terms: list[tuple[str, Type]]  # the parts of its conditions whose values explain it
     do: Activity | None
     site: CallSite
+    blend: float  # seconds, or 0 if it has none of its own
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,7 @@ class CompiledBrains:
                 terms=terms,
                 do=compiler.activity(written.do, state.name, f"{part}, do"),
                 site=compiler.transition_site(state.name, number),
+                blend=stored_blend(written.blend),
             )
             self.transitions.append(transition)
             transitions.append((written.priority, transition))

@@ -13,6 +13,7 @@ from ...base.columns import NONE
 from ...base.errors import Problem
 from ...language.call import Call, TermValues
 from ...language.statements import Activity
+from ...recording.channels import stored_blend
 from ...world.world import World
 from ..common.decision_context import indices_where
 from .compiled_brains import CompiledBrains, CompiledState, CompiledTransition
@@ -38,6 +39,7 @@ class StateMachine:
                 self._called[stack.caller] = index
         self._start_of_emitter = np.array([starts[emitter.brain] for emitter in world.scene.emitters])
         self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
+        self._blend_of_stack = np.array([stored_blend(stack.state.blend) for stack in stacks])
         self._state_of_stack = np.append(brains.state_of_stack, NONE)
         self._deciders = DecisionPass(brains, world, self, self._level, self._stops_at)
         for activity, rows in brains.start_activities:
@@ -169,7 +171,7 @@ class StateMachine:
         stacks = self._world.agents.state[rows]
         self._leave(rows, stacks, depth)
         self._run(transition.do, rows, depth)
-        self._enter(rows, self._level[depth, stacks] + transition.to, depth)
+        self._enter(rows, self._level[depth, stacks] + transition.to, depth, transition.blend)
 
     def _leave(self, rows: Ints, stacks: Ints, depth: int) -> None:
         """Runs the leave code of the agents' states, from the innermost out to `depth`."""
@@ -179,11 +181,13 @@ class StateMachine:
             if inner > depth:
                 self._deciders.end(rows, self._level[inner, stacks], inner)
 
-    def _enter(self, rows: Ints, stacks: Ints, depth: int) -> None:
+    def _enter(self, rows: Ints, stacks: Ints, depth: int, blend: float = 0) -> None:
         """Enters a state, and below a meta state the start state of each brain that it calls."""
         agents = self._world.agents
         agents.state_ticks[rows, depth:] = 0
         while len(rows):
+            if agents.has_blends:
+                self._ask_for_blend(rows, stacks, depth, blend)
             agents.state[rows] = stacks
             self.log.note_entering(stacks)
             for state, entering in self._by_state(rows, stacks):
@@ -191,6 +195,19 @@ class StateMachine:
             stacks = self._called[stacks]
             rows, stacks, depth = rows[stacks != NONE], stacks[stacks != NONE], depth + 1
             self._deciders.begin(rows, stacks)
+
+    def _ask_for_blend(self, rows: Ints, stacks: Ints, depth: int, blend: float) -> None:
+        """Notes the length of the change of clip into these states: the transition's, or else the state's.
+
+        A call's length comes before those of the brain that it calls. A return that has none keeps that of
+        the way into the stop state.
+        """
+        agents = self._world.agents
+        earlier, asked = agents.next_blend[rows], np.where(blend, blend, self._blend_of_stack[stacks])
+        is_called = agents.state_ticks[rows, depth - 1] == 0 if depth else False
+        is_returning = self._stops_at[agents.state[rows]] == depth + 1
+        keeps_earlier = (is_called & (earlier > 0)) | (is_returning & (asked == 0))
+        agents.next_blend[rows] = np.where(keeps_earlier, earlier, asked)
 
     def _run(self, activity: Activity | None, rows: Ints, depth: int) -> None:
         if activity:

@@ -61,7 +61,7 @@ def read_behaviour(
     kind = read_setting(table, settings_in(Behaviour)["type"])
     if kind == decision_models.SIMULTANEOUS:
         refused = ("step", "until", "seconds", "brain", "clip", "gesture", "stop", "emergency", "resume")
-        table.refuse("a simultaneous behaviour only runs code beside another", *refused, "rest")
+        table.refuse("a simultaneous behaviour only runs code beside another", *refused, "rest", "blend")
     else:
         table.refuse("only a simultaneous behaviour runs alongside others", "alongside")
     steps = _read_steps(name, table, needs_seconds=kind == decision_models.OPPORTUNE)

@@ -2,10 +2,23 @@
 
 from ...scene.brain import State
 from ...scene.decision_models import NodeLocation
+from ...scene.settings import settings_in
+from ..common.settings import read_settings, written_settings
 from ..common.table import Table
 from ..common.text import Document, without_empty
 
-STATE_KEYS = ("id", "note", "enter", "perform", "leave", "clip", "gesture", "brain", "at")
+STATE_KEYS = (
+    "id",
+    "note",
+    "enter",
+    "perform",
+    "leave",
+    "clip",
+    "gesture",
+    "brain",
+    "at",
+    *settings_in(State),
+)
 
 
 def read_state(name: str, table: Table, *, within: str = "") -> State:
@@ -24,6 +37,7 @@ def read_state(name: str, table: Table, *, within: str = "") -> State:
         note=table.text("note", ""),
         at=read_location(table),
         id=table.text("id", ""),
+        **read_settings(table, State),
     )
 
 
@@ -68,6 +82,7 @@ def state_document(state: State) -> Document:
         brain=state.brain,
         clip=state.clip,
         gesture=state.gesture,
+        **written_settings(state),
         stop=state.stop or None,
         enter=state.enter,
         perform=state.perform,

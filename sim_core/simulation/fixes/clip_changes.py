@@ -7,6 +7,7 @@ from ...animation.playback.pace import natural_speed, smoothed_grades, stride_sh
 from ...base.arrays import Bools, Floats, equal_runs
 from ...base.columns import NONE
 from ...base.vectors import xy_lengths
+from ...recording.channels import stored_blend
 from ...recording.splicing import RecordedMotion
 from ...scene.character import Character, Clip, Weights
 from ...scene.sub_brains import path_suffixes
@@ -37,13 +38,17 @@ class ClipEditor:
         motion.gesture[~has_it[motion.gesture]] = NONE
         self._play_by_time(motion, before == NONE)
 
-    def play(self, motion: RecordedMotion, frames: Bools, name: str, *, as_gesture: bool) -> None:
-        """Plays a clip from its start on these frames."""
+    def play(
+        self, motion: RecordedMotion, frames: Bools, name: str, blend: float | None, *, as_gesture: bool
+    ) -> None:
+        """Plays a clip from its start on these frames. `blend` is the seconds that going in and out take."""
         clip = self._character.clips[name]
         loops = np.arange(np.count_nonzero(frames)) * self._tempo / clip.duration / self._fps
         clips, phase = (motion.gesture, motion.gesture_phase) if as_gesture else (motion.clip, motion.phase)
         clips[frames] = self._index(name)
         phase[frames] = np.minimum(loops, _LAST_PHASE) if clip.once else loops
+        if blend is not None:
+            motion.blend[1:][np.diff(frames) & motion.alive[:-1]] = stored_blend(blend)
 
     def match_gaits_to_speed(self, motion: RecordedMotion, is_still: Bools) -> None:
         """Changes the gait wherever the agent's speed has changed so much that another is called for."""

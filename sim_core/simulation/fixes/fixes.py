@@ -134,7 +134,7 @@ class _FixedAgent:
             for fix in fixes:
                 if fix.gesture:
                     editor = self._clip_editor(character)
-                    editor.play(self.motion, self._frames_of(fix), fix.gesture, as_gesture=True)
+                    editor.play(self.motion, self._frames_of(fix), fix.gesture, fix.blend, as_gesture=True)
         for fix in fixes:
             self.motion.alive = self.motion.alive & ~(self._frames_of(fix) & fix.hide)
 
@@ -152,7 +152,7 @@ class _FixedAgent:
         # These would be frozen with the rest of its motion.
         motion.gesture[is_stopped & ~motion.aloft], motion.gaze[is_stopped & ~motion.aloft] = NONE, 0
         for fix, clip in zip(fixes, clips, strict=True):
-            editor.play(motion, self._frames_of(fix), clip.name, as_gesture=False)
+            editor.play(motion, self._frames_of(fix), clip.name, fix.blend, as_gesture=False)
         editor.match_phase_to_distance(motion)
         playing[~motion.alive | motion.aloft] = NONE
         for first, stop in equal_runs(playing):

@@ -56,7 +56,14 @@ def resample(motion: RecordedMotion, wanted: Floats) -> tuple[RecordedMotion, In
         steps *= (np.diff(clip, append=clip[-1]) == 0) & (steps < ONE_SHOT_PHASE_JUMP - 0.5)
         onward = np.where(beyond < 0, steps[0], steps[max(last - 1, 0)])
         setattr(new, name, phase[earlier] + steps[earlier] * share + onward * beyond)
+    new.blend = _blends_shown(motion.blend, earlier)
     return new, earlier, beyond != 0
+
+
+def _blends_shown(blend: Floats, shown: Ints) -> Floats:
+    """Moves each blend's length to the first new frame that shows its own frame, or a later one."""
+    latest = np.maximum.accumulate(np.where(blend > 0, np.arange(len(blend)), 0))[shown]
+    return blend[latest] * (np.diff(latest, prepend=latest[0]) > 0)
 
 
 def shift(motion: RecordedMotion, move: tuple[float, ...], turn: float) -> None:

@@ -1,0 +1,31 @@
+"""Tells the mode and the support of each agent in a tick, as the channels of a recording."""
+
+import numpy as np
+
+from ..base.arrays import Array, Ints
+from ..base.columns import NONE
+from ..recording.modes import Mode, aloft_modes
+from ..world.world import World
+
+
+def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
+    """Returns this tick's channels "mode" and "support", where they are needed. Call it before anyone moves.
+
+    `known` lists the entities that have been supports so far. It is returned too, with any new ones added.
+    """
+    agents = world.agents
+    # A locked crowd is carried along its recorded path, and gets its recorded modes afterwards.
+    carries = [carry for carry in world.carries if not world.is_locked[agents.emitter[carry.rows]].all()]
+    if not (carries or agents.has_non_walkers):
+        return {}, known
+    is_aloft, channels = agents.is_aloft, dict[str, Array]()
+    channels["mode"] = aloft_modes(world.entity_index.bodies).take(agents.emitter) * is_aloft
+    supports = np.full(len(agents) if carries else 0, NONE)
+    for carry in carries:
+        channels["mode"][carry.rows] = np.where(is_aloft[carry.rows], Mode.ATTACHED, Mode.ATTACHED_ON_FOOT)
+        supports[carry.rows] = carry.supports
+    if len(rows := np.flatnonzero(supports != NONE)):
+        known = np.append(known, np.setdiff1d(supports[rows], known))
+        order, channels["support"] = np.argsort(known), np.zeros(len(agents), np.int32)
+        channels["support"][rows] = 1 + order[np.searchsorted(known, supports[rows], sorter=order)]
+    return channels, known
