@@ -31,7 +31,14 @@ from ..exchange.read.entities import EntityTables
 from ..exchange.read.keyed_properties import add_keys, keyables_of
 from ..exchange.read.scene import active_rigid_bodies
 from ..outputs.baked_agents import has_bake
-from ..properties.access import CONTROLS, characters_of, objects_with_role, role_of, settings_of
+from ..properties.access import (
+    CONTROLS,
+    characters_of,
+    objects_with_role,
+    role_of,
+    searching_roles_once,
+    settings_of,
+)
 from ..properties.character import HanibalClip
 from ..properties.character_parts import parts_of, source_of
 from ..properties.cues import HanibalFix
@@ -63,6 +70,7 @@ def is_out_of_date(scene: Scene) -> bool:
         return True  # The scene had no such error when it was baked.
 
 
+@searching_roles_once()
 def _source_checksum(scene: Scene, kind: str) -> str:
     """Returns a checksum of everything in the scene that a bake with this kind of output depends on."""
     settings, render = settings_of(scene), scene.render

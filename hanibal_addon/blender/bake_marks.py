@@ -105,6 +105,8 @@ def is_renamed(obj: Object) -> bool:
     if (mark := obj.get(_PART)) is None:
         return False
     baked_name = " ".join(mark.split(_SEPARATOR, 3)[2:]).rstrip()
+    if obj.name == baked_name:
+        return False
     return len({without_copy_number(name).encode()[:_UNCUT_BYTES] for name in (baked_name, obj.name)}) > 1
 
 

@@ -80,20 +80,21 @@ def action_curves(action: Action) -> list[FCurve]:
     return [curve for _, curves in versions.curves_by_slot(action) for curve in curves]
 
 
+def find_curve(owner: Animated, path: str, index: int) -> FCurve | None:
+    """Returns the F-Curve of this value in the owner's action, or None."""
+    data = owner.animation_data
+    lists = _played_curves(data) if data and data.action else ()
+    return next(filter(None, (curves.find(path, index=index) for curves in lists)), None)
+
+
 def ensure_curve(owner: Animated, path: str, index: int = 0) -> FCurve:
     """Returns the F-Curve of this value in the owner's action. A missing one is added, with no keys."""
-
-    def found() -> FCurve | None:
-        data = owner.animation_data
-        lists = _played_curves(data) if data and data.action else ()
-        return next(filter(None, (curves.find(path, index=index) for curves in lists)), None)
-
-    if found() is None:
+    if find_curve(owner, path, index) is None:
         # This makes the action, its slot and the curve in each version's own way.
         is_array = hasattr(owner.path_resolve(path), "__len__")
         owner.keyframe_insert(path, index=index if is_array else -1, frame=0)
-        not_none(found()).keyframe_points.clear()
-    return not_none(found())
+        not_none(find_curve(owner, path, index)).keyframe_points.clear()
+    return not_none(find_curve(owner, path, index))
 
 
 def replace_keys_from(owner: Animated, path: str, frames: Floats, values: Floats, index: int = 0) -> None:

@@ -13,12 +13,17 @@ class Progress(NamedTuple):
     is_waiting: bool = False  # another process is at work, so there is no use in asking again at once
 
 
-def with_label(label: str, work: Generator[float, None, Result]) -> Generator[Progress, None, Result]:
-    """Runs `work`, yields each share that it reports under this label, and returns its result."""
+def with_label(
+    label: str, work: Generator[float, None, Result], *, part: int = 0, parts: int = 1
+) -> Generator[Progress, None, Result]:
+    """Runs `work`, yields each share that it reports under this label, and returns its result.
+
+    Where a stage has several `parts`, the work is the one with the index `part`.
+    """
     with closing(work):
         while True:
             try:
                 done = next(work)
             except StopIteration as end:
                 return end.value
-            yield Progress(label, done)
+            yield Progress(label, (part + done) / parts)

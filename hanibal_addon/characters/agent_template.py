@@ -1,7 +1,7 @@
 """A character made ready for copying: at the origin, facing +X, at its height, with its agents' actions."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from ...sim_core.scene_file.common.text import Document
 from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
-from .analysis import CharacterAnalysis, analyse_character
+from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
@@ -83,15 +83,18 @@ class AgentTemplate:
 
 def make_agent_template(
     character: Object, scene: Scene, needs: RequiredClips, created: list[ID]
-) -> AgentTemplate:
-    """Builds the template of a character's agents. All new data is added to `created`."""
+) -> Generator[float, None, AgentTemplate]:
+    """Builds the template of a character's agents, yielding progress. All new data is added to `created`."""
     settings, metres = settings_of(character).character, metres_per_unit(scene)
     needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
-    analysis = analyse_character(character, scene, needed, created, is_lenient=False)
+    analysis = yield from cached_analysis_steps(character, scene, needed, created)
     clips, gestures, skeleton = {}, {}, None
     if analysis.clips:
+        yield 1
         skeleton = skeleton_of(analysis, character, needs.gestures, metres)
+        yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
+            yield 1
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
             clips[name] = ClipActions(label, write_actions(label, curves, frames, created), frames)

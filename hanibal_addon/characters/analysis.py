@@ -15,6 +15,7 @@ from bpy.types import ID, Armature, Object, Scene
 from mathutils import Matrix
 
 from ...sim_core.animation.analysis.root_motion import StandingRig
+from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of, digest_of_data
 from ...sim_core.base.errors import HanibalError
@@ -64,6 +65,7 @@ class CharacterAnalysis:
     hands: list[Hand]  # those that hold several things at once
     scale: float  # from the modelled height to the chosen one
     facing: float  # of the original, in radians from +X
+    skeletons: dict[bytes, Skeleton]  # a cache, which lasts as long as what was measured
 
     @property
     def idle_pose(self) -> Floats:
@@ -185,7 +187,9 @@ class _CharacterCopy:
             props.hands_with_choices(self._originals, self._listed),
             -math.atan2(fit[1, 0], fit[0, 0]),
         )
-        return Measurements(stand, pose, processed, hands, scale, facing, poser.state(armatures)), armatures
+        return Measurements(
+            stand, pose, processed, hands, scale, facing, poser.state(armatures), {}
+        ), armatures
 
     def analysis(
         self, measured: Measurements, armatures: list[Armature], errors: dict[str, str]
@@ -201,6 +205,7 @@ class _CharacterCopy:
             hands=measured.hands,
             scale=measured.scale,
             facing=measured.facing,
+            skeletons=measured.skeletons,
         )
 
 

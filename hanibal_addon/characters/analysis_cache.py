@@ -14,6 +14,7 @@ from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.root_motion import StandingRig
+from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of_data
 from ..blender.geometry import GEOMETRY_TYPES, read_array
@@ -37,6 +38,7 @@ class Measurements(NamedTuple):
     scale: float
     facing: float
     poser_state: PoserState
+    skeletons: dict[bytes, Skeleton]  # the last that was built from these, by a digest of its options
 
 
 _latest: dict[int, tuple[bytes, Measurements]] = {}  # by the character's `session_uid`

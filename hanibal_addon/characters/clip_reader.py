@@ -15,7 +15,7 @@ from ...sim_core.base.matrices import TransformParts
 from ..blender.keyframes import action_curves
 from ..evaluation import bulk_checksums
 from .clips import ClipSettings
-from .posing.action_sampling import present_values, sample_action
+from .posing.action_sampling import default_values, sample_action
 from .posing.curve_mapping import CurveMap, map_curves
 from .posing.poser import Poser
 from .posing.sampled_clips import SampledClip
@@ -59,7 +59,7 @@ class ClipReader:
         curve_map = self._curves_of(clip)
         values: list[object] = [
             clip.action.frame_range[:],
-            present_values(curve_map, self._originals, self.poser),
+            default_values(curve_map, self._originals, self.poser),
         ]
         for target, (first, *_) in curve_map.items():
             action = cast(Action, first.id_data)

@@ -14,6 +14,7 @@ from bpy.types import Action, Object, Scene
 from ...sim_core.animation.analysis.gaits import is_gait_clip, mean_leg_length, travels_far
 from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
 from ...sim_core.base.arrays import equal_runs
+from ...sim_core.base.stepwise import run_to_end
 from ..blender.job_data import tracking_new_data
 from ..blender.units import frames_per_second, metres_per_unit
 from ..evaluation import bulk_checksums
@@ -79,7 +80,7 @@ def check_settings(character: Object, scene: Scene) -> None:
     """Raises any error that a bake would find in a character's settings."""
     bulk_checksums.forget_all()  # A script's edits may not have been reported yet.
     with tracking_new_data() as (_, temporary):
-        make_agent_template(character, scene, RequiredClips(), temporary)
+        run_to_end(make_agent_template(character, scene, RequiredClips(), temporary))
 
 
 def ensure_clip_row(character: Object, scene: Scene, action: Action) -> HanibalClip:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import bmesh
@@ -24,6 +25,8 @@ _DISPLAY_ONLY = (".", "sharp_", "material_index", "custom_normal")
 # Stored checksums depend on which attributes are read, and how.
 _LAYOUTS = {kind: layout for kind, layout in ATTRIBUTE_LAYOUTS.items() if kind not in ("INT8", "INT16_2D")}
 _LAYOUTS["BYTE_COLOR"] = ATTRIBUTE_LAYOUTS["FLOAT_COLOR"]
+
+_read_curve = attrgetter("data_path", "array_index", "mute", "extrapolation", "keyframe_points", "modifiers")
 
 _cache: dict[int, dict[str, int]] = {}  # by the data's `session_uid`
 
@@ -55,16 +58,19 @@ def checksum_of(data: ID) -> int:
 
 def curve_checksum(curve: FCurve) -> int:
     """Returns a checksum of an F-Curve's keys and settings."""
-    keys = curve.keyframe_points
-    settings = (curve.data_path, curve.array_index, curve.mute, curve.extrapolation)
-    interpolations = read_array(keys, "interpolation", 1, np.int32)
-    parts: list[object] = [settings, interpolations, read_array(keys or curve.sampled_points, "co", 2)]
-    kinds = set(interpolations[:, 0].tolist())
-    if BEZIER in kinds:
-        parts += [read_array(keys, name, 2) for name in ("handle_left", "handle_right")]
-    if kinds and max(kinds) > BEZIER:
-        parts.append([(key.easing, key.back, key.amplitude, key.period) for key in keys])
-    return crc_of([*parts, *map(setting_values, curve.modifiers)])
+    # A character may have tens of thousands of curves, most of two keys, so each call here counts.
+    path, index, is_muted, extrapolation, keys, modifiers = _read_curve(curve)
+    points, kinds = keys or curve.sampled_points, [0] * len(keys)
+    keys.foreach_get("interpolation", kinds)
+    checksum = zlib.crc32(f"{path} {index} {is_muted} {extrapolation}".encode() + bytes(kinds))
+    coordinates = np.empty(2 * len(points), np.float32)
+    for name in ("co", "handle_left", "handle_right") if BEZIER in kinds else ("co",):
+        points.foreach_get(name, coordinates)
+        checksum = zlib.crc32(coordinates.data, checksum)
+    if modifiers or max(kinds, default=0) > BEZIER:
+        easings = [(key.easing, key.back, key.amplitude, key.period) for key in keys]
+        return crc_of([checksum, easings, *map(setting_values, modifiers)])
+    return checksum
 
 
 def points_checksum(data: ID) -> int:
@@ -123,7 +129,7 @@ def _content_checksum(data: Any) -> int:
     if isinstance(data, bpy.types.Mesh):
         return crc_of(_attribute_arrays(data))
     if isinstance(data, bpy.types.Action):
-        return crc_of(map(curve_checksum, action_curves(data)))
+        return crc_of([list(map(curve_checksum, action_curves(data)))])
     if isinstance(data, bpy.types.Armature):
         ends = (read_array(data.bones, name, 3) for name in ("head_local", "tail_local"))
         return crc_of([data.bones.keys(), *ends])

@@ -1,6 +1,7 @@
 """Finds the stored settings, and the objects that have a role."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, overload
 
 import bpy
@@ -24,6 +25,8 @@ CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in CONTROL_PARAMETERS}
 # The roles of the objects that brains can name.
 ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
 
+_searches: list[dict[Scene, list[Object]]] = []  # for each open block of `searching_roles_once`
+
 
 @overload
 def settings_of(owner: Object) -> "HanibalObject": ...
@@ -43,7 +46,26 @@ def role_of(obj: Object) -> str:
 
 def objects_with_role(scene: Scene, *roles: str) -> list[Object]:
     """Returns the scene's objects that have one of these roles, sorted by name."""
-    return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
+    found = (obj for obj in objects_with_settings(scene) if settings_of(obj).role in roles)
+    return sorted(found, key=lambda obj: obj.name_full)
+
+
+def objects_with_settings(scene: Scene) -> list[Object]:
+    """Returns the scene's objects that may have a role. A baked crowd makes this a long search."""
+    searches = _searches[0] if _searches else {}
+    if scene not in searches:
+        searches[scene] = [obj for obj in scene.objects if obj.is_property_set("hanibal")]
+    return searches[scene]
+
+
+@contextmanager
+def searching_roles_once() -> Iterator[None]:
+    """Has each scene searched only once in a block, which must not yield, or add or remove any role."""
+    _searches.append({})
+    try:
+        yield
+    finally:
+        _searches.pop()
 
 
 def characters_of(emitter: "HanibalEmitter") -> dict[Object, float]:
@@ -153,6 +175,7 @@ def emitter_ids(scene: Scene) -> dict[Object, int]:
     return ids
 
 
+@searching_roles_once()
 def store_current_names(scene: Scene) -> None:
     """Adds the present names of emitters, entities and brains to those that they remember."""
     # An emitter and an entity may share a name.
@@ -160,6 +183,7 @@ def store_current_names(scene: Scene) -> None:
     update_names([*objects_with_role(scene, *ENTITY_ROLES), *brain_trees()], may_rewrite)
 
 
+@searching_roles_once()
 def store_emitter_ids(scene: Scene) -> None:
     """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
     store_current_names(scene)

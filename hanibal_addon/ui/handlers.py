@@ -12,7 +12,7 @@ from ..bake.preview import is_previewing
 from ..bake.route_check import is_route_check_stale
 from ..bake.route_meshes import are_routes_shown
 from ..bake.staleness import is_out_of_date
-from ..blender.stubs import current_context
+from ..blender.stubs import Context, current_context
 from ..brain_editor.nodes import links
 from ..brain_editor.nodes.findings import findings
 from ..brain_editor.structure import store_display_data
@@ -46,6 +46,13 @@ def refresh_after_edits() -> bool:
     running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
     if _is_job_or_render_running() or any(name.startswith(_DRAGGING_OPERATORS) for name in running):
         return False
+    remove_finished_canvases(context)
+    with access.searching_roles_once():
+        _refresh(context)
+    return True
+
+
+def _refresh(context: Context) -> None:
     trees = access.brain_trees()
     objects = objects_with_role(context.scene, "EMITTER", "ENTITY", *access.CONTROLS)
     for tree in trees:
@@ -57,7 +64,6 @@ def refresh_after_edits() -> bool:
     update_property_rows(objects)
     access.store_emitter_ids(context.scene)
     _enable_stored_distance_limit(context.scene)
-    remove_finished_canvases(context)
     show_selected_bones(context)
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):
@@ -76,7 +82,6 @@ def refresh_after_edits() -> bool:
         findings.unused = frozenset(recording.unused if recording else ())
     update_problems(context.scene)
     redraw_sidebars()
-    return True
 
 
 def _enable_stored_distance_limit(scene: Scene) -> None:

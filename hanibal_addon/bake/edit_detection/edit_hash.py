@@ -52,6 +52,7 @@ class EditHasher:
     def __init__(self) -> None:
         self._keys, self._fields, self._render_settings = KeyReader(), FieldReader(), RenderSettingsReader()
         self._meshes: dict[Mesh, tuple[list[object], NamedValues]] = {}
+        self._registered = {kind: set(kind.bl_rna.properties.keys()) for kind in (Object, PoseBone)}
         self._paths: dict[Channels, set[str]] = {}
         self._animated_bone_channels: dict[tuple[ID, Channels], Bools] = {}
         self._poses: dict[tuple[ID, bytes], NamedValues] = {}
@@ -79,7 +80,7 @@ class EditHasher:
         content: list[object] = [
             keys,
             _static_values(obj, animated, paths),
-            _custom_properties(obj, animated, graphed_labels(obj)),
+            _custom_properties(obj, animated, self._registered[Object], graphed_labels(obj)),
             bool(obj.rigid_body),
             self._fields.read_stack(obj.modifiers, "modifier"),
             self._fields.read_stack(obj.constraints, "constraint"),
@@ -124,10 +125,13 @@ class EditHasher:
     def _bone_values(self, rig: Object, animated: Channels) -> list[object]:
         """Returns the values of the constraints and custom properties of a rig's bones."""
         content: list[object] = []
+        registered = self._registered[PoseBone]
         for bone in pose_bones(rig):
             if bone.constraints:
                 content.append(self._fields.read_stack(bone.constraints, f"bone {bone.name} constraint"))
-            if bone.keys() and (custom := _custom_properties(bone, animated, (), bone.path_from_id())):
+            if bone.keys() and (
+                custom := _custom_properties(bone, animated, registered, (), bone.path_from_id())
+            ):
                 content.append(custom)
         return content
 
@@ -157,16 +161,20 @@ def _static_values(obj: Object, animated: Channels, paths: Set[str]) -> list[obj
 
 
 def _custom_properties(
-    owner: Object | PoseBone, animated: Channels, left_out: Sequence[str], path: str = ""
+    owner: Object | PoseBone,
+    animated: Channels,
+    registered: Set[str],
+    left_out: Sequence[str],
+    path: str = "",
 ) -> list[object]:
     """Returns the names and values of the artist's custom properties on an object or a bone.
 
-    Before Blender 5, a property that an add-on registers shows up among them once it is read, so such are
-    skipped.
+    Before Blender 5, a property that an add-on registers shows up among them once it is read, so the
+    `registered` names are skipped.
     """
     content: list[object] = []
     for name, value in sorted(owner.items()):
         is_mark = name.startswith("hanibal") and name != RANDOM_ATTRIBUTE
-        if not (is_mark or name in left_out or name in owner.bl_rna.properties):
+        if not (is_mark or name in left_out or name in registered):
             content.append((name, (path + path_of_label(name), 0) in animated or to_hashable(value)))
     return content

@@ -6,12 +6,13 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Bone, FCurve, Object
+from bpy.types import Bone, FCurve, Key, Object
 from mathutils import Matrix, Quaternion
 
 from ....sim_core.base import quaternions
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.matrices import TransformParts, best_fit_rotation, compose, decompose
+from ...blender.keyframes import find_curve
 from ...blender.stubs import armature_data, not_none
 from .curve_mapping import BONE_PATH, ActionTarget, CurveMap, plain_bone_name
 from .poser import Poser
@@ -39,7 +40,7 @@ def sample_action(
                 keyed[joint][name][curve.array_index] = _evaluate(curve, frames)
                 if name not in _ROTATIONS[1:] or joints[joint] not in poser.read_angles:
                     continue
-            if (value := _current_value(target.resolve(parts), curve)) is not None:
+            if (value := _default_value(target.resolve(parts), curve, poser.frozen_frame)) is not None:
                 bone = joint if joint is not None and joints[joint].bone else None
                 channel = Channel(target, curve.data_path, curve.array_index, bone)
                 extras[channel], defaults[channel] = _evaluate(curve, frames), value
@@ -59,11 +60,11 @@ def sample_action(
     return SampledClip(frames, local, extras, defaults)
 
 
-def present_values(curve_map: CurveMap, parts: Sequence[Object], poser: Poser) -> list[float | None]:
-    """Returns the values that `sample_action` reads of the character as it is on the current frame."""
+def default_values(curve_map: CurveMap, parts: Sequence[Object], poser: Poser) -> list[float | None]:
+    """Returns the values that `sample_action` gives to settings in the clips that do not key them."""
     posed = ("location", "scale", *(_ROTATIONS[:1] if poser.read_angles else _ROTATIONS))
     return [
-        _current_value(target.resolve(parts), curve)
+        _default_value(target.resolve(parts), curve, poser.frozen_frame)
         for target, curves in curve_map.items()
         for curve in curves
         if curve.data_path.rpartition('"].')[2] not in posed
@@ -88,15 +89,20 @@ def _evaluate(curve: FCurve, frames: Floats) -> Floats:
     return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
 
 
-def _current_value(owner: ID, curve: FCurve) -> float | None:
-    """Returns a curve's property as it is now. None for a dead path, or the visibility that a bake keys."""
+def _default_value(owner: Object | Key, curve: FCurve, frame: int) -> float | None:
+    """Returns a curve's property as the character has it, or as its own action keys it on `frame`.
+
+    It is None for a dead path, and for the visibility that a bake keys.
+    """
     if curve.data_path in ("hide_render", "hide_viewport") or curve.data_path.endswith("rotation_mode"):
         return None
     try:
         value = owner.path_resolve(curve.data_path)
-        return float(value if isinstance(value, int | float) else value[curve.array_index])
+        now = float(value if isinstance(value, int | float) else value[curve.array_index])
     except (ValueError, TypeError, LookupError):
         return None
+    keyed = find_curve(owner, curve.data_path, curve.array_index)
+    return keyed.evaluate(frame) if keyed and keyed.keyframe_points and not keyed.mute else now
 
 
 def _to_quaternions(by_name: dict[str, dict[int, Floats]], mode: str, defaults: Floats) -> Floats:

@@ -110,7 +110,8 @@ def _map_one_action(action: Action, owners: dict[ActionTarget, Object | Key]) ->
     best: dict[ActionTarget, tuple[tuple[int, int], list[FCurve]]] = {}
     for slot, slot_curves in versions.curves_by_slot(action):
         curves = [curve for curve in slot_curves if not curve.mute]
-        keyed = _keyed_names(curves, BONE_PATH), _keyed_names(curves, _SHAPE_PATH)
+        paths = {curve.data_path for curve in curves}
+        keyed = _keyed_names(paths, BONE_PATH), _keyed_names(paths, _SHAPE_PATH)
         fits = {
             target: (_claim_strength(owner, action, slot), _matching_count(owner, *keyed))
             for target, owner in owners.items()
@@ -125,9 +126,9 @@ def _map_one_action(action: Action, owners: dict[ActionTarget, Object | Key]) ->
     return {target: curves for target, (_, curves) in best.items()}
 
 
-def _keyed_names(curves: list[FCurve], pattern: re.Pattern[str]) -> set[str]:
-    """Returns the names, such as those of bones, that a pattern captures from the curves' data paths."""
-    matches = (pattern.match(curve.data_path) for curve in curves)
+def _keyed_names(paths: set[str], pattern: re.Pattern[str]) -> set[str]:
+    """Returns the names, such as those of bones, that a pattern captures from data paths."""
+    matches = map(pattern.match, paths)
     return {bpy.utils.unescape_identifier(match[1]) for match in matches if match}
 
 

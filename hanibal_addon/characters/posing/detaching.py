@@ -11,7 +11,7 @@ from ...blender.keyframes import animated_field, playing_curves
 from ...blender.stubs import pose_bones
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties.character_parts import main_armature
-from .constraints import is_transform_path, remove_object_constraints
+from .constraints import remove_object_constraints
 from .copier import clear_actions
 
 _FAR = 1000  # Blender's units
@@ -67,8 +67,7 @@ def detach(
 def _freeze_keyed_settings(part: Object, evaluated: Object) -> None:
     """Gives a part the evaluated values of its keyed settings, such as a switch between IK and FK."""
     for path in {curve.data_path for curve in playing_curves(part)}:
-        is_kept = is_transform_path(path) or path.startswith(("hide_", "hanibal"))
-        field = None if is_kept else animated_field(part, path)
+        field = None if path.startswith(("hide_", "hanibal")) else animated_field(part, path)
         # A path may lead on into data that the copy shares with the artist's character.
         if field and field[0].id_data == part:
             with suppress(ValueError, AttributeError):  # The setting is gone, or cannot be set.

@@ -49,7 +49,7 @@ class Poser:
     def __init__(self, scratch: ScratchScene, parts: list[Object], root: Object, frame: int) -> None:
         """Freezes the parts as at `frame`, whatever frame the artist is on, and parents them to `root`."""
         self._scratch, self.parts, self.root, self.rig = scratch, parts, root, main_armature(parts)
-        self._new_parents = constraints.new_parent_joints(parts)
+        self.frozen_frame, self._new_parents = frame, constraints.new_parent_joints(parts)
         detach(scratch, parts, root, frame, self._new_parents)
         self.joints = list(self._joints_under(None))
         self._index_of: dict[Joint | None, int] = {joint: index for index, joint in enumerate(self.joints)}

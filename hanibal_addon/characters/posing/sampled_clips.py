@@ -1,5 +1,6 @@
 """A clip as samples of a character's joints, and writing those as actions."""
 
+import functools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -103,6 +104,7 @@ def curves_of(
 def write_actions(name: str, curves: Curves, frames: float, created: list[ID]) -> dict[ActionTarget, Action]:
     """Writes curves from frame 0 to `frames`, as an action for each object or set of shape keys."""
     actions, collections = {}, {}
+    key_frames = functools.cache(functools.partial(np.linspace, 0, frames))
     for channel, values in curves.items():
         target = channel.target
         if target not in actions:
@@ -112,6 +114,6 @@ def write_actions(name: str, curves: Curves, frames: float, created: list[ID]) -
             mark_baked(action)
             actions[target], action.use_frame_range, action.frame_end = action, True, frames
         values = values if np.ptp(values) > _TOLERANCE else values[:1]
-        keys = Keyframes(np.linspace(0, frames, len(values)), values, np.full(len(values), LINEAR))
+        keys = Keyframes(key_frames(len(values)), values, np.full(len(values), LINEAR))
         write_keys(collections[target].new(channel.path, index=channel.index_in_array), keys)
     return actions

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 
+import bpy
 from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import Problem
 from ...blender.stubs import not_none
-from ...properties.access import label_of_object, role_of
+from ...properties.access import label_of_object, objects_with_settings, role_of
 
 
 def unlinked_object_problems(scene: Scene, *, has_crowd: bool) -> Iterator[Problem]:
     """Yields a problem for each. With a crowd to bake they only warn, unless a role depends on them."""
-    needed = {obj.instance_collection for obj in scene.objects if role_of(obj) not in ("NONE", "CHARACTER")}
-    for data in (*filter(None, needed), *scene.collection.children_recursive, *scene.objects):
+    with_roles = (obj for obj in objects_with_settings(scene) if role_of(obj) not in ("NONE", "CHARACTER"))
+    needed = {obj.instance_collection for obj in with_roles}
+    linked = scene.objects if bpy.data.libraries else ()
+    for data in (*filter(None, needed), *scene.collection.children_recursive, *linked):
         if data.is_missing:
             fault = f'"{data.name}" is missing from {not_none(data.library).filepath}, or that file is.'
             remedy = "Relocate it in the Outliner's Blender File view."

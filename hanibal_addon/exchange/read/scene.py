@@ -22,7 +22,7 @@ from ...characters.agent_template import AgentTemplate, make_agent_template
 from ...evaluation import bulk_checksums
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import ScratchScene
-from ...properties.access import characters_of, public_name, settings_of, split_names
+from ...properties.access import characters_of, public_name, searching_roles_once, settings_of, split_names
 from ...properties.declared import settings_table
 from ..common.locks import read_lock
 from ..common.shot_scene import open_shot_scene
@@ -40,6 +40,8 @@ from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
 from .required_clips import add_needs_of_edits, needs_of_brains
 
+_MEASURING = "Measuring characters"
+
 
 @dataclass(frozen=True)
 class Shot:
@@ -56,24 +58,28 @@ def read_shot(
     """Reads a scene. The objects of its agent templates are added to `created`, for the caller to remove."""
     # A script's edits may not have been reported yet.
     bulk_checksums.forget_all()
-    tables = EntityTables(scene, with_unused_brains=with_unused_brains)
-    _raise_first_error(tables.problems)
-    needs, clip_problems = needs_of_brains(tables, tables.reader.brains())
-    _raise_first_error(clip_problems)
-    settings, scenery = settings_of(scene), SetReader(scene)
-    locks = {obj: lock for obj in tables.emitters if (lock := read_lock(obj, tables.by_object[obj]["id"]))}
-    add_needs_of_edits(needs, active_fixes(scene), list(locks.values()))
-    fps, shown = frames_per_second(scene), shot_frames(scene)
-    frames = range(shown.start - math.ceil(settings.preroll * fps), shown.stop)
-    reader = _EvaluatedReader(scene, tables, scenery, frames)
+    with searching_roles_once():
+        tables = EntityTables(scene, with_unused_brains=with_unused_brains)
+        _raise_first_error(tables.problems)
+        needs, clip_problems = needs_of_brains(tables, tables.reader.brains())
+        _raise_first_error(clip_problems)
+        settings, scenery = settings_of(scene), SetReader(scene)
+        locks = {
+            obj: lock for obj in tables.emitters if (lock := read_lock(obj, tables.by_object[obj]["id"]))
+        }
+        add_needs_of_edits(needs, active_fixes(scene), list(locks.values()))
+        fps, shown = frames_per_second(scene), shot_frames(scene)
+        frames = range(shown.start - math.ceil(settings.preroll * fps), shown.stop)
+        reader = _EvaluatedReader(scene, tables, scenery, frames)
     shapes, environment, edits = yield from reader.read()
     for obj in tables.emitters:
         shapes[obj]["lock"] = locks.get(obj)
     templates: dict[str, AgentTemplate] = {}
     for character, need in needs.items():
-        yield Progress("Measuring characters", len(templates) / len(needs))
+        yield Progress(_MEASURING, len(templates) / len(needs))
+        making = make_agent_template(character, scene, need, created)
         name = normalize_name(public_name(character))
-        templates[name] = make_agent_template(character, scene, need, created)
+        templates[name] = yield from with_label(_MEASURING, making, part=len(templates), parts=len(needs))
     looks = (look.property for template in templates.values() for look in template.variation.looks)
     document = {
         "format": model.FORMAT,

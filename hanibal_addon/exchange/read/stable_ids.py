@@ -34,6 +34,7 @@ def store_brain_ids(*_: object) -> None:
         _store_ids(id_scopes(tree))
 
 
+@access.searching_roles_once()
 def _store_object_ids(scene: Scene) -> None:
     """Stores the names and random ids of a scene's objects, and the ids of characters' parts and palettes."""
     access.store_current_names(scene)

@@ -24,7 +24,7 @@ from .base import BaseOperator, OperatorResult
 
 JobSteps = Generator[Progress, None, Any]
 
-_SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 1.0  # seconds
+_SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 0.25  # seconds; Esc waits for a slice, and for the step that ends it
 # The view can be moved during a job; anything else could change what the job is reading.
 _VIEW_EVENTS = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "TRACKPADPAN", "TRACKPADZOOM"}
 

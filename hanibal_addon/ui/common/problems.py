@@ -8,7 +8,14 @@ from bpy.types import Object, Scene
 from ....sim_core.base.errors import Problem
 from ....sim_core.scene_file.common.table import normalize_name
 from ...brain_editor.nodes.findings import core_name_of, findings
-from ...properties.access import brain_trees, label_of_object, public_name, role_of, settings_of
+from ...properties.access import (
+    brain_trees,
+    label_of_object,
+    objects_with_settings,
+    public_name,
+    role_of,
+    settings_of,
+)
 from ...properties.cues import cue_names, stored_agent_name
 from ...properties.object_and_scene import HanibalFinding
 from ...properties.text_lines import lines_in
@@ -54,7 +61,7 @@ class _FaultLocator:
     """Finds what is at fault from a message's words, such as: Emitter "West". A name may hold quotes."""
 
     def __init__(self, scene: Scene) -> None:
-        self._objects = [obj for obj in scene.objects if role_of(obj) != "NONE"]
+        self._objects = [obj for obj in objects_with_settings(scene) if role_of(obj) != "NONE"]
         self._labels = {label_of_object(obj): obj for obj in self._objects}
         self._names = {f'"{name}"': obj for obj in self._objects for name in (obj.name, public_name(obj))}
         self._brains = {f'brain "{public_name(tree)}"': public_name(tree) for tree in brain_trees()}
