@@ -20,7 +20,6 @@ from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
-from .posing.copier import Copier
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
 from .skeleton import corrected_channels, skeleton_of
@@ -75,10 +74,6 @@ class AgentTemplate:
         looks = {look.name for look in self.variation.looks if look.target == "SHAPE_KEY"}
         keys = map(shape_keys_of, self.parts)
         return keyed | {part for part, key in enumerate(keys) if key and looks & set(key.key_blocks.keys())}
-
-    def copier(self) -> Copier:
-        """Returns a Copier of the parts and then the root, for one agent at a time."""
-        return Copier([*self.parts, self.root], self.shaped_parts)
 
 
 def make_agent_template(

@@ -62,6 +62,11 @@ def renumber_stamp(obj: Object, index: int) -> None:
         obj[_STAMP] = " ".join(_stamp_of(obj)._replace(agent=str(index)))
 
 
+def stamped_digest(obj: Object) -> str:
+    """Returns the digest in an object's stamp, which tells how it was baked."""
+    return _stamp_of(obj).digest
+
+
 def _stamp_of(obj: Object) -> _Stamp:
     return _Stamp(*[*str(obj.get(_STAMP)).split(), "", "", ""][:3])
 
