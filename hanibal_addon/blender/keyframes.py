@@ -40,14 +40,6 @@ def animated_paths(owner: Animated) -> set[str]:
     return {curve.data_path for curve in animated_curves(owner)}
 
 
-def animated_channels(owner: Animated, skipped: tuple[str, ...]) -> set[tuple[str, int]]:
-    """Returns the path and index of each animated value, but for paths that start with one of `skipped`."""
-    curves = (
-        curve for each in _curve_lists(owner) for curve in each if not curve.data_path.startswith(skipped)
-    )
-    return {(curve.data_path, curve.array_index) for curve in curves if not curve.mute}
-
-
 def animated_field(data: ID, path: str) -> tuple[bpy_struct, str] | None:
     """Returns the struct and the name of the field that a curve's path leads to, if that struct exists."""
     with suppress(ValueError):

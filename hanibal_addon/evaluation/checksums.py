@@ -17,7 +17,7 @@ from mathutils import Euler, Quaternion, Vector
 
 from ..blender import versions
 from ..blender.bake_marks import is_baked
-from ..blender.keyframes import animated_channels, animated_field
+from ..blender.keyframes import animated_curves, animated_field, playing_curves
 from ..blender.stubs import mesh_data, not_none
 from . import bulk_checksums
 
@@ -135,11 +135,12 @@ class Checksum:
         player = getattr(data, "animation_data", None)
         if not player:
             return []
-        # A model's bones are not covered, and its clips may have tens of thousands of curves for them.
-        skipped = ("pose.",) if data in self._models else ()
-        for path, index in animated_channels(data, skipped):
-            if field := animated_field(data, path):
-                self._animated[field[0].as_pointer(), field[1]].add(index)
+        # A model's muted tracks may hold tens of thousands of curves, and its bones are not covered.
+        is_model = data in self._models
+        for curve in (*playing_curves(data), *player.drivers) if is_model else animated_curves(data):
+            is_covered = not (curve.mute or (is_model and curve.data_path.startswith("pose.")))
+            if is_covered and (field := animated_field(data, curve.data_path)):
+                self._animated[field[0].as_pointer(), field[1]].add(curve.array_index)
         strips = (strip for track in player.nla_tracks if not track.mute for strip in track.strips)
         parts: list[object] = [self._values_named(strip, _STRIP_FIELDS) for strip in strips]
         parts += map(self.curve_values, player.drivers)

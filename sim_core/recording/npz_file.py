@@ -33,9 +33,9 @@ FORMAT = 3
 
 _FIRING_KEYS = ("firings/tick", "firings/way", "firings/entity", "firings/values")  # as `Firings` has them
 _TRANSITION_KEYS = tuple(f"transitions/{column}" for column in ClipTransitions._fields)
-_SAMPLE_BYTES = 2**14
+_SAMPLE_BYTES = 2**12
 _WORTH_DEFLATING = 0.6  # of the size
-_ALWAYS_DEFLATED = 2**20  # bytes
+_ALWAYS_DEFLATED = 2**17  # bytes
 _MAX_QUOTED = 100  # characters
 
 

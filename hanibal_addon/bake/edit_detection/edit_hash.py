@@ -7,6 +7,7 @@ that two readings share can be compared.
 """
 
 import hashlib
+import marshal
 import zlib
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -46,6 +47,13 @@ class EditHash(NamedTuple):
     settings: NamedValues
 
 
+class _Text(str):
+    """A text that prints as itself, without quotes."""
+
+    __slots__ = ()
+    __repr__ = str.__str__
+
+
 class EditHasher:
     """Hashes agents. What they share, such as clips and meshes, is read only once."""
 
@@ -53,6 +61,7 @@ class EditHasher:
         self._keys, self._fields, self._render_settings = KeyReader(), FieldReader(), RenderSettingsReader()
         self._meshes: dict[Mesh, tuple[list[object], NamedValues]] = {}
         self._registered = {kind: set(kind.bl_rna.properties.keys()) for kind in (Object, PoseBone)}
+        self._texts: dict[bytes, _Text] = {}
         self._paths: dict[Channels, set[str]] = {}
         self._animated_bone_channels: dict[tuple[ID, Channels], Bools] = {}
         self._poses: dict[tuple[ID, bytes], NamedValues] = {}
@@ -79,7 +88,7 @@ class EditHasher:
         paths = self._paths[animated]
         content: list[object] = [
             keys,
-            _static_values(obj, animated, paths),
+            self._static_text(_static_values(obj, animated, paths)),
             _custom_properties(obj, animated, self._registered[Object], graphed_labels(obj)),
             bool(obj.rigid_body),
             self._fields.read_stack(obj.modifiers, "modifier"),
@@ -105,6 +114,12 @@ class EditHasher:
             for number, material in enumerate(mesh.materials):
                 self._fields.record(f"material {number}", material)
         return content
+
+    def _static_text(self, values: list[object]) -> _Text:
+        """Returns the values as they are hashed. Most agents' are the same, and floats are slow to print."""
+        if (key := marshal.dumps(values, 2)) not in self._texts:
+            self._texts[key] = _Text(ascii(values))
+        return self._texts[key]
 
     def _bone_checksums(self, rig: Object, animated: Channels) -> NamedValues:
         """Returns a checksum for each bone, of the channels that are not animated."""

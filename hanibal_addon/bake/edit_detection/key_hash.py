@@ -1,5 +1,6 @@
 """Hashes keys, drivers and NLA tracks for edit_hash.py, and lists the channels that they animate."""
 
+import functools
 import zlib
 from collections.abc import Iterable
 from operator import attrgetter
@@ -14,10 +15,12 @@ from ...blender.keyframes import action_curves
 
 Channels = frozenset[tuple[str, int]]  # the data path and array index of each animated value
 
+_BEZIER_BYTE = bytes([BEZIER])  # No other interpolation has this byte.
 _animation_settings = attrgetter("use_nla", "action_blend_type", "action_extrapolation", "action_influence")
 _curve_fields = attrgetter(
     "data_path", "array_index", "mute", "extrapolation", "modifiers", "keyframe_points"
 )
+_channel_of = attrgetter("data_path", "array_index")
 _strip_settings = attrgetter(
     *("frame_start", "frame_end", "action_frame_start", "action_frame_end", "scale", "repeat"),
     *("blend_in", "blend_out", "blend_type", "extrapolation", "mute", "use_reverse", "use_auto_blend"),
@@ -70,17 +73,23 @@ class KeyReader:
         if action is None:
             return _NO_ANIMATION
         if (action, left_out) not in self._actions:
-            curves = [curve for curve in action_curves(action) if curve.data_path not in left_out]
+            curves = action_curves(action)
+            curves = [curve for curve in curves if curve.data_path not in left_out] if left_out else curves
             content: list[object] = [sum(map(_curve_checksum, curves))] if curves else []
             self._actions[action, left_out] = AnimationHash(content, _animated_channels(curves))
         return self._actions[action, left_out]
 
 
 def _animated_channels(curves: Iterable[FCurve]) -> Channels:
-    """Returns what these curves animate. The NLA writes a whole quaternion if any part has a curve."""
-    keyed = {(curve.data_path, curve.array_index) for curve in curves}
+    """Returns what these curves animate."""
+    return _with_whole_quaternions(frozenset(map(_channel_of, curves)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _with_whole_quaternions(keyed: Channels) -> Channels:
+    """Adds the other parts of each quaternion, since the NLA writes all four if any has a curve."""
     quaternions = {(path, index) for path, _ in keyed if path.endswith("quaternion") for index in range(4)}
-    return frozenset(keyed | quaternions)
+    return keyed | quaternions
 
 
 def _curve_checksum(curve: FCurve) -> int:
@@ -96,7 +105,7 @@ def _curve_checksum(curve: FCurve) -> int:
         interpolations = np.empty(len(keys), np.int32)
         keys.foreach_get("interpolation", interpolations)
         checksum = zlib.crc32(interpolations.data, checksum)
-        for side in ("handle_left", "handle_right") if BEZIER in interpolations.tolist() else ():
+        for side in ("handle_left", "handle_right") if _BEZIER_BYTE in interpolations.tobytes() else ():
             keys.foreach_get(side, coordinates)
             checksum = zlib.crc32(coordinates.data, checksum)
     return checksum
