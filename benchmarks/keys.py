@@ -13,6 +13,8 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.sim_cache import clear_sim_cache
 from hanibal.hanibal_addon.blender import versions
 from hanibal.hanibal_addon.exchange.read.scene import read_shot
+from hanibal.hanibal_addon.outputs.rigs.journal import Journal
+from hanibal.hanibal_addon.outputs.rigs.old_agents import LastBake
 from hanibal.hanibal_addon.outputs.rigs.path_keys import write_path
 from hanibal.hanibal_addon.outputs.rigs.rig_writer import RigWriter
 from hanibal.sim_core.animation.performance.root_keys import root_keys
@@ -60,10 +62,10 @@ def _whole_agents() -> Figure:
     recording, rounds = sim_core.simulate(shot.scene), []
     for _ in range(3):
         made: list[Any] = []
-        stage = RigWriter(shot, context.scene, made, list(scaffolding))
+        stage = RigWriter(shot, context.scene, LastBake(), Journal(), made, list(scaffolding))
         started = time.perf_counter()
-        for _ in stage.add_agents(recording, np.ones(CROWD, bool), 0, lambda _: {}):
-            pass
+        run_to_end(stage.plan(recording, np.ones(CROWD, bool), lambda _: {}))
+        run_to_end(stage.write(recording, 0))
         rounds.append([time.perf_counter() - started])
         bpy.data.batch_remove([data for data in made if data not in scaffolding])
         rounds[-1].append(_seconds_to_key(recording, _by_keyframe_insert))

@@ -10,6 +10,7 @@ import instances
 import keys
 import memory
 import minds
+import retakes
 import rounds
 import scale
 import sets
@@ -29,6 +30,7 @@ def main() -> int:
         for benchmark in (
             memory,
             instances,
+            retakes,
             rounds,
             step,
             scale,

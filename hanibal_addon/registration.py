@@ -13,7 +13,7 @@ from ..sim_core.base import jit
 from ..sim_core.features import library
 from ..sim_core.scene_file.common.image_files import readers
 from . import command_line, ui
-from .bake import cache_cleanup, sim_cache
+from .bake import cache_cleanup, sim_cache, update
 from .blender import refresh
 from .blender.addon_feature_sets import enabled_feature_sets
 from .blender.user_folders import user_folder
@@ -75,6 +75,7 @@ _SETTINGS: tuple[tuple[Any, type], ...] = (
 )
 # Each pair is a handler list or a menu, and what is appended to it.
 _HOOKS: tuple[tuple[Any, object], ...] = (
+    (bpy.app.handlers.save_pre, update.abandon_updates),
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.drop_group_overrides),
     (bpy.app.handlers.save_pre, stable_ids.store_all_ids),
@@ -174,6 +175,7 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
+    update.abandon_updates()
     cache_cleanup.delete_unused_caches()
     sim_cache.clear_sim_cache()
     analysis_cache.clear_analysis_cache()

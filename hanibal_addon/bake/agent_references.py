@@ -6,7 +6,7 @@ or membership of a collection. While a bake lacks the agent, the old object stay
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import bpy
@@ -66,9 +66,12 @@ def placeholders_in(scene: bpy.types.Scene) -> list[Object]:
     return [obj for holder in _placeholder_collections(scene) for obj in holder.objects if part_id_of(obj)]
 
 
-def transfer_references(scene: bpy.types.Scene, new_objects: Iterable[Object]) -> set[Object]:
-    """Points references at the new objects, or keeps placeholders. Returns the old objects to remove."""
-    old = _old_parts(scene)
+def transfer_references(scene: bpy.types.Scene, new_objects: Sequence[Object]) -> set[Object]:
+    """Points references at the new bake's objects, or keeps placeholders. Returns the old objects to remove.
+
+    An object that the new bake has taken over from the last is left alone.
+    """
+    old = _old_parts(scene, set(new_objects))
     users_of = _users_of(scene, old)
     waiting = [obj for obj, users in users_of.items() if old[obj] and not all(user in old for user in users)]
     successors = _Successors(new_objects if waiting else ())
@@ -137,12 +140,13 @@ def _bones_used_by(user: ID, rig: Object) -> Iterator[str]:
                         yield getattr(link, "subtarget", "")
 
 
-def _old_parts(scene: bpy.types.Scene) -> dict[Object, PartId | None]:
+def _old_parts(scene: bpy.types.Scene, left_out: Set[Object] = frozenset()) -> dict[Object, PartId | None]:
     """Returns the last bake's objects and the placeholders, each with its part id if that is known."""
     old = {obj: part_id_of(obj) for obj in placeholders_in(scene)}
     for emitter_id, collection in bake_collections(scene).items():
-        for obj in filter(is_baked, collection.objects):
-            old[obj] = part_id_of(obj) or _unmarked_part(scene, obj, emitter_id)
+        for obj in collection.objects:
+            if obj not in left_out and is_baked(obj):
+                old[obj] = part_id_of(obj) or _unmarked_part(scene, obj, emitter_id)
     return old
 
 

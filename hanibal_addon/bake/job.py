@@ -1,9 +1,10 @@
-"""Runs a bake, a preview or Clear. The last bake is replaced only when the new one is complete."""
+"""Runs a bake, a preview or Clear. Nothing of the last bake is lost until the new one is complete."""
 
 import dataclasses
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from bpy.types import ID, Library, Object, Scene
@@ -15,16 +16,17 @@ from ...sim_core.recording.npz_file import compress_in_steps
 from ...sim_core.recording.recording import Recording, select_agents
 from ...sim_core.simulation.fixes.fixes import apply_fixes
 from ...sim_core.simulation.simulation import Simulation
-from ..blender.bake_marks import mark_baked
+from ..blender.bake_marks import agent_index, mark_agent, mark_baked
 from ..blender.crowd_objects import crowd_layers, show_stand_ins
 from ..blender.job_data import tracking_new_data
 from ..blender.progress import Progress, with_label
+from ..blender.stubs import current_context
 from ..debugger import colours
 from ..exchange.read.cues import active_fixes
 from ..exchange.read.required_clips import listed_clips
 from ..exchange.read.scene import Shot, read_shot
 from ..exchange.read.stable_ids import store_scene_ids
-from ..outputs.baked_agents import agents_in
+from ..outputs.baked_agents import ALL_CROWDS, agents_in, bake_collections
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
 from ..outputs.instances.instance_cache_writer import InstanceCacheWriter
 from ..outputs.rigs.bone_display import shrink_imported_spheres
@@ -38,8 +40,9 @@ from .agent_references import referenced_agents, ties_to_parts
 from .cache_cleanup import delete_caches_if_no_undo, track_new_caches
 from .compiling import compile_kernels
 from .deleted_agents import hide_deleted_agents
-from .edit_detection.stamps import stamp_objects
+from .edit_detection.stamps import load_stamp_table, renumber_stamp, stamp_objects
 from .edited_agents import EditedAgents
+from .last_bake import read_last_bake
 from .memory_estimate import CrowdSize, check_memory, check_object_count, crowd_size
 from .preview import build_preview, remove_preview, show_preview
 from .replacing import NewBake, find_edits, replace_bake
@@ -48,6 +51,7 @@ from .route_check import PLANNING, show_findings
 from .route_meshes import are_routes_shown, show_survey
 from .sim_cache import SimulationReport, clear_sim_cache, simulate_cached
 from .staleness import store_source_checksum
+from .update import updating
 
 OnFindings = Callable[[list[Finding]], None]
 
@@ -61,15 +65,19 @@ def bake_steps(
     is_interactive: bool,
     output: str | None = None,
     discard_edits: bool = False,
+    on_edits: Callable[[EditedAgents], None] | None = None,
 ) -> Generator[Progress, None, Recording]:
-    """Simulates the scene and replaces its bake, yielding progress. Returns the recording.
+    """Simulates the scene and updates its bake, yielding progress. Returns the recording.
 
     Closing the generator cancels the bake and leaves the last one. So does raising in `on_findings`, which
-    gets the results of the route check before the simulation starts.
+    gets the results of the route check before the simulation starts, or in `on_edits`, which is called first.
     """
     settings = settings_of(scene)
     memory_estimate.check_cache_folder(scene, output)
-    with _tracking_job_data() as (created, temporary):
+    edits = None
+    if on_edits:
+        on_edits(edits := (yield from find_edits_steps(scene)))
+    with _tracking_job_data() as (created, temporary), updating(scene) as update:
         shot, unfixed, report = yield from _simulate(scene, temporary, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
@@ -82,18 +90,22 @@ def bake_steps(
         data = b""
         if settings.use_debugger:
             data = yield from with_label("Packing", compress_in_steps(recording))
-        rig_writer = RigWriter(shot, scene, created, temporary)
+        # While a job runs, agents can be edited only from another window.
+        if edits is None or len(current_context().window_manager.windows) > 1:
+            edits = yield from find_edits_steps(scene)
+        last = yield from with_label("Comparing agents", read_last_bake(scene, edits))
+        rigs = RigWriter(shot, scene, last, update.journal, created, temporary)
+        yield from with_label("Comparing agents", rigs.plan(recording, is_rig, partial(ties_to_parts, scene)))
         recording_id = stored_recording.recording_id_for(data)
-        writing = rig_writer.add_agents(recording, is_rig, recording_id, partial(ties_to_parts, scene))
-        yield from with_label("Writing keys", writing)
-        players = [instances, *crowd_layers(instances)] if instances else []
-        objects = [*(obj for crowd in rig_writer.crowds.values() for obj in crowd), *players]
-        stamps = yield from with_label("Stamping agents", stamp_objects(objects))
-        edits = EditedAgents() if discard_edits else (yield from find_edits_steps(scene))
+        writing = _write_rigs(scene, rigs, recording, recording_id, instances, created)
+        new = yield from update.run(writing, is_small=2 * len(rigs.untouched) > len(rigs.plans))
     remove_preview(scene)
-    player_names = [(obj, _INSTANCES if obj == instances else _LAYER) for obj in players]
-    names = [*rig_writer.pending_names, *player_names]
-    warning = replace_bake(scene, NewBake(rig_writer.crowds, names, players, stamps), edits)
+    update.show()
+    rigs.eraser.drop_old_animation()
+    for index, objects in rigs.untouched.items():
+        _renumber_agent(objects, index, recording_id)
+    warning = replace_bake(scene, new, EditedAgents() if discard_edits else edits)
+    rigs.eraser.name_remaining_actions()
     delete_caches_if_no_undo()
     stored_recording.store_recording(scene, data, recording_id, dataclasses.replace(recording))
     emitter_ids = [emitter.id for emitter in shot.scene.emitters]
@@ -194,6 +206,36 @@ def _write_instances(
     mark_baked(obj)
     show_stand_ins(obj, output.use_stand_ins)
     return obj
+
+
+def _write_rigs(
+    scene: Scene,
+    rigs: RigWriter,
+    recording: Recording,
+    recording_id: int,
+    instances: Object | None,
+    created: list[ID],
+) -> Generator[Progress, None, NewBake]:
+    """Writes, colours and stamps the agents that have changed, and returns the whole of the new bake."""
+    yield from with_label("Writing keys", rigs.write(recording, recording_id))
+    colouring = colours.colour_written_agents(scene, recording, rigs.written, created)
+    yield from with_label("Colouring agents", colouring)
+    players = [instances, *crowd_layers(instances)] if instances else []
+    changed = [*chain(*rigs.written.values(), *rigs.with_new_clips.values()), *players]
+    table = load_stamp_table(bake_collections(scene).get(ALL_CROWDS)) if rigs.untouched else ()
+    stamps = yield from with_label(
+        "Stamping agents", stamp_objects(changed, table, chain(*rigs.untouched.values()))
+    )
+    player_names = [(obj, _INSTANCES if obj == instances else _LAYER) for obj in players]
+    referred = {source.digest: source.referred for source in rigs.sources.values()}
+    return NewBake(rigs.crowds(), [*rigs.pending_names, *player_names], players, stamps, referred)
+
+
+def _renumber_agent(objects: list[Object], index: int, recording_id: int) -> None:
+    """Marks an untouched agent, whose root comes first, as one of the new recording."""
+    for obj in objects if agent_index(objects[0]) != index else ():
+        renumber_stamp(obj, index)
+    mark_agent(objects[0], index, recording_id)
 
 
 def last_warnings(scene: Scene) -> list[str]:

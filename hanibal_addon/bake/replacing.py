@@ -9,7 +9,7 @@ from bpy.types import ID, Collection, Object, Scene
 from ...sim_core.scene.model import Emitter
 from ..blender.bake_marks import agent_root, is_baked, is_probe
 from ..blender.hidden_data import remove_unused_hidden_data
-from ..blender.job_data import remove_data
+from ..blender.job_data import is_removed, remove_data
 from ..characters.posing.copier import remove_unused_copies
 from ..debugger.markers import is_marker
 from ..outputs.baked_agents import ALL_CROWDS, bake_collections, baked_objects_in, objects_moved_out_of_bakes
@@ -20,14 +20,17 @@ from .edit_detection.field_hash import NamedValues
 from .edit_detection.stamps import find_edited_roots, remove_stamp, store_stamp_table
 from .edited_agents import EditedAgents, set_aside
 
+_REFERRED = "hanibal_referred"
+
 
 class NewBake(NamedTuple):
-    """The objects of a finished bake, which are in no scene yet."""
+    """The objects of a finished bake. Those that it has not taken over from the last are in no scene yet."""
 
     crowds: Mapping[Emitter, list[Object]] = {}
     names: Sequence[tuple[ID, str]] = ()  # for new data, which cannot have them until the old is gone
     players: Sequence[Object] = ()  # the object that plays the instances, and its layers
     stamps: Sequence[NamedValues] = ()
+    referred: Mapping[str, Sequence[ID]] = {}  # as in `LastBake`
 
     def by_collection(self) -> dict[int, list[Object]]:
         """Returns the new objects by their collection's key: an emitter's id, or `ALL_CROWDS` for players."""
@@ -37,8 +40,8 @@ class NewBake(NamedTuple):
 
 def find_edits(scene: Scene) -> Generator[float, None, EditedAgents]:
     """Returns the baked agents that the artist has edited and a new bake would remove. Yields progress."""
-    collections = {} if _is_shared(scene) else bake_collections(scene)
-    moved, root_collection = _collections_moved_to(scene, collections), collections.get(ALL_CROWDS)
+    collections = {} if is_shared(scene) else bake_collections(scene)
+    moved, root_collection = collections_moved_to(scene, collections), collections.get(ALL_CROWDS)
     unmoved = (obj for obj in baked_objects_in(collections) if agent_root(obj) not in moved)
     baked = [obj for obj in unmoved if not (is_probe(obj) or is_marker(obj))]
     return EditedAgents((yield from find_edited_roots(without_deleted_agents(scene, baked), root_collection)))
@@ -49,10 +52,10 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
 
     Collections are used again, so that their place in the Outliner and their render settings last.
     """
-    if _is_shared(scene):
+    if is_shared(scene):
         scene.collection.children.unlink(bake_collections(scene)[ALL_CROWDS])
     collections, warning = bake_collections(scene), str(edits) if edits.roots else ""
-    moved = _collections_moved_to(scene, collections)
+    moved = collections_moved_to(scene, collections)
     for obj in _unlink_agents(collections, moved.keys()):
         if not obj.users_collection:
             moved[agent_root(obj)].objects.link(obj)
@@ -62,6 +65,8 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
     if edits.roots:
         kept_collection = set_aside(scene, _unlink_agents(collections, set(edits.roots)))
         warning += f' Kept in the collection "{kept_collection.name}", which does not render.'
+    if ALL_CROWDS in collections:
+        collections[ALL_CROWDS].pop(_REFERRED, None)
     objects = [obj for crowd in new.by_collection().values() for obj in crowd]
     _remove_old_and_rename(agent_references.transfer_references(scene, objects), new.names)
     agent_references.remove_empty_placeholder_collections(scene)
@@ -70,23 +75,33 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
     wanted |= {emitter.id: f"{emitter.name} crowd" for emitter in new.crowds}
     collections = ensure_collections(scene, wanted)
     for key, crowd in new.by_collection().items():
-        link = collections[key].objects.link
+        link, present = collections[key].objects.link, set(collections[key].objects)
         for obj in crowd:
-            link(obj)
+            if obj not in present:
+                link(obj)
     if wanted:
         store_stamp_table(collections[ALL_CROWDS], new.stamps)
         store_roster(collections[ALL_CROWDS], objects)
+        collections[ALL_CROWDS][_REFERRED] = {
+            key: {str(number): data for number, data in enumerate(used)} for key, used in new.referred.items()
+        }
     return warning
 
 
-def _is_shared(scene: Scene) -> bool:
+def load_referred_data(collection: Collection) -> dict[str, list[ID | None]]:
+    """Returns the `referred` of the bake that has this collection, with None for what has been deleted."""
+    stored = collection.get(_REFERRED, {})
+    return {key: [table[number] for number in sorted(table, key=int)] for key, table in stored.items()}
+
+
+def is_shared(scene: Scene) -> bool:
     """Tells whether another scene shows the same bake, as a linked copy does. That scene then keeps it."""
     collection = bake_collections(scene).get(ALL_CROWDS)
     others = (bake_collections(other).values() for other in bpy.data.scenes if other != scene)
     return collection in scene.collection.children.values() and any(collection in bake for bake in others)
 
 
-def _collections_moved_to(scene: Scene, collections: Mapping[int, Collection]) -> dict[Object, Collection]:
+def collections_moved_to(scene: Scene, collections: Mapping[int, Collection]) -> dict[Object, Collection]:
     """Returns, by each agent's root, the collection to which the artist has moved a part of it.
 
     A part that is also still in the bake is only referenced, unless it is in the scene's master collection.
@@ -119,9 +134,9 @@ def _unlink_agents(collections: Mapping[int, Collection], roots: Set[Object]) ->
 def _remove_old_and_rename(old: set[Object], names: Sequence[tuple[ID, str]]) -> None:
     """Removes the old objects and their data, then gives the names that this frees to the new data."""
     remove_data(old)
-    names = [(data, name) for data, name in names if data.users or isinstance(data, Object)]
     # This also finds what agents that the artist deleted have left behind.
     remove_unused_copies()
     remove_unused_hidden_data()
     for data, name in names:
-        data.name = name
+        if not is_removed(data) and data.name != name:
+            data.name = name

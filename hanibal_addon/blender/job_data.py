@@ -15,7 +15,7 @@ _KINDS = (
     *("scenes", "collections", "objects", "meshes", "curves", "armatures"),
     *("actions", "materials", "node_groups", "images", "texts", "libraries"),
 )
-_MANY_OBJECTS = 1000  # in a file with fewer, Blender's usual way to remove data is quick enough
+_MANY = 1500  # objects and actions; in a file with fewer, Blender's usual way to remove data is quick enough
 
 # Without a window: the `session_uid` of the data that jobs have made, which no editor can ever have shown.
 _never_shown: set[int] = set()
@@ -47,7 +47,7 @@ def remove_data(unwanted: Iterable[ID]) -> None:
     remaining = {data: data.session_uid for data in unwanted}
     direct = [data for data, uid in remaining.items() if uid in _never_shown]
     _never_shown.difference_update(remaining.values())
-    if direct and len(bpy.data.objects) > _MANY_OBJECTS:
+    if direct and len(bpy.data.objects) + len(bpy.data.actions) > _MANY:
         objects = _unlinked_in_order({data for data in direct if isinstance(data, Object)})
         for obj in objects:
             del remaining[obj]

@@ -1,12 +1,13 @@
 """Colours agents by state or property, as keys on rigs' viewport colour and as markers over instances."""
 
 import colorsys
+import zlib
 from collections import defaultdict
+from collections.abc import Generator, Mapping
 from typing import NamedTuple
 
-import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import ID, Action, Object, Scene
 
 from ...sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
 from ...sim_core.base.arrays import Bools, Floats, Ints
@@ -19,12 +20,13 @@ from ...sim_core.recording.recording import Recording
 from ..blender import versions
 from ..blender.bake_marks import agent_root, is_baked, mark_baked
 from ..blender.geometry import GEOMETRY_TYPES
+from ..blender.job_data import remove_data
 from ..blender.keyframes import write_keys
 from ..properties.access import settings_of
 from ..properties.stored_recording import index_in_recording, required_recording
 from .markers import add_markers, remove_markers
 
-_OWN_COLOUR = "hanibal_own_colour"
+_OWN_COLOUR, _CHECKSUM = "hanibal_own_colour", "hanibal_colours"
 _RAMP_STEPS = 33
 _LEGEND_STEPS = 5
 _MAX_LEGEND_ENTRIES = 24
@@ -45,16 +47,20 @@ def colour_agents(scene: Scene, roots: list[Object], instances: Object | None, b
     for obj in scene.objects:
         if obj.type in GEOMETRY_TYPES and is_baked(obj) and agent_root(obj) in wanted:
             parts[agent_root(obj)].append(obj)
-    emptied = [action for agent_parts in parts.values() for action in restore_colours(agent_parts)]
-    bpy.data.batch_remove(emptied)
+    colours = {}
+    for root in list(parts) if colouring else ():
+        if colouring and (index := index_in_recording(scene, root)) is not None:
+            colours[root] = colouring.palette[colouring.shades[:, index]]
+            if any(part.get(_CHECKSUM) == _checksum(colours[root]) for part in parts[root]):
+                del parts[root], colours[root]
+    remove_data([action for agent_parts in parts.values() for action in restore_colours(agent_parts)])
     remove_markers(scene)
     if colouring:
-        recording, (shades, palette, _) = required_recording(scene), colouring
+        recording = required_recording(scene)
         if instances:
-            add_markers(instances, shades.T[recording.alive.T], palette)
-        for root, agent_parts in parts.items():
-            if (index := index_in_recording(scene, root)) is not None:
-                _key_colours(root, agent_parts, palette[shades[:, index]], recording.first_frame)
+            add_markers(instances, colouring.shades.T[recording.alive.T], colouring.palette)
+        for root, own in colours.items():
+            _key_colours(root, parts[root], own, recording.first_frame, [])
     settings = settings_of(scene)
     settings.coloured_by = by or ""
     settings.legend.clear()
@@ -63,13 +69,33 @@ def colour_agents(scene: Scene, roots: list[Object], instances: Object | None, b
         swatch.name, swatch.colour = name, colour
 
 
+def colour_written_agents(
+    scene: Scene, recording: Recording, agents: Mapping[int, list[Object]], created: list[ID]
+) -> Generator[float, None, None]:
+    """Colours the agents that a running bake has just written, so that `recolour_new_bake` need not.
+
+    `agents` has the objects of each by its index, the root first.
+    """
+    settings = settings_of(scene)
+    if not (settings.coloured_by and settings.use_debugger):
+        return
+    try:
+        shades, palette, _ = _colouring_by(recording, settings.coloured_by)
+    except HanibalError:
+        return
+    for done, (index, (root, *parts)) in enumerate(agents.items()):
+        shown = [part for part in parts if part.type in GEOMETRY_TYPES]
+        _key_colours(root, shown, palette[shades[:, index]], recording.first_frame, created)
+        yield done / len(agents)
+
+
 def recolour_new_bake(scene: Scene, roots: list[Object], instances: Object | None) -> None:
     """Colours a new bake as the last one was, unless it no longer has that property."""
     if by := settings_of(scene).coloured_by:
         try:
             colour_agents(scene, roots, instances, by)
         except HanibalError:
-            colour_agents(scene, [], None, None)
+            colour_agents(scene, roots, None, None)
 
 
 def _colouring_by(recording: Recording, by: str) -> _Colouring:
@@ -137,14 +163,21 @@ def restore_colours(parts: list[Object]) -> list[Action]:
         emptied += [] if len(curves) else [action]
     for part in coloured:
         part.color = part.pop(_OWN_COLOUR)
+        part.pop(_CHECKSUM, None)
     return emptied
 
 
-def _key_colours(root: Object, parts: list[Object], colours: Floats, first_frame: int) -> None:
+def _checksum(colours: Floats) -> int:
+    return zlib.crc32(colours.tobytes()) >> 1
+
+
+def _key_colours(
+    root: Object, parts: list[Object], colours: Floats, first_frame: int, created: list[ID]
+) -> None:
     """Keys the viewport colour of an agent's parts. Those whose looks change have a baked action already."""
     shown = [part for part in parts if _baked_action(part) or not (part.hide_render or _has_action(part))]
     if unkeyed := [part for part in shown if not _baked_action(part)]:
-        action = versions.new_action(f"{root.name} colour")[0]
+        created.append(action := versions.new_action(f"{root.name} colour")[0])
         mark_baked(action)
         for part in unkeyed:
             versions.assign_action(part.animation_data_create(), action)
@@ -156,7 +189,7 @@ def _key_colours(root: Object, parts: list[Object], colours: Floats, first_frame
             keys = Keyframes(frames, colours[changes, channel], interpolation)
             write_keys(curves.new("color", index=channel), keys, first_frame=first_frame)
     for part in shown:
-        part[_OWN_COLOUR] = part.color[:]
+        part[_OWN_COLOUR], part[_CHECKSUM] = part.color[:], _checksum(colours)
 
 
 def _has_action(part: Object) -> bool:

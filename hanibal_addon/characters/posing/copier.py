@@ -8,6 +8,7 @@ import bpy
 from bpy.types import ID, Key, Object
 
 from ...blender.bake_marks import is_baked, mark_baked
+from ...blender.job_data import remove_data
 from ...blender.references import Reference, ReferencePath, references_in, resolve_path, set_reference
 from ...blender.stubs import not_none
 
@@ -147,7 +148,7 @@ def remove_unused_copies() -> None:
     """Removes the data that a bake made for its agents, where nothing uses it any more."""
     kinds = [getattr(bpy.data, name) for name in (*_COPIED_KINDS.values(), "actions")]
     while unused := [data for kind in kinds for data in kind if not data.users and is_baked(data)]:
-        bpy.data.batch_remove(unused)
+        remove_data(unused)
 
 
 def clear_actions(owner: Object | Key) -> None:

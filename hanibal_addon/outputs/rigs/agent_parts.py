@@ -58,13 +58,6 @@ class AgentParts:
             obj.name = _UNNAMED
         self.copier = Copier(self.parts, template.shaped_parts)
 
-    @property
-    def fingerprint(self) -> str:
-        """All that has been decided here about parts that keep their names: parents, groups and joins."""
-        names: dict[Object | None, str] = dict(zip(self.parts, self.names, strict=True))
-        changes = [(names.get(part.parent), part.vertex_groups.keys()) for part in self.parts]
-        return ascii([changes, self._members_of])
-
     def left_out(self, agent: AgentId, not_drawn: Collection[int] = ()) -> frozenset[int]:
         """Returns the indices of the objects that an agent lacks, given the parts that it has not drawn."""
         tied = {self.names.index(name) for name in self._ties.get(agent, ())}
@@ -81,6 +74,7 @@ class AgentCopy(NamedTuple):
     name: str
     source: AgentParts
     left_out: Collection[int]
+    kept: Mapping[int, Object]  # the objects that it has already, by index
 
 
 def copy_agents(
@@ -95,11 +89,13 @@ def copy_agents(
     order = sorted(range(len(agents)), key=lambda index: agents[index].name.lower())
     copies: list[list[Object | None]] = [[] for _ in agents]
     for done, index in enumerate(order):
-        copies[index] = agents[index].source.copier.copy(created, agents[index].left_out)
+        _, source, left_out, kept = agents[index]
+        copies[index] = source.copier.copy(created, left_out, kept)
         yield share * done / len(agents) / 2
     for done, index in enumerate(order, len(agents)):
-        for obj, part in zip(copies[index], agents[index].source.names, strict=True):
-            if obj:
-                set_name(obj, f"{agents[index].name} {part}".rstrip())
+        name, source, _, kept = agents[index]
+        for part, obj in enumerate(copies[index]):
+            if obj and part not in kept:
+                set_name(obj, f"{name} {source.names[part]}".rstrip())
         yield share * done / len(agents) / 2
     return copies

@@ -1,0 +1,84 @@
+"""Tells which agents would perform as they did before, without animating any."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ...base.arrays import Array, Ints
+from ...base.cache import digest_of_data
+from ...environment.ground.terrain import build_terrain
+from ...recording.recording import Recording, property_channel, select_agents
+from ...scene.model import Character, Scene
+from ..playback.clip_runs import tempos_of
+from ..playback.transitions import with_transitions
+from .animate import AnimatedCharacter
+
+_ROWS_PER_BATCH = 65_536
+# States are not played, and the indices of clips change with what other agents play.
+_NOT_AS_NUMBERS = ("state", "clip", "gesture")
+
+
+def performance_digests(
+    scene: Scene, recording: Recording, characters: Mapping[str, AnimatedCharacter], agents: Ints
+) -> Iterator[tuple[Recording, list[bytes]]]:
+    """Yields these agents, which must rise, in batches, with a digest of all that `animate` reads for each.
+
+    A digest depends neither on other agents, nor on clips that its agent does not play.
+    """
+    terrain, names = build_terrain(scene), recording.character_names
+    shot = terrain and terrain.digest, recording.fps, recording.frames
+    bodies = [_body_of(scene.characters[name], characters[name]) for name in names]
+    shared = [digest_of_data((shot, body)) for body in (*bodies, None)]
+    codes = np.zeros((len(names) + 1, len(recording.clip_names) + 1), np.uint64)  # The last of each is NONE.
+    for row, name in enumerate(names):
+        for column, clip in enumerate(recording.clip_names):
+            known = _clip_of(scene.characters[name], characters[name], clip)
+            codes[row, column] = int.from_bytes(digest_of_data((clip, known))[:8])
+    size = max(_ROWS_PER_BATCH // recording.frames, 1)
+    for first in range(0, len(agents), size):
+        batch = with_transitions(scene, select_agents(recording, agents[first : first + size]))
+        digests = [hashlib.sha256(shared[character]) for character in batch.character]
+        for label, by_agent in _inputs(scene, batch, codes):
+            for digest, values in zip(digests, by_agent, strict=True):
+                # A channel that is left out of a recording is zero.
+                if values.any():
+                    digest.update(f"{label}{len(values)}".encode() + values.tobytes())
+        yield batch, [digest.digest() for digest in digests]
+
+
+def _inputs(scene: Scene, batch: Recording, codes: Array) -> Iterator[tuple[str, Array | list[Array]]]:
+    """Yields each of the recording's inputs to animation by name, as an array for each agent."""
+    yield "body", np.column_stack([batch.size, tempos_of(scene, batch)])
+    yield "clip", codes[batch.character, batch.clip].T
+    if batch.storage.has_channel("gesture"):
+        yield "gesture", codes[batch.character, batch.gesture].T
+    stored = {name for chunk in batch.storage.chunks for name in chunk.channels}
+    for name in sorted(stored.difference(_NOT_AS_NUMBERS, map(property_channel, batch.storage.columns))):
+        yield name, np.ascontiguousarray(batch.channel(name).swapaxes(0, 1))
+    table = batch.storage.transitions
+    assert table is not None
+    clips = (codes[batch.character[table.agent], clip] for clip in (table.from_clip, table.to_clip))
+    times = np.column_stack([table.layer, table.frame, table.start, table.length]).view(np.uint64)
+    starts = np.searchsorted(table.agent, np.arange(1, len(batch.emitter)))
+    yield "transitions", np.split(np.column_stack([*clips, times]), starts)
+
+
+def _body_of(character: Character, animated: AnimatedCharacter) -> object:
+    """Returns what all of a character's agents depend on, including the idle, which lies below any clip."""
+    if (skeleton := animated.skeleton) is None:
+        return character.height, animated.wheelbase
+    none = np.zeros(0)
+    bare = dataclasses.replace(skeleton, spans={}, poses=none, gesture_masks={}, foot_curves=none)
+    idle = _clip_of(character, animated, next(iter(skeleton.spans)))
+    return character.height, character.fit_steps, animated.wheelbase, bare, idle
+
+
+def _clip_of(character: Character, animated: AnimatedCharacter, name: str) -> object:
+    """Returns all that is known of one of a character's clips."""
+    clip, skeleton = character.clips.get(name), animated.skeleton
+    if skeleton is None or name not in skeleton.spans:
+        return clip
+    samples = slice(skeleton.spans[name][0], skeleton.spans[name][1] + 1)
+    return clip, skeleton.poses[samples], skeleton.foot_curves[samples], skeleton.gesture_masks.get(name)
