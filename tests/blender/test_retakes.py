@@ -110,7 +110,7 @@ def set_rigs(count):
     if not bpy.context.scene.camera:
         bpy.ops.object.camera_add(location=(0, 0, 9))
         bpy.context.scene.camera = bpy.context.object
-    api.set_output("MIXED" if count else "RIGS", most_rigs=count, pose_memory=1)
+    api.set_output("MIXED" if count else "RIGS", most_rigs=count, pose_memory=5)
 
 
 CHANGES = {
