@@ -1,5 +1,7 @@
 """All that a bake leaves in a file, as plain values, to compare one bake with another."""
 
+import re
+
 import bpy
 import numpy as np
 
@@ -52,12 +54,12 @@ def contents(frames=(2, 9), *, is_exact=False):
     shared data do not count, and neither does the row of an edit stamp."""
     names = every_name()
     found = {
-        "names": sorted(name if is_exact or "objects/" in name else name.split(".0")[0] for name in names)
+        "names": sorted(name if is_exact or re.match(r"objects/\w", name) else re.sub(r"\.\d{3}", "", name) for name in names)
     }
     for action in bpy.data.actions:
         curves = (curve for _, own in versions.curves_by_slot(action) for curve in own)
         found[f"action {action.name}"] = action.use_fake_user, hash(tuple(keys_of(curves)))
-    for collection in bpy.data.collections:
+    for collection in bpy.context.scene.collection.children_recursive:
         found[f"collection {collection.name}"] = sorted(collection.objects.keys()), collection.hide_viewport
     objects = [obj for obj in bpy.context.scene.objects if obj.get("hanibal_baked")]
     for frame in frames:
