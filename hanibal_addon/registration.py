@@ -36,7 +36,7 @@ from .properties import cues, object_and_scene, overrides
 from .properties.access import BRAIN_TREE
 from .tools import director
 from .ui import handlers, menus, object_panels
-from .ui.bake import bake_panels, output_panels
+from .ui.bake import bake_panels, output_panels, proxy_handlers
 from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, node_panels
 from .ui.characters import character_panels
 from .ui.common import jobs, problem_panels
@@ -99,6 +99,15 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.undo_post, refresh.request),
     (bpy.app.handlers.redo_post, refresh.request),
     (bpy.app.handlers.frame_change_post, handlers.redraw_brain_editors),
+    (bpy.app.handlers.depsgraph_update_pre, proxy_handlers.before_evaluation),
+    (bpy.app.handlers.frame_change_pre, proxy_handlers.before_evaluation),
+    (bpy.app.handlers.undo_post, proxy_handlers.after_undo),
+    (bpy.app.handlers.redo_post, proxy_handlers.after_undo),
+    (bpy.app.handlers.save_pre, proxy_handlers.before_saving),
+    (bpy.app.handlers.save_post, proxy_handlers.after_saving),
+    (bpy.app.handlers.save_post_fail, proxy_handlers.after_saving),
+    (bpy.app.handlers.load_post, proxy_handlers.after_loading),
+    (refresh.tasks, proxy_handlers.after_edits),
     (refresh.tasks, handlers.refresh_after_edits),
     (readers, image_files.READER),
     (library.feature_set_finders, enabled_feature_sets),
@@ -176,6 +185,7 @@ def unregister() -> None:
         return
     jobs.abandon_job()
     update.abandon_updates()
+    proxy_handlers.stop()
     cache_cleanup.delete_unused_caches()
     sim_cache.clear_sim_cache()
     analysis_cache.clear_analysis_cache()

@@ -9,6 +9,7 @@ from ...sim_core import Recording
 from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
 from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
+from ..bake.real_agents import suspend_proxy
 from ..bake.route_check import remove_findings, route_check_steps
 from ..bake.route_meshes import remove_routes
 from ..blender.progress import Progress
@@ -50,7 +51,8 @@ def clear(*, discard_edits: bool = False) -> None:
 
 
 def agents() -> list[Object]:
-    """Returns each rigged agent's root object, in agent order."""
+    """Returns each rigged agent's root object, in agent order. From now on, none is left to the proxy."""
+    suspend_proxy(current_scene(), True)
     return agents_in(current_scene())
 
 

@@ -8,20 +8,25 @@ from ...sim_core import Recording, inspect_agent
 from ...sim_core.debug.inspection import Inspection
 from ...sim_core.scene_file.common.table import Table
 from ..bake.instance_picking import ensure_agent_object
+from ..bake.real_agents import refresh_proxy, state_of
 from ..blender.bake_marks import agent_root
 from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..debugger import colours, graphs
+from ..outputs.baked_agents import agents_in
 from ..properties import stored_recording
 from . import require
 from .arguments import editable_scene
-from .baking import agents
 from .output import index_of_agent, instances
 
 
 def pick_agent(index: int) -> Object:
     """Returns an object for any recorded agent: a rig's root, or an empty that follows an instance."""
-    return ensure_agent_object(editable_scene(), Table({"index": index}).integer("index"))
+    scene = editable_scene()
+    obj = ensure_agent_object(scene, Table({"index": index}).integer("index"))
+    state_of(scene).picked.add(obj.session_uid)
+    refresh_proxy(scene)
+    return obj
 
 
 def recording() -> Recording:
@@ -37,7 +42,9 @@ def inspect(agent: Object | int, frame: int | None = None) -> Inspection:
 
 def colour_agents(by: str | None) -> None:
     """Keys the agents' object colour by "state" or by a property. None takes the keys off again."""
-    colours.colour_agents(editable_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
+    scene = editable_scene()
+    colours.colour_agents(scene, agents_in(scene), instances(), Table({"by": by}).text("by", ""))
+    refresh_proxy(scene)
 
 
 def graph(agent: Object, names: Sequence[str], *, of_crowd: bool = False) -> list[FCurve]:

@@ -12,12 +12,13 @@ from ...sim_core.debug.inspection import one_agent
 from ...sim_core.scene_file.common.table import Table
 from ..bake.memory_estimate import estimate_crowd_sizes, expected_bytes
 from ..bake.preview import remove_preview
+from ..bake.real_agents import suspend_proxy
 from ..bake.rigs_or_instances import picked_key
 from ..blender.stubs import current_scene
 from ..outputs.baked_agents import instances_in
 from ..properties import stored_recording
 from ..properties.access import settings_of
-from ..properties.output import KINDS
+from ..properties.output import KINDS, PROXY_CHOICES
 from . import require
 from .arguments import editable_scene
 
@@ -30,9 +31,15 @@ def set_output(
     pose_memory: int | None = None,
     stand_ins: bool | None = None,
     cache_folder: PathLike | None = None,
+    proxy: str | None = None,
 ) -> None:
-    """Changes those of the scene's settings that are given. `pose_memory` is in megabytes."""
-    output = settings_of(editable_scene()).output
+    """Changes those of the scene's settings that are given. `pose_memory` is in megabytes.
+
+    Giving `proxy` also brings back a viewport proxy that `agents` has put aside.
+    """
+    output, choices = settings_of(editable_scene()).output, [item[0] for item in PROXY_CHOICES]
+    if proxy is not None and proxy not in choices:
+        raise HanibalError(f"The output's proxy cannot be {proxy!r}. Use one of {', '.join(choices)}.")
     folder = os.fspath(cache_folder) if isinstance(cache_folder, os.PathLike) else cache_folder
     amounts = {"distance": distance, "most_rigs": most_rigs, "pose_memory": pose_memory}
     arguments = Table({**amounts, "stand_ins": stand_ins, "cache_folder": folder}, "output")
@@ -48,6 +55,9 @@ def set_output(
         del settings["distance"]
     for name, setting in settings.items():
         setattr(output, name, setting)
+    if proxy is not None:
+        output.proxy = proxy
+        suspend_proxy(current_scene(), False)
 
 
 def keep_as_rig(agent: Object | int, keep: bool = True) -> None:

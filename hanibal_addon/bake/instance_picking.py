@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ...sim_core.animation.performance.root_keys import root_keys
 from ...sim_core.animation.playback.key_reduction import lives_of
-from ...sim_core.base.arrays import Floats
+from ...sim_core.base.arrays import Floats, Ints
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.debug.inspection import one_agent
 from ..blender import versions
@@ -52,15 +52,23 @@ def ensure_agent_object(scene: Scene, index: int) -> Object:
 
 def agent_nearest_ray(scene: Scene, origin: Floats, direction: Floats) -> int | None:
     """Returns the index of the instance whose centre is at the least angle from a ray on this frame."""
-    obj = not_none(instances_in(scene))
-    cache = mesh_data(instance_cache.crowd_of(obj).cache)
-    column, frame = partial(get_column, mesh_data(obj)), current_frame(scene)
+    agents, feet, heights = standing_agents(scene, not_none(instances_in(scene)))
+    if not len(agents):
+        return None
+    offsets = feet + np.outer(heights, [0, 0, 0.5]) - origin
+    return int(agents[np.argmax(offsets @ direction / np.linalg.norm(offsets, axis=1).clip(1e-9))])
+
+
+def standing_agents(scene: Scene, player: Object) -> tuple[Ints, Floats, Floats]:
+    """Returns the agents that an object plays on this frame: their indices, world positions and heights."""
+    cache = mesh_data(instance_cache.crowd_of(player).cache)
+    column, frame = partial(get_column, mesh_data(player)), current_frame(scene)
     first, last = column(instance_cache.FIRST), column(instance_cache.LAST)
     lives = np.flatnonzero((first <= frame) & (frame <= last))
     if not len(lives) or not len(cache.vertices):
-        return None
-    centers = get_column(cache, "position")[(column(instance_cache.START) + frame - first)[lives]]
-    centers[:, 2] += (column(instance_cache.SIZE) * column(instance_cache.HEIGHT))[lives] / 2
-    offsets = transform_points(centers, obj.matrix_world) - origin
-    nearest = lives[np.argmax(offsets @ direction / np.linalg.norm(offsets, axis=1).clip(1e-9))]
-    return int(column(instance_cache.AGENT)[nearest])
+        return lives[:0], np.zeros((0, 3)), np.zeros(0)
+    feet = get_column(cache, "position")[(column(instance_cache.START) + frame - first)[lives]]
+    heights = (column(instance_cache.SIZE) * column(instance_cache.HEIGHT))[
+        lives
+    ] * player.matrix_world.to_scale().z
+    return column(instance_cache.AGENT)[lives], transform_points(feet, player.matrix_world), heights

@@ -45,6 +45,8 @@ from .edited_agents import EditedAgents
 from .last_bake import read_last_bake
 from .memory_estimate import CrowdSize, check_memory, check_object_count, crowd_size
 from .preview import build_preview, remove_preview, show_preview
+from .proxy_building import proxy_steps
+from .real_agents import pausing_proxy, replace_proxy, show_new_proxy
 from .replacing import NewBake, find_edits, replace_bake
 from .rigs_or_instances import choose_rigs, output_kind
 from .route_check import PLANNING, show_findings
@@ -77,7 +79,7 @@ def bake_steps(
     edits = None
     if on_edits:
         on_edits(edits := (yield from find_edits_steps(scene)))
-    with _tracking_job_data() as (created, temporary), updating(scene) as update:
+    with pausing_proxy(scene), _tracking_job_data() as (created, temporary), updating(scene) as update:
         shot, unfixed, report = yield from _simulate(scene, temporary, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
@@ -98,9 +100,13 @@ def bake_steps(
         yield from with_label("Comparing agents", rigs.plan(recording, is_rig, partial(ties_to_parts, scene)))
         recording_id = stored_recording.recording_id_for(data)
         writing = _write_rigs(scene, rigs, recording, recording_id, instances, created)
-        new = yield from update.run(writing, is_small=2 * len(rigs.untouched) > len(rigs.plans))
+        is_small = 2 * len(rigs.untouched) > len(rigs.plans)
+        new = yield from update.run(writing, is_small=is_small)
+        agents = {**rigs.untouched, **rigs.with_new_clips, **rigs.written}
+        proxy = yield from update.run(proxy_steps(scene, shot, recording, agents, created), is_small=is_small)
     remove_preview(scene)
     update.show()
+    replace_proxy(scene, proxy)
     rigs.eraser.drop_old_animation()
     for index, objects in rigs.untouched.items():
         _renumber_agent(objects, index, recording_id)
@@ -116,6 +122,7 @@ def bake_steps(
     store_emitter_ids(scene)
     shrink_imported_spheres(scene)
     store_source_checksum(scene, kind)
+    show_new_proxy(scene)
     return recording
 
 
@@ -145,6 +152,7 @@ def clear_steps(scene: Scene, *, discard_edits: bool) -> Generator[Progress, Non
     yield Progress("Clearing", 0)
     hide_deleted_agents(scene)
     remove_preview(scene)
+    replace_proxy(scene, None)
     warning = replace_bake(scene, NewBake(), edits)
     delete_caches_if_no_undo()
     stored_recording.store_recording(scene)

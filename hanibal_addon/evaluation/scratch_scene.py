@@ -132,6 +132,7 @@ def _emptied_copy(original: Scene) -> Scene:
     scene.background_set = scene.camera = None
     scene.render.frame_map_old = scene.render.frame_map_new
     settings_of(scene).baked_collections.clear()
+    settings_of(scene).viewport_proxy = None
     for collection in list(scene.collection.children):
         scene.collection.children.unlink(collection)
     for obj in list(scene.collection.objects):

@@ -1,6 +1,6 @@
 """Finds a scene's baked agents in the bake's collections. An agent moved out of them is the artist's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import bpy
 from bpy.types import Object, Scene
@@ -10,7 +10,7 @@ from ..blender.crowd_objects import is_crowd
 from ..properties.access import settings_of
 
 ALL_CROWDS = -1  # in place of an emitter's id
-_HIDDEN = "hanibal_hidden"
+_HIDDEN, _TOKEN = "hanibal_hidden", "hanibal_token"
 
 
 def has_bake(scene: Scene) -> bool:
@@ -47,7 +47,35 @@ def bake_collections(scene: Scene) -> dict[int, bpy.types.Collection]:
     """Returns the bake's collections by emitter id. That of ALL_CROWDS holds the others."""
     in_scene = set(scene.collection.children_recursive)
     entries = settings_of(scene).baked_collections
-    return {entry.emitter_id: entry.collection for entry in entries if entry.collection in in_scene}
+    found = {entry.emitter_id: entry.collection or _with_token(entry.token, in_scene) for entry in entries}
+    return {key: collection for key, collection in found.items() if collection and collection in in_scene}
+
+
+def drop_pointers(scene: Scene) -> None:
+    """Has the scene know the bake's collections by tokens. Blender evaluates all that a scene points to."""
+    collections = bake_collections(scene)
+    for entry in settings_of(scene).baked_collections:
+        collection = collections.get(entry.emitter_id)
+        if collection and (entry.collection or entry.token != collection.session_uid):
+            entry.token = collection[_TOKEN] = collection.session_uid
+            entry.collection = None
+
+
+def restore_pointers(scene: Scene) -> None:
+    """Undoes `drop_pointers`, also for collections that have left the scene since."""
+    collections = bake_collections(scene)
+    for entry in settings_of(scene).baked_collections:
+        if entry.token:
+            entry.collection = collections.get(entry.emitter_id) or _with_token(
+                entry.token, bpy.data.collections
+            )
+            entry.token = 0
+
+
+def _with_token(token: int, collections: Iterable[bpy.types.Collection]) -> bpy.types.Collection | None:
+    """Returns the collection that has a token. Its copies have that too, but were made later."""
+    marked = (collection for collection in collections if collection.get(_TOKEN) == token) if token else ()
+    return min(marked, key=lambda collection: collection.session_uid, default=None)
 
 
 def objects_moved_out_of_bakes() -> set[Object]:

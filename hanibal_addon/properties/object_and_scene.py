@@ -157,6 +157,7 @@ class HanibalBakedCollection(PropertyGroup):
 
     collection = props.PointerProperty(bpy.types.Collection, options={"HIDDEN"})
     emitter_id = props.IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
+    token = props.IntProperty(options={"HIDDEN"})  # stands for the collection while a viewport proxy plays
 
 
 class HanibalFinding(PropertyGroup):
@@ -202,6 +203,7 @@ class HanibalScene(PropertyGroup):
     fixes = props.CollectionProperty(HanibalFix)
     active_fix = props.IntProperty("Active Fix", "The one whose settings are shown")
     director = props.PointerProperty(HanibalDirector)
+    viewport_proxy = props.PointerProperty(bpy.types.Collection, options={"HIDDEN"})  # see outputs/proxy/
 
 
 CLASSES = (

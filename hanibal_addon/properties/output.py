@@ -6,6 +6,7 @@ from bpy.types import Scene
 
 from ..blender import props, versions
 from ..blender.crowd_objects import is_crowd, show_stand_ins
+from ..blender.hidden_data import is_hidden_data
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from .access import settings_of
@@ -24,11 +25,21 @@ KINDS = [
         3,
     ),
 ]
+PROXY_CHOICES = [
+    ("AUTO", "Automatic", "Give a bake a proxy if its rigs would play slowly", 0),
+    ("ON", "On", "Give every bake of rigs a proxy", 1),
+    ("OFF", "Off", "Always play the real rigs", 2),
+]
 
 
 def _show_stand_ins(output: "HanibalOutput", context: Context) -> None:
     for obj in filter(is_crowd, output.id_data.objects):
-        show_stand_ins(obj, output.use_stand_ins)
+        show_stand_ins(obj, output.use_stand_ins and not is_hidden_data(obj))
+
+
+def _tag_scene(output: "HanibalOutput", context: Context) -> None:
+    """Lets the handlers hear of a change that a script makes."""
+    output.id_data.update_tag()
 
 
 def distance_limit(scene: Scene) -> float | None:
@@ -97,6 +108,12 @@ class HanibalOutput(PropertyGroup):
         "Keep the instances' motion in this folder, instead of in the .blend",
         subtype="DIR_PATH",
         options=versions.RELATIVE_PATH,
+    )
+    proxy = props.EnumProperty(
+        "Viewport Proxy",
+        "Play instances in place of rigs in the viewport. Selected agents, renders and exports stay real",
+        items=PROXY_CHOICES,
+        update=_tag_scene,
     )
 
 

@@ -14,8 +14,8 @@ from support.directing import select
 
 ops = bpy.ops.hanibal
 STATES = '[state.a]\ntransition = [{ to = "b" }]\n[state.b]\nbrain = "idle"'
-# Those that only a mouse can run. tests/window/test_operators_window.py undoes them.
-BY_MOUSE = {"drag_corner"}
+# Those that only a mouse can run. tests/window has the tests that undo them.
+BY_MOUSE = {"drag_corner", "select_rigs"}
 
 
 def named(name):
@@ -145,6 +145,7 @@ CHANGING = {
     "spread_terms": (with_terms,),
     "swap_character": (with_cube,),
     "toggle_reference": (lambda: in_editor("fuzzy", node_types.BEHAVIOUR), {"items": "raises", "key": "x"}),
+    "use_proxy": (lambda: api.set_output(proxy="ON"), baked),
     "vary": ({"key": "world setting seed"},),
 }
 CHANGING_NOTHING = {

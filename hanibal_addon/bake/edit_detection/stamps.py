@@ -62,9 +62,15 @@ def renumber_stamp(obj: Object, index: int) -> None:
         obj[_STAMP] = " ".join(_stamp_of(obj)._replace(agent=str(index)))
 
 
-def stamped_digest(obj: Object) -> str:
-    """Returns the digest in an object's stamp, which tells how it was baked."""
-    return _stamp_of(obj).digest
+def group_by_stamp(objects: Iterable[Object]) -> list[tuple[list[Object], list[str]]]:
+    """Groups stamped objects by the agent that they were baked for. Each group comes with its digests."""
+    groups: dict[str, tuple[list[Object], list[str]]] = defaultdict(lambda: ([], []))
+    for obj in objects:
+        if stamp := obj.get(_STAMP):
+            parts, digests = groups[stamp.rpartition(" ")[2]]
+            parts.append(obj)
+            digests.append(stamp.partition(" ")[0])
+    return list(groups.values())
 
 
 def _stamp_of(obj: Object) -> _Stamp:

@@ -14,6 +14,7 @@ from ...blender.progress import Progress
 from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.render_scene import open_render_scene
 from ...evaluation.scratch_scene import ScratchScene, open_scratch_scene
+from ..proxy.storage import is_proxy
 from .followers import Follower
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import attributes_of
@@ -39,7 +40,7 @@ def write_agents(
     for obj in sorted(filter(is_baked, scene.objects), key=lambda obj: obj.name):
         if agent_root(obj) != obj:
             parts[agent_root(obj)].append(obj)
-    crowds = filter(is_baked, scene.collection.children_recursive)
+    crowds = (each for each in scene.collection.children_recursive if is_baked(each) and not is_proxy(each))
     crowd_of = {obj: crowd for crowd in crowds for obj in crowd.objects}
     scope_of = functools.cache(lambda crowd: document.define(document.root, crowd.name, "Xform"))
     library, frames = PartLibrary(materials, scene), document.frames

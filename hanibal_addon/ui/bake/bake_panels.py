@@ -14,6 +14,7 @@ from ..common.forms import draw_fields, draw_settings, draw_unplaced_settings
 from ..common.jobs import status
 from ..common.property_widgets import draw_properties_and_code
 from .output_operators import is_selected_agent_picked
+from .proxy_operators import is_proxy_suspended
 
 _ABSENT_AGENTS = "Something is tied to agents that are not baked now. The ties return with them."
 
@@ -40,6 +41,8 @@ class HANIBAL_PT_bake(SidebarPanel):
             draw_paragraph(layout, context, _ABSENT_AGENTS, "INFO")
         if is_previewing(context.scene):
             layout.operator("hanibal.end_preview", depress=True)
+        if is_proxy_suspended(context):
+            layout.operator("hanibal.use_proxy", icon="FF")
         if api.instances():
             buttons = layout.row(align=True)
             buttons.operator("hanibal.pick_agent", icon="EYEDROPPER")

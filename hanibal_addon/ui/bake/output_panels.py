@@ -4,6 +4,8 @@ from ...bake.memory_estimate import expected_bytes, installed_bytes
 from ...bake.rigs_or_instances import output_kind
 from ...blender.stubs import Context, Icon
 from ...blender.widgets import dimmed, draw_header_status, draw_optional, draw_paragraph
+from ...outputs.baked_agents import has_bake
+from ...outputs.proxy.storage import proxy_of
 from ...properties.access import settings_of
 from ..common.base import SidebarPanel
 from ..common.forms import field_row
@@ -41,6 +43,10 @@ class HANIBAL_PT_output(SidebarPanel):
             field_row(layout, "Pose Memory").prop(output, "pose_memory", text="MB")
             layout.prop(output, "cache_folder", text="Cache")
             layout.column(heading="Viewport").prop(output, "use_stand_ins", text="Stand-ins")
+        if kind != "INSTANCES":
+            layout.prop(output, "proxy", text="Proxy")
+            if output.proxy == "ON" and has_bake(context.scene) and not proxy_of(context.scene):
+                draw_paragraph(layout, context, "The next bake makes it.", "INFO")
         layout.prop(settings_of(context.scene), "use_debugger")
 
 

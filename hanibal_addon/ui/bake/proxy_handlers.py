@@ -1,0 +1,196 @@
+"""Keeps the viewport proxy in step with selecting, editing, undoing, saving and loading.
+
+The handlers run before Blender evaluates the scene, so no frame shows an agent twice or not at all.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple, cast
+
+import bpy
+import numpy as np
+from bpy.app.handlers import persistent
+from bpy.types import ID, Action, Depsgraph, Object, Scene
+
+from ....sim_core.base.arrays import Ints
+from ...bake import real_agents
+from ...bake.real_agents import pausing_proxy, refresh_proxy, state_of, update_proxy, view_layer_of
+from ...blender.bake_marks import agent_root, is_baked
+from ...blender.geometry import read_array
+from ...blender.hidden_data import is_hidden_data
+from ...blender.references import references_in
+from ...blender.stubs import current_context
+from ...outputs.proxy.disabled_rigs import are_rigs_disabled, enable_rigs
+from ...outputs.proxy.exporters import unwrap_exporters, wrap_exporters
+from ...outputs.proxy.storage import proxy_of, set_suspended
+from ..common.jobs import status
+from .proxy_operators import select_clicked_agents
+
+_SLICE = 0.1  # seconds for which a window waits while agents are checked for edits
+
+
+class _Seen(NamedTuple):
+    """What a scene was like at its last update."""
+
+    frame: float
+    selection: tuple[int, ...]
+    data: Ints  # the `session_uid` of all the file's data-blocks
+
+
+_seen: dict[int, _Seen] = {}  # by the scene's `session_uid`
+_saving = ExitStack()
+
+
+@persistent
+def before_evaluation(scene: Scene, *_: object) -> None:
+    """Updates the proxy if anything that is waiting to be evaluated can matter to it."""
+    last = _seen.pop(scene.session_uid, None)
+    if not _has_proxy(scene) or _is_rendering() or not (layer := view_layer_of(scene)).depsgraph:
+        return
+    now = _seen[scene.session_uid] = _look_at(scene)
+    state, depsgraph = state_of(scene), layer.depsgraph
+    if state.pauses or status.job:
+        _continue_unless(bpy.app.background or not status.job)
+        return
+    wrap_exporters(real_agents.real_rigs)
+    has_same_data = last is not None and np.array_equal(last.data, now.data)
+    # Until Blender rebuilds the graph, that lists data which has been freed.
+    is_readable = last is not None and (has_same_data or np.isin(last.data, now.data).all())
+    changed = _waiting_data(depsgraph) if is_readable else []
+    is_edited = _note_edits(scene, depsgraph, changed, has_same_data)
+    is_tied = (
+        not has_same_data or depsgraph.id_type_updated("COLLECTION") or any(map(_may_tie_agent, changed))
+    )
+    if is_tied:
+        state.tied = None
+    # Playing also counts as a change to the scene.
+    is_playing = last is not None and last.frame != now.frame and last.selection == now.selection
+    if is_edited or is_tied or (depsgraph.id_type_updated("SCENE") and not is_playing):
+        if not bpy.app.background and any(map(is_hidden_data, layer.objects.selected)):
+            bpy.app.timers.register(select_clicked_agents)
+        _continue_unless(update_proxy(scene, _seconds()))
+
+
+def after_edits() -> bool:
+    """Catches up with changes that were made during a render. It is a task of `refresh`."""
+    scene = current_context().scene
+    _continue_unless(not _has_proxy(scene) or scene.session_uid in _seen)
+    return True
+
+
+@persistent
+def after_undo(*_: object) -> None:
+    """Checks all agents again, since edits and ties may have come or gone."""
+    _seen.clear()
+    for scene in filter(_has_proxy, bpy.data.scenes):
+        state = state_of(scene)
+        state.tied, state.is_edited = None, {}
+        _refresh(scene)
+
+
+@persistent
+def before_saving(*_: object) -> None:
+    """Enables all rigs, so that the file needs nothing of the add-on, and can be linked from."""
+    for scene in filter(are_rigs_disabled, bpy.data.scenes):
+        update_proxy(scene, _seconds())
+        enable_rigs(scene)
+        _saving.enter_context(pausing_proxy(scene))
+
+
+@persistent
+def after_saving(*_: object) -> None:
+    _saving.close()
+    for scene in filter(_has_proxy, bpy.data.scenes):
+        _refresh(scene)
+
+
+@persistent
+def after_loading(*_: object) -> None:
+    """Shows a file's proxies. Its agents are all checked, as it may have been edited without the add-on."""
+    real_agents.states.clear()
+    _seen.clear()
+    for scene in bpy.data.scenes:
+        set_suspended(scene, False)
+    after_saving()
+
+
+def stop() -> None:
+    """Enables all rigs, and leaves nothing of the add-on behind in Blender's exporters."""
+    for scene in bpy.data.scenes:
+        enable_rigs(scene)
+    unwrap_exporters()
+    real_agents.states.clear()
+    _seen.clear()
+    for timer in filter(bpy.app.timers.is_registered, (_check_more, select_clicked_agents)):
+        bpy.app.timers.unregister(timer)
+
+
+def _waiting_data(depsgraph: Depsgraph) -> list[ID]:
+    """Returns the data in a graph that has been changed since it was last evaluated."""
+    return [data for update in depsgraph.updates if update.id and (data := update.id.original)]
+
+
+def _note_edits(scene: Scene, depsgraph: Depsgraph, changed: Sequence[ID], has_same_data: bool) -> bool:
+    """Has the agents checked again that these changes may have edited. Returns whether there are any."""
+    is_edited = state_of(scene).is_edited
+    count = len(is_edited)
+    objects = [data for data in changed if isinstance(data, Object)]
+    actions = [data for data in changed if isinstance(data, Action)]
+    # Of a change to a disabled rig, the graph tells only what kind of data it was.
+    is_unseen = depsgraph.id_type_updated("OBJECT") and not objects
+    is_unseen |= depsgraph.id_type_updated("ACTION") and not actions
+    if (is_unseen and has_same_data) or any(map(is_baked, actions)):
+        is_edited.clear()
+    for obj in filter(is_baked, objects):
+        if not is_edited.get(uid := agent_root(obj).session_uid, True):
+            del is_edited[uid]
+    return len(is_edited) < count
+
+
+def _may_tie_agent(data: ID) -> bool:
+    """Tells whether data of the artist's refers to a baked object."""
+    if isinstance(data, Scene) or is_baked(data):
+        return False
+    return any(isinstance(each.target, Object) and is_baked(each.target) for each in references_in(data))
+
+
+def _look_at(scene: Scene) -> _Seen:
+    objects = view_layer_of(scene).objects
+    selection = tuple(obj.session_uid if obj else 0 for obj in (objects.active, *objects.selected))
+    kinds = (field.identifier for field in bpy.data.bl_rna.properties if field.type == "COLLECTION")
+    data = [
+        read_array(getattr(bpy.data, kind), "session_uid", 1, np.int32) for kind in kinds if kind != "all_ids"
+    ]
+    return _Seen(scene.frame_current_final, selection, np.concatenate(data))
+
+
+def _refresh(scene: Scene) -> None:
+    """Updates the proxy of the scene that the artist sees. Any other's waits until that is evaluated."""
+    if scene == current_context().scene:
+        _continue_unless(refresh_proxy(scene, _seconds()))
+
+
+def _continue_unless(is_done: bool) -> None:
+    if not (is_done or bpy.app.timers.is_registered(_check_more)):
+        bpy.app.timers.register(_check_more, first_interval=_SLICE)
+
+
+def _check_more() -> float | None:
+    """Goes on with an update that had to wait, as a timer."""
+    scene = current_context().scene
+    return _SLICE if status.job or _is_rendering() or not refresh_proxy(scene, _SLICE) else None
+
+
+def _seconds() -> float:
+    """Returns how long an update may look for edits. Without a window, no timer could finish that later."""
+    return math.inf if bpy.app.background else _SLICE
+
+
+def _has_proxy(scene: Scene) -> bool:
+    return proxy_of(scene) is not None or are_rigs_disabled(scene)
+
+
+def _is_rendering() -> bool:
+    """Tells whether a render is running beside the window. It calls the handlers from its own thread."""
+    return cast(Any, bpy.app).is_job_running("RENDER")
