@@ -17,6 +17,7 @@ import sets
 import stadium
 import step
 import still_sets
+import viewport
 
 import hanibal
 
@@ -31,6 +32,7 @@ def main() -> int:
             memory,
             instances,
             retakes,
+            viewport,
             rounds,
             step,
             scale,

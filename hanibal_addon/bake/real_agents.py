@@ -131,7 +131,7 @@ def update_proxy(scene: Scene, seconds: float = math.inf) -> bool:
     root_layer = root and _find_layer(layer.layer_collection, root)
     if proxy and root_layer and _has_artist_asked_for_rigs(scene, proxy, root_layer):
         storage.set_suspended(scene, True)
-    players = storage.players_of(proxy) if proxy and _is_proxy_wanted(scene) else []
+    players = storage.players_of(proxy) if proxy and is_proxy_wanted(scene) else []
     if not (proxy and players and root_layer):
         state.tied, state.is_edited = None, {}
         enable_rigs(scene)
@@ -166,7 +166,7 @@ def proxied_agents(proxy: Collection, objects: Iterable[Object]) -> tuple[Agents
     return {root: agents[root] for root in numbers}, numbers
 
 
-def _is_proxy_wanted(scene: Scene) -> bool:
+def is_proxy_wanted(scene: Scene) -> bool:
     """Tells whether the settings allow a proxy. The debugger's colours are on the rigs themselves."""
     settings = settings_of(scene)
     is_off = settings.output.proxy == "OFF" or settings.coloured_by or storage.is_suspended(scene)

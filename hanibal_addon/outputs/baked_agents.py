@@ -75,7 +75,7 @@ def restore_pointers(scene: Scene) -> None:
 def _with_token(token: int, collections: Iterable[bpy.types.Collection]) -> bpy.types.Collection | None:
     """Returns the collection that has a token. Its copies have that too, but were made later."""
     marked = (collection for collection in collections if collection.get(_TOKEN) == token) if token else ()
-    return min(marked, key=lambda collection: collection.session_uid, default=None)
+    return min(marked, key=lambda each: (each.session_uid != token, each.session_uid), default=None)
 
 
 def objects_moved_out_of_bakes() -> set[Object]:

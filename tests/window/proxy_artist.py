@@ -71,6 +71,7 @@ def work(seen):
     yield from click(spot(2, 1.2), "WINDOW")
     yield from screenshot("proxy-2-clicked")
     seen["clicked"], seen["active"] = state(), window().view_layer.objects.active.type
+    seen["shows bones"] = window().view_layer.objects.active.show_in_front
     yield from point_at("WINDOW", spot(4, 1.2))
     for words in (("keydown", "shift"), ("click", 1), ("keyup", "shift")):
         yield from xdotool(*words, pause=0.5)
@@ -86,15 +87,30 @@ def work(seen):
     seen["boxed"] = state()
     yield from screenshot("proxy-3-boxed")
 
-    yield from xdotool("key", "space", pause=1.5)
+    handlers, updates = installed("hanibal_addon.ui.bake.proxy_handlers"), []
+    update_proxy = handlers.update_proxy
+    handlers.update_proxy = lambda *arguments: updates.append(1) or update_proxy(*arguments)
+    yield from xdotool("key", "space", pause=2.5)
     seen["playing"] = [window().screen.is_animation_playing, *state()]
     yield from xdotool("key", "Escape")
+    yield from point_at("WINDOW", (60, 12), "TIMELINE")
+    yield from xdotool("mousedown", 1)
+    for across in range(80, 200, 15):
+        yield from point_at("WINDOW", (across, 12), "TIMELINE", pause=0.05)
+    yield from xdotool("mouseup", 1)
+    seen["scrubbed"], seen["updates"] = state(), [len(updates), bpy.context.scene.frame_current]
     bpy.ops.wm.save_as_mainfile(filepath=str(OUTPUT / "proxy.blend"))
     yield 0.5
     seen["saved"] = state()
 
+    outliner = region("WINDOW", "OUTLINER")
+    yield from click((outliner.width // 2, 172), "WINDOW", "OUTLINER")
+    yield 1
+    seen["outliner"] = state()
+    yield from screenshot("proxy-4-outliner")
+
     api.agents()
-    yield from screenshot("proxy-4-real")
+    yield from screenshot("proxy-5-real")
     seen["asked"] = state()
     yield from press_button("hanibal.use_proxy")
     seen["back"] = state()

@@ -4,7 +4,7 @@ The handlers run before Blender evaluates the scene, so no frame shows an agent 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import ExitStack
 from typing import Any, NamedTuple, cast
 
@@ -24,6 +24,7 @@ from ...blender.stubs import current_context
 from ...outputs.proxy.disabled_rigs import are_rigs_disabled, enable_rigs
 from ...outputs.proxy.exporters import unwrap_exporters, wrap_exporters
 from ...outputs.proxy.storage import proxy_of, set_suspended
+from ...outputs.rigs.clip_library import clip_mark
 from ..common.jobs import status
 from .proxy_operators import select_clicked_agents
 
@@ -53,15 +54,18 @@ def before_evaluation(scene: Scene, *_: object) -> None:
     if state.pauses or status.job:
         _continue_unless(bpy.app.background or not status.job)
         return
+    if not real_agents.is_proxy_wanted(scene):
+        update_proxy(scene)
+        del _seen[scene.session_uid]
+        return
     wrap_exporters(real_agents.real_rigs)
     has_same_data = last is not None and np.array_equal(last.data, now.data)
     # Until Blender rebuilds the graph, that lists data which has been freed.
     is_readable = last is not None and (has_same_data or np.isin(last.data, now.data).all())
     changed = _waiting_data(depsgraph) if is_readable else []
     is_edited = _note_edits(scene, depsgraph, changed, has_same_data)
-    is_tied = (
-        not has_same_data or depsgraph.id_type_updated("COLLECTION") or any(map(_may_tie_agent, changed))
-    )
+    is_tied = not has_same_data or depsgraph.id_type_updated("COLLECTION")
+    is_tied = is_tied or any(_has_new_tie(data, state.tied or set()) for data in changed)
     if is_tied:
         state.tied = None
     # Playing also counts as a change to the scene.
@@ -75,7 +79,7 @@ def before_evaluation(scene: Scene, *_: object) -> None:
 def after_edits() -> bool:
     """Catches up with changes that were made during a render. It is a task of `refresh`."""
     scene = current_context().scene
-    _continue_unless(not _has_proxy(scene) or scene.session_uid in _seen)
+    _continue_unless(not are_rigs_disabled(scene) or scene.session_uid in _seen)
     return True
 
 
@@ -140,19 +144,26 @@ def _note_edits(scene: Scene, depsgraph: Depsgraph, changed: Sequence[ID], has_s
     # Of a change to a disabled rig, the graph tells only what kind of data it was.
     is_unseen = depsgraph.id_type_updated("OBJECT") and not objects
     is_unseen |= depsgraph.id_type_updated("ACTION") and not actions
-    if (is_unseen and has_same_data) or any(map(is_baked, actions)):
+    if (is_unseen and has_same_data) or any(map(clip_mark, actions)):
         is_edited.clear()
+    elif actions and (proxy := proxy_of(scene)):
+        objects += [
+            obj for obj in proxy.objects if obj.animation_data and obj.animation_data.action in actions
+        ]
     for obj in filter(is_baked, objects):
         if not is_edited.get(uid := agent_root(obj).session_uid, True):
             del is_edited[uid]
     return len(is_edited) < count
 
 
-def _may_tie_agent(data: ID) -> bool:
-    """Tells whether data of the artist's refers to a baked object."""
-    if isinstance(data, Scene) or is_baked(data):
+def _has_new_tie(data: ID, tied: Set[int]) -> bool:
+    """Tells whether data refers to another agent than its own, and than those known to be `tied` to."""
+    if isinstance(data, Scene | Action) or (is_baked(data) and not isinstance(data, Object)):
         return False
-    return any(isinstance(each.target, Object) and is_baked(each.target) for each in references_in(data))
+    targets = (each.target for each in references_in(data))
+    roots = {agent_root(target) for target in targets if isinstance(target, Object) and is_baked(target)}
+    own = agent_root(data) if isinstance(data, Object) else None
+    return any(root != own and root.session_uid not in tied for root in roots)
 
 
 def _look_at(scene: Scene) -> _Seen:
@@ -192,5 +203,7 @@ def _has_proxy(scene: Scene) -> bool:
 
 
 def _is_rendering() -> bool:
-    """Tells whether a render is running beside the window. It calls the handlers from its own thread."""
-    return cast(Any, bpy.app).is_job_running("RENDER")
+    """Tells whether a render or an export runs beside the window. It calls the handlers from its own thread."""
+    return any(manager.is_interface_locked for manager in bpy.data.window_managers) or cast(
+        Any, bpy.app
+    ).is_job_running("RENDER")
