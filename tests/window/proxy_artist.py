@@ -14,6 +14,7 @@ from hands import (
     screenshot,
     set_panels,
     show_tab,
+    until_refreshed,
     window,
     xdotool,
 )
@@ -69,6 +70,7 @@ def work(seen):
     seen["baked"] = state()
 
     yield from click(spot(2, 1.2), "WINDOW")
+    yield from until_refreshed()
     yield from screenshot("proxy-2-clicked")
     seen["clicked"], seen["active"] = state(), window().view_layer.objects.active.type
     seen["shows bones"] = window().view_layer.objects.active.show_in_front
@@ -104,7 +106,7 @@ def work(seen):
     seen["saved"] = state()
 
     outliner = region("WINDOW", "OUTLINER")
-    yield from click((outliner.width // 2, 172), "WINDOW", "OUTLINER")
+    yield from click((outliner.width // 2, 193), "WINDOW", "OUTLINER")
     yield 1
     seen["outliner"] = state()
     yield from screenshot("proxy-4-outliner")

@@ -203,7 +203,7 @@ def _has_proxy(scene: Scene) -> bool:
 
 
 def _is_rendering() -> bool:
-    """Tells whether a render or an export runs beside the window. It calls the handlers from its own thread."""
+    """Tells whether a render or an export is running, which calls the handlers from its own thread."""
     return any(manager.is_interface_locked for manager in bpy.data.window_managers) or cast(
         Any, bpy.app
     ).is_job_running("RENDER")
