@@ -1,13 +1,14 @@
 """The part of `api` that bakes, previews and clears, and checks the routes beforehand."""
 
 import warnings
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from bpy.types import Object
 
 from ...sim_core import Recording
 from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
+from ..bake.edited_agents import EditedAgents
 from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
 from ..bake.real_agents import suspend_proxy
 from ..bake.route_check import remove_findings, route_check_steps
@@ -32,11 +33,17 @@ def preview() -> Recording:
 
 
 def bake_in_steps(
-    *, anyway: bool = False, is_interactive: bool = True, discard_edits: bool = False
+    *,
+    anyway: bool = False,
+    is_interactive: bool = True,
+    discard_edits: bool = False,
+    on_edits: Callable[[EditedAgents], None] | None = None,
 ) -> Generator[Progress, None, Recording]:
     """Returns `bake` as steps for the sidebar's timer. It stops at a finding unless `anyway`. Not public."""
     react = _ignore_findings if anyway else _raise_findings
-    return bake_steps(editable_scene(), react, is_interactive=is_interactive, discard_edits=discard_edits)
+    return bake_steps(
+        editable_scene(), react, is_interactive=is_interactive, discard_edits=discard_edits, on_edits=on_edits
+    )
 
 
 def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:

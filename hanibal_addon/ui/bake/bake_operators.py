@@ -2,28 +2,27 @@
 
 from typing import Any, cast
 
-import bpy
 from bpy.types import Event, OperatorProperties
 
 from ....sim_core import Recording
-from ....sim_core.base.stepwise import run_to_end
 from ... import api
 from ...api.arguments import editable_scene
-from ...bake.job import clear_bake, find_edits_steps, last_warnings
+from ...bake.edited_agents import EditedAgents
+from ...bake.job import clear_steps, find_edits_steps, last_warnings
 from ...bake.preview import is_previewing
 from ...blender.props import BoolProperty
 from ...blender.stubs import Context, current_scene
 from ...blender.widgets import draw_paragraph
 from ...outputs.baked_agents import has_bake
-from ..common.base import BaseOperator, OperatorResult
-from ..common.jobs import Job, JobSteps, SimulationJob, status, why_busy
+from ..common.base import OperatorResult
+from ..common.jobs import Job, JobSteps, QuestionError, SimulationJob, status, why_busy
 
 _DIALOG_WIDTH = 420  # pixels
 _CHOICE = "Keep moves edited agents to a collection of their own, where they play but do not render."
 
 
-class _EditsDialogOperator(BaseOperator):
-    """An operator that first asks what is to become of edited agents. Each answer runs it again."""
+class _EditsDialogJob(Job):
+    """A job that stops to ask what is to become of any edited agents. Each answer starts it again."""
 
     discard_edits = BoolProperty(
         "Discard Edits",
@@ -37,18 +36,16 @@ class _EditsDialogOperator(BaseOperator):
             return cls.__doc__ or ""
         return "Go on, and remove them" if properties.discard_edits else "Go on, and set them aside"
 
-    def has_to_ask(self, context: Context) -> bool:
-        """Looks for edited agents, and returns whether the artist must be asked what to do with them."""
-        if bpy.app.background or self.properties.is_property_set("discard_edits"):
-            return False
-        edits = run_to_end(find_edits_steps(context.scene))
-        self._question = str(edits) if edits.roots else ""
-        return bool(self._question)
-
-    def ask(self, context: Context) -> OperatorResult:
-        """Opens the dialog that asks whether to keep the edited agents."""
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
+        self._question, status.question = status.question, ""
+        if not self._question:
+            return Job.invoke(self, context, event)
         manager = context.window_manager
         return manager.invoke_props_dialog(cast(Any, self), width=_DIALOG_WIDTH, title="Keep Edited Agents?")
+
+    def may_ask(self, is_interactive: bool) -> bool:
+        """Tells whether there is an artist who has not yet said what to do with edited agents."""
+        return is_interactive and not self.properties.is_property_set("discard_edits")
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -65,19 +62,24 @@ class _EditsDialogOperator(BaseOperator):
             answer.discard_edits = text == "Discard"
 
 
-class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
+def _ask_about(edits: EditedAgents) -> None:
+    if edits.roots:
+        raise QuestionError(str(edits))
+
+
+class HANIBAL_OT_bake(_EditsDialogJob, SimulationJob):
     """Check the routes, simulate the crowd over the scene's frame range, and replace the last bake"""
 
     bl_label = "Bake Crowd"
 
     anyway = BoolProperty("Anyway", "Go on though some have no route", options={"SKIP_SAVE"})
 
-    def invoke(self, context: Context, event: Event) -> OperatorResult:
-        return self.ask(context) if self.has_to_ask(context) else Job.invoke(self, context, event)
-
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
         return api.bake_in_steps(
-            anyway=self.anyway, is_interactive=is_interactive, discard_edits=self.discard_edits
+            anyway=self.anyway,
+            is_interactive=is_interactive,
+            discard_edits=self.discard_edits,
+            on_edits=_ask_about if self.may_ask(is_interactive) else None,
         )
 
     def report_done(self, result: Recording) -> None:
@@ -89,7 +91,7 @@ class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
             self.report({"WARNING"}, "No agent is in the frame range. Check start frames and the pre-roll")
 
 
-class HANIBAL_OT_clear(_EditsDialogOperator):
+class HANIBAL_OT_clear(_EditsDialogJob):
     """Remove the baked agents. The set-up stays"""
 
     bl_label = "Clear Crowd"
@@ -99,9 +101,12 @@ class HANIBAL_OT_clear(_EditsDialogOperator):
         has_crowd = has_bake(context.scene) or is_previewing(context.scene)
         return why_busy() or (None if has_crowd else "Nothing is baked")
 
-    def invoke(self, context: Context, event: Event) -> OperatorResult:
-        return self.ask(context) if self.has_to_ask(context) else self.execute(context)
+    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
+        scene, may_ask = editable_scene(), self.may_ask(is_interactive)
+        if may_ask:
+            _ask_about((yield from find_edits_steps(scene)))
+        # If nobody had to be asked about, there is no need to look again.
+        return (yield from clear_steps(scene, discard_edits=self.discard_edits or may_ask))
 
-    def run(self, context: Context) -> None:
-        if warning := clear_bake(editable_scene(), discard_edits=self.discard_edits):
-            self.report({"WARNING"}, warning)
+    def report_done(self, result: str) -> None:
+        self.warn(filter(None, [result]))

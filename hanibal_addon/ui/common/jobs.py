@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, cast
 
 import bpy
@@ -29,6 +30,10 @@ _SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 0.25  # seconds; Esc waits for a slice, 
 _VIEW_EVENTS = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "TRACKPADPAN", "TRACKPADZOOM"}
 
 
+class QuestionError(Exception):
+    """Ends a job that needs an answer. Its operator is invoked again, with the text in `status.question`."""
+
+
 @dataclass
 class Status:
     """The running job and the results of the last refresh, for the sidebar. It is not saved."""
@@ -36,6 +41,7 @@ class Status:
     job: JobSteps | None = None
     progress: Progress | None = None
     problem: str = ""
+    question: str = ""
     is_check_stale: bool = False
     is_bake_stale: bool = False
     crowd_sizes: Sequence[CrowdSize] = ()
@@ -133,6 +139,10 @@ class Job(BaseOperator):
             self.cancel(context)
             self.report_done(end.value)
             return {"FINISHED"}
+        except QuestionError as question:
+            self.cancel(context)
+            self._invoke_again(str(question))
+            return {"CANCELLED"}
         except PlacementError as error:
             self.cancel(context)
             # The sidebar lists these itself. The pins are new data, so this needs an undo step.
@@ -160,6 +170,17 @@ class Job(BaseOperator):
         _timers.remove(self._timer)
         context.window_manager.event_timer_remove(self._timer)
         _show_progress_in_status_bar(context, self.shortcuts)
+
+    def _invoke_again(self, question: str) -> None:
+        operator = attrgetter(type(self).bl_idname)(bpy.ops)
+        given = {
+            name: value for name, value in self.as_keywords().items() if self.properties.is_property_set(name)
+        }
+        status.question = question
+        try:
+            operator("INVOKE_DEFAULT", True, **given)
+        finally:
+            status.question = ""
 
     def _disturbance(self, context: Context) -> str | None:
         """Returns why the job must stop, if another window or a script has changed the file under it."""
