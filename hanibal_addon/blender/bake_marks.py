@@ -24,7 +24,7 @@ def mark_baked(data: ID) -> None:
 
 def is_baked(data: ID) -> bool:
     """Returns whether a bake made this data-block."""
-    return data.get(_BAKED) is not None
+    return _BAKED in data
 
 
 def unmark_baked(data: ID) -> None:
@@ -52,7 +52,7 @@ def mark_probe(root: Object) -> None:
 
 def is_probe(root: Object) -> bool:
     """Returns whether this root object only follows an instanced agent."""
-    return root.get(_PROBE) is not None
+    return _PROBE in root
 
 
 def recording_id_of(root: Object) -> int | None:
@@ -71,7 +71,9 @@ def without_copy_number(name: str) -> str:
 
 def agent_root(obj: Object) -> Object:
     """Returns an agent's root object, given any of its parts. Any other object is returned as it is."""
-    return agent_root(obj.parent) if obj.parent and agent_index(obj) is None and is_baked(obj.parent) else obj
+    while _AGENT not in obj and (parent := obj.parent) and _BAKED in parent:
+        obj = parent
+    return obj
 
 
 def agent_index(obj: Object) -> int | None:
@@ -111,4 +113,4 @@ def is_renamed(obj: Object) -> bool:
 
 
 def is_scratch_collection(collection: Collection) -> bool:
-    return collection.get(SCRATCH_SCENE_MARK) is not None
+    return SCRATCH_SCENE_MARK in collection

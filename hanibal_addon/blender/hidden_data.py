@@ -29,7 +29,7 @@ def mark_hidden_data(data: Data, created: list[ID]) -> Data:
 
 
 def is_hidden_data(data: ID) -> bool:
-    return data.get(_MARK) is not None
+    return _MARK in data
 
 
 def new_hidden_object(name: str, mesh: ID | None, created: list[ID]) -> Object:

@@ -149,12 +149,12 @@ def _baked_action(part: Object) -> Action | None:
 
 def original_colour(part: Object) -> tuple[float, ...] | None:
     """Returns the colour that a part had before the debugger coloured it, or None if it is not coloured."""
-    return tuple(part[_OWN_COLOUR]) if part.get(_OWN_COLOUR) is not None else None
+    return tuple(part[_OWN_COLOUR]) if _OWN_COLOUR in part else None
 
 
 def restore_colours(parts: list[Object]) -> list[Action]:
     """Gives parts their own colours back, and returns the actions that are left empty."""
-    coloured = [part for part in parts if part.get(_OWN_COLOUR) is not None]
+    coloured = [part for part in parts if _OWN_COLOUR in part]
     emptied = []
     for action in set(filter(None, map(_baked_action, coloured))):
         curves = versions.curves_by_slot(action)[0][1]

@@ -28,7 +28,7 @@ def graphed_names(root: Object) -> list[str]:
 
 def graphed_labels(root: Object) -> list[str]:
     """Returns the names of the custom properties that the graph has added to this agent."""
-    return list(root.get(_GRAPHED, {}).get("labels", ()))
+    return list(root[_GRAPHED].get("labels", ())) if _GRAPHED in root else []
 
 
 def graphs_crowd_mean(root: Object) -> bool:

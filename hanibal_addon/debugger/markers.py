@@ -45,7 +45,7 @@ def add_markers(instances: Object, shades: Ints, palette: Floats) -> None:
 
 def is_marker(obj: Object) -> bool:
     """Whether the object is one that draws the debugger's coloured markers over instances."""
-    return obj.get(_MARK) is not None
+    return _MARK in obj
 
 
 def remove_markers(scene: Scene) -> None:
