@@ -1,7 +1,7 @@
 """A character made ready for copying: at the origin, facing +X, at its height, with its agents' actions."""
 
 import math
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,7 +21,8 @@ from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
 from .posing.curve_mapping import ActionTarget, shape_keys_of
-from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
+from .posing.lazy_actions import LazyActions
+from .posing.sampled_clips import Curves, Joint, curves_of
 from .skeleton import corrected_channels, skeleton_of
 from .variation import Variation, read_variation
 
@@ -41,8 +42,9 @@ class ClipActions(NamedTuple):
     """One clip's actions, ready for an agent's NLA strips."""
 
     name: str  # which its actions are named after
-    actions: dict[ActionTarget, Action]
+    actions: Mapping[ActionTarget, Action]
     frames: float  # its length; it starts on frame 0
+    curves: Curves  # what the actions hold
 
     def without_shape_keys(self) -> "ClipActions":
         return self._replace(
@@ -79,7 +81,10 @@ class AgentTemplate:
 def make_agent_template(
     character: Object, scene: Scene, needs: RequiredClips, created: list[ID]
 ) -> Generator[float, None, AgentTemplate]:
-    """Builds the template of a character's agents, yielding progress. All new data is added to `created`."""
+    """Builds the template of a character's agents, yielding progress.
+
+    All new data is added to `created`: its clips' actions when they are first used, and the rest at once.
+    """
     settings, metres = settings_of(character).character, metres_per_unit(scene)
     needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
     analysis = yield from cached_analysis_steps(character, scene, needed, created)
@@ -89,15 +94,14 @@ def make_agent_template(
         skeleton = skeleton_of(analysis, character, needs.gestures, metres)
         yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
-            yield 1
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
-            clips[name] = ClipActions(label, write_actions(label, curves, frames, created), frames)
+            clips[name] = ClipActions(label, LazyActions(label, curves, frames, created), frames, curves)
             if name in needs.gestures:
                 covered = skeleton.gesture_masks[name]
                 upper = {key: curves[key] for key in curves if key.joint is not None and covered[key.joint]}
-                actions = write_actions(label, upper, frames, created)
-                gestures[name] = ClipActions(f"{label} gesture", actions, frames)
+                actions = LazyActions(label, upper, frames, created)
+                gestures[name] = ClipActions(f"{label} gesture", actions, frames, upper)
     description = character_table(analysis, settings, metres)
     description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
     return AgentTemplate(

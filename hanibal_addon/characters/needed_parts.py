@@ -6,7 +6,7 @@ from collections.abc import Collection
 from bpy.types import Object
 
 from ..blender.geometry import is_bare_empty
-from ..blender.keyframes import action_curves, driver_curves
+from ..blender.keyframes import driver_curves
 from ..blender.stubs import mesh_data
 from ..properties.character_parts import RENDERED_TYPES, main_armature
 from .agent_template import AgentTemplate
@@ -84,8 +84,8 @@ def _keyed_paths(template: AgentTemplate) -> dict[int, set[str]]:
     """Returns, for each part that the clips move, the data paths that they key."""
     paths: dict[int, set[str]] = defaultdict(set)
     for clip in template.clips.values():
-        for target, action in clip.actions.items():
-            paths[target.part].update(curve.data_path for curve in action_curves(action))
+        for channel in clip.curves:
+            paths[channel.target.part].add(channel.path)
     return dict(paths)
 
 

@@ -1,18 +1,18 @@
 """Lets an update go on using the last bake's actions of clips, wherever the new ones would be the same."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 
 from bpy.types import Action
 
 from ...characters.agent_template import AgentTemplate, ClipActions
-from ...evaluation.bulk_checksums import checksum_of
+from ...characters.posing.lazy_actions import curves_digest
 
 _MARK = "hanibal_clip"
 
 
 def clip_mark(action: Action) -> str:
-    """Returns a shared action's checksum and its role, as they were baked. Any other action has none."""
+    """Returns a shared action's digest and its role, as they were baked. Any other action has none."""
     return str(action.get(_MARK, ""))
 
 
@@ -27,16 +27,19 @@ def clip_actions(template: AgentTemplate) -> Iterator[tuple[ClipActions, Action]
         yield from ((clip, action) for action in clip.actions.values())
 
 
-def with_old_clips(template: AgentTemplate, old: Mapping[str, Action]) -> AgentTemplate:
-    """Marks a template's actions, and returns it with those of `old` that have the same marks instead."""
-
-    def chosen(clip: ClipActions) -> ClipActions:
-        actions = {}
-        for target, action in clip.actions.items():
-            mark = action[_MARK] = f"{checksum_of(action)}/{clip.frames} {clip.name} {tuple(target)}"
-            actions[target] = old.get(mark, action)
-        return clip._replace(actions=actions)
-
-    clips = {name: chosen(clip) for name, clip in template.clips.items()}
-    gestures = {name: chosen(clip) for name, clip in template.gestures.items()}
+def with_old_clips(
+    template: AgentTemplate, old: Mapping[str, Action]
+) -> Generator[float, None, AgentTemplate]:
+    """Returns a template with the actions of `old` that fit it. It writes and marks the others."""
+    clips, gestures = dict(template.clips), dict(template.gestures)
+    for chosen in (clips, gestures):
+        for name, clip in chosen.items():
+            actions = {}
+            for target in clip.actions:
+                mark = f"{curves_digest(clip.curves, target)}/{clip.frames} {clip.name} {tuple(target)}"
+                if mark not in old:
+                    clip.actions[target][_MARK] = mark
+                actions[target] = old.get(mark) or clip.actions[target]
+            chosen[name] = clip._replace(actions=actions)
+            yield 0
     return dataclasses.replace(template, clips=clips, gestures=gestures)

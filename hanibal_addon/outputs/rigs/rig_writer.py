@@ -59,7 +59,7 @@ class RigWriter:
         templates = dict(enumerate(shot.templates[name] for name in shot.scene.characters))
         if not all(emitter.characters and not emitter.lock for emitter in shot.scene.emitters):
             templates[NONE] = make_stand_in(scene, temporary, created)
-        self._templates = {index: with_old_clips(each, last.clips) for index, each in templates.items()}
+        self._templates = templates
         self._animated = {
             name: AnimatedCharacter(each.skeleton, each.wheelbase) for name, each in shot.templates.items()
         }
@@ -78,18 +78,12 @@ class RigWriter:
             for data in template.shared_data:
                 temporary.remove(data)
                 created.append(data)
-            for clip, action in clip_actions(template):
-                if action in temporary:
-                    temporary.remove(action)
-                    created.append(action)
-                    self._set_name(action, clip.name)
-                else:
-                    self.pending_names.append((action, action.name))
 
     def plan(self, recording: Recording, is_rig: Bools, find_ties: FindTies) -> Generator[float, None, None]:
         """Decides which of the agents in the mask `is_rig` have to be written. It changes no old data."""
         agents = np.flatnonzero(is_rig)
         for character, count in Counter(recording.character[agents].tolist()).items():
+            yield from self._take_clips(character)
             source = CharacterCopies(
                 self._templates[character], count, find_ties, self._created, self._temporary
             )
@@ -138,6 +132,18 @@ class RigWriter:
         for plan in self.plans:
             crowds[plan.emitter] += objects[plan.agent]
         return dict(crowds)
+
+    def _take_clips(self, character: int) -> Generator[float, None, None]:
+        """Gives a character's template the last bake's actions where it can, and keeps its new ones."""
+        template = yield from with_old_clips(self._templates[character], self._last.clips)
+        self._templates[character] = template
+        for clip, action in clip_actions(template):
+            if action in self._temporary:
+                self._temporary.remove(action)
+                self._created.append(action)
+                self._set_name(action, clip.name)
+            else:
+                self.pending_names.append((action, action.name))
 
     def _replace_clips(self, plan: AgentPlan) -> bool:
         """Gives an unchanged agent the new actions of its clips. Returns False if it has those already."""
