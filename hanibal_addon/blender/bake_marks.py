@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from bpy.types import ID, Collection, Object
 
+from .stubs import has_property
+
 SCRATCH_SCENE_MARK = "hanibal_workbench"
 RETIRED_TRACK = "hanibal retired"  # the name of an NLA track that a running bake is about to remove
 _BAKED = "hanibal_baked"
@@ -24,7 +26,7 @@ def mark_baked(data: ID) -> None:
 
 def is_baked(data: ID) -> bool:
     """Returns whether a bake made this data-block."""
-    return _BAKED in data
+    return has_property(data, _BAKED)
 
 
 def unmark_baked(data: ID) -> None:
@@ -52,7 +54,7 @@ def mark_probe(root: Object) -> None:
 
 def is_probe(root: Object) -> bool:
     """Returns whether this root object only follows an instanced agent."""
-    return _PROBE in root
+    return has_property(root, _PROBE)
 
 
 def recording_id_of(root: Object) -> int | None:
@@ -71,7 +73,7 @@ def without_copy_number(name: str) -> str:
 
 def agent_root(obj: Object) -> Object:
     """Returns an agent's root object, given any of its parts. Any other object is returned as it is."""
-    while _AGENT not in obj and (parent := obj.parent) and _BAKED in parent:
+    while not has_property(obj, _AGENT) and (parent := obj.parent) and has_property(parent, _BAKED):
         obj = parent
     return obj
 
@@ -113,4 +115,4 @@ def is_renamed(obj: Object) -> bool:
 
 
 def is_scratch_collection(collection: Collection) -> bool:
-    return SCRATCH_SCENE_MARK in collection
+    return has_property(collection, SCRATCH_SCENE_MARK)

@@ -9,6 +9,7 @@ from bpy.types import ID, Mesh, Object
 from ...sim_core.base.arrays import Array
 from ...sim_core.base.errors import HanibalError
 from .geometry import ATTRIBUTE_LAYOUTS, read_array
+from .stubs import has_property
 
 Data = TypeVar("Data", bound=ID)
 
@@ -29,7 +30,7 @@ def mark_hidden_data(data: Data, created: list[ID]) -> Data:
 
 
 def is_hidden_data(data: ID) -> bool:
-    return _MARK in data
+    return has_property(data, _MARK)
 
 
 def new_hidden_object(name: str, mesh: ID | None, created: list[ID]) -> Object:

@@ -5,7 +5,9 @@ has typing's caches emptied at exit, which the bpy module needs.
 """
 
 import atexit
+import operator
 import typing
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import bpy
@@ -49,6 +51,10 @@ if TYPE_CHECKING:
 else:
     Context, PropertyGroup = bpy.types.Context, bpy.types.PropertyGroup
     Operator, Menu, Panel = bpy.types.Operator, bpy.types.Menu, bpy.types.Panel
+
+
+# Tells whether data has a custom property. The stubs lack `in`, which is several times as fast as `get`.
+has_property: "Callable[[bpy.types.ID, str], bool]" = cast(Any, operator.contains)
 
 
 def not_none(value: Value | None) -> Value:

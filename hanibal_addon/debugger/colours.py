@@ -22,6 +22,7 @@ from ..blender.bake_marks import agent_root, is_baked, mark_baked
 from ..blender.geometry import GEOMETRY_TYPES
 from ..blender.job_data import remove_data
 from ..blender.keyframes import write_keys
+from ..blender.stubs import has_property
 from ..properties.access import settings_of
 from ..properties.stored_recording import index_in_recording, required_recording
 from .markers import add_markers, remove_markers
@@ -149,12 +150,12 @@ def _baked_action(part: Object) -> Action | None:
 
 def original_colour(part: Object) -> tuple[float, ...] | None:
     """Returns the colour that a part had before the debugger coloured it, or None if it is not coloured."""
-    return tuple(part[_OWN_COLOUR]) if _OWN_COLOUR in part else None
+    return tuple(part[_OWN_COLOUR]) if has_property(part, _OWN_COLOUR) else None
 
 
 def restore_colours(parts: list[Object]) -> list[Action]:
     """Gives parts their own colours back, and returns the actions that are left empty."""
-    coloured = [part for part in parts if _OWN_COLOUR in part]
+    coloured = [part for part in parts if has_property(part, _OWN_COLOUR)]
     emptied = []
     for action in set(filter(None, map(_baked_action, coloured))):
         curves = versions.curves_by_slot(action)[0][1]

@@ -14,7 +14,7 @@ from ...sim_core.recording.recording import Recording
 from ..blender import versions
 from ..blender.bake_marks import mark_baked
 from ..blender.keyframes import write_keys
-from ..blender.stubs import not_none
+from ..blender.stubs import has_property, not_none
 
 _GRAPHED = "hanibal_graphed"
 _TOLERANCE = 0.001  # of a curve's height
@@ -28,7 +28,7 @@ def graphed_names(root: Object) -> list[str]:
 
 def graphed_labels(root: Object) -> list[str]:
     """Returns the names of the custom properties that the graph has added to this agent."""
-    return list(root[_GRAPHED].get("labels", ())) if _GRAPHED in root else []
+    return list(root[_GRAPHED].get("labels", ())) if has_property(root, _GRAPHED) else []
 
 
 def graphs_crowd_mean(root: Object) -> bool:

@@ -9,6 +9,7 @@ from ..blender import hidden_data
 from ..blender.bake_marks import mark_baked
 from ..blender.geometry import new_mesh
 from ..blender.hidden_data import mark_hidden_data, new_hidden_object
+from ..blender.stubs import has_property
 from ..outputs.instances.cache_player_nodes import play_markers
 from ..outputs.instances.instance_cache import POSE, crowd_of
 
@@ -45,7 +46,7 @@ def add_markers(instances: Object, shades: Ints, palette: Floats) -> None:
 
 def is_marker(obj: Object) -> bool:
     """Whether the object is one that draws the debugger's coloured markers over instances."""
-    return _MARK in obj
+    return has_property(obj, _MARK)
 
 
 def remove_markers(scene: Scene) -> None:

@@ -34,8 +34,9 @@ class EntityTables:
     """A scene's emitters, entities, cues and brains as tables. Faulty parts are left out, in `problems`."""
 
     def __init__(self, scene: Scene, *, with_unused_brains: bool) -> None:
-        for owner in (scene, *access.objects_with_settings(scene)):
-            access.check_format(owner)
+        access.check_format(scene)
+        for obj in access.objects_with_settings(scene):
+            access.check_format(obj)
         ids, self._names = access.emitter_ids(scene), NameResolver(scene)
         placed = in_order_of_ids(access.objects_with_role(scene, *access.ENTITY_ROLES))
         self.targets, self.entities, self.controls = (
