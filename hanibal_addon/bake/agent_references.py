@@ -4,6 +4,7 @@ The manual calls such a reference a tie. It can be a parent, a constraint, a cam
 or membership of a collection. While a bake lacks the agent, the old object stays as a hidden placeholder.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -52,14 +53,27 @@ def ties_to_parts(scene: bpy.types.Scene, names: Set[str]) -> dict[tuple[int, in
     found = ((obj, part) for obj, part in old.items() if part)
     asked = {obj: part for obj, part in found if {part.part, without_copy_number(part.part)} & names}
     for obj, users in _users_of(scene, asked).items():
-        own_agent, part = agent_root(obj), asked[obj]
-        if any(
-            not (isinstance(user, Object) and user in old and agent_root(user) == own_agent) for user in users
-        ):
-            ties[part.emitter, part.number].add(
-                part.part if part.part in names else without_copy_number(part.part)
-            )
+        if _is_tied(obj, users, old):
+            emitter, number, name = asked[obj]
+            ties[emitter, number].add(name if name in names else without_copy_number(name))
     return ties
+
+
+def may_have_ties_to_bones(scene: bpy.types.Scene, rig_name: str, bones: Set[str]) -> bool:
+    """Tells whether the artist's data refers to any agent's rig of this name that has one of these bones."""
+    old = _old_parts(scene)
+    has_bone = functools.cache(lambda armature: not bones.isdisjoint(armature.bones.keys()))
+    named = (
+        obj for obj, part in old.items() if part and rig_name in (part.part, without_copy_number(part.part))
+    )
+    rigs = {obj: old[obj] for obj in named if obj.type == "ARMATURE" and has_bone(obj.data)}
+    return any(_is_tied(rig, users, old) for rig, users in _users_of(scene, rigs).items())
+
+
+def _is_tied(obj: Object, users: Iterable[ID], old: Mapping[Object, object]) -> bool:
+    """Tells whether any of a part's users is no part of the same agent."""
+    root = agent_root(obj)
+    return not all(isinstance(user, Object) and user in old and agent_root(user) == root for user in users)
 
 
 def placeholders_in(scene: bpy.types.Scene) -> list[Object]:

@@ -30,13 +30,14 @@ from ..outputs.baked_agents import ALL_CROWDS, agents_in, bake_collections
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
 from ..outputs.instances.instance_cache_writer import InstanceCacheWriter
 from ..outputs.rigs.bone_display import shrink_imported_spheres
+from ..outputs.rigs.control_bones import without_control_bones
 from ..outputs.rigs.rig_writer import RigWriter
 from ..properties import stored_recording
 from ..properties.access import settings_of, store_emitter_ids
 from ..properties.director import store_results
 from ..properties.text_lines import lines_in, store_lines
 from . import memory_estimate
-from .agent_references import referenced_agents, ties_to_parts
+from .agent_references import may_have_ties_to_bones, referenced_agents, ties_to_parts
 from .cache_cleanup import delete_caches_if_no_undo, track_new_caches
 from .compiling import compile_kernels
 from .deleted_agents import hide_deleted_agents
@@ -96,6 +97,8 @@ def bake_steps(
         if edits is None or len(current_context().window_manager.windows) > 1:
             edits = yield from find_edits_steps(scene)
         last = yield from with_label("Comparing agents", read_last_bake(scene, edits))
+        has_ties = partial(may_have_ties_to_bones, scene)
+        shot = without_control_bones(shot, recording.character[is_rig], scene, has_ties, created, temporary)
         rigs = RigWriter(shot, scene, last, update.journal, created, temporary)
         yield from with_label("Comparing agents", rigs.plan(recording, is_rig, partial(ties_to_parts, scene)))
         recording_id = stored_recording.recording_id_for(data)

@@ -17,6 +17,7 @@ from ..blender.time_stretching import shot_frames
 from ..characters.analysis import part_visibility
 from ..characters.posing.curve_mapping import shape_keys_of
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
+from ..outputs.rigs.control_bones import BYTES_PER_BONE, is_worth_removing, named_controls
 from ..outputs.rigs.joined_skins import is_worth_joining
 from ..outputs.rigs.vertex_groups import is_only_skinned
 from ..properties.access import characters_of, objects_with_role, settings_of
@@ -30,7 +31,7 @@ _BLENDER = 400e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
 CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
 # Each is for the original and for Blender's evaluated copy together.
-_OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX, _BONE = 28e3, 14e3, 12, 5.2e3
+_OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX = 28e3, 14e3, 12
 _RIG, _RIG_ROW = 40e3, 700  # its NLA tracks, and its keys
 
 
@@ -49,19 +50,23 @@ def crowd_size(agents: int, characters: Iterable[Sequence[Object]]) -> CrowdSize
 
 
 def _size_with(agents: int, parts: Sequence[Object]) -> CrowdSize:
-    """Takes the props on one bone to be alternatives, and the skins of a large crowd to be joined."""
+    """Takes the props on one bone to be alternatives, and all that may be joined or removed to be so."""
     shown = [part for part in compress(parts, part_visibility(parts)) if not is_bare_empty(part)]
     meshes = [part for part in shown if part.type == "MESH" and (part.modifiers or shape_keys_of(part))]
     skins = [index for index, part in enumerate(meshes) if is_only_skinned(part)]
     joined = len(skins) - 1 if is_worth_joining([skins], agents) else 0
     count = len({(part.parent, part.parent_bone) if part.parent_type == "BONE" else part for part in shown})
+    bones = sum(len(part.pose.bones) for part in shown if part.pose)
+    bones -= sum(
+        len(controls) for controls in map(named_controls, shown) if is_worth_removing(controls, agents)
+    )
     return CrowdSize(
         agents,
         max(count - joined, 1),
         _OBJECT * (count - joined)
         + _DEFORMED_MESH * (len(meshes) - joined)
         + _DEFORMED_VERTEX * sum(len(mesh_data(part).vertices) for part in meshes)
-        + _BONE * sum(len(part.pose.bones) for part in shown if part.pose),
+        + BYTES_PER_BONE * bones,
     )
 
 

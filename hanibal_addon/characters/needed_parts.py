@@ -58,6 +58,11 @@ class NeededParts:
         return found
 
 
+def is_socket_name(name: str) -> bool:
+    """Tells whether a name says that an empty or a bone is there for the artist to hang props from."""
+    return has_word(name, _SOCKET_WORDS)
+
+
 def has_physics(part: Object) -> bool:
     """Tells whether an object takes part in a simulation of Blender's, which it does even while hidden."""
     is_field = part.field and part.field.type != "NONE"
@@ -70,7 +75,7 @@ def _matters(part: Object, name: str, keyed_paths: Collection[str]) -> bool:
     if has_physics(part) or (part.parent and part.parent.instance_type in ("VERTS", "FACES")):
         return True
     if is_bare_empty(part):
-        return has_word(name, _SOCKET_WORDS)
+        return is_socket_name(name)
     # A hidden metaball may be the one whose name makes the others a family.
     if part.type not in RENDERED_TYPES - {"LIGHT", "META"}:
         return part.type not in ("ARMATURE", "LATTICE")

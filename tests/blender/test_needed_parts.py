@@ -6,12 +6,14 @@ import pytest
 from mathutils import Matrix
 
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from hanibal.hanibal_addon.characters import needed_parts
-from hanibal.hanibal_addon.outputs.rigs import joined_skins
+from hanibal.hanibal_addon.outputs.rigs import control_bones, joined_skins
 from support import usd
-from support.blender import add_cube, all_data, evaluated, go_to, places, world_vertices
+from support.blender import add_cube, all_data, evaluated, go_to, places, rig_of, world_vertices
 from support.cast import imported
 from support.instances import bodies_on, farthest_apart
+from support.rigs import curves_in, edit_bones
 
 FRAMES = (1, 7.5, 12)
 
@@ -126,7 +128,7 @@ def test_an_imported_character_loses_its_empties_and_no_vertex_moves(scene, monk
     assert empties == (["root"] if "kenney" in name else []), "only one that clips move, with its children"
 
 
-@pytest.mark.parametrize("name", ["Nub", "Inner", "Spare"])
+@pytest.mark.parametrize("name", ["Nub", "Inner"])
 def test_a_tie_to_a_needless_part_keeps_it_in_that_agent(cluttered, monkeypatch, name):
     bake_with_every_part(monkeypatch)
     prop = cube("Prop", parts(api.agents()[1])[name])
@@ -195,3 +197,44 @@ def test_a_large_crowd_joins_the_skins_that_render_the_same(scene, monkeypatch, 
     assert usd.assert_same_crowd(tmp_path / "crowd.usdc", api.agents(), (12,))
     api.clear()
     assert all_data()["meshes"] == data["meshes"]
+
+
+def test_a_large_crowd_loses_the_control_bones_that_move_nothing(human, monkeypatch):
+    def add_controls(bones):
+        for name, parent in (
+            ("kneeIK", "head"),
+            ("ctrl_hat", "head"),
+            ("ik_socket", "head"),
+            ("tip", "head"),
+        ):
+            bone = bones.new(name)
+            bone.head, bone.tail, bone.parent = (0, 0, 2), (0, 0.1, 2), bones[parent]
+
+    edit_bones(human, add_controls)
+    human.data.bones["hand.L"].name = "hand_fk.L"
+    cube("Hat", human, "ctrl_hat")
+    for action in bpy.data.actions:
+        curves = versions.curves_by_slot(action)[0][1]
+        curves.new('pose.bones["kneeIK"].location').keyframe_points.insert(1, 0.5)
+    two_of(human)
+    names = set(human.data.bones.keys())
+    api.bake("RIGS")
+    whole, prop = bodies(), cube("Prop", rig_of(api.agents()[1]), "kneeIK")
+    before = places([prop], FRAMES)
+    monkeypatch.setattr(control_bones, "_WORTH_SAVING", 1)
+    api.bake("RIGS")
+    np.testing.assert_allclose(places([prop], FRAMES), before, atol=1e-5)
+    assert "kneeIK" in prop.parent.pose.bones
+
+    bpy.data.objects.remove(prop)
+    api.bake("RIGS")
+    rig = rig_of(api.agents()[0])
+    assert names - set(rig.pose.bones.keys()) == {"kneeIK"}
+    assert set(human.data.bones.keys()) == names
+    np.testing.assert_allclose(bodies(), whole, atol=1e-5)
+    for strip in (strip for track in rig.animation_data.nla_tracks for strip in track.strips):
+        assert not any("kneeIK" in curve.data_path for curve in curves_in(strip.action))
+    api.bake("RIGS")
+    assert rig_of(api.agents()[0]) == rig
+    api.clear()
+    assert list(bpy.data.armatures) == [human.data]

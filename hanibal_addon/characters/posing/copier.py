@@ -44,7 +44,7 @@ class Copier:
     def __init__(self, parts: Sequence[Object], own_shapes: Collection[int] = ()) -> None:
         """The parts whose indices are in `own_shapes` always get their own shape keys, with no action."""
         self._parts, self._own_shapes = parts, own_shapes
-        references = _references_from(parts)
+        references = references_from(parts)
         # For shape keys and embedded node trees: the data that they come with, and where they are in it.
         links = [(data, reference) for data, outgoing in references.items() for reference in outgoing]
         self._owners = {target: (data, path) for data, (path, target, is_owned) in links if is_owned}
@@ -124,7 +124,7 @@ class Copier:
 
 def parts_used_by(parts: Sequence[Object]) -> list[set[int]]:
     """Returns for each part the others that it or its data refers to, in any way but as its parent."""
-    references, found = _references_from(parts), []
+    references, found = references_from(parts), []
     for part in parts:
         reached = _reached_from([each for each in references[part] if each.path != ("parent",)], references)
         # A driver may read another part's shape keys, which play that part's clips.
@@ -172,7 +172,7 @@ def _reached_from(first: Iterable[Reference], references: Mapping[ID, list[Refer
     return reached
 
 
-def _references_from(parts: Sequence[Object]) -> dict[ID, list[Reference]]:
+def references_from(parts: Sequence[Object]) -> dict[ID, list[Reference]]:
     """Returns the references in these objects, and in all the data that they lead to that can be copied."""
     found: dict[ID, list[Reference]] = {}
     waiting: list[ID] = list(parts)

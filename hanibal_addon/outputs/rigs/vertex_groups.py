@@ -19,7 +19,7 @@ def remove_empty_groups(parts: Sequence[Object], agent_count: int, created: list
     skinned = list(filter(is_only_skinned, parts))
     if sum(len(part.vertex_groups) for part in skinned) < min_groups:
         return
-    empty = {part: names for part in skinned if (names := _empty_groups(part))}
+    empty = {part: names for part in skinned if (names := empty_groups(part))}
     if sum(map(len, empty.values())) < min_groups:
         return
     for part, names in empty.items():
@@ -38,6 +38,7 @@ def is_only_skinned(part: Object) -> bool:
     return all(isinstance(each, ArmatureModifier) and not each.vertex_group for each in part.modifiers)
 
 
-def _empty_groups(part: Object) -> list[str]:
+def empty_groups(part: Object) -> list[str]:
+    """Returns the names of the vertex groups that no vertex of a mesh belongs to."""
     used = {member.group for vertex in mesh_data(part).vertices for member in vertex.groups}
     return [group.name for group in part.vertex_groups if group.index not in used]
