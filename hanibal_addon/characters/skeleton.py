@@ -34,7 +34,9 @@ def skeleton_of(
         masks[name] = gesture_mask(rig, is_upper, sides, analysis.idle_pose, analysis.clips[name].poses)
     in_metres = np.diag([metres, metres, metres, 1])
     clips = {
-        name: ClipPoses(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
+        name: ClipPoses(
+            in_metres @ clip.poses, clip.is_down, None if clip.travel is None else clip.travel * metres
+        )
         for name, clip in analysis.clips.items()
     }
     pose = in_metres @ analysis.pose

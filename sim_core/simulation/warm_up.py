@@ -7,8 +7,12 @@ import numpy as np
 
 from ..animation.corrections.foot_locking import plant_feet
 from ..animation.corrections.gaze import lag_twice
+from ..animation.instancing.foot_holding import InstanceRows, hold_feet
 from ..animation.instancing.pose_blends import find_distinct_poses
+from ..animation.instancing.pose_clustering import Alternatives
+from ..animation.instancing.pose_steps import PosedFeet
 from ..animation.performance.animate import AnimatedCharacter, animate
+from ..animation.playback.agent_rows import channel_rows, lives_in, position_rows
 from ..animation.posing.skeleton import Skeleton
 from ..base import jit
 from ..base.stepwise import run_to_end
@@ -103,4 +107,12 @@ def _reach_animation_kernels(scene: Scene, recording: Recording) -> None:
     skeleton = Skeleton([""], np.array([-1]), {}, poses, {}, np.eye(3)[None], no_feet, None, None)
     has_clips, characters = recording.character == 0, {"walker": AnimatedCharacter(skeleton)}
     next(animate(scene, recording, characters, np.flatnonzero(has_clips))).world_poses()
-    run_to_end(find_distinct_poses(scene, recording, has_clips, np.zeros(recording.alive.size, np.int32)))
+    lives, pose = lives_in(recording), np.zeros(recording.alive.size, np.int32)
+    run_to_end(find_distinct_poses(scene, recording, has_clips, pose))
+    position, heading = position_rows(recording, lives)[1], channel_rows(recording, lives, "heading")
+    feet = PosedFeet(np.zeros((1, 1, 2, 3)), np.ones((1, 1), bool), np.ones(1, bool))
+    rows, alike = (
+        InstanceRows(position, heading, 0 * pose),
+        Alternatives(np.zeros((1, 1), np.int64), np.ones((1, 1))),
+    )
+    list(hold_feet(rows, lives, recording.size[lives.agent], feet, alike, 1.0))

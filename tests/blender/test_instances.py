@@ -99,6 +99,7 @@ def test_clips_change_through_poses_between_and_the_library_keeps_to_its_budget(
 
 
 def test_more_pose_memory_buys_more_poses(human):
+    human.hanibal.character.use_foot_lock = False  # Strides of several lengths would add to the count.
     api.add_emitter([(0, 3 * row) for row in range(40)], brain_from("Errand", ERRAND), human, heading=0)
     counts = []
     for memory in (512, 640):

@@ -33,7 +33,7 @@ def instance_layers(scene, recording):
     numbers = np.zeros(recording.alive.sum(), np.int32)
     poses, counts = run_to_end(find_distinct_poses(scene, recording, recording.character == 0, numbers))
     np.testing.assert_array_equal(counts, np.bincount(numbers))
-    return poses.subset(numbers)
+    return poses.layers.subset(numbers)
 
 
 @given(

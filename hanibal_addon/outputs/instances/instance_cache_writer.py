@@ -10,9 +10,10 @@ from mathutils import Matrix
 
 from ....sim_core.agents.heights import STAND_IN_HEIGHT
 from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
-from ....sim_core.animation.instancing.pose_blends import find_distinct_poses
+from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet
+from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
 from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows
-from ....sim_core.animation.playback.layers import Layers, blank_layers
+from ....sim_core.animation.playback.layers import blank_layers
 from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
@@ -75,8 +76,13 @@ class InstanceCacheWriter:
         self._settings: list[ObjectSettings] = []  # of each piece
         self._has_modes = recording.storage.has_channel("mode")
 
-    def add_characters(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
-        """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins."""
+    def add_characters(
+        self, is_instance: Bools, budget: float, detail: float = 1.0
+    ) -> Generator[Progress, None, None]:
+        """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins.
+
+        `detail` is a factor on the number of poses. Below 1, those are too coarse to hold feet in place.
+        """
         is_shown = is_instance[self.lives.agent]
         yield from with_label("Following the ground", self._follow_terrain(is_shown))
         self._per_row[POSE] = np.zeros(len(self.position), np.int32)
@@ -88,7 +94,7 @@ class InstanceCacheWriter:
                 continue
             budgets = budget / len(set(characters) - {NONE}), budget
             label = f"Posing {self._recording.character_names[character]}"
-            yield from with_label(label, self._add_character(character, selected, budgets))
+            yield from with_label(label, self._add_character(character, selected, budgets, detail))
         for character in set(characters) - {NONE}:
             self._add_looks(self._templates[character], is_shown & (self._character == character))
 
@@ -172,7 +178,7 @@ class InstanceCacheWriter:
         return new_hidden_object("Hanibal stand-in", mesh, self._created)
 
     def _add_character(
-        self, index: int, selected: Bools, budgets: tuple[float, float]
+        self, index: int, selected: Bools, budgets: tuple[float, float], detail: float
     ) -> Generator[float, None, None]:
         """Builds a character's pose library, and gives each row of its lives a pose or a double."""
         recording, template, pose = self._recording, self._templates[index], self._per_row[POSE]
@@ -183,13 +189,15 @@ class InstanceCacheWriter:
             is_wanted = np.isin(np.arange(len(recording.emitter)), lives.agent)
             blends, counts = yield from find_distinct_poses(self._shot.scene, recording, is_wanted, pose)
         else:
-            blends, counts = blank_layers(1), np.array([lives.length.sum()])
+            blends, counts = InstancePoses(blank_layers(1), np.ones(1)), np.array([lives.length.sum()])
         blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
-        request = PoseRequest(name, groups, blends, counts, shape_keys, recording.clip_names, *budgets)
-        library, nearest = yield from build_pose_library(template, request, self._scene, self._materials)
+        request = PoseRequest(
+            name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, detail
+        )
+        library = yield from build_pose_library(template, request, self._scene, self._materials)
         rows = self._row_mask(selected)
-        pose[rows] = nearest[pose[rows]]
-        for piece in library:
+        pose[rows] = library.clusters.nearest[pose[rows]]
+        for piece in library.pieces:
             owners = selected.copy()
             owners[selected] = [groups[piece.group][0] not in gone for gone in left_out]
             self._add_piece(piece, owners)
@@ -201,10 +209,14 @@ class InstanceCacheWriter:
             for double in np.unique(shown[rows]).tolist():
                 for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
                     self._add_piece(piece, selected, double)
+        if library.feet:
+            height, sizes = template.description["height"], recording.size[lives.agent]
+            columns = InstanceRows(self.position, self._per_row[HEADING], pose)
+            yield from hold_feet(columns, lives, sizes, library.feet, library.clusters.alternatives, height)
 
     def _with_shape_keys(
-        self, template: AgentTemplate, selected: Bools, blends: Layers, counts: Ints
-    ) -> tuple[Layers, Ints, dict[str, Floats]]:
+        self, template: AgentTemplate, selected: Bools, blends: InstancePoses, counts: Ints
+    ) -> tuple[InstancePoses, Ints, dict[str, Floats]]:
         """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
         own_rows, pose, by_row = self._row_mask(selected), self._per_row[POSE], dict[str, Floats]()
         for look in (look for look in template.variation.looks if look.target == "SHAPE_KEY"):

@@ -5,9 +5,17 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import FCurve, Object, Scene
+from bpy.types import Action, FCurve, Object, Scene
 
-from ....sim_core.animation.instancing.pose_clustering import choose_landmarks, cluster_poses, poses_to_sample
+from ....sim_core.animation.instancing.pose_blends import InstancePoses
+from ....sim_core.animation.instancing.pose_clustering import (
+    PoseClusters,
+    choose_landmarks,
+    cluster_poses,
+    poses_to_sample,
+)
+from ....sim_core.animation.instancing.pose_steps import PosedFeet, ankle_moves, fit_steps, stride_spread
+from ....sim_core.animation.performance.correction_keys import correction_curves
 from ....sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
 from ....sim_core.animation.playback.layers import GESTURES_A, Layers
 from ....sim_core.base.arrays import Floats, Ints
@@ -17,11 +25,11 @@ from ...blender import versions
 from ...blender.geometry import is_renderable
 from ...blender.job_data import temporary_data
 from ...blender.keyframes import write_keys
-from ...blender.units import frames_per_second
+from ...blender.units import frames_per_second, metres_per_unit
 from ...characters.agent_template import AgentTemplate, ClipActions
 from ...characters.posing.curve_mapping import shape_keys_of
 from ...properties.output import USUAL_POSE_MEMORY
-from ..rigs.nla_tracks import add_nla_strip
+from ..rigs.nla_tracks import NlaWriter, add_nla_strip
 from .instance_materials import InstanceMaterials
 from .pose_scene import Collectors, PoseScene, open_pose_scene
 from .shape_collector import PosedPiece
@@ -29,7 +37,9 @@ from .shape_collector import PosedPiece
 # Blender compares each pose of a piece with every other, on each frame.
 _MAX_POSES, _MIN_POSES = 1600, 12
 _POSES_PER_CLIP, _POSES_PER_GESTURE, _SUFFICIENT_POSES = 120, 240, (240, 800)
+_POSES_PER_SPREAD = 2000  # which is 20 more for each percent by which strides differ
 _SHAPE_KEY_FACTOR = 3
+_POSES_TO_HOLD_FEET = 120  # with fewer, holding a foot would shake the body too much
 _TRIAL_POSES = 6
 
 _Clips = dict[int, ClipActions]  # by the index of the clip's name in the recording
@@ -40,12 +50,19 @@ class PoseRequest(NamedTuple):
 
     character: str
     groups: list[list[int]]  # the indices of the parts to capture; see `part_groups`
-    poses: Layers
+    poses: InstancePoses
     counts: Ints  # how many rows of the cache take each pose
     shape_keys: dict[str, Floats]  # the value in each pose, of each shape key that a look drives
     clip_names: Sequence[str]
     budget: float  # bytes, for this character
     pose_memory: float  # bytes, for all characters
+    detail: float = 1.0  # a factor on the number of poses
+
+
+class PoseLibrary(NamedTuple):
+    pieces: list[PosedPiece]  # what the groups of parts draw
+    clusters: PoseClusters
+    feet: PosedFeet | None  # None if they are not to be held in place
 
 
 def part_groups(template: AgentTemplate) -> list[list[int]]:
@@ -69,11 +86,8 @@ def capture_still_pose(parts: list[Object], scene: Scene, materials: InstanceMat
 
 def build_pose_library(
     template: AgentTemplate, request: PoseRequest, scene: Scene, materials: InstanceMaterials
-) -> Generator[float, None, tuple[list[PosedPiece], Ints]]:
-    """Chooses and captures the library's poses, yielding its progress.
-
-    Returns what the groups of parts draw, and which of the library's poses stands for each requested one.
-    """
+) -> Generator[float, None, PoseLibrary]:
+    """Chooses and captures the library's poses, yielding its progress."""
     name, idle, fps = request.character, len(request.clip_names), frames_per_second(scene)
     names = dict(enumerate(request.clip_names))
     clips = {index: template.clips[clip] for index, clip in names.items() if clip in template.clips}
@@ -81,12 +95,12 @@ def build_pose_library(
         clips[idle] = next(iter(template.clips.values()))
     gestures = {index: template.gestures[clip] for index, clip in names.items() if clip in template.gestures}
     seconds = {index: clip.frames / fps for index, clip in clips.items()}
-    samples = poses_to_sample(request.poses, seconds, idle)
+    samples = poses_to_sample(request.poses.layers, seconds, idle)
     collectors: Collectors = {}
     with open_pose_scene([*template.parts, template.root], request.groups, scene, materials) as scratch:
 
         def key_chosen(chosen: Ints) -> None:
-            _key_poses(scratch.parts, request.poses.subset(chosen), clips, gestures, idle)
+            _key_poses(scratch.parts, request.poses.layers.subset(chosen), clips, gestures, idle)
             _key_shapes(scratch, {key: values[chosen] for key, values in request.shape_keys.items()})
 
         _key_poses(scratch.parts, samples, clips, gestures, idle)
@@ -100,12 +114,16 @@ def build_pose_library(
                 f"holds fewer than {_MIN_POSES}. Raise that under Output, or use a lighter mesh."
             )
         fractions = _shape_key_fractions(request)
-        library = cluster_poses(request.poses, fractions, request.counts, samples, landmarks, max_poses)
+        ankles = ankle_moves(template.skeleton, request.poses, request.clip_names) / metres_per_unit(scene)
+        used = request.poses, fractions, ankles, request.counts
+        library = cluster_poses(*used, samples, landmarks, max_poses)
         key_chosen(library.chosen)
+        feet = _key_steps(scratch, template, request.poses.subset(library.chosen), request.clip_names)
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
-    return _finish_pieces(collectors, len(library.chosen)), library.nearest
+    feet = feet if max_poses >= _POSES_TO_HOLD_FEET and request.detail >= 1 else None
+    return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet)
 
 
 def _finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
@@ -121,17 +139,20 @@ def _shape_key_fractions(request: PoseRequest) -> Floats:
 
 
 def _sufficient_pose_count(request: PoseRequest) -> int:
-    """Returns the number of poses that is enough for the clips, gestures and shape keys in use.
+    """Returns the number of poses that is enough for the clips, strides, gestures and shape keys in use.
 
     More would only play slower, unless the artist asks for them with more than the usual Pose Memory.
     """
     clips, gestures = (
-        len(np.setdiff1d(part, NONE)) for part in np.split(request.poses.clip, [GESTURES_A], 1)
+        len(np.setdiff1d(part, NONE)) for part in np.split(request.poses.layers.clip, [GESTURES_A], 1)
     )
     count = np.clip(clips * _POSES_PER_CLIP + gestures * _POSES_PER_GESTURE, *_SUFFICIENT_POSES)
+    count = min(
+        count + _POSES_PER_SPREAD * stride_spread(request.poses, request.counts), _SUFFICIENT_POSES[1]
+    )
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
-    return min(int(count * generosity), _MAX_POSES)
+    return min(int(count * generosity * request.detail), _MAX_POSES)
 
 
 def _is_visible_in_renders(part: Object) -> bool:
@@ -169,6 +190,24 @@ def _add_track(parts: list[Object], clip: ClipActions, times: Floats, weights: F
             curve = strip.fcurves.find(name)
             curve.keyframe_points.clear()
             _write_steps(curve, values)
+
+
+def _key_steps(
+    scratch: PoseScene, template: AgentTemplate, poses: InstancePoses, clip_names: Sequence[str]
+) -> PosedFeet | None:
+    """Adds the track that fits each pose's feet to its stride, and returns where they then are."""
+    if not template.skeleton:
+        return None
+
+    def new_action(purpose: str) -> tuple[Action, versions.FCurves]:
+        action, curves = versions.new_action(f".Hanibal {purpose}")
+        scratch.temporary.append(action)
+        return action, curves
+
+    (correction, feet), count = fit_steps(template.skeleton, poses, clip_names), len(poses.stride)
+    curves = correction_curves(template.skeleton, correction, slice(None), np.arange(count), count)
+    NlaWriter(template, scratch.parts, range(count), new_action).write_correction("Foot Lock", list(curves))
+    return feet
 
 
 def _key_shapes(scratch: PoseScene, values_by_name: dict[str, Floats]) -> None:

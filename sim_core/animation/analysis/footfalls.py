@@ -18,7 +18,7 @@ _MOST_SLIP = 0.25  # on average, that the foot lock can take out of a walk
 
 # Shares of the cycle.
 _AIRBORNE = (0.1, 0.2)  # with no foot down for less of it, any gait is a walk; for more, none is
-_DOUBLE_SUPPORT = 0.06  # the least for which a walker has both feet down, so that frames seldom miss it
+_DOUBLE_SUPPORT = 0.1  # the least for which a walker has both feet down, so that frames seldom miss it
 _BRIEF_IN_GAIT, _BRIEF = 0.04, 0.1  # of the cycle; seconds
 
 
@@ -55,7 +55,7 @@ def _always_supported(is_down: Bools, unfitness: Floats) -> Bools:
     """Returns a loop's contacts, lengthened so that each foot lands a little before the last one leaves."""
     count = len(is_down) - 1  # The last sample is the first again.
     spans = (np.arange(count)[:, None] + np.arange(max(round(_DOUBLE_SUPPORT * count), 2) + 1)) % count
-    spans = spans[~is_down[spans].all(axis=1).any(axis=1)]
+    spans = spans[~np.any(is_down[spans].all(axis=1), axis=1)]
     supported = is_down.copy()
     supported[spans, (unfitness * ~is_down)[spans].sum(axis=1).argmin(axis=1)[:, None]] = True
     supported[-1] = supported[0]

@@ -1,22 +1,24 @@
 """Builds a character's `Skeleton` from its rig and its processed clips."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base import quaternions
-from ...base.arrays import Bools, Floats
+from ...base.arrays import Bools, Floats, Ints
 from ...base.matrices import compose, decompose, with_matching_signs
-from ..posing.skeleton import ROTATION, LegChains, NeckChain, Skeleton
+from ..posing.skeleton import ROTATION, LegChains, NeckChain, Skeleton, Steps
 from .anatomy import Anatomy, JointPoint
 from .sampled_rig import SampledRig, joint_positions
+from .steady_steps import step_curves
 
 
 class ClipPoses(NamedTuple):
     poses: Floats  # in metres
     is_down: Bools  # samples x legs
-    is_gait: bool
+    travel: Floats | None  # of a gait, as `Clip.travel`
 
 
 class SkeletonOptions(NamedTuple):
@@ -38,16 +40,15 @@ def build_skeleton(
 ) -> Skeleton:
     """Returns a rig's skeleton, whose joints keep their indices. The idle must be the first of the clips."""
     points = [JointPoint(joint, np.zeros(3)) for joint in range(len(rig.names))]
-    names, parents, ankles = list(rig.names), rig.parents.tolist(), []
+    names, parents, ankles, toes = list(rig.names), rig.parents.tolist(), [], []
     legs = anatomy.legs if options.locks_feet else []
-    for leg, (ankle, _) in zip(legs, anatomy.feet, strict=False):
-        ankles.append(len(points) if leg.ankle is None else leg.ankle)
-        if leg.ankle is None:
-            points, parents, names = (
-                [*points, ankle],
-                [*parents, leg.knee],
-                [*names, f"{names[leg.knee]} tip"],
-            )
+    for leg, (ankle, _) in zip_longest(legs, anatomy.feet if options.locks_feet else []):
+        ankles.append(leg.ankle if leg and leg.ankle is not None else len(points))
+        toes.append(leg.toe if leg and leg.toe is not None else ankles[-1])
+        if ankles[-1] == len(points):
+            points.append(ankle)
+            parents.append(ankle.joint)
+            names.append(f"{names[ankle.joint]} tip")
     local = [_local_poses(points, parents, clip.poses) for clip in clips.values()]
     signed = with_matching_signs([poses[..., ROTATION] for poses in local])
     for poses, rotations in zip(local, signed, strict=True):
@@ -55,14 +56,13 @@ def build_skeleton(
     bounds = np.cumsum([0, *map(len, local)]).tolist()
     standing, leg_chains, tips = next(iter(clips.values())).poses, None, (0, len(points) - len(rig.names))
     if legs:
+        gaits = (clip.poses for clip in clips.values() if clip.travel is not None)
         leg_chains = LegChains(
             hip=np.array([leg.hip for leg in legs]),
             knee=np.array([leg.knee for leg in legs]),
             ankle=np.array(ankles),
-            toe=np.array(
-                [ankle if leg.toe is None else leg.toe for leg, ankle in zip(legs, ankles, strict=True)]
-            ),
-            hinge=_knee_axes(anatomy, np.concatenate([clip.poses for clip in clips.values()])),
+            toe=np.array(toes),
+            hinge=_knee_axes(anatomy, np.concatenate([standing, *gaits])),
             length=leg_lengths(anatomy, standing),
         )
     parent_frames = decompose(np.concatenate([options.pose, np.eye(4)[None]])[rig.parents])
@@ -77,6 +77,7 @@ def build_skeleton(
         foot_curves=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
         legs=leg_chains,
         neck=_neck_chain(rig, options, standing) if options.heads else None,
+        steps=_steps(rig, anatomy, clips, np.column_stack([ankles, toes])) if ankles else None,
     )
 
 
@@ -96,9 +97,20 @@ def _local_poses(points: list[JointPoint], parents: list[int], poses: Floats) ->
 def _foot_curves(anatomy: Anatomy, clip: ClipPoses) -> Floats:
     """Returns samples x legs x 4: contact, the ankle's forward swing, and the ankle's and toe's floors."""
     feet = anatomy.feet_in(clip.poses)[:, : len(anatomy.legs)]
-    swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * clip.is_gait
+    swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * (clip.travel is not None)
     floors = np.broadcast_to(feet[..., 2].min(axis=0), feet.shape[:3])
     return np.concatenate([clip.is_down[..., None], swing[..., None], floors], axis=2)
+
+
+def _steps(rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], joints: Ints) -> Steps:
+    standing = next(iter(clips.values())).poses
+    height = np.ptp(rig.mesh_samples_in(standing[:1])[..., 2])
+    lengths = leg_lengths(anatomy, standing) if anatomy.legs else np.full(len(joints), height / 2)
+    curves = [
+        step_curves(anatomy.feet_in(clip.poses), clip.is_down, clip.travel, lengths)
+        for clip in clips.values()
+    ]
+    return Steps(joints, np.concatenate(curves))
 
 
 def _thighs_and_shins(anatomy: Anatomy, poses: Floats) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ _LEAST_STEP = 0.04
 _GROUNDED = 0.015
 
 _SLOWEST = 0.25  # of the usual speed: a clip's time must not leap where its feet pause
+_SLIGHT = 0.05  # of a stride: a walk whose feet lag by less while off the floor keeps its even pace
 _ONE_WAY = 0.25  # of the feet's motion on the ground
 
 
@@ -55,8 +56,11 @@ def measure_stride(
     oddness = np.where(backwards > _SLOWEST * usual, np.abs(backwards - usual), np.inf)
     planted = backwards[np.arange(len(steps)), oddness.argmin(axis=1)]
     # In the air, a body keeps its speed.
-    carried = (-steps @ ahead).max(axis=1).clip(_SLOWEST * usual, usual) if is_walk else usual
-    speed = np.where(np.isfinite(oddness).any(axis=1), planted, carried)
+    is_planted = np.isfinite(oddness).any(axis=1)
+    speed = np.where(is_planted, planted, usual)
+    carried = np.where(is_planted, planted, (-steps @ ahead).max(axis=1).clip(_SLOWEST * usual, usual))
+    if is_walk and carried.sum() < (1 - _SLIGHT) * speed.sum():
+        speed = carried
     speed = (np.roll(speed, 1) + 2 * speed + np.roll(speed, -1)) / 4
     travel = np.concatenate([[0.0], np.cumsum(speed)])
     return Stride(float(np.arctan2(ahead[1], ahead[0])), travel)

@@ -16,7 +16,7 @@ from ..posing.skeleton import LegChains, Skeleton
 from .foot_locking import LIFT, YAW, plant_feet
 from .foot_placement import LegMotion, place_foot_on_ground
 from .gaze import turn_head
-from .leg_ik import LegPose, solve_legs
+from .leg_ik import LegPose, LegTargets, solve_legs
 
 _CONTACT, _SWING, _ANKLE_FLOOR, _TOE_FLOOR = range(4)  # the columns of `Skeleton.foot_curves`
 
@@ -53,21 +53,21 @@ def solve_corrections(
     ends += [*neck.heads] if neck else []
     if not ends:
         return feet, head
-    joints = np.unique([joint for end in ends for joint in skeleton.path_to(end)])
-    world = skeleton.world_poses(skeleton.local_poses(layers, clip_names, joints), body.root, joints)
-    pose = _Pose(world, np.searchsorted(joints, np.arange(len(skeleton.parents))))
+    pose = pose_joints(skeleton, layers, clip_names, body.root, ends)
     if legs:
-        feet = _lock_feet(skeleton, legs, pose, layers, skeleton.foot_curves_in(layers, clip_names), body)
+        foot_curves = skeleton.curves_in(skeleton.foot_curves, layers, clip_names)
+        targets = _locked_feet(skeleton, legs, pose, layers, foot_curves, body)
+        feet = bend_legs(skeleton, legs, pose, body.root, targets, body.spans, body.fps)
     if neck:
-        targets = np.where(body.gaze.any(axis=1, keepdims=True), body.root.location + body.gaze, np.nan)
+        seen = np.where(body.gaze.any(axis=1, keepdims=True), body.root.location + body.gaze, np.nan)
         turned = [*neck.heads.tolist(), *([] if neck.neck is None else [neck.neck])]
         frames = {joint: pose.rotation_of(joint) for joint in turned}
-        to_targets = targets - pose.position_of(neck.heads[0])
+        to_targets = seen - pose.position_of(neck.heads[0])
         head.rotations = turn_head(frames, neck, to_targets, body.heading, body.spans, body.fps)
     return feet, head
 
 
-class _Pose(NamedTuple):
+class JointPose(NamedTuple):
     """The world transforms of those joints that the corrections need."""
 
     world: TransformParts
@@ -80,9 +80,23 @@ class _Pose(NamedTuple):
         return self.world.rotation[:, self.column_of[joints]]
 
 
-def _lock_feet(
-    skeleton: Skeleton, legs: LegChains, pose: _Pose, layers: Layers, foot_curves: Floats, body: BodyMotion
-) -> Correction:
+def pose_joints(
+    skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], root: TransformParts, ends: Sequence[int]
+) -> JointPose:
+    """Returns the world transforms of these joints and of all their ancestors."""
+    joints = np.unique([joint for end in ends for joint in skeleton.path_to(end)])
+    world = skeleton.world_poses(skeleton.local_poses(layers, clip_names, joints), root, joints)
+    return JointPose(world, np.searchsorted(joints, np.arange(len(skeleton.parents))))
+
+
+def _locked_feet(
+    skeleton: Skeleton,
+    legs: LegChains,
+    pose: JointPose,
+    layers: Layers,
+    foot_curves: Floats,
+    body: BodyMotion,
+) -> LegTargets:
     position, size = body.root.location, np.maximum(body.root.scale[:, 0], 1e-6)
     idle_blend, fps = layers.idle_blend, body.fps
     # At a quicker tempo, strides are shorter.
@@ -130,21 +144,31 @@ def _lock_feet(
                 where = position[span], level[span, :2], up[span]
                 onto_ground, tilt[span, leg] = place_foot_on_ground(body.terrain, *where, motion, fps)
                 moves[span, leg] += onto_ground
-    chain = legs.hip, legs.knee, legs.ankle
+    return LegTargets(moves, offsets[..., YAW], tilt, up, is_down * 1.0)
+
+
+def bend_legs(
+    skeleton: Skeleton,
+    legs: LegChains,
+    pose: JointPose,
+    root: TransformParts,
+    targets: LegTargets,
+    spans: Sequence[slice] = (),
+    fps: float = 0.0,
+) -> Correction:
+    """Returns the correction that takes the feet to their targets. Rows in no span are separate poses."""
+    chain, size = (legs.hip, legs.knee, legs.ankle), np.maximum(root.scale[:, :1], 1e-6)
     posed = LegPose([*map(pose.position_of, chain)], [*map(pose.rotation_of, chain)], legs.hinge)
-    solved = solve_legs(posed, ankles + moves, offsets[..., YAW], tilt, up, is_down, body.spans, fps)
+    solved = solve_legs(posed, targets, spans, fps)
     correction = Correction(
-        translations={skeleton.path_to(legs.hip[0])[0]: -UP * (solved.drop / size)[:, None]}
+        translations={skeleton.path_to(legs.hip[0])[0]: -UP * solved.drop[:, None] / size}
     )
     for leg, (hip, knee, ankle) in enumerate(np.column_stack(chain).tolist()):
         is_loose = knee not in skeleton.path_to(ankle)
         foot = solved.loose_ankle if is_loose else solved.ankle
         correction.rotations |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
         if is_loose:
-            move, parent = (
-                (moves[:, leg] + solved.drop[:, None] * up) / size[:, None],
-                skeleton.parents[ankle],
-            )
-            frame = body.root.rotation if parent < 0 else pose.rotation_of(parent)
-            correction.translations[ankle] = rotate(inverse(frame), move)
+            move, parent = targets.moves[:, leg] + solved.drop[:, None] * targets.up, skeleton.parents[ankle]
+            frame = root.rotation if parent < 0 else pose.rotation_of(parent)
+            correction.translations[ankle] = rotate(inverse(frame), move / size)
     return correction

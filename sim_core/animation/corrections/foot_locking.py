@@ -21,7 +21,7 @@ _STEP_HEIGHT, _CLEARANCE = 0.06, 0.015
 _HEEL_UP, _FLAT, _SHORTEST_FOOT = 0.002, 0.01, 0.08
 
 # Seconds.
-_STEP_TIME, _EASING_TIME = 0.27, 0.5
+_STEP_TIME, _EASING_TIME, _LINGERING_TIME = 0.27, 0.5, 0.12
 _FORESIGHT = (0.4, 1.0)
 
 
@@ -58,6 +58,7 @@ def plant_feet(
             _start_step(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
         _ease_between_contacts(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
+        _soften_contacts(is_down, offsets, leg, _LINGERING_TIME * fps)
     return offsets
 
 
@@ -155,7 +156,7 @@ def _choose_landing(
 def _start_step(is_down: Bools, offsets: Floats, frame: int, leg: int, length: float, frames: int) -> None:
     for passed in range(1, min(frames + 1, len(is_down) - frame)):
         is_down[frame + passed, leg] = False
-        height = _STEP_HEIGHT * length * math.sin(math.pi * passed / (frames + 1))
+        height = _STEP_HEIGHT * length * math.sin(math.pi * passed / (frames + 1)) ** 2
         offsets[frame + passed, leg, LIFT] = max(offsets[frame + passed, leg, LIFT], height)
 
 
@@ -180,6 +181,20 @@ def _ease_between_contacts(
                     new = offsets[landed, leg, part] if landed < len(is_down) else 0.0
                     offsets[frame, leg, part] = old + new * _smooth_fade((landed - frame) / span)
             left = landed
+
+
+@jit.helper
+def _soften_contacts(is_down: Bools, offsets: Floats, leg: int, lingering: float) -> None:
+    """Carries each offset's velocity on into the air, so that a foot neither stops nor starts with a jolt."""
+    for edge in range(1, len(is_down) - 1):
+        outwards = int(is_down[edge - 1, leg]) - int(is_down[edge + 1, leg])
+        for passed in range(1, math.ceil(lingering) if outwards and is_down[edge, leg] else 0):
+            frame = edge + outwards * passed
+            if not 0 <= frame < len(is_down) or is_down[frame, leg]:
+                break
+            for part in (X, Y):
+                velocity = offsets[edge, leg, part] - offsets[edge - outwards, leg, part]
+                offsets[frame, leg, part] += velocity * passed * (1 - passed / lingering) ** 2
 
 
 @jit.helper

@@ -1,17 +1,18 @@
 """Two-bone IK: bends legs to reach given ankle positions, and lowers the body where they could not."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...base import quaternions
-from ...base.arrays import Bools, Floats, hann_filter
+from ...base.arrays import Floats, hann_filter
 from ...base.quaternions import UP, cross, dot, from_axis_angle, inverse, multiply, norm, normalized, rotate
 
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
-_MAX_DROP_ON_SLOPES = 0.35
+_MAX_DROP_ON_SLOPES, _MAX_RISE = 0.35, 0.12
 _DROP_TIME = 0.12  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
@@ -25,6 +26,16 @@ class LegPose(NamedTuple):
     hinge: Floats  # as in `LegChains`
 
 
+class LegTargets(NamedTuple):
+    """What is to become of each foot, as frames x legs."""
+
+    moves: Floats  # of the ankle, in the world
+    yaw: Floats
+    tilt: Floats | None  # None on level ground
+    up: Floats  # the body's axis, by frame
+    bearing: Floats  # 1 where the body must come down for the leg to reach, and 0 in the air
+
+
 class LegRotations(NamedTuple):
     """Rotations (frames x legs), each in its joint's own frame, on top of what the clips do."""
 
@@ -35,31 +46,21 @@ class LegRotations(NamedTuple):
     drop: Floats  # by frame, in metres
 
 
-def solve_legs(
-    pose: LegPose,
-    targets: Floats,
-    yaw: Floats,
-    tilt: Floats | None,
-    up: Floats,
-    is_down: Bools,
-    spans: list[slice],
-    fps: float,
-) -> LegRotations:
-    """Returns the rotations that bring ankles to `targets`, and turn feet by `yaw` and `tilt`.
-
-    Each of the `spans` is a stretch of one agent's frames.
-    """
-    hip, knee, ankle = pose.positions
-    thigh, shin, to_target = knee - hip, ankle - knee, targets - hip
+def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: float) -> LegRotations:
+    """Returns the rotations that bring the feet to their targets. A span is a run of one agent's frames."""
+    (hip, knee, ankle), (moves, yaw, tilt, up, bearing) = pose.positions, targets
+    thigh, shin, to_target = knee - hip, ankle - knee, ankle + moves - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
     below = -dot(to_target, up[:, None])
     lacking = below - np.sqrt(np.maximum(reach**2 - dot(to_target, to_target) + below**2, 0))
     max_drop = (_MAX_DROP if tilt is None else _MAX_DROP_ON_SLOPES) * length
-    drop = (lacking.clip(0, max_drop) * is_down).max(axis=1)
+    drop = (lacking.clip(0, max_drop) * bearing).max(axis=1)
     for span in spans:
         drop[span] = smooth_upper_envelope(drop[span], round(_DROP_TIME * fps))
-    to_target += (drop[:, None] * up)[:, None]
+    # Where that is not enough, the heel rises rather than slides.
+    rise = (lacking - drop[:, None]).clip(0, _MAX_RISE * length)
+    to_target += (drop[:, None] + rise)[..., None] * up[:, None]
 
     hip_frame, knee_frame, ankle_frame = pose.rotations
     usual_axis = rotate(hip_frame, pose.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]

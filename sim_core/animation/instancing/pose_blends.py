@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Ints
+from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
 from ...recording.recording import Recording
 from ...scene.model import Scene
@@ -24,16 +24,34 @@ from ..playback.layers import (
     strips_in,
 )
 
-# A pose is two numbers: one for its clips and idle blend, and one for its gestures. Each track takes 28 bits
-# of those, for its clip, the step of its time and the step of its weight.
+# A pose is two numbers: one for its clips and idle blend, and one for its gestures and stride. Each track
+# takes 28 bits of those, for its clip, the step of its time and the step of its weight.
 _CLIP_BITS, _TIME_BITS, _WEIGHT_BITS = 16, 8, 4
 _TRACK_BITS = _CLIP_BITS + _TIME_BITS + _WEIGHT_BITS
 WEIGHT_STEPS = 7
-_STEPS_OF_A_GAIT, _STEPS_A_SECOND = 64, 24
+_STEPS_OF_A_GAIT, _STEPS_A_SECOND = 128, 24
+# Strides are counted in 7 bits, each so many times as long as the last, with the clip's own at this count.
+_STRIDE_RATIO, _FULL_STRIDE, _MOST_STRIDE_STEPS = 1.025, 96, 127
 # A short clip is a quick one, and at another tempo a step to a frame would stutter.
 _FEWEST_STEPS, _MOST_STEPS = 32, 2**_TIME_BITS - 4
 _HASH_SLOTS = 2**21 - 9  # a prime
 _ROWS_PER_BATCH = 250_000
+
+
+class InstancePoses(NamedTuple):
+    layers: Layers
+    stride: Floats  # the share of its clips' stride that a gait takes, for the idle blend and the tempo
+
+    def subset(self, chosen: Ints) -> "InstancePoses":
+        return InstancePoses(self.layers.subset(chosen), self.stride[chosen])
+
+
+class _ClipSteps(NamedTuple):
+    """How each clip's time is rounded."""
+
+    total: Ints
+    is_gait: Bools
+    wraps: Bools
 
 
 class _PoseTable(NamedTuple):
@@ -46,7 +64,7 @@ class _PoseTable(NamedTuple):
 
 def find_distinct_poses(
     scene: Scene, recording: Recording, is_wanted: Bools, numbers: Ints
-) -> Generator[float, None, tuple[Layers, Ints]]:
+) -> Generator[float, None, tuple[InstancePoses, Ints]]:
     """Returns the distinct poses of some agents of one character, and each one's number of rows.
 
     It fills those agents' rows of `numbers` with their poses, and yields its progress.
@@ -54,25 +72,27 @@ def find_distinct_poses(
     facts = clip_facts(scene, recording)
     clips = facts.table[recording.character[is_wanted.argmax()]]
     by_time = (np.ceil(clips[:, DURATION] * _STEPS_A_SECOND / 4) * 4).clip(_FEWEST_STEPS, _MOST_STEPS)
-    steps = np.where(clips[:, NATURAL_SPEED] > 0, _STEPS_OF_A_GAIT, by_time).astype(np.int64)
-    wraps = (clips[:, NATURAL_SPEED] > 0) & (clips[:, IS_ONCE] == 0)
+    is_gait = clips[:, NATURAL_SPEED] > 0
+    count = np.where(is_gait, _STEPS_OF_A_GAIT, by_time).astype(np.int64)
+    steps = _ClipSteps(count, is_gait, is_gait & (clips[:, IS_ONCE] == 0))
     while True:
         keys, counts = np.zeros((_HASH_SLOTS // 2, 2), np.int64), np.zeros(_HASH_SLOTS // 2, np.int64)
         table, found, row = _PoseTable(np.full(_HASH_SLOTS, NONE, np.int32), keys, counts), 0, 0
         for first, batch in batches_of(recording, _ROWS_PER_BATCH):
             strips = strips_in(scene, batch, facts, is_wanted[first : first + len(batch.emitter)])
-            layers, lives = layers_of(strips), strips.motion.lives
-            found = _number_poses(layers, lives, steps, wraps, table, found, numbers[row:])
+            layers, motion = layers_of(strips), strips.motion
+            tempos = np.where(motion.fits_steps, motion.tempo, 1.0)
+            found = _number_poses(layers, motion.lives, tempos, steps, table, found, numbers[row:])
             row += len(layers.clip)
             if found == len(keys):
                 break
             yield first / len(is_wanted)
         else:
-            return _decoded(keys[:found], steps), counts[:found]
-        steps = (steps + 1) // 2
+            return _decoded(keys[:found], steps.total), counts[:found]
+        steps = steps._replace(total=(steps.total + 1) // 2)
 
 
-def _decoded(keys: Ints, steps: Ints) -> Layers:
+def _decoded(keys: Ints, steps: Ints) -> InstancePoses:
     poses = blank_layers(len(keys))
     for track in range(poses.clip.shape[1]):
         code = keys[:, track // 2] >> (track % 2 * _TRACK_BITS)
@@ -80,20 +100,27 @@ def _decoded(keys: Ints, steps: Ints) -> Layers:
         poses.time[:, track] = np.minimum((code >> _CLIP_BITS) % 2**_TIME_BITS / steps[clip], 0.9999)
         poses.weight[:, track] = (code >> (_CLIP_BITS + _TIME_BITS)) % 2**_WEIGHT_BITS / WEIGHT_STEPS
     poses.idle_blend[:] = (keys[:, 0] >> (2 * _TRACK_BITS)) / WEIGHT_STEPS
-    return poses
+    return InstancePoses(poses, _STRIDE_RATIO ** ((keys[:, 1] >> (2 * _TRACK_BITS)) - _FULL_STRIDE))
 
 
 @jit.kernel()
 def _number_poses(
-    layers: Layers, lives: Lives, steps: Ints, wraps: Bools, table: _PoseTable, found: int, numbers: Ints
+    layers: Layers,
+    lives: Lives,
+    tempos: Floats,
+    steps: _ClipSteps,
+    table: _PoseTable,
+    found: int,
+    numbers: Ints,
 ) -> int:
     """Numbers the pose on each row of these lives. Returns how many there are, or stops once all is full."""
     slots, keys, counts = table
     for life in range(len(lives.agent)):
         for row in range(lives.start[life], lives.start[life] + lives.length[life]):
-            body = _encode_tracks(layers, row, CLIPS_A, CLIPS_B, steps, wraps)
+            body = _encode_tracks(layers, row, CLIPS_A, CLIPS_B, steps)
             body += _weight_step(layers.idle_blend[row]) << (2 * _TRACK_BITS)
-            gestures = _encode_tracks(layers, row, GESTURES_A, GESTURES_B, steps, wraps)
+            gestures = _encode_tracks(layers, row, GESTURES_A, GESTURES_B, steps)
+            gestures += _encode_stride(layers, row, body, tempos[life], steps.is_gait) << (2 * _TRACK_BITS)
             slot = (body % _HASH_SLOTS + gestures % _HASH_SLOTS * 1021) % _HASH_SLOTS
             while slots[slot] != NONE and (keys[slots[slot], 0] != body or keys[slots[slot], 1] != gestures):
                 slot = (slot + 1) % _HASH_SLOTS
@@ -107,7 +134,7 @@ def _number_poses(
 
 
 @jit.helper
-def _encode_tracks(layers: Layers, row: int, lower: int, upper: int, steps: Ints, wraps: Bools) -> int:
+def _encode_tracks(layers: Layers, row: int, lower: int, upper: int, steps: _ClipSteps) -> int:
     """Packs two tracks in a number, so that rows which look alike get the same one."""
     below, above = _weight_step(layers.weight[row, lower]), _weight_step(layers.weight[row, upper])
     is_body = lower == CLIPS_A
@@ -117,20 +144,32 @@ def _encode_tracks(layers: Layers, row: int, lower: int, upper: int, steps: Ints
         # The stronger of two clips goes below, whichever track it is on.
         lower, upper, above = upper, lower, WEIGHT_STEPS - above
     # A blend is brief, and its times can be coarser.
-    first = _encode_track(layers, row, lower, below, steps, wraps, 2 if above or not is_body else 1)
-    return first + (_encode_track(layers, row, upper, above, steps, wraps, 2) << _TRACK_BITS)
+    first = _encode_track(layers, row, lower, below, steps, above > 0 or not is_body)
+    return first + (_encode_track(layers, row, upper, above, steps, True) << _TRACK_BITS)
 
 
 @jit.helper
 def _encode_track(
-    layers: Layers, row: int, track: int, weight: int, steps: Ints, wraps: Bools, coarseness: int
+    layers: Layers, row: int, track: int, weight: int, steps: _ClipSteps, is_coarse: bool
 ) -> int:
     if not weight:
         return 0
     clip = int(layers.clip[row, track])
-    step = min(math.floor(layers.time[row, track] * steps[clip] / coarseness + 0.5) * coarseness, steps[clip])
-    step = 0 if step == steps[clip] and wraps[clip] else int(step)
+    count, coarseness = steps.total[clip], (4 if steps.is_gait[clip] else 2) if is_coarse else 1
+    step = min(math.floor(layers.time[row, track] * count / coarseness + 0.5) * coarseness, count)
+    step = 0 if step == count and steps.wraps[clip] else int(step)
     return clip + 1 + (step << _CLIP_BITS) + (weight << (_CLIP_BITS + _TIME_BITS))
+
+
+@jit.helper
+def _encode_stride(layers: Layers, row: int, body: int, tempo: float, is_gait: Bools) -> int:
+    """Returns the step of a row's stride. `body` is the number in which its clips are packed."""
+    lower, upper = body % 2**_CLIP_BITS - 1, (body >> _TRACK_BITS) % 2**_CLIP_BITS - 1
+    if not (is_gait[lower] or is_gait[upper]):
+        return _FULL_STRIDE
+    stride, coarseness = max(1.0 - float(layers.idle_blend[row]), 0.1) / tempo, 1 if upper == NONE else 3
+    step = math.floor(math.log(stride) / math.log(_STRIDE_RATIO) / coarseness + 0.5) * coarseness
+    return min(max(_FULL_STRIDE + step, 0), _MOST_STRIDE_STEPS)
 
 
 @jit.helper

@@ -13,6 +13,7 @@ import numpy as np
 from ...base.arrays import Floats, Ints
 from ...base.columns import NONE
 from ..playback.layers import CLIPS_A, CLIPS_B, GESTURES_A, GESTURES_B, Layers, blank_layers, body_shares
+from .pose_blends import InstancePoses
 
 _SAMPLES_A_SECOND, _FEWEST_SAMPLES, _MOST_SAMPLES = 6, 16, 48
 _LANDMARKS, _DIMENSIONS = 64, 24
@@ -20,11 +21,22 @@ _CANDIDATES, _BATCH = 8192, 16384
 _ALIKE = 0.0015  # of the character's size, as a root mean square
 # Landmarks may miss a small shape key, so the whole range of each counts as this much of the size.
 _SHAPE_KEY_RANGE = 0.08
+_SAME_MOMENT = 0.05  # of a gesture
+_GESTURE_WEIGHT = 2.0  # where the ankles count too, so that they do not take all the poses
+_ALTERNATIVES, _FARTHEST_ALTERNATIVE = 8, 0.02  # how many, and within what share of the size
+
+
+class Alternatives(NamedTuple):
+    """For each of the library's poses, the others that are most like it, the nearest first."""
+
+    poses: Ints
+    distances: Floats  # in shares of the character's size; infinite for one that is too unlike it
 
 
 class PoseClusters(NamedTuple):
     chosen: Ints  # the indices of the library's poses, among those that agents use
     nearest: Ints  # for each pose that is used, the one that stands for it
+    alternatives: Alternatives
 
 
 def poses_to_sample(used: Layers, seconds: Mapping[int, float], idle: int) -> Layers:
@@ -47,24 +59,50 @@ def choose_landmarks(vertices: Floats) -> Ints:
 
 
 def cluster_poses(
-    used: Layers, shape_keys: Floats, counts: Ints, samples: Layers, landmarks: Floats, max_count: int
+    used: InstancePoses,
+    shape_keys: Floats,
+    ankles: Floats,
+    counts: Ints,
+    samples: Layers,
+    landmarks: Floats,
+    max_count: int,
 ) -> PoseClusters:
     """Chooses the library's poses so that those which are often seen get the closest matches.
 
-    `shape_keys` is poses x keys, each from 0 to 1. `landmarks` is samples x vertices x 3.
+    `shape_keys` is poses x keys, each from 0 to 1. `landmarks` is samples x vertices x 3. `ankles`, from
+    `ankle_moves` and in the landmarks' units, count for much, since an error in them shakes the body.
     """
     size = float(np.ptp(landmarks[0], axis=0).max())
     moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
     sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
     weighted_keys = shape_keys * (_SHAPE_KEY_RANGE * size)
-    shapes = np.hstack([_blended_shapes(used, samples, sampled), weighted_keys], dtype="f4")
+    blended = _blended_shapes(used.layers, samples, sampled, _GESTURE_WEIGHT if ankles.size else 1.0)
+    shapes = np.hstack([blended, weighted_keys, ankles], dtype="f4")
     # The commonest, and an even share of the rest.
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
     candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
-    weights = counts[candidates] ** 0.3
+    # The shorter the stride, the more of it the same error is.
+    weights = counts[candidates] ** 0.3 / used.stride[candidates] ** 2
     chosen = candidates[farthest_point_sampling(shapes[candidates], weights, max_count, _ALIKE * size)]
-    return PoseClusters(chosen, nearest_among(shapes, shapes[chosen]))
+    return PoseClusters(
+        chosen,
+        nearest_among(shapes, shapes[chosen]),
+        _alternatives(used.layers.subset(chosen), shapes[chosen], size),
+    )
+
+
+def _alternatives(poses: Layers, shapes: Floats, size: float) -> Alternatives:
+    """Only a pose of the same clips at the same weights will do, and its gesture must be about as far on."""
+    shapes = shapes.astype(float) / max(size, 1e-9)
+    squares = (shapes**2).sum(axis=1)
+    distances = np.sqrt((squares[:, None] + squares - 2 * shapes @ shapes.T).clip(0))
+    blend = np.unique(np.hstack([poses.clip, poses.weight]), axis=0, return_inverse=True)[1].ravel()
+    time = poses.time[:, GESTURES_A]
+    is_unlike = (blend[:, None] != blend) | (np.abs(time[:, None] - time) > _SAME_MOMENT)
+    distances[is_unlike | (distances > _FARTHEST_ALTERNATIVE) | np.eye(len(shapes), dtype=bool)] = np.inf
+    order = np.ascontiguousarray(np.argsort(distances, kind="stable")[:, :_ALTERNATIVES])
+    return Alternatives(order, np.take_along_axis(distances, order, axis=1))
 
 
 def nearest_among(points: Floats, chosen: Floats) -> Ints:
@@ -75,7 +113,7 @@ def nearest_among(points: Floats, chosen: Floats) -> Ints:
     return np.concatenate(nearest).astype(np.int32)
 
 
-def _blended_shapes(poses: Layers, samples: Layers, sampled: Floats) -> Floats:
+def _blended_shapes(poses: Layers, samples: Layers, sampled: Floats, gesture_weight: float) -> Floats:
     """Returns each pose's shape, relative to that of the idle's first pose."""
 
     def played(track: int, sample_clips: Ints) -> Floats:
@@ -92,7 +130,7 @@ def _blended_shapes(poses: Layers, samples: Layers, sampled: Floats) -> Floats:
     shapes = shares[:, :1] * played(CLIPS_A, body_clips) + shares[:, 1:] * played(CLIPS_B, body_clips)
     shapes *= 1 - poses.idle_blend[:, None]
     for track in (GESTURES_A, GESTURES_B):
-        shapes += poses.weight[:, track, None] * played(track, gestures)
+        shapes += gesture_weight * poses.weight[:, track, None] * played(track, gestures)
     return shapes
 
 

@@ -10,6 +10,7 @@ from ...agents.heights import STAND_IN_HEIGHT
 from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
 from ...base.matrices import TransformParts, compose
+from ...base.vectors import xy_lengths
 from ...environment.ground.terrain import Terrain, build_terrain
 from ...recording.recording import Recording, select_agents
 from ...scene.model import Scene
@@ -21,10 +22,14 @@ from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_s
 from ..playback.nla_strips import StripPlan, plan_strips
 from ..posing.skeleton import Skeleton
 from .correction_keys import CorrectionCurve, apply_curves, correction_curves
-from .root_keys import HEADING, TURN_Y, RootKeys, root_keys, root_transforms
+from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transforms
 
 _ROWS_PER_BATCH = 8192  # few enough to stay in the processor's cache, and for a batch to take a blink
 _IDLE_BLEND_TOLERANCE = 0.01
+_BRISK, _LEAST_SLACK = (
+    1.2,
+    0.3,
+)  # below so many metres a second, the foot lock's keys are finer, to this share
 
 # Takes a batch and an agent's column in it, and returns the factor on the agent's size on each frame.
 ScaleOf = Callable[[Recording, int], Floats]
@@ -174,5 +179,14 @@ def _add_corrections(
     feet, head = solve_corrections(skeleton, layers, batch.clip_names, body)
     for number, performance in enumerate(performances):
         rows = slice(*np.searchsorted(owner, [number, number + 1]))
-        performance.foot_lock = list(correction_curves(skeleton, feet, rows, frame[rows], batch.frames))
+        slack = _foot_lock_slack(path[rows], body.gait_share[rows], batch.fps)
+        performance.foot_lock = list(
+            correction_curves(skeleton, feet, rows, frame[rows], batch.frames, slack)
+        )
         performance.look = list(correction_curves(skeleton, head, rows, frame[rows], batch.frames))
+
+
+def _foot_lock_slack(path: Floats, gait_share: Floats, fps: float) -> float:
+    """Returns a factor on the tolerance of an agent's keys, since an error shows more in a slow walk."""
+    steps = xy_lengths(np.diff(path[:, :TURN_X], axis=0))[gait_share[1:] > 0.5]
+    return float(np.clip(np.median(steps) * fps / _BRISK, _LEAST_SLACK, 1)) if len(steps) else 1.0

@@ -29,9 +29,17 @@ class CorrectionCurve(NamedTuple):
 
 
 def correction_curves(
-    skeleton: Skeleton, correction: Correction, rows: slice, frames: Ints, frame_count: int
+    skeleton: Skeleton,
+    correction: Correction,
+    rows: slice,
+    frames: Ints,
+    frame_count: int,
+    slack: float = 1.0,
 ) -> Iterator[CorrectionCurve]:
-    """Yields the curves for the rows of a correction that belong to one agent, on these of its frames."""
+    """Yields the curves for the rows of a correction that belong to one agent, on these of its frames.
+
+    `slack` is a factor on how far the keys may stray.
+    """
     channels = []
     for joint, rotations in correction.rotations.items():
         w = np.copysign(np.maximum(np.abs(rotations[rows, :1]), 1e-3), rotations[rows, :1])
@@ -43,7 +51,7 @@ def correction_curves(
     for joint, is_rotation, corrected, tolerance in channels:
         for axis in np.flatnonzero(np.abs(corrected).max(axis=0, initial=0) > tolerance).tolist():
             values[frames] = corrected[:, axis]
-            yield CorrectionCurve(joint, is_rotation, axis, linear_keys(values, float(tolerance)))
+            yield CorrectionCurve(joint, is_rotation, axis, linear_keys(values, float(tolerance * slack)))
 
 
 def apply_curves(

@@ -70,7 +70,7 @@ def _body_of(character: Character, animated: AnimatedCharacter) -> object:
     if (skeleton := animated.skeleton) is None:
         return character.height, animated.wheelbase
     none = np.zeros(0)
-    bare = dataclasses.replace(skeleton, spans={}, poses=none, gesture_masks={}, foot_curves=none)
+    bare = dataclasses.replace(skeleton, spans={}, poses=none, gesture_masks={}, foot_curves=none, steps=None)
     idle = _clip_of(character, animated, next(iter(skeleton.spans)))
     return character.height, character.fit_steps, animated.wheelbase, bare, idle
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -34,10 +34,27 @@ class NeckChain(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Steps:
+    """How the feet move in each clip. In a gait, that is with Lock Feet, straight ahead at an even speed."""
+
+    joints: Ints  # feet x (ankle, toe); for a stiff limb, its tip twice
+    curves: Floats  # samples x feet x the columns below
+
+    CONTACT: ClassVar = 0  # at least a half while it is down
+    BEARING: ClassVar = 1  # the same in a gait, but easing in before and out after
+    GAIT: ClassVar = 2  # 1 throughout a gait
+    SWING: ClassVar = 3  # in a gait, how far the locked ankle is ahead of its mean
+    PLACE: ClassVar = slice(4, 6)  # the x and y that the clip itself gives the ankle
+    FLOORS: ClassVar = slice(6, 8)  # the ankle's and the toe's least heights
+    LOCK: ClassVar = slice(8, 12)  # in a gait, the offsets from `plant_feet`
+    COLUMNS: ClassVar = 12
+
+
+@dataclass(frozen=True, eq=False)
 class Skeleton:
     """Joints and clips in metres, for an agent of size 1 that stands at the origin and faces +X.
 
-    The joints are all the character's bones and objects, and then the tip of each shin that has no foot.
+    The joints are all the character's bones and objects, and then the tip of each limb that has no foot.
     All clips' samples lie end to end, and the idle's come first.
     """
 
@@ -51,6 +68,7 @@ class Skeleton:
     foot_curves: Floats
     legs: LegChains | None  # None if its feet are not locked
     neck: NeckChain | None
+    steps: Steps | None = None  # None if it has no feet, or they are not locked
 
     def path_to(self, joint: int) -> list[int]:
         """Returns the joints from the top of the hierarchy down to this one."""
@@ -63,12 +81,11 @@ class Skeleton:
         masks = np.array([self.gesture_masks.get(name, uncovered) for name in (*clip_names, "")])
         return self._blended(self.poses, layers, clip_names, joints, masks)
 
-    def foot_curves_in(self, layers: Layers, clip_names: Sequence[str]) -> Floats:
-        """Returns the blend of the clips' `foot_curves`, before any blend towards the idle."""
-        legs, unshortened = np.arange(self.foot_curves.shape[1]), np.zeros_like(layers.idle_blend)
-        masks = np.zeros((len(clip_names) + 1, len(legs)), bool)
+    def curves_in(self, curves: Floats, layers: Layers, clip_names: Sequence[str]) -> Floats:
+        """Returns the blend of `foot_curves` or of the steps' curves, before any blend towards the idle."""
+        feet, unshortened = np.arange(curves.shape[1]), layers._replace(idle_blend=0 * layers.idle_blend)
         return self._blended(
-            self.foot_curves, layers._replace(idle_blend=unshortened), clip_names, legs, masks
+            curves, unshortened, clip_names, feet, np.zeros((len(clip_names) + 1, len(feet)), bool)
         )
 
     def world_poses(self, local: Floats, root: TransformParts, joints: Ints | None = None) -> TransformParts:
