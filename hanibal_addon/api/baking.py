@@ -10,7 +10,7 @@ from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
 from ..bake.edited_agents import EditedAgents
 from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
-from ..bake.real_agents import suspend_proxy
+from ..bake.real_agents import refresh_proxy, suspend_proxy
 from ..bake.route_check import remove_findings, route_check_steps
 from ..bake.route_meshes import remove_routes
 from ..blender.progress import Progress
@@ -24,7 +24,9 @@ def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording
     """Simulates the frame range, blocking, and replaces the last bake. Edited agents are set aside."""
     scene, kind = editable_scene(), checked_output(output)
     steps = bake_steps(scene, _warn_about, is_interactive=False, output=kind, discard_edits=discard_edits)
-    return _with_warnings(run_to_end(steps))
+    recording = run_to_end(steps)
+    refresh_proxy(scene)
+    return _with_warnings(recording)
 
 
 def preview() -> Recording:

@@ -25,7 +25,7 @@ from .edit_detection.stamps import group_by_stamp
 
 # Roughly the seconds that the viewport takes on each frame. Only the choice of Automatic depends on them.
 _BONE, _DEFORMED_VERTEX, _SLOW_FRAME = 6.5e-6, 1.7e-7, 0.08
-_FEWEST_AGENTS = 100_000  # For fewer, making the proxy would add too much to the bake.
+_FEWEST_AGENTS = 100  # For fewer, making the proxy would add too much to the bake.
 _MOST_CHANGED = 0.02  # the share of the agents that a kept proxy may lack, and which then play as rigs
 
 

@@ -38,6 +38,7 @@ class ProxyState:
     """What is known of a scene's agents until its file is closed. Each set has `session_uid`s of roots."""
 
     pauses: int = 0  # while above 0, nothing is updated
+    is_new: bool = False  # whatever waits to be evaluated was changed by a bake, and is no edit
     picked: set[int] = field(default_factory=set)  # given to a script, which may evaluate them
     tied: set[int] | None = None  # None until they have been looked for
     is_edited: dict[int, bool] = field(default_factory=dict)  # for those that have been checked
@@ -98,7 +99,7 @@ def replace_proxy(scene: Scene, proxy: Collection | None) -> None:
 
 
 def show_new_proxy(scene: Scene) -> None:
-    """Puts the proxy in place of the rigs of a bake that has just been made, and which has no edits yet."""
+    """Has the proxy take the place of a new bake's rigs, none of them edited, before the next evaluation."""
     if proxy := storage.proxy_of(scene):
         proxy.name, storage.players_of(proxy)[0].name = storage.NAME, PLAYER_NAME
         state = state_of(scene)
@@ -107,13 +108,15 @@ def show_new_proxy(scene: Scene) -> None:
             for crowd in bake_collections(scene).values()
         )
         state.tied, state.is_edited = None, {uid: False for each in uids for uid in each[:, 0].tolist()}
-        refresh_proxy(scene)
+        state.is_new = True
+        scene.update_tag()
 
 
 def refresh_proxy(scene: Scene, seconds: float = math.inf) -> bool:
     """Does `update_proxy`, and evaluates the scene, so that what that changed is not taken for an edit."""
     is_done = update_proxy(scene, seconds)
     if are_rigs_disabled(scene) and not state_of(scene).pauses:
+        state_of(scene).is_new = False
         with pausing_proxy(scene):
             view_layer_of(scene).update()
     return is_done

@@ -17,7 +17,7 @@ from ..instances.instance_cache_writer import InstanceCacheWriter
 
 PLAYER_NAME = "Crowd proxy"
 _POSE_MEMORY = 256e6  # bytes
-_DETAIL = 0.2  # the share of the poses that instances would get
+_DETAIL = 0.125  # the share of the poses that instances would get
 # Each pair is a modifier's setting for renders, and the one for the viewport.
 _SETTINGS = (("show_render", "show_viewport"), ("render_levels", "levels"), ("render_steps", "steps"))
 
@@ -28,7 +28,8 @@ def write_players(
     """Returns new objects that play all the agents of a recording, the main one first."""
     writer = InstanceCacheWriter(shot, recording, scene, created)
     with _viewport_settings(part for template in shot.templates.values() for part in template.parts):
-        yield from writer.add_characters(np.ones(len(recording.emitter), bool), _POSE_MEMORY)
+        yield from writer.add_characters(np.ones(len(recording.emitter), bool), _POSE_MEMORY, _DETAIL)
+    yield Progress("Making the proxy", 1)
     main = writer.finish(PLAYER_NAME)
     players = [main, *crowd_layers(main)]
     for player in players:

@@ -59,6 +59,7 @@ def before_evaluation(scene: Scene, *_: object) -> None:
         del _seen[scene.session_uid]
         return
     wrap_exporters(real_agents.real_rigs)
+    last, state.is_new = None if state.is_new else last, False
     has_same_data = last is not None and np.array_equal(last.data, now.data)
     # Until Blender rebuilds the graph, that lists data which has been freed.
     is_readable = last is not None and (has_same_data or np.isin(last.data, now.data).all())
