@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import bpy
 import numpy as np
 from bpy.types import Collection, LayerCollection, Object, Scene, ViewLayer
 
@@ -191,7 +192,9 @@ def _crowds_to_disable(scene: Scene, root: LayerCollection) -> dict[Collection, 
     A collection that the artist has moved, disabled, instanced or given children is left alone.
     """
     baked = bake_collections(scene).values()
-    pointers = Counter(entry.collection for entry in settings_of(scene).baked_collections)
+    pointers = Counter(
+        entry.collection for each in bpy.data.scenes for entry in settings_of(each).baked_collections
+    )
     return {
         crowd: _is_shown(layer)
         for layer in root.children

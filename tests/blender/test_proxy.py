@@ -192,6 +192,10 @@ def test_a_copy_of_the_scene_has_a_bake_of_its_own(crowd):
     go_to(5)
     assert drawn() == (NAMES, [])
     bpy.context.window.scene = crowd
+    bpy.ops.scene.new(type="EMPTY")
+    go_to(5)
+    bpy.context.window.scene = crowd
+    go_to(17)
     assert_real([])
 
 

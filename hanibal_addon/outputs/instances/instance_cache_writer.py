@@ -77,11 +77,11 @@ class InstanceCacheWriter:
         self._has_modes = recording.storage.has_channel("mode")
 
     def add_characters(
-        self, is_instance: Bools, budget: float, detail: float = 1.0
+        self, is_instance: Bools, budget: float, most_poses: int | None = None
     ) -> Generator[Progress, None, None]:
         """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins.
 
-        `detail` is a factor on the number of poses. Below 1, those are too coarse to hold feet in place.
+        Given `most_poses`, each character gets no more, and feet are not held in place.
         """
         is_shown = is_instance[self.lives.agent]
         yield from with_label("Following the ground", self._follow_terrain(is_shown))
@@ -94,7 +94,7 @@ class InstanceCacheWriter:
                 continue
             budgets = budget / len(set(characters) - {NONE}), budget
             label = f"Posing {self._recording.character_names[character]}"
-            yield from with_label(label, self._add_character(character, selected, budgets, detail))
+            yield from with_label(label, self._add_character(character, selected, budgets, most_poses))
         for character in set(characters) - {NONE}:
             self._add_looks(self._templates[character], is_shown & (self._character == character))
 
@@ -178,7 +178,7 @@ class InstanceCacheWriter:
         return new_hidden_object("Hanibal stand-in", mesh, self._created)
 
     def _add_character(
-        self, index: int, selected: Bools, budgets: tuple[float, float], detail: float
+        self, index: int, selected: Bools, budgets: tuple[float, float], most_poses: int | None
     ) -> Generator[float, None, None]:
         """Builds a character's pose library, and gives each row of its lives a pose or a double."""
         recording, template, pose = self._recording, self._templates[index], self._per_row[POSE]
@@ -192,7 +192,7 @@ class InstanceCacheWriter:
             blends, counts = InstancePoses(blank_layers(1), np.ones(1)), np.array([lives.length.sum()])
         blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
         request = PoseRequest(
-            name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, detail
+            name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
         library = yield from build_pose_library(template, request, self._scene, self._materials)
         rows = self._row_mask(selected)

@@ -40,7 +40,7 @@ _POSES_PER_CLIP, _POSES_PER_GESTURE, _SUFFICIENT_POSES = 120, 240, (240, 800)
 _POSES_PER_SPREAD = 2000  # which is 20 more for each percent by which strides differ
 _SHAPE_KEY_FACTOR = 3
 _POSES_TO_HOLD_FEET = 120  # with fewer, holding a foot would shake the body too much
-_TRIAL_POSES = 6
+_TRIAL_POSES, _COARSE_TRIAL_POSES = 6, 2
 
 _Clips = dict[int, ClipActions]  # by the index of the clip's name in the recording
 
@@ -56,7 +56,7 @@ class PoseRequest(NamedTuple):
     clip_names: Sequence[str]
     budget: float  # bytes, for this character
     pose_memory: float  # bytes, for all characters
-    detail: float = 1.0  # a factor on the number of poses
+    most_poses: int | None = None  # for a coarse library, which holds no feet in place
 
 
 class PoseLibrary(NamedTuple):
@@ -105,7 +105,8 @@ def build_pose_library(
 
         _key_poses(scratch.parts, samples, clips, gestures, idle)
         landmarks = _landmarks(scratch, len(samples.clip))
-        key_chosen(trials := np.unique(np.linspace(0, len(request.counts) - 1, _TRIAL_POSES).astype(int)))
+        tried = _COARSE_TRIAL_POSES if request.most_poses else _TRIAL_POSES
+        key_chosen(trials := np.unique(np.linspace(0, len(request.counts) - 1, tried).astype(int)))
         size = _bytes_per_pose(scratch, len(trials))
         max_poses = min(int(request.budget / size), _sufficient_pose_count(request))
         if max_poses < _MIN_POSES:
@@ -122,7 +123,7 @@ def build_pose_library(
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
-    feet = feet if max_poses >= _POSES_TO_HOLD_FEET and request.detail >= 1 else None
+    feet = feet if max_poses >= _POSES_TO_HOLD_FEET and not request.most_poses else None
     return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet)
 
 
@@ -152,7 +153,7 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     )
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
-    return min(int(count * generosity * request.detail), _MAX_POSES)
+    return min(int(count * generosity), request.most_poses or _MAX_POSES)
 
 
 def _is_visible_in_renders(part: Object) -> bool:

@@ -15,8 +15,8 @@ from ...blender import versions
 from ...blender.bake_marks import is_baked
 from ...blender.hidden_data import is_hidden_data
 from ...properties.access import settings_of
-from ..baked_agents import ALL_CROWDS, bake_collections, drop_pointers, restore_pointers
-from .storage import is_proxy, proxy_of
+from ..baked_agents import ALL_CROWDS, bake_collections, drop_pointers, has_bake, restore_pointers
+from .storage import is_proxy, is_proxy_shared, proxy_of
 
 _DISABLED, _PARKED = "hanibal_disabled", "hanibal_parked"
 # The second path leads nowhere. The edit hash reads only what follows its bracket, so this is no edit.
@@ -55,6 +55,9 @@ def enable_rigs(scene: Scene) -> None:
     """Takes the proxy out of the scene, and leaves the bake as it would be without one."""
     if not are_rigs_disabled(scene):
         return
+    # A new scene that has copied another's settings must leave that one's proxy alone.
+    if is_proxy_shared(scene) and not has_bake(scene):
+        settings_of(scene).viewport_proxy = None
     _enable_crowds_except(scene, set())
     _park_only(scene, ())
     _unlink_proxies_except(scene, None)

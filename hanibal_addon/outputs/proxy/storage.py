@@ -16,6 +16,7 @@ from ...blender.crowd_objects import is_crowd
 from ...blender.hidden_data import get_column, is_hidden_data, mark_hidden_data, set_column
 from ...blender.stubs import mesh_data
 from ...properties.access import may_rewrite, settings_of
+from ..baked_agents import has_bake
 from ..instances.instance_cache import AGENT, FIRST, LAST
 
 NAME = "Viewport proxy"
@@ -45,8 +46,9 @@ def is_proxy(collection: Collection) -> bool:
 
 
 def is_proxy_shared(scene: Scene) -> bool:
-    """Tells whether another scene has the same proxy, as a copy of this one may."""
-    return sum(proxy_of(other) == proxy_of(scene) for other in bpy.data.scenes) > 1
+    """Tells whether the scene's proxy is also that of another scene's bake, as after copying a scene."""
+    others = (other for other in bpy.data.scenes if other != scene)
+    return any(proxy_of(other) == proxy_of(scene) and has_bake(other) for other in others)
 
 
 def is_suspended(scene: Scene) -> bool:

@@ -17,7 +17,8 @@ from ..instances.instance_cache_writer import InstanceCacheWriter
 
 PLAYER_NAME = "Crowd proxy"
 _POSE_MEMORY = 256e6  # bytes
-_DETAIL = 0.125  # the share of the poses that instances would get
+# A pose takes about as long to make as an agent, so a larger crowd can afford more of them.
+_AGENTS_PER_POSE, _FEWEST_POSES, _MOST_POSES = 8, 24, 120
 # Each pair is a modifier's setting for renders, and the one for the viewport.
 _SETTINGS = (("show_render", "show_viewport"), ("render_levels", "levels"), ("render_steps", "steps"))
 
@@ -27,8 +28,10 @@ def write_players(
 ) -> Generator[Progress, None, list[Object]]:
     """Returns new objects that play all the agents of a recording, the main one first."""
     writer = InstanceCacheWriter(shot, recording, scene, created)
+    agents = len(recording.character) // len(np.unique(recording.character))
+    poses = min(max(agents // _AGENTS_PER_POSE, _FEWEST_POSES), _MOST_POSES)
     with _viewport_settings(part for template in shot.templates.values() for part in template.parts):
-        yield from writer.add_characters(np.ones(len(recording.emitter), bool), _POSE_MEMORY, _DETAIL)
+        yield from writer.add_characters(np.ones(len(recording.emitter), bool), _POSE_MEMORY, poses)
     yield Progress("Making the proxy", 1)
     main = writer.finish(PLAYER_NAME)
     players = [main, *crowd_layers(main)]

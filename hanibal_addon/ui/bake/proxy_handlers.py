@@ -163,7 +163,7 @@ def _has_new_tie(data: ID, tied: Set[int]) -> bool:
         return False
     targets = (each.target for each in references_in(data))
     roots = {agent_root(target) for target in targets if isinstance(target, Object) and is_baked(target)}
-    own = agent_root(data) if isinstance(data, Object) else None
+    own = agent_root(data) if isinstance(data, Object) and is_baked(data) else None
     return any(root != own and root.session_uid not in tied for root in roots)
 
 
