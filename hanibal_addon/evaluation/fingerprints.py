@@ -25,7 +25,8 @@ from .fields import fields_getter, is_single_value
 _SKIPPED = re.compile(
     r"rna_type|hanibal.*|(is_)?active(?!_render).*|select.*|show_expanded|open_.*|texspace_.*|dimensions"
     r"|matrix(_world|_local|_basis)?|motion_path|child_particles|.*_caches?|edit_bones|is_valid"
-    r"|last_slot_identifier"
+    # Reading the lists of a mesh's UV map adds attributes to it, which corrupts it in Blender 4.3.
+    r"|last_slot_identifier|uv_layer_(clone|stencil).*"
 )
 _REST_FIELDS = ("matrix_local", "length", "use_connect")  # of a bone, which only Edit Mode can change
 _PLACES = ("OBJECT", "COLLECTION", "SCENE")

@@ -169,9 +169,11 @@ def test_a_large_crowd_joins_the_skins_that_render_the_same(scene, monkeypatch, 
     head.data.materials[0] = skin = head.data.materials[0].copy()
     skin.node_tree.nodes["Principled BSDF"].inputs["Subsurface Weight"].default_value = 1
     bpy.data.batch_remove([action for action in bpy.data.actions if "Walking_A" not in action.name])
+    attributes = arm.data.attributes.keys()
     two_of(api.add_character(knight, height=1.8))
     data = all_data()
     api.bake("RIGS")
+    assert arm.data.attributes.keys() == attributes
     go_to(12)
     apart = corners(api.agents()[0])
     prop = cube("Prop", parts(api.agents()[1])["Knight_ArmLeft"])
