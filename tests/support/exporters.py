@@ -71,7 +71,7 @@ def round_trips_past_a_proxy(folder):
         return vertices.min(axis=0), vertices.max(axis=0)
 
     def is_west(obj):
-        return obj is not None and (obj.name.startswith("West") or is_west(obj.parent))
+        return obj is not None and (obj.name.startswith(("West 0", "West_0")) or is_west(obj.parent))
 
     def world_size(name):
         obj = bpy.data.objects[name]

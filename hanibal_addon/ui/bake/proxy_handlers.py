@@ -41,11 +41,30 @@ class _Seen(NamedTuple):
 
 _seen: dict[int, _Seen] = {}  # by the scene's `session_uid`
 _saving = ExitStack()
+_rendered: set[int] = set()  # the scenes that are being rendered
+
+
+@persistent
+def before_rendering(scene: Scene, *_: object) -> None:
+    _rendered.add(scene.session_uid)
+
+
+@persistent
+def after_rendering(scene: Scene, *_: object) -> None:
+    _rendered.discard(scene.session_uid)
+
+
+@persistent
+def before_frame_change(scene: Scene, *_: object) -> None:
+    """Does `before_evaluation`, except on the frames of a render, which leave the viewport as it is."""
+    if scene.session_uid not in _rendered:
+        before_evaluation(scene)
 
 
 @persistent
 def before_evaluation(scene: Scene, *_: object) -> None:
     """Updates the proxy if anything that is waiting to be evaluated can matter to it."""
+    after_rendering(scene)  # A render that fails may tell no handler.
     last = _seen.pop(scene.session_uid, None)
     if not _has_proxy(scene) or _is_rendering() or not (layer := view_layer_of(scene)).depsgraph:
         return
