@@ -18,7 +18,7 @@ from ..instances.instance_cache_writer import InstanceCacheWriter
 PLAYER_NAME = "Crowd proxy"
 _POSE_MEMORY = 256e6  # bytes
 # A pose takes about as long to make as an agent, so a larger crowd can afford more of them.
-_AGENTS_PER_POSE, _FEWEST_POSES, _MOST_POSES = 8, 24, 120
+_AGENTS_PER_POSE, _FEWEST_POSES, _MOST_POSES = 8, 32, 120
 # Each pair is a modifier's setting for renders, and the one for the viewport.
 _SETTINGS = (("show_render", "show_viewport"), ("render_levels", "levels"), ("render_steps", "steps"))
 
