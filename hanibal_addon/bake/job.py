@@ -80,7 +80,11 @@ def bake_steps(
     edits = None
     if on_edits:
         on_edits(edits := (yield from find_edits_steps(scene)))
-    with pausing_proxy(scene), _tracking_job_data() as (created, temporary), updating(scene) as update:
+    with (
+        pausing_proxy(scene),
+        _tracking_job_data() as (created, temporary),
+        updating(scene, created) as update,
+    ):
         shot, unfixed, report = yield from _simulate(scene, temporary, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
@@ -114,7 +118,7 @@ def bake_steps(
     for index, objects in rigs.untouched.items():
         _renumber_agent(objects, index, recording_id)
     warning = replace_bake(scene, new, EditedAgents() if discard_edits else edits)
-    rigs.eraser.name_remaining_actions()
+    rigs.eraser.name_remaining_data()
     delete_caches_if_no_undo()
     stored_recording.store_recording(scene, data, recording_id, dataclasses.replace(recording))
     emitter_ids = [emitter.id for emitter in shot.scene.emitters]

@@ -139,4 +139,4 @@ def _remove_old_and_rename(old: set[Object], names: Sequence[tuple[ID, str]]) ->
     remove_unused_hidden_data()
     for data, name in names:
         if not is_removed(data) and data.name != name:
-            data.name = name
+            data.rename(name)

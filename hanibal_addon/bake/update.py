@@ -6,14 +6,17 @@ from contextlib import closing, contextmanager
 from typing import TypeVar
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ..blender.bake_marks import is_baked
 from ..blender.job_data import is_removed
 from ..blender.progress import Progress
-from ..outputs.baked_agents import ALL_CROWDS, bake_collections, hide_bake
+from ..blender.stubs import not_none
+from ..outputs.baked_agents import ALL_CROWDS, bake_collections, drop_pointers, hide_bake, restore_pointers
+from ..outputs.proxy.disabled_rigs import are_rigs_disabled
 from ..outputs.rigs.journal import Journal
+from .real_agents import view_layer_of
 
 Result = TypeVar("Result")
 
@@ -24,10 +27,10 @@ _PATIENCE = 0.25  # seconds
 class Update:
     """The changes that a running bake has made to the agents of the last one."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, created: list[ID]) -> None:
         self.journal = Journal()
-        self._scene = scene
-        self._is_hiding = self._is_abandoned = False
+        self._scene, self._created = scene, created
+        self._is_hiding = self._has_dropped_pointers = self._is_abandoned = False
         self._selection: dict[str, list[Object]] = {}
 
     def run(
@@ -44,7 +47,7 @@ class Update:
                 if self.journal and not self._is_hiding:
                     if time.monotonic() < deadline:
                         continue
-                    self._hide()
+                    self._hide(frees_memory=not is_small)
                 yield progress
                 if self._is_abandoned:
                     raise HanibalError(
@@ -54,11 +57,14 @@ class Update:
 
     def abandon(self) -> None:
         """Takes back whatever has been changed so far. If anything has, the bake fails at its next step."""
-        self._is_abandoned |= bool(self.journal)
-        self.journal.undo()
+        if self.journal:
+            self._is_abandoned = True
+            self.journal.undo(self._created)
 
     def show(self) -> None:
         """Shows the bake again, and selects what hiding it has deselected."""
+        if self._has_dropped_pointers:
+            restore_pointers(self._scene)
         if self._is_hiding:
             hide_bake(self._scene, False)
         for view_layer in self._scene.view_layers:
@@ -66,7 +72,7 @@ class Update:
                 if not is_removed(obj) and obj.name in view_layer.objects:
                     obj.select_set(True, view_layer=view_layer)
 
-    def _hide(self) -> None:
+    def _hide(self, *, frees_memory: bool) -> None:
         collection = bake_collections(self._scene).get(ALL_CROWDS)
         if collection and not collection.hide_viewport:
             for view_layer in self._scene.view_layers:
@@ -74,15 +80,26 @@ class Update:
             self.journal.on_undo(self._scene, lambda _: self.show())
             self._is_hiding = True
             hide_bake(self._scene, True)
+            if not are_rigs_disabled(self._scene):
+                self._has_dropped_pointers = True
+                drop_pointers(self._scene)
+            # A window does this by itself. Evaluated rigs take more memory than their old and new keys.
+            layer = view_layer_of(self._scene)
+            if (
+                frees_memory
+                and self._has_dropped_pointers
+                and collection.evaluated_get(not_none(layer.depsgraph)).is_evaluated
+            ):
+                layer.update()
 
 
 _running: list[Update] = []
 
 
 @contextmanager
-def updating(scene: Scene) -> Iterator[Update]:
+def updating(scene: Scene, created: list[ID]) -> Iterator[Update]:
     """Yields an update, which is taken back if the block is left by an error or a cancel."""
-    _running.append(update := Update(scene))
+    _running.append(update := Update(scene, created))
     try:
         yield update
     except BaseException:

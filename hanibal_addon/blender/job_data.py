@@ -32,10 +32,21 @@ def tracking_new_data() -> Iterator[tuple[list[ID], list[ID]]]:
         temporary += created
         raise
     finally:
-        # Purging unused data takes what is in no scene yet.
-        if bpy.app.background:
-            _never_shown.update(data.session_uid for data in (*created, *temporary) if not is_removed(data))
-        remove_data(data for data in temporary if not is_removed(data))
+        _note_new_data(created)
+        discard_new_data(temporary)
+
+
+def discard_new_data(made: list[ID]) -> None:
+    """Removes the data that the running job has made, and empties that list."""
+    _note_new_data(made)
+    # Purging unused data takes what is in no scene yet.
+    remove_data(data for data in made if not is_removed(data))
+    made.clear()
+
+
+def _note_new_data(made: list[ID]) -> None:
+    if bpy.app.background:
+        _never_shown.update(data.session_uid for data in made if not is_removed(data))
 
 
 def remove_data(unwanted: Iterable[ID]) -> None:
@@ -66,6 +77,8 @@ def _unlinked_in_order(objects: set[Object]) -> list[Object]:
     for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
         for obj in objects.intersection(collection.objects) if collection.is_editable else ():
             collection.objects.unlink(obj)
+    for view_layer in (view_layer for scene in bpy.data.scenes for view_layer in scene.view_layers):
+        view_layer.objects.active  # noqa: B018  Reading this has it let go of them.
     found = bpy.data.user_map(subset=list(objects))
     users_of, used_by = {obj: found[obj] - {obj} for obj in objects if not obj.users}, defaultdict(list)
     for obj, users in users_of.items():

@@ -11,17 +11,18 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake import update
 from hanibal.hanibal_addon.bake.job import find_edits_steps
 from hanibal.hanibal_addon.blender import job_data
+from hanibal.hanibal_addon.blender.bake_marks import part_id_of
 from hanibal.hanibal_addon.outputs.rigs import nla_tracks
 from hanibal.sim_core.base.stepwise import run_to_end
 from support.bake_contents import contents, differences
 from support.blender import add_cube, append_human, clip_strips, go_to, rig_of, save_and_reopen
 from support.brains import brain_from
 from support.digest import every_name
-from support.furnished import drive_by_bend
 from support.rigs import keyed
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
+AT_ONCE = 3  # changes between two bakes
 BRAIN = """
 [properties]
 air = 1.0
@@ -47,30 +48,36 @@ def edited():
     return run_to_end(find_edits_steps(bpy.context.scene)).roots
 
 
-def build_shot():
-    """Men with props, colours, a shape key of their own and a double, and women, of whom some leave early."""
+@pytest.fixture(scope="module")
+def shot_file(addon, tmp_path_factory):
+    """A bake of men with props, colours, a shape key and a double, and of stand-ins. Some leave early."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.frame_end = 12
-    man, woman = api.add_character(append_human()), api.add_character(append_human("Woman"))
-    props = {}
+    man, props = append_human(), {}
     for name, bone in (("Hat", "head"), ("Cap", "head"), ("Bag", "hand.L")):
         props[name] = prop = add_cube((0, 0, 0), scale=(0.05,) * 3)
         prop.name, prop.parent, prop.parent_type, prop.parent_bone = name, man, "BONE", bone
     props["Bag"].shape_key_add()
     props["Bag"].shape_key_add(name="Flat").data[0].co.z = 3
-    drive_by_bend(props["Cap"], "scale", man, index=2)
+    props["Bag"].modifiers.new("Mirror", "MIRROR").mirror_object = props["Hat"]
     add_cube((9, 9, 0)).name = "Heap"
-    parts = {"head": [props["Hat"], props["Cap"], None], "luggage": [props["Bag"], None]}
     api.add_character(
-        man, parts=parts, colours={"shirt": [(1, 0, 0), (0, 1, 0)]}, size={"min": 0.9, "max": 1.1}
+        man,
+        parts={"head": [props["Hat"], props["Cap"], None], "luggage": [props["Bag"], None]},
+        colours={"shirt": [(1, 0, 0), (0, 1, 0)]},
+        size={"min": 0.9, "max": 1.1},
+        state_clips={"down": named("Heap")},
     )
-    api.add_character(man, state_clips={"down": named("Heap")})
     api.add_look(man, "air", shape_key="Flat")
+    api.add_character(add_cube((9, 0, 1))).name = "Box"
     keyed("Swell", [0, 10], {('pose.bones["head"].scale', 0): [1, 2]}).use_fake_user = True
-    square = [(0, 0), (4, 0), (4, 4), (0, 4)]
-    brain = brain_from("Leaving", BRAIN)
-    api.add_emitter(polygon=square, count=3, brain=brain, character={man: 3, woman: 1}, name="West")
+    square, brain = [(0, 0), (4, 0), (4, 4), (0, 4)], brain_from("Leaving", BRAIN)
+    api.add_emitter(polygon=square, count=3, brain=brain, character={man: 3, named("Box"): 1}, name="West")
     api.add_emitter([(0, 30), (0, 32)], brain=brain, character=man, name="North")
+    api.bake()
+    path = str(tmp_path_factory.mktemp("retakes") / "shot.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    return path
 
 
 def crowd():
@@ -106,11 +113,10 @@ def swap_the_hat_s_mesh():
     hat.data.vertices[0].co.z += 1
 
 
-def set_rigs(count):
-    if not bpy.context.scene.camera:
-        bpy.ops.object.camera_add(location=(0, 0, 9))
-        bpy.context.scene.camera = bpy.context.object
-    api.set_output("MIXED" if count else "RIGS", most_rigs=count, pose_memory=5)
+def make_some_instances():
+    bpy.ops.object.camera_add(location=(0, 0, 9))
+    bpy.context.scene.camera = bpy.context.object
+    api.set_output("MIXED", most_rigs=3, pose_memory=2)
 
 
 CHANGES = {
@@ -118,17 +124,17 @@ CHANGES = {
     "count": [lambda count=count: setattr(crowd().hanibal.emitter, "count", count) for count in (5, 2)],
     "fix": [lambda: fix(delay=3), lambda: fix(hide=True), lambda: api.remove_fixes("North 0001")],
     "clip": [lambda: api.add_fix("West 0001", clip="Swell"), lambda: api.remove_fixes("West 0001")],
-    "someone else": [lambda: api.add_fix("North 0002", character=named("Woman"))],
+    "someone else": [lambda: api.add_fix("North 0002", character=named("Box"))],
     "frames": [lambda: add_to(bpy.context.scene, "frame_start", 1)],
     "name": [lambda: setattr(crowd(), "name", "Far West")],
-    "height": [lambda: api.add_character(named("Man"), height=1.5)],
+    "height": [lambda: setattr(named("Man").hanibal.character, "height", 1.5)],
     "modifier": [lambda: named("Man body").modifiers.new("Push", "DISPLACE")],
     "mesh": [swap_the_hat_s_mesh],
     "walk": [change_the_walk],
-    "palette": [lambda: api.add_character(named("Man"), colours={"shirt": [(0, 0, 1)]})],
+    "palette": [lambda: setattr(named("Man").hanibal.character.palettes[0], "name", "coat")],
     "look": [lambda: api.add_look(named("Man"), "air", scale=(0.5, 1))],
     "ground": [lambda: api.add_ground(add_cube((0, 0, -0.9), scale=(50, 50, 1)))],
-    "output": [lambda: set_rigs(2), lambda: set_rigs(0)],
+    "output": [make_some_instances],
     "debugger": [lambda: api.colour_agents("air"), lambda: api.graph(api.agents()[0], ["air"])],
 }
 
@@ -141,28 +147,29 @@ def shuffled_changes(seed):
     return [(kind, next(waiting[kind])) for kind in kinds]
 
 
-def test_any_series_of_updates_gives_what_first_bakes_would(addon, monkeypatch, seed=bpy.app.version[0]):
+def roots_by_identity():
+    return {part_id_of(root): root for root in api.agents()}
+
+
+def test_any_series_of_updates_gives_what_first_bakes_would(shot_file, monkeypatch):
+    """Each Blender tries another order."""
     monkeypatch.setattr(job_data, "_MANY", 0)  # Data is removed as it is from a large file.
-    expected = []
-    for is_update in (False, True):
-        build_shot()
-        api.bake()
-        for number, (kind, change) in enumerate(shuffled_changes(seed)):
+    bpy.ops.wm.open_mainfile(filepath=shot_file)
+    changes = shuffled_changes(bpy.app.version[0])
+    for first in range(0, len(changes), AT_ONCE):
+        kinds, together = zip(*changes[first : first + AT_ONCE], strict=True)
+        for change in together:
             change()
-            go_to(11)
-            roots = {root["hanibal_part"].split("\x1f")[0] + root.name[-4:]: root for root in api.agents()}
-            if not is_update:
-                api.clear()
-            api.bake()
-            if is_update:
-                assert differences(contents(), expected[number]) == {}, kind
-                for root in api.agents():
-                    assert roots.get(root["hanibal_part"].split("\x1f")[0] + root.name[-4:], root) == root, (
-                        kind
-                    )
-                assert not edited(), kind
-            else:
-                expected.append(contents())
+        go_to(11)
+        roots = roots_by_identity()
+        api.bake()
+        assert all(roots.get(identity, root) == root for identity, root in roots_by_identity().items()), kinds
+        assert not edited(), kinds
+        updated = contents()
+        api.clear()
+        api.bake()
+        assert differences(updated, contents()) == {}, kinds
+        api.set_output("RIGS")
 
 
 def identities():
@@ -209,14 +216,12 @@ def steps_from(label):
 
 
 @pytest.fixture
-def retake(addon):
+def retake(shot_file):
     """A bake, and a new shot in which agents come, go, and change their names, characters and props."""
-    build_shot()
-    api.bake()
+    bpy.ops.wm.open_mainfile(filepath=shot_file)
     api.colour_agents("state")
-    rig_of(api.agents()[0]).select_set(True)
     add_cube((0, 0, 2)).parent = api.agents()[1]
-    rig_of(api.agents()[0]).select_set(True)
+    rig_of(api.agents()[-1]).select_set(True)
     new_seed()
     crowd().hanibal.emitter.count, crowd().name = 2, "Far West"
     named("North").name = "West"
@@ -243,7 +248,7 @@ def test_a_cancel_or_an_error_at_any_step_leaves_the_last_bake(retake):
             with pytest.raises(ZeroDivisionError):
                 steps.throw(ZeroDivisionError())
         assert_is_whole(retake, count)
-    assert count > 15
+    assert count > 12
     assert not edited()
 
 
@@ -281,7 +286,7 @@ def test_a_half_updated_crowd_is_neither_shown_nor_saved_nor_purged(retake, tmp_
     assert_is_whole(retake, "a save")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     assert not edited()
-    # The file also has new data that nothing in it uses.
+    # The file also has data of the character's template, which nothing in it uses.
     assert differences(contents(is_exact=True), retake[0]).keys() & retake[0].keys() <= {"names"}
 
 

@@ -16,8 +16,7 @@ AgentId = tuple[int, int]  # its emitter's id and its birth number
 # Takes the names of parts, and returns for each agent those of them to which the artist has tied something.
 FindTies = Callable[[Set[str]], Mapping[AgentId, Collection[str]]]
 
-# This sorts before other names, and Blender numbers its copies in ascending order, also when read as text.
-_UNNAMED = "!Agent.999100000"
+UNNAMED = "~Agent"  # for what agents' data is copied from; it sorts after other names
 
 
 class AgentParts:
@@ -55,7 +54,7 @@ class AgentParts:
         self.parts.append(template.root)
         self.names.append("")
         for obj in self.parts:
-            obj.name = _UNNAMED
+            obj.rename(UNNAMED)
         self.copier = Copier(self.parts, template.shaped_parts)
 
     def left_out(self, agent: AgentId, not_drawn: Collection[int] = ()) -> frozenset[int]:
@@ -82,20 +81,15 @@ def copy_agents(
 ) -> Generator[float, None, list[list[Object | None]]]:
     """Returns each agent's named objects, with None for those left out. Its progress runs up to `share`.
 
-    Blender keeps objects in a sorted list. It seeks a new name's place from the end, and an object that is
-    renamed from the start. Neither search is long if all copies are made first, under names that come first,
-    and then get their own names in ascending order.
+    Blender keeps objects in a sorted list, and seeks a name's place from the end. That search is short for
+    a copy whose name comes last, and for the agents' own names if they are given in ascending order.
     """
-    order = sorted(range(len(agents)), key=lambda index: agents[index].name.lower())
     copies: list[list[Object | None]] = [[] for _ in agents]
-    for done, index in enumerate(order):
-        _, source, left_out, kept = agents[index]
+    for done, index in enumerate(sorted(range(len(agents)), key=lambda index: agents[index].name.lower())):
+        name, source, left_out, kept = agents[index]
         copies[index] = source.copier.copy(created, left_out, kept)
-        yield share * done / len(agents) / 2
-    for done, index in enumerate(order, len(agents)):
-        name, source, _, kept = agents[index]
         for part, obj in enumerate(copies[index]):
             if obj and part not in kept:
                 set_name(obj, f"{name} {source.names[part]}".rstrip())
-        yield share * done / len(agents) / 2
+        yield share * done / len(agents)
     return copies

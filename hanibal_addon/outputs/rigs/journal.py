@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
-from ...blender.job_data import is_removed
+from ...blender.job_data import discard_new_data, is_removed
 
 _LAST_STEP = re.compile(r'(.*?)\.?(?:\["((?:[^"\\]|\\.)*)"\]|(\w+))', re.S)
 
@@ -22,24 +22,31 @@ class Journal:
 
     def __init__(self) -> None:
         self._entries: list[tuple[ID, Callable[..., object], tuple[object, ...]]] = []
+        self._names: dict[ID, str] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._entries)
+        return bool(self._entries or self._names)
 
     def on_undo(self, data: ID, undo: Callable[..., object], *arguments: object) -> None:
         """Has `undo(data, *arguments)` called if the update is taken back. Call it before the change."""
         self._entries.append((data, undo, arguments))
 
-    def undo(self) -> None:
-        """Takes back every change, the latest first, but for those to data that has been deleted since."""
+    def undo(self, created: list[ID]) -> None:
+        """Takes back every change, the latest first, and removes the new data. Deleted data is skipped."""
         while self._entries:
             data, undo, arguments = self._entries.pop()
             if not is_removed(data):
                 with suppress(ReferenceError):  # What it would put back has been deleted.
                     undo(data, *arguments)
+        discard_new_data(created)
+        # Blender finds each name's place at once if the new data is gone, and the names ascend.
+        for data, name in sorted(self._names.items(), key=lambda pair: pair[1].lower()):
+            if not is_removed(data):
+                data.rename(name, mode="ALWAYS")
+        self._names.clear()
 
     def save_name(self, data: ID) -> None:
-        self.on_undo(data, _take_name, data.name)
+        self._names.setdefault(data, data.name)
 
     def reset_values(self, data: ID, original: ID, paths: Iterable[str]) -> None:
         """Gives the data the original's values at these paths. Any later change to them is undone too."""
@@ -72,11 +79,6 @@ def set_properties(obj: Object, wanted: Mapping[str, Any]) -> None:
     for name, value in wanted.items():
         if present.get(name) != value:
             obj[name] = value
-
-
-def _take_name(data: ID, name: str) -> None:
-    """Gives data its name back. Whatever has that name by now is new, and about to be removed."""
-    data.rename(name, mode="ALWAYS")
 
 
 def _values_at(data: ID, paths: Iterable[str]) -> dict[str, Any]:

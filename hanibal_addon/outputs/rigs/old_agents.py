@@ -22,7 +22,7 @@ from .journal import Journal, properties_of, set_properties
 Owner = Object | Key  # what plays actions
 
 _DIGESTS = "hanibal_digest"
-_RETIRED_PREFIX = "."
+_RETIRED_PREFIX = "."  # It sorts before agents' names, which keeps Blender's searches for their places short.
 # What a bake or the debugger may set or key on an object, apart from what clips do.
 _PART_PATHS = ("hide_render", "hide_viewport", "color")
 _ROOT_PATHS = ("hide_render", "location", "rotation_euler", "scale")
@@ -88,22 +88,21 @@ class AgentEraser:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._owners: list[Owner] = []
-        self._renamed: set[Action] = set()
+        self._renamed: set[ID] = set()
         self._held: list[Action] = []
         self._paths_in = functools.cache(_animated_paths)
         self._properties_of = functools.cache(properties_of)
 
-    def free_action_names(self, agent: OldAgent) -> None:
-        """Renames the actions that only this agent plays, so that its new ones can have their names."""
+    def free_names(self, agent: OldAgent, kept: Iterable[Object]) -> None:
+        """Renames an agent's own actions and the objects that it will lose, to free their names."""
+        going: set[ID] = set(agent.parts.values()).difference(kept)
         for owner in owners_in(agent.parts.values()):
-            for action in (
-                not_none(owner.animation_data).action,
-                *(each.action for each in strips_of(owner)),
-            ):
-                if action and action not in agent.clips and action not in self._renamed and is_baked(action):
-                    self._renamed.add(action)
-                    self._journal.save_name(action)
-                    action.name = _RETIRED_PREFIX + action.name
+            played = {not_none(owner.animation_data).action, *(strip.action for strip in strips_of(owner))}
+            going.update(action for action in played - agent.clips if action and is_baked(action))
+        for data in going - self._renamed:
+            self._renamed.add(data)
+            self._journal.save_name(data)
+            data.rename(_RETIRED_PREFIX + data.name)
 
     def erase_object(self, obj: Object, original: Object, idle: Action | None, *, is_root: bool) -> None:
         """Makes an object as a new copy of `original` is. `idle` is one of the clips that it will play."""
@@ -134,11 +133,11 @@ class AgentEraser:
         for action in self._held:
             action.use_fake_user = False
 
-    def name_remaining_actions(self) -> None:
-        """Gives their names back to the old actions that something of the artist's still plays."""
-        for action in self._renamed:
-            if not is_removed(action):
-                action.name = action.name.removeprefix(_RETIRED_PREFIX)
+    def name_remaining_data(self) -> None:
+        """Gives their names back to the old objects and actions that the artist's data has kept in use."""
+        for data in self._renamed:
+            if not is_removed(data):
+                data.rename(data.name.removeprefix(_RETIRED_PREFIX))
 
     def _erase_animation(
         self, owner: Owner, original: Owner, idle: Action | None, paths: Iterable[str]

@@ -23,7 +23,7 @@ from ...blender.versions import FCurves
 from ...characters.posing.curve_mapping import shape_keys_of
 from ...characters.stand_in import make_stand_in
 from ...exchange.read.scene import Shot
-from .agent_parts import AgentCopy, AgentParts, FindTies, copy_agents
+from .agent_parts import UNNAMED, AgentCopy, AgentParts, FindTies, copy_agents
 from .agent_plans import AgentPlan, driven_looks, plan_agents, shown_doubles
 from .character_copies import CharacterCopies
 from .clip_library import clip_actions, clip_role, with_old_clips
@@ -111,13 +111,16 @@ class RigWriter:
                 mark_agent(objects[0], plan.agent, recording_id)
                 yield 0
         wanted = list(map(_objects_to_copy, plans))
+        for index in sorted(range(len(plans)), key=lambda index: plans[index].name.lower()):
+            if old := plans[index].old:
+                self.eraser.free_names(old, wanted[index].kept.values())
+                yield 0
         copies = yield from copy_agents(wanted, self._set_name, self._created, _COPYING_SHARE)
         agents = np.array([plan.agent for plan in plans], int)
         performances = animate(self._scene, recording, self._animated, agents, self._driven_scale)
         for done, (plan, performance) in enumerate(zip(plans, performances, strict=True)):
             root = not_none(copies[done][-1])
             if plan.old:
-                self.eraser.free_action_names(plan.old)
                 self._erase(plan, plan.source.parts, wanted[done].kept)
             self._add_objects(plan, [root, *copies[done][:-1]], ["", *plan.source.parts.names[:-1]])
             self._animate(plan, performance, root, copies[done][:-1])
@@ -248,7 +251,7 @@ class RigWriter:
         name = f"{agent} {purpose}".rstrip()
         # Blender searches all objects when it makes a slot, but not when it copies one.
         if id_type not in self._blank_actions:
-            self._blank_actions[id_type] = blank = versions.new_action("!Agent", id_type)[0]
+            self._blank_actions[id_type] = blank = versions.new_action(UNNAMED, id_type)[0]
             self._temporary.append(blank)
             mark_baked(blank)
         self._created.append(action := self._blank_actions[id_type].copy())
@@ -264,7 +267,7 @@ class RigWriter:
     def _set_name(self, data: ID, name: str) -> None:
         """Names the data now, or lists it in `pending_names` if the last bake still has that name."""
         if data.name != name:
-            data.name = name
+            data.rename(name)  # Setting `name` would first search all data of its kind.
         if data.name != name:
             self.pending_names.append((data, name))
 
