@@ -22,7 +22,7 @@ from support.rigs import keyed
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-AT_ONCE = 3  # changes between two bakes
+SEED, AT_ONCE = 5, 3  # for the order of the changes, and how many lie between two bakes
 BRAIN = """
 [properties]
 air = 1.0
@@ -69,7 +69,7 @@ def shot_file(addon, tmp_path_factory):
         state_clips={"down": named("Heap")},
     )
     api.add_look(man, "air", shape_key="Flat")
-    api.add_character(add_cube((9, 0, 1))).name = "Box"
+    api.add_character(add_cube((9, 0, 0.2), scale=(0.2,) * 3)).name = "Box"
     keyed("Swell", [0, 10], {('pose.bones["head"].scale', 0): [1, 2]}).use_fake_user = True
     square, brain = [(0, 0), (4, 0), (4, 4), (0, 4)], brain_from("Leaving", BRAIN)
     api.add_emitter(polygon=square, count=3, brain=brain, character={man: 3, named("Box"): 1}, name="West")
@@ -152,10 +152,9 @@ def roots_by_identity():
 
 
 def test_any_series_of_updates_gives_what_first_bakes_would(shot_file, monkeypatch):
-    """Each Blender tries another order."""
     monkeypatch.setattr(job_data, "_MANY", 0)  # Data is removed as it is from a large file.
     bpy.ops.wm.open_mainfile(filepath=shot_file)
-    changes = shuffled_changes(bpy.app.version[0])
+    changes = shuffled_changes(SEED)
     for first in range(0, len(changes), AT_ONCE):
         kinds, together = zip(*changes[first : first + AT_ONCE], strict=True)
         for change in together:

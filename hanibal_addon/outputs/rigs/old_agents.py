@@ -95,7 +95,7 @@ class AgentEraser:
 
     def free_names(self, agent: OldAgent, kept: Iterable[Object]) -> None:
         """Renames an agent's own actions and the objects that it will lose, to free their names."""
-        going: set[ID] = set(agent.parts.values()).difference(kept)
+        going = set[ID](agent.parts.values()).difference(kept)
         for owner in owners_in(agent.parts.values()):
             played = {not_none(owner.animation_data).action, *(strip.action for strip in strips_of(owner))}
             going.update(action for action in played - agent.clips if action and is_baked(action))
