@@ -44,7 +44,7 @@ from .deleted_agents import hide_deleted_agents
 from .edit_detection.stamps import load_stamp_table, renumber_stamp, stamp_objects
 from .edited_agents import EditedAgents
 from .last_bake import read_last_bake
-from .memory_estimate import CrowdSize, check_memory, check_object_count, crowd_size
+from .memory_estimate import CrowdSize, check_memory, check_object_count, crowd_sizes
 from .preview import build_preview, remove_preview, show_preview
 from .proxy_building import proxy_steps
 from .real_agents import pausing_proxy, replace_proxy, show_new_proxy
@@ -279,7 +279,5 @@ def _start_simulation(scene: Scene, shot: Shot) -> Simulation:
 
 
 def _crowd_sizes(shot: Shot, counts: list[int]) -> list[CrowdSize]:
-    return [
-        crowd_size(count, (shot.templates[name].parts for name in emitter.characters))
-        for emitter, count in zip(shot.scene.emitters, counts, strict=True)
-    ]
+    casts = ([shot.templates[name].parts for name in emitter.characters] for emitter in shot.scene.emitters)
+    return crowd_sizes(list(zip(counts, casts, strict=True)))

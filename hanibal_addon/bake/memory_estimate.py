@@ -4,7 +4,8 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ from .rigs_or_instances import output_kind
 MAX_OBJECTS = 250_000
 
 # In bytes. A row is one agent on one frame.
-_BLENDER = 400e6
+_BLENDER = 470e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
 CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
 # Each is for the original and for Blender's evaluated copy together.
@@ -39,45 +40,46 @@ class CrowdSize(NamedTuple):
     """How many agents one emitter makes, and what each takes as a rig of its largest character."""
 
     agents: int
-    parts: int  # 0 for stand-ins
     part_bytes: float
+    parts: int  # 0 for stand-ins
 
 
-def crowd_size(agents: int, characters: Iterable[Sequence[Object]]) -> CrowdSize:
-    """Estimates the size of a crowd from the parts of each of its characters."""
-    sizes = (_size_with(agents, parts) for parts in characters)
-    return max(sizes, key=lambda size: size.part_bytes, default=CrowdSize(agents, 0, _OBJECT))
+def crowd_sizes(crowds: Sequence[tuple[int, Sequence[Sequence[Object]]]]) -> list[CrowdSize]:
+    """Estimates the size of each crowd, given as its number of agents and the parts of its characters."""
+    totals: Counter[tuple[Object, ...]] = Counter()
+    for agents, characters in crowds:
+        totals.update({tuple(parts): agents // len(characters) for parts in characters})
+    costs = {parts: _cost_of(parts, total) for parts, total in totals.items()}
+    return [
+        CrowdSize(agents, *max((costs[tuple(parts)] for parts in characters), default=(_OBJECT, 0)))
+        for agents, characters in crowds
+    ]
 
 
-def _size_with(agents: int, parts: Sequence[Object]) -> CrowdSize:
-    """Takes the props on one bone to be alternatives, and all that may be joined or removed to be so."""
+def _cost_of(parts: Sequence[Object], agents: int) -> tuple[float, int]:
+    """Returns the bytes and the number of an agent's parts, where so many agents have this character.
+
+    It takes the props on one bone to be alternatives, and all that may be joined or removed to be so.
+    """
     shown = [part for part in compress(parts, part_visibility(parts)) if not is_bare_empty(part)]
     meshes = [part for part in shown if part.type == "MESH" and (part.modifiers or shape_keys_of(part))]
     skins = [index for index, part in enumerate(meshes) if is_only_skinned(part)]
     joined = len(skins) - 1 if is_worth_joining([skins], agents) else 0
     count = len({(part.parent, part.parent_bone) if part.parent_type == "BONE" else part for part in shown})
     bones = sum(len(part.pose.bones) for part in shown if part.pose)
-    bones -= sum(
-        len(controls) for controls in map(named_controls, shown) if is_worth_removing(controls, agents)
-    )
-    return CrowdSize(
-        agents,
-        max(count - joined, 1),
-        _OBJECT * (count - joined)
-        + _DEFORMED_MESH * (len(meshes) - joined)
-        + _DEFORMED_VERTEX * sum(len(mesh_data(part).vertices) for part in meshes)
-        + BYTES_PER_BONE * bones,
-    )
+    bones -= sum(len(names) for names in map(named_controls, shown) if is_worth_removing(names, agents))
+    vertices = sum(len(mesh_data(part).vertices) for part in meshes)
+    deformed = _DEFORMED_MESH * (len(meshes) - joined) + _DEFORMED_VERTEX * vertices
+    return _OBJECT * (count - joined) + deformed + BYTES_PER_BONE * bones, max(count - joined, 1)
 
 
 def estimate_crowd_sizes(scene: Scene) -> list[CrowdSize]:
     """Returns each emitter's crowd size from the settings alone. Agents that brains spawn are left out."""
     # Finding a character's parts looks through every object of the last bake.
     find_parts = functools.cache(parts_of)
-    return [
-        crowd_size(_agent_count(obj), map(find_parts, characters_of(settings_of(obj).emitter)))
-        for obj in objects_with_role(scene, "EMITTER")
-    ]
+    emitters = objects_with_role(scene, "EMITTER")
+    casts = (list(map(find_parts, characters_of(settings_of(obj).emitter))) for obj in emitters)
+    return crowd_sizes(list(zip(map(_agent_count, emitters), casts, strict=True)))
 
 
 def _agent_count(obj: Object) -> int:
