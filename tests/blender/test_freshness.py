@@ -6,6 +6,7 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.evaluation import bulk_checksums
 from hanibal.hanibal_addon.ui import handlers
 from hanibal.hanibal_addon.ui.common.jobs import status
 from support.blender import add_cube, append_human, go_to, save_and_reopen
@@ -189,3 +190,23 @@ def test_the_camera_counts_where_it_chooses_the_rigs_and_a_bake_without_a_checks
     scene.hanibal.seed += 1
     api.clear()
     assert not sign_shows()
+
+
+@pytest.mark.parametrize("asker", ["fix", "State Clips"])
+def test_a_clip_without_a_role_counts_only_while_something_asks_for_it(human, scene, asker):
+    scene.frame_end, settings = 2, human.hanibal.character
+    api.add_emitter([(0, 0)], "pedestrian", character=human, goal=api.add_target((5, 0, 0)))
+    row = settings.clips["Run"]
+    row.role, row.alias = "NONE", "dash"
+    key = next(curve for curve in curves_of(row.action) if len(curve.keyframe_points) > 2).keyframe_points[1]
+    for is_played in (False, True):
+        api.bake()
+        with changed(key.co, 1, 0.77):
+            bulk_checksums.forget_all()  # No object plays the action, so Blender reports nothing.
+            assert sign_shows() == is_played
+        if asker == "fix":
+            api.add_fix(0, clip="Dash")
+        else:
+            entry = settings.state_clips.add()
+            entry.name, entry.clip = api.recording().state_names[0], "Dash"
+        assert sign_shows()
