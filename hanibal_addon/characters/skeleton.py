@@ -10,6 +10,7 @@ from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonOptions, build_skeleton
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Bools
+from ...sim_core.base.cache import digest_of_data
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import compose
 from ..properties.access import settings_of
@@ -33,12 +34,6 @@ def skeleton_of(
         sides = limb_sides(rig, is_upper, heads, analysis.idle_pose)
         masks[name] = gesture_mask(rig, is_upper, sides, analysis.idle_pose, analysis.clips[name].poses)
     in_metres = np.diag([metres, metres, metres, 1])
-    clips = {
-        name: ClipPoses(
-            in_metres @ clip.poses, clip.is_down, None if clip.travel is None else clip.travel * metres
-        )
-        for name, clip in analysis.clips.items()
-    }
     pose = in_metres @ analysis.pose
     options = SkeletonOptions(
         locks_feet=settings.use_foot_lock,
@@ -48,7 +43,16 @@ def skeleton_of(
         location_frames=(pose @ np.linalg.pinv(compose(analysis.poser.base)))[:, :3, :3],
         pose=pose,
     )
-    return build_skeleton(rig, analysis.stand.anatomy, clips, options)
+    if (key := digest_of_data(options)) not in analysis.skeletons:
+        clips = {
+            name: ClipPoses(
+                in_metres @ clip.poses, clip.is_down, None if clip.travel is None else clip.travel * metres
+            )
+            for name, clip in analysis.clips.items()
+        }
+        analysis.skeletons.clear()
+        analysis.skeletons[key] = build_skeleton(rig, analysis.stand.anatomy, clips, options)
+    return analysis.skeletons[key]
 
 
 def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
