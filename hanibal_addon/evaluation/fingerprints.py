@@ -25,9 +25,15 @@ from .fields import fields_getter, is_single_value
 _SKIPPED = re.compile(
     r"rna_type|hanibal.*|(is_)?active(?!_render).*|select.*|show_expanded|open_.*|texspace_.*|dimensions"
     r"|matrix(_world|_local|_basis)?|motion_path|child_particles|.*_caches?|edit_bones|is_valid"
-    # Reading the lists of a mesh's UV map adds attributes to it, which corrupts it in Blender 4.3.
-    r"|last_slot_identifier|uv_layer_(clone|stencil).*"
+    r"|last_slot_identifier"
 )
+# The only structs and lists that are followed in geometry, whose attributes hold all the rest. Reading others
+# can add attributes, which corrupts a mesh in Blender 4.3. A mesh's own have a checksum, which is cached.
+_GEOMETRY_PARTS = {
+    "Mesh": ("animation_data", "materials", "shape_keys", "texture_mesh"),
+    "Curves": ("animation_data", "materials", "attributes", "curve_offset_data", "surface"),
+    "PointCloud": ("animation_data", "materials", "attributes"),
+}
 _REST_FIELDS = ("matrix_local", "length", "use_connect")  # of a bone, which only Edit Mode can change
 _PLACES = ("OBJECT", "COLLECTION", "SCENE")
 _NOT_FOLLOWED = (*_PLACES, "MATERIAL", "IMAGE", "TEXT", "WORLD", "FONT", "SOUND", "MOVIECLIP", "CACHEFILE")
@@ -196,16 +202,15 @@ def _blanked(value: object, indices: set[int] | None) -> object:
 def _fields_of(owner: Any) -> _Fields:
     """Returns the fields that count in structs of this one's type."""
     left_out = set(ID.bl_rna.properties.keys()) if isinstance(owner, ID) else set()
-    single, others = [], []
+    single, others, followed = [], [], _GEOMETRY_PARTS.get(owner.bl_rna.identifier)
     for field in owner.bl_rna.properties:
         name, kind = field.identifier, field.type
         is_rest = isinstance(owner, bpy.types.Bone) and name in _REST_FIELDS
         is_skipped = name in left_out or _SKIPPED.fullmatch(name) or getattr(field, "is_deprecated", False)
-        is_setting = kind in ("POINTER", "COLLECTION") or not field.is_readonly
-        # A mesh's elements have a checksum of their own, and reading some of its lists creates them.
-        is_mesh_list = kind == "COLLECTION" and isinstance(owner, bpy.types.Mesh) and name != "materials"
+        is_part = kind in ("POINTER", "COLLECTION")
+        is_setting = (followed is None or name in followed) if is_part else not field.is_readonly
         # Saving in another folder rewrites paths.
-        if is_rest or (is_setting and not (is_skipped or is_mesh_list or field.subtype.endswith("PATH"))):
+        if is_rest or (is_setting and not (is_skipped or field.subtype.endswith("PATH"))):
             if is_single_value(field) and not field.is_runtime:
                 single.append(name)
             else:

@@ -10,7 +10,7 @@ from hanibal.hanibal_addon.characters import analysis
 from hanibal.hanibal_addon.characters.agent_template import RequiredClips, make_agent_template
 from hanibal.hanibal_addon.characters.analysis_cache import clear_analysis_cache
 from hanibal.hanibal_addon.evaluation import bulk_checksums
-from hanibal.hanibal_addon.evaluation.fingerprints import fingerprint_of_copies
+from hanibal.hanibal_addon.evaluation.fingerprints import fingerprint_of_copies, fingerprint_of_shapes
 from hanibal.sim_core.base.cache import digest_of_data
 from hanibal.sim_core.base.stepwise import run_to_end
 from support.blender import all_data, go_to, save_and_reopen
@@ -175,3 +175,14 @@ def test_the_fingerprint_of_copies_covers_their_own_settings_and_only_points_to_
         edit()
         digests.append(fingerprint_of_copies([rig, body], [body.data]).digest)
     assert len(set(digests)) == len(digests)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_fingerprint_covers_hair_and_adds_no_attribute_to_any_geometry(scene):
+    rig, hair = furnished_human(), bpy.data.objects["Hair"].data
+    objects, geometry = list(bpy.data.objects), [*bpy.data.meshes, hair]
+    before = [data.attributes.keys() for data in geometry]
+    first = fingerprint_of_shapes(objects)
+    assert rig.data in first.referred and [data.attributes.keys() for data in geometry] == before
+    hair.attributes["position"].data[5].vector.z += 0.01
+    assert fingerprint_of_shapes(objects).digest != first.digest
