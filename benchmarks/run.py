@@ -10,12 +10,14 @@ import instances
 import keys
 import memory
 import minds
+import retakes
 import rounds
 import scale
 import sets
 import stadium
 import step
 import still_sets
+import viewport
 
 import hanibal
 
@@ -29,6 +31,8 @@ def main() -> int:
         for benchmark in (
             memory,
             instances,
+            retakes,
+            viewport,
             rounds,
             step,
             scale,

@@ -13,7 +13,7 @@ from ..sim_core.base import jit
 from ..sim_core.features import library
 from ..sim_core.scene_file.common.image_files import readers
 from . import command_line, ui
-from .bake import cache_cleanup, sim_cache
+from .bake import cache_cleanup, sim_cache, update
 from .blender import refresh
 from .blender.addon_feature_sets import enabled_feature_sets
 from .blender.user_folders import user_folder
@@ -36,7 +36,7 @@ from .properties import cues, object_and_scene, overrides
 from .properties.access import BRAIN_TREE
 from .tools import director
 from .ui import handlers, menus, object_panels
-from .ui.bake import bake_panels, output_panels
+from .ui.bake import bake_panels, output_panels, proxy_handlers
 from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, node_panels
 from .ui.characters import character_panels
 from .ui.common import jobs, problem_panels
@@ -75,6 +75,7 @@ _SETTINGS: tuple[tuple[Any, type], ...] = (
 )
 # Each pair is a handler list or a menu, and what is appended to it.
 _HOOKS: tuple[tuple[Any, object], ...] = (
+    (bpy.app.handlers.save_pre, update.abandon_updates),
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.drop_group_overrides),
     (bpy.app.handlers.save_pre, stable_ids.store_all_ids),
@@ -98,6 +99,18 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.undo_post, refresh.request),
     (bpy.app.handlers.redo_post, refresh.request),
     (bpy.app.handlers.frame_change_post, handlers.redraw_brain_editors),
+    (bpy.app.handlers.depsgraph_update_pre, proxy_handlers.before_evaluation),
+    (bpy.app.handlers.frame_change_pre, proxy_handlers.before_frame_change),
+    (bpy.app.handlers.render_init, proxy_handlers.before_rendering),
+    (bpy.app.handlers.render_complete, proxy_handlers.after_rendering),
+    (bpy.app.handlers.render_cancel, proxy_handlers.after_rendering),
+    (bpy.app.handlers.undo_post, proxy_handlers.after_undo),
+    (bpy.app.handlers.redo_post, proxy_handlers.after_undo),
+    (bpy.app.handlers.save_pre, proxy_handlers.before_saving),
+    (bpy.app.handlers.save_post, proxy_handlers.after_saving),
+    (bpy.app.handlers.save_post_fail, proxy_handlers.after_saving),
+    (bpy.app.handlers.load_post, proxy_handlers.after_loading),
+    (refresh.tasks, proxy_handlers.after_edits),
     (refresh.tasks, handlers.refresh_after_edits),
     (readers, image_files.READER),
     (library.feature_set_finders, enabled_feature_sets),
@@ -174,6 +187,8 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
+    update.abandon_updates()
+    proxy_handlers.stop()
     cache_cleanup.delete_unused_caches()
     sim_cache.clear_sim_cache()
     analysis_cache.clear_analysis_cache()

@@ -1,14 +1,16 @@
 """The part of `api` that bakes, previews and clears, and checks the routes beforehand."""
 
 import warnings
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from bpy.types import Object
 
 from ...sim_core import Recording
 from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
+from ..bake.edited_agents import EditedAgents
 from ..bake.job import bake_steps, clear_bake, last_warnings, preview_steps
+from ..bake.real_agents import refresh_proxy, suspend_proxy
 from ..bake.route_check import remove_findings, route_check_steps
 from ..bake.route_meshes import remove_routes
 from ..blender.progress import Progress
@@ -22,7 +24,9 @@ def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording
     """Simulates the frame range, blocking, and replaces the last bake. Edited agents are set aside."""
     scene, kind = editable_scene(), checked_output(output)
     steps = bake_steps(scene, _warn_about, is_interactive=False, output=kind, discard_edits=discard_edits)
-    return _with_warnings(run_to_end(steps))
+    recording = run_to_end(steps)
+    refresh_proxy(scene)
+    return _with_warnings(recording)
 
 
 def preview() -> Recording:
@@ -31,11 +35,17 @@ def preview() -> Recording:
 
 
 def bake_in_steps(
-    *, anyway: bool = False, is_interactive: bool = True, discard_edits: bool = False
+    *,
+    anyway: bool = False,
+    is_interactive: bool = True,
+    discard_edits: bool = False,
+    on_edits: Callable[[EditedAgents], None] | None = None,
 ) -> Generator[Progress, None, Recording]:
     """Returns `bake` as steps for the sidebar's timer. It stops at a finding unless `anyway`. Not public."""
     react = _ignore_findings if anyway else _raise_findings
-    return bake_steps(editable_scene(), react, is_interactive=is_interactive, discard_edits=discard_edits)
+    return bake_steps(
+        editable_scene(), react, is_interactive=is_interactive, discard_edits=discard_edits, on_edits=on_edits
+    )
 
 
 def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:
@@ -50,7 +60,8 @@ def clear(*, discard_edits: bool = False) -> None:
 
 
 def agents() -> list[Object]:
-    """Returns each rigged agent's root object, in agent order."""
+    """Returns each rigged agent's root object, in agent order. From now on, none is left to the proxy."""
+    suspend_proxy(current_scene(), True)
     return agents_in(current_scene())
 
 

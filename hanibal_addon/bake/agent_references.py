@@ -4,9 +4,10 @@ The manual calls such a reference a tie. It can be a parent, a constraint, a cam
 or membership of a collection. While a bake lacks the agent, the old object stays as a hidden placeholder.
 """
 
+import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import bpy
@@ -46,13 +47,45 @@ def referenced_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording)
     return [agent for agent in agents if agent != NONE]
 
 
+def ties_to_parts(scene: bpy.types.Scene, names: Set[str]) -> dict[tuple[int, int], set[str]]:
+    """Returns the parts of these names that the artist's data refers to, by emitter id and birth number."""
+    old, ties = _old_parts(scene) if names else {}, defaultdict(set)
+    found = ((obj, part) for obj, part in old.items() if part)
+    asked = {obj: part for obj, part in found if {part.part, without_copy_number(part.part)} & names}
+    for obj, users in _users_of(scene, asked).items():
+        if _is_tied(obj, users, old):
+            emitter, number, name = asked[obj]
+            ties[emitter, number].add(name if name in names else without_copy_number(name))
+    return ties
+
+
+def may_have_ties_to_bones(scene: bpy.types.Scene, rig_name: str, bones: Set[str]) -> bool:
+    """Tells whether the artist's data refers to any agent's rig of this name that has one of these bones."""
+    old = _old_parts(scene)
+    has_bone = functools.cache(lambda armature: not bones.isdisjoint(armature.bones.keys()))
+    named = (
+        obj for obj, part in old.items() if part and rig_name in (part.part, without_copy_number(part.part))
+    )
+    rigs = {obj: old[obj] for obj in named if obj.type == "ARMATURE" and has_bone(obj.data)}
+    return any(_is_tied(rig, users, old) for rig, users in _users_of(scene, rigs).items())
+
+
+def _is_tied(obj: Object, users: Iterable[ID], old: Mapping[Object, object]) -> bool:
+    """Tells whether any of a part's users is no part of the same agent."""
+    root = agent_root(obj)
+    return not all(isinstance(user, Object) and user in old and agent_root(user) == root for user in users)
+
+
 def placeholders_in(scene: bpy.types.Scene) -> list[Object]:
     return [obj for holder in _placeholder_collections(scene) for obj in holder.objects if part_id_of(obj)]
 
 
-def transfer_references(scene: bpy.types.Scene, new_objects: Iterable[Object]) -> set[Object]:
-    """Points references at the new objects, or keeps placeholders. Returns the old objects to remove."""
-    old = _old_parts(scene)
+def transfer_references(scene: bpy.types.Scene, new_objects: Sequence[Object]) -> set[Object]:
+    """Points references at the new bake's objects, or keeps placeholders. Returns the old objects to remove.
+
+    An object that the new bake has taken over from the last is left alone.
+    """
+    old = _old_parts(scene, set(new_objects))
     users_of = _users_of(scene, old)
     waiting = [obj for obj, users in users_of.items() if old[obj] and not all(user in old for user in users)]
     successors = _Successors(new_objects if waiting else ())
@@ -121,12 +154,13 @@ def _bones_used_by(user: ID, rig: Object) -> Iterator[str]:
                         yield getattr(link, "subtarget", "")
 
 
-def _old_parts(scene: bpy.types.Scene) -> dict[Object, PartId | None]:
+def _old_parts(scene: bpy.types.Scene, left_out: Set[Object] = frozenset()) -> dict[Object, PartId | None]:
     """Returns the last bake's objects and the placeholders, each with its part id if that is known."""
     old = {obj: part_id_of(obj) for obj in placeholders_in(scene)}
     for emitter_id, collection in bake_collections(scene).items():
-        for obj in filter(is_baked, collection.objects):
-            old[obj] = part_id_of(obj) or _unmarked_part(scene, obj, emitter_id)
+        for obj in collection.objects:
+            if obj not in left_out and is_baked(obj):
+                old[obj] = part_id_of(obj) or _unmarked_part(scene, obj, emitter_id)
     return old
 
 

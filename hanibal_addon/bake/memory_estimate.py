@@ -4,16 +4,23 @@ import ctypes
 import functools
 import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
-from ..blender.geometry import may_instance
+from ..blender.geometry import is_bare_empty, may_instance
 from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
+from ..characters.analysis import part_visibility
+from ..characters.posing.curve_mapping import shape_keys_of
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
+from ..outputs.rigs.control_bones import BYTES_PER_BONE, is_worth_removing, named_controls
+from ..outputs.rigs.joined_skins import is_worth_joining
+from ..outputs.rigs.vertex_groups import is_only_skinned
 from ..properties.access import characters_of, objects_with_role, settings_of
 from ..properties.character_parts import parts_of
 from .rigs_or_instances import output_kind
@@ -21,27 +28,58 @@ from .rigs_or_instances import output_kind
 MAX_OBJECTS = 250_000
 
 # In bytes. A row is one agent on one frame.
-_BLENDER = 400e6
+_BLENDER = 470e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
 CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
-_RIG, _RIG_PART, _RIG_ROW = 150e3, 55e3, 500
+# Each is for the original and for Blender's evaluated copy together.
+_OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX = 28e3, 14e3, 12
+_RIG, _RIG_ROW = 40e3, 700  # its NLA tracks, and its keys
 
 
 class CrowdSize(NamedTuple):
-    """How many agents one emitter makes, and how many objects each may have."""
+    """How many agents one emitter makes, and what each takes as a rig of its largest character."""
 
     agents: int
-    parts: int  # of its largest character; 0 for stand-ins
+    part_bytes: float
+    parts: int  # 0 for stand-ins
+
+
+def crowd_sizes(crowds: Sequence[tuple[int, Sequence[Sequence[Object]]]]) -> list[CrowdSize]:
+    """Estimates the size of each crowd, given as its number of agents and the parts of its characters."""
+    totals: Counter[tuple[Object, ...]] = Counter()
+    for agents, characters in crowds:
+        totals.update({tuple(parts): agents // len(characters) for parts in characters})
+    costs = {parts: _cost_of(parts, total) for parts, total in totals.items()}
+    return [
+        CrowdSize(agents, *max((costs[tuple(parts)] for parts in characters), default=(_OBJECT, 0)))
+        for agents, characters in crowds
+    ]
+
+
+def _cost_of(parts: Sequence[Object], agents: int) -> tuple[float, int]:
+    """Returns the bytes and the number of an agent's parts, where so many agents have this character.
+
+    It takes the props on one bone to be alternatives, and all that may be joined or removed to be so.
+    """
+    shown = [part for part in compress(parts, part_visibility(parts)) if not is_bare_empty(part)]
+    meshes = [part for part in shown if part.type == "MESH" and (part.modifiers or shape_keys_of(part))]
+    skins = [index for index, part in enumerate(meshes) if is_only_skinned(part)]
+    joined = len(skins) - 1 if is_worth_joining([skins], agents) else 0
+    count = len({(part.parent, part.parent_bone) if part.parent_type == "BONE" else part for part in shown})
+    bones = sum(len(part.pose.bones) for part in shown if part.pose)
+    bones -= sum(len(names) for names in map(named_controls, shown) if is_worth_removing(names, agents))
+    vertices = sum(len(mesh_data(part).vertices) for part in meshes)
+    deformed = _DEFORMED_MESH * (len(meshes) - joined) + _DEFORMED_VERTEX * vertices
+    return _OBJECT * (count - joined) + deformed + BYTES_PER_BONE * bones, max(count - joined, 1)
 
 
 def estimate_crowd_sizes(scene: Scene) -> list[CrowdSize]:
     """Returns each emitter's crowd size from the settings alone. Agents that brains spawn are left out."""
     # Finding a character's parts looks through every object of the last bake.
-    sizes, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
-    for obj in objects_with_role(scene, "EMITTER"):
-        parts = max(map(count_parts, characters_of(settings_of(obj).emitter)), default=0)
-        sizes.append(CrowdSize(_agent_count(obj), parts))
-    return sizes
+    find_parts = functools.cache(parts_of)
+    emitters = objects_with_role(scene, "EMITTER")
+    casts = (list(map(find_parts, characters_of(settings_of(obj).emitter))) for obj in emitters)
+    return crowd_sizes(list(zip(map(_agent_count, emitters), casts, strict=True)))
 
 
 def _agent_count(obj: Object) -> int:
@@ -72,7 +110,7 @@ def expected_bytes(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str
     kind = output_kind(scene, agents, requested_kind)
     row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")
     rigs = sum(
-        size.agents * (_RIG_PART * max(size.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(size.parts))
+        size.agents * (_OBJECT + size.part_bytes + (_RIG + _RIG_ROW * frames) * bool(size.parts))
         for size in sizes
     )
     return _BLENDER + agents * (_SIMULATED_AGENT + frames * row) + rigs * _share_of_rigs(scene, agents, kind)

@@ -40,14 +40,6 @@ def animated_paths(owner: Animated) -> set[str]:
     return {curve.data_path for curve in animated_curves(owner)}
 
 
-def animated_channels(owner: Animated, skipped: tuple[str, ...]) -> set[tuple[str, int]]:
-    """Returns the path and index of each animated value, but for paths that start with one of `skipped`."""
-    curves = (
-        curve for each in _curve_lists(owner) for curve in each if not curve.data_path.startswith(skipped)
-    )
-    return {(curve.data_path, curve.array_index) for curve in curves if not curve.mute}
-
-
 def animated_field(data: ID, path: str) -> tuple[bpy_struct, str] | None:
     """Returns the struct and the name of the field that a curve's path leads to, if that struct exists."""
     with suppress(ValueError):
@@ -80,20 +72,21 @@ def action_curves(action: Action) -> list[FCurve]:
     return [curve for _, curves in versions.curves_by_slot(action) for curve in curves]
 
 
+def find_curve(owner: Animated, path: str, index: int) -> FCurve | None:
+    """Returns the F-Curve of this value in the owner's action, or None."""
+    data = owner.animation_data
+    lists = _played_curves(data) if data and data.action else ()
+    return next(filter(None, (curves.find(path, index=index) for curves in lists)), None)
+
+
 def ensure_curve(owner: Animated, path: str, index: int = 0) -> FCurve:
     """Returns the F-Curve of this value in the owner's action. A missing one is added, with no keys."""
-
-    def found() -> FCurve | None:
-        data = owner.animation_data
-        lists = _played_curves(data) if data and data.action else ()
-        return next(filter(None, (curves.find(path, index=index) for curves in lists)), None)
-
-    if found() is None:
+    if find_curve(owner, path, index) is None:
         # This makes the action, its slot and the curve in each version's own way.
         is_array = hasattr(owner.path_resolve(path), "__len__")
         owner.keyframe_insert(path, index=index if is_array else -1, frame=0)
-        not_none(found()).keyframe_points.clear()
-    return not_none(found())
+        not_none(find_curve(owner, path, index)).keyframe_points.clear()
+    return not_none(find_curve(owner, path, index))
 
 
 def replace_keys_from(owner: Animated, path: str, frames: Floats, values: Floats, index: int = 0) -> None:

@@ -1,7 +1,7 @@
 """A character made ready for copying: at the origin, facing +X, at its height, with its agents' actions."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,14 +16,14 @@ from ...sim_core.scene_file.common.text import Document
 from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
-from .analysis import CharacterAnalysis, analyse_character
+from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
 from .library_clips import list_lent_clips
-from .posing.copier import Copier
 from .posing.curve_mapping import ActionTarget, shape_keys_of
-from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
+from .posing.lazy_actions import LazyActions
+from .posing.sampled_clips import Curves, Joint, curves_of
 from .skeleton import corrected_channels, skeleton_of
 from .variation import Variation, read_variation
 
@@ -43,8 +43,9 @@ class ClipActions(NamedTuple):
     """One clip's actions, ready for an agent's NLA strips."""
 
     name: str  # which its actions are named after
-    actions: dict[ActionTarget, Action]
+    actions: Mapping[ActionTarget, Action]
     frames: float  # its length; it starts on frame 0
+    curves: Curves  # what the actions hold
 
     def without_shape_keys(self) -> "ClipActions":
         return self._replace(
@@ -77,30 +78,31 @@ class AgentTemplate:
         keys = map(shape_keys_of, self.parts)
         return keyed | {part for part, key in enumerate(keys) if key and looks & set(key.key_blocks.keys())}
 
-    def copier(self) -> Copier:
-        """Returns a Copier of the parts and then the root, for one agent at a time."""
-        return Copier([*self.parts, self.root], self.shaped_parts)
-
 
 def make_agent_template(
     character: Object, scene: Scene, needs: RequiredClips, created: list[ID]
-) -> AgentTemplate:
-    """Builds the template of a character's agents. All new data is added to `created`."""
+) -> Generator[float, None, AgentTemplate]:
+    """Builds the template of a character's agents, yielding progress.
+
+    All new data is added to `created`: its clips' actions when they are first used, and the rest at once.
+    """
     settings, metres = settings_of(character).character, metres_per_unit(scene)
     needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
-    analysis = analyse_character(character, scene, needed, created, is_lenient=False)
+    analysis = yield from cached_analysis_steps(character, scene, needed, created)
     clips, gestures, skeleton = {}, {}, None
     if analysis.clips:
+        yield 1
         skeleton = skeleton_of(analysis, character, needs.gestures, metres)
+        yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
-            clips[name] = ClipActions(label, write_actions(label, curves, frames, created), frames)
+            clips[name] = ClipActions(label, LazyActions(label, curves, frames, created), frames, curves)
             if name in needs.gestures:
                 covered = skeleton.gesture_masks[name]
                 upper = {key: curves[key] for key in curves if key.joint is not None and covered[key.joint]}
-                actions = write_actions(label, upper, frames, created)
-                gestures[name] = ClipActions(f"{label} gesture", actions, frames)
+                actions = LazyActions(label, upper, frames, created)
+                gestures[name] = ClipActions(f"{label} gesture", actions, frames, upper)
     description = character_table(analysis, settings, metres)
     description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
     list_lent_clips(character, [clip.draft.clip for clip in analysis.clips.values()])

@@ -16,6 +16,7 @@ from bpy.types import ID, Armature, Object, Scene
 from mathutils import Matrix
 
 from ...sim_core.animation.analysis.root_motion import StandingRig
+from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of, digest_of_data
 from ...sim_core.base.errors import HanibalError
@@ -68,6 +69,7 @@ class CharacterAnalysis:
     scale: float  # from the modelled height to the chosen one
     facing: float  # of the original, in radians from +X
     slots: SlotReport
+    skeletons: dict[bytes, Skeleton]  # a cache, which lasts as long as what was measured
 
     @property
     def idle_pose(self) -> Floats:
@@ -236,7 +238,7 @@ class _CharacterCopy:
             -math.atan2(fit[1, 0], fit[0, 0]),
         )
         return Measurements(
-            stand, pose, processed, hands, scale, facing, mapping.report, poser.state(armatures)
+            stand, pose, processed, hands, scale, facing, mapping.report, poser.state(armatures), {}
         ), armatures
 
     def analysis(
@@ -254,6 +256,7 @@ class _CharacterCopy:
             scale=measured.scale,
             facing=measured.facing,
             slots=measured.slots,
+            skeletons=measured.skeletons,
         )
 
 

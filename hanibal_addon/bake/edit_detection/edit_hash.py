@@ -7,6 +7,7 @@ that two readings share can be compared.
 """
 
 import hashlib
+import marshal
 import zlib
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -46,12 +47,21 @@ class EditHash(NamedTuple):
     settings: NamedValues
 
 
+class _Text(str):
+    """A text that prints as itself, without quotes."""
+
+    __slots__ = ()
+    __repr__ = str.__str__
+
+
 class EditHasher:
     """Hashes agents. What they share, such as clips and meshes, is read only once."""
 
     def __init__(self) -> None:
         self._keys, self._fields, self._render_settings = KeyReader(), FieldReader(), RenderSettingsReader()
         self._meshes: dict[Mesh, tuple[list[object], NamedValues]] = {}
+        self._registered = {kind: set(kind.bl_rna.properties.keys()) for kind in (Object, PoseBone)}
+        self._texts: dict[bytes, _Text] = {}
         self._paths: dict[Channels, set[str]] = {}
         self._animated_bone_channels: dict[tuple[ID, Channels], Bools] = {}
         self._poses: dict[tuple[ID, bytes], NamedValues] = {}
@@ -78,8 +88,8 @@ class EditHasher:
         paths = self._paths[animated]
         content: list[object] = [
             keys,
-            _static_values(obj, animated, paths),
-            _custom_properties(obj, animated, graphed_labels(obj)),
+            self._static_text(_static_values(obj, animated, paths)),
+            _custom_properties(obj, animated, self._registered[Object], graphed_labels(obj)),
             bool(obj.rigid_body),
             self._fields.read_stack(obj.modifiers, "modifier"),
             self._fields.read_stack(obj.constraints, "constraint"),
@@ -105,6 +115,12 @@ class EditHasher:
                 self._fields.record(f"material {number}", material)
         return content
 
+    def _static_text(self, values: list[object]) -> _Text:
+        """Returns the values as they are hashed. Most agents' are the same, and floats are slow to print."""
+        if (key := marshal.dumps(values, 2)) not in self._texts:
+            self._texts[key] = _Text(ascii(values))
+        return self._texts[key]
+
     def _bone_checksums(self, rig: Object, animated: Channels) -> NamedValues:
         """Returns a checksum for each bone, of the channels that are not animated."""
         bones, armature = pose_bones(rig), armature_data(rig)
@@ -124,10 +140,13 @@ class EditHasher:
     def _bone_values(self, rig: Object, animated: Channels) -> list[object]:
         """Returns the values of the constraints and custom properties of a rig's bones."""
         content: list[object] = []
+        registered = self._registered[PoseBone]
         for bone in pose_bones(rig):
             if bone.constraints:
                 content.append(self._fields.read_stack(bone.constraints, f"bone {bone.name} constraint"))
-            if bone.keys() and (custom := _custom_properties(bone, animated, (), bone.path_from_id())):
+            if bone.keys() and (
+                custom := _custom_properties(bone, animated, registered, (), bone.path_from_id())
+            ):
                 content.append(custom)
         return content
 
@@ -157,16 +176,20 @@ def _static_values(obj: Object, animated: Channels, paths: Set[str]) -> list[obj
 
 
 def _custom_properties(
-    owner: Object | PoseBone, animated: Channels, left_out: Sequence[str], path: str = ""
+    owner: Object | PoseBone,
+    animated: Channels,
+    registered: Set[str],
+    left_out: Sequence[str],
+    path: str = "",
 ) -> list[object]:
     """Returns the names and values of the artist's custom properties on an object or a bone.
 
-    Before Blender 5, a property that an add-on registers shows up among them once it is read, so such are
-    skipped.
+    Before Blender 5, a property that an add-on registers shows up among them once it is read, so the
+    `registered` names are skipped.
     """
     content: list[object] = []
     for name, value in sorted(owner.items()):
         is_mark = name.startswith("hanibal") and name != RANDOM_ATTRIBUTE
-        if not (is_mark or name in left_out or name in owner.bl_rna.properties):
+        if not (is_mark or name in left_out or name in registered):
             content.append((name, (path + path_of_label(name), 0) in animated or to_hashable(value)))
     return content
