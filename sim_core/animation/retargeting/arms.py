@@ -12,7 +12,7 @@ from .slots import SIDES
 from .standard_motion import StandardMotion
 
 _MEETING = (0.2, 0.6)  # the gap between the palms, in arm lengths, from being copied to being ignored
-_MOST_SLIDE = 0.3  # of the arm's length
+_MOST_SLIDE = 0.45  # of the arm's length
 _SQUASH = 0.6  # of an arm's radius, that may sink into the body
 _MOST_SWING = 0.25  # radians in one round
 _ROUNDS = 3

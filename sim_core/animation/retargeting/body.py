@@ -14,7 +14,7 @@ from ...base.matrices import planar_transforms
 from ...base.vectors import as_complex
 from .body_tree import BodyTree, RestRig
 from .rest_alignment import align_limbs
-from .rotations import IDENTITY
+from .rotations import AHEAD, IDENTITY
 from .slots import ARM, FINGERS, LEG, PARENT_SLOTS, SIDES, SPINE, Slots, filled_parent, on_side
 
 _UPRIGHT = np.cos(np.radians(40))
@@ -98,7 +98,7 @@ class Body:
             is_limb_on_axis = node not in on_axis and tree.parents[joints[node]] in [
                 joints[n] for n in on_axis
             ]
-            is_movable = is_limb_on_axis and rig.is_free[joints[node]] and not self.is_quadruped
+            is_movable = is_limb_on_axis and rig.is_free[joints[node]]
             if is_movable or above not in tree.path_to(joints[node]):
                 parents[node] = joints.index(above)
         positions = list(tree.positions[joints])
@@ -134,6 +134,13 @@ class Body:
             self.center[2] if self.is_quadruped else np.mean([leg.length for leg in self.legs])
         )
         self.alignment = np.tile(IDENTITY, (len(self.parents), 1))  # from the standard pose to the rest
+        # One tail hangs at rest, and another sticks out.
+        tail = self.lines["tail"]
+        aims = np.diff(self.positions[tail], axis=0)
+        for node, aim in zip(tail, [*aims, *aims[-1:]], strict=False):
+            self.alignment[node] = quaternions.rotation_between(
+                -AHEAD, aim + 1e-6 * self.height * -quaternions.UP
+            )
         if not self.is_quadruped:
             starts = {slot: self.positions[node] for slot, node in self.node_in.items()}
             for slot, rotation in align_limbs(

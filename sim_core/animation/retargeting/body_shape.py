@@ -105,6 +105,14 @@ class BodyShape:
         for leg in body.legs:
             knee = body.positions[leg.lower] + ball * _LIMB_RADIUS * body.leg_length
             self._skin[leg.upper] = np.vstack([self._skin[leg.upper], knee])
+            heel = quaternions.rotate(body.alignment[leg.end], -quaternions.UP * self._ankle_height(leg))
+            self._skin[leg.end] = np.vstack([self._skin[leg.end], body.positions[leg.end] + heel])
+
+    def _ankle_height(self, leg: Limb) -> float:
+        """Returns that of the lower of a pair, since a rest pose may be part of a stride."""
+        return float(
+            min(self.body.positions[each.end, 2] for each in self.body.legs if each.is_arm == leg.is_arm)
+        )
 
     def sole_nodes(self, leg: Limb) -> list[int]:
         """Returns the nodes whose skin a leg stands on."""
@@ -116,10 +124,7 @@ class BodyShape:
         """For each leg, the offsets from its ankle to the heel and to the ball, on which the foot rolls."""
         body, found = self.body, []
         for leg in body.legs:
-            ankle_height = min(
-                body.positions[other.end, 2] for other in body.legs if other.is_arm == leg.is_arm
-            )
-            heel, toes = np.array([0, 0, -ankle_height]), body.node_in.get(leg.side + "Toes")
+            heel, toes = np.array([0, 0, -self._ankle_height(leg)]), body.node_in.get(leg.side + "Toes")
             ball = heel + AHEAD * self.hulls[leg.end][:, 0].max(initial=0)
             if toes is not None and not leg.is_arm:
                 ball = self._offsets_from(leg.end, body.positions[toes])

@@ -5,7 +5,7 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Floats
 from .posture import Nodes, Posture
-from .rotations import smoothstep
+from .rotations import LEFT, smoothstep
 
 # The most that each part is bent up, before what carries it has to give way.
 _NECK, _LONG_NECK, _TRUNK, _TAIL, _WRIST, _LIMB = np.radians([25, 70, 30, 90, 80, 60])
@@ -23,11 +23,11 @@ def keep_above_floor(posture: Posture) -> None:
         _bend_up(posture, spine[0], _TRUNK, spine + neck)
     _lift(posture, [0, *spine, *neck])
     if tail:
-        _bend_up(posture, tail[0], _TAIL)
+        _bend_up(posture, tail[0], _TAIL, way=-1.5)
     for limb in (*body.arms, *body.legs):
         hand = body.nodes_under(limb.end)
         if limb in body.arms and limb.end < len(body.joints):
-            _bend_up(posture, limb.end, _WRIST)
+            _bend_up(posture, limb.end, _WRIST, way=0.5)
         if (depths := _depths(posture, hand)).any():
             posture.reach(limb, posture.positions[:, limb.end] + depths[:, None] * _UP)
         _bend_up(posture, limb.upper, _LIMB, np.setdiff1d(body.nodes_under(limb.upper), hand))
@@ -42,8 +42,11 @@ def _lift(posture: Posture, nodes: Nodes) -> None:
     posture.move(_depths(posture, nodes)[:, None] * _UP)
 
 
-def _bend_up(posture: Posture, pivot: int, most: float, nodes: Nodes | None = None) -> None:
-    """Turns nodes up about a pivot until their skin clears the floor. They are all under it unless given."""
+def _bend_up(posture: Posture, pivot: int, most: float, nodes: Nodes | None = None, way: float = 0) -> None:
+    """Turns nodes up about a pivot until their skin clears the floor. They are all under it unless given.
+
+    With a `way` of 1 they prefer to go forwards, and with -1 backwards.
+    """
     nodes = posture.body.nodes_under(pivot) if nodes is None else nodes
     rows = np.flatnonzero(_depths(posture, nodes))
     if not len(rows):
@@ -52,9 +55,12 @@ def _bend_up(posture: Posture, pivot: int, most: float, nodes: Nodes | None = No
     # Weighted towards what is deepest, the way out changes smoothly from pose to pose.
     floors = -posture.positions[rows, pivot, 2:] - _SLACK * posture.body.height
     outwards = ((floors - points[..., 2]).clip(0)[..., None] * points).sum(axis=1)
+    outwards = quaternions.normalized(outwards) + way * np.cross(
+        quaternions.rotate(posture.rotations[rows, 0], LEFT), _UP
+    )
     level = quaternions.normalized(outwards * [1, 1, 0])
-    # What lies straight below the pivot cannot be turned up.
-    limits = most * smoothstep(quaternions.dot(quaternions.normalized(outwards), level), 0.1, 0.5)
+    # What lies straight below the pivot has no way out of its own.
+    limits = most * smoothstep(quaternions.dot(outwards, level), 0.1, 0.5)
     out, up, angles = quaternions.dot(points, level[:, None]), points[..., 2], np.zeros(len(rows))
     for _ in range(_STEPS):
         cosines, sines = np.cos(angles)[:, None], np.sin(angles)[:, None]

@@ -4,13 +4,14 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Bools, Floats, equal_runs
+from .body import Body
 from .posture import Posture
 from .rotations import AHEAD, LEFT, headings_of, smoothstep
 from .seating import center_on_seat
 from .standard_motion import StandardMotion, pelvis_nodes
 
 # Shares of the leg's length.
-_PLANTED = (0.03, 0.3)  # a sole's height, from being held to its track to swinging freely
+_NEAR_THE_FLOOR = (0.03, 0.3)  # a sole's height, from being held to its track to swinging freely
 _DANGLING = (0.08, 0.25)  # how far a seat moves the hips, from keeping the feet down to letting them hang
 _LOW_SOLE = 0.02
 _STRAIGHTENING = 0.5  # of a leg's spare length, that it may use up before the hips come down
@@ -21,15 +22,20 @@ _UP = quaternions.UP
 def place_on_feet(posture: Posture, motion: StandardMotion) -> None:
     """Moves a body along the source's path, and bends its legs so that its feet are down when those are."""
     body, source = posture.body, motion.source.body
-    scale = body.leg_length / source.leg_length
+    scale = _stride_length(body) / _stride_length(source)
     posture.move((motion.center - source.center * _UP) * scale + body.center * _UP - posture.center())
     ends = [leg.end for leg in body.legs]
     soles = np.column_stack([posture.heights(posture.shape.sole_nodes(leg)) for leg in body.legs])
     tracks = _foot_tracks(posture, motion, scale)
     tracks[..., 2] = posture.positions[:, ends, 2] - soles + scale * motion.soles
     grounded = tracks[..., 2] - scale * motion.soles
-    holds = 1 - smoothstep(motion.soles / source.leg_length, *_PLANTED)
-    rise = _rise_to_stand(posture, tracks, holds, motion.soles / source.leg_length)
+    nearness = 1 - smoothstep(motion.soles / source.leg_length, *_NEAR_THE_FLOOR)
+    holds = nearness * motion.stillness
+    weights = (motion.stillness + _LOW_SOLE) / (motion.soles / source.leg_length + _LOW_SOLE) ** 2
+    rise = nearness.max(axis=1) * np.average(
+        tracks[..., 2] - posture.positions[:, ends, 2], axis=1, weights=weights
+    )
+    rise += _drop_to_reach(posture, tracks - rise[:, None, None] * _UP, holds)
     rise += motion.lying * (scale * motion.pelvis - posture.heights(pelvis_nodes(body)) - rise)
     posture.move(rise[:, None] * _UP)
     if motion.seated.any():
@@ -37,11 +43,21 @@ def place_on_feet(posture: Posture, motion: StandardMotion) -> None:
         posture.move(to_seat)
         away = np.hypot(quaternions.norm(to_seat[:, :2]), to_seat[:, 2].clip(0))
         holds *= 1 - smoothstep(away / body.leg_length, *_DANGLING)[:, None]
-    shares = holds[..., None] * (1 - motion.lying[:, None, None] * [1, 1, 0])
+    # A body that lies or kneels holds only a foot that is flat, and only in height.
+    is_flat = smoothstep(quaternions.rotate(posture.rotations[:, ends], _UP)[..., 2:], 0.7, 0.9)
+    shares = holds[..., None] * (1 - motion.lying[:, None, None] * (1 - is_flat * _UP))
     targets = posture.positions[:, ends] + shares * (tracks - posture.positions[:, ends])
-    targets[..., 2] = np.maximum(targets[..., 2], grounded)
+    targets[..., 2] = np.maximum(
+        targets[..., 2], grounded + np.minimum(scale * motion.soles, _LOW_SOLE * body.leg_length)
+    )
     for index, leg in enumerate(body.legs):
         posture.reach(leg, targets[:, index])
+
+
+def _stride_length(body: Body) -> float:
+    """Returns the length of leg by which a body strides. A high ankle adds to it, as the foot rolls."""
+    ankle = 0 if body.is_quadruped else min(body.positions[leg.end, 2] for leg in body.legs)
+    return float(body.leg_length + ankle)
 
 
 def _foot_tracks(posture: Posture, motion: StandardMotion, scale: float) -> Floats:
@@ -60,7 +76,9 @@ def _foot_tracks(posture: Posture, motion: StandardMotion, scale: float) -> Floa
     tracks = scale * motion.ankles + quaternions.rotate(feet, pivots) - quaternions.rotate(flat, pivots)
     for index, end in enumerate(ends):
         soles = motion.soles[:, index] / motion.source.body.leg_length
-        is_down = soles < min(soles.min(), _PLANTED[1]) + _LOW_SOLE
+        is_down = (soles < min(soles.min(), _NEAR_THE_FLOOR[1]) + _LOW_SOLE) & (
+            motion.stillness[:, index] > 0.5
+        )
         tracks[:, index] += _held_while_down(
             posture.positions[:, end] - tracks[:, index], is_down, body.leg_length
         )
@@ -92,12 +110,10 @@ def _held_while_down(offsets: Floats, is_down: Bools, leg_length: float) -> Floa
     return np.column_stack([np.interp(np.arange(len(offsets)), samples, column) for column in columns])
 
 
-def _rise_to_stand(posture: Posture, tracks: Floats, holds: Floats, soles: Floats) -> Floats:
-    """Returns how far to raise a body, so that its legs reach their tracks with the least change."""
+def _drop_to_reach(posture: Posture, tracks: Floats, holds: Floats) -> Floats:
+    """Returns the change of height, 0 or less, that lets the legs which are held reach their tracks."""
     legs = posture.body.legs
     tops, knees, ankles = (posture.positions[:, list(nodes)] for nodes in list(zip(*legs, strict=True))[2:5])
-    weights = 1 / (soles + _LOW_SOLE) ** 2
-    rise = holds.max(axis=1) * np.average(tracks[..., 2] - ankles[..., 2], axis=1, weights=weights)
     spans, longest = (
         quaternions.norm(ankles - tops),
         quaternions.norm(knees - tops) + quaternions.norm(ankles - knees),
@@ -107,4 +123,4 @@ def _rise_to_stand(posture: Posture, tracks: Floats, holds: Floats, soles: Float
     highest = tracks[..., 2] + np.sqrt(np.maximum(reaches**2 - aside**2, 0)) - tops[..., 2]
     # Lowering the hips helps only a leg that points down.
     is_under = smoothstep((tops - ankles)[..., 2] / spans, 0.3, 0.6)
-    return np.asarray(rise + (holds * is_under * np.minimum(highest - rise[:, None], 0)).min(axis=1))
+    return np.asarray((holds * is_under * np.minimum(highest, 0)).min(axis=1))

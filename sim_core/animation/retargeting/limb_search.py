@@ -108,6 +108,7 @@ def find_bends(tree: BodyTree, chain: Sequence[int], kind: LimbKind, middle: Flo
         points = np.vstack([points, tree.tip_of(joints[-1])])
     along = np.cumsum([0, *quaternions.norm(np.diff(points, axis=0))])
     aside = quaternions.norm((points - middle)[:, :2])
+    levels = (points[:, 2] - tree.floor) / max(points[0, 2] - tree.floor, 1e-30)
     spans = list(itertools.combinations(range(len(points)), 2))
     lengths = {(a, b): max(math.dist(points[a], points[b]), 1e-30) for a, b in spans}
     skips = {(a, b): _skipping_cost(tree, joints[a + 1 : b], points[a : b + 1]) for a, b in spans}
@@ -127,9 +128,11 @@ def find_bends(tree: BodyTree, chain: Sequence[int], kind: LimbKind, middle: Flo
         if kind is ARM_KIND:
             # A collar bone starts near the spine, and an arm does not.
             cost += max(aside[0] / max(aside[start], 1e-30) - 0.5, 0) + 0.4 * (start - 1) if start else 0
-            cost += 3 * max(0.2 - aside[start] / lengths[start, bend], 0)
+            cost += 8 * max(0.25 - aside[start] / lengths[start, bend], 0)
         else:
-            cost += 8 * max(0.25 - (points[bend, 2] - tree.floor) / max(points[0, 2] - tree.floor, 1e-30), 0)
+            # A thigh points down, to a knee that is well off the floor. An ankle is not.
+            cost += 3 * max(0.7 - (points[start, 2] - points[bend, 2]) / lengths[start, bend], 0)
+            cost += 8 * max(0.25 - levels[bend], 0) + 5 * max(levels[end] - 0.2, 0)
         found.append(Bends(cost, joints[start], joints[bend], joints[end] if end < len(joints) else None))
     return found
 

@@ -28,6 +28,7 @@ _LEFT = re.compile(r"(?i:left)|(?<![A-Za-z])[Ll](?![a-z])")
 _HEAD = re.compile("(?<!fore)head(?!.*(end|top|nub|tip|leaf))", re.IGNORECASE)
 # How far along the line from the base of the neck to the crown or the muzzle a head starts.
 _HEAD_ON_TWO, _HEAD_ON_FOUR = 0.3, 0.55
+_LONGEST_NECK = 0.1  # of a humanoid's height
 # The heights of the joints of a quadruped's legs, as shares of the height at which they hang.
 _FORELEG, _HIND_LEG = (0.82, 0.62, 0.32, 0.11), (0.92, 0.68, 0.38, 0.11)
 
@@ -92,6 +93,8 @@ def _search(tree: BodyTree) -> Slots:
     offsets = [(pair, _middle_of(tree, pair) - middle) for pair in pairs[1:]]
     apart = [pair for pair, offset in offsets if abs(offset @ ahead) > max(0.5 * span, abs(offset[2]))]
     apart = [pair for pair in apart if not tree.is_accessory(pair.chains[0][0])]
+    lifts = [min(tree.points_under(chain[0])[:, 2].min() for chain in pair.chains) - tree.floor for pair in apart]
+    apart = [pair for pair, lift in zip(apart, lifts, strict=True) if lift < 0.07 * tree.height or not tree.is_skinned]
     if len(apart) > 1:
         return {}
     return _quadruped_slots(tree, legs, apart[0]) if apart else _humanoid_slots(tree, legs)
@@ -160,7 +163,7 @@ def _find_arms(
         pair = _left_first(tree, pair, left)
         top, centre = pair.chains[0][0], _middle_of(tree, pair)
         is_high = centre[2] - hips[2] > 0.08 * tree.height
-        if top in in_legs or not is_high or not (bends := best_bends(tree, pair, ARM_KIND, centre)):
+        if in_legs & {top, pair.chains[1][0]} or not is_high or not (bends := best_bends(tree, pair, ARM_KIND, centre)):
             continue
         elbows = (tree.positions[[each.middle for each in bends]] - centre) / tree.height
         if elbows[0] @ left > 0.02 and elbows[1] @ left < -0.02:
@@ -205,9 +208,11 @@ def _trunk_slots(tree: BodyTree, legs: LimbPair, arms: LimbPair, limbs: Slots, t
         hips = tree.parents[hips]
     spine = tree.path_to(fork)[len(tree.path_to(hips)) :]
     in_limbs = [chain[0] for chain in (*arms.chains, *legs.chains)]
-    shoulders = tree.positions[[arms.chains[0][0], limbs["leftUpperArm"]], 2].max()
+    # A horse's forelegs may hang from its neck too.
+    along = towards_head if towards_head[2] == 1 else towards_head * [1, 1, 0]
+    shoulders = tree.positions[[arms.chains[0][0], *([limbs["leftUpperArm"]] if along[2] else [])]] @ along
     neck = _line_to_head(tree, fork, in_limbs, towards_head)
-    if neck and len(spine) > 1 and towards_head[2] == 1 and tree.positions[fork, 2] > shoulders:
+    if neck and len(spine) > 1 and tree.positions[fork] @ along > shoulders.max():
         neck.insert(0, spine.pop())
     neck = neck and neck[: neck.index(_head_in(tree, neck, fork, is_upright=towards_head[2] == 1)) + 1]
     chosen = spine if len(spine) <= len(SPINE) else [spine[0], spine[len(spine) // 2], spine[-1]]
@@ -238,6 +243,7 @@ def _head_in(tree: BodyTree, line: list[int], fork: int, *, is_upright: bool) ->
     if not tree.is_skinned:
         # The last joint is the crown if it ends a long bone or a long line, and otherwise the head.
         has_crown = len(joints) > 3 or (len(joints) == 3 and shares[1] < 0.42)
+        has_crown |= is_upright and len(joints) == 2 and along[-1] > _LONGEST_NECK * tree.height
         costs = np.full(len(joints), 0.5)
         costs[-1 - has_crown] = 0
     for index, joint in enumerate(joints):

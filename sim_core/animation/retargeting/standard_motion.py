@@ -6,6 +6,7 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
+from ..corrections.leg_ik import smooth_upper_envelope
 from .body import Body
 from .body_shape import BodyShape
 from .posture import Posture
@@ -16,6 +17,14 @@ from .slots import ARM, FINGERS, LEG, PARENT_SLOTS, SIDES, on_side
 
 _CHAIN_PLACES = np.linspace(0, 1, 7)  # at which the standard body's spine, neck and tail are known
 _SUPPORTED = (0.06, 0.35)  # the pelvis's clearance, as a share of that at rest, from lying to being up
+_ON_A_LEG = (
+    0.6,
+    0.75,
+)  # how far a foot is below its hip, in leg lengths, from not bearing the body to doing so
+_EASING = 0.03  # seconds
+_LOW = 0.03  # of the leg's length
+_SLIPPING = (0.35, 0.9)  # the speed of a foot against the ground, as a share of the body's
+_SLOWEST = 0.5  # leg lengths a second, which a body that stands is taken to move at
 _MOST_FOOT_TILT = np.cos(np.radians(35))
 # Whose place a finger takes where the source has none, the nearest first.
 _STAND_INS = {"Thumb": (), "Index": ("Middle",), "Middle": ("Index",)}
@@ -31,6 +40,9 @@ class StandardMotion:
     center: Floats  # between the tops of the legs
     ankles: Floats  # samples x legs x 3
     soles: Floats  # samples x legs: their heights above the floor
+    stillness: (
+        Floats  # samples x legs: 1 for a foot that keeps pace with the ground, and 0 for one that swings
+    )
     pelvis: Floats  # the height above the floor of the lowest point of the pelvis and the thighs
     lying: Floats  # from 0 to 1: how far the body rests on those, and not on its feet
     seated: Floats  # from 0 to 1: how far it rests on a seat
@@ -51,7 +63,11 @@ def to_standard(shape: BodyShape, turns: Floats, positions: Floats, seconds: flo
     soles = np.column_stack([posture.heights(shape.sole_nodes(leg)) for leg in body.legs])
     pelvis = posture.heights(pelvis_nodes(body))
     at_rest = Posture(shape, body.alignment[None], body.positions[None]).heights(pelvis_nodes(body))[0]
+    tops, ends = [leg.upper for leg in body.legs], [leg.end for leg in body.legs]
+    drops = (posture.positions[:, tops] - posture.positions[:, ends])[..., 2] / body.leg_length
     lying = 1 - smoothstep(pelvis / max(at_rest, 0.1 * body.leg_length), *_SUPPORTED)
+    lying *= 1 - smoothstep(drops.max(axis=1), *_ON_A_LEG)
+    soles = (soles if flat_soles is None else np.minimum(soles, flat_soles)).clip(0)
     seated = seated_shares(posture, lying, seconds)
     palms = [posture.point_on(arm.end, palm) for arm, palm in zip(body.arms, shape.palms, strict=True)]
     return StandardMotion(
@@ -62,8 +78,9 @@ def to_standard(shape: BodyShape, turns: Floats, positions: Floats, seconds: flo
             for name, chain in body.chains.items()
         },
         center=posture.center(),
-        ankles=posture.positions[:, [leg.end for leg in body.legs]],
-        soles=(soles if flat_soles is None else np.minimum(soles, flat_soles)).clip(0),
+        ankles=posture.positions[:, ends],
+        soles=soles,
+        stillness=_stillness(posture, soles, seconds),
         pelvis=pelvis.clip(0),
         lying=lying,
         seated=seated,
@@ -77,9 +94,10 @@ def from_standard(motion: StandardMotion, shape: BodyShape) -> Posture:
     body = shape.body
     rotations = np.tile(IDENTITY, (len(motion.center), len(body.parents), 1))
     for name in ("neck", "tail", "spine"):
-        if chain := body.chains.get(name):
-            along = motion.chains.get(name, motion.chains["spine"][:, [0] * len(_CHAIN_PLACES)])
-            rotations[:, chain.nodes] = resampled_chain(along, _CHAIN_PLACES, chain.places)
+        if (chain := body.chains.get(name)) and name in motion.chains:
+            rotations[:, chain.nodes] = resampled_chain(motion.chains[name], _CHAIN_PLACES, chain.places)
+    for node in () if "tail" in motion.chains else body.lines["tail"]:
+        rotations[:, node] = _following(body, rotations, 0, node)
     for slot in (slot for slot in PARENT_SLOTS if slot.startswith(tuple(SIDES)) and slot in body.node_in):
         node = body.node_in[slot]
         if slot in motion.rotations and slot in body.slots:
@@ -131,6 +149,27 @@ def _posture_of(shape: BodyShape, turns: Floats, positions: Floats) -> Posture:
     return Posture(shape, rotations, positions)
 
 
+def _stillness(posture: Posture, soles: Floats, seconds: float) -> Floats:
+    """Returns how nearly each foot has a point that is at rest on the ground, which moves in a gait on the spot."""
+    body, rate = posture.body, (len(soles) - 1) / seconds
+    pivots = np.array(
+        [
+            [posture.point_on(leg.end, pivot) for pivot in both]
+            for leg, both in zip(body.legs, posture.shape.pivots, strict=True)
+        ]
+    )
+    velocities = np.gradient(pivots[..., :2], axis=2).transpose(2, 0, 1, 3) * rate
+    is_low = soles <= soles.min() + _LOW * body.leg_length
+    ground = np.median(velocities[is_low].reshape(-1, 2), axis=0)
+    pace = np.median(quaternions.norm(np.gradient(posture.center()[:, :2], axis=0) * rate - ground))
+    slips = quaternions.norm(velocities - ground).min(axis=2) / max(pace, _SLOWEST * body.leg_length)
+    # Whichever low foot slips least bears the body.
+    least = np.where(is_low, slips, np.inf).min(axis=1, keepdims=True)
+    stillness = 1 - smoothstep(slips - np.where(np.isfinite(least), least, 0), *_SLIPPING)
+    radius = max(round(_EASING * rate), 1)
+    return np.column_stack([smooth_upper_envelope(column, radius) for column in stillness.T])
+
+
 def _level_capture(posture: Posture) -> Floats | None:
     """Sets a bare skeleton on the floor, with its feet flat where they bear it. Returns its heels' heights.
 
@@ -145,8 +184,9 @@ def _level_capture(posture: Posture) -> Floats | None:
         )
         if not is_standing.any():
             return None
-        is_flat = is_standing & (ankles < np.percentile(ankles[is_standing], 10) + 0.01 * body.leg_length)
-        floors.append(np.median(posture.heights(under)[is_flat]))
+        levels = ankles + posture.positions[:, under, 2].mean(axis=1)
+        is_flat = is_standing & (levels < np.percentile(levels[is_standing], 15) + 0.015 * body.leg_length)
+        floors.append(np.median(posture.positions[is_flat][:, under, 2].min(axis=1)))
         heels.append(ankles - np.median(ankles[is_flat]))
         for node in under.tolist():
             local_ups = quaternions.rotate(
