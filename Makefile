@@ -3,7 +3,7 @@ PYTHON ?= python3
 # $(call in,ENVIRONMENT) is that environment's Python, made first if need be.
 in = python=$$($(PYTHON) tools/environment.py $(1)) && "$$python"
 
-.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window test-windows test-install lint package bench validate goal-table directing kukasim samples
+.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window test-windows test-install lint package bench validate goal-table directing kukasim samples library
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -56,3 +56,6 @@ kukasim: ## Redraw the ALVW paper's figures from the kitchen, and check its clai
 
 samples: ## Rebuild sample_blends/*.blend from their scene files
 	@$(call in,4.5) sample_blends/build.py
+
+library: ## Rebuild the built-in clip library and its contact sheet
+	@$(call in,blender) sample_blends/build_library.py

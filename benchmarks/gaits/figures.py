@@ -26,7 +26,7 @@ def library_stride(library: Library, name: str) -> Stride:
     return Stride(joint_positions(library, clip)[:, joints], clip.seconds)
 
 
-def angles_over(stride: Stride) -> dict[str, Floats]:
+def _curves_of(stride: Stride) -> dict[str, Floats]:
     """Returns each measure as (left, right) x SAMPLES, starting as that side's foot lands."""
     joints = _along_x(stride.joints)
     hip, knee, ankle, ball, shoulder, elbow, wrist = joints.transpose(2, 1, 0, 3)
@@ -47,7 +47,7 @@ def angles_over(stride: Stride) -> dict[str, Floats]:
         "elbow": _angle_between(elbow - shoulder, wrist - elbow),
         "travel": np.tile((pelvis[-1, 0] - pelvis[0, 0]) / leg, (2, SAMPLES + 1)),
     }
-    # A foot lands at the end of its longest time in the air.
+    # A foot lands soon after it is farthest ahead.
     ahead = (ankle - pelvis)[:, :-1, 0].argmax(axis=1)
     landings = [
         first + np.roll(down[:-1], -first).argmax() for first, down in zip(ahead, curves["down"], strict=True)
@@ -60,7 +60,7 @@ def angles_over(stride: Stride) -> dict[str, Floats]:
 
 def figures_of(stride: Stride) -> dict[str, float]:
     """Returns a stride's figures, each the mean of its two sides. Angles are in degrees."""
-    curves = angles_over(stride)
+    curves = _curves_of(stride)
     knee = curves["knee"]
     figures = {
         "Cadence, steps a minute": np.array(120 / stride.seconds),
@@ -82,6 +82,18 @@ def figures_of(stride: Stride) -> dict[str, float]:
         "Elbow, range": np.ptp(curves["elbow"], axis=1),
     }
     return {name: float(np.mean(values)) for name, values in figures.items()}
+
+
+def table(captured: dict[str, dict[str, list[float]]], built: dict[str, dict[str, float]]) -> str:
+    """Returns each gait's figures beside the captures' least and most, in Markdown."""
+    rows = [["Figure", *(title for gait in built for title in (f"Captured {gait.lower()}", gait))]]
+    rows.append(["---"] * len(rows[0]))
+    for name in next(iter(built.values())):
+        rows.append([name])
+        for gait, figures in built.items():
+            ends = dict.fromkeys(f"{end:.0f}" for end in captured[gait][name])
+            rows[-1] += [" to ".join(ends), f"{figures[name]:.0f}"]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _along_x(joints: Floats) -> Floats:

@@ -122,6 +122,7 @@ def test_the_wheel_holds_the_source_the_presets_the_ready_samples_and_nothing_el
         held = {name for name in wheel.namelist() if ".dist-info/" not in name}
     samples = {*catalogue.SETUPS, *(each.sample for each in catalogue.CHARACTERS.values())}
     expected = [CHECKOUT / "__init__.py", *SOURCES, *(CHECKOUT / "sim_core").rglob("*.toml")]
+    expected.append(CHECKOUT / "sim_core/animation/retargeting/library.npz")
     expected += [CHECKOUT / "sample_blends" / f"{sample}.blend" for sample in samples]
     assert held == {f"hanibal/{path.relative_to(CHECKOUT).as_posix()}" for path in expected}
 

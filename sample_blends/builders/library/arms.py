@@ -8,8 +8,8 @@ from mathutils import Matrix, Quaternion, Vector
 from ..human.pose import Pose
 from ..human.skeleton import ELBOW, SHOULDER, WRIST
 from ..rigging import SIDES, on_side, solve_limb, turn
-from .controls import RELAXED, Arm, Grip, Hold, Triple
-from .skeleton import FINGERS, SPREAD, head_of
+from .controls import ELBOW_DOWN, RELAXED, Arm, Grip, Hold, Triple
+from .skeleton import FINGERS, SPREAD, cross, head_of
 
 # Hanging, and bent by a hair so that the elbow knows its way.
 _UPPER_ARM = Vector((0, 1e-5, -(ELBOW - SHOULDER).length))
@@ -36,7 +36,7 @@ def arm_to(
     fingers: Triple,
     palm: Triple,
     grip: Grip = RELAXED,
-    elbow: Triple = Hold().elbow,
+    elbow: Triple = ELBOW_DOWN,
     shrug: float = 0.0,
 ) -> Arm:
     """Returns the arm that has its hand so while the body is at rest. It moves with the chest."""
@@ -53,15 +53,15 @@ def reaching(pose: Pose, side: str, arm: Arm) -> Arm:
         _set_limb(pose, side, arm)
         reach = to_chest @ (at - on_side(head_of(pose, f"upper_arm.{side}"), side))
         reach.length = soft_minimum(reach.length, 0.998 * _REACH, 0.004)
-        upper, lower = solve_limb(_UPPER_ARM, _FOREARM, reach, Vector(reach.cross(to_chest @ elbow)))
-        swing, spread, twist = (-math.degrees(angle) for angle in upper.to_euler("ZYX"))
+        upper, lower = solve_limb(_UPPER_ARM, _FOREARM, reach, cross(reach, to_chest @ elbow))
+        swing, spread, twist = (-math.degrees(angle) for angle in upper.to_euler("ZYX")[:])
         bend = math.degrees((upper.inverted() @ lower).angle)
         arm = arm._replace(swing=swing, spread=spread, twist=twist, elbow=min(bend, 360 - bend))
 
     along = fingers.normalized()
     back = (palm.project(along) - palm).normalized()
-    hand = Matrix((back[:], Vector(back.cross(along))[:], (-along)[:])).transposed().to_quaternion()
-    deviate, flex, roll = map(math.degrees, (lower.inverted() @ to_chest @ hand).to_matrix().to_euler("YXZ"))
+    hand = Matrix((back[:], cross(back, along)[:], (-along)[:])).transposed().to_quaternion()
+    deviate, flex, roll = map(math.degrees, (lower.inverted() @ to_chest @ hand).to_euler("YXZ")[:])
     return arm._replace(
         palm=float(np.clip(-roll, -100, 115)),
         flex=float(np.clip(flex, -85, 70)),
@@ -107,7 +107,7 @@ def set_fingers(pose: Pose, side: str, grip: Grip) -> None:
 
 
 def _finger(finger: str, grip: Grip) -> list[Quaternion]:
-    curl = grip.index if finger == "index" else max(grip.curl, 0) ** _CURLED_MORE[finger]
+    curl = grip.forefinger if finger == "index" else max(grip.curl, 0) ** _CURLED_MORE[finger]
     fanned = turn(grip.fan * _FANNED[finger])
     return [fanned @ turn(roll=curl * sum(_FIST[: index + 1])) for index in range(3)]
 

@@ -14,7 +14,8 @@ _SLOW = 2.6  # seconds: a loop that is longer needs only every other sample
 class Clip(NamedTuple):
     name: str
     seconds: float
-    poses: Callable[[], list[Pose]]  # evenly spaced, with both ends
+    samples: int  # evenly spaced, with both ends
+    pose_at: Callable[[int], Pose]
     loops: bool
     aliases: tuple[str, ...] = ()
     role: str = "NONE"
@@ -27,12 +28,13 @@ def clip(
     name: str, motion: Motion, *aliases: str, role: str = "NONE", lead_in: str = "", lead_out: str = ""
 ) -> Clip:
     seconds = (len(motion.rows) - 1) / RATE
-    samples = range(0, len(motion.rows), 2 if motion.loops and seconds > _SLOW else 1)
+    step = 2 if motion.loops and seconds > _SLOW else 1
 
-    def poses() -> list[Pose]:
-        return [pose_of(motion.body_at(sample)) for sample in samples]
+    def pose_at(sample: int) -> Pose:
+        return pose_of(motion.body_at(step * sample))
 
-    return Clip(name, seconds, poses, motion.loops, aliases, role, 0, lead_in, lead_out)
+    samples = len(motion.rows[::step])
+    return Clip(name, seconds, samples, pose_at, motion.loops, aliases, role, 0, lead_in, lead_out)
 
 
 def with_ways(

@@ -6,6 +6,7 @@ Whatever belongs to a limb is given as (outwards, ahead, up), so that the same n
 from typing import NamedTuple
 
 Triple = tuple[float, float, float]
+ELBOW_DOWN = (0.5, -0.5, -1.0)
 
 
 class Trunk(NamedTuple):
@@ -33,12 +34,12 @@ class Grip(NamedTuple):
     """Each runs from 0, for straight and together, to 1."""
 
     curl: float  # of the middle, ring and little fingers
-    index: float
+    forefinger: float
     thumb: float  # from standing out to lying across the fingers
     fan: float = 0.0
 
 
-RELAXED = Grip(0.3, 0.2, 0.4, 0.15)
+RELAXED = Grip(0.3, 0.22, 0.4)
 FLAT = Grip(0.02, 0.02, 0.12)
 OPEN = Grip(0.1, 0.04, 0.05, 0.8)
 FIST = Grip(1, 1, 1)
@@ -52,7 +53,7 @@ class Hold(NamedTuple):
     at: Triple = (0, 0, 0)
     fingers: Triple = (0, 1, 0)
     palm: Triple = (0, 0, -1)
-    elbow: Triple = (0.5, -0.5, -1)  # the way that it points
+    elbow: Triple = ELBOW_DOWN  # the way that it points
 
 
 class Arm(NamedTuple):
@@ -118,7 +119,8 @@ class Body(NamedTuple):
         return self._replace(left_arm=left or self.left_arm, right_arm=right or self.right_arm)
 
     def both(self, arm: Arm) -> "Body":
-        return self.arms(arm, arm)
+        """Returns the body with its arms alike, though not quite, since twins look mechanical."""
+        return self.arms(arm, arm._replace(swing=arm.swing - 3, spread=arm.spread + 1.5, elbow=arm.elbow + 5))
 
     def legs(self, left: Foot | Leg | None = None, right: Foot | Leg | None = None) -> "Body":
         left, right = (Leg(hold=each) if isinstance(each, Foot) else each for each in (left, right))

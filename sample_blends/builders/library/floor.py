@@ -6,7 +6,7 @@ from mathutils import Quaternion, Vector
 from ..human.pose import Pose
 from ..rigging import LEFT, SIDES
 from .figure import OWNERS, POINTS
-from .skeleton import BONES, BRANCHES, head_of
+from .skeleton import BONES, BRANCHES, cross, head_of
 
 _SURFACES = {name: POINTS[index == OWNERS] - bone.head for index, (name, bone) in enumerate(BONES.items())}
 _TRUNK = ("hips", "spine", "chest", "shoulder.L", "shoulder.R")
@@ -28,12 +28,15 @@ def _lowest(pose: Pose, name: str, within: float = np.inf, beyond: float = -1.0)
 
 
 def depth_of_trunk(pose: Pose) -> float:
-    """Returns how far the pelvis must rise for the trunk, and any knee that it kneels on, to clear the floor."""
+    """Returns how far the pelvis must rise for the trunk, and any knee under it, to clear the floor."""
     depths = [0.0, *(-_lowest(pose, name).z for name in _TRUNK)]
+    # On its side, a body does not rest on its knees.
+    level = float(np.interp(abs((pose.rotations["hips"] @ LEFT).z), (0.4, 0.7), (1, 0)))
     for side in SIDES:
         depths += [-_lowest(pose, f"{part}.{side}", _NEAR_ITS_ROOT).z for part in ("upper_arm", "thigh")]
         steepness = (pose.rotations[f"thigh.{side}"] @ Vector((0, 0, 1))).z
-        depths.append(-_lowest(pose, f"thigh.{side}").z * float(np.interp(steepness, (0.35, 0.7), (0, 1))))
+        kneeling = level * float(np.interp(steepness, (0.12, 0.45), (0, 1)))
+        depths.append(-_lowest(pose, f"thigh.{side}").z * kneeling)
     return max(depths)
 
 
@@ -49,14 +52,14 @@ def lift_limb(pose: Pose, joints: list[str]) -> None:
         # The turn of each joint that raises the point fastest, with that rate as its length.
         turns = {}
         for joint in (joint for joint in joints if bone in BRANCHES[joint]):
-            axis = Vector((point - head_of(pose, joint)).cross(Vector((0, 0, 1))))
+            axis = cross(point - head_of(pose, joint), Vector((0, 0, 1)))
             turns[joint] = axis.project(_hinge_of(pose, joint)) if joint.startswith(_HINGES) else axis
         gives = {joint: _GIVE[joint.partition(".")[0]] for joint in turns}
         effort = min(-point.z, _STEP) / (
             sum(gives[j] * axis.length_squared for j, axis in turns.items()) + 0.01
         )
         for joint, axis in reversed(turns.items()):
-            turn_branch(pose, joint, Quaternion(axis * gives[joint] * effort))
+            _turn_branch(pose, joint, Quaternion(axis * gives[joint] * effort))
 
 
 def _hinge_of(pose: Pose, joint: str) -> Vector:
@@ -65,7 +68,7 @@ def _hinge_of(pose: Pose, joint: str) -> Vector:
     return pose.rotations[parent.name] @ (LEFT - LEFT.project(along))
 
 
-def turn_branch(pose: Pose, joint: str, rotation: Quaternion) -> None:
+def _turn_branch(pose: Pose, joint: str, rotation: Quaternion) -> None:
     """Turns a bone, and all that hangs from it, in the world."""
     for name in BRANCHES[joint]:
         pose.rotations[name] = rotation @ pose.rotations[name]

@@ -35,7 +35,7 @@ def standing(pose: Pose, side: str, leg: Leg) -> Leg:
     """Returns the leg with the angles that stand it on its footprint."""
     thigh, shin, foot = _solved(pose, side, leg.hold)
     hips = mirrored(pose.rotations["hips"], side)
-    swing, spread, twist = (-math.degrees(angle) for angle in (hips.inverted() @ thigh).to_euler("ZYX"))
+    swing, spread, twist = (-math.degrees(angle) for angle in (hips.inverted() @ thigh).to_euler("ZYX")[:])
     knee, ankle = (
         math.degrees((above.inverted() @ below).to_euler().x)
         for above, below in ((thigh, shin), (shin, foot))

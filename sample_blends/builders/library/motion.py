@@ -1,4 +1,4 @@
-"""A Body over time: keys become curves, feet step, loose parts trail and overshoot, and the chest breathes."""
+"""A Body over time: keys become curves, feet step, loose parts trail, and the chest breathes."""
 
 import math
 import zlib
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hanibal.sim_core.base.arrays import Floats
+from hanibal.sim_core.base.arrays import Bools, Floats
 
 from ..human.gaits import FPS
 from .controls import Body, Foot
@@ -40,7 +40,7 @@ _JOIN = 0.2  # seconds over which a way in takes up its loop's motion
 class Key(NamedTuple):
     time: float
     body: Body
-    is_impact: bool = False  # the pelvis gathers speed up to this key, as in a fall, and is stopped dead
+    is_impact: bool = False  # the pelvis gathers speed right up to this key, as in a fall
 
 
 Keys = Sequence[tuple[float, Body] | Key]
@@ -94,6 +94,9 @@ class Motion(NamedTuple):
 
     def body_at(self, sample: int) -> Body:
         return _rebuilt(Body(), iter(self.rows[sample].tolist()))
+
+    def curve(self, control: str) -> Floats:
+        return self.rows[:, _COLUMNS[control]]
 
     def plus(self, control: str, values: Floats) -> "Motion":
         """Returns the motion with a curve added to one control, such as "left_arm.elbow"."""
@@ -161,7 +164,7 @@ def way_in(target: Motion, seconds: float, *keys: tuple[float, Body]) -> Motion:
 
 
 def way_out(source: Motion, *keys: tuple[float, Body]) -> Motion:
-    """Returns a motion that leaves a loop's first pose, moving as the loop does, and goes through the keys."""
+    """Returns a motion that leaves a loop's first pose, moving as the loop does, through the keys."""
     motion = once((0, source.first), *keys)
     after = source.rows[np.arange(len(motion.rows)) % (len(source.rows) - 1)]
     return _joined(motion, after - source.rows[0], motion.times)
@@ -176,14 +179,14 @@ def _keyed(given: Keys, *, loops: bool, steps: bool = True) -> Motion:
     times = _times_over(keys[-1].time)
     at = np.array([key.time for key in keys]) * times[-1] / keys[-1].time
     values = np.array([_row_of(key.body) for key in keys])
-    impacts = np.outer([key.is_impact for key in keys], np.isin(list(_COLUMNS), ("trunk.up",)))
-    impacts[:, _columns_under("trunk.fall")] = impacts.any(axis=1, keepdims=True)
+    impacts = np.zeros(values.shape, bool)
+    impacts[:, _columns_under("trunk.up", "trunk.fall")] = [[key.is_impact] for key in keys]
     rows = _curves(at, values, times, loops, impacts)
     for limb in _LIMBS:
         # Where a limb is free, its key says nothing of where it is held.
         is_held, columns = values[:, _COLUMNS[f"{limb}.held"]] > 0, _columns_under(f"{limb}.hold")
         if is_held.any() and not is_held.all():
-            chosen = np.ix_(is_held, columns)
+            chosen = np.ix_(np.flatnonzero(is_held), np.array(columns))
             rows[:, columns] = _curves(at[is_held], values[chosen], times, False, impacts[chosen])
         if steps and limb.endswith("leg"):
             for first, second in pairwise(range(len(keys))):
@@ -193,7 +196,7 @@ def _keyed(given: Keys, *, loops: bool, steps: bool = True) -> Motion:
     return Motion(rows, loops)
 
 
-def _curves(at: Floats, values: Floats, times: Floats, loops: bool, impacts: Floats) -> Floats:
+def _curves(at: Floats, values: Floats, times: Floats, loops: bool, impacts: Bools) -> Floats:
     """Returns curves through the keys that rest only where they turn back or hold, and never overshoot."""
     if len(at) == 1:
         return np.repeat(values, len(times), axis=0)
@@ -203,8 +206,8 @@ def _curves(at: Floats, values: Floats, times: Floats, loops: bool, impacts: Flo
     slopes = np.divide(
         2 * before * after, before + after, out=np.zeros_like(before), where=before * after > 0
     )
-    leaving = np.where(impacts, 0, slopes)[:-1]
-    # These are the slopes of a parabola.
+    # An impact is reached along a parabola. What can go on moving afterwards does so.
+    leaving = slopes[:-1]
     arriving = np.where(impacts[1:], 2 * rates - leaving, slopes[1:])
     span = (np.searchsorted(at, times, side="right") - 1).clip(0, len(at) - 2)
     t = ((times - at[span])[:, None] / spans[span]).clip(0, 1)

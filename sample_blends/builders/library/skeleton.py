@@ -29,6 +29,12 @@ _LIMB_SLOTS = {
 }
 
 
+def cross(first: Vector, second: Vector) -> Vector:
+    product = first.cross(second)
+    assert isinstance(product, Vector)
+    return product
+
+
 def on_hand(point: Vector, side: str) -> Vector:
     """Returns where a point of the hanging left hand lies in the rest pose."""
     return on_side(human.WRIST + SPREAD @ point, side)

@@ -24,7 +24,7 @@ def clips() -> Iterator[Clip]:
         yield from with_ways(f"{prefix}Clap Loop", clapping, rest, 0.5, f"{prefix.lower()}clap")
         yield from with_ways(f"{prefix}Wave Loop", swaying, rest, 0.75, by=rest.both(FOLDING_UP))
     gathering = STANDING.but(up=-0.05, lean=8).both(FOLDING_UP._replace(swing=34, grip=FIST))
-    yield from with_ways("Cheer", _cheering(), STANDING, 0.62, "victory", by=gathering)
+    yield from with_ways("Cheer", _cheering(), STANDING, 0.72, "victory", by=gathering)
     yield clip("Jump", _jumping())
     yield from with_ways("Dance", cycle(2.0, _dancing), STANDING, 0.6)
 
@@ -37,9 +37,7 @@ def _clapping(rest: Body, phase: float) -> Body:
     for share, rise in ((0.04, -0.01), (0.085, 0.025)):
         at = (PALM_THICKNESS / 2 + 0.001 + share * apart, 0.27, 1.2 + rise * apart)
         fingers = (3.5 * share * apart, 1, 0.75)
-        arms.append(
-            arm_to(at, fingers, (-1, 0, 0), FLAT._replace(fan=0.25), (0.7, -0.2, -1), shrug=2 + apart)
-        )
+        arms.append(arm_to(at, fingers, (-1, 0, 0), FLAT, (0.7, -0.2, -1), shrug=2 + apart))
     lean = rest.trunk.lean + 1.5 + 0.5 * wave(beat, 0.1)
     return rest.arms(*arms).but(lean=lean, nod=-1 + 0.9 * wave(beat, 0.2), head_tilt=2 + wave(phase, 0.2))
 

@@ -11,25 +11,25 @@ from .poses import FLUNG, HALF_RAISED, STANDING
 
 ON_BACK = Body(
     Trunk(ahead=-0.72, up=-0.86, fall_pitch=-90, nod=-8, look=32),
-    Arm(-14, 30, 62, 24, 30, 10),
-    Arm(-16, 52, -74, 38, -10, 10),
+    Arm(-25, 30, 74, 20, 30, 10),
+    Arm(-30, 50, -92, 26, -10, -14),
     loose(-3, 8, -26, 8, 32),
     loose(8, 16, -48, 34, 34),
 )
-BY_THE_HEAD = arm_to((0.36, 0.12, 1.56), (-0.1, 0.05, 1), (0, 1, 0), elbow=(1, 0.25, -0.7))
+BY_THE_HEAD = arm_to((0.36, 0.14, 1.56), (-0.1, 0.05, 1), (0, 1, 0), elbow=(1, 0.25, -0.7))
 ON_FRONT = Body(
-    Trunk(ahead=0.86, up=-0.86, fall_pitch=90, nod=2, look=62, twist=-10),
+    Trunk(ahead=0.86, up=-0.86, fall_pitch=90, nod=10, look=62, twist=-10),
     BY_THE_HEAD,
     arm_to((0.36, 0.11, 1.3), (-0.1, 0.05, 1), (0, 1, 0), elbow=(1, -0.1, -0.7)),
-    loose(4, 15, -32, 18, 56),
-    loose(3, 3, 14, 6, 58),
+    loose(8, 15, -32, 2, 36),
+    loose(7, 3, 14, 2, 40),
 )
 ON_LEFT_SIDE = Body(
-    Trunk(left=0.66, ahead=-0.05, up=-0.82, fall_roll=84, spin=14, lean=14, nod=10, head_tilt=30),
-    Arm(72, 0, 0, 42, -50, 8),
-    Arm(34, -12, 52, 62, 30, 10),
-    loose(26, 0, 0, 48, 28),
-    loose(52, -14, 0, 74, 30),
+    Trunk(left=0.66, ahead=-0.05, up=-0.82, fall_roll=81.5, spin=14, lean=14, nod=12, head_tilt=50),
+    Arm(76, -8, 0, 42, -50, 0),
+    Arm(40, -20, 58, 56, 30, 10),
+    loose(20, 0, 8, 46, 28),
+    loose(64, -12, -4, 76, 30),
 )
 
 
@@ -77,7 +77,9 @@ def _forwards() -> Motion:
     tipping = STANDING.but(ahead=0.24, up=-0.1, fall_pitch=14, lean=0, nod=-10).both(FLUNG._replace(swing=16))
     kneeling = Body(Trunk(ahead=0.56, up=-0.48, fall_pitch=26, lean=8, nod=-14)).both(bracing)
     kneeling = kneeling.legs(Foot(pitch=62), Foot(pitch=66))
-    flat = ON_FRONT.but(nod=-22, look=24, lean=-7).legs(loose(4, 9, -10, 48, 40), loose(3, 4, 4, 32, 44))
+    flat = ON_FRONT.but(up=-0.825, nod=-22, look=24, lean=-7).legs(
+        loose(4, 9, -10, 48, 40), loose(3, 4, 4, 32, 44)
+    )
     return once(
         (0, STANDING),
         (
@@ -87,7 +89,7 @@ def _forwards() -> Motion:
         (0.34, tipping.legs(Foot(pitch=20), Foot(pitch=28))),
         Key(0.62, kneeling, is_impact=True),
         Key(1.0, flat, is_impact=True),
-        (1.14, flat.but(nod=0, look=50, lean=0)),
+        (1.12, flat.but(nod=0, look=50, lean=0)),
         (1.42, ON_FRONT.but(look=58)),
         (1.7, ON_FRONT),
         (2.0, ON_FRONT),
@@ -105,8 +107,10 @@ def _to_the_left() -> list[Key]:
     sinking = stumbling.but(left=0.4, up=-0.32, ahead=-0.05, fall_roll=24, tilt=0, lean=18, head_tilt=-12)
     hip_down = ON_LEFT_SIDE.but(left=0.62, up=-0.8, fall_roll=60, spin=4, tilt=-14, head_tilt=-16, lean=20)
     hip_down = hip_down.legs(loose(44, -22, 0, 84), loose(36, 14, 0, 54))
-    hip_down = hip_down.arms(Arm(62, 38, 0, 44, 30, -20, grip=OPEN), FLUNG._replace(swing=56))
-    shoulder_down = ON_LEFT_SIDE.but(spin=4, head_tilt=0).legs(loose(32, -4, 0, 60), loose(38, 14, 0, 52))
+    hip_down = hip_down.arms(Arm(68, 26, -4, 44, -5, -14, grip=OPEN), FLUNG._replace(swing=56))
+    shoulder_down = ON_LEFT_SIDE.but(fall_roll=80, spin=8, head_tilt=0).legs(
+        loose(32, -4, 0, 60), loose(38, 14, 0, 52)
+    )
     return [
         Key(0.1, jolt),
         Key(0.34, stumbling),
@@ -125,19 +129,19 @@ def _on_floor(out: float, ahead: float, fingers: tuple[float, float, float] = (0
 
 def _rising_from_back() -> Motion:
     """Sits up on one hand, tucks that side's foot under, and stands up over the other."""
-    prop, tucked = _on_floor(0.36, -0.76, (1, -0.2, 0)), Foot(0.02, -0.42, pitch=38)
+    prop, tucked = _on_floor(0.36, -0.72, (1, -0.2, 0)), Foot(0.02, -0.36, pitch=46)
     curled = ON_BACK.but(fall_pitch=-74, lean=24, nod=22, look=0).legs(
         loose(40, 6, -8, 70), loose(34, 10, -20, 66)
     )
-    curled = curled.arms(Arm(26, 14, 24, 60), Arm(-30, 30, 0, 76, 60))
+    curled = curled.arms(Arm(30, 24, 14, 66), Arm(-30, 30, 0, 76, 60))
     sitting = Body(
         Trunk(ahead=-0.7, up=-0.84, fall_pitch=-38, lean=30, nod=16, tilt=-8), Arm(56, 8, 24, 46), prop
     )
     sitting = sitting.legs(Foot(pitch=-12), Foot(0.02, -0.12, knee_out=16))
     pushing = sitting.but(
-        ahead=-0.55, left=-0.1, up=-0.66, fall_pitch=0, lean=24, tilt=-26, twist=-22, nod=10
+        ahead=-0.58, left=-0.08, up=-0.62, pitch=-24, fall_pitch=0, lean=16, tilt=-26, twist=-22, nod=10
     )
-    pushing = pushing.legs(Foot(), tucked._replace(pitch=10, knee_out=10))
+    pushing = pushing.legs(Foot(), tucked._replace(pitch=22, knee_out=10))
     on_knee = held(Hold((0.13, -0.02, 0.56), (-0.3, 1, -0.3), (0, 0, -1), (1, -0.4, 0)))
     crouched = Body(Trunk(ahead=-0.36, up=-0.5, lean=48, pitch=4, nod=-6), on_knee, Arm(34, 22, 10, 30))
     crouched = crouched.legs(Foot(), tucked)
@@ -157,10 +161,10 @@ def _rising_from_back() -> Motion:
 
 def _rising_from_front() -> Motion:
     """Pushes up on to all fours, tucks the toes under, walks the hands back and rocks on to the feet."""
-    far, near, toes = _on_floor(0.28, 1.14), _on_floor(0.24, 0.8), Foot(pitch=64)
+    far, near, toes = _on_floor(0.3, 1.16), _on_floor(0.24, 0.8), Foot(pitch=64)
     arched = ON_FRONT.but(ahead=0.8, up=-0.77, fall_pitch=76, lean=-6, nod=-8, look=0, twist=0).both(far)
     arched = arched.legs(loose(14, 6, -4, 32, 46), loose(14, 4, 0, 32, 46))
-    all_fours = arched.but(ahead=0.56, up=-0.49, fall_pitch=78, lean=12, nod=-22).legs(toes, toes)
+    all_fours = arched.but(ahead=0.58, up=-0.49, fall_pitch=78, lean=12, nod=-22).legs(toes, toes)
     lifted = Arm(64, 12, 14, 58, 70, -10)
     squatting = Body(Trunk(ahead=0.02, up=-0.5, fall_pitch=30, lean=28, nod=-14)).both(
         Arm(52, 14, 14, 30, 50)

@@ -8,7 +8,7 @@ from ..controls import OPEN, Arm, Foot
 from ..motion import Motion, loop, once, way_in, way_out
 from .poses import HALF_RAISED, RESTING, STANDING
 
-OVER_THE_HEAD = arm_to((0.1, 0.15, 1.69), (-0.45, -0.7, 0.6), (-0.6, -0.3, -0.7), RESTING, (0.35, 1, -0.4), 9)
+OVER_THE_HEAD = arm_to((0.125, 0.12, 1.75), (-0.5, -0.7, 0.5), (-0.6, 0, -0.7), RESTING, (0.35, 1, -0.4), 9)
 WARDING = arm_to((0.17, 0.27, 1.38), (-0.3, 0.2, 1), (-0.2, 1, 0), OPEN, shrug=13)
 
 
@@ -25,7 +25,7 @@ def clips() -> Iterator[Clip]:
 
 def _cowering() -> Motion:
     feet = Foot(pitch=14, knee_out=8), Foot(pitch=22, knee_out=8)
-    ducked = STANDING.weight(0).but(up=-0.46, ahead=-0.12, lean=50, pitch=-4, nod=40, twist=-5).legs(*feet)
+    ducked = STANDING.weight(0).but(up=-0.46, ahead=-0.16, lean=50, pitch=-4, nod=40, twist=-5).legs(*feet)
     ducked = ducked.arms(OVER_THE_HEAD, OVER_THE_HEAD._replace(swing=OVER_THE_HEAD.swing - 7))
     peeping = ducked.but(up=-0.43, lean=40, nod=12, look=22, twist=4).arms(
         WARDING._replace(swing=66, elbow=112)
@@ -43,7 +43,7 @@ def _cowering() -> Motion:
 
 
 def _startled() -> Motion:
-    back = Foot(0.03, -0.27, yaw=12)
+    back = Foot(0.03, -0.27, yaw=12, pitch=10)
     recoiled = STANDING.weight(-0.6).but(ahead=-0.17, up=-0.05, lean=-2, nod=4, twist=-12).both(WARDING)
     recoiled = recoiled.legs(right=back)
     return once(
@@ -57,7 +57,7 @@ def _startled() -> Motion:
         (0.46, recoiled.but(ahead=-0.13)),
         (0.7, recoiled),
         (1.2, recoiled.but(lean=3, look=8, ahead=-0.15)),
-        (1.7, recoiled.weight(1.2).but(ahead=-0.04, up=-0.01, lean=4, twist=-4).both(HALF_RAISED)),
-        (2.15, STANDING.weight(0.9)),
+        (1.7, recoiled.weight(1.2).but(ahead=-0.06, up=-0.035, lean=4, twist=-4).both(HALF_RAISED)),
+        (2.15, STANDING.weight(0.9).but(up=-0.012)),
         (2.6, STANDING),
     )

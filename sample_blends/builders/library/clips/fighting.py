@@ -15,10 +15,10 @@ from ..motion import Motion, cycle, once, way_in, way_out
 from .poses import FLUNG, HALF_RAISED, STANDING
 
 STRIKES, IS_STRUCK = BLOW_LANDS / FPS, LANDS / FPS
-FRONT, REAR = Foot(0.02, 0.15, yaw=-8), Foot(0.07, -0.14, yaw=20, pitch=6)
+FRONT, REAR = Foot(0.02, 0.17, yaw=-6, knee_out=6), Foot(0.08, -0.15, yaw=22, pitch=6, knee_out=8)
 LEAD = arm_to((0.13, 0.31, 1.33), (-0.3, 0.7, 0.8), (-1, -0.2, -0.2), FIST, (0.25, 0, -1), shrug=4)
 COCKED = arm_to((0.14, 0.21, 1.32), (-0.2, 0.6, 1), (-1, -0.3, 0), FIST, (0.25, 0, -1), shrug=3)
-GUARD = Body(Trunk(up=-0.06, ahead=0.01, yaw=-14, lean=9, twist=-16, look=7, nod=4), LEAD, COCKED).legs(
+GUARD = Body(Trunk(up=-0.05, ahead=0.01, yaw=-14, lean=9, twist=-16, look=7, nod=4), LEAD, COCKED).legs(
     FRONT, REAR
 )
 DROPPED = GUARD.but(lean=5).arms(LEAD._replace(spread=22, elbow=84), COCKED._replace(spread=24, elbow=100))
@@ -77,7 +77,7 @@ def _ready(phase: float) -> Body:
 
 def _attacking() -> Motion:
     """An overhand blow with a lunge. The hips turn first, then the chest, and the arm comes last."""
-    lunge, pushing = FRONT._replace(ahead=0.42), REAR._replace(pitch=30)
+    lunge, pushing = FRONT._replace(ahead=0.43), REAR._replace(pitch=30)
     wound_up = GUARD.but(ahead=-0.05, lean=-4, twist=-38, yaw=-16, look=20, nod=2)
     landed = GUARD.but(ahead=0.24, up=-0.12, lean=17, twist=16, yaw=2, look=-10, nod=-2).legs(lunge, pushing)
     tucked = LEAD._replace(swing=6, spread=20, elbow=104)
@@ -112,12 +112,12 @@ def _punching() -> Motion:
 
 
 def _blocking() -> Motion:
-    raised = arm_to((0.02, 0.27, 1.66), (-1, 0.1, 0.45), (0, 1, -0.2), FIST, (1, 0.6, -0.5), shrug=8)
+    raised = arm_to((0.07, 0.28, 1.75), (-1, 0.1, 0.45), (0, 1, -0.2), FIST, (1, 0.6, -0.5), shrug=8)
     braced = GUARD.but(up=-0.1, lean=6, twist=-22, look=12, nod=2).arms(raised)
     given = raised._replace(swing=raised.swing - 11, elbow=raised.elbow + 9)
     return once(
         (0, GUARD),
-        (0.12, GUARD.but(up=-0.05, lean=6)),
+        (0.12, GUARD.but(up=-0.04, lean=6)),
         (IS_STRUCK - 0.1, braced),
         (IS_STRUCK - 0.02, braced),
         (IS_STRUCK + 0.1, braced.but(ahead=-0.06, up=-0.16, lean=0, nod=12).arms(given)),
@@ -131,7 +131,7 @@ def _dodging() -> Motion:
     ).both(COCKED)
     return once(
         (0, GUARD),
-        (0.14, GUARD.but(up=-0.045, left=0.015, lean=5)),
+        (0.14, GUARD.but(up=-0.04, left=0.015, lean=5)),
         (IS_STRUCK - 0.04, ducked),
         (IS_STRUCK + 0.14, ducked.but(left=-0.07, tilt=-12, lean=29)),
         (1.083, GUARD),
@@ -150,31 +150,21 @@ def _flinching() -> Motion:
 
 def _shoved(ahead: int, left: int) -> Motion:
     """Returns a stagger from standing: the chest gives, a foot catches the weight, and steps back."""
-    step = Foot(0.27, 0.02) if left else Foot(0.02, 0.3 * ahead)
-    stepped = STANDING.legs(step) if left > 0 else STANDING.legs(right=step)
-    support = -1 if left > 0 else 1
+    step = Foot(0.21, 0.02) if left else Foot(0.02, 0.3 * ahead, pitch=6 - 6 * ahead)
+    stepped, support = (STANDING.legs(step), -1) if left > 0 else (STANDING.legs(right=step), 1)
     # The head and the arms are left behind.
     jolt = STANDING.but(ahead=0.05 * ahead, left=0.04 * left, up=-0.02, lean=13 * ahead, tilt=13 * left)
-    jolt = jolt.but(nod=-18 * ahead, head_tilt=-14 * left).both(
-        FLUNG._replace(swing=8 - 24 * ahead, spread=22)
-    )
-    caught = stepped.but(
-        ahead=0.19 * ahead, left=0.17 * left or -0.02, up=-0.08, lean=9 + 9 * ahead, tilt=8 * left
-    )
-    caught = caught.but(nod=9, head_tilt=6 * left, twist=-9 * ahead).both(
-        FLUNG._replace(swing=22, spread=26, elbow=62)
-    )
+    jolt = jolt.but(nod=-18 * ahead, head_tilt=-14 * left)
+    caught = stepped.but(ahead=0.19 * ahead, left=0.15 * left, up=-0.075, lean=9 + 9 * ahead, tilt=8 * left)
+    caught = caught.but(nod=9, head_tilt=6 * left, twist=-9 * ahead)
+    caught = caught.arms(FLUNG._replace(swing=16, spread=22, elbow=70), FLUNG._replace(swing=26, spread=28))
+    steadied = stepped.weight(0.4 * support).but(ahead=0.06 * ahead, up=-0.055, lean=7, look=-24 * left)
     return once(
         (0, STANDING),
-        (0.11, jolt),
-        (0.4, caught.but(ahead=0.16 * ahead, left=0.14 * left, up=-0.055)),
+        (0.11, jolt.both(FLUNG._replace(swing=8 - 24 * ahead, spread=22))),
+        (0.4, caught.but(ahead=0.16 * ahead, left=0.12 * left, up=-0.055)),
         (0.6, caught),
-        (
-            1.05,
-            stepped.weight(1.2 * support)
-            .but(ahead=0.04 * ahead, lean=5, look=-24 * left)
-            .both(Arm(4, 12, 14, 40)),
-        ),
-        (1.45, STANDING.weight(0.9 * support).but(look=-16 * left)),
+        (1.0, steadied.both(Arm(4, 13, 14, 40))),
+        (1.4, STANDING.weight(0.9 * support).but(look=-16 * left, up=-0.015)),
         (1.85, STANDING),
     )

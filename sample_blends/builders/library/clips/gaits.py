@@ -76,9 +76,10 @@ BRISK = replace(
     pelvis_turn=7,
     lean=5,
     chest_turn=6,
-    arm_swing=23,
-    elbow_mean=44,
-    elbow_swing=21,
+    arm_mean=-8,
+    arm_swing=20,
+    elbow_mean=38,
+    elbow_swing=16,
     toe_roll=29.6,
 )
 TIRED = replace(
@@ -117,10 +118,11 @@ JOG = replace(
     pelvis_list=5,
     lean=8,
     chest_turn=13,
-    arm_mean=-20,
+    arm_mean=-13,
+    arm_spread=19,
     arm_swing=28,
-    arm_twist=20,
-    elbow_mean=92,
+    arm_twist=7,
+    elbow_mean=95,
     elbow_swing=16,
     heel_ahead=0.189,
     highest_at=0.409,
@@ -147,20 +149,19 @@ RUN = replace(
     chest_turn=19,
     arm_mean=-13,
     arm_swing=41,
-    arm_spread=16,
-    elbow_mean=83,
-    elbow_swing=30,
+    elbow_mean=84,
+    elbow_swing=31,
     toe_roll=22.2,
 )
 LOOSE_FIST = Grip(0.72, 0.62, 0.7)
 
-# Changes the upper body of one pose of a gait, given the phase of the whole clip.
+# Changes the upper body of one pose of a gait, given its phase.
 Manner = Callable[[Pose, Gait, float], None]
 
 
 def clips() -> Iterator[Clip]:
     yield _gait("Walk", WALK, _plain, role="WALK")
-    yield _gait("Stroll", STROLL, _looking_about, strides=4)
+    yield _gait("Stroll", STROLL, _plain)
     yield _gait("Brisk Walk", BRISK, _plain)
     yield _gait("Tired Walk", TIRED, _slumped)
     yield _gait("Phone Walk", STROLL, _reading)
@@ -171,31 +172,28 @@ def clips() -> Iterator[Clip]:
     yield _gait("Run", RUN, _running, aliases=("sprint",))
 
 
-def _gait(
-    name: str, gait: Gait, manner: Manner, strides: int = 1, role: str = "NONE", aliases: tuple[str, ...] = ()
-) -> Clip:
-    count = strides * gait.frames * (2 if gait.speed < 2 else 4)
+def _gait(name: str, gait: Gait, manner: Manner, role: str = "NONE", aliases: tuple[str, ...] = ()) -> Clip:
+    steps = gait.frames * (2 if gait.toe_off > 0.5 else 4)
 
-    def pose_at(phase: float) -> Pose:
-        pose = gait_pose(gait, phase * strides % 1)
-        manner(pose, gait, phase * strides)
+    def pose_at(sample: int) -> Pose:
+        phase = sample % steps / steps
+        pose = gait_pose(gait, phase)
+        manner(pose, gait, phase)
         return pose
 
-    def poses() -> list[Pose]:
-        return [pose_at(sample % count / count) for sample in range(count + 1)]
-
-    return Clip(name, strides * gait.frames / FPS, poses, True, aliases, role, gait.speed)
+    return Clip(name, gait.frames / FPS, steps + 1, pose_at, True, aliases, role, gait.speed)
 
 
 def _swing(pose: Pose, gait: Gait, side: str, phase: float, grip: Grip = RELAXED, shrug: float = 0.0) -> None:
     """Swings an arm against its leg. The left swings further, as most people's does."""
     phase, size = (phase, 1.1) if side == "L" else (phase + 0.5, 0.9)
-    # The elbow and then the wrist arrive late. The elbow bends more sharply than it straightens.
-    forward, late, later = (wave(phase, gait.arm_forward_at + lag) for lag in (0, 0.05, 0.16))
+    # A walker's elbow trails, and a runner's leads. It bends more sharply than it straightens.
+    lags = (0, 0.05, 0.16) if gait.toe_off > 0.5 else (0, -0.06, 0.1)
+    forward, late, later = (wave(phase, gait.arm_forward_at + lag) for lag in lags)
     arm = Arm(
         swing=gait.arm_mean + size * gait.arm_swing * forward,
         spread=gait.arm_spread - 1.5 * forward,
-        twist=gait.arm_twist * (1 + 0.35 * forward) + 6,
+        twist=gait.arm_twist * (1 + 0.35 * forward) + 5 * forward + 6,
         elbow=gait.elbow_mean + size * gait.elbow_swing * (late + 0.35 * (late**2 - 0.5)),
         palm=14 + 6 * late,
         flex=5 + 3 * later,
@@ -224,12 +222,6 @@ def _plain(pose: Pose, gait: Gait, phase: float) -> None:
 def _running(pose: Pose, gait: Gait, phase: float) -> None:
     for side in SIDES:
         _swing(pose, gait, side, phase, LOOSE_FIST, shrug=2)
-
-
-def _looking_about(pose: Pose, gait: Gait, phase: float) -> None:
-    look = 20 * wave(phase / 4, 0.25) + 4 * wave(3 * phase / 4, 0.25)
-    _bend(pose, turn(yaw=0.2 * look), turn(-2, 0, look))
-    _plain(pose, gait, phase)
 
 
 def _slumped(pose: Pose, gait: Gait, phase: float) -> None:

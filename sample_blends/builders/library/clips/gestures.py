@@ -1,4 +1,4 @@
-"""Waving, pointing and throwing."""
+"""Waving, pointing, throwing and paying."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,7 @@ def clips() -> Iterator[Clip]:
     cocked = STANDING.but(twist=-3).arms(right=FOLDING_UP._replace(swing=30, spread=12, grip=HOLDING))
     yield from with_ways("Point", _pointing(), STANDING, 0.75, by=cocked)
     yield clip("Throw", _throwing())
+    yield clip("Pay", _paying(), "give")
 
 
 def _waving(phase: float) -> Body:
@@ -61,22 +62,36 @@ def _pointing() -> Motion:
 
 def _throwing() -> Motion:
     """An underarm throw. The hand lets go where and when the dogs' thrower spawns a ball."""
-    stepped = Foot(0, 0.24)
-    back = STANDING.weight(-1).but(lean=16, twist=-24, look=14, nod=-6, up=-0.035, ahead=-0.02)
-    through = STANDING.weight(0.6).but(ahead=0.17, lean=4, twist=16, look=-8, nod=-9, up=-0.02)
+    stepped = Foot(0, 0.22)
+    back = STANDING.weight(-1).but(lean=16, twist=-24, look=14, nod=-6, up=-0.035, ahead=0).legs(stepped)
+    through = STANDING.weight(0.6).but(ahead=0.14, lean=4, twist=16, look=-8, nod=-9, up=-0.02)
     through = through.legs(stepped, Foot(pitch=24))
+    releasing = through.but(ahead=0.07, lean=8, twist=4, up=-0.05)
+    recovering = STANDING.weight(-1).but(ahead=0.05, up=-0.03, nod=-8).legs(stepped)
     return once(
         (0, STANDING),
-        (0.2, STANDING.weight(-0.8).arms(right=HALF_RAISED._replace(grip=HOLDING, elbow=45))),
-        (0.56, back.arms(Arm(26, 12, 14, 48), Arm(-42, 15, 0, 12, -60, -20, grip=HOLDING)).legs(stepped)),
-        (
-            0.8,
-            through.but(ahead=0.13, lean=12, twist=4, up=-0.05).arms(
-                Arm(-8), Arm(62, 8, 0, 14, -80, grip=HOLDING)
-            ),
-        ),
-        (0.98, through.arms(Arm(-22, 14), Arm(104, 12, 0, 26, -70, 20, grip=OPEN))),
-        (1.18, STANDING.weight(-1).but(ahead=0.05, nod=-8).arms(right=Arm(52, 10, 6, 48, -30)).legs(stepped)),
-        (1.55, STANDING.weight(-0.6).but(nod=-4).arms(right=Arm(4, elbow=26))),
+        (0.18, STANDING.weight(-0.8).but(up=-0.015).arms(right=Arm(8, 14, 4, 45, grip=HOLDING))),
+        (0.54, back.arms(Arm(26, 12, 14, 48), Arm(-42, 18, 0, 12, -60, -20, grip=HOLDING))),
+        (0.79, releasing.arms(Arm(-8, 12), Arm(30, 12, 0, 44, -80, grip=HOLDING))),
+        (0.98, through.arms(Arm(-22, 14), Arm(88, 12, 0, 36, -70, 20, grip=OPEN))),
+        (1.22, recovering.arms(right=Arm(52, 10, 6, 48, -30))),
+        (1.58, STANDING.weight(-0.6).but(nod=-4, up=-0.012).arms(right=Arm(4, elbow=26))),
         (THROW_FRAMES / FPS, STANDING),
+    )
+
+
+def _paying() -> Motion:
+    """Takes something from a pocket, and hands it across a counter."""
+    pocket = STANDING.weight(0.6).but(nod=22, look=-14, twist=-6).arms(right=Arm(-26, 24, 30, 62, 30, 10))
+    offered = arm_to((0.18, 0.44, 1.2), (0, 1, 0.2), (-1, 0, 0.3), HOLDING)
+    offering = STANDING.weight(-0.5).but(ahead=0.04, lean=8, twist=8, look=-4, nod=12).arms(right=offered)
+    return once(
+        (0, STANDING),
+        (0.55, pocket),
+        (0.85, pocket.arms(right=pocket.right_arm._replace(elbow=54, grip=HOLDING))),
+        (1.3, STANDING.but(nod=20).arms(right=HALF_RAISED._replace(elbow=88, grip=HOLDING))),
+        (1.8, offering),
+        (2.4, offering.but(nod=2, lean=9).arms(right=offered._replace(grip=OPEN))),
+        (2.85, STANDING.weight(-0.3).but(nod=11, lean=4).arms(right=HALF_RAISED)),
+        (3.5, STANDING),
     )

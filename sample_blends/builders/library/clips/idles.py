@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from ..arms import arm_to
 from ..clip import Clip, clip, with_ways
-from ..controls import FIST, Arm, Foot, Grip
+from ..controls import FIST, Arm, Body, Foot, Grip, Hold, held
 from ..motion import Motion, cycle, loop, once
 from .poses import HALF_RAISED, HANGING, PHONE_AT_EAR, PHONE_IN_HAND, POISED, RESTING, STANDING
 
@@ -14,11 +12,13 @@ FOLDED = STANDING.but(lean=-2).arms(
     arm_to((-0.085, 0.165, 1.16), (-1, -0.35, 0.1), (0, -1, -0.4), RESTING, (0.8, 0.6, -1), shrug=2),
     arm_to((-0.075, 0.2, 1.225), (-1, -0.45, 0.15), (0.2, -1, -0.3), RESTING, (0.8, 0.7, -1), shrug=3),
 )
-ON_HIP = arm_to((0.215, -0.02, 1.04), (-0.45, 0.8, -0.6), (-1, -0.2, -0.4), RESTING, (1, -0.6, 0), shrug=3)
-BEHIND = arm_to((0.075, -0.175, 0.96), (-0.8, -0.1, -0.7), (0, -1, 0), Grip(0.45, 0.4, 0.5), (1, -0.6, 0))
+ON_HIP = held(
+    Hold((0.225, -0.01, 1.04), (-0.35, 0.8, -0.6), (-1, -0.2, -0.3), (1, -0.6, 0)), RESTING, shrug=2
+)
+BEHIND = held(Hold((0.07, -0.175, 0.97), (-0.8, -0.1, -0.7), (0, -1, 0), (1, -0.6, 0)), Grip(0.45, 0.4, 0.5))
 CLASPED = arm_to((0.075, 0.16, 0.965), (-0.65, 0.25, -0.8), (-0.3, -1, 0), RESTING, (1, -0.5, -0.3))
 WATCH = arm_to(
-    (0.02, 0.29, 1.24), (-1, 0.35, 0.1), (0, 0.35, -1), FIST._replace(curl=0.6, index=0.5), (1, 0, -0.7)
+    (0.02, 0.29, 1.24), (-1, 0.35, 0.1), (0, 0.35, -1), FIST._replace(curl=0.6, forefinger=0.5), (1, 0, -0.7)
 )
 
 
@@ -34,11 +34,23 @@ def clips() -> Iterator[Clip]:
     elbows_out = STANDING.both(Arm(swing=-16, spread=26, twist=34, elbow=58))
     yield from with_ways("Hands On Hips", _hands_on_hips(), STANDING, 0.8, by=elbows_out)
     yield from with_ways("Queue", _queueing(), STANDING, 0.8)
+    reaching = STANDING.but(lean=12, ahead=-0.02).both(HALF_RAISED._replace(swing=22, elbow=84))
+    yield from with_ways("Lean On Rail", _leaning(), STANDING, 1.2, "lean", by=reaching)
     yield from with_ways("Phone", _texting(), STANDING, 0.9, "text")
     lifting = STANDING.but(nod=8).arms(right=PHONE_IN_HAND)
     yield from with_ways("Phone Call", _calling(), STANDING, 1.1, "call", by=lifting)
     round_the_hips = STANDING.but(lean=4).both(Arm(swing=-24, spread=15, twist=50, elbow=32, palm=40))
     yield from with_ways("Look In Window", _window_shopping(), STANDING, 1.2, "browse", by=round_the_hips)
+
+
+def _on_the_pelvis(body: Body, arm: Arm, between: float = 0.0) -> Body:
+    """Returns the body with both hands on its pelvis, wherever that has swayed, the right so far behind."""
+    (out, ahead, up), trunk = arm.hold.at, body.trunk
+    places = (
+        (out + sign * trunk.left, ahead + trunk.ahead - behind, up - 0.003 * sign * trunk.roll)
+        for sign, behind in ((1, 0), (-1, between))
+    )
+    return body.arms(*(arm._replace(hold=arm.hold._replace(at=at)) for at in places))
 
 
 def _at_ease() -> Motion:
@@ -126,8 +138,8 @@ def _arms_folded() -> Motion:
 
 
 def _hands_on_hips() -> Motion:
-    stance = STANDING.but(lean=-2, ahead=0.03).both(ON_HIP)
-    left, right = stance.weight(0.5), stance.weight(-0.8)
+    stance = STANDING.but(lean=-2, ahead=0.03)
+    left, right = (_on_the_pelvis(stance.weight(side), ON_HIP) for side in (0.5, -0.8))
     return loop(
         7,
         (0, right),
@@ -197,16 +209,36 @@ def _calling() -> Motion:
         (6.7, right.but(twist=-6, lean=3)),
     ).alive("call")
     # The head keeps to the phone, and so turns with the chest.
-    twist = np.array([motion.body_at(sample).trunk.twist for sample in range(len(motion.rows))])
+    twist = motion.curve("trunk.twist")
     return motion.plus("trunk.look", 0.75 * twist).shaking(1.2, 2.6, 1.8, {"trunk.nod": 2})
 
 
-def _window_shopping() -> Motion:
-    looking = STANDING.but(lean=9, nod=9, ahead=-0.01).arms(BEHIND, BEHIND._replace(swing=BEHIND.swing - 3))
-    left, right = looking.weight(0.8), looking.weight(-0.8)
-    closer = right.but(lean=25, ahead=-0.07, nod=8, look=-16, twist=-5)
+def _leaning() -> Motion:
+    """Rests both forearms on a rail that is 1 m high and 0.4 m ahead."""
+    left, right = (
+        held(Hold((0.05, ahead, up), (-1, 0.5, -0.1), (-0.2, -0.3, -1), (0.7, -0.2, -1)), RESTING, shrug=7)
+        for ahead, up in ((0.47, 1.035), (0.43, 1.08))
+    )
+    leaning = STANDING.but(lean=39, pitch=4, ahead=-0.07, nod=-12).arms(left, right)
+    on_left, on_right = leaning.weight(0.9).legs(right=Foot(pitch=14)), leaning.weight(-0.8)
     return loop(
         9,
+        (0, on_left),
+        (1.4, on_left.but(look=3)),
+        (2.1, on_left.but(look=30)),
+        (3.6, on_left.but(look=24, nod=-9)),
+        (5.0, on_right.but(look=0, nod=14)),
+        (6.0, on_right.but(look=-5, nod=16)),
+        (6.6, on_right.but(look=-27)),
+        (7.8, on_right.but(look=-21)),
+    ).alive("rail")
+
+
+def _window_shopping() -> Motion:
+    looking = STANDING.but(lean=9, nod=9, ahead=-0.01)
+    left, right = looking.weight(0.8), looking.weight(-0.8)
+    closer = right.but(lean=25, ahead=-0.07, nod=8, look=-16, twist=-5)
+    keys = (
         (0, left),
         (0.9, left),
         (1.4, left.but(look=27, nod=14, twist=3)),
@@ -216,4 +248,5 @@ def _window_shopping() -> Motion:
         (5.8, closer.but(lean=27, look=-21, head_tilt=-8)),
         (6.9, right.but(lean=5, nod=-7, look=-4)),
         (7.8, right.weight(-0.3).but(lean=5, nod=-8, look=5)),
-    ).alive("window")
+    )
+    return loop(9, *((time, _on_the_pelvis(body, BEHIND, 0.025)) for time, body in keys)).alive("window")

@@ -42,7 +42,7 @@ def _sitting_down() -> Motion:
     return once(
         (0, STANDING),
         (0.25, STANDING.weight(0).but(lean=7, nod=14, look=-12, ahead=-0.01, up=-0.015)),
-        (0.58, HALF_UP.but(nod=8, look=-6)),
+        (0.58, HALF_UP.but(nod=8, look=-6).both(Arm(22, 13, 16, 66, 55))),
         (0.9, LEAVING_THE_SEAT.but(lean=40, nod=0)),
         (1.08, OVER_THE_FEET.but(lean=30, nod=2, ahead=SEAT.ahead)),
         (1.5, SEATED.but(lean=1)),
@@ -94,11 +94,11 @@ def _leaping() -> Motion:
     return loop(
         1.75,
         (0, SEATED),
-        (0.22, OVER_THE_FEET.but(lean=30).both(Arm(28, 13, 22, 78, 50))),
+        (0.22, OVER_THE_FEET.but(lean=30).both(Arm(28, 13, 22, 90, 50))),
         (0.44, HALF_UP.but(lean=22, up=-0.17, ahead=-0.13).both(FOLDING_UP._replace(swing=72))),
         (0.7, top),
         (0.9, top.but(lean=-3).both(OVERHEAD._replace(spread=23))),
         (1.16, HALF_UP.but(lean=20, up=-0.17, ahead=-0.15).both(FOLDING_UP._replace(swing=66))),
-        (1.4, OVER_THE_FEET.but(lean=24, ahead=SEAT.ahead).both(Arm(26, 13, 22, 70, 60))),
+        (1.4, OVER_THE_FEET.but(lean=24, ahead=SEAT.ahead).both(Arm(20, 14, 18, 92, 60))),
         (1.72, SEATED),
     )

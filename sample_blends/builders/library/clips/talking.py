@@ -14,7 +14,9 @@ OFFERING = arm_to((0.27, 0.29, 1.12), (0.4, 1, 0.05), (-0.45, 0, 1), OPEN)
 CHOPPING = arm_to((0.17, 0.31, 1.12), (-0.1, 1, -0.05), (-1, 0, 0.15), FLAT._replace(fan=0.4))
 WIDE = arm_to((0.38, 0.22, 1.19), (0.7, 0.8, 0.3), (-0.5, 0.2, 1), OPEN, (0.1, -0.4, -1), shrug=5)
 AT_CHEST = arm_to((0.11, 0.19, 1.24), (-1, -0.15, 0.45), (0, -1, 0), RESTING, (1, 0, -1))
-AT_CHIN = arm_to((0.045, 0.15, 1.44), (-0.3, -0.15, 1), (-0.5, -1, 0), FIST._replace(curl=0.75, index=0.45))
+AT_CHIN = arm_to(
+    (0.045, 0.165, 1.42), (-0.3, -0.15, 1), (-0.5, -1, 0), FIST._replace(curl=0.75, forefinger=0.45)
+)
 ACROSS = arm_to((-0.03, 0.17, 1.12), (-1, 0.1, 0), (0, -1, -0.3), Grip(0.45, 0.4, 0.4), (1, 0.2, -1))
 
 
@@ -98,7 +100,7 @@ def _thinking() -> Motion:
     motion = loop(
         7, (0, right), (1.8, right.but(twist=-5, look=-5)), (3.4, left), (5.2, left.but(twist=6, look=6))
     )
-    return motion.alive("think").shaking(1, 3, 1.5, {"right_arm.grip.index": 0.15})
+    return motion.alive("think").shaking(1, 3, 1.5, {"right_arm.grip.forefinger": 0.15})
 
 
 def _laughing() -> Motion:

@@ -20,9 +20,9 @@ REINS = arm_to((0.1, 0.29, 1.12), (-0.4, 1, -0.05), (-1, -0.2, -0.4), FIST._repl
 
 def clips() -> Iterator[Clip]:
     driving, riding = _driving(), cycle(2.0, _riding)
-    low = OVER_THE_FEET.but(up=-0.53, ahead=-0.38, lean=24, pitch=-14).both(Arm(30, 16, 18, 66, 50))
-    one_foot_in = IN_THE_CAR.but(lean=2).both(HALF_RAISED._replace(swing=24)).legs(right=PEDALS[1])
-    sinking = HALF_UP.but(up=-0.27, ahead=-0.19, lean=40)
+    low = OVER_THE_FEET.but(up=-0.53, ahead=-0.38, lean=24, pitch=-14).both(Arm(34, 22, 14, 84, 50))
+    one_foot_in = IN_THE_CAR.but(lean=2).both(HALF_RAISED._replace(swing=24, elbow=84)).legs(right=PEDALS[1])
+    sinking = HALF_UP.but(up=-0.27, ahead=-0.19, lean=40).both(Arm(34, 22, 10, 58, 40))
     yield clip("Drive", driving, lead_in="Drive In", lead_out="Drive Out")
     yield clip(
         "Drive In", way_in(driving, 2.2, (0, STANDING), (0.65, sinking), (1.1, low), (1.6, one_foot_in))
