@@ -14,6 +14,8 @@ from .anatomy import Anatomy, JointPoint
 from .sampled_rig import SampledRig, joint_positions
 from .steady_steps import step_curves
 
+_SOLE_DIRECTIONS = np.array([(ahead, aside, -1) for ahead in (-2, -0.3, 0.3, 2) for aside in (-0.5, 0.5)])
+
 
 class ClipPoses(NamedTuple):
     poses: Floats  # in metres
@@ -55,6 +57,7 @@ def build_skeleton(
         poses[..., ROTATION] = rotations
     bounds = np.cumsum([0, *map(len, local)]).tolist()
     standing, leg_chains, tips = next(iter(clips.values())).poses, None, (0, len(points) - len(rig.names))
+    soles = _soles(rig, anatomy, standing[0])
     if legs:
         gaits = (clip.poses for clip in clips.values() if clip.travel is not None)
         leg_chains = LegChains(
@@ -64,6 +67,7 @@ def build_skeleton(
             toe=np.array(toes),
             hinge=_knee_axes(anatomy, np.concatenate([standing, *gaits])),
             length=leg_lengths(anatomy, standing),
+            soles=soles,
         )
     parent_frames = decompose(np.concatenate([options.pose, np.eye(4)[None]])[rig.parents])
     parent_axes = compose(parent_frames._replace(scale=np.ones(3)))[:, :3, :3]
@@ -74,7 +78,7 @@ def build_skeleton(
         poses=np.concatenate(local),
         gesture_masks={name: np.pad(mask, tips) for name, mask in options.gesture_masks.items()},
         location_axes=np.linalg.pinv(options.location_frames) @ parent_axes,
-        foot_curves=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
+        foot_curves=np.concatenate([_foot_curves(anatomy, clip, soles) for clip in clips.values()]),
         legs=leg_chains,
         neck=_neck_chain(rig, options, standing) if options.heads else None,
         steps=_steps(rig, anatomy, clips, np.column_stack([ankles, toes])) if ankles else None,
@@ -94,12 +98,34 @@ def _local_poses(points: list[JointPoint], parents: list[int], poses: Floats) ->
     )
 
 
-def _foot_curves(anatomy: Anatomy, clip: ClipPoses) -> Floats:
-    """Returns samples x legs x 4: contact, the ankle's forward swing, and the ankle's and toe's floors."""
+def _soles(rig: SampledRig, anatomy: Anatomy, pose: Floats) -> Floats:
+    """Returns `LegChains.soles`. A joint with no mesh has its own position for each point."""
+    soles, points = (
+        np.zeros((len(anatomy.legs), 2, len(_SOLE_DIRECTIONS), 3)),
+        rig.mesh_samples_in(pose[None])[0],
+    )
+    for sole, leg in zip(soles, anatomy.legs, strict=True):
+        is_on_toe = rig.is_under[rig.owners, leg.toe] if leg.toe is not None else False
+        for offsets, joint in zip(sole, (leg.ankle, leg.toe), strict=True):
+            if joint is not None:
+                owned = points[rig.is_under[rig.owners, joint] & (is_on_toe == (joint == leg.toe))]
+                if len(owned):
+                    outermost = owned[(owned @ _SOLE_DIRECTIONS.T).argmax(axis=0)]
+                    offsets[:] = (outermost - pose[joint, :3, 3]) @ np.linalg.pinv(pose[joint, :3, :3]).T
+    return soles
+
+
+def _foot_curves(anatomy: Anatomy, clip: ClipPoses, soles: Floats) -> Floats:
+    """Returns a clip's part of `Skeleton.foot_curves`."""
     feet = anatomy.feet_in(clip.poses)[:, : len(anatomy.legs)]
     swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * (clip.travel is not None)
     floors = np.broadcast_to(feet[..., 2].min(axis=0), feet.shape[:3])
-    return np.concatenate([clip.is_down[..., None], swing[..., None], floors], axis=2)
+    sunk = np.zeros((*feet.shape[:2], 1))
+    for leg, (foot, sole) in enumerate(zip(anatomy.feet, soles, strict=False)):
+        for point, offsets in zip(foot, sole, strict=True):
+            ups = point.frames(clip.poses)[:, 2]
+            sunk[:, leg, 0] = np.minimum(sunk[:, leg, 0], (ups[:, :3] @ offsets.T).min(axis=1) + ups[:, 3])
+    return np.concatenate([clip.is_down[..., None], swing[..., None], floors, sunk], axis=2)
 
 
 def _steps(rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], joints: Ints) -> Steps:

@@ -18,7 +18,7 @@ from .foot_placement import LegMotion, place_foot_on_ground
 from .gaze import turn_head
 from .leg_ik import LegPose, LegTargets, solve_legs
 
-_CONTACT, _SWING, _ANKLE_FLOOR, _TOE_FLOOR = range(4)  # the columns of `Skeleton.foot_curves`
+_CONTACT, _SWING, _FLOORS = 0, 1, slice(2, 5)  # the columns of `Skeleton.foot_curves`
 
 
 @dataclass
@@ -101,8 +101,8 @@ def _locked_feet(
     idle_blend, fps = layers.idle_blend, body.fps
     # At a quicker tempo, strides are shorter.
     shortening = foot_curves[..., _SWING] * ((1 - idle_blend) * (1 / body.tempo - 1))[:, None]
-    floors = foot_curves[..., _ANKLE_FLOOR:]
-    floors += (skeleton.foot_curves[0, :, _ANKLE_FLOOR:] - floors) * idle_blend[:, None, None]
+    floors = foot_curves[..., _FLOORS]
+    floors += (skeleton.foot_curves[0, :, _FLOORS] - floors) * idle_blend[:, None, None]
     level, pitch = forward_of(body.heading), body.pitch[:, None]
     ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
     shift = shortening[..., None] * (ahead * size[:, None])[:, None]
@@ -111,7 +111,7 @@ def _locked_feet(
     heights = dot(feet - position[:, None, None], up[:, None, None])
     # From here on, all is as if the plane that the body stands on were level.
     feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
-    feet[..., 2] = heights - floors * size[:, None, None]
+    feet[..., 2] = heights - floors[..., :2] * size[:, None, None]
     feet, heading = np.ascontiguousarray(feet), np.ascontiguousarray(body.heading)
     is_down, upper = foot_curves[..., _CONTACT] >= 0.5, layers.weight[:, CLIPS_B]
     in_gait, in_blend, offsets = (
@@ -124,6 +124,10 @@ def _locked_feet(
         offsets[span] = plant_feet(*state, legs.length * size[span].max(), fps)
     # A blend of two poses can reach below both.
     offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0)
+    if len(rows := np.flatnonzero(in_blend | (idle_blend > 0))):
+        soles = heights[rows] + _lowest_offsets(legs, pose, rows, up[rows])
+        sunk = floors[rows, :, 2] * size[rows, None] - soles.min(axis=2)
+        offsets[rows, :, LIFT] = np.maximum(offsets[rows, :, LIFT], sunk)
     moves, tilt = shift + offsets[..., :YAW], None
     if body.terrain:
         moves[..., 2] -= dot(offsets[..., :LIFT], up[:, None, :2]) / up[:, None, 2]
@@ -145,6 +149,14 @@ def _locked_feet(
                 onto_ground, tilt[span, leg] = place_foot_on_ground(body.terrain, *where, motion, fps)
                 moves[span, leg] += onto_ground
     return LegTargets(moves, offsets[..., YAW], tilt, up, is_down * 1.0)
+
+
+def _lowest_offsets(legs: LegChains, pose: JointPose, rows: Ints, up: Floats) -> Floats:
+    """Returns how high the lowest point of each ankle's and toe's mesh is above it, as rows x legs x 2."""
+    columns = np.ix_(rows, pose.column_of[np.column_stack([legs.ankle, legs.toe]).ravel()])
+    ups = rotate(inverse(pose.world.rotation[columns]), up[:, None]) * pose.world.scale[columns]
+    heights = legs.soles.reshape(ups.shape[1], -1, 3) @ ups.transpose(1, 2, 0)
+    return heights.min(axis=1).T.reshape(len(rows), -1, 2)
 
 
 def bend_legs(

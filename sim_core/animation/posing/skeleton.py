@@ -24,6 +24,7 @@ class LegChains(NamedTuple):
     toe: Ints  # the ankle again, where it has none
     hinge: Floats  # the axis about which its knee bends, in the hip's frame
     length: Floats
+    soles: Floats  # legs x (ankle, toe) x points x 3: the outermost of the mesh, in that joint's frame
 
 
 class NeckChain(NamedTuple):
@@ -64,7 +65,8 @@ class Skeleton:
     poses: Floats  # samples x joints x 10: location, rotation and scale in the parent's frame
     gesture_masks: Mapping[str, Bools]  # the joints that each clip covers when it plays as a gesture
     location_axes: Floats  # joints x 3 x 3: from metres along its parent's axes to its own location
-    # samples x legs x 4: 1 while down; in a gait, how far ahead of its mean; its joints' least heights.
+    # samples x legs x 5: 1 while down; in a gait, how far ahead of its mean; its joints' least heights;
+    # the height of its sole where that is below the floor.
     foot_curves: Floats
     legs: LegChains | None  # None if its feet are not locked
     neck: NeckChain | None

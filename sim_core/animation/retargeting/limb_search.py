@@ -14,6 +14,7 @@ from .body_tree import BodyTree
 
 # Shares of the body's height.
 _SHORTEST_LIMB, _NEAR_THE_FLOOR, _COINCIDENT = 0.07, 0.12, 2e-3
+_LEVEL = 0.05  # by how much the tops of a pair may differ in height
 _MAX_MISMATCH = 0.35  # between the two of a pair, as a share of their length
 _MAX_JOINTS = 12  # of a chain, among which its bends are sought
 _NAMED = 0.4  # how much a fitting name takes off a cost
@@ -59,7 +60,8 @@ def limb_pairs(tree: BodyTree, *, downwards: bool) -> Iterator[LimbPair]:
             # One hand may hold a prop.
             apart = sum(abs(a - b) for a, b in zip(one, other, strict=False))
             mismatch = apart / max(sum(one), sum(other), 1e-30) + 0.05 * min(abs(len(one) - len(other)), 3)
-            if mismatch < _MAX_MISMATCH and min(len(one), len(other)) > 1:
+            rise = np.ptp(tree.positions[[tops[first], tops[second]], 2]) / tree.height
+            if mismatch < _MAX_MISMATCH and rise < _LEVEL and min(len(one), len(other)) > 1:
                 yield LimbPair((chains[first], chains[second]), mismatch)
 
 
