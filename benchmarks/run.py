@@ -11,6 +11,7 @@ import keys
 import memory
 import minds
 import retakes
+import retargeting
 import rounds
 import scale
 import sets
@@ -44,6 +45,7 @@ def main() -> int:
             stadium,
             flock,
             keys,
+            retargeting,
         ):
             for figure in benchmark.measure():
                 print(figure, flush=True)

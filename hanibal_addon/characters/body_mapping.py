@@ -1,5 +1,6 @@
 """Maps a character's bones to the standard body's slots, and poses its copy in motions of that body."""
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -84,11 +85,16 @@ class BodyMapping:
         self._bones = [joint.resolve_bone(poser.parts) for joint in poser.joints]
         self._unit, self._body = _unit_in_pose(sampler, poser), None
         rest = sampler.rest_rig(np.array([bool(bone and bone.use_deform) for bone in self._bones]))
-        try:
-            self._body = Body(rest, *find_slots(rest, chosen_slots(settings)))
-            kind, slots, fault = _kind_of(self._body), self._body.slots, ""
-        except SlotError as error:
-            kind, slots, fault = UNMAPPED, error.found, str(error)
+        reports = []
+        for self._upright in _upright_turns(sampler, rest):
+            turned = dataclasses.replace(rest, pose=self._upright @ rest.pose)
+            try:
+                self._body = Body(turned, *find_slots(turned, chosen_slots(settings)))
+                reports.insert(0, (_kind_of(self._body), self._body.slots, ""))
+                break
+            except SlotError as error:
+                reports.append((UNMAPPED, error.found, str(error)))
+        kind, slots, fault = reports[0]
         self.report = SlotReport(kind, {slot: rest.rig.names[joint] for slot, joint in slots.items()}, fault)
 
     def humanoid_legs(self) -> list[Leg]:
@@ -118,7 +124,9 @@ class BodyMapping:
         origin = rest[
             next(joint for joint in reversed(rig.path_to(shape.body.joints[0])) if not rig.is_bone[joint])
         ]
-        to_rest = origin @ np.diag([*[1 / self._unit] * 3, 1]) @ np.linalg.pinv(fit @ origin)
+        to_rest = (
+            origin @ np.diag([*[1 / self._unit] * 3, 1]) @ np.linalg.pinv(fit @ self._upright.T @ origin)
+        )
         moved = bone_transforms(retarget(motion, shape), to_rest, inherits)
         is_top = rig.is_bone & ~rig.is_bone[rig.parents]
         moved.location[:, is_top] *= self._unit
@@ -138,6 +146,17 @@ class BodyMapping:
 
 def _kind_of(body: Body) -> str:
     return QUADRUPED if body.is_quadruped else HUMANOID if body.is_upright else BIPED
+
+
+def _upright_turns(sampler: MeshSampler, rest: RestRig) -> list[Floats]:
+    """Returns the turns that may stand a rest pose up. In some files only the pose is upright."""
+    if not len(bones := rest.rig.owners[rest.rig.is_bone[rest.rig.owners]]):
+        return [np.eye(4)]
+    turn = np.eye(4)
+    turn[:3, :3] = (sampler.pose[bones.min()] @ np.linalg.pinv(rest.pose[bones.min()]))[:3, :3]
+    turn[:3, :3] = quaternions.normalized(turn[:3, :3]).round()
+    is_quarter_turn = turn[2, 2] == 0 and np.allclose(turn @ turn.T, np.eye(4)) and np.linalg.det(turn) > 0
+    return [np.eye(4), turn] if is_quarter_turn else [np.eye(4)]
 
 
 def _unit_in_pose(sampler: MeshSampler, poser: Poser) -> float:

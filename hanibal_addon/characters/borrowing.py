@@ -8,16 +8,17 @@ import numpy as np
 from bpy.types import ID, Action, Object, Scene
 from mathutils import Euler, Quaternion
 
-from ...sim_core.animation.playback.key_reduction import LINEAR, Keyframes
+from ...sim_core.animation.playback.key_reduction import LINEAR
+from ...sim_core.animation.retargeting.body import Body
 from ...sim_core.animation.retargeting.body_shape import BodyShape
 from ...sim_core.animation.retargeting.retarget import motion_of
+from ...sim_core.animation.retargeting.slots import FINGERS
 from ...sim_core.animation.retargeting.standard_motion import StandardMotion
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts, planar_transforms
 from ..blender import versions
 from ..blender.job_data import tracking_new_data
-from ..blender.keyframes import write_keys
 from ..blender.units import frames_per_second, metres_per_unit
 from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
@@ -30,6 +31,7 @@ from .posing.curve_mapping import clip_name
 from .posing.poser import Poser
 from .setup import set_up_character
 
+_STANDING_CLIPS = 3  # by which a rig is measured if none has a role
 _TOLERANCE = 1e-5  # of a rotation's parts, and of the rig's size
 
 
@@ -60,8 +62,13 @@ def read_motions(source: Object, scene: Scene) -> list[LentClip]:
     """Returns the clips of a character, or of any rig with actions. They outlast the source itself."""
     clips, aliases = _clips_of(source, scene)
     metres, turn, lent = _to_metres(scene), settings_of(source).character.turn, []
-    with tracking_new_data() as (_, temporary), open_standing_copy(source, scene, clips, temporary) as copy:
+    standing = [clip for clip in clips if clip.role != "NONE"] or clips[:_STANDING_CLIPS]
+    with (
+        tracking_new_data() as (_, temporary),
+        open_standing_copy(source, scene, standing, temporary) as copy,
+    ):
         shape = copy.mapping.shape(metres @ copy.fit)
+        copy.reader.leave_out(_needless_paths(copy.reader.poser, shape.body))
         for clip in clips:
             samples, poses = copy.reader.read(clip, None, is_gait=False)
             seconds = float(np.ptp(samples.frames)) / copy.reader.fps_of(clip)
@@ -124,6 +131,22 @@ def _clips_of(source: Object, scene: Scene) -> tuple[list[ClipSettings], dict[st
             f'"{source.name}" has no clips to borrow. Choose a rig that has actions of its own.'
         )
     return clips, {clip.name: row.alias for clip, row in zip(clips, rows, strict=False)}
+
+
+def _needless_paths(poser: Poser, body: Body) -> list[str]:
+    """Returns the data paths of the source's bones that a motion does not depend on."""
+    if poser.is_control_rig:
+        return []
+    is_under = body.rest.rig.is_under
+    placed = [joint for slot, joint in body.slots.items() if not any(finger in slot for finger in FINGERS)]
+    needed = {"location": is_under[placed].any(axis=0), "scale": is_under[body.slots["hips"]]}
+    bones = [(index, joint) for index, joint in enumerate(poser.joints) if joint.bone]
+    return [
+        joint.path(name)
+        for name, is_needed in needed.items()
+        for index, joint in bones
+        if not is_needed[index]
+    ]
 
 
 def _start_of(copy: StandingCopy, clip: ClipSettings, poses: Floats) -> Floats:
@@ -196,22 +219,32 @@ class _ActionWriter:
         created.append(action)
         action[BORROWED_MARK] = True
         action.use_frame_range, action.frame_end, action.frame_start = True, frames[-1], frames[0]
-        linear, tolerances = np.full(len(frames), LINEAR), (_TOLERANCE * self._size, _TOLERANCE, _TOLERANCE)
+        tolerances = (_TOLERANCE * self._size, _TOLERANCE, _TOLERANCE)
         for name, values, base, tolerance in zip(
             local._fields, local, self._poser.base, tolerances, strict=True
         ):
-            differs = np.abs(values - base).max(axis=(0, 2)) > tolerance
+            differs = (np.abs(values - base).max(axis=(0, 2)) > tolerance).tolist()
             for joint in self._bones:
                 if differs[joint] or (name == "rotation" and joint in self._nodes):
                     field, columns = name, values[:, joint]
                     if name == "rotation":
                         field, columns = _in_rotation_mode(columns, self._modes[joint])
-                    path = self._poser.joints[joint].path(field)
-                    for index, moves in enumerate((np.ptp(columns, axis=0) > tolerance).tolist()):
-                        kept = slice(None if moves else 1)
-                        keys = Keyframes(frames[kept], columns[kept, index], linear[kept])
-                        write_keys(curves.new(path, index=index), keys)
+                    _write_channels(curves, self._poser.joints[joint].path(field), frames, columns, tolerance)
         return action
+
+
+def _write_channels(
+    curves: versions.FCurves, path: str, frames: Floats, columns: Floats, tolerance: float
+) -> None:
+    """Writes a linear curve for each column. One that stands still gets a single key."""
+    keys = np.empty((columns.shape[1], len(frames), 2), np.float32)
+    keys[..., 0], keys[..., 1] = frames, columns.T
+    moves = (keys[..., 1].max(axis=1) - keys[..., 1].min(axis=1) > tolerance).tolist()
+    for index, coordinates in enumerate(keys.reshape(len(keys), -1)):
+        points, count = curves.new(path, index=index).keyframe_points, len(frames) if moves[index] else 1
+        points.add(count)
+        points.foreach_set("co", coordinates[: 2 * count])
+        points.foreach_set("interpolation", [LINEAR] * count)
 
 
 def _in_rotation_mode(rotations: Floats, mode: Any) -> tuple[str, Floats]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple, cast
 
@@ -38,6 +38,8 @@ class ClipReader:
     def __init__(self, name: str, originals: Sequence[Object], poser: Poser, fps: float) -> None:
         self.name, self.poser, self._originals, self._fps = name, poser, originals, fps
         self._curves: dict[Action, CurveMap] = {}
+        self._most_keys: dict[Action, int] = {}  # in any one of its curves
+        self._left_out: frozenset[str] = frozenset()
         self._cache: dict[tuple[object, ...], PosedClip] = {}
         self._supplied: dict[
             str, tuple[TransformParts, float]
@@ -46,6 +48,10 @@ class ClipReader:
     def supply(self, clip: ClipSettings, local: TransformParts, seconds: float) -> None:
         """Gives it the samples of a clip that has no action. They are taken as frames, from 0 on."""
         self._supplied[clip.name] = local, (len(local.location) - 1) / seconds
+
+    def leave_out(self, paths: Collection[str]) -> None:
+        """Reads no more curves with these data paths, which saves time where they do not matter."""
+        self._left_out, self._curves = frozenset(paths), {}
 
     def fps_of(self, clip: ClipSettings) -> float:
         return clip.fps or (self._supplied[clip.name][1] if clip.library_clip else self._fps)
@@ -116,8 +122,10 @@ class ClipReader:
     def _interval_count(self, clip: ClipSettings, first: float, last: float) -> int:
         """Returns how many intervals to sample, so that samples fall on keys that are evenly spaced."""
         start, end = self.action_range(clip)
-        curves = () if clip.library_clip else chain(*self._curves_of(clip).values())
-        keys = max((len(curve.keyframe_points) for curve in curves), default=0)
+        if not clip.library_clip and clip.action not in self._most_keys:
+            curves = chain(*self._curves_of(clip).values())
+            self._most_keys[clip.action] = max(len(curve.keyframe_points) for curve in curves)
+        keys = self._most_keys.get(clip.action, 0)
         keys_per_frame = max((keys - 1) / max(end - start, 1), 1)
         limit = min(_MAX_PER_SECOND * (last - first) / self.fps_of(clip), _MAX_SAMPLES)
         return max(math.ceil(min(keys_per_frame * (last - first), limit) - 0.01), 2)
@@ -147,7 +155,9 @@ class ClipReader:
                 "Use Relocate on it in the Outliner's Blender File view, or choose another action."
             )
         if clip.action not in self._curves:
-            self._curves[clip.action] = map_curves(clip.action, self._originals)
+            self._curves[clip.action] = found = map_curves(clip.action, self._originals)
+            for target, curves in found.items() if self._left_out else ():
+                found[target] = [curve for curve in curves if curve.data_path not in self._left_out] or curves
         if not self._curves[clip.action] and self.poser.rig is None:
             raise HanibalError(
                 f'Character "{self.name}": the clip "{clip.name}" is not known to move any of its objects. '

@@ -47,7 +47,7 @@ ALIAS_WORDS = {
 }
 _OTHER_GAITS = "trot canter sneak sneaking crawl crawling march limp strafe"
 _GAIT_WORDS = f"{ROLE_WORDS['WALK']} {ROLE_WORDS['RUN']} {_OTHER_GAITS}"
-_LESSER_WORDS = {"pose", "block", "start", "land", "down", "up", "idle"}
+_LESSER_WORDS = {"pose", "block", "start", "land", "down", "up", "enter", "exit", "idle"}
 LOOP_WORDS = "idle idling loop cycle"
 
 

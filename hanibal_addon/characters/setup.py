@@ -47,6 +47,7 @@ _RUN_FROUDE = 0.7  # speed over the root of gravity times the leg's length
 _MIN_STRIDE = 0.5  # of its leg's length: anything shorter is a shuffle or a dance
 _SLOWEST_CYCLE, _USUAL_CYCLE, _CAPTURE_RATES = 2.5, 1.1, (60, 120)  # seconds; frames a second
 _MAX_IDLE_MOVEMENT = 0.04  # of its height: how far its mesh moves in an idle, on average
+_MOTIONLESS = 1e-4  # of its height
 _COPY_NUMBER = re.compile(r"\.\d{3,}")  # in an FBX clip's name, it follows the rig's: "Armature.001|Walk"
 _MEANINGLESS = re.compile("mixamo|action|take|scene|layer", re.IGNORECASE)
 _PLAY_LABELS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays once"}
@@ -194,6 +195,9 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
     limit = _MAX_IDLE_MOVEMENT * analysis.stand.rig.height
     restless = [row for row, clip in tried if clip.draft.had_seam or movement[row.name] > limit]
     idles = [row for row in rows if row not in gaits and not (can_stand and row in restless)]
+    if analysis.slots.kind == HUMANOID and settings_of(character).character.use_library:
+        # A take in which nothing moves holds the pose that it was exported in.
+        idles = [row for row in idles if movement[row.name] > _MOTIONLESS * analysis.stand.rig.height]
     guesses = {
         "WALK": [row for row in gaits if froude[row.name] < _RUN_FROUDE],
         "RUN": [row for row in gaits if froude[row.name] >= _RUN_FROUDE],

@@ -1,5 +1,6 @@
 """Reads an action's curves as samples of a character's joints, even where they were made for another rig."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from bpy.types import Bone, FCurve, Key, Object
 from mathutils import Matrix, Quaternion
 
+from ....sim_core.animation.playback.key_reduction import LINEAR
 from ....sim_core.base import quaternions
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.matrices import TransformParts, best_fit_rotation, compose, decompose
@@ -19,6 +21,7 @@ from .poser import Poser
 from .sampled_clips import Channel, Joint, SampledClip
 
 _ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+_TRANSFORMS = {"location", "scale", *_ROTATIONS}
 _SAME_POSE = 0.08  # of a skeleton's spread
 _SAME_AXES = 1 + 2 * np.cos(np.radians(10))  # a rotation's trace
 
@@ -33,17 +36,19 @@ def sample_action(
     index_of = {joint: index for spelling in (plain, joints) for index, joint in enumerate(spelling)}
     keyed: dict[int, dict[str, dict[int, Floats]]] = defaultdict(lambda: defaultdict(dict))
     extras, defaults = {}, {}
+    evaluate = _CurveSampler(frames).values_of
     for target, curves in curve_map.items():
+        split_path = functools.cache(functools.partial(_split_path, target=target, index_of=index_of))
         for curve in curves:
-            joint, name = _split_path(curve.data_path, target, index_of)
-            if joint is not None and name in ("location", "scale", *_ROTATIONS):
-                keyed[joint][name][curve.array_index] = _evaluate(curve, frames)
+            joint, name = split_path(curve.data_path)
+            if joint is not None and name in _TRANSFORMS:
+                keyed[joint][name][curve.array_index] = evaluate(curve)
                 if name not in _ROTATIONS[1:] or joints[joint] not in poser.read_angles:
                     continue
             if (value := _default_value(target.resolve(parts), curve, poser.frozen_frame)) is not None:
                 bone = joint if joint is not None and joints[joint].bone else None
                 channel = Channel(target, curve.data_path, curve.array_index, bone)
-                extras[channel], defaults[channel] = _evaluate(curve, frames), value
+                extras[channel], defaults[channel] = evaluate(curve), value
     donor_pose = donor.pose.bones if donor and donor.pose else ()
     donor_bones = {plain_bone_name(bone.name): bone for bone in donor_pose}
     for joint, by_name in keyed.items():
@@ -80,13 +85,28 @@ def _split_path(path: str, target: ActionTarget, index_of: dict[Joint, int]) -> 
     return None if target.is_shape_keys else index_of[Joint(target.part)], path
 
 
-def _evaluate(curve: FCurve, frames: Floats) -> Floats:
-    low, high = curve.range()[:]
-    # Exporters write a channel that stands still as two keys.
-    is_short = len(curve.keyframe_points) <= 2 and not curve.modifiers
-    if is_short and len(set(map(curve.evaluate, (low, (low + high) / 2, high)))) == 1:
-        return np.full(len(frames), curve.evaluate(low))
-    return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
+class _CurveSampler:
+    """Samples curves at one set of frames. Imported ones mostly need no evaluating by Blender."""
+
+    def __init__(self, frames: Floats) -> None:
+        self._frames, self._listed = frames, frames.tolist()
+        self._held = functools.cache(functools.partial(np.full, len(frames)))
+
+    def values_of(self, curve: FCurve) -> Floats:
+        """Returns a curve's values. They may be shared with other curves."""
+        count = 0 if curve.modifiers else len(points := curve.keyframe_points)
+        # Exporters write a channel that stands still as two keys.
+        if 0 < count <= 2:
+            low, high = curve.range()[:]
+            if (value := curve.evaluate(low)) == curve.evaluate(high) == curve.evaluate((low + high) / 2):
+                return self._held(value)
+        elif 0 < count < 3 * len(self._listed) and curve.extrapolation == "CONSTANT":
+            kinds, keys = [0] * count, np.empty(2 * count, np.float32)
+            points.foreach_get("interpolation", kinds)
+            if kinds.count(LINEAR) == count:
+                points.foreach_get("co", keys)
+                return np.interp(self._frames, keys[::2], keys[1::2])
+        return np.fromiter(map(curve.evaluate, self._listed), float, len(self._listed))
 
 
 def _default_value(owner: Object | Key, curve: FCurve, frame: int) -> float | None:
@@ -112,14 +132,16 @@ def _to_quaternions(by_name: dict[str, dict[int, Floats]], mode: str, defaults: 
     if name is None:
         return defaults
     order: Any = mode if played == _ROTATIONS[1] else "XYZ"
-    present = Quaternion(defaults[0].tolist())
-    forms = [present[:], present.to_euler(order)[:], (present.angle, *present.axis[:])]
-    unkeyed = forms[_ROTATIONS.index(name)]
-    values = np.tile(unkeyed, (len(defaults), 1))
+    values = defaults.copy()
+    if name != _ROTATIONS[0]:
+        present = Quaternion(defaults[0].tolist())
+        unkeyed = present.to_euler(order)[:] if name == _ROTATIONS[1] else (present.angle, *present.axis[:])
+        values = np.tile(unkeyed, (len(defaults), 1))
     for index, column in by_name[name].items():
-        values[:, index % len(unkeyed)] = column
+        values[:, index % values.shape[1]] = column
     if name == _ROTATIONS[0]:
-        return np.where(values.any(axis=1, keepdims=True), quaternions.normalized(values), defaults)
+        lengths = quaternions.norm(values)[:, None]
+        return np.divide(values, lengths, out=defaults.copy(), where=lengths != 0)
     if name == _ROTATIONS[2]:
         axes = values[:, 1:]
         return quaternions.from_axis_angle(quaternions.normalized(axes), values[:, 0] * axes.any(axis=1))

@@ -196,11 +196,11 @@ class Poser:
         is_loose = np.array([[bone is None or not bone.use_connect] for bone in bones])
         poses = compose(local._replace(location=local.location * is_loose))
         outer = pose @ np.linalg.inv(compose(self.base._replace(location=self.base.location * is_loose)))
-        for joint, parent in enumerate(self.parents.tolist()):
-            frame = outer[joint]
-            if parent >= 0:
-                frame = poses[:, parent] @ (np.linalg.inv(pose[parent]) @ frame)
-            poses[:, joint] = frame @ poses[:, joint]
+        is_child = self.parents >= 0
+        outer[is_child] = np.linalg.inv(pose[self.parents[is_child]]) @ outer[is_child]
+        poses = outer @ poses
+        for joint in np.flatnonzero(is_child).tolist():
+            poses[:, joint] = poses[:, self.parents[joint]] @ poses[:, joint]
         return poses
 
     def use_quaternions(self, channels: Iterable[Channel]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats, Ints
-from ...base.matrices import planar_transforms
+from ...base.matrices import decompose, planar_transforms
 from ...base.vectors import as_complex
 from .body_tree import BodyTree, RestRig
 from .rest_alignment import align_limbs
@@ -57,6 +57,16 @@ class Body:
     def standing(self, points: Floats) -> Floats:
         """Returns points of the rest pose, as they lie when the body stands at the origin."""
         return points @ self.to_standing[:3, :3].T + self.to_standing[:3, 3]
+
+    @functools.cached_property
+    def rest_rotations(self) -> Floats:
+        """Each joint's rotation as the body stands at the origin."""
+        return decompose(self.to_standing @ self.rest.pose).rotation
+
+    @functools.cached_property
+    def to_bone_axes(self) -> Floats:
+        """For each joint, the matrix from the axes of the rest pose's space to its own."""
+        return np.linalg.pinv(self.rest.pose[:, :3, :3])
 
     def nodes_under(self, node: int) -> Ints:
         return np.flatnonzero(self.is_under[:, node])

@@ -64,6 +64,7 @@ class BodyShape:
         self._offsets = [self._offsets_from(node, skin) for node, skin in enumerate(self._skin)]
         outermost = list(map(_outermost, self._offsets))
         self.hulls = [offsets[rows] for offsets, rows in zip(self._offsets, outermost, strict=True)]
+        self.radii = np.array([quaternions.norm(hull).max(initial=0) for hull in self.hulls])
         self._skinning = []
         for node, rows in enumerate(outermost):
             weights = np.tile(np.eye(count)[node], (len(rows), 1))

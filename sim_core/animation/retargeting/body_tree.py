@@ -62,6 +62,7 @@ class BodyTree:
         self.children: dict[int, list[int]] = {joint: [] for joint in self.parents}
         for joint, parent in self.parents.items():
             self.children.get(parent, []).append(joint)
+        self._points: dict[int, Floats] = {}
         self.under = functools.cache(self._under)
         self.reach = functools.cache(self._reach)
 
@@ -79,7 +80,9 @@ class BodyTree:
 
     def points_under(self, joint: int) -> Floats:
         """Returns the joints and the skin of all that hangs from a joint, and its own."""
-        return self._points_of(self.under(joint))
+        if joint not in self._points:
+            self._points[joint] = self._points_of(self.under(joint))
+        return self._points[joint]
 
     def tip_of(self, joint: int) -> Floats:
         """Returns where a bone ends, going by its own skin. With none, that is where it starts."""
@@ -117,7 +120,9 @@ class BodyTree:
         return max(lengths, default=0) or math.dist(self.tip_of(joint), self.positions[joint])
 
     def _points_of(self, joints: list[int]) -> Floats:
-        return np.concatenate([self.positions[joints], self.skin[np.isin(self.owners, joints)]])
+        is_chosen = np.zeros(len(self.names), bool)
+        is_chosen[joints] = True
+        return np.concatenate([self.positions[joints], self.skin[is_chosen[self.owners]]])
 
     def _take_bones(self, rest: RestRig, kept: Collection[int], needs_mesh: bool) -> None:
         """Fills `parents` with the bones of the body, as one or more pieces."""

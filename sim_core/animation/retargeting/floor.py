@@ -9,7 +9,9 @@ from .rotations import LEFT, smoothstep
 
 # The most that each part is bent up, before what carries it has to give way.
 _NECK, _LONG_NECK, _TRUNK, _TAIL, _WRIST, _LIMB = np.radians([25, 70, 30, 90, 80, 60])
+_TAIL_CLEARANCE = 0.2  # An animal that stands does not drag its tail.
 _SLACK = 1e-3  # of its height
+_REACH = 1.5  # times its radius at rest: a node that is higher up cannot touch the floor
 _STEPS = 5  # in which an angle is sought
 _UP = quaternions.UP
 
@@ -23,7 +25,7 @@ def keep_above_floor(posture: Posture) -> None:
         _bend_up(posture, spine[0], _TRUNK, spine + neck)
     _lift(posture, [0, *spine, *neck])
     if tail:
-        _bend_up(posture, tail[0], _TAIL, way=-1.5)
+        _bend_up(posture, tail[0], _TAIL, way=-1.5, clearance=_TAIL_CLEARANCE)
     for limb in (*body.arms, *body.legs):
         hand = body.nodes_under(limb.end)
         if limb in body.arms and limb.end < len(body.joints):
@@ -35,6 +37,9 @@ def keep_above_floor(posture: Posture) -> None:
 
 
 def _depths(posture: Posture, nodes: Nodes) -> Floats:
+    is_near = posture.positions[..., 2].min(axis=0) < _REACH * posture.shape.radii
+    if not (nodes := [node for node in nodes if is_near[node]]):
+        return np.zeros(len(posture.positions))
     return (-posture.heights(nodes) - _SLACK * posture.body.height).clip(0)
 
 
@@ -42,19 +47,32 @@ def _lift(posture: Posture, nodes: Nodes) -> None:
     posture.move(_depths(posture, nodes)[:, None] * _UP)
 
 
-def _bend_up(posture: Posture, pivot: int, most: float, nodes: Nodes | None = None, way: float = 0) -> None:
+def _bend_up(
+    posture: Posture,
+    pivot: int,
+    most: float,
+    nodes: Nodes | None = None,
+    way: float = 0,
+    clearance: float = 0,
+) -> None:
     """Turns nodes up about a pivot until their skin clears the floor. They are all under it unless given.
 
-    With a `way` of 1 they prefer to go forwards, and with -1 backwards.
+    With a `way` of 1 they prefer to go forwards, and with -1 backwards. `clearance` is a share of the pivot's
+    height.
     """
     nodes = posture.body.nodes_under(pivot) if nodes is None else nodes
-    rows = np.flatnonzero(_depths(posture, nodes))
+    is_low = (
+        posture.heights(nodes) < clearance * posture.positions[:, pivot, 2]
+        if clearance
+        else _depths(posture, nodes)
+    )
+    rows = np.flatnonzero(is_low)
     if not len(rows):
         return
     points = posture.skin_of(nodes, rows=rows).transpose(0, 2, 1) - posture.positions[rows, pivot, None]
     # Weighted towards what is deepest, the way out changes smoothly from pose to pose.
-    floors = -posture.positions[rows, pivot, 2:] - _SLACK * posture.body.height
-    outwards = ((floors - points[..., 2]).clip(0)[..., None] * points).sum(axis=1)
+    floors = (clearance - 1) * posture.positions[rows, pivot, 2:] - _SLACK * posture.body.height
+    outwards = (((floors - points[..., 2]).clip(0) + 1e-12)[..., None] * points).sum(axis=1)
     outwards = quaternions.normalized(outwards) + way * np.cross(
         quaternions.rotate(posture.rotations[rows, 0], LEFT), _UP
     )

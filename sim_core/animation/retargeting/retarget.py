@@ -20,8 +20,8 @@ from .standard_motion import StandardMotion, from_standard, to_standard
 def motion_of(source: BodyShape, poses: Floats, seconds: float) -> StandardMotion:
     """Returns a clip on the standard body. `poses` are the world matrices of all the source's joints."""
     body = source.body
-    posed, rest = decompose(poses[:, body.joints]), decompose(body.to_standing @ body.rest.pose[body.joints])
-    turns = quaternions.multiply(posed.rotation, quaternions.inverse(rest.rotation))
+    posed = decompose(poses[:, body.joints])
+    turns = quaternions.multiply(posed.rotation, quaternions.inverse(body.rest_rotations[body.joints]))
     return to_standard(source, turns, posed.location, seconds)
 
 
@@ -41,24 +41,25 @@ def bone_transforms(posture: Posture, to_rest_space: Floats, inherits_rotation: 
 
     `to_rest_space` takes the clip's space to that of the rest pose, in which unmoved joints stay.
     """
-    body, rest, parents = posture.body, posture.body.rest.pose, posture.body.rest.rig.parents
+    body, parents, origins = posture.body, posture.body.rest.rig.parents, posture.body.tree.positions
     moved = np.flatnonzero(body.node_of >= 0)
-    nodes, origins = body.node_of[moved], rest[:, :3, 3]
-    turns = quaternions.multiply(posture.rotations, quaternions.inverse(body.alignment))
-    offsets = quaternions.rotate(turns[:, nodes], body.standing(origins[moved]) - body.positions[nodes])
-    turns = quaternions.multiply(turns, decompose(body.to_standing).rotation)
-    # The last column stands for the parent of a joint that has none.
-    world = np.tile(IDENTITY, (len(turns), len(rest) + 1, 1))
-    world[:, moved] = quaternions.multiply(decompose(to_rest_space).rotation, turns)[:, nodes]
+    nodes = body.node_of[moved]
+    turns = quaternions.multiply(posture.rotations, quaternions.inverse(body.alignment))[:, nodes]
+    offsets = quaternions.rotate(turns, body.standing(origins[moved]) - body.positions[nodes])
+    # A last column stands for the parent of a joint that has none.
+    origins = np.vstack([origins, np.zeros(3)])
     positions = np.tile(origins, (len(turns), 1, 1))
-    positions[:, moved] = (posture.positions[:, nodes] + offsets) @ to_rest_space[:3, :3].T + to_rest_space[
-        :3, 3
-    ]
+    positions[:, moved] = (posture.positions[:, nodes] + offsets) @ to_rest_space[:3, :3].T
+    positions[:, moved] += to_rest_space[:3, 3]
+    # From here on, turns are about the rest pose's axes.
+    to_rest, to_standing = decompose(np.stack([to_rest_space, body.to_standing])).rotation
+    world = np.tile(IDENTITY, (len(turns), len(origins), 1))
+    world[:, moved] = quaternions.multiply(to_rest, quaternions.multiply(turns, to_standing))
     from_parents = quaternions.inverse(world[:, parents])
-    shifts = quaternions.rotate(from_parents, positions - positions[:, parents]) - (
-        origins - origins[parents]
-    )
+    shifts = quaternions.rotate(from_parents, positions[:, :-1] - positions[:, parents])
+    shifts -= origins[:-1] - origins[parents]
+    location = (shifts.transpose(1, 0, 2) @ body.to_bone_axes.transpose(0, 2, 1)).transpose(1, 0, 2)
     local = quaternions.multiply(np.where(inherits_rotation[:, None], from_parents, IDENTITY), world[:, :-1])
-    location = np.einsum("jab,sjb->sja", np.linalg.pinv(rest[:, :3, :3]), shifts, optimize=True)
-    rotation = with_continuous_signs(quaternions.in_local_frame(decompose(rest).rotation, local))
+    frames = quaternions.multiply(quaternions.inverse(to_standing), body.rest_rotations)
+    rotation = with_continuous_signs(quaternions.in_local_frame(frames, local))
     return TransformParts(location, rotation, np.ones_like(location))

@@ -43,12 +43,14 @@ def find_slots(rest: RestRig, chosen: Mapping[str, str | None] | None = None) ->
         raise SlotError("it has no bones. Clips can only be carried between armatures.", [], {})
     chosen = chosen or {}
     kept = {slot: bones[name] for slot, name in chosen.items() if name in bones}
-    trees = [BodyTree(rest, kept.values(), needs_mesh=each) for each in {False, rest.is_skinned}]
+    tree = BodyTree(rest, kept.values())
+    found = _search(tree)
     # Where controls were exported along with the bones that deform, both make up a skeleton.
-    found, tree = max(
-        ((_search(tree), tree) for tree in trees),
-        key=lambda each: (each[0].keys() >= {*REQUIRED_SLOTS}, each[1].has_mesh[[*each[0].values()]].sum()),
-    )
+    if rest.is_skinned and not all(slot in found and tree.has_mesh[found[slot]] for slot in REQUIRED_SLOTS):
+        skinned_tree = BodyTree(rest, kept.values(), needs_mesh=True)
+        found, tree = max(
+            (found, tree), (_search(skinned_tree), skinned_tree), key=lambda each: _merit(*each)
+        )
     found = {slot: bone for slot, bone in found.items() if slot not in chosen and bone not in kept.values()}
     slots = {slot: (found | kept)[slot] for slot in SLOTS if slot in found or slot in kept}
     for slot, name in chosen.items():
@@ -58,6 +60,10 @@ def find_slots(rest: RestRig, chosen: Mapping[str, str | None] | None = None) ->
             )
     _check(slots, tree)
     return slots, tree
+
+
+def _merit(slots: Slots, tree: BodyTree) -> tuple[bool, int]:
+    return slots.keys() >= {*REQUIRED_SLOTS}, int(tree.has_mesh[[*slots.values()]].sum())
 
 
 def _check(slots: Slots, tree: BodyTree) -> None:
@@ -93,8 +99,14 @@ def _search(tree: BodyTree) -> Slots:
     offsets = [(pair, _middle_of(tree, pair) - middle) for pair in pairs[1:]]
     apart = [pair for pair, offset in offsets if abs(offset @ ahead) > max(0.5 * span, abs(offset[2]))]
     apart = [pair for pair in apart if not tree.is_accessory(pair.chains[0][0])]
-    lifts = [min(tree.points_under(chain[0])[:, 2].min() for chain in pair.chains) - tree.floor for pair in apart]
-    apart = [pair for pair, lift in zip(apart, lifts, strict=True) if lift < 0.07 * tree.height or not tree.is_skinned]
+    lifts = [
+        min(tree.points_under(chain[0])[:, 2].min() for chain in pair.chains) - tree.floor for pair in apart
+    ]
+    apart = [
+        pair
+        for pair, lift in zip(apart, lifts, strict=True)
+        if lift < 0.07 * tree.height or not tree.is_skinned
+    ]
     if len(apart) > 1:
         return {}
     return _quadruped_slots(tree, legs, apart[0]) if apart else _humanoid_slots(tree, legs)
@@ -163,7 +175,11 @@ def _find_arms(
         pair = _left_first(tree, pair, left)
         top, centre = pair.chains[0][0], _middle_of(tree, pair)
         is_high = centre[2] - hips[2] > 0.08 * tree.height
-        if in_legs & {top, pair.chains[1][0]} or not is_high or not (bends := best_bends(tree, pair, ARM_KIND, centre)):
+        if (
+            in_legs & {top, pair.chains[1][0]}
+            or not is_high
+            or not (bends := best_bends(tree, pair, ARM_KIND, centre))
+        ):
             continue
         elbows = (tree.positions[[each.middle for each in bends]] - centre) / tree.height
         if elbows[0] @ left > 0.02 and elbows[1] @ left < -0.02:
