@@ -22,6 +22,7 @@ from .environment import add_area, add_ground, add_hero, add_obstacle, add_targe
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
 from .ready import add_built_in, add_setup, swap_character
+from .recolouring import add_recolour, main_colours
 
 __all__ = [
     "HanibalError",
@@ -43,6 +44,7 @@ __all__ = [
     "add_map",
     "add_obstacle",
     "add_outcome",
+    "add_recolour",
     "add_sample_map",
     "add_setup",
     "add_steered",
@@ -74,6 +76,7 @@ __all__ = [
     "instances",
     "keep_as_rig",
     "lock",
+    "main_colours",
     "outcomes",
     "pick_agent",
     "preview",

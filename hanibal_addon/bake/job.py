@@ -29,6 +29,7 @@ from ..exchange.read.stable_ids import store_scene_ids
 from ..outputs.baked_agents import ALL_CROWDS, agents_in, bake_collections
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
 from ..outputs.instances.instance_cache_writer import InstanceCacheWriter
+from ..outputs.recolouring.materials import recolour_templates
 from ..outputs.rigs.bone_display import shrink_imported_spheres
 from ..outputs.rigs.control_bones import without_control_bones
 from ..outputs.rigs.rig_writer import RigWriter
@@ -93,6 +94,7 @@ def bake_steps(
         referenced = [] if kind == "RIGS" else referenced_agents(scene, shot.scene, recording)
         choosing = choose_rigs(scene, shot.scene, recording, kind, referenced)
         is_rig = yield from with_label("Choosing rigs", choosing)
+        recolour_templates(shot.templates.values(), created)
         instances = yield from _write_instances(scene, shot, recording, ~is_rig, created)
         data = b""
         if settings.use_debugger:

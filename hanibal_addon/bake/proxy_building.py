@@ -99,6 +99,8 @@ def _character_checksum(scene: Scene) -> str:
     bulk_checksums.forget_all()  # A script's edits may not have been reported yet.
     checksum, materials = Checksum(), set()
     for character in objects_with_role(scene, "CHARACTER"):
+        if recolours := settings_of(character).character.recolours:
+            checksum.add(list(map(checksum.values, recolours)))
         for part in filter(has_geometry, parts_of(character)):
             slots = [slot.material for slot in part.material_slots if slot.material]
             checksum.add(part.data and checksum.refer_to(part.data), [material.name for material in slots])

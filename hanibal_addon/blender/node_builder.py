@@ -1,10 +1,10 @@
-"""Writes a geometry node tree as nested calls."""
+"""Writes a node tree as nested calls."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Self, cast
 
 import bpy
-from bpy.types import ID, Node, NodeSocket, Object
+from bpy.types import ID, Node, NodeSocket, NodeTree, Object
 
 from .hidden_data import mark_hidden_data
 from .stubs import not_none
@@ -15,12 +15,11 @@ Inputs = dict[str | int, object]  # by the socket's name or number: a value, an 
 _COLUMN_WIDTH, _ROW_HEIGHT = 220, 260
 
 
-class NodeBuilder:
-    def __init__(self, name: str, created: list[ID]) -> None:
-        self.group = mark_hidden_data(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), created)
-        interface = not_none(self.group.interface)
-        for direction in ("INPUT", "OUTPUT"):
-            interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
+class NodeWriter:
+    """Adds nodes to a tree of any kind, in columns from left to right."""
+
+    def __init__(self, group: NodeTree) -> None:
+        self.group = group
         self._column_of: dict[Node | None, int] = {}
 
     def node(self, kind: str, inputs: Inputs | None = None, **settings: object) -> Any:
@@ -48,6 +47,16 @@ class NodeBuilder:
 
     def math(self, operation: str, *operands: Input) -> NodeSocket:
         return self.output("ShaderNodeMath", dict(enumerate(operands)), operation=operation)
+
+
+class NodeBuilder(NodeWriter):
+    """Writes a new, hidden geometry node tree."""
+
+    def __init__(self, name: str, created: list[ID]) -> None:
+        super().__init__(mark_hidden_data(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), created))
+        interface = not_none(self.group.interface)
+        for direction in ("INPUT", "OUTPUT"):
+            interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
 
     def integer_math(self, operation: str, *operands: Input) -> NodeSocket:
         """Adds an Integer Math node. A float cannot count the rows of a large cache."""

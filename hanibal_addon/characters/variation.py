@@ -27,6 +27,7 @@ from .posing.curve_mapping import shape_keys_of
 from .posing.sampled_clips import Joint
 
 RANDOM_ATTRIBUTE = "hanibal_random"
+OUTFITS = 32  # the sets of colours in which a recoloured character comes; a Color Ramp holds no more
 _NAME_BYTES = 63
 
 
@@ -53,6 +54,18 @@ class Look(NamedTuple):
         return self.values[0] + share[:, None] * (self.values[1] - self.values[0])
 
 
+class Recolour(NamedTuple):
+    """Varies some of a character's materials, or one colour in them."""
+
+    slots: frozenset[tuple[int, int]]  # the index of a part, and of one of its material slots
+    colour: tuple[float, ...] | None  # None for all colours
+    tolerance: float
+    palette: Floats | None  # None if it goes by the two ranges
+    hue: float  # in radians, either way
+    brightness: tuple[float, float]
+    seed: int
+
+
 class Double(NamedTuple):
     """An object that is shown instead of the character in some states."""
 
@@ -68,6 +81,7 @@ class Variation:
     doubles: list[Double] = field(default_factory=list)
     double_of_state: dict[str, int] = field(default_factory=dict)
     palette_ids: dict[str, str] = field(default_factory=dict)
+    recolours: list[Recolour] = field(default_factory=list)
 
     def left_out(self, keys: RandomKeys) -> list[frozenset[int]]:
         """Returns for each agent the indices of the parts that it has not drawn."""
@@ -100,7 +114,7 @@ class Variation:
 def read_variation(
     character: Object, analysis: CharacterAnalysis, scene: Scene, created: list[ID]
 ) -> Variation:
-    """Reads and checks a character's parts, palettes, looks and doubles."""
+    """Reads and checks a character's parts, colours, looks and doubles."""
 
     def fail(section: str, message: str) -> NoReturn:
         raise HanibalError(f'Character "{character.name}", {section}: {message}')
@@ -141,7 +155,31 @@ def read_variation(
     ids = ids_of_groups(settings.parts)
     by_id = {ids.get(name, name): options for name, options in groups.items()}
     double_of_state = {state: objects.index(obj) for state, obj in shown.items()}
-    return Variation(by_id, palettes, looks, doubles, double_of_state, ids_of_groups(settings.palettes))
+    palette_ids, recolours = ids_of_groups(settings.palettes), read_recolours(character, originals)
+    return Variation(by_id, palettes, looks, doubles, double_of_state, palette_ids, recolours)
+
+
+def read_recolours(character: Object, parts: Sequence[Object]) -> list[Recolour]:
+    """Reads and checks a character's recolours. One with an empty palette is left out."""
+    found, where = [], f'Character "{character.name}", Recolour'
+    for row in settings_of(character).character.recolours:
+        slots = frozenset(
+            (index, number)
+            for index, part in enumerate(parts)
+            for number, slot in enumerate(part.material_slots)
+            if slot.material and row.material in (None, slot.material)
+        )
+        if not slots and row.material:
+            raise HanibalError(f'{where}: it has no material "{row.material.name}". Choose one of its own.')
+        if not slots:
+            raise HanibalError(f"{where}: it has no material to vary. Give it one first.")
+        palette = np.array([swatch.colour[:] for swatch in row.colours]) if row.kind == "PALETTE" else None
+        if palette is not None and len(palette) > OUTFITS:
+            raise HanibalError(f"{where}: a palette can have up to {OUTFITS} colours. Remove some.")
+        if palette is None or len(palette):
+            colour, (low, high) = tuple(row.colour[:]) if row.use_colour else None, row.brightness
+            found.append(Recolour(slots, colour, row.tolerance, palette, row.hue, (low, high), row.seed))
+    return found
 
 
 def _with_dependants(chosen: Iterable[int], parts: Sequence[Object]) -> frozenset[int]:

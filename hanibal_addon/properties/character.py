@@ -13,6 +13,7 @@ from .character_parts import parts_of
 from .shared_fields import scene_units_field
 
 BORROWED_MARK = "hanibal_borrowed"  # the custom property of an action that was retargeted
+RECOLOUR_TOLERANCE = 0.15
 
 
 def weight_property() -> float:
@@ -166,6 +167,55 @@ class HanibalPalette(PropertyGroup):
     colours = props.CollectionProperty(HanibalSwatch)
 
 
+def _is_own_material(row: PropertyGroup, material: bpy.types.Material) -> bool:
+    return any(slot.material == material for part in parts_of(row.id_data) for slot in part.material_slots)
+
+
+class HanibalRecolour(PropertyGroup):
+    material = props.PointerProperty(
+        bpy.types.Material, "Material", "The one that varies. With none, all do", poll=_is_own_material
+    )
+    use_colour = props.BoolProperty("One Colour", "Vary only what is near one colour, and leave the rest")
+    colour = _colour_field("Colour", "What varies, with its darker and lighter shades", 0.8, 0.8, 0.8)
+    tolerance = props.FloatProperty(
+        "Tolerance",
+        "How far from that colour another may be, and still vary with it",
+        default=RECOLOUR_TOLERANCE,
+        min=0,
+        max=2,
+        soft_max=0.6,
+        step=1,
+    )
+    kind = props.EnumProperty(
+        "Vary By",
+        "Where each agent's colour comes from",
+        items=[
+            ("RANGE", "Range", "The character's own colour, with another hue and brightness", 0),
+            ("PALETTE", "Palette", "One of a list of colours, with the character's own shading", 1),
+        ],
+    )
+    hue = props.FloatProperty(
+        "Hue",
+        "How far the hue may turn either way. 180° gives every hue. A grey has none to turn",
+        subtype="ANGLE",
+        default=math.radians(20),
+        min=0,
+        max=math.pi,
+    )
+    brightness = props.FloatVectorProperty(
+        "Brightness",
+        "Each agent draws a factor between the two",
+        size=2,
+        default=(0.5, 1.2),
+        min=0,
+        soft_max=2,
+        step=1,
+    )
+    colours = props.CollectionProperty(HanibalSwatch)
+    seed = props.IntProperty("Seed", "Change it to deal the colours anew. Rows with one seed vary together")
+    found = props.CollectionProperty(HanibalSwatch, options={"HIDDEN"})  # the colours to pick from
+
+
 class HanibalLook(PropertyGroup):
     name = props.StringProperty("Property", "A number or a boolean of the agent's brain")
     target = props.EnumProperty(
@@ -252,6 +302,8 @@ class HanibalCharacter(PropertyGroup):
     found_slots = props.StringProperty(options={"HIDDEN"})
     slot_fault = props.StringProperty(options={"HIDDEN"})
 
+    recolours = props.CollectionProperty(HanibalRecolour)
+
 
 CLASSES = (
     HanibalSwatch,
@@ -262,6 +314,7 @@ CLASSES = (
     HanibalStateClip,
     HanibalPart,
     HanibalPalette,
+    HanibalRecolour,
     HanibalLook,
     HanibalCharacter,
 )

@@ -6,11 +6,16 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.characters.clips import clip_named, state_clip_weights
+from hanibal.hanibal_addon.exchange.read.entities import EntityTables
+from hanibal.hanibal_addon.exchange.read.required_clips import needs_of_brains
 from hanibal.hanibal_addon.properties.access import characters_of, objects_with_role
 from hanibal.hanibal_addon.tools.ready.catalogue import CHARACTERS, SETUPS
+from hanibal.sim_core.animation.retargeting.library_motion import library_clip_named
 from support import CHECKOUT
 from support.blender import all_data, evaluated, foot_skate, go_to, joints, places, rig_of, world_vertices
 from support.cast import FEET, imported
+from support.rigs import raw_human
 
 
 def as_text(folder):
@@ -161,6 +166,62 @@ def test_a_swap_spares_the_ball_and_fills_in_the_clips_that_the_brains_name(empt
     assert [each for each in api.check_brains() if each.is_error] == []
 
 
+def bare_human(name):
+    rig = raw_human(clips=())
+    rig.name = name
+    rig.animation_data_clear()
+    for bone in rig.data.bones:
+        bone.name = f"{name} {bone.name}"  # No other character's action fits it now.
+    return rig
+
+
+def test_a_humanoid_with_no_clips_takes_the_fans_parts_and_claps_in_its_seat(empty):
+    api.add_setup("stadium")
+    fan = bpy.data.objects["Red Man"]
+    notes = api.swap_character(new := bare_human("Mine"))
+    assert cast_of(empty) == {"Mine", "Ball"} and not any("stands still" in note for note in notes)
+    assert [(row.name, row.clip) for row in new.hanibal.character.state_clips] == [
+        (row.name, row.clip) for row in fan.hanibal.character.state_clips
+    ]
+    for state, clips in state_clip_weights(new).items():
+        assert all(clip_named(clip, new).library_clip == clip for clip in clips), state
+    assert [each for each in api.check_brains() if each.is_error] == []
+
+
+@pytest.mark.parametrize("name", ["street", "stadium", "battle"])
+def test_the_library_has_every_clip_that_a_set_up_s_people_play(empty, name):
+    api.add_setup(name)
+    tables = EntityTables(empty, with_unused_brains=False)
+    clips = {
+        clip for need in needs_of_brains(tables, tables.reader.brains())[0].values() for clip in need.clips
+    }
+    assert clips and all(map(library_clip_named, clips))
+
+
+def test_the_selected_rigs_are_mixed_into_the_whole_cast_of_their_kind(empty):
+    old, lone, dog = api.add_built_in("man"), api.add_character(bare_human("Lone")), api.add_built_in("dog")
+    first = api.add_emitter([(0, 0), (0, 1), (0, 2)], "idle", {old: 1, dog: 3})
+    second = api.add_emitter([(5, 0)], "idle", lone)
+    api.add_look(old, "speed", scale=(1, 2))
+    woman, knight = api.add_built_in("woman"), api.add_built_in("knight")
+    for obj in empty.objects:
+        obj.select_set(obj in (woman, knight.children[0], first))
+    bpy.context.view_layer.objects.active = woman
+    assert bpy.ops.hanibal.swap_character(whole_cast=True, share=0.5) == {"FINISHED"}
+    assert characters_of(first.hanibal.emitter) == {old: 0.5, dog: 3, woman: 0.25, knight: 0.25}
+    assert characters_of(second.hanibal.emitter) == {lone: 0.5, woman: 0.25, knight: 0.25}
+    assert [(look.name, look.at_high) for look in knight.hanibal.character.looks] == [("speed", 2)]
+    api.swap_character({woman: 3, knight: 1}, whole_cast=True)
+    assert characters_of(first.hanibal.emitter) == {dog: 3, woman: 0.75, knight: 0.25}
+
+
+def test_a_fox_in_the_herd_borrows_the_horse_s_grazing(empty):
+    api.add_setup("herd")
+    notes = api.swap_character(fox := imported("Fox.glb"))
+    assert f'"{fox.name}" has borrowed "Graze" from "Horse".' in notes
+    assert fox.hanibal.character.clips["Graze"].borrowed_from == "Horse"
+
+
 def test_one_character_of_a_mix_is_swapped_and_a_giant_is_brought_to_size(empty):
     api.add_setup("street")
     fox = imported("Fox.glb")
@@ -191,6 +252,8 @@ def test_a_slip_is_named_and_changes_nothing(empty, human):
         (lambda: api.add_built_in("hors"), 'Did you mean "horse"'),
         (lambda: api.swap_character(human), "no crowd in this scene"),
         (lambda: api.swap_character(human, goal), '"Target" is not a character'),
+        (lambda: api.swap_character(human, share=2), '"share"'),
+        (lambda: api.swap_character([]), "give a character"),
     ):
         with pytest.raises(api.HanibalError, match=message):
             call()

@@ -1,7 +1,7 @@
-"""Replaces characters with another one, and fits its size and clips to their part."""
+"""Replaces characters with others, and fits those to their parts."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,13 @@ from bpy.types import Action, Object, Scene
 
 from ....sim_core.base.errors import HanibalError
 from ...blender.units import metres_per_unit
-from ...characters.agent_template import RequiredClips
+from ...characters.body_mapping import is_humanoid_character
 from ...characters.body_size import is_height_guessed
-from ...characters.clips import clip_named, clip_rows
+from ...characters.clips import clip_rows, is_still
 from ...characters.setup import temporary_analysis
-from ...exchange.read.entities import EntityTables
-from ...exchange.read.required_clips import needs_of_brains
 from ...properties.access import characters_of, objects_with_role, set_characters, settings_of
-from ...properties.character import HanibalClip
 from ...properties.emitter import HanibalEmitter
+from .inheriting import calmest_clips_first, inherit_clips_and_looks
 
 # A character more than this many times too large or small was not modelled for this shot.
 _MAX_RATIO = 1.5
@@ -29,36 +27,56 @@ class _Dimensions(NamedTuple):
     bulk: float  # the side of a cube with the volume of its box
 
 
-def usual_characters(scene: Scene) -> list[Object]:
-    """Returns the commonest character, then those that play its actions: the fans, but not the ball."""
+def cast_like(new: Collection[Object], scene: Scene) -> list[Object]:
+    """Returns the characters whose parts these could play, the commonest first.
+
+    People stand in for people and animals for animals, where there are any. A ball is left alone.
+    """
     shares: dict[Object, float] = defaultdict(float)
     for emitter in _emitters_in(scene):
         weights = characters_of(emitter)
         for character, weight in weights.items():
             shares[character] += emitter.count * weight / (sum(weights.values()) or 1)
     ranked = sorted(shares, key=shares.__getitem__, reverse=True)
-    return [other for other in ranked if other == ranked[0] or _actions_of(other) & _actions_of(ranked[0])]
+    animated = [character for character in ranked if not is_still(character)]
+    kinds = {is_humanoid_character(character) for character in new if not is_still(character)}
+    alike = [character for character in animated if is_humanoid_character(character) in kinds]
+    return (alike or animated or ranked) if kinds else ranked
 
 
-def swap_characters(new: Object, old: Collection[Object], scene: Scene) -> list[str]:
-    """Puts `new` in place of `old`, or with none, in emitters that have no character. Returns notes."""
-    others = [character for character in old if character != new]
-    notes = _fit_size(new, others[0], scene) if others else []
+def usual_characters(new: Collection[Object], scene: Scene) -> list[Object]:
+    """Returns the commonest character that these could play, and those that share its clips."""
+    cast = cast_like(new, scene)
+    return [other for other in cast if other == cast[0] or _clips_of(other) & _clips_of(cast[0])]
+
+
+def swap_characters(
+    new: Mapping[Object, float], old: Collection[Object], share: float, scene: Scene
+) -> list[str]:
+    """Gives `new`, by their weights, a share of the places of `old`. Returns notes.
+
+    With no `old`, they go to the emitters that have no character.
+    """
+    others = [character for character in old if character not in new]
+    notes = [note for character in new if others for note in _fit_size(character, others[0], scene)]
     for emitter in _emitters_in(scene):
         weights = characters_of(emitter)
-        if weights.keys() & others or not (weights or old):
-            kept = {character: weight for character, weight in weights.items() if character not in others}
-            share = sum(weights.values()) - sum(kept.values()) if weights else 1
-            set_characters(emitter, kept | {new: kept.get(new, 0) + share})
-    return notes + _fill_in_clips(new, scene)
+        if weights.keys() & old or not (weights or old):
+            freed = share * sum(weights[each] for each in weights.keys() & old) if weights else 1
+            mix = {each: weight * (1 - share * (each in old)) for each, weight in weights.items()}
+            for character, weight in new.items():
+                mix[character] = mix.get(character, 0) + freed * weight / sum(new.values())
+            is_gone = {each: share == 1 and each in others for each in mix}
+            set_characters(emitter, {each: weight for each, weight in mix.items() if not is_gone[each]})
+    return notes + [note for character in new for note in inherit_clips_and_looks(character, others, scene)]
 
 
 def _emitters_in(scene: Scene) -> list[HanibalEmitter]:
     return [settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER") if obj.is_editable]
 
 
-def _actions_of(character: Object) -> set[Action | None]:
-    return {row.action for row in clip_rows(character) if row.action}
+def _clips_of(character: Object) -> set[Action | str]:
+    return {row.action or row.library_clip for row in clip_rows(character)}
 
 
 def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
@@ -87,38 +105,9 @@ def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
 
 def _measure(character: Object, scene: Scene) -> _Dimensions:
     """Returns a character's height, and the cube root of its bounding box's volume in its calmest clip."""
-    calmest = _calmest_clips_first(character)[:1]
+    calmest = calmest_clips_first(character)[:1]
     with temporary_analysis(character, scene, calmest, is_lenient=False) as analysis:
         rig = analysis.stand.rig
         poses = next((clip.poses for clip in analysis.clips.values()), analysis.pose[None])
     extents = np.ptp(rig.mesh_samples_in(poses), axis=1)
     return _Dimensions(rig.height, float(np.median(np.cbrt(extents.prod(axis=1)))))
-
-
-def _calmest_clips_first(character: Object) -> list[HanibalClip]:
-    """Returns a character's clip rows: the idle first, then the walk, then the rest."""
-    return sorted(clip_rows(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
-
-
-def _fill_in_clips(character: Object, scene: Scene) -> list[str]:
-    """Adds a still clip for each one that the character's brains name and it lacks. Returns notes."""
-    try:
-        tables = EntityTables(scene, with_unused_brains=False)
-        needs = needs_of_brains(tables, tables.reader.brains())[0].get(character, RequiredClips())
-    except HanibalError:  # The list of problems shows it.
-        return []
-    lacking = sorted(name for name in needs.clips if not clip_named(name, character))
-    if not lacking or not clip_rows(character):
-        return []
-    model = _calmest_clips_first(character)[0]
-    action, donor, fps, is_idle = model.action, model.donor, model.fps, model.role == "IDLE"
-    first, last, library_clip = model.first, model.last, model.library_clip
-    for name in lacking:
-        row = settings_of(character).character.clips.add()
-        row.name, row.action, row.donor, row.fps, row.motion = name, action, donor, fps, "TIME"
-        row.library_clip = library_clip
-        # Only one pose of a walk is used, or it would tread on the spot.
-        row.use_range, row.first, row.last = True, first, last if is_idle else first + 0.1
-        row.play = "LOOP" if is_idle else "ONCE"
-    listed = ", ".join(f'"{name}"' for name in lacking)
-    return [f'"{character.name}" stands still for {listed}. Choose an action for each under Clips.']

@@ -13,6 +13,7 @@ from ...properties.character import HanibalCharacter, HanibalClip
 from ..common.base import RolePanel, RowList, row_at
 from ..common.forms import draw_editable_list, draw_fields, field_row
 from .character_operators import active_character
+from .recolouring import draw_recolours, draw_swatches
 
 
 class HANIBAL_UL_clips(RowList):
@@ -121,14 +122,9 @@ class HANIBAL_PT_variety(_CharacterPanel):
             box.prop(row, "part", placeholder="Nothing")
             box.prop(row, "weight")
         layout.operator("hanibal.group_props", icon="BONE_DATA")
+        draw_recolours(layout, character.id_data)
         for box, row in _draw_boxes(layout, character, "palettes", "Add Palette", "Attribute"):
-            grid = box.grid_flow(row_major=True, columns=4, even_columns=True, align=True)
-            grid.use_property_split = False
-            for swatch in row.colours:
-                grid.prop(swatch, "colour", text="")
-            buttons = grid.row(align=True)
-            draw_list_button(buttons, row, "colours", "ADD", 0, "ADD")
-            draw_list_button(buttons, row, "colours", "REMOVE", len(row.colours) - 1, "REMOVE")
+            draw_swatches(box, row)
 
 
 class HANIBAL_PT_looks(_CharacterPanel):

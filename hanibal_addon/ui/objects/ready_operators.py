@@ -6,10 +6,10 @@ from bpy.types import Object, OperatorProperties, Scene
 
 from ... import api
 from ...blender.bake_marks import is_baked
-from ...blender.props import EnumProperty, StringProperty
+from ...blender.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from ...blender.stubs import Context, Icon, Menu
 from ...properties.access import characters_of, objects_with_role, public_name, role_of, settings_of
-from ...properties.character_parts import character_root
+from ...properties.character_parts import character_root, parts_of
 from ...tools.ready.catalogue import CHARACTERS, SETUPS
 from ..common.areas import editor_in, show_sidebar
 from ..common.base import BaseOperator, polled_object, select_only
@@ -61,8 +61,21 @@ def _characters_in_use(scene: Scene) -> dict[str, Object]:
     return {public_name(obj): obj for emitter in emitters for obj in characters_of(emitter)}
 
 
+def _selected_characters(context: Context) -> list[Object]:
+    """Returns the active character, and the other selected characters and rigs that are part of no other."""
+    active = character_root(polled_object(context))
+    roots = (character_root(obj) for obj in context.selected_objects if not is_baked(obj))
+    rigs = [obj for obj in roots if role_of(obj) == "CHARACTER" or (obj.pose and role_of(obj) == "NONE")]
+    parts = {root: set(parts_of(root)) for root in dict.fromkeys([active, *rigs])}
+    chosen: list[Object] = []
+    for root in parts:
+        if all(parts[root].isdisjoint(parts[other]) for other in chosen):
+            chosen.append(root)
+    return chosen
+
+
 class HANIBAL_OT_swap_character(BaseOperator):
-    """Have the crowd played by the active rig, in place of its usual characters"""
+    """Have the crowd played by the selected rig, or by a mix of several, in place of its usual characters"""
 
     bl_label = "Use for Crowd"
     bl_options = {"REGISTER", "UNDO"}
@@ -70,7 +83,24 @@ class HANIBAL_OT_swap_character(BaseOperator):
     old = StringProperty(
         "In Place Of",
         "One character to replace. Left empty, the commonest and those that share its clips",
-        search=lambda _, context, typed: list(_characters_in_use(context.scene)),
+        # While this can be adjusted, those that were replaced are in no emitter.
+        search=lambda _, context, typed: list(
+            map(public_name, objects_with_role(context.scene, "CHARACTER"))
+        ),
+        options={"SKIP_SAVE"},
+    )
+    whole_cast = BoolProperty(
+        "Whole Cast",
+        "Replace all the people, or all the animals, whatever clips they have",
+        options={"SKIP_SAVE"},
+    )
+    share = FloatProperty(
+        "Share",
+        "How many of their places it takes. Below 1, it is mixed in among them",
+        default=1,
+        min=0.01,
+        max=1,
+        subtype="FACTOR",
         options={"SKIP_SAVE"},
     )
 
@@ -86,7 +116,8 @@ class HANIBAL_OT_swap_character(BaseOperator):
         old = _characters_in_use(context.scene).get(self.old)
         if self.old and not old:
             raise api.HanibalError(f'No emitter has a character "{self.old}". Choose one from the list.')
-        self.warn(api.swap_character(polled_object(context), old))
+        new, is_whole = _selected_characters(context), self.whole_cast and not old
+        self.warn(api.swap_character(new, old, whole_cast=is_whole, share=max(self.share, 0.01)))
 
 
 class HANIBAL_MT_setups(Menu):

@@ -7,6 +7,8 @@ from bpy.types import Material, Node, NodeSocket, ShaderNodeAttribute
 from ....blender import versions
 from ....blender.stubs import not_none
 from ...instances.geometry_data import GENERATED
+from ...recolouring.recipe import Step
+from ...recolouring.shader_group import steps_of
 from ...shader_nodes import Link, all_nodes, default_value, enabled_inputs, link_into
 from .shader_formulas import ShaderFormula, blend_type, object_attribute
 
@@ -23,6 +25,7 @@ class InputPlan(NamedTuple):
     formula: ShaderFormula | None = None
     needs_baking: bool = False
     tint: ShaderFormula | None = None  # multiplies the texture
+    recolour: list[Step] | None = None  # changes the texture, after any tint
 
 
 def main_shader(material: Material) -> Node | None:
@@ -83,6 +86,12 @@ def _plan_input(socket: NodeSocket, name: str) -> InputPlan:
     """Decides whether a linked input is evaluated for each agent, baked, or left to Blender's exporter."""
     if (formula := ShaderFormula(socket)).is_supported:
         return InputPlan(socket, formula)
+    node = not_none(link_into(socket)).from_node
+    if steps := steps_of(node):
+        plan = _plan_input(node.inputs[0], name)
+        # Only an image can be recoloured, so a colour attribute is baked into one.
+        has_image = any(_is_uv_mapped_image(link.from_node) for link in _upstream_links(plan.socket).values())
+        return plan if plan.formula else plan._replace(recolour=steps, needs_baking=not has_image)
     socket, tint = _split_tint(socket) if name == BASE_COLOUR else (socket, None)
     nodes = [link.from_node for link in _upstream_links(socket).values()]
     if any(map(_is_uv_mapped_image, nodes)):

@@ -12,14 +12,17 @@ import numpy as np
 from bpy.types import ID, Image, Material, Node, NodeTree, Object, ShaderNodeVertexColor
 from pxr import Gf, Sdf, Usd, UsdShade
 
-from .....sim_core.base.arrays import Array
+from .....sim_core.base.arrays import Array, Floats
 from ....blender import versions
 from ....blender.job_data import temporary_data
 from ....blender.stubs import not_none
+from ....characters.variation import RANDOM_ATTRIBUTE
+from ...recolouring.recipe import Step, outfit_values, recoloured
 from ...shader_nodes import default_value, link_into, new_node, nodes_of
 from ..stage.blender_exporter import adopt_textures, export_with_blender
 from ..stage.document import UniqueNames, UsdDocument
 from .input_plans import ALPHA, BASE_COLOUR, InputPlan, colour_input, is_exportable, main_shader, plan_inputs
+from .recoloured_textures import RecolouredTexture
 from .shader_formulas import OBJECT_COLOUR, AttributeValues, ShaderFormula, object_attribute
 from .texture_baking import BAKED_UV_MAP, BakedImages
 
@@ -38,6 +41,12 @@ class _WrittenMaterial(NamedTuple):
     formulas: dict[str, ShaderFormula]  # by the primvar that holds each one's result
     primvars: set[str]  # the agent's primvars that it reads
     tint: ShaderFormula | None  # the colour that multiplies its texture, if that varies by agent
+    recolour: list[Step]  # what changes its texture by agent
+
+    def variant_values(self, attributes: AttributeValues) -> Floats:
+        """Returns in one row an agent's tint, if that varies, and then the values of its outfit."""
+        outfit = outfit_values(self.recolour, cast(float, attributes.get(RANDOM_ATTRIBUTE, 0)))
+        return np.append(self.tint.value(attributes) if self.tint else [], outfit)
 
 
 class UsdMaterials:
@@ -51,6 +60,7 @@ class UsdMaterials:
         self._names = UniqueNames("st", "normals", "displayColor", "displayOpacity")
         self._attribute_names: dict[str, str] = {}
         self._formula_names: dict[tuple[Material, str], str] = {}
+        self._textures: dict[Sdf.Path, RecolouredTexture] = {}  # by the path of their material
 
     def get_or_write(
         self, material: Material | None, layers: MeshLayers, images: BakedImages
@@ -98,8 +108,13 @@ class UsdMaterials:
         return self._attribute_names[attribute]
 
     def tints(self, material_paths: Iterable[Sdf.Path], attributes: AttributeValues) -> dict[Sdf.Path, Array]:
-        """Returns the colours by which an agent multiplies textures, by the paths of their materials."""
-        return {path: tint.value(attributes) for path in material_paths if (tint := self._written[path].tint)}
+        """Returns the values by which an agent tints or recolours textures, by their materials' paths."""
+        written = {path: self._written[path] for path in material_paths}
+        return {
+            path: each.variant_values(attributes)
+            for path, each in written.items()
+            if each.tint or each.recolour
+        }
 
     def bind_tinted(self, prim: Usd.Prim, tints: Mapping[Sdf.Path, Array]) -> None:
         """Binds a variant of each tinted material below a prim: a primvar cannot multiply a texture."""
@@ -110,9 +125,28 @@ class UsdMaterials:
                     name = self._written[path].prim.GetMetadata("displayName")
                     self._prims[key] = variant = self.document.define(self._scope, name, "Material")
                     variant.GetReferences().AddInternalReference(path)
-                    _tint(variant, tints[path])
+                    self._colour_variant(variant, self._written[path], tints[path])
                 binding = UsdShade.MaterialBindingAPI(prim.GetStage().GetPrimAtPath(owner))
                 binding.Bind(UsdShade.Material(self._prims[key]))
+
+    def _colour_variant(self, variant: Usd.Prim, written: _WrittenMaterial, values: Array) -> None:
+        """Gives a variant of a material the tint and the outfit in a row from `variant_values`."""
+        tint, outfit = (values[:3], values[3:]) if written.tint else (np.ones(3), values)
+        outfit, texture = outfit.reshape(-1, 3), _diffuse_source(variant, "UsdUVTexture")
+        if written.recolour and texture:
+            if (path := written.prim.GetPath()) not in self._textures:
+                file, space, scale = (
+                    texture.GetInput(name) for name in ("file", "sourceColorSpace", "scale")
+                )
+                is_raw = bool(space) and space.Get() == "raw"
+                factor = np.array(scale.Get())[:3] if scale else np.ones(3)
+                self._textures[path] = RecolouredTexture(self.document, file.Get().path, is_raw, factor)
+            texture.GetInput("file").Set(self._textures[path].add_outfit(written.recolour, outfit))
+            texture.CreateInput("sourceColorSpace", Sdf.ValueTypeNames.Token).Set("sRGB")
+        elif written.recolour:
+            colour = recoloured(np.array([_diffuse_input(variant).Get()]), written.recolour, outfit)[0]
+            _diffuse_input(variant).Set(Gf.Vec3f(*colour.tolist()))
+        _tint(variant, tint)
 
     def _write(self, material: Material, layers: MeshLayers, baked: Mapping[str, Image]) -> Usd.Prim:
         """Exports a copy of the material, simplified so that Blender's exporter can follow it."""
@@ -133,7 +167,9 @@ class UsdMaterials:
         computed = (name for name in primvars if primvars[name] not in self._attribute_names.values())
         formulas = {primvars[name]: not_none(plans[name].formula) for name in computed}
         varying = tint if tint and tint.attributes else None
-        self._written[prim.GetPath()] = _WrittenMaterial(prim, formulas, set(primvars.values()), varying)
+        recolour = (plans[BASE_COLOUR].recolour if BASE_COLOUR in plans else None) or []
+        read = set(primvars.values())
+        self._written[prim.GetPath()] = _WrittenMaterial(prim, formulas, read, varying, recolour)
         return prim
 
     def _primvar_for(self, material: Material, name: str, plan: InputPlan) -> str:

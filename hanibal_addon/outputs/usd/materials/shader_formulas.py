@@ -10,6 +10,8 @@ from .....sim_core.base.arrays import Floats
 from ....blender import versions
 from ....blender.stubs import not_none
 from ....characters.variation import RANDOM_ATTRIBUTE
+from ...recolouring.recipe import outfit_values, recoloured
+from ...recolouring.shader_group import steps_of
 from ...shader_nodes import Link, default_value, enabled_inputs, link_into
 
 OBJECT_COLOUR = "hanibal_object_colour"  # stands for the Color of an Object Info node among attributes
@@ -58,7 +60,7 @@ def blend_type(node: Node) -> str | None:
 class ShaderFormula:
     """The nodes that feed a socket.
 
-    It `is_supported` if they are only attributes, constants, white noise, colour ramps and mixes.
+    It `is_supported` if they are only attributes, constants, white noise, colour ramps, mixes and recolours.
     """
 
     def __init__(self, socket: NodeSocket) -> None:
@@ -78,7 +80,7 @@ class ShaderFormula:
         if link is None:
             return
         node, output = link.from_node, link.from_socket.name
-        is_mix = blend_type(node) in _BLENDS
+        is_mix = blend_type(node) in _BLENDS or steps_of(node)
         if (name := object_attribute(node)) and (name != OBJECT_COLOUR or output == "Color"):
             self.attributes.add(name)
         elif is_mix or node.type == "VALTORGB" or (node.type, output) == ("TEX_WHITE_NOISE", "Value"):
@@ -106,6 +108,9 @@ class ShaderFormula:
             value = first + factor.clip(0, 1) * (_BLENDS[node.blend_type](first, second) - first)
             is_clamped = node.clamp_result if isinstance(node, ShaderNodeMix) else node.use_clamp
             value = value.clip(0, 1) if is_clamped else value
+        elif steps := steps_of(node):
+            colour, random = (values for _, values in inputs)
+            value = recoloured(colour[None], steps, outfit_values(steps, random[0]))[0]
         elif name := object_attribute(node):
             value = _as_rgb(attributes.get(name, 0))
             for _ in range(versions.ATTRIBUTE_AVERAGINGS if output.type == "VALUE" else 0):

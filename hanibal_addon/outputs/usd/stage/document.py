@@ -98,6 +98,12 @@ class UsdDocument:
         self._textures |= {path.replace(UDIM_TOKEN, number): content for number, content in tiles.items()}
         return f"./{path}"
 
+    def texture_tiles(self, path: str) -> dict[str, bytes]:
+        """Returns the tiles that `add_texture` was given, by the path that it returned."""
+        before, _, after = path.removeprefix("./").partition(UDIM_TOKEN)
+        names = (name for name in self._textures if name.startswith(before) and name.endswith(after))
+        return {name.removeprefix(before).removesuffix(after): self._textures[name] for name in names}
+
     def save_as(self, temporary_path: str) -> None:
         """Writes the textures beside the export's final path, and the stage to a temporary file."""
         for name, content in self._textures.items():
