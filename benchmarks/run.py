@@ -14,6 +14,7 @@ import retakes
 import rounds
 import scale
 import sets
+import skate
 import stadium
 import step
 import still_sets
@@ -44,6 +45,7 @@ def main() -> int:
             stadium,
             flock,
             keys,
+            skate,
         ):
             for figure in benchmark.measure():
                 print(figure, flush=True)

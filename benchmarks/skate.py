@@ -3,18 +3,24 @@
 Tiny triangles are skinned to a character's ankles and toes, since an instance has no bones.
 """
 
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
+import crowds
 import numpy as np
+from report import Figure
 
+import hanibal
 from hanibal.hanibal_addon import api
 from hanibal.sim_core import Recording
 from hanibal.sim_core.base.arrays import Floats
 
+WALKING, RUNNING = (0.4, 0.8, 1.3, 1.7), (2.4, 3.0, 4.5)  # metres a second
+TURNINGS, SECONDS, VARIETY = (0.0, 0.4), 6, {"min": 0.9, "max": 1.1}
 _MARKER = "Skate marker"
 _ON_THE_FLOOR = 0.015  # metres above a joint's least height
 _BRAIN = """
@@ -41,9 +47,49 @@ class Footprints(NamedTuple):
         counts = (is_low[1:] & is_low[:-1]).any(axis=2) | (not in_contact)
         return (slips * counts).sum(axis=0) / (travel * counts).sum(axis=0).clip(1e-9)
 
+    def after(self, frames: int) -> "Footprints":
+        return Footprints._make(part[frames:] for part in self)
+
     def shake(self) -> Floats:
         """Returns for each agent how far its place is from halfway between its neighbouring frames' (RMS)."""
         return np.sqrt((np.diff(self.place - self.path, 2, axis=0) ** 2).sum(axis=2).mean(axis=0)) / 2
+
+
+def measure(each: int = 2) -> list[Figure]:
+    """Measures so many agents of each character at each speed, on a straight and on a bend."""
+    figures = []
+    for make in (crowds.sample_human, crowds.knight, crowds.universal):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        context: Any = bpy.context
+        rig, fps = make(), context.scene.render.fps
+        for part in (part for part in (rig, *rig.children_recursive) if not part.users_collection):
+            context.scene.collection.objects.link(part)
+        context.scene.frame_end = SECONDS * fps
+        character = api.add_character(rig, 1.8, size=VARIETY, tempo=VARIETY)
+        add_walkers(character, (*WALKING, *RUNNING), TURNINGS, each)
+        walkers = len(WALKING) * len(TURNINGS) * each
+        for (output, most), prints in zip(
+            (("rigs", 3), ("instances", 5)), both_outputs(character), strict=True
+        ):
+            going = prints.after(fps)
+            walk, run = going.skate()[:walkers].max(), going.skate(in_contact=True)[walkers:].max()
+            detail = (
+                f"walking {walk:.1%}, or {prints.skate()[:walkers].max():.1%} with setting off; "
+                f"running {run:.1%}, or {going.skate()[walkers:].max():.0%} with flight; "
+                f"the body shakes by {1e3 * going.shake()[:walkers].mean():.1f} mm"
+            )
+            name = f"Percent of foot skate, {make.__name__.replace('_', ' ')} as {output}"
+            figures.append(Figure(name, 100 * max(walk, run), detail, most=most))
+    return figures
+
+
+def both_outputs(rig: Any, joints: Sequence[str] = ()) -> tuple[Footprints, Footprints]:
+    """Bakes rigs and then instances. Unless they are given, the joints are its ankles and toes."""
+    joints = joints or [name for leg in rig.hanibal.character.legs for name in (leg.ankle, leg.toe) if name]
+    mark_joints(rig, joints)
+    return rig_footprints(api.bake("RIGS"), joints), instance_footprints(
+        api.bake("INSTANCES", discard_edits=True)
+    )
 
 
 def mark_joints(rig: Any, names: Sequence[str]) -> None:
@@ -110,3 +156,11 @@ def instance_footprints(recording: Recording) -> Footprints:
 def _marker_vertices(mesh: Any) -> list[int]:
     slots = [index for index, each in enumerate(mesh.materials) if each and each.name.startswith(_MARKER)]
     return [face.vertices[0] for face in mesh.polygons if face.material_index in slots] if slots else []
+
+
+if __name__ == "__main__":
+    hanibal.register()
+    try:
+        print(*measure(*map(int, sys.argv[1:])), sep="\n", flush=True)
+    finally:
+        hanibal.unregister()

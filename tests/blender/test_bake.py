@@ -1,6 +1,7 @@
 import bpy
 import numpy as np
 import pytest
+from skate import Footprints
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
@@ -14,7 +15,6 @@ from support.blender import (
     assert_plays_the_same,
     clip_strips,
     evaluated,
-    foot_skate,
     go_to,
     joints,
     places,
@@ -91,8 +91,9 @@ def test_steps_keep_pace_with_the_ground(human, scene, speed, clip_start):
     api.bake()
     frames = np.arange(60, 150, 0.5)
     feet = joints([rig_of(agent) for agent in api.agents()], frames, FEET)
+    paths = places(api.agents(), frames)
     # In a run both feet are off the ground for part of the time.
-    assert foot_skate(feet, places(api.agents(), frames)).max() < (0.03 if speed < 2 else 0.15)
+    assert Footprints(feet, paths, paths).skate(in_contact=speed > 2).max() < 0.03
 
 
 def test_idle_walk_and_run_follow_speed_and_blend_without_a_jump(human, scene):

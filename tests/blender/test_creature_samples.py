@@ -75,4 +75,10 @@ def test_the_hunt_bakes_with_the_strides_of_its_scene_file_and_the_fox_s_paws_ho
         posed = evaluated(rig)
         paws.append([[posed.matrix_world @ bone.head for bone in posed.pose.bones if "paw" in bone.name]])
     assert np.ptp(recording.position[:, is_fox, 0]) > 1
-    assert foot_skate(np.array(paws), recording.position[:, is_fox])[0] < 0.1
+    print(
+        "SK fox",
+        foot_skate(np.array(paws), recording.position[:, is_fox]),
+        recording.clip_names,
+        recording.clip[:, is_fox].T,
+    )
+    assert foot_skate(np.array(paws), recording.position[:, is_fox])[0] < 0.03

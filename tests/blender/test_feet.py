@@ -1,14 +1,20 @@
-"""Planted feet, on the evaluated rig."""
+"""Planted feet, on evaluated rigs and instances."""
 
 import bpy
 import numpy as np
 import pytest
+import skate as benchmark
 
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.bake.instance_picking import agent_nearest_ray
 from hanibal.hanibal_addon.blender import versions
 from support.blender import STREET_BLEND, append_human, clip_strips, foot_skate, joints, places, rig_of
 from support.brains import brain_from, doing
 from support.cast import FEET, imported
+from support.instances import bodies_on
+from support.rigs import raw_human
+from support.usd import Usd, bodies_in
+from support.walks import stylised_walk
 
 HUMAN_FEET = FEET["human"]
 
@@ -61,6 +67,46 @@ def test_a_walk_does_not_skate_at_any_of_three_speeds(scene, name):
     assert np.ptp(feet[..., 2], axis=0).min() > 0.02, "every foot leaves it"
 
 
+@pytest.mark.parametrize(("style", "fps"), [("bounce", 24), ("swagger", 30), ("shuffle", 60)])
+def test_feet_that_are_never_still_in_their_clip_are_planted(scene, style, fps):
+    rig = raw_human(["Idle"])
+    api.add_character(
+        rig, 1.8, walk=stylised_walk(rig, style), size=benchmark.VARIETY, tempo=benchmark.VARIETY
+    )
+    scene.render.fps, scene.frame_end = fps, 3 * fps
+    benchmark.add_walkers(rig, (0.4, 1.5), benchmark.TURNINGS)
+    assert benchmark.rig_footprints(api.bake(), HUMAN_FEET).skate().max() < 0.03
+
+
+def test_a_knight_s_stylised_walk_is_planted_when_a_state_plays_it(scene):
+    knight = api.add_character(imported("Knight.glb"), 1.8, state_clips={"go": bpy.data.actions["Walking_C"]})
+    benchmark.add_walkers(knight, (0.4, 1.3), benchmark.TURNINGS)
+    recording = api.bake()
+    assert {recording.clip_names[clip] for clip in recording.clip.ravel()} == {"Walking_C"}
+    assert benchmark.rig_footprints(recording, FEET["Knight.glb"]).after(24).skate().max() < 0.03
+
+
+def test_instances_hold_their_feet_from_a_stroll_to_a_run_and_stay_with_their_rigs(scene, human, tmp_path):
+    api.add_character(human, size=benchmark.VARIETY, tempo=benchmark.VARIETY)
+    benchmark.add_walkers(human, (0.4, 0.8, 1.3, 3), benchmark.TURNINGS)
+    rigs, instances = (each.after(24) for each in benchmark.both_outputs(human, HUMAN_FEET))
+    for prints, most in ((rigs, 0.03), (instances, 0.05)):
+        assert prints.skate()[:6].max() < most and prints.skate(in_contact=True).max() < most
+    assert instances.shake().max() < 0.008
+    shifts = np.linalg.norm(instances.place - instances.path, axis=2)
+    assert 0.01 < shifts.max() < 0.1 and shifts[-24:].mean() < 0.03
+    assert np.linalg.norm(instances.feet - rigs.feet, axis=3).mean(axis=(0, 2)).max() < 0.06
+
+    frame = 25 + int(shifts.max(axis=1).argmax())
+    api.export_usd(tmp_path / "crowd.usdc")
+    exported = bodies_in(Usd.Stage.Open(str(tmp_path / "crowd.usdc")), frame)
+    for agent, body in bodies_on(frame, api.instances()).items():
+        np.testing.assert_allclose(np.sort(exported[agent], axis=0), np.sort(body, axis=0), atol=0.002)
+        assert (
+            agent_nearest_ray(scene, body.mean(axis=0) + np.array([0, 0, 9]), np.array([0, 0, -1])) == agent
+        )
+
+
 def test_the_street_does_not_skate(addon):
     bpy.ops.wm.open_mainfile(filepath=str(STREET_BLEND))
     recording, agents = api.bake(), api.agents()
@@ -72,9 +118,9 @@ def test_the_street_does_not_skate(addon):
     slipped, covered = (slipped * is_shown).sum(axis=0), (covered * is_shown).sum(axis=0)
     skate, is_walker = slipped / np.maximum(covered, 1e-9), covered > 0.5
     print(f"Street skate: {skate[is_walker].mean():.2%} on average")
-    assert skate[is_walker].mean() <= 0.05
+    assert skate[is_walker].mean() <= 0.03
     is_jogger = recording.emitter == recording.emitter_names.index("Joggers")
-    assert skate[is_walker & ~is_jogger].max() < 0.05
+    assert skate[is_walker & ~is_jogger].max() < 0.03
     assert slipped[~is_walker].max() < 0.05
 
 
@@ -149,7 +195,7 @@ def test_no_joint_jumps_however_often_the_clip_changes(scene, human):
     jerks = np.linalg.norm(np.diff(joints(rigs, np.arange(1, 200, 0.5)), n=2, axis=0), axis=3).max(
         axis=(0, 2)
     )
-    assert jerks.max() < 0.15
+    assert jerks.max() < 0.13
 
 
 def test_a_large_bake_s_sampled_corrections_play_as_its_keys_would(scene, human, monkeypatch):

@@ -37,6 +37,6 @@ def test_the_kitchen_bakes_as_its_scene_file_runs_and_six_feet_hold():
     has_walked = np.linalg.norm(paths[-1] - paths[0], axis=1) > 0.2
     assert has_walked.sum() >= 5
     skate = foot_skate(np.array(feet)[:, has_walked], paths[:, has_walked])
-    assert skate.mean() < 0.05 and skate.max() < 0.2
+    assert skate.max() < 0.03
     is_female = [rig.children[0].data.shape_keys.key_blocks["Female"].value > 0.5 for rig in rigs]
     assert is_female == recording.properties["is_female"][-1, roaches].tolist()

@@ -49,7 +49,7 @@ def assert_is_the_tutorial_s_shot():
         for bone in rig_of(agents[0]).pose.bones
         if "foot" in bone.name.lower() or "toe" in bone.name.lower()
     ]
-    assert foot_skate(joints(list(map(rig_of, agents)), frames, feet), paths).max() < 0.2
+    assert foot_skate(joints(list(map(rig_of, agents)), frames, feet), paths).max() < 0.03
     with_crowd = picture()
     api.clear()
     bpy.ops.render.render(write_still=True)

@@ -64,7 +64,7 @@ def test_the_street_walks_after_add_and_bake_and_again_as_an_imported_character(
     for obj in objects_with_role(empty, "EMITTER"):
         obj.hanibal.emitter.count = 3
     way, swing, skate = walk_of_the_street(FEET["human"])
-    assert (way > 0.3).all() and (swing > 0.2).all() and (skate < 0.05).all()
+    assert (way > 0.3).all() and (swing > 0.2).all() and (skate < 0.03).all()
 
     bpy.context.view_layer.objects.active = knight = imported("Knight.glb")
     assert bpy.ops.hanibal.swap_character() == {"FINISHED"}
