@@ -31,8 +31,12 @@ def skeleton_of(
             "Under Body, choose its Upper Body."
         )
     for name in analysis.clips.keys() & gestures:
+        everyday = (
+            clip.poses for clip in analysis.clips.values() if clip.draft.clip.role in ("IDLE", "WALK")
+        )
+        at_rest = np.concatenate([analysis.idle_pose[None], *everyday])
         sides = limb_sides(rig, is_upper, heads, analysis.idle_pose)
-        masks[name] = gesture_mask(rig, is_upper, sides, analysis.idle_pose, analysis.clips[name].poses)
+        masks[name] = gesture_mask(rig, is_upper, sides, at_rest, analysis.clips[name].poses)
     in_metres = np.diag([metres, metres, metres, 1])
     pose = in_metres @ analysis.pose
     options = SkeletonOptions(
