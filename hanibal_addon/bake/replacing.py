@@ -82,8 +82,11 @@ def replace_bake(scene: Scene, new: NewBake, edits: EditedAgents) -> str:
     if wanted:
         store_stamp_table(collections[ALL_CROWDS], new.stamps)
         store_roster(collections[ALL_CROWDS], objects)
+        # What only absent agents would use has just been removed, and to store that would crash Blender.
         collections[ALL_CROWDS][_REFERRED] = {
-            key: {str(number): data for number, data in enumerate(used)} for key, used in new.referred.items()
+            key: {str(number): data for number, data in enumerate(used)}
+            for key, used in new.referred.items()
+            if not any(map(is_removed, used))
         }
     return warning
 
