@@ -56,7 +56,7 @@ def test_an_agent_has_the_same_parts_size_clip_and_phase_either_way(human, scene
     human.hanibal.character.use_foot_lock = False
     api.add_emitter([(0, 3 * row) for row in range(6)], brain_from("Errand", ERRAND), human, heading=0)
     assert differences([1, 40, 92, 100]).max() < 0.04
-    assert differences([16, 20, 48, 53, 57]).max() < 0.15, "also while clips and gestures blend"
+    assert differences([16, 20, 48, 53, 57]).max() < 0.07, "also while clips and gestures blend"
     assert {len(pieces) for pieces in instances_on(1, api.instances()).values()} == {1, 2}
 
 

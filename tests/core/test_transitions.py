@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal.sim_core import simulate
-from hanibal.sim_core.animation.instancing.pose_blends import WEIGHT_STEPS, find_distinct_poses
+from hanibal.sim_core.animation.instancing.pose_blends import FINE_WEIGHT_STEPS, find_distinct_poses
 from hanibal.sim_core.animation.playback.key_reduction import evaluate_keys
 from hanibal.sim_core.animation.playback.layers import body_shares
 from hanibal.sim_core.base.arrays import equal_runs
@@ -73,7 +73,8 @@ def test_however_quickly_clips_change_no_weight_leaps_and_instances_follow_the_r
     assert (bowing.min(), bowing.max()) == (0, 1)
     assert np.abs(np.diff(bowing)).max() < 0.3
     assert (
-        np.abs(share_of(instance_layers(scene, recording), BOW) - bowing).max() <= 0.5 / WEIGHT_STEPS + 1e-6
+        np.abs(share_of(instance_layers(scene, recording), BOW) - bowing).max()
+        <= 0.5 / FINE_WEIGHT_STEPS + 1e-6
     )
     for strip in performance.strips[0]:
         frames = np.arange(max(np.ceil(strip.start), 0), min(strip.end, len(clip)), dtype=int)

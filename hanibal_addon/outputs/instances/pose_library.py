@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Action, FCurve, Object, Scene
 
+from ....sim_core.animation.instancing.jointed_landmarks import JointedLandmarks
 from ....sim_core.animation.instancing.pose_blends import InstancePoses
 from ....sim_core.animation.instancing.pose_clustering import (
     PoseClusters,
@@ -114,10 +115,11 @@ def build_pose_library(
                 f'Character "{name}" takes {size / 1e6:.2g} MB a pose, and its share of the Pose Memory '
                 f"holds fewer than {_MIN_POSES}. Raise that under Output, or use a lighter mesh."
             )
-        fractions = _shape_key_fractions(request)
-        ankles = ankle_moves(template.skeleton, request.poses, request.clip_names) / metres_per_unit(scene)
+        fractions, skeleton, metres = _shape_key_fractions(request), template.skeleton, metres_per_unit(scene)
+        ankles = ankle_moves(skeleton, request.poses, request.clip_names) / metres
+        jointed = skeleton and JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
         used = request.poses, fractions, ankles, request.counts
-        library = cluster_poses(*used, samples, landmarks, max_poses)
+        library = cluster_poses(*used, samples, landmarks, jointed, max_poses)
         key_chosen(library.chosen)
         feet = _key_steps(scratch, template, request.poses.subset(library.chosen), request.clip_names)
         for number in range(len(library.chosen)):

@@ -28,7 +28,7 @@ from ..playback.layers import (
 # takes 28 bits of those, for its clip, the step of its time and the step of its weight.
 _CLIP_BITS, _TIME_BITS, _WEIGHT_BITS = 16, 8, 4
 _TRACK_BITS = _CLIP_BITS + _TIME_BITS + _WEIGHT_BITS
-WEIGHT_STEPS = 7
+WEIGHT_STEPS, FINE_WEIGHT_STEPS = 7, 2**_WEIGHT_BITS - 1
 _STEPS_OF_A_GAIT, _STEPS_A_SECOND = 128, 24
 # Strides are counted in 7 bits, each so many times as long as the last, with the clip's own at this count.
 _STRIDE_RATIO, _FULL_STRIDE, _MOST_STRIDE_STEPS = 1.025, 96, 127
@@ -36,6 +36,7 @@ _STRIDE_RATIO, _FULL_STRIDE, _MOST_STRIDE_STEPS = 1.025, 96, 127
 _FEWEST_STEPS, _MOST_STEPS = 32, 2**_TIME_BITS - 4
 _HASH_SLOTS = 2**21 - 9  # a prime
 _ROWS_PER_BATCH = 250_000
+_FEW_ROWS = 16_000  # so few have few poses in any case, and are rounded as finely as the bits allow
 
 
 class InstancePoses(NamedTuple):
@@ -47,11 +48,13 @@ class InstancePoses(NamedTuple):
 
 
 class _ClipSteps(NamedTuple):
-    """How each clip's time is rounded."""
+    """How each clip's time is rounded, and every clip's weight."""
 
     total: Ints
     is_gait: Bools
     wraps: Bools
+    in_blends: Ints  # how many steps make one there: a blend is brief, and its times can be coarser
+    weights: int
 
 
 class _PoseTable(NamedTuple):
@@ -71,10 +74,7 @@ def find_distinct_poses(
     """
     facts = clip_facts(scene, recording)
     clips = facts.table[recording.character[is_wanted.argmax()]]
-    by_time = (np.ceil(clips[:, DURATION] * _STEPS_A_SECOND / 4) * 4).clip(_FEWEST_STEPS, _MOST_STEPS)
-    is_gait = clips[:, NATURAL_SPEED] > 0
-    count = np.where(is_gait, _STEPS_OF_A_GAIT, by_time).astype(np.int64)
-    steps = _ClipSteps(count, is_gait, is_gait & (clips[:, IS_ONCE] == 0))
+    steps = _steps_of(clips, is_fine=bool(is_wanted.sum() * recording.frames <= _FEW_ROWS))
     while True:
         keys, counts = np.zeros((_HASH_SLOTS // 2, 2), np.int64), np.zeros(_HASH_SLOTS // 2, np.int64)
         table, found, row = _PoseTable(np.full(_HASH_SLOTS, NONE, np.int32), keys, counts), 0, 0
@@ -88,17 +88,27 @@ def find_distinct_poses(
                 break
             yield first / len(is_wanted)
         else:
-            return _decoded(keys[:found], steps.total), counts[:found]
+            return _decoded(keys[:found], steps), counts[:found]
         steps = steps._replace(total=(steps.total + 1) // 2)
 
 
-def _decoded(keys: Ints, steps: Ints) -> InstancePoses:
+def _steps_of(clips: Floats, *, is_fine: bool) -> _ClipSteps:
+    """Returns the rounding for one character's table of clips."""
+    by_time = (np.ceil(clips[:, DURATION] * _STEPS_A_SECOND / 4) * 4).clip(_FEWEST_STEPS, _MOST_STEPS)
+    is_gait = clips[:, NATURAL_SPEED] > 0
+    total = np.where(is_gait, _STEPS_OF_A_GAIT, _MOST_STEPS if is_fine else by_time).astype(np.int64)
+    in_blends = np.where(is_fine, 1, np.where(is_gait, 4, 2)).astype(np.int64)
+    weights = FINE_WEIGHT_STEPS if is_fine else WEIGHT_STEPS
+    return _ClipSteps(total, is_gait, is_gait & (clips[:, IS_ONCE] == 0), in_blends, weights)
+
+
+def _decoded(keys: Ints, steps: _ClipSteps) -> InstancePoses:
     poses = blank_layers(len(keys))
     for track in range(poses.clip.shape[1]):
         code = keys[:, track // 2] >> (track % 2 * _TRACK_BITS)
         poses.clip[:, track] = clip = code % 2**_CLIP_BITS - 1
-        poses.time[:, track] = np.minimum((code >> _CLIP_BITS) % 2**_TIME_BITS / steps[clip], 0.9999)
-        poses.weight[:, track] = (code >> (_CLIP_BITS + _TIME_BITS)) % 2**_WEIGHT_BITS / WEIGHT_STEPS
+        poses.time[:, track] = np.minimum((code >> _CLIP_BITS) % 2**_TIME_BITS / steps.total[clip], 0.9999)
+        poses.weight[:, track] = (code >> (_CLIP_BITS + _TIME_BITS)) % 2**_WEIGHT_BITS / steps.weights
     poses.idle_blend[:] = (keys[:, 0] >> (2 * _TRACK_BITS)) / WEIGHT_STEPS
     return InstancePoses(poses, _STRIDE_RATIO ** ((keys[:, 1] >> (2 * _TRACK_BITS)) - _FULL_STRIDE))
 
@@ -118,7 +128,7 @@ def _number_poses(
     for life in range(len(lives.agent)):
         for row in range(lives.start[life], lives.start[life] + lives.length[life]):
             body = _encode_tracks(layers, row, CLIPS_A, CLIPS_B, steps)
-            body += _weight_step(layers.idle_blend[row]) << (2 * _TRACK_BITS)
+            body += _weight_step(layers.idle_blend[row], WEIGHT_STEPS) << (2 * _TRACK_BITS)
             gestures = _encode_tracks(layers, row, GESTURES_A, GESTURES_B, steps)
             gestures += _encode_stride(layers, row, body, tempos[life], steps.is_gait) << (2 * _TRACK_BITS)
             slot = (body % _HASH_SLOTS + gestures % _HASH_SLOTS * 1021) % _HASH_SLOTS
@@ -136,14 +146,16 @@ def _number_poses(
 @jit.helper
 def _encode_tracks(layers: Layers, row: int, lower: int, upper: int, steps: _ClipSteps) -> int:
     """Packs two tracks in a number, so that rows which look alike get the same one."""
-    below, above = _weight_step(layers.weight[row, lower]), _weight_step(layers.weight[row, upper])
-    is_body = lower == CLIPS_A
-    if not below or (is_body and above == WEIGHT_STEPS):
+    full, is_body = steps.weights, lower == CLIPS_A
+    below, above = (
+        _weight_step(layers.weight[row, lower], full),
+        _weight_step(layers.weight[row, upper], full),
+    )
+    if not below or (is_body and above == full):
         lower, below, above = upper, above, 0
-    elif is_body and below == WEIGHT_STEPS and 2 * above > WEIGHT_STEPS:
+    elif is_body and below == full and 2 * above > full:
         # The stronger of two clips goes below, whichever track it is on.
-        lower, upper, above = upper, lower, WEIGHT_STEPS - above
-    # A blend is brief, and its times can be coarser.
+        lower, upper, above = upper, lower, full - above
     first = _encode_track(layers, row, lower, below, steps, above > 0 or not is_body)
     return first + (_encode_track(layers, row, upper, above, steps, True) << _TRACK_BITS)
 
@@ -155,7 +167,7 @@ def _encode_track(
     if not weight:
         return 0
     clip = int(layers.clip[row, track])
-    count, coarseness = steps.total[clip], (4 if steps.is_gait[clip] else 2) if is_coarse else 1
+    count, coarseness = steps.total[clip], steps.in_blends[clip] if is_coarse else 1
     step = min(math.floor(layers.time[row, track] * count / coarseness + 0.5) * coarseness, count)
     step = 0 if step == count and steps.wraps[clip] else int(step)
     return clip + 1 + (step << _CLIP_BITS) + (weight << (_CLIP_BITS + _TIME_BITS))
@@ -173,5 +185,5 @@ def _encode_stride(layers: Layers, row: int, body: int, tempo: float, is_gait: B
 
 
 @jit.helper
-def _weight_step(weight: float) -> int:
-    return math.floor(weight * WEIGHT_STEPS + 0.5)
+def _weight_step(weight: float, steps: int) -> int:
+    return math.floor(weight * steps + 0.5)

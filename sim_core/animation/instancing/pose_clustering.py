@@ -1,7 +1,7 @@
 """Chooses the few poses that a library holds, and the one among them that is most like any other.
 
-A pose's shape is the positions of some of the character's vertices. A blend's is taken to be the blend of its
-clips' shapes, so that only the clips have to be sampled.
+A pose's shape is the positions of some of the character's vertices. Only the clips are sampled. A blend's
+shape is the blend of theirs, corrected by what the skeleton does in it.
 """
 
 import math
@@ -13,11 +13,13 @@ import numpy as np
 from ...base.arrays import Floats, Ints
 from ...base.columns import NONE
 from ..playback.layers import CLIPS_A, CLIPS_B, GESTURES_A, GESTURES_B, Layers, blank_layers, body_shares
+from .jointed_landmarks import JointedLandmarks
 from .pose_blends import InstancePoses
 
 _SAMPLES_A_SECOND, _FEWEST_SAMPLES, _MOST_SAMPLES = 6, 16, 48
 _LANDMARKS, _DIMENSIONS = 64, 24
 _CANDIDATES, _BATCH = 8192, 16384
+_MOST_JOINTED = 16_000  # poses, the commonest first, whose shapes the skeleton corrects
 _ALIKE = 0.0015  # of the character's size, as a root mean square
 # Landmarks may miss a small shape key, so the whole range of each counts as this much of the size.
 _SHAPE_KEY_RANGE = 0.08
@@ -65,6 +67,7 @@ def cluster_poses(
     counts: Ints,
     samples: Layers,
     landmarks: Floats,
+    jointed: JointedLandmarks | None,
     max_count: int,
 ) -> PoseClusters:
     """Chooses the library's poses so that those which are often seen get the closest matches.
@@ -73,15 +76,18 @@ def cluster_poses(
     `ankle_moves` and in the landmarks' units, count for much, since an error in them shakes the body.
     """
     size = float(np.ptp(landmarks[0], axis=0).max())
-    moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
-    sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
-    weighted_keys = shape_keys * (_SHAPE_KEY_RANGE * size)
-    blended = _blended_shapes(used.layers, samples, sampled, _GESTURE_WEIGHT if ankles.size else 1.0)
-    shapes = np.hstack([blended, weighted_keys, ankles], dtype="f4")
+    moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1)
+    axes = np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T / math.sqrt(landmarks.shape[1])
+    gesture_weight = _GESTURE_WEIGHT if ankles.size else 1.0
+    blended = _blended_shapes(used.layers, samples, (moves @ axes).astype(np.float32), gesture_weight)
     # The commonest, and an even share of the rest.
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
     candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
+    if jointed:
+        rows = np.union1d(order[:_MOST_JOINTED], candidates)
+        blended[rows] += _blending_errors(jointed, used.layers.subset(rows), samples, axes.astype(np.float32))
+    shapes = np.hstack([blended, shape_keys * (_SHAPE_KEY_RANGE * size), ankles], dtype="f4")
     # The shorter the stride, the more of it the same error is.
     weights = counts[candidates] ** 0.3 / used.stride[candidates] ** 2
     chosen = candidates[farthest_point_sampling(shapes[candidates], weights, max_count, _ALIKE * size)]
@@ -132,6 +138,12 @@ def _blended_shapes(poses: Layers, samples: Layers, sampled: Floats, gesture_wei
     for track in (GESTURES_A, GESTURES_B):
         shapes += gesture_weight * poses.weight[:, track, None] * played(track, gestures)
     return shapes
+
+
+def _blending_errors(jointed: JointedLandmarks, poses: Layers, samples: Layers, axes: Floats) -> Floats:
+    """Returns by how much the shapes that the joints give differ from a blend of those of the samples."""
+    exact, sampled = (jointed.positions(each).reshape(len(each.clip), -1) @ axes for each in (poses, samples))
+    return exact - sampled[0] - _blended_shapes(poses, samples, sampled - sampled[0], 1.0)
 
 
 def farthest_point_sampling(points: Floats, weights: Floats, max_count: int, enough: float) -> Ints:
