@@ -21,12 +21,16 @@ FEET = {
 }
 
 
-def imported(name):
-    """Its armature; without one, an object with no parent."""
+def path_of(name):
     path = CHARACTERS / name
     if not path.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not in ../shared/data/characters")
-    before = set(bpy.data.objects)
+    return path
+
+
+def imported(name):
+    """Its armature; without one, an object with no parent."""
+    path, before = path_of(name), set(bpy.data.objects)
     if path.suffix == ".glb":
         bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
     else:
