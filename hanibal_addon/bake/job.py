@@ -109,6 +109,7 @@ def bake_steps(
         writing = _write_rigs(scene, rigs, recording, recording_id, instances, created)
         is_small = 2 * len(rigs.untouched) > len(rigs.plans)
         new = yield from update.run(writing, is_small=is_small)
+        memory_estimate.return_free_memory()
         agents = {**rigs.untouched, **rigs.with_new_clips, **rigs.written}
         proxy = yield from update.run(proxy_steps(scene, shot, recording, agents, created), is_small=is_small)
     remove_preview(scene)
@@ -129,6 +130,7 @@ def bake_steps(
     store_emitter_ids(scene)
     shrink_imported_spheres(scene)
     store_source_checksum(scene, kind)
+    memory_estimate.return_free_memory()
     show_new_proxy(scene)
     return recording
 
@@ -192,6 +194,7 @@ def _simulate(
     hide_deleted_agents(scene)
     store_scene_ids(scene)
     shot = yield from read_shot(scene, temporary)
+    memory_estimate.return_free_memory()
     sizes = _crowd_sizes(shot, [emitter.count for emitter in shot.scene.emitters])
     check_object_count(scene, sizes, output)
     check_memory(scene, sizes, output)

@@ -1,4 +1,4 @@
-"""Estimates the peak memory of a bake. benchmarks/memory.py checks the figures against real bakes."""
+"""Estimates and limits a bake's peak memory. benchmarks/memory.py checks the figures against real bakes."""
 
 import ctypes
 import functools
@@ -28,7 +28,7 @@ from .rigs_or_instances import output_kind
 MAX_OBJECTS = 250_000
 
 # In bytes. A row is one agent on one frame.
-_BLENDER = 470e6
+_BLENDER = 500e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
 CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
 # Each is for the original and for Blender's evaluated copy together.
@@ -126,6 +126,12 @@ def installed_bytes() -> float:
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     except (ValueError, OSError):
         return float("inf")
+
+
+def return_free_memory() -> None:
+    """Gives freed memory back to the system. Linux's C library keeps it, so that a bake's stages add up."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def check_object_count(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:

@@ -13,7 +13,7 @@ from ...characters.needed_parts import PARENT_FIELDS, has_physics
 from ...characters.posing.copier import copy_of_data
 from ..object_settings import object_settings
 from ..shader_nodes import all_nodes, default_value, inputs_read_by
-from .vertex_groups import is_only_skinned
+from .vertex_groups import empty_groups, is_only_skinned
 
 # What Blender takes for a skinned object and its evaluated copy, apart from the vertices.
 _BYTES_PER_OBJECT = 40e3
@@ -58,6 +58,8 @@ def join_skins(members: Sequence[Object], temporary: list[ID], created: list[ID]
         _append(whole, mesh_data(member), groups, list(map(materials.index, _materials_of(member))))
     whole.to_mesh(mesh)
     whole.free()
+    for name in empty_groups(joined):
+        joined.vertex_groups.remove(joined.vertex_groups[name])
     return joined
 
 
