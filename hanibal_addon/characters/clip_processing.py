@@ -100,7 +100,7 @@ class ClipProcessor:
         """Measures a draft's travel and foot contacts. Call it once the rig has no constraints."""
         poses, anatomy = self._reader.poser.play(draft.samples)[0], self._stand.anatomy
         feet = anatomy.feet_in(poses)
-        is_walk = bool(anatomy.legs) and _is_meant_as_walk(draft.clip) and not footfalls.leaps(feet)
+        is_walk = _is_meant_as_walk(draft.clip) and not (anatomy.legs and footfalls.leaps(feet))
         travel = self._distances(draft, poses, is_walk) if draft.motion == "DISTANCE" else None
         if draft.motion == "DISTANCE" and travel is None:
             if draft.clip.motion == "DISTANCE":

@@ -56,7 +56,9 @@ class StandingRig:
 
     def stride_in(self, poses: Floats, *, is_walk: bool = False) -> Stride | None:
         joints = self.anatomy.feet_in(poses).reshape(len(poses), 2 * len(self.anatomy.feet), 3)
-        return measure_stride(joints, self.rig.height, 0, is_walk=is_walk) if joints.size else None
+        if not joints.size:
+            return None
+        return measure_stride(joints, self.rig.height, 0, is_walk=is_walk, is_stiff=not self.anatomy.legs)
 
     def as_gait(self, poses: Floats) -> ClipPlacement:
         """Returns the placement that makes a clip walk on the spot, facing +X, and any travel taken out."""

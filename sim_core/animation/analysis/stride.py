@@ -14,6 +14,7 @@ _GROUNDED = 0.015
 
 _SLOWEST = 0.25  # of the usual speed: a clip's time must not leap where its feet pause
 _SLIGHT = 0.05  # of a stride: a walk whose feet lag by less while off the floor keeps its even pace
+_JOINTS_OF_TWO_FEET = 4
 _ONE_WAY = 0.25  # of the feet's motion on the ground
 
 
@@ -23,11 +24,12 @@ class Stride(NamedTuple):
 
 
 def measure_stride(
-    joints: Floats, height: float, usual_facing: float, *, is_walk: bool = False
+    joints: Floats, height: float, usual_facing: float, *, is_walk: bool = False, is_stiff: bool = False
 ) -> Stride | None:
     """Returns the stride of one loop of the feet's joints (samples x joints x 3); None if none steps.
 
-    In a walk, some foot always carries the body, however far it strays from the floor.
+    In a walk, some foot always carries the body, however far it strays from the floor. With `is_stiff` limbs,
+    which no foot lock can bend, the travel must follow that foot exactly.
     """
     reach = xy_lengths(np.ptp(joints, axis=0))
     # A joint of a travelling clip does not come back.
@@ -42,14 +44,17 @@ def measure_stride(
     # Feet swing to and fro along one line, and backwards while they are down.
     ahead = np.linalg.svd(steps.reshape(-1, 2), full_matrices=False)[2][0]
     on_ground = (steps @ ahead)[is_grounded]
-    if abs(on_ground.sum()) <= _ONE_WAY * np.abs(on_ground).sum():
+    is_even = abs(on_ground.sum()) <= _ONE_WAY * np.abs(on_ground).sum()
+    if is_even:
         # Stiff legs swing like pendulums, as low one way as the other.
         ahead *= 1 if ahead @ [np.cos(usual_facing), np.sin(usual_facing)] >= 0 else -1
+    else:
+        ahead *= -np.sign(on_ground.sum())
+    if is_even or (is_walk and is_stiff and feet.shape[1] <= _JOINTS_OF_TWO_FEET):
         stride = 2 * np.ptp(feet[:, :, :2] @ ahead, axis=0).max()
         speed = (-steps @ ahead).max(axis=1)
         travel = np.cumsum([0, *np.maximum(speed, _SLOWEST * speed.mean())])
         return Stride(float(np.arctan2(ahead[1], ahead[0])), travel * stride / travel[-1])
-    ahead *= -np.sign(on_ground.sum())
     backwards = np.where(is_grounded, -steps @ ahead, 0)
     # A joint that is landing or rolling off is faster or slower than the ground: trust the most usual one.
     usual = np.median(backwards[backwards > _SLOWEST * backwards.max()])
