@@ -117,7 +117,9 @@ def build_pose_library(
             )
         fractions, skeleton, metres = _shape_key_fractions(request), template.skeleton, metres_per_unit(scene)
         ankles = ankle_moves(skeleton, request.poses, request.clip_names) / metres
-        jointed = skeleton and JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
+        jointed = None
+        if skeleton:
+            jointed = JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
         used = request.poses, fractions, ankles, request.counts
         library = cluster_poses(*used, samples, landmarks, jointed, max_poses)
         key_chosen(library.chosen)
