@@ -15,6 +15,7 @@ import retargeting
 import rounds
 import scale
 import sets
+import skate
 import stadium
 import step
 import still_sets
@@ -46,6 +47,7 @@ def main() -> int:
             flock,
             keys,
             retargeting,
+            skate,
         ):
             for figure in benchmark.measure():
                 print(figure, flush=True)
