@@ -40,7 +40,12 @@ HUMANOIDS = (
         "skeletons/kenney_human.glb",
         "skeletons/rocketbox_man.fbx",
     ),
-    *("characters/Knight.glb", "characters/RobotExpressive.glb", "characters/mocap/walk.fbx"),
+    *(
+        "characters/Knight.glb",
+        "characters/RobotExpressive.glb",
+        "characters/mocap/walk.fbx",
+        "characters/mocap/run.fbx",
+    ),
     *(
         "characters/mocap/07_01_cmu.fbx",
         "characters/mocap/131_01.bvh",
@@ -90,7 +95,7 @@ def pairs(own_clips: int = 8) -> list[Figure]:
         rig = _imported(path)
         actions = list(bpy.data.actions)
         bpy.data.batch_remove(list({*actions} - {*actions[:: len(actions) // own_clips + 1]}))
-        character = api.add_character(rig, HEIGHT, built_in_clips=False)
+        character: Any = api.add_character(rig, HEIGHT, built_in_clips=False)
         with open_standing_copy(character, context.scene, [], []) as copy:
             shapes[path] = shape = copy.mapping.shape(copy.fit)
         lent = read_motions(character, context.scene) if character.hanibal.character.clips else []
@@ -114,7 +119,8 @@ def pairs(own_clips: int = 8) -> list[Figure]:
 
 def baked() -> list[Figure]:
     """Each humanoid with no clips of its own, as an agent that walks, runs, sits, claps and falls."""
-    skates, depths = {}, {}
+    skates: dict[str, float] = {}
+    depths: dict[str, float] = {}
     for path in HUMANOIDS:
         _start_afresh()
         rig = _imported(path)
@@ -124,12 +130,12 @@ def baked() -> list[Figure]:
         states = [f'perform = "seek(position + vector(50, 0, 0), {pace})"' for pace in (1.1, 4.5)]
         for number, state in enumerate([*states, 'clip = "sit"', 'clip = "clap"', 'clip = "die"']):
             lowest, joints = _watch(_bake(character, state), feet)
-            depths[path, state] = -100 * lowest
+            depths[f"{path}, {state}"] = -100 * lowest
             if number == 0:
                 steps = quaternions.norm(np.diff(joints[FRAMES // 3 :, :, :2], axis=0))
                 skates[path] = 100 * steps[:, 1:].min(axis=1).sum() / steps[:, 0].sum()
     return [
-        Figure(name, max(values.values()), f"{max(values, key=values.__getitem__)}", most=most)
+        Figure(name, max(values.values()), max(values, key=values.__getitem__), most=most)
         for name, values, most in (
             ("Worst foot skate, %", skates, 3),
             ("Deepest in the floor, cm", depths, 2),
@@ -175,7 +181,7 @@ def _watch(agent: Any, feet: list[str]) -> tuple[float, Floats]:
         bones = {bone.name: (posed.matrix_world @ bone.head)[:] for bone in posed.pose.bones}
         joints.append([agent.evaluated_get(graph).matrix_world.translation[:], *map(bones.get, feet)])
         points = [object_geometry(part.evaluated_get(graph)).vertices for part in meshes] or [
-            [*bones.values()]
+            np.array([*bones.values()])
         ]
         lowest = min(lowest, np.concatenate(points)[:, 2].min())
     return float(lowest), np.array(joints)

@@ -13,7 +13,7 @@ from ...sim_core.animation.retargeting.body_shape import BodyShape
 from ...sim_core.animation.retargeting.body_tree import RestRig
 from ...sim_core.animation.retargeting.retarget import bone_transforms, retarget
 from ...sim_core.animation.retargeting.slot_search import find_slots
-from ...sim_core.animation.retargeting.slots import SIDES, SlotError, on_side
+from ...sim_core.animation.retargeting.slots import SIDES, SlotError, Slots, on_side
 from ...sim_core.animation.retargeting.standard_motion import StandardMotion
 from ...sim_core.base import quaternions
 from ...sim_core.base.arrays import Floats
@@ -85,7 +85,7 @@ class BodyMapping:
         self._bones = [joint.resolve_bone(poser.parts) for joint in poser.joints]
         self._unit, self._body = _unit_in_pose(sampler, poser), None
         rest = sampler.rest_rig(np.array([bool(bone and bone.use_deform) for bone in self._bones]))
-        reports = []
+        reports: list[tuple[str, Slots, str]] = []
         for self._upright in _upright_turns(sampler, rest):
             turned = dataclasses.replace(rest, pose=self._upright @ rest.pose)
             try:

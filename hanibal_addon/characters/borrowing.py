@@ -29,7 +29,7 @@ from .body_mapping import QUADRUPED
 from .clips import ClipSettings, actions_of_parts, fitting_actions, own_rows, read_clip_row
 from .posing.curve_mapping import clip_name
 from .posing.poser import Poser
-from .setup import set_up_character
+from .setup import measure_clip, set_up_character
 
 _STANDING_CLIPS = 3  # by which a rig is measured if none has a role
 _TOLERANCE = 1e-5  # of a rotation's parts, and of the rig's size
@@ -90,7 +90,9 @@ def read_motions(source: Object, scene: Scene) -> list[LentClip]:
     return lent
 
 
-def add_borrowed_clips(character: Object, lent: Sequence[LentClip], origin: str, scene: Scene) -> list[str]:
+def add_borrowed_clips(
+    character: Object, lent: Sequence[LentClip], origin: str, scene: Scene, *, guesses_roles: bool = True
+) -> list[str]:
     """Writes an action and a row for each of these clips. `origin` is what the list says they came from."""
     settings = settings_of(character).character
     standing = [read_clip_row(row) for row in own_rows(character) if row.role != "NONE"]
@@ -106,6 +108,9 @@ def add_borrowed_clips(character: Object, lent: Sequence[LentClip], origin: str,
                 for clip in lent
             ]
         names = [_add_row(character, *each, origin) for each in zip(lent, actions, strict=True)]
+        for name in () if guesses_roles else names:
+            # No role is guessed for a clip that has been measured.
+            measure_clip(character, scene, settings.clips[name])
         set_up_character(character, scene, {}, measures_all=False)
         temporary += (action for action in earlier if action and not action.users)
     for name, action in zip(names, actions, strict=True):

@@ -191,7 +191,7 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
         movement = {name: float(np.ptp(samples, axis=0).mean()) for name, samples in points.items()}
     gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: froude[row.name])
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
-    can_stand = gaits or _has_clip_with_role(character, *_GAITS)
+    can_stand = gaits or all(row.borrowed_from for row in rows) or _has_clip_with_role(character, *_GAITS)
     limit = _MAX_IDLE_MOVEMENT * analysis.stand.rig.height
     restless = [row for row, clip in tried if clip.draft.had_seam or movement[row.name] > limit]
     idles = [row for row in rows if row not in gaits and not (can_stand and row in restless)]

@@ -11,7 +11,7 @@ from .rotations import AHEAD, LEFT, from_rotation_vectors, smoothstep
 from .slots import SIDES
 from .standard_motion import StandardMotion
 
-_MEETING = (0.2, 0.6)  # the gap between the palms, in arm lengths, from being copied to being ignored
+_MEETING = (0.1, 0.45)  # the gap between the palms, in arm lengths, from being copied to being ignored
 _MOST_SLIDE = 0.45  # of the arm's length
 _SQUASH = 0.6  # of an arm's radius, that may sink into the body
 _MOST_SWING = 0.25  # radians in one round

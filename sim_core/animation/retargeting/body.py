@@ -14,10 +14,11 @@ from ...base.matrices import decompose, planar_transforms
 from ...base.vectors import as_complex
 from .body_tree import BodyTree, RestRig
 from .rest_alignment import align_limbs
-from .rotations import AHEAD, IDENTITY
+from .rotations import AHEAD, IDENTITY, smoothstep
 from .slots import ARM, FINGERS, LEG, PARENT_SLOTS, SIDES, SPINE, Slots, filled_parent, on_side
 
 _UPRIGHT = np.cos(np.radians(40))
+_LEANING = np.radians([8, 14])  # from a stoop of its own to a pose
 
 
 class Limb(NamedTuple):
@@ -151,6 +152,13 @@ class Body:
             self.alignment[node] = quaternions.rotation_between(
                 -AHEAD, aim + 1e-6 * self.height * -quaternions.UP
             )
+        if not (self.is_quadruped or self.tree.is_skinned):
+            # A capture that rests in its first frame may lean far over.
+            trunk = self.positions[[arm.upper for arm in self.arms]].mean(axis=0) - self.center
+            lean = smoothstep(np.arccos(quaternions.normalized(trunk)[2]), *_LEANING)
+            upright = quaternions.rotation_between(quaternions.UP, trunk * [lean, lean, 1])
+            collars = [self.node_in[side + "Shoulder"] for side in SIDES if side + "Shoulder" in self.slots]
+            self.alignment[[0, *self.lines["spine"], *self.lines["neck"], *collars]] = upright
         if not self.is_quadruped:
             starts = {slot: self.positions[node] for slot, node in self.node_in.items()}
             for slot, rotation in align_limbs(

@@ -4,12 +4,15 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
+from .body import Limb
 from .posture import Nodes, Posture
 from .rotations import LEFT, smoothstep
 
 # The most that each part is bent up, before what carries it has to give way.
 _NECK, _LONG_NECK, _TRUNK, _TAIL, _WRIST, _LIMB = np.radians([25, 70, 30, 90, 80, 60])
 _TAIL_CLEARANCE = 0.2  # An animal that stands does not drag its tail.
+_ROOM = 0.1  # of the leg's length
+_ON_ITS_FEET = (0.6, 0.8)  # of the height of its hips at rest
 _SLACK = 1e-3  # of its height
 _REACH = 1.5  # times its radius at rest: a node that is higher up cannot touch the floor
 _STEPS = 5  # in which an angle is sought
@@ -26,14 +29,26 @@ def keep_above_floor(posture: Posture) -> None:
     _lift(posture, [0, *spine, *neck])
     if tail:
         _bend_up(posture, tail[0], _TAIL, way=-1.5, clearance=_TAIL_CLEARANCE)
-    for limb in (*body.arms, *body.legs):
+    # Blends and foot locking lower a body that walks, so its long arms and its props keep some room.
+    room = (smoothstep(posture.center()[:, 2] / body.center[2], *_ON_ITS_FEET) * _ROOM * body.leg_length)[
+        :, None
+    ] * _UP
+    posture.move(-room)
+    _raise_limbs(posture, body.arms)
+    posture.move(room)
+    _raise_limbs(posture, body.legs)
+    _lift(posture, np.arange(len(body.parents)))
+
+
+def _raise_limbs(posture: Posture, limbs: list[Limb]) -> None:
+    body = posture.body
+    for limb in limbs:
         hand = body.nodes_under(limb.end)
         if limb in body.arms and limb.end < len(body.joints):
             _bend_up(posture, limb.end, _WRIST, way=0.5)
         if (depths := _depths(posture, hand)).any():
             posture.reach(limb, posture.positions[:, limb.end] + depths[:, None] * _UP)
         _bend_up(posture, limb.upper, _LIMB, np.setdiff1d(body.nodes_under(limb.upper), hand))
-    _lift(posture, np.arange(len(body.parents)))
 
 
 def _depths(posture: Posture, nodes: Nodes) -> Floats:

@@ -16,6 +16,7 @@ from .body_tree import BodyTree
 _SHORTEST_LIMB, _NEAR_THE_FLOOR, _COINCIDENT = 0.07, 0.12, 2e-3
 _LEVEL = 0.05  # by how much the tops of a pair may differ in height
 _MAX_MISMATCH = 0.35  # between the two of a pair, as a share of their length
+_TWINS, _HIGHEST_STEP = 0.05, 0.4  # a mismatch; a share of the height
 _MAX_JOINTS = 12  # of a chain, among which its bends are sought
 _NAMED = 0.4  # how much a fitting name takes off a cost
 _TWIST = re.compile(r"twist|roll|\.\d{3}$", re.IGNORECASE)
@@ -72,10 +73,14 @@ def leg_pairs(tree: BodyTree) -> list[LimbPair]:
         tops = [chain[0] for chain in pair.chains]
         soles = np.array([tree.points_under(top)[:, 2].min() for top in tops])
         lift, drop = (soles - tree.floor) / tree.height, (tree.positions[tops, 2] - soles) / tree.height
-        if lift.max() < _NEAR_THE_FLOOR and drop.min() > _SHORTEST_LIMB:
+        # A capture may rest in the middle of a stride.
+        most = _NEAR_THE_FLOOR if tree.is_skinned and pair.mismatch > _TWINS else _HIGHEST_STEP
+        if lift.min() < _NEAR_THE_FLOOR and lift.max() < most and drop.min() > _SHORTEST_LIMB:
             has_foot = np.linalg.norm(toe_direction(tree, pair.chains[0])) > 0.01 * tree.height
             is_named = any(re.search("leg|thigh|foot", tree.names[each], re.I) for each in pair.chains[0])
-            cost = 3 * pair.mismatch + 10 * lift.min() + tree.is_accessory(tops[0]) - 0.3 * has_foot
+            cost = (
+                3 * pair.mismatch + 10 * lift.min() + lift.max() + tree.is_accessory(tops[0]) - 0.3 * has_foot
+            )
             costs.append((cost - _NAMED * is_named + 0.03 * len(pair.chains[0]), pair))
     found: list[LimbPair] = []
     for _, pair in sorted(costs, key=lambda each: each[0]):
