@@ -14,6 +14,7 @@ from hanibal.hanibal_addon.tools.ready.catalogue import CHARACTERS, SETUPS
 from hanibal.sim_core.animation.retargeting.library_motion import library_clip_named
 from support import CHECKOUT
 from support.blender import all_data, evaluated, foot_skate, go_to, joints, places, rig_of, world_vertices
+from support.brains import brain_from
 from support.cast import FEET, imported
 from support.rigs import raw_human
 
@@ -213,6 +214,20 @@ def test_the_selected_rigs_are_mixed_into_the_whole_cast_of_their_kind(empty):
     assert [(look.name, look.at_high) for look in knight.hanibal.character.looks] == [("speed", 2)]
     api.swap_character({woman: 3, knight: 1}, whole_cast=True)
     assert characters_of(first.hanibal.emitter) == {dog: 3, woman: 0.75, knight: 0.25}
+
+
+def test_a_broad_character_is_fitted_to_a_seat_and_gives_up_a_clip_that_misses_it(empty):
+    brain = brain_from("Sitter", 'state.sit.clip = "Sit"\nstate.clap.clip = "Seated Clap Loop"')
+    api.add_emitter([(0, 0)], brain, old := api.add_character(bare_human("Old")), heading=0)
+    broad = raw_human()
+    broad.scale = (1.45,) * 3
+    api.add_character(broad).hanibal.character.clips["Wave"].alias = "sit"
+    notes = api.swap_character(broad)
+    assert any('would miss its seat in "Wave"' in note for note in notes)
+    assert broad.hanibal.character.body[1] == pytest.approx(1.25 * old.hanibal.character.body[1], rel=0.03)
+    empty.frame_end = 2
+    api.bake("RIGS")
+    assert (np.abs(joints([rig_of(api.agents()[0])], [2], ["thigh.L"])[..., 2] - 0.55) < 0.1).all()
 
 
 def test_a_fox_in_the_herd_borrows_the_horse_s_grazing(empty):

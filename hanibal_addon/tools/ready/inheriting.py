@@ -1,20 +1,29 @@
 """Gives a character what it needs of those whose place it takes: state clips, looks and clips."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+import numpy as np
 from bpy.types import Object, Scene
 
+from ....sim_core.animation.analysis.sampled_rig import joint_positions
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene_file.common.table import normalize_name
+from ...blender.units import metres_per_unit
 from ...characters.agent_template import RequiredClips
+from ...characters.body_mapping import is_humanoid_character
 from ...characters.borrowing import add_borrowed_clips, read_motions
 from ...characters.clips import LIBRARY_ROLES, clip_named, clip_rows, own_rows, state_clip_weights
+from ...characters.library_clips import add_library_row
+from ...characters.setup import temporary_analysis
 from ...exchange.read.entities import EntityTables
 from ...exchange.read.required_clips import needs_of_brains
 from ...properties.access import settings_of
 from ...properties.backup import copy_settings
 from ...properties.character import HanibalClip
+
+_SIT = "Sit"
+_MAX_OFF_SEAT = 0.12  # metres, at the hips
 
 
 def inherit_clips_and_looks(new: Object, old: Sequence[Object], scene: Scene) -> list[str]:
@@ -24,7 +33,7 @@ def inherit_clips_and_looks(new: Object, old: Sequence[Object], scene: Scene) ->
         notes += _borrow_lacking_clips(new, model, scene)
         _inherit_state_clips(new, model)
         _inherit_looks(new, model)
-    return notes + _add_still_clips(new, _lacking_clips(new, scene))
+    return notes + _sit_on_the_seat(new, scene) + _add_still_clips(new, _lacking_clips(new, scene))
 
 
 def calmest_clips_first(character: Object) -> list[HanibalClip]:
@@ -32,14 +41,18 @@ def calmest_clips_first(character: Object) -> list[HanibalClip]:
     return sorted(clip_rows(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
 
 
-def _lacking_clips(character: Object, scene: Scene) -> list[str]:
-    """Returns the clips that a character's brains name, and that neither it nor the library has for it."""
+def required_clips(character: Object, scene: Scene) -> Collection[str]:
+    """Returns the clips that a character's brains name."""
     try:
         tables = EntityTables(scene, with_unused_brains=False)
-        needs = needs_of_brains(tables, tables.reader.brains())[0].get(character, RequiredClips())
+        return needs_of_brains(tables, tables.reader.brains())[0].get(character, RequiredClips()).clips
     except HanibalError:  # The list of problems shows it.
         return []
-    return sorted(name for name in needs.clips if not clip_named(name, character))
+
+
+def _lacking_clips(character: Object, scene: Scene) -> list[str]:
+    """Returns the required clips that a character neither has nor can get from the library."""
+    return sorted(name for name in required_clips(character, scene) if not clip_named(name, character))
 
 
 def _borrow_lacking_clips(new: Object, old: Object, scene: Scene) -> list[str]:
@@ -76,6 +89,31 @@ def _inherit_looks(new: Object, old: Object) -> None:
     for row in settings_of(old).character.looks:
         if row.target == "SCALE" and row.name not in rows:
             copy_settings(row, rows.add())
+
+
+def _sit_on_the_seat(character: Object, scene: Scene) -> list[str]:
+    """Lists the library's Sit where a humanoid's own would miss the seat that its other clips use.
+
+    Its own may be made for the floor, or for a chair of its own size. Returns notes.
+    """
+    settings, needed = settings_of(character).character, required_clips(character, scene)
+    own = clip_named(_SIT, character) if _SIT in needed and _SIT not in settings.clips else None
+    others = (clip_named(name, character) for name in needed)
+    has_lent_seat = any(clip and clip.library_clip.startswith(("Seated", _SIT)) for clip in others)
+    if not (own and own.action and has_lent_seat and is_humanoid_character(character)):
+        return []
+    add_library_row(character, _SIT)
+    compared = [row for row in settings.clips if row.action == own.action][:1] + [settings.clips[_SIT]]
+    names = [normalize_name(row.name) for row in compared]
+    rows = dict.fromkeys([*calmest_clips_first(character)[:1], *compared])
+    with temporary_analysis(character, scene, list(rows)) as analysis:
+        hips = [leg.hip for leg in analysis.stand.anatomy.legs]
+        poses = [analysis.clips[name].poses for name in names if name in analysis.clips]
+    places = np.array([joint_positions(each)[:, hips].mean(axis=(0, 1)) for each in poses])
+    if np.linalg.norm(places[0] - places[-1]) * metres_per_unit(scene) > _MAX_OFF_SEAT:
+        return [f'"{character.name}" would miss its seat in "{names[0]}", so it plays the built-in "{_SIT}".']
+    settings.clips.remove(settings.clips.find(_SIT))
+    return []
 
 
 def _add_still_clips(character: Object, lacking: Sequence[str]) -> list[str]:

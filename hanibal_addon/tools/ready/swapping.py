@@ -10,21 +10,23 @@ from bpy.types import Action, Object, Scene
 from ....sim_core.base.errors import HanibalError
 from ...blender.units import metres_per_unit
 from ...characters.body_mapping import is_humanoid_character
-from ...characters.body_size import is_height_guessed
-from ...characters.clips import clip_rows, is_still
-from ...characters.setup import temporary_analysis
+from ...characters.body_size import body_table, is_height_guessed
+from ...characters.clips import ALIAS_WORDS, clip_rows, has_word, is_still
+from ...characters.setup import set_up_character, temporary_analysis
 from ...properties.access import characters_of, objects_with_role, set_characters, settings_of
 from ...properties.emitter import HanibalEmitter
-from .inheriting import calmest_clips_first, inherit_clips_and_looks
+from .inheriting import calmest_clips_first, inherit_clips_and_looks, required_clips
 
 # A character more than this many times too large or small was not modelled for this shot.
 _MAX_RATIO = 1.5
+_MAX_SEATED_RATIO = 1.25  # of the widths, where agents sit side by side and cannot make room
 _MIN_CHANGE = 0.1  # A smaller change of height, as a fraction, is not worth making.
 
 
 class _Dimensions(NamedTuple):
     height: float
     bulk: float  # the side of a cube with the volume of its box
+    width: float
 
 
 def cast_like(new: Collection[Object], scene: Scene) -> list[Object]:
@@ -94,20 +96,22 @@ def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
     if actual.bulk and wanted.bulk:
         # At a man's height, a fox or a cartoon would take the room of several.
         scale = float(np.clip(scale, *(wanted.bulk / actual.bulk * np.array([1 / _MAX_RATIO, _MAX_RATIO]))))
+    if any(has_word(name, ALIAS_WORDS["sit"]) for name in required_clips(old, scene)):
+        scale = min(scale, _MAX_SEATED_RATIO * wanted.width / actual.width)
     if (settings.height and not is_height_guessed(settings)) or abs(scale - 1) < _MIN_CHANGE:
         return []
     modelled = settings.modelled_height if settings.height else actual.height
-    settings.height = actual.height * scale
+    set_up_character(new, scene, {}, measures_all=False, height=actual.height * scale)
     before, after = (height * metres_per_unit(scene) for height in (modelled, settings.height))
     change = f'To fit in for "{old.name}", its Height is now {after:.2f} m.'
     return [f'"{new.name}" is {before:.2f} m tall. {change}']
 
 
 def _measure(character: Object, scene: Scene) -> _Dimensions:
-    """Returns a character's height, and the cube root of its bounding box's volume in its calmest clip."""
+    """Returns a character's size in its calmest clip."""
     calmest = calmest_clips_first(character)[:1]
     with temporary_analysis(character, scene, calmest, is_lenient=False) as analysis:
-        rig = analysis.stand.rig
+        rig, width = analysis.stand.rig, body_table(analysis, metres_per_unit(scene))["width"]
         poses = next((clip.poses for clip in analysis.clips.values()), analysis.pose[None])
     extents = np.ptp(rig.mesh_samples_in(poses), axis=1)
-    return _Dimensions(rig.height, float(np.median(np.cbrt(extents.prod(axis=1)))))
+    return _Dimensions(rig.height, float(np.median(np.cbrt(extents.prod(axis=1)))), width)
