@@ -47,15 +47,16 @@ class LentClip(NamedTuple):
 def borrow_clips(character: Object, source: Object, scene: Scene) -> list[str]:
     """Retargets the source's clips, and lists them in the character. Returns their names there.
 
-    The source need not be a character. Clips that were borrowed under the same names are replaced.
+    The source need not be a character. Clips that were borrowed under the same names are replaced, and
+    those that both play already stay as they are.
     """
-    played = {row.action for row in own_rows(character) if not row.donor}
-    lent = [clip for clip in read_motions(source, scene) if clip.settings.action not in played]
-    if not lent:
-        raise HanibalError(
-            f'"{character.name}" already plays all the clips of "{source.name}". Choose another.'
-        )
-    return add_borrowed_clips(character, lent, source.name, scene)
+    if source == character:
+        raise HanibalError(f'"{character.name}" cannot borrow from itself. Choose another character.')
+    shared = {row.action: row.name for row in own_rows(character) if not row.donor}
+    clips = read_motions(source, scene)
+    lent = [clip for clip in clips if clip.settings.action not in shared]
+    names = [shared[clip.settings.action] for clip in clips if clip.settings.action in shared]
+    return names + (add_borrowed_clips(character, lent, source.name, scene) if lent else [])
 
 
 def read_motions(source: Object, scene: Scene) -> list[LentClip]:

@@ -11,7 +11,7 @@ from .rotations import LEFT, smoothstep
 # The most that each part is bent up, before what carries it has to give way.
 _NECK, _LONG_NECK, _TRUNK, _TAIL, _WRIST, _LIMB = np.radians([25, 70, 30, 90, 80, 60])
 _TAIL_CLEARANCE = 0.2  # An animal that stands does not drag its tail.
-_ROOM = 0.1  # of the leg's length
+_ROOM = 0.15  # of the leg's length: more than foot locking lowers a body by
 _ON_ITS_FEET = (0.6, 0.8)  # of the height of its hips at rest
 _SLACK = 1e-3  # of its height
 _REACH = 1.5  # times its radius at rest: a node that is higher up cannot touch the floor
@@ -43,7 +43,7 @@ def keep_above_floor(posture: Posture) -> None:
 def _raise_limbs(posture: Posture, limbs: list[Limb]) -> None:
     body = posture.body
     for limb in limbs:
-        hand = body.nodes_under(limb.end)
+        hand = body.nodes_under(limb.end if limb.end < len(body.joints) else limb.lower)
         if limb in body.arms and limb.end < len(body.joints):
             _bend_up(posture, limb.end, _WRIST, way=0.5)
         if (depths := _depths(posture, hand)).any():
