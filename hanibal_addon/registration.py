@@ -38,7 +38,7 @@ from .tools import director
 from .ui import handlers, menus, object_panels
 from .ui.bake import bake_panels, output_panels, proxy_handlers
 from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, node_panels
-from .ui.characters import character_panels
+from .ui.characters import browsing, character_panels, clip_operators, clip_panels, slot_panels
 from .ui.common import jobs, problem_panels
 from .ui.debugger import debugger_panels, detail_panels, reasoning_panels
 from .ui.direction import cue_panels
@@ -47,13 +47,13 @@ from .ui.overlays import timeline_overlay, viewport_overlay
 
 # A class must be registered before any that points to it.
 _DATA_MODULES = (
-    *(object_and_scene, brain_settings, tree),
+    *(object_and_scene, browsing, brain_settings, tree),
     *(state_nodes, goal_nodes, behaviour_nodes, fuzzy_terms, expert_nodes),
 )
 # Panels show in the order of their registration: these are the brain editor's, then the 3D view's.
 _PANEL_MODULES = (
     *(editor_panels, node_panels, brain_panels),
-    *(object_panels, character_panels, bake_panels, problem_panels),
+    *(object_panels, character_panels, clip_panels, slot_panels, bake_panels, problem_panels),
     *(debugger_panels, reasoning_panels, detail_panels, cue_panels, director_panels, output_panels),
 )
 
@@ -75,6 +75,7 @@ _SETTINGS: tuple[tuple[Any, type], ...] = (
 )
 # Each pair is a handler list or a menu, and what is appended to it.
 _HOOKS: tuple[tuple[Any, object], ...] = (
+    *((getattr(bpy.app.handlers, name), clip_operators.stop_preview) for name in clip_operators.PREVIEW_ENDS),
     (bpy.app.handlers.save_pre, update.abandon_updates),
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.drop_group_overrides),
@@ -150,6 +151,7 @@ def register() -> None:
     manager.hanibal_search = props.StringProperty(
         name="Search", description="Show only the functions that mention this", options={"TEXTEDIT_UPDATE"}
     )
+    manager.hanibal_browsing = props.PointerProperty(type=browsing.HanibalBrowsing)
     for editor, draw, stage in _OVERLAYS:
         handler = editor.draw_handler_add(draw, (), "WINDOW", stage)
         _removals.callback(editor.draw_handler_remove, handler, "WINDOW")
@@ -187,6 +189,7 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
+    clip_operators.stop_preview()
     update.abandon_updates()
     proxy_handlers.stop()
     cache_cleanup.delete_unused_caches()
@@ -200,7 +203,7 @@ def unregister() -> None:
     _removals.close()
     viewport_overlay.batches.clear()
     manager: Any = bpy.types.WindowManager
-    del manager.hanibal_search
+    del manager.hanibal_search, manager.hanibal_browsing
     for owner, _ in _SETTINGS:
         del owner.hanibal
     evaluated_copies.empty_evaluated_brains()

@@ -30,8 +30,8 @@ from .common.problems import update_problems
 from .controls.paint_operators import remove_finished_canvases
 from .overlays.marks import update_marks
 
-# Blender's own tools hold on to what they are dragging.
-_DRAGGING_OPERATORS = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
+# Blender's own tools hold on to what they are dragging, and a previewed pose would pass for an edit.
+_DRAGGING_OPERATORS = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner", "HANIBAL_OT_preview_clip")
 
 
 def _is_job_or_render_running() -> bool:

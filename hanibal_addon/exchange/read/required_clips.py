@@ -16,6 +16,7 @@ from ....sim_core.scene.model import Scene
 from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, brain_hierarchy, clips_played
 from ....sim_core.scene_file.common.table import normalize_name
 from ...characters.agent_template import RequiredClips
+from ...characters.clip_folder.catalogue import catalogue
 from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
 from ...properties.access import characters_of, groups_of, public_name, role_of, settings_of
 from ...properties.cues import HanibalFix, stored_agent_name
@@ -40,7 +41,7 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
         names = {clip for clip, _, _ in played}
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
         needs[character] = RequiredClips(names, names & gestures, goes_aloft)
-        problems += [missing_clip_problem(character, *use) for use in played]
+        problems += [_missing_clip_problem(character, *use) for use in played]
         rows = settings_of(character).character.state_clips
         listed = [normalize_name(row.name) for row in rows if row.name]
         problems += unknown_clip_states(brains, character.name, listed)
@@ -80,6 +81,14 @@ def listed_clips(shot: Scene) -> dict[str, list[str]]:
     """Returns by character all the clips that a fix could name. The shot holds only those that it plays."""
     characters = characters_by_name() if any(fix.clip or fix.gesture for fix in shot.fixes) else {}
     return {name: [row.name for row in clip_rows(character)] for name, character in characters.items()}
+
+
+def _missing_clip_problem(character: Object, clip: str, brain: str, state: str) -> Problem | None:
+    """A bake takes nothing from the clip folder, which another machine may lack. It only points there."""
+    problem = missing_clip_problem(character, clip, brain, state)
+    if problem and any(each.name.casefold() == clip.casefold() for each in catalogue().clips):
+        return problem._replace(message=f"{problem.message} The clip folder has it: add it under Find Clips.")
+    return problem
 
 
 def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:

@@ -39,7 +39,7 @@ def _group_props_by_bone(character: Object) -> bool:
     return bool(shared)
 
 
-class _CharacterOperator(BaseOperator):
+class CharacterOperator(BaseOperator):
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
@@ -49,7 +49,7 @@ class _CharacterOperator(BaseOperator):
         return None if is_character else "Select a character of this file"
 
 
-class HANIBAL_OT_measure_clip(_CharacterOperator):
+class HANIBAL_OT_measure_clip(CharacterOperator):
     """Measure this clip again, with its settings as they are now"""
 
     bl_label = "Measure"
@@ -66,7 +66,7 @@ def _lenders(operator: object, context: Context, typed: str) -> list[str]:
     return [obj.name for obj in others if role_of(obj) == "CHARACTER" or (obj.pose and actions_used_by(obj))]
 
 
-class HANIBAL_OT_borrow_clips(_CharacterOperator):
+class HANIBAL_OT_borrow_clips(CharacterOperator):
     """Fit all the clips of another character or rig to this one, and add them to its list"""
 
     bl_label = "Borrow Clips"
@@ -86,7 +86,7 @@ class HANIBAL_OT_borrow_clips(_CharacterOperator):
         self.report({"INFO"}, f'Borrowed {len(names)} clip{"s" * (len(names) > 1)} from "{self.source}"')
 
 
-class HANIBAL_OT_keep_modelled_size(_CharacterOperator):
+class HANIBAL_OT_keep_modelled_size(CharacterOperator):
     """Set its Height to 0, so that its agents are as large as it was modelled"""
 
     bl_label = "Keep as Modelled"
@@ -95,7 +95,7 @@ class HANIBAL_OT_keep_modelled_size(_CharacterOperator):
         set_up_character(polled_object(context), context.scene, {}, height=0)
 
 
-class HANIBAL_OT_group_props(_CharacterOperator):
+class HANIBAL_OT_group_props(CharacterOperator):
     """Where several objects hang from one bone, give each agent one of them"""
 
     bl_label = "Group Props by Bone"
