@@ -12,6 +12,7 @@ from .baking import dismiss_findings as dismiss_findings
 from .baking import preview_in_steps as preview_in_steps
 from .brains import add_brain, check_brains, export_brain, import_brain
 from .characters import add_character, add_look, bone_slots, borrow_clips, character_notes, set_clip
+from .clip_folder import add_clip, find_clips, preview_clip, set_clip_folder
 from .controls import add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
 from .debugger import colour_agents, graph, inspect, pick_agent, recording
 from .direction import add_direction, add_event, add_fix, edit_path, lock, remove_fixes, set_key, unlock
@@ -30,6 +31,7 @@ __all__ = [
     "add_brain",
     "add_built_in",
     "add_character",
+    "add_clip",
     "add_direction",
     "add_emitter",
     "add_entity",
@@ -68,6 +70,7 @@ __all__ = [
     "export_csv",
     "export_scene",
     "export_usd",
+    "find_clips",
     "graph",
     "hide_routes",
     "import_brain",
@@ -80,11 +83,13 @@ __all__ = [
     "outcomes",
     "pick_agent",
     "preview",
+    "preview_clip",
     "read_scene",
     "recording",
     "remove_feature_set",
     "remove_fixes",
     "set_clip",
+    "set_clip_folder",
     "set_key",
     "set_next",
     "set_output",

@@ -1,6 +1,5 @@
 """The clip folder: reading its files, and finding, previewing and adding their clips."""
 
-
 import shutil
 import subprocess
 import sys
@@ -33,7 +32,9 @@ def studio(addon, tmp_path_factory):
     walk, run = bpy.data.actions["Walk"], bpy.data.actions["Run"]
     play(rig, walk)
     select(rig)
-    bpy.ops.export_anim.bvh(filepath=str(folder / "take_07.bvh"), frame_start=0, frame_end=12, rotate_mode="XYZ")
+    bpy.ops.export_anim.bvh(
+        filepath=str(folder / "take_07.bvh"), frame_start=0, frame_end=12, rotate_mode="XYZ"
+    )
     walk.name = "mixamo.com"
     through_fbx(rig, walk, folder / "mixamo" / "Proud Strut.fbx")
     rig.animation_data_clear()
@@ -62,7 +63,9 @@ def folder(studio, scene):
 @pytest.fixture
 def readers(monkeypatch):
     started, start = [], scanning._start_reader
-    monkeypatch.setattr(scanning, "_start_reader", lambda orders: started.append(start(orders)) or started[-1])
+    monkeypatch.setattr(
+        scanning, "_start_reader", lambda orders: started.append(start(orders)) or started[-1]
+    )
     return started
 
 
@@ -143,7 +146,7 @@ def test_a_preview_poses_the_character_itself_and_leaves_nothing_even_after_an_e
 
 
 def test_a_brain_gets_no_clip_from_the_folder_by_itself_but_is_told_of_it(folder, human):
-    with pytest.raises(api.HanibalError, match=r'no clip "Bound".*add it under Find Clips'):
+    with pytest.raises(api.HanibalError, match=r'no clip "Bound".*add it under Clip Library'):
         bake_with(human, 'clip = "Bound"', count=1, frames=3)
 
 

@@ -68,7 +68,7 @@ def read_folder(seen):
     folder.mkdir()
     shutil.copy(bpy.data.filepath, folder / "people.blend")
     (folder / "broken.fbx").write_text("Kaydara")
-    yield from show_only("find_clips")
+    yield from show_only("clip_library")
     bpy.context.preferences.addons["bl_ext.user_default.hanibal"].preferences.clip_folder = str(folder)
     yield from until(lambda: status.progress and status.progress.is_waiting)
     yield from screenshot("clips-3-reading")

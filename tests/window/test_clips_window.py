@@ -1,4 +1,4 @@
-"""Bone Slots and Find Clips in a Blender window. Screenshots go to build/window/."""
+"""Bone Slots and Clip Library in a Blender window. Screenshots go to build/window/."""
 
 
 def test_a_slot_is_corrected_and_a_clip_is_found_previewed_and_added(watch):

@@ -48,7 +48,9 @@ def _with_plain_meaning(clip: LentClip) -> LentClip:
         return next((key for key, texts in meanings.items() if words and words <= {*texts.split()}), "")
 
     role = meant({role: ROLE_WORDS[role] for role in LIBRARY_ROLES}) or clip.settings.role
-    return clip._replace(settings=dataclasses.replace(clip.settings, role=role), alias=clip.alias or meant(ALIAS_WORDS))
+    return clip._replace(
+        settings=dataclasses.replace(clip.settings, role=role), alias=clip.alias or meant(ALIAS_WORDS)
+    )
 
 
 def check_fit(character: Object, clip: FoundClip) -> None:

@@ -87,7 +87,9 @@ def _missing_clip_problem(character: Object, clip: str, brain: str, state: str) 
     """A bake takes nothing from the clip folder, which another machine may lack. It only points there."""
     problem = missing_clip_problem(character, clip, brain, state)
     if problem and any(each.name.casefold() == clip.casefold() for each in catalogue().clips):
-        return problem._replace(message=f"{problem.message} The clip folder has it: add it under Find Clips.")
+        return problem._replace(
+            message=f"{problem.message} The clip folder has it: add it under Clip Library."
+        )
     return problem
 
 

@@ -1,4 +1,4 @@
-"""What the artist is looking at in Bone Slots and Find Clips. It is kept by the window, and never saved."""
+"""What the artist is looking at in Bone Slots and Clip Library. It is kept by the window, and never saved."""
 
 from typing import Any, cast
 

@@ -1,4 +1,4 @@
-"""The buttons of Find Clips: reading the clip folder, previewing a clip, and adding it."""
+"""The buttons of Clip Library: reading the clip folder, previewing a clip, and adding it."""
 
 import time
 from contextlib import ExitStack, suppress
@@ -67,7 +67,7 @@ class HANIBAL_OT_read_clip_folder(Job):
 
     def report_done(self, result: Catalogue) -> None:
         self.warn(result.notes()[:_MOST_WARNINGS])
-        skipped = f"; {len(result.faults)} skipped, as Find Clips lists" * bool(result.faults)
+        skipped = f"; {len(result.faults)} skipped, as Clip Library lists" * bool(result.faults)
         files = len({clip.file for clip in result.clips})
         self.report({"INFO"}, f"Found {len(result.clips):,} clip(s) in {files:,} file(s){skipped}")
 

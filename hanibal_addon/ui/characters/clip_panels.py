@@ -1,4 +1,4 @@
-"""Find Clips, and the preferences that name the clip folder."""
+"""Clip Library, and the preferences that name the clip folder."""
 
 import bpy
 from bpy.types import UILayout
@@ -52,16 +52,17 @@ class HANIBAL_AP_preferences(bpy.types.AddonPreferences):
 
 class HANIBAL_UL_found_clips(RowList):
     def draw_row(self, layout: UILayout, item: HanibalFoundClip) -> None:
-        row = layout.split(factor=0.62)
+        row = layout.split(factor=0.65) if item.origin else layout
         row.label(text=item.name, icon="FILE" if item.origin else "ASSET_MANAGER", translate=False)
-        dimmed(row.row()).label(text=item.origin or "Built-in", translate=False)
+        if item.origin:
+            dimmed(row.row()).label(text=item.origin, translate=False)
 
     def draw_filter(self, context: bpy.types.Context, layout: UILayout) -> None:
         """The panel has a search field of its own."""
 
 
-class HANIBAL_PT_find_clips(RolePanel):
-    bl_label = "Find Clips"
+class HANIBAL_PT_clip_library(RolePanel):
+    bl_label = "Clip Library"
     roles = ("CHARACTER",)
 
     def draw(self, context: Context) -> None:

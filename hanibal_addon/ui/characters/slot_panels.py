@@ -38,29 +38,29 @@ def _humanoid() -> _Figure:
     """Returns a figure that faces the artist, and so has its right on their left."""
     sides = ("right", "left")
     right, left = (_limb(side, 1.2, UpperArm=1.8, LowerArm=1.7, Hand=1) for side in sides)
-    right_leg, left_leg = (_limb(side, 1.5, UpperLeg=1.9, LowerLeg=1.9, Foot=0.9, Toes=0.8) for side in sides)
+    right_leg, left_leg = (_limb(side, 1.5, UpperLeg=1.9, LowerLeg=1.9, Foot=0.9, Toes=0.9) for side in sides)
     trunk = _Column(3.4, {"upperChest": 1, "chest": 1, "spine": 1, "hips": 1.1})
     return [
         [_gap(2.6, "Right"), _Column(1.8, {"head": 1.7}), _gap(2.6, "Left")],
-        [_Column(1.1, {"neck": 0.8})],
-        [_limb(side, 3, Shoulder=0.8) for side in sides],
-        [right, _gap(0.4), trunk, _gap(0.4), left],
-        [right_leg, _gap(0.4), left_leg],
+        [_Column(1.1, {"neck": 0.9})],
+        [_limb(side, 3.1, Shoulder=0.9) for side in sides],
+        [right, trunk, left],
+        [right_leg, left_leg],
     ]
 
 
 def _quadruped() -> _Figure:
     """Returns a figure that is seen from its left."""
-    fore = {"Shoulder": 0.9, "UpperArm": 1.2, "LowerArm": 1.2, "ForeCannon": 1.1, "Hand": 0.8}
-    hind = {"UpperLeg": 1.3, "LowerLeg": 1.2, "HindCannon": 1.1, "Foot": 0.8, "Toes": 0.8}
+    fore = {"Shoulder": 0.9, "UpperArm": 1.2, "LowerArm": 1.2, "ForeCannon": 1.1, "Hand": 0.9}
+    hind = {"UpperLeg": 1.2, "LowerLeg": 1.2, "HindCannon": 1.1, "Foot": 0.9, "Toes": 0.9}
     legs = [_limb(side, 1.1, **parts) for parts in (fore, hind) for side in ("left", "right")]
-    trunk = [_Column(1.6, {slot: 2}) for slot in ("upperChest", "chest", "spine", "hips")]
+    trunk = [_Column(1.4, {slot: 2}) for slot in ("upperChest", "chest", "spine", "hips")]
     return [
-        [_Column(2.4, {"head": 1.3}), _gap(6.8)],
-        [_gap(1.2), _Column(1.2, {"neck": 1.2}), _gap(6.8)],
-        [_gap(1.4), *trunk, _Column(1.4, {"tail": 0.8})],
-        [*legs[:2], _gap(2), *legs[2:]],
-        [_gap(1.1, "L"), _gap(1.1, "R"), _gap(2), _gap(1.1, "L"), _gap(1.1, "R")],
+        [_Column(2.4, {"head": 1.3}), _gap(7)],
+        [_gap(0.9), _Column(1.2, {"neck": 1.2}), _gap(7)],
+        [_gap(1.1), *trunk, _Column(1.1, {"tail": 0.9})],
+        [*legs[:2], _gap(0.9), *legs[2:]],
+        [_gap(1.1, "L"), _gap(1.1, "R"), _gap(0.9), _gap(1.1, "L"), _gap(1.1, "R")],
     ]
 
 
@@ -78,15 +78,16 @@ class _SlotButtons:
         self._at_fault = set(re.split(r"[,.:] ?", to_choose))
 
     def draw_figure(self, layout: UILayout, figure: _Figure) -> None:
-        bands = layout.column(align=True)
+        # Blender would stretch aligned buttons of unequal heights over each other.
+        bands = layout.column()
         for band in figure:
-            row = bands.row(align=True)
+            row = bands.row()
             row.alignment = "CENTER"
             for width, heights in band:
-                column = row.column(align=True)
+                column = row.column()
                 column.ui_units_x = width
                 for name, height in heights.items():
-                    cell = column.column(align=True)
+                    cell = column.column()
                     cell.alignment, cell.scale_y = "EXPAND", height
                     self._draw_cell(cell, name)
 
@@ -102,7 +103,7 @@ class _SlotButtons:
         if name in self.chosen:
             icon = "PINNED" if self.chosen[name] else "X"
         elif is_at_fault or name in self.report.bones:
-            icon = "QUESTION" if is_at_fault else "BONE_DATA"
+            icon = "QUESTION" if is_at_fault else "CHECKMARK"
         cell.operator("hanibal.pick_slot", text="", icon=icon, depress=name == self._picked).slot = name
 
 
