@@ -188,7 +188,7 @@ def test_a_missing_or_overfull_folder_is_refused_and_the_last_one_stays(folder, 
     for number in range(7):
         (tmp_path / f"{number}.bvh").touch()
     monkeypatch.setattr(scanning, "MOST_CLIP_FILES", 6)
-    with pytest.raises(api.HanibalError, match="over 6 clip files. Choose one of its subfolders"):
+    with pytest.raises(api.HanibalError, match=r"over 6 clip files\. Choose one of its subfolders"):
         api.set_clip_folder(tmp_path)
     assert found("bound") == [("Bound", "actions.blend")]
 
@@ -200,7 +200,7 @@ def test_a_slot_is_corrected_from_the_sidebar_also_in_pose_mode(human):
     ops.pick_slot(slot="leftLowerArm")
     ops.fill_slot(using="EMPTY")
     assert "Choose a bone for Left Lower Arm" in human.hanibal.character.slot_fault
-    with pytest.raises(api.HanibalError, match="Bone Slots: .* Left Lower Arm"):
+    with pytest.raises(api.HanibalError, match=r"Bone Slots: .* Left Lower Arm"):
         api.add_clip(human, "Cower")
     human.data.bones.active = human.data.bones[before["leftLowerArm"]]
     ops.fill_slot(using="SELECTED")

@@ -35,6 +35,7 @@ class Catalogue:
     is_read: bool = False
     clips: list[FoundClip] = field(default_factory=list)
     faults: dict[str, str] = field(default_factory=dict)  # by file: why it was skipped
+    problem: str = ""  # why the sidebar's last scan failed as a whole
 
     def notes(self) -> list[str]:
         return [

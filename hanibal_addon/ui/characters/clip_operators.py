@@ -12,9 +12,9 @@ from ...blender import refresh
 from ...blender.job_data import data_block_ids, has_lost_data
 from ...blender.props import BoolProperty
 from ...blender.stubs import Context, not_none
-from ...characters.clip_folder.catalogue import Catalogue, refresh_steps
+from ...characters.clip_folder.catalogue import Catalogue, catalogue, refresh_steps
 from ...properties.preferences import clip_folder
-from ..common.areas import is_over_controls, redraw_sidebars
+from ..common.areas import all_areas, is_over_controls, redraw_sidebars
 from ..common.base import OperatorResult, polled_object
 from ..common.jobs import Job, JobSteps, why_busy
 from .browsing import browsing, chosen_clip
@@ -57,7 +57,17 @@ class HANIBAL_OT_read_clip_folder(Job):
         return why_busy() or (None if clip_folder() else "Choose a clip folder first")
 
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
-        return refresh_steps(retries=self.retries)
+        try:
+            yield from refresh_steps(retries=self.retries)
+        except api.HanibalError as error:
+            catalogue().problem = str(error)  # A job's own errors are listed with the bake's.
+        return catalogue()
+
+    def modal(self, context: Context, event: Event) -> OperatorResult:
+        for _, area in all_areas():
+            if area.type == "PREFERENCES":
+                area.tag_redraw()
+        return super().modal(context, event)
 
     def passes_event_through(self, context: Context, event: Event) -> bool:
         return True
@@ -66,6 +76,9 @@ class HANIBAL_OT_read_clip_folder(Job):
         return False
 
     def report_done(self, result: Catalogue) -> None:
+        if result.problem:
+            self.report({"ERROR"}, result.problem)
+            return
         self.warn(result.notes()[:_MOST_WARNINGS])
         skipped = f"; {len(result.faults)} skipped, as Clip Library lists" * bool(result.faults)
         files = len({clip.file for clip in result.clips})

@@ -5,11 +5,11 @@ from bpy.types import UILayout
 
 from ...blender import props
 from ...blender.stubs import Context
-from ...blender.widgets import dimmed, draw_paragraph
+from ...blender.widgets import dimmed, draw_paragraph, draw_warning
 from ...characters.clip_folder.catalogue import catalogue, printable
 from ...properties.preferences import ADDON, clip_folder, preferences
 from ..common.areas import all_areas
-from ..common.base import RolePanel, RowList, is_running, polled_object
+from ..common.base import RolePanel, RowList, polled_object
 from ..common.jobs import status
 from .browsing import HanibalFoundClip, browsing, chosen_clip
 from .character_operators import active_character
@@ -100,9 +100,12 @@ def _draw_folder(layout: UILayout, context: Context, label: str, pixels: float |
     row, known = layout.row(align=True), catalogue()
     row.prop(settings, "clip_folder", text=label, placeholder="Clip folder")
     row.operator("hanibal.read_clip_folder", text="", icon="FILE_REFRESH")
-    if status.progress and is_running(context, "read_clip_folder"):
+    windows = context.window_manager.windows
+    if status.progress and any("HANIBAL_OT_read_clip_folder" in each.modal_operators for each in windows):
         layout.progress(factor=status.progress.done, text=status.progress.label)
         layout.label(text="Press Esc to stop", icon="CANCEL")
+    elif known.problem:
+        draw_warning(layout, context, known.problem, pixels=pixels)
     elif clip_folder() and not known.clips:
         text = "No clips were found in it." if known.is_read else "It has not been read."
         draw_paragraph(layout, context, text, "INFO", pixels)

@@ -26,7 +26,8 @@ def shape_to_arrays(shape: BodyShape) -> dict[str, Array]:
 
 def shape_from_arrays(arrays: Mapping[str, Array]) -> BodyShape:
     fields: dict[str, Any] = under("rig", arrays)
-    rig = SampledRig(**fields | {"names": fields["names"].tolist(), "height": float(fields["height"])})
+    fields["names"], fields["height"] = fields["names"].tolist(), float(fields["height"])
+    rig = SampledRig(**fields)
     rest = RestRig(rig, arrays["pose"], arrays["is_deforming"], arrays.get("weights"))
     bones = [rig.names[joint] if joint >= 0 else None for joint in arrays["slots"].tolist()]
     slots, tree = find_slots(rest, dict(zip(SLOTS, bones, strict=True)))
@@ -35,7 +36,7 @@ def shape_from_arrays(arrays: Mapping[str, Array]) -> BodyShape:
 
 def motion_to_arrays(motion: StandardMotion) -> dict[str, Array]:
     """Returns all of a motion but its source, which many motions share."""
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for field in dataclasses.fields(motion):
         if isinstance(value := getattr(motion, field.name), dict):
             arrays |= {f"{field.name}/{key}": each for key, each in value.items()}
@@ -48,7 +49,8 @@ def motion_from_arrays(source: BodyShape, arrays: Mapping[str, Array]) -> Standa
     exact = {key: value.astype(float) for key, value in arrays.items()}
     names = (field.name for field in dataclasses.fields(StandardMotion))
     fields: dict[str, Any] = {name: exact[name] if name in exact else under(name, exact) for name in names}
-    return StandardMotion(**fields | {"source": source})
+    fields["source"] = source
+    return StandardMotion(**fields)
 
 
 def under(group: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
