@@ -10,7 +10,7 @@ import pytest
 
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.characters.clip_folder import catalogue, clip_cache, scanning
-from support.blender import all_data, append_human, evaluated, joints, rig_of, save_and_reopen
+from support.blender import all_data, append_human, evaluated, go_to, joints, rig_of, save_and_reopen
 from support.digest import changes_since, digest
 from support.directing import select
 from support.rigs import bake_with, play, raw_human, rename_bones, through_fbx
@@ -135,9 +135,13 @@ def test_a_clip_takes_a_role_only_if_that_is_all_of_its_name(folder):
 def test_a_preview_poses_the_character_itself_and_leaves_nothing_even_after_an_error(human):
     human.pose.bones["head"].constraints.new("LIMIT_ROTATION")
     human.pose.bones["hand.L"].rotation_mode = "ZXY"
+    play(human, bpy.data.actions["Walk"])
+    go_to(7)
     before, pose = digest(), pose_of(human)
     with pytest.raises(KeyError), api.preview_clip(human, "Fall Back") as preview:
         preview.show(0.99 * preview.seconds)
+        go_to(9)
+        go_to(7)
         head = evaluated(human).pose.bones["head"].head.z
         raise KeyError
     assert head < 0.4

@@ -5,6 +5,8 @@ import pytest
 
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.brain_editor.nodes import node_types
+from hanibal.hanibal_addon.characters.clip_folder import clip_cache
+from hanibal.hanibal_addon.properties.preferences import preferences
 from hanibal.hanibal_addon.ui.common.jobs import status
 from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
 from support.blender import add_cube, add_mesh, append_human
@@ -89,6 +91,7 @@ CHANGING = {
     "add_brain": (),
     "add_built_in": (),
     "add_character": (with_cube,),
+    "add_clip": (with_character,),
     "add_control": (),
     "add_cue": (),
     "add_emitter": (),
@@ -108,6 +111,7 @@ CHANGING = {
     "borrow_clips": (lambda: append_human("Woman"), with_character, {"source": "Woman"}),
     "check_routes": (with_finding, api.dismiss_findings),
     "choose_agents": (with_cue,),
+    "choose_bone": (with_character, {"bone": "hips"}),
     "choose_brain": (on_emitter, {"brain": "idle", "is_preset": True}),
     "clear": (lambda: baked("INSTANCES"),),
     "colour_agents": (baked, {"by": "state"}),
@@ -117,6 +121,7 @@ CHANGING = {
     "edit_list": (on_emitter, {"items": "other_goals", "change": "ADD"}),
     "edit_path": (baked, lambda: api.add_fix(0)),
     "end_preview": (baked, api.preview),
+    "fill_slot": (with_character, {"using": "EMPTY"}),
     "finish_painting": (lambda: ops.add_control(role="MAP"), ops.paint_map),
     "forget_rig": (baked, lambda: api.keep_as_rig(0)),
     "give_new_brain": (on_emitter,),
@@ -158,6 +163,9 @@ CHANGING_NOTHING = {
     "export_csv": (baked, {"filepath": "crowd.csv"}),
     "export_scene": ({"filepath": "scene.toml"},),
     "export_usd": (baked, {"filepath": "crowd.usdc"}),
+    "pick_slot": (with_character, {"slot": "hips"}),
+    "preview_clip": (with_character,),
+    "read_clip_folder": (lambda: api.set_clip_folder("."),),
     "stop": (running,),
     "takes": (with_outcome,),
 }
@@ -167,6 +175,8 @@ CHANGING_NOTHING = {
 def press(scene, tmp_path, monkeypatch):
     """Prepares, and presses as a button does, with the operator's own undo step. Gives the data before."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(clip_cache, "user_folder", lambda: tmp_path)
+    monkeypatch.setattr(preferences(), "clip_folder", "")
     scene.frame_end = 12
     api.add_emitter([(0, 0), (0, 1)], goal=api.add_target((9, 0, 0)), name="West")
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from bpy.types import Object
 
 from ....sim_core.base.errors import HanibalError
 from ...blender.bake_marks import is_baked, without_copy_number
-from ...blender.stubs import current_scene, not_none
+from ...blender.stubs import armature_data, current_scene, not_none
 from ...blender.units import frames_per_second
 from ...properties.access import role_of
 from ...properties.character_parts import main_armature, parts_of
@@ -76,8 +77,19 @@ def _open(path: Path) -> None:
         importers.fbx(filepath=str(path), use_image_search=False)
     elif suffix == ".bvh":
         ops.import_anim.bvh(filepath=str(path), update_scene_fps=True)
+        if _lies_along_y(rig := not_none(bpy.context.object)):
+            rig.rotation_euler.x = -math.pi / 2
     else:
         importers.gltf(filepath=str(path))
+
+
+def _lies_along_y(rig: Object) -> bool:
+    """Tells whether a BVH had Z up, as Blender's own have, and so was imported lying down.
+
+    It is then far longer than high. A quadruped is too, but its legs keep it from being that flat.
+    """
+    _, length, height = np.ptp([bone.head_local[:] for bone in armature_data(rig).bones], axis=0)
+    return bool(length > 4 * height)
 
 
 def _rigs_with_clips(rigs: list[Object]) -> Iterator[Object]:

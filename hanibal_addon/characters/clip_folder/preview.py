@@ -1,5 +1,6 @@
 """Poses a character's own bones in a clip, as an artist would by hand, and then puts them back."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,7 @@ from ....sim_core.animation.retargeting.retarget import retarget
 from ....sim_core.animation.retargeting.standard_motion import StandardMotion
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.matrices import compose
+from ...blender import versions
 from ...blender.job_data import tracking_new_data
 from ...blender.stubs import armature_data, pose_bones
 from ...blender.units import metres_per_unit
@@ -47,21 +49,34 @@ def open_preview(character: Object, clip: FoundClip, scene: Scene) -> Iterator[C
     """Yields a preview of a clip. Afterwards the character is exactly as it was."""
     check_fit(character, clip)
     rig, preview = _retargeted(character, clip, scene)
-    armature, frame = armature_data(rig), scene.frame_current
-    saved = [(bone, name, getattr(bone, name)[:]) for bone in preview.bones for name in _FIELDS]
-    position, armature.pose_position = armature.pose_position, "POSE"
-    muting = ExitStack()
-    muting.enter_context(bone_constraints_off([rig]))
+    frame, restoring = scene.frame_current, ExitStack()
     try:
+        _free_bones(rig, restoring)
         preview.show(0)
         yield preview
     finally:
-        muting.close()
-        armature.pose_position = position
-        for bone, name, values in saved:
-            setattr(bone, name, values)
+        restoring.close()
         if scene.frame_current != frame:
             scene.frame_set(scene.frame_current)
+
+
+def _free_bones(rig: Object, restoring: ExitStack) -> None:
+    """Switches off all else that poses a rig. Closing `restoring` brings that back, and the present pose."""
+
+    def change(owner: object, name: str, value: object) -> None:
+        restoring.callback(setattr, owner, name, getattr(owner, name))
+        setattr(owner, name, value)
+
+    for bone, name in itertools.product(pose_bones(rig), _FIELDS):
+        restoring.callback(setattr, bone, name, getattr(bone, name)[:])
+    change(armature_data(rig), "pose_position", "POSE")
+    restoring.enter_context(bone_constraints_off([rig]))
+    if (data := rig.animation_data) and not data.use_tweak_mode:
+        change(data, "use_nla", False)
+        if versions.slot_of(data):
+            change(data, "action_slot", None)
+        elif data.action:
+            change(data, "action", None)
 
 
 def _retargeted(character: Object, clip: FoundClip, scene: Scene) -> tuple[Object, ClipPreview]:
