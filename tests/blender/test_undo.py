@@ -108,7 +108,7 @@ CHANGING = {
     "apply": (with_outcome, api.direct),
     "arrange_brain": (in_editor,),
     "bake": (baked, lambda: setattr(api.agents()[0], "hide_render", True)),
-    "borrow_clips": (lambda: append_human("Woman"), with_character, {"source": "Woman"}),
+    "borrow_clips": (with_character, lambda: append_human("Woman"), {"source": "Woman"}),
     "check_routes": (with_finding, api.dismiss_findings),
     "choose_agents": (with_cue,),
     "choose_bone": (with_character, {"bone": "hips"}),
