@@ -210,7 +210,7 @@ def _fields_of(owner: Any) -> _Fields:
         is_part = kind in ("POINTER", "COLLECTION")
         is_setting = (followed is None or name in followed) if is_part else not field.is_readonly
         # Saving in another folder rewrites paths.
-        is_path = kind == "STRING" and field.subtype.endswith("PATH")
+        is_path = kind == "STRING" and (kind == "STRING" and field.subtype.endswith("PATH"))
         if is_rest or (is_setting and not (is_skipped or is_path)):
             if is_single_value(field) and not field.is_runtime:
                 single.append(name)

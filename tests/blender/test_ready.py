@@ -221,9 +221,9 @@ def test_a_broad_character_is_fitted_to_a_seat_and_gives_up_a_clip_that_misses_i
     api.add_emitter([(0, 0)], brain, old := api.add_character(bare_human("Old")), heading=0)
     broad = raw_human()
     broad.scale = (1.45,) * 3
-    api.add_character(broad).hanibal.character.clips["Wave"].alias = "sit"
+    api.add_character(broad).hanibal.character.clips["Idle"].alias = "sit"
     notes = api.swap_character(broad)
-    assert any('would miss its seat in "Wave"' in note for note in notes)
+    assert any('would miss its seat in "Idle"' in note for note in notes)
     assert broad.hanibal.character.body[1] == pytest.approx(1.25 * old.hanibal.character.body[1], rel=0.03)
     empty.frame_end = 2
     api.bake("RIGS")

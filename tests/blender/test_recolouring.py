@@ -8,9 +8,11 @@ import pytest
 
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.staleness import is_out_of_date
+from hanibal.hanibal_addon.outputs.rigs import joined_skins
 from support import swatches
 from support.blender import add_mesh, all_data
 from support.pictures import look_from_the_front, node, picture, replace_bake_by_usd
+from support.rigs import raw_human
 
 COUNT = 8
 SKIN, SHIRT, SHADED_SHIRT = (0.8, 0.5, 0.35), (0.1, 0.2, 0.6), (0.05, 0.1, 0.3)
@@ -175,6 +177,21 @@ def test_the_sidebar_offers_the_main_colours_and_each_new_row_takes_the_next(sce
     np.testing.assert_allclose(second.colour, SKIN, atol=0.01)
     bpy.ops.hanibal.pick_colour(index=0, choice=1)
     assert first.colour == second.colour
+
+
+def test_recoloured_skins_are_still_joined_in_a_large_crowd(scene, monkeypatch):
+    rig = raw_human(clips=("Idle",))
+    scene.collection.objects.link(coat := rig.children[0].copy())
+    coat.data = coat.data.copy()
+    coat.data.materials[0] = cloth = bpy.data.materials.new("Cloth")
+    api.add_recolour(api.add_character(rig), cloth, palette=PALETTE)
+    api.add_emitter([(0, 0)], "idle", rig)
+    scene.frame_end = 2
+    monkeypatch.setattr(joined_skins, "_WORTH_SAVING", 1)
+    api.bake("RIGS")
+    (skin,) = (part for part in api.agents()[0].children_recursive if part.type == "MESH")
+    names = {slot.material.name for slot in skin.material_slots}
+    assert names == {"Cloth recoloured", *rig.children[0].data.materials.keys()}
 
 
 def test_a_slip_is_named_and_adds_no_row(scene):

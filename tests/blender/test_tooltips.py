@@ -57,7 +57,7 @@ def test_every_button_menu_and_node_has_a_tooltip(addon):
 
 UNITS = {
     "LENGTH": "height|radius|width|spacing|gap|rise|step|headroom|detail|distance|move",
-    "ROTATION": "turn|heading|slope|look_.*",
+    "ROTATION": "hue|turn|heading|slope|look_.*",
     "TIME_ABSOLUTE": "preroll|wait_.*|every|rest|hesitation|blend",
     "VELOCITY": ".*speed",
 }

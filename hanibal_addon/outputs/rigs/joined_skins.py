@@ -12,6 +12,7 @@ from ...blender.stubs import mesh_data, not_none
 from ...characters.needed_parts import PARENT_FIELDS, has_physics
 from ...characters.posing.copier import copy_of_data
 from ..object_settings import object_settings
+from ..recolouring.materials import is_recoloured
 from ..shader_nodes import all_nodes, default_value, inputs_read_by
 from .vertex_groups import empty_groups, is_only_skinned
 
@@ -49,6 +50,8 @@ def join_skins(members: Sequence[Object], temporary: list[ID], created: list[ID]
     mesh.materials.clear()
     for material in materials:
         mesh.materials.append(material)
+    for slot in joined.material_slots:
+        slot.link = "DATA"
     whole: Any = bmesh.new()
     for member in members:
         for name in member.vertex_groups.keys():  # noqa: SIM118 (iterating yields the groups)
@@ -78,7 +81,7 @@ def _append(whole: Any, mesh: Mesh, groups: list[int], slots: list[int]) -> None
 
 
 def _materials_of(part: Object) -> list[Material | None]:
-    return list(mesh_data(part).materials) or [None]
+    return [slot.material for slot in part.material_slots] or [None]
 
 
 def _can_be_joined(part: Object) -> bool:
@@ -87,9 +90,12 @@ def _can_be_joined(part: Object) -> bool:
     is_driven = any(data.animation_data and data.animation_data.drivers for data in (part, mesh))
     if is_driven or part.constraints or part.hide_render or part.instance_type != "NONE" or has_physics(part):
         return False
-    if part.parent_type not in ("OBJECT", "BONE") or any(slot.link != "DATA" for slot in part.material_slots):
+    has_own_materials = any(
+        slot.link != "DATA" and not is_recoloured(slot.material) for slot in part.material_slots
+    )
+    if part.parent_type not in ("OBJECT", "BONE") or has_own_materials:
         return False
-    materials = list(filter(None, mesh.materials))
+    materials = list(filter(None, _materials_of(part)))
     inputs = inputs_read_by(materials)
     # EEVEE sorts blended surfaces by object.
     is_blended = any(material.surface_render_method == "BLENDED" for material in materials)

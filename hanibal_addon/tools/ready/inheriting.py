@@ -103,7 +103,8 @@ def _sit_on_the_seat(character: Object, scene: Scene) -> list[str]:
     if not (own and own.action and has_lent_seat and is_humanoid_character(character)):
         return []
     add_library_row(character, _SIT)
-    compared = [row for row in settings.clips if row.action == own.action][:1] + [settings.clips[_SIT]]
+    own_row = [row for row in settings.clips if row.action == own.action][:1]
+    compared = [*own_row, settings.clips[_SIT]]
     names = [normalize_name(row.name) for row in compared]
     rows = dict.fromkeys([*calmest_clips_first(character)[:1], *compared])
     with temporary_analysis(character, scene, list(rows)) as analysis:
