@@ -4,9 +4,9 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Bools, Floats, equal_runs
-from .body import Body
+from .body import Body, Limb
 from .posture import Posture
-from .rotations import AHEAD, LEFT, headings_of, smoothstep
+from .rotations import AHEAD, IDENTITY, LEFT, headings_of, smoothstep
 from .seating import center_on_seat
 from .standard_motion import StandardMotion, pelvis_nodes
 
@@ -28,7 +28,6 @@ def place_on_feet(posture: Posture, motion: StandardMotion) -> None:
     soles = np.column_stack([posture.heights(posture.shape.sole_nodes(leg)) for leg in body.legs])
     tracks = _foot_tracks(posture, motion, scale)
     tracks[..., 2] = posture.positions[:, ends, 2] - soles + scale * motion.soles
-    grounded = tracks[..., 2] - scale * motion.soles
     nearness = 1 - smoothstep(motion.soles / source.leg_length, *_NEAR_THE_FLOOR)
     holds = nearness * motion.stillness
     weights = (motion.stillness + _LOW_SOLE) / (motion.soles / source.leg_length + _LOW_SOLE) ** 2
@@ -47,11 +46,30 @@ def place_on_feet(posture: Posture, motion: StandardMotion) -> None:
     is_flat = smoothstep(quaternions.rotate(posture.rotations[:, ends], _UP)[..., 2:], 0.7, 0.9)
     shares = holds[..., None] * (1 - motion.lying[:, None, None] * (1 - is_flat * _UP))
     targets = posture.positions[:, ends] + shares * (tracks - posture.positions[:, ends])
-    targets[..., 2] = np.maximum(
-        targets[..., 2], grounded + np.minimum(scale * motion.soles, _LOW_SOLE * body.leg_length)
-    )
     for index, leg in enumerate(body.legs):
+        clearance = np.minimum(scale * motion.soles[:, index], _LOW_SOLE * body.leg_length)
+        swinging = (1 - motion.stillness[:, index]) * (1 - motion.lying)
+        lacking = _level_foot(posture, leg, clearance, swinging)
+        targets[:, index, 2] = np.maximum(targets[:, index, 2], posture.positions[:, leg.end, 2] + lacking)
         posture.reach(leg, targets[:, index])
+
+
+def _level_foot(posture: Posture, leg: Limb, clearance: Floats, swinging: Floats) -> Floats:
+    """Turns a long foot that would scrape towards level, and returns how far it must still be raised."""
+    nodes, foot = posture.shape.sole_nodes(leg), posture.rotations[:, leg.end].copy()
+    lacking = clearance - posture.heights(nodes)
+    if leg.end >= len(posture.body.joints) or not (swinging * (lacking > 0)).any():
+        return lacking
+    turns = quaternions.multiply(headings_of(quaternions.rotate(foot, LEFT)), quaternions.inverse(foot))
+    turns *= np.where(turns[:, :1] < 0, -1, 1)
+    posture.turn(leg.end, turns)
+    gain = lacking - clearance + posture.heights(nodes)
+    shares = (
+        swinging * (lacking / np.maximum(gain, 1e-9)).clip(0, 1) * smoothstep(gain, 0, _LOW_SOLE * leg.length)
+    )
+    kept = quaternions.normalized(IDENTITY + (turns - IDENTITY) * shares[:, None])
+    posture.turn(leg.end, quaternions.multiply(kept, quaternions.inverse(turns)))
+    return clearance - posture.heights(nodes)
 
 
 def _stride_length(body: Body) -> float:
