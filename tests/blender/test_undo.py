@@ -63,6 +63,17 @@ def with_cube():
     add_cube((0, 9, 0))
 
 
+def with_colours():
+    cube = add_cube((0, 9, 0))
+    for colour in ((1, 0, 0, 1), (0, 0, 1, 1)):
+        cube.data.materials.append(material := bpy.data.materials.new("Paint"))
+        material.diffuse_color = colour
+        if material.node_tree:
+            material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = colour
+    cube.data.polygons[0].material_index = 1
+    select(api.add_character(cube))
+
+
 def with_finding():
     api.add_obstacle(add_cube((0, 0, 0), (3, 3, 3)))
     assert api.check_routes()
@@ -102,6 +113,7 @@ CHANGING = {
     "add_motivation": (with_cue, {"name": "speed"}),
     "add_obstacles": (with_cube,),
     "add_outcome": (),
+    "add_recolour": (with_colours,),
     "add_setup": ({"name": "FLOCK"},),
     "add_target": (),
     "add_transition": (in_editor, {"to": "b"}),
@@ -122,6 +134,7 @@ CHANGING = {
     "edit_path": (baked, lambda: api.add_fix(0)),
     "end_preview": (baked, api.preview),
     "fill_slot": (with_character, {"using": "EMPTY"}),
+    "find_colours": (with_colours, lambda: api.add_recolour(bpy.context.object)),
     "finish_painting": (lambda: ops.add_control(role="MAP"), ops.paint_map),
     "forget_rig": (baked, lambda: api.keep_as_rig(0)),
     "give_new_brain": (on_emitter,),
@@ -137,6 +150,7 @@ CHANGING = {
     "measure_clip": (with_character,),
     "paint_map": (lambda: ops.add_control(role="MAP"),),
     "pick_agent": (lambda: baked("INSTANCES"), {"index": 1}),
+    "pick_colour": (with_colours, ops.add_recolour, {"choice": 1}),
     "pick_take": (with_outcome, ops.takes, {"number": 2}),
     "preview": (baked,),
     "remove_cue": (with_cue,),

@@ -8,10 +8,11 @@ from ...blender.props import IntProperty
 from ...blender.stubs import Context
 from ...blender.widgets import draw_list_button
 from ...outputs.recolouring.recipe import colour_distance
-from ...properties.access import role_of, settings_of
+from ...properties.access import settings_of
 from ...properties.character import RECOLOUR_TOLERANCE, HanibalPalette, HanibalRecolour
-from ..common.base import ButtonOperator, polled_object, row_at
+from ..common.base import polled_object, row_at
 from ..common.forms import draw_fields, field_row
+from .character_operators import CharacterOperator
 
 
 def draw_swatches(layout: UILayout, owner: HanibalPalette | HanibalRecolour) -> None:
@@ -75,15 +76,7 @@ def _recolour_at(context: Context, index: int) -> HanibalRecolour:
     raise api.HanibalError(f'"{polled_object(context).name}" has no such row. Press Add Recolour first.')
 
 
-class _RecolourOperator(ButtonOperator):
-    @classmethod
-    def disabled_reason(cls, context: Context) -> str | None:
-        obj = context.active_object
-        is_character = obj and role_of(obj) == "CHARACTER" and obj.is_editable
-        return None if is_character else "Select a character of this file"
-
-
-class HANIBAL_OT_add_recolour(_RecolourOperator):
+class HANIBAL_OT_add_recolour(CharacterOperator):
     """Vary a colour or a material of this character from agent to agent. The character is not changed"""
 
     bl_label = "Add Recolour"
@@ -99,7 +92,7 @@ class HANIBAL_OT_add_recolour(_RecolourOperator):
                 break
 
 
-class HANIBAL_OT_find_colours(_RecolourOperator):
+class HANIBAL_OT_find_colours(CharacterOperator):
     """List the colours that cover most of this material, or of the character, to pick from"""
 
     bl_label = "Find Colours"
@@ -110,7 +103,7 @@ class HANIBAL_OT_find_colours(_RecolourOperator):
         _find_colours(polled_object(context), _recolour_at(context, self.index))
 
 
-class HANIBAL_OT_pick_colour(_RecolourOperator):
+class HANIBAL_OT_pick_colour(CharacterOperator):
     """Vary the colour above this button"""
 
     bl_label = "Pick Colour"
