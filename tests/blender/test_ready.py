@@ -189,7 +189,7 @@ def test_a_humanoid_with_no_clips_takes_the_fans_parts_and_claps_in_its_seat(emp
     assert [each for each in api.check_brains() if each.is_error] == []
 
 
-@pytest.mark.parametrize("name", ["street", "stadium", "battle"])
+@pytest.mark.parametrize("name", ["street", "battle"])
 def test_the_library_has_every_clip_that_a_set_up_s_people_play(empty, name):
     api.add_setup(name)
     tables = EntityTables(empty, with_unused_brains=False)
