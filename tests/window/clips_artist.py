@@ -21,6 +21,7 @@ from mathutils import Euler
 
 api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.common.jobs").status
+catalogue = installed("hanibal_addon.characters.clip_folder.catalogue").catalogue
 operators = installed("hanibal_addon.ui.characters.clip_operators")
 
 
@@ -73,10 +74,10 @@ def read_folder(seen):
     yield from until(lambda: status.progress and status.progress.is_waiting)
     yield from screenshot("clips-3-reading")
     yield from xdotool("key", "Escape")
-    seen["stopped"] = status.job is None
+    seen["stopped"] = status.job is None and not catalogue().clips
     yield from press_button("hanibal.read_clip_folder", across=238)
     yield from until(lambda: not status.job)
-    known = installed("hanibal_addon.characters.clip_folder.catalogue").catalogue()
+    known = catalogue()
     seen["files"], seen["skipped"] = sorted({clip.file for clip in known.clips}), list(known.faults)
 
 
