@@ -52,12 +52,12 @@ HUMANOIDS = (
         "characters/mocap/cmu16/16_15_walk.bvh",
     ),
 )
-CLIPS, HEIGHT, FRAMES = 40, 1.8, 70
+CLIPS, OWN_CLIPS, HEIGHT, FRAMES = 40, 4, 1.8, 70
 BUILT_IN = ("Walk", "Jog", "Sit", "Clap Loop", "Die")
 context: Any = bpy.context
 
 
-def measure(own_clips: int = 8) -> list[Figure]:
+def measure(own_clips: int = OWN_CLIPS) -> list[Figure]:
     return [*speed(), *pairs(own_clips), *baked()]
 
 
@@ -87,7 +87,7 @@ def speed() -> list[Figure]:
     ]
 
 
-def pairs(own_clips: int = 8) -> list[Figure]:
+def pairs(own_clips: int = OWN_CLIPS) -> list[Figure]:
     """Each humanoid's clips on each other one: some of its own, and five built-in ones as it plays them."""
     shapes, clips = {}, {}
     for path in HUMANOIDS:
@@ -214,7 +214,7 @@ def _errors(motion: StandardMotion, target: BodyShape) -> list[float]:
 
 if __name__ == "__main__":
     hanibal.register()
-    size = int(sys.argv[1]) if sys.argv[1:] else 8
+    size = int(sys.argv[1]) if sys.argv[1:] else OWN_CLIPS
     parts = {"speed": speed, "pairs": lambda: pairs(size), "baked": baked}
     for part in sys.argv[2:] or parts:
         print(*parts[part](), sep="\n", flush=True)

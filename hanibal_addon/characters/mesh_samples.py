@@ -1,6 +1,7 @@
 """Samples a character's geometry, and finds the joint that moves each sample."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -51,6 +52,13 @@ class MeshSampler:
 
     def sampled_rig(self, left_out: Sequence[int] = ()) -> SampledRig:
         """Returns the sampled rig without some parts. Its height is NaN if its geometry has a NaN."""
+        return self._rig_without(left_out) if left_out else self._whole_rig
+
+    @functools.cached_property
+    def _whole_rig(self) -> SampledRig:
+        return self._rig_without(())
+
+    def _rig_without(self, left_out: Sequence[int]) -> SampledRig:
         poser, bones = self._poser, np.flatnonzero(self._is_bone & self._is_bare_skeleton)
         kept = {index: each for index, each in self.by_part.items() if index not in left_out}
         points, owners, *_ = self._joined(

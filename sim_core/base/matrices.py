@@ -26,14 +26,16 @@ def compose(parts: TransformParts) -> Floats:
 def decompose(matrices: Floats) -> TransformParts:
     """Returns each matrix's location, rotation and scale. A mirror has all three scales negative."""
     linear = matrices[..., :3, :3]
-    scale = np.linalg.norm(linear, axis=-2) * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
+    x, y, z = columns = np.ascontiguousarray(np.moveaxis(linear, -1, 0))
+    is_mirror = quaternions.dot(quaternions.cross(x, y), z) < 0
+    scale = np.moveaxis(quaternions.norm(columns) * np.where(is_mirror, -1, 1), 0, -1).copy()
     is_flattened = scale[..., None, :] == 0
     axes = np.where(is_flattened, np.eye(3), linear / np.where(is_flattened, 1, scale[..., None, :]))
     return TransformParts(matrices[..., :3, 3].copy(), _quaternions_of(axes), scale)
 
 
 def _quaternions_of(axes: Floats) -> Floats:
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(axes, (-2, -1), (0, 1))
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(axes, (-2, -1), (0, 1)).copy()
     # Each row is the quaternion times one of its parts: the longest is the most exact.
     rows = [
         [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
@@ -41,9 +43,8 @@ def _quaternions_of(axes: Floats) -> Floats:
         [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
         [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
     ]
-    table = np.moveaxis(np.array(rows), (0, 1), (-2, -1))
-    best = np.diagonal(table, axis1=-2, axis2=-1).argmax(axis=-1)
-    return quaternions.normalized(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
+    best = np.argmax([rows[part][part] for part in range(4)], axis=0)
+    return quaternions.normalized(np.stack([np.choose(best, row) for row in rows], axis=-1))
 
 
 def planar_transforms(positions: Floats, angles: Floats) -> Floats:
