@@ -84,7 +84,7 @@ def test_a_clip_from_a_file_with_another_rest_pose_moves_as_it_did_there(scene, 
     rig, donor = imported(f"mocap/{own}.fbx"), imported(f"mocap/{other}.fbx")
     names, (first, last) = rig.pose.bones.keys(), donor.animation_data.action.frame_range
     source = joints([donor], np.arange(first, last, 0.125), names)[:, 0]
-    shapes, character = _distances(source), api.add_character(rig, lock_feet=False)
+    shapes, character = _distances(source), api.add_character(rig, lock_feet=False, built_in_clips=False)
     assert sorted(roles_of(character)) == ["RUN", "WALK"]
     speed = {"walk": 1.07, "run": 5.02}[other]
     assert speed_of(character, other.title()) == pytest.approx(speed, rel=0.02)
