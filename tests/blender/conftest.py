@@ -12,7 +12,7 @@ from support.blender import append_human
 SLOW_FILES = {
     *("baking_faults", "creature_samples", "director", "dogs_and_battle", "editor", "exchange", "feet"),
     *("install", "instances", "intake_files", "intake_rigs", "knights", "playing", "ready", "rounds"),
-    *("needed_parts", "retakes", "sets", "stadium", "variety", "agreement", "borrowing"),
+    *("needed_parts", "retakes", "sets", "stadium", "variety", "agreement", "borrowing", "clip_folder"),
 }
 
 

@@ -54,7 +54,10 @@ def contents(frames=(2, 9), *, is_exact=False):
     shared data do not count, and neither does the row of an edit stamp."""
     names = every_name()
     found = {
-        "names": sorted(name if is_exact or re.match(r"objects/\w", name) else re.sub(r"\.\d{3}", "", name) for name in names)
+        "names": sorted(
+            name if is_exact or re.match(r"objects/\w", name) else re.sub(r"\.\d{3}", "", name)
+            for name in names
+        )
     }
     for action in bpy.data.actions:
         curves = (curve for _, own in versions.curves_by_slot(action) for curve in own)

@@ -1,5 +1,7 @@
 """Seeded made-up humanoids, with the habits of Mixamo, VRM, game and cartoon rigs, and no telling names."""
 
+import itertools
+
 import numpy as np
 
 from hanibal.sim_core.animation.analysis.sampled_rig import SampledRig
@@ -64,7 +66,7 @@ class MadeUp:
     def chain(self, parent, points, radius, is_flat=False):
         """A bone from each point to the next."""
         bones = []
-        for start, end in zip(points[:-1], points[1:], strict=True):
+        for start, end in itertools.pairwise(points):
             bones.append(parent := self.bone(parent, start))
             for share in (0.25, 0.75):
                 self.flesh(

@@ -150,7 +150,7 @@ def _posture_of(shape: BodyShape, turns: Floats, positions: Floats) -> Posture:
 
 
 def _stillness(posture: Posture, soles: Floats, seconds: float) -> Floats:
-    """Returns how nearly each foot has a point that is at rest on the ground, which moves in a gait on the spot."""
+    """Returns how nearly each foot has a point at rest on the ground, which moves under a gait in place."""
     body, rate = posture.body, (len(soles) - 1) / seconds
     pivots = np.array(
         [
