@@ -13,6 +13,7 @@ SLOW_FILES = {
     *("baking_faults", "creature_samples", "director", "dogs_and_battle", "editor", "exchange", "feet"),
     *("install", "instances", "intake_files", "intake_rigs", "knights", "playing", "ready", "rounds"),
     *("needed_parts", "retakes", "sets", "stadium", "variety", "agreement", "borrowing", "clip_folder"),
+    *("analysis_cache", "body_sizes", "fixes", "intake_guesses", "unseen_edits"),
 }
 
 
