@@ -13,7 +13,7 @@ _STANDING_THIGH, _SEATED_THIGH, _SLACK = np.radians([20, 50, 8])  # from hanging
 _BEHIND_THE_FEET, _STILL = 0.3, 0.25
 _DEEPEST = 0.7  # that flesh reaches below the hip joints
 _BUTTOCKS = 0.04  # of its height: how far they reach ahead of the hip joints
-_SHARED_FURNITURE = (0.55, 1.5)  # the heights, against the source's, of those who use the very same seats
+_SHARED_FURNITURE = (0.4, 1.5)  # the heights, against the source's, of those who use the very same seats
 
 
 def seated_shares(posture: Posture, lying: Floats, seconds: float) -> Floats:
