@@ -36,8 +36,9 @@ def test_bake_stops_at_an_unreachable_goal_and_can_go_on_anyway(wall, scene):
     assert (api.agents(), pins()) == (agents, {"Problem: Exit": (800, 0, 100)})
     ops.select_at_fault(index=0)
     assert [obj.name for obj in bpy.context.selected_objects] == ["Exit"]
+    round_the_wall = api.recording().position
     assert ops.bake(anyway=True) == {"FINISHED"}
-    assert api.agents() != agents
+    assert (api.recording().position != round_the_wall).any()
     with pytest.warns(UserWarning, match='Target "Exit"') as caught:
         api.bake()
     assert (caught[0].filename, list(pins())) == (__file__, ["Problem: Exit"])
