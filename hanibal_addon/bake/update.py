@@ -76,7 +76,9 @@ class Update:
         collection = bake_collections(self._scene).get(ALL_CROWDS)
         if collection and not collection.hide_viewport:
             for view_layer in self._scene.view_layers:
-                self._selection[view_layer.name] = list(filter(is_baked, view_layer.objects.selected))
+                # Until a view layer is next evaluated, it lists a deleted object as None.
+                selected = filter(None, view_layer.objects.selected)
+                self._selection[view_layer.name] = list(filter(is_baked, selected))
             self.journal.on_undo(self._scene, lambda _: self.show())
             self._is_hiding = True
             hide_bake(self._scene, True)

@@ -91,7 +91,7 @@ def before_evaluation(scene: Scene, *_: object) -> None:
     # Playing also counts as a change to the scene.
     is_playing = last is not None and last.frame != now.frame and last.selection == now.selection
     if is_edited or is_tied or (depsgraph.id_type_updated("SCENE") and not is_playing):
-        if not bpy.app.background and any(map(is_hidden_data, layer.objects.selected)):
+        if not bpy.app.background and any(map(is_hidden_data, filter(None, layer.objects.selected))):
             bpy.app.timers.register(select_clicked_agents)
         _continue_unless(update_proxy(scene, _seconds()))
 
