@@ -8,19 +8,18 @@ import hanibal
 from hanibal.hanibal_addon import api
 from support.blender import append_human
 
-# To keep CI under 30 minutes, it runs each test of these files on one of the two Blenders.
-SLOW_FILES = {
-    *("baking_faults", "creature_samples", "director", "dogs_and_battle", "editor", "exchange", "feet"),
-    *("install", "instances", "intake_files", "intake_rigs", "knights", "playing", "ready", "rounds"),
-    *("needed_parts", "retakes", "sets", "stadium", "variety", "agreement", "borrowing", "clip_folder"),
-    *("analysis_cache", "body_sizes", "fixes", "intake_guesses", "unseen_edits"),
+# To keep CI under 30 minutes, it runs each test on one of the two Blenders. Those of these files are quick,
+# or lean on what differs between the versions, and run on both.
+ON_BOTH_BLENDERS = {
+    *("edited_agents", "exporters", "formats", "operators", "properties", "proxy", "public_surface"),
+    *("replacing", "sample_files", "ties", "tooltips", "undo"),
 }
 
 
 def pytest_collection_modifyitems(config, items):
     def is_for_the_other_blender(item):
-        is_slow = item.path.stem.removeprefix("test_") in SLOW_FILES
-        return is_slow and zlib.crc32(item.nodeid.encode()) % 2 != (bpy.app.version >= (5,))
+        is_shared = item.path.stem.removeprefix("test_") not in ON_BOTH_BLENDERS
+        return is_shared and zlib.crc32(item.nodeid.encode()) % 2 != (bpy.app.version >= (5,))
 
     if os.environ.get("HANIBAL_SHARE_SLOW_TESTS"):
         config.hook.pytest_deselected(items=list(filter(is_for_the_other_blender, items)))
