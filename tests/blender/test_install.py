@@ -132,7 +132,9 @@ def test_the_small_zip_bakes_without_numba_and_says_how_to_get_it(tmp_path, shot
     archive = build_zip("any", tmp_path)
     with zipfile.ZipFile(archive) as packed:
         wheels = [name for name in packed.namelist() if name.endswith(".whl")]
-        code = sum(each.compress_size for each in packed.infolist() if not each.filename.endswith(".blend"))
+        code = sum(
+            each.compress_size for each in packed.infolist() if not each.filename.endswith((".blend", ".npz"))
+        )
     assert [name.partition("-")[0] for name in wheels] == ["wheels/cmaes", "wheels/tomlkit"]
     assert code < 1_500_000
     assert "Install the Hanibal zip for your platform" in in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)

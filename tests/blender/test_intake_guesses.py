@@ -106,7 +106,7 @@ def only_clips(rig, names):
     ],
 )
 def test_no_dance_or_blow_is_taken_for_a_gait(scene, file, clips, gaits):
-    character = api.add_character(only_clips(imported(f"../skeletons/{file}"), clips))
+    character = api.add_character(only_clips(imported(f"../skeletons/{file}"), clips), built_in_clips=False)
     assert {role: name for role, name in roles_of(character).items() if role != "IDLE"} == gaits
     assert any("No walk" in note for note in api.character_notes(character)) == (not gaits)
 

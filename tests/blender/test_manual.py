@@ -88,7 +88,8 @@ def test_the_tutorial_s_buttons_lead_from_an_fbx_to_a_render(scene, tmp_path):
     assert ops.add_character() == {"FINISHED"}
     character = bpy.context.object.hanibal.character
     character.height, character.size = 1.8, (0.9, 1.1)
-    assert sorted(clip.role for clip in character.clips) == ["IDLE", "WALK"]
+    is_built_in = sorted((clip.role, bool(clip.library_clip)) for clip in character.clips)
+    assert is_built_in == [("IDLE", False), ("RUN", True), ("WALK", False)]
     move_to_new_collection(imported).hide_render = True
 
     bpy.ops.mesh.primitive_plane_add(size=60)

@@ -14,6 +14,8 @@ from support.broken_numba import FAILURES, broken_numba
 SMALL_WARM_UP = """
 
 def reach_every_kernel():
+    from ..base import quaternions
+
     return quaternions.rotate(quaternions.multiply(*[np.array([0.5, 0.5, 0.5, 0.5])] * 2), np.arange(3.0))
 """
 
