@@ -67,6 +67,7 @@ def proxy_steps(
         remove_data(created[count:])
         del created[count:]
         return None
+    yield Progress("Making the proxy", 1)
     return storage.new_proxy(players, keys, source, created)
 
 

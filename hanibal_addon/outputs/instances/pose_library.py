@@ -106,6 +106,7 @@ def build_pose_library(
 
         _key_poses(scratch.parts, samples, clips, gestures, idle)
         landmarks = _landmarks(scratch, len(samples.clip))
+        yield 0
         tried = _COARSE_TRIAL_POSES if request.most_poses else _TRIAL_POSES
         key_chosen(trials := np.unique(np.linspace(0, len(request.counts) - 1, tried).astype(int)))
         size = _bytes_per_pose(scratch, len(trials))
@@ -121,7 +122,9 @@ def build_pose_library(
         if skeleton:
             jointed = JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
         used = request.poses, fractions, ankles, request.counts
+        yield 0
         library = cluster_poses(*used, samples, landmarks, jointed, max_poses)
+        yield 0
         key_chosen(library.chosen)
         feet = _key_steps(scratch, template, request.poses.subset(library.chosen), request.clip_names)
         for number in range(len(library.chosen)):
