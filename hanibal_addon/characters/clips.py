@@ -8,7 +8,7 @@ from typing import cast
 import bpy
 from bpy.types import Action, Object
 
-from ...sim_core.animation.retargeting.library import read_library
+from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.animation.retargeting.library_motion import library_clip_for, library_clip_named
 from ...sim_core.base.errors import HanibalError, Problem, suggest_name
 from ...sim_core.brains.state_machine.checks import missing_clip
@@ -90,7 +90,7 @@ def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
     if row.action:
         return replace(clip, is_borrowed=bool(row.action.get(BORROWED_MARK)))
     if not (found := library_clip_named(row.library_clip)):
-        hint = suggest_name(row.library_clip, read_library().clips)
+        hint = suggest_name(row.library_clip, library_index())
         where = f'Character "{row.id_data.name}", clip "{row.name}"'
         raise HanibalError(f'{where}: there is no built-in clip "{row.library_clip}". {hint}')
     return _playing_library_clip(clip, found)
@@ -98,7 +98,7 @@ def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
 
 def _playing_library_clip(clip: ClipSettings, name: str) -> ClipSettings:
     """Returns settings that play a built-in clip, as the library says wherever they leave that open."""
-    built_in = read_library().clips[name]
+    built_in = library_index()[name]
     play = clip.play if clip.play != "AUTO" else built_in.play if clip.role == "NONE" else "LOOP"
     motion = built_in.motion if clip.motion == "AUTO" else clip.motion
     return replace(clip, library_clip=name, is_borrowed=True, play=play, motion=motion)
@@ -155,7 +155,7 @@ def _stand_in_for(name: str, character: Object) -> ClipSettings | None:
     listed = next((row for row in rows if normalize_name(row.name) == name), None)
     if not (listed or (found and _may_use_library(character))):
         return None
-    meant = {each.casefold() for each in (found, *read_library().clips[found].aliases)} if found else set()
+    meant = {each.casefold() for each in (found, *library_index()[found].aliases)} if found else set()
     for row in own_rows(character):
         if meant & _folded_names(row) or (row.role != "NONE" and row.role == name.upper()):
             return read_clip_row(row, name)

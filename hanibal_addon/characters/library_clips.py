@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bpy.types import Object
 
-from ...sim_core.animation.retargeting.library import read_library
+from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.animation.retargeting.library_motion import library_clip_for, library_motion
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
@@ -27,7 +27,7 @@ def supply_library_clips(
             "for humanoids. Under Clips, remove it, or borrow another quadruped's."
         )
     for clip in clips:
-        motion, seconds = library_motion(clip.library_clip), read_library().clips[clip.library_clip].seconds
+        motion, seconds = library_motion(clip.library_clip), library_index()[clip.library_clip].seconds
         if clip.motion == "DISTANCE":
             # Legs swing like pendulums, so short ones take quicker steps.
             seconds *= math.sqrt(shape.body.leg_length / motion.source.body.leg_length)

@@ -4,7 +4,7 @@ import math
 
 import bpy
 
-from ...sim_core.animation.retargeting.library import read_library
+from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data
@@ -115,7 +115,7 @@ class HanibalClip(PropertyGroup):
     library_clip = props.StringProperty(
         "Built-in Clip",
         "The clip of Hanibal's library that it plays in place of an action",
-        search=lambda row, context, typed: list(read_library().clips),
+        search=lambda row, context, typed: list(library_index()),
         update=_name_after_library_clip,
     )
     # A built-in clip that was listed because the character lacked one. It gives way to any of its own.

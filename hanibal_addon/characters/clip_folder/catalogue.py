@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bpy.types import Action
 
-from ....sim_core.animation.retargeting.library import read_library
+from ....sim_core.animation.retargeting.library import library_index
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.files import open_error_reason
 from ....sim_core.base.stepwise import run_to_end
@@ -84,7 +84,7 @@ def refresh_steps(*, retries: bool = False) -> Generator[Progress, None, Catalog
 
 def search_clips(search: str) -> list[FoundClip]:
     """Returns the clips that have every word in their name, other names or file's path, the closest first."""
-    library, words, whole = read_library().clips, _folded(search).split(), _folded(search)
+    library, words, whole = library_index(), _folded(search).split(), _folded(search)
     found = {clip: [clip.file] for clip in catalogue().clips}
     found |= {
         FoundClip(name, "", clip.seconds, False): [*clip.aliases, "built-in"]

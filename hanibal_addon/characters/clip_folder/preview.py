@@ -11,7 +11,7 @@ from bpy.types import Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ....sim_core.animation.retargeting.body_shape import BodyShape
-from ....sim_core.animation.retargeting.library import read_library
+from ....sim_core.animation.retargeting.library import library_index
 from ....sim_core.animation.retargeting.library_motion import library_motion
 from ....sim_core.animation.retargeting.retarget import retarget
 from ....sim_core.animation.retargeting.standard_motion import StandardMotion
@@ -86,7 +86,7 @@ def _retargeted(character: Object, clip: FoundClip, scene: Scene) -> tuple[Objec
             motion, seconds = lent.motion, float(np.ptp(lent.frames)) / lent.settings.fps
     else:
         motion, seconds = library_motion(clip.name), clip.seconds
-    is_built_in_gait = not clip.file and read_library().clips[clip.name].motion == "DISTANCE"
+    is_built_in_gait = not clip.file and library_index()[clip.name].motion == "DISTANCE"
     standing = [read_clip_row(row) for row in own_rows(character) if row.role != "NONE"]
     with (
         tracking_new_data() as (_, temporary),

@@ -67,6 +67,17 @@ def write_library(library: Library, path: Path = LIBRARY_FILE) -> None:
 
 
 @functools.cache
+def library_index(path: Path = LIBRARY_FILE) -> Mapping[str, LibraryClip]:
+    """Returns the clips with no samples, which take 18 MB that a character with its own clips never needs."""
+    with np.load(path) as file:
+        clips = json.loads(file["index"].tobytes())["clips"]
+    return {
+        name: LibraryClip(np.zeros(0), np.zeros(0), seconds, tuple(aliases), *others)
+        for name, (_, seconds, aliases, *others) in clips.items()
+    }
+
+
+@functools.cache
 def read_library(path: Path = LIBRARY_FILE) -> Library:
     with np.load(path) as file:
         index = json.loads(file["index"].tobytes())
@@ -77,9 +88,9 @@ def read_library(path: Path = LIBRARY_FILE) -> Library:
             rotations[:, joint] = quaternions.multiply(rotations[:, parents[joint]], rotations[:, joint])
         hips = file["hips"].cumsum(axis=-1).T / _STEPS_PER_METRE
         clips, first = {}, 0
-        for name, (count, seconds, aliases, *others) in index["clips"].items():
+        for name, (count, *_) in index["clips"].items():
             span, first = slice(first, first + count), first + count
-            clips[name] = LibraryClip(rotations[span], hips[span], seconds, tuple(aliases), *others)
+            clips[name] = library_index(path)[name]._replace(rotations=rotations[span], hips=hips[span])
         rest, skin = (file[key].astype(float) for key in ("rest", "skin"))
     return Library(index["slots"], parents, rest, skin, owners, clips)
 

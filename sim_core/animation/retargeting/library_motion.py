@@ -8,7 +8,7 @@ from ..analysis.sampled_rig import SampledRig
 from .body import Body
 from .body_shape import BodyShape
 from .body_tree import BodyTree, RestRig
-from .library import joint_positions, read_library
+from .library import joint_positions, library_index, read_library
 from .standard_motion import StandardMotion, to_standard
 
 
@@ -19,7 +19,7 @@ def library_clip_named(name: str) -> str | None:
 
 def library_clip_for(role: str) -> str:
     """Returns the built-in clip that takes this role in a character that has none for it."""
-    return next(name for name, clip in read_library().clips.items() if clip.role == role)
+    return next(name for name, clip in library_index().items() if clip.role == role)
 
 
 def library_motion(name: str) -> StandardMotion:
@@ -32,7 +32,7 @@ def library_motion(name: str) -> StandardMotion:
 
 @functools.cache
 def _clips_by_name() -> dict[str, str]:
-    clips = read_library().clips
+    clips = library_index()
     aliases = {
         alias.casefold(): name for name, clip in reversed(list(clips.items())) for alias in clip.aliases
     }
