@@ -255,21 +255,16 @@ def test_a_cache_outside_the_file_moves_with_it_and_plays_with_no_addon(emitter,
 
 
 def test_a_cache_that_cannot_be_written_leaves_the_last_bake_and_no_file(scene, tmp_path):
-    resource = pytest.importorskip("resource")
     api.add_emitter(polygon=[(0, 0), (30, 0), (30, 30), (0, 30)], count=200, brain="idle")
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     api.bake("INSTANCES")
-    crowd, data, limits = api.instances(), all_data(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    crowd, data = api.instances(), all_data()
     api.set_output("INSTANCES", cache_folder="//shot.blend/cache")
     with pytest.raises(api.HanibalError, match=r"Cannot write the cache .* choose a Cache Folder"):
         api.bake()
     api.set_output(cache_folder="//cache")
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
-    try:
-        with pytest.raises(api.HanibalError, match="the disk may be full"):
-            api.bake()
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with pytest.raises(api.HanibalError, match="the disk may be full"), room_for(100_000):
+        api.bake()
     assert (api.instances(), all_data(), list((tmp_path / "cache").iterdir())) == (crowd, data, [])
 
 

@@ -105,7 +105,8 @@ def test_a_cache_that_cannot_be_written_is_compiled_in_the_background_for_the_se
 @pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
 def test_on_a_full_disk_it_compiles_in_its_own_process_and_keeps_nothing(tmp_path, compiles):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
-    assert compiles(tmp_path, limit) == "here"
+    # A .pyc file that the limit cut short would break its module for every later test.
+    assert compiles(tmp_path, limit, PYTHONDONTWRITEBYTECODE="1") == "here"
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
