@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command beside a Blender that has a window: Debian 13's, in a chroot made on first use.
-# The checkout is visible inside as /checkout. Usage: window_blender.sh COMMAND...
+# The checkout is visible inside as /checkout, and the test data beside it. Usage: window_blender.sh COMMAND...
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -19,6 +19,10 @@ inside() {
     mount -t proc proc "$root/proc"
     mount --rbind /dev "$root/dev"
     mount --bind "$checkout" "$root/checkout"
+    if [ -d "$checkout/../shared" ]; then
+      mkdir -p "$root/shared"
+      mount --bind -o ro "$checkout/../shared" "$root/shared"
+    fi
     exec chroot "$root" env -i HOME=/root LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive \
       PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"' - "$root" "$checkout" "$@"
 }

@@ -13,6 +13,7 @@ from support import run_python
 from support.blender import add_cube, add_mesh, all_data, go_to, render
 from support.brains import brain_from
 from support.cast import imported
+from support.disk import room_for
 from support.instances import bodies_on, farthest_apart, instances_on, rig_body
 from support.sets import landscape
 from support.shots import scene_of
