@@ -1,7 +1,7 @@
 """The index of a scene's entities, groups and properties, against which a brain's names are checked.
 
-Every entity has a number. The static entities come first: targets, entities, placed controls, the world, and
-the brains, which hold their shared properties. The agents follow, emitter by emitter, then the spawned ones.
+Every entity has a number. The static entities come first: targets, places, entities, placed controls, the
+world, and the brains, with their shared properties. The agents follow by emitter, then the spawned ones.
 An *entity class* is one static entity, or all the agents of one emitter; they are numbered in the same order.
 """
 
@@ -36,6 +36,7 @@ class EntityIndex:
 
         placed = [
             *(target.entity for target in scene.targets),
+            *(place.entity for place in scene.places),
             *(_with_kind_properties(entity, kinds) for entity in scene.entities),
             *(control.entity for control in scene.controls),
         ]
@@ -193,6 +194,8 @@ class EntityIndex:
         """Returns each group's classes. A kind is a group even if empty, since its senses look for it."""
         groups: dict[str, list[int]] = defaultdict(list, {kind: [] for kind in kinds}, agents=[])
         groups["targets"] = list(range(len(self.scene.targets)))
+        if self.scene.places:
+            groups["places"] = [len(self.scene.targets) + index for index in range(len(self.scene.places))]
         for entity_class, entity in enumerate(placed):
             for name in filter(None, (*entity.groups, entity.kind)):
                 groups[name].append(entity_class)

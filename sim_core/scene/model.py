@@ -16,6 +16,7 @@ from .character import Character, Weights
 from .controls import KINDS, Form, Kind, TransformSamples
 from .outcomes import Outcome, SearchSettings, Varied
 from .placement import Curve, Density, Formation, Rate, SampleMapPoints, Volume
+from .places import Place
 from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
 
@@ -125,6 +126,11 @@ class Emitter:
     # With no start frame, the agents are there when the pre-roll starts.
     start_frame: int | None = setting(
         None, "Start Frame", "The frame at which they appear", unit=Unit.FRAME, can_vary=True
+    )
+    start_in_place: bool = setting(
+        False,
+        "Start In Place",
+        "Its agents are already at their places when they appear, as far as there is room",
     )
     properties: Mapping[str, Value | Distribution]
     track: Track | None
@@ -270,6 +276,7 @@ class Scene:
     fixes: tuple[Fix, ...]
     outcomes: tuple[Outcome, ...] = ()
     varied: tuple[Varied, ...] = ()
+    places: tuple[Place, ...] = ()
     effort: SearchSettings = field(default_factory=SearchSettings)  # how hard the Director searches
     # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)

@@ -21,11 +21,12 @@ from .entities import read_entity, read_target, read_world
 from .environment import read_area, read_grounds, read_obstacle, read_walking
 from .locks import check_lock
 from .outcomes import read_outcome, read_search_settings, read_varied
+from .places import read_place
 from .timeline import read_direction, read_event, read_fix, read_keyed
 from .unpacked_size import check_unpacked_size
 
 _COUNT_LIMITS = {
-    "entities and targets": (("entity", "target"), limits.ENTITIES),
+    "entities, targets and places": (("entity", "target", "place"), limits.ENTITIES),
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
@@ -40,7 +41,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table.check_format()
     table.allow_only(
         *("format", "fps", "frames", "first_frame", "record", "former_names", *settings_in(Scene)),
-        *("emitter", "target", "entity", "world", "brain", "character"),
+        *("emitter", "target", "place", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
         *("outcome", "vary", "director"),
@@ -60,6 +61,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     characters = read_characters(table)
     entries = partial(named_entries, table)
     emitters, targets, entities = (dict(entries(kind)) for kind in ("emitter", "target", "entity"))
+    places = dict(entries("place"))
     named_groups = (entry.texts("groups", like='"fans"') for entry in emitters.values())
     groups = {"agents", *emitters}.union(*named_groups)
     controls = [
@@ -73,8 +75,8 @@ def read_scene(document: Document, folder: Path) -> Scene:
     context = SceneContext(
         folder=folder,
         brains=BrainLookup(table, folder),
-        targets=targets,
-        entities={*targets, *entities, *(control.name for control in controls)},
+        targets={**targets, **places},
+        entities={*targets, *places, *entities, *(control.name for control in controls)},
         controls={control.name: control for control in controls},
         groups=groups,
         characters=characters,
@@ -92,7 +94,8 @@ def read_scene(document: Document, folder: Path) -> Scene:
         walking=read_walking(table.table("walking")),
         areas=tuple(read_area(name, entry) for name, entry in entries("area")),
         obstacles=tuple(read_obstacle(name, entry, groups) for name, entry in entries("obstacle")),
-        targets=tuple(read_target(name, entry, targets) for name, entry in targets.items()),
+        targets=tuple(read_target(name, entry, context.targets) for name, entry in targets.items()),
+        places=tuple(read_place(name, entry, context) for name, entry in places.items()),
         entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
         world=read_world(table.table("world")),
         controls=tuple(controls),
@@ -108,6 +111,8 @@ def read_scene(document: Document, folder: Path) -> Scene:
         characters=MappingProxyType(characters),
     )
     _check_agent_count(scene, table)
+    if sum(len(place.points) for place in scene.places) > limits.SLOTS:
+        table.fail(f"the places have over {limits.SLOTS:,} points in all. Remove some.")
     _check_unique_names_and_ids(scene, table)
     for emitter in scene.emitters:
         if emitter.lock:
@@ -132,6 +137,7 @@ def _check_unique_names_and_ids(scene: Scene, table: Table) -> None:
     kind_of: dict[str, str] = {}
     for name, kind in (
         *((target.name, "a target") for target in scene.targets),
+        *((place.name, "a place") for place in scene.places),
         *((entity.name, "an entity") for entity in scene.entities),
         *((control.name, f"a {control_label(control.kind)}") for control in scene.controls),
     ):

@@ -16,6 +16,7 @@ from .emitters import emitter_document
 from .entities import entity_document, entity_keys_document, target_document
 from .environment import obstacle_document, surface_document
 from .outcomes import outcome_document, varied_document
+from .places import place_document
 from .timeline import direction_document, event_document, fix_document, keyed_document
 
 
@@ -36,6 +37,7 @@ def scene_document(scene: Scene) -> Document:
         world=entity_keys_document(scene.world),
         emitter=list(map(emitter_document, scene.emitters)),
         target=list(map(target_document, scene.targets)),
+        place=list(map(place_document, scene.places)),
         entity=list(map(entity_document, scene.entities)),
         walking=None if scene.walking == Walking() else written_settings(scene.walking, keep_defaults=True),
         ground=list(map(surface_document, scene.grounds)),

@@ -74,8 +74,8 @@ def _targets_of(world: World, source: AgentSource) -> list[int]:
         for target in world.goal_choices.targets[choice].tolist() if choice != NONE else ():
             if target not in found:
                 found[target] = None
-                choices.append(world.goal_choices.after[target])
-    return list(found)
+                choices.append(world.goal_choices.following(target))
+    return [target for target in found if target < len(world.scene.targets)]
 
 
 def _are_cut_off(world: World, layer: NavLayer, target: int, positions: Floats, radius: float) -> Bools:
