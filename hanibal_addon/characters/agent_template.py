@@ -20,6 +20,7 @@ from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
+from .imposed_clips import imposed_set
 from .library_clips import list_lent_clips
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.lazy_actions import LazyActions
@@ -37,6 +38,7 @@ class RequiredClips(NamedTuple):
     clips: Collection[str] = ()
     gestures: Collection[str] = ()
     goes_aloft: bool = False
+    imposed: Collection[str] = ()  # the clips that places, alarms and notes may impose, which it may lack
 
 
 class ClipActions(NamedTuple):
@@ -88,6 +90,8 @@ def make_agent_template(
     """
     settings, metres = settings_of(character).character, metres_per_unit(scene)
     needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
+    imposed = imposed_set(character, needs.imposed)
+    needed += [clip for name, clip in imposed.clips.items() if all(each.name != name for each in needed)]
     analysis = yield from cached_analysis_steps(character, scene, needed, created)
     clips, gestures, skeleton = {}, {}, None
     if analysis.clips:
@@ -105,6 +109,8 @@ def make_agent_template(
                 gestures[name] = ClipActions(f"{label} gesture", actions, frames, upper)
     description = character_table(analysis, settings, metres)
     description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
+    for name, leads in imposed.leads.items():
+        description["clip"][name] |= leads
     list_lent_clips(character, [clip.draft.clip for clip in analysis.clips.values()])
     return AgentTemplate(
         parts=analysis.poser.parts,

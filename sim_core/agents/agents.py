@@ -101,6 +101,15 @@ class Agents:
     next_blend: Floats = field(init=False)  # what the way into its state asks of its next change of clip
     unrecorded_blend: Floats = field(init=False)  # that of a change which no frame has shown yet
 
+    # Only where clips are imposed: see animation/playback/imposed.py. A layer is the seat or the clip.
+    asked_clips: Ints = field(init=False)  # n x 4: the request for a seat, and that of each rank; or NONE
+    imposed_rank: Ints = field(init=False)  # whose clip it is playing, or NONE
+    imposed_request: Ints = field(init=False)  # n x layers: the one that it is playing
+    imposed_clip: Ints = field(init=False)  # n x layers: the clip that it drew for that, or NONE
+    imposed_stage: Ints = field(init=False)  # n x layers
+    imposed_ticks: Ints = field(init=False)  # n x layers x 2: those left of the stage, and all of them
+    seat: Floats = field(init=False)  # n x 5: the slot's x and y, its height, and the stand point's x and y
+
     # Only with goal rules
     is_defeated: Bools = field(init=False)
 
@@ -142,6 +151,11 @@ class Agents:
     def has_blends(self) -> bool:
         """Whether any state or transition in the scene has a Blend of its own."""
         return hasattr(self, "next_blend")
+
+    @property
+    def has_imposed_clips(self) -> bool:
+        """Whether a place, an alarm or a note of the scene may impose a clip."""
+        return hasattr(self, "asked_clips")
 
     @property
     def is_aloft(self) -> Bools:

@@ -8,6 +8,7 @@ from ..base.columns import NONE
 from ..scene.bodies_and_senses import WALKER
 from ..scene.body_sizes import has_spines
 from ..scene.controls import Guide, SampleMap, Zone
+from ..scene.imposed_clips import imposed_clip_names
 from ..scene.model import Scene
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
@@ -31,6 +32,7 @@ class ExtraColumns:
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
         self._has_blends = any(state.has_blends for brain in brains.values() for state in brain.states)
+        self._has_imposed_clips = bool(imposed_clip_names(scene))
         self._has_goal_rules = any(has_goals(brains, root) for root in roots)
         self._has_memory = any("memory" in senses_of(brains, root) for root in roots)
         self._has_tasks = any(direction.level == "task" for direction in scene.directions)
@@ -53,6 +55,11 @@ class ExtraColumns:
             agents.full_radius = np.zeros(count)
         if self._has_blends:
             agents.next_blend, agents.unrecorded_blend = np.zeros((2, count))
+        if self._has_imposed_clips:
+            agents.asked_clips, agents.imposed_rank = np.full((count, 4), NONE), np.full(count, NONE)
+            agents.imposed_request, agents.imposed_clip = np.full((2, count, 2), NONE)
+            agents.imposed_stage = np.zeros((count, 2), np.int64)
+            agents.imposed_ticks, agents.seat = np.zeros((count, 2, 2), np.int64), np.zeros((count, 5))
         if self._has_goal_rules:
             agents.is_defeated = np.zeros(count, bool)
         if self._has_memory:

@@ -18,6 +18,7 @@ OPTIONAL_CHANNELS: dict[str, Array] = {
     "gesture_phase": np.zeros(0, np.float32),
     "blend": np.zeros(0, np.float32),  # see `stored_blend`; on the first frame of a changed clip or gesture
     "gaze": np.zeros((0, 3), np.float32),
+    "seat": np.zeros((0, 3), np.float32),  # see animation/playback/seats.py
     "mode": np.zeros(0, np.int8),  # a `Mode`
     "support": np.zeros(0, np.int32),  # the support's index + 1
     "pitch": np.zeros(0, np.float32),

@@ -21,6 +21,9 @@ class Clip:
     once: bool = False  # it holds its last pose
     # Where it takes its agent at evenly spaced times: rows of (ahead, left, turn).
     path: Floats | None = None
+    # The clips that lead into it and out of it, when it is imposed on an agent.
+    lead_in: str = ""
+    lead_out: str = ""
 
 
 class BodySize(NamedTuple):
@@ -48,7 +51,7 @@ class Character:
     flap: Weights
     glide: Weights
     run_speed: float
-    state_clips: Mapping[str, Weights]  # by a state's name, or the end of its path
+    state_clips: Mapping[str, Weights]  # by a state's name, the end of its path, or an imposed clip's name
     size: Range
     tempo: Range
     fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'

@@ -35,7 +35,8 @@ def read_character(name: str, table: Table) -> Character:
         *("like", "height", *BodySize._fields, "clip", *ROLES),
         *("run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS),
     )
-    clips = {clip_name: _read_clip(clip_name, clip) for clip_name, clip in table.named_tables("clip")}
+    clip_tables = dict(table.named_tables("clip"))
+    clips = {clip_name: _read_clip(clip_name, clip, clip_tables) for clip_name, clip in clip_tables.items()}
     by_state = table.table("state_clips")
     return Character(
         name=name,
@@ -82,8 +83,8 @@ def read_variety(table: Table, key: str) -> Range:
     return read_span(table, key, VARIETY_LIMITS[key], default=1)
 
 
-def _read_clip(name: str, table: Table) -> Clip:
-    table.allow_only("duration", "travel", "footfall", "once", "path")
+def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
+    table.allow_only("duration", "travel", "footfall", "once", "path", "lead_in", "lead_out")
     travel = table.numbers("travel", most=limits.METRES) if "travel" in table else None
     if travel is not None and (len(travel) < 2 or travel[0] != 0 or (np.diff(travel) < 1e-6).any()):
         table.fail('"travel" must start at 0 and rise, such as [0, 1.4] for an even stride of 1.4 m.')
@@ -99,6 +100,8 @@ def _read_clip(name: str, table: Table) -> Clip:
         footfall=table.number("footfall", 0, least=0, most=1),
         once=table.flag("once"),
         path=path,
+        lead_in=table.reference("lead_in", known, "clip") or "",
+        lead_out=table.reference("lead_out", known, "clip") or "",
     )
 
 
@@ -115,6 +118,8 @@ def character_document(character: Character) -> Document:
             travel=None if clip.travel is None else clip.travel.tolist(),
             footfall=clip.footfall or None,
             path=None if clip.path is None else (clip.path * [1, 1, 180 / np.pi]).round(9).tolist(),
+            lead_in=clip.lead_in or None,
+            lead_out=clip.lead_out or None,
         )
         for name, clip in character.clips.items()
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..agents.agents import Agents
 from ..agents.entity_index import EntityIndex
+from ..animation.playback.seats import seat_channel, seats_in_use
 from ..base.arrays import Array, Ints, RandomKeys
 from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
@@ -71,6 +72,8 @@ class Recorder:
                 channels["gesture_phase"] = agents.gesture_phase.astype(np.float32)
             if agents.gaze.min(initial=0) < 0 or agents.gaze.max(initial=0) > 0:
                 channels["gaze"] = agents.gaze.copy()
+            if (seats := seats_in_use(agents)) is not None:
+                channels["seat"] = seats
             if agents.has_non_walkers:
                 channels |= {"pitch": agents.pitch.astype(np.float32), "roll": agents.roll.astype(np.float32)}
             if agents.has_blends and agents.unrecorded_blend.any():
@@ -155,6 +158,8 @@ class Recorder:
             for name in channels.keys() & {"heading", "pitch", "roll", "phase", "gesture_phase"}:
                 later = getattr(after, name)
                 channels[name] = (channels[name] + share * (later - channels[name])).astype(np.float32)
+        if "seat" in channels:
+            channels["seat"] = seat_channel(channels["seat"], position)
         shown = after.birth_time <= time + TICK_EPSILON / TICK_RATE
         if self._latest and after.life.any():
             # At a very low frame rate, a respawned agent would otherwise be seen to jump.

@@ -29,9 +29,11 @@ ClipNeeds = dict[Object, RequiredClips]  # by character
 def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, list[Problem]]:
     """Returns what each character must play for its emitters' brains, and the problems with that."""
     roots: dict[Object, list[str]] = {}
+    imposed: dict[Object, set[str]] = {}
     for obj in tables.emitters:
         for character in characters_of(settings_of(obj).emitter):
             roots.setdefault(character, []).extend(_brain_names(tables, obj))
+            imposed.setdefault(character, set()).update(_imposed_clips(tables, obj))
     needs, problems = {}, []
     for character, used in roots.items():
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
@@ -40,7 +42,7 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
         gestures = {state.gesture for brain in hierarchy for state in brain.states}
         names = {clip for clip, _, _ in played}
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
-        needs[character] = RequiredClips(names, names & gestures, goes_aloft)
+        needs[character] = RequiredClips(names, names & gestures, goes_aloft, imposed[character])
         problems += [_missing_clip_problem(character, *use) for use in played]
         rows = settings_of(character).character.state_clips
         listed = [normalize_name(row.name) for row in rows if row.name]
@@ -56,7 +58,7 @@ def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Re
         old = needs.get(character, RequiredClips())
         known = {name for name in clips | gestures if name and clip_named(name, character)}
         all_clips, all_gestures = {*old.clips, *known}, {*old.gestures, *(gestures & known)}
-        needs[character] = RequiredClips(all_clips, all_gestures, old.goes_aloft)
+        needs[character] = old._replace(clips=all_clips, gestures=all_gestures)
 
     characters = characters_by_name() if locks else {}
     for lock in locks:
@@ -101,6 +103,11 @@ def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:
         named = {agent.rpartition(" ")[0] for agent in task["agents"]}
         if task.get("brain") and is_in_group and (not named or public_name(emitter) in named):
             yield task["brain"]
+
+
+def _imposed_clips(tables: EntityTables, emitter: Object) -> Iterator[str]:
+    """Yields what the core's `clips_imposed_on` will for this emitter, before there is a `Scene`."""
+    yield from ()
 
 
 def _look_problems(character: Object, brains: Brains, roots: list[str]) -> Iterator[Problem]:

@@ -10,6 +10,7 @@ from ...base import random_numbers
 from ...base.arrays import Floats, Ints, RandomKeys
 from ...base.columns import NONE
 from ...scene.character import Character, Clip, Weights
+from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names
 from ...scene.sub_brains import clips_of, gesture_of
 from ...scene_file.characters import ROLES
 from .pace import natural_speed
@@ -23,7 +24,17 @@ class ClipTable:
         gestures = [gesture_of(stacks, index)[0] for index in range(len(stacks))]
         self._gaits_by_role = list(map(_gaits_by_role, self._characters))
         state_weights = [weights for row in found for weights, _ in row]
+        self.imposed_names = imposed_clip_names(entity_index.scene)
+        bodies = [*self._characters, None]
+        imposed = [[imposed_choice(body, name) for name in self.imposed_names] for body in bodies]
+        state_weights += itertools.chain(*imposed)
+        leads = {
+            (row, clip): _leads(bodies[row], clip)
+            for row, choices in enumerate(imposed)
+            for clip in itertools.chain(*choices)
+        }
         used = set(itertools.chain(*state_weights, *itertools.chain(*self._gaits_by_role)))
+        used.update(filter(None, itertools.chain(*leads.values())))
         self.names = tuple(sorted(used.union(filter(None, gestures))))
         self._index_of = {name: index for index, name in enumerate(self.names)}
 
@@ -34,6 +45,12 @@ class ClipTable:
         choices = [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
         self.clip_choice = np.array(choices)
         self.clip_choice_depth = np.array([[stack.depth for _, stack in row] for row in found])
+        self.imposed_choice = np.array(
+            [[numbers.get(tuple(weights.items()), NONE) for weights in row] for row in imposed]
+        )
+        self.lead_in, self.lead_out = ways = np.full((2, len(bodies), len(self.names) + 1), NONE)
+        for (row, clip), names in leads.items():
+            ways[:, row, self._index_of[clip]] = [self._index_of.get(name, NONE) for name in names]
         self.gesture = np.array([self._index_of.get(name or "", NONE) for name in gestures])
 
         self.cycles_per_second = self._table(lambda clip: 1 / clip.duration if clip.travel is None else 0)
@@ -82,6 +99,23 @@ class ClipTable:
                 if clip.name in self._index_of:
                     table[row, self._index_of[clip.name]] = measure(clip)
         return table
+
+
+def imposed_choice(character: Character | None, name: str) -> Weights:
+    """Returns the clips that a character may play when this one is imposed: none if it lacks it.
+
+    An agent with no clips at all plays nothing, and its recording holds the name that was asked for.
+    """
+    if character is None or not character.clips:
+        return {name: 1.0}
+    return character.state_clips.get(name) or ({name: 1.0} if name in character.clips else {})
+
+
+def _leads(character: Character | None, name: str) -> tuple[str, str]:
+    """Returns the clips that lead into and out of an imposed one. Either may be empty."""
+    if character and character.clips:
+        return character.clips[name].lead_in, character.clips[name].lead_out
+    return (SIT_DOWN, GET_UP) if name == SEATED else ("", "")
 
 
 def _gaits_by_role(character: Character) -> list[Weights]:

@@ -12,6 +12,7 @@ from ...base.plane_geometry import norm
 from ...base.vectors import from_complex, xy_lengths
 from ...scene.brain import State
 from .clip_table import ClipTable
+from .imposed import ImposedClips
 from .pace import ONE_SHOT_PHASE_JUMP, stride_share
 
 # Each threshold is lower on the way down, and a gait is held for a while, so that nobody flickers.
@@ -31,16 +32,20 @@ _AT_ONCE, _EARLIEST_STEP = 0.5, 0.12
 class Playback:
     def __init__(self, entity_index: EntityIndex) -> None:
         self.clips = ClipTable(entity_index)
+        self.imposed = ImposedClips(self.clips)
         self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in entity_index.stacks])
 
     def choose_clips(self, agents: Agents, tick: int) -> None:
-        """Gives each agent its state's clip and gesture, or else the gait that suits its speed."""
+        """Gives each agent its imposed clip, or its state's clip and gesture, or the gait for its speed."""
         if not self.clips.names:
             return
         clips, is_newborn = self.clips, agents.shown_state == NONE
         if is_newborn.any():
             agents.gaits[is_newborn] = clips.draw_gaits(agents.character[is_newborn], agents.key[is_newborn])
-        rows, gaits = self._rows_to_reconsider(agents)
+        if agents.has_imposed_clips:
+            rows, gaits = self._impose_clips(agents, tick)
+        else:
+            rows, gaits = self._rows_to_reconsider(agents)
         if not len(rows):
             return
         state_clips, is_repeated = self._state_clips(agents, rows, tick)
@@ -85,6 +90,16 @@ class Playback:
             velocity[rows], turns[rows] = from_complex(step), end_facing - facing
         return turns
 
+    def _impose_clips(self, agents: Agents, tick: int) -> tuple[Ints, Ints]:
+        """Plays the imposed clips, and returns what `_rows_to_reconsider` does for the other agents."""
+        is_imposed, freed = self.imposed.update(agents, tick)
+        np.copyto(agents.shown_state, agents.state, where=is_imposed)
+        # One who lacked the clip has been playing its idle, and goes on with that.
+        agents.clip[freed[agents.clip[freed] != agents.gaits[freed, 0]]] = NONE
+        rows, gaits = self._rows_to_reconsider(agents)
+        is_free, missed = ~is_imposed[rows], np.setdiff1d(freed, rows) if len(freed) else freed
+        return np.append(rows[is_free], missed), np.append(gaits[is_free], agents.gaits[missed, 0])
+
     def _rows_to_reconsider(self, agents: Agents) -> tuple[Ints, Ints]:
         """Returns the rows whose clips may change in this tick, and the gait that suits each."""
         clips = self.clips
@@ -102,6 +117,8 @@ class Playback:
         has_entered = agents.state_ticks[rows, clips.clip_choice_depth[character, state]] == 0
         state_clips = np.where(choice == NONE, NONE, agents.clip[rows])
         draws = has_entered | (choice != clips.clip_choice[character, shown_state])
+        if agents.has_imposed_clips:
+            draws |= (state_clips == NONE) | (state_clips == agents.gaits[rows, 0])
         state_clips[draws] = clips.draw_state_clips(choice[draws], agents.key[rows[draws]], tick)
         return state_clips, has_entered & (choice != NONE) & (state == shown_state)
 

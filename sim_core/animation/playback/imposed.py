@@ -1,0 +1,217 @@
+"""Plays the clips that places, alarms and notes impose on agents, each with its way in and its way out.
+
+An agent has two layers: its seat, and a clip over that. Each passes through the stages of `Stage`. What is
+asked for shows from the next `choose_clips` on, and lasts until it is taken back.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from ...agents.agents import Agents
+from ...base import random_numbers
+from ...base.arrays import Bools, Floats, Ints
+from ...base.clock import DT
+from ...base.columns import NONE
+from ...scene.imposed_clips import SEATED
+from .clip_table import ClipTable
+from .pace import ONE_SHOT_PHASE_JUMP
+
+SEAT, CLIP = range(2)  # the layers
+# A request is a name's number times `_FLAGS`, plus these.
+_MIDWAY, _AT_ONCE, _ONCE, _FLAGS = 1, 2, 4, 8
+# Seconds, for an agent that lacks the clip.
+_USUAL_SITTING_DOWN, _USUAL_GETTING_UP, _USUAL_ONCE = 1.8, 1.5, 2.0
+
+
+class Rank(IntEnum):
+    """Who imposes a clip. The highest that asks for one wins."""
+
+    PLACE = 1  # 0 is the seat's
+    ALARM = 2
+    NOTE = 3
+
+
+class Stage(IntEnum):
+    OFF = 0
+    WAY_IN = 1
+    MAIN = 2
+    WAY_OUT = 3
+
+
+class ImposedClips:
+    """Takes requests for clips and seats. It moves and stops nobody: that is up to whoever asks."""
+
+    def __init__(self, clips: ClipTable) -> None:
+        self._clips = clips
+
+    def play(
+        self, agents: Agents, rows: Ints, name: str, rank: Rank, *, once: bool = False, midway: bool = False
+    ) -> None:
+        """Asks for a clip that `clips_imposed_on` lists. To ask again for the same changes nothing.
+
+        With `once`, it ends by itself. With `midway`, it starts at a random phase, without its way in.
+        """
+        agents.asked_clips[rows, rank] = self._request(name) + _ONCE * once + _MIDWAY * midway
+
+    def stop(self, agents: Agents, rows: Ints, rank: Rank, *, at_once: bool = False) -> None:
+        """Takes a rank's request back. Its way out is played, unless it is to end `at_once`."""
+        if agents.has_imposed_clips:
+            agents.asked_clips[rows, rank] = NONE
+            if at_once:
+                agents.imposed_request[rows[agents.imposed_rank[rows] == rank], CLIP] |= _AT_ONCE
+
+    def is_settled(self, agents: Agents, rows: Ints, rank: Rank) -> Bools:
+        """Returns whose clip of this rank is playing, with its way in over."""
+        if not agents.has_imposed_clips:
+            return np.zeros(len(rows), bool)
+        return (agents.imposed_rank[rows] == rank) & (agents.imposed_stage[rows, CLIP] == Stage.MAIN)
+
+    def is_over(self, agents: Agents, rows: Ints, rank: Rank) -> Bools:
+        """Returns who is neither asked for a clip by this rank, nor still on the way out of one."""
+        if not agents.has_imposed_clips:
+            return np.ones(len(rows), bool)
+        return (agents.asked_clips[rows, rank] == NONE) & (agents.imposed_rank[rows] != rank)
+
+    def sit(
+        self, agents: Agents, rows: Ints, seats: Floats, stand_points: Floats, *, midway: bool = False
+    ) -> None:
+        """Makes agents sit down from their stand points (n x 2), or with `midway` be seated already.
+
+        `seats` has rows of the slot's x and y, and the seat's height above the floor.
+        """
+        agents.seat[rows] = np.column_stack([seats, stand_points[:, :2]])
+        agents.asked_clips[rows, SEAT] = self._request(SEATED) + _MIDWAY * midway
+
+    def get_up(self, agents: Agents, rows: Ints) -> None:
+        """Makes agents leave their seats, once they have sat down and ended their place's clip."""
+        if agents.has_imposed_clips:
+            agents.asked_clips[rows, SEAT] = agents.asked_clips[rows, Rank.PLACE] = NONE
+
+    def is_seated(self, agents: Agents, rows: Ints) -> Bools:
+        """Returns who has sat down, and not yet begun to get up."""
+        return agents.imposed_stage[rows, SEAT] == Stage.MAIN
+
+    def is_up(self, agents: Agents, rows: Ints) -> Bools:
+        """Returns who has no seat, or has finished getting up from it."""
+        if not agents.has_imposed_clips:
+            return np.ones(len(rows), bool)
+        return (agents.asked_clips[rows, SEAT] == NONE) & (agents.imposed_stage[rows, SEAT] == Stage.OFF)
+
+    def seat_positions(self, agents: Agents, rows: Ints) -> Floats:
+        """Returns the x and y that those with a seat should have when this tick ends."""
+        stage, ticks = agents.imposed_stage[rows, SEAT], agents.imposed_ticks[rows, SEAT]
+        left = (ticks[:, 0] - 1).clip(0) / np.maximum(ticks[:, 1], 1)
+        is_midway = _has(agents.asked_clips[rows, SEAT], _MIDWAY)
+        share = np.choose(stage, [is_midway * 1.0, 1 - left, 1.0, left])[:, None]
+        slot, stand = agents.seat[rows, :2], agents.seat[rows, 3:]
+        return slot + (stand - slot) * (1 - share * share * (3 - 2 * share))
+
+    def update(self, agents: Agents, tick: int) -> tuple[Bools, Ints]:
+        """Sets the clips that are imposed in this tick. Returns a mask of those agents, and who was freed."""
+        was_imposed = (agents.imposed_stage[:, SEAT] | agents.imposed_stage[:, CLIP]) != Stage.OFF
+        is_asked = np.bitwise_and.reduce(agents.asked_clips.T) != NONE
+        rows = np.flatnonzero(was_imposed | is_asked)
+        if not len(rows):
+            return was_imposed, rows
+        agents.imposed_ticks[rows, :, 0] -= 1
+        before = agents.imposed_stage[rows]
+        self._end_stages(agents, rows, CLIP)
+        self._end_stages(agents, rows[agents.imposed_rank[rows] != Rank.PLACE], SEAT)
+        started = [self._start(agents, rows, layer, tick) for layer in (SEAT, CLIP)]
+        stages = agents.imposed_stage[rows]
+        has_changed = (stages[:, SEAT] != before[:, SEAT]) | (stages[:, CLIP] != before[:, CLIP])
+        is_imposed = (stages[:, SEAT] | stages[:, CLIP]) != Stage.OFF
+        self._show(agents, rows[(has_changed | started[SEAT] | started[CLIP]) & is_imposed], tick)
+        freed, was_imposed[rows] = rows[was_imposed[rows] & ~is_imposed], is_imposed
+        return was_imposed, freed
+
+    def _request(self, name: str) -> int:
+        return self._clips.imposed_names.index(name) * _FLAGS
+
+    def _end_stages(self, agents: Agents, rows: Ints, layer: int) -> None:
+        """Moves a layer on from each stage that is over, as far as to being off."""
+        stage, left = agents.imposed_stage[:, layer], agents.imposed_ticks[:, layer, 0]
+        playing, rows = agents.imposed_request[:, layer], rows[stage[rows] != Stage.OFF]
+        self._enter(agents, rows[(stage[rows] == Stage.WAY_IN) & (left[rows] <= 0)], layer, Stage.MAIN)
+        main = rows[stage[rows] == Stage.MAIN]
+        wanted, rank = _wanted(agents, main, layer)
+        is_other = wanted // _ONCE != playing[main] // _ONCE
+        if layer == CLIP:
+            agents.imposed_rank[main[~is_other]] = rank[~is_other]
+        is_done = ~is_other & _has(wanted, _ONCE) & (left[main] <= 0)
+        agents.asked_clips[main[is_done], rank[is_done]] = NONE
+        self._enter(agents, main[is_other | is_done], layer, Stage.WAY_OUT)
+        ended = rows[((stage[rows] == Stage.WAY_OUT) & (left[rows] <= 0)) | _has(playing[rows], _AT_ONCE)]
+        stage[ended] = Stage.OFF
+        if layer == CLIP:
+            agents.imposed_rank[ended] = NONE
+
+    def _start(self, agents: Agents, rows: Ints, layer: int, tick: int) -> Bools:
+        """Starts what is asked of those whose layer is free, and returns which of the rows those are."""
+        wanted, rank = _wanted(agents, rows, layer)
+        stages = agents.imposed_stage[rows]
+        starts = (wanted != NONE) & (stages[:, layer] == Stage.OFF)
+        if layer == SEAT:
+            starts &= stages[:, CLIP] == Stage.OFF
+        else:
+            # Only a place's clip is played on a seat. The others wait until their agent is up.
+            on_seat = (stages[:, SEAT] == Stage.MAIN) & (rank == Rank.PLACE)
+            starts &= (stages[:, SEAT] == Stage.OFF) | on_seat
+            agents.imposed_rank[rows[starts]] = rank[starts]
+        if starts.any():
+            rows, wanted = rows[starts], wanted[starts]
+            choices = self._clips.imposed_choice[agents.character[rows], wanted // _FLAGS]
+            agents.imposed_clip[rows, layer] = self._clips.draw_state_clips(choices, agents.key[rows], tick)
+            agents.imposed_request[rows, layer] = wanted
+            self._enter(agents, rows, layer, Stage.WAY_IN)
+            skips = _has(wanted, _MIDWAY) | (agents.imposed_ticks[rows, layer, 0] == 0)
+            self._enter(agents, rows[skips], layer, Stage.MAIN)
+        return starts
+
+    def _enter(self, agents: Agents, rows: Ints, layer: int, stage: Stage) -> None:
+        """Puts a layer in a stage, for as many ticks as that stage's clip takes."""
+        if not len(rows):
+            return
+        agents.imposed_stage[rows, layer] = stage
+        rate = self._clips.gestures_per_second[agents.character[rows], self._clip_of(agents, rows, layer)]
+        usual = {Stage.WAY_IN: _USUAL_SITTING_DOWN, Stage.WAY_OUT: _USUAL_GETTING_UP} if layer == SEAT else {}
+        lacking = usual.get(stage, _USUAL_ONCE * (stage == Stage.MAIN))
+        seconds = np.where(rate > 0, 1 / np.maximum(rate * agents.tempo[rows], 1e-9), lacking)
+        agents.imposed_ticks[rows, layer] = np.ceil(seconds / DT - 1e-3)[:, None]
+
+    def _clip_of(self, agents: Agents, rows: Ints, layer: int | Ints) -> Ints:
+        """Returns the clip of the stage that a layer is in, or NONE."""
+        clips, character, main = self._clips, agents.character[rows], agents.imposed_clip[rows, layer]
+        by_stage = [main, clips.lead_in[character, main], main, clips.lead_out[character, main]]
+        return np.choose(agents.imposed_stage[rows, layer], by_stage)
+
+    def _show(self, agents: Agents, rows: Ints, tick: int) -> None:
+        """Starts the clips of the stages that these agents have entered. One who lacks it plays its idle."""
+        if not len(rows):
+            return
+        has_clip = (agents.imposed_stage[rows, CLIP] != Stage.OFF) & (agents.imposed_clip[rows, CLIP] != NONE)
+        layer = np.where(has_clip | (agents.imposed_stage[rows, SEAT] == Stage.OFF), CLIP, SEAT)
+        clip, is_main = self._clip_of(agents, rows, layer), agents.imposed_stage[rows, layer] == Stage.MAIN
+        clip = np.where(clip == NONE, agents.imposed_clip[rows, layer], clip)
+        clip = np.where(clip == NONE, agents.gaits[rows, 0], clip)
+        is_once = self._clips.is_once[agents.character[rows], clip]
+        is_midway = is_main & _has(agents.imposed_request[rows, layer], _MIDWAY)
+        start = is_midway * random_numbers.uniform(agents.key[rows], "imposed", tick)
+        phase = np.ceil(agents.phase[rows]) + ONE_SHOT_PHASE_JUMP * is_once + start
+        restarts = is_once | (clip != agents.clip[rows])
+        agents.phase[rows[restarts]], agents.clip_ticks[rows[restarts]] = phase[restarts], 0
+        agents.clip[rows], agents.gesture[rows] = clip, NONE
+
+
+def _wanted(agents: Agents, rows: Ints, layer: int) -> tuple[Ints, Ints]:
+    """Returns the request that wins on a layer, or NONE, and its rank."""
+    asked, rank = agents.asked_clips[rows], np.full(len(rows), Rank.PLACE if layer == CLIP else SEAT)
+    for higher in (Rank.ALARM, Rank.NOTE) if layer == CLIP else ():
+        # On a seat, the place's clip goes on until its agent is told to get up.
+        rank[(asked[:, higher] != NONE) & (asked[:, SEAT] == NONE)] = higher
+    return asked[np.arange(len(rows)), rank], rank
+
+
+def _has(requests: Ints, flag: int) -> Bools:
+    return (requests != NONE) & (requests & flag > 0)

@@ -1,0 +1,19 @@
+"""Lists the clips that a scene may impose on agents, whatever their brains' states."""
+
+from collections.abc import Iterator
+
+from .model import Emitter, Scene
+
+# The clip of one who sits, with its way in and out. To list the first is to say that agents may sit.
+SEATED, SIT_DOWN, GET_UP = "Seated Idle", "Sit Down", "Get Up"
+SEAT_FRONT = 0.22  # metres from the point under a seated pelvis to the seat's front edge
+
+
+def clips_imposed_on(scene: Scene, emitter: Emitter) -> Iterator[str]:
+    """Yields the name of each clip that may be imposed on an emitter's agents, without ways in and out."""
+    yield from ()
+
+
+def imposed_clip_names(scene: Scene) -> list[str]:
+    """Returns the sorted names of all the clips that a scene may impose."""
+    return sorted({name for emitter in scene.emitters for name in clips_imposed_on(scene, emitter)})
