@@ -102,7 +102,8 @@ class Agents:
     unrecorded_blend: Floats = field(init=False)  # that of a change which no frame has shown yet
 
     # Only where clips are imposed: see animation/playback/imposed.py. A layer is the seat or the clip.
-    asked_clips: Ints = field(init=False)  # n x 4: the request for a seat, and that of each rank; or NONE
+    asked_clips: Ints = field(init=False)  # n x 5: the request for a seat, and that of each rank; or NONE
+    is_imposed: Bools = field(init=False)  # its clip is an imposed one
     imposed_rank: Ints = field(init=False)  # whose clip it is playing, or NONE
     imposed_request: Ints = field(init=False)  # n x layers: the one that it is playing
     imposed_clip: Ints = field(init=False)  # n x layers: the clip that it drew for that, or NONE

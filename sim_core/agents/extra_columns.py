@@ -56,9 +56,9 @@ class ExtraColumns:
         if self._has_blends:
             agents.next_blend, agents.unrecorded_blend = np.zeros((2, count))
         if self._has_imposed_clips:
-            agents.asked_clips, agents.imposed_rank = np.full((count, 4), NONE), np.full(count, NONE)
+            agents.asked_clips, agents.imposed_rank = np.full((count, 5), NONE), np.full(count, NONE)
             agents.imposed_request, agents.imposed_clip = np.full((2, count, 2), NONE)
-            agents.imposed_stage = np.zeros((count, 2), np.int64)
+            agents.is_imposed, agents.imposed_stage = np.zeros(count, bool), np.zeros((count, 2), np.int64)
             agents.imposed_ticks, agents.seat = np.zeros((count, 2, 2), np.int64), np.zeros((count, 5))
         if self._has_goal_rules:
             agents.is_defeated = np.zeros(count, bool)

@@ -1,6 +1,6 @@
 """Lists the clips that a scene may impose on agents, whatever their brains' states."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .model import Emitter, Scene
 
@@ -8,10 +8,19 @@ from .model import Emitter, Scene
 SEATED, SIT_DOWN, GET_UP = "Seated Idle", "Sit Down", "Get Up"
 SEAT_FRONT = 0.22  # metres from the point under a seated pelvis to the seat's front edge
 
+_CLIPS_OF_KINDS = {"seat": (SEATED,)}
+
 
 def clips_imposed_on(scene: Scene, emitter: Emitter) -> Iterator[str]:
     """Yields the name of each clip that may be imposed on an emitter's agents, without ways in and out."""
-    yield from ()
+    for place in scene.places:
+        if scene.emitters.index(emitter) in scene.emitters_in(place.used_by):
+            yield from clips_of_place(place.kind, place.clips)
+
+
+def clips_of_place(kind: str, clips: Sequence[str]) -> list[str]:
+    """Returns the clips that a place may impose, given those that it names."""
+    return [*_CLIPS_OF_KINDS.get(kind, ()), *clips]
 
 
 def imposed_clip_names(scene: Scene) -> list[str]:

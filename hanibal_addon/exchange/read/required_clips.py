@@ -46,7 +46,7 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
         problems += [_missing_clip_problem(character, *use) for use in played]
         rows = settings_of(character).character.state_clips
         listed = [normalize_name(row.name) for row in rows if row.name]
-        problems += unknown_clip_states(brains, character.name, listed)
+        problems += unknown_clip_states(brains, character.name, listed, imposed[character])
         problems += _look_problems(character, brains, used)
     return needs, list(filter(None, problems))
 

@@ -48,6 +48,8 @@ class ClipTable:
         self.imposed_choice = np.array(
             [[numbers.get(tuple(weights.items()), NONE) for weights in row] for row in imposed]
         )
+        sitting = {stack.root for stack in stacks if (stack.state.clip or "").startswith(("Sit", "Seated"))}
+        self.brain_sits = np.array([stack.root in sitting for stack in stacks])  # by stack
         self.lead_in, self.lead_out = ways = np.full((2, len(bodies), len(self.names) + 1), NONE)
         for (row, clip), names in leads.items():
             ways[:, row, self._index_of[clip]] = [self._index_of.get(name, NONE) for name in names]

@@ -27,9 +27,10 @@ _USUAL_SITTING_DOWN, _USUAL_GETTING_UP, _USUAL_ONCE = 1.8, 1.5, 2.0
 class Rank(IntEnum):
     """Who imposes a clip. The highest that asks for one wins."""
 
-    PLACE = 1  # 0 is the seat's
-    ALARM = 2
-    NOTE = 3
+    BRAIN = 1  # 0 is the seat's
+    PLACE = 2
+    ALARM = 3
+    NOTE = 4
 
 
 class Stage(IntEnum):
@@ -109,9 +110,10 @@ class ImposedClips:
 
     def update(self, agents: Agents, tick: int) -> tuple[Bools, Ints]:
         """Sets the clips that are imposed in this tick. Returns a mask of those agents, and who was freed."""
-        was_imposed = (agents.imposed_stage[:, SEAT] | agents.imposed_stage[:, CLIP]) != Stage.OFF
+        was_imposed = agents.is_imposed
+        is_under_way = (agents.imposed_stage[:, SEAT] | agents.imposed_stage[:, CLIP]) != Stage.OFF
         is_asked = np.bitwise_and.reduce(agents.asked_clips.T) != NONE
-        rows = np.flatnonzero(was_imposed | is_asked)
+        rows = np.flatnonzero(is_under_way | is_asked)
         if not len(rows):
             return was_imposed, rows
         agents.imposed_ticks[rows, :, 0] -= 1
@@ -122,9 +124,18 @@ class ImposedClips:
         stages = agents.imposed_stage[rows]
         has_changed = (stages[:, SEAT] != before[:, SEAT]) | (stages[:, CLIP] != before[:, CLIP])
         is_imposed = (stages[:, SEAT] | stages[:, CLIP]) != Stage.OFF
+        # A brain that has seated clips of its own goes on choosing them.
+        is_imposed &= ~(self._is_left_to_brain(agents, rows) & (stages[:, CLIP] == Stage.OFF))
+        has_changed |= ~was_imposed[rows]
         self._show(agents, rows[(has_changed | started[SEAT] | started[CLIP]) & is_imposed], tick)
         freed, was_imposed[rows] = rows[was_imposed[rows] & ~is_imposed], is_imposed
         return was_imposed, freed
+
+    def _is_left_to_brain(self, agents: Agents, rows: Ints) -> Bools:
+        """Returns who is seated, in a state that has a clip, with a brain that knows how to sit."""
+        clips, state = self._clips, agents.state[rows]
+        has_clip = clips.clip_choice[agents.character[rows], state] != NONE
+        return self.is_seated(agents, rows) & clips.brain_sits[state] & has_clip
 
     def _request(self, name: str) -> int:
         return self._clips.imposed_names.index(name) * _FLAGS
@@ -207,9 +218,9 @@ class ImposedClips:
 def _wanted(agents: Agents, rows: Ints, layer: int) -> tuple[Ints, Ints]:
     """Returns the request that wins on a layer, or NONE, and its rank."""
     asked, rank = agents.asked_clips[rows], np.full(len(rows), Rank.PLACE if layer == CLIP else SEAT)
-    for higher in (Rank.ALARM, Rank.NOTE) if layer == CLIP else ():
+    for other in Rank if layer == CLIP else ():
         # On a seat, the place's clip goes on until its agent is told to get up.
-        rank[(asked[:, higher] != NONE) & (asked[:, SEAT] == NONE)] = higher
+        rank[(asked[:, other] != NONE) & (asked[:, SEAT] == NONE)] = other
     return asked[np.arange(len(rows)), rank], rank
 
 

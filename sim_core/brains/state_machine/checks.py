@@ -8,6 +8,7 @@ from ...language.registry import Registry
 from ...scene import sub_brains
 from ...scene.brain import Brain
 from ...scene.decision_models import DEFEATED, IDLE, STATES
+from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, clips_imposed_on, imposed_clip_names
 from ...scene.model import Scene
 from ...scene.sub_brains import Brains
 
@@ -97,19 +98,38 @@ def misplaced_keys(scene: Scene) -> Iterator[Problem]:
 def clip_problems(scene: Scene) -> Iterator[Problem]:
     """Yields the clips that characters lack. A character with no clips is a still, and lacks none."""
     pairs = ((emitter.brain, name) for emitter in scene.emitters for name in emitter.characters)
+    imposed = imposed_clip_names(scene)
     for root, name in dict.fromkeys(pairs):
         if (character := scene.characters[name]).clips:
             for clip, brain, state in sub_brains.clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
                     hint = suggest_name(clip, character.clips, most=None)
                     yield missing_clip(brain, state, name, clip, hint)
-            yield from unknown_clip_states(scene.brains, name, character.state_clips)
+            yield from unknown_clip_states(scene.brains, name, character.state_clips, imposed)
+    yield from _lacking_imposed_clips(scene)
 
 
-def unknown_clip_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
-    """Yields a warning for each state in a character's table of clips that no brain has."""
+def _lacking_imposed_clips(scene: Scene) -> Iterator[Problem]:
+    """Yields a warning for each character that has clips, but not all that may be imposed on it."""
+    wanted: dict[str, set[str]] = {}
+    for emitter in scene.emitters:
+        for name in emitter.characters:
+            wanted.setdefault(name, set()).update(clips_imposed_on(scene, emitter))
+    for name, clips in wanted.items():
+        character = scene.characters[name]
+        if character.clips and (lacking := sorted(clips - {*character.clips, *character.state_clips})):
+            listed = ", ".join(f'"{clip}"' for clip in lacking)
+            fault = f"it has no clip {listed}, so it plays its idle instead. Choose one under State Clips."
+            yield Problem(None, None, fault, f'Character "{name}"', is_error=False)
+
+
+def unknown_clip_states(
+    brains: Brains, character: str, table: Iterable[str], imposed: Iterable[str]
+) -> Iterator[Problem]:
+    """Yields a warning for each state in a character's table of clips that is no state or imposed clip."""
     stacks = sub_brains.call_stacks(brains, list(brains)) if table else ()
     endings = {ending for stack in stacks for ending in sub_brains.path_suffixes(stack.path)}
+    endings.update(imposed, (SEATED, SIT_DOWN, GET_UP))
     for key in table:
         if key not in endings:
             fault = f'it has a clip for "{key}", which is no state. {suggest_name(key, endings)}'
