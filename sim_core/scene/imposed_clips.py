@@ -23,6 +23,11 @@ def clips_of_place(kind: str, clips: Sequence[str]) -> list[str]:
     return [*_CLIPS_OF_KINDS.get(kind, ()), *clips]
 
 
+def is_seated_name(name: str) -> bool:
+    """Returns whether a clip's name says that it is played on a seat, as "Seated Clap" does."""
+    return name.casefold().startswith(("sit", "seated"))
+
+
 def imposed_clip_names(scene: Scene) -> list[str]:
     """Returns the sorted names of all the clips that a scene may impose."""
     return sorted({name for emitter in scene.emitters for name in clips_imposed_on(scene, emitter)})

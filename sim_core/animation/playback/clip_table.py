@@ -10,7 +10,7 @@ from ...base import random_numbers
 from ...base.arrays import Floats, Ints, RandomKeys
 from ...base.columns import NONE
 from ...scene.character import Character, Clip, Weights
-from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names
+from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names, is_seated_name
 from ...scene.sub_brains import clips_of, gesture_of
 from ...scene_file.characters import ROLES
 from .pace import natural_speed
@@ -46,9 +46,9 @@ class ClipTable:
         self.clip_choice = np.array(choices)
         self.clip_choice_depth = np.array([[stack.depth for _, stack in row] for row in found])
         self.imposed_choice = np.array(
-            [[numbers.get(tuple(weights.items()), NONE) for weights in row] for row in imposed]
+            [[numbers.get(tuple(weights.items()), NONE) for weights in (*row, {})] for row in imposed]
         )
-        sitting = {stack.root for stack in stacks if (stack.state.clip or "").startswith(("Sit", "Seated"))}
+        sitting = {stack.root for stack in stacks if is_seated_name(stack.state.clip or "")}
         self.brain_sits = np.array([stack.root in sitting for stack in stacks])  # by stack
         self.lead_in, self.lead_out = ways = np.full((2, len(bodies), len(self.names) + 1), NONE)
         for (row, clip), names in leads.items():

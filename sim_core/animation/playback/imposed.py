@@ -13,7 +13,7 @@ from ...base import random_numbers
 from ...base.arrays import Bools, Floats, Ints
 from ...base.clock import DT
 from ...base.columns import NONE
-from ...scene.imposed_clips import SEATED
+from ...scene.imposed_clips import SEATED, is_seated_name
 from .clip_table import ClipTable
 from .pace import ONE_SHOT_PHASE_JUMP
 
@@ -44,7 +44,8 @@ class ImposedClips:
     """Takes requests for clips and seats. It moves and stops nobody: that is up to whoever asks."""
 
     def __init__(self, clips: ClipTable) -> None:
-        self._clips = clips
+        self._clips, self._gaits_request = clips, len(clips.imposed_names) * _FLAGS
+        self._is_for_seats = np.array([*map(is_seated_name, clips.imposed_names), False])  # by name
 
     def play(
         self, agents: Agents, rows: Ints, name: str, rank: Rank, *, once: bool = False, midway: bool = False
@@ -54,6 +55,14 @@ class ImposedClips:
         With `once`, it ends by itself. With `midway`, it starts at a random phase, without its way in.
         """
         agents.asked_clips[rows, rank] = self._request(name) + _ONCE * once + _MIDWAY * midway
+
+    def use_gaits(self, agents: Agents, rows: Ints, rank: Rank) -> None:
+        """Asks for the gait that suits each agent's speed, in place of its state's clip and gesture."""
+        agents.asked_clips[rows, rank] = self._gaits_request
+
+    def plays_gaits(self, agents: Agents) -> Bools:
+        """Returns a mask of the agents for whom `use_gaits` is in force."""
+        return (agents.imposed_request[:, CLIP] == self._gaits_request) & (agents.imposed_rank != NONE)
 
     def stop(self, agents: Agents, rows: Ints, rank: Rank, *, at_once: bool = False) -> None:
         """Takes a rank's request back. Its way out is played, unless it is to end `at_once`."""
@@ -82,6 +91,7 @@ class ImposedClips:
         `seats` has rows of the slot's x and y, and the seat's height above the floor.
         """
         agents.seat[rows] = np.column_stack([seats, stand_points[:, :2]])
+        self.stop(agents, rows[agents.asked_clips[rows, Rank.PLACE] == self._gaits_request], Rank.PLACE)
         agents.asked_clips[rows, SEAT] = self._request(SEATED) + _MIDWAY * midway
 
     def get_up(self, agents: Agents, rows: Ints) -> None:
@@ -119,7 +129,7 @@ class ImposedClips:
         agents.imposed_ticks[rows, :, 0] -= 1
         before = agents.imposed_stage[rows]
         self._end_stages(agents, rows, CLIP)
-        self._end_stages(agents, rows[agents.imposed_rank[rows] != Rank.PLACE], SEAT)
+        self._end_stages(agents, rows[agents.imposed_rank[rows] == NONE], SEAT)
         started = [self._start(agents, rows, layer, tick) for layer in (SEAT, CLIP)]
         stages = agents.imposed_stage[rows]
         has_changed = (stages[:, SEAT] != before[:, SEAT]) | (stages[:, CLIP] != before[:, CLIP])
@@ -140,13 +150,30 @@ class ImposedClips:
     def _request(self, name: str) -> int:
         return self._clips.imposed_names.index(name) * _FLAGS
 
+    def _wanted(self, agents: Agents, rows: Ints, layer: int) -> tuple[Ints, Ints]:
+        """Returns the request that wins on a layer, or NONE, and its rank.
+
+        One who sits plays only its place's clip or a seated one. Any other waits until it is up.
+        """
+        asked = agents.asked_clips[rows]
+        if layer == SEAT:
+            return asked[:, SEAT], np.full(len(rows), SEAT)
+        wanted, ranks = np.full((2, len(rows)), NONE)
+        sits = asked[:, SEAT] != NONE
+        stands = ~sits & (agents.imposed_stage[rows, SEAT] == Stage.OFF)
+        for rank in Rank:
+            suits_a_seat = self._is_for_seats[asked[:, rank] // _FLAGS] | (rank == Rank.PLACE)
+            wins = (asked[:, rank] != NONE) & (stands | (sits & suits_a_seat))
+            wanted[wins], ranks[wins] = asked[wins, rank], rank
+        return wanted, ranks
+
     def _end_stages(self, agents: Agents, rows: Ints, layer: int) -> None:
         """Moves a layer on from each stage that is over, as far as to being off."""
         stage, left = agents.imposed_stage[:, layer], agents.imposed_ticks[:, layer, 0]
         playing, rows = agents.imposed_request[:, layer], rows[stage[rows] != Stage.OFF]
         self._enter(agents, rows[(stage[rows] == Stage.WAY_IN) & (left[rows] <= 0)], layer, Stage.MAIN)
         main = rows[stage[rows] == Stage.MAIN]
-        wanted, rank = _wanted(agents, main, layer)
+        wanted, rank = self._wanted(agents, main, layer)
         is_other = wanted // _ONCE != playing[main] // _ONCE
         if layer == CLIP:
             agents.imposed_rank[main[~is_other]] = rank[~is_other]
@@ -160,15 +187,13 @@ class ImposedClips:
 
     def _start(self, agents: Agents, rows: Ints, layer: int, tick: int) -> Bools:
         """Starts what is asked of those whose layer is free, and returns which of the rows those are."""
-        wanted, rank = _wanted(agents, rows, layer)
+        wanted, rank = self._wanted(agents, rows, layer)
         stages = agents.imposed_stage[rows]
         starts = (wanted != NONE) & (stages[:, layer] == Stage.OFF)
         if layer == SEAT:
             starts &= stages[:, CLIP] == Stage.OFF
         else:
-            # Only a place's clip is played on a seat. The others wait until their agent is up.
-            on_seat = (stages[:, SEAT] == Stage.MAIN) & (rank == Rank.PLACE)
-            starts &= (stages[:, SEAT] == Stage.OFF) | on_seat
+            starts &= (stages[:, SEAT] == Stage.OFF) | (stages[:, SEAT] == Stage.MAIN)
             agents.imposed_rank[rows[starts]] = rank[starts]
         if starts.any():
             rows, wanted = rows[starts], wanted[starts]
@@ -201,6 +226,7 @@ class ImposedClips:
         """Starts the clips of the stages that these agents have entered. One who lacks it plays its idle."""
         if not len(rows):
             return
+        rows = rows[~self.plays_gaits(agents)[rows]]
         has_clip = (agents.imposed_stage[rows, CLIP] != Stage.OFF) & (agents.imposed_clip[rows, CLIP] != NONE)
         layer = np.where(has_clip | (agents.imposed_stage[rows, SEAT] == Stage.OFF), CLIP, SEAT)
         clip, is_main = self._clip_of(agents, rows, layer), agents.imposed_stage[rows, layer] == Stage.MAIN
@@ -213,15 +239,6 @@ class ImposedClips:
         restarts = is_once | (clip != agents.clip[rows])
         agents.phase[rows[restarts]], agents.clip_ticks[rows[restarts]] = phase[restarts], 0
         agents.clip[rows], agents.gesture[rows] = clip, NONE
-
-
-def _wanted(agents: Agents, rows: Ints, layer: int) -> tuple[Ints, Ints]:
-    """Returns the request that wins on a layer, or NONE, and its rank."""
-    asked, rank = agents.asked_clips[rows], np.full(len(rows), Rank.PLACE if layer == CLIP else SEAT)
-    for other in Rank if layer == CLIP else ():
-        # On a seat, the place's clip goes on until its agent is told to get up.
-        rank[(asked[:, other] != NONE) & (asked[:, SEAT] == NONE)] = other
-    return asked[np.arange(len(rows)), rank], rank
 
 
 def _has(requests: Ints, flag: int) -> Bools:

@@ -45,7 +45,7 @@ class Playback:
         if agents.has_imposed_clips:
             rows, gaits = self._impose_clips(agents, tick)
         else:
-            rows, gaits = self._rows_to_reconsider(agents)
+            rows, gaits = self._rows_to_reconsider(agents, agents.state_ticks)
         if not len(rows):
             return
         state_clips, is_repeated = self._state_clips(agents, rows, tick)
@@ -94,17 +94,25 @@ class Playback:
         """Plays the imposed clips, and returns what `_rows_to_reconsider` does for the other agents."""
         is_imposed, freed = self.imposed.update(agents, tick)
         np.copyto(agents.shown_state, agents.state, where=is_imposed)
-        # One who lacked the clip has been playing its idle, and goes on with that.
-        agents.clip[freed[agents.clip[freed] != agents.gaits[freed, 0]]] = NONE
-        rows, gaits = self._rows_to_reconsider(agents)
+        # One who has been playing a gait goes on with that, unless its state has a clip.
+        has_clip = self.clips.clip_choice[agents.character[freed], agents.state[freed]] != NONE
+        agents.clip[freed[has_clip | (agents.gaits[freed] != agents.clip[freed, None]).all(axis=1)]] = NONE
+        # To have entered a state is what gets an agent's gait worked out, whatever clip its state has.
+        plays_gaits = self.imposed.plays_gaits(agents)
+        ticks = agents.state_ticks * ~plays_gaits[:, None] if plays_gaits.any() else agents.state_ticks
+        rows, gaits = self._rows_to_reconsider(agents, ticks)
+        if (changes := plays_gaits[rows] & (gaits != agents.clip[rows])).any():
+            self._start_clips(agents, rows[changes], gaits[changes], ~changes[changes], tick * DT)
+            agents.clip[rows[changes]] = gaits[changes]
+        agents.gesture[plays_gaits] = NONE
         is_free, missed = ~is_imposed[rows], np.setdiff1d(freed, rows) if len(freed) else freed
         return np.append(rows[is_free], missed), np.append(gaits[is_free], agents.gaits[missed, 0])
 
-    def _rows_to_reconsider(self, agents: Agents) -> tuple[Ints, Ints]:
+    def _rows_to_reconsider(self, agents: Agents, state_ticks: Ints) -> tuple[Ints, Ints]:
         """Returns the rows whose clips may change in this tick, and the gait that suits each."""
         clips = self.clips
         tables = clips.clip_choice, clips.natural_speed, clips.run_speed
-        states = agents.state, agents.shown_state, agents.state_ticks
+        states = agents.state, agents.shown_state, state_ticks
         playing = agents.character, agents.gaits, agents.clip, agents.clip_ticks
         effort = np.where(agents.is_aloft, agents.effort, -1.0) if agents.has_non_walkers else np.zeros(0)
         return _find_rows_to_reconsider(tables, states, playing, agents.velocity, agents.size, effort)
@@ -118,7 +126,7 @@ class Playback:
         state_clips = np.where(choice == NONE, NONE, agents.clip[rows])
         draws = has_entered | (choice != clips.clip_choice[character, shown_state])
         if agents.has_imposed_clips:
-            draws |= (state_clips == NONE) | (state_clips == agents.gaits[rows, 0])
+            draws |= state_clips == NONE
         state_clips[draws] = clips.draw_state_clips(choice[draws], agents.key[rows[draws]], tick)
         return state_clips, has_entered & (choice != NONE) & (state == shown_state)
 
