@@ -12,6 +12,7 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
 from ...sim_core.scene.brain import State
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
+from ...sim_core.scene.played_clips import clips_played_in
 from ...sim_core.scene.sub_brains import Brains, agent_properties
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.table import normalize_name
@@ -90,6 +91,7 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     for obj in objects_with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
         _add_role_object(checksum, obj)
     clip_names = _clip_names(brains, fixes, characters, tables.emitters)
+    clip_names.update(clips_played_in([brains, tables.cues, tables.by_object]))
     for character in sorted(characters, key=lambda obj: obj.name_full):
         character_values = checksum.values(settings_of(character).character, ("clips",))
         rows = [checksum.values(row) for row in clip_rows(character) if _may_play(row, clip_names)]

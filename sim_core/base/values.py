@@ -23,6 +23,7 @@ class Type(enum.Enum):
     SAMPLE_MAP = "sample_map"
     ZONE = "zone"
     GUIDE = "guide"
+    CLIP = "clip"
     NOTHING = "nothing"
 
     @property
@@ -34,7 +35,7 @@ class Type(enum.Enum):
 
 
 CONTROL_NAME_TYPES = (Type.MAP, Type.FIELD, Type.SAMPLE_MAP, Type.ZONE, Type.GUIDE)
-NAME_TYPES = (Type.GROUP, Type.EMITTER, Type.STATE, *CONTROL_NAME_TYPES)
+NAME_TYPES = (Type.GROUP, Type.EMITTER, Type.STATE, Type.CLIP, *CONTROL_NAME_TYPES)
 
 
 class Range(NamedTuple):

@@ -3,14 +3,24 @@
 import numpy as np
 
 from ..agents.heights import EYE_LEVEL, agent_heights
+from ..animation.playback.imposed import Rank
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
+from ..base.errors import RefusedActionError
 from ..language.call import Call
 from ..language.registry import Registry
 
 
 def register(registry: Registry) -> None:
     registry.topic = "Clips"
+
+    @registry.for_agents.action("play", clip="clip")
+    def play(call: Call, clip: str) -> None:
+        """Plays a clip in place of the state's own: once through, and on for as long as this is called. Once
+        it is no longer called, setting off cuts it short."""
+        if clip not in call.world.playback.clips.imposed_names:
+            raise RefusedActionError("it needs a clip's name, as one text in quotes.")
+        call.world.playback.imposed.play(call.agents, call.rows, clip, Rank.BRAIN)
 
     @registry.for_agents.sense("clip_ends", "boolean")
     def clip_ends(call: Call) -> Bools:

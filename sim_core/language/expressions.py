@@ -90,6 +90,8 @@ class ExpressionCompiler:
 
     def _compile_constant(self, node: ast.Constant) -> Expression:
         value = node.value
+        if value is ...:
+            self.source.fail(node, "a field is empty. Fill it in.")
         if isinstance(value, str):
             if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value):
                 self.source.fail(node, "an escape in this text is no character. Delete it.")
@@ -173,6 +175,7 @@ class ExpressionCompiler:
 
     def _compile_call(self, node: ast.Call, name: str) -> Expression:
         overloads = function_calls.overloads_of(self.scope, self.source, node, name)
+        function_calls.check_filled(self.source, node, overloads)
         site = self.site(node)
         may_loop = any(overload.loops_over_neighbours for overload in overloads)
         self._neighbour_loops += may_loop

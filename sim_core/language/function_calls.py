@@ -44,6 +44,15 @@ def check_available(scope: Scope, source: CodeSource, node: ast.expr, feature: F
     scope.traced.update(feature.traces)
 
 
+def check_filled(source: CodeSource, node: ast.Call, overloads: list[Feature]) -> None:
+    """Fails if an argument is "...", which the editor writes for a field that has yet to be filled."""
+    for overload in (overload for overload in overloads if len(overload.parameters) == len(node.args)):
+        for argument, parameter in zip(node.args, overload.parameters, strict=True):
+            if isinstance(argument, ast.Constant) and argument.value is ...:
+                is_object = parameter.name in ("entity", "point")
+                source.fail(argument, f"the {'object' if is_object else parameter.name} is missing. Fill it in.")
+
+
 def choose_overload(
     source: CodeSource, node: ast.expr, overloads: list[Feature], arguments: list[Expression]
 ) -> Feature:

@@ -3,7 +3,9 @@
 import copy
 import inspect
 import itertools
+import json
 import keyword
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
@@ -31,6 +33,14 @@ class FeatureParameter(NamedTuple):
     for_other: bool  # it is passed as a function, which evaluates the argument for each neighbour
 
 
+class Shown(NamedTuple):
+    """How the editor's lists show a function. Whatever is left out follows from its signature."""
+
+    label: str = ""
+    units: tuple[tuple[str, str], ...] = ()  # each with its parameter's name
+    defaults: tuple[tuple[str, str], ...] = ()  # the same, as code
+
+
 @dataclass(frozen=True)
 class Feature:
     """One overload of a brain function, or a built-in variable."""
@@ -46,6 +56,7 @@ class Feature:
     agents_only: bool
     needs: tuple[str, ...]  # bodies or senses, of which the caller must have one
     traces: tuple[str, ...]  # the names of the vectors that it records for the debugger
+    shown: Shown
     order: int = field(default_factory=itertools.count().__next__)  # its order in the reference
 
     @property
@@ -85,6 +96,7 @@ class Registry:
         self._agents_only = False
         self._needs: tuple[str, ...] = ()
         self._traces: tuple[str, ...] = ()
+        self._shown = Shown()
 
     def extended(self, origin: str) -> "Registry":
         """Returns a copy for one more feature set to fill, so that a failure leaves this one intact."""
@@ -111,6 +123,20 @@ class Registry:
         """Returns a view whose features call `Call.trace` with these names. Not public."""
         view = copy.copy(self)
         view._traces = names
+        return view
+
+    def shown_as(self, label: str = "", /, **fields: Mapping[str, object]) -> "Registry":
+        """Returns a view whose features have these words in the editor, such as "Back off at {speed}".
+
+        Each keyword is a parameter's name, with a table that may have its "unit" and its "default".
+        """
+        view, units, defaults = copy.copy(self), [], []
+        for name, given in fields.items():
+            table = Table(dict(given), f'the field "{name}" of "{label}"')
+            table.allow_only("unit", "default")
+            units += [(name, table.text("unit", ""))] if "unit" in given else []
+            defaults += [(name, _as_code(given["default"], table))] if "default" in given else []
+        view._shown = Shown(str(label), tuple(units), tuple(defaults))
         return view
 
     def function(self, name: str, result: str, /, **parameters: str) -> Decorator:
@@ -147,8 +173,10 @@ class Registry:
         allowed = (*BLANK_VALUES, Type.NOTHING) if role == "action" else tuple(BLANK_VALUES)
         returns = _parse_type(name, result, allowed)
 
+        _check_shown(name, self._shown, parameters)
+
         def add(run: Implementation) -> Implementation:
-            limits = self._agents_only, self._needs, self._traces
+            limits = self._agents_only, self._needs, self._traces, self._shown
             feature = Feature(name, role, parsed, returns, run, _help(run), self.topic, self.origin, *limits)
             if role == "variable":
                 self._check_free(name, self.variables.get(name))
@@ -171,6 +199,21 @@ class Registry:
 def _check_name(name: str) -> None:
     if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name) or name[:2] == "__":
         raise HanibalError(f"{name!r} cannot be a name in a brain. Use letters, digits and _.")
+
+
+def _check_shown(function: str, shown: Shown, parameters: Mapping[str, str]) -> None:
+    for name in (*re.findall(r"\{(.*?)\}", shown.label), *dict(shown.units), *dict(shown.defaults)):
+        if name not in parameters:
+            raise HanibalError(f'"{function}" has no parameter "{name}". {suggest_name(name, parameters)}')
+
+
+def _as_code(value: object, table: Table) -> str:
+    """Returns a field's default as a brain would write it."""
+    if isinstance(value, list | tuple):
+        return "vector({:g}, {:g}, {:g})".format(*table.point("default"))
+    if not isinstance(value, str | int | float):
+        table.fail("its default must be a number, True, False, a text or a vector.")
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
 
 
 def _help(run: Callable[..., object]) -> str:

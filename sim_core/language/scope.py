@@ -64,7 +64,8 @@ class Scope:
             source.fail(expression.node, fault)
         if wanted is Type.BOOLEAN:
             return Expression(expression.node, wanted, lambda call: expression.evaluate(call) != NONE)
-        for node, name in expression.literals:
+        # Clips differ from character to character, and are checked with those.
+        for node, name in expression.literals if wanted is not Type.CLIP else ():
             self._check_name(source, node, name, wanted)
         if wanted is not Type.ENTITY:
             return constant(expression.node, wanted, expression.literals[0][1])

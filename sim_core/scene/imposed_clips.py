@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from .model import Emitter, Scene
+from .played_clips import clips_played_in
+from .sub_brains import brain_hierarchy
 
 # The clip of one who sits, with its way in and out. To list the first is to say that agents may sit.
 SEATED, SIT_DOWN, GET_UP = "Seated Idle", "Sit Down", "Get Up"
@@ -13,6 +15,10 @@ _CLIPS_OF_KINDS = {"seat": (SEATED,)}
 
 def clips_imposed_on(scene: Scene, emitter: Emitter) -> Iterator[str]:
     """Yields the name of each clip that may be imposed on an emitter's agents, without ways in and out."""
+    roots = (emitter.brain, *(task.brain for task in scene.directions if task.brain))
+    brains = [brain_hierarchy(scene.brains, root) for root in roots]
+    zones = [control for control in scene.controls if control.kind == "zone"]
+    yield from clips_played_in([brains, scene.events, scene.directions, zones])
     for place in scene.places:
         if scene.emitters.index(emitter) in scene.emitters_in(place.used_by):
             yield from clips_of_place(place.kind, place.clips)

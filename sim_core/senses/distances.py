@@ -53,6 +53,16 @@ def register(registry: Registry) -> None:
         offsets[:, 2] *= call.is_aloft
         return norms(offsets)
 
+    @registry.sense("is_near", "boolean", entity="entity", metres="number")
+    def is_near_entity(call: Call, entities: Ints, metres: Floats) -> Bools:
+        """True if its `distance` is no more than this. None is never near."""
+        return (distance_to_entity(call, entities) <= metres) & (entities != NONE)
+
+    @registry.sense("is_near", "boolean", point="vector", metres="number")
+    def is_near_point(call: Call, point: Floats, metres: Floats) -> Bools:
+        """The same, for a point."""
+        return distance_to_point(call, point) <= metres
+
     @registry.for_agents.sense("gap_to", "number", entity="entity")
     def gap_to(call: Call, entities: Ints) -> Floats:
         """Metres between the caller's body and another agent's, long ones included; negative where they

@@ -58,6 +58,7 @@ EDGES = {
     "entity": ["None", "self", "world", "pal", '"home"', '"Heat"', '"Odour"', '"top"', 'nearest("agents")'],
     "group": ['"agents"', '"targets"', '"influence"', '"nobody"', '"red"'],
     "emitter": ['"red"', '"nobody"'],
+    "clip": ['"Wave"', '""'],
     "state": ['"s0"', '"s1/s0"'],
     **{kind: [f'"{kind}"'] for kind in ("map", "field", "sample_map", "zone", "guide")},
 }

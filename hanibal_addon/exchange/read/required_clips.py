@@ -13,6 +13,7 @@ from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import WALKER
 from ....sim_core.scene.model import Scene
+from ....sim_core.scene.played_clips import clips_played_in
 from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, brain_hierarchy, clips_played
 from ....sim_core.scene_file.common.table import normalize_name
 from ...characters.agent_template import RequiredClips
@@ -31,9 +32,10 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
     roots: dict[Object, list[str]] = {}
     imposed: dict[Object, set[str]] = {}
     for obj in tables.emitters:
+        played_by_code = set(_clips_played_by_code(tables, brains, obj))
         for character in characters_of(settings_of(obj).emitter):
             roots.setdefault(character, []).extend(_brain_names(tables, obj))
-            imposed.setdefault(character, set()).update(_imposed_clips(tables, obj))
+            imposed.setdefault(character, set()).update(_imposed_clips(tables, obj), played_by_code)
     needs, problems = {}, []
     for character, used in roots.items():
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
@@ -108,6 +110,13 @@ def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:
 def _imposed_clips(tables: EntityTables, emitter: Object) -> Iterator[str]:
     """Yields what the core's `clips_imposed_on` will for this emitter, before there is a `Scene`."""
     yield from ()
+
+
+def _clips_played_by_code(tables: EntityTables, brains: Brains, emitter: Object) -> Iterator[str]:
+    """Yields the clips that `play` names in an emitter's brain, and in any task, cue or zone."""
+    roots = filter(None, (table.get("brain") for table in (tables.by_object[emitter], *tables.cues["direction"])))
+    zones = [tables.by_object[obj] for obj in tables.controls]
+    return clips_played_in([[brain_hierarchy(brains, root) for root in roots], tables.cues, zones])
 
 
 def _look_problems(character: Object, brains: Brains, roots: list[str]) -> Iterator[Problem]:

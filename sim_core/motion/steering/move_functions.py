@@ -5,9 +5,10 @@ import numpy as np
 from ...agents.agents import MIN_DESIRED_SPEED
 from ...base import jit
 from ...base.arrays import Floats, Ints, as_kernel_array
+from ...base.columns import NONE
 from ...base.plane_geometry import norm
 from ...base.vector_kernels import norms
-from ...base.vectors import unit, xy_lengths
+from ...base.vectors import forward_of, unit, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
 from ...senses import distances
@@ -53,6 +54,25 @@ def register(registry: Registry) -> None:
     def face_point(call: Call, point: Floats) -> None:
         """The same, towards a point."""
         _walk_along(call, distances.offsets_to_point(call, point), np.full(call.count, _FACING_SPEED))
+
+    @action("flee_from", entity="entity", speed="number")
+    def flee_from_entity(call: Call, entities: Ints, speed: Floats) -> None:
+        """Wishes to get away from it, along any wall that is in the way. From None, it wishes nothing."""
+        snapshot, exists = call.world.snapshot, entities != NONE
+        flee_from_point(call.subset(exists), snapshot.position[snapshot.slots(entities[exists])], speed[exists])
+
+    @action("flee_from", point="vector", speed="number")
+    def flee_from_point(call: Call, point: Floats, speed: Floats) -> None:
+        """The same, from a point."""
+        away = call.position - point
+        away[:, 2] *= call.is_aloft
+        # One who stands on the very point runs the way that it faces.
+        call.wish(unit(away + 1e-3 * forward_of(call.heading)) * np.maximum(speed, 0)[:, None])
+
+    @action("stand")
+    def stand(call: Call) -> None:
+        """Wishes to stay where it is, whatever the lines before have wished."""
+        call.wish(np.zeros(3), 0.0)
 
 
 def _go_to_point(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -> None:
