@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, DepsgraphObjectInstance, Mesh, Object
 from mathutils import Matrix
 
-from ...sim_core.base.arrays import Array, Bools, Floats, Ints, group_equal_rows
+from ...sim_core.base.arrays import Array, Bools, Floats, Ints, connected_groups, group_equal_rows
 from .stubs import mesh_data, not_none
 from .units import transform_points
 
@@ -167,13 +167,7 @@ def loose_parts(geometry: Geometry) -> Ints:
     """Returns for each vertex the number of its loose part. Vertices at one position count as joined."""
     first, welded = group_equal_rows(geometry.vertices.round(5))
     sides = (geometry.triangles[:, :2], geometry.triangles[:, 1:], geometry.loose_edges)
-    pairs, roots = welded[np.concatenate(sides)], np.arange(len(first))
-    while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
-        np.minimum.at(roots, pairs.max(axis=1), pairs.min(axis=1))
-        while (roots[roots] != roots).any():
-            roots = roots[roots]
-        pairs = roots[pairs]
-    return roots[welded]
+    return connected_groups(welded[np.concatenate(sides)], len(first))[welded]
 
 
 def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None) -> Mesh:

@@ -66,6 +66,17 @@ def group_equal_rows(rows: Array) -> tuple[Ints, Ints]:
     return order[is_new], group
 
 
+def connected_groups(pairs: Ints, count: int) -> Ints:
+    """Returns for each of so many items the lowest one to which a chain of these pairs leads."""
+    roots = np.arange(count)
+    while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+        np.minimum.at(roots, pairs.max(axis=1), pairs.min(axis=1))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+        pairs = roots[pairs]
+    return roots
+
+
 def as_kernel_array(values: Array, dtype: type = np.float64) -> Array:
     """Returns the values as a writable C-ordered array, the one layout that kernels are compiled for."""
     return values.astype(dtype, order="C", copy=not values.flags.writeable)

@@ -25,7 +25,7 @@ SOURCES = [
 ]
 # A package may import only those that are listed before it.
 CORE = (
-    *("base", "spatial", "recording", "scene", "scene_file", "environment", "navigation"),
+    *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
     *("agents", "emitters", "animation", "world", "language", "senses", "motion"),
     *("features", "brains", "simulation", "debug", "search", "cli", "__init__"),
 )
