@@ -27,7 +27,7 @@ SOURCES = [
 CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
     *("agents", "emitters", "animation", "world", "language", "senses", "motion"),
-    *("features", "brains", "simulation", "debug", "search", "cli", "__init__"),
+    *("features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
 )
 ADDON = (
     *("__init__", "blender", "properties", "evaluation", "brain_editor", "characters"),

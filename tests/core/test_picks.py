@@ -83,7 +83,7 @@ def fault_of():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_code_means_the_same_once_it_has_been_read_as_picks_and_written(seed):
     writer = Writer(seed)
-    lines = "\n".join(writer.block()).split("\n")
+    lines = writer.block().split("\n")
     picks = [each.line.pick for each in Block(lines, ACTION, WORDS).statements]
     assert Kind.CODE not in {pick.kind for pick in picks}
     assert meaning(rewritten(lines)) == meaning(lines)
@@ -109,7 +109,9 @@ def test_brackets_comments_and_the_spelling_of_numbers_are_kept(line):
     assert again == line or "'" in line
 
 
-@pytest.mark.parametrize("line", ["x = (", "a; b", "for x in y: pass", "f(x=1)", "x = [1]", "(" * 300, "x = 1e999"])
+@pytest.mark.parametrize(
+    "line", ["x = (", "a; b", "for x in y: pass", "f(x=1)", "x = [1]", "(" * 300, "x = 1e999"]
+)
 def test_what_brains_cannot_use_stays_code(line):
     assert read_line(line) == Line(Pick(Kind.CODE, line))
 
@@ -118,11 +120,19 @@ def test_what_brains_cannot_use_stays_code(line):
     ("code", "field", "words"),
     [
         ("arrive(goal, 1.2)", ACTION, "Go to goal at 1.2 m/s"),
-        ('flee_from(nearest("dogs", 5), speed)', ACTION, "Flee from (the nearest of dogs within 5 m) at speed"),
+        (
+            'flee_from(nearest("dogs", 5), speed)',
+            ACTION,
+            "Flee from (the nearest of dogs within 5 m) at speed",
+        ),
         ("if not is_late:", ACTION, "If not is_late"),
         ("speed += 2 * dt", ACTION, "Set speed up by 2 × tick length"),  # noqa: RUF001
         ("wait(1, 3) or chance(0.2)", CONDITION, "after 1 s to 3 s or by chance 0.2 a second"),
-        ("distance(goal) < 2 and (is_late or in_air())", CONDITION, "distance to goal < 2 m and (is_late or is in the air)"),
+        (
+            "distance(goal) < 2 and (is_late or in_air())",
+            CONDITION,
+            "distance to goal < 2 m and (is_late or is in the air)",
+        ),
         ("inside(...)", CONDITION, "is in the zone which zone?"),
     ],
 )
@@ -158,7 +168,10 @@ def test_every_function_can_be_picked_and_is_then_valid_or_asks_for_a_field(faul
             fault = fault_of(lines, field)
             assert fault.endswith("Fill it in.") if "..." in lines[0] else not fault, (lines, fault)
             reached.add((choice.pick.at(path).value, len(choice.pick.at(path).parts)))
-    forms = [*WORDS.registry.variables.values(), *(form for each in WORDS.registry.functions.values() for form in each)]
+    forms = [
+        *WORDS.registry.variables.values(),
+        *(form for each in WORDS.registry.functions.values() for form in each),
+    ]
     assert {(form.name, len(form.parameters)) for form in forms} - reached == set()
 
 
@@ -170,14 +183,19 @@ def test_whatever_is_clicked_the_code_stays_picks_and_its_blocks_stay_whole(seed
         statement = chance.choice([*block.statements, block.statement_at(len(lines))])
         if statement in block.statements and chance.random() < 0.35:
             changes = [block.removed(statement), block.moved(statement, chance.choice([-1, 1]))]
-            changes += [block.inside_if(statement), block.with_branch(statement, chance.choice(["elif", "else"]))]
+            changes += [
+                block.inside_if(statement),
+                block.with_branch(statement, chance.choice(["elif", "else"])),
+            ]
             lines = chance.choice([each for each in changes if each is not None])
         else:
             statement = block.below(statement) if chance.random() < 0.2 else statement
             tokens = [token for token in block.tokens(statement) if token.widget is not Widget.WORDS]
             typed = [token.path for token in tokens if token.widget in (Widget.NUMBER, Widget.FORMULA)]
             assert set(typed) <= set(field_paths(statement.line.pick))
-            choices = choices_for(statement.line.pick, field, chance.choice(tokens).path, statement.vocabulary)
+            choices = choices_for(
+                statement.line.pick, field, chance.choice(tokens).path, statement.vocabulary
+            )
             if choices:
                 pick = chance.choice(choices).pick
                 lines = block.replaced(statement, pick)
@@ -212,8 +230,13 @@ def test_a_feature_set_s_functions_appear_by_their_signatures_or_in_their_own_wo
     words = Vocabulary(registry, WORDS.properties)
     assert choose("", "Back off speed … how far …", vocabulary=words) == "back_off(speed, 1)"
     line = choose("", "Is warmer than … here", (), CONDITION, words)
-    assert (said(line, CONDITION, words), fault_of([line], CONDITION, registry)) == ("is warmer than 4 kW here", "")
-    faulty = SimpleNamespace(register=lambda registry: registry.shown_as("{het}").sense("a", "boolean", heat="number"))
+    assert (said(line, CONDITION, words), fault_of([line], CONDITION, registry)) == (
+        "is warmer than 4 kW here",
+        "",
+    )
+    faulty = SimpleNamespace(
+        register=lambda registry: registry.shown_as("{het}").sense("a", "boolean", heat="number")
+    )
     with pytest.raises(sim_core.HanibalError, match='no parameter "het". Did you mean "heat"'):
         sim_core.add_feature_set(faulty)
 
@@ -236,7 +259,11 @@ def shares_of(preset):
     blocks = [Block(lines, field, WORDS) for lines, field in code_in(table)]
     shown = [(each.line.pick, block.tokens(each)) for block in blocks for each in block.statements]
     picked = [tokens for pick, tokens in shown if pick.kind is not Kind.CODE]
-    return len(shown), len(picked), sum(all(token.widget is not Widget.FORMULA for token in each) for each in picked)
+    return (
+        len(shown),
+        len(picked),
+        sum(all(token.widget is not Widget.FORMULA for token in each) for each in picked),
+    )
 
 
 def test_every_line_of_every_preset_shows_as_picks_and_most_have_no_formula():

@@ -8,11 +8,12 @@ from enum import IntEnum
 
 import numpy as np
 
-from ...agents.agents import Agents
+from ...agents.agents import MIN_DESIRED_SPEED, Agents
 from ...base import random_numbers
 from ...base.arrays import Bools, Floats, Ints
 from ...base.clock import DT
 from ...base.columns import NONE
+from ...base.vectors import xy_lengths
 from ...scene.imposed_clips import SEATED, is_seated_name
 from .clip_table import ClipTable
 from .pace import ONE_SHOT_PHASE_JUMP
@@ -127,6 +128,7 @@ class ImposedClips:
         if not len(rows):
             return was_imposed, rows
         agents.imposed_ticks[rows, :, 0] -= 1
+        self._cut_lapsed_clips(agents, rows)
         before = agents.imposed_stage[rows]
         self._end_stages(agents, rows, CLIP)
         self._end_stages(agents, rows[agents.imposed_rank[rows] == NONE], SEAT)
@@ -139,7 +141,16 @@ class ImposedClips:
         has_changed |= ~was_imposed[rows]
         self._show(agents, rows[(has_changed | started[SEAT] | started[CLIP]) & is_imposed], tick)
         freed, was_imposed[rows] = rows[was_imposed[rows] & ~is_imposed], is_imposed
+        # A brain has to ask on every tick. Otherwise its clip lapses, and ends once it has played through.
+        agents.asked_clips[rows, Rank.BRAIN] |= _ONCE
         return was_imposed, freed
+
+    def _cut_lapsed_clips(self, agents: Agents, rows: Ints) -> None:
+        """Takes back the clips that brains no longer ask for, from those who have set off."""
+        lapsed = rows[_has(agents.asked_clips[rows, Rank.BRAIN], _ONCE)]
+        agents.asked_clips[
+            lapsed[xy_lengths(agents.desired_velocity[lapsed]) > MIN_DESIRED_SPEED], Rank.BRAIN
+        ] = NONE
 
     def _is_left_to_brain(self, agents: Agents, rows: Ints) -> Bools:
         """Returns who is seated, in a state that has a clip, with a brain that knows how to sit."""
