@@ -15,6 +15,7 @@ from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.columns import COLUMN_LAYOUTS, NONE, TextTable, property_column
 from ..base.errors import HanibalError, Problem, suggest_name
 from ..base.values import Distribution, Property, Type, Value, example_values
+from ..scene.density import birth_number_count
 from ..scene.model import Emitter, Entity, Scene
 from ..scene.sub_brains import agent_properties, body_of, brain_hierarchy, call_stacks, has_goals, senses_of
 from .extra_columns import ExtraColumns
@@ -47,7 +48,7 @@ class EntityIndex:
         self.entities = {**self.brains, "world": self.world} | {each.name: n for n, each in enumerate(placed)}
         self.emitters = {emitter.name: index for index, emitter in enumerate(scene.emitters)}
         # The entity number of each emitter's first agent, and last that of the first spawned one.
-        counts = [emitter.count for emitter in scene.emitters]
+        counts = [birth_number_count(scene, emitter) for emitter in scene.emitters]
         self.first_agents = np.cumsum([len(self.static_entities), *counts])
 
         of_root = {root: self.properties_of_brain(root) for root in self.roots}

@@ -26,6 +26,7 @@ def start_poses(scene: Scene) -> dict[str, StartPoses]:
 
 def _start_poses(world: World, source: AgentSource) -> StartPoses:
     emitter, numbers = source.emitter, source.first_numbers()
+    numbers = numbers[~np.isin(numbers, emitter.paint.thinned)]
     agents = source.emit(numbers, 0 * numbers, source.start_time)
     headings = agents.heading if emitter.heading is not None or emitter.faces_normal else None
     if emitter.face:

@@ -1,5 +1,7 @@
 """Makes an emitter's agents: where they stand, which way they face, what properties they draw."""
 
+import math
+
 import numpy as np
 
 from ..agents.agents import Agents
@@ -8,7 +10,7 @@ from ..agents.goal_choices import GoalChoices
 from ..agents.initial_values import draw_initial_values
 from ..base import random_numbers
 from ..base.arrays import Floats, Ints, RandomKeys
-from ..base.clock import DT, TICK_EPSILON, tick_at
+from ..base.clock import DT, tick_at
 from ..base.columns import GOAL, NONE, blank_column, property_column, property_type_of
 from ..base.vectors import xy_lengths
 from ..environment.controls.control_index import Controls
@@ -17,14 +19,15 @@ from ..environment.solids.colliders import Colliders
 from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..recording.splicing import find_agents
-from ..scene.model import Emitter, Scene
+from ..scene.density import is_scattered
 from ..scene.placement import SampleMapPoints
 from ..scene.sub_brains import is_born_aloft
 from ..scene_file.characters import ROLES
 from . import placement
 from .body_sizes import BodySizes, squeeze_radius
 from .character_choice import choose_characters
-from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder, SpawnPoints
+from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder
+from .roster import GROWTH_STEP, Roster
 
 _FIRST_SEARCH_RADIUS = 2.0  # metres
 _LEVEL = 1e-3  # a normal that leans less points nowhere
@@ -59,46 +62,50 @@ class AgentSource:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
         free_space = FreeSpace(colliders, index, self.full_radius, self.start_time)
         self.free_space = free_space if self.is_aloft else None
-        others = occupied.setdefault(self.start_time, [np.zeros((0, 3))])
-        self._spawn_points = SpawnPoints(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
-        self._finder = SpawnPointFinder(
+        self.finder = SpawnPointFinder(
             scene, emitter, self.body_sizes, self.free_space or wall_set, controls, self.start_time
         )
-        if not emitter.lock:
-            self._spawn_points = self._finder.spawn_points(np.concatenate(others))
-        self._used = np.flatnonzero(self._spawn_points.is_used)
-        positions = self.first_positions()
-        is_arranged = not (placement.is_scattered(emitter) or emitter.rate)
-        self._max_radius = self.body_sizes.radius_that_fits(positions) if is_arranged else self.full_radius
+        others = occupied.setdefault(self.start_time, [np.zeros((0, 3))])
+        self.roster = roster = Roster(scene, emitter, self.finder, self.start_time, np.concatenate(others))
+        self.number_count = len(roster.ticks)
+        self._max_radius = self.full_radius
         if not emitter.rate:
-            others.append(positions)
-        leaders = placement.friend_group_leaders(emitter, self._key)
-        # Friends are born together.
-        self._birth_ticks = _birth_ticks(scene, emitter, self.start_time)[leaders] if emitter.rate else None
+            held = self.spawn_positions(np.flatnonzero(roster.points.is_held), self.start_time)
+            others.append(held := held[np.isfinite(held[:, 2])])
+            if not is_scattered(emitter):
+                self._max_radius = self.body_sizes.radius_that_fits(held)
+
+    def finish(self) -> None:
+        """Settles who is born, once all emitters have their places. Raises if one is off the ground."""
+        roster = self.roster
+        roster.finish()
+        self._by_tick = roster.numbers[np.argsort(roster.ticks[roster.numbers], kind="stable")]
+        self._birth_ticks = roster.ticks[self._by_tick]
         # A last entry serves the spawned, who have no friends.
-        has_friends = np.bincount(leaders)[leaders] > 1
-        self._friend_groups = np.append(self.keys(leaders) * has_friends, np.uint64(0))
+        leaders = roster.leaders
+        has_friends = (np.bincount(leaders + 1)[leaders + 1] > 1) & (leaders != NONE)
+        self._friend_groups = np.append(self.keys(leaders.clip(0)) * has_friends, np.uint64(0))
+        self.first_positions()
 
     def first_numbers(self) -> Ints:
         """Returns the birth numbers of the first agent at each spawn point."""
-        return np.arange(min(len(self._used), self.emitter.count)) if self.emitter.rate else self._used
+        numbers = self.roster.numbers
+        return numbers[np.sort(np.unique(self.spawn_point_indices(numbers), return_index=True)[1])]
 
     def due_at(self, tick: int) -> Ints:
         """Returns the birth numbers of the agents that are to be born in a tick."""
-        if self._birth_ticks is None or self.emitter.lock:
-            return self._used[: len(self._used) * (tick == tick_at(self.start_time))]
-        return np.arange(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))
+        return self._by_tick[slice(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))]
 
     def spare_positions(self, time: float) -> Floats:
         """Returns many more positions of a scattering emitter, for agents whose own are taken."""
-        positions = move_by_track(self._scene, self.emitter.track, time, self._finder.spare_positions)
+        positions = move_by_track(self._scene, self.emitter.track, time, self.finder.spare_positions)
         if self._terrain and self.emitter.track:
             positions = self._terrain.snap_to_floor(positions)[0]
         return positions[np.isfinite(positions[:, 2])]
 
     def spawn_point_indices(self, numbers: Ints) -> Ints:
         """Returns the spawn point of each birth number. An emitter with a rate cycles through its points."""
-        return self._used[numbers % len(self._used)] if self.emitter.rate and len(numbers) else numbers
+        return self.roster.point_of[numbers]
 
     def first_positions(self) -> Floats:
         """Returns where the emitter's first agents start. Raises if one is off the ground."""
@@ -116,9 +123,11 @@ class AgentSource:
 
     def _unsnapped_positions(self, numbers: Ints, time: float) -> Floats:
         shape, indices = self.emitter.shape, self.spawn_point_indices(numbers)
+        positions = move_by_track(self._scene, self.emitter.track, time, self.roster.positions[indices])
         if isinstance(shape, SampleMapPoints):
-            return self._controls.sample_maps[shape.sample_map].points(time)[indices]
-        return move_by_track(self._scene, self.emitter.track, time, self._spawn_points.positions[indices])
+            rows = np.flatnonzero(~self.roster.is_added[numbers])
+            positions[rows] = self._controls.sample_maps[shape.sample_map].points(time)[indices[rows]]
+        return positions
 
     def keys(self, numbers: Ints) -> RandomKeys:
         """Returns the random keys of the agents with these birth numbers."""
@@ -138,7 +147,7 @@ class AgentSource:
         if self._max_radius < self.full_radius:
             squeeze_radius(agents, self._max_radius)
         if self.emitter.faces_normal:
-            normals = self._spawn_points.normals[self.spawn_point_indices(numbers)]
+            normals = self.roster.normals[self.spawn_point_indices(numbers)]
             turn = (self.emitter.heading or 0) + track_rotation_at(self._scene, self.emitter.track, time)
             facing = np.arctan2(normals[:, 1], normals[:, 0]) + turn
             agents.heading = np.where(xy_lengths(normals) > _LEVEL, facing, agents.heading)
@@ -184,7 +193,7 @@ class AgentSource:
             grade=np.zeros(count),
             pace_ahead=np.ones(count),
             sharp_grade=np.zeros(count),
-            friend_group=self._friend_groups[np.minimum(numbers, self.emitter.count)],
+            friend_group=self._friend_groups[np.minimum(numbers, self.number_count)],
             goal_choice=np.full(count, self.goal_choice),
             waited=np.zeros(count),
             blocked_at=np.full(count, -np.inf),
@@ -219,15 +228,6 @@ class AgentSource:
         return self.emitter.heading + track_rotation_at(self._scene, self.emitter.track, time)
 
 
-def _birth_ticks(scene: Scene, emitter: Emitter, start_time: float) -> Ints:
-    """Returns the tick of each birth number. The first is born as soon as the rate is above 0."""
-    assert emitter.rate
-    ticks = np.arange(tick_at(start_time), tick_at((scene.frames - 1) / scene.fps) + 1)
-    frames = scene.frame_at(0) + ticks * DT * scene.fps
-    born = np.cumsum(np.interp(frames, emitter.rate.frames, emitter.rate.values)) * DT
-    return tick_at(start_time) + np.searchsorted(born, np.arange(emitter.count) + TICK_EPSILON)
-
-
 def make_sources(
     entity_index: EntityIndex,
     goal_choices: GoalChoices,
@@ -237,10 +237,22 @@ def make_sources(
 ) -> list[AgentSource]:
     """Returns a source for each emitter. Scattered agents are placed last, to keep clear of the others."""
     emitters = entity_index.scene.emitters
-    order = sorted(range(len(emitters)), key=lambda index: placement.is_scattered(emitters[index]))
+    order = sorted(range(len(emitters)), key=lambda index: is_scattered(emitters[index]))
     occupied: dict[float, list[Floats]] = {}
     sources = {
         index: AgentSource(entity_index, index, goal_choices, wall_sets[index], controls, colliders, occupied)
         for index in order
     }
+    # Whatever depends on paint or on the density comes after, so that it moves nobody.
+    for source in (source for source in sources.values() if source.emitter.density):
+        others = occupied[source.start_time]
+        own = [source.roster.points.positions] * bool(source.emitter.rate)
+        moved = source.roster.apply_paint(np.concatenate([*others, *own]))
+        others += [] if source.emitter.rate else [moved]
+    for step in range(math.ceil((entity_index.scene.density - 1) / GROWTH_STEP)):
+        for source in sources.values():
+            others = occupied[source.start_time]
+            others.append(source.roster.grow(step, np.concatenate(others)))
+    for source in sources.values():
+        source.finish()
     return [sources[index] for index in sorted(sources)]

@@ -1,5 +1,6 @@
 """Ordered positions: formations, and files along a curve. Each comes with the direction that it faces."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -38,6 +39,31 @@ def formation_positions(formation: Formation, keys: RandomKeys) -> tuple[Floats,
         draws = random_numbers.uniform(keys, "jitter", axis)
         positions[:, axis] += formation.jitter * min(formation.gap) * (draws - 0.5)
     return rotate_z(positions, formation.heading) + formation.position, rotate_z(normals, formation.heading)
+
+
+def with_further_ranks(formation: Formation, keys: RandomKeys, count: int) -> tuple[Floats, Floats]:
+    """Returns a position and a facing for each key: those of `count` agents, and then ranks behind them."""
+    if formation.shape == "wedge":
+        ranks = math.ceil((math.sqrt(8 * count + 1) - 1) / 2)
+        first = ranks * (ranks + 1) // 2
+    else:
+        columns = min(
+            formation.columns or (count if formation.shape == "ring" else math.ceil(count**0.5)), count
+        )
+        formation, first = (
+            dataclasses.replace(formation, columns=columns),
+            math.ceil(count / columns) * columns,
+        )
+    own, further = formation_positions(formation, keys[:count]), formation_positions(formation, keys)
+    return np.vstack([own[0], further[0][first:]]), np.vstack([own[1], further[1][first:]])
+
+
+def with_gaps_filled(curve: Curve, count: int, draws: Floats) -> tuple[Floats, Floats]:
+    """Returns positions and tangents for a file of `count`, and then in its gaps in the order of `draws`."""
+    gaps = count - (not Polyline(curve.points).is_closed)
+    order = np.argsort(draws[:gaps])
+    shares = np.concatenate([np.arange(count), *(order + part for part in (0.5, 0.25, 0.75))]) / gaps
+    return positions_along_curve(curve, shares, np.zeros(len(shares)))
 
 
 def positions_along_curve(curve: Curve, shares: Floats, aside: Floats) -> tuple[Floats, Floats]:

@@ -15,18 +15,27 @@ from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..base.vectors import forward_of
 from ..environment.controls.control_index import Controls
 from ..environment.controls.curves import Polyline
-from ..environment.controls.maps import channel_of, sample_image
-from ..environment.geometry.tracks import move_by_track
 from ..environment.geometry.wall_cutting import SolidArea
 from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls
 from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
+from ..scene.density import is_scattered
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
-from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Formation, SampleMapPoints, Volume
+from ..scene.placement import (
+    DEFAULT_FORMATION_GAP,
+    MAX_DENSITY,
+    Curve,
+    Density,
+    Formation,
+    SampleMapPoints,
+    Volume,
+)
 from ..spatial.grid import STOREY_HEIGHT
 from ..spatial.spacing import sample_with_spacing, select_spaced
 from .body_sizes import BodySizes
-from .formations import formation_positions, positions_along_curve
+from .even_thinning import even_draws
+from .formations import formation_positions, positions_along_curve, with_further_ranks, with_gaps_filled
+from .painted_density import painted_density
 from .scatter import ScatteredPoints, scatter
 
 HEADING_WITHOUT_GOAL = -math.pi / 2  # towards the viewer of Blender's front view
@@ -34,6 +43,8 @@ NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unl
 _SPACING = 1.05  # times the sum of two radii
 _COMPANION_DISTANCE = 3.3  # radii from the first of its friend group
 _COMPANION_TRIES = 24
+_TRIES_FOR_ROOM = 1000  # places on the paint at which an agent must find no room, before it gives up
+_TRIES_AT_ONCE, _MOST_TRIES = 500_000, 4_000_000
 _SHARE_OF_THREES = 0.3  # of the friend groups; the rest are twos
 
 
@@ -42,13 +53,9 @@ class SpawnPoints(NamedTuple):
 
     positions: Floats  # as the emitter lies at its first sample
     normals: Floats
+    is_held: Bools  # it would be taken if there were no paint, and others keep clear of it
     is_used: Bools  # one that density or spacing leaves empty keeps its birth number
-
-
-def is_scattered(emitter: Emitter) -> bool:
-    """Whether the emitter places agents at random in an area or volume, rather than at set points."""
-    shape = emitter.shape
-    return isinstance(shape, Polygon | Mesh | Volume) or (isinstance(shape, Curve) and shape.width > 0)
+    filled_from: Floats  # the share of the fixed places that must be filled for this one to be
 
 
 def friend_group_leaders(emitter: Emitter, key: int) -> Ints:
@@ -81,10 +88,16 @@ class SpawnPointFinder:
         self._key = random_numbers.key_of(scene.seed, emitter.id)
         # Long bodies' headings are not known yet: world/spawn_separation.py parts those that then overlap.
         self._spacing = max(2 * body_sizes.equivalent_radius * _SPACING, emitter.spacing)
+        # Spacing lets two be a storey above each other. In the air, they need only as much as sideways.
+        is_aloft = isinstance(surroundings, FreeSpace)
+        self._stretch = np.array([1, 1, STOREY_HEIGHT / self._spacing if is_aloft else 1.0])
 
     def spawn_points(self, occupied: Floats) -> SpawnPoints:
         """Returns the spawn points. Scattered ones avoid walls and agents, and stay as the count grows."""
         emitter, shape = self._emitter, self._emitter.shape
+        if emitter.lock:
+            nowhere, nobody = np.zeros((0, 3)), np.zeros(0, bool)
+            return SpawnPoints(nowhere, nowhere, nobody, nobody, np.zeros(0))
         if is_scattered(emitter):
             return self._scattered(occupied)
         if isinstance(shape, Points | SampleMapPoints):
@@ -109,8 +122,7 @@ class SpawnPointFinder:
     @functools.cached_property
     def spare_positions(self) -> Floats:
         """Many positions of a scattering emitter, which are clear of the set but not of each other."""
-        found = self._random_points(8 * self._emitter.count + 4000)
-        return self._clear_of_the_set(found.positions[self._passes_density(found)])
+        return self._open_points(self._keys(8 * self._emitter.count + 4000), on_paint=True)[:, :3]
 
     def _widened(self, formation: Formation) -> Formation:
         """Returns the formation with gaps that long bodies fit, or any character if they are the default.
@@ -149,73 +161,141 @@ class SpawnPointFinder:
 
     def _thin_out(self, found: ScatteredPoints) -> SpawnPoints:
         """Returns the points, with those that fail the emitter's density or spacing marked as unused."""
-        emitter, rows = self._emitter, np.flatnonzero(self._passes_density(found))
-        if len(found.positions) and not len(rows):
+        density, draws = self._emitter.density or Density(), self._uniform(found.tries, "density")
+        paint = self._paint_at(found)
+        is_held, is_used = draws < density.share, draws < density.share * paint
+        if len(draws) and not (is_used if density.keeps_count else is_held).any():
             fault = "has a density of 0 at all its places. Raise it, or paint some of them."
             raise self._error(fault, found.positions)
-        if emitter.spacing and isinstance(emitter.shape, Points | SampleMapPoints):
-            rows = rows[select_spaced(found.positions[rows], None, emitter.spacing, len(rows))]
+        if self._is_spaced_out():
+            rows = np.flatnonzero(is_held)
+            rows = rows[select_spaced(found.positions[rows], None, self._emitter.spacing, len(rows))]
+            is_held = np.isin(found.tries, rows)
         assert found.normals is not None
-        return SpawnPoints(found.positions, found.normals, np.isin(found.tries, rows))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            filled_from = draws / paint
+        return SpawnPoints(found.positions, found.normals, is_held, is_held & is_used, filled_from)
 
-    def _passes_density(self, found: ScatteredPoints) -> Bools:
-        """Returns which points are taken, each with the chance that its density gives."""
-        density, shape = self._emitter.density, self._emitter.shape
-        if density is None or not len(found.positions):
-            return np.ones(len(found.positions), bool)
-        chances = np.full(len(found.positions), 1.0 if is_scattered(self._emitter) else density.share, float)
-        if density.weights is not None:
-            chances *= _interpolate_vertex_values(density.weights[:, None], found)[:, 0]
-        if density.map:
-            positions = move_by_track(self._scene, self._emitter.track, self._time, found.positions)
-            colours = self._controls.maps[density.map].colours(positions, self._time)
-            chances *= channel_of(colours, density.channel)
-        if density.picture:
-            outline = getattr(shape, "vertices", getattr(shape, "points", found.positions))[:, :2]
-            uv = (found.positions[:, :2] - outline.min(axis=0)) / np.ptp(outline, axis=0).clip(1e-9)
-            uv = uv if density.uv is None else _interpolate_vertex_values(density.uv, found)
-            wrap = "repeat" if density.uv is not None and np.abs(density.uv - 0.5).max() > 0.501 else "clamp"
-            colours = sample_image(density.picture, self._scene.frame_at(self._time), uv, wrap)
-            chances *= channel_of(colours, density.channel)
-        return self._uniform(found.tries, "density") < chances
+    def _is_spaced_out(self) -> bool:
+        return bool(self._emitter.spacing) and isinstance(self._emitter.shape, Points | SampleMapPoints)
 
-    def _random_points(self, tries: int) -> ScatteredPoints:
-        keys, shape = self._keys(tries), self._emitter.shape
+    def refilled_places(self, points: SpawnPoints, factor: float) -> Ints:
+        """Returns the empty fixed places that are taken once the filled share is so many times as high."""
+        share = min((self._emitter.density or Density()).share * factor, 1)
+        rows = np.flatnonzero(~points.is_used & (points.filled_from < share))
+        if not self._is_spaced_out():
+            return rows
+        rows, used = rows[np.argsort(points.filled_from[rows])], points.positions[points.is_used]
+        return rows[select_spaced(points.positions[rows], used, self._emitter.spacing, len(rows))]
+
+    def _paint_at(self, found: ScatteredPoints) -> Floats:
+        return painted_density(self._scene, self._emitter, self._controls, self._time, found)
+
+    def passes_paint(self, positions: Floats, numbers: Ints) -> Bools:
+        """Returns which positions the paint leaves taken. Those with one number share their draw."""
+        return self._uniform(numbers, "density") < self._paint_at(ScatteredPoints(numbers, positions))
+
+    def _random_points(self, keys: RandomKeys) -> ScatteredPoints:
+        shape = self._emitter.shape
         draws = np.stack([random_numbers.uniform(keys, "place", axis) for axis in range(3)])
         if isinstance(shape, Curve):
-            return ScatteredPoints(np.arange(tries), *positions_along_curve(shape, draws[0], draws[1]))
+            return ScatteredPoints(np.arange(len(keys)), *positions_along_curve(shape, draws[0], draws[1]))
         assert isinstance(shape, Polygon | Mesh | Volume)
         return scatter(self._emitter.name, shape, draws)
 
-    def _scattered(self, occupied: Floats) -> SpawnPoints:
-        emitter = self._emitter
+    def _open_points(self, keys: RandomKeys, *, on_paint: bool) -> Floats:
+        """Returns the random points at which a body fits, as rows of a position, a normal and a try."""
+        found = self._random_points(keys)
+        normals = 0 * found.positions if found.normals is None else found.normals
+        rows = np.column_stack([found.positions, normals, found.tries])
+        if on_paint:
+            rows = rows[random_numbers.uniform(keys[found.tries], "density") < self._paint_at(found)]
+        return self.clear_of_the_set(rows)
+
+    def _spaced_points(self, key: int, count: int, occupied: Floats) -> Floats:
+        """Returns up to `count` rows of a position and a normal, clear of each other and of `occupied`."""
 
         def candidates(tries: int) -> Floats:
-            found = self._random_points(tries)
-            drawn = found.positions
-            if emitter.faces_normal and found.normals is not None:
-                drawn = np.hstack([drawn, found.normals])
-            drawn = self._clear_of_the_set(drawn[self._passes_density(found)])
-            drawn[:, 2] *= stretch
-            return drawn
+            rows = self._open_points(random_numbers.numbered_keys(key, np.arange(tries)), on_paint=False)
+            rows[:, :3] *= self._stretch
+            return rows
 
-        # Spacing lets two be a storey above each other. In the air, they need only as much as sideways.
-        stretch = STOREY_HEIGHT / self._spacing if isinstance(self._surroundings, FreeSpace) else 1.0
-        found = sample_with_spacing(candidates, emitter.count, self._spacing, occupied * [1, 1, stretch])
-        found[:, 2] /= stretch
+        found = sample_with_spacing(candidates, count, self._spacing, occupied * self._stretch)[:, :6]
+        found[:, :3] /= self._stretch
+        return found
+
+    def clear_of(self, positions: Floats, occupied: Floats) -> Ints:
+        """Returns the indices of the positions that keep clear of `occupied` and of those before them."""
+        stretch = self._stretch
+        return select_spaced(positions * stretch, occupied * stretch, self._spacing, len(positions))
+
+    def _scattered(self, occupied: Floats) -> SpawnPoints:
+        emitter = self._emitter
+        found = self._spaced_points(self._key, emitter.count, occupied)
         if len(found) < (1 if emitter.rate else emitter.count):
-            raise self._no_room_error(len(found))
-        positions = self._with_friends(np.ascontiguousarray(found[:, :3]), occupied)
-        normals = found[:, 3:] if found.shape[1] > 3 else 0 * positions
-        return SpawnPoints(positions, normals, np.ones(len(positions), bool))
+            raise self.no_room_error(len(found))
+        positions, is_used = np.ascontiguousarray(found[:, :3]), np.ones(len(found), bool)
+        leaders, rows = friend_group_leaders(emitter, self._key), np.arange(len(found))
+        self.seat_friends(positions, rows, leaders, occupied)
+        return SpawnPoints(positions, found[:, 3:], is_used, is_used, np.zeros(len(found)))
 
-    def _no_room_error(self, capacity: int) -> PlacementError:
-        drawn = self._random_points(4 * self._emitter.count + 1000)
+    def places_on_paint(self, numbers: Ints, occupied: Floats) -> tuple[Ints, Floats]:
+        """Returns those of the birth numbers that find room on the paint, and their positions and normals.
+
+        Each has tries of its own, so that it keeps its place when the paint changes elsewhere.
+        """
+        found, waiting, tried, usable = np.full((len(numbers), 6), np.nan), np.arange(len(numbers)), 0, 0
+        while len(waiting) and usable < _TRIES_FOR_ROOM and tried * len(waiting) < _MOST_TRIES:
+            batch = max(min(tried, _TRIES_AT_ONCE // len(waiting)), 4000 // len(waiting), 4)
+            owners = np.repeat(waiting, batch)
+            attempts = np.tile(tried + np.arange(batch), len(waiting))
+            keys = random_numbers.numbered_keys(self._key, numbers[owners])
+            rows = self._open_points(random_numbers.joined_keys(keys, attempts), on_paint=True)
+            owners = owners[rows[:, 6].astype(np.int64)]
+            turns = np.arange(len(owners)) - np.searchsorted(owners, owners)
+            tried, usable = tried + batch, usable + len(rows) // len(waiting)
+            for turn in range(min(turns.max(initial=-1) + 1, _TRIES_FOR_ROOM)):
+                trying = np.flatnonzero((turns == turn) & np.isnan(found[owners, 0]))
+                if not len(trying):
+                    break
+                placed = trying[self.clear_of(rows[trying, :3], occupied)]
+                found[owners[placed]], occupied = rows[placed, :6], np.vstack([occupied, rows[placed, :3]])
+            waiting = np.flatnonzero(np.isnan(found[:, 0]))
+        return np.delete(numbers, waiting), np.delete(found, waiting, axis=0)
+
+    def further_points(self, numbers: Ints, occupied: Floats) -> tuple[Ints, Floats]:
+        """Returns which of these birth numbers beyond the count find room, and their spawn points."""
+        if not len(numbers):
+            return numbers, np.zeros((0, 6))
+        if is_scattered(self._emitter):
+            key = random_numbers.key_of(self._key, "further", int(numbers[0]))
+            found = self._spaced_points(key, len(numbers), occupied)
+            return numbers[: len(found)], found
+        rows = self._further_places[np.isin(self._further_places[:, 6], numbers)]
+        rows = rows[self.clear_of(rows[:, :3], occupied)]
+        return rows[:, 6].astype(np.int64), rows[:, :6]
+
+    @functools.cached_property
+    def _further_places(self) -> Floats:
+        """Rows of a position, a normal and a birth number: more ranks of a formation, or a file's gaps."""
+        shape, count = self._emitter.shape, self._emitter.count
+        if isinstance(shape, Formation):
+            positions, normals = with_further_ranks(
+                self._widened(shape), self._keys(MAX_DENSITY * count), count
+            )
+        else:
+            assert isinstance(shape, Curve)
+            positions, normals = with_gaps_filled(shape, count, even_draws(self._key, np.arange(count)))
+        rows = self.clear_of_the_set(np.column_stack([positions, normals, np.arange(len(positions))]))
+        return rows[rows[:, 6] >= count]
+
+    def no_room_error(self, capacity: int) -> PlacementError:
+        drawn = self._random_points(self._keys(4 * self._emitter.count + 1000))
         positions = drawn.positions
         terrain = None if isinstance(self._surroundings, FreeSpace) else self._surroundings.terrain
         if len(positions) and terrain and np.isnan(terrain.snap_to_floor(positions)[0][:, 2]).all():
             return off_the_ground_error(self._emitter, positions.mean(axis=0))
-        if len(positions) and not capacity and not self._passes_density(drawn).any():
+        if len(positions) and not capacity and not self._paint_at(drawn).any():
             return self._error("has a density of 0 all over. Paint where its agents should be.", positions)
         return self._too_many_error(capacity, positions)
 
@@ -235,7 +315,7 @@ class SpawnPointFinder:
         message = f'Emitter "{name}" {fault}'
         return PlacementError(Finding("emitter", name, message, position_tuple(center), is_error=True))
 
-    def _clear_of_the_set(self, found: Floats) -> Floats:
+    def clear_of_the_set(self, found: Floats) -> Floats:
         """Returns the points at which a body fits. Columns after the third go along."""
         if isinstance(self._surroundings, FreeSpace):
             return found[self._surroundings.have_room(found[:, :3])]
@@ -250,14 +330,13 @@ class SpawnPointFinder:
                 has_room[rows] = False
         return found[has_room]
 
-    def _with_friends(self, positions: Floats, occupied: Floats) -> Floats:
-        """Moves each companion beside the first of its friend group, wherever there is room."""
+    def seat_friends(self, positions: Floats, placed: Ints, leaders: Ints, occupied: Floats) -> None:
+        """Moves each companion among the rows `placed` beside the first of its group, where there is room."""
         if isinstance(self._surroundings, FreeSpace):
-            return positions
+            return
         emitter, radius, terrain = self._emitter, self._radius, self._surroundings.terrain
         walls = self._surroundings.at(self._time, radius + 1)
-        leaders = friend_group_leaders(emitter, self._key)[: len(positions)]
-        rows = np.flatnonzero(leaders != np.arange(len(positions)))
+        rows = placed[(leaders[placed] != placed) & np.isin(leaders[placed], placed)]
         for attempt in range(_COMPANION_TRIES if len(rows) else 0):
             turn = math.tau * self._uniform(rows, "seat", attempt)
             starts = positions[leaders[rows]]
@@ -271,16 +350,10 @@ class SpawnPointFinder:
             if isinstance(emitter.shape, Polygon):
                 fits &= winding_numbers(polygon_segments(emitter.shape.points), xy_of(seats)) > 0.5
             seated = np.flatnonzero(fits)
-            others = np.concatenate([occupied, positions])
+            others = np.concatenate([occupied, positions[placed]])
             seated = seated[select_spaced(seats[seated], others, self._spacing, len(seated) + 1)]
             positions[rows[seated]] = seats[seated]
             rows = np.delete(rows, seated)
-        return positions
-
-
-def _interpolate_vertex_values(by_vertex: Floats, found: ScatteredPoints) -> Floats:
-    assert found.corners is not None and found.shares is not None
-    return (by_vertex[found.corners] * found.shares[:, :, None]).sum(axis=1)
 
 
 def off_the_ground_error(emitter: Emitter, position: Floats) -> PlacementError:

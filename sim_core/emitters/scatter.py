@@ -1,6 +1,7 @@
 """Random positions on a surface or in a volume, before anything has been ruled out."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -59,11 +60,30 @@ def _scatter_on_mesh(name: str, mesh: Mesh, draws: Floats) -> ScatteredPoints:
     return ScatteredPoints(tries, positions, normals[triangle], mesh.triangles[triangle], shares)
 
 
-def _are_enclosed(volume: Volume, points: Floats) -> Bools:
-    """Returns which points are inside: the faces above wind round them, or are odd if not oriented."""
-    corners = volume.vertices[volume.triangles]
+def located_on(mesh: Mesh, positions: Floats) -> ScatteredPoints:
+    """Returns the positions with the triangle that each lies on, or the nearest if it is beside the mesh."""
+    corners, shares = np.zeros((len(positions), 3), np.int64), np.zeros((len(positions), 3))
+    for part, point, triangles in _triangles_near(mesh, positions):
+        areas, heights = _corner_areas(mesh.vertices[mesh.triangles[triangles]], positions[part][point])
+        total = areas.sum(axis=0)
+        found = areas / np.where(np.abs(total) > 1e-12, total, np.nan)
+        # Being outside a triangle counts for far more than being above or below it.
+        misses = 1e6 * (-found.min(axis=0) - 1e-6).clip(0) + np.abs((found * heights).sum(axis=0))
+        order = np.lexsort((misses, point))
+        best = order[np.unique(point[order], return_index=True)[1]]
+        best = best[np.isfinite(misses[best])]
+        rows, inside = part.start + point[best], found.T[best].clip(0)
+        corners[rows], shares[rows] = mesh.triangles[triangles[best]], inside / inside.sum(axis=1)[:, None]
+    for row in np.flatnonzero(~shares.any(axis=1)).tolist():
+        corners[row], shares[row] = np.linalg.norm(mesh.vertices - positions[row], axis=1).argmin(), 1 / 3
+    return ScatteredPoints(np.arange(len(positions)), positions, None, corners, shares)
+
+
+def _triangles_near(mesh: Mesh | Volume, points: Floats) -> Iterator[tuple[slice, Ints, Ints]]:
+    """Yields the points in parts, with pairs of a point in the part and a triangle that may lie over it."""
+    corners = mesh.vertices[mesh.triangles]
     side = min(int(math.sqrt(len(corners))) + 1, 128)
-    low, extent = volume.vertices.min(axis=0)[:2], np.ptp(volume.vertices, axis=0)[:2]
+    low, extent = mesh.vertices.min(axis=0)[:2], np.ptp(mesh.vertices, axis=0)[:2]
 
     def cells_of(positions: Floats) -> Ints:
         return ((positions[:, :2] - low) / extent * side).astype(np.int64).clip(0, side - 1)
@@ -74,18 +94,28 @@ def _are_enclosed(volume: Volume, points: Floats) -> Bools:
     strides: Ints = np.array([side, 1])
     cells = (first[owner] + np.column_stack(np.divmod(slot, size[owner, 1]))) @ strides
     cell_triangles, counts = owner[np.argsort(cells)], np.bincount(cells, minlength=side * side)
-    winding = np.zeros(len(points))
     for start in range(0, len(points), _POINTS_AT_ONCE):
-        part = points[start : start + _POINTS_AT_ONCE]
-        cell: Ints = cells_of(part) @ strides
+        part = slice(start, min(start + _POINTS_AT_ONCE, len(points)))
+        cell: Ints = cells_of(points[part]) @ strides
         point, entry = repeat_indices(counts[cell])
-        triangles = cell_triangles[(np.cumsum(counts) - counts)[cell[point]] + entry]
-        x, y, z = (corners[triangles] - part[point, None]).T
-        next_x, next_y, last_x, last_y = (np.roll(axis, by, axis=0) for by in (-1, 1) for axis in (x, y))
-        areas = next_x * last_y - next_y * last_x
+        yield part, point, cell_triangles[(np.cumsum(counts) - counts)[cell[point]] + entry]
+
+
+def _corner_areas(corners: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """Returns twice the signed area opposite each corner of a triangle from its point, and its height."""
+    x, y, z = (corners - points[:, None]).T
+    next_x, next_y, last_x, last_y = (np.roll(axis, by, axis=0) for by in (-1, 1) for axis in (x, y))
+    return next_x * last_y - next_y * last_x, z
+
+
+def _are_enclosed(volume: Volume, points: Floats) -> Bools:
+    """Returns which points are inside: the faces above wind round them, or are odd if not oriented."""
+    winding = np.zeros(len(points))
+    for part, point, triangles in _triangles_near(volume, points):
+        areas, z = _corner_areas(volume.vertices[volume.triangles[triangles]], points[part][point])
         facing = (areas > 0).all(axis=0) * 1.0 - (areas < 0).all(axis=0)
         is_above = facing * (areas * z).sum(axis=0) > 0
-        winding[start : start + len(part)] = np.bincount(point, facing * is_above, len(part))
+        winding[part] = np.bincount(point, facing * is_above, part.stop - part.start)
     return winding != 0 if _is_oriented(volume.triangles) else winding % 2 == 1
 
 

@@ -91,7 +91,7 @@ def progress_along_guide(world: World, guide: PosedGuide, rows: Ints) -> Floats:
 
 def _heeds(world: World, control: PosedControl) -> Bools:
     """Returns, for each agent, whether it heeds this control. A locked crowd heeds none."""
-    return (control.is_heeded & ~world.is_locked).take(world.agents.emitter)
+    return control.is_heeded.take(world.agents.emitter) & world.unlocked_mask()
 
 
 def _walking_rows_that_heed(world: World, control: PosedControl) -> Ints:

@@ -56,7 +56,7 @@ def _who_gives_way(world: World, births: ComingBirths, scatters: Bools) -> Itera
     and passers-by do not stop for a few agents, who can as well be born beside them.
     """
     agents = world.agents
-    gives_way = ~world.is_locked[agents.emitter]
+    gives_way = world.unlocked_mask()
     if not births.source.emitter.lock:
         gives_way &= np.where(agents.standing, scatters[agents.emitter], len(births.ticks) > _FEW)
     rows = np.flatnonzero(gives_way)

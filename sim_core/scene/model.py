@@ -15,7 +15,7 @@ from .brain import Brain
 from .character import Character, Weights
 from .controls import KINDS, Form, Kind, TransformSamples
 from .outcomes import Outcome, SearchSettings, Varied
-from .placement import Curve, Density, Formation, Rate, SampleMapPoints, Volume
+from .placement import MAX_DENSITY, Curve, Density, Formation, Paint, Rate, SampleMapPoints, Volume
 from .places import Place
 from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
@@ -122,6 +122,14 @@ class Emitter:
         0, "Spacing", "The least distance between two. Bodies never overlap", unit=Unit.LENGTH, can_vary=True
     )
     density: Density | None
+    follows_density: bool = setting(
+        True,
+        "Follow Density",
+        "The Density of the whole crowd thins it or adds to it. A single agent always stays",
+        key="follow_density",
+        stored_as="follow_density",
+    )
+    paint: Paint
     rate: Rate | None  # None: all at once
     # With no start frame, the agents are there when the pre-roll starts.
     start_frame: int | None = setting(
@@ -257,6 +265,13 @@ class Scene:
         low=0,
         high=limits.PREROLL_SECONDS,
         unit=Unit.SECONDS,
+    )
+    density: float = setting(
+        1,
+        "Density",
+        "Scales every emitter. Lower only removes agents, and higher only adds them where there is room",
+        low=0.01,
+        high=MAX_DENSITY,
     )
     record: tuple[str, ...]
     emitters: tuple[Emitter, ...]

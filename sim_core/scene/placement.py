@@ -7,6 +7,8 @@ from ..base.arrays import Floats, Ints
 from .controls import Picture
 from .settings import Unit, setting
 
+MAX_DENSITY = 4  # of a whole scene
+
 _SHAPES = {"grid": "Ranks and files", "wedge": "One more in each rank", "ring": "Circles"}
 
 
@@ -56,6 +58,40 @@ class Density:
     channel: str = "brightness"
     uv: Floats | None = None  # by vertex; without, the picture spans the shape as seen from above
     weights: Floats | None = None  # by vertex
+    keeps_count: bool = setting(
+        True,
+        "Keep Count",
+        "Agents on dark paint move elsewhere on the emitter. Without it, paint only removes and adds them",
+        key="keep_count",
+        stored_as="keep_count",
+    )
+
+
+@dataclass(frozen=True)
+class AddedAgent:
+    """One whom the brush has painted in."""
+
+    number: int  # its birth number; that of an empty place fills the place
+    position: tuple[float, ...]  # where it starts, as the emitter lies at its first sample
+    normal: tuple[float, ...] | None
+    frame: float | None  # of its birth, if the emitter has a rate
+    density: float  # the scene's at the time, below which it may be left out
+    painted_at: tuple[float, ...] | None  # where the brush was, so that Restore finds it there
+
+
+@dataclass(frozen=True)
+class Paint:
+    """What the brush has done to an emitter's crowd."""
+
+    thinned: tuple[int, ...] = ()  # birth numbers, rising
+    added: tuple[AddedAgent, ...] = ()
+    keeps_paths: bool = setting(
+        True,
+        "Keep Paths",
+        "Thinned agents are only hidden, so nobody's path changes. Without it, the others take their room",
+        key="keep_paths",
+        stored_as="keep_paths",
+    )
 
 
 @dataclass(frozen=True, eq=False)

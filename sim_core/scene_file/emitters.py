@@ -22,6 +22,7 @@ from .common.text import Document, one_or_list, without_empty
 from .distributions import read_distributions, written_distribution
 from .entities import read_entity_or_point, read_heading
 from .locks import lock_document, read_lock
+from .paint import paint_document, read_paint
 
 
 class SceneContext(NamedTuple):
@@ -43,7 +44,7 @@ def default_emitter_id(name: str) -> int:
 
 def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
     table.allow_only(
-        *("name", "id", "brain", *placement.PLACEMENTS, "count", "normals", "density", "goal"),
+        *("name", "id", "brain", *placement.PLACEMENTS, "count", "normals", "density", "paint", "goal"),
         *("character", "heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
         *settings_in(Emitter),
         *settings_in(Curve),
@@ -75,6 +76,7 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
         faces_normal=table.flag("face_normal"),
         normals=placement.read_normals(table, shape),
         density=placement.read_density(table, shape, context.controls, context.folder),
+        paint=read_paint(table.table("paint")),
         rate=placement.read_rate(table),
         properties=properties,
         track=read_track(table, may_tilt=True),
@@ -108,6 +110,7 @@ def emitter_document(emitter: Emitter) -> Document:
         **placement.placement_document(emitter.shape),
         normals=None if emitter.normals is None else emitter.normals.tolist(),
         density=emitter.density and placement.density_document(emitter.density),
+        paint=paint_document(emitter.paint),
         track=track_document(emitter.track),
         lock=emitter.lock and lock_document(emitter.lock),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Floats
 from ..scene.controls import CHANNELS, ParameterMap, SampleMap
-from ..scene.model import Control, Mesh, Placement, Points
+from ..scene.model import Control, Mesh, Placement, Points, Polygon
 from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Density, Formation, Rate, SampleMapPoints, Volume
 from ..scene.settings import settings_in
 from .common.images import picture_document, read_picture
@@ -98,14 +98,14 @@ def read_density(
     if not isinstance(owner["density"], Mapping):
         return Density(share=owner.number("density", least=0, most=1))
     table = owner.table("density")
-    table.allow_only("share", "map", "image", "channel", "uv", "weights")
+    table.allow_only("share", "map", "image", "channel", "uv", "weights", *settings_in(Density))
     mesh_vertices = shape.vertices if isinstance(shape, Mesh) else None
-    vertices = shape.points if isinstance(shape, Points) else mesh_vertices
+    vertices = shape.points if isinstance(shape, Points | Polygon) else mesh_vertices
     uv = table.points("uv")[:, :2] if "uv" in table else None
     weights = table.numbers("weights").clip(0, 1) if "weights" in table else None
     for key, values in (("uv", uv), ("weights", weights)):
         if values is not None and (vertices is None or len(values) != len(vertices)):
-            table.fail(f'"{key}" must have an entry for each point, or for each vertex of a mesh.')
+            table.fail(f'"{key}" must have an entry for each point, polygon corner or mesh vertex.')
     return Density(
         share=table.number("share", 1, least=0, most=1),
         map=table.reference("map", control_names(controls, ParameterMap), "parameter map"),
@@ -113,6 +113,7 @@ def read_density(
         channel=table.choice("channel", CHANNELS, "brightness"),
         uv=uv,
         weights=weights,
+        **read_settings(table, Density),
     )
 
 
@@ -157,5 +158,6 @@ def density_document(density: Density) -> Document:
         channel=density.channel if density.map or density.picture else None,
         uv=None if density.uv is None else density.uv.tolist(),
         weights=None if density.weights is None else density.weights.tolist(),
+        **written_settings(density),
         **(picture_document(density.picture) if density.picture else {}),
     )

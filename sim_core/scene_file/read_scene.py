@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from ..base import limits
 from ..scene.controls import KINDS, VectorField, control_label
+from ..scene.density import scaled_count
 from ..scene.model import Scene
 from ..scene.settings import settings_in
 from .brains.brain_lookup import BrainLookup
@@ -121,11 +122,12 @@ def read_scene(document: Document, folder: Path) -> Scene:
 
 
 def _check_agent_count(scene: Scene, table: Table) -> None:
-    agents = sum(emitter.count for emitter in scene.emitters)
+    agents = sum(scaled_count(scene, emitter) for emitter in scene.emitters)
     if not scene.emitters:
         table.fail("the scene has no emitter. Add one, so that there is a crowd to simulate.")
     if agents > limits.AGENTS:
-        table.fail(f"the scene has {agents:,} agents. Lower the counts to {limits.AGENTS:,} in all.")
+        counts = "the density or the counts" if scene.density > 1 else "the counts"
+        table.fail(f"the scene has {agents:,} agents. Lower {counts} to {limits.AGENTS:,} in all.")
     if agents * scene.frames > limits.AGENT_FRAMES:
         table.fail(
             f"{agents:,} agents over {scene.frames:,} frames are too much to record. "

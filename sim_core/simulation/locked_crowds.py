@@ -35,7 +35,7 @@ class LockedCrowd:
             is_plain = kind in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
             if is_plain and entity_index.classes_with_property(name, kind)[entity_class] and 0 in owners:
                 self._columns[column] = lock.column(column)
-        self._index_in_lock = np.zeros(world.scene.emitters[emitter].count, np.int64)  # by birth number
+        self._index_in_lock = np.full(world.agent_sources[emitter].number_count, NONE)  # by birth number
         self._index_in_lock[lock.birth_number] = np.arange(len(lock.birth_number))
 
     def begin_tick(self) -> None:
@@ -70,9 +70,10 @@ class LockedCrowd:
         agents.leaving[rows] = np.where(stays, Leaving.NO, Leaving.FOR_GOOD)
 
     def _rows_in_shot(self) -> tuple[Ints, Ints]:
-        """Returns the rows of its agents that are in the shot, and the index of each in the lock."""
+        """Returns the rows of the lock's agents that are in the shot, and the index of each in the lock."""
         rows = np.flatnonzero(self._world.agents.emitter == self._emitter)
-        return rows, self._index_in_lock[self._world.agents.birth_number[rows]]
+        in_lock = self._index_in_lock[self._world.agents.birth_number[rows]]
+        return rows[in_lock != NONE], in_lock[in_lock != NONE]
 
     def _sample(self, time: float) -> tuple[Bools, Ints, Floats]:
         """Returns who is on a frame of this tick, the first such frame, and where. Pre-roll is frame 0."""

@@ -15,7 +15,7 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
     """
     agents = world.agents
     # A locked crowd is carried along its recorded path, and gets its recorded modes afterwards.
-    carries = [carry for carry in world.carries if not world.is_locked[agents.emitter[carry.rows]].all()]
+    carries = [carry for carry in world.carries if world.unlocked_mask()[carry.rows].any()]
     if not (carries or agents.has_non_walkers):
         return {}, known
     is_aloft, channels = agents.is_aloft, dict[str, Array]()

@@ -205,7 +205,7 @@ def _empty_column(column: str) -> Array:
 
 def _random_keys(world: World, entities: Ints) -> RandomKeys:
     """Returns these agents' random keys, whether or not they are in the shot."""
-    emitted = [source.keys(np.arange(source.emitter.count)) for source in world.agent_sources]
+    emitted = [source.keys(np.arange(source.number_count)) for source in world.agent_sources]
     return np.concatenate([*emitted, world.spawned_keys])[entities - len(world.entity_index.static_entities)]
 
 

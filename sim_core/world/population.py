@@ -92,7 +92,7 @@ def spawn_requested_agents(world: World) -> None:
     spawns, world.spawns = [each for each in world.spawns if not world.is_locked[each.emitter]], []
     if not spawns:
         return
-    total = world.entity_index.first_agents[-1] - len(world.entity_index.static_entities) + len(world.spawned)
+    total = sum(len(source.roster.numbers) for source in world.agent_sources) + len(world.spawned)
     total += sum(len(spawn.keys) for spawn in spawns)
     most = min(limits.AGENTS, limits.AGENT_FRAMES // world.scene.frames)
     if total > most:
@@ -107,7 +107,7 @@ def spawn_requested_agents(world: World) -> None:
         # Numbered by their keys, they do not depend on the order of the spawners.
         order, counting = np.argsort(keys), np.arange(len(keys))
         emitter, source = world.scene.emitters[index], world.agent_sources[index]
-        numbers = emitter.count + np.count_nonzero(world.spawned == index) + counting
+        numbers = source.number_count + np.count_nonzero(world.spawned == index) + counting
         entities = world.entity_index.first_agents[-1] + len(world.spawned) + counting
         agents = source.new_agents(numbers, entities, keys[order], positions[order], world.time + DT)
         agents.properties[SPAWNER] = spawners[order]

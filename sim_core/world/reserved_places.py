@@ -8,8 +8,8 @@ from ..agents.agents import Agents
 from ..base.arrays import Ints
 from ..base.clock import DT, tick_at
 from ..emitters.agent_source import AgentSource
-from ..emitters.placement import is_scattered
 from ..recording.splicing import motion_of
+from ..scene.density import is_scattered
 from .world import World
 
 

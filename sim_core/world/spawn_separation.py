@@ -16,11 +16,12 @@ from ..base.columns import NONE, SPAWNER
 from ..base.vectors import forward_of, rotate_z
 from ..emitters.agent_source import AgentSource
 from ..emitters.body_sizes import ROUND_BODY_REACH
-from ..emitters.placement import NARROWEST_ROOM, is_scattered, rows_inside, solid_width
+from ..emitters.placement import NARROWEST_ROOM, rows_inside, solid_width
 from ..emitters.vacancies import CrowdBodies, VacancySearch, have_neighbours, take_vacancies
 from ..environment.solids.colliders import IN_AIR, ColliderRole
 from ..environment.solids.queries import ColliderQuery
 from ..scene.bodies_and_senses import BALL
+from ..scene.density import is_scattered
 from .reserved_places import ReservedPlaces
 from .world import World
 

@@ -89,6 +89,11 @@ class World:
         wall_sets = [self.nav_layers[layer].wall_set for layer in self._layer_of_emitter]
         self.agent_sources = make_sources(index, self.goal_choices, wall_sets, self.controls, self._colliders)
         self.is_locked: Bools = np.array([each.lock is not None for each in scene.emitters])  # by emitter
+        self._added_to_locks: list[
+            int
+        ] = []  # the entities that are simulated, though their emitter is locked
+        for source in (source for source in self.agent_sources if source.emitter.lock):
+            self._added_to_locks += (index.first_agents[source.index] + source.roster.numbers).tolist()
         self.playback = Playback(index)
         self._group_cache: GroupCache = {}
 
@@ -166,7 +171,10 @@ class World:
 
     def unlocked_mask(self) -> Bools:
         """Returns a mask of the agents that are not in a locked crowd."""
-        return ~self.is_locked.take(self.agents.emitter)
+        is_free = ~self.is_locked.take(self.agents.emitter)
+        return (
+            is_free | np.isin(self.agents.entity, self._added_to_locks) if self._added_to_locks else is_free
+        )
 
     def nav_layer_of(self, emitter: int) -> NavLayer:
         """Returns the nav layer with the walls and routes that this emitter's agents heed."""

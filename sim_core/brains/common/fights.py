@@ -40,7 +40,7 @@ def resolve_strikes(world: World, strikes: list[Strike], has_defeated_goal: Bool
     order = np.lexsort((draws, distances, agents.properties["claim_order"][strikers]))
     is_out = agents.leaving == Leaving.FOR_GOOD
     succeeds = _strike_in_order(order, as_kernel_array(strikers, np.int64), victims, is_out)
-    losers = victims[succeeds & ~world.is_locked[agents.emitter[victims]]]
+    losers = victims[succeeds & world.unlocked_mask()[victims]]
     stays = has_defeated_goal[agents.state[losers]]
     snapshot.defeated()
     agents.is_defeated[losers[stays]] = True

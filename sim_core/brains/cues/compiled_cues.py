@@ -19,6 +19,7 @@ from ...language.scope import Scope
 from ...language.source import CodeSource
 from ...language.statements import compile_activity, compile_condition
 from ...scene.controls import Zone
+from ...scene.density import may_have_number
 from ...scene.model import Entity, Scene
 from ...scene.timeline import Direction, Event, Selection
 from ...world.world import World
@@ -187,7 +188,7 @@ class CompiledCues:
         scene = self._scene
         for agent in selection.agents:
             index = self._index.emitters.get(agent.emitter)
-            if index is None or 0 < scene.emitters[index].count <= agent.number:
+            if index is None or not may_have_number(scene, scene.emitters[index], agent.number):
                 self._warn(label, f'there is no agent "{agent}", unless it is spawned. Choose another.')
         where = functools.partial(compile_condition, terms=[])
         return AgentFilter(

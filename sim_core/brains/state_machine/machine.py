@@ -120,7 +120,7 @@ class StateMachine:
                     has_moved[self._run_transitions(state.tiers, rows, depth)] = True
         for depth in reversed(range(self._depth - 1)):
             stopped = np.flatnonzero(self._stops_at[agents.state] == depth + 1)
-            stopped = stopped[~world.is_locked[agents.emitter[stopped]]]
+            stopped = stopped[world.unlocked_mask()[stopped]]
             stopped = stopped if depth or is_held is None else stopped[~is_held[stopped]]
             for state, rows in self._by_state(stopped, self._level[depth, agents.state[stopped]]):
                 self._run_transitions(state.tiers_on_return, rows, depth)
