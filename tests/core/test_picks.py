@@ -237,7 +237,7 @@ def test_a_feature_set_s_functions_appear_by_their_signatures_or_in_their_own_wo
     faulty = SimpleNamespace(
         register=lambda registry: registry.shown_as("{het}").sense("a", "boolean", heat="number")
     )
-    with pytest.raises(sim_core.HanibalError, match='no parameter "het". Did you mean "heat"'):
+    with pytest.raises(sim_core.HanibalError, match=r'no parameter "het"\. Did you mean "heat"'):
         sim_core.add_feature_set(faulty)
 
 

@@ -185,7 +185,8 @@ class ImposedClips:
         self._enter(agents, rows[(stage[rows] == Stage.WAY_IN) & (left[rows] <= 0)], layer, Stage.MAIN)
         main = rows[stage[rows] == Stage.MAIN]
         wanted, rank = self._wanted(agents, main, layer)
-        is_other = wanted // _ONCE != playing[main] // _ONCE
+        ignored = np.where(rank == Rank.BRAIN, _FLAGS, _ONCE)  # A clip that lapses plays on.
+        is_other = wanted // ignored != playing[main] // ignored
         if layer == CLIP:
             agents.imposed_rank[main[~is_other]] = rank[~is_other]
         is_done = ~is_other & _has(wanted, _ONCE) & (left[main] <= 0)
