@@ -22,6 +22,7 @@ from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
+from .places import add_place, add_seats
 from .ready import add_built_in, add_setup, swap_character
 from .recolouring import add_recolour, main_colours
 
@@ -46,8 +47,10 @@ __all__ = [
     "add_map",
     "add_obstacle",
     "add_outcome",
+    "add_place",
     "add_recolour",
     "add_sample_map",
+    "add_seats",
     "add_setup",
     "add_steered",
     "add_target",

@@ -16,7 +16,7 @@ from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.environment import read_obstacle_settings, read_walking
 from ..blender.geometry import has_geometry
 from ..exchange.common.new_objects import new_role_object, set_corner_heights
-from ..properties.access import role_of, set_goals, settings_of
+from ..properties.access import GOAL_ROLES, label_of_object, role_of, set_goals, settings_of
 from ..properties.character_parts import character_root
 from ..properties.declared import store_settings, store_values
 from ..properties.environment import walking_table
@@ -119,13 +119,18 @@ def add_target(
 
 
 def set_next(target: Object, next: Targets | None, *, wait: Wait | None = None) -> None:
-    """Replaces a target's `next` and `wait`. This is how a chain is closed into a loop."""
-    settings = settings_of(require.editable(require.role(target, "a target", "TARGET"))).target
-    following, span = _read_next_and_wait(target.name, settings.arrival, next, wait)
+    """Replaces a target's `next` and `wait`, or a place's `next`. That can close a chain into a loop."""
+    settings = settings_of(require.editable(require.role(target, "a target or a place", *GOAL_ROLES)))
+    label, is_place = label_of_object(target), role_of(target) == "PLACE"
+    if is_place and wait is not None:
+        raise HanibalError(f'{label}: a place has a "stay" instead. Leave out "wait".')
+    following, span = _read_next_and_wait(
+        target.name, "REST" if is_place else settings.target.arrival, next, wait
+    )
     if target in following:
-        raise HanibalError(f'Target "{target.name}": "next" is the target itself. Give another.')
-    set_goals(settings, following)
-    settings.wait_min, settings.wait_max = span
+        raise HanibalError(f'{label}: "next" is the {role_of(target).lower()} itself. Give another.')
+    set_goals(settings.place if is_place else settings.target, following)
+    settings.target.wait_min, settings.target.wait_max = span
 
 
 def _read_next_and_wait(name: str, arrival: str, targets: object, wait: Any) -> tuple[list[Object], Range]:
@@ -134,7 +139,7 @@ def _read_next_and_wait(name: str, arrival: str, targets: object, wait: Any) -> 
     is_pair = isinstance(wait, list) and len(wait) == 2
     arguments = named_arguments("target", name, wait={"min": wait[0], "max": wait[1]} if is_pair else wait)
     objects = (require.any_object(obj, "next") for obj in as_list(targets))
-    following = [require.role(obj, "a target", "TARGET") for obj in objects]
+    following = [require.role(obj, "a target or a place", *GOAL_ROLES) for obj in objects]
     span = read_span(arguments, "wait", Range(0, limits.SECONDS))
     if following and arrival != "REST":
         remedy = f'Keep one of "{arrival.lower()}" and "next".'

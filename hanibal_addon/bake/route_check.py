@@ -1,4 +1,4 @@
-"""Checks that agents can get from their emitters to their targets, and marks each finding with a pin."""
+"""Checks that agents can get to their targets and places, and marks each finding with a pin."""
 
 from collections.abc import Generator, Sequence
 
@@ -12,6 +12,7 @@ from ..blender.progress import Progress
 from ..blender.units import metres_per_unit
 from ..blender.viewport_aids import add_viewport_aid, remove_viewport_aids
 from ..evaluation.checksums import Checksum, shows_edit
+from ..exchange.common.place_objects import PlaceObjects, add_place_to_checksum
 from ..exchange.read.scene import read_shot
 from ..properties.access import objects_with_role, role_of, settings_of
 from ..properties.environment import walking_table
@@ -75,6 +76,8 @@ def route_checksum(scene: Scene) -> str:
     for obj in objects_with_role(scene, *_ROLES):
         settings = getattr(settings_of(obj), "control" if role_of(obj) == "ZONE" else role_of(obj).lower())
         checksum.add(obj.name, checksum.object_values(obj), checksum.values(settings, _NOT_FOR_ROUTES))
+    for place, parts in PlaceObjects(scene).parts.items():
+        add_place_to_checksum(checksum, place, parts)
     return str(checksum)
 
 

@@ -12,6 +12,7 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
 from ...sim_core.scene.brain import State
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
+from ...sim_core.scene.imposed_clips import clips_of_place
 from ...sim_core.scene.played_clips import clips_played_in
 from ...sim_core.scene.sub_brains import Brains, agent_properties
 from ...sim_core.scene_file.common.properties import written_value
@@ -27,6 +28,7 @@ from ..characters.clips import clip_rows, state_clip_weights
 from ..evaluation import bulk_checksums
 from ..evaluation.checksums import Checksum, shows_edit
 from ..exchange.common.locks import locked_clip_names
+from ..exchange.common.place_objects import PlaceObjects, add_place_to_checksum
 from ..exchange.read.cameras import render_aspect
 from ..exchange.read.cues import active_fixes
 from ..exchange.read.entities import EntityTables
@@ -90,8 +92,12 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     brains = _add_entities_and_brains(checksum, scene, tables)
     for obj in objects_with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
         _add_role_object(checksum, obj)
+    for place, parts in PlaceObjects(scene).parts.items():
+        add_place_to_checksum(checksum, place, parts)
     clip_names = _clip_names(brains, fixes, characters, tables.emitters)
     clip_names.update(clips_played_in([brains, tables.cues, tables.by_object]))
+    for table in (tables.by_object[obj] for obj in tables.places):
+        clip_names.update(clips_of_place(table["kind"], table["clip"]))
     for character in sorted(characters, key=lambda obj: obj.name_full):
         character_values = checksum.values(settings_of(character).character, ("clips",))
         rows = [checksum.values(row) for row in clip_rows(character) if _may_play(row, clip_names)]

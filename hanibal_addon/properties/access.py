@@ -16,6 +16,7 @@ from .former_names import creation_order, update_names
 if TYPE_CHECKING:
     from .cues import HanibalCue
     from .emitter import HanibalEmitter
+    from .environment import HanibalPlace
     from .object_and_scene import HanibalObject, HanibalScene, HanibalTarget
 
 FORMAT = 1
@@ -23,7 +24,8 @@ BRAIN_TREE = "HanibalBrain"
 # The kinds of control, by role. The core calls each kind by its role in lower case.
 CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in CONTROL_PARAMETERS}
 # The roles of the objects that brains can name.
-ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
+ENTITY_ROLES = ("TARGET", "PLACE", "ENTITY", *CONTROLS)
+GOAL_ROLES = ("TARGET", "PLACE")
 
 _searches: list[dict[Scene, list[Object]]] = []  # for each open block of `searching_roles_once`
 
@@ -86,13 +88,13 @@ def set_characters(emitter: "HanibalEmitter", weights: Mapping[Object, float]) -
         member.character, member.weight = character, weight
 
 
-def goals_of(settings: "HanibalEmitter | HanibalTarget") -> list[Object]:
-    """Returns an emitter's goals, or the targets that follow a target."""
+def goals_of(settings: "HanibalEmitter | HanibalTarget | HanibalPlace") -> list[Object]:
+    """Returns an emitter's goals, or those that follow a target or a place."""
     return list(dict.fromkeys(row.goal for row in (settings, *settings.other_goals) if row.goal))
 
 
-def set_goals(settings: "HanibalEmitter | HanibalTarget", goals: Sequence[Object]) -> None:
-    """Replaces the goals of an emitter, or those that follow a target."""
+def set_goals(settings: "HanibalEmitter | HanibalTarget | HanibalPlace", goals: Sequence[Object]) -> None:
+    """Replaces the goals of an emitter, or those that follow a target or a place."""
     settings.goal = goals[0] if goals else None
     settings.other_goals.clear()
     for goal in goals[1:]:
@@ -127,7 +129,8 @@ def groups_of(emitter: Object) -> list[str]:
 
 def label_of_object(obj: Object) -> str:
     """Returns an object's role and name, with which a message about it starts."""
-    return f'{control_label(role_of(obj).lower()).capitalize()} "{obj.name}"'
+    role = "object" if role_of(obj) == "NONE" else role_of(obj).lower()
+    return f'{control_label(role).capitalize()} "{obj.name}"'
 
 
 def has_newer_format(owner: Object | Scene | NodeTree) -> bool:

@@ -7,6 +7,7 @@ from ...sim_core.scene.model import Emitter
 from ...sim_core.scene.placement import Curve, Formation
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup
+from .access import GOAL_ROLES
 from .character import weight_property
 from .declared import declared, with_settings
 from .property_rows import HanibalProperty
@@ -51,7 +52,7 @@ class HanibalFormation(PropertyGroup):
 
 
 class HanibalGoal(PropertyGroup):
-    goal = object_field("Or", "Another target. Each agent takes the one that is quickest to reach", "TARGET")
+    goal = object_field("Or", "Another target or place. Each agent takes the quickest to reach", *GOAL_ROLES)
 
 
 class HanibalCastMember(PropertyGroup):
@@ -115,7 +116,7 @@ class HanibalEmitter(PropertyGroup):
     character = _character_field()
     weight = weight_property()
     other_characters = props.CollectionProperty(HanibalCastMember)
-    goal = object_field("Goal", "The target that its agents head for", "TARGET")
+    goal = object_field("Goal", "The target or place that its agents head for", *GOAL_ROLES)
     other_goals = props.CollectionProperty(HanibalGoal)
     friends = declared(float)
     use_heading = props.BoolProperty("Set Heading", "Start facing this way, not the goal")

@@ -1,12 +1,37 @@
-"""The settings of the set: ground, areas, obstacles, heroes, and the limits of walking."""
+"""The settings of the set: ground, areas, obstacles, heroes, places, and the limits of walking."""
 
+from collections.abc import Callable
+
+from bpy.types import Collection
+
+from ...sim_core.animation.retargeting.library import library_index
+from ...sim_core.base import limits
+from ...sim_core.furniture.seats import USUAL_SPACING
 from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
-from ..blender.props import BoolProperty, FloatProperty, StringProperty
-from ..blender.stubs import PropertyGroup
+from ...sim_core.scene.places import DEFAULT_STAYS, Place
+from ..blender.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+    StringProperty,
+)
+from ..blender.stubs import Context, PropertyGroup
+from .access import GOAL_ROLES, objects_with_role, settings_of
 from .declared import declared, settings_table, with_settings
-from .shared_fields import heeded_by_field
+from .emitter import HanibalGoal
+from .shared_fields import (
+    REFRESHING,
+    group_filter_field,
+    heeded_by_field,
+    menu_items,
+    object_field,
+    scene_units_field,
+)
 
 AREA_COST = 3.0
+SEAT_SPACINGS = (0.4, 20.0)  # metres
 
 
 @with_settings(Ground)
@@ -44,6 +69,88 @@ class HanibalHero(PropertyGroup):
     bone = StringProperty("Follow", "The bone at its middle. Left empty, the hips are found")
 
 
+def _suggest_clips(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
+    characters = (settings_of(obj).character for obj in objects_with_role(context.scene, "CHARACTER"))
+    return sorted({*library_index(), *(clip.name for character in characters for clip in character.clips)})
+
+
+def _clip_field() -> str:
+    tooltip = "What a visitor plays here: a built-in clip, or a character's own. Of several, each takes one"
+    return StringProperty("Clip", tooltip, search=_suggest_clips, **REFRESHING)
+
+
+def _stay_field(name: str, default: float, changed: Callable[["HanibalPlace", Context], None]) -> float:
+    tooltip = "Seconds at a slot. Each visitor draws its own stay between the two"
+    options = {"unit": "TIME_ABSOLUTE", "min": 0, "max": limits.SECONDS, "step": 100}
+    return FloatProperty(name, tooltip, default=default, update=changed, **options)
+
+
+def _raise_longest_stay(place: "HanibalPlace", context: Context) -> None:
+    if place.stay_max < place.stay_min:
+        place.stay_max = place.stay_min
+
+
+def _lower_shortest_stay(place: "HanibalPlace", context: Context) -> None:
+    if place.stay_min > place.stay_max:
+        place.stay_min = place.stay_max
+
+
+def _show_usual_stay(place: "HanibalPlace", context: Context) -> None:
+    if not place.use_stay:
+        place.stay_min, place.stay_max = DEFAULT_STAYS[place.kind.lower()]
+
+
+class HanibalPlaceClip(PropertyGroup):
+    clip = _clip_field()
+
+
+@with_settings(Place)
+class HanibalPlace(PropertyGroup):
+    """A place's settings. A slot uses only the seat's height."""
+
+    kind = declared(str, update=_show_usual_stay)
+    furniture = PointerProperty(
+        Collection, "Furniture", "More furniture to find seats in, besides this object and its children"
+    )
+    is_obstacle = BoolProperty("Obstacle", "Nobody walks through its furniture", default=True)
+    flip = BoolProperty("Flip", "Turn the seats that were found round, or swap a queue's head and tail")
+    use_seat_spacing = BoolProperty("Seat Spacing", "Share each bench out evenly, for more seats or fewer")
+    seat_spacing_metres = FloatProperty("Seat Spacing", "In metres", default=USUAL_SPACING)
+    seat_spacing = scene_units_field(
+        "seat_spacing_metres",
+        "Seat Spacing",
+        "About how far apart the seats of a bench are",
+        default=USUAL_SPACING,
+        limits=SEAT_SPACINGS,
+    )
+    use_seat_height = BoolProperty("Seat Height", "Set the height, in place of the one that it has otherwise")
+    seat_height = declared(float)
+    spacing = declared(float)
+    facing = EnumProperty(
+        "Facing",
+        "Which way its visitors turn",
+        items=menu_items(
+            USUAL="As its seats or slots are turned. A queue's visitors face along its line",
+            TURNED="As its slots or counters are turned: along their X axes",
+            OBJECT="Towards an object",
+            FREE="Any way",
+        ),
+    )
+    face = object_field("Object", "What its visitors face")
+    turn = FloatProperty("Turn", "Added to the heading of every slot", subtype="ANGLE", step=500)
+    use_stay = BoolProperty("Stay", "Set how long they stay, in place of what is usual at this kind of place")
+    stay_min = _stay_field("Stay Min", DEFAULT_STAYS["seat"].min, _raise_longest_stay)
+    stay_max = _stay_field("Max", DEFAULT_STAYS["seat"].max, _lower_shortest_stay)
+    capacity = declared(int, default=4)
+    appeal = declared(float, soft_max=5, step=10)
+    in_use = declared(float)
+    used_by = group_filter_field("Used By", "Who may use it")
+    clip = _clip_field()
+    other_clips = CollectionProperty(HanibalPlaceClip)
+    goal = object_field("Next", "The target or place that its visitors go on to", *GOAL_ROLES)
+    other_goals = CollectionProperty(HanibalGoal)
+
+
 @with_settings(Walking)
 class HanibalWalking(PropertyGroup):
     slope = declared(float, step=100)
@@ -54,4 +161,12 @@ def walking_table(settings: HanibalWalking) -> dict[str, float]:
     return settings_table(settings, Walking)
 
 
-CLASSES = (HanibalGround, HanibalArea, HanibalObstacle, HanibalHero, HanibalWalking)
+CLASSES = (
+    HanibalGround,
+    HanibalArea,
+    HanibalObstacle,
+    HanibalHero,
+    HanibalPlaceClip,
+    HanibalPlace,
+    HanibalWalking,
+)

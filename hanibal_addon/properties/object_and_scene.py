@@ -14,14 +14,21 @@ from ..blender import props, refresh
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, distributions, emitter, environment, output
-from .access import CONTROLS, FORMAT, store_emitter_ids
+from .access import CONTROLS, FORMAT, GOAL_ROLES, store_emitter_ids
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
 from .cues import HanibalFix
 from .declared import declared, with_settings
 from .director import HanibalDirector, HanibalOutcome
 from .emitter import HanibalEmitter, HanibalGoal
-from .environment import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalWalking
+from .environment import (
+    HanibalArea,
+    HanibalGround,
+    HanibalHero,
+    HanibalObstacle,
+    HanibalPlace,
+    HanibalWalking,
+)
 from .output import HanibalOutput
 from .property_rows import HanibalProperty
 from .shared_fields import items_by_key, member_groups_field, object_field
@@ -44,6 +51,14 @@ ROLES = items_by_key(
     ("ZONE", "Zone", "It attracts, repels, keeps out, triggers or removes", "CUBE", 13),
     ("GUIDE", "Guide", "Walkers follow this curve, within its width", "CURVE_PATH", 14),
     ("OUTCOME", "Outcome", "It says how the shot must end, for the Director", "BOOKMARKS", 15),
+    ("PLACE", "Place", "Agents visit it: a seat, a queue, a chat or a spot", "PINNED", 40),
+    (
+        "SLOT",
+        "Slot",
+        "One visitor sits or stands here. It belongs to the place that is its parent",
+        "DOT",
+        39,
+    ),
 )
 
 
@@ -74,7 +89,7 @@ class HanibalTarget(PropertyGroup):
             ("RESPAWN", "Respawn", "They are fed back to where they started", 2),
         ],
     )
-    goal = object_field("Next", "The target that agents go on to from here", "TARGET")
+    goal = object_field("Next", "The target or place that agents go on to from here", *GOAL_ROLES)
     other_goals = props.CollectionProperty(HanibalGoal)
     wait_min = _wait_time_field("Wait Min", _raise_longest_wait)
     wait_max = _wait_time_field("Max", _lower_shortest_wait)
@@ -144,6 +159,7 @@ class HanibalObject(PropertyGroup):
     hero = props.PointerProperty(HanibalHero)
     control = props.PointerProperty(HanibalControl)
     outcome = props.PointerProperty(HanibalOutcome)
+    place = props.PointerProperty(HanibalPlace)
 
 
 class HanibalKeptClip(PropertyGroup):
@@ -208,13 +224,13 @@ class HanibalScene(PropertyGroup):
 
 CLASSES = (
     *character.CLASSES,
-    *environment.CLASSES,
     *output.CLASSES,
     HanibalLine,
     HanibalLines,
     *distributions.CLASSES,
     HanibalProperty,
     *emitter.CLASSES,
+    *environment.CLASSES,
     *controls.CLASSES,
     *cues.CLASSES,
     *director.CLASSES,

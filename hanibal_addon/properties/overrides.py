@@ -7,11 +7,11 @@ import bpy
 from bpy.props import CollectionProperty, PointerProperty
 
 from .access import settings_of
-from .environment import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle
+from .environment import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalPlace
 from .object_and_scene import HanibalObject
 
 OVERRIDABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
-_WHOLE = (HanibalObject, HanibalGround, HanibalArea, HanibalObstacle, HanibalHero)
+_WHOLE = (HanibalObject, HanibalGround, HanibalArea, HanibalObstacle, HanibalHero, HanibalPlace)
 
 
 def allow_overrides(groups: Iterable[type]) -> None:

@@ -1,4 +1,4 @@
-"""Tries every point on the edge of a level top as the front of a seat, and measures those that could be one."""
+"""Tries each point on the edge of a level top as the front of a seat, and measures those that may be one."""
 
 from typing import NamedTuple
 

@@ -73,7 +73,7 @@ def _unrolled(one: Ints, other: Ints, steps: Floats, roots: Ints, count: int) ->
 
 
 def stations_on(run: Run, edges: Edges, surfaces: Surfaces, spacing: float | None, usual: float) -> Floats:
-    """Returns how far along a run each of its seats is: one on each cushion or chair, or else evenly spaced."""
+    """Returns how far along a run each seat is: one on each cushion or chair, or else evenly spaced."""
     rows, along = run.rows, run.along
     lefts, parts = edges.facing[rows] * 1j, surfaces.part[edges.face[rows]]
     widths = surfaces.part_widths(parts, lefts)

@@ -85,7 +85,7 @@ def _check_size(furniture: Mesh) -> None:
 def _best_seats(
     runs: list[Run], edges: Edges, surfaces: Surfaces, spacing: float | None
 ) -> tuple[Edges, Ints]:
-    """Seats the runs in the order of their scores, each where no better one lies. Returns each seat's run too."""
+    """Seats the best runs first, and others where room is left. Returns the seats, and the run of each."""
     pelvis, taken = edges.pelvis, _TakenRoom()
     scores = [
         np.sort(edges.score[run.rows])[len(run.rows) // 2] + 0.03 * np.log(run.along[-1] + 0.1)
@@ -142,7 +142,7 @@ class _TakenRoom:
 
 
 def _are_no_seats(seats: Edges, runs: Ints) -> Bools:
-    """Tells which of the seats are really armrests, backrests or tables, or have no room beside a lower one."""
+    """Tells which seats are really armrests, backrests or tables, or have no room beside a lower one."""
     one, other = close_pairs(seats.pelvis, seats.pelvis, 1.5)
     one, other = one[runs[one] != runs[other]], other[runs[one] != runs[other]]
     this, that = seats.take(one), seats.take(other)

@@ -3,6 +3,7 @@
 Every piece stands at the origin. One that has a front faces -Y.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -220,7 +221,7 @@ def _arc(inner, outer, z, turns):
     def at(radius, a):
         return radius * math.cos(a), radius * math.sin(a), z[0]
 
-    pairs = zip(turns, turns[1:], strict=False)
+    pairs = itertools.pairwise(turns)
     return [
         prism([at(inner, a), at(outer, a), at(outer, b), at(inner, b)], (0, 0, z[1] - z[0])) for a, b in pairs
     ]

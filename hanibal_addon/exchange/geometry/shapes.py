@@ -119,6 +119,12 @@ class ShapeReader:
         found = merge_geometry([mesh, *(item.geometry.transformed_by(item.matrix) for item in instances)])
         return checked_geometry(found.with_vertices(found.vertices * self.metres), obj)
 
+    def pieces(self, obj: Object) -> list[tuple[Geometry, Floats]]:
+        """Returns its own geometry and each instance's, in the set and in its units, with their matrices."""
+        mesh, instances = self._parts(obj, None)
+        placed = ((item.geometry.transformed_by(item.matrix), item.matrix) for item in instances)
+        return [(mesh, self.matrix(obj)), *placed]
+
     def local_geometry(self, obj: Object) -> Geometry:
         """Returns an object's geometry with its instances in local space; for an empty, centre and axes."""
         if is_bare_empty(obj):

@@ -26,6 +26,7 @@ from .director_parameters import uses_count
 from .entities import EntityTables
 from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
+from .places import placeholder_shape
 from .required_clips import needs_of_brains
 
 _EMPTY_EMITTER = {"name": "nobody", "brain": "idle", "count": 0}
@@ -39,6 +40,7 @@ def check_scene(scene: Scene) -> list[Problem]:
         problems += tables.problems
         shapes = {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in tables.controls}
         shapes |= {obj: {"position": [0, 0]} for obj in (*tables.targets, *tables.entities)}
+        shapes |= {obj: placeholder_shape(obj) for obj in tables.places}
         shapes |= {obj: _placeholder_placement(settings_of(obj).emitter) for obj in tables.emitters}
         document: Document = tables.document(shapes) | {
             "fps": frames_per_second(scene),

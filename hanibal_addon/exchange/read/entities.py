@@ -14,9 +14,18 @@ from ...blender.units import metres_per_unit, without_float_noise
 from ...brain_editor.read import BrainReader
 from ...brain_editor.read_context import name_of_tree
 from ...properties import access
-from ...properties.access import CONTROLS, goals_of, public_name, role_of, settings_of, split_names
+from ...properties.access import (
+    CONTROLS,
+    GOAL_ROLES,
+    goals_of,
+    public_name,
+    role_of,
+    settings_of,
+    split_names,
+)
 from ...properties.declared import typed_value
 from ...properties.emitter import HanibalEmitter
+from ...properties.environment import HanibalPlace
 from ...properties.former_names import all_names
 from ...properties.object_and_scene import HanibalEntity, HanibalTarget
 from ...properties.property_rows import declaration_in, overridden_values
@@ -28,6 +37,7 @@ from ..common.name_resolution import NameResolver, brain_trees_of
 from ..common.unlinked_objects import unlinked_object_problems
 from .controls import GROUP_FILTERED_ROLES, control_settings
 from .cues import cue_tables
+from .places import place_settings
 
 
 class EntityTables:
@@ -39,12 +49,13 @@ class EntityTables:
             access.check_format(obj)
         ids, self._names = access.emitter_ids(scene), NameResolver(scene)
         placed = in_order_of_ids(access.objects_with_role(scene, *access.ENTITY_ROLES))
-        self.targets, self.entities, self.controls = (
-            [obj for obj in placed if role_of(obj) in roles] for roles in (("TARGET",), ("ENTITY",), CONTROLS)
+        self.targets, self.places, self.entities, self.controls = (
+            [obj for obj in placed if role_of(obj) in roles]
+            for roles in (("TARGET",), ("PLACE",), ("ENTITY",), CONTROLS)
         )
         check_images([*self.controls, *ids], shot_frames(scene))
         self.reader = BrainReader(access.brain_trees() if with_unused_brains else ())
-        by_role = (*self.targets, *self.entities, *self.controls)
+        by_role = (*self.targets, *self.places, *self.entities, *self.controls)
         self.by_object = {obj: _entity_table(settings_of(obj).entity, obj.name) for obj in by_role}
         for obj, written_id in written_ids(names_of_objects(placed)).items():
             self.by_object[obj]["id"] = written_id
@@ -71,6 +82,14 @@ class EntityTables:
                 self.by_object[obj] |= self._next_targets(settings_of(obj).target)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Target "{obj.name}"'))
+        for obj in self.places:
+            place = settings_of(obj).place
+            self.by_object[obj] |= place_settings(place)
+            self.by_object[obj]["used_by"] = self._names.resolve_groups(place.used_by, obj)
+            try:
+                self.by_object[obj]["next"] = self._goal_names(place, "next target")
+            except HanibalError as error:
+                self.problems.append(Problem(None, None, str(error), f'Place "{obj.name}"'))
         for obj in self.entities:
             entity = settings_of(obj).entity
             self.by_object[obj]["kind"] = entity.kind or None
@@ -86,9 +105,9 @@ class EntityTables:
             objects = (obj for obj in placed if role_of(obj) == role)
             return [{"name": public_name(obj), **self.by_object[obj], **shapes[obj]} for obj in objects]
 
-        placed = [*self.emitters, *self.targets, *self.entities, *self.controls]
+        placed = [*self.emitters, *self.targets, *self.places, *self.entities, *self.controls]
         return {
-            **{role.lower(): tables(role) for role in ("EMITTER", "TARGET", "ENTITY", *CONTROLS)},
+            **{role.lower(): tables(role) for role in ("EMITTER", "TARGET", "PLACE", "ENTITY", *CONTROLS)},
             **self.cues,
             "world": {key: self._world[key] for key in ("properties", "perform")},
             "brain": self.reader.documents,
@@ -124,10 +143,14 @@ class EntityTables:
                     fault += " For it to mean those of its own, give it a copy of that brain."
                     self.problems.append(Problem(None, None, fault, f'Emitter "{obj.name}"', is_error=False))
 
-    def _goal_names(self, settings: HanibalEmitter | HanibalTarget, kind: str) -> list[str]:
+    def _goal_names(self, settings: HanibalEmitter | HanibalTarget | HanibalPlace, kind: str) -> list[str]:
         for goal in goals_of(settings):
-            if goal not in self.targets:
-                fault = "is no longer in the scene" if role_of(goal) == "TARGET" else "is not a target"
+            if goal not in self.targets and goal not in self.places:
+                fault = (
+                    "is no longer in the scene"
+                    if role_of(goal) in GOAL_ROLES
+                    else "is not a target or a place"
+                )
                 raise HanibalError(f'its {kind} "{goal.name}" {fault}. Choose another {kind}.')
         return list(map(public_name, goals_of(settings)))
 

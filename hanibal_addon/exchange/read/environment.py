@@ -1,4 +1,4 @@
-"""Reads the set's objects as the tables of a scene file: ground, areas, obstacles and heroes."""
+"""Reads the set's objects as the tables of a scene file: ground, areas, obstacles, furniture and heroes."""
 
 import zlib
 
@@ -13,15 +13,17 @@ from ...properties.access import label_of_object, objects_with_role, public_name
 from ...properties.declared import settings_table
 from ...properties.environment import walking_table
 from ..common.name_resolution import NameResolver
+from ..common.place_objects import PlaceObjects
 from ..geometry.animated_shapes import AnimatedShapes
 from ..geometry.heroes import Hero
 from ..geometry.shapes import ShapeReader, rounded
+from .places import furniture_obstacles
 
 _INSTANCES_A_FRAME = 2_000  # With more, a ground's instances are compared on every few frames.
 
 
 class SetReader:
-    """A scene's grounds, areas, obstacles and heroes."""
+    """A scene's grounds, areas, obstacles and heroes, and the parts of its places."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -29,13 +31,17 @@ class SetReader:
         self.obstacles = objects_with_role(scene, "OBSTACLE")
         self.heroes = {obj: Hero(obj) for obj in objects_with_role(scene, "HERO")}
         parts = (part for hero in self.heroes.values() for part in hero.parts)
-        self.objects = [*self.grounds, *self.areas, *self.obstacles, *parts]  # all that must be evaluated
+        self.places = PlaceObjects(scene).parts
+        self.furniture = [obj for place in self.places.values() for obj in place.furniture]
+        slots = (obj for place in self.places.values() for obj in place.slots)
+        self.still = list(dict.fromkeys([*self.grounds, *self.areas, *self.places, *slots, *self.furniture]))
+        self.objects = [*self.still, *self.obstacles, *parts]  # all that must be evaluated
 
     def guards(self, dependencies: Dependencies, moving: set[Object]) -> list["StillnessGuard"]:
-        """Returns a guard for each piece of ground and each area that may be animated."""
+        """Returns a guard for each piece of ground, area and part of a place that may be animated."""
         return [
             StillnessGuard(obj, may_deform=dependencies.may_deform(obj))
-            for obj in (*self.grounds, *self.areas)
+            for obj in self.still
             if obj in moving or dependencies.may_deform(obj) or has_keyed_visibility(obj)
         ]
 
@@ -56,6 +62,7 @@ class SetReader:
             for obj in self.obstacles
             for number, table in enumerate(shapes.obstacle(obj))
         ]
+        obstacles += [table for place in self.places.items() for table in furniture_obstacles(*place, reader)]
         heroes = [{"name": public_name(obj), **shapes.hero(hero)} for obj, hero in self.heroes.items()]
         return {
             "walking": walking_table(settings_of(self._scene).walking),
@@ -66,7 +73,7 @@ class SetReader:
 
 
 class StillnessGuard:
-    """Refuses a piece of ground or an area on the first frame on which it has changed."""
+    """Refuses ground, an area or a part of a place on the first frame on which it has changed."""
 
     def __init__(self, obj: Object, *, may_deform: bool) -> None:
         self.obj, self._may_deform, self.needs_instances = obj, may_deform, may_deform

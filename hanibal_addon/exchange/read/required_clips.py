@@ -12,6 +12,7 @@ from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import WALKER
+from ....sim_core.scene.imposed_clips import clips_of_place
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.played_clips import clips_played_in
 from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, brain_hierarchy, clips_played
@@ -109,12 +110,18 @@ def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:
 
 def _imposed_clips(tables: EntityTables, emitter: Object) -> Iterator[str]:
     """Yields what the core's `clips_imposed_on` will for this emitter, before there is a `Scene`."""
-    yield from ()
+    for table in (tables.by_object[obj] for obj in tables.places):
+        if not table["used_by"] or not set(table["used_by"]).isdisjoint(
+            map(normalize_name, groups_of(emitter))
+        ):
+            yield from clips_of_place(table["kind"], table["clip"])
 
 
 def _clips_played_by_code(tables: EntityTables, brains: Brains, emitter: Object) -> Iterator[str]:
     """Yields the clips that `play` names in an emitter's brain, and in any task, cue or zone."""
-    roots = filter(None, (table.get("brain") for table in (tables.by_object[emitter], *tables.cues["direction"])))
+    roots = filter(
+        None, (table.get("brain") for table in (tables.by_object[emitter], *tables.cues["direction"]))
+    )
     zones = [tables.by_object[obj] for obj in tables.controls]
     return clips_played_in([[brain_hierarchy(brains, root) for root in roots], tables.cues, zones])
 

@@ -38,6 +38,7 @@ from .entities import EntityTables
 from .environment import SetReader
 from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
+from .places import faced_objects, place_shape
 from .required_clips import add_needs_of_edits, needs_of_brains
 
 _MEASURING = "Measuring characters"
@@ -140,6 +141,7 @@ class _EvaluatedReader:
                 arrival = settings_of(obj).target.arrival
                 shapes[obj] = {"remove": arrival == "REMOVE", "respawn": arrival == "RESPAWN"}
                 shapes[obj] |= animated.target(obj)
+            shapes |= {obj: place_shape(obj, parts, reader) for obj, parts in self._scenery.places.items()}
             shapes |= {obj: animated.entity(obj) for obj in tables.entities}
             for obj in tables.controls:
                 matrices = mover.matrices if (mover := animated.sampled.get(mover_of(obj))) else None
@@ -158,7 +160,13 @@ class _EvaluatedReader:
         objects += [fix.path for fix in active_fixes(scene) if fix.path]
         objects += [helper for obj in tables.emitters for helper in emitter_helpers(obj)]
         objects += [helper for obj in tables.controls for helper in (mover_of(obj), *strokes_of(obj))]
+        objects += [
+            helper
+            for obj, parts in scenery.places.items()
+            for helper in (*parts.neighbours, *faced_objects(obj))
+        ]
         shaped = [*tables.emitters, *tables.targets, *scenery.grounds, *scenery.areas, *scenery.obstacles]
+        shaped += scenery.furniture
         keyed = dict.fromkeys(keyable.data for keyable in self.keyed)
         return open_shot_scene(scene, dependencies, objects, shaped, keyed, self._frames[0])
 
@@ -169,7 +177,7 @@ class _EvaluatedReader:
         placed, metres = [*tables.entities, *map(mover_of, tables.controls)], metres_per_unit(self._scene)
         probes = self.outcomes.probes(dependencies) | {keyable: keyable.read for keyable in self.keyed}
         probes |= unit_shape_probes(tables.controls, dependencies, metres)
-        objects = [*shaped, *placed, *scenery.grounds, *scenery.areas]
+        objects = [*shaped, *placed, *scenery.still]
         finding = object_samples.moving_among(objects, dependencies, scratch, frames)
         moving = yield from with_label("Reading animation", finding)
         sampled = object_samples.empty_samples_for(dependencies, moving, shaped, placed)
@@ -182,7 +190,10 @@ class _EvaluatedReader:
         sampling = sample_frames(scratch, samplers, probes, frames, metres)
         self.samples = yield from with_label("Reading animation", sampling)
         scratch.go_to(frames[0])
-        reader = ShapeReader(scratch, metres, [*tables.emitters, *tables.targets, *scenery.objects])
+        instancers = [obj for parts in scenery.places.values() for obj in parts.instancers]
+        reader = ShapeReader(
+            scratch, metres, [*tables.emitters, *tables.targets, *scenery.objects, *instancers]
+        )
         return AnimatedShapes(reader, frames, sampled, heroes)
 
 

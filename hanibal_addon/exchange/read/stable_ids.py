@@ -55,6 +55,7 @@ def _name_scopes(scene: Scene) -> Iterator[Names]:
     yield names_of_objects(entities)
     yield from (names_of_rows(settings_of(obj).entity.properties) for obj in entities)
     yield from (names_of_objects(seats_of(obj)) for obj in objects_with_role(scene, "EMITTER"))
+    yield names_of_objects(objects_with_role(scene, "SLOT"))
     yield names_of_cues(scene)
     if scene.is_property_set("hanibal"):
         yield names_of_rows(settings_of(scene).world.properties)

@@ -32,6 +32,7 @@ from .controls import new_control_object, write_entity
 from .cues import Objects, write_direction, write_event, write_fix, write_keyframes
 from .emitters import write_emitter
 from .outcomes import write_director
+from .places import new_place_object, write_place
 from .shape_changes import write_changes, write_track
 
 
@@ -54,8 +55,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
             write_track(obj, entry.track, frames, scale)
         return obj
 
-    # Targets and entities take their names first, because brains name them.
+    # Targets, places and entities take their names first, because brains name them.
     targets = {target.name: add("TARGET", target) for target in shot.targets}
+    targets |= {place.name: new_place_object(place, collection, scale) for place in shot.places}
     for target in shot.targets:
         _write_target(targets[target.name], target, targets, scale)
     entities = {entity.name: add("ENTITY", entity) for entity in shot.entities}
@@ -64,7 +66,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         entities[entity.name].rotation_euler.z = entity.heading
     controls = {control.name: new_control_object(control, collection, scale) for control in shot.controls}
     entities |= targets | controls
-    for entity in (*(item.entity for item in (*shot.targets, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
+    for place in shot.places:
+        write_place(entities[place.name], place, entities, scale)
+    for entity in (*(item.entity for item in (*shot.targets, *shot.places, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
         write_entity(settings_of(entities[entity.name]).entity, entity)
     world = settings_of(scene).world
     replaced = (name for name in shot.world.properties if name in world.properties)
@@ -138,6 +142,8 @@ def _rename_in_groups(settings: HanibalObject, emitters: Mapping[str, str]) -> N
     for owner in (settings.control, settings.obstacle):
         if owner.heeded_by:
             owner.heeded_by = _renamed_comma_list(owner.heeded_by, emitters)
+    if settings.place.used_by:
+        settings.place.used_by = _renamed_comma_list(settings.place.used_by, emitters)
     if settings.outcome.group:
         settings.outcome.group = _renamed_comma_list(settings.outcome.group, emitters)
 

@@ -1,0 +1,105 @@
+"""Reads places as the tables of a scene file: their settings, their slots and their furniture."""
+
+import math
+
+import numpy as np
+from bpy.types import Object
+
+from ....sim_core.base.arrays import Floats
+from ....sim_core.base.errors import HanibalError
+from ....sim_core.scene.places import Place
+from ....sim_core.scene_file.common.table import normalize_name
+from ....sim_core.scene_file.common.text import Document
+from ...blender.geometry import is_bare_empty
+from ...blender.object_validity import require_present
+from ...blender.units import without_float_noise
+from ...properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
+from ...properties.declared import settings_table
+from ...properties.environment import HanibalPlace
+from ..common.place_objects import PlaceParts
+from ..geometry.furniture import furniture_geometry, seats_in
+from ..geometry.shapes import ShapeReader, mesh_table
+
+
+def place_settings(place: HanibalPlace) -> Document:
+    """Returns the keys that need no evaluation, without those that its kind of place does not have."""
+    table = settings_table(place, Place)
+    for key, kind in (("seat_height", "SEAT"), ("spacing", "QUEUE")):
+        if place.kind != kind:
+            del table[key]
+    stay = {"min": without_float_noise(place.stay_min), "max": without_float_noise(place.stay_max)}
+    clips = (normalize_name(row.clip).strip() for row in (place, *place.other_clips))
+    return table | {"stay": stay if place.use_stay else None, "clip": list(filter(None, clips))}
+
+
+def placeholder_shape(obj: Object) -> Document:
+    """Returns a shape that stands in for a place's own, where that is not evaluated."""
+    return {"curve": [[0, 0], [1, 0]]} if settings_of(obj).place.kind == "QUEUE" else {"points": [[0, 0]]}
+
+
+def faced_objects(obj: Object) -> list[Object]:
+    """Returns what a place's visitors face, if that is an object."""
+    place = settings_of(obj).place
+    return [place.face] if place.face and place.facing == "OBJECT" and place.kind != "CHAT" else []
+
+
+def place_shape(obj: Object, parts: PlaceParts, reader: ShapeReader) -> Document:
+    """Returns the keys that say where a place's slots are, how high, and which way they face."""
+    place, label = settings_of(obj).place, label_of_object(obj)
+    table: Document = {}
+    if parts.finds_seats:
+        spacing = without_float_noise(place.seat_spacing_metres) if place.use_seat_spacing else None
+        points, headings, heights = seats_in(parts, reader, label, spacing, place.flip)
+        table["seat_heights"] = None if place.use_seat_height else heights
+    else:
+        points, headings = _slots_by_hand(obj, parts, reader)
+        table["seat_heights"] = _heights_of_slots(place, parts) if place.kind == "SEAT" else None
+    if place.kind == "QUEUE":
+        line = reader.polyline(obj, label)
+        table["curve"] = line[::-1] if place.flip else line
+    return table | {"points": points if len(points) else None} | _facing_table(obj, headings, reader)
+
+
+def furniture_obstacles(obj: Object, parts: PlaceParts, reader: ShapeReader) -> list[Document]:
+    """Returns the obstacle that a place's furniture makes, without parts that have a role of their own."""
+    blocking = [part for part in parts.furniture if part == obj or role_of(part) == "NONE"]
+    geometry, _ = furniture_geometry(blocking if settings_of(obj).place.is_obstacle else (), reader)
+    return [{"name": f"{public_name(obj)} (furniture)", **mesh_table(geometry)}] if geometry.has_edges else []
+
+
+def _slots_by_hand(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple[Floats, Floats]:
+    """Returns the points and headings of a place's slots, or else of its loose vertices, or else its own."""
+    place, own = settings_of(obj).place, math.radians(reader.heading(obj))
+    if parts.slots:
+        headings = np.radians([reader.heading(slot) for slot in parts.slots])
+        return np.array([reader.center(slot) for slot in parts.slots]), headings
+    if place.kind == "QUEUE":
+        return np.zeros((0, 3)), np.array([own])
+    if place.kind == "SEAT" and place.furniture:
+        fault = f'its furniture "{place.furniture.name}" holds nothing to sit on'
+        raise HanibalError(
+            f"{label_of_object(obj)}: {fault}. Put some in that collection, or choose another."
+        )
+    geometry = None if is_bare_empty(obj) else reader.geometry(obj)
+    points = reader.center(obj)[None] if geometry is None or geometry.has_edges else geometry.vertices
+    return points, np.full(len(points), own)
+
+
+def _heights_of_slots(place: HanibalPlace, parts: PlaceParts) -> list[float] | None:
+    """Returns the height at each slot, if any has one of its own."""
+    slots = [settings_of(slot).place for slot in parts.slots]
+    owners = [slot if slot.use_seat_height else place for slot in slots]
+    heights = [without_float_noise(owner.seat_height_metres) for owner in owners]
+    return heights if any(slot.use_seat_height for slot in slots) else None
+
+
+def _facing_table(obj: Object, headings: Floats, reader: ShapeReader) -> Document:
+    place, label = settings_of(obj).place, label_of_object(obj)
+    if place.facing == "FREE" or place.kind == "CHAT" or (place.facing, place.kind) == ("USUAL", "QUEUE"):
+        return {}
+    if place.facing != "OBJECT":
+        return {"headings": np.degrees(headings + place.turn).round(3)}
+    if not place.face:
+        raise HanibalError(f"{label} has nothing to face. Choose an object under Facing.")
+    is_known = role_of(require_present(place.face, f"{label}, Facing")) in ENTITY_ROLES
+    return {"face": public_name(place.face) if is_known else reader.center(place.face)}

@@ -1,0 +1,236 @@
+"""Places as objects: seats found in furniture, slots by hand, and the way through a scene file and back."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix
+
+from hanibal import sim_core
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.bake.staleness import is_out_of_date
+from hanibal.hanibal_addon.blender.geometry import new_mesh
+from hanibal.hanibal_addon.exchange.read.scene import read_strictly
+from hanibal.sim_core.base.cache import digest_of_data
+from hanibal.sim_core.base.stepwise import run_to_end
+from support.furniture import box, chair, faults, mesh_of, moved, park_bench, stool, table
+
+pytestmark = pytest.mark.usefixtures("scene")
+
+SCENE = """
+frames = 48
+[[target]]
+name = "out"
+position = [9, 0]
+radius = 1
+[[place]]
+name = "bench"
+kind = "seat"
+points = [[0, 0], [0.7, 0]]
+heading = 90
+stay = 8
+next = ["out", "till"]
+[[place]]
+name = "steps"
+points = [[100.3, 4], [101.1, 4]]
+headings = [10, -120.5]
+seat_heights = [0.4, 0.55]
+used_by = "guests"
+appeal = 2.5
+in_use = 0.1
+[[place]]
+name = "till"
+kind = "queue"
+curve = [[0, 5], [6, 5], [6, 9]]
+points = [[-1, 4], [-1, 6]]
+spacing = 0.9
+stay = { min = 2, max = 3 }
+[[place]]
+name = "door"
+kind = "queue"
+curve = [[0, 15], [6, 15]]
+heading = 45
+[[place]]
+name = "circle"
+kind = "chat"
+points = [[-6, -6]]
+capacity = 4
+[[place]]
+name = "window"
+kind = "spot"
+points = [[5, -5], [6, -5]]
+face = [5.5, -7, 1]
+clip = ["Phone", "Wave"]
+groups = ["sights"]
+[[place]]
+name = "railing"
+kind = "spot"
+points = [[8, -5]]
+[[emitter]]
+name = "guests"
+points = [[0, 2], [1, 2]]
+brain = "pedestrian"
+goal = "bench"
+"""
+
+
+def add_object(parts, name="Bench", collection=None):
+    mesh = mesh_of(parts)
+    obj = bpy.data.objects.new(name, new_mesh(name, mesh.vertices, mesh.triangles))
+    (collection or bpy.context.scene.collection).objects.link(obj)
+    return obj
+
+
+def new_collection(name, is_linked=True):
+    collection = bpy.data.collections.new(name)
+    if is_linked:
+        bpy.context.scene.collection.children.link(collection)
+    return collection
+
+
+def read():
+    if "Emitter" not in bpy.data.objects and "guests" not in bpy.data.objects:
+        api.add_emitter(points=[(30, 30)], brain="idle")
+    return run_to_end(read_strictly(bpy.context.scene))
+
+
+def faults_at(piece, place, matrix, rows=slice(None)):
+    """The faults of a place's seats, for a piece that a matrix has taken to the set, in metres."""
+    inverse = np.array(matrix.inverted())
+    points = place.points[rows] @ inverse[:3, :3].T + inverse[:3, 3]
+    return faults(piece, points, place.headings[rows] - matrix.to_euler().z, place.slot_heights[rows])
+
+
+def placed(x, y, turn):
+    return Matrix.Translation((x, y, 0)) @ Matrix.Rotation(turn, 4, "Z")
+
+
+@pytest.mark.parametrize("metres", [1, 0.01])
+def test_a_scene_file_of_places_imports_and_saves_as_it_was(tmp_path, metres):
+    bpy.context.scene.unit_settings.scale_length = metres
+    (tmp_path / "in.toml").write_text(SCENE)
+    api.import_scene(tmp_path / "in.toml")
+    api.save_scene(tmp_path / "out.toml")
+    before, after = (sim_core.load_scene(tmp_path / name) for name in ("in.toml", "out.toml"))
+    for old, new in zip(
+        *(sorted(shot.places, key=lambda place: place.name) for shot in (before, after)), strict=True
+    ):
+        assert [
+            key for key in vars(old) if digest_of_data(getattr(old, key)) != digest_of_data(getattr(new, key))
+        ] == []
+    assert np.array_equal(sim_core.simulate(before).position, sim_core.simulate(after).position)
+
+
+@pytest.mark.parametrize("metres", [1, 0.01])
+def test_seats_follow_furniture_of_parented_parts(metres):
+    bpy.context.scene.unit_settings.scale_length = metres
+    piece, root = park_bench(np.random.default_rng(1)), bpy.data.objects.new("Bench", None)
+    bpy.context.scene.collection.objects.link(root)
+    for part in piece.parts:
+        # As an importer leaves it: lying on its back, and in other units.
+        child = add_object([part[:, :, [0, 2, 1]] * [50, 50, -50]], "Part")
+        child.parent, child.rotation_euler.x, child.scale = root, math.pi / 2, [0.02 / metres] * 3
+    assert api.add_seats(root) == root
+    root.location, root.rotation_euler.z = (7 / metres, -3 / metres, 0), 2.0
+    shot = read()
+    assert faults_at(piece, shot.places[0], placed(7, -3, 2.0)) == []
+    assert len(shot.obstacles[0].shape.triangles) == sum(map(len, piece.parts))
+
+
+def test_seats_in_instances_duplicates_and_modifiers():
+    piece, chairs = chair(np.random.default_rng(2), arms=False), new_collection("Chairs")
+    model = add_object(piece.parts, "Model", template := new_collection("Template", is_linked=False))
+    instance, linked, row, scatter = (
+        bpy.data.objects.new(name, data)
+        for name, data in (("A", None), ("B", model.data), ("C", model.data), ("D", bpy.data.meshes.new("D")))
+    )
+    instance.instance_type, instance.instance_collection = "COLLECTION", template
+    row.modifiers.new("Row", "ARRAY").relative_offset_displace[0] = 0
+    row.modifiers[0].use_constant_offset, row.modifiers[0].constant_offset_displace = True, (4, 0, 0)
+    tree = scatter.modifiers.new("Scatter", "NODES").node_group = bpy.data.node_groups.new(
+        "S", "GeometryNodeTree"
+    )
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    info = tree.nodes.new("GeometryNodeObjectInfo")
+    info.inputs["Object"].default_value, info.inputs["As Instance"].default_value = model, True
+    tree.links.new(info.outputs["Geometry"], tree.nodes.new("NodeGroupOutput").inputs[0])
+    matrices = [placed(0, 10 * number, number + 0.5) for number in range(4)]
+    for obj, matrix in zip((instance, linked, row, scatter), matrices, strict=True):
+        chairs.objects.link(obj)
+        obj.matrix_basis = matrix
+    api.add_seats(chairs)
+    (place,) = read().places
+    assert len(place.points) == 5
+    for matrix in (*matrices, matrices[2] @ placed(4, 0, 0)):
+        nearest = np.linalg.norm(place.points - matrix.translation, axis=1).argmin()
+        assert faults_at(piece, place, matrix, [nearest]) == []
+
+
+def test_a_stool_turns_to_a_table_that_has_no_role_and_follows_edits():
+    rng = np.random.default_rng(0)
+    seat, top = (
+        add_object(stool(rng, 0.45).parts, "Stool"),
+        add_object([box((-0.4, 0.4), (-0.4, 0.4), (0.7, 0.74))]),
+    )
+    top.location.x = 0.8
+    api.add_seats(seat)
+    assert read().places[0].headings == pytest.approx([0], abs=0.3)
+    api.bake()
+    assert not is_out_of_date(bpy.context.scene)
+    top.location = (0, 0.8, 0)
+    assert is_out_of_date(bpy.context.scene)
+    assert read().places[0].headings == pytest.approx([math.pi / 2], abs=0.3)
+
+
+def test_what_is_found_can_be_corrected():
+    bench = api.add_seats(
+        add_object([box((0, 3), (0, 0.6), (0, 0.45))]), flip=True, spacing=1, seat_height=0.5, obstacle=False
+    )
+    shot = read()
+    assert np.sort(shot.places[0].points, axis=0) == pytest.approx(
+        np.array([[x, 0.38, 0] for x in (0.5, 1.5, 2.5)]), abs=0.04
+    )
+    assert shot.places[0].headings == pytest.approx([math.pi / 2] * 3, abs=0.02)
+    assert (shot.places[0].slot_heights.tolist(), shot.obstacles) == ([0.5] * 3, ())
+    with pytest.raises(api.HanibalError, match="has these seats already"):
+        api.add_seats(bench)
+
+
+def test_furniture_without_a_seat_is_refused_and_left_alone():
+    rng = np.random.default_rng(0)
+    desk, giant = add_object(table(rng).parts, "Desk"), add_object(moved(chair(rng).parts, 20), "Giant")
+    giant.scale = (10, 10, 10)
+    for obj, remedy in ((desk, "taken for a table"), (giant, "Check its scale")):
+        with pytest.raises(api.HanibalError, match=f'"{obj.name}": no seat was found.*{remedy}'):
+            api.add_seats(obj)
+        assert obj.hanibal.role == "NONE"
+
+
+def test_animated_furniture_is_refused():
+    bench = api.add_seats(add_object([box((0, 2), (0, 0.4), (0, 0.45))]))
+    bench.keyframe_insert("location", frame=1)
+    bench.location.x = 3
+    bench.keyframe_insert("location", frame=9)
+    with pytest.raises(api.HanibalError, match='Place "Bench" is animated'):
+        read()
+
+
+def test_a_place_serves_wherever_a_target_does_and_may_be_renamed():
+    spot = api.add_place("spot", [(3, 0)], heading=90, stay=(1, 2), used_by="Emitter", name="Stop")
+    queue = api.add_place("queue", [(0, 9)], curve=[(0, 8), (5, 8)], next=spot)
+    api.set_next(spot, api.add_target((9, 9), next=queue))
+    emitter = api.add_emitter(points=[(0, 0)], goal=spot)
+    api.add_direction("task", frame=5, goal=queue)
+    api.add_event(frame=3, do='goal = entity("Stop")', group="agents")
+    read()
+    spot.name, emitter.name = 'The "stop"', "guests"
+    shot = read()
+    stop = next(place for place in shot.places if place.kind == "spot")
+    assert (stop.used_by, stop.next, tuple(stop.stay)) == (("guests",), ("Target",), (1, 2))
+    assert (shot.emitters[0].goals, shot.directions[0].goal, shot.targets[0].next) == (
+        (stop.name,),
+        "Queue",
+        ("Queue",),
+    )
+    assert not [problem for problem in api.check_brains() if problem.is_error]
