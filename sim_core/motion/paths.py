@@ -1,0 +1,101 @@
+"""Walks agents to any points, round walls, each along a path of its own."""
+
+import numpy as np
+
+from ..base.arrays import Floats, Ints, as_kernel_array, put_rows
+from ..base.clock import TICK_RATE
+from ..base.vectors import unit, xy_lengths
+from ..navigation.nav_layers import NavLayer
+from ..navigation.path_search import Paths, follow_paths
+from ..world.world import World
+
+_BRAKING = 0.7  # m/s²
+_SETTLING_TIME = _RESPONSE_TIME = 0.4  # seconds
+_ARRIVED, _DOOR_DISTANCE = 0.02, 0.4  # metres
+_MOVED = 1.0  # metres by which an end may move before its path is found anew
+_LOOK_EVERY, _CHECK_EVERY = 4, TICK_RATE  # ticks
+
+
+def walk_to(world: World, rows: Ints, points: Floats, speeds: Floats, *, overrun: float = 0.0) -> Floats:
+    """Sets desired velocities towards points (n x 3), and returns how many metres each has left to walk.
+
+    Call it on every tick; the points may move. Agents brake so as to stop `overrun` metres past their points.
+    One who has no path heads straight there.
+    """
+    agents = world.agents
+    offsets = points[:, :2] - agents.position.take(rows, axis=0)[:, :2]
+    directions, left, is_routed = unit(offsets), xy_lengths(offsets), np.zeros(len(rows), bool)
+    to_stop = left + overrun
+    if world.has_geometry and agents.has_paths and len(rows):
+        legs = np.empty((len(rows), 3))
+        for layer, part in world.rows_by_nav_layer(rows):
+            legs[part] = _next_legs(world, layer, rows[part], points[part])
+        is_routed = agents.path_count[rows] > 0
+        directions = np.where(is_routed[:, None], legs[:, :2], directions)
+        left = np.where(is_routed, legs[:, 2] + agents.path_beyond[rows], left)
+        to_stop = np.where(agents.path_is_blocked[rows], legs[:, 2] - _DOOR_DISTANCE, left + overrun).clip(0)
+    velocity = agents.velocity.take(rows, axis=0)
+    closing = velocity[:, 0] * directions[:, 0] + velocity[:, 1] * directions[:, 1]
+    remaining = (to_stop - _RESPONSE_TIME * closing).clip(0, to_stop)
+    speeds = np.minimum(speeds.clip(0), agents.properties["max_speed"][rows])
+    speeds = np.minimum(speeds, np.minimum(np.sqrt(2 * _BRAKING * remaining), remaining / _SETTLING_TIME))
+    put_rows(agents.desired_velocity, rows, directions * (speeds * (to_stop >= _ARRIVED))[:, None])
+    agents.distance_left[rows] = np.where(is_routed, -left, left)
+    return left
+
+
+def path_lengths(world: World, rows: Ints, points: Floats) -> Floats:
+    """Returns the metres that each agent would have to walk to its point; infinite where it cannot."""
+    starts = world.agents.position[rows]
+    lengths = xy_lengths(points - starts)
+    for layer, part in world.rows_by_nav_layer(rows) if world.has_geometry else ():
+        paths = layer.planner.paths(starts[part], points[part], _radii(world, rows[part]))
+        legs = np.diff(paths.corners, axis=1, prepend=starts[part, None])
+        is_used = np.arange(legs.shape[1]) < paths.count[:, None]
+        walked = (np.hypot(legs[..., 0], legs[..., 1]) * is_used).sum(axis=1)
+        lengths[part] = np.where(paths.count > 0, walked + paths.beyond, np.inf)
+    return lengths
+
+
+def _next_legs(world: World, layer: NavLayer, rows: Ints, points: Floats) -> Floats:
+    """Brings these agents' paths up to date, and returns the direction and the length of what is known."""
+    agents, legs = world.agents, np.empty((len(rows), 3))
+    paths = Paths(agents.path_corners, agents.path_count, agents.path_beyond, agents.path_is_blocked)
+    # Each agent looks about on ticks of its own, which spreads the work.
+    beat = (agents.key[rows] % np.uint64(_CHECK_EVERY)).astype(np.int64) + world.tick
+    looks = (beat % _LOOK_EVERY == 0).astype(np.int64) + (beat % _CHECK_EVERY == 0)
+    # A path holds while it is followed on every tick, and no door opens or shuts.
+    stamp, moves = world.tick + layer.planner.resting_stamp, points - agents.path_end.take(rows, axis=0)
+    is_stale = np.abs(agents.path_stamp[rows] - stamp) > 1
+    is_stale |= (xy_lengths(moves) > _MOVED) | (np.abs(moves[:, 2]) > _MOVED)
+    is_stale |= (paths.count[rows] == 0) & (looks > 1)
+    agents.path_stamp[rows] = stamp
+
+    def plan(chosen: Ints) -> None:
+        if len(chosen):
+            subset, looks[chosen] = rows[chosen], 0
+            found = layer.planner.paths(agents.position[subset], points[chosen], _radii(world, subset))
+            for column, values in zip(paths, found, strict=True):
+                column[subset] = values
+            agents.path_end[subset] = points[chosen]
+
+    def follow(chosen: Ints | slice) -> None:
+        found, subset = np.empty_like(legs[chosen]), as_kernel_array(rows[chosen], np.int64)
+        radius = agents.properties["radius"]
+        follow_paths(layer.walls_within(1.0), subset, agents.position, radius, looks[chosen], paths, found)
+        legs[chosen] = found
+
+    plan(np.flatnonzero(is_stale))
+    has_path = paths.count[rows] > 0
+    ending = np.flatnonzero(has_path & (paths.beyond[rows] == 0) & ~paths.is_blocked[rows])
+    paths.corners[rows[ending], paths.count[rows[ending]] - 1] = points[ending]
+    follow(slice(None))
+    if len(lost := np.flatnonzero(has_path & (paths.count[rows] == 0))):
+        plan(lost)
+        follow(lost)
+    return legs
+
+
+def _radii(world: World, rows: Ints) -> Floats:
+    """Returns the radius for which each agent's path is planned, which is that of its emitter's largest."""
+    return np.array([source.full_radius for source in world.agent_sources])[world.agents.emitter[rows]]

@@ -1,0 +1,290 @@
+"""Finds a path between any two points with A*, and follows it.
+
+A route field serves all who are bound for one target. A path serves one agent, and so costs nothing to prepare
+or to keep, however many points there are to go to. It is stored as its next few corners.
+"""
+
+import heapq
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..base import jit
+from ..base.arrays import Bools, Floats, Ints
+from ..base.plane_geometry import norm
+from ..environment.geometry.walls import THICKNESS, Walls, gap_to_wall, gather_walls, least_gap_along
+from .nav_graph import NavGraph
+from .quadtree import Quadtree, leaf_at
+from .route_field import MIN_CLEARANCE, PREFERRED_CLEARANCE
+
+_GREED = 1.25  # the weight of the estimate: a path may be longer by this factor, and is found far sooner
+_WALL_PENALTY = 4.0  # metres added for each metre that touches a wall
+_MAX_RISE, _MAX_BULGE = 1.0, 0.25  # metres: of a straight leg, and of the ground above or below it
+_COST_STRIDE = 0.5  # metres between the points at which a leg's cost is looked up
+_SLIDE_RANGE, _LONGEST_SLIDE = 2.0, 1.6  # metres
+_AT_CORNER = 0.3  # metres
+
+_Point: TypeAlias = tuple[float, float, float]
+
+
+class PathMap(NamedTuple):
+    """What a search needs besides the graph, for bodies of one width."""
+
+    radius: float
+    least_cost: float
+    has_costs: bool
+    clearance: Floats  # of each node
+    fits: Bools  # of each edge
+    is_open: Bools  # of each edge: it fits, and no shut door or resting obstacle is on it
+    # By node, for the search under way. The rest of a node counts only if it has that search's stamp.
+    stamp: Ints
+    cost: Floats
+    parent: Ints
+
+
+class Paths(NamedTuple):
+    corners: Floats  # n x some x 3
+    count: Ints  # 0 where there is no path
+    beyond: Floats  # metres that are left after the last of the corners
+    is_blocked: Bools  # the corners end at a shut door
+
+
+@jit.kernel()
+def label_regions(first_edge: Ints, edge_ends: Ints, fits: Bools) -> Ints:
+    """Returns for each node the lowest node that it is joined to by the edges that `fits` allows."""
+    region, waiting = np.full(len(first_edge) - 1, -1, np.int64), np.empty(len(first_edge), np.int64)
+    for start in range(len(region)):
+        waiting[0], count = start, int(region[start] < 0)
+        while count:
+            count -= 1
+            node = waiting[count]
+            region[node] = start
+            for edge in range(first_edge[node], first_edge[node + 1]):
+                if fits[edge] and region[edge_ends[edge]] < 0:
+                    region[edge_ends[edge]], waiting[count] = start, edge_ends[edge]
+                    count += 1
+    return region
+
+
+@jit.kernel()
+def search_paths(
+    graph: NavGraph, area: PathMap, walls: Walls, ends: Floats, nodes: Ints, are_open: Bools, paths: Paths
+) -> None:
+    """Fills `paths`. `ends` (n x 2 x 3) and `nodes` (n x 2) are where each starts and ends, in one region.
+
+    `are_open` tells which have a way that passes no shut door.
+    """
+    near = np.empty(walls.max_gathered, np.int64)
+    for row in range(len(ends)):
+        first, last = nodes[row, 0], nodes[row, 1]
+        points = np.empty((2, 5))  # rows of (x, y, z, clearance, cost)
+        for side in range(2):
+            x, y, z = ends[row, side, 0], ends[row, side, 1], ends[row, side, 2]
+            points[side, 0], points[side, 1], points[side, 2] = x, y, z
+            points[side, 3] = _clearance_at(walls, near, (x, y, z), MIN_CLEARANCE * area.radius)
+            points[side, 4] = graph.costs[nodes[row, side]]
+        stop = 1
+        is_level = abs(points[0, 2] - points[1, 2]) < _MAX_BULGE
+        if not (is_level and are_open[row] and _is_straight(graph, area, walls, near, points, 0, 1)):
+            usable = area.is_open if are_open[row] else area.fits
+            # The search runs backwards, so that each node's parent is the next on the path.
+            _search(graph, area, usable, last, first)
+            node, count = first, 1
+            while node != last:
+                node, count = area.parent[node], count + 1
+            both, points = points, np.empty((count + 2, 5))
+            node, stop = first, count + 1
+            for axis in range(5):
+                points[0, axis], points[-1, axis] = both[0, axis], both[1, axis]
+            for index in range(1, count + 1):
+                for axis in range(3):
+                    points[index, axis] = graph.positions[node, axis]
+                points[index, 3], points[index, 4] = area.clearance[node], graph.costs[node]
+                for edge in range(graph.first_edge[node], graph.first_edge[node + 1]):
+                    if graph.edge_ends[edge] == area.parent[node] and not area.is_open[edge]:
+                        stop = min(stop, index)
+                node = area.parent[node]
+        index = 0
+        while index < stop and paths.count[row] < paths.corners.shape[1]:
+            index = _next_corner(graph, area, walls, near, points, index, stop)
+            for axis in range(3):
+                paths.corners[row, paths.count[row], axis] = points[index, axis]
+            paths.count[row] += 1
+        paths.is_blocked[row] = index == stop < len(points) - 1
+        for later in range(index + 1, len(points)):
+            dx, dy = points[later, 0] - points[later - 1, 0], points[later, 1] - points[later - 1, 1]
+            paths.beyond[row] += norm(dx, dy)
+
+
+@jit.large_helper
+def _search(graph: NavGraph, area: PathMap, usable: Bools, start: int, end: int) -> None:
+    """Gives nodes their parents, from `start` outwards, until `end` has one."""
+    area.stamp[-1] += 2
+    seen = area.stamp[-1]  # one more marks a node that is done
+    area.stamp[start], area.cost[start], area.parent[start] = seen, 0.0, start
+    end_x, end_y, end_z = graph.positions[end, 0], graph.positions[end, 1], graph.positions[end, 2]
+    heap = [(0.0, start)]
+    while heap:
+        node = heapq.heappop(heap)[1]
+        if node == end:
+            break
+        if area.stamp[node] > seen:
+            continue
+        area.stamp[node] = seen + 1
+        for edge in range(graph.first_edge[node], graph.first_edge[node + 1]):
+            other = int(np.int64(graph.edge_ends[edge]))  # the heap takes only 64-bit nodes
+            if area.stamp[other] > seen or not usable[edge]:
+                continue
+            x, y = graph.positions[other, 0], graph.positions[other, 1]
+            stride = norm(x - graph.positions[node, 0], y - graph.positions[node, 1])
+            shortfall = min(max(PREFERRED_CLEARANCE - area.clearance[other] / area.radius, 0.0), 1.0)
+            cost = area.cost[node] + stride * (graph.costs[node] + graph.costs[other]) / 2
+            cost += _WALL_PENALTY * shortfall * shortfall * min(stride, graph.sides[other])
+            if area.stamp[other] < seen or cost < area.cost[other]:
+                area.stamp[other], area.cost[other], area.parent[other] = seen, cost, node
+                left = norm(x - end_x, y - end_y) + abs(graph.positions[other, 2] - end_z)
+                heapq.heappush(heap, (cost + _GREED * area.least_cost * left, other))
+
+
+@jit.large_helper
+def _next_corner(
+    graph: NavGraph, area: PathMap, walls: Walls, near: Ints, points: Floats, start: int, stop: int
+) -> int:
+    """Returns the index of a far point, up to `stop`, to which a straight leg leads from the one at `start`."""
+    reached, missed, stride = start + 1, stop + 1, 4
+    while reached + 1 < missed:
+        tried = min(reached + stride, stop) if missed > stop else (reached + missed) // 2
+        if _is_straight(graph, area, walls, near, points, start, tried):
+            reached, stride = tried, 4 * stride
+        else:
+            missed = tried
+    return reached
+
+
+@jit.large_helper
+def _is_straight(
+    graph: NavGraph, area: PathMap, walls: Walls, near: Ints, points: Floats, start: int, end: int
+) -> bool:
+    """Returns whether a straight leg between two points keeps to their floor, their cost and clear of walls."""
+    x, y, z = points[start, 0], points[start, 1], points[start, 2]
+    dx, dy, rise = points[end, 0] - x, points[end, 1] - y, points[end, 2] - z
+    if abs(rise) > _MAX_RISE:
+        return False
+    length, dearest = max(norm(dx, dy), 1e-9), max(points[start, 4], points[end, 4])
+    for index in range(start + 1, end):
+        share = ((points[index, 0] - x) * dx + (points[index, 1] - y) * dy) / (length * length)
+        if abs(z + share * rise - points[index, 2]) > _MAX_BULGE:
+            return False
+        dearest = min(dearest, points[index, 4])
+    dearest = area.least_cost if end == start + 1 else dearest
+    tree, strides = Quadtree(graph.children, graph.squares), int(length / _COST_STRIDE) * area.has_costs
+    for stride in range(1, strides):
+        cell = leaf_at(tree, x + dx * stride / strides, y + dy * stride / strides)
+        for node in range(graph.first_node[cell], graph.first_node[cell + 1]):
+            if graph.costs[node] > dearest:
+                return False
+    clearance = min(MIN_CLEARANCE * area.radius, min(points[start, 3], points[end, 3]))
+    return _is_clear(walls, near, (x, y, z), (dx, dy, rise), 0.98 * clearance)
+
+
+@jit.large_helper
+def _is_clear(walls: Walls, near: Ints, start: _Point, move: _Point, clearance: float) -> bool:
+    """Returns whether a straight move of any length keeps `clearance` from all walls."""
+    pieces = int(norm(move[0], move[1]) / (1.6 * walls.reach)) + 1
+    dx, dy, segments = move[0] / pieces, move[1] / pieces, walls.segments
+    for piece in range(pieces):
+        x, y = start[0] + (piece + 0.5) * dx, start[1] + (piece + 0.5) * dy
+        for wall in near[: gather_walls(walls, x, y, start[2] + (piece + 0.5) * move[2] / pieces, near)]:
+            margin = clearance + segments[wall, THICKNESS]
+            off_x = abs(segments[wall, 0] + segments[wall, 2] - 2 * x) - abs(segments[wall, 0] - segments[wall, 2])
+            off_y = abs(segments[wall, 1] + segments[wall, 3] - 2 * y) - abs(segments[wall, 1] - segments[wall, 3])
+            if max(off_x - abs(dx), off_y - abs(dy)) > 2 * margin:
+                continue
+            if least_gap_along(segments, wall, x - dx / 2, y - dy / 2, dx, dy) < max(clearance, 1e-9):
+                return False
+    return True
+
+
+@jit.large_helper
+def _clearance_at(walls: Walls, near: Ints, point: _Point, enough: float) -> float:
+    for wall in near[: gather_walls(walls, point[0], point[1], point[2], near)]:
+        enough = min(enough, gap_to_wall(walls.segments, wall, point[0], point[1]))
+    return enough
+
+
+@jit.kernel()
+def follow_paths(
+    walls: Walls, rows: Ints, position: Floats, radius: Floats, looks: Ints, paths: Paths, legs: Floats
+) -> None:
+    """Moves these rows' paths on, and fills `legs` with the unit vector and the metres that are left of each.
+
+    Where `looks` is 1 or more, a near corner slides along the next leg as far as is in sight, which rounds it
+    off. Where it is 2, a path whose corner a wall hides is dropped.
+    """
+    near = np.empty(walls.max_gathered, np.int64)
+    for entry in range(len(rows)):
+        row = rows[entry]
+        corners, count, here = paths.corners[row], paths.count[row], position[row]
+        start = here[0], here[1], here[2]
+        distance = norm(corners[0, 0] - here[0], corners[0, 1] - here[1])
+        if count and looks[entry] > 1:
+            share = min(_SLIDE_RANGE / max(distance, 1e-9), 1.0)
+            move = (corners[0, 0] - here[0]) * share, (corners[0, 1] - here[1]) * share, 0.0
+            count *= _is_clear(walls, near, start, move, 0.0) and abs(corners[0, 2] - here[2]) < 2 * _MAX_RISE
+        if count > 1 and distance < (_SLIDE_RANGE if looks[entry] else _AT_CORNER):
+            leg = max(norm(corners[1, 0] - corners[0, 0], corners[1, 1] - corners[0, 1]), 1e-9)
+            clearance = 0.9 * _clearance_at(walls, near, start, MIN_CLEARANCE * radius[row])
+            share, tried = min(_AT_CORNER / leg, 1.0) * (distance < _AT_CORNER), min(_LONGEST_SLIDE / leg, 1.0)
+            for _ in range(3):
+                x = corners[0, 0] + tried * (corners[1, 0] - corners[0, 0])
+                y = corners[0, 1] + tried * (corners[1, 1] - corners[0, 1])
+                is_level = abs(corners[0, 2] + tried * (corners[1, 2] - corners[0, 2]) - here[2]) < _MAX_RISE
+                if is_level and _is_clear(walls, near, start, (x - here[0], y - here[1], 0.0), clearance):
+                    share = max(share, tried)
+                    break
+                tried /= 2.5
+            for axis in range(3):
+                corners[0, axis] += share * (corners[1, axis] - corners[0, axis])
+                for index in range(2, count if share == 1 else 0):
+                    corners[index - 1, axis] = corners[index, axis]
+            count -= share == 1
+        elif count == 1 and paths.beyond[row] > 0 and not paths.is_blocked[row]:
+            count = int(distance > _AT_CORNER + 0.2 * _SLIDE_RANGE)
+        dx, dy = corners[0, 0] - here[0], corners[0, 1] - here[1]
+        left = max(norm(dx, dy), 1e-9)
+        legs[entry, 0], legs[entry, 1], paths.count[row] = dx / left, dy / left, count
+        for index in range(1, count):
+            left += norm(corners[index, 0] - corners[index - 1, 0], corners[index, 1] - corners[index - 1, 1])
+        legs[entry, 2] = left
+
+
+@jit.kernel()
+def probe_walls(walls: Walls, starts: Floats, vectors: Floats, skipped: float) -> Floats:
+    """Returns a row for each straight move, which must be within the walls' reach.
+
+    It holds the gap to the nearest wall at the move's end, the metres to the last wall that it crosses, and of
+    those that it crosses after the first `skipped` metres, how many there are.
+    """
+    found, near = np.zeros((len(starts), 3)), np.empty(walls.max_gathered, np.int64)
+    for row in range(len(starts)):
+        x, y, z, dx, dy = starts[row, 0], starts[row, 1], starts[row, 2], vectors[row, 0], vectors[row, 1]
+        found[row, 0] = _clearance_at(walls, near, (x + dx, y + dy, z), walls.reach)
+        length = max(norm(dx, dy), 1e-9)
+        for wall in near[: gather_walls(walls, x, y, z, near)]:
+            segment = walls.segments[wall]
+            ahead = ((segment[0] - x) * dx + (segment[1] - y) * dy) / length
+            left = ((segment[1] - y) * dx - (segment[0] - x) * dy) / length
+            end_left = ((segment[3] - y) * dx - (segment[2] - x) * dy) / length
+            first = second = -1.0
+            if abs(left) < segment[THICKNESS]:
+                half = math.sqrt(segment[THICKNESS] ** 2 - left * left)
+                first, second = ahead - half, ahead + half
+            elif (left > 0) != (end_left > 0):
+                end_ahead = ((segment[2] - x) * dx + (segment[3] - y) * dy) / length
+                first = ahead + (end_ahead - ahead) * left / (left - end_left)
+            for metres in (first, second):
+                if 0 < metres <= length:
+                    found[row, 1] = max(found[row, 1], metres)
+                    found[row, 2] += metres > skipped
+    return found

@@ -1,0 +1,106 @@
+"""Decides who is at a place already when it appears."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..agents.agents import concatenate_agents
+from ..base import random_numbers
+from ..base.arrays import Bools, Ints, group_equal_rows
+from ..base.columns import NONE, property_column
+from ..base.values import Type
+from ..world.world import World
+from .choosing import usable_places
+from .kind import friend_keys
+
+if TYPE_CHECKING:
+    from .visits import Visits
+
+_USUAL_SHARE = 0.5  # of those who choose places: no more start at one, unless a place's In Use is higher
+
+
+class FirstFrame:
+    """Fills places with newborn. It is made before the first tick."""
+
+    def __init__(self, world: World, visits: "Visits") -> None:
+        self._world, self._visits, self._first_tick = world, visits, world.tick
+        emitters, places = world.scene.emitters, world.scene.places
+        self._is_asked = np.array([emitter.start_in_place for emitter in emitters])
+        self._has_rate = np.array([emitter.rate is not None for emitter in emitters])
+        shares = np.array([place.in_use for place in places])
+        keys = world.static_entities.key[world.places.entity]
+        wanted = shares * visits.room() + random_numbers.uniform(keys, "in use")
+        self._wanted = wanted.astype(np.int64) * (world.places.appeal > 0)
+        self._share = max(_USUAL_SHARE, shares.max())
+        # Of an emitter with a rate, those who are at places from the start must be born at once.
+        sources = [source for source in world.agent_sources if world.places.chooses[source.index]]
+        sources = [each for each in sources if not each.emitter.lock and each.start_time <= world.time + 1e-9]
+        total = sum(source.emitter.count for source in sources)
+        self._early = []
+        for source in (source for source in sources if source.emitter.rate and not source.is_aloft):
+            usable = self._wanted[world.places.may_use[:, source.index]].sum()
+            count = int(source.emitter.count * min(usable / max(total, 1), self._share))
+            self._early.append((source, source.bring_forward(count)))
+
+    def add_early_births(self) -> None:
+        world = self._world
+        if world.tick == self._first_tick and self._early:
+            early = [source.emit(numbers, 0 * numbers, world.time) for source, numbers in self._early]
+            world.agents = concatenate_agents([world.agents, *early])
+
+    def fill(self) -> None:
+        """Puts the newborn at places: those for whom a setting asks it, and on the first tick some others."""
+        world, agents, layout = self._world, self._world.agents, self._world.places
+        rows = np.flatnonzero(agents.state == NONE)
+        rows = rows[(agents.life[rows] == 0) & ~agents.is_aloft[rows] & ~world.is_locked[agents.emitter[rows]]]
+        if not len(rows):
+            return
+        emitters, has_goal = agents.emitter[rows], layout.index_of(agents.goal[rows]) != NONE
+        wants_seat = self._flag("start_in_place", rows, False) & self._flag("sits", rows, True)
+        is_asked = self._is_asked[emitters] | (wants_seat & ~self._has_rate[emitters])
+        placed = 0
+        for choice in np.unique(agents.goal_choice[rows[is_asked & has_goal]]).tolist():
+            some = rows[is_asked & has_goal & (agents.goal_choice[rows] == choice)]
+            goals = agents.goal[some] if choice == NONE else world.goal_choices.targets[choice]
+            placed += self._put(some, self._visits.room() * np.isin(layout.entity, goals))
+        for some, kinds in ((is_asked & ~has_goal, layout.is_seat), (self._is_asked[emitters] & ~has_goal, True)):
+            if len(some := rows[some & (agents.place[rows] == NONE)]):
+                placed += self._put(some, self._visits.room() * kinds)
+        if world.tick == self._first_tick:
+            is_free = layout.chooses[emitters] & ~has_goal & ~is_asked & self._flag("start_in_place", rows, True)
+            is_free &= self._flag("sits", rows, True)
+            is_free &= (agents.goal[rows] == NONE) | world.targets.are_exits(agents.goal[rows])
+            draws = random_numbers.uniform(friend_keys(agents, rows), "starts in place")
+            some = rows[is_free & ((draws < self._share) | self._has_rate[emitters])]
+            some = some[np.argsort(~self._has_rate[agents.emitter[some]], kind="stable")]
+            placed += self._put(some, np.minimum(self._wanted, self._visits.room()))
+        if placed:
+            world.rebuild_grid()
+
+    def _flag(self, name: str, rows: Ints, default: bool) -> Bools:
+        """Returns a property that is true or false, or the default for agents whose brains lack it."""
+        agents = self._world.agents
+        has_it = self._world.entity_index.classes_with_property(name, Type.BOOLEAN)[agents.entity_class[rows]]
+        if not has_it.any():
+            return np.full(len(rows), default)
+        return np.where(has_it, agents.properties[property_column(name, Type.BOOLEAN)][rows], default)
+
+    def _put(self, rows: Ints, room: Ints) -> int:
+        """Shares agents out among the places that have room, friends together. Returns how many found some."""
+        world, agents, places = self._world, self._world.agents, np.full(len(rows), NONE)
+        for entries, is_usable in usable_places(world, rows):
+            keys = friend_keys(agents, rows[entries])
+            firsts, party = group_equal_rows(keys[:, None])
+            sizes, draws = np.bincount(party), random_numbers.uniform(keys[firsts], "first place")
+            # The early births come first, as they have nowhere else to be. Then large parties.
+            has_rate, chosen = self._has_rate[agents.emitter[rows[entries[firsts]]]], np.full(len(sizes), NONE)
+            is_needed = np.cumsum(sizes[order := np.lexsort((keys[firsts], ~has_rate))]) <= (room * is_usable).sum() + 8
+            for number in sorted(order[is_needed].tolist(), key=lambda number: -sizes[number]):
+                sums = np.cumsum(room * (is_usable & (room >= sizes[number])))
+                if sums[-1]:
+                    chosen[number] = np.searchsorted(sums, draws[number] * sums[-1], side="right")
+                    room[chosen[number]] -= sizes[number]
+            places[entries] = chosen[party]
+        order = np.lexsort((agents.birth_number[rows], friend_keys(agents, rows)))
+        order = order[places[order] != NONE]
+        return self._visits.fill(rows[order], places[order])

@@ -1,0 +1,251 @@
+"""Visits to seats and spots: walk up, wait if it is full, claim a slot, go in, stay, and come out again."""
+
+import numpy as np
+
+from ..agents.visit_columns import Visit
+from ..animation.playback.imposed import Rank
+from ..base import random_numbers
+from ..base.arrays import Bools, Floats, Ints, as_kernel_array, equal_runs
+from ..base.clock import DT
+from ..base.columns import NONE
+from ..base.vectors import xy_lengths
+from ..motion.paths import walk_to
+from ..navigation.path_finder import NO_REGION
+from ..navigation.path_search import probe_walls
+from ..world.place_queries import visitor_counts
+from ..world.world import World
+from .kind import PlaceKind, draw_stays, finish, friend_keys, hold_at, set_visit
+from .slot_claims import SlotClaims
+from .slot_clips import play_slot_clips
+from .standing_room import standing_points
+from .way_traffic import WayTraffic, turned_towards
+
+# In metres.
+_ARRIVAL, _FRIENDS_ARRIVAL = 5.0, 15.0  # from a place, at which one takes its turn, and a friend's slot is kept
+_CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.7  # where those who wait stand; the ring grows with their number's root
+_AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
+# In seconds.
+_HELD_UP, _GIVING_UP = 1.5, 30.0  # without progress towards a gate
+_LONGEST_PAUSE = 0.8  # before a clip begins, so that neighbours are out of step
+_FACING_SPEED = 1e-10  # m/s: too slow to walk at, so it only turns
+
+
+class SeatsAndSpots(PlaceKind):
+    def __init__(self, world: World, places: Ints) -> None:
+        super().__init__(world, places)
+        self._layout, self._imposed = world.places, world.playback.imposed
+        self._claims, self._traffic = SlotClaims(world), WayTraffic(world)
+        faced = (place.face if place.kind == "spot" else None for place in world.scene.places)
+        entities = world.entity_index.entities
+        self._faced = np.array([entities[face] if isinstance(face, str) else NONE for face in faced])
+
+    def room(self) -> Ints:
+        taken = visitor_counts(self.world) + self._claims.locked_counts()
+        return (self._layout.capacity - taken)[self.places].clip(0)
+
+    def advance(self, rows: Ints) -> None:
+        agents = self.world.agents
+
+        def in_phase(phase: Visit) -> Ints:
+            return rows[agents.visit[rows] == phase]
+
+        finish(self.world, rows[agents.must_leave[rows] & (agents.visit[rows] < Visit.ENTERING)])
+        due = self._due_to_leave(in_phase(Visit.STAYING), in_phase(Visit.WAITING), rows)
+        self._start_leaving(due, in_phase(Visit.ENTERING), rows)
+        heading = self._head_there(in_phase(Visit.HEADING), in_phase(Visit.WAITING))
+        if len(waiting := in_phase(Visit.WAITING)):
+            self._claims.claim(waiting, heading)
+            self._wait(in_phase(Visit.WAITING))
+        self._approach(in_phase(Visit.APPROACHING), rows, due)
+        self._be_at_slots(rows[agents.visit[rows] >= Visit.ENTERING])
+
+    def _head_there(self, rows: Ints, waiting: Ints) -> Ints:
+        """Walks agents to their places, and has them take their turn there. Returns those who are near."""
+        world, agents = self.world, self.world.agents
+        if not len(rows):
+            return rows
+        new = rows[agents.visit_since[rows] == world.time]
+        agents.visit_point[new] = self._nearest_gates(new)
+        left = walk_to(world, rows, agents.visit_point[rows], agents.visit_speed[rows])
+        crowds = np.bincount(agents.place[waiting], minlength=len(self._layout.kind))[agents.place[rows]]
+        reach = _ARRIVAL + _ROOM_FOR_ONE * np.sqrt(crowds)
+        has_arrived = (left < reach) & ~agents.path_is_blocked[rows]
+        # A ticket is the time of arrival, which until then is only expected.
+        seconds = left / np.maximum(agents.visit_speed[rows], 0.1)
+        agents.ticket[rows] = world.time + seconds * np.where(has_arrived, DT / 100, 1)
+        agents.least_left[rows[has_arrived]] = np.inf
+        set_visit(world, rows[has_arrived], Visit.WAITING)
+        return rows[left < _FRIENDS_ARRIVAL]
+
+    def _nearest_gates(self, rows: Ints) -> Floats:
+        """Returns the nearest gate of each agent's place that it can walk to."""
+        agents, layout = self.world.agents, self._layout
+        marks = layout.nearest_marks(agents.place[rows], agents.position[rows])
+        for emitter in np.unique(agents.emitter[rows]).tolist():
+            entries, of_marks = np.flatnonzero(agents.emitter[rows] == emitter), layout.mark_regions(emitter)
+            regions = layout.regions(emitter, agents.position[rows[entries]])
+            is_cut_off = (of_marks[marks[entries]] != regions) & (regions != NO_REGION)
+            for entry, region in zip(entries[is_cut_off].tolist(), regions[is_cut_off].tolist(), strict=True):
+                others = np.flatnonzero((layout.mark_place == agents.place[rows[entry]]) & (of_marks == region))
+                if len(others):
+                    marks[entry] = others[xy_lengths(layout.mark[others] - agents.position[rows[entry]]).argmin()]
+        return layout.mark[marks]
+
+    def _wait(self, rows: Ints) -> None:
+        """Has those for whom there is no slot stand clear of the ways in and out, facing the place."""
+        world, agents, layout = self.world, self.world.agents, self._layout
+        if not len(rows):
+            return
+        new = rows[agents.visit_since[rows] == world.time]
+        for place in np.unique(agents.place[new]).tolist():
+            some, crowd = new[agents.place[new] == place], np.count_nonzero(agents.place[rows] == place)
+            metres = _CLEAR_OF_GATES, _CLEAR_OF_GATES + 1.5 + _ROOM_FOR_ONE * np.sqrt(crowd)
+            agents.visit_point[some] = standing_points(world, some, agents.visit_point[some], metres)
+        walking = rows[agents.least_left[rows] > 0]
+        left = walk_to(world, walking, agents.visit_point[walking], 0.8 * agents.visit_speed[walking])
+        is_blocked = (left < 3 * _AT_POINT) & (np.abs(agents.impatience[walking]) > 0.4)
+        agents.least_left[walking[(left < _AT_POINT) | is_blocked]] = 0
+        standing = rows[agents.least_left[rows] == 0]
+        offsets = (layout.center[agents.place[standing]] - agents.position[standing])[:, :2]
+        agents.desired_velocity[standing] = offsets * (_FACING_SPEED / xy_lengths(offsets).clip(1e-9))[:, None]
+
+    def _approach(self, rows: Ints, visitors: Ints, due: Ints) -> None:
+        """Walks agents to the gates of their slots, and in from there."""
+        world, agents, layout = self.world, self.world.agents, self._layout
+        if not len(rows):
+            return
+        slots = agents.slot[rows]
+        gates, is_shared = layout.gate[slots], self._traffic.is_shared[slots]
+        left = walk_to(world, rows, gates, agents.visit_speed[rows], overrun=0.6)
+        is_nearer = left < agents.least_left[rows] - _PROGRESS
+        agents.least_left[rows[is_nearer]], agents.visit_since[rows[is_nearer]] = left[is_nearer], world.time
+        stalled = world.time - agents.visit_since[rows]
+        enters = left < np.where(stalled > _HELD_UP, _NEAR_GATE, _AT_GATE)
+        if len(late := np.flatnonzero(enters & (left >= _AT_GATE))):
+            starts = agents.position[rows[late]]
+            vectors = as_kernel_array((gates[late] - starts)[:, :2])
+            enters[late] = probe_walls(world.nav_layers[0].walls, starts, vectors, 0.0)[:, 2] == 0
+        if len(shared := np.flatnonzero(is_shared & (left < _LANE_WAIT + 1))):
+            is_barred = ~self._traffic.may_enter(rows[shared], visitors, due)
+            barred = shared[is_barred]
+            enters[barred], agents.visit_since[rows[barred]] = False, world.time - stalled[barred].clip(0, _HELD_UP)
+            agents.desired_velocity[rows[barred]] *= np.where(left[barred] < _LANE_WAIT, _FACING_SPEED, 0.5)[:, None]
+            # One at a time.
+            shared = shared[enters[shared]][np.argsort(left[shared[enters[shared]]], kind="stable")]
+            enters[np.delete(shared, np.unique(layout.ways.lane[slots[shared]], return_index=True)[1])] = False
+        self._traffic.enter(rows[enters])
+        set_visit(world, rows[enters], Visit.ENTERING)
+        # One who cannot get to its slot leaves it to the next, and tries again.
+        stuck = rows[~enters & (stalled > _GIVING_UP)]
+        agents.slot[stuck], agents.visit_point[stuck] = NONE, layout.gate[agents.slot[stuck]]
+        set_visit(world, stuck, Visit.HEADING)
+
+    def _be_at_slots(self, rows: Ints) -> None:
+        """Leads those on their ways in and out, and holds all others at their slots."""
+        world, agents, layout = self.world, self.world.agents, self._layout
+        on_way = agents.way_step[rows] != NONE
+        walking, rows = rows[on_way], rows[~on_way]
+        is_seat, visit = layout.is_seat[agents.place[rows]], agents.visit[rows]
+        self._hold(rows, is_seat)
+        if len(walking):
+            ended = walking[self._traffic.lead(walking, self._headings(walking), rows[visit != Visit.STAYING])]
+            self._settle(ended[agents.visit[ended] == Visit.ENTERING])
+            finish(world, ended[agents.visit[ended] == Visit.LEAVING])
+        if len(sitting := rows[is_seat & (visit == Visit.ENTERING)]):
+            self._begin_stays(sitting[self._imposed.is_seated(agents, sitting)])
+        staying = rows[visit == Visit.STAYING]
+        new = staying[world.time - agents.visit_since[staying] <= _LONGEST_PAUSE + DT]
+        pauses = _LONGEST_PAUSE * random_numbers.uniform(agents.key[new], "pause")
+        play_slot_clips(world, new[world.time - agents.visit_since[new] >= pauses])
+        if len(leaving := rows[visit == Visit.LEAVING]):
+            is_up = self._imposed.is_up(agents, leaving) & self._imposed.is_over(agents, leaving, Rank.PLACE)
+            self._traffic.leave(leaving[is_up])
+
+    def _hold(self, rows: Ints, is_seat: Bools) -> None:
+        agents, layout = self.world.agents, self._layout
+        points, wanted = layout.point.take(agents.slot[rows], axis=0), self._headings(rows)
+        if is_seat.any():
+            points[is_seat, :2] = self._imposed.seat_positions(agents, rows[is_seat])
+        headings = agents.heading[rows]
+        hold_at(self.world, rows, points, turned_towards(headings, np.where(np.isnan(wanted), headings, wanted)))
+
+    def _headings(self, rows: Ints) -> Floats:
+        """Returns the headings of these agents' slots, or NaN. A spot's follows the entity that it faces."""
+        agents, layout = self.world.agents, self._layout
+        headings, faced = layout.heading[agents.slot[rows]], self._faced[agents.place[rows]]
+        if len(some := np.flatnonzero(faced != NONE)):
+            x, y, _ = (self.world.static_entities.position[faced[some]] - layout.point[agents.slot[rows[some]]]).T
+            headings[some] = np.arctan2(y, x)
+        return headings
+
+    def _settle(self, rows: Ints, *, midway: bool = False) -> None:
+        """Has those who are at their stand points sit down, or begin their stay on a spot."""
+        agents, layout = self.world.agents, self._layout
+        agents.way_step[rows], is_seat = NONE, layout.is_seat[agents.place[rows]]
+        if len(sitting := rows[is_seat]):
+            slots = agents.slot[sitting]
+            seats = np.column_stack([layout.point[slots, :2], layout.seat_height[slots]])
+            self._imposed.sit(agents, sitting, seats, self._traffic.stand_points(sitting), midway=midway)
+        self._begin_stays(rows if midway else rows[~is_seat])
+
+    def _begin_stays(self, rows: Ints) -> None:
+        if len(rows):
+            set_visit(self.world, rows, Visit.STAYING)
+            self.world.agents.stay_until[rows] = self.world.time + draw_stays(self.world, rows)
+
+    def _due_to_leave(self, rows: Ints, waiting: Ints, visitors: Ints) -> Ints:
+        """Returns those whose stay is over. With nowhere to go and no stay set, one stays until others wait."""
+        world, agents, layout = self.world, self.world.agents, self._layout
+        rows = rows[agents.must_leave[rows] | (agents.stay_until[rows] <= world.time + 1e-9)]
+        places = agents.place[rows]
+        lingers = layout.is_open_ended[places] & ~layout.chooses[agents.emitter[rows]] & ~agents.must_leave[rows]
+        lingers &= np.isnan(agents.own_stay[rows]) & (agents.goal[rows] == layout.entity[places])
+        lingers &= ~agents.is_on_task[rows]
+        if lingers.any() and len(waiting):
+            going = np.append(visitors[agents.visit[visitors] == Visit.LEAVING], rows[~lingers])
+            wanted = np.subtract(*(np.bincount(agents.place[each], minlength=len(layout.kind)) for each in (waiting, going)))
+            order = np.flatnonzero(lingers)[np.lexsort((agents.stay_until[rows[lingers]], places[lingers]))]
+            lingers[order] = np.arange(len(order)) - np.searchsorted(places[order], places[order]) >= wanted[places[order]]
+        return rows[~lingers]
+
+    def _start_leaving(self, due: Ints, entering: Ints, visitors: Ints) -> None:
+        agents = self.world.agents
+        turning_back = entering[agents.must_leave[entering]]
+        if len(due) or len(turning_back):
+            rows = np.append(due[self._traffic.may_leave(due, visitors)], turning_back)
+            self._traffic.leave(rows[agents.way_step[rows] != NONE])
+            self._imposed.get_up(agents, rows)
+            set_visit(self.world, rows, Visit.LEAVING)
+
+    def fill(self, rows: Ints, places: Ints) -> Bools:
+        world, agents, layout = self.world, self.world.agents, self._layout
+        is_taken, order = self._claims.taken(), np.argsort(places, kind="stable")
+        for first, stop in equal_runs(places[order]):
+            some, slots = rows[order[first:stop]], layout.slots_of(places[order[first]])
+            room = layout.capacity[places[order[first]]] - np.count_nonzero(is_taken[slots])
+            slots = slots[~is_taken[slots] & layout.has_way[slots]]
+            some = some[: max(min(room, len(slots)), 0)]
+            agents.slot[some] = slots[_spread_out(friend_keys(agents, some), len(slots))]
+        has_slot = agents.slot[rows] != NONE
+        rows = rows[has_slot]
+        headings, draws = self._headings(rows), random_numbers.uniform(friend_keys(agents, rows), "stayed")
+        agents.position[rows] = layout.point[agents.slot[rows]]
+        agents.heading[rows] = np.where(np.isnan(headings), 2 * np.pi * draws, headings)
+        self._settle(rows, midway=True)
+        stays = agents.stay_until[rows] - world.time
+        agents.stay_until[rows] -= 0.9 * draws * stays
+        agents.visit_since[rows] -= _LONGEST_PAUSE + 2 * DT
+        play_slot_clips(world, rows, midway=True)
+        return has_slot
+
+
+def _spread_out(groups: Ints, slots: int) -> Ints:
+    """Returns a rising slot number for each: friends side by side, and a gap between others while there is one."""
+    if not len(groups):
+        return np.zeros(0, np.int64)
+    group = np.append(0, np.cumsum(groups[1:] != groups[:-1]))
+    keys, spare = groups[np.unique(group, return_index=True)[1]], slots - len(groups)
+    gaps = np.zeros(len(keys), np.int64)
+    gaps[1 + np.argsort(random_numbers.uniform(keys[1:], "gap"))[:spare]] = 1
+    shifts = np.sort(random_numbers.uniform(keys, "shift") * (spare - gaps.sum() + 1)).astype(np.int64)
+    return np.arange(len(groups)) + (np.cumsum(gaps) + shifts)[group]

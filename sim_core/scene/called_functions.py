@@ -1,0 +1,33 @@
+"""Tells which functions a scene's code calls, before that code is compiled."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from .model import Emitter, Scene
+from .sub_brains import brain_hierarchy
+
+
+def chooses_places(scene: Scene, emitter: Emitter) -> bool:
+    """Returns whether an emitter's agents choose places for themselves."""
+    return _is_called("choose_place(_together)?", _code_of(scene, emitter.brain))
+
+
+def walks_paths(scene: Scene) -> bool:
+    """Returns whether any agent may need a path of its own: to a place, or to a point."""
+    roots = {emitter.brain for emitter in scene.emitters}
+    code = [*(text for root in roots for text in _code_of(scene, root)), *(d.perform for d in scene.directions)]
+    return bool(scene.places) or _is_called("walk_to", code)
+
+
+def _is_called(pattern: str, code: Iterable[str]) -> bool:
+    call = re.compile(rf"^[^#\n]*\b{pattern}\s*\(", re.MULTILINE)
+    return any(map(call.search, code))
+
+
+def _code_of(scene: Scene, root: str) -> Iterator[str]:
+    """Yields the code of the states and transitions of a brain, and of those that it calls."""
+    for brain in brain_hierarchy(scene.brains, root):
+        for state in brain.states:
+            yield from (state.enter, state.perform, state.leave)
+            for transition in state.transitions:
+                yield from (transition.do, *transition.when)

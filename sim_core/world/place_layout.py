@@ -1,0 +1,170 @@
+"""A scene's places and their slots as arrays, which are fixed for the shot."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..agents.entity_index import EntityIndex
+from ..base.arrays import Bools, Floats, Ints, repeat_indices
+from ..base.columns import NONE
+from ..base.vectors import xy_lengths
+from ..emitters.agent_source import AgentSource
+from ..environment.seat_posts import floor_points
+from ..navigation.nav_layers import NavLayer
+from ..navigation.path_finder import NO_REGION
+from ..scene.called_functions import chooses_places
+from ..scene.places import Place
+from ..spatial.radius_search import RadiusSearch
+from .slot_ways import WayFinder, near_slots
+
+_PERSON_RADIUS = 0.2  # metres
+_SAME_LEVEL = 0.75  # metres between a slot and the agents of a set with no ground
+_NEXT_SEAT = 1.4  # times the distance to the nearest slot, within which another is next to a slot
+_FEW_POINTS = 24  # a place with more has a tree for finding the nearest
+_MARK_SPACING = 1.0  # metres along a queue
+
+
+class PlaceLayout:
+    """Every point of every place is a *slot*, and slots are numbered place by place.
+
+    A place's *marks* are the points that agents make for: the gates of its slots, and a queue's line.
+    """
+
+    def __init__(self, index: EntityIndex, sources: list[AgentSource], layers: Sequence[NavLayer]) -> None:
+        """`layers` has the nav layer that all heed, and then that of each emitter."""
+        scene, places = index.scene, index.scene.places
+        self._sources, self._layers, self._common = sources, layers[1:], layers[0]
+        self._starts = [source.first_positions() for source in sources]
+        self._first_entity = len(scene.targets)
+
+        # By place.
+        self.entity: Ints = self._first_entity + np.arange(len(places))
+        self.kind = np.array([place.kind for place in places])
+        self.is_seat: Bools = self.kind == "seat"
+        self.has_slots: Bools = self.is_seat | (self.kind == "spot")  # its visitors stay at its points
+        counts = np.array([len(place.points) for place in places])
+        self.first_slot: Ints = np.append(0, np.cumsum(counts))
+        self.appeal = np.array([place.appeal for place in places], float)
+        self.stay = np.array([place.stay_seconds for place in places], float)
+        self.is_open_ended = np.array([not (place.stay or place.next) for place in places])
+        self.may_use = np.zeros((len(places), len(sources)), bool)  # by place and emitter
+        users = {groups: scene.emitters_in(groups) for groups in {place.used_by for place in places}}
+        for number, place in enumerate(places):
+            self.may_use[number, users[place.used_by]] = True
+        self.chooses = np.array([chooses_places(scene, emitter) for emitter in scene.emitters])  # by emitter
+
+        # By slot. A heading is NaN where any will do.
+        self.place = repeat_indices(counts)[0]
+        terrain = self._common.wall_set.terrain
+        self.point = self._levelled(np.concatenate([floor_points(place, terrain) for place in places]))
+        self.seat_height = np.concatenate([place.slot_heights for place in places])
+        self.heading = np.concatenate([_headings_of(place, index) for place in places])
+        self.heading[self.is_seat[self.place] & np.isnan(self.heading)] = 0
+        near = near_slots(self.point)
+        apart = np.where(near == NONE, np.nan, np.linalg.norm(self.point[near] - self.point[:, None], axis=2))
+        self.neighbours = np.where(apart <= _NEXT_SEAT * apart[:, :1], near, NONE)[:, :4]
+        finder = WayFinder(self._common.wall_set, self.point, self.heading, near, self._are_reached)
+        self.ways = finder.find(*(np.flatnonzero(self.kind[self.place] == kind) for kind in ("seat", "spot")))
+        self.has_way: Bools = np.diff(self.ways.starts) > 0
+        self.gate = self.point.copy()
+        self.gate[self.has_way] = self.ways.points[self.ways.starts[:-1][self.has_way]]
+        usable = np.bincount(self.place[self.has_way], minlength=len(places))
+        self.capacity: Ints = np.minimum(usable, [place.capacity or len(place.points) for place in places])
+
+        # By mark.
+        marks = [self._marks_of(number, place) for number, place in enumerate(places)]
+        self.mark, self.first_mark = np.concatenate(marks), np.cumsum([0, *map(len, marks)])
+        self.mark_place = repeat_indices(np.diff(self.first_mark))[0]
+        self.mark_search = RadiusSearch(np.arange(len(self.mark)), self.mark)
+        self.center = np.array([(each.min(axis=0) + each.max(axis=0)) / 2 for each in marks])
+        self.extent = np.array([np.hypot(*np.ptp(each, axis=0)[:2]) / 2 for each in marks])  # by place
+        self._searches: dict[int, RadiusSearch] = {}
+        self._regions: dict[tuple[int, float], tuple[Ints, Ints]] = {}
+
+    def index_of(self, entities: Ints) -> Ints:
+        """Returns the index of the place that each entity is, or NONE."""
+        places = entities - self._first_entity
+        return np.where((places >= 0) & (places < len(self.kind)), places, NONE)
+
+    def slots_of(self, place: int) -> Ints:
+        return np.arange(self.first_slot[place], self.first_slot[place + 1])
+
+    def regions(self, emitter: int, points: Floats) -> Ints:
+        """Returns the region of each point for an emitter's agents, who can walk between points of one."""
+        return self._layers[emitter].planner.regions(points, self._sources[emitter].full_radius)
+
+    def slot_regions(self, emitter: int) -> Ints:
+        """Returns the region of each slot's gate for an emitter's agents, or NO_REGION if it has no way in."""
+        return self._regions_for(emitter)[0]
+
+    def mark_regions(self, emitter: int) -> Ints:
+        return self._regions_for(emitter)[1]
+
+    def nearest_marks(self, places: Ints, points: Floats) -> Ints:
+        """Returns the mark of each place that is nearest to its point."""
+        counts, found = np.diff(self.first_mark)[places], np.empty(len(places), np.int64)
+        if len(rows := np.flatnonzero(counts <= _FEW_POINTS)):
+            owner, nth = repeat_indices(counts[rows])
+            marks = self.first_mark[places[rows]][owner] + nth
+            apart = np.square(self.mark[marks] - points[rows][owner]).sum(axis=1)
+            found[rows] = marks[np.lexsort((apart, owner))[nth == 0]]
+        for place in np.unique(places[counts > _FEW_POINTS]).tolist():
+            if place not in self._searches:
+                marks = np.arange(self.first_mark[place], self.first_mark[place + 1])
+                self._searches[place] = RadiusSearch(marks, self.mark[marks])
+            rows = np.flatnonzero(places == place)
+            anywhere = np.full(len(rows), np.inf)
+            found[rows] = self._searches[place].nearest(np.full(len(rows), NONE), points[rows], anywhere)
+        return found
+
+    def _regions_for(self, emitter: int) -> tuple[Ints, Ints]:
+        key = id(self._layers[emitter]), self._sources[emitter].full_radius
+        if key not in self._regions:
+            of_slots = np.where(self.has_way, self.regions(emitter, self.gate), NO_REGION)
+            of_marks = self.regions(emitter, self.mark)
+            of_marks[(self.has_slots & (self.capacity == 0))[self.mark_place]] = NO_REGION
+            self._regions[key] = of_slots, of_marks
+        return self._regions[key]
+
+    def _marks_of(self, number: int, place: Place) -> Floats:
+        slots = self.slots_of(number)
+        if place.curve is None:
+            return self.gate[slots[self.has_way[slots]] if self.has_way[slots].any() else slots]
+        along = np.append(0, np.cumsum(xy_lengths(np.diff(place.curve, axis=0))))
+        metres = np.linspace(0, along[-1], int(along[-1] / _MARK_SPACING) + 2)
+        line = np.column_stack([np.interp(metres, along, axis) for axis in place.curve.T])
+        if terrain := self._common.wall_set.terrain:
+            floors = terrain.snap_to_floor(line)[0]
+            line = np.where(np.isnan(floors), line, floors)
+        return np.vstack([self._levelled(line), self.gate[slots]])
+
+    def _on_foot(self) -> Floats:
+        """Returns where the agents that start on foot do so."""
+        starts = (points for source, points in zip(self._sources, self._starts, strict=True) if not source.is_aloft)
+        return np.concatenate([np.zeros((0, 3)), *starts])
+
+    def _levelled(self, points: Floats) -> Floats:
+        """With no ground, agents keep their height. Returns the points at that height, where it is near."""
+        if self._common.wall_set.terrain or not len(levels := np.unique(self._on_foot()[:, 2])):
+            return points
+        nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, points[:, 2])]
+        heights = np.where(np.abs(nearest - points[:, 2]) < _SAME_LEVEL, nearest, points[:, 2])
+        return np.column_stack([points[:, :2], heights])
+
+    def _are_reached(self, points: Floats) -> Bools:
+        """Returns which points a person can walk to from where any agent starts."""
+        planner = self._common.planner
+        if not hasattr(self, "_crowd_regions"):
+            regions = np.unique(planner.regions(self._on_foot(), _PERSON_RADIUS))
+            self._crowd_regions = regions[regions != NO_REGION]
+        regions = planner.regions(points, _PERSON_RADIUS)
+        return np.isin(regions, self._crowd_regions) if len(self._crowd_regions) else regions != NO_REGION
+
+
+def _headings_of(place: Place, index: EntityIndex) -> Floats:
+    """Returns the heading at each of a place's points as the shot begins, or NaN."""
+    if place.face is None:
+        return np.full(len(place.points), np.nan) if place.headings is None else place.headings[: len(place.points)]
+    face = index.static_entities[index.entities[place.face]].position if isinstance(place.face, str) else place.face
+    x, y, _ = (np.array(face) - place.points).T
+    return np.arctan2(y, x)
