@@ -1,4 +1,4 @@
-"""The part of `api` that adds maps, fields, sample maps, steered entities, zones and guides."""
+"""The part of `api` that adds maps, fields, sample maps, steered entities, zones, guides and alarms."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,13 +15,14 @@ from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.controls import FIELD_CELLS, read_control
 from ..blender.object_validity import keep_if_unlinked
 from ..blender.stubs import current_scene
+from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.read.controls import PLACEHOLDERS
-from ..exchange.write.controls import new_control_object, write_entity
+from ..exchange.write.controls import new_control_object, write_entity, write_exits
 from ..properties.access import role_of, settings_of
 from . import require
-from .arguments import Point, active_collection, named_arguments, resolve_blend_path
+from .arguments import Point, active_collection, named_arguments, objects_by_name, resolve_blend_path
 from .setting_keywords import takes_settings
 
 Image = bpy.types.Image | PathLike
@@ -129,15 +130,33 @@ def add_guide(
     return obj
 
 
+@takes_settings(controls.Alarm)
+def add_alarm(
+    location: Point = (0, 0, 0),
+    frame: int | None = None,
+    *,
+    exits: Object | Sequence[Object] = (),
+    heeded_by: Sequence[str] = (),
+    name: str = "Alarm",
+    **settings: SettingValue,
+) -> Object:
+    """Adds an alarm that goes off on a frame, or on the current one. Its `response` is "flee" or "gather"."""
+    values = {"frame": current_frame(current_scene()) if frame is None else frame, "exits": exits, **settings}
+    return _add_control("alarm", name, None, position=location, heeded_by=heeded_by, **values)
+
+
 def _add_control(kind: controls.Kind, name: str, image: Image | None, **values: object) -> Object:
     has_image = kind in ("map", "sample_map")
     placeholders = PLACEHOLDERS["MAP"] if has_image else {}
     arguments = named_arguments(controls.control_label(kind), name, **values, **placeholders)
     control = read_control(kind, name, arguments, Path(), arguments.texts("heeded_by"))
+    targets = objects_by_name("TARGET")
+    arguments.references("exits", targets, "target")
     loaded_image = _load_image(image, arguments) if has_image else None
     obj = new_control_object(control, active_collection(), 1, loaded_image)
-    if kind == "steered":
-        obj.empty_display_size = 1 / metres_per_unit(current_scene())
+    if kind in ("steered", "alarm"):
+        obj.empty_display_size /= metres_per_unit(current_scene())
+    write_exits(obj, control, targets)
     write_entity(settings_of(obj).entity, control.entity)
     update_property_rows([obj])
     return obj

@@ -1,6 +1,7 @@
 """The part of `api` that directs: keys, events, directions, fixes and locks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...sim_core.environment.controls.curves import Polyline
 from ...sim_core.recording.recording import AgentName
 from ...sim_core.recording.splicing import as_lock
 from ...sim_core.scene.settings import SettingValue
-from ...sim_core.scene.timeline import Fix
+from ...sim_core.scene.timeline import Direction, Fix
 from ...sim_core.scene_file.common.properties import read_value
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.timeline import read_direction, read_event, read_fix
@@ -100,13 +101,15 @@ def add_event(
     return write_event(scene, event, objects_by_name("EMITTER"), objects_by_name("ZONE"))
 
 
+@takes_settings(Direction)
 def add_direction(
     level: str,
     frame: int,
     until: int | None = None,
     *,
     properties: Mapping[str, Any] | None = None,
-    goal: Object | None = None,
+    goal: Object | Sequence[Object] | None = None,
+    toward: Object | Point | str | None = None,
     brain: PathLike | NodeTree | None = None,
     state: str | None = None,
     bind: Object | None = None,
@@ -116,24 +119,36 @@ def add_direction(
     zone: Object | None = None,
     where: str | None = None,
     name: str = "Direction",
+    **settings: SettingValue,
 ) -> TimelineMarker:
     """Adds a direction, and returns its marker.
 
     A "motivation" has `properties`, a "task" has a `goal` or a `brain`, and "direct" control has any of the
-    rest.
+    rest. The notes are "play" with a `clip`, "face" and "look" with `toward`, and "go" with a list as
+    `goal`. `toward` is an object, a point, an agent's name, or "camera", the default of "face" and "look".
     """
+    is_camera = (
+        toward == "camera" if isinstance(toward, str) else toward is None and level in ("face", "look")
+    )
+    watched = require.not_removed(toward) if isinstance(toward, Object) else None
     arguments = named_arguments(
         *("direction", name),
         **{"level": level, "frame": frame, "until": until, "properties": properties, "goal": goal},
         # The brain itself is checked below.
         **{"brain": None if brain is None else "idle", "state": state, "bind": bind, "perform": perform},
+        **{"toward": [0, 0] if is_camera or watched else toward, **settings},
         **selection_arguments(group, agents, zone, where),
     )
     direction = read_direction(name, arguments, name_context(current_scene()))
+    direction = replace(direction, toward=None) if is_camera or watched else direction
     load_brain = brain_loader(brain, arguments.where)
     emitters, entities = objects_by_name("EMITTER"), objects_by_name(*ENTITY_ROLES)
-    marker = write_direction(editable_scene(), direction, emitters, entities, {})
-    settings_of(marker).brain, settings_of(marker).preset = load_brain()
+    marker = write_direction(editable_scene(), direction, emitters, entities, {}, active_collection(), 1)
+    cue = settings_of(marker)
+    cue.brain, cue.preset = load_brain()
+    if is_camera or watched:
+        cue.use_turn_to, cue.turn_to = True, "CAMERA" if is_camera else "OBJECT"
+        cue.toward = keep_if_unlinked(watched)
     return marker
 
 

@@ -12,7 +12,7 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
 from ...sim_core.scene.brain import State
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
-from ...sim_core.scene.imposed_clips import clips_of_place
+from ...sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
 from ...sim_core.scene.played_clips import clips_played_in
 from ...sim_core.scene.sub_brains import Brains, agent_properties
 from ...sim_core.scene_file.common.properties import written_value
@@ -33,6 +33,7 @@ from ..exchange.read.cameras import render_aspect
 from ..exchange.read.cues import active_fixes
 from ..exchange.read.entities import EntityTables
 from ..exchange.read.keyed_properties import add_keys, keyables_of
+from ..exchange.read.notes import watched_objects
 from ..exchange.read.scene import active_rigid_bodies
 from ..outputs.baked_agents import has_bake
 from ..properties.access import (
@@ -98,12 +99,17 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     clip_names.update(clips_played_in([brains, tables.cues, tables.by_object]))
     for table in (tables.by_object[obj] for obj in tables.places):
         clip_names.update(clips_of_place(table["kind"], table["clip"]))
+    clip_names.update(note["clip"] for note in tables.cues["direction"] if note.get("clip"))
+    for table in (tables.by_object[obj] for obj in tables.controls if role_of(obj) == "ALARM"):
+        clip_names.update(clips_of_alarm(table["response"], table["clip"]))
     for character in sorted(characters, key=lambda obj: obj.name_full):
         character_values = checksum.values(settings_of(character).character, ("clips",))
         rows = [checksum.values(row) for row in clip_rows(character) if _may_play(row, clip_names)]
         checksum.add(character_values, rows, sorted(map(checksum.refer_to, parts_of(character))))
     _add_unlisted_clips(checksum, clip_names)
     checksum.add(list(map(checksum.values, fixes)))
+    for name, cuts in watched_objects(scene).items():
+        checksum.add(name, [(frame, checksum.refer_to(obj)) for frame, obj in cuts.items()])
     _add_rigid_bodies(checksum, scene)
     _add_output_settings(checksum, scene, kind)
     return str(checksum)

@@ -88,12 +88,14 @@ def set_characters(emitter: "HanibalEmitter", weights: Mapping[Object, float]) -
         member.character, member.weight = character, weight
 
 
-def goals_of(settings: "HanibalEmitter | HanibalTarget | HanibalPlace") -> list[Object]:
+def goals_of(settings: "HanibalCue | HanibalEmitter | HanibalTarget | HanibalPlace") -> list[Object]:
     """Returns an emitter's goals, or those that follow a target or a place."""
     return list(dict.fromkeys(row.goal for row in (settings, *settings.other_goals) if row.goal))
 
 
-def set_goals(settings: "HanibalEmitter | HanibalTarget | HanibalPlace", goals: Sequence[Object]) -> None:
+def set_goals(
+    settings: "HanibalCue | HanibalEmitter | HanibalTarget | HanibalPlace", goals: Sequence[Object]
+) -> None:
     """Replaces the goals of an emitter, or those that follow a target or a place."""
     settings.goal = goals[0] if goals else None
     settings.other_goals.clear()

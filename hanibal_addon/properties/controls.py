@@ -1,4 +1,4 @@
-"""The settings of maps, fields, sample maps, steered entities, zones and guides.
+"""The settings of maps, fields, sample maps, steered entities, zones, guides and alarms.
 
 Their numbers, which can be keyed, are rows among their entity's `settings`.
 """
@@ -8,8 +8,9 @@ from ...sim_core.scene.controls import FORMS
 from ...sim_core.scene_file.controls import FIELD_CELLS
 from ..blender.props import CollectionProperty, IntVectorProperty, PointerProperty
 from ..blender.stubs import Context, PropertyGroup
+from .cues import playable_clip_names
 from .declared import declared, with_settings
-from .shared_fields import heeded_by_field, object_field
+from .shared_fields import REFRESHING, heeded_by_field, object_field
 from .text_lines import HanibalLines
 
 LINE_TYPES = ("CURVE", "CURVES", "GREASEPENCIL", "MESH")
@@ -26,6 +27,10 @@ class HanibalStroke(PropertyGroup):
     object = object_field(
         "Stroke", "A curve or a Grease Pencil drawing that the arrows follow", types=LINE_TYPES
     )
+
+
+class HanibalExit(PropertyGroup):
+    target = object_field("Exit", "A target that they may flee to", "TARGET")
 
 
 @with_settings(*FORMS.values())
@@ -57,5 +62,11 @@ class HanibalControl(PropertyGroup):
     enter = PointerProperty(HanibalLines)
     leave = PointerProperty(HanibalLines)
 
+    response = declared(str, **REFRESHING)
+    frame = declared(int, default=1, **REFRESHING)
+    lasts = declared(float, soft_max=120, step=100, **REFRESHING)
+    clip = declared(str, search=playable_clip_names)
+    exits = CollectionProperty(HanibalExit)
 
-CLASSES = (HanibalStroke, HanibalControl)
+
+CLASSES = (HanibalStroke, HanibalExit, HanibalControl)

@@ -2,13 +2,25 @@
 
 from bpy.types import Object, Scene, TimelineMarker
 
+from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.base import limits
 from ...sim_core.recording.recording import AgentName
-from ...sim_core.scene.timeline import Fix
-from ..blender import props
+from ...sim_core.scene.timeline import NOTES, Direction, Fix
+from ..blender import props, refresh
+from ..blender.bake_marks import part_id_of
 from ..blender.stubs import Context, PropertyGroup
-from .access import ENTITY_ROLES, brain_trees, characters_of, public_name, role_of, settings_of
+from .access import (
+    ENTITY_ROLES,
+    GOAL_ROLES,
+    brain_trees,
+    characters_of,
+    objects_with_role,
+    public_name,
+    role_of,
+    settings_of,
+)
 from .declared import declared, with_settings
+from .emitter import HanibalGoal
 from .property_rows import HanibalProperty
 from .shared_fields import (
     BLEND_FIELD,
@@ -16,6 +28,7 @@ from .shared_fields import (
     brain_field,
     group_filter_field,
     items_by_key,
+    menu_items,
     object_field,
 )
 from .text_lines import HanibalLines
@@ -26,7 +39,12 @@ CUE_KINDS = items_by_key(
     ("MOTIVATION", "Motivation", "Change what agents want; their brains decide what to do", "HEART", 2),
     ("TASK", "Task", "Send agents to a goal, or have them run a brain, and then go on", "TRACKING", 3),
     ("DIRECT", "Direct Control", "Hold agents in a state, bind them or move them", "VIEW_PAN", 4),
+    ("PLAY", "Stop and Play", "Have agents stop and play a clip, and then go on", "PLAY", 5),
+    ("FACE", "Face", "Have agents stop and turn to the camera or an object", "CON_TRACKTO", 6),
+    ("LOOK", "Look At", "Have agents look at the camera or an object as they go on", "HIDE_OFF", 7),
+    ("GO", "Go to Nearest", "Send each agent to the nearest of several goals", "CON_FOLLOWPATH", 8),
 )
+NOTE_KINDS = tuple(map(str.upper, NOTES))
 
 
 class AgentReference:
@@ -83,6 +101,38 @@ def _suggest_clip_names(fix: "HanibalFix", context: Context, typed: str) -> list
     return sorted({clip.name for obj in characters for clip in settings_of(obj).character.clips})
 
 
+def playable_clip_names(owner: object, context: Context, typed: str) -> list[str]:
+    """Returns the clips of the scene's characters, and then the built-in ones that are no gait or way in."""
+    characters = objects_with_role(context.scene, "CHARACTER")
+    rows = (row for obj in characters for row in settings_of(obj).character.clips)
+    own = sorted(
+        {row.name for row in rows if row.name and not row.is_automatic and row.role in ("NONE", "IDLE")}
+    )
+    library = library_index()
+    ways = {way for clip in library.values() for way in (clip.lead_in, clip.lead_out)}
+    built_in = sorted(
+        name for name, clip in library.items() if clip.motion != "DISTANCE" and name not in ways
+    )
+    return list(dict.fromkeys([*own, *built_in]))
+
+
+def turns_agents(cue: "HanibalCue") -> bool:
+    """Tells whether a cue is a note that turns agents, or their heads, to something."""
+    return cue.kind in ("FACE", "LOOK") or (cue.kind == "PLAY" and cue.use_turn_to)
+
+
+def _toward_changed(cue: "HanibalCue", context: Context) -> None:
+    """Keeps a baked agent by its name instead, since its objects last only as long as the bake."""
+    if cue.toward:
+        cue.toward_agent.emitter, cue.toward_agent.emitter_name = None, ""
+    if cue.toward and (part := part_id_of(cue.toward)):
+        for obj in objects_with_role(cue.id_data, "EMITTER"):
+            if settings_of(obj).emitter.random_id == part.emitter:
+                store_agent(cue.toward_agent, obj, AgentName(obj.name, part.number))
+                cue.toward = None
+    refresh.request()
+
+
 class HanibalChosenAgent(AgentReference, PropertyGroup):
     pass
 
@@ -97,6 +147,7 @@ class AgentSelection:
     where = props.StringProperty("Where", "Only those for whom this holds, such as: speed > 1", **REFRESHING)
 
 
+@with_settings(Direction, **REFRESHING)
 class HanibalCue(AgentSelection, PropertyGroup):
     """The settings of a timeline marker, which make it an event or a direction."""
 
@@ -120,7 +171,7 @@ class HanibalCue(AgentSelection, PropertyGroup):
         "Frames", "How long it is held", default=48, min=1, max=limits.FRAMES, **REFRESHING
     )
     values = props.CollectionProperty(HanibalProperty)  # type: ignore[assignment]
-    goal = object_field("Goal", "Where they go", "TARGET")
+    goal = object_field("Goal", "Where they go", *GOAL_ROLES)
     use_brain = props.BoolProperty("Run a Brain", "They run it until it stops", **REFRESHING)
     preset = props.StringProperty(description="The built-in brain that they run")
     brain = brain_field()
@@ -128,6 +179,21 @@ class HanibalCue(AgentSelection, PropertyGroup):
         "State", "They are held in this state of their brain", search=known_states, **REFRESHING
     )
     bind = object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
+
+    other_goals = props.CollectionProperty(HanibalGoal)
+    clip = declared(str, search=playable_clip_names)
+    spread = declared(float, soft_max=10, step=10)
+    use_turn_to = props.BoolProperty("Face", "They turn to something as they play it", **REFRESHING)
+    turn_to = props.EnumProperty(
+        "Turn To",
+        "What they turn to",
+        items=menu_items(
+            CAMERA="The scene's camera, through all its cuts", OBJECT="Any object, or a baked agent"
+        ),
+        **REFRESHING,
+    )
+    toward = props.PointerProperty(Object, "Object", "What they turn to. It may move", update=_toward_changed)
+    toward_agent = props.PointerProperty(HanibalChosenAgent)
 
 
 @with_settings(Fix)

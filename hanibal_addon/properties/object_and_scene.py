@@ -59,6 +59,7 @@ ROLES = items_by_key(
         "DOT",
         39,
     ),
+    ("ALARM", "Alarm", "From its frame on, agents flee from it or gather round", "ERROR", 41),
 )
 
 

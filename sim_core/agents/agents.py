@@ -127,6 +127,22 @@ class Agents:
     goal_before_task: Ints = field(init=False)
     goal_choice_before_task: Ints = field(init=False)
 
+    # Only with notes or alarms: see brains/overruling.py
+    overruled_at: Floats = field(init=False)  # the last time at which one stopped or moved it
+    held_up_for: Floats = field(init=False)  # seconds
+    home: Floats = field(init=False)  # n x 4: the position and heading in which it stood before, or NaN
+
+    # Only with notes
+    note_played: Ints = field(init=False)  # the direction whose clip it has been asked for, or NONE
+
+    # Only with alarms: see brains/alarms/
+    alarm: Ints = field(init=False)  # the one that it reacts to, or NONE
+    alarm_times: Floats = field(init=False)  # n x alarms x 3: when it notices, reacts and calms down, or inf
+    alarm_stage: Ints = field(init=False)
+    alarm_since: Floats = field(init=False)  # the time at which it began to react, or to watch
+    alarm_exit: Ints = field(init=False)  # the target that it flees to, or below 0
+    alarm_aim: Floats = field(init=False)  # n x 3: its refuge, or its offset in a ring, or NaN
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -157,6 +173,11 @@ class Agents:
     def has_imposed_clips(self) -> bool:
         """Whether a place, an alarm or a note of the scene may impose a clip."""
         return hasattr(self, "asked_clips")
+
+    @property
+    def may_be_overruled(self) -> bool:
+        """Whether the scene has notes or alarms."""
+        return hasattr(self, "overruled_at")
 
     @property
     def is_aloft(self) -> Bools:

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.columns import NONE
 from ..scene.bodies_and_senses import WALKER
 from ..scene.body_sizes import has_spines
-from ..scene.controls import Guide, SampleMap, Zone
+from ..scene.controls import Alarm, Guide, SampleMap, Zone
 from ..scene.imposed_clips import imposed_clip_names
 from ..scene.model import Scene
 from ..scene.sub_brains import body_of, has_goals, senses_of
@@ -27,15 +27,19 @@ class ExtraColumns:
             if isinstance(form := control.form, Guide | SampleMap)
             or (isinstance(form, Zone) and (form.enter or form.leave))
         ]
-        self._directions = [index for index, each in enumerate(scene.directions) if each.level != "task"]
+        self._directions = [index for index, each in enumerate(scene.directions) if not each.is_task]
         self._has_non_walkers = any(body_of(brains, root) != WALKER for root in roots)
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
         self._has_blends = any(state.has_blends for brain in brains.values() for state in brain.states)
-        self._has_imposed_clips = bool(imposed_clip_names(scene))
+        self._has_imposed_clips = bool(imposed_clip_names(scene)) or any(
+            each.is_note for each in scene.directions
+        )
         self._has_goal_rules = any(has_goals(brains, root) for root in roots)
         self._has_memory = any("memory" in senses_of(brains, root) for root in roots)
-        self._has_tasks = any(direction.level == "task" for direction in scene.directions)
+        self._has_tasks = any(direction.is_task for direction in scene.directions)
+        self._has_notes = any(direction.is_note for direction in scene.directions)
+        self._alarms = sum(isinstance(control.form, Alarm) for control in scene.controls)
         self._has_binding = any(direction.bind for direction in scene.directions)
 
     def add_to(self, agents: Agents, traces: Iterable[str]) -> None:
@@ -69,5 +73,15 @@ class ExtraColumns:
         if self._has_tasks:
             agents.task, agents.next_task, agents.state_before_task = np.full((3, count), NONE)
             agents.goal_before_task, agents.goal_choice_before_task = np.full((2, count), NONE)
+        if self._has_notes or self._alarms:
+            agents.overruled_at, agents.held_up_for = np.full(count, -np.inf), np.zeros(count)
+            agents.home = np.full((count, 4), np.nan)
+        if self._has_notes:
+            agents.note_played = np.full(count, NONE)
+        if self._alarms:
+            agents.alarm, agents.alarm_exit = np.full((2, count), NONE)
+            agents.alarm_times = np.full((count, self._alarms, 3), np.inf)
+            agents.alarm_stage, agents.alarm_since = np.zeros(count, np.int64), np.zeros(count)
+            agents.alarm_aim = np.full((count, 3), np.nan)
         if self._has_binding:
             agents.bind_offset = np.zeros((count, 3))

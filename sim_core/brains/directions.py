@@ -36,7 +36,7 @@ class Directions:
             candidates = np.arange(len(world.agents)) if world.tick == self._starts[index] else newborn
             cue = self._cues[index]
             chosen = cue.filter.select(world, candidates)
-            if cue.direction.level == "task":
+            if cue.direction.is_task:
                 world.agents.next_task[chosen] = index
                 continue
             world.agents.is_directed[index][chosen] = True
@@ -128,7 +128,7 @@ class Directions:
             is_over = ~is_on_task | self._machine.have_returned(rows)
             is_over |= is_due & self._are_between_clips(rows)
             rows, is_on_task = rows[is_over], is_on_task[is_over]
-            if cue.direction.goal:
+            if cue.direction.goals:
                 agents.goal[rows] = agents.goal_before_task[rows]
                 agents.goal_choice[rows] = agents.goal_choice_before_task[rows]
             agents.task[rows] = NONE
@@ -146,10 +146,10 @@ class Directions:
             rows = rows if held is None else rows[~held[rows]]
             agents.task[rows], agents.next_task[rows] = index, NONE
             agents.state_before_task[rows] = self._machine.outermost(rows)
-            if cue.direction.goal:
+            if cue.direction.goals:
                 agents.goal_before_task[rows] = agents.goal[rows]
                 agents.goal_choice_before_task[rows] = agents.goal_choice[rows]
-                agents.goal[rows] = self._world.entity_index.entities[cue.direction.goal]
+                agents.goal[rows] = self._world.entity_index.entities[cue.direction.goals[0]]
                 agents.waited[rows] = 0
             self._machine.force_state(rows, cue.stacks[agents.emitter[rows]])
 

@@ -7,10 +7,14 @@ from typing import Any, Literal, TypeAlias
 from ..base import limits
 from ..base.arrays import Array, Floats
 from ..base.values import Property, Range, Type
-from .settings import Unit, setting
+from .settings import REQUIRED, Unit, setting
 
 CHANNELS = ("red", "green", "blue", "alpha", "brightness")
 _WRAPS = {"none": "Nothing: all is 0", "clamp": "Its edge goes on", "repeat": "It repeats"}
+_RESPONSES = {
+    "flee": "They start, and run to the best exit. With none, they run away",
+    "gather": "They stand round it in rings, and watch",
+}
 _ZONE_SHAPES = {"box": "With corners, along its own axes", "sphere": "Round, and stretched by its scale"}
 _ZONE_EFFECTS = {
     "trigger": "It only runs its code on those who enter and leave",
@@ -82,8 +86,31 @@ class Guide:
     curve: Floats  # closed if it ends where it starts
 
 
-Form: TypeAlias = ParameterMap | VectorField | SampleMap | Steered | Zone | Guide
-Kind: TypeAlias = Literal["map", "field", "sample_map", "steered", "zone", "guide"]
+@dataclass(frozen=True)
+class Alarm:
+    exits: tuple[str, ...]  # targets; with none, all that remove or respawn
+    response: str = setting("flee", "Response", "What those who notice it do", choices=_RESPONSES)
+    frame: int = setting(
+        REQUIRED,
+        "Frame",
+        "The frame on which it goes off",
+        low=-limits.FRAME_NUMBER,
+        high=limits.FRAME_NUMBER,
+        unit=Unit.FRAME,
+    )
+    lasts: float = setting(
+        30,
+        "Lasts",
+        "After so many seconds they calm down, one by one, and go on",
+        low=0,
+        high=limits.SECONDS,
+        unit=Unit.SECONDS,
+    )
+    clip: str | None = setting(None, "Clip", "What those who stand and watch it play. With none, a mix")
+
+
+Form: TypeAlias = ParameterMap | VectorField | SampleMap | Steered | Zone | Guide | Alarm
+Kind: TypeAlias = Literal["map", "field", "sample_map", "steered", "zone", "guide", "alarm"]
 
 KINDS: dict[type, Kind] = {
     ParameterMap: "map",
@@ -92,6 +119,7 @@ KINDS: dict[type, Kind] = {
     Steered: "steered",
     Zone: "zone",
     Guide: "guide",
+    Alarm: "alarm",
 }
 FORMS = {kind: form for form, kind in KINDS.items()}
 
@@ -133,6 +161,25 @@ CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
             1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE
         ),
         "strength": _STRENGTH,
+    },
+    "alarm": {
+        "reach": _number_property(
+            20.0, (0, 100), "m", "From how far it is noticed. Behind a wall, a quarter", cap=Range(0.0, 1e4)
+        ),
+        "contagion": _number_property(
+            5.0, (0, 15), "m", "From how far one who reacts alarms another", cap=Range(0.0, 100.0)
+        ),
+        "share": _number_property(1.0, (0, 1), "", "The share who react. The others only look", cap=_SHARE),
+        "pace": _number_property(
+            1.0,
+            (0.2, 2),
+            "",
+            "Their speed: 1 is a run when they flee, and a walk when they gather",
+            cap=Range(0.01, 20.0),
+        ),
+        "distance": _number_property(
+            4.0, (0.5, 20), "m", "How near they come to it, as they pass or watch", cap=Range(0.0, 200.0)
+        ),
     },
 }
 

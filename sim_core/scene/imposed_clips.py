@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from .controls import Alarm
 from .model import Emitter, Scene
 from .played_clips import clips_played_in
 from .sub_brains import brain_hierarchy
@@ -10,11 +11,31 @@ from .sub_brains import brain_hierarchy
 SEATED, SIT_DOWN, GET_UP = "Seated Idle", "Sit Down", "Get Up"
 SEAT_FRONT = 0.22  # metres from the point under a seated pelvis to the seat's front edge
 
+# An alarm's own clips. A character that lacks one, as an animal does, simply stands.
+STARTLE, COWER = "Startle", "Cower"
+_WATCHING = {
+    "flee": ("Look Around", "Phone Call", "Point", "Restless", "Hands On Hips"),
+    "gather": ("Idle", "Arms Folded", "Hands On Hips", "Phone", "Point", "Think", "Restless"),
+}
+
 _CLIPS_OF_KINDS = {"seat": (SEATED,)}
 
 
-def clips_imposed_on(scene: Scene, emitter: Emitter) -> Iterator[str]:
-    """Yields the name of each clip that may be imposed on an emitter's agents, without ways in and out."""
+def clips_imposed_on(scene: Scene, emitter: Emitter, *, only_needed: bool = False) -> Iterator[str]:
+    """Yields the name of each clip that may be imposed on an emitter's agents, without ways in and out.
+
+    With `only_needed`, those are left out that nobody asked for by name and that agents can do without.
+    """
+    index = scene.emitters.index(emitter)
+    for note in (direction for direction in scene.directions if direction.clip):
+        crowds = {agent.emitter for agent in note.selection.agents}
+        if index in scene.emitters_in(note.selection.groups) and (not crowds or emitter.name in crowds):
+            yield note.clip or ""
+    for control in scene.controls:
+        if isinstance(alarm := control.form, Alarm) and index in scene.emitters_in(control.heeded_by):
+            yield from filter(
+                None, [alarm.clip] if only_needed else clips_of_alarm(alarm.response, alarm.clip)
+            )
     roots = (emitter.brain, *(task.brain for task in scene.directions if task.brain))
     brains = [brain_hierarchy(scene.brains, root) for root in roots]
     zones = [control for control in scene.controls if control.kind == "zone"]
@@ -27,6 +48,16 @@ def clips_imposed_on(scene: Scene, emitter: Emitter) -> Iterator[str]:
 def clips_of_place(kind: str, clips: Sequence[str]) -> list[str]:
     """Returns the clips that a place may impose, given those that it names."""
     return [*_CLIPS_OF_KINDS.get(kind, ()), *clips]
+
+
+def watching_clips(response: str, clip: str | None) -> tuple[str, ...]:
+    """Returns the clips of those who stand and watch an alarm, given the one that it names."""
+    return (clip,) if clip else _WATCHING[response]
+
+
+def clips_of_alarm(response: str, clip: str | None) -> list[str]:
+    """Returns the clips that an alarm may impose, given the one that it names."""
+    return [GET_UP, *watching_clips(response, clip), *((STARTLE, COWER) if response == "flee" else ())]
 
 
 def is_seated_name(name: str) -> bool:

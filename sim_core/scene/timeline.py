@@ -10,7 +10,9 @@ from ..base.values import Range, Value
 from ..recording.recording import AgentName
 from .settings import Unit, setting
 
-LEVELS = ("motivation", "task", "direct")
+# A supervisor's notes are directions that need no code, and that each agent follows after a delay of its own.
+NOTES = ("play", "face", "look", "go")
+LEVELS = ("motivation", "task", "direct", *NOTES)
 
 Owner: TypeAlias = Literal["world", "entity", "brain", "emitter"]
 
@@ -48,6 +50,14 @@ class Event:
     id: str  # seeds its code, and orders those of one frame; empty for its name
 
 
+@dataclass(frozen=True, eq=False)
+class PointTrack:
+    """A point, such as a camera's position, on some frames. It is linear between them, and holds its ends."""
+
+    frames: Floats
+    position: Floats  # samples x 3
+
+
 @dataclass(frozen=True)
 class Direction:
     name: str
@@ -56,12 +66,36 @@ class Direction:
     selection: Selection
     level: str
     properties: Mapping[str, Value]  # of a motivation
-    goal: str | None  # these two of a task
+    goals: tuple[str, ...]  # these two of a task. Only a note has several goals
     brain: str | None
-    state: str | None  # the rest of direct control
+    state: str | None  # these three of direct control
     bind: str | None
     perform: str
     id: str  # as an event's
+    toward: str | AgentName | PointTrack | None  # what a note turns agents to; a text names an entity
+    clip: str | None = setting(None, "Clip", "What they stop and play")
+    spread: float = setting(
+        1,
+        "Spread",
+        "Each agent starts up to this much later than the first, and ends so too. At 0 they act as one",
+        low=0,
+        high=limits.SECONDS,
+        unit=Unit.SECONDS,
+    )
+
+    @property
+    def is_note(self) -> bool:
+        return self.level in NOTES
+
+    @property
+    def is_done_once(self) -> bool:
+        """Whether it is a note that ends by itself, and so is not for those who are born later."""
+        return self.until is None and self.level in ("play", "go")
+
+    @property
+    def is_task(self) -> bool:
+        """Whether it takes agents out of their states, to a goal or into another brain."""
+        return self.level in ("task", "go")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,4 +1,4 @@
-"""Reads and writes controls: maps, fields, sample maps, steered entities, zones and guides."""
+"""Reads and writes controls: maps, fields, sample maps, steered entities, zones, guides and alarms."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,7 +11,18 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..base.values import Type
 from ..scene import controls
-from ..scene.controls import Form, Guide, Kind, ParameterMap, Picture, SampleMap, Steered, VectorField, Zone
+from ..scene.controls import (
+    Alarm,
+    Form,
+    Guide,
+    Kind,
+    ParameterMap,
+    Picture,
+    SampleMap,
+    Steered,
+    VectorField,
+    Zone,
+)
 from ..scene.model import Control, Track
 from ..scene.settings import settings_in
 from .common.images import picture_document, read_picture
@@ -31,6 +42,7 @@ _KEYS: dict[Kind, tuple[str, ...]] = {
     "steered": ("curve",),
     "zone": ("enter", "leave", "heeded_by"),
     "guide": ("curve", "heeded_by"),
+    "alarm": ("exits", "heeded_by"),
 }
 _MIN_EXTENT = 1e-6  # metres
 
@@ -86,6 +98,8 @@ def _read_pose_part(table: Table, key: str) -> Floats:
 
 def _check_extent(table: Table, kind: Kind, form: Form, pose: controls.TransformSamples) -> None:
     """Refuses a control that has no size on any frame, or whose curve is too long."""
+    if isinstance(form, Alarm):
+        return
     if isinstance(form, Guide | Steered):
         if form.curve is None:
             return
@@ -113,6 +127,8 @@ def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
             return Steered(read_curve(table) if "curve" in table else None, **settings)
         case "zone":
             return Zone(table.code("enter"), table.code("leave"), **settings)
+        case "alarm":
+            return Alarm(table.texts("exits", like='"gate"'), **settings)
     return Guide(read_curve(table), **settings)
 
 
@@ -186,6 +202,8 @@ def _form_document(form: Form) -> Document:
             return {"resolution": list(resolution), "strokes": [stroke.tolist() for stroke in strokes]}
         case VectorField(vectors=vectors) if vectors is not None:
             return {"vectors": vectors[::-1].tolist()}
+        case Alarm(exits):
+            return {"exits": one_or_list(exits)}
         case Zone(enter, leave):
             return {"enter": enter, "leave": leave}
         case Steered(curve) | Guide(curve) if curve is not None:

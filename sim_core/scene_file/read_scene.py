@@ -70,6 +70,8 @@ def read_scene(document: Document, folder: Path) -> Scene:
         for kind in KINDS.values()
         for name, entry in entries(kind)
     ]
+    for _, entry in entries("alarm"):
+        entry.references("exits", targets, "target")
     fields = (control.form for control in controls if isinstance(control.form, VectorField))
     if sum(math.prod(field.resolution) for field in fields) > limits.ALL_FIELD_CELLS:
         table.fail(f"the fields have over {limits.ALL_FIELD_CELLS:,} cells in all. Lower their resolutions.")

@@ -11,7 +11,7 @@ from ..recording.recording import AgentName
 from ..scene.character import Character
 from ..scene.controls import Zone
 from ..scene.settings import settings_in
-from ..scene.timeline import LEVELS, Direction, Event, Fix, KeyedProperty, Owner, Selection
+from ..scene.timeline import LEVELS, Direction, Event, Fix, KeyedProperty, Owner, PointTrack, Selection
 from .common.properties import read_values, written_value
 from .common.settings import read_settings, written_settings
 from .common.shapes import read_curve
@@ -25,7 +25,13 @@ _KEYS_BY_LEVEL = {
     "motivation": ("properties",),
     "task": ("goal", "brain"),
     "direct": ("state", "bind", "perform"),
+    "play": ("clip",),
+    "face": ("toward",),
+    "look": ("toward",),
+    "go": ("goal",),
 }
+# What a level may have as well, but which asks for nothing by itself.
+_FURTHER_KEYS = {"play": ("toward", "spread"), "face": ("spread",), "look": ("spread",), "go": ("spread",)}
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
@@ -65,13 +71,16 @@ def read_event(name: str, table: Table, context: SceneContext) -> Event:
 
 def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
     """Reads a [[direction]] table: an order that the selected agents follow from a given frame."""
-    level_keys = sum(_KEYS_BY_LEVEL.values(), ())
-    table.allow_only("name", "id", "frame", "until", "level", *SELECTION_KEYS, *level_keys)
+    allowed = {level: (*keys, *_FURTHER_KEYS.get(level, ())) for level, keys in _KEYS_BY_LEVEL.items()}
+    table.allow_only("name", "id", "frame", "until", "level", *SELECTION_KEYS, *sum(allowed.values(), ()))
     level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
-    for other, keys in _KEYS_BY_LEVEL.items():
-        table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
-    if not any(key in table and table[key] not in ("", [], {}) for key in _KEYS_BY_LEVEL[level]):
+    for other, keys in allowed.items():
+        table.refuse(f'this is for the level "{other}"', *(key for key in keys if key not in allowed[level]))
+    given = (table[key] for key in _KEYS_BY_LEVEL[level] if key in table)
+    if all(isinstance(value, str | list | dict) and not value for value in given):
         table.fail(f"it asks for nothing. Give it {' or '.join(_KEYS_BY_LEVEL[level])}.")
+    if level == "task" and isinstance(table.get("goal", ""), list):
+        table.fail('a task has one "goal". For the nearest of several, use the level "go".')
     return Direction(
         name=name,
         frame=frame,
@@ -79,13 +88,33 @@ def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
         selection=read_selection(table, context),
         level=level,
         properties=read_values(table.table("properties")),
-        goal=table.reference("goal", context.targets, "target"),
+        goals=table.references("goal", context.targets, "target") if table.get("goal", "") != "" else (),
         brain=context.brains.find(table.text("brain"), table) if table.text("brain", "") else None,
         state=table.text("state", "") or None,
         bind=table.reference("bind", context.entities, "target or entity"),
         perform=table.code("perform"),
         id=table.text("id", ""),
+        toward=_read_toward(table, context),
+        **read_settings(table, Direction),
     )
+
+
+def _read_toward(table: Table, context: SceneContext) -> str | AgentName | PointTrack | None:
+    """Reads what a note turns agents to: an entity, an agent, a point, or a point's samples."""
+    value = table.get("toward", "")
+    if isinstance(value, Mapping):
+        samples = table.table("toward")
+        samples.allow_only("frames", "position")
+        frames, position = samples.frames(), samples.points("position")
+        if len(frames) != len(position):
+            samples.fail(f'"frames" has {len(frames)} entries. Give "position" as many.')
+        return PointTrack(frames, position)
+    if not isinstance(value, str):
+        return PointTrack(np.zeros(1), table.point("toward")[None])
+    name = table.text("toward", "")
+    if name not in context.entities and name.rpartition(" ")[0] in context.groups:
+        return _parse_agent_name(table, "toward", name)
+    return table.reference("toward", context.entities, "target, entity or agent")
 
 
 def read_fix(table: Table, characters: Mapping[str, Character]) -> Fix:
@@ -157,9 +186,20 @@ def direction_document(direction: Direction) -> Document:
     return without_empty(
         **{key: getattr(direction, key) for key in ("name", "id", "level", "frame", "until")},
         **selection_document(direction.selection),
-        **{key: getattr(direction, key) for key in ("goal", "brain", "state", "bind", "perform")},
+        **{key: getattr(direction, key) for key in ("brain", "state", "bind", "perform")},
+        goal=one_or_list(direction.goals),
+        toward=_toward_document(direction.toward),
+        **written_settings(direction),
         properties={name: written_value(value) for name, value in direction.properties.items()},
     )
+
+
+def _toward_document(toward: str | AgentName | PointTrack | None) -> object:
+    if not isinstance(toward, PointTrack):
+        return toward and str(toward)
+    if len(toward.frames) == 1:
+        return toward.position[0].tolist()
+    return {"frames": toward.frames.tolist(), "position": toward.position.tolist()}
 
 
 def selection_document(selection: Selection) -> Document:

@@ -67,8 +67,8 @@ def _targets_of(world: World, source: AgentSource) -> list[int]:
         selection = direction.selection
         # Of a part of its agents, it cannot be said beforehand where they will be.
         is_for_all = not (selection.agents or selection.zone or selection.where)
-        if direction.goal and is_for_all and source.index in selected_emitters(world.scene, selection):
-            found[world.entity_index.entities[direction.goal]] = None
+        if is_for_all and source.index in selected_emitters(world.scene, selection):
+            found |= dict.fromkeys(world.entity_index.entities[goal] for goal in direction.goals)
     choices = [source.goal_choice]
     for choice in choices:
         for target in world.goal_choices.targets[choice].tolist() if choice != NONE else ():

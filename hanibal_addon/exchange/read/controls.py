@@ -1,4 +1,4 @@
-"""Reads maps, fields, sample maps, steered entities, zones and guides as the tables of a scene file."""
+"""Reads maps, fields, sample maps, steered entities, zones, guides and alarms as a scene file's tables."""
 
 from functools import partial
 from typing import cast
@@ -14,7 +14,7 @@ from ...blender.object_validity import is_deleted, require_present
 from ...blender.units import transform_points
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import ScratchScene
-from ...properties.access import CONTROLS, label_of_object, role_of, settings_of
+from ...properties.access import CONTROLS, label_of_object, public_name, role_of, settings_of
 from ...properties.controls import VECTORS
 from ...properties.declared import settings_table
 from ...properties.property_rows import overridden_values
@@ -25,7 +25,7 @@ from ..geometry.object_samples import Probes
 from ..geometry.poses import pose_document
 from ..geometry.shapes import ShapeReader, rounded
 
-GROUP_FILTERED_ROLES = ("FIELD", "ZONE", "GUIDE")  # the roles that affect only some groups
+GROUP_FILTERED_ROLES = ("FIELD", "ZONE", "GUIDE", "ALARM")  # the roles that affect only some groups
 # What stands for each kind's shape where only its name and code matter.
 PLACEHOLDERS: dict[str, Document] = {
     "MAP": {"image": [[1]]},
@@ -43,6 +43,9 @@ def control_settings(obj: Object, metres: float) -> Document:
         table |= settings_table(control, FORMS[CONTROLS[role]], metres)
     if role == "ZONE":
         table |= {key: lines_in(getattr(control, key)) for key in ("enter", "leave")}
+    if role == "ALARM" and control.response == "FLEE":
+        exits, label = [row.target for row in control.exits if row.target], f"{label_of_object(obj)}, Exit"
+        table["exits"] = [public_name(require_present(target, label)) for target in exits]
     return table
 
 
@@ -98,7 +101,7 @@ class ControlShape:
                 raise HanibalError(f"{self._label} must be an image empty. Add one from Add > Hanibal.")
             sides = image_sides(cast(Image, obj.data)) * size
             center[:2] = (np.array(obj.empty_image_offset) + 0.5) * sides[:2]
-        elif self._role in ("STEERED", "GUIDE"):
+        elif self._role in ("STEERED", "GUIDE", "ALARM"):
             sides = np.full(3, 1 / self._reader.metres)
         elif obj.type == "EMPTY":
             sides = np.full(3, 2 * size)

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ....sim_core.base.errors import HanibalError, Problem
-from ....sim_core.scene.timeline import Fix
+from ....sim_core.scene.timeline import Direction, Fix
 from ....sim_core.scene_file.brains.brain_lookup import BrainLookup
 from ....sim_core.scene_file.common.table import Table, normalize_name
 from ....sim_core.scene_file.common.text import Document
@@ -15,8 +15,17 @@ from ....sim_core.scene_file.emitters import SceneContext
 from ...blender.object_validity import is_deleted, require_present
 from ...blender.stubs import not_none
 from ...brain_editor.read import BrainReader
-from ...properties.access import ENTITY_ROLES, groups_of, objects_with_role, public_name, role_of, settings_of
-from ...properties.cues import HanibalCue, HanibalFix, cue_names, stored_agent_name
+from ...properties.access import (
+    ENTITY_ROLES,
+    GOAL_ROLES,
+    goals_of,
+    groups_of,
+    objects_with_role,
+    public_name,
+    role_of,
+    settings_of,
+)
+from ...properties.cues import NOTE_KINDS, HanibalCue, HanibalFix, cue_names, stored_agent_name
 from ...properties.declared import settings_table
 from ...properties.director import HanibalOutcome
 from ...properties.property_rows import overridden_values
@@ -24,6 +33,7 @@ from ...properties.random_ids import Names, written_ids
 from ...properties.text_lines import lines_in
 from ..common.name_resolution import NameResolver
 from ..geometry.shapes import ShapeReader, rounded
+from .notes import toward_placeholder
 
 
 def cue_tables(scene: Scene, brains: BrainReader, names: NameResolver, problems: list[Problem]) -> Document:
@@ -56,12 +66,23 @@ def _event_table(cue: HanibalCue) -> Document:
 
 def _direction_table(cue: HanibalCue, frame: int, brains: BrainReader) -> Document:
     asked: Document
+    further: Document = {}
     if cue.kind == "MOTIVATION":
         asked, remedy = {"properties": overridden_values(cue.values)}, "Add a property to change"
     elif cue.kind == "TASK":
         goal = cue.goal and public_name(require_present(cue.goal, "Goal"))
         asked = {"goal": goal, "brain": brains.add_user(cue) if cue.use_brain else None}
         remedy = "Choose a goal or a brain"
+    elif cue.kind in NOTE_KINDS:
+        goals = goals_of(cue) if cue.kind == "GO" else []
+        asked = {
+            "goal": [public_name(require_present(goal, "Goal")) for goal in goals] or None,
+            "clip": (cue.clip.strip() or None) if cue.kind == "PLAY" else None,
+        }
+        toward = toward_placeholder(cue)
+        asked |= {} if cue.kind == "PLAY" else {"toward": toward}
+        further = {"toward": toward, "spread": settings_table(cue, Direction)["spread"]}
+        remedy = "Choose a clip" if cue.kind == "PLAY" else "Choose a goal"
     else:
         bind = cue.bind and public_name(require_present(cue.bind, "Bind To"))
         asked = {"state": cue.state, "bind": bind, "perform": lines_in(cue.code)}
@@ -69,7 +90,7 @@ def _direction_table(cue: HanibalCue, frame: int, brains: BrainReader) -> Docume
     if not any(asked.values()):
         raise HanibalError(f"it asks for nothing. {remedy}.")
     until = frame + cue.length if cue.use_length else None
-    return {"level": cue.kind.lower(), "until": until, **asked}
+    return {"level": cue.kind.lower(), "until": until, **asked, **further}
 
 
 def selection_table(
@@ -100,7 +121,7 @@ def name_context(scene: Scene) -> SceneContext:
     zones = {name: read_control("zone", name, Table({}), Path(), ()) for name in names("ZONE")}
     groups = {"agents"}.union(*map(groups_of, objects_with_role(scene, "EMITTER")))
     brains = BrainLookup(Table({}), Path())
-    return SceneContext(Path(), brains, names("TARGET"), names(*ENTITY_ROLES), zones, groups, (), False)
+    return SceneContext(Path(), brains, names(*GOAL_ROLES), names(*ENTITY_ROLES), zones, groups, (), False)
 
 
 def active_fixes(scene: Scene) -> list[HanibalFix]:

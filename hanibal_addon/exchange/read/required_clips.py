@@ -12,11 +12,12 @@ from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import WALKER
-from ....sim_core.scene.imposed_clips import clips_of_place
+from ....sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.played_clips import clips_played_in
 from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, brain_hierarchy, clips_played
 from ....sim_core.scene_file.common.table import normalize_name
+from ....sim_core.scene_file.common.text import Document
 from ...characters.agent_template import RequiredClips
 from ...characters.clip_folder.catalogue import catalogue
 from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
@@ -101,11 +102,16 @@ def _missing_clip_problem(character: Object, clip: str, brain: str, state: str) 
 def _brain_names(tables: EntityTables, emitter: Object) -> Iterator[str]:
     """Yields the names of an emitter's brain, and of the brains of tasks that its agents may be given."""
     yield tables.by_object[emitter]["brain"]
-    for task in tables.cues["direction"]:
-        is_in_group = not task["group"] or not set(task["group"]).isdisjoint(groups_of(emitter))
-        named = {agent.rpartition(" ")[0] for agent in task["agents"]}
-        if task.get("brain") and is_in_group and (not named or public_name(emitter) in named):
-            yield task["brain"]
+    yield from (task["brain"] for task in _directions_for(tables, emitter) if task.get("brain"))
+
+
+def _directions_for(tables: EntityTables, emitter: Object) -> Iterator[Document]:
+    """Yields the tables of the directions that may choose some of an emitter's agents."""
+    for direction in tables.cues["direction"]:
+        is_in_group = not direction["group"] or not set(direction["group"]).isdisjoint(groups_of(emitter))
+        named = {agent.rpartition(" ")[0] for agent in direction["agents"]}
+        if is_in_group and (not named or public_name(emitter) in named):
+            yield direction
 
 
 def _imposed_clips(tables: EntityTables, emitter: Object) -> Iterator[str]:
@@ -115,6 +121,10 @@ def _imposed_clips(tables: EntityTables, emitter: Object) -> Iterator[str]:
             map(normalize_name, groups_of(emitter))
         ):
             yield from clips_of_place(table["kind"], table["clip"])
+    yield from (note["clip"] for note in _directions_for(tables, emitter) if note.get("clip"))
+    for alarm in (tables.by_object[obj] for obj in tables.controls if role_of(obj) == "ALARM"):
+        if not alarm["heeded_by"] or not set(alarm["heeded_by"]).isdisjoint(groups_of(emitter)):
+            yield from clips_of_alarm(alarm["response"], alarm["clip"])
 
 
 def _clips_played_by_code(tables: EntityTables, brains: Brains, emitter: Object) -> Iterator[str]:

@@ -37,6 +37,7 @@ from .cues import active_fixes, fix_table
 from .entities import EntityTables
 from .environment import SetReader
 from .keyed_properties import add_keys, keyables_of
+from .notes import TowardReader
 from .outcomes import OutcomeReader
 from .places import faced_objects, place_shape
 from .required_clips import add_needs_of_edits, needs_of_brains
@@ -128,6 +129,7 @@ class _EvaluatedReader:
         self._scene, self._tables, self._scenery, self._frames = scene, tables, scenery, frames
         self.keyed = [keyable for keyable in keyables_of(scene, tables) if keyable.is_animated()]
         self.outcomes, self._dependencies = OutcomeReader(scene), Dependencies(scene, frames)
+        self._toward = TowardReader(scene)
         self.samples: ProbeValues = {}
 
     def read(self) -> Generator[Progress, None, tuple[dict[Object, Document], Document, Document]]:
@@ -150,6 +152,7 @@ class _EvaluatedReader:
                 radius = without_float_noise(min(obj.dimensions[:]) / 2 * reader.metres)
                 tables.by_object[obj]["properties"] = {"radius": radius} | tables.by_object[obj]["properties"]
             environment = self._scenery.document(animated)
+            self._toward.fill_in(tables.cues["direction"], animated, self.samples)
             fixes = [fix_table(fix, reader) for fix in active_fixes(self._scene)]
             outcomes = self.outcomes.document(scratch, frames, self.samples)
         return shapes, environment, {"fix": fixes, **outcomes}
@@ -157,6 +160,7 @@ class _EvaluatedReader:
     def _open_scratch_scene(self) -> AbstractContextManager[ScratchScene]:
         scene, tables, scenery, dependencies = self._scene, self._tables, self._scenery, self._dependencies
         objects = [*tables.by_object, *self.outcomes.objects, *scenery.objects]
+        objects += self._toward.objects
         objects += [fix.path for fix in active_fixes(scene) if fix.path]
         objects += [helper for obj in tables.emitters for helper in emitter_helpers(obj)]
         objects += [helper for obj in tables.controls for helper in (mover_of(obj), *strokes_of(obj))]
@@ -176,7 +180,8 @@ class _EvaluatedReader:
         shaped = [*tables.emitters, *tables.targets, *scenery.obstacles]
         placed, metres = [*tables.entities, *map(mover_of, tables.controls)], metres_per_unit(self._scene)
         probes = self.outcomes.probes(dependencies) | {keyable: keyable.read for keyable in self.keyed}
-        probes |= unit_shape_probes(tables.controls, dependencies, metres)
+        probes |= unit_shape_probes(tables.controls, dependencies, metres) | self._toward.probes(dependencies)
+        placed += self._toward.placed
         objects = [*shaped, *placed, *scenery.still]
         finding = object_samples.moving_among(objects, dependencies, scratch, frames)
         moving = yield from with_label("Reading animation", finding)

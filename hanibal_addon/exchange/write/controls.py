@@ -1,5 +1,6 @@
 """Writes controls as objects, and any entity's groups, properties and code as its settings."""
 
+from collections.abc import Mapping
 from typing import Any, cast
 
 import bpy
@@ -74,11 +75,20 @@ def new_control_object(
             store_code(settings.leave, leave)
         case controls.VectorField():
             _write_field(obj, control, form, units_per_metre)
+        case controls.Alarm():
+            sides = sides * units_per_metre
+            obj.empty_display_type, obj.empty_display_size = "SPHERE", units_per_metre / 2
         case _:
             sides = sides * units_per_metre
             obj.empty_display_type, obj.empty_display_size = "ARROWS", units_per_metre
     set_pose(obj, control.pose, sides, units_per_metre)
     return obj
+
+
+def write_exits(obj: Object, control: Control, targets: Mapping[str, Object]) -> None:
+    """Gives an alarm's object the exits that it names. Any other control has none."""
+    for name in control.form.exits if isinstance(control.form, controls.Alarm) else ():
+        settings_of(obj).control.exits.add().target = targets[name]
 
 
 def show_image(obj: Object, image: Image) -> Floats:

@@ -8,12 +8,13 @@ from bpy.types import Collection, NodeTree, Object, Scene, TimelineMarker
 
 from ....sim_core.base import limits
 from ....sim_core.base.arrays import Floats
-from ....sim_core.scene.timeline import Direction, Event, Fix, KeyedProperty, Selection
+from ....sim_core.recording.recording import AgentName
+from ....sim_core.scene.timeline import Direction, Event, Fix, KeyedProperty, PointTrack, Selection
 from ...blender.keyframes import Animated, replace_keys_from
 from ...blender.stubs import not_none
 from ...blender.time_stretching import shot_frames
 from ...brain_editor.write import assign_brain
-from ...properties.access import settings_of
+from ...properties.access import set_goals, settings_of
 from ...properties.cues import AgentSelection, HanibalFix, store_agent
 from ...properties.declared import store_settings
 from ...properties.owner_rows import row_named
@@ -21,6 +22,7 @@ from ...properties.property_rows import keyable_paths, set_value
 from ...properties.random_ids import store_id
 from ...properties.text_lines import store_code
 from ..common.polylines import new_curve
+from ..geometry.poses import key_transform
 
 Objects = Mapping[str, Object]  # by name. Emitters and entities are apart, since they may share a name.
 Trees = Mapping[str, NodeTree]
@@ -49,14 +51,33 @@ def write_event(scene: Scene, event: Event, emitters: Objects, entities: Objects
 
 
 def write_direction(
-    scene: Scene, direction: Direction, emitters: Objects, entities: Objects, trees: Trees
+    scene: Scene,
+    direction: Direction,
+    emitters: Objects,
+    entities: Objects,
+    trees: Trees,
+    into: Collection,
+    scale: float,
 ) -> TimelineMarker:
-    """Adds a timeline marker whose cue holds a scene file's direction to agents, and returns it."""
+    """Adds a timeline marker whose cue holds a scene file's direction to agents, and returns it.
+
+    A point that it turns them to becomes an empty in the collection. `scale` takes metres to Blender's units.
+    """
     marker = scene.timeline_markers.new(direction.name, frame=direction.frame)
     cue = settings_of(marker)
     store_id(cue, direction.id or direction.name)
     cue.kind, cue.state = direction.level.upper(), direction.state or ""
-    cue.goal, cue.bind = entities.get(direction.goal or ""), entities.get(direction.bind or "")
+    cue.bind = entities.get(direction.bind or "")
+    set_goals(cue, [entities[name] for name in direction.goals])
+    store_settings(cue, direction)
+    if (toward := direction.toward) is not None:
+        cue.use_turn_to, cue.turn_to = True, "OBJECT"
+        if isinstance(toward, PointTrack):
+            cue.toward = _new_moving_point(f"{direction.name} point", toward, into, scale)
+        elif isinstance(toward, AgentName):
+            store_agent(cue.toward_agent, emitters.get(toward.emitter), toward)
+        else:
+            cue.toward = entities[toward]
     if direction.until is not None:
         cue.use_length, cue.length = True, direction.until - direction.frame
     if direction.brain:
@@ -67,6 +88,13 @@ def write_direction(
     store_code(cue.code, direction.perform)
     write_selection(cue, direction.selection, emitters, entities)
     return marker
+
+
+def _new_moving_point(name: str, track: PointTrack, into: Collection, scale: float) -> Object:
+    obj = bpy.data.objects.new(name, None)
+    into.objects.link(obj)
+    key_transform(obj, track.frames, track.position * scale, 0 * track.position, np.ones_like(track.position))
+    return obj
 
 
 def write_selection(cue: AgentSelection, selection: Selection, emitters: Objects, entities: Objects) -> None:

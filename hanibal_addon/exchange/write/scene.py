@@ -28,7 +28,7 @@ from ..common.name_resolution import NameResolver
 from ..common.new_objects import new_role_object
 from ..common.renaming import Renaming
 from ..read.brain_check import update_property_rows
-from .controls import new_control_object, write_entity
+from .controls import new_control_object, write_entity, write_exits
 from .cues import Objects, write_direction, write_event, write_fix, write_keyframes
 from .emitters import write_emitter
 from .outcomes import write_director
@@ -70,6 +70,8 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         write_place(entities[place.name], place, entities, scale)
     for entity in (*(item.entity for item in (*shot.targets, *shot.places, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
         write_entity(settings_of(entities[entity.name]).entity, entity)
+    for control in shot.controls:
+        write_exits(controls[control.name], control, targets)
     world = settings_of(scene).world
     replaced = (name for name in shot.world.properties if name in world.properties)
     notes += [f'The world\'s "{name}" has been replaced.' for name in replaced]
@@ -105,7 +107,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for keyed in shot.keyed:
         write_keyframes(owners[keyed.owner][keyed.name], keyed)
     events = [write_event(scene, event, emitters, entities) for event in shot.events]
-    directions = [write_direction(scene, cue, emitters, entities, trees) for cue in shot.directions]
+    directions = [
+        write_direction(scene, cue, emitters, entities, trees, collection, scale) for cue in shot.directions
+    ]
     for fix in shot.fixes:
         emitter_object, character = emitters.get(fix.agent.emitter), characters.get(fix.character or "")
         write_fix(scene, fix, emitter_object, character, collection, scale)

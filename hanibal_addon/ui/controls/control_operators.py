@@ -1,4 +1,4 @@
-"""Adding maps, fields, sample maps, steered entities, zones and guides."""
+"""Adding maps, fields, sample maps, steered entities, zones, guides and alarms."""
 
 import bpy
 import numpy as np
@@ -50,11 +50,13 @@ def _add_control(context: Context, role: str) -> Object:
             return api.add_steered(curve, location)
         case "ZONE":
             return api.add_zone("trigger", location, ZONE_SIZE * unit)
+        case "ALARM":
+            return api.add_alarm(location)
     return api.add_guide(curve or add_s_curve(context, "Guide"))
 
 
 class HANIBAL_OT_add_control(BaseOperator):
-    """Add a map, a field, a steered entity, a zone or a guide, at the 3D cursor"""
+    """Add a map, a field, a steered entity, a zone, a guide or an alarm, at the 3D cursor"""
 
     bl_label = "Add Control"
 

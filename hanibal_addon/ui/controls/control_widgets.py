@@ -1,4 +1,4 @@
-"""The Active Object panel's fields for maps, fields, sample maps, steered entities, zones and guides."""
+"""The Active Object panel's fields for each kind of control."""
 
 from bpy.types import Object, UILayout
 
@@ -16,7 +16,7 @@ from .paint_operators import image_of
 
 
 def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
-    """Draws the sidebar's settings for a control: a map, field, zone, guide or steered object."""
+    """Draws the sidebar's settings for a control: a map, field, zone, guide, alarm or steered object."""
     role, settings = role_of(obj), settings_of(obj)
     control, parameters = settings.control, set(CONTROL_PARAMETERS[CONTROLS[role]])
     match role:
@@ -37,6 +37,8 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
             parameters -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
     draw_settings(layout, control, FORMS[CONTROLS[role]])
     draw_overrides(layout, context, settings.entity, "settings", parameters)
+    if role == "ALARM" and control.response == "FLEE":
+        _draw_exits(layout, control)
     if role in GROUP_FILTERED_ROLES:
         layout.prop(control, "heeded_by", placeholder="All agents")
     layout.prop(settings.entity, "groups")
@@ -60,6 +62,16 @@ def _draw_map_image_settings(layout: UILayout, obj: Object) -> None:
         names = ("frame_duration", "frame_start", "frame_offset", "use_cyclic", "use_auto_refresh")
         draw_fields(layout.column(align=True), not_none(obj.image_user), *names)
     layout.operator("hanibal.paint_map", icon="BRUSH_DATA")
+
+
+def _draw_exits(layout: UILayout, control: HanibalControl) -> None:
+    buttons = field_row(layout, "Exits")
+    buttons.label(text="Only these" if any(row.target for row in control.exits) else "All")
+    draw_list_button(buttons, control, "exits", "ADD", 0, "ADD")
+    for index, exit_row in enumerate(control.exits):
+        row = field_row(layout, "")
+        row.prop(exit_row, "target", text="")
+        draw_list_button(row, control, "exits", "REMOVE", index, "X")
 
 
 def _draw_stroke_list(layout: UILayout, control: HanibalControl) -> None:

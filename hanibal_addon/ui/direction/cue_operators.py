@@ -1,21 +1,25 @@
 """Adding and removing events, directions and fixes, and locking a crowd."""
 
 import bpy
-from bpy.types import OperatorProperties, Scene
+from bpy.types import Object, OperatorProperties, Scene
 
 from ... import api
 from ...api.direction import new_path_curve, resolve_agent
+from ...blender.bake_marks import is_baked
 from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...blender.stubs import Context, not_none
 from ...blender.time_stretching import current_frame
+from ...blender.units import frames_per_second
 from ...properties import cues
-from ...properties.access import objects_with_role, role_of, settings_of
-from ...properties.cues import CUE_KINDS, AgentSelection, HanibalFix, cue_kind_of
+from ...properties.access import GOAL_ROLES, objects_with_role, role_of, set_goals, settings_of
+from ...properties.cues import CUE_KINDS, AgentSelection, HanibalCue, HanibalFix, cue_kind_of
 from ...properties.property_rows import HanibalProperty, copy_row
 from ...properties.stored_recording import index_in_recording
 from ..common.base import BaseOperator, ButtonOperator, polled_object, row_at, select_only
 
-_KIND_ITEMS = [(kind, kind.title(), item.note) for kind, item in CUE_KINDS.items() if kind != "NONE"]
+_KIND_ITEMS = [(kind, item.name, item.note) for kind, item in CUE_KINDS.items() if kind != "NONE"]
+_TURN_SECONDS = 4  # for which a new note has agents face or look
+_FIRST_CLIP = "Wave"
 
 
 def active_cue(context: Context) -> bpy.types.TimelineMarker | None:
@@ -53,6 +57,31 @@ def _add_cue(context: Context, kind: str) -> None:
     elif role == "ZONE":
         cue.use_zone, cue.zone = True, obj
     cue.is_for_agents = bool(cue.agents or cue.group or cue.zone)
+    if kind in cues.NOTE_KINDS:
+        _fill_in_note(context, cue)
+
+
+def _fill_in_note(context: Context, cue: HanibalCue) -> None:
+    """Fills a new note in from the selected objects: whom it is for, its goals, or what they turn to."""
+    scene, selected = context.scene, [obj for obj in context.selected_objects if not is_baked(obj)]
+
+    def with_role(*roles: str) -> list[Object]:
+        return sorted((obj for obj in selected if role_of(obj) in roles), key=lambda obj: obj.name)
+
+    cue.group = ", ".join(obj.name for obj in with_role("EMITTER"))
+    if not cue.zone and (zones := with_role("ZONE")):
+        cue.use_zone, cue.zone = True, zones[0]
+    if cue.kind == "PLAY":
+        cue.clip = _FIRST_CLIP
+    elif cue.kind == "GO":
+        targets = objects_with_role(scene, "TARGET")
+        exits = [obj for obj in targets if settings_of(obj).target.arrival != "REST"]
+        set_goals(cue, with_role(*GOAL_ROLES) or exits or targets)
+    else:
+        cue.use_length, cue.length = True, max(round(_TURN_SECONDS * frames_per_second(scene)), 1)
+        others = [obj for obj in selected if role_of(obj) not in ("EMITTER", "ZONE", "GROUND", "CHARACTER")]
+        if others and others[0] != scene.camera:
+            cue.turn_to, cue.toward = "OBJECT", others[0]
 
 
 class HANIBAL_OT_add_cue(ButtonOperator):

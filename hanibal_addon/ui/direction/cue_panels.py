@@ -9,11 +9,20 @@ from ....sim_core.scene.timeline import Fix
 from ...blender import widgets
 from ...blender.stubs import Context, Icon, Menu
 from ...properties.access import settings_of
-from ...properties.cues import CUE_KINDS, HanibalCue, HanibalFix, cue_kind_of, stored_agent_name
+from ...properties.cues import (
+    CUE_KINDS,
+    NOTE_KINDS,
+    HanibalCue,
+    HanibalFix,
+    cue_kind_of,
+    stored_agent_name,
+    turns_agents,
+)
 from ...properties.director import HanibalOutcome
 from ..common.base import RowList, SidebarPanel
 from ..common.forms import draw_fields, draw_mute, draw_range, draw_unplaced_settings, field_row
 from ..common.property_widgets import draw_random_toggle, draw_slider, label_of
+from ..objects.environment_widgets import draw_alternatives
 from .cue_operators import active_cue, active_fix, agent_property_rows
 
 _MOST_AGENTS = 8
@@ -72,6 +81,9 @@ class HANIBAL_PT_direction(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, scene = self.form(), context.scene
         layout.operator("hanibal.live", icon="REC")
+        notes = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for item in map(CUE_KINDS.__getitem__, NOTE_KINDS):
+            notes.operator("hanibal.add_cue", text=item.name, icon=item.icon).kind = item.key
         listing = layout.row()
         listing.template_list(
             "HANIBAL_UL_cues", "", scene, "timeline_markers", settings_of(scene), "active_cue", rows=3
@@ -124,7 +136,10 @@ def _draw_event_settings(layout: UILayout, context: Context, cue: HanibalCue) ->
 
 
 def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None:
-    """Draws the settings of a cue that directs agents: a motivation, a task or a forced state."""
+    """Draws the settings of a cue that directs agents: a motivation, a task, a forced state or a note."""
+    if cue.kind in NOTE_KINDS:
+        _draw_note(layout, cue)
+        return
     widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
     draw_selection(layout, cue)
     layout.separator(type="LINE")
@@ -143,6 +158,23 @@ def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None
     else:
         draw_fields(layout, cue, "state", "bind")
         widgets.draw_code(layout, "Perform on every tick, overruling the brain", cue.code)
+
+
+def _draw_note(layout: UILayout, cue: HanibalCue) -> None:
+    if cue.kind == "PLAY":
+        layout.prop(cue, "clip", icon="ACTION")
+        layout.prop(cue, "use_turn_to")
+    elif cue.kind == "GO":
+        draw_alternatives(layout, cue, "goal", "Goal", "None")
+    if turns_agents(cue):
+        layout.row().prop(cue, "turn_to", expand=True)
+        if cue.turn_to == "OBJECT":
+            agent = str(stored_agent_name(cue.toward_agent)) if cue.toward_agent.emitter_name else "Object"
+            layout.prop(cue, "toward", placeholder=agent)
+    widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
+    layout.prop(cue, "spread")
+    layout.separator(type="LINE")
+    draw_selection(layout, cue)
 
 
 def draw_selection(

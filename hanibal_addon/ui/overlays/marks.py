@@ -12,13 +12,13 @@ from bpy.types import Object
 from ....sim_core.base import cache, jit
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.base.vectors import left_of
+from ....sim_core.base.vectors import forward_of, left_of
 from ....sim_core.debug.start_positions import start_poses
 from ....sim_core.environment.controls.curves import Polyline
 from ....sim_core.environment.controls.fields import cell_centers, field_vectors_to_world, vector_grid
 from ....sim_core.environment.controls.sample_maps import PosedSampleMap
 from ....sim_core.environment.controls.transforms import transform_at
-from ....sim_core.scene.controls import Guide, SampleMap, Steered, VectorField
+from ....sim_core.scene.controls import Alarm, Guide, SampleMap, Steered, VectorField
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.read_scene import read_scene
@@ -64,7 +64,9 @@ shown = _ShownMarks()
 def update_marks(context: Context) -> bool:
     """Updates the marks of fields, guides, curves, and selected emitters and maps. True if any changed."""
     scene, before = context.scene, dict(shown.digests)
-    objects = [obj for obj in objects_with_role(scene, "FIELD", "GUIDE", "STEERED") if obj.visible_get()]
+    objects = [
+        obj for obj in objects_with_role(scene, "FIELD", "GUIDE", "STEERED", "ALARM") if obj.visible_get()
+    ]
     selected = [obj for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP") if obj.select_get()]
     objects += selected[:_MOST_EMITTERS]
     names = {obj.name for obj in objects}
@@ -139,6 +141,7 @@ class _MarkBuilder:
         for obj in dict.fromkeys(obj for obj in objects if obj and role_of(obj) in CONTROLS):
             table = control_settings(obj, self._reader.metres)
             table = table | ControlShape(obj, self._reader).document(range(0))
+            table.pop("exits", None)
             if "resolution" in table:
                 table["resolution"] = [min(side, _MOST_ARROWS) for side in table["resolution"]]
             if role_of(obj) == "SAMPLE_MAP":
@@ -210,7 +213,20 @@ def _control_lines(shot: Scene) -> tuple[Floats, str]:
         case Guide(curve) | Steered(curve) if curve is not None:
             width = cast(float, control.entity.properties["width"].default) if isinstance(form, Guide) else 0
             lines = _curve_lines(Polyline(basis.to_world(curve)), width)
+        case Alarm(response=response):
+            reach, near = (
+                cast(float, control.entity.properties[key].default) for key in ("reach", "distance")
+            )
+            lines = _alarm_lines(reach, near, response == "flee") + basis.origin
     return lines, ""
+
+
+def _alarm_lines(reach: float, distance: float, flees: bool) -> Floats:
+    """Returns a circle at each of the two radii, and arrows between them that point outwards or inwards."""
+    ring, spokes = (forward_of(np.linspace(0, 2 * np.pi, count + 1)) for count in (72, 8))
+    circles = (np.stack([ring[:-1], ring[1:]], axis=1) * radius for radius in (reach, distance))
+    length = abs(reach - distance) / 5 * (1 if flees else -1)
+    return np.concatenate([*circles, _arrow_lines(spokes[1:] * (reach + distance) / 2, spokes[1:] * length)])
 
 
 def _curve_lines(line: Polyline, width: float) -> Floats:

@@ -1,15 +1,21 @@
-"""Draws each outcome's frames and name over the Timeline, coloured by the last bake."""
+"""Draws the frames and the name of each outcome, alarm and note over the Timeline."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...blender import refresh
 from ...blender.stubs import current_context, not_none
-from ...properties.access import settings_of
+from ...blender.time_stretching import shot_frames
+from ...blender.units import frames_per_second
+from ...properties.access import objects_with_role, settings_of
+from ...properties.cues import NOTE_KINDS, cue_names
 from ...properties.director import frame_range_of, outcomes_in, result_of
 from ..common.canvas import Colour, draw_text, fill_box, ui_scale, view_of, width_of_text, zoom_of
 
 _UNJUDGED, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0.35, 0.9)
+_NOTE, ALARM_COLOUR = (0.45, 0.7, 1.0, 0.9), (1.0, 0.25, 0.2, 0.9)
 _TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
 
 _markers: dict[str, list[tuple[str, int]]] = {}  # of each scene, as they were last drawn
@@ -29,6 +35,22 @@ def _refresh_if_markers_changed(scene: Scene) -> None:
         refresh.request()
 
 
+def _spans(scene: Scene) -> Iterator[tuple[str, float, float, Colour]]:
+    """Yields the name, the first and the last frame, and the colour of each bar."""
+    fps, end = frames_per_second(scene), shot_frames(scene)[-1]
+    for obj in outcomes_in(scene):
+        first, last = frame_range_of(settings_of(obj).outcome, scene)
+        yield obj.name, first, last, colour_of(obj)
+    for obj in objects_with_role(scene, "ALARM"):
+        alarm = settings_of(obj).control
+        yield obj.name, alarm.frame, max(min(alarm.frame + alarm.lasts * fps, end), alarm.frame), ALARM_COLOUR
+    for marker, name in cue_names(scene).items():
+        if (cue := settings_of(marker)).kind in NOTE_KINDS and not cue.is_muted:
+            is_endless = not cue.use_length and cue.kind in ("FACE", "LOOK")
+            last_frame = marker.frame + cue.length * cue.use_length + cue.spread * fps
+            yield name, marker.frame, max(end, marker.frame) if is_endless else last_frame, _NOTE
+
+
 def draw_overlay() -> None:
     context = current_context()
     region, scene = context.region, context.scene
@@ -39,16 +61,15 @@ def draw_overlay() -> None:
     pixel_width, pixel_height = ((high - low) / np.array([region.width, region.height]) * ui_scale()).tolist()
     rows = max(int((region.height / ui_scale() - _TOP) // _ROW), 1)
     names: list[tuple[int, float, float]] = []  # A low Timeline has no room for all of them.
-    for number, obj in enumerate(outcomes_in(scene)):
-        first, last = (frame / ui_scale() for frame in frame_range_of(settings_of(obj).outcome, scene))
-        row = number % rows
-        top, colour = high[1] - (_TOP + row * _ROW) * pixel_height, colour_of(obj)
+    for number, (name, first, last, colour) in enumerate(_spans(scene)):
+        first, last, row = first / ui_scale(), last / ui_scale(), number % rows
+        top = high[1] - (_TOP + row * _ROW) * pixel_height
         left, bottom = first - _MARK * pixel_width, top - (_ROW - 4) * pixel_height
         fill_box(left, top, last + _MARK * pixel_width, bottom, colour)
         # Its name goes to the side that has more room.
         is_before = first - low[0] > high[0] - last
-        width = width_of_text(obj.name, _TEXT) * pixel_width
+        width = width_of_text(name, _TEXT) * pixel_width
         start = left - 4 * pixel_width - width if is_before else last + (_MARK + 4) * pixel_width
         if not any(row == other and start < end and begin < start + width for other, begin, end in names):
             names.append((row, start, start + width))
-            draw_text(obj.name, (start, bottom), colour, _TEXT * ui_scale() / zoom_of(region))
+            draw_text(name, (start, bottom), colour, _TEXT * ui_scale() / zoom_of(region))

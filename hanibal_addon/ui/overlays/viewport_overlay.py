@@ -16,11 +16,12 @@ from ...exchange.read.controls import mover_of
 from ...properties.access import role_of, settings_of
 from ...properties.director import camera_of, outcomes_in
 from .marks import agent_outlines, shown
-from .timeline_overlay import colour_of
+from .timeline_overlay import ALARM_COLOUR, colour_of
 
 _COLOURS = {
     "EMITTER": (1.0, 0.62, 0.1, 1.0),
     "FIELD": (0.15, 0.75, 1.0, 0.9),
+    "ALARM": ALARM_COLOUR,
     "GUIDE": (0.2, 0.95, 0.4, 0.9),
     "STEERED": (1.0, 0.35, 0.8, 0.9),
     "SAMPLE_MAP": (1.0, 0.3, 0.1, 1.0),

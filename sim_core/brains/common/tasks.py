@@ -38,7 +38,7 @@ def task_state_name(brain: Brain, direction: Direction) -> str:
 def runnable_scene(scene: Scene) -> Scene:
     """Returns the scene with its tasks as meta states, and with locked emitters' counts from their locks."""
     brains = dict(scene.brains)
-    for direction in (direction for direction in scene.directions if direction.level == "task"):
+    for direction in (direction for direction in scene.directions if direction.is_task):
         called = direction.brain
         if called is None:
             walker = _walking_brain(stays=direction.until is not None)

@@ -18,7 +18,8 @@ from ...language.registry import Registry
 from ...language.scope import Scope
 from ...language.source import CodeSource
 from ...language.statements import compile_activity, compile_condition
-from ...scene.controls import Zone
+from ...recording.recording import AgentName
+from ...scene.controls import Alarm, Zone
 from ...scene.density import may_have_number
 from ...scene.model import Entity, Scene
 from ...scene.timeline import Direction, Event, Selection
@@ -112,6 +113,9 @@ class CompiledCues:
         self.directions = list(map(self._compile_direction, self._scene.directions))
         self.triggers: dict[str, list[AgentScript[object]]] = {}  # by zone: for entering and for leaving
         for control in self._scene.controls:
+            if isinstance(alarm := control.form, Alarm):
+                last = alarm.frame + round(alarm.lasts * self._scene.fps)
+                self._check_time(f'Alarm "{control.name}"', alarm.frame, last)
             if isinstance(form := control.form, Zone) and (form.enter or form.leave):
                 selection, label = Selection(control.heeded_by), f'Zone "{control.name}"'
                 self.triggers[control.name] = [
@@ -139,6 +143,8 @@ class CompiledCues:
         label, selection = f'Direction "{direction.name}"', direction.selection
         self._check_time(label, direction.frame, (direction.until or self._scene.first_frame + 2**31) - 1)
         agent_filter = self._compile_filter(label, selection)
+        if isinstance(agent := direction.toward, AgentName):
+            self._check_agents(label, [agent])
         stacks = self._by_brain(label, selection, functools.partial(self._stack_for, direction, label))
         brains = [None if emitter.lock else emitter.brain for emitter in self._scene.emitters]
         is_candidate = agent_filter.is_candidate & [brain in stacks for brain in brains]
@@ -163,13 +169,13 @@ class CompiledCues:
                 fail(f'"{name}" names no entity: "{value}". {hint}')
         if direction.brain == root:
             fail(f'"{root}" is their own brain. Give the task another, or only a goal.')
-        if direction.goal or "goal" in direction.properties:
+        if direction.goals or "goal" in direction.properties:
             scope.written.add("goal")
-        state = task_state_name(brain, direction) if direction.level == "task" else direction.state
+        state = task_state_name(brain, direction) if direction.is_task else direction.state
         stacks = {
             stack.state.name: index
             for index, stack in enumerate(self._index.stacks)
-            if stack.root == root and not stack.depth and stack.state.is_task == (direction.level == "task")
+            if stack.root == root and not stack.depth and stack.state.is_task == direction.is_task
         }
         if state and state not in stacks:
             fail(f'the brain "{root}" has no state "{state}". {suggest_name(state, stacks)}')
@@ -196,6 +202,13 @@ class CompiledCues:
             np.isin(np.arange(len(scene.emitters)), selected_emitters(scene, selection)),
             self._script(selection.where, label, "where", selection, where) if selection.where else None,
         )
+
+    def _check_agents(self, label: str, agents: Iterable[AgentName]) -> None:
+        """Warns of each of these agents that no emitter has."""
+        for agent in agents:
+            index = self._index.emitters.get(agent.emitter)
+            if index is None or 0 < self._scene.emitters[index].count <= agent.number:
+                self._warn(label, f'there is no agent "{agent}", unless it is spawned. Choose another.')
 
     def _source(self, code: str, label: str, part: str) -> CodeSource:
         part = part and f", {part}"

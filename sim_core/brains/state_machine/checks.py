@@ -114,7 +114,7 @@ def _lacking_imposed_clips(scene: Scene) -> Iterator[Problem]:
     wanted: dict[str, set[str]] = {}
     for emitter in scene.emitters:
         for name in emitter.characters:
-            wanted.setdefault(name, set()).update(clips_imposed_on(scene, emitter))
+            wanted.setdefault(name, set()).update(clips_imposed_on(scene, emitter, only_needed=True))
     for name, clips in wanted.items():
         character = scene.characters[name]
         if character.clips and (lacking := sorted(clips - {*character.clips, *character.state_clips})):

@@ -1,12 +1,13 @@
 """A scene's controls by kind and name."""
 
-from ...scene.controls import Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
+from ...scene.controls import Alarm, Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
 from ...scene.model import Scene
 from .curves import CurveFollower
 from .fields import PosedField
 from .guides import PosedGuide
 from .maps import PosedMap
 from .sample_maps import PosedSampleMap
+from .transforms import PosedControl
 from .zones import PosedZone
 
 
@@ -20,6 +21,7 @@ class Controls:
         self.curve_followers: dict[str, CurveFollower] = {}
         self.zones: dict[str, PosedZone] = {}
         self.guides: dict[str, PosedGuide] = {}
+        self.alarms: dict[str, PosedControl[Alarm]] = {}
         # By id: their effects add up in this order, wherever they stand in a file.
         for control in sorted(scene.controls, key=lambda control: control.entity.id or control.name):
             match form := control.form:
@@ -35,6 +37,8 @@ class Controls:
                     self.zones[control.name] = PosedZone(scene, control, form)
                 case Guide():
                     self.guides[control.name] = PosedGuide(scene, control, form)
+                case Alarm():
+                    self.alarms[control.name] = PosedControl(scene, control, form)
 
     def zones_with_effect(self, *effects: str) -> list[PosedZone]:
         return [zone for zone in self.zones.values() if zone.form.effect in effects]
