@@ -16,6 +16,7 @@ from . import command_line, ui
 from .bake import cache_cleanup, sim_cache, update
 from .blender import refresh
 from .blender.addon_feature_sets import enabled_feature_sets
+from .blender.pick_fields import eyedroppers
 from .blender.user_folders import user_folder
 from .brain_editor import kept_clips
 from .brain_editor.nodes import (
@@ -37,7 +38,7 @@ from .properties.access import BRAIN_TREE
 from .tools import director
 from .ui import handlers, menus, object_panels
 from .ui.bake import bake_panels, output_panels, proxy_handlers
-from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, node_panels
+from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, eyedropper, node_panels
 from .ui.characters import browsing, character_panels, clip_operators, clip_panels, slot_panels
 from .ui.common import jobs, problem_panels
 from .ui.debugger import debugger_panels, detail_panels, reasoning_panels
@@ -113,6 +114,7 @@ _HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.load_post, proxy_handlers.after_loading),
     (refresh.tasks, proxy_handlers.after_edits),
     (refresh.tasks, handlers.refresh_after_edits),
+    (eyedroppers, eyedropper),
     (readers, image_files.READER),
     (library.feature_set_finders, enabled_feature_sets),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),

@@ -76,12 +76,6 @@ def draw_lines(layout: UILayout, code: Any, placeholder: str) -> None:
     column.prop(code, "new_line", text="", placeholder=placeholder)
 
 
-def draw_code(layout: UILayout, title: str, code: Any, placeholder: str = "Add a line") -> None:
-    column = layout.column(align=True)
-    column.label(text=title)
-    draw_lines(column, code, placeholder)
-
-
 def draw_brain_choice(layout: UILayout, user: Any) -> None:
     """Draws the menu of brains and an edit button. `user` is an emitter's settings or a sub-brain's node."""
     row = layout.row(align=True)

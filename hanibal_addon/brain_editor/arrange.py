@@ -5,6 +5,7 @@ from ...sim_core.scene.decision_models import STATES
 from .decision_layout import decision_node_locations
 from .node_size import fit_widths
 from .nodes import links, node_types
+from .nodes.base import ONE_ROW, OPEN, STATE_WIDTH
 from .nodes.node_types import is_dormant, is_reroute, is_state, location_of, name_of, nodes_in, nodes_in_use
 from .nodes.tree import HanibalBrain
 from .state_layout import START_OFFSET, state_locations
@@ -15,6 +16,11 @@ _GAP_ABOVE_DORMANT = 450
 
 def arrange(tree: HanibalBrain, brain: Brain) -> None:
     """Gives a tree the automatic layout of `brain`, which was read from it. Dormant nodes go below."""
+    for node in nodes_in_use(tree, *node_types.ORDERED):
+        if node.fold == ONE_ROW:
+            node.set_fold(OPEN)
+        if node.bl_idname in (node_types.STATE, node_types.META):
+            node.width = STATE_WIDTH
     if brain.kind == STATES == tree.kind.lower():
         _arrange_states(tree, brain)
     _straighten_links(tree)
@@ -47,7 +53,7 @@ def _straighten_links(tree: HanibalBrain) -> None:
 
 def _arrange_states(tree: HanibalBrain, brain: Brain) -> None:
     """Lays out a state machine's nodes, and makes its links and Go To nodes anew."""
-    link_index, locations = links.LinkIndex(tree), state_locations(brain)
+    link_index, locations = links.LinkIndex(tree), state_locations(brain, tree)
     sources = [node for node in tree.nodes if is_state(node) or node.bl_idname == node_types.START]
     ends = [(socket, *link_index.state_after(socket)) for node in sources for socket in node.outputs]
     for link in links.links_of(tree):

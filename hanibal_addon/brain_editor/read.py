@@ -20,7 +20,7 @@ from ..properties.property_rows import declaration_in
 from .nodes import node_types
 from .nodes.base import SubBrainState
 from .nodes.node_types import is_a, is_dormant, is_reroute
-from .nodes.tree import BrainUser, as_brain
+from .nodes.tree import BrainUser, HanibalBrain, as_brain
 from .read_behaviours import behaviours_document
 from .read_common_parts import evolution_table, expert_table, trigger_tables
 from .read_context import ReadContext, name_of_tree
@@ -119,7 +119,7 @@ def _document(reading: ReadContext) -> Document:
     except HanibalError as error:
         reading.report(None, str(error))
         return IDLE_BRAIN
-    return brain_document(_without_automatic_locations(brain) if tree.kind == "STATES" else brain)
+    return brain_document(_without_automatic_locations(brain, tree) if tree.kind == "STATES" else brain)
 
 
 def _report_mismatched_links(reading: ReadContext) -> None:
@@ -146,8 +146,8 @@ def _properties(reading: ReadContext, *, of_agents: bool) -> Document:
     return declared
 
 
-def _without_automatic_locations(brain: Brain) -> Brain:
+def _without_automatic_locations(brain: Brain, tree: HanibalBrain) -> Brain:
     """Returns a state machine without its nodes' locations, unless the artist has moved one."""
-    if state_locations(brain) != {state.name: state.at for state in brain.states}:
+    if state_locations(brain, tree) != {state.name: state.at for state in brain.states}:
         return brain
     return replace(brain, states=tuple(replace(state, at=None) for state in brain.states))

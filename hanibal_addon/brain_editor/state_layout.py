@@ -1,24 +1,37 @@
 """Lays out a state machine, with a column for each step away from the start state."""
 
+import math
+
 from ...sim_core.scene.brain import Brain, State
-from .nodes.base import ACTIVITIES, MOST_LINES_SHOWN, STATE_WIDTH
-from .nodes.links import GO_TO_GAP, GO_TO_WIDTH
-from .nodes.node_types import ROW_HEIGHT
+from .node_size import height_of
+from .nodes.base import FOLDED, STATE_WIDTH
+from .nodes.links import GO_TO_GAP, GO_TO_WIDTH, STUB_WIDTH
+from .nodes.node_types import name_of, states_in
+from .nodes.tree import HanibalBrain
 
 START_OFFSET = 220
 _COLUMN = STATE_WIDTH + GO_TO_GAP + GO_TO_WIDTH + 50
-_GAP = 50
+_FOLDED_COLUMN = STATE_WIDTH + GO_TO_GAP + STUB_WIDTH + 30
+_GAP, _FOLDED_GAP = 50, 24
+_ASPECT = 1.6  # of a window, which folded states are to fill
 
 
-def state_locations(brain: Brain) -> dict[str, tuple[float, float]]:
-    """Returns the top left corner of each state's node in the automatic layout."""
-    locations = {}
-    for number, column in enumerate(_columns(brain)):
-        heights = [_height(state) + _GAP for state in column]
-        top = sum(heights) // 2
-        for state, height in zip(column, heights, strict=True):
-            locations[state.name] = (float(number * _COLUMN), float(top))
-            top -= height
+def state_locations(brain: Brain, tree: HanibalBrain) -> dict[str, tuple[float, float]]:
+    """Returns the top left corner of each state's node in the automatic layout. `brain` is the tree's."""
+    nodes = {name_of(node): node for node in states_in(tree) if not node.mute}
+    shown = [nodes[state.name] for state in brain.states if state.name in nodes]
+    is_folded = any(node.fold == FOLDED for node in shown) and all(
+        n.fold == FOLDED or n.is_stop() for n in shown
+    )
+    gap, width = (_FOLDED_GAP, _FOLDED_COLUMN) if is_folded else (_GAP, _COLUMN)
+    heights = {name_of(node): height_of(node) + gap for node in shown}
+    columns = [[state.name for state in column if state.name in heights] for column in _columns(brain)]
+    locations = {state.name: (0.0, 0.0) for state in brain.states}
+    for number, column in enumerate(_packed(columns, heights) if is_folded else columns):
+        top = sum(heights[name] for name in column) // 2
+        for name in column:
+            locations[name] = (float(number * width), float(top))
+            top -= heights[name]
     return locations
 
 
@@ -36,12 +49,13 @@ def _columns(brain: Brain) -> list[list[State]]:
     return columns
 
 
-def _height(state: State) -> int:
-    """Estimates the height of a state's node, which Blender measures only as it draws it."""
-    rows = 3.0 + bool(state.clip) + bool(state.gesture) + (state.blend is not None) + (not state.stop) * 2
-    for transition in state.transitions:
-        has_summary = transition.priority != 1 or transition.do or state.brain or transition.blend is not None
-        rows += max(len(transition.when), 1) + bool(has_summary)
-    for code in (getattr(state, activity) for activity in ACTIVITIES):
-        rows += min(code.count("\n") + 2, MOST_LINES_SHOWN + 2) if code else 0
-    return round(rows * ROW_HEIGHT)
+def _packed(columns: list[list[str]], heights: dict[str, int]) -> list[list[str]]:
+    """Pours states, in their order, into columns that together have the shape of a window."""
+    total = sum(heights.values())
+    count = max(round(math.sqrt(total * _ASPECT / _FOLDED_COLUMN)), 1)
+    packed: list[list[str]] = [[] for _ in range(count)]
+    filled = 0
+    for name in (name for column in columns for name in column):
+        packed[int((filled + heights[name] / 2) * count / total)].append(name)
+        filled += heights[name]
+    return list(filter(None, packed))

@@ -1,7 +1,7 @@
 """Builds node trees from brains."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar, cast
 
 import bpy
@@ -20,14 +20,14 @@ from ..properties.property_rows import store_declaration
 from ..properties.random_ids import store_id
 from ..properties.text_lines import store_code, store_lines
 from .decision_layout import decision_node_locations
-from .node_size import fit_widths
+from .node_size import fit_widths, have_overlap
 from .nodes import links, node_types
-from .nodes.base import ACTIVITIES, AnyState, SelectableState, SubBrainState
+from .nodes.base import ACTIVITIES, FOLDED, ONE_ROW, OPEN, AnyState, BrainNode, SelectableState, SubBrainState
 from .nodes.behaviour_nodes import EndingState, HanibalBehaviourNode
 from .nodes.brain_settings import HanibalEvolution, HanibalReference
 from .nodes.expert_nodes import FuzzyVariable, HanibalOutputNode
 from .nodes.fuzzy_terms import set_corners
-from .nodes.node_types import IdName, Ordered, add_node
+from .nodes.node_types import IdName, Ordered, add_node, nodes_in
 from .nodes.rule_text import variables_in
 from .nodes.tree import BrainUser, HanibalBrain, as_brain
 from .starter_brains import STARTER_BRAINS
@@ -39,6 +39,7 @@ Selectable = TypeVar("Selectable", bound=SelectableState)
 VariableNode = TypeVar("VariableNode", bound=FuzzyVariable)
 
 _MOST_RULES_NODES = 100
+_MOST_OPEN_NODES = 6  # A brain with more states, goals and rules opens folded.
 
 
 def new_tree(kind: str = STATES) -> HanibalBrain:
@@ -80,6 +81,7 @@ class _TreeWriter:
     def __init__(self, tree: HanibalBrain, trees: Mapping[str, NodeTree]) -> None:
         self._tree, self._trees = tree, trees
         self._locations: dict[Node, NodeLocation] = {}
+        self._is_large = False
         self._outputs: dict[str, HanibalOutputNode] = {}
 
     def write(self, brain: Brain) -> None:
@@ -88,6 +90,8 @@ class _TreeWriter:
         # Without a fake user, Blender would drop a brain that no emitter has.
         tree.format, tree.use_fake_user, tree.note = FORMAT, True, brain.note
         tree.kind = brain.kind.upper()
+        rules = brain.agenda.rules if brain.agenda else ()
+        self._is_large = sum(not state.stop for state in brain.states) + len(rules) > _MOST_OPEN_NODES
         tree.body, tree.senses = brain.body.upper(), {sense.upper() for sense in brain.senses}
         for properties in (brain.properties, brain.shared):
             for name, declared in properties.items():
@@ -102,22 +106,38 @@ class _TreeWriter:
             tree.nodes.active = None
 
     def _write_state_machine(self, brain: Brain) -> None:
-        locations, nodes = state_locations(brain), {}
+        nodes, transitions = {}, {}
         for state in brain.states:
             idname = node_types.STOP if state.stop else node_types.META if state.brain else node_types.STATE
             nodes[state.name] = self._add_state(idname, state)
-            nodes[state.name].location = state.at or locations[state.name]
-        for state in brain.states:
             sockets = [links.add_transition(nodes[state.name]) for _ in state.transitions]
             for socket, transition in zip(sockets, state.transitions, strict=True):
                 store_lines(socket.when, transition.when)
                 store_code(socket.do, transition.do)
                 store_settings(socket, transition)
+            transitions[state.name] = zip(sockets, state.transitions, strict=True)
+        self._locations |= {nodes[state.name]: state.at for state in brain.states}
+        self._fold_to_fit(list(nodes.values()))
+        locations = state_locations(brain, self._tree)
+        for state in brain.states:
+            nodes[state.name].location = state.at or locations[state.name]
+        for state in brain.states:
+            for socket, transition in transitions[state.name]:
                 links.connect(socket, nodes[transition.to], is_new=True)
         start, first = add_node(self._tree, node_types.START), nodes[brain.start]
         start.location = (first.location.x - START_OFFSET, first.location.y)
         links.connect(start.outputs[0], first, is_new=True)
         self._tree.nodes.active, first.select = first, True
+
+    def _fold_to_fit(self, nodes: Sequence[BrainNode]) -> None:
+        """Folds the nodes of a large brain, and any that the places in its file leave too little room."""
+        places = {node: at for node in nodes if (at := self._locations.get(node))}
+        foldable = [node for node in nodes if node.bl_idname in node_types.FOLDABLE]
+        for fold in (FOLDED,) if self._is_large else (OPEN, ONE_ROW, FOLDED):
+            for node in foldable:
+                node.set_fold(fold)
+            if fold == FOLDED or not have_overlap(places):
+                return
 
     def _add_state(self, idname: IdName[StateNode], state: State) -> StateNode:
         """Adds the node of a state, a goal, a behaviour or a step, with its clips, code and sub-brain."""
@@ -148,6 +168,7 @@ class _TreeWriter:
             self._write_behaviours({state.name: state for state in brain.states}, brain.selector)
         store_display_data(self._tree)
         fit_widths(self._tree)
+        self._fold_to_fit(nodes_in(self._tree, *node_types.ORDERED))
         for node, location in decision_node_locations(BrainStructure(self._tree)).items():
             node.location = self._locations.get(node) or location
 

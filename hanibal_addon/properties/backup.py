@@ -25,7 +25,8 @@ def copy_settings(source: PropertyGroup, group: PropertyGroup) -> None:
 
 def _group_to_dict(group: PropertyGroup) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for field in group.bl_rna.properties:
+    # A field that is not saved only shows what another stores.
+    for field in (field for field in group.bl_rna.properties if not field.is_skip_save):
         value = getattr(group, field.identifier)
         if field.type == "COLLECTION":
             values[field.identifier] = list(map(_group_to_dict, value))

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from ..blender import refresh
-from ..blender.props import CollectionProperty, StringProperty
+from ..blender.pick_fields import PickFields
+from ..blender.props import BoolProperty, CollectionProperty, StringProperty
 from ..blender.stubs import PropertyGroup
 
 
-class HanibalLine(PropertyGroup):
+class HanibalLine(PickFields, PropertyGroup):
     text = StringProperty("Line", "Indent with spaces", update=refresh.on_update)
+    shows_code = BoolProperty(options={"HIDDEN"})  # instead of picks
 
 
 def _append_line(lines: "HanibalLines", text: str) -> None:

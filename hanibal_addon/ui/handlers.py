@@ -15,6 +15,8 @@ from ..bake.staleness import is_out_of_date
 from ..blender.stubs import Context, current_context
 from ..brain_editor.nodes import links
 from ..brain_editor.nodes.findings import findings
+from ..brain_editor.nodes.tree import drawn_destinations
+from ..brain_editor.picks.scene_vocabulary import forget_vocabularies
 from ..brain_editor.structure import store_display_data
 from ..brain_editor.write import set_up_tree
 from ..exchange.read.brain_check import update_property_rows
@@ -53,6 +55,8 @@ def refresh_after_edits() -> bool:
 
 
 def _refresh(context: Context) -> None:
+    forget_vocabularies()
+    drawn_destinations.clear()
     trees = access.brain_trees()
     objects = objects_with_role(context.scene, "EMITTER", "ENTITY", *access.CONTROLS)
     for tree in trees:

@@ -14,6 +14,7 @@ from .wording import plain_words, wording_of
 BUTTON_WIDTH, INDENT_WIDTH = 20, 12
 _LETTER_WIDTH, _PADDING, _NUMBER_WIDTH = 6.2, 14, 54
 
+FIELD_UNITS = ("m", "m/s", "s", "°", "rad")  # A number's field shows these. Any other follows it as words.
 OPERATOR_WORDS = {
     **{"<=": "≤", ">=": "≥", "==": "is", "!=": "is not", "*": "×", "/": "÷", "-": "−"},  # noqa: RUF001
     **{"=": "to", "+=": "up by", "-=": "down by", "*=": "× by", "/=": "÷ by"},  # noqa: RUF001
@@ -109,6 +110,7 @@ class _Reading:
     def tokens(self, pick: Pick, field: Field, path: Path, depth: int) -> Iterator[Token]:
         if not pick.parts and pick.kind not in (Kind.CALL, Kind.BRANCH):
             yield self._leaf(pick, field, path)
+            yield from _words(field.unit * (pick.kind is Kind.NUMBER and field.unit not in FIELD_UNITS))
             return
         if is_formula(pick):
             yield Token(Widget.FORMULA, write_pick(pick), path)
@@ -159,7 +161,8 @@ class _Reading:
         text, takes_object = pick.value, field.takes_name and field.types[0] not in (Type.STATE, Type.CLIP)
         match pick.kind:
             case Kind.NUMBER:
-                return Token(Widget.NUMBER, f"{value_of(pick):g} {field.unit}".strip(), path, field.unit)
+                unit = field.unit * (field.unit in FIELD_UNITS)
+                return Token(Widget.NUMBER, f"{value_of(pick):g} {unit}".strip(), path, unit)
             case Kind.TEXT if field.takes_name:
                 text = self._vocabulary.renamed.get(field.types[0], {}).get(text, text)
             case Kind.TEXT if not field.choices:

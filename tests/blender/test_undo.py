@@ -45,6 +45,14 @@ def in_editor(kind=None, active=node_types.STATE):
     return {"area": area, "hanibal_list_owner": node}
 
 
+def on_code():
+    context = in_editor()
+    node = context["hanibal_list_owner"]
+    node.perform.new_line = "seek(goal, 1)"
+    node.set_fold("FOLDED")
+    return context | {"hanibal_code_owner": node}
+
+
 def with_terms():
     context = in_editor("fuzzy", node_types.INPUT)
     context["hanibal_list_owner"].terms[0].corners[0].place += 0.1
@@ -136,6 +144,7 @@ CHANGING = {
     "fill_slot": (with_character, {"using": "EMPTY"}),
     "find_colours": (with_colours, lambda: api.add_recolour(bpy.context.object)),
     "finish_painting": (lambda: ops.add_control(role="MAP"), ops.paint_map),
+    "fold_nodes": (in_editor,),
     "forget_rig": (baked, lambda: api.keep_as_rig(0)),
     "give_new_brain": (on_emitter,),
     "graph": (baked, {"name": "speed"}),
@@ -148,7 +157,9 @@ CHANGING = {
     "live": (api.preview,),
     "lock_crowd": (baked, on_emitter),
     "measure_clip": (with_character,),
+    "open_node": (on_code,),
     "paint_map": (lambda: ops.add_control(role="MAP"),),
+    "pick": (on_code, {"at": "perform 0", "lines": '["stand()"]'}),
     "pick_agent": (lambda: baked("INSTANCES"), {"index": 1}),
     "pick_colour": (with_colours, ops.add_recolour, {"choice": 1}),
     "pick_take": (with_outcome, ops.takes, {"number": 2}),
@@ -164,7 +175,9 @@ CHANGING = {
     "show_state": (in_editor, {"brain": "Mine", "state": "b"}),
     "spread_terms": (with_terms,),
     "swap_character": (with_cube,),
+    "switch_line": (on_code, {"at": "perform 0 line"}),
     "toggle_reference": (lambda: in_editor("fuzzy", node_types.BEHAVIOUR), {"items": "raises", "key": "x"}),
+    "type_pick": (on_code, {"at": "perform 0 1", "text": "2 * speed"}),
     "use_proxy": (lambda: api.set_output(proxy="ON"), baked),
     "vary": ({"key": "world setting seed"},),
 }
@@ -177,6 +190,7 @@ CHANGING_NOTHING = {
     "export_csv": (baked, {"filepath": "crowd.csv"}),
     "export_scene": ({"filepath": "scene.toml"},),
     "export_usd": (baked, {"filepath": "crowd.usdc"}),
+    "list_picks": (on_code, {"at": "perform 0 0"}),
     "pick_slot": (with_character, {"slot": "hips"}),
     "preview_clip": (with_character,),
     "read_clip_folder": (lambda: api.set_clip_folder("."),),

@@ -60,7 +60,7 @@ def _settings(owner):
     for field in owner.bl_rna.properties:
         is_ours = field.is_runtime and not field.identifier.startswith("cycles")
         is_menu = field.type == "ENUM" and not field.enum_items  # It stands for another field.
-        if is_ours and not is_menu and owner.is_property_set(field.identifier):
+        if is_ours and not (is_menu or field.is_skip_save) and owner.is_property_set(field.identifier):
             value = getattr(owner, field.identifier)
             if field.type == "COLLECTION":
                 value = [(each.name, _settings(each), _plain(each.get("value"))) for each in value]

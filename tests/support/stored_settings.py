@@ -59,7 +59,8 @@ def _owners():
 
 def _fields(struct):
     own = (field for field in struct.properties if field.is_runtime or _is_row_name(struct, field))
-    return [field for field in own if field.identifier not in _DERIVED.get(struct.identifier, ())]
+    derived = _DERIVED.get(struct.identifier, ())
+    return [field for field in own if field.identifier not in derived and not field.is_skip_save]
 
 
 def _is_row_name(struct, field):

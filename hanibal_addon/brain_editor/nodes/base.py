@@ -7,15 +7,18 @@ import bpy
 from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
+from ....sim_core.picks.syntax import Kind
 from ....sim_core.scene.brain import State
 from ...blender.bake_marks import is_baked
-from ...blender.props import BoolProperty, IntProperty, PointerProperty, StringProperty
+from ...blender.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
 from ...blender.widgets import draw_brain_choice, draw_warning
 from ...properties.access import is_brain, objects_with_role, public_name, settings_of
 from ...properties.declared import declared, with_settings
 from ...properties.shared_fields import BLEND_FIELD, REFRESHING
 from ...properties.text_lines import HanibalLines
+from ..picks.code_fields import CodeField
+from ..picks.drawing import draw_add_button, draw_picks, sentences, shows_code
 from . import node_types
 from .brain_settings import free_name
 from .findings import findings
@@ -25,8 +28,11 @@ if TYPE_CHECKING:
     from .tree import HanibalBrain
 
 ACTIVITIES = ("enter", "perform", "leave")
-STATE_WIDTH = 250
-MOST_LINES_SHOWN = 6
+STATE_WIDTH = 300
+# How much of its code a node shows. One that an older version laid out has room for only a row to each line.
+ONE_ROW, OPEN, FOLDED = "ONE_ROW", "OPEN", "FOLDED"
+NODE_MARGINS = 20
+LETTER_WIDTH = 6.2
 _UNLIMITED_LINKS = 4095  # the highest link limit that a socket can have
 _TEXT_MARGIN = 60
 LABEL_WIDTH = 68
@@ -35,6 +41,10 @@ LABEL_WIDTH = 68
 class BrainNode(Node):
     if TYPE_CHECKING:
         id_data: HanibalBrain
+
+    fold = EnumProperty(
+        items=[(ONE_ROW, "", "", 0), (OPEN, "", "", 1), (FOLDED, "", "", 2)], options={"HIDDEN"}
+    )
 
     @classmethod
     def poll(cls, node_tree: NodeTree | None) -> bool:
@@ -64,9 +74,39 @@ class BrainNode(Node):
             layout.label(text="Left out of this kind of brain", icon="HIDE_ON")
             layout = layout.column()
             layout.active = False
-        else:
+        elif self.fold != FOLDED:
             self.draw_problems(context, layout)
-        self.draw_settings(layout)
+        self.draw_body(layout)
+
+    def draw_body(self, layout: UILayout) -> None:
+        """Draws the node's fields, or its summary if it is folded. `node_size.py` also measures by this."""
+        if self.fold != FOLDED:
+            self.draw_settings(layout)
+        elif hasattr(layout, "reserve"):
+            layout.reserve(1, 0)
+        else:
+            text = shortened(self.summary() or "Does nothing", self.width - 2 * NODE_MARGINS)
+            layout.label(
+                text=text, icon="ERROR" if self.problems() else "DISCLOSURE_TRI_RIGHT", translate=False
+            )
+
+    def summary(self) -> str:
+        """Returns what the node does, in words."""
+        return ""
+
+    def words_of(self, name: str, joint: str = "; ") -> str:
+        """Returns a field of code in words. Of lines that do several things, the actions come first."""
+        found = sentences(CodeField(self, name))
+        actions = [words for kind, words in found if kind is Kind.CALL and joint == "; "]
+        return joint.join(
+            dict.fromkeys(actions or [words for kind, words in found if kind is not Kind.BRANCH])
+        )
+
+    def set_fold(self, fold: str) -> None:
+        self.fold = fold
+        for socket in self.outputs:
+            if socket.bl_idname == node_types.NEW_TRANSITION:
+                socket.hide = fold == FOLDED
 
     def draw_problems(self, context: bpy.types.Context, layout: UILayout) -> None:
         for problem in self.problems():
@@ -77,7 +117,22 @@ class BrainNode(Node):
             draw_warning(layout, context, text, is_error=problem.is_error, pixels=self.width - _TEXT_MARGIN)
 
     def draw_settings(self, layout: UILayout) -> None:
-        """Draws the node's fields. `node_size.py` also calls it, to measure the node."""
+        """Draws the node's fields."""
+
+    def draw_code(self, column: UILayout, name: str, placeholder: str = "", indent: float = 0) -> None:
+        """Draws a field of code, in a column that begins so far from the node's left."""
+        code, width, wraps = CodeField(self, name), self.width - NODE_MARGINS - indent, self.fold == OPEN
+        if hasattr(column, "reserve"):
+            column.reserve(max(code.row_count(width, wraps=wraps), 1), code.wanted_width())
+        else:
+            draw_picks(column, code, width, placeholder, wraps=wraps)
+
+    def draw_heading(self, column: UILayout, name: str, text: str) -> None:
+        """Draws the heading of a field of code, with a button that adds a line."""
+        row, code = column.row(align=True), CodeField(self, name)
+        row.label(text=text)
+        if not shows_code(code):
+            draw_add_button(row, code, "", is_flat=True)
 
     def labelled_column(self, layout: UILayout, label: str) -> UILayout:
         """Draws a label, and returns the column to its right."""
@@ -86,26 +141,21 @@ class BrainNode(Node):
         return split.column(align=True)
 
     def draw_field(self, layout: UILayout, name: str, placeholder: str = "") -> None:
-        """Draws a labelled text field, unless it is empty and has no placeholder."""
+        """Draws a labelled expression, unless it is empty and has no placeholder."""
         if placeholder or getattr(self, name):
             label = self.bl_rna.properties[name].name
-            self.labelled_column(layout, label).prop(self, name, text="", placeholder=placeholder)
+            self.draw_code(self.labelled_column(layout, label), name, placeholder, LABEL_WIDTH)
 
     def draw_conditions(self, layout: UILayout, name: str, label: str, placeholder: str = "") -> None:
         """Draws labelled lines of code, unless there are none and there is no placeholder."""
-        code = getattr(self, name)
-        if code.lines or placeholder:
-            draw_first_lines(self.labelled_column(layout, label), code, placeholder)
+        if getattr(self, name).lines or placeholder:
+            self.draw_code(self.labelled_column(layout, label), name, placeholder, LABEL_WIDTH)
 
 
-def draw_first_lines(column: UILayout, code: HanibalLines, placeholder: str = "") -> None:
-    """Draws as many lines of code as fit on a node, or one empty field if there are none."""
-    for line in code.lines[:MOST_LINES_SHOWN]:
-        column.prop(line, "text", text="", placeholder=placeholder)
-    if len(code.lines) > MOST_LINES_SHOWN:
-        column.label(text="The rest is in the sidebar", icon="THREE_DOTS")
-    if not code.lines:
-        column.prop(code, "new_line", text="", placeholder=placeholder)
+def shortened(text: str, width: float) -> str:
+    """Returns as much of the start of a text as fits in this width. Blender would cut out its middle."""
+    most = max(int(width / LETTER_WIDTH), 2)
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
 class OrderedNode(BrainNode):
@@ -125,6 +175,8 @@ class OrderedNode(BrainNode):
         taken = {getattr(other, "order", -1) for other in self.id_data.nodes if other != self}
         if node is None or self.order in taken:
             self.order = max(taken, default=-1) + 1
+        if node is None:
+            self.fold = OPEN
 
 
 class NumberedNode(OrderedNode):
@@ -247,8 +299,16 @@ class AnyState(NamedNode):
             if code.lines or (activity == "perform" and asks_for_code):
                 column = layout.column(align=True)
                 if code.lines:
-                    column.label(text=activity.capitalize())
-                draw_first_lines(column, code, "" if code.lines else "Perform")
+                    self.draw_heading(column, activity, activity.capitalize())
+                self.draw_code(column, activity, "" if code.lines else "Perform")
+
+    def summary(self) -> str:
+        parts = ["Stops this brain"] * self.is_stop()
+        if isinstance(self, SubBrainState) and self.is_meta():
+            parts.append(f"Follow the brain {self.brain.name if self.brain else self.preset}")
+        parts += [f"Play {clip}" for clip in (self.clip, self.gesture) if clip and self.has_clips()]
+        parts += [self.words_of(activity) for activity in ("perform", "enter", "leave") if self.has_code()]
+        return "; ".join(filter(None, parts))
 
 
 class StateWithCode(AnyState):

@@ -131,6 +131,11 @@ class HanibalBehaviourNode(EndingState):
         self.draw_activities(layout, asks_for_code=not self.is_meta())
         self.draw_end(layout, "", "needed" * (self.behaviour_type == "OPPORTUNE"))
 
+    def summary(self) -> str:
+        when = "" if self.is_idle() else self.words_of("when", " and ")
+        does = "Runs its steps" if self.has_steps() else EndingState.summary(self)
+        return ", when ".join(filter(None, [does or "Does nothing", when]))
+
 
 class HanibalStepNode(EndingState):
     """A sub-behaviour. Link a chain of them to a behaviour, and they run in that order"""

@@ -4,16 +4,17 @@ from bpy.types import UILayout
 
 from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE, GoalRule, Trigger
 from ...blender import refresh
+from ...blender.pick_fields import PickFields
 from ...blender.props import EnumProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
 from ...properties.declared import declared, with_settings
 from ...properties.shared_fields import REFRESHING, menu_items
 from ...properties.text_lines import HanibalLines
 from . import node_types
-from .base import STATE_WIDTH, NumberedNode, SelectableState, draw_first_lines
+from .base import STATE_WIDTH, NumberedNode, SelectableState
 from .node_types import name_of
 
-RULE_WIDTH = 330
+RULE_WIDTH = 370
 # When agents have the two goals that are never in the queue.
 _UNQUEUED_GOALS = {IDLE: "With an empty queue", DEFEATED: "Once it is killed"}
 
@@ -35,14 +36,18 @@ class HanibalTriggerNode(NumberedNode):
 
     def draw_settings(self, layout: UILayout) -> None:
         layout.prop(self, "every", text="Every" if self.every else "On Each Tick")
-        draw_first_lines(layout.column(align=True), self.do, "Do")
+        self.draw_code(layout.column(align=True), "do", "Do")
+
+    def summary(self) -> str:
+        return f"Every {f'{self.every:.3g} s' if self.every else 'tick'}: {self.words_of('do')}"
 
 
 @with_settings(GoalRule, **REFRESHING)
-class HanibalRuleNode(NumberedNode):
+class HanibalRuleNode(PickFields, NumberedNode):
     """Puts the goal that it is linked to in the agent's queue"""
 
     bl_label = "Rule"
+    picked_text = "target"
 
     enabled = declared(bool)
     when = PointerProperty(HanibalLines)
@@ -78,6 +83,10 @@ class HanibalRuleNode(NumberedNode):
             self.draw_field(column, name)
         for name, label in (("do", "Do"), ("then", "Then"), ("delete_when", "Delete if")):
             self.draw_conditions(column, name, label)
+
+    def summary(self) -> str:
+        when, target = self.words_of("when", " and "), self.words_of("target", "")
+        return ", ".join(filter(None, [f"When {when}" if when else "Always", target and f"for {target}"]))
 
 
 def _name_after_action(goal: "HanibalGoalNode", context: Context) -> None:
@@ -123,6 +132,10 @@ class HanibalGoalNode(SelectableState):
         if not self.is_stop():
             self.draw_conditions(layout, "achieved", "Achieved", "never" * (is_code_only and not occasion))
             self.draw_conditions(layout, "failed", "Failed")
+
+    def summary(self) -> str:
+        action = "" if self.action == "NONE" else self.action.replace("_", " ").capitalize()
+        return "; ".join(filter(None, [action, SelectableState.summary(self)]))
 
 
 CLASSES = (HanibalTriggerNode, HanibalRuleNode, HanibalGoalNode)

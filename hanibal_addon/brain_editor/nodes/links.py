@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         to_socket: NodeSocket
 
 
-GO_TO_GAP, GO_TO_WIDTH = 30, 110
+GO_TO_GAP, GO_TO_WIDTH, STUB_WIDTH = 30, 110, 36  # A folded state's Go To nodes are stubs.
 _GO_TO_ROWS = 1.45  # the height of a Go To node
 
 
@@ -121,19 +121,39 @@ def disconnect(socket: NodeSocket) -> None:
             tree.nodes.remove(node)
 
 
-def _row_count(socket: NodeSocket) -> int:
-    if is_a(socket, node_types.TRANSITION):
-        return max(len(socket.when.lines), 1) + bool(socket.summary())
-    return 1
+def row_count(socket: NodeSocket) -> int:
+    """Estimates the rows that a socket takes on its node."""
+    return socket.row_count() if is_a(socket, node_types.TRANSITION) else int(not socket.hide)
+
+
+def go_tos_of(node: Node) -> dict[NodeSocket, Node]:
+    """Returns the Go To nodes that a node's outputs lead straight to, by output."""
+    own = (link for link in links_of(cast(NodeTree, node.id_data)) if link.from_node == node)
+    return {link.from_socket: link.to_node for link in own if link.to_node.bl_idname == node_types.GO_TO}
+
+
+def place_go_tos(node: Node) -> None:
+    """Puts a state's Go To nodes beside their transitions."""
+    for socket, go_to in go_tos_of(node).items():
+        _place_beside(go_to, socket)
+
+
+def _place_beside(go_to: Node, socket: NodeSocket) -> None:
+    node = not_none(socket.node)
+    earlier = node.outputs[: list(node.outputs).index(socket)]
+    above = sum(max(row_count(output), _GO_TO_ROWS) for output in earlier)
+    go_to.parent, go_to.width = (
+        node.parent,
+        STUB_WIDTH if getattr(node, "fold", "") == "FOLDED" else GO_TO_WIDTH,
+    )
+    go_to.location = (node.location.x + node.width + GO_TO_GAP, node.location.y - ROW_HEIGHT * (1.2 + above))
 
 
 def _connect_by_go_to(socket: NodeSocket, state: "AnyState") -> None:
-    node, tree = not_none(socket.node), state.id_data
+    tree = state.id_data
     go_to = node_types.add_node(tree, node_types.GO_TO)
-    earlier = node.outputs[: list(node.outputs).index(socket)]
-    above = sum(max(_row_count(output), _GO_TO_ROWS) for output in earlier)
-    go_to.parent, go_to.state_key = node.parent, state.key
-    go_to.location = (node.location.x + node.width + GO_TO_GAP, node.location.y - ROW_HEIGHT * (1.2 + above))
+    go_to.state_key = state.key
+    _place_beside(go_to, socket)
     tree.links.new(socket, go_to.inputs[0])
 
 

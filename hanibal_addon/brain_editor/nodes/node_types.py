@@ -47,6 +47,7 @@ STATES: "tuple[IdName[AnyState], ...]" = (STATE, META, STOP)
 ANY_STATE: "tuple[IdName[AnyState], ...]" = (*STATES, GOAL, BEHAVIOUR, STEP)
 NAMED: "tuple[IdName[NamedNode], ...]" = (*ANY_STATE, INPUT, OUTPUT)
 ORDERED: "tuple[IdName[OrderedNode], ...]" = (*NAMED, RULE, TRIGGER, FUZZY_RULES)
+FOLDABLE: "tuple[IdName[OrderedNode], ...]" = (STATE, META, GOAL, BEHAVIOUR, STEP, RULE, TRIGGER)
 # The nodes that are not listed here fit every kind of brain.
 _BRAIN_KIND: dict[str, str] = {
     **dict.fromkeys((START, GO_TO, *STATES), "STATES"),

@@ -81,6 +81,7 @@ class HanibalGoToNode(BrainNode):
     """Stands for a state elsewhere in this brain. A link that runs back becomes one by itself"""
 
     bl_label = "Go To"
+    bl_width_min = links.STUB_WIDTH
 
     state_key = StringProperty(options={"HIDDEN"}, update=refresh.on_update)
     is_copy = BoolProperty(options={"HIDDEN"})
@@ -100,7 +101,8 @@ class HanibalGoToNode(BrainNode):
         self.is_copy = True
 
     def draw_label(self) -> str:
-        return f"→ {self.to or '?'}"
+        """Beside a folded state, which names where it leads, it is too small for a name."""
+        return " " if self.width <= links.STUB_WIDTH else f"→ {self.to or '?'}"
 
     def draw_settings(self, layout: UILayout) -> None:
         layout.prop(self, "to", text="")

@@ -10,13 +10,16 @@ from ....sim_core.scene.brain import Transition
 from ....sim_core.scene.decision_models import Agenda, ExpertSystem
 from ...blender import props, refresh
 from ...blender.stubs import Context, Icon
+from ...blender.widgets import dimmed
 from ...properties.access import BRAIN_TREE, public_name
 from ...properties.declared import declared, with_settings
 from ...properties.property_rows import HanibalProperty
 from ...properties.shared_fields import BLEND_FIELD, REFRESHING, EnumItem
 from ...properties.text_lines import HanibalLines, lines_in
+from ..picks.code_fields import CodeField
+from ..picks.drawing import UI_UNIT, draw_picks, sentences
 from . import links, node_types
-from .base import AnyState
+from .base import FOLDED, LETTER_WIDTH, NODE_MARGINS, OPEN, AnyState, shortened
 from .brain_settings import HanibalEvolution, HanibalSelection
 from .findings import findings
 from .node_types import name_of, nodes_in_use, states_in
@@ -27,7 +30,9 @@ KINDS = [
     EnumItem("GOALS", "Goal Rules", "Rules put goals in a queue, and the first is executed", "SORTSIZE", 1),
     EnumItem("FUZZY", "Fuzzy Selection", "Behaviours are weighed against each other", "SHARPCURVE", 2),
 ]
-_UI_UNIT = 20  # pixels
+
+# For drawing: the state that each transition leads to, by the socket's address. Every edit empties it.
+drawn_destinations: dict[int, str] = {}
 
 
 @with_settings(Agenda, ExpertSystem, **REFRESHING)
@@ -78,6 +83,7 @@ class HanibalBrain(bpy.types.NodeTree):
         **REFRESHING,
     )
     properties = props.CollectionProperty(HanibalProperty)
+    shows_code = props.BoolProperty("Code", "Show every line as typed code, instead of as picks")
     active_property = props.IntProperty("Active Property", "The one whose settings are shown")
 
     def state_names(self) -> set[str]:
@@ -185,14 +191,16 @@ class HanibalTransitionSocket(_Socket):
 
     def summary(self) -> str:
         """Returns the grey line under the conditions: the priority, interrupt, blend and Do code."""
+        does = "; ".join(words for _, words in sentences(CodeField(self, "do")))
+        return ", ".join([*self._settings_in_words(), *filter(None, [does and f"then: {does}"])])
+
+    def _settings_in_words(self) -> list[str]:
         parts = [f"priority {self.priority:g}"] if self.priority != 1 else []
         if self.node.bl_idname == node_types.META:
             parts.append("interrupts" if self.interrupt else "once it stops")
         if self.use_blend:
             parts.append(f"blend {self.blend:.3g} s" if self.blend else "cut")
-        if any(lines_in(self.do)):
-            parts.append(f"do: {'; '.join(lines_in(self.do))}")
-        return ", ".join(parts)
+        return parts
 
     def is_unused(self) -> bool:
         """Returns whether no agent took this transition in the last bake."""
@@ -203,17 +211,41 @@ class HanibalTransitionSocket(_Socket):
         return is_listed and Unused(*transition, self.to) in findings.unused
 
     def draw(self, context: bpy.types.Context, layout: UILayout, node: Node, text: str) -> None:
-        column = layout.column(align=True)
-        column.ui_units_x = node.width / _UI_UNIT - 1  # or it would be only as wide as a plain field
-        icon: Icon = "GHOST_DISABLED" if self.is_unused() else "NONE"
-        for line in self.when.lines:
-            column.prop(line, "text", text="", icon=icon, placeholder="always")
-        if not self.when.lines:
-            column.prop(self.when, "new_line", text="", icon=icon, placeholder="always")
-        if summary := self.summary():
+        column, width = layout.column(align=True), node.width - NODE_MARGINS
+        column.ui_units_x = width / UI_UNIT  # or it would be only as wide as a plain field
+        if self.node.fold == FOLDED:
+            self._draw_folded(column, width)
+            return
+        draw_picks(column, CodeField(self, "when"), width, "always", wraps=self.node.fold == OPEN)
+        is_unused = self.is_unused()
+        if summary := ", ".join(filter(None, ["never taken" * is_unused, self.summary()])):
             row = column.row()
             row.alignment, row.active = "RIGHT", False
-            row.label(text=summary, translate=False)
+            icon: Icon = "GHOST_DISABLED" if is_unused else "NONE"
+            row.label(text=shortened(summary, width - NODE_MARGINS), icon=icon, translate=False)
+
+    def _draw_folded(self, layout: UILayout, width: float) -> None:
+        if self.as_pointer() not in drawn_destinations:
+            index = links.LinkIndex(self.id_data)
+            for socket in (socket for node in self.id_data.nodes for socket in links.transitions_of(node)):
+                state = index.state_after(socket)[0]
+                drawn_destinations[socket.as_pointer()] = name_of(state) if state else "?"
+        end = shortened(f"→ {drawn_destinations.get(self.as_pointer(), '?')}", width / 2)
+        room = width - LETTER_WIDTH * len(end) - NODE_MARGINS
+        when = " and ".join(words for _, words in sentences(CodeField(self, "when"))) or "always"
+        split = layout.split(factor=room / width, align=True)
+        dimmed(split.row()).label(text=shortened(when, room), translate=False)
+        right = split.row()
+        right.alignment = "RIGHT"
+        right.label(text=end, translate=False)
+
+    def row_count(self) -> int:
+        """Estimates the rows that it takes on its node."""
+        node = self.node
+        if node.fold == FOLDED:
+            return 1
+        rows = CodeField(self, "when").row_count(node.width - NODE_MARGINS, wraps=node.fold == OPEN)
+        return max(rows, 1) + bool(self._settings_in_words() or any(lines_in(self.do)))
 
 
 CLASSES = (

@@ -7,12 +7,13 @@ from bpy.types import Node
 
 from ....sim_core.base.arrays import Floats
 from ...blender.stubs import Context, current_context, not_none
+from ...brain_editor.folding import collapsed_nodes, fold_collapsed_nodes
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import OrderedNode
 from ...brain_editor.nodes.node_types import ROW_HEIGHT, is_a, name_of, nodes_in, nodes_in_use, states_in
 from ...brain_editor.nodes.rule_text import variables_named_by
 from ...brain_editor.nodes.tree import LINK_COLOUR, HanibalBrain
-from ...properties.access import public_name
+from ...properties.access import brain_trees, may_rewrite, public_name
 from ...properties.stored_recording import selected_agent, selected_reasoning
 from ..common.areas import redraw_sidebars
 from ..common.base import edited_brain
@@ -48,6 +49,8 @@ def draw_outlines() -> None:
         # Blender measures the nodes after the backdrop has been drawn.
         if _sorted_node_sizes(tree) != _backdrop_sizes:
             bpy.app.timers.register(redraw_sidebars)
+        if may_rewrite(tree) and collapsed_nodes(tree):
+            bpy.app.timers.register(_fold_collapsed_nodes)
         draw_plots(context, tree)
         _draw_activations(context, tree)
         for node in nodes_in(tree, *node_types.ORDERED):
@@ -55,6 +58,13 @@ def draw_outlines() -> None:
                 draw_line(_outline(node, _MARGIN / 2), _ERROR, 2)
         for node in lit_nodes(context, tree):
             draw_line(_outline(node, _MARGIN), HIGHLIGHT, 4)
+
+
+def _fold_collapsed_nodes() -> None:
+    """Runs from a timer, since no handler hears of a collapsed node, and drawing may change nothing."""
+    for tree in filter(may_rewrite, brain_trees()):
+        fold_collapsed_nodes(tree)
+    redraw_sidebars()
 
 
 def _draw_activations(context: Context, tree: HanibalBrain) -> None:
@@ -105,6 +115,9 @@ def draw_go_to_curves() -> None:
     for link in links.links_of(tree):
         go_to = link.to_node
         if is_a(go_to, node_types.GO_TO) and (state := by_key.get(go_to.state_key)):
+            is_selected = link.from_node.select or go_to.select or state.select
+            if go_to.width <= links.STUB_WIDTH and not is_selected:
+                continue  # A folded state names where it leads, and so many curves would hide the rest.
             (_, top, right, bottom), (left, _, _, foot) = box_of(go_to), box_of(state)
             start, end = np.array([right, (top + bottom) / 2]), np.array([left, foot + 0.7 * ROW_HEIGHT])
             low = min(foot, box_of(link.from_node)[3]) - _SWING / 2
@@ -112,7 +125,6 @@ def draw_go_to_curves() -> None:
             swing, reach = np.array([_SWING / 2, 0]), np.array([abs(start[0] - end[0]) / 2 + _SWING / 2, 0])
             down = _bezier_points(start, start + swing, turn + reach, turn)
             back = _bezier_points(turn, turn - reach, end - swing, end)
-            is_selected = link.from_node.select or go_to.select or state.select
             draw_line(np.concatenate([down, back]), (*LINK_COLOUR[:3], 0.9 if is_selected else 0.4), 1.5)
 
 

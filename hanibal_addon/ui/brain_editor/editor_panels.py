@@ -11,11 +11,12 @@ from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.props import IntProperty, StringProperty
 from ...blender.stubs import Context, Menu
-from ...blender.widgets import dimmed, draw_brain_choice, draw_code, draw_lines, draw_optional, draw_paragraph
+from ...blender.widgets import dimmed, draw_brain_choice, draw_optional, draw_paragraph
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import ACTIVITIES, AnyState
 from ...brain_editor.nodes.node_types import is_a, is_state, name_of, states_in
 from ...brain_editor.nodes.tree import KINDS, state_named
+from ...brain_editor.picks.drawing import draw_code
 from ...properties.access import BRAIN_TREE, public_name
 from ..bake.bake_panels import draw_header_button
 from ..common.base import EditorPanel, edited_brain
@@ -76,14 +77,14 @@ class HANIBAL_PT_state(NodePanel):
             draw_optional(layout, node, "blend", "Blend")
         layout.prop(node, "note")
         for activity in ACTIVITIES if node.has_code() else ():
-            draw_code(layout, activity.capitalize(), getattr(node, activity))
+            draw_code(layout, activity.capitalize(), node, activity)
         if is_a(node, node_types.GOAL) and not node.is_stop():
-            placeholder = "Add a condition" if node.action == "NONE" else "As its action is"
-            draw_code(layout, "Achieved when", node.achieved, placeholder)
-            draw_code(layout, "Failed when", node.failed, placeholder)
+            placeholder = "" if node.action == "NONE" else "As its action is"
+            draw_code(layout, "Achieved when", node, "achieved", placeholder)
+            draw_code(layout, "Failed when", node, "failed", placeholder)
         elif is_a(node, node_types.BEHAVIOUR, node_types.STEP) and node.has_end():
-            draw_code(layout, "Until", node.until, "Add a condition")
-            layout.prop(node, "seconds", placeholder="No limit")
+            draw_code(layout, "Until", node, "until")
+            draw_code(layout, "Seconds", node, "seconds", "No limit")
 
 
 class HANIBAL_PT_transitions(NodePanel):
@@ -96,8 +97,8 @@ class HANIBAL_PT_transitions(NodePanel):
             title = field_row(box, f"{index + 1}: To")
             title.prop(socket, "to", text="")
             title.operator("hanibal.remove_transition", text="", icon="X").index = index
-            draw_lines(box, socket.when, "And when" if socket.when.lines else "When (empty: always)")
-            draw_lines(box, socket.do, "Then do")
+            draw_code(box, "", socket, "when", "And when" if socket.when.lines else "When")
+            draw_code(box, "", socket, "do", "Then do")
             box.prop(socket, "priority")
             draw_optional(box, socket, "blend", "Blend")
             if node.bl_idname == node_types.META:
@@ -202,6 +203,8 @@ class HANIBAL_MT_brain(Menu):
         layout.separator()
         layout.operator("hanibal.enter_brain")
         layout.operator("hanibal.arrange_brain")
+        layout.operator("hanibal.fold_nodes", text="Fold All")
+        layout.operator("hanibal.fold_nodes", text="Open All").fold = False
 
 
 def draw_new_brains(layout: UILayout, operator: str) -> None:
@@ -215,6 +218,12 @@ def draw_editor_menus(menus: Menu, context: Context) -> None:
     if editor_of(context).tree_type == BRAIN_TREE:
         menus.layout.menu("HANIBAL_MT_brain")
         menus.layout.menu("HANIBAL_MT_presets")
+        if tree := edited_brain(context):
+            row = menus.layout.row(align=True)
+            row.emboss = "NORMAL"
+            row.operator("hanibal.fold_nodes", text="", icon="FULLSCREEN_EXIT")
+            row.operator("hanibal.fold_nodes", text="", icon="FULLSCREEN_ENTER").fold = False
+            row.prop(tree, "shows_code", text="", icon="CONSOLE")
         draw_header_button(menus, context)
 
 

@@ -10,7 +10,7 @@ from ....sim_core.scene.decision_models import Behaviour, GoalRule
 from ...blender import refresh
 from ...blender.props import IntProperty
 from ...blender.stubs import Context
-from ...blender.widgets import dimmed, draw_code, draw_list_button
+from ...blender.widgets import dimmed, draw_list_button
 from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.base import OrderedNode
 from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
@@ -18,6 +18,7 @@ from ...brain_editor.nodes.expert_nodes import FuzzyVariable, HanibalFuzzyRulesN
 from ...brain_editor.nodes.fuzzy_terms import HanibalTerm, colour_of_term
 from ...brain_editor.nodes.goal_nodes import HanibalRuleNode, HanibalTriggerNode
 from ...brain_editor.nodes.node_types import is_a, name_of, nodes_in
+from ...brain_editor.picks.drawing import draw_code
 from ..common.forms import draw_editable_list, draw_fields, field_row
 from .base import EditorOperator, NodePanel, active_node
 from .brain_panels import draw_reference_switch
@@ -51,16 +52,16 @@ class HANIBAL_PT_rule(NodePanel):
 
     def draw_node(self, layout: UILayout, node: HanibalRuleNode) -> None:
         layout.prop(node, "enabled")
-        draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
-        layout.prop(node, "target", placeholder="None")
-        layout.prop(node, "priority", placeholder=GoalRule.priority)
-        layout.prop(node, "speed", placeholder=GoalRule.speed)
+        draw_code(layout, "When", node, "when")
+        draw_code(layout, "Target", node, "target", "none")
+        draw_code(layout, "Priority", node, "priority", GoalRule.priority)
+        draw_code(layout, "Speed", node, "speed", GoalRule.speed)
         waiting = dimmed(layout.column(), unless=node.id_data.policy == "ONE_CYCLE")
-        waiting.prop(node, "lifetime", placeholder=GoalRule.lifetime)
-        draw_code(layout, "Do, while its goal is executed", node.do)
-        draw_code(layout, "Then, once that is achieved", node.then)
+        draw_code(waiting, "Lifetime", node, "lifetime", GoalRule.lifetime)
+        draw_code(layout, "Do, while its goal is executed", node, "do")
+        draw_code(layout, "Then, once that is achieved", node, "then")
         deleting = dimmed(layout.column(), unless=node.id_data.policy == "DELETION_RULE")
-        draw_code(deleting, "Delete if", node.delete_when, "Add a condition")
+        draw_code(deleting, "Delete if", node, "delete_when")
         layout.prop(node, "note")
         _draw_reorder_buttons(layout, node)
 
@@ -71,7 +72,7 @@ class HANIBAL_PT_trigger(NodePanel):
 
     def draw_node(self, layout: UILayout, node: HanibalTriggerNode) -> None:
         layout.prop(node, "every")
-        draw_code(layout, "Do", node.do)
+        draw_code(layout, "Do", node, "do")
         _draw_reorder_buttons(layout, node)
 
 
@@ -85,8 +86,8 @@ class HANIBAL_PT_behaviour(NodePanel):
 
     def draw_node(self, layout: UILayout, node: HanibalBehaviourNode) -> None:
         layout.prop(node, "behaviour_type")
-        layout.prop(node, "priority", placeholder=Behaviour.priority)
-        draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
+        draw_code(layout, "Priority", node, "priority", Behaviour.priority)
+        draw_code(layout, "When", node, "when")
         if node.is_simultaneous():
             others = nodes_in(node.id_data, node_types.BEHAVIOUR)
             names = {other.key: name_of(other) for other in others if not other.is_simultaneous()}
@@ -121,8 +122,8 @@ class HANIBAL_PT_variable(NodePanel):
     def draw_node(self, layout: UILayout, node: FuzzyVariable) -> None:
         layout.prop(node, "state_name")
         if is_a(node, node_types.INPUT):
-            layout.prop(node, "value", placeholder=node.state_name)
-            draw_code(layout, "The sensor is on while", node.on, "And while" if node.on.lines else "Always")
+            draw_code(layout, "Value", node, "value", node.state_name)
+            draw_code(layout, "The sensor is on while", node, "on")
         else:
             draw_fields(layout, node, "threshold", "default")
         ends = field_row(layout, "Range")

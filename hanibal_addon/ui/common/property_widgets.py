@@ -5,8 +5,9 @@ from collections.abc import Container
 from bpy.types import NodeTree, UILayout
 
 from ...blender.stubs import Context, Icon, PropertyGroup
-from ...blender.widgets import draw_code, draw_lines, draw_list_button
+from ...blender.widgets import draw_lines, draw_list_button
 from ...brain_editor.nodes.tree import HanibalBrain
+from ...brain_editor.picks.drawing import draw_code
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.distributions import field_of_option, has_options
 from ...properties.object_and_scene import HanibalEntity
@@ -148,4 +149,4 @@ def draw_declarations(layout: UILayout, owner: HanibalBrain | HanibalEntity, lis
 
 def draw_properties_and_code(layout: UILayout, entity: HanibalEntity, list_id: str) -> None:
     draw_declarations(layout, entity, list_id)
-    draw_code(layout, "Perform on every tick", entity.perform)
+    draw_code(layout, "Perform on every tick", entity, "perform")

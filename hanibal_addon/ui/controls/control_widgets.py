@@ -4,7 +4,8 @@ from bpy.types import Object, UILayout
 
 from ....sim_core.scene.controls import CONTROL_PARAMETERS, FORMS
 from ...blender.stubs import Context, not_none
-from ...blender.widgets import draw_code, draw_list_button, draw_warning
+from ...blender.widgets import draw_list_button, draw_warning
+from ...brain_editor.picks.drawing import draw_code
 from ...exchange.read.controls import GROUP_FILTERED_ROLES, mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import HanibalControl
@@ -43,7 +44,7 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
         layout.prop(control, "heeded_by", placeholder="All agents")
     layout.prop(settings.entity, "groups")
     for part in ("enter", "leave") if role == "ZONE" else ():
-        draw_code(layout, f"When an agent {part}s", getattr(control, part))
+        draw_code(layout, f"When an agent {part}s", control, part)
     draw_marks_error(layout, context, obj)
 
 

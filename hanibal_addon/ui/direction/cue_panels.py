@@ -8,6 +8,7 @@ from bpy.types import UILayout
 from ....sim_core.scene.timeline import Fix
 from ...blender import widgets
 from ...blender.stubs import Context, Icon, Menu
+from ...brain_editor.picks.drawing import draw_code
 from ...properties.access import settings_of
 from ...properties.cues import (
     CUE_KINDS,
@@ -132,7 +133,7 @@ def _draw_event_settings(layout: UILayout, context: Context, cue: HanibalCue) ->
     layout.column(heading="Run By").prop(cue, "is_for_agents")
     if cue.is_for_agents:
         draw_selection(layout, cue)
-    widgets.draw_code(layout, "Each agent does" if cue.is_for_agents else "The world does", cue.code)
+    draw_code(layout, "Each agent does" if cue.is_for_agents else "The world does", cue, "code")
 
 
 def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None:
@@ -157,7 +158,7 @@ def _draw_direction(layout: UILayout, context: Context, cue: HanibalCue) -> None
             widgets.draw_brain_choice(brain, cue)
     else:
         draw_fields(layout, cue, "state", "bind")
-        widgets.draw_code(layout, "Perform on every tick, overruling the brain", cue.code)
+        draw_code(layout, "Perform on every tick, overruling the brain", cue, "code")
 
 
 def _draw_note(layout: UILayout, cue: HanibalCue) -> None:
