@@ -111,6 +111,36 @@ class Agents:
     imposed_ticks: Ints = field(init=False)  # n x layers x 2: those left of the stage, and all of them
     seat: Floats = field(init=False)  # n x 5: the slot's x and y, its height, and the stand point's x and y
 
+    # Only with places: see visit_columns.py and the package `places`. Times are seconds of the shot.
+    place: Ints = field(init=False)  # the index of the one that it visits, or NONE
+    visit: Ints = field(init=False)  # a `Visit`
+    visit_since: Floats = field(init=False)  # when that phase began; while it approaches, its last progress
+    visit_goal: Ints = field(init=False)  # its goal in the last tick
+    visit_speed: Floats = field(init=False)
+    visit_point: Floats = field(init=False)  # n x 3: where it walks to while it has no slot
+    ticket: Floats = field(init=False)  # when it arrived there, or expects to
+    slot: Ints = field(init=False)  # the one that it has claimed, or NONE
+    least_left: Floats = field(init=False)  # metres: the nearest that it has been to where it walks
+    way_step: Ints = field(init=False)  # the point of its slot's way that it makes for, or NONE
+    own_stay: Floats = field(init=False)  # the seconds that its brain has asked for, or NaN
+    stay_until: Floats = field(init=False)
+    must_leave: Bools = field(init=False)
+    is_interrupted: Bools = field(init=False)  # it leaves because it was called away
+    called_at: Floats = field(init=False)  # when it was last called away
+    asked_place: Ints = field(init=False)  # the one that its brain has asked for in this tick
+    last_place: Ints = field(init=False)
+    done_place: Ints = field(init=False)  # the last, while it still asks for that or has it as its goal
+    has_finished: Bools = field(init=False)
+    aside_until: Floats = field(init=False)  # it steps out of the way until then
+
+    # Only with paths to places or points: see motion/paths.py, and `Paths` for the first four
+    path_corners: Floats = field(init=False)
+    path_count: Ints = field(init=False)
+    path_beyond: Floats = field(init=False)
+    path_is_blocked: Bools = field(init=False)
+    path_end: Floats = field(init=False)  # n x 3: the point that it was found for
+    path_stamp: Ints = field(init=False)  # tells the tick in which it was last followed, and the doors then
+
     # Only with goal rules
     is_defeated: Bools = field(init=False)
 
@@ -180,6 +210,14 @@ class Agents:
         return hasattr(self, "overruled_at")
 
     @property
+    def has_places(self) -> bool:
+        return hasattr(self, "place")
+
+    @property
+    def has_paths(self) -> bool:
+        return hasattr(self, "path_count")
+
+    @property
     def is_aloft(self) -> Bools:
         """Which agents fly, swim or are balls now, rather than being on foot."""
         return self.aloft if self.has_non_walkers else np.zeros(len(self), bool)
@@ -245,6 +283,8 @@ class Agents:
         yield self.holder
         if hasattr(self, "remembered_entity"):
             yield self.remembered_entity
+        if self.has_places:
+            yield self.visit_goal
         if hasattr(self, "task"):
             yield self.goal_before_task
 

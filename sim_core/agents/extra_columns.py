@@ -7,11 +7,13 @@ import numpy as np
 from ..base.columns import NONE
 from ..scene.bodies_and_senses import WALKER
 from ..scene.body_sizes import has_spines
+from ..scene.called_functions import walks_paths
 from ..scene.controls import Alarm, Guide, SampleMap, Zone
 from ..scene.imposed_clips import imposed_clip_names
 from ..scene.model import Scene
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
+from .visit_columns import add_path_columns, add_visit_columns
 
 MEMORY_SLOTS = 6  # how many entities an agent can remember
 
@@ -35,6 +37,7 @@ class ExtraColumns:
         self._has_imposed_clips = bool(imposed_clip_names(scene)) or any(
             each.is_note for each in scene.directions
         )
+        self._has_places, self._has_paths = bool(scene.places), walks_paths(scene)
         self._has_goal_rules = any(has_goals(brains, root) for root in roots)
         self._has_memory = any("memory" in senses_of(brains, root) for root in roots)
         self._has_tasks = any(direction.is_task for direction in scene.directions)
@@ -64,6 +67,10 @@ class ExtraColumns:
             agents.imposed_request, agents.imposed_clip = np.full((2, count, 2), NONE)
             agents.is_imposed, agents.imposed_stage = np.zeros(count, bool), np.zeros((count, 2), np.int64)
             agents.imposed_ticks, agents.seat = np.zeros((count, 2, 2), np.int64), np.zeros((count, 5))
+        if self._has_places:
+            add_visit_columns(agents)
+        if self._has_paths:
+            add_path_columns(agents)
         if self._has_goal_rules:
             agents.is_defeated = np.zeros(count, bool)
         if self._has_memory:

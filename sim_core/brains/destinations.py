@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ..agents.agents import Agents
+from ..agents.visit_columns import Visit
 from ..base import random_numbers
-from ..base.arrays import Bools, Floats, Ints, RandomKeys, group_equal_rows
+from ..base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..base.clock import DT, TICK_RATE
 from ..base.columns import NONE
+from ..places.choosing import seconds_to_places
+from ..places.kind import friend_keys
 from ..senses.distances import are_held_up, were_blocked
 from ..world.target_queries import next_route_legs, target_distances
 from ..world.world import World
@@ -23,22 +25,25 @@ def update_goals(world: World) -> None:
     is_new = agents.state == NONE
     if world.goal_choices.has_chains:
         is_new[_advance_chains(world)] = True
+    if agents.has_places:
+        is_new |= (
+            agents.has_finished & (agents.visit_since > world.time - 1.5 * DT) & (agents.done_place != NONE)
+        )
     if world.goal_choices.has_choices:
-        due_ticks = (_friend_keys(agents) % np.uint64(_RECONSIDER_EVERY)).astype(int)
+        due_ticks = (friend_keys(agents, slice(None)) % np.uint64(_RECONSIDER_EVERY)).astype(int)
         is_due = (due_ticks == world.tick % _RECONSIDER_EVERY) & (agents.waited == 0) & ~agents.is_on_task
+        if agents.has_places:
+            # One who has a slot keeps it, as does one in a queue or a chat.
+            is_waiting = (agents.visit == Visit.WAITING) & world.places.has_slots[agents.place]
+            is_due &= ((agents.visit <= Visit.HEADING) | is_waiting) & (agents.done_place == NONE)
         rows = np.flatnonzero(is_new | is_due)
         for choice in np.unique(agents.goal_choice[rows]).tolist():
             if choice != NONE and len(world.goal_choices.targets[choice]) > 1:
                 subset = rows[agents.goal_choice[rows] == choice]
                 # A brain may have set a goal of its own.
                 subset = subset[np.isin(agents.goal[subset], world.goal_choices.targets[choice])]
-                _choose_quickest(world, subset, world.goal_choices.targets[choice], is_new[subset])
+                choose_quickest(world, subset, world.goal_choices.targets[choice], is_new[subset])
     _set_initial_headings(world)
-
-
-def _friend_keys(agents: Agents) -> RandomKeys:
-    """Returns random keys that friends share, so that they wait equally long and reconsider together."""
-    return np.where(agents.friend_group == 0, agents.key, agents.friend_group)
 
 
 def _advance_chains(world: World) -> Ints:
@@ -60,7 +65,7 @@ def _advance_chains(world: World) -> Ints:
     agents.waited[rows] = waited = np.where(is_there, waited + DT, 0)
     names = (world.scene.seed_name(target.name) for target in world.scene.targets)
     target_keys = np.array([random_numbers.key_of(name) for name in names], np.uint64)
-    keys = random_numbers.joined_keys(_friend_keys(agents)[rows], target_keys[goals])
+    keys = random_numbers.joined_keys(friend_keys(agents, rows), target_keys[goals])
     shortest, longest = choices.wait[goals].T
     is_done = waited > shortest + (longest - shortest) * random_numbers.uniform(keys, "wait")
     rows, following = rows[is_done], choices.after[goals[is_done]]
@@ -69,23 +74,29 @@ def _advance_chains(world: World) -> Ints:
     return rows
 
 
-def _choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> None:
+def choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> None:
     """Sets each agent's goal to the target that it can reach soonest. Friends choose as one."""
     agents = world.agents
     positions, radius = agents.position[rows], agents.properties["radius"][rows]
     speeds = np.maximum(agents.properties["speed"][rows], _MIN_SPEED)
     seconds: Floats = np.empty((len(rows), len(targets)))
+    is_place = targets >= len(world.scene.targets)
+    if is_place.any():
+        seconds[:, is_place] = seconds_to_places(
+            world, rows, world.places.index_of(targets[is_place]), speeds
+        )
+    of_targets = [(number, targets[number]) for number in np.flatnonzero(~is_place).tolist()]
     for layer, part in world.rows_by_nav_layer(rows):
         bodies, count = (positions[part], radius[part], speeds[part]), len(speeds[part])
-        for number, target in enumerate(targets):
+        for number, target in of_targets:
             seconds[part, number] = layer.planner.travel_times(np.full(count, target), *bodies, world.grid)
     if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
-        for number, target in enumerate(targets):
-            seconds[aloft, number] = target_distances(world, np.full(len(aloft), target), rows[aloft])
-        seconds[aloft] /= speeds[aloft, None]
+        for number, target in of_targets:
+            metres = target_distances(world, np.full(len(aloft), target), rows[aloft])
+            seconds[aloft, number] = metres / speeds[aloft]
     is_current = (agents.goal[rows, None] == targets) & ~is_new[:, None]
     seconds = np.where(is_current, seconds - np.minimum(seconds, 600) * _SAVING - _MIN_SAVING, seconds)
-    leaders, group = group_equal_rows(_friend_keys(agents)[rows, None])
+    leaders, group = group_equal_rows(friend_keys(agents, rows)[:, None])
     agents.goal[rows] = targets[seconds.argmin(axis=1)[leaders[group]]]
 
 
@@ -103,6 +114,12 @@ def _set_initial_headings(world: World) -> None:
                 offsets = world.targets.offsets_to_aims(agents.goal[rows], agents.position, rows, world.time)
             else:
                 offsets = next_route_legs(world, agents.goal[rows], rows).vectors
+            if agents.has_places:
+                bound = np.flatnonzero(world.places.index_of(agents.goal[rows]) != NONE)
+                to_places = (
+                    world.static_entities.position[agents.goal[rows[bound]]] - agents.position[rows[bound]]
+                )
+                offsets[bound] = to_places[:, :2]
         else:
             continue
         x, y = offsets.T[:2]

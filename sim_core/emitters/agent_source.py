@@ -96,6 +96,21 @@ class AgentSource:
         """Returns the birth numbers of the agents that are to be born in a tick."""
         return self._by_tick[slice(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))]
 
+    def bring_forward(self, count: int) -> Ints:
+        """Takes about so many of the first births off a rate's schedule, and returns their birth numbers.
+
+        No friend group is split, and the other births follow that much sooner. Call it before the first tick.
+        """
+        groups = self._friend_groups[self._by_tick]
+        while 0 < count < len(groups) and groups[count] and groups[count] == groups[count - 1]:
+            count -= 1
+        early, self._by_tick = self._by_tick[:count], self._by_tick[count:]
+        # Each is born when the one that many places before it would have been, and friends stay together.
+        groups, ticks = groups[count:], self._birth_ticks[: len(self._by_tick)]
+        is_first = (groups == 0) | (groups != np.roll(groups, 1))
+        self._birth_ticks = ticks[np.maximum.accumulate(np.arange(len(ticks)) * is_first)]
+        return early
+
     def spare_positions(self, time: float) -> Floats:
         """Returns many more positions of a scattering emitter, for agents whose own are taken."""
         positions = move_by_track(self._scene, self.emitter.track, time, self.finder.spare_positions)

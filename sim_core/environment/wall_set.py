@@ -19,6 +19,7 @@ from .geometry.wall_cutting import SolidArea, cut_into_walls
 from .geometry.walls import NO_SEGMENTS, THICKNESS, Walls, index_walls, segment_lengths
 from .ground.terrain import Terrain, is_part_of_terrain
 from .moving_walls import KeepOutZone, MovingObstacle, MovingWalls
+from .seat_posts import seat_posts
 
 _RISE_STEP = 0.05
 
@@ -41,7 +42,11 @@ class WallSet:
             sources += obstacle.name, *vars(obstacle.shape).values(), obstacle.heights or ()
         self.digest = digest_of(*sources)
         cut_still_walls = partial(_cut_still_walls, scene, fixed, terrain, levels)
-        self.still, solids = get_or_build(f"walls {layer}", self.digest, cut_still_walls)
+        self.without_seats, solids = get_or_build(f"walls {layer}", self.digest, cut_still_walls)
+        self.still = self.without_seats
+        if len(posts := seat_posts(scene, terrain)):
+            self.still = np.concatenate([self.still, posts[np.lexsort(posts.T)]])
+            self.digest = digest_of(self.digest, self.still[len(self.without_seats) :])
         self.solids = solids + [
             SolidArea(zone.name, polygon_segments(zone.outline(0, 0)), *zone.height_range(0))
             for zone in zones

@@ -12,7 +12,7 @@ from ..base.errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
 from ..motion.steering import flight_functions, flocking, move_functions, obstacle_avoidance, patterns
 from ..senses import distances, memory, neighbours, perception, sight, smell
-from . import clips, control_entities, control_functions, entities, maths, timing
+from . import clips, control_entities, control_functions, entities, maths, place_functions, timing
 
 
 class FeatureSet(Protocol):
@@ -22,7 +22,7 @@ class FeatureSet(Protocol):
 ENTRY_POINTS = "hanibal.feature_sets"
 _BUILT_IN = (
     *(move_functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
-    *(sight, perception, smell, memory),
+    *(place_functions, sight, perception, smell, memory),
     *(timing, clips, neighbours, entities, control_entities, control_functions, maths),
 )
 _added: dict[str, FeatureSet] = {}

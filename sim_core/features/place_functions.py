@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..agents.visit_columns import Visit
+from ..base import random_numbers
 from ..base.arrays import Array, Bools, Floats, Ints, group_equal_rows
 from ..base.columns import GOAL, NONE
 from ..base.errors import RefusedActionError, suggest_name
@@ -13,8 +14,8 @@ from ..motion.steering.move_functions import go_to_entity, go_to_point
 from ..places.choosing import choose_places
 from ..places.kind import friend_keys
 from ..places.visits import visits_of
-from ..base import random_numbers
 from ..scene.places import PLACE_KINDS
+from ..world.place_queries import ask_for_places
 
 
 def register(registry: Registry) -> None:
@@ -31,7 +32,9 @@ def register(registry: Registry) -> None:
         """The same, staying for so many seconds."""
         _use(call, entities)
         if (agents := call.agents).has_places:
-            is_there = (agents.visit[call.rows] == Visit.STAYING) & (agents.place[call.rows] == _places(call, entities))
+            is_there = (agents.visit[call.rows] == Visit.STAYING) & (
+                agents.place[call.rows] == _places(call, entities)
+            )
             rows = call.rows[is_there & np.isnan(agents.own_stay[call.rows])]
             agents.own_stay[call.rows] = seconds.clip(0)
             agents.stay_until[rows] = agents.visit_since[rows] + agents.own_stay[rows]
@@ -66,7 +69,11 @@ def register(registry: Registry) -> None:
     def is_seated(call: Call) -> Bools:
         """True while it sits on a seat."""
         is_staying = _phases(call) == Visit.STAYING
-        return is_staying & call.world.places.is_seat[call.agents.place[call.rows]] if is_staying.any() else is_staying
+        return (
+            is_staying & call.world.places.is_seat[call.agents.place[call.rows]]
+            if is_staying.any()
+            else is_staying
+        )
 
     @sense("waiting_time", "number")
     def waiting_time(call: Call) -> Floats:
@@ -142,21 +149,25 @@ def _phases(call: Call) -> Ints:
 
 
 def _use(call: Call, entities: Ints) -> None:
-    agents, places = call.agents, _places(call, entities)
+    agents, places, speeds = call.agents, _places(call, entities), call.agents.properties["speed"][call.rows]
     if agents.has_places:
         # A state that is entered anew asks for a new visit. One that goes on leaves a finished one its Next.
         agents.done_place[call.rows[agents.state_ticks[call.rows, call.depth] <= 1]] = NONE
         is_done = (agents.done_place[call.rows] == places) & (places != NONE)
         if is_done.any():
-            agents.asked_place[call.rows[is_done]] = places[is_done]
+            ask_for_places(call.world, call.rows[is_done], places[is_done], speeds[is_done])
+            speeds = speeds[~is_done]
             call, entities = call.subset(~is_done), entities[~is_done]
     call.write_column(GOAL, entities)
-    go_to_entity(call, entities, agents.properties["speed"][call.rows], stop_there=True)
+    go_to_entity(call, entities, speeds, stop_there=True)
 
 
 def _choose(call: Call, kinds: Array | None = None, within: Floats | None = None, *, together: bool) -> Ints:
     world, agents, chosen = call.world, call.agents, np.full(call.count, NONE)
-    masks = {kind: _places_of_kind(call, kind) for kind in (["any"] if kinds is None else np.unique(kinds).tolist())}
+    masks = {
+        kind: _places_of_kind(call, kind)
+        for kind in (["any"] if kinds is None else np.unique(kinds).tolist())
+    }
     if not world.scene.places:
         return chosen
     within = np.full(call.count, np.inf) if within is None else within
@@ -168,7 +179,9 @@ def _choose(call: Call, kinds: Array | None = None, within: Floats | None = None
         entries = grouped[np.searchsorted(keys[grouped], agents.friend_group[friends])]
         sizes[grouped] = np.bincount(entries)[grouped]
         is_bound = (agents.place[friends] != NONE) & (agents.visit[friends] < Visit.LEAVING)
-        is_bound &= (agents.place[friends] != agents.last_place[call.rows[entries]]) & ~np.isin(friends, call.rows)
+        is_bound &= (agents.place[friends] != agents.last_place[call.rows[entries]]) & ~np.isin(
+            friends, call.rows
+        )
         chosen[entries[is_bound]], is_open[entries[is_bound]] = agents.place[friends[is_bound]], False
     if "room at places" not in world.tick_cache:
         world.tick_cache["room at places"] = visits_of(world).room()
@@ -186,7 +199,9 @@ def _places_of_kind(call: Call, kind: str) -> Bools:
     world = call.world
     groups, places = world.entity_index.groups, world.scene.places
     if kind not in PLACE_KINDS and kind != "any" and kind not in groups:
-        hint = suggest_name(kind, ["any", *PLACE_KINDS, *(name for place in places for name in place.entity.groups)])
+        hint = suggest_name(
+            kind, ["any", *PLACE_KINDS, *(name for place in places for name in place.entity.groups)]
+        )
         raise RefusedActionError(f'"{kind}" is no kind or group of places. {hint}')
     if not places or kind == "any":
         return np.ones(len(places), bool)

@@ -76,75 +76,87 @@ def search_paths(
     `are_open` tells which have a way that passes no shut door.
     """
     near = np.empty(walls.max_gathered, np.int64)
+    points = np.empty((len(graph.positions) + 2, 5))  # rows of (x, y, z, clearance, cost)
     for row in range(len(ends)):
-        first, last = nodes[row, 0], nodes[row, 1]
-        points = np.empty((2, 5))  # rows of (x, y, z, clearance, cost)
+        first, last, count, stop = nodes[row, 0], nodes[row, 1], 2, 1
         for side in range(2):
-            x, y, z = ends[row, side, 0], ends[row, side, 1], ends[row, side, 2]
-            points[side, 0], points[side, 1], points[side, 2] = x, y, z
-            points[side, 3] = _clearance_at(walls, near, (x, y, z), MIN_CLEARANCE * area.radius)
-            points[side, 4] = graph.costs[nodes[row, side]]
-        stop = 1
+            _load_end(graph, area, walls, near, ends[row, side], nodes[row, side], points[side])
         is_level = abs(points[0, 2] - points[1, 2]) < _MAX_BULGE
         if not (is_level and are_open[row] and _is_straight(graph, area, walls, near, points, 0, 1)):
-            usable = area.is_open if are_open[row] else area.fits
             # The search runs backwards, so that each node's parent is the next on the path.
-            _search(graph, area, usable, last, first)
-            node, count = first, 1
-            while node != last:
-                node, count = area.parent[node], count + 1
-            both, points = points, np.empty((count + 2, 5))
-            node, stop = first, count + 1
-            for axis in range(5):
-                points[0, axis], points[-1, axis] = both[0, axis], both[1, axis]
-            for index in range(1, count + 1):
-                for axis in range(3):
-                    points[index, axis] = graph.positions[node, axis]
-                points[index, 3], points[index, 4] = area.clearance[node], graph.costs[node]
-                for edge in range(graph.first_edge[node], graph.first_edge[node + 1]):
-                    if graph.edge_ends[edge] == area.parent[node] and not area.is_open[edge]:
-                        stop = min(stop, index)
-                node = area.parent[node]
+            area.stamp[-1] += 2
+            seen = area.stamp[-1]  # one more marks a node that is done
+            area.stamp[last], area.cost[last], area.parent[last] = seen, 0.0, last
+            usable, heap = area.is_open if are_open[row] else area.fits, [(0.0, last)]
+            while area.stamp[first] <= seen:
+                node = heapq.heappop(heap)[1]
+                stop_edge = graph.first_edge[node + 1] if area.stamp[node] == seen else 0
+                area.stamp[node] = seen + 1
+                for edge in range(graph.first_edge[node], stop_edge):
+                    other = int(np.int64(graph.edge_ends[edge]))  # the heap takes only 64-bit nodes
+                    if usable[edge] and area.stamp[other] <= seen and _relax(graph, area, node, other):
+                        heapq.heappush(heap, (area.cost[other] + _estimate(graph, area, other, first), other))
+            count, stop = _load_nodes(graph, area, first, points)
+            _load_end(graph, area, walls, near, ends[row, 1], last, points[count - 1])
         index = 0
         while index < stop and paths.count[row] < paths.corners.shape[1]:
             index = _next_corner(graph, area, walls, near, points, index, stop)
             for axis in range(3):
                 paths.corners[row, paths.count[row], axis] = points[index, axis]
             paths.count[row] += 1
-        paths.is_blocked[row] = index == stop < len(points) - 1
-        for later in range(index + 1, len(points)):
+        paths.is_blocked[row] = index == stop < count - 1
+        for later in range(index + 1, count):
             dx, dy = points[later, 0] - points[later - 1, 0], points[later, 1] - points[later - 1, 1]
             paths.beyond[row] += norm(dx, dy)
 
 
+@jit.helper
+def _relax(graph: NavGraph, area: PathMap, node: int, other: int) -> bool:
+    """Makes a node the parent of another if that is its cheapest way so far, and returns whether it is."""
+    dx = graph.positions[other, 0] - graph.positions[node, 0]
+    stride = norm(dx, graph.positions[other, 1] - graph.positions[node, 1])
+    shortfall = min(max(PREFERRED_CLEARANCE - area.clearance[other] / area.radius, 0.0), 1.0)
+    cost = area.cost[node] + stride * (graph.costs[node] + graph.costs[other]) / 2
+    cost += _WALL_PENALTY * shortfall * shortfall * min(stride, graph.sides[other])
+    if area.stamp[other] == area.stamp[-1] and cost >= area.cost[other]:
+        return False
+    area.stamp[other], area.cost[other], area.parent[other] = area.stamp[-1], cost, node
+    return True
+
+
+@jit.helper
+def _estimate(graph: NavGraph, area: PathMap, node: int, end: int) -> float:
+    at = graph.positions
+    metres = norm(at[node, 0] - at[end, 0], at[node, 1] - at[end, 1]) + abs(at[node, 2] - at[end, 2])
+    return _GREED * area.least_cost * metres
+
+
 @jit.large_helper
-def _search(graph: NavGraph, area: PathMap, usable: Bools, start: int, end: int) -> None:
-    """Gives nodes their parents, from `start` outwards, until `end` has one."""
-    area.stamp[-1] += 2
-    seen = area.stamp[-1]  # one more marks a node that is done
-    area.stamp[start], area.cost[start], area.parent[start] = seen, 0.0, start
-    end_x, end_y, end_z = graph.positions[end, 0], graph.positions[end, 1], graph.positions[end, 2]
-    heap = [(0.0, start)]
-    while heap:
-        node = heapq.heappop(heap)[1]
-        if node == end:
-            break
-        if area.stamp[node] > seen:
-            continue
-        area.stamp[node] = seen + 1
+def _load_end(
+    graph: NavGraph, area: PathMap, walls: Walls, near: Ints, end: Floats, node: int, point: Floats
+) -> None:
+    point[0], point[1], point[2], point[4] = end[0], end[1], end[2], graph.costs[node]
+    point[3] = _clearance_at(walls, near, (end[0], end[1], end[2]), MIN_CLEARANCE * area.radius)
+
+
+@jit.large_helper
+def _load_nodes(graph: NavGraph, area: PathMap, node: int, points: Floats) -> tuple[int, int]:
+    """Lists a node and its ancestors from the second of the points on, and leaves one more for the end.
+
+    Returns the count of points, and the index of the last that can be reached while the doors are as they are.
+    """
+    index, stop = 0, len(points)
+    while True:
+        index += 1
+        for axis in range(3):
+            points[index, axis] = graph.positions[node, axis]
+        points[index, 3], points[index, 4] = area.clearance[node], graph.costs[node]
+        if area.parent[node] == node:
+            return index + 2, min(stop, index + 1)
         for edge in range(graph.first_edge[node], graph.first_edge[node + 1]):
-            other = int(np.int64(graph.edge_ends[edge]))  # the heap takes only 64-bit nodes
-            if area.stamp[other] > seen or not usable[edge]:
-                continue
-            x, y = graph.positions[other, 0], graph.positions[other, 1]
-            stride = norm(x - graph.positions[node, 0], y - graph.positions[node, 1])
-            shortfall = min(max(PREFERRED_CLEARANCE - area.clearance[other] / area.radius, 0.0), 1.0)
-            cost = area.cost[node] + stride * (graph.costs[node] + graph.costs[other]) / 2
-            cost += _WALL_PENALTY * shortfall * shortfall * min(stride, graph.sides[other])
-            if area.stamp[other] < seen or cost < area.cost[other]:
-                area.stamp[other], area.cost[other], area.parent[other] = seen, cost, node
-                left = norm(x - end_x, y - end_y) + abs(graph.positions[other, 2] - end_z)
-                heapq.heappush(heap, (cost + _GREED * area.least_cost * left, other))
+            if graph.edge_ends[edge] == area.parent[node] and not area.is_open[edge]:
+                stop = min(stop, index)
+        node = area.parent[node]
 
 
 @jit.large_helper
@@ -197,8 +209,12 @@ def _is_clear(walls: Walls, near: Ints, start: _Point, move: _Point, clearance: 
         x, y = start[0] + (piece + 0.5) * dx, start[1] + (piece + 0.5) * dy
         for wall in near[: gather_walls(walls, x, y, start[2] + (piece + 0.5) * move[2] / pieces, near)]:
             margin = clearance + segments[wall, THICKNESS]
-            off_x = abs(segments[wall, 0] + segments[wall, 2] - 2 * x) - abs(segments[wall, 0] - segments[wall, 2])
-            off_y = abs(segments[wall, 1] + segments[wall, 3] - 2 * y) - abs(segments[wall, 1] - segments[wall, 3])
+            off_x = abs(segments[wall, 0] + segments[wall, 2] - 2 * x) - abs(
+                segments[wall, 0] - segments[wall, 2]
+            )
+            off_y = abs(segments[wall, 1] + segments[wall, 3] - 2 * y) - abs(
+                segments[wall, 1] - segments[wall, 3]
+            )
             if max(off_x - abs(dx), off_y - abs(dy)) > 2 * margin:
                 continue
             if least_gap_along(segments, wall, x - dx / 2, y - dy / 2, dx, dy) < max(clearance, 1e-9):
@@ -235,7 +251,10 @@ def follow_paths(
         if count > 1 and distance < (_SLIDE_RANGE if looks[entry] else _AT_CORNER):
             leg = max(norm(corners[1, 0] - corners[0, 0], corners[1, 1] - corners[0, 1]), 1e-9)
             clearance = 0.9 * _clearance_at(walls, near, start, MIN_CLEARANCE * radius[row])
-            share, tried = min(_AT_CORNER / leg, 1.0) * (distance < _AT_CORNER), min(_LONGEST_SLIDE / leg, 1.0)
+            share, tried = (
+                min(_AT_CORNER / leg, 1.0) * (distance < _AT_CORNER),
+                min(_LONGEST_SLIDE / leg, 1.0),
+            )
             for _ in range(3):
                 x = corners[0, 0] + tried * (corners[1, 0] - corners[0, 0])
                 y = corners[0, 1] + tried * (corners[1, 1] - corners[0, 1])

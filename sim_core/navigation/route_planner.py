@@ -1,9 +1,9 @@
 """Answers agents' queries about routes. Graphs and fields are built when first needed, and shared."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from ..scene.model import Scene
 from ..spatial.grid import Grid
 from .cost_areas import cost_areas_of
 from .nav_graph import LOOK_AHEAD, Clearance, NavGraph, build_nav_graph, clearance_among
+from .path_finder import NO_REGION, PathFinder, blank_paths
+from .path_search import Paths
 from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, ROUTE_END_COST, RouteField, run_dijkstra
 from .route_following import NO_NODE, are_in_sight, find_nodes, follow_routes, travel_times
 
@@ -44,7 +46,7 @@ class _RouteMap(NamedTuple):
     walls: Walls
 
 
-@dataclass
+@dataclasses.dataclass
 class _CachedGraph:
     """A navigation graph, with its static walls and the route fields over it."""
 
@@ -54,6 +56,7 @@ class _CachedGraph:
     maps: dict[tuple[bytes, int], tuple[tuple[bytes, bytes], _RouteMap]]  # by target and width, with a stamp
     resting: bytes = b""  # the digest of the resting obstacles
     now: tuple[Walls, Clearance] | None = None  # with those obstacles
+    finders: dict[int, PathFinder] = dataclasses.field(default_factory=dict)  # by width
 
 
 _GraphCache = dict[tuple[float, float], _CachedGraph]  # by cell size and floor height
@@ -128,6 +131,47 @@ class RoutePlanner:
             blank = _blank_field(cached.graph, cached.still.nodes, width)
             nodes = find_nodes(cached.graph, blank, cached.walls, points[rows], self._max_rise)
             yield cached.graph, cached.still.edges >= blank.radius, nodes[nodes != NO_NODE]
+
+    @property
+    def resting_stamp(self) -> int:
+        """A large number that changes when a door opens or shuts, or an obstacle comes to rest or moves off."""
+        return int.from_bytes(self._resting_digest[:4], "little") << 24
+
+    def paths(self, starts: Floats, ends: Floats, radii: Floats) -> Paths:
+        """Returns a path from each point to another. No field is made, so the ends may be any and many."""
+        paths = blank_paths(len(starts))
+        for _, width, level, rows in self._by_field(np.zeros(len(starts), int), starts, radii):
+            finder = self._finder_for(width, level)
+            finder.update(*self._with_resting_obstacles(self._graph_for(width, level)))
+            for column, found in zip(paths, finder.paths(starts[rows], ends[rows]), strict=True):
+                column[rows] = found
+        return paths
+
+    def regions(self, points: Floats, radius: float) -> Ints:
+        """Returns a number for each point, which is the same for points that a body can walk between.
+
+        Doors count as open. It is NO_REGION where the body has no room.
+        """
+        regions, radii = np.zeros(len(points), np.int64), np.full(len(points), radius)
+        for _, width, level, rows in self._by_field(regions.copy(), points, radii):
+            found = self._finder_for(width, level).regions(points[rows])
+            # Each storey of a set with no ground has a graph of its own.
+            regions[rows] = np.where(found == NO_REGION, found, found + (round(level * 1000) << 32))
+        return regions
+
+    def are_connected(self, starts: Floats, ends: Floats, radius: float) -> Bools:
+        """Returns from which points a body can walk to their ends, once all doors are open."""
+        regions = self.regions(starts, radius)
+        return (regions == self.regions(ends, radius)) & (regions != NO_REGION)
+
+    def _finder_for(self, width: int, level: float) -> PathFinder:
+        cached = self._graph_for(width, level)
+        if width not in cached.finders:
+            blank = _blank_field(cached.graph, cached.still.nodes, width)
+            cached.finders[width] = PathFinder(
+                cached.graph, cached.walls, cached.still, blank, self._max_rise
+            )
+        return cached.finders[width]
 
     def _by_map(self, targets: Ints, points: Floats, radii: Floats) -> Iterator[tuple[_RouteMap, Ints, Ints]]:
         """Yields each route map with the rows that have a route on it, and their nodes."""

@@ -1,7 +1,5 @@
 """Decides who is at a place already when it appears."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..agents.agents import concatenate_agents
@@ -12,9 +10,7 @@ from ..base.values import Type
 from ..world.world import World
 from .choosing import usable_places
 from .kind import friend_keys
-
-if TYPE_CHECKING:
-    from .visits import Visits
+from .visits import Visits
 
 _USUAL_SHARE = 0.5  # of those who choose places: no more start at one, unless a place's In Use is higher
 
@@ -22,7 +18,7 @@ _USUAL_SHARE = 0.5  # of those who choose places: no more start at one, unless a
 class FirstFrame:
     """Fills places with newborn. It is made before the first tick."""
 
-    def __init__(self, world: World, visits: "Visits") -> None:
+    def __init__(self, world: World, visits: Visits) -> None:
         self._world, self._visits, self._first_tick = world, visits, world.tick
         emitters, places = world.scene.emitters, world.scene.places
         self._is_asked = np.array([emitter.start_in_place for emitter in emitters])
@@ -35,11 +31,11 @@ class FirstFrame:
         # Of an emitter with a rate, those who are at places from the start must be born at once.
         sources = [source for source in world.agent_sources if world.places.chooses[source.index]]
         sources = [each for each in sources if not each.emitter.lock and each.start_time <= world.time + 1e-9]
-        total = sum(source.emitter.count for source in sources)
+        total = sum(len(source.roster.numbers) for source in sources)
         self._early = []
         for source in (source for source in sources if source.emitter.rate and not source.is_aloft):
             usable = self._wanted[world.places.may_use[:, source.index]].sum()
-            count = int(source.emitter.count * min(usable / max(total, 1), self._share))
+            count = int(len(source.roster.numbers) * min(usable / max(total, 1), self._share))
             self._early.append((source, source.bring_forward(count)))
 
     def add_early_births(self) -> None:
@@ -52,7 +48,7 @@ class FirstFrame:
         """Puts the newborn at places: those for whom a setting asks it, and on the first tick some others."""
         world, agents, layout = self._world, self._world.agents, self._world.places
         rows = np.flatnonzero(agents.state == NONE)
-        rows = rows[(agents.life[rows] == 0) & ~agents.is_aloft[rows] & ~world.is_locked[agents.emitter[rows]]]
+        rows = rows[(agents.life[rows] == 0) & ~agents.is_aloft[rows] & world.unlocked_mask()[rows]]
         if not len(rows):
             return
         emitters, has_goal = agents.emitter[rows], layout.index_of(agents.goal[rows]) != NONE
@@ -63,11 +59,16 @@ class FirstFrame:
             some = rows[is_asked & has_goal & (agents.goal_choice[rows] == choice)]
             goals = agents.goal[some] if choice == NONE else world.goal_choices.targets[choice]
             placed += self._put(some, self._visits.room() * np.isin(layout.entity, goals))
-        for some, kinds in ((is_asked & ~has_goal, layout.is_seat), (self._is_asked[emitters] & ~has_goal, True)):
+        for some, kinds in (
+            (is_asked & ~has_goal, layout.is_seat),
+            (self._is_asked[emitters] & ~has_goal, True),
+        ):
             if len(some := rows[some & (agents.place[rows] == NONE)]):
                 placed += self._put(some, self._visits.room() * kinds)
         if world.tick == self._first_tick:
-            is_free = layout.chooses[emitters] & ~has_goal & ~is_asked & self._flag("start_in_place", rows, True)
+            is_free = (
+                layout.chooses[emitters] & ~has_goal & ~is_asked & self._flag("start_in_place", rows, True)
+            )
             is_free &= self._flag("sits", rows, True)
             is_free &= (agents.goal[rows] == NONE) | world.targets.are_exits(agents.goal[rows])
             draws = random_numbers.uniform(friend_keys(agents, rows), "starts in place")
@@ -93,8 +94,14 @@ class FirstFrame:
             firsts, party = group_equal_rows(keys[:, None])
             sizes, draws = np.bincount(party), random_numbers.uniform(keys[firsts], "first place")
             # The early births come first, as they have nowhere else to be. Then large parties.
-            has_rate, chosen = self._has_rate[agents.emitter[rows[entries[firsts]]]], np.full(len(sizes), NONE)
-            is_needed = np.cumsum(sizes[order := np.lexsort((keys[firsts], ~has_rate))]) <= (room * is_usable).sum() + 8
+            has_rate, chosen = (
+                self._has_rate[agents.emitter[rows[entries[firsts]]]],
+                np.full(len(sizes), NONE),
+            )
+            is_needed = (
+                np.cumsum(sizes[order := np.lexsort((keys[firsts], ~has_rate))])
+                <= (room * is_usable).sum() + 8
+            )
             for number in sorted(order[is_needed].tolist(), key=lambda number: -sizes[number]):
                 sums = np.cumsum(room * (is_usable & (room >= sizes[number])))
                 if sums[-1]:

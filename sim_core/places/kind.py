@@ -12,9 +12,8 @@ from ..base.arrays import Bools, Floats, Ints, RandomKeys
 from ..base.clock import TICK_RATE
 from ..base.columns import NONE
 from ..world.world import Hold, World
-from .standing_room import standing_points
 
-_ASIDE_METRES, _ASIDE_SECONDS = (4.0, 9.0), 15.0  # how far off one goes who has nothing to do, and how long for
+_ASIDE_SECONDS = 15.0  # for which one who has nothing to do next may walk out of the way
 
 
 class PlaceKind(ABC):
@@ -42,8 +41,8 @@ class PlaceKind(ABC):
         """
 
 
-def friend_keys(agents: Agents, rows: Ints) -> RandomKeys:
-    """Returns random keys that friends share."""
+def friend_keys(agents: Agents, rows: Ints | slice) -> RandomKeys:
+    """Returns random keys that friends share, so that they decide alike."""
     return np.where(agents.friend_group[rows] == 0, agents.key[rows], agents.friend_group[rows])
 
 
@@ -62,7 +61,9 @@ def set_visit(world: World, rows: Ints, phase: Visit) -> None:
 def draw_stays(world: World, rows: Ints) -> Floats:
     """Returns the seconds that each visitor stays. Friends with the same ticket stay equally long."""
     agents = world.agents
-    keys = random_numbers.joined_keys(friend_keys(agents, rows), (agents.ticket[rows] * TICK_RATE).astype(int))
+    keys = random_numbers.joined_keys(
+        friend_keys(agents, rows), (agents.ticket[rows] * TICK_RATE).astype(int)
+    )
     shortest, longest = world.places.stay[agents.place[rows]].T
     stays = shortest + (longest - shortest) * random_numbers.uniform(keys, "stay")
     return np.where(np.isnan(agents.own_stay[rows]), stays, agents.own_stay[rows])
@@ -100,10 +101,7 @@ def finish(world: World, rows: Ints) -> None:
     was_goal = agents.goal[done] == world.places.entity[places]
     leads_on = (was_goal | (agents.goal[done] == NONE)) & ~agents.is_on_task[done]
     _send_on(world, done[leads_on], places[leads_on])
-    is_idle = (agents.goal[done] == world.places.entity[places]) & was_there & ~agents.is_on_task[done]
-    if len(idle := done[is_idle]):
-        agents.visit_point[idle] = standing_points(world, idle, agents.position[idle], _ASIDE_METRES)
-        agents.aside_until[idle] = world.time + _ASIDE_SECONDS
+    agents.visit_point[done], agents.aside_until[done[was_there]] = np.nan, world.time + _ASIDE_SECONDS
 
 
 def _send_on(world: World, rows: Ints, places: Ints) -> None:

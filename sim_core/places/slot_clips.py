@@ -7,7 +7,7 @@ from ..base import random_numbers
 from ..base.arrays import Ints
 from ..base.clock import TICK_RATE
 from ..scene.imposed_clips import SEATED
-from ..scene.places import PHONE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
+from ..scene.places import LOOKING_AWAY_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
 from ..world.world import World
 
 
@@ -19,7 +19,7 @@ def play_slot_clips(world: World, rows: Ints, *, midway: bool = False) -> None:
         place = world.scene.places[agents.place[row]]
         clips = place.clips or USUAL_CLIPS[place.kind]
         if not place.clips and place.face is not None:
-            clips = tuple(clip for clip in clips if clip not in PHONE_CLIPS)
+            clips = tuple(clip for clip in clips if clip not in LOOKING_AWAY_CLIPS)
         elif not place.clips and place.kind == "seat" and agents.friend_group[row]:
             # Friends have consecutive numbers, so one talks and the next listens.
             clips = (SEATED_TALK_CLIPS[agents.birth_number[row] % 2],)

@@ -10,18 +10,19 @@ from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import dots, xy_lengths
 from ..motion.paths import walk_to
-from ..world.place_queries import place_distances
+from ..world.place_queries import ASKED, place_distances
 from ..world.world import World
 from .choosing import usable_places
 from .kind import PlaceKind, begin, cancel, finish
 from .seats_and_spots import SeatsAndSpots
+from .standing_room import standing_points
 
 KINDS: dict[str, Callable[[World, Ints], PlaceKind]] = {"seat": SeatsAndSpots, "spot": SeatsAndSpots}
 
 # Metres from its goal within which one starts a visit without asking to, and within which it goes on with it.
 _DRAWN_IN, _KEPT = 2.0, 12.0
 _TOWARDS = 0.7  # a cosine
-_AT_POINT = 0.3  # metres
+_ASIDE, _AT_POINT = (4.0, 9.0), 0.3  # metres
 _STROLLING = 0.8  # of one's speed
 
 
@@ -53,7 +54,9 @@ class Visits:
             if len(some := np.flatnonzero(self._kind_of[places] == number)):
                 is_placed[some] = kind.fill(rows[some], places[some])
         cancel(world, rows[~is_placed])
-        agents.goal[rows[is_placed]] = agents.visit_goal[rows[is_placed]] = world.places.entity[places[is_placed]]
+        agents.goal[rows[is_placed]] = agents.visit_goal[rows[is_placed]] = world.places.entity[
+            places[is_placed]
+        ]
         agents.standing[rows[is_placed]] = True
         return int(is_placed.sum())
 
@@ -65,7 +68,9 @@ class Visits:
         wanted = self._wanted_places(goals, is_free)
         self._end_unwanted(wanted, goals)
         agents.done_place[(agents.done_place != wanted) & (agents.done_place != goals)] = NONE
-        self._begin(np.flatnonzero((agents.place == NONE) & (wanted != NONE) & (wanted != agents.done_place)), wanted)
+        self._begin(
+            np.flatnonzero((agents.place == NONE) & (wanted != NONE) & (wanted != agents.done_place)), wanted
+        )
         self._step_aside(is_free)
         agents.asked_place[:] = NONE
         kinds = self._kind_of[agents.place]
@@ -81,13 +86,18 @@ class Visits:
         That is the one that its brain asked for, or else its goal if it is near that and wishes for no other way.
         """
         world, agents, layout = self._world, self._world.agents, self._world.places
-        wanted = np.where(agents.standing & is_free, agents.asked_place, NONE)
+        wanted = np.where((agents.distance_left == ASKED) & is_free, agents.asked_place, NONE)
         rows = np.flatnonzero((wanted == NONE) & (goals != NONE) & is_free & (agents.visit < Visit.ENTERING))
         rows = rows[goals[rows] != agents.done_place[rows]]
-        offsets, desired = (layout.center[goals[rows]] - agents.position[rows])[:, :2], agents.desired_velocity[rows]
+        offsets, desired = (
+            (layout.center[goals[rows]] - agents.position[rows])[:, :2],
+            agents.desired_velocity[rows],
+        )
         reach = np.where(agents.place[rows] == goals[rows], _KEPT, _DRAWN_IN)
         is_drawn = dots(offsets, desired) >= _TOWARDS * xy_lengths(offsets) * xy_lengths(desired)
-        is_drawn = (is_drawn | agents.standing[rows]) & (xy_lengths(offsets) < layout.extent[goals[rows]] + reach)
+        is_drawn = (is_drawn | agents.standing[rows]) & (
+            xy_lengths(offsets) < layout.extent[goals[rows]] + reach
+        )
         if len(rows := rows[is_drawn]):
             rows = rows[place_distances(world, rows, goals[rows]) < reach[is_drawn]]
             wanted[rows], agents.visit_speed[rows] = goals[rows], agents.properties["speed"][rows]
@@ -100,7 +110,9 @@ class Visits:
         has_new_goal = is_visiting & (agents.goal != agents.visit_goal) & (goals != agents.place)
         agents.must_leave |= is_in & has_new_goal
         agents.visit_goal[:] = agents.goal
-        cancel(self._world, np.flatnonzero(is_visiting & ~is_in & (wanted != agents.place) & ~agents.must_leave))
+        cancel(
+            self._world, np.flatnonzero(is_visiting & ~is_in & (wanted != agents.place) & ~agents.must_leave)
+        )
 
     def _begin(self, rows: Ints, wanted: Ints) -> None:
         """Starts visits. One who may not use its place, or cannot get there, is done with it at once."""
@@ -115,8 +127,10 @@ class Visits:
         world, agents = self._world, self._world.agents
         if len(rows := np.flatnonzero(agents.aside_until > world.time)):
             goes_on = agents.standing[rows] & is_free[rows] & (agents.done_place[rows] != NONE)
-            goes_on &= xy_lengths(agents.visit_point[rows] - agents.position[rows]) > _AT_POINT
+            goes_on &= ~(xy_lengths(agents.visit_point[rows] - agents.position[rows]) < _AT_POINT)
             agents.aside_until[rows[~goes_on]], rows = -np.inf, rows[goes_on]
+            if len(new := rows[np.isnan(agents.visit_point[rows, 0])]):
+                agents.visit_point[new] = standing_points(world, new, agents.position[new], _ASIDE)
             walk_to(world, rows, agents.visit_point[rows], _STROLLING * agents.properties["speed"][rows])
 
 

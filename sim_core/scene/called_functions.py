@@ -13,10 +13,15 @@ def chooses_places(scene: Scene, emitter: Emitter) -> bool:
 
 
 def walks_paths(scene: Scene) -> bool:
-    """Returns whether any agent may need a path of its own: to a place, or to a point."""
+    """Returns whether any agent may need a path of its own: to a place or a point, or for an alarm or a note."""
     roots = {emitter.brain for emitter in scene.emitters}
-    code = [*(text for root in roots for text in _code_of(scene, root)), *(d.perform for d in scene.directions)]
-    return bool(scene.places) or _is_called("walk_to", code)
+    code = [
+        *(text for root in roots for text in _code_of(scene, root)),
+        *(d.perform for d in scene.directions),
+    ]
+    has_alarms = any(control.kind == "alarm" for control in scene.controls)
+    has_notes = any(direction.is_note for direction in scene.directions)
+    return bool(scene.places) or has_alarms or has_notes or _is_called("walk_to", code)
 
 
 def _is_called(pattern: str, code: Iterable[str]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from .controls import Alarm
 from .model import Emitter, Scene
+from .places import SEATED_TALK_CLIPS, USUAL_CLIPS
 from .played_clips import clips_played_in
 from .sub_brains import brain_hierarchy
 
@@ -40,14 +41,18 @@ def clips_imposed_on(scene: Scene, emitter: Emitter, *, only_needed: bool = Fals
     brains = [brain_hierarchy(scene.brains, root) for root in roots]
     zones = [control for control in scene.controls if control.kind == "zone"]
     yield from clips_played_in([brains, scene.events, scene.directions, zones])
-    for place in scene.places:
-        if scene.emitters.index(emitter) in scene.emitters_in(place.used_by):
-            yield from clips_of_place(place.kind, place.clips)
+    groups = {"agents", emitter.name, *emitter.groups}
+    for kind, clips, used_by in dict.fromkeys(
+        (place.kind, place.clips, place.used_by) for place in scene.places
+    ):
+        if not used_by or groups.intersection(used_by):
+            yield from clips_of_place(kind, clips)
 
 
 def clips_of_place(kind: str, clips: Sequence[str]) -> list[str]:
     """Returns the clips that a place may impose, given those that it names."""
-    return [*_CLIPS_OF_KINDS.get(kind, ()), *clips]
+    usual = (*USUAL_CLIPS.get(kind, ()), *(SEATED_TALK_CLIPS if kind == "seat" else ()))
+    return [*_CLIPS_OF_KINDS.get(kind, ()), *(clips or usual)]
 
 
 def watching_clips(response: str, clip: str | None) -> tuple[str, ...]:

@@ -21,6 +21,13 @@ PLACE_KINDS = {
 }
 # Seconds, by kind, at a place that gives no stay.
 DEFAULT_STAYS = {"seat": Range(20, 60), "queue": Range(4, 8), "chat": Range(15, 45), "spot": Range(8, 20)}
+# The library's clips, by kind, at a place that names none. Each visitor draws one.
+USUAL_CLIPS = {
+    "seat": ("Seated Idle", "Seated Idle", "Seated Phone"),
+    "spot": ("Idle", "Arms Folded", "Hands On Hips", "Look Around", "Phone"),
+}
+SEATED_TALK_CLIPS = ("Seated Talk", "Seated Listen")  # for friends
+LOOKING_AWAY_CLIPS = ("Seated Phone", "Phone", "Look Around")  # not for those who face something
 SEAT_HEIGHTS = Range(0.1, 1.5)  # metres
 
 

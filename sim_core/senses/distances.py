@@ -12,6 +12,7 @@ from ..language.call import Call
 from ..language.registry import Registry
 from ..navigation.route_planner import RouteVectors
 from ..spatial.grid import QUERY_BUFFER_SIZE, STANDING, Grid, X, Y, query_grid
+from ..world.place_queries import have_arrived, place_distances
 from ..world.target_queries import next_route_legs, target_distances
 from ..world.world import World
 
@@ -29,7 +30,16 @@ def register(registry: Registry) -> None:
     @registry.sense("distance", "number", entity="entity")
     def distance_to_entity(call: Call, entities: Ints) -> Floats:
         """Metres to an entity's centre: along the ground, or in space if the caller is aloft. To a target
-        it is measured to the edge, and is 0 inside. None is 1,000,000 km away."""
+        it is measured to the edge, and is 0 inside; to a place, to its nearest part. None is 1,000,000 km away."""
+        places, rows = _places_among(call, entities)
+        if len(rows) == call.count:
+            return place_distances(call.world, call.rows, places)
+        distances = distance_to_other(call, entities)
+        if len(rows):
+            distances[rows] = place_distances(call.world, call.rows[rows], places)
+        return distances
+
+    def distance_to_other(call: Call, entities: Ints) -> Floats:
         world = call.world
         if not world.agents.has_non_walkers and (world.targets.only_targets(entities) == NONE).all():
             positions = world.snapshot.position.take(world.snapshot.slots(entities), axis=0)
@@ -78,8 +88,14 @@ def register(registry: Registry) -> None:
     @registry.for_agents.sense("arrived", "boolean", entity="entity")
     def arrived(call: Call, entities: Ints) -> Bools:
         """True at the entity's centre, beside it if it is an agent, or when held up by those who stand
-        there with it as their goal. Aloft, it is true within half a metre."""
+        there with it as their goal. Aloft, it is true within half a metre. At a place, it is true once it stays."""
         world, is_there = call.world, np.zeros(call.count, bool)
+        places, visitors = _places_among(call, entities)
+        if len(visitors):
+            is_there[visitors] = have_arrived(world, call.rows[visitors], places)
+            if len(others := np.delete(np.arange(call.count), visitors)):
+                is_there[others] = arrived(call.subset(others), entities[others])
+            return is_there
         if call.is_aloft.any():
             is_there = call.is_aloft & (distance_to_entity(call, entities) < _ARRIVAL_ALOFT)
         is_near = xy_lengths(offsets_to_entity(call, entities, stop_short=True)) < _ARRIVAL_RADIUS
@@ -98,6 +114,15 @@ def register(registry: Registry) -> None:
     def arrived_at_point(call: Call, point: Floats) -> Bools:
         """True within 20 cm of the point, or within half a metre if the caller is aloft."""
         return distance_to_point(call, point) < np.where(call.is_aloft, _ARRIVAL_ALOFT, _ARRIVAL_RADIUS)
+
+
+def _places_among(call: Call, entities: Ints) -> tuple[Ints, Ints]:
+    """Returns the places among the entities of agents on foot, and which of the callers those belong to."""
+    if not (call.world.scene.places and isinstance(call.table, Agents)):
+        return entities[:0], entities[:0]
+    places = call.world.places.index_of(entities)
+    rows = np.flatnonzero((places != NONE) & ~call.is_aloft)
+    return places[rows], rows
 
 
 def offsets_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Floats:

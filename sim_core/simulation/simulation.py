@@ -34,6 +34,8 @@ from ..motion.on_foot import only_on_foot
 from ..motion.right_of_way import give_right_of_way
 from ..motion.spawn_clearing import clear_spawn_points
 from ..motion.wall_avoidance import steer_round_walls
+from ..places.first_frame import FirstFrame
+from ..places.visits import apply_holds, visits_of
 from ..recording.recording import DebugDetails, Recording
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
@@ -77,6 +79,7 @@ class Simulation:
         self._readings: Readings = {}
         self.findings = placement_findings(self._world)
         self.warnings = tuple(map(str, (*compiled.problems, *self.findings)))
+        self._first_frame = FirstFrame(self._world, visits_of(self._world)) if scene.places else None
         self._ticks = range(self._world.tick, tick_at((scene.frames - 1) / scene.fps) + 1)
         self.timings: dict[str, float] = defaultdict(float)  # seconds spent in each pass
 
@@ -127,6 +130,8 @@ class Simulation:
     def _add_newborn(self, world: World) -> None:
         with self._pass("births"):
             population.give_birth(world)
+            if self._first_frame:
+                self._first_frame.add_early_births()
             self._keys.write()
             population.apply_mapped_properties(world)
             for crowd in self._locked_crowds:
@@ -145,6 +150,8 @@ class Simulation:
             update_goals(world)
             launch_newborn(world)
         with self._pass("births"):
+            if self._first_frame:
+                self._first_frame.fill()
             if make_room(world, self._reserved):
                 population.apply_mapped_properties(world)
         with self._pass("neighbours"):
@@ -174,6 +181,9 @@ class Simulation:
             self._machine.think(self._directions.held_in_state())
         with self._pass("direction"):
             self._directions.after_thinking()
+        if world.scene.places:
+            with self._pass("places"):
+                visits_of(world).advance()
         with self._pass("removals"):
             population.mark_arrivals(world)
             for crowd in self._locked_crowds:
@@ -196,6 +206,7 @@ class Simulation:
         with only_on_foot(world) as anybody:
             if anybody:
                 self._walk(world)
+        apply_holds(world)
         with self._pass("flight"):
             land_and_take_off(world)
         with self._pass("clips"):

@@ -8,6 +8,8 @@ from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from .world import World
 
+ASKED = -1e-9  # the `distance_left` of one whose last wish was for a place
+
 
 def ask_for_places(world: World, rows: Ints, places: Ints, speeds: Floats) -> None:
     """Notes that agents want to go to places. Like a wish, it lasts one tick, and a later wish replaces it."""
@@ -15,12 +17,15 @@ def ask_for_places(world: World, rows: Ints, places: Ints, speeds: Floats) -> No
     agents.asked_place[rows], agents.visit_speed[rows] = places, speeds
     agents.has_finished[rows[agents.done_place[rows] != places]] = False
     agents.clear_desired_velocity(rows)
+    agents.distance_left[rows] = ASKED
 
 
 def have_arrived(world: World, rows: Ints, places: Ints) -> Bools:
     """Returns who has settled at a place or is done with it. A task to go there lasts for the whole stay."""
     agents = world.agents
-    is_there = (agents.place[rows] == places) & (agents.visit[rows] >= Visit.STAYING) & ~agents.is_on_task[rows]
+    is_there = (
+        (agents.place[rows] == places) & (agents.visit[rows] >= Visit.STAYING) & ~agents.is_on_task[rows]
+    )
     return is_there | (agents.done_place[rows] == places)
 
 
@@ -30,7 +35,9 @@ def place_distances(world: World, rows: Ints, places: Ints) -> Floats:
     away = np.flatnonzero((agents.place[rows] != places) | (agents.visit[rows] < Visit.ENTERING))
     if len(away):
         positions = agents.position[rows[away]]
-        distances[away] = xy_lengths(world.places.mark[world.places.nearest_marks(places[away], positions)] - positions)
+        distances[away] = xy_lengths(
+            world.places.mark[world.places.nearest_marks(places[away], positions)] - positions
+        )
     return distances
 
 

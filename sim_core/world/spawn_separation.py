@@ -42,6 +42,8 @@ def make_room(world: World, reserved: ReservedPlaces) -> bool:
     """
     agents, count = world.agents, len(world.agents)
     rows = np.flatnonzero(agents.state == NONE)
+    if agents.has_places:
+        rows = rows[agents.place[rows] == NONE]
     coming = [births.agents for births in reserved.within(_RESERVED_SECONDS)] if len(rows) else []
     if len(rows) and not coming:
         rows = rows[_may_lack_room(world, rows)]

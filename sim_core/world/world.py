@@ -29,6 +29,7 @@ from ..environment.solids.queries import ColliderQuery
 from ..environment.targets import Targets
 from ..navigation.nav_layers import NavLayer, build_nav_layers
 from ..spatial.grid import Grid
+from .place_layout import PlaceLayout
 from .wall_levels import wall_levels
 
 
@@ -53,6 +54,15 @@ class Carry(NamedTuple):
 
     def without(self, rows: Ints) -> "Carry":
         return Carry._make(column[~np.isin(self.rows, rows)] for column in self)
+
+
+class Hold(NamedTuple):
+    """Agents whom a place puts at these points when this tick ends. Unlike the carried, nobody dodges them."""
+
+    rows: Ints
+    points: Floats  # n x 2 for those who keep their height, or n x 3
+    headings: Floats
+    starts: Floats  # where they were
 
 
 class SavedWorld(NamedTuple):
@@ -96,6 +106,10 @@ class World:
             self._added_to_locks += (index.first_agents[source.index] + source.roster.numbers).tolist()
         self.playback = Playback(index)
         self._group_cache: GroupCache = {}
+        if scene.places:
+            layers = [self.nav_layers[layer] for layer in (0, *self._layer_of_emitter)]
+            self.places = PlaceLayout(index, self.agent_sources, layers)
+        self.place_visits: object = None  # see `visits_of` in places/visits.py
 
         # Lasting from tick to tick. Each of these is also in `SavedWorld`.
         nobody = np.zeros(0, np.int64)
@@ -112,6 +126,7 @@ class World:
         # Of one tick. The three calls at the end fill in those that have no value here.
         self.spawns: list[SpawnRequest] = []
         self.carries: list[Carry] = []
+        self.holds: list[Hold] = []
         self.trapped: Ints = nobody  # the rows of those inside a zone that should keep them out
         self.grid: Grid  # of the agents on foot
         self._inactive_zones: frozenset[str]

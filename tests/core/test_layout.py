@@ -26,7 +26,7 @@ SOURCES = [
 # A package may import only those that are listed before it.
 CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
-    *("agents", "emitters", "animation", "world", "language", "senses", "motion"),
+    *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places"),
     *("features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
 )
 ADDON = (

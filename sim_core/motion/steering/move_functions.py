@@ -12,6 +12,7 @@ from ...base.vectors import forward_of, unit, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
 from ...senses import distances
+from ...world.place_queries import ask_for_places
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _BRAKING_ALOFT = 1.5
@@ -28,22 +29,22 @@ def register(registry: Registry) -> None:
     @action("seek", entity="entity", speed="number")
     def seek_entity(call: Call, entities: Ints, speed: Floats) -> None:
         """Wishes to head there: to a target, by a route. A wish lasts one tick, and the last one counts."""
-        _go_to_entity(call, entities, speed, stop_there=False)
+        go_to_entity(call, entities, speed, stop_there=False)
 
     @action("seek", point="vector", speed="number")
     def seek_point(call: Call, point: Floats, speed: Floats) -> None:
         """The same, to a point."""
-        _go_to_point(call, point, speed, stop_there=False)
+        go_to_point(call, point, speed, stop_there=False)
 
     @action("arrive", entity="entity", speed="number")
     def arrive_at_entity(call: Call, entities: Ints, speed: Floats) -> None:
         """Like `seek`, slowing to a stop there, or beside an agent."""
-        _go_to_entity(call, entities, speed, stop_there=True)
+        go_to_entity(call, entities, speed, stop_there=True)
 
     @action("arrive", point="vector", speed="number")
     def arrive_at_point(call: Call, point: Floats, speed: Floats) -> None:
         """The same, at a point."""
-        _go_to_point(call, point, speed, stop_there=True)
+        go_to_point(call, point, speed, stop_there=True)
 
     @action("face", entity="entity")
     def face_entity(call: Call, entities: Ints) -> None:
@@ -59,7 +60,9 @@ def register(registry: Registry) -> None:
     def flee_from_entity(call: Call, entities: Ints, speed: Floats) -> None:
         """Wishes to get away from it, along any wall that is in the way. From None, it wishes nothing."""
         snapshot, exists = call.world.snapshot, entities != NONE
-        flee_from_point(call.subset(exists), snapshot.position[snapshot.slots(entities[exists])], speed[exists])
+        flee_from_point(
+            call.subset(exists), snapshot.position[snapshot.slots(entities[exists])], speed[exists]
+        )
 
     @action("flee_from", point="vector", speed="number")
     def flee_from_point(call: Call, point: Floats, speed: Floats) -> None:
@@ -75,7 +78,7 @@ def register(registry: Registry) -> None:
         call.wish(np.zeros(3), 0.0)
 
 
-def _go_to_point(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -> None:
+def go_to_point(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -> None:
     _walk_along(call, distances.offsets_to_point(call, point), speed, stop_there=stop_there)
     if call.agents.has_non_walkers:
         aloft = call.subset(call.is_aloft)
@@ -90,7 +93,7 @@ def _fly_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool) 
     call.wish(unit(vectors) * speed[:, None], distance)
 
 
-def _go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
+def go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
     """Sends the callers to entities: along a route on foot, queuing at the end and at closed doors."""
     if call.agents.has_non_walkers and (is_aloft := call.is_aloft).any():
         aloft = call.subset(is_aloft)
@@ -100,6 +103,11 @@ def _go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool
             return
         call, entities, speed = call.subset(~is_aloft), entities[~is_aloft], speed[~is_aloft]
     world = call.world
+    if world.scene.places and (is_place := (places := world.places.index_of(entities)) != NONE).any():
+        ask_for_places(world, call.rows[is_place], places[is_place], speed[is_place])
+        if is_place.all():
+            return
+        call, entities, speed = call.subset(~is_place), entities[~is_place], speed[~is_place]
     vectors, is_routed, is_blocked = distances.route_offsets(call, entities, stop_short=stop_there)
     if stop_there:
         # Behind those who have arrived, it has no farther to go.
