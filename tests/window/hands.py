@@ -76,10 +76,10 @@ def click(offset, kind="UI", ui_type="VIEW_3D"):
     yield from xdotool("click", 1)
 
 
-def _under_the_mouse():
+def under_the_mouse(kind="UI", ui_type="VIEW_3D"):
     """The call of a button, or the path of a field."""
     manager = bpy.context.window_manager
-    with bpy.context.temp_override(window=window(), area=area(), region=region("UI")):
+    with bpy.context.temp_override(window=window(), area=area(ui_type), region=region(kind, ui_type)):
         for copy in (bpy.ops.ui.copy_python_command_button, bpy.ops.ui.copy_data_path_button):
             if copy.poll():
                 copy()
@@ -92,11 +92,11 @@ def find_button(call, across=LEFT):
     yield 0.5
     for down in (*_last_found.get(call, ()), *range(40, region("UI").height, _ROW)):
         yield from point_at("UI", (across, down), pause=0.02)
-        if call in _under_the_mouse():
+        if call in under_the_mouse():
             # The window may have been a move behind.
             for spot in ((across, down), (across, down - _ROW)):
                 yield from point_at("UI", spot)
-                if call in _under_the_mouse():
+                if call in under_the_mouse():
                     _last_found[call] = [spot[1]]
                     return spot
     raise LookupError(f"The sidebar has no button for {call}")
