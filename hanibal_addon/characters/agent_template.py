@@ -89,14 +89,15 @@ def make_agent_template(
     All new data is added to `created`: its clips' actions when they are first used, and the rest at once.
     """
     settings, metres = settings_of(character).character, metres_per_unit(scene)
-    needed = clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
     imposed = imposed_set(character, needs.imposed)
-    needed += [clip for name, clip in imposed.clips.items() if all(each.name != name for each in needed)]
+    needed = imposed.added_to(
+        clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
+    )
     analysis = yield from cached_analysis_steps(character, scene, needed, created)
     clips, gestures, skeleton = {}, {}, None
     if analysis.clips:
         yield 1
-        skeleton = skeleton_of(analysis, character, needs.gestures, metres)
+        skeleton = skeleton_of(analysis, character, needs.gestures, metres, imposed.seated)
         yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)

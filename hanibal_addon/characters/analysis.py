@@ -16,6 +16,7 @@ from bpy.types import ID, Armature, Object, Scene
 from mathutils import Matrix
 
 from ...sim_core.animation.analysis.root_motion import StandingRig
+from ...sim_core.animation.analysis.seat_measures import SeatFlesh
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of, digest_of_data
@@ -69,6 +70,7 @@ class CharacterAnalysis:
     scale: float  # from the modelled height to the chosen one
     facing: float  # of the original, in radians from +X
     slots: SlotReport
+    flesh: SeatFlesh | None  # None unless it is a humanoid
     skeletons: dict[bytes, Skeleton]  # a cache, which lasts as long as what was measured
 
     @property
@@ -237,9 +239,8 @@ class _CharacterCopy:
             props.hands_with_choices(self._originals, self._listed),
             -math.atan2(fit[1, 0], fit[0, 0]),
         )
-        return Measurements(
-            stand, pose, processed, hands, scale, facing, mapping.report, poser.state(armatures), {}
-        ), armatures
+        body, state = (mapping.report, mapping.seat_flesh()), poser.state(armatures)
+        return Measurements(stand, pose, processed, hands, scale, facing, *body, state, {}), armatures
 
     def analysis(
         self, measured: Measurements, armatures: list[Armature], errors: dict[str, str]
@@ -256,6 +257,7 @@ class _CharacterCopy:
             scale=measured.scale,
             facing=measured.facing,
             slots=measured.slots,
+            flesh=measured.flesh,
             skeletons=measured.skeletons,
         )
 

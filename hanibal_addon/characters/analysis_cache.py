@@ -14,6 +14,7 @@ from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.root_motion import StandingRig
+from ...sim_core.animation.analysis.seat_measures import SeatFlesh
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of_data
@@ -39,6 +40,7 @@ class Measurements(NamedTuple):
     scale: float
     facing: float
     slots: SlotReport
+    flesh: SeatFlesh | None
     poser_state: PoserState
     skeletons: dict[bytes, Skeleton]  # the last that was built from these, by a digest of its options
 

@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.sampled_rig import SampledRig
+from ...sim_core.animation.analysis.seat_measures import SeatFlesh, seat_flesh
 from ...sim_core.animation.retargeting.body import Body
 from ...sim_core.animation.retargeting.body_shape import BodyShape
 from ...sim_core.animation.retargeting.body_tree import RestRig
@@ -20,7 +21,7 @@ from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts, decompose
 from ..blender.geometry import read_array
-from ..blender.stubs import armature_data
+from ..blender.stubs import armature_data, not_none
 from ..evaluation import bulk_checksums
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
@@ -107,6 +108,13 @@ class BodyMapping:
             Leg(slots[hip], slots[knee], slots.get(ankle), slots.get(toe)) for hip, knee, ankle, toe in names
         ]
         return legs if all(self._body.rest.rig.is_under[leg.knee, leg.hip] for leg in legs) else []
+
+    def seat_flesh(self) -> SeatFlesh | None:
+        """Returns the parts of a humanoid's mesh that matter on a seat, or None for any other body."""
+        if not self._body or self.report.kind != HUMANOID:
+            return None
+        rest = self._body.rest
+        return seat_flesh(rest.rig, rest.pose, not_none(rest.weights), self._body.slots, rest.is_skinned)
 
     def shape(self, fit: Floats) -> BodyShape:
         """Returns the body at the size to which `fit` takes the copy. Raises if it is unmapped."""

@@ -104,7 +104,8 @@ def _playing_library_clip(clip: ClipSettings, name: str) -> ClipSettings:
     return replace(clip, library_clip=name, is_borrowed=True, play=play, motion=motion)
 
 
-def _lent_clip(name: str, library_clip: str, role: str = "NONE") -> ClipSettings:
+def lent_clip(name: str, library_clip: str, role: str = "NONE") -> ClipSettings:
+    """Returns the settings that play a built-in clip under this name."""
     return _playing_library_clip(ClipSettings(name, cast(Action, None), None, role), library_clip)
 
 
@@ -153,20 +154,20 @@ def _stand_in_for(name: str, character: Object) -> ClipSettings | None:
     """Returns the built-in clip of this name for a humanoid, unless it has its own by another name."""
     found, rows = library_clip_named(name), clip_rows(character)
     listed = next((row for row in rows if normalize_name(row.name) == name), None)
-    if not (listed or (found and _may_use_library(character))):
+    if not (listed or (found and may_use_library(character))):
         return None
     meant = {each.casefold() for each in (found, *library_index()[found].aliases)} if found else set()
     for row in own_rows(character):
         if meant & _folded_names(row) or (row.role != "NONE" and row.role == name.upper()):
             return read_clip_row(row, name)
-    return read_clip_row(listed) if listed else _lent_clip(name, found or "")
+    return read_clip_row(listed) if listed else lent_clip(name, found or "")
 
 
 def _folded_names(row: HanibalClip) -> set[str]:
     return {normalize_name(text).casefold() for text in (row.name, row.alias)}
 
 
-def _may_use_library(character: Object) -> bool:
+def may_use_library(character: Object) -> bool:
     return settings_of(character).character.use_library and is_humanoid_character(character)
 
 
@@ -191,9 +192,9 @@ def clips_to_bake(character: Object, names: set[str], *, goes_aloft: bool) -> li
     """Returns the clips that have a role, those with these names, and those that State Clips name."""
     rows = clip_rows(character)
     clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
-    if not any(row.role != "NONE" for row in rows) and _may_use_library(character):
+    if not any(row.role != "NONE" for row in rows) and may_use_library(character):
         clips = {
-            name: _lent_clip(name, name, role) for role in LIBRARY_ROLES for name in [library_clip_for(role)]
+            name: lent_clip(name, name, role) for role in LIBRARY_ROLES for name in [library_clip_for(role)]
         }
     on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
     clips = clips if goes_aloft else on_foot or clips
@@ -235,7 +236,7 @@ def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -
 
 def has_word(name: str, words: str) -> bool:
     """Tells whether a name such as "FastWalk_01" has any of these space-separated words."""
-    return not set(words.split()).isdisjoint(_words_in(name))
+    return not set(words.split()).isdisjoint(words_in(name))
 
 
 def is_gait_name(name: str) -> bool:
@@ -249,7 +250,7 @@ def best_named(rows: Sequence[HanibalClip], words: str, used_actions: set[Action
     lesser = _LESSER_WORDS - ({"idle"} if ranked[0] in ("idle", "sit") else set())
 
     def rank(row: HanibalClip) -> tuple[bool, bool, int, int]:
-        found = _words_in(row.name)
+        found = words_in(row.name)
         # A word that merely may mean the same, such as "standing", comes last.
         sureness = min(ranked.index(word) for word in found if word in ranked) // 2
         return row.action not in used_actions, not lesser.isdisjoint(found), sureness, len("".join(found))
@@ -257,5 +258,5 @@ def best_named(rows: Sequence[HanibalClip], words: str, used_actions: set[Action
     return min((row for row in rows if has_word(row.name, words)), key=rank, default=None)
 
 
-def _words_in(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...sim_core.animation.analysis.gesture_masks import gesture_mask, limb_sides
 from ...sim_core.animation.analysis.sampled_rig import joint_positions
+from ...sim_core.animation.analysis.seat_measures import measure_seating
 from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonOptions, build_skeleton
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Bools
@@ -20,9 +21,12 @@ _COINCIDENT = 1e-4  # of the character's height: bones that stay this close coun
 
 
 def skeleton_of(
-    analysis: CharacterAnalysis, character: Object, gestures: Collection[str], metres: float
+    analysis: CharacterAnalysis, character: Object, gestures: Collection[str], metres: float, seated: str = ""
 ) -> Skeleton:
-    """Returns the skeleton of a character that has clips, of which those named also play as gestures."""
+    """Returns the skeleton of a character that has clips, of which those named also play as gestures.
+
+    `seated` is its loop on a seat, if it may have to sit.
+    """
     settings, rig = settings_of(character).character, analysis.stand.rig
     is_upper, heads, masks = _upper_body_mask(analysis), _head_joints(analysis), {}
     if gestures and not is_upper.any():
@@ -47,21 +51,30 @@ def skeleton_of(
         location_frames=(pose @ np.linalg.pinv(compose(analysis.poser.base)))[:, :3, :3],
         pose=pose,
     )
-    if (key := digest_of_data(options)) not in analysis.skeletons:
+    if (key := digest_of_data((options, seated))) not in analysis.skeletons:
         clips = {
             name: ClipPoses(
                 in_metres @ clip.poses, clip.is_down, None if clip.travel is None else clip.travel * metres
             )
             for name, clip in analysis.clips.items()
         }
+        if seated and analysis.flesh:
+            poses, is_lent = (
+                [clip.poses for clip in clips.values()],
+                analysis.clips[seated].draft.clip.library_clip,
+            )
+            body = analysis.flesh, analysis.stand.anatomy, rig.height * metres
+            options = options._replace(
+                seating=measure_seating(*body, poses, list(clips).index(seated), is_lent=bool(is_lent))
+            )
         analysis.skeletons.clear()
         analysis.skeletons[key] = build_skeleton(rig, analysis.stand.anatomy, clips, options)
     return analysis.skeletons[key]
 
 
 def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
-    """Returns each joint and property that foot locking or gaze may add to."""
-    legs, neck = skeleton.legs, skeleton.neck
+    """Returns each joint and property that foot locking, a seat or gaze may add to."""
+    legs, neck = skeleton.legs or skeleton.sitting_legs, skeleton.neck
     turned, moved = [*neck.heads, neck.neck] if neck else [], []
     if legs:
         turned += [*legs.hip, *legs.knee, *legs.ankle]
@@ -71,6 +84,9 @@ def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
             if knee not in skeleton.path_to(ankle)
         ]
         moved.append(skeleton.path_to(legs.hip[0])[0])
+    if skeleton.seating:
+        arms, moved = skeleton.seating.arms, moved + skeleton.tops
+        turned += [*arms.shoulder, *arms.elbow, *arms.wrist] if arms else []
     rotations = {(int(joint), "rotation_quaternion") for joint in turned if joint is not None}
     return rotations | {(int(joint), "location") for joint in moved}
 

@@ -167,6 +167,9 @@ class Recording:
     phase = _channel_property("phase", "Cycles of the clip; the fraction is how far through it the agent is.")
     gesture_phase = _channel_property("gesture_phase", "Cycles of the gesture, as `phase` is of the clip.")
     blend = _channel_property("blend", "Seconds that a brain asks a change of clip to take; 0 for the usual.")
+    seat = _channel_property(
+        "seat", "frames x agents x 3: its seat's height, and how far ahead it sits and stands."
+    )
     gaze = _channel_property("gaze", "frames x agents x 3: from its position to what it looks at, or zero.")
 
     @property

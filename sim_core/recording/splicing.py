@@ -30,6 +30,7 @@ class RecordedMotion:
     gesture_phase: Floats
     blend: Floats
     gaze: Floats
+    seat: Floats
     mode: Ints  # as it is stored
     support: Ints
     pitch: Floats

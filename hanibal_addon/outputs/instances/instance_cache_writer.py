@@ -1,6 +1,7 @@
 """Writes a recording as an instance cache and the object that plays it, which is not yet in any scene."""
 
 from collections.abc import Generator
+from contextlib import nullcontext
 from pathlib import Path
 
 import bpy
@@ -12,7 +13,8 @@ from ....sim_core.agents.heights import STAND_IN_HEIGHT
 from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
 from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet
 from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
-from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows
+from ....sim_core.animation.instancing.seated_instances import InstanceSeats
+from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows, seat_rows
 from ....sim_core.animation.playback.layers import blank_layers
 from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
@@ -190,12 +192,19 @@ class InstanceCacheWriter:
             blends, counts = yield from find_distinct_poses(self._shot.scene, recording, is_wanted, pose)
         else:
             blends, counts = InstancePoses(blank_layers(1), np.ones(1)), np.array([lives.length.sum()])
+        columns, sizes = (
+            InstanceRows(self.position, self._per_row[HEADING], pose),
+            recording.size[lives.agent],
+        )
+        rows, seats = self._row_mask(selected), None
+        if template.clips and recording.storage.has_channel("seat"):
+            seats = InstanceSeats(columns, seat_rows(recording, self.lives), lives, sizes, rows)
+            blends, counts = seats.split_poses(template.skeleton, blends, counts, recording.clip_names)
         blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
         request = PoseRequest(
             name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
         library = yield from build_pose_library(template, request, self._scene, self._materials)
-        rows = self._row_mask(selected)
         pose[rows] = library.clusters.nearest[pose[rows]]
         for piece in library.pieces:
             owners = selected.copy()
@@ -204,15 +213,17 @@ class InstanceCacheWriter:
         if doubles := template.variation.doubles:
             states = channel_rows(recording, self.lives, "state").astype(np.int32)
             shown = np.array(list(map(template.variation.double_in, recording.state_names)), np.int32)[states]
-            rows &= shown != NONE
+            rows = rows & (shown != NONE)
             pose[rows] = -1 - shown[rows]
             for double in np.unique(shown[rows]).tolist():
                 for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
                     self._add_piece(piece, selected, double)
         if library.feet:
-            height, sizes = template.description["height"], recording.size[lives.agent]
-            columns = InstanceRows(self.position, self._per_row[HEADING], pose)
-            yield from hold_feet(columns, lives, sizes, library.feet, library.clusters.alternatives, height)
+            height, alternatives = template.description["height"], library.clusters.alternatives
+            with seats.kept_in_place(recording.fps) if seats else nullcontext():
+                yield from hold_feet(columns, lives, sizes, library.feet, alternatives, height)
+        if seats:
+            seats.shift_on_to_seats(library.seats)
 
     def _with_shape_keys(
         self, template: AgentTemplate, selected: Bools, blends: InstancePoses, counts: Ints

@@ -16,6 +16,12 @@ from ....sim_core.animation.instancing.pose_clustering import (
     poses_to_sample,
 )
 from ....sim_core.animation.instancing.pose_steps import PosedFeet, ankle_moves, fit_steps, stride_spread
+from ....sim_core.animation.instancing.seated_instances import (
+    PosedSeats,
+    fit_poses_to_seats,
+    seat_count,
+    seat_features,
+)
 from ....sim_core.animation.performance.correction_keys import correction_curves
 from ....sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
 from ....sim_core.animation.playback.layers import GESTURES_A, Layers
@@ -39,6 +45,7 @@ from .shape_collector import PosedPiece
 _MAX_POSES, _MIN_POSES = 1600, 12
 _POSES_PER_CLIP, _POSES_PER_GESTURE, _SUFFICIENT_POSES = 120, 240, (240, 800)
 _POSES_PER_SPREAD = 2000  # which is 20 more for each percent by which strides differ
+_POSES_PER_SEAT, _MOST_FOR_SEATS = 80, 800
 _SHAPE_KEY_FACTOR = 3
 _POSES_TO_HOLD_FEET = 120  # with fewer, holding a foot would shake the body too much
 _TRIAL_POSES, _COARSE_TRIAL_POSES = 6, 2
@@ -64,6 +71,7 @@ class PoseLibrary(NamedTuple):
     pieces: list[PosedPiece]  # what the groups of parts draw
     clusters: PoseClusters
     feet: PosedFeet | None  # None if they are not to be held in place
+    seats: PosedSeats | None  # None if no pose is on a seat
 
 
 def part_groups(template: AgentTemplate) -> list[list[int]]:
@@ -117,7 +125,10 @@ def build_pose_library(
                 f"holds fewer than {_MIN_POSES}. Raise that under Output, or use a lighter mesh."
             )
         fractions, skeleton, metres = _shape_key_fractions(request), template.skeleton, metres_per_unit(scene)
-        ankles = ankle_moves(skeleton, request.poses, request.clip_names) / metres
+        moves = (
+            measure(skeleton, request.poses, request.clip_names) for measure in (ankle_moves, seat_features)
+        )
+        ankles = np.hstack(list(moves)) / metres
         jointed = None
         if skeleton:
             jointed = JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
@@ -126,12 +137,12 @@ def build_pose_library(
         library = cluster_poses(*used, samples, landmarks, jointed, max_poses)
         yield 0
         key_chosen(library.chosen)
-        feet = _key_steps(scratch, template, request.poses.subset(library.chosen), request.clip_names)
+        feet, seats = _key_steps(scratch, template, request.poses.subset(library.chosen), request.clip_names)
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
     feet = feet if max_poses >= _POSES_TO_HOLD_FEET and not request.most_poses else None
-    return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet)
+    return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet, seats)
 
 
 def _finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
@@ -158,6 +169,7 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     count = min(
         count + _POSES_PER_SPREAD * stride_spread(request.poses, request.counts), _SUFFICIENT_POSES[1]
     )
+    count += min(_POSES_PER_SEAT * seat_count(request.poses), _MOST_FOR_SEATS)
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
     return min(int(count * generosity), request.most_poses or _MAX_POSES)
@@ -202,10 +214,10 @@ def _add_track(parts: list[Object], clip: ClipActions, times: Floats, weights: F
 
 def _key_steps(
     scratch: PoseScene, template: AgentTemplate, poses: InstancePoses, clip_names: Sequence[str]
-) -> PosedFeet | None:
-    """Adds the track that fits each pose's feet to its stride, and returns where they then are."""
+) -> tuple[PosedFeet | None, PosedSeats | None]:
+    """Adds the track that fits each pose to its stride or its seat. Returns its feet's and seats' places."""
     if not template.skeleton:
-        return None
+        return None, None
 
     def new_action(purpose: str) -> tuple[Action, versions.FCurves]:
         action, curves = versions.new_action(f".Hanibal {purpose}")
@@ -213,9 +225,10 @@ def _key_steps(
         return action, curves
 
     (correction, feet), count = fit_steps(template.skeleton, poses, clip_names), len(poses.stride)
+    seats = fit_poses_to_seats(template.skeleton, poses, clip_names, correction)
     curves = correction_curves(template.skeleton, correction, slice(None), np.arange(count), count)
     NlaWriter(template, scratch.parts, range(count), new_action).write_correction("Foot Lock", list(curves))
-    return feet
+    return feet, seats
 
 
 def _key_shapes(scratch: PoseScene, values_by_name: dict[str, Floats]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Bools, Floats, Ints
 from ...base.matrices import compose, decompose, with_matching_signs
+from ..posing.seating import Seating
 from ..posing.skeleton import ROTATION, LegChains, NeckChain, Skeleton, Steps
 from .anatomy import Anatomy, JointPoint
 from .sampled_rig import SampledRig, joint_positions
@@ -30,6 +31,7 @@ class SkeletonOptions(NamedTuple):
     gesture_masks: Mapping[str, Bools]
     location_frames: Floats  # joints x 3 x 3: the world axes, in metres, of each one's location in `pose`
     pose: Floats
+    seating: Seating | None = None
 
 
 def leg_lengths(anatomy: Anatomy, poses: Floats) -> Floats:
@@ -43,8 +45,8 @@ def build_skeleton(
     """Returns a rig's skeleton, whose joints keep their indices. The idle must be the first of the clips."""
     points = [JointPoint(joint, np.zeros(3)) for joint in range(len(rig.names))]
     names, parents, ankles, toes = list(rig.names), rig.parents.tolist(), [], []
-    legs = anatomy.legs if options.locks_feet else []
-    for leg, (ankle, _) in zip_longest(legs, anatomy.feet if options.locks_feet else []):
+    legs = anatomy.legs if options.locks_feet or options.seating else []
+    for leg, (ankle, _) in zip_longest(legs, anatomy.feet if options.locks_feet or legs else []):
         ankles.append(leg.ankle if leg and leg.ankle is not None else len(points))
         toes.append(leg.toe if leg and leg.toe is not None else ankles[-1])
         if ankles[-1] == len(points):
@@ -71,6 +73,7 @@ def build_skeleton(
         )
     parent_frames = decompose(np.concatenate([options.pose, np.eye(4)[None]])[rig.parents])
     parent_axes = compose(parent_frames._replace(scale=np.ones(3)))[:, :3, :3]
+    feet = np.column_stack([ankles, toes])
     return Skeleton(
         names=names,
         parents=np.array(parents),
@@ -79,9 +82,11 @@ def build_skeleton(
         gesture_masks={name: np.pad(mask, tips) for name, mask in options.gesture_masks.items()},
         location_axes=np.linalg.pinv(options.location_frames) @ parent_axes,
         foot_curves=np.concatenate([_foot_curves(anatomy, clip, soles) for clip in clips.values()]),
-        legs=leg_chains,
+        legs=leg_chains if options.locks_feet else None,
         neck=_neck_chain(rig, options, standing) if options.heads else None,
-        steps=_steps(rig, anatomy, clips, np.column_stack([ankles, toes])) if ankles else None,
+        steps=_steps(rig, anatomy, clips, feet) if ankles and options.locks_feet else None,
+        seating=options.seating,
+        sitting_legs=leg_chains if options.seating else None,
     )
 
 

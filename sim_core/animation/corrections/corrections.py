@@ -1,7 +1,6 @@
 """What is laid over agents' clips: their feet held on the ground, and their heads turned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +11,17 @@ from ...base.quaternions import UP, dot, from_axis_angle, inverse, rotate
 from ...base.vectors import forward_of
 from ...environment.ground.terrain import Terrain
 from ..playback.layers import CLIPS_B, Layers
+from ..playback.seats import SEAT_HEIGHT
+from ..posing.seating import Seating
 from ..posing.skeleton import LegChains, Skeleton
 from .foot_locking import LIFT, YAW, plant_feet
 from .foot_placement import LegMotion, place_foot_on_ground
 from .gaze import turn_head
-from .leg_ik import LegPose, LegTargets, solve_legs
+from .joint_poses import Correction, JointPose, bend_legs, pose_joints
+from .leg_ik import LegTargets
+from .seat_fitting import fit_to_seats, in_seat_frame, relative_seats, seating_curves
 
 _CONTACT, _SWING, _FLOORS = 0, 1, slice(2, 5)  # the columns of `Skeleton.foot_curves`
-
-
-@dataclass
-class Correction:
-    """What is added to the clips' pose: by joint, an array with the rows of the `BodyMotion`."""
-
-    rotations: dict[int, Floats] = field(default_factory=dict)  # in its own frame
-    translations: dict[int, Floats] = field(default_factory=dict)  # along its parent's axes, at size 1
 
 
 class BodyMotion(NamedTuple):
@@ -41,25 +36,39 @@ class BodyMotion(NamedTuple):
     gait_share: Floats  # of the pose
     terrain: Terrain | None  # None on level ground
     fps: float
+    seat: Floats  # the recording's channel
+    to_stand_point: Floats  # from the root, for one who is at a seat; otherwise zero
 
 
 def solve_corrections(
     skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], body: BodyMotion
 ) -> tuple[Correction, Correction]:
-    """Returns the foot-lock correction and the look-at correction."""
+    """Returns the correction that locks feet and fits bodies to seats, and the look-at correction."""
     feet, head = Correction(), Correction()
     legs, neck = skeleton.legs, skeleton.neck if body.gaze.any() else None
     ends = [*legs.knee, *legs.ankle, *legs.toe] if legs else []
     ends += [*neck.heads] if neck else []
-    if not ends:
+    at_seat = np.flatnonzero(body.seat[:, SEAT_HEIGHT] * bool(skeleton.seating))
+    if not (ends or len(at_seat)):
         return feet, head
-    pose = pose_joints(skeleton, layers, clip_names, body.root, ends)
+    path, targets = body.root.location, None
+    if len(at_seat):
+        # The clips play at the stand point, while the root goes on to the slot.
+        body = body._replace(root=body.root._replace(location=path + body.to_stand_point))
+    pose = pose_joints(skeleton, layers, clip_names, body.root, ends or skeleton.tops)
     if legs:
         foot_curves = skeleton.curves_in(skeleton.foot_curves, layers, clip_names)
-        targets = _locked_feet(skeleton, legs, pose, layers, foot_curves, body)
+        standing, to_floor = _feet_before_seats(
+            skeleton, pose, layers, clip_names, body, at_seat, foot_curves
+        )
+        targets = _locked_feet(skeleton, legs, standing, layers, foot_curves, body)
+        targets.moves[at_seat] += to_floor
         feet = bend_legs(skeleton, legs, pose, body.root, targets, body.spans, body.fps)
+    if len(at_seat):
+        shift = _fit_seats(skeleton, layers, clip_names, body, at_seat, targets, feet)
+        pose.world.location[at_seat] += shift[:, None]
     if neck:
-        seen = np.where(body.gaze.any(axis=1, keepdims=True), body.root.location + body.gaze, np.nan)
+        seen = np.where(body.gaze.any(axis=1, keepdims=True), path + body.gaze, np.nan)
         turned = [*neck.heads.tolist(), *([] if neck.neck is None else [neck.neck])]
         frames = {joint: pose.rotation_of(joint) for joint in turned}
         to_targets = seen - pose.position_of(neck.heads[0])
@@ -67,26 +76,49 @@ def solve_corrections(
     return feet, head
 
 
-class JointPose(NamedTuple):
-    """The world transforms of those joints that the corrections need."""
+def _feet_before_seats(
+    skeleton: Skeleton,
+    pose: JointPose,
+    layers: Layers,
+    clip_names: Sequence[str],
+    body: BodyMotion,
+    rows: Ints,
+    foot_curves: Floats,
+) -> tuple[JointPose, Floats | float]:
+    """Returns the pose with the feet on the floor in these rows, and their moves. Updates `foot_curves`.
 
-    world: TransformParts
-    column_of: Ints  # by joint
+    Whether a foot hangs depends on the agent's seat, and not on the one that its clip was made for.
+    """
+    if not (len(rows) and (legs := skeleton.legs)):
+        return pose, 0.0
+    curves = seating_curves(skeleton, layers.subset(rows), clip_names)
+    moves = (
+        rotate(body.root.rotation[rows, None], curves[..., Seating.TO_FLOOR]) * body.root.scale[rows, None]
+    )
+    location = pose.world.location.copy()
+    for joints in (legs.ankle, legs.toe):
+        location[rows[:, None], pose.column_of[joints]] = pose.position_of(joints)[rows] + moves
+    foot_curves[rows] += (skeleton.foot_curves[0] - foot_curves[rows]) * curves[..., Seating.DANGLES, None]
+    return pose._replace(world=pose.world._replace(location=location)), moves
 
-    def position_of(self, joints: Ints | int) -> Floats:
-        return self.world.location[:, self.column_of[joints]]
 
-    def rotation_of(self, joints: Ints | int) -> Floats:
-        return self.world.rotation[:, self.column_of[joints]]
-
-
-def pose_joints(
-    skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], root: TransformParts, ends: Sequence[int]
-) -> JointPose:
-    """Returns the world transforms of these joints and of all their ancestors."""
-    joints = np.unique([joint for end in ends for joint in skeleton.path_to(end)])
-    world = skeleton.world_poses(skeleton.local_poses(layers, clip_names, joints), root, joints)
-    return JointPose(world, np.searchsorted(joints, np.arange(len(skeleton.parents))))
+def _fit_seats(
+    skeleton: Skeleton,
+    layers: Layers,
+    clip_names: Sequence[str],
+    body: BodyMotion,
+    rows: Ints,
+    targets: LegTargets | None,
+    correction: Correction,
+) -> Floats:
+    """Fits these rows of the correction to their seats. Returns the bodies' shifts from their stand points."""
+    facing, size = body.root.rotation[rows], np.maximum(body.root.scale[rows, 0], 1e-6)
+    feet = targets and in_seat_frame(targets, rows, facing, size)
+    fit = fit_to_seats(skeleton, layers.subset(rows), clip_names, relative_seats(body.seat[rows], size), feet)
+    shift = fit.shift + rotate(inverse(facing), body.to_stand_point[rows]) / size[:, None]
+    fit.limbs.translations |= dict.fromkeys(skeleton.tops, shift)
+    correction.overwrite(rows, fit.limbs, len(body.seat))
+    return rotate(facing, fit.shift) * size[:, None]
 
 
 def _locked_feet(
@@ -157,30 +189,3 @@ def _lowest_offsets(legs: LegChains, pose: JointPose, rows: Ints, up: Floats) ->
     ups = rotate(inverse(pose.world.rotation[columns]), up[:, None]) * pose.world.scale[columns]
     heights = legs.soles.reshape(ups.shape[1], -1, 3) @ ups.transpose(1, 2, 0)
     return heights.min(axis=1).T.reshape(len(rows), -1, 2)
-
-
-def bend_legs(
-    skeleton: Skeleton,
-    legs: LegChains,
-    pose: JointPose,
-    root: TransformParts,
-    targets: LegTargets,
-    spans: Sequence[slice] = (),
-    fps: float = 0.0,
-) -> Correction:
-    """Returns the correction that takes the feet to their targets. Rows in no span are separate poses."""
-    chain, size = (legs.hip, legs.knee, legs.ankle), np.maximum(root.scale[:, :1], 1e-6)
-    posed = LegPose([*map(pose.position_of, chain)], [*map(pose.rotation_of, chain)], legs.hinge)
-    solved = solve_legs(posed, targets, spans, fps)
-    correction = Correction(
-        translations={skeleton.path_to(legs.hip[0])[0]: -UP * solved.drop[:, None] / size}
-    )
-    for leg, (hip, knee, ankle) in enumerate(np.column_stack(chain).tolist()):
-        is_loose = knee not in skeleton.path_to(ankle)
-        foot = solved.loose_ankle if is_loose else solved.ankle
-        correction.rotations |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
-        if is_loose:
-            move, parent = targets.moves[:, leg] + solved.drop[:, None] * targets.up, skeleton.parents[ankle]
-            frame = root.rotation if parent < 0 else pose.rotation_of(parent)
-            correction.translations[ankle] = rotate(inverse(frame), move / size)
-    return correction

@@ -7,6 +7,7 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Floats, Ints
 from ...base.matrices import TransformParts, compose
+from ..corrections.joint_poses import roots_at_origin
 from ..playback.layers import Layers
 from ..posing.skeleton import Skeleton
 
@@ -45,6 +46,5 @@ class JointedLandmarks:
         return found
 
     def _world_poses(self, poses: Layers, joints: Ints) -> TransformParts:
-        count, local = len(poses.clip), self._skeleton.local_poses(poses, self._clip_names, joints)
-        root = TransformParts(np.zeros((count, 3)), np.tile([1.0, 0, 0, 0], (count, 1)), np.ones((count, 1)))
-        return self._skeleton.world_poses(local, root, joints)
+        local = self._skeleton.local_poses(poses, self._clip_names, joints)
+        return self._skeleton.world_poses(local, roots_at_origin(len(local)), joints)

@@ -42,9 +42,11 @@ _FEW_ROWS = 16_000  # so few have few poses in any case, and are rounded as fine
 class InstancePoses(NamedTuple):
     layers: Layers
     stride: Floats  # the share of its clips' stride that a gait takes, for the idle blend and the tempo
+    seats: Floats | None = None  # as `relative_seats` gives them, and zero for a pose that is on none
 
     def subset(self, chosen: Ints) -> "InstancePoses":
-        return InstancePoses(self.layers.subset(chosen), self.stride[chosen])
+        seats = None if self.seats is None else self.seats[chosen]
+        return InstancePoses(self.layers.subset(chosen), self.stride[chosen], seats)
 
 
 class _ClipSteps(NamedTuple):

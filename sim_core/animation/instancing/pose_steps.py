@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints
-from ...base.matrices import TransformParts
 from ...base.quaternions import UP, from_axis_angle, rotate
-from ..corrections.corrections import Correction, bend_legs, pose_joints
 from ..corrections.foot_locking import LIFT, YAW, X
+from ..corrections.joint_poses import Correction, bend_legs, pose_joints, roots_at_origin
 from ..corrections.leg_ik import LegTargets
 from ..playback.layers import CLIPS_B
 from ..posing.skeleton import Skeleton, Steps
@@ -51,7 +50,7 @@ def fit_steps(
     steps, legs, count = skeleton.steps, skeleton.legs, len(poses.stride)
     if not steps:
         return Correction(), None
-    root = TransformParts(np.zeros((count, 3)), from_axis_angle(UP, np.zeros(count)), np.ones((count, 1)))
+    root = roots_at_origin(count)
     ends = [*steps.joints.ravel(), *(legs.knee if legs else ())]
     pose = pose_joints(skeleton, poses.layers, clip_names, root, ends)
     curves = skeleton.curves_in(steps.curves, poses.layers, clip_names)

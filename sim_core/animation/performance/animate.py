@@ -10,7 +10,7 @@ from ...agents.heights import STAND_IN_HEIGHT
 from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
 from ...base.matrices import TransformParts, compose
-from ...base.vectors import xy_lengths
+from ...base.vectors import forward_of, xy_lengths
 from ...environment.ground.terrain import Terrain, build_terrain
 from ...recording.recording import Recording, select_agents
 from ...scene.model import Scene
@@ -20,6 +20,7 @@ from ..playback.clip_runs import NATURAL_SPEED, clip_facts
 from ..playback.key_reduction import Keyframes, evaluate_keys, linear_keys, lives_of
 from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_shares, layers_of, strips_in
 from ..playback.nla_strips import StripPlan, plan_strips
+from ..playback.seats import TO_STAND
 from ..posing.skeleton import Skeleton
 from .correction_keys import CorrectionCurve, apply_curves, correction_curves
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transforms
@@ -121,6 +122,9 @@ def _path_of(
             position[life, 2], slope[life] = height_and_pitch_on_ground(
                 terrain, position[life], heading[life], batch.aloft[life, column], wheelbase, batch.fps
             )
+    if character.skeleton and not character.skeleton.seating and batch.storage.has_channel("seat"):
+        # One that cannot sit stays in front of its seat.
+        position += forward_of(heading) * batch.seat[:, column, TO_STAND, None]
     height = index != NONE and scene.characters[batch.character_names[index]].height
     position += tilt_offset(heading, pitch, roll, (height or STAND_IN_HEIGHT) * size)
     return root_keys(position, heading, slope + pitch, roll, lives or [(0, 1)])
@@ -152,7 +156,7 @@ def _add_corrections(
     columns = np.array([performance.column for performance in performances])
     is_on_foot: Bools = (batch.alive & ~batch.aloft)[:, columns].T
     owner, frame = np.nonzero(is_on_foot)
-    if not (len(frame) and (skeleton.legs or skeleton.neck)):
+    if not (len(frame) and (skeleton.legs or skeleton.neck or skeleton.seating)):
         return
 
     def rows_of(by_frame: list[Floats]) -> Floats:
@@ -164,6 +168,11 @@ def _add_corrections(
     is_gait = (
         strips.facts.table[batch.character[columns[0]], layers.clip[:, : CLIPS_B + 1], NATURAL_SPEED] > 0
     )
+    seat, to_stand_point = batch.seat[frame, columns[owner]], np.zeros((len(frame), 3))
+    if len(at := np.flatnonzero(seat.any(axis=1))):
+        there = frame[at], columns[owner[at]]
+        stand_point = batch.position[there] + forward_of(batch.heading[there]) * seat[at, TO_STAND, None]
+        to_stand_point[at, :2] = (stand_point - path[at, :TURN_X])[:, :2]
     body = BodyMotion(
         # Rows of consecutive frames of one agent are equally far from their own numbers.
         spans=[slice(*run) for run in equal_runs(owner * (batch.frames + 1) + frame - np.arange(len(frame)))],
@@ -175,6 +184,8 @@ def _add_corrections(
         gait_share=(body_shares(layers) * is_gait).sum(axis=1),
         terrain=terrain,
         fps=batch.fps,
+        seat=seat,
+        to_stand_point=to_stand_point,
     )
     feet, head = solve_corrections(skeleton, layers, batch.clip_names, body)
     for number, performance in enumerate(performances):

@@ -8,7 +8,7 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Floats, Ints
 from ...base.matrices import TransformParts
-from ..corrections.corrections import Correction
+from ..corrections.joint_poses import Correction
 from ..playback.key_reduction import Keyframes, evaluate_keys, linear_keys
 from ..posing.skeleton import LOCATION, ROTATION, Skeleton
 

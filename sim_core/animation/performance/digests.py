@@ -71,6 +71,8 @@ def _body_of(character: Character, animated: AnimatedCharacter) -> object:
         return character.height, animated.wheelbase
     none = np.zeros(0)
     bare = dataclasses.replace(skeleton, spans={}, poses=none, gesture_masks={}, foot_curves=none, steps=None)
+    if skeleton.seating:
+        bare = dataclasses.replace(bare, seating=dataclasses.replace(skeleton.seating, curves=none))
     idle = _clip_of(character, animated, next(iter(skeleton.spans)))
     return character.height, character.fit_steps, animated.wheelbase, bare, idle
 
@@ -81,4 +83,5 @@ def _clip_of(character: Character, animated: AnimatedCharacter, name: str) -> ob
     if skeleton is None or name not in skeleton.spans:
         return clip
     samples = slice(skeleton.spans[name][0], skeleton.spans[name][1] + 1)
-    return clip, skeleton.poses[samples], skeleton.foot_curves[samples], skeleton.gesture_masks.get(name)
+    known = clip, skeleton.poses[samples], skeleton.foot_curves[samples], skeleton.gesture_masks.get(name)
+    return (known, skeleton.seating.curves[samples]) if skeleton.seating else known

@@ -48,7 +48,12 @@ def lives_in(recording: Recording) -> Lives:
 
 def channel_rows(recording: Recording, lives: Lives, channel: str) -> Floats:
     """Returns the rows of a one-number channel, in 32 bits. `lives` are all of the recording's."""
-    return _rows(recording, lives, channel, None)[:, 0]
+    return _rows(recording, lives, channel, None, width=1)[:, 0]
+
+
+def seat_rows(recording: Recording, lives: Lives) -> Floats:
+    """Returns the rows of the channel "seat", in 32 bits. `lives` are all of the recording's."""
+    return _rows(recording, lives, "seat", None)
 
 
 def position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
@@ -66,9 +71,8 @@ def own_position_rows(recording: Recording, lives: Lives) -> Floats:
     return _rows(recording, lives, "offset", starts)
 
 
-def _rows(recording: Recording, lives: Lives, channel: str, origins: Floats | None) -> Floats:
+def _rows(recording: Recording, lives: Lives, channel: str, origins: Floats | None, width: int = 3) -> Floats:
     """Returns a channel with a row for each frame of each life. Given agents' `origins`, as positions."""
-    width = 1 if origins is None else 3
     rows = np.zeros((int(lives.length.sum()), width), np.float32)
     following = np.zeros(len(recording.emitter), np.int64)
     following[lives.agent[::-1]] = lives.start[::-1]
@@ -77,7 +81,9 @@ def _rows(recording: Recording, lives: Lives, channel: str, origins: Floats | No
         if channel in chunk.channels:
             values = as_kernel_array(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
             bases = (
-                np.zeros((len(chunk.agents), 1)) if origins is None else chunk.origin - origins[chunk.agents]
+                np.zeros((len(chunk.agents), width))
+                if origins is None
+                else chunk.origin - origins[chunk.agents]
             )
             _copy_rows(values, bases, alive, following[chunk.agents], rows)
         following[chunk.agents] += np.count_nonzero(alive, axis=0)

@@ -10,6 +10,7 @@ from ...base import jit, quaternions
 from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...base.matrices import TransformParts
 from ..playback.layers import CLIPS_B, GESTURES_A, Layers
+from .seating import Seating
 
 # The columns of a local transform.
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
@@ -71,6 +72,13 @@ class Skeleton:
     legs: LegChains | None  # None if its feet are not locked
     neck: NeckChain | None
     steps: Steps | None = None  # None if it has no feet, or they are not locked
+    seating: Seating | None = None  # None if it never sits on a place's seat
+    sitting_legs: LegChains | None = None  # given with `seating`, whether or not its feet are locked
+
+    @property
+    def tops(self) -> list[int]:
+        """The joints that hang from the agent itself, and so move all of it between them."""
+        return [int(joint) for joint in np.flatnonzero(self.parents < 0)]
 
     def path_to(self, joint: int) -> list[int]:
         """Returns the joints from the top of the hierarchy down to this one."""

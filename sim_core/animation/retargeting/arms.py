@@ -4,10 +4,11 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
+from ...base.easing import smoothstep
 from .body import Limb
 from .body_shape import BodyShape, Volume
 from .posture import Posture
-from .rotations import AHEAD, LEFT, from_rotation_vectors, smoothstep
+from .rotations import AHEAD, LEFT, from_rotation_vectors
 from .slots import SIDES
 from .standard_motion import StandardMotion
 

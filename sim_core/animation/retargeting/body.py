@@ -10,11 +10,12 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats, Ints
+from ...base.easing import smoothstep
 from ...base.matrices import decompose, planar_transforms
 from ...base.vectors import as_complex
 from .body_tree import BodyTree, RestRig
 from .rest_alignment import align_limbs
-from .rotations import AHEAD, IDENTITY, smoothstep
+from .rotations import AHEAD, IDENTITY
 from .slots import ARM, FINGERS, LEG, PARENT_SLOTS, SIDES, SPINE, Slots, filled_parent, on_side
 
 _UPRIGHT = np.cos(np.radians(40))

@@ -4,9 +4,10 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
+from ...base.easing import smoothstep
 from .body import Limb
 from .posture import Nodes, Posture
-from .rotations import LEFT, smoothstep
+from .rotations import LEFT
 
 # The most that each part is bent up, before what carries it has to give way.
 _NECK, _LONG_NECK, _TRUNK, _TAIL, _WRIST, _LIMB = np.radians([25, 70, 30, 90, 80, 60])

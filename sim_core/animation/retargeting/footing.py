@@ -4,9 +4,10 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Bools, Floats, equal_runs
+from ...base.easing import smoothstep
 from .body import Body, Limb
 from .posture import Posture
-from .rotations import AHEAD, IDENTITY, LEFT, headings_of, smoothstep
+from .rotations import AHEAD, IDENTITY, LEFT, headings_of
 from .seating import center_on_seat
 from .standard_motion import StandardMotion, pelvis_nodes
 

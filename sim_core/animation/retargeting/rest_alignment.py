@@ -11,7 +11,8 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
-from .rotations import AHEAD, IDENTITY, LEFT, smoothstep, swung_to
+from ...base.easing import smoothstep
+from .rotations import AHEAD, IDENTITY, LEFT, swung_to
 from .slots import FINGERS, SIDES, on_side
 
 _DOWN = -quaternions.UP

@@ -9,12 +9,6 @@ AHEAD, LEFT = np.eye(3)[:2]
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
-def smoothstep(values: Floats, low: float, high: float) -> Floats:
-    """Returns 0 up to `low` and 1 from `high` on, with a smooth rise between them."""
-    shares = np.clip((values - low) / max(high - low, 1e-30), 0, 1)
-    return np.asarray(shares * shares * (3 - 2 * shares))
-
-
 def swung_to(rotations: Floats, axis: Floats, directions: Floats) -> Floats:
     """Returns the rotations with the least change that makes them take `axis` to these directions."""
     swings = quaternions.rotation_between(quaternions.rotate(rotations, axis), directions)

@@ -4,9 +4,10 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
+from ...base.easing import smoothstep
 from .body import Body
 from .posture import Posture
-from .rotations import LEFT, smoothstep
+from .rotations import LEFT
 
 _STANDING_THIGH, _SEATED_THIGH, _SLACK = np.radians([20, 50, 8])  # from hanging straight down
 # Shares of the leg's length. Nobody can stay so far behind their feet without a seat.

@@ -6,12 +6,13 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
+from ...base.easing import smoothstep
 from ..corrections.leg_ik import smooth_upper_envelope
 from .body import Body
 from .body_shape import BodyShape
 from .posture import Posture
 from .rest_alignment import limb_direction
-from .rotations import IDENTITY, resampled_chain, smoothstep, swung_to
+from .rotations import IDENTITY, resampled_chain, swung_to
 from .seating import seat_depths, seated_shares
 from .slots import ARM, FINGERS, LEG, PARENT_SLOTS, SIDES, on_side
 
