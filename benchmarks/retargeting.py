@@ -65,9 +65,9 @@ def speed() -> list[Figure]:
     """Borrow Clips as a whole, from reading the actions to measuring the new ones."""
     rounds = []
     for _ in range(3):
-        _start_afresh()
-        character, started = api.add_character(_imported(BUNNY), HEIGHT), time.process_time()
-        source = _imported(LIBRARY)
+        start_afresh()
+        character, started = api.add_character(imported(BUNNY), HEIGHT), time.process_time()
+        source = imported(LIBRARY)
         importing = time.process_time() - started
         bpy.data.batch_remove(list(bpy.data.actions)[CLIPS:])
         started = time.process_time()
@@ -91,8 +91,8 @@ def pairs(own_clips: int = OWN_CLIPS) -> list[Figure]:
     """Each humanoid's clips on each other one: some of its own, and five built-in ones as it plays them."""
     shapes, clips = {}, {}
     for path in HUMANOIDS:
-        _start_afresh()
-        rig = _imported(path)
+        start_afresh()
+        rig = imported(path)
         actions = list(bpy.data.actions)
         bpy.data.batch_remove(list({*actions} - {*actions[:: len(actions) // own_clips + 1]}))
         character: Any = api.add_character(rig, HEIGHT, built_in_clips=False)
@@ -122,8 +122,8 @@ def baked() -> list[Figure]:
     skates: dict[str, float] = {}
     depths: dict[str, float] = {}
     for path in HUMANOIDS:
-        _start_afresh()
-        rig = _imported(path)
+        start_afresh()
+        rig = imported(path)
         bpy.data.batch_remove(list(bpy.data.actions))
         character = api.add_character(rig)
         feet = [bone for slot, bone in api.bone_slots(character).items() if slot.endswith(("Foot", "Toes"))]
@@ -143,11 +143,11 @@ def baked() -> list[Figure]:
     ]
 
 
-def _start_afresh() -> None:
+def start_afresh() -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
 
 
-def _imported(name: str) -> Any:
+def imported(name: str) -> Any:
     before, ops = set(bpy.data.objects), bpy.ops
     importers: dict[str, Callable[..., object]] = {
         "glb": lambda filepath: ops.import_scene.gltf(filepath=filepath, loglevel=50),

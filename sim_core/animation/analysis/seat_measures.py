@@ -25,7 +25,8 @@ _OFF_THE_FLOOR, _OUTSTRETCHED = 0.03, 0.8
 _BARE_DEPTH, _BARE_RADIUS = 0.11, 0.07  # the flesh of a skeleton that has no mesh
 _DEEPEST, _THICKEST = 0.7, 0.45  # beyond these it is a skirt, which gives way
 # Shares of the height.
-_BUTTOCKS, _MAY_TOUCH = 0.04, 0.025  # how far they reach ahead of the hip joints, and above their lowest
+_OVER_THE_SEAT, _MAY_TOUCH = 0.075, 0.025  # what bears it: ahead of the hip joints, and above the lowest
+_GIVE, _BUTTOCKS_END = 0.008, (0.02, 0.05)  # a thigh sinks in, ahead of where the buttocks end
 _HAND_LEAVES = (0.02, 0.07)  # the gap from a thigh, beyond that at rest, from lying on it to being free
 _MOST_HOVER = (0.04, 0.25)  # the gap at rest that is closed in a character's own clips, and in lent ones
 
@@ -105,8 +106,9 @@ def measure_seating(
     legs = _legs_in(anatomy, pose)
     length = float((norm(legs.knee - legs.hip) + norm(legs.ankle - legs.knee)).mean())
     offsets = _points(flesh.pelvis, pose)[0] - legs.hip[0].mean(axis=0)
-    is_behind = offsets[:, 0] < max(_BUTTOCKS * height, offsets[:, 0].min() + 1e-6)
-    heights = np.where(is_behind & (offsets[:, 2] > -_DEEPEST * length), offsets[:, 2], np.inf)
+    is_behind = offsets[:, 0] < max(_OVER_THE_SEAT * height, offsets[:, 0].min() + 1e-6)
+    give = _GIVE * height * smoothstep(offsets[:, 0] / height, *_BUTTOCKS_END)
+    heights = np.where(is_behind & (offsets[:, 2] > -_DEEPEST * length), offsets[:, 2] + give, np.inf)
     lowest = np.argsort(heights)[: np.count_nonzero(heights <= heights.min() + _MAY_TOUCH * height)]
     thigh, shin = _points(flesh.thighs[order[0]], pose)[0], _points(flesh.shins[order[0]], pose)[0]
     hip, knee, ankle = (joint[0, 0] for joint in legs)
@@ -120,11 +122,12 @@ def measure_seating(
             (shin, knee, ankle, -1),
         )
     )
-    buttocks, depth = flesh.pelvis.subset(np.append(lowest[:1], _some_of(lowest))), -float(heights.min())
+    bearing = _some_of(lowest)
+    buttocks, give, depth = flesh.pelvis.subset(bearing), give[bearing], -float(heights.min())
     if not (flesh.is_skinned and np.isfinite(depth)):
         depth, joint = _BARE_DEPTH * length, flesh.hips[0]
         below = np.linalg.pinv(pose[0, joint]) @ np.append(joint_positions(pose)[0, joint] - depth * UP, 1)
-        buttocks = Flesh(np.array([joint]), below[None, :, None])
+        buttocks, give = Flesh(np.array([joint]), below[None, :, None]), np.zeros(1)
     by_clip = [_sitting_curves(_legs_in(anatomy, poses), standing, length) for poses in clips]
     for leg, side in enumerate(order if flesh.arms else ()):
         at_rest = norm(_to_thigh(flesh.hands[side], pose, legs, leg, over)).item()
@@ -140,7 +143,9 @@ def measure_seating(
                 )
     arms = _arm_chains(np.array(flesh.arms)[order], pose[0]) if flesh.arms else None
     hips = standing.hip[0].mean(axis=0)
-    return Seating(hips, buttocks, depth, under, float(behind[1:4].max()), arms, np.concatenate(by_clip))
+    return Seating(
+        hips, buttocks, give, depth, under, float(behind[1:4].max()), arms, np.concatenate(by_clip)
+    )
 
 
 def _some_of(points: Ints) -> Ints:
@@ -192,7 +197,7 @@ def _sitting_curves(legs: _Legs, standing: _Legs, length: float) -> Floats:
     goes = spans < -_NO_MOVE * length
     # A clip that is made round its seat does not go back, and a short body does not go down.
     progress = moves / np.where(goes, spans, 1)
-    progress[:, ~goes] = progress[:, goes] if goes.any() else is_seated[:, None]
+    progress[:, ~goes] = progress[:, [goes.argmax()]] if goes.any() else is_seated[:, None]
     shares = (progress / _ARRIVED).clip(0, 1)
     curves[..., [Seating.BACK, Seating.DOWN]] = shares[:, None]
     curves[..., [Seating.RETREAT, Seating.DESCENT]] = (moves * np.where(goes, progress > 0, shares))[:, None]

@@ -16,12 +16,16 @@ X, Y, LIFT, YAW = range(4)
 
 # Shares of the leg's length, and radians. Each pair is for standing, then for a gait.
 _STEP_AT, _STEP_AT_TWIST = (0.1, 0.38), (0.3, 0.65)
-_MAX_OFFSET, _MAX_TWIST = 0.5, 0.75  # beyond these it slips
+_MAX_OFFSET, _MAX_TWIST = (0.22, 0.5), 0.75  # beyond these it slips
+_EASY_STEP, _EASY_TURN = 0.2, 0.7  # one who stands steps more quickly if it moves more in the time of a step
+_EAGERNESS = 2.0  # what that haste adds to the strain of a foot that is being left behind
+_SLIPS_BACK = 0.85  # of an offset, that is kept on each frame while it is beyond its limit
 _STEP_HEIGHT, _CLEARANCE = 0.06, 0.015
 _HEEL_UP, _FLAT, _SHORTEST_FOOT = 0.002, 0.01, 0.08
 
 # Seconds.
 _STEP_TIME, _EASING_TIME, _LINGERING_TIME = 0.27, 0.5, 0.12
+_QUICKEST_STEP = 0.17
 _FORESIGHT = (0.4, 1.0)
 
 
@@ -34,32 +38,57 @@ def plant_feet(
     `feet` is frames x legs x (ankle, toe) x (x, y, height above where that joint is when it is down).
     """
     frames, legs = is_down.shape
-    offsets, step_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
+    offsets, easy_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
     for frame in range(frames):
         gait = int(in_gait[frame])
         may_cut_step = in_blend[frame] or not gait
+        haste = 1.0 if gait else _haste(feet, heading, frame, easy_frames + 1, length[0])
+        step_frames = max(round((easy_frames + 1) / haste) - 1, int(_QUICKEST_STEP * fps) - 1, 1)
         _bridge_handover(is_down, frame)
         worst, worst_strain, down = -1, 1.0, 0
         for leg in range(legs):
             if is_down[frame, leg] and frame and is_down[frame - 1, leg]:
-                _hold_foot(feet, heading, offsets, frame, leg, length[leg])
+                _hold_foot(feet, heading, offsets, frame, leg, length[leg], gait)
                 offset, down = offsets[frame, leg], down + 1
                 strain = math.hypot(offset[X], offset[Y]) / (_STEP_AT[gait] * length[leg])
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
+                strain = (
+                    (strain + _EAGERNESS * (haste - 1)) if _is_left_behind(offsets, frame, leg) else strain
+                )
                 if strain > worst_strain:
                     worst, worst_strain = leg, strain
             elif is_down[frame, leg] and may_cut_step and _may_stay_up(is_down, frame, leg, step_frames):
                 # A blend must not cut a step short.
                 is_down[frame, leg] = False
             elif is_down[frame, leg]:
-                foresight = _FORESIGHT[gait] * fps if frame or gait else 0.0
-                _choose_landing(feet, heading, is_down, offsets, frame, leg, length[leg], foresight)
+                foresight = _FORESIGHT[gait] * fps / haste if frame or gait else 0.0
+                _choose_landing(feet, heading, is_down, offsets, frame, leg, length[leg], foresight, gait)
         if worst >= 0 and 2 * (down - 1) >= legs and _others_carry(is_down, frame, worst, step_frames + 1):
             _start_step(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
         _ease_between_contacts(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
         _soften_contacts(is_down, offsets, leg, _LINGERING_TIME * fps)
     return offsets
+
+
+@jit.helper
+def _haste(feet: Floats, heading: Floats, frame: int, frames: int, length: float) -> float:
+    """Returns how many times quicker than usual a standing body must step to keep up, from this frame on."""
+    later, x, y = min(frame + frames, len(feet) - 1), 0.0, 0.0
+    for leg in range(feet.shape[1]):
+        x, y = (
+            x + feet[later, leg, 0, 0] - feet[frame, leg, 0, 0],
+            y + feet[later, leg, 0, 1] - feet[frame, leg, 0, 1],
+        )
+    travel = math.hypot(x, y) / (feet.shape[1] * _EASY_STEP * length)
+    return float(max(travel, abs(heading[later] - heading[frame]) / _EASY_TURN, 1.0))
+
+
+@jit.helper
+def _is_left_behind(offsets: Floats, frame: int, leg: int) -> bool:
+    """Returns whether a held foot is farther from its place than a frame ago, or more twisted."""
+    now, old = offsets[frame, leg], offsets[frame - 1, leg]
+    return bool(math.hypot(now[X], now[Y]) > math.hypot(old[X], old[Y]) or abs(now[YAW]) > abs(old[YAW]))
 
 
 @jit.helper
@@ -97,7 +126,9 @@ def _others_carry(is_down: Bools, frame: int, leg: int, frames: int) -> bool:
 
 
 @jit.helper
-def _hold_foot(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float) -> None:
+def _hold_foot(
+    feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float, gait: int
+) -> None:
     """Keeps the ankle where it was a frame ago; once the heel is up, the toe."""
     before, now, old = feet[frame - 1, leg], feet[frame, leg], offsets[frame - 1, leg]
     pivot = int(before[0, 2] + now[0, 2] > before[1, 2] + now[1, 2] + 2 * _HEEL_UP * length)
@@ -108,7 +139,8 @@ def _hold_foot(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: 
     was_x, was_y = _joint_position(before, pivot, old[YAW])
     is_x, is_y = _joint_position(now, pivot, yaw)
     x, y = old[X] + was_x - is_x, old[Y] + was_y - is_y
-    kept = min(_MAX_OFFSET * length / max(math.hypot(x, y), 1e-12), 1.0)
+    most = max(_MAX_OFFSET[gait] * length, _SLIPS_BACK * math.hypot(old[X], old[Y]))
+    kept = min(most / max(math.hypot(x, y), 1e-12), 1.0)
     offsets[frame, leg, X], offsets[frame, leg, Y], offsets[frame, leg, YAW] = x * kept, y * kept, yaw
 
 
@@ -139,12 +171,13 @@ def _choose_landing(
     leg: int,
     length: float,
     foresight: float,
+    gait: int,
 ) -> None:
     """Sets the foot down where it will need the least correction."""
     x, y, yaw, later = 0.0, 0.0, 0.0, frame + 1
     offsets[frame, leg, X] = offsets[frame, leg, Y] = offsets[frame, leg, YAW] = 0.0
     while later < min(len(is_down), frame + foresight) and is_down[later, leg]:
-        _hold_foot(feet, heading, offsets, later, leg, length)
+        _hold_foot(feet, heading, offsets, later, leg, length, gait)
         x, y, yaw = x + offsets[later, leg, X], y + offsets[later, leg, Y], yaw + offsets[later, leg, YAW]
         later += 1
     share = -1 / (later - frame)

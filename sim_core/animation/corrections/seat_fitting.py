@@ -33,7 +33,7 @@ from .leg_ik import LegPose, LegTargets, solve_legs
 HEIGHT, SLOT_X, EDGE_X = range(3)
 
 _LEFT = np.array([0, 1.0, 0])
-_SQUASH = 0.9  # of a limb's thickness, which stays clear of the seat's edge
+_SQUASH = 0.8  # of a limb's thickness, which stays clear of the seat's edge
 _STEEPEST = 0.4  # radians by which an edge can raise a limb above the level
 _STRAIGHTEST = 0.985  # of the leg's length
 # Shares of the leg's length.
@@ -97,7 +97,11 @@ def fit_to_seats(
     # The flesh under the hips changes with the slope of the thighs, and with each clip.
     world = posed_with(bent_legs()).world
     frames = compose(TransformParts(*(part[:, column_of[seating.buttocks.joints]] for part in world)))
-    gap = seating.buttocks.points_in(frames)[..., 2].min(axis=1) + shift[:, 2] - seats[:, HEIGHT]
+    gap = (
+        (seating.buttocks.points_in(frames)[..., 2] + seating.give).min(axis=1)
+        + shift[:, 2]
+        - seats[:, HEIGHT]
+    )
     shift[:, 2] -= gap * smoothstep(curves[:, 0, : Seating.DOWN + 1].min(axis=1), 0.8, 1)
     limbs = bent_legs()
     if seating.arms:
@@ -152,6 +156,9 @@ def _foot_targets(
     edge = seats[:, EDGE_X, None] - hip[..., 0] + 1j * (seats[:, HEIGHT, None] - hip[..., 2])
     span = np.abs(foot).clip(1e-6, np.maximum(np.abs(was_ankle), _STRAIGHTEST * (thigh + shin)))
     slope = np.angle(foot) + np.arccos(((span**2 + thigh**2 - shin**2) / (2 * span * thigh)).clip(-1, 1))
+    # A short thigh lies level, so that its knee is as far past the edge as can be.
+    past_edge = -np.arccos(((edge.real + seating.calf) / thigh).clip(-1, 1))
+    slope += (past_edge - slope).clip(0) * smoothstep(shares[:, :1], 0.3, 1)
     under_thigh = np.minimum(edge.real, thigh) + 1j * edge.imag
     thickness = np.interp(under_thigh.real / thigh, np.linspace(0, 1, len(seating.thighs)), seating.thighs)
     new_knee = thigh * np.exp(1j * np.maximum(slope, _clearing_slope(under_thigh, _SQUASH * thickness)))

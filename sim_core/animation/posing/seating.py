@@ -38,6 +38,7 @@ class ArmChains(NamedTuple):
 class Seating:
     hips: Floats  # the point between the hip joints as it stands
     buttocks: Flesh  # the points that may touch a seat
+    give: Floats  # how far each of those sinks into it
     depth: float  # of the lowest of those below the hip joints, as it sits
     thighs: Floats  # how far a thigh's underside is from its bone, at even steps from the hip to the knee
     calf: float  # and the back of a calf from the shin bone
