@@ -18,11 +18,12 @@ import hanibal
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.blender.geometry import local_vertices, read_array
 from hanibal.sim_core import Recording
+from hanibal.sim_core.animation.playback.seats import SEAT_HEIGHT, TO_SLOT
 from hanibal.sim_core.base.arrays import Floats
 from hanibal.sim_core.scene.imposed_clips import SEAT_FRONT
 
 HEIGHTS, SEATS = (1.2, 2.0), (0.35, 0.45, 0.6)
-APART, FRAMES = 3.0, 200  # Seat N is at (0, N * APART), and faces +X.
+APART, FRAMES = 3.0, 240  # Seat N is at (0, N * APART), and faces +X.
 _PELVIS = 0.07  # of a body's height: how far round the slot its flesh counts as the pelvis
 _BELOW = 0.15  # metres under a seat's surface, beyond which a vertex near the slot is a heel or a cape
 _ON_THE_FLOOR = 0.004  # metres above an ankle's height as it stands
@@ -59,7 +60,7 @@ def add_seats(character: Any, seats: Sequence[float]) -> None:
     for number, height in enumerate(seats):
         y = number * APART
         out = api.add_target((30, y, 0))
-        seat = api.add_place([(0, y)], kind="seat", heading=0, seat_height=height, stay=1, next=out)
+        seat = api.add_place("seat", [(0, y)], heading=0, seat_height=height, stay=1, next=out)
         api.add_emitter([(1.3, y + 0.3)], character=character, goal=seat)
 
 
@@ -83,7 +84,7 @@ def visit_errors(character: Any, seats: Sequence[float]) -> dict[str, Floats]:
 
 def seated_frames(recording: Recording) -> Any:
     """Returns for each agent the numbers of an early and a late frame on which it is seated."""
-    is_seated = recording.clip == recording.clip_names.index("Seated Idle")
+    is_seated = (recording.seat[..., SEAT_HEIGHT] > 0) & (np.abs(recording.seat[..., TO_SLOT]) < 1e-5)
     return recording.first_frame + np.array([np.flatnonzero(column)[[1, -2]] for column in is_seated.T])
 
 
@@ -132,7 +133,7 @@ def _joint_errors(character: Any, recording: Recording) -> dict[str, Floats]:
     for agent, (legs, frames) in enumerate(
         zip(leg_joints(character, recording), seated_frames(recording), strict=True)
     ):
-        seat = recording.seat[:, agent, 0]
+        seat = recording.seat[:, agent, SEAT_HEIGHT]
         hips = legs.hip[frames - recording.first_frame].mean(axis=1)
         ankles = legs.ankle[seat > 0]
         is_down = ankles[..., 2] < ankles[..., 2].min(axis=0) + _ON_THE_FLOOR

@@ -112,6 +112,8 @@ def make_agent_template(
     description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
     for name, leads in imposed.leads.items():
         description["clip"][name] |= leads
+    for name in skeleton.seated_clips() if skeleton else ():
+        description["clip"][name]["seated"] = True
     list_lent_clips(character, [clip.draft.clip for clip in analysis.clips.values()])
     return AgentTemplate(
         parts=analysis.poser.parts,

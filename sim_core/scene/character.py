@@ -24,6 +24,7 @@ class Clip:
     # The clips that lead into it and out of it, when it is imposed on an agent.
     lead_in: str = ""
     lead_out: str = ""
+    seated: bool = False  # it ends on a seat
 
 
 class BodySize(NamedTuple):

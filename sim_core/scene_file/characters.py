@@ -84,7 +84,7 @@ def read_variety(table: Table, key: str) -> Range:
 
 
 def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
-    table.allow_only("duration", "travel", "footfall", "once", "path", "lead_in", "lead_out")
+    table.allow_only("duration", "travel", "footfall", "once", "path", "lead_in", "lead_out", "seated")
     travel = table.numbers("travel", most=limits.METRES) if "travel" in table else None
     if travel is not None and (len(travel) < 2 or travel[0] != 0 or (np.diff(travel) < 1e-6).any()):
         table.fail('"travel" must start at 0 and rise, such as [0, 1.4] for an even stride of 1.4 m.')
@@ -100,6 +100,7 @@ def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
         footfall=table.number("footfall", 0, least=0, most=1),
         once=table.flag("once"),
         path=path,
+        seated=table.flag("seated"),
         lead_in=table.reference("lead_in", known, "clip") or "",
         lead_out=table.reference("lead_out", known, "clip") or "",
     )
@@ -120,6 +121,7 @@ def character_document(character: Character) -> Document:
             path=None if clip.path is None else (clip.path * [1, 1, 180 / np.pi]).round(9).tolist(),
             lead_in=clip.lead_in or None,
             lead_out=clip.lead_out or None,
+            seated=clip.seated or None,
         )
         for name, clip in character.clips.items()
     }

@@ -111,7 +111,7 @@ def _fit_seats(
     targets: LegTargets | None,
     correction: Correction,
 ) -> Floats:
-    """Fits these rows of the correction to their seats. Returns the bodies' shifts from their stand points."""
+    """Fits these rows of the correction to their seats. Returns the shifts from their stand points."""
     facing, size = body.root.rotation[rows], np.maximum(body.root.scale[rows, 0], 1e-6)
     feet = targets and in_seat_frame(targets, rows, facing, size)
     fit = fit_to_seats(skeleton, layers.subset(rows), clip_names, relative_seats(body.seat[rows], size), feet)

@@ -94,7 +94,7 @@ class InstanceSeats:
 
     @contextmanager
     def kept_in_place(self, fps: float) -> Iterator[None]:
-        """Takes back whatever moves and turns the rows at a seat meanwhile, easing in before and out after."""
+        """Takes back whatever moves and turns the rows at a seat meanwhile, easing in and out."""
         (position, heading, _), (rows, shares) = self._rows, self._near_seats(fps)
         old_position, old_heading = position[rows], heading[rows]
         yield

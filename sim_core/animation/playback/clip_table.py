@@ -53,6 +53,9 @@ class ClipTable:
         self.lead_in, self.lead_out = ways = np.full((2, len(bodies), len(self.names) + 1), NONE)
         for (row, clip), names in leads.items():
             ways[:, row, self._index_of[clip]] = [self._index_of.get(name, NONE) for name in names]
+        of_seats = {name for (_, clip), names in leads.items() if clip == SEATED for name in names}
+        is_seat_way = [name in of_seats or name.rstrip("+") in (SIT_DOWN, GET_UP) for name in self.names]
+        self.is_seat_way = np.array([*is_seat_way, False])  # by clip: it sits down or gets up
         self.gesture = np.array([self._index_of.get(name or "", NONE) for name in gestures])
 
         self.cycles_per_second = self._table(lambda clip: 1 / clip.duration if clip.travel is None else 0)
@@ -60,6 +63,7 @@ class ClipTable:
         self.cycles_per_metre = self._table(lambda clip: 0 if clip.travel is None else 1 / clip.travel[-1])
         self.natural_speed = self._table(natural_speed)
         self.is_once = self._table(lambda clip: clip.once) > 0
+        self.ends_seated = self._table(lambda clip: clip.seated) > 0
         self.run_speed = np.array([*(character.run_speed for character in self._characters), np.inf])
         self.height = np.array([*(character.height or 0 for character in self._characters), 0])
         self.fits_steps = np.array([*(character.fit_steps for character in self._characters), False])

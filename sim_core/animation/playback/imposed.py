@@ -232,7 +232,10 @@ class ImposedClips:
         """Returns the clip of the stage that a layer is in, or NONE."""
         clips, character, main = self._clips, agents.character[rows], agents.imposed_clip[rows, layer]
         by_stage = [main, clips.lead_in[character, main], main, clips.lead_out[character, main]]
-        return np.choose(agents.imposed_stage[rows, layer], by_stage)
+        clip = np.choose(agents.imposed_stage[rows, layer], by_stage)
+        # One who is on a seat already does not sit down for a clip, or get up after it.
+        is_over_seat = (layer == CLIP) & (agents.imposed_stage[rows, SEAT] != Stage.OFF)
+        return np.where(is_over_seat & clips.is_seat_way[clip] & (clip != main), NONE, clip)
 
     def _show(self, agents: Agents, rows: Ints, tick: int) -> None:
         """Starts the clips of the stages that these agents have entered. One who lacks it plays its idle."""
@@ -244,7 +247,15 @@ class ImposedClips:
         clip, is_main = self._clip_of(agents, rows, layer), agents.imposed_stage[rows, layer] == Stage.MAIN
         clip = np.where(clip == NONE, agents.imposed_clip[rows, layer], clip)
         clip = np.where(clip == NONE, agents.gaits[rows, 0], clip)
-        is_once = self._clips.is_once[agents.character[rows], clip]
+        # One whose brain has it standing at its seat has nothing to get up from.
+        ends_seated, character = self._clips.ends_seated, agents.character[rows]
+        stands = (
+            ends_seated[character, agents.imposed_clip[rows, SEAT]]
+            & ~ends_seated[character, agents.clip[rows]]
+        )
+        stands &= agents.imposed_stage[rows, SEAT] == Stage.WAY_OUT
+        clip[stands] = agents.gaits[rows[stands], 0]
+        is_once = self._clips.is_once[character, clip]
         is_midway = is_main & _has(agents.imposed_request[rows, layer], _MIDWAY)
         start = is_midway * random_numbers.uniform(agents.key[rows], "imposed", tick)
         phase = np.ceil(agents.phase[rows]) + ONE_SHOT_PHASE_JUMP * is_once + start

@@ -80,6 +80,11 @@ class Skeleton:
         """The joints that hang from the agent itself, and so move all of it between them."""
         return [int(joint) for joint in np.flatnonzero(self.parents < 0)]
 
+    def seated_clips(self) -> list[str]:
+        """Returns the names of the clips that end on a seat, if it is ever fitted to one."""
+        curves = self.seating.curves[:, 0, Seating.BACK] if self.seating else np.zeros(len(self.poses))
+        return [name for name, (_, last) in self.spans.items() if curves[last] > 0.5]
+
     def path_to(self, joint: int) -> list[int]:
         """Returns the joints from the top of the hierarchy down to this one."""
         return [] if joint < 0 else [*self.path_to(int(self.parents[joint])), joint]
