@@ -6,6 +6,7 @@ Run alone, it takes how many of the characters to measure.
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import bpy
@@ -19,20 +20,21 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.blender.geometry import local_vertices, read_array
 from hanibal.sim_core import Recording
 from hanibal.sim_core.animation.playback.seats import SEAT_HEIGHT, TO_SLOT
-from hanibal.sim_core.base.arrays import Floats
+from hanibal.sim_core.base.arrays import Floats, equal_runs
 from hanibal.sim_core.scene.imposed_clips import SEAT_FRONT
 
 HEIGHTS, SEATS = (1.2, 2.0), (0.35, 0.45, 0.6)
-APART, FRAMES = 3.0, 240  # Seat N is at (0, N * APART), and faces +X.
+APART, FRAMES = 3.0, 200  # Seat N is at (0, N * APART), and faces +X.
 _PELVIS = 0.07  # of a body's height: how far round the slot its flesh counts as the pelvis
 _BELOW = 0.15  # metres under a seat's surface, beyond which a vertex near the slot is a heel or a cape
+_LAST_STEP = 6  # frames of sitting down in which the turn's last step may still land
 _ON_THE_FLOOR = 0.004  # metres above an ankle's height as it stands
 context: Any = bpy.context
 
 
 def measure(count: int | None = None) -> list[Figure]:
     loaders: dict[str, Callable[[], Any]] = {"the sample man": _sample_human}
-    loaders |= {path: lambda path=path: retargeting.imported(path) for path in retargeting.HUMANOIDS}  # type: ignore[misc]
+    loaders |= {path: partial(retargeting.imported, path) for path in retargeting.HUMANOIDS}
     found: dict[str, dict[str, float]] = {}
     for name, load in list(loaders.items())[:count]:
         retargeting.start_afresh()
@@ -42,7 +44,8 @@ def measure(count: int | None = None) -> list[Figure]:
         bpy.data.batch_remove(
             [each for each in bpy.data.actions if not any(map(each.name.lower().count, used))]
         )
-        add_seats(character := api.add_character(rig), SEATS)
+        character: Any = api.add_character(rig)
+        add_seats(character, SEATS)
         for height in HEIGHTS:
             character.hanibal.character.height = height
             for label, values in visit_errors(character, SEATS).items():
@@ -107,7 +110,7 @@ class Legs(NamedTuple):
 
 def leg_joints(character: Any, recording: Recording) -> list[Legs]:
     """Returns each rig's legs on every frame."""
-    rigs = [next(part for part in agent.children_recursive if part.pose) for agent in api.agents()]
+    rigs: list[Any] = [next(part for part in agent.children_recursive if part.pose) for agent in api.agents()]
     names = [[getattr(leg, joint) for leg in character.hanibal.character.legs] for joint in Legs._fields]
     skins = [part for agent in api.agents() for part in agent.children_recursive if part.type == "MESH"]
     modifiers = [modifier for skin in skins for modifier in skin.modifiers if modifier.show_viewport]
@@ -135,19 +138,24 @@ def _joint_errors(character: Any, recording: Recording) -> dict[str, Floats]:
     ):
         seat = recording.seat[:, agent, SEAT_HEIGHT]
         hips = legs.hip[frames - recording.first_frame].mean(axis=1)
-        ankles = legs.ankle[seat > 0]
-        is_down = ankles[..., 2] < ankles[..., 2].min(axis=0) + _ON_THE_FLOOR
-        slips = np.linalg.norm(np.diff(ankles[..., :2], axis=0), axis=2) * (is_down[1:] & is_down[:-1])
+        ankles = legs.ankle[seat > 0][_LAST_STEP:]
         bones = np.concatenate([np.linspace(legs.hip, legs.knee, 9), np.linspace(legs.knee, legs.ankle, 9)])
         inside = np.minimum(SEAT_FRONT - bones[..., 0], seat.max() - bones[..., 2])[:, seat > 0]
         off_slot = np.hypot(hips[:, 0], hips[:, 1] - agent * APART)
-        errors.append([off_slot.max(), slips.sum(axis=0).max(), max(inside.max(), 0)])
+        errors.append([off_slot.max(), max(map(_slide, ankles.swapaxes(0, 1))), max(inside.max(), 0)])
     labels = (
         "Seated hips from over the slot",
         "A foot's slide in sitting down and getting up",
         "A leg's bone in the seat",
     )
     return dict(zip(labels, np.array(errors).T, strict=True))
+
+
+def _slide(ankle: Floats) -> float:
+    """Returns how far an ankle ever gets from where it came down, before it is lifted again."""
+    is_down = ankle[:, 2] < ankle[:, 2].min() + _ON_THE_FLOOR
+    stances = (ankle[first:stop, :2] for first, stop in equal_runs(is_down) if is_down[first])
+    return max(float(np.linalg.norm(stance - stance[0], axis=1).max()) for stance in stances)
 
 
 def _rig_bodies() -> list[Floats]:

@@ -157,8 +157,10 @@ def _points(flesh: Flesh, poses: Floats) -> Floats:
 
 
 def _legs_in(anatomy: Anatomy, poses: Floats) -> _Legs:
-    hips, knees = (joint_positions(poses)[:, [leg[joint] for leg in anatomy.legs]] for joint in (0, 1))
-    return _Legs(hips, knees, anatomy.feet_in(poses)[:, :, 0])
+    hips, knees = np.array([(leg.hip, leg.knee) for leg in anatomy.legs]).T
+    return _Legs(
+        joint_positions(poses)[:, hips], joint_positions(poses)[:, knees], anatomy.feet_in(poses)[:, :, 0]
+    )
 
 
 def _bone_axes(start: Floats, end: Floats) -> tuple[Floats, Floats, Floats]:

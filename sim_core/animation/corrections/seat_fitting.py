@@ -41,7 +41,8 @@ _HOPS = (-0.2, -0.05)  # how far the hips must rise, from sitting down on a seat
 _HOP_HEIGHT, _MOST_DROP = 0.06, 0.12
 _HANGS = (0.0, 0.08)  # how far a foot is lifted, from lying flat to following its shin
 # Shares of the way back.
-_HOP_RISES, _HOP_GOES_BACK = (0.15, 0.7), (0.35, 1.0)
+_HOP_CROUCHES, _HOP_RISES = (0.0, 0.35), (0.2, 0.8)
+_HOP_FLIES, _HOP_GOES_BACK = (0.25, 1.0), (0.35, 1.0)
 
 
 class SeatFit(NamedTuple):
@@ -121,7 +122,8 @@ def _hip_shift(
     shares, shift = np.zeros((2, len(seats), 3))
     shares[:, 0] = back + hops * (smoothstep(back, *_HOP_GOES_BACK) - back)
     shares[:, 2] = curves[:, Seating.DOWN] + hops * (smoothstep(back, *_HOP_RISES) - curves[:, Seating.DOWN])
-    arc = _HOP_HEIGHT * length * hops * np.sin(np.pi * smoothstep(back, _HOP_RISES[0], 1)) ** 2
+    crouch, flight = (np.sin(np.pi * smoothstep(back, *span)) for span in (_HOP_CROUCHES, _HOP_FLIES))
+    arc = (flight - crouch) * _HOP_HEIGHT * length * hops
     shift[:, 0] = shares[:, 0] * retreat - curves[:, Seating.RETREAT]
     shift[:, 2] = shares[:, 2] * rise + arc - curves[:, Seating.DESCENT]
     # Until the seat bears them, they stay low enough for the feet to reach the floor.

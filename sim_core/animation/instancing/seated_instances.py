@@ -78,7 +78,9 @@ class InstanceSeats:
         if not (skeleton and skeleton.seating):
             return poses, counts
         numbers = self._rows.pose
-        sits = seating_curves(skeleton, poses.layers, clip_names).any(axis=(1, 2))[numbers[self._at]]
+        sits = (
+            np.abs(seating_curves(skeleton, poses.layers, clip_names)).max(axis=(1, 2))[numbers[self._at]] > 0
+        )
         at, seats = self._at[sits], self._seats[sits]
         codes = numbers[at].astype(np.int64)
         for column in (HEIGHT, EDGE_X, SLOT_X):
