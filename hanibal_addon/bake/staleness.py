@@ -14,7 +14,7 @@ from ...sim_core.scene.brain import State
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
 from ...sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
 from ...sim_core.scene.played_clips import clips_played_in
-from ...sim_core.scene.sub_brains import Brains, agent_properties
+from ...sim_core.scene.sub_brains import Brains, agent_properties, gait_choices
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.table import normalize_name
 from ...sim_core.scene_file.common.text import Document
@@ -96,6 +96,7 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     for place, parts in PlaceObjects(scene).parts.items():
         add_place_to_checksum(checksum, place, parts)
     clip_names = _clip_names(brains, fixes, characters, tables.emitters)
+    clip_names.update(name for root in brains for name in gait_choices(brains, root))
     clip_names.update(clips_played_in([brains, tables.cues, tables.by_object]))
     for table in (tables.by_object[obj] for obj in tables.places):
         clip_names.update(clips_of_place(table["kind"], table["clip"]))

@@ -26,6 +26,7 @@ from ..scene_file.characters import ROLES
 from . import placement
 from .body_sizes import BodySizes, squeeze_radius
 from .character_choice import choose_characters
+from .entrances import Entrances
 from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder
 from .roster import GROWTH_STEP, Roster
 
@@ -65,6 +66,8 @@ class AgentSource:
         self.finder = SpawnPointFinder(
             scene, emitter, self.body_sizes, self.free_space or wall_set, controls, self.start_time
         )
+        comes_back = emitter.come_back_by_exits and not self.is_aloft
+        self._entrances = Entrances(scene, emitter, wall_set, self.full_radius) if comes_back else None
         others = occupied.setdefault(self.start_time, [np.zeros((0, 3))])
         self.roster = roster = Roster(scene, emitter, self.finder, self.start_time, np.concatenate(others))
         self.number_count = len(roster.ticks)
@@ -84,7 +87,7 @@ class AgentSource:
         # A last entry serves the spawned, who have no friends.
         leaders = roster.leaders
         has_friends = (np.bincount(leaders + 1)[leaders + 1] > 1) & (leaders != NONE)
-        self._friend_groups = np.append(self.keys(leaders.clip(0)) * has_friends, np.uint64(0))
+        self.friend_groups = np.append(self.keys(leaders.clip(0)) * has_friends, np.uint64(0))
         self.first_positions()
 
     def first_numbers(self) -> Ints:
@@ -101,7 +104,7 @@ class AgentSource:
 
         No friend group is split, and the other births follow that much sooner. Call it before the first tick.
         """
-        groups = self._friend_groups[self._by_tick]
+        groups = self.friend_groups[self._by_tick]
         while 0 < count < len(groups) and groups[count] and groups[count] == groups[count - 1]:
             count -= 1
         early, self._by_tick = self._by_tick[:count], self._by_tick[count:]
@@ -136,6 +139,15 @@ class AgentSource:
         positions = self._unsnapped_positions(numbers, time)
         return self._terrain.snap_to_floor(positions)[0] if self._terrain else positions
 
+    def birth_positions(self, numbers: Ints, lives: Ints, time: float) -> Floats:
+        """Returns the spawn positions, but an entrance for each agent that comes back by the exits."""
+        positions = self.spawn_positions(numbers, time)
+        if self._entrances and len(rows := np.flatnonzero(lives)):
+            keys, groups = self.keys(numbers[rows]), self.friend_groups[numbers[rows]]
+            groups = random_numbers.joined_keys(np.where(groups == 0, keys, groups), lives[rows])
+            positions[rows] = self._entrances.positions(groups, keys, time)
+        return positions
+
     def _unsnapped_positions(self, numbers: Ints, time: float) -> Floats:
         shape, indices = self.emitter.shape, self.spawn_point_indices(numbers)
         positions = move_by_track(self._scene, self.emitter.track, time, self.roster.positions[indices])
@@ -156,7 +168,7 @@ class AgentSource:
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
         """Returns the agents with these birth numbers. A respawned one is as it was born."""
         entities = self._entity_index.first_agents[self.index] + numbers
-        keys, positions = self.keys(numbers), self.spawn_positions(numbers, time)
+        keys, positions = self.keys(numbers), self.birth_positions(numbers, lives, time)
         agents = self.new_agents(numbers, entities, keys, positions, time)
         agents.life = lives
         if self._max_radius < self.full_radius:
@@ -208,7 +220,7 @@ class AgentSource:
             grade=np.zeros(count),
             pace_ahead=np.ones(count),
             sharp_grade=np.zeros(count),
-            friend_group=self._friend_groups[np.minimum(numbers, self.number_count)],
+            friend_group=self.friend_groups[np.minimum(numbers, self.number_count)],
             goal_choice=np.full(count, self.goal_choice),
             waited=np.zeros(count),
             blocked_at=np.full(count, -np.inf),

@@ -345,8 +345,8 @@ class SpawnPointFinder:
             seats = starts + offsets
             if terrain:
                 seats[:, 2] = terrain.heights_after(starts, offsets[:, :2])
-            fits = _clear_of_walls(walls, seats, radius)
-            fits &= _clear_of_walls(walls, (starts + seats) / 2, radius)
+            fits = clear_of_walls(walls, seats, radius)
+            fits &= clear_of_walls(walls, (starts + seats) / 2, radius)
             if isinstance(emitter.shape, Polygon):
                 fits &= winding_numbers(polygon_segments(emitter.shape.points), xy_of(seats)) > 0.5
             seated = np.flatnonzero(fits)
@@ -387,11 +387,12 @@ def enclosing_solids(
             yield f'obstacle "{solid.name}"', solid_width(solid), rows_inside(solid, positions)
     if terrain := wall_set.terrain:
         yield "a solid part of the set", math.inf, np.flatnonzero(terrain.snap_to_floor(positions)[1])
-    yield "a wall or a post", 0.0, np.flatnonzero(~_clear_of_walls(walls, positions.copy(), within))
+    yield "a wall or a post", 0.0, np.flatnonzero(~clear_of_walls(walls, positions.copy(), within))
 
 
 @jit.kernel()
-def _clear_of_walls(walls: Walls, positions: Floats, radius: float) -> Bools:
+def clear_of_walls(walls: Walls, positions: Floats, radius: float) -> Bools:
+    """Returns which positions are at least a radius from every wall."""
     clear = np.ones(len(positions), np.bool_)
     near = np.empty(walls.max_gathered, np.int64)
     for row in range(len(positions)):

@@ -43,18 +43,21 @@ def register(registry: Registry) -> None:
         """True on the last tick of each loop of the state's gesture, as `clip_ends` is for its clip."""
         return call.world.playback.at_gesture_end(call.agents, call.rows)
 
-    @registry.for_agents.action("look_at", point="vector")
-    def look_at_point(call: Call, point: Floats) -> None:
-        """Turns the agent's head to a point for this tick, as far as its neck allows."""
-        call.agents.gaze[call.rows] = point - call.position
+    registry.for_agents.action("look_at", point="vector")(look_at_point)
+    registry.for_agents.action("look_at", entity="entity")(look_at_entity)
 
-    @registry.for_agents.action("look_at", entity="entity")
-    def look_at_entity(call: Call, entities: Ints) -> None:
-        """Turns the agent's head to an entity or to another agent's face. None leaves the head alone."""
-        world = call.world
-        slots = world.snapshot.slots(entities)
-        call, slots = call.subset(slots != NONE), slots[slots != NONE]
-        points, is_agent = world.snapshot.position[slots], slots >= world.snapshot.first_agent
-        rows = slots[is_agent] - world.snapshot.first_agent
-        points[is_agent, 2] += EYE_LEVEL * agent_heights(world.agents, rows, world.playback.clips.height)
-        look_at_point(call, points)
+
+def look_at_point(call: Call, point: Floats) -> None:
+    """Turns the agent's head to a point for this tick, as far as its neck allows."""
+    call.agents.gaze[call.rows] = point - call.position
+
+
+def look_at_entity(call: Call, entities: Ints) -> None:
+    """Turns the agent's head to an entity or to another agent's face. None leaves the head alone."""
+    world = call.world
+    slots = world.snapshot.slots(entities)
+    call, slots = call.subset(slots != NONE), slots[slots != NONE]
+    points, is_agent = world.snapshot.position[slots], slots >= world.snapshot.first_agent
+    rows = slots[is_agent] - world.snapshot.first_agent
+    points[is_agent, 2] += EYE_LEVEL * agent_heights(world.agents, rows, world.playback.clips.height)
+    look_at_point(call, points)

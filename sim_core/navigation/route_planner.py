@@ -66,12 +66,12 @@ class RoutePlanner:
     """Finds routes for one nav layer. No answer depends on its caches, so a snapshot need not hold it."""
 
     def __init__(self, scene: Scene, wall_set: WallSet, targets: Targets) -> None:
-        self._wall_set, self._targets, self._cost_areas = wall_set, targets, cost_areas_of(scene)
+        self._wall_set, self._targets, self.cost_areas = wall_set, targets, cost_areas_of(scene)
         self._movers = wall_set.resting_segments()
-        self.needs_routes = bool(len(wall_set.still) or len(self._movers) or self._cost_areas)
+        self.needs_routes = bool(len(wall_set.still) or len(self._movers) or self.cost_areas)
         has_tops = any(np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers))
         self._has_storeys = has_tops and not wall_set.terrain
-        digest = digest_of(wall_set.digest, self._movers, *itertools.chain(*self._cost_areas))
+        digest = digest_of(wall_set.digest, self._movers, *itertools.chain(*self.cost_areas))
         self._graphs: _GraphCache = get_or_build(f"routes {wall_set.nav_layer}", digest, dict)
         self._max_rise = scene.walking.headroom / 2 if wall_set.terrain else math.inf
         self._time, self._resting, self._resting_digest = 0.0, NO_SEGMENTS, digest_of(NO_SEGMENTS)
@@ -205,7 +205,7 @@ class RoutePlanner:
         if (cell_size, level) not in self._graphs:
             walls = index_walls(self._wall_set.still, (LOOK_AHEAD + 2) * cell_size)
             floor = self._wall_set.terrain or level
-            graph, clearance = build_nav_graph(walls, self._movers, self._cost_areas, floor, cell_size)
+            graph, clearance = build_nav_graph(walls, self._movers, self.cost_areas, floor, cell_size)
             self._graphs[cell_size, level] = _CachedGraph(graph, walls, clearance, {})
         return self._graphs[cell_size, level]
 

@@ -21,7 +21,7 @@ def walks_paths(scene: Scene) -> bool:
     ]
     has_alarms = any(control.kind == "alarm" for control in scene.controls)
     has_notes = any(direction.is_note for direction in scene.directions)
-    return bool(scene.places) or has_alarms or has_notes or _is_called("walk_to", code)
+    return bool(scene.places) or has_alarms or has_notes or _is_called("(walk_to|join_friends)", code)
 
 
 def _is_called(pattern: str, code: Iterable[str]) -> bool:

@@ -140,6 +140,11 @@ class Emitter:
         "Start In Place",
         "Its agents are already at their places when they appear, as far as there is room",
     )
+    come_back_by_exits: bool = setting(
+        False,
+        "Come Back by Exits",
+        "Agents who respawn come in again by any exit that respawns, instead of at their start",
+    )
     properties: Mapping[str, Value | Distribution]
     track: Track | None
     lock: Recording | None  # of its agents alone, who are replayed

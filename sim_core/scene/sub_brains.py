@@ -13,6 +13,8 @@ from .character import Weights
 from .model import Emitter
 
 Brains = Mapping[str, Brain]
+# The choice properties by which a brain gives an agent another clip for a role.
+GAIT_PROPERTIES = {"idles_with": "idle", "walks_with": "walk"}
 
 
 def brain_hierarchy(brains: Brains, root: str) -> list[Brain]:
@@ -35,6 +37,12 @@ def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
     for name in declared.keys() & implied.keys():
         declared[name] = merge_declaration(implied[name], declared[name])
     return {**BODY_PROPERTIES, **implied, **declared}
+
+
+def gait_choices(brains: Brains, root: str, *keys: str) -> list[str]:
+    """Returns the names of the clips that a brain may choose by these of the `GAIT_PROPERTIES`, or by any."""
+    declared = agent_properties(brains, root)
+    return [name for key in keys or GAIT_PROPERTIES if key in declared for name in declared[key].choices]
 
 
 def body_of(brains: Brains, root: str) -> str:

@@ -150,7 +150,7 @@ def _emit_waiting(world: World) -> list[Agents]:
     for index in np.unique(emitters[is_due]):
         source = world.agent_sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
-        points, room = source.spawn_positions(numbers[rows], world.time), source.body_sizes.reach
+        points, room = source.birth_positions(numbers[rows], lives[rows], world.time), source.body_sizes.reach
         is_next = np.ones(len(rows), bool)
         if source.emitter.rate:
             # One at a time from each spawn point, and the longest waiting first.

@@ -15,7 +15,14 @@ from ....sim_core.scene.bodies_and_senses import WALKER
 from ....sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.played_clips import clips_played_in
-from ....sim_core.scene.sub_brains import Brains, agent_properties, body_of, brain_hierarchy, clips_played
+from ....sim_core.scene.sub_brains import (
+    Brains,
+    agent_properties,
+    body_of,
+    brain_hierarchy,
+    clips_played,
+    gait_choices,
+)
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...characters.agent_template import RequiredClips
@@ -45,6 +52,7 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
         hierarchy = (brain for root in used for brain in brain_hierarchy(brains, root))
         gestures = {state.gesture for brain in hierarchy for state in brain.states}
         names = {clip for clip, _, _ in played}
+        imposed[character].update(name for root in used for name in gait_choices(brains, root))
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
         needs[character] = RequiredClips(names, names & gestures, goes_aloft, imposed[character])
         problems += [_missing_clip_problem(character, *use) for use in played]

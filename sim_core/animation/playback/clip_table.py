@@ -11,7 +11,7 @@ from ...base.arrays import Floats, Ints, RandomKeys
 from ...base.columns import NONE
 from ...scene.character import Character, Clip, Weights
 from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names, is_seated_name
-from ...scene.sub_brains import clips_of, gesture_of
+from ...scene.sub_brains import clips_of, gait_choices, gesture_of
 from ...scene_file.characters import ROLES
 from .pace import natural_speed
 
@@ -35,6 +35,10 @@ class ClipTable:
         }
         used = set(itertools.chain(*state_weights, *itertools.chain(*self._gaits_by_role)))
         used.update(filter(None, itertools.chain(*leads.values())))
+        offered = {
+            name for root in entity_index.roots for name in gait_choices(entity_index.scene.brains, root)
+        }
+        used.update(name for character in self._characters for name in offered & character.clips.keys())
         self.names = tuple(sorted(used.union(filter(None, gestures))))
         self._index_of = {name: index for index, name in enumerate(self.names)}
 

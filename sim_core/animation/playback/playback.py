@@ -11,6 +11,7 @@ from ...base.columns import NONE
 from ...base.plane_geometry import norm
 from ...base.vectors import from_complex, xy_lengths
 from ...scene.brain import State
+from .chosen_gaits import ChosenGaits
 from .clip_table import ClipTable
 from .imposed import ImposedClips
 from .pace import ONE_SHOT_PHASE_JUMP, stride_share
@@ -33,6 +34,7 @@ class Playback:
     def __init__(self, entity_index: EntityIndex) -> None:
         self.clips = ClipTable(entity_index)
         self.imposed = ImposedClips(self.clips)
+        self._chosen_gaits = ChosenGaits(entity_index, self.clips)
         self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in entity_index.stacks])
 
     def choose_clips(self, agents: Agents, tick: int) -> None:
@@ -42,6 +44,7 @@ class Playback:
         clips, is_newborn = self.clips, agents.shown_state == NONE
         if is_newborn.any():
             agents.gaits[is_newborn] = clips.draw_gaits(agents.character[is_newborn], agents.key[is_newborn])
+        self._chosen_gaits.apply(agents)
         if agents.has_imposed_clips:
             rows, gaits = self._impose_clips(agents, tick)
         else:
