@@ -99,7 +99,7 @@ def _scattering(name: str, ground: bpy.types.Object, density: float, seed: int) 
     return tree
 
 
-def _add_lump(builder: MeshBuilder, random: Random, middle: Vector, size: Vector, material: str) -> None:
+def add_lump(builder: MeshBuilder, random: Random, middle: Vector, size: Vector, material: str) -> None:
     """A rough ball of triangles, no larger than `size`."""
     rings = []
     for level, latitude in enumerate((-0.9, -0.3, 0.3, 0.9)):
@@ -116,22 +116,22 @@ def _add_lump(builder: MeshBuilder, random: Random, middle: Vector, size: Vector
 
 
 def _add_rocks(builder: MeshBuilder, random: Random, radius: float) -> None:
-    _add_lump(builder, random, Vector((0, 0, 0.12 * radius)), Vector((0.85, 0.75, 0.8)) * radius, "rock")
+    add_lump(builder, random, Vector((0, 0, 0.12 * radius)), Vector((0.85, 0.75, 0.8)) * radius, "rock")
     for _ in range(4):
         angle, size = random.uniform(0, math.tau), random.uniform(0.22, 0.42) * radius
         middle = Vector((math.cos(angle), math.sin(angle), 0)) * (radius - 0.8 * size)
-        _add_lump(builder, random, middle, Vector((size, size, size)), "rock")
+        add_lump(builder, random, middle, Vector((size, size, size)), "rock")
 
 
 def _add_broadleaf(builder: MeshBuilder, random: Random, radius: float, leaves: str) -> None:
     """Its crown clears a galloping horse's ears."""
     trunk = ((1.15, -0.5), (0.95, 0.1), (0.66, 0.6), (0.52, 2.6), (0.4, 4.6))
     builder.lathe([(radius * share, z) for share, z in trunk], 7, "bark")
-    _add_lump(builder, random, Vector((0, 0, 5.9)), Vector((2.2, 2.2, 1.8)), leaves)
+    add_lump(builder, random, Vector((0, 0, 5.9)), Vector((2.2, 2.2, 1.8)), leaves)
     for bough in range(6):
         angle, size = math.tau * bough / 6 + random.uniform(-0.3, 0.3), random.uniform(1.2, 1.7)
         middle = Vector((1.9 * math.cos(angle), 1.9 * math.sin(angle), random.uniform(4.3, 5.2)))
-        _add_lump(builder, random, middle, Vector((size, size, 0.8 * size)), leaves)
+        add_lump(builder, random, middle, Vector((size, size, 0.8 * size)), leaves)
 
 
 def _add_fir(builder: MeshBuilder, random: Random) -> None:

@@ -29,8 +29,8 @@ def build_furniture(
             add_prop(builder, (x[1] - x[0]) / 2, (y[1] - y[0]) / 2)
             props[name] = builder.to_object(f"{name} model", collection, materials)
             props[name].location = (sum(x) / 2, sum(y) / 2, 0)
-    sign = add_lettering(collection, "TICKETS", (0, 0.045, 2.1), 0.42, materials["cream"])
-    sign.parent = props["Ticket machines"]
+    if machines := props.get("Ticket machines"):
+        add_lettering(collection, "TICKETS", (0, 0.045, 2.1), 0.42, materials["cream"]).parent = machines
     return props
 
 

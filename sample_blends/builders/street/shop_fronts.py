@@ -32,7 +32,7 @@ def add_shop_front(builder: MeshBuilder, shop: Shop) -> None:
     _add_door(builder, door, shop.joinery)
     _add_shop_window(builder, window, shop)
     if shop.awning is not None:
-        _add_awning(builder, (left, right), shop.awning)
+        add_awning(builder, (left, right), shop.awning)
 
 
 def _add_door(builder: MeshBuilder, x: Span, joinery: str) -> None:
@@ -65,7 +65,7 @@ def _add_shop_window(builder: MeshBuilder, x: Span, shop: Shop) -> None:
     add_display(builder, shop.goods, x, SILL_Z)
 
 
-def _add_awning(builder: MeshBuilder, x: Span, color: str) -> None:
+def add_awning(builder: MeshBuilder, x: Span, color: str) -> None:
     wall_z, edge_y, edge_z, hem_z = FASCIA_Z[0] + 0.02, -0.85, 2.5, 2.38
     stripes = 15
     width = (x[1] - x[0]) / stripes
