@@ -99,7 +99,7 @@ def _add_number_field(slot: int, quantity: _Quantity) -> None:
         if holder.pick_in(slot).kind is Kind.NUMBER and new != number(get(holder) * quantity.scale()):
             holder.put_pick(slot, new)
 
-    keywords = {"unit": quantity.unit, "get": get, "set": put, "step": 10, "precision": 3}
+    keywords = {"unit": quantity.unit, "get": get, "set": put, "step": 10, "precision": 2}
     _add_field(f"{quantity.name}_{slot}", "FloatProperty", "Value", "Drag or type a number", **keywords)
 
 

@@ -127,7 +127,7 @@ LABELS = {
     "entity": "the object {name}",
     "in_group": "membership of {entity} is {group}",
     "in_state": "state of {entity} is {state}",
-    "claim": "wins a claim to {entity}",
+    "claim": "claim {entity}",
     "release": "Release {entity}",
     "holder": "the holder of {entity}",
     "spawn": "Spawn one of {emitter} at {point}",

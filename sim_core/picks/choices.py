@@ -97,7 +97,9 @@ class _Chooser:
                 if kind is not Type.VECTOR and symbol != "*":
                     continue
                 if kind is Type.VECTOR and is_sum != (self._vocabulary.type_of(parent.parts[2]) is kind):
-                    line = line.replaced((*path[:-1], 2), read_expression("vector(0, 0, 0)" if is_sum else "1"))
+                    line = line.replaced(
+                        (*path[:-1], 2), read_expression("vector(0, 0, 0)" if is_sum else "1")
+                    )
             yield Choice("", capitalised(label), f"In code, {symbol}", line)
         if parent.kind is Kind.ARITHMETIC and kind is self._vocabulary.type_of(parent):
             line = self._line.replaced(self._path[:-1], parent.parts[0])
@@ -131,7 +133,11 @@ class _Chooser:
         physical = () if self._field.is_target else _PHYSICAL
         known = {name: vocabulary.declaration_of(Pick(Kind.NAME, name)) for name in physical}
         known |= {name: each for name, each in vocabulary.properties.items() if not each.hidden}
-        return {name: each for name, each in (known | dict(vocabulary.attributes)).items() if self._takes(each.type)}
+        return {
+            name: each
+            for name, each in (known | dict(vocabulary.attributes)).items()
+            if self._takes(each.type)
+        }
 
     def _attributes(self) -> Iterator[Choice]:
         old = self._old
@@ -139,7 +145,11 @@ class _Chooser:
             is_part = self._vocabulary.type_of(old.parts[0]) is Type.VECTOR
             known = dict.fromkeys("xyz", Property(Type.NUMBER, 0.0)) if is_part else self._known_attributes()
             for name, declared in known.items():
-                yield self._choice("Of the Same", name, _help_of(declared), old._replace(value=name))
+                yield self._choice("Which Property", name, _help_of(declared), old._replace(value=name))
+            if not is_part:
+                yield self._choice(
+                    "Whose", "Of Another …", "Choose whose it is", old._replace(parts=(EMPTY,))
+                )
 
     def _constants(self) -> Iterator[Choice]:
         field = self._field
@@ -154,10 +164,16 @@ class _Chooser:
         keywords = {"True": "Always true", "False": "Never true"} if Type.BOOLEAN in field.types else {}
         if Type.ENTITY in field.types:
             keywords |= {"None": "No object or agent", "world": "The world, which has properties of its own"}
-            keywords |= {"brain": "This brain, which holds the shared properties"} if self._vocabulary.is_agent else {}
+            keywords |= (
+                {"brain": "This brain, which holds the shared properties"}
+                if self._vocabulary.is_agent
+                else {}
+            )
             keywords |= {"other": "Each neighbour in turn"} if field.has_other else {}
         for name, help in keywords.items():
-            yield self._choice("Values", capitalised(KEYWORD_WORDS.get(name, name)), help, Pick(Kind.NAME, name))
+            yield self._choice(
+                "Values", capitalised(KEYWORD_WORDS.get(name, name)), help, Pick(Kind.NAME, name)
+            )
 
     def _names(self) -> Iterator[Choice]:
         field = self._field
@@ -165,7 +181,9 @@ class _Chooser:
         for kind in (Type.ENTITY, *NAME_TYPES) if field.types != ANY_VALUE and not is_compared else ():
             section = "Objects" if kind is Type.ENTITY else f"{kind.value.replace('_', ' ').title()}s"
             for name in self._vocabulary.names.get(kind, ()) if kind in field.types else ():
-                yield self._choice(section, name, f"{capitalised(kind.phrase)} of this name", Pick(Kind.TEXT, name))
+                yield self._choice(
+                    section, name, f"{capitalised(kind.phrase)} of this name", Pick(Kind.TEXT, name)
+                )
 
     def _logic(self) -> Iterator[Choice]:
         old, parent, path = self._old, self._parent, self._path
@@ -175,14 +193,18 @@ class _Chooser:
             yield self._choice("Logic", "Without Not", "Hold when the condition does", old.parts[0])
         elif old.kind is Kind.LOGIC:
             other = "or" if old.value == "and" else "and"
-            yield self._choice("Logic", f"Change to {other.title()}", _LOGIC[other], old._replace(value=other))
+            yield self._choice(
+                "Logic", f"Change to {other.title()}", _LOGIC[other], old._replace(value=other)
+            )
         else:
             names = (name for name, each in self._vocabulary.properties.items() if each.type is Type.NUMBER)
             parts = (read_expression(next(names, "time")), operator(">"), number(1))
             help = "Test a property, a distance or any other value"
             yield self._choice("Logic", "Compare Two Values", help, Pick(Kind.COMPARISON, "", parts))
         if not self._has_value:
-            yield self._choice("Logic", "Not …", "Hold when a condition does not", Pick(Kind.NOT, "", (EMPTY,)))
+            yield self._choice(
+                "Logic", "Not …", "Hold when a condition does not", Pick(Kind.NOT, "", (EMPTY,))
+            )
         elif Kind.NOT not in (old.kind, parent.kind):
             yield self._choice("Logic", "Not This", "Hold when this does not", Pick(Kind.NOT, "", (old,)))
         # A "not" belongs to its condition, so both are joined or removed together.
@@ -231,7 +253,9 @@ class _Chooser:
             usable = sorted(filter(self._can_call, overloads), key=lambda each: Type.ENTITY not in each.types)
             # Forms that differ only in taking an object or a point read alike, and share an entry.
             forms = {wording_of(each).label: each for each in reversed(usable)}
-            for index, each in enumerate(sorted(forms.values(), key=lambda each: (len(each.types), each.order))):
+            for index, each in enumerate(
+                sorted(forms.values(), key=lambda each: (len(each.types), each.order))
+            ):
                 key = (each.name, len(each.types))
                 if present and present.name == each.name and self._old.kind is Kind.CALL:
                     if wording_of(present).label != wording_of(each).label:
@@ -242,7 +266,9 @@ class _Chooser:
                     entries.append((each.order, each.topic, each))
         for _, section, each in sorted(entries, key=lambda entry: entry[0]):
             wording, new = wording_of(each), vocabulary.new_call(each, self._old)
-            label = wording.label + " exists" * (each.result not in (*field.types, Type.NOTHING) and each.role != "action")
+            label = wording.label + " exists" * (
+                each.result not in (*field.types, Type.NOTHING) and each.role != "action"
+            )
             help = f"{each.help.replace('`', '')}\nIn code, {each.signature}".strip()
             yield self._choice(section, label, help, new, each.needs)
 

@@ -27,10 +27,14 @@ _SUMS = (Kind.ARITHMETIC, Kind.CONDITIONAL)
 class Widget(enum.Enum):
     WORDS = enum.auto()  # which cannot be changed
     LIST = enum.auto()  # a button that opens a list
+    KEYWORD = enum.auto()  # the same, for the small words between values
     EMPTY = enum.auto()  # the same, for a field that has yet to be filled
     NUMBER = enum.auto()
     TEXT = enum.auto()
     FORMULA = enum.auto()
+
+
+_BINDING = (Widget.WORDS, Widget.KEYWORD)  # A row does not end with one of these.
 
 
 class Token(NamedTuple):
@@ -45,10 +49,10 @@ class Token(NamedTuple):
     def width(self) -> float:
         """The width at which it can be read, with the buttons that go with it."""
         letters = _LETTER_WIDTH * len(self.text)
-        if self.widget is Widget.WORDS:
-            return letters + _PADDING / 2
+        if self.widget in (Widget.WORDS, Widget.KEYWORD):
+            return letters + _PADDING * 0.8
         if self.widget in (Widget.NUMBER, Widget.TEXT, Widget.FORMULA):
-            return max(letters + _PADDING, _NUMBER_WIDTH) + BUTTON_WIDTH
+            return max(letters + 2 * _PADDING, _NUMBER_WIDTH) + BUTTON_WIDTH
         return letters + _PADDING + BUTTON_WIDTH * self.has_eyedropper
 
 
@@ -85,8 +89,9 @@ def wrapped(tokens: Sequence[Token], width: float) -> list[Row]:
     groups: list[list[Token]] = []
     for token in tokens:
         last = groups[-1][-1] if groups else None
-        follows_words = last is not None and last.widget is Widget.WORDS and last.text != ")"
-        if groups and not token.starts_row and (follows_words or token[:2] == (Widget.WORDS, ")")):
+        follows_words = last is not None and last.widget in _BINDING and last.text != ")"
+        is_joined = follows_words or token[:2] == (Widget.WORDS, ")")
+        if groups and is_joined and not token.starts_row and token.widget is not Widget.FORMULA:
             groups[-1].append(token)
         else:
             groups.append([token])
@@ -124,7 +129,8 @@ class _Reading:
             yield from _words(")" * is_enclosed)
 
         def head(text: str, starts_row: int = 0) -> Token:
-            return Token(Widget.LIST, text, path, starts_row=starts_row)
+            widget = Widget.LIST if pick.kind in (Kind.CALL, Kind.ATTRIBUTE) else Widget.KEYWORD
+            return Token(widget, text, path, starts_row=starts_row)
 
         match pick.kind:
             case Kind.CALL:
@@ -135,6 +141,8 @@ class _Reading:
                     yield from _words(wording.fields[index].before if wording else "")
                     yield from part(index)
                     yield from _words(wording.fields[index].after if wording else "")
+            case Kind.ATTRIBUTE if all(each.kind in (Kind.ATTRIBUTE, Kind.NAME) for each in pick.walk()):
+                yield head("'s ".join(each.value for each in reversed(list(pick.walk()))))
             case Kind.ATTRIBUTE:
                 yield head(f"{plain_words(pick.value)} of")
                 yield from part(0)
@@ -172,8 +180,9 @@ class _Reading:
             case Kind.EMPTY:
                 return Token(Widget.EMPTY, f"which {field.name}?", path, has_eyedropper=takes_object)
             case Kind.OPERATOR:
-                return Token(Widget.LIST, OPERATOR_WORDS.get(text, text), path)
+                return Token(Widget.KEYWORD, OPERATOR_WORDS.get(text, text), path)
             case Kind.NAME:
+                takes_object &= text in ("goal", "None")
                 variable = self._vocabulary.feature_of(pick)
                 text = wording_of(variable).head if variable else KEYWORD_WORDS.get(text, text)
             case Kind.PASS | Kind.BLANK:

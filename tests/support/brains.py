@@ -82,3 +82,26 @@ def drag(source, end):
     source.id_data.links.new(source.outputs[-1], end.inputs[0])
     links.tidy(source.id_data)
     return links.transitions_of(source)[-1]
+
+
+def errands(count):
+    """A brain file with so many states, each of which does something and leads to two others."""
+    doings = [
+        "arrive(goal, speed)",
+        'if is_near(nearest("agents"), 2):\\n    look_at(nearest("agents"))\\nstand()',
+        'flee_from(nearest("agents"), 3)',
+        'play("Wave")',
+    ]
+    whens = ["wait(2, 5)", "chance(0.2)", "arrived(goal)", "distance(goal) > 4 and wait(1)"]
+    names = ["enter", "stroll", "browse", "greet", "dodge", "wave", "queue", "pay", "chat", "rest"]
+    names = [f"{names[number % 10]}{' again' * (number // 10)}" for number in range(count)]
+    states = []
+    for number, name in enumerate(names):
+        ends = (
+            (names[(number + 1) % count], whens[number % 4]),
+            (names[number * 7 % count], whens[(number + 1) % 4]),
+        )
+        ways = ", ".join(f'{{ to = "{to}", when = "{when}" }}' for to, when in ends)
+        doing = doings[number % 4].replace('"', '\\"')
+        states.append(f'[state."{name}"]\nperform = "{doing}"\ntransition = [{ways}]\n')
+    return 'start = "enter"\n' + "".join(states)

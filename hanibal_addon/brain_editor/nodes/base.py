@@ -32,7 +32,7 @@ STATE_WIDTH = 300
 # How much of its code a node shows. One that an older version laid out has room for only a row to each line.
 ONE_ROW, OPEN, FOLDED = "ONE_ROW", "OPEN", "FOLDED"
 NODE_MARGINS = 20
-LETTER_WIDTH = 6.2
+LETTER_WIDTH = 5.7
 _UNLIMITED_LINKS = 4095  # the highest link limit that a socket can have
 _TEXT_MARGIN = 60
 LABEL_WIDTH = 68

@@ -10,7 +10,6 @@ from ....sim_core.scene.brain import Transition
 from ....sim_core.scene.decision_models import Agenda, ExpertSystem
 from ...blender import props, refresh
 from ...blender.stubs import Context, Icon
-from ...blender.widgets import dimmed
 from ...properties.access import BRAIN_TREE, public_name
 from ...properties.declared import declared, with_settings
 from ...properties.property_rows import HanibalProperty
@@ -234,7 +233,7 @@ class HanibalTransitionSocket(_Socket):
         room = width - LETTER_WIDTH * len(end) - NODE_MARGINS
         when = " and ".join(words for _, words in sentences(CodeField(self, "when"))) or "always"
         split = layout.split(factor=room / width, align=True)
-        dimmed(split.row()).label(text=shortened(when, room), translate=False)
+        split.label(text=shortened(when, room), translate=False)
         right = split.row()
         right.alignment = "RIGHT"
         right.label(text=end, translate=False)

@@ -10,7 +10,7 @@ from ....sim_core.picks.tokens import BUTTON_WIDTH, INDENT_WIDTH, Row, Token, Wi
 from ....sim_core.picks.vocabulary import ACTION
 from ...blender.pick_fields import QUANTITIES, SLOTS, PickFields
 from ...blender.stubs import Icon, current_context
-from ...blender.widgets import dimmed, draw_lines
+from ...blender.widgets import draw_lines
 from .code_fields import MOST_LINES_SHOWN, MOST_ROWS_SHOWN, CodeField
 from .scene_vocabulary import drawn_vocabulary
 
@@ -60,7 +60,7 @@ def draw_picks(
     elif not code.lines() and shows_code(code):
         column.prop(code.stored, "new_line", text="", placeholder=placeholder)
     elif not code.lines():
-        draw_add_button(dimmed(column.row(align=True)), code, placeholder)
+        draw_add_button(column.row(align=True), code, placeholder)
     elif not _CodeDrawer(code, width, wraps=wraps).draw(column, most):
         column.label(text="The rest is in the sidebar", icon="THREE_DOTS")
 
@@ -134,21 +134,27 @@ class _CodeDrawer:
     def _draw_row(
         self, column: UILayout, statement: Statement, row: Row, holder: Any, *, is_first: bool
     ) -> None:
-        """Draws a row of tokens. Its fields share any room that is left, and give up what is lacking."""
+        """Draws a row of tokens. Typed fields take any room that is left, and all give up what is lacking."""
         layout = column.row(align=True)
         if row.indent:
             _cell(layout, INDENT_WIDTH * row.indent).label(text="")
         spare = (
             self._width - BUTTON_WIDTH - INDENT_WIDTH * row.indent - sum(each.width for each in row.tokens)
         )
-        fields = sum(each.width for each in row.tokens if each.widget is not Widget.WORDS)
+        yielding: tuple[Widget, ...] = (Widget.TEXT, Widget.FORMULA)
+        if spare < 0 and not any(each.widget is Widget.FORMULA for each in row.tokens):
+            yielding += (Widget.LIST, Widget.EMPTY, Widget.NUMBER)
+        elastic = sum(each.width for each in row.tokens if each.widget in yielding)
         for token in row.tokens:
             if token.widget is Widget.WORDS:
                 words = _cell(layout, token.width)
                 words.alignment = "CENTER"
                 words.label(text=token.text, translate=False)
             else:
-                self._draw_field(layout, statement, token, token.width * max(1 + spare / fields, 0.3), holder)
+                stretch = max(1 + spare / elastic, 0.1) if token.widget in yielding else 1
+                self._draw_field(layout, statement, token, max(token.width * stretch, BUTTON_WIDTH), holder)
+        if spare > 1 and not elastic:
+            _cell(layout, spare).label(text="")
         if is_first:
             self._draw_line_button(layout, statement)
         else:
@@ -161,14 +167,15 @@ class _CodeDrawer:
         slot = paths.index(token.path) if token.path in paths else None
         at, is_list = (
             address(self._code, statement.start, token.path),
-            token.widget in (Widget.LIST, Widget.EMPTY),
+            token.widget in (Widget.LIST, Widget.KEYWORD, Widget.EMPTY),
         )
         has_button = not is_list or (token.has_eyedropper and slot is not None)
         cell = _cell(row, width - BUTTON_WIDTH * has_button)
         cell.alert = token.widget is Widget.EMPTY
         button: Any
         if is_list:
-            button = cell.operator("hanibal.list_picks", text=token.text, translate=False)
+            is_framed = token.widget is not Widget.KEYWORD
+            button = cell.operator("hanibal.list_picks", text=token.text, emboss=is_framed, translate=False)
             if has_button:
                 _cell(row, BUTTON_WIDTH).prop(
                     holder, f"object_{slot}", text="", icon="BLANK1", placeholder=" "

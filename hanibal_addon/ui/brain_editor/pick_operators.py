@@ -23,8 +23,8 @@ from ...brain_editor.picks.scene_vocabulary import present_vocabulary
 from ...properties.access import has_newer_format, is_brain, store_current_names
 from ..common.base import ButtonOperator, OperatorResult
 
-_COLUMN_ROWS = 24
-_MOST_IN_A_SECTION = 16  # The others are in a submenu, which a search also looks through.
+_COLUMN_ROWS = 22
+_MOST_IN_A_SECTION = 20  # The others are in a submenu, which a search also looks through.
 
 
 class Entry(NamedTuple):
@@ -222,6 +222,7 @@ class HANIBAL_MT_picks(Menu):
             self.layout.operator_context = "INVOKE_DEFAULT"
             columns = self.layout.row()
             column, rows = columns.column(), 0
+            first = column
             for section, entries in _sections(opened.entries):
                 shown = entries[:_MOST_IN_A_SECTION]
                 if rows and rows + len(shown) >= _COLUMN_ROWS:
@@ -234,8 +235,7 @@ class HANIBAL_MT_picks(Menu):
                 if entries != shown:
                     column.menu("HANIBAL_MT_more_picks")
                 rows += len(shown) + 1
-            column.separator()
-            _draw_other_entries(column, opened)
+            _draw_other_entries(first, opened)
 
 
 def _draw_other_entries(column: UILayout, opened: OpenList) -> None:
@@ -246,10 +246,12 @@ def _draw_other_entries(column: UILayout, opened: OpenList) -> None:
         pick = found.find()[1].line.pick.at(found.path)
         is_statement = not found.path and found.code.field == ACTION
         if not is_statement and pick.kind not in (Kind.OPERATOR, Kind.BRANCH):
+            column.separator()
             button = column.operator("hanibal.type_pick", text="Type an Expression…", icon="CONSOLE")
             button.at = opened.at
         if pick.kind is not Kind.BRANCH:
             return
+    column.separator()
     if found.code.is_expression:
         button = column.operator("hanibal.type_pick", text="Edit as Code", icon="CONSOLE")
         button.at = address(found.code, found.index, ())
