@@ -115,7 +115,7 @@ class HanibalPlace(PropertyGroup):
     is_obstacle = BoolProperty("Obstacle", "Nobody walks through its furniture", default=True)
     flip = BoolProperty("Flip", "Turn the seats that were found round, or swap a queue's head and tail")
     use_seat_spacing = BoolProperty("Seat Spacing", "Share each bench out evenly, for more seats or fewer")
-    seat_spacing_metres = FloatProperty("Seat Spacing", "In metres", default=USUAL_SPACING)
+    seat_spacing_metres = FloatProperty(default=USUAL_SPACING, options={"HIDDEN"})
     seat_spacing = scene_units_field(
         "seat_spacing_metres",
         "Seat Spacing",
@@ -149,6 +149,11 @@ class HanibalPlace(PropertyGroup):
     other_clips = CollectionProperty(HanibalPlaceClip)
     goal = object_field("Next", "The target or place that its visitors go on to", *GOAL_ROLES)
     other_goals = CollectionProperty(HanibalGoal)
+
+    @property
+    def uses_headings(self) -> bool:
+        """Whether its visitors face as its slots are turned."""
+        return self.facing == "TURNED" or (self.facing == "USUAL" and self.kind in ("SEAT", "SPOT"))
 
 
 @with_settings(Walking)

@@ -6,6 +6,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Scene
 
+from ...sim_core.base.errors import Problem
 from .. import api
 from ..bake.memory_estimate import estimate_crowd_sizes
 from ..bake.preview import is_previewing
@@ -31,6 +32,7 @@ from .common.jobs import status
 from .common.problems import update_problems
 from .controls.paint_operators import remove_finished_canvases
 from .overlays.marks import update_marks
+from .overlays.place_marks import shown_places, update_place_marks
 
 # Blender's own tools hold on to what they are dragging, and a previewed pose would pass for an edit.
 _DRAGGING_OPERATORS = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner", "HANIBAL_OT_preview_clip")
@@ -72,7 +74,7 @@ def _refresh(context: Context) -> None:
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):
         hide_bake(context.scene, False)
-    if update_marks(context) or objects_with_role(context.scene, "OUTCOME"):
+    if update_marks(context) | update_place_marks(context) or objects_with_role(context.scene, "OUTCOME"):
         redraw_viewports()
     status.crowd_sizes = estimate_crowd_sizes(context.scene)
     # Edit Mode keeps its changes to itself.
@@ -81,6 +83,8 @@ def _refresh(context: Context) -> None:
         status.is_check_stale = has_markers and is_route_check_stale(context.scene)
         status.is_bake_stale = is_out_of_date(context.scene)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
+    faults = (Problem(None, None, marks.note) for marks in shown_places.values() if marks.is_fault)
+    findings.problems = list(dict.fromkeys([*faults, *findings.problems]))
     with suppress(api.HanibalError):
         recording = recording_of(context.scene)
         findings.unused = frozenset(recording.unused if recording else ())

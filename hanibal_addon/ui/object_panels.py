@@ -19,6 +19,7 @@ from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
 from .objects.emitter_widgets import draw_density, draw_emitter, draw_start
 from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
+from .places.place_widgets import draw_place, draw_slot
 
 _PROPERTY_GROUPS = {
     "Body": {*BODY_PROPERTIES, *(name for group in BODIES.values() for name in group)} - {"speed"},
@@ -44,6 +45,8 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.menu("HANIBAL_MT_characters", text="Built-in", icon="OUTLINER_OB_ARMATURE")
         grid.operator("hanibal.add_emitter", text="Emitter", icon="COMMUNITY")
         grid.operator("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
+        grid.operator("hanibal.add_seats", text="Seats", icon="PINNED")
+        grid.menu("HANIBAL_MT_places", icon="CURVE_PATH")
         grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
         grid.operator("hanibal.add_ground", text="Ground", icon="MESH_GRID")
         grid.operator("hanibal.add_area", text="Area", icon="SELECT_SET")
@@ -164,6 +167,8 @@ _DRAW_BY_ROLE = {
     "EMITTER": draw_emitter,
     **dict.fromkeys(CONTROLS, draw_control),
     "TARGET": draw_target,
+    "PLACE": draw_place,
+    "SLOT": draw_slot,
     "ENTITY": _draw_entity_settings,
     "OBSTACLE": draw_obstacle,
     "GROUND": draw_ground,

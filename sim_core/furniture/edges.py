@@ -1,4 +1,7 @@
-"""Tries each point on the edge of a level top as the front of a seat, and measures those that may be one."""
+"""Tries each point on the edge of a level top as the front of a seat, and measures those that may be one.
+
+All lengths are in metres.
+"""
 
 from typing import NamedTuple
 
@@ -7,18 +10,18 @@ import numpy as np
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..scene.imposed_clips import SEAT_FRONT
 from .samples import CELL, Columns
-from .surfaces import Surfaces, surroundings_near
+from .surfaces import Surfaces
 
-LOWEST, HIGHEST = 0.24, 0.88  # metres from the floor to a seat
-_HIGHEST_WIDE = 0.64  # A top above this is a table, unless it is as small as a stool.
-_STOOL = 0.53
+LOWEST, HIGHEST = 0.24, 0.88  # from the floor to a seat
+HIGHEST_WIDE = 0.64  # A top above this is a table, unless it is as small as a stool.
+_STOOL, _ONE_SEAT = 0.53, 0.75  # the widths of the widest
 _NARROWEST, _SHALLOWEST = 0.25, 0.17
 _UNEVEN = 0.11  # how far a seat may rise or sink from its front edge
+_BODY = 0.8  # from a seat to the top of a head
 _STEP = 0.03
-_BEHIND, _BESIDE = np.arange(1, 34) * _STEP, np.arange(1, 21) * _STEP
-_AHEAD = np.arange(1, 13) * 0.09
-_RING = np.exp(1j * np.arange(24) * np.pi / 12) * np.tile([0.085, 0.125], 12)
-_AROUND = np.outer([0.45, 0.6, 0.75], np.exp(1j * np.arange(24) * np.pi / 12)).ravel()
+_BEHIND, _BESIDE = np.arange(33) * _STEP, np.arange(1, 21) * _STEP
+COMPASS = np.exp(1j * np.arange(24) * np.pi / 12)
+_RING = COMPASS * np.tile([0.085, 0.125], 12)
 _ACROSS = np.array([-0.09j, 0, 0.09j])
 _AT_ONCE = 10_000
 
@@ -28,179 +31,177 @@ class Edges(NamedTuple):
 
     spot: Array
     facing: Array
-    top: Floats  # the height under the pelvis
     floor: Floats
-    inset: Floats  # from the edge to the pelvis
+    top: Floats  # the height under the pelvis
+    face: Ints  # the triangle there
     depth: Floats
     left: Floats  # how far the seat goes on to that side of the pelvis
     right: Floats
     is_backed: Bools
+    is_round: Bools  # it is a seat for one, and has no straight sides to tell the facing by
     has_riser: Bools  # it is closed below the edge, as a step is
-    score: Floats  # how much speaks for facing this way
-    face: Ints  # the triangle under the pelvis
+
+    @property
+    def inset(self) -> Floats:
+        """The distance from the edge to the pelvis."""
+        return np.minimum(self.depth / 2, SEAT_FRONT)
 
     @property
     def pelvis(self) -> Array:
         return self.spot - self.inset * self.facing
 
-    def take(self, rows: Ints | Bools) -> "Edges":
-        return Edges(*(column[rows] for column in self))
+    @property
+    def width(self) -> Floats:
+        return self.left + self.right
+
+    def take(self, rows: Ints | Bools | slice) -> "Edges":
+        return Edges._make(column[rows] for column in self)
 
 
-def front_edges(surfaces: Surfaces, surroundings: Floats, ground_level: float) -> Edges | None:
-    """Returns all points at which somebody could sit. `ground_level` is the floor for what floats."""
-    tops = surfaces.tops
+def top_edges(tops: Columns) -> tuple[Array, Floats]:
+    """Returns the spots at which a level top ends, and their heights."""
     spots, heights = tops.spots, tops.heights
     steps = (CELL, -CELL, CELL * 1j, -CELL * 1j)
     is_edge = np.any([tops.below(spots + step, heights + 0.06) < heights - 0.06 for step in steps], axis=0)
-    spots, heights = spots[is_edge], heights[is_edge]
-    if not len(spots):
-        return None
-    probe = _Probe(surfaces, surroundings_near(surroundings, spots, heights), ground_level)
-    batches = (slice(start, start + _AT_ONCE) for start in range(0, len(spots), _AT_ONCE))
-    found = (probe.measure(spots[batch], heights[batch]) for batch in batches)
-    return Edges(*map(np.concatenate, zip(*found, strict=True)))
+    return spots[is_edge], heights[is_edge]
 
 
-class _Probe:
-    def __init__(self, surfaces: Surfaces, around: tuple[Columns, Columns], ground_level: float) -> None:
-        self._surfaces, self._around, self._ground_level = surfaces, around, ground_level
+def along(spots: Array, facing: Array, offsets: Array) -> Array:
+    """Returns the offsets, whose real parts are ahead and imaginary parts to the left, from each spot."""
+    shape = (-1, *[1] * offsets.ndim)
+    return spots.reshape(shape) + facing.reshape(shape) * offsets
+
+
+def first_set(flags: Bools) -> Ints:
+    """Returns the index of the first flag that is set in each row, or the row's length."""
+    return np.where(flags.any(axis=1), flags.argmax(axis=1), flags.shape[1])
+
+
+class EdgeProbe:
+    """Measures edges against the furniture and the floors round it. `ground_level` is for what floats."""
+
+    def __init__(self, surfaces: Surfaces, floors: Columns, ground_level: float) -> None:
+        self._surfaces, self._floors, self._ground_level = surfaces, floors, ground_level
         self._matter, self._tops = surfaces.matter, surfaces.tops
 
-    def measure(self, spots: Array, heights: Floats) -> Edges:
-        """Returns those of the points that pass every test. The cheap tests come first."""
-        facing = self._outwards(spots, heights)
-        floor = self._floor(spots, facing, heights)
-        fits = (facing != 0) & (heights - floor > LOWEST - 0.03) & (heights - floor < HIGHEST)
-        spots, facing, heights, floor = (column[fits] for column in (spots, facing, heights, floor))
-        depth, is_backed, is_free = self._profile(spots, facing, heights)
-        inset = np.minimum(depth / 2, SEAT_FRONT)
-        pelvis, ceiling = spots - inset * facing, heights + _UNEVEN
-        under = pelvis[:, None] + facing[:, None] * np.array([0, CELL, -CELL])
-        levels = self._tops.below(under, ceiling[:, None])
-        # The middle one, unless two of them fall between slats.
-        ranked = np.argsort(levels, axis=1)
-        is_even = np.sort(levels, axis=1)[:, 1] > levels.max(axis=1, initial=0) - 0.03
-        chosen = np.arange(len(spots)), np.where(is_even, ranked[:, 1], ranked[:, 2])
-        top, face = levels[chosen], self._tops.number_below(under[chosen], ceiling)
-        under_edge = spots[:, None] + facing[:, None] * (0.06 - _BEHIND[:5])
-        riser = self._matter.below(under_edge, floor[:, None] + 0.14)
-        has_riser = (riser > floor[:, None] + 0.07).any(axis=1)
-        zeros = np.zeros(len(spots))
-        edges = Edges(
-            spots, facing, top, floor, inset, depth, zeros, zeros, is_backed, has_riser, zeros, face
+    def front_edges(self, spots: Array, heights: Floats) -> Edges:
+        """Returns those of the points at which somebody could sit."""
+        batches = (slice(start, start + _AT_ONCE) for start in range(0, len(spots), _AT_ONCE))
+        found = (self._measure(spots[batch], heights[batch]) for batch in batches)
+        return Edges._make(map(np.concatenate, zip(*found, strict=True)))
+
+    def _measure(self, spots: Array, heights: Floats) -> Edges:
+        """Fills in the columns one after another, and drops what fails on the way. Cheap tests come first."""
+        facing, is_straight = self._outwards(spots, heights)
+        edges = Edges._make([spots] * len(Edges._fields))._replace(
+            facing=facing, top=heights, is_round=~is_straight
         )
-        edges = edges.take(
-            is_free & (depth >= _SHALLOWEST) & (top > heights - _UNEVEN) & (top - floor >= LOWEST)
-        )
+        edges = edges.take(facing != 0)
+        edges = edges.take(self._has_legroom(edges))
+        edges = edges._replace(floor=self._floor(edges))
+        edges = edges.take((edges.top - edges.floor > LOWEST - 0.03) & (edges.top - edges.floor < HIGHEST))
+        edges = self._under_pelvis(self._with_depth(edges))
         edges = edges._replace(left=self._extent(edges, 1j), right=self._extent(edges, -1j))
-        width = edges.left + edges.right
-        is_small = np.maximum(width, edges.depth) <= _STOOL + 0.08 * edges.is_backed
-        is_wide_enough = (np.minimum(edges.left, edges.right) >= 0.09) & (width >= _NARROWEST)
-        edges = edges.take(is_wide_enough & ((edges.top - edges.floor <= _HIGHEST_WIDE) | is_small))
-        return edges._replace(score=self._score(edges))
+        is_stool = np.maximum(edges.width, edges.depth) <= _STOOL + 0.08 * edges.is_backed
+        is_wide_enough = (np.minimum(edges.left, edges.right) >= 0.09) & (edges.width >= _NARROWEST)
+        is_wide_enough &= (edges.width > 0.5) | (edges.depth < 0.85)  # and not the end of a plank
+        edges = edges.take(is_wide_enough & ((edges.top - edges.floor <= HIGHEST_WIDE) | is_stool))
+        floor, under_edge = edges.floor[:, None], along(edges.spot, edges.facing, 0.06 - _BEHIND[:6])
+        has_riser = (self._matter.below(under_edge, floor + 0.14) > floor + 0.07).any(axis=1)
+        return edges._replace(has_riser=has_riser, is_round=edges.is_round & (edges.width < _ONE_SEAT))
 
-    def _anything_below(self, spots: Array, heights: Floats) -> Floats:
-        return np.max([each.below(spots, heights) for each in (self._matter, *self._around)], axis=0)
-
-    def _outwards(self, spots: Array, heights: Floats) -> Array:
-        """Returns the direction in which the top drops away at each point, or zero without room for legs."""
+    def _outwards(self, spots: Array, heights: Floats) -> tuple[Array, Bools]:
+        """Returns the direction in which the top drops away, or zero, and whether its side is straight."""
         level = heights[:, None]
-        drops = self._tops.below(spots[:, None] + _RING, level + _UNEVEN) < level - 0.09
-        total = drops @ (_RING / abs(_RING))
-        facing = np.exp(1j * np.angle(total))
+        total = (self._tops.below(spots[:, None] + _RING, level + _UNEVEN) < level - 0.09) @ COMPASS
         # The faces nearby tell the direction exactly, where the columns only tell it roughly.
         grain = self._surfaces.grain_at(spots, heights)
-        turn = np.angle(grain * facing.conj() ** 4) / 4
-        facing *= np.exp(1j * turn * (abs(grain) > np.where(abs(turn) < 0.3, 0.15, 0.4)))
-        knees = spots[:, None, None] + facing[:, None, None] * (np.array([[0.09], [0.14]]) + _ACROSS)
-        level = level[:, None]
+        turn = np.angle(grain * total.conj() ** 4) / 4
+        turn *= abs(grain) > np.where(abs(turn) < 0.3, 0.15, 0.4)
+        return np.exp(1j * (np.angle(total) + turn)) * (abs(total) > 2), abs(grain) > 0.4
+
+    def _has_legroom(self, edges: Edges) -> Bools:
+        level = edges.top[:, None, None]
+        knees = along(edges.spot, edges.facing, np.array([[0.09], [0.14]]) + _ACROSS)
         is_blocked = (self._matter.below(knees, level + _UNEVEN) > level - 0.07).sum(axis=2) > 1
-        # A solid is hollow here, so that its side alone tells of it.
-        line = spots[:, None, None] + facing[:, None, None] * (np.arange(6) * 0.02 + _ACROSS[:, None])
-        is_walled = (self._matter.below(line, level + _UNEVEN) > level + 0.04).any(axis=2).sum(axis=1) > 1
-        return facing * ((abs(total) > 2) & ~is_blocked.any(axis=1) & ~is_walled)
+        # A solid is hollow here, so that only its side tells of it. A table may reach over the knees.
+        thighs = along(edges.spot, edges.facing, np.arange(6) * 0.02 + _ACROSS[:, None])
+        is_walled = self._matter.below(thighs, level + _UNEVEN) > level + 0.04
+        above = self._matter.below(thighs, level + _BODY) - level
+        is_walled |= (above > _UNEVEN) & ~_is_at_table_height(above, self._table_ahead(edges)[..., None])
+        return ~is_blocked.any(axis=1) & (is_walled.any(axis=2).sum(axis=1) < 2)
 
-    def _floor(self, spots: Array, facing: Array, heights: Floats) -> Floats:
+    def _table_ahead(self, edges: Edges) -> Floats:
+        """Returns a column with how far above each edge a table's top lies just ahead of it, or else -1."""
+        level, ahead = edges.top[:, None], along(edges.spot, edges.facing, np.array([0.17, 0.37]))
+        near, far = (self._matter.below(ahead, level + _BODY).clip(level) - level).T
+        return np.where((near > 0.18) & (near < 0.47) & (abs(near - far) < 0.02), near, -1)[:, None]
+
+    def _floor(self, edges: Edges) -> Floats:
         """Returns the height at which the feet rest. On stairs, that is two steps down."""
-        feet = spots[:, None, None] + facing[:, None, None] * (np.array([[0.16], [0.4]]) + 2 * _ACROSS)
-        knees = heights[:, None, None] - 0.07
-        levels = np.maximum(self._tops.below(feet, knees), self._around[0].below(feet, knees))
-        near, far = np.sort(levels, axis=2)[:, :, 1].T
-        floor = np.where(heights - near < LOWEST, far, near)
-        base = self._surfaces.base_at(spots, heights)
-        base = np.where(heights - base < LOWEST, self._ground_level, base)
-        return np.where(heights - floor < HIGHEST + 0.2, floor, base)
+        top, feet = edges.top, along(edges.spot, edges.facing, np.array([[0.16], [0.4]]) + 2 * _ACROSS)
+        levels = [each.below(feet, top[:, None, None] - 0.07) for each in (self._tops, self._floors)]
+        near, far = np.sort(np.maximum(*levels), axis=2)[:, :, 1].T
+        floor, base = np.where(top - near < LOWEST, far, near), self._surfaces.base_at(edges.spot, top)
+        base = np.where(top - base < LOWEST, self._ground_level, base)
+        return np.where(top - floor < HIGHEST + 0.2, floor, base)
 
-    def _profile(self, spots: Array, facing: Array, heights: Floats) -> tuple[Floats, Bools, Bools]:
-        """Looks back from each edge. Returns the seat's depth, if it has a backrest, and if a body fits."""
-        level, line = heights[:, None], spots[:, None] - facing[:, None] * (_BEHIND - _STEP)
+    def _with_depth(self, edges: Edges) -> Edges:
+        """Looks back from each edge for the end of the seat and for a backrest. Keeps those deep enough."""
+        level, line, steps = (
+            edges.top[:, None],
+            along(edges.spot, edges.facing, -_BEHIND),
+            np.arange(len(_BEHIND)),
+        )
         is_carried = self._tops.below(line, level + _UNEVEN) > level - _UNEVEN
-        above = self._matter.below(line, level + 0.8).clip(level) - level
-        is_taken = above > _UNEVEN
-        # A chair may be pushed under a table, which then reaches on ahead of it.
-        ahead = (
-            self._matter.below(spots[:, None] + facing[:, None] * np.array([0.12, 0.3]), level + 0.8).clip(
-                level
-            )
-            - level
-        )
-        is_under_table = ((ahead > 0.15) & (ahead < 0.45)).all(axis=1) & (
-            abs(ahead[:, 0] - ahead[:, 1]) < 0.02
-        )
-        is_table = is_under_table[:, None] & (abs(above - ahead[:, :1] + 0.04) < 0.06)
-        is_taken &= ~(is_table & (np.arange(len(_BEHIND)) < _run_length(is_table)[:, None]))
-        first_taken = _first(is_taken)
-        depth = np.minimum(_run_length(is_carried), first_taken)
-        is_back = is_taken & (np.arange(len(_BEHIND)) <= depth[:, None] + 9)
-        back = np.where(is_back, above, 0).max(axis=1)
+        above = self._matter.below(line, level + _BODY).clip(level) - level
+        is_table = _is_at_table_height(above, self._table_ahead(edges))
+        is_taken = (above > _UNEVEN) & ~(is_table & (steps < _run_length(is_table)[:, None]))
+        first_taken = first_set(is_taken)
+        count = np.minimum(_run_length(is_carried), first_taken)
+        back = np.where(is_taken & (steps <= count[:, None] + 9), above, 0).max(axis=1, initial=0)
         # What stays level for long is a table or a terrace.
-        beyond = np.take_along_axis(above, (first_taken[:, None] + [3, 9, 15]).clip(max=len(_BEHIND) - 1), 1)
-        is_table_behind = (back < 0.45) & (abs(beyond - back[:, None]) < 0.02).all(axis=1)
-        is_near = first_taken <= depth + 6
-        is_backed = is_near & ~is_table_behind & (depth * _STEP < np.where(back > 0.27, 0.82, 0.54))
-        return depth * _STEP - CELL / 2, is_backed, first_taken > 4
+        beyond = np.take_along_axis(above, (first_taken[:, None] + [3, 9, 15]).clip(max=steps[-1]), 1)
+        is_table_behind = (back < 0.47) & (abs(beyond - back[:, None]) < 0.02).all(axis=1)
+        depth = count * _STEP - CELL / 2
+        # Something low and far back is the armrest at the other end.
+        is_backed = (first_taken <= count + 6) & ~is_table_behind & (depth < np.where(back > 0.27, 0.8, 0.52))
+        return edges._replace(depth=depth, is_backed=is_backed).take(depth >= _SHALLOWEST)
+
+    def _under_pelvis(self, edges: Edges) -> Edges:
+        """Measures the top where the pelvis rests. Keeps those that are even there, and high enough."""
+        ceiling = edges.top + _UNEVEN
+        spots = along(edges.pelvis, edges.facing, np.array([0, CELL, -CELL, 0.09j, -0.09j]))
+        levels = self._tops.below(spots, ceiling[:, None])
+        ranked = np.argsort(levels[:, :3], axis=1)
+        _, middle, highest = np.take_along_axis(levels, ranked, 1).T
+        # The middle one of three, unless two of them fall between slats.
+        chosen = np.arange(len(spots)), np.where(middle > highest - 0.03, ranked[:, 1], ranked[:, 2])
+        top, face = levels[chosen], self._tops.number_below(spots[chosen], ceiling)
+        rises = abs(levels.clip(0) - top[:, None].clip(0))
+        is_even = ((rises[:, 3:] < 0.025) | (rises[:, 3:] > _UNEVEN)).all(axis=1)
+        # What has no backrest and is small must be flat, or every bush would be a stool.
+        is_even &= edges.is_backed | ~edges.is_round | (rises < 0.02).all(axis=1)
+        is_kept = is_even & (top > edges.top - _UNEVEN) & (top - edges.floor >= LOWEST)
+        return edges._replace(top=top, face=face).take(is_kept)
 
     def _extent(self, edges: Edges, side: complex) -> Floats:
         """Returns how far the seat goes on beside each pelvis, up to its end or an armrest."""
-        line, level = edges.pelvis[:, None] + edges.facing[:, None] * side * _BESIDE, edges.top[:, None]
+        level, line = edges.top[:, None], along(edges.pelvis, edges.facing, side * _BESIDE)
         is_carried = np.zeros(line.shape, bool)
         for shift in (-0.025, 0.025):
             is_carried |= self._tops.below(line + shift * edges.facing[:, None], level + 0.07) > level - 0.07
-        table = self._matter.below((edges.spot + 0.12 * edges.facing)[:, None], level + 0.45).clip(level)
-        beside = self._matter.below(line, level + 0.45)
-        is_taken = (beside > level + _UNEVEN) & (abs(beside - table + 0.04) > 0.06)
-        return np.minimum(_run_length(is_carried), _first(is_taken)) * _STEP
-
-    def _score(self, edges: Edges) -> Floats:
-        """Returns what speaks for each facing: a backrest, a long side, a table ahead, a wall behind."""
-        level, facing = edges.top[:, None], edges.facing[:, None]
-        fan = edges.spot[:, None, None] + facing[:, None] * (_AHEAD + 2 * _ACROSS[:, None])
-        ahead = self._anything_below(fan, level[:, None] + 0.9) - level[:, None]
-        is_table, is_solid = (ahead > 0.14) & (ahead < 0.46), ahead[:, 1] > 0.14
-        at_knees = self._anything_below(fan[:, 1], level + 0.05) > level - 0.1
-        start = _first(is_table[:, 1])
-        # A bar is closed down to the floor, and so is a hedge: only a high seat is drawn up to such a thing.
-        is_open = (_first(at_knees) > start + 1) | (edges.top - edges.floor > _HIGHEST_WIDE - 0.04)
-        has_table = is_open & (start < 7) & (is_table.sum(axis=(1, 2)) > 5)
-        table = np.zeros(len(level))
-        rows = np.flatnonzero(has_table & ~edges.is_backed)
-        around = self._anything_below(edges.pelvis[rows, None] + _AROUND, level[rows] + 0.9) - level[rows]
-        middle = ((around > 0.14) & (around < 0.46)) @ _AROUND
-        table[rows] = 2.5 - abs(np.angle(middle * edges.facing[rows].conj())).clip(max=1) * 2
-        wall_ahead = ~has_table * (1 - _first(is_solid | at_knees) / len(_AHEAD))
-        behind = edges.spot[:, None] - facing * (edges.depth[:, None] + _AHEAD[:5])
-        has_wall_behind = (self._anything_below(behind, level + 0.9) > level + 0.5).any(axis=1)
-        is_an_end = edges.depth > edges.left + edges.right + 0.14
-        return 6 * edges.is_backed + table - 2 * wall_ahead + 0.7 * has_wall_behind - 4 * is_an_end
+        above = self._matter.below(line, level + 0.47) - level
+        is_taken = (above > _UNEVEN) & ~_is_at_table_height(above, self._table_ahead(edges))
+        return np.minimum(_run_length(is_carried), first_set(is_taken)) * _STEP
 
 
-def _first(flags: Bools) -> Ints:
-    """Returns the index of the first flag that is set in each row, or the row's length."""
-    return np.where(flags.any(axis=1), flags.argmax(axis=1), flags.shape[1])
+def _is_at_table_height(above: Floats, table: Floats) -> Bools:
+    """Tells which heights are those of a table's top or of its rim."""
+    return (above < table + 0.02) & (above > table - 0.1)
 
 
 def _run_length(is_carried: Bools) -> Ints:
     """Returns for how many steps each row goes on before a gap of three."""
     gaps = ~np.pad(is_carried, ((0, 0), (0, 3)))
-    return _first(gaps[:, :-2] & gaps[:, 1:-1] & gaps[:, 2:])
+    return first_set(gaps[:, :-2] & gaps[:, 1:-1] & gaps[:, 2:])

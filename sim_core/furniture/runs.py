@@ -38,17 +38,17 @@ def close_pairs(spots: Array, others: Array, reach: float) -> tuple[Ints, Ints]:
 
 def runs_of(edges: Edges) -> Iterator[Run]:
     """Yields each stretch of edge that runs on smoothly at one height."""
+    if not len(edges.spot):
+        return
     one, other = close_pairs(edges.spot, edges.spot, _LINK)
     offsets = (edges.spot[other] - edges.spot[one]) * edges.facing[one].conj()
     is_linked = (abs(np.angle(edges.facing[one] * edges.facing[other].conj())) < _BEND) & (
         abs(offsets.real) < 0.07
     )
     is_linked &= abs(edges.top[one] - edges.top[other]) < 0.05
-    # Round a stool or a corner, one side must not run on into the next.
-    is_small = edges.left + edges.right < 0.75
+    # On something round, each direction is a run of its own.
     sector = np.round(np.angle(edges.facing) / _BEND)
-    is_linked &= ~(is_small[one] & ~edges.is_backed[one] & (sector[one] != sector[other]))
-    is_linked &= ~(is_small[other] & ~edges.is_backed[other] & (sector[one] != sector[other]))
+    is_linked &= (sector[one] == sector[other]) | ~(edges.is_round[one] | edges.is_round[other])
     one, other, steps = one[is_linked], other[is_linked], offsets.imag[is_linked]
     group = connected_groups(np.column_stack([one, other]), len(edges.spot))
     along = _unrolled(one, other, steps, np.unique(group), len(group))

@@ -13,10 +13,11 @@ from ..base import limits
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import HanibalError
 from ..scene.model import Mesh
-from .edges import Edges, front_edges
+from .edges import EdgeProbe, Edges, top_edges
+from .facing import facing_scores
 from .runs import Run, close_pairs, runs_of, stations_on
 from .samples import MARGIN, Faces
-from .surfaces import Surfaces
+from .surfaces import Surfaces, surroundings_near
 
 USUAL_SPACING = 0.6  # metres between the seats of a bench
 _SAME_TOP = 0.08  # Tops that differ by less in height compete with each other.
@@ -37,7 +38,7 @@ def find_seats(
     furniture: Mesh,
     surroundings: Floats | None = None,
     *,
-    fronts: Floats | None = None,
+    fronts: Floats | float = -np.pi / 2,
     spacing: float | None = None,
     flip: bool = False,
 ) -> Seats:
@@ -53,18 +54,22 @@ def find_seats(
     # The odd fraction keeps round measures off the borders of the columns.
     origin = furniture.vertices.min(axis=0) - MARGIN - 0.0137
     surfaces = Surfaces(furniture.vertices - origin, furniture.triangles)
-    around = np.zeros((0, 3, 3)) if surroundings is None else surroundings - origin
-    edges = front_edges(surfaces, around, -origin[2])
-    if edges is None or not len(edges.spot):
+    spots, heights = top_edges(surfaces.tops)
+    if not len(spots):
         return NO_SEATS
-    front = -1j if fronts is None else np.exp(1j * fronts[edges.face])
-    edges = edges._replace(score=edges.score + 0.25 * (edges.facing * np.conj(front)).real)
+    around = surroundings_near(
+        np.zeros((0, 3, 3)) if surroundings is None else surroundings - origin, spots, heights
+    )
+    edges = EdgeProbe(surfaces, around[0], -origin[2]).front_edges(spots, heights)
     # A short run on a wide top has only slipped through the tests.
-    is_wide = np.maximum(edges.left, edges.right) > 0.55
+    is_wide = _are_wide(edges)
     runs = [run for run in runs_of(edges) if run.along[-1] > 0.2 or not is_wide[run.rows].all()]
     if not runs:
         return NO_SEATS
-    seats, numbers = _best_seats(runs, edges, surfaces, spacing)
+    front = np.exp(1j * np.broadcast_to(fronts, len(furniture.triangles))[edges.face])
+    seats, numbers = _best_seats(
+        runs, edges, facing_scores(edges, surfaces, around, front), surfaces, spacing
+    )
     seats = seats.take(~_are_no_seats(seats, numbers))
     if flip:
         across = np.where(seats.depth < _DOUBLE_SIDED, seats.depth, 2 * seats.inset)
@@ -82,25 +87,37 @@ def _check_size(furniture: Mesh) -> None:
         raise HanibalError(f"{fault}, and seats are found in up to {most}. Check its scale, or split it.")
 
 
+def _are_wide(edges: Edges) -> Bools:
+    return np.maximum(edges.left, edges.right) > 0.55
+
+
 def _best_seats(
-    runs: list[Run], edges: Edges, surfaces: Surfaces, spacing: float | None
+    runs: list[Run], edges: Edges, scores: Floats, surfaces: Surfaces, spacing: float | None
 ) -> tuple[Edges, Ints]:
     """Seats the best runs first, and others where room is left. Returns the seats, and the run of each."""
-    pelvis, taken = edges.pelvis, _TakenRoom()
-    scores = [
-        np.sort(edges.score[run.rows])[len(run.rows) // 2] + 0.03 * np.log(run.along[-1] + 0.1)
-        for run in runs
+    pelvis, insets, is_wide, taken, knees = (
+        edges.pelvis,
+        edges.inset,
+        _are_wide(edges),
+        _TakenRoom(),
+        _TakenRoom(),
+    )
+    ranks = [
+        np.sort(scores[run.rows])[len(run.rows) // 2] + 0.03 * np.log(run.along[-1] + 0.1) for run in runs
     ]
-    found = []
-    for number in np.argsort(scores, kind="stable")[::-1].tolist():
+    found: list[tuple[int, complex, complex, int]] = []
+    for number in np.argsort(ranks, kind="stable")[::-1].tolist():
         run, count = runs[number], len(found)
         middle = run.rows[len(run.rows) // 2]
         if run.along[-1] < 0.6 and taken.holds(pelvis[middle], edges.top[middle], edges.facing[middle]):
             continue
         for station in stations_on(run, edges, surfaces, spacing, USUAL_SPACING):
             row, spot, facing = _seat_at(station, run, edges)
-            if not taken.holds(seat := spot - edges.inset[row] * facing, edges.top[row], facing):
-                taken.add(seat, edges.top[row], 0)
+            seat, knee, top = spot - insets[row] * facing, spot + 0.1 * facing, edges.top[row]
+            # In the corner of a sofa, two would need the same room for their legs.
+            if not taken.holds(seat, top, facing) and not (is_wide[row] and knees.holds(knee, top, facing)):
+                taken.add(seat, top, 0)
+                knees.add(knee, top, facing)
                 found.append((row, spot, facing, number))
         for row in run.rows[::3] if len(found) > count else ():
             taken.add(pelvis[row], edges.top[row], edges.facing[row])
@@ -135,7 +152,7 @@ class _TakenRoom:
         x, y = int(spot.real / _ELBOW_ROOM), int(spot.imag / _ELBOW_ROOM)
         cells = (self._cells.get((x + right, y + up), ()) for right in (0, -1, 1) for up in (0, -1, 1))
         return any(
-            abs(other - spot) < _ELBOW_ROOM and abs(height - top) < _SAME_TOP and (way * facing).real < 0.8
+            abs(other - spot) < _ELBOW_ROOM and abs(height - top) < _SAME_TOP and (way * facing).real < 0.3
             for cell in cells
             for other, height, way in cell
         )
@@ -148,17 +165,15 @@ def _are_no_seats(seats: Edges, runs: Ints) -> Bools:
     this, that = seats.take(one), seats.take(other)
     rise, distance = this.top - that.top, abs(this.pelvis - that.pelvis)
     is_higher, shares_floor = (rise > _SAME_TOP) & (rise < 0.9), abs(this.floor - that.floor) < 0.1
-    width = this.left + this.right
+    width = this.width
     is_ledge = (np.minimum(width, this.depth) < 0.37) & (np.maximum(width, this.depth) > 0.45)
-    is_armrest = is_higher & shares_floor & is_ledge & (distance < 0.8)
+    is_sideways = (this.facing * that.facing.conj()).real < 0.5
+    is_perched = is_sideways & (this.floor > that.floor + 0.15)
+    is_armrest = is_higher & (distance < 0.8) & ((shares_floor & is_ledge) | is_perched)
     feet = (this.spot + 0.16 * this.facing - that.spot) * that.facing.conj()
     is_on_seat = (abs(this.floor - that.top) < _SAME_TOP) & (abs(feet.imag) < 0.6)
     is_on_seat &= (feet.real < 0.2) & (feet.real > -that.depth - 0.05)
-    is_tier = (
-        this.has_riser
-        & (this.is_backed | (this.depth > 0.5))
-        & ((this.facing * that.facing.conj()).real > 0.5)
-    )
+    is_tier = this.has_riser & (this.is_backed | (this.depth > 0.5)) & ~is_sideways
     ahead = (this.pelvis - that.spot) * that.facing.conj()
     is_before_sofa = (
         that.is_backed & shares_floor & (ahead.real > 0.1) & (ahead.real < 1.1) & (abs(ahead.imag) < 0.5)

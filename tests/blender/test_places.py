@@ -111,7 +111,7 @@ def test_a_scene_file_of_places_imports_and_saves_as_it_was(tmp_path, metres):
     bpy.context.scene.unit_settings.scale_length = metres
     (tmp_path / "in.toml").write_text(SCENE)
     api.import_scene(tmp_path / "in.toml")
-    api.save_scene(tmp_path / "out.toml")
+    api.export_scene(tmp_path / "out.toml")
     before, after = (sim_core.load_scene(tmp_path / name) for name in ("in.toml", "out.toml"))
     for old, new in zip(
         *(sorted(shot.places, key=lambda place: place.name) for shot in (before, after)), strict=True
@@ -228,7 +228,7 @@ def test_a_place_serves_wherever_a_target_does_and_may_be_renamed():
     shot = read()
     stop = next(place for place in shot.places if place.kind == "spot")
     assert (stop.used_by, stop.next, tuple(stop.stay)) == (("guests",), ("Target",), (1, 2))
-    assert (shot.emitters[0].goals, shot.directions[0].goal, shot.targets[0].next) == (
+    assert (shot.emitters[0].goals, shot.directions[0].goals[0], shot.targets[0].next) == (
         (stop.name,),
         "Queue",
         ("Queue",),

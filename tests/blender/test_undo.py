@@ -71,6 +71,10 @@ def with_cube():
     add_cube((0, 9, 0))
 
 
+def with_bench():
+    add_cube((0, 9, 0.225), (1, 0.2, 0.225))
+
+
 def with_colours():
     cube = add_cube((0, 9, 0))
     for colour in ((1, 0, 0, 1), (0, 0, 1, 1)):
@@ -121,8 +125,11 @@ CHANGING = {
     "add_motivation": (with_cue, {"name": "speed"}),
     "add_obstacles": (with_cube,),
     "add_outcome": (),
+    "add_place": ({"kind": "QUEUE"},),
     "add_recolour": (with_colours,),
+    "add_seats": (with_bench,),
     "add_setup": ({"name": "FLOCK"},),
+    "add_slot": (with_bench, ops.add_seats),
     "add_target": (),
     "add_transition": (in_editor, {"to": "b"}),
     "apply": (with_outcome, api.direct),
@@ -135,6 +142,7 @@ CHANGING = {
     "choose_brain": (on_emitter, {"brain": "idle", "is_preset": True}),
     "clear": (lambda: baked("INSTANCES"),),
     "colour_agents": (baked, {"by": "state"}),
+    "convert_seats": (with_bench, ops.add_seats),
     "dismiss_findings": (with_finding,),
     "draw_strokes": (lambda: select(api.add_field([])),),
     "edit_brain": (on_emitter,),

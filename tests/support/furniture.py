@@ -357,6 +357,18 @@ def theatre(rng, ranks=3, files=5):
     return Piece(parts, rows, floors if rng.random() < 0.5 else ())
 
 
+def bleachers(rng):
+    length, pitch, rake = rng.uniform(2, 4), rng.uniform(0.62, 0.75), rng.uniform(0.2, 0.3)
+    x, parts, rows = _span(length), [], []
+    for y, floor in np.outer(range(3), [pitch, rake]):
+        parts += [
+            box(x, (y, y + 0.26), (floor + 0.4, floor + 0.44)),
+            box(x, (y - 0.36, y - 0.04), (floor - 0.04, floor)),
+        ]
+        rows.append(Row(x, (y, y + 0.26), floor + 0.44, fitting(length), floor=floor))
+    return Piece(parts, rows)
+
+
 def wall(rng):
     return Piece([box(_span(4), _span(rng.uniform(0.1, 0.5)), (0, rng.uniform(0.95, 3)))], [])
 
@@ -366,7 +378,7 @@ KINDS = {
     for make in (
         *(chair, stool, sofa, park_bench, backless_bench, bench_at_a_wall, divided_bench, back_to_back),
         *(curved_bench, fountain, picnic_table, table, dining_set, stools_at_a_table, bar, lounge),
-        *(terraces, stairs, theatre, wall),
+        *(terraces, stairs, bleachers, theatre, wall),
     )
 }
 

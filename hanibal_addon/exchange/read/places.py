@@ -1,6 +1,7 @@
 """Reads places as the tables of a scene file: their settings, their slots and their furniture."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from bpy.types import Object
@@ -10,6 +11,7 @@ from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.places import Place
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
+from ....sim_core.scene_file.read_scene import read_scene
 from ...blender.geometry import is_bare_empty
 from ...blender.object_validity import require_present
 from ...blender.units import without_float_noise
@@ -40,24 +42,39 @@ def placeholder_shape(obj: Object) -> Document:
 def faced_objects(obj: Object) -> list[Object]:
     """Returns what a place's visitors face, if that is an object."""
     place = settings_of(obj).place
-    return [place.face] if place.face and place.facing == "OBJECT" and place.kind != "CHAT" else []
+    return [place.face] if place.face and place.facing == "OBJECT" else []
 
 
 def place_shape(obj: Object, parts: PlaceParts, reader: ShapeReader) -> Document:
     """Returns the keys that say where a place's slots are, how high, and which way they face."""
-    place, label = settings_of(obj).place, label_of_object(obj)
-    table: Document = {}
-    if parts.finds_seats:
-        spacing = without_float_noise(place.seat_spacing_metres) if place.use_seat_spacing else None
-        points, headings, heights = seats_in(parts, reader, label, spacing, place.flip)
-        table["seat_heights"] = None if place.use_seat_height else heights
-    else:
-        points, headings = _slots_by_hand(obj, parts, reader)
-        table["seat_heights"] = _heights_of_slots(place, parts) if place.kind == "SEAT" else None
+    place, (points, headings, heights) = settings_of(obj).place, slots_of(obj, parts, reader)
+    table = {"points": points if len(points) else None, "seat_heights": heights}
     if place.kind == "QUEUE":
-        line = reader.polyline(obj, label)
+        line = reader.polyline(obj, label_of_object(obj))
         table["curve"] = line[::-1] if place.flip else line
-    return table | {"points": points if len(points) else None} | _facing_table(obj, headings, reader)
+    return table | _facing_table(obj, headings, reader)
+
+
+def slots_of(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple[Floats, Floats, Floats | None]:
+    """Returns the points of a place's slots, how they are turned, and any heights of their own."""
+    place = settings_of(obj).place
+    if not parts.finds_seats:
+        heights = _heights_of_slots(place, parts) if place.kind == "SEAT" else None
+        return *_slots_by_hand(obj, parts, reader), heights
+    spacing = without_float_noise(place.seat_spacing_metres) if place.use_seat_spacing else None
+    seats = seats_in(parts, reader, label_of_object(obj), spacing, place.flip)
+    return seats.points, seats.headings, None if place.use_seat_height else seats.heights
+
+
+def read_place_alone(obj: Object, parts: PlaceParts, reader: ShapeReader) -> Place:
+    """Reads a place as a bake would, but without the things that it names. What it faces is a point."""
+    table = place_settings(settings_of(obj).place) | place_shape(obj, parts, reader)
+    table |= {
+        "name": public_name(obj),
+    }
+    for faced in faced_objects(obj):
+        table["face"] = reader.center(faced)
+    return read_scene({"emitter": [{"brain": "idle", "count": 0}], "place": [table]}, Path()).places[0]
 
 
 def furniture_obstacles(obj: Object, parts: PlaceParts, reader: ShapeReader) -> list[Document]:
@@ -85,20 +102,20 @@ def _slots_by_hand(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple
     return points, np.full(len(points), own)
 
 
-def _heights_of_slots(place: HanibalPlace, parts: PlaceParts) -> list[float] | None:
+def _heights_of_slots(place: HanibalPlace, parts: PlaceParts) -> Floats | None:
     """Returns the height at each slot, if any has one of its own."""
     slots = [settings_of(slot).place for slot in parts.slots]
     owners = [slot if slot.use_seat_height else place for slot in slots]
-    heights = [without_float_noise(owner.seat_height_metres) for owner in owners]
+    heights = np.array([without_float_noise(owner.seat_height_metres) for owner in owners])
     return heights if any(slot.use_seat_height for slot in slots) else None
 
 
 def _facing_table(obj: Object, headings: Floats, reader: ShapeReader) -> Document:
     place, label = settings_of(obj).place, label_of_object(obj)
-    if place.facing == "FREE" or place.kind == "CHAT" or (place.facing, place.kind) == ("USUAL", "QUEUE"):
-        return {}
-    if place.facing != "OBJECT":
+    if place.uses_headings:
         return {"headings": np.degrees(headings + place.turn).round(3)}
+    if place.facing != "OBJECT":
+        return {}
     if not place.face:
         raise HanibalError(f"{label} has nothing to face. Choose an object under Facing.")
     is_known = role_of(require_present(place.face, f"{label}, Facing")) in ENTITY_ROLES

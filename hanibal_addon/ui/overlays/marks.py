@@ -109,6 +109,7 @@ class _MarkBuilder:
         self._is_warm = is_warm() and jit.is_installed()
         needs_environment = emitters and self._is_warm
         environment = objects_with_role(self._scene, "GROUND", "OBSTACLE") if needs_environment else []
+        environment += SetReader(self._scene).furniture if needs_environment else []
         self._has_environment = 0 < sum(map(self._vertex_count, environment)) <= _MOST_ENVIRONMENT_VERTICES
         objects = [*emitters, *(environment if self._has_environment else ())]
         self._reader = ShapeReader(self._viewport, metres_per_unit(self._scene), objects)

@@ -16,10 +16,12 @@ from ...exchange.read.controls import mover_of
 from ...properties.access import role_of, settings_of
 from ...properties.director import camera_of, outcomes_in
 from .marks import agent_outlines, shown
+from .place_marks import shown_places
 from .timeline_overlay import ALARM_COLOUR, colour_of
 
 _COLOURS = {
     "EMITTER": (1.0, 0.62, 0.1, 1.0),
+    "PLACE": (0.1, 1.0, 0.8, 1.0),
     "FIELD": (0.15, 0.75, 1.0, 0.9),
     "ALARM": ALARM_COLOUR,
     "GUIDE": (0.2, 0.95, 0.4, 0.9),
@@ -48,7 +50,12 @@ def draw_overlay() -> None:
     scene, shows_overlays = context.scene, cast(SpaceView3D, context.space_data).overlay.show_overlays
     sketches = selected_overlays(context) if shows_overlays else []
     from_metres = Matrix.Scale(1 / metres_per_unit(scene), 4)
-    for name in batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
+    for name in batches.keys() - {
+        *shown.marks,
+        *shown_places,
+        *range(len(sketches)),
+        *([""] if _crowd else []),
+    }:
         del batches[name]
     for number, (sketch, colour) in enumerate(sketches):
         _draw_lines(number, sketch.lines, from_metres, colour)
@@ -56,7 +63,7 @@ def draw_overlay() -> None:
         _draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
     for outcome in outcomes_in(scene) if shows_overlays else ():
         _draw_camera_region(outcome, scene)
-    for name, marks in shown.marks.items() if shows_overlays else ():
+    for name, marks in (*shown.marks.items(), *shown_places.items()) if shows_overlays else ():
         obj = scene.objects.get(name)
         role = role_of(obj) if obj else "NONE"
         if obj and role in _COLOURS and obj.visible_get() and not (_crowd and role == "EMITTER"):

@@ -1,0 +1,1 @@
+"""Adding seats, queues, chats and spots, and their fields in the sidebar."""
