@@ -122,7 +122,7 @@ class EdgeProbe:
 
     def _has_legroom(self, edges: Edges) -> Bools:
         level = edges.top[:, None, None]
-        knees = along(edges.spot, edges.facing, np.array([[0.09], [0.14]]) + _ACROSS)
+        knees = along(edges.spot, edges.facing, np.array([[0.085], [0.11]]) + _ACROSS)
         is_blocked = (self._matter.below(knees, level + _UNEVEN) > level - 0.07).sum(axis=2) > 1
         # A solid is hollow here, so that only its side tells of it. A table may reach over the knees.
         thighs = along(edges.spot, edges.facing, np.arange(6) * 0.02 + _ACROSS[:, None])
