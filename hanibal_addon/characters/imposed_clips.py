@@ -59,7 +59,9 @@ def imposed_set(character: Object, names: Collection[str]) -> ImposedSet:
         for clip in filter(None, clips):
             found.clips[clip.name] = _on_a_seat(clip) if name == SEATED else replace(clip, role="NONE")
             found.seated = found.seated or clip.name * (name == SEATED)
-            for key in _WAY_WORDS:
+            # Over a seat's own loop, no clip sits down again.
+            is_over_seat = name != SEATED and SEATED in names and _built_in_way(clip, "lead_in") == SIT_DOWN
+            for key in () if is_over_seat else _WAY_WORDS:
                 if lead := _way_of(character, clip, key, is_seated=name == SEATED):
                     lead = _on_a_seat(lead) if name == SEATED else lead
                     found.clips[lead.name] = replace(lead, role="NONE", play="ONCE")
@@ -84,8 +86,7 @@ def _seated_clip(character: Object) -> ClipSettings | None:
 
 def _way_of(character: Object, clip: ClipSettings, key: str, *, is_seated: bool) -> ClipSettings | None:
     """Returns a loop's way in or out: from State Clips, or the character's own, or a built-in one."""
-    built_in = getattr(library_index()[clip.library_clip], key) if clip.library_clip else ""
-    built_in = built_in or _SEAT_WAYS[key] * is_seated
+    built_in = _built_in_way(clip, key) or _SEAT_WAYS[key] * is_seated
     if chosen := state_clip_weights(character).get(built_in):
         return clip_named(max(chosen, key=chosen.__getitem__), character)
     if row := _own_way(character, clip, key):
@@ -97,6 +98,10 @@ def _way_of(character: Object, clip: ClipSettings, key: str, *, is_seated: bool)
     while (taken := clip_named(name, character)) and taken.library_clip != built_in:
         name += "+"
     return taken or lent_clip(name, built_in)
+
+
+def _built_in_way(clip: ClipSettings, key: str) -> str:
+    return str(getattr(library_index()[clip.library_clip], key)) if clip.library_clip else ""
 
 
 def _own_way(character: Object, clip: ClipSettings, key: str) -> HanibalClip | None:

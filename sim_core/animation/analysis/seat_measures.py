@@ -15,7 +15,7 @@ from .sampled_rig import SampledRig, joint_positions
 
 _STATIONS = np.linspace(0, 1, 6)  # along a bone
 _SLOPES = np.linspace(-0.6, 0.6, 25)
-_MOST_POINTS = 96
+_MOST_POINTS = 160
 _SEATED_THIGH = np.cos(np.radians(50))  # from hanging straight down
 _ARRIVED = 0.93  # of the way to the seat, beyond which the hips only sway
 
@@ -25,8 +25,8 @@ _OFF_THE_FLOOR, _OUTSTRETCHED = 0.03, 0.8
 _BARE_DEPTH, _BARE_RADIUS = 0.11, 0.07  # the flesh of a skeleton that has no mesh
 _DEEPEST, _THICKEST = 0.7, 0.45  # beyond these it is a skirt, which gives way
 # Shares of the height.
-_OVER_THE_SEAT, _MAY_TOUCH = 0.075, 0.025  # what bears it: ahead of the hip joints, and above the lowest
-_GIVE, _BUTTOCKS_END = 0.008, (0.02, 0.05)  # a thigh sinks in, ahead of where the buttocks end
+_OVER_THE_SEAT, _MAY_TOUCH = 0.075, 0.03  # what bears it: ahead of the hip joints, and above the lowest
+_GIVE, _BUTTOCKS_END = 0.005, (0.02, 0.05)  # a thigh sinks in, ahead of where the buttocks end
 _HAND_LEAVES = (0.02, 0.07)  # the gap from a thigh, beyond that at rest, from lying on it to being free
 _MOST_HOVER = (0.04, 0.25)  # the gap at rest that is closed in a character's own clips, and in lent ones
 
