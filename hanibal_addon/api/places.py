@@ -84,6 +84,8 @@ def add_seats(
     *,
     flip: bool = False,
     obstacle: bool = True,
+    spacing: float | None = None,
+    seat_height: float | None = None,
     face: Object | None = None,
     stay: Wait | None = None,
     next: Targets | None = None,
@@ -102,6 +104,7 @@ def add_seats(
         else [require.unbaked_object(obj, "furniture") for obj in as_list(furniture)]
     )
     name = getattr(furniture, "name", "Seats")
+    settings |= {"spacing": spacing, "seat_height": seat_height}
     arguments = named_arguments("place", name, flip=flip, obstacle=obstacle, groups=groups, **settings)
     values, group_names = checked_settings(arguments, Place), arguments.texts("groups")
     if values["kind"] != "seat":

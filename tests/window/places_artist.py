@@ -1,0 +1,95 @@
+"""Makes places of furniture in a Blender window, and notes what it sees for test_places_window.py."""
+
+import bpy
+from hands import (
+    RIGHT,
+    area,
+    installed,
+    press_button,
+    region,
+    run,
+    screenshot,
+    select,
+    set_panels,
+    show_tab,
+    until_refreshed,
+    window,
+)
+from mathutils import Euler
+
+api = installed("hanibal_addon.api")
+shown_places = installed("hanibal_addon.ui.overlays.place_marks").shown_places
+problems = installed("hanibal_addon.ui.common.problems").listed
+
+LEGS = [((x, y, 0.21), (0.04, 0.04, 0.42)) for x in (-0.19, 0.19) for y in (-0.19, 0.19)]
+CHAIR = [((0, 0, 0.43), (0.44, 0.44, 0.04)), ((0, 0.21, 0.68), (0.44, 0.03, 0.46)), *LEGS]
+BENCH = [((0, 0, 0.43), (1.9, 0.45, 0.05)), ((0, 0.25, 0.7), (1.9, 0.04, 0.3))]
+BENCH += [((x, 0.03, 0.28), (0.06, 0.5, 0.56)) for x in (-0.92, 0.92)]
+PICNIC = [((0, 0, 0.73), (1.8, 0.75, 0.04)), *(((0, y, 0.43), (1.8, 0.28, 0.04)) for y in (-0.6, 0.6))]
+PICNIC += [((x, 0, z), (0.05, width, 0.36)) for x in (-0.7, 0.7) for z, width in ((0.18, 1.3), (0.54, 0.4))]
+TABLE = [((0, 0, 0.73), (0.8, 0.8, 0.04)), ((0, 0, 0.36), (0.08, 0.08, 0.72))]
+
+
+def piece(name, boxes, x, y, turn=0):
+    bpy.ops.object.select_all(action="DESELECT")
+    parts = []
+    for location, scale in boxes:
+        bpy.ops.mesh.primitive_cube_add(size=1, location=location, scale=scale)
+        bpy.ops.object.transform_apply()
+        parts.append(bpy.context.view_layer.objects.active)
+    for part in parts:
+        part.select_set(True)
+    bpy.ops.object.join()
+    parts[-1].name, parts[-1].location, parts[-1].rotation_euler.z = name, (x, y, 0), turn
+    return parts[-1]
+
+
+def build():
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.node_groups])
+    piece("Bench", BENCH, -3.2, 2.5, 0.3)
+    cafe = [piece("Table", TABLE, 0, 2.5), piece("Picnic table", PICNIC, 3, 2.5, -0.2)]
+    api.add_seats([*cafe, piece("Chair", CHAIR, -0.7, 2.5, 1.57), piece("Chair", CHAIR, 0.7, 2.5, -1.57)])
+    api.add_place("queue", curve=[(-2.5, -1.5), (0.5, -1.5), (2, -2.5)], name="Till")
+    api.add_place("chat", [(3.5, -0.5)])
+    api.add_place("spot", [(-0.5, 0.4), (0.4, 0.4)], heading=-90)
+    view = area().spaces.active.region_3d
+    view.view_perspective, view.view_location, view.view_distance = "PERSP", (1.6, 0.3, 0), 13.5
+    view.view_rotation = Euler((0.9, 0, 0.1)).to_quaternion()
+    bpy.ops.ed.undo_push()
+
+
+def notes():
+    return {name: marks.note for name, marks in shown_places.items()}
+
+
+def work(seen):
+    yield 2
+    with bpy.context.temp_override(window=window(), area=area(), region=region("WINDOW")):
+        build()
+    yield from show_tab()
+    select("Bench")
+    yield from press_button("hanibal.add_seats")
+    yield from until_refreshed()
+    yield from screenshot("places-1-add")
+    yield from set_panels(hidden=["add"])
+    select("Till")
+    for _ in range(2):
+        yield from press_button("hanibal.add_slot")
+    yield from screenshot("places-2-counter")
+    for name in ("Till", "Bench"):
+        select(name)
+        yield from until_refreshed()
+        yield from screenshot(f"places-3-{name}")
+    seen["notes"] = notes()
+
+    bpy.data.objects["Bench"].scale = (0.1, 0.1, 0.1)
+    yield from until_refreshed()
+    seen["at fault"] = [problem.object for problem in problems]
+    yield from screenshot("places-4-fault")
+    bpy.data.objects["Bench"].scale = (1, 1, 1)
+    yield from until_refreshed()
+    yield from press_button("hanibal.convert_seats", RIGHT)
+    seen["slots"] = len(bpy.data.objects["Bench"].children)
+
+
+run(work)
