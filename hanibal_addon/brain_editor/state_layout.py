@@ -13,7 +13,7 @@ START_OFFSET = 220
 _COLUMN = STATE_WIDTH + GO_TO_GAP + GO_TO_WIDTH + 50
 _FOLDED_COLUMN = STATE_WIDTH + GO_TO_GAP + STUB_WIDTH + 30
 _GAP, _FOLDED_GAP = 50, 24
-_ASPECT = 1.6  # of a window, which folded states are to fill
+_ASPECT = 2  # of a window, which folded states are to fill
 
 
 def state_locations(brain: Brain, tree: HanibalBrain) -> dict[str, tuple[float, float]]:

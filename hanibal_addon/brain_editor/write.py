@@ -39,7 +39,7 @@ Selectable = TypeVar("Selectable", bound=SelectableState)
 VariableNode = TypeVar("VariableNode", bound=FuzzyVariable)
 
 _MOST_RULES_NODES = 100
-_MOST_OPEN_NODES = 6  # A brain with more states, goals and rules opens folded.
+_MOST_OPEN_NODES = 5  # A brain with more states, goals and rules opens folded.
 
 
 def new_tree(kind: str = STATES) -> HanibalBrain:

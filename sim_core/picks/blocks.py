@@ -69,14 +69,15 @@ class Block:
         inner = next(iter(self._body(statement)), None)
         if inner and inner.line.pick.kind is Kind.PASS:
             return inner
-        indent = inner.line.indent if inner else line.indent + _STEP * line.pick.opens_block
+        indent = inner.line.indent if inner else self._indent_at(statement) + _STEP * line.pick.opens_block
         return Statement(stop, stop, Line(Pick(Kind.BLANK), indent), statement.depth, vocabulary)
 
     def replaced(self, statement: Statement, pick: Pick) -> list[str]:
         """Returns the lines with another pick for a statement. A new if gets a block that does nothing."""
-        new = [write_line(statement.line._replace(pick=pick))]
+        indent = self._indent_at(statement)
+        new = [write_line(statement.line._replace(pick=pick, indent=indent))]
         if pick.opens_block and not statement.line.pick.opens_block:
-            new.append(f"{statement.line.indent}{_STEP}pass")
+            new.append(f"{indent}{_STEP}pass")
         return self._spliced(statement.start, statement.stop, new)
 
     def removed(self, statement: Statement) -> list[str]:
@@ -117,6 +118,16 @@ class Block:
         header = write_line(Line(Pick(Kind.BRANCH, word, (EMPTY,) * (word == "elif")), indent))
         end = self._end_of_clause(last)
         return self._spliced(end, end, [header, f"{indent}{_STEP}pass"])
+
+    def _indent_at(self, statement: Statement) -> str:
+        """Returns a statement's indent. A stored note or blank line may have any, so it gets one that fits."""
+        if statement.line.pick.kind not in _NOT_CODE or statement.start == statement.stop:
+            return statement.line.indent
+        later = [each for each in self._code() if each.start > statement.start][:1]
+        earlier = [each for each in self._code() if each.start < statement.start][-1:]
+        return next(
+            (each.line.indent for each in (*later, *earlier) if not _continues(each)), statement.line.indent
+        )
 
     def _spliced(self, start: int, stop: int, new: Sequence[str]) -> list[str]:
         return [*self.lines[:start], *new, *self.lines[stop:]]

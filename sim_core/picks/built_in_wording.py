@@ -5,6 +5,7 @@ overload lacks are left out with it. A key such as "remove/0" is for the overloa
 """
 
 from ..base.values import Type
+from ..scene.places import PLACE_KINDS
 
 _THERE = "{entity|point}"
 _FLOCK = "{group} of the nearest {k} within {radius} in a cone of {degrees}"
@@ -194,6 +195,9 @@ RESULT_UNITS = {
     **dict.fromkeys(("time", "state_time", "dt", "memory_age", "since_visited", "waiting_time"), "s"),
     **dict.fromkeys(("heading", "atan2", "radians"), "rad"),
 }
+
+# The texts that a field offers, by its function and its name.
+CHOICES = {(name, "kind"): ("any", *PLACE_KINDS) for name in ("choose_place", "choose_place_together")}
 
 # The code with which a field starts: by its function, or else by its name, or else by its type.
 FUNCTION_DEFAULTS = {

@@ -158,7 +158,7 @@ class _Chooser:
             value = constant_for(declared) if declared.type is Type.NUMBER and declared.default else number(1)
             yield self._choice("Values", "A Number", "A number that you type or drag", value)
         for text in field.choices:
-            yield self._choice("Values", text, "One of the property's choices", Pick(Kind.TEXT, text))
+            yield self._choice("Values", text, "One of the texts that it can hold", Pick(Kind.TEXT, text))
         if Type.TEXT in field.types and not field.choices:
             yield self._choice("Values", "A Text", "A text that you type", Pick(Kind.TEXT))
         keywords = {"True": "Always true", "False": "Never true"} if Type.BOOLEAN in field.types else {}
@@ -180,7 +180,8 @@ class _Chooser:
         is_compared = self._parent.kind is Kind.COMPARISON and self._path[-1] == 0
         for kind in (Type.ENTITY, *NAME_TYPES) if field.types != ANY_VALUE and not is_compared else ():
             section = "Objects" if kind is Type.ENTITY else f"{kind.value.replace('_', ' ').title()}s"
-            for name in self._vocabulary.names.get(kind, ()) if kind in field.types else ():
+            names = self._vocabulary.places if field.takes_place else self._vocabulary.names.get(kind, ())
+            for name in names if kind in field.types else ():
                 yield self._choice(
                     section, name, f"{capitalised(kind.phrase)} of this name", Pick(Kind.TEXT, name)
                 )

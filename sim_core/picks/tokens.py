@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,12 @@ from .wording import plain_words, wording_of
 
 # In the pixels of an interface that is not scaled.
 BUTTON_WIDTH, INDENT_WIDTH = 20, 12
-_LETTER_WIDTH, _PADDING, _NUMBER_WIDTH = 6.2, 14, 54
+_PADDING, _NUMBER_WIDTH = 14, 54
+_LETTER_WIDTHS = {
+    **dict.fromkeys("ijlI.,:;'()| ", 3.2),
+    **dict.fromkeys("frt_", 4.6),
+    **dict.fromkeys("mwMW…→", 10.2),
+}
 
 FIELD_UNITS = ("m", "m/s", "s", "°", "rad")  # A number's field shows these. Any other follows it as words.
 OPERATOR_WORDS = {
@@ -48,7 +54,7 @@ class Token(NamedTuple):
     @property
     def width(self) -> float:
         """The width at which it can be read, with the buttons that go with it."""
-        letters = _LETTER_WIDTH * len(self.text)
+        letters = text_width(self.text)
         if self.widget in (Widget.WORDS, Widget.KEYWORD):
             return letters + _PADDING * 0.8
         if self.widget in (Widget.NUMBER, Widget.TEXT, Widget.FORMULA):
@@ -59,6 +65,20 @@ class Token(NamedTuple):
 class Row(NamedTuple):
     indent: int  # in steps
     tokens: list[Token]
+
+
+@functools.lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    """Estimates the width of a text in Blender's font."""
+    return sum(_LETTER_WIDTHS.get(letter, 7.8 if letter.isupper() else 6.7) for letter in text)
+
+
+def shortened(text: str, width: float) -> str:
+    """Returns as much of the start of a text as fits in this width. Blender would cut out its middle."""
+    if text_width(text) <= width:
+        return text
+    ends = itertools.accumulate(map(text_width, text), initial=text_width("…"))
+    return text[: max(sum(end <= width for end in ends) - 1, 1)].rstrip() + "…"
 
 
 def is_formula(pick: Pick) -> bool:
@@ -185,8 +205,10 @@ class _Reading:
                 takes_object &= text in ("goal", "None")
                 variable = self._vocabulary.feature_of(pick)
                 text = wording_of(variable).head if variable else KEYWORD_WORDS.get(text, text)
-            case Kind.PASS | Kind.BLANK:
-                text = "always" if field.types[0] is Type.BOOLEAN else "Do nothing"
+            case Kind.PASS:
+                text = "Do nothing"
+            case Kind.BLANK:
+                return Token(Widget.KEYWORD, "always" if field.types[0] is Type.BOOLEAN else "…", path)
             case Kind.CODE:
                 return Token(Widget.FORMULA, text, path)
         return Token(Widget.LIST, text, path, has_eyedropper=takes_object)

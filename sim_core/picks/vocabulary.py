@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..base.values import BODY_PROPERTIES, NAME_TYPES, Property, Range, Type, Value
 from ..language.registry import Feature, Registry
+from .built_in_wording import CHOICES
 from .syntax import EMPTY, Kind, Path, Pick, number, read_expression
 from .wording import plain_words, wording_of
 
@@ -35,6 +36,10 @@ class Field(NamedTuple):
     is_target: bool = False  # it is assigned to
 
     @property
+    def takes_place(self) -> bool:
+        return self.name == "place"
+
+    @property
     def takes_name(self) -> bool:
         """Whether text in quotes here names something in the scene."""
         return self.types != ANY_VALUE and self.types[0] in (Type.ENTITY, *NAME_TYPES)
@@ -53,6 +58,7 @@ class Vocabulary:
     attributes: Mapping[str, Property] = field(default_factory=dict)  # the properties of others
     names: Mapping[Type, Sequence[str]] = field(default_factory=dict)  # of objects, groups, clips and so on
     renamed: Mapping[Type, Mapping[str, str]] = field(default_factory=dict)  # present names by former ones
+    places: Sequence[str] = ()  # the objects that a field called "place" takes
 
     def after(self, statement: Pick) -> "Vocabulary":
         """Returns the vocabulary for the lines after this one, which may have set a local variable."""
@@ -154,7 +160,9 @@ class Vocabulary:
         """Returns a field for values like these. A constant says the least about them, so it counts last."""
         ordered = sorted(picks, key=lambda pick: pick.kind in (Kind.NUMBER, Kind.TEXT))
         known = next((each for each in map(self.declaration_of, ordered) if each.type in ANY_VALUE), None)
-        return Field((known.type,), "value", known.unit, known.choices) if known else Field(ANY_VALUE, "value")
+        return (
+            Field((known.type,), "value", known.unit, known.choices) if known else Field(ANY_VALUE, "value")
+        )
 
     def _parameters_of(self, call: Pick, outer: Field) -> list[Field]:
         """Returns the fields of a call's arguments. One also takes what another overload takes there."""
@@ -173,7 +181,8 @@ class Vocabulary:
             name = "object" if parameter.name == "entity" else plain_words(parameter.name)
             # The ends of a random number are in the unit of the field that it fills.
             unit = words.unit or outer.unit * (feature.name in ("random", "min", "max", "clamp"))
-            fields.append(Field(tuple(dict.fromkeys(types)), name, unit, (), parameter.for_other))
+            choices = CHOICES.get((feature.name, parameter.name), ())
+            fields.append(Field(tuple(dict.fromkeys(types)), name, unit, choices, parameter.for_other))
         return fields
 
     def new_call(self, feature: Feature, old: Pick = EMPTY) -> Pick:

@@ -219,6 +219,8 @@ def test_blocks_move_and_go_as_wholes():
     assert block.moved(inner, 1) is block.moved(middle, -1) is None
     assert block.removed(first) == ["e()"]
     assert block.removed(long) == [*lines[:3], "    pass", "e()"]
+    noted = Block(["if a:", "# why", "    b()"], ACTION, WORDS)
+    assert noted.replaced(noted.statements[1], last.line.pick) == ["if a:", "    e()", "    b()"]
     assert block.with_branch(first, "else") == [*lines[:5], "else:", "    pass", "e()"]
 
 

@@ -22,6 +22,7 @@ from hands import (
 api = installed("hanibal_addon.api")
 findings = installed("hanibal_addon.brain_editor.nodes.findings").findings
 height_of = installed("hanibal_addon.brain_editor.node_size").height_of
+show_brain = installed("hanibal_addon.ui.common.areas").show_brain
 lines_in = installed("hanibal_addon.properties.text_lines").lines_in
 
 
@@ -30,9 +31,9 @@ def there(ui_type=EDITOR):
 
 
 def show(brain):
-    area(EDITOR).spaces.active.node_tree = brain
+    with there():
+        show_brain(bpy.context, brain)
     yield from until_refreshed()
-    yield from press("Home")
 
 
 def problems():
@@ -82,7 +83,7 @@ def build(seen):
     (left, down), _ = yield from span_of(running, "perform 0 1")
     yield from point_at("WINDOW", (left - 30, down), EDITOR)
     yield from xdotool("key", "Return")
-    yield from xdotool("type", "250 cm/s")
+    yield from xdotool("type", "9 km/h")
     yield from xdotool("key", "Return")
     yield from until_refreshed()
     seen["typed"] = [*lines_in(running.perform), *problems()]

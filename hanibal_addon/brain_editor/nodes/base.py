@@ -8,6 +8,7 @@ from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
 from ....sim_core.picks.syntax import Kind
+from ....sim_core.picks.tokens import shortened
 from ....sim_core.scene.brain import State
 from ...blender.bake_marks import is_baked
 from ...blender.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
@@ -32,7 +33,6 @@ STATE_WIDTH = 300
 # How much of its code a node shows. One that an older version laid out has room for only a row to each line.
 ONE_ROW, OPEN, FOLDED = "ONE_ROW", "OPEN", "FOLDED"
 NODE_MARGINS = 20
-LETTER_WIDTH = 5.7
 _UNLIMITED_LINKS = 4095  # the highest link limit that a socket can have
 _TEXT_MARGIN = 60
 LABEL_WIDTH = 68
@@ -150,12 +150,6 @@ class BrainNode(Node):
         """Draws labelled lines of code, unless there are none and there is no placeholder."""
         if getattr(self, name).lines or placeholder:
             self.draw_code(self.labelled_column(layout, label), name, placeholder, LABEL_WIDTH)
-
-
-def shortened(text: str, width: float) -> str:
-    """Returns as much of the start of a text as fits in this width. Blender would cut out its middle."""
-    most = max(int(width / LETTER_WIDTH), 2)
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
 class OrderedNode(BrainNode):

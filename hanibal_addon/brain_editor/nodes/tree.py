@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 import bpy
 from bpy.types import ID, Node, NodeSocket, NodeTree, UILayout
 
+from ....sim_core.picks.tokens import shortened, text_width
 from ....sim_core.recording.recording import Unused
 from ....sim_core.scene.brain import Transition
 from ....sim_core.scene.decision_models import Agenda, ExpertSystem
@@ -18,7 +19,7 @@ from ...properties.text_lines import HanibalLines, lines_in
 from ..picks.code_fields import CodeField
 from ..picks.drawing import UI_UNIT, draw_picks, sentences
 from . import links, node_types
-from .base import FOLDED, LETTER_WIDTH, NODE_MARGINS, OPEN, AnyState, shortened
+from .base import FOLDED, NODE_MARGINS, OPEN, AnyState
 from .brain_settings import HanibalEvolution, HanibalSelection
 from .findings import findings
 from .node_types import name_of, nodes_in_use, states_in
@@ -230,7 +231,7 @@ class HanibalTransitionSocket(_Socket):
                 state = index.state_after(socket)[0]
                 drawn_destinations[socket.as_pointer()] = name_of(state) if state else "?"
         end = shortened(f"→ {drawn_destinations.get(self.as_pointer(), '?')}", width / 2)
-        room = width - LETTER_WIDTH * len(end) - NODE_MARGINS
+        room = width - text_width(end) - NODE_MARGINS / 2
         when = " and ".join(words for _, words in sentences(CodeField(self, "when"))) or "always"
         split = layout.split(factor=room / width, align=True)
         split.label(text=shortened(when, room), translate=False)

@@ -95,6 +95,9 @@ class _CodeDrawer:
 
     def draw(self, column: UILayout, most: int) -> bool:
         """Draws up to so many statements, and returns whether those were all."""
+        column = (
+            column.column()
+        )  # In an aligned one, Blender would join the edges of different rows' buttons.
         column.context_pointer_set(OWNER, self._code.owner)
         for statement in self._block.statements[:most]:
             holders = self._holders(statement)

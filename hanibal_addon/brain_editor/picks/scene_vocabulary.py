@@ -75,7 +75,8 @@ def vocabulary_of(data: ID, *, is_agent: bool) -> Vocabulary:
     renamed = dict.fromkeys((Type.GROUP, Type.EMITTER), _present_names(emitters))
     renamed |= dict.fromkeys((Type.ENTITY, *CONTROL_NAME_TYPES), _present_names(entities))
     names = _names(scene, emitters, entities) | {Type.STATE: _state_names(trees)}
-    return Vocabulary(current_registry(), properties, is_agent, attributes, names, renamed)
+    places = [normalize_name(public_name(obj)) for obj in entities if access.role_of(obj) == "PLACE"]
+    return Vocabulary(current_registry(), properties, is_agent, attributes, names, renamed, places)
 
 
 def _declared(rows: Iterable[HanibalProperty]) -> dict[str, Property]:

@@ -17,7 +17,7 @@ from ...brain_editor.nodes.tree import KINDS, BrainUser, HanibalBrain
 from ...brain_editor.read import BrainReader
 from ...exchange.read.brain_check import update_property_rows
 from ...properties.access import brain_trees, public_name, role_of, settings_of
-from ..common.areas import show_brain, view_all_once_drawn
+from ..common.areas import frame_brain_once_drawn, show_brain
 from ..common.base import ButtonOperator, FileExport, edited_brain
 from .base import EditorOperator, editor_of, polled_brain
 
@@ -40,7 +40,7 @@ def _open_brain_of(context: Context, user: BrainUser) -> None:
     """Shows a user's brain in the editor. A sub-brain opens inside its caller, as a node group does."""
     if edited_brain(context) == user.id_data:
         editor_of(context).path.append(user.brain, node=cast(Node, user))
-        view_all_once_drawn(not_none(context.area), bpy.ops.node.view_all)
+        frame_brain_once_drawn(not_none(context.area))
     else:
         show_brain(context, user.brain)
 

@@ -22,9 +22,12 @@ _ROUTED = ("seek", "arrive")  # Agents find their way round walls only to a targ
 
 def accepts(holder: Any, slot: int, obj: Object) -> bool:
     """Returns whether an object can stand in one of a line's fields."""
-    kind = _field(holder, slot).types[0]
+    field = _field(holder, slot)
+    kind = field.types[0]
     if is_baked(obj) or obj.name not in current_scene().objects:
         return False
+    if field.takes_place:
+        return role_of(obj) == "PLACE"
     if kind in (Type.GROUP, Type.EMITTER):
         return role_of(obj) == "EMITTER"
     return role_of(obj) == kind.name if kind in CONTROL_NAME_TYPES else kind is Type.ENTITY

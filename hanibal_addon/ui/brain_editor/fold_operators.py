@@ -7,7 +7,7 @@ from ...blender.stubs import Context, not_none
 from ...brain_editor.folding import fold_all, fold_nodes, node_of
 from ...brain_editor.nodes.base import FOLDED, OPEN
 from ...brain_editor.picks.drawing import OWNER
-from ..common.areas import view_all_once_drawn
+from ..common.areas import frame_brain_once_drawn
 from .base import EditorOperator, polled_brain
 
 
@@ -21,7 +21,7 @@ class HANIBAL_OT_fold_nodes(EditorOperator):
     def run(self, context: Context) -> None:
         fold_all(polled_brain(context), FOLDED if self.fold else OPEN)
         if not bpy.app.background:
-            view_all_once_drawn(not_none(context.area), bpy.ops.node.view_all)
+            frame_brain_once_drawn(not_none(context.area))
 
 
 class HANIBAL_OT_open_node(EditorOperator):

@@ -5,13 +5,16 @@ from contextlib import suppress
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Area, Event, NodeTree, Window
 
-from ...blender.stubs import Context
+from ...blender.stubs import Context, current_context
 from ...properties.access import BRAIN_TREE
+from .canvas import box_of, on_screen, ui_scale
 
 SIDEBAR_TAB = "Hanibal"
 _OUR_EDITORS = (BRAIN_TREE, "FCURVES")
+_FRAME_MARGIN = 40  # in a tree's units
 _DRAWING_DELAY = 0.2  # seconds: Blender measures nodes, and finds tabs, as it first draws them
 
 
@@ -86,6 +89,29 @@ def view_all_once_drawn(area: Area, view_all: Any) -> None:
     _once_drawn(area, "WINDOW", lambda: view_all.poll() and view_all())
 
 
+def frame_brain_once_drawn(area: Area) -> None:
+    """Fits all of a brain's nodes into its editor. Blender's View All would leave them half as large."""
+    _once_drawn(area, "WINDOW", lambda: _frame_nodes(area))
+
+
+def _frame_nodes(area: Area) -> None:
+    region, tree = current_context().region, editor_in(area).edit_tree
+    if not (tree and tree.nodes):
+        return
+    boxes = np.array([box_of(node) for node in tree.nodes]).reshape(-1, 2)
+    low, high = boxes.min(axis=0) - _FRAME_MARGIN, boxes.max(axis=0) + _FRAME_MARGIN
+    overlaps = current_context().preferences.system.use_region_overlap
+    covered = sum(each.width for each in area.regions if each.type == "UI" and overlaps)
+    size = np.array([region.width, region.height])
+    free = np.maximum(size - (covered, 0), 1)
+    units_per_pixel = max(*((high - low) / free), 1 / ui_scale())
+    corner = (low + high - free * units_per_pixel) / 2
+    (left, bottom), (right, top) = (
+        on_screen(region, [corner, corner + size * units_per_pixel]).astype(int).tolist()
+    )
+    bpy.ops.view2d.zoom_border(xmin=left, xmax=right, ymin=bottom, ymax=top, wait_for_input=False)
+
+
 def _once_drawn(area: Area, region_type: str, action: Callable[[], object]) -> None:
     """Calls `action` in one of an area's regions, after Blender has had time to draw it."""
 
@@ -107,4 +133,4 @@ def show_brain(context: Context, tree: NodeTree | None) -> None:
     area = open_editor(context, BRAIN_TREE)
     if area and editor_in(area).edit_tree != tree:
         editor_in(area).node_tree = tree
-        view_all_once_drawn(area, bpy.ops.node.view_all)
+        frame_brain_once_drawn(area)
