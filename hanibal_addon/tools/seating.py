@@ -32,7 +32,9 @@ def make_seats(
         (obj for obj in chosen if chosen.isdisjoint(_ancestors(obj))), key=lambda obj: obj.name_full
     )
     name = furniture.name if isinstance(furniture, Collection) else roots[0].name if roots else ""
-    label = f'"{name}"' + (f" and {len(roots) - 1:,} more" if len(roots) > 1 and not is_collection else "")
+    label = (f'"{name}"' if name else "The selection") + (
+        f" and {len(roots) - 1:,} more" if len(roots) > 1 and not is_collection else ""
+    )
     owners = [places.place_of(part) for part in (*roots, *places.furniture_under(roots))]
     owner = next(filter(None, owners), None)
     roots = [root for root in roots if not places.place_of(root) and places.furniture_under([root])]
@@ -44,7 +46,7 @@ def make_seats(
         raise HanibalError(f"{label}: {label_of_object(owner)} has these seats already. Change that place.")
     if not parts:
         remedy = "Choose meshes that have no role, or are obstacles or ground."
-        raise HanibalError(f"{label or 'The selection'}: there is no furniture in it. {remedy}")
+        raise HanibalError(f"{label}: there is no furniture in it. {remedy}")
     seats = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
     if len(roots) == 1 and not is_collection and _can_be_a_place(roots[0]):
         settings_of(roots[0]).role, settings_of(roots[0]).place.kind = "PLACE", "SEAT"

@@ -121,6 +121,7 @@ def _best_seats(
                 found.append((row, spot, facing, number))
         for row in run.rows[::3] if len(found) > count else ():
             taken.add(pelvis[row], edges.top[row], edges.facing[row])
+    found.sort(key=lambda seat: seat[3])
     rows, spots, facings, numbers = map(np.array, zip(*found, strict=True))
     return edges.take(rows)._replace(spot=spots, facing=facings), numbers
 

@@ -16,6 +16,7 @@ from .controls import VectorField
 from .model import Circle, Control, Emitter, Entity, Points, Polygon, Scene, Target
 from .outcomes import Varied, VariedOwner
 from .placement import Rate, SampleMapPoints
+from .places import Place
 from .settings import Setting, Unit, settings_in
 from .sub_brains import agent_properties
 from .timeline import Direction, Event
@@ -122,7 +123,7 @@ def _search_parameter_for(scene: Scene, varied: Varied) -> SearchParameter:
 
 def _scene_fields(owner: VariedOwner) -> tuple[str, ...]:
     """Returns the fields of a scene that list this kind of owner."""
-    return ("targets", "entities", "controls") if owner == "entity" else (f"{owner}s",)
+    return ("targets", "places", "entities", "controls") if owner == "entity" else (f"{owner}s",)
 
 
 def owner_of(scene: Scene, varied: Varied) -> Any:
@@ -164,6 +165,8 @@ def _setting_access(scene: Scene, varied: Varied) -> _Access:
         return _Access(scene.seed, lambda scene, seed: replace(scene, seed=int(seed)), whole, is_whole=True)
     if varied.owner == "entity":
         entity, axis = getattr(owner, "entity", owner), _AXES.index(varied.what)
+        if isinstance(owner, Place):
+            _fail(varied, "a place stays where it is. Vary something else.")
         if entity.track:
             fault = "it is animated, so it has no one position. Vary something else, or remove its keys."
             _fail(varied, fault)

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from mathutils import Matrix
 from ....sim_core.base.arrays import Floats
 from ...blender.bake_marks import is_baked, viewport_aid_kind
 from ...blender.geometry import has_geometry, is_renderable, may_instance
-from ...blender.units import metres_per_unit, transform_points
+from ...blender.units import metres_per_unit
 from ...evaluation.checksums import Checksum
 from ...properties.access import objects_with_role, role_of, settings_of
 from ...properties.random_ids import in_order_of_ids
@@ -75,13 +75,16 @@ class PlaceObjects:
         """Returns the still objects that come near the furniture."""
         if not furniture:
             return []
-        candidates, bounds = self._scenery
-        is_near, own = np.zeros(len(candidates), bool), set(furniture)
-        for part in furniture:
-            low, high = self._bounds_of(part, _still_matrix(part) or part.matrix_world)
-            reach = _NEAR * self._unit
-            is_near |= ((bounds[:, 0] <= high + reach) & (bounds[:, 1] >= low - reach)).all(axis=1)
-        return [obj for obj, near in zip(candidates, is_near, strict=True) if near and obj not in own]
+        (scenery, bounds), own, reach = self._scenery, set(furniture), _NEAR * self._unit
+        parts = self._bounds_of({part: _still_matrix(part) or part.matrix_world for part in furniture})
+        lows, highs = parts[:, 0] - reach, parts[:, 1] + reach
+        may_be_near = ((bounds[:, 0] <= highs.max(axis=0)) & (bounds[:, 1] >= lows.min(axis=0))).all(axis=1)
+        return [
+            scenery[row]
+            for row in np.flatnonzero(may_be_near).tolist()
+            if scenery[row] not in own
+            and ((bounds[row, 0] <= highs) & (bounds[row, 1] >= lows)).all(axis=1).any()
+        ]
 
     @functools.cached_property
     def _furniture(self) -> dict[Object, list[Object]]:
@@ -127,18 +130,27 @@ class PlaceObjects:
         """Returns all that could stand beside furniture, and its bounds (n x 2 x 3)."""
         parts = (part for root in self._children[None] for part in self._family(root, None))
         found = {}
-        for obj in (*parts, *self._places_of_furniture):
+        for obj in dict.fromkeys([*parts, *self._places_of_furniture]):
             is_heavy = len(getattr(obj.data, "vertices", ())) > _MOST_VERTICES
             is_wanted = role_of(obj) != "NONE" or not (obj.hide_render or is_heavy)
             if is_wanted and (matrix := _still_matrix(obj)) is not None:
-                found[obj] = self._bounds_of(obj, matrix)
-        return list(found), np.array(list(found.values())).reshape(-1, 2, 3)
+                found[obj] = matrix
+        return list(found), self._bounds_of(found)
 
-    def _bounds_of(self, obj: Object, matrix: Matrix) -> Floats:
-        corners = transform_points(np.array(obj.bound_box), matrix)
-        is_wider = obj.instance_collection or (may_instance(obj) and role_of(obj) != "NONE")
-        margin = _INSTANCE_SIZE * self._unit if is_wider else 0
-        return np.array([corners.min(axis=0) - margin, corners.max(axis=0) + margin])
+    def _bounds_of(self, matrices: Mapping[Object, Matrix]) -> Floats:
+        """Returns the lowest and the highest corner of each of these objects, under its matrix."""
+        affine = np.array([[row[:] for row in matrix] for matrix in matrices.values()]).reshape(-1, 4, 4)[
+            :, :3
+        ]
+        boxes = np.array([(obj.bound_box[0][:], obj.bound_box[6][:]) for obj in matrices]).reshape(-1, 2, 3)
+        middles = np.einsum("nij,nj->ni", affine[..., :3], boxes.mean(axis=1)) + affine[..., 3]
+        halves = np.einsum("nij,nj->ni", abs(affine[..., :3]), np.ptp(boxes, axis=1) / 2)
+        are_wider = [
+            bool(obj.instance_collection) or (may_instance(obj) and role_of(obj) != "NONE")
+            for obj in matrices
+        ]
+        halves[are_wider] += _INSTANCE_SIZE * self._unit
+        return np.stack([middles - halves, middles + halves], axis=1)
 
 
 def add_place_to_checksum(checksum: Checksum, place: Object, parts: PlaceParts) -> None:

@@ -88,7 +88,8 @@ def variables_in(scene: Scene) -> Iterator[Variable]:
 def variables_of(data: ID | TimelineMarker) -> Iterator[Variable]:
     """Yields the settings and properties of a scene, object, brain or marker that the Director can vary."""
     owner = Variable(data, True, "").owner
-    for what in VARIABLE_SETTINGS[owner]:
+    is_place = isinstance(data, Object) and role_of(data) == "PLACE"
+    for what in () if is_place else VARIABLE_SETTINGS[owner]:
         if owner != "emitter" or _has_setting(cast(Object, data), what):
             yield Variable(data, True, what)
     for row in (row for rows in row_lists(data) for row in rows if row.draw.kind in ("PLAIN", "NORMAL")):

@@ -11,6 +11,7 @@ from ....sim_core.base.arrays import Floats
 from ....sim_core.base.values import Range
 from ....sim_core.scene.placement import Curve
 from ....sim_core.scene.places import Place
+from ...blender.stubs import current_scene
 from ...properties.access import set_goals, settings_of
 from ...properties.declared import store_settings
 from ...properties.environment import HanibalPlace
@@ -45,18 +46,23 @@ def new_place_object(place: Place, collection: Collection, scale: float) -> Obje
 
 
 def add_slots(
-    place: Object, matrix: Matrix, points: Floats, headings: Floats, heights: Floats | None, scale: float
+    place: Object,
+    matrix: Matrix,
+    points: Floats,
+    headings: Floats,
+    heights: Floats | None,
+    scale: float,
+    existing: int = 0,
 ) -> list[Object]:
     """Creates slots at points in the set, as children of a place whose world matrix is `matrix`."""
-    slots, digits = [], len(str(len(points)))
-    word = "counter" if settings_of(place).place.kind == "QUEUE" or place.type == "CURVE" else "slot"
-    collection = next(
-        each for each in (*place.users_collection, bpy.context.collection) if each and _takes_objects(each)
-    )
+    is_queue = settings_of(place).place.kind == "QUEUE" or place.type == "CURVE"
+    # Their names give their order, and Blender cuts a long one short.
+    stem = f"{place.name.encode()[:40].decode(errors='ignore')} {'counter' if is_queue else 'slot'}"
+    slots, digits = [], max(len(str(len(points))), 2)
+    homes = (each for each in place.users_collection if each.is_editable and not each.override_library)
+    collection = next(homes, current_scene().collection)
     for index, point in enumerate(points * scale):
-        slot = bpy.data.objects.new(
-            f"{place.name.encode()[:40].decode(errors='ignore')} {word} {index + 1:0{digits}}", None
-        )
+        slot = bpy.data.objects.new(f"{stem} {existing + index + 1:0{digits}}", None)
         slot.parent = place
         slot.matrix_parent_inverse = matrix.inverted_safe()
         slot.location, slot.rotation_euler.z = point, headings[index]
@@ -94,7 +100,3 @@ def store_visit(
     settings.other_clips.clear()
     for clip in clips[1:]:
         settings.other_clips.add().clip = clip
-
-
-def _takes_objects(collection: Collection) -> bool:
-    return collection.is_editable and not collection.override_library

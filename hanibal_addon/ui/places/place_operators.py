@@ -107,7 +107,7 @@ class _SlotOperator(BaseOperator):
             points, headings = np.vstack([points, point]), np.append(headings, heading)
             heights = None if heights is None else np.append(heights, heights[-1])
         heights = None if heights is None else heights[first:]
-        return add_slots(obj, obj.matrix_world, points[first:], headings[first:], heights, 1 / metres)
+        return add_slots(obj, obj.matrix_world, points[first:], headings[first:], heights, 1 / metres, first)
 
 
 def _next_slot(place: Place, headings: Floats) -> tuple[Floats, float]:
@@ -118,7 +118,11 @@ def _next_slot(place: Place, headings: Floats) -> tuple[Floats, float]:
         x, y, _ = head - place.curve[(xy_lengths(place.curve - head) > 0).argmax()]
         heading = float(np.arctan2(y, x))
         return head + gap * np.array([np.cos(heading), np.sin(heading), 0]), heading
-    return place.points[-1] + gap * np.array([-np.sin(headings[-1]), np.cos(headings[-1]), 0]), headings[-1]
+    step = gap * np.array([-np.sin(headings[-1]), np.cos(headings[-1]), 0])
+    point = place.points[-1] + step
+    while xy_lengths(place.points - point).min() < 0.7 * gap:
+        point = point + step
+    return point, headings[-1]
 
 
 class HANIBAL_OT_add_slot(_SlotOperator):
