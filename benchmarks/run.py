@@ -10,6 +10,7 @@ import instances
 import keys
 import memory
 import minds
+import places
 import retakes
 import retargeting
 import rounds
@@ -39,6 +40,7 @@ def main() -> int:
             step,
             scale,
             sets,
+            places,
             still_sets,
             brains,
             minds,

@@ -122,6 +122,7 @@ class Agents:
     slot: Ints = field(init=False)  # the one that it has claimed, or NONE
     least_left: Floats = field(init=False)  # metres: the nearest that it has been to where it walks
     way_step: Ints = field(init=False)  # the point of its slot's way that it makes for, or NONE
+    given_way: Floats = field(init=False)  # seconds for which somebody has been just ahead of it on that way
     own_stay: Floats = field(init=False)  # the seconds that its brain has asked for, or NaN
     stay_until: Floats = field(init=False)
     must_leave: Bools = field(init=False)

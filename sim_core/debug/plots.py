@@ -55,7 +55,7 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
 
 
 def draw_set(axes: Axes, scene: Scene) -> None:
-    """Draws the ground's edges, the cost areas, the obstacles and the targets from above."""
+    """Draws the ground's edges, the cost areas, the obstacles, the targets and the places from above."""
     if terrain := build_terrain(scene):
         axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
     for area in scene.areas:
@@ -64,6 +64,10 @@ def draw_set(axes: Axes, scene: Scene) -> None:
         _draw_shape(axes, obstacle.shape, "0.15")
     for target in scene.targets:
         _draw_shape(axes, target.shape, "goldenrod")
+    for place in scene.places:
+        axes.scatter(*place.points[:, :2].T, s=14, c="teal", marker="s")
+        if place.curve is not None:
+            axes.plot(*place.curve[:, :2].T, c="teal")
 
 
 def _draw_paths(axes: Axes, recording: Recording) -> None:

@@ -1,16 +1,21 @@
 """Where places lie on the floor, and the posts that make each seat an obstacle, with or without furniture."""
 
+import itertools
+
 import numpy as np
 
 from ..base.arrays import Floats
+from ..base.columns import NONE
 from ..base.vectors import forward_of
 from ..scene.model import Scene
 from ..scene.places import Place
+from ..spatial.radius_search import RadiusSearch
 from .geometry.walls import NO_SEGMENTS
 from .ground.terrain import Terrain
 
 _RADIUS = 0.18  # metres
 _HALF_HEIGHT = 0.9  # metres above and below a seat's floor within which it stops walkers
+_ROW_PITCH, _ROW_SLACK = 0.85, 0.33  # metres from row to row that leave no room to pass, give or take
 _IN_FRONT, _SEAT_TOP = 0.6, 0.25  # metres ahead of a slot, and the least by which a seat's top is higher
 
 
@@ -28,11 +33,33 @@ def floor_points(place: Place, terrain: Terrain | None) -> Floats:
     return points
 
 
+def slot_headings(scene: Scene, place: Place) -> Floats:
+    """Returns the heading at each of a place's points as the shot begins, or NaN where any will do."""
+    if place.headings is not None:
+        return place.headings[: len(place.points)]
+    if place.face is None:
+        return np.full(len(place.points), 0 if place.kind == "seat" else np.nan, float)
+    owners = itertools.chain(scene.targets, scene.controls, scene.places)
+    entities = itertools.chain(scene.entities, (owner.entity for owner in owners))
+    face = next((entity.position for entity in entities if entity.name == place.face), place.face)
+    x, y, _ = (np.array(face) - place.points).T
+    return np.arctan2(y, x)
+
+
 def seat_posts(scene: Scene, terrain: Terrain | None) -> Floats:
-    """Returns a wall segment for each seat: a round post at its slot."""
-    seats = [floor_points(place, terrain) for place in scene.places if place.kind == "seat"]
+    """Returns a wall segment for each seat: a round post at its slot.
+
+    A seat close behind another has a second in front of it, so that no route leads along its row.
+    """
+    seats = [place for place in scene.places if place.kind == "seat"]
     if not seats:
         return NO_SEGMENTS
-    x, y, z = np.concatenate(seats).T
+    points = np.concatenate([floor_points(place, terrain) for place in seats])
+    forward = forward_of(np.concatenate([slot_headings(scene, place) for place in seats]))
+    slots, level = np.arange(len(points)), points * (1, 1, 0.3)  # a row may be a step above the next
+    ahead = RadiusSearch(slots, level).nearest(
+        slots, level + _ROW_PITCH * forward, np.full(len(slots), _ROW_SLACK)
+    )
+    x, y, z = np.vstack([points, (points + _ROW_PITCH / 2 * forward)[ahead != NONE]]).T
     reach = _HALF_HEIGHT if terrain or np.ptp(z) > _HALF_HEIGHT else np.inf
     return np.column_stack([x, y, x, y, np.full(len(x), _RADIUS), z - reach, z + reach])

@@ -24,7 +24,7 @@ def register(registry: Registry) -> None:
 
     @action("use_place", place="entity")
     def use_place(call: Call, entities: Ints) -> None:
-        """Makes a place the goal and walks there. It waits its turn, stays, and goes on to the place's Next."""
+        """Makes a place the goal and walks there. It waits its turn, stays, and goes on to its Next."""
         _use(call, entities)
 
     @action("use_place", place="entity", seconds="number")
@@ -41,7 +41,7 @@ def register(registry: Registry) -> None:
 
     @action("leave_place")
     def leave_place(call: Call) -> None:
-        """Ends the visit early: it gets up, and goes on to the place's Next. A new goal also makes it get up."""
+        """Ends the visit early: it gets up, and goes on to the place's Next. A new goal ends it too."""
         if call.agents.has_places:
             call.agents.must_leave[call.rows[call.agents.place[call.rows] != NONE]] = True
 
@@ -108,8 +108,8 @@ def _register_choosing(registry: Registry) -> None:
 
     @sense("choose_place", "entity")
     def choose_any(call: Call) -> Ints:
-        """Draws a place by appeal and distance, among those that it may use, can reach and that have room. It is
-        never the one that it has just left, and None if there is none. Call it once, not on every tick."""
+        """Draws a place by appeal and distance, among those that it may use, can reach and that have room.
+        It is never the one that it has just left, and None if there is none. Call it once, not every tick."""
         return _choose(call, together=False)
 
     @sense("choose_place", "entity", kind="text")
@@ -173,9 +173,11 @@ def _choose(call: Call, kinds: Array | None = None, within: Floats | None = None
     within = np.full(call.count, np.inf) if within is None else within
     keys = friend_keys(agents, call.rows) if together else call.keys
     firsts, party = group_equal_rows(keys[:, None])
-    sizes, is_open = np.ones(call.count, np.int64), np.isin(np.arange(call.count), firsts)
+    sizes, is_open = np.ones(call.count, np.int64), firsts[party] == np.arange(call.count)
     if together and len(grouped := firsts[agents.friend_group[call.rows[firsts]] != 0]):
-        friends = np.flatnonzero(np.isin(agents.friend_group, keys[grouped]))
+        friends = np.flatnonzero(agents.friend_group)
+        groups = agents.friend_group[friends]
+        friends = friends[keys[grouped].take(np.searchsorted(keys[grouped], groups), mode="clip") == groups]
         entries = grouped[np.searchsorted(keys[grouped], agents.friend_group[friends])]
         sizes[grouped] = np.bincount(entries)[grouped]
         is_bound = (agents.place[friends] != NONE) & (agents.visit[friends] < Visit.LEAVING)

@@ -6,7 +6,8 @@ from ..base.arrays import Floats, Ints, as_kernel_array, put_rows
 from ..base.clock import TICK_RATE
 from ..base.vectors import unit, xy_lengths
 from ..navigation.nav_layers import NavLayer
-from ..navigation.path_search import Paths, follow_paths
+from ..navigation.path_following import follow_paths
+from ..navigation.path_search import Paths
 from ..world.world import World
 
 _BRAKING = 0.7  # m/s²

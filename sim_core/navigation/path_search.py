@@ -1,31 +1,27 @@
-"""Finds a path between any two points with A*, and follows it.
+"""Finds a path between any two points with A*.
 
-A route field serves all who are bound for one target. A path serves one agent, and so costs nothing to prepare
-or to keep, however many points there are to go to. It is stored as its next few corners.
+A route field serves all who are bound for one target. A path serves one agent, so nothing need be
+prepared or kept, however many points there are to go to. It is stored as its next few corners.
 """
 
 import heapq
-import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.plane_geometry import norm
-from ..environment.geometry.walls import THICKNESS, Walls, gap_to_wall, gather_walls, least_gap_along
+from ..environment.geometry.walls import Walls
 from .nav_graph import NavGraph
 from .quadtree import Quadtree, leaf_at
 from .route_field import MIN_CLEARANCE, PREFERRED_CLEARANCE
+from .wall_probes import clearance_at, is_line_clear
 
 _GREED = 1.25  # the weight of the estimate: a path may be longer by this factor, and is found far sooner
 _WALL_PENALTY = 4.0  # metres added for each metre that touches a wall
-_MAX_RISE, _MAX_BULGE = 1.0, 0.25  # metres: of a straight leg, and of the ground above or below it
+MAX_RISE, _MAX_BULGE = 1.0, 0.25  # metres: of a straight leg, and of the ground above or below it
 _COST_STRIDE = 0.5  # metres between the points at which a leg's cost is looked up
-_SLIDE_RANGE, _LONGEST_SLIDE = 2.0, 1.6  # metres
-_AT_CORNER = 0.3  # metres
-
-_Point: TypeAlias = tuple[float, float, float]
 
 
 class PathMap(NamedTuple):
@@ -136,14 +132,14 @@ def _load_end(
     graph: NavGraph, area: PathMap, walls: Walls, near: Ints, end: Floats, node: int, point: Floats
 ) -> None:
     point[0], point[1], point[2], point[4] = end[0], end[1], end[2], graph.costs[node]
-    point[3] = _clearance_at(walls, near, (end[0], end[1], end[2]), MIN_CLEARANCE * area.radius)
+    point[3] = clearance_at(walls, near, (end[0], end[1], end[2]), MIN_CLEARANCE * area.radius)
 
 
 @jit.large_helper
 def _load_nodes(graph: NavGraph, area: PathMap, node: int, points: Floats) -> tuple[int, int]:
     """Lists a node and its ancestors from the second of the points on, and leaves one more for the end.
 
-    Returns the count of points, and the index of the last that can be reached while the doors are as they are.
+    Returns the count of points, and the index of the last one before any shut door.
     """
     index, stop = 0, len(points)
     while True:
@@ -163,7 +159,7 @@ def _load_nodes(graph: NavGraph, area: PathMap, node: int, points: Floats) -> tu
 def _next_corner(
     graph: NavGraph, area: PathMap, walls: Walls, near: Ints, points: Floats, start: int, stop: int
 ) -> int:
-    """Returns the index of a far point, up to `stop`, to which a straight leg leads from the one at `start`."""
+    """Returns a far point, up to `stop`, to which a straight leg leads from the one at `start`."""
     reached, missed, stride = start + 1, stop + 1, 4
     while reached + 1 < missed:
         tried = min(reached + stride, stop) if missed > stop else (reached + missed) // 2
@@ -178,10 +174,10 @@ def _next_corner(
 def _is_straight(
     graph: NavGraph, area: PathMap, walls: Walls, near: Ints, points: Floats, start: int, end: int
 ) -> bool:
-    """Returns whether a straight leg between two points keeps to their floor, their cost and clear of walls."""
+    """Returns whether a leg between two points keeps to their floor and their cost, and clear of walls."""
     x, y, z = points[start, 0], points[start, 1], points[start, 2]
     dx, dy, rise = points[end, 0] - x, points[end, 1] - y, points[end, 2] - z
-    if abs(rise) > _MAX_RISE:
+    if abs(rise) > MAX_RISE:
         return False
     length, dearest = max(norm(dx, dy), 1e-9), max(points[start, 4], points[end, 4])
     for index in range(start + 1, end):
@@ -197,113 +193,4 @@ def _is_straight(
             if graph.costs[node] > dearest:
                 return False
     clearance = min(MIN_CLEARANCE * area.radius, min(points[start, 3], points[end, 3]))
-    return _is_clear(walls, near, (x, y, z), (dx, dy, rise), 0.98 * clearance)
-
-
-@jit.large_helper
-def _is_clear(walls: Walls, near: Ints, start: _Point, move: _Point, clearance: float) -> bool:
-    """Returns whether a straight move of any length keeps `clearance` from all walls."""
-    pieces = int(norm(move[0], move[1]) / (1.6 * walls.reach)) + 1
-    dx, dy, segments = move[0] / pieces, move[1] / pieces, walls.segments
-    for piece in range(pieces):
-        x, y = start[0] + (piece + 0.5) * dx, start[1] + (piece + 0.5) * dy
-        for wall in near[: gather_walls(walls, x, y, start[2] + (piece + 0.5) * move[2] / pieces, near)]:
-            margin = clearance + segments[wall, THICKNESS]
-            off_x = abs(segments[wall, 0] + segments[wall, 2] - 2 * x) - abs(
-                segments[wall, 0] - segments[wall, 2]
-            )
-            off_y = abs(segments[wall, 1] + segments[wall, 3] - 2 * y) - abs(
-                segments[wall, 1] - segments[wall, 3]
-            )
-            if max(off_x - abs(dx), off_y - abs(dy)) > 2 * margin:
-                continue
-            if least_gap_along(segments, wall, x - dx / 2, y - dy / 2, dx, dy) < max(clearance, 1e-9):
-                return False
-    return True
-
-
-@jit.large_helper
-def _clearance_at(walls: Walls, near: Ints, point: _Point, enough: float) -> float:
-    for wall in near[: gather_walls(walls, point[0], point[1], point[2], near)]:
-        enough = min(enough, gap_to_wall(walls.segments, wall, point[0], point[1]))
-    return enough
-
-
-@jit.kernel()
-def follow_paths(
-    walls: Walls, rows: Ints, position: Floats, radius: Floats, looks: Ints, paths: Paths, legs: Floats
-) -> None:
-    """Moves these rows' paths on, and fills `legs` with the unit vector and the metres that are left of each.
-
-    Where `looks` is 1 or more, a near corner slides along the next leg as far as is in sight, which rounds it
-    off. Where it is 2, a path whose corner a wall hides is dropped.
-    """
-    near = np.empty(walls.max_gathered, np.int64)
-    for entry in range(len(rows)):
-        row = rows[entry]
-        corners, count, here = paths.corners[row], paths.count[row], position[row]
-        start = here[0], here[1], here[2]
-        distance = norm(corners[0, 0] - here[0], corners[0, 1] - here[1])
-        if count and looks[entry] > 1:
-            share = min(_SLIDE_RANGE / max(distance, 1e-9), 1.0)
-            move = (corners[0, 0] - here[0]) * share, (corners[0, 1] - here[1]) * share, 0.0
-            count *= _is_clear(walls, near, start, move, 0.0) and abs(corners[0, 2] - here[2]) < 2 * _MAX_RISE
-        if count > 1 and distance < (_SLIDE_RANGE if looks[entry] else _AT_CORNER):
-            leg = max(norm(corners[1, 0] - corners[0, 0], corners[1, 1] - corners[0, 1]), 1e-9)
-            clearance = 0.9 * _clearance_at(walls, near, start, MIN_CLEARANCE * radius[row])
-            share, tried = (
-                min(_AT_CORNER / leg, 1.0) * (distance < _AT_CORNER),
-                min(_LONGEST_SLIDE / leg, 1.0),
-            )
-            for _ in range(3):
-                x = corners[0, 0] + tried * (corners[1, 0] - corners[0, 0])
-                y = corners[0, 1] + tried * (corners[1, 1] - corners[0, 1])
-                is_level = abs(corners[0, 2] + tried * (corners[1, 2] - corners[0, 2]) - here[2]) < _MAX_RISE
-                if is_level and _is_clear(walls, near, start, (x - here[0], y - here[1], 0.0), clearance):
-                    share = max(share, tried)
-                    break
-                tried /= 2.5
-            for axis in range(3):
-                corners[0, axis] += share * (corners[1, axis] - corners[0, axis])
-                for index in range(2, count if share == 1 else 0):
-                    corners[index - 1, axis] = corners[index, axis]
-            count -= share == 1
-        elif count == 1 and paths.beyond[row] > 0 and not paths.is_blocked[row]:
-            count = int(distance > _AT_CORNER + 0.2 * _SLIDE_RANGE)
-        dx, dy = corners[0, 0] - here[0], corners[0, 1] - here[1]
-        left = max(norm(dx, dy), 1e-9)
-        legs[entry, 0], legs[entry, 1], paths.count[row] = dx / left, dy / left, count
-        for index in range(1, count):
-            left += norm(corners[index, 0] - corners[index - 1, 0], corners[index, 1] - corners[index - 1, 1])
-        legs[entry, 2] = left
-
-
-@jit.kernel()
-def probe_walls(walls: Walls, starts: Floats, vectors: Floats, skipped: float) -> Floats:
-    """Returns a row for each straight move, which must be within the walls' reach.
-
-    It holds the gap to the nearest wall at the move's end, the metres to the last wall that it crosses, and of
-    those that it crosses after the first `skipped` metres, how many there are.
-    """
-    found, near = np.zeros((len(starts), 3)), np.empty(walls.max_gathered, np.int64)
-    for row in range(len(starts)):
-        x, y, z, dx, dy = starts[row, 0], starts[row, 1], starts[row, 2], vectors[row, 0], vectors[row, 1]
-        found[row, 0] = _clearance_at(walls, near, (x + dx, y + dy, z), walls.reach)
-        length = max(norm(dx, dy), 1e-9)
-        for wall in near[: gather_walls(walls, x, y, z, near)]:
-            segment = walls.segments[wall]
-            ahead = ((segment[0] - x) * dx + (segment[1] - y) * dy) / length
-            left = ((segment[1] - y) * dx - (segment[0] - x) * dy) / length
-            end_left = ((segment[3] - y) * dx - (segment[2] - x) * dy) / length
-            first = second = -1.0
-            if abs(left) < segment[THICKNESS]:
-                half = math.sqrt(segment[THICKNESS] ** 2 - left * left)
-                first, second = ahead - half, ahead + half
-            elif (left > 0) != (end_left > 0):
-                end_ahead = ((segment[2] - x) * dx + (segment[3] - y) * dy) / length
-                first = ahead + (end_ahead - ahead) * left / (left - end_left)
-            for metres in (first, second):
-                if 0 < metres <= length:
-                    found[row, 1] = max(found[row, 1], metres)
-                    found[row, 2] += metres > skipped
-    return found
+    return is_line_clear(walls, near, (x, y, z), (dx, dy, rise), 0.98 * clearance)

@@ -29,6 +29,7 @@ from .route_following import NO_NODE, are_in_sight, find_nodes, follow_routes, t
 _PERSON_RADIUS, _WIDTHS_PER_DOUBLING, _NARROWEST = 0.2, 4, -14
 _REPLAN_INTERVAL = 0.5  # seconds between the fields of a moving target
 _MAX_IDLE_NODES = 10_000_000  # in fields that are not in use
+_MAX_PATH_PARTS = 100
 _AIM_WEIGHT = 50.0  # metres of detour for each metre nearer to an aim that is out of reach
 
 
@@ -134,7 +135,7 @@ class RoutePlanner:
 
     @property
     def resting_stamp(self) -> int:
-        """A large number that changes when a door opens or shuts, or an obstacle comes to rest or moves off."""
+        """A large number that changes with the doors that are shut and the obstacles that are at rest."""
         return int.from_bytes(self._resting_digest[:4], "little") << 24
 
     def paths(self, starts: Floats, ends: Floats, radii: Floats) -> Paths:
@@ -146,6 +147,16 @@ class RoutePlanner:
             for column, found in zip(paths, finder.paths(starts[rows], ends[rows]), strict=True):
                 column[rows] = found
         return paths
+
+    def path_corners(self, start: Floats, end: Floats, radius: float) -> Floats | None:
+        """Returns the corners (n x 3) of a path as far as any shut door, or None if there is no path."""
+        corners = start[None]
+        for _ in range(_MAX_PATH_PARTS if self.needs_routes else 0):
+            part = self.paths(corners[-1:], end[None], np.array([radius]))
+            corners = np.vstack([corners, part.corners[0, : part.count[0]]])
+            if part.is_blocked[0] or not part.beyond[0]:
+                return corners if len(corners) > 1 else None
+        return np.vstack([corners, end])
 
     def regions(self, points: Floats, radius: float) -> Ints:
         """Returns a number for each point, which is the same for points that a body can walk between.

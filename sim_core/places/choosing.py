@@ -8,12 +8,10 @@ from ..agents.visit_columns import Visit
 from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints, RandomKeys
 from ..base.columns import NONE
-from ..base.vectors import xy_lengths
 from ..motion.paths import path_lengths
-from ..navigation.path_finder import NO_REGION
 from ..world.world import World
 
-_HALF_APPEAL = 15.0  # metres at which a place draws half as much as it would nearby
+_USUAL_REACH = 15.0  # metres at which a place draws a third as much as it would nearby
 _STOREY = 5.0  # metres on the level that one of height counts as
 _PAIRS_AT_ONCE = 500_000
 _PATH_TRIES = 3
@@ -23,17 +21,18 @@ _SEATING_TIME = 6.0  # seconds for one to leave a slot and the next to take it
 def usable_places(world: World, rows: Ints) -> Iterator[tuple[Ints, Bools]]:
     """Yields indices into `rows`, with a mask of the places that those agents may use and can walk to."""
     agents, layout = world.agents, world.places
-    for emitter in np.unique(agents.emitter[rows]).tolist():
-        entries = np.flatnonzero(agents.emitter[rows] == emitter)
-        some, positions = rows[entries], agents.position[rows[entries]]
-        is_in = (agents.slot[some] != NONE) & (agents.visit[some] >= Visit.ENTERING) & layout.has_slots[agents.place[some]]
-        positions[is_in] = layout.gate[agents.slot[some[is_in]]]
-        regions, of_marks = layout.regions(emitter, positions), layout.mark_regions(emitter)
-        for region in np.unique(regions).tolist():
-            # One who is wedged where no body fits may yet get out anywhere.
-            is_reached = of_marks != NO_REGION if region == NO_REGION else of_marks == region
-            counts = np.bincount(layout.mark_place[is_reached], minlength=len(layout.kind))
-            yield entries[regions == region], (counts > 0) & layout.may_use[:, emitter]
+    positions, slots, emitters = agents.position[rows], agents.slot[rows], agents.emitter[rows]
+    is_in = (slots != NONE) & (agents.visit[rows] >= Visit.ENTERING) & layout.has_slots[agents.place[rows]]
+    positions[is_in] = layout.gate[slots[is_in]]
+    bodies, users = layout.first_alike[emitters], layout.first_user[emitters]
+    regions = np.zeros(len(rows), np.int64)
+    for body in set(bodies.tolist()):
+        regions[bodies == body] = layout.regions(body, positions[bodies == body])
+    for body, user, region in sorted(
+        set(zip(bodies.tolist(), users.tolist(), regions.tolist(), strict=True))
+    ):
+        entries = np.flatnonzero((bodies == body) & (users == user) & (regions == region))
+        yield entries, layout.reached_from(body, region) & layout.may_use[:, user]
 
 
 def choose_places(
@@ -51,7 +50,8 @@ def choose_places(
         while len(entries) and len(places := np.flatnonzero(is_usable & (room > 0) & (layout.appeal > 0))):
             some, entries = np.split(entries, [max(_PAIRS_AT_ONCE // len(places), 1)])
             metres = _rough_distances(world, agents.position[rows[some]], places)
-            weights = layout.appeal[places] * np.sqrt(room[places]) / (1 + (metres / _HALF_APPEAL) ** 2) ** 1.5
+            falloff = 1 + np.square(metres / _USUAL_REACH)
+            weights = layout.appeal[places] * np.sqrt(room[places]) / (falloff * np.sqrt(falloff))
             weights *= (metres <= within[some, None]) & (room[places] >= sizes[some, None])
             weights *= places != agents.last_place[rows[some], None]
             sums = np.cumsum(weights, axis=1)
@@ -85,7 +85,9 @@ def seconds_to_places(world: World, rows: Ints, places: Ints, speeds: Floats) ->
         metres[np.ix_(entries, ~is_usable[places])] = np.inf
     is_current = agents.place[rows, None] == places
     entries, columns = np.nonzero(is_current)
-    metres[entries, columns] = np.abs(agents.distance_left[rows[entries]]) * (agents.visit[rows[entries]] == Visit.HEADING)
+    metres[entries, columns] = np.abs(agents.distance_left[rows[entries]]) * (
+        agents.visit[rows[entries]] == Visit.HEADING
+    )
     waits = _waiting_times(world, rows, places, world.time + metres / speeds[:, None])
     is_known, entries = is_current | np.isinf(metres), np.arange(len(rows))
     for _ in range(_PATH_TRIES):
@@ -105,11 +107,15 @@ def _waiting_times(world: World, rows: Ints, places: Ints, arrivals: Floats) -> 
     agents, layout, waits = world.agents, world.places, np.zeros(arrivals.shape)
     visitors = np.flatnonzero(agents.place != NONE)
     servers = np.where(layout.has_slots, layout.capacity, np.diff(layout.first_slot)).clip(1)
-    is_busy = (np.bincount(agents.place[visitors], minlength=len(servers)) >= servers) & (layout.kind != "chat")
+    is_busy = (np.bincount(agents.place[visitors], minlength=len(servers)) >= servers) & (
+        layout.kind != "chat"
+    )
     for column in np.flatnonzero(is_busy[places]).tolist():
         place = places[column]
         tickets = np.sort(agents.ticket[visitors[agents.place[visitors] == place]])
-        ahead = np.searchsorted(tickets, np.where(agents.place[rows] == place, agents.ticket[rows], arrivals[:, column]))
+        ahead = np.searchsorted(
+            tickets, np.where(agents.place[rows] == place, agents.ticket[rows], arrivals[:, column])
+        )
         turn = layout.stay[place].mean() + _SEATING_TIME * layout.has_slots[place]
         waits[:, column] = (ahead + 1 - servers[place]).clip(0) / servers[place] * turn
     return waits

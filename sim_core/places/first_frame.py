@@ -4,7 +4,7 @@ import numpy as np
 
 from ..agents.agents import concatenate_agents
 from ..base import random_numbers
-from ..base.arrays import Bools, Ints, group_equal_rows
+from ..base.arrays import Array, Bools, Ints, group_equal_rows
 from ..base.columns import NONE, property_column
 from ..base.values import Type
 from ..world.world import World
@@ -13,6 +13,7 @@ from .kind import friend_keys
 from .visits import Visits
 
 _USUAL_SHARE = 0.5  # of those who choose places: no more start at one, unless a place's In Use is higher
+_SPARE = 8  # more than there is room for are tried, since some parties fit nowhere
 
 
 class FirstFrame:
@@ -51,58 +52,57 @@ class FirstFrame:
         rows = rows[(agents.life[rows] == 0) & ~agents.is_aloft[rows] & world.unlocked_mask()[rows]]
         if not len(rows):
             return
-        emitters, has_goal = agents.emitter[rows], layout.index_of(agents.goal[rows]) != NONE
-        wants_seat = self._flag("start_in_place", rows, False) & self._flag("sits", rows, True)
-        is_asked = self._is_asked[emitters] | (wants_seat & ~self._has_rate[emitters])
-        placed = 0
-        for choice in np.unique(agents.goal_choice[rows[is_asked & has_goal]]).tolist():
-            some = rows[is_asked & has_goal & (agents.goal_choice[rows] == choice)]
-            goals = agents.goal[some] if choice == NONE else world.goal_choices.targets[choice]
-            placed += self._put(some, self._visits.room() * np.isin(layout.entity, goals))
-        for some, kinds in (
-            (is_asked & ~has_goal, layout.is_seat),
-            (self._is_asked[emitters] & ~has_goal, True),
-        ):
-            if len(some := rows[some & (agents.place[rows] == NONE)]):
-                placed += self._put(some, self._visits.room() * kinds)
+        emitters, goals = agents.emitter[rows], layout.index_of(agents.goal[rows])
+        is_willing = self._flag("start_in_place", rows, True) & self._flag("sits", rows, True)
+        has_setting = self._is_asked[emitters]
+        wants_seat = is_willing & self._flag("start_in_place", rows, False) & ~self._has_rate[emitters]
+        is_asked = has_setting | wants_seat
+
+        def unplaced(is_chosen: Bools) -> Ints:
+            return rows[is_chosen & (agents.place[rows] == NONE)]
+
+        own = np.append(layout.place, NONE)[layout.seats_at(agents.position[rows])]
+        keeps_own = (own != NONE) & layout.may_use[own, emitters] & ((goals == own) | (goals == NONE))
+        keeps_own &= is_asked | layout.chooses[emitters] | (goals == own)
+        if keeps_own.any():
+            self._visits.fill(rows[keeps_own], own[keeps_own])
+        for choice in np.unique(agents.goal_choice[rows[is_asked & (goals != NONE)]]).tolist():
+            some = unplaced(is_asked & (goals != NONE) & (agents.goal_choice[rows] == choice))
+            offered = agents.goal[some] if choice == NONE else world.goal_choices.targets[choice]
+            self._put(some, np.where(np.isin(layout.entity, offered), np.inf, 0))
+        self._put(unplaced(is_asked & (goals == NONE)), np.where(layout.is_seat, np.inf, 0))
+        self._put(unplaced(has_setting & (goals == NONE)), np.full(len(layout.kind), np.inf))
         if world.tick == self._first_tick:
-            is_free = (
-                layout.chooses[emitters] & ~has_goal & ~is_asked & self._flag("start_in_place", rows, True)
-            )
-            is_free &= self._flag("sits", rows, True)
+            is_free = layout.chooses[emitters] & is_willing & ~is_asked
             is_free &= (agents.goal[rows] == NONE) | world.targets.are_exits(agents.goal[rows])
             draws = random_numbers.uniform(friend_keys(agents, rows), "starts in place")
-            some = rows[is_free & ((draws < self._share) | self._has_rate[emitters])]
-            some = some[np.argsort(~self._has_rate[agents.emitter[some]], kind="stable")]
-            placed += self._put(some, np.minimum(self._wanted, self._visits.room()))
-        if placed:
+            self._put(unplaced(is_free & ((draws < self._share) | self._has_rate[emitters])), self._wanted)
+        if (agents.place[rows] != NONE).any():
             world.rebuild_grid()
 
     def _flag(self, name: str, rows: Ints, default: bool) -> Bools:
         """Returns a property that is true or false, or the default for agents whose brains lack it."""
-        agents = self._world.agents
-        has_it = self._world.entity_index.classes_with_property(name, Type.BOOLEAN)[agents.entity_class[rows]]
+        agents, index = self._world.agents, self._world.entity_index
+        has_it = index.classes_with_property(name, Type.BOOLEAN)[agents.entity_class[rows]]
         if not has_it.any():
             return np.full(len(rows), default)
         return np.where(has_it, agents.properties[property_column(name, Type.BOOLEAN)][rows], default)
 
-    def _put(self, rows: Ints, room: Ints) -> int:
-        """Shares agents out among the places that have room, friends together. Returns how many found some."""
+    def _put(self, rows: Ints, most: Array) -> None:
+        """Shares agents out among the places that have room, up to `most` for each, and friends together."""
         world, agents, places = self._world, self._world.agents, np.full(len(rows), NONE)
+        if not len(rows):
+            return
+        room = np.minimum(self._visits.room(), most).astype(np.int64)
         for entries, is_usable in usable_places(world, rows):
             keys = friend_keys(agents, rows[entries])
             firsts, party = group_equal_rows(keys[:, None])
             sizes, draws = np.bincount(party), random_numbers.uniform(keys[firsts], "first place")
             # The early births come first, as they have nowhere else to be. Then large parties.
-            has_rate, chosen = (
-                self._has_rate[agents.emitter[rows[entries[firsts]]]],
-                np.full(len(sizes), NONE),
-            )
-            is_needed = (
-                np.cumsum(sizes[order := np.lexsort((keys[firsts], ~has_rate))])
-                <= (room * is_usable).sum() + 8
-            )
-            for number in sorted(order[is_needed].tolist(), key=lambda number: -sizes[number]):
+            order = np.lexsort((keys[firsts], ~self._has_rate[agents.emitter[rows[entries[firsts]]]]))
+            order = order[np.cumsum(sizes[order]) <= (room * is_usable).sum() + _SPARE]
+            chosen = np.full(len(sizes), NONE)
+            for number in order[np.argsort(-sizes[order], kind="stable")].tolist():
                 sums = np.cumsum(room * (is_usable & (room >= sizes[number])))
                 if sums[-1]:
                     chosen[number] = np.searchsorted(sums, draws[number] * sums[-1], side="right")
@@ -110,4 +110,4 @@ class FirstFrame:
             places[entries] = chosen[party]
         order = np.lexsort((agents.birth_number[rows], friend_keys(agents, rows)))
         order = order[places[order] != NONE]
-        return self._visits.fill(rows[order], places[order])
+        self._visits.fill(rows[order], places[order])

@@ -1,4 +1,4 @@
-"""What every kind of place has to do, and what all kinds share: phases, stays, holding still and finishing."""
+"""What every kind of place must do, and what all kinds share: phases, stays, holding still and finishing."""
 
 from abc import ABC, abstractmethod
 

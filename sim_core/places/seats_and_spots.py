@@ -11,7 +11,7 @@ from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..motion.paths import walk_to
 from ..navigation.path_finder import NO_REGION
-from ..navigation.path_search import probe_walls
+from ..navigation.wall_probes import probe_walls
 from ..world.place_queries import visitor_counts
 from ..world.world import World
 from .kind import PlaceKind, draw_stays, finish, friend_keys, hold_at, set_visit
@@ -21,12 +21,18 @@ from .standing_room import standing_points
 from .way_traffic import WayTraffic, turned_towards
 
 # In metres.
-_ARRIVAL, _FRIENDS_ARRIVAL = 5.0, 15.0  # from a place, at which one takes its turn, and a friend's slot is kept
-_CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.7  # where those who wait stand; the ring grows with their number's root
+_ARRIVAL, _FRIENDS_ARRIVAL = (
+    5.0,
+    15.0,
+)  # from a place, at which one takes its turn, and a friend's slot is kept
+_CLEAR_OF_GATES, _ROOM_FOR_ONE = (
+    1.8,
+    0.7,
+)  # where those who wait stand; the ring grows with their number's root
 _AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
 # In seconds.
 _HELD_UP, _GIVING_UP = 1.5, 30.0  # without progress towards a gate
-_LONGEST_PAUSE = 0.8  # before a clip begins, so that neighbours are out of step
+_LONGEST_PAUSE = 19  # ticks before a clip begins, so that neighbours are out of step
 _FACING_SPEED = 1e-10  # m/s: too slow to walk at, so it only turns
 
 
@@ -64,8 +70,8 @@ class SeatsAndSpots(PlaceKind):
         world, agents = self.world, self.world.agents
         if not len(rows):
             return rows
-        new = rows[agents.visit_since[rows] == world.time]
-        agents.visit_point[new] = self._nearest_gates(new)
+        if len(new := rows[agents.visit_since[rows] == world.time]):
+            agents.visit_point[new] = self._nearest_gates(new)
         left = walk_to(world, rows, agents.visit_point[rows], agents.visit_speed[rows])
         crowds = np.bincount(agents.place[waiting], minlength=len(self._layout.kind))[agents.place[rows]]
         reach = _ARRIVAL + _ROOM_FOR_ONE * np.sqrt(crowds)
@@ -81,14 +87,21 @@ class SeatsAndSpots(PlaceKind):
         """Returns the nearest gate of each agent's place that it can walk to."""
         agents, layout = self.world.agents, self._layout
         marks = layout.nearest_marks(agents.place[rows], agents.position[rows])
-        for emitter in np.unique(agents.emitter[rows]).tolist():
-            entries, of_marks = np.flatnonzero(agents.emitter[rows] == emitter), layout.mark_regions(emitter)
+        bodies = layout.first_alike[agents.emitter[rows]]
+        for emitter in set(bodies.tolist()):
+            entries, of_marks = np.flatnonzero(bodies == emitter), layout.mark_regions(emitter)
+            if of_marks.min() == of_marks.max():
+                continue
             regions = layout.regions(emitter, agents.position[rows[entries]])
             is_cut_off = (of_marks[marks[entries]] != regions) & (regions != NO_REGION)
             for entry, region in zip(entries[is_cut_off].tolist(), regions[is_cut_off].tolist(), strict=True):
-                others = np.flatnonzero((layout.mark_place == agents.place[rows[entry]]) & (of_marks == region))
+                others = np.flatnonzero(
+                    (layout.mark_place == agents.place[rows[entry]]) & (of_marks == region)
+                )
                 if len(others):
-                    marks[entry] = others[xy_lengths(layout.mark[others] - agents.position[rows[entry]]).argmin()]
+                    marks[entry] = others[
+                        xy_lengths(layout.mark[others] - agents.position[rows[entry]]).argmin()
+                    ]
         return layout.mark[marks]
 
     def _wait(self, rows: Ints) -> None:
@@ -97,6 +110,7 @@ class SeatsAndSpots(PlaceKind):
         if not len(rows):
             return
         new = rows[agents.visit_since[rows] == world.time]
+        self._imposed.use_gaits(agents, new, Rank.PLACE)
         for place in np.unique(agents.place[new]).tolist():
             some, crowd = new[agents.place[new] == place], np.count_nonzero(agents.place[rows] == place)
             metres = _CLEAR_OF_GATES, _CLEAR_OF_GATES + 1.5 + _ROOM_FOR_ONE * np.sqrt(crowd)
@@ -107,7 +121,9 @@ class SeatsAndSpots(PlaceKind):
         agents.least_left[walking[(left < _AT_POINT) | is_blocked]] = 0
         standing = rows[agents.least_left[rows] == 0]
         offsets = (layout.center[agents.place[standing]] - agents.position[standing])[:, :2]
-        agents.desired_velocity[standing] = offsets * (_FACING_SPEED / xy_lengths(offsets).clip(1e-9))[:, None]
+        agents.desired_velocity[standing] = (
+            offsets * (_FACING_SPEED / xy_lengths(offsets).clip(1e-9))[:, None]
+        )
 
     def _approach(self, rows: Ints, visitors: Ints, due: Ints) -> None:
         """Walks agents to the gates of their slots, and in from there."""
@@ -128,13 +144,22 @@ class SeatsAndSpots(PlaceKind):
         if len(shared := np.flatnonzero(is_shared & (left < _LANE_WAIT + 1))):
             is_barred = ~self._traffic.may_enter(rows[shared], visitors, due)
             barred = shared[is_barred]
-            enters[barred], agents.visit_since[rows[barred]] = False, world.time - stalled[barred].clip(0, _HELD_UP)
-            agents.desired_velocity[rows[barred]] *= np.where(left[barred] < _LANE_WAIT, _FACING_SPEED, 0.5)[:, None]
+            enters[barred], agents.visit_since[rows[barred]] = (
+                False,
+                world.time - stalled[barred].clip(0, _HELD_UP),
+            )
+            agents.desired_velocity[rows[barred]] *= np.where(left[barred] < _LANE_WAIT, _FACING_SPEED, 0.5)[
+                :, None
+            ]
             # One at a time.
             shared = shared[enters[shared]][np.argsort(left[shared[enters[shared]]], kind="stable")]
-            enters[np.delete(shared, np.unique(layout.ways.lane[slots[shared]], return_index=True)[1])] = False
-        self._traffic.enter(rows[enters])
-        set_visit(world, rows[enters], Visit.ENTERING)
+            enters[np.delete(shared, np.unique(layout.ways.lane[slots[shared]], return_index=True)[1])] = (
+                False
+            )
+        if len(entering := rows[enters]):
+            self._traffic.enter(entering)
+            self._imposed.use_gaits(agents, entering, Rank.PLACE)
+            set_visit(world, entering, Visit.ENTERING)
         # One who cannot get to its slot leaves it to the next, and tries again.
         stuck = rows[~enters & (stalled > _GIVING_UP)]
         agents.slot[stuck], agents.visit_point[stuck] = NONE, layout.gate[agents.slot[stuck]]
@@ -143,23 +168,29 @@ class SeatsAndSpots(PlaceKind):
     def _be_at_slots(self, rows: Ints) -> None:
         """Leads those on their ways in and out, and holds all others at their slots."""
         world, agents, layout = self.world, self.world.agents, self._layout
+        if not len(rows):
+            return
         on_way = agents.way_step[rows] != NONE
         walking, rows = rows[on_way], rows[~on_way]
         is_seat, visit = layout.is_seat[agents.place[rows]], agents.visit[rows]
         self._hold(rows, is_seat)
         if len(walking):
-            ended = walking[self._traffic.lead(walking, self._headings(walking), rows[visit != Visit.STAYING])]
-            self._settle(ended[agents.visit[ended] == Visit.ENTERING])
-            finish(world, ended[agents.visit[ended] == Visit.LEAVING])
+            ended = walking[
+                self._traffic.lead(walking, self._headings(walking), rows[visit != Visit.STAYING])
+            ]
+            if len(ended):
+                self._settle(ended[agents.visit[ended] == Visit.ENTERING])
+                finish(world, ended[agents.visit[ended] == Visit.LEAVING])
         if len(sitting := rows[is_seat & (visit == Visit.ENTERING)]):
             self._begin_stays(sitting[self._imposed.is_seated(agents, sitting)])
         staying = rows[visit == Visit.STAYING]
-        new = staying[world.time - agents.visit_since[staying] <= _LONGEST_PAUSE + DT]
-        pauses = _LONGEST_PAUSE * random_numbers.uniform(agents.key[new], "pause")
-        play_slot_clips(world, new[world.time - agents.visit_since[new] >= pauses])
+        pauses = 1 + agents.key[staying] % np.uint64(_LONGEST_PAUSE)
+        if len(due := staying[np.round((world.time - agents.visit_since[staying]) / DT) == pauses]):
+            play_slot_clips(world, due)
         if len(leaving := rows[visit == Visit.LEAVING]):
             is_up = self._imposed.is_up(agents, leaving) & self._imposed.is_over(agents, leaving, Rank.PLACE)
             self._traffic.leave(leaving[is_up])
+            self._imposed.use_gaits(agents, leaving[is_up], Rank.PLACE)
 
     def _hold(self, rows: Ints, is_seat: Bools) -> None:
         agents, layout = self.world.agents, self._layout
@@ -167,14 +198,18 @@ class SeatsAndSpots(PlaceKind):
         if is_seat.any():
             points[is_seat, :2] = self._imposed.seat_positions(agents, rows[is_seat])
         headings = agents.heading[rows]
-        hold_at(self.world, rows, points, turned_towards(headings, np.where(np.isnan(wanted), headings, wanted)))
+        hold_at(
+            self.world, rows, points, turned_towards(headings, np.where(np.isnan(wanted), headings, wanted))
+        )
 
     def _headings(self, rows: Ints) -> Floats:
         """Returns the headings of these agents' slots, or NaN. A spot's follows the entity that it faces."""
         agents, layout = self.world.agents, self._layout
         headings, faced = layout.heading[agents.slot[rows]], self._faced[agents.place[rows]]
         if len(some := np.flatnonzero(faced != NONE)):
-            x, y, _ = (self.world.static_entities.position[faced[some]] - layout.point[agents.slot[rows[some]]]).T
+            x, y, _ = (
+                self.world.static_entities.position[faced[some]] - layout.point[agents.slot[rows[some]]]
+            ).T
             headings[some] = np.arctan2(y, x)
         return headings
 
@@ -182,6 +217,7 @@ class SeatsAndSpots(PlaceKind):
         """Has those who are at their stand points sit down, or begin their stay on a spot."""
         agents, layout = self.world.agents, self._layout
         agents.way_step[rows], is_seat = NONE, layout.is_seat[agents.place[rows]]
+        self._imposed.stop(agents, rows[is_seat], Rank.PLACE)
         if len(sitting := rows[is_seat]):
             slots = agents.slot[sitting]
             seats = np.column_stack([layout.point[slots, :2], layout.seat_height[slots]])
@@ -194,18 +230,26 @@ class SeatsAndSpots(PlaceKind):
             self.world.agents.stay_until[rows] = self.world.time + draw_stays(self.world, rows)
 
     def _due_to_leave(self, rows: Ints, waiting: Ints, visitors: Ints) -> Ints:
-        """Returns those whose stay is over. With nowhere to go and no stay set, one stays until others wait."""
+        """Returns those whose stay is over. With no stay and no next, one stays until others wait."""
         world, agents, layout = self.world, self.world.agents, self._layout
         rows = rows[agents.must_leave[rows] | (agents.stay_until[rows] <= world.time + 1e-9)]
+        if not len(rows):
+            return rows
         places = agents.place[rows]
-        lingers = layout.is_open_ended[places] & ~layout.chooses[agents.emitter[rows]] & ~agents.must_leave[rows]
+        lingers = (
+            layout.is_open_ended[places] & ~layout.chooses[agents.emitter[rows]] & ~agents.must_leave[rows]
+        )
         lingers &= np.isnan(agents.own_stay[rows]) & (agents.goal[rows] == layout.entity[places])
         lingers &= ~agents.is_on_task[rows]
         if lingers.any() and len(waiting):
             going = np.append(visitors[agents.visit[visitors] == Visit.LEAVING], rows[~lingers])
-            wanted = np.subtract(*(np.bincount(agents.place[each], minlength=len(layout.kind)) for each in (waiting, going)))
+            wanted = np.subtract(
+                *(np.bincount(agents.place[each], minlength=len(layout.kind)) for each in (waiting, going))
+            )
             order = np.flatnonzero(lingers)[np.lexsort((agents.stay_until[rows[lingers]], places[lingers]))]
-            lingers[order] = np.arange(len(order)) - np.searchsorted(places[order], places[order]) >= wanted[places[order]]
+            lingers[order] = (
+                np.arange(len(order)) - np.searchsorted(places[order], places[order]) >= wanted[places[order]]
+            )
         return rows[~lingers]
 
     def _start_leaving(self, due: Ints, entering: Ints, visitors: Ints) -> None:
@@ -224,7 +268,20 @@ class SeatsAndSpots(PlaceKind):
             some, slots = rows[order[first:stop]], layout.slots_of(places[order[first]])
             room = layout.capacity[places[order[first]]] - np.count_nonzero(is_taken[slots])
             slots = slots[~is_taken[slots] & layout.has_way[slots]]
+            slots = slots[
+                ~((layout.overlapping[slots] != NONE) & (layout.overlapping[slots] < slots[:, None])).any(
+                    axis=1
+                )
+            ]
             some = some[: max(min(room, len(slots)), 0)]
+            # One who is born on a seat keeps that.
+            own, first_on = np.unique(layout.seats_at(agents.position[some]), return_index=True)
+            own, first_on = own[np.isin(own, slots)], first_on[np.isin(own, slots)]
+            agents.slot[some[first_on]], some, slots = (
+                own,
+                np.delete(some, first_on),
+                np.setdiff1d(slots, own),
+            )
             agents.slot[some] = slots[_spread_out(friend_keys(agents, some), len(slots))]
         has_slot = agents.slot[rows] != NONE
         rows = rows[has_slot]
@@ -234,13 +291,13 @@ class SeatsAndSpots(PlaceKind):
         self._settle(rows, midway=True)
         stays = agents.stay_until[rows] - world.time
         agents.stay_until[rows] -= 0.9 * draws * stays
-        agents.visit_since[rows] -= _LONGEST_PAUSE + 2 * DT
+        agents.visit_since[rows] -= (_LONGEST_PAUSE + 1) * DT
         play_slot_clips(world, rows, midway=True)
         return has_slot
 
 
 def _spread_out(groups: Ints, slots: int) -> Ints:
-    """Returns a rising slot number for each: friends side by side, and a gap between others while there is one."""
+    """Returns a rising slot number for each: friends side by side, and a gap between others if it can."""
     if not len(groups):
         return np.zeros(0, np.int64)
     group = np.append(0, np.cumsum(groups[1:] != groups[:-1]))

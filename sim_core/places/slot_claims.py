@@ -31,6 +31,8 @@ class SlotClaims:
         is_taken = np.append(self._locked_until > self._world.time, False)
         slots = agents.slot[agents.slot != NONE]
         is_taken[slots[self._layout.has_slots[agents.place[agents.slot != NONE]]]] = True
+        is_taken[self._layout.overlapping[np.flatnonzero(is_taken)]] = True
+        is_taken[-1] = False
         return is_taken
 
     def locked_counts(self) -> Ints:
@@ -39,7 +41,7 @@ class SlotClaims:
         return np.bincount(places, minlength=len(self._layout.kind))
 
     def claim(self, waiting: Ints, heading: Ints) -> None:
-        """Gives free slots to those who wait, by their tickets, and to their friends who are still `heading`."""
+        """Gives free slots to those who wait, by their tickets, and to their friends among `heading`."""
         world, agents, layout = self._world, self._world.agents, self._layout
         is_taken = self.taken()
         room = layout.capacity - np.bincount(layout.place[is_taken[:-1]], minlength=len(layout.kind))
@@ -56,9 +58,15 @@ class SlotClaims:
                 is_coming = (agents.visit[others] == Visit.WAITING) | np.isin(others, heading)
                 rows = np.append(row, others[is_coming])[: room[place]]
             slots = self._choose(rows, self._free_slots(row, is_taken), is_taken, agents.slot[seated])
+            slots = slots[~np.tril((layout.overlapping[slots, :, None] == slots).any(axis=1)).any(axis=1)]
             rows = rows[: len(slots)]
-            agents.slot[rows], agents.ticket[rows], agents.least_left[rows] = slots, agents.ticket[row], np.inf
+            agents.slot[rows], agents.ticket[rows], agents.least_left[rows] = (
+                slots,
+                agents.ticket[row],
+                np.inf,
+            )
             is_taken[slots], room[place] = True, room[place] - len(slots)
+            is_taken[layout.overlapping[slots]], is_taken[-1] = True, False
             set_visit(world, rows, Visit.APPROACHING)
 
     def _free_slots(self, row: int, is_taken: Bools) -> Ints:
@@ -75,12 +83,20 @@ class SlotClaims:
         """Returns a slot for each of a group of friends, or for as many as there are free ones."""
         agents, layout = self._world.agents, self._layout
         offsets, neighbours = layout.gate[free] - agents.position[rows[0]], layout.neighbours[free]
-        costs = xy_lengths(offsets) + 10 * np.abs(offsets[:, 2]) + xy_lengths(layout.point[free] - layout.gate[free])
-        costs += _WHIM * random_numbers.uniform(random_numbers.joined_keys(agents.key[rows[:1]], free), "slot")
+        costs = (
+            xy_lengths(offsets)
+            + 10 * np.abs(offsets[:, 2])
+            + xy_lengths(layout.point[free] - layout.gate[free])
+        )
+        costs += _WHIM * random_numbers.uniform(
+            random_numbers.joined_keys(agents.key[rows[:1]], free), "slot"
+        )
         costs += _BESIDE_STRANGER * (is_taken[neighbours] & ~np.isin(neighbours, of_friends)).sum(axis=1)
         costs += _BESIDE_FREE_SLOT * (neighbours != NONE).sum(axis=1)
         if len(of_friends):
-            costs += _METRE_FROM_FRIEND * xy_lengths(layout.point[free] - layout.point[of_friends].mean(axis=0))
+            costs += _METRE_FROM_FRIEND * xy_lengths(
+                layout.point[free] - layout.point[of_friends].mean(axis=0)
+            )
         if len(rows) == 1 or len(free) <= 1:
             return free[np.argsort(costs)[:1]]
         free, costs = free[order := np.argsort(costs, kind="stable")], costs[order]
@@ -104,7 +120,9 @@ def _locked_until(world: World) -> Floats:
     for lock in (emitter.lock for emitter in scene.emitters if emitter.lock and len(slots)):
         motion, search = motion_of(lock), RadiusSearch(slots, layout.point[slots])
         for frame in range(0, len(motion.alive) - 1, max(round(scene.fps / 2), 1)):
-            is_still = motion.alive[frame] & (motion.position[frame] == motion.position[frame + 1]).all(axis=1)
+            is_still = motion.alive[frame] & (motion.position[frame] == motion.position[frame + 1]).all(
+                axis=1
+            )
             points = motion.position[frame, is_still].astype(float)
             found = search.nearest(np.full(len(points), NONE), points, np.full(len(points), _AT_SLOT))
             until[found[found != NONE]] = scene.time_of(lock.first_frame + frame) + _LOCK_MARGIN

@@ -7,7 +7,7 @@ from ..base import random_numbers
 from ..base.arrays import Floats, Ints, as_kernel_array
 from ..base.columns import NONE
 from ..base.vectors import forward_of, xy_lengths
-from ..navigation.path_search import probe_walls
+from ..navigation.wall_probes import probe_walls
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import World
 
@@ -30,7 +30,9 @@ def standing_points(world: World, rows: Ints, centers: Floats, metres: tuple[flo
     for layer, part in world.rows_by_nav_layer(owners):
         step = offsets[part, :2] / _PIECES
         for _ in range(_PIECES):
-            gaps, _, crossed = probe_walls(layer.walls, as_kernel_array(points[part]), as_kernel_array(step), 0.0).T
+            gaps, _, crossed = probe_walls(
+                layer.walls, as_kernel_array(points[part]), as_kernel_array(step), 0.0
+            ).T
             costs[part] += np.where(crossed > 0, np.inf, 0)
             if world.terrain:
                 points[part, 2] = world.terrain.heights_after(points[part], step)
@@ -43,9 +45,15 @@ def standing_points(world: World, rows: Ints, centers: Floats, metres: tuple[flo
     is_other = is_bound | agents.standing
     is_other[rows] = False
     taken = np.where(is_bound[:, None], agents.visit_point, agents.position)[is_other]
-    taken = taken[((taken > points.min(axis=0) - _FROM_OTHERS) & (taken < points.max(axis=0) + _FROM_OTHERS)).all(axis=1)]
+    taken = taken[
+        ((taken > points.min(axis=0) - _FROM_OTHERS) & (taken < points.max(axis=0) + _FROM_OTHERS)).all(
+            axis=1
+        )
+    ]
     if len(taken):
-        costs += _SHORTFALL * _shortfalls(RadiusSearch(np.arange(len(taken)), taken), taken, points, _FROM_OTHERS)
+        costs += _SHORTFALL * _shortfalls(
+            RadiusSearch(np.arange(len(taken)), taken), taken, points, _FROM_OTHERS
+        )
     chosen = agents.position[rows]
     for entry in np.argsort(agents.key[rows]).tolist():
         best = entry * _TRIES + int(costs[entry * _TRIES : (entry + 1) * _TRIES].argmin())

@@ -45,8 +45,8 @@ class Visits:
             room[kind.places] = kind.room()
         return room
 
-    def fill(self, rows: Ints, places: Ints) -> int:
-        """Puts newborn at places, which become their goals. Returns for how many there was room."""
+    def fill(self, rows: Ints, places: Ints) -> None:
+        """Puts newborn at places, which become their goals, as far as there is room."""
         world, agents, is_placed = self._world, self._world.agents, np.zeros(len(rows), bool)
         begin(world, rows, places)
         agents.visit_speed[rows] = agents.properties["speed"][rows]
@@ -58,7 +58,6 @@ class Visits:
             places[is_placed]
         ]
         agents.standing[rows[is_placed]] = True
-        return int(is_placed.sum())
 
     def advance(self) -> None:
         """Runs one tick of all visits. Brains and directions have had their say."""
@@ -83,7 +82,7 @@ class Visits:
     def _wanted_places(self, goals: Ints, is_free: Bools) -> Ints:
         """Returns the place that each agent wants to go to now, or NONE.
 
-        That is the one that its brain asked for, or else its goal if it is near that and wishes for no other way.
+        That is the one that its brain asked for, or else its goal if that is near and it wishes no other way.
         """
         world, agents, layout = self._world, self._world.agents, self._world.places
         wanted = np.where((agents.distance_left == ASKED) & is_free, agents.asked_place, NONE)
@@ -104,7 +103,7 @@ class Visits:
         return wanted
 
     def _end_unwanted(self, wanted: Ints, goals: Ints) -> None:
-        """Ends the visits of those who want something else. One who is at its slot leaves only for a new goal."""
+        """Ends the visits of those who want something else. One at its slot leaves only for a new goal."""
         agents = self._world.agents
         is_visiting, is_in = agents.place != NONE, agents.visit >= Visit.ENTERING
         has_new_goal = is_visiting & (agents.goal != agents.visit_goal) & (goals != agents.place)

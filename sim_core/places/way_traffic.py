@@ -10,6 +10,7 @@ from ..base.arrays import Bools, Floats, Ints, repeat_indices
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import dots, forward_of, unit, wrap_angles, xy_lengths
+from ..spatial.grid import are_unoccupied
 from ..world.world import World
 from .kind import hold_at
 
@@ -18,10 +19,11 @@ _TURN_RATE, _TURN_TIME = np.radians(190), 0.12  # a second; and the seconds in w
 _STEERING = 0.35  # the share of a change of direction that is made in a tick
 # In metres.
 _PASSED, _LAST_STEP, _TURN_FROM, _FILE_GAP = 0.15, 0.1, 0.5, 0.55
+_FEELER, _PATIENCE = 0.07, 2.5  # the radius within which it feels for a body ahead; and seconds
 
 
 class WayTraffic:
-    """An agent's `way_step` is the point of its way that it makes for. One past the last is its stand point."""
+    """An agent's `way_step` is the point of its way that it makes for. Past the last is its stand point."""
 
     def __init__(self, world: World) -> None:
         self._world, self._layout, self._ways = world, world.places, world.places.ways
@@ -44,7 +46,9 @@ class WayTraffic:
         visit = agents.visit[visitors]
         inbound = visitors[visit == Visit.ENTERING]
         inbound = inbound[self.is_shared[agents.slot[inbound]]]
-        is_near = xy_lengths(agents.position[inbound] - self._layout.gate[agents.slot[inbound]]) < _FILE_GAP + 0.2
+        is_near = (
+            xy_lengths(agents.position[inbound] - self._layout.gate[agents.slot[inbound]]) < _FILE_GAP + 0.2
+        )
         blocking = np.concatenate([visitors[visit == Visit.LEAVING], due, inbound[is_near]])
         return ~np.isin(lane[agents.slot[rows]], lane[agents.slot[blocking]])
 
@@ -64,13 +68,16 @@ class WayTraffic:
     def enter(self, rows: Ints) -> None:
         """Starts agents who are near their gates on their ways in, past the gate itself."""
         agents = self._world.agents
+        agents.given_way[rows] = 0
         is_far = xy_lengths(self._layout.gate[agents.slot[rows]] - agents.position[rows]) > 2 * _PASSED
         agents.way_step[rows] = np.where(is_far & (self._counts[agents.slot[rows]] > 1), 0, 1)
 
     def leave(self, rows: Ints) -> None:
         """Starts agents on their ways out, from their stand points or from where they have got to."""
         agents = self._world.agents
-        steps = np.where(agents.way_step[rows] == NONE, self._counts[agents.slot[rows]], agents.way_step[rows])
+        steps = np.where(
+            agents.way_step[rows] == NONE, self._counts[agents.slot[rows]], agents.way_step[rows]
+        )
         agents.way_step[rows] = (steps - 1).clip(0)
 
     def lead(self, rows: Ints, headings: Floats, standing: Ints) -> Bools:
@@ -91,6 +98,8 @@ class WayTraffic:
         done = along + np.where(is_in, -distance, distance)  # metres from the gate
         left = np.minimum(np.where(is_in, length - done, np.inf), self._room_ahead(rows, done, standing))
 
+        left[self._give_way(rows, offsets, np.where(is_in, length - done, np.inf))] = 0
+
         draws = random_numbers.uniform(agents.key[rows], "way")
         velocity, direction = agents.velocity[rows], unit(offsets[:, :2])
         speed = np.minimum(np.interp(draws, (0, 1), _SPEED), np.sqrt(2 * _BRAKING * left.clip(0)))
@@ -100,16 +109,30 @@ class WayTraffic:
         before = xy_lengths(velocity)
         speed = speed.clip(before - 2 * _ACCELERATION * DT, before + _ACCELERATION * DT)
         steering = np.where(distance < _LAST_STEP, 1, _STEERING)[:, None]
-        steps = unit((1 - steering) * velocity + steering * direction * speed[:, None]) * (speed * DT)[:, None]
+        steps = (
+            unit((1 - steering) * velocity + steering * direction * speed[:, None]) * (speed * DT)[:, None]
+        )
         is_there = is_last & (distance <= np.where(is_in, speed * DT + 1e-4, _LAST_STEP))
-        ends = position + np.column_stack([steps, offsets[:, 2] * np.minimum(speed * DT / distance.clip(1e-9), 1)])
+        ends = position + np.column_stack(
+            [steps, offsets[:, 2] * np.minimum(speed * DT / distance.clip(1e-9), 1)]
+        )
         ends[is_there & is_in] = stands[is_there & is_in]
 
-        onward = np.where(distance > _LAST_STEP, np.arctan2(offsets[:, 1], offsets[:, 0]), agents.heading[rows])
+        onward = np.where(
+            distance > _LAST_STEP, np.arctan2(offsets[:, 1], offsets[:, 0]), agents.heading[rows]
+        )
         wanted = np.where(is_in & (length - done < _TURN_FROM) & ~np.isnan(headings), headings, onward)
         turned = turned_towards(agents.heading[rows], wanted, 0.85 + 0.3 * draws)
         hold_at(world, rows, ends, turned)
         return is_there & ~(is_in & (np.abs(wrap_angles(turned - wanted)) > 0.02))
+
+    def _give_way(self, rows: Ints, offsets: Floats, to_stand: Floats) -> Bools:
+        """Returns who stops for somebody just ahead. It is never for long, as two may meet head on."""
+        agents, grid = self._world.agents, self._world.grid
+        ahead = (agents.properties["radius"][rows] + 2 * _FEELER)[:, None] * unit(offsets * (1, 1, 0))
+        is_blocked = ~are_unoccupied(grid, agents.position[rows] + ahead, _FEELER, 0.0) & (to_stand > _PASSED)
+        agents.given_way[rows] = waited = np.where(is_blocked, agents.given_way[rows] + DT, 0)
+        return is_blocked & (waited < _PATIENCE)
 
     def _aims(self, rows: Ints, stands: Floats) -> tuple[Floats, Floats, Floats]:
         """Returns the point that each makes for, its metres from the gate, and the length of the whole way."""
@@ -129,7 +152,10 @@ class WayTraffic:
         ends = self._along[last] + xy_lengths(self.stand_points(standing) - self._ways.points[last])
         both = np.append(rows, standing)
         is_in = agents.visit[both] == Visit.ENTERING
-        files, onward = 2 * self._ways.lane[agents.slot[both]] + is_in, np.append(done, ends) * np.where(is_in, 1, -1)
+        files, onward = (
+            2 * self._ways.lane[agents.slot[both]] + is_in,
+            np.append(done, ends) * np.where(is_in, 1, -1),
+        )
         order = np.lexsort((agents.key[both], onward, files))
         gaps = np.where(np.diff(files[order]) == 0, np.diff(onward[order]) - _FILE_GAP, np.inf)
         return np.append(gaps, np.inf)[np.argsort(order)][: len(rows)]

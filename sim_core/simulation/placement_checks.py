@@ -34,6 +34,9 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
         if 0 < len(rows) < len(positions):
             yield emitter_finding(rows, "inside an obstacle")
         return
+    if world.scene.places:
+        # One who is born on a seat sits there.
+        positions = positions[world.places.seats_at(positions) == NONE]
     if not len(positions) or not layer.planner.needs_routes:
         return
     radius, targets = source.full_radius, _targets_of(world, source)

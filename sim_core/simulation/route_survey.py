@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import jit
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Floats
 from ..base.columns import NONE
 from ..base.errors import Finding, PlacementError
 from ..emitters.agent_source import AgentSource
 from ..environment.geometry.walls import HIGH, LOW, THICKNESS
+from ..navigation.path_search import label_regions
 from ..scene.model import Scene
 from ..world.world import World
 from .compiled_scene import compile_scene
@@ -56,12 +56,19 @@ def _sample_routes(world: World, source: AgentSource) -> Iterator[Floats]:
     for choice, starts in waiting:
         for target in world.goal_choices.targets[choice].tolist() if choice != NONE and len(starts) else ():
             goals, radii = np.full(len(starts), target), np.full(len(starts), source.full_radius)
-            routes = world.nav_layer_of(source.index).planner.route_corners(goals, starts, radii)
+            planner = world.nav_layer_of(source.index).planner
+            if target < len(world.scene.targets):
+                routes = planner.route_corners(goals, starts, radii)
+            else:
+                ends = world.places.mark[world.places.nearest_marks(world.places.index_of(goals), starts)]
+                routes = [
+                    planner.path_corners(*each, source.full_radius) for each in zip(starts, ends, strict=True)
+                ]
             draped = [_draped(world, route) for route in routes if route is not None]
             yield from draped
             if draped and target not in seen:
                 seen.add(target)
-                waiting.append((world.goal_choices.after[target], draped[0][-1:]))
+                waiting.append((world.goal_choices.following(target), draped[0][-1:]))
 
 
 def _draped(world: World, corners: Floats) -> Floats:
@@ -103,7 +110,8 @@ def _walkable_squares(world: World, on_foot: list[AgentSource]) -> Floats:
     # The narrowest agents go wherever the others can.
     common, radius = world.nav_layers[0], min(source.full_radius for source in on_foot)
     for graph, fits, nodes in common.planner.locate_nodes(positions, radius):
-        reached = _reached(graph.first_edge, graph.edge_ends, fits, nodes)
+        regions = label_regions(graph.first_edge, graph.edge_ends, fits)
+        reached = np.isin(regions, regions[nodes])
         cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
         squares.append(np.insert(graph.squares[cells], 2, graph.positions[reached, 2], axis=1))
     found = np.concatenate(squares)
@@ -112,18 +120,3 @@ def _walkable_squares(world: World, on_foot: list[AgentSource]) -> Floats:
     used = np.concatenate([positions[:, :2], common.walls.segments[:, :4].reshape(-1, 2)])
     low, high = used.min(axis=0) - _MARGIN, used.max(axis=0) + _MARGIN
     return found[((found[:, :2] > low) & (found[:, :2] < high)).all(axis=1)]
-
-
-@jit.kernel()
-def _reached(first_edge: Ints, edge_ends: Ints, fits: Bools, starts: Ints) -> Bools:
-    """Flood-fills a graph from some nodes, along the edges that `fits` allows."""
-    reached, waiting = np.zeros(len(first_edge) - 1, np.bool_), np.empty(len(first_edge), np.int64)
-    for start in starts:
-        waiting[0], count, reached[start] = start, int(not reached[start]), True
-        while count:
-            count -= 1
-            for edge in range(first_edge[waiting[count]], first_edge[waiting[count] + 1]):
-                if fits[edge] and not reached[edge_ends[edge]]:
-                    reached[edge_ends[edge]], waiting[count] = True, edge_ends[edge]
-                    count += 1
-    return reached

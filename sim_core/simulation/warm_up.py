@@ -58,6 +58,11 @@ _LONG_BODIES = {
     "character": {"horse": {"width": 0.6, "front": 1.2}},
     "brain": {"sizing": {"state": {"look": {"perform": 'speed = abs(gap_to(nearest("agents")))'}}}},
 }
+_PLACES = {
+    "frames": 2,
+    "emitter": [{"brain": "pedestrian", "points": [[0, -3]], "goal": "seat"}],
+    "place": [{"name": "seat", "points": [[0, 0]], "heading": 90}],
+}
 _DECIDERS = {
     "frames": 2,
     "emitter": [{"brain": "goals", "points": [[0, 0], [0.5, 0]]}, {"brain": "fuzzy", "points": [[5, 0]]}],
@@ -90,7 +95,7 @@ def main(claims_folder: str) -> None:
 
 def reach_every_kernel() -> None:
     """Calls each kernel at least once, with the argument types that real shots use."""
-    for document in (_FLIGHT, _DECIDERS, _LONG_BODIES):
+    for document in (_FLIGHT, _PLACES, _DECIDERS, _LONG_BODIES):
         simulate(build_scene(document, Path()))
     scene = build_scene(_SHOT, Path())
     _reach_animation_kernels(scene, simulate(scene))

@@ -1,6 +1,7 @@
 """A scene's places and their slots as arrays, which are fixed for the shot."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..base.arrays import Bools, Floats, Ints, repeat_indices
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..emitters.agent_source import AgentSource
-from ..environment.seat_posts import floor_points
+from ..environment.seat_posts import floor_points, slot_headings
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_finder import NO_REGION
 from ..scene.called_functions import chooses_places
@@ -20,6 +21,7 @@ from .slot_ways import WayFinder, near_slots
 _PERSON_RADIUS = 0.2  # metres
 _SAME_LEVEL = 0.75  # metres between a slot and the agents of a set with no ground
 _NEXT_SEAT = 1.4  # times the distance to the nearest slot, within which another is next to a slot
+_SAME_SLOT = 0.25  # metres within which two slots cannot both be used, and one is born on a seat
 _FEW_POINTS = 24  # a place with more has a tree for finding the nearest
 _MARK_SPACING = 1.0  # metres along a queue
 
@@ -51,18 +53,23 @@ class PlaceLayout:
         users = {groups: scene.emitters_in(groups) for groups in {place.used_by for place in places}}
         for number, place in enumerate(places):
             self.may_use[number, users[place.used_by]] = True
+        # By emitter: the first that may use the same places.
+        self.first_user = np.array([(own == self.may_use.T).all(axis=1).argmax() for own in self.may_use.T])
         self.chooses = np.array([chooses_places(scene, emitter) for emitter in scene.emitters])  # by emitter
+        bodies = [(layer, each.full_radius) for layer, each in zip(self._layers, sources, strict=True)]
+        self.first_alike = np.array(list(map(bodies.index, bodies)))  # by emitter: with its walls and width
 
         # By slot. A heading is NaN where any will do.
         self.place = repeat_indices(counts)[0]
         terrain = self._common.wall_set.terrain
         self.point = self._levelled(np.concatenate([floor_points(place, terrain) for place in places]))
         self.seat_height = np.concatenate([place.slot_heights for place in places])
-        self.heading = np.concatenate([_headings_of(place, index) for place in places])
-        self.heading[self.is_seat[self.place] & np.isnan(self.heading)] = 0
+        self.heading = np.concatenate([slot_headings(scene, place) for place in places])
         near = near_slots(self.point)
         apart = np.where(near == NONE, np.nan, np.linalg.norm(self.point[near] - self.point[:, None], axis=2))
         self.neighbours = np.where(apart <= _NEXT_SEAT * apart[:, :1], near, NONE)[:, :4]
+        overlaps = apart < _SAME_SLOT
+        self.overlapping = np.where(overlaps, near, NONE)[:, : overlaps.sum(axis=1).max(initial=0)]
         finder = WayFinder(self._common.wall_set, self.point, self.heading, near, self._are_reached)
         self.ways = finder.find(*(np.flatnonzero(self.kind[self.place] == kind) for kind in ("seat", "spot")))
         self.has_way: Bools = np.diff(self.ways.starts) > 0
@@ -78,8 +85,11 @@ class PlaceLayout:
         self.mark_search = RadiusSearch(np.arange(len(self.mark)), self.mark)
         self.center = np.array([(each.min(axis=0) + each.max(axis=0)) / 2 for each in marks])
         self.extent = np.array([np.hypot(*np.ptp(each, axis=0)[:2]) / 2 for each in marks])  # by place
+        seats = np.flatnonzero(self.is_seat[self.place])
+        self._seats = RadiusSearch(seats, self.point[seats])
         self._searches: dict[int, RadiusSearch] = {}
-        self._regions: dict[tuple[int, float], tuple[Ints, Ints]] = {}
+        self._regions: dict[int, tuple[Ints, Ints]] = {}
+        self._reached: dict[tuple[int, int], Bools] = {}
 
     def index_of(self, entities: Ints) -> Ints:
         """Returns the index of the place that each entity is, or NONE."""
@@ -89,16 +99,30 @@ class PlaceLayout:
     def slots_of(self, place: int) -> Ints:
         return np.arange(self.first_slot[place], self.first_slot[place + 1])
 
+    def seats_at(self, points: Floats) -> Ints:
+        """Returns the slot of the seat that each point lies on, or NONE."""
+        return self._seats.nearest(np.full(len(points), NONE), points, np.full(len(points), _SAME_SLOT))
+
     def regions(self, emitter: int, points: Floats) -> Ints:
         """Returns the region of each point for an emitter's agents, who can walk between points of one."""
         return self._layers[emitter].planner.regions(points, self._sources[emitter].full_radius)
 
     def slot_regions(self, emitter: int) -> Ints:
-        """Returns the region of each slot's gate for an emitter's agents, or NO_REGION if it has no way in."""
+        """Returns the region of each slot's gate for an emitter's agents, or NO_REGION with no way in."""
         return self._regions_for(emitter)[0]
 
     def mark_regions(self, emitter: int) -> Ints:
         return self._regions_for(emitter)[1]
+
+    def reached_from(self, emitter: int, region: int) -> Bools:
+        """Returns which places an emitter's agents can walk to from a region."""
+        if (emitter, region) not in self._reached:
+            regions = self.mark_regions(emitter)
+            # One who is wedged where no body fits may yet get out anywhere.
+            is_reached = regions != NO_REGION if region == NO_REGION else regions == region
+            counts = np.bincount(self.mark_place[is_reached], minlength=len(self.kind))
+            self._reached[emitter, region] = counts > 0
+        return self._reached[emitter, region]
 
     def nearest_marks(self, places: Ints, points: Floats) -> Ints:
         """Returns the mark of each place that is nearest to its point."""
@@ -118,7 +142,7 @@ class PlaceLayout:
         return found
 
     def _regions_for(self, emitter: int) -> tuple[Ints, Ints]:
-        key = id(self._layers[emitter]), self._sources[emitter].full_radius
+        key = int(self.first_alike[emitter])
         if key not in self._regions:
             of_slots = np.where(self.has_way, self.regions(emitter, self.gate), NO_REGION)
             of_marks = self.regions(emitter, self.mark)
@@ -140,7 +164,9 @@ class PlaceLayout:
 
     def _on_foot(self) -> Floats:
         """Returns where the agents that start on foot do so."""
-        starts = (points for source, points in zip(self._sources, self._starts, strict=True) if not source.is_aloft)
+        starts = (
+            points for source, points in zip(self._sources, self._starts, strict=True) if not source.is_aloft
+        )
         return np.concatenate([np.zeros((0, 3)), *starts])
 
     def _levelled(self, points: Floats) -> Floats:
@@ -151,20 +177,12 @@ class PlaceLayout:
         heights = np.where(np.abs(nearest - points[:, 2]) < _SAME_LEVEL, nearest, points[:, 2])
         return np.column_stack([points[:, :2], heights])
 
+    @cached_property
+    def _crowd_regions(self) -> Ints:
+        regions = np.unique(self._common.planner.regions(self._on_foot(), _PERSON_RADIUS))
+        return regions[regions != NO_REGION]
+
     def _are_reached(self, points: Floats) -> Bools:
         """Returns which points a person can walk to from where any agent starts."""
-        planner = self._common.planner
-        if not hasattr(self, "_crowd_regions"):
-            regions = np.unique(planner.regions(self._on_foot(), _PERSON_RADIUS))
-            self._crowd_regions = regions[regions != NO_REGION]
-        regions = planner.regions(points, _PERSON_RADIUS)
+        regions = self._common.planner.regions(points, _PERSON_RADIUS)
         return np.isin(regions, self._crowd_regions) if len(self._crowd_regions) else regions != NO_REGION
-
-
-def _headings_of(place: Place, index: EntityIndex) -> Floats:
-    """Returns the heading at each of a place's points as the shot begins, or NaN."""
-    if place.face is None:
-        return np.full(len(place.points), np.nan) if place.headings is None else place.headings[: len(place.points)]
-    face = index.static_entities[index.entities[place.face]].position if isinstance(place.face, str) else place.face
-    x, y, _ = (np.array(face) - place.points).T
-    return np.arctan2(y, x)

@@ -12,7 +12,7 @@ ASKED = -1e-9  # the `distance_left` of one whose last wish was for a place
 
 
 def ask_for_places(world: World, rows: Ints, places: Ints, speeds: Floats) -> None:
-    """Notes that agents want to go to places. Like a wish, it lasts one tick, and a later wish replaces it."""
+    """Notes that agents want to go to places. It lasts one tick, and a later wish replaces it."""
     agents = world.agents
     agents.asked_place[rows], agents.visit_speed[rows] = places, speeds
     agents.has_finished[rows[agents.done_place[rows] != places]] = False

@@ -1,7 +1,7 @@
 """Finds the way in to each slot of a seat or a spot.
 
-A way begins at a *gate*, a point in the open that agents walk to by themselves. From there the place leads them
-along it, where there may be too little room to steer: up to a bench, round a chair at a table, or along a row.
+A way begins at a *gate*, a point in the open that agents walk to by themselves. From there the place leads
+them, as there may be too little room to steer: up to a bench, round a chair at a table, or along a row.
 Points on the floor are complex numbers here, and an offset is (metres ahead of the slot) + (metres left)i.
 """
 
@@ -17,7 +17,7 @@ from ..base.vectors import as_complex, from_complex
 from ..emitters.placement import rows_inside
 from ..environment.geometry.walls import Walls, index_walls
 from ..environment.wall_set import WallSet
-from ..navigation.path_search import probe_walls
+from ..navigation.wall_probes import probe_walls
 from ..scene.imposed_clips import SEAT_FRONT
 from ..spatial.radius_search import RadiusSearch
 
@@ -30,6 +30,7 @@ _ASIDE = (0.5, 0.65, 0.8)
 _STANDS = (0.42, 0.37, 0.32, 0.27, 0.22, 0.17)  # how far ahead of a cramped seat one may stand
 _HEEL_ROOM, _LEG_ROOM, _SLIP_ROOM = 0.1, 0.3, 0.28  # from a wall; ahead of those who sit; beside them
 _NEAR, _NEAR_COUNT = 1.3, 8  # the slots that count as near another
+_SAME_GATE = 0.3
 _MAX_RISE = 0.6  # from a gate to its slot
 _SPOT_ROOM = 0.55  # from the gate of a spot to other slots
 
@@ -92,7 +93,13 @@ class WayFinder:
             self._ways[slot] = self._points[[slot]]
         ways = [self._ways.get(slot, self._points[:0]) for slot in range(len(self._points))]
         starts = np.cumsum([0, *map(len, ways)])
-        return Ways(np.concatenate([self._points[:0], *ways]), starts, self._lane, self._stand_range)
+        points = np.concatenate([self._points[:0], *ways])
+        # Two chairs may be reached through one gap.
+        roots = seats[self._has_way[seats] & (self._lane[seats] == seats)]
+        gates, shared = points[starts[roots]], np.arange(len(self._points))
+        for ones, others in RadiusSearch(roots, gates).pairs(roots, gates, np.full(len(roots), _SAME_GATE)):
+            np.minimum.at(shared, roots[ones], others)
+        return Ways(points, starts, shared[self._lane], self._stand_range)
 
     def _lacking(self, slots: Ints) -> Ints:
         return slots[~self._has_way[slots]]
@@ -101,7 +108,9 @@ class WayFinder:
         for ahead in _AHEAD:
             seats = self._lacking(seats)
             _, edge, walls_beyond = self._probe(self._furniture, seats, 0, ahead, _OWN_FURNITURE).T
-            is_out = (walls_beyond == 0) | (self._is_inside[seats] & (walls_beyond == 1) & (edge <= _DEEPEST_SEAT))
+            is_out = (walls_beyond == 0) | (
+                self._is_inside[seats] & (walls_beyond == 1) & (edge <= _DEEPEST_SEAT)
+            )
             is_out &= ahead <= np.maximum(edge, SEAT_FRONT) + _AHEAD[0]
             self._accept(seats[is_out], room, ahead)
             taken = self._has_way[seats]
@@ -113,9 +122,13 @@ class WayFinder:
         if len(seats):
             slots, ahead = np.repeat(seats, len(_STANDS)), np.tile(_STANDS, len(seats))
             gaps, _, walls_beyond = self._probe(self._furniture, slots, 0, ahead, _OWN_FURNITURE).T
-            is_barred = self._are_inside(self._at(slots, ahead)) | ((walls_beyond > 0) & ~self._is_inside[slots])
+            is_barred = self._are_inside(self._at(slots, ahead)) | (
+                (walls_beyond > 0) & ~self._is_inside[slots]
+            )
             merits = np.where(is_barred, -np.abs(ahead - SEAT_FRONT), np.minimum(gaps, 1.5 * _HEEL_ROOM))
-            self._stand_range[seats] = np.take(_STANDS, merits.reshape(len(seats), -1).argmax(axis=1))[:, None]
+            self._stand_range[seats] = np.take(_STANDS, merits.reshape(len(seats), -1).argmax(axis=1))[
+                :, None
+            ]
 
     def _from_beside(self, seats: Ints, room: float) -> None:
         """Tries ways that come to the stand point from a side: straight, or from behind between two seats."""
@@ -133,10 +146,13 @@ class WayFinder:
             self._accept(seats[is_free], room, gate[is_free], corner[is_free])
 
     def _along_rows(self, seats: Ints) -> None:
-        """Gives seats the way of a neighbour, and on from there past its stand point: the shortest such way."""
+        """Gives each seat the shortest way that leads on from a neighbour's, past its stand point."""
         if not len(lacking := self._lacking(seats)):
             return
-        stand, is_seat = self._stand_range[:, 0].clip(SEAT_FRONT), np.isin(np.arange(len(self._points)), seats)
+        stand, is_seat = (
+            self._stand_range[:, 0].clip(SEAT_FRONT),
+            np.isin(np.arange(len(self._points)), seats),
+        )
         stand = np.where(self._stand_range[:, 1] > stand, stand.clip(_STANDS[0]), stand)
         stands = self._at(np.arange(len(stand)), stand)
         index, rank = np.nonzero(self._near[lacking] != NONE)
@@ -145,12 +161,16 @@ class WayFinder:
         steps = ends - stand[slots]
         is_linked = is_seat[others] & (np.abs(steps.real) < 0.6 * np.abs(steps.imag))
         is_linked &= np.minimum(stand[slots], stand[others]) >= _LEG_ROOM
-        is_linked &= (np.abs(stands[slots, 2] - stands[others, 2]) < _MAX_RISE / 2)
+        is_linked &= np.abs(stands[slots, 2] - stands[others, 2]) < _MAX_RISE / 2
         is_linked &= self._are_clear(slots, stand[slots], ends)
         links: dict[int, list[tuple[float, int]]] = {}
-        for slot, other, metres in zip(*(a[is_linked].tolist() for a in (slots, others, np.abs(steps))), strict=True):
+        for slot, other, metres in zip(
+            *(a[is_linked].tolist() for a in (slots, others, np.abs(steps))), strict=True
+        ):
             links.setdefault(other, []).append((metres, slot))
-        waiting = [(metres, slot, other) for other in links if self._has_way[other] for metres, slot in links[other]]
+        waiting = [
+            (metres, slot, other) for other in links if self._has_way[other] for metres, slot in links[other]
+        ]
         heapq.heapify(waiting)
         while waiting:
             metres, slot, other = heapq.heappop(waiting)
@@ -178,7 +198,9 @@ class WayFinder:
             for gate in np.outer((0.6, 0.9), around).flat:
                 spots = self._lacking(spots)
                 _, edge, crossed = self._probe(self._furniture, spots, 0, gate, 0.0).T
-                is_free = (crossed == 0) | (self._is_inside[spots] & (crossed == 1) & (edge <= _OWN_FURNITURE))
+                is_free = (crossed == 0) | (
+                    self._is_inside[spots] & (crossed == 1) & (edge <= _OWN_FURNITURE)
+                )
                 is_free &= np.abs(self._to_near[spots] - gate).min(axis=1) >= _SPOT_ROOM
                 self._accept(spots[is_free], room, gate)
         self._accept(self._lacking(spots), 0.0, 0)
@@ -189,7 +211,7 @@ class WayFinder:
         return np.where((offsets.real > np.abs(offsets.imag)), offsets.real, np.inf).min(axis=1) / 2
 
     def _accept(self, slots: Ints, room: float, gate: Array | complex, *corners: Array | complex) -> None:
-        """Gives these slots a way from `gate` by `corners`, where the crowd can reach it and has room there."""
+        """Gives these slots a way from `gate` by `corners`, if the crowd can reach it and has room there."""
         if not len(slots):
             return
         ways = np.stack([self._at(slots, offsets) for offsets in (gate, *corners)], axis=1)

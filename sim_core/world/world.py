@@ -57,7 +57,7 @@ class Carry(NamedTuple):
 
 
 class Hold(NamedTuple):
-    """Agents whom a place puts at these points when this tick ends. Unlike the carried, nobody dodges them."""
+    """Agents whom a place puts at these points when this tick ends. Others take them to be standing."""
 
     rows: Ints
     points: Floats  # n x 2 for those who keep their height, or n x 3

@@ -10,6 +10,7 @@ from ...agents.entity_index import EntityIndex
 from ...agents.heights import agent_heights
 from ...base.arrays import Ints
 from ...base.clock import tick_at
+from ...base.columns import NONE
 from ...base.errors import BrainError, Problem, suggest_name
 from ...base.values import Type
 from ...brains.cues.compiled_cues import AgentFilter, CompiledCues
@@ -17,6 +18,7 @@ from ...language.call import Call
 from ...language.source import CodeSource
 from ...language.statements import compile_value
 from ...scene.outcomes import IN_FRAME, IN_STATE, MEASURE, REACHES, SURVIVORS, Outcome
+from ...world.place_queries import place_distances
 from ...world.target_queries import target_distances
 from ...world.world import World
 from .camera import are_in_frame
@@ -124,6 +126,8 @@ def _greatest_distance(outcome: Outcome, world: World, rows: Ints) -> float:
         if entity < len(world.scene.targets):
             # Whoever enters an exit is gone from the next tick, having been measured in it once.
             return float(target_distances(world, np.full(len(rows), entity), rows).max())
+        if world.scene.places and (places := world.places.index_of(np.full(len(rows), entity)))[0] != NONE:
+            return float(place_distances(world, rows, places).max())
         point = tuple(world.static_entities.position[entity])
     offsets = world.agents.position[rows] - np.array(point)
     offsets[~world.agents.is_aloft[rows], 2] = 0
