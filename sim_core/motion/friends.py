@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..agents.visit_columns import Visit
 from ..base.arrays import Floats, group_equal_rows
 from ..base.vectors import xy_lengths
 from ..world.world import World
@@ -19,6 +20,9 @@ def keep_friends_together(world: World) -> None:
     agents = world.agents
     rows = np.flatnonzero(agents.friend_group)
     rows = rows[xy_lengths(agents.desired_velocity[rows]) > _WALKING_SPEED]
+    if agents.has_places:
+        # Those in a queue go in file.
+        rows = rows[agents.visit[rows] <= Visit.HEADING]
     if not len(rows):
         return
     friends_and_goals = np.column_stack([agents.friend_group[rows].view(np.int64), agents.goal[rows]])

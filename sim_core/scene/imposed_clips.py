@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from .controls import Alarm
 from .model import Emitter, Scene
-from .places import SEATED_TALK_CLIPS, USUAL_CLIPS
+from .places import ALONE_CLIP, LAUGH, LISTEN, PAY, QUEUE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
 from .played_clips import clips_played_in
 from .sub_brains import brain_hierarchy
 
@@ -19,7 +19,7 @@ _WATCHING = {
     "gather": ("Idle", "Arms Folded", "Hands On Hips", "Phone", "Point", "Think", "Restless"),
 }
 
-_CLIPS_OF_KINDS = {"seat": (SEATED,)}
+_CLIPS_OF_KINDS = {"seat": (SEATED,), "queue": (*QUEUE_CLIPS, PAY), "chat": (LISTEN, LAUGH, ALONE_CLIP)}
 
 
 def clips_imposed_on(scene: Scene, emitter: Emitter, *, only_needed: bool = False) -> Iterator[str]:

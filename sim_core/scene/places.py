@@ -25,7 +25,10 @@ DEFAULT_STAYS = {"seat": Range(20, 60), "queue": Range(4, 8), "chat": Range(15, 
 USUAL_CLIPS = {
     "seat": ("Seated Idle", "Seated Idle", "Seated Phone"),
     "spot": ("Idle", "Arms Folded", "Hands On Hips", "Look Around", "Phone"),
+    "chat": ("Talk",),
 }
+PAY, CHECK_WATCH, LISTEN, LAUGH, ALONE_CLIP = "Pay", "Check Watch", "Listen", "Laugh", "Look Around"
+QUEUE_CLIPS = ("Queue", "Restless", CHECK_WATCH, "Queue", "Phone", "Arms Folded")  # for those who wait
 SEATED_TALK_CLIPS = ("Seated Talk", "Seated Listen")  # for friends
 LOOKING_AWAY_CLIPS = ("Seated Phone", "Phone", "Look Around")  # not for those who face something
 SEAT_HEIGHTS = Range(0.1, 1.5)  # metres

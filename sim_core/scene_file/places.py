@@ -50,7 +50,7 @@ def read_place(name: str, table: Table, context: SceneContext) -> Place:
         face=face,
         seat_heights=_read_seat_heights(table, len(points)),
         stay=read_span(table, "stay", Range(0, limits.SECONDS)) if "stay" in table else None,
-        used_by=table.references("used_by", context.groups, "group of agents"),
+        used_by=table.texts("used_by", like='"Name"'),
         clips=tuple(filter(None, table.texts("clip", like='"Phone"'))),
         next=following,
         **settings,
