@@ -23,6 +23,7 @@ from .environment import add_area, add_ground, add_hero, add_obstacle, add_targe
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
 from .places import add_place, add_seats
+from .populating import populate
 from .ready import add_built_in, add_setup, swap_character
 from .recolouring import add_recolour, main_colours
 
@@ -86,6 +87,7 @@ __all__ = [
     "main_colours",
     "outcomes",
     "pick_agent",
+    "populate",
     "preview",
     "preview_clip",
     "read_scene",

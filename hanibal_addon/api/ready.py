@@ -59,12 +59,12 @@ def swap_character(
         if role_of(root) not in ("NONE", "CHARACTER"):
             raise HanibalError(f'"{root.name}" has another role. Choose a rig that has none.')
     notes: list[str] = []
-    cast = {_as_character(root, scene, notes): weight for root, weight in roots.items()}
+    cast = {as_character(root, scene, notes): weight for root, weight in roots.items()}
     replaced = replaced or (swapping.cast_like if whole_cast else swapping.usual_characters)(cast, scene)
     return notes + swapping.swap_characters(cast, replaced, share, scene)
 
 
-def _as_character(root: Object, scene: Scene, notes: list[str]) -> Object:
+def as_character(root: Object, scene: Scene, notes: list[str]) -> Object:
     """Returns a rig's character, which is set up and moved out of the picture if new. Adds to `notes`."""
     if role_of(root) == "CHARACTER":
         return root
