@@ -1,4 +1,7 @@
-"""Applies directions at Blumberg's three levels: change what agents want, give them a task, or take over."""
+"""Applies directions at Blumberg's three levels: change what agents want, give them a task, or take over.
+
+A supervisor's notes are directions too. `notes.py` carries out those that are no tasks.
+"""
 
 import numpy as np
 
@@ -9,16 +12,23 @@ from ..base.columns import NONE, property_column
 from ..base.vectors import rotate_z
 from ..language.call import Call
 from ..motion.carried_agents import bind
+from ..places.visits import call_away
 from ..world.world import World
 from .cues.compiled_cues import DirectionCue, running_order
+from .destinations import choose_quickest
+from .notes import Notes, end_times, start_times
+from .overruling import Overruling
 from .state_machine.machine import StateMachine
 
 
 class Directions:
     """Starts and ends a scene's directions. Its state is all in the agents' columns."""
 
-    def __init__(self, world: World, machine: StateMachine, cues: list[DirectionCue]) -> None:
+    def __init__(
+        self, world: World, machine: StateMachine, cues: list[DirectionCue], overruling: Overruling
+    ) -> None:
         self._world, self._machine, self._cues = world, machine, cues
+        self._overruling, self._notes = overruling, Notes(world, overruling)
         scene = world.scene
         # A later one overrules an earlier.
         self._order = sorted(range(len(cues)), key=lambda index: running_order(cues[index].direction))
@@ -35,6 +45,8 @@ class Directions:
         for index in self._active():
             candidates = np.arange(len(world.agents)) if world.tick == self._starts[index] else newborn
             cue = self._cues[index]
+            if cue.direction.is_done_once and world.tick > self._starts[index]:
+                continue
             chosen = cue.filter.select(world, candidates)
             if cue.direction.is_task:
                 world.agents.next_task[chosen] = index
@@ -48,9 +60,41 @@ class Directions:
             self._end_tasks()
             self._begin_tasks()
         world.deferred_writes.apply()
+        if world.agents.has_places:
+            call_away(world, np.flatnonzero(self.controlled()))
+        if self._notes:
+            self._notes.before_thinking(self.controlled())
+
+    def controlled(self) -> Bools:
+        """Returns a mask of the agents that are under direct control."""
+        agents = self._world.agents
+        direct = (index for index in self._active() if self._cues[index].direction.level == "direct")
+        return np.logical_or.reduce(
+            [np.zeros(len(agents), bool), *(agents.is_directed[index] for index in direct)]
+        )
+
+    def commanded(self) -> Bools:
+        """Returns a mask of the agents that direct control or a note stops or moves. No alarm can."""
+        agents, is_commanded = self._world.agents, self.controlled()
+        is_commanded[self._notes.stopped] = True
+        if hasattr(agents, "task"):
+            is_commanded |= np.array([*(cue.direction.is_note for cue in self._cues), False])[agents.task]
+        return is_commanded
 
     def held_in_state(self) -> Bools | None:
-        """Returns a mask of the agents that a direction holds in a state, or None if none does."""
+        """Returns a mask of the agents whose brains must stay in their state, or None if there are none."""
+        is_held = self._held_by_direct_control()
+        if len(self._notes.stopped):
+            is_held = np.zeros(len(self._world.agents), bool) if is_held is None else is_held
+            is_held[self._notes.stopped] = True
+        return is_held
+
+    def steer(self) -> None:
+        """Lets notes overrule all else that has shaped the desired velocities."""
+        if self._notes:
+            self._notes.steer()
+
+    def _held_by_direct_control(self) -> Bools | None:
         is_directed = self._world.agents.is_directed
         held = [is_directed[index] for index in self._active() if self._cues[index].direction.state]
         return np.logical_or.reduce(held) if held else None
@@ -124,7 +168,7 @@ class Directions:
         for index in np.unique(agents.task[agents.task != NONE]).tolist():
             rows, cue = np.flatnonzero(agents.task == index), self._cues[index]
             is_on_task = self._machine.outermost(rows) == cue.stacks[agents.emitter[rows]]
-            is_due = (self._world.tick >= self._ends[index]) | (agents.next_task[rows] != NONE)
+            is_due = self._have_run_out(index, rows) | self._have_next_task(rows)
             is_over = ~is_on_task | self._machine.have_returned(rows)
             is_over |= is_due & self._are_between_clips(rows)
             rows, is_on_task = rows[is_over], is_on_task[is_over]
@@ -136,11 +180,18 @@ class Directions:
 
     def _begin_tasks(self) -> None:
         """Puts agents who are free into their next directed task, saving their state and goal."""
-        agents, held = self._world.agents, self.held_in_state()
+        world, agents, held = self._world, self._world.agents, self._held_by_direct_control()
         for index in np.unique(agents.next_task[agents.next_task != NONE]).tolist():
             rows, cue = np.flatnonzero(agents.next_task == index), self._cues[index]
-            if self._world.tick >= self._ends[index]:
-                agents.next_task[rows] = NONE
+            is_late = self._have_run_out(index, rows)
+            agents.next_task[rows[is_late]] = NONE
+            rows = rows[~is_late]
+            if cue.direction.is_note:
+                rows = rows[
+                    (world.time >= start_times(world, cue.direction, rows))
+                    & self._overruling.can_obey()[rows]
+                ]
+            if not len(rows):
                 continue
             rows = rows[(agents.task[rows] == NONE) & self._are_between_clips(rows)]
             rows = rows if held is None else rows[~held[rows]]
@@ -149,9 +200,27 @@ class Directions:
             if cue.direction.goals:
                 agents.goal_before_task[rows] = agents.goal[rows]
                 agents.goal_choice_before_task[rows] = agents.goal_choice[rows]
-                agents.goal[rows] = self._world.entity_index.entities[cue.direction.goals[0]]
-                agents.waited[rows] = 0
+                goals = np.array([world.entity_index.entities[name] for name in cue.direction.goals])
+                agents.goal[rows], agents.waited[rows] = goals[0], 0
+                if len(goals) > 1 and len(rows):
+                    choose_quickest(world, rows, goals, np.ones(len(rows), bool))
             self._machine.force_state(rows, cue.stacks[agents.emitter[rows]])
+
+    def _have_next_task(self, rows: Ints) -> Bools:
+        """Returns who has been given another task, whose delay, if it is a note, is over."""
+        world, waiting = self._world, self._world.agents.next_task[rows]
+        is_due = waiting != NONE
+        for index in np.unique(waiting[is_due]).tolist():
+            if (direction := self._cues[index].direction).is_note:
+                is_due[waiting == index] = world.time >= start_times(world, direction, rows[waiting == index])
+        return is_due
+
+    def _have_run_out(self, index: int, rows: Ints) -> Bools:
+        """Returns for which of these agents a task's time is over."""
+        world, direction = self._world, self._cues[index].direction
+        if direction.is_note:
+            return world.time >= end_times(world, direction, rows)
+        return np.full(len(rows), world.tick >= self._ends[index])
 
     def _are_between_clips(self, rows: Ints) -> Bools:
         """Returns who can change state: those in a gait, or whose state's clip has just ended."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
 from ..environment.controls.maps import channel_of
 from ..language.call import Call, check_coordinates
 from ..language.registry import Registry
@@ -42,6 +43,14 @@ def register(registry: Registry) -> None:
 
     registry.topic = "Zones, guides and steered entities"
     _register_zones_and_guides(registry)
+
+    registry.topic = "Alarms"
+
+    @registry.for_agents.shown_as("Is alarmed").sense("alarmed", "boolean")
+    def alarmed(call: Call) -> Bools:
+        """True from when the agent reacts to an alarm, to flee or to gather, until it has calmed down."""
+        agents = call.agents
+        return agents.alarm[call.rows] != NONE if call.world.controls.alarms else np.zeros(call.count, bool)
 
 
 def _register_map_channel_sense(registry: Registry, channel: str) -> None:

@@ -30,7 +30,8 @@ def register(registry: Registry) -> None:
     @registry.sense("distance", "number", entity="entity")
     def distance_to_entity(call: Call, entities: Ints) -> Floats:
         """Metres to an entity's centre: along the ground, or in space if the caller is aloft. To a target
-        it is measured to the edge, and is 0 inside; to a place, to its nearest part. None is 1,000,000 km away."""
+        it is measured to the edge, and is 0 inside; to a place, to its nearest part. None is 1,000,000
+        km away."""
         places, rows = _places_among(call, entities)
         if len(rows) == call.count:
             return place_distances(call.world, call.rows, places)
@@ -88,7 +89,8 @@ def register(registry: Registry) -> None:
     @registry.for_agents.sense("arrived", "boolean", entity="entity")
     def arrived(call: Call, entities: Ints) -> Bools:
         """True at the entity's centre, beside it if it is an agent, or when held up by those who stand
-        there with it as their goal. Aloft, it is true within half a metre. At a place, it is true once it stays."""
+        there with it as their goal. Aloft, it is true within half a metre. At a place, it is true once it
+        stays."""
         world, is_there = call.world, np.zeros(call.count, bool)
         places, visitors = _places_among(call, entities)
         if len(visitors):
@@ -164,7 +166,12 @@ def are_queuing(call: Call, rows: Ints, offsets: Floats, entities: Ints) -> Bool
 def are_held_up(world: World, rows: Ints, offsets: Floats, entities: Ints, goals: Ints) -> Bools:
     """Returns who is blocked by an agent that stands ahead, and has the same entity as its goal."""
     bodies = (world.agents.position, world.agents.velocity, world.agents.bounding_radius)
-    return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies)
+    if not world.agents.may_be_overruled:
+        return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies)
+    # Those whom an alarm or a note has stopped have not arrived, and neither has anybody behind them.
+    is_overruled = world.agents.overruled_at > world.time - _QUEUE_START_TIME
+    goals = np.where(is_overruled, NONE - 1, goals)
+    return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies) & ~is_overruled[rows]
 
 
 def _fill_offsets_to_others(call: Call, entities: Ints, offsets: Floats, stop_short: bool) -> Floats:

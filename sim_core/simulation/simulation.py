@@ -14,10 +14,12 @@ from ..animation.playback.transitions import with_transitions
 from ..base import jit
 from ..base.clock import tick_at
 from ..base.errors import BrainError, HanibalError
+from ..brains.alarms.alarms import Alarms
 from ..brains.cues.events import run_events, update_zones
 from ..brains.cues.keyed_properties import KeyedProperties
 from ..brains.destinations import update_goals
 from ..brains.directions import Directions
+from ..brains.overruling import Overruling
 from ..brains.state_machine.machine import StateMachine
 from ..brains.state_machine.state_log import StateLog
 from ..emitters.body_sizes import regain_size
@@ -73,7 +75,9 @@ class Simulation:
         self._machine = StateMachine(compiled, self._world, StateLog(compiled, is_detailed=debug))
         self._keys, self._locked_crowds = KeyedProperties(self._world), locked_crowds_in(self._world)
         self._reserved = ReservedPlaces(self._world)
-        self._directions = Directions(self._world, self._machine, compiled.cues.directions)
+        self._overruling = Overruling(self._world)
+        self._directions = Directions(self._world, self._machine, compiled.cues.directions, self._overruling)
+        self._alarms = Alarms(self._world, self._overruling)
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
         self._readings: Readings = {}
@@ -165,6 +169,9 @@ class Simulation:
             run_events(world, self._cues)
             update_zones(world, self._cues)
             self._directions.before_thinking(newborn)
+        if self._alarms.have_begun:
+            with self._pass("alarms"):
+                self._alarms.before_thinking(self._directions.commanded())
         with self._pass("brains"):
             self._machine.choose(self._directions.held_in_state())
         with self._pass("clips"):
@@ -194,10 +201,21 @@ class Simulation:
             self._recorder.note_modes(world)
 
     def _adjust_desired_velocities(self, world: World) -> None:
-        """Lets friend groups and controls change the velocities that brains asked for."""
+        """Lets friend groups and controls change the velocities that brains asked for.
+
+        Alarms overrule all of that, and notes overrule alarms.
+        """
         with self._pass("wishes"):
             keep_friends_together(world)
             apply_controls(world)
+        if self._alarms.have_begun:
+            with self._pass("alarms"):
+                self._alarms.steer()
+        if world.agents.may_be_overruled:
+            with self._pass("direction"):
+                self._directions.steer()
+                self._overruling.release(self._directions.controlled())
+                world.agents.update_standing()
 
     def _move(self, world: World) -> None:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""

@@ -95,7 +95,7 @@ class TowardReader:
         """Gives the tables of these directions the points that they turn agents to."""
         frames = np.array(shapes.frames)
         for table in (table for table in directions if table["name"] in self._watched):
-            points = np.empty((len(frames), 3))
+            points: Floats = np.empty((len(frames), 3))
             for number, (first, obj) in enumerate(self._watched[table["name"]].items()):
                 shown = frames >= (first if number else frames[0])
                 points[shown] = np.broadcast_to(self._points_of(obj, shapes, probed), points.shape)[shown]
@@ -117,7 +117,7 @@ class TowardReader:
 
 def _rig_of(obj: Object) -> Object | None:
     """Returns the armature that moves a character, given that, its skin or its root."""
-    rig = obj if obj.type == "ARMATURE" else obj.find_armature()
+    rig: Object | None = obj if obj.type == "ARMATURE" else obj.find_armature()
     if not rig and role_of(obj) == "HERO" and not obj.instance_collection:
         rig = main_armature([character_root(obj), *parts_of(character_root(obj))])
     return rig if rig and armature_data(rig).bones else None
@@ -128,6 +128,5 @@ def _head_position(rig: Object, scratch: ScratchScene) -> Floats:
     evaluated = scratch.evaluated(rig)
     bones = list(pose_bones(evaluated))
     heads = sorted((bone for bone in bones if has_word(bone.name, "head")), key=lambda bone: len(bone.name))
-    return np.mean(
-        [evaluated.matrix_world @ bone.head for bone in heads[:1] or bones], axis=0, dtype=np.float64
-    )
+    points = [(evaluated.matrix_world @ bone.head)[:] for bone in heads[:1] or bones]
+    return np.array(points, np.float64).mean(axis=0)

@@ -11,7 +11,8 @@ from ...scene_file.brains.brain import read_brain
 from ...scene_file.common.table import Table
 
 _WALK = ["if is_exit(goal):", "    seek(goal, speed)", "else:", "    arrive(goal, speed)"]
-_ENDING = {"transition": [{"to": "there", "when": "not is_exit(goal) and arrived(goal)"}]}
+_IS_THERE = ["not is_exit(goal) and arrived(goal)", "not is_place(goal) or finished_place()"]
+_ENDING = {"transition": [{"to": "there", "when": _IS_THERE}]}
 
 
 def selected_emitters(scene: Scene, selection: Selection) -> list[int]:

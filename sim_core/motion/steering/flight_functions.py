@@ -49,17 +49,7 @@ def register(registry: Registry) -> None:
     @winged.action("land", point="vector")
     def land_at(call: Call, point: Floats) -> None:
         """The same, at a point of the ground."""
-        call, point = call.subset(call.is_aloft), point[call.is_aloft]
-        context = SteeringContext(call)
-        vectors = context.vector_to(point)
-        distance = xy_lengths(vectors)
-        above = vectors + np.minimum(_GLIDE_SLOPE * distance, 3)[:, None] * [0, 0, 1]
-        call.wish(unit(above) * context.speed[:, None], norms(vectors))
-        is_near = distance < _FINAL_APPROACH_TIME * np.maximum(context.speed, 1)
-        onward = above[is_near] / _CLOSING_TIME
-        onward[:, 2] -= _MIN_SINKING * (distance[is_near] < 0.3)
-        call.subset(is_near).wish(onward)
-        call.agents.landing[call.rows[is_near]] = 1
+        land_at_points(call, point)
 
     @registry.needing(BALL).action("throw", velocity="vector")
     def throw(call: Call, velocity: Floats) -> None:
@@ -67,6 +57,21 @@ def register(registry: Registry) -> None:
         call.world.snapshot.velocity  # noqa: B018  The others go on seeing the old one.
         call.agents.velocity[call.rows] = velocity[:, :2]
         call.agents.climb[call.rows] = velocity[:, 2]
+
+
+def land_at_points(call: Call, point: Floats) -> None:
+    """Steers the callers who are aloft down to these points of the ground."""
+    call, point = call.subset(call.is_aloft), point[call.is_aloft]
+    context = SteeringContext(call)
+    vectors = context.vector_to(point)
+    distance = xy_lengths(vectors)
+    above = vectors + np.minimum(_GLIDE_SLOPE * distance, 3)[:, None] * [0, 0, 1]
+    call.wish(unit(above) * context.speed[:, None], norms(vectors))
+    is_near = distance < _FINAL_APPROACH_TIME * np.maximum(context.speed, 1)
+    onward = above[is_near] / _CLOSING_TIME
+    onward[:, 2] -= _MIN_SINKING * (distance[is_near] < 0.3)
+    call.subset(is_near).wish(onward)
+    call.agents.landing[call.rows[is_near]] = 1
 
 
 def _heights_above_ground(call: Call) -> Floats:

@@ -1,0 +1,1 @@
+"""Alarms: who notices them, and how they flee or gather round."""
