@@ -19,7 +19,7 @@ import hanibal
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.blender.geometry import local_vertices, read_array
 from hanibal.sim_core import Recording
-from hanibal.sim_core.animation.playback.seats import SEAT_HEIGHT, TO_SLOT
+from hanibal.sim_core.animation.playback.seats import SEAT_HEIGHT, TO_SLOT, TO_STAND
 from hanibal.sim_core.base.arrays import Floats, equal_runs
 from hanibal.sim_core.scene.imposed_clips import SEAT_FRONT
 
@@ -27,6 +27,7 @@ HEIGHTS, SEATS = (1.2, 2.0), (0.35, 0.45, 0.6)
 APART, FRAMES = 3.0, 200  # Seat N is at (0, N * APART), and faces +X.
 _PELVIS = 0.07  # of a body's height: how far round the slot its flesh counts as the pelvis
 _BELOW = 0.15  # metres under a seat's surface, beyond which a vertex near the slot is a heel or a cape
+_UNDER_WAY = 0.08  # metres from the stand point. Before that, a wide stance may have a foot under the seat
 _LAST_STEP = 6  # frames of sitting down in which the turn's last step may still land
 _ON_THE_FLOOR = 0.004  # metres above an ankle's height as it stands
 context: Any = bpy.context
@@ -45,7 +46,7 @@ def measure(count: int | None = None) -> list[Figure]:
             [each for each in bpy.data.actions if not any(map(each.name.lower().count, used))]
         )
         character: Any = api.add_character(rig)
-        add_seats(character, SEATS)
+        add_seats(character, SEATS, "Seated Listen")
         for height in HEIGHTS:
             character.hanibal.character.height = height
             for label, values in visit_errors(character, SEATS).items():
@@ -57,13 +58,13 @@ def measure(count: int | None = None) -> list[Figure]:
     ]
 
 
-def add_seats(character: Any, seats: Sequence[float]) -> None:
+def add_seats(character: Any, seats: Sequence[float], clip: str | None = None) -> None:
     """Adds a seat of each height, and someone who walks up to it, turns, sits for a second and leaves."""
     context.scene.render.fps, context.scene.frame_start, context.scene.frame_end = 24, 1, FRAMES
     for number, height in enumerate(seats):
         y = number * APART
         out = api.add_target((30, y, 0))
-        seat = api.add_place("seat", [(0, y)], heading=0, seat_height=height, stay=1, next=out)
+        seat = api.add_place("seat", [(0, y)], heading=0, seat_height=height, stay=1, next=out, clip=clip)
         api.add_emitter([(1.3, y + 0.3)], character=character, goal=seat)
 
 
@@ -139,8 +140,9 @@ def _joint_errors(character: Any, recording: Recording) -> dict[str, Floats]:
         seat = recording.seat[:, agent, SEAT_HEIGHT]
         hips = legs.hip[frames - recording.first_frame].mean(axis=1)
         ankles = legs.ankle[seat > 0][_LAST_STEP:]
+        is_going_back = (seat > 0) & (recording.seat[:, agent, TO_STAND] > _UNDER_WAY)
         bones = np.concatenate([np.linspace(legs.hip, legs.knee, 9), np.linspace(legs.knee, legs.ankle, 9)])
-        inside = np.minimum(SEAT_FRONT - bones[..., 0], seat.max() - bones[..., 2])[:, seat > 0]
+        inside = np.minimum(SEAT_FRONT - bones[..., 0], seat.max() - bones[..., 2])[:, is_going_back]
         off_slot = np.hypot(hips[:, 0], hips[:, 1] - agent * APART)
         errors.append([off_slot.max(), max(map(_slide, ankles.swapaxes(0, 1))), max(inside.max(), 0)])
     labels = (

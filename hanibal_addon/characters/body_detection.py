@@ -118,7 +118,7 @@ def find_body(
         if height == 0:
             raise HanibalError(f'Character "{name}" has no height. Give it a mesh, and a scale above 0.')
         rig = dataclasses.replace(rig, height=height)
-        anatomy = _find_anatomy(rig, standing, settings, name, [] if idle or gait else slot_legs)
+        anatomy = _find_anatomy(rig, standing, settings, name, slot_legs, is_moving=bool(idle or gait))
         return rig, anatomy, HandProps(sampler, rig, anatomy, reader.poser.joints, standing[0][0])
 
     rig, anatomy, props = measured(rig)
@@ -130,7 +130,13 @@ def find_body(
 
 
 def _find_anatomy(
-    rig: SampledRig, clips: list[Floats], settings: HanibalCharacter, name: str, known_legs: list[Leg]
+    rig: SampledRig,
+    clips: list[Floats],
+    settings: HanibalCharacter,
+    name: str,
+    slot_legs: list[Leg],
+    *,
+    is_moving: bool,
 ) -> Anatomy:
     """Returns the legs, head and upper body that the settings name, and detects those that they do not."""
 
@@ -153,7 +159,11 @@ def _find_anatomy(
         legs.append(Leg(hip, knee, ankle, None if ankle is None else toe))
     if len({leg.knee for leg in legs}) < len(legs):
         raise HanibalError(f'Character "{name}" has one knee in two legs. Remove one of them.')
-    legs = legs or known_legs or body_parts.find_legs(rig, clips)
+    if not legs:
+        found = body_parts.find_legs(rig, clips) if is_moving or not slot_legs else slot_legs
+        # A foot that the idle has on tiptoe seems to be part of its shin.
+        by_knee = {(leg.hip, leg.knee): leg for leg in slot_legs}
+        legs = [by_knee.get((leg.hip, leg.knee), leg) if leg.ankle is None else leg for leg in found]
     head = joint_named(settings.head, "Head")
     head = body_parts.find_head(rig, legs, clips[0][0]) if head is None else head
     upper = joint_named(settings.upper, "Upper Body")

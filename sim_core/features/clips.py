@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..agents.heights import EYE_LEVEL, agent_heights
 from ..animation.playback.imposed import Rank
+from ..animation.playback.seats import eye_heights
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.errors import RefusedActionError
@@ -59,5 +59,5 @@ def look_at_entity(call: Call, entities: Ints) -> None:
     call, slots = call.subset(slots != NONE), slots[slots != NONE]
     points, is_agent = world.snapshot.position[slots], slots >= world.snapshot.first_agent
     rows = slots[is_agent] - world.snapshot.first_agent
-    points[is_agent, 2] += EYE_LEVEL * agent_heights(world.agents, rows, world.playback.clips.height)
+    points[is_agent, 2] += eye_heights(world.agents, rows, world.playback.clips.height)
     look_at_point(call, points)

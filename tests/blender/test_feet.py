@@ -180,6 +180,17 @@ def test_it_starts_stops_and_turns_on_the_spot_by_stepping(scene, human):
         assert np.linalg.norm(feet[frame, :, ::2, :2] - hips[frame, :, None, :2], axis=2).max() < 0.22
 
 
+def test_no_leg_trails_when_it_is_pushed_along_in_a_standing_clip(scene, human):
+    scene.frame_end = 80
+    pushed = '[state.only]\nclip = "Idle"\nperform = "if 0.3 < time < 2: seek(vector(9, position.y, 0), 1.3)"'
+    api.add_emitter([(0, 20 * row) for row in range(4)], brain_from("Pushed", pushed), human, heading=0)
+    api.bake()
+    pose = joints(list(map(rig_of, api.agents())), range(1, 81), [*HUMAN_FEET, "hips"])
+    assert pose[-1, :, 4, 0].min() > 1.2
+    assert np.linalg.norm(pose[:, :, :4:2, :2] - pose[:, :, 4:, :2], axis=3).max() < 0.32
+    assert pose[..., 4, 2].min() > pose[0, :, 4, 2].min() - 0.05
+
+
 def test_no_joint_jumps_however_often_the_clip_changes(scene, human):
     """A cut to the wave would move the hand by a metre in half a frame."""
     scene.frame_end = 200

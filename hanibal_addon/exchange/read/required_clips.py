@@ -12,7 +12,7 @@ from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import WALKER
-from ....sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
+from ....sim_core.scene.imposed_clips import SEATED, clips_of_alarm, clips_of_place
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.played_clips import clips_played_in
 from ....sim_core.scene.sub_brains import (
@@ -66,17 +66,20 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
 def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Recording]) -> None:
     """Adds the clips that fixes and locks play. One that a character lacks is left for the core to report."""
 
-    def add(character: Object, clips: set[str], gestures: set[str]) -> None:
+    def add(character: Object, clips: set[str], gestures: set[str], imposed: set[str]) -> None:
         old = needs.get(character, RequiredClips())
         known = {name for name in clips | gestures if name and clip_named(name, character)}
         all_clips, all_gestures = {*old.clips, *known}, {*old.gestures, *(gestures & known)}
-        needs[character] = old._replace(clips=all_clips, gestures=all_gestures)
+        needs[character] = old._replace(
+            clips=all_clips, gestures=all_gestures, imposed={*old.imposed, *imposed}
+        )
 
     characters = characters_by_name() if locks else {}
     for lock in locks:
         for index in np.unique(lock.character[lock.character != NONE]).tolist():
             if character := characters.get(lock.character_names[index]):
-                add(character, *(clips_played_by(lock, index, [channel]) for channel in ("clip", "gesture")))
+                clips, gestures = (clips_played_by(lock, index, [channel]) for channel in ("clip", "gesture"))
+                add(character, clips, gestures, {SEATED} if lock.storage.has_channel("seat") else set())
     for fix in fixes:
         if fix.character and role_of(fix.character) != "CHARACTER":
             fault = f'"{fix.character.name}" is no character. Choose one.'
@@ -88,7 +91,7 @@ def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Re
         clips = {normalize_name(fix.clip)}.union(*(need.clips for need in inherited))
         gestures = {normalize_name(fix.gesture)}.union(*(need.gestures for need in inherited))
         for character in [fix.character] if fix.character else usual:
-            add(character, clips, gestures)
+            add(character, clips, gestures, {name for need in inherited for name in need.imposed})
 
 
 def listed_clips(shot: Scene) -> dict[str, list[str]]:

@@ -35,14 +35,16 @@ HEIGHT, SLOT_X, EDGE_X = range(3)
 _LEFT = np.array([0, 1.0, 0])
 _SQUASH = 0.8  # of a limb's thickness, which stays clear of the seat's edge
 _STEEPEST = 0.4  # radians by which an edge can raise a limb above the level
+_HANGING_THIGH = -0.2  # radians: its slope when its foot hangs
 _STRAIGHTEST = 0.985  # of the leg's length
 # Shares of the leg's length.
 _HOPS = (-0.2, -0.05)  # how far the hips must rise, from sitting down on a seat to hopping up on to it
 _HOP_HEIGHT, _MOST_DROP = 0.06, 0.12
+_WILL_HANG = (-0.05, 0.12)  # how far the seat is above the knee of a foot on the floor
 _HANGS = (0.0, 0.08)  # how far a foot is lifted, from lying flat to following its shin
 # Shares of the way back.
-_HOP_CROUCHES, _HOP_RISES = (0.0, 0.35), (0.2, 0.8)
-_HOP_FLIES, _HOP_GOES_BACK = (0.25, 1.0), (0.35, 1.0)
+_HOP_CROUCHES, _HOP_RISES = (0.0, 0.3), (0.12, 0.75)
+_HOP_FLIES, _HOP_GOES_BACK = (0.2, 1.0), (0.35, 1.0)
 
 
 class SeatFit(NamedTuple):
@@ -158,6 +160,10 @@ def _foot_targets(
     edge = seats[:, EDGE_X, None] - hip[..., 0] + 1j * (seats[:, HEIGHT, None] - hip[..., 2])
     span = np.abs(foot).clip(1e-6, np.maximum(np.abs(was_ankle), _STRAIGHTEST * (thigh + shin)))
     slope = np.angle(foot) + np.arccos(((span**2 + thigh**2 - shin**2) / (2 * span * thigh)).clip(-1, 1))
+    # Knees whose feet will hang are drawn up in good time, or the edge would jerk them up.
+    spare = seats[:, HEIGHT, None] - goal[..., 2] - shin
+    will_hang = smoothstep(spare / legs.length, *_WILL_HANG) * smoothstep(shares[:, 2:], 0.05, 1)
+    slope += (_HANGING_THIGH - slope).clip(0) * will_hang
     # A short thigh lies level, so that its knee is as far past the edge as can be.
     past_edge = -np.arccos(((edge.real + seating.calf) / thigh).clip(-1, 1))
     slope += (past_edge - slope).clip(0) * smoothstep(shares[:, :1], 0.3, 1)

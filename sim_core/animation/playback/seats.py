@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...agents.agents import Agents
-from ...base.arrays import Floats
+from ...agents.heights import EYE_LEVEL, agent_heights
+from ...base.arrays import Floats, Ints
 from ...base.vectors import xy_lengths
 from ...scene.imposed_clips import SEAT_FRONT
 from .imposed import SEAT, Stage
@@ -12,6 +13,7 @@ from .imposed import SEAT, Stage
 SEAT_HEIGHT, TO_SLOT, TO_STAND = range(3)
 
 _HEEL_ROOM, _LEAST_REACH = 0.075, 0.2  # shares of the agent's height
+_SEATED_EYE_LEVEL = 0.44  # likewise, above the seat
 _LOWEST_FULL_SEAT = 0.3  # metres: a lower seat is taken to be shallower too
 
 
@@ -23,6 +25,15 @@ def seat_fronts(seat_heights: Floats) -> Floats:
 def stand_distances(agent_heights: Floats, seat_heights: Floats) -> Floats:
     """Returns how many metres ahead of its slot each agent stands to sit down, with its back to the seat."""
     return np.maximum(seat_fronts(seat_heights) + _HEEL_ROOM * agent_heights, _LEAST_REACH * agent_heights)
+
+
+def eye_heights(agents: Agents, rows: Ints, character_heights: Floats) -> Floats:
+    """Returns how high these agents' eyes are above their positions, whether they stand or sit."""
+    heights = agent_heights(agents, rows, character_heights)
+    if not agents.has_imposed_clips:
+        return EYE_LEVEL * heights
+    is_seated = agents.imposed_stage[rows, SEAT] == Stage.MAIN
+    return np.where(is_seated, agents.seat[rows, 2] + _SEATED_EYE_LEVEL * heights, EYE_LEVEL * heights)
 
 
 def seats_in_use(agents: Agents) -> Floats | None:

@@ -14,6 +14,7 @@ _STANDING_THIGH, _SEATED_THIGH, _SLACK = np.radians([20, 50, 8])  # from hanging
 _BEHIND_THE_FEET, _STILL = 0.3, 0.25
 _DEEPEST = 0.7  # that flesh reaches below the hip joints
 _BUTTOCKS = 0.04  # of its height: how far they reach ahead of the hip joints
+_THIGH_FADE = 1.0
 _SHARED_FURNITURE = (0.4, 1.5)  # the heights, against the source's, of those who use the very same seats
 
 
@@ -47,11 +48,11 @@ def seat_depths(posture: Posture) -> Floats:
     """Returns how far the hip joints are above the flesh that they would sit on."""
     body = posture.body
     offsets = posture.skin_of([0, *(leg.upper for leg in body.legs)]) - posture.center()[..., None]
-    is_below = (
-        quaternions.dot(offsets.transpose(0, 2, 1), _ahead_of(posture)[:, None]) < _BUTTOCKS * body.height
-    )
+    ahead = quaternions.dot(offsets.transpose(0, 2, 1), _ahead_of(posture)[:, None])
+    # A thigh counts for less and less, since a vertex that crossed a sharp limit would jolt the body.
+    heights = offsets[:, 2] + _THIGH_FADE * (ahead - _BUTTOCKS * body.height).clip(0)
     # A long skirt gives way.
-    return np.asarray(-(offsets[:, 2] * is_below).min(axis=1).clip(-_DEEPEST * body.leg_length, 0))
+    return np.asarray(-heights.min(axis=1).clip(-_DEEPEST * body.leg_length, 0))
 
 
 def center_on_seat(source: Body, seats: Floats, target: Posture) -> Floats:
