@@ -24,6 +24,7 @@ from .recording.recording import Recording
 from .scene.model import Scene
 from .search.commands import add_commands
 from .simulation.compiled_scene import compile_scene
+from .simulation.fixes.collisions import find_collisions
 from .simulation.fixes.fixes import apply_fixes
 from .simulation.loading import load_scene
 from .simulation.parallel_compile import compile_in_children, numba_problem
@@ -145,8 +146,12 @@ def _simulate(scene: Scene) -> Recording:
         while not simulation.finished:
             simulation.step()
             bar.update(simulation.progress - bar.n)
-    fixed = apply_fixes(scene, simulation.unfixed_recording())
-    for note in (*simulation.overflows, *fixed.notes.values()):
+    fixed = apply_fixes(scene, unfixed := simulation.unfixed_recording())
+    for note in (
+        *simulation.overflows,
+        *fixed.notes.values(),
+        *find_collisions(scene, unfixed, fixed.recording),
+    ):
         print(f"hanibal-sim: warning: {note}", file=sys.stderr)
     for outcome in simulation.outcomes:
         print(outcome)

@@ -15,9 +15,20 @@ from .characters import add_character, add_look, bone_slots, borrow_clips, chara
 from .clip_folder import add_clip, find_clips, preview_clip, set_clip_folder
 from .controls import add_alarm, add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
 from .debugger import colour_agents, graph, inspect, pick_agent, recording
-from .direction import add_direction, add_event, add_fix, edit_path, lock, remove_fixes, set_key, unlock
+from .direction import (
+    add_direction,
+    add_event,
+    add_fix,
+    collisions,
+    edit_path,
+    give_way,
+    lock,
+    remove_fixes,
+    set_key,
+    unlock,
+)
 from .director import add_outcome, apply, direct, outcomes, takes, vary
-from .emitters import add_emitter
+from .emitters import add_emitter, paint, set_density
 from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
@@ -66,6 +77,7 @@ __all__ = [
     "check_brains",
     "check_routes",
     "clear",
+    "collisions",
     "colour_agents",
     "direct",
     "edit_path",
@@ -76,6 +88,7 @@ __all__ = [
     "export_scene",
     "export_usd",
     "find_clips",
+    "give_way",
     "graph",
     "hide_routes",
     "import_brain",
@@ -86,6 +99,7 @@ __all__ = [
     "lock",
     "main_colours",
     "outcomes",
+    "paint",
     "pick_agent",
     "populate",
     "preview",
@@ -96,6 +110,7 @@ __all__ = [
     "remove_fixes",
     "set_clip",
     "set_clip_folder",
+    "set_density",
     "set_key",
     "set_next",
     "set_output",

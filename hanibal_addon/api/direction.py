@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene, TimelineMarker
 
 from ...sim_core.animation.playback.key_reduction import lives_of
-from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.errors import HanibalError, position_tuple
 from ...sim_core.base.files import PathLike
 from ...sim_core.base.values import BLANK_VALUES, Type, type_of
 from ...sim_core.debug.inspection import frame_index, one_agent
@@ -20,13 +20,15 @@ from ...sim_core.scene.timeline import Direction, Fix
 from ...sim_core.scene_file.common.properties import read_value
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.timeline import read_direction, read_event, read_fix
+from ...sim_core.simulation.fixes.collisions import Collision
+from ..bake.collisions import standing_collisions
 from ..blender.object_validity import keep_if_unlinked
 from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
 from ..exchange.common.locks import store_lock
 from ..exchange.read.brain_check import update_property_rows
-from ..exchange.read.cues import name_context
+from ..exchange.read.cues import active_fixes, name_context
 from ..exchange.write.cues import new_path, write_direction, write_event, write_fix
 from ..properties import stored_recording
 from ..properties.access import ENTITY_ROLES, public_name, settings_of
@@ -207,6 +209,33 @@ def remove_fixes(agent: Agent) -> None:
     for index in reversed(range(len(fixes))):
         if stored_agent_name(fixes[index]) == agent_name:
             fixes.remove(index)
+
+
+def collisions() -> list[Collision]:
+    """Returns where the last bake's fixes take their agents through others, or through walls."""
+    scene = current_scene()
+    metres = metres_per_unit(scene)
+    return [
+        Collision(
+            str(stored_agent_name(row)),
+            row.other or None,
+            row.frame,
+            position_tuple(part / metres for part in row.spot[:]),
+            row.can_give_way,
+            row.message,
+            fix,
+        )
+        for _, row, fix in standing_collisions(scene)
+    ]
+
+
+def give_way(agent: Agent) -> None:
+    """From the next bake on, those whom this agent's fixes take it through step aside or wait."""
+    agent_name = resolve_agent(agent)[1]
+    fixes = [fix for fix in active_fixes(editable_scene()) if stored_agent_name(fix) == agent_name]
+    if not fixes:
+        raise HanibalError(f'"{agent_name}" has no fix. Name the fixed agent, not one who is in its way.')
+    fixes[-1].give_way = True
 
 
 def lock(emitter: Object) -> None:

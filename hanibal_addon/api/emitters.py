@@ -5,28 +5,48 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Collection, NodeTree, Object
 
+from ...sim_core.base import limits
+from ...sim_core.base.arrays import interpolate_samples
 from ...sim_core.base.files import PathLike
+from ...sim_core.base.vectors import xy_lengths
 from ...sim_core.scene.controls import CHANNELS
-from ...sim_core.scene.model import Emitter, Points
+from ...sim_core.scene.model import Emitter, Points, Scene
 from ...sim_core.scene.placement import Curve, Formation
-from ...sim_core.scene.settings import SettingValue
+from ...sim_core.scene.settings import SettingValue, settings_in
+from ...sim_core.scene_file.common.settings import read_setting
 from ...sim_core.scene_file.common.shapes import read_curve, read_polygon
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.distributions import read_distributions
 from ...sim_core.scene_file.placement import read_formation, read_rate
+from ...sim_core.simulation.brush import MODES, Dab
 from ..blender.object_validity import keep_if_unlinked
+from ..blender.time_stretching import current_frame
+from ..blender.units import metres_per_unit
 from ..exchange.common.new_objects import Shape, new_role_object, set_corner_heights
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.write.emitters import write_face, write_formation, write_rate
 from ..properties.access import role_of, set_characters, set_goals, settings_of
 from ..properties.declared import store_values
 from ..properties.property_rows import set_value
+from ..tools.brush import BrushSession
 from . import require
-from .arguments import Point, active_collection, as_list, as_weights, named_arguments, objects_by_name
+from .arguments import (
+    Point,
+    active_collection,
+    argument_table,
+    as_list,
+    as_weights,
+    editable_scene,
+    named_arguments,
+    objects_by_name,
+)
 from .brains import brain_loader
 from .setting_keywords import checked_settings, takes_settings
+
+_LONGEST_STROKE = 5_000  # radii
 
 
 @takes_settings(Emitter, Curve)
@@ -47,6 +67,7 @@ def add_emitter(
     count: int | None = None,
     density: float | str | bpy.types.Image | Object | None = None,
     channel: str = "brightness",
+    keep_count: bool = True,
     heading: float | None = None,
     face: Object | Point | None = None,
     face_normal: bool = False,
@@ -67,7 +88,7 @@ def add_emitter(
         *("emitter", name),
         **placements,
         **{"count": count, "channel": channel, "rate": rate, "properties": properties, "groups": groups},
-        **{"heading": heading, "face": face, "face_normal": face_normal},
+        **{"heading": heading, "face": face, "face_normal": face_normal, "keep_count": keep_count},
         **settings,
     )
     is_spawner = count == 0 and not any(key in arguments for key in placements)
@@ -102,6 +123,42 @@ def add_emitter(
     return emitter
 
 
+def set_density(density: float) -> None:
+    """Scales every emitter of the scene. Lower only removes agents, and higher only adds them."""
+    arguments = argument_table({"density": density}, "set_density")
+    arguments.number("density")
+    settings_of(editable_scene()).density = read_setting(arguments, settings_in(Scene)["density"])
+
+
+def paint(
+    mode: str,
+    points: Sequence[Point],
+    radius: float,
+    *,
+    strength: float = 1,
+    frame: int | None = None,
+    emitters: Object | Sequence[Object] | None = None,
+) -> None:
+    """Does one stroke of "thin", "add" or "restore" through `points`, as seen from above.
+
+    It finds agents where the last bake has them on `frame`, or with no bake where they start.
+    """
+    given = {"mode": mode, "points": points, "radius": radius, "strength": strength, "frame": frame}
+    scene, arguments = editable_scene(), argument_table(given, "paint")
+    metres, mode = metres_per_unit(scene), arguments.choice("mode", MODES)
+    reach = arguments.number("radius", least=0.01 / metres, most=limits.METRES / metres) * metres
+    strength, line = arguments.number("strength", least=0, most=1), arguments.points("points") * metres
+    along = np.append(0, np.cumsum(xy_lengths(np.diff(line, axis=0))))
+    if along[-1] > _LONGEST_STROKE * reach:
+        arguments.fail(f"the stroke is over {_LONGEST_STROKE:,} radii long. Shorten it, or raise the radius.")
+    objects = [require.editable(require.role(obj, "an emitter", "EMITTER")) for obj in as_list(emitters)]
+    session = BrushSession(scene, objects, arguments.integer("frame", current_frame(scene)))
+    for distance in np.union1d(along, np.arange(0, along[-1], reach / 2)).tolist():
+        point = interpolate_samples(distance, along, line)
+        session.dab(mode, Dab(point, np.array([0.0, 0, -1]), reach), strength)
+    session.store()
+
+
 def _undeclared_settings(arguments: Table, placement: str, source: object) -> dict[str, object]:
     """Checks and returns the emitter's stored settings that the core's declarations do not cover."""
     is_sampled = placement == "sample_map"
@@ -125,6 +182,8 @@ def _undeclared_settings(arguments: Table, placement: str, source: object) -> di
 
 def _density_settings(arguments: Table, density: object) -> dict[str, object]:
     settings: dict[str, object] = {"channel": arguments.choice("channel", CHANNELS).upper()}
+    if isinstance(density, Object | str | bpy.types.Image) or not arguments.flag("keep_count"):
+        settings["keep_count"] = arguments.flag("keep_count")
     if isinstance(density, Object):
         return settings | {"map": require.role(density, "a parameter map", "MAP")}
     if isinstance(density, str | bpy.types.Image):

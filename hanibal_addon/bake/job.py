@@ -14,6 +14,8 @@ from ...sim_core.base.errors import Finding, PlacementError
 from ...sim_core.base.stepwise import run_to_end
 from ...sim_core.recording.npz_file import compress_in_steps
 from ...sim_core.recording.recording import Recording, select_agents
+from ...sim_core.scene.density import scaled_count
+from ...sim_core.simulation.fixes.collisions import Collision, find_collisions
 from ...sim_core.simulation.fixes.fixes import apply_fixes
 from ...sim_core.simulation.simulation import Simulation
 from ..blender.bake_marks import agent_index, mark_agent, mark_baked
@@ -40,6 +42,7 @@ from ..properties.text_lines import lines_in, store_lines
 from . import memory_estimate
 from .agent_references import may_have_ties_to_bones, referenced_agents, ties_to_parts
 from .cache_cleanup import delete_caches_if_no_undo, track_new_caches
+from .collisions import standing_collisions, store_collisions
 from .compiling import compile_kernels
 from .deleted_agents import hide_deleted_agents
 from .edit_detection.stamps import load_stamp_table, renumber_stamp, stamp_objects
@@ -88,6 +91,7 @@ def bake_steps(
     ):
         shot, unfixed, report = yield from _simulate(scene, temporary, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
+        collisions = find_collisions(shot.scene, unfixed, recording)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_object_count(scene, _crowd_sizes(shot, counts), output)
         kind = output_kind(scene, len(recording.emitter), output)
@@ -126,7 +130,9 @@ def bake_steps(
     stored_recording.store_recording(scene, data, recording_id, dataclasses.replace(recording))
     emitter_ids = [emitter.id for emitter in shot.scene.emitters]
     stored_recording.store_origins(scene, emitter_ids, select_agents(unfixed, fixed_agents))
-    _store_report(scene, report._replace(overflows=(*report.overflows, *filter(None, [warning]))), notes)
+    _store_report(
+        scene, report._replace(overflows=(*report.overflows, *filter(None, [warning]))), notes, collisions
+    )
     if settings.coloured_by:
         colours.recolour_new_bake(scene, agents_in(scene), instances)
     store_emitter_ids(scene)
@@ -145,9 +151,10 @@ def preview_steps(
         simulating = _simulate(scene, temporary, on_findings, is_interactive, "INSTANCES")
         shot, unfixed, report = yield from simulating
         recording, _, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
+        collisions = find_collisions(shot.scene, unfixed, recording)
         objects = build_preview(scene, shot, recording, created)
     show_preview(scene, objects)
-    _store_report(scene, report, notes)
+    _store_report(scene, report, notes, collisions)
     store_emitter_ids(scene)
     return recording
 
@@ -169,6 +176,7 @@ def clear_steps(scene: Scene, *, discard_edits: bool) -> Generator[Progress, Non
     stored_recording.store_recording(scene)
     store_lines(settings_of(scene).overflows, ())
     store_results(scene, ())
+    store_collisions(scene, ())
     clear_sim_cache()
     return warning
 
@@ -197,7 +205,7 @@ def _simulate(
     store_scene_ids(scene)
     shot = yield from read_shot(scene, temporary)
     memory_estimate.return_free_memory()
-    sizes = _crowd_sizes(shot, [emitter.count for emitter in shot.scene.emitters])
+    sizes = _crowd_sizes(shot, [scaled_count(shot.scene, emitter) for emitter in shot.scene.emitters])
     check_object_count(scene, sizes, output)
     check_memory(scene, sizes, output)
     if is_interactive:
@@ -260,10 +268,15 @@ def _renumber_agent(objects: list[Object], index: int, recording_id: int) -> Non
 
 def last_warnings(scene: Scene) -> list[str]:
     """Returns the warnings of the last bake or preview."""
-    return [*lines_in(settings_of(scene).overflows), *(fix.note for fix in active_fixes(scene) if fix.note)]
+    notes = (fix.note for fix in active_fixes(scene) if fix.note)
+    collisions = (collision.message for _, collision, _ in standing_collisions(scene))
+    return [*lines_in(settings_of(scene).overflows), *notes, *collisions]
 
 
-def _store_report(scene: Scene, report: SimulationReport, fix_notes: dict[int, str]) -> None:
+def _store_report(
+    scene: Scene, report: SimulationReport, fix_notes: dict[int, str], collisions: list[Collision]
+) -> None:
+    store_collisions(scene, collisions)
     store_lines(settings_of(scene).overflows, report.overflows)
     store_results(scene, report.outcomes)
     for number, fix in enumerate(active_fixes(scene)):

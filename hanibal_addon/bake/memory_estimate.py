@@ -79,7 +79,17 @@ def estimate_crowd_sizes(scene: Scene) -> list[CrowdSize]:
     find_parts = functools.cache(parts_of)
     emitters = objects_with_role(scene, "EMITTER")
     casts = (list(map(find_parts, characters_of(settings_of(obj).emitter))) for obj in emitters)
-    return crowd_sizes(list(zip(map(_agent_count, emitters), casts, strict=True)))
+    counts = (_scaled_count(obj, settings_of(scene).density) for obj in emitters)
+    return crowd_sizes(list(zip(counts, casts, strict=True)))
+
+
+def _scaled_count(obj: Object, density: float) -> int:
+    """Estimates an emitter's number of agents at the scene's density. Points and seats cannot multiply."""
+    count, emitter = _agent_count(obj), settings_of(obj).emitter
+    if count < 2 or emitter.lock or not emitter.follow_density:
+        return count
+    is_full = emitter.placement in ("POINTS", "SEATS", "SAMPLE_MAP") or emitter.density.share < 1
+    return max(round(count * (min(density, 1) if is_full and not emitter.use_rate else density)), 1)
 
 
 def _agent_count(obj: Object) -> int:

@@ -25,9 +25,10 @@ _ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE")
 _NOT_FOR_ROUTES = ("properties", "brain", "preset", "character", "other_characters", "rate", "enter", "leave")
 _PIN = "pin"
 _ERROR, _WARNING = (1.0, 0.02, 0.02, 1.0), (1.0, 0.3, 0.0, 1.0)
-_MAX_PINS = 100
+MAX_PINS = 100
+PIN_HEIGHT = 2.5  # metres
 # A double pyramid on its point, in metres.
-_VERTICES = np.array([[0, 0, 0], [0.4, 0, 2], [0, 0.4, 2], [-0.4, 0, 2], [0, -0.4, 2], [0, 0, 2.5]])
+_VERTICES = np.array([[0, 0, 0], [0.4, 0, 2], [0, 0.4, 2], [-0.4, 0, 2], [0, -0.4, 2], [0, 0, PIN_HEIGHT]])
 _FACES = np.array([[0, 2, 1], [0, 3, 2], [0, 4, 3], [0, 1, 4], [5, 1, 2], [5, 2, 3], [5, 3, 4], [5, 4, 1]])
 
 
@@ -61,12 +62,16 @@ def show_findings(scene: Scene, findings: Sequence[Finding]) -> None:
         row.name, row.role, row.message = finding.name, finding.role.upper(), finding.message
         row.is_error = finding.is_error
     spots = {(finding.name, finding.spot): finding.is_error for finding in findings}
-    for (name, spot), is_error in list(spots.items())[:_MAX_PINS]:
-        vertices = (_VERTICES + spot) / metres_per_unit(scene)
-        colour = _ERROR if is_error else _WARNING
-        pin = add_viewport_aid(scene, _PIN, f"Problem: {name}", vertices, _FACES, colour)
-        # The spot may well be inside a wall.
-        pin.show_name = pin.show_in_front = True
+    for (name, spot), is_error in list(spots.items())[:MAX_PINS]:
+        add_pin(scene, _PIN, f"Problem: {name}", spot, is_error=is_error)
+
+
+def add_pin(scene: Scene, kind: str, name: str, spot: Sequence[float], *, is_error: bool = False) -> None:
+    """Adds a viewport aid of this kind that points at a spot, which is in metres, and shows its name."""
+    vertices = (_VERTICES + spot) / metres_per_unit(scene)
+    pin = add_viewport_aid(scene, kind, name, vertices, _FACES, _ERROR if is_error else _WARNING)
+    # The spot may well be inside a wall.
+    pin.show_name = pin.show_in_front = True
 
 
 def route_checksum(scene: Scene) -> str:

@@ -9,7 +9,7 @@ import bpy
 from ...sim_core.base.cache import digest_of_data
 from ...sim_core.features.library import current_registry
 from ...sim_core.recording.recording import Recording
-from ...sim_core.scene.model import Scene
+from ...sim_core.scene.model import Emitter, Scene
 from ...sim_core.scene.outcomes import SearchSettings
 from ...sim_core.simulation.outcomes.results import Measured
 from ...sim_core.simulation.simulation import Simulation
@@ -43,7 +43,10 @@ def simulate_cached(
 ) -> Generator[Progress, None, tuple[Recording, SimulationReport]]:
     """Returns a shot's recording without fixes. It runs `simulation`, which is new, only on a cache miss."""
     global _last
-    digest = digest_of_data(replace(shot, record=(), fixes=(), varied=(), effort=SearchSettings()))
+    emitters = tuple(map(_without_hidden_agents, shot.emitters))
+    digest = digest_of_data(
+        replace(shot, emitters=emitters, record=(), fixes=(), varied=(), effort=SearchSettings())
+    )
     sources, wanted = (digest, current_registry()), simulation.unfixed_recording()
     if not (_last and _last.sources == sources and _has_all_channels(_last.recording, wanted)):
         _last = None
@@ -54,6 +57,13 @@ def simulate_cached(
         _last = _CachedSimulation(sources, simulation.unfixed_recording(), report)
     # A new Recording has none of the arrays that a script may have built and changed.
     return _last.recording.with_storage(requested_columns=wanted.storage.requested_columns), _last.report
+
+
+def _without_hidden_agents(emitter: Emitter) -> Emitter:
+    """Returns the emitter without the thinning that is applied after the simulation."""
+    return (
+        replace(emitter, paint=replace(emitter.paint, thinned=())) if emitter.paint.keeps_paths else emitter
+    )
 
 
 def _has_all_channels(recording: Recording, wanted: Recording) -> bool:

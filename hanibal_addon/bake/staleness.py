@@ -88,6 +88,8 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     simplified = render.simplify_subdivision_render, render.simplify_child_particles_render
     checksum.add(render.use_simplify and simplified)
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
+    if settings.density != 1:
+        checksum.add("density", settings.density)
     errors = [problem for problem in tables.problems if problem.is_error]
     checksum.add(walking_table(settings.walking), errors)
     brains = _add_entities_and_brains(checksum, scene, tables)

@@ -220,6 +220,17 @@ class HanibalFix(AgentReference, PropertyGroup):
     look = declared(int)
     use_blend = props.BoolProperty("Blend", "Give its changes of clip a length of their own")
     blend = declared(float, **BLEND_FIELD)
+    give_way = declared(bool)
 
 
-CLASSES = (HanibalChosenAgent, HanibalCue, HanibalFix)
+class HanibalCollision(AgentReference, PropertyGroup):
+    """Where the last bake took a fixed agent through another, or through a wall."""
+
+    other = props.StringProperty(options={"HIDDEN"})
+    frame = props.IntProperty(options={"HIDDEN"})
+    spot = props.FloatVectorProperty(options={"HIDDEN"})  # in metres
+    can_give_way = props.BoolProperty(options={"HIDDEN"})
+    message = props.StringProperty(options={"HIDDEN"})
+
+
+CLASSES = (HanibalCollision, HanibalChosenAgent, HanibalCue, HanibalFix)

@@ -4,9 +4,10 @@ import bpy
 
 from ...sim_core.base import limits
 from ...sim_core.scene.model import Emitter
-from ...sim_core.scene.placement import Curve, Formation
-from ..blender import props
+from ...sim_core.scene.placement import Curve, Density, Formation, Paint
+from ..blender import props, refresh
 from ..blender.stubs import Context, PropertyGroup
+from ..blender.units import metres_per_unit
 from .access import GOAL_ROLES
 from .character import weight_property
 from .declared import declared, with_settings
@@ -23,20 +24,63 @@ def _suggest_painted_layers(density: "HanibalDensity", context: Context, typed: 
     return [*obj.vertex_groups.keys(), *obj.data.color_attributes.keys()] if obj.type == "MESH" else []
 
 
+def _paint_chosen(density: "HanibalDensity", context: Context) -> None:
+    """Has newly chosen paint only thin the crowd. An older file's or a script's keeps the count."""
+    if (density.image or density.map or density.attribute) and not density.is_property_set("keep_count"):
+        density.keep_count = False
+    refresh.request()
+
+
+@with_settings(Density)
 class HanibalDensity(PropertyGroup):
     share = props.FloatProperty(
         "Filled", "The share of its places that are taken", subtype="FACTOR", default=1, min=0, max=1
     )
     image = props.PointerProperty(
-        bpy.types.Image, "Image", "Laid on by its UV map, or else from above. Black is empty"
+        bpy.types.Image,
+        "Image",
+        "Laid on by its UV map, or else from above. Black is empty",
+        update=_paint_chosen,
     )
-    map = object_field("Map", "A parameter map. Black is empty", "MAP")
+    map = object_field("Map", "A parameter map. Black is empty", "MAP", update=_paint_chosen)
     attribute = props.StringProperty(
         "Painted",
         "A vertex group, a colour attribute or a number from geometry nodes",
         search=_suggest_painted_layers,
+        update=_paint_chosen,
     )
     channel = colour_channel_menu()
+    keep_count = declared(bool)
+
+
+@with_settings(Paint)
+class HanibalPaint(PropertyGroup):
+    # See exchange/common/brush_paint.py. A hidden field would not count towards the bake's checksum.
+    agents = props.StringProperty("Painted Agents", "Those whom the brush has thinned out or added")
+    keep_paths = declared(bool)
+
+
+def _radius_of(brush: "HanibalBrush") -> float:
+    return brush.metres / metres_per_unit(brush.id_data)
+
+
+def _set_radius(brush: "HanibalBrush", radius: float) -> None:
+    brush.metres = radius * metres_per_unit(brush.id_data)
+
+
+class HanibalBrush(PropertyGroup):
+    metres = props.FloatProperty(default=2, min=0.01, max=limits.METRES, options={"HIDDEN"})
+    radius = props.FloatProperty(
+        "Radius", "The size of the brush", unit="LENGTH", min=0, get=_radius_of, set=_set_radius
+    )
+    strength = props.FloatProperty(
+        "Strength",
+        "The share of the agents that one stroke thins out, or how densely it adds them",
+        subtype="FACTOR",
+        default=0.5,
+        min=0.01,
+        max=1,
+    )
 
 
 @with_settings(Formation)
@@ -126,6 +170,8 @@ class HanibalEmitter(PropertyGroup):
     )
     start_frame = declared(int, default=1)
     properties = props.CollectionProperty(HanibalProperty)  # they follow its brain's
+    follow_density = declared(bool)
+    paint = props.PointerProperty(HanibalPaint)
 
     # See `store_emitter_ids`.
     random_id = props.IntProperty(default=-1, options={"HIDDEN"})
@@ -133,4 +179,12 @@ class HanibalEmitter(PropertyGroup):
     order = props.IntProperty(options={"HIDDEN"})
 
 
-CLASSES = (HanibalDensity, HanibalFormation, HanibalGoal, HanibalCastMember, HanibalEmitter)
+CLASSES = (
+    HanibalDensity,
+    HanibalPaint,
+    HanibalBrush,
+    HanibalFormation,
+    HanibalGoal,
+    HanibalCastMember,
+    HanibalEmitter,
+)

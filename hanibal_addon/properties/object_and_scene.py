@@ -17,10 +17,10 @@ from . import character, controls, cues, director, distributions, emitter, envir
 from .access import CONTROLS, FORMAT, GOAL_ROLES, store_emitter_ids
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
-from .cues import HanibalFix
+from .cues import HanibalCollision, HanibalFix
 from .declared import declared, with_settings
 from .director import HanibalDirector, HanibalOutcome
-from .emitter import HanibalEmitter, HanibalGoal
+from .emitter import HanibalBrush, HanibalEmitter, HanibalGoal
 from .environment import (
     HanibalArea,
     HanibalGround,
@@ -221,6 +221,9 @@ class HanibalScene(PropertyGroup):
     active_fix = props.IntProperty("Active Fix", "The one whose settings are shown")
     director = props.PointerProperty(HanibalDirector)
     viewport_proxy = props.PointerProperty(bpy.types.Collection, options={"HIDDEN"})  # see outputs/proxy/
+    density = declared(float, soft_max=2, step=5, precision=2)
+    brush = props.PointerProperty(HanibalBrush)
+    collisions = props.CollectionProperty(HanibalCollision)
 
 
 CLASSES = (

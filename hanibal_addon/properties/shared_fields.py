@@ -1,6 +1,7 @@
 """Blender properties that several groups of settings share."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bpy.types import NodeTree, Object, Scene
@@ -21,14 +22,20 @@ def menu_items(**entries: str) -> list[tuple[str, str, str, int]]:
     return [(key, key.replace("_", " ").title(), entries[key], number) for number, key in enumerate(entries)]
 
 
-def object_field(name: str, description: str, *roles: str, types: tuple[str, ...] = ()) -> Object | None:
+def object_field(
+    name: str,
+    description: str,
+    *roles: str,
+    types: tuple[str, ...] = (),
+    update: Callable[..., None] = refresh.on_update,
+) -> Object | None:
     """Declares a pointer to another object, limited to these roles and object types if any are given."""
 
     def fits(owner: PropertyGroup, obj: Object) -> bool:
         is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
         return is_wanted and obj != owner.id_data
 
-    return PointerProperty(Object, name, description, poll=fits, update=refresh.on_update)
+    return PointerProperty(Object, name, description, poll=fits, update=update)
 
 
 def scene_units_field(

@@ -59,13 +59,16 @@ def store_origins(scene: Scene, ids: list[int], unfixed: Recording) -> None:
             holder["unfixed"] = compress_recording(unfixed.with_storage(details=None))
 
 
+def fixed_agents_as_simulated(scene: Scene) -> Recording | None:
+    """Returns those of the last bake's agents that were changed after the simulation, as they were in it."""
+    data = not_none(settings_of(scene).recording).get("unfixed")
+    return read_recording(io.BytesIO(data), "The bake's recording") if data else None
+
+
 def unfixed_recording(scene: Scene) -> Recording:
     """Returns the stored recording as it was simulated, before fixes were applied."""
-    recording, data = required_recording(scene), not_none(settings_of(scene).recording).get("unfixed")
-    if not data:
-        return recording
-    unfixed = read_recording(io.BytesIO(data), "The bake's recording")
-    return with_agents_of(recording, unfixed, range(len(recording.emitter_names)))
+    recording, unfixed = required_recording(scene), fixed_agents_as_simulated(scene)
+    return with_agents_of(recording, unfixed, range(len(recording.emitter_names))) if unfixed else recording
 
 
 def emitters_in_recording(scene: Scene) -> list[Object | None]:

@@ -13,11 +13,12 @@ from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, setti
 from ..properties.stored_recording import selected_agent
 from .common.base import RolePanel, SidebarPanel, polled_object
 from .common.forms import draw_fields
+from .common.jobs import status
 from .common.property_widgets import draw_overrides, draw_properties_and_code, draw_slider
 from .controls.control_widgets import draw_control
 from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
-from .objects.emitter_widgets import draw_density, draw_emitter, draw_start
+from .objects.emitter_widgets import draw_brush_buttons, draw_density, draw_emitter, draw_start
 from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
 from .places.place_widgets import draw_place, draw_slot
 
@@ -56,6 +57,30 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_control", text="Alarm", icon="ERROR").role = "ALARM"
         grid.menu("HANIBAL_MT_controls", icon="FORCE_WIND")
         grid.operator("hanibal.swap_character", icon="UV_SYNC_SELECT")
+
+
+class HANIBAL_PT_crowd_density(SidebarPanel):
+    bl_label = "Density"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        # It makes room for the debugger.
+        return bool(status.crowd_sizes) and selected_agent(context) is None
+
+    def draw_header_preset(self, context: Context) -> None:
+        """Shows the slider in the header, so that it is there while the panel is closed."""
+        row = self.layout.row()
+        row.emboss, row.ui_units_x = "NORMAL", 5
+        row.prop(settings_of(context.scene), "density", text="", slider=True)
+        self.layout.separator()
+
+    def draw(self, context: Context) -> None:
+        layout, brush = self.form(), settings_of(context.scene).brush
+        draw_brush_buttons(layout, only_active=False)
+        fields = layout.column(align=True)
+        fields.prop(brush, "radius")
+        fields.prop(brush, "strength")
 
 
 class HANIBAL_PT_object(SidebarPanel):

@@ -47,8 +47,8 @@ class BodySizes:
         self._characters = list(scene.characters.values())
         characters = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
         sizes = [np.array(character.size, float) for character in characters]
-        extremes = list(map(self._radii_and_spines, characters, sizes))
-        lengths = np.concatenate(extremes or [self._radii_and_spines(None, np.ones(1))])
+        extremes = list(map(self.radii_and_spines, characters, sizes))
+        lengths = np.concatenate(extremes or [self.radii_and_spines(None, np.ones(1))])
         radii, backs, fronts = lengths.T
         self.radius = float(radii.max())
         self.front, self.back = float((radii + fronts).max()), float((radii + backs).max())
@@ -64,7 +64,7 @@ class BodySizes:
         for index in np.unique(agents.character[agents.character != NONE]).tolist():
             rows, character = np.flatnonzero(agents.character == index), self._characters[index]
             if self._is_sized_by(character):
-                lengths = self._radii_and_spines(character, agents.size[rows])
+                lengths = self.radii_and_spines(character, agents.size[rows])
                 agents.properties["radius"][rows] = lengths[:, 0]
                 if agents.has_spines:
                     agents.spine[rows] = lengths[:, 1:] / lengths[:, :1]
@@ -82,7 +82,7 @@ class BodySizes:
         """Returns whether a character's size decides the body. With no width, only a person's can."""
         return self._is_automatic and (self._is_person or bool(character and character.body))
 
-    def _radii_and_spines(self, character: Character | None, sizes: Floats) -> Floats:
+    def radii_and_spines(self, character: Character | None, sizes: Floats) -> Floats:
         """Returns a row for each size: the radius, and how far the spine reaches back and ahead."""
         body, height = (character.body, character.height or 0.0) if character else (None, 0.0)
         spine: Floats = np.zeros((len(sizes), 2))

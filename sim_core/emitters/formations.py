@@ -62,7 +62,9 @@ def with_gaps_filled(curve: Curve, count: int, draws: Floats) -> tuple[Floats, F
     """Returns positions and tangents for a file of `count`, and then in its gaps in the order of `draws`."""
     gaps = count - (not Polyline(curve.points).is_closed)
     order = np.argsort(draws[:gaps])
-    shares = np.concatenate([np.arange(count), *(order + part for part in (0.5, 0.25, 0.75))]) / gaps
+    shares: Floats = (
+        np.concatenate([np.arange(count, dtype=float), *(order + part for part in (0.5, 0.25, 0.75))]) / gaps
+    )
     return positions_along_curve(curve, shares, np.zeros(len(shares)))
 
 

@@ -56,7 +56,7 @@ class Roster:
             return np.zeros((0, 3))
         rows = np.arange(self.place_count)
         moved = self._take_off_dark_paint(rows, occupied)
-        placed = np.count_nonzero(self._is_used)
+        placed = int(self._is_used.sum())
         if self._keeps_count and placed < (1 if self._emitter.rate else self.place_count):
             raise self._finder.no_room_error(placed)
         return moved

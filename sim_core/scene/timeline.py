@@ -108,6 +108,9 @@ class Fix:
     pace: float = setting(1, "Pace", "How much faster it does everything", low=0.1, high=10)
     move: tuple[float, ...]
     turn: float = setting(0, "Turn", "Turns its path about its start", low=-3600, high=3600, unit=Unit.ANGLE)
+    give_way: bool = setting(
+        False, "Others Give Way", "Those whom it would pass through step aside or wait. Nobody else changes"
+    )
     character: str | None
     size: float | None = setting(None, "Size", "Times its character's height", low=0.01, high=100)
     look: int = setting(0, "Look", "Another number gives other parts and colours", low=0)

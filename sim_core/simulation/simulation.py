@@ -47,6 +47,7 @@ from ..world.reserved_places import ReservedPlaces
 from ..world.spawn_separation import make_room
 from ..world.world import SavedWorld, World
 from .compiled_scene import compile_scene
+from .fixes.collisions import find_collisions
 from .fixes.fixes import apply_fixes
 from .locked_crowds import locked_crowds_in, with_locks
 from .outcomes.measures import Readings
@@ -307,7 +308,8 @@ def simulate(scene: Scene, *, debug: bool = False) -> Recording:
         warnings.warn(finding.message, stacklevel=2)
     while not simulation.finished:
         simulation.step()
-    fixed = apply_fixes(scene, simulation.unfixed_recording())
-    for note in (*simulation.overflows, *fixed.notes.values()):
+    fixed = apply_fixes(scene, unfixed := simulation.unfixed_recording())
+    collisions = map(str, find_collisions(scene, unfixed, fixed.recording))
+    for note in (*simulation.overflows, *fixed.notes.values(), *collisions):
         warnings.warn(note, stacklevel=2)
     return fixed.recording

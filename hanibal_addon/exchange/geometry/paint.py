@@ -13,7 +13,7 @@ from ....sim_core.scene_file.common.text import Document
 from ...blender.geometry import ATTRIBUTE_LAYOUTS, Geometry, corner_vertices, read_array
 from ...blender.stubs import mesh_data, not_none
 from ...properties.access import label_of_object, settings_of
-from .shapes import ShapeReader
+from .shapes import ShapeReader, polygon_or_mesh
 
 UV, WEIGHTS, FACING = "UVMap", "density", "facing"  # attributes that an import writes
 
@@ -54,6 +54,10 @@ class PaintLayers:
     def surface(self) -> Document:
         """Returns the mesh and its density as the keys of an emitter."""
         vertices, triangles = self._geometry.vertices, self._geometry.triangles
+        # Agents are scattered otherwise on a polygon, which paint must therefore not turn into a mesh.
+        if "polygon" in (shape := polygon_or_mesh(self._geometry)):
+            face = self._geometry.only_face
+            return shape | {"density": {key: values[face] for key, values in self.by_vertex().items()}}
         if not any(is_by_corner for _, is_by_corner in self.layers.values()):
             return {"mesh": {"vertices": vertices, "faces": triangles}, "density": self.by_vertex()}
         # Each corner becomes a vertex, so that seams stay sharp.

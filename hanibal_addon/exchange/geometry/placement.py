@@ -17,6 +17,7 @@ from ...properties.access import ENTITY_ROLES, label_of_object, public_name, rol
 from ...properties.declared import settings_table
 from ...properties.emitter import HanibalEmitter
 from ...properties.random_ids import in_order_of_ids
+from ..common.brush_paint import paint_table
 from ..common.images import picture_table
 from .paint import PaintLayers, vertex_facings
 from .shapes import ShapeReader, in_metres, polygon_or_mesh, rounded, safe_inverse
@@ -42,7 +43,9 @@ def seats_of(obj: Object) -> list[Object]:
 def placement_document(obj: Object, reader: ShapeReader) -> Document:
     """Returns an emitter's shape, count, density, facing and declared settings."""
     emitter = settings_of(obj).emitter
-    settings = settings_table(emitter, Emitter, reader.metres)
+    settings = settings_table(emitter, Emitter, reader.metres) | {
+        "paint": paint_table(obj, reader.matrix(obj))
+    }
     if emitter.placement == "SPAWNED":
         return settings | {"count": 0, "spacing": None, **_facing_table(obj, reader)}
     table = _shape_table(obj, reader)
@@ -136,6 +139,8 @@ def _density_table(obj: Object) -> Document:
         table["map"] = public_name(require_present(density.map, f"{label_of_object(obj)}, Density"))
     if density.image:
         table |= picture_table(density.image, label_of_object(obj))
+    if (density.map or density.image or density.attribute) and not density.keep_count:
+        table["keep_count"] = False
     return table | ({"channel": density.channel.lower()} if density.map or density.image else {})
 
 

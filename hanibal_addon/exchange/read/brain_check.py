@@ -20,6 +20,7 @@ from ...brain_editor.read import BrainReader
 from ...properties.access import CONTROLS, may_rewrite, role_of, settings_of
 from ...properties.emitter import HanibalEmitter
 from ...properties.property_rows import follow_declarations
+from ..common.brush_paint import stored_paint
 from ..common.muted_brains import muted_properties
 from .controls import PLACEHOLDERS
 from .director_parameters import uses_count
@@ -46,6 +47,7 @@ def check_scene(scene: Scene) -> list[Problem]:
             "fps": frames_per_second(scene),
             "frames": len(shot_frames(scene)),
             "first_frame": shot_frames(scene).start,
+            "density": without_float_noise(settings_of(scene).density),
             "preroll": without_float_noise(settings_of(scene).preroll),
         }
         outcomes = OutcomeReader(scene)
@@ -74,7 +76,7 @@ def check_scene(scene: Scene) -> list[Problem]:
 def _placeholder_placement(emitter: HanibalEmitter) -> Document:
     """Returns a placement that has no real shape, but has the settings that may vary."""
     count: Document = {"formation": {}, "count": emitter.count} if uses_count(emitter) else {"count": 0}
-    return count | {"heading": 0 if emitter.use_heading else None}
+    return count | {"heading": 0 if emitter.use_heading else None, "paint": stored_paint(emitter.id_data)}
 
 
 def update_property_rows(objects: Iterable[Object]) -> None:

@@ -15,10 +15,12 @@ from ...brain_editor.write import assign_brain
 from ...properties.access import set_characters, set_goals, settings_of
 from ...properties.declared import store_settings
 from ...properties.property_rows import set_value
+from ..common.brush_paint import store_paint
 from ..common.images import new_image
 from ..common.locks import store_lock
 from ..common.new_objects import new_helper
 from ..geometry.paint import FACING, UV, WEIGHTS
+from ..geometry.shapes import in_metres
 from ..read.keyed_properties import RATE_PATH
 from .cues import Objects, Trees
 
@@ -54,6 +56,7 @@ def write_emitter(
     if emitter.rate:
         write_rate(obj, emitter.rate)
     store_lock(obj, emitter.lock)
+    store_paint(obj, emitter.paint, np.linalg.inv(in_metres(obj.matrix_basis, 1 / scale)))
 
 
 def write_formation(obj: Object, formation: Formation, scale: float) -> None:
@@ -99,6 +102,8 @@ def _write_facing(obj: Object, emitter: Emitter, entities: Objects, scale: float
 def _write_density(obj: Object, density: Density, entities: Objects) -> None:
     settings = settings_of(obj).emitter.density
     settings.share, settings.channel = density.share, density.channel.upper()
+    if density.map or density.picture or density.weights is not None:
+        store_settings(settings, density)
     settings.map = entities.get(density.map or "")
     settings.image = new_image(f"{obj.name} density", density.picture) if density.picture else None
     if density.uv is not None:

@@ -67,16 +67,13 @@ def _ask_about(edits: EditedAgents) -> None:
         raise QuestionError(str(edits))
 
 
-class HANIBAL_OT_bake(_EditsDialogJob, SimulationJob):
-    """Check the routes, simulate the crowd over the scene's frame range, and replace the last bake"""
+class BakeJob(_EditsDialogJob, SimulationJob):
+    """A job that ends in a bake."""
 
-    bl_label = "Bake Crowd"
-
-    anyway = BoolProperty("Anyway", "Go on though some have no route", options={"SKIP_SAVE"})
-
-    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
+    def bake(self, is_interactive: bool, *, anyway: bool) -> JobSteps:
+        """Returns the bake's steps. With `anyway`, it goes on though some agents have no route."""
         return api.bake_in_steps(
-            anyway=self.anyway,
+            anyway=anyway,
             is_interactive=is_interactive,
             discard_edits=self.discard_edits,
             on_edits=_ask_about if self.may_ask(is_interactive) else None,
@@ -89,6 +86,17 @@ class HANIBAL_OT_bake(_EditsDialogJob, SimulationJob):
             self.report({"INFO"}, f"Baked {len(result.emitter):,} agents")
         else:
             self.report({"WARNING"}, "No agent is in the frame range. Check start frames and the pre-roll")
+
+
+class HANIBAL_OT_bake(BakeJob):
+    """Check the routes, simulate the crowd over the scene's frame range, and replace the last bake"""
+
+    bl_label = "Bake Crowd"
+
+    anyway = BoolProperty("Anyway", "Go on though some have no route", options={"SKIP_SAVE"})
+
+    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
+        return self.bake(is_interactive, anyway=self.anyway)
 
 
 class HANIBAL_OT_clear(_EditsDialogJob):

@@ -10,7 +10,7 @@ from ...blender.time_stretching import timeline_frame
 from ...blender.widgets import draw_header_status, draw_paragraph, draw_warning
 from ...brain_editor.nodes.findings import findings
 from ...properties.access import settings_of
-from .base import ButtonOperator, EditorPanel, SidebarPanel, draw_node_button
+from .base import ButtonOperator, EditorPanel, SidebarPanel, draw_node_button, row_at
 from .jobs import status
 from .problems import ListedProblem, listed
 
@@ -47,9 +47,14 @@ class HANIBAL_OT_show_fix(ButtonOperator):
 def draw_problems(layout: UILayout, context: Context, problems: Sequence[ListedProblem]) -> None:
     """Draws the first few problems, each with buttons that lead to what is at fault."""
     for problem in problems[:_MOST_PROBLEMS]:
-        _draw_go_to_cause_buttons(
-            draw_warning(layout, context, problem.text, is_error=problem.is_error), problem
-        )
+        box = draw_warning(layout, context, problem.text, is_error=problem.is_error)
+        if problem.collision is None:
+            _draw_go_to_cause_buttons(box, problem)
+        elif collision := row_at(settings_of(context.scene).collisions, problem.collision):
+            row = box.row(align=True)
+            row.operator("hanibal.show_collision", text=f"Frame {collision.frame}").index = problem.collision
+            if collision.can_give_way:
+                row.operator("hanibal.give_way").index = problem.fix
     if len(problems) > _MOST_PROBLEMS:
         layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")
 

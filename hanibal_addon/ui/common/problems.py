@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import Problem
 from ....sim_core.scene_file.common.table import normalize_name
+from ...bake.collisions import standing_collisions
 from ...brain_editor.nodes.findings import core_name_of, findings
 from ...properties.access import (
     brain_trees,
@@ -32,6 +33,7 @@ class ListedProblem(NamedTuple):
     node: str = ""  # see `core_name_of`
     cue: int | None = None  # among the scene's markers
     fix: int | None = None
+    collision: int | None = None  # among the scene's
 
 
 listed: list[ListedProblem] = []
@@ -50,6 +52,10 @@ def update_problems(scene: Scene) -> None:
     ]
     notes = [(index, fix.note) for index, fix in enumerate(settings.fixes) if fix.note and not fix.is_muted]
     listed[:] = (ListedProblem(note, False, fix=index) for index, note in notes)
+    listed.extend(
+        ListedProblem(row.message, False, fix=fix, collision=index)
+        for index, row, fix in standing_collisions(scene)
+    )
     if found or settings.check.findings:
         locator = _FaultLocator(scene)
         on_routes = map(locator.locate_finding, settings.check.findings)

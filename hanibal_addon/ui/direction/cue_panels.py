@@ -210,7 +210,7 @@ def _draw_fix_settings(layout: UILayout, context: Context, fix: HanibalFix) -> N
     path.operator("hanibal.edit_path", text="", icon="GREASEPENCIL")
     draw_fields(layout, fix, "move", "turn")
     field_row(layout, "Delay").prop(fix, "delay", text="Frames")
-    layout.prop(fix, "pace")
+    draw_fields(layout, fix, "pace", "give_way")
     layout.separator(type="LINE")
     layout.prop(fix, "character", placeholder="The same")
     widgets.draw_optional(layout, fix, "size", "Size")

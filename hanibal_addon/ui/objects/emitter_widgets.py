@@ -13,6 +13,7 @@ from ...properties.emitter import HanibalEmitter
 from ..common.forms import draw_fields, draw_settings, draw_unplaced_settings, field_row
 from ..controls.control_widgets import draw_marks_error
 from ..overlays.marks import shown
+from .brush_operator import MODES
 from .environment_widgets import draw_alternatives
 
 
@@ -59,8 +60,22 @@ def draw_density(layout: UILayout, context: Context, obj: Object) -> None:
         layout.prop(density, "attribute")
     if density.image or density.map or density.attribute:
         layout.prop(density, "channel")
+        if is_scattering(emitter) or emitter.use_rate:
+            layout.prop(density, "keep_count")
+    layout.prop(emitter, "follow_density")
+    draw_brush_buttons(layout, only_active=True)
+    if emitter.paint.agents:
+        layout.prop(emitter.paint, "keep_paths")
     if (marks := shown.marks.get(obj.name)) and not marks.is_fault:
         field_row(layout, "Places").label(text=marks.note)
+
+
+def draw_brush_buttons(layout: UILayout, *, only_active: bool) -> None:
+    """Draws Thin, Add and Restore, for all crowds or for the active emitter's."""
+    row = layout.row(align=True)
+    for mode, (label, _) in MODES.items():
+        button = row.operator("hanibal.paint_crowd", text=label)
+        button.mode, button.only_active = mode, only_active
 
 
 def _draw_placement(layout: UILayout, obj: Object, emitter: HanibalEmitter) -> None:

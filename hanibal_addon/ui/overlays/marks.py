@@ -170,6 +170,7 @@ class _MarkBuilder:
             "emitter": [table],
             "character": {public_name(member): sizes for member, sizes in characters.items()},
             "frames": 1,
+            "density": without_float_noise(settings_of(self._scene).density),
             **self._controls_document(maps),
             **(self._environment_document(obj) if self._has_environment else {}),
         }

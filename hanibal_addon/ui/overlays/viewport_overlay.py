@@ -58,16 +58,16 @@ def draw_overlay() -> None:
     }:
         del batches[name]
     for number, (sketch, colour) in enumerate(sketches):
-        _draw_lines(number, sketch.lines, from_metres, colour)
+        draw_lines(number, sketch.lines, from_metres, colour)
     if _crowd:
-        _draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
+        draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
     for outcome in outcomes_in(scene) if shows_overlays else ():
         _draw_camera_region(outcome, scene)
     for name, marks in (*shown.marks.items(), *shown_places.items()) if shows_overlays else ():
         obj = scene.objects.get(name)
         role = role_of(obj) if obj else "NONE"
         if obj and role in _COLOURS and obj.visible_get() and not (_crowd and role == "EMITTER"):
-            _draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role])
+            draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role])
 
 
 def _draw_camera_region(obj: Object, scene: Scene) -> None:
@@ -79,10 +79,10 @@ def _draw_camera_region(obj: Object, scene: Scene) -> None:
         high, _, low, _ = np.array(cast(Camera, camera.data).view_frame(scene=scene))
         corners = np.pad(np.array(outcome.region)[[[0, 1], [2, 1], [2, 3], [0, 3]]], ((0, 0), (0, 1)))
         lines = (low + corners * (high - low))[[[0, 1], [1, 2], [2, 3], [3, 0], [0, 2], [1, 3]]]
-        _draw_lines(obj.name, lines, camera.matrix_world.normalized(), colour_of(obj))
+        draw_lines(obj.name, lines, camera.matrix_world.normalized(), colour_of(obj))
 
 
-def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
+def draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
     """Draws line segments in the viewport, and keeps their GPU batch under `name`."""
     # These cannot be used without a window.
     import gpu

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Floats, Ints, as_kernel_array
-from ...recording.recording import Recording
+from ...recording.recording import Recording, select_agents
 from ...recording.transitions import ClipTransitions, joined_transitions
 from ...scene.model import Scene
 from .agent_rows import Lives, channel_rows, lives_in
@@ -36,6 +36,19 @@ def with_transitions(scene: Scene, recording: Recording) -> Recording:
             found = _decide(rows, asked, lives, characters, tempos, float(batch.fps), batch.frames)
             agent, *columns = found.T
             tables.append(ClipTransitions(first + agent, np.full(len(agent), layer), *columns))
+    return recording.with_storage(transitions=joined_transitions(tables))
+
+
+def with_transitions_of(
+    scene: Scene, recording: Recording, agents: Ints, before: ClipTransitions | None
+) -> Recording:
+    """Returns the recording with these agents' transitions decided anew, and the others' as `before`."""
+    recording = recording.with_storage(transitions=None)
+    if before is None:
+        return with_transitions(scene, recording)
+    changed = with_transitions(scene, select_agents(recording, agents)).transitions
+    assert changed is not None
+    tables = [before.subset(~np.isin(before.agent, agents)), changed._replace(agent=agents[changed.agent])]
     return recording.with_storage(transitions=joined_transitions(tables))
 
 

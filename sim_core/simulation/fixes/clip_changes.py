@@ -19,6 +19,11 @@ _SMOOTHING = 0.5  # seconds
 _LAST_PHASE = 1 - 1e-5  # of a clip that plays once
 
 
+def is_gait(clip: Clip, character: Character) -> bool:
+    """Whether a clip is one that the agent's speed chooses: an idle, or any that travels."""
+    return clip.travel is not None or any(clip.name in getattr(character, role) for role in GAITS)
+
+
 class ClipEditor:
     """Edits the clips and phases in one agent's motion. It adds to `names`, the recording's clips."""
 
@@ -50,18 +55,24 @@ class ClipEditor:
         if blend is not None:
             motion.blend[1:][np.diff(frames) & motion.alive[:-1]] = stored_blend(blend)
 
-    def match_gaits_to_speed(self, motion: RecordedMotion, is_still: Bools) -> None:
-        """Changes the gait wherever the agent's speed has changed so much that another is called for."""
+    def match_gaits_to_speed(
+        self, motion: RecordedMotion, is_still: Bools, within: Bools | None = None, walking: float = _WALKING
+    ) -> None:
+        """Changes the gait wherever the agent's speed has changed so much that another is called for.
+
+        `within` limits that to some frames. From the speed `walking`, an agent no longer idles.
+        """
         character, before = self._character, motion.clip.copy()
         span = np.ones(min(int(_SMOOTHING * self._fps) | 1, (len(before) - 1) | 1, len(before)))
         speed = np.convolve(self._speeds(motion) * self._size, span, "same")
         speed = speed / np.convolve(np.ones(len(before)), span, "same")
         idles, walks, is_running = (
-            np.isin(before, list(map(self._index, getattr(character, role)))) for role in GAITS
+            np.isin(before, list(map(self._index, getattr(character, role)))) & (within is None or within)
+            for role in GAITS
         )
         if character.walk:
             too_slow = is_running & (speed < character.run_speed * (1 - _GAIT_MARGIN))
-            motion.clip[(idles & (speed > _WALKING)) | too_slow] = self._likeliest(character.walk)
+            motion.clip[(idles & (speed > walking)) | too_slow] = self._likeliest(character.walk)
         if character.run:
             too_fast = (idles | walks) & (speed > character.run_speed * (1 + _GAIT_MARGIN))
             motion.clip[too_fast] = self._likeliest(character.run)

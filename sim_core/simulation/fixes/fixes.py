@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...animation.playback.key_reduction import lives_of
-from ...animation.playback.transitions import with_transitions
+from ...animation.playback.transitions import with_transitions_of
 from ...base import random_numbers
 from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
@@ -15,11 +15,13 @@ from ...base.errors import suggest_name
 from ...emitters.character_choice import choose_characters
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, select_agents
-from ...recording.splicing import RecordedMotion, find_agents, motion_of, with_motion
+from ...recording.splicing import RecordedMotion, motion_of, with_motion
 from ...scene.character import Character
 from ...scene.model import Scene
 from ...scene.timeline import Fix
 from .clip_changes import ClipEditor
+from .fixed_agents import agents_of_fixes, thinned_agents, with_agents_hidden
+from .giving_way import give_way
 from .path_changes import follow_path, put_on_ground, resample, retime, shift
 from .stopping import add_root_motion, stopped_times, stops_its_agent
 
@@ -31,19 +33,8 @@ ListedClips = Mapping[str, Collection[str]]
 
 class Fixed(NamedTuple):
     recording: Recording
-    agents: Ints  # those that have a fix, rising
+    agents: Ints  # those that have a fix, give way or are thinned out, rising
     notes: dict[int, str]  # by fix: why it could not be applied in full
-
-
-def agents_of_fixes(scene: Scene, recording: Recording) -> Ints:
-    """Returns the index of each fix's agent in the recording, or NONE if it has no such agent."""
-    index_of = {name: index for index, name in enumerate(recording.emitter_names)}
-    agents = np.full(len(scene.fixes), NONE)
-    for emitter in {fix.agent.emitter for fix in scene.fixes} & index_of.keys():
-        fixes = [number for number, fix in enumerate(scene.fixes) if fix.agent.emitter == emitter]
-        birth_numbers = np.array([scene.fixes[number].agent.number for number in fixes])
-        agents[fixes] = find_agents(recording, index_of[emitter], birth_numbers)
-    return agents
 
 
 def look_keys(scene: Scene, recording: Recording) -> RandomKeys:
@@ -56,31 +47,44 @@ def look_keys(scene: Scene, recording: Recording) -> RandomKeys:
 
 
 def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | None = None) -> Fixed:
-    """Returns the recording with all the scene's fixes, and notes on what could not be done.
+    """Returns the recording with all the scene's fixes and thinning, and notes on what could not be done.
 
     A note on an unknown clip suggests `listed_clips`, or by default the scene's.
     """
     of_fix = agents_of_fixes(scene, recording)
     orphans = np.flatnonzero(of_fix == NONE).tolist()
     notes = {number: f'The fix of "{scene.fixes[number].agent}" {_NO_AGENT}' for number in orphans}
+    fixed, agents = recording, np.unique(of_fix[of_fix != NONE])
+    if len(agents):
+        fixed = _with_fixes(scene, recording, of_fix, notes, listed_clips or {})
+    if len(thinned := thinned_agents(scene, recording)):
+        fixed, agents = with_agents_hidden(fixed, thinned), np.union1d(agents, thinned)
+    if len(agents) and any(fix.give_way for fix in scene.fixes):
+        fixed, giving_way = give_way(scene, recording, fixed)
+        agents = np.union1d(agents, giving_way)
+    if len(agents):
+        fixed = with_transitions_of(scene, fixed, agents, recording.transitions)
+    return Fixed(fixed, agents, dict(sorted(notes.items())))
+
+
+def _with_fixes(
+    scene: Scene, recording: Recording, of_fix: Ints, notes: dict[int, str], listed_clips: ListedClips
+) -> Recording:
+    """Returns the recording with each fix applied to its agent, and adds to `notes`."""
     agents = np.unique(of_fix[of_fix != NONE])
-    if not len(agents):
-        return Fixed(recording, agents, notes)
     recording = replace(recording, character=recording.character.copy(), size=recording.size.copy())
     motion, names = motion_of(select_agents(recording, agents)), list(recording.clip_names)
     sources = np.tile(np.arange(recording.frames)[:, None], len(agents))
     for column, agent in enumerate(agents.tolist()):
         fixed = _FixedAgent(scene, recording, agent, motion.part((slice(None), column)), names)
         for number in np.flatnonzero(of_fix == agent).tolist():
-            for fault in list(fixed.apply(scene.fixes[number], listed_clips or {}))[:1]:
+            for fault in list(fixed.apply(scene.fixes[number], listed_clips))[:1]:
                 notes[number] = f'The fix of "{scene.fixes[number].agent}" {fault}'
         fixed.finish()
         sources[:, column] = fixed.sources
         for name, values in vars(fixed.motion).items():
             getattr(motion, name)[:, column] = values
-    recording = replace(recording, clip_names=tuple(names))
-    recording = with_transitions(scene, with_motion(recording, agents, motion, sources))
-    return Fixed(recording, agents, dict(sorted(notes.items())))
+    return with_motion(replace(recording, clip_names=tuple(names)), agents, motion, sources)
 
 
 class _FixedAgent:
