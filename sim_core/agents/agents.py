@@ -133,6 +133,11 @@ class Agents:
     done_place: Ints = field(init=False)  # the last, while it still asks for that or has it as its goal
     has_finished: Bools = field(init=False)
     aside_until: Floats = field(init=False)  # it steps out of the way until then
+    station: Floats = field(init=False)  # its metres from the head of a queue, or its bearing in a chat
+    is_stepping: Bools = field(init=False)  # it moves up a queue, or round a chat's circle
+    cue_at: Floats = field(init=False)  # when it will set off on such a step, or will pay
+    speaks_until: Floats = field(init=False)
+    laughs_at: Floats = field(init=False)
 
     # Only with paths to places or points: see motion/paths.py, and `Paths` for the first four
     path_corners: Floats = field(init=False)

@@ -6,7 +6,7 @@ from ..base.arrays import Array, Bools, Floats, equal_runs
 from ..base.plane_geometry import polygon_segments
 from ..base.vectors import as_complex, from_complex, xy_lengths
 from ..environment.geometry.wall_gaps import wall_gaps
-from ..environment.geometry.walls import WALL_SIGHT, Walls
+from ..environment.geometry.walls import Walls
 from ..environment.ground.terrain import Terrain
 from ..environment.wall_set import WallSet
 from ..scene.model import Scene
@@ -63,7 +63,7 @@ def lane_cost_areas(scene: Scene, wall_set: WallSet) -> list[CostArea]:
     for place in scene.places if len(wall_set.still) else ():
         if place.curve is not None:
             points = line_points(place.curve, wall_set.terrain)
-            in_lane = are_in_lane(points, wall_set.at(0.0, WALL_SIGHT))
+            in_lane = are_in_lane(points, wall_set.at(0.0, _PROBES[0]))
             for start, stop in equal_runs(in_lane):
                 firsts = range(start, stop - 1, _PIECE) if in_lane[start] else ()
                 areas += [_strip(points[first], points[min(first + _PIECE, stop - 1)]) for first in firsts]

@@ -22,6 +22,7 @@ from .cost_areas import cost_areas_of
 from .nav_graph import LOOK_AHEAD, Clearance, NavGraph, build_nav_graph, clearance_among
 from .path_finder import NO_REGION, PathFinder, blank_paths
 from .path_search import Paths
+from .queue_lanes import lane_cost_areas
 from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, ROUTE_END_COST, RouteField, run_dijkstra
 from .route_following import NO_NODE, are_in_sight, find_nodes, follow_routes, travel_times
 
@@ -68,6 +69,7 @@ class RoutePlanner:
 
     def __init__(self, scene: Scene, wall_set: WallSet, targets: Targets) -> None:
         self._wall_set, self._targets, self.cost_areas = wall_set, targets, cost_areas_of(scene)
+        self.cost_areas += lane_cost_areas(scene, wall_set)
         self._movers = wall_set.resting_segments()
         self.needs_routes = bool(len(wall_set.still) or len(self._movers) or self.cost_areas)
         has_tops = any(np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers))

@@ -36,11 +36,13 @@ def fit_circles(world: World) -> Circles:
     is_open = layout.are_reached(centers) & (wall_gaps(walls, centers) > 0)
     centers[is_open] = moved_off_walls(walls, centers[is_open], RING_RADII[-1] + _BODY + 0.02)
     if world.terrain:
-        centers[is_open, 2] = world.terrain.heights_after(layout.point[slots], (centers - layout.point[slots])[:, :2])[is_open]
+        centers[is_open, 2] = world.terrain.heights_after(
+            layout.point[slots], (centers - layout.point[slots])[:, :2]
+        )[is_open]
     rings = centers[:, None, None] + _RADII[:, None, None] * _AROUND
     fits = wall_gaps(walls, rings).min(axis=2) > _BODY
     fits &= layout.are_reached(rings[:, :, 0].reshape(-1, 3)).reshape(fits.shape)
-    fits &= _RADII <= _room_between(centers, fits.any(axis=1))[:, None]
+    fits &= _room_between(centers, fits.any(axis=1))[:, None] >= _RADII
     first = fits.argmax(axis=1)
     # From its first ring that fits, a circle may grow until one does not.
     count = np.logical_and.accumulate(fits | (np.arange(len(_RADII)) < first[:, None]), axis=1).sum(axis=1)
@@ -55,14 +57,16 @@ def _room_between(centers: Floats, is_usable: Bools) -> Floats:
     reach = np.full(len(centers), 2 * (_RADII[-1] + _BACK_TO_BACK))
     for ones, others in RadiusSearch(numbers, centers).pairs(numbers, centers, reach):
         radii = xy_lengths(centers[ones] - centers[others]) / 2 - _BACK_TO_BACK
-        for one, other in zip(ones[radii < _RADII[0]].tolist(), others[radii < _RADII[0]].tolist(), strict=True):
+        for one, other in zip(
+            ones[radii < _RADII[0]].tolist(), others[radii < _RADII[0]].tolist(), strict=True
+        ):
             is_usable[one] &= not (other < one and is_usable[other])
         np.minimum.at(room, ones, np.where(is_usable[others] & (radii >= _RADII[0]), radii, np.inf))
     return np.where(is_usable, room, 0)
 
 
 def spaced_evenly(circles: Ints, bearings: Floats, is_settled: Bools) -> Floats:
-    """Returns even bearings for the members of circles, in the same order round each, that move the settled least."""
+    """Returns even bearings round each circle, in its present order, that move the settled least."""
     order = np.lexsort((bearings % (2 * np.pi), circles))
     circles, counts = circles[order], np.bincount(circles)
     shares = 2 * np.pi * (np.arange(len(order)) - np.searchsorted(circles, circles)) / counts[circles]

@@ -39,7 +39,9 @@ def converse(world: World, rows: Ints, company: Ints, *, midway: bool = False) -
     counts, speakers = np.bincount(circle), _least_of_each(-agents.speaks_until[rows], firsts, circle)
     beat = now / _GLANCE + random_numbers.uniform(agents.key[rows[speakers]], "glance")
     looked_at = speakers[circle]
-    looked_at[speakers] = firsts + (speakers - firsts + 1 + beat.astype(np.int64) % (counts - 1).clip(1)) % counts
+    looked_at[speakers] = (
+        firsts + (speakers - firsts + 1 + beat.astype(np.int64) % (counts - 1).clip(1)) % counts
+    )
     gaze = agents.position[rows[looked_at]] - agents.position[rows]
     gaze[:, 2] += EYE_LEVEL * agent_heights(agents, rows[looked_at], world.playback.clips.height)
     looks = counts[circle] > 1

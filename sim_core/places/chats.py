@@ -70,16 +70,22 @@ class Chats(PlaceKind):
         agents, slots = self.world.agents, self._layout.slots_of(self.world.agents.place[row])
         metres = xy_lengths(self._circles.center[slots] - agents.position[row])
         is_full = counts[slots] >= self._circles.size[slots]
-        costs = metres + np.where(is_full, _RELUCTANCE[-1] + 100 * counts[slots], _RELUCTANCE.take(counts[slots], mode="clip"))
+        costs = metres + np.where(
+            is_full, _RELUCTANCE[-1] + 100 * counts[slots], _RELUCTANCE.take(counts[slots], mode="clip")
+        )
         if agents.friend_group[row] and len(slots) > 1:
             friends = rows[(agents.friend_group[rows] == agents.friend_group[row]) & (rows != row)]
             costs -= _FRIENDSHIP * np.isin(slots, agents.slot[friends])
         costs[self._circles.size[slots] == 0] = np.inf
         if len(slots) > 1:
-            points = np.vstack([agents.position[row], self._nearest_ring_points(np.full(len(slots), row), slots)])
+            points = np.vstack(
+                [agents.position[row], self._nearest_ring_points(np.full(len(slots), row), slots)]
+            )
             own, *regions = self._layout.regions(agents.emitter[row], points).tolist()
             costs[(np.array(regions) != own) & (own != NO_REGION)] = np.inf
-        return (int(slots[costs.argmin()]), metres[costs.argmin()]) if costs.min() < np.inf else (NONE, np.inf)
+        return (
+            (int(slots[costs.argmin()]), metres[costs.argmin()]) if costs.min() < np.inf else (NONE, np.inf)
+        )
 
     def _nearest_ring_points(self, rows: Ints, slots: Ints) -> Floats:
         centers = self._circles.center[slots]
@@ -97,10 +103,14 @@ class Chats(PlaceKind):
             finish(world, new[agents.slot[new] == NONE])
         if not len(rows := rows[agents.slot[rows] != NONE]):
             return
-        left = walk_to(world, rows, self._nearest_ring_points(rows, agents.slot[rows]), agents.visit_speed[rows])
+        left = walk_to(
+            world, rows, self._nearest_ring_points(rows, agents.slot[rows]), agents.visit_speed[rows]
+        )
         crowds = self._counts(visitors[agents.visit[visitors] == Visit.WAITING])[agents.slot[rows]]
         has_arrived = (left < _ARRIVAL + _ROOM_FOR_ONE * np.sqrt(crowds)) & ~agents.path_is_blocked[rows]
-        agents.ticket[rows] = world.time + left / agents.visit_speed[rows].clip(0.1) * np.where(has_arrived, DT / 100, 1)
+        agents.ticket[rows] = world.time + left / agents.visit_speed[rows].clip(0.1) * np.where(
+            has_arrived, DT / 100, 1
+        )
         set_visit(world, rows[has_arrived], Visit.WAITING)
 
     def _let_in(self, rows: Ints, visitors: Ints) -> None:
@@ -109,7 +119,10 @@ class Chats(PlaceKind):
         if not len(rows):
             return
         members = visitors[agents.visit[visitors] >= Visit.APPROACHING]
-        counts, room = self._counts(members), self._capacity - np.bincount(agents.place[members], minlength=len(self._capacity))
+        counts, room = (
+            self._counts(members),
+            self._capacity - np.bincount(agents.place[members], minlength=len(self._capacity)),
+        )
         may_enter = rows[room[agents.place[rows]] > 0]
         for row in may_enter[np.lexsort((agents.key[may_enter], agents.ticket[may_enter]))].tolist():
             if room[agents.place[row]] > 0:
@@ -120,7 +133,9 @@ class Chats(PlaceKind):
         rows = rows[agents.visit[rows] == Visit.WAITING]
         if len(new := rows[agents.visit_since[rows] == world.time]):
             metres = _NOTICED, _ARRIVAL + _ROOM_FOR_ONE * np.sqrt(self._counts(rows)[agents.slot[new]].max())
-            agents.visit_point[new] = standing_points(world, new, self._nearest_ring_points(new, agents.slot[new]), metres)
+            agents.visit_point[new] = standing_points(
+                world, new, self._nearest_ring_points(new, agents.slot[new]), metres
+            )
         walking = rows[xy_lengths(agents.visit_point[rows] - agents.position[rows]) > _ROOM_FOR_ONE]
         walk_to(world, walking, agents.visit_point[walking], 0.8 * agents.visit_speed[walking], overrun=-0.3)
 
@@ -134,7 +149,10 @@ class Chats(PlaceKind):
         world, agents = self.world, self.world.agents
         if not len(rows):
             return
-        centers, points = self._circles.center[agents.slot[rows]], self._nearest_ring_points(rows, agents.slot[rows])
+        centers, points = (
+            self._circles.center[agents.slot[rows]],
+            self._nearest_ring_points(rows, agents.slot[rows]),
+        )
         offsets = as_complex(agents.position[rows] - centers)
         is_new = np.isnan(agents.station[rows]) & (np.abs(offsets) < _NOTICED)
         agents.station[rows[is_new]], agents.least_left[rows[is_new]] = np.angle(offsets[is_new]), np.inf
@@ -148,8 +166,12 @@ class Chats(PlaceKind):
     def _ring_points(self, rows: Ints) -> Floats:
         """Gives all the members of some circles even bearings, and returns where each then stands."""
         agents, slots = self.world.agents, self.world.agents.slot[rows]
-        agents.station[rows] = spaced_evenly(slots, agents.station[rows], agents.visit[rows] >= Visit.ENTERING)
-        askew, back = (_UNEVEN * (2 * random_numbers.uniform(agents.key[rows], site) - 1) for site in ("askew", "back"))
+        agents.station[rows] = spaced_evenly(
+            slots, agents.station[rows], agents.visit[rows] >= Visit.ENTERING
+        )
+        askew, back = (
+            _UNEVEN * (2 * random_numbers.uniform(agents.key[rows], site) - 1) for site in ("askew", "back")
+        )
         counts, centers = self._counts(rows)[slots], self._circles.center[slots]
         radii = np.maximum(RING_RADII[counts], self._circles.least_radius[slots]) * (1 + back / 2)
         offsets = radii[:, None] * forward_of(agents.station[rows] + askew)
@@ -164,7 +186,9 @@ class Chats(PlaceKind):
         offsets = as_complex(points - position)
         agents.is_stepping[rows[is_entering]] = True
         stands = ~agents.is_stepping[rows]
-        if len(noticing := rows[stands & (np.abs(offsets) > _WORTH_A_STEP) & (agents.cue_at[rows] == np.inf)]):
+        if len(
+            noticing := rows[stands & (np.abs(offsets) > _WORTH_A_STEP) & (agents.cue_at[rows] == np.inf)]
+        ):
             agents.cue_at[noticing] = world.time + draws(world, noticing, "reaction", *_REACTION)
             agents.speaks_until[noticing] = np.minimum(agents.speaks_until[noticing], world.time)
             imposed.stop(agents, noticing, Rank.PLACE)
@@ -198,11 +222,15 @@ class Chats(PlaceKind):
         due = due_to_leave(world, rows[~is_alone], visitors[visit == Visit.WAITING], visitors)
         due = due[np.lexsort((-agents.stay_until[due], agents.must_leave[due], agents.slot[due]))]
         is_last = np.diff(agents.slot[due], prepend=NONE) != 0
-        needs_company = (counts - self._counts(due) == 1) & (self._counts(visitors[visit == Visit.WAITING]) == 0)
+        needs_company = (counts - self._counts(due) == 1) & (
+            self._counts(visitors[visit == Visit.WAITING]) == 0
+        )
         due = due[~(is_last & needs_company[agents.slot[due]]) | agents.must_leave[due]]
         alone = rows[is_alone]
         waited = world.time - agents.visit_since[alone]
-        gives_up = (waited > np.where(coming[agents.slot[alone]] > 0, _MOST_PATIENCE, _PATIENCE)) | agents.must_leave[alone]
+        gives_up = (
+            waited > np.where(coming[agents.slot[alone]] > 0, _MOST_PATIENCE, _PATIENCE)
+        ) | agents.must_leave[alone]
         entering = visitors[(visit == Visit.ENTERING) & agents.must_leave[visitors]]
         if len(due := np.concatenate([due, alone[gives_up], entering])):
             start_leaving(world, due, agents.position[due] + _EXIT * forward_of(agents.station[due]))
@@ -217,7 +245,12 @@ class Chats(PlaceKind):
             # An empty circle, and its own, are as bad as a full one.
             is_out = (counts == 0) | (np.arange(len(counts)) == own)
             slot, metres = self._choose(row, np.where(is_out, self._circles.size, counts), visitors)
-            if counts[own] == 1 and metres < _NEXT_CIRCLE and not is_out[slot] and counts[slot] < self._circles.size[slot]:
+            if (
+                counts[own] == 1
+                and metres < _NEXT_CIRCLE
+                and not is_out[slot]
+                and counts[slot] < self._circles.size[slot]
+            ):
                 counts[own], counts[slot] = 0, counts[slot] + 1
                 self.world.playback.imposed.stop(agents, np.array([row]), Rank.PLACE, at_once=True)
                 self._send_to(row, slot)
@@ -228,7 +261,11 @@ class Chats(PlaceKind):
         for place in np.unique(places).tolist():
             some, slots = rows[places == place], self._layout.slots_of(place)
             slots = slots[(taken[slots] == 0) & (self._circles.size[slots] > 0)]
-            slots = slots[np.argsort(random_numbers.uniform(random_numbers.joined_keys(agents.key[some[:1]], slots), "circle"))]
+            slots = slots[
+                np.argsort(
+                    random_numbers.uniform(random_numbers.joined_keys(agents.key[some[:1]], slots), "circle")
+                )
+            ]
             sizes = _shared_out(len(some), self._circles.size[slots])
             agents.slot[some[: sizes.sum()]] = np.repeat(slots, sizes)
         is_placed = agents.slot[rows] != NONE
@@ -236,7 +273,9 @@ class Chats(PlaceKind):
             agents.station[rows] = 2 * np.pi * random_numbers.uniform(agents.key[rows], "bearing")
             self._begin_stays(rows)
             agents.position[rows] = self._ring_points(rows)
-            agents.heading[rows] = np.angle(as_complex(self._circles.center[agents.slot[rows]] - agents.position[rows]))
+            agents.heading[rows] = np.angle(
+                as_complex(self._circles.center[agents.slot[rows]] - agents.position[rows])
+            )
             agents.is_stepping[rows], agents.cue_at[rows] = False, np.inf
             stayed = 0.9 * random_numbers.uniform(agents.key[rows], "stayed")
             agents.stay_until[rows] -= stayed * (agents.stay_until[rows] - world.time)

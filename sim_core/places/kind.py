@@ -69,6 +69,28 @@ def draw_stays(world: World, rows: Ints) -> Floats:
     return np.where(np.isnan(agents.own_stay[rows]), stays, agents.own_stay[rows])
 
 
+def due_to_leave(world: World, rows: Ints, waiting: Ints, visitors: Ints) -> Ints:
+    """Returns those whose stay is over. With no stay and no next, one stays until others wait."""
+    agents, layout = world.agents, world.places
+    rows = rows[agents.must_leave[rows] | (agents.stay_until[rows] <= world.time + 1e-9)]
+    if not len(rows):
+        return rows
+    places = agents.place[rows]
+    lingers = layout.is_open_ended[places] & ~layout.chooses[agents.emitter[rows]] & ~agents.must_leave[rows]
+    lingers &= np.isnan(agents.own_stay[rows]) & (agents.goal[rows] == layout.entity[places])
+    lingers &= ~agents.is_on_task[rows]
+    if lingers.any() and len(waiting):
+        going = np.append(visitors[agents.visit[visitors] == Visit.LEAVING], rows[~lingers])
+        wanted = np.subtract(
+            *(np.bincount(agents.place[each], minlength=len(layout.kind)) for each in (waiting, going))
+        )
+        order = np.flatnonzero(lingers)[np.lexsort((agents.stay_until[rows[lingers]], places[lingers]))]
+        lingers[order] = (
+            np.arange(len(order)) - np.searchsorted(places[order], places[order]) >= wanted[places[order]]
+        )
+    return rows[~lingers]
+
+
 def hold_at(world: World, rows: Ints, points: Floats, headings: Floats) -> None:
     """Has agents end this tick exactly at points (n x 2 or n x 3). Others take them for people who stand."""
     world.agents.desired_velocity[rows] = 0
@@ -82,7 +104,7 @@ def cancel(world: World, rows: Ints) -> None:
     agents.must_leave[rows] = agents.is_interrupted[rows] = False
     agents.own_stay[rows] = np.nan
     set_visit(world, rows, Visit.NO)
-    world.playback.imposed.stop(agents, rows, Rank.PLACE)
+    world.playback.imposed.stop(agents, rows, Rank.PLACE, at_once=True)
 
 
 def finish(world: World, rows: Ints) -> None:

@@ -29,7 +29,9 @@ def let_through(world: World, lines: QueueLines, line: Line) -> None:
     looks[:, :2] += unit(desired) * _NOTICE / 3
     members = search.nearest(np.full(len(walkers), NONE), looks, np.full(len(walkers), _NOTICE * 2 / 3))
     is_near = (members != NONE) & (agents.visit[walkers] < Visit.ENTERING)
-    is_near &= (agents.visit[walkers] != Visit.WAITING) | (agents.place[walkers] != agents.place[line.rows[members]])
+    is_near &= (agents.visit[walkers] != Visit.WAITING) | (
+        agents.place[walkers] != agents.place[line.rows[members]]
+    )
     walkers, members = walkers[is_near], members[is_near]
     if not len(walkers):
         return
@@ -51,7 +53,9 @@ def let_through(world: World, lines: QueueLines, line: Line) -> None:
     agents.desired_velocity[walkers[crosses]] = from_complex(ways[crosses])
     pair = np.append(members[crosses], others[crosses])
     still = pair[~agents.is_stepping[line.rows[pair]]]
-    agents.desired_velocity[line.rows[still]] = _YIELDING * from_complex(np.exp(1j * agents.heading[line.rows[still]]))
+    agents.desired_velocity[line.rows[still]] = _YIELDING * from_complex(
+        np.exp(1j * agents.heading[line.rows[still]])
+    )
 
 
 def agents_reach(world: World, rows: Ints) -> Floats:
@@ -61,7 +65,9 @@ def agents_reach(world: World, rows: Ints) -> Floats:
 def _walkers_near(world: World, points: Floats) -> Ints:
     """Returns the rows of those who want to walk, and may be within `_NOTICE` of one of the points."""
     agents, is_marked = world.agents, np.zeros((_CELLS, _CELLS), bool)
-    low, high = (np.floor((points[:, :2] + shift) / _CELL).astype(np.int64).T % _CELLS for shift in (-_NOTICE, _NOTICE))
+    low, high = (
+        np.floor((points[:, :2] + shift) / _CELL).astype(np.int64).T % _CELLS for shift in (-_NOTICE, _NOTICE)
+    )
     is_marked[low[0], low[1]] = is_marked[low[0], high[1]] = True
     is_marked[high[0], low[1]] = is_marked[high[0], high[1]] = True
     x, y = (np.floor(agents.position[:, axis] / _CELL).astype(np.int64) & (_CELLS - 1) for axis in range(2))

@@ -67,7 +67,9 @@ def _walk_beside(world: World, lines: QueueLines, line: Line, rows: Ints, queues
         # Of those who are near, the hindmost leads on.
         is_hindmost = np.diff(entries[is_own], append=NONE) != 0
         some, stations = entries[is_own][is_hindmost], agents.station[line.rows[members[is_own][is_hindmost]]]
-        is_open = (lines.entrances(queues[some], stations) == stations) & (ends[queues[some]] - stations > _ONWARD)
+        is_open = (lines.entrances(queues[some], stations) == stations) & (
+            ends[queues[some]] - stations > _ONWARD
+        )
         some, stations = some[is_open], stations[is_open]
         points, directions = lines.at(queues[some], stations)
         offsets = as_complex(position[some] - points) / directions
@@ -78,6 +80,8 @@ def _walk_beside(world: World, lines: QueueLines, line: Line, rows: Ints, queues
         ways, outward = np.exp(1j * np.angle(ways)), sides * directions
         turns_in = (desired / outward).real < (ways / outward).real * np.abs(desired)
         probes = position[some, None] + np.array([0.4, 0.7, 1])[:, None] * (aims - position[some])[:, None]
-        has_room = wall_gaps(world.nav_layers[0].walls, probes).min(axis=1) > agents.properties["radius"][rows[some]]
+        has_room = (
+            wall_gaps(world.nav_layers[0].walls, probes).min(axis=1) > agents.properties["radius"][rows[some]]
+        )
         turned = turns_in & has_room
         agents.desired_velocity[rows[some[turned]]] = from_complex(ways * np.abs(desired))[turned]

@@ -122,7 +122,7 @@ class QueueLines:
         self._gather()
 
     def at(self, queues: Ints, stations: Floats) -> tuple[Floats, Array]:
-        """Returns the point at each station, and the direction (x + yi) in which the line runs to its tail."""
+        """Returns the point at each station, and the direction (x + yi) from there to the tail."""
         steps = self.within(queues, stations) / STEP
         index, share = self._first[queues] + steps.astype(np.int64), (steps % 1)[:, None]
         points = self._points.take(index, axis=0)
@@ -136,7 +136,7 @@ class QueueLines:
         return np.minimum(np.maximum(stations, 0), self._lengths[queues])
 
     def entrances(self, queues: Ints, stations: Floats) -> Floats:
-        """Returns where people step into a line to get to these stations: there, or at the mouth of a lane."""
+        """Returns where people enter a line to get to these stations: there, or at a lane's mouth."""
         index = np.minimum((stations / STEP).astype(np.int64), self._drawn[queues] - 1)
         return np.maximum(stations, self._entrances[self._first_drawn[queues] + index])
 
@@ -154,7 +154,9 @@ def _entrances(queue: FittedQueue) -> Floats:
     for start, stop in equal_runs(in_lane):
         if in_lane[start]:
             # The stretch before a lane is as shut in as the lane, if it leads only to the counters.
-            entrances[start * (start * STEP > 2 * _MOUTH) : stop + round(_MOUTH / STEP)] = stop * STEP + _MOUTH
+            entrances[start * (start * STEP > 2 * _MOUTH) : stop + round(_MOUTH / STEP)] = (
+                stop * STEP + _MOUTH
+            )
     return entrances
 
 

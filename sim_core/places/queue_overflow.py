@@ -49,7 +49,9 @@ class Overflow:
         is_cramped = (is_cramped | (gaps < _FROM_WALLS[1])).reshape(shape)
         merit = (is_clear * (1 - _CRAMPED_COST * is_cramped)).sum(axis=2) - _TURN_COST * np.abs(_TURNS)
         best = np.where(is_clear[:, :, 0], merit, -np.inf).argmax(axis=1)
-        strides = self._walked(tips, ways[np.arange(len(tips)), best, None] * STEP * np.arange(1, _POINTS + 1))
+        strides = self._walked(
+            tips, ways[np.arange(len(tips)), best, None] * STEP * np.arange(1, _POINTS + 1)
+        )
         for row, queue in enumerate(growing.tolist()):
             is_too_long = len(self.lines[queue]) - self._drawn[queue] >= _MOST_STRIDES * _POINTS
             self.can_grow[queue] = is_clear[row, best[row], 0] and not is_too_long
@@ -57,7 +59,7 @@ class Overflow:
                 self.lines[queue] = np.concatenate([self.lines[queue], strides[row]])
 
     def _walked(self, starts: Floats, offsets: Floats) -> Floats:
-        """Returns the points on the ground (n x m x 3) at these offsets (n x m, as x + yi) from each start."""
+        """Returns the points on the ground (n x m x 3) at offsets (n x m, as x + yi) from each start."""
         points, steps = np.repeat(starts, offsets.shape[1], axis=0), from_complex(offsets.ravel())
         if self._terrain:
             points[:, 2] = self._terrain.heights_after(points, steps)
@@ -66,7 +68,7 @@ class Overflow:
 
     def _are_near_others(self, growing: Ints, probes: Floats) -> tuple[Bools, Bools]:
         """Returns which probes are too near a line or a place, and which are nearer than is comfortable."""
-        # The columns after x, y and z are the queue, the count of its points from there on, and if it is drawn.
+        # After x, y and z come the queue, the count of its points from there on, and whether it is drawn.
         parts = [np.column_stack([self._others, np.tile([NONE, 0, True], (len(self._others), 1))])]
         for queue, line in enumerate(self.lines):
             index = np.arange(0, len(line), _POINTS)
@@ -81,6 +83,6 @@ class Overflow:
             counts = ~is_own | (taken[other, 4] > _OWN_END)
             is_cramped[probe[counts]] = True
             # Another's overflow may never be needed, so it stops no line.
-            is_close = np.abs(as_complex(taken[other] )- as_complex(points[probe])) < _FROM_OTHERS[0]
+            is_close = np.abs(as_complex(taken[other]) - as_complex(points[probe])) < _FROM_OTHERS[0]
             is_shut[probe[counts & is_close & (is_own | (taken[other, 5] > 0))]] = True
         return is_shut.reshape(probes.shape[:2]), is_cramped.reshape(probes.shape[:2])

@@ -1,4 +1,4 @@
-"""Those in a line: where each stands, how it steps up a moment after the one ahead, and how it passes the time."""
+"""Moves those in a line up, each a moment after the one ahead, and has them pass the time in between."""
 
 from typing import NamedTuple
 
@@ -41,7 +41,10 @@ def gaps_ahead(world: World, rows: Ints, spacing: Floats) -> Floats:
     agents = world.agents
     liked = spacing * (1 + _UNEVEN * (2 * random_numbers.uniform(agents.key[rows], "gap") - 1))
     radius = agents.bounding_radius[rows]
-    return np.maximum(liked, radius + np.where(np.diff(agents.place[rows], prepend=-1), radius, np.roll(radius, 1)) + _LEAST_GAP)
+    return np.maximum(
+        liked,
+        radius + np.where(np.diff(agents.place[rows], prepend=-1), radius, np.roll(radius, 1)) + _LEAST_GAP,
+    )
 
 
 def enter_line(world: World, rows: Ints, stations: Floats) -> None:
@@ -84,12 +87,16 @@ def step_up(world: World, lines: QueueLines, line: Line) -> None:
     is_still = ~agents.is_stepping[rows]
     still, wanted = rows[is_still], _headings(world, rows[is_still], directions[is_still])
     headings = agents.heading[still]
-    turned = np.where(np.abs(wrap_angles(wanted - headings)) > 0.01, turned_towards(headings, wanted, 0.7), headings)
+    turned = np.where(
+        np.abs(wrap_angles(wanted - headings)) > 0.01, turned_towards(headings, wanted, 0.7), headings
+    )
     hold_at(world, still, position[is_still], turned)
     if len(walking := np.flatnonzero(~is_still)):
         left = (ahead + astray + line.is_called)[walking]
         speeds = np.minimum(_STEP_SPEED + _HURRY * left, np.sqrt(2 * _BRAKING * left) + _SLOWEST)
-        speeds = np.minimum(np.maximum(speeds, (leading[walking] + left)), agents.visit_speed[rows[walking]].clip(_STEP_SPEED))
+        speeds = np.minimum(
+            np.maximum(speeds, (leading[walking] + left)), agents.visit_speed[rows[walking]].clip(_STEP_SPEED)
+        )
         look_ahead = np.minimum(_LOOK_AHEAD * is_near, ahead + _LOOK_AHEAD * leading)[walking]
         ways = as_complex(lines.at(line.queues[walking], moved[walking] - look_ahead)[0] - position[walking])
         agents.desired_velocity[rows[walking]] = from_complex(speeds * np.exp(1j * np.angle(ways)))
@@ -115,7 +122,9 @@ def _headings(world: World, rows: Ints, directions: Array) -> Floats:
 def play_waiting_clips(world: World, rows: Ints, *, midway: bool = False) -> None:
     """Gives those who have stood for a while something to do, and something else from time to time."""
     agents = world.agents
-    rows = rows[~agents.is_stepping[rows] & (agents.cue_at[rows] == np.inf) & (agents.stay_until[rows] <= world.time)]
+    rows = rows[
+        ~agents.is_stepping[rows] & (agents.cue_at[rows] == np.inf) & (agents.stay_until[rows] <= world.time)
+    ]
     if len(rows):
         agents.stay_until[rows] = world.time + draws(world, rows, "clip length", *_CLIP_LENGTH)
         # Each has a habit, and mostly keeps to it.
@@ -123,4 +132,6 @@ def play_waiting_clips(world: World, rows: Ints, *, midway: bool = False) -> Non
         chosen = (habits % 1 * len(QUEUE_CLIPS)).astype(np.int64)
         for number, clip in enumerate(QUEUE_CLIPS):
             once = clip == CHECK_WATCH
-            world.playback.imposed.play(agents, rows[chosen == number], clip, Rank.PLACE, once=once, midway=midway)
+            world.playback.imposed.play(
+                agents, rows[chosen == number], clip, Rank.PLACE, once=once, midway=midway
+            )

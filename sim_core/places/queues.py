@@ -1,7 +1,7 @@
 """Visits to queues: join the end of the line, step up, be served at a counter, and step away.
 
-Those in a line are WAITING, in the order of their tickets. A visitor's `slot` is its counter, counted over all
-queues.
+Those in a line are WAITING, in the order of their tickets. A visitor's `slot` is its counter, numbered over
+all queues.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ..agents.visit_columns import Visit
 from ..animation.playback.imposed import Rank
 from ..base import random_numbers
-from ..base.arrays import Bools, Floats, Ints, repeat_indices
+from ..base.arrays import Bools, Ints, repeat_indices
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import as_complex, xy_lengths
@@ -55,7 +55,9 @@ class Queues(PlaceKind):
         self._points = np.concatenate([queue.counters for queue in queues])
         self._headings = np.concatenate([queue.headings for queue in queues])
         entities, positions = world.entity_index.entities, world.entity_index.static_entities
-        onward = [np.array(positions[entities[each.next[0]]].position) if each.next else None for each in described]
+        onward = [
+            np.array(positions[entities[each.next[0]]].position) if each.next else None for each in described
+        ]
         self._exits = np.concatenate(list(map(exit_points, queues, onward)))
         for counter, queue in enumerate(self._queue.tolist()):
             if (face := described[queue].face) is not None:
@@ -94,7 +96,9 @@ class Queues(PlaceKind):
 
     def _free_counters(self, rows: Ints) -> Bools:
         agents, is_free = self.world.agents, np.ones(len(self._queue), bool)
-        is_free[agents.slot[rows[(agents.slot[rows] != NONE) & (agents.visit[rows] != Visit.LEAVING)]]] = False
+        is_free[agents.slot[rows[(agents.slot[rows] != NONE) & (agents.visit[rows] != Visit.LEAVING)]]] = (
+            False
+        )
         # One who has yet to end its clip still stands there.
         leaving = rows[agents.visit[rows] == Visit.LEAVING]
         is_free[agents.slot[leaving[agents.visit_since[leaving] == self.world.time]]] = False
@@ -107,7 +111,9 @@ class Queues(PlaceKind):
         queues = self._queue_of[agents.place[rows]]
         is_first = np.diff(queues, prepend=NONE) != 0
         gaps = gaps_ahead(self.world, rows, self._spacing[queues])
-        goals = np.where(is_first, gaps * self._serves_at_head[queues], np.roll(agents.station[rows], 1) + gaps)
+        goals = np.where(
+            is_first, gaps * self._serves_at_head[queues], np.roll(agents.station[rows], 1) + gaps
+        )
         return Line(rows, queues, is_first, is_first & has_free[queues], goals)
 
     def _call_up(self, line: Line, is_free: Bools) -> None:
@@ -139,7 +145,9 @@ class Queues(PlaceKind):
         if not len(rows):
             return
         set_visit(world, rows, Visit.STAYING)
-        stays = draw_stays(world, rows) * (1 - 0.9 * midway * random_numbers.uniform(agents.key[rows], "stayed"))
+        stays = draw_stays(world, rows) * (
+            1 - 0.9 * midway * random_numbers.uniform(agents.key[rows], "stayed")
+        )
         has_clip = self._has_own_clips[self._queue[agents.slot[rows]]]
         agents.stay_until[rows] = world.time + stays
         pays = ~has_clip & (stays >= _QUICKEST_PAYING)
@@ -152,7 +160,9 @@ class Queues(PlaceKind):
             entries, queue = np.flatnonzero(places == place), self._queue_of[place]
             visitors = np.flatnonzero(agents.place == place)
             waiting = visitors[agents.visit[visitors] == Visit.WAITING]
-            counters = np.flatnonzero(self._free_counters(visitors) & (self._queue == queue) & (not len(waiting)))
+            counters = np.flatnonzero(
+                self._free_counters(visitors) & (self._queue == queue) & (not len(waiting))
+            )
             served, entries = np.split(entries, [len(counters)])
             is_placed[served], served = True, rows[served]
             agents.slot[served] = counters = counters[: len(served)]
@@ -160,7 +170,10 @@ class Queues(PlaceKind):
             self._begin_stays(served, midway=True)
             gaps = gaps_ahead(world, rows[entries], np.full(len(entries), self._spacing[queue]))
             gaps[:1] *= len(waiting) > 0 or self._serves_at_head[queue]
-            stations, queues = agents.station[waiting].max(initial=0) + np.cumsum(gaps), np.full(len(gaps), queue)
+            stations, queues = (
+                agents.station[waiting].max(initial=0) + np.cumsum(gaps),
+                np.full(len(gaps), queue),
+            )
             fits = self._lines.within(queues, stations) == stations
             is_placed[entries[fits]], standing = True, rows[entries[fits]]
             take_stations(world, self._lines, standing, queues[fits], stations[fits])

@@ -14,7 +14,7 @@ from ..navigation.path_finder import NO_REGION
 from ..navigation.wall_probes import probe_walls
 from ..world.place_queries import visitor_counts
 from ..world.world import World
-from .kind import PlaceKind, draw_stays, finish, friend_keys, hold_at, set_visit
+from .kind import PlaceKind, draw_stays, due_to_leave, finish, friend_keys, hold_at, set_visit
 from .slot_claims import SlotClaims
 from .slot_clips import play_slot_clips
 from .standing_room import standing_points
@@ -56,7 +56,7 @@ class SeatsAndSpots(PlaceKind):
             return rows[agents.visit[rows] == phase]
 
         finish(self.world, rows[agents.must_leave[rows] & (agents.visit[rows] < Visit.ENTERING)])
-        due = self._due_to_leave(in_phase(Visit.STAYING), in_phase(Visit.WAITING), rows)
+        due = due_to_leave(self.world, in_phase(Visit.STAYING), in_phase(Visit.WAITING), rows)
         self._start_leaving(due, in_phase(Visit.ENTERING), rows)
         heading = self._head_there(in_phase(Visit.HEADING), in_phase(Visit.WAITING))
         if len(waiting := in_phase(Visit.WAITING)):
@@ -228,29 +228,6 @@ class SeatsAndSpots(PlaceKind):
         if len(rows):
             set_visit(self.world, rows, Visit.STAYING)
             self.world.agents.stay_until[rows] = self.world.time + draw_stays(self.world, rows)
-
-    def _due_to_leave(self, rows: Ints, waiting: Ints, visitors: Ints) -> Ints:
-        """Returns those whose stay is over. With no stay and no next, one stays until others wait."""
-        world, agents, layout = self.world, self.world.agents, self._layout
-        rows = rows[agents.must_leave[rows] | (agents.stay_until[rows] <= world.time + 1e-9)]
-        if not len(rows):
-            return rows
-        places = agents.place[rows]
-        lingers = (
-            layout.is_open_ended[places] & ~layout.chooses[agents.emitter[rows]] & ~agents.must_leave[rows]
-        )
-        lingers &= np.isnan(agents.own_stay[rows]) & (agents.goal[rows] == layout.entity[places])
-        lingers &= ~agents.is_on_task[rows]
-        if lingers.any() and len(waiting):
-            going = np.append(visitors[agents.visit[visitors] == Visit.LEAVING], rows[~lingers])
-            wanted = np.subtract(
-                *(np.bincount(agents.place[each], minlength=len(layout.kind)) for each in (waiting, going))
-            )
-            order = np.flatnonzero(lingers)[np.lexsort((agents.stay_until[rows[lingers]], places[lingers]))]
-            lingers[order] = (
-                np.arange(len(order)) - np.searchsorted(places[order], places[order]) >= wanted[places[order]]
-            )
-        return rows[~lingers]
 
     def _start_leaving(self, due: Ints, entering: Ints, visitors: Ints) -> None:
         agents = self.world.agents

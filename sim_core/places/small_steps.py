@@ -1,4 +1,4 @@
-"""The short walks of those who stand at counters and in chats: the last steps up, and the first steps away."""
+"""The short walks at counters and in chats: the last steps up, and the first steps away."""
 
 import numpy as np
 

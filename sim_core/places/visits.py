@@ -12,12 +12,19 @@ from ..base.vectors import dots, xy_lengths
 from ..motion.paths import walk_to
 from ..world.place_queries import ASKED, place_distances
 from ..world.world import World
+from .chats import Chats
 from .choosing import usable_places
 from .kind import PlaceKind, begin, cancel, finish
+from .queues import Queues
 from .seats_and_spots import SeatsAndSpots
 from .standing_room import standing_points
 
-KINDS: dict[str, Callable[[World, Ints], PlaceKind]] = {"seat": SeatsAndSpots, "spot": SeatsAndSpots}
+KINDS: dict[str, Callable[[World, Ints], PlaceKind]] = {
+    "seat": SeatsAndSpots,
+    "spot": SeatsAndSpots,
+    "chat": Chats,
+    "queue": Queues,
+}
 
 # Metres from its goal within which one starts a visit without asking to, and within which it goes on with it.
 _DRAWN_IN, _KEPT = 2.0, 12.0

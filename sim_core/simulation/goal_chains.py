@@ -7,7 +7,7 @@ from ..world.world import World
 
 
 def goals_of(world: World, source: AgentSource) -> list[int]:
-    """Returns the entity numbers of an emitter's goals, of those of its directions, and of all that follow."""
+    """Returns the entity numbers of an emitter's goals, its directions' goals, and all that follow them."""
     found: dict[int, None] = {}
     for direction in world.scene.directions:
         selection = direction.selection

@@ -1,4 +1,4 @@
-"""Faults of places: those that nobody uses, slots that cannot be reached or overlap, and queues through walls."""
+"""Faults of places: nobody uses one, slots are out of reach or overlap, or a queue runs through a wall."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -25,7 +25,13 @@ def place_findings(world: World) -> list[Finding]:
     if not world.scene.places:
         return []
     checks = _PlaceChecks(world)
-    return [*checks.of_users(), *checks.of_slots(), *checks.of_queues(), *checks.of_next(), *checks.of_overlaps()]
+    return [
+        *checks.of_users(),
+        *checks.of_slots(),
+        *checks.of_queues(),
+        *checks.of_next(),
+        *checks.of_overlaps(),
+    ]
 
 
 class _PlaceChecks:
@@ -58,10 +64,13 @@ class _PlaceChecks:
         return terrain is not None and bool(np.isnan(terrain.snap_to_floor(point[None])[0][0, 2]))
 
     def of_users(self) -> Iterator[Finding]:
-        """Yields the places that nobody may use, that nobody goes to, or that turn away those who are sent."""
+        """Yields the places that nobody may use or goes to, or that turn away those who are sent."""
         scene, layout = self._world.scene, self._layout
         groups = {"agents", *(name for emitter in scene.emitters for name in (emitter.name, *emitter.groups))}
-        may_be_named, places_start_full = _named_in_code(self._world), [each.start_in_place for each in scene.emitters]
+        may_be_named, places_start_full = (
+            _named_in_code(self._world),
+            [each.start_in_place for each in scene.emitters],
+        )
         for number, place in enumerate(self._places):
             may_use, is_sent = layout.may_use[number], self._is_sent[number]
             if unknown := [name for name in place.used_by if name not in groups]:
@@ -71,14 +80,18 @@ class _PlaceChecks:
             elif (is_sent & ~may_use).any():
                 name = scene.emitters[int((is_sent & ~may_use).argmax())].name
                 fault = f'is a goal of emitter "{name}", whose agents may not use it.'
-                yield self._finding(number, f"{fault} Add the emitter to its Used By, or give that another goal.")
+                yield self._finding(
+                    number, f"{fault} Add the emitter to its Used By, or give that another goal."
+                )
             elif not (may_use & (is_sent | (layout.chooses & (place.appeal > 0)) | places_start_full)).any():
-                remedy = "Raise its Appeal above 0" if (may_use & layout.chooses).any() else "Let citizens use it"
+                remedy = (
+                    "Raise its Appeal above 0" if (may_use & layout.chooses).any() else "Let citizens use it"
+                )
                 if not may_be_named[number]:
                     yield self._finding(number, f"is used by nobody. {remedy}, or make it an emitter's goal.")
 
     def of_slots(self) -> Iterator[Finding]:
-        """Yields the seats, spots and circles that none of their users can get to, or that one who is sent cannot."""
+        """Yields the seats, spots and circles that are out of reach of all users, or of one who is sent."""
         layout, circles = self._layout, fit_circles(self._world)
         is_chat = layout.kind[layout.place] == "chat"
         rings = circles.center[is_chat] + circles.least_radius[is_chat, None] * [1, 0, 0]
@@ -100,7 +113,9 @@ class _PlaceChecks:
         noun, where = _NOUNS[place.kind], format_position(points[0])
         some = f"a {noun} at {where}" if len(points) == 1 else f"{len(points):,} {noun}s, as at {where},"
         if self._is_off_ground(points[0]):
-            return self._finding(number, f"has {some} with no ground below. Move it on to the ground.", points[0])
+            return self._finding(
+                number, f"has {some} with no ground below. Move it on to the ground.", points[0]
+            )
         remedy = {
             "seat": "Clear a way to its front or its side, or turn it round.",
             "chat": "Give it a clear floor 1.6 m across, away from other circles, and a way there.",
@@ -115,7 +130,7 @@ class _PlaceChecks:
             yield self._finding(number, f'cannot be reached from emitter "{source.emitter.name}". {remedy}')
 
     def of_queues(self) -> Iterator[Finding]:
-        """Yields the queues that run through a wall or off the ground, or whose head or counters are out of reach."""
+        """Yields the queues that run through a wall or off the ground, or are out of reach."""
         for number in np.flatnonzero(self._layout.kind == "queue").tolist():
             queue, head = fit_queue(self._world, number), np.array(self._places[number].entity.position)
             if not len(queue.line):
@@ -124,14 +139,20 @@ class _PlaceChecks:
                 yield self._finding(number, f"has its head at {format_position(head)}, {fault}. {remedy}")
                 continue
             if (spot := queue.blocked_at) is not None:
-                beyond = spot + 0.4 * (spot - queue.line[-1]) / max(np.linalg.norm(spot - queue.line[-1]), 1e-9)
+                beyond = spot + 0.4 * (spot - queue.line[-1]) / max(
+                    np.linalg.norm(spot - queue.line[-1]), 1e-9
+                )
                 fault = "off the ground" if self._is_off_ground(beyond) else "through a wall or an obstacle"
                 remedy = "Bend its curve round that, and keep it 0.2 m clear."
-                yield self._finding(number, f"has a queue that runs {fault} at {format_position(spot)}. {remedy}", spot)
+                yield self._finding(
+                    number, f"has a queue that runs {fault} at {format_position(spot)}. {remedy}", spot
+                )
             if len(queue.lost_counters):
                 yield self._lost_slots(number, queue.lost_counters)
             regions = (self._layout.regions(emitter, queue.line[:1]) for emitter in range(len(self._regions)))
-            yield from self._cut_off(number, np.concatenate(list(map(self._are_reached, range(len(self._regions)), regions))))
+            yield from self._cut_off(
+                number, np.concatenate(list(map(self._are_reached, range(len(self._regions)), regions)))
+            )
 
     def of_next(self) -> Iterator[Finding]:
         """Yields the places whose visitors choose them for themselves, and cannot go on to their `next`."""
@@ -143,7 +164,8 @@ class _PlaceChecks:
             for emitter in np.flatnonzero(users).tolist():
                 if self._leads_nowhere(number, emitter, goals):
                     names = " or ".join(f'"{name}"' for name in self._places[number].next)
-                    fault = f'leads to {names}, which emitter "{world.scene.emitters[emitter].name}" cannot reach or use.'
+                    name = world.scene.emitters[emitter].name
+                    fault = f'leads to {names}, which emitter "{name}" cannot reach or use.'
                     yield self._finding(number, f"{fault} Change its Next, or open a way.")
                     break
 
@@ -157,7 +179,9 @@ class _PlaceChecks:
         if not len(marks) or (np.isin(layout.mark_place, usable) & (regions == regions[marks[0]])).any():
             return False
         planner, starts = world.nav_layer_of(emitter).planner, layout.mark[marks].repeat(len(targets), axis=0)
-        if len(targets) and (not planner.needs_routes or any(world.scene.targets[each].track for each in targets)):
+        if len(targets) and (
+            not planner.needs_routes or any(world.scene.targets[each].track for each in targets)
+        ):
             return False
         radii = np.full(len(targets), world.agent_sources[emitter].full_radius)
         return not planner.route_vectors(targets, starts, radii, radii).is_routed.any()
@@ -168,11 +192,20 @@ class _PlaceChecks:
         slots = np.flatnonzero(layout.kind[layout.place] != "chat")
         search, reach = RadiusSearch(slots, layout.point[slots]), np.full(len(slots), _SHOULDERS)
         nearest = search.nearest(slots, layout.point[slots], reach)
-        slots, nearest = slots[(nearest != NONE) & (nearest < slots)], nearest[(nearest != NONE) & (nearest < slots)]
+        slots, nearest = (
+            slots[(nearest != NONE) & (nearest < slots)],
+            nearest[(nearest != NONE) & (nearest < slots)],
+        )
         for entry in np.unique(layout.place[slots], return_index=True)[1].tolist():
-            number, other, spot = layout.place[slots[entry]], layout.place[nearest[entry]], layout.point[slots[entry]]
+            number, other, spot = (
+                layout.place[slots[entry]],
+                layout.place[nearest[entry]],
+                layout.point[slots[entry]],
+            )
             whose = "another of its own" if other == number else f'one of place "{self._places[other].name}"'
-            fault = f"has a {_NOUNS[self._places[number].kind]} at {format_position(spot)} that overlaps {whose}."
+            fault = (
+                f"has a {_NOUNS[self._places[number].kind]} at {format_position(spot)} that overlaps {whose}."
+            )
             yield self._finding(number, f"{fault} Remove one, or move them {_SHOULDERS:g} m apart.", spot)
 
 
@@ -180,7 +213,15 @@ def _named_in_code(world: World) -> list[bool]:
     """Returns for each place whether any code, property or direction mentions it or one of its groups."""
     scene = world.scene
     properties = [emitter.properties for emitter in scene.emitters]
-    parts = [scene.brains, scene.events, scene.directions, scene.controls, scene.entities, scene.world, scene.keyed]
+    parts = [
+        scene.brains,
+        scene.events,
+        scene.directions,
+        scene.controls,
+        scene.entities,
+        scene.world,
+        scene.keyed,
+    ]
     texts = set(_texts_in([parts, properties]))
     code = "\n".join(texts)
 

@@ -7,16 +7,18 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.errors import Finding, format_position, position_tuple
-from ..brains.common.tasks import selected_emitters
 from ..emitters.agent_source import AgentSource
 from ..emitters.placement import NARROWEST_ROOM, enclosing_solids
 from ..navigation.nav_layers import NavLayer
 from ..world.world import World
+from .goal_chains import goals_of
+from .place_checks import place_findings
 
 
 def placement_findings(world: World) -> list[Finding]:
-    """Returns the faults of all emitters and their targets. The world must not have been stepped yet."""
-    return [finding for source in world.agent_sources for finding in _emitter_findings(world, source)]
+    """Returns the faults of all emitters, targets and places. The world must not have been stepped yet."""
+    of_emitters = [finding for source in world.agent_sources for finding in _emitter_findings(world, source)]
+    return of_emitters + place_findings(world)
 
 
 def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
@@ -39,7 +41,8 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
         positions = positions[world.places.seats_at(positions) == NONE]
     if not len(positions) or not layer.planner.needs_routes:
         return
-    radius, targets = source.full_radius, _targets_of(world, source)
+    radius = source.full_radius
+    targets = [goal for goal in goals_of(world, source) if goal < len(world.scene.targets)]
     cut_off = {target: _are_cut_off(world, layer, target, positions, radius) for target in targets}
     is_lost = np.logical_or.reduce([np.full(len(positions), not cut_off), *cut_off.values()])
     is_walled_in = np.zeros(len(positions), bool)
@@ -61,24 +64,6 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
         elif len(rows):
             fault = f'cut off from target "{target.name}"'
             yield emitter_finding(rows, fault, "Move or shrink it, or open a way.")
-
-
-def _targets_of(world: World, source: AgentSource) -> list[int]:
-    """Returns every target that an emitter's agents can be sent to."""
-    found: dict[int, None] = {}
-    for direction in world.scene.directions:
-        selection = direction.selection
-        # Of a part of its agents, it cannot be said beforehand where they will be.
-        is_for_all = not (selection.agents or selection.zone or selection.where)
-        if is_for_all and source.index in selected_emitters(world.scene, selection):
-            found |= dict.fromkeys(world.entity_index.entities[goal] for goal in direction.goals)
-    choices = [source.goal_choice]
-    for choice in choices:
-        for target in world.goal_choices.targets[choice].tolist() if choice != NONE else ():
-            if target not in found:
-                found[target] = None
-                choices.append(world.goal_choices.following(target))
-    return [target for target in found if target < len(world.scene.targets)]
 
 
 def _are_cut_off(world: World, layer: NavLayer, target: int, positions: Floats, radius: float) -> Bools:

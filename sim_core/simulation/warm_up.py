@@ -60,8 +60,11 @@ _LONG_BODIES = {
 }
 _PLACES = {
     "frames": 2,
-    "emitter": [{"brain": "pedestrian", "points": [[0, -3]], "goal": "seat"}],
-    "place": [{"name": "seat", "points": [[0, 0]], "heading": 90}],
+    "emitter": [{"brain": "pedestrian", "points": [[0, -3]], "goal": ["seat", "queue"]}],
+    "place": [
+        {"name": "seat", "points": [[0, 0]], "heading": 90},
+        {"name": "queue", "kind": "queue", "curve": [[2, 0], [4, 0]]},
+    ],
 }
 _DECIDERS = {
     "frames": 2,

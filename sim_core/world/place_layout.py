@@ -62,7 +62,7 @@ class PlaceLayout:
         # By slot. A heading is NaN where any will do.
         self.place = repeat_indices(counts)[0]
         terrain = self._common.wall_set.terrain
-        self.point = self._levelled(np.concatenate([floor_points(place, terrain) for place in places]))
+        self.point = self.levelled(np.concatenate([floor_points(place, terrain) for place in places]))
         self.seat_height = np.concatenate([place.slot_heights for place in places])
         self.heading = np.concatenate([slot_headings(scene, place) for place in places])
         near = near_slots(self.point)
@@ -70,7 +70,7 @@ class PlaceLayout:
         self.neighbours = np.where(apart <= _NEXT_SEAT * apart[:, :1], near, NONE)[:, :4]
         overlaps = apart < _SAME_SLOT
         self.overlapping = np.where(overlaps, near, NONE)[:, : overlaps.sum(axis=1).max(initial=0)]
-        finder = WayFinder(self._common.wall_set, self.point, self.heading, near, self._are_reached)
+        finder = WayFinder(self._common.wall_set, self.point, self.heading, near, self.are_reached)
         self.ways = finder.find(*(np.flatnonzero(self.kind[self.place] == kind) for kind in ("seat", "spot")))
         self.has_way: Bools = np.diff(self.ways.starts) > 0
         self.gate = self.point.copy()
@@ -160,7 +160,7 @@ class PlaceLayout:
         if terrain := self._common.wall_set.terrain:
             floors = terrain.snap_to_floor(line)[0]
             line = np.where(np.isnan(floors), line, floors)
-        return np.vstack([self._levelled(line), self.gate[slots]])
+        return np.vstack([self.levelled(line), self.gate[slots]])
 
     def _on_foot(self) -> Floats:
         """Returns where the agents that start on foot do so."""
@@ -169,7 +169,7 @@ class PlaceLayout:
         )
         return np.concatenate([np.zeros((0, 3)), *starts])
 
-    def _levelled(self, points: Floats) -> Floats:
+    def levelled(self, points: Floats) -> Floats:
         """With no ground, agents keep their height. Returns the points at that height, where it is near."""
         if self._common.wall_set.terrain or not len(levels := np.unique(self._on_foot()[:, 2])):
             return points
@@ -182,7 +182,7 @@ class PlaceLayout:
         regions = np.unique(self._common.planner.regions(self._on_foot(), _PERSON_RADIUS))
         return regions[regions != NO_REGION]
 
-    def _are_reached(self, points: Floats) -> Bools:
+    def are_reached(self, points: Floats) -> Bools:
         """Returns which points a person can walk to from where any agent starts."""
         regions = self._common.planner.regions(points, _PERSON_RADIUS)
         return np.isin(regions, self._crowd_regions) if len(self._crowd_regions) else regions != NO_REGION

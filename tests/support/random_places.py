@@ -4,6 +4,7 @@ The yards of several seeds lie far apart in one shot, since a tick costs about t
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,7 +26,9 @@ class Yard:
     def add_wall(self, points, closed=False, is_seat=False):
         self.tables["obstacle"].append({"polygon" if closed else "wall": xy(points)})
         ends = np.roll(points, -1)
-        self.walls += [(*pair, is_seat) for pair in zip(points if closed else points[:-1], ends, strict=False)]
+        self.walls += [
+            (*pair, is_seat) for pair in zip(points if closed else points[:-1], ends, strict=False)
+        ]
 
 
 def xy(points):
@@ -145,8 +148,12 @@ def faults_in(recording, yard):
         "goes through a wall": _crosses_walls(at, yard),
         "shares a slot": _shares_slots(at, yard.slots),
         "is inside another": _nearest_other(at[::3]).repeat(3, axis=0) < 0.2,
-        "talks to nobody": _for_a_second(is_talking & (_nearest_other(at[::6]).repeat(6, axis=0)[: len(at)] > 2)),
-        "never leaves": alive & (np.arange(len(at)) == len(at) - 1)[:, None] & ~np.char.endswith(names, "citizens"),
+        "talks to nobody": _for_a_second(
+            is_talking & (_nearest_other(at[::6]).repeat(6, axis=0)[: len(at)] > 2)
+        ),
+        "never leaves": alive
+        & (np.arange(len(at)) == len(at) - 1)[:, None]
+        & ~np.char.endswith(names, "citizens"),
     }
     for name, (curve, counters) in yard.queues.items():
         wrongs[f"is wronged in the queue {name}"] = _queue_faults(at, steps, names == name, curve, counters)
@@ -176,7 +183,7 @@ def _shares_slots(at, slots):
 
 
 def _crosses_walls(at, yard):
-    """Returns which steps cross a wall. Only one who sits down or gets up may enter a seat, from the front."""
+    """Returns which steps cross a wall. Only one who sits down or gets up may enter a seat."""
     crosses = np.zeros((len(at) - 1, at.shape[1]), bool)
     frames, agents = np.nonzero(np.abs(np.diff(at, axis=0)) > 0)
     before, after = at[frames, agents], at[frames + 1, agents]
@@ -184,7 +191,9 @@ def _crosses_walls(at, yard):
     for start, end, is_seat in yard.walls:
         one, other = (before - start) / (end - start), (after - start) / (end - start)
         rows = np.flatnonzero((one.imag * other.imag < 0) & ~(is_at_seat & is_seat))
-        along = (one + (other - one) * one.imag / np.where(one.imag == other.imag, 1, (one - other).imag)).real
+        along = (
+            one + (other - one) * one.imag / np.where(one.imag == other.imag, 1, (one - other).imag)
+        ).real
         rows = rows[(along[rows] >= 0) & (along[rows] <= 1)]
         crosses[frames[rows], agents[rows]] = True
     return crosses
@@ -198,8 +207,10 @@ def _queue_faults(at, steps, is_sent, curve, counters):
     served, slack = is_served.argmax(axis=0), 2 * FPS * (len(counters) > 1)
     is_later = (served[:, None] > served + slack) & is_sent[:, None] & is_sent
     came = np.where(stands.any(axis=0), np.minimum(stands.argmax(axis=0), served), served)
-    is_wronged = (is_later & (came[:, None] + 4 * FPS < came)).any(axis=1) | (is_sent & ~is_served.any(axis=0))
-    line = np.concatenate([np.linspace(*ends, 30) for ends in zip(curve, curve[1:], strict=False)])
+    is_wronged = (is_later & (came[:, None] + 4 * FPS < came)).any(axis=1) | (
+        is_sent & ~is_served.any(axis=0)
+    )
+    line = np.concatenate([np.linspace(*ends, 30) for ends in pairwise(curve)])
     for frame in range(0, len(at), FPS // 2):
         apart = np.nan_to_num(np.abs(at[frame, :, None] - line), nan=9)
         waits, station = stands[frame] & (apart.min(axis=1) < 0.3) & (frame < served), apart.argmin(axis=1)

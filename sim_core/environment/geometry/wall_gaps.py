@@ -12,7 +12,9 @@ _PUSHES = 4  # enough to leave a corner
 
 def wall_gaps(walls: Walls, points: Floats) -> Floats:
     """Returns the metres from each point (... x 3) to the nearest still wall, up to the walls' reach."""
-    return _nearest_still_walls(walls, as_kernel_array(points.reshape(-1, 3)))[:, 2].reshape(points.shape[:-1])
+    return _nearest_still_walls(walls, as_kernel_array(points.reshape(-1, 3)))[:, 2].reshape(
+        points.shape[:-1]
+    )
 
 
 def moved_off_walls(walls: Walls, points: Floats, clearance: float) -> Floats:
