@@ -126,7 +126,7 @@ def _checked_cast(character: object) -> dict[Object, float]:
 
 
 def _plan_with_roles(roles: dict[Object, str], surface: Surface, count: int, scene: Scene) -> FloorPlan:
-    """Gives objects their roles, and plans the floor. If the crowd cannot fit, it takes them back and raises."""
+    """Gives objects their roles, and plans the floor. If the crowd cannot fit, it undoes that and raises."""
     before = {obj: role_of(obj) for obj in roles}
     try:
         for obj, role in roles.items():
@@ -140,8 +140,10 @@ def _plan_with_roles(roles: dict[Object, str], surface: Surface, count: int, sce
         plan = FloorPlan(document, surface)
         if count > (most := int(plan.squares.area / _LEAST_AREA_EACH)):
             name = next(obj.name for obj, role in roles.items() if role == "GROUND")
-            fault = f'"{name}" has {plan.squares.area:,.0f} m² to walk on, which holds {most:,} people, not {count:,}.'
-            raise HanibalError(f"{fault} Lower the number, or choose a larger and more level floor.")
+            raise HanibalError(
+                f'"{name}" has {plan.squares.area:,.0f} m² to walk on, which holds {most:,} people, '
+                f"not {count:,}. Lower the number, or choose a larger and more level floor."
+            )
     except BaseException:
         for obj, role in before.items():
             settings_of(obj).role = role
@@ -216,13 +218,10 @@ def _fit_emitter(emitter: Object, squares: Squares, count: int, surface: Surface
     stored = settings_of(emitter).emitter
     stored.count = count
     current_context().view_layer.update()
-    if (ways := len(_ways_on(surface, scene))) and (stay := count / (ways * _FLOW)) > _STAY:
-        if not (
-            stored.brain
-            or stored.preset != "citizen"
-            or getattr(stored.properties.get("stay"), "is_set", False)
-        ):
-            set_value(stored.properties, "stay", float(math.ceil(stay)))
+    ways, row = len(_ways_on(surface, scene)), stored.properties.get("stay")
+    is_ours = stored.preset == "citizen" and not stored.brain and not (row and row.is_set)
+    if is_ours and ways and (stay := count / (ways * _FLOW)) > _STAY:
+        set_value(stored.properties, "stay", float(math.ceil(stay)))
 
 
 def _ways_on(surface: Surface, scene: Scene) -> list[Object]:
@@ -269,7 +268,7 @@ def _add_chats(plan: FloorPlan, count: int, ways: Floats, home: Collection, scen
 
 
 def _usual_cast(scene: Scene) -> dict[Object, float]:
-    """Returns the file's humanoids, or else its animated characters that play no part yet, or new built-in people."""
+    """Returns the file's humanoids, or else its idle animated characters, or else new built-in people."""
     own = objects_with_role(scene, "CHARACTER")
     emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
     busy = {character for emitter in emitters for character in characters_of(emitter)}

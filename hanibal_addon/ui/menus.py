@@ -18,6 +18,7 @@ class HANIBAL_MT_add(Menu):
 
     def draw(self, context: Context) -> None:
         self.layout.menu("HANIBAL_MT_setups", icon="PRESET")
+        self.layout.operator("hanibal.populate", icon="COMMUNITY")
         self.layout.menu("HANIBAL_MT_characters", icon="OUTLINER_OB_ARMATURE")
         self.layout.separator()
         add = self.layout.operator

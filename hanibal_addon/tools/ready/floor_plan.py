@@ -109,7 +109,7 @@ class FloorPlan:
         return hidden if len(hidden) > 1 else _far_apart(points, count)
 
     def _rim(self) -> tuple[Floats, Floats]:
-        """Returns walkable points just inside the edges of the ground, and the direction to the edge from each."""
+        """Returns walkable points just inside the ground's edges, each with the direction to its edge."""
         terrain = self._world.terrain
         assert terrain
         along = np.pad(terrain.edges[:, 2:4] - terrain.edges[:, :2], ((0, 0), (0, 1)))
@@ -136,7 +136,7 @@ class FloorPlan:
         return is_within
 
     def chat_centers(self, count: int, taken: Floats) -> Floats:
-        """Returns up to so many points with room for a circle of people, away from each other and from `taken`."""
+        """Returns up to so many points with room for a circle, away from each other and from `taken`."""
         centers, sides = self.squares
         keys = random_numbers.numbered_keys(0, np.arange(60 * count + 200))
         draws = np.column_stack([random_numbers.uniform(keys, "chat", axis) for axis in range(3)])

@@ -22,7 +22,7 @@ _BESIDE = 1.5  # A wall so far outside the floor still closes it.
 
 
 def geometry_of(objects: Collection[Object], scene: Scene) -> dict[Object, Geometry]:
-    """Returns the objects that have faces, each with those and its instances' in metres. Grass is left out."""
+    """Returns the geometry, in metres, of each object that has faces, with its instances but no grass."""
     depsgraph, metres = current_context().evaluated_depsgraph_get(), metres_per_unit(scene)
     evaluated = {obj: obj.evaluated_get(depsgraph) for obj in objects}
     instancers = {evaluated[obj] for obj in objects if shapes.may_instance(obj)}
@@ -37,7 +37,7 @@ def geometry_of(objects: Collection[Object], scene: Scene) -> dict[Object, Geome
 
 
 def things_on(floors: dict[Object, Geometry], scene: Scene) -> dict[Object, Geometry]:
-    """Returns the objects with no role that show, and reach into the room that people need above the floors."""
+    """Returns the objects with no role that show, and reach into the headroom above the floors."""
     headroom = walking_table(settings_of(scene).walking)["headroom"]
     margins = np.array([[-_BESIDE, -_BESIDE, _FLAT], [_BESIDE, _BESIDE, headroom]])
     boxes = [

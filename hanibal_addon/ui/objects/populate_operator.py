@@ -21,7 +21,7 @@ def _selected_characters(context: Context) -> list[Object]:
 
 
 def _selected_floors(context: Context) -> list[Object]:
-    """Returns the selected meshes that can be a floor. With only an emitter selected, that is all the ground."""
+    """Returns the selected meshes that can be a floor. With only an emitter selected, it is all ground."""
     characters = _selected_characters(context)
     meshes = [obj for obj in context.selected_objects if has_geometry(obj) and not is_baked(obj)]
     meshes = [obj for obj in meshes if character_root(obj) not in characters]
@@ -31,7 +31,7 @@ def _selected_floors(context: Context) -> list[Object]:
 
 
 class HANIBAL_OT_populate(Job):
-    """Fill the selected floor with people who stroll, sit, chat, come and go. Select rigs too, to have them play it"""
+    """Fill the selected floor with people who stroll, sit, chat, come and go. Any selected rigs play them"""
 
     bl_label = "Populate"
     bl_options = {"REGISTER", "UNDO"}

@@ -15,7 +15,7 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.clock import DT
 from ...base.columns import NONE, property_column
 from ...base.values import Type
-from ...base.vectors import forward_of, unit, xy_lengths
+from ...base.vectors import dots, forward_of, unit, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
 from ...spatial.radius_search import RadiusSearch
@@ -26,6 +26,7 @@ _USUAL_HEIGHT = 1.78  # metres, of one whose `sword_reach` counts as it is
 _LEAST_GAP = 0.3  # metres between the bodies of two who fight
 _LOOKS_PER_SECOND = 3.0  # for a better foe
 _IN_REACH = 0.17  # metres nearer or farther than the reach, at which a blow still lands
+_BRAKING_SECONDS = 0.3
 _FACING = 0.995  # the cosine of the angle by which two may face past each other
 _ELBOW_ROOM, _IN_THE_WAY = 1.4, 0.75  # in reaches; and the cosine of the angle from the way to the foe
 _ON_GUARD, _BLOWS_PER_SECOND = 0.35, 2.0  # seconds before a blow, and how often one comes after that
@@ -179,9 +180,12 @@ def _must_wait_turn(call: Call) -> Bools:
 def _close_in(call: Call, speed: Floats) -> None:
     """Runs or steps to a `sword_reach` from its `foe`, which is more for the tall, and faces that one."""
     directions, beyond = _to_foes(call)
-    pace = np.where(beyond > 0, np.minimum(np.maximum(1.5 * beyond, 0.3), speed.clip(0)), -0.35)
+    closing = dots(call.velocity[:, :2] - call.agents.velocity[_fighters(call).foe[call.rows]], directions)
+    # One who came too near would have to turn its back to step away, so it brakes early.
+    left = beyond - _BRAKING_SECONDS * closing.clip(0)
+    pace = np.where(beyond > 0, np.minimum(np.maximum(1.2 * left, 0.25), speed.clip(0)), -0.35)
     # A desired velocity that is too slow to walk at only turns the agent.
-    pace[np.abs(beyond) < _IN_REACH / 3] = MIN_DESIRED_SPEED / 2
+    pace[(left < _IN_REACH / 3) & (beyond > -_IN_REACH / 2)] = MIN_DESIRED_SPEED / 2
     call.wish(directions * pace[:, None], np.abs(beyond))
 
 
