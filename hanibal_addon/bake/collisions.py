@@ -12,6 +12,7 @@ from ..properties.cues import HanibalCollision, store_agent, stored_agent_name
 from .route_check import MAX_PINS, add_pin
 
 _PIN = "collision"
+PIN_LIFT = 1.9  # metres: a pin points at the agents' heads, and does not cover them
 
 
 def store_collisions(scene: Scene, collisions: Sequence[Collision]) -> None:
@@ -25,7 +26,8 @@ def store_collisions(scene: Scene, collisions: Sequence[Collision]) -> None:
         row.other, row.frame, row.spot = collision.other or "", collision.frame, collision.spot
         row.can_give_way, row.message = collision.can_give_way, collision.message
     for collision in collisions[:MAX_PINS]:
-        add_pin(scene, _PIN, f"Frame {collision.frame}: {collision.other or 'wall'}", collision.spot)
+        x, y, z = collision.spot
+        add_pin(scene, _PIN, f"Frame {collision.frame}: {collision.other or 'wall'}", (x, y, z + PIN_LIFT))
 
 
 def standing_collisions(scene: Scene) -> Iterator[tuple[int, HanibalCollision, int]]:

@@ -138,7 +138,7 @@ def test_a_collision_is_pinned_and_one_click_lets_the_other_give_way(scene):
     (collision,) = api.collisions()
     pin = scene.objects[f"Frame {collision.frame}: Idlers 0001"]
     update_problems(scene)
-    assert pin.location.length < 0.1 and [problem.text for problem in listed] == [collision.message]
+    assert pin.location.xy.length < 0.1 and [problem.text for problem in listed] == [collision.message]
     ops.show_collision(index=0)
     assert scene.frame_current == collision.frame
 

@@ -57,10 +57,10 @@ def work(seen):
     view = region("WINDOW").data
     view.view_location, view.view_distance = (3, 2, 0), 24
     view.view_rotation = Euler((0.8, 0, 0)).to_quaternion()
+    yield from set_panels(opened=("crowd_density",), hidden=("add", "object"))
     area().spaces.active.show_region_ui = True
     yield 0.5
     yield from show_tab()
-    yield from set_panels(opened=("crowd_density",), hidden=("add", "object"))
     with bpy.context.temp_override(window=window()):
         bpy.ops.ed.undo_push()
     yield from until_refreshed()
@@ -77,7 +77,7 @@ def work(seen):
     seen["undone"] = painted()
     yield from until_refreshed()
 
-    yield from click(pixel_of(0, -3, 2.5), "WINDOW")
+    yield from click(pixel_of(0, -3, 4.4), "WINDOW")
     seen["frames"] = [bpy.context.scene.frame_current, api.collisions()[0].frame]
     yield from screenshot("collision")
     yield from press_button("give_way", RIGHT)

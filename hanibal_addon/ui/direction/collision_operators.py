@@ -6,7 +6,7 @@ import bpy
 from mathutils import Matrix, Vector
 
 from ....sim_core import Recording
-from ...bake.collisions import standing_collisions
+from ...bake.collisions import PIN_LIFT, standing_collisions
 from ...bake.route_check import MAX_PINS, PIN_HEIGHT
 from ...blender.props import IntProperty
 from ...blender.stubs import Context
@@ -83,5 +83,5 @@ class HANIBAL_GGT_collisions(bpy.types.GizmoGroup):
         for index, button in enumerate(self.gizmos):
             button.hide = index >= len(rows)
             if not button.hide:
-                head = Vector(rows[index].spot[:]) + Vector((0, 0, PIN_HEIGHT))
+                head = Vector(rows[index].spot[:]) + Vector((0, 0, PIN_LIFT + PIN_HEIGHT))
                 button.matrix_basis = Matrix.Translation(head / metres)
