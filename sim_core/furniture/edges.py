@@ -107,7 +107,7 @@ class EdgeProbe:
         is_wide_enough &= (edges.width > 0.5) | (edges.depth < 0.85)  # and not the end of a plank
         edges = edges.take(is_wide_enough & ((edges.top - edges.floor <= HIGHEST_WIDE) | is_stool))
         floor, under_edge = edges.floor[:, None], along(edges.spot, edges.facing, 0.06 - _BEHIND[:6])
-        has_riser = (self._matter.below(under_edge, floor + 0.14) > floor + 0.07).any(axis=1)
+        has_riser = self._matter.below(under_edge, floor + 0.14).max(axis=1) > edges.floor + 0.07
         return edges._replace(has_riser=has_riser, is_round=edges.is_round & (edges.width < _ONE_SEAT))
 
     def _outwards(self, spots: Array, heights: Floats) -> tuple[Array, Bools]:

@@ -29,8 +29,9 @@ class Surfaces:
         grain = (faces.areas * ~is_level)[:, None] * np.exp(
             [4j, 0] * np.angle(on_plan(faces.normals))[:, None]
         )
-        none = np.zeros(0, np.int64)
-        matter, tops, top_faces, blocks = [none], [none], [none], [(none, np.zeros((0, 2)), np.zeros(0))]
+        none: Ints = np.zeros(0, np.int64)
+        matter, tops, top_faces = [none], [none], [none]
+        blocks: list[tuple[Ints, Array, Floats]] = [(none, np.zeros((0, 2)), np.zeros(0))]
         for points, rows in sampled(faces.corners[kept]):
             face = kept[rows]
             matter.append(thinned_keys(points)[0])

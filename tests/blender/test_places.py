@@ -12,11 +12,16 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.staleness import is_out_of_date
 from hanibal.hanibal_addon.blender.geometry import new_mesh
 from hanibal.hanibal_addon.exchange.read.scene import read_strictly
+from hanibal.hanibal_addon.ui.common.problems import listed
+from hanibal.hanibal_addon.ui.handlers import refresh_after_edits
+from hanibal.hanibal_addon.ui.overlays.place_marks import shown_places
 from hanibal.sim_core.base.cache import digest_of_data
 from hanibal.sim_core.base.stepwise import run_to_end
+from support.blender import add_mesh
+from support.directing import select
 from support.furniture import box, chair, faults, mesh_of, moved, park_bench, stool, table
 
-pytestmark = pytest.mark.usefixtures("scene")
+pytestmark = [pytest.mark.usefixtures("scene"), pytest.mark.filterwarnings("ignore:.*is used by nobody")]
 
 SCENE = """
 frames = 48
@@ -234,3 +239,64 @@ def test_a_place_serves_wherever_a_target_does_and_may_be_renamed():
         ("Queue",),
     )
     assert not [problem for problem in api.check_brains() if problem.is_error]
+
+
+def test_the_buttons_add_places_and_slots_that_the_viewport_shows():
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    for kind in ("SEAT", "QUEUE", "CHAT", "SPOT"):
+        bpy.context.scene.cursor.location.y += 2000
+        bpy.ops.hanibal.add_place(kind=kind)
+        for _ in range(3):
+            bpy.ops.hanibal.add_slot()
+    refresh_after_edits()
+    assert {name: marks.note for name, marks in shown_places.items()} == {
+        "Seat": "4 seats",
+        "Queue": "9 in line, 3 counters",
+        "Chat": "4 circles of up to 6",
+        "Spot": "4 spots",
+    }
+
+
+def test_seats_that_are_edited_by_hand_stay_as_they_were_found():
+    bench = add_object(park_bench(np.random.default_rng(1)).parts)
+    bench.location, bench.rotation_euler.z = (4, 5, 0), 1
+    bpy.context.view_layer.update()
+    select(bench)
+    bpy.ops.hanibal.add_seats()
+    (found,) = read().places
+    bpy.ops.hanibal.convert_seats()
+    bpy.data.objects.remove(bench.children[0])
+    shot = read()
+    for key in ("points", "headings", "seat_heights"):
+        assert getattr(shot.places[0], key) == pytest.approx(getattr(found, key)[1:], abs=1e-4)
+    assert len(shot.obstacles) == 1
+
+
+def test_duplicates_of_furniture_have_seats_too():
+    benches = [add_object([box((0, 1.2), (y, y + 0.4), (0, 0.45))]) for y in (0, 3, 6)]
+    api.add_seats(benches[0])
+    api.add_seats(benches[1:])
+    for bench in benches[:2]:
+        select(bench)
+        bpy.ops.object.duplicate()
+        bpy.context.object.location.x = 5
+    assert sorted(len(place.points) for place in read().places) == [2, 2, 6]
+
+
+def test_places_that_cannot_be_used_are_listed_and_pinned_before_the_bake():
+    api.add_obstacle(add_object([box((-9, 9), (4, 4.2), (0, 2))], "Wall"))
+    pen = [(18, -2, 0), (22, -2, 0), (22, 2, 0), (18, 2, 0)]
+    api.add_obstacle(add_mesh("Pen", pen, edges=[(0, 1), (1, 2), (2, 3), (3, 0)]))
+    places = [
+        api.add_seats(add_object([box((19.5, 20.5), (0, 0.4), (0, 0.45))])),
+        api.add_place("queue", curve=[(0, 1), (0, 8)]),
+        api.add_place("spot", [(5, -3)], used_by="staff"),
+    ]
+    api.add_emitter([(-3, -3)], goal=places)
+    with pytest.raises(RuntimeError, match="Place"):
+        bpy.ops.hanibal.bake()
+    refresh_after_edits()
+    assert not api.agents()
+    assert {problem.object for problem in listed} == {"Bench", "Queue", "Spot"}
+    pins = {place.name: bpy.data.objects[f"Problem: {place.name}"].location[:2] for place in places}
+    assert np.array(list(pins.values())) == pytest.approx(np.array([(20, 0.2), (0, 4), (5, -3)]), abs=0.5)

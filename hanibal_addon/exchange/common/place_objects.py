@@ -139,9 +139,7 @@ class PlaceObjects:
 
     def _bounds_of(self, matrices: Mapping[Object, Matrix]) -> Floats:
         """Returns the lowest and the highest corner of each of these objects, under its matrix."""
-        affine = np.array([[row[:] for row in matrix] for matrix in matrices.values()]).reshape(-1, 4, 4)[
-            :, :3
-        ]
+        affine = np.array(list(matrices.values())).reshape(-1, 4, 4)[:, :3]
         boxes = np.array([(obj.bound_box[0][:], obj.bound_box[6][:]) for obj in matrices]).reshape(-1, 2, 3)
         middles = np.einsum("nij,nj->ni", affine[..., :3], boxes.mean(axis=1)) + affine[..., 3]
         halves = np.einsum("nij,nj->ni", abs(affine[..., :3]), np.ptp(boxes, axis=1) / 2)

@@ -9,6 +9,7 @@ from bpy.types import Object
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.places import Place
+from ....sim_core.scene.settings import settings_in
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.read_scene import read_scene
@@ -16,7 +17,7 @@ from ...blender.geometry import is_bare_empty
 from ...blender.object_validity import require_present
 from ...blender.units import without_float_noise
 from ...properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
-from ...properties.declared import settings_table
+from ...properties.declared import settings_table, typed_value
 from ...properties.environment import HanibalPlace
 from ..common.place_objects import PlaceParts
 from ..geometry.furniture import furniture_geometry, seats_in
@@ -106,7 +107,7 @@ def _heights_of_slots(place: HanibalPlace, parts: PlaceParts) -> Floats | None:
     """Returns the height at each slot, if any has one of its own."""
     slots = [settings_of(slot).place for slot in parts.slots]
     owners = [slot if slot.use_seat_height else place for slot in slots]
-    heights = np.array([without_float_noise(owner.seat_height_metres) for owner in owners])
+    heights = np.array([typed_value(owner, settings_in(Place)["seat_height"]) for owner in owners])
     return heights if any(slot.use_seat_height for slot in slots) else None
 
 

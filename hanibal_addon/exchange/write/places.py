@@ -13,7 +13,7 @@ from ....sim_core.scene.placement import Curve
 from ....sim_core.scene.places import Place
 from ...blender.stubs import current_scene
 from ...properties.access import set_goals, settings_of
-from ...properties.declared import store_settings
+from ...properties.declared import store_settings, store_values
 from ...properties.environment import HanibalPlace
 from ..common.new_objects import link_with_role, new_helper, new_role_object
 from .cues import Objects
@@ -69,8 +69,8 @@ def add_slots(
         slot.empty_display_type, slot.empty_display_size = "SPHERE", _SLOT_SIZE * scale
         slots.append(link_with_role(slot, "SLOT", collection))
         if heights is not None:
-            settings = settings_of(slot).place
-            settings.use_seat_height, settings.seat_height_metres = True, heights[index]
+            settings_of(slot).place.use_seat_height = True
+            store_values(settings_of(slot).place, Place, {"seat_height": heights[index]})
     return slots
 
 

@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ....sim_core.base.arrays import Floats
+from ....sim_core.base.arrays import Array, Floats
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.base.vectors import as_complex
+from ....sim_core.base.vectors import as_complex, forward_of
+from ....sim_core.navigation.queue_lanes import STEP, line_directions, line_points
+from ....sim_core.places.chat_circles import LARGEST_CIRCLE, RING_RADII
+from ....sim_core.places.queue_lines import counter_headings
 from ....sim_core.scene.imposed_clips import SEAT_FRONT
 from ....sim_core.scene.places import Place
 from ...blender.stubs import Context
@@ -77,10 +80,37 @@ def _place_lines(place: Place) -> tuple[Floats, str]:
         tops = points + np.outer(place.slot_heights, [0, 0, 1])
         lines = [_outlines(_SEAT, tops, headings), np.stack([points, tops], axis=1)]
         return np.concatenate(lines), _counted(len(points), "seat")
+    if place.kind == "chat":
+        size = min(place.capacity or LARGEST_CIRCLE, LARGEST_CIRCLE)
+        bearings = np.tile(2 * np.pi * np.arange(size) / size, len(points))
+        members = np.repeat(points, size, axis=0) + RING_RADII[size] * forward_of(bearings)
+        lines = [
+            _outlines(RING_RADII[size] * _CIRCLE, points, None),
+            agent_outlines(members, bearings + np.pi, _BODY),
+        ]
+        return np.concatenate(lines), f"{_counted(len(points), 'circle')} of up to {size}"
+    if place.curve is not None:
+        return _queue_lines(place, line_points(place.curve, None), headings)
     return agent_outlines(points, headings, _BODY), _counted(len(points), "spot")
 
 
-def _outlines(outline: Floats, points: Floats, headings: Floats | None) -> Floats:
+def _queue_lines(place: Place, line: Floats, headings: Floats | None) -> tuple[Floats, str]:
+    """Returns a queue's line, those who stand in it, and a square wherever somebody is served."""
+    rows = np.arange(0, len(line) - 0.5, place.spacing / STEP).round().astype(int)
+    counters = place.points if len(place.points) else line[:1]
+    headings = counter_headings(place, line) if headings is None or not len(headings) else headings
+    waiting = rows if len(place.points) else rows[1:]
+    lines = [
+        np.stack([line[:-1], line[1:]], axis=1),
+        agent_outlines(line[waiting], np.angle(-line_directions(line)[waiting]), _BODY),
+        agent_outlines(counters, headings, _BODY),
+        _outlines(_COUNTER, counters, headings),
+        np.stack(np.broadcast_arrays(line[:1], counters), axis=1),
+    ]
+    return np.concatenate(lines), f"{len(waiting):,} in line, {_counted(len(counters), 'counter')}"
+
+
+def _outlines(outline: Array, points: Floats, headings: Floats | None) -> Floats:
     """Returns the segments of an outline on the plan, at each of the points and turned to its heading."""
     turns = np.ones(len(points)) if headings is None else np.exp(1j * headings)
     flat = turns[:, None, None] * np.column_stack([outline[:-1], outline[1:]])

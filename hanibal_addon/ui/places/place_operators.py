@@ -10,7 +10,7 @@ from ....sim_core.scene.places import PLACE_KINDS, Place
 from ... import api
 from ...api.arguments import active_collection
 from ...blender.props import BoolProperty, EnumProperty
-from ...blender.stubs import Context, Icon, Menu
+from ...blender.stubs import Context, Icon, Menu, not_none
 from ...blender.units import metres_per_unit
 from ...evaluation.scratch_scene import ViewportScene
 from ...exchange.common.place_objects import PlaceObjects
@@ -47,7 +47,9 @@ class HANIBAL_OT_add_seats(BaseOperator):
             raise api.HanibalError("No collection is active. Click the furniture's in the Outliner.")
         if not (self.use_collection or context.selected_objects):
             raise api.HanibalError("Nothing is selected. Select a chair, a bench or other furniture.")
-        place = api.add_seats(context.collection if self.use_collection else context.selected_objects)
+        place = api.add_seats(
+            not_none(context.collection) if self.use_collection else context.selected_objects
+        )
         if place.visible_get():
             select_only(context, place)
 
