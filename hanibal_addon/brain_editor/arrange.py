@@ -16,11 +16,7 @@ _GAP_ABOVE_DORMANT = 450
 
 def arrange(tree: HanibalBrain, brain: Brain) -> None:
     """Gives a tree the automatic layout of `brain`, which was read from it. Dormant nodes go below."""
-    for node in nodes_in_use(tree, *node_types.ORDERED):
-        if node.fold == ONE_ROW:
-            node.set_fold(OPEN)
-        if node.bl_idname in (node_types.STATE, node_types.META):
-            node.width = STATE_WIDTH
+    _make_room_for_picks(tree)
     if brain.kind == STATES == tree.kind.lower():
         _arrange_states(tree, brain)
     _straighten_links(tree)
@@ -33,6 +29,15 @@ def arrange(tree: HanibalBrain, brain: Brain) -> None:
         drop = max(location.y for location in dormant.values()) - top
         for node, corner in dormant.items():
             node.parent, node.location = None, (corner.x, corner.y - drop)
+
+
+def _make_room_for_picks(tree: HanibalBrain) -> None:
+    """Opens the nodes that give each line only one row, and gives states their usual width."""
+    for node in nodes_in_use(tree, *node_types.ORDERED):
+        if node.fold == ONE_ROW:
+            node.set_fold(OPEN)
+        if node.bl_idname in (node_types.STATE, node_types.META):
+            node.width = STATE_WIDTH
 
 
 def _straighten_links(tree: HanibalBrain) -> None:

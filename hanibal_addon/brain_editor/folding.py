@@ -24,7 +24,9 @@ def fold_all(tree: HanibalBrain, fold: str) -> None:
     reader = BrainReader()
     name = reader.add(tree)
     brain = reader.brains()[name]
-    if reader.problems or any(state.at for state in brain.states):
+    # Arranging would take nodes out of their frames, and reroutes out of links.
+    has_additions = not all(isinstance(node, BrainNode) for node in tree.nodes)
+    if reader.problems or has_additions or any(state.at for state in brain.states):
         fold_nodes(foldable_nodes(tree), fold)
         return
     for node in foldable_nodes(tree):

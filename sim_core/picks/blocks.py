@@ -89,7 +89,7 @@ class Block:
         return self._spliced(statement.start, stop, [f"{statement.line.indent}pass"] if needs_pass else [])
 
     def moved(self, statement: Statement, by: int) -> list[str] | None:
-        """Returns the lines with a statement swapped with the one before (-1) or after (1), if there is one."""
+        """Returns the lines with a statement swapped with any before (-1) or after (1) it."""
         wholes = [each for each in self._siblings(statement) if not _continues(each)]
         index = wholes.index(statement) + min(by, 0) if statement in wholes else -1
         if not 0 <= index < len(wholes) - 1:
@@ -120,7 +120,7 @@ class Block:
         return self._spliced(end, end, [header, f"{indent}{_STEP}pass"])
 
     def _indent_at(self, statement: Statement) -> str:
-        """Returns a statement's indent. A stored note or blank line may have any, so it gets one that fits."""
+        """Returns a statement's indent. A stored note or blank line may have any, and gets one that fits."""
         if statement.line.pick.kind not in _NOT_CODE or statement.start == statement.stop:
             return statement.line.indent
         later = [each for each in self._code() if each.start > statement.start][:1]

@@ -199,9 +199,9 @@ class _Chooser:
             )
         else:
             names = (name for name, each in self._vocabulary.properties.items() if each.type is Type.NUMBER)
-            parts = (read_expression(next(names, "time")), operator(">"), number(1))
+            operands = (read_expression(next(names, "time")), operator(">"), number(1))
             help = "Test a property, a distance or any other value"
-            yield self._choice("Logic", "Compare Two Values", help, Pick(Kind.COMPARISON, "", parts))
+            yield self._choice("Logic", "Compare Two Values", help, Pick(Kind.COMPARISON, "", operands))
         if not self._has_value:
             yield self._choice(
                 "Logic", "Not …", "Hold when a condition does not", Pick(Kind.NOT, "", (EMPTY,))

@@ -156,8 +156,10 @@ class _Reading:
             case Kind.CALL:
                 feature = self._vocabulary.feature_of(pick)
                 wording = wording_of(feature) if feature else None
+                first = int(wording.has_subject) if wording else 0
+                yield from part(0) if first else ()
                 yield head(wording.head if wording else plain_words(pick.value))
-                for index in range(len(pick.parts)):
+                for index in range(first, len(pick.parts)):
                     yield from _words(wording.fields[index].before if wording else "")
                     yield from part(index)
                     yield from _words(wording.fields[index].after if wording else "")
@@ -204,7 +206,9 @@ class _Reading:
             case Kind.NAME:
                 takes_object &= text in ("goal", "None")
                 variable = self._vocabulary.feature_of(pick)
+                is_somebody = field.types == (Type.BOOLEAN,) and self._vocabulary.type_of(pick) is Type.ENTITY
                 text = wording_of(variable).head if variable else KEYWORD_WORDS.get(text, text)
+                text = "has " * is_somebody + text
             case Kind.PASS:
                 text = "Do nothing"
             case Kind.BLANK:

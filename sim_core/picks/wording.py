@@ -22,12 +22,14 @@ class Wording(NamedTuple):
     head: str  # the words that are picked from a list
     fields: tuple[FieldWording, ...]  # one for each parameter
     unit: str  # of the result
+    has_subject: bool  # its first field comes before its head, as in "… is a place"
 
     @property
     def label(self) -> str:
         """The entry in a list, with dots for each field, such as "Go to … at …"."""
-        fields = (word for field in self.fields for word in (field.before, "…", field.after))
-        return capitalised(" ".join(filter(None, [self.head, *fields])))
+        words = [" ".join(filter(None, (field.before, "…", field.after))) for field in self.fields]
+        words.insert(self.has_subject, self.head)
+        return capitalised(" ".join(words))
 
 
 def capitalised(text: str) -> str:
@@ -46,6 +48,9 @@ def wording_of(feature: Feature) -> Wording:
     labels = built_in.LABELS if is_ours else {}
     label = shown.label or labels.get(f"{name}/{len(feature.parameters)}") or labels.get(name, "")
     head, *pieces = (piece.strip() for piece in _FIELD.split(label))
+    has_subject = not head and bool(pieces and pieces[1]) and pieces[0] == feature.parameters[0].name
+    if has_subject:
+        head, pieces[1] = pieces[1], ""
     words: dict[str, tuple[str, str]] = {}
     for index in range(0, len(pieces), 2):
         around = pieces[index - 1] if index else "", pieces[-1] if index == len(pieces) - 2 else ""
@@ -60,4 +65,5 @@ def wording_of(feature: Feature) -> Wording:
         fields.append(FieldWording(*words.get(key, (plain_words(key), "")), units.get(key, ""), default))
     head = head or plain_words(name)
     unit = built_in.RESULT_UNITS.get(name, "") if is_ours else ""
-    return Wording(capitalised(head) if feature.result is Type.NOTHING else head, tuple(fields), unit)
+    is_sentence = feature.result is Type.NOTHING and not has_subject
+    return Wording(capitalised(head) if is_sentence else head, tuple(fields), unit, has_subject)

@@ -151,7 +151,7 @@ def test_the_world_s_code_is_offered_only_what_it_can_do_and_a_failed_change_lea
     assert "Go to … at …" not in listed(cue, "code 0")
     pick(cue, "code 0", "Set a Property")
     assert lines_in(cue.code) == ["score = 0"] and errors() == []
-    with pytest.raises(KeyError), restored_on_error(scene.hanibal.world):
+    with pytest.raises(KeyError), restored_on_error(scene.hanibal.world.perform):
         raise KeyError
     assert lines_in(scene.hanibal.world.perform) == ["score+=1.50"]
 

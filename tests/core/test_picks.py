@@ -133,6 +133,7 @@ def test_what_brains_cannot_use_stays_code(line):
             CONDITION,
             "distance to goal < 2 m and (is_late or is in the air)",
         ),
+        ('goal and in_state(goal, "s")', CONDITION, "has goal and goal is in the state s"),
         ("inside(...)", CONDITION, "is in the zone which zone?"),
     ],
 )

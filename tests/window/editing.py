@@ -4,6 +4,7 @@ import bpy
 from hands import area, click, installed, point_at, region, under_the_mouse, until_refreshed, xdotool
 
 node_types = installed("hanibal_addon.brain_editor.nodes.node_types")
+row_count = installed("hanibal_addon.brain_editor.nodes.links").row_count
 
 EDITOR = "HanibalBrain"
 
@@ -25,7 +26,7 @@ def on_node(node, across, row):
 
 
 def drag_transition(source, end):
-    yield from point_at("WINDOW", on_node(source, 1, len(source.outputs)), EDITOR)
+    yield from point_at("WINDOW", on_node(source, 1, sum(map(row_count, source.outputs))), EDITOR)
     yield from xdotool("mousedown", 1)
     for across in (-0.3, 0):
         yield from point_at("WINDOW", on_node(end, across, -1), EDITOR)

@@ -99,7 +99,7 @@ def _callers_first(tree: Any, trees: list[Any]) -> list[Any]:
 
 def _properties_of_brains(trees: list[Any]) -> dict[str, Property]:
     """Returns the properties that agents of these brains have, the brains' own first."""
-    built_in, own = dict(AGENT_PROPERTIES), {}
+    built_in, own = dict(AGENT_PROPERTIES), dict[str, Property]()
     for tree in trees:
         own |= _declared(row for row in tree.properties if not row.is_shared)
         built_in |= BODIES[tree.body.lower()] | (GOAL_PROPERTIES if tree.kind == "GOALS" else {})

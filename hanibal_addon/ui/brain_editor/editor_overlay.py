@@ -115,7 +115,7 @@ def draw_go_to_curves() -> None:
     for link in links.links_of(tree):
         go_to = link.to_node
         if is_a(go_to, node_types.GO_TO) and (state := by_key.get(go_to.state_key)):
-            is_selected = link.from_node.select or go_to.select or state.select
+            is_selected = link.from_node.select or go_to.select
             if go_to.width <= links.STUB_WIDTH and not is_selected:
                 continue  # A folded state names where it leads, and so many curves would hide the rest.
             (_, top, right, bottom), (left, _, _, foot) = box_of(go_to), box_of(state)
@@ -125,7 +125,8 @@ def draw_go_to_curves() -> None:
             swing, reach = np.array([_SWING / 2, 0]), np.array([abs(start[0] - end[0]) / 2 + _SWING / 2, 0])
             down = _bezier_points(start, start + swing, turn + reach, turn)
             back = _bezier_points(turn, turn - reach, end - swing, end)
-            draw_line(np.concatenate([down, back]), (*LINK_COLOUR[:3], 0.9 if is_selected else 0.4), 1.5)
+            opacity = 0.9 if is_selected or state.select else 0.4
+            draw_line(np.concatenate([down, back]), (*LINK_COLOUR[:3], opacity), 1.5)
 
 
 def _sorted_node_sizes(tree: HanibalBrain) -> list[tuple[int, int]]:

@@ -22,10 +22,10 @@ _ROUTED = ("seek", "arrive")  # Agents find their way round walls only to a targ
 
 def accepts(holder: Any, slot: int, obj: Object) -> bool:
     """Returns whether an object can stand in one of a line's fields."""
-    field = _field(holder, slot)
-    kind = field.types[0]
     if is_baked(obj) or obj.name not in current_scene().objects:
         return False
+    field = _field(holder, slot)
+    kind = field.types[0]
     if field.takes_place:
         return role_of(obj) == "PLACE"
     if kind in (Type.GROUP, Type.EMITTER):

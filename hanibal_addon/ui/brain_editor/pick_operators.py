@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 from bpy.types import Event, OperatorProperties, UILayout
@@ -39,7 +39,7 @@ class Address(NamedTuple):
     """A pick, or with no path a whole line. `is_below` makes it a new line under that one."""
 
     code: CodeField
-    index: int
+    start: int  # the index of its line
     path: Path | None
     is_below: bool
 
@@ -51,7 +51,7 @@ class Address(NamedTuple):
 
     def find(self) -> tuple[Block, Statement]:
         block = self.code.block(present_vocabulary(self.code.owner))
-        statement = block.statement_at(self.index)
+        statement = block.statement_at(self.start)
         return block, block.below(statement) if self.is_below else statement
 
 
@@ -166,7 +166,7 @@ class HANIBAL_OT_type_pick(_CodeOperator):
         found = self._address(context)
         pick = found.find()[1].line.pick.at(found.path or ())
         self.text = "" if pick == EMPTY else write_pick(pick)
-        return context.window_manager.invoke_props_dialog(self, width=420)
+        return context.window_manager.invoke_props_dialog(cast(Any, self), width=420)
 
     def _address(self, context: Context) -> Address:
         owner = getattr(self, "_owner", None) or getattr(context, OWNER, None)
@@ -192,7 +192,7 @@ class HANIBAL_OT_switch_line(_CodeOperator):
 
     def run(self, context: Context) -> None:
         found = Address.of(getattr(context, OWNER), self.at)
-        line = found.code.stored.lines[found.index]
+        line = found.code.stored.lines[found.start]
         line.shows_code = not line.shows_code
 
 
@@ -254,11 +254,11 @@ def _draw_other_entries(column: UILayout, opened: OpenList) -> None:
     column.separator()
     if found.code.is_expression:
         button = column.operator("hanibal.type_pick", text="Edit as Code", icon="CONSOLE")
-        button.at = address(found.code, found.index, ())
+        button.at = address(found.code, found.start, ())
         return
     button = column.operator("hanibal.list_picks", text="Add a Line Below", icon="ADD")
-    button.at = f"{address(found.code, found.index, ())} below"
-    text = "Show as Picks" if found.code.stored.lines[found.index].shows_code else "Edit as Code"
+    button.at = f"{address(found.code, found.start, ())} below"
+    text = "Show as Picks" if found.code.stored.lines[found.start].shows_code else "Edit as Code"
     button = column.operator("hanibal.switch_line", text=text, icon="CONSOLE")
     button.at = opened.at
 
