@@ -126,6 +126,19 @@ class RoutePlanner:
                 routes[row] = np.vstack([points[row], path])
         return routes
 
+    def padded_routes(self, targets: Ints, points: Floats, radius: Floats) -> Floats:
+        """Returns routes as n x corners x 3. A short one repeats its end, and a missing one is straight."""
+        vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
+        corners = [points, points + np.pad(vectors, ((0, 0), (0, 1)))]
+        for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
+            for number in itertools.count(1):
+                nodes = field.anchor[nodes]
+                corners += [corners[-1].copy()] * (number == len(corners))
+                corners[number][rows] = np.column_stack([field.aim[nodes], graph.positions[nodes, 2]])
+                if number == len(corners) - 1 and (field.anchor[nodes] == nodes).all():
+                    break
+        return np.stack(corners, axis=1)
+
     def locate_nodes(self, points: Floats, radius: float) -> Iterator[tuple[NavGraph, Bools, Ints]]:
         """Yields each graph that the points are on, which of its edges fit the body, and their nodes."""
         targets, radii = np.zeros(len(points), int), np.full(len(points), radius)

@@ -50,7 +50,7 @@ class AlarmNow(NamedTuple):
         return bool(np.abs(self.velocity[:2]).max() > _STILL)
 
     def offsets_from_course(self, points: Floats) -> Array:
-        """Returns each point's offset, as x + yi, from the nearest spot that the alarm is at or is about to pass."""
+        """Returns each point's offset, as x + yi, from where the alarm is or is about to pass."""
         offsets, course = as_complex(points - self.position), complex(*self.velocity[:2]) * _FORESIGHT
         return offsets - course * ((offsets * course.conjugate()).real / max(abs(course) ** 2, 1e-9)).clip(
             0, 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base import random_numbers
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Array, Bools, Floats, Ints
 from ...base.columns import NONE
 from ...base.vectors import as_complex, from_complex, xy_lengths
 from ...navigation.route_field import BLOCKED_COST
@@ -11,7 +11,7 @@ from ...places.kind import friend_keys
 from ...world.world import World
 from .alarm_now import AlarmNow
 from .noticing import NOTICES
-from .ways import ways_round
+from .ways import nearest_approaches, ways_round
 
 TOO_NEAR = 0.5  # of a danger's distance: nobody passes it within this
 _WARY = 3.0  # of its distance: a route that leads nearer than this is the worse for it
@@ -42,21 +42,21 @@ def best_exits(world: World, rows: Ints, exits: Ints, speeds: Floats, dangers: l
             seconds[part, column] = time + sum(_dread(world, rows[part], corners, each) for each in dangers)
     seconds[seconds >= BLOCKED_COST] = np.inf
     is_current = agents.alarm_exit[rows, None] == exits
-    seconds = np.where(is_current, seconds * (1 - _SAVING) - _MIN_SAVING, seconds)
+    # One who has been held up expects to be for as long again.
+    staying = seconds * (1 - _SAVING) - _MIN_SAVING + agents.held_up_for[rows, None]
+    seconds = np.where(is_current, staying, seconds)
     return np.where(np.isfinite(seconds).any(axis=1), exits[seconds.argmin(axis=1)], NONE)
 
 
 def _dread(world: World, rows: Ints, corners: Floats, danger: AlarmNow) -> Floats:
     """Returns the seconds that a danger adds to each route (n x corners x 3): infinite if it bars it."""
-    starts, legs = as_complex(corners[:, :-1] - danger.position), as_complex(np.diff(corners, axis=1))
-    along = (-(starts * legs.conj()).real / np.maximum(np.abs(legs) ** 2, 1e-9)).clip(0, 1)
-    misses = np.abs(starts + along * legs)
+    (misses, along), legs = nearest_approaches(corners, danger.position), as_complex(np.diff(corners, axis=1))
     everyone, nearest = np.arange(len(rows)), misses.argmin(axis=1)
     miss, leg, share = misses[everyone, nearest], legs[everyone, nearest], along[everyone, nearest]
     before, after = corners[everyone, nearest], corners[everyone, nearest + 1]
     points = before + share[:, None] * (after - before)
 
-    wary = np.minimum(np.abs(starts[:, 0]) - 0.5, _WARY * danger.distance)
+    wary = np.minimum(xy_lengths(corners[:, 0] - danger.position) - 0.5, _WARY * danger.distance)
     is_known = world.agents.alarm_times[rows, danger.number, NOTICES] <= world.time
     passing = np.flatnonzero((miss < wary) & is_known)
     passing = passing[danger.is_seen_from(world, points[passing])]
@@ -74,7 +74,7 @@ def _dread(world: World, rows: Ints, corners: Floats, danger: AlarmNow) -> Float
 
 
 def _have_way_round(
-    world: World, rows: Ints, points: Floats, legs: Floats, shares: Floats, danger: AlarmNow
+    world: World, rows: Ints, points: Floats, legs: Array, shares: Floats, danger: AlarmNow
 ) -> Bools:
     """Returns which routes can swerve round a danger. They pass it at `points`, so far along these legs."""
     lengths = np.maximum(np.abs(legs), 1e-9)

@@ -26,6 +26,7 @@ _RUN = 3.0, 4.2  # m/s
 _SMALL = 0.15  # metres of radius, below which a body runs more slowly
 _HURRY = 1.4  # times its own speed, for one who is faster than people anyway
 _BRAKING, _SWERVING = 2.0, 0.8  # m/s²
+_THERE = 1.0  # metres from its refuge
 _OVERRUN = 3.0  # metres past its refuge for which an agent brakes, so that it is still running there
 _CLIMB = 0.35  # rise over run of a startled flier
 _BACK_WITHIN = 10 * TICK_RATE  # ticks after calming down, in which those who ran out of the shot respawn
@@ -48,16 +49,19 @@ def plan_escapes(world: World, rows: Ints, alarm: AlarmNow, dangers: list[AlarmN
     if len(exits) and len(choosing):
         speeds = np.maximum(running_speeds(world, choosing, alarm), 0.1)
         agents.alarm_exit[choosing] = best_exits(world, choosing, exits, speeds, dangers)
+    agents.held_up_for[rows[agents.alarm_exit[rows] != before]] = 0
     has_exit, aims = agents.alarm_exit[rows] >= 0, agents.alarm_aim[rows]
     agents.alarm_aim[rows[has_exit]] = np.nan
     is_unsafe = np.isnan(aims[:, 0])
-    for danger in (each for each in dangers if each.is_moving):
-        is_unsafe |= np.abs(danger.offsets_from_course(aims)) < 0.8 * danger.reach
+    for danger in dangers:
+        too_near = max(0.8 * danger.reach * danger.is_moving, 1.5 * danger.distance)
+        is_unsafe |= np.abs(danger.offsets_from_course(aims)) < too_near
     if len(seeking := rows[is_unsafe & ~has_exit]):
         agents.alarm_aim[seeking] = np.nan
         is_cornered = agents.alarm_exit[seeking] == CORNERED
-        agents.alarm_aim[seeking] = find_refuges(world, seeking, alarm, dangers, is_cornered)
-    return rows[np.where(has_exit, agents.alarm_exit[rows] != before, is_unsafe)]
+        agents.alarm_aim[seeking] = find_refuges(world, seeking, dangers, is_cornered)
+    is_elsewhere = xy_lengths(agents.alarm_aim[rows] - agents.position[rows]) > 2 * _THERE
+    return rows[np.where(has_exit, agents.alarm_exit[rows] != before, is_unsafe & is_elsewhere)]
 
 
 def run_away(world: World, rows: Ints, alarm: AlarmNow, dangers: list[AlarmNow]) -> Ints:
@@ -69,7 +73,7 @@ def run_away(world: World, rows: Ints, alarm: AlarmNow, dangers: list[AlarmNow])
         is_there[has_exit] = _run_to_exits(world, rows[has_exit], speeds[has_exit], alarm)
     if len(hiding):
         left = walk_to(world, hiding, agents.alarm_aim[hiding], speeds[~has_exit], overrun=_OVERRUN)
-        is_there[~has_exit] = (left < 1) | (agents.held_up_for[hiding] > np.minimum(left / 2, 10))
+        is_there[~has_exit] = (left < _THERE) | (agents.held_up_for[hiding] > np.minimum(left / 2, 10))
     for danger in dangers:
         near = rows[xy_lengths(agents.position[rows] - danger.position) < 3 * danger.distance]
         near = near[agents.alarm_times[near, danger.number, NOTICES] <= world.time]

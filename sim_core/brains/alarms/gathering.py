@@ -75,7 +75,11 @@ def _free_spots(world: World, rows: Ints, alarm: AlarmNow, region: int) -> tuple
     gap = max(_MIN_GAP, 2 * float(agents.bounding_radius[members].mean()) + _ELBOW_ROOM)
     taken = as_complex(agents.alarm_aim[members])
     taken = taken[np.isfinite(taken)]
-    inner, count = max(alarm.distance, gap), 8
+    inner = max(alarm.distance, gap)
+    # The rings that would hold everyone on open ground.
+    count = (
+        int(np.hypot(np.sqrt((len(taken) + len(rows)) / np.pi), inner / gap) - inner / gap) + _SPARE_ROWS + 2
+    )
     floor = agents.position[rows[0], 2] if not world.terrain else alarm.position[2]
     while True:
         sizes = (2 * np.pi * (inner / gap + np.arange(count))).astype(np.int64)
@@ -94,7 +98,7 @@ def _free_spots(world: World, rows: Ints, alarm: AlarmNow, region: int) -> tuple
         is_beyond = gap * count > alarm.reach and not (ring[free[is_usable]] > count // 2).any()
         if is_enough or count >= _MOST_ROWS or (is_beyond and not (their_ring > count // 2).any()):
             return points[is_usable], rings, gap
-        count *= 2
+        count += count // 3 + 2
 
 
 def _share_out(world: World, rows: Ints, alarm: AlarmNow, points: Floats, rings: Ints, gap: float) -> None:

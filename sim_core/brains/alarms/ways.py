@@ -49,6 +49,13 @@ def are_clear(layer: NavLayer, starts: Floats, vectors: Floats) -> Bools:
     return is_clear
 
 
+def nearest_approaches(corners: Floats, point: Floats) -> tuple[Floats, Floats]:
+    """Returns how near each leg of some ways (n x corners x 3) comes to a point, and how far along it."""
+    starts, legs = as_complex(corners[:, :-1] - point), as_complex(np.diff(corners, axis=1))
+    along = (-(starts * legs.conj()).real / np.maximum(np.abs(legs) ** 2, 1e-9)).clip(0, 1)
+    return np.abs(starts + along * legs), along
+
+
 def ways_round(
     world: World, rows: Ints, starts: Floats, directions: Array, center: Floats, berth: Floats
 ) -> tuple[Array, Bools]:
