@@ -11,8 +11,8 @@ from ...sim_core.scene_file.common.table import normalize_name
 from ..properties.access import FORMAT, brain_trees, may_rewrite, objects_with_role, settings_of
 from ..properties.text_lines import HanibalLines, lines_in
 from .nodes import node_types
-from .nodes.base import ACTIVITIES
 from .nodes.node_types import nodes_in
+from .nodes.state_bases import ACTIVITIES
 from .write import set_up_tree
 
 

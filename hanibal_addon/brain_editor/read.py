@@ -18,8 +18,8 @@ from ...sim_core.scene_file.common.text import Document
 from ..properties.access import check_format, is_brain
 from ..properties.property_rows import declaration_in
 from .nodes import node_types
-from .nodes.base import SubBrainState
 from .nodes.node_types import is_a, is_dormant, is_reroute
+from .nodes.state_bases import SubBrainState
 from .nodes.tree import BrainUser, HanibalBrain, as_brain
 from .read_behaviours import behaviours_document
 from .read_common_parts import evolution_table, expert_table, trigger_tables

@@ -11,10 +11,10 @@ from ..blender.units import without_float_noise
 from ..properties.declared import settings_table
 from ..properties.text_lines import lines_in
 from .nodes import node_types
-from .nodes.base import ACTIVITIES
 from .nodes.behaviour_nodes import EndingState, HanibalBehaviourNode
 from .nodes.brain_settings import referenced_names
 from .nodes.node_types import name_of
+from .nodes.state_bases import ACTIVITIES
 from .read_context import ReadContext, refusal_of
 
 

@@ -16,8 +16,9 @@ from ..properties.random_ids import written_ids
 from ..properties.text_lines import lines_in
 from .decision_layout import decision_node_locations
 from .nodes import node_types
-from .nodes.base import ACTIVITIES, AnyState, BrainNode, NamedNode, SubBrainState
+from .nodes.base import BrainNode, NamedNode
 from .nodes.node_types import is_state, location_of, name_of
+from .nodes.state_bases import ACTIVITIES, AnyState, SubBrainState
 from .nodes.tree import HanibalBrain
 from .structure import BrainStructure, id_scopes
 

@@ -9,8 +9,8 @@ from ...sim_core.scene_file.common.text import Document
 from ..properties.declared import settings_table
 from ..properties.text_lines import lines_in
 from .nodes import node_types
-from .nodes.base import AnyState
 from .nodes.node_types import is_a, name_of
+from .nodes.state_bases import AnyState
 from .read_context import ReadContext
 
 IDLE_BRAIN: Document = {"state": {"idle": {}}}

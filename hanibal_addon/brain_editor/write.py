@@ -22,13 +22,14 @@ from ..properties.text_lines import store_code, store_lines
 from .decision_layout import decision_node_locations
 from .node_size import fit_widths, have_overlap
 from .nodes import links, node_types
-from .nodes.base import ACTIVITIES, FOLDED, ONE_ROW, OPEN, AnyState, BrainNode, SelectableState, SubBrainState
+from .nodes.base import FOLDED, ONE_ROW, OPEN, BrainNode
 from .nodes.behaviour_nodes import EndingState, HanibalBehaviourNode
 from .nodes.brain_settings import HanibalEvolution, HanibalReference
 from .nodes.expert_nodes import FuzzyVariable, HanibalOutputNode
 from .nodes.fuzzy_terms import set_corners
 from .nodes.node_types import IdName, Ordered, add_node, nodes_in
 from .nodes.rule_text import variables_in
+from .nodes.state_bases import ACTIVITIES, AnyState, SelectableState, SubBrainState
 from .nodes.tree import BrainUser, HanibalBrain, as_brain
 from .starter_brains import STARTER_BRAINS
 from .state_layout import START_OFFSET, state_locations

@@ -192,7 +192,6 @@ UNITS = {
         "speed": "m/s",
         "per_second": "a second",
         "per_minute": "a minute",
-        "per_minute": "a minute",
         "degrees": "°",
         "radians": "rad",
     },

@@ -82,9 +82,11 @@ def shortened(text: str, width: float) -> str:
 
 
 def is_formula(pick: Pick) -> bool:
-    """Returns whether a pick is arithmetic of several steps, which reads best as it is typed."""
-    below = (each for part in pick.parts for each in part.walk())
-    return pick.kind in (*_SUMS, Kind.SIGN) and any(each.kind in _SUMS for each in below)
+    """Returns whether a pick is arithmetic that reads best as typed: over two steps, or two with brackets."""
+    steps = sum(each.kind in _SUMS for part in pick.parts for each in part.walk())
+    if steps == 1 and pick.kind is Kind.ARITHMETIC:
+        return "(" in write_pick(pick) or all(part.kind is not Kind.ARITHMETIC for part in pick.parts)
+    return steps > 0 and pick.kind in (*_SUMS, Kind.SIGN)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -68,7 +68,7 @@ def test_numbers_show_in_the_scene_s_units_and_only_a_change_rewrites_the_line(s
 
 
 def test_a_formula_is_bracketed_as_it_needs_and_a_faulty_one_is_kept_and_reported(state):
-    state.perform.new_line = "speed = min(1, 2 * time + 1)"
+    state.perform.new_line = "speed = min(1, 2 * (time + 1))"
     line = state.perform.lines[0]
     line.typed_2 = "3 * (time + 1"
     assert line.text == "speed = min(1, 3 * (time + 1)" and "never closed" in errors()[0]

@@ -23,6 +23,7 @@ api = installed("hanibal_addon.api")
 findings = installed("hanibal_addon.brain_editor.nodes.findings").findings
 height_of = installed("hanibal_addon.brain_editor.node_size").height_of
 show_brain = installed("hanibal_addon.ui.common.areas").show_brain
+frame_brain_once_drawn = installed("hanibal_addon.ui.common.areas").frame_brain_once_drawn
 lines_in = installed("hanibal_addon.properties.text_lines").lines_in
 
 
@@ -119,6 +120,15 @@ def redraw_seconds():
 def fold(seen):
     yield from press("ctrl+space")
     area(EDITOR).spaces.active.show_region_ui = False
+    yield 0.5
+    frame_brain_once_drawn(area(EDITOR))
+    yield 1
+    rest = next(node for node in tree().nodes if "rest" in node.core_names())
+    yield from point_at("WINDOW", on_node(rest, 1.3, -5), EDITOR)
+    with there(), bpy.context.temp_override(hanibal_code_owner=rest):
+        bpy.ops.hanibal.list_picks(at="perform 0 0")
+    yield from screenshot("picks-3-conditions")
+    yield from xdotool("key", "Escape")
     yield from show(api.import_brain(OUTPUT / "twenty.toml"))
     states = node_types.states_in(tree())
     places = [state.location[:] for state in states]

@@ -10,10 +10,10 @@ from ...properties.declared import declared, with_settings
 from ...properties.shared_fields import REFRESHING
 from ...properties.text_lines import HanibalLines
 from . import links, node_types
-from .base import SelectableState
 from .brain_settings import HanibalReference
 from .node_types import name_of
 from .rule_text import rename_behaviour
+from .state_bases import SelectableState
 
 
 class HanibalInhibition(PropertyGroup):

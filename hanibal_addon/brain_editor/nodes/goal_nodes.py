@@ -11,8 +11,9 @@ from ...properties.declared import declared, with_settings
 from ...properties.shared_fields import REFRESHING, menu_items
 from ...properties.text_lines import HanibalLines
 from . import node_types
-from .base import STATE_WIDTH, NumberedNode, SelectableState
+from .base import STATE_WIDTH, NumberedNode
 from .node_types import name_of
+from .state_bases import SelectableState
 
 RULE_WIDTH = 370
 # When agents have the two goals that are never in the queue.

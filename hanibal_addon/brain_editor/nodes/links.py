@@ -14,7 +14,7 @@ from . import node_types
 from .node_types import ROW_HEIGHT, IdName, Item, is_a, is_reroute, is_state, location_of, nodes_in, states_in
 
 if TYPE_CHECKING:
-    from .base import AnyState
+    from .state_bases import AnyState
     from .tree import HanibalTransitionSocket
 
     class Link(NodeLink):

@@ -8,10 +8,11 @@ from mathutils import Vector
 from ....sim_core.scene_file.common.table import normalize_name
 
 if TYPE_CHECKING:
-    from .base import AnyState, NamedNode, OrderedNode
+    from .base import NamedNode, OrderedNode
     from .behaviour_nodes import HanibalBehaviourNode, HanibalStepNode
     from .expert_nodes import HanibalFuzzyRulesNode, HanibalInputNode, HanibalOutputNode
     from .goal_nodes import HanibalGoalNode, HanibalRuleNode, HanibalTriggerNode
+    from .state_bases import AnyState
     from .state_nodes import HanibalGoToNode, HanibalMetaNode, HanibalStateNode
     from .tree import HanibalBrain, HanibalTransitionSocket
 

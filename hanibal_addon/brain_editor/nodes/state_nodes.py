@@ -5,8 +5,9 @@ from bpy.types import Node, UILayout
 from ...blender import refresh
 from ...blender.props import BoolProperty, StringProperty
 from . import links, node_types
-from .base import AnyState, BrainNode, StateWithCode, SubBrainState
+from .base import BrainNode
 from .node_types import is_state, name_of
+from .state_bases import AnyState, StateWithCode, SubBrainState
 from .tree import state_named, state_names
 
 

@@ -19,10 +19,11 @@ from ...properties.text_lines import HanibalLines, lines_in
 from ..picks.code_fields import CodeField
 from ..picks.drawing import UI_UNIT, draw_picks, sentences
 from . import links, node_types
-from .base import FOLDED, NODE_MARGINS, OPEN, AnyState
+from .base import FOLDED, NODE_MARGINS, OPEN
 from .brain_settings import HanibalEvolution, HanibalSelection
 from .findings import findings
 from .node_types import name_of, nodes_in_use, states_in
+from .state_bases import AnyState
 
 LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
 KINDS = [

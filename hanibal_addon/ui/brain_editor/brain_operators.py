@@ -11,8 +11,8 @@ from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...blender.stubs import Context, not_none
 from ...brain_editor.arrange import arrange
 from ...brain_editor.nodes import node_types
-from ...brain_editor.nodes.base import SubBrainState
 from ...brain_editor.nodes.node_types import nodes_in_use
+from ...brain_editor.nodes.state_bases import SubBrainState
 from ...brain_editor.nodes.tree import KINDS, BrainUser, HanibalBrain
 from ...brain_editor.read import BrainReader
 from ...exchange.read.brain_check import update_property_rows

@@ -13,8 +13,8 @@ from ...blender.props import IntProperty, StringProperty
 from ...blender.stubs import Context, Menu
 from ...blender.widgets import dimmed, draw_brain_choice, draw_optional, draw_paragraph
 from ...brain_editor.nodes import links, node_types
-from ...brain_editor.nodes.base import ACTIVITIES, AnyState
 from ...brain_editor.nodes.node_types import is_a, is_state, name_of, states_in
+from ...brain_editor.nodes.state_bases import ACTIVITIES, AnyState
 from ...brain_editor.nodes.tree import KINDS, state_named
 from ...brain_editor.picks.drawing import draw_code
 from ...properties.access import BRAIN_TREE, public_name
