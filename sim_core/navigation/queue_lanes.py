@@ -17,8 +17,8 @@ _WIDEST_LANE = 2.0  # metres
 _PROBES = np.arange(0.15, _WIDEST_LANE, 0.15)  # metres to either side
 _SHORTEST_LANE, _LONGEST_BEND = 1.0, 3.0  # metres
 _LANE_COST = 12.0
-_PIECE = 10  # points of a line in each costly area
-_HALF_HEIGHT = 1.0  # metres
+_PIECE = 10  # points of a line in each straight piece of a costly area
+_HALF_WIDTH, _HALF_HEIGHT = 0.25, 1.0  # metres
 
 
 def line_points(curve: Floats, terrain: Terrain | None) -> Floats:
@@ -64,15 +64,14 @@ def lane_cost_areas(scene: Scene, wall_set: WallSet) -> list[CostArea]:
         if place.curve is not None:
             points = line_points(place.curve, wall_set.terrain)
             in_lane = are_in_lane(points, wall_set.at(0.0, _PROBES[0]))
-            for start, stop in equal_runs(in_lane):
-                firsts = range(start, stop - 1, _PIECE) if in_lane[start] else ()
-                areas += [_strip(points[first], points[min(first + _PIECE, stop - 1)]) for first in firsts]
+            areas += [_strip(points[start:stop]) for start, stop in equal_runs(in_lane) if in_lane[start]]
     return areas
 
 
-def _strip(start: Floats, end: Floats) -> CostArea:
-    """Returns a costly area along a piece of a lane. The graph widens it by a body on either side."""
-    ends = as_complex(np.array([start, end]))
-    aside = 0.25j * np.exp(1j * np.angle(ends[1] - ends[0]))
-    outline = polygon_segments(from_complex(np.concatenate([ends - aside, ends[::-1] + aside])))
-    return CostArea(outline, start[2] - _HALF_HEIGHT, start[2] + _HALF_HEIGHT, _LANE_COST)
+def _strip(points: Floats) -> CostArea:
+    """Returns a costly area along a lane. The graph widens it by a body on either side."""
+    ends = as_complex(np.concatenate([points[:-1:_PIECE], points[-1:]]))
+    aside = _HALF_WIDTH * 1j * np.exp(1j * np.angle(np.diff(ends)))
+    pieces = np.column_stack([ends[:-1] - aside, ends[1:] - aside, ends[1:] + aside, ends[:-1] + aside])
+    outline = np.concatenate([polygon_segments(from_complex(corners)) for corners in pieces])
+    return CostArea(outline, points[:, 2].min() - _HALF_HEIGHT, points[:, 2].max() + _HALF_HEIGHT, _LANE_COST)

@@ -107,7 +107,7 @@ def random_yard(seed, origin):
     yard.add_wall(placed(rectangle(-16, -12, 16, 12)[[0, 1, 2, 3, 0]]))
     exits = [f"{yard.name} {side}" for side in ("west", "east")]
     for name, x in zip(exits, (-15, 15), strict=True):
-        tables["target"].append({"name": name, "center": xy(placed(x))[0], "radius": 0.8, "remove": True})
+        tables["target"].append({"name": name, "position": xy(placed(x))[0], "radius": 0.8, "remove": True})
     for cell, kind in enumerate(rng.permutation([*_KINDS, "queue", rng.choice(list(_KINDS))]).tolist()):
         centre, turn = CELL * complex(cell % 3 - 1, cell // 3 - 0.5), rng.uniform(0, 2 * np.pi)
         name = f"{yard.name} {kind} {cell}"
