@@ -106,12 +106,14 @@ class HanibalPlaceClip(PropertyGroup):
 
 @with_settings(Place)
 class HanibalPlace(PropertyGroup):
-    """A place's settings. A slot uses only the seat's height."""
+    """A place's settings. A slot uses only the seat's height, and furniture only `furniture_of`."""
 
     kind = declared(str, update=_show_usual_stay)
     furniture = PointerProperty(
         Collection, "Furniture", "More furniture to find seats in, besides this object and its children"
     )
+    furniture_of = object_field("Furniture Of", "The Seat place that finds seats in this object", "PLACE")
+    needs_furniture = BoolProperty(options={"HIDDEN"})  # It is an empty that is no seat itself.
     is_obstacle = BoolProperty("Obstacle", "Nobody walks through its furniture", default=True)
     flip = BoolProperty("Flip", "Turn the seats that were found round, or swap a queue's head and tail")
     use_seat_spacing = BoolProperty("Seat Spacing", "Share each bench out evenly, for more seats or fewer")

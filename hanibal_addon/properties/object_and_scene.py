@@ -139,6 +139,8 @@ def _role_changed(settings: "HanibalObject", context: bpy.types.Context) -> None
     obj = settings.id_data
     if settings.role == "ZONE" and obj.type == "EMPTY":
         settings.control.shape = "SPHERE" if obj.empty_display_type == "SPHERE" else "BOX"
+    if settings.role == "PLACE" and obj.type == "CURVE" and not settings.place.is_property_set("kind"):
+        settings.place.kind = "QUEUE"
     refresh.request()
 
 

@@ -24,41 +24,40 @@ def make_seats(
 ) -> Object:
     """Makes one Seat place of furniture, and returns it. Without a seat it raises, and changes nothing.
 
-    One object becomes the place itself. For more, a new empty in `home` points to a collection of them.
+    One object becomes the place itself. For more, the place is a new empty in `home`.
     """
-    places, is_collection = PlaceObjects(scene), isinstance(furniture, Collection)
+    places, collection = PlaceObjects(scene), furniture if isinstance(furniture, Collection) else None
     chosen = set(furniture.all_objects if isinstance(furniture, Collection) else furniture)
-    roots = sorted(
-        (obj for obj in chosen if chosen.isdisjoint(_ancestors(obj))), key=lambda obj: obj.name_full
-    )
-    name = furniture.name if isinstance(furniture, Collection) else roots[0].name if roots else ""
-    label = (f'"{name}"' if name else "The selection") + (
-        f" and {len(roots) - 1:,} more" if len(roots) > 1 and not is_collection else ""
-    )
-    owners = [places.place_of(part) for part in (*roots, *places.furniture_under(roots))]
-    owner = next(filter(None, owners), None)
-    roots = [root for root in roots if not places.place_of(root) and places.furniture_under([root])]
-    parts = [part for part in places.furniture_under(roots) if not places.place_of(part)]
-    if owner and (
-        not parts
-        or (is_collection and any(role_of(obj) != "PLACE" and places.place_of(obj) for obj in chosen))
-    ):
+    roots = [obj for obj in chosen if chosen.isdisjoint(_ancestors(obj))]
+    roots.sort(key=lambda obj: obj.name_full)
+    label, family = _label_of(collection, roots), places.furniture_under(roots)
+    parts = [part for part in family if not places.place_of(part)]
+    if not parts and (owner := next(filter(None, map(places.place_of, (*roots, *family))), None)):
         raise HanibalError(f"{label}: {label_of_object(owner)} has these seats already. Change that place.")
     if not parts:
         remedy = "Choose meshes that have no role, or are obstacles or ground."
         raise HanibalError(f"{label}: there is no furniture in it. {remedy}")
     seats = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
-    if len(roots) == 1 and not is_collection and _can_be_a_place(roots[0]):
+    roots = [root for root in roots if not places.place_of(root) and places.furniture_under([root])]
+    if len(roots) == 1 and not collection and _can_be_a_place(roots[0]):
         settings_of(roots[0]).role, settings_of(roots[0]).place.kind = "PLACE", "SEAT"
         return roots[0]
+    name = f"{(collection or roots[0]).name} seats" if collection or len(roots) == 1 else "Seats"
     # It stands clear of the seats, where it can be clicked.
-    middle = seats.points.mean(axis=0) + np.array([0, 0, 1.5])
-    name = f"{name} seats" if is_collection or len(roots) == 1 else "Seats"
-    place = new_place_empty(name, middle, home, 1 / metres_per_unit(scene))
-    settings_of(place).place.furniture = (
-        furniture if isinstance(furniture, Collection) else _gathered(scene, roots, name)
-    )
+    above = seats.points.mean(axis=0) + np.array([0, 0, 1.5])
+    place = new_place_empty(name, above, home, 1 / metres_per_unit(scene))
+    settings = settings_of(place).place
+    place.show_name, settings.needs_furniture, settings.furniture = True, True, collection
+    for root in () if collection else roots:
+        _hand_over(root, place)
     return place
+
+
+def _label_of(collection: Collection | None, roots: Sequence[Object]) -> str:
+    if collection:
+        return f'Collection "{collection.name}"'
+    others = f" and {len(roots) - 1:,} more" if len(roots) > 1 else ""
+    return f'"{roots[0].name}"{others}' if roots else "The selection"
 
 
 def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> Seats:
@@ -83,12 +82,11 @@ def _can_be_a_place(obj: Object) -> bool:
     )
 
 
-def _gathered(scene: Scene, objects: Sequence[Object], name: str) -> Collection:
-    """Returns a new collection that the objects are in as well. Blender puts their duplicates in it too."""
-    collection = bpy.data.collections.new(f"{name} furniture")
-    # Their own collections alone then decide whether they show.
-    collection.hide_viewport = collection.hide_render = True
-    scene.collection.children.link(collection)
-    for obj in objects:
-        collection.objects.link(obj)
-    return collection
+def _hand_over(obj: Object, place: Object) -> None:
+    """Makes an object a place's furniture. One that is linked can store nothing, and goes in a collection."""
+    settings = settings_of(place).place
+    if may_rewrite(obj):
+        settings_of(obj).place.furniture_of = place
+        return
+    settings.furniture = settings.furniture or bpy.data.collections.new(f"{place.name} furniture")
+    settings.furniture.objects.link(obj)

@@ -20,7 +20,7 @@ from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
 from .objects.emitter_widgets import draw_brush_buttons, draw_density, draw_emitter, draw_start
 from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
-from .places.place_widgets import draw_place, draw_slot
+from .places.place_widgets import draw_furniture, draw_place, draw_slot
 
 _PROPERTY_GROUPS = {
     "Body": {*BODY_PROPERTIES, *(name for group in BODIES.values() for name in group)} - {"speed"},
@@ -105,6 +105,7 @@ class HANIBAL_PT_object(SidebarPanel):
         layout.prop(settings_of(obj), "role")
         if draw_role := _DRAW_BY_ROLE.get(role_of(obj)):
             draw_role(layout, context, obj)
+        draw_furniture(layout, context, obj)
 
 
 class HANIBAL_PT_agent_properties(RolePanel):

@@ -280,7 +280,13 @@ def test_duplicates_of_furniture_have_seats_too():
         select(bench)
         bpy.ops.object.duplicate()
         bpy.context.object.location.x = 5
+    for collection in benches[2].users_collection:
+        collection.objects.unlink(benches[2])
+    new_collection("Elsewhere").objects.link(benches[2])
     assert sorted(len(place.points) for place in read().places) == [2, 2, 6]
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
+    with pytest.raises(api.HanibalError, match='Place "Seats" has no furniture'):
+        read()
 
 
 def test_places_that_cannot_be_used_are_listed_and_pinned_before_the_bake():

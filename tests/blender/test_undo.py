@@ -180,6 +180,7 @@ CHANGING = {
     "select_at_fault": (with_finding,),
     "select_outcome": (with_outcome, {"name": "Outcome"}),
     "show_collision": (lambda: api.add_fix("West 0001", move=(0, 1, 0)), baked, lambda: api.add_fix(1)),
+    "select_place": (with_bench, ops.add_seats, ops.add_slot, {"name": "Cube"}),
     "show_cue": (with_cue, ops.add_cue),
     "show_fix": (baked, lambda: [api.add_fix(0), api.add_fix(1)], {"index": 0}),
     "show_routes": (),

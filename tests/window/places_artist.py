@@ -53,7 +53,7 @@ def build():
     api.add_place("chat", [(3.5, -0.5)])
     api.add_place("spot", [(-0.5, 0.4), (0.4, 0.4)], heading=-90)
     view = area().spaces.active.region_3d
-    view.view_perspective, view.view_location, view.view_distance = "PERSP", (1.6, 0.3, 0), 13.5
+    view.view_perspective, view.view_location, view.view_distance = "PERSP", (1.5, 0.3, 0), 12.5
     view.view_rotation = Euler((0.9, 0, 0.1)).to_quaternion()
     bpy.ops.ed.undo_push()
 
@@ -76,7 +76,7 @@ def work(seen):
     for _ in range(2):
         yield from press_button("hanibal.add_slot")
     yield from screenshot("places-2-counter")
-    for name in ("Till", "Bench"):
+    for name in ("Till", "Table", "Bench"):
         select(name)
         yield from until_refreshed()
         yield from screenshot(f"places-3-{name}")

@@ -15,6 +15,7 @@ from ...blender.geometry import has_geometry, is_renderable, may_instance
 from ...blender.units import metres_per_unit
 from ...evaluation.checksums import Checksum
 from ...properties.access import objects_with_role, role_of, settings_of
+from ...properties.former_names import creation_order
 from ...properties.random_ids import in_order_of_ids
 
 SET_ROLES = ("NONE", "OBSTACLE", "GROUND")  # of the objects that can be furniture, or stand round it
@@ -88,14 +89,21 @@ class PlaceObjects:
 
     @functools.cached_property
     def _furniture(self) -> dict[Object, list[Object]]:
+        """What two places could claim belongs to the older."""
+        handed_over: dict[Object | None, set[Object]] = defaultdict(set)
+        for obj in objects_with_role(self._scene, *SET_ROLES) if self.places else ():
+            if settings_of(obj).is_property_set("place"):
+                handed_over[settings_of(obj).place.furniture_of].add(obj)
         found: dict[Object, list[Object]] = {}
-        for place in self.places:
+        taken: set[Object] = set()
+        for place in sorted(self.places, key=creation_order):
             settings = settings_of(place).place
-            members = set(settings.furniture.all_objects if settings.furniture else ())
-            roots = sorted(
-                (obj for obj in members if obj.parent not in members), key=lambda obj: obj.name_full
+            members = handed_over[place].union(settings.furniture.all_objects if settings.furniture else ())
+            roots = (
+                [place, *sorted(members, key=lambda obj: obj.name_full)] if settings.kind == "SEAT" else []
             )
-            found[place] = self.furniture_under([place, *roots], place) if settings.kind == "SEAT" else []
+            found[place] = [part for part in self.furniture_under(roots, place) if part not in taken]
+            taken.update(found[place])
         return found
 
     @functools.cached_property

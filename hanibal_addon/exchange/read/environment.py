@@ -93,6 +93,8 @@ class StillnessGuard:
         self.needs_instances = self._may_deform and not self._wait
         if any(self._first.setdefault(key, value) != value for key, value in found.items()):
             remedy = "Remove its animation, or give the role to a still copy of it."
+            if role_of(obj) in ("NONE", "OBSTACLE"):
+                remedy = "Remove its animation, or take it out of its place's furniture."
             raise HanibalError(f"{label_of_object(obj)} is animated, and must be still. {remedy}")
 
 

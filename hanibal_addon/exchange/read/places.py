@@ -93,11 +93,9 @@ def _slots_by_hand(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple
         return np.array([reader.center(slot) for slot in parts.slots]), headings
     if place.kind == "QUEUE":
         return np.zeros((0, 3)), np.array([own])
-    if place.kind == "SEAT" and place.furniture:
-        fault = f'its furniture "{place.furniture.name}" holds nothing to sit on'
-        raise HanibalError(
-            f"{label_of_object(obj)}: {fault}. Put some in that collection, or choose another."
-        )
+    if place.kind == "SEAT" and (place.furniture or place.needs_furniture):
+        remedy = "Choose a collection with some under Furniture, or delete the place."
+        raise HanibalError(f"{label_of_object(obj)} has no furniture of its own left. {remedy}")
     geometry = None if is_bare_empty(obj) else reader.geometry(obj)
     points = reader.center(obj)[None] if geometry is None or geometry.has_edges else geometry.vertices
     return points, np.full(len(points), own)

@@ -23,6 +23,7 @@ from ...exchange.read.places import read_place_alone
 from .marks import agent_outlines
 
 _BODY = 0.2  # metres: the radius of a visitor's ring
+_LIFT = np.array([0, 0, 0.015])  # so that a floor or a seat does not hide the lines on it
 # Outlines, with +X ahead.
 _SEAT = np.array([-0.15 - 0.17j, 0.1 - 0.17j, SEAT_FRONT + 0.1, 0.1 + 0.17j, -0.15 + 0.17j, -0.15 - 0.17j])
 _COUNTER = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j, -1 - 1j]) * 0.3
@@ -34,7 +35,7 @@ class PlaceMarks(NamedTuple):
     note: str
     is_fault: bool
     finds_seats: bool
-    has_furniture: bool
+    furniture: frozenset[str]  # the objects' full names
     checksum: str
 
 
@@ -63,12 +64,12 @@ def update_place_marks(context: Context) -> bool:
 
 
 def _marks_of(obj: Object, parts: PlaceParts, checksum: str, reader: ShapeReader) -> PlaceMarks:
-    about = parts.finds_seats, bool(parts.furniture), checksum
+    about = parts.finds_seats, frozenset(part.name_full for part in parts.furniture), checksum
     try:
         lines, note = _place_lines(read_place_alone(obj, parts, reader))
     except HanibalError as error:
         return PlaceMarks(np.zeros((0, 2, 3)), str(error), True, *about)
-    return PlaceMarks(transform_points(lines, safe_inverse(reader.matrix(obj))), note, False, *about)
+    return PlaceMarks(transform_points(lines + _LIFT, safe_inverse(reader.matrix(obj))), note, False, *about)
 
 
 def _place_lines(place: Place) -> tuple[Floats, str]:

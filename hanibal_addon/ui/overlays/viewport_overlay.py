@@ -21,13 +21,13 @@ from .timeline_overlay import ALARM_COLOUR, colour_of
 
 _COLOURS = {
     "EMITTER": (1.0, 0.62, 0.1, 1.0),
-    "PLACE": (0.1, 1.0, 0.8, 1.0),
     "FIELD": (0.15, 0.75, 1.0, 0.9),
     "ALARM": ALARM_COLOUR,
     "GUIDE": (0.2, 0.95, 0.4, 0.9),
     "STEERED": (1.0, 0.35, 0.8, 0.9),
     "SAMPLE_MAP": (1.0, 0.3, 0.1, 1.0),
 }
+_PLACE_COLOUR = (0.0, 0.8, 0.6)
 _LINE_PIXELS = 1.5
 _MAST_HEIGHT = 8  # of a live agent's mast, in radii
 
@@ -63,7 +63,12 @@ def draw_overlay() -> None:
         draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
     for outcome in outcomes_in(scene) if shows_overlays else ():
         _draw_camera_region(outcome, scene)
-    for name, marks in (*shown.marks.items(), *shown_places.items()) if shows_overlays else ():
+    for name, (lines, *_) in shown_places.items() if shows_overlays else ():
+        if (obj := scene.objects.get(name)) and obj.visible_get():
+            # A seat behind a table must not seem to lie on it.
+            draw_lines(name, lines, obj.matrix_world, (*_PLACE_COLOUR, 0.2))
+            draw_lines(name, lines, obj.matrix_world, (*_PLACE_COLOUR, 1.0), can_be_hidden=True)
+    for name, marks in shown.marks.items() if shows_overlays else ():
         obj = scene.objects.get(name)
         role = role_of(obj) if obj else "NONE"
         if obj and role in _COLOURS and obj.visible_get() and not (_crowd and role == "EMITTER"):
@@ -82,7 +87,9 @@ def _draw_camera_region(obj: Object, scene: Scene) -> None:
         draw_lines(obj.name, lines, camera.matrix_world.normalized(), colour_of(obj))
 
 
-def draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
+def draw_lines(
+    name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...], *, can_be_hidden: bool = False
+) -> None:
     """Draws line segments in the viewport, and keeps their GPU batch under `name`."""
     # These cannot be used without a window.
     import gpu
@@ -96,6 +103,7 @@ def draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[flo
         corners: Any = lines.reshape(-1, 3).astype(np.float32)
         batches[name] = lines, batch_for_shader(shader, "LINES", {"pos": corners})
     gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("LESS_EQUAL" if can_be_hidden else "NONE")
     stack: Any = gpu.matrix
     with stack.push_pop():
         stack.multiply_matrix(matrix)
@@ -104,4 +112,5 @@ def draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[flo
         shader.uniform_float("lineWidth", _LINE_PIXELS * context.preferences.system.ui_scale)
         shader.uniform_float("color", colour)
         batches[name][1].draw(shader)
+    gpu.state.depth_test_set("NONE")
     gpu.state.blend_set("NONE")

@@ -9,7 +9,7 @@ from ....sim_core.base.vectors import xy_lengths
 from ....sim_core.scene.places import PLACE_KINDS, Place
 from ... import api
 from ...api.arguments import active_collection
-from ...blender.props import BoolProperty, EnumProperty
+from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...blender.stubs import Context, Icon, Menu, not_none
 from ...blender.units import metres_per_unit
 from ...evaluation.scratch_scene import ViewportScene
@@ -143,6 +143,22 @@ class HANIBAL_OT_convert_seats(_SlotOperator):
 
     def run(self, context: Context) -> None:
         self.make_slots(context, adds_one=False)
+
+
+class HANIBAL_OT_select_place(BaseOperator):
+    """Select the place that this belongs to, to change its settings"""
+
+    bl_label = "Select Place"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    name = StringProperty("Place", "The name of its object")
+
+    def run(self, context: Context) -> None:
+        place = context.view_layer.objects.get(self.name)
+        if place is None:
+            raise api.HanibalError(f'"{self.name}" is in an excluded collection. Include it in the Outliner.')
+        place.hide_set(False)
+        select_only(context, place)
 
 
 class HANIBAL_MT_places(Menu):

@@ -53,11 +53,26 @@ def draw_slot(layout: UILayout, context: Context, obj: Object) -> None:
     kind = settings_of(place).place.kind
     if kind == "SEAT":
         draw_optional(layout, settings_of(obj).place, "seat_height", "Own Height")
-    draw_paragraph(layout, context, "Keep it on the floor. Its visitor faces along its X axis.", "INFO")
+    facing = " Its visitor faces along its X axis." if settings_of(place).place.uses_headings else ""
+    draw_paragraph(layout, context, f"Keep it on the floor.{facing}", "INFO")
     buttons = layout.row(align=True)
     buttons.operator("hanibal.add_slot", text=_ADD_TEXTS.get(kind, "Add Slot"), icon="ADD")
-    button = buttons.operator("hanibal.select_at_fault", text=place.name, icon="PINNED", translate=False)
-    button.name = place.name_full
+    _draw_select_button(buttons, place)
+
+
+def draw_furniture(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws which place an object is the furniture of, if any."""
+    owners = (name for name, marks in shown_places.items() if obj.name_full in marks.furniture)
+    place = context.scene.objects.get(next(owners, ""))
+    if place and place != obj:
+        if obj.is_property_set("hanibal") and settings_of(obj).place.furniture_of == place:
+            layout.prop(settings_of(obj).place, "furniture_of")
+        _draw_select_button(field_row(layout, "Seats"), place)
+
+
+def _draw_select_button(layout: UILayout, place: Object) -> None:
+    button = layout.operator("hanibal.select_place", text=place.name, icon="PINNED", translate=False)
+    button.name = place.name
 
 
 def _draw_seats(layout: UILayout, obj: Object, marks: PlaceMarks | None) -> None:
@@ -70,7 +85,7 @@ def _draw_seats(layout: UILayout, obj: Object, marks: PlaceMarks | None) -> None
         layout.prop(place, "flip")
     else:
         layout.prop(place, "seat_height", text="Height")
-    if marks is None or marks.has_furniture:
+    if marks is None or marks.furniture:
         layout.prop(place, "is_obstacle")
 
 
