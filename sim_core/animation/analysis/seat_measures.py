@@ -203,7 +203,10 @@ def _sitting_curves(legs: _Legs, standing: _Legs, length: float) -> Floats:
     shares = (progress / _ARRIVED).clip(0, 1)
     curves[..., [Seating.BACK, Seating.DOWN]] = shares[:, None]
     curves[..., [Seating.RETREAT, Seating.DESCENT]] = (moves * np.where(goes, progress > 0, shares))[:, None]
-    to_floor = standing.ankle - legs.ankle
+    # The feet stand side by side under the hips, even if the idle has a fighter's stance.
+    stance = standing.ankle.mean(axis=1, keepdims=True) * [1, 0, 0] + standing.ankle[..., 2].min() * UP
+    stance = stance + np.median(legs.ankle[is_on_seat], axis=0) * [0, 1, 0]
+    to_floor = stance - legs.ankle
     is_raised = np.median(-to_floor[is_on_seat, :, 2].max(axis=1)) > _OFF_THE_FLOOR * length
     if is_raised or np.median((ankles - hips)[is_on_seat, 0]) > _OUTSTRETCHED * length:
         curves[..., Seating.DANGLES], curves[..., Seating.TO_FLOOR] = 1, to_floor

@@ -170,7 +170,9 @@ def _foot_targets(
     under_thigh = np.minimum(edge.real, thigh) + 1j * edge.imag
     thickness = np.interp(under_thigh.real / thigh, np.linspace(0, 1, len(seating.thighs)), seating.thighs)
     new_knee = thigh * np.exp(1j * np.maximum(slope, _clearing_slope(under_thigh, _SQUASH * thickness)))
-    clear_of_front = np.minimum(edge.real + seating.calf, foot.real) - new_knee.real
+    behind_edge = (edge.real + np.maximum(seating.calf, _heel_lengths(legs, pose)) - foot.real).clip(0)
+    # A foot that stays on the floor is not slid along it.
+    clear_of_front = foot.real + behind_edge * will_hang - new_knee.real
     least = np.maximum(-np.arccos((clear_of_front / shin).clip(-1, 1)), np.angle(foot - new_knee))
     # A knee that is well past the edge may draw its foot back under the seat.
     is_near = 1 - smoothstep((new_knee - edge).real / max(seating.calf, 1e-6), 1.5, 3)
@@ -183,6 +185,13 @@ def _foot_targets(
     tilt = from_axis_angle(_LEFT, -pitch)
     tilt = tilt if feet.tilt is None else multiply(tilt, feet.tilt)
     return LegTargets(goal - ankle, feet.yaw, tilt, feet.up, 0 * feet.bearing)
+
+
+def _heel_lengths(legs: LegChains, pose: JointPose) -> Floats:
+    """Returns how far each foot reaches behind its ankle, as rows x legs."""
+    scale = pose.world.scale[:, pose.column_of[legs.ankle]]
+    backwards = rotate(inverse(pose.rotation_of(legs.ankle)), np.array([-1.0, 0, 0])) * scale
+    return np.asarray(np.einsum("rlk,lpk->rlp", backwards, legs.soles[:, 0]).max(axis=2))
 
 
 def _clearing_slope(corner: Floats, thickness: Floats | float) -> Floats:
