@@ -16,6 +16,7 @@ import retargeting
 import rounds
 import scale
 import sets
+import sitting
 import skate
 import stadium
 import step
@@ -49,6 +50,7 @@ def main() -> int:
             flock,
             keys,
             retargeting,
+            sitting,
             skate,
         ):
             for figure in benchmark.measure():

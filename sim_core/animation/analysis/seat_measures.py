@@ -22,6 +22,7 @@ _ARRIVED = 0.93  # of the way to the seat, beyond which the hips only sway
 # Shares of the leg's length.
 _BEHIND_THE_FEET, _ON_THE_SEAT, _NO_MOVE = 0.15, 0.06, 0.15
 _OFF_THE_FLOOR, _OUTSTRETCHED = 0.03, 0.8
+_DRIFTS = (0.02, 0.1)
 _BARE_DEPTH, _BARE_RADIUS = 0.11, 0.07  # the flesh of a skeleton that has no mesh
 _DEEPEST, _THICKEST = 0.7, 0.45  # beyond these it is a skirt, which gives way
 # Shares of the height.
@@ -208,7 +209,10 @@ def _sitting_curves(legs: _Legs, standing: _Legs, length: float) -> Floats:
     stance = stance + np.median(legs.ankle[is_on_seat], axis=0) * [0, 1, 0]
     to_floor = stance - legs.ankle
     is_raised = np.median(-to_floor[is_on_seat, :, 2].max(axis=1)) > _OFF_THE_FLOOR * length
-    if is_raised or np.median((ankles - hips)[is_on_seat, 0]) > _OUTSTRETCHED * length:
+    # Retargeting lets the feet of very long legs drift along the floor instead.
+    drift = np.abs(np.median(to_floor[is_on_seat, :, 0])) / length
+    has_drifted = _DRIFTS[0] < drift < _DRIFTS[1] and -to_floor[..., 2].min() < _OFF_THE_FLOOR * length
+    if is_raised or has_drifted or np.median((ankles - hips)[is_on_seat, 0]) > _OUTSTRETCHED * length:
         curves[..., Seating.DANGLES], curves[..., Seating.TO_FLOOR] = 1, to_floor
     elif not goes[0]:
         curves[..., Seating.TO_FLOOR.start] = np.median(to_floor[is_on_seat, :, 0]) * shares[:, :1]

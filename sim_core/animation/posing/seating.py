@@ -49,7 +49,7 @@ class Seating:
     DOWN: ClassVar = 1  # and how far down
     RETREAT: ClassVar = 2  # the same two as changes of x and z
     DESCENT: ClassVar = 3
-    DANGLES: ClassVar = 4  # 1 in a clip whose feet leave the floor
+    DANGLES: ClassVar = 4  # 1 in a clip whose feet do not stay where they stand
     TO_FLOOR: ClassVar = slice(5, 8)  # what takes the ankle to where it stands in front of the seat
     RESTS: ClassVar = 8  # 1 while the hand on this side lies on the thigh, or nearly
     TO_THIGH: ClassVar = slice(9, 12)  # what takes it there, times that share
