@@ -88,7 +88,7 @@ class Paint:
     keeps_paths: bool = setting(
         True,
         "Keep Paths",
-        "Thinned agents are only hidden, so nobody's path changes. Without it, the others take their room",
+        "Thinned agents are only hidden, and added ones do the avoiding, so that the others keep their paths",
         key="keep_paths",
         stored_as="keep_paths",
     )

@@ -23,6 +23,7 @@ from ..brains.overruling import Overruling
 from ..brains.state_machine.machine import StateMachine
 from ..brains.state_machine.state_log import StateLog
 from ..emitters.body_sizes import regain_size
+from ..motion.added_agents import walk_in_turn, yielding_entities
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
 from ..motion.control_effects import apply_controls, move_steered_entities
@@ -222,9 +223,10 @@ class Simulation:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
         with self._pass("flight"):
             move_aloft(world)
+        yielding = yielding_entities(world)
         with only_on_foot(world) as anybody:
             if anybody:
-                self._walk(world)
+                walk_in_turn(world, yielding, self._walk)
         apply_holds(world)
         with self._pass("flight"):
             land_and_take_off(world)

@@ -104,6 +104,10 @@ class World:
         ] = []  # the entities that are simulated, though their emitter is locked
         for source in (source for source in self.agent_sources if source.emitter.lock):
             self._added_to_locks += (index.first_agents[source.index] + source.roster.numbers).tolist()
+        # Those whom the brush has added, and who are to leave the others' paths alone.
+        keeping = (source for source in self.agent_sources if source.emitter.paint.keeps_paths)
+        added = [index.first_agents[each.index] + np.flatnonzero(each.roster.is_added) for each in keeping]
+        self.added_entities: Ints = np.concatenate([np.zeros(0, np.int64), *added])
         self.playback = Playback(index)
         self._group_cache: GroupCache = {}
         if scene.places:

@@ -5,7 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
-from support.shots import box, closest_approach, run, target, walkers
+from hanibal import sim_core
+from hanibal.sim_core.scene_file.write_scene import scene_document
+from support.shots import box, closest_approach, run, scene_of, target, walkers
 
 SIDE = 9
 GRID = {
@@ -120,3 +122,18 @@ def test_fixes_and_directions_of_absent_agents_are_kept():
     }
     with pytest.warns(UserWarning, match="is kept"):
         assert len(run(**shot).emitter) == 4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_added_agents_do_the_avoiding_and_leave_the_others_their_paths(seed):
+    west = walkers("east", name="west", polygon=box(-7, -4, -2, 4), count=12)
+    east = walkers("west", name="east", polygon=box(2, -4, 7, 4), count=12)
+    shot = {"seed": seed, "frames": 140, "target": [target(30, 0, "east"), target(-30, 0, "west")]}
+    added = [{"number": 1001 + n, "position": [-1, 2 * n - 2]} for n in range(3)]
+    plain = run(**shot, emitter=[east, west])
+    scene = scene_of(**shot, emitter=[east, west | {"paint": {"added": added}}])
+    painted = sim_core.simulate(scene)
+    assert painted.entity_names[24] == "west 1001" and (painted.position[-1, 24:, 0] > 3).all()
+    np.testing.assert_array_equal(painted.position[:, :24], plain.position)
+    assert closest_approach(painted) > 0.33
+    assert scene_of(**scene_document(scene)).emitters[1].paint == scene.emitters[1].paint
