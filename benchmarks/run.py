@@ -3,6 +3,7 @@
 import os
 import sys
 
+import alarms
 import brains
 import dithering
 import flock
@@ -44,6 +45,7 @@ def main() -> int:
             places,
             still_sets,
             brains,
+            alarms,
             minds,
             dithering,
             stadium,

@@ -48,8 +48,8 @@ def test_a_clip_is_played_once_and_whole():
 def test_those_behind_a_stopped_agent_do_not_think_that_they_have_arrived():
     file = walkers(name="crowd", points=[[-x, 0] for x in range(5)])
     walls = [{"wall": [[-8, y], [1, y]]} for y in (-0.3, 0.3)]
-    note = {"level": "play", "clip": "Wave", "frame": 1, "until": 90, "agents": ["crowd 0001"]}
-    recording = run(frames=400, emitter=[file], target=[target(7, 0)], obstacle=walls, direction=[note])
+    note = {"level": "play", "clip": "Wave", "frame": 1, "until": 60, "agents": ["crowd 0001"]}
+    recording = run(frames=330, emitter=[file], target=[target(7, 0)], obstacle=walls, direction=[note])
     assert recording.position[-1, :, 0].min() > 5
 
 
@@ -82,7 +82,7 @@ def test_one_who_sits_turns_only_the_head_but_gets_up_to_play_and_then_sits_agai
         {"level": "play", "clip": "Cheer", "frame": 70, "spread": 0},
     ]
     sitter = walkers("bench", points=[[2, 0]], start_in_place=True)
-    recording = run(frames=400, emitter=[sitter], place=[bench], direction=notes)
+    recording = run(frames=330, emitter=[sitter], place=[bench], direction=notes)
     assert not recording.position[:70].any()
     assert not recording.heading[:70].any()
     assert recording.gaze[40, 0].tolist() == [0, 9, 1]

@@ -1,6 +1,8 @@
 """Takes each agent through an alarm, whatever its brain: it looks, is startled, moves, and then watches."""
 
 import enum
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -28,6 +30,7 @@ _STARTLED_SHARE = 0.7  # the others run at once
 # Seconds for which an agent stands before it sets off.
 _STARTLED, _HESITATING, _GETTING_UP, _WONDERING = (0.9, 1.4), (0.1, 0.4), 1.2, (0.7, 2.2)
 _CORNER_OF_EYE = np.radians(55)  # one who is startled turns until the danger is within this
+_HURRY = {"max_acceleration": 1.4, "turn_rate": 1.7, "haste": 2.0}  # factors
 _SAME_CLIP = 6.0, 14.0  # seconds for which a watcher plays one clip
 
 
@@ -95,6 +98,25 @@ class Alarms:
             if len(rows := np.setdiff1d(rows, world.trapped) if len(world.trapped) else rows):
                 self._steer_on_foot(alarm, rows)
 
+    @contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """Lets those who flee turn and speed up harder, and press closer, while the block moves them."""
+        agents = self._world.agents
+        fleeing_rows = [rows for alarm, rows in self._begun if alarm.is_danger] if self.have_begun else []
+        if not fleeing_rows:
+            yield
+            return
+        rows = np.concatenate(fleeing_rows)
+        rows = rows[(agents.alarm_stage[rows] == Stage.MOVING) & ~agents.is_aloft[rows]]
+        usual = {name: agents.properties[name][rows] for name in _HURRY}
+        for name, factor in _HURRY.items():
+            agents.properties[name][rows] *= factor
+        try:
+            yield
+        finally:
+            for name, values in usual.items():
+                agents.properties[name][rows] = values
+
     def _dangers(self, alarm: AlarmNow) -> list[AlarmNow]:
         """Returns an alarm that is fled from, and the others that are dangers now."""
         others = (each for each, _ in self._begun if each.is_danger and self._world.time < each.end)
@@ -114,6 +136,10 @@ class Alarms:
         if not len(rows):
             return
         world.playback.imposed.stop(agents, rows, Rank.ALARM)
+        # A fright leaves no time for the way out of a clip.
+        frightened = rows[np.isin(chosen[rows], [alarm.number for alarm in alarms if alarm.is_danger])]
+        for rank in (Rank.BRAIN, Rank.PLACE, Rank.ALARM):
+            world.playback.imposed.stop(agents, frightened, rank, at_once=True)
         is_running = (agents.alarm[rows] != NONE) & (agents.alarm_stage[rows] == Stage.MOVING)
         stage = np.where(self._overruling.are_seated(rows), Stage.RISING, Stage.STARTLED)
         agents.alarm_stage[rows], agents.alarm[rows] = np.where(is_running, Stage.MOVING, stage), chosen[rows]

@@ -54,7 +54,7 @@ def plan_escapes(world: World, rows: Ints, alarm: AlarmNow, dangers: list[AlarmN
     agents.alarm_aim[rows[has_exit]] = np.nan
     is_unsafe = np.isnan(aims[:, 0])
     for danger in dangers:
-        too_near = max(0.8 * danger.reach * danger.is_moving, 1.5 * danger.distance)
+        too_near = max(danger.reach * (0.8 if danger.is_moving else 0.4), 1.5 * danger.distance)
         is_unsafe |= np.abs(danger.offsets_from_course(aims)) < too_near
     if len(seeking := rows[is_unsafe & ~has_exit]):
         agents.alarm_aim[seeking] = np.nan

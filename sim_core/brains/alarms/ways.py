@@ -72,10 +72,13 @@ def ways_round(
         angle = np.arcsin(np.minimum(ratio, 1)) + _OUTWARDS * (ratio - 1).clip(0, 1)
         tangents = to_center / distance * np.exp(1j * sign * side * angle)
         lengths = np.maximum(np.sqrt(np.maximum(distance**2 - (share * berth) ** 2, 0)), 1)
-        tried = np.flatnonzero(~is_found)
+        abreast = to_center + 1j * sign * side * share * berth * directions
+        if not len(tried := np.flatnonzero(~is_found)):
+            break
         for layer, part in world.rows_by_nav_layer(rows[tried]):
             some = tried[part]
             some = some[are_clear(layer, starts[some], from_complex(tangents[some] * lengths[some]))]
+            some = some[are_clear(layer, starts[some], from_complex(abreast[some]))]
             result[some], is_found[some] = tangents[some], True
     return result, is_found
 
