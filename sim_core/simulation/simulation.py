@@ -224,7 +224,7 @@ class Simulation:
         with self._pass("flight"):
             move_aloft(world)
         yielding = yielding_entities(world)
-        with only_on_foot(world) as anybody:
+        with self._alarms.hurrying(), only_on_foot(world) as anybody:
             if anybody:
                 walk_in_turn(world, yielding, self._walk)
         apply_holds(world)
