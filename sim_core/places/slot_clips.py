@@ -19,11 +19,16 @@ def play_slot_clips(world: World, rows: Ints, *, midway: bool = False) -> None:
     group_at = np.zeros(len(world.places.point) + 1, np.uint64)
     at_slots = np.flatnonzero((agents.slot != NONE) & world.places.has_slots[agents.place])
     group_at[agents.slot[at_slots]] = agents.friend_group[at_slots]
+    # A brain with seated clips of its own, such as the spectator, chooses them itself.
+    stacks, emitters = world.entity_index.stacks, world.scene.emitters
+    seated_brains = {stacks[index].root for index in np.flatnonzero(world.playback.clips.brain_sits).tolist()}
     for row, draw in zip(rows.tolist(), random_numbers.uniform(keys, "place clip").tolist(), strict=True):
         place = world.scene.places[agents.place[row]]
         group, beside = agents.friend_group[row], group_at[world.places.neighbours[agents.slot[row]]]
         clips = place.clips or USUAL_CLIPS[place.kind]
-        if not place.clips and place.face is not None:
+        if not place.clips and place.kind == "seat" and emitters[agents.emitter[row]].brain in seated_brains:
+            clips = (SEATED,)
+        elif not place.clips and place.face is not None:
             clips = tuple(clip for clip in clips if clip not in LOOKING_AWAY_CLIPS)
         elif not place.clips and place.kind == "seat" and group and group in beside:
             # Of two friends, one talks and the other listens.
