@@ -1,5 +1,6 @@
 """Makes a Seat place of furniture."""
 
+import warnings
 from collections.abc import Sequence
 
 import bpy
@@ -13,10 +14,10 @@ from ..blender.units import metres_per_unit
 from ..evaluation.dependencies import Dependencies
 from ..exchange.common.place_objects import PlaceObjects, PlaceParts
 from ..exchange.common.shot_scene import open_shot_scene
-from ..exchange.geometry.furniture import seats_in
+from ..exchange.geometry.furniture import furniture_geometry, seats_in
 from ..exchange.geometry.shapes import ShapeReader
 from ..exchange.write.places import new_place_empty
-from ..properties.access import label_of_object, may_rewrite, role_of, settings_of
+from ..properties.access import label_of_object, may_rewrite, objects_with_role, role_of, settings_of
 
 
 def make_seats(
@@ -37,9 +38,10 @@ def make_seats(
     if not parts:
         remedy = "Choose meshes that have no role, or are obstacles or ground."
         raise HanibalError(f"{label}: there is no furniture in it. {remedy}")
-    seats = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
+    seats, steps = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
     roots = [root for root in roots if not places.place_of(root) and places.furniture_under([root])]
-    if len(roots) == 1 and not collection and _can_be_a_place(roots[0]):
+    _open_to_walkers(steps, scene)
+    if len(roots) == 1 and not (collection or steps) and _can_take_a_role(roots[0]):
         settings_of(roots[0]).role, settings_of(roots[0]).place.kind = "PLACE", "SEAT"
         return roots[0]
     name = f"{(collection or roots[0]).name} seats" if collection or len(roots) == 1 else "Seats"
@@ -60,20 +62,36 @@ def _label_of(collection: Collection | None, roots: Sequence[Object]) -> str:
     return f'"{roots[0].name}"{others}' if roots else "The selection"
 
 
-def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> Seats:
-    frames = shot_frames(scene)
+def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> tuple[Seats, list[Object]]:
+    """Returns the seats, and the objects among the furniture that have steps for sitters' feet."""
+    frames, furniture = shot_frames(scene), parts.furniture
     with open_shot_scene(
-        scene, Dependencies(scene, frames), parts.objects, parts.furniture, (), frames[0]
+        scene, Dependencies(scene, frames), parts.objects, furniture, (), frames[0]
     ) as scratch:
-        return seats_in(parts, ShapeReader(scratch, metres_per_unit(scene), parts.instancers), label, spacing)
+        reader = ShapeReader(scratch, metres_per_unit(scene), parts.instancers)
+        seats = seats_in(parts, reader, label, spacing)
+        shapes = (furniture_geometry([part], reader)[0] for part in furniture if len(seats.treads))
+        ends = np.cumsum([len(shape.triangles) for shape in shapes])
+    return seats, [furniture[row] for row in np.unique(np.searchsorted(ends, seats.treads, "right"))]
+
+
+def _open_to_walkers(steps: Sequence[Object], scene: Scene) -> None:
+    """Makes steps ground, or else warns. As a scene's only ground, they would take its floor away."""
+    has_ground = bool(objects_with_role(scene, "GROUND"))
+    for obj in (obj for obj in steps if role_of(obj) != "GROUND"):
+        if has_ground and _can_take_a_role(obj):
+            settings_of(obj).role = "GROUND"
+        else:
+            remedy = "For people to climb to its seats, make it and the floor Ground."
+            warnings.warn(f'"{obj.name}" has steps. {remedy}', stacklevel=2)
 
 
 def _ancestors(obj: Object) -> list[Object]:
     return [obj.parent, *_ancestors(obj.parent)] if obj.parent else []
 
 
-def _can_be_a_place(obj: Object) -> bool:
-    """Tells whether an object loses nothing by the role: a place's furniture is a plain obstacle too."""
+def _can_take_a_role(obj: Object) -> bool:
+    """Tells whether an object has no role to lose, beyond that of a plain obstacle."""
     if role_of(obj) != "OBSTACLE":
         return may_rewrite(obj) and role_of(obj) == "NONE"
     obstacle = settings_of(obj).obstacle

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints
+from ..base.columns import NONE
 from ..scene.imposed_clips import SEAT_FRONT
 from .samples import CELL, Columns
 from .surfaces import Surfaces
@@ -32,6 +33,8 @@ class Edges(NamedTuple):
     spot: Array
     facing: Array
     floor: Floats
+    tread: Ints  # the triangle of the furniture's own step below the edge, or NONE
+    is_on_stairs: Bools  # the step below is too near to be the floor
     top: Floats  # the height under the pelvis
     face: Ints  # the triangle there
     depth: Floats
@@ -98,7 +101,7 @@ class EdgeProbe:
         )
         edges = edges.take(facing != 0)
         edges = edges.take(self._has_legroom(edges))
-        edges = edges._replace(floor=self._floor(edges))
+        edges = self._with_floor(edges)
         edges = edges.take((edges.top - edges.floor > LOWEST - 0.03) & (edges.top - edges.floor < HIGHEST))
         edges = self._under_pelvis(self._with_depth(edges))
         edges = edges._replace(left=self._extent(edges, 1j), right=self._extent(edges, -1j))
@@ -128,8 +131,14 @@ class EdgeProbe:
         thighs = along(edges.spot, edges.facing, np.arange(6) * 0.02 + _ACROSS[:, None])
         is_walled = self._matter.below(thighs, level + _UNEVEN) > level + 0.04
         above = self._matter.below(thighs, level + _BODY) - level
-        is_walled |= (above > _UNEVEN) & ~_is_at_table_height(above, self._table_ahead(edges)[..., None])
-        return ~is_blocked.any(axis=1) & (is_walled.any(axis=2).sum(axis=1) < 2)
+        table = self._table_ahead(edges)
+        is_walled |= (above > _UNEVEN) & ~_is_at_table_height(above, table[..., None])
+        has_room = ~is_blocked.any(axis=1) & (is_walled.any(axis=2).sum(axis=1) < 2)
+        # A stool faces its bar, however close to that it has been pushed.
+        rows = np.flatnonzero(~has_room & (table[:, 0] > 0))
+        heights = edges.top[rows] - self._surfaces.base_at(edges.spot[rows], edges.top[rows])
+        has_room[rows] = (heights > HIGHEST_WIDE) & (heights < HIGHEST)
+        return has_room
 
     def _table_ahead(self, edges: Edges) -> Floats:
         """Returns a column with how far above each edge a table's top lies just ahead of it, or else -1."""
@@ -137,14 +146,17 @@ class EdgeProbe:
         near, far = (self._matter.below(ahead, level + _BODY).clip(level) - level).T
         return np.where((near > 0.18) & (near < 0.47) & (abs(near - far) < 0.02), near, -1)[:, None]
 
-    def _floor(self, edges: Edges) -> Floats:
-        """Returns the height at which the feet rest. On stairs, that is two steps down."""
+    def _with_floor(self, edges: Edges) -> Edges:
+        """Measures the height at which the feet rest. On stairs, that is two steps down."""
         top, feet = edges.top, along(edges.spot, edges.facing, np.array([[0.16], [0.4]]) + 2 * _ACROSS)
         levels = [each.below(feet, top[:, None, None] - 0.07) for each in (self._tops, self._floors)]
         near, far = np.sort(np.maximum(*levels), axis=2)[:, :, 1].T
         floor, base = np.where(top - near < LOWEST, far, near), self._surfaces.base_at(edges.spot, top)
+        is_on_step = (levels[0][:, 0, 1] == near) & (near > base + 0.1)
+        tread = np.where(is_on_step, self._tops.number_below(feet[:, 0, 1], top - 0.07), NONE)
         base = np.where(top - base < LOWEST, self._ground_level, base)
-        return np.where(top - floor < HIGHEST + 0.2, floor, base)
+        floor = np.where(top - floor < HIGHEST + 0.2, floor, base)
+        return edges._replace(floor=floor, tread=tread, is_on_stairs=is_on_step & (near > floor + 0.08))
 
     def _with_depth(self, edges: Edges) -> Edges:
         """Looks back from each edge for the end of the seat and for a backrest. Keeps those deep enough."""

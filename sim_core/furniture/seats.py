@@ -11,6 +11,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
 from ..base.errors import HanibalError
 from ..scene.model import Mesh
 from .edges import EdgeProbe, Edges, top_edges
@@ -29,9 +30,10 @@ class Seats(NamedTuple):
     points: Floats  # on the floor, below each pelvis
     headings: Floats
     heights: Floats  # above the floor
+    treads: Ints  # triangles of the furniture that are steps, which sitters have to climb
 
 
-NO_SEATS = Seats(np.zeros((0, 3)), np.zeros(0), np.zeros(0))
+NO_SEATS = Seats(np.zeros((0, 3)), np.zeros(0), np.zeros(0), np.zeros(0, int))
 
 
 def find_seats(
@@ -70,12 +72,13 @@ def find_seats(
     seats, numbers = _best_seats(
         runs, edges, facing_scores(edges, surfaces, around, front), surfaces, spacing
     )
-    seats = seats.take(~_are_no_seats(seats, numbers))
+    seats = seats.take(~(_are_no_seats(seats, numbers) | _are_in_aisles(seats, numbers)))
     if flip:
         across = np.where(seats.depth < _DOUBLE_SIDED, seats.depth, 2 * seats.inset)
         seats = seats._replace(spot=seats.spot - across * seats.facing, facing=-seats.facing)
     points = np.column_stack([seats.pelvis.real, seats.pelvis.imag, seats.floor]) + origin
-    return Seats(points.round(3) + 0.0, np.angle(seats.facing), (seats.top - seats.floor).round(3))
+    heights, treads = (seats.top - seats.floor).round(3), seats.tread[seats.tread != NONE]
+    return Seats(points.round(3) + 0.0, np.angle(seats.facing), heights, treads)
 
 
 def _check_size(furniture: Mesh) -> None:
@@ -157,6 +160,12 @@ class _TakenRoom:
             for cell in cells
             for other, height, way in cell
         )
+
+
+def _are_in_aisles(seats: Edges, runs: Ints) -> Bools:
+    """Tells which seats are the middle ones of rows on stairs, where people must still get by."""
+    first, count = np.searchsorted(runs, runs), np.bincount(runs)[runs]
+    return seats.is_on_stairs & (count > 1) & (np.arange(len(runs)) == first + count // 2)
 
 
 def _are_no_seats(seats: Edges, runs: Ints) -> Bools:

@@ -19,7 +19,7 @@ from hanibal.sim_core.base.cache import digest_of_data
 from hanibal.sim_core.base.stepwise import run_to_end
 from support.blender import add_mesh
 from support.directing import select
-from support.furniture import box, chair, faults, mesh_of, moved, park_bench, stool, table
+from support.furniture import box, chair, faults, mesh_of, moved, park_bench, stairs, stool, table
 
 pytestmark = [pytest.mark.usefixtures("scene"), pytest.mark.filterwarnings("ignore:.*is used by nobody")]
 
@@ -210,6 +210,17 @@ def test_furniture_without_a_seat_is_refused_and_left_alone():
         with pytest.raises(api.HanibalError, match=f'"{obj.name}": no seat was found.*{remedy}'):
             api.add_seats(obj)
         assert obj.hanibal.role == "NONE"
+
+
+def test_steps_become_ground_so_that_their_seats_can_be_reached():
+    piece = stairs(np.random.default_rng(0))
+    with pytest.warns(UserWarning, match='"Flight" has steps.*Ground'):
+        bpy.data.objects.remove(api.add_seats(flight := add_object(piece.parts, "Flight")))
+    api.add_ground(add_object([box((-6, 6), (-6, 6), (-0.1, 0))], "Floor"))
+    api.add_emitter([(0, -4)], goal=api.add_seats(flight))
+    assert flight.hanibal.role == "GROUND"
+    assert faults_at(piece, read().places[0], Matrix()) == []
+    assert api.check_routes() == []
 
 
 def test_animated_furniture_is_refused():

@@ -64,7 +64,8 @@ def slots_of(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple[Float
         return *_slots_by_hand(obj, parts, reader), heights
     spacing = without_float_noise(place.seat_spacing_metres) if place.use_seat_spacing else None
     seats = seats_in(parts, reader, label_of_object(obj), spacing, place.flip)
-    return seats.points, seats.headings, None if place.use_seat_height else seats.heights
+    heights = np.full(len(seats.points), _seat_height(place)) if place.use_seat_height else seats.heights
+    return seats.points, seats.headings, heights
 
 
 def read_place_alone(obj: Object, parts: PlaceParts, reader: ShapeReader) -> Place:
@@ -82,7 +83,8 @@ def furniture_obstacles(obj: Object, parts: PlaceParts, reader: ShapeReader) -> 
     """Returns the obstacle that a place's furniture makes, without parts that have a role of their own."""
     blocking = [part for part in parts.furniture if part == obj or role_of(part) == "NONE"]
     geometry, _ = furniture_geometry(blocking if settings_of(obj).place.is_obstacle else (), reader)
-    return [{"name": f"{public_name(obj)} (furniture)", **mesh_table(geometry)}] if geometry.has_edges else []
+    table = {"name": f"{public_name(obj)} (furniture)", "heeded_by": []}
+    return [table | mesh_table(geometry)] if geometry.has_edges else []
 
 
 def _slots_by_hand(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple[Floats, Floats]:
@@ -105,8 +107,12 @@ def _heights_of_slots(place: HanibalPlace, parts: PlaceParts) -> Floats | None:
     """Returns the height at each slot, if any has one of its own."""
     slots = [settings_of(slot).place for slot in parts.slots]
     owners = [slot if slot.use_seat_height else place for slot in slots]
-    heights = np.array([typed_value(owner, settings_in(Place)["seat_height"]) for owner in owners])
+    heights = np.array(list(map(_seat_height, owners)))
     return heights if any(slot.use_seat_height for slot in slots) else None
+
+
+def _seat_height(owner: HanibalPlace) -> float:
+    return typed_value(owner, settings_in(Place)["seat_height"])
 
 
 def _facing_table(obj: Object, headings: Floats, reader: ShapeReader) -> Document:
