@@ -1,14 +1,15 @@
 """Where places lie on the floor, and the posts that make each seat an obstacle, with or without furniture."""
 
 import itertools
+from collections.abc import Iterable
 
 import numpy as np
 
 from ..base.arrays import Floats
 from ..base.columns import NONE
 from ..base.vectors import forward_of
-from ..scene.model import Scene
-from ..scene.places import Place
+from ..scene.model import Control, Scene, Target
+from ..scene.places import SEAT_HEIGHTS, Place
 from ..spatial.radius_search import RadiusSearch
 from .geometry.walls import NO_SEGMENTS
 from .ground.terrain import Terrain
@@ -16,6 +17,8 @@ from .ground.terrain import Terrain
 _RADIUS = 0.18  # metres
 _HALF_HEIGHT = 0.9  # metres above and below a seat's floor within which it stops walkers
 _ROW_PITCH, _ROW_SLACK = 0.85, 0.33  # metres from row to row that leave no room to pass, give or take
+_FOOT_ROOM, _LOW_PLATFORM, _HIGH_PLATFORM = 0.35, 0.1, 0.75  # metres
+_MISFIT = 0.2  # metres by which the feet of furniture may be off the ground
 _IN_FRONT, _SEAT_TOP = 0.6, 0.25  # metres ahead of a slot, and the least by which a seat's top is higher
 
 
@@ -33,13 +36,32 @@ def floor_points(place: Place, terrain: Terrain | None) -> Floats:
     return points
 
 
+def platform_rises(place: Place, floors: Floats, terrain: Terrain | None) -> Floats:
+    """Returns how far each seat is above its `floors`, where it stands on something that is not ground."""
+    if not terrain or place.kind != "seat":
+        return np.zeros(len(floors))
+    rises, is_on_solid = place.points[:, 2] - floors[:, 2], np.zeros(len(floors), bool)
+    if place.headings is not None:
+        is_on_solid = terrain.snap_to_floor(floors + _FOOT_ROOM * forward_of(place.headings))[1]
+    least = np.where(is_on_solid, _LOW_PLATFORM, _HIGH_PLATFORM if place.seat_heights is None else _MISFIT)
+    # A point that is given with no height has one of 0.
+    return rises * ((rises > least) & (place.points[:, 2] != 0))
+
+
+def seat_heights(place: Place, floors: Floats) -> Floats:
+    """Returns each seat's height above its floor. A measured seat's top stays where it was measured."""
+    misfits = place.points[:, 2] - floors[:, 2]
+    is_measured = (place.seat_heights is not None) & (place.points[:, 2] != 0) & (np.abs(misfits) <= _MISFIT)
+    return (place.slot_heights + misfits * is_measured).clip(*SEAT_HEIGHTS)
+
+
 def slot_headings(scene: Scene, place: Place) -> Floats:
     """Returns the heading at each of a place's points as the shot begins, or NaN where any will do."""
     if place.headings is not None:
         return place.headings[: len(place.points)]
     if place.face is None:
         return np.full(len(place.points), 0 if place.kind == "seat" else np.nan, float)
-    owners = itertools.chain(scene.targets, scene.controls, scene.places)
+    owners: Iterable[Target | Control | Place] = itertools.chain(scene.targets, scene.controls, scene.places)
     entities = itertools.chain(scene.entities, (owner.entity for owner in owners))
     face = next((entity.position for entity in entities if entity.name == place.face), place.face)
     x, y, _ = (np.array(face) - place.points).T

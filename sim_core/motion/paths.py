@@ -52,9 +52,9 @@ def path_lengths(world: World, rows: Ints, points: Floats) -> Floats:
     for layer, part in world.rows_by_nav_layer(rows) if world.has_geometry else ():
         paths = layer.planner.paths(starts[part], points[part], _radii(world, rows[part]))
         legs = np.diff(paths.corners, axis=1, prepend=starts[part, None])
-        is_used = np.arange(legs.shape[1]) < paths.count[:, None]
+        is_used = np.arange(legs.shape[1]) < paths.corner_count[:, None]
         walked = (np.hypot(legs[..., 0], legs[..., 1]) * is_used).sum(axis=1)
-        lengths[part] = np.where(paths.count > 0, walked + paths.beyond, np.inf)
+        lengths[part] = np.where(paths.corner_count > 0, walked + paths.beyond, np.inf)
     return lengths
 
 
@@ -69,7 +69,7 @@ def _next_legs(world: World, layer: NavLayer, rows: Ints, points: Floats) -> Flo
     stamp, moves = world.tick + layer.planner.resting_stamp, points - agents.path_end.take(rows, axis=0)
     is_stale = np.abs(agents.path_stamp[rows] - stamp) > 1
     is_stale |= (xy_lengths(moves) > _MOVED) | (np.abs(moves[:, 2]) > _MOVED)
-    is_stale |= (paths.count[rows] == 0) & (looks > 1)
+    is_stale |= (paths.corner_count[rows] == 0) & (looks > 1)
     agents.path_stamp[rows] = stamp
 
     def plan(chosen: Ints) -> None:
@@ -87,11 +87,11 @@ def _next_legs(world: World, layer: NavLayer, rows: Ints, points: Floats) -> Flo
         legs[chosen] = found
 
     plan(np.flatnonzero(is_stale))
-    has_path = paths.count[rows] > 0
+    has_path = paths.corner_count[rows] > 0
     ending = np.flatnonzero(has_path & (paths.beyond[rows] == 0) & ~paths.is_blocked[rows])
-    paths.corners[rows[ending], paths.count[rows[ending]] - 1] = points[ending]
+    paths.corners[rows[ending], paths.corner_count[rows[ending]] - 1] = points[ending]
     follow(slice(None))
-    if len(lost := np.flatnonzero(has_path & (paths.count[rows] == 0))):
+    if len(lost := np.flatnonzero(has_path & (paths.corner_count[rows] == 0))):
         plan(lost)
         follow(lost)
     return legs

@@ -25,7 +25,7 @@ def follow_paths(
     near = np.empty(walls.max_gathered, np.int64)
     for entry in range(len(rows)):
         row = rows[entry]
-        corners, count, here = paths.corners[row], paths.count[row], position[row]
+        corners, count, here = paths.corners[row], paths.corner_count[row], position[row]
         start = here[0], here[1], here[2]
         distance = norm(corners[0, 0] - here[0], corners[0, 1] - here[1])
         if count and looks[entry] > 1:
@@ -58,7 +58,7 @@ def follow_paths(
             count = int(distance > _AT_CORNER + 0.2 * _SLIDE_RANGE)
         dx, dy = corners[0, 0] - here[0], corners[0, 1] - here[1]
         left = max(norm(dx, dy), 1e-9)
-        legs[entry, 0], legs[entry, 1], paths.count[row] = dx / left, dy / left, count
+        legs[entry, 0], legs[entry, 1], paths.corner_count[row] = dx / left, dy / left, count
         for index in range(1, count):
             left += norm(corners[index, 0] - corners[index - 1, 0], corners[index, 1] - corners[index - 1, 1])
         legs[entry, 2] = left

@@ -41,7 +41,7 @@ class PathMap(NamedTuple):
 
 class Paths(NamedTuple):
     corners: Floats  # n x some x 3
-    count: Ints  # 0 where there is no path
+    corner_count: Ints  # 0 where there is no path
     beyond: Floats  # metres that are left after the last of the corners
     is_blocked: Bools  # the corners end at a shut door
 
@@ -95,11 +95,11 @@ def search_paths(
             count, stop = _load_nodes(graph, area, first, points)
             _load_end(graph, area, walls, near, ends[row, 1], last, points[count - 1])
         index = 0
-        while index < stop and paths.count[row] < paths.corners.shape[1]:
+        while index < stop and paths.corner_count[row] < paths.corners.shape[1]:
             index = _next_corner(graph, area, walls, near, points, index, stop)
             for axis in range(3):
-                paths.corners[row, paths.count[row], axis] = points[index, axis]
-            paths.count[row] += 1
+                paths.corners[row, paths.corner_count[row], axis] = points[index, axis]
+            paths.corner_count[row] += 1
         paths.is_blocked[row] = index == stop < count - 1
         for later in range(index + 1, count):
             dx, dy = points[later, 0] - points[later - 1, 0], points[later, 1] - points[later - 1, 1]

@@ -168,7 +168,7 @@ class RoutePlanner:
         corners = start[None]
         for _ in range(_MAX_PATH_PARTS if self.needs_routes else 0):
             part = self.paths(corners[-1:], end[None], np.array([radius]))
-            corners = np.vstack([corners, part.corners[0, : part.count[0]]])
+            corners = np.vstack([corners, part.corners[0, : part.corner_count[0]]])
             if part.is_blocked[0] or not part.beyond[0]:
                 return corners if len(corners) > 1 else None
         return np.vstack([corners, end])

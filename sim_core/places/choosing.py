@@ -117,5 +117,10 @@ def _waiting_times(world: World, rows: Ints, places: Ints, arrivals: Floats) -> 
             tickets, np.where(agents.place[rows] == place, agents.ticket[rows], arrivals[:, column])
         )
         turn = layout.stay[place].mean() + _SEATING_TIME * layout.has_slots[place]
-        waits[:, column] = (ahead + 1 - servers[place]).clip(0) / servers[place] * turn
+        # Each slot comes free when its visitor's stay is over, and then once in every turn.
+        staying = visitors[(agents.place[visitors] == place) & (agents.visit[visitors] >= Visit.STAYING)]
+        left = (agents.stay_until[staying] - world.time).clip(0) + _SEATING_TIME / 2 * layout.has_slots[place]
+        free_in = np.sort(np.append(left, np.full(servers[place], turn))[: servers[place]])
+        turns, slots = np.divmod(ahead - servers[place], servers[place])
+        waits[:, column] = np.where(turns >= 0, free_in[slots] + turns * turn, 0)
     return waits

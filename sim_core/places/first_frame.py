@@ -1,12 +1,15 @@
 """Decides who is at a place already when it appears."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..agents.agents import concatenate_agents
 from ..base import random_numbers
-from ..base.arrays import Array, Bools, Ints, group_equal_rows
+from ..base.arrays import Bools, Ints, group_equal_rows
 from ..base.columns import NONE, property_column
 from ..base.values import Type
+from ..world.place_queries import visitor_counts
 from ..world.world import World
 from .choosing import usable_places
 from .kind import friend_keys
@@ -69,14 +72,15 @@ class FirstFrame:
         for choice in np.unique(agents.goal_choice[rows[is_asked & (goals != NONE)]]).tolist():
             some = unplaced(is_asked & (goals != NONE) & (agents.goal_choice[rows] == choice))
             offered = agents.goal[some] if choice == NONE else world.goal_choices.targets[choice]
-            self._put(some, np.where(np.isin(layout.entity, offered), np.inf, 0))
-        self._put(unplaced(is_asked & (goals == NONE)), np.where(layout.is_seat, np.inf, 0))
-        self._put(unplaced(has_setting & (goals == NONE)), np.full(len(layout.kind), np.inf))
+            self._put_anywhere(some, np.isin(layout.entity, offered))
+        self._put_anywhere(unplaced(is_asked & (goals == NONE)), layout.is_seat)
+        self._put_anywhere(unplaced(has_setting & (goals == NONE)), np.ones(len(layout.kind), bool))
         if world.tick == self._first_tick:
             is_free = layout.chooses[emitters] & is_willing & ~is_asked
             is_free &= (agents.goal[rows] == NONE) | world.targets.are_exits(agents.goal[rows])
             draws = random_numbers.uniform(friend_keys(agents, rows), "starts in place")
-            self._put(unplaced(is_free & ((draws < self._share) | self._has_rate[emitters])), self._wanted)
+            if len(some := unplaced(is_free & ((draws < self._share) | self._has_rate[emitters]))):
+                self._put(some, np.minimum(self._wanted, self._visits.room()), usable_places(world, some))
         if (agents.place[rows] != NONE).any():
             world.rebuild_grid()
 
@@ -88,13 +92,22 @@ class FirstFrame:
             return np.full(len(rows), default)
         return np.where(has_it, agents.properties[property_column(name, Type.BOOLEAN)][rows], default)
 
-    def _put(self, rows: Ints, most: Array) -> None:
-        """Shares agents out among the places that have room, up to `most` for each, and friends together."""
-        world, agents, places = self._world, self._world.agents, np.full(len(rows), NONE)
-        if not len(rows):
-            return
-        room = np.minimum(self._visits.room(), most).astype(np.int64)
-        for entries, is_usable in usable_places(world, rows):
+    def _put_anywhere(self, rows: Ints, is_offered: Bools) -> None:
+        """Puts agents at any of these places that they may use, even at slots that nobody can walk to."""
+        world, layout, emitters = self._world, self._world.places, self._world.agents.emitter[rows]
+        if len(rows):
+            room = np.where(
+                layout.has_slots, (layout.limit - visitor_counts(world)).clip(0), self._visits.room()
+            )
+            users = (
+                (np.flatnonzero(emitters == each), layout.may_use[:, each]) for each in np.unique(emitters)
+            )
+            self._put(rows, room * is_offered, users)
+
+    def _put(self, rows: Ints, room: Ints, users: Iterable[tuple[Ints, Bools]]) -> None:
+        """Shares agents out among places, friends together. `users` is as `usable_places` yields it."""
+        agents, places = self._world.agents, np.full(len(rows), NONE)
+        for entries, is_usable in users:
             keys = friend_keys(agents, rows[entries])
             firsts, party = group_equal_rows(keys[:, None])
             sizes, draws = np.bincount(party), random_numbers.uniform(keys[firsts], "first place")

@@ -5,14 +5,13 @@ import numpy as np
 from ..agents.visit_columns import Visit
 from ..animation.playback.imposed import Rank
 from ..base import random_numbers
-from ..base.arrays import Bools, Floats, Ints, as_kernel_array, equal_runs
+from ..base.arrays import Bools, Floats, Ints, RandomKeys, as_kernel_array, equal_runs
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..motion.paths import walk_to
 from ..navigation.path_finder import NO_REGION
 from ..navigation.wall_probes import probe_walls
-from ..world.place_queries import visitor_counts
 from ..world.world import World
 from .kind import PlaceKind, draw_stays, due_to_leave, finish, friend_keys, hold_at, set_visit
 from .slot_claims import SlotClaims
@@ -25,10 +24,7 @@ _ARRIVAL, _FRIENDS_ARRIVAL = (
     5.0,
     15.0,
 )  # from a place, at which one takes its turn, and a friend's slot is kept
-_CLEAR_OF_GATES, _ROOM_FOR_ONE = (
-    1.8,
-    0.7,
-)  # where those who wait stand; the ring grows with their number's root
+_CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.9  # those who wait stand in a ring, which widens as they gather
 _AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
 # In seconds.
 _HELD_UP, _GIVING_UP = 1.5, 30.0  # without progress towards a gate
@@ -46,8 +42,11 @@ class SeatsAndSpots(PlaceKind):
         self._faced = np.array([entities[face] if isinstance(face, str) else NONE for face in faced])
 
     def room(self) -> Ints:
-        taken = visitor_counts(self.world) + self._claims.locked_counts()
-        return (self._layout.capacity - taken)[self.places].clip(0)
+        agents = self.world.agents
+        coming = np.bincount(
+            agents.place[(agents.place != NONE) & (agents.slot == NONE)], minlength=len(self._layout.kind)
+        )
+        return (self._claims.room(self._claims.taken()) - coming)[self.places].clip(0)
 
     def advance(self, rows: Ints) -> None:
         agents = self.world.agents
@@ -243,8 +242,8 @@ class SeatsAndSpots(PlaceKind):
         is_taken, order = self._claims.taken(), np.argsort(places, kind="stable")
         for first, stop in equal_runs(places[order]):
             some, slots = rows[order[first:stop]], layout.slots_of(places[order[first]])
-            room = layout.capacity[places[order[first]]] - np.count_nonzero(is_taken[slots])
-            slots = slots[~is_taken[slots] & layout.has_way[slots]]
+            room = layout.limit[places[order[first]]] - np.count_nonzero(is_taken[slots])
+            slots = slots[~is_taken[slots]]
             slots = slots[
                 ~((layout.overlapping[slots] != NONE) & (layout.overlapping[slots] < slots[:, None])).any(
                     axis=1
@@ -259,6 +258,8 @@ class SeatsAndSpots(PlaceKind):
                 np.delete(some, first_on),
                 np.setdiff1d(slots, own),
             )
+            if len(some) <= layout.has_way[slots].sum():
+                slots = slots[layout.has_way[slots]]
             agents.slot[some] = slots[_spread_out(friend_keys(agents, some), len(slots))]
         has_slot = agents.slot[rows] != NONE
         rows = rows[has_slot]
@@ -273,7 +274,7 @@ class SeatsAndSpots(PlaceKind):
         return has_slot
 
 
-def _spread_out(groups: Ints, slots: int) -> Ints:
+def _spread_out(groups: RandomKeys, slots: int) -> Ints:
     """Returns a rising slot number for each: friends side by side, and a gap between others if it can."""
     if not len(groups):
         return np.zeros(0, np.int64)

@@ -35,16 +35,18 @@ class SlotClaims:
         is_taken[-1] = False
         return is_taken
 
-    def locked_counts(self) -> Ints:
-        """Returns how many slots of each place a locked crowd still needs."""
-        places = self._layout.place[self._locked_until > self._world.time]
-        return np.bincount(places, minlength=len(self._layout.kind))
+    def room(self, is_taken: Bools) -> Ints:
+        """Returns how many more slots of each place can be claimed."""
+        layout, slots = self._layout, np.flatnonzero(is_taken)
+        places, count = layout.place[slots], len(layout.kind)
+        reachable = layout.reachable_count - np.bincount(places[layout.has_way[slots]], minlength=count)
+        return np.minimum(reachable, layout.limit - np.bincount(places, minlength=count))
 
     def claim(self, waiting: Ints, heading: Ints) -> None:
         """Gives free slots to those who wait, by their tickets, and to their friends among `heading`."""
         world, agents, layout = self._world, self._world.agents, self._layout
         is_taken = self.taken()
-        room = layout.capacity - np.bincount(layout.place[is_taken[:-1]], minlength=len(layout.kind))
+        room = self.room(is_taken)
         waiting = waiting[room[agents.place[waiting]] > 0]
         for row in waiting[np.lexsort((agents.key[waiting], agents.ticket[waiting]))].tolist():
             place, group = agents.place[row], agents.friend_group[row]

@@ -38,7 +38,7 @@ def standing_points(world: World, rows: Ints, centers: Floats, metres: tuple[flo
                 points[part, 2] = world.terrain.heights_after(points[part], step)
             points[part, :2] += step
         costs[part] += _SHORTFALL * 2 * (_FROM_WALLS - gaps).clip(0)
-    costs += xy_lengths(points - agents.position[owners]) / 2 + radii / 2
+    costs += xy_lengths(points - agents.position[owners]) + radii / 2
     costs += _SHORTFALL * _shortfalls(world.places.mark_search, world.places.mark, points, _FROM_GATES)
     is_bound = (agents.visit == Visit.WAITING) | (agents.aside_until > world.time)
     is_bound &= (agents.place == NONE) | world.places.has_slots[agents.place]

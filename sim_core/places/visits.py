@@ -37,7 +37,7 @@ class Visits:
     """The kinds of place that a scene has. It holds no state, so a snapshot needs nothing of it."""
 
     def __init__(self, world: World) -> None:
-        self._world, self._kinds = world, []
+        self._world, self._kinds = world, list[PlaceKind]()
         self._kind_of = np.full(len(world.scene.places) + 1, NONE)  # by place, and last for NONE
         for make in dict.fromkeys(KINDS.values()):
             places = np.flatnonzero([KINDS.get(place.kind) is make for place in world.scene.places])

@@ -116,7 +116,7 @@ class WayTraffic:
         ends = position + np.column_stack(
             [steps, offsets[:, 2] * np.minimum(speed * DT / distance.clip(1e-9), 1)]
         )
-        ends[is_there & is_in] = stands[is_there & is_in]
+        ends[is_there & is_in], ends[is_there, 2] = stands[is_there & is_in], aims[is_there, 2]
 
         onward = np.where(
             distance > _LAST_STEP, np.arctan2(offsets[:, 1], offsets[:, 0]), agents.heading[rows]
@@ -127,7 +127,7 @@ class WayTraffic:
         return is_there & ~(is_in & (np.abs(wrap_angles(turned - wanted)) > 0.02))
 
     def _give_way(self, rows: Ints, offsets: Floats, to_stand: Floats) -> Bools:
-        """Returns who stops for somebody just ahead. It is never for long, as two may meet head on."""
+        """Returns who stops for somebody just ahead: never for long, as two may meet head on."""
         agents, grid = self._world.agents, self._world.grid
         ahead = (agents.properties["radius"][rows] + 2 * _FEELER)[:, None] * unit(offsets * (1, 1, 0))
         is_blocked = ~are_unoccupied(grid, agents.position[rows] + ahead, _FEELER, 0.0) & (to_stand > _PASSED)
@@ -135,7 +135,7 @@ class WayTraffic:
         return is_blocked & (waited < _PATIENCE)
 
     def _aims(self, rows: Ints, stands: Floats) -> tuple[Floats, Floats, Floats]:
-        """Returns the point that each makes for, its metres from the gate, and the length of the whole way."""
+        """Returns the point that each makes for, its metres from the gate, and the whole way's length."""
         slots, steps = self._world.agents.slot[rows], self._world.agents.way_step[rows]
         last = self._ways.starts[slots + 1] - 1
         length = self._along[last] + xy_lengths(stands - self._ways.points[last])

@@ -10,7 +10,7 @@ from ..base.arrays import Bools, Floats, Ints, repeat_indices
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..emitters.agent_source import AgentSource
-from ..environment.seat_posts import floor_points, slot_headings
+from ..environment.seat_posts import floor_points, platform_rises, seat_heights, slot_headings
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_finder import NO_REGION
 from ..scene.called_functions import chooses_places
@@ -19,7 +19,8 @@ from ..spatial.radius_search import RadiusSearch
 from .slot_ways import WayFinder, near_slots
 
 _PERSON_RADIUS = 0.2  # metres
-_SAME_LEVEL = 0.75  # metres between a slot and the agents of a set with no ground
+# In a set with no ground, the metres between a slot and the agents that count as none, and that they step up.
+_ON_LEVEL, _SAME_LEVEL = 0.06, 0.75
 _NEXT_SEAT = 1.4  # times the distance to the nearest slot, within which another is next to a slot
 _SAME_SLOT = 0.25  # metres within which two slots cannot both be used, and one is born on a seat
 _FEW_POINTS = 24  # a place with more has a tree for finding the nearest
@@ -62,21 +63,33 @@ class PlaceLayout:
         # By slot. A heading is NaN where any will do.
         self.place = repeat_indices(counts)[0]
         terrain = self._common.wall_set.terrain
-        self.point = self.levelled(np.concatenate([floor_points(place, terrain) for place in places]))
-        self.seat_height = np.concatenate([place.slot_heights for place in places])
+        floors = [floor_points(place, terrain) for place in places]
+        rises = np.concatenate([platform_rises(*each, terrain) for each in zip(places, floors, strict=True)])
+        self.point = np.concatenate(floors)
+        level = self.levelled(self.point).copy()  # at which the ways in are looked for
+        self.point[:, 2] += rises
+        level[:, 2] += rises * (rises > _SAME_LEVEL)
+        is_on_level = (np.abs(level - self.point)[:, 2] < _ON_LEVEL) | ~self.has_slots[self.place]
+        self.point[is_on_level] = level[is_on_level]
+        self.seat_height = np.concatenate(
+            [seat_heights(place, self.point[self.slots_of(number)]) for number, place in enumerate(places)]
+        )
         self.heading = np.concatenate([slot_headings(scene, place) for place in places])
         near = near_slots(self.point)
         apart = np.where(near == NONE, np.nan, np.linalg.norm(self.point[near] - self.point[:, None], axis=2))
         self.neighbours = np.where(apart <= _NEXT_SEAT * apart[:, :1], near, NONE)[:, :4]
         overlaps = apart < _SAME_SLOT
         self.overlapping = np.where(overlaps, near, NONE)[:, : overlaps.sum(axis=1).max(initial=0)]
-        finder = WayFinder(self._common.wall_set, self.point, self.heading, near, self.are_reached)
+        finder = WayFinder(scene, self._common.wall_set, level, self.heading, near, self.are_reached)
         self.ways = finder.find(*(np.flatnonzero(self.kind[self.place] == kind) for kind in ("seat", "spot")))
-        self.has_way: Bools = np.diff(self.ways.starts) > 0
-        self.gate = self.point.copy()
-        self.gate[self.has_way] = self.ways.points[self.ways.starts[:-1][self.has_way]]
-        usable = np.bincount(self.place[self.has_way], minlength=len(places))
-        self.capacity: Ints = np.minimum(usable, [place.capacity or len(place.points) for place in places])
+        owner, step = repeat_indices(np.diff(self.ways.starts))
+        self.ways.points[:, 2] += (self.point - level)[owner, 2] * (step > 0)
+        self.has_way, self.gate = self.ways.is_reached, self.ways.points[self.ways.starts[:-1]]
+
+        # By place: how many may be at it, the slots that can be walked to, and the lesser of those.
+        self.limit: Ints = np.minimum(counts, [place.capacity or len(place.points) for place in places])
+        self.reachable_count = np.bincount(self.place[self.has_way], minlength=len(places))
+        self.capacity: Ints = np.minimum(self.limit, self.reachable_count)
 
         # By mark.
         marks = [self._marks_of(number, place) for number, place in enumerate(places)]
@@ -171,11 +184,16 @@ class PlaceLayout:
 
     def levelled(self, points: Floats) -> Floats:
         """With no ground, agents keep their height. Returns the points at that height, where it is near."""
-        if self._common.wall_set.terrain or not len(levels := np.unique(self._on_foot()[:, 2])):
+        if not len(levels := self._levels):
             return points
         nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, points[:, 2])]
         heights = np.where(np.abs(nearest - points[:, 2]) < _SAME_LEVEL, nearest, points[:, 2])
         return np.column_stack([points[:, :2], heights])
+
+    @cached_property
+    def _levels(self) -> Floats:
+        """The heights at which agents walk in a set with no ground."""
+        return np.zeros(0) if self._common.wall_set.terrain else np.unique(self._on_foot()[:, 2])
 
     @cached_property
     def _crowd_regions(self) -> Ints:
@@ -185,4 +203,6 @@ class PlaceLayout:
     def are_reached(self, points: Floats) -> Bools:
         """Returns which points a person can walk to from where any agent starts."""
         regions = self._common.planner.regions(points, _PERSON_RADIUS)
+        if len(self._levels):
+            regions[~np.isin(self.levelled(points)[:, 2], self._levels)] = NO_REGION
         return np.isin(regions, self._crowd_regions) if len(self._crowd_regions) else regions != NO_REGION

@@ -15,10 +15,12 @@ from ..base.arrays import Array, Bools, Floats, Ints, as_kernel_array
 from ..base.columns import NONE
 from ..base.vectors import as_complex, from_complex
 from ..emitters.placement import rows_inside
+from ..environment.barriers import barriers_near
 from ..environment.geometry.walls import Walls, index_walls
 from ..environment.wall_set import WallSet
 from ..navigation.wall_probes import probe_walls
 from ..scene.imposed_clips import SEAT_FRONT
+from ..scene.model import Scene
 from ..spatial.radius_search import RadiusSearch
 
 # All in metres.
@@ -37,7 +39,8 @@ _SPOT_ROOM = 0.55  # from the gate of a spot to other slots
 
 class Ways(NamedTuple):
     points: Floats  # of all ways, each from its gate to just before its stand point
-    starts: Ints  # of each slot's points, and then their count. A slot that cannot be reached has none
+    starts: Ints  # of each slot's points, and then their count
+    is_reached: Bools  # the way of any other slot only leads out, for one who has started there
     lane: Ints  # the same for slots that share a gate, and so the beginning of their ways
     stand_range: Floats  # n x 2: the least and the most that one may stand ahead of a seat to sit down
 
@@ -59,6 +62,7 @@ class WayFinder:
 
     def __init__(
         self,
+        scene: Scene,
         wall_set: WallSet,
         points: Floats,
         headings: Floats,
@@ -67,6 +71,7 @@ class WayFinder:
     ) -> None:
         """`are_reached` tells which points the crowd can walk to."""
         self._wall_set, self._points, self._near, self._are_reached = wall_set, points, near, are_reached
+        self._scene = scene
         self._center, self._forward = as_complex(points), np.exp(1j * np.nan_to_num(headings))
         self._walls = wall_set.at(0.0, _PROBE_REACH)
         self._walls = self._walls._replace(segments=self._walls.segments[: self._walls.first_movable])
@@ -86,12 +91,17 @@ class WayFinder:
             self._from_front(self._lacking(seats), room)
             self._from_beside(self._lacking(seats), room)
             self._along_rows(seats)
+        # Under a table there is room enough, so the gap before it is found by trying each stand point.
+        for ahead in _STANDS:
+            self._stand_range[self._lacking(seats)] = ahead
+            self._from_beside(self._lacking(seats), _TIGHT)
         for room in (_ROOMY, _TIGHT):
             self._through_furniture(self._lacking(seats), room)
         self._to_spots(spots)
-        for slot in np.setdiff1d(self._lane, np.append(seats, spots)).tolist():
-            self._ways[slot] = self._points[[slot]]
-        ways = [self._ways.get(slot, self._points[:0]) for slot in range(len(self._points))]
+        slots = np.arange(len(self._points))
+        self._has_way[np.setdiff1d(slots, np.append(seats, spots))] = True
+        ends = self._at(slots, self._stand_range[:, 0])[:, None]
+        ways = [self._ways.get(slot, ends[slot]) for slot in slots.tolist()]
         starts = np.cumsum([0, *map(len, ways)])
         points = np.concatenate([self._points[:0], *ways])
         # Two chairs may be reached through one gap.
@@ -99,7 +109,7 @@ class WayFinder:
         gates, shared = points[starts[roots]], np.arange(len(self._points))
         for ones, others in RadiusSearch(roots, gates).pairs(roots, gates, np.full(len(roots), _SAME_GATE)):
             np.minimum.at(shared, roots[ones], others)
-        return Ways(points, starts, shared[self._lane], self._stand_range)
+        return Ways(points, starts, self._has_way, shared[self._lane], self._stand_range)
 
     def _lacking(self, slots: Ints) -> Ints:
         return slots[~self._has_way[slots]]
@@ -108,9 +118,11 @@ class WayFinder:
         for ahead in _AHEAD:
             seats = self._lacking(seats)
             _, edge, walls_beyond = self._probe(self._furniture, seats, 0, ahead, _OWN_FURNITURE).T
-            is_out = (walls_beyond == 0) | (
-                self._is_inside[seats] & (walls_beyond == 1) & (edge <= _DEEPEST_SEAT)
+            # What it sits on may be deeper than usual, but a table or a counter begins with a second outline.
+            is_deep = (self._probe(self._furniture, seats, 0, ahead, 0.0)[:, 2] == 1) & (
+                edge <= _DEEPEST_SEAT
             )
+            is_out = (walls_beyond == 0) | (self._is_inside[seats] & (is_deep | (edge <= _THICKEST_BACK)))
             is_out &= ahead <= np.maximum(edge, SEAT_FRONT) + _AHEAD[0]
             self._accept(seats[is_out], room, ahead)
             taken = self._has_way[seats]
@@ -125,7 +137,7 @@ class WayFinder:
             is_barred = self._are_inside(self._at(slots, ahead)) | (
                 (walls_beyond > 0) & ~self._is_inside[slots]
             )
-            merits = np.where(is_barred, -np.abs(ahead - SEAT_FRONT), np.minimum(gaps, 1.5 * _HEEL_ROOM))
+            merits = np.where(is_barred, -ahead, np.minimum(gaps, 1.5 * _HEEL_ROOM))
             self._stand_range[seats] = np.take(_STANDS, merits.reshape(len(seats), -1).argmax(axis=1))[
                 :, None
             ]
@@ -139,10 +151,10 @@ class WayFinder:
             self._accept(seats[is_free], room, stand[is_free] + side * aside)
         for side, behind in _both_sides(_ASIDE):
             seats = self._lacking(seats)
-            stand, aside = self._stand_range[seats, 0], np.minimum(self._room(seats, side), 0.4)
-            corner, gate = 0.7 * stand + side * aside, side * aside - behind
+            stand, slip = self._stand_range[seats, 0], np.minimum(self._room(seats, side), 0.4)
+            corner, gate = 0.7 * stand + side * slip, side * slip - behind
             is_free = self._are_clear(seats, stand, corner) & self._are_clear(seats, corner, gate)
-            is_free &= aside >= _SLIP_ROOM
+            is_free &= slip >= _SLIP_ROOM
             self._accept(seats[is_free], room, gate[is_free], corner[is_free])
 
     def _along_rows(self, seats: Ints) -> None:
@@ -182,11 +194,18 @@ class WayFinder:
 
     def _through_furniture(self, seats: Ints, room: float) -> None:
         """Tries ways over the seat's own side or back, as for a chair that is drawn up to a table."""
+        if not len(seats):
+            return
+        barriers = barriers_near(self._scene, self._points[seats])
+        walls, is_within = index_walls(barriers.segments, _PROBE_REACH), np.zeros(len(self._points), bool)
+        is_within[seats] = self._probe(walls, seats, 0, 0, 0.0)[:, 0] < 0
+        for solid in barriers.solids:
+            is_within[seats[rows_inside(solid, self._points[seats])]] = True
         for metres in (*_ASIDE, 0.95):
             for direction in (1j, -1j, np.exp(2.4j), np.exp(-2.4j), -1):
                 seats, gate = self._lacking(seats), direction * metres
-                _, edge, crossed = self._probe(self._furniture, seats, 0, gate, 0.0).T
-                is_free = (crossed % 2 == self._is_inside[seats]) & (edge <= _THICKEST_BACK)
+                is_free = self._probe(self._furniture, seats, 0, gate, _THICKEST_BACK)[:, 2] == 0
+                is_free &= self._probe(walls, seats, 0, gate, 0.0)[:, 2] <= is_within[seats]
                 is_free &= np.abs(self._to_near[seats] - gate / 2).min(axis=1) >= _SLIP_ROOM
                 self._accept(seats[is_free], room, gate, direction * 0.1)
 

@@ -116,7 +116,7 @@ def _lead_past(world: World, emitter: int, starts: Floats, ends: Floats, dangers
     radii = np.full(len(starts), world.agent_sources[emitter].full_radius)
     paths = world.nav_layer_of(emitter).planner.paths(starts, ends, radii)
     corners = np.hstack([starts[:, None], paths.corners])
-    used = np.minimum(np.arange(corners.shape[1]), paths.count[:, None])
+    used = np.minimum(np.arange(corners.shape[1]), paths.corner_count[:, None])
     corners = corners[np.arange(len(starts))[:, None], used]
     return np.any([_pass(corners, danger, 0.5) for danger in dangers], axis=0)
 

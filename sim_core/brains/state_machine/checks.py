@@ -88,7 +88,8 @@ def misplaced_keys(scene: Scene) -> Iterator[Problem]:
         tables = brain.properties, brain.shared
         if any("start" in table and table["start"].default in others for table in tables):
             yield Problem(brain.name, None, f'"start" {remedy}', is_error=False)
-    for entity in (scene.world, *scene.entities, *(each.entity for each in (*scene.targets, *scene.places))):
+    targets, places = (target.entity for target in scene.targets), (place.entity for place in scene.places)
+    for entity in (scene.world, *scene.entities, *targets, *places):
         declared = entity.properties.get("perform")
         if declared and declared.type is Type.TEXT and not entity.perform:
             owner = "The world" if entity is scene.world else f'Entity "{entity.name}"'
