@@ -135,6 +135,7 @@ class Agents:
     aside_until: Floats = field(init=False)  # it steps out of the way until then
     station: Floats = field(init=False)  # its metres from the head of a queue, or its bearing in a chat
     is_stepping: Bools = field(init=False)  # it moves up a queue, or round a chat's circle
+    is_squeezing: Bools = field(init=False)  # for this tick: see motion/squeezing.py
     cue_at: Floats = field(init=False)  # when it will set off on such a step, or will pay
     speaks_until: Floats = field(init=False)
     laughs_at: Floats = field(init=False)

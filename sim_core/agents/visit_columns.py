@@ -32,7 +32,7 @@ def add_visit_columns(agents: Agents) -> None:
     agents.aside_until, agents.called_at = np.full((2, count), -np.inf)
     agents.must_leave, agents.is_interrupted, agents.has_finished = np.zeros((3, count), bool)
     agents.station, agents.cue_at, agents.speaks_until, agents.laughs_at = np.zeros((4, count))
-    agents.is_stepping = np.zeros(count, bool)
+    agents.is_stepping, agents.is_squeezing = np.zeros((2, count), bool)
     agents.visit_point = np.zeros((count, 3))
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats, Ints, repeat_indices
 from ..base.columns import NONE
-from ..base.vectors import as_complex, from_complex
+from ..base.vectors import as_complex, from_complex, xy_lengths
 from ..environment.geometry.wall_gaps import wall_gaps
 from ..motion.paths import walk_to
 from ..spatial.radius_search import RadiusSearch
@@ -13,11 +13,16 @@ from .queue_lines import QueueLines
 from .queue_stepping import Line, enter_line
 
 # In metres.
-_AT_END = 0.8
+_AT_END, _IN_LANE = 0.8, 0.4
 _TOGETHER = 5.0  # those whose ways differ by less arrive together, and so make for spots one behind another
 _NEAR_LINE, _BESIDE, _ONWARD = 1.5, 0.85, 1.3
-_FROM_FULL_LINE = 2.5
+_FROM_FULL_LINE = 10.0
 _FAR = 1e5  # beyond any walk
+
+_LONGEST_DETOUR = 2.0  # times the straight way. Rather than follow a line further, one crosses it
+_MOST_RANKS = (3, 8)  # of those spots: before a lane, into which people flow, and in the open
+_CREEPING = 0.01  # of a desired velocity
+_LOOK_EVERY = 4  # ticks
 
 
 def join_lines(
@@ -27,36 +32,62 @@ def join_lines(
 
     `spacing` is by queue, and so is `fronts`, the station at which an empty line ends.
     """
-    agents, ends, everywhere = world.agents, fronts.copy(), np.arange(len(fronts))
+    agents, ends = world.agents, fronts.copy()
     np.maximum.at(ends, line.queues, agents.station[line.rows] + spacing[line.queues])
-    ends = lines.entrances(everywhere, ends) * (np.bincount(queues, minlength=len(ends)) > 0)
-    is_full = lines.within(everywhere, ends) < ends - spacing / 2
-    ends = lines.within(everywhere, ends)
-    end_points, end_directions = lines.at(everywhere, ends)
+    ends, spacing, position = ends[queues], spacing[queues], agents.position.take(rows, axis=0)
+    entrances = lines.entrances(queues, ends)
+    is_mouth, stations = entrances > ends, lines.within(queues, entrances)
+    is_full = stations < entrances - spacing / 2
+    points, directions = lines.at(queues, stations)
 
-    offsets = agents.position.take(rows, axis=0) - end_points[queues]
-    metres = np.minimum(np.linalg.norm(offsets, axis=1), _FAR / 2)
-    keys = queues * _FAR + metres
+    # `least_left` holds how much further each one's way is than a straight line.
+    agents.least_left[rows[agents.visit_since[rows] == world.time]] = 0
+    metres = xy_lengths(position - points) + agents.least_left[rows]
+    keys = queues * _FAR + metres.clip(0, _FAR / 2)
     in_order = np.sort(keys)
     ranks = np.searchsorted(in_order, keys) - np.searchsorted(in_order, keys - _TOGETHER)
-    stations = ends[queues] + ranks * spacing[queues]
-    left = walk_to(world, rows, lines.at(queues, stations)[0], agents.visit_speed[rows], overrun=0.4)
+    hoped = stations + spacing * np.minimum(ranks, np.where(is_mouth, _MOST_RANKS[0], _MOST_RANKS[1]))
+    aims = lines.at(queues, hoped)[0]
+    left = walk_to(world, rows, aims, agents.visit_speed[rows], overrun=0.4)
+    agents.least_left[rows] = np.where(agents.path_is_blocked[rows], _FAR, left - xy_lengths(aims - position))
     agents.ticket[rows] = world.time + left / np.maximum(agents.visit_speed[rows], 0.1)
-    _walk_beside(world, lines, line, rows, queues, ends)
+    _walk_beside(world, lines, line, rows, queues, stations, metres)
 
-    # Where a line can go no further, the rest stand back until it has moved up.
-    has_no_room = (lines.within(queues, stations) < stations - spacing[queues] / 2) | is_full[queues]
-    agents.desired_velocity[rows[has_no_room & (left < _FROM_FULL_LINE)]] = 0
-    is_behind = (as_complex(offsets) / end_directions[queues]).real > -0.4 * spacing[queues]
-    is_there = (metres < _AT_END) & (left < _AT_END + ranks * spacing[queues]) & ~is_full[queues]
-    there = np.flatnonzero(is_there & (is_behind | (ends[queues] == 0)))
-    there = there[np.argsort(keys[there], kind="stable")]
-    there = there[np.diff(queues[there], prepend=NONE) != 0]
-    enter_line(world, rows[there], ends[queues[there]])
+    # Where a line can go no further, the rest stand back until it has moved up. They can be nudged aside.
+    ahead = np.searchsorted(in_order, keys) - np.searchsorted(in_order, queues * _FAR)
+    needed = (entrances + ahead * spacing) * (left < _FROM_FULL_LINE)
+    agents.desired_velocity[rows[lines.within(queues, needed) < needed - spacing / 2]] *= _CREEPING
+    is_behind = (as_complex(position - points) / directions).real > -0.4 * spacing
+    is_level = np.abs(position[:, 2] - points[:, 2]) < _AT_END
+    joins = (metres < _AT_END) & is_level & ~is_full & (is_behind | (stations == 0))
+    if world.tick % _LOOK_EVERY == 0 and len(some := np.flatnonzero(is_mouth & ~joins)):
+        found = _stations_in_lanes(lines, position[some], queues[some], ends[some], entrances[some])
+        some, found = some[found < np.inf], found[found < np.inf]
+        joins[some], stations[some] = True, found
+    if len(there := np.flatnonzero(joins)):
+        there = there[np.lexsort((metres[there], stations[there], queues[there]))]
+        there = there[np.diff(queues[there], prepend=NONE) != 0]
+        enter_line(world, rows[there], stations[there])
 
 
-def _walk_beside(world: World, lines: QueueLines, line: Line, rows: Ints, queues: Ints, ends: Floats) -> None:
-    """Turns those who would walk into their line, so that they go along it towards its end."""
+def _stations_in_lanes(
+    lines: QueueLines, points: Floats, queues: Ints, ends: Floats, mouths: Floats
+) -> Floats:
+    """Returns the station of each point that is in its lane already, behind the end; otherwise infinity."""
+    owner, nth = repeat_indices(((mouths - ends) / _IN_LANE).astype(np.int64))
+    stations, found = ends[owner] + nth * _IN_LANE, np.full(len(points), np.inf)
+    is_near = np.linalg.norm(lines.at(queues[owner], stations)[0] - points[owner], axis=1) < _IN_LANE
+    np.minimum.at(found, owner[is_near], stations[is_near])
+    return found
+
+
+def _walk_beside(
+    world: World, lines: QueueLines, line: Line, rows: Ints, queues: Ints, ends: Floats, metres: Floats
+) -> None:
+    """Turns those who would walk into their line, so that they go along it towards its end.
+
+    Each has the station of that end, and its distance from there.
+    """
     agents = world.agents
     if not len(line.rows):
         return
@@ -67,9 +98,11 @@ def _walk_beside(world: World, lines: QueueLines, line: Line, rows: Ints, queues
         # Of those who are near, the hindmost leads on.
         is_hindmost = np.diff(entries[is_own], append=NONE) != 0
         some, stations = entries[is_own][is_hindmost], agents.station[line.rows[members[is_own][is_hindmost]]]
-        is_open = (lines.entrances(queues[some], stations) == stations) & (
-            ends[queues[some]] - stations > _ONWARD
-        )
+        remaining = ends[some] - stations
+        is_open = (remaining > _ONWARD) & (remaining < _LONGEST_DETOUR * metres[some] + _NEAR_LINE)
+        is_open &= ~lines.are_in_lanes(queues[some], stations)
+        if not is_open.any():
+            continue
         some, stations = some[is_open], stations[is_open]
         points, directions = lines.at(queues[some], stations)
         offsets = as_complex(position[some] - points) / directions

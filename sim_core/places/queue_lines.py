@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array, Floats, Ints, equal_runs, smoothed
-from ..base.vectors import as_complex, from_complex, xy_lengths
+from ..base.arrays import Array, Bools, Floats, Ints, equal_runs, smoothed
+from ..base.vectors import as_complex, forward_of, from_complex, xy_lengths
 from ..environment.geometry.wall_gaps import moved_off_walls, wall_gaps
 from ..environment.geometry.walls import Walls
 from ..navigation.queue_lanes import STEP, are_in_lane, line_directions, line_points
@@ -22,6 +22,7 @@ _FURTHEST_BACK, _UNNOTICED = 1.2, 0.5  # by which a head or a counter is moved o
 _MOUTH = 0.8  # outside a lane, where people join it
 _EXIT, _EXIT_ROOM = 1.2, 0.9  # how far one steps from a counter; and from the line and other counters
 _ROUNDING = 3  # points to either side, over which a corner is rounded
+_APRON = np.radians([-90, -45, 0, 45, 90])
 _AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
@@ -111,9 +112,13 @@ class QueueLines:
     def __init__(self, world: World, queues: list[FittedQueue]) -> None:
         layout = world.places
         chats = layout.point[layout.kind[layout.place] == "chat"]
-        rims = chats[:, None] + np.pad(from_complex(_AROUND[::2]), ((0, 0), (0, 1)))
+        rims = chats[:, None] + forward_of(np.angle(_AROUND[::2]))
+        # Those who have been served need room to leave.
+        aprons = [queue.counters[:, None] + forward_of(queue.headings[0] + _APRON) for queue in queues]
         exits = [target.entity.position for target in world.scene.targets if not target.track]
-        others = np.concatenate([layout.point, layout.gate, rims.reshape(-1, 3), np.reshape(exits, (-1, 3))])
+        others = np.concatenate(
+            [layout.point, layout.gate, *(np.reshape(each, (-1, 3)) for each in (rims, exits, *aprons))]
+        )
         lines, walls = [queue.line for queue in queues], [queue.walls for queue in queues]
         self._overflow = Overflow(lines, walls, world.terrain, others)
         self._entrances = np.concatenate([_entrances(queue) for queue in queues])
@@ -139,6 +144,9 @@ class QueueLines:
         """Returns where people enter a line to get to these stations: there, or at a lane's mouth."""
         index = np.minimum((stations / STEP).astype(np.int64), self._drawn[queues] - 1)
         return np.maximum(stations, self._entrances[self._first_drawn[queues] + index])
+
+    def are_in_lanes(self, queues: Ints, stations: Floats) -> Bools:
+        return self.entrances(queues, stations) > stations + _MOUTH
 
     def _gather(self) -> None:
         lines = self._overflow.lines

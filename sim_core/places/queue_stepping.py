@@ -8,7 +8,7 @@ from ..agents.visit_columns import Visit
 from ..animation.playback.imposed import Rank
 from ..base import random_numbers
 from ..base.arrays import Array, Bools, Floats, Ints
-from ..base.vectors import as_complex, from_complex, wrap_angles, xy_lengths
+from ..base.vectors import as_complex, from_complex, xy_lengths
 from ..scene.places import CHECK_WATCH, QUEUE_CLIPS
 from ..world.world import World
 from .kind import hold_at, set_visit
@@ -64,8 +64,8 @@ def take_stations(world: World, lines: QueueLines, rows: Ints, queues: Ints, sta
     play_waiting_clips(world, rows, midway=True)
 
 
-def step_up(world: World, lines: QueueLines, line: Line) -> None:
-    """Walks those along their lines who have room ahead, and holds the others still, facing along it."""
+def step_up(world: World, lines: QueueLines, line: Line) -> Array:
+    """Walks those along their lines who have room ahead. Returns the direction of the line at each member."""
     agents, rows = world.agents, line.rows
     stations, position = agents.station[rows], agents.position.take(rows, axis=0)
     # Nobody steps back.
@@ -84,23 +84,33 @@ def step_up(world: World, lines: QueueLines, line: Line) -> None:
     agents.is_stepping[stopped], agents.cue_at[stopped] = False, np.inf
     agents.stay_until[stopped] = world.time + draws(world, stopped, "idle", *_BEFORE_A_CLIP)
 
-    is_still = ~agents.is_stepping[rows]
-    still, wanted = rows[is_still], _headings(world, rows[is_still], directions[is_still])
-    headings = agents.heading[still]
-    turned = np.where(
-        np.abs(wrap_angles(wanted - headings)) > 0.01, turned_towards(headings, wanted, 0.7), headings
-    )
-    hold_at(world, still, position[is_still], turned)
-    if len(walking := np.flatnonzero(~is_still)):
-        left = (ahead + astray + line.is_called)[walking]
+    if len(walking := np.flatnonzero(agents.is_stepping[rows])):
+        rows, ahead, leading = rows[walking], ahead[walking], leading[walking]
+        left = ahead + astray[walking] + line.is_called[walking]
         speeds = np.minimum(_STEP_SPEED + _HURRY * left, np.sqrt(2 * _BRAKING * left) + _SLOWEST)
+        # One who follows a walker keeps up with it.
         speeds = np.minimum(
-            np.maximum(speeds, (leading[walking] + left)), agents.visit_speed[rows[walking]].clip(_STEP_SPEED)
+            np.maximum(speeds, leading + left * (leading > 0)), agents.visit_speed[rows].clip(_STEP_SPEED)
         )
-        look_ahead = np.minimum(_LOOK_AHEAD * is_near, ahead + _LOOK_AHEAD * leading)[walking]
+        look_ahead = np.minimum(_LOOK_AHEAD * is_near[walking], ahead + _LOOK_AHEAD * leading)
         ways = as_complex(lines.at(line.queues[walking], moved[walking] - look_ahead)[0] - position[walking])
-        agents.desired_velocity[rows[walking]] = from_complex(speeds * np.exp(1j * np.angle(ways)))
-        agents.distance_left[rows[walking]] = left
+        agents.desired_velocity[rows] = from_complex(speeds * np.exp(1j * np.angle(ways)))
+        # The line is its route.
+        agents.distance_left[rows], agents.is_squeezing[rows] = -left, True
+    return directions
+
+
+def stand_still(world: World, rows: Ints, directions: Array) -> None:
+    """Holds those who are not stepping where they are, and turns them along their lines."""
+    agents = world.agents
+    rows, directions = rows[is_still := ~agents.is_stepping[rows]], directions[is_still]
+    turned, desired = (
+        turned_towards(agents.heading[rows], _headings(world, rows, directions), 0.7),
+        agents.desired_velocity[rows],
+    )
+    hold_at(world, rows, agents.position.take(rows, axis=0), turned)
+    # It may be letting someone through.
+    agents.desired_velocity[rows] = desired
 
 
 def _set_off(world: World, rows: Ints, has_room: Bools) -> None:

@@ -13,6 +13,7 @@ from ..base.arrays import Bools, Ints, repeat_indices
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import as_complex, xy_lengths
+from ..navigation.path_finder import NO_REGION
 from ..navigation.queue_lanes import STEP
 from ..scene.places import PAY
 from ..world.place_queries import visitor_counts
@@ -21,7 +22,7 @@ from .kind import PlaceKind, draw_stays, finish, set_visit
 from .queue_crossing import let_through
 from .queue_joining import join_lines
 from .queue_lines import QueueLines, exit_points, fit_queue
-from .queue_stepping import Line, gaps_ahead, play_waiting_clips, step_up, take_stations
+from .queue_stepping import Line, gaps_ahead, play_waiting_clips, stand_still, step_up, take_stations
 from .slot_clips import play_slot_clips
 from .small_steps import approach, shuffle_to, start_approach, start_leaving, step_away
 
@@ -79,6 +80,9 @@ class Queues(PlaceKind):
             return
         self._serve(rows[(agents.visit[rows] == Visit.ENTERING) | (agents.visit[rows] == Visit.STAYING)])
         step_away(world, in_phase(Visit.LEAVING))
+        self._turn_away(
+            rows[(agents.visit[rows] == Visit.HEADING) & (agents.visit_since[rows] == world.time)]
+        )
         is_free = self._free_counters(rows)
         has_free = np.bincount(self._queue[is_free], minlength=len(self._open)) > 0
         line = self._line_of(in_phase(Visit.WAITING), has_free)
@@ -87,12 +91,24 @@ class Queues(PlaceKind):
             fronts = self._spacing * (self._serves_at_head & ~has_free)
             join_lines(world, self._lines, line, heading, queues, self._spacing, fronts)
         if len(line.rows):
-            step_up(world, self._lines, line)
+            directions = step_up(world, self._lines, line)
             play_waiting_clips(world, line.rows)
             let_through(world, self._lines, line)
+            stand_still(world, line.rows, directions)
             self._call_up(line, is_free)
         approaching = in_phase(Visit.APPROACHING)
         approach(world, approaching, self._points[agents.slot[approaching]])
+
+    def _turn_away(self, rows: Ints) -> None:
+        """Ends the visits of newcomers who are on the wrong side of a wall that cuts their queue."""
+        world, agents = self.world, self.world.agents
+        for emitter in set(agents.emitter[rows].tolist()):
+            some = rows[agents.emitter[rows] == emitter]
+            heads = self._lines.at(self._queue_of[agents.place[some]], np.zeros(len(some)))[0]
+            own, theirs = np.split(
+                world.places.regions(emitter, np.vstack([agents.position[some], heads])), 2
+            )
+            finish(world, some[(own != theirs) & (own != NO_REGION)])
 
     def _free_counters(self, rows: Ints) -> Bools:
         agents, is_free = self.world.agents, np.ones(len(self._queue), bool)

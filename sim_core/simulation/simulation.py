@@ -36,6 +36,7 @@ from ..motion.moving_obstacles import yield_to_moving_obstacles
 from ..motion.on_foot import only_on_foot
 from ..motion.right_of_way import give_right_of_way
 from ..motion.spawn_clearing import clear_spawn_points
+from ..motion.squeezing import keep_course
 from ..motion.wall_avoidance import steer_round_walls
 from ..places.first_frame import FirstFrame
 from ..places.visits import apply_holds, visits_of
@@ -245,6 +246,7 @@ class Simulation:
         with self._pass("avoidance"):
             chosen = avoid_agents(world)
             chosen[pushing] = world.agents.desired_velocity[pushing]
+            keep_course(world, chosen)
             limit_approach_to_carried(world, chosen)
         with self._pass("movement"):
             steps, carrier = LongBodySteps(world), CarriedMoves(world)
