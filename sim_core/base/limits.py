@@ -43,6 +43,7 @@ ENTITIES = 100_000
 SLOTS = 500_000  # of all places
 QUEUE_METRES = 2_000  # of one place's line
 CONTROLS = 1_000
+ALARMS = 100
 CUES = 2_000  # events and directions
 OUTCOMES = 200  # and things that may vary
 TAKES = 100_000  # in one run

@@ -29,6 +29,7 @@ from .unpacked_size import check_unpacked_size
 _COUNT_LIMITS = {
     "entities, targets and places": (("entity", "target", "place"), limits.ENTITIES),
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
+    "alarms": (("alarm",), limits.ALARMS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
     "outcomes": (("outcome",), limits.OUTCOMES),

@@ -58,7 +58,7 @@ def test_every_button_menu_and_node_has_a_tooltip(addon):
 UNITS = {
     "LENGTH": "height|radius|width|(seat_)?spacing|seat_height|gap|rise|step|headroom|detail|distance|move",
     "ROTATION": "hue|turn|heading|slope|look_.*",
-    "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend",
+    "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend|lasts|spread",
     "VELOCITY": ".*speed",
 }
 

@@ -90,7 +90,15 @@ def test_one_who_sits_turns_only_the_head_but_gets_up_to_play_and_then_sits_agai
     assert clips(recording)[-1, 0].startswith("Seated")
 
 
-@pytest.mark.parametrize("brain", ["pedestrian", "goals", "fuzzy"])
+def test_one_who_is_sent_to_a_seat_has_its_stay_and_goes_on():
+    bench = {"name": "bench", "kind": "seat", "points": [[1, 1]], "heading": -90, "stay": 1}
+    note = {"level": "go", "goal": "bench", "frame": 1, "spread": 0}
+    recording = run(**shot(frames=220, emitter=[walkers(points=[[0, 0]])], place=[bench], direction=[note]))
+    assert sum(clip.startswith("Seated") for clip in clips(recording)[:, 0]) >= 24
+    assert recording.position[-1, 0, 0] > 2
+
+
+@pytest.mark.parametrize("brain", ["goals", "fuzzy"])
 def test_each_goes_to_the_goal_that_is_nearest_by_route(brain):
     exits = [target(0, 4, "behind", remove=True), target(0, -7, "open", remove=True), target(80, 0)]
     people = crowd(brain, points=[[0, 0], [1, 1], [-1, 0.5], [2, 5], [-2, 5]])

@@ -107,6 +107,7 @@ EXCESSES = {
         "more than 500 m",
     ),
     "NAV_LAYERS": (outlooks(beyond("NAV_LAYERS")), "over 32 different sets"),
+    "ALARMS": (shot(alarm=[{}] * beyond("ALARMS")), "over 100 alarms"),
     "CONTROLS": (shot(zone=[{}] * beyond("CONTROLS")), "over 1,000 maps"),
     "PICTURE_BYTES": (
         shot(map={"image": {"shape": [1, 16_385, 16_384], "type": "byte", "packed": ""}}),

@@ -60,9 +60,13 @@ def draw_overlay() -> None:
     low, high = view_of(region)
     pixel_width, pixel_height = ((high - low) / np.array([region.width, region.height]) * ui_scale()).tolist()
     rows = max(int((region.height / ui_scale() - _TOP) // _ROW), 1)
-    names: list[tuple[int, float, float]] = []  # A low Timeline has no room for all of them.
-    for number, (name, first, last, colour) in enumerate(_spans(scene)):
-        first, last, row = first / ui_scale(), last / ui_scale(), number % rows
+    spans = [
+        (name, first / ui_scale(), last / ui_scale(), colour) for name, first, last, colour in _spans(scene)
+    ]
+    # A low Timeline has no room for all the names.
+    taken = [(number % rows, first, last) for number, (_, first, last, _) in enumerate(spans)]
+    for number, (name, first, last, colour) in enumerate(spans):
+        row = number % rows
         top = high[1] - (_TOP + row * _ROW) * pixel_height
         left, bottom = first - _MARK * pixel_width, top - (_ROW - 4) * pixel_height
         fill_box(left, top, last + _MARK * pixel_width, bottom, colour)
@@ -70,6 +74,6 @@ def draw_overlay() -> None:
         is_before = first - low[0] > high[0] - last
         width = width_of_text(name, _TEXT) * pixel_width
         start = left - 4 * pixel_width - width if is_before else last + (_MARK + 4) * pixel_width
-        if not any(row == other and start < end and begin < start + width for other, begin, end in names):
-            names.append((row, start, start + width))
+        if not any(row == other and start < end and begin < start + width for other, begin, end in taken):
+            taken.append((row, start, start + width))
             draw_text(name, (start, bottom), colour, _TEXT * ui_scale() / zoom_of(region))
