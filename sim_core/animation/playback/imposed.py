@@ -72,12 +72,6 @@ class ImposedClips:
             if at_once:
                 agents.imposed_request[rows[agents.imposed_rank[rows] == rank], CLIP] |= _AT_ONCE
 
-    def is_settled(self, agents: Agents, rows: Ints, rank: Rank) -> Bools:
-        """Returns whose clip of this rank is playing, with its way in over."""
-        if not agents.has_imposed_clips:
-            return np.zeros(len(rows), bool)
-        return (agents.imposed_rank[rows] == rank) & (agents.imposed_stage[rows, CLIP] == Stage.MAIN)
-
     def is_over(self, agents: Agents, rows: Ints, rank: Rank) -> Bools:
         """Returns who is neither asked for a clip by this rank, nor still on the way out of one."""
         if not agents.has_imposed_clips:
