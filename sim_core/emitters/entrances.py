@@ -8,7 +8,7 @@ from ..base.plane_geometry import polygon_segments, winding_numbers
 from ..environment.geometry.tracks import move_by_track
 from ..environment.wall_set import WallSet
 from ..scene.model import Circle, Emitter, Scene, Target
-from .placement import enclosing_solids
+from .clearance import enclosing_solids
 
 _TRIES = 200  # points in the box round each exit
 _LEAST_RADIUS = 0.5  # metres

@@ -3,20 +3,17 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base import jit, random_numbers
+from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints, RandomKeys, repeat_indices
 from ..base.errors import Finding, PlacementError, format_position, position_tuple
 from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..base.vectors import forward_of
 from ..environment.controls.control_index import Controls
 from ..environment.controls.curves import Polyline
-from ..environment.geometry.wall_cutting import SolidArea
-from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls
 from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..scene.density import is_scattered
@@ -33,13 +30,13 @@ from ..scene.placement import (
 from ..spatial.grid import STOREY_HEIGHT
 from ..spatial.spacing import sample_with_spacing, select_spaced
 from .body_sizes import BodySizes
+from .clearance import clear_of_walls, enclosing_solids
 from .even_thinning import even_draws
 from .formations import formation_positions, positions_along_curve, with_further_ranks, with_gaps_filled
 from .painted_density import painted_density
 from .scatter import ScatteredPoints, scatter
 
 HEADING_WITHOUT_GOAL = -math.pi / 2  # towards the viewer of Blender's front view
-NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
 _SPACING = 1.05  # times the sum of two radii
 _COMPANION_DISTANCE = 3.3  # radii from the first of its friend group
 _COMPANION_TRIES = 24
@@ -362,42 +359,3 @@ def off_the_ground_error(emitter: Emitter, position: Floats) -> PlacementError:
         "Move it over ground that is within the limits on slope and headroom."
     )
     return PlacementError(Finding("emitter", emitter.name, message, position_tuple(position), is_error=True))
-
-
-def solid_width(solid: SolidArea) -> float:
-    """Returns the shorter side of the box round a solid's outline."""
-    return float(np.ptp(solid.outline.reshape(-1, 2), axis=0).min())
-
-
-def rows_inside(solid: SolidArea, positions: Floats) -> Ints:
-    """Returns the rows of the positions that are inside a solid."""
-    (x, y, z), xs, ys = positions.T, solid.outline[:, 0::2], solid.outline[:, 1::2]
-    in_box = (x > xs.min(initial=np.inf)) & (x < xs.max(initial=-np.inf))
-    in_box &= (y > ys.min(initial=np.inf)) & (y < ys.max(initial=-np.inf))
-    rows = np.flatnonzero(in_box & (z >= solid.low) & (z < solid.high))
-    return rows[winding_numbers(solid.outline, xy_of(positions[rows])) > 0.75]
-
-
-def enclosing_solids(
-    positions: Floats, wall_set: WallSet, walls: Walls, within: float
-) -> Iterator[tuple[str, float, Ints]]:
-    """Yields each solid's name and width, and the rows inside it. One `within` this of a wall is in it."""
-    for solid in wall_set.solids:
-        if len(solid.outline):
-            yield f'obstacle "{solid.name}"', solid_width(solid), rows_inside(solid, positions)
-    if terrain := wall_set.terrain:
-        yield "a solid part of the set", math.inf, np.flatnonzero(terrain.snap_to_floor(positions)[1])
-    yield "a wall or a post", 0.0, np.flatnonzero(~clear_of_walls(walls, positions.copy(), within))
-
-
-@jit.kernel()
-def clear_of_walls(walls: Walls, positions: Floats, radius: float) -> Bools:
-    """Returns which positions are at least a radius from every wall."""
-    clear = np.ones(len(positions), np.bool_)
-    near = np.empty(walls.max_gathered, np.int64)
-    for row in range(len(positions)):
-        x, y = positions[row, 0], positions[row, 1]
-        for entry in range(gather_walls(walls, x, y, positions[row, 2], near)):
-            if gap_to_wall(walls.segments, near[entry], x, y) < radius:
-                clear[row] = False
-    return clear

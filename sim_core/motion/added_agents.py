@@ -17,7 +17,8 @@ from ..spatial.radius_search import RadiusSearch
 from ..world.world import Carry, World
 
 _SIGHT = 8.0  # metres within which an added agent heeds the others
-_PRESSED = 0.8  # of the distance at which two bodies touch: the others then give room after all
+_SEEN_FROM = -0.5  # seconds: earlier in the pre-roll, it does not matter if bodies overlap
+_PRESSED = 0.7  # of the distance at which two bodies touch: the others then give room after all
 _MOTION = [VELOCITY_X, VELOCITY_Y, STANDING]
 
 
@@ -36,8 +37,9 @@ def walk_in_turn(world: World, yielding: Ints, walk: Callable[[World], None]) ->
         walk(world)
         return
     added, others = _neighbours_of(world, is_added)
-    reach = agents.properties["radius"][added] + agents.properties["radius"][others]
-    is_added[added[xy_lengths(agents.spine_offsets(added, others)) < _PRESSED * reach]] = False
+    if world.time > _SEEN_FROM:
+        reach = agents.properties["radius"][added] + agents.properties["radius"][others]
+        is_added[added[xy_lengths(agents.spine_offsets(added, others)) < _PRESSED * reach]] = False
     carries, is_near = world.carries, is_added.copy()
     is_near[others] = True
     crowd = _walked(world, ~is_added, carries, walk)

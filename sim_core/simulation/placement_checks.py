@@ -8,7 +8,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.errors import Finding, format_position, position_tuple
 from ..emitters.agent_source import AgentSource
-from ..emitters.placement import NARROWEST_ROOM, enclosing_solids
+from ..emitters.clearance import NARROWEST_ROOM, enclosing_solids
 from ..navigation.nav_layers import NavLayer
 from ..world.world import World
 from .goal_chains import goals_of

@@ -159,6 +159,13 @@ def _emit_waiting(world: World) -> list[Agents]:
             room = max(room, source.emitter.spacing - room)
         comes = is_next.copy()
         comes[is_next] = are_unoccupied(grid, points[is_next], room, _CLEAR_SECONDS)
+        if len(world.added_entities):
+            # Those whom the brush has added will get out of the way, so only touching one delays the others.
+            entities = world.entity_index.first_agents[index] + numbers[rows]
+            is_first = is_next & ~comes & ~np.isin(entities, world.added_entities)
+            others = build_grid(agents, np.flatnonzero(~np.isin(agents.entity, world.added_entities)))
+            is_clear = are_unoccupied(others, points[is_first], room, _CLEAR_SECONDS)
+            comes[is_first] = is_clear & are_unoccupied(grid, points[is_first], source.body_sizes.reach, 0.0)
         if (is_overdue := is_next & ~comes & (waited[rows] > _MAX_WAIT_TICKS)).any():
             others = build_grid(agents, np.flatnonzero(agents.standing & (agents.emitter != index)))
             comes[is_overdue] = ~are_unoccupied(others, points[is_overdue], room, 0.0)

@@ -14,7 +14,7 @@ import numpy as np
 from ..base.arrays import Array, Bools, Floats, Ints, as_kernel_array
 from ..base.columns import NONE
 from ..base.vectors import as_complex, from_complex
-from ..emitters.placement import rows_inside
+from ..emitters.clearance import rows_inside
 from ..environment.barriers import barriers_near
 from ..environment.geometry.walls import Walls, index_walls
 from ..environment.wall_set import WallSet

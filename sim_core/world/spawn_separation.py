@@ -16,7 +16,7 @@ from ..base.columns import NONE, SPAWNER
 from ..base.vectors import forward_of, rotate_z
 from ..emitters.agent_source import AgentSource
 from ..emitters.body_sizes import ROUND_BODY_REACH
-from ..emitters.placement import NARROWEST_ROOM, rows_inside, solid_width
+from ..emitters.clearance import NARROWEST_ROOM, rows_inside, solid_width
 from ..emitters.vacancies import CrowdBodies, VacancySearch, have_neighbours, take_vacancies
 from ..environment.solids.colliders import IN_AIR, ColliderRole
 from ..environment.solids.queries import ColliderQuery

@@ -82,6 +82,7 @@ def work(seen):
     yield from screenshot("collision")
     yield from press_button("give_way", RIGHT)
     yield from until(lambda: not status.job)
+    yield from until_refreshed()
     seen["collisions"] = len(api.collisions())
     yield from screenshot("given-way")
     yield from xdotool("key", "ctrl+z")

@@ -10,7 +10,7 @@ from mathutils.bvhtree import BVHTree
 from ....sim_core.base import random_numbers
 from ....sim_core.base.arrays import Bools, Floats, Ints, connected_groups, repeat_indices
 from ....sim_core.base.vectors import left_of, xy_lengths
-from ....sim_core.emitters.placement import clear_of_walls
+from ....sim_core.emitters.clearance import clear_of_walls
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.simulation.compiled_scene import compile_scene
 from ....sim_core.simulation.loading import build_scene

@@ -10,8 +10,8 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
 from ...base.vectors import forward_of
 from ...emitters.agent_source import AgentSource
+from ...emitters.clearance import clear_of_walls
 from ...emitters.entrances import exits_of
-from ...emitters.placement import clear_of_walls
 from ...environment.geometry.walls import WALL_SIGHT, Walls, index_walls
 from ...language.call import Call
 from ...language.registry import Registry

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, equal_runs
+from ...base.arrays import Bools, equal_runs
 from ...base.columns import NONE
 from ...base.errors import position_tuple
 from ...recording.modes import Mode
@@ -25,7 +25,7 @@ _SLACK = 0.1  # closer than the agent ever came in the simulation
 _IN_A_WALL = 0.5  # radii from it
 _SAME_PLACE = 0.15  # metres
 _UNMOVED = 1e-4
-_SEATED_CLIPS = ("Sit", "Seated", "Get Up")
+_SEATED_CLIPS = ("sit", "seated", "get up")
 _WALL_REMEDY = "Lead its Path round it, or change its Move or Turn."
 _DOOR_REMEDY = "Lead its Path round it, or change its Move, Turn, Delay or Pace."
 
@@ -132,7 +132,7 @@ class CollisionFinder:
             return "is moved by a fix of its own. Change either fix."
         if body.mode[0, encounter.frame] != Mode.WALKING:
             return "is not on foot. Change the fix."
-        path: Floats = body.xy[0, body.is_there[0]]
+        path = body.xy[0, body.is_there[0]]
         if has_seats(emitter) and np.abs(path - path[0]).max() < _SAME_PLACE:
             return "is seated. Change the fix."
         clips = select_agents(self.recording, np.array([agent])).clip[encounter.first : encounter.last + 1, 0]
@@ -142,8 +142,10 @@ class CollisionFinder:
     def _why_held(self, agent: int, clip: str) -> str | None:
         index = self.recording.character[agent]
         character = None if index == NONE else self.scene.characters[self.recording.character_names[index]]
-        if clip.startswith(_SEATED_CLIPS):
+        if clip.casefold().startswith(_SEATED_CLIPS):
             return "is seated. Change the fix."
+        if character and character.clips and not (character.walk or character.run):
+            return "has no walk. Give its character one, or change the fix."
         is_held = character and clip in character.clips and not is_gait(character.clips[clip], character)
         return f'is playing "{clip}". Change the fix.' if is_held else None
 

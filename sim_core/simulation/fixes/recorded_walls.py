@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from ...base.arrays import Bools, Floats
-from ...emitters.placement import rows_inside
+from ...emitters.clearance import rows_inside
 from ...environment.geometry.walls import HIGH, LOW, THICKNESS
 from ...environment.wall_set import WallSet
 from ...recording.modes import is_aloft
