@@ -165,6 +165,8 @@ class _Reading:
                     yield from _words(wording.fields[index].before if wording else "")
                     yield from part(index)
                     yield from _words(wording.fields[index].after if wording else "")
+                if feature and feature.result is Type.ENTITY and field.types == (Type.BOOLEAN,):
+                    yield from _words("exists")
             case Kind.ATTRIBUTE if all(each.kind in (Kind.ATTRIBUTE, Kind.NAME) for each in pick.walk()):
                 yield head("'s ".join(each.value for each in reversed(list(pick.walk()))))
             case Kind.ATTRIBUTE:

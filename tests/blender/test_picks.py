@@ -106,12 +106,14 @@ def test_the_eyedropper_takes_what_suits_its_field(state):
 def test_a_place_and_a_clip_are_picked_from_those_that_there_are_and_are_then_used(state, human):
     bpy.data.objects["Crowd"].hanibal.emitter.character = human
     api.add_target((9, 0, 0), name="Gate")
-    api.add_place("spot", [(3, 0, 0)], name="Window")
+    window = api.add_place("spot", [(2, 0, 0)], name="Window")
     pick(state, "perform 0", "Use the place …")
     assert errors() == ["the place is missing. Fill it in."]
     assert "Gate" not in listed(state, "perform 0 0")
     pick(state, "perform 0 0", "Window")
-    assert errors() == []
+    assert errors() == [] and api.check_routes() == []
+    assert api.bake().position[-1, 0, 0] > 1.7
+    bpy.data.objects.remove(window)
     pick(state, "perform 0", "Play the clip …")
     pick(state, "perform 0 0", "Talk")
     recording = api.bake()

@@ -124,7 +124,7 @@ def fold(seen):
     frame_brain_once_drawn(area(EDITOR))
     yield 1
     rest = next(node for node in tree().nodes if "rest" in node.core_names())
-    yield from point_at("WINDOW", on_node(rest, 1.3, -5), EDITOR)
+    yield from point_at("WINDOW", on_node(rest, 0.3, -1), EDITOR)
     with there(), bpy.context.temp_override(hanibal_code_owner=rest):
         bpy.ops.hanibal.list_picks(at="perform 0 0")
     yield from screenshot("picks-3-conditions")

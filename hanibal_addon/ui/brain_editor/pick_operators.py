@@ -222,7 +222,6 @@ class HANIBAL_MT_picks(Menu):
             self.layout.operator_context = "INVOKE_DEFAULT"
             columns = self.layout.row()
             column, rows = columns.column(), 0
-            first = column
             for section, entries in _sections(opened.entries):
                 shown = entries[:_MOST_IN_A_SECTION]
                 if rows and rows + len(shown) >= _COLUMN_ROWS:
@@ -235,7 +234,7 @@ class HANIBAL_MT_picks(Menu):
                 if entries != shown:
                     column.menu("HANIBAL_MT_more_picks")
                 rows += len(shown) + 1
-            _draw_other_entries(first, opened)
+            _draw_other_entries(column, opened)
 
 
 def _draw_other_entries(column: UILayout, opened: OpenList) -> None:

@@ -13,6 +13,7 @@ from ...language.call import Call
 from ...language.registry import Registry
 from ...senses import distances
 from ...world.place_queries import ask_for_places
+from .fleeing import escape_runs
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _BRAKING_ALOFT = 1.5
@@ -58,7 +59,7 @@ def register(registry: Registry) -> None:
 
     @action("flee_from", entity="entity", speed="number")
     def flee_from_entity(call: Call, entities: Ints, speed: Floats) -> None:
-        """Wishes to get away from it, along any wall that is in the way. From None, it wishes nothing."""
+        """Wishes to get away from it, towards open ground, and stands if cornered. None changes nothing."""
         snapshot, exists = call.world.snapshot, entities != NONE
         flee_from_point(
             call.subset(exists), snapshot.position[snapshot.slots(entities[exists])], speed[exists]
@@ -70,7 +71,12 @@ def register(registry: Registry) -> None:
         away = call.position - point
         away[:, 2] *= call.is_aloft
         # One who stands on the very point runs the way that it faces.
-        call.wish(unit(away + 1e-3 * forward_of(call.heading)) * np.maximum(speed, 0)[:, None])
+        away = np.where((norms(away) < 1e-3)[:, None], forward_of(call.heading), away)
+        if (is_aloft := call.is_aloft).any():
+            call.subset(is_aloft).wish(unit(away[is_aloft]) * np.maximum(speed[is_aloft, None], 0))
+        walkers = call.subset(~is_aloft)
+        runs = escape_runs(call.world, walkers.rows, away[~is_aloft, :2])
+        _walk_along(walkers, runs, np.minimum(speed[~is_aloft], xy_lengths(runs) / _SETTLING_TIME))
 
     @action("stand")
     def stand(call: Call) -> None:
