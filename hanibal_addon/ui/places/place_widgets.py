@@ -67,7 +67,7 @@ def draw_furniture(layout: UILayout, context: Context, obj: Object) -> None:
     if place and place != obj:
         if obj.is_property_set("hanibal") and settings_of(obj).place.furniture_of == place:
             layout.prop(settings_of(obj).place, "furniture_of")
-        _draw_select_button(field_row(layout, "Seats"), place)
+        _draw_select_button(field_row(layout, "Select"), place)
 
 
 def _draw_select_button(layout: UILayout, place: Object) -> None:
