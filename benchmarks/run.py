@@ -16,6 +16,7 @@ import retakes
 import retargeting
 import rounds
 import scale
+import seats
 import sets
 import sitting
 import skate
@@ -44,6 +45,7 @@ def main() -> int:
             sets,
             places,
             still_sets,
+            seats,
             brains,
             alarms,
             minds,

@@ -287,6 +287,7 @@ def test_duplicates_of_furniture_have_seats_too():
     benches = [add_object([box((0, 1.2), (y, y + 0.4), (0, 0.45))]) for y in (0, 3, 6)]
     api.add_seats(benches[0])
     api.add_seats(benches[1:])
+    bpy.context.view_layer.update()
     for bench in benches[:2]:
         select(bench)
         bpy.ops.object.duplicate()

@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
+from ....sim_core.environment.geometry.footprint import ANKLE
 from ....sim_core.scene.places import Place
 from ....sim_core.scene.settings import settings_in
 from ....sim_core.scene_file.common.table import normalize_name
@@ -71,9 +72,7 @@ def slots_of(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple[Float
 def read_place_alone(obj: Object, parts: PlaceParts, reader: ShapeReader) -> Place:
     """Reads a place as a bake would, but without the things that it names. What it faces is a point."""
     table = place_settings(settings_of(obj).place) | place_shape(obj, parts, reader)
-    table |= {
-        "name": public_name(obj),
-    }
+    table["name"] = public_name(obj)
     for faced in faced_objects(obj):
         table["face"] = reader.center(faced)
     return read_scene({"emitter": [{"brain": "idle", "count": 0}], "place": [table]}, Path()).places[0]
@@ -83,8 +82,10 @@ def furniture_obstacles(obj: Object, parts: PlaceParts, reader: ShapeReader) -> 
     """Returns the obstacle that a place's furniture makes, without parts that have a role of their own."""
     blocking = [part for part in parts.furniture if part == obj or role_of(part) == "NONE"]
     geometry, _ = furniture_geometry(blocking if settings_of(obj).place.is_obstacle else (), reader)
-    table = {"name": f"{public_name(obj)} (furniture)", "heeded_by": []}
-    return [table | mesh_table(geometry)] if geometry.has_edges else []
+    # Alone, a rug or a floor would be taken for an area to keep off.
+    if not geometry.has_edges or np.ptp(geometry.vertices[:, 2]) <= 2 * ANKLE:
+        return []
+    return [{"name": f"{public_name(obj)} (furniture)", "heeded_by": [], **mesh_table(geometry)}]
 
 
 def _slots_by_hand(obj: Object, parts: PlaceParts, reader: ShapeReader) -> tuple[Floats, Floats]:
