@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..base.arrays import Floats
+from ..base.arrays import Bools, Floats
 from ..base.columns import NONE
+from ..base.plane_geometry import winding_numbers
 from ..base.vectors import forward_of
 from ..scene.model import Control, Scene, Target
 from ..scene.places import SEAT_HEIGHTS, Place
 from ..spatial.radius_search import RadiusSearch
+from .geometry.wall_cutting import SolidArea
 from .geometry.walls import NO_SEGMENTS
 from .ground.terrain import Terrain
 
@@ -18,6 +20,7 @@ _RADIUS = 0.18  # metres
 _HALF_HEIGHT = 0.9  # metres above and below a seat's floor within which it stops walkers
 _ROW_PITCH, _ROW_SLACK = 0.85, 0.33  # metres from row to row that leave no room to pass, give or take
 _FOOT_ROOM, _LOW_PLATFORM, _HIGH_PLATFORM = 0.35, 0.1, 0.75  # metres
+_WIDEST_FURNITURE = 3.0  # metres: a wider solid may be a room
 _MISFIT = 0.2  # metres by which the feet of furniture may be off the ground
 _IN_FRONT, _SEAT_TOP = 0.6, 0.25  # metres ahead of a slot, and the least by which a seat's top is higher
 
@@ -68,8 +71,8 @@ def slot_headings(scene: Scene, place: Place) -> Floats:
     return np.arctan2(y, x)
 
 
-def seat_posts(scene: Scene, terrain: Terrain | None) -> Floats:
-    """Returns a wall segment for each seat: a round post at its slot.
+def seat_posts(scene: Scene, terrain: Terrain | None, solids: list[SolidArea]) -> Floats:
+    """Returns a wall segment for each seat that is within no furniture: a round post at its slot.
 
     A seat close behind another has a second in front of it, so that no route leads along its row.
     """
@@ -82,6 +85,19 @@ def seat_posts(scene: Scene, terrain: Terrain | None) -> Floats:
     ahead = RadiusSearch(slots, level).nearest(
         slots, level + _ROW_PITCH * forward, np.full(len(slots), _ROW_SLACK)
     )
-    x, y, z = np.vstack([points, (points + _ROW_PITCH / 2 * forward)[ahead != NONE]]).T
-    reach = _HALF_HEIGHT if terrain or np.ptp(z) > _HALF_HEIGHT else np.inf
+    posts = points[~_are_in_furniture(points, solids)]
+    x, y, z = np.vstack([posts, (points + _ROW_PITCH / 2 * forward)[ahead != NONE]]).T
+    reach = _HALF_HEIGHT if terrain or np.ptp(points[:, 2]) > _HALF_HEIGHT else np.inf
     return np.column_stack([x, y, x, y, np.full(len(x), _RADIUS), z - reach, z + reach])
+
+
+def _are_in_furniture(points: Floats, solids: list[SolidArea]) -> Bools:
+    is_inside, order = np.zeros(len(points), bool), np.argsort(points[:, 0])
+    xs = points[order, 0]
+    for solid in (solid for solid in solids if len(solid.outline)):
+        low, high = solid.outline[:, :2].min(axis=0), solid.outline[:, :2].max(axis=0)
+        rows = order[slice(*np.searchsorted(xs, [low[0], high[0]]))]
+        rows = rows[(points[rows, 2] >= solid.low) & (points[rows, 2] < solid.high)]
+        if len(rows) and (high - low).min() < _WIDEST_FURNITURE:
+            is_inside[rows] |= winding_numbers(solid.outline, np.ascontiguousarray(points[rows, :2])) > 0.75
+    return is_inside

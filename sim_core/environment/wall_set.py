@@ -44,7 +44,7 @@ class WallSet:
         cut_still_walls = partial(_cut_still_walls, scene, fixed, terrain, levels)
         self.without_seats, solids = get_or_build(f"walls {layer}", self.digest, cut_still_walls)
         self.still = self.without_seats
-        if len(posts := seat_posts(scene, terrain)):
+        if len(posts := seat_posts(scene, terrain, solids)):
             self.still = np.concatenate([self.still, posts[np.lexsort(posts.T)]])
             self.digest = digest_of(self.digest, self.still[len(self.without_seats) :])
         self.solids = solids + [

@@ -12,8 +12,8 @@ from ..base.arrays import Bools, Floats, Ints, repeat_indices
 from ..base.cache import digest_of, get_or_build
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
-from ..environment.geometry.wall_cutting import level_of
-from ..environment.geometry.walls import HIGH, NO_SEGMENTS, Walls, index_walls
+from ..environment.geometry.wall_cutting import LEVEL_STEP, level_of
+from ..environment.geometry.walls import HIGH, LOW, NO_SEGMENTS, Walls, index_walls
 from ..environment.targets import Targets
 from ..environment.wall_set import WallSet
 from ..scene.model import Scene
@@ -229,7 +229,12 @@ class RoutePlanner:
         """Returns the cached navigation graph for a class of body width and a floor level, or builds it."""
         cell_size = _PERSON_RADIUS * 2.0 ** ((width + _WIDTHS_PER_DOUBLING // 2) // _WIDTHS_PER_DOUBLING)
         if (cell_size, level) not in self._graphs:
-            walls = index_walls(self._wall_set.still, (LOOK_AHEAD + 2) * cell_size)
+            still = self._wall_set.still
+            if self._has_storeys:
+                # A stand has many levels, and the seats of the others would make each graph as large as all.
+                is_seat = np.arange(len(still)) >= len(self._wall_set.without_seats)
+                still = still[~is_seat | ((still[:, LOW] <= level + LEVEL_STEP) & (still[:, HIGH] > level))]
+            walls = index_walls(still, (LOOK_AHEAD + 2) * cell_size)
             floor = self._wall_set.terrain or level
             graph, clearance = build_nav_graph(walls, self._movers, self.cost_areas, floor, cell_size)
             self._graphs[cell_size, level] = _CachedGraph(graph, walls, clearance, {})

@@ -30,6 +30,7 @@ KINDS: dict[str, Callable[[World, Ints], PlaceKind]] = {
 _DRAWN_IN, _KEPT = 2.0, 12.0
 _TOWARDS = 0.7  # a cosine
 _ASIDE, _AT_POINT = (4.0, 9.0), 0.3  # metres
+_MOMENT = 0.3  # seconds
 _STROLLING = 0.8  # of one's speed
 
 
@@ -132,9 +133,16 @@ class Visits:
         """Walks those who are done and have nowhere to go out of the way, while their brains wish nothing."""
         world, agents = self._world, self._world.agents
         if len(rows := np.flatnonzero(agents.aside_until > world.time)):
-            goes_on = agents.standing[rows] & is_free[rows] & (agents.done_place[rows] != NONE)
+            is_done = agents.done_place[rows] != NONE
+            goes_on = (
+                agents.standing[rows]
+                & is_free[rows]
+                & (is_done | ~world.places.chooses[agents.emitter[rows]])
+            )
             goes_on &= ~(xy_lengths(agents.visit_point[rows] - agents.position[rows]) < _AT_POINT)
             agents.aside_until[rows[~goes_on]], rows = -np.inf, rows[goes_on]
+            # A brain with a new goal may take a moment to set off.
+            rows = rows[is_done[goes_on] | (agents.visit_since[rows] < world.time - _MOMENT)]
             if len(new := rows[np.isnan(agents.visit_point[rows, 0])]):
                 agents.visit_point[new] = standing_points(world, new, agents.position[new], _ASIDE)
             walk_to(world, rows, agents.visit_point[rows], _STROLLING * agents.properties["speed"][rows])

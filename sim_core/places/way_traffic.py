@@ -129,7 +129,7 @@ class WayTraffic:
     def _give_way(self, rows: Ints, offsets: Floats, to_stand: Floats) -> Bools:
         """Returns who stops for somebody just ahead: never for long, as two may meet head on."""
         agents, grid = self._world.agents, self._world.grid
-        ahead = (agents.properties["radius"][rows] + 2 * _FEELER)[:, None] * unit(offsets * (1, 1, 0))
+        ahead = (agents.bounding_radius[rows] + 2 * _FEELER)[:, None] * unit(offsets * (1, 1, 0))
         is_blocked = ~are_unoccupied(grid, agents.position[rows] + ahead, _FEELER, 0.0) & (to_stand > _PASSED)
         agents.given_way[rows] = waited = np.where(is_blocked, agents.given_way[rows] + DT, 0)
         return is_blocked & (waited < _PATIENCE)

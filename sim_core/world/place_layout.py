@@ -157,9 +157,10 @@ class PlaceLayout:
     def _regions_for(self, emitter: int) -> tuple[Ints, Ints]:
         key = int(self.first_alike[emitter])
         if key not in self._regions:
-            of_slots = np.where(self.has_way, self.regions(emitter, self.gate), NO_REGION)
-            of_marks = self.regions(emitter, self.mark)
-            of_marks[(self.has_slots & (self.capacity == 0))[self.mark_place]] = NO_REGION
+            of_slots, of_marks = np.full(len(self.gate), NO_REGION), np.full(len(self.mark), NO_REGION)
+            is_open = (~self.has_slots | (self.capacity > 0))[self.mark_place]
+            of_slots[self.has_way] = self.regions(emitter, self.gate[self.has_way])
+            of_marks[is_open] = self.regions(emitter, self.mark[is_open])
             self._regions[key] = of_slots, of_marks
         return self._regions[key]
 
@@ -202,7 +203,7 @@ class PlaceLayout:
 
     def are_reached(self, points: Floats) -> Bools:
         """Returns which points a person can walk to from where any agent starts."""
-        regions = self._common.planner.regions(points, _PERSON_RADIUS)
-        if len(self._levels):
-            regions[~np.isin(self.levelled(points)[:, 2], self._levels)] = NO_REGION
+        regions = np.full(len(points), NO_REGION)
+        is_level = np.isin(self.levelled(points)[:, 2], self._levels) | (not len(self._levels))
+        regions[is_level] = self._common.planner.regions(points[is_level], _PERSON_RADIUS)
         return np.isin(regions, self._crowd_regions) if len(self._crowd_regions) else regions != NO_REGION

@@ -211,6 +211,21 @@ def test_a_brain_uses_a_place_for_its_own_time_and_a_new_goal_or_a_removal_frees
     assert seated[100:120, 0].all() and not recording.alive[-1, 0] and seated[:, 1].any()
 
 
+def test_a_goal_rule_and_a_task_both_lead_to_a_seat():
+    recording = run(
+        frames=130,
+        brain={"ruled": {"rule": {"goal": "go_to", "target": '"bench"'}}},
+        emitter=[
+            {"brain": "ruled", "points": [[-0.5, 1.5]]},
+            {"name": "told", "brain": "idle", "points": [[1.2, 1.5]]},
+        ],
+        direction=[{"level": "task", "frame": 2, "goal": "bench", "group": "told"}],
+        place=[bench(stay=60)],
+        target=[OUT],
+    )
+    assert on_slots(recording, TWO)[-1].any(axis=1).all()
+
+
 def test_only_those_who_choose_places_have_them_in_use_at_first_and_they_are_out_of_step():
     points = [[0.8 * x, 0] for x in range(10)]
     chooser = one_state('if not goal: goal = choose_place("seat")')

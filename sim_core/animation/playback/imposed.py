@@ -119,6 +119,7 @@ class ImposedClips:
         is_under_way = (agents.imposed_stage[:, SEAT] | agents.imposed_stage[:, CLIP]) != Stage.OFF
         is_asked = np.bitwise_and.reduce(agents.asked_clips.T) != NONE
         rows = np.flatnonzero(is_under_way | is_asked)
+        rows = rows[~self._sit_undisturbed(agents, rows)]
         if not len(rows):
             return was_imposed, rows
         agents.imposed_ticks[rows, :, 0] -= 1
@@ -138,6 +139,18 @@ class ImposedClips:
         # A brain has to ask on every tick. Otherwise its clip lapses, and ends once it has played through.
         agents.asked_clips[rows, Rank.BRAIN] |= _ONCE
         return was_imposed, freed
+
+    def _sit_undisturbed(self, agents: Agents, rows: Ints) -> Bools:
+        """Returns who sits and plays just what its place asks. Nothing changes for those, who may be many."""
+        asked, playing = agents.asked_clips.take(rows, axis=0), agents.imposed_request.take(rows, axis=0)
+        stage, clip = agents.imposed_stage.take(rows, axis=0), asked[:, Rank.PLACE]
+        is_looping = (
+            (stage[:, CLIP] == Stage.MAIN) & (clip == playing[:, CLIP]) & ~_has(clip, _ONCE | _AT_ONCE)
+        )
+        is_steady = np.where(clip == NONE, stage[:, CLIP] == Stage.OFF, is_looping)
+        is_steady &= (stage[:, SEAT] == Stage.MAIN) & (asked[:, SEAT] == playing[:, SEAT])
+        is_steady &= (asked[:, Rank.BRAIN] & asked[:, Rank.ALARM] & asked[:, Rank.NOTE]) == NONE
+        return is_steady & agents.is_imposed[rows] & ~self._clips.brain_sits[agents.state[rows]]
 
     def _cut_lapsed_clips(self, agents: Agents, rows: Ints) -> None:
         """Takes back the clips that brains no longer ask for, from those who have set off."""

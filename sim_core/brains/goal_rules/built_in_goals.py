@@ -38,9 +38,12 @@ def in_reach_condition(scene: Scene) -> str:
 
 def action_code(action: str | None, scene: Scene) -> ActionCode:
     """Returns a built-in action's code. A fight or a kill is achieved by a strike: see common/fights.py."""
-    approach = _APPROACH.format(in_reach=in_reach_condition(scene))
+    is_there = in_reach_condition(scene)
+    if scene.places and action == GO_TO:
+        is_there = f"is_place(target) and arrived(target) or not is_place(target) and ({is_there})"
+    approach = _APPROACH.format(in_reach=is_there)
     return {
-        GO_TO: ActionCode(approach, (in_reach_condition(scene),), (LOST,)),
+        GO_TO: ActionCode(approach, (is_there,), (LOST,)),
         FLEE_FROM: ActionCode(_FLEE, (LOST,)),
         FIGHT: ActionCode(approach, (), (LOST,)),
         KILL: ActionCode(approach, (), (LOST,)),
