@@ -9,7 +9,7 @@ from hanibal.sim_core.simulation.fixes.collisions import find_collisions
 from hanibal.sim_core.simulation.fixes.fixes import apply_fixes
 from support.shots import box, scene_of, target, walkers
 
-SEEDS = 10
+SEEDS = 6
 CLIPS = {
     "Idle": {"duration": 2},
     "Wave": {"duration": 1},

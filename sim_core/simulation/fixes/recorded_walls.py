@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from ...base.arrays import Bools, Floats
+from ...brains.state_machine.compiled_brains import CompiledBrains
 from ...emitters.clearance import rows_inside
 from ...environment.geometry.walls import HIGH, LOW, THICKNESS
 from ...environment.wall_set import WallSet
@@ -12,7 +13,6 @@ from ...recording.modes import is_aloft
 from ...scene.model import Scene
 from ...spatial.capsules import vectors_between
 from ...world.world import World
-from ..compiled_scene import compile_scene
 from .recorded_bodies import Bodies
 
 _FRAMES_AT_ONCE = 128
@@ -27,7 +27,7 @@ class RecordedWalls:
 
     @functools.cached_property
     def _world(self) -> World:
-        return World(compile_scene(self._scene).entity_index)
+        return World(CompiledBrains(self._scene).entity_index)
 
     def gaps(self, emitter: int, body: Bodies, first: int = 0) -> Floats:
         """Returns one agent's least distance from a wall during each frame, in radii and at most 1.
