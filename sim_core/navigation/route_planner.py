@@ -185,11 +185,6 @@ class RoutePlanner:
             regions[rows] = np.where(found == NO_REGION, found, found + (round(level * 1000) << 32))
         return regions
 
-    def are_connected(self, starts: Floats, ends: Floats, radius: float) -> Bools:
-        """Returns from which points a body can walk to their ends, once all doors are open."""
-        regions = self.regions(starts, radius)
-        return (regions == self.regions(ends, radius)) & (regions != NO_REGION)
-
     def _finder_for(self, width: int, level: float) -> PathFinder:
         cached = self._graph_for(width, level)
         if width not in cached.finders:

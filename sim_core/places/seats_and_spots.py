@@ -5,10 +5,10 @@ import numpy as np
 from ..agents.visit_columns import Visit
 from ..animation.playback.imposed import Rank
 from ..base import random_numbers
-from ..base.arrays import Bools, Floats, Ints, RandomKeys, as_kernel_array, equal_runs
+from ..base.arrays import Bools, Floats, Ints, as_kernel_array
 from ..base.clock import DT
 from ..base.columns import NONE
-from ..base.vectors import xy_lengths
+from ..base.vectors import unit, xy_lengths
 from ..motion.paths import walk_to
 from ..navigation.path_finder import NO_REGION
 from ..navigation.wall_probes import probe_walls
@@ -20,10 +20,8 @@ from .standing_room import standing_points
 from .way_traffic import WayTraffic, turned_towards
 
 # In metres.
-_ARRIVAL, _FRIENDS_ARRIVAL = (
-    5.0,
-    15.0,
-)  # from a place, at which one takes its turn, and a friend's slot is kept
+_ARRIVAL = 5.0  # from a place, at which one takes its turn
+_FRIENDS_ARRIVAL = 15.0  # from it, within which a friend who has arrived keeps one a slot
 _CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.9  # those who wait stand in a ring, which widens as they gather
 _AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
 # In seconds.
@@ -43,9 +41,8 @@ class SeatsAndSpots(PlaceKind):
 
     def room(self) -> Ints:
         agents = self.world.agents
-        coming = np.bincount(
-            agents.place[(agents.place != NONE) & (agents.slot == NONE)], minlength=len(self._layout.kind)
-        )
+        coming = agents.place[(agents.place != NONE) & (agents.slot == NONE)]
+        coming = np.bincount(coming, minlength=len(self._layout.kind))
         return (self._claims.room(self._claims.taken()) - coming)[self.places].clip(0)
 
     def advance(self, rows: Ints) -> None:
@@ -94,13 +91,12 @@ class SeatsAndSpots(PlaceKind):
             regions = layout.regions(emitter, agents.position[rows[entries]])
             is_cut_off = (of_marks[marks[entries]] != regions) & (regions != NO_REGION)
             for entry, region in zip(entries[is_cut_off].tolist(), regions[is_cut_off].tolist(), strict=True):
-                others = np.flatnonzero(
-                    (layout.mark_place == agents.place[rows[entry]]) & (of_marks == region)
+                is_of_place, here = (
+                    layout.mark_place == agents.place[rows[entry]],
+                    agents.position[rows[entry]],
                 )
-                if len(others):
-                    marks[entry] = others[
-                        xy_lengths(layout.mark[others] - agents.position[rows[entry]]).argmin()
-                    ]
+                if len(others := np.flatnonzero(is_of_place & (of_marks == region))):
+                    marks[entry] = others[xy_lengths(layout.mark[others] - here).argmin()]
         return layout.mark[marks]
 
     def _wait(self, rows: Ints) -> None:
@@ -120,9 +116,7 @@ class SeatsAndSpots(PlaceKind):
         agents.least_left[walking[(left < _AT_POINT) | is_blocked]] = 0
         standing = rows[agents.least_left[rows] == 0]
         offsets = (layout.center[agents.place[standing]] - agents.position[standing])[:, :2]
-        agents.desired_velocity[standing] = (
-            offsets * (_FACING_SPEED / xy_lengths(offsets).clip(1e-9))[:, None]
-        )
+        agents.desired_velocity[standing] = _FACING_SPEED * unit(offsets)
 
     def _approach(self, rows: Ints, visitors: Ints, due: Ints) -> None:
         """Walks agents to the gates of their slots, and in from there."""
@@ -143,18 +137,14 @@ class SeatsAndSpots(PlaceKind):
         if len(shared := np.flatnonzero(is_shared & (left < _LANE_WAIT + 1))):
             is_barred = ~self._traffic.may_enter(rows[shared], visitors, due)
             barred = shared[is_barred]
-            enters[barred], agents.visit_since[rows[barred]] = (
-                False,
-                world.time - stalled[barred].clip(0, _HELD_UP),
-            )
-            agents.desired_velocity[rows[barred]] *= np.where(left[barred] < _LANE_WAIT, _FACING_SPEED, 0.5)[
-                :, None
-            ]
-            # One at a time.
+            agents.visit_since[rows[barred]] = world.time - stalled[barred].clip(0, _HELD_UP)
+            slowing = np.where(left[barred] < _LANE_WAIT, _FACING_SPEED, 0.5)
+            agents.desired_velocity[rows[barred]] *= slowing[:, None]
+            enters[barred] = False
+            # Of those at one gate, only the nearest goes in.
             shared = shared[enters[shared]][np.argsort(left[shared[enters[shared]]], kind="stable")]
-            enters[np.delete(shared, np.unique(layout.ways.lane[slots[shared]], return_index=True)[1])] = (
-                False
-            )
+            nearest = np.unique(layout.ways.lane[slots[shared]], return_index=True)[1]
+            enters[np.delete(shared, nearest)] = False
         if len(entering := rows[enters]):
             self._traffic.enter(entering)
             self._imposed.use_gaits(agents, entering, Rank.PLACE)
@@ -174,10 +164,8 @@ class SeatsAndSpots(PlaceKind):
         is_seat, visit = layout.is_seat[agents.place[rows]], agents.visit[rows]
         self._hold(rows, is_seat)
         if len(walking):
-            ended = walking[
-                self._traffic.lead(walking, self._headings(walking), rows[visit != Visit.STAYING])
-            ]
-            if len(ended):
+            is_at_end = self._traffic.lead(walking, self._headings(walking), rows[visit != Visit.STAYING])
+            if len(ended := walking[is_at_end]):
                 self._settle(ended[agents.visit[ended] == Visit.ENTERING])
                 finish(world, ended[agents.visit[ended] == Visit.LEAVING])
         if len(sitting := rows[is_seat & (visit == Visit.ENTERING)]):
@@ -196,19 +184,16 @@ class SeatsAndSpots(PlaceKind):
         points, wanted = layout.point.take(agents.slot[rows], axis=0), self._headings(rows)
         if is_seat.any():
             points[is_seat, :2] = self._imposed.seat_positions(agents, rows[is_seat])
-        headings = agents.heading[rows]
-        hold_at(
-            self.world, rows, points, turned_towards(headings, np.where(np.isnan(wanted), headings, wanted))
-        )
+        wanted = np.where(np.isnan(wanted), agents.heading[rows], wanted)
+        hold_at(self.world, rows, points, turned_towards(agents.heading[rows], wanted))
 
     def _headings(self, rows: Ints) -> Floats:
         """Returns the headings of these agents' slots, or NaN. A spot's follows the entity that it faces."""
         agents, layout = self.world.agents, self._layout
         headings, faced = layout.heading[agents.slot[rows]], self._faced[agents.place[rows]]
         if len(some := np.flatnonzero(faced != NONE)):
-            x, y, _ = (
-                self.world.static_entities.position[faced[some]] - layout.point[agents.slot[rows[some]]]
-            ).T
+            points = layout.point[agents.slot[rows[some]]]
+            x, y, _ = (self.world.static_entities.position[faced[some]] - points).T
             headings[some] = np.arctan2(y, x)
         return headings
 
@@ -239,28 +224,7 @@ class SeatsAndSpots(PlaceKind):
 
     def fill(self, rows: Ints, places: Ints) -> Bools:
         world, agents, layout = self.world, self.world.agents, self._layout
-        is_taken, order = self._claims.taken(), np.argsort(places, kind="stable")
-        for first, stop in equal_runs(places[order]):
-            some, slots = rows[order[first:stop]], layout.slots_of(places[order[first]])
-            room = layout.limit[places[order[first]]] - np.count_nonzero(is_taken[slots])
-            slots = slots[~is_taken[slots]]
-            slots = slots[
-                ~((layout.overlapping[slots] != NONE) & (layout.overlapping[slots] < slots[:, None])).any(
-                    axis=1
-                )
-            ]
-            some = some[: max(min(room, len(slots)), 0)]
-            # One who is born on a seat keeps that.
-            own, first_on = np.unique(layout.seats_at(agents.position[some]), return_index=True)
-            own, first_on = own[np.isin(own, slots)], first_on[np.isin(own, slots)]
-            agents.slot[some[first_on]], some, slots = (
-                own,
-                np.delete(some, first_on),
-                np.setdiff1d(slots, own),
-            )
-            if len(some) <= layout.has_way[slots].sum():
-                slots = slots[layout.has_way[slots]]
-            agents.slot[some] = slots[_spread_out(friend_keys(agents, some), len(slots))]
+        self._claims.claim_at_once(rows, places)
         has_slot = agents.slot[rows] != NONE
         rows = rows[has_slot]
         headings, draws = self._headings(rows), random_numbers.uniform(friend_keys(agents, rows), "stayed")
@@ -272,15 +236,3 @@ class SeatsAndSpots(PlaceKind):
         agents.visit_since[rows] -= (_LONGEST_PAUSE + 1) * DT
         play_slot_clips(world, rows, midway=True)
         return has_slot
-
-
-def _spread_out(groups: RandomKeys, slots: int) -> Ints:
-    """Returns a rising slot number for each: friends side by side, and a gap between others if it can."""
-    if not len(groups):
-        return np.zeros(0, np.int64)
-    group = np.append(0, np.cumsum(groups[1:] != groups[:-1]))
-    keys, spare = groups[np.unique(group, return_index=True)[1]], slots - len(groups)
-    gaps = np.zeros(len(keys), np.int64)
-    gaps[1 + np.argsort(random_numbers.uniform(keys[1:], "gap"))[:spare]] = 1
-    shifts = np.sort(random_numbers.uniform(keys, "shift") * (spare - gaps.sum() + 1)).astype(np.int64)
-    return np.arange(len(groups)) + (np.cumsum(gaps) + shifts)[group]

@@ -4,14 +4,14 @@ import numpy as np
 
 from ..agents.visit_columns import Visit
 from ..base import random_numbers
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints, RandomKeys, equal_runs
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..navigation.path_finder import NO_REGION
 from ..recording.splicing import motion_of
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import World
-from .kind import set_visit
+from .kind import friend_keys, set_visit
 
 # What each is worth, in metres of walking.
 _BESIDE_STRANGER, _BESIDE_FREE_SLOT, _WHIM, _METRE_FROM_FRIEND = 25.0, 2.0, 1.0, 60.0
@@ -71,6 +71,27 @@ class SlotClaims:
             is_taken[layout.overlapping[slots]], is_taken[-1] = True, False
             set_visit(world, rows, Visit.APPROACHING)
 
+    def claim_at_once(self, rows: Ints, places: Ints) -> None:
+        """Gives newborn slots all over their places, as far as there are any. Friends must be consecutive."""
+        agents, layout = self._world.agents, self._layout
+        is_taken, order = self.taken(), np.argsort(places, kind="stable")
+        for first, stop in equal_runs(places[order]):
+            some, slots = rows[order[first:stop]], layout.slots_of(places[order[first]])
+            room, twins = (
+                layout.limit[places[order[first]]] - is_taken[slots].sum(),
+                layout.overlapping[slots],
+            )
+            slots = slots[~is_taken[slots] & ~((twins != NONE) & (twins < slots[:, None])).any(axis=1)]
+            some = some[: max(min(room, len(slots)), 0)]
+            # One who is born on a seat keeps that.
+            own, owners = np.unique(layout.seats_at(agents.position[some]), return_index=True)
+            own, owners = own[np.isin(own, slots)], owners[np.isin(own, slots)]
+            agents.slot[some[owners]] = own
+            some, slots = np.delete(some, owners), np.setdiff1d(slots, own)
+            if len(some) <= layout.has_way[slots].sum():
+                slots = slots[layout.has_way[slots]]
+            agents.slot[some] = slots[_spread_out(friend_keys(agents, some), len(slots))]
+
     def _free_slots(self, row: int, is_taken: Bools) -> Ints:
         """Returns the free slots of an agent's place that it can walk to."""
         agents, layout = self._world.agents, self._layout
@@ -129,3 +150,15 @@ def _locked_until(world: World) -> Floats:
             found = search.nearest(np.full(len(points), NONE), points, np.full(len(points), _AT_SLOT))
             until[found[found != NONE]] = scene.time_of(lock.first_frame + frame) + _LOCK_MARGIN
     return until
+
+
+def _spread_out(groups: RandomKeys, slots: int) -> Ints:
+    """Returns a rising slot number for each: friends side by side, and a gap between others if it can."""
+    if not len(groups):
+        return np.zeros(0, np.int64)
+    group = np.append(0, np.cumsum(groups[1:] != groups[:-1]))
+    keys, spare = groups[np.unique(group, return_index=True)[1]], slots - len(groups)
+    gaps = np.zeros(len(keys), np.int64)
+    gaps[1 + np.argsort(random_numbers.uniform(keys[1:], "gap"))[:spare]] = 1
+    shifts = np.sort(random_numbers.uniform(keys, "shift") * (spare - gaps.sum() + 1)).astype(np.int64)
+    return np.arange(len(groups)) + (np.cumsum(gaps) + shifts)[group]

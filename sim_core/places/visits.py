@@ -41,7 +41,7 @@ class Visits:
         self._world, self._kinds = world, list[PlaceKind]()
         self._kind_of = np.full(len(world.scene.places) + 1, NONE)  # by place, and last for NONE
         for make in dict.fromkeys(KINDS.values()):
-            places = np.flatnonzero([KINDS.get(place.kind) is make for place in world.scene.places])
+            places = np.flatnonzero([KINDS[place.kind] is make for place in world.scene.places])
             if len(places):
                 self._kind_of[places] = len(self._kinds)
                 self._kinds.append(make(world, places))
@@ -62,10 +62,8 @@ class Visits:
             if len(some := np.flatnonzero(self._kind_of[places] == number)):
                 is_placed[some] = kind.fill(rows[some], places[some])
         cancel(world, rows[~is_placed])
-        agents.goal[rows[is_placed]] = agents.visit_goal[rows[is_placed]] = world.places.entity[
-            places[is_placed]
-        ]
-        agents.standing[rows[is_placed]] = True
+        rows, goals = rows[is_placed], world.places.entity[places[is_placed]]
+        agents.goal[rows], agents.visit_goal[rows], agents.standing[rows] = goals, goals, True
 
     def advance(self) -> None:
         """Runs one tick of all visits. Brains and directions have had their say."""
@@ -75,11 +73,10 @@ class Visits:
         wanted = self._wanted_places(goals, is_free)
         self._end_unwanted(wanted, goals)
         agents.done_place[(agents.done_place != wanted) & (agents.done_place != goals)] = NONE
-        self._begin(
-            np.flatnonzero((agents.place == NONE) & (wanted != NONE) & (wanted != agents.done_place)), wanted
-        )
+        is_new = (agents.place == NONE) & (wanted != NONE) & (wanted != agents.done_place)
+        self._begin(np.flatnonzero(is_new), wanted)
         self._step_aside(is_free)
-        agents.asked_place[:] = NONE
+        agents.asked_place[:], agents.own_stay[agents.place == NONE] = NONE, np.nan
         kinds = self._kind_of[agents.place]
         for number, kind in enumerate(self._kinds):
             if len(rows := np.flatnonzero(kinds == number)):
@@ -96,15 +93,12 @@ class Visits:
         wanted = np.where((agents.distance_left == ASKED) & is_free, agents.asked_place, NONE)
         rows = np.flatnonzero((wanted == NONE) & (goals != NONE) & is_free & (agents.visit < Visit.ENTERING))
         rows = rows[goals[rows] != agents.done_place[rows]]
-        offsets, desired = (
-            (layout.center[goals[rows]] - agents.position[rows])[:, :2],
-            agents.desired_velocity[rows],
-        )
+        offsets = (layout.center[goals[rows]] - agents.position[rows])[:, :2]
+        desired = agents.desired_velocity[rows]
         reach = np.where(agents.place[rows] == goals[rows], _KEPT, _DRAWN_IN)
         is_drawn = dots(offsets, desired) >= _TOWARDS * xy_lengths(offsets) * xy_lengths(desired)
-        is_drawn = (is_drawn | agents.standing[rows]) & (
-            xy_lengths(offsets) < layout.extent[goals[rows]] + reach
-        )
+        is_drawn |= agents.standing[rows]
+        is_drawn &= xy_lengths(offsets) < layout.extent[goals[rows]] + reach
         if len(rows := rows[is_drawn]):
             rows = rows[place_distances(world, rows, goals[rows]) < reach[is_drawn]]
             wanted[rows], agents.visit_speed[rows] = goals[rows], agents.properties["speed"][rows]
@@ -117,16 +111,14 @@ class Visits:
         has_new_goal = is_visiting & (agents.goal != agents.visit_goal) & (goals != agents.place)
         agents.must_leave |= is_in & has_new_goal
         agents.visit_goal[:] = agents.goal
-        cancel(
-            self._world, np.flatnonzero(is_visiting & ~is_in & (wanted != agents.place) & ~agents.must_leave)
-        )
+        is_unwanted = is_visiting & ~is_in & (wanted != agents.place) & ~agents.must_leave
+        cancel(self._world, np.flatnonzero(is_unwanted))
 
     def _begin(self, rows: Ints, wanted: Ints) -> None:
         """Starts visits. One who may not use its place, or cannot get there, is done with it at once."""
         if len(rows):
             begin(self._world, rows, wanted[rows])
             for entries, is_usable in usable_places(self._world, rows):
-                is_usable &= self._kind_of[:-1] != NONE
                 finish(self._world, rows[entries[~is_usable[wanted[rows[entries]]]]])
 
     def _step_aside(self, is_free: Bools) -> None:
@@ -134,11 +126,8 @@ class Visits:
         world, agents = self._world, self._world.agents
         if len(rows := np.flatnonzero(agents.aside_until > world.time)):
             is_done = agents.done_place[rows] != NONE
-            goes_on = (
-                agents.standing[rows]
-                & is_free[rows]
-                & (is_done | ~world.places.chooses[agents.emitter[rows]])
-            )
+            goes_on = agents.standing[rows] & is_free[rows]
+            goes_on &= is_done | ~world.places.chooses[agents.emitter[rows]]
             goes_on &= ~(xy_lengths(agents.visit_point[rows] - agents.position[rows]) < _AT_POINT)
             agents.aside_until[rows[~goes_on]], rows = -np.inf, rows[goes_on]
             # A brain with a new goal may take a moment to set off.
