@@ -85,7 +85,7 @@ def populate(
         ways = _add_ways(plan, count, surface, home, scene)
         if not has_places and count > 3:
             _add_chats(plan, count, ways, home, scene)
-        cast = cast or _usual_cast(scene)
+        cast = cast or _usual_cast(plan.squares.centers.min(axis=0), scene)
     _fit_emitter(emitter, plan.squares, count, surface, scene)
     if cast:
         notes: list[str] = []
@@ -267,7 +267,7 @@ def _add_chats(plan: FloorPlan, count: int, ways: Floats, home: Collection, scen
         _move_to(home, add_place("chat", (centers / metres_per_unit(scene)).tolist(), name="Chats"))
 
 
-def _usual_cast(scene: Scene) -> dict[Object, float]:
+def _usual_cast(corner: Floats, scene: Scene) -> dict[Object, float]:
     """Returns the file's humanoids, or else its idle animated characters, or else new built-in people."""
     own = objects_with_role(scene, "CHARACTER")
     emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
@@ -275,4 +275,8 @@ def _usual_cast(scene: Scene) -> dict[Object, float]:
     cast = list(filter(is_humanoid_character, own)) or [
         obj for obj in own if obj not in busy and not is_still(obj)
     ]
-    return dict.fromkeys(cast or [add_built_in("man"), add_built_in("woman")], 1.0)
+    for number, name in enumerate(() if cast else ("man", "woman")):
+        cast.append(add_built_in(name))
+        # They wait beside the floor.
+        cast[-1].location = ((corner + np.array([number + 3, -3, 0])) / metres_per_unit(scene)).tolist()
+    return dict.fromkeys(cast, 1.0)

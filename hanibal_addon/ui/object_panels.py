@@ -20,6 +20,7 @@ from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
 from .objects.emitter_widgets import draw_brush_buttons, draw_density, draw_emitter, draw_start
 from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
+from .objects.populate_operator import draw_populate
 from .places.place_widgets import draw_furniture, draw_place, draw_slot
 
 _PROPERTY_GROUPS = {
@@ -57,6 +58,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_control", text="Alarm", icon="ERROR").role = "ALARM"
         grid.menu("HANIBAL_MT_controls", icon="FORCE_WIND")
         grid.operator("hanibal.swap_character", icon="UV_SYNC_SELECT")
+        draw_populate(layout, context)
 
 
 class HANIBAL_PT_crowd_density(SidebarPanel):

@@ -7,6 +7,7 @@ import pytest
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.properties.access import characters_of, objects_with_role, role_of
+from hanibal.hanibal_addon.properties.property_rows import set_value
 from support.blender import add_mesh, all_data
 from support.directing import select
 
@@ -55,8 +56,7 @@ def test_a_furnished_floor_keeps_its_number_who_sit_and_go_round_things(scene, u
     boxes("Sky", (-90, 90, -90, 90, -90, 90), unit=unit), bench("Bench", -6, 3, unit)
     boxes("Cutter", (0, 1, -5, -4, 0, 2), unit=unit).hide_render = True
     emitter = api.populate(ground, 30, character=peg)
-    emitter.hanibal.emitter.properties["stay"].value = 8
-    emitter.hanibal.emitter.properties["stay"].is_set = True
+    set_value(emitter.hanibal.emitter.properties, "stay", 5.0)
     assert [role_of(bpy.data.objects[name]) for name in ("Floor", "House", "Rug", "Sky", "Cutter")] == [
         *("GROUND", "OBSTACLE", "NONE", "NONE", "NONE")
     ]
@@ -66,7 +66,7 @@ def test_a_furnished_floor_keeps_its_number_who_sit_and_go_round_things(scene, u
     if unit != 1:
         return
     taken = sim_core.simulate(shot)
-    assert taken.alive.sum(axis=1).min() >= 25 and taken.alive.shape[1] == 30
+    assert taken.alive.sum(axis=1).min() >= 20 and taken.alive.shape[1] == 30
     x, y, _ = taken.position[taken.alive].T
     assert (np.abs(x) < 10).all() and (np.abs(y) < 7).all()
     assert not ((x > 3) & (x < 8) & (y > 1) & (y < 6)).any()

@@ -75,6 +75,11 @@ def with_bench():
     add_cube((0, 9, 0.225), (1, 0.2, 0.225))
 
 
+def with_floor():
+    floor = add_mesh("Floor", [(20, 0, 0), (26, 0, 0), (26, 6, 0), (20, 6, 0)], [(0, 1, 2, 3)])
+    select(floor, api.add_character(add_cube((0, 9, 0))))
+
+
 def with_colours():
     cube = add_cube((0, 9, 0))
     for colour in ((1, 0, 0, 1), (0, 0, 1, 1)):
@@ -186,6 +191,7 @@ CHANGING = {
     "show_routes": (),
     "show_state": (in_editor, {"brain": "Mine", "state": "b"}),
     "spread_terms": (with_terms,),
+    "populate": (with_floor, {"count": 4}),
     "swap_character": (with_cube,),
     "switch_line": (on_code, {"at": "perform 0 line"}),
     "toggle_reference": (lambda: in_editor("fuzzy", node_types.BEHAVIOUR), {"items": "raises", "key": "x"}),

@@ -21,6 +21,9 @@ SETUPS = {
     "flock": Setup("FORCE_BOID", "2,400 starlings that part round a lighthouse and flee a hawk"),
     "herd": Setup("RNDCURVE", "70 horses that graze on a hillside, take fright and gallop off"),
     "battle": Setup("FAKE_USER_ON", "Two armies of 1,000 that march, charge and fight in pairs"),
+    "plaza": Setup(
+        "WORLD", "Eighty citizens who stroll, sit, queue, chat and watch a street act, with no code"
+    ),
 }
 CHARACTERS = {
     "man": BuiltIn("street", "Man", "Stands, walks, runs and waves"),
