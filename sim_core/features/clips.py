@@ -3,12 +3,11 @@
 import numpy as np
 
 from ..animation.playback.imposed import Rank
-from ..animation.playback.seats import eye_heights
-from ..base.arrays import Bools, Floats, Ints
-from ..base.columns import NONE
+from ..base.arrays import Bools, Floats
 from ..base.errors import RefusedActionError
 from ..language.call import Call
 from ..language.registry import Registry
+from ..senses.gaze import look_at_entity, look_at_point
 
 
 def register(registry: Registry) -> None:
@@ -45,19 +44,3 @@ def register(registry: Registry) -> None:
 
     registry.for_agents.action("look_at", point="vector")(look_at_point)
     registry.for_agents.action("look_at", entity="entity")(look_at_entity)
-
-
-def look_at_point(call: Call, point: Floats) -> None:
-    """Turns the agent's head to a point for this tick, as far as its neck allows."""
-    call.agents.gaze[call.rows] = point - call.position
-
-
-def look_at_entity(call: Call, entities: Ints) -> None:
-    """Turns the agent's head to an entity or to another agent's face. None leaves the head alone."""
-    world = call.world
-    slots = world.snapshot.slots(entities)
-    call, slots = call.subset(slots != NONE), slots[slots != NONE]
-    points, is_agent = world.snapshot.position[slots], slots >= world.snapshot.first_agent
-    rows = slots[is_agent] - world.snapshot.first_agent
-    points[is_agent, 2] += eye_heights(world.agents, rows, world.playback.clips.height)
-    look_at_point(call, points)

@@ -17,7 +17,7 @@ SHOT = Shot(Vector((1.5, -20.5, 9.2)), Vector((0.0, 2.0, 1.3)), 39.0, towards_su
 
 
 def build_plaza_set(collection: bpy.types.Collection) -> dict[str, bpy.types.Object]:
-    """Dresses, lights and frames the current scene. Returns the props, by the obstacle that each stands for."""
+    """Dresses, lights and frames the current scene. Returns the props by their obstacles."""
     obstacles = entries_of("plaza", "obstacle")
     across, (frontage_y, _) = bounds_of(obstacles["Shop fronts"])
     materials = street_materials() | {

@@ -12,7 +12,7 @@ from ...base.vectors import forward_of, left_of, wrap_angles, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
 from ...scene.density import is_scattered
-from ..clips import look_at_entity, look_at_point
+from ...senses.gaze import look_at_entity, look_at_point
 from .friends import companies_of
 
 _BEAT = TICK_RATE // 3  # ticks from one change of glances to the next, since each searches the whole crowd
