@@ -14,7 +14,7 @@ from hanibal.hanibal_addon.brain_editor.node_size import have_overlap
 from hanibal.hanibal_addon.brain_editor.nodes import node_types
 from hanibal.hanibal_addon.brain_editor.nodes.tree import state_named
 from hanibal.hanibal_addon.brain_editor.picks.code_fields import CodeField
-from hanibal.hanibal_addon.brain_editor.picks.drawing import sentences
+from hanibal.hanibal_addon.brain_editor.picks.drawing import in_words
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
 from hanibal.hanibal_addon.properties.backup import restored_on_error
 from hanibal.hanibal_addon.properties.text_lines import lines_in
@@ -40,7 +40,7 @@ def pick(owner, at, label):
 
 def words(owner, name):
     refresh_after_edits()
-    return [text for _, text in sentences(CodeField(owner, name))]
+    return in_words(CodeField(owner, name))
 
 
 def errors():
@@ -86,7 +86,7 @@ def test_a_picked_object_outlasts_its_renaming_whatever_its_name(state, tmp_path
     state.perform.lines[0].object_0 = empty
     assert empty.hanibal.role == "TARGET" and not state.perform.lines[0].is_property_set("object_0")
     empty.name = "Elm"
-    assert words(state, "perform") == ["Go to Elm at speed"]
+    assert words(state, "perform") == "Go to Elm at speed"
     save_and_reopen(tmp_path / "shot.blend")
     assert api.bake().position[-1, 0, 0] > 2
 
@@ -192,4 +192,5 @@ def test_large_brains_open_folded_and_nodes_never_overlap_however_they_are_folde
         assert places_in(tree) == places
     width, height = np.ptp(list(places_in(trees["twenty"]).values()), axis=0)
     assert width < 1300 and height < 650
+    assert state_named(trees["predator"], "turn_back").summary().startswith("If has _quarry then Head for")
     assert state_named(trees["twenty"], "browse").summary() == "Flee from the nearest of agents at 3 m/s"

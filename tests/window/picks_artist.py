@@ -108,6 +108,11 @@ def build(seen):
     yield from press("ctrl+z")
     seen["undone"] = lines_in(next(node for node in tree().nodes if "rest" in node.core_names()).perform)[0]
     yield from press("ctrl+shift+z")
+    rest = next(node for node in tree().nodes if "rest" in node.core_names())
+    yield from pick(rest, "perform 1 line", "add a line below")
+    yield from search_for("wait here")
+    yield from pick(rest, "perform 2 line", "edit as code")
+    seen["added"] = [[line.text, line.shows_code] for line in rest.perform.lines[1:]]
 
 
 def redraw_seconds():

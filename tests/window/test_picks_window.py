@@ -31,6 +31,10 @@ def test_a_line_goes_into_an_if_and_each_pick_is_one_step_of_undo(seen):
     assert seen["undone"] == "if is_near(..., 2):"
 
 
+def test_a_line_is_added_inside_the_if_and_shown_as_code(seen):
+    assert seen["added"] == [['    play("Wave")', False], ["    stand()", True]]
+
+
 def test_twenty_states_open_folded_and_large_enough_to_read(seen):
     assert seen["opened"] == ["FOLDED"]
     assert seen["pixels_across_a_node"] > 220

@@ -6,13 +6,12 @@ import bpy
 from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
-from ....sim_core.picks.syntax import Kind
 from ....sim_core.picks.tokens import shortened
 from ...blender.props import EnumProperty, IntProperty, StringProperty
 from ...blender.widgets import draw_warning
 from ...properties.access import is_brain, public_name
 from ..picks.code_fields import CodeField
-from ..picks.drawing import draw_add_button, draw_picks, sentences, shows_code
+from ..picks.drawing import draw_add_button, draw_picks, in_words, shows_code
 from . import node_types
 from .brain_settings import free_name
 from .findings import findings
@@ -86,13 +85,8 @@ class BrainNode(Node):
         """Returns what the node does, in words."""
         return ""
 
-    def words_of(self, name: str, joint: str = "; ") -> str:
-        """Returns a field of code in words. Of lines that do several things, the actions come first."""
-        found = sentences(CodeField(self, name))
-        actions = [words for kind, words in found if kind is Kind.CALL and joint == "; "]
-        return joint.join(
-            dict.fromkeys(actions or [words for kind, words in found if kind is not Kind.BRANCH])
-        )
+    def words_of(self, name: str) -> str:
+        return in_words(CodeField(self, name))
 
     def set_fold(self, fold: str) -> None:
         self.fold = fold

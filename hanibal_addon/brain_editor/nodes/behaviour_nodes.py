@@ -132,7 +132,7 @@ class HanibalBehaviourNode(EndingState):
         self.draw_end(layout, "", "needed" * (self.behaviour_type == "OPPORTUNE"))
 
     def summary(self) -> str:
-        when = "" if self.is_idle() else self.words_of("when", " and ")
+        when = "" if self.is_idle() else self.words_of("when")
         does = "Runs its steps" if self.has_steps() else EndingState.summary(self)
         return ", when ".join(filter(None, [does or "Does nothing", when]))
 

@@ -86,7 +86,7 @@ class HanibalRuleNode(PickFields, NumberedNode):
             self.draw_conditions(column, name, label)
 
     def summary(self) -> str:
-        when, target = self.words_of("when", " and "), self.words_of("target", "")
+        when, target = self.words_of("when"), self.words_of("target")
         return ", ".join(filter(None, [f"When {when}" if when else "Always", target and f"for {target}"]))
 
 

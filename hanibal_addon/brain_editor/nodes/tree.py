@@ -17,7 +17,7 @@ from ...properties.property_rows import HanibalProperty
 from ...properties.shared_fields import BLEND_FIELD, REFRESHING, EnumItem
 from ...properties.text_lines import HanibalLines, lines_in
 from ..picks.code_fields import CodeField
-from ..picks.drawing import UI_UNIT, draw_picks, sentences
+from ..picks.drawing import UI_UNIT, draw_picks, in_words
 from . import links, node_types
 from .base import FOLDED, NODE_MARGINS, OPEN
 from .brain_settings import HanibalEvolution, HanibalSelection
@@ -192,7 +192,7 @@ class HanibalTransitionSocket(_Socket):
 
     def summary(self) -> str:
         """Returns the grey line under the conditions: the priority, interrupt, blend and Do code."""
-        does = "; ".join(words for _, words in sentences(CodeField(self, "do")))
+        does = in_words(CodeField(self, "do"))
         return ", ".join([*self._settings_in_words(), *filter(None, [does and f"then: {does}"])])
 
     def _settings_in_words(self) -> list[str]:
@@ -233,7 +233,7 @@ class HanibalTransitionSocket(_Socket):
                 drawn_destinations[socket.as_pointer()] = name_of(state) if state else "?"
         end = shortened(f"→ {drawn_destinations.get(self.as_pointer(), '?')}", width / 2)
         room = width - text_width(end) - NODE_MARGINS / 2
-        when = " and ".join(words for _, words in sentences(CodeField(self, "when"))) or "always"
+        when = in_words(CodeField(self, "when")) or "always"
         split = layout.split(factor=room / width, align=True)
         split.label(text=shortened(when, room), translate=False)
         right = split.row()

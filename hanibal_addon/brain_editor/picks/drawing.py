@@ -17,6 +17,7 @@ from .scene_vocabulary import drawn_vocabulary
 OWNER = "hanibal_code_owner"  # the member of the context by which a button knows its code's owner
 UI_UNIT = 20  # pixels
 _SIDEBAR_MARGINS = 62
+_SILENT = (Kind.NOTE, Kind.BLANK, Kind.PASS)
 
 
 def shows_code(code: CodeField) -> bool:
@@ -81,11 +82,17 @@ def address(code: CodeField, index: int, path: Path | None) -> str:
     return " ".join([code.name, str(index), *(["line"] if path is None else map(str, path))])
 
 
-def sentences(code: CodeField) -> list[tuple[Kind, str]]:
-    """Returns the kind and the words of each statement that is no note."""
+def in_words(code: CodeField) -> str:
+    """Returns a summary of a field of code. Of lines that do several things, only the actions count."""
     block = code.block(drawn_vocabulary(code.owner))
-    shown = (each for each in block.statements if each.line.pick.kind not in (Kind.NOTE, Kind.BLANK))
-    return [(each.line.pick.kind, sentence(block.tokens(each))) for each in shown]
+    said = [(each.line.pick, sentence(block.tokens(each))) for each in block.statements]
+    said = [(pick, words) for pick, words in said if pick.kind not in _SILENT and not pick.opens_block]
+    if code.field != ACTION:
+        return " and ".join(
+            f"({words})" if pick.value == "or" and said[1:] else words for pick, words in said
+        )
+    actions = [words for pick, words in said if pick.kind is Kind.CALL]
+    return "; ".join(dict.fromkeys(actions or [words for _, words in said]))
 
 
 class _CodeDrawer:
