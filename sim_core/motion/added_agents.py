@@ -26,8 +26,10 @@ def yielding_entities(world: World) -> Ints:
     """Returns the added agents who can keep out of the way in this tick: nothing holds or carries them."""
     if not len(world.added_entities):
         return world.added_entities
-    fixed = [world.agents.entity[each.rows] for each in (*world.holds, *world.carries)]
-    return np.setdiff1d(world.added_entities, np.concatenate([[NONE], *fixed]))
+    fixed = [*(hold.rows for hold in world.holds), *(carry.rows for carry in world.carries)]
+    return np.setdiff1d(
+        world.added_entities, world.agents.entity[np.concatenate([np.zeros(0, np.int64), *fixed])]
+    )
 
 
 def walk_in_turn(world: World, yielding: Ints, walk: Callable[[World], None]) -> None:
