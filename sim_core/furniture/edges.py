@@ -109,9 +109,20 @@ class EdgeProbe:
         is_wide_enough = (np.minimum(edges.left, edges.right) >= 0.09) & (edges.width >= _NARROWEST)
         is_wide_enough &= (edges.width > 0.5) | (edges.depth < 0.85)  # and not the end of a plank
         edges = edges.take(is_wide_enough & ((edges.top - edges.floor <= HIGHEST_WIDE) | is_stool))
+        edges = edges.take(~self._is_on_a_heap(edges))
         floor, under_edge = edges.floor[:, None], along(edges.spot, edges.facing, 0.06 - _BEHIND[:6])
         has_riser = self._matter.below(under_edge, floor + 0.14).max(axis=1) > edges.floor + 0.07
         return edges._replace(has_riser=has_riser, is_round=edges.is_round & (edges.width < _ONE_SEAT))
+
+    def _is_on_a_heap(self, edges: Edges) -> Bools:
+        """Tells which high tops have lower ones all round them, as a bush in a planter has and no stool."""
+        rows, is_heaped = (
+            np.flatnonzero(edges.top - edges.floor > HIGHEST_WIDE),
+            np.zeros(len(edges.top), bool),
+        )
+        lower = self._tops.below(edges.pelvis[rows, None] + 0.3 * COMPASS, edges.top[rows, None] - 0.05)
+        is_heaped[rows] = (lower > edges.floor[rows, None] + 0.38).mean(axis=1) > 0.25
+        return is_heaped
 
     def _outwards(self, spots: Array, heights: Floats) -> tuple[Array, Bools]:
         """Returns the direction in which the top drops away, or zero, and whether its side is straight."""
@@ -150,13 +161,17 @@ class EdgeProbe:
         """Measures the height at which the feet rest. On stairs, that is two steps down."""
         top, feet = edges.top, along(edges.spot, edges.facing, np.array([[0.16], [0.4]]) + 2 * _ACROSS)
         levels = [each.below(feet, top[:, None, None] - 0.07) for each in (self._tops, self._floors)]
-        near, far = np.sort(np.maximum(*levels), axis=2)[:, :, 1].T
-        floor, base = np.where(top - near < LOWEST, far, near), self._surfaces.base_at(edges.spot, top)
+        medians: Floats = np.sort(np.maximum(levels[0], levels[1]), axis=2)[:, :, 1]
+        near, far = medians[:, 0], medians[:, 1]
+        floor = np.where(top - near < LOWEST, far, near)
+        base = self._surfaces.base_at(edges.spot, top)
         is_on_step = (levels[0][:, 0, 1] == near) & (near > base + 0.1)
         tread = np.where(is_on_step, self._tops.number_below(feet[:, 0, 1], top - 0.07), NONE)
         base = np.where(top - base < LOWEST, self._ground_level, base)
         floor = np.where(top - floor < HIGHEST + 0.2, floor, base)
-        return edges._replace(floor=floor, tread=tread, is_on_stairs=is_on_step & (near > floor + 0.08))
+        edges = edges._replace(floor=floor, tread=tread, is_on_stairs=is_on_step & (near > floor + 0.08))
+        # A step is level under both feet, as the soil between plants is not.
+        return edges.take(~is_on_step | (np.ptp(levels[0][:, 0].clip(0), axis=1) < 0.03))
 
     def _with_depth(self, edges: Edges) -> Edges:
         """Looks back from each edge for the end of the seat and for a backrest. Keeps those deep enough."""
@@ -194,6 +209,7 @@ class EdgeProbe:
         is_even = ((rises[:, 3:] < 0.025) | (rises[:, 3:] > _UNEVEN)).all(axis=1)
         # What has no backrest and is small must be flat, or every bush would be a stool.
         is_even &= edges.is_backed | ~edges.is_round | (rises < 0.02).all(axis=1)
+        is_even &= (edges.is_backed & (edges.tread == NONE)) | self._surfaces.is_flat[face]
         is_kept = is_even & (top > edges.top - _UNEVEN) & (top - edges.floor >= LOWEST)
         return edges._replace(top=top, face=face).take(is_kept)
 

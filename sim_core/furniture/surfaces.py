@@ -6,6 +6,7 @@ from ..base.arrays import Array, Floats, Ints, connected_groups, group_equal_row
 from .samples import CELL, Columns, Faces, cut_near, keys_of, on_plan, sampled, thinned_keys
 
 _CLEARANCE = 0.11  # metres that are free above a top
+_FLAT = 0.95  # the least upward part of the normal of a triangle that is flat
 _BLOCK = 0.1  # metres along a block's side
 _COARSE_CELL = 0.06  # of the surroundings
 _X, _Y = 1 << 42, 1 << 21  # A block's key holds its three numbers.
@@ -21,6 +22,7 @@ class Surfaces:
         sides = np.concatenate([welded[:, :2], welded[:, 1:]])
         part = connected_groups(sides, len(vertices))[welded[:, 0]]
         self.part = np.unique(part, return_inverse=True)[1]  # of each triangle
+        self.is_flat = np.abs(faces.normals[:, 2]) > _FLAT * faces.areas
         self._measure_parts(faces, faces.areas * is_level)
         # A floor that is joined to the furniture may be vast, and the pieces' bases tell its height too.
         heights = faces.corners[:, :, 2]
