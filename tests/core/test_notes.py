@@ -8,8 +8,6 @@ from support.alarms import BRAINS, angles_to, clips, crowd
 from support.shots import assert_same, box, run, scene_of, speeds, target, walkers
 
 FRAME, UNTIL = 30, 100
-# A note begins this many frames after its own, and its spread is 24 more.
-LEAD = 6
 
 
 def shot(brain="pedestrian", *notes, **changes):
@@ -61,18 +59,18 @@ def test_they_face_a_moving_point_and_turn_back_afterwards():
     np.testing.assert_allclose(np.cos(recording.heading[-1] - recording.heading[0]), 1, atol=0.005)
 
 
-@pytest.mark.parametrize("toward", ["goal", [3, 40, 2], "crowd 0001"])
-def test_looking_keeps_them_walking(toward):
-    plain, noted = (
-        run(**shot()),
-        run(**shot("pedestrian", {"level": "look", "toward": toward, "until": UNTIL})),
-    )
+def test_looking_keeps_them_walking():
+    towards = "goal", [3, 40, 2], "crowd 0004"
+    notes = [
+        {"level": "look", "toward": toward, "until": 70, "agents": [f"crowd 000{number}"]}
+        for number, toward in enumerate(towards, start=1)
+    ]
+    plain, noted = run(**shot(frames=100)), run(**shot("pedestrian", *notes, frames=100))
     np.testing.assert_array_equal(noted.position, plain.position)
-    points = {"goal": [80, 0, 0], "crowd 0001": noted.position[80, 0] + [0, 0, 1.61]}
-    seen = noted.position[80] + noted.gaze[80]
-    assert np.abs(seen - (points[toward] if isinstance(toward, str) else toward)).max() < 0.15
+    points = [80, 0, 0], [3, 40, 2], noted.position[65, 3] + [0, 0, 1.61]
+    np.testing.assert_allclose((noted.position + noted.gaze)[65, :3], points, atol=0.15)
     assert not noted.gaze[:FRAME].any()
-    assert not noted.gaze[UNTIL + 27 :].any()
+    assert not noted.gaze[-1].any()
 
 
 def test_one_who_sits_turns_only_the_head_but_gets_up_to_play_and_then_sits_again():

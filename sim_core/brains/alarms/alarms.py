@@ -68,7 +68,7 @@ class Alarms:
         self._choose_alarms(alarms)
         self._begun = []
         for alarm in alarms:
-            rows = np.flatnonzero(agents.alarm == alarm.number)
+            rows: Ints = np.flatnonzero(agents.alarm == alarm.number)
             self._overruling.take_over(rows)
             if agents.has_places:
                 is_free = call_away(world, rows)
@@ -153,7 +153,8 @@ class Alarms:
     def _end_startles(self, alarm: AlarmNow, rows: Ints) -> None:
         """Sets off those who have stood for long enough."""
         world, agents = self._world, self._world.agents
-        rows = rows[agents.alarm_stage[rows] < Stage.MOVING]
+        if not len(rows := rows[agents.alarm_stage[rows] < Stage.MOVING]):
+            return
         keys = agents.key[rows]
         seconds = alarm.draw(keys, "stands", *(_HESITATING if alarm.is_danger else _WONDERING))
         seconds = np.where(self._are_startled(alarm, rows), alarm.draw(keys, "stands", *_STARTLED), seconds)

@@ -26,6 +26,7 @@ _RUN = 3.0, 4.2  # m/s
 _SMALL = 0.15  # metres of radius, below which a body runs more slowly
 _HURRY = 1.4  # times its own speed, for one who is faster than people anyway
 _BRAKING, _SWERVING = 2.0, 0.8  # m/s²
+_CLEAR = 2.5  # of a danger's distance: one who was cornered looks for an exit again from here
 _THERE = 1.0  # metres from its refuge
 _OVERRUN = 3.0  # metres past its refuge for which an agent brakes, so that it is still running there
 _CLIMB = 0.35  # rise over run of a startled flier
@@ -45,7 +46,8 @@ def plan_escapes(world: World, rows: Ints, alarm: AlarmNow, dangers: list[AlarmN
     """Lets agents on foot choose or reconsider where they flee to. Returns who has a new aim or exit."""
     agents, exits = world.agents, exits_of(world, alarm)
     before = agents.alarm_exit[rows]
-    choosing = rows if alarm.is_moving else rows[before != CORNERED]
+    is_clear = xy_lengths(agents.position[rows] - alarm.position) > _CLEAR * alarm.distance
+    choosing = rows if alarm.is_moving else rows[(before != CORNERED) | is_clear]
     if len(exits) and len(choosing):
         speeds = np.maximum(running_speeds(world, choosing, alarm), 0.1)
         agents.alarm_exit[choosing] = best_exits(world, choosing, exits, speeds, dangers)
