@@ -123,7 +123,7 @@ def test_with_no_exit_they_scatter_round_walls_and_keep_off_the_edge():
 
 def test_they_gather_in_rings_facing_it_and_go_back_afterwards():
     people = crowd("idle", polygon=box(1, -6, 7, 6), count=32)
-    recording = run(**shot(people, frames=740, alarm={"response": "gather", "distance": 3, "lasts": 16}))
+    recording = run(**shot(people, frames=780, alarm={"response": "gather", "distance": 3, "lasts": 16}))
     away = distances(recording, HERE)[390]
     assert 2.6 < away.min() < 3.3
     assert 3.6 < away.max() < 7
