@@ -11,6 +11,7 @@ from hanibal.hanibal_addon.bake import sim_cache
 from hanibal.hanibal_addon.bake.staleness import is_out_of_date
 from hanibal.hanibal_addon.ui.common.problems import listed, update_problems
 from support.blender import add_mesh
+from support.public_surface import member_breaks
 from support.shots import box, closest_approach
 
 ops = bpy.ops.hanibal
@@ -136,6 +137,7 @@ def test_a_collision_is_pinned_and_one_click_lets_the_other_give_way(scene):
     with pytest.warns(UserWarning, match='through "Idlers 0001"'):
         before = paths(api.bake())
     (collision,) = api.collisions()
+    assert member_breaks("collision", collision) == []
     pin = scene.objects[f"Frame {collision.frame}: Idlers 0001"]
     update_problems(scene)
     assert pin.location.xy.length < 0.1 and [problem.text for problem in listed] == [collision.message]
