@@ -52,6 +52,11 @@ class Notes:
         self._world, self._overruling, self._directions = world, overruling, world.scene.directions
         notes = (index for index, each in enumerate(self._directions) if each.is_note and not each.is_task)
         self._order = sorted(notes, key=lambda index: running_order(self._directions[index]))
+        clips = (direction.clip for direction in self._directions)
+        # By direction, and last for NONE.
+        self._is_played_standing = np.array(
+            [*(bool(clip and not is_seated_name(clip)) for clip in clips), False]
+        )
         self.stopped: Ints = np.zeros(0, np.int64)  # the rows of those who stand for a note in this tick
         self._facing: Ints = self.stopped  # by row: the note whose point it faces, or NONE
         self._looking: Ints = self.stopped  # the same for its head
@@ -71,8 +76,10 @@ class Notes:
                 playing[rows] = index
             if direction.toward is not None:
                 self._looking[rows] = index
-                self._facing[rows if direction.level != "look" else rows[:0]] = index
-        facing = np.flatnonzero((self._facing != NONE) & (playing == NONE))
+                if direction.level != "look":
+                    self._facing[rows] = index
+        # One who sits turns only its head, unless it has to get up for a clip.
+        facing = np.flatnonzero((self._facing != NONE) & ~self._is_played_standing[playing])
         self._facing[facing[self._overruling.are_seated(facing)]] = NONE
         self.stopped = np.flatnonzero(((playing != NONE) | (self._facing != NONE)) & ~agents.is_aloft)
         self._overruling.take_over(self.stopped)
@@ -87,9 +94,8 @@ class Notes:
         self._overruling.stand(stopped)
         for index in self._order:
             looking, facing = np.flatnonzero(self._looking == index), stopped[self._facing[stopped] == index]
-            if (len(looking) or len(facing)) and (
-                point := self._point_of(self._directions[index])
-            ) is not None:
+            point = self._point_of(self._directions[index]) if len(looking) or len(facing) else None
+            if point is not None:
                 agents.gaze[looking] = point - agents.position[looking]
                 self._overruling.turn(facing, point - agents.position[facing])
 
@@ -121,7 +127,7 @@ class Notes:
         for index in np.unique(playing[playing != NONE]).tolist():
             rows, direction = np.flatnonzero(playing == index), self._directions[index]
             clip = direction.clip or ""
-            if agents.has_places and not is_seated_name(clip):
+            if agents.has_places and self._is_played_standing[index]:
                 visitors = rows[agents.place[rows] != NONE]
                 kinds = np.array([place.kind == "seat" for place in world.scene.places])
                 call_away(
@@ -141,7 +147,7 @@ class Notes:
             return interpolate_samples(world.scene.frame_at(world.time), toward.frames, toward.position)
         if not isinstance(toward, AgentName):
             return world.static_entities.position[world.entity_index.entities[toward or ""]]
-        is_of_crowd = agents.emitter == world.entity_index.emitters[toward.emitter]
+        is_of_crowd = agents.emitter == world.entity_index.emitters.get(toward.emitter, NONE)
         rows = np.flatnonzero(is_of_crowd & (agents.birth_number == toward.number))[:1]
         eyes = EYE_LEVEL * agent_heights(agents, rows, world.playback.clips.height)
         return agents.position[rows[0]] + [0, 0, eyes[0]] if len(rows) else None

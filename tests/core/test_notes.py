@@ -73,6 +73,11 @@ def test_looking_keeps_them_walking():
     assert not noted.gaze[-1].any()
 
 
+def test_to_face_an_agent_that_there_is_not_turns_nobody():
+    recording = run(**shot("idle", {"level": "face", "toward": "agents 0001", "frame": 1}, frames=40))
+    assert not np.ptp(recording.heading, axis=0).any()
+
+
 def test_one_who_sits_turns_only_the_head_but_gets_up_to_play_and_then_sits_again():
     bench = {"name": "bench", "kind": "seat", "points": [[0, 0]], "heading": 0, "stay": 100}
     notes = [
