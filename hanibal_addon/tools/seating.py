@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
+from ...sim_core.base.arrays import Ints
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.furniture.seats import Seats
 from ..blender.time_stretching import shot_frames
@@ -38,7 +39,8 @@ def make_seats(
     if not parts:
         remedy = "Choose meshes that have no role, or are obstacles or ground."
         raise HanibalError(f"{label}: there is no furniture in it. {remedy}")
-    seats, steps = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
+    seats, ends = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
+    steps = [parts[row] for row in np.unique(np.searchsorted(ends, seats.treads, "right"))]
     roots = [root for root in roots if not places.place_of(root) and places.furniture_under([root])]
     _open_to_walkers(steps, scene)
     if len(roots) == 1 and not (collection or steps) and _can_take_a_role(roots[0]):
@@ -55,6 +57,18 @@ def make_seats(
     return place
 
 
+def likely_furniture(scene: Scene, things: Sequence[Object]) -> list[Object]:
+    """Returns the things without those that could be sat on but are not made for it, such as bins."""
+    places = PlaceObjects(scene)
+    parts = [part for part in places.furniture_under(things) if not places.place_of(part)]
+    if not parts:
+        return []
+    seats, ends = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), "The furniture", None)
+    owners = np.searchsorted(ends, seats.faces, "right")
+    unlikely = {parts[row] for row in np.setdiff1d(owners, owners[seats.is_made_for_sitting])}
+    return [obj for obj in things if obj not in unlikely]
+
+
 def _label_of(collection: Collection | None, roots: Sequence[Object]) -> str:
     if collection:
         return f'Collection "{collection.name}"'
@@ -62,17 +76,16 @@ def _label_of(collection: Collection | None, roots: Sequence[Object]) -> str:
     return f'"{roots[0].name}"{others}' if roots else "The selection"
 
 
-def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> tuple[Seats, list[Object]]:
-    """Returns the seats, and the objects among the furniture that have steps for sitters' feet."""
+def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> tuple[Seats, Ints]:
+    """Returns the seats, and the number of the furniture's triangles up to the end of each object."""
     frames, furniture = shot_frames(scene), parts.furniture
     with open_shot_scene(
         scene, Dependencies(scene, frames), parts.objects, furniture, (), frames[0]
     ) as scratch:
         reader = ShapeReader(scratch, metres_per_unit(scene), parts.instancers)
         seats = seats_in(parts, reader, label, spacing)
-        shapes = (furniture_geometry([part], reader)[0] for part in furniture if len(seats.treads))
-        ends = np.cumsum([len(shape.triangles) for shape in shapes])
-    return seats, [furniture[row] for row in np.unique(np.searchsorted(ends, seats.treads, "right"))]
+        shapes = (furniture_geometry([part], reader)[0] for part in furniture)
+        return seats, np.cumsum([len(shape.triangles) for shape in shapes])
 
 
 def _open_to_walkers(steps: Sequence[Object], scene: Scene) -> None:

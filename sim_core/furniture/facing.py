@@ -1,6 +1,7 @@
 """Scores how much speaks for each edge as a seat's front: a backrest, a long side, a table, a wall behind."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -31,20 +32,35 @@ def facing_scores(edges: Edges, surfaces: Surfaces, around: Sequence[Columns], f
     return scores + _BACKREST * edges.is_backed + _SHORT_SIDE * (edges.depth > edges.width + 0.14)
 
 
-def _score_of_surroundings(edges: Edges, matter: Sequence[Columns]) -> Floats:
-    def highest(spots: Array, tops: Floats, reach: float) -> Floats:
-        """Returns how far above each seat the highest thing is at its spots, up to `reach`."""
-        level = tops.reshape(-1, *[1] * (spots.ndim - 1))
-        return np.max([each.below(spots, level + reach) for each in matter], axis=0).clip(0) - level
+def are_at_tables(edges: Edges, matter: Sequence[Columns]) -> Bools:
+    """Tells which edges face a table or a bar."""
+    return _what_lies_ahead(edges, matter)[0]
 
+
+def _highest(matter: Sequence[Columns], spots: Array, tops: Floats, reach: float) -> Floats:
+    """Returns how far above each seat the highest thing is at its spots, up to `reach`."""
+    level = tops.reshape(-1, *[1] * (spots.ndim - 1))
+    return np.max([each.below(spots, level + reach) for each in matter], axis=0).clip(0) - level
+
+
+def _what_lies_ahead(edges: Edges, matter: Sequence[Columns]) -> tuple[Bools, Floats]:
+    """Returns which edges face a table, and how near anything is that bars their way, from 0 to 1."""
     fan = along(edges.spot, edges.facing, _FAN)
-    ahead, at_knees = highest(fan, edges.top, 0.9), highest(fan[:, 1], edges.top, 0.05) > -0.1
+    ahead, at_knees = (
+        _highest(matter, fan, edges.top, 0.9),
+        _highest(matter, fan[:, 1], edges.top, 0.05) > -0.1,
+    )
     is_table = _is_table_high(ahead)
     start = first_set(is_table[:, 1])
     # A bar is closed down to the floor, and so is a hedge: only a high seat is drawn up to such a thing.
     is_open = (first_set(at_knees) > start + 1) | (edges.top - edges.floor > HIGHEST_WIDE - 0.04)
     has_table = is_open & (start < 7) & (is_table.sum(axis=2).max(axis=1) > 4)
-    nearness = 1 - first_set((ahead[:, 1] > 0.14) | at_knees) / len(_AHEAD)
+    return has_table, 1 - first_set((ahead[:, 1] > 0.14) | at_knees) / len(_AHEAD)
+
+
+def _score_of_surroundings(edges: Edges, matter: Sequence[Columns]) -> Floats:
+    highest = partial(_highest, matter)
+    has_table, nearness = _what_lies_ahead(edges, matter)
     scores = np.where(has_table, _TABLE, _WALL_AHEAD * nearness)
     behind = along(edges.spot - edges.depth * edges.facing, edges.facing, -_AHEAD[:5])
     scores += _WALL_BEHIND * (highest(behind, edges.top, 0.9) > 0.5).any(axis=1)

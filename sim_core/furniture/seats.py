@@ -15,7 +15,7 @@ from ..base.columns import NONE
 from ..base.errors import HanibalError
 from ..scene.model import Mesh
 from .edges import EdgeProbe, Edges, top_edges
-from .facing import facing_scores
+from .facing import are_at_tables, facing_scores
 from .runs import Run, close_pairs, runs_of, stations_on
 from .samples import MARGIN, Faces
 from .surfaces import Surfaces, surroundings_near
@@ -23,6 +23,7 @@ from .surfaces import Surfaces, surroundings_near
 USUAL_SPACING = 0.6  # metres between the seats of a bench
 _SAME_TOP = 0.08  # Tops that differ by less in height compete with each other.
 _DOUBLE_SIDED = 0.8  # A deeper top has seats on both sides.
+_BENCH = 1.0  # the length of the shortest
 _ELBOW_ROOM = 0.38  # from a pelvis to any other
 
 
@@ -31,9 +32,13 @@ class Seats(NamedTuple):
     headings: Floats
     heights: Floats  # above the floor
     treads: Ints  # triangles of the furniture that are steps, which sitters have to climb
+    faces: Ints  # the triangle under each pelvis
+    is_made_for_sitting: Bools  # It has a backrest or a table, or is a bench. Otherwise it may be a crate.
 
 
-NO_SEATS = Seats(np.zeros((0, 3)), np.zeros(0), np.zeros(0), np.zeros(0, int))
+NO_SEATS = Seats(
+    np.zeros((0, 3)), np.zeros(0), np.zeros(0), np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool)
+)
 
 
 def find_seats(
@@ -73,12 +78,14 @@ def find_seats(
         runs, edges, facing_scores(edges, surfaces, around, front), surfaces, spacing
     )
     seats = seats.take(~(_are_no_seats(seats, numbers) | _are_in_aisles(seats, numbers)))
+    is_bench = (seats.width > _BENCH) & (seats.width > 2 * seats.depth)
+    is_made = seats.is_backed | is_bench | are_at_tables(seats, (surfaces.matter, *around))
     if flip:
         across = np.where(seats.depth < _DOUBLE_SIDED, seats.depth, 2 * seats.inset)
         seats = seats._replace(spot=seats.spot - across * seats.facing, facing=-seats.facing)
     points = np.column_stack([seats.pelvis.real, seats.pelvis.imag, seats.floor]) + origin
     heights, treads = (seats.top - seats.floor).round(3), seats.tread[seats.tread != NONE]
-    return Seats(points.round(3) + 0.0, np.angle(seats.facing), heights, treads)
+    return Seats(points.round(3) + 0.0, np.angle(seats.facing), heights, treads, seats.face, is_made)
 
 
 def _check_size(furniture: Mesh) -> None:

@@ -77,6 +77,16 @@ def test_a_furnished_floor_keeps_its_number_who_sit_and_go_round_things(scene, u
     assert len(gaps) > 1 and gaps.max() < 1.5
 
 
+def test_nobody_is_seated_on_a_bin_or_a_crate(scene, prop):
+    bench("Bench", -6, 3), boxes("Plain bench", (-6, -4, -4, -3.6, 0, 0.45))
+    boxes("Bin", (0, 0.4, 0, 0.4, 0, 0.7)), boxes("Crate", (0, 0.8, -4, -3.4, 0, 0.5))
+    boxes("Stool", (5, 5.35, 0, 0.35, 0, 0.45))
+    boxes("Table", (4.7, 5.7, 0.5, 1.3, 0.7, 0.75), (5.15, 5.25, 0.85, 0.95, 0, 0.7))
+    api.populate(floor(), 10, character=prop)
+    (seats,) = (place.points for place in api.read_scene().places if place.kind == "seat")
+    assert sorted(np.digitize(seats[:, 0], [-3, 3])) == [0] * 6 + [2]
+
+
 def test_run_again_it_changes_the_number_and_adds_only_what_is_new(scene, prop):
     ground = floor()
     bpy.context.view_layer.update()
