@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array, Bools, Floats, Ints, equal_runs, smoothed
+from ..base.arrays import Array, Bools, Floats, Ints, equal_runs, repeat_indices, smoothed
 from ..base.vectors import as_complex, forward_of, from_complex, xy_lengths
 from ..environment.geometry.wall_gaps import moved_off_walls, wall_gaps
 from ..environment.geometry.walls import Walls
@@ -22,6 +22,7 @@ _FURTHEST_BACK, _UNNOTICED = 1.2, 0.5  # by which a head or a counter is moved o
 _MOUTH = 0.8  # outside a lane, where people join it
 _EXIT, _EXIT_ROOM = 1.2, 0.9  # how far one steps from a counter; and from the line and other counters
 _ROUNDING = 3  # points to either side, over which a corner is rounded
+_SIGHT = 6  # points ahead, towards which one faces
 _APRON = np.radians([-90, -45, 0, 45, 90])
 _AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
 
@@ -100,7 +101,9 @@ def _fit_line(world: World, walls: Walls, drawn: Floats) -> tuple[Floats, Floats
 def _fit_counter(world: World, walls: Walls, point: Floats, head: Floats) -> Floats:
     """Returns the first spot from a counter towards the head at which a person can stand, or NaN."""
     distance = max(float(np.hypot(*(head - point)[:2])), STEP)
-    tried = point + np.arange(0, min(_FURTHEST_BACK, distance), STEP)[:, None] * (head - point) / distance
+    tried: Floats = (
+        point + np.arange(0, min(_FURTHEST_BACK, distance), STEP)[:, None] * (head - point) / distance
+    )
     tried = moved_off_walls(walls, tried, _BODY + 0.01)
     is_free = world.places.are_reached(tried) & (wall_gaps(walls, tried) > _BODY)
     return tried[is_free.argmax()] if is_free.any() else np.full(3, np.nan)
@@ -133,6 +136,10 @@ class QueueLines:
         points = self._points.take(index, axis=0)
         return points + share * (self._points.take(index + 1, axis=0) - points), self._directions[index]
 
+    def headings(self, queues: Ints, stations: Floats) -> Floats:
+        """Returns the way that one faces at each station: at a bend, that is towards the one ahead."""
+        return self._headings[self._first[queues] + (stations / STEP).astype(np.int64)]
+
     def within(self, queues: Ints, stations: Floats) -> Floats:
         """Returns the stations, each cut to as far as its line can go."""
         while ((stations > self._lengths[queues]) & self._overflow.can_grow[queues]).any():
@@ -153,7 +160,9 @@ class QueueLines:
         counts = np.array([len(line) for line in lines])
         self._points, self._first = np.concatenate(lines), np.cumsum(counts) - counts
         self._lengths = (counts - 1.001) * STEP
-        self._directions = np.exp(1j * np.angle(np.diff(as_complex(self._points))))
+        flat, (queue, nth) = as_complex(self._points), repeat_indices(counts)
+        self._directions, first = np.exp(1j * np.angle(np.diff(flat))), self._first[queue]
+        self._headings = np.angle(flat[first + (nth - _SIGHT).clip(0)] - flat[first + nth.clip(1)])
 
 
 def _entrances(queue: FittedQueue) -> Floats:

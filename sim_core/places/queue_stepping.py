@@ -7,7 +7,7 @@ import numpy as np
 from ..agents.visit_columns import Visit
 from ..animation.playback.imposed import Rank
 from ..base import random_numbers
-from ..base.arrays import Array, Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..base.vectors import as_complex, from_complex, xy_lengths
 from ..scene.places import CHECK_WATCH, QUEUE_CLIPS
 from ..world.world import World
@@ -17,6 +17,7 @@ from .small_steps import draws
 from .way_traffic import turned_towards
 
 _UNEVEN = 0.14  # of the spacing, either way
+_TURNING = 0.7  # of the usual pace
 _ASKEW = np.radians(12)
 # In metres.
 _LEAST_GAP = 0.12  # between two bodies
@@ -58,14 +59,14 @@ def take_stations(world: World, lines: QueueLines, rows: Ints, queues: Ints, sta
     """Puts newborn in their lines, as if they had stood there for a while."""
     agents = world.agents
     enter_line(world, rows, stations)
-    agents.position[rows], directions = lines.at(queues, stations)
-    agents.heading[rows] = _headings(world, rows, directions)
+    agents.position[rows] = lines.at(queues, stations)[0]
+    agents.heading[rows] = _headings(world, lines, rows, queues)
     agents.is_stepping[rows], agents.cue_at[rows], agents.stay_until[rows] = False, np.inf, world.time
     play_waiting_clips(world, rows, midway=True)
 
 
-def step_up(world: World, lines: QueueLines, line: Line) -> Array:
-    """Walks those along their lines who have room ahead. Returns the direction of the line at each member."""
+def step_up(world: World, lines: QueueLines, line: Line) -> None:
+    """Walks those along their lines who have room ahead."""
     agents, rows = world.agents, line.rows
     stations, position = agents.station[rows], agents.position.take(rows, axis=0)
     # Nobody steps back.
@@ -97,16 +98,15 @@ def step_up(world: World, lines: QueueLines, line: Line) -> Array:
         agents.desired_velocity[rows] = from_complex(speeds * np.exp(1j * np.angle(ways)))
         # The line is its route.
         agents.distance_left[rows], agents.is_squeezing[rows] = -left, True
-    return directions
 
 
-def stand_still(world: World, rows: Ints, directions: Array) -> None:
+def stand_still(world: World, lines: QueueLines, line: Line) -> None:
     """Holds those who are not stepping where they are, and turns them along their lines."""
     agents = world.agents
-    rows, directions = rows[is_still := ~agents.is_stepping[rows]], directions[is_still]
-    turned, desired = (
-        turned_towards(agents.heading[rows], _headings(world, rows, directions), 0.7),
-        agents.desired_velocity[rows],
+    is_still = ~agents.is_stepping[line.rows]
+    rows, desired = line.rows[is_still], agents.desired_velocity[line.rows[is_still]]
+    turned = turned_towards(
+        agents.heading[rows], _headings(world, lines, rows, line.queues[is_still]), _TURNING
     )
     hold_at(world, rows, agents.position.take(rows, axis=0), turned)
     # It may be letting someone through.
@@ -124,9 +124,10 @@ def _set_off(world: World, rows: Ints, has_room: Bools) -> None:
     agents.is_stepping[due] = imposed.is_over(agents, due, Rank.PLACE)
 
 
-def _headings(world: World, rows: Ints, directions: Array) -> Floats:
+def _headings(world: World, lines: QueueLines, rows: Ints, queues: Ints) -> Floats:
     """Returns the way that each faces: along its line, and a little askew."""
-    return np.angle(-directions) + _ASKEW * (2 * random_numbers.uniform(world.agents.key[rows], "askew") - 1)
+    askew = _ASKEW * (2 * random_numbers.uniform(world.agents.key[rows], "askew") - 1)
+    return lines.headings(queues, world.agents.station[rows]) + askew
 
 
 def play_waiting_clips(world: World, rows: Ints, *, midway: bool = False) -> None:

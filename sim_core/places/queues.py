@@ -91,10 +91,10 @@ class Queues(PlaceKind):
             fronts = self._spacing * (self._serves_at_head & ~has_free)
             join_lines(world, self._lines, line, heading, queues, self._spacing, fronts)
         if len(line.rows):
-            directions = step_up(world, self._lines, line)
+            step_up(world, self._lines, line)
             play_waiting_clips(world, line.rows)
             let_through(world, self._lines, line)
-            stand_still(world, line.rows, directions)
+            stand_still(world, self._lines, line)
             self._call_up(line, is_free)
         approaching = in_phase(Visit.APPROACHING)
         approach(world, approaching, self._points[agents.slot[approaching]])
@@ -179,8 +179,8 @@ class Queues(PlaceKind):
             counters = np.flatnonzero(
                 self._free_counters(visitors) & (self._queue == queue) & (not len(waiting))
             )
-            served, entries = np.split(entries, [len(counters)])
-            is_placed[served], served = True, rows[served]
+            first, entries = np.split(entries, [len(counters)])
+            is_placed[first], served = True, rows[first]
             agents.slot[served] = counters = counters[: len(served)]
             agents.position[served], agents.heading[served] = self._points[counters], self._headings[counters]
             self._begin_stays(served, midway=True)

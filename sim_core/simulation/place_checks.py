@@ -106,7 +106,7 @@ class _PlaceChecks:
             if len(lost):
                 yield self._lost_slots(number, layout.point[lost])
             if len(lost) < len(slots):
-                yield from self._cut_off(number, is_reached[slots].any(axis=0))
+                yield from self._cut_off(number, is_reached[slots].sum(axis=0) > 0)
 
     def _lost_slots(self, number: int, points: Floats) -> Finding:
         place = self._places[number]

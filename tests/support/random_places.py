@@ -99,15 +99,14 @@ def random_yard(seed, origin):
     def placed(points):
         return origin + np.exp(1j * angle) * points
 
-    def emit(name, brain, count, goal):
+    def emit(name, brain, count, goal, **keys):
         x, y = rng.uniform(-13, 8), rng.choice([-11.5, 9.5])
-        keys = {"name": name, "brain": brain, "count": int(count), "goal": goal, "groups": [yard.name]}
+        keys |= {"name": name, "brain": brain, "count": int(count), "goal": goal, "groups": [yard.name]}
         tables["emitter"].append(keys | {"polygon": xy(placed(rectangle(x, y, x + 5, y + 2)))})
 
     yard.add_wall(placed(rectangle(-16, -12, 16, 12)[[0, 1, 2, 3, 0]]))
-    exits = [f"{yard.name} {side}" for side in ("west", "east")]
-    for name, x in zip(exits, (-15, 15), strict=True):
-        tables["target"].append({"name": name, "position": xy(placed(x))[0], "radius": 0.8, "remove": True})
+    out = f"{yard.name} exit"
+    tables["target"].append({"name": out, "position": xy(placed(15))[0], "radius": 0.8, "remove": True})
     for cell, kind in enumerate(rng.permutation([*_KINDS, "queue", rng.choice(list(_KINDS))]).tolist()):
         centre, turn = CELL * complex(cell % 3 - 1, cell // 3 - 0.5), rng.uniform(0, 2 * np.pi)
         name = f"{yard.name} {kind} {cell}"
@@ -118,11 +117,10 @@ def random_yard(seed, origin):
         keys, visitors = _KINDS[kind](yard, rng, at, float(np.degrees(angle + turn)), f"to {name}")
         stay = {"min": 4, "max": 8} if kind == "chat" else {"min": 1, "max": 2.5}
         keys |= {"name": name, "kind": kind, "stay": stay, "used_by": yard.name}
-        tables["place"].append(keys | {"next": exits[rng.integers(2)]})
+        tables["place"].append(keys | {"next": out})
         emit(f"to {name}", "pedestrian", visitors, name)
-    for name in exits:
-        emit(f"to {name}", "pedestrian", 4, name)
-    emit(f"{yard.name} citizens", "citizen", 8, exits)
+    emit(f"{yard.name} passers-by", "pedestrian", 8, out, start_frame=15 * FPS)
+    emit(f"{yard.name} citizens", "citizen", 8, out)
     return yard
 
 
@@ -206,13 +204,19 @@ def _queue_faults(at, steps, is_sent, curve, counters):
     # With several counters, the walk to a far one may take two seconds more.
     served, slack = is_served.argmax(axis=0), 2 * FPS * (len(counters) > 1)
     is_later = (served[:, None] > served + slack) & is_sent[:, None] & is_sent
-    came = np.where(stands.any(axis=0), np.minimum(stands.argmax(axis=0), served), served)
-    is_wronged = (is_later & (came[:, None] + 4 * FPS < came)).any(axis=1) | (
-        is_sent & ~is_served.any(axis=0)
-    )
     line = np.concatenate([np.linspace(*ends, 30) for ends in pairwise(curve)])
+    is_wronged, reached = is_sent & ~is_served.any(axis=0), _first(stands | is_served)
     for frame in range(0, len(at), FPS // 2):
         apart = np.nan_to_num(np.abs(at[frame, :, None] - line), nan=9)
-        waits, station = stands[frame] & (apart.min(axis=1) < 0.3) & (frame < served), apart.argmin(axis=1)
+        is_on_line, station = apart.min(axis=1) < 0.3, apart.argmin(axis=1)
+        reached[is_on_line] = np.minimum(reached[is_on_line], frame)
+        waits = stands[frame] & is_on_line & (frame < served)
         is_wronged |= (is_later & (station[:, None] < station) & waits[:, None] & waits).any(axis=1)
+    # It takes a while to walk up an overflow, where the judge does not know the line.
+    is_wronged |= (is_later & (_first(stands)[:, None] + 4 * FPS < reached)).any(axis=1)
     return (np.arange(len(at))[:, None] == served) & is_wronged
+
+
+def _first(holds):
+    """Returns the first frame on which something holds for each agent, or the count of frames."""
+    return np.where(holds.any(axis=0), holds.argmax(axis=0), len(holds))
