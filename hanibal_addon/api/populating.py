@@ -14,6 +14,7 @@ from mathutils import Matrix, Vector
 from ...sim_core.base import limits
 from ...sim_core.base.arrays import Bools, Floats
 from ...sim_core.base.errors import HanibalError
+from ...sim_core.scene.model import Emitter
 from ...sim_core.scene_file.common.table import Table
 from ..blender.geometry import Geometry, new_mesh
 from ..blender.stubs import current_context, mesh_data
@@ -36,6 +37,7 @@ from ..properties.access import (
     settings_of,
 )
 from ..properties.character_parts import character_root
+from ..properties.declared import store_values
 from ..properties.property_rows import set_value
 from ..tools.ready.floor_plan import WAY_RADIUS, FloorPlan, Squares, Surface
 from ..tools.ready.scenery import geometry_of, things_on
@@ -201,7 +203,8 @@ def _new_emitter(home: Collection) -> Object:
         bpy.data.objects.new("Citizens", bpy.data.meshes.new("Citizens")), "EMITTER", home
     )
     emitter[_MARK], emitter.display_type, stored = True, "BOUNDS", settings_of(emitter).emitter
-    stored.preset, stored.friends, stored.come_back_by_exits = "citizen", _FRIENDS, True
+    stored.preset = "citizen"
+    store_values(stored, Emitter, {"friends": _FRIENDS, "come_back_by_exits": True})
     return emitter
 
 

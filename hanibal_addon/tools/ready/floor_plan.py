@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
@@ -37,7 +37,7 @@ class Surface:
 
     def __init__(self, parts: list[Geometry]) -> None:
         whole = merge_geometry(parts)
-        self._tree = BVHTree.FromPolygons(whole.vertices.tolist(), whole.triangles.tolist())
+        self._tree: Any = BVHTree.FromPolygons(whole.vertices.tolist(), whole.triangles.tolist())
 
     def is_hit(self, starts: Floats, directions: Floats, metres: float) -> Bools:
         rays = zip(starts.tolist(), np.broadcast_to(directions, starts.shape).tolist(), strict=True)
@@ -121,6 +121,9 @@ class FloorPlan:
         points = terrain.snap_to_floor(np.tile(points, (2, 1)) - _INSET * outwards, over_cracks=False)[0]
         rows = np.flatnonzero(np.isfinite(points[:, 2]))
         rows = rows[self._are_walkable(points[rows])]
+        # The edge of an upper storey is a drop.
+        lowest = terrain.snap_to_floor(points[rows] - np.array([0, 0, 1000]))[0]
+        rows = rows[points[rows, 2] - lowest[:, 2] < _BELOW]
         return points[rows], outwards[rows]
 
     def _are_walkable(self, points: Floats) -> Bools:
@@ -143,7 +146,7 @@ class FloorPlan:
         rows: Ints = np.searchsorted(np.cumsum(sides**2), draws[:, 2] * self.squares.area).clip(
             0, len(sides) - 1
         )
-        points = centers[rows] + np.pad(draws[:, :2] - 0.5, ((0, 0), (0, 1))) * sides[rows, None]
+        points: Floats = centers[rows] + np.pad(draws[:, :2] - 0.5, ((0, 0), (0, 1))) * sides[rows, None]
         assert self._world.terrain
         points = self._world.terrain.snap_to_floor(points)[0]
         points = points[np.isfinite(points[:, 2])]

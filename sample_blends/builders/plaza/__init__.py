@@ -43,7 +43,7 @@ def _add_paving(
     paving.lathe([(3.75, 0), (3.75, 0.002)], 40, "stone", middle)
     paving.lathe([(3.5, 0), (3.5, 0.004)], 40, "cobbles", middle)
     paving.box((-30, 30), (frontage_y - 1.5, frontage_y), (0, 0.003), "cobbles")
-    stage = (*entries_of("plaza", "place")["Stage"]["points"][0], 0)
+    stage = Vector((*entries_of("plaza", "place")["Stage"]["points"][0], 0))
     for layer, (radius, paint) in enumerate(((1.15, "plum"), (1.0, "yellow"), (0.92, "red")), start=1):
         paving.lathe([(radius, 0), (radius, 0.002 * layer)], 24, paint, stage)
     paving.to_object("Paving", collection, materials)
