@@ -147,9 +147,11 @@ def test_another_crowd_keeps_its_timing(scene, prop):
 def test_bad_input_changes_nothing(scene):
     small, wall = floor(half=(2, 2)), add_mesh("Wall", [(9, 0, 0), (9, 1, 0), (9, 1, 3)], [(0, 1, 2)])
     boxes("Crate", (0, 1, 0, 1, 0, 1))
+    slab = boxes("Slab", (20, 26, 0, 6, -3, 0))
     dots = add_mesh("Dots", [(0, 0, 0)])
     before = all_data()
     for floors, count, message in (
+        (slab, 500, '"Slab" has (2[0-9]|3[0-6]) m²'),
         (small, 500, r'"Floor" has \d+ m² to walk on, which holds \d+ people, not 500'),
         (wall, 5, '"Wall" has 0 m²'),
         (dots, 5, '"Dots" has no faces'),

@@ -77,8 +77,11 @@ class FloorPlan:
             part = connected_groups(np.column_stack([starts, graph.edge_ends])[fits], len(graph.positions))
             rows = np.unique(starts[fits])
             rows = rows[floor.is_under(graph.positions[rows], below=_ABOVE)]
+            snapped, is_buried = terrain.snap_to_floor(graph.positions[rows])
+            # The underside of a thick floor snaps to its top.
+            is_top = np.abs(snapped[:, 2] - graph.positions[rows, 2]) < _ABOVE
+            rows, is_buried = rows[is_top], is_buried[is_top]
             # A solid round nearly all of the floor is a room.
-            is_buried = terrain.snap_to_floor(graph.positions[rows])[1]
             is_room = len(rows) and np.average(is_buried, weights=graph.sides[rows] ** 2) > _ROOM
             rows = rows if is_room else rows[~is_buried]
             areas = np.bincount(part[rows], graph.sides[rows] ** 2)
