@@ -9,6 +9,8 @@ from ..base import random_numbers
 from ..base.arrays import Bools, Ints, group_equal_rows
 from ..base.columns import NONE, property_column
 from ..base.values import Type
+from ..scene.model import Emitter, Scene
+from ..scene.sub_brains import agent_properties
 from ..world.place_queries import visitor_counts
 from ..world.world import World
 from .choosing import usable_places
@@ -17,6 +19,13 @@ from .visits import Visits
 
 _USUAL_SHARE = 0.5  # of those who choose places: no more start at one, unless a place's In Use is higher
 _SPARE = 8  # more than there is room for are tried, since some parties fit nowhere
+
+
+def starts_in_place(scene: Scene, emitter: Emitter) -> bool:
+    """Returns whether a setting of an emitter, or of its brain, puts all its agents at places."""
+    declared = agent_properties(scene.brains, emitter.brain).get("start_in_place")
+    by_brain = declared is not None and emitter.properties.get("start_in_place", declared.default) is True
+    return emitter.start_in_place or (by_brain and not emitter.rate)
 
 
 class FirstFrame:

@@ -134,6 +134,8 @@ class SeatsAndSpots(PlaceKind):
             starts = agents.position[rows[late]]
             vectors = as_kernel_array((gates[late] - starts)[:, :2])
             enters[late] = probe_walls(world.nav_layers[0].walls, starts, vectors, 0.0)[:, 2] == 0
+            # From beyond its slot, it would be led through the neighbours.
+            enters[late] &= xy_lengths(vectors) <= xy_lengths(layout.point[slots[late]] - starts) + 1e-9
         if len(shared := np.flatnonzero(is_shared & (left < _LANE_WAIT + 1))):
             is_barred = ~self._traffic.may_enter(rows[shared], visitors, due)
             barred = shared[is_barred]

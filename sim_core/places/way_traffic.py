@@ -16,6 +16,7 @@ from .kind import hold_at
 
 _SPEED, _BRAKING, _ACCELERATION = (0.7, 0.9), 0.9, 2.0  # m/s and m/s²
 _TURN_RATE, _TURN_TIME = np.radians(190), 0.12  # a second; and the seconds in which a turn dies away
+_EDGING = 0.12  # m/s: so slow that whoever is in the way has time to be nudged aside
 _STEERING = 0.35  # the share of a change of direction that is made in a tick
 # In metres.
 _PASSED, _LAST_STEP, _TURN_FROM, _FILE_GAP = 0.15, 0.1, 0.5, 0.55
@@ -66,11 +67,11 @@ class WayTraffic:
         return may
 
     def enter(self, rows: Ints) -> None:
-        """Starts agents who are near their gates on their ways in, past the gate itself."""
+        """Starts agents who are near their gates on their ways in. One who is at its gate skips that."""
         agents = self._world.agents
         agents.given_way[rows] = 0
         is_far = xy_lengths(self._layout.gate[agents.slot[rows]] - agents.position[rows]) > 2 * _PASSED
-        agents.way_step[rows] = np.where(is_far & (self._counts[agents.slot[rows]] > 1), 0, 1)
+        agents.way_step[rows] = np.where(is_far, 0, 1)
 
     def leave(self, rows: Ints) -> None:
         """Starts agents on their ways out, from their stand points or from where they have got to."""
@@ -98,11 +99,12 @@ class WayTraffic:
         done = along + np.where(is_in, -distance, distance)  # metres from the gate
         left = np.minimum(np.where(is_in, length - done, np.inf), self._room_ahead(rows, done, standing))
 
-        left[self._give_way(rows, offsets, np.where(is_in, length - done, np.inf))] = 0
+        allowed = self._give_way(rows, offsets, np.where(is_in, length - done, np.inf))
 
         draws = random_numbers.uniform(agents.key[rows], "way")
         velocity, direction = agents.velocity[rows], unit(offsets[:, :2])
         speed = np.minimum(np.interp(draws, (0, 1), _SPEED), np.sqrt(2 * _BRAKING * left.clip(0)))
+        speed = np.minimum(speed, allowed)
         # One who must turn round does so before it sets off.
         facing = dots(direction, forward_of(agents.heading[rows], 2))
         speed *= np.where(is_in & (left < _TURN_FROM), 1, np.interp(facing, (-0.3, 0.7), (0, 1)))
@@ -126,13 +128,13 @@ class WayTraffic:
         hold_at(world, rows, ends, turned)
         return is_there & ~(is_in & (np.abs(wrap_angles(turned - wanted)) > 0.02))
 
-    def _give_way(self, rows: Ints, offsets: Floats, to_stand: Floats) -> Bools:
-        """Returns who stops for somebody just ahead: never for long, as two may meet head on."""
+    def _give_way(self, rows: Ints, offsets: Floats, to_stand: Floats) -> Floats:
+        """Returns the speeds that are allowed. One stops for somebody just ahead, and later edges on."""
         agents, grid = self._world.agents, self._world.grid
         ahead = (agents.bounding_radius[rows] + 2 * _FEELER)[:, None] * unit(offsets * (1, 1, 0))
         is_blocked = ~are_unoccupied(grid, agents.position[rows] + ahead, _FEELER, 0.0) & (to_stand > _PASSED)
         agents.given_way[rows] = waited = np.where(is_blocked, agents.given_way[rows] + DT, 0)
-        return is_blocked & (waited < _PATIENCE)
+        return np.where(is_blocked, _EDGING * (waited > _PATIENCE), np.inf)
 
     def _aims(self, rows: Ints, stands: Floats) -> tuple[Floats, Floats, Floats]:
         """Returns the point that each makes for, its metres from the gate, and the whole way's length."""

@@ -10,6 +10,7 @@ from ..base.columns import NONE
 from ..base.errors import Finding, format_position, position_tuple, suggest_name
 from ..navigation.path_finder import NO_REGION
 from ..places.chat_circles import fit_circles
+from ..places.first_frame import starts_in_place
 from ..places.queue_lines import fit_queue
 from ..scene.places import Place
 from ..spatial.radius_search import RadiusSearch
@@ -100,10 +101,13 @@ class _PlaceChecks:
             regions = layout.slot_regions(emitter).copy()
             regions[is_chat] = np.where(circles.size[is_chat] > 0, layout.regions(emitter, rings), NO_REGION)
             is_reached[:, emitter] = self._are_reached(emitter, regions)
+        # Those who start in their seats need no way to them.
+        scene = self._world.scene
+        starts_there = np.array([starts_in_place(scene, emitter) for emitter in scene.emitters])
         for number in np.flatnonzero((layout.kind != "queue") & layout.may_use.any(axis=1)).tolist():
             slots = layout.slots_of(number)
             lost = slots[~(is_reached[slots] & layout.may_use[number]).any(axis=1)]
-            if len(lost):
+            if len(lost) and not (layout.has_slots[number] and starts_there[layout.may_use[number]].all()):
                 yield self._lost_slots(number, layout.point[lost])
             if len(lost) < len(slots):
                 yield from self._cut_off(number, is_reached[slots].sum(axis=0) > 0)

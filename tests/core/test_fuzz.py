@@ -58,6 +58,7 @@ EDGES = {
     "entity": ["None", "self", "world", "pal", '"home"', '"Heat"', '"Odour"', '"top"', 'nearest("agents")'],
     "group": ['"agents"', '"targets"', '"influence"', '"nobody"', '"red"'],
     "emitter": ['"red"', '"nobody"'],
+    "text": ['"seat"', '"any"', '"doors"', '""'],
     "clip": ['"Wave"', '""'],
     "state": ['"s0"', '"s1/s0"'],
     **{kind: [f'"{kind}"'] for kind in ("map", "field", "sample_map", "zone", "guide")},
@@ -69,7 +70,7 @@ def examples(count):
     return settings(max_examples=count, phases=[Phase.generate])
 
 
-def shot(code, role, body="walker", *, has_controls=False):
+def shot(code, role, body="walker", *, has_controls=False, has_place=False):
     own = PROPERTIES | {"flat": [[0] * 4] * 4}
     way = {"to": "s1", "when": code if role == "condition" else "probability(0.2)"}
     states = {
@@ -89,6 +90,7 @@ def shot(code, role, body="walker", *, has_controls=False):
     return {
         **(controls if has_controls else {}),
         "frames": 4,
+        "place": [{"name": "bench", "points": [[1, 1], [0, 0]]}] * has_place,
         "emitter": [
             {"name": "red", "brain": "top", "points": [[0, 0], [1, 0], [1, 0]], "goal": "home"},
             {"name": "blue", "brain": "top", "points": [[3, 3]], "goal": "home", "start_frame": 2},
@@ -200,12 +202,15 @@ def test_every_function_with_values_at_their_edges(name):
     pick, found = random.Random(name).choice, []
     for form in built_in_registry().functions[name]:
         for _ in range(int(os.environ.get("HANIBAL_EXAMPLES", 400)) // 100):
-            code = f"{name}({', '.join(pick(EDGES[each.type.value]) for each in form.parameters)})"
+            has_place = "place" in form.signature or name in ("walk_to", "room_at")
+            edges = EDGES | ({"entity": ["None", "self", '"home"', '"bench"']} if has_place else {})
+            code = f"{name}({', '.join(pick(edges[each.type.value]) for each in form.parameters)})"
             if form.role != "action":
                 code = f"it = {code}\nit = it"
             code += "\nsteer(it)" * (form.result.value == "vector" and form.agents_only)
             body = pick([each for each in form.needs if each in BODIES] or list(BODIES))
-            found += [outcome(code, role, body, has_controls=True) for role in ("perform", "entity")]
+            has = {"has_controls": True, "has_place": has_place}
+            found += [outcome(code, role, body, **has) for role in ("perform", "entity")]
     assert set(found) != {"refused"}
 
 

@@ -158,11 +158,11 @@ def test_one_who_cannot_use_a_place_goes_on_to_its_next(fault):
     assert recording.alive[-1].tolist() == [False, True]
 
 
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.filterwarnings("error")
 def test_those_who_start_in_place_fill_tiers_that_nobody_can_walk_to_and_keep_the_seat_they_are_born_on():
     points = [[0.5 * x, -0.9 * row, 0.5 * row] for row in range(4) for x in range(3)]
     emitters = [
-        walkers("bench", points=[points[7]]),
+        walkers("bench", points=[points[7]], start_in_place=True),
         walkers("bench", polygon=box(0, 2, 5, 7), count=11, start_in_place=True),
     ]
     position = (
