@@ -30,7 +30,9 @@ class PathFinder:
         self._regions = np.append(label_regions(graph.first_edge, graph.edge_ends, fits), NO_REGION)
         scratch = np.zeros(count + 1, np.int64), np.zeros(count), np.zeros(count, np.int64)
         least = float(costs.min()) if count else 1.0
-        self._map = PathMap(blank.radius, least, bool((costs > least).any()), still.nodes, fits, fits, *scratch)
+        self._map = PathMap(
+            blank.radius, least, bool((costs > least).any()), still.nodes, fits, fits, *scratch
+        )
         self._now, self._walls_now, self._regions_now = still, walls, self._regions
 
     def update(self, walls: Walls, clearance: Clearance) -> None:
@@ -39,7 +41,9 @@ class PathFinder:
             graph, is_open = self._graph, clearance.edges >= self._map.radius
             self._map = self._map._replace(clearance=clearance.nodes, is_open=is_open)
             self._now, self._walls_now = clearance, walls
-            self._regions_now = np.append(label_regions(graph.first_edge, graph.edge_ends, is_open), NO_REGION)
+            self._regions_now = np.append(
+                label_regions(graph.first_edge, graph.edge_ends, is_open), NO_REGION
+            )
 
     def regions(self, points: Floats) -> Ints:
         """Returns the region of each point, or NO_REGION where a body has no room at it or just beside it."""
@@ -50,8 +54,9 @@ class PathFinder:
         nodes = np.column_stack([self._nodes_at(starts), self._nodes_at(ends)])
         rows = np.flatnonzero((nodes[:, 0] != NO_NODE) & np.equal(*self._regions[nodes.T]))
         paths, found = blank_paths(len(starts)), blank_paths(len(rows))
-        both, are_open = np.stack([starts[rows], ends[rows]], axis=1), np.equal(*self._regions_now[nodes[rows].T])
-        search_paths(self._graph, self._map, self._walls_now, as_kernel_array(both), nodes[rows], are_open, found)
+        both = as_kernel_array(np.stack([starts[rows], ends[rows]], axis=1))
+        are_open = np.equal(*self._regions_now[nodes[rows].T])
+        search_paths(self._graph, self._map, self._walls_now, both, nodes[rows], are_open, found)
         for column, values in zip(paths, found, strict=True):
             column[rows] = values
         return paths

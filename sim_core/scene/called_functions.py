@@ -13,7 +13,7 @@ def chooses_places(scene: Scene, emitter: Emitter) -> bool:
 
 
 def walks_paths(scene: Scene) -> bool:
-    """Returns whether any agent may need a path of its own: to a place or a point, or for an alarm or a note."""
+    """Returns whether any agent may need a path: to a place or a point, or for an alarm or a note."""
     roots = {emitter.brain for emitter in scene.emitters}
     code = [
         *(text for root in roots for text in _code_of(scene, root)),
