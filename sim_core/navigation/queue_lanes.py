@@ -18,6 +18,7 @@ _PROBES = np.arange(0.15, _WIDEST_LANE, 0.15)  # metres to either side
 _SHORTEST_LANE, _LONGEST_BEND = 1.0, 3.0  # metres
 _LANE_COST = 12.0
 _PIECE = 10  # points of a line in each straight piece of a costly area
+_INSET = 8  # points at either end of a lane that cost as usual, so that routes past it meet no border
 _HALF_WIDTH, _HALF_HEIGHT = 0.25, 1.0  # metres
 
 
@@ -64,7 +65,8 @@ def lane_cost_areas(scene: Scene, wall_set: WallSet) -> list[CostArea]:
         if place.curve is not None:
             points = line_points(place.curve, wall_set.terrain)
             in_lane = are_in_lane(points, wall_set.at(0.0, _PROBES[0]))
-            areas += [_strip(points[start:stop]) for start, stop in equal_runs(in_lane) if in_lane[start]]
+            lanes = (points[start:stop] for start, stop in equal_runs(in_lane) if in_lane[start])
+            areas += [_strip(lane[_INSET:-_INSET]) for lane in lanes if len(lane) > 2 * _INSET + 1]
     return areas
 
 

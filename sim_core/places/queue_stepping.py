@@ -71,7 +71,12 @@ def step_up(world: World, lines: QueueLines, line: Line) -> None:
     stations, position = agents.station[rows], agents.position.take(rows, axis=0)
     # Nobody steps back.
     goals = np.minimum(np.where(line.is_called, 0, line.goals), stations)
-    points, directions = lines.at(line.queues, stations)
+    # Inside a sharp bend, the next stretch of the line may be nearer than its own.
+    both = np.append(stations, np.maximum(stations - _LOOK_AHEAD / 2, goals))
+    points, directions = lines.at(np.tile(line.queues, 2), both)
+    own, onward = xy_lengths(points - np.tile(position, (2, 1))).reshape(2, -1)
+    nearer = np.arange(len(rows)) + len(rows) * ((onward < own) & agents.is_stepping[rows])
+    stations, points, directions = both[nearer], points[nearer], directions[nearer]
     offsets = as_complex(position - points) / directions
     is_near = np.abs(offsets) < _NEAR_LINE
     moved = np.maximum(stations + offsets.real * is_near, goals)
