@@ -24,6 +24,7 @@ _ARRIVAL = 5.0  # from a place, at which one takes its turn
 _FRIENDS_ARRIVAL = 15.0  # from it, within which a friend who has arrived keeps one a slot
 _CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.9  # those who wait stand in a ring, which widens as they gather
 _AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
+_SLIM = 0.28  # the radius up to which a body fits between two neighbours
 # In seconds.
 _HELD_UP, _GIVING_UP = 1.5, 30.0  # without progress towards a gate
 _LONGEST_PAUSE = 19  # ticks before a clip begins, so that neighbours are out of step
@@ -129,7 +130,9 @@ class SeatsAndSpots(PlaceKind):
         is_nearer = left < agents.least_left[rows] - _PROGRESS
         agents.least_left[rows[is_nearer]], agents.visit_since[rows[is_nearer]] = left[is_nearer], world.time
         stalled = world.time - agents.visit_since[rows]
-        enters = left < np.where(stalled > _HELD_UP, _NEAR_GATE, _AT_GATE)
+        # A broad body cannot get as near to its gate, for those who sit on either side.
+        bulk = (agents.bounding_radius[rows] - _SLIM).clip(0, 1)
+        enters = left < np.where(stalled > _HELD_UP, _NEAR_GATE + 3 * bulk, _AT_GATE + 2 * bulk)
         if len(late := np.flatnonzero(enters & (left >= _AT_GATE))):
             starts = agents.position[rows[late]]
             vectors = as_kernel_array((gates[late] - starts)[:, :2])

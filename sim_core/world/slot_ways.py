@@ -81,10 +81,11 @@ class WayFinder:
         self._is_inside = self._are_inside(points)
         self._ways: dict[int, Floats] = {}
         self._has_way, self._lane = np.zeros(len(points), bool), np.arange(len(points))
-        self._stand_range = np.zeros((len(points), 2))
+        self._stand_range, self._to_wall = np.zeros((len(points), 2)), np.full(len(points), np.inf)
 
     def find(self, seats: Ints, spots: Ints) -> Ways:
         """Returns the ways of all slots. Those that are neither of these are their own gates."""
+        self._find_walls_ahead(seats)
         self._from_front(seats, _ROOMY)
         self._find_stands(self._lacking(seats))
         for room in (_ROOMY, _TIGHT):
@@ -93,8 +94,9 @@ class WayFinder:
             self._along_rows(seats)
         # Under a table there is room enough, so the gap before it is found by trying each stand point.
         for ahead in _STANDS:
-            self._stand_range[self._lacking(seats)] = ahead
-            self._from_beside(self._lacking(seats), _TIGHT)
+            lacking = self._lacking(seats)
+            self._stand_range[lacking] = np.minimum(ahead, self._to_wall[lacking, None] - _HEEL_ROOM / 2)
+            self._from_beside(lacking, _TIGHT)
         for room in (_ROOMY, _TIGHT):
             self._through_furniture(self._lacking(seats), room)
         self._to_spots(spots)
@@ -114,6 +116,25 @@ class WayFinder:
     def _lacking(self, slots: Ints) -> Ints:
         return slots[~self._has_way[slots]]
 
+    def _find_walls_ahead(self, seats: Ints) -> None:
+        """Finds walls so close before seats that they could be taken for the seats' own front edges."""
+        crossed = self._probe(self._furniture, seats, 0, _THICKEST_BACK, _HEEL_ROOM)[:, 2]
+        if len(seats := seats[crossed > self._is_inside[seats]]):
+            walls, is_within = self._barriers(seats)
+            _, metres, crossed = self._probe(walls, seats, 0, _THICKEST_BACK, _HEEL_ROOM).T
+            # An outline that goes round the seat is met behind it too.
+            own = np.maximum(is_within[seats], self._probe(walls, seats, 0, -_THICKEST_BACK, 0.0)[:, 2])
+            self._to_wall[seats] = np.where(crossed > own, metres, np.inf)
+
+    def _barriers(self, seats: Ints) -> tuple[Walls, Bools]:
+        """Returns the barriers near these seats, and for all slots whether they are such a seat within one."""
+        barriers = barriers_near(self._scene, self._points[seats])
+        walls, is_within = index_walls(barriers.segments, _PROBE_REACH), np.zeros(len(self._points), bool)
+        is_within[seats] = self._probe(walls, seats, 0, 0, 0.0)[:, 0] < 0
+        for solid in barriers.solids:
+            is_within[seats[rows_inside(solid, self._points[seats])]] = True
+        return walls, is_within
+
     def _from_front(self, seats: Ints, room: float) -> None:
         for ahead in _AHEAD:
             seats = self._lacking(seats)
@@ -123,7 +144,7 @@ class WayFinder:
                 edge <= _DEEPEST_SEAT
             )
             is_out = (walls_beyond == 0) | (self._is_inside[seats] & (is_deep | (edge <= _THICKEST_BACK)))
-            is_out &= ahead <= np.maximum(edge, SEAT_FRONT) + _AHEAD[0]
+            is_out &= ahead <= np.minimum(np.maximum(edge, SEAT_FRONT) + _AHEAD[0], self._to_wall[seats])
             self._accept(seats[is_out], room, ahead)
             taken = self._has_way[seats]
             self._stand_range[seats[taken], 0] = edge[taken] + _HEEL_ROOM
@@ -137,6 +158,7 @@ class WayFinder:
             is_barred = self._are_inside(self._at(slots, ahead)) | (
                 (walls_beyond > 0) & ~self._is_inside[slots]
             )
+            is_barred |= ahead >= self._to_wall[slots]
             merits = np.where(is_barred, -ahead, np.minimum(gaps, 1.5 * _HEEL_ROOM))
             self._stand_range[seats] = np.take(_STANDS, merits.reshape(len(seats), -1).argmax(axis=1))[
                 :, None
@@ -196,11 +218,7 @@ class WayFinder:
         """Tries ways over the seat's own side or back, as for a chair that is drawn up to a table."""
         if not len(seats):
             return
-        barriers = barriers_near(self._scene, self._points[seats])
-        walls, is_within = index_walls(barriers.segments, _PROBE_REACH), np.zeros(len(self._points), bool)
-        is_within[seats] = self._probe(walls, seats, 0, 0, 0.0)[:, 0] < 0
-        for solid in barriers.solids:
-            is_within[seats[rows_inside(solid, self._points[seats])]] = True
+        walls, is_within = self._barriers(seats)
         for metres in (*_ASIDE, 0.95):
             for direction in (1j, -1j, np.exp(2.4j), np.exp(-2.4j), -1):
                 seats, gate = self._lacking(seats), direction * metres

@@ -185,6 +185,31 @@ def test_a_way_may_lead_over_the_back_of_a_seat_but_through_no_wall(height, is_r
     assert any("cannot be reached" in finding.message for finding in check_placement(scene)) != is_reached
 
 
+@pytest.mark.parametrize("furniture", [[], [{"polygon": box(-0.3, -0.3, 0.3, 0.2)}]])
+def test_a_seat_that_faces_a_wall_is_not_entered_through_it(furniture):
+    wall = [[-1.5, 0.3], [1.5, 0.3]]
+    recording = run(
+        frames=240,
+        emitter=[walkers("bench", points=[[-1.5, 1.5]])],
+        place=[bench([[0, 0]], stay=20)],
+        target=[OUT],
+        obstacle=[{"wall": wall}, *furniture],
+    )
+    assert on_slots(recording, [[0, 0]])[-1].all()
+    assert wall_crossings(recording, wall) == 0
+
+
+def test_broad_bodies_sit_down_side_by_side():
+    recording = run(
+        frames=290,
+        emitter=[walkers("bench", points=[[-3, 1.5], [-3, 3]], character="broad")],
+        place=[bench(stay=20)],
+        target=[OUT],
+        character={"broad": {"height": 1.75, "width": 1.4}},
+    )
+    assert on_slots(recording, TWO)[-1].any(axis=0).all()
+
+
 def test_a_list_of_goals_shares_people_among_places():
     spots = [bench([[x, 0]], name=f"{x}", kind="spot", stay=60) for x in (0, 3)]
     crowd = walkers(["0", "3"], points=[[-2, -1], [-3, -1]])
