@@ -24,13 +24,15 @@ class Circles(NamedTuple):
 
     center: Floats
     least_radius: Floats  # it is more than usual round a table
+    most_radius: Floats  # that walls and other circles allow
     size: Ints  # the most members, or 0 if there is no room for two
 
 
 def fit_circles(world: World) -> Circles:
     """Moves each circle clear of walls, or widens it round what is at its centre, and finds how many fit."""
     layout, walls = world.places, world.nav_layers[0].walls
-    circles = Circles(layout.point.copy(), np.zeros(len(layout.point)), np.zeros(len(layout.point), np.int64))
+    least, most = np.zeros((2, len(layout.point)))
+    circles = Circles(layout.point.copy(), least, most, np.zeros(len(layout.point), np.int64))
     slots = np.flatnonzero(layout.kind[layout.place] == "chat")
     centers = layout.point[slots]
     is_open = layout.are_reached(centers) & (wall_gaps(walls, centers) > 0)
@@ -47,6 +49,7 @@ def fit_circles(world: World) -> Circles:
     # From its first ring that fits, a circle may grow until one does not.
     count = np.logical_and.accumulate(fits | (np.arange(len(_RADII)) < first[:, None]), axis=1).sum(axis=1)
     circles.center[slots], circles.least_radius[slots] = centers, _RADII[first]
+    circles.most_radius[slots] = _RADII[count - 1]
     circles.size[slots] = np.minimum(count + 1, LARGEST_CIRCLE) * fits.any(axis=1)
     return circles
 

@@ -19,7 +19,7 @@ from ..world.place_queries import visitor_counts
 from ..world.world import World
 from .chat_circles import RING_RADII, fit_circles, spaced_evenly
 from .chat_turns import converse
-from .kind import PlaceKind, draw_stays, due_to_leave, finish, set_visit
+from .kind import PlaceKind, bulk_of, draw_stays, due_to_leave, finish, set_visit
 from .small_steps import approach, draws, shuffle_to, start_approach, start_leaving, step_away
 from .standing_room import standing_points
 
@@ -154,7 +154,7 @@ class Chats(PlaceKind):
             self._nearest_ring_points(rows, agents.slot[rows]),
         )
         offsets = as_complex(agents.position[rows] - centers)
-        is_new = np.isnan(agents.station[rows]) & (np.abs(offsets) < _NOTICED)
+        is_new = np.isnan(agents.station[rows]) & (np.abs(offsets) < _NOTICED + 4 * bulk_of(world, rows))
         agents.station[rows[is_new]], agents.least_left[rows[is_new]] = np.angle(offsets[is_new]), np.inf
         if (is_in := ~np.isnan(agents.station[rows])).any():
             points[is_in] = self._ring_points(rows[is_in])
@@ -173,7 +173,11 @@ class Chats(PlaceKind):
             _UNEVEN * (2 * random_numbers.uniform(agents.key[rows], site) - 1) for site in ("askew", "back")
         )
         counts, centers = self._counts(rows)[slots], self._circles.center[slots]
-        radii = np.maximum(RING_RADII[counts], self._circles.least_radius[slots]) * (1 + back / 2)
+        bulk = np.bincount(slots, bulk_of(self.world, rows))[slots] / counts
+        radii = RING_RADII[counts] + bulk / np.sin(np.pi / counts.clip(2))
+        radii = radii.clip(self._circles.least_radius[slots], self._circles.most_radius[slots]) * (
+            1 + back / 2
+        )
         offsets = radii[:, None] * forward_of(agents.station[rows] + askew)
         if self.world.terrain:
             offsets[:, 2] = self.world.terrain.heights_after(centers, offsets[:, :2]) - centers[:, 2]

@@ -15,6 +15,8 @@ from ..world.world import Hold, World
 
 _ASIDE_SECONDS = 15.0  # for which one who has nothing to do next may walk out of the way
 
+_SLIM, _MOST_BULK = 0.28, 1.0  # metres
+
 
 class PlaceKind(ABC):
     """Runs the visits to some of a scene's places. All that lasts beyond a tick is in the agents' columns."""
@@ -89,6 +91,11 @@ def due_to_leave(world: World, rows: Ints, waiting: Ints, visitors: Ints) -> Int
             np.arange(len(order)) - np.searchsorted(places[order], places[order]) >= wanted[places[order]]
         )
     return rows[~lingers]
+
+
+def bulk_of(world: World, rows: Ints) -> Floats:
+    """Returns the metres by which each body's radius exceeds a person's, for whom places are laid out."""
+    return (world.agents.bounding_radius[rows] - _SLIM).clip(0, _MOST_BULK)
 
 
 def hold_at(world: World, rows: Ints, points: Floats, headings: Floats) -> None:

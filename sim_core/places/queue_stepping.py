@@ -20,7 +20,7 @@ _UNEVEN = 0.14  # of the spacing, either way
 _TURNING = 0.7  # of the usual pace
 _ASKEW = np.radians(12)
 # In metres.
-_LEAST_GAP = 0.12  # between two bodies
+LEAST_GAP = 0.12  # between two bodies
 _WORTH_A_STEP, _THERE, _ON_LINE, _NEAR_LINE, _LOOK_AHEAD = 0.35, 0.06, 0.16, 0.7, 0.6
 _STEP_SPEED, _HURRY, _BRAKING, _SLOWEST = 0.6, 0.25, 1.0, 0.15  # m/s, 1/s, m/s² and m/s
 # In seconds.
@@ -44,7 +44,7 @@ def gaps_ahead(world: World, rows: Ints, spacing: Floats) -> Floats:
     radius = agents.bounding_radius[rows]
     return np.maximum(
         liked,
-        radius + np.where(np.diff(agents.place[rows], prepend=-1), radius, np.roll(radius, 1)) + _LEAST_GAP,
+        radius + np.where(np.diff(agents.place[rows], prepend=-1), radius, np.roll(radius, 1)) + LEAST_GAP,
     )
 
 

@@ -22,7 +22,15 @@ from .kind import PlaceKind, draw_stays, finish, set_visit
 from .queue_crossing import let_through
 from .queue_joining import join_lines
 from .queue_lines import QueueLines, exit_points, fit_queue
-from .queue_stepping import Line, gaps_ahead, play_waiting_clips, stand_still, step_up, take_stations
+from .queue_stepping import (
+    LEAST_GAP,
+    Line,
+    gaps_ahead,
+    play_waiting_clips,
+    stand_still,
+    step_up,
+    take_stations,
+)
 from .slot_clips import play_slot_clips
 from .small_steps import approach, shuffle_to, start_approach, start_leaving, step_away
 
@@ -88,8 +96,10 @@ class Queues(PlaceKind):
         line = self._line_of(in_phase(Visit.WAITING), has_free)
         if len(heading := in_phase(Visit.HEADING)):
             queues = self._queue_of[agents.place[heading]]
-            fronts = self._spacing * (self._serves_at_head & ~has_free)
-            join_lines(world, self._lines, line, heading, queues, self._spacing, fronts)
+            spacing = self._spacing.copy()
+            np.maximum.at(spacing, queues, 2 * agents.bounding_radius[heading] + LEAST_GAP)
+            fronts = spacing * (self._serves_at_head & ~has_free)
+            join_lines(world, self._lines, line, heading, queues, spacing, fronts)
         if len(line.rows):
             step_up(world, self._lines, line)
             play_waiting_clips(world, line.rows)

@@ -13,7 +13,7 @@ from ..motion.paths import walk_to
 from ..navigation.path_finder import NO_REGION
 from ..navigation.wall_probes import probe_walls
 from ..world.world import World
-from .kind import PlaceKind, draw_stays, due_to_leave, finish, friend_keys, hold_at, set_visit
+from .kind import PlaceKind, bulk_of, draw_stays, due_to_leave, finish, friend_keys, hold_at, set_visit
 from .slot_claims import SlotClaims
 from .slot_clips import play_slot_clips
 from .standing_room import standing_points
@@ -24,7 +24,6 @@ _ARRIVAL = 5.0  # from a place, at which one takes its turn
 _FRIENDS_ARRIVAL = 15.0  # from it, within which a friend who has arrived keeps one a slot
 _CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.9  # those who wait stand in a ring, which widens as they gather
 _AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
-_SLIM = 0.28  # the radius up to which a body fits between two neighbours
 # In seconds.
 _HELD_UP, _GIVING_UP = 1.5, 30.0  # without progress towards a gate
 _LONGEST_PAUSE = 19  # ticks before a clip begins, so that neighbours are out of step
@@ -131,7 +130,11 @@ class SeatsAndSpots(PlaceKind):
         agents.least_left[rows[is_nearer]], agents.visit_since[rows[is_nearer]] = left[is_nearer], world.time
         stalled = world.time - agents.visit_since[rows]
         # A broad body cannot get as near to its gate, for those who sit on either side.
-        bulk = (agents.bounding_radius[rows] - _SLIM).clip(0, 1)
+        # It is led from farther off, but not across the way of one who is coming out.
+        emptying = agents.place[visitors[agents.visit[visitors] == Visit.LEAVING]]
+        bulk = bulk_of(world, rows)
+        if bulk.any():
+            bulk[np.isin(agents.place[rows], emptying)] = 0
         enters = left < np.where(stalled > _HELD_UP, _NEAR_GATE + 3 * bulk, _AT_GATE + 2 * bulk)
         if len(late := np.flatnonzero(enters & (left >= _AT_GATE))):
             starts = agents.position[rows[late]]

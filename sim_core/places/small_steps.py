@@ -10,7 +10,7 @@ from ..base.clock import DT
 from ..base.vectors import unit, wrap_angles, xy_lengths
 from ..motion.paths import walk_to
 from ..world.world import World
-from .kind import finish, hold_at, set_visit
+from .kind import bulk_of, finish, hold_at, set_visit
 from .way_traffic import turned_towards
 
 _SHUFFLE = 0.5  # m/s
@@ -39,7 +39,9 @@ def approach(world: World, rows: Ints, points: Floats) -> None:
     is_nearer = (left < agents.least_left[rows] - _PROGRESS) | agents.path_is_blocked[rows]
     agents.least_left[rows[is_nearer]], agents.visit_since[rows[is_nearer]] = left[is_nearer], world.time
     stalled = world.time - agents.visit_since[rows]
-    is_close = left < np.where(stalled > _HELD_UP, _NEAR, _CLOSE)
+    # Its neighbours keep a broad body farther off, so it is led from there if its way is straight.
+    bulk = bulk_of(world, rows) * (left < xy_lengths(points - agents.position[rows]) + _PROGRESS / 4)
+    is_close = left < np.where(stalled > _HELD_UP, _NEAR + 3 * bulk, _CLOSE + 2 * bulk)
     set_visit(world, rows[is_close], Visit.ENTERING)
     finish(world, rows[~is_close & (stalled > _GIVING_UP)])
 

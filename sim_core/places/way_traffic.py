@@ -12,7 +12,7 @@ from ..base.columns import NONE
 from ..base.vectors import dots, forward_of, unit, wrap_angles, xy_lengths
 from ..spatial.grid import are_unoccupied
 from ..world.world import World
-from .kind import hold_at
+from .kind import bulk_of, hold_at
 
 _SPEED, _BRAKING, _ACCELERATION = (0.7, 0.9), 0.9, 2.0  # m/s and m/s²
 _TURN_RATE, _TURN_TIME = np.radians(190), 0.12  # a second; and the seconds in which a turn dies away
@@ -134,7 +134,8 @@ class WayTraffic:
         ahead = (agents.bounding_radius[rows] + 2 * _FEELER)[:, None] * unit(offsets * (1, 1, 0))
         is_blocked = ~are_unoccupied(grid, agents.position[rows] + ahead, _FEELER, 0.0) & (to_stand > _PASSED)
         agents.given_way[rows] = waited = np.where(is_blocked, agents.given_way[rows] + DT, 0)
-        return np.where(is_blocked, _EDGING * (waited > _PATIENCE), np.inf)
+        # A broad body also feels those who sit beside its way, and who will never make room.
+        return np.where(is_blocked, (_EDGING + bulk_of(self._world, rows)) * (waited > _PATIENCE), np.inf)
 
     def _aims(self, rows: Ints, stands: Floats) -> tuple[Floats, Floats, Floats]:
         """Returns the point that each makes for, its metres from the gate, and the whole way's length."""

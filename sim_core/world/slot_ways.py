@@ -127,7 +127,7 @@ class WayFinder:
             self._to_wall[seats] = np.where(crossed > own, metres, np.inf)
 
     def _barriers(self, seats: Ints) -> tuple[Walls, Bools]:
-        """Returns the barriers near these seats, and for all slots whether they are such a seat within one."""
+        """Returns the barriers near these seats, and which of all slots are such seats within one."""
         barriers = barriers_near(self._scene, self._points[seats])
         walls, is_within = index_walls(barriers.segments, _PROBE_REACH), np.zeros(len(self._points), bool)
         is_within[seats] = self._probe(walls, seats, 0, 0, 0.0)[:, 0] < 0

@@ -157,3 +157,17 @@ def test_circles_hold_two_to_six_clear_of_walls_and_round_a_table():
     assert len(by_wall) == len(at_table) == 6
     assert by_wall.imag.max() < 0.1
     assert np.abs(at_table - 5).min() > 0.75
+
+
+def test_a_circle_widens_for_broad_bodies():
+    points = [[-3, 0], [3, 0], [0, 3], [0, -3]]
+    recording = run(
+        frames=200,
+        emitter=[walkers("chat", points=points, character="broad")],
+        place=[chat([[0, 0]], stay=60)],
+        target=[OUT],
+        character={"broad": {"height": 2.4, "width": 1.4}},
+    )
+    ends = plan(recording)[-1]
+    assert closest_approach(recording) > 1.4 and (np.abs(ends) < 1.6).all()
+    assert (np.cos(recording.heading[-1] - np.angle(-ends)) > 0.99).all()
