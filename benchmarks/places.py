@@ -1,4 +1,4 @@
-"""A frame of citizens who use benches, against one of as many pedestrians on the same set.
+"""A frame of citizens who use places of all kinds, against one of as many pedestrians on the same set.
 
 python benchmarks/places.py [AGENTS]
 """
@@ -13,6 +13,7 @@ from timing import seconds_a_step, seconds_each
 
 from hanibal import sim_core
 from hanibal.sim_core.base import cache
+from hanibal.sim_core.base.arrays import Floats
 from hanibal.sim_core.base.vectors import rotate_z
 from hanibal.sim_core.simulation.loading import build_scene
 from hanibal.sim_core.simulation.warm_up import warm_up
@@ -45,11 +46,24 @@ def park(agents: int, brain: str) -> dict[str, Any]:
         "emitter": [crowd | {"goal": name} for name in ends],
         "target": [{"name": name, "position": at, "radius": 4, "respawn": True} for name, at in ends.items()],
         "obstacle": [{"polygon": (at + rotate_z(_BENCH, np.radians(turn))).tolist()} for at, turn in benches],
-        "place": [
-            {"points": (at + rotate_z(_SLOTS, np.radians(turn))).tolist(), "heading": turn}
-            for at, turn in (benches if brain == "citizen" else ())
-        ],
+        "place": [_place(number, *bench) for number, bench in enumerate(benches) if brain == "citizen"],
     }
+
+
+def _place(number: int, at: Floats, turn: float) -> dict[str, Any]:
+    """Returns a place at a bench. Of every ten, one is a queue there, one a chat and one a row of spots."""
+
+    def placed(points: Floats | list[list[float]]) -> Any:
+        return (at + rotate_z(np.array(points, float), np.radians(turn))).tolist()
+
+    match number % 10:
+        case 0:
+            return {"kind": "queue", "curve": placed([[0.7, 0], [2.4, 0]])}
+        case 1:
+            return {"kind": "chat", "points": placed([[2, 0]])}
+        case 2:
+            return {"kind": "spot", "points": placed(_SLOTS + np.array([0.7, 0])), "heading": turn + 180}
+    return {"points": placed(_SLOTS), "heading": turn}
 
 
 def measure(agents: int = AGENTS) -> list[Figure]:

@@ -13,7 +13,7 @@ from hanibal.hanibal_addon import api
 
 CHAIRS, ABREAST = 2_000, 50
 # The middle and the size of each of a chair's parts.
-PARTS = [((0, 0, 0.43), (0.44, 0.44, 0.04)), ((0, 0.21, 0.68), (0.44, 0.03, 0.46))]
+PARTS = [((0.0, 0.0, 0.43), (0.44, 0.44, 0.04)), ((0.0, 0.21, 0.68), (0.44, 0.03, 0.46))]
 PARTS += [((x, y, 0.21), (0.04, 0.04, 0.42)) for x in (-0.19, 0.19) for y in (-0.19, 0.19)]
 
 
@@ -36,7 +36,8 @@ def _seconds_to_find(count: int) -> float:
     context.scene.collection.children.link(hall)
     for number, turn in enumerate(np.random.default_rng(0).normal(0, 0.1, count)):
         hall.objects.link(chair := bpy.data.objects.new(f"Chair {number}", mesh))
-        chair.location, chair.rotation_euler.z = (0.6 * (number % ABREAST), 1.1 * (number // ABREAST), 0), turn
+        chair.location = 0.6 * (number % ABREAST), 1.1 * (number // ABREAST), 0
+        chair.rotation_euler.z = turn
     started = time.process_time()
     api.add_seats(hall)
     seconds = time.process_time() - started

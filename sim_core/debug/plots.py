@@ -65,7 +65,7 @@ def draw_set(axes: Axes, scene: Scene) -> None:
     for target in scene.targets:
         _draw_shape(axes, target.shape, "goldenrod")
     for place in scene.places:
-        axes.scatter(*place.points[:, :2].T, s=14, c="teal", marker="s")
+        axes.scatter(place.points[:, 0], place.points[:, 1], s=14, c="teal", marker="s")
         if place.curve is not None:
             axes.plot(*place.curve[:, :2].T, c="teal")
 

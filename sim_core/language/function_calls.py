@@ -50,7 +50,8 @@ def check_filled(source: CodeSource, node: ast.Call, overloads: list[Feature]) -
         for argument, parameter in zip(node.args, overload.parameters, strict=True):
             if isinstance(argument, ast.Constant) and argument.value is ...:
                 is_object = parameter.name in ("entity", "point")
-                source.fail(argument, f"the {'object' if is_object else parameter.name} is missing. Fill it in.")
+                missing = "object" if is_object else parameter.name
+                source.fail(argument, f"the {missing} is missing. Fill it in.")
 
 
 def choose_overload(

@@ -24,7 +24,9 @@ def clips_played_in(part: object) -> Iterator[str]:
     elif dataclasses.is_dataclass(part):
         yield from clips_played_in(vars(part))
     elif isinstance(part, Mapping):
-        yield from clips_played_in([value for key, value in part.items() if key not in ("note", "properties")])
+        yield from clips_played_in(
+            [value for key, value in part.items() if key not in ("note", "properties")]
+        )
     elif isinstance(part, list | tuple):
         for each in part:
             yield from clips_played_in(each)
