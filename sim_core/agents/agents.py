@@ -176,7 +176,7 @@ class Agents:
     alarm: Ints = field(init=False)  # the one that it reacts to, or NONE
     alarm_times: Floats = field(init=False)  # n x alarms x 3: when it notices, reacts and calms down, or inf
     alarm_stage: Ints = field(init=False)
-    alarm_since: Floats = field(init=False)  # the time at which it began to react, or to watch
+    alarm_since: Floats = field(init=False)  # the time at which it began to react or to watch, or calmed down
     alarm_exit: Ints = field(init=False)  # the target that it flees to, or below 0
     alarm_aim: Floats = field(init=False)  # n x 3: its refuge, or its offset in a ring, or NaN
 
@@ -215,6 +215,10 @@ class Agents:
     def may_be_overruled(self) -> bool:
         """Whether the scene has notes or alarms."""
         return hasattr(self, "overruled_at")
+
+    @property
+    def has_alarms(self) -> bool:
+        return hasattr(self, "alarm")
 
     @property
     def has_places(self) -> bool:

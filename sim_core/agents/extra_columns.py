@@ -88,7 +88,7 @@ class ExtraColumns:
         if self._alarms:
             agents.alarm, agents.alarm_exit = np.full((2, count), NONE)
             agents.alarm_times = np.full((count, self._alarms, 3), np.inf)
-            agents.alarm_stage, agents.alarm_since = np.zeros(count, np.int64), np.zeros(count)
+            agents.alarm_stage, agents.alarm_since = np.zeros(count, np.int64), np.full(count, -np.inf)
             agents.alarm_aim = np.full((count, 3), np.nan)
         if self._has_binding:
             agents.bind_offset = np.zeros((count, 3))

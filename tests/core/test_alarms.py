@@ -213,3 +213,18 @@ def test_earlier_frames_a_snapshot_and_a_saved_scene_are_the_same(tmp_path):
 def test_an_exit_must_be_a_target():
     with pytest.raises(sim_core.HanibalError, match=r'Alarm "bang".*"exits" names no target: "gate"'):
         scene_of(**shot(crowd("idle", points=[[1, 1]]), alarm={"exits": "gate"}))
+
+
+def test_nobody_flees_at_a_stroll_and_strollers_take_it_up_again():
+    gait = {"duration": 1, "travel": [0, 1.3]}
+    person = {"idle": "Idle", "walk": "Walk", "clip": {"Idle": {"duration": 3}, "Walk": gait, "Stroll": gait}}
+    stroller = {
+        "properties": {"afraid": False, "walks_with": {"choices": ["Stroll"]}},
+        "state": {"walk": {"perform": "afraid = alarmed()\nseek(vector(90, 0, 0), 1)"}},
+    }
+    people = crowd("stroller", points=[[2, 0], [2, 3]], character="person")
+    document = shot(people, frames=130, fps=12, alarm={"lasts": 2}, character={"person": person})
+    recording = run(**document | {"brain": {"stroller": stroller}, "record": ["afraid"]})
+    played, afraid = clips(recording), recording.properties["afraid"].astype(bool)
+    assert (played[8] == "Stroll").all() and (played[-1] == "Stroll").all()
+    assert afraid.any(axis=0).all() and "Stroll" not in played[1:][afraid[1:] & afraid[:-1]]

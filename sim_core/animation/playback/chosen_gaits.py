@@ -27,15 +27,18 @@ class ChosenGaits:
         ]
         self._is_choosing = np.isin(np.arange(len(scene.emitters)), [offer[2] for offer in self._offers])
 
-    def apply(self, agents: Agents) -> None:
-        """Sets the gaits of those who have just entered a state."""
+    def apply(self, agents: Agents, time: float) -> None:
+        """Sets the gaits of those who have just entered a state. The alarmed have their character's own."""
         if not self._offers:
             return
-        rows = np.flatnonzero(agents.state_ticks[:, -1] == 0)
+        is_due = agents.state_ticks[:, -1] == 0
+        rows = np.flatnonzero(is_due | (agents.alarm_since == time) if agents.has_alarms else is_due)
         rows = rows[self._is_choosing[agents.emitter[rows]]]
         if not len(rows):
             return
         agents.gaits[rows] = self._clips.draw_gaits(agents.character[rows], agents.key[rows])
+        if agents.has_alarms:
+            rows = rows[agents.alarm[rows] == NONE]
         for role, column, emitter, name, fits in self._offers:
             has_chosen = (agents.emitter[rows] == emitter) & fits[agents.character[rows]]
             has_chosen &= agents.properties[column][rows] == self._texts.codes.get(name, NONE)

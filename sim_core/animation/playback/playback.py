@@ -44,7 +44,7 @@ class Playback:
         clips, is_newborn = self.clips, agents.shown_state == NONE
         if is_newborn.any():
             agents.gaits[is_newborn] = clips.draw_gaits(agents.character[is_newborn], agents.key[is_newborn])
-        self._chosen_gaits.apply(agents)
+        self._chosen_gaits.apply(agents, tick * DT)
         if agents.has_imposed_clips:
             rows, gaits = self._impose_clips(agents, tick)
         else:
