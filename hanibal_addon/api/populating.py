@@ -41,6 +41,7 @@ from ..properties.declared import store_values
 from ..properties.property_rows import set_value
 from ..tools.ready.floor_plan import WAY_RADIUS, FloorPlan, Squares, Surface
 from ..tools.ready.scenery import geometry_of, things_on
+from ..tools.ready.swapping import fit_to_people, slow_down_for_short_cast
 from ..tools.seating import likely_furniture, make_seats
 from . import require
 from .arguments import as_list, as_weights, editable_scene
@@ -92,10 +93,14 @@ def populate(
     if cast:
         notes: list[str] = []
         weights = {as_character(root, scene, notes): weight for root, weight in cast.items()}
+        sits = any(settings_of(obj).place.kind == "SEAT" for obj in objects_with_role(scene, "PLACE"))
+        notes += fit_to_people(weights, scene, sits=sits)
         set_characters(settings_of(emitter).emitter, weights)
         for note in notes:
             warnings.warn(note, stacklevel=2)
     update_property_rows([emitter])
+    if cast:
+        slow_down_for_short_cast(settings_of(emitter).emitter, scene)
     return emitter
 
 

@@ -134,6 +134,33 @@ def test_it_takes_the_file_s_own_people_or_else_the_built_in_ones(scene):
     )
 
 
+def test_a_giant_is_fitted_to_the_seats_unless_its_height_is_set_or_it_is_in_a_crowd(scene):
+    ground, giant = floor(half=(3, 3)), api.add_built_in("man")
+    bench("Bench", -1, 1)
+    giant.scale, giant.location.x, settings = (2, 2, 2), 20, giant.hanibal.character
+    settings.size, settings.height = (1, 1), 0
+    with pytest.warns(UserWarning, match=r"is 3\.\d+ m tall.*Height is now 1\.80 m"):
+        emitter = api.populate(ground, 20, character=giant)
+    assert settings.size[0] < 1 < settings.size[1]
+    settings.height = 0
+    api.populate(ground, 2, character=giant)
+    assert settings.height == 0
+    bpy.data.objects.remove(emitter)
+    settings.height = 3
+    api.populate(ground, 2, character=giant)
+    assert settings.height == 3
+
+
+def test_a_short_cast_walks_and_does_not_run(scene):
+    child = api.add_built_in("man")
+    child.location.x, child.hanibal.character.height, scene.frame_end = 20, 0.9, 12
+    api.populate(floor(half=(4, 4)), 8, character=child).hanibal.emitter.friends = 0
+    scene.hanibal.preroll = 2
+    taken = sim_core.simulate(api.read_scene())
+    speeds = np.linalg.norm(taken.position[-1] - taken.position[-2], axis=1) * taken.fps
+    assert 0.4 < speeds[taken.alive[-2:].all(axis=0)].max() < 0.9
+
+
 def test_another_crowd_keeps_its_timing(scene, prop):
     scene.frame_end = 10
     api.add_ground(floor("Yard", x=55))

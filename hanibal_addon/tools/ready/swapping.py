@@ -1,20 +1,22 @@
 """Replaces characters with others, and fits those to their parts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ....sim_core.base.errors import HanibalError
+from ....sim_core.base.values import Range
 from ...blender.units import metres_per_unit
 from ...characters.body_mapping import is_humanoid_character
-from ...characters.body_size import body_table, is_height_guessed
+from ...characters.body_size import body_table, is_height_guessed, stored_body_size
 from ...characters.clips import ALIAS_WORDS, clip_rows, has_word, is_still
 from ...characters.setup import set_up_character, temporary_analysis
-from ...properties.access import characters_of, objects_with_role, set_characters, settings_of
+from ...properties.access import characters_of, may_rewrite, objects_with_role, set_characters, settings_of
 from ...properties.emitter import HanibalEmitter
+from ...properties.property_rows import set_value, value_in
 from .inheriting import calmest_clips_first, inherit_clips_and_looks, required_clips
 
 # A character more than this many times too large or small was not modelled for this shot.
@@ -27,6 +29,12 @@ class _Dimensions(NamedTuple):
     height: float
     bulk: float  # the side of a cube with the volume of its box
     width: float
+
+
+# The built-in man's, in metres.
+_PERSON = _Dimensions(1.8, 0.68, 0.54)
+_SHORT = 0.75  # of his height
+_PEOPLE_VARIETY = {"size": (0.93, 1.06), "tempo": (0.92, 1.08)}
 
 
 def cast_like(new: Collection[Object], scene: Scene) -> list[Object]:
@@ -73,6 +81,31 @@ def swap_characters(
     return notes + [note for character in new for note in inherit_clips_and_looks(character, others, scene)]
 
 
+def fit_to_people(cast: Collection[Object], scene: Scene, *, sits: bool) -> list[str]:
+    """Fits the humanoids that no emitter uses yet to a set that was made for people. Returns notes."""
+    used = {character for emitter in _emitters_in(scene) for character in characters_of(emitter)}
+    metres, notes = metres_per_unit(scene), []
+    wanted = _Dimensions(_PERSON.height / metres, _PERSON.bulk / metres, _PERSON.width)
+    for character in cast:
+        if character not in used and may_rewrite(character) and is_humanoid_character(character):
+            _fit_variety(character, _PEOPLE_VARIETY)
+            notes += _fit_height(character, wanted, "among people", scene, sits=sits)
+    return notes
+
+
+def slow_down_for_short_cast(emitter: HanibalEmitter, scene: Scene) -> None:
+    """Scales citizens' usual speed to a cast that would have to run at it. They keep their own gaits."""
+    heights = [
+        stored_body_size(each, metres_per_unit(scene)).get("height", 0) for each in characters_of(emitter)
+    ]
+    share, speed = max(heights, default=0) / _PERSON.height, emitter.properties.get("speed")
+    is_usual = emitter.preset == "citizen" and not emitter.brain and speed is not None and not speed.is_set
+    if is_usual and 0 < share < _SHORT and all(map(is_humanoid_character, characters_of(emitter))):
+        usual = value_in(emitter.properties["speed"])
+        set_value(emitter.properties, "speed", Range(share * usual["min"], share * usual["max"]))
+        set_value(emitter.properties, "varied_gaits", False)
+
+
 def _emitters_in(scene: Scene) -> list[HanibalEmitter]:
     return [settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER") if obj.is_editable]
 
@@ -83,27 +116,43 @@ def _clips_of(character: Object) -> set[Action | str]:
 
 def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
     """Fits a character's height, size and tempo to the old one's, unless they are set. Returns notes."""
-    settings, model = settings_of(new).character, settings_of(old).character
-    for key in ("size", "tempo"):
-        if tuple(getattr(settings, key)) == (1, 1):
-            setattr(settings, key, getattr(model, key))
+    _fit_variety(new, {key: getattr(settings_of(old).character, key) for key in ("size", "tempo")})
     try:
-        actual, wanted = _measure(new, scene), _measure(old, scene)
+        wanted = _measure(old, scene)
     except HanibalError:  # A fault of the old one may be the reason for the swap.
+        return []
+    sits = any(has_word(name, ALIAS_WORDS["sit"]) for name in required_clips(old, scene))
+    return _fit_height(new, wanted, f'for "{old.name}"', scene, sits=sits)
+
+
+def _fit_variety(character: Object, ranges: Mapping[str, Sequence[float]]) -> None:
+    """Gives a character each of these ranges in which it has no variety yet."""
+    settings = settings_of(character).character
+    for key, values in ranges.items():
+        if tuple(getattr(settings, key)) == (1, 1):
+            setattr(settings, key, values)
+
+
+def _fit_height(new: Object, wanted: _Dimensions, part: str, scene: Scene, *, sits: bool) -> list[str]:
+    """Gives a character a Height that suits its part, unless the artist has set one. Returns notes."""
+    settings = settings_of(new).character
+    try:
+        actual = _measure(new, scene)
+    except HanibalError:  # The bake will say what is wrong with it.
         return []
     is_close = 1 / _MAX_RATIO < actual.height / wanted.height < _MAX_RATIO
     scale = 1.0 if is_close else wanted.height / actual.height
     if actual.bulk and wanted.bulk:
         # At a man's height, a fox or a cartoon would take the room of several.
         scale = float(np.clip(scale, *(wanted.bulk / actual.bulk * np.array([1 / _MAX_RATIO, _MAX_RATIO]))))
-    if any(has_word(name, ALIAS_WORDS["sit"]) for name in required_clips(old, scene)):
+    if sits:
         scale = min(scale, _MAX_SEATED_RATIO * wanted.width / actual.width)
     if (settings.height and not is_height_guessed(settings)) or abs(scale - 1) < _MIN_CHANGE:
         return []
     modelled = settings.modelled_height if settings.height else actual.height
     set_up_character(new, scene, {}, measures_all=False, height=actual.height * scale)
     before, after = (height * metres_per_unit(scene) for height in (modelled, settings.height))
-    change = f'To fit in for "{old.name}", its Height is now {after:.2f} m.'
+    change = f"To fit in {part}, its Height is now {after:.2f} m."
     return [f'"{new.name}" is {before:.2f} m tall. {change}']
 
 
