@@ -55,7 +55,7 @@ _DATA_MODULES = (
 _PANEL_MODULES = (
     *(editor_panels, node_panels, brain_panels),
     *(object_panels, character_panels, clip_panels, slot_panels, bake_panels, problem_panels),
-    *(debugger_panels, reasoning_panels, detail_panels, cue_panels, director_panels, output_panels),
+    *(cue_panels, debugger_panels, reasoning_panels, detail_panels, director_panels, output_panels),
 )
 
 

@@ -79,7 +79,7 @@ def debug(seen):
     yield from until(api.agents)
     bpy.context.scene.frame_set(690)
     select(api.agents()[0].name)
-    yield from set_panels(hidden=["bake"])
+    yield from set_panels(hidden=["bake", "direction", "fixes"])
     yield from click(COLOUR_BY)
     yield from xdotool("key", "s")
     seen["coloured"] = [bpy.context.scene.hanibal.coloured_by, area().spaces.active.shading.color_type]

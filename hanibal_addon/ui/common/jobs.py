@@ -1,8 +1,9 @@
 """Operators whose work is long: it advances from a timer, shows its progress, and stops at Esc."""
 
 import time
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, cast
@@ -118,6 +119,7 @@ class Job(BaseOperator):
         self._timer = context.window_manager.event_timer_add(self.timer_seconds, window=context.window)
         _timers.append(self._timer)
         self._slice_ended = time.monotonic()
+        self._warnings: list[str] = []
         context.window_manager.modal_handler_add(cast(Any, self))
         _show_progress_in_status_bar(context, self.shortcuts)
         return {"RUNNING_MODAL"}
@@ -134,10 +136,12 @@ class Job(BaseOperator):
             self.report({"WARNING"}, f"{disturbance}. {self.cancelled}")
             return {"CANCELLED"}
         try:
-            self._advance(self._job)
+            with _collecting_warnings(self._warnings):
+                self._advance(self._job)
         except StopIteration as end:
             self.cancel(context)
             self.report_done(end.value)
+            self.warn(dict.fromkeys(self._warnings))
             return {"FINISHED"}
         except QuestionError as question:
             self.cancel(context)
@@ -209,6 +213,17 @@ class SimulationJob(Job):
     def disabled_reason(cls, context: Context) -> str | None:
         has_emitter = any(role_of(obj) == "EMITTER" for obj in context.scene.objects)
         return why_busy() or (None if has_emitter else "Add an emitter, or a ready set-up")
+
+
+@contextmanager
+def _collecting_warnings(found: list[str]) -> Iterator[None]:
+    """Adds the block's warnings for the artist to `found`. Any others still go to the console."""
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        show = warnings.showwarning
+        warnings.showwarning = lambda message, category, *rest, **keys: (
+            found.append(str(message)) if category is UserWarning else show(message, category, *rest, **keys)
+        )
+        yield
 
 
 def _show_progress_in_status_bar(context: Context, shortcuts: str) -> None:

@@ -27,6 +27,7 @@ from ..objects.environment_widgets import draw_alternatives
 from .cue_operators import active_cue, active_fix, agent_property_rows
 
 _MOST_AGENTS = 8
+_HINT = "A note starts on this frame, for the selected agents or else for all. Press + for more."
 
 
 class HANIBAL_MT_cues(Menu):
@@ -53,7 +54,7 @@ class HANIBAL_MT_motivations(Menu):
 
 class HANIBAL_UL_cues(RowList):
     def draw_row(self, layout: UILayout, item: bpy.types.TimelineMarker) -> None:
-        cue, parts = settings_of(item), layout.split(factor=0.52)
+        cue, parts = settings_of(item), layout.split(factor=0.6)
         parts.prop(item, "name", text="", emboss=False, icon=CUE_KINDS[cue.kind].icon)
         end = parts.row(align=True)
         end.prop(item, "frame", text="", emboss=False)
@@ -97,7 +98,7 @@ class HANIBAL_PT_direction(SidebarPanel):
             layout.prop(cue, "kind")
             (_draw_event_settings if cue.kind == "EVENT" else _draw_direction)(layout, context, cue)
         else:
-            widgets.draw_paragraph(layout, context, "Press + to make something happen on this frame.", "INFO")
+            widgets.draw_paragraph(layout, context, _HINT, "INFO")
 
 
 class HANIBAL_PT_fixes(SidebarPanel):
