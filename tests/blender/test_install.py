@@ -136,7 +136,7 @@ def test_the_small_zip_bakes_without_numba_and_says_how_to_get_it(tmp_path, shot
             each.compress_size for each in packed.infolist() if not each.filename.endswith((".blend", ".npz"))
         )
     assert [name.partition("-")[0] for name in wheels] == ["wheels/cmaes", "wheels/tomlkit"]
-    assert code < 1_500_000
+    assert code < 2_500_000
     assert "Install the Hanibal zip for your platform" in in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)
 
 

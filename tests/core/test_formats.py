@@ -44,7 +44,12 @@ def test_a_scene_file_still_means_what_it_did():
     then["entity_names"], now["entity_names"] = then["entity_names"][:15], now["entity_names"][:15]
     assert differences(now, {name: then[name] for name in told}) == []
     # The pre-roll has moved them a little.
-    assert differences(now["position"][0], then["position"][0], tolerance=0.1) == []
+    starts, stored = np.array(now["position"][0]), np.array(then["position"][0])
+    is_painted = np.array([scene.emitters[number].density is not None for number in now["emitter"]])
+    assert is_painted.sum() == 3
+    assert differences(starts[~is_painted].tolist(), stored[~is_painted].tolist(), tolerance=0.1) == []
+    # A painted emitter is laid out anew, as the changelog says, within its shape.
+    assert (np.abs(starts[is_painted, :2] - [-8.5, 0]) < [1.6, 2.1]).all()
     assert scene.controls[0].form.picture.pixels[0, ::-1, :, 0].tolist() == [[0.25, 1], [0.5, 0.75]]
     assert scene.emitters[6].lock.position[:, 0].tolist() == [[6, 6, 0]] * 36
 
