@@ -16,6 +16,7 @@ from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
 from ...sim_core.base.arrays import equal_runs
 from ...sim_core.base.stepwise import run_to_end
 from ..blender.job_data import tracking_new_data
+from ..blender.stubs import armature_data
 from ..blender.units import frames_per_second, metres_per_unit
 from ..evaluation import bulk_checksums
 from ..properties.access import settings_of
@@ -48,6 +49,7 @@ _MIN_STRIDE = 0.5  # of its leg's length: anything shorter is a shuffle or a dan
 _SLOWEST_CYCLE, _USUAL_CYCLE, _CAPTURE_RATES = 2.5, 1.1, (60, 120)  # seconds; frames a second
 _MAX_IDLE_MOVEMENT = 0.04  # of its height: how far its mesh moves in an idle, on average
 _MOTIONLESS = 1e-4  # of its height
+_SHORTEST_GLTF_BONE = 0.004  # in its rig's own units
 _COPY_NUMBER = re.compile(r"\.\d{3,}")  # in an FBX clip's name, it follows the rig's: "Armature.001|Walk"
 _MEANINGLESS = re.compile("mixamo|action|take|scene|layer", re.IGNORECASE)
 _PLAY_LABELS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays once"}
@@ -305,6 +307,11 @@ def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> 
 def _warning_notes(character: Object, analysis: CharacterAnalysis) -> Iterator[str]:
     rows, has_rig = clip_rows(character), main_armature(analysis.originals) is not None
     gaits = [clip for clip in analysis.clips.values() if clip.draft.clip.role in _GAITS]
+    if _has_parts_displaced_by_import(analysis.originals):
+        yield (
+            "Blender's glTF importer has moved the parts that hang from its bones. If they look out of "
+            "place, import it again with Bone Dir set to Temperance."
+        )
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
         if has_rig and analysis.slots.fault:
@@ -317,6 +324,26 @@ def _warning_notes(character: Object, analysis: CharacterAnalysis) -> Iterator[s
             yield f'No steps were found in "{name}", so it may slide. Give its Speed under Clips.'
     if gaits and has_rig and not analysis.stand.anatomy.legs:
         yield "No feet were found, so none are locked. Under Body, add a leg for each, and choose its bones."
+
+
+def _has_parts_displaced_by_import(parts: Sequence[Object]) -> bool:
+    """Tells whether meshes hang from bones whose lengths the glTF importer divided by their rig's scale.
+
+    It places those meshes as if it had not, and so each is off by the difference.
+    """
+    rig = main_armature(parts)
+    if rig is None or math.isclose(scale := max(rig.scale[:]), 1, rel_tol=0.1):
+        return False
+    hung = (part for part in parts if part.parent == rig and part.parent_type == "BONE")
+    if not any(part.type == "MESH" and part.matrix_parent_inverse.is_identity for part in hung):
+        return False
+    are_divided = []
+    for bone in armature_data(rig).bones:
+        # The importer's length is that to the nearest child, of those that are not too near.
+        lengths = (math.dist(child.head_local[:], bone.head_local[:]) for child in bone.children)
+        if nearest := min((length for length in lengths if length > _SHORTEST_GLTF_BONE), default=0):
+            are_divided.append(math.isclose(nearest, bone.length * scale, rel_tol=0.01))
+    return sum(are_divided) > len(are_divided) / 2
 
 
 def _lives_aloft(analysis: CharacterAnalysis) -> bool:

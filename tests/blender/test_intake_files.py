@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 from hanibal.hanibal_addon import api
 from support.blender import add_cube, go_to, joints, places, roles_of, world_vertices
-from support.cast import FEET, imported
+from support.cast import FEET, imported, path_of
 from support.rigs import bake_with, carried, fingerprint, legs_of, marching, period_of, skin_of, speed_of
 
 KNEES = ["LeftLeg", "RightLeg"]
@@ -41,7 +41,8 @@ def test_one_click_makes_it_go_forwards_on_the_floor_and_leaves_it_untouched(sce
         role: action.split("|")[1 if "|" in action else 0] for role, action in roles_of(character).items()
     } == roles
     assert sorted(leg[1] for leg in legs_of(character)) == knees
-    assert api.character_notes(character) == []
+    is_displaced = name == "RobotExpressive.glb"  # by Blender's importer
+    assert ["Temperance" in note for note in api.character_notes(character)] == [True] * is_displaced
     fps = scene.render.fps
     speed = speed_of(character, "Walk" if "WALK" in roles else "Run")
     agents = bake_with(character, marching(speed), frames=5 * fps)
@@ -120,6 +121,12 @@ def test_a_character_of_keyed_objects_walks_whichever_part_is_clicked(scene, cli
         assert np.min(swings, axis=0)[0] < -0.1 < 0.1 < np.max(swings, axis=0)[0]
         assert np.min(swings, axis=0)[1] > 0.1, "its left leg is on its left"
         assert min(lowest) == pytest.approx(0, abs=0.1)
+
+
+def test_a_robot_that_is_imported_as_its_note_says_has_no_note(scene):
+    path = str(path_of("RobotExpressive.glb"))
+    bpy.ops.import_scene.gltf(filepath=path, loglevel=50, bone_heuristic="TEMPERANCE")
+    assert api.character_notes(api.add_character(scene.objects["RobotArmature"], height=1.8)) == []
 
 
 def test_a_robot_with_its_pose_reset_is_on_the_floor(scene):
