@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from bpy.types import Object
 
+from ...sim_core.animation.playback.imposed import USUAL_ONCE
 from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.scene.imposed_clips import GET_UP, SEATED, SIT_DOWN
 from ..properties.character import HanibalClip
@@ -67,6 +68,22 @@ def imposed_set(character: Object, names: Collection[str]) -> ImposedSet:
                     found.clips[lead.name] = replace(lead, role="NONE", play="ONCE")
                     found.leads.setdefault(clip.name, {})[key] = lead.name
     return found
+
+
+def imposed_seconds(character: Object, name: str, fps: float) -> tuple[float, float]:
+    """Returns the most seconds that a character takes for an imposed clip in all, and for its way out."""
+    found = imposed_set(character, [name])
+
+    def seconds(each: str) -> float:
+        clip = found.clips[each]
+        if clip.library_clip:
+            return library_index()[clip.library_clip].seconds
+        first, last = clip.frames or clip.action.frame_range[:]
+        return (last - first) / (clip.fps or fps)
+
+    wholes = (sum(map(seconds, [each, *found.leads.get(each, {}).values()])) for each in found.clips)
+    ways_out = (seconds(leads["lead_out"]) for leads in found.leads.values() if "lead_out" in leads)
+    return max(wholes, default=USUAL_ONCE), max(ways_out, default=0.0)
 
 
 def _on_a_seat(clip: ClipSettings) -> ClipSettings:

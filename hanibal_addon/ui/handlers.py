@@ -33,6 +33,7 @@ from .common.problems import update_problems
 from .controls.paint_operators import remove_finished_canvases
 from .overlays.marks import update_marks
 from .overlays.place_marks import shown_places, update_place_marks
+from .overlays.timeline_overlay import clip_seconds
 
 # Blender's own tools hold on to what they are dragging, and a previewed pose would pass for an edit.
 _DRAGGING_OPERATORS = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner", "HANIBAL_OT_preview_clip")
@@ -59,6 +60,7 @@ def refresh_after_edits() -> bool:
 def _refresh(context: Context) -> None:
     forget_vocabularies()
     drawn_destinations.clear()
+    clip_seconds.clear()
     trees = access.brain_trees()
     objects = objects_with_role(context.scene, "EMITTER", "ENTITY", *access.CONTROLS)
     for tree in trees:

@@ -22,13 +22,13 @@ from .cues.compiled_cues import running_order
 from .overruling import AT_REST, Overruling
 
 # Seconds before anybody acts. A blend begins before its change of clip, and must not reach an earlier frame.
-_REACTION = 0.21
-_LONGEST_STOP = 2.0  # seconds, after which one who is still being moved plays the clip all the same
+REACTION = 0.21
+LONGEST_STOP = 2.0  # seconds, after which one who is still being moved plays the clip all the same
 
 
 def start_times(world: World, direction: Direction, rows: Ints) -> Floats:
     """Returns the time in seconds from which each agent follows a note."""
-    return world.scene.time_of(direction.frame) + _REACTION + _delays(world, direction, rows, "start")
+    return world.scene.time_of(direction.frame) + REACTION + _delays(world, direction, rows, "start")
 
 
 def end_times(world: World, direction: Direction, rows: Ints) -> Floats:
@@ -136,7 +136,7 @@ class Notes:
                 )
             rows = rows[agents.note_played[rows] == NONE]
             is_ready = (xy_lengths(agents.velocity[rows]) < AT_REST) | agents.is_aloft[rows]
-            is_ready |= world.time > start_times(world, direction, rows) + _LONGEST_STOP
+            is_ready |= world.time > start_times(world, direction, rows) + LONGEST_STOP
             imposed.play(agents, rows[is_ready], clip, Rank.NOTE, once=direction.until is None)
             agents.note_played[rows[is_ready]] = index
 

@@ -6,8 +6,9 @@ import pytest
 
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.staleness import is_out_of_date
+from hanibal.hanibal_addon.ui.overlays.timeline_overlay import last_frame_of_note
 from support.alarms import angles_to, clips
-from support.blender import go_to
+from support.blender import append_human, go_to
 from support.directing import add_empty, select, simulated
 from support.shots import assert_same
 
@@ -39,6 +40,17 @@ def test_one_click_has_the_selected_agents_face_the_camera(scene):
     assert not is_out_of_date(scene)
     scene.camera.location.x = 3
     assert is_out_of_date(scene)
+
+
+def test_the_bar_of_a_note_covers_the_clip_of_the_last_to_stop(scene):
+    scene.frame_end, human = 240, api.add_character(append_human())
+    api.add_emitter([(0, 2 * n) for n in range(6)], character=human, goal=api.add_target((50, 0, 0)))
+    marker = api.add_direction("play", frame=11, clip="Point")
+    recording = api.bake("INSTANCES")
+    shown = np.flatnonzero(
+        np.char.startswith(np.array(recording.clip_names), "Point")[recording.clip].any(axis=1)
+    )
+    assert 0 < last_frame_of_note(scene, marker) - (shown[-1] + 1) < 2 * scene.render.fps
 
 
 @pytest.mark.parametrize("unit", [1, 0.01])

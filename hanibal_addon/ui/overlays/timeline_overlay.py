@@ -1,14 +1,20 @@
 """Draws the frames and the name of each outcome, alarm and note over the Timeline."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, TimelineMarker
 
+from ....sim_core.animation.playback.imposed import USUAL_ONCE
+from ....sim_core.base.errors import HanibalError
+from ....sim_core.brains.notes import LONGEST_STOP, REACTION
+from ....sim_core.scene_file.common.table import normalize_name
 from ...blender import refresh
 from ...blender.stubs import current_context, not_none
 from ...blender.time_stretching import shot_frames
 from ...blender.units import frames_per_second
+from ...characters.imposed_clips import imposed_seconds
 from ...properties.access import objects_with_role, settings_of
 from ...properties.cues import NOTE_KINDS, cue_names
 from ...properties.director import frame_range_of, outcomes_in, result_of
@@ -18,6 +24,7 @@ _UNJUDGED, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.
 _NOTE, ALARM_COLOUR = (0.45, 0.7, 1.0, 0.9), (1.0, 0.25, 0.2, 0.9)
 _TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
 
+clip_seconds: dict[tuple[str, str], tuple[float, float]] = {}  # by scene and clip, until the next edit
 _markers: dict[str, list[tuple[str, int]]] = {}  # of each scene, as they were last drawn
 
 
@@ -46,9 +53,29 @@ def _spans(scene: Scene) -> Iterator[tuple[str, float, float, Colour]]:
         yield obj.name, alarm.frame, max(min(alarm.frame + alarm.lasts * fps, end), alarm.frame), ALARM_COLOUR
     for marker, name in cue_names(scene).items():
         if (cue := settings_of(marker)).kind in NOTE_KINDS and not cue.is_muted:
-            is_endless = not cue.use_length and cue.kind in ("FACE", "LOOK")
-            last_frame = marker.frame + cue.length * cue.use_length + cue.spread * fps
-            yield name, marker.frame, max(end, marker.frame) if is_endless else last_frame, _NOTE
+            yield name, marker.frame, last_frame_of_note(scene, marker), _NOTE
+
+
+def last_frame_of_note(scene: Scene, marker: TimelineMarker) -> float:
+    """Returns about when the last agent is done with a note. One with no known end runs to the shot's."""
+    cue, fps = settings_of(marker), frames_per_second(scene)
+    if cue.kind != "PLAY" and not cue.use_length:
+        return max(shot_frames(scene)[-1], marker.frame)
+    whole, way_out = _seconds_of_clip(scene, cue.clip) if cue.kind == "PLAY" else (0, 0)
+    seconds = cue.length / fps + way_out if cue.use_length else LONGEST_STOP + whole
+    return marker.frame + (REACTION + cue.spread + seconds) * fps
+
+
+def _seconds_of_clip(scene: Scene, clip: str) -> tuple[float, float]:
+    """Returns the most `imposed_seconds` of any character."""
+    if (key := (scene.name, clip)) not in clip_seconds:
+        found, fps = [], frames_per_second(scene)
+        for character in objects_with_role(scene, "CHARACTER"):
+            with suppress(HanibalError):  # The bake reports a faulty clip.
+                found.append(imposed_seconds(character, normalize_name(clip), fps))
+        wholes, ways_out = zip(*found or [(USUAL_ONCE, 0.0)], strict=True)
+        clip_seconds[key] = max(wholes), max(ways_out)
+    return clip_seconds[key]
 
 
 def draw_overlay() -> None:

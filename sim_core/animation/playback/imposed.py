@@ -22,7 +22,7 @@ SEAT, CLIP = range(2)  # the layers
 # A request is a name's number times `_FLAGS`, plus these.
 _MIDWAY, _AT_ONCE, _ONCE, _FLAGS = 1, 2, 4, 8
 # Seconds, for an agent that lacks the clip.
-_USUAL_SITTING_DOWN, _USUAL_GETTING_UP, _USUAL_ONCE = 1.8, 1.5, 2.0
+_USUAL_SITTING_DOWN, _USUAL_GETTING_UP, USUAL_ONCE = 1.8, 1.5, 2.0
 
 
 class Rank(IntEnum):
@@ -231,7 +231,7 @@ class ImposedClips:
         agents.imposed_stage[rows, layer] = stage
         rate = self._clips.gestures_per_second[agents.character[rows], self._clip_of(agents, rows, layer)]
         usual = {Stage.WAY_IN: _USUAL_SITTING_DOWN, Stage.WAY_OUT: _USUAL_GETTING_UP} if layer == SEAT else {}
-        lacking = usual.get(stage, _USUAL_ONCE * (stage == Stage.MAIN))
+        lacking = usual.get(stage, USUAL_ONCE * (stage == Stage.MAIN))
         seconds = np.where(rate > 0, 1 / np.maximum(rate * agents.tempo[rows], 1e-9), lacking)
         agents.imposed_ticks[rows, layer] = np.ceil(seconds / DT - 1e-3)[:, None]
 
