@@ -39,7 +39,7 @@ class BrushSession:
         ]
         if not chosen:
             raise HanibalError(
-                "There is no crowd to paint. Add one, or paint from an emitter's Density panel."
+                "There is no crowd to paint. Add one, or paint from the Emitter Density panel."
             )
         with _without_waiting():
             self.brush = Brush(self._shot, chosen, self._seen_on(frame))

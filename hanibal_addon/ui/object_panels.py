@@ -143,7 +143,7 @@ class HANIBAL_PT_start(RolePanel):
 
 
 class HANIBAL_PT_density(RolePanel):
-    bl_label = "Density"
+    bl_label = "Emitter Density"
     roles = ("EMITTER",)
 
     def draw(self, context: Context) -> None:
