@@ -108,11 +108,11 @@ class _PlaceChecks:
             slots = layout.slots_of(number)
             lost = slots[~(is_reached[slots] & layout.may_use[number]).any(axis=1)]
             if len(lost) and not (layout.has_slots[number] and starts_there[layout.may_use[number]].all()):
-                yield self._lost_slots(number, layout.point[lost])
+                yield self._lost_slots(number, layout.point[lost], is_buried=layout.is_buried[lost[0]])
             if len(lost) < len(slots):
                 yield from self._cut_off(number, is_reached[slots].sum(axis=0) > 0)
 
-    def _lost_slots(self, number: int, points: Floats) -> Finding:
+    def _lost_slots(self, number: int, points: Floats, *, is_buried: bool = False) -> Finding:
         place = self._places[number]
         noun, where = _NOUNS[place.kind], format_position(points[0])
         some = f"a {noun} at {where}" if len(points) == 1 else f"{len(points):,} {noun}s, as at {where},"
@@ -124,6 +124,8 @@ class _PlaceChecks:
             "seat": "Clear a way to its front or its side, or turn it round.",
             "chat": "Give it a clear floor 1.6 m across, away from other circles, and a way there.",
         }.get(place.kind, "Move it into the open, or clear a way to it.")
+        if is_buried:
+            remedy = "It is inside something solid. Move it out of that."
         return self._finding(number, f"has {some} that cannot be reached. {remedy}", points[0])
 
     def _cut_off(self, number: int, is_reached: Bools) -> Iterator[Finding]:

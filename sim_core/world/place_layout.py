@@ -16,9 +16,11 @@ from ..navigation.path_finder import NO_REGION
 from ..scene.called_functions import chooses_places
 from ..scene.places import Place
 from ..spatial.radius_search import RadiusSearch
+from .buried_slots import are_buried
 from .slot_ways import WayFinder, near_slots
 
 _PERSON_RADIUS = 0.2  # metres
+_STANDING_HIPS = 0.9  # metres above the floor
 # In a set with no ground, the metres between a slot and the agents that count as none, and that they step up.
 _ON_LEVEL, _SAME_LEVEL = 0.06, 0.75
 _NEXT_SEAT = 1.4  # times the distance to the nearest slot, within which another is next to a slot
@@ -81,7 +83,11 @@ class PlaceLayout:
         overlaps = apart < _SAME_SLOT
         self.overlapping = np.where(overlaps, near, NONE)[:, : overlaps.sum(axis=1).max(initial=0)]
         finder = WayFinder(scene, self._common.wall_set, level, self.heading, near, self.are_reached)
-        self.ways = finder.find(*(np.flatnonzero(self.kind[self.place] == kind) for kind in ("seat", "spot")))
+        seats, spots = (np.flatnonzero(self.kind[self.place] == kind) for kind in ("seat", "spot"))
+        self.is_buried = np.zeros(len(self.point), bool)  # in a solid that leaves no room for a body
+        self.is_buried[seats] = are_buried(scene, self.point[seats], self.seat_height[seats])
+        self.is_buried[spots] = are_buried(scene, self.point[spots], np.full(len(spots), _STANDING_HIPS))
+        self.ways = finder.find(seats, spots, self.is_buried)
         owner, step = repeat_indices(np.diff(self.ways.starts))
         self.ways.points[:, 2] += (self.point - level)[owner, 2] * (step > 0)
         self.has_way, self.gate = self.ways.is_reached, self.ways.points[self.ways.starts[:-1]]
@@ -98,7 +104,6 @@ class PlaceLayout:
         self.mark_search = RadiusSearch(np.arange(len(self.mark)), self.mark)
         self.center = np.array([(each.min(axis=0) + each.max(axis=0)) / 2 for each in marks])
         self.extent = np.array([np.hypot(*np.ptp(each, axis=0)[:2]) / 2 for each in marks])  # by place
-        seats = np.flatnonzero(self.is_seat[self.place])
         self._seats = RadiusSearch(seats, self.point[seats])
         self._searches: dict[int, RadiusSearch] = {}
         self._regions: dict[int, tuple[Ints, Ints]] = {}

@@ -83,8 +83,10 @@ class WayFinder:
         self._has_way, self._lane = np.zeros(len(points), bool), np.arange(len(points))
         self._stand_range, self._to_wall = np.zeros((len(points), 2)), np.full(len(points), np.inf)
 
-    def find(self, seats: Ints, spots: Ints) -> Ways:
-        """Returns the ways of all slots. Those that are neither of these are their own gates."""
+    def find(self, seats: Ints, spots: Ints, is_buried: Bools) -> Ways:
+        """Returns the ways of all slots. Others than these are their own gates, and the buried have none."""
+        others = np.setdiff1d(np.arange(len(self._points)), np.append(seats, spots))
+        seats, spots = seats[~is_buried[seats]], spots[~is_buried[spots]]
         self._find_walls_ahead(seats)
         self._from_front(seats, _ROOMY)
         self._find_stands(self._lacking(seats))
@@ -101,7 +103,7 @@ class WayFinder:
             self._through_furniture(self._lacking(seats), room)
         self._to_spots(spots)
         slots = np.arange(len(self._points))
-        self._has_way[np.setdiff1d(slots, np.append(seats, spots))] = True
+        self._has_way[others] = True
         ends = self._at(slots, self._stand_range[:, 0])[:, None]
         ways = [self._ways.get(slot, ends[slot]) for slot in slots.tolist()]
         starts = np.cumsum([0, *map(len, ways)])

@@ -5,12 +5,19 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.simulation.route_survey import check_placement
+from hanibal.sim_core.world.buried_slots import are_buried
 from support.sets import floor
 from support.shots import box, scene_of, target, walkers, wall_crossings
 
 PEN = {"wall": [*box(4, -2, 8, 2), [4, -2]]}
 GROUND = [floor(-6, -6, 3, 6)]
 CITIZEN = {"brain": "citizen", "points": [[0, -3]]}
+SOLIDS = {
+    "post": {"center": [0, 0.1], "radius": 0.3, "heights": [0, 2]},
+    "pillar": {"polygon": box(-0.5, -0.5, 0.5, 0.5), "heights": [0, 3]},
+    "box": {"mesh": {"box": [[-0.4, -0.4, 0], [0.4, 0.4, 1.5]]}},
+    "thick wall": {"mesh": {"box": [[-0.3, -2, 0], [0.3, 9, 2]]}},
+}
 
 
 def shot(place, *others, **keys):
@@ -38,6 +45,15 @@ FAULTS = {
         "a seat at .6, 0, 0. that cannot be reached",
         (6, 0),
     ),
+    **{
+        f"{kind} in a {name}": (
+            shot(seat([0, 0], kind=kind), obstacle=[solid]),
+            "cannot be reached. It is inside something solid",
+            (0, 0),
+        )
+        for name, solid in SOLIDS.items()
+        for kind in ("seat", "spot")
+    },
     "penned spot": (shot(seat([6, 0], kind="spot"), obstacle=[PEN]), "a spot .* cannot be reached", (6, 0)),
     "penned chat": (
         shot({"kind": "chat", "points": [[6, 0]]}, obstacle=[PEN]),
@@ -80,6 +96,20 @@ SOUND = {
     "a bench that is an obstacle": shot(
         seat([0, 0], [0.6, 0]), obstacle=[{"polygon": box(-0.4, -0.25, 1, 0.3)}]
     ),
+    "a chair's outline with its height": shot(
+        seat([0, 0]), obstacle=[{"polygon": box(-0.3, -0.25, 0.3, 0.3), "heights": [0, 1.2]}]
+    ),
+    "a throne under a canopy": shot(
+        seat([0, 0]),
+        obstacle=[
+            {"mesh": {"box": corners}}
+            for corners in (
+                [[-0.4, -0.25, 0], [0.4, 0.25, 0.45]],
+                [[-0.4, 0.25, 0], [0.4, 0.35, 2.1]],
+                [[-0.4, -0.25, 2.1], [0.4, 0.35, 2.2]],
+            )
+        ],
+    ),
     "a head on the edge of a desk": shot(queue([0, 0], [4, 0]), obstacle=[{"polygon": box(-1, -1, 0.1, 1)}]),
     "a queue along a wall": shot(queue([0, 0], [4, 0]), obstacle=[{"wall": [[-1, 0.15], [5, 0.15]]}]),
     "a place that citizens choose": shot(seat([0, 0]), emitter=[CITIZEN]),
@@ -104,6 +134,20 @@ def test_a_fault_is_named_with_its_position(name):
 @pytest.mark.parametrize("name", SOUND)
 def test_there_is_no_false_alarm(name):
     assert check_placement(scene_of(**SOUND[name])) == []
+
+
+def test_a_seat_in_the_corner_of_a_closed_room_is_not_buried():
+    room = {"mesh": {"box": [[-2, -1.5, 0], [2, 1.5, 2.5]]}}
+    scene = scene_of(**shot(seat([0, 0]), obstacle=[room]))
+    assert not are_buried(scene, np.array([[0, 0, 0], [1.7, 1.2, 0]]), np.full(2, 0.45)).any()
+
+
+def test_nobody_walks_into_a_box_for_its_seat():
+    crate = {"mesh": {"box": [[-0.4, -0.4, 0], [0.4, 0.4, 1]]}}
+    with pytest.warns(UserWarning, match="inside something solid"):
+        recording = sim_core.simulate(scene_of(**shot(seat([0, 0]), obstacle=[crate], frames=200)))
+    assert np.abs(recording.position[recording.alive][:, :2]).max(axis=1).min() > 0.5
+    assert not recording.alive[-1].any(), "it has gone on to the exit"
 
 
 def test_a_queue_through_a_wall_turns_aside_and_overlapping_slots_hold_one():

@@ -43,9 +43,9 @@ def footprints(mesh: Mesh, floors: Sequence[float], may_be_area: bool = True) ->
             # Wholly flat on the floor, it can only be meant as an area to keep off.
             solid = walls = silhouette
         else:
-            solid = _cross_section(corners, low)
+            solid = cross_section(corners, low)
             sides = _clip_to_heights(silhouette, low, high)
-            walls = np.concatenate([sides, solid, _cross_section(corners, high)])
+            walls = np.concatenate([sides, solid, cross_section(corners, high)])
         yield Footprint(_simplified(np.delete(walls, 2, axis=2)), solid[:, :, :2].reshape(-1, 4))
 
 
@@ -85,7 +85,7 @@ def _clip_to_heights(edges: Floats, low: float, high: float) -> Floats:
     return edges + shift[:, :, None] * np.diff(edges, axis=1)
 
 
-def _cross_section(corners: Floats, height: float) -> Floats:
+def cross_section(corners: Floats, height: float) -> Floats:
     """Returns the segments in which triangles (n x 3 x 3) pass through a height."""
     above = corners[:, :, 2] > height
     is_cut = above.any(axis=1) & ~above.all(axis=1)
