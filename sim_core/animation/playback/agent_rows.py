@@ -42,8 +42,8 @@ def lives_in(recording: Recording) -> Lives:
     frame = np.concatenate([*frames, np.full(was_alive.sum(), first)])
     # Each agent's changes are a birth and a death in turn.
     order = np.lexsort((frame, agent))
-    born, gone = frame[order].reshape(-1, 2).T
-    return Lives(agent[order][::2], born, gone - born, np.cumsum(gone - born) - (gone - born))
+    born, gone = frame[order[::2]], frame[order[1::2]]
+    return Lives(agent[order[::2]], born, gone - born, np.cumsum(gone - born) - (gone - born))
 
 
 def channel_rows(recording: Recording, lives: Lives, channel: str) -> Floats:
