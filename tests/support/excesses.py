@@ -5,8 +5,12 @@ import resource
 import sys
 from pathlib import Path
 
+import numpy as np
+
 from hanibal import sim_core
 from hanibal.sim_core.base import jit, limits
+from hanibal.sim_core.furniture.seats import find_seats
+from hanibal.sim_core.scene.model import Mesh
 
 from .shots import box
 
@@ -66,6 +70,11 @@ def changing(corners, frames):
     return shot(obstacle={"wall": wall, "change": [{"frame": frame} for frame in frames]})
 
 
+def slab(length, width):
+    corners = np.array([[x, y, 0.45] for x, y in box(0, 0, length, width)])
+    return Mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]))
+
+
 def beyond(name):
     return getattr(limits, name) + 1
 
@@ -92,6 +101,16 @@ EXCESSES = {
     "SECONDS": (shot(fps=1, frames=beyond("SECONDS")), "over 24 hours"),
     "PREROLL_SECONDS": (shot(preroll=beyond("PREROLL_SECONDS")), "at most 3,600"),
     "RATE": (shot(own={"rate": beyond("RATE")}), "at most 1,000,000"),
+    "SLOTS": (
+        shot(place={"points": [divmod(number, 999) for number in range(beyond("SLOTS"))]}),
+        "over 500,000 points",
+    ),
+    "QUEUE_METRES": (
+        shot(place={"kind": "queue", "curve": [[0, 0], [beyond("QUEUE_METRES"), 0]]}),
+        "Shorten it to 2,000 m",
+    ),
+    "FURNITURE_METRES": (slab(beyond("FURNITURE_METRES"), 1), "2,001 m across"),
+    "FURNITURE_AREA": (slab(500, 101), "50,500 square metres"),
     "ENTITIES": (shot(entity=[{}] * beyond("ENTITIES")), "over 100,000 entities"),
     "CUES": (shot(event=[{"frame": 1}] * beyond("CUES")), "over 2,000 events"),
     "FIXES": (shot(fix=[{"agent": "emitter 1 0001"}] * beyond("FIXES")), "over 10,000 fixes"),
@@ -167,9 +186,11 @@ def refusal_of(name, path):
     with path.open("w", encoding="utf-8") as stream:
         if content is None:
             stream.truncate(8 * SPARE_BYTES)
-        else:
+        elif not isinstance(content, Mesh):
             stream.write(content if isinstance(content, str) else json.dumps(content))
     try:
+        if isinstance(content, Mesh):
+            find_seats(content)
         scene = sim_core.load_scene(path)
         if name == "WORKERS":
             sim_core.takes(scene, 1, workers=beyond(name))
