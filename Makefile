@@ -18,8 +18,9 @@ test-core: ## Test the simulation, without Blender
 
 test-blender: test-4.5 test-5.2 ## Test the add-on on bpy 4.5 and 5.2
 
+# Side by side, these yield to the core's suite, which is the longest. All three then end together.
 test-4.5 test-5.2: test-%:
-	@$(call in,$*) -m pytest tests/blender
+	@python=$$($(PYTHON) tools/environment.py $*) && nice -n 2 "$$python" -m pytest tests/blender
 
 test-window: ## Click through a real Blender window (Linux, as root); screenshots go to build/window/
 	@$(call in,blender) -m pytest tests/window

@@ -1,6 +1,7 @@
 """Nothing in the package is defined without being used. ruff finds unused imports and local variables."""
 
 import ast
+import gc
 import re
 
 import pytest
@@ -19,7 +20,12 @@ USERS = [
 @pytest.fixture(scope="module")
 def nodes():
     """Of each file, the module first."""
-    return {path: list(ast.walk(ast.parse(path.read_text(encoding="utf-8")))) for path in USERS}
+    # Collecting garbage among a million new nodes would take longer than parsing them.
+    gc.disable()
+    try:
+        return {path: list(ast.walk(ast.parse(path.read_text(encoding="utf-8")))) for path in USERS}
+    finally:
+        gc.enable()
 
 
 @pytest.fixture(scope="module")
