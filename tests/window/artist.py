@@ -111,7 +111,7 @@ def work(seen):
 
     yield from point_at("WINDOW", (300, 120))
     # Up wraps round to the last entry.
-    for key in ("shift+a", "Up", "Right", "Down", "Down"):
+    for key in ("shift+a", "Up", "Right", "Down", "Down", "Down"):
         yield from xdotool("key", key)
     yield from screenshot("7-add-menu")
     yield from xdotool("key", "Return")

@@ -52,7 +52,7 @@ def work(seen):
     yield from click(BUILT_IN)
     yield from xdotool("key", "k")
     yield from until(lambda: "Red Knight" in bpy.data.objects)
-    yield from press_button("hanibal.swap_character", RIGHT)
+    yield from press_button("hanibal.swap_character")
     yield from screenshot("newcomer-4-swapped")
     seen["knights"] = yield from baked("newcomer-5-knights")
 
