@@ -54,6 +54,8 @@ def work(seen):
     yield from until(lambda: "Red Knight" in bpy.data.objects)
     yield from press_button("hanibal.swap_character")
     yield from screenshot("newcomer-4-swapped")
+    # The character's panels push Bake below the window, so the artist scrolls.
+    yield from xdotool("click", "--repeat", 10, 5)
     seen["knights"] = yield from baked("newcomer-5-knights")
 
 
