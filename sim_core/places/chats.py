@@ -46,17 +46,13 @@ class Chats(PlaceKind):
 
     def advance(self, rows: Ints) -> None:
         world, agents = self.world, self.world.agents
-
-        def in_phase(phase: Visit) -> Ints:
-            return rows[agents.visit[rows] == phase]
-
         finish(world, rows[agents.must_leave[rows] & (agents.visit[rows] < Visit.ENTERING)])
-        self._end_stays(in_phase(Visit.STAYING), rows)
-        self._head_there(in_phase(Visit.HEADING), rows)
-        self._let_in(in_phase(Visit.WAITING), rows)
+        self._end_stays(self.in_phase(rows, Visit.STAYING), rows)
+        self._head_there(self.in_phase(rows, Visit.HEADING), rows)
+        self._let_in(self.in_phase(rows, Visit.WAITING), rows)
         self._stand_round(rows[agents.visit[rows] >= Visit.APPROACHING])
-        step_away(world, in_phase(Visit.LEAVING))
-        staying = in_phase(Visit.STAYING)
+        step_away(world, self.in_phase(rows, Visit.LEAVING))
+        staying = self.in_phase(rows, Visit.STAYING)
         still = staying[~agents.is_stepping[staying] & (agents.cue_at[staying] == np.inf)]
         converse(world, still, self._counts(staying)[agents.slot[still]])
 

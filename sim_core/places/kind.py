@@ -24,6 +24,10 @@ class PlaceKind(ABC):
     def __init__(self, world: World, places: Ints) -> None:
         self.world, self.places = world, places
 
+    def in_phase(self, rows: Ints, phase: Visit) -> Ints:
+        """Returns those of the rows whose visits are now in this phase."""
+        return rows[self.world.agents.visit[rows] == phase]
+
     @abstractmethod
     def advance(self, rows: Ints) -> None:
         """Takes these visitors through one tick, after they have thought. Their desired velocities are zero.

@@ -78,23 +78,19 @@ class Queues(PlaceKind):
 
     def advance(self, rows: Ints) -> None:
         world, agents = self.world, self.world.agents
-
-        def in_phase(phase: Visit) -> Ints:
-            return rows[agents.visit[rows] == phase]
-
         is_early = agents.must_leave[rows] & (agents.visit[rows] < Visit.ENTERING)
         finish(world, rows[is_early | (self._queue_of[agents.place[rows]] == NONE)])
         if not len(self._open):
             return
         self._serve(rows[(agents.visit[rows] == Visit.ENTERING) | (agents.visit[rows] == Visit.STAYING)])
-        step_away(world, in_phase(Visit.LEAVING))
+        step_away(world, self.in_phase(rows, Visit.LEAVING))
         self._turn_away(
             rows[(agents.visit[rows] == Visit.HEADING) & (agents.visit_since[rows] == world.time)]
         )
         is_free = self._free_counters(rows)
         has_free = np.bincount(self._queue[is_free], minlength=len(self._open)) > 0
-        line = self._line_of(in_phase(Visit.WAITING), has_free)
-        if len(heading := in_phase(Visit.HEADING)):
+        line = self._line_of(self.in_phase(rows, Visit.WAITING), has_free)
+        if len(heading := self.in_phase(rows, Visit.HEADING)):
             queues = self._queue_of[agents.place[heading]]
             spacing = self._spacing.copy()
             np.maximum.at(spacing, queues, 2 * agents.bounding_radius[heading] + LEAST_GAP)
@@ -106,7 +102,7 @@ class Queues(PlaceKind):
             let_through(world, self._lines, line)
             stand_still(world, self._lines, line)
             self._call_up(line, is_free)
-        approaching = in_phase(Visit.APPROACHING)
+        approaching = self.in_phase(rows, Visit.APPROACHING)
         approach(world, approaching, self._points[agents.slot[approaching]])
 
     def _turn_away(self, rows: Ints) -> None:

@@ -47,18 +47,16 @@ class SeatsAndSpots(PlaceKind):
 
     def advance(self, rows: Ints) -> None:
         agents = self.world.agents
-
-        def in_phase(phase: Visit) -> Ints:
-            return rows[agents.visit[rows] == phase]
-
         finish(self.world, rows[agents.must_leave[rows] & (agents.visit[rows] < Visit.ENTERING)])
-        due = due_to_leave(self.world, in_phase(Visit.STAYING), in_phase(Visit.WAITING), rows)
-        self._start_leaving(due, in_phase(Visit.ENTERING), rows)
-        heading = self._head_there(in_phase(Visit.HEADING), in_phase(Visit.WAITING))
-        if len(waiting := in_phase(Visit.WAITING)):
+        due = due_to_leave(
+            self.world, self.in_phase(rows, Visit.STAYING), self.in_phase(rows, Visit.WAITING), rows
+        )
+        self._start_leaving(due, self.in_phase(rows, Visit.ENTERING), rows)
+        heading = self._head_there(self.in_phase(rows, Visit.HEADING), self.in_phase(rows, Visit.WAITING))
+        if len(waiting := self.in_phase(rows, Visit.WAITING)):
             self._claims.claim(waiting, heading)
-            self._wait(in_phase(Visit.WAITING))
-        self._approach(in_phase(Visit.APPROACHING), rows, due)
+            self._wait(self.in_phase(rows, Visit.WAITING))
+        self._approach(self.in_phase(rows, Visit.APPROACHING), rows, due)
         self._be_at_slots(rows[agents.visit[rows] >= Visit.ENTERING])
 
     def _head_there(self, rows: Ints, waiting: Ints) -> Ints:
