@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 from folders import IMAGES
-from people import experiments, peer, plots, recorded, setups
+from people import bends, experiments, lone_walkers, peer, plots, recorded, setups
 from people.experiments import Experiment, Result
 
 RUNS = recorded.CORRIDOR_RUNS
@@ -28,29 +28,49 @@ EXPERIMENTS: list[Experiment] = [
     *(partial(experiments.counterflow, density=density) for density in (1, 2)),
     experiments.t_junction,
     experiments.circle,
+    *(partial(bends.round_a_bend, bend=bend) for bend in bends.BENDS),
 ]
+# JuPedSim has no counterpart of these.
+ALONE: list[Experiment] = [lone_walkers.start_and_stop, lone_walkers.right_angle, lone_walkers.drift]
 # On one seed, and without JuPedSim: it is slow on the first, and locks with a tenth of the second.
 LARGE: list[Experiment] = [experiments.rimea_9, partial(experiments.crossing, count=1000)]
+
+
+# Constants were chosen to meet these experiments. The others are predictions.
+FITS = {
+    *(experiments.gate, experiments.two_way, experiments.door, experiments.single_file),
+    *(experiments.replayed_corridor, experiments.filled_corridor, experiments.counterflow),
+    *(bends.round_a_bend, *ALONE),
+}
+# No constant may be changed for the sake of these recordings.
+HELD_OUT = {RUNS[1], RUNS[3]}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--slow", action="store_true", help="run JuPedSim on RiMEA 9 too")
+    parser.add_argument("--quick", action="store_true", help="leave out JuPedSim and the pictures")
     options = parser.parse_args()
     if not recorded.FOLDER.exists():
         sys.exit(f"The recordings of people are not in {recorded.FOLDER}. See docs/validation.md.")
     means: dict[str, dict[str, float]] = {"Hanibal": {}, "JuPedSim": {}}
     missed = 0
-    print("| Figure | Measured | Hanibal: mean (range) | JuPedSim | Target | |\n|---|---|---|---|---|---|")
-    for experiment in (*EXPERIMENTS, *LARGE):
+    print("| Figure | Measured | Hanibal: mean (range) | JuPedSim | Target | | Kind |\n" + "|---" * 7 + "|")
+    for experiment in (*EXPERIMENTS, *ALONE, *LARGE):
         seeds = 1 if experiment in LARGE else options.seeds
-        with_peer = experiment not in LARGE or (options.slow and experiment is experiments.rimea_9)
-        for results, theirs in _compared(experiment, seeds, with_peer):
-            print(_row(results, theirs), flush=True)
+        with_peer = experiment in EXPERIMENTS or (options.slow and experiment is experiments.rimea_9)
+        for results, theirs in _compared(experiment, seeds, with_peer and not options.quick):
+            print(_row(results, theirs), _kind(experiment), "|", flush=True)
             means["Hanibal"][results[0].name] = float(np.mean([result.value for result in results]))
             means["JuPedSim"][results[0].name] = theirs
             missed += not _is_met(results)
+    if not options.quick:
+        _draw(means)
+    return int(missed > 0)
+
+
+def _draw(means: dict[str, dict[str, float]]) -> None:
     gates, two_ways = (
         {
             "Measured": recorded.tracks(name),
@@ -61,7 +81,13 @@ def main() -> int:
     )
     plots.draw_curves(means, gates, IMAGES / "validation-curves.png")
     plots.draw_paths(gates, two_ways, IMAGES / "validation-paths.png")
-    return int(missed > 0)
+
+
+def _kind(experiment: Experiment) -> str:
+    """Returns whether an experiment's rows are a fit, held out of fitting, or a prediction."""
+    if not isinstance(experiment, partial):
+        return "Fit" if experiment in FITS else "Prediction"
+    return "Held out" if experiment.keywords.get("run") in HELD_OUT else _kind(experiment.func)
 
 
 def _compared(

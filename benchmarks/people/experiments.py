@@ -75,7 +75,7 @@ def two_way(simulate: Simulator, seed: int) -> list[Result]:
     return [
         _near("Two-way: m/s", speed, 1.02, 0.15 * 1.02),
         _near("Two-way: flow /s", measures.flow(ours, 0, 0), 3.94, 0.15 * 3.94),
-        Result("Two-way: lane order", lanes(ours, shuffled=False), least=0.85 * order, measured=order),
+        Result("Two-way: lane order", lanes(ours, shuffled=False), order - 0.05, order + 0.02, order),
         Result(
             "Two-way: lane order, shuffled", lanes(ours, shuffled=True), measured=lanes(real, shuffled=True)
         ),
@@ -128,7 +128,9 @@ def crossing(simulate: Simulator, seed: int, count: int) -> list[Result]:
 
 
 def counterflow(simulate: Simulator, seed: int, density: float) -> list[Result]:
-    return _keeps_moving(f"Blocks at {density} /m² meet", layouts.counterflow(density, seed), simulate, seed)
+    return _keeps_moving(
+        f"Blocks at {density} /m² meet", layouts.counterflow(density, seed), simulate, seed, 45
+    )
 
 
 def t_junction(simulate: Simulator, seed: int) -> list[Result]:

@@ -66,9 +66,13 @@ def document(setup: Setup, seed: int, fps: int = 24, **properties: Any) -> dict[
     }
 
 
+def scene_of(document: dict[str, Any]) -> sim_core.Scene:
+    return build_scene(document, Path())
+
+
 def hanibal(setup: Setup, seed: int, fps: int = 24, **properties: Any) -> Tracks:
     """The `pedestrian` preset, with its defaults unless `properties` replace some."""
-    simulation = sim_core.Simulation(build_scene(document(setup, seed, fps, **properties), Path()))
+    simulation = sim_core.Simulation(scene_of(document(setup, seed, fps, **properties)))
     while not simulation.finished:
         for _ in range(_TICKS_BETWEEN_LOOKS):
             simulation.step()

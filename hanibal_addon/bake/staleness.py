@@ -90,6 +90,8 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
     if settings.density != 1:
         checksum.add("density", settings.density)
+    if settings.keep_to != "right":
+        checksum.add("keep to", settings.keep_to)
     errors = [problem for problem in tables.problems if problem.is_error]
     checksum.add(walking_table(settings.walking), errors)
     brains = _add_entities_and_brains(checksum, scene, tables)

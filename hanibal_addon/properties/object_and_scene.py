@@ -225,6 +225,7 @@ class HanibalScene(PropertyGroup):
     viewport_proxy = props.PointerProperty(bpy.types.Collection, options={"HIDDEN"})  # see outputs/proxy/
     density = declared(float, soft_max=2, step=5, precision=2)
     brush = props.PointerProperty(HanibalBrush)
+    keep_to = declared(str)
     collisions = props.CollectionProperty(HanibalCollision)
 
 

@@ -41,6 +41,7 @@ class Agents:
     desired_velocity: Floats  # n x 2: the velocity that its brain asks for
     distance_left: Floats  # metres to where it is heading: nothing beyond is in the way. Negated on a route
     standing: Bools  # its desired velocity was zero in the last tick
+    arc: Floats  # n x ARC_SIZE: how it rounds the next corner of its route. See navigation/berths.py
     grade: Floats  # rise over run, in its last few steps
     sharp_grade: Floats  # the same in its last step or so
     pace_ahead: Floats  # the share of its speed that the slope in front allows

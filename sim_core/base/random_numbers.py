@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from . import jit
 from .arrays import Floats, Ints, RandomKeys
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -30,6 +31,16 @@ def joined_keys(keys: RandomKeys, others: RandomKeys | Ints | Floats) -> RandomK
 def uniform(keys: RandomKeys, *site: str | int) -> Floats:
     """Returns one number in [0, 1) for each key. Another `site` gives an independent draw."""
     return (_scramble(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53
+
+
+@jit.helper
+def uniform_at(key: np.uint64, draw: int) -> float:
+    """Returns a number in [0, 1) for one key, in a kernel. Another `draw` gives an independent one."""
+    # Python's integers would not wrap round, so each product is cut to 32 bits.
+    bits = (int(key >> np.uint64(33)) + (draw & 0xFFFFFFFF) * 0x3C6EF372) & 0xFFFFFFFF
+    bits = ((bits ^ (bits >> 16)) * 0x21F0AAAD) & 0xFFFFFFFF
+    bits = ((bits ^ (bits >> 15)) * 0x735A2D97) & 0xFFFFFFFF
+    return (bits ^ (bits >> 15)) / 2**32
 
 
 def by_weight(keys: RandomKeys, weights: Iterable[float], *site: str | int) -> Ints:

@@ -153,6 +153,9 @@ BODY_PROPERTIES = {
     "turn_rate": _body_property(270.0, (30.0, 720.0), "°/s", "It never turns faster"),
     "haste": _body_property(1.0, (0.25, 3.0), "", "How little a crowd slows it, and how closely it follows"),
     "personal_space": _body_property(1.0, (0.0, 4.0), "", "How wide a berth it gives others"),
+    "pace_drift": _body_property(0.0, (0.0, 0.2), "", "The share by which its pace slowly varies"),
+    "line_drift": _body_property(0.0, (0.0, 10.0), "°", "How far it slowly strays from a straight line"),
+    "pause_rate": _body_property(0.0, (0.0, 4.0), "", "How many times a minute it stops for a moment"),
 }
 # Unlike a slider's range, these limits are enforced.
 BODY_LIMITS = {
@@ -163,4 +166,7 @@ BODY_LIMITS = {
     "turn_rate": Range(1.0, 100_000.0),
     "haste": Range(0.05, 10.0),
     "personal_space": Range(0.0, 10.0),
+    "pace_drift": Range(0.0, 0.4),
+    "line_drift": Range(0.0, 30.0),
+    "pause_rate": Range(0.0, 4.0),
 }

@@ -18,6 +18,7 @@ from ..environment.geometry.tracks import move_by_track, track_rotation_at
 from ..environment.solids.colliders import Colliders
 from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
+from ..navigation.berths import ARC_SIZE
 from ..recording.splicing import find_agents
 from ..scene.density import is_scattered
 from ..scene.placement import SampleMapPoints
@@ -217,6 +218,7 @@ class AgentSource:
             stalled=np.zeros(count),
             backing=np.zeros((count, 4)),
             is_in_file=np.zeros(count, bool),
+            arc=np.zeros((count, ARC_SIZE)),
             grade=np.zeros(count),
             pace_ahead=np.ones(count),
             sharp_grade=np.zeros(count),

@@ -14,7 +14,7 @@ from ..navigation.nav_layers import NavLayer
 from ..spatial.grid import MAX_NEIGHBOURS, QUERY_BUFFER_SIZE, RADIUS, Grid, X, Y, query_grid
 from ..world.world import World
 from . import turn_limits
-from .avoidance.neighbour_gathering import PERSON_RADIUS, body_scale
+from .avoidance.neighbour_gathering import MIN_NEIGHBOUR_DISTANCE, PERSON_RADIUS, body_scale
 from .avoidance.simd_lanes import LANES
 from .vehicle_model import drive_on_foot
 
@@ -104,6 +104,7 @@ def _load_batch(
         batch[turn_limits.DESIRED_Y + lane] = bodies.desired_velocity[agent, 1]
         batch[turn_limits.HEADING + lane] = bodies.heading[agent]
         batch[turn_limits.TURNING + lane] = bodies.turning[agent]
+        batch[turn_limits.IS_JOSTLED + lane] = bodies.nearest_gap[agent] < MIN_NEIGHBOUR_DISTANCE
         batch[turn_limits.MAX_TURN + lane] = math.radians(bodies.turn_rate[agent]) * DT
         batch[turn_limits.MAX_CHANGE + lane] = bodies.max_acceleration[agent] * DT
     for lane in range(len(counts)):

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..agents.agents import Agents
 from ..base import jit, random_numbers
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT, TICK_RATE
@@ -61,6 +62,11 @@ def give_right_of_way(world: World) -> None:
         agents.desired_velocity[rows] * _CREEPING,
     )
     agents.distance_left[rows] = 0
+
+
+def are_giving_way(agents: Agents, rows: Ints) -> Bools:
+    """Returns who is backing out, or waiting for others to get through."""
+    return agents.backing[rows, _SECONDS] > 0
 
 
 @jit.kernel()

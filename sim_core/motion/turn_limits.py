@@ -7,9 +7,11 @@ from ..base.clock import DT
 from ..base.plane_geometry import clamp_length, norm, simd_atan2, simd_cos_sin, wrap_angle
 from .avoidance.simd_lanes import LANES
 
-# Where each row of a batch's 64-bit scratch array starts. The last two are limits for one tick.
-_ROWS = range(0, 11 * LANES, LANES)
-NEXT_X, NEXT_Y, OLD_X, OLD_Y, DESIRED_X, DESIRED_Y, HEADING, TURNING, MAX_TURN, MAX_CHANGE, BATCH_SIZE = _ROWS
+# Where each row of a batch's 64-bit scratch array starts.
+_ROWS = range(0, 12 * LANES, LANES)
+NEXT_X, NEXT_Y, OLD_X, OLD_Y, DESIRED_X, DESIRED_Y, HEADING, TURNING = _ROWS[:8]
+# Two limits for one tick, and 1 if another body is close.
+MAX_TURN, MAX_CHANGE, IS_JOSTLED, BATCH_SIZE = _ROWS[8:]
 
 SIDESTEP_SPEED = 0.4  # m/s: any faster, a body has to face the way it goes
 _TURNING_TIME = 0.15  # seconds in which the heading follows the velocity
@@ -25,7 +27,9 @@ def apply_limits(batch: Floats) -> None:
     """Turns each body, and cuts its next velocity to what it can reach."""
     for lane in range(LANES):
         desired, limit = (batch[DESIRED_X + lane], batch[DESIRED_Y + lane]), batch[MAX_TURN + lane]
-        turn = _wanted_turn(batch[HEADING + lane], batch[NEXT_X + lane], batch[NEXT_Y + lane], desired, limit)
+        x, y, steadiness = batch[NEXT_X + lane], batch[NEXT_Y + lane], _STEADINESS * batch[IS_JOSTLED + lane]
+        turn = _wanted_turn(batch[HEADING + lane], x, y, desired, steadiness)
+        turn = min(max(turn, -limit), limit)
         batch[TURNING + lane] = _eased_turn(batch[TURNING + lane], turn, limit)
         batch[HEADING + lane] += batch[TURNING + lane]
     for lane in range(LANES):
@@ -36,7 +40,9 @@ def apply_limits(batch: Floats) -> None:
 
 
 @jit.helper
-def _wanted_turn(heading: float, x: float, y: float, desired: tuple[float, float], limit: float) -> float:
+def _wanted_turn(
+    heading: float, x: float, y: float, desired: tuple[float, float], steadiness: float
+) -> float:
     """Returns the radians by which a body would turn in this tick to face where it goes."""
     desired_speed, speed = norm(desired[0], desired[1]), norm(x, y)
     if desired_speed > 0:
@@ -47,8 +53,8 @@ def _wanted_turn(heading: float, x: float, y: float, desired: tuple[float, float
     turn = wrap_angle(simd_atan2(x, y) - heading)
     # One who waits in a queue does not follow every nudge.
     held_up = max(min(desired_speed, _WALKING_SPEED) - speed, 0.0)
-    turn *= abs(turn) / (abs(turn) + _STEADINESS * held_up + 1e-12)
-    return min(max(turn * (DT / _TURNING_TIME), -limit), limit)
+    turn *= abs(turn) / (abs(turn) + steadiness * held_up + 1e-12)
+    return turn * (DT / _TURNING_TIME)
 
 
 @jit.helper

@@ -17,6 +17,12 @@ from .route_field import BLOCKED, BLOCKED_COST, EN_ROUTE, IN_SIGHT, MIN_CLEARANC
 _Move: TypeAlias = tuple[float, float, float, float]  # from (x, y), by (dx, dy)
 
 NO_NODE = -1
+# The columns of a route's next corner: where it is, a point beyond it, and how far from it the cost changes.
+CORNER_X, CORNER_Y, CORNER_Z, ONWARD_X, ONWARD_Y, SPARE_ROOM, CORNER_SIZE = range(7)
+_ONWARD = 10.0  # cell sizes
+_BESIDE_A_WALL = 3.5  # radii
+_STRAIGHT = math.cos(math.radians(5))
+_MAX_KINKS = 6  # a route also has slight bends where the graph's squares change in size
 _BISECTIONS = 4  # in the search for the farthest point of a route that is in a clear line
 _FULL_CLEARANCE_SPEED = 1.0  # m/s: any slower, a walker cares less and less about the distance from walls
 _GRAZING = 1.25  # radii from a wall
@@ -60,7 +66,7 @@ def _node_at(
             continue
         radius = field.radius
         is_open = field.clearance[node] - norm(dx, dy) >= radius
-        if is_open or _is_clear(walls, near[: gather_walls(walls, x, y, z, near)], x, y, dx, dy, radius):
+        if is_open or is_clear(walls, near[: gather_walls(walls, x, y, z, near)], x, y, dx, dy, radius):
             found, least = node, norm(dx, dy)
             if not probe:
                 break
@@ -68,7 +74,7 @@ def _node_at(
 
 
 @jit.large_helper
-def _is_clear(walls: Walls, near: Ints, x: float, y: float, dx: float, dy: float, clearance: float) -> bool:
+def is_clear(walls: Walls, near: Ints, x: float, y: float, dx: float, dy: float, clearance: float) -> bool:
     """Returns whether a straight move keeps `clearance` from walls, or gets no nearer than its ends are."""
     for wall in near:
         gap = gap_to_wall(walls.segments, wall, x, y)
@@ -88,12 +94,43 @@ def follow_routes(
     positions: Floats,
     speeds: Floats,
     vectors: Floats,
+    corners: Floats,
 ) -> None:
-    """Replaces each straight vector to the target with one that points along the route, and is as long."""
+    """Replaces each straight vector to the target with one that points along the route, and is as long.
+
+    It also fills in the next corner of each route that has one.
+    """
     for block in jit.prange((len(nodes) + jit.BLOCK - 1) // jit.BLOCK):
         listed = np.empty(walls.max_gathered, np.int64)
         for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(nodes))):
             _follow_route(graph, field, walls, nodes[row], positions[row], speeds[row], vectors[row], listed)
+            _describe_corner(graph, field, nodes[row], corners[row])
+
+
+@jit.helper
+def _describe_corner(graph: NavGraph, field: RouteField, node: int, corner: Floats) -> None:
+    """Fills `corner` with the first place where the route from a node bends beside a wall, if it does."""
+    x, y, anchor = graph.positions[node, 0], graph.positions[node, 1], node
+    for _ in range(_MAX_KINKS):
+        if field.kind[anchor] != EN_ROUTE or field.kind[field.anchor[anchor]] != EN_ROUTE:
+            return
+        anchor = field.anchor[anchor]
+        if field.clearance[anchor] < _BESIDE_A_WALL * field.radius:
+            at_x, at_y = field.aim[anchor, 0], field.aim[anchor, 1]
+            to_x, to_y = _point_on_route(field, anchor, _ONWARD * graph.cell_size)
+            onward = (at_x - x) * (to_x - at_x) + (at_y - y) * (to_y - at_y)
+            if onward < _STRAIGHT * norm(at_x - x, at_y - y) * norm(to_x - at_x, to_y - at_y):
+                corner[CORNER_X], corner[CORNER_Y], corner[ONWARD_X], corner[ONWARD_Y] = (
+                    at_x,
+                    at_y,
+                    to_x,
+                    to_y,
+                )
+                corner[CORNER_Z], corner[SPARE_ROOM] = (
+                    graph.positions[anchor, 2],
+                    graph.uniform_radius[anchor],
+                )
+                return
 
 
 @jit.large_helper
@@ -142,7 +179,7 @@ def _visible_route_length(
     seen, tried = 0.0, limit
     for step in range(1, _BISECTIONS + 2):
         tried_x, tried_y = _point_on_route(field, node, tried)
-        if _is_clear(walls, near, x, y, tried_x - x, tried_y - y, clearance):
+        if is_clear(walls, near, x, y, tried_x - x, tried_y - y, clearance):
             seen = tried
             if step == 1:
                 break
@@ -158,7 +195,7 @@ def _vector_past_walls(
     x, y, dx, dy = move
     sight, clearance = LOOK_AHEAD * graph.cell_size, _GRAZING * field.radius
     fraction = min(sight / max(norm(dx, dy), 1e-9), 1.0)
-    if _is_clear(walls, near, x, y, dx * fraction, dy * fraction, clearance):
+    if is_clear(walls, near, x, y, dx * fraction, dy * fraction, clearance):
         return dx, dy
     to_x, to_y = graph.positions[node, 0] - x, graph.positions[node, 1] - y
     line_x, line_y = field.aim[anchor, 0] - x - to_x, field.aim[anchor, 1] - y - to_y
@@ -168,7 +205,7 @@ def _vector_past_walls(
     limit = min(line - seen, sight)
     for step in range(1, _BISECTIONS + 1):
         tried = seen + limit / (1 << step)
-        if _is_clear(walls, near, x, y, to_x + tried * line_x, to_y + tried * line_y, clearance):
+        if is_clear(walls, near, x, y, to_x + tried * line_x, to_y + tried * line_y, clearance):
             seen = tried
     return to_x + seen * line_x, to_y + seen * line_y
 
@@ -231,5 +268,5 @@ def are_in_sight(walls: Walls, positions: Floats, vectors: Floats, clearance: fl
     for row in range(len(positions)):
         x, y = positions[row, 0], positions[row, 1]
         count = gather_walls(walls, x, y, positions[row, 2], near)
-        seen[row] = _is_clear(walls, near[:count], x, y, vectors[row, 0], vectors[row, 1], clearance)
+        seen[row] = is_clear(walls, near[:count], x, y, vectors[row, 0], vectors[row, 1], clearance)
     return seen

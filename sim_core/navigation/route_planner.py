@@ -24,7 +24,7 @@ from .path_finder import NO_REGION, PathFinder, blank_paths
 from .path_search import Paths
 from .queue_lanes import lane_cost_areas
 from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, ROUTE_END_COST, RouteField, run_dijkstra
-from .route_following import NO_NODE, are_in_sight, find_nodes, follow_routes, travel_times
+from .route_following import CORNER_SIZE, NO_NODE, are_in_sight, find_nodes, follow_routes, travel_times
 
 # Bodies are planned for in widths: four to each doubling of the radius, which share a graph.
 _PERSON_RADIUS, _WIDTHS_PER_DOUBLING, _NARROWEST = 0.2, 4, -14
@@ -38,6 +38,15 @@ class RouteVectors(NamedTuple):
     vectors: Floats  # n x 2: each points along its route, and is as long as the route
     is_routed: Bools
     is_blocked: Bools  # the route leads only to a closed door, or to an obstacle that has yet to move
+    corners: Floats  # n x CORNER_SIZE: the next corner of each route, or NaN
+
+    @classmethod
+    def straight(cls, vectors: Floats) -> "RouteVectors":
+        """Returns these vectors as those of agents who have no route."""
+        count = len(vectors)
+        return cls(
+            vectors, np.zeros(count, bool), np.zeros(count, bool), np.full((count, CORNER_SIZE), np.nan)
+        )
 
 
 class _RouteMap(NamedTuple):
@@ -92,11 +101,11 @@ class RoutePlanner:
     def route_vectors(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats) -> RouteVectors:
         """Returns each route's vector, or the straight one without a route. Non-targets count as NONE."""
         vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
-        found = RouteVectors(vectors, np.zeros(len(vectors), bool), np.zeros(len(vectors), bool))
+        found = RouteVectors.straight(vectors)
         for route_map, rows, nodes in self._by_map(targets, points, radius):
-            routed = vectors[rows]
-            follow_routes(*route_map, nodes, points[rows], speeds[rows], routed)
-            vectors[rows], found.is_routed[rows] = routed, True
+            routed, corners = vectors[rows], found.corners[rows]
+            follow_routes(*route_map, nodes, points[rows], speeds[rows], routed, corners)
+            vectors[rows], found.is_routed[rows], found.corners[rows] = routed, True, corners
             found.is_blocked[rows] = route_map.field.cost[nodes] >= BLOCKED_COST
         return found
 

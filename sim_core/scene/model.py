@@ -21,6 +21,11 @@ from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
 
 FORMAT = 1
+_SIDES = {
+    "right": "They keep right, as in most of Europe and the Americas",
+    "left": "They keep left, as in Japan",
+    "either": "Lanes form wherever there is room",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -277,6 +282,9 @@ class Scene:
         "Scales every emitter. Lower only removes agents, and higher only adds them where there is room",
         low=0.01,
         high=MAX_DENSITY,
+    )
+    keep_to: str = setting(
+        "right", "Keep To", "The side on which people pass those who come towards them", choices=_SIDES
     )
     record: tuple[str, ...]
     emitters: tuple[Emitter, ...]

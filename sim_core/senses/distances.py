@@ -105,7 +105,7 @@ def register(registry: Registry) -> None:
         rows = np.flatnonzero((is_near | is_slow) & (entities != NONE) & ~call.is_aloft)
         if len(rows):
             call, entities = call.subset(rows), entities[rows]
-            offsets, _, is_blocked = route_offsets(call, entities, stop_short=True)
+            offsets, _, is_blocked, _ = route_offsets(call, entities, stop_short=True)
             is_level = world.targets.vertical_gaps(entities, call.position[:, 2], world.time) == 0
             is_at_rest = (xy_lengths(offsets) < _ARRIVAL_RADIUS) & is_level
             is_held_up = are_queuing(call, call.rows, offsets, entities) & ~were_blocked(world, call.rows)
@@ -146,8 +146,7 @@ def offsets_to_entity_3d(call: Call, entities: Ints) -> Floats:
 def route_offsets(call: Call, entities: Ints, *, stop_short: bool = False) -> RouteVectors:
     """Returns offsets as `offsets_to_entity` does, except that those to a target follow its route."""
     if not call.world.has_geometry:
-        nobody = np.zeros(call.count, bool)
-        return RouteVectors(offsets_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
+        return RouteVectors.straight(offsets_to_entity(call, entities, stop_short=stop_short))
     legs = next_route_legs(call.world, entities, call.rows)
     return legs._replace(vectors=_fill_offsets_to_others(call, entities, legs.vectors, stop_short))
 

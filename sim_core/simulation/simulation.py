@@ -27,6 +27,8 @@ from ..motion.added_agents import walk_in_turn, yielding_entities
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
 from ..motion.control_effects import apply_controls, move_steered_entities
+from ..motion.counterflow import make_for_own_side
+from ..motion.drift import add_drift
 from ..motion.flying import land_and_take_off, launch_newborn, move_aloft
 from ..motion.friends import keep_friends_together
 from ..motion.ground_following import follow_ground, slow_on_slopes
@@ -237,9 +239,11 @@ class Simulation:
     def _walk(self, world: World) -> None:
         """Steers the agents on foot round walls and each other, moves them, and keeps them on the ground."""
         with self._pass("wishes"):
+            add_drift(world)
             slow_on_slopes(world)
             steer_round_walls(world)
             give_right_of_way(world)
+            make_for_own_side(world)
             pushing = clear_spawn_points(world, self._reserved)
             yield_to_moving_obstacles(world)
             dodge_carried(world)

@@ -44,10 +44,11 @@ def _legs_from(world: World, positions: Floats, targets: Ints, rows: Ints) -> Ro
     radius, speeds = world.agents.properties["radius"][rows], xy_lengths(world.agents.velocity[rows])
     if len(world.nav_layers) == 1:
         return world.nav_layers[0].planner.route_vectors(targets, positions, radius, speeds)
-    legs = RouteVectors(np.zeros((len(rows), 2)), np.zeros(len(rows), bool), np.zeros(len(rows), bool))
+    legs = RouteVectors.straight(np.zeros((len(rows), 2)))
     for layer, part in world.rows_by_nav_layer(rows):
         of_layer = layer.planner.route_vectors(targets[part], positions[part], radius[part], speeds[part])
-        legs.vectors[part], legs.is_routed[part], legs.is_blocked[part] = of_layer
+        for whole, its_part in zip(legs, of_layer, strict=True):
+            whole[part] = its_part
     return legs
 
 

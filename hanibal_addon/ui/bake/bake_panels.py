@@ -74,7 +74,7 @@ class HANIBAL_PT_shot(_BakeSubPanel):
         frames = layout.column(align=True)
         frames.prop(context.scene, "frame_start", text="Frame Start")
         frames.prop(context.scene, "frame_end", text="End")
-        draw_fields(layout, settings, "preroll", "seed")
+        draw_fields(layout, settings, "preroll", "seed", "keep_to")
         draw_unplaced_settings(layout, settings, Scene)
 
 

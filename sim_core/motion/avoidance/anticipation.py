@@ -14,7 +14,7 @@ _GAP_PER_SPACE = f32(0.4)  # metres more, for each further unit of personal spac
 _SWERVE_GAIN = f32(2.3)
 _SLOWING_GAIN = f32(0.3)
 _DEAD_CENTRE = f32(0.06)  # metres within which it is unsure of the side
-_RIGHT_BIAS = f32(0.035)  # metres: two who meet exactly head-on both go right
+_SIDE_BIAS = f32(0.035)  # metres: two who meet exactly head-on both go to the side that they keep to
 
 # For whoever is near already.
 _REPULSION_RANGE = f32(0.24)  # metres between bodies
@@ -23,8 +23,8 @@ _REPULSION_BEHIND = f32(0.13)  # as a fraction of that
 _HANGING_BACK = f32(3.2)
 _REPULSION_LOST = f32(0.6)  # at full urgency
 
-# Each oncoming neighbour turns it to the right, and away from that one's side: this forms lanes.
-_KEEP_RIGHT = f32(0.082)
+# Each oncoming neighbour turns it to its own side, and away from that one: this forms lanes.
+_KEEP_TO_SIDE = f32(0.082)
 _KEEP_APART = f32(0.059)
 _LANE_EDGE, _LANE_RANGE = f32(0.3), f32(1.5)  # metres to the side
 
@@ -42,7 +42,8 @@ def anticipate(other: Floats, agent: Floats) -> None:
         closing = own_ahead - other[row.SPEED_AHEAD + lane], own_left - other[row.SPEED_LEFT + lane]
         ahead, left, radii = other[row.AHEAD + lane], other[row.LEFT + lane], other[row.RADII + lane]
         margin = max(_PASSING_GAP + _GAP_PER_SPACE * (personal_space - ONE), ZERO)
-        dodge = _dodge_strength(ahead, left, closing, radii, margin)
+        habit = agent[row.HABIT + lane]
+        dodge = _dodge_strength(ahead, left, closing, radii, margin, agent[row.SIDE + lane])
         per_spread = f32(2) / (ONE + personal_space)
         gap = other[row.DISTANCE + lane] - radii
         nearness = max(ONE - gap * per_spread * (ONE / _REPULSION_RANGE), ZERO)
@@ -52,7 +53,9 @@ def anticipate(other: Floats, agent: Floats) -> None:
         agent[row.SWERVE + lane] -= _SWERVE_GAIN * dodge * closing[0] + push * left
         agent[row.SPEED_UP + lane] += _SLOWING_GAIN * dodge * closing[1] - _HANGING_BACK * push * ahead
         per_reach = per_spread * (ONE / _LANE_RANGE)
-        agent[row.LANE_TURN + lane] += _lane_turn(ahead, left, other[row.DESIRED_AHEAD + lane], per_reach)
+        agent[row.LANE_TURN + lane] += _lane_turn(
+            ahead, left, other[row.DESIRED_AHEAD + lane], per_reach, habit
+        )
 
 
 @jit.helper
@@ -62,13 +65,15 @@ def turn_and_speed(swerve: f32, lane_turn: f32, speed_up: f32) -> tuple[f32, f32
 
 
 @jit.helper
-def _dodge_strength(ahead: f32, left: f32, closing: tuple[f32, f32], radii: f32, margin: f32) -> f32:
+def _dodge_strength(
+    ahead: f32, left: f32, closing: tuple[f32, f32], radii: f32, margin: f32, custom: f32
+) -> f32:
     """Returns how hard to move to the right of the closing velocity, for each m/s of it."""
     per_speed = ONE / np.sqrt(closing[0] * closing[0] + closing[1] * closing[1] + f32(0.01))
     to_go = (ahead * closing[0] + left * closing[1]) * per_speed
     miss = (left * closing[0] - ahead * closing[1]) * per_speed
     soon = max(ONE - max(to_go - radii, ZERO) * per_speed * (ONE / _TIME_HORIZON), ZERO)
-    side = clamp_abs((miss + _RIGHT_BIAS) * (ONE / _DEAD_CENTRE), ONE)
+    side = clamp_abs((miss + (-_SIDE_BIAS if custom < ZERO else _SIDE_BIAS)) * (ONE / _DEAD_CENTRE), ONE)
     squarely = max(ONE - abs(miss) / (radii + margin), ZERO)
     # Those behind have to look out themselves.
     per_body = ONE / radii
@@ -77,8 +82,12 @@ def _dodge_strength(ahead: f32, left: f32, closing: tuple[f32, f32], radii: f32,
 
 
 @jit.helper
-def _lane_turn(ahead: f32, left: f32, desired_ahead: f32, per_reach: f32) -> f32:
+def _lane_turn(ahead: f32, left: f32, desired_ahead: f32, per_reach: f32, habit: f32) -> f32:
     """Returns how far an oncoming neighbour turns the agent to the right."""
     oncoming = max(-desired_ahead, ZERO) if ahead > ZERO else ZERO
     nearness = max(ONE - left * left * (per_reach * per_reach), ZERO)
-    return oncoming * nearness * (_KEEP_RIGHT + _KEEP_APART * clamp_abs(left * (ONE / _LANE_EDGE), ONE))
+    return (
+        oncoming
+        * nearness
+        * (_KEEP_TO_SIDE * habit + _KEEP_APART * clamp_abs(left * (ONE / _LANE_EDGE), ONE))
+    )

@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Bools, Floats, Ints, RandomKeys
+from ...base.random_numbers import uniform_at
 from ...environment.geometry.walls import Walls
 from ...spatial import grid as spatial_grid
 from ...spatial.grid import MAX_NEIGHBOURS, QUERY_BUFFER_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid
@@ -23,6 +24,8 @@ from .walking_velocity import apply_walking_rules
 
 # The columns of the results. They are by slot, so that no two threads write to one cache line.
 _NEW_X, _NEW_Y, _SEARCH_RADIUS, _IMPATIENCE, _URGENCY, _NEAREST_GAP, _RESULT_SIZE = range(7)
+SIDES = {"right": 1.0, "left": -1.0, "either": 0.0}
+_HABIT_SPREAD = 1.6  # Some keep to their side more strictly than others, and one in five prefers the other.
 _Scratch: TypeAlias = tuple[Floats, Floats, Ints, Ints]
 
 
@@ -31,7 +34,10 @@ class _Walkers(NamedTuple):
     distance_left: Floats
     haste: Floats
     personal_space: Floats
+    max_acceleration: Floats
     is_in_file: Bools
+    key: RandomKeys
+    side: float
     search_radius: Floats
     impatience: Floats
     urgency: Floats
@@ -41,9 +47,10 @@ class _Walkers(NamedTuple):
 def avoid_agents(world: World) -> Floats:
     """Returns the velocities (n x 2) that avoidance chooses for this tick, before the bodies' limits."""
     agents = world.agents
-    traits = agents.properties["haste"], agents.properties["personal_space"], agents.is_in_file
+    traits = [agents.properties[name] for name in ("haste", "personal_space", "max_acceleration")]
+    habits = agents.is_in_file, agents.key, SIDES[world.scene.keep_to]
     memory = agents.search_radius, agents.impatience, agents.urgency, agents.nearest_gap
-    walkers = _Walkers(agents.desired_velocity, agents.distance_left, *traits, *memory)
+    walkers = _Walkers(agents.desired_velocity, agents.distance_left, *traits, *habits, *memory)
     results, new_velocity = np.empty((len(agents), _RESULT_SIZE)), np.empty_like(agents.desired_velocity)
     _choose_velocities(world.grid, world.nav_layers[0].walls, walkers, results)
     _write_to_agents(world.grid.agent_in_slot, results, walkers, new_velocity)
@@ -122,6 +129,11 @@ def _load_batch(bodies: Floats, walkers: _Walkers, rows: Ints, agent: Floats, re
         agent[row.IN_FILE + lane] = walkers.is_in_file[index]
         agent[row.HASTE + lane] = walkers.haste[index]
         agent[row.PERSONAL_SPACE + lane] = walkers.personal_space[index]
+        agent[row.ACCELERATION + lane] = walkers.max_acceleration[index]
+        agent[row.SIDE + lane] = walkers.side
+        agent[row.HABIT + lane] = walkers.side * (
+            1 + _HABIT_SPREAD * (2 * uniform_at(walkers.key[index], 6) - 1)
+        )
 
 
 @jit.helper

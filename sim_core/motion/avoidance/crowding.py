@@ -41,7 +41,7 @@ _OPPOSITION_RANGE = f32(0.24)
 _OPPOSITION_GAIN = f32(0.53)
 _RISE_TIME = f32(0.69)  # seconds
 _DECAY_TIME = f32(4.5)
-_DENSITY_TOLERANCE = f32(0.67)  # this and the next: how much more it puts up with at full urgency
+_DENSITY_TOLERANCE = f32(0.72)  # this and the next: how much more it puts up with at full urgency
 _GAP_TOLERANCE = f32(2.9)
 
 

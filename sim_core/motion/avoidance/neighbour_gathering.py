@@ -18,6 +18,7 @@ MIN_NEIGHBOUR_DISTANCE = 0.5
 # Beyond that, the search narrows in a dense crowd and widens in the open, to find about this many agents.
 _TYPICAL_NEIGHBOURS = 18
 _LOOK_AHEAD = 0.75  # how much of the further range lies in front
+_CROWDED = 3.5  # metres: the search narrows to this in a stream of about one person to the square metre
 _NUDGE = f32(1e-6)  # metres
 _MOVING_OFF = 0.5  # m/s
 _CAUGHT_UP = 1.5  # times the distance at which bodies touch
@@ -32,6 +33,13 @@ _SLIGHT_RADIUS, PERSON_RADIUS = 0.15, 0.2  # radii
 def body_scale(radius: float) -> float:
     """Returns the factor by which the pedestrian model's lengths are scaled for a body of this radius."""
     return radius / min(max(radius, _SLIGHT_RADIUS), PERSON_RADIUS)
+
+
+@jit.helper
+def crowding_at(search_radius: float) -> float:
+    """Returns 0 for an agent in the open, rising to 1 as its search for neighbours narrows in a crowd."""
+    widest = spatial_grid.MAX_NEIGHBOUR_DISTANCE
+    return min((widest - search_radius) / (widest - _CROWDED), 1.0)
 
 
 @jit.helper

@@ -37,7 +37,9 @@ STANDING_COUNT, DENSITY, CONVERGENCE, OPPOSITION = _ROWS[16:20]
 SWERVE, LANE_TURN, SPEED_UP, PUSH_AHEAD, PUSH_LEFT = _ROWS[20:25]
 # and extremes.
 YIELDING, GAP, SAFE_SPEED = _ROWS[25:28]
-SELF_INDEX, AGENT_SIZE = _ROWS[28:30]  # the k at which an agent is listed as its own neighbour
+SELF_INDEX = _ROWS[28]  # the k at which an agent is listed as its own neighbour
+# The side that people keep to, 1 for the right; how far this one does so; and its `max_acceleration`.
+SIDE, HABIT, ACCELERATION, AGENT_SIZE = _ROWS[29:33]
 
 FAR_AWAY = f32(1e6)
 

@@ -14,7 +14,11 @@ from .simd_lanes import FAR_AWAY, LANES, ONE, ZERO, f32
 
 # Seconds in which the velocity follows the choice.
 _RELAXATION_TIME = f32(0.4)
-_SLOWING = ONE - f32(DT) / _RELAXATION_TIME
+# A start or a stop of its own accord is gentler than a dodge. These two are shares of `max_acceleration`.
+_STARTING, _STOPPING = f32(0.475), f32(0.375)
+_STARTING_TIME = f32(0.5)  # seconds in which it reaches its desired speed
+_WALKING_SPEED = f32(1.5)  # m/s: anyone faster starts and stops harder in proportion
+_TURN_SLOWING = f32(0.7)  # how much a velocity across its desired one holds it back
 _BRAKING_TIME = f32(0.21)
 _SWERVING_TIME = f32(0.36)
 _SIDESTEP_SPEED = f32(0.11)  # m/s at which even one who is stopped moves aside
@@ -82,8 +86,32 @@ def _follow_course(agent: Floats) -> None:
             agent[row.URGENCY + lane], converging, opposition, _forward_over_desired_speed(agent, lane)
         )
         agent[row.URGENCY + lane] = urgency if walks else ZERO
-        agent[row.OWN_AHEAD + lane] = ahead + min(easing, braking) if walks else ahead * _SLOWING
-        agent[row.OWN_LEFT + lane] = left + swerving if walks else left * _SLOWING
+        desired, limit = (
+            agent[row.DESIRED_SPEED + lane],
+            agent[row.ACCELERATION + lane] * agent[row.INV_SCALE + lane],
+        )
+        change = min(
+            min(easing, braking), _most_gain(ahead, left * (ONE - urgency), desired, limit) * (ONE + urgency)
+        )
+        kept = _kept_in_stopping(np.sqrt(ahead * ahead + left * left), limit)
+        agent[row.OWN_AHEAD + lane] = ahead + change if walks else ahead * kept
+        agent[row.OWN_LEFT + lane] = left + swerving if walks else left * kept
+
+
+@jit.helper
+def _most_gain(ahead: f32, left: f32, desired_speed: f32, max_acceleration: f32) -> f32:
+    """Returns the most speed that a walker gains in a tick, as it starts or comes out of a turn."""
+    most = _STARTING * max_acceleration * max(desired_speed * (ONE / _WALKING_SPEED), ONE)
+    aim = max(desired_speed - _TURN_SLOWING * left * left / max(desired_speed, _WALKING_SPEED), ZERO)
+    gain = min((aim - ahead) * (ONE / _STARTING_TIME), most)
+    return f32(DT) * (gain if ahead >= ZERO else max_acceleration)
+
+
+@jit.helper
+def _kept_in_stopping(speed: f32, max_acceleration: f32) -> f32:
+    """Returns the share of its speed that an agent who wants to stand has left after a tick."""
+    most = _STOPPING * max_acceleration / min(max(speed, f32(1e-6)), _WALKING_SPEED)
+    return ONE - f32(DT) * min(most, ONE / _RELAXATION_TIME)
 
 
 @jit.helper

@@ -13,11 +13,16 @@ from ...language.call import Call
 from ...language.registry import Registry
 from ...senses import distances
 from ...world.place_queries import ask_for_places
+from ..walking.arrival import stopping_speeds
+from ..walking.cornering import sweep_round_corners
 from .fleeing import escape_runs
 
-_BRAKING = 0.7  # m/s²: a leisurely stop
+# A stop that it sees coming, as captured: it eases off, brakes within a step, and settles. These are the
+# m/s² by which it slows at each speed, and the distances in which that stops it.
+_SPEEDS = np.concatenate([np.linspace(0, 2, 41), np.geomspace(2.1, 100, 40)])
+_BRAKING = np.interp(_SPEEDS, (0, 0.3, 0.8, 0.9, 1.4, 2), (0.05, 2.0, 3.0, 0.3, 0.3, 0.7))
+_STOPPING_DISTANCES = np.cumsum(_SPEEDS / _BRAKING * np.diff(_SPEEDS, prepend=0))
 _BRAKING_ALOFT = 1.5
-_SETTLING_TIME = 0.4  # seconds for the last stretch, so that nobody overshoots
 _RESPONSE_TIME = 0.4  # seconds by which a body follows its desired velocity
 _ARRIVED, _DOOR_DISTANCE = 0.02, 0.5  # metres
 _FACING_SPEED = MIN_DESIRED_SPEED / 2  # too slow to walk at: it only turns
@@ -114,7 +119,8 @@ def go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool)
         if is_place.all():
             return
         call, entities, speed = call.subset(~is_place), entities[~is_place], speed[~is_place]
-    vectors, is_routed, is_blocked = distances.route_offsets(call, entities, stop_short=stop_there)
+    legs = distances.route_offsets(call, entities, stop_short=stop_there)
+    vectors, is_routed, is_blocked, _ = legs
     if stop_there:
         # Behind those who have arrived, it has no farther to go.
         is_queuing = distances.are_queuing(call, call.rows, vectors, entities)
@@ -129,6 +135,7 @@ def go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool)
         is_at_door = xy_lengths(vectors[rows]) < _DOOR_DISTANCE
         is_queuing = distances.are_queuing(call, call.rows[rows], vectors[rows], entities[rows])
         speed[rows[is_queuing | is_at_door]] = 0
+    speed = sweep_round_corners(world, call.rows, legs, speed)
     _walk_along(call, vectors, speed, stop_there=stop_there)
     if is_routed.any():
         call.agents.distance_left[call.rows[is_routed]] *= -1
@@ -159,5 +166,5 @@ def _arrival_speed(call: Call, vectors: Floats, speed: Floats) -> Floats:
     distance = xy_lengths(vectors)
     closing = (call.velocity[:, :2] * vectors).sum(axis=1) / np.maximum(distance, 1e-9)
     remaining = (distance - _RESPONSE_TIME * closing).clip(0, distance)
-    speed = np.clip(speed, 0, np.minimum(np.sqrt(2 * _BRAKING * remaining), remaining / _SETTLING_TIME))
+    speed = np.clip(speed, 0, np.interp(remaining, _STOPPING_DISTANCES, _SPEEDS))
     return np.where(distance < _ARRIVED, 0, speed)

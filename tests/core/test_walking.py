@@ -1,0 +1,78 @@
+"""Corners, drifts, pauses, and the side that people keep to."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from people import bends, layouts, lone_walkers, measures
+from people.bends import Bend
+from people.setups import Setup, box, document, hanibal, scene_of, tracks_of
+
+from hanibal import sim_core
+
+
+def assert_met(results):
+    assert [result for result in results if not result.is_met] == []
+
+
+def simulate(setup, edit=lambda scene: None, **properties):
+    scene = document(setup, 1, **properties)
+    edit(scene)
+    return tracks_of(sim_core.simulate(scene_of(scene)))
+
+
+def far_apart(count, seconds):
+    starts = np.column_stack([np.zeros(count), 20.0 * np.arange(count)])
+    return Setup([], [{"polygon": box(300, -20, 301, 20 * count)}], starts, seconds)
+
+
+@pytest.mark.parametrize("bend", [Bend(3, 90), Bend(3, -180)], ids=str)
+def test_a_stream_sweeps_round_a_bend(bend):
+    assert_met(bends.round_a_bend(hanibal, 2, bend))
+
+
+@pytest.mark.parametrize("bend", [Bend(4, -60), Bend(2.5, 135), Bend(3, 90, 3), Bend(6, 90)], ids=str)
+def test_each_keeps_its_own_side_of_the_way(bend):
+    gaps = np.linspace(0.6, bend.width - 0.6, 3)
+    starts = np.column_stack([[-10, -8.5, -7], -gaps]) * bend.mirror
+    setup = dataclasses.replace(bends.layout(bend, 1), starts=starts, entries=0.0, seconds=20)
+    start, onwards, outwards = bend.exit_frame()
+    paths = hanibal(setup, 1, line_drift=0, pause_rate=0).position * bend.mirror - start
+    passing = ((paths @ onwards > 2) & (paths @ outwards > 0)).argmax(axis=0)
+    assert paths[passing, np.arange(3)] @ outwards == pytest.approx(gaps, abs=0.12 * bend.width)
+
+
+@pytest.mark.parametrize("experiment", ["start_and_stop", "right_angle", "drift"])
+def test_a_lone_walker_moves_as_measured(experiment):
+    assert_met(getattr(lone_walkers, experiment)(hanibal, 1))
+
+
+def test_nobody_walks_a_straight_line_unless_asked_to():
+    def strays(**properties):
+        return np.ptp(simulate(far_apart(8, 15), **properties).position[..., 1], axis=0)
+
+    assert ((strays() > 0.03) & (strays() < 1.5)).all()
+    assert strays(line_drift=0).max() < 1e-4
+
+
+def test_people_pause_about_as_often_as_asked_but_not_among_others():
+    def pauses(setup):
+        stands = np.linalg.norm(measures.velocities(simulate(setup, pause_rate=2)), axis=2)[48:] < 0.15
+        return np.count_nonzero(np.diff(stands.astype(int), axis=0) > 0)
+
+    assert 20 <= pauses(far_apart(30, 35)) <= 40
+    assert pauses(dataclasses.replace(layouts.filled_corridor(1, 1.8, length=15), seconds=15)) == 0
+
+
+@pytest.mark.parametrize(("side", "sign"), [("right", -1), ("left", 1)])
+def test_people_keep_to_the_scene_s_side(side, sign):
+    setup = dataclasses.replace(layouts.counterflow(0.6, 1, length=12), seconds=9)
+    y = simulate(setup, lambda scene: scene.update(keep_to=side)).position[-1, :, 1]
+    assert sign * (np.nanmean(y[setup.goals == 0]) - np.nanmean(y[setup.goals == 1])) > 0.8
+
+
+def test_two_who_meet_head_on_pass_with_no_side_to_keep_to():
+    exits = [{"position": [x, 0], "radius": 0.3} for x in (8, 0)]
+    swap = Setup([], exits, np.array([[0.0, 0], [8, 0]]), seconds=9, goals=np.arange(2))
+    tracks = simulate(swap, lambda scene: scene.update(keep_to="either"), line_drift=0)
+    assert measures.last_arrival(tracks) < 9
