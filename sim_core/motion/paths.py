@@ -8,11 +8,13 @@ from ..base.vectors import unit, xy_lengths
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_following import follow_paths
 from ..navigation.path_search import Paths
+from ..navigation.route_following import CORNER_SIZE
+from ..navigation.route_planner import RouteVectors
 from ..world.world import World
+from .walking.arrival import stopping_speeds
+from .walking.cornering import sweep_round_corners
 
-_BRAKING = 0.7  # m/s²
-_SETTLING_TIME = _RESPONSE_TIME = 0.4  # seconds
-_ARRIVED, _DOOR_DISTANCE = 0.02, 0.4  # metres
+_DOOR_DISTANCE = 0.4  # metres
 _MOVED = 1.0  # metres by which an end may move before its path is found anew
 _LOOK_EVERY, _CHECK_EVERY = 4, TICK_RATE  # ticks
 
@@ -35,12 +37,17 @@ def walk_to(world: World, rows: Ints, points: Floats, speeds: Floats, *, overrun
         directions = np.where(is_routed[:, None], legs[:, :2], directions)
         left = np.where(is_routed, legs[:, 2] + agents.path_beyond[rows], left)
         to_stop = np.where(agents.path_is_blocked[rows], legs[:, 2] - _DOOR_DISTANCE, left + overrun).clip(0)
+        lengths = np.maximum(left, 1e-9)[:, None]
+        route = RouteVectors(
+            directions * lengths, is_routed, agents.path_is_blocked[rows], _corners(world, rows)
+        )
+        speeds = sweep_round_corners(world, rows, route, speeds)
+        directions = route.vectors / lengths
     velocity = agents.velocity.take(rows, axis=0)
     closing = velocity[:, 0] * directions[:, 0] + velocity[:, 1] * directions[:, 1]
-    remaining = (to_stop - _RESPONSE_TIME * closing).clip(0, to_stop)
     speeds = np.minimum(speeds.clip(0), agents.properties["max_speed"][rows])
-    speeds = np.minimum(speeds, np.minimum(np.sqrt(2 * _BRAKING * remaining), remaining / _SETTLING_TIME))
-    put_rows(agents.desired_velocity, rows, directions * (speeds * (to_stop >= _ARRIVED))[:, None])
+    speeds = np.minimum(speeds, stopping_speeds(to_stop, closing))
+    put_rows(agents.desired_velocity, rows, directions * speeds[:, None])
     agents.distance_left[rows] = np.where(is_routed, -left, left)
     return left
 
@@ -95,6 +102,15 @@ def _next_legs(world: World, layer: NavLayer, rows: Ints, points: Floats) -> Flo
         plan(lost)
         follow(lost)
     return legs
+
+
+def _corners(world: World, rows: Ints) -> Floats:
+    """Returns the next corner of each agent's path, in the columns of a route's."""
+    agents, found = world.agents, np.full((len(rows), CORNER_SIZE), np.nan)
+    bending = np.flatnonzero(agents.path_count[rows] > 1)
+    corners = agents.path_corners[rows[bending], :2]
+    found[bending] = np.column_stack([corners[:, 0], corners[:, 1, :2], np.full(len(bending), np.inf)])
+    return found
 
 
 def _radii(world: World, rows: Ints) -> Floats:

@@ -31,6 +31,7 @@ _ACROSS = 0.5  # as a cosine from the middle of a bend: the walls that bound its
 _WIDEST_WAY = 9.0  # metres
 _TIGHTENINGS = 8
 # These are in body radii.
+_AT_A_WALL = 5.0  # A corner that is farther from any wall is that of a costly area.
 _OWN_BERTH, _OPEN_BERTH, _CROWD_BERTH = 2.0, 8.0, 15.0
 _SETTLING_DISTANCE = 20.0
 _CLEAR_AHEAD = 15.0
@@ -136,7 +137,7 @@ def _pivot_of(walls: Walls, walker: Walker, corner: Floats, near: Ints) -> _Pivo
     x, y = corner[CORNER_X], corner[CORNER_Y]
     if math.isnan(x):
         return 0.0, 0.0, 0.0, 0.0
-    least, to_x, to_y, thickness = math.inf, 0.0, 0.0, 0.0
+    least, to_x, to_y, thickness = _AT_A_WALL * walker.radius, 0.0, 0.0, 0.0
     for wall in near[: gather_walls(walls, x, y, corner[CORNER_Z], near)]:
         dx, dy = offset_to_segment(walls.segments, wall, x, y)
         gap = norm(dx, dy) - walls.segments[wall, THICKNESS]

@@ -11,6 +11,7 @@ from ...environment.targets import Leaving
 from ...language.call import Call
 from ...motion.paths import walk_to
 from ...motion.vehicle_model import have_body
+from ...motion.walking.cornering import sweep_round_corners
 from ...scene.bodies_and_senses import FLIER
 from ...world.target_queries import next_route_legs, target_distances
 from ...world.world import World
@@ -102,6 +103,7 @@ def _run_to_exits(world: World, rows: Ints, speeds: Floats, alarm: AlarmNow) -> 
     legs, leaving = next_route_legs(world, exits, rows), world.targets.leaving[exits]
     left, rests = xy_lengths(legs.vectors), leaving == Leaving.NO
     speeds = np.where(rests | legs.is_blocked, np.minimum(speeds, np.sqrt(_BRAKING * left)), speeds)
+    speeds = sweep_round_corners(world, rows, legs, speeds)
     ahead, velocity = unit(legs.vectors), agents.velocity[rows]
     # One who has been jostled off its line slows down, or it would run in circles round the exit.
     astray = np.abs(ahead[:, 0] * velocity[:, 1] - ahead[:, 1] * velocity[:, 0]) / (

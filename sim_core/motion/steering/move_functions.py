@@ -17,14 +17,9 @@ from ..walking.arrival import stopping_speeds
 from ..walking.cornering import sweep_round_corners
 from .fleeing import escape_runs
 
-# A stop that it sees coming, as captured: it eases off, brakes within a step, and settles. These are the
-# m/s² by which it slows at each speed, and the distances in which that stops it.
-_SPEEDS = np.concatenate([np.linspace(0, 2, 41), np.geomspace(2.1, 100, 40)])
-_BRAKING = np.interp(_SPEEDS, (0, 0.3, 0.8, 0.9, 1.4, 2), (0.05, 2.0, 3.0, 0.3, 0.3, 0.7))
-_STOPPING_DISTANCES = np.cumsum(_SPEEDS / _BRAKING * np.diff(_SPEEDS, prepend=0))
 _BRAKING_ALOFT = 1.5
-_RESPONSE_TIME = 0.4  # seconds by which a body follows its desired velocity
-_ARRIVED, _DOOR_DISTANCE = 0.02, 0.5  # metres
+_SETTLING_TIME = 0.4  # seconds for the last stretch of a flight
+_DOOR_DISTANCE = 0.5  # metres
 _FACING_SPEED = MIN_DESIRED_SPEED / 2  # too slow to walk at: it only turns
 
 
@@ -165,6 +160,4 @@ def _arrival_speed(call: Call, vectors: Floats, speed: Floats) -> Floats:
     """Returns `speed`, lowered to one from which each agent can stop at the end of its vector."""
     distance = xy_lengths(vectors)
     closing = (call.velocity[:, :2] * vectors).sum(axis=1) / np.maximum(distance, 1e-9)
-    remaining = (distance - _RESPONSE_TIME * closing).clip(0, distance)
-    speed = np.clip(speed, 0, np.interp(remaining, _STOPPING_DISTANCES, _SPEEDS))
-    return np.where(distance < _ARRIVED, 0, speed)
+    return np.clip(speed, 0, stopping_speeds(distance, closing))

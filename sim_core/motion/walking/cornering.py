@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import jit
-from ..base.arrays import Floats, Ints, RandomKeys, as_kernel_array
-from ..base.plane_geometry import norm
-from ..environment.geometry.walls import Walls
-from ..navigation import berths
-from ..navigation.berths import CENTER_X, CENTER_Y, RADIUS, Walker
-from ..navigation.route_planner import RouteVectors
-from ..world.world import World
-from .avoidance.neighbour_gathering import crowding_at
+from ...base import jit
+from ...base.arrays import Floats, Ints, RandomKeys, as_kernel_array
+from ...base.plane_geometry import norm
+from ...environment.geometry.walls import Walls
+from ...navigation import berths
+from ...navigation.berths import CENTER_X, CENTER_Y, RADIUS, Walker
+from ...navigation.route_planner import RouteVectors
+from ...world.world import World
+from ..avoidance.neighbour_gathering import crowding_at
 
 _PLAN_EVERY = 6  # ticks
 _LEAD = 0.22  # seconds by which it steers ahead, since its body follows late

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base import jit
-from ..base.arrays import Bools, Floats, Ints, RandomKeys
-from ..base.plane_geometry import norm
-from ..base.random_numbers import uniform_at
-from ..spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
-from ..world.world import World
-from .avoidance.neighbour_gathering import crowding_at
+from ...base import jit
+from ...base.arrays import Bools, Floats, Ints, RandomKeys
+from ...base.plane_geometry import norm
+from ...base.random_numbers import uniform_at
+from ...spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
+from ...world.world import World
+from ..avoidance.neighbour_gathering import crowding_at
 
 _DRIFT_TIME = 2.5  # seconds between two independent values
 _PER_DEVIATION = 2.15  # scales the noise so that the body's own motion has the deviation that is asked for
