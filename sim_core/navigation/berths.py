@@ -12,7 +12,7 @@ from ..base import jit
 from ..base.arrays import Floats, Ints
 from ..base.plane_geometry import norm, offset_to_segment
 from ..environment.geometry.walls import THICKNESS, WALL_SIGHT, Walls, gather_walls
-from .route_field import MIN_CLEARANCE, PREFERRED_CLEARANCE
+from .route_field import MIN_CLEARANCE
 from .route_following import CORNER_X, CORNER_Y, CORNER_Z, ONWARD_X, ONWARD_Y, SPARE_ROOM, is_clear
 
 # The columns of an arc: its centre; its radius, which is positive for a left turn and 0 for no arc; its kind;
@@ -32,7 +32,7 @@ _WIDEST_WAY = 9.0  # metres
 _TIGHTENINGS = 8
 # These are in body radii.
 _AT_A_WALL = 5.0  # A corner that is farther from any wall is that of a costly area.
-_OWN_BERTH, _OPEN_BERTH, _CROWD_BERTH = 2.0, 8.0, 15.0
+_OWN_BERTH, _CROWD_BERTH = 3.0, 20.0
 _SETTLING_DISTANCE = 20.0
 _CLEAR_AHEAD = 15.0
 _CURVE = 15.0  # how far behind a wall the centre of an arc along it lies
@@ -163,21 +163,25 @@ def _arc_round(walls: Walls, walker: Walker, corner: Floats, pivot: _Pivot, last
     dx, dy = x - walker.x, y - walker.y
     by_inside = dx * in_x + dy * in_y - thickness
     offset = max(by_inside, -dx * out_x - dy * out_y - thickness)
-    if to_inside + to_outside < _WIDEST_WAY and by_inside > to_inside + radius / 2:
+    width = _width_at(walls, walker, corner, pivot, near)
+    if to_inside + to_outside < _WIDEST_WAY and by_inside > to_inside + radius / 2 and width < math.inf:
         # The inner wall curves away before the pivot, so it follows that wall.
         return _arc_along(walker, (in_x, in_y, to_inside), math.copysign(1.0, turn), last)
-    width = _width_at(walls, walker, corner, pivot, near)
     crowd = _CROWD_BERTH * walker.crowding * min(abs(turn) / _FULL_TURN, 1.0)
     distance = norm(dx, dy) - thickness
     is_near = distance < _SETTLING_DISTANCE * radius + 2 * min(max(offset, 0.0), _WIDEST_WAY)
-    if offset > tightest and offset + to_outside < _WIDEST_WAY:
+    if (
+        offset > tightest
+        and offset + to_outside < _WIDEST_WAY
+        and (width < math.inf or walker.crowding > 0.5)
+    ):
         share = (offset - tightest) / max(offset + to_outside - 2 * tightest, offset - tightest)
         berth = min(offset, tightest + share * (width - 2 * tightest)) if is_near else offset
     elif offset > tightest:
-        most = min(radius * (_OPEN_BERTH + crowd), width / 2)
+        most = min(radius * (_OWN_BERTH + crowd), width / 2)
         berth = most * math.tanh(offset / max(most, 1e-9))
     else:
-        most = min(radius * (PREFERRED_CLEARANCE + _OWN_BERTH + crowd), width / 2)
+        most = min(radius * (_OWN_BERTH + crowd), width / 2)
         berth = tightest + walker.wideness * (most - tightest)
     berth = max(min(berth, distance, tightest + corner[SPARE_ROOM]), 1e-9)
     return x, y, math.copysign(berth + thickness, turn), _SETTLED if is_near else _TENTATIVE

@@ -27,6 +27,7 @@ from ..motion.added_agents import walk_in_turn, yielding_entities
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
 from ..motion.control_effects import apply_controls, move_steered_entities
+from ..motion.counterflow import make_for_own_side
 from ..motion.flying import land_and_take_off, launch_newborn, move_aloft
 from ..motion.friends import keep_friends_together
 from ..motion.ground_following import follow_ground, slow_on_slopes
@@ -37,7 +38,6 @@ from ..motion.on_foot import only_on_foot
 from ..motion.right_of_way import give_right_of_way
 from ..motion.spawn_clearing import clear_spawn_points
 from ..motion.squeezing import keep_course
-from ..motion.walking.counterflow import make_for_own_side
 from ..motion.walking.drift import add_drift
 from ..motion.wall_avoidance import steer_round_walls
 from ..places.first_frame import FirstFrame

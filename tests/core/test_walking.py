@@ -31,7 +31,7 @@ def test_a_stream_sweeps_round_a_bend(bend):
     assert_met(bends.round_a_bend(hanibal, 2, bend))
 
 
-@pytest.mark.parametrize("bend", [Bend(4, -60), Bend(2.5, 135), Bend(3, 90, 3), Bend(6, 90)], ids=str)
+@pytest.mark.parametrize("bend", [Bend(4, -60), Bend(2.5, 135), Bend(3, 90, 3), Bend(5, 90)], ids=str)
 def test_each_keeps_its_own_side_of_the_way(bend):
     gaps = np.linspace(0.6, bend.width - 0.6, 3)
     starts = np.column_stack([[-10, -8.5, -7], -gaps]) * bend.mirror

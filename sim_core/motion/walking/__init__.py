@@ -1,1 +1,1 @@
-"""What makes walkers move as people do: arcs, drifts, stops, and keeping to a side."""
+"""What makes walkers move as people do: arcs, drifts and stops."""

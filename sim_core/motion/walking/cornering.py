@@ -11,10 +11,11 @@ from ...environment.geometry.walls import Walls
 from ...navigation import berths
 from ...navigation.berths import CENTER_X, CENTER_Y, RADIUS, Walker
 from ...navigation.route_planner import RouteVectors
+from ...spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
 from ...world.world import World
-from ..avoidance.neighbour_gathering import crowding_at
 
 _PLAN_EVERY = 6  # ticks
+_CROWD_RANGE, _FEW, _CROWD = 3.0, 3, 8  # within so many metres, so many more than a few are a crowd
 _LEAD = 0.22  # seconds by which it steers ahead, since its body follows late
 _WALK = 1.6  # m/s: a runner leans, and takes a corner faster in proportion
 
@@ -25,7 +26,6 @@ class _Walkers(NamedTuple):
     heading: Floats
     radius: Floats
     key: RandomKeys
-    search_radius: Floats
     urgency: Floats
     arc: Floats
 
@@ -40,18 +40,21 @@ def sweep_round_corners(world: World, rows: Ints, legs: RouteVectors, speeds: Fl
         return speeds
     columns = agents.position, agents.velocity, agents.heading, agents.properties["radius"], agents.key
     walkers, rows = (
-        _Walkers(*columns, agents.search_radius, agents.urgency, agents.arc),
+        _Walkers(*columns, agents.urgency, agents.arc),
         as_kernel_array(rows, np.int64),
     )
     limits = np.full(len(rows), np.inf)
     for layer, part in world.rows_by_nav_layer(rows):
         entries = np.arange(len(rows))[part][is_free[part]]
-        _follow_arcs(layer.walls, walkers, world.tick, rows, entries, legs.corners, legs.vectors, limits)
+        _follow_arcs(
+            world.grid, layer.walls, walkers, world.tick, rows, entries, legs.corners, legs.vectors, limits
+        )
     return np.minimum(speeds, limits * np.maximum(speeds / _WALK, 1))
 
 
 @jit.kernel()
 def _follow_arcs(
+    grid: Grid,
     walls: Walls,
     walkers: _Walkers,
     tick: int,
@@ -62,7 +65,7 @@ def _follow_arcs(
     limits: Floats,
 ) -> None:
     """Turns the vectors at these entries, and sets their speed limits. Each plans on one tick in a few."""
-    near = np.empty(walls.max_gathered, np.int64)
+    near, others = np.empty(walls.max_gathered, np.int64), np.empty(QUERY_BUFFER_SIZE, np.uint32)
     for entry in entries:
         agent, length = rows[entry], norm(vectors[entry, 0], vectors[entry, 1])
         arc, random = walkers.arc[agent], int(walkers.key[agent] >> np.uint64(48))
@@ -70,6 +73,9 @@ def _follow_arcs(
         if length == 0 or not (is_due or arc[RADIUS] != 0):
             continue
         x, y, z = walkers.position[agent, 0], walkers.position[agent, 1], walkers.position[agent, 2]
+        crowding = 0.0
+        if is_due:
+            crowding = min(max(query_grid(grid, x, y, z, _CROWD_RANGE, others) - _FEW, 0) / _CROWD, 1.0)
         walker = Walker(
             x=x + _LEAD * walkers.velocity[agent, 0],
             y=y + _LEAD * walkers.velocity[agent, 1],
@@ -80,7 +86,7 @@ def _follow_arcs(
             route_y=vectors[entry, 1] / length,
             to_go=length,
             wideness=random / 2**16,
-            crowding=crowding_at(walkers.search_radius[agent]),
+            crowding=crowding,
         )
         if is_due:
             berths.plan_arc(walls, walker, corners[entry], arc, near)

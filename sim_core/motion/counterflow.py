@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from ...base import jit
-from ...base.arrays import Floats, Ints
-from ...base.plane_geometry import norm
-from ...spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
-from ...world.world import World
-from ..avoidance.choose_velocities import SIDES
-from ..right_of_way import are_giving_way
+from ..base import jit
+from ..base.arrays import Floats, Ints
+from ..base.plane_geometry import norm
+from ..spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
+from ..world.world import World
+from .avoidance.choose_velocities import SIDES
+from .right_of_way import are_giving_way
 
 _PATIENCE = 1.0  # seconds of being stalled
 _TURN = math.radians(105)  # A little backwards, so that the other stream gets room.
