@@ -6,6 +6,7 @@ import pytest
 from hanibal import sim_core
 from support.sets import block, floor, footbridge
 from support.shots import (
+    STEADY,
     assert_same,
     box,
     closest_approach,
@@ -32,7 +33,7 @@ def seconds_within(recording, x, y, radius=1):
 def test_a_chain_is_followed_with_its_waits_and_without_slowing_at_a_waypoint():
     recording = run_until_all_have_left(
         frames=900,
-        emitter=[walkers("past", points=[[0, 0], [-16, 0]], properties={"speed": 1.3})],
+        emitter=[walkers("past", points=[[0, 0], [-16, 0]], properties={"speed": 1.3} | STEADY)],
         target=[
             target(6, 0, "past", next="kiosk"),
             target(12, 0, "kiosk", next="out", wait={"min": 4, "max": 7}),
@@ -153,7 +154,7 @@ def test_an_obstacle_with_heights_blocks_only_its_storey():
         frames=400,
         ground=footbridge(),
         obstacle=[post],
-        emitter=[walkers(f"{z}", points=[[-3, 0, z]]) for z in (0, 3)],
+        emitter=[walkers(f"{z}", points=[[-3, 0, z]], properties=STEADY) for z in (0, 3)],
         target=[{"name": f"{z}", "position": [4, 0, z], "remove": True} for z in (0, 3)],
     )
     below, above = np.abs(recording.position[..., 1]).max(axis=0)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hanibal import sim_core
 from support import STREET
 from support.shots import (
+    STEADY,
     box,
     closest_approach,
     distance_to_wall,
@@ -19,7 +20,7 @@ from support.shots import (
     wall_crossings,
 )
 
-BRISK = {"speed": 1.34}
+BRISK = {"speed": 1.34} | STEADY
 TIGHTEST = 0.7 * 0.4 - 1e-4  # metres between centres, in a press
 
 
@@ -134,7 +135,7 @@ def test_agents_emitted_on_one_spot_part():
 
 
 def test_agents_on_different_floors_ignore_each_other():
-    emitters = [walkers(points=[[0, 0]]), {"brain": "idle", "points": [[3, 0, 3]]}]
+    emitters = [walkers(points=[[0, 0]], properties=STEADY), {"brain": "idle", "points": [[3, 0, 3]]}]
     assert not run(frames=150, emitter=emitters, target=[target(9, 0)]).position[:, :, 1].any()
 
 

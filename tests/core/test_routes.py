@@ -7,6 +7,7 @@ from hanibal.sim_core.base.vectors import rotate_z
 from hanibal.sim_core.simulation.route_survey import check_placement, survey
 from support.sets import block, floor, footbridge
 from support.shots import (
+    STEADY,
     assert_same,
     box,
     closest_approach,
@@ -38,7 +39,10 @@ def test_ten_agents_leave_a_cup_and_go_round_it():
 
 def test_a_route_is_short_and_smooth_and_keeps_clear():
     recording = run_until_all_have_left(
-        frames=600, emitter=[walkers(points=[[4, 1]])], target=[EXIT], obstacle=[{"wall": CUP}]
+        frames=600,
+        emitter=[walkers(points=[[4, 1]], properties=STEADY)],
+        target=[EXIT],
+        obstacle=[{"wall": CUP}],
     )
     taut = np.hypot(6, 3) + 9 + np.hypot(5, 4) - 1
     assert taut < walked(recording) < taut + 2.2
@@ -55,7 +59,7 @@ def test_a_door_is_taken_if_the_body_fits_however_it_lies(degrees):
     walls = [placed([0, -9], [0, -0.18]), placed([0, 0.18], [0, 3]), placed([0, 3.48], [0, 9])]
     ends = [{"name": "goal", "position": placed([3, 0])[0], "radius": 0.3, "remove": True}]
     for radius, shortest, longest in ((0.12, 5.5, 6), (0.2, 8, 10), (0.3, 18, 22)):
-        emitter = walkers(points=placed([-3, 0]), properties={"radius": radius})
+        emitter = walkers(points=placed([-3, 0]), properties={"radius": radius} | STEADY)
         obstacles = [{"wall": wall} for wall in walls]
         recording = run_until_all_have_left(frames=600, emitter=[emitter], target=ends, obstacle=obstacles)
         assert shortest < walked(recording) < longest

@@ -7,6 +7,8 @@ import numpy as np
 from hanibal import sim_core
 from hanibal.sim_core.simulation.loading import build_scene
 
+STEADY = {"pace_drift": 0, "line_drift": 0, "pause_rate": 0}
+
 
 def box(x0, y0, x1, y1):
     return [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]

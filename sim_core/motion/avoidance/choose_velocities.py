@@ -26,6 +26,7 @@ from .walking_velocity import apply_walking_rules
 _NEW_X, _NEW_Y, _SEARCH_RADIUS, _IMPATIENCE, _URGENCY, _NEAREST_GAP, _RESULT_SIZE = range(7)
 SIDES = {"right": 1.0, "left": -1.0, "either": 0.0}
 _HABIT_SPREAD = 1.6  # Some keep to their side more strictly than others, and one in five prefers the other.
+_USUAL_ACCELERATION = 4.0  # m/s²
 _Scratch: TypeAlias = tuple[Floats, Floats, Ints, Ints]
 
 
@@ -129,7 +130,8 @@ def _load_batch(bodies: Floats, walkers: _Walkers, rows: Ints, agent: Floats, re
         agent[row.IN_FILE + lane] = walkers.is_in_file[index]
         agent[row.HASTE + lane] = walkers.haste[index]
         agent[row.PERSONAL_SPACE + lane] = walkers.personal_space[index]
-        agent[row.ACCELERATION + lane] = walkers.max_acceleration[index]
+        # A sluggish body's own limit holds it back enough.
+        agent[row.ACCELERATION + lane] = max(walkers.max_acceleration[index], _USUAL_ACCELERATION)
         agent[row.SIDE + lane] = walkers.side
         agent[row.HABIT + lane] = walkers.side * (
             1 + _HABIT_SPREAD * (2 * uniform_at(walkers.key[index], 6) - 1)
