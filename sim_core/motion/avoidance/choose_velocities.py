@@ -48,7 +48,8 @@ class _Walkers(NamedTuple):
 def avoid_agents(world: World) -> Floats:
     """Returns the velocities (n x 2) that avoidance chooses for this tick, before the bodies' limits."""
     agents = world.agents
-    traits = [agents.properties[name] for name in ("haste", "personal_space", "max_acceleration")]
+    properties = agents.properties
+    traits = properties["haste"], properties["personal_space"], properties["max_acceleration"]
     habits = agents.is_in_file, agents.key, SIDES[world.scene.keep_to]
     memory = agents.search_radius, agents.impatience, agents.urgency, agents.nearest_gap
     walkers = _Walkers(agents.desired_velocity, agents.distance_left, *traits, *habits, *memory)

@@ -42,7 +42,11 @@ class _Walkers(NamedTuple):
 def add_drift(world: World) -> None:
     """Varies walkers' desired velocities by their `pace_drift`, `line_drift` and `pause_rate`."""
     agents = world.agents
-    amounts = [agents.properties[name] for name in ("pace_drift", "line_drift", "pause_rate")]
+    amounts = (
+        agents.properties["pace_drift"],
+        agents.properties["line_drift"],
+        agents.properties["pause_rate"],
+    )
     if any(amount.any() for amount in amounts):
         state = agents.birth_time, agents.distance_left, agents.search_radius, agents.is_in_file
         walkers = _Walkers(agents.key, agents.friend_group, *amounts, *state, agents.position)
