@@ -40,6 +40,24 @@ class BodySize(NamedTuple):
         return max(self.front, self.back) > 0.51 * self.width + 0.001
 
 
+class Vehicle(NamedTuple):
+    """A vehicle's measures in metres, at a size of 1. Its position is the middle of its footprint."""
+
+    length: float = 4.4
+    width: float = 1.8
+    front_axle: float = 1.35  # how far ahead of its position
+    rear_axle: float = -1.3  # likewise, so usually negative; of several that do not steer, their middle
+    wheel_radius: float = 0.32
+    top_speed: float | None = None  # in metres a second; None if only the road limits it
+
+    @property
+    def wheelbase(self) -> float:
+        return self.front_axle - self.rear_axle
+
+
+STANDARD_CAR = Vehicle()
+
+
 @dataclass(frozen=True)
 class Character:
     name: str
@@ -56,3 +74,4 @@ class Character:
     size: Range
     tempo: Range
     fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
+    vehicle: Vehicle | None = None

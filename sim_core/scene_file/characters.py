@@ -8,7 +8,7 @@ import numpy as np
 from ..base import limits
 from ..base.errors import suggest_name
 from ..base.values import Range
-from ..scene.character import BodySize, Character, Clip, Weights
+from ..scene.character import STANDARD_CAR, BodySize, Character, Clip, Vehicle, Weights
 from .common.properties import read_span
 from .common.table import Table
 from .common.text import Document, without_empty
@@ -18,6 +18,8 @@ RUN_SPEED = 2.2
 GAITS = ("idle", "walk", "run")
 ROLES = (*GAITS, "flap", "glide")
 VARIETY_LIMITS = {"size": Range(0.01, 100), "tempo": Range(0.5, 2)}
+_LARGEST_VEHICLE = 1000  # metres
+_SHORTEST_WHEELBASE = 0.05  # of its length
 
 
 def read_characters(scene: Table) -> dict[str, Character]:
@@ -33,15 +35,16 @@ def read_characters(scene: Table) -> dict[str, Character]:
 def read_character(name: str, table: Table) -> Character:
     table.allow_only(
         *("like", "height", *BodySize._fields, "clip", *ROLES),
-        *("run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS),
+        *("run_speed", "state_clips", "fit_steps", "vehicle", *VARIETY_LIMITS),
     )
     clip_tables = dict(table.named_tables("clip"))
     clips = {clip_name: _read_clip(clip_name, clip, clip_tables) for clip_name, clip in clip_tables.items()}
     by_state = table.table("state_clips")
+    vehicle = _read_vehicle(table.table("vehicle")) if "vehicle" in table else None
     return Character(
         name=name,
         height=table.number("height", least=0.001, most=1000) if "height" in table else None,
-        body=_read_body_size(table),
+        body=_read_body_size(table) or (vehicle and BodySize(vehicle.width, *[vehicle.length / 2] * 2)),
         clips=MappingProxyType(clips),
         **{role: read_weights(table, role, clips, "clip") for role in ROLES},
         run_speed=table.number("run_speed", RUN_SPEED, least=0),
@@ -51,7 +54,26 @@ def read_character(name: str, table: Table) -> Character:
         size=read_variety(table, "size"),
         tempo=read_variety(table, "tempo"),
         fit_steps=table.flag("fit_steps"),
+        vehicle=vehicle,
     )
+
+
+def _read_vehicle(table: Table) -> Vehicle:
+    """Reads a vehicle's measures. Those left out are the standard car's, with axles to suit its length."""
+    table.allow_only(*Vehicle._fields)
+    length, width, radius = (
+        table.number(key, getattr(STANDARD_CAR, key), least=0.001, most=_LARGEST_VEHICLE)
+        for key in ("length", "width", "wheel_radius")
+    )
+    share = length / STANDARD_CAR.length
+    front, rear = (
+        table.number(key, getattr(STANDARD_CAR, key) * share, least=-length / 2, most=length / 2)
+        for key in ("front_axle", "rear_axle")
+    )
+    if front - rear < _SHORTEST_WHEELBASE * length:
+        table.fail('"front_axle" must be well ahead of "rear_axle". Both are measured from its middle.')
+    top_speed = table.number("top_speed", least=0.01, most=1000) if "top_speed" in table else None
+    return Vehicle(length, width, front, rear, radius, top_speed)
 
 
 def _read_body_size(table: Table) -> BodySize | None:
@@ -135,4 +157,5 @@ def character_document(character: Character) -> Document:
         fit_steps=character.fit_steps or None,
         state_clips={state: written_weights(weights) for state, weights in character.state_clips.items()},
         clip=clips,
+        vehicle=character.vehicle and without_empty(**character.vehicle._asdict()),
     )
