@@ -181,6 +181,9 @@ class Agents:
     alarm_exit: Ints = field(init=False)  # the target that it flees to, or below 0
     alarm_aim: Floats = field(init=False)  # n x 3: its refuge, or its offset in a ring, or NaN
 
+    # Only with moving ground. `velocity` is then an agent's own, relative to what it stands on.
+    underfoot: Ints = field(init=False)  # an index into `moving_ground_names`, or NONE on still ground
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -224,6 +227,10 @@ class Agents:
     @property
     def has_places(self) -> bool:
         return hasattr(self, "place")
+
+    @property
+    def has_moving_ground(self) -> bool:
+        return hasattr(self, "underfoot")
 
     @property
     def has_paths(self) -> bool:

@@ -11,6 +11,7 @@ from ..scene.called_functions import walks_paths
 from ..scene.controls import Alarm, Guide, SampleMap, Zone
 from ..scene.imposed_clips import imposed_clip_names
 from ..scene.model import Scene
+from ..scene.moving_ground import moving_ground_names
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
 from .visit_columns import add_path_columns, add_visit_columns
@@ -43,6 +44,7 @@ class ExtraColumns:
         self._has_tasks = any(direction.is_task for direction in scene.directions)
         self._has_notes = any(direction.is_note for direction in scene.directions)
         self._alarms = sum(isinstance(control.form, Alarm) for control in scene.controls)
+        self._has_moving_ground = bool(moving_ground_names(scene))
         self._has_binding = any(direction.bind for direction in scene.directions)
 
     def add_to(self, agents: Agents, traces: Iterable[str]) -> None:
@@ -90,5 +92,7 @@ class ExtraColumns:
             agents.alarm_times = np.full((count, self._alarms, 3), np.inf)
             agents.alarm_stage, agents.alarm_since = np.zeros(count, np.int64), np.full(count, -np.inf)
             agents.alarm_aim = np.full((count, 3), np.nan)
+        if self._has_moving_ground:
+            agents.underfoot = np.full(count, NONE)
         if self._has_binding:
             agents.bind_offset = np.zeros((count, 3))

@@ -188,6 +188,7 @@ class Ground:
     name: str
     shape: Mesh
     cost: float = _route_cost_setting(1)
+    track: Track | None = None  # its axes only tilt it
 
 
 @dataclass(frozen=True)

@@ -44,11 +44,11 @@ def read_ground(name: str, table: Table) -> Ground:
         "grid": _read_height_grid,
         "stairs": _read_stairs,
     }
-    table.allow_only("name", *readers, *settings_in(Ground))
+    table.allow_only("name", *readers, "track", *settings_in(Ground))
     mesh = readers[table.one_of(*readers)](table)
     if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
         table.fail("the mesh has only edges. Give it faces to walk on.")
-    return Ground(name, mesh, **read_settings(table, Ground))
+    return Ground(name, mesh, track=shapes.read_track(table, may_tilt=True), **read_settings(table, Ground))
 
 
 def read_area(name: str, table: Table) -> Area:
@@ -181,7 +181,8 @@ def _read_only_mesh(vertices: Floats, triangles: Ints) -> Mesh:
 
 def surface_document(surface: Ground | Area) -> Document:
     shape = shapes.shape_document(surface.shape)
-    return without_empty(name=surface.name, **written_settings(surface), **shape)
+    track = shapes.track_document(surface.track) if isinstance(surface, Ground) else None
+    return without_empty(name=surface.name, **written_settings(surface), **shape, track=track)
 
 
 def obstacle_document(obstacle: Obstacle) -> Document:

@@ -8,19 +8,27 @@ from ..recording.modes import Mode, aloft_modes
 from ..world.world import World
 
 
+def ground_code(indices: Ints) -> Ints:
+    """Turns indices of moving ground into numbers that no entity has, and such numbers back into indices."""
+    return NONE - 1 - indices
+
+
 def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
     """Returns this tick's channels "mode" and "support", where they are needed. Call it before anyone moves.
 
     `known` lists the entities that have been supports so far. It is returned too, with any new ones added.
+    Moving ground is listed by `ground_code`.
     """
     agents = world.agents
     # A locked crowd is carried along its recorded path, and gets its recorded modes afterwards.
     carries = [carry for carry in world.carries if world.unlocked_mask()[carry.rows].any()]
-    if not (carries or agents.has_non_walkers):
+    if not (carries or agents.has_non_walkers or agents.has_moving_ground):
         return {}, known
     is_aloft, channels = agents.is_aloft, dict[str, Array]()
     channels["mode"] = aloft_modes(world.entity_index.bodies).take(agents.emitter) * is_aloft
     supports = np.full(len(agents) if carries else 0, NONE)
+    if agents.has_moving_ground:
+        supports = np.where(agents.underfoot == NONE, NONE, ground_code(agents.underfoot))
     for carry in carries:
         channels["mode"][carry.rows] = np.where(is_aloft[carry.rows], Mode.ATTACHED, Mode.ATTACHED_ON_FOOT)
         supports[carry.rows] = carry.supports

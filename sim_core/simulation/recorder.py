@@ -26,8 +26,9 @@ from ..recording.recording import (
     agent_name,
     property_channel,
 )
+from ..scene.moving_ground import moving_ground_names
 from ..world.world import World
-from .recorded_modes import mode_channels
+from .recorded_modes import ground_code, mode_channels
 from .recorded_properties import properties_to_record
 
 _CHUNK_FRAMES = 32
@@ -215,6 +216,8 @@ def _entity_names(world: World, entities: Ints) -> list[str]:
     agents = entities[entities >= len(static)]
     origins = zip(agents, *_origins(world.entity_index, world.spawned, agents), strict=True)
     names = {entity: agent_name(emitters[emitter].name, number) for entity, emitter, number in origins}
+    grounds = moving_ground_names(world.scene)
+    names |= dict(zip(ground_code(np.arange(len(grounds))), grounds, strict=True))
     return [names.get(entity) or static[entity].name for entity in entities]
 
 

@@ -10,7 +10,7 @@ from .shapes import read_curve
 from .table import Table
 from .text import Document
 
-_OWNERS = ("emitter", "obstacle", "target", "entity")
+_OWNERS = ("emitter", "ground", "obstacle", "target", "entity")
 
 
 def with_paths_sampled(table: Table, frames: range, fps: float) -> Table:
