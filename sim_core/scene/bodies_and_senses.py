@@ -5,7 +5,7 @@ import dataclasses
 from ..base.values import BODY_PROPERTIES, Property, Range, Type
 
 WALKER, POINT_MASS, KINEMATIC = "walker", "point_mass", "kinematic"
-FLIER, SWIMMER, BALL = "flier", "swimmer", "ball"
+FLIER, SWIMMER, BALL, VEHICLE = "flier", "swimmer", "ball", "vehicle"
 VISIONS = ("everything", "range", "cone", "frustum")
 
 
@@ -56,6 +56,18 @@ BODIES: dict[str, dict[str, Property]] = {
             0.7, (0, 1), "", "The share of its speed that a bounce gives back", (0, 1)
         ),
         "rolling_drag": _number_property(0.6, (0, 5), "m/s²", "How quickly it rolls to a stop"),
+    },
+    VEHICLE: {
+        **_with_defaults(max_speed=100.0),
+        "speed": dataclasses.replace(
+            BODY_PROPERTIES["speed"], default=70.0, range=Range(0.0, 70.0), note="It drives no faster"
+        ),
+        "speed_factor": _number_property(
+            1.0, (0, 2), "", "The share of a lane's limit at which it likes to drive", (0, 5)
+        ),
+        "time_gap": _number_property(1.1, (0.5, 3), "s", "How far it keeps behind another", (0.3, 10)),
+        "acceleration": _number_property(2.0, (0.5, 4), "m/s²", "How briskly a car pulls away", (0.1, 10)),
+        "braking": _number_property(2.1, (1, 4), "m/s²", "How hard it likes to brake", (0.5, 4)),
     },
 }
 

@@ -15,10 +15,11 @@ from .brain import Brain
 from .character import Character, Weights
 from .controls import KINDS, Form, Kind, TransformSamples
 from .outcomes import Outcome, SearchSettings, Varied
-from .placement import MAX_DENSITY, Curve, Density, Formation, Paint, Rate, SampleMapPoints, Volume
+from .placement import MAX_DENSITY, Curve, Density, Formation, OnLanes, Paint, Rate, SampleMapPoints, Volume
 from .places import Place
 from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
+from .traffic import DRIVING_SIDES, Lane, Light
 
 FORMAT = 1
 _SIDES = {
@@ -103,7 +104,7 @@ class Track:
     axes: Floats | None = None  # samples x 3 x 3: scales and tilts the shape, before `heading` turns it
 
 
-Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | SampleMapPoints
+Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | SampleMapPoints | OnLanes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -287,6 +288,9 @@ class Scene:
     keep_to: str = setting(
         "right", "Keep To", "The side on which people pass those who come towards them", choices=_SIDES
     )
+    drive_on: str = setting(
+        "right", "Drive On", "The side of a two-way road on which vehicles drive", choices=DRIVING_SIDES
+    )
     record: tuple[str, ...]
     emitters: tuple[Emitter, ...]
     grounds: tuple[Ground, ...]
@@ -306,6 +310,8 @@ class Scene:
     outcomes: tuple[Outcome, ...] = ()
     varied: tuple[Varied, ...] = ()
     places: tuple[Place, ...] = ()
+    lanes: tuple[Lane, ...] = ()
+    lights: tuple[Light, ...] = ()
     effort: SearchSettings = field(default_factory=SearchSettings)  # how hard the Director searches
     # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)

@@ -48,6 +48,13 @@ class SampleMapPoints:
     sample_map: str
 
 
+@dataclass(frozen=True)
+class OnLanes:
+    """Where vehicles start: spread over these lanes, or with a rate at their starts."""
+
+    lanes: tuple[str, ...]  # with none, all that they may use
+
+
 @dataclass(frozen=True, eq=False)
 class Density:
     """How likely agents are to be placed at a point: the product of a share, a map, an image and weights."""

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ..base import limits
 from ..base.errors import suggest_name
+from ..scene.bodies_and_senses import VEHICLE
 from ..scene.controls import ParameterMap
 from ..scene.model import Control, Emitter, Points
 from ..scene.placement import Curve, SampleMapPoints
 from ..scene.settings import settings_in
-from ..scene.sub_brains import agent_properties
+from ..scene.sub_brains import agent_properties, body_of
 from . import placement
 from .brains.brain_lookup import BrainLookup, presets
 from .characters import read_weights, written_weights
@@ -36,6 +37,7 @@ class SceneContext(NamedTuple):
     groups: Collection[str]  # of agents
     characters: Collection[str]
     on_ground: bool
+    lanes: Collection[str] = ()
 
 
 def default_emitter_id(name: str) -> int:
@@ -46,13 +48,18 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
     table.allow_only(
         *("name", "id", "brain", *placement.PLACEMENTS, "count", "normals", "density", "paint", "goal"),
         *("character", "heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
+        "lanes",
         *settings_in(Emitter),
         *settings_in(Curve),
     )
     if not table.text("brain", ""):
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
     brain = context.brains.find(table.text("brain"), table)
-    shape, count = placement.read_placement(table, context.on_ground, context.controls)
+    if body_of(context.brains.by_name, brain) == VEHICLE:
+        shape, count = placement.read_vehicle_placement(table, context.lanes)
+    else:
+        table.refuse('only vehicles start on lanes, such as those with the brain "vehicle"', "lanes")
+        shape, count = placement.read_placement(table, context.on_ground, context.controls)
     maps = placement.control_names(context.controls, ParameterMap)
     properties = read_distributions(table.table("properties"), maps)
     declared = agent_properties(context.brains.by_name, brain)

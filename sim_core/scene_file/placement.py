@@ -1,6 +1,6 @@
 """Reads and writes where an emitter puts its agents, how densely, and at what rate."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,16 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..scene.controls import CHANNELS, ParameterMap, SampleMap
 from ..scene.model import Control, Mesh, Placement, Points, Polygon
-from ..scene.placement import DEFAULT_FORMATION_GAP, Curve, Density, Formation, Rate, SampleMapPoints, Volume
+from ..scene.placement import (
+    DEFAULT_FORMATION_GAP,
+    Curve,
+    Density,
+    Formation,
+    OnLanes,
+    Rate,
+    SampleMapPoints,
+    Volume,
+)
 from ..scene.settings import settings_in
 from .common.images import picture_document, read_picture
 from .common.settings import degrees, read_settings, written_settings
@@ -51,6 +60,19 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
         mesh = read_mesh(table, kind)
         shape = mesh if kind == "mesh" else Volume(mesh.vertices, mesh.triangles)
     return shape, table.integer("count", least=1, most=limits.AGENTS)
+
+
+def read_vehicle_placement(table: Table, lanes: Collection[str]) -> tuple[Placement, int]:
+    """Returns where an emitter's vehicles start, and their number. Points are taken to the nearest lane."""
+    if not lanes:
+        table.fail("vehicles drive on lanes, and the scene has none. Add a lane.")
+    others = (key for key in (*PLACEMENTS, *settings_in(Curve)) if key != "points")
+    table.refuse('vehicles start on "lanes", or at "points" beside them', *others, "density", "track")
+    if "points" in table:
+        table.refuse('its vehicles start at its "points"', "lanes")
+        return read_placement(table, False, {})
+    shape = OnLanes(table.references("lanes", lanes, "lane"))
+    return shape, table.integer("count", least=0, most=limits.AGENTS)
 
 
 def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points | SampleMapPoints, int]:
@@ -142,6 +164,8 @@ def placement_document(shape: Placement) -> Document:
             return {"formation": written_settings(shape, keep_defaults=True) | layout}
         case SampleMapPoints(name):
             return {"sample_map": name}
+        case OnLanes(lanes):
+            return {"lanes": list(lanes)}
     return shape_document(shape)
 
 

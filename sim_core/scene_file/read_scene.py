@@ -24,11 +24,14 @@ from .locks import check_lock
 from .outcomes import read_outcome, read_search_settings, read_varied
 from .places import read_place
 from .timeline import read_direction, read_event, read_fix, read_keyed
+from .traffic import read_lanes, read_light
 from .unpacked_size import check_unpacked_size
 
 _COUNT_LIMITS = {
     "entities, targets and places": (("entity", "target", "place"), limits.ENTITIES),
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
+    "lanes": (("lane",), limits.LANES),
+    "lights": (("light",), limits.LANES),
     "alarms": (("alarm",), limits.ALARMS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
@@ -44,7 +47,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table.allow_only(
         *("format", "fps", "frames", "first_frame", "record", "former_names", *settings_in(Scene)),
         *("emitter", "target", "place", "entity", "world", "brain", "character"),
-        *("ground", "walking", "area", "obstacle"),
+        *("ground", "walking", "area", "obstacle", "lane", "light"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
         *("outcome", "vary", "director"),
     )
@@ -76,6 +79,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     fields = (control.form for control in controls if isinstance(control.form, VectorField))
     if sum(math.prod(field.resolution) for field in fields) > limits.ALL_FIELD_CELLS:
         table.fail(f"the fields have over {limits.ALL_FIELD_CELLS:,} cells in all. Lower their resolutions.")
+    lanes = read_lanes(table, groups)
     context = SceneContext(
         folder=folder,
         brains=BrainLookup(table, folder),
@@ -84,6 +88,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         controls={control.name: control for control in controls},
         groups=groups,
         characters=characters,
+        lanes={lane.name for lane in lanes},
         on_ground=bool(list(table.listed_tables("ground"))),
     )
     former_names = table.table("former_names")
@@ -100,6 +105,8 @@ def read_scene(document: Document, folder: Path) -> Scene:
         obstacles=tuple(read_obstacle(name, entry, groups) for name, entry in entries("obstacle")),
         targets=tuple(read_target(name, entry, context.targets) for name, entry in targets.items()),
         places=tuple(read_place(name, entry, context) for name, entry in places.items()),
+        lanes=lanes,
+        lights=tuple(read_light(name, entry, context.lanes) for name, entry in entries("light")),
         entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
         world=read_world(table.table("world")),
         controls=tuple(controls),

@@ -68,6 +68,7 @@ class HanibalBrain(bpy.types.NodeTree):
             ("FLIER", "Flier", "Banks, flaps and glides, lands and takes off", 3),
             ("SWIMMER", "Swimmer", "Weightless, and goes the way that it faces", 4),
             ("BALL", "Ball", "Falls, bounces and rolls", 5),
+            ("VEHICLE", "Vehicle", "Drives along lanes, and heeds other vehicles, lights and people", 6),
         ],
         **REFRESHING,
     )
