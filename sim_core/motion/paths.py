@@ -109,7 +109,7 @@ def _corners(world: World, rows: Ints) -> Floats:
     agents, found = world.agents, np.full((len(rows), CORNER_SIZE), np.nan)
     bending = np.flatnonzero(agents.path_count[rows] > 1)
     corners = agents.path_corners[rows[bending], :2]
-    found[bending] = np.column_stack([corners[:, 0], corners[:, 1, :2], np.full(len(bending), np.inf)])
+    found[bending] = np.column_stack([corners[:, 0], corners[:, 1, :2]])
     return found
 
 

@@ -2,7 +2,8 @@
 
 Shortest routes all graze the inside of a bend, so a stream that followed them would jam there. A walker who
 has a wall beside it keeps its distance from the inside instead, or its share of the width where the way
-narrows. A stream then sweeps round in parallel arcs. In the open, each has a berth of its own.
+narrows. A stream then sweeps round in parallel arcs. In the open, each has a berth of its own. The border
+of a costly area counts as a wall here.
 """
 
 import math
@@ -13,7 +14,7 @@ from ..base.arrays import Floats, Ints
 from ..base.plane_geometry import norm, offset_to_segment
 from ..environment.geometry.walls import THICKNESS, WALL_SIGHT, Walls, gather_walls
 from .route_field import MIN_CLEARANCE
-from .route_following import CORNER_X, CORNER_Y, CORNER_Z, ONWARD_X, ONWARD_Y, SPARE_ROOM, is_clear
+from .route_following import CORNER_X, CORNER_Y, CORNER_Z, ONWARD_X, ONWARD_Y, is_clear
 
 # The columns of an arc: its centre; its radius, which is positive for a left turn and 0 for no arc; its kind;
 # and the radians by which the route turns there.
@@ -31,7 +32,7 @@ _ACROSS = 0.5  # as a cosine from the middle of a bend: the walls that bound its
 _WIDEST_WAY = 9.0  # metres
 _TIGHTENINGS = 8
 # These are in body radii.
-_AT_A_WALL = 5.0  # A corner that is farther from any wall is that of a costly area.
+_AT_A_WALL = 5.0  # A corner that is farther from any wall or kerb gets no berth.
 _OWN_BERTH, _CROWD_BERTH = 3.0, 20.0
 _SETTLING_DISTANCE = 20.0
 _CLEAR_AHEAD = 15.0
@@ -183,7 +184,7 @@ def _arc_round(walls: Walls, walker: Walker, corner: Floats, pivot: _Pivot, last
     else:
         most = min(radius * (_OWN_BERTH + crowd), width / 2)
         berth = tightest + walker.wideness * (most - tightest)
-    berth = max(min(berth, distance, tightest + corner[SPARE_ROOM]), 1e-9)
+    berth = max(min(berth, distance), 1e-9)
     return x, y, math.copysign(berth + thickness, turn), _SETTLED if is_near else _TENTATIVE
 
 

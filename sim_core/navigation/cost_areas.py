@@ -5,13 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import jit
-from ..base.arrays import Bools, Floats
+from ..base.arrays import Bools, Floats, repeat_indices
 from ..base.plane_geometry import polygon_segments
+from ..base.vectors import unit
 from ..environment.geometry.footprint import outline_from_above
+from ..environment.geometry.walls import NO_SEGMENTS, segment_lengths
 from ..scene.model import Mesh, Polygon, Scene
 
 # A mesh counts for floors up to this many metres above or below it.
 _HEIGHT_MARGIN = 1.0
+_KERB_RATIO = 1.4  # Where the cost changes by less, routes cut across a corner.
+_KERB_PIECE, _KERB_WIDTH, _ASTRIDE = 4.0, 0.1, 0.05  # metres
+_MOST_PIECES = 256
 
 
 class CostArea(NamedTuple):
@@ -40,6 +45,25 @@ def costs_at(areas: list[CostArea], positions: Floats) -> Floats:
         rows = np.flatnonzero(((positions >= box_min) & (positions <= box_max)).all(axis=1))
         costs[rows[_are_inside(outline, positions[rows])]] = cost
     return costs
+
+
+def kerbs_of(areas: list[CostArea]) -> Floats:
+    """Returns the parts of the areas' outlines where the cost really changes, in the columns of walls."""
+    kerbs = [NO_SEGMENTS]
+    for outline, low, high, _ in areas:
+        counts = np.ceil(segment_lengths(outline) / _KERB_PIECE).clip(1, _MOST_PIECES).astype(np.int64)
+        side, piece = repeat_indices(counts)
+        along = (outline[side, 2:4] - outline[side, :2]) / counts[side, None]
+        starts, across = outline[side, :2] + piece[:, None] * along, _ASTRIDE * unit(along[:, ::-1] * [1, -1])
+        # A mesh's own floor lies just under its top, and a polygon counts at any height.
+        heights = np.full(len(side), high - _HEIGHT_MARGIN if np.isfinite(high) else 0.0)
+        left, right = (
+            costs_at(areas, np.column_stack([starts + along / 2 + shift, heights]))
+            for shift in (across, -across)
+        )
+        pieces = np.column_stack([starts, starts + along, np.tile([_KERB_WIDTH, low, high], (len(side), 1))])
+        kerbs.append(pieces[np.maximum(left / right, right / left) >= _KERB_RATIO])
+    return np.concatenate(kerbs)
 
 
 def _cost_area(shape: Polygon | Mesh, cost: float) -> CostArea:

@@ -1,19 +1,22 @@
 """Navigation layers: the walls and routes of agents who heed the same obstacles and keep-out zones."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..base import limits
 from ..base.arrays import Floats, Ints
+from ..base.cache import digest_of, get_or_build
 from ..base.errors import HanibalError
 from ..environment.controls.zones import PosedZone
-from ..environment.geometry.walls import WALL_SIGHT, Walls
+from ..environment.geometry.walls import NO_SEGMENTS, WALL_SIGHT, Walls, index_walls
 from ..environment.ground.terrain import Terrain
 from ..environment.targets import Targets
 from ..environment.wall_set import WallSet
 from ..scene.model import Scene
+from .cost_areas import kerbs_of
 from .route_planner import RoutePlanner
 
 
@@ -21,6 +24,7 @@ class NavLayer:
     def __init__(self, wall_set: WallSet, planner: RoutePlanner) -> None:
         self.wall_set, self.planner = wall_set, planner
         self._now = 0.0, 0.0, frozenset[str]()
+        self._kerb_index: Walls | None = None
 
     def update(self, time: float, max_radius: float, open_zones: frozenset[str]) -> None:
         """Brings the walls and the planner up to this time."""
@@ -32,6 +36,25 @@ class NavLayer:
         """Returns the walls, indexed for those within `metres` of any body. Fewer metres search faster."""
         time, max_radius, open_zones = self._now
         return self.wall_set.at(time, metres + max_radius, open_zones)
+
+    def walls_and_kerbs(self) -> Walls:
+        """Returns what bounds a way now: the walls that are at rest, and the borders of costly areas."""
+        walls, areas = self.walls, self.planner.cost_areas
+        if not areas:
+            return walls
+        still = self.wall_set.still
+        if self._kerb_index is None:
+            self._kerb_index = get_or_build(
+                f"kerbs {self.wall_set.nav_layer}",
+                digest_of(self.wall_set.digest, *itertools.chain(*areas)),
+                lambda: index_walls(np.concatenate([still, kerbs_of(areas)]), WALL_SIGHT),
+            )
+        resting = walls.segments[walls.first_movable : walls.first_in_motion]
+        return (
+            self._kerb_index.with_movers(resting, NO_SEGMENTS, np.zeros((0, 4)))
+            if len(resting)
+            else self._kerb_index
+        )
 
     def with_open_zones(self, zones: frozenset[str]) -> "NavLayer":
         """Returns a copy for this tick in which these zones have no walls. It shares the routes."""

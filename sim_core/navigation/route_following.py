@@ -17,8 +17,8 @@ from .route_field import BLOCKED, BLOCKED_COST, EN_ROUTE, IN_SIGHT, MIN_CLEARANC
 _Move: TypeAlias = tuple[float, float, float, float]  # from (x, y), by (dx, dy)
 
 NO_NODE = -1
-# The columns of a route's next corner: where it is, a point beyond it, and how far from it the cost changes.
-CORNER_X, CORNER_Y, CORNER_Z, ONWARD_X, ONWARD_Y, SPARE_ROOM, CORNER_SIZE = range(7)
+# The columns of a route's next corner: where it is, and a point beyond it.
+CORNER_X, CORNER_Y, CORNER_Z, ONWARD_X, ONWARD_Y, CORNER_SIZE = range(6)
 _ONWARD = 10.0  # cell sizes
 _BESIDE_A_WALL = 3.5  # radii
 _STRAIGHT = math.cos(math.radians(5))
@@ -109,27 +109,23 @@ def follow_routes(
 
 @jit.helper
 def _describe_corner(graph: NavGraph, field: RouteField, node: int, corner: Floats) -> None:
-    """Fills `corner` with the first place where the route from a node bends beside a wall, if it does."""
+    """Fills `corner` with the first place where the route from a node bends round a wall or a kerb."""
     x, y, anchor = graph.positions[node, 0], graph.positions[node, 1], node
     for _ in range(_MAX_KINKS):
         if field.kind[anchor] != EN_ROUTE or field.kind[field.anchor[anchor]] != EN_ROUTE:
             return
         anchor = field.anchor[anchor]
-        if field.clearance[anchor] < _BESIDE_A_WALL * field.radius:
+        room = field.clearance[anchor]
+        # A route also bends where it crosses a kerb, but not round anything.
+        if graph.costs[node] == graph.costs[anchor] == graph.costs[field.anchor[anchor]]:
+            room = min(room, graph.uniform_radius[anchor])
+        if room < _BESIDE_A_WALL * field.radius:
             at_x, at_y = field.aim[anchor, 0], field.aim[anchor, 1]
             to_x, to_y = _point_on_route(field, anchor, _ONWARD * graph.cell_size)
             onward = (at_x - x) * (to_x - at_x) + (at_y - y) * (to_y - at_y)
             if onward < _STRAIGHT * norm(at_x - x, at_y - y) * norm(to_x - at_x, to_y - at_y):
-                corner[CORNER_X], corner[CORNER_Y], corner[ONWARD_X], corner[ONWARD_Y] = (
-                    at_x,
-                    at_y,
-                    to_x,
-                    to_y,
-                )
-                corner[CORNER_Z], corner[SPARE_ROOM] = (
-                    graph.positions[anchor, 2],
-                    graph.uniform_radius[anchor],
-                )
+                corner[CORNER_X], corner[CORNER_Y], corner[CORNER_Z] = at_x, at_y, graph.positions[anchor, 2]
+                corner[ONWARD_X], corner[ONWARD_Y] = to_x, to_y
                 return
 
 

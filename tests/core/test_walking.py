@@ -31,6 +31,15 @@ def test_a_stream_sweeps_round_a_bend(bend):
     assert_met(bends.round_a_bend(hanibal, 2, bend))
 
 
+@pytest.mark.parametrize("bend", [Bend(3, 90), Bend(4, -135)], ids=str)
+def test_a_stream_sweeps_round_the_bend_of_a_pavement(bend):
+    def between_kerbs(setup, seed):
+        pavement = {"polygon": setup.walls[0][:-1], "cost": 0.2}
+        return simulate(setup, lambda scene: scene.update(obstacle=[], area=[pavement]))
+
+    assert_met(bends.round_a_bend(between_kerbs, 1, bend))
+
+
 @pytest.mark.parametrize("bend", [Bend(4, -60), Bend(2.5, 135), Bend(3, 90, 3), Bend(5, 90)], ids=str)
 def test_each_keeps_its_own_side_of_the_way(bend):
     gaps = np.linspace(0.6, bend.width - 0.6, 3)

@@ -39,15 +39,13 @@ def sweep_round_corners(world: World, rows: Ints, legs: RouteVectors, speeds: Fl
     if not is_free.any():
         return speeds
     columns = agents.position, agents.velocity, agents.heading, agents.properties["radius"], agents.key
-    walkers, rows = (
-        _Walkers(*columns, agents.urgency, agents.arc),
-        as_kernel_array(rows, np.int64),
-    )
+    walkers, rows = _Walkers(*columns, agents.urgency, agents.arc), as_kernel_array(rows, np.int64)
     limits = np.full(len(rows), np.inf)
     for layer, part in world.rows_by_nav_layer(rows):
         entries = np.arange(len(rows))[part][is_free[part]]
+        bounds = layer.walls_and_kerbs()
         _follow_arcs(
-            world.grid, layer.walls, walkers, world.tick, rows, entries, legs.corners, legs.vectors, limits
+            world.grid, bounds, walkers, world.tick, rows, entries, legs.corners, legs.vectors, limits
         )
     return np.minimum(speeds, limits * np.maximum(speeds / _WALK, 1))
 
