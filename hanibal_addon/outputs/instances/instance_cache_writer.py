@@ -1,6 +1,6 @@
 """Writes a recording as an instance cache and the object that plays it, which is not yet in any scene."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,12 +10,14 @@ from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
 from ....sim_core.agents.heights import STAND_IN_HEIGHT
-from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
-from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet
+from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, height_and_pitch_on_supports, tilt_offset
+from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet, relative_to_supports
 from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
 from ....sim_core.animation.instancing.seated_instances import InstanceSeats
-from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, position_rows, seat_rows
+from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, own_motion_of_lives, position_rows, seat_rows
 from ....sim_core.animation.playback.layers import blank_layers
+from ....sim_core.animation.supports.carried_ground import CarriedGround, ShotGround
+from ....sim_core.animation.supports.own_motion import OwnMotion
 from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
@@ -76,6 +78,7 @@ class InstanceCacheWriter:
         self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
         self._pieces: list[instance_cache.CrowdPiece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
+        self._ground = ShotGround(shot.scene, recording)
         self._has_modes = recording.storage.has_channel("mode")
 
     def add_characters(
@@ -128,22 +131,34 @@ class InstanceCacheWriter:
         """Expands a mask of lives into a mask of the cache's rows."""
         return np.repeat(selected, self.lives.length)
 
+    def _carried_lives(self, selected: Bools) -> Iterator[tuple[int, OwnMotion]]:
+        """Yields those of the selected lives that are ever on a moving support, with their own motion."""
+        origins = np.broadcast_to(self.center, (len(self._recording.emitter), 3))
+        found = own_motion_of_lives(self._ground.carriers, self._recording, self.lives, self.position, origins)
+        return ((life, motion) for life, motion in found if selected[life])
+
     def _follow_terrain(self, is_shown: Bools) -> Generator[float, None, None]:
         """Sets the height and the pitch of these lives from the terrain, yielding its progress."""
-        terrain = build_terrain(self._shot.scene)
-        if not terrain:
+        terrain, fps = self._ground.terrain, self._recording.fps
+        if not (terrain or self._ground.carriers):
             return
         wheelbases = {index: template.wheelbase for index, template in self._templates.items()}
         pitch = np.zeros(len(self.position), np.float32)
         aloft = is_aloft(channel_rows(self._recording, self.lives, "mode")) if self._has_modes else pitch > 0
+        carried = dict(self._carried_lives(is_shown))
         for life in np.flatnonzero(is_shown).tolist():
             rows = self.lives.rows(life)
             wheelbase = wheelbases.get(self._character[life])
             wheelbase = None if wheelbase is None else wheelbase * self._per_life[SIZE][life]
             heading, position = self._per_row[HEADING][rows], self.position[rows] + self.center
-            heights, pitch[rows] = height_and_pitch_on_ground(
-                terrain, position, heading, aloft[rows], wheelbase, self._recording.fps
-            )
+            heights = position[:, 2]
+            if life in carried:
+                ground = CarriedGround(self._ground, carried.pop(life))
+                heights, pitch[rows] = height_and_pitch_on_supports(ground, heading, aloft[rows], wheelbase, fps)
+            elif terrain:
+                heights, pitch[rows] = height_and_pitch_on_ground(
+                    terrain, position, heading, aloft[rows], wheelbase, fps
+                )
             self.position[rows, 2] = heights - self.center[2]
             if life % _LIVES_PER_STEP == 0:
                 yield life / len(is_shown)
@@ -220,7 +235,11 @@ class InstanceCacheWriter:
                     self._add_piece(piece, selected, double)
         if library.feet:
             height, alternatives = template.description["height"], library.clusters.alternatives
-            with seats.kept_in_place(recording.fps) if seats else nullcontext():
+            carried = ((self.lives.rows(life), motion) for life, motion in self._carried_lives(selected))
+            with (
+                seats.kept_in_place(recording.fps) if seats else nullcontext(),
+                relative_to_supports(columns, carried),
+            ):
                 yield from hold_feet(columns, lives, sizes, library.feet, alternatives, height)
         if seats:
             seats.shift_on_to_seats(library.seats)

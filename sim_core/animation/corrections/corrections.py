@@ -9,23 +9,28 @@ from ...base.arrays import Floats, Ints
 from ...base.matrices import TransformParts
 from ...base.quaternions import UP, dot, from_axis_angle, inverse, rotate
 from ...base.vectors import forward_of
-from ...environment.ground.terrain import Terrain
+from ...environment.ground.terrain import Underfoot
 from ..playback.layers import CLIPS_B, Layers
 from ..playback.seats import SEAT_HEIGHT
 from ..posing.seating import Seating
 from ..posing.skeleton import LegChains, Skeleton
+from ..supports.own_motion import OwnMotion
 from .foot_locking import LIFT, YAW, plant_feet
 from .foot_placement import LegMotion, place_foot_on_ground
 from .gaze import turn_head
 from .joint_poses import Correction, JointPose, bend_legs, pose_joints
 from .leg_ik import LegTargets
+from .moving_supports import plant_on_supports
 from .seat_fitting import fit_to_seats, in_seat_frame, relative_seats, seating_curves
 
 _CONTACT, _SWING, _FLOORS = 0, 1, slice(2, 5)  # the columns of `Skeleton.foot_curves`
 
 
 class BodyMotion(NamedTuple):
-    """Agents of one character as their keys will play, with a row for each frame that one is on foot."""
+    """Agents of one character as their keys will play, with a row for each frame that one is on foot.
+
+    All of it is relative to their supports, as if those stood still.
+    """
 
     spans: list[slice]  # the rows of each unbroken stretch of one agent's frames
     root: TransformParts
@@ -34,10 +39,11 @@ class BodyMotion(NamedTuple):
     gaze: Floats
     tempo: Floats
     gait_share: Floats  # of the pose
-    terrain: Terrain | None  # None on level ground
+    terrain: Underfoot | None  # None on level ground
     fps: float
     seat: Floats  # the recording's channel
     to_stand_point: Floats  # from the root, for one who is at a seat; otherwise zero
+    carried: OwnMotion | None = None  # of one agent that is ever on a moving support
 
 
 def solve_corrections(
@@ -63,6 +69,9 @@ def solve_corrections(
         )
         targets = _locked_feet(skeleton, legs, standing, layers, foot_curves, body)
         targets.moves[at_seat] += to_floor
+        if body.carried:
+            ankles, hips = standing.position_of(legs.ankle), pose.position_of(legs.hip)
+            targets = plant_on_supports(targets, ankles, hips, body.carried, body.spans, body.fps)
         feet = bend_legs(skeleton, legs, pose, body.root, targets, body.spans, body.fps)
     if len(at_seat):
         shift = _fit_seats(skeleton, layers, clip_names, body, at_seat, targets, feet)

@@ -11,7 +11,7 @@ import numpy as np
 from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.quaternions import UP, dot, normalized, rotate, rotation_between
 from ...base.vectors import xy_lengths
-from ...environment.ground.terrain import Terrain
+from ...environment.ground.terrain import Underfoot
 from .leg_ik import smooth_upper_envelope
 
 # In lengths from the ankle to the toe's joint.
@@ -35,7 +35,7 @@ class LegMotion(NamedTuple):
 
 
 def place_foot_on_ground(
-    terrain: Terrain, body: Floats, ahead: Floats, up: Floats, leg: LegMotion, fps: float
+    terrain: Underfoot, body: Floats, ahead: Floats, up: Floats, leg: LegMotion, fps: float
 ) -> tuple[Floats, Floats]:
     """Returns how far the ankle moves, and how the foot tilts. `body` is on the ground; `up` is its axis."""
     # The point of the body's plane that the ankle is over.
@@ -73,7 +73,7 @@ def place_foot_on_ground(
 
 
 def _ground_contacts(
-    terrain: Terrain, body: Floats, positions: Floats, ahead: Floats, foot_length: float
+    terrain: Underfoot, body: Floats, positions: Floats, ahead: Floats, foot_length: float
 ) -> tuple[Floats, Floats]:
     """Returns the point of the ground under each ankle, and the normal there."""
     count = len(positions)
@@ -96,7 +96,7 @@ def _ground_contacts(
     sides = (shift[:, None] * ahead)[:, None] + foot_length * np.array([-0.3, 0.3])[:, None] * left[:, None]
     lengthwise = (along[:, -1] - along[:, 0]) / (np.ptp(_SOLE) * foot_length)
     grades = np.column_stack([lengthwise, np.diff(heights(slice(None), sides))[:, 0] / (0.6 * foot_length)])
-    grades *= is_even[:, None] & (np.abs(grades) <= terrain.surfaces.steepest)
+    grades *= is_even[:, None] & (np.abs(grades) <= terrain.steepest)
     at_ankle = along.mean(axis=1) - grades[:, 0] * foot_length * _SOLE.mean()
     height = np.where(is_even, at_ankle, along.max(axis=1))
     normal = np.column_stack([-grades[:, :1] * ahead - grades[:, 1:] * left, np.ones(count)])

@@ -4,7 +4,8 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, equal_runs, smoothed
 from ...base.vectors import forward_of
-from ...environment.ground.terrain import Terrain
+from ...environment.ground.terrain import Underfoot
+from ..supports.carried_ground import CarriedGround
 
 _SMOOTHING_TIME = 0.3  # seconds before and after, over which heights are averaged
 
@@ -16,7 +17,7 @@ def wheelbase_of(feet: Floats) -> Floats | None:
 
 
 def height_and_pitch_on_ground(
-    terrain: Terrain, position: Floats, heading: Floats, aloft: Bools, wheelbase: Floats | None, fps: float
+    terrain: Underfoot, position: Floats, heading: Floats, aloft: Bools, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
     """Returns the body's height, and the radians by which the ground raises its nose, on a life's frames."""
     heights, pitch = position[:, 2].copy(), np.zeros(len(position))
@@ -27,6 +28,17 @@ def height_and_pitch_on_ground(
     return heights, pitch
 
 
+def height_and_pitch_on_supports(
+    ground: CarriedGround, heading: Floats, aloft: Bools, wheelbase: Floats | None, fps: float
+) -> tuple[Floats, Floats]:
+    """Returns what `height_and_pitch_on_ground` does, in the world, for a life on moving supports."""
+    own, heading = ground.motion, heading - ground.motion.turn
+    heights, pitch = height_and_pitch_on_ground(ground, own.position, heading, aloft, wheelbase, fps)
+    if wheelbase is not None:
+        pitch += _smooth_heights(ground.pitches(heading), fps)
+    return heights - own.position[:, 2] + own.world[:, 2], pitch
+
+
 def tilt_offset(heading: Floats, pitch: Floats, roll: Floats, height: Floats | float) -> Floats:
     """Returns how far the feet must move for a body to pitch and roll about its centre."""
     back, left = np.sin(pitch) * np.cos(roll), np.sin(roll)
@@ -35,7 +47,7 @@ def tilt_offset(heading: Floats, pitch: Floats, roll: Floats, height: Floats | f
 
 
 def _ground_heights_and_pitches(
-    terrain: Terrain, position: Floats, heading: Floats, wheelbase: Floats | None, fps: float
+    terrain: Underfoot, position: Floats, heading: Floats, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
     if wheelbase is None:
         return _smooth_heights(position[:, 2], fps), np.zeros(len(position))

@@ -5,13 +5,16 @@ as a rig bends its leg. It is then shifted from its path by what remains, and th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...base import jit
 from ...base.arrays import Floats, Ints, as_kernel_array
 from ...base.columns import NONE
 from ..playback.agent_rows import Lives
+from ..supports.carriers import turned
+from ..supports.own_motion import OwnMotion
 from .pose_clustering import Alternatives
 from .pose_steps import PosedFeet
 
@@ -31,6 +34,21 @@ class InstanceRows(NamedTuple):
     position: Floats
     heading: Floats
     pose: Ints  # below 0 for a double, which has no feet
+
+
+@contextmanager
+def relative_to_supports(rows: InstanceRows, carried: Iterable[tuple[slice, OwnMotion]]) -> Iterator[None]:
+    """Gives these rows their own motion for the `with` block, and carries what it changes back to the world."""
+    saved = []
+    for life, motion in carried:
+        world, turn = rows.position[life].copy(), motion.turn.astype(rows.heading.dtype)
+        rows.position[life] = motion.position - motion.position[0]
+        rows.heading[life] -= turn
+        saved.append((life, world, rows.position[life].copy(), turn))
+    yield
+    for life, world, own, turn in saved:
+        rows.position[life] = world + turned(rows.position[life] - own, turn)
+        rows.heading[life] += turn
 
 
 def hold_feet(

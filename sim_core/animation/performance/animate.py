@@ -11,17 +11,19 @@ from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
 from ...base.matrices import TransformParts, compose
 from ...base.vectors import forward_of, xy_lengths
-from ...environment.ground.terrain import Terrain, build_terrain
+from ...environment.ground.terrain import Terrain, Underfoot, build_terrain
 from ...recording.recording import Recording, select_agents
 from ...scene.model import Scene
 from ..corrections.corrections import BodyMotion, solve_corrections
-from ..corrections.terrain_adaptation import height_and_pitch_on_ground, tilt_offset
+from ..corrections.terrain_adaptation import height_and_pitch_on_ground, height_and_pitch_on_supports, tilt_offset
 from ..playback.clip_runs import NATURAL_SPEED, clip_facts
 from ..playback.key_reduction import Keyframes, evaluate_keys, linear_keys, lives_of
 from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_shares, layers_of, strips_in
 from ..playback.nla_strips import StripPlan, plan_strips
 from ..playback.seats import TO_STAND
 from ..posing.skeleton import Skeleton
+from ..supports.carried_ground import CarriedGround, ShotGround
+from ..supports.carriers import turned
 from .correction_keys import CorrectionCurve, apply_curves, correction_curves
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transforms
 
@@ -80,14 +82,14 @@ def animate(
     scale_of: ScaleOf | None = None,
 ) -> Iterator[AgentPerformance]:
     """Yields the performance of each of these agents, which must rise. None depends on any other agent."""
-    terrain, facts = build_terrain(scene), clip_facts(scene, recording)
+    ground, facts = ShotGround(scene, recording), clip_facts(scene, recording)
     by_index = [*(characters[name] for name in recording.character_names), AnimatedCharacter()]
     size = max(_ROWS_PER_BATCH // recording.frames, 1)
     for first in range(0, len(agents), size):
         batch, performances = select_agents(recording, agents[first : first + size]), []
         for column, agent in enumerate(agents[first : first + size].tolist()):
             character, lives = by_index[batch.character[column]], lives_of(batch.alive[:, column])
-            path = _path_of(scene, terrain, character, batch, column, lives)
+            path = _path_of(scene, ground, character, batch, column, lives)
             sizes = batch.size[column] * (scale_of(batch, column) if scale_of else np.ones(batch.frames))
             layers = blank_layers(batch.frames)
             performances.append(
@@ -98,15 +100,15 @@ def animate(
             strips = strips_in(scene, batch, facts, has_clips)
             _add_strips(performances, strips)
             for index in np.unique(strips.motion.character).tolist():
-                _add_corrections(
-                    [each for each in performances if batch.character[each.column] == index], strips, terrain
-                )
+                alike = [each for each in performances if batch.character[each.column] == index]
+                for group, underfoot in _grouped_by_ground(alike, ground):
+                    _add_corrections(group, strips, underfoot)
         yield from performances
 
 
 def _path_of(
     scene: Scene,
-    terrain: Terrain | None,
+    ground: ShotGround,
     character: AnimatedCharacter,
     batch: Recording,
     column: int,
@@ -118,9 +120,13 @@ def _path_of(
     index, size = batch.character[column], batch.size[column]
     wheelbase = None if character.wheelbase is None else character.wheelbase * size
     for life in (slice(*life) for life in lives):
-        if terrain:
+        if carried := ground.carried(batch, column, life, position[life].copy()):
+            position[life, 2], slope[life] = height_and_pitch_on_supports(
+                carried, heading[life], batch.aloft[life, column], wheelbase, batch.fps
+            )
+        elif ground.terrain:
             position[life, 2], slope[life] = height_and_pitch_on_ground(
-                terrain, position[life], heading[life], batch.aloft[life, column], wheelbase, batch.fps
+                ground.terrain, position[life], heading[life], batch.aloft[life, column], wheelbase, batch.fps
             )
     if character.skeleton and not character.skeleton.seating and batch.storage.has_channel("seat"):
         # One that cannot sit stays in front of its seat.
@@ -147,8 +153,22 @@ def _add_strips(performances: list[AgentPerformance], strips: BatchStrips) -> No
         performance.layers.idle_blend[:] = evaluate_keys(keys, batch.frames)
 
 
+def _grouped_by_ground(
+    performances: list[AgentPerformance], ground: ShotGround
+) -> Iterator[tuple[list[AgentPerformance], Underfoot | None]]:
+    """Yields each agent that is ever on a moving support with a ground of its own, and then all the others."""
+    others = []
+    for each in performances:
+        if carried := ground.carried(each.batch, each.column, slice(0, None), each.path.played[:, :TURN_X]):
+            yield [each], carried
+        else:
+            others.append(each)
+    if others:
+        yield others, ground.terrain
+
+
 def _add_corrections(
-    performances: list[AgentPerformance], strips: BatchStrips, terrain: Terrain | None
+    performances: list[AgentPerformance], strips: BatchStrips, terrain: Underfoot | None
 ) -> None:
     """Solves foot locking and gaze for a batch's agents of one character. Wings and fins are left alone."""
     skeleton, batch = performances[0].skeleton, performances[0].batch
@@ -173,19 +193,25 @@ def _add_corrections(
         there = frame[at], columns[owner[at]]
         stand_point = batch.position[there] + forward_of(batch.heading[there]) * seat[at, TO_STAND, None]
         to_stand_point[at, :2] = (stand_point - path[at, :TURN_X])[:, :2]
+    gaze, own = batch.gaze[frame, columns[owner]], None
+    if isinstance(terrain, CarriedGround):
+        own = terrain.motion.subset(is_on_foot[0])
+        path[:, :TURN_X], path[:, HEADING] = own.position, path[:, HEADING] - own.turn
+        gaze, to_stand_point = turned(gaze, -own.turn), turned(to_stand_point, -own.turn)
     body = BodyMotion(
         # Rows of consecutive frames of one agent are equally far from their own numbers.
         spans=[slice(*run) for run in equal_runs(owner * (batch.frames + 1) + frame - np.arange(len(frame)))],
         root=root_transforms(path, rows_of([each.size for each in performances])),
         heading=path[:, HEADING],
         pitch=-path[:, TURN_Y],
-        gaze=batch.gaze[frame, columns[owner]],
+        gaze=gaze,
         tempo=tempos[columns[owner]],
         gait_share=(body_shares(layers) * is_gait).sum(axis=1),
         terrain=terrain,
         fps=batch.fps,
         seat=seat,
         to_stand_point=to_stand_point,
+        carried=own,
     )
     feet, head = solve_corrections(skeleton, layers, batch.clip_names, body)
     for number, performance in enumerate(performances):

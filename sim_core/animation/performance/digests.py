@@ -13,11 +13,12 @@ from ...recording.recording import Recording, property_channel, select_agents
 from ...scene.model import Character, Scene
 from ..playback.clip_runs import tempos_of
 from ..playback.transitions import with_transitions
+from ..supports.carriers import carriers_of
 from .animate import AnimatedCharacter
 
 _ROWS_PER_BATCH = 65_536
-# States are not played, and the indices of clips change with what other agents play.
-_NOT_AS_NUMBERS = ("state", "clip", "gesture")
+# States are not played, and the indices of clips and supports change with what other agents do.
+_NOT_AS_NUMBERS = ("state", "clip", "gesture", "support")
 
 
 def performance_digests(
@@ -36,11 +37,15 @@ def performance_digests(
         for column, clip in enumerate(recording.clip_names):
             known = _clip_of(scene.characters[name], characters[name], clip)
             codes[row, column] = int.from_bytes(digest_of_data((clip, known))[:8])
+    carriers, supports = carriers_of(scene, recording.supports), np.zeros(len(recording.supports) + 1, np.uint64)
+    for index, support in enumerate(recording.supports):
+        known = str(support), carriers[index].digest if index in carriers else None
+        supports[index] = int.from_bytes(digest_of_data(known)[:8])
     size = max(_ROWS_PER_BATCH // recording.frames, 1)
     for first in range(0, len(agents), size):
         batch = with_transitions(scene, select_agents(recording, agents[first : first + size]))
         digests = [hashlib.sha256(shared[character]) for character in batch.character]
-        for label, by_agent in _inputs(scene, batch, codes):
+        for label, by_agent in _inputs(scene, batch, codes, supports):
             for digest, values in zip(digests, by_agent, strict=True):
                 # A channel that is left out of a recording is zero.
                 if values.any():
@@ -48,12 +53,15 @@ def performance_digests(
         yield batch, [digest.digest() for digest in digests]
 
 
-def _inputs(scene: Scene, batch: Recording, codes: Array) -> Iterator[tuple[str, Array | list[Array]]]:
+def _inputs(scene: Scene, batch: Recording, codes: Array, supports: Array) -> Iterator[tuple[str, Array | list[Array]]]:
     """Yields each of the recording's inputs to animation by name, as an array for each agent."""
     yield "body", np.column_stack([batch.size, tempos_of(scene, batch)])
     yield "clip", codes[batch.character, batch.clip].T
     if batch.storage.has_channel("gesture"):
         yield "gesture", codes[batch.character, batch.gesture].T
+    if batch.storage.has_channel("support"):
+        # Where a support is depends on the frame's number.
+        yield "support", (supports[batch.support] * np.uint64(2 * batch.first_frame % 2**32 + 1)).T
     stored = {name for chunk in batch.storage.chunks for name in chunk.channels}
     for name in sorted(stored.difference(_NOT_AS_NUMBERS, map(property_channel, batch.storage.columns))):
         yield name, np.ascontiguousarray(batch.channel(name).swapaxes(0, 1))

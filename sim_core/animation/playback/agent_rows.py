@@ -3,6 +3,7 @@
 So a life is one run of rows, and their number grows only with the agents' lifetimes.
 """
 
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...recording.recording import Recording
+from ..supports.carriers import Carrier
+from ..supports.own_motion import OwnMotion, own_motion
 
 
 class Lives(NamedTuple):
@@ -63,12 +66,29 @@ def position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
     return center, _rows(recording, lives, "offset", np.broadcast_to(center, (len(recording.emitter), 3)))
 
 
-def own_position_rows(recording: Recording, lives: Lives) -> Floats:
-    """Returns each row's position from where its agent first was, which no other agent has a part in."""
+def own_position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
+    """Returns where each agent first was, which no other has a part in, and each row's position from there."""
     starts = np.zeros((len(recording.emitter), 3))
     for chunk in reversed(recording.storage.chunks):
         starts[chunk.agents] = chunk.origin
-    return _rows(recording, lives, "offset", starts)
+    return starts, _rows(recording, lives, "offset", starts)
+
+
+def own_motion_of_lives(
+    carriers: Mapping[int, Carrier], recording: Recording, lives: Lives, position: Floats, origins: Floats
+) -> Iterator[tuple[int, OwnMotion]]:
+    """Yields each life that is ever on a moving support, with its motion.
+
+    `lives` are all of the recording's. `position` has their rows, from `origins`, which are by agent.
+    """
+    if not (carriers and len(position)):
+        return
+    support = channel_rows(recording, lives, "support").astype(np.int32) - 1
+    is_carried = np.logical_or.reduceat(np.isin(support, list(carriers)), lives.start)
+    for life in np.flatnonzero(is_carried).tolist():
+        rows, first = lives.rows(life), recording.first_frame + lives.first[life]
+        if motion := own_motion(carriers, support[rows], first, position[rows] + origins[lives.agent[life]]):
+            yield life, motion
 
 
 def _rows(recording: Recording, lives: Lives, channel: str, origins: Floats | None, width: int = 3) -> Floats:

@@ -10,7 +10,8 @@ from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...base.columns import NONE
 from ...recording.recording import Recording
 from ...scene.model import Scene
-from .agent_rows import Lives, lives_in, own_position_rows
+from ..supports.carriers import carriers_of
+from .agent_rows import Lives, lives_in, own_motion_of_lives, own_position_rows
 from .clip_runs import NATURAL_SPEED, ClipFacts, layer_rows, tempos_of
 from .pace import smoothed_grades, stride_share_of
 from .strips import END, FADED_IN, FADING_OUT, START, LifeMotion, Strips, lay_out_strips
@@ -51,7 +52,10 @@ def strips_in(scene: Scene, batch: Recording, facts: ClipFacts, is_wanted: Bools
     transitions, all_lives = with_transitions(scene, batch).storage.transitions, lives_in(batch)
     assert transitions is not None
     lives, fps = all_lives.subset(is_wanted[all_lives.agent]), float(batch.fps)
-    position, character = own_position_rows(batch, all_lives), batch.character[lives.agent].astype(np.int64)
+    starts, position = own_position_rows(batch, all_lives)
+    for life, own in own_motion_of_lives(carriers_of(scene, batch.supports), batch, all_lives, position, starts):
+        position[all_lives.rows(life)] = own.position - own.position[0]
+    character = batch.character[lives.agent].astype(np.int64)
     speed, grade = np.zeros((2, len(position)))
     is_sloping = _measure_speeds(position, lives, as_kernel_array(fps / batch.size[lives.agent]), speed)
     fits_steps = np.array([*(scene.characters[name].fit_steps for name in batch.character_names), False])

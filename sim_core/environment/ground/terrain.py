@@ -1,7 +1,7 @@
 """A scene's ground, prepared once for as long as the set stays the same."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,10 +17,25 @@ _FLAT = 0.04  # metres
 _ASIDE = np.array([ASIDE_X, ASIDE_Y, 0])
 
 
+class Underfoot(Protocol):
+    """What animation asks of the ground: a `Terrain`, or moving supports as one agent meets them."""
+
+    @property
+    def steepest(self) -> float:
+        """The greatest rise over run that can be walked on."""
+
+    def heights_after(self, positions: Floats, offsets: Floats) -> Floats:
+        """Returns the heights that walkers reach by following the ground along these offsets."""
+
+
 class Terrain(NamedTuple):
     surfaces: Surfaces
     edges: Floats  # see `find_edges`
     digest: bytes
+
+    @property
+    def steepest(self) -> float:
+        return self.surfaces.steepest
 
     def snap_to_floor(self, positions: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
         """Returns each position on its nearest floor, or at a height of NaN; and which are in a solid."""

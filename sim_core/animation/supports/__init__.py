@@ -1,0 +1,1 @@
+"""Motion relative to what an agent stands on."""
