@@ -10,18 +10,27 @@ from bpy.types import ID, Object, Scene
 from mathutils import Matrix
 
 from ....sim_core.agents.heights import STAND_IN_HEIGHT
-from ....sim_core.animation.corrections.terrain_adaptation import height_and_pitch_on_ground, height_and_pitch_on_supports, tilt_offset
+from ....sim_core.animation.corrections.terrain_adaptation import (
+    height_and_pitch_on_ground,
+    height_and_pitch_on_supports,
+    tilt_offset,
+)
 from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet, relative_to_supports
 from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
 from ....sim_core.animation.instancing.seated_instances import InstanceSeats
-from ....sim_core.animation.playback.agent_rows import channel_rows, lives_in, own_motion_of_lives, position_rows, seat_rows
+from ....sim_core.animation.playback.agent_rows import (
+    channel_rows,
+    lives_in,
+    own_motion_of_lives,
+    position_rows,
+    seat_rows,
+)
 from ....sim_core.animation.playback.layers import blank_layers
 from ....sim_core.animation.supports.carried_ground import CarriedGround, ShotGround
 from ....sim_core.animation.supports.own_motion import OwnMotion
 from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
-from ....sim_core.environment.ground.terrain import build_terrain
 from ....sim_core.recording.modes import is_aloft
 from ....sim_core.recording.recording import Recording, property_channel
 from ....sim_core.simulation.fixes.fixes import look_keys
@@ -134,7 +143,9 @@ class InstanceCacheWriter:
     def _carried_lives(self, selected: Bools) -> Iterator[tuple[int, OwnMotion]]:
         """Yields those of the selected lives that are ever on a moving support, with their own motion."""
         origins = np.broadcast_to(self.center, (len(self._recording.emitter), 3))
-        found = own_motion_of_lives(self._ground.carriers, self._recording, self.lives, self.position, origins)
+        found = own_motion_of_lives(
+            self._ground.carriers, self._recording, self.lives, self.position, origins
+        )
         return ((life, motion) for life, motion in found if selected[life])
 
     def _follow_terrain(self, is_shown: Bools) -> Generator[float, None, None]:
@@ -154,7 +165,9 @@ class InstanceCacheWriter:
             heights = position[:, 2]
             if life in carried:
                 ground = CarriedGround(self._ground, carried.pop(life))
-                heights, pitch[rows] = height_and_pitch_on_supports(ground, heading, aloft[rows], wheelbase, fps)
+                heights, pitch[rows] = height_and_pitch_on_supports(
+                    ground, heading, aloft[rows], wheelbase, fps
+                )
             elif terrain:
                 heights, pitch[rows] = height_and_pitch_on_ground(
                     terrain, position, heading, aloft[rows], wheelbase, fps

@@ -1,4 +1,4 @@
-"""Moves feet that were planted along an agent's own path on to supports that tilt, or that it steps between."""
+"""Moves feet that were planted along an agent's own path on to supports that tilt, or that it leaves."""
 
 import numpy as np
 
@@ -47,7 +47,9 @@ def _straddle(motion: OwnMotion, is_down: Bools, reach: float) -> Floats:
             # The body passes over a foot in the middle of its stance.
             own = first + np.flatnonzero(support == support[len(support) // 2])
             steps = np.arange(first, stop - 1)
-            offsets[first + 1 : stop] = np.cumsum(carried[steps.clip(own[0], own[-1])] - carried[steps], axis=0)
+            offsets[first + 1 : stop] = np.cumsum(
+                carried[steps.clip(own[0], own[-1])] - carried[steps], axis=0
+            )
             offsets[first:stop] -= offsets[own[0]].copy()
     if not offsets.any():
         return offsets

@@ -38,7 +38,7 @@ class InstanceRows(NamedTuple):
 
 @contextmanager
 def relative_to_supports(rows: InstanceRows, carried: Iterable[tuple[slice, OwnMotion]]) -> Iterator[None]:
-    """Gives these rows their own motion for the `with` block, and carries what it changes back to the world."""
+    """Gives these rows their own motion for the `with` block, and carries its changes back to the world."""
     saved = []
     for life, motion in carried:
         world, turn = rows.position[life].copy(), motion.turn.astype(rows.heading.dtype)

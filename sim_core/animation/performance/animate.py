@@ -11,11 +11,15 @@ from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
 from ...base.matrices import TransformParts, compose
 from ...base.vectors import forward_of, xy_lengths
-from ...environment.ground.terrain import Terrain, Underfoot, build_terrain
+from ...environment.ground.terrain import Underfoot
 from ...recording.recording import Recording, select_agents
 from ...scene.model import Scene
 from ..corrections.corrections import BodyMotion, solve_corrections
-from ..corrections.terrain_adaptation import height_and_pitch_on_ground, height_and_pitch_on_supports, tilt_offset
+from ..corrections.terrain_adaptation import (
+    height_and_pitch_on_ground,
+    height_and_pitch_on_supports,
+    tilt_offset,
+)
 from ..playback.clip_runs import NATURAL_SPEED, clip_facts
 from ..playback.key_reduction import Keyframes, evaluate_keys, linear_keys, lives_of
 from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_shares, layers_of, strips_in
@@ -156,7 +160,7 @@ def _add_strips(performances: list[AgentPerformance], strips: BatchStrips) -> No
 def _grouped_by_ground(
     performances: list[AgentPerformance], ground: ShotGround
 ) -> Iterator[tuple[list[AgentPerformance], Underfoot | None]]:
-    """Yields each agent that is ever on a moving support with a ground of its own, and then all the others."""
+    """Yields each agent that is ever on a moving support with a ground of its own, and then the others."""
     others = []
     for each in performances:
         if carried := ground.carried(each.batch, each.column, slice(0, None), each.path.played[:, :TURN_X]):

@@ -37,7 +37,10 @@ def performance_digests(
         for column, clip in enumerate(recording.clip_names):
             known = _clip_of(scene.characters[name], characters[name], clip)
             codes[row, column] = int.from_bytes(digest_of_data((clip, known))[:8])
-    carriers, supports = carriers_of(scene, recording.supports), np.zeros(len(recording.supports) + 1, np.uint64)
+    carriers, supports = (
+        carriers_of(scene, recording.supports),
+        np.zeros(len(recording.supports) + 1, np.uint64),
+    )
     for index, support in enumerate(recording.supports):
         known = str(support), carriers[index].digest if index in carriers else None
         supports[index] = int.from_bytes(digest_of_data(known)[:8])
@@ -53,7 +56,9 @@ def performance_digests(
         yield batch, [digest.digest() for digest in digests]
 
 
-def _inputs(scene: Scene, batch: Recording, codes: Array, supports: Array) -> Iterator[tuple[str, Array | list[Array]]]:
+def _inputs(
+    scene: Scene, batch: Recording, codes: Array, supports: Array
+) -> Iterator[tuple[str, Array | list[Array]]]:
     """Yields each of the recording's inputs to animation by name, as an array for each agent."""
     yield "body", np.column_stack([batch.size, tempos_of(scene, batch)])
     yield "clip", codes[batch.character, batch.clip].T

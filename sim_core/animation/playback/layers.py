@@ -53,7 +53,9 @@ def strips_in(scene: Scene, batch: Recording, facts: ClipFacts, is_wanted: Bools
     assert transitions is not None
     lives, fps = all_lives.subset(is_wanted[all_lives.agent]), float(batch.fps)
     starts, position = own_position_rows(batch, all_lives)
-    for life, own in own_motion_of_lives(carriers_of(scene, batch.supports), batch, all_lives, position, starts):
+    for life, own in own_motion_of_lives(
+        carriers_of(scene, batch.supports), batch, all_lives, position, starts
+    ):
         position[all_lives.rows(life)] = own.position - own.position[0]
     character = batch.character[lives.agent].astype(np.int64)
     speed, grade = np.zeros((2, len(position)))

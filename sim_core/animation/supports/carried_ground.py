@@ -1,22 +1,18 @@
 """The ground along an agent's own path, put together from whatever it stands on at each point."""
 
 import functools
-from collections.abc import Mapping
 
 import numpy as np
 
 from ...base.arrays import Floats
 from ...base.columns import NONE
 from ...base.vectors import dots, forward_of
-from ...environment.ground.terrain import Terrain, build_terrain
+from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording
 from ...scene.model import Scene
-from ...spatial.nearest_neighbours import k_nearest
 from ...spatial.radius_search import RadiusSearch
 from .carriers import carriers_of, turned
 from .own_motion import OwnMotion, own_motion
-
-_REACH = 1e4  # metres from its path, within which the ground can be asked about
 
 
 class ShotGround:
@@ -26,7 +22,9 @@ class ShotGround:
         self.terrain, self.carriers = build_terrain(scene), carriers_of(scene, recording.supports)
         self.steepest = float(np.tan(np.radians(scene.walking.slope)))
 
-    def carried(self, batch: Recording, column: int, frames: slice, position: Floats) -> "CarriedGround | None":
+    def carried(
+        self, batch: Recording, column: int, frames: slice, position: Floats
+    ) -> "CarriedGround | None":
         """Returns the ground as an agent meets it at these positions, or None if none that it is on moves."""
         if not self.carriers:
             return None
@@ -45,7 +43,7 @@ class CarriedGround:
     def heights_after(self, positions: Floats, offsets: Floats) -> Floats:
         """Returns the heights at offsets from positions, as they are while the agent passes nearest."""
         motion, nobody = self.motion, np.full(len(positions), NONE)
-        rows = k_nearest(self._search, nobody, positions, 1, _REACH, np.zeros_like(motion.position)).slots[:, 0]
+        rows = self._search.nearest(nobody, positions, np.full(len(positions), np.inf))
         offsets = turned(offsets + (positions - motion.position[rows])[:, :2], motion.turn[rows])
         heights = motion.position[rows, 2]
         for support in np.unique(motion.support[rows]).tolist():
