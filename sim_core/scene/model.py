@@ -19,7 +19,7 @@ from .placement import MAX_DENSITY, Curve, Density, Formation, OnLanes, Paint, R
 from .places import Place
 from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
-from .traffic import DRIVING_SIDES, Lane, Light
+from .traffic import DRIVING_SIDES, Crossing, Lane, Light
 
 FORMAT = 1
 _SIDES = {
@@ -312,6 +312,7 @@ class Scene:
     places: tuple[Place, ...] = ()
     lanes: tuple[Lane, ...] = ()
     lights: tuple[Light, ...] = ()
+    crossings: tuple[Crossing, ...] = ()
     effort: SearchSettings = field(default_factory=SearchSettings)  # how hard the Director searches
     # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)

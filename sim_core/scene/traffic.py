@@ -1,4 +1,4 @@
-"""Lanes and traffic lights."""
+"""Lanes, traffic lights and crossings."""
 
 import enum
 from dataclasses import dataclass
@@ -14,6 +14,10 @@ LANE_DIRECTIONS = {
 DRIVING_SIDES = {
     "right": "They drive on the right, as in most of Europe and the Americas",
     "left": "They drive on the left, as in Britain, India and Japan",
+}
+RIGHTS_OF_WAY = {
+    "people": "Vehicles stop for those who wait, as at a zebra crossing",
+    "vehicles": "People wait for a gap. Only after a long wait does somebody let them over",
 }
 
 
@@ -79,3 +83,15 @@ class Light:
         unit=Unit.SECONDS,
     )
     keys: LightKeys | None = None  # in place of its timing
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Crossing:
+    """Where people cross the nearest road, from kerb to kerb. Beside a light, they go by that."""
+
+    name: str
+    position: tuple[float, ...]
+    width: float = setting(3.5, "Width", "Along the road", low=1.2, high=20, unit=Unit.METRES)
+    right_of_way: str = setting(
+        "people", "Right of Way", "Who goes first, unless it has lights", choices=RIGHTS_OF_WAY
+    )

@@ -24,7 +24,7 @@ from .locks import check_lock
 from .outcomes import read_outcome, read_search_settings, read_varied
 from .places import read_place
 from .timeline import read_direction, read_event, read_fix, read_keyed
-from .traffic import read_lanes, read_light
+from .traffic import read_crossing, read_lanes, read_light
 from .unpacked_size import check_unpacked_size
 
 _COUNT_LIMITS = {
@@ -32,6 +32,7 @@ _COUNT_LIMITS = {
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
     "lanes": (("lane",), limits.LANES),
     "lights": (("light",), limits.LANES),
+    "crossings": (("crossing",), limits.LANES),
     "alarms": (("alarm",), limits.ALARMS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
@@ -47,7 +48,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table.allow_only(
         *("format", "fps", "frames", "first_frame", "record", "former_names", *settings_in(Scene)),
         *("emitter", "target", "place", "entity", "world", "brain", "character"),
-        *("ground", "walking", "area", "obstacle", "lane", "light"),
+        *("ground", "walking", "area", "obstacle", "lane", "light", "crossing"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
         *("outcome", "vary", "director"),
     )
@@ -107,6 +108,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         places=tuple(read_place(name, entry, context) for name, entry in places.items()),
         lanes=lanes,
         lights=tuple(read_light(name, entry, context.lanes) for name, entry in entries("light")),
+        crossings=tuple(read_crossing(name, entry, context.lanes) for name, entry in entries("crossing")),
         entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
         world=read_world(table.table("world")),
         controls=tuple(controls),

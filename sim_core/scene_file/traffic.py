@@ -1,4 +1,4 @@
-"""Reads and writes lanes and traffic lights."""
+"""Reads and writes lanes, traffic lights and crossings."""
 
 from collections.abc import Collection
 
@@ -8,7 +8,7 @@ from ..base import limits
 from ..base.errors import suggest_name
 from ..base.vectors import xy_lengths
 from ..scene.settings import settings_in
-from ..scene.traffic import Lane, Light, LightKeys, LightState
+from ..scene.traffic import Crossing, Lane, Light, LightKeys, LightState
 from .common.settings import read_settings, written_settings
 from .common.shapes import read_curve
 from .common.table import Table, named_entries
@@ -60,6 +60,14 @@ def _read_light_keys(table: Table) -> LightKeys:
     return LightKeys(frames, np.array([_STATE_NAMES.index(state) for state in states]))
 
 
+def read_crossing(name: str, table: Table, lanes: Collection[str]) -> Crossing:
+    table.allow_only("name", "position", *settings_in(Crossing))
+    if not lanes:
+        table.fail("the scene has no lane for it to lead over. Add one, or remove the crossing.")
+    position = tuple(table.point("position").tolist())
+    return Crossing(name=name, position=position, **read_settings(table, Crossing))
+
+
 def lane_document(lane: Lane) -> Document:
     return without_empty(
         name=lane.name,
@@ -77,3 +85,7 @@ def light_document(light: Light) -> Document:
     return without_empty(
         name=light.name, position=list(light.position), lane=light.lane, **written_settings(light), keys=keys
     )
+
+
+def crossing_document(crossing: Crossing) -> Document:
+    return without_empty(name=crossing.name, position=list(crossing.position), **written_settings(crossing))

@@ -18,7 +18,7 @@ from .environment import obstacle_document, surface_document
 from .outcomes import outcome_document, varied_document
 from .places import place_document
 from .timeline import direction_document, event_document, fix_document, keyed_document
-from .traffic import lane_document, light_document
+from .traffic import crossing_document, lane_document, light_document
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:
@@ -41,6 +41,7 @@ def scene_document(scene: Scene) -> Document:
         place=list(map(place_document, scene.places)),
         lane=list(map(lane_document, scene.lanes)),
         light=list(map(light_document, scene.lights)),
+        crossing=list(map(crossing_document, scene.crossings)),
         entity=list(map(entity_document, scene.entities)),
         walking=None if scene.walking == Walking() else written_settings(scene.walking, keep_defaults=True),
         ground=list(map(surface_document, scene.grounds)),
