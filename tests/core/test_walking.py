@@ -73,6 +73,15 @@ def test_people_pause_about_as_often_as_asked_but_not_among_others():
     assert pauses(dataclasses.replace(layouts.filled_corridor(1, 1.8, length=15), seconds=15)) == 0
 
 
+def test_those_who_wait_in_a_jam_stand_still_rather_than_creep():
+    room = [[0, 0.28], [0, 4], [-8, 4], [-8, -4], [0, -4], [0, -0.28]]
+    starts = np.stack(np.meshgrid(np.linspace(-6, -2, 7), np.linspace(-3, 3, 9)), axis=2).reshape(-1, 2)
+    tracks = simulate(Setup([room], [{"polygon": box(2, -1, 3, 1)}], starts, seconds=20))
+    speeds = np.linalg.norm(np.diff(tracks.position[240:], axis=0), axis=2) * tracks.fps
+    assert np.count_nonzero(speeds < 0.002) > 3 * np.count_nonzero((speeds > 0.002) & (speeds < 0.04))
+    assert np.isnan(tracks.position[-1, :, 0]).sum() >= 15
+
+
 @pytest.mark.parametrize(("side", "sign"), [("right", -1), ("left", 1)])
 def test_people_keep_to_the_scene_s_side(side, sign):
     setup = dataclasses.replace(layouts.counterflow(0.6, 1, length=12), seconds=9)

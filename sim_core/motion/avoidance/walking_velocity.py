@@ -22,6 +22,9 @@ _TURN_SLOWING = f32(0.7)  # how much a velocity across its desired one holds it 
 _BRAKING_TIME = f32(0.21)
 _SWERVING_TIME = f32(0.36)
 _SIDESTEP_SPEED = f32(0.11)  # m/s at which even one who is stopped moves aside
+# In a jam it halts when it has room for less than _CREEPING, and sets off when it has _WORTH_A_STEP.
+_AT_REST, _CREEPING, _WORTH_A_STEP, _SLOW = f32(0.015), f32(0.06), f32(0.14), f32(0.2)  # m/s
+_HALTING = f32(0.6)  # m/s²
 _GAP_PER_SPACE = f32(0.15)  # metres more to the one in front, for each unit of personal space
 _FILE_GAP = f32(0.3)  # metres more where it could not step aside, unless it is urgent
 
@@ -94,8 +97,24 @@ def _follow_course(agent: Floats) -> None:
             min(easing, braking), _most_gain(ahead, left * (ONE - urgency), desired, limit) * (ONE + urgency)
         )
         kept = _kept_in_stopping(np.sqrt(ahead * ahead + left * left), limit)
-        agent[row.OWN_AHEAD + lane] = ahead + change if walks else ahead * kept
-        agent[row.OWN_LEFT + lane] = left + swerving if walks else left * kept
+        waits = _prefers_to_wait(ahead, left, min(speed, safe) * onward + push, sideways, desired)
+        kept = _kept_in_waiting(ahead, left) if walks else kept
+        moves = walks and not waits
+        agent[row.OWN_AHEAD + lane] = ahead + change if moves else ahead * kept
+        agent[row.OWN_LEFT + lane] = left + swerving if moves else left * kept
+
+
+@jit.helper
+def _prefers_to_wait(ahead: f32, left: f32, room_ahead: f32, room_left: f32, desired_speed: f32) -> bool:
+    """Returns whether a walker who is held up stands until there is room for a step, rather than creep."""
+    speed_squared = ahead * ahead + left * left
+    least = min(desired_speed, ONE) * (_WORTH_A_STEP if speed_squared < _AT_REST * _AT_REST else _CREEPING)
+    return (room_ahead * room_ahead + room_left * room_left < least * least) & (speed_squared < _SLOW * _SLOW)
+
+
+@jit.helper
+def _kept_in_waiting(ahead: f32, left: f32) -> f32:
+    return max(ONE - f32(DT) * _HALTING / np.sqrt(ahead * ahead + left * left + f32(1e-12)), ZERO)
 
 
 @jit.helper
