@@ -1,0 +1,1 @@
+"""Adding lanes, lights, crossings and vehicles, and their fields in the sidebar."""
