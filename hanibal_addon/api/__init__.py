@@ -37,6 +37,7 @@ from .places import add_place, add_seats
 from .populating import populate
 from .ready import add_built_in, add_setup, swap_character
 from .recolouring import add_recolour, main_colours
+from .traffic import add_crossing, add_lamp, add_lane, add_light
 
 __all__ = [
     "HanibalError",
@@ -46,6 +47,7 @@ __all__ = [
     "add_built_in",
     "add_character",
     "add_clip",
+    "add_crossing",
     "add_direction",
     "add_emitter",
     "add_entity",
@@ -56,6 +58,9 @@ __all__ = [
     "add_ground",
     "add_guide",
     "add_hero",
+    "add_lamp",
+    "add_lane",
+    "add_light",
     "add_look",
     "add_map",
     "add_obstacle",

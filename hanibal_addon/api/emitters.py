@@ -12,6 +12,7 @@ from ...sim_core.base import limits
 from ...sim_core.base.arrays import interpolate_samples
 from ...sim_core.base.files import PathLike
 from ...sim_core.base.vectors import xy_lengths
+from ...sim_core.scene.bodies_and_senses import VEHICLE
 from ...sim_core.scene.controls import CHANNELS
 from ...sim_core.scene.model import Emitter, Points, Scene
 from ...sim_core.scene.placement import Curve, Formation
@@ -28,6 +29,7 @@ from ..blender.units import metres_per_unit
 from ..exchange.common.new_objects import Shape, new_role_object, set_corner_heights
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.write.emitters import write_face, write_formation, write_rate
+from ..exchange.write.traffic import write_lanes_of
 from ..properties.access import role_of, set_characters, set_goals, settings_of
 from ..properties.declared import store_values
 from ..properties.property_rows import set_value
@@ -64,6 +66,7 @@ def add_emitter(
     seats: Collection | Object | None = None,
     formation: Mapping[str, Any] | None = None,
     sample_map: Object | None = None,
+    lanes: Object | Sequence[Object] | None = None,
     count: int | None = None,
     density: float | str | bpy.types.Image | Object | None = None,
     channel: str = "brightness",
@@ -80,10 +83,13 @@ def add_emitter(
 
     `brain` is a preset's name, a brain file or a node tree. `heading` is in degrees from +X. With `count=0`
     and no place, it has only the agents that brains spawn. Of several goals, each agent takes the quickest.
-    `friends` is the share who walk in twos and threes. docs/api.md has the rest.
+    `friends` is the share who walk in twos and threes. Vehicles start on `lanes`. docs/api.md has the rest.
     """
     placements = {"points": points, "polygon": polygon, "surface": surface, "volume": volume, "curve": curve}
     placements |= {"seats": seats, "formation": formation, "sample_map": sample_map}  # type: ignore[dict-item]
+    if brain == VEHICLE and count != 0 and all(value is None for value in (lanes, *placements.values())):
+        lanes = []
+    placements["lanes"] = lanes  # type: ignore[assignment]
     arguments = named_arguments(
         *("emitter", name),
         **placements,
@@ -97,6 +103,7 @@ def add_emitter(
     weights = as_weights([] if character is None else character, arguments.where)
     characters = {require.any_object(obj, "a character"): weight for obj, weight in weights.items()}
     goals, maps = [require.any_object(obj, "a goal") for obj in as_list(goal)], objects_by_name("MAP")
+    start_lanes = [require.role(obj, "a lane", "LANE") for obj in as_list(lanes)]
     values, emit_rate = read_distributions(arguments.table("properties"), maps), read_rate(arguments)
     declared = {model: checked_settings(arguments, model) for model in (Curve, Emitter)}
     undeclared = _undeclared_settings(arguments, placement, source)
@@ -117,6 +124,8 @@ def add_emitter(
         set_value(stored.properties, key, value, maps)
     if focus is not None:
         write_face(emitter, keep_if_unlinked(focus))
+    if lanes is not None:
+        write_lanes_of(emitter, start_lanes)
     if emit_rate:
         write_rate(emitter, emit_rate)
     update_property_rows([emitter])

@@ -15,8 +15,9 @@ from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.properties import read_span
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.places import read_place
-from ..blender.stubs import current_context, current_scene, mesh_data
+from ..blender.stubs import current_context, current_scene
 from ..blender.units import metres_per_unit
+from ..exchange.common.polylines import is_line
 from ..exchange.read.cues import name_context
 from ..exchange.write.places import add_slots, new_place_object, store_visit, write_place
 from ..properties.access import GOAL_ROLES, role_of, set_goals, settings_of
@@ -145,10 +146,7 @@ def _read_visit(
 def _queue_along(curve: Object, place: Place, scale: float) -> Object:
     """Makes a curve of the artist's a queue, with its counters."""
     obj = require.editable_object(curve, "a queue")
-    is_line = obj.type in ("CURVE", "CURVES", "GREASEPENCIL") or (
-        obj.type == "MESH" and not mesh_data(obj).polygons
-    )
-    if role_of(obj) != "NONE" or not is_line:
+    if role_of(obj) != "NONE" or not is_line(obj):
         raise HanibalError(f'"{obj.name}" cannot be a queue. Give a curve that has no role.')
     settings_of(obj).role, settings_of(obj).place.kind = "PLACE", "QUEUE"
     headings = np.zeros(len(place.points) + 1) if place.headings is None else place.headings

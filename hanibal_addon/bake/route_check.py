@@ -21,7 +21,7 @@ from .route_meshes import are_routes_shown, show_survey
 
 PLANNING = Progress("Planning routes", 0)
 
-_ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE")
+_ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE", "LANE", "CROSSING")
 _NOT_FOR_ROUTES = ("properties", "brain", "preset", "character", "other_characters", "rate", "enter", "leave")
 _PIN = "pin"
 _ERROR, _WARNING = (1.0, 0.02, 0.02, 1.0), (1.0, 0.3, 0.0, 1.0)
@@ -81,6 +81,9 @@ def route_checksum(scene: Scene) -> str:
     for obj in objects_with_role(scene, *_ROLES):
         settings = getattr(settings_of(obj), "control" if role_of(obj) == "ZONE" else role_of(obj).lower())
         checksum.add(obj.name, checksum.object_values(obj), checksum.values(settings, _NOT_FOR_ROUTES))
+    for light in objects_with_role(scene, "LIGHT"):
+        # A bake adds keys to it, which are no edit.
+        checksum.add(light.name, light.location[:], checksum.values(settings_of(light).light, ["state"]))
     for place, parts in PlaceObjects(scene).parts.items():
         add_place_to_checksum(checksum, place, parts)
     return str(checksum)

@@ -53,6 +53,7 @@ from ..properties.output import distance_limit
 # For each role, the property group with the settings that its table in `EntityTables` leaves out.
 _SETTINGS_GROUPS = {
     **{role: role.lower() for role in ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")},
+    **{role: role.lower() for role in ("LANE", "LIGHT", "CROSSING")},
     **dict.fromkeys(CONTROLS, "control"),
 }
 _COVERED_BY_DOCUMENT = ("properties", "brain", "preset", "goal", "other_goals", "enter", "leave")
@@ -92,6 +93,8 @@ def _source_checksum(scene: Scene, kind: str) -> str:
         checksum.add("density", settings.density)
     if settings.keep_to != "right":
         checksum.add("keep to", settings.keep_to)
+    if settings.drive_on != "RIGHT":
+        checksum.add("drive on", settings.drive_on)
     errors = [problem for problem in tables.problems if problem.is_error]
     checksum.add(walking_table(settings.walking), errors)
     brains = _add_entities_and_brains(checksum, scene, tables)

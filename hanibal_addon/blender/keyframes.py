@@ -83,7 +83,8 @@ def ensure_curve(owner: Animated, path: str, index: int = 0) -> FCurve:
     """Returns the F-Curve of this value in the owner's action. A missing one is added, with no keys."""
     if find_curve(owner, path, index) is None:
         # This makes the action, its slot and the curve in each version's own way.
-        is_array = hasattr(owner.path_resolve(path), "__len__")
+        value = owner.path_resolve(path)
+        is_array = hasattr(value, "__len__") and not isinstance(value, str)
         owner.keyframe_insert(path, index=index if is_array else -1, frame=0)
         not_none(find_curve(owner, path, index)).keyframe_points.clear()
     return not_none(find_curve(owner, path, index))

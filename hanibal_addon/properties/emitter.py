@@ -99,6 +99,14 @@ class HanibalGoal(PropertyGroup):
     goal = object_field("Or", "Another target or place. Each agent takes the quickest to reach", *GOAL_ROLES)
 
 
+def _lane_field() -> bpy.types.Object | None:
+    return object_field("Lane", "A lane on which its vehicles start. With none, they start on all", "LANE")
+
+
+class HanibalLaneChoice(PropertyGroup):
+    lane = _lane_field()
+
+
 class HanibalCastMember(PropertyGroup):
     character = _character_field()
     weight = weight_property()
@@ -118,6 +126,7 @@ class HanibalEmitter(PropertyGroup):
             ("SEATS", "Seats", "One agent at each object or instance of a collection", 5),
             ("FORMATION", "Formation", "A grid, a wedge or a ring, with its front along the X axis", 6),
             ("SAMPLE_MAP", "Sample Map", "One agent at each point of a sample map", 7),
+            ("LANES", "Lanes", "Vehicles, spread over lanes", 8),
         ],
     )
     count = props.IntProperty(
@@ -172,6 +181,8 @@ class HanibalEmitter(PropertyGroup):
     properties = props.CollectionProperty(HanibalProperty)  # they follow its brain's
     follow_density = declared(bool)
     paint = props.PointerProperty(HanibalPaint)
+    lane = _lane_field()
+    other_lanes = props.CollectionProperty(HanibalLaneChoice)
 
     # See `store_emitter_ids`.
     random_id = props.IntProperty(default=-1, options={"HIDDEN"})
@@ -185,6 +196,7 @@ CLASSES = (
     HanibalBrush,
     HanibalFormation,
     HanibalGoal,
+    HanibalLaneChoice,
     HanibalCastMember,
     HanibalEmitter,
 )

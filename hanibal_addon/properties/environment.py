@@ -1,4 +1,4 @@
-"""The settings of the set: ground, areas, obstacles, heroes, places, and the limits of walking."""
+"""The settings of the set: ground, areas, obstacles, heroes, places, streets, and the limits of walking."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,9 @@ from ...sim_core.base import limits
 from ...sim_core.furniture.seats import USUAL_SPACING
 from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
 from ...sim_core.scene.places import DEFAULT_STAYS, Place
+from ...sim_core.scene.traffic import Crossing, Lane, Light, LightState
 from ..blender.props import (
+    KEYABLE,
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -158,6 +160,34 @@ class HanibalPlace(PropertyGroup):
         return self.facing == "TURNED" or (self.facing == "USUAL" and self.kind in ("SEAT", "SPOT"))
 
 
+@with_settings(Lane)
+class HanibalLane(PropertyGroup):
+    direction = declared(str, **REFRESHING)
+    speed = declared(float, step=50, precision=1)
+    width = declared(float)
+    turn_left = declared(bool, **REFRESHING)
+    straight_on = declared(bool, **REFRESHING)
+    turn_right = declared(bool, **REFRESHING)
+    used_by = group_filter_field("Used By", "Which vehicles may drive on it")
+
+
+@with_settings(Light)
+class HanibalLight(PropertyGroup):
+    lane = object_field("Lane", "The lane that it faces, if that is not the nearest", "LANE")
+    use_state = BoolProperty("By Hand", "Set or key its State, in place of its timing", **REFRESHING)
+    state = EnumProperty(
+        "State",
+        "What it shows. Press I over it to set a key",
+        items=menu_items(**{state.name: f"It shows {state.name.lower()}" for state in LightState}),
+        options=KEYABLE,
+    )
+
+
+@with_settings(Crossing)
+class HanibalCrossing(PropertyGroup):
+    pass
+
+
 @with_settings(Walking)
 class HanibalWalking(PropertyGroup):
     slope = declared(float, step=100)
@@ -175,5 +205,8 @@ CLASSES = (
     HanibalHero,
     HanibalPlaceClip,
     HanibalPlace,
+    HanibalLane,
+    HanibalLight,
+    HanibalCrossing,
     HanibalWalking,
 )

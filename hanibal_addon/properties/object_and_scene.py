@@ -23,8 +23,11 @@ from .director import HanibalDirector, HanibalOutcome
 from .emitter import HanibalBrush, HanibalEmitter, HanibalGoal
 from .environment import (
     HanibalArea,
+    HanibalCrossing,
     HanibalGround,
     HanibalHero,
+    HanibalLane,
+    HanibalLight,
     HanibalObstacle,
     HanibalPlace,
     HanibalWalking,
@@ -60,6 +63,9 @@ ROLES = items_by_key(
         39,
     ),
     ("ALARM", "Alarm", "From its frame on, agents flee from it or gather round", "ERROR", 41),
+    ("LANE", "Lane", "Vehicles drive along this curve, and people keep off it", "AUTO", 50),
+    ("LIGHT", "Traffic Light", "It gives the nearest stop line and its junction lights", "LIGHT", 51),
+    ("CROSSING", "Crossing", "People cross the nearest road here", "ALIGN_JUSTIFY", 52),
 )
 
 
@@ -163,6 +169,9 @@ class HanibalObject(PropertyGroup):
     control = props.PointerProperty(HanibalControl)
     outcome = props.PointerProperty(HanibalOutcome)
     place = props.PointerProperty(HanibalPlace)
+    lane = props.PointerProperty(HanibalLane)
+    light = props.PointerProperty(HanibalLight)
+    crossing = props.PointerProperty(HanibalCrossing)
 
 
 class HanibalKeptClip(PropertyGroup):
@@ -226,6 +235,7 @@ class HanibalScene(PropertyGroup):
     density = declared(float, soft_max=2, step=5, precision=2)
     brush = props.PointerProperty(HanibalBrush)
     keep_to = declared(str)
+    drive_on = declared(str, update=refresh.on_update)
     collisions = props.CollectionProperty(HanibalCollision)
 
 

@@ -19,14 +19,14 @@ _STATE_NAMES = [state.name.lower() for state in LightState]
 
 
 def read_lanes(scene: Table, groups: Collection[str]) -> tuple[Lane, ...]:
-    lanes = tuple(_read_lane(name, table, groups) for name, table in named_entries(scene, "lane"))
+    lanes = tuple(read_lane(name, table, groups) for name, table in named_entries(scene, "lane"))
     metres = sum(xy_lengths(np.diff(lane.points, axis=0)).sum() for lane in lanes)
     if metres > limits.LANE_METRES:
         scene.fail(f"the lanes are {metres:,.0f} m long in all. Shorten them to {limits.LANE_METRES:,} m.")
     return lanes
 
 
-def _read_lane(name: str, table: Table, groups: Collection[str]) -> Lane:
+def read_lane(name: str, table: Table, groups: Collection[str]) -> Lane:
     table.refuse("a lane cannot move", "track")
     table.allow_only("name", "curve", "used_by", *settings_in(Lane))
     points = read_curve(table)

@@ -8,7 +8,7 @@ from bpy.types import ID, Collection, Object
 
 from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.scene.model import Circle, Mesh, Placement, Points, Polygon, Wall
-from ....sim_core.scene.placement import Curve, Formation, SampleMapPoints, Volume
+from ....sim_core.scene.placement import Curve, Formation, OnLanes, SampleMapPoints, Volume
 from ...blender.geometry import new_mesh
 from ...blender.stubs import mesh_data
 from ...properties.access import settings_of
@@ -22,7 +22,7 @@ def new_role_object(
 ) -> Object:
     """Creates an object that has a role and a shape. `scale` takes the shape to Blender's units."""
     is_spawner = isinstance(shape, Points) and not len(shape.points)
-    if shape is None or is_spawner or isinstance(shape, Formation | SampleMapPoints):
+    if shape is None or is_spawner or isinstance(shape, Formation | SampleMapPoints | OnLanes):
         obj = bpy.data.objects.new(name, None)
     elif isinstance(shape, Circle):
         obj = _new_sphere_empty(name, shape, scale)

@@ -12,6 +12,7 @@ from mathutils.geometry import interpolate_bezier
 from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.errors import HanibalError
 from ...blender.geometry import object_geometry, read_array
+from ...blender.stubs import mesh_data
 
 _ROUNDINGS = 3  # of a NURBS curve's corners
 
@@ -28,6 +29,12 @@ def polylines_of(evaluated: Any) -> list[Floats]:
         # A bevel or a fill is only how it looks.
         return [line for line in map(_spline_polyline, evaluated.original.data.splines) if len(line) > 1]
     return [geometry.vertices[chain] for chain in _edge_chains(geometry.loose_edges)]
+
+
+def is_line(obj: Object) -> bool:
+    """Tells whether an object is a curve, a drawing, or a mesh of edges alone."""
+    is_wire = obj.type == "MESH" and not mesh_data(obj).polygons
+    return is_wire or obj.type in ("CURVE", "CURVES", "GREASEPENCIL")
 
 
 def only_polyline(evaluated: Object, label: str) -> Floats:

@@ -29,6 +29,7 @@ from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
 from .places import placeholder_shape
 from .required_clips import needs_of_brains
+from .traffic import TrafficReader, emits_vehicles
 
 _EMPTY_EMITTER = {"name": "nobody", "brain": "idle", "count": 0}
 
@@ -50,6 +51,7 @@ def check_scene(scene: Scene) -> list[Problem]:
             "density": without_float_noise(settings_of(scene).density),
             "preroll": without_float_noise(settings_of(scene).preroll),
         }
+        document |= TrafficReader(scene).placeholder_document()
         outcomes = OutcomeReader(scene)
         document |= outcomes.document()
         problems += outcomes.problems
@@ -76,6 +78,8 @@ def check_scene(scene: Scene) -> list[Problem]:
 def _placeholder_placement(emitter: HanibalEmitter) -> Document:
     """Returns a placement that has no real shape, but has the settings that may vary."""
     count: Document = {"formation": {}, "count": emitter.count} if uses_count(emitter) else {"count": 0}
+    if emits_vehicles(emitter.id_data):
+        return {"count": count["count"]}
     return count | {"heading": 0 if emitter.use_heading else None, "paint": stored_paint(emitter.id_data)}
 
 

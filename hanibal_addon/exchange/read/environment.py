@@ -18,12 +18,13 @@ from ..geometry.animated_shapes import AnimatedShapes
 from ..geometry.heroes import Hero
 from ..geometry.shapes import ShapeReader, rounded
 from .places import furniture_obstacles
+from .traffic import TrafficReader
 
 _INSTANCES_A_FRAME = 2_000  # With more, a ground's instances are compared on every few frames.
 
 
 class SetReader:
-    """A scene's grounds, areas, obstacles and heroes, and the parts of its places."""
+    """A scene's grounds, areas, obstacles and heroes, its streets, and the parts of its places."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
@@ -35,7 +36,10 @@ class SetReader:
         self.furniture = [obj for place in self.places.values() for obj in place.furniture]
         slots = (obj for place in self.places.values() for obj in place.slots)
         self.still = list(dict.fromkeys([*self.grounds, *self.areas, *self.places, *slots, *self.furniture]))
-        self.objects = [*self.still, *self.obstacles, *parts]  # all that must be evaluated
+        self.traffic = TrafficReader(scene)
+        self.still += [*self.traffic.lanes, *self.traffic.crossings]
+        # All that must be evaluated.
+        self.objects = [*self.still, *self.obstacles, *parts, *self.traffic.lights]
 
     def guards(self, dependencies: Dependencies, moving: set[Object]) -> list["StillnessGuard"]:
         """Returns a guard for each piece of ground, area and part of a place that may be animated."""

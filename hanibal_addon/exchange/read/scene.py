@@ -41,6 +41,7 @@ from .notes import TowardReader
 from .outcomes import OutcomeReader
 from .places import faced_objects, place_shape
 from .required_clips import add_needs_of_edits, needs_of_brains
+from .traffic import starts_on_lanes
 
 _MEASURING = "Measuring characters"
 
@@ -138,7 +139,12 @@ class _EvaluatedReader:
         with self._open_scratch_scene() as scratch:
             animated = yield from self._sample(scratch)
             reader = animated.reader
-            shapes = {obj: _character_weights_table(obj) | animated.emitter(obj) for obj in tables.emitters}
+            traffic = self._scenery.traffic
+            shapes = {
+                obj: _character_weights_table(obj)
+                | (traffic.emitter_table(obj, reader) if starts_on_lanes(obj) else animated.emitter(obj))
+                for obj in tables.emitters
+            }
             for obj in tables.targets:
                 arrival = settings_of(obj).target.arrival
                 shapes[obj] = {"remove": arrival == "REMOVE", "respawn": arrival == "RESPAWN"}
@@ -151,7 +157,7 @@ class _EvaluatedReader:
             for obj in active_rigid_bodies(tables.entities, self._scene):
                 radius = without_float_noise(min(obj.dimensions[:]) / 2 * reader.metres)
                 tables.by_object[obj]["properties"] = {"radius": radius} | tables.by_object[obj]["properties"]
-            environment = self._scenery.document(animated)
+            environment = self._scenery.document(animated) | traffic.document(reader, frames, self.samples)
             self._toward.fill_in(tables.cues["direction"], animated, self.samples)
             fixes = [fix_table(fix, reader) for fix in active_fixes(self._scene)]
             outcomes = self.outcomes.document(scratch, frames, self.samples)
@@ -181,6 +187,7 @@ class _EvaluatedReader:
         placed, metres = [*tables.entities, *map(mover_of, tables.controls)], metres_per_unit(self._scene)
         probes = self.outcomes.probes(dependencies) | {keyable: keyable.read for keyable in self.keyed}
         probes |= unit_shape_probes(tables.controls, dependencies, metres) | self._toward.probes(dependencies)
+        probes |= scenery.traffic.probes()
         placed += self._toward.placed
         objects = [*shaped, *placed, *scenery.still]
         finding = object_samples.moving_among(objects, dependencies, scratch, frames)

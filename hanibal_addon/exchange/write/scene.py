@@ -34,6 +34,7 @@ from .emitters import write_emitter
 from .outcomes import write_director
 from .places import new_place_object, write_place
 from .shape_changes import write_changes, write_track
+from .traffic import write_traffic
 
 
 def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
@@ -94,6 +95,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     emitters = {emitter.name: add("EMITTER", emitter) for emitter in shot.emitters}
     for emitter in shot.emitters:
         write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
+    write_traffic(shot, emitters, collection, scale)
     for name, obj in (*entities.items(), *emitters.items()):
         if obj.name != name:
             label = control_label(role_of(obj).lower()).capitalize()
@@ -146,8 +148,9 @@ def _rename_in_groups(settings: HanibalObject, emitters: Mapping[str, str]) -> N
     for owner in (settings.control, settings.obstacle):
         if owner.heeded_by:
             owner.heeded_by = _renamed_comma_list(owner.heeded_by, emitters)
-    if settings.place.used_by:
-        settings.place.used_by = _renamed_comma_list(settings.place.used_by, emitters)
+    for used in (settings.place, settings.lane):
+        if used.used_by:
+            used.used_by = _renamed_comma_list(used.used_by, emitters)
     if settings.outcome.group:
         settings.outcome.group = _renamed_comma_list(settings.outcome.group, emitters)
 

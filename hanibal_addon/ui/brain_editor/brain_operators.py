@@ -16,6 +16,7 @@ from ...brain_editor.nodes.state_bases import SubBrainState
 from ...brain_editor.nodes.tree import KINDS, BrainUser, HanibalBrain
 from ...brain_editor.read import BrainReader
 from ...exchange.read.brain_check import update_property_rows
+from ...exchange.read.traffic import emits_vehicles
 from ...properties.access import brain_trees, public_name, role_of, settings_of
 from ..common.areas import frame_brain_once_drawn, show_brain
 from ..common.base import ButtonOperator, FileExport, edited_brain
@@ -34,6 +35,9 @@ def _assign_brain(user: BrainUser, tree: NodeTree | None, preset: str = "") -> N
     user.brain, user.preset = tree, preset
     if isinstance(user.id_data, bpy.types.Object):
         update_property_rows([user.id_data])
+        emitter = settings_of(user.id_data).emitter
+        if emitter.placement == ("SURFACE" if emits_vehicles(user.id_data) else "LANES"):
+            emitter.placement = "LANES" if emitter.placement == "SURFACE" else "SURFACE"
 
 
 def _open_brain_of(context: Context, user: BrainUser) -> None:

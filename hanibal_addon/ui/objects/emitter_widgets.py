@@ -7,6 +7,7 @@ from ....sim_core.scene.placement import Curve, Formation
 from ...blender.stubs import Context
 from ...blender.widgets import draw_brain_choice, draw_optional, draw_paragraph
 from ...exchange.geometry.placement import is_scattering
+from ...exchange.read.traffic import starts_on_lanes
 from ...outputs.baked_agents import has_bake
 from ...properties.access import settings_of
 from ...properties.emitter import HanibalEmitter
@@ -40,6 +41,8 @@ def draw_start(layout: UILayout, emitter: HanibalEmitter) -> None:
     draw_optional(layout, emitter, "start_frame", "Start Frame")
     if emitter.placement != "SPAWNED":
         draw_optional(layout, emitter, "rate", "Per Second")
+    if emitter.placement == "LANES":
+        return
     layout.prop(emitter, "facing")
     if emitter.facing == "OBJECT":
         layout.prop(emitter, "face")
@@ -80,6 +83,10 @@ def draw_brush_buttons(layout: UILayout, *, only_active: bool) -> None:
 
 def _draw_placement(layout: UILayout, obj: Object, emitter: HanibalEmitter) -> None:
     placement, formation = emitter.placement, emitter.formation
+    if starts_on_lanes(obj):
+        layout.prop(emitter, "count")
+        draw_alternatives(layout, emitter, "lane", "Lane", "All lanes")
+        return
     fills_shape = placement in ("SURFACE", "VOLUME") and obj.type != "EMPTY"
     if fills_shape or placement in ("CURVE", "FORMATION") or (emitter.use_rate and placement != "SPAWNED"):
         layout.prop(emitter, "count")

@@ -31,6 +31,7 @@ from ...exchange.geometry.placement import is_scattering, placement_document
 from ...exchange.geometry.shapes import ShapeReader
 from ...exchange.read.controls import ControlShape, control_settings, mover_of
 from ...exchange.read.environment import SetReader
+from ...exchange.read.traffic import starts_on_lanes
 from ...properties import access
 from ...properties.access import CONTROLS, characters_of, objects_with_role, public_name, role_of, settings_of
 from ...properties.emitter import HanibalEmitter
@@ -68,6 +69,7 @@ def update_marks(context: Context) -> bool:
         obj for obj in objects_with_role(scene, "FIELD", "GUIDE", "STEERED", "ALARM") if obj.visible_get()
     ]
     selected = [obj for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP") if obj.select_get()]
+    selected = [obj for obj in selected if not (role_of(obj) == "EMITTER" and starts_on_lanes(obj))]
     objects += selected[:_MOST_EMITTERS]
     names = {obj.name for obj in objects}
     shown.marks = {name: marks for name, marks in shown.marks.items() if name in names}
