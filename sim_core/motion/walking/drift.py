@@ -23,6 +23,7 @@ _PAUSE_WINDOW = 15.0  # seconds, in each of which there is one pause at most
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.5, 4.0
 _SLOWING_TIME = 1.0
 _ROOM_TO_PAUSE = 3.0  # metres to the nearest stranger
+_TOO_CROWDED = 0.5  # see `crowding_at`
 _SETTLED_IN = 5.0  # seconds after its birth, and metres before its destination, in which it does not pause
 
 
@@ -60,16 +61,25 @@ def _drift(grid: Grid, walkers: _Walkers, time: float, desired: Floats) -> None:
         x, y, to_go = desired[agent, 0], desired[agent, 1], abs(walkers.distance_left[agent])
         speed, crowding = norm(x, y), crowding_at(walkers.search_radius[agent])
         key = walkers.friend_group[agent] if walkers.friend_group[agent] else walkers.key[agent]
-        leisure = min(max((_RUN - speed) / (_RUN - _WALK), 0.0), 1.0) * min(to_go / _ARRIVING, 1.0)
+        leisure = min(max((_RUN - speed) * (1 / (_RUN - _WALK)), 0.0), 1.0) * min(
+            to_go * (1 / _ARRIVING), 1.0
+        )
         amount = _PER_DEVIATION * leisure * (1 - (1 - _KEPT_IN_A_CROWD) * crowding)
-        knot, fraction = divmod(time / _DRIFT_TIME + uniform_at(key, 0), 1.0)
-        pace = 1 + amount * walkers.pace_drift[agent] * _noise(key, 8 * int(knot) + 1, fraction)
-        turn = amount * math.radians(walkers.line_drift[agent]) * _noise(key, 8 * int(knot) + 2, fraction)
-        pausing = _pace_with_pauses(key, time, walkers.pause_rate[agent])
-        if pausing < 1 and speed < _WALK and min(time - walkers.birth_time[agent], to_go) > _SETTLED_IN:
-            pace *= pausing if _holds_up_nobody(grid, walkers, agent, near) else 1.0
-        pace = max(pace, 0.0) / math.sqrt(1 + turn * turn)
-        desired[agent, 0], desired[agent, 1] = pace * (x - turn * y), pace * (y + turn * x)
+        of_pace, of_line = _noise_pair(key, time * (1 / _DRIFT_TIME) + int(key & np.uint64(255)) * (1 / 256))
+        pace = max(1 + amount * walkers.pace_drift[agent] * of_pace, 0.0)
+        turn = amount * math.radians(walkers.line_drift[agent]) * of_line
+        if (
+            crowding < _TOO_CROWDED
+            and speed < _WALK
+            and min(time - walkers.birth_time[agent], to_go) > _SETTLED_IN
+        ):
+            pausing = _pace_with_pauses(key, time, walkers.pause_rate[agent])
+            pace *= pausing if pausing < 1 and _holds_up_nobody(grid, walkers, agent, near) else 1.0
+        # These give a rotation with no root and no sine. For a small angle, it is by `turn`.
+        half = turn / 2
+        pace /= 1 + half * half
+        cosine, sine = pace * (1 - half * half), pace * turn
+        desired[agent, 0], desired[agent, 1] = cosine * x - sine * y, cosine * y + sine * x
 
 
 @jit.large_helper
@@ -84,10 +94,15 @@ def _holds_up_nobody(grid: Grid, walkers: _Walkers, agent: int, near: Ints) -> b
 
 
 @jit.helper
-def _noise(key: np.uint64, draw: int, fraction: float) -> float:
-    """Returns a value from -1 to 1 that eases from one draw to that of the next knot."""
-    before, after = uniform_at(key, draw), uniform_at(key, draw + 8)
-    return 2 * (before + (after - before) * fraction * fraction * (3 - 2 * fraction)) - 1
+def _noise_pair(key: np.uint64, knots: float) -> tuple[float, float]:
+    """Returns two independent values from -1 to 1, which ease from draw to draw between whole knots."""
+    knot = math.floor(knots)
+    share = (knots - knot) * (knots - knot) * (3 - 2 * (knots - knot))
+    before, after = uniform_at(key, 8 * knot + 1), uniform_at(key, 8 * knot + 9)
+    # A draw's later digits are as random as its first.
+    first = before + (after - before) * share
+    before, after = 65536 * before - math.floor(65536 * before), 65536 * after - math.floor(65536 * after)
+    return 2 * first - 1, 2 * (before + (after - before) * share) - 1
 
 
 @jit.helper
