@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
+from ...sim_core.animation.analysis.gaits import mean_leg_length
 from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
@@ -138,6 +139,8 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
     roles = {role: {row.name: row.weight for row in rows if row.role == role.upper()} for role in ROLES}
     speeds = {name: clip["travel"][-1] / clip["duration"] for name, clip in clips.items() if "travel" in clip}
     walk, run = ([speeds[name] for name in roles[role] if name in speeds] for role in GAITS[1:])
+    anatomy = analysis.stand.anatomy
+    leg_length = mean_leg_length(analysis.stand.rig, anatomy, analysis.idle_pose[None]) * metres
     # Animals of any size change gait at about the same share of the root of their height.
     run_speed = RUN_SPEED * math.sqrt(height / _PERSON_HEIGHT)
     if walk and run:
@@ -149,7 +152,8 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         "run_speed": without_float_noise(settings.run_speed) or round(float(run_speed), 3),
         "size": _range_table(settings.size[:]),
         "tempo": _range_table(settings.tempo[:]),
-        "fit_steps": bool(settings.use_foot_lock and analysis.stand.anatomy.legs and clips),
+        "fit_steps": bool(settings.use_foot_lock and anatomy.legs and clips),
+        **({"leg_length": round(leg_length, 4)} if anatomy.legs and leg_length > 1e-4 else {}),
         "clip": clips,
     }
 
@@ -165,6 +169,7 @@ def _clip_table(clip: ProcessedClip, metres: float) -> Document:
     if clip.travel is not None:
         steps = np.maximum(np.diff(clip.travel * metres), 3e-6)
         table |= {"travel": np.cumsum([0, *steps]).round(6), "footfall": round(clip.footfall, 4)}
+        table |= {} if clip.passing is None else {"passing": round(clip.passing, 4)}
     elif clip.draft.placed.path is not None:
         table["path"] = (clip.draft.placed.path * [metres, metres, 180 / np.pi]).round(6)
     return table

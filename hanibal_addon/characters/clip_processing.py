@@ -59,6 +59,7 @@ class ProcessedClip:
     travel: Floats | None  # a gait's distance at each sample. Like all here, it is in Blender's units.
     footfall: float
     is_down: Bools  # samples x legs
+    passing: float | None = None  # as `Clip.passing`
 
 
 class ClipProcessor:
@@ -123,7 +124,8 @@ class ClipProcessor:
             if typed := draft.clip.contacts.get(self._stand.rig.names[leg.knee]):
                 column[:] = self._typed_contacts(draft, typed)
         footfall = 0.0 if travel is None or draft.play == "ONCE" else footfalls.footfall_of(feet, travel)
-        return ProcessedClip(draft, poses, travel, footfall, is_down)
+        passing = None if travel is None else footfalls.passing_of(feet, travel, footfall)
+        return ProcessedClip(draft, poses, travel, footfall, is_down, passing)
 
     def generated_idle(self, name: str, walk: ProcessedClip | None) -> ClipDraft:
         """Returns a made-up idle: the mean of the walk, with each leg as it is when it bears the weight."""

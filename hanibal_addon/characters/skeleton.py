@@ -77,7 +77,7 @@ def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
     legs, neck = skeleton.legs or skeleton.sitting_legs, skeleton.neck
     turned, moved = [*neck.heads, neck.neck] if neck else [], []
     if legs:
-        turned += [*legs.hip, *legs.knee, *legs.ankle]
+        turned += [*legs.hip, *legs.knee, *legs.ankle, *legs.toe]
         moved = [
             ankle
             for knee, ankle in zip(legs.knee, legs.ankle, strict=True)

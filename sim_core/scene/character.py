@@ -1,13 +1,17 @@
 """What the simulation knows of a character and its clips, as frozen data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from ..base.arrays import Floats
 from ..base.values import Range
 
 Weights: TypeAlias = Mapping[str, float]  # alternatives by name
+
+# The roles of the clips that take the place of a character's idle and gaits wherever they fit its path.
+FOOTWORK_ROLES = ("back_step", "side_step", "start", "stop", "turn")
+USUAL_PASSING = 0.28
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,11 @@ class Clip:
     lead_in: str = ""
     lead_out: str = ""
     seated: bool = False  # it ends on a seat
+    # The share of a gait's stride, from its footfall, at which the second foot passes the first.
+    passing: float = USUAL_PASSING
+    direction: float = 0.0  # in which a gait goes, in radians to the left of the way that it faces
+    # Of a start, stop or turn: the share of a stride since the feet passed, as it takes over and as it ends.
+    phases: tuple[float, float] = (0.0, 0.0)
 
 
 class BodySize(NamedTuple):
@@ -75,3 +84,10 @@ class Character:
     tempo: Range
     fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
     vehicle: Vehicle | None = None
+    leg_length: float | None = None  # from a hip to its ankle
+    footwork: Mapping[str, Weights] = field(default_factory=dict)  # by each of `FOOTWORK_ROLES` that it has
+
+    @property
+    def footwork_clips(self) -> list[str]:
+        """The names of its own back steps, side steps, starts, stops and turns."""
+        return [name for weights in self.footwork.values() for name in weights]

@@ -8,7 +8,16 @@ import numpy as np
 from ..base import limits
 from ..base.errors import suggest_name
 from ..base.values import Range
-from ..scene.character import STANDARD_CAR, BodySize, Character, Clip, Vehicle, Weights
+from ..scene.character import (
+    FOOTWORK_ROLES,
+    STANDARD_CAR,
+    USUAL_PASSING,
+    BodySize,
+    Character,
+    Clip,
+    Vehicle,
+    Weights,
+)
 from .common.properties import read_span
 from .common.table import Table
 from .common.text import Document, without_empty
@@ -35,6 +44,7 @@ def read_characters(scene: Table) -> dict[str, Character]:
 def read_character(name: str, table: Table) -> Character:
     table.allow_only(
         *("like", "height", *BodySize._fields, "clip", *ROLES),
+        *("leg_length", *FOOTWORK_ROLES),
         *("run_speed", "state_clips", "fit_steps", "vehicle", *VARIETY_LIMITS),
     )
     clip_tables = dict(table.named_tables("clip"))
@@ -54,6 +64,8 @@ def read_character(name: str, table: Table) -> Character:
         size=read_variety(table, "size"),
         tempo=read_variety(table, "tempo"),
         fit_steps=table.flag("fit_steps"),
+        leg_length=table.number("leg_length", least=0.0001, most=1000) if "leg_length" in table else None,
+        footwork=MappingProxyType(_read_footwork(table, clips)),
         vehicle=vehicle,
     )
 
@@ -74,6 +86,19 @@ def _read_vehicle(table: Table) -> Vehicle:
         table.fail('"front_axle" must be well ahead of "rear_axle". Both are measured from its middle.')
     top_speed = table.number("top_speed", least=0.01, most=1000) if "top_speed" in table else None
     return Vehicle(length, width, front, rear, radius, top_speed)
+
+
+def _read_footwork(table: Table, clips: Mapping[str, Clip]) -> dict[str, Weights]:
+    by_role = {role: read_weights(table, role, clips, "clip") for role in FOOTWORK_ROLES}
+    for role, weights in by_role.items():
+        for clip in (clips[name] for name in weights):
+            if role in ("back_step", "side_step") and (clip.travel is None or clip.once):
+                table.fail(
+                    f'"{role}" names "{clip.name}", which is no gait. Give it a "travel", and no "once".'
+                )
+            if role not in ("back_step", "side_step") and (clip.path is None or not clip.once):
+                table.fail(f'"{role}" names "{clip.name}", which needs a "path" and "once = true". Add them.')
+    return {role: weights for role, weights in by_role.items() if weights}
 
 
 def _read_body_size(table: Table) -> BodySize | None:
@@ -106,7 +131,13 @@ def read_variety(table: Table, key: str) -> Range:
 
 
 def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
-    table.allow_only("duration", "travel", "footfall", "once", "path", "lead_in", "lead_out", "seated")
+    table.allow_only(
+        *("duration", "travel", "footfall", "passing", "direction", "once", "path", "phases"),
+        *("lead_in", "lead_out", "seated"),
+    )
+    phases = table.numbers("phases", most=1) if "phases" in table else np.zeros(2)
+    if len(phases) != 2:
+        table.fail('"phases" must be two shares of a stride, such as [0.25, 0.5].')
     travel = table.numbers("travel", most=limits.METRES) if "travel" in table else None
     if travel is not None and (len(travel) < 2 or travel[0] != 0 or (np.diff(travel) < 1e-6).any()):
         table.fail('"travel" must start at 0 and rise, such as [0, 1.4] for an even stride of 1.4 m.')
@@ -120,6 +151,9 @@ def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
         duration=table.number("duration", least=0.001, most=limits.SECONDS),
         travel=travel,
         footfall=table.number("footfall", 0, least=0, most=1),
+        passing=table.number("passing", USUAL_PASSING, least=0, most=1),
+        direction=float(np.radians(table.number("direction", 0, least=-180, most=180))),
+        phases=(float(phases[0]), float(phases[1])),
         once=table.flag("once"),
         path=path,
         seated=table.flag("seated"),
@@ -140,6 +174,9 @@ def character_document(character: Character) -> Document:
             once=clip.once or None,
             travel=None if clip.travel is None else clip.travel.tolist(),
             footfall=clip.footfall or None,
+            passing=None if clip.passing == USUAL_PASSING else clip.passing,
+            direction=round(float(np.degrees(clip.direction)), 9) or None,
+            phases=list(clip.phases) if any(clip.phases) else None,
             path=None if clip.path is None else (clip.path * [1, 1, 180 / np.pi]).round(9).tolist(),
             lead_in=clip.lead_in or None,
             lead_out=clip.lead_out or None,
@@ -152,6 +189,8 @@ def character_document(character: Character) -> Document:
         height=character.height,
         **(character.body._asdict() if character.body else {}),
         **{role: written_weights(getattr(character, role)) for role in ROLES},
+        **{role: written_weights(weights) for role, weights in character.footwork.items()},
+        leg_length=character.leg_length,
         run_speed=character.run_speed,
         **{key: ends._asdict() for key, ends in variety.items() if ends != (1, 1)},
         fit_steps=character.fit_steps or None,

@@ -140,7 +140,7 @@ def test_a_planted_foot_holds_on_a_straight_and_a_bend_at_two_sizes(scene, human
     assert ("Foot Lock" in rigs[0].animation_data.nla_tracks) == lock_feet
 
 
-def test_steps_follow_distance_as_it_slows_and_it_ends_in_idle(scene, human):
+def test_steps_shorten_with_the_root_of_its_speed_and_it_ends_in_idle(scene, human):
     scene.frame_end = 400
     easing = doing("if time < 14: seek(position + vector(9, 0, 0), remap(time, 5, 7, 1.4, 0.7))")
     api.add_emitter([(0, 0)], easing, human, heading=0)
@@ -150,7 +150,8 @@ def test_steps_follow_distance_as_it_slows_and_it_ends_in_idle(scene, human):
     passing = np.flatnonzero(np.diff(np.sign(feet[:, 0] - feet[:, 1])))
     steps = np.diff(places(api.agents(), frames)[passing[(passing > 24) & (passing < 330)], 0, 0])
     assert len(steps) > 14
-    np.testing.assert_allclose(steps, steps.mean(), rtol=0.1)
+    np.testing.assert_allclose(steps[:5], steps[:5].mean(), rtol=0.1)
+    np.testing.assert_allclose(steps[-5:], steps[:5].mean() * np.sqrt(0.7 / 1.4), rtol=0.06)
     assert clip_strips(rig)[-1].action.name == "Idle (Man)"
     assert np.ptp(feet[-24:], axis=0).max() < 0.003
 

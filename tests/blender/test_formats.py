@@ -59,6 +59,11 @@ def test_every_setting_is_as_it_was_stored_and_means_the_same(opened, name):
         now, then = (each["character"]["Ann"]["clip"]["Walk"] for each in (shot, wanted["shot"]))
         assert now["travel"][-1] == pytest.approx(1.279, abs=1e-3)
         then.update(travel=now["travel"], footfall=now["footfall"])
+    for character in shot.get("character", {}).values():
+        # The release did not measure these.
+        character.pop("leg_length", None)
+        for clip in character.get("clip", {}).values():
+            clip.pop("passing", None)
     assert differences(shot, wanted["shot"], tolerance=1e-3) == []
 
 

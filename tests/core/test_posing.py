@@ -38,6 +38,6 @@ def test_a_blend_is_judged_by_where_its_joints_put_it():
     landmarks = np.zeros((len(angle), 2, 3))  # in centimetres
     landmarks[:, 0, 2], landmarks[:, 1, 0], landmarks[:, 1, 1] = 180, 100 * np.cos(angle), 100 * np.sin(angle)
     jointed = JointedLandmarks(skeleton, list(skeleton.spans), samples, landmarks, 0.01)
-    poses, nothing = InstancePoses(used, np.ones(4)), np.zeros((4, 0))
+    poses, nothing = InstancePoses(used), np.zeros((4, 0))
     clusters = cluster_poses(poses, nothing, nothing, np.ones(4, int), samples, landmarks, jointed, 4)
     assert len(clusters.chosen) == 3 and clusters.nearest[3] == clusters.nearest[2]

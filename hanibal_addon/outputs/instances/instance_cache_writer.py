@@ -219,7 +219,7 @@ class InstanceCacheWriter:
             is_wanted = np.isin(np.arange(len(recording.emitter)), lives.agent)
             blends, counts = yield from find_distinct_poses(self._shot.scene, recording, is_wanted, pose)
         else:
-            blends, counts = InstancePoses(blank_layers(1), np.ones(1)), np.array([lives.length.sum()])
+            blends, counts = InstancePoses(blank_layers(1)), np.array([lives.length.sum()])
         columns, sizes = (
             InstanceRows(self.position, self._per_row[HEADING], pose),
             recording.size[lives.agent],

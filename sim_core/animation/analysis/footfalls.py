@@ -27,6 +27,19 @@ def footfall_of(feet: Floats, travel: Floats) -> float:
     return float(travel[feet[:, 0, 0, 0].argmax()] / travel[-1]) if feet.size else 0.0
 
 
+def passing_of(feet: Floats, travel: Floats, footfall: float) -> float | None:
+    """Returns `Clip.passing`, or None unless a gait has two feet that pass each other."""
+    if feet.shape[1] != 2:
+        return None
+    lead = feet[:, 0, 0, 0] - feet[:, 1, 0, 0]
+    lead = lead - lead.mean()
+    passes = np.flatnonzero((lead[:-1] > 0) & (lead[1:] <= 0))
+    shares = np.interp(
+        passes + lead[passes] / (lead[passes] - lead[passes + 1]), np.arange(len(lead)), travel
+    )
+    return float(((shares / travel[-1] - footfall) % 1).min()) if len(passes) else None
+
+
 def leaps(feet: Floats) -> bool:
     """Returns whether a gait on the spot leaves the ground: for long, no foot is low and moving back."""
     is_low = feet[..., 2] - feet[..., 2].min(axis=0) < _LEAPING * np.ptp(feet[..., 0], axis=0).max()

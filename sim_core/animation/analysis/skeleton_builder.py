@@ -7,21 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import quaternions
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.matrices import compose, decompose, with_matching_signs
+from ...base.vectors import as_complex
 from ..posing.seating import Seating
-from ..posing.skeleton import ROTATION, LegChains, NeckChain, Skeleton, Steps
+from ..posing.skeleton import ROTATION, FootCurves, LegChains, NeckChain, Skeleton, Steps
 from .anatomy import Anatomy, JointPoint
 from .sampled_rig import SampledRig, joint_positions
-from .steady_steps import step_curves
+from .steady_steps import footwork_curves, step_curves
 
 _SOLE_DIRECTIONS = np.array([(ahead, aside, -1) for ahead in (-2, -0.3, 0.3, 2) for aside in (-0.5, 0.5)])
+_SHORTEST_FOOT = 0.07  # of the leg's length, from the ankle to the toe's joint
 
 
 class ClipPoses(NamedTuple):
     poses: Floats  # in metres
     is_down: Bools  # samples x legs
     travel: Floats | None  # of a gait, as `Clip.travel`
+    direction: float = 0.0  # as `Clip.direction`
+    # Of a character's own start, stop or turn: whether it goes somewhere, as a turn on the spot does not.
+    travels: bool | None = None
 
 
 class SkeletonOptions(NamedTuple):
@@ -70,6 +75,7 @@ def build_skeleton(
             hinge=_knee_axes(anatomy, np.concatenate([standing, *gaits])),
             length=leg_lengths(anatomy, standing),
             soles=soles,
+            outlines=_outlines(anatomy, standing[:1], soles),
         )
     parent_frames = decompose(np.concatenate([options.pose, np.eye(4)[None]])[rig.parents])
     parent_axes = compose(parent_frames._replace(scale=np.ones(3)))[:, :3, :3]
@@ -120,17 +126,52 @@ def _soles(rig: SampledRig, anatomy: Anatomy, pose: Floats) -> Floats:
     return soles
 
 
+def _outlines(anatomy: Anatomy, standing: Floats, soles: Floats) -> Floats:
+    """Returns `LegChains.outlines`. Where a foot has little mesh or none, it gets a person's proportions."""
+    outlines = []
+    for foot, sole, leg_length in zip(anatomy.feet, soles, leg_lengths(anatomy, standing), strict=False):
+        frames = np.concatenate([point.frames(standing) for point in foot])
+        points = as_complex(
+            sole @ frames[:, :3, :3].transpose(0, 2, 1) + frames[:, None, :3, 3] - frames[0, :3, 3]
+        )
+        toe = complex(as_complex(frames[1, :3, 3] - frames[0, :3, 3]))
+        points = points.ravel() * np.exp(-1j * np.angle(toe + 0.01 * leg_length))
+        least = max(abs(toe), _SHORTEST_FOOT * leg_length)
+        heel, tip = min(points.real.min(), -0.25 * least), max(points.real.max(), 1.3 * least)
+        outlines.append((heel, abs(toe), tip, max(0.4 * np.ptp(points.imag), 0.2 * least)))
+    return np.array(outlines)
+
+
 def _foot_curves(anatomy: Anatomy, clip: ClipPoses, soles: Floats) -> Floats:
     """Returns a clip's part of `Skeleton.foot_curves`."""
     feet = anatomy.feet_in(clip.poses)[:, : len(anatomy.legs)]
-    swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * (clip.travel is not None)
     floors = np.broadcast_to(feet[..., 2].min(axis=0), feet.shape[:3])
     sunk = np.zeros((*feet.shape[:2], 1))
     for leg, (foot, sole) in enumerate(zip(anatomy.feet, soles, strict=False)):
         for point, offsets in zip(foot, sole, strict=True):
             ups = point.frames(clip.poses)[:, 2]
             sunk[:, leg, 0] = np.minimum(sunk[:, leg, 0], (ups[:, :3] @ offsets.T).min(axis=1) + ups[:, 3])
-    return np.concatenate([clip.is_down[..., None], swing[..., None], floors, sunk], axis=2)
+    curves = np.zeros((*feet.shape[:2], FootCurves.COLUMNS))
+    curves[..., FootCurves.CONTACT], curves[..., FootCurves.FLOORS] = clip.is_down, np.dstack([floors, sunk])
+    if anatomy.legs and (clip.travel is not None or clip.travels):
+        ankles, way = as_complex(feet[:, :, 0]), np.exp(1j * clip.direction)
+        middle = ankles.mean(axis=0)
+        curves[..., FootCurves.SWING] = swing = ((ankles - middle) / way).real
+        curves[..., FootCurves.STRIDES], curves[..., FootCurves.DIRECTION] = 1, (way.real, way.imag)
+        curves[..., FootCurves.REACH] = np.ptp(swing, axis=0) / 2 * way.real**2
+        curves[..., FootCurves.TRACK] = (middle - middle.mean()).imag
+        curves[..., FootCurves.ARC] = np.column_stack([*map(_arcs, clip.is_down.T)])
+    return curves
+
+
+def _arcs(is_down: Bools) -> Floats:
+    """Returns `FootCurves.ARC` for one foot in a loop, whose last sample is its first again."""
+    count, contacts = len(is_down) - 1, np.tile(is_down[:-1], 3)
+    arcs = np.zeros(len(contacts))
+    for first, stop in equal_runs(contacts):
+        if not contacts[first]:
+            arcs[first:stop] = np.sin(np.linspace(0, np.pi, stop - first + 2))[1:-1]
+    return arcs[count : 2 * count + 1]
 
 
 def _steps(rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], joints: Ints) -> Steps:
@@ -138,7 +179,9 @@ def _steps(rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], jo
     height = np.ptp(rig.mesh_samples_in(standing[:1])[..., 2])
     lengths = leg_lengths(anatomy, standing) if anatomy.legs else np.full(len(joints), height / 2)
     curves = [
-        step_curves(anatomy.feet_in(clip.poses), clip.is_down, clip.travel, lengths)
+        step_curves(anatomy.feet_in(clip.poses), clip.is_down, clip.travel, lengths, clip.direction)
+        if clip.travels is None
+        else footwork_curves(anatomy.feet_in(clip.poses), clip.is_down, travels=clip.travels)
         for clip in clips.values()
     ]
     return Steps(joints, np.concatenate(curves))

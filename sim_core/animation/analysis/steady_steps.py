@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...base.arrays import Bools, Floats
-from ..corrections.foot_locking import plant_feet
+from ...base.quaternions import UP, from_axis_angle, rotate
+from ..corrections.foot_locking import YAW, plant_feet
 from ..corrections.leg_ik import smooth_upper_envelope
 from ..posing.skeleton import Steps
 from .footfalls import contacts_in_gait
@@ -11,7 +12,9 @@ from .footfalls import contacts_in_gait
 _BEARING_EASES = 0.1  # of a cycle
 
 
-def step_curves(feet: Floats, is_down: Bools, travel: Floats | None, lengths: Floats) -> Floats:
+def step_curves(
+    feet: Floats, is_down: Bools, travel: Floats | None, lengths: Floats, direction: float = 0.0
+) -> Floats:
     """Returns one clip's part of `Steps.curves`. `feet` is samples x feet x (ankle, toe) x 3.
 
     Stiff limbs have no columns in `is_down`, and nothing can bend them.
@@ -26,9 +29,11 @@ def step_curves(feet: Floats, is_down: Bools, travel: Floats | None, lengths: Fl
     if not is_down.size:
         curves[..., Steps.CONTACT] = contacts_in_gait(feet, travel, lengths, is_walk=True)
         return curves
+    feet = rotate(from_axis_angle(UP, np.array(-direction)), feet)
     offsets, is_down = _steady_lock(feet, is_down, travel, lengths)
-    curves[..., Steps.LOCK] = offsets
     curves[..., Steps.SWING] = feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0) + offsets[..., 0]
+    offsets[..., :YAW] = rotate(from_axis_angle(UP, np.array(direction)), offsets[..., :YAW])
+    curves[..., Steps.LOCK] = offsets
     count = len(feet) - 1
     for leg, contacts in enumerate(np.tile(is_down[:-1], (3, 1)).T * 1.0):
         bearing = smooth_upper_envelope(contacts, round(_BEARING_EASES * count))
@@ -36,6 +41,14 @@ def step_curves(feet: Floats, is_down: Bools, travel: Floats | None, lengths: Fl
         # A half on its first and last sample, beyond which the foot is no longer still.
         eased = contacts * (1 + np.roll(contacts, 1) * np.roll(contacts, -1)) / 2
         curves[:, leg, Steps.CONTACT] = eased[count : 2 * count + 1]
+    return curves
+
+
+def footwork_curves(feet: Floats, is_down: Bools, *, travels: bool) -> Floats:
+    """Returns `step_curves` for a start, a stop or a turn, whose feet are held as a gait's are."""
+    curves = step_curves(feet, is_down, None, np.zeros(0))
+    curves[..., Steps.GAIT], curves[..., Steps.BEARING] = 1, is_down
+    curves[..., Steps.SWING] = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * travels
     return curves
 
 

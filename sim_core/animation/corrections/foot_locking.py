@@ -21,6 +21,7 @@ _EASY_STEP, _EASY_TURN = 0.2, 0.7  # one who stands steps more quickly if it mov
 _EAGERNESS = 2.0  # what that haste adds to the strain of a foot that is being left behind
 _SLIPS_BACK = 0.85  # of an offset, that is kept on each frame while it is beyond its limit
 _STEP_HEIGHT, _CLEARANCE = 0.06, 0.015
+_APART = 0.7  # of how far the clips have two feet beside each other: the least at which one is set down
 _HEEL_UP, _FLAT, _SHORTEST_FOOT = 0.002, 0.01, 0.08
 
 # Seconds.
@@ -63,6 +64,8 @@ def plant_feet(
             elif is_down[frame, leg]:
                 foresight = _FORESIGHT[gait] * fps / haste if frame or gait else 0.0
                 _choose_landing(feet, heading, is_down, offsets, frame, leg, length[leg], foresight, gait)
+                if legs == 2 and frame and is_down[frame - 1, 1 - leg]:
+                    _keep_apart(feet, heading, offsets, frame, leg)
         if worst >= 0 and 2 * (down - 1) >= legs and _others_carry(is_down, frame, worst, step_frames + 1):
             _start_step(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
@@ -183,6 +186,20 @@ def _choose_landing(
     share = -1 / (later - frame)
     offsets[frame, leg, X], offsets[frame, leg, Y] = x * share, y * share
     offsets[frame, leg, YAW] = yaw * share
+
+
+@jit.helper
+def _keep_apart(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int) -> None:
+    """Moves a foot that lands, so that it stays on its own side of the other, which is down."""
+    left_x, left_y = -math.sin(heading[frame]), math.cos(heading[frame])
+    own, other = feet[frame, leg, 0], feet[frame, 1 - leg, 0]
+    usual = (own[0] - other[0]) * left_x + (own[1] - other[1]) * left_y
+    x = offsets[frame, leg, X] + own[0] - offsets[frame - 1, 1 - leg, X] - feet[frame - 1, 1 - leg, 0, 0]
+    y = offsets[frame, leg, Y] + own[1] - offsets[frame - 1, 1 - leg, Y] - feet[frame - 1, 1 - leg, 0, 1]
+    lacking = _APART * usual - x * left_x - y * left_y
+    if lacking * usual > 0:
+        offsets[frame, leg, X] += lacking * left_x
+        offsets[frame, leg, Y] += lacking * left_y
 
 
 @jit.helper

@@ -1,7 +1,8 @@
 """Sets feet that were planted on a level floor down on the real ground.
 
 Each footfall moves a little to fit on a tread, and takes the ground's height and tilt there. In the air a
-foot eases from one footfall to the next, and rises over whatever lies between.
+foot eases from one footfall to the next, and rises over whatever lies between. From one tread to another it
+leaves its clip, and takes the lowest path that clears their edges.
 """
 
 from typing import NamedTuple
@@ -9,18 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, equal_runs
-from ...base.quaternions import UP, dot, normalized, rotate, rotation_between
-from ...base.vectors import xy_lengths
+from ...base.quaternions import UP, dot, from_axis_angle, normalized, rotate, rotation_between
 from ...environment.ground.terrain import Underfoot
+from ..posing.skeleton import Sole
 from .leg_ik import smooth_upper_envelope
+from .stair_swings import heel_pitches, swing_shares, upper_hull
 
-# In lengths from the ankle to the toe's joint.
-_SOLE = np.array([-0.25, 0.3, 0.85, 1.4])
-_SHIFTS = np.array(sorted(np.linspace(-1.3, 1.3, 21), key=abs))
-_SHORTEST_FOOT = 0.07  # of the leg's length
-_EVEN = 0.08  # how far the ground under a sole may be from a plane, in those lengths
+# Shares of the sole's length.
+_SHIFTS = np.array(sorted(np.linspace(-0.8, 0.8, 33), key=abs))
+_EVEN = 0.045  # how far the ground under a sole may be from a plane
+_GAPS = np.array([-0.03, 0.1])  # that heel and toes keep from a riser
+_STEP = 0.15  # the least by which two footfalls differ in height, beyond any slope, if they are on two treads
+_CLEARANCE = 0.12  # over an edge
+# What it costs for a point to have no ground under it, against 1 for the longest shift. The points are four
+# along each edge of the sole, and then the ankle and the toe's joint.
+_OVERHANG_COSTS = np.array([0.15, 0.5, 0.5, 0.15] * 2 + [2.0, 2.0])
+
 _CLEARING_TIME = 0.08  # seconds
-_FASTEST_LIFT = 1.6  # legs' lengths a second
+_LONGEST_SWING = (0.45, 2.0)  # seconds in any clip, and in a gait: a longer one is a kick or a jump
+_FASTEST_LIFT = 5.5  # soles' lengths a second
 
 
 class LegMotion(NamedTuple):
@@ -29,84 +37,128 @@ class LegMotion(NamedTuple):
     ankle: Floats  # in the world
     height: Floats  # of the ankle above that plane
     sole: Floats  # of the ankle and the toe above where they are when down: frames x 2
-    toe: Floats  # frames x 2, from the ankle
+    toe: Floats  # from the ankle
     is_down: Bools
-    length: float
+
+
+class PlacedFoot(NamedTuple):
+    """What the ground does to one foot, on each frame."""
+
+    move: Floats  # of the ankle
+    tilt: Floats
+    heel_turn: Floats  # after the tilt, about the toe's joint
+    headroom: Floats  # how far it may be lowered and still clear the ground
+    ground: Floats  # the height of its footfalls above the body's plane
 
 
 def place_foot_on_ground(
-    terrain: Underfoot, body: Floats, ahead: Floats, up: Floats, leg: LegMotion, fps: float
-) -> tuple[Floats, Floats]:
-    """Returns how far the ankle moves, and how the foot tilts. `body` is on the ground; `up` is its axis."""
+    terrain: Underfoot, where: tuple[Floats, Floats, Floats, Bools], leg: LegMotion, sole: Sole, fps: float
+) -> PlacedFoot:
+    """Places a foot. `where` has the body's position, its heading, its axis, and whether it strides."""
+    body, ahead, up, in_gait = where
     # The point of the body's plane that the ankle is over.
-    base = leg.ankle - up * leg.height[:, None]
-    foot_length = max(float(xy_lengths(leg.toe).max()), _SHORTEST_FOOT * leg.length)
+    base, down = leg.ankle - up * leg.height[:, None], np.flatnonzero(leg.is_down)
     stances = np.array([span for span in equal_runs(leg.is_down) if leg.is_down[span[0]]], int).reshape(-1, 2)
-    down = np.flatnonzero(leg.is_down)
-    changes: Floats = np.zeros((len(base), 6))
+    pointing = normalized(leg.toe[:, :2] + 0.2 * sole.length * ahead)
+    changes, climbs = np.zeros((len(base), 6)), np.zeros(0)
     if len(stances):
         # While it is flat, a foot shows best where it stands.
         flat = [first + np.argmin(leg.sole[first:stop].sum(axis=1)) for first, stop in stances]
-        pointing = normalized(leg.toe[flat] + 1e-3 * foot_length * ahead[flat])
-        pivot, normal = _ground_contacts(terrain, body[flat], base[flat, :2], pointing, foot_length)
+        pivot, normal = _ground_contacts(terrain, body[flat], base[flat, :2], pointing[flat], sole)
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
         level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]])
         ankle = pivot[stance] + rotate(rotation_between(UP, normal[stance]), level_offset)
         while_down = np.hstack([ankle - leg.ankle[down], normal[stance] - up[down]])
         changes = _ease_between(down, while_down, len(base))
-    moves, normals = changes[:, :3], up + changes[:, 3:]
+        climbs = dot(np.diff(pivot, axis=0), normalized(normal[1:] + normal[:-1]))
+        seconds = (stances[1:, 0] - stances[:-1, 1]) / fps
+        climbs *= (np.abs(climbs) > _STEP * sole.length) & (
+            seconds < np.take(_LONGEST_SWING, in_gait[stances[:-1, 1]])
+        )
+    moves, normals, ground = changes[:, :3], up + changes[:, 3:], changes[:, 2].copy()
+    swings = [
+        (stances[index, 1] - 1, stances[index + 1, 0], climbs[index]) for index in np.flatnonzero(climbs)
+    ]
+    for left, landed, climb in swings:
+        start, end = leg.ankle[[left, landed]] + moves[[left, landed]]
+        rows = slice(left, landed + 1)
+        moves[rows] = start + (end - start) * swing_shares(landed - left, climb)[:, None] - leg.ankle[rows]
+    pitch = heel_pitches(stances, climbs, len(base)) * (sole.toe > 0)
 
-    position = base + moves
-    heel, tip = _SOLE[0] * foot_length * ahead, leg.toe + (_SOLE[-1] - 1) * foot_length * ahead
-    heel_toe_tip = np.stack([heel, leg.toe, tip])
-    offsets = ((position - body)[:, :2] + heel_toe_tip).reshape(-1, 2)
-    ground = terrain.heights_after(np.tile(body, (3, 1)), offsets).reshape(3, -1)
-    soles = position[:, 2] - dot(heel_toe_tip, normals[:, :2]) / normals[:, 2] + leg.sole.T[[0, 1, 1]]
-    lacking = np.maximum((ground - soles).max(axis=0), 0) * ~leg.is_down
-    # A toe that brushes a riser shows less than a foot that jumps.
-    frames, grounded = np.arange(len(base)), np.concatenate([[-np.inf], down, [np.inf]])
+    # The heel, the toe's joint and the tip, on both edges of the sole.
+    heel = sole.toe + (sole.heel - sole.toe) * np.cos(pitch)
+    along = np.stack([heel, np.full(len(base), sole.toe), np.full(len(base), sole.tip)])
+    points = np.concatenate(
+        [along[..., None] * pointing + side * sole.half_width * _left_of(pointing) for side in (-1, 1)]
+    )
+    position, lifts = (
+        base + moves,
+        leg.sole.T[[0, 1, 1]] + np.outer([sole.toe - sole.heel, 0, 0], np.sin(pitch)),
+    )
+    under = terrain.heights_after(np.tile(body, (6, 1)), ((position - body)[:, :2] + points).reshape(-1, 2))
+    soles = position[:, 2] - dot(points, normals[:, :2]) / normals[:, 2] + np.tile(lifts, (2, 1))
+    lacking = (under.reshape(6, -1) - soles).max(axis=0) * ~leg.is_down
+    lift = _lift_over_bumps(lacking, down, sole, fps)
+    for left, landed, _ in swings:
+        rows, arc = slice(left, landed + 1), np.sin(np.linspace(0, np.pi, landed - left + 1)).clip(0) ** 0.5
+        height = leg.ankle[rows, 2] + moves[rows, 2]
+        lift[rows] = upper_hull(height + lacking[rows] + _CLEARANCE * sole.length * arc) - height
+    moves[:, 2] += lift
+    heel_turn = from_axis_angle(np.column_stack([_left_of(pointing), 0 * pitch]), pitch)
+    headroom = (lift - lacking - _CLEARANCE / 2 * sole.length).clip(0) * ~leg.is_down
+    moves += leg.toe - rotate(heel_turn, leg.toe)
+    return PlacedFoot(moves, rotation_between(up, normals), heel_turn, headroom, ground)
+
+
+def _lift_over_bumps(lacking: Floats, down: Ints, sole: Sole, fps: float) -> Floats:
+    """Returns a smooth lift that makes up for what a foot in the air lacks in height, as far as it can."""
+    # A toe that brushes a bump shows less than a foot that jumps.
+    frames, grounded = np.arange(len(lacking)), np.concatenate([[-np.inf], down, [np.inf]])
     after = np.searchsorted(grounded, frames)
     air_time = np.minimum(grounded[after] - frames, frames - grounded[after - 1]) / fps
-    clearing = smooth_upper_envelope(lacking, round(_CLEARING_TIME * fps))
-    moves[:, 2] += np.minimum(clearing, _FASTEST_LIFT * leg.length * air_time)
-    return moves, rotation_between(up, normals)
+    clearing = smooth_upper_envelope(lacking.clip(0), round(_CLEARING_TIME * fps))
+    return np.minimum(clearing, _FASTEST_LIFT * sole.length * air_time)
 
 
 def _ground_contacts(
-    terrain: Underfoot, body: Floats, positions: Floats, ahead: Floats, foot_length: float
+    terrain: Underfoot, body: Floats, positions: Floats, ahead: Floats, sole: Sole
 ) -> tuple[Floats, Floats]:
     """Returns the point of the ground under each ankle, and the normal there."""
-    count = len(positions)
+    count, left, tolerance = len(positions), _left_of(ahead), _EVEN * sole.length
+    edge = np.linspace(*(np.array([sole.heel, sole.tip]) + _GAPS * sole.length), 4)
+    along = np.concatenate([edge, edge, [0, sole.toe]])
+    across = sole.half_width * np.repeat([-1, 1, 0], [4, 4, 2])
 
-    def heights(rows: slice | Bools, offsets: Floats) -> Floats:
-        """Returns the ground's heights at offsets (rows x ... x 2) from the positions."""
-        per_row = offsets[0].size // 2
-        starts = np.repeat(body[rows], per_row, axis=0)
-        from_body = np.repeat((positions - body[:, :2])[rows], per_row, axis=0) + offsets.reshape(-1, 2)
-        return terrain.heights_after(starts, from_body).reshape(offsets.shape[:-1])
+    def heights(rows: slice | Bools, shifts: Floats) -> Floats:
+        """Returns the ground's heights under the sole's points, as rows x shifts x points."""
+        offsets = (shifts[:, None] + along)[..., None] * ahead[rows, None, None]
+        offsets += across[:, None] * left[rows, None, None] + (positions - body[:, :2])[rows, None, None]
+        starts = np.repeat(body[rows], len(shifts) * len(along), axis=0)
+        return terrain.heights_after(starts, offsets.reshape(-1, 2)).reshape(offsets.shape[:-1])
 
-    along, shift = heights(slice(None), foot_length * _SOLE[:, None] * ahead[:, None]), np.zeros(count)
-    is_rough = _roughness(along) > _EVEN * foot_length
-    if is_rough.any():
-        shifted_soles = foot_length * (_SHIFTS[:, None] + _SOLE)[..., None]
-        tried = heights(is_rough, shifted_soles * ahead[is_rough, None, None])
-        best = np.argmin(np.maximum(_roughness(tried), _EVEN * foot_length), axis=1)
-        along[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], foot_length * _SHIFTS[best]
-    is_even, left = _roughness(along) <= _EVEN * foot_length, ahead[:, ::-1] * [-1, 1]
-    sides = (shift[:, None] * ahead)[:, None] + foot_length * np.array([-0.3, 0.3])[:, None] * left[:, None]
-    lengthwise = (along[:, -1] - along[:, 0]) / (np.ptp(_SOLE) * foot_length)
-    grades = np.column_stack([lengthwise, np.diff(heights(slice(None), sides))[:, 0] / (0.6 * foot_length)])
+    def are_even(under: Floats) -> Bools:
+        edges = under[..., :8].reshape(*under.shape[:-1], 2, 4)
+        is_straight = np.abs(np.diff(edges, 2)).max(axis=(-1, -2)) <= 2 * tolerance
+        return is_straight & (np.ptp(edges, axis=-2).max(axis=-1) <= 2 * sole.half_width * terrain.steepest)
+
+    under, shift = heights(slice(None), np.zeros(1))[:, 0], np.zeros(count)
+    if (is_rough := ~are_even(under)).any():
+        tried = heights(is_rough, sole.length * _SHIFTS)
+        overhang = (tried < tried.max(axis=2, keepdims=True) - 2 * tolerance) @ _OVERHANG_COSTS
+        best = np.argmin(overhang * ~are_even(tried) + np.abs(_SHIFTS) / _SHIFTS.max(), axis=1)
+        under[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], sole.length * _SHIFTS[best]
+    is_even, edges = are_even(under), under[:, :8].reshape(count, 2, 4)
+    lengthwise = (edges[..., -1] - edges[..., 0]).mean(axis=1) / np.ptp(edge)
+    grades = np.column_stack([lengthwise, (edges[:, 1] - edges[:, 0]).mean(axis=1) / (2 * sole.half_width)])
     grades *= is_even[:, None] & (np.abs(grades) <= terrain.steepest)
-    at_ankle = along.mean(axis=1) - grades[:, 0] * foot_length * _SOLE.mean()
-    height = np.where(is_even, at_ankle, along.max(axis=1))
+    height = np.where(is_even, edges.mean(axis=(1, 2)) - grades[:, 0] * edge.mean(), under.max(axis=1))
     normal = np.column_stack([-grades[:, :1] * ahead - grades[:, 1:] * left, np.ones(count)])
     pivot = np.column_stack([positions + shift[:, None] * ahead, height])
     return pivot, normalized(normal)
 
 
-def _roughness(heights: Floats) -> Floats:
-    """Returns how far evenly spaced heights, along the last axis, are from a straight line."""
-    return np.abs(np.diff(heights, 2)).max(axis=-1) / 2
+def _left_of(directions: Floats) -> Floats:
+    return directions[:, ::-1] * [-1, 1]
 
 
 def _ease_between(known: Ints, values: Floats, frames: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.matrices import TransformParts
-from ...base.quaternions import UP, from_axis_angle, inverse, rotate
+from ...base.quaternions import UP, from_axis_angle, in_local_frame, inverse, rotate
 from ..playback.layers import Layers
 from ..posing.skeleton import LegChains, Skeleton
 from .leg_ik import LegPose, LegTargets, solve_legs
@@ -78,8 +78,15 @@ def bend_legs(
         is_loose = knee not in skeleton.path_to(ankle)
         foot = solved.loose_ankle if is_loose else solved.ankle
         correction.rotations |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
+        if targets.climbing and (toe := int(legs.toe[leg])) != ankle:
+            correction.rotations[toe] = in_local_frame(
+                pose.rotation_of(toe), targets.climbing.toe_turn[:, leg]
+            )
         if is_loose:
-            move, parent = targets.moves[:, leg] + solved.drop[:, None] * targets.up, skeleton.parents[ankle]
+            move, parent = (
+                targets.moves[:, leg] + solved.lift[:, leg, None] * targets.up,
+                skeleton.parents[ankle],
+            )
             frame = root.rotation if parent < 0 else pose.rotation_of(parent)
             correction.translations[ankle] = rotate(inverse(frame), move / size)
     return correction

@@ -13,7 +13,8 @@ from ...base.quaternions import UP, cross, dot, from_axis_angle, inverse, multip
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
 _MAX_DROP_ON_SLOPES, _MAX_RISE = 0.35, 0.12
-_DROP_TIME = 0.12  # seconds
+_DEEPEST_KNEE = np.radians(104)  # on stairs and slopes, where people bend theirs by about 100 degrees at most
+_DROP_TIME, _RAISE_TIME = 0.12, 0.08  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
 
@@ -26,6 +27,15 @@ class LegPose(NamedTuple):
     hinge: Floats  # as in `LegChains`
 
 
+class Climbing(NamedTuple):
+    """How two legs take stairs and slopes, as frames x legs."""
+
+    upright: Floats  # from 0 on the level to 1 where a knee must not bend deeply
+    keeps_bend: Floats  # 1 where it may still bend as far as its clip does, as in sitting down
+    headroom: Floats  # how far a foot in the air may be lowered
+    toe_turn: Floats  # rotations in the world that keep the toes flat while the heel is raised
+
+
 class LegTargets(NamedTuple):
     """What is to become of each foot, as frames x legs."""
 
@@ -34,6 +44,7 @@ class LegTargets(NamedTuple):
     tilt: Floats | None  # None on level ground
     up: Floats  # the body's axis, by frame
     bearing: Floats  # 1 where the body must come down for the leg to reach, and 0 in the air
+    climbing: Climbing | None = None
 
 
 class LegRotations(NamedTuple):
@@ -44,11 +55,12 @@ class LegRotations(NamedTuple):
     ankle: Floats  # of a foot that hangs from the knee
     loose_ankle: Floats  # of one that does not
     drop: Floats  # by frame, in metres
+    lift: Floats  # of each ankle above its target, as the lowered body sees it
 
 
 def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: float) -> LegRotations:
     """Returns the rotations that bring the feet to their targets. A span is a run of one agent's frames."""
-    (hip, knee, ankle), (moves, yaw, tilt, up, bearing) = pose.positions, targets
+    (hip, knee, ankle), (moves, yaw, tilt, up, bearing, climbing) = pose.positions, targets
     thigh, shin, to_target = knee - hip, ankle - knee, ankle + moves - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
@@ -58,8 +70,19 @@ def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: 
     drop = (lacking.clip(0, max_drop) * bearing).max(axis=1)
     for span in spans:
         drop[span] = smooth_upper_envelope(drop[span], round(_DROP_TIME * fps))
+    lowered, max_rise = np.zeros_like(below), _MAX_RISE * length
+    if climbing:
+        # A deep knee is spared by a lower foot if that is in the air, and otherwise by a higher body.
+        cramped = (
+            _least_below(thigh, shin, dot(to_target, to_target) - below**2, climbing) - below + drop[:, None]
+        )
+        lowered, max_rise = cramped.clip(0, climbing.headroom), max_rise + climbing.upright * length
+        raised = (cramped - lowered).max(axis=1).clip(0)
+        for span in spans:
+            raised[span] = smooth_upper_envelope(raised[span], round(_RAISE_TIME * fps))
+        drop, lowered = drop - raised, np.minimum(lowered, (cramped - raised[:, None]).clip(0))
     # Where that is not enough, the heel rises rather than slides.
-    rise = (lacking - drop[:, None]).clip(0, _MAX_RISE * length)
+    rise = (lacking - drop[:, None]).clip(0, max_rise) - lowered
     to_target += (drop[:, None] + rise)[..., None] * up[:, None]
 
     hip_frame, knee_frame, ankle_frame = pose.rotations
@@ -76,7 +99,18 @@ def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: 
         ankle=quaternions.in_local_frame(ankle_frame, multiply(inverse(multiply(aim, bend)), twist)),
         loose_ankle=quaternions.in_local_frame(ankle_frame, twist),
         drop=drop,
+        lift=drop[:, None] + (rise if climbing else 0 * rise),
     )
+
+
+def _least_below(thigh: Floats, shin: Floats, aside_squared: Floats, climbing: Climbing) -> Floats:
+    """Returns how far each ankle must be below its hip, given how far it is aside, to spare the knee."""
+    upper, lower = norm(thigh), norm(shin)
+    own = dot(thigh, shin) / np.maximum(upper * lower, 1e-12)
+    deepest = np.cos(np.pi + (_DEEPEST_KNEE - np.pi) * climbing.upright)
+    cosine = deepest + climbing.keeps_bend * np.minimum(own - deepest, 0)
+    squared = upper**2 + lower**2 + 2 * upper * lower * cosine - aside_squared
+    return np.where((squared > 0) & (climbing.upright > 0), np.sqrt(np.abs(squared)), -upper)
 
 
 def _knee_bend(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> Floats:

@@ -9,10 +9,11 @@ import numpy as np
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
+from ...base.vectors import forward_of, xy_lengths
 from ...recording.recording import Recording
 from ...scene.model import Scene
 from ..playback.agent_rows import Lives
-from ..playback.clip_runs import DURATION, IS_ONCE, NATURAL_SPEED, batches_of, clip_facts
+from ..playback.clip_runs import DURATION, IS_ONCE, NATURAL_SPEED, STRIDES, batches_of, clip_facts
 from ..playback.layers import (
     CLIPS_A,
     CLIPS_B,
@@ -24,14 +25,15 @@ from ..playback.layers import (
     strips_in,
 )
 
-# A pose is two numbers: one for its clips and idle blend, and one for its gestures and stride. Each track
-# takes 28 bits of those, for its clip, the step of its time and the step of its weight.
+# A pose is two numbers: one for its clips, idle blend and direction, and one for its gestures and stride.
+# Each track takes 28 bits of those, for its clip, the step of its time and the step of its weight.
 _CLIP_BITS, _TIME_BITS, _WEIGHT_BITS = 16, 8, 4
 _TRACK_BITS = _CLIP_BITS + _TIME_BITS + _WEIGHT_BITS
 WEIGHT_STEPS, FINE_WEIGHT_STEPS = 7, 2**_WEIGHT_BITS - 1
 _STEPS_OF_A_GAIT, _STEPS_A_SECOND = 128, 24
 # Strides are counted in 7 bits, each so many times as long as the last, with the clip's own at this count.
 _STRIDE_RATIO, _FULL_STRIDE, _MOST_STRIDE_STEPS = 1.025, 96, 127
+_IDLE_BITS, _DIRECTIONS = 3, 12
 # A short clip is a quick one, and at another tempo a step to a frame would stutter.
 _FEWEST_STEPS, _MOST_STEPS = 32, 2**_TIME_BITS - 4
 _HASH_SLOTS = 2**21 - 9  # a prime
@@ -41,19 +43,23 @@ _FEW_ROWS = 16_000  # so few have few poses in any case, and are rounded as fine
 
 class InstancePoses(NamedTuple):
     layers: Layers
-    stride: Floats  # the share of its clips' stride that a gait takes, for the idle blend and the tempo
     seats: Floats | None = None  # as `relative_seats` gives them, and zero for a pose that is on none
+
+    @property
+    def stride(self) -> Floats:
+        """The share of its clips' stride that each pose takes."""
+        return xy_lengths(self.layers.stride)
 
     def subset(self, chosen: Ints) -> "InstancePoses":
         seats = None if self.seats is None else self.seats[chosen]
-        return InstancePoses(self.layers.subset(chosen), self.stride[chosen], seats)
+        return InstancePoses(self.layers.subset(chosen), seats)
 
 
 class _ClipSteps(NamedTuple):
     """How each clip's time is rounded, and every clip's weight."""
 
     total: Ints
-    is_gait: Bools
+    strides: Bools
     wraps: Bools
     in_blends: Ints  # how many steps make one there: a blend is brief, and its times can be coarser
     weights: int
@@ -82,9 +88,8 @@ def find_distinct_poses(
         table, found, row = _PoseTable(np.full(_HASH_SLOTS, NONE, np.int32), keys, counts), 0, 0
         for first, batch in batches_of(recording, _ROWS_PER_BATCH):
             strips = strips_in(scene, batch, facts, is_wanted[first : first + len(batch.emitter)])
-            layers, motion = layers_of(strips), strips.motion
-            tempos = np.where(motion.fits_steps, motion.tempo, 1.0)
-            found = _number_poses(layers, motion.lives, tempos, steps, table, found, numbers[row:])
+            layers = layers_of(strips)
+            found = _number_poses(layers, strips.motion.lives, steps, table, found, numbers[row:])
             row += len(layers.clip)
             if found == len(keys):
                 break
@@ -101,7 +106,7 @@ def _steps_of(clips: Floats, *, is_fine: bool) -> _ClipSteps:
     total = np.where(is_gait, _STEPS_OF_A_GAIT, _MOST_STEPS if is_fine else by_time).astype(np.int64)
     in_blends = np.where(is_fine, 1, np.where(is_gait, 4, 2)).astype(np.int64)
     weights = FINE_WEIGHT_STEPS if is_fine else WEIGHT_STEPS
-    return _ClipSteps(total, is_gait, is_gait & (clips[:, IS_ONCE] == 0), in_blends, weights)
+    return _ClipSteps(total, clips[:, STRIDES] > 0, is_gait & (clips[:, IS_ONCE] == 0), in_blends, weights)
 
 
 def _decoded(keys: Ints, steps: _ClipSteps) -> InstancePoses:
@@ -111,15 +116,17 @@ def _decoded(keys: Ints, steps: _ClipSteps) -> InstancePoses:
         poses.clip[:, track] = clip = code % 2**_CLIP_BITS - 1
         poses.time[:, track] = np.minimum((code >> _CLIP_BITS) % 2**_TIME_BITS / steps.total[clip], 0.9999)
         poses.weight[:, track] = (code >> (_CLIP_BITS + _TIME_BITS)) % 2**_WEIGHT_BITS / steps.weights
-    poses.idle_blend[:] = (keys[:, 0] >> (2 * _TRACK_BITS)) / WEIGHT_STEPS
-    return InstancePoses(poses, _STRIDE_RATIO ** ((keys[:, 1] >> (2 * _TRACK_BITS)) - _FULL_STRIDE))
+    poses.idle_blend[:] = (keys[:, 0] >> (2 * _TRACK_BITS)) % 2**_IDLE_BITS / WEIGHT_STEPS
+    direction = (keys[:, 0] >> (2 * _TRACK_BITS + _IDLE_BITS)) * (2 * np.pi / _DIRECTIONS)
+    stride = _STRIDE_RATIO ** ((keys[:, 1] >> (2 * _TRACK_BITS)) - _FULL_STRIDE)
+    poses.stride[:] = forward_of(direction, 2) * stride[:, None]
+    return InstancePoses(poses)
 
 
 @jit.kernel()
 def _number_poses(
     layers: Layers,
     lives: Lives,
-    tempos: Floats,
     steps: _ClipSteps,
     table: _PoseTable,
     found: int,
@@ -131,8 +138,12 @@ def _number_poses(
         for row in range(lives.start[life], lives.start[life] + lives.length[life]):
             body = _encode_tracks(layers, row, CLIPS_A, CLIPS_B, steps)
             body += _weight_step(layers.idle_blend[row], WEIGHT_STEPS) << (2 * _TRACK_BITS)
+            direction = math.atan2(layers.stride[row, 1], layers.stride[row, 0]) / (2 * math.pi)
+            body += (math.floor(direction * _DIRECTIONS + 0.5) % _DIRECTIONS) << (
+                2 * _TRACK_BITS + _IDLE_BITS
+            )
             gestures = _encode_tracks(layers, row, GESTURES_A, GESTURES_B, steps)
-            gestures += _encode_stride(layers, row, body, tempos[life], steps.is_gait) << (2 * _TRACK_BITS)
+            gestures += _encode_stride(layers, row, body, steps.strides) << (2 * _TRACK_BITS)
             slot = (body % _HASH_SLOTS + gestures % _HASH_SLOTS * 1021) % _HASH_SLOTS
             while slots[slot] != NONE and (keys[slots[slot], 0] != body or keys[slots[slot], 1] != gestures):
                 slot = (slot + 1) % _HASH_SLOTS
@@ -176,12 +187,13 @@ def _encode_track(
 
 
 @jit.helper
-def _encode_stride(layers: Layers, row: int, body: int, tempo: float, is_gait: Bools) -> int:
+def _encode_stride(layers: Layers, row: int, body: int, strides: Bools) -> int:
     """Returns the step of a row's stride. `body` is the number in which its clips are packed."""
     lower, upper = body % 2**_CLIP_BITS - 1, (body >> _TRACK_BITS) % 2**_CLIP_BITS - 1
-    if not (is_gait[lower] or is_gait[upper]):
+    if not (strides[lower] or strides[upper]):
         return _FULL_STRIDE
-    stride, coarseness = max(1.0 - float(layers.idle_blend[row]), 0.1) / tempo, 1 if upper == NONE else 3
+    stride = max(math.hypot(layers.stride[row, 0], layers.stride[row, 1]), 0.1)
+    coarseness = 1 if upper == NONE else 3
     step = math.floor(math.log(stride) / math.log(_STRIDE_RATIO) / coarseness + 0.5) * coarseness
     return min(max(_FULL_STRIDE + step, 0), _MOST_STRIDE_STEPS)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints
 from ...base.quaternions import UP, from_axis_angle, rotate
-from ..corrections.foot_locking import LIFT, YAW, X
+from ..corrections.foot_locking import LIFT, YAW
 from ..corrections.joint_poses import Correction, bend_legs, pose_joints, roots_at_origin
 from ..corrections.leg_ik import LegTargets
-from ..playback.layers import CLIPS_B
+from ..corrections.stride_warping import stride_offsets
+from ..playback.layers import CLIPS_B, Layers
 from ..posing.skeleton import Skeleton, Steps
 from .pose_blends import InstancePoses
 
@@ -30,7 +31,7 @@ def ankle_moves(skeleton: Skeleton | None, poses: InstancePoses, clip_names: Seq
     curves = skeleton.curves_in(skeleton.steps.curves, poses.layers, clip_names)
     idle = skeleton.steps.curves[0, :, Steps.PLACE]
     moves = (curves[..., Steps.PLACE] - idle) * (1 - poses.layers.idle_blend)[:, None, None]
-    moves += _lock_offsets(curves, poses)[..., :LIFT]
+    moves += _lock_offsets(skeleton, curves, poses.layers, clip_names)[..., :LIFT]
     return (moves * (curves[..., Steps.GAIT, None] > 0)).reshape(len(moves), -1)
 
 
@@ -59,7 +60,7 @@ def fit_steps(
     feet[..., 2] -= blended[..., Steps.FLOORS]
     correction = Correction()
     if legs:
-        offsets = _lock_offsets(curves, poses)
+        offsets = _lock_offsets(skeleton, curves, poses.layers, clip_names)
         # A blend of rotations does not move a foot in proportion, as the length of a stride must.
         offsets[..., :LIFT] += (blended[..., Steps.PLACE] - feet[:, :, 0, :2]) * gait_share[:, None, None]
         offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0) * gait_share[:, None]
@@ -73,9 +74,10 @@ def fit_steps(
     )
 
 
-def _lock_offsets(curves: Floats, poses: InstancePoses) -> Floats:
+def _lock_offsets(skeleton: Skeleton, curves: Floats, layers: Layers, clip_names: Sequence[str]) -> Floats:
     """Returns offsets like those of `plant_feet`, which also bring each pose to its own stride."""
-    kept = 1 - poses.layers.idle_blend[:, None]
-    offsets = curves[..., Steps.LOCK] * kept[..., None]
-    offsets[..., X] += curves[..., Steps.SWING] * (poses.stride[:, None] - kept)
+    offsets = curves[..., Steps.LOCK] * (1 - layers.idle_blend[:, None, None])
+    if skeleton.legs:
+        foot_curves = skeleton.curves_in(skeleton.foot_curves, layers, clip_names)
+        offsets[..., :YAW] += stride_offsets(skeleton, foot_curves, curves[..., Steps.SWING], layers)
     return offsets

@@ -14,13 +14,14 @@ from ...base.vectors import forward_of, xy_lengths
 from ...environment.ground.terrain import Underfoot
 from ...recording.recording import Recording, select_agents
 from ...scene.model import Scene
-from ..corrections.corrections import BodyMotion, solve_corrections
+from ..corrections.body_motion import BodyMotion
+from ..corrections.corrections import solve_corrections
 from ..corrections.terrain_adaptation import (
     height_and_pitch_on_ground,
     height_and_pitch_on_supports,
     tilt_offset,
 )
-from ..playback.clip_runs import NATURAL_SPEED, clip_facts
+from ..playback.clip_runs import STRIDES, clip_facts
 from ..playback.key_reduction import Keyframes, evaluate_keys, linear_keys, lives_of
 from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_shares, layers_of, strips_in
 from ..playback.nla_strips import StripPlan, plan_strips
@@ -187,11 +188,8 @@ def _add_corrections(
         return np.stack(by_frame)[is_on_foot]
 
     layers = Layers._make(map(rows_of, map(list, zip(*(each.layers for each in performances), strict=True))))
-    path, tempos = rows_of([each.path.played for each in performances]), np.ones(len(batch.emitter))
-    tempos[strips.motion.lives.agent] = strips.motion.tempo
-    is_gait = (
-        strips.facts.table[batch.character[columns[0]], layers.clip[:, : CLIPS_B + 1], NATURAL_SPEED] > 0
-    )
+    path = rows_of([each.path.played for each in performances])
+    is_gait = strips.facts.table[batch.character[columns[0]], layers.clip[:, : CLIPS_B + 1], STRIDES] > 0
     seat, to_stand_point = batch.seat[frame, columns[owner]], np.zeros((len(frame), 3))
     if len(at := np.flatnonzero(seat.any(axis=1))):
         there = frame[at], columns[owner[at]]
@@ -209,7 +207,6 @@ def _add_corrections(
         heading=path[:, HEADING],
         pitch=-path[:, TURN_Y],
         gaze=gaze,
-        tempo=tempos[columns[owner]],
         gait_share=(body_shares(layers) * is_gait).sum(axis=1),
         terrain=terrain,
         fps=batch.fps,

@@ -61,6 +61,7 @@ def _inputs(
 ) -> Iterator[tuple[str, Array | list[Array]]]:
     """Yields each of the recording's inputs to animation by name, as an array for each agent."""
     yield "body", np.column_stack([batch.size, tempos_of(scene, batch)])
+    yield "draws", np.column_stack([batch.random_keys, batch.birth_number.astype(np.uint64)])
     yield "clip", codes[batch.character, batch.clip].T
     if batch.storage.has_channel("gesture"):
         yield "gesture", codes[batch.character, batch.gesture].T
@@ -87,7 +88,10 @@ def _body_of(character: Character, animated: AnimatedCharacter) -> object:
     if skeleton.seating:
         bare = dataclasses.replace(bare, seating=dataclasses.replace(skeleton.seating, curves=none))
     idle = _clip_of(character, animated, next(iter(skeleton.spans)))
-    return character.height, character.fit_steps, animated.wheelbase, bare, idle
+    footwork = [_clip_of(character, animated, name) for name in character.footwork_clips]
+    roles = [*map(dict, (character.idle, character.walk, character.run, *character.footwork.values()))]
+    own = (footwork, list(character.footwork), roles, character.run_speed) if footwork else None
+    return character.height, character.fit_steps, character.leg_length, animated.wheelbase, bare, idle, own
 
 
 def _clip_of(character: Character, animated: AnimatedCharacter, name: str) -> object:

@@ -12,12 +12,18 @@ from ...base.clock import DT
 from ...emitters.character_choice import choose_characters
 from ...recording.recording import Recording, slice_agents
 from ...recording.transitions import BODY, GESTURE
+from ...scene.character import Character, Clip
 from ...scene.model import Scene
 from .agent_rows import Lives, channel_rows
-from .pace import ONE_SHOT_PHASE_JUMP, natural_speed
+from .pace import ONE_SHOT_PHASE_JUMP, height_of, leg_length_of, longest_stride_share, natural_speed
 
 # The columns of `ClipFacts.table`. A clip that a character lacks has no duration, and only a gait a speed.
-DURATION, IS_ONCE, NATURAL_SPEED, FOOTFALL = range(4)
+DURATION, IS_ONCE, NATURAL_SPEED, FOOTFALL, PASSING = range(5)
+# The cosine and the sine of a gait's direction; the most of its stride that it takes, and takes sideways.
+AHEAD, LEFT, LONGEST, WIDEST = range(5, 9)
+STRIDES = 9  # 1 for a gait, and for a character's own start, stop or turn
+_COLUMNS = 10
+_WIDEST_OF_HEIGHT, _WIDEST_OF_LEG = 0.22, 0.9  # a stride to the side
 NEARLY = 1e-4  # of a loop
 _STRIDE_SAMPLES = 513
 _BACKWARDS = 0.01  # of a loop: a phase that falls by more has been started again
@@ -32,16 +38,26 @@ class ClipFacts(NamedTuple):
 
 def clip_facts(scene: Scene, recording: Recording) -> ClipFacts:
     shape = len(recording.character_names) + 1, len(recording.clip_names) + 1
-    facts = ClipFacts(np.zeros((*shape, 4)), np.zeros((*shape, _STRIDE_SAMPLES)))
+    facts = ClipFacts(np.zeros((*shape, _COLUMNS)), np.zeros((*shape, _STRIDE_SAMPLES)))
     for row, name in enumerate(recording.character_names):
         for column, clip in enumerate(map(scene.characters[name].clips.get, recording.clip_names)):
             if clip:
-                facts.table[row, column] = clip.duration, clip.once, natural_speed(clip), clip.footfall
+                facts.table[row, column] = _facts_of(scene.characters[name], clip)
             if clip and clip.travel is not None:
                 distances = np.linspace(0, clip.travel[-1], _STRIDE_SAMPLES)
                 times = np.linspace(0, 1, len(clip.travel))
                 facts.stride_times[row, column] = np.interp(distances, clip.travel, times)
     return facts
+
+
+def _facts_of(character: Character, clip: Clip) -> tuple[float, ...]:
+    widest = min(_WIDEST_OF_HEIGHT * height_of(character), _WIDEST_OF_LEG * leg_length_of(character))
+    return (
+        *(clip.duration, clip.once, natural_speed(clip), clip.footfall, clip.passing),
+        *(math.cos(clip.direction), math.sin(clip.direction), longest_stride_share(character, clip)),
+        0.0 if clip.travel is None else widest / clip.travel[-1],
+        clip.travel is not None or clip.name in character.footwork_clips,
+    )
 
 
 class LayerRows(NamedTuple):

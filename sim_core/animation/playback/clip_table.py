@@ -13,7 +13,7 @@ from ...scene.character import Character, Clip, Weights
 from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names, is_seated_name
 from ...scene.sub_brains import clips_of, gait_choices, gesture_of
 from ...scene_file.characters import ROLES
-from .pace import natural_speed
+from .pace import longest_stride_share, natural_speed
 
 
 class ClipTable:
@@ -39,6 +39,7 @@ class ClipTable:
             name for root in entity_index.roots for name in gait_choices(entity_index.scene.brains, root)
         }
         used.update(name for character in self._characters for name in offered & character.clips.keys())
+        used.update(*(character.footwork_clips for character in self._characters))
         self.names = tuple(sorted(used.union(filter(None, gestures))))
         self._index_of = {name: index for index, name in enumerate(self.names)}
 
@@ -66,6 +67,11 @@ class ClipTable:
         self.gestures_per_second = self._table(lambda clip: 1 / clip.duration)
         self.cycles_per_metre = self._table(lambda clip: 0 if clip.travel is None else 1 / clip.travel[-1])
         self.natural_speed = self._table(natural_speed)
+        self.longest_stride = np.ones_like(self.natural_speed)
+        for row, character in enumerate(self._characters):
+            for name in character.clips.keys() & used:
+                share = longest_stride_share(character, character.clips[name])
+                self.longest_stride[row, self._index_of[name]] = share
         self.is_once = self._table(lambda clip: clip.once) > 0
         self.ends_seated = self._table(lambda clip: clip.seated) > 0
         self.run_speed = np.array([*(character.run_speed for character in self._characters), np.inf])
@@ -76,6 +82,7 @@ class ClipTable:
             for row, character in enumerate(self._characters)
             for clip in character.clips.values()
             if clip.path is not None and clip.name in self._index_of
+            if clip.name not in character.footwork_clips
         }
 
     def draw_gaits(self, characters: Ints, keys: RandomKeys) -> Ints:

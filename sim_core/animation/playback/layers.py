@@ -6,16 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Floats, Ints, as_kernel_array
+from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
 from ...recording.recording import Recording
+from ...recording.transitions import BODY
 from ...scene.model import Scene
-from ..supports.carriers import carriers_of
-from .agent_rows import Lives, lives_in, own_motion_of_lives, own_position_rows
-from .clip_runs import NATURAL_SPEED, ClipFacts, layer_rows, tempos_of
-from .pace import smoothed_grades, stride_share_of
-from .strips import END, FADED_IN, FADING_OUT, START, LifeMotion, Strips, lay_out_strips
-from .transitions import with_transitions
+from .agent_rows import Lives, lives_in
+from .clip_runs import NATURAL_SPEED, STRIDES, ClipFacts, layer_rows
+from .footwork import fit_footwork
+from .life_motion import LifeMotion, forwardness, gait_stride, life_motion
+from .strips import END, FADED_IN, FADING_OUT, START, Strips, lay_out_strips
+from .transitions import decide_transitions, with_transitions
+
+_WHOLE_POSE_FROM = 0.85  # of a gait's stride. In shorter ones, arms swing less and feet are lifted less.
+_KEPT_SIDEWAYS = 0.15  # of a gait's pose, where its agent goes sideways or backwards
 
 # The columns of `Layers`, from the bottom up.
 CLIPS_A, CLIPS_B, GESTURES_A, GESTURES_B = range(4)
@@ -28,6 +32,7 @@ class Layers(NamedTuple):
     time: Floats  # from 0 at the clip's start to 1 at its end
     weight: Floats
     idle_blend: Floats  # of the idle's first pose, over the clips and under the gestures, for shorter steps
+    stride: Floats  # rows x (ahead, left): where the legs are to take the body, in the clips' own strides
 
     def subset(self, chosen: Ints | Bools | slice) -> "Layers":
         return Layers._make(column[chosen] for column in self)
@@ -36,7 +41,9 @@ class Layers(NamedTuple):
 def blank_layers(count: int) -> Layers:
     """Returns so many rows in which nothing plays."""
     time, weight = np.zeros((2, count, 4), np.float32)
-    return Layers(np.full((count, 4), NONE, np.int16), time, weight, np.zeros(count, np.float32))
+    stride = np.zeros((count, 2), np.float32)
+    stride[:, 0] = 1
+    return Layers(np.full((count, 4), NONE, np.int16), time, weight, np.zeros(count, np.float32), stride)
 
 
 class BatchStrips(NamedTuple):
@@ -51,23 +58,15 @@ def strips_in(scene: Scene, batch: Recording, facts: ClipFacts, is_wanted: Bools
     """Lays out the strips of the agents in the mask `is_wanted`. `facts` are from `clip_facts`."""
     transitions, all_lives = with_transitions(scene, batch).storage.transitions, lives_in(batch)
     assert transitions is not None
-    lives, fps = all_lives.subset(is_wanted[all_lives.agent]), float(batch.fps)
-    starts, position = own_position_rows(batch, all_lives)
-    for life, own in own_motion_of_lives(
-        carriers_of(scene, batch.supports), batch, all_lives, position, starts
-    ):
-        position[all_lives.rows(life)] = own.position - own.position[0]
-    character = batch.character[lives.agent].astype(np.int64)
-    speed, grade = np.zeros((2, len(position)))
-    is_sloping = _measure_speeds(position, lives, as_kernel_array(fps / batch.size[lives.agent]), speed)
-    fits_steps = np.array([*(scene.characters[name].fit_steps for name in batch.character_names), False])
-    for life in np.flatnonzero(is_sloping & fits_steps[character]).tolist():
-        grade[lives.rows(life)] = smoothed_grades(position[lives.rows(life)].astype(float))
-    tempo = tempos_of(scene, batch)[lives.agent]
-    motion = LifeMotion(lives, character, tempo, fits_steps[character], speed, grade)
+    motion, rows_by_layer = (
+        life_motion(scene, batch, all_lives, is_wanted),
+        dict(layer_rows(batch, all_lives, facts)),
+    )
+    if fit_footwork(scene, batch, motion, rows_by_layer[BODY]):
+        transitions = decide_transitions(scene, batch, all_lives, rows_by_layer.items())
     by_layer = [
-        lay_out_strips(motion, rows, transitions, layer, facts.stride_times, fps, batch.frames)
-        for layer, rows in layer_rows(batch, all_lives, facts)
+        lay_out_strips(motion, rows, transitions, layer, facts.stride_times, float(batch.fps), batch.frames)
+        for layer, rows in rows_by_layer.items()
     ]
     return BatchStrips(motion, by_layer, facts)
 
@@ -77,7 +76,7 @@ def layers_of(strips: BatchStrips) -> Layers:
     layers = blank_layers(len(strips.motion.speed))
     for layer, of_layer in enumerate(strips.by_layer):
         _sample_strips(of_layer, strips.motion.lives, 2 * layer, layers)
-    _shorten_steps(strips.motion, strips.facts.table, layers)
+    _fit_strides(strips.motion, strips.facts.table, layers)
     return layers
 
 
@@ -85,19 +84,6 @@ def body_shares(layers: Layers) -> Floats:
     """Returns the share that each of the two tracks of clips has in each pose, as rows x 2."""
     upper = layers.weight[:, CLIPS_B]
     return np.column_stack([layers.weight[:, CLIPS_A] * (1 - upper), upper])
-
-
-@jit.kernel()
-def _measure_speeds(position: Floats, lives: Lives, per_step: Floats, speed: Floats) -> Bools:
-    """Fills in the speed on each row of these lives, and returns which of them ever change height."""
-    is_sloping = np.zeros(len(per_step), np.bool_)
-    for life in range(len(per_step)):
-        first, last = lives.start[life], lives.start[life] + lives.length[life] - 1
-        for row in range(first, last):
-            x, y = position[row + 1, 0] - position[row, 0], position[row + 1, 1] - position[row, 1]
-            speed[row] = speed[row + 1] = math.sqrt(x * x + y * y) * per_step[life]
-            is_sloping[life] |= position[row + 1, 2] != position[row, 2]
-    return is_sloping
 
 
 @jit.kernel()
@@ -119,16 +105,26 @@ def _sample_strips(strips: Strips, lives: Lives, lower_track: int, layers: Layer
 
 
 @jit.kernel()
-def _shorten_steps(motion: LifeMotion, clips: Floats, layers: Layers) -> None:
-    """Fills in `layers.idle_blend`: what each gait's stride is too long by, times its share in the pose."""
+def _fit_strides(motion: LifeMotion, clips: Floats, layers: Layers) -> None:
+    """Fills in `layers.stride` and `layers.idle_blend`, to which each gait adds by its share in the pose."""
     lives = motion.lives
     for life in np.flatnonzero(motion.fits_steps):
         for row in range(lives.start[life], lives.start[life] + lives.length[life]):
-            blend = 0.0
+            blend, stride, striding = 0.0, 0.0, 0.0
             for track in range(CLIPS_A, CLIPS_B + 1):
-                natural = clips[motion.character[life], layers.clip[row, track], NATURAL_SPEED]
-                excess = (
-                    1 - stride_share_of(motion.speed[row], natural, motion.grade[row]) if natural else 0.0
+                facts, weight = (
+                    clips[motion.character[life], layers.clip[row, track]],
+                    layers.weight[row, track],
                 )
-                blend += (excess - blend) * layers.weight[row, track]
+                share, kept = float(motion.stretch[row]), 1.0
+                if weight and facts[NATURAL_SPEED]:
+                    share *= gait_stride(motion, facts, row)
+                    kept = min(share / _WHOLE_POSE_FROM, 1.0)
+                    kept *= _KEPT_SIDEWAYS + (1 - _KEPT_SIDEWAYS) * forwardness(motion, facts, row)
+                    share /= motion.tempo[life]
+                blend += (1 - kept - blend) * weight
+                stride += (share * facts[STRIDES] - stride) * weight
+                striding += (facts[STRIDES] - striding) * weight
             layers.idle_blend[row] = blend
+            for axis in range(2 if striding > 0 else 0):
+                layers.stride[row, axis] = motion.direction[row, axis] * stride / striding

@@ -175,7 +175,10 @@ class Playback:
         # One flat index is several times faster than two. NONE leads to a last column all the same.
         playing = character * clips.is_once.shape[1] + agents.clip[rows]
         speed = xy_lengths(agents.velocity[rows]) / agents.size[rows]
-        share = stride_share(speed, clips.natural_speed.take(playing, mode="wrap"), agents.grade[rows])
+        natural, longest = (
+            table.take(playing, mode="wrap") for table in (clips.natural_speed, clips.longest_stride)
+        )
+        share = stride_share(speed, natural, longest, agents.grade[rows])
         stride = np.where(clips.fits_steps.take(character), share / tempo, 1)
         by_time = clips.cycles_per_second.take(playing, mode="wrap")
         by_distance = clips.cycles_per_metre.take(playing, mode="wrap")

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Floats, Ints
 from ...recording.transitions import GESTURE, ClipTransitions
-from .agent_rows import Lives
 from .clip_runs import DURATION, FOOTFALL, NATURAL_SPEED, LayerRows, phase_bounds, run_stop
-from .pace import stride_share_of
+from .life_motion import LifeMotion, loops_per_second
 from .transitions import MIN_GAP, OVERHANG
 
 # The columns of `Strips.fades`, in frames.
@@ -19,17 +18,6 @@ START, FADED_IN, FADING_OUT, END = range(4)
 # that they share then hardly fall back to the clip below.
 _GESTURE_FADE = 2 / 3
 _EASING_SECONDS = 0.06  # before and after a clip's time starts or stops
-
-
-class LifeMotion(NamedTuple):
-    """Some lives, and what the pace of their clips depends on."""
-
-    lives: Lives
-    character: Ints  # by life, as the next two are
-    tempo: Floats
-    fits_steps: Bools
-    speed: Floats  # by row: metres a second to the next frame, for an agent of size 1
-    grade: Floats  # by row: the smoothed rise over run
 
 
 class Strips(NamedTuple):
@@ -103,13 +91,13 @@ def _play_strips(
         low, high, _ = phase_bounds(rows, character, (first, stop), motion.tempo[life], fps, is_cut_off)
         phase = float(rows.phase[first])
         for row in range(first - 1, first_row - 1, -1):
-            phase -= _loops_per_second(motion, life, facts, max(row, born)) / fps
+            phase -= loops_per_second(motion, life, facts, max(row, born)) / fps
         for row in range(min(first, first_row), first_row + len(loops)):
             phase = float(rows.phase[row]) if first <= row < stop else phase
             if row >= first_row:
                 phases[row - first_row] = min(max(phase, low), high)
             if not first <= row < stop - 1:
-                phase += _loops_per_second(motion, life, facts, min(max(row, born), gone - 1)) / fps
+                phase += loops_per_second(motion, life, facts, min(max(row, born), gone - 1)) / fps
         for index in range(len(loops)):
             phase = phases[index]
             if low > -math.inf or high < math.inf:
@@ -122,19 +110,6 @@ def _play_strips(
             if facts[NATURAL_SPEED]:
                 phase = _gait_loops(phase + facts[FOOTFALL], stride_times[character, clip])
             loops[index] = max(phase, loops[index - 1]) if index else phase
-
-
-@jit.helper
-def _loops_per_second(motion: LifeMotion, life: int, facts: Floats, row: int) -> float:
-    """Returns the rate at which a clip's phase would rise on this row, as in the simulation."""
-    if not facts[NATURAL_SPEED]:
-        return float(motion.tempo[life] / facts[DURATION])
-    rate = float(motion.speed[row] / (facts[NATURAL_SPEED] * facts[DURATION]))
-    if motion.fits_steps[life]:
-        rate *= motion.tempo[life] / stride_share_of(
-            motion.speed[row], facts[NATURAL_SPEED], motion.grade[row]
-        )
-    return rate
 
 
 @jit.helper

@@ -1,6 +1,7 @@
 """Decides when each change of clip begins to blend, and how long it takes. Every output follows this."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -30,13 +31,22 @@ def with_transitions(scene: Scene, recording: Recording) -> Recording:
         return recording
     facts, tables = clip_facts(scene, recording), []
     for first, batch in batches_of(recording, _ROWS_PER_BATCH) if recording.clip_names else ():
-        lives, characters = lives_in(batch), as_kernel_array(batch.character, np.int64)
-        asked, tempos = channel_rows(batch, lives, "blend"), tempos_of(scene, batch)
-        for layer, rows in layer_rows(batch, lives, facts):
-            found = _decide(rows, asked, lives, characters, tempos, float(batch.fps), batch.frames)
-            agent, *columns = found.T
-            tables.append(ClipTransitions(first + agent, np.full(len(agent), layer), *columns))
+        lives = lives_in(batch)
+        found = decide_transitions(scene, batch, lives, layer_rows(batch, lives, facts))
+        tables.append(found._replace(agent=first + found.agent))
     return recording.with_storage(transitions=joined_transitions(tables))
+
+
+def decide_transitions(
+    scene: Scene, batch: Recording, lives: Lives, by_layer: Iterable[tuple[int, LayerRows]]
+) -> ClipTransitions:
+    """Returns the transitions between the clips in these layers' rows. `lives` are all of the batch's."""
+    characters, tables = as_kernel_array(batch.character, np.int64), []
+    asked, tempos = channel_rows(batch, lives, "blend"), tempos_of(scene, batch)
+    for layer, rows in by_layer:
+        agent, *columns = _decide(rows, asked, lives, characters, tempos, float(batch.fps), batch.frames).T
+        tables.append(ClipTransitions(agent, np.full(len(agent), layer), *columns))
+    return joined_transitions(tables)
 
 
 def with_transitions_of(

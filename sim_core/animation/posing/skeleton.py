@@ -16,6 +16,19 @@ from .seating import Seating
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 
 
+class Sole(NamedTuple):
+    """A foot that stands flat, seen from above. The first three are distances ahead of the ankle."""
+
+    heel: float
+    toe: float  # the joint; 0 if it has none
+    tip: float
+    half_width: float
+
+    @property
+    def length(self) -> float:
+        return self.tip - self.heel
+
+
 class LegChains(NamedTuple):
     """An entry for each leg. Joints are indices into the skeleton's."""
 
@@ -26,6 +39,7 @@ class LegChains(NamedTuple):
     hinge: Floats  # the axis about which its knee bends, in the hip's frame
     length: Floats
     soles: Floats  # legs x (ankle, toe) x points x 3: the outermost of the mesh, in that joint's frame
+    outlines: Floats  # legs x the fields of `Sole`
 
 
 class NeckChain(NamedTuple):
@@ -33,6 +47,22 @@ class NeckChain(NamedTuple):
     neck: int | None
     ahead: Floats  # the direction in which the face points, in the first head's frame
     limits: tuple[float, float]  # radians to the side, and up or down
+
+
+class FootCurves:
+    """The columns of `Skeleton.foot_curves`. All but the first and the floors are 0 unless a clip strides."""
+
+    CONTACT = 0  # 1 while it is down
+    SWING = 1  # how far the ankle is ahead of its mean, in the clip's direction
+    FLOORS = slice(
+        2, 5
+    )  # its joints' least heights, and the height of its sole where that is below the floor
+    STRIDES = 5  # 1 throughout
+    DIRECTION = slice(6, 8)  # the cosine and the sine of the clip's
+    REACH = 8  # half of the swing's range, unless the clip itself goes sideways
+    TRACK = 9  # how far the ankle is to the left of the middle of all feet, on average
+    ARC = 10  # rises from 0 to 1 and falls again while it is in the air
+    COLUMNS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +96,7 @@ class Skeleton:
     poses: Floats  # samples x joints x 10: location, rotation and scale in the parent's frame
     gesture_masks: Mapping[str, Bools]  # the joints that each clip covers when it plays as a gesture
     location_axes: Floats  # joints x 3 x 3: from metres along its parent's axes to its own location
-    # samples x legs x 5: 1 while down; in a gait, how far ahead of its mean; its joints' least heights;
-    # the height of its sole where that is below the floor.
-    foot_curves: Floats
+    foot_curves: Floats  # samples x legs x the columns of `FootCurves`
     legs: LegChains | None  # None if its feet are not locked
     neck: NeckChain | None
     steps: Steps | None = None  # None if it has no feet, or they are not locked

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...animation.playback.key_reduction import lives_of
-from ...animation.playback.pace import natural_speed, smoothed_grades, stride_share
+from ...animation.playback.pace import longest_stride_share, natural_speed, smoothed_grades, stride_share
 from ...base.arrays import Bools, Floats, equal_runs
 from ...base.columns import NONE
 from ...base.vectors import xy_lengths
@@ -97,7 +97,8 @@ class ClipEditor:
                     continue
                 steps = speed[frames] / clip.travel[-1] / self._fps
                 if self._character.fit_steps:
-                    steps *= self._tempo / stride_share(speed[frames], natural_speed(clip), grade[frames])
+                    gait = natural_speed(clip), longest_stride_share(self._character, clip)
+                    steps *= self._tempo / stride_share(speed[frames], *gait, grade[frames])
                 played = (motion.phase[frames[0]] if phase is None else phase) + np.cumsum(steps)
                 motion.phase[frames], phase = played - steps, played[-1]
 

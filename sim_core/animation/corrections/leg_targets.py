@@ -1,0 +1,106 @@
+"""Decides where each foot is to be: in the stride that its agent takes, locked, and on the real ground."""
+
+import numpy as np
+
+from ...base.arrays import Floats, Ints
+from ...base.quaternions import UP, dot, from_axis_angle, inverse, multiply, rotate
+from ...base.vectors import forward_of, xy_lengths
+from ..playback.layers import CLIPS_B, Layers
+from ..posing.skeleton import FootCurves, LegChains, Skeleton, Sole
+from .body_motion import BodyMotion
+from .foot_locking import LIFT, YAW, plant_feet
+from .foot_placement import LegMotion, place_foot_on_ground
+from .joint_poses import JointPose
+from .leg_ik import Climbing, LegTargets, smooth_upper_envelope
+from .stride_warping import stride_offsets
+
+# In lengths of a leg: between these heights of a foot's ground from the body's, it begins to climb.
+_UNEVEN = (0.01, 0.035)
+_UNEVEN_TIME = 0.4  # seconds before and after
+_RUNNING = (2.3, 2.8)  # metres a second between which knees may bend deeply again
+
+
+def locked_feet(
+    skeleton: Skeleton,
+    legs: LegChains,
+    pose: JointPose,
+    layers: Layers,
+    foot_curves: Floats,
+    body: BodyMotion,
+) -> LegTargets:
+    """Returns the targets of the feet in a pose. `foot_curves` are the layers' blend of the skeleton's."""
+    position, size = body.root.location, np.maximum(body.root.scale[:, 0], 1e-6)
+    idle_blend, fps = layers.idle_blend, body.fps
+    floors = foot_curves[..., FootCurves.FLOORS]
+    floors += (skeleton.foot_curves[0, :, FootCurves.FLOORS] - floors) * idle_blend[:, None, None]
+    level, pitch = forward_of(body.heading), body.pitch[:, None]
+    ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
+    axes = np.stack([ahead, forward_of(body.heading + np.pi / 2), up], axis=1) * size[:, None, None]
+    shift = stride_offsets(skeleton, foot_curves, foot_curves[..., FootCurves.SWING], layers) @ axes
+    ankles = pose.position_of(legs.ankle)
+    feet = np.stack([ankles, pose.position_of(legs.toe)], axis=2) + shift[:, :, None]
+    heights = dot(feet - position[:, None, None], up[:, None, None])
+    # From here on, all is as if the plane that the body stands on were level.
+    feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
+    feet[..., 2] = heights - floors[..., :2] * size[:, None, None]
+    feet, heading = np.ascontiguousarray(feet), np.ascontiguousarray(body.heading)
+    is_down, upper = foot_curves[..., FootCurves.CONTACT] >= 0.5, layers.weight[:, CLIPS_B]
+    in_gait, in_blend = body.gait_share > 0.5, (upper > 0) & (upper < 1)
+    offsets = np.empty((*is_down.shape, 4))
+    for span in body.spans:
+        state = feet[span], heading[span], is_down[span], in_gait[span], in_blend[span]
+        offsets[span] = plant_feet(*state, legs.length * size[span].max(), fps)
+    # A blend of two poses can reach below both.
+    offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0)
+    if len(rows := np.flatnonzero(in_blend | (idle_blend > 0))):
+        soles = heights[rows] + _lowest_offsets(legs, pose, rows, up[rows])
+        sunk = floors[rows, :, 2] * size[rows, None] - soles.min(axis=2)
+        offsets[rows, :, LIFT] = np.maximum(offsets[rows, :, LIFT], sunk)
+    targets = LegTargets(shift + offsets[..., :YAW], offsets[..., YAW], None, up, is_down * 1.0)
+    if not body.terrain:
+        return targets
+    targets.moves[..., 2] -= dot(offsets[..., :LIFT], up[:, None, :2]) / up[:, None, 2]
+    targets.moves[:] += offsets[..., LIFT, None] * (up - UP)[:, None]
+    toes = rotate(from_axis_angle(UP, offsets[..., YAW]), feet[:, :, 1] - feet[:, :, 0])
+    toes[..., 2] = heights[..., 1] - heights[..., 0]
+    lift = offsets[..., LIFT]
+    motion = LegMotion(
+        ankles + targets.moves, heights[..., 0] + lift, feet[..., 2] + lift[..., None], toes, is_down
+    )
+    return _on_terrain(legs, targets, motion, body)
+
+
+def _on_terrain(legs: LegChains, targets: LegTargets, motion: LegMotion, body: BodyMotion) -> LegTargets:
+    """Returns the targets moved from the plane that the body stands on to the real ground."""
+    assert body.terrain
+    shape, level, position = motion.is_down.shape, forward_of(body.heading, 2), body.root.location
+    (tilt, heel_turn), (headroom, uneven) = np.empty((2, *shape, 4)), np.empty((2, *shape))
+    upright = np.zeros(shape[0])
+    for span in body.spans:
+        size = max(body.root.scale[span, 0].max(), 1e-6)
+        where = position[span], level[span], targets.up[span], body.gait_share[span] > 0.5
+        for leg, sole in enumerate(legs.outlines):
+            of_leg = LegMotion._make(part[span, leg] for part in motion)
+            placed = place_foot_on_ground(body.terrain, where, of_leg, Sole(*(sole * size)), body.fps)
+            targets.moves[span, leg] += placed.move
+            tilt[span, leg], heel_turn[span, leg], headroom[span, leg] = (
+                placed.tilt,
+                placed.heel_turn,
+                placed.headroom,
+            )
+            uneven[span, leg] = np.interp(np.abs(placed.ground) / (legs.length[leg] * size), _UNEVEN, (0, 1))
+        if shape[1] == 2 and uneven[span].any():
+            speed = np.append(0, xy_lengths(np.diff(position[span], axis=0))) * body.fps / size
+            walking = uneven[span].max(axis=1) * np.interp(speed, _RUNNING, (1, 0))
+            upright[span] = smooth_upper_envelope(walking, round(_UNEVEN_TIME * body.fps))
+    targets = targets._replace(tilt=multiply(heel_turn, tilt))
+    keeps_bend = (1 - body.gait_share[:, None]).clip(0, 1)
+    return targets._replace(climbing=Climbing(upright[:, None], keeps_bend, headroom, inverse(heel_turn)))
+
+
+def _lowest_offsets(legs: LegChains, pose: JointPose, rows: Ints, up: Floats) -> Floats:
+    """Returns how high the lowest point of each ankle's and toe's mesh is above it, as rows x legs x 2."""
+    columns = np.ix_(rows, pose.column_of[np.column_stack([legs.ankle, legs.toe]).ravel()])
+    ups = rotate(inverse(pose.world.rotation[columns]), up[:, None]) * pose.world.scale[columns]
+    heights = legs.soles.reshape(ups.shape[1], -1, 3) @ ups.transpose(1, 2, 0)
+    return heights.min(axis=1).T.reshape(len(rows), -1, 2)
