@@ -184,6 +184,15 @@ class Agents:
     # Only with moving ground. `velocity` is then an agent's own, relative to what it stands on.
     underfoot: Ints = field(init=False)  # an index into `moving_ground_names`, or NONE on still ground
 
+    # Only with escalators: see motion/escalators/. All but two are indices of the scene's, or NONE.
+    escalator: Ints = field(init=False)  # the one that moves it
+    escalator_step: Floats = field(
+        init=False
+    )  # the station of the step that it stands on, on frame 0; or NaN
+    next_escalator: Ints = field(init=False)  # for this tick: the first on the route that it follows
+    shunned_escalator: Ints = field(init=False)  # one whose queue is too long for it
+    queue_weighed_at: Floats = field(init=False)  # the last time at which it thought about that
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -231,6 +240,10 @@ class Agents:
     @property
     def has_moving_ground(self) -> bool:
         return hasattr(self, "underfoot")
+
+    @property
+    def has_escalators(self) -> bool:
+        return hasattr(self, "escalator")
 
     @property
     def has_paths(self) -> bool:

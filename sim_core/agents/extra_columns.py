@@ -45,6 +45,7 @@ class ExtraColumns:
         self._has_notes = any(direction.is_note for direction in scene.directions)
         self._alarms = sum(isinstance(control.form, Alarm) for control in scene.controls)
         self._has_moving_ground = bool(moving_ground_names(scene))
+        self._has_escalators = bool(scene.escalators)
         self._has_binding = any(direction.bind for direction in scene.directions)
 
     def add_to(self, agents: Agents, traces: Iterable[str]) -> None:
@@ -94,5 +95,8 @@ class ExtraColumns:
             agents.alarm_aim = np.full((count, 3), np.nan)
         if self._has_moving_ground:
             agents.underfoot = np.full(count, NONE)
+        if self._has_escalators:
+            agents.escalator, agents.next_escalator, agents.shunned_escalator = np.full((3, count), NONE)
+            agents.escalator_step, agents.queue_weighed_at = np.full(count, np.nan), np.full(count, -np.inf)
         if self._has_binding:
             agents.bind_offset = np.zeros((count, 3))

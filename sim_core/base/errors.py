@@ -36,9 +36,9 @@ class BrainError(HanibalError):
 
 
 class Finding(NamedTuple):
-    """A fault in where an emitter, a target or a sample map lies."""
+    """A fault in where an emitter, a target or the like lies."""
 
-    role: str  # "emitter", "target" or "sample_map"
+    role: str  # such as "emitter", "target" or "sample_map"
     name: str
     message: str
     spot: tuple[float, float, float]

@@ -4,10 +4,11 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints, as_kernel_array, put_rows
 from ..base.clock import TICK_RATE
+from ..base.columns import NONE
 from ..base.vectors import unit, xy_lengths
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_following import follow_paths
-from ..navigation.path_search import Paths
+from ..navigation.path_search import Paths, walked_lengths
 from ..navigation.route_following import CORNER_SIZE
 from ..navigation.route_planner import RouteVectors
 from ..world.world import World
@@ -39,7 +40,11 @@ def walk_to(world: World, rows: Ints, points: Floats, speeds: Floats, *, overrun
         to_stop = np.where(agents.path_is_blocked[rows], legs[:, 2] - _DOOR_DISTANCE, left + overrun).clip(0)
         lengths = np.maximum(left, 1e-9)[:, None]
         route = RouteVectors(
-            directions * lengths, is_routed, agents.path_is_blocked[rows], _corners(world, rows)
+            directions * lengths,
+            is_routed,
+            agents.path_is_blocked[rows],
+            _corners(world, rows),
+            _links(world, rows),
         )
         speeds = sweep_round_corners(world, rows, route, speeds)
         directions = route.vectors / lengths
@@ -58,10 +63,7 @@ def path_lengths(world: World, rows: Ints, points: Floats) -> Floats:
     lengths = xy_lengths(points - starts)
     for layer, part in world.rows_by_nav_layer(rows) if world.has_geometry else ():
         paths = layer.planner.paths(starts[part], points[part], _radii(world, rows[part]))
-        legs = np.diff(paths.corners, axis=1, prepend=starts[part, None])
-        is_used = np.arange(legs.shape[1]) < paths.corner_count[:, None]
-        walked = (np.hypot(legs[..., 0], legs[..., 1]) * is_used).sum(axis=1)
-        lengths[part] = np.where(paths.corner_count > 0, walked + paths.beyond, np.inf)
+        lengths[part] = walked_lengths(paths, starts[part])
     return lengths
 
 
@@ -111,6 +113,15 @@ def _corners(world: World, rows: Ints) -> Floats:
     corners = agents.path_corners[rows[bending], :2]
     found[bending] = np.column_stack([corners[:, 0], corners[:, 1, :2]])
     return found
+
+
+def _links(world: World, rows: Ints) -> Ints:
+    """Returns the escalator at whose entry each agent's path ends, or NONE. It may have just got there."""
+    agents = world.agents
+    if not agents.has_escalators:
+        return np.full(len(rows), NONE)
+    ends = agents.path_corners[rows, np.maximum(agents.path_count[rows] - 1, 0)]
+    return world.nav_layers[0].planner.links.entered_at(ends)
 
 
 def _radii(world: World, rows: Ints) -> Floats:

@@ -11,6 +11,7 @@ from ..base.arrays import Floats, Ints
 from ..base.cache import digest_of, get_or_build
 from ..base.errors import HanibalError
 from ..environment.controls.zones import PosedZone
+from ..environment.escalators import check_escalators, escalator_obstacles
 from ..environment.geometry.walls import NO_SEGMENTS, WALL_SIGHT, Walls, index_walls
 from ..environment.ground.terrain import Terrain
 from ..environment.targets import Targets
@@ -79,10 +80,11 @@ def build_nav_layers(
         raise HanibalError(
             f"The emitters heed over {limits.NAV_LAYERS} different sets of obstacles. Merge some groups."
         )
+    check_escalators(scene, terrain)
     layers = []
     for number, groups in enumerate(distinct):
         obstacles = tuple(obstacle for obstacle in scene.obstacles if obstacle.heeded_by in {(), *groups})
-        heeded_scene = dataclasses.replace(scene, obstacles=obstacles)
+        heeded_scene = dataclasses.replace(scene, obstacles=(*obstacles, *escalator_obstacles(scene)))
         heeded_zones = [zone for zone in zones if zone.control.heeded_by in {(), *groups}]
         wall_set = WallSet(heeded_scene, terrain, levels, heeded_zones, number)
         layers.append(NavLayer(wall_set, RoutePlanner(heeded_scene, wall_set, targets)))

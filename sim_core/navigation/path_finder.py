@@ -47,11 +47,11 @@ class PathFinder:
 
     def regions(self, points: Floats) -> Ints:
         """Returns the region of each point, or NO_REGION where a body has no room at it or just beside it."""
-        return self._regions[self._nodes_at(points)]
+        return self._regions[self.nodes_at(points)]
 
     def paths(self, starts: Floats, ends: Floats) -> Paths:
         """Returns a path from each start to its end. It has no corners if there is none."""
-        nodes = np.column_stack([self._nodes_at(starts), self._nodes_at(ends)])
+        nodes = np.column_stack([self.nodes_at(starts), self.nodes_at(ends)])
         rows = np.flatnonzero((nodes[:, 0] != NO_NODE) & np.equal(*self._regions[nodes.T]))
         paths, found = blank_paths(len(starts)), blank_paths(len(rows))
         both = as_kernel_array(np.stack([starts[rows], ends[rows]], axis=1))
@@ -61,5 +61,6 @@ class PathFinder:
             column[rows] = values
         return paths
 
-    def _nodes_at(self, points: Floats) -> Ints:
+    def nodes_at(self, points: Floats) -> Ints:
+        """Returns the node from which each point is reached, or NO_NODE."""
         return find_nodes(self._graph, self._blank, self._walls, as_kernel_array(points), self._max_rise)

@@ -46,6 +46,14 @@ class Paths(NamedTuple):
     is_blocked: Bools  # the corners end at a shut door
 
 
+def walked_lengths(paths: Paths, starts: Floats) -> Floats:
+    """Returns the metres of each path from its start; infinite where there is none."""
+    legs = np.diff(paths.corners, axis=1, prepend=starts[:, None])
+    is_used = np.arange(legs.shape[1]) < paths.corner_count[:, None]
+    walked = (np.hypot(legs[..., 0], legs[..., 1]) * is_used).sum(axis=1)
+    return np.where(paths.corner_count > 0, walked + paths.beyond, np.inf)
+
+
 @jit.kernel()
 def label_regions(first_edge: Ints, edge_ends: Ints, fits: Bools) -> Ints:
     """Returns for each node the lowest node that it is joined to by the edges that `fits` allows."""

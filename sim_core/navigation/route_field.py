@@ -18,7 +18,8 @@ from .nav_graph import Clearance, NavGraph
 
 # The kinds of node. From one IN_SIGHT, the target's aim is in a straight line. Where that is out of reach, a
 # route stops at a ROUTE_END within the target. A closed door or a resting obstacle stops one that is BLOCKED.
-EN_ROUTE, IN_SIGHT, ROUTE_END, BLOCKED = range(4)
+# At a LINK, the route goes on by an escalator.
+EN_ROUTE, IN_SIGHT, ROUTE_END, BLOCKED, LINK = range(5)
 # Costs in metres, so that each is chosen only where nothing else will do.
 ROUTE_END_COST, BLOCKED_COST = 1e6, 1e9
 # Times the body's radius: routes keep this far from a wall where they can.

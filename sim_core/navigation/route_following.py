@@ -12,7 +12,16 @@ from ..environment.geometry.walls import Walls, gap_to_wall, gather_walls, least
 from ..spatial.grid import QUERY_BUFFER_SIZE, VELOCITY_X, VELOCITY_Y, Grid, query_grid
 from .nav_graph import LOOK_AHEAD, NavGraph
 from .quadtree import Quadtree, leaf_at
-from .route_field import BLOCKED, BLOCKED_COST, EN_ROUTE, IN_SIGHT, MIN_CLEARANCE, ROUTE_END_COST, RouteField
+from .route_field import (
+    BLOCKED,
+    BLOCKED_COST,
+    EN_ROUTE,
+    IN_SIGHT,
+    LINK,
+    MIN_CLEARANCE,
+    ROUTE_END_COST,
+    RouteField,
+)
 
 _Move: TypeAlias = tuple[float, float, float, float]  # from (x, y), by (dx, dy)
 
@@ -147,7 +156,7 @@ def _follow_route(
     dx = vector[0] if is_in_sight else field.aim[anchor, 0] - x
     dy = vector[1] if is_in_sight else field.aim[anchor, 1] - y
     distance = norm(dx, dy)
-    length = distance + (field.length[anchor] if field.kind[anchor] == EN_ROUTE else 0.0)
+    length = distance + (field.length[anchor] if field.kind[anchor] in (EN_ROUTE, LINK) else 0.0)
     # Looking past the corner rounds it off, but must not cut far into a costly area.
     sight = max(LOOK_AHEAD * graph.cell_size, 2 * graph.sides[anchor])
     sight = min(sight, 3 * graph.uniform_radius[anchor] + graph.cell_size)

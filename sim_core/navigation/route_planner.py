@@ -19,6 +19,7 @@ from ..environment.wall_set import WallSet
 from ..scene.model import Scene
 from ..spatial.grid import Grid
 from .cost_areas import cost_areas_of
+from .links import GraphLinks, Links
 from .nav_graph import LOOK_AHEAD, Clearance, NavGraph, build_nav_graph, clearance_among
 from .path_finder import NO_REGION, PathFinder, blank_paths
 from .path_search import Paths
@@ -39,14 +40,14 @@ class RouteVectors(NamedTuple):
     is_routed: Bools
     is_blocked: Bools  # the route leads only to a closed door, or to an obstacle that has yet to move
     corners: Floats  # n x CORNER_SIZE: the next corner of each route, or NaN
+    links: Ints  # the first escalator on each route, or NONE
 
     @classmethod
     def straight(cls, vectors: Floats) -> "RouteVectors":
         """Returns these vectors as those of agents who have no route."""
         count = len(vectors)
-        return cls(
-            vectors, np.zeros(count, bool), np.zeros(count, bool), np.full((count, CORNER_SIZE), np.nan)
-        )
+        corners = np.full((count, CORNER_SIZE), np.nan)
+        return cls(vectors, np.zeros(count, bool), np.zeros(count, bool), corners, np.full(count, NONE))
 
 
 class _RouteMap(NamedTuple):
@@ -55,6 +56,7 @@ class _RouteMap(NamedTuple):
     graph: NavGraph
     field: RouteField
     walls: Walls
+    links: Ints | None = None  # the first on the route from each node, if any route has one
 
 
 @dataclasses.dataclass
@@ -64,10 +66,12 @@ class _CachedGraph:
     graph: NavGraph
     walls: Walls
     still: Clearance
-    maps: dict[tuple[bytes, int], tuple[tuple[bytes, bytes], _RouteMap]]  # by target and width, with a stamp
+    # By target, width and shunned link, each with a stamp.
+    maps: dict[tuple[bytes, int, int], tuple[tuple[bytes, bytes], _RouteMap]]
     resting: bytes = b""  # the digest of the resting obstacles
     now: tuple[Walls, Clearance] | None = None  # with those obstacles
     finders: dict[int, PathFinder] = dataclasses.field(default_factory=dict)  # by width
+    links: dict[int, tuple[bytes, GraphLinks]] = dataclasses.field(default_factory=dict)  # likewise, stamped
 
 
 _GraphCache = dict[tuple[float, float], _CachedGraph]  # by cell size and floor height
@@ -79,11 +83,12 @@ class RoutePlanner:
     def __init__(self, scene: Scene, wall_set: WallSet, targets: Targets) -> None:
         self._wall_set, self._targets, self.cost_areas = wall_set, targets, cost_areas_of(scene)
         self.cost_areas += lane_cost_areas(scene, wall_set)
-        self._movers = wall_set.resting_segments()
+        self._movers, self.links = wall_set.resting_segments(), Links(scene)
         self.needs_routes = bool(len(wall_set.still) or len(self._movers) or self.cost_areas)
         has_tops = any(np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers))
         self._has_storeys = has_tops and not wall_set.terrain
         digest = digest_of(wall_set.digest, self._movers, *itertools.chain(*self.cost_areas))
+        digest += digest_of(self.links.ends, self.links.costs, self.links.widths)
         self._graphs: _GraphCache = get_or_build(f"routes {wall_set.nav_layer}", digest, dict)
         self._max_rise = scene.walking.headroom / 2 if wall_set.terrain else math.inf
         self._time, self._resting, self._resting_digest = 0.0, NO_SEGMENTS, digest_of(NO_SEGMENTS)
@@ -98,16 +103,32 @@ class RoutePlanner:
         if not np.array_equal(resting, self._resting):
             self._resting, self._resting_digest = resting, digest_of(resting)
 
-    def route_vectors(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats) -> RouteVectors:
-        """Returns each route's vector, or the straight one without a route. Non-targets count as NONE."""
+    def route_vectors(
+        self, targets: Ints, points: Floats, radius: Floats, speeds: Floats, shunned: Ints | None = None
+    ) -> RouteVectors:
+        """Returns each route's vector, or the straight one without a route. Non-targets count as NONE.
+
+        `shunned` is a link that each agent would rather not take, or NONE.
+        """
+        points = self.links.after_rides(points)
         vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
         found = RouteVectors.straight(vectors)
-        for route_map, rows, nodes in self._by_map(targets, points, radius):
+        for route_map, rows, nodes in self._by_map(targets, points, radius, shunned):
             routed, corners = vectors[rows], found.corners[rows]
-            follow_routes(*route_map, nodes, points[rows], speeds[rows], routed, corners)
+            follow_routes(*route_map[:3], nodes, points[rows], speeds[rows], routed, corners)
             vectors[rows], found.is_routed[rows], found.corners[rows] = routed, True, corners
             found.is_blocked[rows] = route_map.field.cost[nodes] >= BLOCKED_COST
+            if route_map.links is not None:
+                found.links[rows] = route_map.links[nodes]
         return found
+
+    def detours(self, targets: Ints, points: Floats, radius: Floats, link: int) -> Floats:
+        """Returns how many metres each route would gain by shunning a link; infinite if it takes none."""
+        costs = np.zeros((2, len(points)))
+        for cost, shunned in zip(costs, (None, np.full(len(points), link)), strict=True):
+            for route_map, rows, nodes in self._by_map(targets, points, radius, shunned):
+                cost[rows] = route_map.field.cost[nodes]
+        return np.where(costs[1] > costs[0], costs[1] - costs[0], np.inf)
 
     def travel_times(
         self, targets: Ints, points: Floats, radius: Floats, speeds: Floats, grid: Grid
@@ -115,8 +136,8 @@ class RoutePlanner:
         """Returns the seconds to each target at these speeds, allowing for jams; infinite without a route."""
         if not self.needs_routes:
             return self._targets.distances(targets, points, np.arange(len(points)), self._time) / speeds
-        seconds = np.full(len(points), np.inf)
-        for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
+        seconds, points = np.full(len(points), np.inf), self.links.after_rides(points)
+        for (graph, field, *_), rows, nodes in self._by_map(targets, points, radius):
             seconds[rows] = travel_times(graph, field, grid, nodes, points[rows], speeds[rows])
         return seconds
 
@@ -126,12 +147,16 @@ class RoutePlanner:
             vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
             return list(np.stack([points, points + np.pad(vectors, ((0, 0), (0, 1)))], axis=1))
         routes: list[Floats | None] = [None] * len(points)
-        for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
+        for (graph, field, _, links), rows, nodes in self._by_map(targets, points, radius):
             for row, node in zip(rows.tolist(), nodes.tolist(), strict=True):
                 corners = [field.anchor[node]]
                 while field.anchor[corners[-1]] != corners[-1]:
                     corners.append(field.anchor[corners[-1]])
                 path = np.column_stack([field.aim[corners], graph.positions[corners, 2]])
+                if links is not None and links[node] != NONE:
+                    entry, beyond = self.links.ends[links[node], :, None]
+                    [onward] = self.route_corners(targets[[row]], beyond, radius[[row]])
+                    path = np.vstack([path, entry, beyond if onward is None else onward])
                 routes[row] = np.vstack([points[row], path])
         return routes
 
@@ -139,7 +164,7 @@ class RoutePlanner:
         """Returns routes as n x corners x 3. A short one repeats its end, and a missing one is straight."""
         vectors = self._targets.offsets_to_aims(targets, points, np.arange(len(points)), self._time)
         corners = [points, points + np.pad(vectors, ((0, 0), (0, 1)))]
-        for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
+        for (graph, field, *_), rows, nodes in self._by_map(targets, self.links.after_rides(points), radius):
             for number in itertools.count(1):
                 nodes = field.anchor[nodes]
                 corners += [corners[-1].copy()] * (number == len(corners))
@@ -163,13 +188,19 @@ class RoutePlanner:
         return int.from_bytes(self._resting_digest[:4], "little") << 24
 
     def paths(self, starts: Floats, ends: Floats, radii: Floats) -> Paths:
-        """Returns a path from each point to another. No field is made, so the ends may be any and many."""
-        paths = blank_paths(len(starts))
+        """Returns a path from each point to another. No field is made, so the ends may be any and many.
+
+        One that takes an escalator ends at its entry, and has the rest `beyond`.
+        """
+        paths, starts = blank_paths(len(starts)), self.links.after_rides(starts)
         for _, width, level, rows in self._by_field(np.zeros(len(starts), int), starts, radii):
-            finder = self._finder_for(width, level)
-            finder.update(*self._with_resting_obstacles(self._graph_for(width, level)))
-            for column, found in zip(paths, finder.paths(starts[rows], ends[rows]), strict=True):
-                column[rows] = found
+            finder, cached = self._finder_for(width, level), self._graph_for(width, level)
+            finder.update(*self._with_resting_obstacles(cached))
+            found = finder.paths(starts[rows], ends[rows])
+            if self.links:
+                self._links_on(cached, width).shorten(found, finder, starts[rows], ends[rows])
+            for column, values in zip(paths, found, strict=True):
+                column[rows] = values
         return paths
 
     def path_corners(self, start: Floats, end: Floats, radius: float) -> Floats | None:
@@ -180,16 +211,21 @@ class RoutePlanner:
             corners = np.vstack([corners, part.corners[0, : part.corner_count[0]]])
             if part.is_blocked[0] or not part.beyond[0]:
                 return corners if len(corners) > 1 else None
+            if (link := self.links.entered_at(corners[-1:])[0]) != NONE:
+                corners = np.vstack([corners, self.links.ends[link, 1]])
         return np.vstack([corners, end])
 
     def regions(self, points: Floats, radius: float) -> Ints:
         """Returns a number for each point, which is the same for points that a body can walk between.
 
-        Doors count as open. It is NO_REGION where the body has no room.
+        Doors count as open, and escalators as running both ways. It is NO_REGION where the body has no room.
         """
         regions, radii = np.zeros(len(points), np.int64), np.full(len(points), radius)
         for _, width, level, rows in self._by_field(regions.copy(), points, radii):
-            found = self._finder_for(width, level).regions(points[rows])
+            finder = self._finder_for(width, level)
+            found = finder.regions(self.links.after_rides(points[rows]))
+            if self.links:
+                found = self._links_on(self._graph_for(width, level), width).joined_regions(found, finder)
             # Each storey of a set with no ground has a graph of its own.
             regions[rows] = np.where(found == NO_REGION, found, found + (round(level * 1000) << 32))
         return regions
@@ -203,14 +239,18 @@ class RoutePlanner:
             )
         return cached.finders[width]
 
-    def _by_map(self, targets: Ints, points: Floats, radii: Floats) -> Iterator[tuple[_RouteMap, Ints, Ints]]:
+    def _by_map(
+        self, targets: Ints, points: Floats, radii: Floats, shunned: Ints | None = None
+    ) -> Iterator[tuple[_RouteMap, Ints, Ints]]:
         """Yields each route map with the rows that have a route on it, and their nodes."""
-        for target, width, level, rows in self._by_field(self._targets.only_targets(targets), points, radii):
-            route_map = self._map_for(self._graph_for(width, level), target, width)
-            nodes = find_nodes(*route_map, points[rows], self._max_rise)
-            has_route = nodes != NO_NODE
-            has_route[has_route] = np.isfinite(route_map.field.cost[nodes[has_route]])
-            yield route_map, rows[has_route], nodes[has_route]
+        for target, width, level, alike in self._by_field(self._targets.only_targets(targets), points, radii):
+            for link in [NONE] if shunned is None else np.unique(shunned[alike]).tolist():
+                rows = alike if shunned is None else alike[shunned[alike] == link]
+                route_map = self._map_for(self._graph_for(width, level), target, width, link)
+                nodes = find_nodes(*route_map[:3], points[rows], self._max_rise)
+                has_route = nodes != NO_NODE
+                has_route[has_route] = np.isfinite(route_map.field.cost[nodes[has_route]])
+                yield route_map, rows[has_route], nodes[has_route]
 
     def _by_field(
         self, targets: Ints, points: Floats, radii: Floats
@@ -244,20 +284,36 @@ class RoutePlanner:
             self._graphs[cell_size, level] = _CachedGraph(graph, walls, clearance, {})
         return self._graphs[cell_size, level]
 
-    def _map_for(self, cached: _CachedGraph, target: int, width: int) -> _RouteMap:
+    def _map_for(self, cached: _CachedGraph, target: int, width: int, shunned: int) -> _RouteMap:
         """Returns the route map to a target, made anew if the target or the resting obstacles have moved."""
         time = math.floor(self._time / _REPLAN_INTERVAL + 1e-6) * _REPLAN_INTERVAL
-        key = (self._targets.digest(target), width)
+        key = (self._targets.digest(target), width, shunned)
         stamp = (self._targets.pose_digest(target, time), self._resting_digest)
         if key not in cached.maps or cached.maps[key][0] != stamp:
             self._evict_idle_maps()
             walls, clearance = self._with_resting_obstacles(cached)
             field = _blank_field(cached.graph, clearance.nodes, width)
             self._mark_route_ends(cached, field, target, time)
-            run_dijkstra(cached.graph, cached.still, clearance.edges, field)
-            cached.maps[key] = stamp, _RouteMap(cached.graph, field, walls)
+            links = None
+            if self.links:
+                field, links = self._links_on(cached, width).complete(field, shunned)
+            else:
+                run_dijkstra(cached.graph, cached.still, clearance.edges, field)
+            cached.maps[key] = stamp, _RouteMap(cached.graph, field, walls, links)
         self._in_use[-1].add(id(cached.maps[key][1]))
         return cached.maps[key][1]
+
+    def _links_on(self, cached: _CachedGraph, width: int) -> GraphLinks:
+        """Returns the links for bodies of a width, made anew if the resting obstacles have moved."""
+        if width not in cached.links or cached.links[width][0] != self._resting_digest:
+            graph, now = cached.graph, self._with_resting_obstacles(cached)[1]
+            blank, ends = _blank_field(graph, cached.still.nodes, width), self.links.ends.reshape(-1, 3)
+            nodes = find_nodes(graph, blank, cached.walls, ends, self._max_rise).reshape(-1, 2)
+            links = GraphLinks(
+                self.links, nodes, graph, cached.still, now.edges, blank._replace(clearance=now.nodes)
+            )
+            cached.links[width] = self._resting_digest, links
+        return cached.links[width][1]
 
     def _evict_idle_maps(self) -> None:
         in_use = set.union(*self._in_use)

@@ -5,4 +5,5 @@ from .model import Scene
 
 def moving_ground_names(scene: Scene) -> list[str]:
     """Returns the names of all that carries agents underfoot. An agent's `underfoot` is an index into it."""
-    return [ground.name for ground in scene.grounds if ground.track]
+    decks = [ground.name for ground in scene.grounds if ground.track]
+    return decks + [escalator.name for escalator in scene.escalators]

@@ -20,6 +20,7 @@ from .controls import read_control
 from .emitters import SceneContext, read_emitter
 from .entities import read_entity, read_target, read_world
 from .environment import read_area, read_grounds, read_obstacle, read_walking
+from .escalators import read_escalator
 from .locks import check_lock
 from .outcomes import read_outcome, read_search_settings, read_varied
 from .places import read_place
@@ -33,6 +34,7 @@ _COUNT_LIMITS = {
     "lanes": (("lane",), limits.LANES),
     "lights": (("light",), limits.LANES),
     "crossings": (("crossing",), limits.LANES),
+    "escalators": (("escalator",), limits.ESCALATORS),
     "alarms": (("alarm",), limits.ALARMS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
@@ -48,7 +50,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table.allow_only(
         *("format", "fps", "frames", "first_frame", "record", "former_names", *settings_in(Scene)),
         *("emitter", "target", "place", "entity", "world", "brain", "character"),
-        *("ground", "walking", "area", "obstacle", "lane", "light", "crossing"),
+        *("ground", "walking", "area", "obstacle", "escalator", "lane", "light", "crossing"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
         *("outcome", "vary", "director"),
     )
@@ -106,6 +108,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         obstacles=tuple(read_obstacle(name, entry, groups) for name, entry in entries("obstacle")),
         targets=tuple(read_target(name, entry, context.targets) for name, entry in targets.items()),
         places=tuple(read_place(name, entry, context) for name, entry in places.items()),
+        escalators=tuple(read_escalator(name, entry) for name, entry in entries("escalator")),
         lanes=lanes,
         lights=tuple(read_light(name, entry, context.lanes) for name, entry in entries("light")),
         crossings=tuple(read_crossing(name, entry, context.lanes) for name, entry in entries("crossing")),
@@ -157,6 +160,8 @@ def _check_unique_names_and_ids(scene: Scene, table: Table) -> None:
     ):
         if kind_of.setdefault(name, kind) != kind:
             table.fail(f'{kind_of[name]} and {kind} are both called "{name}". Rename one.')
+    for name in {ground.name for ground in scene.grounds} & {each.name for each in scene.escalators}:
+        table.fail(f'a ground and an escalator are both called "{name}". Rename one.')
     owner_of_id: dict[int, str] = {}
     for emitter in scene.emitters:
         if (first := owner_of_id.setdefault(emitter.id, emitter.name)) != emitter.name:

@@ -15,6 +15,7 @@ from .controls import control_document
 from .emitters import emitter_document
 from .entities import entity_document, entity_keys_document, target_document
 from .environment import obstacle_document, surface_document
+from .escalators import escalator_document
 from .outcomes import outcome_document, varied_document
 from .places import place_document
 from .timeline import direction_document, event_document, fix_document, keyed_document
@@ -45,6 +46,7 @@ def scene_document(scene: Scene) -> Document:
         entity=list(map(entity_document, scene.entities)),
         walking=None if scene.walking == Walking() else written_settings(scene.walking, keep_defaults=True),
         ground=list(map(surface_document, scene.grounds)),
+        escalator=list(map(escalator_document, scene.escalators)),
         area=list(map(surface_document, scene.areas)),
         obstacle=list(map(obstacle_document, scene.obstacles)),
         **{

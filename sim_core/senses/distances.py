@@ -105,7 +105,7 @@ def register(registry: Registry) -> None:
         rows = np.flatnonzero((is_near | is_slow) & (entities != NONE) & ~call.is_aloft)
         if len(rows):
             call, entities = call.subset(rows), entities[rows]
-            offsets, _, is_blocked, _ = route_offsets(call, entities, stop_short=True)
+            offsets, _, is_blocked, *_ = route_offsets(call, entities, stop_short=True)
             is_level = world.targets.vertical_gaps(entities, call.position[:, 2], world.time) == 0
             is_at_rest = (xy_lengths(offsets) < _ARRIVAL_RADIUS) & is_level
             is_held_up = are_queuing(call, call.rows, offsets, entities) & ~were_blocked(world, call.rows)

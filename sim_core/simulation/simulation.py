@@ -28,6 +28,7 @@ from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
 from ..motion.control_effects import apply_controls, move_steered_entities
 from ..motion.counterflow import make_for_own_side
+from ..motion.escalators.riding import apply_rides, plan_rides
 from ..motion.flying import land_and_take_off, launch_newborn, move_aloft
 from ..motion.friends import keep_friends_together
 from ..motion.ground_following import follow_ground, slow_on_slopes
@@ -226,11 +227,14 @@ class Simulation:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
         with self._pass("flight"):
             move_aloft(world)
+        with self._pass("movement"):
+            rides = plan_rides(world) if world.scene.escalators else []
         yielding = yielding_entities(world)
         with self._alarms.hurrying(), only_on_foot(world) as anybody:
             if anybody:
                 walk_in_turn(world, yielding, self._walk)
         apply_holds(world)
+        apply_rides(world, rides)
         with self._pass("flight"):
             land_and_take_off(world)
         with self._pass("clips"):

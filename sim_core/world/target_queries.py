@@ -42,11 +42,13 @@ def next_route_legs(world: World, targets: Ints, rows: Ints) -> RouteVectors:
 def _legs_from(world: World, positions: Floats, targets: Ints, rows: Ints) -> RouteVectors:
     """Returns the next leg of each agent's route from a position to a target, on its own nav layer."""
     radius, speeds = world.agents.properties["radius"][rows], xy_lengths(world.agents.velocity[rows])
+    shunned = world.agents.shunned_escalator[rows] if world.agents.has_escalators else None
     if len(world.nav_layers) == 1:
-        return world.nav_layers[0].planner.route_vectors(targets, positions, radius, speeds)
+        return world.nav_layers[0].planner.route_vectors(targets, positions, radius, speeds, shunned)
     legs = RouteVectors.straight(np.zeros((len(rows), 2)))
     for layer, part in world.rows_by_nav_layer(rows):
-        of_layer = layer.planner.route_vectors(targets[part], positions[part], radius[part], speeds[part])
+        bodies = targets[part], positions[part], radius[part], speeds[part]
+        of_layer = layer.planner.route_vectors(*bodies, None if shunned is None else shunned[part])
         for whole, its_part in zip(legs, of_layer, strict=True):
             whole[part] = its_part
     return legs

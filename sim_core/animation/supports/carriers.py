@@ -14,6 +14,7 @@ from ...base.vectors import as_complex, from_complex
 from ...environment.ground.surfaces import index_surfaces
 from ...environment.ground.terrain import Terrain
 from ...recording.modes import Support
+from ...scene.escalator import Escalator
 from ...scene.model import Ground, Scene, Track
 
 
@@ -80,11 +81,36 @@ class MovingGround:
         return Terrain(index_surfaces([self._shape], [], self._walking), np.zeros(0), self.digest)
 
 
+class MovingSteps:
+    """An escalator, as a `Carrier`. At rest, its steps lie along its line as high as they are in passing."""
+
+    def __init__(self, scene: Scene, escalator: Escalator) -> None:
+        self._escalator, self._step = escalator, escalator.level_speed / scene.fps  # metres a frame
+        self.digest = digest_of_data((escalator, scene.fps))
+
+    def rest_path(self, frames: Ints, positions: Floats) -> RestPath:
+        escalator = self._escalator
+        steps, rest = (
+            escalator.steps_at(escalator.locate(positions)[0], self._step * frames)[:-1],
+            positions.astype(float),
+        )
+        rest[:, :2] -= from_complex(escalator.direction * self._step * frames)
+        rest[1:, 2] -= np.cumsum(escalator.heights(steps + self._step) - escalator.heights(steps))
+        return RestPath(rest, np.zeros(len(rest)), np.tile(UP, (len(rest), 1)))
+
+    def rises(self, frames: Ints, positions: Floats, offsets: Floats) -> Floats:
+        escalator = self._escalator
+        stations = escalator.locate(positions)[0]
+        ahead = (as_complex(offsets) * escalator.direction.conjugate()).real
+        return escalator.heights(escalator.steps_at(stations + ahead, self._step * frames)) - positions[:, 2]
+
+
 def carriers_of(scene: Scene, supports: Sequence[Support]) -> dict[int, Carrier]:
-    """Returns those of a recording's supports that are moving ground, by their indices."""
+    """Returns those of a recording's supports that are moving ground or escalators, by their indices."""
     by_name: dict[str, Carrier] = {
         ground.name: MovingGround(scene, ground, ground.track) for ground in scene.grounds if ground.track
     }
+    by_name |= {escalator.name: MovingSteps(scene, escalator) for escalator in scene.escalators}
     listed = enumerate(supports if by_name else ())
     return {index: by_name[name] for index, (name, bone) in listed if name in by_name and not bone}
 

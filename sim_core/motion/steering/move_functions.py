@@ -115,7 +115,7 @@ def go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool)
             return
         call, entities, speed = call.subset(~is_place), entities[~is_place], speed[~is_place]
     legs = distances.route_offsets(call, entities, stop_short=stop_there)
-    vectors, is_routed, is_blocked, _ = legs
+    vectors, is_routed, is_blocked, *_ = legs
     if stop_there:
         # Behind those who have arrived, it has no farther to go.
         is_queuing = distances.are_queuing(call, call.rows, vectors, entities)

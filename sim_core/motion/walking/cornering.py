@@ -31,8 +31,13 @@ class _Walkers(NamedTuple):
 
 
 def sweep_round_corners(world: World, rows: Ints, legs: RouteVectors, speeds: Floats) -> Floats:
-    """Turns these agents' route vectors, in place, to their arcs. Returns speeds that suit those."""
+    """Turns these agents' route vectors, in place, to their arcs. Returns speeds that suit those.
+
+    It is called for all who follow a route in this tick, and so also notes the escalators that they make for.
+    """
     agents, is_free = world.agents, legs.is_routed & ~legs.is_blocked
+    if agents.has_escalators:
+        agents.next_escalator[rows] = legs.links
     if agents.has_spines:
         # A long body's head has led it wide already.
         is_free &= ~agents.spine[rows].any(axis=1)

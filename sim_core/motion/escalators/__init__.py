@@ -1,0 +1,1 @@
+"""Queuing for escalators and moving walkways, and riding them."""
