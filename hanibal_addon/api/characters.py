@@ -10,7 +10,9 @@ from bpy.types import Action, Object, Scene
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.retargeting.slots import SLOTS
 from ...sim_core.base.errors import HanibalError, suggest_name
+from ...sim_core.scene.character import Character
 from ...sim_core.scene_file.characters import read_variety
+from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.table import Table
 from ..blender.stubs import current_scene, not_none
 from ..blender.units import frames_per_second, metres_per_unit
@@ -51,6 +53,7 @@ def add_character(
     upper_body: str | None = None,
     size: float | Mapping[str, float] | None = None,
     tempo: float | Mapping[str, float] | None = None,
+    individuality: float | None = None,
     parts: Mapping[str, Any] | None = None,
     colours: Mapping[str, Sequence[Sequence[float]]] | None = None,
     slots: Mapping[str, str | None] | None = None,
@@ -72,6 +75,7 @@ def add_character(
         **bones,
         size=size,
         tempo=tempo,
+        individuality=individuality,
     )
     chosen = {
         "height": None if height is None else _read_height(arguments) / metres_per_unit(scene),
@@ -79,6 +83,7 @@ def add_character(
         "use_library": arguments.flag("built_in_clips") if "built_in_clips" in arguments else None,
         **{stored_as: arguments.text(key) for key, stored_as in _BONES.items() if key in arguments},
         **{key: read_variety(arguments, key) for key in ("size", "tempo") if key in arguments},
+        **{key: value for key, value in read_settings(arguments, Character).items() if key in arguments},
     }
     roles = {
         key: {require.action(action): weight for action, weight in as_weights(clips, arguments.where).items()}

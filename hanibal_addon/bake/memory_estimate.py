@@ -30,7 +30,7 @@ MAX_OBJECTS = 250_000
 # In bytes. A row is one agent on one frame.
 _BLENDER = 500e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
-CACHE_ROW_BYTES, _STAGED_ROW = 20, 40
+CACHE_ROW_BYTES, _STAGED_ROW = 28, 48
 # Each is for the original and for Blender's evaluated copy together.
 _OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX = 28e3, 14e3, 12
 _RIG, _RIG_ROW = 40e3, 700  # its NLA tracks, and its keys

@@ -12,11 +12,13 @@ from ...sim_core.animation.analysis.gaits import mean_leg_length
 from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.base.arrays import Floats
+from ...sim_core.scene.character import Character
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
 from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
+from ..properties.declared import settings_table
 from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
@@ -152,6 +154,7 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         "run_speed": without_float_noise(settings.run_speed) or round(float(run_speed), 3),
         "size": _range_table(settings.size[:]),
         "tempo": _range_table(settings.tempo[:]),
+        **settings_table(settings, Character),
         "fit_steps": bool(settings.use_foot_lock and anatomy.legs and clips),
         **({"leg_length": round(leg_length, 4)} if anatomy.legs and leg_length > 1e-4 else {}),
         "clip": clips,

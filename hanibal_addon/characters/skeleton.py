@@ -1,5 +1,6 @@
 """Hands an analysed character to the core, as the `Skeleton` that its agents are animated on."""
 
+import dataclasses
 from collections.abc import Collection
 
 import numpy as np
@@ -9,7 +10,9 @@ from ...sim_core.animation.analysis.gesture_masks import gesture_mask, limb_side
 from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.seat_measures import measure_seating
 from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonOptions, build_skeleton
+from ...sim_core.animation.analysis.trunk_measures import measure_trunk
 from ...sim_core.animation.posing.skeleton import Skeleton
+from ...sim_core.animation.posture.posture import turned_joints
 from ...sim_core.base.arrays import Bools
 from ...sim_core.base.cache import digest_of_data
 from ...sim_core.base.errors import HanibalError
@@ -68,12 +71,17 @@ def skeleton_of(
                 seating=measure_seating(*body, poses, list(clips).index(seated), is_lent=bool(is_lent))
             )
         analysis.skeletons.clear()
-        analysis.skeletons[key] = build_skeleton(rig, analysis.stand.anatomy, clips, options)
+        skeleton = build_skeleton(rig, analysis.stand.anatomy, clips, options)
+        if options.locks_feet and any(clip.travel is not None for clip in clips.values()):
+            standing = in_metres @ analysis.idle_pose
+            trunk = measure_trunk(rig, analysis.stand.anatomy, analysis.slots.bones, standing)
+            skeleton = dataclasses.replace(skeleton, trunk=trunk)
+        analysis.skeletons[key] = skeleton
     return analysis.skeletons[key]
 
 
 def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
-    """Returns each joint and property that foot locking, a seat or gaze may add to."""
+    """Returns each joint and property that posture, foot locking, a seat or gaze may add to."""
     legs, neck = skeleton.legs or skeleton.sitting_legs, skeleton.neck
     turned, moved = [*neck.heads, neck.neck] if neck else [], []
     if legs:
@@ -87,6 +95,8 @@ def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
     if skeleton.seating:
         arms, moved = skeleton.seating.arms, moved + skeleton.tops
         turned += [*arms.shoulder, *arms.elbow, *arms.wrist] if arms else []
+    if skeleton.trunk:
+        turned, moved = turned + turned_joints(skeleton), moved + skeleton.tops
     rotations = {(int(joint), "rotation_quaternion") for joint in turned if joint is not None}
     return rotations | {(int(joint), "location") for joint in moved}
 

@@ -5,11 +5,13 @@ import math
 import bpy
 
 from ...sim_core.animation.retargeting.library import library_index
+from ...sim_core.scene.character import Character
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data
 from .access import settings_of
 from .character_parts import parts_of
+from .declared import declared, with_settings
 from .shared_fields import scene_units_field
 
 BORROWED_MARK = "hanibal_borrowed"  # the custom property of an action that was retargeted
@@ -249,6 +251,7 @@ def _head_turn_limit_field(name: str, degrees: float) -> float:
     return props.FloatProperty(name, tooltip, subtype="ANGLE", default=default, min=0, max=most)
 
 
+@with_settings(Character)
 class HanibalCharacter(PropertyGroup):
     source = props.PointerProperty(bpy.types.Object, "Source", "The linked rig that this object stands for")
     height = props.FloatProperty(
@@ -270,7 +273,9 @@ class HanibalCharacter(PropertyGroup):
     state_clips = props.CollectionProperty(HanibalStateClip)
 
     use_foot_lock = props.BoolProperty(
-        "Lock Feet", "Hold planted feet still, and bend the legs to suit", default=True
+        "Lock Feet",
+        "Hold planted feet still, bend the legs to suit, and let the body lean and turn",
+        default=True,
     )
     legs = props.CollectionProperty(HanibalLeg)
     upper = _bone_field("Upper Body", "A gesture moves this, and all that hangs from it")
@@ -303,6 +308,7 @@ class HanibalCharacter(PropertyGroup):
     slot_fault = props.StringProperty(options={"HIDDEN"})
 
     recolours = props.CollectionProperty(HanibalRecolour)
+    individuality = declared(float)
 
 
 CLASSES = (

@@ -68,6 +68,7 @@ class Agents:
     character: Ints
     size: Floats  # a factor on its character's height
     tempo: Floats  # a factor on the speed of its clips
+    cadence: Floats  # the same in gaits whose strides are fitted
     gaits: Ints  # n x 5: its idle, walk, run, flap and glide
     shown_state: Ints  # the state that its clips were chosen for
     clip: Ints

@@ -12,15 +12,18 @@ from ..base.columns import NONE
 from ..scene.model import Scene
 from ..scene.sub_brains import agent_properties, is_born_aloft
 
+_CADENCE_SPREAD = 0.14  # either way at the most, at an individuality of 1
+
 
 class CharacterChoice(NamedTuple):
     character: Ints  # an index into the scene's characters, or NONE
     size: Floats
     tempo: Floats
+    cadence: Floats  # its tempo in gaits whose strides are fitted
 
 
 def choose_characters(scene: Scene, emitters: Ints, keys: RandomKeys) -> CharacterChoice:
-    choice = CharacterChoice(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
+    choice = CharacterChoice(np.full(len(keys), NONE), *np.ones((3, len(keys))))
     names = list(scene.characters)
     for index in np.unique(emitters).tolist():
         if weights := scene.emitters[index].characters:
@@ -37,4 +40,6 @@ def choose_characters(scene: Scene, emitters: Ints, keys: RandomKeys) -> Charact
         for name, column in (("size", choice.size), ("tempo", choice.tempo)):
             low, high = getattr(character, name)
             column[rows] = low + (high - low) * random_numbers.uniform(keys[rows], "character", name)
+        own = sum(random_numbers.uniform(keys[rows], "own walk", "cadence", draw) for draw in (0, 1)) - 1
+        choice.cadence[rows] = choice.tempo[rows] * (1 + _CADENCE_SPREAD * character.individuality * own)
     return choice

@@ -23,8 +23,10 @@ OPTIONAL_CHANNELS: dict[str, Array] = {
     "support": np.zeros(0, np.int32),  # the support's index + 1
     "pitch": np.zeros(0, np.float32),
     "roll": np.zeros(0, np.float32),
+    "squeeze": np.zeros(0, np.int8),  # how tight a gap it passes through; above 0 if tighter on its left
 }
 
+TIGHTEST = 100  # in the channel "squeeze"
 _CUT_SECONDS = 1e-6
 
 

@@ -170,6 +170,9 @@ class Recording:
     seat = _channel_property(
         "seat", "frames x agents x 3: its seat's height, and how far ahead it sits and stands."
     )
+    squeeze = _channel_property(
+        "squeeze", "How tight a gap it passes through, up to 100; negative on its right."
+    )
     gaze = _channel_property("gaze", "frames x agents x 3: from its position to what it looks at, or zero.")
 
     @property

@@ -35,6 +35,7 @@ class RecordedMotion:
     support: Ints
     pitch: Floats
     roll: Floats
+    squeeze: Ints
 
     @property
     def aloft(self) -> Bools:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..base.arrays import Floats
 from ..base.values import Range
+from .settings import Unit, setting
 
 Weights: TypeAlias = Mapping[str, float]  # alternatives by name
 
@@ -84,6 +85,12 @@ class Character:
     tempo: Range
     fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
     vehicle: Vehicle | None = None
+    individuality: float = setting(
+        0.5,
+        "Individuality",
+        "How much agents differ in posture, arm swing and rhythm. At 0, all walk alike and stand still",
+        unit=Unit.SHARE,
+    )
     leg_length: float | None = None  # from a hip to its ankle
     footwork: Mapping[str, Weights] = field(default_factory=dict)  # by each of `FOOTWORK_ROLES` that it has
 

@@ -18,7 +18,9 @@ from ..scene.character import (
     Vehicle,
     Weights,
 )
+from ..scene.settings import settings_in
 from .common.properties import read_span
+from .common.settings import read_settings, written_settings
 from .common.table import Table
 from .common.text import Document, without_empty
 
@@ -46,6 +48,7 @@ def read_character(name: str, table: Table) -> Character:
         *("like", "height", *BodySize._fields, "clip", *ROLES),
         *("leg_length", *FOOTWORK_ROLES),
         *("run_speed", "state_clips", "fit_steps", "vehicle", *VARIETY_LIMITS),
+        *settings_in(Character),
     )
     clip_tables = dict(table.named_tables("clip"))
     clips = {clip_name: _read_clip(clip_name, clip, clip_tables) for clip_name, clip in clip_tables.items()}
@@ -67,6 +70,7 @@ def read_character(name: str, table: Table) -> Character:
         leg_length=table.number("leg_length", least=0.0001, most=1000) if "leg_length" in table else None,
         footwork=MappingProxyType(_read_footwork(table, clips)),
         vehicle=vehicle,
+        **read_settings(table, Character),
     )
 
 
@@ -193,6 +197,7 @@ def character_document(character: Character) -> Document:
         leg_length=character.leg_length,
         run_speed=character.run_speed,
         **{key: ends._asdict() for key, ends in variety.items() if ends != (1, 1)},
+        **written_settings(character),
         fit_steps=character.fit_steps or None,
         state_clips={state: written_weights(weights) for state, weights in character.state_clips.items()},
         clip=clips,

@@ -13,6 +13,7 @@ from ..base.arrays import Array, Ints, RandomKeys
 from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
 from ..emitters.character_choice import choose_characters
+from ..motion.walking.gaps import squeezes
 from ..recording.channels import CHANNELS, OPTIONAL_CHANNELS
 from ..recording.chunks import Frame, chunk_of
 from ..recording.modes import Support
@@ -46,6 +47,7 @@ class Recorder:
         self._recorded = properties_to_record(world.entity_index, keep_all=keep_all)
         self._shared: tuple[tuple[Array, ...], ...] = ()  # by chunk, then as in `_recorded.shared`
         self._supports: Ints = np.zeros(0, np.int64)  # entity numbers
+        self._has_shoulders = np.array([*(each.fit_steps for each in self._scene.characters.values()), False])
         self.frames_done = 0
         self._chunks: tuple[Chunk, ...] = ()
         self._pending: tuple[Frame, ...] = ()
@@ -75,6 +77,8 @@ class Recorder:
                 channels["gaze"] = agents.gaze.copy()
             if (seats := seats_in_use(agents)) is not None:
                 channels["seat"] = seats
+            if self._has_shoulders.any() and (squeeze := squeezes(world, self._has_shoulders)).any():
+                channels["squeeze"] = squeeze.astype(np.int8)
             if agents.has_non_walkers:
                 channels |= {"pitch": agents.pitch.astype(np.float32), "roll": agents.roll.astype(np.float32)}
             if agents.has_blends and agents.unrecorded_blend.any():

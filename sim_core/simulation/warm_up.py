@@ -14,6 +14,8 @@ from ..animation.instancing.pose_steps import PosedFeet
 from ..animation.performance.animate import AnimatedCharacter, animate
 from ..animation.playback.agent_rows import channel_rows, lives_in, position_rows
 from ..animation.posing.skeleton import Skeleton
+from ..animation.posture.balance import Paths, balance_along
+from ..animation.posture.smoothing import blurred
 from ..base import jit
 from ..base.stepwise import run_to_end
 from ..recording.recording import Recording
@@ -43,7 +45,11 @@ _SHOT = {
 }
 _STAND_OFF = {
     "frames": 120,
-    "emitter": [{"brain": "pedestrian", "points": [[-x / 20, 0]], "goal": f"{x}"} for x in (-5, 5)],
+    "emitter": [
+        {"brain": "pedestrian", "points": [[-x / 20, 0]], "goal": f"{x}", "character": "walker"}
+        for x in (-5, 5)
+    ],
+    "character": {"walker": {"fit_steps": True}},
     "target": [{"name": f"{x}", "position": [x, 0]} for x in (-5, 5)],
     "obstacle": [{"wall": [[-3, y], [3, y]]} for y in (-0.23, 0.23)],
 }
@@ -107,6 +113,8 @@ def reach_every_kernel() -> None:
     flags = np.ones(1, bool)
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     lag_twice(np.zeros((1, 1)), 1.0)
+    edges, keys = np.arange(2), np.zeros(1, np.uint64)
+    balance_along(Paths(np.zeros((1, 3)), blurred(np.zeros(1), edges, 1), edges[:1], edges, keys, 24), 1)
 
 
 def _reach_animation_kernels(scene: Scene, recording: Recording) -> None:

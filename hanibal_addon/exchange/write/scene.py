@@ -217,7 +217,8 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
         if found := {actions[name]: weight for name, weight in listed if name in actions}:
             roles[role.upper()] = found
     try:
-        set_up_character(root, scene, roles, height=height, size=character.size, tempo=character.tempo)
+        variety = {key: getattr(character, key) for key in ("size", "tempo", "individuality")}
+        set_up_character(root, scene, roles, height=height, **variety)
     except HanibalError as error:
         notes.append(f"{error} Until then its agents are stand-ins.")
         return None

@@ -16,6 +16,13 @@ from ....sim_core.animation.corrections.terrain_adaptation import (
     tilt_offset,
 )
 from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet, relative_to_supports
+from ....sim_core.animation.instancing.leaning import (
+    Leans,
+    Walkers,
+    activity_rows,
+    find_leans,
+    keep_feet_on_ground,
+)
 from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
 from ....sim_core.animation.instancing.seated_instances import InstanceSeats
 from ....sim_core.animation.playback.agent_rows import (
@@ -185,7 +192,7 @@ class InstanceCacheWriter:
         heights = np.repeat((heights * self._per_life[SIZE]).astype(np.float32), self.lives.length)
         self.position += tilt_offset(self._per_row[HEADING], pitch, roll, heights)
         self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
-        self._per_row[ROLL] = roll
+        self._per_row[ROLL] = self._per_row.get(ROLL, 0) + roll
 
     def _add_piece(self, piece: PosedPiece, owners: Bools, double: int | None = None) -> None:
         """Adds a piece to the crowd, for the lives in the mask `owners`."""
@@ -246,6 +253,7 @@ class InstanceCacheWriter:
             for double in np.unique(shown[rows]).tolist():
                 for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
                     self._add_piece(piece, selected, double)
+        leans = yield from self._lean(index, selected, columns)
         if library.feet:
             height, alternatives = template.description["height"], library.clusters.alternatives
             carried = ((self.lives.rows(life), motion) for life, motion in self._carried_lives(selected))
@@ -254,8 +262,35 @@ class InstanceCacheWriter:
                 relative_to_supports(columns, carried),
             ):
                 yield from hold_feet(columns, lives, sizes, library.feet, alternatives, height)
+            for lean in leans:
+                keep_feet_on_ground(columns, lean, lives, sizes, library.feet)
         if seats:
             seats.shift_on_to_seats(library.seats)
+
+    def _lean(
+        self, index: int, selected: Bools, columns: InstanceRows
+    ) -> Generator[float, None, list[Leans]]:
+        """Adds the leans of one character's lives to their pitch and roll, and returns them."""
+        recording, skeleton, lives = (
+            self._recording,
+            self._templates[index].skeleton,
+            self.lives.subset(selected),
+        )
+        if not (skeleton and skeleton.trunk):
+            return []
+        character = self._shot.scene.characters[recording.character_names[index]]
+        activity = activity_rows(recording, self.lives, character)
+        keys = recording.random_keys[lives.agent]
+        walkers = Walkers(lives, keys, skeleton.trunk, character.individuality, recording.fps)
+        carried = ((self.lives.rows(life), motion) for life, motion in self._carried_lives(selected))
+        with relative_to_supports(columns, carried):
+            leans = yield from find_leans(columns, activity, walkers)
+        for name in (PITCH, ROLL) if leans else ():
+            self._per_row.setdefault(name, np.zeros(len(self.position), np.float32))
+        for lean in leans:
+            self._per_row[PITCH][lean.rows] -= lean.ahead
+            self._per_row[ROLL][lean.rows] += lean.left
+        return leans
 
     def _with_shape_keys(
         self, template: AgentTemplate, selected: Bools, blends: InstancePoses, counts: Ints

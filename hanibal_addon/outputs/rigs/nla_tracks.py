@@ -1,4 +1,4 @@
-"""Writes an agent's NLA tracks: clips, short steps, gestures, and then foot locking and gaze."""
+"""Writes an agent's NLA tracks: clips, short steps, gestures, and then posture, foot locking and gaze."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -30,15 +30,18 @@ class NlaWriter:
     new_action: NewAction
 
     def write(self, performance: AgentPerformance) -> list[FCurve]:
-        """Writes all the tracks, and returns the curves of the agent's foot locking and gaze."""
+        """Writes all the tracks, and returns the curves of the agent's posture, foot locking and gaze."""
         clips, gestures = performance.strips
         self._write_strips("Clips", clips, self.template.clips, is_held=True)
         if performance.idle_blend:
             self._write_idle_blend(performance.idle_blend, next(iter(self.template.clips.values())))
         self._write_strips("Gestures", gestures, self.template.gestures, is_held=False)
-        return self.write_correction("Foot Lock", performance.foot_lock) + self.write_correction(
-            "Look", performance.look
-        )
+        tracks = {
+            "Posture": performance.posture,
+            "Foot Lock": performance.foot_lock,
+            "Look": performance.look,
+        }
+        return [curve for label, curves in tracks.items() for curve in self.write_correction(label, curves)]
 
     def _write_idle_blend(self, influence: Keyframes, idle: ClipActions) -> None:
         """Adds the track that shortens steps, by blending the idle clip's first pose over the gaits."""

@@ -118,6 +118,9 @@ class HANIBAL_PT_variety(_CharacterPanel):
         layout, character = self.form(), active_character(context)
         for name in ("size", "tempo"):
             field_row(layout, name.title()).prop(character, name, text="")
+        own_walk = layout.row()
+        own_walk.active = character.use_foot_lock
+        own_walk.prop(character, "individuality")
         for box, row in _draw_boxes(layout, character, "parts", "Add Part", "Group"):
             box.prop(row, "part", placeholder="Nothing")
             box.prop(row, "weight")

@@ -6,6 +6,7 @@ from ...base.arrays import Floats
 from ...base.matrices import TransformParts
 from ...environment.ground.terrain import Underfoot
 from ..supports.own_motion import OwnMotion
+from .leaning_legs import Posture
 
 
 class BodyMotion(NamedTuple):
@@ -25,3 +26,4 @@ class BodyMotion(NamedTuple):
     seat: Floats  # the recording's channel
     to_stand_point: Floats  # from the root, for one who is at a seat; otherwise zero
     carried: OwnMotion | None = None  # of one agent that is ever on a moving support
+    posture: Posture | None = None  # lies between the clips and the corrections

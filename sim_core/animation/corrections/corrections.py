@@ -13,6 +13,7 @@ from ..posing.skeleton import Skeleton
 from .body_motion import BodyMotion
 from .gaze import turn_head
 from .joint_poses import Correction, JointPose, bend_legs, pose_joints
+from .leaning_legs import leaning_targets, level_feet
 from .leg_ik import LegTargets
 from .leg_targets import locked_feet
 from .moving_supports import plant_on_supports
@@ -34,18 +35,25 @@ def solve_corrections(
     if len(at_seat):
         # The clips play at the stand point, while the root goes on to the slot.
         body = body._replace(root=body.root._replace(location=path + body.to_stand_point))
-    pose = pose_joints(skeleton, layers, clip_names, body.root, ends or skeleton.tops)
+    posed, posture = (skeleton, layers, clip_names, body.root, ends or skeleton.tops), body.posture
+    # Footfalls are found for the body as it would stand upright.
+    upright = pose_joints(*posed, posture.bend if posture else None)
+    pose = pose_joints(*posed, posture.whole) if posture else upright
     if legs:
         foot_curves = skeleton.curves_in(skeleton.foot_curves, layers, clip_names)
         standing, to_floor = _feet_before_seats(
-            skeleton, pose, layers, clip_names, body, at_seat, foot_curves
+            skeleton, upright, layers, clip_names, body, at_seat, foot_curves
         )
         targets = locked_feet(skeleton, legs, standing, layers, foot_curves, body)
         targets.moves[at_seat] += to_floor
         if body.carried:
-            ankles, hips = standing.position_of(legs.ankle), pose.position_of(legs.hip)
+            ankles, hips = standing.position_of(legs.ankle), upright.position_of(legs.hip)
             targets = plant_on_supports(targets, ankles, hips, body.carried, body.spans, body.fps)
+        if posture:
+            targets = leaning_targets(targets, skeleton, (upright, pose), body.root, posture.slant)
         feet = bend_legs(skeleton, legs, pose, body.root, targets, body.spans, body.fps)
+        if posture:
+            level_feet(feet, legs, (upright, pose))
     if len(at_seat):
         shift = _fit_seats(skeleton, layers, clip_names, body, at_seat, targets, feet)
         pose.world.location[at_seat] += shift[:, None]

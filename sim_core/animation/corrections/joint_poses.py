@@ -8,9 +8,9 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.matrices import TransformParts
-from ...base.quaternions import UP, from_axis_angle, in_local_frame, inverse, rotate
+from ...base.quaternions import UP, from_axis_angle, in_local_frame, inverse, multiply, rotate
 from ..playback.layers import Layers
-from ..posing.skeleton import LegChains, Skeleton
+from ..posing.skeleton import LOCATION, ROTATION, LegChains, Skeleton
 from .leg_ik import LegPose, LegTargets, solve_legs
 
 
@@ -45,11 +45,25 @@ class JointPose(NamedTuple):
 
 
 def pose_joints(
-    skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], root: TransformParts, ends: Sequence[int]
+    skeleton: Skeleton,
+    layers: Layers,
+    clip_names: Sequence[str],
+    root: TransformParts,
+    ends: Sequence[int],
+    added: Correction | None = None,
 ) -> JointPose:
-    """Returns the world transforms of these joints and of all their ancestors."""
+    """Returns the world transforms of these joints and of all their ancestors.
+
+    What is `added` may turn any joints, but move only the skeleton's tops.
+    """
     joints = np.unique([joint for end in ends for joint in skeleton.path_to(end)])
-    world = skeleton.world_poses(skeleton.local_poses(layers, clip_names, joints), root, joints)
+    local = skeleton.local_poses(layers, clip_names, joints)
+    for column, joint in enumerate(joints.tolist()):
+        if added and joint in added.rotations:
+            local[:, column, ROTATION] = multiply(local[:, column, ROTATION], added.rotations[joint])
+        if added and joint in added.translations:
+            local[:, column, LOCATION] += added.translations[joint]
+    world = skeleton.world_poses(local, root, joints)
     return JointPose(world, np.searchsorted(joints, np.arange(len(skeleton.parents))))
 
 

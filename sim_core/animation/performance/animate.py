@@ -30,6 +30,7 @@ from ..posing.skeleton import Skeleton
 from ..supports.carried_ground import CarriedGround, ShotGround
 from ..supports.carriers import turned
 from .correction_keys import CorrectionCurve, apply_curves, correction_curves
+from .posture_keys import posture_curves, posture_of
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transforms
 
 _ROWS_PER_BATCH = 8192  # few enough to stay in the processor's cache, and for a batch to take a blink
@@ -64,6 +65,7 @@ class AgentPerformance:
     layers: Layers  # as the strips' keys play
     strips: tuple[list[StripPlan], list[StripPlan]] = field(default_factory=lambda: ([], []))  # by layer
     idle_blend: Keyframes | None = None
+    posture: list[CorrectionCurve] = field(default_factory=list)
     foot_lock: list[CorrectionCurve] = field(default_factory=list)
     look: list[CorrectionCurve] = field(default_factory=list)
 
@@ -71,7 +73,7 @@ class AgentPerformance:
         """Returns every joint's world matrix, in metres, as frames x joints. It holds while it is alive."""
         assert self.skeleton
         local, root = self.skeleton.local_poses(self.layers, self.batch.clip_names), self.root_transforms()
-        for curves in filter(None, (self.foot_lock, self.look)):
+        for curves in filter(None, (self.posture, self.foot_lock, self.look)):
             apply_curves(self.skeleton, curves, local, root)
         return compose(self.skeleton.world_poses(local, root))
 
@@ -107,7 +109,7 @@ def animate(
             for index in np.unique(strips.motion.character).tolist():
                 alike = [each for each in performances if batch.character[each.column] == index]
                 for group, underfoot in _grouped_by_ground(alike, ground):
-                    _add_corrections(group, strips, underfoot)
+                    _add_corrections(scene, group, strips, underfoot)
         yield from performances
 
 
@@ -173,15 +175,15 @@ def _grouped_by_ground(
 
 
 def _add_corrections(
-    performances: list[AgentPerformance], strips: BatchStrips, terrain: Underfoot | None
+    scene: Scene, performances: list[AgentPerformance], strips: BatchStrips, terrain: Underfoot | None
 ) -> None:
-    """Solves foot locking and gaze for a batch's agents of one character. Wings and fins are left alone."""
+    """Solves posture, foot locking and gaze for a batch's agents of one character, while they are on foot."""
     skeleton, batch = performances[0].skeleton, performances[0].batch
     assert skeleton
     columns = np.array([performance.column for performance in performances])
     is_on_foot: Bools = (batch.alive & ~batch.aloft)[:, columns].T
     owner, frame = np.nonzero(is_on_foot)
-    if not (len(frame) and (skeleton.legs or skeleton.neck or skeleton.seating)):
+    if not (len(frame) and (skeleton.legs or skeleton.neck or skeleton.seating or skeleton.trunk)):
         return
 
     def rows_of(by_frame: list[Floats]) -> Floats:
@@ -214,10 +216,15 @@ def _add_corrections(
         to_stand_point=to_stand_point,
         carried=own,
     )
+    body = body._replace(posture=posture_of(scene, batch, (frame, columns[owner]), skeleton, layers, body))
     feet, head = solve_corrections(skeleton, layers, batch.clip_names, body)
     for number, performance in enumerate(performances):
         rows = slice(*np.searchsorted(owner, [number, number + 1]))
         slack = _foot_lock_slack(path[rows], body.gait_share[rows], batch.fps)
+        if body.posture:
+            performance.posture = list(
+                posture_curves(skeleton, body.posture, rows, frame[rows], batch.frames, slack)
+            )
         performance.foot_lock = list(
             correction_curves(skeleton, feet, rows, frame[rows], batch.frames, slack)
         )

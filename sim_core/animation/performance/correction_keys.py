@@ -1,4 +1,4 @@
-"""Reduces corrections to the curves that an agent's Foot Lock and Look tracks hold, and plays those back."""
+"""Reduces corrections to the curves of an agent's Posture, Foot Lock and Look tracks, and plays those."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -49,7 +49,9 @@ def correction_curves(
         channels.append((joint, False, offsets[rows] @ axes.T, _LOCATION_TOLERANCE * np.abs(axes).max()))
     values = np.zeros(frame_count)
     for joint, is_rotation, corrected, tolerance in channels:
-        for axis in np.flatnonzero(np.abs(corrected).max(axis=0, initial=0) > tolerance).tolist():
+        for axis in np.flatnonzero(
+            np.abs(corrected).max(axis=0, initial=0) > tolerance * max(slack, 1)
+        ).tolist():
             values[frames] = corrected[:, axis]
             yield CorrectionCurve(joint, is_rotation, axis, linear_keys(values, float(tolerance * slack)))
 

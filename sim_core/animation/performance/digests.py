@@ -8,11 +8,12 @@ import numpy as np
 
 from ...base.arrays import Array, Ints
 from ...base.cache import digest_of_data
+from ...emitters.character_choice import choose_characters
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, property_channel, select_agents
 from ...scene.model import Character, Scene
-from ..playback.clip_runs import tempos_of
 from ..playback.transitions import with_transitions
+from ..posture.balance import clip_activities
 from ..supports.carriers import carriers_of
 from .animate import AnimatedCharacter
 
@@ -34,9 +35,10 @@ def performance_digests(
     shared = [digest_of_data((shot, body)) for body in (*bodies, None)]
     codes = np.zeros((len(names) + 1, len(recording.clip_names) + 1), np.uint64)  # The last of each is NONE.
     for row, name in enumerate(names):
+        activities = clip_activities(scene.characters[name], recording.clip_names).tolist()
         for column, clip in enumerate(recording.clip_names):
             known = _clip_of(scene.characters[name], characters[name], clip)
-            codes[row, column] = int.from_bytes(digest_of_data((clip, known))[:8])
+            codes[row, column] = int.from_bytes(digest_of_data((clip, known, activities[column]))[:8])
     carriers, supports = (
         carriers_of(scene, recording.supports),
         np.zeros(len(recording.supports) + 1, np.uint64),
@@ -60,8 +62,10 @@ def _inputs(
     scene: Scene, batch: Recording, codes: Array, supports: Array
 ) -> Iterator[tuple[str, Array | list[Array]]]:
     """Yields each of the recording's inputs to animation by name, as an array for each agent."""
-    yield "body", np.column_stack([batch.size, tempos_of(scene, batch)])
+    choice = choose_characters(scene, batch.emitter, batch.random_keys)
+    yield "body", np.column_stack([batch.size, choice.tempo, choice.cadence])
     yield "draws", np.column_stack([batch.random_keys, batch.birth_number.astype(np.uint64)])
+    yield "key", batch.random_keys[:, None]
     yield "clip", codes[batch.character, batch.clip].T
     if batch.storage.has_channel("gesture"):
         yield "gesture", codes[batch.character, batch.gesture].T
@@ -91,7 +95,8 @@ def _body_of(character: Character, animated: AnimatedCharacter) -> object:
     footwork = [_clip_of(character, animated, name) for name in character.footwork_clips]
     roles = [*map(dict, (character.idle, character.walk, character.run, *character.footwork.values()))]
     own = (footwork, list(character.footwork), roles, character.run_speed) if footwork else None
-    return character.height, character.fit_steps, character.leg_length, animated.wheelbase, bare, idle, own
+    gaits = character.fit_steps, character.leg_length, character.individuality
+    return character.height, gaits, animated.wheelbase, bare, idle, own
 
 
 def _clip_of(character: Character, animated: AnimatedCharacter, name: str) -> object:

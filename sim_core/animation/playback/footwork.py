@@ -63,4 +63,4 @@ def _retime_side_steps(motion: LifeMotion, rows: LayerRows, recorded: Floats, fp
             simulated = stride_share_of(speed, old[NATURAL_SPEED], old[LONGEST], motion.grade[row])
             simulated *= old[NATURAL_SPEED] * old[DURATION]
             stride = gait_stride(motion, now, row) * now[NATURAL_SPEED] * now[DURATION]
-            gained += speed * motion.tempo[life] / fps * (1 / stride - 1 / simulated)
+            gained += speed * motion.cadence[life] / fps * (1 / stride - 1 / simulated)

@@ -121,7 +121,7 @@ def _fit_strides(motion: LifeMotion, clips: Floats, layers: Layers) -> None:
                     share *= gait_stride(motion, facts, row)
                     kept = min(share / _WHOLE_POSE_FROM, 1.0)
                     kept *= _KEPT_SIDEWAYS + (1 - _KEPT_SIDEWAYS) * forwardness(motion, facts, row)
-                    share /= motion.tempo[life]
+                    share /= motion.cadence[life]
                 blend += (1 - kept - blend) * weight
                 stride += (share * facts[STRIDES] - stride) * weight
                 striding += (facts[STRIDES] - striding) * weight

@@ -7,11 +7,12 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints, as_kernel_array
+from ...emitters.character_choice import choose_characters
 from ...recording.recording import Recording
 from ...scene.model import Scene
 from ..supports.carriers import carriers_of
 from .agent_rows import Lives, channel_rows, own_motion_of_lives, own_position_rows
-from .clip_runs import AHEAD, DURATION, LEFT, LONGEST, NATURAL_SPEED, WIDEST, tempos_of
+from .clip_runs import AHEAD, DURATION, LEFT, LONGEST, NATURAL_SPEED, WIDEST
 from .pace import smoothed_grades, stride_share_of
 
 _DIRECTION_TIME = 0.07  # seconds before and after, over which the direction of travel is averaged
@@ -25,8 +26,9 @@ class LifeMotion(NamedTuple):
     """Some lives, and what the pace of their clips depends on. All is relative to their supports."""
 
     lives: Lives
-    character: Ints  # by life, as the next three are
+    character: Ints  # by life, as the next four are
     tempo: Floats
+    cadence: Floats
     fits_steps: Bools
     is_sloping: Bools
     speed: Floats  # by row, as all below: metres a second to the next frame, for an agent of size 1
@@ -48,8 +50,9 @@ def life_motion(scene: Scene, batch: Recording, all_lives: Lives, is_wanted: Boo
     character = batch.character[lives.agent].astype(np.int64)
     fits_steps = np.array([*(scene.characters[name].fit_steps for name in batch.character_names), False])
     (speed, grade), direction = np.zeros((2, len(position))), np.zeros((len(position), 2), np.float32)
+    choice = choose_characters(scene, batch.emitter[lives.agent], batch.random_keys[lives.agent])
     motion = LifeMotion(
-        *(lives, character, tempos_of(scene, batch)[lives.agent], fits_steps[character]),
+        *(lives, character, choice.tempo, choice.cadence, fits_steps[character]),
         *(np.zeros(len(character), bool), speed, grade, position[:, 2].copy(), heading),
         *(direction, np.ones(len(position), np.float32)),
     )
@@ -115,5 +118,5 @@ def loops_per_second(motion: LifeMotion, life: int, facts: Floats, row: int) -> 
         return float(motion.tempo[life] / facts[DURATION])
     rate = float(motion.speed[row] / (facts[NATURAL_SPEED] * facts[DURATION]))
     if motion.fits_steps[life]:
-        rate *= motion.tempo[life] / (gait_stride(motion, facts, row) * motion.stretch[row])
+        rate *= motion.cadence[life] / (gait_stride(motion, facts, row) * motion.stretch[row])
     return rate

@@ -179,7 +179,7 @@ class Playback:
             table.take(playing, mode="wrap") for table in (clips.natural_speed, clips.longest_stride)
         )
         share = stride_share(speed, natural, longest, agents.grade[rows])
-        stride = np.where(clips.fits_steps.take(character), share / tempo, 1)
+        stride = np.where(clips.fits_steps.take(character), share / agents.cadence[rows], 1)
         by_time = clips.cycles_per_second.take(playing, mode="wrap")
         by_distance = clips.cycles_per_metre.take(playing, mode="wrap")
         advance = (by_time * tempo + by_distance * speed / stride) * DT

@@ -11,6 +11,7 @@ from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...base.matrices import TransformParts
 from ..playback.layers import CLIPS_B, GESTURES_A, Layers
 from .seating import Seating
+from .trunk import Trunk
 
 # The columns of a local transform.
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
@@ -102,6 +103,7 @@ class Skeleton:
     steps: Steps | None = None  # None if it has no feet, or they are not locked
     seating: Seating | None = None  # None if it never sits on a place's seat
     sitting_legs: LegChains | None = None  # given with `seating`, whether or not its feet are locked
+    trunk: Trunk | None = None  # None if it has no gait, or its feet are not locked
 
     @property
     def tops(self) -> list[int]:

@@ -27,8 +27,12 @@ def is_gait(clip: Clip, character: Character) -> bool:
 class ClipEditor:
     """Edits the clips and phases in one agent's motion. It adds to `names`, the recording's clips."""
 
-    def __init__(self, character: Character, size: float, tempo: float, fps: float, names: list[str]) -> None:
-        self._character, self._size, self._tempo, self._fps, self._names = character, size, tempo, fps, names
+    def __init__(
+        self, character: Character, size: float, tempos: tuple[float, float], fps: float, names: list[str]
+    ) -> None:
+        """`tempos` are the agent's tempo and cadence."""
+        self._character, self._size, self._fps, self._names = character, size, fps, names
+        self._tempo, self._cadence = tempos
 
     def swap_character(self, motion: RecordedMotion, old: Character | None, states: tuple[str, ...]) -> None:
         """Swaps the old character's clips for this one's of the same name, or else gait or state."""
@@ -98,7 +102,7 @@ class ClipEditor:
                 steps = speed[frames] / clip.travel[-1] / self._fps
                 if self._character.fit_steps:
                     gait = natural_speed(clip), longest_stride_share(self._character, clip)
-                    steps *= self._tempo / stride_share(speed[frames], *gait, grade[frames])
+                    steps *= self._cadence / stride_share(speed[frames], *gait, grade[frames])
                 played = (motion.phase[frames[0]] if phase is None else phase) + np.cumsum(steps)
                 motion.phase[frames], phase = played - steps, played[-1]
 

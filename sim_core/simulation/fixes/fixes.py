@@ -97,7 +97,7 @@ class _FixedAgent:
         self.motion, self.sources = motion, np.arange(recording.frames)
         self._frames = recording.first_frame + self.sources
         choice = choose_characters(scene, recording.emitter[[agent]], recording.random_keys[[agent]])
-        self._tempo = choice.tempo.item()
+        self._tempos = choice.tempo.item(), choice.cadence.item()
         # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
         self._pending: list[Fix] = []
 
@@ -176,7 +176,7 @@ class _FixedAgent:
     def _clip_editor(self, character: Character) -> ClipEditor:
         """Makes a new clip editor for this agent's character, at its present size and tempo."""
         recording = self._recording
-        return ClipEditor(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
+        return ClipEditor(character, recording.size[self._agent], self._tempos, recording.fps, self._names)
 
     def _change_motion(self, fix: Fix, first: float) -> tuple[Bools, bool]:
         """Applies a fix's timing, path, move and turn. The path is for the life that lasts until `first`.

@@ -155,7 +155,8 @@ def _with_detours(finder: CollisionFinder, agents: Ints) -> Recording:
     """Returns the recording with these agents on their detours, and with gaits and steps to match."""
     scene, recording, names = finder.scene, finder.recording, list(finder.recording.clip_names)
     motion, terrain = motion_of(select_agents(recording, agents)), build_terrain(scene)
-    tempos = choose_characters(scene, recording.emitter[agents], recording.random_keys[agents]).tempo
+    choice = choose_characters(scene, recording.emitter[agents], recording.random_keys[agents])
+    tempos = list(zip(choice.tempo.tolist(), choice.cadence.tolist(), strict=True))
     for column, agent in enumerate(agents.tolist()):
         own, body = motion.part((slice(None), column)), finder.bodies.changed[agent]
         position = np.column_stack([from_complex(body.xy[0]), body.z[0]])

@@ -27,7 +27,7 @@ def follow_path(motion: RecordedMotion, life: slice, points: Floats) -> None:
     else:
         motion.heading[life] = np.unwrap(np.angle(tangents))
     heights = np.interp(distances, np.append(0, np.cumsum(xy_lengths(np.diff(points, axis=0)))), points[:, 2])
-    motion.position[life] = np.column_stack([new.at(distances), heights])
+    motion.position[life], motion.squeeze[life] = np.column_stack([new.at(distances), heights]), 0
 
 
 def retime(motion: RecordedMotion, delay: float, pace: float) -> tuple[RecordedMotion, Ints, Bools]:
@@ -71,6 +71,7 @@ def shift(motion: RecordedMotion, move: tuple[float, ...], turn: float) -> None:
     pivot = motion.position[motion.alive.argmax()].copy()
     motion.position = rotate_z(motion.position - pivot, turn) + pivot + move
     motion.heading, motion.gaze = motion.heading + turn, rotate_z(motion.gaze, turn)
+    motion.squeeze = 0 * motion.squeeze  # The gaps were on its old path.
 
 
 def put_on_ground(motion: RecordedMotion, terrain: Terrain) -> bool:
