@@ -31,6 +31,7 @@ from .director import add_outcome, apply, direct, outcomes, takes, vary
 from .emitters import add_emitter, paint, set_density
 from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
+from .escalators import add_escalator
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
 from .places import add_place, add_seats
@@ -51,6 +52,7 @@ __all__ = [
     "add_direction",
     "add_emitter",
     "add_entity",
+    "add_escalator",
     "add_event",
     "add_feature_set",
     "add_field",

@@ -24,6 +24,7 @@ from ..blender.job_data import tracking_new_data
 from ..blender.progress import Progress, with_label
 from ..blender.stubs import current_context
 from ..debugger import colours
+from ..exchange.escalators.objects import update_models
 from ..exchange.read.cues import active_fixes
 from ..exchange.read.required_clips import listed_clips
 from ..exchange.read.scene import Shot, read_shot
@@ -203,6 +204,7 @@ def _simulate(
     """Reads, checks and simulates the scene. The recording that it returns has no fixes yet."""
     hide_deleted_agents(scene)
     store_scene_ids(scene)
+    update_models(scene)
     shot = yield from read_shot(scene, temporary)
     memory_estimate.return_free_memory()
     sizes = _crowd_sizes(shot, [scaled_count(shot.scene, emitter) for emitter in shot.scene.emitters])

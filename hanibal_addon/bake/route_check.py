@@ -21,7 +21,7 @@ from .route_meshes import are_routes_shown, show_survey
 
 PLANNING = Progress("Planning routes", 0)
 
-_ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE", "LANE", "CROSSING")
+_ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE", "ESCALATOR", "LANE", "CROSSING")
 _NOT_FOR_ROUTES = ("properties", "brain", "preset", "character", "other_characters", "rate", "enter", "leave")
 _PIN = "pin"
 _ERROR, _WARNING = (1.0, 0.02, 0.02, 1.0), (1.0, 0.3, 0.0, 1.0)

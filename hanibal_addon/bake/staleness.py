@@ -53,7 +53,7 @@ from ..properties.output import distance_limit
 # For each role, the property group with the settings that its table in `EntityTables` leaves out.
 _SETTINGS_GROUPS = {
     **{role: role.lower() for role in ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")},
-    **{role: role.lower() for role in ("LANE", "LIGHT", "CROSSING")},
+    **{role: role.lower() for role in ("ESCALATOR", "LANE", "LIGHT", "CROSSING")},
     **dict.fromkeys(CONTROLS, "control"),
 }
 _COVERED_BY_DOCUMENT = ("properties", "brain", "preset", "goal", "other_goals", "enter", "leave")

@@ -32,6 +32,7 @@ from .environment import (
     HanibalPlace,
     HanibalWalking,
 )
+from .escalator import HanibalEscalator
 from .output import HanibalOutput
 from .property_rows import HanibalProperty
 from .shared_fields import items_by_key, member_groups_field, object_field
@@ -66,6 +67,13 @@ ROLES = items_by_key(
     ("LANE", "Lane", "Vehicles drive along this curve, and people keep off it", "AUTO", 50),
     ("LIGHT", "Traffic Light", "It gives the nearest stop line and its junction lights", "LIGHT", 51),
     ("CROSSING", "Crossing", "People cross the nearest road here", "ALIGN_JUSTIFY", 52),
+    (
+        "ESCALATOR",
+        "Escalator",
+        "It carries people one way: an escalator or a moving walkway",
+        "IPO_LINEAR",
+        56,
+    ),
 )
 
 
@@ -169,6 +177,7 @@ class HanibalObject(PropertyGroup):
     control = props.PointerProperty(HanibalControl)
     outcome = props.PointerProperty(HanibalOutcome)
     place = props.PointerProperty(HanibalPlace)
+    escalator = props.PointerProperty(HanibalEscalator)
     lane = props.PointerProperty(HanibalLane)
     light = props.PointerProperty(HanibalLight)
     crossing = props.PointerProperty(HanibalCrossing)
@@ -252,6 +261,7 @@ CLASSES = (
     *cues.CLASSES,
     *director.CLASSES,
     HanibalEntity,
+    HanibalEscalator,
     HanibalTarget,
     HanibalObject,
     HanibalKeptClip,

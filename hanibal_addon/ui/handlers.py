@@ -20,6 +20,7 @@ from ..brain_editor.nodes.tree import drawn_destinations
 from ..brain_editor.picks.scene_vocabulary import forget_vocabularies
 from ..brain_editor.structure import store_display_data
 from ..brain_editor.write import set_up_tree
+from ..exchange.escalators.objects import update_models
 from ..exchange.read.brain_check import update_property_rows
 from ..outputs.baked_agents import hide_bake
 from ..outputs.rigs.bone_display import show_selected_bones
@@ -72,6 +73,7 @@ def _refresh(context: Context) -> None:
     update_property_rows(objects)
     access.store_emitter_ids(context.scene)
     _enable_stored_distance_limit(context.scene)
+    update_models(context.scene)
     show_selected_bones(context)
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):

@@ -28,6 +28,8 @@ class HANIBAL_MT_add(Menu):
         add("hanibal.add_emitter", text="Formation", icon="LIGHTPROBE_VOLUME").placement = "FORMATION"
         add("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
         self.layout.menu("HANIBAL_MT_places", icon=ROLES["PLACE"].icon)
+        add("hanibal.add_escalator", text="Escalator", icon=ROLES["ESCALATOR"].icon)
+        add("hanibal.add_escalator", text="Moving Walkway", icon="FORWARD").is_walkway = True
         add("hanibal.add_area", text="Area", icon="SELECT_SET")
         add("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         for kind in current_registry().controls:

@@ -18,6 +18,7 @@ from .common.property_widgets import draw_overrides, draw_properties_and_code, d
 from .controls.control_widgets import draw_control
 from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
+from .escalators.escalator_widgets import draw_escalator
 from .objects.emitter_widgets import draw_brush_buttons, draw_density, draw_emitter, draw_start
 from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
 from .objects.populate_operator import draw_populate
@@ -52,6 +53,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
         grid.operator("hanibal.add_ground", text="Ground", icon="MESH_GRID")
         grid.operator("hanibal.add_area", text="Area", icon="SELECT_SET")
+        grid.operator("hanibal.add_escalator", text="Escalator", icon="IPO_LINEAR")
         grid.operator("hanibal.add_hero", text="Hero", icon="SOLO_ON")
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
@@ -201,6 +203,7 @@ _DRAW_BY_ROLE = {
     "OBSTACLE": draw_obstacle,
     "GROUND": draw_ground,
     "AREA": draw_area,
+    "ESCALATOR": draw_escalator,
     "HERO": draw_hero,
     "OUTCOME": draw_outcome,
     "CHARACTER": _draw_character,

@@ -14,6 +14,7 @@ from ...properties.declared import settings_table
 from ...properties.environment import walking_table
 from ..common.name_resolution import NameResolver
 from ..common.place_objects import PlaceObjects
+from ..escalators.objects import escalator_table
 from ..geometry.animated_shapes import AnimatedShapes
 from ..geometry.heroes import Hero
 from ..geometry.shapes import ShapeReader, rounded
@@ -38,13 +39,15 @@ class SetReader:
         self.still = list(dict.fromkeys([*self.grounds, *self.areas, *self.places, *slots, *self.furniture]))
         self.traffic = TrafficReader(scene)
         self.still += [*self.traffic.lanes, *self.traffic.crossings]
+        self.escalators = objects_with_role(scene, "ESCALATOR")
+        self.still += self.escalators
         # All that must be evaluated.
         self.objects = [*self.still, *self.obstacles, *parts, *self.traffic.lights]
 
     def guards(self, dependencies: Dependencies, moving: set[Object]) -> list["StillnessGuard"]:
         """Returns a guard for each piece of ground, area and part of a place that may be animated."""
         return [
-            StillnessGuard(obj, may_deform=dependencies.may_deform(obj))
+            StillnessGuard(obj, may_deform=dependencies.may_deform(obj) and obj not in self.escalators)
             for obj in self.still
             if obj in moving or dependencies.may_deform(obj) or has_keyed_visibility(obj)
         ]
@@ -72,6 +75,7 @@ class SetReader:
             "walking": walking_table(settings_of(self._scene).walking),
             "ground": [_name_and_settings(obj, Ground, reader) | reader.ground(obj) for obj in self.grounds],
             "area": [_name_and_settings(obj, Area, reader) | reader.area(obj) for obj in self.areas],
+            "escalator": [escalator_table(obj, reader) for obj in self.escalators],
             "obstacle": [*obstacles, *heroes],
         }
 

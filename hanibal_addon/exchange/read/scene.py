@@ -176,7 +176,7 @@ class _EvaluatedReader:
             for helper in (*parts.neighbours, *faced_objects(obj))
         ]
         shaped = [*tables.emitters, *tables.targets, *scenery.grounds, *scenery.areas, *scenery.obstacles]
-        shaped += scenery.furniture
+        shaped += [*scenery.furniture, *scenery.escalators]
         keyed = dict.fromkeys(keyable.data for keyable in self.keyed)
         return open_shot_scene(scene, dependencies, objects, shaped, keyed, self._frames[0])
 

@@ -27,6 +27,7 @@ from ..common.locks import characters_by_name
 from ..common.name_resolution import NameResolver
 from ..common.new_objects import new_role_object
 from ..common.renaming import Renaming
+from ..escalators.objects import new_escalator_object
 from ..read.brain_check import update_property_rows
 from .controls import new_control_object, write_entity, write_exits
 from .cues import Objects, write_direction, write_event, write_fix, write_keyframes
@@ -79,6 +80,8 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     write_entity(world, shot.world)
     for ground in shot.grounds:
         store_settings(settings_of(add("GROUND", ground)).ground, ground, scale)
+    for escalator in shot.escalators:
+        new_escalator_object(escalator, collection, scale)
     for area in shot.areas:
         store_settings(settings_of(add("AREA", area)).area, area, scale)
     for obstacle in shot.obstacles:

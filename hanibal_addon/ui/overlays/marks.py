@@ -27,6 +27,7 @@ from ...blender.stubs import Context, not_none
 from ...blender.units import metres_per_unit, transform_points, without_float_noise
 from ...characters.body_size import stored_body_size
 from ...evaluation.scratch_scene import ViewportScene
+from ...exchange.escalators.objects import escalator_table
 from ...exchange.geometry.placement import is_scattering, placement_document
 from ...exchange.geometry.shapes import ShapeReader
 from ...exchange.read.controls import ControlShape, control_settings, mover_of
@@ -68,7 +69,11 @@ def update_marks(context: Context) -> bool:
     objects = [
         obj for obj in objects_with_role(scene, "FIELD", "GUIDE", "STEERED", "ALARM") if obj.visible_get()
     ]
-    selected = [obj for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP") if obj.select_get()]
+    selected = [
+        obj
+        for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP", "ESCALATOR")
+        if obj.select_get()
+    ]
     selected = [obj for obj in selected if not (role_of(obj) == "EMITTER" and starts_on_lanes(obj))]
     objects += selected[:_MOST_EMITTERS]
     names = {obj.name for obj in objects}
@@ -121,15 +126,19 @@ class _MarkBuilder:
         name, is_emitter = obj.name, role_of(obj) == "EMITTER"
         try:
             if is_emitter:
-                document = self._emitter_document(obj)
+                document, draw = self._emitter_document(obj), _emitter_lines
+            elif role_of(obj) == "ESCALATOR":
+                document = {"emitter": [_EMPTY_EMITTER], "escalator": [escalator_table(obj, self._reader)]}
+                draw = _escalator_lines
             else:
                 document = {"emitter": [_EMPTY_EMITTER], **self._controls_document([obj])}
+                draw = _control_lines
             matrix = self._reader.matrix(mover_of(obj))
             digest = cache.digest_of_data([document, matrix])
             if shown.digests.get(name) == digest:
                 return
             with cache.separate_cache(), nullcontext() if self._is_warm else jit.without_compiling():
-                lines, note = (_emitter_lines if is_emitter else _control_lines)(read_scene(document, Path()))
+                lines, note = draw(read_scene(document, Path()))
             marks = Marks(transform_points(lines, np.linalg.pinv(matrix)), note)
         except HanibalError as error:
             marks = Marks(np.zeros((0, 2, 3)), str(error), is_fault=True)
@@ -191,7 +200,11 @@ class _MarkBuilder:
         document = reader.still_document(self._reader)
         tables = document["obstacle"]
         heeded = [table for table in tables if groups.intersection(table.get("heeded_by") or groups)]
-        return document | {"area": [], "obstacle": [table | {"heeded_by": None} for table in heeded]}
+        return document | {
+            "area": [],
+            "escalator": [],
+            "obstacle": [table | {"heeded_by": None} for table in heeded],
+        }
 
 
 def _emitter_lines(shot: Scene) -> tuple[Floats, str]:
@@ -223,6 +236,13 @@ def _control_lines(shot: Scene) -> tuple[Floats, str]:
             )
             lines = _alarm_lines(reach, near, response == "flee") + basis.origin
     return lines, ""
+
+
+def _escalator_lines(shot: Scene) -> tuple[Floats, str]:
+    """Returns arrows along the shot's only escalator, a little above its steps, and an empty note."""
+    (escalator,) = shot.escalators
+    points = escalator.points(np.linspace(0, escalator.length, 50))
+    return _curve_lines(Polyline(points + np.array([0, 0, 0.3])), 0), ""
 
 
 def _alarm_lines(reach: float, distance: float, flees: bool) -> Floats:

@@ -1,0 +1,1 @@
+"""Escalators as objects: reading them, and building the model of one that is made from two points."""

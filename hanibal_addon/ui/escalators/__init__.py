@@ -1,0 +1,1 @@
+"""Adding escalators and moving walkways, and their fields in the sidebar."""
