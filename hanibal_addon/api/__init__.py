@@ -39,6 +39,7 @@ from .populating import populate
 from .ready import add_built_in, add_setup, swap_character
 from .recolouring import add_recolour, main_colours
 from .traffic import add_crossing, add_lamp, add_lane, add_light
+from .vehicles import add_vehicle
 
 __all__ = [
     "HanibalError",
@@ -74,6 +75,7 @@ __all__ = [
     "add_setup",
     "add_steered",
     "add_target",
+    "add_vehicle",
     "add_zone",
     "agents",
     "apply",

@@ -1,7 +1,8 @@
 """The part of `api` that sets characters up."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -22,6 +23,7 @@ from ..characters.body_size import size_notes
 from ..characters.clips import clip_named
 from ..characters.posing.curve_mapping import donor_of
 from ..characters.setup import check_settings, ensure_clip_row, measure_clip, set_up_character
+from ..characters.vehicle_character import find_model, make_vehicle
 from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalCharacter
@@ -62,7 +64,7 @@ def add_character(
     """Makes an object and its children a character, finding whatever is not given, and measures it.
 
     Its agents are `height` metres tall, and with 0 as tall as it is. Left out, that is 0 unless no creature
-    could be of its size. Called again, it changes what is given.
+    could be of its size. Called again, it changes what is given. What stands on wheels is a vehicle.
     """
     scene, root = editable_scene(), character_root(require.unbaked_object(armature_or_root, "a character"))
     bones = {"head": head, "upper_body": upper_body}
@@ -90,23 +92,37 @@ def add_character(
         for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run), ("FLAP", flap), ("GLIDE", glide))
         if clips is not None
     }
+    is_new = role_of(root) in ("NONE", "CHARACTER") and not (
+        (root.is_property_set("hanibal") and settings_of(root).character.measures) or roles or legs or slots
+    )
+    model = find_model(root, scene, is_asked=False) if is_new else None
+    with changing_character(model[0] if model else root, scene) as character:
+        settings = settings_of(character).character
+        if model:
+            make_vehicle(character, model[1])
+        _set_legs(settings, legs, arguments)
+        _set_slots(character, {} if slots is None else slots, arguments)
+        _set_parts_and_colours(settings, parts or {}, colours or {}, arguments)
+        set_up_character(character, scene, roles, measures_all=True, **chosen)
+        _set_state_clips(character, state_clips or {}, arguments)
+        if parts or colours or state_clips:
+            check_settings(character, scene)
+    return character
+
+
+@contextmanager
+def changing_character(root: Object, scene: Scene) -> Iterator[Object]:
+    """Yields the object that holds a root's settings as a character. An error leaves all as it was."""
     character = _settings_holder(root, scene)
     role = role_of(character)
     try:
-        with restored_on_error(settings := settings_of(character).character):
-            _set_legs(settings, legs, arguments)
-            _set_slots(character, {} if slots is None else slots, arguments)
-            _set_parts_and_colours(settings, parts or {}, colours or {}, arguments)
-            set_up_character(character, scene, roles, measures_all=True, **chosen)
-            _set_state_clips(character, state_clips or {}, arguments)
-            if parts or colours or state_clips:
-                check_settings(character, scene)
+        with restored_on_error(settings_of(character).character):
+            yield character
     except HanibalError:
         settings_of(character).role = role
         if role == "NONE" and character != root:
             bpy.data.objects.remove(character)
         raise
-    return character
 
 
 def set_clip(

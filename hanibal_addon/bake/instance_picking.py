@@ -64,7 +64,7 @@ def standing_agents(scene: Scene, player: Object) -> tuple[Ints, Floats, Floats]
     cache = mesh_data(instance_cache.crowd_of(player).cache)
     column, frame = partial(get_column, mesh_data(player)), current_frame(scene)
     first, last = column(instance_cache.FIRST), column(instance_cache.LAST)
-    lives = np.flatnonzero((first <= frame) & (frame <= last))
+    lives = np.flatnonzero((first <= frame) & (frame <= last) & (column(instance_cache.HEIGHT) > 0))
     if not len(lives) or not len(cache.vertices):
         return lives[:0], np.zeros((0, 3)), np.zeros(0)
     feet = get_column(cache, "position")[(column(instance_cache.START) + frame - first)[lives]]

@@ -25,6 +25,7 @@ from .edit_detection.stamps import group_by_stamp
 
 # Roughly the seconds that the viewport takes on each frame. Only the choice of Automatic depends on them.
 _BONE, _DEFORMED_VERTEX, _SLOW_FRAME = 6.5e-6, 1.7e-7, 0.08
+_VEHICLE_JOINT = 3e-5  # with the mesh that it moves
 _FEWEST_AGENTS = 100  # For fewer, making the proxy would add too much to the bake.
 _MOST_CHANGED = 0.02  # the share of the agents that a kept proxy may lack, and which then play as rigs
 
@@ -88,6 +89,8 @@ def _is_heavy(agents: Sequence[Sequence[Object]]) -> bool:
 
 def _seconds_per_frame(part: Object) -> float:
     """Returns roughly how long the viewport takes to pose or to deform one of an agent's objects."""
+    if part.type == "EMPTY" and part.hide_render and part.parent and part.animation_data:
+        return _VEHICLE_JOINT
     if part.type != "MESH":
         return len(part.pose.bones) * _BONE if part.pose else 0
     mesh, modifiers = mesh_data(part), [modifier for modifier in part.modifiers if modifier.show_viewport]

@@ -11,6 +11,7 @@ from bpy.types import ID, Action, Object, Scene
 from ...sim_core.animation.analysis.gaits import mean_leg_length
 from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.animation.posing.skeleton import Skeleton
+from ...sim_core.animation.vehicles.chassis import Chassis
 from ...sim_core.base.arrays import Floats
 from ...sim_core.scene.character import Character
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
@@ -30,6 +31,7 @@ from .posing.lazy_actions import LazyActions
 from .posing.sampled_clips import Curves, Joint, curves_of
 from .skeleton import corrected_channels, skeleton_of
 from .variation import Variation, read_variation
+from .vehicle_character import build_vehicle
 
 _PERSON_HEIGHT = 1.8  # metres
 _FASTEST_WALK = 1.4  # times the walk's own speed: up to this, an agent must still walk
@@ -73,6 +75,7 @@ class AgentTemplate:
     variation: Variation = field(default_factory=Variation)
     wheelbase: Floats | None = None
     shared_data: Sequence[ID] = field(default_factory=list)  # made for it, and kept for its agents
+    chassis: Chassis | None = None  # of a vehicle, whose first parts are its joints
 
     @property
     def shaped_parts(self) -> set[int]:
@@ -92,6 +95,8 @@ def make_agent_template(
     All new data is added to `created`: its clips' actions when they are first used, and the rest at once.
     """
     settings, metres = settings_of(character).character, metres_per_unit(scene)
+    if settings.vehicle.is_vehicle:
+        return _vehicle_template(character, scene, created)
     imposed = imposed_set(character, needs.imposed)
     needed = imposed.added_to(
         clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
@@ -127,9 +132,31 @@ def make_agent_template(
         gestures=gestures,
         skeleton=skeleton,
         joints=analysis.poser.joints,
-        variation=read_variation(character, analysis, scene, created),
+        variation=read_variation(
+            character,
+            analysis.originals,
+            analysis.poser.parts,
+            analysis.hands,
+            analysis.scale,
+            scene,
+            created,
+        ),
         wheelbase=wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres),
         shared_data=analysis.armatures,
+    )
+
+
+def _vehicle_template(character: Object, scene: Scene, created: list[ID]) -> AgentTemplate:
+    copy, root, chassis, sizes, variation = build_vehicle(character, scene, created)
+    return AgentTemplate(
+        parts=copy.parts,
+        root=root,
+        part_names=copy.names,
+        description=sizes | {"size": _range_table(settings_of(character).character.size[:])},
+        joints=list(map(Joint, range(len(chassis.joints)))),
+        variation=variation,
+        shared_data=list(copy.meshes),
+        chassis=chassis,
     )
 
 

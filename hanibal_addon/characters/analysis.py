@@ -138,7 +138,7 @@ def cached_analysis_steps(
 def _open_copy(character: Object, scene: Scene, created: list[ID]) -> Iterator["_CharacterCopy"]:
     check_format(character)
     originals = parts_of(character)
-    _raise_if_missing_or_deleted(character, originals)
+    raise_if_missing_or_deleted(character, originals)
     with posable_copy(originals, scene, created) as poser:
         copy = _CharacterCopy(character, scene, originals, poser, created)
         yield copy
@@ -329,7 +329,7 @@ def _process_clips(
     return {name: processor.finish(processor.generated_idle(name, walk))} | processed
 
 
-def _raise_if_missing_or_deleted(character: Object, parts: list[Object]) -> None:
+def raise_if_missing_or_deleted(character: Object, parts: list[Object]) -> None:
     name, source = character.name, source_of(character)
     linked = (source.instance_collection, *parts, *(part.data for part in parts))
     if missing := next((data for data in linked if data and data.is_missing), None):

@@ -18,7 +18,7 @@ from ..blender.units import without_float_noise
 from ..brain_editor.kept_clips import clip_names_of
 from ..properties.access import settings_of
 from ..properties.character import BORROWED_MARK, HanibalClip
-from ..properties.character_parts import main_armature, parts_of
+from ..properties.character_parts import is_vehicle, main_armature, parts_of
 from .body_mapping import is_humanoid_character
 from .posing.curve_mapping import action_owners, actions_used_by, donor_of, map_curves
 
@@ -219,8 +219,8 @@ def state_clip_weights(character: Object) -> dict[str, dict[str, float]]:
 
 
 def is_still(character: Object) -> bool:
-    """Tells whether a character has no clips and no rig. It plays nothing, whatever its brain asks."""
-    return not clip_rows(character) and main_armature(parts_of(character)) is None
+    """Tells whether a character is a vehicle, or has no clips and no rig. It then plays nothing."""
+    return is_vehicle(character) or (not clip_rows(character) and main_armature(parts_of(character)) is None)
 
 
 def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -> Problem | None:

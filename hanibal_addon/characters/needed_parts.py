@@ -86,8 +86,9 @@ def _matters(part: Object, name: str, keyed_paths: Collection[str]) -> bool:
 
 
 def _keyed_paths(template: AgentTemplate) -> dict[int, set[str]]:
-    """Returns, for each part that the clips move, the data paths that they key."""
+    """Returns, for each part that the clips move, the data paths that they key. A vehicle's joints count."""
     paths: dict[int, set[str]] = defaultdict(set)
+    paths.update({joint.part: {"rotation_euler"} for joint in template.joints if template.chassis})
     for clip in template.clips.values():
         for channel in clip.curves:
             paths[channel.target.part].add(channel.path)

@@ -49,6 +49,14 @@ def measure_stand(
     return StandingRig(rig, anatomy, center, usual_feet, feet[..., 2].min(axis=0), float(twist))
 
 
+def direction_label(facing: float) -> str:
+    """Returns a direction, in radians from +X, as the sidebar names it."""
+    quarters = facing / (math.pi / 2)
+    is_square = abs(quarters - round(quarters)) < 0.01
+    axis = ("+X", "+Y", "-X", "-Y")[round(quarters) % 4]
+    return axis if is_square else f"{math.degrees(facing):.0f}° from +X"
+
+
 def _facing_angle(
     rig: SampledRig, anatomy: Anatomy, root: Floats, walk: Floats | None, standing: Floats
 ) -> float:

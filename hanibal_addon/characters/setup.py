@@ -40,7 +40,9 @@ from .clips import (
     read_clip_row,
 )
 from .library_clips import fill_roles
+from .origin_and_facing import direction_label
 from .posing.curve_mapping import clip_name, donor_of
+from .vehicle_character import measure_vehicle
 
 _GAITS = ("WALK", "RUN")
 _MAX_TRIED = 16  # clips whose names say nothing
@@ -74,6 +76,10 @@ def set_up_character(
                 setattr(settings, name, value)
         is_new = all(row.is_automatic or (row.borrowed_from and not row.found) for row in settings.clips)
         lacks_height = not settings.measures and chosen.get("height") is None
+        if settings.vehicle.is_vehicle:
+            measure_vehicle(character, scene, may_resize=lacks_height)
+            settings_of(character).role = "CHARACTER"
+            return
         if measures_all:
             _add_clip_rows(character, scene)
         for role, weights in roles.items():
@@ -268,7 +274,7 @@ def _store_findings(
     description = character_table(analysis, settings, metres)
     store_body_size(settings, description)
     store_report(settings, analysis.slots)
-    lines = [f"{description['height']:.2f} m tall, facing {_direction_label(analysis.facing)}"]
+    lines = [f"{description['height']:.2f} m tall, facing {direction_label(analysis.facing)}"]
     for clip in analysis.clips.values():
         if clip.travel is not None and clip.draft.clip.role != "NONE":
             speed = clip.travel[-1] * metres / clip.draft.seconds
@@ -351,10 +357,3 @@ def _lives_aloft(analysis: CharacterAnalysis) -> bool:
     body = analysis.stand.rig, analysis.stand.anatomy, analysis.idle_pose
     has_clip = any(clip.draft.clip.role in ALOFT_ROLES for clip in analysis.clips.values())
     return has_wings(*body) or (has_clip and not is_humanoid(*body))
-
-
-def _direction_label(facing: float) -> str:
-    quarters = facing / (math.pi / 2)
-    is_square = abs(quarters - round(quarters)) < 0.01
-    axis = ("+X", "+Y", "-X", "-Y")[round(quarters) % 4]
-    return axis if is_square else f"{math.degrees(facing):.0f}° from +X"

@@ -22,7 +22,8 @@ from ..properties.access import settings_of
 from ..properties.character import HanibalLook
 from ..properties.character_parts import parts_of
 from ..properties.random_ids import ids_of_groups
-from .analysis import CharacterAnalysis, part_visibility, posable_copy
+from .analysis import part_visibility, posable_copy
+from .body_detection import Hand
 from .posing.curve_mapping import shape_keys_of
 from .posing.sampled_clips import Joint
 
@@ -112,24 +113,32 @@ class Variation:
 
 
 def read_variation(
-    character: Object, analysis: CharacterAnalysis, scene: Scene, created: list[ID]
+    character: Object,
+    originals: list[Object],
+    parts: list[Object],
+    hands: Sequence[Hand],
+    scale: float,
+    scene: Scene,
+    created: list[ID],
 ) -> Variation:
-    """Reads and checks a character's parts, colours, looks and doubles."""
+    """Reads and checks a character's parts, colours, looks and doubles.
+
+    `parts` stand for the `originals`, and tell what hangs from what. `scale` takes the model to its height.
+    """
 
     def fail(section: str, message: str) -> NoReturn:
         raise HanibalError(f'Character "{character.name}", {section}: {message}')
 
-    settings, originals = settings_of(character).character, analysis.originals
-    groups = defaultdict(list)
+    settings, groups = settings_of(character).character, defaultdict(list)
     for row in settings.parts:
         if row.part and (row.part not in originals[1:] or row.part.type == "ARMATURE"):
             fail("Parts", f'"{row.part.name}" is not one of its parts. Choose an object that hangs from it.')
         if row.part and is_deleted(row.part) and not is_deleted(originals[0]):
             fail("Parts", f'"{row.part.name}" has been deleted. Remove its row.')
         chosen = [originals.index(row.part)] if row.part else []
-        groups[row.name].append(PartOption(_with_dependants(chosen, analysis.poser.parts), row.weight))
-    for hand in analysis.hands:
-        things = (_with_dependants(thing, analysis.poser.parts) for thing in hand.alternatives)
+        groups[row.name].append(PartOption(_with_dependants(chosen, parts), row.weight))
+    for hand in hands:
+        things = (_with_dependants(thing, parts) for thing in hand.alternatives)
         groups[f"hanibal hand {hand.number}"] = [PartOption(thing, 1) for thing in things]
     for name, options in groups.items():
         if not any(option.weight for option in options):
@@ -151,7 +160,7 @@ def read_variation(
         if obj.is_missing or is_baked(obj):
             advice = "Show another object."
             fail("State Clips", f'"{obj.name}" is part of a bake, or its library is missing. {advice}')
-    doubles = [_make_double(obj, analysis.scale, scene, created) for obj in objects]
+    doubles = [_make_double(obj, scale, scene, created) for obj in objects]
     ids = ids_of_groups(settings.parts)
     by_id = {ids.get(name, name): options for name, options in groups.items()}
     double_of_state = {state: objects.index(obj) for state, obj in shown.items()}

@@ -13,6 +13,7 @@ from .access import settings_of
 from .character_parts import parts_of
 from .declared import declared, with_settings
 from .shared_fields import scene_units_field
+from .vehicles import settings as vehicle_settings
 
 BORROWED_MARK = "hanibal_borrowed"  # the custom property of an action that was retargeted
 RECOLOUR_TOLERANCE = 0.15
@@ -309,9 +310,11 @@ class HanibalCharacter(PropertyGroup):
 
     recolours = props.CollectionProperty(HanibalRecolour)
     individuality = declared(float)
+    vehicle = props.PointerProperty(vehicle_settings.HanibalVehicle)
 
 
 CLASSES = (
+    *vehicle_settings.CLASSES,
     HanibalSwatch,
     HanibalContact,
     HanibalClip,

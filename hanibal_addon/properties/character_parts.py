@@ -15,6 +15,7 @@ from ..blender.attachments import (
 )
 from ..blender.bake_marks import is_baked
 from ..blender.geometry import GEOMETRY_TYPES
+from ..blender.object_validity import is_deleted
 from ..blender.references import references_in
 from ..blender.stubs import armature_data
 from .access import role_of, settings_of
@@ -48,6 +49,10 @@ def source_of(character: Object) -> Object:
     return (character.is_property_set("hanibal") and settings_of(character).character.source) or character
 
 
+def is_vehicle(character: Object) -> bool:
+    return character.is_property_set("hanibal") and settings_of(character).character.vehicle.is_vehicle
+
+
 def parts_of(character: Object) -> list[Object]:
     """Returns the root first, then its children, what they carry or deform, and what helps to shape them."""
     root = source_of(character)
@@ -58,6 +63,12 @@ def parts_of(character: Object) -> list[Object]:
         parts = sorted(found, key=lambda obj: (obj.parent in found, obj.type != "ARMATURE")) or [root]
     else:
         parts = [root, *root.children_recursive]
+    if is_vehicle(character):
+        named = (row.part for row in settings_of(character).character.vehicle.parts)
+        loose = [obj for obj in named if obj and obj not in parts and not (is_deleted(obj) or is_baked(obj))]
+        parts = list(
+            dict.fromkeys([*parts, *(each for obj in loose for each in (obj, *obj.children_recursive))])
+        )
     others = [obj for obj in bpy.data.objects if not is_baked(obj) and obj.users]
     parts += _attached(parts, others)
     parts += _helpers(parts, others)

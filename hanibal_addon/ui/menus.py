@@ -42,6 +42,7 @@ class HANIBAL_MT_add(Menu):
         add("hanibal.add_obstacles", icon="MESH_CUBE")
         add("hanibal.add_hero", icon="SOLO_ON")
         add("hanibal.add_character", icon="ARMATURE_DATA")
+        add("hanibal.add_vehicle", icon="AUTO")
         add("hanibal.swap_character", icon="UV_SYNC_SELECT")
 
 

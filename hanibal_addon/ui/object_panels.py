@@ -181,7 +181,14 @@ def _draw_character(layout: UILayout, context: Context, obj: Object) -> None:
     character = settings_of(obj).character
     if character.source:
         layout.prop(character, "source")
-    draw_fields(layout, character, "height", "turn", "use_foot_lock")
+    if not character.vehicle.is_vehicle:
+        draw_fields(layout, character, "height", "turn", "use_foot_lock")
+    else:
+        layout.prop(character.vehicle, "length")
+        if character.vehicle.found_wheels:
+            layout.operator("hanibal.reverse_vehicle", icon="ARROW_LEFTRIGHT")
+        else:
+            layout.prop(character, "turn")
     if character.measures:
         box = layout.box().column(align=True)
         for line in character.measures.splitlines():
@@ -190,7 +197,10 @@ def _draw_character(layout: UILayout, context: Context, obj: Object) -> None:
         draw_warning(layout, context, note).operator("hanibal.keep_modelled_size")
     for note in character.notes.splitlines():
         draw_warning(layout, context, note)
-    layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
+    label = "Find Wheels" if character.vehicle.is_vehicle else "Find Clips"
+    layout.operator("hanibal.add_character", text=f"{label} and Measure", icon="VIEWZOOM")
+    if not (character.vehicle.is_vehicle or character.clips):
+        layout.operator("hanibal.add_vehicle", text="Use as Vehicle", icon="AUTO")
 
 
 _DRAW_BY_ROLE = {

@@ -11,7 +11,7 @@ from ....sim_core.base.values import Type
 from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
-from ....sim_core.scene.bodies_and_senses import WALKER
+from ....sim_core.scene.bodies_and_senses import VEHICLE, WALKER
 from ....sim_core.scene.imposed_clips import SEATED, clips_of_alarm, clips_of_place
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.played_clips import clips_played_in
@@ -29,6 +29,7 @@ from ...characters.agent_template import RequiredClips
 from ...characters.clip_folder.catalogue import catalogue
 from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
 from ...properties.access import characters_of, groups_of, public_name, role_of, settings_of
+from ...properties.character_parts import is_vehicle
 from ...properties.cues import HanibalFix, stored_agent_name
 from ..common.locks import characters_by_name
 from .entities import EntityTables
@@ -60,6 +61,11 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
         listed = [normalize_name(row.name) for row in rows if row.name]
         problems += unknown_clip_states(brains, character.name, listed, imposed[character])
         problems += _look_problems(character, brains, used)
+        if not is_vehicle(character) and any(body_of(brains, root) == VEHICLE for root in used):
+            fault = (
+                "it is to drive, but has no wheels. Select it and press Use as Vehicle, or choose another."
+            )
+            problems.append(Problem(None, None, fault, f'Character "{character.name}"'))
     return needs, list(filter(None, problems))
 
 

@@ -1,7 +1,7 @@
 """The layout of the instance cache, and what a crowd's object stores about it.
 
 A crowd's own mesh has a vertex for each life, and the cache has one for each frame of each life: see
-sim_core/animation/playback/agent_rows.py.
+sim_core/animation/playback/agent_rows.py. Lives with a height of 0 are vehicles' joints.
 
 Blender takes holdout, colour and light linking from the outermost object. So pieces whose object settings
 differ from the first one's are played by layers: children of the crowd's object, which share its mesh.

@@ -44,7 +44,7 @@ from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, new_table, set_column
 from ...blender.job_data import temporary_data
 from ...blender.progress import Progress, with_label
-from ...blender.stubs import mesh_data
+from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import AgentTemplate
 from ...characters.posing.curve_mapping import shape_keys_of
@@ -59,6 +59,7 @@ from .instance_cache_file import move_to_cache_file
 from .instance_materials import InstanceMaterials
 from .pose_library import PoseRequest, build_pose_library, capture_still_pose, part_groups
 from .shape_collector import PosedPiece
+from .vehicle_instances import CacheColumns, add_joint_lives, capture_joints
 
 _LIVES_PER_STEP = 256
 _SHAPE_KEY_STEPS = 64
@@ -77,6 +78,7 @@ class InstanceCacheWriter:
         self._look_keys = look_keys(shot.scene, recording)
         self._character = recording.character[lives.agent]
         self._templates = dict(enumerate(shot.templates[name] for name in recording.character_names))
+        self._vehicles = [index for index, template in self._templates.items() if template.chassis]
         heights = [character.height or STAND_IN_HEIGHT for character in shot.scene.characters.values()]
         heights.append(STAND_IN_HEIGHT)  # for the character NONE
         self._per_life: dict[str, Array] = {
@@ -94,6 +96,7 @@ class InstanceCacheWriter:
         self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
         self._pieces: list[instance_cache.CrowdPiece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
+        self._joint_of_piece: dict[str, int] = {}
         self._ground = ShotGround(shot.scene, recording)
         self._has_modes = recording.storage.has_channel("mode")
 
@@ -105,7 +108,9 @@ class InstanceCacheWriter:
         Given `most_poses`, each character gets no more, and feet are not held in place.
         """
         is_shown = is_instance[self.lives.agent]
-        yield from with_label("Following the ground", self._follow_terrain(is_shown))
+        yield from with_label(
+            "Following the ground", self._follow_terrain(is_shown & ~np.isin(self._character, self._vehicles))
+        )
         self._per_row[POSE] = np.zeros(len(self.position), np.int32)
         characters = np.unique(self._character[is_shown]).tolist()
         for character in characters:
@@ -118,13 +123,16 @@ class InstanceCacheWriter:
             yield from with_label(label, self._add_character(character, selected, budgets, most_poses))
         for character in set(characters) - {NONE}:
             self._add_looks(self._templates[character], is_shown & (self._character == character))
+        if self._has_modes:
+            self._add_body_tilt()
+        yield from with_label("Driving", self._add_joints(is_shown))
 
     def finish(self, name: str, folder: Path | None = None) -> Object:
         """Stores the cache, in the folder if one is given, and returns the new object that plays it."""
         created, units = self._created, 1 / metres_per_unit(self._scene)
-        if self._has_modes:
+        if self._has_modes and POSE not in self._per_row:
             self._add_body_tilt()
-        lives = new_table("Hanibal lives", len(self.lives.agent), created)
+        lives = new_table("Hanibal lives", len(self._per_life[AGENT]), created)
         for column, values in self._per_life.items():
             if column not in self._per_row:
                 set_column(lives, column, values)
@@ -194,10 +202,21 @@ class InstanceCacheWriter:
         self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
         self._per_row[ROLL] = self._per_row.get(ROLL, 0) + roll
 
-    def _add_piece(self, piece: PosedPiece, owners: Bools, double: int | None = None) -> None:
+    def _add_joints(self, is_shown: Bools) -> Generator[float, None, None]:
+        """Sets the vehicles among these lives on their wheels, and adds their joints. It comes last."""
+        shown = np.flatnonzero(is_shown & np.isin(self._character, self._vehicles)).tolist()
+        if chassis := {life: not_none(self._templates[self._character[life]].chassis) for life in shown}:
+            columns = CacheColumns(self._per_life, self._per_row, self.position, self.center)
+            self.position = yield from add_joint_lives(
+                columns, self._recording, self.lives, chassis, self._joint_of_piece, self._ground
+            )
+
+    def _add_piece(
+        self, piece: PosedPiece, owners: Bools, double: int | None = None, joint: int = NONE
+    ) -> None:
         """Adds a piece to the crowd, for the lives in the mask `owners`."""
         column = f"hanibal_piece_{len(self._pieces):03}"
-        self._per_life[column] = owners
+        self._per_life[column], self._joint_of_piece[column] = owners, joint
         self._pieces.append(instance_cache.CrowdPiece(column, piece.poses, double))
         self._settings.append(piece.settings)
 
@@ -222,6 +241,11 @@ class InstanceCacheWriter:
         name, lives = recording.character_names[index], self.lives.subset(selected)
         left_out = template.variation.left_out(self._look_keys[lives.agent])
         groups = [group for group in part_groups(template) if any(group[0] not in gone for gone in left_out)]
+        if template.chassis:
+            for piece, joint in capture_joints(template, groups, self._scene, self._materials):
+                self._add_piece(piece, _owners(selected, groups[piece.group], left_out), joint=joint)
+            self._add_doubles(template, selected)
+            return
         if template.clips:
             is_wanted = np.isin(np.arange(len(recording.emitter)), lives.agent)
             blends, counts = yield from find_distinct_poses(self._shot.scene, recording, is_wanted, pose)
@@ -242,17 +266,8 @@ class InstanceCacheWriter:
         library = yield from build_pose_library(template, request, self._scene, self._materials)
         pose[rows] = library.clusters.nearest[pose[rows]]
         for piece in library.pieces:
-            owners = selected.copy()
-            owners[selected] = [groups[piece.group][0] not in gone for gone in left_out]
-            self._add_piece(piece, owners)
-        if doubles := template.variation.doubles:
-            states = channel_rows(recording, self.lives, "state").astype(np.int32)
-            shown = np.array(list(map(template.variation.double_in, recording.state_names)), np.int32)[states]
-            rows = rows & (shown != NONE)
-            pose[rows] = -1 - shown[rows]
-            for double in np.unique(shown[rows]).tolist():
-                for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
-                    self._add_piece(piece, selected, double)
+            self._add_piece(piece, _owners(selected, groups[piece.group], left_out))
+        self._add_doubles(template, selected)
         leans = yield from self._lean(index, selected, columns)
         if library.feet:
             height, alternatives = template.description["height"], library.clusters.alternatives
@@ -291,6 +306,18 @@ class InstanceCacheWriter:
             self._per_row[PITCH][lean.rows] -= lean.ahead
             self._per_row[ROLL][lean.rows] += lean.left
         return leans
+
+    def _add_doubles(self, template: AgentTemplate, selected: Bools) -> None:
+        """Gives the rows of these lives the doubles that their states show."""
+        if doubles := template.variation.doubles:
+            recording = self._recording
+            states = channel_rows(recording, self.lives, "state").astype(np.int32)
+            shown = np.array(list(map(template.variation.double_in, recording.state_names)), np.int32)[states]
+            rows = self._row_mask(selected) & (shown != NONE)
+            self._per_row[POSE][rows] = -1 - shown[rows]
+            for double in np.unique(shown[rows]).tolist():
+                for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
+                    self._add_piece(piece, selected, double)
 
     def _with_shape_keys(
         self, template: AgentTemplate, selected: Bools, blends: InstancePoses, counts: Ints
@@ -347,6 +374,13 @@ class InstanceCacheWriter:
         rows = lives.start[life] + np.minimum(corner * frames_per_edge, lives.length[life] - 1)
         ends = np.flatnonzero(corner)
         return self.position[rows], np.column_stack([ends - 1, ends])
+
+
+def _owners(selected: Bools, group: list[int], left_out: list[frozenset[int]]) -> Bools:
+    """Returns which of the selected lives have drawn a group of parts."""
+    owners = selected.copy()
+    owners[selected] = [group[0] not in gone for gone in left_out]
+    return owners
 
 
 def _shape_key_value(template: AgentTemplate, shape_key: str) -> float:

@@ -84,11 +84,13 @@ def part_groups(template: AgentTemplate) -> list[list[int]]:
     return list(groups.values())
 
 
-def capture_still_pose(parts: list[Object], scene: Scene, materials: InstanceMaterials) -> list[PosedPiece]:
-    """Captures the parts that render in the one pose that they have."""
+def capture_still_pose(
+    parts: list[Object], scene: Scene, materials: InstanceMaterials, groups: Sequence[list[int]] = ()
+) -> list[PosedPiece]:
+    """Captures the parts that render, or these groups of them, in the one pose that they have."""
     collectors: Collectors = {}
     shown = [index for index, part in enumerate(parts) if _is_visible_in_renders(part)]
-    with open_pose_scene(parts, [shown], scene, materials) as scratch:
+    with open_pose_scene(parts, groups or [shown], scene, materials) as scratch:
         scratch.collect(0, collectors, materials.created)
     return _finish_pieces(collectors, 1)
 

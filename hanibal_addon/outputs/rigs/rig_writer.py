@@ -27,6 +27,7 @@ from .agent_parts import UNNAMED, AgentCopy, AgentParts, FindTies, copy_agents
 from .agent_plans import AgentPlan, driven_looks, plan_agents, shown_doubles
 from .character_copies import CharacterCopies
 from .clip_library import clip_actions, clip_role, with_old_clips
+from .joint_keys import write_joints
 from .journal import Journal
 from .looks import LookWriter
 from .nla_tracks import NlaWriter, pack_curves
@@ -61,7 +62,8 @@ class RigWriter:
             templates[NONE] = make_stand_in(scene, temporary, created)
         self._templates = templates
         self._animated = {
-            name: AnimatedCharacter(each.skeleton, each.wheelbase) for name, each in shot.templates.items()
+            name: AnimatedCharacter(each.skeleton, each.wheelbase, each.chassis)
+            for name, each in shot.templates.items()
         }
         self._blank_actions: dict[str, Action] = {}
         self._is_large = False
@@ -222,6 +224,9 @@ class RigWriter:
                 rename(mesh, f"{plan.name} {without_copy_number(original.name)}")
                 looks.write_shape_keys(not_none(mesh.shape_keys))
 
+        if template.chassis:
+            joints = parts, template.part_names, performance.joint_curves
+            write_joints(*joints, new_action, frames.start, self._units_per_metre)
         if template.clips:
             corrections = NlaWriter(template, parts, frames, new_action).write(performance)
             pack_curves(corrections if self._is_large else [], frames)

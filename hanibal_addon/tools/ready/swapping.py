@@ -15,6 +15,7 @@ from ...characters.body_size import body_table, is_height_guessed, stored_body_s
 from ...characters.clips import ALIAS_WORDS, clip_rows, has_word, is_still
 from ...characters.setup import set_up_character, temporary_analysis
 from ...properties.access import characters_of, may_rewrite, objects_with_role, set_characters, settings_of
+from ...properties.character_parts import is_vehicle
 from ...properties.emitter import HanibalEmitter
 from ...properties.property_rows import set_value, value_in
 from .inheriting import calmest_clips_first, inherit_clips_and_looks, required_clips
@@ -48,6 +49,8 @@ def cast_like(new: Collection[Object], scene: Scene) -> list[Object]:
         for character, weight in weights.items():
             shares[character] += emitter.count * weight / (sum(weights.values()) or 1)
     ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+    if any(map(is_vehicle, new)):
+        return list(filter(is_vehicle, ranked)) or ranked
     animated = [character for character in ranked if not is_still(character)]
     kinds = {is_humanoid_character(character) for character in new if not is_still(character)}
     alike = [character for character in animated if is_humanoid_character(character) in kinds]
@@ -57,6 +60,8 @@ def cast_like(new: Collection[Object], scene: Scene) -> list[Object]:
 def usual_characters(new: Collection[Object], scene: Scene) -> list[Object]:
     """Returns the commonest character that these could play, and those that share its clips."""
     cast = cast_like(new, scene)
+    if cast and is_vehicle(cast[0]):
+        return cast[:1]
     return [other for other in cast if other == cast[0] or _clips_of(other) & _clips_of(cast[0])]
 
 
@@ -116,6 +121,8 @@ def _clips_of(character: Object) -> set[Action | str]:
 
 def _fit_size(new: Object, old: Object, scene: Scene) -> list[str]:
     """Fits a character's height, size and tempo to the old one's, unless they are set. Returns notes."""
+    if is_vehicle(new):  # It has its real size.
+        return []
     _fit_variety(new, {key: getattr(settings_of(old).character, key) for key in ("size", "tempo")})
     try:
         wanted = _measure(old, scene)

@@ -16,8 +16,8 @@ from ...characters.posing.curve_mapping import actions_used_by
 from ...characters.setup import measure_clip, set_up_character
 from ...properties.access import role_of, settings_of
 from ...properties.character import HanibalCharacter
-from ...properties.character_parts import parts_of
-from ..common.base import BaseOperator, OperatorResult, polled_object, row_at
+from ...properties.character_parts import is_vehicle, parts_of
+from ..common.base import BaseOperator, OperatorResult, RolePanel, polled_object, row_at
 
 
 def active_character(context: Context) -> HanibalCharacter:
@@ -47,6 +47,16 @@ class CharacterOperator(BaseOperator):
         obj = context.active_object
         is_character = obj and role_of(obj) == "CHARACTER" and obj.is_editable
         return None if is_character else "Select a character of this file"
+
+
+class CreaturePanel(RolePanel):
+    """A panel about clips or bones, which a vehicle lacks."""
+
+    roles = ("CHARACTER",)
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and not is_vehicle(polled_object(context))
 
 
 class HANIBAL_OT_measure_clip(CharacterOperator):

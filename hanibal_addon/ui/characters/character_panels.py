@@ -12,7 +12,7 @@ from ...blender.widgets import draw_list_button, draw_paragraph
 from ...properties.character import HanibalCharacter, HanibalClip
 from ..common.base import RolePanel, RowList, row_at
 from ..common.forms import draw_editable_list, draw_fields, field_row
-from .character_operators import active_character
+from .character_operators import CreaturePanel, active_character
 from .recolouring import draw_recolours, draw_swatches
 
 
@@ -39,7 +39,7 @@ class _CharacterPanel(RolePanel):
     roles = ("CHARACTER",)
 
 
-class HANIBAL_PT_clips(_CharacterPanel):
+class HANIBAL_PT_clips(CreaturePanel):
     bl_label = "Clips"
 
     def draw(self, context: Context) -> None:
@@ -101,7 +101,7 @@ class HANIBAL_PT_state_clips(_CharacterPanel):
             draw_fields(box, row, "clip", *(["weight"] if row.clip else []), "shows")
 
 
-class HANIBAL_PT_body(_CharacterPanel):
+class HANIBAL_PT_body(CreaturePanel):
     bl_label = "Body"
 
     def draw(self, context: Context) -> None:

@@ -9,10 +9,10 @@ from ...blender.widgets import dimmed, draw_paragraph, draw_warning
 from ...characters.clip_folder.catalogue import catalogue, printable
 from ...properties.preferences import ADDON, clip_folder, preferences
 from ..common.areas import all_areas
-from ..common.base import RolePanel, RowList, polled_object
+from ..common.base import RowList, polled_object
 from ..common.jobs import status
 from .browsing import HanibalFoundClip, browsing, chosen_clip
-from .character_operators import active_character
+from .character_operators import CreaturePanel, active_character
 from .clip_operators import is_playing
 
 _MOST_SKIPPED = 30
@@ -61,9 +61,8 @@ class HANIBAL_UL_found_clips(RowList):
         """The panel has a search field of its own."""
 
 
-class HANIBAL_PT_clip_library(RolePanel):
+class HANIBAL_PT_clip_library(CreaturePanel):
     bl_label = "Clip Library"
-    roles = ("CHARACTER",)
 
     def draw(self, context: Context) -> None:
         layout, state, clip = self.layout, browsing(context), chosen_clip(context, polled_object(context))

@@ -11,9 +11,9 @@ from ...blender.widgets import dimmed, draw_header_status, draw_paragraph, draw_
 from ...characters.body_mapping import QUADRUPED, UNMAPPED, chosen_slots, stored_report
 from ...properties.character import HanibalCharacter
 from ...properties.character_parts import main_armature, parts_of
-from ..common.base import RolePanel, polled_object
+from ..common.base import polled_object
 from .browsing import browsing
-from .character_operators import active_character
+from .character_operators import CreaturePanel, active_character
 
 
 class _Column(NamedTuple):
@@ -107,9 +107,8 @@ class _SlotButtons:
         cell.operator("hanibal.pick_slot", text="", icon=icon, depress=name == self._picked).slot = name
 
 
-class HANIBAL_PT_bone_slots(RolePanel):
+class HANIBAL_PT_bone_slots(CreaturePanel):
     bl_label = "Bone Slots"
-    roles = ("CHARACTER",)
 
     def draw_header_preset(self, context: Context) -> None:
         if (kind := active_character(context).body_kind) and kind != UNMAPPED:

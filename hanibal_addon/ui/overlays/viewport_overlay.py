@@ -14,10 +14,12 @@ from ...blender.units import metres_per_unit
 from ...debugger.agent_overlays import selected_overlays
 from ...exchange.read.controls import mover_of
 from ...properties.access import role_of, settings_of
+from ...properties.character_parts import is_vehicle
 from ...properties.director import camera_of, outcomes_in
 from .marks import agent_outlines, shown
 from .place_marks import shown_places
 from .timeline_overlay import ALARM_COLOUR, colour_of
+from .vehicle_marks import vehicle_lines
 
 _COLOURS = {
     "EMITTER": (1.0, 0.62, 0.1, 1.0),
@@ -62,6 +64,15 @@ def draw_overlay() -> None:
         draw_lines(number, sketch.lines, from_metres, colour)
     if _crowd:
         draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
+    active = context.active_object
+    if (
+        shows_overlays
+        and active
+        and role_of(active) == "CHARACTER"
+        and is_vehicle(active)
+        and active.visible_get()
+    ):
+        _draw_vehicle(active)
     for outcome in outcomes_in(scene) if shows_overlays else ():
         _draw_camera_region(outcome, scene)
     for name, (lines, *_) in shown_places.items() if shows_overlays else ():
@@ -74,6 +85,13 @@ def draw_overlay() -> None:
         role = role_of(obj) if obj else "NONE"
         if obj and role in _COLOURS and obj.visible_get() and not (_crowd and role == "EMITTER"):
             draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role])
+
+
+def _draw_vehicle(obj: Object) -> None:
+    settings = settings_of(obj).character
+    draw_lines(
+        obj.name, vehicle_lines(settings.vehicle, settings.body[0]), obj.matrix_world, _COLOURS["FIELD"]
+    )
 
 
 def _draw_camera_region(obj: Object, scene: Scene) -> None:

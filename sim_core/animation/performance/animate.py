@@ -29,6 +29,8 @@ from ..playback.seats import TO_STAND
 from ..posing.skeleton import Skeleton
 from ..supports.carried_ground import CarriedGround, ShotGround
 from ..supports.carriers import turned
+from ..vehicles.chassis import Chassis
+from ..vehicles.playing import ROOT_SLACK, JointCurve, drive_agent, joint_curves
 from .correction_keys import CorrectionCurve, apply_curves, correction_curves
 from .posture_keys import posture_curves, posture_of
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transforms
@@ -49,6 +51,7 @@ class AnimatedCharacter(NamedTuple):
 
     skeleton: Skeleton | None = None  # None if it has no clips
     wheelbase: Floats | None = None  # see `wheelbase_of`
+    chassis: Chassis | None = None  # of a vehicle
 
 
 @dataclass(eq=False)
@@ -68,6 +71,9 @@ class AgentPerformance:
     posture: list[CorrectionCurve] = field(default_factory=list)
     foot_lock: list[CorrectionCurve] = field(default_factory=list)
     look: list[CorrectionCurve] = field(default_factory=list)
+    chassis: Chassis | None = None
+    joint_channels: Floats | None = None  # of a vehicle, as frames x joints x channels
+    joint_curves: list[list[JointCurve]] = field(default_factory=list)
 
     def world_poses(self) -> Floats:
         """Returns every joint's world matrix, in metres, as frames x joints. It holds while it is alive."""
@@ -76,6 +82,12 @@ class AgentPerformance:
         for curves in filter(None, (self.posture, self.foot_lock, self.look)):
             apply_curves(self.skeleton, curves, local, root)
         return compose(self.skeleton.world_poses(local, root))
+
+    def vehicle_matrices(self) -> Floats:
+        """Returns frames x joints x 4 x 4: what takes each of a vehicle's joints from rest to the world."""
+        assert self.chassis and self.joint_channels is not None
+        matrices = self.chassis.joint_matrices(compose(self.root_transforms()), self.joint_channels)
+        return matrices @ np.linalg.inv([joint.rest for joint in self.chassis.joints])
 
     def root_transforms(self) -> TransformParts:
         return root_transforms(self.path.played, self.size)
@@ -96,9 +108,14 @@ def animate(
         batch, performances = select_agents(recording, agents[first : first + size]), []
         for column, agent in enumerate(agents[first : first + size].tolist()):
             character, lives = by_index[batch.character[column]], lives_of(batch.alive[:, column])
-            path = _path_of(scene, ground, character, batch, column, lives)
             sizes = batch.size[column] * (scale_of(batch, column) if scale_of else np.ones(batch.frames))
-            layers = blank_layers(batch.frames)
+            if character.chassis:
+                performances.append(_driven(character.chassis, ground, agent, batch, column, lives, sizes))
+                continue
+            path, layers = (
+                _path_of(scene, ground, character, batch, column, lives),
+                blank_layers(batch.frames),
+            )
             performances.append(
                 AgentPerformance(agent, batch, column, character.skeleton, lives, path, sizes, layers)
             )
@@ -111,6 +128,26 @@ def animate(
                 for group, underfoot in _grouped_by_ground(alike, ground):
                     _add_corrections(scene, group, strips, underfoot)
         yield from performances
+
+
+def _driven(
+    chassis: Chassis,
+    ground: ShotGround,
+    agent: int,
+    batch: Recording,
+    column: int,
+    lives: list[tuple[int, int]],
+    size: Floats,
+) -> AgentPerformance:
+    """Returns the performance of a vehicle."""
+    (root, channels), keyed = drive_agent(chassis, ground, batch, column, lives, size), lives or [(0, 1)]
+    path = root_keys(
+        root[:, :TURN_X], root[:, HEADING], -root[:, TURN_Y], -root[:, TURN_X], keyed, ROOT_SLACK
+    )
+    performance = AgentPerformance(agent, batch, column, None, lives, path, size, blank_layers(batch.frames))
+    performance.chassis, performance.joint_channels = chassis, channels
+    performance.joint_curves = joint_curves(chassis, channels, keyed)
+    return performance
 
 
 def _path_of(

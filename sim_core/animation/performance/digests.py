@@ -86,7 +86,7 @@ def _inputs(
 def _body_of(character: Character, animated: AnimatedCharacter) -> object:
     """Returns what all of a character's agents depend on, including the idle, which lies below any clip."""
     if (skeleton := animated.skeleton) is None:
-        return character.height, animated.wheelbase
+        return character.height, animated.wheelbase, animated.chassis
     none = np.zeros(0)
     bare = dataclasses.replace(skeleton, spans={}, poses=none, gesture_masks={}, foot_curves=none, steps=None)
     if skeleton.seating:

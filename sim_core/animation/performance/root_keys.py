@@ -25,14 +25,21 @@ class RootKeys(NamedTuple):
 
 
 def root_keys(
-    position: Floats, heading: Floats, pitch: Floats, roll: Floats, lives: list[tuple[int, int]]
+    position: Floats,
+    heading: Floats,
+    pitch: Floats,
+    roll: Floats,
+    lives: list[tuple[int, int]],
+    slack: float = 1,
 ) -> RootKeys:
-    """Returns the few keys that follow a path, which is given on every frame."""
+    """Returns the few keys that follow a path, which is given on every frame. `slack` scales the errors."""
     path = RootKeys({}, np.column_stack([position, 0.0 - roll, 0.0 - pitch, heading]))
     for channel in (X, Y, Z, HEADING, TURN_Y, TURN_X):
         values = path.played[:, channel]
         if channel not in _UNKEYED_IF_CONSTANT or (values != values[0]).any():
-            keys = smooth_keys(values, lives, LOCATION_TOLERANCE if channel <= Z else HEADING_TOLERANCE)
+            keys = smooth_keys(
+                values, lives, slack * (LOCATION_TOLERANCE if channel <= Z else HEADING_TOLERANCE)
+            )
             path.keys[channel], values[:] = keys, evaluate_keys(keys, len(values))
     return path
 

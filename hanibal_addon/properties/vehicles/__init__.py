@@ -1,0 +1,1 @@
+"""The settings of characters that are vehicles."""

@@ -1,0 +1,1 @@
+"""How a vehicle moves on its path. `chassis.py` describes it, and `driving.py` animates it."""
