@@ -194,6 +194,19 @@ class Agents:
     shunned_escalator: Ints = field(init=False)  # one whose queue is too long for it
     queue_weighed_at: Floats = field(init=False)  # the last time at which it thought about that
 
+    # Only with decks: see journey_columns.py and the package `transit`
+    asked_destination: Ints = field(
+        init=False
+    )  # the entity that its brain has made for in this tick, or NONE
+    asked_wish: Floats = field(
+        init=False
+    )  # n x 4: the desired velocity and distance left of that, and its speed
+    destination: Ints = field(init=False)  # the entity for which its way was planned, or NONE
+    gate_end: Ints = field(init=False)  # where it will next step across, or NONE: see navigation/gates.py
+    gate_metres: Floats = field(init=False)  # to there
+    passage: Ints = field(init=False)  # a `Passage`
+    standing_spot: Floats = field(init=False)  # n x 3: where it waits or rides, or NaN
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -245,6 +258,11 @@ class Agents:
     @property
     def has_escalators(self) -> bool:
         return hasattr(self, "escalator")
+
+    @property
+    def has_journeys(self) -> bool:
+        """Whether the scene has decks, which agents may get on and off."""
+        return hasattr(self, "gate_end")
 
     @property
     def has_paths(self) -> bool:
@@ -318,6 +336,8 @@ class Agents:
             yield self.remembered_entity
         if self.has_places:
             yield self.visit_goal
+        if self.has_journeys:
+            yield self.destination
         if hasattr(self, "task"):
             yield self.goal_before_task
 

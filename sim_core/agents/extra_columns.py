@@ -14,6 +14,7 @@ from ..scene.model import Scene
 from ..scene.moving_ground import moving_ground_names
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
+from .journey_columns import add_journey_columns
 from .visit_columns import add_path_columns, add_visit_columns
 
 MEMORY_SLOTS = 6  # how many entities an agent can remember
@@ -46,6 +47,7 @@ class ExtraColumns:
         self._alarms = sum(isinstance(control.form, Alarm) for control in scene.controls)
         self._has_moving_ground = bool(moving_ground_names(scene))
         self._has_escalators = bool(scene.escalators)
+        self._has_decks = any(ground.is_parked for ground in scene.grounds)
         self._has_binding = any(direction.bind for direction in scene.directions)
 
     def add_to(self, agents: Agents, traces: Iterable[str]) -> None:
@@ -72,7 +74,9 @@ class ExtraColumns:
             agents.imposed_ticks, agents.seat = np.zeros((count, 2, 2), np.int64), np.zeros((count, 5))
         if self._has_places:
             add_visit_columns(agents)
-        if self._has_paths:
+        if self._has_decks:
+            add_journey_columns(agents)
+        if self._has_paths or self._has_decks:
             add_path_columns(agents)
         if self._has_goal_rules:
             agents.is_defeated = np.zeros(count, bool)

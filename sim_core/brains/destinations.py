@@ -7,9 +7,11 @@ from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..base.clock import DT, TICK_RATE
 from ..base.columns import NONE
+from ..environment.decks.decks import seen_from
 from ..places.choosing import seconds_to_places
 from ..places.kind import friend_keys
 from ..senses.distances import are_held_up, were_blocked
+from ..transit.journeys import journeys_of
 from ..world.target_queries import next_route_legs, target_distances
 from ..world.world import World
 
@@ -90,6 +92,10 @@ def choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> N
         bodies, count = (positions[part], radius[part], speeds[part]), len(speeds[part])
         for number, target in of_targets:
             seconds[part, number] = layer.planner.travel_times(np.full(count, target), *bodies, world.grid)
+    if journeys := journeys_of(world):
+        for number, target in enumerate(targets.tolist()):
+            by_deck = journeys.seconds_to(rows, np.full(len(rows), target), speeds)
+            seconds[:, number] = np.minimum(seconds[:, number], by_deck)
     if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
         for number, target in of_targets:
             metres = target_distances(world, np.full(len(aloft), target), rows[aloft])
@@ -107,7 +113,8 @@ def _set_initial_headings(world: World) -> None:
     for index in np.unique(agents.emitter[newborn]).tolist():
         emitter, rows = world.scene.emitters[index], newborn[agents.emitter[newborn] == index]
         if emitter.face:
-            offsets = world.static_entities.point_faced_by(emitter) - agents.position[rows]
+            faced = world.static_entities.point_faced_by(emitter)
+            offsets = seen_from(world.scene, agents.position[rows], faced, world.time) - agents.position[rows]
         elif emitter.heading is None and not emitter.faces_normal:
             rows = rows[agents.entity[rows] < world.entity_index.first_agents[-1]]
             if world.agent_sources[index].is_aloft:

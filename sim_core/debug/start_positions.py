@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..emitters.agent_source import AgentSource
+from ..environment.decks.decks import headings_in_world, in_world, seen_from
 from ..scene.model import Scene
 from ..simulation.compiled_scene import compile_scene
 from ..world.world import World
@@ -28,8 +29,13 @@ def _start_poses(world: World, source: AgentSource) -> StartPoses:
     emitter, numbers = source.emitter, source.first_numbers()
     numbers = numbers[~np.isin(numbers, emitter.paint.thinned)]
     agents = source.emit(numbers, 0 * numbers, source.start_time)
+    scene, time = world.scene, source.start_time
     headings = agents.heading if emitter.heading is not None or emitter.faces_normal else None
     if emitter.face:
-        x, y, _ = (world.static_entities.point_faced_by(emitter) - agents.position).T
+        faced = seen_from(scene, agents.position, world.static_entities.point_faced_by(emitter), time)
+        x, y, _ = (faced - agents.position).T
         headings = np.arctan2(y, x) + (emitter.heading or 0)
-    return StartPoses(agents.position, headings, agents.properties["radius"], agents.spine_lengths())
+    headings = None if headings is None else headings_in_world(scene, agents.position, headings, time)
+    return StartPoses(
+        in_world(scene, agents.position, time), headings, agents.properties["radius"], agents.spine_lengths()
+    )

@@ -14,6 +14,7 @@ from ..base.clock import DT, tick_at
 from ..base.columns import GOAL, NONE, blank_column, property_column, property_type_of
 from ..base.vectors import xy_lengths
 from ..environment.controls.control_index import Controls
+from ..environment.decks.decks import ParkedScene
 from ..environment.geometry.tracks import move_by_track, track_rotation_at
 from ..environment.solids.colliders import Colliders
 from ..environment.solids.queries import FreeSpace
@@ -28,6 +29,7 @@ from . import placement
 from .body_sizes import BodySizes, squeeze_radius
 from .character_choice import choose_characters
 from .entrances import Entrances
+from .floors import on_floor, turns_on_decks
 from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder
 from .roster import GROWTH_STEP, Roster
 
@@ -119,7 +121,7 @@ class AgentSource:
         """Returns many more positions of a scattering emitter, for agents whose own are taken."""
         positions = move_by_track(self._scene, self.emitter.track, time, self.finder.spare_positions)
         if self._terrain and self.emitter.track:
-            positions = self._terrain.snap_to_floor(positions)[0]
+            positions = on_floor(self._scene, self.emitter, self._terrain, positions, time)
         return positions[np.isfinite(positions[:, 2])]
 
     def spawn_point_indices(self, numbers: Ints) -> Ints:
@@ -138,7 +140,11 @@ class AgentSource:
     def spawn_positions(self, numbers: Ints, time: float) -> Floats:
         """Returns where these agents are born at a time. A height is NaN where there is no ground."""
         positions = self._unsnapped_positions(numbers, time)
-        return self._terrain.snap_to_floor(positions)[0] if self._terrain else positions
+        return (
+            on_floor(self._scene, self.emitter, self._terrain, positions, time)
+            if self._terrain
+            else positions
+        )
 
     def birth_positions(self, numbers: Ints, lives: Ints, time: float) -> Floats:
         """Returns the spawn positions, but an entrance for each agent that comes back by the exits."""
@@ -174,10 +180,14 @@ class AgentSource:
         agents.life = lives
         if self._max_radius < self.full_radius:
             squeeze_radius(agents, self._max_radius)
+        turns: Floats | float = 0.0
+        if isinstance(self._scene, ParkedScene):
+            turns = turns_on_decks(self._scene, self.emitter, positions, time)
+            agents.heading += turns
         if self.emitter.faces_normal:
             normals = self.roster.normals[self.spawn_point_indices(numbers)]
             turn = (self.emitter.heading or 0) + track_rotation_at(self._scene, self.emitter.track, time)
-            facing = np.arctan2(normals[:, 1], normals[:, 0]) + turn
+            facing = np.arctan2(normals[:, 1], normals[:, 0]) + turn + turns
             agents.heading = np.where(xy_lengths(normals) > _LEVEL, facing, agents.heading)
         return agents
 

@@ -14,6 +14,7 @@ from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..base.vectors import forward_of
 from ..environment.controls.control_index import Controls
 from ..environment.controls.curves import Polyline
+from ..environment.decks.decks import in_world
 from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..scene.density import is_scattered
@@ -32,6 +33,7 @@ from ..spatial.spacing import sample_with_spacing, select_spaced
 from .body_sizes import BodySizes
 from .clearance import clear_of_walls, enclosing_solids
 from .even_thinning import even_draws
+from .floors import on_floor
 from .formations import formation_positions, positions_along_curve, with_further_ranks, with_gaps_filled
 from .painted_density import painted_density
 from .scatter import ScatteredPoints, scatter
@@ -290,7 +292,11 @@ class SpawnPointFinder:
         drawn = self._random_points(self._keys(4 * self._emitter.count + 1000))
         positions = drawn.positions
         terrain = None if isinstance(self._surroundings, FreeSpace) else self._surroundings.terrain
-        if len(positions) and terrain and np.isnan(terrain.snap_to_floor(positions)[0][:, 2]).all():
+        if (
+            len(positions)
+            and terrain
+            and np.isnan(on_floor(self._scene, self._emitter, terrain, positions, self._time)[:, 2]).all()
+        ):
             return off_the_ground_error(self._emitter, positions.mean(axis=0))
         if len(positions) and not capacity and not self._paint_at(drawn).any():
             return self._error("has a density of 0 all over. Paint where its agents should be.", positions)
@@ -318,13 +324,18 @@ class SpawnPointFinder:
             return found[self._surroundings.have_room(found[:, :3])]
         walls = self._surroundings.at(self._time, self._radius + 1)
         if terrain := self._surroundings.terrain:
-            found[:, :3] = terrain.snap_to_floor(found[:, :3], over_cracks=False)[0]
+            found[:, :3] = on_floor(
+                self._scene, self._emitter, terrain, found[:, :3], self._time, over_cracks=False
+            )
             found = found[np.isfinite(found[:, 2])]
         has_room = np.ones(len(found), bool)
         for _, width, rows in enclosing_solids(found[:, :3], self._surroundings, walls, self._radius):
             # An obstacle round the whole emitter is a room.
             if len(rows) < len(found) or not width:
                 has_room[rows] = False
+        if self._emitter.track:
+            # It finds its deck anew at each birth.
+            found[:, :3] = in_world(self._scene, found[:, :3], self._time)
         return found[has_room]
 
     def seat_friends(self, positions: Floats, placed: Ints, leaders: Ints, occupied: Floats) -> None:

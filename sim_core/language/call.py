@@ -19,6 +19,7 @@ from ..base.columns import COLUMN_LAYOUTS, NONE, property_column
 from ..base.errors import Problem, RefusedActionError, suggest_name
 from ..base.values import Type
 from ..base.vectors import wrap_angles
+from ..environment.decks.decks import seen_from
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import World
 
@@ -102,6 +103,14 @@ class Call:
     @property
     def position(self) -> Floats:
         return take_rows(self.table.position, self.rows)
+
+    def seen(self, points: Floats) -> Floats:
+        """Returns each caller's point in the frame of that caller, who may be on moving ground."""
+        return (
+            seen_from(self.world.scene, self.position, points, self.world.time)
+            if self.world.decks
+            else points
+        )
 
     @property
     def velocity(self) -> Floats:

@@ -10,6 +10,7 @@ from ..base.vectors import as_complex, from_complex, unit, wrap_angles, xy_lengt
 from ..environment.controls.guides import GuideSteering, PosedGuide
 from ..environment.controls.transforms import PosedControl
 from ..environment.controls.zones import PosedZone
+from ..environment.decks.decks import deck_of
 from ..world.world import World
 
 _WALKING_SPEED = 0.05  # m/s
@@ -90,8 +91,13 @@ def progress_along_guide(world: World, guide: PosedGuide, rows: Ints) -> Floats:
 
 
 def _heeds(world: World, control: PosedControl) -> Bools:
-    """Returns, for each agent, whether it heeds this control. A locked crowd heeds none."""
-    return control.is_heeded.take(world.agents.emitter) & world.unlocked_mask()
+    """Returns which agents heed this control. A locked crowd does not, nor does anybody on another deck."""
+    heeds = control.is_heeded.take(world.agents.emitter) & world.unlocked_mask()
+    return (
+        heeds & (deck_of(world.agents.position) == deck_of(control.control.pose.position[0]))
+        if world.decks
+        else heeds
+    )
 
 
 def _walking_rows_that_heed(world: World, control: PosedControl) -> Ints:

@@ -20,6 +20,8 @@ from ..scene.model import Scene
 from .cost_areas import kerbs_of
 from .route_planner import RoutePlanner
 
+_NO_WALLS = index_walls(NO_SEGMENTS, WALL_SIGHT)
+
 
 class NavLayer:
     def __init__(self, wall_set: WallSet, planner: RoutePlanner) -> None:
@@ -35,6 +37,8 @@ class NavLayer:
 
     def walls_within(self, metres: float) -> Walls:
         """Returns the walls, indexed for those within `metres` of any body. Fewer metres search faster."""
+        if getattr(self, "walls", None) is _NO_WALLS:
+            return _NO_WALLS
         time, max_radius, open_zones = self._now
         return self.wall_set.at(time, metres + max_radius, open_zones)
 
@@ -62,6 +66,12 @@ class NavLayer:
         layer = NavLayer(self.wall_set, self.planner)
         layer._now = *self._now[:2], zones
         layer.walls = layer.walls_within(WALL_SIGHT)
+        return layer
+
+    def without_walls(self) -> "NavLayer":
+        """Returns a copy for this tick that has no walls at all. It shares the routes."""
+        layer = NavLayer(self.wall_set, self.planner)
+        layer.walls = _NO_WALLS
         return layer
 
 

@@ -141,6 +141,15 @@ class RoutePlanner:
             seconds[rows] = travel_times(graph, field, grid, nodes, points[rows], speeds[rows])
         return seconds
 
+    def route_costs(self, targets: Ints, points: Floats, radius: Floats) -> Floats:
+        """Returns what each route costs in metres, with all doors open and no jams; infinite without one."""
+        costs, points = np.full(len(points), np.inf), self.links.after_rides(points)
+        for (_, field, *_), rows, nodes in self._by_map(targets, points, radius):
+            anchors = field.anchor[nodes]
+            onward = np.where(field.kind[anchors] == IN_SIGHT, 0, field.cost[anchors] % ROUTE_END_COST)
+            costs[rows] = onward + xy_lengths(field.aim[anchors] - points[rows, :2])
+        return costs
+
     def route_corners(self, targets: Ints, points: Floats, radius: Floats) -> list[Floats | None]:
         """Returns the corners (n x 3) of each route, or None where there is no route."""
         if not self.needs_routes:

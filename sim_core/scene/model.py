@@ -191,6 +191,7 @@ class Ground:
     shape: Mesh
     cost: float = _route_cost_setting(1)
     track: Track | None = None  # its axes only tilt it
+    is_parked: bool = False  # it has been made to stand still, for the simulation
 
 
 @dataclass(frozen=True)

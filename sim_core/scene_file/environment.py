@@ -8,13 +8,15 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Floats, Ints
 from ..base.values import Range
-from ..scene.model import Area, Ground, Mesh, Obstacle, Shape, Walking
+from ..scene.model import Area, Ground, Mesh, Obstacle, Shape, Track, Walking
 from ..scene.settings import settings_in
 from .common import shapes
 from .common.settings import read_settings, written_settings
 from .common.shape_changes import change_documents, read_changes, read_hidden
 from .common.table import Table, named_entries
 from .common.text import Document, one_or_list, without_empty
+
+_STRETCH, _LEAST_HALFWAY = 0.05, 0.49
 
 
 def read_walking(table: Table) -> Walking:
@@ -48,7 +50,24 @@ def read_ground(name: str, table: Table) -> Ground:
     mesh = readers[table.one_of(*readers)](table)
     if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
         table.fail("the mesh has only edges. Give it faces to walk on.")
-    return Ground(name, mesh, track=shapes.read_track(table, may_tilt=True), **read_settings(table, Ground))
+    return Ground(name, mesh, track=_read_ground_track(table), **read_settings(table, Ground))
+
+
+def _read_ground_track(table: Table) -> Track | None:
+    """Reads a ground's track, which may tilt it but not stretch it. One that leaves it in place is none."""
+    if (track := shapes.read_track(table, may_tilt=True)) is None:
+        return None
+    if (axes := track.axes) is None:
+        return track if np.ptp(track.position, axis=0).any() or np.ptp(track.heading) else None
+    # Halfway between two samples, axes that turn far have shrunk.
+    halfway = np.linalg.det((axes[1:] + axes[:-1]) / 2)
+    if np.abs(axes.transpose(0, 2, 1) @ axes - np.eye(3)).max() > _STRETCH or (np.linalg.det(axes) < 0).any():
+        table.fail(
+            'ground cannot stretch or mirror. Make its "axes" 1 long, at right angles, and right-handed.'
+        )
+    if (halfway < _LEAST_HALFWAY).any():
+        table.fail('its "axes" turn by over 90 degrees from one sample to the next. Add samples between.')
+    return track
 
 
 def read_area(name: str, table: Table) -> Area:

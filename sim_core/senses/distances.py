@@ -60,7 +60,7 @@ def register(registry: Registry) -> None:
     @registry.sense("distance", "number", point="vector")
     def distance_to_point(call: Call, point: Floats) -> Floats:
         """Metres to a point: along the ground, or in space if the caller is aloft."""
-        offsets = point - call.position
+        offsets = call.seen(point) - call.position
         offsets[:, 2] *= call.is_aloft
         return norms(offsets)
 
@@ -139,7 +139,7 @@ def offsets_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -
 def offsets_to_entity_3d(call: Call, entities: Ints) -> Floats:
     """Returns the 3D offset from each caller to an entity, or zero for nobody."""
     slots = call.world.snapshot.slots(entities)
-    rises = (call.world.snapshot.position[slots, 2] - call.position[:, 2]) * (slots != NONE)
+    rises = (call.seen(call.world.snapshot.position[slots]) - call.position)[:, 2] * (slots != NONE)
     return np.column_stack([offsets_to_entity(call, entities), rises])
 
 
@@ -165,6 +165,13 @@ def are_queuing(call: Call, rows: Ints, offsets: Floats, entities: Ints) -> Bool
 def are_held_up(world: World, rows: Ints, offsets: Floats, entities: Ints, goals: Ints) -> Bools:
     """Returns who is blocked by an agent that stands ahead, and has the same entity as its goal."""
     bodies = (world.agents.position, world.agents.velocity, world.agents.bounding_radius)
+    if world.agents.has_journeys:
+        # Those who wait at a gate or ride have not arrived, and neither has anybody behind them.
+        is_travelling = world.agents.gate_end != NONE
+        goals, entities = (
+            np.where(is_travelling, NONE - 1, goals),
+            np.where(is_travelling[rows], NONE - 2, entities),
+        )
     if not world.agents.may_be_overruled:
         return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies)
     # Those whom an alarm or a note has stopped have not arrived, and neither has anybody behind them.
@@ -202,7 +209,7 @@ def _contact_distances(call: Call, slots: Ints) -> Floats:
 
 def offsets_to_point(call: Call, point: Floats) -> Floats:
     """Returns the (x, y) vector from each caller to its point."""
-    return (point - call.position)[:, :2]
+    return (call.seen(point) - call.position)[:, :2]
 
 
 @jit.kernel()

@@ -8,7 +8,7 @@ from ..language.call import Call
 
 def look_at_point(call: Call, point: Floats) -> None:
     """Turns the agent's head to a point for this tick, as far as its neck allows."""
-    call.agents.gaze[call.rows] = point - call.position
+    call.agents.gaze[call.rows] = call.seen(point) - call.position
 
 
 def look_at_entity(call: Call, entities: Ints) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.clock import DT, TICK_EPSILON
+from ..environment.decks.decks import headings_in_world, in_world
 from ..scene.model import Track
 from ..scene.timeline import KeyedProperty
 from .simulation import Simulation
@@ -41,8 +42,11 @@ class Live(Simulation):
 
     def agents_now(self) -> LiveAgents:
         """Returns a copy of each agent's current position, heading and radius."""
-        agents = self._world.agents
-        return LiveAgents(agents.position.copy(), agents.heading.copy(), agents.properties["radius"].copy())
+        scene, time, agents = self._world.scene, self._world.time, self._world.agents
+        headings = headings_in_world(scene, agents.position, agents.heading.copy(), time)
+        return LiveAgents(
+            in_world(scene, agents.position.copy(), time), headings, agents.properties["radius"].copy()
+        )
 
 
 def extend_track(track: Track, frame: float, position: Floats, heading: float) -> Track:

@@ -9,6 +9,8 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT, TICK_EPSILON
 from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
+from ..environment.decks.decks import ParkedScene, seen_from
+from ..environment.decks.parked_recordings import park_motion
 from ..environment.targets import Leaving
 from ..recording.migration import with_modes_of_bodies
 from ..recording.modes import is_aloft
@@ -24,6 +26,8 @@ class LockedCrowd:
 
     def __init__(self, world: World, emitter: int, lock: Recording) -> None:
         self._world, self._emitter, self._lock, self._motion = world, emitter, lock, motion_of(lock)
+        if isinstance(world.scene, ParkedScene):
+            park_motion(world.scene, lock, self._motion)
         entity_index, root = world.entity_index, world.scene.emitters[emitter].brain
         stacks = {stack.path: index for index, stack in enumerate(entity_index.stacks) if stack.root == root}
         self._stacks = np.array([stacks.get(name, min(stacks.values())) for name in lock.state_names])
@@ -63,6 +67,7 @@ class LockedCrowd:
         agents, (rows, in_lock) = self._world.agents, self._rows_in_shot()
         stays, _, positions = (array[in_lock] for array in self._sample(self._world.time + DT))
         onward = agents.position[rows] + agents.velocities_3d(rows) * DT
+        positions = seen_from(self._world.scene, agents.position[rows], positions, self._world.time + DT)
         next_positions = np.where(stays[:, None], positions, onward)
         self._world.carries.append(
             Carry(rows, next_positions, agents.heading[rows], np.full(len(rows), NONE))
@@ -86,7 +91,8 @@ class LockedCrowd:
         later = np.minimum(frames + 1, last)
         share = max(start - first, 0) * ((frames == first) & alive[later, agents])[:, None]
         here = position[frames, agents]
-        return window[frames - first, agents], frames, here + share * (position[later, agents] - here)
+        there = seen_from(self._world.scene, here, position[later, agents], time)
+        return window[frames - first, agents], frames, here + share * (there - here)
 
 
 def locked_crowds_in(world: World) -> list[LockedCrowd]:

@@ -48,6 +48,10 @@ class _PlaceChecks:
         self._regions: list[Ints | None] = []
         for source in sources:
             regions = np.unique(layout.regions(source.index, source.first_positions()))
+            if world.gates:
+                regions = world.gates.joined_regions(
+                    world.nav_layer_of(source.index).planner, regions, source.full_radius
+                )
             is_known = (regions != NO_REGION).any() and not source.is_aloft
             self._regions.append(regions[regions != NO_REGION] if is_known else None)
 
@@ -182,6 +186,8 @@ class _PlaceChecks:
         marks = np.flatnonzero((layout.mark_place == number) & self._are_reached(emitter, regions))[:1]
         places, targets = layout.index_of(goals), goals[goals < len(world.scene.targets)]
         usable = places[(places != NONE) & layout.may_use[places, emitter]]
+        if world.gates and world.gates.all:
+            return False  # Its way on may lead over a deck.
         if not len(marks) or (np.isin(layout.mark_place, usable) & (regions == regions[marks[0]])).any():
             return False
         planner, starts = world.nav_layer_of(emitter).planner, layout.mark[marks].repeat(len(targets), axis=0)

@@ -9,16 +9,34 @@ from ..base.columns import NONE
 from ..base.errors import Finding, format_position, position_tuple
 from ..emitters.agent_source import AgentSource
 from ..emitters.clearance import NARROWEST_ROOM, enclosing_solids
+from ..environment.decks.decks import in_world
+from ..navigation.gates import NEVER
 from ..navigation.nav_layers import NavLayer
+from ..transit.journeys import journeys_of
+from ..transit.planning import Travellers
 from ..world.world import World
 from .goal_chains import goals_of
 from .place_checks import place_findings
+
+_ANY_PACE = 10.0  # m/s
+_MEETING_REMEDY = (
+    " Moving ground must stop level with the ground that it leads to, "
+    "within 0.3 m of it and for 2 seconds or more."
+)
 
 
 def placement_findings(world: World) -> list[Finding]:
     """Returns the faults of all emitters, targets and places. The world must not have been stepped yet."""
     of_emitters = [finding for source in world.agent_sources for finding in _emitter_findings(world, source)]
-    return of_emitters + place_findings(world)
+    return [_in_world(world, finding) for finding in of_emitters + place_findings(world)]
+
+
+def _in_world(world: World, finding: Finding) -> Finding:
+    """Returns a finding about something on a deck with its position on the first frame."""
+    spot = position_tuple(in_world(world.scene, np.array([finding.spot]), 0.0)[0])
+    return finding._replace(
+        spot=spot, message=finding.message.replace(*map(format_position, (finding.spot, spot)))
+    )
 
 
 def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
@@ -60,6 +78,8 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
             message = f'{subject} cannot be reached from emitter "{name}".'
             remedy = f"Move it, or leave a way that is over {2 * radius:g} m wide"
             remedy += " and within the limits on slope, step and headroom." if world.terrain else "."
+            if world.decks:
+                remedy += _MEETING_REMEDY
             yield Finding("target", target.name, f"{message} {remedy}", position_tuple(spot))
         elif len(rows):
             fault = f'cut off from target "{target.name}"'
@@ -77,6 +97,9 @@ def _are_cut_off(world: World, layer: NavLayer, target: int, positions: Floats, 
             cut_off &= ~layer.planner.route_vectors(goals, positions, radii, radii).is_routed
             cut_off &= world.targets.distances(goals, positions, np.arange(len(positions)), time) > 0
     layer.planner.update(world.time, layer.walls)
+    if (journeys := journeys_of(world)) and len(rows := np.flatnonzero(cut_off)):
+        who = Travellers(layer, radius, target, positions[rows], np.full(len(rows), _ANY_PACE))
+        cut_off[rows] = journeys.planner.ways(who).seconds >= NEVER / 2
     return cut_off
 
 

@@ -23,6 +23,7 @@ from ..brains.overruling import Overruling
 from ..brains.state_machine.machine import StateMachine
 from ..brains.state_machine.state_log import StateLog
 from ..emitters.body_sizes import regain_size
+from ..environment.decks.decks import as_written
 from ..motion.added_agents import walk_in_turn, yielding_entities
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
@@ -47,6 +48,7 @@ from ..recording.recording import DebugDetails, Recording
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
 from ..senses.memory import note_visits
+from ..transit.journeys import journeys_of
 from ..world import population
 from ..world.reserved_places import ReservedPlaces
 from ..world.spawn_separation import make_room
@@ -84,6 +86,7 @@ class Simulation:
         self._overruling = Overruling(self._world)
         self._directions = Directions(self._world, self._machine, compiled.cues.directions, self._overruling)
         self._alarms = Alarms(self._world, self._overruling)
+        self._journeys = journeys_of(self._world)
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
         self._readings: Readings = {}
@@ -146,6 +149,9 @@ class Simulation:
             population.apply_mapped_properties(world)
             for crowd in self._locked_crowds:
                 crowd.begin_tick()
+        if self._journeys:
+            with self._pass("journeys"):
+                self._journeys.change_decks()
 
     def _advance_environment(self, world: World) -> None:
         """Rebuilds the neighbour grid, then advances the environment and the steered entities."""
@@ -194,6 +200,9 @@ class Simulation:
             self._machine.think(self._directions.held_in_state())
         with self._pass("direction"):
             self._directions.after_thinking()
+        if self._journeys:
+            with self._pass("journeys"):
+                self._journeys.advance()
         if world.scene.places:
             with self._pass("places"):
                 visits_of(world).advance()
@@ -204,6 +213,8 @@ class Simulation:
 
     def _record_modes(self, world: World) -> None:
         with self._pass("record"):
+            if self._journeys:
+                self._journeys.note_ground_underfoot()
             self._recorder.note_modes(world)
 
     def _adjust_desired_velocities(self, world: World) -> None:
@@ -232,13 +243,22 @@ class Simulation:
         yielding = yielding_entities(world)
         with self._alarms.hurrying(), only_on_foot(world) as anybody:
             if anybody:
-                walk_in_turn(world, yielding, self._walk)
+                walk_in_turn(world, yielding, self._walk_among_decks if self._journeys else self._walk)
         apply_holds(world)
         apply_rides(world, rides)
         with self._pass("flight"):
             land_and_take_off(world)
         with self._pass("clips"):
             world.playback.advance_clips(world.agents)
+
+    def _walk_among_decks(self, world: World) -> None:
+        """Walks the agents on foot, while some may be stepping from one deck to another."""
+        assert self._journeys
+        crossings = self._journeys.crossings
+        crossings.steer()
+        with crossings.seeing_across():
+            self._walk(world)
+        crossings.keep_to_the_way()
 
     def _walk(self, world: World) -> None:
         """Steers the agents on foot round walls and each other, moves them, and keeps them on the ground."""
@@ -281,7 +301,7 @@ class Simulation:
 
     def unfixed_recording(self) -> Recording:
         """Returns the frames so far, without the scene's fixes. It is not public."""
-        scene, log, details = self._world.scene, self._machine.log, None
+        scene, log, details = as_written(self._world.scene), self._machine.log, None
         if log.is_detailed:
             brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
             details = DebugDetails(brains, [emitter.brain for emitter in scene.emitters], log.firings())

@@ -11,6 +11,7 @@ from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..emitters.agent_source import AgentSource
 from ..environment.seat_posts import floor_points, platform_rises, seat_heights, slot_headings
+from ..navigation.gates import Gates
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_finder import NO_REGION
 from ..scene.called_functions import chooses_places
@@ -35,11 +36,14 @@ class PlaceLayout:
     A place's *marks* are the points that agents make for: the gates of its slots, and a queue's line.
     """
 
-    def __init__(self, index: EntityIndex, sources: list[AgentSource], layers: Sequence[NavLayer]) -> None:
+    def __init__(
+        self, index: EntityIndex, sources: list[AgentSource], layers: Sequence[NavLayer], gates: Gates | None
+    ) -> None:
         """`layers` has the nav layer that all heed, and then that of each emitter."""
         scene, places = index.scene, index.scene.places
         self._sources, self._layers, self._common = sources, layers[1:], layers[0]
         self._starts = [source.first_positions() for source in sources]
+        self._gates = gates
         self._first_entity = len(scene.targets)
 
         # By place.
@@ -204,7 +208,12 @@ class PlaceLayout:
     @cached_property
     def _crowd_regions(self) -> Ints:
         regions = np.unique(self._common.planner.regions(self._on_foot(), _PERSON_RADIUS))
-        return regions[regions != NO_REGION]
+        regions = regions[regions != NO_REGION]
+        return (
+            self._gates.joined_regions(self._common.planner, regions, _PERSON_RADIUS)
+            if self._gates
+            else regions
+        )
 
     def are_reached(self, points: Floats) -> Bools:
         """Returns which points a person can walk to from where any agent starts."""

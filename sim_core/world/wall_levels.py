@@ -6,6 +6,7 @@ from ..agents.entity_index import EntityIndex
 from ..base.arrays import Floats
 from ..emitters.formations import formation_positions
 from ..environment.controls.control_index import Controls
+from ..environment.decks.decks import deck_of
 from ..environment.geometry.tracks import move_by_track
 from ..environment.geometry.wall_cutting import LEVEL_STEP, level_of
 from ..environment.ground.terrain import Terrain
@@ -21,7 +22,9 @@ def wall_levels(index: EntityIndex, terrain: Terrain | None, controls: Controls)
         return np.zeros(1)
     if terrain:
         heights = np.concatenate([ground.shape.vertices[:, 2] for ground in scene.grounds])
-        return _levels_between(heights.min(), heights.max())
+        decks = deck_of(heights[:, None] * [0, 0, 1]) * terrain.has_decks
+        spans = (heights[decks == deck] for deck in np.unique(decks))
+        return np.concatenate([_levels_between(span.min(), span.max()) for span in spans])
     spawning = [each.position[2] for each in index.static_entities if "spawn" in each.perform]
     on_foot = [each for each in scene.emitters if not is_born_aloft(scene.brains, each)]
     # Whoever is aloft can land on the floor.

@@ -11,6 +11,7 @@ from ..agents.deferred_writes import DeferredWrites
 from ..agents.entity_index import EntityIndex
 from ..agents.entity_snapshot import EntitySnapshot, GroupCache
 from ..agents.goal_choices import GoalChoices
+from ..agents.journey_columns import Passage
 from ..agents.neighbour_grid import build_grid
 from ..agents.static_entities import StaticEntities
 from ..agents.visited_cells import VisitedCells
@@ -22,11 +23,13 @@ from ..base.errors import Problem
 from ..base.values import Type
 from ..emitters.agent_source import make_sources
 from ..environment.controls.control_index import Controls
+from ..environment.decks.decks import ParkedScene, decks_in
 from ..environment.ground.terrain import build_terrain
 from ..environment.scents import Scents
 from ..environment.solids.colliders import ColliderRole, Colliders
 from ..environment.solids.queries import ColliderQuery
 from ..environment.targets import Targets
+from ..navigation.gates import Gates
 from ..navigation.nav_layers import NavLayer, build_nav_layers
 from ..spatial.grid import Grid
 from .place_layout import PlaceLayout
@@ -91,8 +94,9 @@ class World:
         self.goal_choices = GoalChoices(scene)
         self.controls = Controls(scene)
         self.keep_outs = self.controls.zones_with_effect("keep_out")
+        levels = wall_levels(index, self.terrain, self.controls)
         self.nav_layers, self._layer_of_emitter = build_nav_layers(
-            scene, self.terrain, wall_levels(index, self.terrain, self.controls), self.keep_outs, self.targets
+            scene, self.terrain, levels, self.keep_outs, self.targets
         )
         self.has_geometry = any(layer.planner.needs_routes for layer in self.nav_layers)  # routes are needed
         self._colliders = Colliders(scene, self.keep_outs)
@@ -108,11 +112,16 @@ class World:
         keeping = (source for source in self.agent_sources if source.emitter.paint.keeps_paths)
         added = [index.first_agents[each.index] + np.flatnonzero(each.roster.is_added) for each in keeping]
         self.added_entities: Ints = np.concatenate([np.zeros(0, np.int64), *added])
+        self.decks, self.gates = decks_in(scene), None
+        if isinstance(scene, ParkedScene) and self.terrain:
+            radii = [source.full_radius for source in self.agent_sources if not source.is_aloft]
+            self.gates = Gates(scene, self.terrain, levels, min(radii, default=1.0))
+        self.journeys: object = None  # see `journeys_of` in transit/journeys.py
         self.playback = Playback(index)
         self._group_cache: GroupCache = {}
         if scene.places:
             layers = [self.nav_layers[layer] for layer in (0, *self._layer_of_emitter)]
-            self.places = PlaceLayout(index, self.agent_sources, layers)
+            self.places = PlaceLayout(index, self.agent_sources, layers, self.gates)
         self.place_visits: object = None  # see `visits_of` in places/visits.py
 
         # Lasting from tick to tick. Each of these is also in `SavedWorld`.
@@ -209,13 +218,20 @@ class World:
             yield self.nav_layers[layer], np.flatnonzero(layers == layer)
 
     def rows_by_wall_set(self) -> Iterator[tuple[NavLayer, Ints | slice]]:
-        """Yields all rows, grouped by the walls that stop them now. No zone stops one who is trapped."""
-        if len(self.nav_layers) == 1 and not len(self.trapped):
+        """Yields all rows, grouped by the walls that stop them now. No zone stops one who is trapped.
+
+        No wall stops one who is stepping on or off a deck: transit/crossing.py keeps it to the way.
+        """
+        crossing = np.flatnonzero(self.agents.passage == Passage.CROSSING) if self.gates else self.trapped[:0]
+        if len(self.nav_layers) == 1 and not (len(self.trapped) or len(crossing)):
             yield self.nav_layers[0], slice(None)
             return
-        for rows in (np.delete(np.arange(len(self.agents)), self.trapped), self.trapped):
+        if len(crossing):
+            yield self.nav_layers[0].without_walls(), crossing
+        trapped = np.setdiff1d(self.trapped, crossing)
+        for rows in (np.delete(np.arange(len(self.agents)), np.append(trapped, crossing)), trapped):
             for layer, part in self.rows_by_nav_layer(rows) if len(rows) else ():
-                if rows is self.trapped:
+                if rows is trapped:
                     layer = layer.with_open_zones(frozenset(self.controls.zones))
                 yield layer, rows[part]
 

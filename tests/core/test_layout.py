@@ -26,7 +26,7 @@ SOURCES = [
 # A package may import only those that are listed before it.
 CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
-    *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places"),
+    *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places", "transit"),
     *("features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
 )
 ADDON = (

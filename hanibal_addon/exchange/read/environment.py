@@ -1,15 +1,11 @@
 """Reads the set's objects as the tables of a scene file: ground, areas, obstacles, furniture and heroes."""
 
-import zlib
-
 from bpy.types import Object, Scene
 
-from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.model import Area, Ground, Obstacle
 from ....sim_core.scene_file.common.text import Document
-from ...blender.geometry import local_vertices
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
-from ...properties.access import label_of_object, objects_with_role, public_name, role_of, settings_of
+from ...properties.access import objects_with_role, public_name, role_of, settings_of
 from ...properties.declared import settings_table
 from ...properties.environment import walking_table
 from ..common.name_resolution import NameResolver
@@ -17,11 +13,10 @@ from ..common.place_objects import PlaceObjects
 from ..escalators.objects import escalator_table
 from ..geometry.animated_shapes import AnimatedShapes
 from ..geometry.heroes import Hero
-from ..geometry.shapes import ShapeReader, rounded
+from ..geometry.rigid_parts import RigidPart
+from ..geometry.shapes import ShapeReader
 from .places import furniture_obstacles
 from .traffic import TrafficReader
-
-_INSTANCES_A_FRAME = 2_000  # With more, a ground's instances are compared on every few frames.
 
 
 class SetReader:
@@ -36,21 +31,23 @@ class SetReader:
         self.places = PlaceObjects(scene).parts
         self.furniture = [obj for place in self.places.values() for obj in place.furniture]
         slots = (obj for place in self.places.values() for obj in place.slots)
-        self.still = list(dict.fromkeys([*self.grounds, *self.areas, *self.places, *slots, *self.furniture]))
+        self.rigid = list(dict.fromkeys([*self.grounds, *self.areas, *self.places, *slots, *self.furniture]))
         self.traffic = TrafficReader(scene)
-        self.still += [*self.traffic.lanes, *self.traffic.crossings]
+        self.rigid += [*self.traffic.lanes, *self.traffic.crossings]
         self.escalators = objects_with_role(scene, "ESCALATOR")
-        self.still += self.escalators
+        self.rigid += self.escalators
         # All that must be evaluated.
-        self.objects = [*self.still, *self.obstacles, *parts, *self.traffic.lights]
+        self.objects = [*self.rigid, *self.obstacles, *parts, *self.traffic.lights]
+        self._sampled: dict[Object, RigidPart] = {}
 
-    def guards(self, dependencies: Dependencies, moving: set[Object]) -> list["StillnessGuard"]:
-        """Returns a guard for each piece of ground, area and part of a place that may be animated."""
-        return [
-            StillnessGuard(obj, may_deform=dependencies.may_deform(obj) and obj not in self.escalators)
-            for obj in self.still
+    def samplers(self, dependencies: Dependencies, moving: set[Object]) -> list[RigidPart]:
+        """Returns a sampler for each piece of ground, area and part of a place that may be animated."""
+        self._sampled = {
+            obj: RigidPart(obj, may_deform=dependencies.may_deform(obj) and obj not in self.escalators)
+            for obj in self.rigid
             if obj in moving or dependencies.may_deform(obj) or has_keyed_visibility(obj)
-        ]
+        }
+        return list(self._sampled.values())
 
     def still_document(self, reader: ShapeReader) -> Document:
         """Returns the set as it stands on the reader's frame."""
@@ -69,41 +66,31 @@ class SetReader:
             for obj in self.obstacles
             for number, table in enumerate(shapes.obstacle(obj))
         ]
-        obstacles += [table for place in self.places.items() for table in furniture_obstacles(*place, reader)]
+        tracks = self._tracks(shapes)
+        for obj, parts in self.places.items():
+            track = next(filter(None, map(tracks.get, parts.furniture)), None)
+            obstacles += [table | {"track": track} for table in furniture_obstacles(obj, parts, reader)]
         heroes = [{"name": public_name(obj), **shapes.hero(hero)} for obj, hero in self.heroes.items()]
         return {
             "walking": walking_table(settings_of(self._scene).walking),
-            "ground": [_name_and_settings(obj, Ground, reader) | reader.ground(obj) for obj in self.grounds],
+            "ground": [
+                _name_and_settings(obj, Ground, reader) | reader.ground(obj) | {"track": tracks.get(obj)}
+                for obj in self.grounds
+            ],
             "area": [_name_and_settings(obj, Area, reader) | reader.area(obj) for obj in self.areas],
             "escalator": [escalator_table(obj, reader) for obj in self.escalators],
             "obstacle": [*obstacles, *heroes],
         }
 
-
-class StillnessGuard:
-    """Refuses ground, an area or a part of a place on the first frame on which it has changed."""
-
-    def __init__(self, obj: Object, *, may_deform: bool) -> None:
-        self.obj, self._may_deform, self.needs_instances = obj, may_deform, may_deform
-        self._first: dict[str, object] = {}
-        self._wait = 0  # frames until instances are next compared
-
-    def sample_frame(self, reader: ShapeReader) -> None:
-        """Raises if the object has moved, deformed, appeared or vanished since the first frame."""
-        obj = self.obj
-        found = {"matrix": rounded(reader.matrix(obj)).tobytes(), "is hidden": reader.scratch.is_hidden(obj)}
-        if self._may_deform:
-            found["mesh"] = zlib.crc32(rounded(local_vertices(reader.scratch.evaluated(obj))).tobytes())
-        self._wait = max(self._wait - 1, 0)
-        if self.needs_instances:
-            found["whole"] = zlib.crc32(rounded(reader.local_geometry(obj).vertices).tobytes())
-            self._wait = reader.count_instances(obj) // _INSTANCES_A_FRAME
-        self.needs_instances = self._may_deform and not self._wait
-        if any(self._first.setdefault(key, value) != value for key, value in found.items()):
-            remedy = "Remove its animation, or give the role to a still copy of it."
-            if role_of(obj) in ("NONE", "OBSTACLE"):
-                remedy = "Remove its animation, or take it out of its place's furniture."
-            raise HanibalError(f"{label_of_object(obj)} is animated, and must be still. {remedy}")
+    def _tracks(self, shapes: AnimatedShapes) -> dict[Object, Document]:
+        """Returns the track of each ground that moves, and of each part of a place that one carries."""
+        found = ((obj, part.track(shapes.frames, shapes.reader)) for obj, part in self._sampled.items())
+        tracks = {obj: track for obj, track in found if track}
+        decks = [self._sampled[obj] for obj in self.grounds if obj in tracks]
+        for obj in (obj for obj in tracks if role_of(obj) != "GROUND"):
+            if not (self._sampled[obj].may_ride and any(map(self._sampled[obj].moves_with, decks))):
+                raise self._sampled[obj].not_still_error()
+        return tracks
 
 
 def _name_and_settings(obj: Object, model: type, reader: ShapeReader) -> Document:

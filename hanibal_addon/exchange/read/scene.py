@@ -189,14 +189,14 @@ class _EvaluatedReader:
         probes |= unit_shape_probes(tables.controls, dependencies, metres) | self._toward.probes(dependencies)
         probes |= scenery.traffic.probes()
         placed += self._toward.placed
-        objects = [*shaped, *placed, *scenery.still]
+        objects = [*shaped, *placed, *scenery.rigid]
         finding = object_samples.moving_among(objects, dependencies, scratch, frames)
         moving = yield from with_label("Reading animation", finding)
         sampled = object_samples.empty_samples_for(dependencies, moving, shaped, placed)
         changing = (hero for hero in scenery.heroes.values() if any(map(dependencies.may_change, hero.parts)))
         heroes = {hero: HeroSamples(hero, dependencies) for hero in changing}
         samplers: list[FrameSampler] = [*sampled.values(), *heroes.values()]
-        samplers += scenery.guards(dependencies, moving)
+        samplers += scenery.samplers(dependencies, moving)
         physics = sample_physics(self._scene, samplers, dependencies, frames)
         samplers = yield from with_label("Reading physics", physics)
         sampling = sample_frames(scratch, samplers, probes, frames, metres)

@@ -53,7 +53,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         namesake = bpy.data.objects.get(entry.name) if isinstance(entry, Emitter) else None
         suffix = " emitter" if namesake and role_of(namesake) != "EMITTER" else ""
         obj = new_role_object(entry.name + suffix, role, shape, collection, scale)
-        if not isinstance(entry, Ground | Area) and entry.track:
+        if not isinstance(entry, Area) and entry.track:
             write_track(obj, entry.track, frames, scale)
         return obj
 

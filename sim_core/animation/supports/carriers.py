@@ -8,9 +8,9 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.cache import digest_of_data
-from ...base.matrices import planar_transforms
 from ...base.quaternions import UP, normalized, rotate, rotation_between
 from ...base.vectors import as_complex, from_complex
+from ...environment.geometry.tracks import track_transforms
 from ...environment.ground.surfaces import index_surfaces
 from ...environment.ground.terrain import Terrain
 from ...recording.modes import Support
@@ -38,20 +38,6 @@ class Carrier(Protocol):
 
     def rises(self, frames: Ints, positions: Floats, offsets: Floats) -> Floats:
         """Returns how far above each position its surface is at an offset (n x 2), leaving out its tilt."""
-
-
-def track_transforms(track: Track, frames: Floats | Ints) -> Floats:
-    """Returns the 4 x 4 matrices that take a shape from a track's first sample to each of these frames."""
-
-    def sampled(samples: Floats) -> Floats:
-        columns = samples.reshape(len(samples), -1).T
-        return np.column_stack([np.interp(frames, track.frames, column) for column in columns])
-
-    matrices = planar_transforms(np.zeros(len(frames)), sampled(track.heading)[:, 0] - track.heading[0])
-    if track.axes is not None:
-        matrices[:, :3, :3] = matrices[:, :3, :3] @ sampled(track.axes).reshape(-1, 3, 3)
-    matrices[:, :3, 3] = sampled(track.position) - matrices[:, :3, :3] @ track.position[0]
-    return matrices
 
 
 class MovingGround:

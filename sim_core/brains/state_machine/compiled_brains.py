@@ -11,6 +11,7 @@ from ...base import limits
 from ...base.arrays import Ints
 from ...base.errors import BrainError, Problem
 from ...base.values import Type
+from ...environment.decks.parking import parked
 from ...features.library import current_registry
 from ...language.call import CallSite
 from ...language.function_calls import control_activity
@@ -62,7 +63,7 @@ class CompiledState:
 class CompiledBrains:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """Errors in code are collected in `problems`. The brains can run only if there is none."""
-        scene = runnable_scene(scene)
+        scene = parked(runnable_scene(scene))
         self._registry = registry = current_registry()
         control_properties = {name: kind.properties for name, kind in registry.controls.items()}
         self.entity_index = entity_index = EntityIndex(scene, control_properties)

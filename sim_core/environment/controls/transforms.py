@@ -8,6 +8,7 @@ from ...base.arrays import Bools, Floats, interpolate_samples
 from ...base.vectors import rotate_axes_xyz
 from ...scene.controls import TransformSamples
 from ...scene.model import Control, Scene
+from ..decks.decks import seen_from
 
 Form = TypeVar("Form")
 _NOWHERE = 1e12  # local metres: where everything lies for a control of no size
@@ -63,6 +64,10 @@ class PosedControl(Generic[Form]):
         if not self._latest or self._latest[0] != frame:
             self._latest = frame, transform_at(self.control.pose, frame)
         return self._latest[1]
+
+    def in_its_frame(self, points: Floats, time: float) -> Floats:
+        """Returns points as they lie to the control, which may be on other ground than they are."""
+        return seen_from(self.scene, self.control.pose.position[0], points, time)
 
     def first_flat_transform(self) -> ControlTransform:
         """Returns a flat control's transform at the first sample at which it has an area."""

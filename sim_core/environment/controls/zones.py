@@ -31,6 +31,7 @@ class PosedZone(PosedControl[Zone]):
 
     def contains_bodies(self, feet: Floats, time: float) -> Bools:
         """Returns whether each body that stands at these positions reaches into the zone."""
+        feet = self.in_its_frame(feet, time)
         rows, is_inside = self._rows_within_bounds(feet, time, 0.0), np.zeros(len(feet), bool)
         is_inside[rows] = self.contains(self._nearest_body_points(feet[rows], time), time)
         return is_inside

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...base.arrays import Floats, interpolate_samples
+from ...base.arrays import Floats, Ints, interpolate_samples
+from ...base.matrices import planar_transforms
 from ...base.vectors import rotate_z
 from ...scene.model import Scene, Track
 
@@ -29,3 +30,17 @@ def move_by_track(scene: Scene, track: Track | None, time: float, points: Floats
         axes = interpolate_samples(frame, track.frames, track.axes.reshape(-1, 9)).reshape(3, 3)
         offsets = offsets @ axes.T
     return rotate_z(offsets, track_rotation_at(scene, track, time)) + origin
+
+
+def track_transforms(track: Track, frames: Floats | Ints) -> Floats:
+    """Returns the 4 x 4 matrices that take a shape from a track's first sample to each of these frames."""
+
+    def sampled(samples: Floats) -> Floats:
+        columns = samples.reshape(len(samples), -1).T
+        return np.column_stack([np.interp(frames, track.frames, column) for column in columns])
+
+    matrices = planar_transforms(np.zeros(len(frames)), sampled(track.heading)[:, 0] - track.heading[0])
+    if track.axes is not None:
+        matrices[:, :3, :3] = matrices[:, :3, :3] @ sampled(track.axes).reshape(-1, 3, 3)
+    matrices[:, :3, 3] = sampled(track.position) - matrices[:, :3, :3] @ track.position[0]
+    return matrices

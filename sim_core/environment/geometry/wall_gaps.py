@@ -5,7 +5,7 @@ import numpy as np
 from ...base import jit
 from ...base.arrays import Floats, as_kernel_array
 from ...base.plane_geometry import norm, offset_to_segment
-from .walls import Walls, gap_to_wall, gather_walls
+from .walls import Walls, gap_to_wall, gather_walls, index_walls
 
 _PUSHES = 4  # enough to leave a corner
 
@@ -15,6 +15,12 @@ def wall_gaps(walls: Walls, points: Floats) -> Floats:
     return _nearest_still_walls(walls, as_kernel_array(points.reshape(-1, 3)))[:, 2].reshape(
         points.shape[:-1]
     )
+
+
+def gaps_to_any_wall(walls: Walls, points: Floats) -> Floats:
+    """Returns what `wall_gaps` does, but counts doors and moving obstacles too, where they are now."""
+    gaps, movers = wall_gaps(walls, points), walls.segments[walls.first_movable :]
+    return np.minimum(gaps, wall_gaps(index_walls(movers, walls.reach), points)) if len(movers) else gaps
 
 
 def moved_off_walls(walls: Walls, points: Floats, clearance: float) -> Floats:

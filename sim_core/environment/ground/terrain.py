@@ -10,6 +10,7 @@ from ...base.arrays import Bools, Floats
 from ...base.cache import digest_of, get_or_build
 from ...base.errors import HanibalError
 from ...scene.model import Mesh, Obstacle, Scene
+from ...scene.moving_ground import PARKING_HEIGHT
 from .edges import find_edges
 from .surfaces import ASIDE_X, ASIDE_Y, Surfaces, heights_after, index_surfaces, nearest_floors, xy_bounds
 
@@ -32,6 +33,7 @@ class Terrain(NamedTuple):
     surfaces: Surfaces
     edges: Floats  # see `find_edges`
     digest: bytes
+    has_decks: bool = False  # a point then finds only the floors of its own: see environment/decks/
 
     @property
     def steepest(self) -> float:
@@ -41,10 +43,14 @@ class Terrain(NamedTuple):
         """Returns each position on its nearest floor, or at a height of NaN; and which are in a solid."""
         positions = np.array(positions, np.float64, order="C")
         heights, are_buried = nearest_floors(self.surfaces, positions)
+        reach = PARKING_HEIGHT / 2 if self.has_decks else np.inf
         for side in (-1, 1) if over_cracks else ():
-            rows = np.flatnonzero(np.isnan(heights))
+            rows = np.flatnonzero(~(np.abs(heights - positions[:, 2]) <= reach))
             beside = positions[rows] + side * self.surfaces.detail * _ASIDE
             heights[rows] = nearest_floors(self.surfaces, beside)[0]
+        if self.has_decks:
+            is_other = np.abs(heights - positions[:, 2]) > reach
+            heights[is_other], are_buried[is_other] = np.nan, False
         positions[:, 2] = heights
         return positions, are_buried
 
@@ -62,10 +68,10 @@ def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
 
 
 def build_terrain(scene: Scene) -> Terrain | None:
-    """Returns the scene's ground, from the cache if it is unchanged, or None for an endless floor."""
-    if not scene.grounds:
+    """Returns the scene's still ground, from the cache if it is unchanged, or None if it has none."""
+    if not (grounds := [ground.shape for ground in scene.grounds if not ground.track]):
         return None
-    grounds = [ground.shape for ground in scene.grounds]
+    has_decks = any(ground.is_parked for ground in scene.grounds)
     shapes = [obstacle.shape for obstacle in scene.obstacles if is_part_of_terrain(scene, obstacle)]
     solids = [shape for shape in shapes if isinstance(shape, Mesh)]
     settings = np.array([len(grounds), *dataclasses.astuple(scene.walking)])
@@ -73,14 +79,15 @@ def build_terrain(scene: Scene) -> Terrain | None:
     digest = digest_of(settings, *arrays)
 
     def prepare() -> Terrain:
-        _check_ground_extent(scene, grounds)
+        check_ground_extent(scene, grounds)
         surfaces = index_surfaces(grounds, [_raised_if_flat(mesh, scene) for mesh in solids], scene.walking)
-        return Terrain(surfaces, find_edges(surfaces), digest)
+        return Terrain(surfaces, find_edges(surfaces), digest, has_decks)
 
-    return get_or_build("terrain", digest, prepare)
+    return get_or_build("parked terrain" if has_decks else "terrain", digest, prepare)
 
 
-def _check_ground_extent(scene: Scene, grounds: list[Mesh]) -> None:
+def check_ground_extent(scene: Scene, grounds: list[Mesh]) -> None:
+    """Raises if these meshes of a scene's ground span too much to be searched."""
     low, high = xy_bounds(grounds)
     across, along = high - low
     if np.prod((high - low) / scene.walking.detail + 100) > limits.GROUND_SAMPLES**2:

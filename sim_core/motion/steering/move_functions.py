@@ -12,6 +12,7 @@ from ...base.vectors import forward_of, unit, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
 from ...senses import distances
+from ...world.journey_queries import ask_for_journeys
 from ...world.place_queries import ask_for_places
 from ..walking.arrival import stopping_speeds
 from ..walking.cornering import sweep_round_corners
@@ -68,7 +69,7 @@ def register(registry: Registry) -> None:
     @action("flee_from", point="vector", speed="number")
     def flee_from_point(call: Call, point: Floats, speed: Floats) -> None:
         """The same, from a point."""
-        away = call.position - point
+        away = call.position - call.seen(point)
         away[:, 2] *= call.is_aloft
         # One who stands on the very point runs the way that it faces.
         away = np.where((norms(away) < 1e-3)[:, None], forward_of(call.heading), away)
@@ -88,7 +89,12 @@ def go_to_point(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -
     _walk_along(call, distances.offsets_to_point(call, point), speed, stop_there=stop_there)
     if call.agents.has_non_walkers:
         aloft = call.subset(call.is_aloft)
-        _fly_along(aloft, point[call.is_aloft] - aloft.position, speed[call.is_aloft], stop_there=stop_there)
+        _fly_along(
+            aloft,
+            aloft.seen(point[call.is_aloft]) - aloft.position,
+            speed[call.is_aloft],
+            stop_there=stop_there,
+        )
 
 
 def _fly_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool) -> None:
@@ -101,6 +107,12 @@ def _fly_along(call: Call, vectors: Floats, speed: Floats, *, stop_there: bool) 
 
 def go_to_entity(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
     """Sends the callers to entities: along a route on foot, queuing at the end and at closed doors."""
+    _wish_for_entities(call, entities, speed, stop_there=stop_there)
+    if call.agents.has_journeys:
+        ask_for_journeys(call.world, call.rows, entities, speed)
+
+
+def _wish_for_entities(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
     if call.agents.has_non_walkers and (is_aloft := call.is_aloft).any():
         aloft = call.subset(is_aloft)
         vectors = distances.offsets_to_entity_3d(aloft, entities[is_aloft])

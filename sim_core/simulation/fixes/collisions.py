@@ -8,6 +8,9 @@ import numpy as np
 from ...base.arrays import Bools, equal_runs
 from ...base.columns import NONE
 from ...base.errors import position_tuple
+from ...environment.decks.decks import ParkedScene
+from ...environment.decks.parked_recordings import parked_recording
+from ...environment.decks.parking import parked
 from ...recording.modes import Mode
 from ...recording.recording import AgentName, Recording, select_agents
 from ...scene.density import has_seats
@@ -165,6 +168,8 @@ def find_collisions(scene: Scene, unfixed: Recording, fixed: Recording) -> list[
     """Returns the collisions that the scene's fixes have caused and left, in the order of their frames."""
     if not any(map(may_move, scene.fixes)):
         return []
+    if isinstance(scene := parked(scene), ParkedScene):
+        unfixed, fixed = (parked_recording(scene, each) for each in (unfixed, fixed))
     finder, found = CollisionFinder(scene, unfixed, fixed), []
     met: set[tuple[int, int, int]] = set()
     for agent in finder.last_fix:

@@ -13,6 +13,9 @@ from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
 from ...base.errors import suggest_name
 from ...emitters.character_choice import choose_characters
+from ...environment.decks.decks import ParkedScene
+from ...environment.decks.parked_recordings import parked_recording
+from ...environment.decks.parking import parked
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, select_agents
 from ...recording.splicing import RecordedMotion, motion_of, with_motion
@@ -21,6 +24,7 @@ from ...scene.model import Scene
 from ...scene.timeline import Fix
 from .clip_changes import ClipEditor
 from .fixed_agents import agents_of_fixes, thinned_agents, with_agents_hidden
+from .fixes_on_decks import back_in_world, with_parked_paths
 from .giving_way import give_way
 from .path_changes import follow_path, put_on_ground, resample, retime, shift
 from .stopping import add_root_motion, stopped_times, stops_its_agent
@@ -54,14 +58,20 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
     of_fix = agents_of_fixes(scene, recording)
     orphans = np.flatnonzero(of_fix == NONE).tolist()
     notes = {number: f'The fix of "{scene.fixes[number].agent}" {_NO_AGENT}' for number in orphans}
-    fixed, agents = recording, np.unique(of_fix[of_fix != NONE])
+    agents, seen, before = np.unique(of_fix[of_fix != NONE]), scene, recording
+    if len(agents) and isinstance(seen := parked(scene), ParkedScene):
+        before = parked_recording(seen, recording)
+        seen = with_parked_paths(seen, before)
+    fixed = before
     if len(agents):
-        fixed = _with_fixes(scene, recording, of_fix, notes, listed_clips or {})
+        fixed = _with_fixes(seen, before, of_fix, notes, listed_clips or {})
     if len(thinned := thinned_agents(scene, recording)):
         fixed, agents = with_agents_hidden(fixed, thinned), np.union1d(agents, thinned)
     if len(agents) and any(fix.give_way for fix in scene.fixes):
-        fixed, giving_way = give_way(scene, recording, fixed)
+        fixed, giving_way = give_way(seen, before, fixed)
         agents = np.union1d(agents, giving_way)
+    if isinstance(seen, ParkedScene):
+        fixed = back_in_world(seen, recording, fixed, agents)
     if len(agents):
         fixed = with_transitions_of(scene, fixed, agents, recording.transitions)
     return Fixed(fixed, agents, dict(sorted(notes.items())))

@@ -14,6 +14,7 @@ from ...base.columns import NONE
 from ...base.errors import BrainError, Problem, suggest_name
 from ...base.values import Type
 from ...brains.cues.compiled_cues import AgentFilter, CompiledCues
+from ...environment.decks.decks import in_world, seen_from
 from ...language.call import Call
 from ...language.source import CodeSource
 from ...language.statements import compile_value
@@ -112,7 +113,11 @@ def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
         return _greatest_distance(outcome, world, rows) if are_all_present else FAR
     if outcome.kind == IN_FRAME and outcome.camera:
         heights = agent_heights(agents, rows, world.playback.clips.height)
-        body = agents.position[rows], agents.properties["radius"][rows], heights
+        body = (
+            in_world(world.scene, agents.position[rows], world.time),
+            agents.properties["radius"][rows],
+            heights,
+        )
         frame = world.scene.frame_at(world.time)
         return int(are_in_frame(outcome.camera, outcome.region, frame, *body).sum())
     return len(rows)
@@ -129,6 +134,7 @@ def _greatest_distance(outcome: Outcome, world: World, rows: Ints) -> float:
         if world.scene.places and (places := world.places.index_of(np.full(len(rows), entity)))[0] != NONE:
             return float(place_distances(world, rows, places).max())
         point = tuple(world.static_entities.position[entity])
-    offsets = world.agents.position[rows] - np.array(point)
+    positions = world.agents.position[rows]
+    offsets = positions - seen_from(world.scene, positions, np.array(point), world.time)
     offsets[~world.agents.is_aloft[rows], 2] = 0
     return float(np.linalg.norm(offsets, axis=1).max())

@@ -1,0 +1,28 @@
+"""Puts an emitter's points on the ground, which may move."""
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..environment.decks.decks import WORLD, ParkedScene, deck_of, transformed, twist_of
+from ..environment.decks.landing import landed
+from ..environment.ground.terrain import Terrain
+from ..scene.model import Emitter, Scene
+
+
+def on_floor(
+    scene: Scene, emitter: Emitter, terrain: Terrain, points: Floats, time: float, *, over_cracks: bool = True
+) -> Floats:
+    """Returns each of an emitter's points on its nearest floor, or at a height of NaN."""
+    if not isinstance(scene, ParkedScene):
+        return terrain.snap_to_floor(points, over_cracks=over_cracks)[0]
+    if not (landing := scene.landings.get(emitter.name)):
+        return landed(scene.decks, terrain, points, time, over_cracks=over_cracks)
+    points = np.where(deck_of(points)[:, None] == WORLD, transformed(landing.matrix, points), points)
+    return landed(scene.decks, terrain, points, landing.time, landing.deck, over_cracks=over_cracks)
+
+
+def turns_on_decks(scene: ParkedScene, emitter: Emitter, points: Floats, time: float) -> Floats:
+    """Returns the radians that turn an emitter's headings into those of agents born at these points."""
+    if not (landing := scene.landings.get(emitter.name)):
+        return -scene.decks.turns_to(WORLD, points, time)
+    return twist_of(landing.matrix) - scene.decks.turns_to(WORLD, points, landing.time)

@@ -1,0 +1,1 @@
+"""Moving ground, which is simulated as if it stood still. Start at `decks.py`."""

@@ -1,0 +1,1 @@
+"""Journeys that get on and off moving ground. Start at `journeys.py`."""

@@ -1,0 +1,167 @@
+"""Takes agents across the edge of a deck, and from one deck's frame into the other's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from ..agents.agents import Agents, concatenate_agents
+from ..agents.journey_columns import Passage
+from ..agents.neighbour_grid import build_grid
+from ..base.arrays import Floats, Ints
+from ..base.clock import DT
+from ..base.columns import NONE
+from ..base.vectors import dots, unit
+from ..environment.decks.contacts import GAP, SPACING, Contact
+from ..environment.decks.decks import Decks, deck_of, turned
+from ..navigation.gates import Gates
+from ..world.world import World
+
+_HURRY = 1.3  # m/s at which one is taken clear of an edge that is about to part
+_SEEN_ACROSS = 3.0  # metres from one who is at an edge, within which the people beyond it are heeded
+_LEAST_SPEED = 0.9  # m/s
+
+
+class AtEdge(NamedTuple):
+    """Where agents are, measured from the nearest point of an edge at which they can step across."""
+
+    beyond: Floats  # metres out from the deck
+    aside: Floats  # n x 3: to the agent along the edge, in its own deck's frame, as is the next
+    outward: Floats
+    seconds: Floats  # for which that point stays open; 0 if none is
+
+
+def at_edge(decks: Decks, contact: Contact, points: Floats, time: float, least: float) -> AtEdge:
+    """Measures agents from the points of a contact that stay open for over `least` seconds."""
+    seconds = contact.seconds_open(time)
+    lanes = np.flatnonzero(seconds > least)
+    if not len(lanes):
+        return AtEdge(np.zeros(len(points)), 0 * points, 0 * points, np.zeros(len(points)))
+    seen = decks.moved_to(contact.deck, points, time)
+    lanes = lanes[np.square(seen[:, None] - contact.points[lanes]).sum(axis=2).argmin(axis=1)]
+    offsets, outward = (seen - contact.points[lanes]) * [1, 1, 0], contact.outward[lanes]
+    beyond, turns = dots(offsets, outward), -decks.turns_to(contact.deck, points, time)
+    is_level = np.abs(seen[:, 2] - contact.points[lanes, 2]) < 1
+    aside = offsets - beyond[:, None] * outward
+    return AtEdge(beyond, turned(aside, turns), turned(outward, turns), seconds[lanes] * is_level)
+
+
+def move_to_decks(decks: Decks, agents: Agents, rows: Ints, to: Ints | int, time: float) -> None:
+    """Puts agents into the frames of other decks. They keep their places in the world, and their pace."""
+    turns = decks.turns_to(to, agents.position[rows], time)
+    agents.position[rows] = decks.moved_to(to, agents.position[rows], time)
+    agents.heading[rows] += turns
+    for column in (agents.velocity, agents.desired_velocity, agents.gaze):
+        column[rows] = turned(column[rows], turns)
+    agents.arc[rows] = agents.backing[rows] = 0
+
+
+class Crossings:
+    """Moves those whose passage is CROSSING. No wall stops them, so this keeps them to the open edge."""
+
+    def __init__(self, world: World, decks: Decks, gates: Gates) -> None:
+        self._world, self._decks, self._gates = world, decks, gates
+
+    def steer(self) -> None:
+        """Has them walk straight across, whatever else they wish."""
+        agents = self._world.agents
+        for _, rows, edge in self._at_edges(self._world.time):
+            speeds = np.maximum(agents.properties["speed"][rows], _LEAST_SPEED)
+            signs = np.where(agents.gate_end[rows] % 2, 1.0, -1.0)
+            agents.desired_velocity[rows] = (
+                unit(signs[:, None] * edge.outward - edge.aside) * speeds[:, None]
+            )[:, :2]
+            agents.distance_left[rows], agents.standing[rows] = 0, False
+
+    def keep_to_the_way(self) -> None:
+        """Takes those who have moved back from the gate's sides, and clear of an edge that will part."""
+        agents = self._world.agents
+        for contact, rows, edge in self._at_edges(self._world.time + DT):
+            astray = np.linalg.norm(edge.aside, axis=1)
+            shift = -unit(edge.aside) * np.clip(astray - SPACING, 0, 2 * _HURRY * DT)[:, None]
+            spare = _HURRY * (edge.seconds - DT).clip(0, 10)
+            is_outside = edge.beyond > (contact.outside - contact.inside) / 2
+            needed = np.where(
+                is_outside,
+                (contact.outside - spare - edge.beyond).clip(0),
+                (spare - contact.inside - edge.beyond).clip(max=0),
+            )
+            shift += edge.outward * needed.clip(-2 * _HURRY * DT, 2 * _HURRY * DT)[:, None]
+            agents.position[rows] += shift
+            agents.velocity[rows] += shift[:, :2] / DT
+
+    def change_decks(self) -> Ints:
+        """Puts each on the deck that is under it now, and ends the crossings that are over.
+
+        Returns the rows of those who have got across.
+        """
+        world, agents, across = self._world, self._world.agents, [np.zeros(0, np.int64)]
+        assert world.terrain
+        for contact, rows, edge in list(self._at_edges(world.time)):
+            decks, is_open = deck_of(agents.position[rows]), edge.seconds > 0
+            to = np.where(is_open, np.where(edge.beyond > 0, contact.host, contact.deck), decks)
+            changing = np.flatnonzero(to != decks)
+            move_to_decks(self._decks, agents, rows[changing], to[changing], world.time)
+            # The floor that it is stepping on to may begin a little farther on.
+            again = at_edge(self._decks, contact, agents.position[rows[changing]], world.time, 0.0)
+            onward = np.where(to[changing] == contact.host, GAP, -GAP / 2)[:, None] * again.outward
+            floors = world.terrain.snap_to_floor(agents.position[rows[changing]] + onward)[0][:, 2]
+            agents.position[rows[changing], 2] = np.where(
+                np.isnan(floors), agents.position[rows[changing], 2], floors
+            )
+            is_leaving = agents.gate_end[rows] % 2 == 1
+            is_across = np.where(is_leaving, edge.beyond >= contact.outside, edge.beyond <= -contact.inside)
+            is_back = np.where(is_leaving, edge.beyond <= -contact.inside, edge.beyond >= contact.outside)
+            is_over = is_across | ~is_open | (is_back & (edge.seconds < 1))
+            is_over |= (edge.beyond < -contact.inside - 0.5) | (edge.beyond > contact.outside + 0.5)
+            agents.passage[rows[is_over]] = Passage.WAITING
+            agents.gate_end[rows[is_over]] = agents.destination[rows[is_over]] = NONE
+            across.append(rows[is_over])
+        return np.concatenate(across)
+
+    @contextmanager
+    def seeing_across(self) -> Iterator[None]:
+        """For the `with` block, adds a copy of each agent near an open edge to the frame beyond it.
+
+        People on either side then avoid each other. The copies walk too, and are thrown away.
+        """
+        world, agents, grid = self._world, self._world.agents, self._world.grid
+        if not (copies := list(self._copies())):
+            yield
+            return
+        world.agents = concatenate_agents([agents, *copies])
+        world.grid = build_grid(world.agents)
+        try:
+            yield
+        finally:
+            agents.write_back(
+                np.arange(len(agents)), world.agents.subset(np.arange(len(world.agents)) < len(agents))
+            )
+            world.agents, world.grid = agents, grid
+
+    def _copies(self) -> Iterator[Agents]:
+        world, agents = self._world, self._world.agents
+        is_near = (agents.passage == Passage.CROSSING) | (
+            (agents.passage == Passage.GOING) & (agents.gate_metres < 1.5)
+        )
+        decks = deck_of(agents.position) if is_near.any() else agents.gate_end
+        for contact, rows in self._by_contact(np.flatnonzero(is_near)):
+            for source, to in ((contact.deck, contact.host), (contact.host, contact.deck)):
+                at_gate = self._decks.moved_to(source, agents.position[rows], world.time)
+                low, high = at_gate.min(axis=0) - _SEEN_ACROSS, at_gate.max(axis=0) + _SEEN_ACROSS
+                is_seen = (decks == source) & ((agents.position > low) & (agents.position < high)).all(axis=1)
+                if is_seen.any():
+                    copies = agents.subset(is_seen)
+                    move_to_decks(self._decks, copies, np.arange(len(copies)), to, world.time)
+                    yield copies
+
+    def _at_edges(self, time: float) -> Iterator[tuple[Contact, Ints, AtEdge]]:
+        agents = self._world.agents
+        for contact, rows in self._by_contact(np.flatnonzero(agents.passage == Passage.CROSSING)):
+            yield contact, rows, at_edge(self._decks, contact, agents.position[rows], time, 0.0)
+
+    def _by_contact(self, rows: Ints) -> Iterator[tuple[Contact, Ints]]:
+        contacts = [self._gates.all[end // 2].contact for end in self._world.agents.gate_end[rows].tolist()]
+        for contact in dict.fromkeys(contacts):
+            yield contact, rows[[each is contact for each in contacts]]
