@@ -43,8 +43,8 @@ def build_plaza_furniture(
             continue
         props[name] = builder.to_object(f"{name} model", collection, materials)
         props[name].location, props[name].rotation_euler = (*middle, 0), (0, 0, turn)
-    sign = add_lettering(collection, "KIOSK", (0, -0.96, 2.93), 0.36, materials["cream"])
-    sign.parent = props["Kiosk"]
+    if kiosk := props.get("Kiosk"):
+        add_lettering(collection, "KIOSK", (0, -0.96, 2.93), 0.36, materials["cream"]).parent = kiosk
     return props
 
 

@@ -22,9 +22,9 @@ def add_buildings(collection: bpy.types.Collection, materials: Materials, x: Spa
     left = (x[0] + x[1] - row_width) / 2
     repeats = math.ceil((left - x[0]) / row_width)
     for shop in SHOPS:
-        house = _build_house(shop, collection, materials)
+        house = build_house(shop, collection, materials)
         house.location = (left, frontage_y, 0)
-        _add_sign(shop, house, collection, materials)
+        add_sign(shop, house, collection, materials)
         for repeat in range(-repeats, repeats + 1):
             repeat_left = left + repeat * row_width
             if repeat and x[0] - shop.width < repeat_left < x[1]:
@@ -34,7 +34,7 @@ def add_buildings(collection: bpy.types.Collection, materials: Materials, x: Spa
         left += shop.width
 
 
-def _build_house(shop: Shop, collection: bpy.types.Collection, materials: Materials) -> bpy.types.Object:
+def build_house(shop: Shop, collection: bpy.types.Collection, materials: Materials) -> bpy.types.Object:
     builder = MeshBuilder()
     add_shop_front(builder, shop)
     across, eaves = (0.0, shop.width), SHOP_HEIGHT + shop.upper_floors * FLOOR_HEIGHT
@@ -46,7 +46,7 @@ def _build_house(shop: Shop, collection: bpy.types.Collection, materials: Materi
             builder.box(across, (-0.05, 0), (floor_z - 0.06, floor_z + 0.06), "cream")
         for bay in range(WINDOWS_PER_FLOOR):
             x = shop.width * (bay + 0.5) / WINDOWS_PER_FLOOR
-            _add_window(builder, x, floor_z + 0.6, shop.shutters)
+            add_window(builder, x, floor_z + 0.6, shop.shutters)
             if floor == 0 and shop.shutters is None:
                 _add_window_box(builder, x, floor_z + 0.6)
     builder.lathe([(0.04, SHOP_HEIGHT), (0.04, eaves)], 6, "slate", (0.06, -0.05, 0))
@@ -54,7 +54,7 @@ def _build_house(shop: Shop, collection: bpy.types.Collection, materials: Materi
     return builder.to_object(f"House ({shop.sign.lower()})", collection, materials)
 
 
-def _add_window(builder: MeshBuilder, x: float, sill: float, shutters: str | None) -> None:
+def add_window(builder: MeshBuilder, x: float, sill: float, shutters: str | None) -> None:
     half, head = 0.42, sill + 1.5
     builder.panel((x - half, x + half), -0.01, (sill, head), "glass")
     for edge in (x - half, x + half):
@@ -82,7 +82,7 @@ def _add_roof(builder: MeshBuilder, shop: Shop, eaves: float) -> None:
     builder.box((0.2, 0.8), (2.2, 3.2), (eaves + 1, eaves + 3), "brick")
 
 
-def _add_sign(
+def add_sign(
     shop: Shop, house: bpy.types.Object, collection: bpy.types.Collection, materials: Materials
 ) -> None:
     place = (shop.width / 2, FASCIA_Y - 0.005, FASCIA_Z[0] + 0.12)
