@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 from bpy.types import Mesh, Object
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from ...sim_core.base import limits
 from ...sim_core.base.arrays import Floats
@@ -48,13 +48,19 @@ def mark_ends(mesh: Mesh) -> None:
     set_column(mesh, _ATTRIBUTE, np.pad(np.array([1, 2], np.int32), (0, len(mesh.vertices) - 2)))
 
 
+def placement_of(obj: Object) -> Matrix:
+    """Returns an object's matrix in the set. Unlike `matrix_world`, it needs no evaluation."""
+    parent = placement_of(obj.parent) @ obj.matrix_parent_inverse if obj.parent else Matrix()
+    return parent @ obj.matrix_basis
+
+
 def _span(settings: PropertyGroup) -> Vector:
     """Returns the vector in the set from a built-in escalator's start to its end."""
     obj = settings.id_data
     if not (indices := end_vertices(obj)):
         return Vector()
     start, end = (mesh_data(obj).vertices[index].co for index in indices)
-    return obj.matrix_world.to_3x3() @ (end - start)
+    return placement_of(obj).to_3x3() @ (end - start)
 
 
 def _set_span(settings: PropertyGroup, length: float, rise: float) -> None:
@@ -66,7 +72,7 @@ def _set_span(settings: PropertyGroup, length: float, rise: float) -> None:
         start, end = (mesh_data(obj).vertices[index] for index in indices)
         heading = np.arctan2(y, x)
         span = Vector((length * np.cos(heading), length * np.sin(heading), rise))
-        end.co = start.co + obj.matrix_world.to_3x3().inverted_safe() @ span
+        end.co = start.co + placement_of(obj).to_3x3().inverted_safe() @ span
         refresh.request()
 
 

@@ -39,7 +39,7 @@ def frame_quads(escalator: Escalator) -> Quads:
     stations = _stations(escalator, 0, length)
     top = escalator.heights(stations) - escalator.entry[2]
     # At its foot, the truss lies in a pit.
-    bottom = np.maximum(top - _TRUSS, min(escalator.rise, 0) - 0.01)
+    bottom = np.maximum(top - _TRUSS, min(escalator.rise, 0) - _riser(escalator) - 0.01)
     outer, parts = half + BALUSTRADE, []
     lining = [(-outer, bottom), (-half, bottom), (half, bottom), (outer, bottom)]
     parts.append(_sweep(stations, [lining[-1], lining[0]], Paint.STEEL))
@@ -60,7 +60,7 @@ def frame_quads(escalator: Escalator) -> Quads:
 def step_quads(escalator: Escalator) -> Quads:
     """Returns one step, about the point at which one stands on it."""
     half, back, front = escalator.width / 2, TREAD_AHEAD - STEP_DEPTH + _SEAM, TREAD_AHEAD - _SEAM
-    riser = STEP_DEPTH * abs(escalator.grade) + 0.01
+    riser = _riser(escalator)
     ribs = np.linspace(-half, half, 2 * round(half / _RIB) + 2)
     side = [(back, -riser), (back, _TREADS), (back + _EDGE, _TREADS)]
     side += [(front - _EDGE, _TREADS), (front, _TREADS), (front, -riser)]
@@ -90,6 +90,10 @@ def _balustrade(escalator: Escalator, y: float) -> list[Quads]:
     pane = np.column_stack([lower - 1j * _RAIL_RADIUS, upper])
     glass = np.stack([pane.real, np.full(pane.shape, y), pane.imag], axis=-1)
     return [_grid(handrail, Paint.RUBBER), _grid(glass, Paint.GLASS)]
+
+
+def _riser(escalator: Escalator) -> float:
+    return STEP_DEPTH * abs(escalator.grade) + 0.01
 
 
 def _stations(escalator: Escalator, first: float, last: float) -> Floats:

@@ -16,7 +16,7 @@ from ...blender.stubs import mesh_data
 from ...blender.units import metres_per_unit, transform_points, without_float_noise
 from ...properties.access import label_of_object, may_rewrite, objects_with_role, public_name, settings_of
 from ...properties.declared import settings_table, store_settings
-from ...properties.escalator import marked_ends
+from ...properties.escalator import marked_ends, placement_of
 from ..geometry.shapes import ShapeReader, in_metres, rounded, safe_inverse
 from .model import build_model, new_model
 
@@ -71,7 +71,7 @@ def update_model(obj: Object, metres: float) -> None:
     if (ends := marked_ends(obj)) is None or not (may_rewrite(obj) and mesh_data(obj).is_editable):
         return
     matrix, settings = (
-        in_metres(obj.matrix_world if obj.parent or obj.constraints else obj.matrix_basis, metres),
+        in_metres(placement_of(obj), metres),
         settings_of(obj),
     )
     start, end = transform_points(ends, matrix)

@@ -3,12 +3,14 @@
 import numpy as np
 
 from ...base.arrays import Bools, Floats, equal_runs, smoothed
-from ...base.quaternions import UP, multiply, norm, rotate, rotation_between
+from ...base.quaternions import UP, multiply, norm, normalized, rotate, rotation_between
 from ..supports.carriers import turned
 from ..supports.own_motion import OwnMotion
 from .leg_ik import LegTargets
 
 _MAX_STRADDLE = 0.45  # of the hips' distance from the root: how far a foot stays behind on another support
+_INSTEP = 0.04  # metres ahead of the ankle: where that is decides what a foot stands on
+_LONGEST_STRADDLE = 0.6  # seconds
 _HANDOVER_TIME = 0.3  # seconds before and after a change of support, in which the feet take its tilt
 
 
@@ -23,7 +25,9 @@ def plant_on_supports(
             up[span] = _without_jumps(part.up, changes, max(round(_HANDOVER_TIME * fps), 1))
             reach = _MAX_STRADDLE * norm(hips[span] - root[span]).mean()
             for leg in range(moves.shape[1]):
-                moves[span, leg] += _straddle(part, targets.bearing[span, leg] > 0.5, reach)
+                planted = ankles[span, leg] + moves[span, leg]
+                offsets = _straddle(part, changes, planted, targets.bearing[span, leg] > 0.5, fps)
+                moves[span, leg] += offsets * np.minimum(reach / norm(offsets).clip(1e-9), 1)[:, None]
     tilt = rotation_between(UP, up)[:, None]
     moves = root + rotate(tilt, ankles + moves - root) - ankles
     return targets._replace(moves=moves, tilt=tilt if targets.tilt is None else multiply(tilt, targets.tilt))
@@ -37,22 +41,26 @@ def _without_jumps(values: Floats, changes: list[int], radius: int) -> Floats:
     return values - stairs + np.column_stack([smoothed(column, radius) for column in stairs.T])
 
 
-def _straddle(motion: OwnMotion, is_down: Bools, reach: float) -> Floats:
-    """Returns how far a foot must move to stay on its own support while the body is over another."""
-    carried = turned(np.diff(motion.world, axis=0), -motion.turn[:-1]) - np.diff(motion.position, axis=0)
-    offsets = np.zeros((len(is_down), 3))
+def _straddle(motion: OwnMotion, changes: list[int], ankle: Floats, is_down: Bools, fps: float) -> Floats:
+    """Returns how far a planted foot must move to stay on one support while the body is over the other.
+
+    The two meet where the body passes from one to the other, on each of the rows in `changes`.
+    """
+    steps = np.diff(motion.position, axis=0)
+    carried = turned(np.diff(motion.world, axis=0), -motion.turn[:-1]) - steps
+    offsets, window = np.zeros((len(is_down), 3)), round(_LONGEST_STRADDLE * fps)
     for first, stop in equal_runs(is_down):
-        support = motion.support[first : stop - 1]
-        if is_down[first] and (support != support[:1]).any():
-            # The body passes over a foot in the middle of its stance.
-            own = first + np.flatnonzero(support == support[len(support) // 2])
-            steps = np.arange(first, stop - 1)
-            offsets[first + 1 : stop] = np.cumsum(
-                carried[steps.clip(own[0], own[-1])] - carried[steps], axis=0
-            )
-            offsets[first:stop] -= offsets[own[0]].copy()
+        for change in (row for row in changes if is_down[first] and first <= row < stop - 1):
+            ahead, offset, has_crossed = normalized(steps[change - 1] * [1, 1, 0]), np.zeros(3), False
+            start = max(first, change - window)
+            from_edge = motion.world[start:stop] - motion.world[change - 1 : change + 1].mean(axis=0)
+            beyond = (turned(from_edge, -motion.turn[change]) + (ankle - motion.position)[start:stop]) @ ahead
+            for row in range(start, min(stop - 1, change + window) if ahead.any() else start):
+                has_crossed = has_crossed or beyond[row - start] + offset @ ahead > -_INSTEP
+                move = carried[max(row, change) if has_crossed else min(row, change - 1)] - carried[row]
+                offsets[row + 1 : stop] += move
+                offset += move
     if not offsets.any():
         return offsets
-    offsets *= np.minimum(reach / np.maximum(norm(offsets), 1e-9), 1)[:, None]
     down = np.flatnonzero(is_down)
     return np.column_stack([np.interp(np.arange(len(offsets)), down, axis) for axis in offsets[down].T])
