@@ -91,8 +91,8 @@ def _next_legs(world: World, layer: NavLayer, rows: Ints, points: Floats) -> Flo
 
     def follow(chosen: Ints | slice) -> None:
         found, subset = np.empty_like(legs[chosen]), as_kernel_array(rows[chosen], np.int64)
-        radius = agents.properties["radius"]
-        follow_paths(layer.walls_within(1.0), subset, agents.position, radius, looks[chosen], paths, found)
+        walls, radius = layer.walls_within(1.0), agents.properties["radius"]
+        follow_paths(walls, subset, agents.position, radius, looks[chosen], agents.arc, paths, found)
         legs[chosen] = found
 
     plan(np.flatnonzero(is_stale))

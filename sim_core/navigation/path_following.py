@@ -6,6 +6,7 @@ from ..base import jit
 from ..base.arrays import Floats, Ints
 from ..base.plane_geometry import norm
 from ..environment.geometry.walls import Walls
+from .berths import RADIUS
 from .path_search import MAX_RISE, Paths
 from .route_field import MIN_CLEARANCE
 from .wall_probes import clearance_at, is_line_clear
@@ -15,7 +16,14 @@ _SLIDE_RANGE, _LONGEST_SLIDE, _AT_CORNER = 2.0, 1.6, 0.3  # metres
 
 @jit.kernel()
 def follow_paths(
-    walls: Walls, rows: Ints, position: Floats, radius: Floats, looks: Ints, paths: Paths, legs: Floats
+    walls: Walls,
+    rows: Ints,
+    position: Floats,
+    radius: Floats,
+    looks: Ints,
+    arcs: Floats,
+    paths: Paths,
+    legs: Floats,
 ) -> None:
     """Moves these rows' paths on, and fills `legs` with the unit vector and the metres that are left of each.
 
@@ -34,7 +42,9 @@ def follow_paths(
             count *= (
                 is_line_clear(walls, near, start, move, 0.0) and abs(corners[0, 2] - here[2]) < 2 * MAX_RISE
             )
-        if count > 1 and distance < (_SLIDE_RANGE if looks[entry] else _AT_CORNER):
+        # One who gives the corner a wide berth would otherwise never get near it, and go on circling it.
+        slide_range = max(_SLIDE_RANGE, abs(arcs[row, RADIUS]) + _LONGEST_SLIDE)
+        if count > 1 and distance < (slide_range if looks[entry] else _AT_CORNER):
             leg = max(norm(corners[1, 0] - corners[0, 0], corners[1, 1] - corners[0, 1]), 1e-9)
             clearance = 0.9 * clearance_at(walls, near, start, MIN_CLEARANCE * radius[row])
             share, tried = (

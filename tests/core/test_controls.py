@@ -6,6 +6,7 @@ from PIL import Image
 
 from hanibal import sim_core
 from support.shots import (
+    STEADY,
     assert_same,
     box,
     closest_approach,
@@ -98,8 +99,8 @@ def test_a_field_turns_the_walkers_who_heed_it(strength):
     recording = run(
         frames=72,
         emitter=[
-            walkers(name="a", points=[[0, 0]]),
-            walkers(name="b", points=[[0, -9]]),
+            walkers(name="a", points=[[0, 0]], properties=STEADY),
+            walkers(name="b", points=[[0, -9]], properties=STEADY),
             {"brain": "idle", "points": [[9, 9]], "groups": "a"},
         ],
         target=[target(1e4, 0)],
@@ -245,7 +246,8 @@ def test_an_obstacle_for_some_is_air_to_the_others(on_ground):
         "ground": [{"polygon": box(-20, -20, 20, 20)}] * on_ground,
     }
     obstacle = ({"mesh": panel} if on_ground else {"wall": fence}) | {"heeded_by": "people"}
-    people, cats = walkers(name="people", points=[[-6, 1], [-7, -1]]), walkers(name="cats", points=[[-2, 0]])
+    people = walkers(name="people", points=[[-6, 1], [-7, -1]])
+    cats = walkers(name="cats", points=[[-2, 0]], properties=STEADY)
     recording = run(emitter=[people, cats], obstacle=[obstacle], **shot)
     assert wall_crossings(recording, fence) == 1 and not recording.alive[-1].any()
     assert np.abs(recording.position[:, 2, 1]).max() < 0.01
@@ -262,7 +264,7 @@ def test_a_guide_leads_walkers_within_its_width_and_lets_go_at_its_end():
         "width": 3,
     }
     crowd = walkers(polygon=box(-1, -1, 1, 1), count=8)
-    recording = run(frames=1300, emitter=[crowd], target=[target(16, -30, remove=True)], guide=[guide])
+    recording = run(frames=1400, emitter=[crowd], target=[target(16, -30, remove=True)], guide=[guide])
     course = (arc * [8, -12] + [8, 0]).tolist()
     ends = ((recording.position[..., 0] > 12) & (recording.position[..., 1] > -0.2)).argmax(axis=0)
     assert ends.min() > 400 and not recording.alive[-1].any()

@@ -7,7 +7,7 @@ from hanibal import sim_core
 from hanibal.sim_core.base.arrays import equal_runs
 from hanibal.sim_core.scene.model import Track
 from hanibal.sim_core.simulation.live import Live, extend_track
-from support.shots import assert_same, box, closest_approach, run, scene_of, speeds, target, walkers
+from support.shots import STEADY, assert_same, box, closest_approach, run, scene_of, speeds, target, walkers
 from support.thinkers import brain, state, way
 
 MOODY = {
@@ -59,7 +59,7 @@ def test_keys_are_linear_and_hold_outside(fps):
 
 
 def test_a_keyed_range_keeps_each_agent_s_place_in_it():
-    emitter = walkers(points=[[0, 3 * y] for y in range(8)], name="a")
+    emitter = walkers(points=[[0, 3 * y] for y in range(8)], name="a", properties=STEADY)
     keys = {"emitter": "a", "property": "speed", "frames": [48, 49], "values": [0.5, 1.5], "upper": [1, 2]}
     speed = speeds(run(frames=120, emitter=[emitter], target=[target(900, 0)], keys=[keys]))
     assert np.ptp(speed[45]) > 0.2

@@ -50,7 +50,8 @@ def test_the_manual_s_feature_set_runs(example):
     assert recording.properties["x"][1].tolist() == [0, 4, 16]
     assert recording.properties["warm"][1].tolist() == [13, 13, 0]
     assert recording.shared["A.heat"][-1] == pytest.approx(10 * 0.99**2)
-    np.testing.assert_allclose(recording.position[-1] - recording.position[-25], [[-1, 0, 0]] * 3, atol=0.05)
+    velocity = (recording.position[-1] - recording.position[-7]) * 4
+    np.testing.assert_allclose(velocity, [[-1, 0, 0]] * 3, atol=0.05)
     assert not run(**shot_of(main)).properties["warm"].any()
     with pytest.raises(sim_core.HanibalError, match="only an agent"):
         scene_of(**shot_of(main, world={"perform": "back_off(1)"}))

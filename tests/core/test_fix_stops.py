@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.shots import run, target, walkers
+from support.shots import STEADY, run, target, walkers
 
 CLIPS = {
     "Idle": {"duration": 2},
@@ -19,7 +19,7 @@ def fixed(*fixes, brain="pedestrian", goal=40, fps=24):
         frames=150,
         fps=fps,
         character={"man": {"idle": "Idle", "walk": "Walk", "clip": CLIPS}},
-        emitter=[walkers(name="west", points=[[0, 0]], character="man", brain=brain)],
+        emitter=[walkers(name="west", points=[[0, 0]], character="man", brain=brain, properties=STEADY)],
         target=[target(goal, 0, remove=True)],
         fix=[{"agent": "west 0001", **fix} for fix in fixes],
     )

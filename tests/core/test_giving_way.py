@@ -7,7 +7,7 @@ from hanibal import sim_core
 from hanibal.sim_core.animation.playback.transitions import with_transitions
 from hanibal.sim_core.simulation.fixes.collisions import find_collisions
 from hanibal.sim_core.simulation.fixes.fixes import apply_fixes
-from support.shots import box, scene_of, target, walkers
+from support.shots import STEADY, box, scene_of, target, walkers
 
 SEEDS = 6
 CLIPS = {
@@ -115,7 +115,7 @@ LANE = {
     "frames": 300,
     "character": STREET["character"],
     "emitter": [
-        walkers(name="walker", points=[[-6, 2]], character="man"),
+        walkers(name="walker", points=[[-6, 2]], character="man", properties=STEADY),
         {"name": "idler", "brain": "idle", "points": [[0, 0]], "character": "man"},
     ],
     "target": [target(40, 2)],

@@ -7,6 +7,7 @@ from hanibal.sim_core.navigation import route_planner
 from hanibal.sim_core.simulation.route_survey import check_placement
 from support.sets import block, floor, footbridge, landscape, ramp, rolling, stairs, tread_height
 from support.shots import (
+    STEADY,
     assert_same,
     box,
     closest_approach,
@@ -134,7 +135,7 @@ def test_walkers_slow_uphill_and_on_stairs():
         recording = run_until_all_have_left(
             frames=900,
             ground=[floor(-4, -1, 0, 1), middle, floor(8, -1, 12, 1, top)],
-            emitter=[walkers(points=[[-3, 0]], properties={"speed": 1.34})],
+            emitter=[walkers(points=[[-3, 0]], properties={"speed": 1.34, **STEADY})],
             target=[exit_at(9, 0, top)],
         )
         return speeds(recording)[np.abs(recording.position[1:, 0, 0] - 5.5) < 2].mean()

@@ -47,7 +47,7 @@ def test_an_agent_shows_its_stack_clip_and_properties_of_every_type():
         shot_of(main, {"c": doing(code, word="")}, emitter=emitters, target=[gate], record=[])
     )
     body = {"speed": 1.34, "radius": 0.2, "max_speed": 12, "max_acceleration": 4, "turn_rate": 270}
-    body |= {"haste": 1, "personal_space": 1}
+    body |= {"haste": 1, "personal_space": 1, "pace_drift": 0, "line_drift": 0, "pause_rate": 0}
     assert inspect_agent(recording, 0, 2).properties == body | {"goal": None, "spawner": None}
     for agent, x, friend in ((1, 0, "e 0002"), (2, 2, "e 0001"), (3, 8, None)):
         view = inspect_agent(recording, agent, 2)

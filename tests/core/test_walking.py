@@ -51,6 +51,14 @@ def test_each_keeps_its_own_side_of_the_way(bend):
     assert paths[passing, np.arange(3)] @ outwards == pytest.approx(gaps, abs=0.12 * bend.width)
 
 
+def test_nobody_on_a_path_of_their_own_circles_the_end_of_a_wall():
+    crowd = {"brain": "idle", "polygon": box(3.5, -5, 6.5, 5), "count": 30}
+    cup, ground = [[3, 6], [7, 6], [7, -6], [3, -6]], [{"polygon": box(-20, -20, 20, 20)}]
+    shot = {"frames": 240, "alarm": [{"frame": 2}], "ground": ground, "obstacle": [{"wall": cup}]}
+    headings = sim_core.simulate(scene_of({**shot, "emitter": [crowd]})).heading
+    assert np.ptp(headings[48:], axis=0).max() < 1.7 * np.pi
+
+
 @pytest.mark.parametrize("experiment", ["start_and_stop", "right_angle", "drift"])
 def test_a_lone_walker_moves_as_measured(experiment):
     assert_met(getattr(lone_walkers, experiment)(hanibal, 1))

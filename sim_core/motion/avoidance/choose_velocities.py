@@ -131,8 +131,9 @@ def _load_batch(bodies: Floats, walkers: _Walkers, rows: Ints, agent: Floats, re
         agent[row.IN_FILE + lane] = walkers.is_in_file[index]
         agent[row.HASTE + lane] = walkers.haste[index]
         agent[row.PERSONAL_SPACE + lane] = walkers.personal_space[index]
-        # A sluggish body's own limit holds it back enough.
-        agent[row.ACCELERATION + lane] = max(walkers.max_acceleration[index], _USUAL_ACCELERATION)
+        # A sluggish body's own limit holds it back enough, and one in haste starts and stops harder.
+        briskness = max(walkers.max_acceleration[index], _USUAL_ACCELERATION)
+        agent[row.ACCELERATION + lane] = briskness * max(walkers.haste[index], 1.0)
         agent[row.SIDE + lane] = walkers.side
         agent[row.HABIT + lane] = walkers.side * (
             1 + _HABIT_SPREAD * (2 * uniform_at(walkers.key[index], 6) - 1)
