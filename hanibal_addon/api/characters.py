@@ -11,8 +11,8 @@ from bpy.types import Action, Object, Scene
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.retargeting.slots import SLOTS
 from ...sim_core.base.errors import HanibalError, suggest_name
-from ...sim_core.scene.character import Character
-from ...sim_core.scene_file.characters import read_variety
+from ...sim_core.scene.character import FOOTWORK_ROLES, Character
+from ...sim_core.scene_file.characters import ROLES, read_variety
 from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.table import Table
 from ..blender.stubs import current_scene, not_none
@@ -31,7 +31,7 @@ from ..properties.character_parts import character_root, parts_of, source_of
 from . import require
 from .arguments import as_weights, editable_scene, named_arguments, to_plain_data
 
-_ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "flap": "FLAP", "glide": "GLIDE", "none": "NONE"}
+_ROLES = {role: role.upper() for role in (*ROLES, *FOOTWORK_ROLES, "none")}
 _BONES = {"head": "head", "upper_body": "upper"}  # each argument, and the setting that stores it
 _PLAYS = {"loop": "LOOP", "ping-pong": "PING_PONG", "once": "ONCE", "auto": "AUTO"}
 _MOTIONS = {"in place": "TIME", "gait": "DISTANCE", "moves agent": "ROOT", "auto": "AUTO"}

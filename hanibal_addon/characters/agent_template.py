@@ -178,6 +178,7 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         "height": round(height, 4),
         **body_table(analysis, metres),
         **roles,
+        **_footwork_table(analysis),
         "run_speed": without_float_noise(settings.run_speed) or round(float(run_speed), 3),
         "size": _range_table(settings.size[:]),
         "tempo": _range_table(settings.tempo[:]),
@@ -186,6 +187,17 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         **({"leg_length": round(leg_length, 4)} if anatomy.legs and leg_length > 1e-4 else {}),
         "clip": clips,
     }
+
+
+def _footwork_table(analysis: CharacterAnalysis) -> Document:
+    """Returns the clips' weights in each role of footwork, without those in which no steps were found."""
+    table: Document = {}
+    for name, clip in analysis.clips.items():
+        if (settings := clip.draft.clip).footwork and (
+            clip.travel is not None or clip.draft.is_start_stop_or_turn
+        ):
+            table.setdefault(settings.footwork, {})[name] = settings.weight
+    return table
 
 
 def _range_table(ends: Collection[float]) -> Document:
@@ -200,8 +212,10 @@ def _clip_table(clip: ProcessedClip, metres: float) -> Document:
         steps = np.maximum(np.diff(clip.travel * metres), 3e-6)
         table |= {"travel": np.cumsum([0, *steps]).round(6), "footfall": round(clip.footfall, 4)}
         table |= {} if clip.passing is None else {"passing": round(clip.passing, 4)}
+        table |= {"direction": round(math.degrees(clip.draft.direction), 2)} if clip.draft.direction else {}
     elif clip.draft.placed.path is not None:
         table["path"] = (clip.draft.placed.path * [metres, metres, 180 / np.pi]).round(6)
+        table |= {"phases": list(clip.phases)} if clip.phases else {}
     return table
 
 

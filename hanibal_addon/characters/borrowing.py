@@ -196,6 +196,7 @@ def _add_row(character: Object, clip: LentClip, action: Action, origin: str) -> 
             settings.clips.remove(index)
     others = [row for row in own_rows(character) if is_own(row)]
     role = "NONE" if any(row.role == source.role for row in others) else source.role
+    role = source.footwork.upper() or role
     alias = "" if any(row.alias == clip.alias for row in others) else clip.alias
     row = settings.clips.add()
     row.name, row.action, row.borrowed_from, row.role, row.alias = name, action, origin, role, alias

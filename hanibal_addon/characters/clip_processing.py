@@ -3,13 +3,16 @@
 import dataclasses
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn, cast
 
 import numpy as np
 from bpy.types import Action
 
-from ...sim_core.animation.analysis import footfalls, loops
+from ...sim_core.animation.analysis import footfalls, footwork_clips, loops
+from ...sim_core.animation.analysis.body_track import BodyTrack, track_body
+from ...sim_core.animation.analysis.footwork_clips import Likeness
+from ...sim_core.animation.analysis.gaits import mean_leg_length
 from ...sim_core.animation.analysis.root_motion import ClipPlacement, StandingRig, root_joints_of
 from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.skeleton_builder import leg_lengths
@@ -17,7 +20,8 @@ from ...sim_core.base import matrices, quaternions
 from ...sim_core.base.arrays import Bools, Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import TransformParts
-from ...sim_core.base.vectors import as_complex
+from ...sim_core.base.vectors import as_complex, wrap_angles
+from ..blender.stubs import not_none
 from .clip_reader import ClipReader, PosedClip
 from .clips import LOOP_WORDS, ROLE_WORDS, ClipSettings, has_word, is_gait_name
 from .posing.sampled_clips import SampledClip
@@ -26,6 +30,8 @@ _FEATURE_POINTS = 120
 _SHAPE_KEY_WEIGHT = 0.1  # of the character's height: what a whole shape key counts for
 _CALM_LOOP = 2.0  # seconds
 _SHORTEST_GAIT = 0.5  # seconds: anything briefer that travels is a dodge
+_FEWEST_TRACKED = 8  # samples
+_DIRECTED = ("back_step", "side_step")
 _WALK_WORDS = f"{ROLE_WORDS['WALK']} sneak sneaking crawl crawling march limp shuffle stroll"
 _FRAME_SPAN = re.compile(r"\s*(-?\d+(?:\.\d*)?)\s*(?:(?:-|\u2013|to|\.\.)\s*(-?\d+(?:\.\d*)?))?\s*")
 
@@ -43,11 +49,20 @@ class ClipDraft:
     seconds: float
     uncut: Floats | None = None  # the poses of the whole clip, if a loop was cut from it
     had_seam: bool = False  # it is played as a loop, but was none, nor a capture to cut one from
+    direction: float = 0.0  # as `Clip.direction`
+    likeness: Likeness = field(default_factory=Likeness)  # of the whole clip
+    stride_frames: float = 0.0  # roughly, in the whole clip
+    pivot_radius: float = 0.0  # as in `BodyTrack`
 
     @property
     def is_cut(self) -> bool:
         """Whether the clip was cut out of a longer action."""
         return self.uncut is not None
+
+    @property
+    def is_start_stop_or_turn(self) -> bool:
+        """Whether it has such a role, and a path by which to fit it to its agent's."""
+        return bool(self.clip.footwork) and self.placed.path is not None and self.play == "ONCE"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +75,7 @@ class ProcessedClip:
     footfall: float
     is_down: Bools  # samples x legs
     passing: float | None = None  # as `Clip.passing`
+    phases: tuple[float, float] | None = None  # as `Clip.phases`
 
 
 class ClipProcessor:
@@ -69,7 +85,21 @@ class ClipProcessor:
 
     def draft(self, clip: ClipSettings) -> ClipDraft:
         """Samples, cuts, loops and turns a clip. Call it while the rig still has its constraints."""
-        whole = self._reader.survey(clip)
+        whole, stand = self._reader.survey(clip), self._stand
+        if len(stand.anatomy.legs) < 2 or len(whole.poses) < _FEWEST_TRACKED or clip.library_clip:
+            return self._draft(clip, whole, None)
+        track, frames = track_body(stand, whole.poses), whole.samples.frames
+        return dataclasses.replace(
+            self._draft(clip, whole, track),
+            likeness=footwork_clips.footwork_likeness(
+                stand, whole.poses, track, is_closed=self._is_closed(whole)
+            ),
+            stride_frames=track.stride_samples * (frames[1] - frames[0]),
+        )
+
+    def _draft(self, clip: ClipSettings, whole: PosedClip, track: BodyTrack | None) -> ClipDraft:
+        if track and clip.footwork and clip.footwork not in _DIRECTED:
+            return self._draft_along(clip, whole, track)
         play, motion = self._play_and_motion(clip, whole)
         frames = (
             self._find_loop(clip, whole, motion)
@@ -79,7 +109,11 @@ class ClipProcessor:
         played = self._reader.read(clip, frames, is_gait=motion == "DISTANCE")
         is_cut = bool(frames or (clip.frames and self._is_capture(clip)))
         placed = self._without_root_motion(clip, played.poses, motion, is_cut=is_cut)
-        turn = matrices.planar_transforms(np.zeros(1, complex), np.array([clip.turn]))
+        direction = 0.0
+        if clip.footwork in _DIRECTED:
+            direction = footwork_clips.gait_direction(self._stand, played.poses, is_capture=is_cut)
+            direction = float(wrap_angles(direction + clip.turn))
+        turn = _turn_by(direction if clip.footwork in _DIRECTED else clip.turn)
         samples = self._moved_samples(played, turn @ placed.transforms)
         if placed.path is not None and clip.turn:
             turned = as_complex(placed.path) * np.exp(1j * clip.turn)
@@ -99,14 +133,35 @@ class ClipProcessor:
             placed = ClipPlacement(placed.transforms, path=both_ways)
         had_seam = play == "LOOP" and not (frames and self._is_capture(clip)) and not self._is_closed(whole)
         uncut = whole.poses if frames else None
-        return ClipDraft(clip, samples, placed, play, motion, (first, last), seconds, uncut, had_seam)
+        return ClipDraft(
+            clip, samples, placed, play, motion, (first, last), seconds, uncut, had_seam, direction
+        )
+
+    def _draft_along(self, clip: ClipSettings, whole: PosedClip, track: BodyTrack) -> ClipDraft:
+        """Cuts a start, a stop or a turn out of its clip, and takes its track out of its poses."""
+        stand, surveyed, fps = self._stand, whole.samples.frames, self._reader.fps_of(clip)
+        track = footwork_clips.as_turn(stand, track) if clip.footwork == "turn" else track
+        samples, leg = np.arange(len(surveyed)), mean_leg_length(stand.rig, stand.anatomy, whole.poses)
+        core = footwork_clips.core_samples(track, clip.footwork, leg, fps / (surveyed[1] - surveyed[0]))
+        first, last = (
+            clip.frames or np.interp(core, samples, surveyed).round().clip(*surveyed[[0, -1]]).tolist()
+        )
+        played = self._reader.read(clip, (first, last), is_gait=True)
+        placed = track.placement(stand, np.interp(played.samples.frames, surveyed, samples))
+        if not clip.is_borrowed and (track.has_root_motion or clip.donor):
+            placed = stand.grounded(placed, played.poses)
+        moved = self._moved_samples(played, _turn_by(clip.turn) @ placed.transforms)
+        uncut = whole.poses if last - first < surveyed[-1] - surveyed[0] - 1 else None
+        draft = ClipDraft(clip, moved, placed, "ONCE", "ROOT", (first, last), (last - first) / fps, uncut)
+        return dataclasses.replace(draft, pivot_radius=track.pivot_radius)
 
     def finish(self, draft: ClipDraft) -> ProcessedClip:
         """Measures a draft's travel and foot contacts. Call it once the rig has no constraints."""
         poses, anatomy = self._reader.poser.play(draft.samples)[0], self._stand.anatomy
-        feet = anatomy.feet_in(poses)
+        forwards = _turn_by(-draft.direction) @ poses if draft.direction else poses
+        feet = anatomy.feet_in(forwards)
         is_walk = _is_meant_as_walk(draft.clip) and not (anatomy.legs and footfalls.leaps(feet))
-        travel = self._distances(draft, poses, is_walk) if draft.motion == "DISTANCE" else None
+        travel = self._distances(draft, forwards, is_walk) if draft.motion == "DISTANCE" else None
         if draft.motion == "DISTANCE" and travel is None:
             if draft.clip.motion == "DISTANCE":
                 self._fail(draft, "no steps were found in it. Give its Speed, or set its Motion to In Place.")
@@ -114,6 +169,9 @@ class ClipProcessor:
         is_down = np.zeros((len(poses), len(anatomy.legs)), bool)
         if anatomy.legs and travel is not None:
             is_down = footfalls.contacts_in_gait(feet, travel, leg_lengths(anatomy, poses), is_walk=is_walk)
+        elif anatomy.legs and draft.is_start_stop_or_turn:
+            path, lengths = not_none(draft.placed.path), leg_lengths(anatomy, poses)
+            is_down = footwork_clips.footwork_contacts(feet, path, draft.pivot_radius, lengths, draft.seconds)
         elif anatomy.legs:
             # An idle that is made from a capture stands on another floor than the capture did.
             floors = feet[..., 2].min(axis=0) if draft.clip.role == "IDLE" else self._stand.floors
@@ -125,7 +183,9 @@ class ClipProcessor:
                 column[:] = self._typed_contacts(draft, typed)
         footfall = 0.0 if travel is None or draft.play == "ONCE" else footfalls.footfall_of(feet, travel)
         passing = None if travel is None else footfalls.passing_of(feet, travel, footfall)
-        return ProcessedClip(draft, poses, travel, footfall, is_down, passing)
+        has_phases = draft.is_start_stop_or_turn and len(anatomy.legs) > 1
+        phases = footwork_clips.gait_phases(feet, draft.seconds) if has_phases else None
+        return ProcessedClip(draft, poses, travel, footfall, is_down, passing, phases)
 
     def generated_idle(self, name: str, walk: ProcessedClip | None) -> ClipDraft:
         """Returns a made-up idle: the mean of the walk, with each leg as it is when it bears the weight."""
@@ -154,6 +214,8 @@ class ClipProcessor:
 
     def _play_and_motion(self, clip: ClipSettings, whole: PosedClip) -> tuple[str, str]:
         """Returns a clip's Play and Motion settings, with each "AUTO" replaced by a guess."""
+        if clip.footwork in _DIRECTED:
+            return "LOOP", "DISTANCE"
         stand, frames = self._stand, whole.samples.frames
         travels = stand.travel_in(whole.poses) != 0
         is_closed = self._is_closed(whole)
@@ -260,7 +322,13 @@ class ClipProcessor:
         raise HanibalError(f'Character "{self._reader.name}", clip "{draft.clip.name}": {message}')
 
 
+def _turn_by(angle: float) -> Floats:
+    return matrices.planar_transforms(np.zeros(1, complex), np.array([angle]))
+
+
 def _is_meant_as_walk(clip: ClipSettings) -> bool:
     """Tells a walk by its role or its name. Its motion cannot tell: a bouncy walk is like a gentle run."""
     is_named_walk = clip.role == "NONE" and has_word(clip.name, _WALK_WORDS)
-    return (clip.role == "WALK" or is_named_walk) and not has_word(clip.name, ROLE_WORDS["RUN"])
+    return (clip.role == "WALK" or is_named_walk or clip.footwork in _DIRECTED) and not has_word(
+        clip.name, ROLE_WORDS["RUN"]
+    )

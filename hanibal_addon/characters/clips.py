@@ -12,6 +12,7 @@ from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.animation.retargeting.library_motion import library_clip_for, library_clip_named
 from ...sim_core.base.errors import HanibalError, Problem, suggest_name
 from ...sim_core.brains.state_machine.checks import missing_clip
+from ...sim_core.scene.character import FOOTWORK_ROLES
 from ...sim_core.scene_file.common.table import normalize_name
 from ..blender.bake_marks import is_baked
 from ..blender.units import without_float_noise
@@ -69,15 +70,18 @@ class ClipSettings:
     contacts: dict[str, str] = field(default_factory=dict)
     library_clip: str = ""  # the built-in clip that it plays. Then it has no action.
     is_borrowed: bool = False  # it was retargeted, and so already stands and faces as it should
+    footwork: str = ""  # one of `FOOTWORK_ROLES`, if it is to be played as that. Its `role` is then "NONE".
 
 
 def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
-    """Returns the settings in a row of a character's clip list, under another name if one is given."""
+    """Returns the settings in a row of a character's clip list, or as a brain plays it under a `name`."""
+    is_footwork = row.role.lower() in FOOTWORK_ROLES
     clip = ClipSettings(
         name=name or normalize_name(row.name),
         action=cast(Action, row.action),
         donor=row.donor,
-        role=row.role,
+        role="NONE" if is_footwork else row.role,
+        footwork=row.role.lower() if is_footwork and name is None else "",
         play=row.play,
         motion=row.motion,
         frames=(row.first, row.last) if row.use_range else None,
@@ -158,7 +162,7 @@ def _stand_in_for(name: str, character: Object) -> ClipSettings | None:
         return None
     meant = {each.casefold() for each in (found, *library_index()[found].aliases)} if found else set()
     for row in own_rows(character):
-        if meant & _folded_names(row) or (row.role != "NONE" and row.role == name.upper()):
+        if meant & _folded_names(row) or (read_clip_row(row).role == name.upper() != "NONE"):
             return read_clip_row(row, name)
     return read_clip_row(listed) if listed else lent_clip(name, found or "")
 
@@ -191,8 +195,9 @@ def actions_of_parts(parts: Sequence[Object]) -> set[Action]:
 def clips_to_bake(character: Object, names: set[str], *, goes_aloft: bool) -> list[ClipSettings]:
     """Returns the clips that have a role, those with these names, and those that State Clips name."""
     rows = clip_rows(character)
-    clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
-    if not any(row.role != "NONE" for row in rows) and may_use_library(character):
+    listed = list(map(read_clip_row, rows))
+    clips = {clip.name: clip for clip in listed if clip.role != "NONE" and clip.weight}
+    if not any(clip.role != "NONE" for clip in listed) and may_use_library(character):
         clips = {
             name: lent_clip(name, name, role) for role in LIBRARY_ROLES for name in [library_clip_for(role)]
         }
@@ -205,6 +210,13 @@ def clips_to_bake(character: Object, names: set[str], *, goes_aloft: bool) -> li
             hint = suggest_name(name, (row.name for row in rows), most=None)
             raise HanibalError(f'Character "{character.name}", State Clips: it has no clip "{name}". {hint}')
         clips[name] = replace(clip, role="NONE")
+    for clip in listed if clips and settings_of(character).character.use_foot_lock else ():
+        if clip.footwork and clip.weight:
+            # A state may play the same action whole, and facing another way.
+            name = clip.name
+            while name in clips:
+                name += "+"
+            clips[name] = replace(clip, name=name)
     return list(clips.values())
 
 

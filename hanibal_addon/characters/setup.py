@@ -39,6 +39,7 @@ from .clips import (
     own_rows,
     read_clip_row,
 )
+from .footwork_roles import guess_footwork_roles, may_be_footwork
 from .library_clips import fill_roles
 from .origin_and_facing import direction_label
 from .posing.curve_mapping import clip_name, donor_of
@@ -90,10 +91,16 @@ def set_up_character(
         ):
             _guess_from_motion(character, scene)
         metres, is_settled, is_lent = metres_per_unit(scene), False, False
+        unmeasured = {row.name for row in own_rows(character) if not row.found}
         while not is_settled:
             # Built-in clips wait until it is known to be a humanoid.
             listed = [row for row in clip_rows(character) if is_lent or row.action]
             rows = [row for row in listed if measures_all or row.role != "NONE"]
+            rows += [
+                row
+                for row in listed
+                if row not in rows and row.name in unmeasured and may_be_footwork(row.name)
+            ]
             with temporary_analysis(character, scene, rows) as analysis:
                 is_resized = lacks_height and guess_height(settings, analysis, metres)
                 is_settled = not (_guess_frame_rates(character, analysis) or is_resized)
@@ -103,7 +110,23 @@ def set_up_character(
                 fill_roles(character, BIPED if is_flier else analysis.slots.kind)
                 is_lent = analysis.slots.kind in (HUMANOID, BIPED) and len(listed) < len(clip_rows(character))
                 is_settled &= not is_lent
+        if found := guess_footwork_roles(character, analysis, unmeasured):
+            _give_footwork_roles(character, scene, found, analysis)
     settings_of(character).role = "CHARACTER"
+
+
+def _give_footwork_roles(
+    character: Object, scene: Scene, roles: Mapping[str, str], analysis: CharacterAnalysis
+) -> None:
+    """Gives these clips their roles, and a frame rate if they are too slow. Then it measures them anew."""
+    for row in (row for row in own_rows(character) if row.name in roles):
+        draft = analysis.clips[read_clip_row(row).name].draft
+        if draft.stride_frames > _SLOWEST_CYCLE * row.fps > 0 and draft.placed.path is not None:
+            row.fps = _capture_rate(draft.stride_frames)
+        row.role = roles[row.name]
+    rows = [row for row in clip_rows(character) if row.role != "NONE"]
+    with temporary_analysis(character, scene, rows) as measured:
+        _store_findings(character, measured, metres_per_unit(scene), rows)
 
 
 def measure_clip(character: Object, scene: Scene, row: HanibalClip) -> None:
@@ -197,7 +220,12 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
         froude = {row.name: _froude_number(analysis, clip) for row, clip in tried}
         points = {row.name: analysis.stand.rig.mesh_samples_in(clip.poses, 100) for row, clip in tried}
         movement = {name: float(np.ptp(samples, axis=0).mean()) for name, samples in points.items()}
-    gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: froude[row.name])
+    # A start, a turn or a walk backwards has a stride in it too, but serves only if nothing else does.
+    ranks = {
+        row.name: (clip.draft.likeness.is_plain and bool(clip.draft.likeness.role), froude[row.name])
+        for row, clip in tried
+    }
+    gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: ranks[row.name])
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
     can_stand = gaits or all(row.borrowed_from for row in rows) or _has_clip_with_role(character, *_GAITS)
     limit = _MAX_IDLE_MOVEMENT * analysis.stand.rig.height
@@ -244,8 +272,12 @@ def _guess_frame_rates(character: Object, analysis: CharacterAnalysis) -> bool:
     ]
     for row, draft in slow:
         first, last = draft.frames
-        row.fps = min(_CAPTURE_RATES, key=lambda fps: abs((last - first) / fps - _USUAL_CYCLE))
+        row.fps = _capture_rate(last - first)
     return bool(slow)
+
+
+def _capture_rate(stride_frames: float) -> int:
+    return min(_CAPTURE_RATES, key=lambda fps: abs(stride_frames / fps - _USUAL_CYCLE))
 
 
 def _store_findings(
@@ -293,9 +325,13 @@ def _clip_description_lines(clip: ProcessedClip, metres: float) -> Iterator[str]
         kind = "with root motion" if draft.placed.travel else "in place"
         stride = clip.travel[-1] * metres
         yield f"A gait {kind}: {stride:.2f} m at {stride / draft.seconds:.2f} m/s"
+        if draft.direction:
+            side = "left" if draft.direction > 0 else "right"
+            yield f"Goes {abs(math.degrees(draft.direction)):.0f}° to the {side} of the way it faces"
     elif draft.placed.path is not None:
         x, y, turn = draft.placed.path[-1]
-        yield f"Moves its agent {math.hypot(x, y) * metres:.2f} m, turning {math.degrees(turn):.0f}°"
+        verb = "Covers" if draft.clip.footwork else "Moves its agent"
+        yield f"{verb} {math.hypot(x, y) * metres:.2f} m, turning {math.degrees(turn):.0f}°"
 
 
 def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> None:

@@ -17,8 +17,10 @@ from ...sim_core.base.arrays import Bools
 from ...sim_core.base.cache import digest_of_data
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import compose
+from ..blender.stubs import not_none
 from ..properties.access import settings_of
 from .analysis import CharacterAnalysis
+from .clip_processing import ProcessedClip
 
 _COINCIDENT = 1e-4  # of the character's height: bones that stay this close count as one
 
@@ -55,12 +57,7 @@ def skeleton_of(
         pose=pose,
     )
     if (key := digest_of_data((options, seated))) not in analysis.skeletons:
-        clips = {
-            name: ClipPoses(
-                in_metres @ clip.poses, clip.is_down, None if clip.travel is None else clip.travel * metres
-            )
-            for name, clip in analysis.clips.items()
-        }
+        clips = {name: _clip_poses(clip, metres) for name, clip in analysis.clips.items()}
         if seated and analysis.flesh:
             poses, is_lent = (
                 [clip.poses for clip in clips.values()],
@@ -78,6 +75,13 @@ def skeleton_of(
             skeleton = dataclasses.replace(skeleton, trunk=trunk)
         analysis.skeletons[key] = skeleton
     return analysis.skeletons[key]
+
+
+def _clip_poses(clip: ProcessedClip, metres: float) -> ClipPoses:
+    draft, travel = clip.draft, None if clip.travel is None else clip.travel * metres
+    path = not_none(draft.placed.path) * [metres, metres, 1] if draft.is_start_stop_or_turn else None
+    poses = np.diag([metres, metres, metres, 1]) @ clip.poses
+    return ClipPoses(poses, clip.is_down, travel, draft.direction, path, draft.pivot_radius * metres)
 
 
 def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:

@@ -84,6 +84,23 @@ class HanibalClip(PropertyGroup):
             ("RUN", "Run", "While it moves fast", "FF", 3),
             ("FLAP", "Flap", "While it flies or swims with effort", "FORCE_WIND", 4),
             ("GLIDE", "Glide", "While it flies or swims without", "IPO_LINEAR", 5),
+            ("BACK_STEP", "Back Step", "While it moves backwards", "BACK", 6),
+            (
+                "SIDE_STEP",
+                "Side Step",
+                "While it moves to the side that this clip goes to",
+                "ARROW_LEFTRIGHT",
+                7,
+            ),
+            ("START", "Start", "As it sets off", "PLAY", 8),
+            ("STOP", "Stop", "As it comes to rest", "PAUSE", 9),
+            (
+                "TURN",
+                "Turn",
+                "As it turns about as this clip does, on its way or on the spot",
+                "LOOP_BACK",
+                10,
+            ),
         ],
     )
     weight = weight_property()

@@ -106,7 +106,11 @@ def playable_clip_names(owner: object, context: Context, typed: str) -> list[str
     characters = objects_with_role(context.scene, "CHARACTER")
     rows = (row for obj in characters for row in settings_of(obj).character.clips)
     own = sorted(
-        {row.name for row in rows if row.name and not row.is_automatic and row.role in ("NONE", "IDLE")}
+        {
+            row.name
+            for row in rows
+            if row.name and not row.is_automatic and row.role not in ("WALK", "RUN", "FLAP", "GLIDE")
+        }
     )
     library = library_index()
     ways = {way for clip in library.values() for way in (clip.lead_in, clip.lead_out)}

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import UILayout
 
 from ....sim_core.animation.analysis.anatomy import Leg
+from ....sim_core.scene.character import FOOTWORK_ROLES
 from ...blender.stubs import Context
 from ...blender.widgets import draw_list_button, draw_paragraph
 from ...properties.character import HanibalCharacter, HanibalClip
@@ -22,7 +23,7 @@ class HANIBAL_UL_clips(RowList):
         row.prop(item, "name", text="", emboss=False, icon_value=icon)
         role = row.row()
         role.alignment, role.active = "RIGHT", item.role != "NONE"
-        label = item.alias if item.role == "NONE" else item.role.title()
+        label = item.alias if item.role == "NONE" else item.role.replace("_", " ").title()
         role.label(text=label, translate=False)
         if item.library_clip or item.borrowed_from:
             role.label(text="", icon="ASSET_MANAGER" if item.library_clip else "DECORATE_LINKED")
@@ -66,7 +67,8 @@ def _draw_clip_settings(layout: UILayout, context: Context, clip: HanibalClip) -
     header, body = layout.panel("hanibal clip", default_closed=True)
     header.label(text="Correct")
     if body:
-        draw_fields(body, clip, "play", "motion")
+        if clip.role.lower() not in FOOTWORK_ROLES:
+            draw_fields(body, clip, "play", "motion")
         ends = field_row(body, "Frames")
         ends.prop(clip, "use_range", text="")
         fields = ends.row(align=True)

@@ -69,19 +69,19 @@ class StandingRig:
         if abs(travel) > _TRAVELS * self.rig.height:
             track = shares * travel
             centers, facings = track + (center - track).mean(), np.angle(travel) + 0 * shares
-            return ClipPlacement(self._transforms_to_origin(centers, facings), abs(travel))
+            return ClipPlacement(self.transforms_to_origin(centers, facings), abs(travel))
         stride = self.stride_in(poses)
         facing = stride.facing if stride and abs(stride.facing) > AXIS_SNAP_ANGLE else 0.0
         is_away = abs(center.mean() - as_complex(self.hip_center)) > _AWAY * self.rig.height
         start = center.mean() if is_away or facing else as_complex(self.hip_center)
-        return ClipPlacement(self._transforms_to_origin(start + 0 * shares, facing + 0 * shares))
+        return ClipPlacement(self.transforms_to_origin(start + 0 * shares, facing + 0 * shares))
 
     def in_place(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
         """Returns the placement that takes a clip's travel out evenly, and leaves its turning in."""
         start, facing = self._start_of(poses, is_cut)
         shares = np.linspace(0, 1, len(poses))
         centers = start + shares * self.travel_in(poses)
-        return ClipPlacement(self._transforms_to_origin(centers, facing + 0 * shares))
+        return ClipPlacement(self.transforms_to_origin(centers, facing + 0 * shares))
 
     def as_root_motion(self, poses: Floats, *, is_cut: bool) -> ClipPlacement:
         """Returns the placement that takes the hips' travel and turn out of a clip, as a path to follow."""
@@ -89,7 +89,7 @@ class StandingRig:
         center = as_complex(self.anatomy.hip_center_in(self.rig, poses))
         twist = self.anatomy.hip_angle_in(poses)
         turns = _smoothed(twist - twist[0]) * bool(self.turn_in(poses))
-        moves = self._transforms_to_origin(start + _smoothed(center - center[0]), facing + turns)
+        moves = self.transforms_to_origin(start + _smoothed(center - center[0]), facing + turns)
         path = as_complex((moves[0] @ np.linalg.inv(moves))[:, :3, 3])
         return ClipPlacement(moves, path=np.column_stack([path.real, path.imag, turns]).round(6) + 0.0)
 
@@ -103,7 +103,7 @@ class StandingRig:
         """Returns in which poses it is neither lying nor sitting on the ground."""
         return self.anatomy.hip_center_in(self.rig, poses)[:, 2] > _OFF_ITS_FEET * self.hip_center[2]
 
-    def _transforms_to_origin(self, centers: Array, facings: Floats) -> Floats:
+    def transforms_to_origin(self, centers: Array, facings: Floats) -> Floats:
         """Returns the transforms that take these hip centres to where it stands, and these facings to +X."""
         return planar_transforms(as_complex(self.hip_center) - centers * np.exp(-1j * facings), -facings)
 

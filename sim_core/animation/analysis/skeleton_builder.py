@@ -10,6 +10,7 @@ from ...base import quaternions
 from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.matrices import compose, decompose, with_matching_signs
 from ...base.vectors import as_complex
+from ..playback.own_footwork import is_on_the_spot
 from ..posing.seating import Seating
 from ..posing.skeleton import ROTATION, FootCurves, LegChains, NeckChain, Skeleton, Steps
 from .anatomy import Anatomy, JointPoint
@@ -25,8 +26,8 @@ class ClipPoses(NamedTuple):
     is_down: Bools  # samples x legs
     travel: Floats | None  # of a gait, as `Clip.travel`
     direction: float = 0.0  # as `Clip.direction`
-    # Of a character's own start, stop or turn: whether it goes somewhere, as a turn on the spot does not.
-    travels: bool | None = None
+    path: Floats | None = None  # of a character's own start, stop or turn, as `Clip.path`
+    pivot_radius: float = 0.0  # as in `BodyTrack`
 
 
 class SkeletonOptions(NamedTuple):
@@ -138,7 +139,7 @@ def _outlines(anatomy: Anatomy, standing: Floats, soles: Floats) -> Floats:
         points = points.ravel() * np.exp(-1j * np.angle(toe + 0.01 * leg_length))
         least = max(abs(toe), _SHORTEST_FOOT * leg_length)
         heel, tip = min(points.real.min(), -0.25 * least), max(points.real.max(), 1.3 * least)
-        outlines.append((heel, abs(toe), tip, max(0.4 * np.ptp(points.imag), 0.2 * least)))
+        outlines.append((max(heel, -tip), abs(toe), tip, max(0.4 * np.ptp(points.imag), 0.2 * least)))
     return np.array(outlines)
 
 
@@ -153,7 +154,7 @@ def _foot_curves(anatomy: Anatomy, clip: ClipPoses, soles: Floats) -> Floats:
             sunk[:, leg, 0] = np.minimum(sunk[:, leg, 0], (ups[:, :3] @ offsets.T).min(axis=1) + ups[:, 3])
     curves = np.zeros((*feet.shape[:2], FootCurves.COLUMNS))
     curves[..., FootCurves.CONTACT], curves[..., FootCurves.FLOORS] = clip.is_down, np.dstack([floors, sunk])
-    if anatomy.legs and (clip.travel is not None or clip.travels):
+    if anatomy.legs and (clip.travel is not None or _goes_somewhere(anatomy, clip)):
         ankles, way = as_complex(feet[:, :, 0]), np.exp(1j * clip.direction)
         middle = ankles.mean(axis=0)
         curves[..., FootCurves.SWING] = swing = ((ankles - middle) / way).real
@@ -161,7 +162,19 @@ def _foot_curves(anatomy: Anatomy, clip: ClipPoses, soles: Floats) -> Floats:
         curves[..., FootCurves.REACH] = np.ptp(swing, axis=0) / 2 * way.real**2
         curves[..., FootCurves.TRACK] = (middle - middle.mean()).imag
         curves[..., FootCurves.ARC] = np.column_stack([*map(_arcs, clip.is_down.T)])
+    if clip.pivot_radius:
+        ankles = feet[:, :, 0, :2]
+        middle = ankles.mean(axis=0)
+        round_the_agent = middle[:, ::-1] * [-1, 1] / clip.pivot_radius
+        curves[..., FootCurves.PIVOT] = (ankles - middle)[..., 1:] * round_the_agent - (ankles - middle)
     return curves
+
+
+def _goes_somewhere(anatomy: Anatomy, clip: ClipPoses) -> bool:
+    """Returns whether a clip is a start, a stop, or a turn that is not one on the spot."""
+    return clip.path is not None and not is_on_the_spot(
+        clip.path, float(leg_lengths(anatomy, clip.poses).mean())
+    )
 
 
 def _arcs(is_down: Bools) -> Floats:
@@ -180,8 +193,10 @@ def _steps(rig: SampledRig, anatomy: Anatomy, clips: Mapping[str, ClipPoses], jo
     lengths = leg_lengths(anatomy, standing) if anatomy.legs else np.full(len(joints), height / 2)
     curves = [
         step_curves(anatomy.feet_in(clip.poses), clip.is_down, clip.travel, lengths, clip.direction)
-        if clip.travels is None
-        else footwork_curves(anatomy.feet_in(clip.poses), clip.is_down, travels=clip.travels)
+        if clip.path is None
+        else footwork_curves(
+            anatomy.feet_in(clip.poses), clip.is_down, travels=_goes_somewhere(anatomy, clip)
+        )
         for clip in clips.values()
     ]
     return Steps(joints, np.concatenate(curves))

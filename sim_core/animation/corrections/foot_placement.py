@@ -1,8 +1,7 @@
 """Sets feet that were planted on a level floor down on the real ground.
 
 Each footfall moves a little to fit on a tread, and takes the ground's height and tilt there. In the air a
-foot eases from one footfall to the next, and rises over whatever lies between. From one tread to another it
-leaves its clip, and takes the lowest path that clears their edges.
+foot eases from one footfall to the next, and rises over whatever lies between.
 """
 
 from typing import NamedTuple
@@ -10,21 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, equal_runs
-from ...base.quaternions import UP, dot, from_axis_angle, normalized, rotate, rotation_between
+from ...base.quaternions import UP, dot, from_axis_angle, multiply, normalized, rotate, rotation_between
 from ...environment.ground.terrain import Underfoot
 from ..posing.skeleton import Sole
 from .leg_ik import smooth_upper_envelope
-from .stair_swings import heel_pitches, swing_shares, upper_hull
+from .stair_swings import Swing, foot_path, swing_frames
 
 # Shares of the sole's length.
 _SHIFTS = np.array(sorted(np.linspace(-0.8, 0.8, 33), key=abs))
 _EVEN = 0.045  # how far the ground under a sole may be from a plane
-_GAPS = np.array([-0.03, 0.1])  # that heel and toes keep from a riser
+_GAPS = np.array([-0.02, 0.02])  # that heel and toes keep from a riser
 _STEP = 0.15  # the least by which two footfalls differ in height, beyond any slope, if they are on two treads
-_CLEARANCE = 0.12  # over an edge
+_CLEARANCE = 0.06  # that is left to a foot that is lowered to spare its knee
 # What it costs for a point to have no ground under it, against 1 for the longest shift. The points are four
 # along each edge of the sole, and then the ankle and the toe's joint.
 _OVERHANG_COSTS = np.array([0.15, 0.5, 0.5, 0.15] * 2 + [2.0, 2.0])
+_ASTRAY_COST = 1.5  # for being on another tread than the one that its step was timed for
+_LEAST_RANGE = 0.35  # of the leg's length: a smaller foot is shifted as far as one of this length
 
 _CLEARING_TIME = 0.08  # seconds
 _LONGEST_SWING = (0.45, 2.0)  # seconds in any clip, and in a gait: a longer one is a kick or a jump
@@ -39,6 +40,7 @@ class LegMotion(NamedTuple):
     sole: Floats  # of the ankle and the toe above where they are when down: frames x 2
     toe: Floats  # from the ankle
     is_down: Bools
+    swing: Floats  # as in `FootCurves`, in a biped's gait; otherwise NaN
 
 
 class PlacedFoot(NamedTuple):
@@ -46,68 +48,98 @@ class PlacedFoot(NamedTuple):
 
     move: Floats  # of the ankle
     tilt: Floats
-    heel_turn: Floats  # after the tilt, about the toe's joint
-    headroom: Floats  # how far it may be lowered and still clear the ground
+    toe_turn: Floats  # as in `Climbing`, as the next one is
+    headroom: Floats
     ground: Floats  # the height of its footfalls above the body's plane
 
 
+class BodyOnGround(NamedTuple):
+    """The body that a leg carries, on each frame."""
+
+    position: Floats  # on the ground
+    ahead: Floats  # x and y
+    up: Floats  # its axis
+    in_gait: Bools
+    feet_down: Ints
+
+
 def place_foot_on_ground(
-    terrain: Underfoot, where: tuple[Floats, Floats, Floats, Bools], leg: LegMotion, sole: Sole, fps: float
+    terrain: Underfoot, body: BodyOnGround, leg: LegMotion, sole: Sole, length: float, fps: float
 ) -> PlacedFoot:
-    """Places a foot. `where` has the body's position, its heading, its axis, and whether it strides."""
-    body, ahead, up, in_gait = where
+    """Places the foot of a leg of this length. Updates `leg.is_down`, as swings on stairs take longer."""
     # The point of the body's plane that the ankle is over.
-    base, down = leg.ankle - up * leg.height[:, None], np.flatnonzero(leg.is_down)
+    base, down = leg.ankle - body.up * leg.height[:, None], np.flatnonzero(leg.is_down)
     stances = np.array([span for span in equal_runs(leg.is_down) if leg.is_down[span[0]]], int).reshape(-1, 2)
-    pointing = normalized(leg.toe[:, :2] + 0.2 * sole.length * ahead)
-    changes, climbs = np.zeros((len(base), 6)), np.zeros(0)
+    pointing = normalized(leg.toe[:, :2] + 0.2 * sole.length * body.ahead)
+    changes, swings = np.zeros((len(base), 6)), []
     if len(stances):
-        # While it is flat, a foot shows best where it stands.
-        flat = [first + np.argmin(leg.sole[first:stop].sum(axis=1)) for first, stop in stances]
-        pivot, normal = _ground_contacts(terrain, body[flat], base[flat, :2], pointing[flat], sole)
+        flat = np.array([first + _flattest(leg.sole[first:stop], sole) for first, stop in stances])
+        # On stairs, a foot belongs on the tread that the body is over just after the feet have passed.
+        passing = np.array([first + np.argmin(np.abs(leg.swing[first:stop])) for first, stop in stances])
+        passing = np.minimum(passing + (stances[:, 1] - stances[:, 0] + 3) // 6, stances[:, 1] - 1)
+        treads = (
+            terrain.heights_after(body.position[passing], np.zeros((len(flat), 2))) + 0 * leg.swing[passing]
+        )
+        footfalls = body.position[flat], base[flat, :2], pointing[flat], treads
+        pivot, normal = _ground_contacts(terrain, footfalls, sole, max(sole.length, _LEAST_RANGE * length))
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
         level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]])
         ankle = pivot[stance] + rotate(rotation_between(UP, normal[stance]), level_offset)
-        while_down = np.hstack([ankle - leg.ankle[down], normal[stance] - up[down]])
+        while_down = np.hstack([ankle - leg.ankle[down], normal[stance] - body.up[down]])
         changes = _ease_between(down, while_down, len(base))
         climbs = dot(np.diff(pivot, axis=0), normalized(normal[1:] + normal[:-1]))
-        seconds = (stances[1:, 0] - stances[:-1, 1]) / fps
-        climbs *= (np.abs(climbs) > _STEP * sole.length) & (
-            seconds < np.take(_LONGEST_SWING, in_gait[stances[:-1, 1]])
-        )
-    moves, normals, ground = changes[:, :3], up + changes[:, 3:], changes[:, 2].copy()
-    swings = [
-        (stances[index, 1] - 1, stances[index + 1, 0], climbs[index]) for index in np.flatnonzero(climbs)
-    ]
-    for left, landed, climb in swings:
-        start, end = leg.ankle[[left, landed]] + moves[[left, landed]]
-        rows = slice(left, landed + 1)
-        moves[rows] = start + (end - start) * swing_shares(landed - left, climb)[:, None] - leg.ankle[rows]
-    pitch = heel_pitches(stances, climbs, len(base)) * (sole.toe > 0)
+        swings = _stair_swings(body, leg, stances, flat, climbs * (np.abs(climbs) > _STEP * sole.length), fps)
+    moves, normals, ground = changes[:, :3], body.up + changes[:, 3:], changes[:, 2].copy()
 
-    # The heel, the toe's joint and the tip, on both edges of the sole.
-    heel = sole.toe + (sole.heel - sole.toe) * np.cos(pitch)
-    along = np.stack([heel, np.full(len(base), sole.toe), np.full(len(base), sole.tip)])
-    points = np.concatenate(
-        [along[..., None] * pointing + side * sole.half_width * _left_of(pointing) for side in (-1, 1)]
-    )
-    position, lifts = (
-        base + moves,
-        leg.sole.T[[0, 1, 1]] + np.outer([sole.toe - sole.heel, 0, 0], np.sin(pitch)),
-    )
-    under = terrain.heights_after(np.tile(body, (6, 1)), ((position - body)[:, :2] + points).reshape(-1, 2))
-    soles = position[:, 2] - dot(points, normals[:, :2]) / normals[:, 2] + np.tile(lifts, (2, 1))
-    lacking = (under.reshape(6, -1) - soles).max(axis=0) * ~leg.is_down
+    position = base + moves
+    tip = leg.toe[:, :2] + (sole.tip - sole.toe) * pointing
+    heel_toe_tip = np.stack([sole.heel * pointing, leg.toe[:, :2], tip])
+    offsets = ((position - body.position)[:, :2] + heel_toe_tip).reshape(-1, 2)
+    under = terrain.heights_after(np.tile(body.position, (3, 1)), offsets).reshape(3, -1)
+    soles = position[:, 2] - dot(heel_toe_tip, normals[:, :2]) / normals[:, 2] + leg.sole.T[[0, 1, 1]]
+    lacking = (under - soles).max(axis=0) * ~leg.is_down
     lift = _lift_over_bumps(lacking, down, sole, fps)
-    for left, landed, _ in swings:
-        rows, arc = slice(left, landed + 1), np.sin(np.linspace(0, np.pi, landed - left + 1)).clip(0) ** 0.5
-        height = leg.ankle[rows, 2] + moves[rows, 2]
-        lift[rows] = upper_hull(height + lacking[rows] + _CLEARANCE * sole.length * arc) - height
     moves[:, 2] += lift
-    heel_turn = from_axis_angle(np.column_stack([_left_of(pointing), 0 * pitch]), pitch)
-    headroom = (lift - lacking - _CLEARANCE / 2 * sole.length).clip(0) * ~leg.is_down
-    moves += leg.toe - rotate(heel_turn, leg.toe)
-    return PlacedFoot(moves, rotation_between(up, normals), heel_turn, headroom, ground)
+    headroom = (lift - lacking - _CLEARANCE * sole.length).clip(0) * ~leg.is_down
+    tilt, toe_turn = rotation_between(body.up, normals), from_axis_angle(UP, np.zeros(len(base)))
+    if swings:
+        foot = rotate(tilt, leg.toe)
+        path = foot_path(terrain, swings, body.position, leg.ankle + moves + foot, foot, sole, length)
+        rows = path.frames
+        moves[rows], headroom[rows] = path.toe - path.foot - leg.ankle[rows], path.headroom
+        tilt[rows], toe_turn[rows] = (
+            multiply(rotation_between(foot[rows], path.foot), tilt[rows]),
+            path.toe_turn,
+        )
+        for swing in swings:
+            leg.is_down[swing.left + 1 : swing.landed] = False
+    return PlacedFoot(moves, tilt, toe_turn, headroom, ground)
+
+
+def _flattest(heights: Floats, sole: Sole) -> int:
+    """Returns the frame of a stance that shows best where its foot stands: flat, and near the middle."""
+    from_middle = np.abs(np.linspace(-1, 1, len(heights)))
+    return int(np.argmin(heights.sum(axis=1) + _EVEN * sole.length * from_middle))
+
+
+def _stair_swings(
+    body: BodyOnGround, leg: LegMotion, stances: Ints, flat: Ints, climbs: Floats, fps: float
+) -> list[Swing]:
+    """Returns the swings between these stances that change treads: those whose `climbs` are not 0."""
+    if not climbs.any():
+        return []
+    seconds = (stances[1:, 0] - stances[:-1, 1]) / fps
+    is_step = (climbs != 0) & (seconds < np.take(_LONGEST_SWING, body.in_gait[stances[:-1, 1]]))
+    is_carried = body.feet_down > leg.is_down
+    is_relieved = is_carried & np.append(is_carried[1:], False) & np.append(False, is_carried[:-1])
+    toe_heights, swings = leg.height + leg.toe[:, 2] - leg.sole[:, 1], []
+    for index in np.flatnonzero(is_step).tolist():
+        pair, climb = slice(index, index + 2), float(climbs[index])
+        # Within a flight, each swing passes two risers.
+        riser = float(np.abs(climbs[max(index - 1, 0) : index + 2]).max()) / 2
+        frames = swing_frames(stances[pair], flat[pair], is_relieved, climb)
+        swings.append(Swing(*frames, climb, riser, toe_heights[flat[index]]))
+    return swings
 
 
 def _lift_over_bumps(lacking: Floats, down: Ints, sole: Sole, fps: float) -> Floats:
@@ -121,9 +153,13 @@ def _lift_over_bumps(lacking: Floats, down: Ints, sole: Sole, fps: float) -> Flo
 
 
 def _ground_contacts(
-    terrain: Underfoot, body: Floats, positions: Floats, ahead: Floats, sole: Sole
+    terrain: Underfoot, footfalls: tuple[Floats, Floats, Floats, Floats], sole: Sole, unit: float
 ) -> tuple[Floats, Floats]:
-    """Returns the point of the ground under each ankle, and the normal there."""
+    """Returns the point of the ground under each ankle, and the normal there. Shifts are in this `unit`.
+
+    `footfalls` has the body's position, the ankle's, the foot's direction, and its tread's height or NaN.
+    """
+    body, positions, ahead, treads = footfalls
     count, left, tolerance = len(positions), _left_of(ahead), _EVEN * sole.length
     edge = np.linspace(*(np.array([sole.heel, sole.tip]) + _GAPS * sole.length), 4)
     along = np.concatenate([edge, edge, [0, sole.toe]])
@@ -141,12 +177,17 @@ def _ground_contacts(
         is_straight = np.abs(np.diff(edges, 2)).max(axis=(-1, -2)) <= 2 * tolerance
         return is_straight & (np.ptp(edges, axis=-2).max(axis=-1) <= 2 * sole.half_width * terrain.steepest)
 
+    def are_astray(under: Floats, wanted: Floats) -> Bools:
+        is_sloping = are_even(under) & (np.ptp(under, axis=-1) > tolerance / 10)
+        return ~is_sloping & (np.abs(under.max(axis=-1) - wanted) > _STEP * sole.length)
+
     under, shift = heights(slice(None), np.zeros(1))[:, 0], np.zeros(count)
-    if (is_rough := ~are_even(under)).any():
-        tried = heights(is_rough, sole.length * _SHIFTS)
+    if (is_rough := ~are_even(under) | are_astray(under, treads)).any():
+        tried = heights(is_rough, unit * _SHIFTS)
         overhang = (tried < tried.max(axis=2, keepdims=True) - 2 * tolerance) @ _OVERHANG_COSTS
-        best = np.argmin(overhang * ~are_even(tried) + np.abs(_SHIFTS) / _SHIFTS.max(), axis=1)
-        under[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], sole.length * _SHIFTS[best]
+        costs = overhang * ~are_even(tried) + _ASTRAY_COST * are_astray(tried, treads[is_rough, None])
+        best = np.argmin(costs + np.abs(_SHIFTS) / _SHIFTS.max(), axis=1)
+        under[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], unit * _SHIFTS[best]
     is_even, edges = are_even(under), under[:, :8].reshape(count, 2, 4)
     lengthwise = (edges[..., -1] - edges[..., 0]).mean(axis=1) / np.ptp(edge)
     grades = np.column_stack([lengthwise, (edges[:, 1] - edges[:, 0]).mean(axis=1) / (2 * sole.half_width)])

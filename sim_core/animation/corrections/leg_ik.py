@@ -13,7 +13,7 @@ from ...base.quaternions import UP, cross, dot, from_axis_angle, inverse, multip
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
 _MAX_DROP_ON_SLOPES, _MAX_RISE = 0.35, 0.12
-_DEEPEST_KNEE = np.radians(104)  # on stairs and slopes, where people bend theirs by about 100 degrees at most
+_DEEPEST_KNEE = np.radians(106)  # on stairs and slopes, where people bend theirs by about 100 degrees at most
 _DROP_TIME, _RAISE_TIME = 0.12, 0.08  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
@@ -77,9 +77,13 @@ def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: 
             _least_below(thigh, shin, dot(to_target, to_target) - below**2, climbing) - below + drop[:, None]
         )
         lowered, max_rise = cramped.clip(0, climbing.headroom), max_rise + climbing.upright * length
-        raised = (cramped - lowered).max(axis=1).clip(0)
+        needed = (cramped - lowered).max(axis=1).clip(0)
+        raised = needed.copy()
         for span in spans:
-            raised[span] = smooth_upper_envelope(raised[span], round(_RAISE_TIME * fps))
+            raised[span] = smooth_upper_envelope(needed[span], round(_RAISE_TIME * fps))
+        # Smoothing alone takes no body off its last foot.
+        spare = np.where(bearing > 0, drop[:, None] - lacking, -np.inf).max(axis=1)
+        raised = np.maximum(needed, np.minimum(raised, np.where(np.isfinite(spare), spare, np.inf)))
         drop, lowered = drop - raised, np.minimum(lowered, (cramped - raised[:, None]).clip(0))
     # Where that is not enough, the heel rises rather than slides.
     rise = (lacking - drop[:, None]).clip(0, max_rise) - lowered

@@ -3,20 +3,20 @@
 import numpy as np
 
 from ...base.arrays import Floats, Ints
-from ...base.quaternions import UP, dot, from_axis_angle, inverse, multiply, rotate
+from ...base.quaternions import UP, dot, from_axis_angle, inverse, rotate
 from ...base.vectors import forward_of, xy_lengths
 from ..playback.layers import CLIPS_B, Layers
 from ..posing.skeleton import FootCurves, LegChains, Skeleton, Sole
 from .body_motion import BodyMotion
 from .foot_locking import LIFT, YAW, plant_feet
-from .foot_placement import LegMotion, place_foot_on_ground
+from .foot_placement import BodyOnGround, LegMotion, place_foot_on_ground
 from .joint_poses import JointPose
 from .leg_ik import Climbing, LegTargets, smooth_upper_envelope
 from .stride_warping import stride_offsets
 
 # In lengths of a leg: between these heights of a foot's ground from the body's, it begins to climb.
 _UNEVEN = (0.01, 0.035)
-_UNEVEN_TIME = 0.4  # seconds before and after
+_UNEVEN_TIME = 1.0  # seconds before and after
 _RUNNING = (2.3, 2.8)  # metres a second between which knees may bend deeply again
 
 
@@ -63,9 +63,10 @@ def locked_feet(
     targets.moves[:] += offsets[..., LIFT, None] * (up - UP)[:, None]
     toes = rotate(from_axis_angle(UP, offsets[..., YAW]), feet[:, :, 1] - feet[:, :, 0])
     toes[..., 2] = heights[..., 1] - heights[..., 0]
-    lift = offsets[..., LIFT]
+    lift, is_timed = offsets[..., LIFT], in_gait[:, None] & (len(legs.hip) == 2)
+    swing = np.where(is_timed, foot_curves[..., FootCurves.SWING], np.nan)
     motion = LegMotion(
-        ankles + targets.moves, heights[..., 0] + lift, feet[..., 2] + lift[..., None], toes, is_down
+        ankles + targets.moves, heights[..., 0] + lift, feet[..., 2] + lift[..., None], toes, is_down, swing
     )
     return _on_terrain(legs, targets, motion, body)
 
@@ -74,28 +75,28 @@ def _on_terrain(legs: LegChains, targets: LegTargets, motion: LegMotion, body: B
     """Returns the targets moved from the plane that the body stands on to the real ground."""
     assert body.terrain
     shape, level, position = motion.is_down.shape, forward_of(body.heading, 2), body.root.location
-    (tilt, heel_turn), (headroom, uneven) = np.empty((2, *shape, 4)), np.empty((2, *shape))
-    upright = np.zeros(shape[0])
+    (tilt, toe_turn), (headroom, uneven) = np.empty((2, *shape, 4)), np.empty((2, *shape))
+    upright, in_gait = np.zeros(shape[0]), body.gait_share > 0.5
     for span in body.spans:
         size = max(body.root.scale[span, 0].max(), 1e-6)
-        where = position[span], level[span], targets.up[span], body.gait_share[span] > 0.5
-        for leg, sole in enumerate(legs.outlines):
+        for leg, (sole, length) in enumerate(zip(legs.outlines * size, legs.length * size, strict=True)):
+            feet_down = motion.is_down[span].sum(axis=1)
+            where = BodyOnGround(position[span], level[span], targets.up[span], in_gait[span], feet_down)
             of_leg = LegMotion._make(part[span, leg] for part in motion)
-            placed = place_foot_on_ground(body.terrain, where, of_leg, Sole(*(sole * size)), body.fps)
+            placed = place_foot_on_ground(body.terrain, where, of_leg, Sole(*sole), length, body.fps)
             targets.moves[span, leg] += placed.move
-            tilt[span, leg], heel_turn[span, leg], headroom[span, leg] = (
+            tilt[span, leg], toe_turn[span, leg], headroom[span, leg] = (
                 placed.tilt,
-                placed.heel_turn,
+                placed.toe_turn,
                 placed.headroom,
             )
-            uneven[span, leg] = np.interp(np.abs(placed.ground) / (legs.length[leg] * size), _UNEVEN, (0, 1))
+            uneven[span, leg] = np.interp(np.abs(placed.ground) / length, _UNEVEN, (0, 1))
         if shape[1] == 2 and uneven[span].any():
             speed = np.append(0, xy_lengths(np.diff(position[span], axis=0))) * body.fps / size
             walking = uneven[span].max(axis=1) * np.interp(speed, _RUNNING, (1, 0))
             upright[span] = smooth_upper_envelope(walking, round(_UNEVEN_TIME * body.fps))
-    targets = targets._replace(tilt=multiply(heel_turn, tilt))
-    keeps_bend = (1 - body.gait_share[:, None]).clip(0, 1)
-    return targets._replace(climbing=Climbing(upright[:, None], keeps_bend, headroom, inverse(heel_turn)))
+    climbing = Climbing(upright[:, None], (1 - body.gait_share[:, None]).clip(0, 1), headroom, toe_turn)
+    return targets._replace(tilt=tilt, bearing=motion.is_down * 1.0, climbing=climbing)
 
 
 def _lowest_offsets(legs: LegChains, pose: JointPose, rows: Ints, up: Floats) -> Floats:

@@ -5,10 +5,10 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.vectors import xy_lengths
 from ..playback.layers import Layers
-from ..posing.skeleton import FootCurves, Skeleton, Steps
+from ..posing.skeleton import FootCurves, Skeleton, Sole, Steps
 
 _CLOSEST = 0.75  # of their usual distance: how near the feet come in a side step
-_SIDE_STEP_HEIGHT = 0.06  # of the leg's length
+_SIDE_STEP_HEIGHT = 0.045  # of the lengths of the leg and the foot together
 
 
 def stride_offsets(skeleton: Skeleton, curves: Floats, swing: Floats, layers: Layers) -> Floats:
@@ -21,6 +21,7 @@ def stride_offsets(skeleton: Skeleton, curves: Floats, swing: Floats, layers: La
     own = curves[..., FootCurves.DIRECTION] / np.maximum(striding, 1e-6)[..., None]
     offsets = np.zeros((*swing.shape, 3))
     offsets[..., :2] = swing[..., None] * (layers.stride[:, None] - own * (1 - blend[..., None]))
+    offsets[..., :2] += curves[..., FootCurves.PIVOT]
     idle = skeleton.steps.curves[0, :, Steps.PLACE]
     idle = idle - idle.mean(axis=0)
     if len(idle) == 2:
@@ -33,6 +34,7 @@ def stride_offsets(skeleton: Skeleton, curves: Floats, swing: Floats, layers: La
     offsets[..., 1] += np.sign(idle[:, 1]) * (
         curves[..., FootCurves.REACH] * np.abs(layers.stride[:, 1:]) - room
     ).clip(0)
+    height = _SIDE_STEP_HEIGHT * (skeleton.legs.length + Sole(*skeleton.legs.outlines.T).length)
     astray = (1 - (own * way[:, None]).sum(axis=2)).clip(0, 1)
-    offsets[..., 2] = _SIDE_STEP_HEIGHT * skeleton.legs.length * curves[..., FootCurves.ARC] * astray * blend
+    offsets[..., 2] = height * curves[..., FootCurves.ARC] * astray * blend
     return offsets

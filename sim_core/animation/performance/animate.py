@@ -37,6 +37,7 @@ from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transf
 
 _ROWS_PER_BATCH = 8192  # few enough to stay in the processor's cache, and for a batch to take a blink
 _IDLE_BLEND_TOLERANCE = 0.01
+_SHUFFLING = 0.05  # metres a second, at which one that plays no gait has to step
 _BRISK, _LEAST_SLACK = (
     1.2,
     0.3,
@@ -270,5 +271,8 @@ def _add_corrections(
 
 def _foot_lock_slack(path: Floats, gait_share: Floats, fps: float) -> float:
     """Returns a factor on the tolerance of an agent's keys, since an error shows more in a slow walk."""
-    steps = xy_lengths(np.diff(path[:, :TURN_X], axis=0))[gait_share[1:] > 0.5]
+    steps = xy_lengths(np.diff(path[:, :TURN_X], axis=0))
+    steps = (
+        steps[gait_share[1:] > 0.5] if gait_share.max(initial=0) > 0.5 else steps[steps * fps > _SHUFFLING]
+    )
     return float(np.clip(np.median(steps) * fps / _BRISK, _LEAST_SLACK, 1)) if len(steps) else 1.0

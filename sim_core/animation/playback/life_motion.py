@@ -18,7 +18,7 @@ from .pace import smoothed_grades, stride_share_of
 _DIRECTION_TIME = 0.07  # seconds before and after, over which the direction of travel is averaged
 _CREEPING = 0.01  # m/s at which an agent is always taken to go ahead as well, so that it has a direction
 _SIDEWAYS, _FORWARDS = 0.3, 0.9  # cosines of the angle between an agent's travel and its gait's
-_BACK_OF_SIDE = 1.6  # the length of a stride backwards, in strides to the side
+_BACK_OF_SIDE = 1.35  # the length of a stride backwards, in strides to the side
 _QUICKEST_SHUFFLE = 2.5  # strides a second
 
 

@@ -19,10 +19,11 @@ from .pace import leg_length_of, natural_speed
 
 # Seconds at each end of a start, a stop or a turn, in which it only blends with the clips around it.
 MARGIN = 0.2
-ON_THE_SPOT = 1.0  # lengths of a leg: a turn that covers less is one on the spot
 
+# The most that a turn on the spot covers, in lengths of a leg for each radian; and if its ends are slow.
+_ON_THE_SPOT = (0.25, 1.0)
 _ALIGNED = math.cos(math.radians(42))  # between an agent's travel and that of a back or side step
-_SLOWEST_RUN = 0.3  # of its own speed: any slower, a side step that is a run would float
+_SLOWEST_RUN = 0.4  # of its own speed: any slower, a side step that is a run would float
 _SHORTEST_SPELL, _SHORTEST_BREAK = 0.5, 0.3  # seconds of back or side steps, and between them
 _AT_REST, _UNDER_WAY = 0.05, 0.15  # lengths of a leg a second; and from rest, at which a clip is lined up
 _SETTLING_TIME = 2.0  # seconds between being at rest and playing a gait
@@ -33,7 +34,7 @@ _AT_BIRTH, _ONE_IN = (
 _TURNING, _SMOOTHING_TIME = math.radians(20), 0.2  # a second
 _ANGLES, _LEAST_SPOT_TURN = (0.6, 1.45), math.radians(35)  # the first are shares of a clip's own
 _STRAIGHT, _LEVEL = math.radians(50), 0.15  # the most that a start or a stop may turn, and any clip climb
-_TEMPOS, _STRIDES, _QUICKEST_SPIN = (0.55, 1.7), (0.5, 1.45), 3.0  # shares of a clip's own
+_TEMPOS, _STRIDES, _QUICKEST_SPIN = (0.55, 1.7), (0.5, 1.45), 2.2  # shares of a clip's own
 _TIME_COUNTS = 0.7  # of a clip's mean speed: stride and cadence then share a difference in speed between them
 _MAX_STRETCH = 0.3  # of a stride, to come into step
 
@@ -46,6 +47,14 @@ class _Move(NamedTuple):
     times: Floats
     distance: Floats
     turn: Floats
+
+
+def is_on_the_spot(path: Floats, leg_length: float) -> bool:
+    """Returns whether a path, as a clip's, is a turn on the spot."""
+    steps, turn = xy_lengths(np.diff(path, axis=0)), abs(path[-1, 2] - path[0, 2])
+    if turn < _LEAST_SPOT_TURN:
+        return False
+    return bool(steps.sum() < _ON_THE_SPOT[int(max(steps[0], steps[-1]) < steps.mean())] * leg_length * turn)
 
 
 class OwnFootwork:
@@ -126,11 +135,11 @@ class OwnFootwork:
 
     def _fit_turn(self, timing: GaitTiming, first: int, stop: int) -> None:
         turned = timing.heading[first:stop] - timing.heading[first]
-        is_on_the_spot = timing.distance[stop - 1] - timing.distance[first] < ON_THE_SPOT * self._leg
+        path = np.column_stack([timing.distance[first:stop], 0 * turned, turned])
         for move in self._moves(timing, "turn"):
             share = turned[-1] / move.turn[-1] if move.turn[-1] else 0.0
-            if move.distance[-1] < ON_THE_SPOT * self._leg * max(abs(move.turn[-1]), 1):
-                fits = is_on_the_spot and share > 0 and abs(turned[-1]) > _LEAST_SPOT_TURN
+            if move.clip.path is not None and is_on_the_spot(move.clip.path, self._leg):
+                fits = share > 0 and is_on_the_spot(path, self._leg)
                 if fits and self._play_on_the_spot(timing, move, first, np.abs(turned)):
                     return
             elif _ANGLES[0] < share < _ANGLES[1]:
@@ -222,23 +231,20 @@ class OwnFootwork:
 
     def _play_on_the_spot(self, timing: GaitTiming, move: _Move, first: int, turned: Floats) -> bool:
         """Plays as much of a turn as the agent turns from the row `first` on, and again if it needs more."""
-        rows, seconds = slice(first, first + len(turned)), len(turned) / timing.fps
+        rows = slice(first, first + len(turned))
         if (
             first < timing.settled
             or not self._is_free(timing, rows)
             or not np.isin(timing.clip[rows], self._idles).all()
         ):
             return False
-        own = np.maximum.accumulate(move.turn / move.turn[-1])
-        loops = min(turned[-1] / abs(move.turn[-1]), _QUICKEST_SPIN * seconds / move.clip.duration)
+        inner = move.clip.duration - 2 * MARGIN
+        needed = np.gradient(turned) * inner / abs(move.turn[-1])
+        seconds = np.cumsum(((needed + needed.mean()) / 2).clip(0, _QUICKEST_SPIN / timing.fps))
         # A little more than the whole clip is not worth beginning it again.
-        loops = min(loops, 1.0) if loops < _ANGLES[1] else loops
-        even = np.linspace(0, 1, len(turned))
-        shares = (loops * (turned / turned[-1] + even) / 2 * 0.999) % 1
-        inner = (MARGIN / move.clip.duration, 1 - MARGIN / move.clip.duration)
-        played = np.interp(shares, (own + np.linspace(0, 1, len(own))) / 2, np.linspace(0, 1, len(own)))
+        seconds *= 0.999 * inner / seconds[-1] if inner <= seconds[-1] < _ANGLES[1] * inner else 1
         timing.clip[rows], timing.settled = move.index, rows.stop
-        timing.phase[rows] = np.interp(played, (0, 1), inner)
+        timing.phase[rows] = (MARGIN + seconds % inner) / move.clip.duration
         return True
 
 

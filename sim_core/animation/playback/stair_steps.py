@@ -11,7 +11,8 @@ from .gait_timing import Event, GaitTiming
 from .pace import SHORTEST_STRIDES, height_of
 
 _FLIGHT = 1.0  # of its height: risers that are farther apart belong to different flights
-_ANKLE_ON_TREAD = 0.3  # the share of a tread, in the direction of travel, at which the ankle is
+# The share of a tread that the body has crossed as the feet pass each other, on the way up and down.
+_PASSING_UP, _PASSING_DOWN = 0.1, 0.33
 _LONGEST_STEP = 1.15  # of the gait's own: any longer tread may take two
 _EASY_RISE = 0.1  # of its height: treads are skipped while a step rises by no more
 _QUICKEST_STEP = 0.19  # seconds: and so they are by one who hurries
@@ -32,7 +33,7 @@ def flights_in(timing: GaitTiming) -> Iterator[Event]:
 
 
 def _fit_flight(timing: GaitTiming, row: int, risers: Floats, rises: Floats) -> None:
-    """Retimes the gait so that the feet pass each other as the body is over each place for a foot."""
+    """Retimes the gait so that the feet pass each other once on each tread."""
     run, (natural, step, passing) = timing.run_around(row), timing.gait_at(row)
     rows = slice(max(run[0], timing.settled), run[1])
     distance, seconds = timing.distance[rows], np.arange(rows.start, rows.stop) / timing.fps
@@ -64,12 +65,13 @@ def _fit_flight(timing: GaitTiming, row: int, risers: Floats, rises: Floats) -> 
 
 
 def _places_for_feet(risers: Floats, rises: Floats, step: float) -> tuple[Floats, Floats]:
-    """Returns the distances and heights at which an ankle is set down: on each tread, or a landing's ends."""
+    """Returns the distances and heights at which the feet pass: on each tread, or a landing's two ends."""
     goings = np.diff(risers)
     tread = min(float(np.median(goings)), step)
     lengths, levels = np.append(goings, np.inf), np.cumsum(rises)
     is_landing = np.append(True, goings > max(2 * tread, _LONGEST_STEP * step + tread))
-    on_treads = risers + _ANKLE_ON_TREAD * np.where(np.append(is_landing[1:], True), tread, lengths)
-    places = np.append(on_treads, risers[is_landing] - (1 - _ANKLE_ON_TREAD) * tread)
+    shares = np.where(rises > 0, _PASSING_UP, _PASSING_DOWN)
+    on_treads = risers + shares * np.where(np.append(is_landing[1:], True), tread, lengths)
+    places = np.append(on_treads, (risers - (1 - shares) * tread)[is_landing])
     order = np.argsort(places)
     return places[order], np.append(levels, (levels - rises)[is_landing])[order]

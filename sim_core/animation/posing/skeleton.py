@@ -63,7 +63,8 @@ class FootCurves:
     REACH = 8  # half of the swing's range, unless the clip itself goes sideways
     TRACK = 9  # how far the ankle is to the left of the middle of all feet, on average
     ARC = 10  # rises from 0 to 1 and falls again while it is in the air
-    COLUMNS = 11
+    PIVOT = slice(11, 13)  # the x and y that make a turn's steps to one side go round the agent instead
+    COLUMNS = 13
 
 
 @dataclass(frozen=True, eq=False)
