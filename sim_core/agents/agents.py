@@ -104,7 +104,7 @@ class Agents:
     unrecorded_blend: Floats = field(init=False)  # that of a change which no frame has shown yet
 
     # Only where clips are imposed: see animation/playback/imposed.py. A layer is the seat or the clip.
-    asked_clips: Ints = field(init=False)  # n x 5: the request for a seat, and that of each rank; or NONE
+    asked_clips: Ints = field(init=False)  # n x 6: the request for a seat, and that of each rank; or NONE
     is_imposed: Bools = field(init=False)  # its clip is an imposed one
     imposed_rank: Ints = field(init=False)  # whose clip it is playing, or NONE
     imposed_request: Ints = field(init=False)  # n x layers: the one that it is playing
@@ -207,6 +207,20 @@ class Agents:
     passage: Ints = field(init=False)  # a `Passage`
     standing_spot: Floats = field(init=False)  # n x 3: where it waits or rides, or NaN
 
+    # Only with riders: see ride_columns.py and the package `riding`. Places are a position and a heading.
+    carrier: Ints = field(init=False)  # the entity that it rides or is about to, or NONE
+    ride_stage: Ints = field(init=False)  # a `Ride`
+    ride_since: Floats = field(init=False)  # the time at which that stage began
+    ride_seconds: Floats = field(init=False)  # how long it lasts
+    ride_seat: Ints = field(init=False)  # which of its carrier's seats it has, or NONE
+    ride_pose: Ints = field(init=False)  # an index into `POSES`
+    ride_offset: Floats = field(init=False)  # n x 4: its place from that seat, or else from its carrier
+    ride_ground: Floats = field(init=False)  # n x 4: where it gets on or off, in its carrier's frame
+    ride_clip: Ints = field(init=False)  # the one of `RIDING_CLIPS` that it has been asked for, or NONE
+    bound_at: Floats = field(init=False)  # when `bind` last kept it on its carrier; inf if it needs none
+    awaits_riders: Bools = field(init=False)  # it is new, and has not been given its riders
+    is_gesturing_clip: Bools = field(init=False)  # its upper body plays its state's clip
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -246,6 +260,15 @@ class Agents:
     @property
     def has_alarms(self) -> bool:
         return hasattr(self, "alarm")
+
+    @property
+    def has_riders(self) -> bool:
+        return hasattr(self, "carrier")
+
+    @property
+    def is_attached(self) -> Bools:
+        """Which agents ride, are carried off their feet, or have just been thrown."""
+        return (self.ride_stage > 0) & self.aloft if self.has_riders else np.zeros(len(self), bool)
 
     @property
     def has_places(self) -> bool:
@@ -332,6 +355,8 @@ class Agents:
         """Yields every column that refers to other entities by their numbers."""
         yield from (self.column(name) for name in self.properties if property_type_of(name) is Type.ENTITY)
         yield self.holder
+        if self.has_riders:
+            yield self.carrier
         if hasattr(self, "remembered_entity"):
             yield self.remembered_entity
         if self.has_places:

@@ -12,9 +12,11 @@ from ..scene.controls import Alarm, Guide, SampleMap, Zone
 from ..scene.imposed_clips import imposed_clip_names
 from ..scene.model import Scene
 from ..scene.moving_ground import moving_ground_names
+from ..scene.rides import has_riders
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
 from .journey_columns import add_journey_columns
+from .ride_columns import add_ride_columns
 from .visit_columns import add_path_columns, add_visit_columns
 
 MEMORY_SLOTS = 6  # how many entities an agent can remember
@@ -33,6 +35,8 @@ class ExtraColumns:
         ]
         self._directions = [index for index, each in enumerate(scene.directions) if not each.is_task]
         self._has_non_walkers = any(body_of(brains, root) != WALKER for root in roots)
+        self._has_riders = has_riders(scene)
+        self._has_non_walkers |= self._has_riders
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
         self._has_blends = any(state.has_blends for brain in brains.values() for state in brain.states)
@@ -61,6 +65,8 @@ class ExtraColumns:
             agents.aloft = np.zeros(count, bool)
             agents.climb, agents.desired_climb, agents.landing = np.zeros((3, count))
             agents.pitch, agents.roll, agents.effort = np.zeros((3, count))
+        if self._has_riders:
+            add_ride_columns(agents)
         if self._has_spines:
             agents.spine = np.zeros((count, 2))
         if self._has_characters:
@@ -68,7 +74,7 @@ class ExtraColumns:
         if self._has_blends:
             agents.next_blend, agents.unrecorded_blend = np.zeros((2, count))
         if self._has_imposed_clips:
-            agents.asked_clips, agents.imposed_rank = np.full((count, 5), NONE), np.full(count, NONE)
+            agents.asked_clips, agents.imposed_rank = np.full((count, 6), NONE), np.full(count, NONE)
             agents.imposed_request, agents.imposed_clip = np.full((2, count, 2), NONE)
             agents.is_imposed, agents.imposed_stage = np.zeros(count, bool), np.zeros((count, 2), np.int64)
             agents.imposed_ticks, agents.seat = np.zeros((count, 2, 2), np.int64), np.zeros((count, 5))

@@ -50,6 +50,7 @@ ESCALATORS = 200
 ESCALATOR_METRES = 1_000  # of one
 CONTROLS = 1_000
 ALARMS = 100
+RIDERS = 200  # on one mount
 CUES = 2_000  # events and directions
 OUTCOMES = 200  # and things that may vary
 TAKES = 100_000  # in one run

@@ -11,8 +11,8 @@ from ..base.clock import tick_at
 from ..base.columns import NONE, property_column
 from ..base.vectors import rotate_z
 from ..language.call import Call
-from ..motion.carried_agents import bind
 from ..places.visits import call_away
+from ..riding.binding import bind
 from ..world.world import World
 from .cues.compiled_cues import DirectionCue, running_order
 from .destinations import choose_quickest

@@ -42,9 +42,14 @@ class Overruling:
 
     def can_obey(self) -> Bools:
         """Returns a mask of the agents that are not locked, not dead, and not balls."""
-        world, agents = self._world, self._world.agents
-        can_obey = world.unlocked_mask() & ~self._is_dead[agents.state] & ~have_body(world, BALL)
-        return can_obey & ~agents.is_defeated if hasattr(agents, "is_defeated") else can_obey
+        world = self._world
+        return world.unlocked_mask() & ~self.is_dead() & ~have_body(world, BALL)
+
+    def is_dead(self) -> Bools:
+        """Returns a mask of the agents that are defeated, or in a state or a clip that is named for dying."""
+        agents = self._world.agents
+        is_dead: Bools = self._is_dead[agents.state]
+        return is_dead | agents.is_defeated if hasattr(agents, "is_defeated") else is_dead
 
     def are_seated(self, rows: Ints) -> Bools:
         """Returns who is on a seat, or plays a seated clip."""
@@ -61,7 +66,7 @@ class Overruling:
 
     def carried(self) -> Bools:
         """Returns a mask of the agents that a brain or a direction carries in this tick."""
-        is_carried = np.zeros(len(self._world.agents), bool)
+        is_carried = self._world.agents.is_attached
         for carry in self._world.carries:
             is_carried[carry.rows] = True
         return is_carried

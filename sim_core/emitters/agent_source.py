@@ -56,7 +56,7 @@ class AgentSource:
         self._scene = scene = entity_index.scene
         self.emitter = emitter = scene.emitters[index]
         self.is_aloft = is_born_aloft(scene.brains, emitter)
-        self._terrain = None if self.is_aloft else wall_set.terrain
+        self._terrain = None if self.is_aloft or emitter.rides else wall_set.terrain
         self._key = random_numbers.key_of(scene.seed, emitter.id)
         self._values = entity_index.starting_values(emitter)
         self._controls, self.body_sizes = controls, BodySizes(scene, emitter)

@@ -7,9 +7,9 @@ from ..base.columns import NONE
 from ..environment.controls.maps import channel_of
 from ..language.call import Call, check_coordinates
 from ..language.registry import Registry
-from ..motion.carried_agents import bind
 from ..motion.control_effects import predicted_positions, progress_along_guide
 from ..motion.steering.patterns import guide_directions
+from ..riding.binding import bind
 from ..scene.controls import CHANNELS
 from ..senses.sample_map_spots import assign_spots
 from ..world.world import Carry
@@ -96,12 +96,14 @@ def _register_zones_and_guides(registry: Registry) -> None:
 
     @registry.for_agents.action("bind", entity="entity")
     def bind_to(call: Call, entities: Ints) -> None:
-        """For this tick the agent goes where the entity goes, through anything, once it has caught up."""
+        """For this tick the agent goes where the entity goes, through anything, once it has caught up.
+        Bound to another agent, it rides on it."""
         bind(call, entities, np.zeros((call.count, 3)))
 
     @registry.for_agents.action("bind", entity="entity", offset="vector")
     def bind_beside(call: Call, entities: Ints, offset: Floats) -> None:
-        """Binds the agent at an offset from the entity: X metres ahead of it, and Y to its left."""
+        """Binds the agent at an offset from the entity: X metres ahead of it, and Y to its left. With a Z
+        above 0, it is carried at that height."""
         bind(call, entities, offset)
 
     @registry.for_agents.action("move_to", point="vector")

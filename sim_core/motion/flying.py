@@ -53,7 +53,7 @@ def move_aloft(world: World) -> None:
     agents = world.agents
     if not agents.has_non_walkers:
         return
-    is_free = agents.is_aloft.copy()
+    is_free = agents.is_aloft & ~agents.is_attached
     _move_carried(world, is_free)
     for bodies, roles in (((FLIER, POINT_MASS, KINEMATIC), IN_AIR), ((SWIMMER,), IN_WATER)):
         if len(rows := rows_where(is_free & have_body(world, *bodies))):
@@ -67,7 +67,7 @@ def land_and_take_off(world: World) -> None:
     agents = world.agents
     if not agents.has_non_walkers:
         return
-    landing, is_aloft = agents.landing, agents.is_aloft
+    landing, is_aloft = agents.landing * ~agents.is_attached, agents.is_aloft
     for angles in (agents.pitch, agents.roll) if not is_aloft.all() else ():
         angles[~is_aloft] *= _RIGHTING * (np.abs(angles[~is_aloft]) > 1e-3)
     if landing.any():
@@ -103,6 +103,7 @@ def _move_carried(world: World, is_free: Bools) -> None:
         agents.position[rows, : positions.shape[1]], is_free[rows] = positions, False
         _set_velocity(agents, rows, velocity := (agents.position[rows] - starts[rows]) / DT)
         is_facing = (xy_lengths(velocity) > _MIN_FACING_SPEED) & ~have_body(world, BALL)[rows]
+        is_facing &= ~agents.is_attached[rows] | (carry.supports[is_aloft] != NONE)
         error = np.angle(as_complex(velocity) * np.exp(-1j * agents.heading[rows]))
         limit = np.radians(agents.properties["turn_rate"][rows]) * DT
         agents.heading[rows] += error.clip(-limit, limit) * is_facing

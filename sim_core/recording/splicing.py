@@ -31,6 +31,7 @@ class RecordedMotion:
     blend: Floats
     gaze: Floats
     seat: Floats
+    ride: Floats
     mode: Ints  # as it is stored
     support: Ints
     pitch: Floats

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from .controls import Zone
 from .model import Emitter, Scene
 from .sub_brains import brain_hierarchy
 
@@ -21,7 +22,21 @@ def walks_paths(scene: Scene) -> bool:
     ]
     has_alarms = any(control.kind == "alarm" for control in scene.controls)
     has_notes = any(direction.is_note for direction in scene.directions)
-    return bool(scene.places) or has_alarms or has_notes or _is_called("(walk_to|join_friends)", code)
+    return bool(scene.places) or has_alarms or has_notes or _is_called("(walk_to|join_friends|mount)", code)
+
+
+def calls_in_brain(scene: Scene, root: str, pattern: str) -> bool:
+    """Returns whether a brain, or one that it calls, calls a function whose name matches a pattern."""
+    return _is_called(pattern, _code_of(scene, root))
+
+
+def calls_in_cues(scene: Scene, pattern: str) -> bool:
+    """Returns whether an event, a direction, a task's brain or a zone calls such a function."""
+    zones = [control.form for control in scene.controls if isinstance(control.form, Zone)]
+    code = [*(event.do for event in scene.events), *(direction.perform for direction in scene.directions)]
+    code += [text for zone in zones for text in (zone.enter, zone.leave)]
+    code += [text for task in scene.directions if task.brain for text in _code_of(scene, task.brain)]
+    return _is_called(pattern, code)
 
 
 def _is_called(pattern: str, code: Iterable[str]) -> bool:

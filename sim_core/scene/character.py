@@ -37,6 +37,21 @@ class Clip:
     phases: tuple[float, float] = (0.0, 0.0)
 
 
+POSES = ("stand", "astride", "cycle", "drive", "sit")  # of a rider. Recordings store an index
+
+
+@dataclass(frozen=True, eq=False)
+class RiderSeat:
+    """A character's place for a rider, in metres, as it stands at the origin at size 1 and faces +X."""
+
+    position: Floats  # where the rider's buttocks rest, or its feet if it stands
+    heading: float = 0.0
+    pose: str = "astride"
+    bone: str = ""  # that it moves with
+    hands: Floats | None = None  # the left and the right. With None, they stay as the clip has them
+    feet: Floats | None = None
+
+
 class BodySize(NamedTuple):
     """The room that a character takes up as it stands and walks, seen from above, in metres."""
 
@@ -85,6 +100,7 @@ class Character:
     tempo: Range
     fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
     vehicle: Vehicle | None = None
+    seats: tuple[RiderSeat, ...] = ()  # for riders, in the order in which they are taken
     individuality: float = setting(
         0.5,
         "Individuality",

@@ -4,6 +4,7 @@ import math
 
 from .model import Emitter, Mesh, Points, Polygon, Scene
 from .placement import MAX_DENSITY, Curve, Formation, Volume
+from .rides import mounts_of, riders_per_mount
 
 _ROUND_NUMBER = 1000
 
@@ -36,6 +37,10 @@ def can_grow(emitter: Emitter) -> bool:
 
 def scaled_count(scene: Scene, emitter: Emitter) -> int:
     """Returns the most agents that an emitter has, apart from the spawned."""
+    if mounts := mounts_of(scene, emitter):
+        return (scaled_count(scene, mounts) if emitter.mount is None else 1) * riders_per_mount(
+            scene, emitter, mounts
+        )
     density = density_of(scene, emitter)
     scaled = math.ceil(emitter.count * density) if can_grow(emitter) or density < 1 else emitter.count
     return scaled + len(emitter.paint.added)
@@ -43,6 +48,9 @@ def scaled_count(scene: Scene, emitter: Emitter) -> int:
 
 def birth_number_count(scene: Scene, emitter: Emitter) -> int:
     """Returns how many birth numbers an emitter takes up. Its spawned agents' numbers go on from there."""
+    if mounts := mounts_of(scene, emitter):
+        count = birth_number_count(scene, mounts) if emitter.mount is None else 1
+        return max(count * riders_per_mount(scene, emitter, mounts), emitter.count)
     layers = math.ceil(density_of(scene, emitter)) if can_grow(emitter) else 1
     return max([emitter.count * layers, *(added.number + 1 for added in emitter.paint.added)])
 

@@ -6,6 +6,7 @@ from .controls import Alarm
 from .model import Emitter, Scene
 from .places import ALONE_CLIP, LAUGH, LISTEN, PAY, QUEUE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
 from .played_clips import clips_played_in
+from .rides import RIDING_CLIPS, may_take_seat, paired_mounts
 from .sub_brains import brain_hierarchy
 
 # The clip of one who sits, with its way in and out. To list the first is to say that agents may sit.
@@ -28,6 +29,10 @@ def clips_imposed_on(scene: Scene, emitter: Emitter, *, only_needed: bool = Fals
     With `only_needed`, those are left out that nobody asked for by name and that agents can do without.
     """
     index = scene.emitters.index(emitter)
+    if only_needed and emitter.name in paired_mounts(scene):
+        return
+    if not only_needed and may_take_seat(scene, emitter):
+        yield from RIDING_CLIPS
     for note in (direction for direction in scene.directions if direction.clip):
         crowds = {agent.emitter for agent in note.selection.agents}
         if index in scene.emitters_in(note.selection.groups) and (not crowds or emitter.name in crowds):

@@ -28,6 +28,14 @@ _SIDES = {
     "left": "They keep left, as in Japan",
     "either": "Lanes form wherever there is room",
 }
+_POSES = {
+    "automatic": "As their seat suits. They sit astride a bone, and stand on any other object",
+    "stand": "On their feet",
+    "astride": "As on a horse",
+    "cycle": "As on a two-wheeler",
+    "drive": "Seated at a wheel",
+    "sit": "Seated as a passenger",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,6 +163,14 @@ class Emitter:
     properties: Mapping[str, Value | Distribution]
     track: Track | None
     lock: Recording | None  # of its agents alone, who are replayed
+    rides: str | None = None  # an emitter, on whose agents its own are born, or an entity
+    mount: int | None = None  # the birth number of the only one of those agents that is ridden
+    is_paired: bool = False  # it was split from the emitter that it rides: see rides.py
+    bone: str = ""  # of what it rides
+    riders: int = setting(
+        1, "Riders", "How many ride on each mount, as far as it has seats", low=1, high=limits.RIDERS
+    )
+    pose: str = setting("automatic", "Pose", "How they ride", choices=_POSES)
 
 
 @dataclass(frozen=True)
@@ -345,5 +361,10 @@ class Scene:
 
     def emitters_in(self, groups: tuple[str, ...]) -> list[int]:
         """Returns the indices of the emitters in any of the groups, or of all if no group is given."""
-        memberships = ({"agents", emitter.name, *emitter.groups} for emitter in self.emitters)
+        # The riders of pairs go with their mounts.
+        by_name = {emitter.name: {"agents", emitter.name, *emitter.groups} for emitter in self.emitters}
+        memberships = (
+            by_name[each.name] | by_name[str(each.rides) if each.is_paired else each.name]
+            for each in self.emitters
+        )
         return [index for index, names in enumerate(memberships) if not groups or names.intersection(groups)]

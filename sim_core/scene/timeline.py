@@ -11,7 +11,9 @@ from ..recording.recording import AgentName
 from .settings import Unit, setting
 
 # A supervisor's notes are directions that need no code, and that each agent follows after a delay of its own.
-NOTES = ("play", "face", "look", "go")
+MOUNT_NOTE = "mount"
+RIDING_NOTES = (MOUNT_NOTE, "dismount", "throw")
+NOTES = ("play", "face", "look", "go", *RIDING_NOTES)
 LEVELS = ("motivation", "task", "direct", *NOTES)
 
 Owner: TypeAlias = Literal["world", "entity", "brain", "emitter"]
@@ -73,6 +75,7 @@ class Direction:
     perform: str
     id: str  # as an event's
     toward: str | AgentName | PointTrack | None  # what a note turns agents to; a text names an entity
+    rides: str | None = None  # the emitter or the entity that a note has them mount; None for the nearest
     clip: str | None = setting(None, "Clip", "What they stop and play")
     spread: float = setting(
         1,
@@ -90,7 +93,7 @@ class Direction:
     @property
     def is_done_once(self) -> bool:
         """Whether it is a note that ends by itself, and so is not for those who are born later."""
-        return self.until is None and self.level in ("play", "go")
+        return self.until is None and self.level in ("play", "go", *RIDING_NOTES)
 
     @property
     def is_task(self) -> bool:

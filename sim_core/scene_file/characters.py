@@ -23,6 +23,7 @@ from .common.properties import read_span
 from .common.settings import read_settings, written_settings
 from .common.table import Table
 from .common.text import Document, without_empty
+from .rides import read_seats, seat_document
 
 # People change from a walk to a run at a little over 2 m/s.
 RUN_SPEED = 2.2
@@ -47,7 +48,7 @@ def read_character(name: str, table: Table) -> Character:
     table.allow_only(
         *("like", "height", *BodySize._fields, "clip", *ROLES),
         *("leg_length", *FOOTWORK_ROLES),
-        *("run_speed", "state_clips", "fit_steps", "vehicle", *VARIETY_LIMITS),
+        *("seat", "run_speed", "state_clips", "fit_steps", "vehicle", *VARIETY_LIMITS),
         *settings_in(Character),
     )
     clip_tables = dict(table.named_tables("clip"))
@@ -67,6 +68,7 @@ def read_character(name: str, table: Table) -> Character:
         size=read_variety(table, "size"),
         tempo=read_variety(table, "tempo"),
         fit_steps=table.flag("fit_steps"),
+        seats=read_seats(table),
         leg_length=table.number("leg_length", least=0.0001, most=1000) if "leg_length" in table else None,
         footwork=MappingProxyType(_read_footwork(table, clips)),
         vehicle=vehicle,
@@ -200,6 +202,7 @@ def character_document(character: Character) -> Document:
         **written_settings(character),
         fit_steps=character.fit_steps or None,
         state_clips={state: written_weights(weights) for state, weights in character.state_clips.items()},
+        seat=list(map(seat_document, character.seats)),
         clip=clips,
         vehicle=character.vehicle and without_empty(**character.vehicle._asdict()),
     )

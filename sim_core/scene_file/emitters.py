@@ -5,11 +5,13 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ..base import limits
 from ..base.errors import suggest_name
 from ..scene.bodies_and_senses import VEHICLE
 from ..scene.controls import ParameterMap
-from ..scene.model import Control, Emitter, Points
+from ..scene.model import Control, Emitter, Placement, Points
 from ..scene.placement import Curve, SampleMapPoints
 from ..scene.settings import settings_in
 from ..scene.sub_brains import agent_properties, body_of
@@ -24,6 +26,7 @@ from .distributions import read_distributions, written_distribution
 from .entities import read_entity_or_point, read_heading
 from .locks import lock_document, read_lock
 from .paint import paint_document, read_paint
+from .rides import rides_agents, written_rides
 
 
 class SceneContext(NamedTuple):
@@ -37,6 +40,7 @@ class SceneContext(NamedTuple):
     groups: Collection[str]  # of agents
     characters: Collection[str]
     on_ground: bool
+    emitters: Collection[str] = ()
     lanes: Collection[str] = ()
 
 
@@ -48,14 +52,17 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
     table.allow_only(
         *("name", "id", "brain", *placement.PLACEMENTS, "count", "normals", "density", "paint", "goal"),
         *("character", "heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
-        "lanes",
-        *settings_in(Emitter),
+        *("lanes", "rides", "bone", *settings_in(Emitter)),
         *settings_in(Curve),
     )
     if not table.text("brain", ""):
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
     brain = context.brains.find(table.text("brain"), table)
-    if body_of(context.brains.by_name, brain) == VEHICLE:
+    is_placed = not rides_agents(name, table, context.emitters, context.characters)
+    shape: Placement
+    if not is_placed:
+        shape, count = Points(np.zeros((0, 3))), 0
+    elif body_of(context.brains.by_name, brain) == VEHICLE:
         shape, count = placement.read_vehicle_placement(table, context.lanes)
     else:
         table.refuse('only vehicles start on lanes, such as those with the brain "vehicle"', "lanes")
@@ -81,13 +88,15 @@ def read_emitter(name: str, table: Table, context: SceneContext) -> Emitter:
         heading=read_heading(table),
         face=_read_face(table, context.entities),
         faces_normal=table.flag("face_normal"),
-        normals=placement.read_normals(table, shape),
-        density=placement.read_density(table, shape, context.controls, context.folder),
+        normals=placement.read_normals(table, shape) if is_placed else None,
+        density=placement.read_density(table, shape, context.controls, context.folder) if is_placed else None,
         paint=read_paint(table.table("paint")),
         rate=placement.read_rate(table),
         properties=properties,
         track=read_track(table, may_tilt=True),
         lock=read_lock(name, table, context.folder),
+        rides=table.text("rides", "") or None,
+        bone=table.text("bone", ""),
     )
 
 
@@ -105,6 +114,8 @@ def emitter_document(emitter: Emitter) -> Document:
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
         brain=emitter.brain,
         character=written_weights(emitter.characters),
+        rides=written_rides(emitter),
+        bone=emitter.bone,
         goal=one_or_list(emitter.goals),
         **written_settings(emitter),
         heading=None if emitter.heading is None else degrees(emitter.heading),

@@ -45,7 +45,7 @@ def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
 
 def read_entity(name: str, table: Table) -> Entity:
     table.allow_only("name", "kind", "position", "heading", "track", *ENTITY_KEYS)
-    track = read_track(table)
+    track = read_track(table, may_tilt=True)
     position = table.point("position") if "position" in table else track.position[0] if track else np.zeros(3)
     entity = read_entity_keys(name, table, position, track)
     kind = table.text("kind", "") or None

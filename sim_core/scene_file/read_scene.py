@@ -24,6 +24,7 @@ from .escalators import read_escalator
 from .locks import check_lock
 from .outcomes import read_outcome, read_search_settings, read_varied
 from .places import read_place
+from .rides import rider_names, with_riders, with_rides_checked
 from .timeline import read_direction, read_event, read_fix, read_keyed
 from .traffic import read_crossing, read_lanes, read_light
 from .unpacked_size import check_unpacked_size
@@ -71,7 +72,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     emitters, targets, entities = (dict(entries(kind)) for kind in ("emitter", "target", "entity"))
     places = dict(entries("place"))
     named_groups = (entry.texts("groups", like='"fans"') for entry in emitters.values())
-    groups = {"agents", *emitters}.union(*named_groups)
+    groups = {"agents", *emitters, *rider_names(emitters, characters)}.union(*named_groups)
     controls = [
         read_control(kind, name, entry, folder, groups)
         for kind in KINDS.values()
@@ -91,12 +92,14 @@ def read_scene(document: Document, folder: Path) -> Scene:
         controls={control.name: control for control in controls},
         groups=groups,
         characters=characters,
+        emitters=emitters,
         lanes={lane.name for lane in lanes},
         on_ground=bool(list(table.listed_tables("ground"))),
     )
     former_names = table.table("former_names")
+    listed = {name: read_emitter(name, entry, context) for name, entry in emitters.items()}
     scene = Scene(
-        emitters=tuple(read_emitter(name, entry, context) for name, entry in emitters.items()),
+        emitters=with_riders(listed, emitters, characters, context.entities, context.brains),
         fps=fps,
         frames=frames,
         first_frame=first_frame,
@@ -126,6 +129,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         brains=MappingProxyType(context.brains.by_name),
         characters=MappingProxyType(characters),
     )
+    scene = with_rides_checked(scene)
     _check_agent_count(scene, table)
     if sum(len(place.points) for place in scene.places) > limits.SLOTS:
         table.fail(f"the places have over {limits.SLOTS:,} points in all. Remove some.")

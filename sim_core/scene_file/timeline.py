@@ -11,7 +11,17 @@ from ..recording.recording import AgentName
 from ..scene.character import Character
 from ..scene.controls import Zone
 from ..scene.settings import settings_in
-from ..scene.timeline import LEVELS, Direction, Event, Fix, KeyedProperty, Owner, PointTrack, Selection
+from ..scene.timeline import (
+    LEVELS,
+    RIDING_NOTES,
+    Direction,
+    Event,
+    Fix,
+    KeyedProperty,
+    Owner,
+    PointTrack,
+    Selection,
+)
 from .common.properties import read_values, written_value
 from .common.settings import read_settings, written_settings
 from .common.shapes import read_curve
@@ -29,9 +39,11 @@ _KEYS_BY_LEVEL = {
     "face": ("toward",),
     "look": ("toward",),
     "go": ("goal",),
+    **dict.fromkeys(RIDING_NOTES, ()),
 }
 # What a level may have as well, but which asks for nothing by itself.
 _FURTHER_KEYS = {"play": ("toward", "spread"), "face": ("spread",), "look": ("spread",), "go": ("spread",)}
+_FURTHER_KEYS |= {"mount": ("rides", "spread"), "dismount": ("spread",), "throw": ("spread",)}
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
@@ -77,7 +89,9 @@ def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
     for other, keys in allowed.items():
         table.refuse(f'this is for the level "{other}"', *(key for key in keys if key not in allowed[level]))
     given = (table[key] for key in _KEYS_BY_LEVEL[level] if key in table)
-    if all(isinstance(value, str | list | dict) and not value for value in given):
+    if level in RIDING_NOTES:
+        table.refuse("it is done once, and has no end", "until")
+    elif all(isinstance(value, str | list | dict) and not value for value in given):
         table.fail(f"it asks for nothing. Give it {' or '.join(_KEYS_BY_LEVEL[level])}.")
     if level == "task" and isinstance(table.get("goal", ""), list):
         table.fail('a task has one "goal". For the nearest of several, use the level "go".')
@@ -95,6 +109,7 @@ def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
         perform=table.code("perform"),
         id=table.text("id", ""),
         toward=_read_toward(table, context),
+        rides=table.reference("rides", [*context.emitters, *context.entities], "emitter or entity"),
         **read_settings(table, Direction),
     )
 
@@ -186,7 +201,7 @@ def direction_document(direction: Direction) -> Document:
     return without_empty(
         **{key: getattr(direction, key) for key in ("name", "id", "level", "frame", "until")},
         **selection_document(direction.selection),
-        **{key: getattr(direction, key) for key in ("brain", "state", "bind", "perform")},
+        **{key: getattr(direction, key) for key in ("brain", "state", "bind", "perform", "rides")},
         goal=one_or_list(direction.goals),
         toward=_toward_document(direction.toward),
         **written_settings(direction),

@@ -6,6 +6,7 @@ from ..base.files import PathLike
 from ..scene.brain import Brain
 from ..scene.controls import KINDS
 from ..scene.model import FORMAT, Scene, Walking
+from ..scene.rides import emitters_as_written
 from .brains.brain import brain_document
 from .brains.brain_lookup import presets
 from .characters import character_document
@@ -37,7 +38,7 @@ def scene_document(scene: Scene) -> Document:
         record=list(scene.record),
         former_names=dict(scene.former_names),
         world=entity_keys_document(scene.world),
-        emitter=list(map(emitter_document, scene.emitters)),
+        emitter=list(map(emitter_document, emitters_as_written(scene))),
         target=list(map(target_document, scene.targets)),
         place=list(map(place_document, scene.places)),
         lane=list(map(lane_document, scene.lanes)),

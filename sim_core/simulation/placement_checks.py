@@ -49,6 +49,8 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
         message = f'Emitter "{name}" has {some} {fault}, as at {format_position(first)}. {remedy}'
         return Finding("emitter", name, message, position_tuple(first))
 
+    if source.emitter.rides:
+        return
     if source.free_space:
         rows: Ints = np.flatnonzero(source.free_space.are_enclosed(positions))
         if 0 < len(rows) < len(positions):

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..agents.ride_columns import Ride
+from ..animation.playback.rides import ride_channel
 from ..base.arrays import Array, Ints
 from ..base.columns import NONE
 from ..recording.modes import Mode, aloft_modes
@@ -26,12 +28,20 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         return {}, known
     is_aloft, channels = agents.is_aloft, dict[str, Array]()
     channels["mode"] = aloft_modes(world.entity_index.bodies).take(agents.emitter) * is_aloft
-    supports = np.full(len(agents) if carries else 0, NONE)
+    supports = np.full(len(agents) if carries or agents.has_riders else 0, NONE)
     if agents.has_moving_ground:
         supports = np.where(agents.underfoot == NONE, NONE, ground_code(agents.underfoot))
     for carry in carries:
         channels["mode"][carry.rows] = np.where(is_aloft[carry.rows], Mode.ATTACHED, Mode.ATTACHED_ON_FOOT)
         supports[carry.rows] = carry.supports
+    if agents.has_riders:
+        rows = np.flatnonzero(agents.is_attached & (agents.ride_stage != Ride.CARRIED))
+        channels["mode"][rows] = np.where(
+            agents.ride_stage[rows] == Ride.THROWN, Mode.BALLISTIC, Mode.ATTACHED
+        )
+        supports[rows] = agents.carrier[rows]
+        if (ride := ride_channel(agents, world.time)) is not None:
+            channels["ride"] = ride
     if len(rows := np.flatnonzero(supports != NONE)):
         known = np.append(known, np.setdiff1d(supports[rows], known))
         order, channels["support"] = np.argsort(known), np.zeros(len(agents), np.int32)

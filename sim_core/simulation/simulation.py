@@ -20,6 +20,7 @@ from ..brains.cues.keyed_properties import KeyedProperties
 from ..brains.destinations import update_goals
 from ..brains.directions import Directions
 from ..brains.overruling import Overruling
+from ..brains.riding_notes import follow_riding_notes
 from ..brains.state_machine.machine import StateMachine
 from ..brains.state_machine.state_log import StateLog
 from ..emitters.body_sizes import regain_size
@@ -45,6 +46,7 @@ from ..motion.wall_avoidance import steer_round_walls
 from ..places.first_frame import FirstFrame
 from ..places.visits import apply_holds, visits_of
 from ..recording.recording import DebugDetails, Recording
+from ..riding.riders import Riders
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
 from ..senses.memory import note_visits
@@ -87,6 +89,7 @@ class Simulation:
         self._directions = Directions(self._world, self._machine, compiled.cues.directions, self._overruling)
         self._alarms = Alarms(self._world, self._overruling)
         self._journeys = journeys_of(self._world)
+        self._riders = Riders(self._world) if self._world.agents.has_riders else None
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
         self._readings: Readings = {}
@@ -168,8 +171,12 @@ class Simulation:
         with self._pass("births"):
             if self._first_frame:
                 self._first_frame.fill()
+            if self._riders:
+                self._riders.births.attach_to_entities()
             if make_room(world, self._reserved):
                 population.apply_mapped_properties(world)
+            if self._riders:
+                self._riders.births.bear_riders()
         with self._pass("neighbours"):
             note_visits(world)
 
@@ -187,7 +194,10 @@ class Simulation:
         with self._pass("brains"):
             self._machine.choose(self._directions.held_in_state())
         with self._pass("clips"):
-            world.playback.choose_clips(world.agents, world.tick)
+            if self._riders:
+                self._riders.choose_clips()
+            else:
+                world.playback.choose_clips(world.agents, world.tick)
 
     def _record_tick_start(self, world: World) -> None:
         with self._pass("record"):
@@ -203,6 +213,10 @@ class Simulation:
         if self._journeys:
             with self._pass("journeys"):
                 self._journeys.advance()
+        if self._riders:
+            with self._pass("riders"):
+                follow_riding_notes(world)
+                self._riders.advance(self._overruling.is_dead())
         if world.scene.places:
             with self._pass("places"):
                 visits_of(world).advance()
@@ -233,6 +247,9 @@ class Simulation:
                 self._directions.steer()
                 self._overruling.release(self._directions.controlled())
                 world.agents.update_standing()
+        if self._riders:
+            with self._pass("riders"):
+                self._riders.steer(self._overruling.is_dead())
 
     def _move(self, world: World) -> None:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
@@ -248,6 +265,9 @@ class Simulation:
         apply_rides(world, rides)
         with self._pass("flight"):
             land_and_take_off(world)
+        if self._riders:
+            with self._pass("riders"):
+                self._riders.follow()
         with self._pass("clips"):
             world.playback.advance_clips(world.agents)
 
@@ -293,6 +313,8 @@ class Simulation:
         with self._pass("births"):
             population.spawn_requested_agents(world)
         with self._pass("removals"):
+            if self._riders:
+                self._riders.leave_with_carriers()
             population.remove_leavers(world)
 
     def recording(self) -> Recording:

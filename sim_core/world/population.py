@@ -61,7 +61,7 @@ def mark_arrivals(world: World) -> None:
     if not len(rows):
         return
     rows = rows[target_distances(world, agents.goal[rows], rows) == 0]
-    rows = rows[agents.leaving[rows] != Leaving.FOR_GOOD]
+    rows = rows[(agents.leaving[rows] != Leaving.FOR_GOOD) & ~agents.is_attached[rows]]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]
 
 

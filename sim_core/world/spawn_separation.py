@@ -21,7 +21,9 @@ from ..emitters.vacancies import CrowdBodies, VacancySearch, have_neighbours, ta
 from ..environment.solids.colliders import IN_AIR, ColliderRole
 from ..environment.solids.queries import ColliderQuery
 from ..scene.bodies_and_senses import BALL
+from ..scene.called_functions import calls_in_brain
 from ..scene.density import is_scattered
+from ..scene.rides import CARRYING_CALLS
 from .reserved_places import ReservedPlaces
 from .world import World
 
@@ -42,6 +44,8 @@ def make_room(world: World, reserved: ReservedPlaces) -> bool:
     """
     agents, count = world.agents, len(world.agents)
     rows = np.flatnonzero(agents.state == NONE)
+    if agents.has_riders:
+        rows = rows[~agents.is_attached[rows]]
     if agents.has_places:
         rows = rows[agents.place[rows] == NONE]
     coming = [births.agents for births in reserved.within(_RESERVED_SECONDS)] if len(rows) else []
@@ -74,9 +78,13 @@ def make_room(world: World, reserved: ReservedPlaces) -> bool:
 def _batches(world: World, bodies: CrowdBodies, rows: Ints, are_scattered: bool) -> list["_NewbornBatch"]:
     """Returns these rows in batches: either those of the emitters that scatter, or those of the others."""
     emitters, is_aloft = bodies.emitter[rows], bodies.is_aloft[rows]
+    indices, scene = np.unique(emitters).tolist(), world.scene
+    if world.agents.has_riders:
+        # Whoever may be about to ride must not displace its mount.
+        indices.sort(key=lambda index: calls_in_brain(scene, scene.emitters[index].brain, CARRYING_CALLS))
     return [
         _NewbornBatch(world, bodies, world.agent_sources[index], chosen)
-        for index in np.unique(emitters).tolist()
+        for index in indices
         if is_scattered(world.agent_sources[index].emitter) == are_scattered
         for chosen in (rows[(emitters == index) & ~is_aloft], rows[(emitters == index) & is_aloft])
         if len(chosen)

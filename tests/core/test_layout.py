@@ -27,6 +27,7 @@ SOURCES = [
 CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
     *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places", "transit"),
+    "riding",
     *("features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
 )
 ADDON = (

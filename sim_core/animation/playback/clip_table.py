@@ -11,6 +11,7 @@ from ...base.arrays import Floats, Ints, RandomKeys
 from ...base.columns import NONE
 from ...scene.character import Character, Clip, Weights
 from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names, is_seated_name
+from ...scene.rides import RIDING_CLIPS
 from ...scene.sub_brains import clips_of, gait_choices, gesture_of
 from ...scene_file.characters import ROLES
 from .pace import longest_stride_share, natural_speed
@@ -21,6 +22,9 @@ class ClipTable:
         stacks, self._characters = entity_index.stacks, list(entity_index.scene.characters.values())
         tables = [*(character.state_clips for character in self._characters), {}]
         found = [[clips_of(stacks, index, table) for index in range(len(stacks))] for table in tables]
+        # The mount of a pair has its rider's brain, and need not have the clips that this asks for.
+        for row, character in enumerate(self._characters):
+            found[row] = [(_among(weights, character), stack) for weights, stack in found[row]]
         gestures = [gesture_of(stacks, index)[0] for index in range(len(stacks))]
         self._gaits_by_role = list(map(_gaits_by_role, self._characters))
         state_weights = [weights for row in found for weights, _ in row]
@@ -72,6 +76,9 @@ class ClipTable:
             for name in character.clips.keys() & used:
                 share = longest_stride_share(character, character.clips[name])
                 self.longest_stride[row, self._index_of[name]] = share
+        has_clips = np.array([*(bool(character.clips) for character in self._characters), False])
+        self.is_lacking = has_clips[:, None] & (self.gestures_per_second == 0)
+        self.is_for_riding = np.array([*(name in RIDING_CLIPS for name in self.names), False])
         self.is_once = self._table(lambda clip: clip.once) > 0
         self.ends_seated = self._table(lambda clip: clip.seated) > 0
         self.run_speed = np.array([*(character.run_speed for character in self._characters), np.inf])
@@ -126,6 +133,11 @@ def imposed_choice(character: Character | None, name: str) -> Weights:
     if character is None or not character.clips:
         return {name: 1.0}
     return character.state_clips.get(name) or ({name: 1.0} if name in character.clips else {})
+
+
+def _among(weights: Weights, character: Character) -> Weights:
+    """Returns those of some clips that a character has. One that has none at all keeps them."""
+    return {name: share for name, share in weights.items() if name in character.clips or not character.clips}
 
 
 def _leads(character: Character | None, name: str) -> tuple[str, str]:

@@ -32,6 +32,7 @@ class Rank(IntEnum):
     PLACE = 2
     ALARM = 3
     NOTE = 4
+    RIDE = 5
 
 
 class Stage(IntEnum):
@@ -71,6 +72,20 @@ class ImposedClips:
             agents.asked_clips[rows, rank] = NONE
             if at_once:
                 agents.imposed_request[rows[agents.imposed_rank[rows] == rank], CLIP] |= _AT_ONCE
+
+    def outranked(self, agents: Agents, rows: Ints, rank: Rank) -> tuple[Ints, Ints]:
+        """Returns the choice of clips that the highest lower rank asks for, or NONE, and that rank."""
+        asked = agents.asked_clips[rows, :rank]
+        ranks = np.where((asked != NONE) & (asked != self._gaits_request), np.arange(rank), 0).max(axis=1)
+        choices = self._clips.imposed_choice[
+            agents.character[rows], asked[np.arange(len(rows)), ranks] // _FLAGS
+        ]
+        return np.where(ranks == SEAT, NONE, choices), ranks
+
+    def end_single_plays(self, agents: Agents, rows: Ints, ranks: Ints) -> None:
+        """Takes back those of these ranks' requests that were for one play."""
+        is_once = _has(agents.asked_clips[rows, ranks], _ONCE)
+        agents.asked_clips[rows[is_once], ranks[is_once]] = NONE
 
     def is_over(self, agents: Agents, rows: Ints, rank: Rank) -> Bools:
         """Returns who is neither asked for a clip by this rank, nor still on the way out of one."""
@@ -149,7 +164,7 @@ class ImposedClips:
         )
         is_steady = np.where(clip == NONE, stage[:, CLIP] == Stage.OFF, is_looping)
         is_steady &= (stage[:, SEAT] == Stage.MAIN) & (asked[:, SEAT] == playing[:, SEAT])
-        is_steady &= (asked[:, Rank.BRAIN] & asked[:, Rank.ALARM] & asked[:, Rank.NOTE]) == NONE
+        is_steady &= (asked[:, Rank.BRAIN] & np.bitwise_and.reduce(asked[:, Rank.ALARM :].T)) == NONE
         return is_steady & agents.is_imposed[rows] & ~self._clips.brain_sits[agents.state[rows]]
 
     def _cut_lapsed_clips(self, agents: Agents, rows: Ints) -> None:

@@ -71,7 +71,10 @@ class Playback:
 
     def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
         """Returns whose clip reaches the end of a loop in this tick."""
-        return _is_last_tick(agents.phase[rows], self._advances(agents, rows))
+        is_last = _is_last_tick(agents.phase[rows], self._advances(agents, rows))
+        if agents.has_riders:
+            return np.where(agents.is_gesturing_clip[rows], self.at_gesture_end(agents, rows), is_last)
+        return is_last
 
     def has_just_looped(self, agents: Agents, rows: Ints) -> Bools:
         """Returns for whom `at_loop_point` held in the tick before."""
@@ -118,7 +121,9 @@ class Playback:
         states = agents.state, agents.shown_state, state_ticks
         playing = agents.character, agents.gaits, agents.clip, agents.clip_ticks
         effort = np.where(agents.is_aloft, agents.effort, -1.0) if agents.has_non_walkers else np.zeros(0)
-        return _find_rows_to_reconsider(tables, states, playing, agents.velocity, agents.size, effort)
+        # One who is carried takes no steps.
+        velocity = agents.velocity * ~agents.is_attached[:, None] if agents.has_riders else agents.velocity
+        return _find_rows_to_reconsider(tables, states, playing, velocity, agents.size, effort)
 
     def _state_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:
         """Returns each state's clip or NONE, drawn anew on entering; and who re-entered its state."""
@@ -160,6 +165,7 @@ class Playback:
         """Gives these agents their states' gestures. Returns whose gesture changes or begins again."""
         state, shown_state = agents.state[rows], agents.shown_state[rows]
         chosen = self.clips.gesture[state]
+        chosen = np.where(self.clips.is_lacking[agents.character[rows], chosen], NONE, chosen)
         is_once = self.clips.is_once[agents.character[rows], chosen]
         is_repeated = is_once & (state == shown_state) & (agents.state_ticks[rows, -1] == 0)
         is_other = chosen != agents.gesture[rows]

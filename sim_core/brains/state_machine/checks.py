@@ -10,6 +10,7 @@ from ...scene.brain import Brain
 from ...scene.decision_models import DEFEATED, IDLE, STATES
 from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, clips_imposed_on, imposed_clip_names
 from ...scene.model import Scene
+from ...scene.rides import paired_mounts
 from ...scene.sub_brains import Brains
 
 _KEYWORDS = ("world", "brain", "other")
@@ -98,7 +99,9 @@ def misplaced_keys(scene: Scene) -> Iterator[Problem]:
 
 def clip_problems(scene: Scene) -> Iterator[Problem]:
     """Yields the clips that characters lack. A character with no clips is a still, and lacks none."""
-    pairs = ((emitter.brain, name) for emitter in scene.emitters for name in emitter.characters)
+    # The mount of a pair plays whichever of its rider's clips it has.
+    emitters = (emitter for emitter in scene.emitters if emitter.name not in paired_mounts(scene))
+    pairs = ((emitter.brain, name) for emitter in emitters for name in emitter.characters)
     imposed = imposed_clip_names(scene)
     for root, name in dict.fromkeys(pairs):
         if (character := scene.characters[name]).clips:

@@ -27,6 +27,7 @@ from .fixed_agents import agents_of_fixes, thinned_agents, with_agents_hidden
 from .fixes_on_decks import back_in_world, with_parked_paths
 from .giving_way import give_way
 from .path_changes import follow_path, put_on_ground, resample, retime, shift
+from .riders import with_riders_following
 from .stopping import add_root_motion, stopped_times, stops_its_agent
 
 _NO_AGENT = "has no agent in this take, and is kept. Remove it, or bring the agent back."
@@ -72,6 +73,9 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
         agents = np.union1d(agents, giving_way)
     if isinstance(seen, ParkedScene):
         fixed = back_in_world(seen, recording, fixed, agents)
+    if len(agents) and recording.storage.has_channel("ride"):
+        fixed, riders = with_riders_following(recording, fixed, agents)
+        agents = np.union1d(agents, riders)
     if len(agents):
         fixed = with_transitions_of(scene, fixed, agents, recording.transitions)
     return Fixed(fixed, agents, dict(sorted(notes.items())))

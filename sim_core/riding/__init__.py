@@ -1,0 +1,1 @@
+"""Agents that ride on other agents or on animated objects. Start at `riders.py`."""

@@ -1,0 +1,107 @@
+"""Makes riders of those whom `bind` puts on a mount, and lifts those whom `move_to` holds off the ground."""
+
+import numpy as np
+
+from ..agents.ride_columns import Ride
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
+from ..base.vectors import xy_lengths
+from ..language.call import Call
+from ..motion import carried_agents
+from ..spatial.radius_search import RadiusSearch
+from ..world.world import Carry, World
+from .attaching import attach_at, enter, floor_heights, reserve_seats, set_aloft, start_mounting
+
+_OFF_THE_FLOOR = 0.1  # metres
+
+
+def bind(call: Call, entities: Ints, offsets: Floats) -> None:
+    """Has the callers go where these entities go, for this tick.
+
+    One whose offset lies on an agent's body takes its seat. One whose offset is raised is carried there, and
+    so is one for whom no seat is left. The others walk along.
+    """
+    world, agents, snapshot = call.world, call.agents, call.world.snapshot
+    if not agents.has_riders:
+        carried_agents.bind(call, entities, offsets)
+        return
+    slots = snapshot.slots(entities)
+    is_walker = ~call.is_aloft | (agents.ride_stage[call.rows] != Ride.OFF)
+    may_ride = is_walker & (slots != NONE) & (entities != call.entities)
+    is_on_body = may_ride & _are_on_bodies(world, slots, offsets)
+    rides = is_on_body | (may_ride & (offsets[:, 2] > _OFF_THE_FLOOR))
+    carried_agents.bind(call.subset(~rides), entities[~rides], offsets[~rides])
+    if not rides.any():
+        return
+    rows, entities, offsets, is_on_body = call.rows[rides], entities[rides], offsets[rides], is_on_body[rides]
+    is_new = np.isin(agents.ride_stage[rows], (Ride.OFF, Ride.CARRIED))
+    if is_new.any():
+        _start(world, rows[is_new], entities[is_new], offsets[is_new], is_on_body[is_new])
+    is_kept = (agents.carrier[rows] == entities) & (is_new | np.isfinite(agents.bound_at[rows]))
+    agents.bound_at[rows[is_kept]] = world.time
+    has_no_seat = is_kept & (agents.ride_seat[rows] == NONE)
+    agents.ride_offset[rows[has_no_seat], :3] = offsets[has_no_seat]
+
+
+def _start(world: World, rows: Ints, entities: Ints, offsets: Floats, is_on_body: Bools) -> None:
+    """Starts the rides of those who have just been bound. A newborn is in its place at once."""
+    agents, is_seated = world.agents, is_on_body.copy()
+    is_seated[is_on_body] = reserve_seats(world, rows[is_on_body], entities[is_on_body])
+    is_newborn = world.time - agents.birth_time[rows] < 1e-6
+    start_mounting(world, rows[is_seated & is_newborn], 0)
+    enter(world, rows[is_seated & ~is_newborn], Ride.APPROACHING)
+    if not is_seated.all():
+        rows, offsets = rows[~is_seated], np.pad(offsets[~is_seated], ((0, 0), (0, 1)))
+        attach_at(
+            world, rows, entities[~is_seated], offsets, seconds=np.where(is_newborn[~is_seated], 0, 1.0)
+        )
+
+
+def _are_on_bodies(world: World, slots: Ints, offsets: Floats) -> Bools:
+    """Returns which offsets lie on an agent's body as seen from above, or on an entity that is a bone."""
+    agents, first_agent = world.agents, world.snapshot.first_agent
+    rows = (slots - first_agent).clip(0)
+    back, ahead = agents.spine_lengths()[rows].T
+    aside = np.hypot(offsets[:, 0] - offsets[:, 0].clip(-back, ahead), offsets[:, 1])
+    is_on_body = (slots >= first_agent) & (aside < agents.properties["radius"][rows])
+    for slot in np.unique(slots[(slots != NONE) & (slots < first_agent)]).tolist():
+        track = world.entity_index.static_entities[slot].track
+        is_on_body |= (slots == slot) & bool(track and track.axes is not None) & ~offsets.any(axis=1)
+    return is_on_body
+
+
+def lift_carried(world: World) -> None:
+    """Takes walkers off their feet while `move_to` holds them above the ground, and puts them back after."""
+    agents = world.agents
+    if not (world.carries or agents.ride_stage.any()):
+        return
+    was_lifted, is_lifted = agents.ride_stage == Ride.CARRIED, np.zeros(len(agents), bool)
+    may_lift = was_lifted | ((agents.ride_stage == Ride.OFF) & ~agents.aloft)
+    for index, carry in enumerate(world.carries):
+        if carry.positions.shape[1] == 3 and may_lift[carry.rows].any():
+            heights = carry.positions[:, 2] - floor_heights(world, carry.positions)
+            is_up = may_lift[carry.rows] & ~(heights < _OFF_THE_FLOOR) & (carry.positions[:, 2] != 0)
+            is_lifted[carry.rows] = is_up
+            world.carries[index] = _with_bearers(world, carry, is_up)
+    if (is_lifted != was_lifted).any():
+        enter(world, rows := np.flatnonzero(is_lifted & ~was_lifted), Ride.CARRIED)
+        set_aloft(world, rows, is_aloft=True)
+        enter(world, rows := np.flatnonzero(was_lifted & ~is_lifted), Ride.OFF)
+        set_aloft(world, rows, is_aloft=False)
+
+
+def _with_bearers(world: World, carry: Carry, is_up: Bools) -> Carry:
+    """Returns a carry in which those who are held over a walker's body have that walker as their support."""
+    agents, entries = world.agents, np.flatnonzero(is_up & (carry.supports == NONE))
+    walkers = np.setdiff1d(np.flatnonzero(~agents.aloft), carry.rows) if len(entries) else entries
+    if not len(walkers):
+        return carry
+    level, anywhere = np.array([1, 1, 0]), np.full(len(entries), np.inf)
+    points = carry.positions[entries]
+    below = RadiusSearch(walkers, agents.position[walkers] * level).nearest(
+        carry.rows[entries], points * level, anywhere
+    )
+    is_over = xy_lengths(points - agents.position[below]) < agents.bounding_radius[below]
+    supports = carry.supports.copy()
+    supports[entries[is_over]] = agents.entity[below[is_over]]
+    return carry._replace(supports=supports)
