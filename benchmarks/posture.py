@@ -6,7 +6,7 @@ Run alone, it takes a part of the names of the characters to measure, and then t
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
@@ -22,6 +22,7 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.blender.keyframes import action_curves
 from hanibal.hanibal_addon.characters import skeleton
 from hanibal.hanibal_addon.characters.analysis_cache import clear_analysis_cache
+from hanibal.sim_core import Recording
 from hanibal.sim_core.base.arrays import Floats, smoothed
 from hanibal.sim_core.base.physics import GRAVITY
 
@@ -36,8 +37,22 @@ WAYS = {
     "turn": ("1.3", "1.571 * clamp((time - 3) / 0.6, 0, 1)"),
     "start and stop": ("1.4 if 1 < time < 4.6 else 0", "0"),
     "walked bend": ("1.3", "0.5 * time"),
+    "straight walk": ("1.3", "0"),
 }
-STRAIGHT, BEND, TURN, START, WALKED_BEND = range(len(WAYS))
+STRAIGHT, BEND, TURN, START, WALKED_BEND, STRAIGHT_WALK = range(len(WAYS))
+HUMANOID_TARGETS = (
+    ("Lean in a bend, against the force's angle", 0.7, 1.3),
+    ("Lean in a start, against the force's angle", 0.7, 1.3),
+    ("Lean in a stop, against the force's angle", 0.7, 1.3),
+    ("Seconds by which the head leads the hips", 0.1, 0.3),
+    ("Seconds by which the chest leads the hips", 0.03, 0.15),
+    ("Percent of foot skate in a turn, a start and stop, or a bend", -np.inf, 3),
+)
+QUADRUPED_TARGETS = (
+    ("A quadruped's lean in a bend, against the force's angle", 0.7, 1.3),
+    ("Its turn from hips to head, against the path's over that length", 0.7, 1.3),
+)
+_FINGERS, _NEEDED = ("Metacarpal", "Proximal", "Intermediate", "Distal"), ("Idle", "Walk", "Run", "Jog")
 context: Any = bpy.context
 
 
@@ -63,8 +78,8 @@ class Watched(NamedTuple):
         return np.degrees(np.arctan2(trunk[..., :2], trunk[..., 2:]))
 
     def yaw(self, slot: str) -> Floats:
-        """Returns the radians by which a bone has turned about the vertical since the first frame."""
-        turned = self.bones[slot][..., :3, :3] @ np.linalg.inv(self.bones[slot][:, :1, :3, :3])
+        """Returns a bone's turn about the vertical in radians, from the first agent's first frame."""
+        turned = self.bones[slot][..., :3, :3] @ np.linalg.inv(self.bones[slot][0, 0, :3, :3])
         return np.unwrap(
             np.arctan2(turned[..., 1, 0] - turned[..., 0, 1], turned[..., 0, 0] + turned[..., 1, 1])
         )
@@ -88,41 +103,34 @@ class Watched(NamedTuple):
 
 
 def measure(only: str = "", agents: int = AGENTS) -> list[Figure]:
-    people = {name: humanoid_figures(watch(_taken_in(name, 1.8))) for name in HUMANOIDS if only in name}
+    people = {name: humanoid_figures(_taken_in(name, 1.8)) for name in HUMANOIDS if only in name}
     animals = {
-        name: quadruped_figures(watch(_taken_in(name, height)))
+        name: quadruped_figures(_taken_in(name, height))
         for name, height in QUADRUPEDS.items()
         if only in name
     }
-    targets = [
-        (people, "Lean in a bend, against the force's angle", 0.7, 1.3),
-        (people, "Lean in a start, against the force's angle", 0.7, 1.3),
-        (people, "Lean in a stop, against the force's angle", 0.7, 1.3),
-        (people, "Seconds by which the head leads the hips", 0.1, 0.3),
-        (people, "Seconds by which the chest leads the hips", 0.03, 0.15),
-        (people, "Percent of foot skate in a turn, a start and stop, or a bend", -np.inf, 3),
-        (animals, "A quadruped's lean in a bend, against the force's angle", 0.7, 1.3),
-        (animals, "Its turn from hips to head, against the path's over that length", 0.7, 1.3),
-    ]
     figures = []
-    for number, (measured, title, least, most) in enumerate(targets):
-        values = {name: row[number if measured is people else number - 6] for name, row in measured.items()}
-        if values:
-            worst = max(values.values(), key=lambda value: abs(value - (max(least, -most) + most) / 2))
+    for measured, targets in ((people, HUMANOID_TARGETS), (animals, QUADRUPED_TARGETS)):
+        for number, (title, least, most) in enumerate(targets if measured else ()):
+            values = {name: row[number] for name, row in measured.items()}
+            worst = max(values.values(), key=lambda value: max(least - value, value - most))
             detail = ", ".join(f"{Path(name).name} {value:.2f}" for name, value in values.items())
-            figures.append(Figure(title, worst, detail, least, most))
+            bounds = {"most": most} if worst > (least + most) / 2 else {"least": least}
+            figures.append(Figure(title, worst, detail, **bounds))
     return figures + (costs(agents) if agents else [])
 
 
-def humanoid_figures(seen: Watched) -> list[float]:
-    """Returns the leans in a bend, a start and a stop, the head's and the chest's leads, and the skate."""
+def humanoid_figures(character: Any) -> list[float]:
+    """Bakes a character, and returns a figure for each of HUMANOID_TARGETS."""
+    bake_ways(character)
+    seen, steady = watch(character), slice(2 * FPS, None)
     lean, force = seen.lean(), seen.force()
-    in_bend = (lean[BEND] - lean[STRAIGHT])[2 * FPS :, 1].mean() / force[BEND, 2 * FPS :, 1].mean()
-    # The clips' own lean goes from the idle's to the walk's with the speed.
-    speed = np.gradient(seen.root[START, :, 0, 3])
-    standing, walking = lean[START, : FPS // 4, 0].mean(), lean[START, 3 * FPS : 4 * FPS, 0].mean()
-    added = smoothed(lean[START, :, 0] - standing - (walking - standing) * speed / speed.max(), FPS // 5)
-    pushed = smoothed(force[START, :, 0], FPS // 5)
+    in_bend = (lean[BEND] - lean[STRAIGHT])[steady, 1].mean() / force[BEND, steady, 1].mean()
+    # Clips lean by themselves, and each agent has its own stoop as it walks.
+    _rig_of(api.agents()[START]).animation_data.nla_tracks["Posture"].mute = True
+    added, speed = (lean - watch(character).lean())[START, :, 0], np.gradient(seen.root[START, :, 0, 3])
+    added = smoothed(added - added[7 * FPS // 2 : 4 * FPS].mean() * speed / speed.max(), FPS // 4)
+    pushed = smoothed(force[START, :, 0], FPS // 4)
     chest = next(slot for slot in ("upperChest", "chest", "spine") if slot in seen.bones)
     skate = max(map(seen.skate, (TURN, START, WALKED_BEND)))
     return [
@@ -135,20 +143,21 @@ def humanoid_figures(seen: Watched) -> list[float]:
     ]
 
 
-def quadruped_figures(seen: Watched) -> list[float]:
-    """Returns the lean in a bend and the bend of the spine, each as a share of what the path calls for."""
+def quadruped_figures(character: Any) -> list[float]:
+    """Bakes a character, and returns a figure for each of QUADRUPED_TARGETS."""
+    bake_ways(character)
+    seen = watch(character)
     steady, hips = slice(2 * FPS, None), seen.place("hips")
-    # The shoulders and the hips both lie inside a bend, so the line from one hip to the other tells best.
     across = seen.place("leftUpperLeg") - seen.place("rightUpperLeg")
     rolls = -np.degrees(np.arctan2(across[..., 2], across[..., 1]))
     lean = (rolls[BEND] - rolls[STRAIGHT])[steady].mean() / seen.force()[BEND, steady, 1].mean()
     bent = (seen.yaw("head") - seen.yaw("hips"))[:, steady].mean(axis=1)
     called_for = (seen.place("head") - hips)[WALKED_BEND, steady, 0].mean() * 0.5 / 1.3
-    return [lean, (bent[WALKED_BEND] - bent[START]) / called_for]
+    return [lean, (bent[WALKED_BEND] - bent[STRAIGHT_WALK]) / called_for]
 
 
-def watch(character: Any, ways: Sequence[tuple[str, str]] = tuple(WAYS.values())) -> Watched:
-    """Bakes an agent for each of the ways, and reads its rig on every frame."""
+def bake_ways(character: Any, ways: Iterable[tuple[str, str]] = WAYS.values()) -> Recording:
+    """Bakes a rig for each of the ways."""
     context.scene.render.fps, context.scene.render.fps_base = FPS, 1
     context.scene.frame_start, context.scene.frame_end = 1, SECONDS * FPS
     with tempfile.TemporaryDirectory() as folder:
@@ -156,28 +165,32 @@ def watch(character: Any, ways: Sequence[tuple[str, str]] = tuple(WAYS.values())
             path = Path(folder, f"Way{number}.toml")
             path.write_text(f'state.go.perform = "seek(position + 9 * direction({angle}), {pace})"')
             api.add_emitter([(0, 50 * number)], api.import_brain(path), character, heading=0)
-    api.bake("RIGS")
-    slots = {
-        slot: bone
-        for slot, bone in api.bone_slots(character).items()
-        if not any(map(slot.endswith, _FINGERS))
-    }
-    roots = api.agents()
-    rigs = [next(part for part in root.children_recursive if part.type == "ARMATURE") for root in roots]
-    for part in (part for part in context.scene.objects if part.type == "MESH"):
-        part.hide_viewport = True  # They would only take time.
-    of_roots, of_bones = [], []
-    for frame in range(1, SECONDS * FPS + 1):
-        context.scene.frame_set(frame)
-        of_roots.append([np.array(root.matrix_world.normalized()) for root in roots])
-        of_bones.append(
-            [[rig.matrix_world @ rig.pose.bones[bone].matrix for bone in slots.values()] for rig in rigs]
-        )
-    root = np.array(of_roots).swapaxes(0, 1)
-    return Watched(root, dict(zip(slots, np.array(of_bones).transpose(2, 1, 0, 3, 4), strict=True)))
+    return api.bake("RIGS")
 
 
-_FINGERS = ("Metacarpal", "Proximal", "Intermediate", "Distal")
+def watch(character: Any) -> Watched:
+    """Reads the baked rigs on every frame. It hides their meshes, which would only take time."""
+    slots = {slot: bone for slot, bone in api.bone_slots(character).items() if not slot.endswith(_FINGERS)}
+    roots, frames = api.agents(), context.scene.frame_end
+    rigs, of_roots = list(map(_rig_of, roots)), np.zeros((len(roots), frames, 4, 4))
+    of_bones, chosen = (
+        np.zeros((len(slots), *of_roots.shape)),
+        list(map(rigs[0].pose.bones.find, slots.values())),
+    )
+    posed = np.zeros((len(rigs[0].pose.bones), 4, 4), np.float32)
+    for part in (part for root in roots for part in root.children_recursive if part.type == "MESH"):
+        part.hide_viewport = True
+    for frame in range(frames):
+        context.scene.frame_set(frame + 1)
+        for agent, (root, rig) in enumerate(zip(roots, rigs, strict=True)):
+            rig.pose.bones.foreach_get("matrix", posed.ravel())
+            of_roots[agent, frame] = root.matrix_world.normalized()
+            of_bones[:, agent, frame] = np.array(rig.matrix_world) @ posed[chosen].swapaxes(1, 2)
+    return Watched(of_roots, dict(zip(slots, of_bones, strict=True)))
+
+
+def _rig_of(root: Any) -> Any:
+    return next(part for part in root.children_recursive if part.type == "ARMATURE")
 
 
 def costs(agents: int) -> list[Figure]:
@@ -219,8 +232,6 @@ def _taken_in(name: str, height: float) -> Any:
         bpy.data.batch_remove(needless)
     return api.add_character(rig, height)
 
-
-_NEEDED = ("Idle", "Walk", "Run", "Jog")
 
 if __name__ == "__main__":
     hanibal.register()

@@ -12,6 +12,7 @@ import keys
 import memory
 import minds
 import places
+import posture
 import retakes
 import retargeting
 import rounds
@@ -56,6 +57,7 @@ def main() -> int:
             retargeting,
             sitting,
             skate,
+            posture,
         ):
             for figure in benchmark.measure():
                 print(figure, flush=True)

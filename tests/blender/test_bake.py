@@ -65,7 +65,13 @@ def test_a_bake_is_plain_light_data_in_a_collection_for_each_crowd(emitter, huma
         rig = rig_of(agent)
         assert (rig.data, rig.children[0].data) == (human.data, human.children[0].data)
         assert rig.hanibal.role == "NONE"
-        assert rig.animation_data.nla_tracks.keys() == ["Clips A", "Clips B", "Short Steps", "Foot Lock"]
+        assert rig.animation_data.nla_tracks.keys() == [
+            "Clips A",
+            "Clips B",
+            "Short Steps",
+            "Posture",
+            "Foot Lock",
+        ]
         assert max(len(curve.keyframe_points) for curve in curves_of(agent.animation_data.action)) < 30
 
 

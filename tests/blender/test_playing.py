@@ -124,7 +124,7 @@ def test_a_clip_that_turns_on_the_spot_turns_its_agent(human):
 
 
 def test_a_gesture_moves_the_upper_body_and_leaves_the_legs_walking(human, scene):
-    scene.frame_end = 130
+    scene.frame_end, human.hanibal.character.individuality = 130, 0
     walking = 'perform = "seek(position + vector(9, 0, 0), 1.3)"\n'
     states = f'[state.a]\n{walking}transition = [{{ to = "b", when = "wait(1)" }}]\n[state.b]\n{walking}'
     states += f'transition = [{{ to = "c", when = "wait(3)" }}]\n[state.c]\n{walking}'
@@ -201,7 +201,15 @@ def test_an_animator_can_read_an_agent_s_tracks_and_mute_its_corrections(human):
     api.bake()
     rig = rig_of(api.agents()[0])
     tracks = rig.animation_data.nla_tracks
-    assert tracks.keys() == ["Clips A", "Clips B", "Short Steps", "Gestures A", "Foot Lock", "Look"]
+    assert tracks.keys() == [
+        "Clips A",
+        "Clips B",
+        "Short Steps",
+        "Gestures A",
+        "Posture",
+        "Foot Lock",
+        "Look",
+    ]
     assert not rig.animation_data.drivers
     assert not any(bone.constraints for bone in rig.pose.bones)
     locked = joints([rig], range(1, 101), LEGS)

@@ -202,9 +202,8 @@ def _instances(folder, monkeypatch, skeleton, skins, frames, exact):
     crowd, agents = api.instances(), range(len(recording.emitter))
     cache = instance_cache.crowd_of(crowd).cache.data
     position = get_column(cache, "position") + crowd.location
-    path = np.column_stack(
-        [position, np.zeros((len(position), 2)), get_column(cache, instance_cache.HEADING)]
-    )
+    tilt = [-get_column(cache, name) for name in (instance_cache.ROLL, instance_cache.PITCH)]
+    path = np.column_stack([position, *tilt, get_column(cache, instance_cache.HEADING)])
     root = root_transforms(path, np.repeat(recording.size, len(frames)))
 
     def posed(local):

@@ -59,7 +59,9 @@ def _spine_bend(rig: SampledRig, anatomy: Anatomy, tail: int | None, ahead: Floa
     shoulders, rump = fork_of(hips[-2:]), fork_of(hips[:2])
     has_neck = anatomy.head is not None and rig.is_under[anatomy.head, shoulders]
     fore = chain_to(anatomy.head if anatomy.head is not None and has_neck else shoulders, 1)
-    hind = chain_to(tail if tail is not None and rig.is_under[tail, rump] else rump, -1)
+    has_tail = tail is not None and rig.is_under[tail, rump]
+    behind = np.flatnonzero(rig.is_under[:, tail] & rig.carries_mesh) if has_tail else np.zeros(0, int)
+    hind = chain_to(int(behind[ahead[behind].argmin()]) if len(behind) else rump, -1)
     if shoulders == rump or len(fore) + len(hind) == 2:
         return None
     # A segment lies along the curve as it is at the segment's middle.

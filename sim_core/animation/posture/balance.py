@@ -12,6 +12,7 @@ import numpy as np
 from ...base import jit
 from ...base.arrays import Floats, Ints, RandomKeys, as_kernel_array
 from ...base.physics import GRAVITY
+from ...base.plane_geometry import norm
 from ...base.random_numbers import uniform, uniform_at
 from ...scene.character import Character
 from ...scene.imposed_clips import clips_of_place
@@ -25,6 +26,7 @@ _NOISE_TIME, _LEANING_TIME, _TREND_TIME, _FREEING_TIME = 0.05, 0.15, 0.4, 0.15
 # A force counts more as each of these rises between its two values: how much of it goes one way over a
 # second or so, which jostling does not; that trend, in metres a second squared; and the body's speed.
 _STEADY, _FELT, _UNDER_WAY = (0.3, 0.7), (0.05, 0.18), (0.15, 0.45)
+_FIRST_LEAN = 0.35  # seconds
 _STEEPEST = 0.7  # the tangent that a lean approaches
 _STIFF_PITCH = math.radians(8)  # likewise the angle, forwards and back, of a body whose legs are not bent
 
@@ -130,22 +132,29 @@ def _lasting_force(position: Floats, fps: float, trend: Floats, force: Floats) -
     for row in range(count):
         at = min(max(row, 1), count - 2)
         x, y = position[at + 1, 0] - position[at, 0], position[at + 1, 1] - position[at, 1]
-        trend[row, 3] = math.sqrt(x * x + y * y) * fps
+        trend[row, 3] = norm(x, y) * fps
         x, y = x - position[at, 0] + position[at - 1, 0], y - position[at, 1] + position[at - 1, 1]
         # No foot can push so hard: more is a jump from one place to another.
-        scale = min(fps * fps, 2 * GRAVITY / max(math.sqrt(x * x + y * y), 1e-12))
+        scale = min(fps * fps, 2 * GRAVITY / max(norm(x, y), 1e-12))
         force[row, 0], force[row, 1] = x * scale, y * scale
     blur(force, _NOISE_TIME * fps)
     for row in range(count):
         x, y = force[row, 0], force[row, 1]
-        trend[row, 0], trend[row, 1], trend[row, 2] = x, y, math.sqrt(x * x + y * y)
+        trend[row, 0], trend[row, 1], trend[row, 2] = x, y, norm(x, y)
     blur(trend, _TREND_TIME * fps)
     for row in range(count):
-        lasting = math.sqrt(trend[row, 0] ** 2 + trend[row, 1] ** 2)
+        lasting = norm(trend[row, 0], trend[row, 1])
         share = _ramp(lasting / max(trend[row, 2], 1e-9), _STEADY[0], _STEADY[1]) / GRAVITY
         share *= _ramp(lasting, _FELT[0], _FELT[1]) * _ramp(trend[row, 3], _UNDER_WAY[0], _UNDER_WAY[1])
         force[row, 0], force[row, 1] = force[row, 0] * share, force[row, 1] * share
     blur(force, _LEANING_TIME * fps)
+    # One who is born standing is upright, although it sets off at once.
+    standing = 1 - _ramp(
+        norm(position[1, 0] - position[0, 0], position[1, 1] - position[0, 1]) * fps, 0.3, 0.6
+    )
+    for row in range(min(int(_FIRST_LEAN * fps) + 1, count)):
+        share = 1 - standing * (1 - _ramp(row / fps, 0.0, _FIRST_LEAN))
+        force[row, 0], force[row, 1] = force[row, 0] * share, force[row, 1] * share
 
 
 @jit.large_helper

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Floats
+from ...base.easing import smoothstep
 from ...base.quaternions import UP, from_axis_angle, in_local_frame, multiply, norm, normalized, rotate
 from ...scene.character import Character
 from ..corrections.joint_poses import Correction, JointPose, pose_joints, roots_at_origin
@@ -23,14 +24,14 @@ from .smoothing import blurred
 from .turning import CHEST_LEAD, HEAD_LEAD, climb, curvature, shoulder_turn, turn_ahead
 
 # Shares of the hips' height: the farthest that they go ahead of the feet, and aside on to one foot.
-_MOST_AHEAD, _ON_ONE_FOOT = 0.25, 0.05
+_MOST_AHEAD, _ON_ONE_FOOT = 0.18, 0.05
 # On one foot, the hip above it rises, and the shoulders tilt the other way.
 _HIP_TILT, _SHOULDER_TILT = math.radians(3.5), math.radians(1.5)
 _SIDEWAYS, _HIPS_SHARE = math.radians(65), 0.3  # of the shoulders in the tightest gap
 _MOST_TWIST = math.radians(30)  # by which a chest leads
 _CLIMBING_STOOP = 0.3  # of the path's angle
-_NECK_SHARE = 0.4
-_MEAN_ARM_TIME, _SWAGGER_TIME = 0.6, 0.1  # seconds to either side
+_NECK_SHARE, _LEVEL_HEAD = 0.4, 0.5  # of the head's turn; and of a lean, that the head takes back
+_SETTLING_TIME, _MEAN_ARM_TIME, _SWAGGER_TIME = 0.35, 0.6, 0.1  # seconds to either side
 
 # By joint: how far it turns about X, Y and Z, as rows x 3. That is to the right, forwards and to the left.
 _Turns = dict[int, Floats]
@@ -58,7 +59,9 @@ def solve_posture(
         return None
     stiff_feet = skeleton.steps.joints[:, 0] if skeleton.steps and not skeleton.legs else ()
     ends = [*turned_joints(skeleton), *(arm.elbow for arm in trunk.arms), *stiff_feet]
-    pose = pose_joints(skeleton, layers, clip_names, roots_at_origin(len(bearing.size)), ends)
+    # Without its gestures, so that these change nothing in the joints that they leave alone.
+    below = layers._replace(weight=layers.weight * (np.arange(layers.weight.shape[1]) < GESTURES_A))
+    pose = pose_joints(skeleton, below, clip_names, roots_at_origin(len(bearing.size)), ends)
     aside = _SIDEWAYS * shoulder_turn(bearing.squeeze, bearing.paths) * balance.freedom * bool(trunk.back)
     tilt, shift, slant = _lean(trunk, balance, _HIPS_SHARE * aside, has_knees=bool(skeleton.legs))
     if len(stiff_feet):
@@ -68,16 +71,19 @@ def solve_posture(
         whole = _correction(skeleton, pose, turns, multiply(tilt, turn), shift + rotate(tilt, move))
         return Posture(whole, _correction(skeleton, pose, turns, turn, move), slant)
     walks = draw_own_walks(bearing.paths.keys, character.individuality)
-    striding, counts = bearing.gait_share * balance.freedom, np.diff(bearing.paths.edges)
+    # One who shuffles along in a jam must not stoop and straighten up with every step.
+    edges, full_steps = bearing.paths.edges, bearing.gait_share * (1 - layers.idle_blend)
+    settled = smoothstep(blurred(full_steps, edges, _SETTLING_TIME * bearing.paths.fps), 0.2, 0.9)
+    striding, counts = settled * balance.freedom, np.diff(edges)
     walk = OwnWalk._make(np.repeat(values, counts) * striding for values in walks)
     chest = _chest_turn(skeleton, trunk, layers, clip_names, bearing.paths, balance, walk)
     chest[:, 2] += (1 - _HIPS_SHARE) * aside
     turns = {joint: chest / len(trunk.back) for joint in trunk.back}
     turns |= _head_turns(skeleton, trunk, bearing.paths, balance, walk, chest, _HIPS_SHARE * aside)
-    # An arm that makes a gesture is left to it.
-    is_free = (1 - layers.weight[:, GESTURES_A:]).prod(axis=1) * (1 - np.abs(aside) / _SIDEWAYS)
-    for arm in trunk.arms if character.individuality else ():
-        turns[arm.shoulder] = _arm_turn(arm, pose, bearing.paths, walk, striding * is_free) * is_free[:, None]
+    held_in = smoothstep(np.abs(aside), 0, _SIDEWAYS / 2) * bearing.gait_share
+    for arm in trunk.arms:
+        free = 1 - _gesture_share(skeleton, layers, clip_names, arm.shoulder)
+        turns[arm.shoulder] = _arm_turn(arm, pose, bearing, walk, held_in) * free[:, None]
     return Posture(_correction(skeleton, pose, turns, tilt, shift), Correction(), slant)
 
 
@@ -133,9 +139,8 @@ def _chest_turn(
         curves = skeleton.curves_in(skeleton.steps.curves, layers, clip_names)
         sides = np.where(skeleton.steps.curves[0, :, Steps.PLACE].argmax(axis=0)[1] == np.arange(2), 1, -1)
         left_ahead, left_down = (curves[..., column] @ sides for column in (Steps.SWING, Steps.CONTACT))
-        full_steps = 1 - layers.idle_blend
-        yaw += walk.twist * full_steps * left_ahead / trunk.hip_height
-        roll -= walk.swagger * full_steps * blurred(left_down, paths.edges, _SWAGGER_TIME * paths.fps)
+        yaw += walk.twist * left_ahead / trunk.hip_height
+        roll -= walk.swagger * blurred(left_down, paths.edges, _SWAGGER_TIME * paths.fps)
     return np.column_stack([roll, pitch, yaw])
 
 
@@ -154,7 +159,11 @@ def _head_turns(
     most = max(neck.limits[0], 1e-6)
     lead = most * np.tanh(turn_ahead(paths, HEAD_LEAD) / most) * balance.freedom
     hip_tilt = _HIP_TILT * balance.weight * bool(trunk.back and skeleton.legs)
-    turn = np.column_stack([-hip_tilt, walk.nod, lead - hip_twist]) - chest
+    roll, pitch = (
+        _LEVEL_HEAD * balance.left - hip_tilt,
+        walk.nod - _LEVEL_HEAD * balance.ahead * bool(trunk.back),
+    )
+    turn = np.column_stack([roll, pitch, lead - hip_twist]) - chest
     if neck.neck is None or neck.neck in trunk.back:
         return dict.fromkeys(neck.heads.tolist(), turn)
     # The neck shares only the turn to the side, which can be large. The rest would be keys that nobody sees.
@@ -162,16 +171,28 @@ def _head_turns(
     return {neck.neck: shared, int(neck.heads[0]): turn - shared}
 
 
-def _arm_turn(arm: Arm, pose: JointPose, paths: Paths, walk: OwnWalk, swinging: Floats) -> Floats:
-    """Returns the turn of an upper arm that scales its swing, and holds it in its agent's own way."""
+def _gesture_share(skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], joint: int) -> Floats:
+    """Returns the share that gestures have in a joint's pose."""
+    masks = skeleton.gesture_masks
+    covers = np.array([*(name in masks and masks[name][joint] for name in clip_names), False])
+    return np.asarray(1 - (1 - layers.weight * covers[layers.clip])[:, GESTURES_A:].prod(axis=1))
+
+
+def _arm_turn(arm: Arm, pose: JointPose, bearing: Bearing, walk: OwnWalk, held_in: Floats) -> Floats:
+    """Returns the turn of an upper arm that scales its swing, and holds it in its agent's own way.
+
+    `held_in` is 1 in a gap, where a swing across the way would hit the sides.
+    """
+    paths, swinging = bearing.paths, bearing.gait_share
     along = normalized(pose.position_of(arm.elbow) - pose.position_of(arm.shoulder))
     angle = np.arcsin(along[:, 0].clip(-1, 1))
     weighted = np.column_stack([angle * swinging, swinging])
     total, count = blurred(weighted, paths.edges, _MEAN_ARM_TIME * paths.fps).T
     gain = (walk.arm_swing + arm.side * walk.lopsidedness).clip(-0.85, 1.2)
+    gain += (-0.85 - gain) * held_in
     # A runner's arms swing far already.
     added = 0.35 * np.tanh(gain * (angle - total / np.maximum(count, 1e-9)) / 0.35)
-    return np.column_stack([arm.side * walk.elbows_out, -added - walk.arms_ahead, 0 * added])
+    return np.column_stack([arm.side * walk.elbows_out * (1 - held_in), -added - walk.arms_ahead, 0 * added])
 
 
 def _correction(

@@ -13,16 +13,19 @@ from .smoothing import blurred
 # People's heads lead by about 0.2 s (Courtine and Schieppati 2003).
 HEAD_LEAD, CHEST_LEAD = 0.2, 0.09
 # Seconds to either side.
-_TURNING_TIME, _BENDING_TIME, _SQUEEZING_TIME, _CLIMBING_TIME = 0.09, 0.2, 0.14, 0.3
+_TURNING_TIME, _BENDING_TIME, _SQUEEZING_TIME, _CLIMBING_TIME = 0.09, 0.2, 0.12, 0.3
 _FELT_TURN = (0.02, 0.12)  # radians a second, between which a head begins to lead
 _MOST_BEND = math.radians(35)  # from the hind legs to the forelegs
 _SLOWEST = 0.7  # bodies' lengths a second: slower still, a turn bends a spine no further
-_SLIGHT_SQUEEZE = 0.01
+_SLIGHT_SQUEEZE = 0.03
 
 
 def turn_ahead(paths: Paths, seconds: float) -> Floats:
     """Returns the radians by which each row's heading is about to turn in so many seconds."""
-    heading, rows = blurred(paths.heading, paths.edges, _TURNING_TIME * paths.fps), _row_numbers(paths)
+    heading, rows = (
+        blurred(paths.heading, paths.edges, _TURNING_TIME * paths.fps),
+        np.arange(len(paths.heading)),
+    )
     later = np.minimum(rows + seconds * paths.fps, np.repeat(paths.edges[1:] - 1, np.diff(paths.edges)))
     before = later.astype(np.int64)
     turn = heading[before] - heading + _steps(heading, paths.edges)[before] * (later - before)
@@ -53,15 +56,13 @@ def shoulder_turn(squeeze: Floats, paths: Paths) -> Floats:
     """
     if not squeeze.any():
         return np.zeros(len(squeeze))
-    tightness = blurred(np.abs(squeeze), paths.edges, _SQUEEZING_TIME * paths.fps)
+    # A mean of cubes keeps the height of a brief squeeze, as in a door, and widens it.
+    frames = _SQUEEZING_TIME * paths.fps
+    tightness = blurred(np.cbrt(blurred(np.abs(squeeze) ** 3, paths.edges, frames)), paths.edges, frames)
     is_tight = tightness > _SLIGHT_SQUEEZE
     starts = np.union1d(np.flatnonzero(np.diff(is_tight)) + 1, paths.edges[:-1])
     ways = np.where(np.add.reduceat(squeeze, starts) < 0, -1, 1)
     return (tightness - _SLIGHT_SQUEEZE).clip(0) * np.repeat(ways, np.diff(starts, append=len(squeeze)))
-
-
-def _row_numbers(paths: Paths) -> Floats:
-    return np.arange(len(paths.heading), dtype=float)
 
 
 def _level_steps(paths: Paths) -> Floats:
