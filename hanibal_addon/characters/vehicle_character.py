@@ -17,6 +17,7 @@ from ...sim_core.base.cache import digest_of_data, get_or_build
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.scene_file.common.text import Document
 from ..blender.job_data import temporary_data
+from ..blender.stubs import not_none
 from ..blender.units import metres_per_unit
 from ..evaluation.render_scene import open_render_scene
 from ..properties.access import check_format, settings_of
@@ -157,7 +158,9 @@ def _surveyed(
     """Yields a copy with a character's corrections, or None. Meshes that come into use go to `created`."""
     settings = character and settings_of(character).character
     rows = [row for row in settings.vehicle.parts if row.part and row.kind != "AUTO"] if settings else []
-    declared = {part: row.kind for row in rows for part in row.part.children_recursive if row.part}
+    declared: dict[Object | None, str] = {
+        part: row.kind for row in rows for part in not_none(row.part).children_recursive
+    }
     declared |= {row.part: row.kind for row in rows}
     is_shown = part_visibility(originals, [row.part for row in settings.parts] if settings else ())
     with temporary_data() as temporary:
@@ -180,7 +183,8 @@ def _surveyed(
             f"vehicle {uid}", digest_of_data((meshes, turn)), lambda: survey_model(meshes, turn)
         )
         yield SurveyedCopy(survey, poser.parts, is_shown, matrices, drawn)
-        for mesh in {obj.data for obj in created if isinstance(obj, Object)}.intersection(temporary):
+        used = {obj.data for obj in created if isinstance(obj, Object)}
+        for mesh in [data for data in temporary if data in used]:
             temporary.remove(mesh)
             created.append(mesh)
 

@@ -1,4 +1,4 @@
-"""Seeded models of vehicles with the awkward traits of downloaded ones, and a measure of their wheels' slip."""
+"""Seeded models of vehicles with the awkward traits of downloaded ones, and a measure of slip."""
 
 from typing import NamedTuple
 
@@ -86,7 +86,8 @@ def _four_wheeler(random, kind):
         "bus": [(0.5, 1), (-0.5, 1)],
         "tractor": [(0.5, 0.55), (0, 0.6), (-0.03, 1), (-0.4, 1), (-0.42, 0.6)],
     }[kind]
-    profile = np.array([(-0.5, 0.15), (0.5, 0.15), *top]) * [length, height]
+    below_cab = np.mean([x for x, z in top if z == 1]), 0.15  # from where all other corners can be seen
+    profile = np.array([below_cab, (0.5, 0.15), *top, (-0.5, 0.15)]) * [length, height]
     shapes, hubs, steer = [slab(profile, half - 0.05)], [], random.choice([0, 0, 0.5])
     for number, x in enumerate(axles):
         own = 0.8 if number and kind == "tractor" else radius
@@ -158,7 +159,7 @@ def merged(shapes, name=""):
 
 
 def awkward_model(kind, seed):
-    """Returns nameless meshes, the joint of each of their vertices, the hubs, and the matrix that moved all."""
+    """Returns nameless meshes, each vertex's joint, the hubs, and the matrix that moved all."""
     shapes, hubs = plain_model(kind, seed)
     random = np.random.default_rng([seed, 1])
     matrix = euler_matrices(random.uniform(-3, 3, 3) * random.choice([[0, 0, 1], [1, 1, 1]]))

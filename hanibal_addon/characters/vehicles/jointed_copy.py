@@ -1,8 +1,5 @@
 """Builds the objects that a vehicle's agents copy: an empty for each joint, and the meshes below those."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import bmesh
 import bpy
 import numpy as np
@@ -25,6 +22,7 @@ _JOINT_NAMES = {
     JointKind.CRANK: "Crank axle",
     JointKind.PEDAL: "Pedal axle",
 }
+_SPINNING = (JointKind.WHEEL, JointKind.CRANK)
 
 
 class JointedCopy:
@@ -40,7 +38,7 @@ class JointedCopy:
         self.meshes: dict[Mesh, None] = {}  # those that were made for it
         self._created, self._kinds = created, [joint.kind for joint in chassis.joints]
         self._into_joint: list[Floats] = []
-        self._shares: dict[tuple[Mesh, bytes], Mesh] = {}
+        self._tolerance = 1e-4 * chassis.length / metres
         for index, (joint, straightener) in enumerate(zip(chassis.joints, survey.straighteners, strict=True)):
             rest, local = joint.rest.copy(), chassis.frame_in_parent(index).copy()
             rest[:3, 3] /= metres
@@ -60,7 +58,10 @@ class JointedCopy:
         of_face = joint_of[corner_vertices(mesh)[read_array(mesh.polygons, "loop_start", 1, np.int32)[:, 0]]]
         joints = np.unique(of_face).tolist()
         for joint in joints:
-            share = mesh if len(joints) == 1 else self._share_of(mesh, of_face == joint)
+            matrix = self._into_joint[joint] @ drawn.matrix
+            origin = self._new_origin(joint, matrix)
+            matrix[:3, 3] += matrix[:3, :3] @ origin
+            share = self._share_of(mesh, of_face == joint, origin)
             if is_baked(share):
                 self.meshes[share] = None
             obj = self._plain_copy(drawn.source) if drawn.source.type == "MESH" else self._new_object(share)
@@ -68,9 +69,7 @@ class JointedCopy:
             label = (
                 f" {self._kinds[joint].value}{self._number_of(joint)}" if len(joints) > 1 and joint else ""
             )
-            self._add(
-                obj, name + label, drawn.part, self.parts[joint], self._into_joint[joint] @ drawn.matrix
-            )
+            self._add(obj, name + label, drawn.part, self.parts[joint], matrix)
 
     def add_to_body(self, part: Object, name: str, index: int, matrix: Floats) -> None:
         """Adds a light or an empty, given its matrix in the model's space."""
@@ -110,11 +109,23 @@ class JointedCopy:
         obj.delta_rotation_quaternion, obj.hide_viewport = (1, 0, 0, 0), False
         return obj
 
-    def _share_of(self, mesh: Mesh, is_kept: Bools) -> Mesh:
-        """Returns a copy of a mesh with only these faces, on which generated textures lie as before."""
-        if (key := (mesh, is_kept.tobytes())) not in self._shares:
-            share = self._shares[key] = copy_of_data(mesh, self._created)
-            space: Sequence[Any] = mesh.texspace_location[:], mesh.texspace_size[:]
+    def _new_origin(self, joint: int, matrix: Floats) -> Floats:
+        """Returns where a mesh's origin must go, in its own space, given its matrix in that of a joint.
+
+        Motion blur moves an origin in straight lines, so that of a wheel has to lie on its axle.
+        """
+        is_off_axle = np.abs(matrix[1:3, 3]).max() > self._tolerance
+        return (
+            np.linalg.pinv(matrix)[:3, 3] if is_off_axle and self._kinds[joint] in _SPINNING else np.zeros(3)
+        )
+
+    def _share_of(self, mesh: Mesh, is_kept: Bools, origin: Floats) -> Mesh:
+        """Returns a mesh with only these faces and this origin, on which generated textures lie as before."""
+        if is_kept.all() and not origin.any():
+            return mesh
+        share = copy_of_data(mesh, self._created)
+        location, size = np.array(mesh.texspace_location) - origin, mesh.texspace_size[:]
+        if not is_kept.all():
             editable = bmesh.new()
             editable.from_mesh(share)
             gone = [face for face, keeps in zip(editable.faces, is_kept.tolist(), strict=True) if not keeps]
@@ -122,6 +133,7 @@ class JointedCopy:
             bmesh.ops.delete(editable, geom=[each for each in editable.verts if not each.link_faces])
             editable.to_mesh(share)
             editable.free()
-            share.use_auto_texspace = False
-            share.texspace_location, share.texspace_size = space
-        return self._shares[key]
+        share.transform(Matrix.Translation((-origin).tolist()))
+        share.use_auto_texspace = False
+        share.texspace_location, share.texspace_size = location.tolist(), size
+        return share

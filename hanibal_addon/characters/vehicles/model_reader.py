@@ -42,7 +42,9 @@ def drawn_meshes(
         is_skinned = is_own and source.find_armature() is not None
         if is_own and not (source.modifiers or is_skinned or mesh_data(source).shape_keys):
             mesh = mesh_data(source)
-        elif (mesh := copies.get(key := obj.data.as_pointer())) is None:  # type: ignore[assignment]
+        elif (key := obj.data.as_pointer()) in copies:
+            mesh = copies[key]
+        else:
             temporary.append(mesh := copies.setdefault(key, bpy.data.meshes.new_from_object(obj)))
             mark_baked(mesh)
         found.append(

@@ -27,6 +27,8 @@ from .materials.shader_formulas import attributes_of
 from .prototypes import Prototypes, write_poses
 from .stage.time_samples import TimeSamples, transform_samples
 
+_MOST_TURN, _MOST_SAMPLES = 2.5, 16  # radians from one sample to the next; samples in a frame
+
 
 def write_instances(materials: UsdMaterials, scene: Scene, obj: Object) -> Generator[Progress, None, None]:
     """Writes the crowd that an object plays as instances, yielding its progress."""
@@ -81,11 +83,13 @@ def _write_motion(
         is_drawn = pose >= 0 if double is None else pose == -1 - double
         is_drawn &= (lives[FIRST] <= shown) & (shown <= lives[LAST])
         pose = pose.clip(0) if double is None else np.zeros_like(pose)
-        position, rotation, scale = _transforms(cache, now, prototypes.matrices, pose)
-        positions.add([frame], position)
-        scales.add([frame], scale)
-        # In memory, USD keeps a quaternion's real part last.
-        rotations.add([frame], np.roll(rotation, -1, axis=1).astype(np.float16))
+        later = cache.rows_on(min(max(frame + 1, baked_frames.start), baked_frames[-1]))
+        for share in _sample_shares(rows, now, later):
+            position, rotation, scale = _transforms(cache, (now, later, share), prototypes.matrices, pose)
+            positions.add([frame + share], position)
+            scales.add([frame + share], scale)
+            # In memory, USD keeps a quaternion's real part last.
+            rotations.add([frame + share], np.roll(rotation, -1, axis=1).astype(np.float16))
         indices = np.zeros(len(ids), np.int32)
         indices[is_drawn] = prototypes.indices(pose[is_drawn], colours.colour_sets_on(shown)[is_drawn])
         # These two are not interpolated: they switch between frames, outside a centred shutter.
@@ -94,14 +98,30 @@ def _write_motion(
         yield (frame - frames.start) / len(frames)
 
 
-def _transforms(cache: PieceCache, now: Ints, matrices: Floats | None, pose: Ints) -> TransformParts:
-    """Returns each life's position, quaternion and scales. `matrices` has the piece's in each pose."""
-    lives, rows = cache.lives, cache.rows
-    size = (lives[SIZE] * (rows[SCALE][now] if SCALE in rows else 1))[:, None]
-    pitch, roll = (rows[name][now] if name in rows else np.zeros(len(now)) for name in (PITCH, ROLL))
-    angles = np.array([-roll, -pitch, rows[HEADING][now]], float)
+def _sample_shares(rows: dict[str, Array], now: Ints, later: Ints) -> list[float]:
+    """Returns when in a frame to write samples. A wheel needs several, as USD turns the shorter way round."""
+    turn = np.abs(rows[ROLL][later] - rows[ROLL][now]).max(initial=0) if ROLL in rows else 0
+    count = min(int(turn / _MOST_TURN) + 1, _MOST_SAMPLES)
+    return [step / count for step in range(count)]
+
+
+def _transforms(
+    cache: PieceCache, when: tuple[Ints, Ints, float], matrices: Floats | None, pose: Ints
+) -> TransformParts:
+    """Returns each life's position, quaternion and scales, at a share of the way between two rows.
+
+    `matrices` has the piece's transform in each pose.
+    """
+    lives, rows, (now, later, share) = cache.lives, cache.rows, when
+
+    def column(name: str, default: float = 0) -> Floats:
+        values = rows[name][now] if name in rows else np.full(len(now), default, np.float32)
+        return values + share * (rows[name][later] - values) if share and name in rows else values
+
+    size = (lives[SIZE] * column(SCALE, 1))[:, None]
+    angles = np.array([-column(ROLL), -column(PITCH), column(HEADING)], float)
     x, y, z = map(from_axis_angle, np.eye(3), angles)
-    position, rotation = rows["position"][now], multiply(multiply(z, y), x)
+    position, rotation = column("position"), multiply(multiply(z, y), x)
     if matrices is None:
         return TransformParts(position, rotation, np.repeat(size, 3, axis=1))
     local = decompose(matrices)

@@ -1,11 +1,13 @@
 """Writes rigged agents as UsdSkel: each is a root with its skeletons and parts, as Blender evaluates it."""
 
 import functools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Matrix
 from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.base.arrays import Bools, Floats
@@ -19,7 +21,15 @@ from .followers import Follower
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import attributes_of
 from .part_library import LibraryPart, PartLibrary, keeps_volume, skinning_rig
-from .part_transforms import Mount, changing_paths, is_ever_shown, mount_of, relative_matrix, rendered_frames
+from .part_transforms import (
+    Mount,
+    changing_paths,
+    has_keyed_spin,
+    is_ever_shown,
+    mount_of,
+    relative_matrix,
+    rendered_frames,
+)
 from .point_caches import PointCache, needs_point_cache
 from .skeletons import AgentSkeleton
 from .stage import time_samples
@@ -134,6 +144,24 @@ class _AgentPrims:
 
         self._add_sampler(obj, sample)
 
+    def _place_on(self, prim: Usd.Prim, mount: Mount) -> None:
+        """Has a prim follow its anchor. A wheel's spin is kept as an angle, since matrices would cut corners."""
+        if mount.anchor == self._root or not has_keyed_spin(mount.anchor):
+            self._sample_transform(transform_samples(prim), mount.anchor, self._root, mount.matrix)
+            return
+        unspun, xform = transform_samples(prim), UsdGeom.Xformable(prim)
+        spins = TimeSamples(xform.AddRotateXOp(UsdGeom.XformOp.PrecisionDouble).GetAttr())
+        xform.AddTransformOp(opSuffix="part").Set(usd_matrix(mount.matrix))
+
+        def sample(scratch: ScratchScene, times: Sequence[float]) -> None:
+            joint = scratch.evaluated(mount.anchor)
+            spin = joint.rotation_euler.x
+            back = np.array(Matrix.Rotation(-math.remainder(spin, math.tau), 4, "X"))
+            unspun.add(times, relative_matrix(joint, scratch.evaluated(self._root)) @ back)
+            spins.add(times, np.degrees(np.array(spin)))
+
+        self._add_sampler(mount.anchor, sample)
+
     def _add_part(self, part: Object) -> None:
         is_cached = needs_point_cache(part)
         rig, mount = skinning_rig(part), mount_of(part, self._root)
@@ -163,7 +191,7 @@ class _AgentPrims:
         skeleton = self._skeleton_for(rig or mount.anchor) if rig or mount.anchor.pose or shape.keys else None
         prim = self._add_part_prim(skeleton.group if skeleton else self._prim, part, shape.mesh)
         if skeleton is None:
-            self._sample_transform(transform_samples(prim), mount.anchor, self._root, mount.matrix)
+            self._place_on(prim, mount)
             return
         binding = skeleton.bind(prim) if rig else skeleton.bind_rigidly(prim, mount.bone)
         if keeps_volume(part):

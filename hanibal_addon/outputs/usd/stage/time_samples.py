@@ -52,7 +52,9 @@ def constant_primvar(prim: Usd.Prim, name: str, value: Array) -> TimeSamples:
 
 
 def usd_value(value_type: Sdf.ValueTypeName, values: Array) -> object:
-    """Converts an array for an attribute of this type, which is a matrix or some kind of array."""
+    """Converts an array for an attribute of this type, which is a matrix, a number or an array."""
+    if value_type == Sdf.ValueTypeNames.Double:
+        return float(values)
     if value_type == Sdf.ValueTypeNames.Matrix4d:
         return usd_matrix(values)
     return value_type.type.pythonClass.FromNumpy(np.ascontiguousarray(values))

@@ -38,14 +38,14 @@ def forward_evidence(pieces: Pieces, surface: Floats, wheels: list[Disc], steeri
 
 def _car_evidence(surface: Floats, axles: Floats, length: float) -> float:
     """Weighs the overhangs, the mirrors, the windscreen, and a roof behind a bonnet or a cab at one end."""
-    evidence = 1.5 * _vote(-(axles.max() + axles.min()) / length, 0.08)
+    evidence = 1.5 * _vote((axles.max() + axles.min()) / length, 0.08)
     evidence += 1.5 * _vote(_widest_above(surface, 0.45) / length, 0.1)
     shares = surface[:, 2] / np.quantile(surface[:, 2], 0.98)
     belt, (low, high) = (
-        np.quantile(surface[shares > least, 0] / length, [0.02, 0.98]) for least in (0.7, 0.9)
+        np.quantile(surface[shares > least, 0] / length, [0.05, 0.95]) for least in (0.7, 0.9)
     )
     # A windscreen slopes more than a rear window does.
-    evidence += 1.2 * _vote(belt.sum() - low - high, 0.05)
+    evidence += 1.2 * _vote(belt.sum() - low - high, 0.04)
     is_cab = high - low < 0.36 and abs(high + low) / 2 > 0.2
     return evidence + 2.2 * _vote((high + low) / 2, 0.1) * (1 if is_cab else -1)
 

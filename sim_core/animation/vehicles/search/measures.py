@@ -86,7 +86,10 @@ def _car_seats(survey: Survey, scale: float) -> list[Floats]:
     """Returns rows of seats under the roof, from a driver's behind the steering wheel or on the left."""
     points, (length, width, _) = survey.surface * scale, survey.size * scale
     top = np.quantile(points[:, 2], 0.98)
-    rear, front = np.quantile(points[points[:, 2] >= min(0.85 * top, top), 0], [0.03, 0.97])
+    high = np.sort(points[points[:, 2] >= min(0.85 * top, top), 0])
+    roofs = np.split(high, np.flatnonzero(np.diff(high) > 0.03 * length) + 1)
+    cab = next((roof for roof in reversed(roofs) if len(roof) > 0.1 * len(high)), high)
+    rear, front = np.quantile(cab, [0.03, 0.97]).clip(0.9 - length / 2)
     across = 0.2 * width * (width > 1.2)
     driver = np.array(
         [front - (0.4 + 0.05 * length), across, max(top - _HEADROOM * max(top / 2, 1), 0.25 * top)]

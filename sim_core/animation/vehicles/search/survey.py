@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....base.arrays import Floats, Ints
+from ....base.arrays import Bools, Floats, Ints
 from ..chassis import LEANS, JointKind, VehicleJoint, euler_matrices, frame_along
 from .controls import find_crank, find_fork, find_grip, find_steering_wheel
 from .discs import Disc, find_discs, pieces_in
@@ -82,7 +82,9 @@ def survey_model(meshes: Sequence[ModelMesh], turn: float = 0) -> Survey:
         surface @ matrix[:3, :3].T + matrix[:3, 3],
         steering,
     )
-    survey, joint_of = _with_joints(survey, pieces.moved(matrix), np.array([spinning[at] for at in order]))
+    survey, joint_of = _with_joints(
+        survey, pieces.moved(matrix), np.array([spinning[at] for at in order], bool)
+    )
     by_vertex = np.append(joint_of, 0)[pieces.piece_of_source]
     ends = np.cumsum([len(mesh.vertices) for mesh in meshes])
     return dataclasses.replace(survey, joint_of=np.split(by_vertex, ends[:-1]))
@@ -115,13 +117,13 @@ def _centred(stance: Stance, pieces: Pieces) -> tuple[Floats, Floats]:
     return matrix, np.array([high[0] - low[0], 2 * max(high[1] - middle[1], middle[1] - low[1]), high[2]])
 
 
-def _with_joints(survey: Survey, pieces: Pieces, spinning: Floats) -> tuple[Survey, Ints]:
+def _with_joints(survey: Survey, pieces: Pieces, spinning: Bools) -> tuple[Survey, Ints]:
     """Adds the joints, and returns each piece's. `spinning` has a mask of pieces for each wheel."""
     wheels, joint_of = survey.wheels, np.zeros(len(pieces), int)
     joints, straighteners = list[VehicleJoint](), list[Floats]()
 
     def add(
-        kind: JointKind, parent: int, rest: Floats, members: Floats, straightener: Floats | None = None
+        kind: JointKind, parent: int, rest: Floats, members: Bools, straightener: Floats | None = None
     ) -> int:
         joint_of[members] = len(joints)
         joints.append(VehicleJoint(kind, parent, rest))
@@ -154,8 +156,10 @@ def _with_joints(survey: Survey, pieces: Pieces, spinning: Floats) -> tuple[Surv
             _straightener(wheel, hub),
         )
     rises = _lean_rises(pieces, wheels, spinning) if has_handlebar and all(is_slim) else None
-    changes = {"joints": joints, "straighteners": straighteners, "grip": grip, "lean_rises": rises}
-    return dataclasses.replace(survey, **changes), joint_of  # type: ignore[arg-type]
+    survey = dataclasses.replace(
+        survey, joints=joints, straighteners=straighteners, grip=grip, lean_rises=rises
+    )
+    return survey, joint_of
 
 
 def _straightener(wheel: Disc, hub: Floats) -> Floats:
@@ -164,7 +168,7 @@ def _straightener(wheel: Disc, hub: Floats) -> Floats:
     return frame_along(_LEFT, hub) @ np.linalg.inv(frame_along(axis, wheel.center))
 
 
-def _lean_rises(pieces: Pieces, wheels: list[Disc], spinning: Floats) -> Floats:
+def _lean_rises(pieces: Pieces, wheels: list[Disc], spinning: Bools) -> Floats:
     """Returns how far the shoulder of the widest tyre would sink into the ground at each lean."""
     downs, rises = euler_matrices(np.outer(LEANS, [1, 0, 0]))[:, 1:3, 1], []
     for wheel, members in zip(wheels, spinning, strict=True):
