@@ -65,7 +65,7 @@ def add_vehicle(
         if metres:
             vehicle.length = metres / metres_per_unit(scene)
         if seats is not None:
-            vehicle.use_seats = len(seats) > 0
+            vehicle.use_seats = arguments["seats"] != []
             vehicle.seats.clear()
             for point in arguments.points("seats") if vehicle.use_seats else ():
                 vehicle.seats.add().position = point / metres_per_unit(scene)

@@ -80,7 +80,7 @@ def _add_skinned(joints, by_joint):
 
 def add_drivers(character, speed=6, count=1):
     """Adds agents that speed up and turn, under a brain that knows nothing of vehicles."""
-    bpy.context.scene.frame_end = 40
+    bpy.context.scene.frame_end = 80
     points = [(0, 30 * number) for number in range(count)]
     goal = api.add_target((400, 300, 0))
     return api.add_emitter(points, "pedestrian", character, goal, {"speed": speed}, heading=0)
@@ -123,7 +123,7 @@ def is_agents(obj):
     return obj.name.startswith(("Emitter ", "Crowd instances"))
 
 
-TIMES = np.arange(8, 39, 0.25)
+TIMES = np.arange(2, 79, 0.6)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -238,7 +238,7 @@ def test_in_a_scene_of_centimetres_a_mixed_crowd_of_people_and_cars_keeps_its_si
     car = api.add_vehicle(add_model(form="joined"), seats=[(0.1, -0.4, 0.5)])
     assert car.hanibal.character.vehicle.length == pytest.approx(445, rel=0.05)
     assert car.hanibal.character.vehicle.seats[0].position[:] == pytest.approx((10, -40, 50))
-    goal, scene.frame_end = api.add_target((40_000, 30_000, 0)), 40
+    goal, scene.frame_end = api.add_target((40_000, 30_000, 0)), 80
     api.add_emitter([(0, 0), (0, 3000)], "pedestrian", car, goal, {"speed": 6}, heading=0)
     api.add_emitter([(-2000, 0)], "pedestrian", human, goal, name="People")
     scene.hanibal.output.most_rigs = 1

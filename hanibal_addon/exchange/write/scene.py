@@ -214,6 +214,7 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
         remedy = "Press Character, and choose that."
         notes.append(f'"{root.name}" is linked, so its agents are stand-ins. {remedy}')
         return None
+    settings_of(root).character.vehicle.is_vehicle = bool(character.vehicle)
     actions, roles, height = bpy.data.actions, {}, (character.height or 0) / metres_per_unit(scene)
     for role in ROLES:
         listed = getattr(character, role).items()

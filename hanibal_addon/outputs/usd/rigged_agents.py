@@ -145,7 +145,7 @@ class _AgentPrims:
         self._add_sampler(obj, sample)
 
     def _place_on(self, prim: Usd.Prim, mount: Mount) -> None:
-        """Has a prim follow its anchor. A wheel's spin is kept as an angle, since matrices would cut corners."""
+        """Has a prim follow its anchor. A wheel's spin stays an angle, as matrices would cut corners."""
         if mount.anchor == self._root or not has_keyed_spin(mount.anchor):
             self._sample_transform(transform_samples(prim), mount.anchor, self._root, mount.matrix)
             return

@@ -82,6 +82,8 @@ def drive(
         root[:, 2] += np.interp(np.abs(lean), LEANS, chassis.lean_rises) * own.size
         root[:, 3] = -lean
     _work_controls(chassis, channels, steering[:, -1], lean)
+    if chassis.joints_of(JointKind.FORK):
+        channels[:, wheels[0], SPIN] += _rolled_by_fork(chassis, channels, wheels[0], lean, steering[:, 0])
     if cranks := chassis.joints_of(JointKind.CRANK):
         effort = np.interp(_averaged(ahead, _LEAN_SECONDS, own.fps)[1:], _COASTING, (0, 1))
         crank = phases[0] + _running_total(spins.mean(axis=1).clip(0) * effort / _GEAR)[:, None]
@@ -136,7 +138,11 @@ def _steering_angles(chassis: Chassis, path: RecordedPath, steps: Floats, wheels
     reach = _STEERING_REACH * (chassis.front_axle - chassis.rear_axle)
     before, after = (along - reach).clip(0), (along + reach).clip(max=along[-1])
     turn = np.interp(after, along, turned) - np.interp(before, along, turned)
-    bend = (turn / (after - before).clip(reach))[:, None]
+    bends = turn / (after - before).clip(reach)
+    # A wheel in a raked fork trails as a castor does.
+    forks = (chassis.joints[fork].rest for fork in chassis.joints_of(JointKind.FORK))
+    trail = sum(-rest[2, 3] * rest[0, 2] / rest[2, 2] for rest in forks)
+    bend = np.interp(along - trail, along, bends)[:, None]
     angles = np.arctan2(bend * (wheels[:, 0] - chassis.rear_axle), 1 - bend * wheels[:, 1])
     # A rear wheel that is beyond the centre of the turn rolls backwards.
     is_rear = wheels[:, 0] < (chassis.front_axle + chassis.rear_axle) / 2
@@ -183,6 +189,18 @@ def _sway(
     stiffness = max((chassis.front_axle - chassis.rear_axle) / _CAR_WHEELBASE, 1)
     roll = sprung(_ROLL * sideways * (chassis.lean_rises is None), chassis.width)
     return roll, sprung(-_PITCH / stiffness * ahead, chassis.length)
+
+
+def _rolled_by_fork(chassis: Chassis, channels: Floats, wheel: int, lean: Floats, steering: Floats) -> Floats:
+    """Returns the spin that keeps a front tyre from slipping, as its fork tips it and shifts its contact."""
+    unspun, root = channels * [0, 1, 1, 0], euler_matrices(np.outer(-lean, [1, 0, 0]))
+    frames, hub = chassis.joint_matrices(root, unspun)[:, wheel, :3], chassis.joints[wheel].center
+    tipped = np.arctan2(frames[:, 2, 1], frames[:, 2, 2])
+    up = frames[..., 1] * np.sin(tipped)[:, None] + frames[..., 2] * np.cos(tipped)[:, None]
+    shifts = np.diff(as_complex(frames[..., 3] - hub[2] * up)) * np.exp(
+        -0.5j * (steering[1:] + steering[:-1])
+    )
+    return _running_total(shifts.real) / hub[2] - tipped
 
 
 def _work_controls(chassis: Chassis, channels: Floats, steering: Floats, lean: Floats) -> None:
