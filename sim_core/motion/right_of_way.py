@@ -43,7 +43,9 @@ def give_right_of_way(world: World) -> None:
     speed = xy_lengths(agents.desired_velocity)
     progress = (agents.velocity * agents.desired_velocity).sum(axis=1)  # its onward speed, times `speed`
     is_stalled = (speed > _WALKING) & (progress < _STALLED * speed)
-    agents.stalled = (agents.stalled + np.where(is_stalled, DT, -_RECOVERY * DT)).clip(0, _PATIENCE + 1)
+    # Two who push each other to and fro in a passage are getting nowhere either.
+    recovery = _RECOVERY * ~(agents.is_in_file & (speed > _HELD_UP) & (progress < _HELD_UP * speed))
+    agents.stalled = (agents.stalled + np.where(is_stalled, DT, -recovery * DT)).clip(0, _PATIENCE + 1)
     is_yielding = agents.backing[:, _SECONDS] > 0
     is_shut_in = (agents.stalled > _PATIENCE) & agents.is_in_file
     if not (is_yielding.any() or is_shut_in.any()):

@@ -26,7 +26,7 @@ def test_they_stop_and_play_one_by_one_and_go_on(brain):
     first, last = playing.argmax(axis=0), len(playing) - playing[::-1].argmax(axis=0)
     assert first.min() > FRAME
     assert min(len(set(first)), len(set(last))) > 8
-    assert playing[FRAME + 50 : UNTIL - 1].all()
+    assert playing[FRAME + 60 : UNTIL - 1].all()
     assert not playing[UNTIL + 26 :].any()
     assert speeds(noted)[playing[:-1]].max() < 0.3
     assert speeds(noted)[-1].min() > 0.7

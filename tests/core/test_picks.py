@@ -295,15 +295,16 @@ def test_those_who_flee_go_along_a_wall_and_round_its_end():
     "edge",
     [{"obstacle": [{"wall": [*box(-6, -5, 6, 5), [-6, -5]]}]}, {"ground": [{"polygon": box(-6, -5, 6, 5)}]}],
 )
-def test_those_who_flee_with_no_way_out_end_up_standing_at_the_walls(edge):
-    points = [[np.cos(angle), np.sin(angle)] for angle in np.arange(8) * np.pi / 4 + 0.1]
-    last = with_code('flee_from("Fire", 3)', points, frames=200, **edge).position[-24:]
+@pytest.mark.parametrize("turn", [0.1, 0.45])
+def test_those_who_flee_with_no_way_out_end_up_standing_at_the_walls(edge, turn):
+    points = [[np.cos(angle), np.sin(angle)] for angle in np.arange(8) * np.pi / 4 + turn]
+    last = with_code('flee_from("Fire", 3)', points, frames=280, **edge).position[-24:]
     assert (np.linalg.norm(last[-1], axis=1) > 5).all() and np.ptp(last, axis=0).max() < 0.2
 
 
 def test_stand_overrules_a_wish_and_nobody_is_neither_near_nor_fled_from():
     code = 'flee_from("Fire", 2)\nnear = is_near("Fire", 2) and not is_near(None, 1e12)\nif near: stand()'
-    taken = with_code(f"{code}\nflee_from(None, 9)", [[1.9, 0], [-2.1, 0]], frames=48)
+    taken = with_code(f"{code}\nflee_from(None, 9)", [[1.9, 0], [-2.1, 0]], frames=52)
     assert taken.position[-1, 0, 0] == pytest.approx(1.9) and taken.position[-1, 1, 0] < -5
 
 

@@ -201,7 +201,7 @@ def test_a_seat_that_faces_a_wall_is_not_entered_through_it(furniture):
 
 def test_broad_bodies_sit_down_side_by_side():
     recording = run(
-        frames=290,
+        frames=430,
         emitter=[walkers("bench", points=[[-3, 1.5], [-3, 3]], character="broad")],
         place=[bench(stay=20)],
         target=[OUT],

@@ -4,6 +4,7 @@ import pytest
 from hanibal import sim_core
 from support import run_python
 from support.shots import (
+    STEADY,
     assert_same,
     box,
     busy_shot,
@@ -123,7 +124,7 @@ def test_frames_between_ticks_are_interpolated():
     shot = run(
         fps=100,
         frames=500,
-        emitter=[walkers(points=[[0, 0]], properties={"speed": 1})],
+        emitter=[walkers(points=[[0, 0]], properties={"speed": 1, **STEADY})],
         target=[target(50, 0)],
     )
     np.testing.assert_allclose(speeds(shot)[350:], 1, atol=0.002)

@@ -55,7 +55,7 @@ def test_a_speed_that_hovers_at_a_threshold_does_not_flicker():
 
 
 def test_agents_are_out_of_step():
-    phases = perform(at_speed(1.3), frames=60, count=30).phase[-1] % 1
+    phases = perform(at_speed(1.3), frames=60, count=60).phase[-1] % 1
     assert len(set((phases * 10).astype(int))) >= 9
 
 

@@ -9,7 +9,7 @@ from hanibal.sim_core.spatial.grid import are_unoccupied
 from hanibal.sim_core.world.population import give_birth
 from hanibal.sim_core.world.world import World
 from support.sets import block
-from support.shots import box, closest_approach, distance_to_wall, run, scene_of, target, walkers
+from support.shots import STEADY, box, closest_approach, distance_to_wall, run, scene_of, target, walkers
 
 
 def unwelded(mesh):
@@ -72,7 +72,7 @@ PYRAMID = {
     ],
 )
 def test_a_mesh_blocks_between_ankle_and_head(mesh, floor, blocks):
-    emitter = walkers(points=[[0, 0, floor]])
+    emitter = walkers(points=[[0, 0, floor]], properties=STEADY)
     recording = run(
         frames=300, emitter=[emitter], target=[target(9, 0, remove=True)], obstacle=[{"mesh": mesh}]
     )

@@ -65,15 +65,12 @@ def _drift(grid: Grid, walkers: _Walkers, time: float, desired: Floats) -> None:
             to_go * (1 / _ARRIVING), 1.0
         )
         amount = _PER_DEVIATION * leisure * (1 - (1 - _KEPT_IN_A_CROWD) * crowding)
-        of_pace, of_line = _noise_pair(key, time * (1 / _DRIFT_TIME) + int(key & np.uint64(255)) * (1 / 256))
+        age = time - walkers.birth_time[agent]
+        of_pace, of_line = _noise_pair(key, age * (1 / _DRIFT_TIME) + int(key & np.uint64(255)) * (1 / 256))
         pace = max(1 + amount * walkers.pace_drift[agent] * of_pace, 0.0)
-        turn = amount * math.radians(walkers.line_drift[agent]) * of_line
-        if (
-            crowding < _TOO_CROWDED
-            and speed < _WALK
-            and min(time - walkers.birth_time[agent], to_go) > _SETTLED_IN
-        ):
-            pausing = _pace_with_pauses(key, time, walkers.pause_rate[agent])
+        turn = amount * math.radians(walkers.line_drift[agent]) * of_line * (not walkers.is_in_file[agent])
+        if crowding < _TOO_CROWDED and speed < _WALK and min(age, to_go) > _SETTLED_IN:
+            pausing = _pace_with_pauses(key, age, walkers.pause_rate[agent])
             pace *= pausing if pausing < 1 and _holds_up_nobody(grid, walkers, agent, near) else 1.0
         # These give a rotation with no root and no sine. For a small angle, it is by `turn`.
         half = turn / 2
@@ -106,9 +103,9 @@ def _noise_pair(key: np.uint64, knots: float) -> tuple[float, float]:
 
 
 @jit.helper
-def _pace_with_pauses(key: np.uint64, time: float, per_minute: float) -> float:
+def _pace_with_pauses(key: np.uint64, age: float, per_minute: float) -> float:
     """Returns 1, or less while a walker slows for a pause, and 0 during it."""
-    window, fraction = divmod(time / _PAUSE_WINDOW + uniform_at(key, 3), 1.0)
+    window, fraction = divmod(age / _PAUSE_WINDOW + uniform_at(key, 3), 1.0)
     if uniform_at(key, 8 * int(window) + 4) >= per_minute * _PAUSE_WINDOW / 60:
         return 1.0
     length = _SHORTEST_PAUSE + (_LONGEST_PAUSE - _SHORTEST_PAUSE) * uniform_at(key, 8 * int(window) + 5)
