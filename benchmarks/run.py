@@ -24,6 +24,7 @@ import skate
 import stadium
 import step
 import still_sets
+import vehicles
 import viewport
 
 import hanibal
@@ -57,6 +58,7 @@ def main() -> int:
             retargeting,
             sitting,
             skate,
+            vehicles,
             posture,
         ):
             for figure in benchmark.measure():

@@ -65,13 +65,22 @@ def find_model(obj: Object, scene: Scene, *, is_asked: bool) -> tuple[Object, li
     is_alone = not is_asked and (obj.type == "ARMATURE" or actions_of_parts(own))
     fallback = None
     for root, loose in [(obj, [])] if is_alone else possible_models(obj, scene):
-        parts = [part for each in (root, *loose) for part in parts_of(each)]
-        with _surveyed(list(dict.fromkeys(parts)), scene, None, []) as copy:
-            if copy and (len(copy.survey.axles) > 1 if is_asked else copy.survey.is_plainly_vehicle):
+        parts = list(dict.fromkeys(part for each in (root, *loose) for part in parts_of(each)))
+        with _surveyed(parts, scene, None, []) as copy:
+            if copy and (
+                len(copy.survey.axles) > 1 if is_asked else _is_plainly_part(obj, root, parts, copy)
+            ):
                 return root, loose
             if is_asked and copy and copy.survey.wheels and (fallback is None or not loose):
                 fallback = root, loose
     return fallback
+
+
+def _is_plainly_part(obj: Object, root: Object, parts: list[Object], copy: SurveyedCopy) -> bool:
+    """Tells whether a model is plainly a vehicle, and an object more than something that lies against it."""
+    joints = zip(copy.drawn, copy.survey.joint_of, strict=True)
+    moves = any(parts[drawn.part] == obj and joint_of.any() for drawn, joint_of in joints)
+    return copy.survey.is_plainly_vehicle and (moves or obj in (root, *root.children_recursive))
 
 
 def make_vehicle(character: Object, loose: Sequence[Object] = ()) -> None:

@@ -266,10 +266,12 @@ def test_a_vehicle_with_no_wheels_is_named_before_the_bake_unless_it_needs_none(
     assert np.ptp(rig_body(api.agents()[0]), axis=0) == pytest.approx([4, 2, 1], abs=0.05)
 
 
-def test_a_rig_that_stands_in_a_car_is_no_part_of_it_and_no_vehicle(scene, human):
-    car = api.add_vehicle(add_model(form="loose"))
+def test_a_rig_in_a_car_and_a_box_against_it_are_characters_of_their_own(scene, human):
+    wheel, box = add_model(form="loose"), add_cube((0, 1, 1), (0.3, 0.3, 0.3))
+    assert api.add_character(box) == box
+    car = api.add_vehicle(wheel)
     assert {row.part.name[:5] for row in car.hanibal.character.vehicle.parts} == {"Thing"}
-    assert not api.add_character(human).hanibal.character.vehicle.is_vehicle
+    assert not any(each.hanibal.character.vehicle.is_vehicle for each in (human, box))
 
 
 def test_a_vehicle_comes_back_from_a_scene_file(scene, tmp_path):

@@ -20,6 +20,8 @@ def forward_evidence(pieces: Pieces, surface: Floats, wheels: list[Disc], steeri
     )
     ends = pieces.mean(pieces.vertices)[:, 0] / length
     named = pieces.named(_FRONT_WORDS).astype(float) - pieces.named(_REAR_WORDS)
+    # The name of the whole, such as "Front loader", says nothing of its ends.
+    named *= np.minimum(pieces.share_of_part(ends > 0), pieces.share_of_part(ends < 0)) < 0.1
     evidence = 8 * _vote(float(named @ (ends * pieces.sizes) / (np.abs(named) @ pieces.sizes + 1)), 0.15)
     # The driven wheels are the larger, the wider and the more.
     evidence += 2 * _vote(np.log(rear[0].radius / front[0].radius), 0.2)
