@@ -150,6 +150,20 @@ class Agents:
     path_end: Floats = field(init=False)  # n x 3: the point that it was found for
     path_stamp: Ints = field(init=False)  # tells the tick in which it was last followed, and the doors then
 
+    # Only with lanes: see traffic/tables.py. Roads, passages and tickets are NONE where there is none.
+    is_vehicle: Bools = field(init=False)  # to all other passes, it is aloft
+    vehicle_size: Floats = field(init=False)  # n x 4: see `LENGTH` in traffic/network/fleets.py
+    road: Ints = field(init=False)  # NONE for one in a locked crowd
+    nose: Floats = field(init=False)  # metres along that
+    road_speed: Floats = field(init=False)
+    last_passage: Ints = field(init=False)  # the one that leads it to its road
+    last_ticket: Ints = field(init=False)
+    next_passage: Ints = field(init=False)
+    next_ticket: Ints = field(init=False)
+    at_line: Floats = field(init=False)  # seconds for which it has waited for others at its stop line
+    routed_goal: Ints = field(init=False)  # the goal for which it chose its next passage
+    goal_at: Floats = field(init=False)  # where its nose will be on this road when it has arrived, or inf
+
     # Only with goal rules
     is_defeated: Bools = field(init=False)
 

@@ -52,6 +52,7 @@ class ExtraColumns:
         self._has_moving_ground = bool(moving_ground_names(scene))
         self._has_escalators = bool(scene.escalators)
         self._has_decks = any(ground.is_parked for ground in scene.grounds)
+        self._has_lanes = bool(scene.lanes)
         self._has_binding = any(direction.bind for direction in scene.directions)
 
     def add_to(self, agents: Agents, traces: Iterable[str]) -> None:
@@ -108,5 +109,11 @@ class ExtraColumns:
         if self._has_escalators:
             agents.escalator, agents.next_escalator, agents.shunned_escalator = np.full((3, count), NONE)
             agents.escalator_step, agents.queue_weighed_at = np.full(count, np.nan), np.full(count, -np.inf)
+        if self._has_lanes:
+            agents.is_vehicle, agents.vehicle_size = np.zeros(count, bool), np.zeros((count, 4))
+            agents.road, agents.last_passage, agents.next_passage = np.full((3, count), NONE)
+            agents.last_ticket, agents.next_ticket, agents.routed_goal = np.full((3, count), NONE)
+            agents.nose, agents.road_speed, agents.at_line = np.zeros((3, count))
+            agents.goal_at = np.full(count, np.inf)
         if self._has_binding:
             agents.bind_offset = np.zeros((count, 3))

@@ -31,6 +31,8 @@ _COMPILED_IN = (
     "base/jit.py",
     "scene/bodies_and_senses.py",
     "agents/agents.py",
+    "traffic/network/fleets.py",
+    "scene/traffic.py",
     "base/clock.py",
     "base/columns.py",
     "base/physics.py",

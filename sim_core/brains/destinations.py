@@ -112,6 +112,8 @@ def _set_initial_headings(world: World) -> None:
     newborn = np.flatnonzero(agents.state == NONE)
     for index in np.unique(agents.emitter[newborn]).tolist():
         emitter, rows = world.scene.emitters[index], newborn[agents.emitter[newborn] == index]
+        if world.is_vehicle[index]:
+            continue
         if emitter.face:
             faced = world.static_entities.point_faced_by(emitter)
             offsets = seen_from(world.scene, agents.position[rows], faced, world.time) - agents.position[rows]

@@ -21,9 +21,10 @@ from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..navigation.berths import ARC_SIZE
 from ..recording.splicing import find_agents
+from ..scene.bodies_and_senses import VEHICLE
 from ..scene.density import is_scattered
 from ..scene.placement import SampleMapPoints
-from ..scene.sub_brains import is_born_aloft
+from ..scene.sub_brains import body_of, is_born_aloft
 from ..scene_file.characters import ROLES
 from . import placement
 from .body_sizes import BodySizes, squeeze_radius
@@ -56,6 +57,7 @@ class AgentSource:
         self._scene = scene = entity_index.scene
         self.emitter = emitter = scene.emitters[index]
         self.is_aloft = is_born_aloft(scene.brains, emitter)
+        self.is_vehicle = body_of(scene.brains, emitter.brain) == VEHICLE  # traffic/births.py places those
         self._terrain = None if self.is_aloft or emitter.rides else wall_set.terrain
         self._key = random_numbers.key_of(scene.seed, emitter.id)
         self._values = entity_index.starting_values(emitter)
@@ -75,7 +77,7 @@ class AgentSource:
         self.roster = roster = Roster(scene, emitter, self.finder, self.start_time, np.concatenate(others))
         self.number_count = len(roster.ticks)
         self._max_radius = self.full_radius
-        if not emitter.rate:
+        if not emitter.rate and not self.is_vehicle:
             held = self.spawn_positions(np.flatnonzero(roster.points.is_held), self.start_time)
             others.append(held := held[np.isfinite(held[:, 2])])
             if not is_scattered(emitter):
@@ -258,6 +260,8 @@ class AgentSource:
         properties["radius"] = entity_index.clamp_to_limits("radius", classes, properties["radius"])
         if self.is_aloft:
             agents.aloft[:] = True
+        if self.is_vehicle:
+            agents.is_vehicle[:] = True
         return agents
 
     def _heading(self, time: float) -> float:

@@ -16,7 +16,7 @@ from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.values import BODY_LIMITS
-from ..scene.bodies_and_senses import BALL
+from ..scene.bodies_and_senses import BALL, VEHICLE
 from ..scene.body_sizes import GIANT, SHORTEST, TALLEST, has_automatic_radius, is_person
 from ..scene.character import Character
 from ..scene.model import Emitter, Scene
@@ -41,9 +41,10 @@ class BodySizes:
         declared = agent_properties(scene.brains, emitter.brain)["radius"].default
         self.declared_radius = largest_initial_value(emitter.properties.get("radius", declared))
         self._is_automatic = has_automatic_radius(scene, emitter)
-        self._is_aloft = is_born_aloft(scene.brains, emitter)
+        is_vehicle = body_of(scene.brains, emitter.brain) == VEHICLE
+        self._is_aloft = is_born_aloft(scene.brains, emitter) and not is_vehicle
         self._is_ball = body_of(scene.brains, emitter.brain) == BALL
-        self._is_person = declared == _PERSON_RADIUS and not self._is_aloft
+        self._is_person = declared == _PERSON_RADIUS and not (self._is_aloft or is_vehicle)
         self._characters = list(scene.characters.values())
         characters = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
         sizes = [np.array(character.size, float) for character in characters]

@@ -9,8 +9,9 @@ from ..agents.initial_values import largest_initial_value
 from ..base import random_numbers
 from ..base.arrays import Floats, Ints, RandomKeys
 from ..base.columns import NONE
+from ..scene.bodies_and_senses import VEHICLE
 from ..scene.model import Scene
-from ..scene.sub_brains import agent_properties, is_born_aloft
+from ..scene.sub_brains import agent_properties, body_of, is_born_aloft
 
 _CADENCE_SPREAD = 0.14  # either way at the most, at an individuality of 1
 
@@ -30,7 +31,9 @@ def choose_characters(scene: Scene, emitters: Ints, keys: RandomKeys) -> Charact
             rows = np.flatnonzero(emitters == index)
             drawn = random_numbers.by_weight(keys[rows], weights.values(), "character")
             choice.character[rows] = np.array([names.index(name) for name in weights])[drawn]
-        elif is_born_aloft(scene.brains, emitter := scene.emitters[index]):
+        elif body_of(scene.brains, (emitter := scene.emitters[index]).brain) == VEHICLE:
+            continue  # It is the standard car.
+        elif is_born_aloft(scene.brains, emitter):
             # A stand-in as tall as a person would hide the flock.
             usual = agent_properties(scene.brains, emitter.brain)["radius"].default
             radius = largest_initial_value(emitter.properties.get("radius", usual))

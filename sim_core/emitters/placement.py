@@ -25,6 +25,7 @@ from ..scene.placement import (
     Curve,
     Density,
     Formation,
+    OnLanes,
     SampleMapPoints,
     Volume,
 )
@@ -99,6 +100,10 @@ class SpawnPointFinder:
             return SpawnPoints(nowhere, nowhere, nobody, nobody, np.zeros(0))
         if is_scattered(emitter):
             return self._scattered(occupied)
+        if isinstance(shape, OnLanes):
+            # Their places depend on the traffic, so these points only stand in.
+            origins, everybody = np.zeros((emitter.count, 3)), np.ones(emitter.count, bool)
+            return SpawnPoints(origins, origins, everybody, everybody, np.zeros(emitter.count))
         if isinstance(shape, Points | SampleMapPoints):
             if isinstance(shape, Points):
                 positions, vertices = shape.points, np.arange(len(shape.points))[:, None]

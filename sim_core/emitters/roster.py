@@ -15,6 +15,7 @@ from ..base.columns import NONE
 from ..base.vectors import as_complex
 from ..scene.density import birth_number_count, can_grow, density_of, is_scattered
 from ..scene.model import Emitter, Scene
+from ..scene.placement import OnLanes
 from .even_thinning import even_draws, even_order
 from .placement import SpawnPointFinder, friend_group_leaders
 
@@ -44,7 +45,7 @@ class Roster:
         self.is_added = np.zeros(total, bool)
         layer, slot = np.divmod(np.arange(total), max(count, 1))
         self.leaders = friend_group_leaders(emitter, self._key)[slot] + layer * count if count else 0 * slot
-        self._is_full = not can_grow(emitter) or bool(emitter.rate)
+        self._is_full = not can_grow(emitter) or bool(emitter.rate) or isinstance(emitter.shape, OnLanes)
         self._keeps_count = emitter.density is not None and emitter.density.keeps_count
         self.numbers = self.unthinned = np.zeros(
             0, np.int64
@@ -105,6 +106,8 @@ class Roster:
     def _placed(self) -> Ints:
         """Returns the birth numbers of an emitter that has no rate."""
         count, is_used = self._emitter.count, self._is_used.copy()
+        if isinstance(self._emitter.shape, OnLanes):
+            return np.arange(max(round(count * self.density), min(count, 1)))
         if is_scattered(self._emitter) or self.density > 1:
             is_used[max(round(count * self.density), 1) :] = False
         if not is_scattered(self._emitter) and self.density > 1:

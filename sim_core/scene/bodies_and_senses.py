@@ -58,7 +58,7 @@ BODIES: dict[str, dict[str, Property]] = {
         "rolling_drag": _number_property(0.6, (0, 5), "m/s²", "How quickly it rolls to a stop"),
     },
     VEHICLE: {
-        **_with_defaults(max_speed=100.0),
+        **_with_defaults(max_speed=100.0, radius=0.9),
         "speed": dataclasses.replace(
             BODY_PROPERTIES["speed"], default=70.0, range=Range(0.0, 70.0), note="It drives no faster"
         ),

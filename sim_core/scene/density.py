@@ -3,7 +3,7 @@
 import math
 
 from .model import Emitter, Mesh, Points, Polygon, Scene
-from .placement import MAX_DENSITY, Curve, Formation, Volume
+from .placement import MAX_DENSITY, Curve, Formation, OnLanes, Volume
 from .rides import mounts_of, riders_per_mount
 
 _ROUND_NUMBER = 1000
@@ -31,7 +31,7 @@ def density_of(scene: Scene, emitter: Emitter) -> float:
 
 def can_grow(emitter: Emitter) -> bool:
     """Whether a higher density can give the emitter more agents than its count."""
-    has_more_room = isinstance(emitter.shape, Formation | Curve) and not has_seats(emitter)
+    has_more_room = isinstance(emitter.shape, Formation | Curve | OnLanes) and not has_seats(emitter)
     return bool(emitter.rate) or is_scattered(emitter) or has_more_room
 
 

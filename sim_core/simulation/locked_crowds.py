@@ -58,7 +58,7 @@ class LockedCrowd:
         agents.position[rows], agents.heading[rows] = positions[in_lock], self._motion.heading[now]
         agents.state[rows], agents.friend_group[rows] = self._stacks[self._motion.state[now]], 0
         if agents.has_non_walkers:
-            agents.aloft[rows] = is_aloft(self._motion.mode[now])
+            agents.aloft[rows] = is_aloft(self._motion.mode[now]) | source.is_vehicle
         for column, values in self._columns.items():
             agents.properties[column][rows] = values[now]
 
@@ -73,6 +73,12 @@ class LockedCrowd:
             Carry(rows, next_positions, agents.heading[rows], np.full(len(rows), NONE))
         )
         agents.leaving[rows] = np.where(stays, Leaving.NO, Leaving.FOR_GOOD)
+
+    def positions_at(self, time: float) -> tuple[Ints, Floats]:
+        """Returns the rows of its agents that are in the shot now, and where they will be at a later time."""
+        rows, in_lock = self._rows_in_shot()
+        stay, _, positions = (array[in_lock] for array in self._sample(time))
+        return rows, np.where(stay[:, None], positions, np.nan)
 
     def _rows_in_shot(self) -> tuple[Ints, Ints]:
         """Returns the rows of the lock's agents that are in the shot, and the index of each in the lock."""

@@ -12,6 +12,7 @@ from ..emitters.clearance import NARROWEST_ROOM, enclosing_solids
 from ..environment.decks.decks import in_world
 from ..navigation.gates import NEVER
 from ..navigation.nav_layers import NavLayer
+from ..traffic.checks import traffic_findings
 from ..transit.journeys import journeys_of
 from ..transit.planning import Travellers
 from ..world.world import World
@@ -28,7 +29,8 @@ _MEETING_REMEDY = (
 def placement_findings(world: World) -> list[Finding]:
     """Returns the faults of all emitters, targets and places. The world must not have been stepped yet."""
     of_emitters = [finding for source in world.agent_sources for finding in _emitter_findings(world, source)]
-    return [_in_world(world, finding) for finding in of_emitters + place_findings(world)]
+    findings = (*of_emitters, *place_findings(world), *traffic_findings(world))
+    return [_in_world(world, finding) for finding in findings]
 
 
 def _in_world(world: World, finding: Finding) -> Finding:
@@ -41,6 +43,8 @@ def _in_world(world: World, finding: Finding) -> Finding:
 
 def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
     """Yields a finding where an emitter's agents start inside a solid or cannot reach a target."""
+    if source.is_vehicle:
+        return
     positions, name = source.first_positions(), source.emitter.name
     layer = world.nav_layer_of(source.index)
 

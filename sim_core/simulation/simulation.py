@@ -5,7 +5,7 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +50,7 @@ from ..riding.riders import Riders
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
 from ..senses.memory import note_visits
+from ..traffic.traffic import Traffic
 from ..transit.journeys import journeys_of
 from ..world import population
 from ..world.reserved_places import ReservedPlaces
@@ -90,6 +91,8 @@ class Simulation:
         self._alarms = Alarms(self._world, self._overruling)
         self._journeys = journeys_of(self._world)
         self._riders = Riders(self._world) if self._world.agents.has_riders else None
+        foresights = [crowd.positions_at for crowd in self._locked_crowds]
+        self._traffic = Traffic(self._world, foresights) if scene.lanes else None
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
         self._readings: Readings = {}
@@ -148,6 +151,8 @@ class Simulation:
             population.give_birth(world)
             if self._first_frame:
                 self._first_frame.add_early_births()
+            if self._traffic:
+                self._traffic.give_birth()
             self._keys.write()
             population.apply_mapped_properties(world)
             for crowd in self._locked_crowds:
@@ -175,6 +180,8 @@ class Simulation:
                 self._riders.births.attach_to_entities()
             if make_room(world, self._reserved):
                 population.apply_mapped_properties(world)
+            if self._traffic:
+                self._traffic.make_room()
             if self._riders:
                 self._riders.births.bear_riders()
         with self._pass("neighbours"):
@@ -255,10 +262,14 @@ class Simulation:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
         with self._pass("flight"):
             move_aloft(world)
+        if self._traffic:
+            with self._pass("traffic"):
+                self._traffic.drive()
         with self._pass("movement"):
             rides = plan_rides(world) if world.scene.escalators else []
         yielding = yielding_entities(world)
-        with self._alarms.hurrying(), only_on_foot(world) as anybody:
+        among_vehicles = self._traffic.keeping_people_out() if self._traffic else nullcontext()
+        with among_vehicles, self._alarms.hurrying(), only_on_foot(world) as anybody:
             if anybody:
                 walk_in_turn(world, yielding, self._walk_among_decks if self._journeys else self._walk)
         apply_holds(world)

@@ -72,6 +72,11 @@ _PLACES = {
         {"name": "queue", "kind": "queue", "curve": [[2, 0], [4, 0]]},
     ],
 }
+_TRAFFIC = {
+    "frames": 2,
+    "emitter": [{"brain": "vehicle", "count": 1}],
+    "lane": [{"curve": [[0, 0], [20, 0]]}],
+}
 _DECIDERS = {
     "frames": 2,
     "emitter": [{"brain": "goals", "points": [[0, 0], [0.5, 0]]}, {"brain": "fuzzy", "points": [[5, 0]]}],
@@ -104,7 +109,7 @@ def main(claims_folder: str) -> None:
 
 def reach_every_kernel() -> None:
     """Calls each kernel at least once, with the argument types that real shots use."""
-    for document in (_FLIGHT, _PLACES, _DECIDERS, _LONG_BODIES):
+    for document in (_FLIGHT, _PLACES, _DECIDERS, _TRAFFIC, _LONG_BODIES):
         simulate(build_scene(document, Path()))
     scene = build_scene(_SHOT, Path())
     _reach_animation_kernels(scene, simulate(scene))

@@ -31,7 +31,9 @@ def give_birth(world: World) -> None:
     at_once = []
     for index, source in enumerate(world.agent_sources):
         numbers = source.due_at(world.tick)
-        if len(numbers) and source.emitter.rate:
+        if len(numbers) and source.is_vehicle:
+            world.add_waiting(index, numbers, 0, world.tick)  # traffic/births.py finds them room
+        elif len(numbers) and source.emitter.rate:
             world.add_waiting(index, numbers, 0, world.tick - _MIN_WAIT_TICKS - 1)
         elif len(numbers):
             at_once.append(source.emit(numbers, np.zeros_like(numbers), source.start_time))
@@ -142,7 +144,7 @@ def _emit_waiting(world: World) -> list[Agents]:
     """Returns those who respawn, or are born at a rate, once there is room or their wait is over."""
     emitters, numbers, lives, left_at = world.waiting.T
     waited = world.tick - left_at - _MIN_WAIT_TICKS
-    is_due = waited > 0
+    is_due = (waited > 0) & ~world.is_vehicle[emitters]
     if not is_due.any():
         return []
     agents, respawned = world.agents, []

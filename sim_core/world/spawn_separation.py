@@ -48,6 +48,8 @@ def make_room(world: World, reserved: ReservedPlaces) -> bool:
         rows = rows[~agents.is_attached[rows]]
     if agents.has_places:
         rows = rows[agents.place[rows] == NONE]
+    if world.scene.lanes:
+        rows = rows[~agents.is_vehicle[rows]]
     coming = [births.agents for births in reserved.within(_RESERVED_SECONDS)] if len(rows) else []
     if len(rows) and not coming:
         rows = rows[_may_lack_room(world, rows)]

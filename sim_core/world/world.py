@@ -103,6 +103,7 @@ class World:
         wall_sets = [self.nav_layers[layer].wall_set for layer in self._layer_of_emitter]
         self.agent_sources = make_sources(index, self.goal_choices, wall_sets, self.controls, self._colliders)
         self.is_locked: Bools = np.array([each.lock is not None for each in scene.emitters])  # by emitter
+        self.is_vehicle: Bools = np.array([each.is_vehicle for each in self.agent_sources])  # likewise
         self._added_to_locks: list[
             int
         ] = []  # the entities that are simulated, though their emitter is locked

@@ -28,7 +28,7 @@ CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
     *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places", "transit"),
     "riding",
-    *("features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
+    *("traffic", "features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
 )
 ADDON = (
     *("__init__", "blender", "properties", "evaluation", "brain_editor", "characters"),

@@ -1,0 +1,226 @@
+"""How hard each driver speeds up or brakes.
+
+Following is the Improved Intelligent Driver Model (Treiber, Hennecke and Helbing 2000; Treiber and Kesting,
+Traffic Flow Dynamics, 11.3.7). For bends, lines and whatever stands in the way, a driver brakes evenly.
+"""
+
+import math
+from typing import TypeAlias
+
+from ..base import jit
+from ..base.columns import NONE
+from .network.fleets import LARGE, LENGTH
+from .network.network import FREE
+from .tables import (
+    BEFORE_LINE,
+    REACTION,
+    STANDSTILL_GAP,
+    Occupancy,
+    Roads,
+    Vehicles,
+    cell_at,
+    liked_speed,
+    member_state,
+    sight,
+    tail_of,
+)
+
+_HARDEST_FOLLOWING, _FIRM_BRAKING, _EMERGENCY_BRAKING = 3.5, 4.0, 8.0  # m/s²
+_SHORT_OF_PEOPLE = 1.5  # metres
+_PAST_PEOPLE = 1.5  # m/s, with somebody close beside it
+_CLEARED_AHEAD = 8  # metres in front of it that people are asked to keep clear of its swing
+_CELL_SLACK = 1.7  # metres by which a table's limit lies short of a tail on the same path
+
+# What a driver has seen so far: the model's largest ratio of wanted gap to gap, the most that it may speed up,
+# and the most metres that it may move.
+View: TypeAlias = tuple[float, float, float]
+
+
+@jit.helper
+def approach(speed: float, metres: float, final_speed: float, braking: float) -> float:
+    """Returns the most that one may speed up, if one is to brake evenly to a speed within so many metres."""
+    allowed = math.sqrt(final_speed * final_speed + 2 * braking * max(metres, 0.0))
+    if speed <= allowed:
+        return (allowed - speed) / REACTION - braking * max(speed - final_speed, 0.0) / max(
+            allowed - final_speed, 1e-9
+        )
+    return -(speed * speed - final_speed * final_speed) / (2 * max(metres, 0.02))
+
+
+@jit.large_helper
+def look_along_way(roads: Roads, vehicles: Vehicles, row: int) -> float:
+    """Returns the most that a vehicle may speed up for bends, limits and people. People also lower `stop_in`."""
+    links, road, passage, onward = (
+        roads.links,
+        vehicles.road[row],
+        vehicles.passage[row],
+        vehicles.next_passage[row],
+    )
+    nose, speed, length, size = (
+        vehicles.nose[row],
+        vehicles.speed[row],
+        vehicles.measures[row, LENGTH],
+        vehicles.size_class[row],
+    )
+    braking, blocked, most = vehicles.braking[row], roads.blocked[size], math.inf
+    factor = max(vehicles.speed_factor[row], 0.3)
+    for behind in range(math.ceil(length) + 1):
+        cell = cell_at(links, road, passage, nose - behind)[0]
+        roads.needed[cell] = max(roads.needed[cell], size)
+        if blocked[cell] < _PAST_PEOPLE and roads.cells.root_radius[cell] < 5:
+            most = min(most, max((_PAST_PEOPLE - speed) / REACTION, -_FIRM_BRAKING))
+    reach, start = sight(speed, braking), 0.0
+    for part in range(4):
+        link = (passage, road, onward, links.exit[onward])[part]
+        if link == NONE or (part > 1 and onward == NONE):
+            continue
+        start -= links.length[link] * (part == 0)  # from the road's start to this link's
+        first, stop = (
+            max(math.floor(nose - start), 0),
+            min(math.ceil(nose + reach - start), links.length[link]),
+        )
+        for index in range(first, stop):
+            cell, metres = links.first[link] + index, start + index - nose
+            if metres < _CLEARED_AHEAD:
+                roads.needed[cell] = max(roads.needed[cell], size)
+            if blocked[cell] == 0:
+                vehicles.stop_in[row] = min(vehicles.stop_in[row], metres - _SHORT_OF_PEOPLE)
+                return most
+            if blocked[cell] < math.inf:
+                gap = metres - STANDSTILL_GAP - vehicles.time_gap[row] * blocked[cell] / 2
+                most = min(most, max(approach(speed, gap, blocked[cell], braking), -_FIRM_BRAKING))
+            liked = liked_speed(roads.cells, cell, size, factor, math.inf)
+            if liked < speed + 1:
+                most = min(
+                    most, max(approach(speed, metres + length / 2, liked, 0.8 * braking), -_FIRM_BRAKING)
+                )
+        start += links.length[link]
+    return most
+
+
+@jit.large_helper
+def choose_acceleration(
+    roads: Roads, vehicles: Vehicles, occupancy: Occupancy, row: int, leader: int, most: float
+) -> tuple[float, float]:
+    """Returns a vehicle's acceleration, and the most metres that it may move.
+
+    `leader` is the next vehicle on its road, or NONE. `most` is what `look_along_way` returned.
+    """
+    links, road, nose, speed = roads.links, vehicles.road[row], vehicles.nose[row], vehicles.speed[row]
+    braking, to_line, onward = vehicles.braking[row], links.length[road] - nose, vehicles.next_passage[row]
+    view = 0.0, min(most, approach(speed, vehicles.stop_in[row], 0.0, braking)), math.inf
+    if nose < 0:
+        leader = occupancy.rearmost[road]
+        if vehicles.passage[row] != NONE:
+            view = _heed_members(roads, vehicles, occupancy, 2 * row, view)
+    if leader != NONE:
+        view = _follow(roads, vehicles, row, leader, tail_of(vehicles, leader) - nose, view)
+    elif occupancy.overhanging[road] not in (NONE, row):
+        leader = occupancy.overhanging[road]
+        gap = to_line + links.length[vehicles.passage[leader]] + tail_of(vehicles, leader)
+        view = _follow(roads, vehicles, row, leader, gap, view)
+    if vehicles.next_ticket[row] != NONE:
+        view = _heed_members(roads, vehicles, occupancy, 2 * row + 1, view)
+        road, to_road = links.exit[onward], to_line + links.length[onward]
+        leader = occupancy.rearmost[road]
+        if leader != NONE:
+            view = _follow(roads, vehicles, row, leader, to_road + tail_of(vehicles, leader), view)
+        to_line = to_road + links.length[road]
+    ratio, most, room = view
+    if onward != NONE and links.leads_on[road]:
+        most, room = (
+            min(most, approach(speed, to_line - BEFORE_LINE, 0.0, braking)),
+            min(room, to_line - 0.05),
+        )
+    cell = cell_at(
+        links, vehicles.road[row], vehicles.passage[row], nose - vehicles.measures[row, LENGTH] / 2
+    )[0]
+    liked = liked_speed(
+        roads.cells, cell, vehicles.size_class[row], vehicles.speed_factor[row], vehicles.top_speed[row]
+    )
+    wanted = _improved_idm(speed, liked, ratio, vehicles.acceleration[row], braking)
+    return max(min(max(wanted, -_HARDEST_FOLLOWING), most), -_EMERGENCY_BRAKING), max(room, 0.0)
+
+
+@jit.helper
+def _improved_idm(speed: float, liked: float, ratio: float, acceleration: float, braking: float) -> float:
+    crowded = acceleration * (1 - ratio * ratio)
+    if speed >= liked:
+        free = -braking * (1 - (liked / speed) ** (4 * acceleration / braking)) if speed > 0 else 0.0
+        return float(free + min(crowded, 0.0))
+    free = acceleration * (1 - (speed / liked) ** 4)
+    return crowded if ratio >= 1 else float(free * (1 - ratio ** (2 * acceleration / max(free, 1e-9))))
+
+
+@jit.helper
+def _gap_ratio(vehicles: Vehicles, row: int, gap: float, its_speed: float) -> float:
+    speed = vehicles.speed[row]
+    closing = (
+        speed * (speed - its_speed) / (2 * math.sqrt(vehicles.acceleration[row] * vehicles.braking[row]))
+    )
+    return float((STANDSTILL_GAP + max(speed * vehicles.time_gap[row] + closing, 0.0)) / max(gap, 0.01))
+
+
+@jit.helper
+def _stay_behind(vehicles: Vehicles, row: int, gap: float, its_speed: float, view: View) -> View:
+    """Returns the view with a leader in it. The model brakes gently, and so needs a net under it."""
+    most = approach(vehicles.speed[row], gap - 0.7, its_speed, _FIRM_BRAKING)
+    return (
+        max(view[0], _gap_ratio(vehicles, row, gap, its_speed)),
+        min(view[1], most),
+        min(view[2], gap - 0.3),
+    )
+
+
+@jit.large_helper
+def _follow(roads: Roads, vehicles: Vehicles, row: int, leader: int, gap: float, view: View) -> View:
+    # On a bend, the inner corner of the leader's tail is nearer than its middle.
+    length, heading = vehicles.measures[leader, LENGTH], vehicles.heading[leader]
+    cell = cell_at(
+        roads.links, vehicles.road[leader], vehicles.passage[leader], vehicles.nose[leader] - length / 2
+    )[0]
+    askew = abs(
+        roads.cells.tangents[cell, 1] * math.cos(heading) - roads.cells.tangents[cell, 0] * math.sin(heading)
+    )
+    return _stay_behind(vehicles, row, gap - askew * length / 4, vehicles.speed[leader], view)
+
+
+@jit.large_helper
+def _heed_members(roads: Roads, vehicles: Vehicles, occupancy: Occupancy, own: int, view: View) -> View:
+    """Returns the view with all those in it who go before this member through its junction."""
+    links, conflicts, row = roads.links, roads.conflicts, own >> 1
+    (passage, ticket, nose), speed = member_state(links, vehicles, own), vehicles.speed[row]
+    member = occupancy.first_member[links.junction[passage]]
+    while member != NONE:
+        other, (its_passage, its_ticket, its_nose) = member >> 1, member_state(links, vehicles, member)
+        member = occupancy.next_member[member]
+        tables = int(max(vehicles.size_class[row], vehicles.size_class[other]) == LARGE)
+        pair = conflicts.row[passage] + conflicts.column[its_passage]
+        table = conflicts.table[tables, pair]
+        if its_ticket >= ticket or other == row or table == NONE:
+            continue
+        tail, its_speed = its_nose - vehicles.measures[other, LENGTH], vehicles.speed[other]
+        index = min(max(math.floor(tail), 0), links.length[its_passage] - 1)
+        limit = conflicts.limits[table + index]
+        if limit == FREE:
+            continue
+        if links.entry[its_passage] == links.entry[passage]:
+            gap = (min(limit + _CELL_SLACK - 0.7 + tail - index, tail) if tail > 0 else tail) - nose
+            view = _stay_behind(vehicles, row, gap, its_speed, view)
+            continue
+        metres, to_release = limit - nose, conflicts.release[tables, pair] - tail
+        ratio, is_merging = view[0], links.exit[its_passage] == links.exit[passage]
+        if is_merging:
+            # It falls in behind where the other would be on its own path.
+            gap = tail - links.length[its_passage] + links.length[passage] - nose
+            behind = _gap_ratio(vehicles, row, gap, its_speed)
+            ratio = max(ratio, min(behind, _gap_ratio(vehicles, row, metres + _CELL_SLACK, 0.0)))
+        moves_on = (
+            to_release <= 0
+            and conflicts.limits[table + min(index + 3, links.length[its_passage] - 1)] > limit
+        )
+        is_in_time = to_release * speed < (metres - speed / 2) * its_speed
+        braking = _FIRM_BRAKING if moves_on or is_in_time else vehicles.braking[row]
+        most = approach(speed, metres - 0.2, its_speed * (is_merging and to_release <= 0), braking)
+        view = ratio, min(view[1], most), min(view[2], metres)
+    return view

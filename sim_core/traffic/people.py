@@ -1,0 +1,167 @@
+"""Keeps those on foot out of vehicles: they let a moving one pass, and walk round one that stands."""
+
+import numpy as np
+
+from ..agents.agents import Agents
+from ..base.arrays import Array, Bools, Floats, Ints
+from ..base.vectors import as_complex, from_complex
+from ..spatial.grid import STOREY_HEIGHT
+from .network.fleets import LENGTH, WIDTH
+from .network.meetings import near_pairs
+from .network.sweeps import Boxes
+
+_SIGHT = 3.0  # metres within which people heed a vehicle
+_BERTH, _BRUSHING, _TOUCHING = 0.45, 0.1, 0.03  # metres between a person and a vehicle
+_MOVING = 0.7  # m/s: nobody walks round a faster vehicle
+_BRAKING, _REACTION = 3.5, 0.6  # m/s² and seconds, that people trust a driver with
+_STOPPING_TIME = 0.6  # seconds
+_STEP_SPEED = 0.7  # m/s, of one who steps out of the way
+_BEYOND, _REAR_BIAS = 8.0, 1.0  # metres: how far past a vehicle its two ways round are compared; and a bonus
+
+
+def bodies_of(agents: Agents, rows: Ints) -> Boxes:
+    """Returns these vehicles' bodies."""
+    sizes = agents.vehicle_size[rows]
+    return Boxes(
+        agents.position[rows], np.exp(1j * agents.heading[rows]), sizes[:, LENGTH] / 2, sizes[:, WIDTH] / 2
+    )
+
+
+class Encounters:
+    """The pairs of a vehicle and somebody on foot who are near each other as a tick begins."""
+
+    def __init__(self, agents: Agents, vehicles: Ints, people: Ints) -> None:
+        self._agents, bodies = agents, bodies_of(agents, vehicles)
+        speeds = np.abs(as_complex(agents.velocity[vehicles]))
+        zones = (speeds**2 / (2 * _BRAKING) + _REACTION * speeds) * (
+            speeds > _MOVING
+        )  # in which it cannot stop
+        middles = bodies.centers.copy()
+        middles[:, :2] += from_complex(bodies.directions * zones / 2)
+        radii = agents.bounding_radius[people]
+        first, second = near_pairs(
+            middles, agents.position[people], bodies.radii + zones / 2 + radii.max() + _SIGHT
+        )
+        is_level = (
+            np.abs(middles[first, 2] - agents.position[people[second], 2]) < STOREY_HEIGHT + zones[first] / 10
+        )
+        first, second = first[is_level], second[is_level]
+        self.vehicles, self.people = vehicles[first], people[second]
+        self._radii, self._zones, self._speeds = radii[second], zones[first], speeds[first]
+        self._starts = agents.position[self.people]
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def gaps(self) -> Floats:
+        """Returns the metres between the two of each pair, as they stand now."""
+        return (
+            bodies_of(self._agents, self.vehicles).distances(self._agents.position[self.people]) - self._radii
+        )
+
+    def are_closing_in(self, earlier_gaps: Floats) -> Bools:
+        """Returns a mask of the pairs that have come nearer since, and all but touch."""
+        return self.gaps() < np.minimum(earlier_gaps - 1e-9, _TOUCHING)
+
+    def steer(self) -> None:
+        """Changes the desired velocities of those who would walk into a vehicle, or into its way."""
+        agents, bodies = self._agents, bodies_of(self._agents, self.vehicles)
+        local = bodies.local(agents.position[self.people])
+        halves = bodies.half_lengths + self._radii + 1j * (bodies.half_widths + self._radii)
+        self._walk_round(bodies, local, halves)
+        wishes = as_complex(agents.desired_velocity[self.people]) * bodies.directions.conj()
+        # Beside the path of a moving vehicle, one comes no nearer than a berth until it has gone by.
+        side, aside = np.sign(local.imag), np.abs(local.imag) - halves.imag
+        nearing, allowed = -side * wishes.imag, (aside - _BERTH) / _STOPPING_TIME
+        passed = (self._speeds - wishes.real) * np.minimum(
+            aside.clip(0) / np.maximum(nearing, 0.1), _STOPPING_TIME
+        )
+        is_in_way = (local.real - passed > -halves.real - _BERTH) & (
+            local.real < halves.real + _BERTH + self._zones
+        )
+        waits = np.flatnonzero((self._speeds > _MOVING) & is_in_way & (aside > 0) & (nearing > allowed))
+        waits = waits[np.argsort(-allowed[waits], kind="stable")]
+        shares = allowed[waits].clip(0) / np.maximum(nearing[waits], 1e-9)
+        # One who walks along beside it keeps walking.
+        along = wishes.real[waits] * np.where(np.abs(wishes.real[waits]) > 2 * nearing[waits], 1, shares)
+        across = -side[waits] * np.where(
+            allowed[waits] < -0.1, allowed[waits].clip(-_STEP_SPEED), allowed[waits].clip(0)
+        )
+        agents.desired_velocity[self.people[waits]] = from_complex(
+            (along + 1j * across) * bodies.directions[waits]
+        )
+
+    def _walk_round(self, bodies: Boxes, local: Array, halves: Array) -> None:
+        """Turns those who are about to walk into a slow vehicle towards the better of its corners."""
+        agents = self._agents
+        wishes = as_complex(agents.desired_velocity[self.people]) * bodies.directions.conj()
+        speeds = np.abs(wishes)
+        ways, reach = wishes / np.maximum(speeds, 1e-9), np.abs(agents.distance_left[self.people])
+        metres = _metres_to_boxes(local, ways, halves + _BRUSHING * (1 + 1j))
+        is_blocked = (speeds > 0.05) & (metres < np.where(reach > 0, np.minimum(reach, _SIGHT), _SIGHT))
+        rows = np.flatnonzero(is_blocked & (self._speeds <= _MOVING))
+        if not len(rows):
+            return
+        rows = rows[np.argsort(-metres[rows], kind="stable")]
+        wide, here = halves[rows, None] + _BERTH * (1 + 1j), local[rows, None]
+        corners = wide.real * [1, 1, -1, -1] + 1j * wide.imag * [1, -1, 1, -1]
+        inward = -_outward(local[rows], halves[rows])[:, None]
+        bearings = np.angle((corners - here) * inward.conj())
+        sides = np.take_along_axis(
+            corners, np.column_stack([bearings.argmin(axis=1), bearings.argmax(axis=1)]), axis=1
+        )
+        costs = (
+            np.abs(sides - here)
+            + np.abs(here + _BEYOND * ways[rows, None] - sides)
+            + _REAR_BIAS * (sides.real > 0)
+        )
+        offsets = sides[np.arange(len(rows)), costs.argmin(axis=1)] - local[rows]
+        turned = offsets / np.maximum(np.abs(offsets), 1e-9) * speeds[rows]
+        agents.desired_velocity[self.people[rows]] = from_complex(turned * bodies.directions[rows])
+
+    def hold_back(self, earlier_gaps: Floats, are_free: Bools) -> None:
+        """Takes back each free agent's step that has brought it up against a vehicle."""
+        pairs = np.flatnonzero(self.are_closing_in(earlier_gaps) & are_free[self.people])
+        self._agents.position[self.people[pairs]], self._agents.velocity[self.people[pairs]] = (
+            self._starts[pairs],
+            0,
+        )
+
+    def put_aside(self, are_new: Bools) -> bool:
+        """Moves the newborn out of vehicles, and out of where those cannot stop. Returns whether any moved."""
+        agents, bodies = self._agents, bodies_of(self._agents, self.vehicles)
+        local, width = (
+            bodies.local(agents.position[self.people]),
+            bodies.half_widths + self._radii + _BRUSHING,
+        )
+        length = bodies.half_lengths + self._radii + _BRUSHING
+        is_in = (np.abs(local.imag) < width) & (local.real > -length) & (local.real < length + self._zones)
+        pairs = np.flatnonzero(is_in & are_new[self.people])
+        shifts = np.where(local.imag < 0, -1, 1) * (width + _BRUSHING) - local.imag
+        agents.position[self.people[pairs], :2] += from_complex((1j * shifts * bodies.directions)[pairs])
+        return bool(len(pairs))
+
+
+def step_aside(agents: Agents, rows: Ints, ways: Array) -> None:
+    """Makes those of these agents who stand step in these directions."""
+    stand = np.abs(as_complex(agents.desired_velocity[rows])) < _STEP_SPEED
+    agents.desired_velocity[rows[stand]] = from_complex(ways[stand] * _STEP_SPEED)
+
+
+def _outward(points: Array, halves: Array) -> Array:
+    """Returns the direction away from a box about the origin, for a point outside it or inside."""
+    along, across = np.abs(points.real) - halves.real, np.abs(points.imag) - halves.imag
+    away = along.clip(0) + 1j * across.clip(0)
+    away = np.where(away == 0, np.where(along > across, 1, 1j), away)
+    return np.copysign(away.real, points.real) + 1j * np.copysign(away.imag, points.imag)
+
+
+def _metres_to_boxes(points: Array, ways: Array, halves: Array) -> Floats:
+    """Returns how far each ray goes before it enters a box about the origin, or inf if it does not."""
+    enter, leave = np.full(len(points), -np.inf), np.full(len(points), np.inf)
+    for part in (np.real, np.imag):
+        step = np.where(np.abs(part(ways)) < 1e-9, 1e-9, part(ways))
+        one, other = (-part(halves) - part(points)) / step, (part(halves) - part(points)) / step
+        enter, leave = np.maximum(enter, np.minimum(one, other)), np.minimum(leave, np.maximum(one, other))
+    is_inward = (ways * _outward(points, halves).conj()).real < 0
+    return np.where((enter < leave) & (leave > 0) & is_inward, enter.clip(0), np.inf)
