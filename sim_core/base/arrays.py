@@ -4,6 +4,7 @@ import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -91,6 +92,14 @@ def hann_filter(padded: Array, radius: int) -> Array:
     """Returns the values averaged under a Hann window, which loses `radius` of them at each end."""
     window = np.hanning(2 * radius + 3)[1:-1]
     return np.convolve(padded, window / window.sum(), "valid")
+
+
+def smooth_upper_envelope(values: Floats, radius: int) -> Floats:
+    """Returns a smooth curve that is nowhere below the values."""
+    if not values.any():
+        return values
+    windows = sliding_window_view(np.pad(values, 2 * radius, "edge"), 2 * radius + 1)
+    return hann_filter(windows.max(axis=1), radius)
 
 
 def smoothed(values: Array, radius: int) -> Array:

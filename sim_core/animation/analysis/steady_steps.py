@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats
+from ...base.arrays import Bools, Floats, smooth_upper_envelope
 from ...base.quaternions import UP, from_axis_angle, rotate
 from ..corrections.foot_locking import YAW, plant_feet
-from ..corrections.leg_ik import smooth_upper_envelope
 from ..posing.skeleton import Steps
 from .footfalls import contacts_in_gait
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, Ints, equal_runs
+from ...base.arrays import Bools, Floats, Ints, equal_runs, smooth_upper_envelope
 from ...base.quaternions import UP, dot, from_axis_angle, multiply, normalized, rotate, rotation_between
 from ...environment.ground.terrain import Underfoot
 from ..posing.skeleton import Sole
-from .leg_ik import smooth_upper_envelope
 from .stair_swings import Swing, foot_path, swing_frames
 
 # Shares of the sole's length.
@@ -21,11 +20,11 @@ _EVEN = 0.045  # how far the ground under a sole may be from a plane
 _GAPS = np.array([-0.02, 0.02])  # that heel and toes keep from a riser
 _STEP = 0.15  # the least by which two footfalls differ in height, beyond any slope, if they are on two treads
 _CLEARANCE = 0.06  # that is left to a foot that is lowered to spare its knee
-# What it costs for a point to have no ground under it, against 1 for the longest shift. The points are four
-# along each edge of the sole, and then the ankle and the toe's joint.
+# What it costs for a point to have no ground under it. The points are four along
+# each edge of the sole, and then the ankle and the toe's joint.
 _OVERHANG_COSTS = np.array([0.15, 0.5, 0.5, 0.15] * 2 + [2.0, 2.0])
 _ASTRAY_COST = 1.5  # for being on another tread than the one that its step was timed for
-_LEAST_RANGE = 0.35  # of the leg's length: a smaller foot is shifted as far as one of this length
+_EASY_SHIFT = 0.35  # of the leg's length: it costs 1, and any foot is shifted as far as one of this length
 
 _CLEARING_TIME = 0.08  # seconds
 _LONGEST_SWING = (0.45, 2.0)  # seconds in any clip, and in a gait: a longer one is a kick or a jump
@@ -51,6 +50,7 @@ class PlacedFoot(NamedTuple):
     toe_turn: Floats  # as in `Climbing`, as the next one is
     headroom: Floats
     ground: Floats  # the height of its footfalls above the body's plane
+    changes_treads: Bools
 
 
 class BodyOnGround(NamedTuple):
@@ -81,10 +81,12 @@ def place_foot_on_ground(
             terrain.heights_after(body.position[passing], np.zeros((len(flat), 2))) + 0 * leg.swing[passing]
         )
         footfalls = body.position[flat], base[flat, :2], pointing[flat], treads
-        pivot, normal = _ground_contacts(terrain, footfalls, sole, max(sole.length, _LEAST_RANGE * length))
+        pivot, normal = _ground_contacts(terrain, footfalls, sole, length)
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
-        level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]])
-        ankle = pivot[stance] + rotate(rotation_between(UP, normal[stance]), level_offset)
+        # A foot that is landing or leaving goes straight down or up, or it would slide along a slope.
+        lifted = UP * leg.sole[down].min(axis=1, keepdims=True)
+        level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]]) - lifted
+        ankle = pivot[stance] + rotate(rotation_between(UP, normal[stance]), level_offset) + lifted
         while_down = np.hstack([ankle - leg.ankle[down], normal[stance] - body.up[down]])
         changes = _ease_between(down, while_down, len(base))
         climbs = dot(np.diff(pivot, axis=0), normalized(normal[1:] + normal[:-1]))
@@ -102,10 +104,12 @@ def place_foot_on_ground(
     moves[:, 2] += lift
     headroom = (lift - lacking - _CLEARANCE * sole.length).clip(0) * ~leg.is_down
     tilt, toe_turn = rotation_between(body.up, normals), from_axis_angle(UP, np.zeros(len(base)))
+    changes_treads = np.zeros(len(base), bool)
     if swings:
         foot = rotate(tilt, leg.toe)
         path = foot_path(terrain, swings, body.position, leg.ankle + moves + foot, foot, sole, length)
         rows = path.frames
+        changes_treads[rows] = True
         moves[rows], headroom[rows] = path.toe - path.foot - leg.ankle[rows], path.headroom
         tilt[rows], toe_turn[rows] = (
             multiply(rotation_between(foot[rows], path.foot), tilt[rows]),
@@ -113,7 +117,7 @@ def place_foot_on_ground(
         )
         for swing in swings:
             leg.is_down[swing.left + 1 : swing.landed] = False
-    return PlacedFoot(moves, tilt, toe_turn, headroom, ground)
+    return PlacedFoot(moves, tilt, toe_turn, headroom, ground, changes_treads)
 
 
 def _flattest(heights: Floats, sole: Sole) -> int:
@@ -153,13 +157,13 @@ def _lift_over_bumps(lacking: Floats, down: Ints, sole: Sole, fps: float) -> Flo
 
 
 def _ground_contacts(
-    terrain: Underfoot, footfalls: tuple[Floats, Floats, Floats, Floats], sole: Sole, unit: float
+    terrain: Underfoot, footfalls: tuple[Floats, Floats, Floats, Floats], sole: Sole, leg: float
 ) -> tuple[Floats, Floats]:
-    """Returns the point of the ground under each ankle, and the normal there. Shifts are in this `unit`.
+    """Returns the point of the ground under each ankle, and the normal there. `leg` is its length.
 
     `footfalls` has the body's position, the ankle's, the foot's direction, and its tread's height or NaN.
     """
-    body, positions, ahead, treads = footfalls
+    (body, positions, ahead, treads), unit = footfalls, max(sole.length, _EASY_SHIFT * leg)
     count, left, tolerance = len(positions), _left_of(ahead), _EVEN * sole.length
     edge = np.linspace(*(np.array([sole.heel, sole.tip]) + _GAPS * sole.length), 4)
     along = np.concatenate([edge, edge, [0, sole.toe]])
@@ -186,7 +190,7 @@ def _ground_contacts(
         tried = heights(is_rough, unit * _SHIFTS)
         overhang = (tried < tried.max(axis=2, keepdims=True) - 2 * tolerance) @ _OVERHANG_COSTS
         costs = overhang * ~are_even(tried) + _ASTRAY_COST * are_astray(tried, treads[is_rough, None])
-        best = np.argmin(costs + np.abs(_SHIFTS) / _SHIFTS.max(), axis=1)
+        best = np.argmin(costs + np.abs(_SHIFTS) * unit / (_EASY_SHIFT * leg), axis=1)
         under[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], unit * _SHIFTS[best]
     is_even, edges = are_even(under), under[:, :8].reshape(count, 2, 4)
     lengthwise = (edges[..., -1] - edges[..., 0]).mean(axis=1) / np.ptp(edge)

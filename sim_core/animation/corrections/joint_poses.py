@@ -98,7 +98,7 @@ def bend_legs(
             )
         if is_loose:
             move, parent = (
-                targets.moves[:, leg] + solved.lift[:, leg, None] * targets.up,
+                targets.moves[:, leg] + solved.stray[:, leg] + solved.drop[:, None] * targets.up,
                 skeleton.parents[ankle],
             )
             frame = root.rotation if parent < 0 else pose.rotation_of(parent)

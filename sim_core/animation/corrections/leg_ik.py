@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ...base import quaternions
-from ...base.arrays import Floats, hann_filter
+from ...base.arrays import Floats, smooth_upper_envelope
 from ...base.quaternions import UP, cross, dot, from_axis_angle, inverse, multiply, norm, normalized, rotate
+from .climbing import Climbing, ReachingLegs, spare_knees
 
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
 _MAX_DROP_ON_SLOPES, _MAX_RISE = 0.35, 0.12
-_DEEPEST_KNEE = np.radians(106)  # on stairs and slopes, where people bend theirs by about 100 degrees at most
-_DROP_TIME, _RAISE_TIME = 0.12, 0.08  # seconds
+_DROP_TIME = 0.12  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
 
@@ -25,15 +24,6 @@ class LegPose(NamedTuple):
     positions: list[Floats]
     rotations: list[Floats]
     hinge: Floats  # as in `LegChains`
-
-
-class Climbing(NamedTuple):
-    """How two legs take stairs and slopes, as frames x legs."""
-
-    upright: Floats  # from 0 on the level to 1 where a knee must not bend deeply
-    keeps_bend: Floats  # 1 where it may still bend as far as its clip does, as in sitting down
-    headroom: Floats  # how far a foot in the air may be lowered
-    toe_turn: Floats  # rotations in the world that keep the toes flat while the heel is raised
 
 
 class LegTargets(NamedTuple):
@@ -55,7 +45,7 @@ class LegRotations(NamedTuple):
     ankle: Floats  # of a foot that hangs from the knee
     loose_ankle: Floats  # of one that does not
     drop: Floats  # by frame, in metres
-    lift: Floats  # of each ankle above its target, as the lowered body sees it
+    stray: Floats  # of each ankle from its target, on a climb
 
 
 def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: float) -> LegRotations:
@@ -70,24 +60,14 @@ def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: 
     drop = (lacking.clip(0, max_drop) * bearing).max(axis=1)
     for span in spans:
         drop[span] = smooth_upper_envelope(drop[span], round(_DROP_TIME * fps))
-    lowered, max_rise = np.zeros_like(below), _MAX_RISE * length
-    if climbing:
-        # A deep knee is spared by a lower foot if that is in the air, and otherwise by a higher body.
-        cramped = (
-            _least_below(thigh, shin, dot(to_target, to_target) - below**2, climbing) - below + drop[:, None]
-        )
-        lowered, max_rise = cramped.clip(0, climbing.headroom), max_rise + climbing.upright * length
-        needed = (cramped - lowered).max(axis=1).clip(0)
-        raised = needed.copy()
-        for span in spans:
-            raised[span] = smooth_upper_envelope(needed[span], round(_RAISE_TIME * fps))
-        # Smoothing alone takes no body off its last foot.
-        spare = np.where(bearing > 0, drop[:, None] - lacking, -np.inf).max(axis=1)
-        raised = np.maximum(needed, np.minimum(raised, np.where(np.isfinite(spare), spare, np.inf)))
-        drop, lowered = drop - raised, np.minimum(lowered, (cramped - raised[:, None]).clip(0))
+    stray, max_rise = np.zeros_like(moves), _MAX_RISE * length
+    if climbing and climbing.upright.any():
+        legs = ReachingLegs(hip, norm(thigh), norm(shin), dot(thigh, shin), to_target, lacking, bearing > 0)
+        drop, stray = spare_knees(legs, climbing, drop, spans, fps)
+        max_rise += climbing.upright * length
     # Where that is not enough, the heel rises rather than slides.
-    rise = (lacking - drop[:, None]).clip(0, max_rise) - lowered
-    to_target += (drop[:, None] + rise)[..., None] * up[:, None]
+    rise = (lacking - drop[:, None]).clip(0, max_rise)[..., None] * up[:, None]
+    to_target += drop[:, None, None] * up[:, None] + stray + rise
 
     hip_frame, knee_frame, ankle_frame = pose.rotations
     usual_axis = rotate(hip_frame, pose.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
@@ -103,18 +83,8 @@ def solve_legs(pose: LegPose, targets: LegTargets, spans: Sequence[slice], fps: 
         ankle=quaternions.in_local_frame(ankle_frame, multiply(inverse(multiply(aim, bend)), twist)),
         loose_ankle=quaternions.in_local_frame(ankle_frame, twist),
         drop=drop,
-        lift=drop[:, None] + (rise if climbing else 0 * rise),
+        stray=stray + rise * bool(climbing),
     )
-
-
-def _least_below(thigh: Floats, shin: Floats, aside_squared: Floats, climbing: Climbing) -> Floats:
-    """Returns how far each ankle must be below its hip, given how far it is aside, to spare the knee."""
-    upper, lower = norm(thigh), norm(shin)
-    own = dot(thigh, shin) / np.maximum(upper * lower, 1e-12)
-    deepest = np.cos(np.pi + (_DEEPEST_KNEE - np.pi) * climbing.upright)
-    cosine = deepest + climbing.keeps_bend * np.minimum(own - deepest, 0)
-    squared = upper**2 + lower**2 + 2 * upper * lower * cosine - aside_squared
-    return np.where((squared > 0) & (climbing.upright > 0), np.sqrt(np.abs(squared)), -upper)
 
 
 def _knee_bend(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> Floats:
@@ -124,11 +94,3 @@ def _knee_bend(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> F
     needed = (distance**2 - dot(thigh, thigh) - dot(shin, shin)) / 2 - fixed
     cosine = needed / np.maximum(np.hypot(along, across), 1e-12)
     return np.arccos(cosine.clip(-1, 1)) - np.arctan2(across, along)
-
-
-def smooth_upper_envelope(values: Floats, radius: int) -> Floats:
-    """Returns a smooth curve that is nowhere below the values."""
-    if not values.any():
-        return values
-    windows = sliding_window_view(np.pad(values, 2 * radius, "edge"), 2 * radius + 1)
-    return hann_filter(windows.max(axis=1), radius)

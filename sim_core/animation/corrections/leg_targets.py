@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints
+from ...base.arrays import Floats, Ints, smooth_upper_envelope, smoothed
 from ...base.quaternions import UP, dot, from_axis_angle, inverse, rotate
 from ...base.vectors import forward_of, xy_lengths
 from ..playback.layers import CLIPS_B, Layers
 from ..posing.skeleton import FootCurves, LegChains, Skeleton, Sole
 from .body_motion import BodyMotion
+from .climbing import Climbing
 from .foot_locking import LIFT, YAW, plant_feet
 from .foot_placement import BodyOnGround, LegMotion, place_foot_on_ground
 from .joint_poses import JointPose
-from .leg_ik import Climbing, LegTargets, smooth_upper_envelope
+from .leg_ik import LegTargets
 from .stride_warping import stride_offsets
 
 # In lengths of a leg: between these heights of a foot's ground from the body's, it begins to climb.
 _UNEVEN = (0.01, 0.035)
-_UNEVEN_TIME = 1.0  # seconds before and after
+_UNEVEN_TIME, _STAIRS_TIME = 1.0, 0.3  # seconds before and after
 _RUNNING = (2.3, 2.8)  # metres a second between which knees may bend deeply again
 
 
@@ -76,7 +77,7 @@ def _on_terrain(legs: LegChains, targets: LegTargets, motion: LegMotion, body: B
     assert body.terrain
     shape, level, position = motion.is_down.shape, forward_of(body.heading, 2), body.root.location
     (tilt, toe_turn), (headroom, uneven) = np.empty((2, *shape, 4)), np.empty((2, *shape))
-    upright, in_gait = np.zeros(shape[0]), body.gait_share > 0.5
+    (upright, on_stairs), in_gait = np.zeros((2, shape[0])), body.gait_share > 0.5
     for span in body.spans:
         size = max(body.root.scale[span, 0].max(), 1e-6)
         for leg, (sole, length) in enumerate(zip(legs.outlines * size, legs.length * size, strict=True)):
@@ -85,6 +86,7 @@ def _on_terrain(legs: LegChains, targets: LegTargets, motion: LegMotion, body: B
             of_leg = LegMotion._make(part[span, leg] for part in motion)
             placed = place_foot_on_ground(body.terrain, where, of_leg, Sole(*sole), length, body.fps)
             targets.moves[span, leg] += placed.move
+            on_stairs[span] += placed.changes_treads / shape[1]
             tilt[span, leg], toe_turn[span, leg], headroom[span, leg] = (
                 placed.tilt,
                 placed.toe_turn,
@@ -92,10 +94,15 @@ def _on_terrain(legs: LegChains, targets: LegTargets, motion: LegMotion, body: B
             )
             uneven[span, leg] = np.interp(np.abs(placed.ground) / length, _UNEVEN, (0, 1))
         if shape[1] == 2 and uneven[span].any():
+            on_stairs[span] = smoothed(
+                on_stairs[span], min(round(_STAIRS_TIME * body.fps), span.stop - span.start - 1)
+            )
             speed = np.append(0, xy_lengths(np.diff(position[span], axis=0))) * body.fps / size
             walking = uneven[span].max(axis=1) * np.interp(speed, _RUNNING, (1, 0))
-            upright[span] = smooth_upper_envelope(walking, round(_UNEVEN_TIME * body.fps))
-    climbing = Climbing(upright[:, None], (1 - body.gait_share[:, None]).clip(0, 1), headroom, toe_turn)
+            upright[span] = (2 * smooth_upper_envelope(walking, round(_UNEVEN_TIME * body.fps))).clip(0, 1)
+    climbing = Climbing(
+        upright[:, None], on_stairs * upright, (1 - body.gait_share[:, None]).clip(0, 1), headroom, toe_turn
+    )
     return targets._replace(tilt=tilt, bearing=motion.is_down * 1.0, climbing=climbing)
 
 

@@ -13,7 +13,7 @@ from .pace import SHORTEST_STRIDES, height_of
 _FLIGHT = 1.0  # of its height: risers that are farther apart belong to different flights
 # The share of a tread that the body has crossed as the feet pass each other, on the way up and down.
 _PASSING_UP, _PASSING_DOWN = 0.1, 0.33
-_LONGEST_STEP = 1.15  # of the gait's own: any longer tread may take two
+_LONGEST_STEP = 1.3  # of the gait's own: any longer tread takes two
 _EASY_RISE = 0.1  # of its height: treads are skipped while a step rises by no more
 _QUICKEST_STEP = 0.19  # seconds: and so they are by one who hurries
 
@@ -53,9 +53,8 @@ def _fit_flight(timing: GaitTiming, row: int, risers: Floats, rises: Floats) -> 
         )
         if following == index or not (is_easy or duration < _QUICKEST_STEP):
             taken.append(index)
-            steps.append(
-                1 if gap <= _LONGEST_STEP * step and gap <= 2 * usual else max(round(gap / usual), 1)
-            )
+            fewest = max(math.ceil(gap / (_LONGEST_STEP * step)), 1)
+            steps.append(fewest if fewest == 1 and gap <= 2 * usual else max(round(gap / usual), fewest))
     phases = np.interp(places[taken], distance, timing.phase[rows])
     targets = round(2 * (phases[0] - passing)) / 2 + passing + np.cumsum(steps) / 2
     room = float(timing.room_before(run[0], phases[:1])[0])

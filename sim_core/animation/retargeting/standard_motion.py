@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base import quaternions
-from ...base.arrays import Floats
+from ...base.arrays import Floats, smooth_upper_envelope
 from ...base.easing import smoothstep
-from ..corrections.leg_ik import smooth_upper_envelope
 from .body import Body
 from .body_shape import BodyShape
 from .posture import Posture
