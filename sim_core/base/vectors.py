@@ -45,8 +45,8 @@ def wrap_angles(angles: Angles) -> Angles:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def rotate_z(points: Floats, angle: float) -> Floats:
-    """Returns points (n x 2 or n x 3) rotated anticlockwise about Z by `angle` radians."""
+def rotate_z(points: Floats, angle: Floats | float) -> Floats:
+    """Returns points (n x 2 or n x 3) rotated anticlockwise about Z by `angle` radians: one, or one each."""
     cosine, sine = np.cos(angle), np.sin(angle)
     result = points.copy()
     result[:, 0] = points[:, 0] * cosine - points[:, 1] * sine

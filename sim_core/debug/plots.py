@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from ..animation.playback.key_reduction import lives_of
 from ..base.errors import HanibalError
 from ..base.files import atomic_write
+from ..environment.decks.parking import parked
 from ..environment.geometry.footprint import footprint
 from ..environment.ground.terrain import build_terrain, is_part_of_terrain
 from ..recording.recording import Recording, agent_batches
@@ -56,7 +57,7 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
 
 def draw_set(axes: Axes, scene: Scene) -> None:
     """Draws the ground's edges, the cost areas, the obstacles, the targets and the places from above."""
-    if terrain := build_terrain(scene):
+    if terrain := build_terrain(parked(scene)):
         axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
     for area in scene.areas:
         _draw_shape(axes, area.shape, "0.75" if area.cost > 1 else "lightgreen")

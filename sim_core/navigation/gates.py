@@ -24,13 +24,12 @@ from .nav_layers import NavLayer
 from .path_finder import NO_REGION
 from .route_planner import RoutePlanner
 
-CROSSING_TIME = 1.5  # seconds for which a gate must stay open for one to start across
+CROSSING_TIME = 1.0  # seconds for which a gate must stay open for one to start across
 NEVER = 1e5  # seconds that count for waiting at a gate which does not open again
-_REACH, _MAX_GATES = (
-    2.5,
-    16,
-)  # metres from a gate's middle to its sides, unless a contact would have more gates
-_SLIDING_TRAVEL = 2.0  # metres along a deck's edge
+_REACH, _MAX_GATES = 2.5, 24  # metres from a gate's middle to its sides, unless there would be more gates
+_SLIDING_TRAVEL = 1.5  # metres along a deck's edge, each time that it is open
+_CELL = 0.2  # metres: lanes in cells that touch are of one stretch
+_SAME_WAY = 0.4  # a cosine
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,39 +126,59 @@ class Gates:
 def _gates_of(contact: Contact) -> Iterator[Gate]:
     """Groups the lanes of a contact by where they are on the host, and on the deck unless that slides."""
     left = np.arange(len(contact.times), 0, -1)[:, None]
-    is_lane = (contact.open_for > math.ceil(CROSSING_TIME / contact.step) + 1) | (contact.open_for == left)
+    is_lane = (contact.open_for > math.ceil(CROSSING_TIME / contact.step)) | (contact.open_for == left)
     indices, lanes = np.nonzero(is_lane)
     if not len(lanes):
         return
-    on_deck = contact.points[lanes] - contact.inside * contact.outward[lanes]
-    beyond = contact.points[lanes] + contact.outside * contact.outward[lanes]
-    on_host = transformed(contact.matrices[indices], beyond)
-    slid = np.zeros(is_lane.shape)
-    moves = np.linalg.norm(transformed(np.diff(contact.matrices, axis=0)[:, None], contact.points), axis=2)
-    slid[1:] = moves * (contact.is_sliding & (contact.open_for > 0))[1:]
-    # A deck that only creeps the last of the way to its stop does not slide.
-    slides = bool(
-        slid.sum(axis=0).max() > _SLIDING_TRAVEL * max((np.diff(is_lane.any(axis=1)) != 0).sum() / 2, 1)
-    )
+    points, outward, matrices = contact.points[lanes], contact.outward[lanes], contact.matrices[indices]
+    on_host, facing = transformed(matrices, points), (matrices[:, :3, :3] @ outward[..., None])[..., 0]
+    slides = _slides(contact, is_lane)
     # Storeys are farther apart than their heights alone would say.
-    places = np.hstack([on_host, on_deck * (not slides)]) * [1, 1, 3, 1, 1, 3]
-    reach = _REACH
-    while (groups := _clusters(places, reach)).max() >= _MAX_GATES:
-        reach *= 1.5
+    places = np.hstack([on_host, points * (not slides)]) * [1, 1, 3, 1, 1, 3]
+    # A wall may part two stretches that are not joined, so they share a gate only if there would be too many.
+    stretches, reach = _stretches(on_host), _REACH
+    while (groups := _clusters(places, facing, stretches, reach)).min() == NONE:
+        stretches, reach = stretches * (reach < 2 * _REACH), 1.5 * reach
     for group in range(groups.max() + 1):
         members = np.flatnonzero(groups == group)
         middle = members[np.abs(places[members] - places[members].mean(axis=0)).sum(axis=1).argmin()]
         own = np.zeros(is_lane.shape, bool)
         own[indices[members], lanes[members]] = True
-        yield Gate(contact, own, slides, np.stack([on_host[middle], on_deck[middle]]))
+        ends = (
+            on_host[middle] + contact.outside * facing[middle],
+            points[middle] - contact.inside * outward[middle],
+        )
+        yield Gate(contact, own, slides, np.stack(ends))
 
 
-def _clusters(points: Floats, reach: float) -> Ints:
-    """Returns a number for each point, which it shares with others within `reach` of one of them."""
-    groups, count = np.full(len(points), NONE), 0
-    while len(free := np.flatnonzero(groups == NONE)) and count <= _MAX_GATES:
+def _slides(contact: Contact, is_lane: Bools) -> bool:
+    """Returns whether a deck's edge moves along while it is open, and does not just creep to each stop."""
+    moves = np.linalg.norm(transformed(np.diff(contact.matrices, axis=0)[:, None], contact.points), axis=2)
+    metres = (moves * (contact.is_sliding & is_lane)[1:]).max(axis=1).sum()
+    return bool(metres > _SLIDING_TRAVEL * (np.diff(is_lane.any(axis=1).astype(int), prepend=0) > 0).sum())
+
+
+def _stretches(points: Floats) -> Ints:
+    """Returns a number for each point, which it shares with all to which an unbroken row of points leads."""
+    cells = np.floor(points / [_CELL, _CELL, 1]).astype(np.int64)
+    cells -= cells.min(axis=0) - 1
+    sizes = cells.max(axis=0) + 2
+    strides = np.array([sizes[1] * sizes[2], sizes[2], 1])
+    keys, own = np.unique(cells @ strides, return_inverse=True)
+    around = keys[:, None] + (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ strides
+    found = np.searchsorted(keys, around).clip(max=len(keys) - 1)
+    is_there = keys[found] == around
+    return connected_groups(np.column_stack([np.nonzero(is_there)[0], found[is_there]]), len(keys))[own]
+
+
+def _clusters(points: Floats, facing: Floats, stretches: Ints, reach: float) -> Ints:
+    """Numbers groups of points that lie together on one stretch and face one way. Any left over get NONE."""
+    groups = np.full(len(points), NONE)
+    for group in range(_MAX_GATES):
+        if not len(free := np.flatnonzero(groups == NONE)):
+            break
         # From an outermost point, so that a narrow stretch is not cut in two.
-        first = points[free[np.abs(points[free] - points[free].mean(axis=0)).sum(axis=1).argmax()]]
-        groups[free[np.abs(points[free] - first).max(axis=1) < 2 * reach]] = count
-        count += 1
+        first = free[np.abs(points[free] - points[free].mean(axis=0)).sum(axis=1).argmax()]
+        is_alike = (facing[free] @ facing[first] > _SAME_WAY) & (stretches[free] == stretches[first])
+        groups[free[is_alike & (np.abs(points[free] - points[first]).max(axis=1) < 2 * reach)]] = group
     return groups

@@ -12,7 +12,8 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.vectors import forward_of, xy_lengths
 from ..emitters.agent_source import AgentSource
-from ..environment.geometry.tracks import move_by_track
+from ..emitters.floors import written_point
+from ..environment.decks.decks import in_world, seen_from
 from ..recording.recording import Recording
 from ..scene.density import density_of, first_added_number, has_seats, is_scattered
 from ..scene.model import Scene
@@ -66,7 +67,8 @@ class PaintedCrowd:
         if lock:
             firsts = lock.position[lock.alive.argmax(axis=0), np.arange(len(lock.emitter))]
             starts |= dict(zip(lock.birth_number.tolist(), firsts, strict=True))
-        now = dict(starts) if seen is None or not self.emitter.rate else {}
+        shown = in_world(scene, np.reshape(list(starts.values()), (-1, 3)), source.start_time)
+        now = dict(zip(starts, shown, strict=True)) if seen is None or not self.emitter.rate else {}
         if seen is not None:
             now |= {number: np.array(each.painted_at or each.position) for number, each in self.added.items()}
             now |= seen
@@ -113,8 +115,10 @@ class Brush:
         """`seen` holds, by emitter and birth number, what `positions_on` gave for the last bake."""
         # A locked emitter still has its shape and its seats.
         unlocked = tuple(replace(emitter, lock=None) for emitter in scene.emitters)
-        sources = World(compile_scene(replace(scene, emitters=unlocked)).entity_index).agent_sources
-        self._scene = scene
+        world = World(compile_scene(replace(scene, emitters=unlocked)).entity_index)
+        # It has the decks as the simulation sees them, and the emitters as they were given.
+        self._scene = scene = replace(world.scene, emitters=scene.emitters)
+        sources = world.agent_sources
         self._everyone = [PaintedCrowd(scene, source, seen.get(source.index)) for source in sources]
         self.crowds = [crowd for crowd in self._everyone if crowd.source.index in emitters]
         self.begin_stroke()
@@ -177,13 +181,14 @@ class Brush:
     def _fill_seats(self, crowd: PaintedCrowd, dab: Dab, strength: float) -> None:
         source, roster = crowd.source, crowd.source.roster
         seats = np.arange(roster.place_count)
-        positions = source.spawn_positions(seats, source.start_time)
+        starts = source.spawn_positions(seats, source.start_time)
+        positions = in_world(self._scene, starts, source.start_time)
         seats = seats[(dab.distances(positions) <= dab.radius) & (self._draws(crowd, seats) < strength)]
         crowd.thinned.difference_update(seats.tolist())
         for seat in seats[~np.isin(seats, crowd.numbers)].tolist():
             place, normal = _rounded(roster.positions[seat]), _rounded(roster.normals[seat])
             agent = AddedAgent(seat, place, normal, None, crowd.density, _rounded(positions[seat]))
-            crowd.add(agent, positions[seat], positions[seat])
+            crowd.add(agent, starts[seat], positions[seat])
 
     def _add_beside(self, crowd: PaintedCrowd, guide: int, spot: Floats) -> bool:
         """Adds an agent that gets to about `spot` if it moves as the guide does. False if it has no room."""
@@ -198,9 +203,7 @@ class Brush:
             starts = starts[source.finder.clear_of(starts, taken[np.isfinite(taken[:, 0])])]
         if not len(starts):
             return False
-        # A track is affine, so four points give its inverse.
-        moved = move_by_track(scene, crowd.emitter.track, source.start_time, np.eye(4)[:, :3])
-        position = (starts[0] - moved[3]) @ np.linalg.pinv(moved[:3] - moved[3])
+        position = written_point(scene, source.emitter, starts[0], source.start_time)
         like, number = int(crowd.numbers[guide]), crowd.next_number()
         normal, frame = None, None
         if model := crowd.added.get(like):
@@ -219,8 +222,9 @@ class Brush:
     def _starts_for(self, crowd: PaintedCrowd, guide: int, spot: Floats) -> Floats:
         """Returns the starts that are clear of the set, for one who should get to `spot`; the best first."""
         source, start = crowd.source, crowd.starts[guide]
-        wanted = start + spot - crowd.now[guide]
-        if np.linalg.norm(crowd.now[guide] - start) < _AT_ITS_START:
+        here, there = seen_from(self._scene, start, np.array([crowd.now[guide], spot]), source.start_time)
+        wanted = start + there - here
+        if np.linalg.norm(here - start) < _AT_ITS_START:
             starts = wanted[None]
         elif is_scattered(crowd.emitter) and len(spares := source.spare_positions(source.start_time)):
             return spares[np.argsort(np.linalg.norm(spares - wanted, axis=1))[:256]]

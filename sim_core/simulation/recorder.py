@@ -12,8 +12,9 @@ from ..animation.playback.seats import seat_channel, seats_in_use
 from ..base.arrays import Array, Ints, RandomKeys
 from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
+from ..base.vectors import rotate_z
 from ..emitters.character_choice import choose_characters
-from ..environment.decks.decks import WORLD, decks_in, turned
+from ..environment.decks.decks import WORLD, decks_in
 from ..motion.walking.gaps import squeezes
 from ..recording.channels import CHANNELS, OPTIONAL_CHANNELS
 from ..recording.chunks import Frame, chunk_of
@@ -169,8 +170,8 @@ class Recorder:
         if decks := decks_in(self._scene):
             turns, position = decks.turns_to(WORLD, position, time), decks.moved_to(WORLD, position, time)
             channels["heading"] = (channels["heading"] + turns).astype(np.float32)
-            if "gaze" in channels:
-                channels["gaze"] = turned(channels["gaze"], turns).astype(np.float32)
+            for name in channels.keys() & {"gaze", *map(property_channel, after.traces)}:
+                channels[name] = rotate_z(channels[name], turns)
         shown = after.birth_time <= time + TICK_EPSILON / TICK_RATE
         if self._latest and after.life.any():
             # At a very low frame rate, a respawned agent would otherwise be seen to jump.

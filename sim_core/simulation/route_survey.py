@@ -9,15 +9,20 @@ from ..base.arrays import Floats
 from ..base.columns import NONE
 from ..base.errors import Finding, PlacementError
 from ..emitters.agent_source import AgentSource
+from ..environment.decks.decks import in_world
 from ..environment.geometry.walls import HIGH, LOW, THICKNESS
+from ..navigation.gates import NEVER
 from ..navigation.path_search import label_regions
 from ..scene.model import Scene
+from ..transit.journeys import journeys_of
+from ..transit.planning import MAX_CROSSINGS, Travellers
 from ..world.world import World
 from .compiled_scene import compile_scene
 from .placement_checks import placement_findings
 
 _ROUTES_PER_EMITTER = 6
 _STRIDE, _MAX_STRIDES = 0.3, 500  # of a drawn route's leg
+_USUAL_SPEED = 1.34  # m/s
 _MARGIN = 3.0  # metres of an endless floor that are shown round the set
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
 
@@ -45,7 +50,14 @@ def survey(scene: Scene) -> Survey:
         return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
     on_foot = [source for source in world.agent_sources if not source.is_aloft]
     routes = [route for source in on_foot for route in _sample_routes(world, source)]
-    return Survey(placement_findings(world), _wall_lines(world), _walkable_squares(world, on_foot), routes)
+    # What is on moving ground is shown where that is on the first frame.
+    routes = [in_world(world.scene, route, 0.0) for route in routes]
+    edges, squares = (
+        in_world(world.scene, _wall_lines(world).reshape(-1, 3), 0.0),
+        _walkable_squares(world, on_foot),
+    )
+    squares[:, :3] = in_world(world.scene, squares[:, :3], 0.0)
+    return Survey(placement_findings(world), edges.reshape(-1, 2, 3), squares, routes)
 
 
 def _sample_routes(world: World, source: AgentSource) -> Iterator[Floats]:
@@ -55,20 +67,48 @@ def _sample_routes(world: World, source: AgentSource) -> Iterator[Floats]:
     waiting, seen = [(source.goal_choice, spread)], set()
     for choice, starts in waiting:
         for target in world.goal_choices.targets[choice].tolist() if choice != NONE and len(starts) else ():
+            walks, starts_on_foot = _walks_to_gates(world, source, target, starts)
             goals, radii = np.full(len(starts), target), np.full(len(starts), source.full_radius)
             planner = world.nav_layer_of(source.index).planner
             if target < len(world.scene.targets):
-                routes = planner.route_corners(goals, starts, radii)
+                routes = planner.route_corners(goals, starts_on_foot, radii)
             else:
-                ends = world.places.mark[world.places.nearest_marks(world.places.index_of(goals), starts)]
+                ends = world.places.mark[
+                    world.places.nearest_marks(world.places.index_of(goals), starts_on_foot)
+                ]
                 routes = [
-                    planner.path_corners(*each, source.full_radius) for each in zip(starts, ends, strict=True)
+                    planner.path_corners(*each, source.full_radius)
+                    for each in zip(starts_on_foot, ends, strict=True)
                 ]
             draped = [_draped(world, route) for route in routes if route is not None]
-            yield from draped
+            yield from (*draped, *(_draped(world, walk) for walk in walks))
             if draped and target not in seen:
                 seen.add(target)
                 waiting.append((world.goal_choices.following(target), draped[0][-1:]))
+
+
+def _walks_to_gates(
+    world: World, source: AgentSource, goal: int, starts: Floats
+) -> tuple[list[Floats], Floats]:
+    """Returns the corners of each walk to a gate on the way to a goal, and where the last walks start."""
+    if not ((journeys := journeys_of(world)) and (gates := world.gates)):
+        return [], starts
+    layer, walks, starts = world.nav_layer_of(source.index), [], starts.copy()
+    speeds, seconds = np.full(len(starts), _USUAL_SPEED), np.zeros((len(starts), len(gates.ends) + 1))
+    for _ in range(MAX_CROSSINGS):
+        ways = journeys.planner.ways(Travellers(layer, source.full_radius, goal, starts, speeds), seconds)
+        for row in np.flatnonzero((ways.first_end != NONE) & (ways.seconds < NEVER / 2)).tolist():
+            end = ways.first_end[row]
+            if (
+                corners := layer.planner.path_corners(starts[row], gates.ends[end], source.full_radius)
+            ) is not None:
+                walks.append(corners)
+            arrival = world.time + seconds[row] + ways.metres[row] / _USUAL_SPEED
+            starts[row], seconds[row] = (
+                gates.ends[end ^ 1],
+                gates.all[end // 2].departures(arrival) - world.time,
+            )
+    return walks, starts
 
 
 def _draped(world: World, corners: Floats) -> Floats:
@@ -109,6 +149,11 @@ def _walkable_squares(world: World, on_foot: list[AgentSource]) -> Floats:
     positions = np.concatenate([source.first_positions() for source in on_foot])
     # The narrowest agents go wherever the others can.
     common, radius = world.nav_layers[0], min(source.full_radius for source in on_foot)
+    if gates := world.gates:
+        joined = gates.joined_regions(common.planner, common.planner.regions(positions, radius), radius)
+        positions = np.vstack(
+            [positions, gates.ends[np.isin(common.planner.regions(gates.ends, radius), joined)]]
+        )
     for graph, fits, nodes in common.planner.locate_nodes(positions, radius):
         regions = label_regions(graph.first_edge, graph.edge_ends, fits)
         reached = np.isin(regions, regions[nodes])

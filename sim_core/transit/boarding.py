@@ -25,7 +25,9 @@ _LETTING_OFF, _LAST_CALL = (
     5.0,
 )  # metres within which one who gets off goes first, but for the last seconds
 _OWN_LANE = 0.6  # how far one goes out of its way for each metre nearer to a lane of its own
+_LOOK_EVERY = 24  # ticks
 _SETTLING = 0.75  # of its speed, at which one makes for its spot
+_BRIEF_CALL = 3.0  # seconds: for a gate that is open no longer, people set off so as to meet it
 _SMALL_DECK = 16  # people: on one for no more, they face the way out
 
 
@@ -40,6 +42,16 @@ class Boarding:
         """Runs one tick for these travellers, none of whom is crossing."""
         agents = self._world.agents
         self._admit(rows)
+        # Those who stand at their spots only look about now and then.
+        is_settled = xy_lengths(agents.standing_spot[rows] - agents.position[rows]) < _STRAYED
+        is_settled &= ~agents.velocity[rows].any(axis=1) & (agents.turning[rows] == 0)
+        is_settled &= (agents.passage[rows] == Passage.WAITING) & (self._world.tick % _LOOK_EVERY != 0)
+        agents.clear_desired_velocity(rows[is_settled])
+        if len(rows := rows[~is_settled]):
+            self._walk(rows)
+
+    def _walk(self, rows: Ints) -> None:
+        agents = self._world.agents
         points, overruns = np.empty((len(rows), 3)), np.zeros(len(rows))
         faced = np.full((len(rows), 3), np.nan)
         for end in np.unique(agents.gate_end[rows]).tolist():
@@ -68,9 +80,9 @@ class Boarding:
         # One who is on its way is given a little longer, so that it does not stop and start.
         may_go = np.maximum(metres - _MOUTH, 0) / speeds * np.where(was_going, 0.7, 1) < closes
         is_off = ends % 2 == 1
-        may_go &= np.where(is_off, (metres - _IN_THE_DOOR) / speeds > opens - 2 * was_going, False) | (
-            opens <= 0
-        )
+        is_brief = closes - opens < _BRIEF_CALL
+        sets_off = (metres - _IN_THE_DOOR * ~is_brief) / speeds + 2 * was_going > opens
+        may_go &= (opens <= 0) | (sets_off & (is_off | is_brief))
         may_go &= is_off | was_going | (metres < 2 * WAITING_REACH)
         is_leaving = (agents.passage != Passage.WAITING) & (agents.gate_end % 2 == 1)
         leaving = np.flatnonzero(is_leaving & (agents.gate_metres < _LETTING_OFF))
@@ -140,14 +152,14 @@ class Boarding:
         """Starts those across who stand at a lane that stays open for long enough."""
         world, agents, contact = self._world, self._world.agents, gate.contact
         rows = rows[agents.gate_metres[rows] < 3]
-        edge = at_edge(self._decks, contact, agents.position[rows], world.time, CROSSING_TIME)
+        edge = at_edge(self._decks, contact, agents.position[rows], world.time, CROSSING_TIME - contact.step)
         before = -contact.inside - edge.beyond if side else edge.beyond - contact.outside
         is_there: Bools = (edge.seconds > 0) & (before < _MOUTH) & (before > -contact.outside)
         agents.passage[rows[is_there & (np.linalg.norm(edge.aside, axis=1) < SPACING)]] = Passage.CROSSING
 
     def _choose_spots(self, end: int, rows: Ints, metres: Floats) -> None:
         """Gives a spot to those who need one. `metres` are those to the gate, in a straight line."""
-        agents, side = self._world.agents, end % 2
+        agents, side = self._world.agents, end % 2 == 1
         spots = agents.standing_spot
         is_held_up = (agents.stalled[rows] > _HELD_UP) & (
             side | (agents.gate_metres[rows] < 3 * WAITING_REACH)
@@ -172,4 +184,16 @@ class Boarding:
         moves = np.linalg.norm(points[:, None] - np.unique(edges, axis=0), axis=2).min(axis=1) < _IN_THE_DOOR
         spots[rows] = points
         taken = np.vstack([taken, points[~moves]])
-        spots[rows[moves]] = self.spots.for_riding(deck, points[moves], agents.key[rows[moves]], taken)
+        boarders = np.flatnonzero(
+            (agents.passage != Passage.WAITING) & (self._gates.deck[agents.gate_end ^ 1] == deck)
+        )
+        # Those at its other doors will find room there.
+        following = int(
+            (
+                np.linalg.norm(self._gates.ends[agents.gate_end[boarders] ^ 1] - points[0], axis=1)
+                < WAITING_REACH
+            ).sum()
+        )
+        spots[rows[moves]] = self.spots.for_riding(
+            deck, points[moves], agents.key[rows[moves]], taken, following
+        )

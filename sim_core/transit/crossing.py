@@ -12,14 +12,15 @@ from ..agents.neighbour_grid import build_grid
 from ..base.arrays import Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
-from ..base.vectors import dots, unit
+from ..base.vectors import dots, rotate_z, unit, xy_lengths
 from ..environment.decks.contacts import GAP, SPACING, Contact
-from ..environment.decks.decks import Decks, deck_of, turned
+from ..environment.decks.decks import Decks, deck_of
 from ..navigation.gates import Gates
 from ..world.world import World
 
 _HURRY = 1.3  # m/s at which one is taken clear of an edge that is about to part
 _SEEN_ACROSS = 3.0  # metres from one who is at an edge, within which the people beyond it are heeded
+_STAGGER = 0.7  # m/s of a deck's sliding that one takes up over the next steps, and not at once
 _LEAST_SPEED = 0.9  # m/s
 
 
@@ -44,16 +45,22 @@ def at_edge(decks: Decks, contact: Contact, points: Floats, time: float, least: 
     beyond, turns = dots(offsets, outward), -decks.turns_to(contact.deck, points, time)
     is_level = np.abs(seen[:, 2] - contact.points[lanes, 2]) < 1
     aside = offsets - beyond[:, None] * outward
-    return AtEdge(beyond, turned(aside, turns), turned(outward, turns), seconds[lanes] * is_level)
+    return AtEdge(beyond, rotate_z(aside, turns), rotate_z(outward, turns), seconds[lanes] * is_level)
 
 
-def move_to_decks(decks: Decks, agents: Agents, rows: Ints, to: Ints | int, time: float) -> None:
-    """Puts agents into the frames of other decks. They keep their places in the world, and their pace."""
+def move_to_decks(decks: Decks, agents: Agents, rows: Ints, to: Ints | int, time: float, most: float) -> None:
+    """Puts agents into the frames of other decks, at the same places in the world.
+
+    They keep their velocities in the world too, as far as that changes their own by at `most` so many m/s.
+    """
     turns = decks.turns_to(to, agents.position[rows], time)
-    agents.position[rows] = decks.moved_to(to, agents.position[rows], time)
+    now, then = (decks.moved_to(to, agents.position[rows], time + lag) for lag in (0, DT))
+    agents.position[rows] = now
     agents.heading[rows] += turns
     for column in (agents.velocity, agents.desired_velocity, agents.gaze):
-        column[rows] = turned(column[rows], turns)
+        column[rows] = rotate_z(column[rows], turns)
+    sliding = (then - now)[:, :2] / DT
+    agents.velocity[rows] += unit(sliding) * np.minimum(xy_lengths(sliding), most)[:, None]
     agents.arc[rows] = agents.backing[rows] = 0
 
 
@@ -97,19 +104,11 @@ class Crossings:
         Returns the rows of those who have got across.
         """
         world, agents, across = self._world, self._world.agents, [np.zeros(0, np.int64)]
-        assert world.terrain
         for contact, rows, edge in list(self._at_edges(world.time)):
             decks, is_open = deck_of(agents.position[rows]), edge.seconds > 0
             to = np.where(is_open, np.where(edge.beyond > 0, contact.host, contact.deck), decks)
-            changing = np.flatnonzero(to != decks)
-            move_to_decks(self._decks, agents, rows[changing], to[changing], world.time)
-            # The floor that it is stepping on to may begin a little farther on.
-            again = at_edge(self._decks, contact, agents.position[rows[changing]], world.time, 0.0)
-            onward = np.where(to[changing] == contact.host, GAP, -GAP / 2)[:, None] * again.outward
-            floors = world.terrain.snap_to_floor(agents.position[rows[changing]] + onward)[0][:, 2]
-            agents.position[rows[changing], 2] = np.where(
-                np.isnan(floors), agents.position[rows[changing], 2], floors
-            )
+            if len(changing := np.flatnonzero(to != decks)):
+                self._step_over(contact, rows[changing], to[changing])
             is_leaving = agents.gate_end[rows] % 2 == 1
             is_across = np.where(is_leaving, edge.beyond >= contact.outside, edge.beyond <= -contact.inside)
             is_back = np.where(is_leaving, edge.beyond <= -contact.inside, edge.beyond >= contact.outside)
@@ -119,6 +118,16 @@ class Crossings:
             agents.gate_end[rows[is_over]] = agents.destination[rows[is_over]] = NONE
             across.append(rows[is_over])
         return np.concatenate(across)
+
+    def _step_over(self, contact: Contact, rows: Ints, to: Ints) -> None:
+        world, agents = self._world, self._world.agents
+        assert world.terrain
+        move_to_decks(self._decks, agents, rows, to, world.time, _STAGGER)
+        # The floor that it is stepping on to may begin a little farther on.
+        outward = at_edge(self._decks, contact, agents.position[rows], world.time, 0.0).outward
+        onward = np.where(to == contact.host, GAP, -GAP / 2)[:, None] * outward
+        floors = world.terrain.snap_to_floor(agents.position[rows] + onward)[0][:, 2]
+        agents.position[rows, 2] = np.where(np.isnan(floors), agents.position[rows, 2], floors)
 
     @contextmanager
     def seeing_across(self) -> Iterator[None]:
@@ -153,7 +162,7 @@ class Crossings:
                 is_seen = (decks == source) & ((agents.position > low) & (agents.position < high)).all(axis=1)
                 if is_seen.any():
                     copies = agents.subset(is_seen)
-                    move_to_decks(self._decks, copies, np.arange(len(copies)), to, world.time)
+                    move_to_decks(self._decks, copies, np.arange(len(copies)), to, world.time, _STAGGER)
                     yield copies
 
     def _at_edges(self, time: float) -> Iterator[tuple[Contact, Ints, AtEdge]]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..agents.journey_columns import Passage
 from ..base import random_numbers
 from ..base.arrays import Floats, Ints, group_equal_rows
-from ..base.clock import DT, TICK_RATE
+from ..base.clock import TICK_RATE
 from ..base.columns import NONE
 from ..environment.decks.decks import WORLD, Decks, ParkedScene, deck_of
 from ..environment.ground.surfaces import index_surfaces, nearest_floors
@@ -50,11 +50,7 @@ class Journeys:
         if agents.has_non_walkers and world.terrain:
             rows = np.flatnonzero(agents.aloft & (deck_of(agents.position) != WORLD))
             rows = rows[np.isnan(world.terrain.snap_to_floor(agents.position[rows])[0][:, 2])]
-            now, then = (
-                self._decks.moved_to(WORLD, agents.position[rows], world.time + lag) for lag in (0, DT)
-            )
-            move_to_decks(self._decks, agents, rows, WORLD, world.time)
-            agents.velocity[rows] += (then - now)[:, :2] / DT
+            move_to_decks(self._decks, agents, rows, WORLD, world.time, np.inf)
 
     def note_ground_underfoot(self) -> None:
         """Brings `underfoot` up to date for those who are on a deck, or have left one."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..environment.decks.decks import deck_of
 from ..navigation.gates import CROSSING_TIME, Gates
@@ -15,8 +15,9 @@ from ..world.world import World
 _CLIMBING = 2.0  # metres on the level that one of height adds to a walk
 _DETOUR = 1.2  # of the straight line, where no route is known
 _EFFORT = 0.5  # what a second of walking counts for, on top of the time that it takes
+_SQUEEZING = 3.0  # more for a second of it on a deck under way, so that riders take a door near them
 _BOTHER = 3.0  # seconds of effort in each crossing
-_MAX_CROSSINGS = 12
+MAX_CROSSINGS = 12
 _AT_ONCE = 400_000  # agents times pairs of ends
 
 
@@ -43,6 +44,7 @@ class Planner:
 
     def __init__(self, world: World, gates: Gates) -> None:
         self._world, self._gates = world, gates
+        self._onward: dict[tuple[NavLayer, float, int, int], Floats] = {}
         self._between: dict[tuple[NavLayer, float], Floats] = {}
 
     def ways(self, who: Travellers, delays: Floats | None = None, favour: Floats | None = None) -> Ways:
@@ -52,7 +54,7 @@ class Planner:
         direct = self._metres_to_destination(who, who.points) / who.speeds
         if not len(gates.ends):
             return Ways(np.full(count, NONE), np.zeros(count), direct)
-        onward = self._metres_to_destination(who, gates.ends)
+        onward = self._metres_from_ends(who)
         blank = np.zeros((count, len(gates.ends) + 1))
         delays, favour = blank if delays is None else delays, blank if favour is None else favour
         ways = Ways(np.full(count, NONE), np.zeros(count), direct)
@@ -76,19 +78,13 @@ class Planner:
         gates, now, speeds = self._gates, self._world.time, who.speeds[:, None]
         metres, between = self._metres_to_ends(who, who.points), self._between_ends(who)
         # By traveller and end: when it can be there, what else that has cost, and the end that it took first.
-        arrival, effort = (
-            np.maximum(metres / speeds, delays[:, :-1]),
-            _EFFORT * metres / speeds - favour[:, :-1],
-        )
+        arrival = np.maximum(metres / speeds, delays[:, :-1])
+        effort = (_EFFORT + _SQUEEZING * self._are_under_way()) * metres / speeds - favour[:, :-1]
         first, other = np.tile(np.arange(len(gates.ends)), (len(metres), 1)), np.arange(len(gates.ends)) ^ 1
         rows = np.arange(len(metres))
-        best, seconds, chosen = (
-            np.full(len(rows), np.inf),
-            np.full(len(rows), np.inf),
-            np.full(len(rows), NONE),
-        )
+        (best, seconds), chosen = np.full((2, len(rows)), np.inf), np.full(len(rows), NONE)
         least = np.full(arrival.shape, np.inf)
-        for _ in range(_MAX_CROSSINGS):
+        for _ in range(MAX_CROSSINGS):
             for number, gate in enumerate(gates.all):
                 both = slice(2 * number, 2 * number + 2)
                 arrival[:, both] = gate.departures(now + arrival[:, both]) - now + CROSSING_TIME
@@ -112,6 +108,12 @@ class Planner:
             arrival, effort = arrival + walked, effort + _EFFORT * walked
         return Ways(chosen, metres[rows, chosen], seconds), best
 
+    def _are_under_way(self) -> Bools:
+        """Returns which ends are on a deck that has yet to get to their gate."""
+        time, gates = self._world.time, self._gates.all
+        are_shut = [not (gate.is_sliding or gate.lanes[gate.contact.index_at(time)].any()) for gate in gates]
+        return np.outer(are_shut, [False, True]).ravel()
+
     def _between_ends(self, who: Travellers) -> Floats:
         if (key := (who.layer, who.radius)) not in self._between:
             gates = self._gates
@@ -123,6 +125,16 @@ class Planner:
                 metres[rows, end] = np.linalg.norm(gates.ends[rows - 1] - gates.ends[end - 1], axis=1)
             self._between[key] = metres
         return self._between[key]
+
+    def _metres_from_ends(self, who: Travellers) -> Floats:
+        """Returns the cost of walking from each end to the destination."""
+        targets = self._world.scene.targets
+        if who.destination >= len(targets) or targets[who.destination].track:
+            return self._metres_to_destination(who, self._gates.ends)
+        key = who.layer, who.radius, who.destination, who.layer.planner.resting_stamp
+        if key not in self._onward:
+            self._onward[key] = self._metres_to_destination(who, self._gates.ends)
+        return self._onward[key]
 
     def _metres_to_ends(self, who: Travellers, points: Floats, time: float | None = None) -> Floats:
         metres = self._gates.metres_to_ends(

@@ -16,9 +16,10 @@ WAITING_REACH = 6.0  # metres from a gate
 # Times the radius of a body: between two spots, and from a spot to a wall.
 _RIDING_PITCH, _RIDING_MARGIN, _WAITING_PITCH, _WAITING_MARGIN = 2.9, 1.4, 3.9, 2.5
 _CLEAR_OF_EDGE = 0.9  # metres
-_UNTIDY = 0.15  # of the pitch
+_UNTIDY = 0.2  # of the pitch
 _NARROW, _AISLE_COST = 3.0, 2.5  # metres: in front of a gate of that width, a spot counts as so much farther
-_ELBOW_ROOM, _DEPTH, _RIDING_REACH = 1.6, 3.0, 12.0  # metres: no more than this is sought of each
+_ELBOW_ROOM, _LEAST_DEPTH = 1.6, 1.8  # metres that a rider seeks from the others, and from the way in
+_SPOTS_EACH, _FURTHER_SPOTS = 3, 150  # that it leaves for each who follows, and looks at beyond those
 _MAX_SPOTS = 40_000
 
 
@@ -30,29 +31,36 @@ class StandingSpots:
         self._world, self._gates, self._terrain = world, gates, world.terrain
         self._radius = gates.radius
         self._layer = world.nav_layers[0]
-        self._riding: dict[int, tuple[Floats, Ints]] = {}
+        self._riding: dict[int, tuple[Floats, Ints, Floats]] = {}
         self._waiting: dict[int, tuple[Floats, Floats]] = {}
 
     def capacity(self, deck: int) -> int:
         """Returns how many people fit on a deck."""
         return max(len(self._riding_spots(deck)[0]), 1)
 
-    def for_riding(self, deck: int, points: Floats, keys: RandomKeys, taken: Floats) -> Floats:
-        """Returns a free spot for each who has come aboard at a point: well in, and away from the others."""
-        spots, regions = self._riding_spots(deck)
+    def for_riding(
+        self, deck: int, points: Floats, keys: RandomKeys, taken: Floats, following: int
+    ) -> Floats:
+        """Returns a free spot for each who has come aboard at a point.
+
+        It is away from the others, and far enough in to leave room for the number who are `following`.
+        """
+        spots, regions, gaps = self._riding_spots(deck)
         found = points.copy()
         for row, region in enumerate(self._layer.planner.regions(points, self._radius).tolist()):
             away = np.linalg.norm(spots - points[row], axis=1)
-            near = np.flatnonzero((away < _RIDING_REACH) & (regions == region))
+            wanted = _SPOTS_EACH * (following + len(points) - row)
+            near = np.flatnonzero(regions == region)
+            near = near[np.argsort(away[near])[: wanted + _FURTHER_SPOTS]]
             room = _least_distances(spots[near], taken)
             if len(near) and room.max() > 2 * self._radius:
+                depth = max(away[near[min(wanted, len(near) - 1)]], _LEAST_DEPTH)
                 draws = random_numbers.uniform(random_numbers.numbered_keys(int(keys[row]), near), "spot")
                 scores = (
-                    np.minimum(room, _ELBOW_ROOM) + 1.5 * np.minimum(away[near], _DEPTH) - 0.05 * away[near]
+                    np.minimum(room, _ELBOW_ROOM) + np.minimum(gaps[near], _CLEAR_OF_EDGE) / 2 + 0.4 * draws
                 )
-                found[row] = spots[
-                    near[np.where(room > 2 * self._radius, scores + 0.3 * draws, -np.inf).argmax()]
-                ]
+                scores += np.minimum(away[near], depth) - 0.25 * away[near]
+                found[row] = spots[near[np.where(room > 2 * self._radius, scores, -np.inf).argmax()]]
             taken = np.vstack([taken, found[row]])
         return found
 
@@ -69,8 +77,8 @@ class StandingSpots:
                 found[row], is_free[best] = spots[best], False
         return found
 
-    def _riding_spots(self, deck: int) -> tuple[Floats, Ints]:
-        """Returns the spots of a deck that can be walked to from a gate, and their regions."""
+    def _riding_spots(self, deck: int) -> tuple[Floats, Ints, Floats]:
+        """Returns a deck's spots that can be walked to from a gate, their regions and gaps to walls."""
         if deck not in self._riding:
             decks, ends = self._world.decks, self._gates.ends[self._gates.deck == deck]
             assert decks
@@ -90,7 +98,13 @@ class StandingSpots:
             spots = np.unique(self._with_room(spots, margin - 0.05), axis=0)
             regions = self._layer.planner.regions(np.vstack([spots, ends]), self._radius)
             is_reached = np.isin(regions[: len(spots)], regions[len(spots) :])
-            self._riding[deck] = spots[is_reached], regions[: len(spots)][is_reached]
+            spots, regions = spots[is_reached], regions[: len(spots)][is_reached]
+            gaps = wall_gaps(self._layer.wall_set.at(0.0, 1), spots)
+            spots = (
+                spots
+                + _untidy(len(spots), deck) * np.minimum(gaps - margin, _UNTIDY * pitch / 2).clip(0)[:, None]
+            )
+            self._riding[deck] = spots, regions, gaps
         return self._riding[deck]
 
     def _waiting_spots(self, number: int) -> tuple[Floats, Floats]:
@@ -100,9 +114,7 @@ class StandingSpots:
             pitch, index = _WAITING_PITCH * self._radius, gate.index_when_open(0.0)
             steps = np.arange(-WAITING_REACH, WAITING_REACH, pitch)
             offsets = np.stack(np.meshgrid(steps, steps, [0.0]), axis=-1).reshape(-1, 3)
-            keys = random_numbers.numbered_keys(number, np.arange(len(offsets)))
-            for axis in range(2):
-                offsets[:, axis] += _UNTIDY * pitch * (2 * random_numbers.uniform(keys, "untidy", axis) - 1)
+            offsets += _UNTIDY * pitch * _untidy(len(offsets), number)
             offsets = offsets[np.linalg.norm(offsets, axis=1) < WAITING_REACH]
             walls, starts = (
                 self._layer.wall_set.at(0.0, WAITING_REACH + 1),
@@ -130,6 +142,14 @@ class StandingSpots:
         points, is_buried = self._terrain.snap_to_floor(points, over_cracks=False)
         points = points[np.isfinite(points[:, 2]) & ~is_buried]
         return points[wall_gaps(self._layer.wall_set.at(0.0, margin + 1), points) >= margin]
+
+
+def _untidy(count: int, key: int) -> Floats:
+    """Returns random level offsets of up to 1 along each axis."""
+    keys = random_numbers.numbered_keys(key, np.arange(count))
+    return np.column_stack(
+        [*(2 * random_numbers.uniform(keys, "untidy", axis) - 1 for axis in range(2)), np.zeros(count)]
+    )
 
 
 def _least_distances(points: Floats, others: Floats) -> Floats:

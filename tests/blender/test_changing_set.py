@@ -8,7 +8,8 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from support.blender import add_cube, add_mesh, all_data, append_human, places
+from hanibal.sim_core.environment.geometry.tracks import move_by_track
+from support.blender import add_cube, add_mesh, all_data, append_human, go_to, places, world_vertices
 from support.doors import (
     DOORS,
     SHUT,
@@ -88,22 +89,34 @@ def test_baked_agents_take_the_other_way_round_a_door_that_a_shape_key_shuts(sce
     assert (paths[crossings, [0, 1], 1] > 6).all() and (paths[-1, :, 0] > 1).all()
 
 
+RIGID = (
+    *("sliding", "barrier_arm", "flap", "bone", "lattice", "simulation_zone", "hidden_simulation_zone"),
+    *("shape_key_driven_by_the_scene", "toppling_rigid_body"),
+)
 GROUNDS = [each for each in DOORS if each not in ("hooked_wall", "growing_empty")]
 
 
 @pytest.mark.parametrize("name", GROUNDS)
-def test_animated_ground_is_refused(scene, name):
-    api.add_emitter(points=[(0, 0)])
-    api.add_ground(DOORS[name]())
-    with pytest.raises(sim_core.HanibalError, match=r'Ground ".*" is animated'):
-        api.bake()
+def test_animated_ground_is_followed_if_it_is_rigid_and_otherwise_refused(scene, name):
+    scene.frame_end = SHUT + 2
+    api.add_emitter(points=[(0, 0)], brain="idle")
+    ground = api.add_ground(DOORS[name]())
+    if name not in RIGID:
+        with pytest.raises(sim_core.HanibalError, match=r'Ground ".*" is animated'):
+            api.bake()
+        return
+    shot = api.read_scene()
+    for frame in range(1, scene.frame_end + 1):
+        go_to(frame)
+    moved = move_by_track(shot, shot.grounds[0].track, shot.time_of(frame), shot.grounds[0].shape.vertices)
+    assert np.linalg.norm(moved[:, None] - world_vertices(ground), axis=2).min(axis=1).max() < 0.01
 
 
 @pytest.mark.parametrize("add", ["add_ground", "add_area"])
 def test_a_brief_deformation_of_ground_or_an_area_is_refused(scene, add):
     api.add_emitter(points=[(0, 0)])
     block = with_shape_key(
-        getattr(api, add)(slab((-5, 5), (-5, 5), (-1, 0)), 3), lambda x, y, z: (x, y, z + 1)
+        getattr(api, add)(slab((-5, 5), (-5, 5), (-1, 0)), 3), lambda x, y, z: (x, y, z + (x > 0))
     )
     for frame, block.value in ((60, 0), (61, 1), (62, 0)):
         block.keyframe_insert("value", frame=frame)

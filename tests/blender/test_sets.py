@@ -175,17 +175,17 @@ def test_a_million_triangles_of_ground_are_read_quickly(scene):
     assert time.process_time() - started < 2
 
 
-@pytest.mark.parametrize("motion", ["location", "scale", "modifier"])
-def test_animated_ground_is_refused_by_name(scene, motion):
+@pytest.mark.parametrize("motion", ["scale", "modifier"])
+def test_ground_that_changes_shape_is_refused_by_name(scene, motion):
     raft = api.add_ground(add_cube((0, 0, -1)))
     api.add_emitter([(0, 0)], brain="idle")
     if motion == "modifier":
-        raft.modifiers.new("Swell", "WAVE")
+        raft.modifiers.new("Swell", "WAVE").start_position_x = 1
     else:
         for frame in (1, 100):
             getattr(raft, motion).z += 1
             raft.keyframe_insert(motion, frame=frame)
-    with pytest.raises(api.HanibalError, match=r'Ground "Cube" is animated.*still copy'):
+    with pytest.raises(api.HanibalError, match=r'Ground "Cube" is animated.*rigid copy'):
         api.bake()
 
 

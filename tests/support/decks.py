@@ -69,7 +69,7 @@ def lift(count, *, side=2.2, pit=True, wait=8, calls=6, stairs=None, fps=FPS):
     emitter = {
         "name": "up",
         "brain": "pedestrian",
-        "polygon": rectangle(-7, -4, -2, 4),
+        "polygon": rectangle(-4, -2, -1, 2),
         "count": count,
         "goal": "out",
     }
@@ -104,6 +104,91 @@ def ferry(count, *, gap=0.1, wait=14, calls=4):
         "emitter": [emitter],
         "target": [{"name": "out", "position": [41, 0], "radius": 2, "remove": True}],
     }
+
+
+def train():
+    """A carriage comes 40 m to a platform. Its door slides open after 4 s; three get off and two on."""
+    frames, ease = np.linspace(1, 73, 10), np.sin(np.linspace(0, np.pi / 2, 10))
+    track = {"frames": [*frames, 337, 409], "position": [[x, 0, 0] for x in (*40 * ease, 40, 70)]}
+    slide = np.interp(keys := [*frames, 97, 109, 320, 332, 337, 409], [97, 109, 320, 332], [0, 1.4, 1.4, 0])
+    door = {
+        "frames": keys,
+        "position": [
+            [x, 0, 0] for x in np.interp(keys, track["frames"], np.array(track["position"])[:, 0]) + slide
+        ],
+    }
+    sides = [[-45, -40.7], [-39.3, -35]]
+    return {
+        "ground": [
+            {"name": "platform", "polygon": rectangle(-8, -6, 8, -0.1)},
+            {"name": "train", "polygon": rectangle(-45, 0, -35, 3), "track": track},
+        ],
+        "obstacle": [
+            *({"mesh": {"box": [[west, 0, 0], [east, 0.06, 2.2]]}, "track": track} for west, east in sides),
+            {"name": "door", "wall": [[-40.7, 0.08], [-39.3, 0.08]], "track": door},
+        ],
+        "emitter": [
+            {
+                "name": "off",
+                "brain": "pedestrian",
+                "polygon": rectangle(-42, 0.5, -38, 1.8),
+                "count": 3,
+                "goal": "out",
+            },
+            {"name": "on", "brain": "pedestrian", "points": [[-3, -2], [3, -2]], "goal": "seats"},
+        ],
+        "target": [{"name": "out", "position": [0, -5], "remove": True}],
+        "place": [{"name": "seats", "points": [[-41.5, 2.6], [-38.5, 2.6]], "heading": -90}],
+    }
+
+
+def random_crossing(seed):
+    """Returns two floors that only a shuttle joins, turned any way, and the seconds to get all across."""
+    random = np.random.default_rng(seed)
+    length, width, gap = random.uniform(2, 4), random.uniform(1.8, 4), random.uniform(0, 0.25)
+    wait, ride, fps, count = (
+        random.uniform(6.5, 8),
+        random.uniform(1.5, 3),
+        int(random.choice([12, 24, 30])),
+        random.integers(2, 6),
+    )
+    sideways, rise, far = random.uniform(-8, 8), random.choice([0, 3.5, -5]), random.uniform(8, 30)
+    step, turn = random.uniform(-0.2, 0.2), random.choice([0, 180])
+    track = shuttle([far - length - 2 * gap, sideways, rise], wait, ride, 5, fps)
+    # It turns about its middle, and so arrives either way round.
+    moves = np.array(track["position"])
+    shares = np.linalg.norm(moves, axis=1) / np.linalg.norm(moves[12])
+    track |= {
+        "position": moves + np.array([gap + length / 2, 0, 0]),
+        "heading": (turn * (2 * shares - 0.5).clip(0, 1)).tolist(),
+    }
+    angle = random.uniform(0, math.tau)
+    rotation = np.array(
+        [[math.cos(angle), math.sin(angle), 0], [-math.sin(angle), math.cos(angle), 0], [0, 0, 1]]
+    )
+
+    def placed(points):
+        return (np.array(points) @ rotation).tolist()
+
+    track["position"] = placed(track["position"])
+    ground = [
+        {"name": "near", "polygon": placed(rectangle(-6, -4, 0, 4))},
+        {"name": "far", "polygon": placed(rectangle(far, sideways - 4, far + 6, sideways + 4, rise))},
+        {
+            "name": "shuttle",
+            "polygon": placed(rectangle(gap, -width / 2, gap + length, width / 2, step)),
+            "track": track,
+        },
+    ]
+    emitter = {
+        "brain": "pedestrian",
+        "polygon": placed(rectangle(-3, -2, -1, 2)),
+        "count": int(count),
+        "goal": "out",
+    }
+    target = {"name": "out", "position": placed([far + 2.5, sideways, rise]), "remove": True}
+    tables = {"ground": ground, "emitter": [emitter], "target": [target], "fps": fps, "seed": seed}
+    return tables, wait + ride + 8
 
 
 def on_ground(scene, name, positions, frames):

@@ -1,16 +1,16 @@
 """Follows ground, areas and the parts of places through a shot. They may move as a whole, but not deform."""
 
-import zlib
-
 import numpy as np
 from bpy.types import Object
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
+from ....sim_core.base.matrices import best_fit_rotation
 from ....sim_core.scene_file.common.text import Document
 from ...blender.geometry import local_vertices
+from ...blender.units import transform_points
 from ...properties.access import label_of_object, role_of
-from .shapes import ShapeReader, rounded, safe_inverse
+from .shapes import ShapeReader, safe_inverse
 from .tracks import track_document
 
 _INSTANCES_A_FRAME = 2_000  # With more, a ground's instances are compared on every few frames.
@@ -23,37 +23,54 @@ class RigidPart:
 
     def __init__(self, obj: Object, *, may_deform: bool) -> None:
         self.obj, self._may_deform, self.needs_instances = obj, may_deform, may_deform
-        self._first: dict[str, object] = {}
-        self._whole: Floats | None = None
+        self.matrices: list[Floats] = []  # of its shape as it is on the first frame
+        self._was_hidden = False
+        self._first: dict[str, Floats] = {}  # its local vertices, without and with those of its instances
         self._wait = 0  # frames until instances are next compared
-        self.matrices: list[Floats] = []
 
     def sample_frame(self, reader: ShapeReader) -> None:
         """Raises if the object has deformed, scaled, appeared or vanished since the first frame."""
-        obj = self.obj
-        self.matrices.append(matrix := reader.matrix(obj))
-        found: dict[str, object] = {"is hidden": reader.scratch.is_hidden(obj)}
-        if self._may_deform:
-            found["mesh"] = zlib.crc32(rounded(local_vertices(reader.scratch.evaluated(obj))).tobytes())
-        first, now = (each[:3, :3].T @ each[:3, :3] for each in (self.matrices[0], matrix))
-        has_changed = bool(np.abs(now - first).max() > _NOISE * np.abs(first).max())
+        obj, own, is_hidden = self.obj, reader.matrix(self.obj), reader.scratch.is_hidden(self.obj)
+        self._was_hidden = self._was_hidden if self.matrices else is_hidden
+        found = {"mesh": local_vertices(reader.scratch.evaluated(obj))} if self._may_deform else {}
         self._wait = max(self._wait - 1, 0)
         if self.needs_instances:
-            whole = reader.local_geometry(obj).vertices
-            self._whole = whole if self._whole is None else self._whole
-            noise = _NOISE / max(float(np.abs(matrix[:3, :3]).max()), 1e-9)
-            has_changed |= whole.shape != self._whole.shape or bool(
-                (np.abs(whole - self._whole) > noise).any()
-            )
+            found["whole"] = reader.local_geometry(obj).vertices
             self._wait = reader.count_instances(obj) // _INSTANCES_A_FRAME
         self.needs_instances = self._may_deform and not self._wait
-        if has_changed or any(self._first.setdefault(key, value) != value for key, value in found.items()):
-            if role_of(obj) != "GROUND":
-                raise self.not_still_error()
-            raise HanibalError(
-                f"{label_of_object(obj)} deforms, scales or is hidden during the shot. Ground may only move "
-                "and turn as a whole: remove that animation, or give the role to a rigid copy of it."
-            )
+        if any(self._first.setdefault(key, points).shape != points.shape for key, points in found.items()):
+            raise self._changed_error()
+        self.matrices.append(matrix := self._carrying(own, found["mesh"]) if found else own)
+        first, now = (each[:3, :3].T @ each[:3, :3] for each in (self.matrices[0], matrix))
+        misses = (
+            transform_points(points, own) - transform_points(self._first[key], matrix)
+            for key, points in found.items()
+        )
+        is_scaled = np.abs(now - first).max() > _NOISE * np.abs(first).max()
+        if (
+            is_scaled
+            or is_hidden != self._was_hidden
+            or any((np.abs(miss) > _NOISE).any() for miss in misses)
+        ):
+            raise self._changed_error()
+
+    def _carrying(self, own: Floats, vertices: Floats) -> Floats:
+        """Returns the matrix that takes its first vertices to these, which a bone may have moved as one."""
+        if np.array_equal(vertices, self._first["mesh"]) or not np.isfinite(vertices).all():
+            return own
+        before, now = transform_points(self._first["mesh"], self.matrices[0]), transform_points(vertices, own)
+        move = np.eye(4)
+        move[:3, :3] = best_fit_rotation(before, now)[0]
+        move[:3, 3] = now.mean(axis=0) - move[:3, :3] @ before.mean(axis=0)
+        return move @ self.matrices[0]
+
+    def _changed_error(self) -> HanibalError:
+        if role_of(self.obj) != "GROUND":
+            return self.not_still_error()
+        return HanibalError(
+            f"{label_of_object(self.obj)} is animated so that it deforms, scales or hides, and ground may "
+            "only move and turn as a whole. Remove that animation, or give the role to a rigid copy of it."
+        )
 
     @property
     def may_ride(self) -> bool:

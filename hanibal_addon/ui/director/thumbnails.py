@@ -7,6 +7,7 @@ import numpy as np
 
 from ....sim_core.base.arrays import Floats, repeat_indices
 from ....sim_core.environment.controls.transforms import transform_at
+from ....sim_core.environment.decks.parking import parked
 from ....sim_core.environment.geometry.footprint import footprint
 from ....sim_core.environment.ground.terrain import build_terrain, is_part_of_terrain
 from ....sim_core.scene.model import Circle, Mesh, Polygon, Scene, Wall
@@ -71,7 +72,7 @@ def thumbnail(scene: Scene, take: Take, view: ThumbnailView) -> Floats:
 
 
 def _coloured_set_outlines(scene: Scene) -> Iterator[tuple[Floats, Colour]]:
-    if terrain := build_terrain(scene):
+    if terrain := build_terrain(parked(scene)):
         yield terrain.edges[:, :4].reshape(-1, 2, 2), _WALL
     yield from ((_outline_segments(area.shape), _AREA) for area in scene.areas)
     obstacles = (obstacle for obstacle in scene.obstacles if not is_part_of_terrain(scene, obstacle))

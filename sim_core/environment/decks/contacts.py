@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, repeat_indices
-from ...base.vectors import left_of, unit, xy_lengths
-from ...scene.model import Mesh
+from ...base.vectors import dots, left_of, unit, xy_lengths
 from ..geometry.footprint import ANKLE
 from ..geometry.wall_gaps import gaps_to_any_wall
 from ..geometry.walls import Walls, index_walls
@@ -77,7 +76,6 @@ class _ContactFinder:
         obstacles = [
             each for each in scene.obstacles if not each.heeded_by and each.name not in scene.outlines
         ]
-        self._solids = [each.shape for each in obstacles if is_part_of_terrain(scene, each)]
         others = tuple(each for each in obstacles if not is_part_of_terrain(scene, each))
         self._obstacles = WallSet(
             replace(scene, obstacles=others, places=()), None, levels, (), _BARRIER_LAYER
@@ -118,12 +116,14 @@ class _ContactFinder:
         near = np.flatnonzero(((corners.max(axis=1) > low) & (corners.min(axis=1) < high)).all(axis=1))
         barriers = self._barriers(corners[near].reshape(-1, 3))
         has_moved = np.diff(matrices, axis=0, prepend=np.nan).any(axis=(1, 2))
-        has_floor = np.zeros(len(points), bool)
+        has_floor, is_steady = np.zeros(len(points), bool), _are_steady(corners, times[1] - times[0])
         for index in near.tolist():
             around = matrices[np.clip(index + np.arange(-1, 2), 0, len(times) - 1)]
             before, now, after = (transformed(matrix, points) for matrix in around)
             out = unit((outward @ around[1, :3, :3].T) * [1, 1, 0])
-            is_slow, is_sliding[index] = _are_slow(now - before, after - now, out, times[1] - times[0])
+            speeds, across = _speeds(now - before, after - now, out, times[1] - times[0])
+            slides = (speeds < _SLIDING) & (across < _AT_REST) & is_steady[index]
+            is_slow, is_sliding[index] = slides | (speeds < _AT_REST), slides & (speeds > _AT_REST / 10)
             if has_moved[index]:
                 has_floor[:] = False
                 if is_slow.any() or not has_moved[index + 1 : index + 2].all():
@@ -178,9 +178,7 @@ class _ContactFinder:
         """Returns as walls the sides of the steep faces and the mesh obstacles that are near some points."""
         surfaces, step = self._terrain.surfaces, self._scene.walking.step
         parts = [(surfaces.corners[surfaces.first_steep : surfaces.first_solid], step + ANKLE)]
-        parts += [
-            (mesh.vertices[mesh.triangles], step / 2) for mesh in self._solids if isinstance(mesh, Mesh)
-        ]
+        parts += [(surfaces.corners[surfaces.first_solid :], step / 4)]
         low, high = _box(around)
         segments = []
         for corners, ignored in parts:
@@ -198,10 +196,15 @@ def _box(points: Floats) -> tuple[Floats, Floats]:
     return points.min(axis=0, initial=np.inf) - 2, points.max(axis=0, initial=-np.inf) + 2
 
 
-def _are_slow(before: Floats, after: Floats, outward: Floats, seconds: float) -> tuple[Bools, Bools]:
-    """Given points' moves up to a time and from it, returns where one can step off, and which slide."""
-    speeds = np.maximum(*(np.linalg.norm(move, axis=1) for move in (before, after))) / seconds
-    across = np.hypot((after * outward).sum(axis=1), after[:, 2]) / seconds
-    change = np.abs(xy_lengths(after) - xy_lengths(before)) / seconds**2
-    slides = (speeds < _SLIDING) & (across < _AT_REST) & (change < _STEADY)
-    return slides | (speeds < _AT_REST), slides & (speeds > _AT_REST / 10)
+def _are_steady(paths: Floats, seconds: float) -> Bools:
+    """Returns at which times some points (times x n x 3) keep their speeds. A sudden change spoils none."""
+    speeds = np.linalg.norm(np.diff(paths, axis=0), axis=2) / seconds
+    changes = np.pad(np.abs(np.diff(speeds, axis=0)).max(axis=1) / seconds, 3)
+    return np.min([changes[:-4], changes[2:-2], changes[4:]], axis=0) < _STEADY
+
+
+def _speeds(before: Floats, after: Floats, outward: Floats, seconds: float) -> tuple[Floats, Floats]:
+    """Given points' moves up to a time and from it, returns their speeds, and those but for any sliding."""
+    speeds = np.maximum(*(np.linalg.norm(move, axis=1) for move in (before, after)))
+    across = np.maximum(*(np.hypot(dots(move, outward), move[:, 2]) for move in (before, after)))
+    return speeds / seconds, across / seconds

@@ -8,11 +8,13 @@ then works on it, however it moves. Deck 0 is the still world, and a point's hei
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Floats, Ints
-from ...base.vectors import as_complex, from_complex
+from ...base.clock import DT, TICK_EPSILON, tick_at
+from ...base.vectors import rotate_z
 from ...scene.model import Ground, Mesh, Scene, Track
 from ...scene.moving_ground import PARKING_HEIGHT
 from ..geometry.tracks import track_transforms
@@ -20,12 +22,13 @@ from ..geometry.tracks import track_transforms
 WORLD = 0
 _SAME_MOTION = 0.02  # metres by which two grounds of one deck may shift against each other
 _SAMPLE_SECONDS, _MAX_SAMPLES = 0.25, 20_000
+_TICKS_AT_ONCE = 128
 _FLOOR_NORMAL = 0.7  # the least rise of the normal of a face that counts as floor
 
 
 def deck_of(points: Floats) -> Ints:
     """Returns the deck that each of these parked points (... x 3) is on."""
-    return np.floor(np.nan_to_num(points[..., 2]) / PARKING_HEIGHT + 0.5).clip(0).astype(np.int64)
+    return np.fmax(points[..., 2] / PARKING_HEIGHT + 0.5, 0).astype(np.int64)
 
 
 def transformed(matrices: Floats, points: Floats) -> Floats:
@@ -38,11 +41,6 @@ def transformed(matrices: Floats, points: Floats) -> Floats:
 def twist_of(matrices: Floats) -> Floats:
     """Returns by how many radians each matrix turns about Z, apart from any tilt."""
     return np.arctan2(matrices[..., 1, 0] - matrices[..., 0, 1], matrices[..., 0, 0] + matrices[..., 1, 1])
-
-
-def turned(vectors: Floats, angles: Floats) -> Floats:
-    """Returns vectors (n x 2 or n x 3), each turned anticlockwise about Z by its own angle."""
-    return np.column_stack([from_complex(as_complex(vectors) * np.exp(1j * angles)), vectors[:, 2:]])
 
 
 def box_corners(points: Floats) -> Floats:
@@ -75,7 +73,7 @@ class Deck:
         self.parking = np.eye(4)
         if track.axes is not None:
             twist = twist_of(samples[level])
-            self.parking[:3, :3] = turned(samples[level, :3, :3].T, np.full(3, -twist)).T
+            self.parking[:3, :3] = rotate_z(samples[level, :3, :3].T, -twist).T
         pivot = grounds[0].shape.vertices.mean(axis=0)
         self.parking[:3, 3] = pivot - self.parking[:3, :3] @ pivot + [0, 0, number * PARKING_HEIGHT]
         self._unparking = np.linalg.inv(self.parking)
@@ -99,6 +97,14 @@ class Deck:
         return times * self._scene.fps + self._scene.first_frame
 
 
+class _Poses(NamedTuple):
+    """By deck, at one time."""
+
+    into_world: Floats
+    out_of_world: Floats
+    yaws: Floats
+
+
 class Decks:
     """A scene's decks. The larger come first."""
 
@@ -119,7 +125,8 @@ class Decks:
             Deck(scene, number, members, track) for number, (track, _, members) in enumerate(groups, 1)
         ]
         self.number_of = {name: deck.number for deck in self.moving for name in deck.names}
-        self._latest: tuple[float, Floats, Floats, Floats] | None = None
+        self._at_ticks: dict[int, _Poses] = {}
+        self._between_ticks: tuple[float, _Poses] | None = None
 
     def __len__(self) -> int:
         """The number of decks, with the still world."""
@@ -133,27 +140,36 @@ class Decks:
 
     def moved_to(self, to: Ints | int, points: Floats, time: float) -> Floats:
         """Returns parked points (n x 3) as they lie in the frames of these decks at a time."""
-        sources, moved = deck_of(points), np.array(points, float)
-        _, into_world, out_of_world, _ = self._at(time)
-        pairs = np.where(sources == to, -1, sources.clip(max=len(self.moving)) * len(self) + to)
-        for pair in np.flatnonzero(np.bincount(pairs + 1)[1:]).tolist():
-            rows = np.flatnonzero(pairs == pair)
-            matrix = out_of_world[pair % len(self)] @ into_world[pair // len(self)]
-            moved[rows] = transformed(matrix, moved[rows])
+        sources, moved = np.minimum(deck_of(points), len(self.moving)), np.array(points, float)
+        if len(rows := np.flatnonzero(sources != to)):
+            poses, pairs = self._at(time), (sources * len(self) + to)[rows]
+            for pair in np.flatnonzero(np.bincount(pairs)).tolist():
+                some = rows[pairs == pair]
+                matrix = poses.out_of_world[pair % len(self)] @ poses.into_world[pair // len(self)]
+                moved[some] = transformed(matrix, moved[some])
         return moved
 
     def turns_to(self, to: Ints | int, points: Floats, time: float) -> Floats:
         """Returns the radians by which `moved_to` turns a heading at each point."""
-        yaws = self._at(time)[3]
+        yaws = self._at(time).yaws
         return yaws.take(deck_of(points), mode="clip") - yaws[to]
 
-    def _at(self, time: float) -> tuple[float, Floats, Floats, Floats]:
-        if not self._latest or self._latest[0] != time:
-            times = np.array([time])
-            matrices = np.concatenate([np.eye(4)[None], *(deck.matrices(times) for deck in self.moving)])
-            yaws = np.concatenate([[0.0], *(deck.yaws(times) for deck in self.moving)])
-            self._latest = time, matrices, np.linalg.inv(matrices), yaws
-        return self._latest
+    def _at(self, time: float) -> _Poses:
+        """Returns the poses of all decks at a time. Those of ticks are worked out many at once."""
+        tick = tick_at(time)
+        if abs(time - tick * DT) > TICK_EPSILON * DT:
+            if not self._between_ticks or self._between_ticks[0] != time:
+                self._between_ticks = time, self._poses(np.array([time]))[0]
+            return self._between_ticks[1]
+        if tick not in self._at_ticks:
+            ticks = range(tick - 1, tick + _TICKS_AT_ONCE)
+            self._at_ticks = dict(zip(ticks, self._poses(np.array(ticks) * DT), strict=True))
+        return self._at_ticks[tick]
+
+    def _poses(self, times: Floats) -> list[_Poses]:
+        matrices = np.stack([self.between(deck, WORLD, times) for deck in range(len(self))], axis=1)
+        yaws = np.column_stack([0 * times, *(deck.yaws(times) for deck in self.moving)])
+        return list(map(_Poses, matrices, np.linalg.inv(matrices), yaws))
 
 
 @dataclass(frozen=True)

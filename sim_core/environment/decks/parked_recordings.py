@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...base.arrays import Ints
+from ...base.vectors import rotate_z
 from ...recording.recording import Recording, select_agents
 from ...recording.splicing import RecordedMotion, motion_of, with_motion
-from .decks import WORLD, ParkedScene, deck_of, transformed, turned
+from .decks import WORLD, ParkedScene, deck_of, transformed
 
 
 def park_motion(scene: ParkedScene, recording: Recording, motion: RecordedMotion) -> None:
@@ -60,4 +61,4 @@ def _move(
             (np.linalg.inv(matrices) if is_parking else matrices)[on[0]], motion.position[on]
         )
         motion.heading[on] += turns
-        motion.gaze[on] = turned(motion.gaze[on], turns)
+        motion.gaze[on] = rotate_z(motion.gaze[on], turns)
