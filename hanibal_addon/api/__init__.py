@@ -28,7 +28,7 @@ from .direction import (
     unlock,
 )
 from .director import add_outcome, apply, direct, outcomes, takes, vary
-from .emitters import add_emitter, paint, set_density
+from .emitters import add_emitter, mark_seats, paint, set_density, set_rides
 from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .escalators import add_escalator
@@ -107,6 +107,7 @@ __all__ = [
     "keep_as_rig",
     "lock",
     "main_colours",
+    "mark_seats",
     "outcomes",
     "paint",
     "pick_agent",
@@ -123,6 +124,7 @@ __all__ = [
     "set_key",
     "set_next",
     "set_output",
+    "set_rides",
     "set_walking",
     "set_world",
     "show_routes",

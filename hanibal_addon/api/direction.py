@@ -115,6 +115,7 @@ def add_direction(
     brain: PathLike | NodeTree | None = None,
     state: str | None = None,
     bind: Object | None = None,
+    rides: Object | None = None,
     perform: str | None = None,
     group: str | Sequence[str] | None = None,
     agents: Agent | Sequence[Agent] | None = None,
@@ -128,6 +129,7 @@ def add_direction(
     A "motivation" has `properties`, a "task" has a `goal` or a `brain`, and "direct" control has any of the
     rest. The notes are "play" with a `clip`, "face" and "look" with `toward`, and "go" with a list as
     `goal`. `toward` is an object, a point, an agent's name, or "camera", the default of "face" and "look".
+    "mount" may name an emitter or an entity as `rides`. "dismount" and "throw" need nothing.
     """
     is_camera = (
         toward == "camera" if isinstance(toward, str) else toward is None and level in ("face", "look")
@@ -138,7 +140,7 @@ def add_direction(
         **{"level": level, "frame": frame, "until": until, "properties": properties, "goal": goal},
         # The brain itself is checked below.
         **{"brain": None if brain is None else "idle", "state": state, "bind": bind, "perform": perform},
-        **{"toward": [0, 0] if is_camera or watched else toward, **settings},
+        **{"toward": [0, 0] if is_camera or watched else toward, "rides": rides, **settings},
         **selection_arguments(group, agents, zone, where),
     )
     direction = read_direction(name, arguments, name_context(current_scene()))

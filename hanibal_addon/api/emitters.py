@@ -10,6 +10,7 @@ from bpy.types import Collection, NodeTree, Object
 
 from ...sim_core.base import limits
 from ...sim_core.base.arrays import interpolate_samples
+from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
 from ...sim_core.base.vectors import xy_lengths
 from ...sim_core.scene.bodies_and_senses import VEHICLE
@@ -26,14 +27,17 @@ from ...sim_core.simulation.brush import MODES, Dab
 from ..blender.object_validity import keep_if_unlinked
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
+from ..characters.riding.mounts import Ridden, check_bone, checked_ride
 from ..exchange.common.new_objects import Shape, new_role_object, set_corner_heights
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.write.emitters import write_face, write_formation, write_rate
 from ..exchange.write.traffic import write_lanes_of
 from ..properties.access import role_of, set_characters, set_goals, settings_of
+from ..properties.character_parts import character_root
 from ..properties.declared import store_values
 from ..properties.property_rows import set_value
 from ..tools.brush import BrushSession
+from ..tools.seat_marks import add_marks, marks_of
 from . import require
 from .arguments import (
     Point,
@@ -77,6 +81,8 @@ def add_emitter(
     rate: float | Mapping[str, Sequence[float]] | None = None,
     groups: Sequence[str] = (),
     name: str = "Emitter",
+    rides: Object | None = None,
+    bone: str = "",
     **settings: SettingValue,
 ) -> Object:
     """Adds an emitter of one agent at each of `points`, `seats` or a `sample_map`'s, or `count` elsewhere.
@@ -97,6 +103,18 @@ def add_emitter(
         **{"heading": heading, "face": face, "face_normal": face_normal, "keep_count": keep_count},
         **settings,
     )
+    mount, bone = (
+        rides and require.any_object(rides, "a mount"),
+        argument_table({"bone": bone}, name).text("bone", ""),
+    )
+    if mount:
+        check_bone(Ridden(character_root(mount), bone))
+    # Those who are born on a mount need no place.
+    if mount and not any(key in arguments for key in placements):
+        arguments = Table(
+            {**{key: arguments[key] for key in arguments if key != "count"}, "points": [[0, 0, 0]]},
+            arguments.where,
+        )
     is_spawner = count == 0 and not any(key in arguments for key in placements)
     placement = "spawned" if is_spawner else arguments.one_of(*placements)
     load_brain, source = brain_loader(brain, arguments.where), placements.get(placement)
@@ -114,6 +132,8 @@ def add_emitter(
     stored = settings_of(emitter).emitter
     set_characters(stored, characters)
     set_goals(stored, goals)
+    if mount:
+        stored.rides, stored.bone = mount, bone
     stored.brain, stored.preset = load_brain()
     for model, checked in declared.items():
         store_values(stored, model, checked)
@@ -130,6 +150,26 @@ def add_emitter(
         write_rate(emitter, emit_rate)
     update_property_rows([emitter])
     return emitter
+
+
+def set_rides(emitter: Object, mount: Object | None, bone: str = "") -> None:
+    """Has an emitter's agents ride a character, another emitter's agents, or any object. None ends that."""
+    obj = require.editable(require.role(emitter, "an emitter", "EMITTER"))
+    stored, bone = settings_of(obj).emitter, argument_table({"bone": bone}, "set_rides").text("bone", "")
+    before = stored.rides, stored.bone
+    stored.rides = None if mount is None else keep_if_unlinked(require.any_object(mount, "a mount"))
+    stored.bone = bone
+    try:
+        checked_ride(obj)
+    except HanibalError as error:
+        stored.rides, stored.bone = before
+        raise HanibalError(f'Emitter "{obj.name}": {error}') from None
+
+
+def mark_seats(character: Object) -> list[Object]:
+    """Returns the empties that say where a character's riders sit and hold on, adding them if need be."""
+    obj = require.editable(require.role(character, "a character", "CHARACTER"))
+    return marks_of(obj) or add_marks(obj, editable_scene())
 
 
 def set_density(density: float) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Camera, Object
 
 from ...sim_core.agents.heights import STAND_IN_HEIGHT
+from ...sim_core.animation.playback.rides import with_companions
 from ...sim_core.base.arrays import Bools, Floats
 from ...sim_core.recording.recording import Recording
 from ...sim_core.scene.model import Scene
@@ -37,11 +38,14 @@ def picked_key(recording: Recording, agent: int) -> str:
 def choose_rigs(
     scene: bpy.types.Scene, shot: Scene, recording: Recording, kind: str, referenced: Collection[int]
 ) -> Generator[float, None, Bools]:
-    """Returns for each agent whether it is a rig. Those in `referenced` are rigs in any kind of output."""
+    """Returns for each agent whether it is a rig. Those in `referenced` are rigs in any kind of output.
+
+    A rider and its mount are always of one kind, since only then do their poses agree.
+    """
     output, is_rig = settings_of(scene).output, np.full(len(recording.emitter), kind == "RIGS")
     is_rig[list(referenced)] = True
     if kind != "MIXED":
-        return is_rig
+        return with_companions(recording, is_rig)
     is_rig |= np.isin(recording.random_keys, np.array([int(row.name) for row in output.picked], np.uint64))
     if output.most_rigs:
         sizes, distances = yield from _closest_views(scene, recording, _heights(shot, recording))
@@ -50,7 +54,7 @@ def choose_rigs(
         # An orthographic camera shows equal agents equally large. The nearest of them come first.
         order = np.lexsort((distances[candidates], -sizes[candidates].round(5)))
         is_rig[candidates[order[: output.most_rigs]]] = True
-    return is_rig
+    return with_companions(recording, is_rig)
 
 
 def _heights(shot: Scene, recording: Recording) -> Floats:

@@ -14,6 +14,7 @@ from ...sim_core.scene.brain import State
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
 from ...sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
 from ...sim_core.scene.played_clips import clips_played_in
+from ...sim_core.scene.rides import RIDING_CLIPS
 from ...sim_core.scene.sub_brains import Brains, agent_properties, gait_choices
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.table import normalize_name
@@ -25,6 +26,7 @@ from ..blender.time_stretching import shot_frames
 from ..blender.units import frames_per_second, metres_per_unit
 from ..brain_editor.kept_clips import clip_names_of
 from ..characters.clips import clip_rows, state_clip_weights
+from ..characters.riding.mounts import cast_of, ridden_by
 from ..evaluation import bulk_checksums
 from ..evaluation.checksums import Checksum, shows_edit
 from ..exchange.common.locks import locked_clip_names
@@ -38,7 +40,6 @@ from ..exchange.read.scene import active_rigid_bodies
 from ..outputs.baked_agents import has_bake
 from ..properties.access import (
     CONTROLS,
-    characters_of,
     objects_with_role,
     role_of,
     searching_roles_once,
@@ -81,8 +82,7 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     """Returns a checksum of everything in the scene that a bake with this kind of output depends on."""
     settings, render = settings_of(scene), scene.render
     tables, fixes = EntityTables(scene, with_unused_brains=False), active_fixes(scene)
-    emitters = [settings_of(obj).emitter for obj in tables.emitters]
-    characters = {obj for emitter in emitters for obj in characters_of(emitter)}
+    characters = {character for obj in tables.emitters for character in cast_of(obj)}
     characters |= {fix.character for fix in fixes if fix.character}
     checksum = Checksum(models={*characters, *map(source_of, characters)})
     checksum.add(shot_frames(scene), frames_per_second(scene), metres_per_unit(scene))
@@ -104,6 +104,7 @@ def _source_checksum(scene: Scene, kind: str) -> str:
         add_place_to_checksum(checksum, place, parts)
     clip_names = _clip_names(brains, fixes, characters, tables.emitters)
     clip_names.update(name for root in brains for name in gait_choices(brains, root))
+    clip_names.update(RIDING_CLIPS if any(map(ridden_by, tables.emitters)) else ())
     clip_names.update(clips_played_in([brains, tables.cues, tables.by_object]))
     for table in (tables.by_object[obj] for obj in tables.places):
         clip_names.update(clips_of_place(table["kind"], table["clip"]))

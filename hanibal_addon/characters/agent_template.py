@@ -14,8 +14,10 @@ from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.animation.vehicles.chassis import Chassis
 from ...sim_core.base.arrays import Floats
 from ...sim_core.scene.character import Character
+from ...sim_core.scene.rides import RIDING_CLIPS
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
+from ...sim_core.scene_file.rides import seat_document
 from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
@@ -29,6 +31,7 @@ from .library_clips import list_lent_clips
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.lazy_actions import LazyActions
 from .posing.sampled_clips import Curves, Joint, curves_of
+from .riding.seats import seats_of, vehicle_seats
 from .skeleton import corrected_channels, skeleton_of
 from .variation import Variation, read_variation
 from .vehicle_character import build_vehicle
@@ -44,6 +47,8 @@ class RequiredClips(NamedTuple):
     gestures: Collection[str] = ()
     goes_aloft: bool = False
     imposed: Collection[str] = ()  # the clips that places, alarms and notes may impose, which it may lack
+    rides: bool = False  # it may sit on a mount, where its upper body plays its other clips
+    seat_bones: Collection[str] | None = None  # None unless it may be ridden; else the bones that riders name
 
 
 class ClipActions(NamedTuple):
@@ -101,18 +106,21 @@ def make_agent_template(
     needed = imposed.added_to(
         clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
     )
-    analysis = yield from cached_analysis_steps(character, scene, needed, created)
+    is_mount = needs.seat_bones is not None
+    analysis = yield from cached_analysis_steps(character, scene, needed, created, with_surface=is_mount)
     clips, gestures, skeleton = {}, {}, None
+    as_gestures = _clips_in_the_saddle(analysis, needs) if needs.rides else set()
+    masked = {*needs.gestures, *(() if analysis.stand.anatomy.upper_body is None else as_gestures)}
     if analysis.clips:
         yield 1
-        skeleton = skeleton_of(analysis, character, needs.gestures, metres, imposed.seated)
+        skeleton = skeleton_of(analysis, character, masked, metres, imposed.seated)
         yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
             label = f"{name} ({character.name})"
             clips[name] = ClipActions(label, LazyActions(label, curves, frames, created), frames, curves)
-            if name in needs.gestures:
-                covered = skeleton.gesture_masks[name]
+            if name in masked or name in as_gestures:
+                covered = skeleton.gesture_masks.get(name, np.zeros(len(skeleton.names), bool))
                 upper = {key: curves[key] for key in curves if key.joint is not None and covered[key.joint]}
                 actions = LazyActions(label, upper, frames, created)
                 gestures[name] = ClipActions(f"{label} gesture", actions, frames, upper)
@@ -122,6 +130,11 @@ def make_agent_template(
         description["clip"][name] |= leads
     for name in skeleton.seated_clips() if skeleton else ():
         description["clip"][name]["seated"] = True
+    if is_mount:
+        seats = seats_of(
+            analysis.mount_body(metres), analysis.originals, analysis.poser.joints, needs.seat_bones or ()
+        )
+        description["seat"] = list(map(seat_document, seats))
     list_lent_clips(character, [clip.draft.clip for clip in analysis.clips.values()])
     return AgentTemplate(
         parts=analysis.poser.parts,
@@ -146,13 +159,23 @@ def make_agent_template(
     )
 
 
+def _clips_in_the_saddle(analysis: CharacterAnalysis, needs: RequiredClips) -> set[str]:
+    """Returns the clips that a rider's upper body may play: all that a state or a note may ask for."""
+    names = (
+        name for name, clip in analysis.clips.items() if clip.draft.clip.role == "NONE" or name in needs.clips
+    )
+    return set(names).difference(RIDING_CLIPS)
+
+
 def _vehicle_template(character: Object, scene: Scene, created: list[ID]) -> AgentTemplate:
     copy, root, chassis, sizes, variation = build_vehicle(character, scene, created)
     return AgentTemplate(
         parts=copy.parts,
         root=root,
         part_names=copy.names,
-        description=sizes | {"size": _range_table(settings_of(character).character.size[:])},
+        description=sizes
+        | {"seat": list(map(seat_document, vehicle_seats(chassis)))}
+        | {"size": _range_table(settings_of(character).character.size[:])},
         joints=list(map(Joint, range(len(chassis.joints)))),
         variation=variation,
         shared_data=list(copy.meshes),

@@ -8,6 +8,7 @@ import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import bpy
@@ -15,6 +16,7 @@ import numpy as np
 from bpy.types import ID, Armature, Object, Scene
 from mathutils import Matrix
 
+from ...sim_core.animation.analysis.rider_seats import MountBody
 from ...sim_core.animation.analysis.root_motion import StandingRig
 from ...sim_core.animation.analysis.seat_measures import SeatFlesh
 from ...sim_core.animation.posing.skeleton import Skeleton
@@ -23,7 +25,7 @@ from ...sim_core.base.cache import digest_of, digest_of_data
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.stepwise import run_to_end
 from ..blender.bake_marks import mark_baked
-from ..blender.geometry import GEOMETRY_TYPES, local_vertices
+from ..blender.geometry import GEOMETRY_TYPES, local_vertices, object_geometry
 from ..blender.object_validity import is_deleted
 from ..blender.units import frames_per_second, metres_per_unit
 from ..evaluation.fingerprints import fingerprint_of_shapes
@@ -72,6 +74,14 @@ class CharacterAnalysis:
     slots: SlotReport
     flesh: SeatFlesh | None  # None unless it is a humanoid
     skeletons: dict[bytes, Skeleton]  # a cache, which lasts as long as what was measured
+    surface: tuple[Floats, Floats] | None = None  # of a mount: its triangles, and the pose that they are in
+
+    def mount_body(self, metres: float) -> MountBody:
+        """Returns what seats are found on. The analysis must have been made with its surface."""
+        assert self.surface
+        in_metres, (triangles, pose) = np.diag([metres, metres, metres, 1]), self.surface
+        poses = in_metres @ self.idle_pose, triangles * metres, in_metres @ pose
+        return MountBody(self.stand.rig, self.stand.anatomy, *poses)
 
     @property
     def idle_pose(self) -> Floats:
@@ -118,7 +128,12 @@ def analyse_character(
 
 
 def cached_analysis_steps(
-    character: Object, scene: Scene, clips: Sequence[ClipSettings], created: list[ID]
+    character: Object,
+    scene: Scene,
+    clips: Sequence[ClipSettings],
+    created: list[ID],
+    *,
+    with_surface: bool = False,
 ) -> Generator[float, None, CharacterAnalysis]:
     """Analyses a character, yielding progress, unless nothing that this reads has changed since last time.
 
@@ -127,11 +142,13 @@ def cached_analysis_steps(
     with _open_copy(character, scene, created) as copy:
         key = yield from copy.cache_key(clips)
         if key and (measured := cached_measurements(character, key, clips)):
-            return copy.analysis(measured, copy.poser.restore(measured.poser_state, created), {})
-        measured, armatures = yield from copy.measure(clips)
-        if key:
-            store_measurements(character, key, measured)
-        return copy.analysis(measured, armatures, {})
+            armatures = copy.poser.restore(measured.poser_state, created)
+        else:
+            measured, armatures = yield from copy.measure(clips)
+            if key:
+                store_measurements(character, key, measured)
+        analysis = copy.analysis(measured, armatures, {})
+        return dataclasses.replace(analysis, surface=copy.surface()) if with_surface else analysis
 
 
 @contextmanager
@@ -184,6 +201,16 @@ class _CharacterCopy:
                 except HanibalError as error:
                     errors[clip.name] = str(error)
         return errors
+
+    def surface(self) -> tuple[Floats, Floats]:
+        """Returns the triangles of the parts that show, as n x 3 x 3, and the pose that they are in."""
+        pose, parts = self.poser.current_pose(), compress(self.poser.parts, self.is_shown)
+        meshes = (
+            object_geometry(self.poser.evaluated(part)) for part in parts if part.type in GEOMETRY_TYPES
+        )
+        return np.concatenate(
+            [np.zeros((0, 3, 3)), *(mesh.vertices[mesh.triangles] for mesh in meshes)]
+        ), pose
 
     def sample_meshes(self) -> MeshSampler:
         return MeshSampler(self.poser, self.is_shown, [part.name for part in self._originals])

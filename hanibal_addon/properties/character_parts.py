@@ -62,7 +62,11 @@ def parts_of(character: Object) -> list[Object]:
         found = [obj for obj in members if obj.type in _PART_TYPES and (obj.type != "LIGHT" or obj.parent)]
         parts = sorted(found, key=lambda obj: (obj.parent in found, obj.type != "ARMATURE")) or [root]
     else:
-        parts = [root, *root.children_recursive]
+        children = root.children_recursive
+        # A character or an emitter that hangs from this one rides it, and is no part of it.
+        riders = [child for child in children if role_of(child) in ("CHARACTER", "EMITTER")]
+        apart = {part for rider in riders for part in (rider, *rider.children_recursive)}
+        parts = [root, *(child for child in children if child not in apart)]
     if is_vehicle(character):
         named = (row.part for row in settings_of(character).character.vehicle.parts)
         loose = [obj for obj in named if obj and obj not in parts and not (is_deleted(obj) or is_baked(obj))]

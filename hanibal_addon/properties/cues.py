@@ -5,7 +5,7 @@ from bpy.types import Object, Scene, TimelineMarker
 from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.base import limits
 from ...sim_core.recording.recording import AgentName
-from ...sim_core.scene.timeline import NOTES, Direction, Fix
+from ...sim_core.scene.timeline import NOTES, RIDING_NOTES, Direction, Fix
 from ..blender import props, refresh
 from ..blender.bake_marks import part_id_of
 from ..blender.stubs import Context, PropertyGroup
@@ -43,8 +43,12 @@ CUE_KINDS = items_by_key(
     ("FACE", "Face", "Have agents stop and turn to the camera or an object", "CON_TRACKTO", 6),
     ("LOOK", "Look At", "Have agents look at the camera or an object as they go on", "HIDE_OFF", 7),
     ("GO", "Go to Nearest", "Send each agent to the nearest of several goals", "CON_FOLLOWPATH", 8),
+    ("MOUNT", "Mount", "Have agents walk to the nearest free mount and get on", "TRIA_UP_BAR", 58),
+    ("DISMOUNT", "Dismount", "Have riders stop their mounts and get off", "TRIA_DOWN_BAR", 59),
+    ("THROW", "Throw Off", "Have riders fall from their mounts, and get up again", "FORCE_FORCE", 60),
 )
 NOTE_KINDS = tuple(map(str.upper, NOTES))
+RIDING_KINDS = tuple(map(str.upper, RIDING_NOTES))
 
 
 class AgentReference:
@@ -198,6 +202,7 @@ class HanibalCue(AgentSelection, PropertyGroup):
     )
     toward = props.PointerProperty(Object, "Object", "What they turn to. It may move", update=_toward_changed)
     toward_agent = props.PointerProperty(HanibalChosenAgent)
+    rides = object_field("Mount", "An emitter, whose agents they get on, or an entity", "EMITTER", "ENTITY")
 
 
 @with_settings(Fix)

@@ -3,13 +3,16 @@
 import bpy
 
 from ...sim_core.base import limits
+from ...sim_core.scene.character import POSES
 from ...sim_core.scene.model import Emitter
 from ...sim_core.scene.placement import Curve, Density, Formation, Paint
+from ...sim_core.scene.settings import settings_in
 from ..blender import props, refresh
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
-from .access import GOAL_ROLES
+from .access import GOAL_ROLES, characters_of, role_of, settings_of
 from .character import weight_property
+from .character_parts import character_root, main_armature, parts_of
 from .declared import declared, with_settings
 from .property_rows import HanibalProperty
 from .shared_fields import brain_field, colour_channel_menu, member_groups_field, menu_items, object_field
@@ -112,6 +115,32 @@ class HanibalCastMember(PropertyGroup):
     weight = weight_property()
 
 
+class HanibalRiderMark(PropertyGroup):
+    kind = props.EnumProperty(
+        "Marks",
+        "Which part of a rider goes here",
+        items=menu_items(
+            SEAT="Its buttocks. It faces along this object's X axis, and moves with this object's parent",
+            HAND="A hand of the rider on the seat that is this object's parent",
+            FOOT="A foot of the rider on the seat that is this object's parent",
+        ),
+    )
+    pose = props.EnumProperty(
+        "Pose",
+        "How its rider sits",
+        items=menu_items(**{pose.upper(): settings_in(Emitter)["pose"].choices[pose] for pose in POSES}),
+        default="ASTRIDE",
+    )
+
+
+def _suggest_bones(emitter: "HanibalEmitter", context: Context, typed: str) -> list[str]:
+    ridden = [emitter.rides] if emitter.rides else []
+    if ridden and role_of(ridden[0]) == "EMITTER":
+        ridden = list(characters_of(settings_of(ridden[0]).emitter))
+    rig = main_armature(parts_of(character_root(ridden[0]))) if ridden else None
+    return list(rig.pose.bones.keys()) if rig and rig.pose else []
+
+
 @with_settings(Emitter, Curve)
 class HanibalEmitter(PropertyGroup):
     placement = props.EnumProperty(
@@ -183,6 +212,12 @@ class HanibalEmitter(PropertyGroup):
     paint = props.PointerProperty(HanibalPaint)
     lane = _lane_field()
     other_lanes = props.CollectionProperty(HanibalLaneChoice)
+    rides = object_field(
+        "Rides", "A character that is emitted under each agent, another emitter's agents, or any object"
+    )
+    bone = props.StringProperty("Bone", "The bone that they ride on", search=_suggest_bones)
+    riders = declared(int)
+    pose = declared(str)
 
     # See `store_emitter_ids`.
     random_id = props.IntProperty(default=-1, options={"HIDDEN"})
@@ -199,4 +234,5 @@ CLASSES = (
     HanibalLaneChoice,
     HanibalCastMember,
     HanibalEmitter,
+    HanibalRiderMark,
 )

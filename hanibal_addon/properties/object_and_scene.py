@@ -20,7 +20,7 @@ from .controls import HanibalControl
 from .cues import HanibalCollision, HanibalFix
 from .declared import declared, with_settings
 from .director import HanibalDirector, HanibalOutcome
-from .emitter import HanibalBrush, HanibalEmitter, HanibalGoal
+from .emitter import HanibalBrush, HanibalEmitter, HanibalGoal, HanibalRiderMark
 from .environment import (
     HanibalArea,
     HanibalCrossing,
@@ -67,6 +67,7 @@ ROLES = items_by_key(
     ("LANE", "Lane", "Vehicles drive along this curve, and people keep off it", "AUTO", 50),
     ("LIGHT", "Traffic Light", "It gives the nearest stop line and its junction lights", "LIGHT", 51),
     ("CROSSING", "Crossing", "People cross the nearest road here", "ALIGN_JUSTIFY", 52),
+    ("RIDER_MARK", "Rider Mark", "On a character, where its rider sits or holds on", "EMPTY_ARROWS", 58),
     (
         "ESCALATOR",
         "Escalator",
@@ -181,6 +182,7 @@ class HanibalObject(PropertyGroup):
     lane = props.PointerProperty(HanibalLane)
     light = props.PointerProperty(HanibalLight)
     crossing = props.PointerProperty(HanibalCrossing)
+    rider_mark = props.PointerProperty(HanibalRiderMark)
 
 
 class HanibalKeptClip(PropertyGroup):

@@ -22,6 +22,7 @@ from .escalators.escalator_widgets import draw_escalator
 from .objects.emitter_widgets import draw_brush_buttons, draw_density, draw_emitter, draw_start
 from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
 from .objects.populate_operator import draw_populate
+from .objects.rider_widgets import draw_rider_mark
 from .places.place_widgets import draw_furniture, draw_place, draw_slot
 
 _PROPERTY_GROUPS = {
@@ -216,6 +217,7 @@ _DRAW_BY_ROLE = {
     "AREA": draw_area,
     "ESCALATOR": draw_escalator,
     "HERO": draw_hero,
+    "RIDER_MARK": draw_rider_mark,
     "OUTCOME": draw_outcome,
     "CHARACTER": _draw_character,
 }

@@ -9,10 +9,12 @@ from ....sim_core.base.errors import Problem
 from ...blender.stubs import not_none
 from ...properties.access import label_of_object, objects_with_settings, role_of
 
+_OF_CHARACTERS = ("NONE", "CHARACTER", "RIDER_MARK")
+
 
 def unlinked_object_problems(scene: Scene, *, has_crowd: bool) -> Iterator[Problem]:
     """Yields a problem for each. With a crowd to bake they only warn, unless a role depends on them."""
-    with_roles = (obj for obj in objects_with_settings(scene) if role_of(obj) not in ("NONE", "CHARACTER"))
+    with_roles = (obj for obj in objects_with_settings(scene) if role_of(obj) not in _OF_CHARACTERS)
     needed = {obj.instance_collection for obj in with_roles}
     linked = scene.objects if bpy.data.libraries else ()
     for data in (*filter(None, needed), *scene.collection.children_recursive, *linked):
@@ -32,7 +34,7 @@ def _only_shown(scene: Scene, has_crowd: bool) -> Iterator[Problem]:
         remedy = "Put its collection in this scene too."
         hosts[f'Background scene "{background.name}"'] = iter(background.objects), remedy
     for host, (objects, remedy) in hosts.items():
-        with_roles = (obj for obj in objects if role_of(obj) not in ("NONE", "CHARACTER", "OUTCOME"))
+        with_roles = (obj for obj in objects if role_of(obj) not in (*_OF_CHARACTERS, "OUTCOME"))
         if unlinked := next((obj for obj in with_roles if scene not in obj.users_scene), None):
             fault = f"{label_of_object(unlinked)} is only shown by it, and has no part in the bake. {remedy}"
             yield Problem(None, None, fault, host, is_error=not has_crowd)

@@ -25,7 +25,7 @@ from ...properties.access import (
     role_of,
     settings_of,
 )
-from ...properties.cues import NOTE_KINDS, HanibalCue, HanibalFix, cue_names, stored_agent_name
+from ...properties.cues import NOTE_KINDS, RIDING_KINDS, HanibalCue, HanibalFix, cue_names, stored_agent_name
 from ...properties.declared import settings_table
 from ...properties.director import HanibalOutcome
 from ...properties.property_rows import overridden_values
@@ -73,6 +73,11 @@ def _direction_table(cue: HanibalCue, frame: int, brains: BrainReader) -> Docume
         goal = cue.goal and public_name(require_present(cue.goal, "Goal"))
         asked = {"goal": goal, "brain": brains.add_user(cue) if cue.use_brain else None}
         remedy = "Choose a goal or a brain"
+    elif cue.kind in RIDING_KINDS:
+        rides = (
+            public_name(require_present(cue.rides, "Mount")) if cue.rides and cue.kind == "MOUNT" else None
+        )
+        return {"level": cue.kind.lower(), "rides": rides, "spread": settings_table(cue, Direction)["spread"]}
     elif cue.kind in NOTE_KINDS:
         goals = goals_of(cue) if cue.kind == "GO" else []
         asked = {
@@ -121,7 +126,8 @@ def name_context(scene: Scene) -> SceneContext:
     zones = {name: read_control("zone", name, Table({}), Path(), ()) for name in names("ZONE")}
     groups = {"agents"}.union(*map(groups_of, objects_with_role(scene, "EMITTER")))
     brains = BrainLookup(Table({}), Path())
-    return SceneContext(Path(), brains, names(*GOAL_ROLES), names(*ENTITY_ROLES), zones, groups, (), False)
+    context = SceneContext(Path(), brains, names(*GOAL_ROLES), names(*ENTITY_ROLES), zones, groups, (), False)
+    return context._replace(emitters=names("EMITTER"))
 
 
 def active_fixes(scene: Scene) -> list[HanibalFix]:

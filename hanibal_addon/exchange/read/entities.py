@@ -13,6 +13,7 @@ from ...blender.time_stretching import shot_frames
 from ...blender.units import metres_per_unit, without_float_noise
 from ...brain_editor.read import BrainReader
 from ...brain_editor.read_context import name_of_tree
+from ...characters.riding.mounts import cast_of, checked_ride
 from ...properties import access
 from ...properties.access import (
     CONTROLS,
@@ -165,7 +166,8 @@ class EntityTables:
         emitter = settings_of(obj).emitter
         rows = [row for row in emitter.properties if row.name not in self.muted[obj]]
         goals = self._goal_names(emitter, "goal")
-        for character in access.characters_of(emitter):
+        checked_ride(obj)
+        for character in cast_of(obj):
             if character.is_missing:
                 remedy = "Relocate it, or choose another character."
                 raise HanibalError(f'the library of "{character.name}" is missing. {remedy}')

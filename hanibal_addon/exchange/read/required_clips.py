@@ -12,9 +12,11 @@ from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import VEHICLE, WALKER
+from ....sim_core.scene.character import BodySize
 from ....sim_core.scene.imposed_clips import SEATED, clips_of_alarm, clips_of_place
 from ....sim_core.scene.model import Scene
-from ....sim_core.scene.played_clips import clips_played_in
+from ....sim_core.scene.played_clips import clips_played_in, is_called_in
+from ....sim_core.scene.rides import RIDER_SUFFIX, RIDING_CLIPS
 from ....sim_core.scene.sub_brains import (
     Brains,
     agent_properties,
@@ -23,12 +25,21 @@ from ....sim_core.scene.sub_brains import (
     clips_played,
     gait_choices,
 )
+from ....sim_core.scene.timeline import MOUNT_NOTE
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...characters.agent_template import RequiredClips
 from ...characters.clip_folder.catalogue import catalogue
 from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
-from ...properties.access import characters_of, groups_of, public_name, role_of, settings_of
+from ...characters.riding.mounts import bodies_of, cast_of, paired_mount, ridden_by
+from ...properties.access import (
+    characters_of,
+    groups_of,
+    objects_with_role,
+    public_name,
+    role_of,
+    settings_of,
+)
 from ...properties.character_parts import is_vehicle
 from ...properties.cues import HanibalFix, stored_agent_name
 from ..common.locks import characters_by_name
@@ -43,10 +54,12 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
     imposed: dict[Object, set[str]] = {}
     for obj in tables.emitters:
         played_by_code = set(_clips_played_by_code(tables, brains, obj))
+        # The rider of a pair that does not walk is idle.
+        is_idle = paired_mount(obj) and body_of(brains, tables.by_object[obj]["brain"]) != WALKER
         for character in characters_of(settings_of(obj).emitter):
-            roots.setdefault(character, []).extend(_brain_names(tables, obj))
+            roots.setdefault(character, []).extend(() if is_idle else _brain_names(tables, obj))
             imposed.setdefault(character, set()).update(_imposed_clips(tables, obj), played_by_code)
-    needs, problems = {}, []
+    needs, problems, riders = {}, [], _riders_among(tables, brains)
     for character, used in roots.items():
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
         played = [use for root in used for use in clips_played(brains, root, table)]
@@ -55,18 +68,79 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
         names = {clip for clip, _, _ in played}
         imposed[character].update(name for root in used for name in gait_choices(brains, root))
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
-        needs[character] = RequiredClips(names, names & gestures, goes_aloft, imposed[character])
+        imposed[character].update(RIDING_CLIPS if character in riders else ())
+        needs[character] = RequiredClips(
+            names, names & gestures, goes_aloft, imposed[character], character in riders
+        )
         problems += [_missing_clip_problem(character, *use) for use in played]
         rows = settings_of(character).character.state_clips
         listed = [normalize_name(row.name) for row in rows if row.name]
         problems += unknown_clip_states(brains, character.name, listed, imposed[character])
         problems += _look_problems(character, brains, used)
-        if not is_vehicle(character) and any(body_of(brains, root) == VEHICLE for root in used):
+    for obj in tables.emitters:
+        if any(body_of(brains, root) == VEHICLE for root in _brain_names(tables, obj)):
             fault = (
                 "it is to drive, but has no wheels. Select it and press Use as Vehicle, or choose another."
             )
-            problems.append(Problem(None, None, fault, f'Character "{character.name}"'))
+            unfit = (character for character in bodies_of(obj) if not is_vehicle(character))
+            problems += [Problem(None, None, fault, f'Character "{each.name}"') for each in unfit]
+    _add_needs_of_mounts(needs, tables, brains, riders)
     return needs, list(filter(None, problems))
+
+
+def _riders_among(tables: EntityTables, brains: Brains) -> set[Object]:
+    """Returns the characters that may sit on a mount, as the core's `may_take_seat` will find."""
+    cast = {character for obj in tables.emitters for character in cast_of(obj)}
+    has_saddles = any(map(_is_beast, cast)) or any(obj.parent_type == "BONE" for obj in tables.entities)
+    riders: set[Object] = set()
+    for obj in tables.emitters:
+        own, directions = characters_of(settings_of(obj).emitter), list(_directions_for(tables, obj))
+        code = [[brain_hierarchy(brains, root) for root in _brain_names(tables, obj)], tables.cues]
+        code.append([tables.by_object[control] for control in tables.controls])
+        mounts = is_called_in(code, "mount") or any(each["level"] == MOUNT_NOTE for each in directions)
+        binds = has_saddles and (is_called_in(code, "bind") or any(each.get("bind") for each in directions))
+        if ridden_by(obj):
+            riders.update(own)
+        elif mounts or binds:
+            riders.update(character for character in own if not _is_beast(character))
+    return riders
+
+
+def _add_needs_of_mounts(needs: ClipNeeds, tables: EntityTables, brains: Brains, riders: set[Object]) -> None:
+    """Marks the characters that may be ridden. The mount of a pair need not have its brain's clips."""
+    for obj in tables.emitters:
+        if mount := paired_mount(obj):
+            roots, old = list(_brain_names(tables, obj)), needs.get(mount, RequiredClips())
+            asked = {
+                clip for root in roots for clip, _, _ in clips_played(brains, root, state_clip_weights(mount))
+            }
+            own = {name for name in asked if clip_named(name, mount)}
+            gestures = {
+                state.gesture
+                for root in roots
+                for brain in brain_hierarchy(brains, root)
+                for state in brain.states
+            }
+            needs[mount] = old._replace(
+                clips={*old.clips, *own},
+                gestures={*old.gestures, *(own & gestures)},
+                goes_aloft=old.goes_aloft or any(body_of(brains, root) != WALKER for root in roots),
+            )
+    named = (note.get("rides") for note in tables.cues["direction"])
+    herds = {name for name in named if name}
+    for obj in tables.emitters if riders else ():
+        for mount in cast_of(obj):
+            if _is_beast(mount) or public_name(obj) in herds:
+                needs[mount] = needs[mount]._replace(seat_bones=needs[mount].seat_bones or ())
+    for ridden in filter(None, map(ridden_by, tables.emitters)):
+        for mount in (mount for mount in ridden.characters if mount in needs):
+            needs[mount] = needs[mount]._replace(seat_bones={*(needs[mount].seat_bones or ()), ridden.bone})
+
+
+def _is_beast(character: Object) -> bool:
+    """Tells whether a character is a vehicle or has a long body, and so can be ridden without being named."""
+    settings = settings_of(character).character
+    return bool(is_vehicle(character) or (settings.body[0] and BodySize(*settings.body[1:]).is_long))
 
 
 def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Recording]) -> None:
@@ -85,19 +159,27 @@ def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Re
         for index in np.unique(lock.character[lock.character != NONE]).tolist():
             if character := characters.get(lock.character_names[index]):
                 clips, gestures = (clips_played_by(lock, index, [channel]) for channel in ("clip", "gesture"))
-                add(character, clips, gestures, {SEATED} if lock.storage.has_channel("seat") else set())
+                sits = lock.storage.has_channel("seat") or lock.storage.has_channel("ride")
+                add(character, clips, gestures, {SEATED} if sits else set())
     for fix in fixes:
         if fix.character and role_of(fix.character) != "CHARACTER":
             fault = f'"{fix.character.name}" is no character. Choose one.'
             raise HanibalError(f'The fix of "{stored_agent_name(fix)}": {fault}')
         has_emitter = fix.emitter and role_of(fix.emitter) == "EMITTER"
-        listed = characters_of(settings_of(fix.emitter).emitter) if fix.emitter and has_emitter else {}
+        listed = list(bodies_of(fix.emitter)) if fix.emitter and has_emitter else _riders_named(fix)
         usual = [character for character in listed if character in needs]
         inherited = [needs[obj] for obj in usual if fix.character]
         clips = {normalize_name(fix.clip)}.union(*(need.clips for need in inherited))
         gestures = {normalize_name(fix.gesture)}.union(*(need.gestures for need in inherited))
         for character in [fix.character] if fix.character else usual:
             add(character, clips, gestures, {name for need in inherited for name in need.imposed})
+
+
+def _riders_named(fix: HanibalFix) -> list[Object]:
+    """Returns the characters of a fixed agent that is the rider of a pair, and so has no emitter."""
+    emitters = objects_with_role(fix.id_data, "EMITTER")
+    pairs = (obj for obj in emitters if public_name(obj) + RIDER_SUFFIX == fix.emitter_name)
+    return [character for obj in pairs for character in characters_of(settings_of(obj).emitter)]
 
 
 def listed_clips(shot: Scene) -> dict[str, list[str]]:

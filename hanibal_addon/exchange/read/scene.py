@@ -19,6 +19,7 @@ from ...blender.progress import Progress, with_label
 from ...blender.time_stretching import shot_frames
 from ...blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ...characters.agent_template import AgentTemplate, make_agent_template
+from ...characters.riding.mounts import rides_agents
 from ...evaluation import bulk_checksums
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import ScratchScene
@@ -41,6 +42,7 @@ from .notes import TowardReader
 from .outcomes import OutcomeReader
 from .places import faced_objects, place_shape
 from .required_clips import add_needs_of_edits, needs_of_brains
+from .rides import RideReader
 from .traffic import starts_on_lanes
 
 _MEASURING = "Measuring characters"
@@ -96,6 +98,7 @@ def read_shot(
         "character": {name: template.description for name, template in templates.items()},
         **edits,
     }
+    document["entity"] += document.pop("carriers")
     for keyable in reader.keyed:
         add_keys(document, keyable, np.array(frames), reader.samples[keyable])
     return Shot(build_scene(document, Path()), templates, reader.outcomes.problems)
@@ -130,7 +133,7 @@ class _EvaluatedReader:
         self._scene, self._tables, self._scenery, self._frames = scene, tables, scenery, frames
         self.keyed = [keyable for keyable in keyables_of(scene, tables) if keyable.is_animated()]
         self.outcomes, self._dependencies = OutcomeReader(scene), Dependencies(scene, frames)
-        self._toward = TowardReader(scene)
+        self._toward, self._rides = TowardReader(scene), RideReader(tables.emitters, tables.entities)
         self.samples: ProbeValues = {}
 
     def read(self) -> Generator[Progress, None, tuple[dict[Object, Document], Document, Document]]:
@@ -138,12 +141,9 @@ class _EvaluatedReader:
         tables, frames = self._tables, self._frames
         with self._open_scratch_scene() as scratch:
             animated = yield from self._sample(scratch)
-            reader = animated.reader
-            traffic = self._scenery.traffic
+            reader, traffic = animated.reader, self._scenery.traffic
             shapes = {
-                obj: _character_weights_table(obj)
-                | (traffic.emitter_table(obj, reader) if starts_on_lanes(obj) else animated.emitter(obj))
-                for obj in tables.emitters
+                obj: _character_weights_table(obj) | self._placement(obj, animated) for obj in tables.emitters
             }
             for obj in tables.targets:
                 arrival = settings_of(obj).target.arrival
@@ -158,15 +158,23 @@ class _EvaluatedReader:
                 radius = without_float_noise(min(obj.dimensions[:]) / 2 * reader.metres)
                 tables.by_object[obj]["properties"] = {"radius": radius} | tables.by_object[obj]["properties"]
             environment = self._scenery.document(animated) | traffic.document(reader, frames, self.samples)
+            carriers = self._rides.fill_in(shapes, animated, self.samples)
             self._toward.fill_in(tables.cues["direction"], animated, self.samples)
             fixes = [fix_table(fix, reader) for fix in active_fixes(self._scene)]
             outcomes = self.outcomes.document(scratch, frames, self.samples)
-        return shapes, environment, {"fix": fixes, **outcomes}
+        return shapes, environment, {"fix": fixes, "carriers": carriers, **outcomes}
+
+    def _placement(self, obj: Object, animated: AnimatedShapes) -> Document:
+        """Returns where an emitter's agents start. Those who are born on other agents need no place."""
+        if rides_agents(obj):
+            return settings_table(settings_of(obj).emitter, model.Emitter, animated.reader.metres)
+        traffic = self._scenery.traffic
+        return traffic.emitter_table(obj, animated.reader) if starts_on_lanes(obj) else animated.emitter(obj)
 
     def _open_scratch_scene(self) -> AbstractContextManager[ScratchScene]:
         scene, tables, scenery, dependencies = self._scene, self._tables, self._scenery, self._dependencies
         objects = [*tables.by_object, *self.outcomes.objects, *scenery.objects]
-        objects += self._toward.objects
+        objects += [*self._toward.objects, *self._rides.objects]
         objects += [fix.path for fix in active_fixes(scene) if fix.path]
         objects += [helper for obj in tables.emitters for helper in emitter_helpers(obj)]
         objects += [helper for obj in tables.controls for helper in (mover_of(obj), *strokes_of(obj))]
@@ -188,7 +196,8 @@ class _EvaluatedReader:
         probes = self.outcomes.probes(dependencies) | {keyable: keyable.read for keyable in self.keyed}
         probes |= unit_shape_probes(tables.controls, dependencies, metres) | self._toward.probes(dependencies)
         probes |= scenery.traffic.probes()
-        placed += self._toward.placed
+        probes |= self._rides.probes(dependencies)
+        placed += [*self._toward.placed, *self._rides.placed]
         objects = [*shaped, *placed, *scenery.rigid]
         finding = object_samples.moving_among(objects, dependencies, scratch, frames)
         moving = yield from with_label("Reading animation", finding)

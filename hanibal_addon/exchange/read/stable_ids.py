@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Scene
 
 from ...brain_editor.structure import id_scopes
+from ...characters.riding.mounts import cast_of
 from ...properties import access
 from ...properties.access import ENTITY_ROLES, may_rewrite, objects_with_role, settings_of
 from ...properties.random_ids import Names, ids_of, ids_of_groups, names_of_objects, names_of_rows, store_id
@@ -39,8 +40,7 @@ def _store_object_ids(scene: Scene) -> None:
     """Stores the names and random ids of a scene's objects, and the ids of characters' parts and palettes."""
     access.store_current_names(scene)
     _store_ids(_name_scopes(scene))
-    emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
-    characters = {obj for emitter in emitters for obj in access.characters_of(emitter)}
+    characters = {obj for emitter in objects_with_role(scene, "EMITTER") for obj in cast_of(emitter)}
     for character in filter(may_rewrite, characters):
         settings = settings_of(character).character
         for rows in (settings.parts, settings.palettes):

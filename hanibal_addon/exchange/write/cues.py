@@ -68,6 +68,7 @@ def write_direction(
     store_id(cue, direction.id or direction.name)
     cue.kind, cue.state = direction.level.upper(), direction.state or ""
     cue.bind = entities.get(direction.bind or "")
+    cue.rides = emitters.get(direction.rides or "") or entities.get(direction.rides or "")
     set_goals(cue, [entities[name] for name in direction.goals])
     store_settings(cue, direction)
     if (toward := direction.toward) is not None:

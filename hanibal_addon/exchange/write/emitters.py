@@ -59,6 +59,19 @@ def write_emitter(
     store_paint(obj, emitter.paint, np.linalg.inv(in_metres(obj.matrix_basis, 1 / scale)))
 
 
+def write_rides(
+    obj: Object, emitter: Emitter, emitters: Objects, characters: Objects, entities: Objects
+) -> list[str]:
+    """Stores what an emitter rides. Returns a note if its field cannot say that."""
+    settings, name = settings_of(obj).emitter, emitter.rides or ""
+    herd = emitters.get(name) if name != emitter.name else None
+    settings.rides = herd or characters.get(name) or entities.get(name)
+    settings.bone = emitter.bone if herd or name in characters else ""
+    if emitter.mount is None:
+        return []
+    return [f'Emitter "{obj.name}" rides all of "{name}" here. To ride one, parent it to that baked agent.']
+
+
 def write_formation(obj: Object, formation: Formation, scale: float) -> None:
     """Gives an emitter object a formation's settings, position and heading."""
     settings = settings_of(obj).emitter

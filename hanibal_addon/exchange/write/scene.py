@@ -13,6 +13,7 @@ from ....sim_core.base.errors import HanibalError
 from ....sim_core.scene.character import Character
 from ....sim_core.scene.controls import control_label
 from ....sim_core.scene.model import Area, Emitter, Entity, Ground, Obstacle, Scene, Target
+from ....sim_core.scene.rides import emitters_as_written
 from ....sim_core.scene_file.characters import ROLES, RUN_SPEED
 from ...blender.units import metres_per_unit
 from ...brain_editor.write import write_trees
@@ -31,7 +32,7 @@ from ..escalators.objects import new_escalator_object
 from ..read.brain_check import update_property_rows
 from .controls import new_control_object, write_entity, write_exits
 from .cues import Objects, write_direction, write_event, write_fix, write_keyframes
-from .emitters import write_emitter
+from .emitters import write_emitter, write_rides
 from .outcomes import write_director
 from .places import new_place_object, write_place
 from .shape_changes import write_changes, write_track
@@ -95,8 +96,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     notes += [f'Brain "{old}" is called "{new}" here.' for old, new in _new_names(trees).items()]
     matches = {key: _match_character(character, scene, notes) for key, character in shot.characters.items()}
     characters = {key: obj for key, obj in matches.items() if obj}
-    emitters = {emitter.name: add("EMITTER", emitter) for emitter in shot.emitters}
-    for emitter in shot.emitters:
+    emitters = {emitter.name: add("EMITTER", emitter) for emitter in emitters_as_written(shot)}
+    for emitter in emitters_as_written(shot):
+        notes += write_rides(emitters[emitter.name], emitter, emitters, characters, entities)
         write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
     write_traffic(shot, emitters, collection, scale)
     for name, obj in (*entities.items(), *emitters.items()):

@@ -24,7 +24,9 @@ from ....sim_core.animation.instancing.leaning import (
     keep_feet_on_ground,
 )
 from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
+from ....sim_core.animation.instancing.riding_instances import CacheRows, RidingInstances
 from ....sim_core.animation.instancing.seated_instances import InstanceSeats
+from ....sim_core.animation.performance.animate import AnimatedCharacter
 from ....sim_core.animation.playback.agent_rows import (
     channel_rows,
     lives_in,
@@ -99,6 +101,13 @@ class InstanceCacheWriter:
         self._joint_of_piece: dict[str, int] = {}
         self._ground = ShotGround(shot.scene, recording)
         self._has_modes = recording.storage.has_channel("mode")
+        self._riders: RidingInstances | None = None
+        if recording.storage.has_channel("ride"):
+            bodies = {
+                name: AnimatedCharacter(each.skeleton, each.wheelbase, each.chassis)
+                for name, each in shot.templates.items()
+            }
+            self._riders = RidingInstances(shot.scene, recording, bodies, lives)
 
     def add_characters(
         self, is_instance: Bools, budget: float, most_poses: int | None = None
@@ -125,6 +134,8 @@ class InstanceCacheWriter:
             self._add_looks(self._templates[character], is_shown & (self._character == character))
         if self._has_modes:
             self._add_body_tilt()
+        if self._riders:
+            self._riders.place(self._cache_rows(), is_instance)
         yield from with_label("Driving", self._add_joints(is_shown))
 
     def finish(self, name: str, folder: Path | None = None) -> Object:
@@ -202,6 +213,12 @@ class InstanceCacheWriter:
         self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
         self._per_row[ROLL] = self._per_row.get(ROLL, 0) + roll
 
+    def _cache_rows(self) -> CacheRows:
+        """Returns the columns that say where each row is drawn. Their tilt must have been added."""
+        size = np.repeat(self._per_life[SIZE], self.lives.length) * self._per_row.get(SCALE, 1)
+        heading, pitch, roll, pose = (self._per_row[name] for name in (HEADING, PITCH, ROLL, POSE))
+        return CacheRows(self.center, self.position, heading, pitch, roll, size, pose)
+
     def _add_joints(self, is_shown: Bools) -> Generator[float, None, None]:
         """Sets the vehicles among these lives on their wheels, and adds their joints. It comes last."""
         shown = np.flatnonzero(is_shown & np.isin(self._character, self._vehicles)).tolist()
@@ -259,12 +276,16 @@ class InstanceCacheWriter:
         if template.clips and recording.storage.has_channel("seat"):
             seats = InstanceSeats(columns, seat_rows(recording, self.lives), lives, sizes, rows)
             blends, counts = seats.split_poses(template.skeleton, blends, counts, recording.clip_names)
+        if self._riders:
+            blends, counts = self._riders.split_poses(index, blends, counts, pose, rows)
         blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
         request = PoseRequest(
             name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
         library = yield from build_pose_library(template, request, self._scene, self._materials)
         pose[rows] = library.clusters.nearest[pose[rows]]
+        if self._riders:
+            self._riders.libraries[index] = library.poses
         for piece in library.pieces:
             self._add_piece(piece, _owners(selected, groups[piece.group], left_out))
         self._add_doubles(template, selected)

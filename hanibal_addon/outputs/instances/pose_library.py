@@ -16,6 +16,12 @@ from ....sim_core.animation.instancing.pose_clustering import (
     poses_to_sample,
 )
 from ....sim_core.animation.instancing.pose_steps import PosedFeet, ankle_moves, fit_steps, stride_spread
+from ....sim_core.animation.instancing.riding_instances import (
+    LibraryPoses,
+    fit_poses_to_marks,
+    mark_count,
+    mark_features,
+)
 from ....sim_core.animation.instancing.seated_instances import (
     PosedSeats,
     fit_poses_to_seats,
@@ -72,6 +78,7 @@ class PoseLibrary(NamedTuple):
     clusters: PoseClusters
     feet: PosedFeet | None  # None if they are not to be held in place
     seats: PosedSeats | None  # None if no pose is on a seat
+    poses: LibraryPoses
 
 
 def part_groups(template: AgentTemplate) -> list[list[int]]:
@@ -130,7 +137,7 @@ def build_pose_library(
         moves = (
             measure(skeleton, request.poses, request.clip_names) for measure in (ankle_moves, seat_features)
         )
-        ankles = np.hstack(list(moves)) / metres
+        ankles = np.hstack([*moves, mark_features(request.poses)]) / metres
         jointed = None
         if skeleton:
             jointed = JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
@@ -139,12 +146,14 @@ def build_pose_library(
         library = cluster_poses(*used, samples, landmarks, jointed, max_poses)
         yield 0
         key_chosen(library.chosen)
-        feet, seats = _key_steps(scratch, template, request.poses.subset(library.chosen), request.clip_names)
+        feet, seats, poses = _key_steps(
+            scratch, template, request.poses.subset(library.chosen), request.clip_names
+        )
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
     feet = feet if max_poses >= _POSES_TO_HOLD_FEET and not request.most_poses else None
-    return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet, seats)
+    return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet, seats, poses)
 
 
 def _finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
@@ -171,7 +180,7 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     count = min(
         count + _POSES_PER_SPREAD * stride_spread(request.poses, request.counts), _SUFFICIENT_POSES[1]
     )
-    count += min(_POSES_PER_SEAT * seat_count(request.poses), _MOST_FOR_SEATS)
+    count += min(_POSES_PER_SEAT * (seat_count(request.poses) + mark_count(request.poses)), _MOST_FOR_SEATS)
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
     return min(int(count * generosity), request.most_poses or _MAX_POSES)
@@ -216,10 +225,10 @@ def _add_track(parts: list[Object], clip: ClipActions, times: Floats, weights: F
 
 def _key_steps(
     scratch: PoseScene, template: AgentTemplate, poses: InstancePoses, clip_names: Sequence[str]
-) -> tuple[PosedFeet | None, PosedSeats | None]:
-    """Adds the track that fits each pose to its stride or its seat. Returns its feet's and seats' places."""
+) -> tuple[PosedFeet | None, PosedSeats | None, LibraryPoses]:
+    """Adds the track that fits each pose to its stride, seat or marks. Returns where that leaves them."""
     if not template.skeleton:
-        return None, None
+        return None, None, LibraryPoses(poses.layers, [], None)
 
     def new_action(purpose: str) -> tuple[Action, versions.FCurves]:
         action, curves = versions.new_action(f".Hanibal {purpose}")
@@ -228,9 +237,10 @@ def _key_steps(
 
     (correction, feet), count = fit_steps(template.skeleton, poses, clip_names), len(poses.stride)
     seats = fit_poses_to_seats(template.skeleton, poses, clip_names, correction)
-    curves = correction_curves(template.skeleton, correction, slice(None), np.arange(count), count)
-    NlaWriter(template, scratch.parts, range(count), new_action).write_correction("Foot Lock", list(curves))
-    return feet, seats
+    roots = fit_poses_to_marks(template.skeleton, poses, clip_names, correction)
+    curves = list(correction_curves(template.skeleton, correction, slice(None), np.arange(count), count))
+    NlaWriter(template, scratch.parts, range(count), new_action).write_correction("Foot Lock", curves)
+    return feet, seats, LibraryPoses(poses.layers, curves, roots)
 
 
 def _key_shapes(scratch: PoseScene, values_by_name: dict[str, Floats]) -> None:

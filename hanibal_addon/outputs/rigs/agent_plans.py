@@ -10,7 +10,7 @@ import numpy as np
 
 from ....sim_core import animation
 from ....sim_core.animation.performance.animate import AnimatedCharacter
-from ....sim_core.animation.performance.digests import performance_digests
+from ....sim_core.animation.performance.riders import RiderAnimator
 from ....sim_core.base.arrays import Ints
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
@@ -67,7 +67,7 @@ def plan_agents(
         ascii((_code_digest(), recording.first_frame, settings)),
     )
     targets = {index: _animated_parts(source.template) for index, source in sources.items()}
-    for batch, motions in performance_digests(scene, recording, characters, agents):
+    for batch, motions in RiderAnimator(scene, recording, characters).digests(agents):
         indices = agents[len(plans) : len(plans) + len(motions)]
         variations = {index: sources[index].template.variation for index in set(batch.character.tolist())}
         not_drawn = {index: each.left_out(random_keys[indices]) for index, each in variations.items()}

@@ -8,7 +8,8 @@ from collections.abc import Generator, Mapping, Sequence
 import numpy as np
 from bpy.types import ID, Action, Object, Scene
 
-from ....sim_core.animation.performance.animate import AgentPerformance, AnimatedCharacter, animate
+from ....sim_core.animation.performance.animate import AgentPerformance, AnimatedCharacter
+from ....sim_core.animation.performance.riders import RiderAnimator
 from ....sim_core.animation.playback.key_reduction import hiding_keys
 from ....sim_core.base.arrays import Bools, Floats
 from ....sim_core.base.columns import NONE
@@ -119,7 +120,9 @@ class RigWriter:
                 yield 0
         copies = yield from copy_agents(wanted, self._set_name, self._created, _COPYING_SHARE)
         agents = np.array([plan.agent for plan in plans], int)
-        performances = animate(self._scene, recording, self._animated, agents, self._driven_scale)
+        performances = RiderAnimator(self._scene, recording, self._animated, self._driven_scale).animate(
+            agents
+        )
         for done, (plan, performance) in enumerate(zip(plans, performances, strict=True)):
             root = not_none(copies[done][-1])
             if plan.old:

@@ -13,6 +13,7 @@ from ...blender.units import metres_per_unit
 from ...characters.body_mapping import is_humanoid_character
 from ...characters.body_size import body_table, is_height_guessed, stored_body_size
 from ...characters.clips import ALIAS_WORDS, clip_rows, has_word, is_still
+from ...characters.riding.mounts import paired_mount
 from ...characters.setup import set_up_character, temporary_analysis
 from ...properties.access import characters_of, may_rewrite, objects_with_role, set_characters, settings_of
 from ...properties.character_parts import is_vehicle
@@ -48,6 +49,8 @@ def cast_like(new: Collection[Object], scene: Scene) -> list[Object]:
         weights = characters_of(emitter)
         for character, weight in weights.items():
             shares[character] += emitter.count * weight / (sum(weights.values()) or 1)
+        if mount := paired_mount(emitter.id_data):
+            shares[mount] += emitter.count
     ranked = sorted(shares, key=shares.__getitem__, reverse=True)
     if any(map(is_vehicle, new)):
         return list(filter(is_vehicle, ranked)) or ranked
@@ -76,6 +79,8 @@ def swap_characters(
     notes = [note for character in new if others for note in _fit_size(character, others[0], scene)]
     for emitter in _emitters_in(scene):
         weights = characters_of(emitter)
+        if emitter.rides in old and share == 1:
+            emitter.rides, emitter.bone = max(new, key=new.__getitem__), ""
         if weights.keys() & old or not (weights or old):
             freed = share * sum(weights[each] for each in weights.keys() & old) if weights else 1
             mix = {each: weight * (1 - share * (each in old)) for each, weight in weights.items()}

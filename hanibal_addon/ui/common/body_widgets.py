@@ -8,7 +8,8 @@ from ...blender.units import metres_per_unit
 from ...blender.widgets import draw_paragraph
 from ...brain_editor.nodes.tree import as_brain
 from ...characters.body_size import stored_body_size
-from ...properties.access import characters_of, is_brain, settings_of
+from ...characters.riding.mounts import bodies_of
+from ...properties.access import is_brain, settings_of
 from ...properties.property_rows import HanibalProperty, has_override, keyable_paths
 
 
@@ -20,8 +21,7 @@ def draw_size_source(layout: UILayout, context: Context, obj: Object) -> None:
 
 def size_source(obj: Object, scene: Scene) -> list[str]:
     """Returns a sentence that names the source, and then a line for each character that is measured."""
-    emitter = settings_of(obj).emitter
-    characters = characters_of(emitter)
+    characters = bodies_of(obj)
     if setter := radius_source(obj):
         consequence = ", so the character's size does not count" if characters else ""
         return [f"Radius is set by {setter}{consequence}."]

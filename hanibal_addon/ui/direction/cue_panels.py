@@ -9,10 +9,12 @@ from ....sim_core.scene.timeline import Fix
 from ...blender import widgets
 from ...blender.stubs import Context, Icon, Menu
 from ...brain_editor.picks.drawing import draw_code
-from ...properties.access import settings_of
+from ...characters.riding.mounts import ridden_by
+from ...properties.access import objects_with_role, settings_of
 from ...properties.cues import (
     CUE_KINDS,
     NOTE_KINDS,
+    RIDING_KINDS,
     HanibalCue,
     HanibalFix,
     cue_kind_of,
@@ -84,7 +86,8 @@ class HANIBAL_PT_direction(SidebarPanel):
         layout, scene = self.form(), context.scene
         layout.operator("hanibal.live", icon="REC")
         notes = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for item in map(CUE_KINDS.__getitem__, NOTE_KINDS):
+        has_riders = any(map(ridden_by, objects_with_role(scene, "EMITTER")))
+        for item in (CUE_KINDS[kind] for kind in NOTE_KINDS if has_riders or kind not in RIDING_KINDS):
             notes.operator("hanibal.add_cue", text=item.name, icon=item.icon).kind = item.key
         listing = layout.row()
         listing.template_list(
@@ -173,7 +176,10 @@ def _draw_note(layout: UILayout, cue: HanibalCue) -> None:
         if cue.turn_to == "OBJECT":
             agent = str(stored_agent_name(cue.toward_agent)) if cue.toward_agent.emitter_name else "Object"
             layout.prop(cue, "toward", placeholder=agent)
-    widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
+    if cue.kind == "MOUNT":
+        layout.prop(cue, "rides", placeholder="The nearest")
+    if cue.kind not in RIDING_KINDS:
+        widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
     layout.prop(cue, "spread")
     layout.separator(type="LINE")
     draw_selection(layout, cue)

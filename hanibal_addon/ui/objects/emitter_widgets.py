@@ -6,6 +6,7 @@ from ....sim_core.scene.model import Emitter
 from ....sim_core.scene.placement import Curve, Formation
 from ...blender.stubs import Context
 from ...blender.widgets import draw_brain_choice, draw_optional, draw_paragraph
+from ...characters.riding.mounts import rides_agents
 from ...exchange.geometry.placement import is_scattering
 from ...exchange.read.traffic import starts_on_lanes
 from ...outputs.baked_agents import has_bake
@@ -16,6 +17,7 @@ from ..controls.control_widgets import draw_marks_error
 from ..overlays.marks import shown
 from .brush_operator import MODES
 from .environment_widgets import draw_alternatives
+from .rider_widgets import draw_rides
 
 
 def draw_emitter(layout: UILayout, context: Context, obj: Object) -> None:
@@ -24,11 +26,13 @@ def draw_emitter(layout: UILayout, context: Context, obj: Object) -> None:
     if emitter.lock:
         layout.operator("hanibal.lock_crowd", text="Locked", icon="LOCKED", depress=True)
         draw_paragraph(layout, context, "Its crowd is replayed, whatever is set below.", "INFO")
-    layout.prop(emitter, "placement")
-    _draw_placement(layout, obj, emitter)
+    if not rides_agents(obj):
+        layout.prop(emitter, "placement")
+        _draw_placement(layout, obj, emitter)
     draw_brain_choice(field_row(layout, "Brain"), emitter)
     draw_alternatives(layout, emitter, "character", "Character", "Stand-ins")
     draw_alternatives(layout, emitter, "goal", "Goal", "None")
+    draw_rides(layout, context, obj)
     draw_unplaced_settings(layout, emitter, Emitter)
     if not emitter.lock:
         if has_bake(context.scene):

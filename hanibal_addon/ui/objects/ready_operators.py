@@ -8,7 +8,8 @@ from ... import api
 from ...blender.bake_marks import is_baked
 from ...blender.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from ...blender.stubs import Context, Icon, Menu
-from ...properties.access import characters_of, objects_with_role, public_name, role_of, settings_of
+from ...characters.riding.mounts import cast_of
+from ...properties.access import objects_with_role, public_name, role_of, settings_of
 from ...properties.character_parts import character_root, parts_of
 from ...tools.ready.catalogue import CHARACTERS, SETUPS
 from ..common.areas import editor_in, show_sidebar
@@ -57,8 +58,9 @@ class HANIBAL_OT_add_built_in(BaseOperator):
 
 
 def _characters_in_use(scene: Scene) -> dict[str, Object]:
-    emitters = (settings_of(obj).emitter for obj in objects_with_role(scene, "EMITTER"))
-    return {public_name(obj): obj for emitter in emitters for obj in characters_of(emitter)}
+    return {
+        public_name(obj): obj for emitter in objects_with_role(scene, "EMITTER") for obj in cast_of(emitter)
+    }
 
 
 def _selected_characters(context: Context) -> list[Object]:

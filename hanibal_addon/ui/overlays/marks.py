@@ -26,6 +26,7 @@ from ....sim_core.simulation.warm_up import is_warm
 from ...blender.stubs import Context, not_none
 from ...blender.units import metres_per_unit, transform_points, without_float_noise
 from ...characters.body_size import stored_body_size
+from ...characters.riding.mounts import bodies_of, paired_mount, ridden_by
 from ...evaluation.scratch_scene import ViewportScene
 from ...exchange.escalators.objects import escalator_table
 from ...exchange.geometry.placement import is_scattering, placement_document
@@ -34,8 +35,7 @@ from ...exchange.read.controls import ControlShape, control_settings, mover_of
 from ...exchange.read.environment import SetReader
 from ...exchange.read.traffic import starts_on_lanes
 from ...properties import access
-from ...properties.access import CONTROLS, characters_of, objects_with_role, public_name, role_of, settings_of
-from ...properties.emitter import HanibalEmitter
+from ...properties.access import CONTROLS, objects_with_role, public_name, role_of, settings_of
 from ...properties.property_rows import value_in
 from ..common.body_widgets import radius_source
 
@@ -74,7 +74,7 @@ def update_marks(context: Context) -> bool:
         for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP", "ESCALATOR")
         if obj.select_get()
     ]
-    selected = [obj for obj in selected if not (role_of(obj) == "EMITTER" and starts_on_lanes(obj))]
+    selected = [obj for obj in selected if not (role_of(obj) == "EMITTER" and _has_no_places(obj))]
     objects += selected[:_MOST_EMITTERS]
     names = {obj.name for obj in objects}
     shown.marks = {name: marks for name, marks in shown.marks.items() if name in names}
@@ -84,6 +84,11 @@ def update_marks(context: Context) -> bool:
         for obj in objects:
             builder.update(obj)
     return shown.digests != before
+
+
+def _has_no_places(emitter: Object) -> bool:
+    """Tells whether an emitter's agents start on lanes or on a carrier, rather than on the ground."""
+    return starts_on_lanes(emitter) or bool(ridden_by(emitter) and not paired_mount(emitter))
 
 
 def agent_outlines(
@@ -171,8 +176,8 @@ class _MarkBuilder:
             table["face"] = self._reader.center(mover_of(not_none(emitter.face)))
         table |= {"name": public_name(obj), "id": access.emitter_ids(self._scene)[obj], "brain": "idle"}
         table |= {"start_frame": None, "rate": 1 if emitter.use_rate else None}
-        characters = self._character_sizes(emitter) if radius and not radius_source(obj) else {}
-        weights = characters_of(emitter)
+        characters = self._character_sizes(obj) if radius and not radius_source(obj) else {}
+        weights = bodies_of(obj)
         table["character"] = {public_name(member): weights[member] for member in characters} or None
         table["properties"] = {"radius": value_in(radius)} if radius and not characters else {}
         sample_map = emitter.sample_map if "sample_map" in table else None
@@ -186,9 +191,9 @@ class _MarkBuilder:
             **(self._environment_document(obj) if self._has_environment else {}),
         }
 
-    def _character_sizes(self, emitter: HanibalEmitter) -> dict[Object, Document]:
+    def _character_sizes(self, emitter: Object) -> dict[Object, Document]:
         """Returns the size of each of its characters, or nothing unless all have been measured."""
-        found = {member: stored_body_size(member, self._reader.metres) for member in characters_of(emitter)}
+        found = {member: stored_body_size(member, self._reader.metres) for member in bodies_of(emitter)}
         for character, body in found.items():
             low, high = sorted(map(without_float_noise, settings_of(character).character.size))
             body |= {"size": {"min": low, "max": high}} if body else {}

@@ -44,6 +44,7 @@ _FEW_ROWS = 16_000  # so few have few poses in any case, and are rounded as fine
 class InstancePoses(NamedTuple):
     layers: Layers
     seats: Floats | None = None  # as `relative_seats` gives them, and zero for a pose that is on none
+    marks: Floats | None = None  # as `fit_to_marks` takes them
 
     @property
     def stride(self) -> Floats:
@@ -51,8 +52,8 @@ class InstancePoses(NamedTuple):
         return xy_lengths(self.layers.stride)
 
     def subset(self, chosen: Ints) -> "InstancePoses":
-        seats = None if self.seats is None else self.seats[chosen]
-        return InstancePoses(self.layers.subset(chosen), seats)
+        seats, marks = (None if part is None else part[chosen] for part in (self.seats, self.marks))
+        return InstancePoses(self.layers.subset(chosen), seats, marks)
 
 
 class _ClipSteps(NamedTuple):

@@ -1,0 +1,1 @@
+"""What characters ride, and the seats that they have for riders."""
