@@ -58,7 +58,8 @@ def find_leans(rows: InstanceRows, activity: Ints, walkers: Walkers) -> Generato
         some = slice(first, first + count)
         life, frame = repeat_indices(lives.length[some])
         at, edges = lives.start[some][life] + frame, np.append(0, np.cumsum(lives.length[some]))
-        motion = rows.position.take(at, axis=0), rows.heading[at], activity[at]
+        doing = np.where(rows.pose[at] < 0, ACTING, activity[at])  # A double is a still object.
+        motion = rows.position.take(at, axis=0), rows.heading[at], doing
         balance = balance_along(Paths(*motion, edges, walkers.keys[some], walkers.fps), walkers.individuality)
         ahead = stiff_pitch(balance.ahead.astype(np.float32)) * is_upright
         left = (balance.left + _ON_ONE_FOOT * is_upright * balance.weight).astype(np.float32)

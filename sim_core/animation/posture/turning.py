@@ -11,11 +11,11 @@ from .balance import Paths
 from .smoothing import blurred
 
 # People's heads lead by about 0.2 s (Courtine and Schieppati 2003).
-HEAD_LEAD, CHEST_LEAD = 0.2, 0.09
+HEAD_LEAD, CHEST_LEAD = 0.2, 0.11
 # Seconds to either side.
 _TURNING_TIME, _BENDING_TIME, _SQUEEZING_TIME, _CLIMBING_TIME = 0.09, 0.2, 0.12, 0.3
 _FELT_TURN = (0.02, 0.12)  # radians a second, between which a head begins to lead
-_MOST_BEND = math.radians(35)  # from the hind legs to the forelegs
+_MOST_BEND = math.radians(45)  # from the hind legs to the forelegs
 _SLOWEST = 0.7  # bodies' lengths a second: slower still, a turn bends a spine no further
 _SLIGHT_SQUEEZE = 0.03
 
