@@ -5,6 +5,7 @@ import sys
 
 import alarms
 import brains
+import decks
 import dithering
 import flock
 import instances
@@ -50,6 +51,7 @@ def main() -> int:
             seats,
             brains,
             alarms,
+            decks,
             minds,
             dithering,
             stadium,

@@ -92,10 +92,8 @@ def choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> N
         bodies, count = (positions[part], radius[part], speeds[part]), len(speeds[part])
         for number, target in of_targets:
             seconds[part, number] = layer.planner.travel_times(np.full(count, target), *bodies, world.grid)
-    if journeys := journeys_of(world):
-        for number, target in enumerate(targets.tolist()):
-            by_deck = journeys.seconds_to(rows, np.full(len(rows), target), speeds)
-            seconds[:, number] = np.minimum(seconds[:, number], by_deck)
+    if (journeys := journeys_of(world)) and len((beyond := np.nonzero(np.isinf(seconds)))[0]):
+        seconds[beyond] = journeys.seconds_to(rows[beyond[0]], targets[beyond[1]], speeds[beyond[0]])
     if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
         for number, target in of_targets:
             metres = target_distances(world, np.full(len(aloft), target), rows[aloft])

@@ -351,7 +351,14 @@ class RoutePlanner:
         graph, targets = cached.graph, self._targets
         nodes = np.flatnonzero(cached.still.nodes >= field.radius)
         rise = targets.vertical_gaps(np.full(len(nodes), target), graph.positions[nodes, 2], time)
-        nodes = nodes[rise <= graph.sides[nodes]]
+        nodes, rise = nodes[rise <= graph.sides[nodes]], rise[rise <= graph.sides[nodes]]
+        if (terrain := self._wall_set.terrain) and len(rows := np.flatnonzero(rise)):
+            # A large square may slope up to the target, but it may as well lie a storey below.
+            goals, starts = np.full(len(rows), target), graph.positions[nodes[rows]]
+            offsets = targets.offsets_to_aims(goals, starts, np.arange(len(rows)), time)
+            is_near = xy_lengths(offsets) <= 3 * graph.sides[nodes[rows]]
+            heights = terrain.heights_after(starts, offsets * is_near[:, None])
+            nodes = np.delete(nodes, rows[targets.vertical_gaps(goals, heights, time) > 0])
         goals = np.full(len(nodes), target)
         vectors = targets.offsets_to_aims(goals, graph.positions, nodes, time)
         distance = xy_lengths(vectors)

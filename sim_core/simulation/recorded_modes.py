@@ -33,7 +33,8 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         supports = np.where(agents.underfoot == NONE, NONE, ground_code(agents.underfoot))
     for carry in carries:
         channels["mode"][carry.rows] = np.where(is_aloft[carry.rows], Mode.ATTACHED, Mode.ATTACHED_ON_FOOT)
-        supports[carry.rows] = carry.supports
+        # Its feet are planted on any moving ground that it is led over.
+        supports[carry.rows] = np.where(supports[carry.rows] < NONE, supports[carry.rows], carry.supports)
     if agents.has_riders:
         rows = np.flatnonzero(agents.is_attached & (agents.ride_stage != Ride.CARRIED))
         channels["mode"][rows] = np.where(

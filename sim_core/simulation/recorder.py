@@ -14,7 +14,7 @@ from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
 from ..base.vectors import rotate_z
 from ..emitters.character_choice import choose_characters
-from ..environment.decks.decks import WORLD, decks_in
+from ..environment.decks.decks import WORLD, deck_of, decks_in
 from ..motion.walking.gaps import squeezes
 from ..recording.channels import CHANNELS, OPTIONAL_CHANNELS
 from ..recording.chunks import Frame, chunk_of
@@ -161,9 +161,14 @@ class Recorder:
         """Returns the frame that lies a share of the way through the tick, with only those who show on it."""
         position, channels = before.position, dict(before.channels)
         if share > TICK_EPSILON:
-            position = position + share * (after.position - position)
+            ends, turns = after.position, np.zeros(1)
+            if decks := decks_in(self._scene):
+                # One who rides or is put somewhere may change decks within a tick.
+                on = deck_of(position)
+                ends, turns = decks.moved_to(on, ends, time), decks.turns_to(on, ends, time)
+            position = position + share * (ends - position)
             for name in channels.keys() & {"heading", "pitch", "roll", "phase", "gesture_phase"}:
-                later = getattr(after, name)
+                later = getattr(after, name) + turns if name == "heading" else getattr(after, name)
                 channels[name] = (channels[name] + share * (later - channels[name])).astype(np.float32)
         if "seat" in channels:
             channels["seat"] = seat_channel(channels["seat"], position)

@@ -13,6 +13,7 @@ from ..base.clock import DT, TICK_RATE
 from ..base.columns import NONE, SPAWNER, property_column
 from ..base.errors import BrainError, format_position
 from ..base.values import Mapped, Range
+from ..environment.decks.landing import landed
 from ..environment.targets import Leaving
 from ..spatial.grid import are_unoccupied
 from .target_queries import target_distances
@@ -125,7 +126,10 @@ def _snapped_to_ground(world: World, spawn: SpawnRequest) -> SpawnRequest:
     """Returns the spawn with its positions snapped to the ground. Raises if one has none under it."""
     if not world.terrain or world.agent_sources[spawn.emitter].is_aloft:
         return spawn
-    positions = world.terrain.snap_to_floor(spawn.positions)[0]
+    if world.decks:
+        positions = landed(world.decks, world.terrain, spawn.positions, world.time + DT)
+    else:
+        positions = world.terrain.snap_to_floor(spawn.positions)[0]
     for position in spawn.positions[np.isnan(positions[:, 2])][:1]:
         fault = f"this spawns an agent off the ground, at {format_position(position)}. Give a place over it."
         raise BrainError(spawn.location._replace(message=fault))

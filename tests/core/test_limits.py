@@ -38,6 +38,8 @@ ROWS = {
     "A coordinate": ("METRES", 1000),
     "The ground's triangles": ("GROUND_TRIANGLES", 1),
     "The ground's side": ("GROUND_SAMPLES", 1),
+    "Pieces of ground that": ("DECKS", 1),
+    "With those, any ground": ("DECK_HEIGHT", 1),
     "A flight's": ("STEPS", 1),
     "A polygon's": ("POLYGON_CORNERS", 1),
     "The points in one": ("CHANGED_POINTS", 1),

@@ -1,5 +1,6 @@
 """People on ground that moves: ships, lifts, ferries, trains and turntables."""
 
+import contextlib
 import dataclasses
 import functools
 import os
@@ -180,6 +181,30 @@ def test_everyone_gets_across_by_any_shuttle_and_none_comes_to_harm(seed):
     assert not recording.alive[-1].any()
 
 
+def test_a_lift_serves_three_floors_both_ways_through_its_doors():
+    heights = np.repeat([0, 4, 8, 4, 0], 2)
+    track = {
+        "frames": (np.arange(10) * 72 + np.tile([1, 37], 5)).tolist(),
+        "position": np.outer(heights, [0, 0, 1]),
+    }
+    ground = [{"name": str(z), "polygon": rectangle(-10, -5, 0, 5, z)} for z in (0, 4, 8)]
+    ground.append({"name": "lift", "polygon": rectangle(0, -1, 2, 1), "track": track})
+    trips = {0: 8, 4: 0, 8: 4}
+    scene = scene_of(
+        31,
+        ground=ground,
+        obstacle=[{"wall": [[-0.05, 0.55 * side], [-0.05, 5 * side]]} for side in (-1, 1)],
+        emitter=[
+            {"brain": "pedestrian", "points": [[-2, 1, z], [-2, -1, z]], "goal": f"exit {trips[z]}"}
+            for z in trips
+        ],
+        target=[{"name": f"exit {z}", "position": [-4.5, 0, z]} for z in trips],
+    )
+    recording = simulate(scene)
+    assert not faults_of(scene, recording)
+    assert recording.position[-1, :, 2].tolist() == [8, 8, 0, 0, 4, 4]
+
+
 def test_they_cross_a_turntable_that_never_stops():
     track = {"frames": [1, 481], "position": [[0, 0, 0]] * 2, "heading": [0, 240]}
     ground = [
@@ -256,6 +281,21 @@ def test_a_goal_that_is_never_connected_is_named_and_the_route_check_agrees():
     tables["ground"][2]["track"] = {"frames": [100, 300], "position": [[0, 0, 0], [21.8, 0, 0]]}
     tables["emitter"][0]["polygon"], tables["target"][0]["position"] = rectangle(32, -3, 36, 3), [-5, 0]
     assert [each.name for each in check_placement(scene_of(40, **tables))] == ["out"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_damaged_track_is_refused_or_simulated(seed):
+    random = np.random.default_rng(seed)
+    for _ in range(8):
+        track = {key: np.array(part[:20:6], float) for key, part in decks.voyage(1, 5, 5, 5).items()}
+        values = track[random.choice(list(track))]
+        values.flat[random.integers(values.size)] = random.choice([0, -1, 1e-9, 999, -4e3, 9e5, 1e30, np.nan])
+        with contextlib.suppress(HanibalError):
+            simulation = Simulation(
+                scene_of(0.1, **ship({key: part.tolist() for key, part in track.items()}))
+            )
+            simulation.step()
+            assert np.isfinite(simulation.recording().position).all()
 
 
 def test_a_track_survives_a_scene_file_and_may_not_stretch():

@@ -54,6 +54,10 @@ def evolving(genes):
     return thinking(state={"s": {}}, evolution={"fitness": "1", "genes": genes})
 
 
+def raft(rise):
+    return {"polygon": box(-1, -1, 1, 1), "track": {"frames": [1, 2], "position": [[0, 0, 0], [0, 0, rise]]}}
+
+
 def stairs(steps):
     return {"stairs": {"bottom": [0, 0, 0], "top": [9, 0, 1], "width": 1, "steps": steps}}
 
@@ -118,6 +122,8 @@ EXCESSES = {
     "METRES": (shot(own={"points": [[beyond("METRES"), 0]]}), "within ±1,000,000"),
     "GROUND_TRIANGLES": (shot(ground=[stairs(limits.STEPS)] * 10_000), "over 20,000,000 triangles"),
     "GROUND_SAMPLES": (shot(ground={"polygon": box(0, 0, 15_001, 15_001)}), "too much to search"),
+    "DECKS": (shot(ground=list(map(raft, range(1, beyond("DECKS") + 1)))), "Over 50 grounds move"),
+    "DECK_HEIGHT": (shot(ground=raft(beyond("DECK_HEIGHT"))), "over 5,000 m above or below"),
     "STEPS": (shot(ground=stairs(beyond("STEPS"))), "at most 10,000"),
     "POLYGON_CORNERS": (shot(obstacle={"polygon": [[x, x * x / 9] for x in range(2001)]}), "it to 2,000"),
     "WALL_METRES": (shot(obstacle=[{"wall": [[-1e6, 1], [1e6, 1]]}] * 2), "over 2,000 km"),
