@@ -67,12 +67,14 @@ def find_model(obj: Object, scene: Scene, *, is_asked: bool) -> tuple[Object, li
     for root, loose in [(obj, [])] if is_alone else possible_models(obj, scene):
         parts = list(dict.fromkeys(part for each in (root, *loose) for part in parts_of(each)))
         with _surveyed(parts, scene, None, []) as copy:
-            if copy and (
-                len(copy.survey.axles) > 1 if is_asked else _is_plainly_part(obj, root, parts, copy)
-            ):
+            if copy is None:
+                continue
+            if is_asked and not loose:
+                if len(copy.survey.axles) > 1:
+                    return root, loose
+                fallback = (root, loose) if copy.survey.wheels else fallback
+            elif _is_plainly_part(obj, root, parts, copy):
                 return root, loose
-            if is_asked and copy and copy.survey.wheels and (fallback is None or not loose):
-                fallback = root, loose
     return fallback
 
 
