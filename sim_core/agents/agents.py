@@ -164,6 +164,15 @@ class Agents:
     routed_goal: Ints = field(init=False)  # the goal for which it chose its next passage
     goal_at: Floats = field(init=False)  # where its nose will be on this road when it has arrived, or inf
 
+    # Only with lanes: see the package `streets`. The first four serve people and vehicles.
+    crossing: Ints = field(init=False)  # the one that it waits for or is on, or NONE
+    crossing_way: Ints = field(init=False)
+    crossing_since: Floats = field(init=False)  # when it began to wait or to cross, or NaN
+    crossing_timer: Floats = field(init=False)
+    is_stray: Bools = field(init=False)  # it is walking off the road
+    last_stop: Ints = field(init=False)  # of a bus, or NONE
+    halts_until: Floats = field(init=False)  # NaN unless it stands at that stop
+
     # Only with goal rules
     is_defeated: Bools = field(init=False)
 
@@ -283,6 +292,10 @@ class Agents:
     def is_attached(self) -> Bools:
         """Which agents ride, are carried off their feet, or have just been thrown."""
         return (self.ride_stage > 0) & self.aloft if self.has_riders else np.zeros(len(self), bool)
+
+    @property
+    def has_streets(self) -> bool:
+        return hasattr(self, "crossing")
 
     @property
     def has_places(self) -> bool:

@@ -85,6 +85,11 @@ class ExtraColumns:
             add_journey_columns(agents)
         if self._has_paths or self._has_decks:
             add_path_columns(agents)
+        if self._has_lanes:
+            agents.crossing, agents.last_stop = np.full((2, count), NONE)
+            agents.crossing_way, agents.is_stray = np.zeros(count, np.int64), np.zeros(count, bool)
+            agents.crossing_since, agents.halts_until = np.full((2, count), np.nan)
+            agents.crossing_timer = np.zeros(count)
         if self._has_goal_rules:
             agents.is_defeated = np.zeros(count, bool)
         if self._has_memory:

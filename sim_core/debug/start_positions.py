@@ -9,6 +9,7 @@ from ..emitters.agent_source import AgentSource
 from ..environment.decks.decks import headings_in_world, in_world, seen_from
 from ..scene.model import Scene
 from ..simulation.compiled_scene import compile_scene
+from ..streets.layout import world_with_kerbs
 from ..world.world import World
 
 
@@ -21,7 +22,7 @@ class StartPoses(NamedTuple):
 
 def start_poses(scene: Scene) -> dict[str, StartPoses]:
     """Returns how each emitter's agents will start, by its name. Raises `PlacementError` as a bake would."""
-    world = World(compile_scene(scene).entity_index)
+    world = world_with_kerbs(compile_scene(scene).entity_index)
     return {source.emitter.name: _start_poses(world, source) for source in world.agent_sources}
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,11 +25,27 @@ from .seat_posts import seat_posts
 _RISE_STEP = 0.05
 
 
+class Kerbs(NamedTuple):
+    """The walls that keep people off the lanes, and the insides of those."""
+
+    segments: Floats
+    solids: list[SolidArea]
+
+
+NO_KERBS = Kerbs(NO_SEGMENTS, [])
+
+
 class WallSet:
     """The walls that stop the agents of one nav layer, who stand on the given levels."""
 
     def __init__(
-        self, scene: Scene, terrain: Terrain | None, levels: Floats, zones: Sequence[PosedZone], layer: int
+        self,
+        scene: Scene,
+        terrain: Terrain | None,
+        levels: Floats,
+        zones: Sequence[PosedZone],
+        layer: int,
+        kerbs: Kerbs = NO_KERBS,
     ) -> None:
         """`zones` are the keep-out zones. What is prepared is cached apart for each nav layer."""
         self.terrain, self.nav_layer = terrain, layer
@@ -47,11 +64,19 @@ class WallSet:
         if len(posts := seat_posts(scene, terrain, solids)):
             self.still = np.concatenate([self.still, posts[np.lexsort(posts.T)]])
             self.digest = digest_of(self.digest, self.still[len(self.without_seats) :])
-        self.solids = solids + [
-            SolidArea(zone.name, polygon_segments(zone.outline(0, 0)), *zone.height_range(0))
-            for zone in zones
-            if len(zone.control.pose.frames) == 1 and zone.control.entity.properties["active"].default
-        ]
+        if len(kerbs.segments):
+            self.still = np.concatenate([kerbs.segments, self.still])
+            self.without_seats = self.still[: len(kerbs.segments) + len(self.without_seats)]
+            self.digest = digest_of(self.digest, kerbs.segments)
+        self.solids = (
+            solids
+            + kerbs.solids
+            + [
+                SolidArea(zone.name, polygon_segments(zone.outline(0, 0)), *zone.height_range(0))
+                for zone in zones
+                if len(zone.control.pose.frames) == 1 and zone.control.entity.properties["active"].default
+            ]
+        )
         self._rigid = [_RigidObstacle(scene, obstacle, levels) for obstacle in rigid]
         movers = [*self._rigid, *map(KeepOutZone, zones)]
         times = scene.fps, scene.first_frame, scene.frames, scene.preroll, scene.walking.headroom

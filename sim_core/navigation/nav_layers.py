@@ -15,7 +15,7 @@ from ..environment.escalators import check_escalators, escalator_obstacles
 from ..environment.geometry.walls import NO_SEGMENTS, WALL_SIGHT, Walls, index_walls
 from ..environment.ground.terrain import Terrain
 from ..environment.targets import Targets
-from ..environment.wall_set import WallSet
+from ..environment.wall_set import Kerbs, WallSet
 from ..scene.model import Scene
 from .cost_areas import kerbs_of
 from .route_planner import RoutePlanner
@@ -76,7 +76,12 @@ class NavLayer:
 
 
 def build_nav_layers(
-    scene: Scene, terrain: Terrain | None, levels: Floats, zones: Sequence[PosedZone], targets: Targets
+    scene: Scene,
+    terrain: Terrain | None,
+    levels: Floats,
+    zones: Sequence[PosedZone],
+    targets: Targets,
+    kerbs: Kerbs,
 ) -> tuple[list[NavLayer], Ints]:
     """Returns the distinct layers, and each emitter's index among them. The first has only what all heed."""
     audiences = [*(item.heeded_by for item in scene.obstacles), *(zone.control.heeded_by for zone in zones)]
@@ -96,6 +101,6 @@ def build_nav_layers(
         obstacles = tuple(obstacle for obstacle in scene.obstacles if obstacle.heeded_by in {(), *groups})
         heeded_scene = dataclasses.replace(scene, obstacles=(*obstacles, *escalator_obstacles(scene)))
         heeded_zones = [zone for zone in zones if zone.control.heeded_by in {(), *groups}]
-        wall_set = WallSet(heeded_scene, terrain, levels, heeded_zones, number)
+        wall_set = WallSet(heeded_scene, terrain, levels, heeded_zones, number, kerbs)
         layers.append(NavLayer(wall_set, RoutePlanner(heeded_scene, wall_set, targets)))
     return layers, np.array(list(map(distinct.index, heeded)))

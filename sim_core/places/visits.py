@@ -18,12 +18,14 @@ from .kind import PlaceKind, begin, cancel, finish
 from .queues import Queues
 from .seats_and_spots import SeatsAndSpots
 from .standing_room import standing_points
+from .stops import Stops
 
 KINDS: dict[str, Callable[[World, Ints], PlaceKind]] = {
     "seat": SeatsAndSpots,
     "spot": SeatsAndSpots,
     "chat": Chats,
     "queue": Queues,
+    "stop": Stops,
 }
 
 # Metres from its goal within which one starts a visit without asking to, and within which it goes on with it.

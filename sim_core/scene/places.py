@@ -1,4 +1,4 @@
-"""Places: seats, queues, chats and spots, which agents visit."""
+"""Places: seats, queues, chats, spots and bus stops, which agents visit."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -18,14 +18,22 @@ PLACE_KINDS = {
     "queue": "People line up along a curve, and are served at its head or at its counters",
     "chat": "People stand in circles and talk",
     "spot": "People stand, face something and play a clip",
+    "stop": "Buses halt here. People wait, get on, and get off at a later stop",
 }
 # Seconds, by kind, at a place that gives no stay.
-DEFAULT_STAYS = {"seat": Range(20, 60), "queue": Range(4, 8), "chat": Range(15, 45), "spot": Range(8, 20)}
+DEFAULT_STAYS = {
+    "seat": Range(20, 60),
+    "queue": Range(4, 8),
+    "chat": Range(15, 45),
+    "spot": Range(8, 20),
+    "stop": Range(5, 9),
+}
 # The library's clips, by kind, at a place that names none. Each visitor draws one.
 USUAL_CLIPS = {
     "seat": ("Seated Idle", "Seated Idle", "Seated Phone"),
     "spot": ("Idle", "Arms Folded", "Hands On Hips", "Look Around", "Phone"),
     "chat": ("Talk",),
+    "stop": ("Idle", "Arms Folded", "Look Around", "Phone"),
 }
 PAY, CHECK_WATCH, LISTEN, LAUGH, ALONE_CLIP = "Pay", "Check Watch", "Listen", "Laugh", "Look Around"
 QUEUE_CLIPS = ("Queue", "Restless", CHECK_WATCH, "Queue", "Phone", "Arms Folded")  # for those who wait
@@ -69,6 +77,7 @@ class Place:
     )
     stay: Range | None = None  # seconds at a slot; None for what is usual at its kind of place
     used_by: tuple[str, ...] = ()  # groups; with none, everyone
+    served_by: tuple[str, ...] = ()  # the groups of vehicles that halt at a stop; with none, the buses
     clips: tuple[str, ...] = ()  # each visitor plays one; with none, the library's
     next: tuple[str, ...] = ()  # the targets and places that its visitors go on to: the quickest of these
 

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..base import limits
+from .bodies_and_senses import VEHICLE
 from .called_functions import calls_in_brain, calls_in_cues
 from .model import Emitter, Points, Scene
 from .placement import Paint
+from .sub_brains import body_of
 from .timeline import MOUNT_NOTE
 
 # By pose: the loop of one who is seated, and the clips with which it gets on and off.
@@ -29,7 +31,7 @@ RIDER_SUFFIX = " rider"
 
 def has_riders(scene: Scene) -> bool:
     """Returns whether any agent may ever be attached to another, or be carried off its feet."""
-    if any(emitter.rides for emitter in scene.emitters):
+    if any(emitter.rides for emitter in scene.emitters) or _has_bus_stops(scene):
         return True
     if any(direction.level == MOUNT_NOTE or direction.bind for direction in scene.directions):
         return True
@@ -41,7 +43,7 @@ def has_riders(scene: Scene) -> bool:
 
 def may_take_seat(scene: Scene, emitter: Emitter) -> bool:
     """Returns whether an emitter's agents may sit on a mount, and so need the clips of a rider."""
-    if emitter.rides:
+    if emitter.rides or (_has_bus_stops(scene) and body_of(scene.brains, emitter.brain) != VEHICLE):
         return True
     index = scene.emitters.index(emitter)
     for note in scene.directions:
@@ -55,6 +57,10 @@ def may_take_seat(scene: Scene, emitter: Emitter) -> bool:
         return True
     calls = BINDING_CALLS if has_saddles else MOUNTING_CALLS
     return calls_in_cues(scene, calls) or calls_in_brain(scene, emitter.brain, calls)
+
+
+def _has_bus_stops(scene: Scene) -> bool:
+    return any(place.kind == "stop" for place in scene.places)
 
 
 def mounts_of(scene: Scene, emitter: Emitter) -> Emitter | None:

@@ -51,6 +51,9 @@ class Lane:
         key="exit",
         stored_as="exit",
     )
+    is_shared: bool = setting(
+        False, "Shared", "People may walk on it anywhere, as in a square", key="shared", stored_as="shared"
+    )
     used_by: tuple[str, ...] = ()  # groups; with none, everyone
 
 

@@ -24,7 +24,7 @@ def read_place(name: str, table: Table, context: SceneContext) -> Place:
     table.refuse("a place cannot move", "track")
     table.allow_only(
         *("name", "points", "curve", "heading", "headings", "face", "seat_heights"),
-        *("stay", "used_by", "clip", "next", *settings_in(Place), *ENTITY_KEYS),
+        *("stay", "used_by", "served_by", "clip", "next", *settings_in(Place), *ENTITY_KEYS),
     )
     settings = read_settings(table, Place)
     if is_queue := settings["kind"] == "queue":
@@ -36,6 +36,10 @@ def read_place(name: str, table: Table, context: SceneContext) -> Place:
     if settings["kind"] == "chat" and settings["capacity"] == 1:
         table.fail('nobody can chat alone. Raise "capacity" to 2 or more.')
     points = _read_points(table, is_queue)
+    if settings["kind"] != "stop":
+        table.refuse("only a stop is served by vehicles", "served_by")
+    elif len(points) > 1:
+        table.fail(f'a stop is one point, and "points" has {len(points):,}. Make a stop of each.')
     following = table.references("next", context.targets, "target or place")
     if name in following:
         table.fail('"next" names the place itself. Name another.')
@@ -51,6 +55,7 @@ def read_place(name: str, table: Table, context: SceneContext) -> Place:
         seat_heights=_read_seat_heights(table, len(points)),
         stay=read_span(table, "stay", Range(0, limits.SECONDS)) if "stay" in table else None,
         used_by=table.texts("used_by", like='"Name"'),
+        served_by=table.texts("served_by", like='"Name"'),
         clips=tuple(filter(None, table.texts("clip", like='"Phone"'))),
         next=following,
         **settings,
@@ -118,6 +123,7 @@ def place_document(place: Place) -> Document:
         seat_heights=None if place.seat_heights is None else place.seat_heights.tolist(),
         stay=stay and (stay.min if stay.min == stay.max else written_value(stay)),
         used_by=one_or_list(place.used_by),
+        served_by=one_or_list(place.served_by),
         clip=one_or_list(place.clips),
         next=one_or_list(place.next),
         **entity_keys_document(place.entity),

@@ -172,6 +172,9 @@ def are_held_up(world: World, rows: Ints, offsets: Floats, entities: Ints, goals
             np.where(is_travelling, NONE - 1, goals),
             np.where(is_travelling[rows], NONE - 2, entities),
         )
+    if world.agents.has_streets:
+        # Nor have those who wait at a kerb.
+        goals = np.where(world.agents.crossing != NONE, NONE - 1, goals)
     if not world.agents.may_be_overruled:
         return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies)
     # Those whom an alarm or a note has stopped have not arrived, and neither has anybody behind them.

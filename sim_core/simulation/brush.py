@@ -19,7 +19,7 @@ from ..scene.density import density_of, first_added_number, has_seats, is_scatte
 from ..scene.model import Scene
 from ..scene.placement import AddedAgent, Paint
 from ..spatial.spacing import select_spaced
-from ..world.world import World
+from ..streets.layout import world_with_kerbs
 from .compiled_scene import compile_scene
 
 MODES = ("thin", "add", "restore")
@@ -115,7 +115,7 @@ class Brush:
         """`seen` holds, by emitter and birth number, what `positions_on` gave for the last bake."""
         # A locked emitter still has its shape and its seats.
         unlocked = tuple(replace(emitter, lock=None) for emitter in scene.emitters)
-        world = World(compile_scene(replace(scene, emitters=unlocked)).entity_index)
+        world = world_with_kerbs(compile_scene(replace(scene, emitters=unlocked)).entity_index)
         # It has the decks as the simulation sees them, and the emitters as they were given.
         self._scene = scene = replace(world.scene, emitters=scene.emitters)
         sources = world.agent_sources

@@ -18,7 +18,7 @@ from ..world.world import World
 from .goal_chains import goals_of
 
 _SHOULDERS = 0.35  # metres between two slots, below which their visitors would be inside each other
-_NOUNS = {"seat": "seat", "spot": "spot", "chat": "circle", "queue": "counter"}
+_NOUNS = {"seat": "seat", "spot": "spot", "chat": "circle", "queue": "counter", "stop": "sign"}
 
 
 def place_findings(world: World) -> list[Finding]:
@@ -92,18 +92,19 @@ class _PlaceChecks:
                 remedy = (
                     "Raise its Appeal above 0" if (may_use & layout.chooses).any() else "Let citizens use it"
                 )
-                if not may_be_named[number]:
+                if not may_be_named[number] and place.kind != "stop":
                     yield self._finding(number, f"is used by nobody. {remedy}, or make it an emitter's goal.")
 
     def of_slots(self) -> Iterator[Finding]:
         """Yields the seats, spots and circles that are out of reach of all users, or of one who is sent."""
         layout, circles = self._layout, fit_circles(self._world)
-        is_chat = layout.kind[layout.place] == "chat"
+        is_chat, is_stop = (layout.kind[layout.place] == kind for kind in ("chat", "stop"))
         rings = circles.center[is_chat] + circles.least_radius[is_chat, None] * [1, 0, 0]
         is_reached = np.zeros((len(layout.point), len(self._regions)), bool)
         for emitter in range(len(self._regions)):
             regions = layout.slot_regions(emitter).copy()
             regions[is_chat] = np.where(circles.size[is_chat] > 0, layout.regions(emitter, rings), NO_REGION)
+            regions[is_stop] = layout.regions(emitter, layout.gate[is_stop])
             is_reached[:, emitter] = self._are_reached(emitter, regions)
         # Those who start in their seats need no way to them.
         scene = self._world.scene
@@ -127,6 +128,7 @@ class _PlaceChecks:
         remedy = {
             "seat": "Clear a way to its front or its side, or turn it round.",
             "chat": "Give it a clear floor 1.6 m across, away from other circles, and a way there.",
+            "stop": "Move it on to the pavement, or lay a crossing that leads there.",
         }.get(place.kind, "Move it into the open, or clear a way to it.")
         if is_buried:
             remedy = "It is inside something solid. Move it out of that."

@@ -12,6 +12,7 @@ from ..emitters.clearance import NARROWEST_ROOM, enclosing_solids
 from ..environment.decks.decks import in_world
 from ..navigation.gates import NEVER
 from ..navigation.nav_layers import NavLayer
+from ..streets.streets import street_findings
 from ..traffic.checks import traffic_findings
 from ..transit.journeys import journeys_of
 from ..transit.planning import Travellers
@@ -29,7 +30,7 @@ _MEETING_REMEDY = (
 def placement_findings(world: World) -> list[Finding]:
     """Returns the faults of all emitters, targets and places. The world must not have been stepped yet."""
     of_emitters = [finding for source in world.agent_sources for finding in _emitter_findings(world, source)]
-    findings = (*of_emitters, *place_findings(world), *traffic_findings(world))
+    findings = (*of_emitters, *place_findings(world), *traffic_findings(world), *street_findings(world.scene))
     return [_in_world(world, finding) for finding in findings]
 
 
@@ -84,6 +85,8 @@ def _emitter_findings(world: World, source: AgentSource) -> Iterator[Finding]:
             message = f'{subject} cannot be reached from emitter "{name}".'
             remedy = f"Move it, or leave a way that is over {2 * radius:g} m wide"
             remedy += " and within the limits on slope, step and headroom." if world.terrain else "."
+            if world.scene.lanes:
+                remedy += " People go over a lane only at a crossing."
             if world.decks:
                 remedy += _MEETING_REMEDY
             yield Finding("target", target.name, f"{message} {remedy}", position_tuple(spot))

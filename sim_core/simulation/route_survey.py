@@ -14,6 +14,7 @@ from ..environment.geometry.walls import HIGH, LOW, THICKNESS
 from ..navigation.gates import NEVER
 from ..navigation.path_search import label_regions
 from ..scene.model import Scene
+from ..streets.layout import world_with_kerbs
 from ..transit.journeys import journeys_of
 from ..transit.planning import MAX_CROSSINGS, Travellers
 from ..world.world import World
@@ -37,7 +38,7 @@ class Survey(NamedTuple):
 def check_placement(scene: Scene) -> list[Finding]:
     """Returns a scene's faults of placement, without the rest of a survey."""
     try:
-        return placement_findings(World(compile_scene(scene).entity_index))
+        return placement_findings(world_with_kerbs(compile_scene(scene).entity_index))
     except PlacementError as error:
         return [error.finding]
 
@@ -45,7 +46,7 @@ def check_placement(scene: Scene) -> list[Finding]:
 def survey(scene: Scene) -> Survey:
     """Returns what a route check draws. After a fault that would stop a bake, it holds only that."""
     try:
-        world = World(compile_scene(scene).entity_index)
+        world = world_with_kerbs(compile_scene(scene).entity_index)
     except PlacementError as error:
         return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
     on_foot = [source for source in world.agent_sources if not source.is_aloft]

@@ -50,6 +50,8 @@ from ..riding.riders import Riders
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
 from ..senses.memory import note_visits
+from ..streets.layout import world_with_kerbs
+from ..streets.streets import Streets
 from ..traffic.traffic import Traffic
 from ..transit.journeys import journeys_of
 from ..world import population
@@ -82,7 +84,7 @@ class Simulation:
         """With `debug`, the recording also holds what `inspect_agent` needs."""
         compiled = compile_scene(scene, debug=debug)
         compiled.entity_index.traces = compiled.traces if debug else {}
-        self._scene, self._cues, self._world = scene, compiled.cues, World(compiled.entity_index)
+        self._scene, self._cues, self._world = scene, compiled.cues, world_with_kerbs(compiled.entity_index)
         self._machine = StateMachine(compiled, self._world, StateLog(compiled, is_detailed=debug))
         self._keys, self._locked_crowds = KeyedProperties(self._world), locked_crowds_in(self._world)
         self._reserved = ReservedPlaces(self._world)
@@ -93,6 +95,7 @@ class Simulation:
         self._riders = Riders(self._world) if self._world.agents.has_riders else None
         foresights = [crowd.positions_at for crowd in self._locked_crowds]
         self._traffic = Traffic(self._world, foresights) if scene.lanes else None
+        self._streets = self._traffic and Streets(self._world, self._traffic)
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
         self._readings: Readings = {}
@@ -262,6 +265,9 @@ class Simulation:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
         with self._pass("flight"):
             move_aloft(world)
+        if self._streets:
+            with self._pass("streets"):
+                self._streets.advance()
         if self._traffic:
             with self._pass("traffic"):
                 self._traffic.drive()

@@ -29,6 +29,7 @@ from ..environment.scents import Scents
 from ..environment.solids.colliders import ColliderRole, Colliders
 from ..environment.solids.queries import ColliderQuery
 from ..environment.targets import Targets
+from ..environment.wall_set import NO_KERBS, Kerbs
 from ..navigation.gates import Gates
 from ..navigation.nav_layers import NavLayer, build_nav_layers
 from ..spatial.grid import Grid
@@ -85,7 +86,7 @@ class SavedWorld(NamedTuple):
 class World:
     """Holds what is fixed for the shot, what lasts from tick to tick, and what belongs to one tick."""
 
-    def __init__(self, index: EntityIndex) -> None:
+    def __init__(self, index: EntityIndex, kerbs: Kerbs = NO_KERBS) -> None:
         # Fixed for the shot. Whatever moves in these depends only on the time and on which zones are active.
         self.entity_index = index
         self.scene = scene = index.scene
@@ -96,7 +97,7 @@ class World:
         self.keep_outs = self.controls.zones_with_effect("keep_out")
         levels = wall_levels(index, self.terrain, self.controls)
         self.nav_layers, self._layer_of_emitter = build_nav_layers(
-            scene, self.terrain, levels, self.keep_outs, self.targets
+            scene, self.terrain, levels, self.keep_outs, self.targets, kerbs
         )
         self.has_geometry = any(layer.planner.needs_routes for layer in self.nav_layers)  # routes are needed
         self._colliders = Colliders(scene, self.keep_outs)
@@ -223,8 +224,11 @@ class World:
         """Yields all rows, grouped by the walls that stop them now. No zone stops one who is trapped.
 
         No wall stops one who is stepping on or off a deck: transit/crossing.py keeps it to the way.
+        Nor does any stop one who is walking off the road.
         """
         crossing = np.flatnonzero(self.agents.passage == Passage.CROSSING) if self.gates else self.trapped[:0]
+        if self.agents.has_streets:
+            crossing = np.append(crossing, np.flatnonzero(self.agents.is_stray))
         if len(self.nav_layers) == 1 and not (len(self.trapped) or len(crossing)):
             yield self.nav_layers[0], slice(None)
             return

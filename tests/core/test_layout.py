@@ -28,7 +28,18 @@ CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
     *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places", "transit"),
     "riding",
-    *("traffic", "features", "picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
+    *(
+        "traffic",
+        "streets",
+        "features",
+        "picks",
+        "brains",
+        "simulation",
+        "debug",
+        "search",
+        "cli",
+        "__init__",
+    ),
 )
 ADDON = (
     *("__init__", "blender", "properties", "evaluation", "brain_editor", "characters"),

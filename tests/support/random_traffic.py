@@ -129,6 +129,8 @@ def random_network(seed, seconds, *, people=0, fps=12):
         "emitter": emitters,
         "target": [],
     }
+    for lane in lanes if people else ():
+        lane["shared"] = True
     for number in range(people):
         _add_jaywalkers(rng, document, number)
     return document

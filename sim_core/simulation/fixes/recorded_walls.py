@@ -12,6 +12,7 @@ from ...environment.wall_set import WallSet
 from ...recording.modes import is_aloft
 from ...scene.model import Scene
 from ...spatial.capsules import vectors_between
+from ...streets.layout import world_with_kerbs
 from ...world.world import World
 from .recorded_bodies import Bodies
 
@@ -27,7 +28,7 @@ class RecordedWalls:
 
     @functools.cached_property
     def _world(self) -> World:
-        return World(CompiledBrains(self._scene).entity_index)
+        return world_with_kerbs(CompiledBrains(self._scene).entity_index)
 
     def gaps(self, emitter: int, body: Bodies, first: int = 0) -> Floats:
         """Returns one agent's least distance from a wall during each frame, in radii and at most 1.

@@ -1,0 +1,1 @@
+"""Where people meet traffic: kerbs, crossings and bus stops."""
