@@ -124,6 +124,7 @@ CHANGING = {
     "add_cue": (),
     "add_emitter": (),
     "add_entity": (),
+    "add_escalator": (),
     "add_fix": (baked,),
     "add_ground": (with_cube,),
     "add_hero": (with_cube,),

@@ -71,6 +71,9 @@ def whole_shot():
                 "track": {"path": [[0, 0], [1, 1]], "speed": 1, "acceleration": 1, "start": 2, "turns": True},
             }
         ],
+        "escalator": [
+            {"start": [20, 0], "end": [26, 0], "landings": [1, 1], "speed": 1, "reversed": True, "width": 1},
+        ],
         "outcome": [
             {"kind": "in_frame", "camera": camera, "region": [0, 0, 1, 1], "frames": [1, 5], "over": "mean"},
             {"kind": "reaches", "place": [1, 1], "agents": ["emitter 1 0001"], "frame": 3, "weight": 2},
@@ -87,7 +90,7 @@ def whole_shot():
 
 def fate_of(seed):
     chance, shot = random.Random(seed), whole_shot()
-    parts = {key: shot[key] for key in ("brain", "entity", "outcome", "vary", "director")}
+    parts = {key: shot[key] for key in ("brain", "entity", "escalator", "outcome", "vary", "director")}
     owner, key = chance.choice(list(places_in(parts))[1:])
     if isinstance(owner, dict) and chance.random() < 0.15:
         owner[chance.choice([each for each in ODD if isinstance(each, str)])] = owner.pop(key)

@@ -132,6 +132,8 @@ EXCESSES = {
         "more than 500 m",
     ),
     "NAV_LAYERS": (outlooks(beyond("NAV_LAYERS")), "over 32 different sets"),
+    "ESCALATORS": (shot(escalator=[{}] * beyond("ESCALATORS")), "over 200 escalators"),
+    "ESCALATOR_METRES": (shot(escalator={"start": [0, 0], "end": [1001, 0]}), "over 1,000 m long"),
     "ALARMS": (shot(alarm=[{}] * beyond("ALARMS")), "over 100 alarms"),
     "CONTROLS": (shot(zone=[{}] * beyond("CONTROLS")), "over 1,000 maps"),
     "PICTURE_BYTES": (

@@ -9,7 +9,7 @@ from ...base.vectors import as_complex, from_complex, xy_lengths
 from ...scene.escalator import Escalator
 from ...world.world import World
 from ..walking.arrival import stopping_speeds
-from .sides import bands_overlap, own_sides, swept_bands
+from .sides import bands_overlap, metres_outside, own_sides, swept_bands
 
 # Metres before its entry: from where one keeps to its own side, may get on, and waits.
 _LINES_UP, _GETS_ON, _WAITS = 2.5, 1.0, 0.45
@@ -37,7 +37,7 @@ def approach(world: World, number: int, rows: Ints) -> None:
     if is_before.any():
         _line_up(world, escalator, rows[is_before])
     _wait_in_turn(world, escalator, rows)
-    is_at_foot = is_before & (stations > -_GETS_ON) & (np.abs(left) < escalator.width / 2)
+    is_at_foot = is_before & (stations > -_GETS_ON)
     if is_at_foot.any() and not _is_exit_blocked(world, escalator):
         _let_on(world, number, rows[is_at_foot])
 
@@ -84,13 +84,17 @@ def _let_on(world: World, number: int, waiting: Ints) -> None:
     agents, escalator = world.agents, world.scene.escalators[number]
     rows = np.append(waiting, np.flatnonzero(agents.escalator == number))
     (stations, left), radius = escalator.locate(agents.position[rows]), agents.properties["radius"][rows]
-    bands, own = swept_bands(left, own_sides(world, escalator, rows), radius), slice(len(waiting))
+    sides, own = own_sides(world, escalator, rows), slice(len(waiting))
+    bands, turns = (
+        swept_bands(left, sides, radius),
+        stations - 2 * metres_outside(escalator, left, sides, radius),
+    )
     ahead, room = stations - stations[own, None], radius + radius[own, None] + _FOLLOWING
-    is_first = np.where(np.arange(len(rows)) < len(waiting), ahead > 0, ahead > -room)
+    is_first = np.where(np.arange(len(rows)) < len(waiting), turns > turns[own, None], ahead > -room)
     is_blocked = (is_first & (ahead < room) & bands_overlap(bands[own, None], bands)).any(axis=1)
     free = np.flatnonzero(~is_blocked)
     if len(free):
-        row = waiting[free[stations[free].argmax()]]
+        row = waiting[free[turns[free].argmax()]]
         agents.escalator[row], agents.escalator_step[row], agents.shunned_escalator[row] = (
             number,
             np.nan,

@@ -21,6 +21,7 @@ from .sides import are_standers, bands_overlap, own_sides, swept_bands
 
 _SPEEDING_UP, _SLOWING, _SETTLING = 1.5, 3.0, 0.9  # m/s²
 _SLOWEST_WALK, _STEPPING_ON = 0.9, 0.5  # m/s: on the plates, and a stander's last steps
+_SIDESTEP = 0.4  # m/s
 _PERSONAL_SPACE, _TIME_GAP, _CLOSING_TIME = 0.4, 0.35, 0.4  # metres, seconds, seconds
 _LAST_STEP, _GETTING_OFF, _NEAR_PLATE, _CLEAR = 0.2, 0.5, 0.9, 0.1  # metres
 _CROSSING = (-0.15, 0.7)  # the stations between which one moves to its side
@@ -79,8 +80,15 @@ def _ride(world: World, number: int, rows: Ints) -> Ride:
     sides, radius = own_sides(world, escalator, rows), agents.properties["radius"][rows]
     carried = escalator.level_speed * (agents.underfoot[rows] != NONE)
     speeds = _speeds(world, escalator, rows, stations, carried, swept_bands(left, sides, radius))
+    # One who comes from the side first steps in between the balustrades.
+    outside = (np.abs(left) - np.maximum(escalator.width / 2 - radius, np.abs(sides))).clip(0) * (
+        stations < 0
+    )
+    to_entry = (-stations - radius / 2).clip(0)
+    speeds = np.where(outside > 1e-3, np.minimum(speeds, _SIDESTEP * to_entry / outside.clip(1e-9)), speeds)
     shares = 2 * speeds * DT / np.maximum(_CROSSING[1] - stations, 1e-6) * (stations > _CROSSING[0])
     aside = (sides - left) * np.minimum(shares * np.clip(4 * (stations - _CROSSING[0]), 0, 1), 0.25)
+    aside -= np.sign(left) * np.minimum(outside, _SIDESTEP * DT)
     stations = stations + speeds * DT
     position = escalator.points(stations, left + aside)
     position[:, 2] = escalator.heights(escalator.steps_at(stations, _travel(world, escalator, DT)))
@@ -123,11 +131,14 @@ def _speeds(
     to_step = np.where(is_settling, agents.escalator_step[rows] - on_steps, np.inf).clip(0)
     speeds = np.minimum(speeds, belt + np.sqrt(2 * _SETTLING * to_step))
 
-    room = touching + (_PERSONAL_SPACE + _TIME_GAP * (now[leader] - belt).clip(0) * ~stands) * ~is_settling
+    room = touching + _PERSONAL_SPACE + _TIME_GAP * (now[leader] - belt).clip(0) * ~stands
+    room[is_settling] = STEP_DEPTH - _CLEAR
     following = now[leader] + (stations[leader] - stations - room) / _CLOSING_TIME
     speeds = np.where(leader == NONE, speeds, np.minimum(speeds, following))
     speeds = speeds.clip(now - _SLOWING * DT, now + _SPEEDING_UP * DT)
-    return np.maximum(np.minimum(speeds, belt + to_step / DT), carried)
+    # Nobody meets the steps more slowly than they move.
+    joining = np.sqrt((belt**2 - _SLOWING * (escalator.plate - stations).clip(0)).clip(0)) * (to_plate > 0)
+    return np.maximum(np.minimum(speeds, belt + to_step / DT), joining)
 
 
 def _leaders(bands: Floats) -> Ints:

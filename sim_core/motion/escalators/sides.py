@@ -24,6 +24,11 @@ def own_sides(world: World, escalator: Escalator, rows: Ints) -> Floats:
     return np.where(is_left, 1, -1) * room.clip(0)
 
 
+def metres_outside(escalator: Escalator, left: Floats, sides: Floats, radius: Floats) -> Floats:
+    """Returns how far each body must move inwards to pass between the balustrades."""
+    return np.asarray((np.abs(left) - np.maximum(escalator.width / 2 - radius, np.abs(sides))).clip(0))
+
+
 def swept_bands(left: Floats, sides: Floats, radius: Floats) -> Floats:
     """Returns the least and the most metres to the left (n x 2) that bodies cover on their way aside."""
     half = _SHOULDERS * radius
