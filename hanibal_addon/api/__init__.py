@@ -38,8 +38,7 @@ from .places import add_place, add_seats
 from .populating import populate
 from .ready import add_built_in, add_setup, swap_character
 from .recolouring import add_recolour, main_colours
-from .traffic import add_crossing, add_lamp, add_lane, add_light
-from .vehicles import add_vehicle
+from .traffic import add_crossing, add_lamp, add_lane, add_light, add_vehicle
 
 __all__ = [
     "HanibalError",

@@ -6,7 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 from bpy.types import Object, Scene
@@ -17,12 +17,13 @@ from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
 from ..characters.analysis import part_visibility
 from ..characters.posing.curve_mapping import shape_keys_of
+from ..characters.vehicles.jointed_copy import is_vehicle_joint
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
 from ..outputs.rigs.control_bones import BYTES_PER_BONE, is_worth_removing, named_controls
 from ..outputs.rigs.joined_skins import is_worth_joining
 from ..outputs.rigs.vertex_groups import is_only_skinned
 from ..properties.access import characters_of, objects_with_role, settings_of
-from ..properties.character_parts import parts_of
+from ..properties.character_parts import is_vehicle, parts_of
 from .rigs_or_instances import output_kind
 
 MAX_OBJECTS = 250_000
@@ -31,6 +32,7 @@ MAX_OBJECTS = 250_000
 _BLENDER = 500e6
 _SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
 CACHE_ROW_BYTES, _STAGED_ROW = 28, 48
+_JOINT_ROW = 70  # in the cache and while it is staged
 # Each is for the original and for Blender's evaluated copy together.
 _OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX = 28e3, 14e3, 12
 _RIG, _RIG_ROW = 40e3, 700  # its NLA tracks, and its keys
@@ -42,6 +44,7 @@ class CrowdSize(NamedTuple):
     agents: int
     part_bytes: float
     parts: int  # 0 for stand-ins
+    joints: int = 0  # of a vehicle: each is an object in a rig, and has rows of its own in a cache
 
 
 def crowd_sizes(crowds: Sequence[tuple[int, Sequence[Sequence[Object]]]]) -> list[CrowdSize]:
@@ -51,13 +54,13 @@ def crowd_sizes(crowds: Sequence[tuple[int, Sequence[Sequence[Object]]]]) -> lis
         totals.update({tuple(parts): agents // len(characters) for parts in characters})
     costs = {parts: _cost_of(parts, total) for parts, total in totals.items()}
     return [
-        CrowdSize(agents, *max((costs[tuple(parts)] for parts in characters), default=(_OBJECT, 0)))
+        CrowdSize(agents, *max((costs[tuple(parts)] for parts in characters), default=(_OBJECT, 0, 0)))
         for agents, characters in crowds
     ]
 
 
-def _cost_of(parts: Sequence[Object], agents: int) -> tuple[float, int]:
-    """Returns the bytes and the number of an agent's parts, where so many agents have this character.
+def _cost_of(parts: Sequence[Object], agents: int) -> tuple[float, int, int]:
+    """Returns the bytes, the parts and the joints of an agent, where so many agents have this character.
 
     It takes the props on one bone to be alternatives, and all that may be joined or removed to be so.
     """
@@ -70,7 +73,15 @@ def _cost_of(parts: Sequence[Object], agents: int) -> tuple[float, int]:
     bones -= sum(len(names) for names in map(named_controls, shown) if is_worth_removing(names, agents))
     vertices = sum(len(mesh_data(part).vertices) for part in meshes)
     deformed = _DEFORMED_MESH * (len(meshes) - joined) + _DEFORMED_VERTEX * vertices
-    return _OBJECT * (count - joined) + deformed + BYTES_PER_BONE * bones, max(count - joined, 1)
+    objects = count - joined + (joints := _joint_count(parts))
+    return _OBJECT * objects + deformed + BYTES_PER_BONE * bones, max(objects, 1), joints
+
+
+def _joint_count(parts: Sequence[Object]) -> int:
+    """Returns the number of a vehicle's joints, given its model or its template, which begins with them."""
+    if is_vehicle(parts[0]):
+        return len(settings_of(parts[0]).character.vehicle.found_wheels) + 1
+    return len(list(takewhile(is_vehicle_joint, parts)))
 
 
 def estimate_crowd_sizes(scene: Scene) -> list[CrowdSize]:
@@ -123,7 +134,13 @@ def expected_bytes(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str
         size.agents * (_OBJECT + size.part_bytes + (_RIG + _RIG_ROW * frames) * bool(size.parts))
         for size in sizes
     )
-    return _BLENDER + agents * (_SIMULATED_AGENT + frames * row) + rigs * _share_of_rigs(scene, agents, kind)
+    joints = sum(size.agents * size.joints for size in sizes) * frames * _JOINT_ROW * (kind != "RIGS")
+    return (
+        _BLENDER
+        + agents * (_SIMULATED_AGENT + frames * row)
+        + joints
+        + rigs * _share_of_rigs(scene, agents, kind)
+    )
 
 
 def installed_bytes() -> float:

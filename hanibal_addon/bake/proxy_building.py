@@ -14,6 +14,7 @@ from ..blender.geometry import has_geometry
 from ..blender.job_data import remove_data
 from ..blender.progress import Progress
 from ..blender.stubs import mesh_data
+from ..characters.vehicles.jointed_copy import is_vehicle_joint
 from ..evaluation import bulk_checksums
 from ..evaluation.checksums import Checksum
 from ..exchange.read.scene import Shot
@@ -25,7 +26,7 @@ from .edit_detection.stamps import group_by_stamp
 
 # Roughly the seconds that the viewport takes on each frame. Only the choice of Automatic depends on them.
 _BONE, _DEFORMED_VERTEX, _SLOW_FRAME = 6.5e-6, 1.7e-7, 0.08
-_VEHICLE_JOINT = 3e-5  # with the mesh that it moves
+_VEHICLE_JOINT = 4e-5  # with the mesh that it moves
 _FEWEST_AGENTS = 100  # For fewer, making the proxy would add too much to the bake.
 _MOST_CHANGED = 0.02  # the share of the agents that a kept proxy may lack, and which then play as rigs
 
@@ -89,7 +90,7 @@ def _is_heavy(agents: Sequence[Sequence[Object]]) -> bool:
 
 def _seconds_per_frame(part: Object) -> float:
     """Returns roughly how long the viewport takes to pose or to deform one of an agent's objects."""
-    if part.type == "EMPTY" and part.hide_render and part.parent and part.animation_data:
+    if is_vehicle_joint(part):
         return _VEHICLE_JOINT
     if part.type != "MESH":
         return len(part.pose.bones) * _BONE if part.pose else 0

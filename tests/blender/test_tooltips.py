@@ -56,7 +56,8 @@ def test_every_button_menu_and_node_has_a_tooltip(addon):
 
 
 UNITS = {
-    "LENGTH": "height|radius|width|(seat_)?spacing|seat_height|gap|rise|step|headroom|detail|distance|move",
+    "LENGTH": "(seat_)?(height|spacing)|length|position|radius|width|"
+    "gap|rise|step|headroom|detail|distance|move",
     "ROTATION": "hue|turn|heading|slope|look_.*",
     "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend|lasts|spread",
     "VELOCITY": ".*speed",

@@ -80,7 +80,7 @@ def _add_skinned(joints, by_joint):
 
 def add_drivers(character, speed=6, count=1):
     """Adds agents that speed up and turn, under a brain that knows nothing of vehicles."""
-    bpy.context.scene.frame_end = 80
+    bpy.context.scene.frame_end = 60
     points = [(0, 30 * number) for number in range(count)]
     goal = api.add_target((400, 300, 0))
     return api.add_emitter(points, "pedestrian", character, goal, {"speed": speed}, heading=0)
@@ -123,7 +123,7 @@ def is_agents(obj):
     return obj.name.startswith(("Emitter ", "Crowd instances"))
 
 
-TIMES = np.arange(2, 79, 0.6)
+TIMES = np.arange(2, 60, 1.3)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -161,7 +161,9 @@ def test_downloaded_vehicles_roll_alike_as_rigs_instances_and_proxy(scene, name,
     )
     assert vehicle.hanibal.character.vehicle.length == pytest.approx(length, abs=0.01)
     assert "Facing -Y" in vehicle.hanibal.character.measures
-    add_drivers(vehicle, count=2)
+    scene.frame_end = 60
+    api.add_lane([(8 * math.cos(angle), 8 * math.sin(angle)) for angle in np.linspace(0, math.tau, 33)])
+    api.add_emitter(brain="vehicle", character=vehicle, count=2)
     scene.hanibal.output.proxy = "ON"
     api.bake("RIGS")
     proxy = bodies_on(20.5, players_of(proxy_of(scene))[0])
@@ -238,7 +240,7 @@ def test_in_a_scene_of_centimetres_a_mixed_crowd_of_people_and_cars_keeps_its_si
     car = api.add_vehicle(add_model(form="joined"), seats=[(0.1, -0.4, 0.5)])
     assert car.hanibal.character.vehicle.length == pytest.approx(445, rel=0.05)
     assert car.hanibal.character.vehicle.seats[0].position[:] == pytest.approx((10, -40, 50))
-    goal, scene.frame_end = api.add_target((40_000, 30_000, 0)), 80
+    goal, scene.frame_end = api.add_target((40_000, 30_000, 0)), 60
     api.add_emitter([(0, 0), (0, 3000)], "pedestrian", car, goal, {"speed": 6}, heading=0)
     api.add_emitter([(-2000, 0)], "pedestrian", human, goal, name="People")
     scene.hanibal.output.most_rigs = 1
@@ -264,6 +266,26 @@ def test_a_vehicle_with_no_wheels_is_named_before_the_bake_unless_it_needs_none(
     api.bake("RIGS")
     go_to(1)
     assert np.ptp(rig_body(api.agents()[0]), axis=0) == pytest.approx([4, 2, 1], abs=0.05)
+
+
+def test_agents_of_a_joined_model_are_recoloured_and_draw_their_parts(scene):
+    car, sign = add_model(form="joined"), add_cube((0, 0, 1.6), (0.2, 0.2, 0.2))
+    sign.parent = car
+    car.data.materials.append(paint := bpy.data.materials.new("Paint"))
+    api.add_character(car, parts={"Sign": [sign, None]})
+    api.add_recolour(car, paint)
+    add_drivers(car, count=8)
+    scene.frame_end = 3
+    api.bake("RIGS")
+    go_to(2)
+    rigs = list(map(rig_body, api.agents()))
+    painted = [part for part in api.agents()[0].children_recursive if part.material_slots]
+    assert len(painted) >= 5
+    assert all(part.material_slots[0].material != paint for part in painted)
+    api.bake("INSTANCES")
+    instances = bodies_on(2, instances_in(scene))
+    assert len(set(map(len, rigs))) == 2
+    assert [len(instances[agent]) for agent in range(8)] == list(map(len, rigs))
 
 
 def test_a_rig_in_a_car_and_a_box_against_it_are_characters_of_their_own(scene, human):

@@ -15,6 +15,9 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.brains.brain_files import load_brains
+from hanibal.sim_core.scene.character import Vehicle
+from hanibal.sim_core.scene_file.characters import character_document, read_character
+from hanibal.sim_core.scene_file.common.table import Table
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.junk import ODD, places_in
 from support.stored import FIXTURES, values_in
@@ -151,3 +154,17 @@ def test_an_array_that_claims_to_be_huge_is_refused(tmp_path, arrays):
         np.lib.format.write_array_header_1_0(member, header)
     with pytest.raises(sim_core.HanibalError, match="is damaged"):
         sim_core.load_recording(tmp_path / "take.npz")
+
+
+@pytest.mark.parametrize("key", Vehicle._fields)
+def test_any_measure_of_a_vehicle_is_refused_or_comes_back_from_its_file(key):
+    refused = 0
+    for value in [*ODD, 0.5, 1]:
+        try:
+            character = read_character("Car", Table({"vehicle": {key: value}}, "Car"))
+        except sim_core.HanibalError:
+            refused += 1
+            continue
+        assert character.vehicle.wheelbase > 0
+        assert read_character("Car", Table(character_document(character), "Car")).vehicle == character.vehicle
+    assert 0 < refused < len(ODD) + 2

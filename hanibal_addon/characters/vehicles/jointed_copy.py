@@ -11,6 +11,7 @@ from ....sim_core.animation.vehicles.search.survey import Survey
 from ....sim_core.base.arrays import Bools, Floats, Ints
 from ...blender.bake_marks import is_baked, mark_baked
 from ...blender.geometry import corner_vertices, read_array
+from ...blender.stubs import has_property
 from ..posing.copier import copy_of_data
 from .model_reader import DrawnMesh
 
@@ -22,7 +23,12 @@ _JOINT_NAMES = {
     JointKind.CRANK: "Crank axle",
     JointKind.PEDAL: "Pedal axle",
 }
+_JOINT_MARK = "hanibal_joint"
 _SPINNING = (JointKind.WHEEL, JointKind.CRANK)
+
+
+def is_vehicle_joint(obj: Object) -> bool:
+    return has_property(obj, _JOINT_MARK)
 
 
 class JointedCopy:
@@ -47,6 +53,7 @@ class JointedCopy:
                 np.linalg.inv(rest) @ np.diag([scale] * 3 + [1]) @ straightener @ survey.matrix
             )
             empty = self._new_object(None)
+            empty[_JOINT_MARK] = True
             # What renders gets the action that hides it, and a joint needs an action of its own.
             empty.hide_render, empty.empty_display_size = True, 0.02 / metres
             parent = root if joint.parent < 0 else self.parts[joint.parent]

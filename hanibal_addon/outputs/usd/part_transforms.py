@@ -68,12 +68,6 @@ def has_motion_keys(obj: Object) -> bool:
     return any(not curve.data_path.startswith(("hide_", "color", '["')) for curve in own_action_curves(obj))
 
 
-def has_keyed_spin(obj: Object) -> bool:
-    """Whether its action turns it about its own X axis before any other, as that of a wheel's joint does."""
-    channels = ((curve.data_path, curve.array_index) for curve in own_action_curves(obj))
-    return obj.rotation_mode == "XYZ" and ("rotation_euler", 0) in channels
-
-
 def rendered_frames(obj: Object, frames: range) -> Bools:
     """Returns whether the object renders on each frame, by its keys: hidden ones are not evaluated."""
     for curve in own_action_curves(obj):

@@ -14,6 +14,7 @@ from ....sim_core.base.arrays import Bools, Floats
 from ...blender.bake_marks import agent_index, agent_root, is_baked
 from ...blender.progress import Progress
 from ...characters.posing.curve_mapping import shape_keys_of
+from ...characters.vehicles.jointed_copy import is_vehicle_joint
 from ...evaluation.render_scene import open_render_scene
 from ...evaluation.scratch_scene import ScratchScene, open_scratch_scene
 from ..proxy.storage import is_proxy
@@ -24,7 +25,6 @@ from .part_library import LibraryPart, PartLibrary, keeps_volume, skinning_rig
 from .part_transforms import (
     Mount,
     changing_paths,
-    has_keyed_spin,
     is_ever_shown,
     mount_of,
     relative_matrix,
@@ -146,7 +146,7 @@ class _AgentPrims:
 
     def _place_on(self, prim: Usd.Prim, mount: Mount) -> None:
         """Has a prim follow its anchor. A wheel's spin stays an angle, as matrices would cut corners."""
-        if mount.anchor == self._root or not has_keyed_spin(mount.anchor):
+        if not is_vehicle_joint(mount.anchor):
             self._sample_transform(transform_samples(prim), mount.anchor, self._root, mount.matrix)
             return
         unspun, xform = transform_samples(prim), UsdGeom.Xformable(prim)

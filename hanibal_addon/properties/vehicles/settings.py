@@ -62,7 +62,7 @@ class HanibalVehicleSeat(PropertyGroup):
 
 
 class HanibalFoundWheel(PropertyGroup):
-    shares = props.FloatVectorProperty(size=4)  # of the vehicle's height: ahead, left, radius and width
+    shares = props.FloatVectorProperty(size=4, options={"HIDDEN"})  # ahead, left, radius and width
 
 
 class HanibalVehicle(PropertyGroup):
