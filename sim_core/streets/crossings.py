@@ -74,8 +74,10 @@ class Crossings:
         )
         # One who is in a junction as its light turns red, or over another crossing, must get out of the way.
         has_turn |= (has_entered & is_at_red) | np.isin(rows, rows[metres < 0])
+        # Nobody can cross while a vehicle stands there, and that one may be waiting for any other.
+        is_asked = np.isfinite(asked_at) & ~self._any(crossings[(metres < 0) & (speeds < _STANDING)])
         can_stop = speeds**2 <= 2 * _FIRM_BRAKING * metres
-        yields = is_occupied[crossings] | (np.isfinite(asked_at[crossings]) & ~has_turn)
+        yields = is_occupied[crossings] | (is_asked[crossings] & ~has_turn)
         stops = can_stop & (yields | (is_jammed & ~has_entered & (speeds < 2 * _PULLING_AWAY)))
         at_the_least = np.minimum(speeds**2 / (2.4 * _FIRM_BRAKING), metres - 0.1)
         self._traffic.stop(rows[stops], np.maximum(metres - _SHORT_OF_CROSSING, at_the_least)[stops])

@@ -108,9 +108,9 @@ class Pedestrians:
         velocity = self._crossing_velocities(ways, lines, room) * pace
         to_spot = lines - self._local.real + 1j * ways * self._metres_to_spots(lines, ways)
         settles = (np.abs(to_spot) < _AT_SPOT) | (np.abs(agents.impatience[rows]) > 0.2)
-        settles |= (agents.nearest_gap[rows] < 0.1) & (np.abs(as_complex(agents.velocity[rows])) < 0.3)
-        stands |= is_waiting & ~is_open[crossings] & settles
         closing = np.abs(as_complex(agents.velocity[rows]))
+        settles |= (agents.nearest_gap[rows] < 0.1) & (closing < 0.3) & (agents.crossing_since[rows] < world.time - 1)
+        stands |= is_waiting & ~is_open[crossings] & settles
         walks_up = is_waiting & (~is_open[crossings] | (np.abs(to_spot.real) > np.abs(to_spot.imag)))
         speeds = np.minimum(np.abs(self._wish), stopping_speeds(np.abs(to_spot), closing))
         velocity = np.where(walks_up, np.exp(1j * np.angle(to_spot)) * speeds, velocity)
