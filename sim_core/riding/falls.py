@@ -8,6 +8,7 @@ from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
+from ..base.easing import smoothstep
 from ..base.physics import GRAVITY
 from ..base.vectors import forward_of
 from ..environment.solids.colliders import ON_FOOT
@@ -18,6 +19,8 @@ from .attaching import detach, enter, floor_heights
 
 _UPWARDS, _SIDEWAYS = (1.8, 2.6), (1.3, 1.9)  # m/s
 _KEPT_SPEED = 0.55  # of the mount's
+_SKID = 0.35  # of its own, as it lands
+_TUMBLE, _TUMBLING = 0.85, 0.45  # radians by which it tips back, and the seconds that this takes
 _LYING, _RISING = (1.8, 3.2), 3.0  # seconds
 
 
@@ -41,6 +44,7 @@ def move_thrown(world: World) -> None:
     agents.carrier[let_go] = agents.ride_seat[let_go] = NONE
     starts, radius = agents.position[rows], agents.properties["radius"][rows]
     agents.climb[rows] -= GRAVITY * DT
+    agents.pitch[rows] = _TUMBLE * smoothstep(world.time + DT - agents.ride_since[rows], 0, _TUMBLING)
     ends, lift = starts + agents.velocities_3d(rows) * DT, np.outer(radius, [0, 0, 1])
     # Walls stop it, and so does the edge of the ground.
     ends[:, :2] = slide(colliders_for(world, rows, ON_FOOT), starts + lift, ends + lift, radius).positions[
@@ -52,7 +56,7 @@ def move_thrown(world: World) -> None:
     ends[:, 2] = np.maximum(ends[:, 2], floors)
     agents.position[rows] = ends
     detach(world, landed := rows[(ends[:, 2] == floors) & (agents.climb[rows] < 0)])
-    agents.velocity[landed] = 0
+    agents.velocity[landed] *= _SKID
     enter(world, landed, Ride.DOWN, _drawn(world, landed, "lying", _LYING))
 
 

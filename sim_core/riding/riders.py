@@ -19,7 +19,7 @@ from .binding import lift_carried
 from .births import RiderBirths
 from .carriers import Carriers, rows_of
 
-_AT_ITS_SIDE, _NEAR = 0.25, 1.2  # metres
+_AT_ITS_SIDE, _HELD_UP, _NEAR = 0.3, 0.7, 1.2  # metres
 _PATIENCE = 3.5  # seconds for which it is near, before it gets on from there
 _BERTH = 0.2  # metres that it leaves as it goes round its mount
 _STOPPED = 0.3  # m/s
@@ -142,7 +142,8 @@ class Riders:
         agents.ride_since[
             rows[metres > _NEAR + agents.bounding_radius[carriers.rows] * carriers.is_agent]
         ] = world.time
-        rows = rows[(metres < _AT_ITS_SIDE) | (world.time > agents.ride_since[rows] + _PATIENCE)]
+        is_there = metres < np.where(xy_lengths(agents.velocity[rows]) < _STOPPED, _HELD_UP, _AT_ITS_SIDE)
+        rows = rows[is_there | (world.time > agents.ride_since[rows] + _PATIENCE)]
         start_mounting(world, rows, MOUNT_SECONDS / agents.tempo[rows])
 
     def _place(self, rows: Ints) -> None:

@@ -1,5 +1,6 @@
 """A low-poly horse in a dozen coats, with the clips Idle, Graze, Walk and Gallop."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import bpy
@@ -13,13 +14,21 @@ from .gaits import GALLOP, WALK
 from .locomotion import gait_pose
 from .skeleton import HORSE
 from .standing import GRAZE_FRAMES, IDLE_FRAMES, graze_pose, idle_pose
+from .tack import add_tack
 
 
-def build_horse(name: str, collection: bpy.types.Collection) -> bpy.types.Object:
-    """Return an armature with one skinned child, standing at the origin and facing -Y."""
+def build_horse(
+    name: str, collection: bpy.types.Collection, tack: Mapping[str, bpy.types.Material] | None = None
+) -> bpy.types.Object:
+    """Return an armature with one skinned child, standing at the origin and facing -Y.
+
+    Given the materials "field", "device", "leather" and "steel" as `tack`, it is saddled.
+    """
     builder = MeshBuilder()
     add_horse(builder)
-    rig = build_skinned_rig(name, collection, HORSE.bones, builder, coats())
+    if tack:
+        add_tack(builder)
+    rig = build_skinned_rig(name, collection, HORSE.bones, builder, {**(tack or {}), **coats()})
     # A galloping hoof is down for three frames, and would drift between keys on whole ones.
     for clip, pose_at, frames, key_spacing in (
         ("Idle", idle_pose, IDLE_FRAMES, 2.0),

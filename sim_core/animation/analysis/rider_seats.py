@@ -10,7 +10,7 @@ from ...scene.character import RiderSeat
 from .anatomy import Anatomy
 from .sampled_rig import SampledRig, joint_positions
 
-_SADDLE = 0.6  # of the way from the hind legs to the forelegs
+_SADDLE = 0.49  # of the way from the hind legs to the forelegs
 _NEAR_THE_SADDLE = 0.45  # of that way: a bone so near carries the saddle where it is
 _UPRIGHT, _SHOULDERS = 2.0, (-0.08, 0, 0.84)  # height over length; where it is then sat on, in its heights
 # In metres on a horse, whose back is so high. A smaller mount has them nearer.

@@ -44,6 +44,47 @@ def clips() -> Iterator[Clip]:
         (1.7, on_right),
     )
     yield clip("Ride Out", way_out(riding, *dismounting, (2.2, STANDING)))
+    yield clip("Ride Fast", cycle(1.0, _galloping))
+    yield clip("Cycle", _cycling())
+    yield from _getting_on_and_off(riding)
+
+
+def _getting_on_and_off(riding: Motion) -> Iterator[Clip]:
+    """The mount is on the right. The agent is lifted meanwhile, so the left foot ends up in the stirrup."""
+    reaching = STANDING.weight(-1.2).but(twist=-22, look=-28, up=-0.03).both(Arm(62, 16, 10, 58, 50))
+    knee_up = reaching.but(lean=8).legs(Foot(0.04, 0.2, lift=0.36, knee_out=10))
+    pushing = STANDING.weight(0.8).but(up=-0.22, lean=30, twist=-18, look=-12).both(Arm(40, 18, 10, 70, 60))
+    springing = pushing.weight(-0.2).but(up=-0.14).legs(STIRRUP)
+    pushing = pushing.but(up=-0.15).legs(STIRRUP, Foot(0, 0, 0.1, pitch=46))
+    swinging = pushing.but(left=0.12, up=-0.06, lean=42, pitch=22, twist=-6, nod=-22, look=0)
+    swinging = swinging.both(Arm(42, 18, 10, 50, 70)).legs(
+        STIRRUP, Foot(0.3, -0.5, 0.55, pitch=70, knee_out=20)
+    )
+    over = swinging.but(left=0.07, up=-0.11, lean=20, pitch=6, nod=-8).legs(
+        STIRRUP, Foot(0.3, 0.08, 0.24, knee_out=26)
+    )
+    keys = [(0, STANDING), (0.25, reaching), (0.52, knee_up), (0.82, springing), (1.04, pushing)]
+    keys += (1.4, swinging), (1.74, over)
+    yield clip("Mount", way_in(riding, 2.1, *keys))
+    landed = STANDING.weight(0).but(up=-0.1, lean=14, twist=-12).both(Arm(48, 16, 10, 62, 50))
+    keys = [(0.35, over), (0.7, swinging), (1.05, pushing), (1.3, springing), (1.7, landed), (2.1, STANDING)]
+    yield clip("Dismount", way_out(riding, *keys))
+
+
+def _galloping(phase: float) -> Body:
+    """Forward over the withers. The back takes up two strides, and the head stays level."""
+    rock, late = wave(2 * phase, 0), wave(2 * phase, 0.18)
+    return _riding(0).both(REINS._replace(swing=REINS.swing + 22)).but(
+        up=-0.2, ahead=-0.05, pitch=9 - 2 * rock, roll=0, lean=23 - 3 * late, tilt=0, nod=-6 + 2 * late
+    )  # fmt: skip
+
+
+def _cycling() -> Motion:
+    """Still in the saddle, with a glance to each side."""
+    ahead = _riding(0).both(REINS._replace(swing=REINS.swing + 26, elbow=REINS.elbow - 30, palm=75))
+    ahead = ahead.but(pitch=3, roll=0, lean=12, tilt=0, nod=0)
+    glances = (1.6, ahead), (2.1, ahead.but(look=24)), (2.7, ahead.but(look=20)), (3.3, ahead)
+    return loop(6, (0, ahead), *glances, (4.6, ahead.but(look=-14)), (5.3, ahead.but(look=-3))).alive("cycle")
 
 
 def _on_wheel(degrees: float) -> Arm:
