@@ -13,7 +13,8 @@ from .network.meetings import CLEARANCE
 from .network.network import Network
 
 _AHEAD, _ASIDE = 50.0, 2.5  # metres: an end that points at a lane so near was meant to join it
-_WELL_INSIDE = 15.0  # metres from the outline of all lanes, and from the edge of the ground
+_WELL_INSIDE = 15.0  # metres from the outline of the lanes around it, and from the edge of the ground
+_AROUND = 250.0  # metres
 _AT_EXIT = 5.0  # metres
 _COMPASS = np.exp(1j * np.linspace(0, 2 * np.pi, 32, endpoint=False))
 
@@ -24,7 +25,6 @@ def dead_ends(scene: Scene, network: Network) -> Iterator[tuple[int, str]]:
     roads = np.flatnonzero(~network.links.leads_on[: network.road_count])
     targets, flat = Targets(scene, terrain), as_complex(cells.start)
     exits = np.flatnonzero(targets.are_exits(np.arange(len(scene.targets))))
-    outline = np.array([(flat * way.conj()).real.max() for way in _COMPASS])
     for road, cell in zip(roads.tolist(), network.last_cells(roads).tolist(), strict=True):
         end: Floats = cells.end[cell]
         lane, direction = int(cells.lane[cell]), complex(*cells.tangents[cell, 2:])
@@ -43,7 +43,7 @@ def dead_ends(scene: Scene, network: Network) -> Iterator[tuple[int, str]]:
                 yield road, f'it runs head on into lane "{name}". Reverse one of them'
             else:
                 yield road, f'it stops {local.real[nearest]:.0f} m short of lane "{name}". Draw it up to that'
-        elif (outline - (complex(*end[:2]) * _COMPASS.conj()).real).min() > _WELL_INSIDE:
+        elif (local[np.abs(local) < _AROUND][::4, None] * _COMPASS).real.max(axis=0).min() > _WELL_INSIDE:
             beyond = end + _WELL_INSIDE * np.array([direction.real, direction.imag, 0])
             if not terrain or np.isfinite(terrain.snap_to_floor(beyond[None])[0][0, 2]):
                 yield road, "it ends among the other lanes. Draw it up to one"

@@ -92,10 +92,11 @@ def _drawn(rng, side):
     return lanes, [0j]
 
 
-def random_network(seed, seconds, *, people=0, fps=12):
+def random_network(seed, seconds, *, people=0, fps=12, drive_on=None):
     """Returns a scene's document. The seed's remainder chooses the style."""
     rng, style = np.random.default_rng(seed), STYLES[seed % len(STYLES)]
     side, turn = rng.choice([1, -1]), np.exp(1j * rng.uniform(0, 7))
+    side = {None: side, "right": 1, "left": -1}[drive_on]
     makers = {"roundabout": _roundabout, "ring_road": _ring_road, "motorway": _motorway, "drawn": _drawn}
     lanes, junctions = makers[style](rng, side) if style in makers else _grid(rng, style, side)
     for lane in lanes:
@@ -136,6 +137,22 @@ def random_network(seed, seconds, *, people=0, fps=12):
     return document
 
 
+def side_by_side(documents):
+    """Returns one scene with all these networks far apart, which is far quicker to simulate than each alone."""
+    merged = {key: [] if isinstance(value, list) else value for key, value in documents[0].items()}
+    for number, document in enumerate(documents):
+        shift, group = np.array([2000.0 * number, 0, 0]), f"network {number}"
+        for kind in (key for key, value in document.items() if isinstance(value, list)):
+            for entry in map(dict, document[kind]):
+                for key in entry.keys() & {"curve", "points", "position"}:
+                    entry[key] = (entry[key] + shift[: np.shape(entry[key])[-1]]).tolist()
+                for key in entry.keys() & {"name", "goal", "next"}:
+                    entry[key] = f"{entry[key]} of {group}"
+                entry |= {"lane": {"used_by": group}, "emitter": {"groups": group}}.get(kind, {})
+                merged.setdefault(kind, []).append(entry)
+    return merged
+
+
 def _add_jaywalkers(rng, document, number):
     """Adds two people who cross a lane at some angle again and again, far from any crossing."""
     curve = np.array(document["lane"][rng.integers(len(document["lane"]))]["curve"])
@@ -152,17 +169,20 @@ def _add_jaywalkers(rng, document, number):
 class Judge:
     """Measures a recording from its positions and headings, and the document's sizes alone."""
 
-    def __init__(self, document, recording):
-        self.recording, self.alive = recording, recording.alive
-        self.flat = recording.position[..., 0].astype(float) + 1j * recording.position[..., 1]
-        self.height, self.way = recording.position[..., 2], np.exp(1j * recording.heading.astype(float))
+    def __init__(self, document, recording, network=None):
+        """With `network`, it heeds only that one of those that are side by side."""
+        is_heeded = [network is None or each["groups"] == f"network {network}" for each in document["emitter"]]
+        agents = np.flatnonzero(np.array(is_heeded)[recording.emitter])
+        self.recording, self.alive, position = recording, recording.alive[:, agents], recording.position[:, agents]
+        self.flat, self.height = position[..., 0].astype(float) + 1j * position[..., 1], position[..., 2]
+        self.way = np.exp(1j * recording.heading[:, agents].astype(float))
         self.is_vehicle = np.array([each["brain"] != "pedestrian" for each in document["emitter"]])[
-            recording.emitter
+            recording.emitter[agents]
         ]
         standard = {"length": 4.4, "width": 1.8, "rear_axle": -1.3}
         listed = [document["character"][name].get("vehicle", {}) for name in recording.character_names]
         sizes = np.array([[(standard | each)[key] for key in standard] for each in (*listed, {})])
-        self.length, self.width, self.rear_axle = (sizes[recording.character] * recording.size[:, None]).T
+        self.length, self.width, self.rear_axle = (sizes[recording.character] * recording.size[:, None])[agents].T
         self.length[~self.is_vehicle] = self.width[~self.is_vehicle] = 0
         self.stays = self.alive[1:] & self.alive[:-1]
         self.speed = np.where(self.stays, np.abs(np.diff(self.flat, axis=0)) * recording.fps, np.nan)
