@@ -14,6 +14,7 @@ from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.animation.vehicles.chassis import Chassis
 from ...sim_core.base.arrays import Floats
 from ...sim_core.scene.character import Character
+from ...sim_core.scene.items import CARRY
 from ...sim_core.scene.rides import RIDING_CLIPS
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
@@ -110,10 +111,13 @@ def make_agent_template(
     analysis = yield from cached_analysis_steps(character, scene, needed, created, with_surface=is_mount)
     clips, gestures, skeleton = {}, {}, None
     as_gestures = _clips_in_the_saddle(analysis, needs) if needs.rides else set()
+    as_gestures |= {CARRY} & {*needs.imposed} & analysis.clips.keys()
     masked = {*needs.gestures, *(() if analysis.stand.anatomy.upper_body is None else as_gestures)}
     if analysis.clips:
         yield 1
-        skeleton = skeleton_of(analysis, character, masked, metres, imposed.seated)
+        skeleton = skeleton_of(
+            analysis, character, masked, metres, imposed.seated, holds=CARRY in needs.imposed
+        )
         yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)

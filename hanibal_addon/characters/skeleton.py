@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...sim_core.animation.analysis.gesture_masks import gesture_mask, limb_sides
+from ...sim_core.animation.analysis.grip_measures import measure_grips
 from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.seat_measures import measure_seating
 from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonOptions, build_skeleton
@@ -26,11 +27,17 @@ _COINCIDENT = 1e-4  # of the character's height: bones that stay this close coun
 
 
 def skeleton_of(
-    analysis: CharacterAnalysis, character: Object, gestures: Collection[str], metres: float, seated: str = ""
+    analysis: CharacterAnalysis,
+    character: Object,
+    gestures: Collection[str],
+    metres: float,
+    seated: str = "",
+    *,
+    holds: bool = False,
 ) -> Skeleton:
     """Returns the skeleton of a character that has clips, of which those named also play as gestures.
 
-    `seated` is its loop on a seat, if it may have to sit.
+    `seated` is its loop on a seat, if it may have to sit. With `holds`, it may have to carry items.
     """
     settings, rig = settings_of(character).character, analysis.stand.rig
     is_upper, heads, masks = _upper_body_mask(analysis), _head_joints(analysis), {}
@@ -56,7 +63,7 @@ def skeleton_of(
         location_frames=(pose @ np.linalg.pinv(compose(analysis.poser.base)))[:, :3, :3],
         pose=pose,
     )
-    if (key := digest_of_data((options, seated))) not in analysis.skeletons:
+    if (key := digest_of_data((options, seated, holds))) not in analysis.skeletons:
         clips = {name: _clip_poses(clip, metres) for name, clip in analysis.clips.items()}
         if seated and analysis.flesh:
             poses, is_lent = (
@@ -73,6 +80,11 @@ def skeleton_of(
             standing = in_metres @ analysis.idle_pose
             trunk = measure_trunk(rig, analysis.stand.anatomy, analysis.slots.bones, standing)
             skeleton = dataclasses.replace(skeleton, trunk=trunk)
+        if holds:
+            grips = measure_grips(
+                rig, analysis.stand.anatomy, analysis.slots.bones, in_metres @ analysis.idle_pose
+            )
+            skeleton = dataclasses.replace(skeleton, grips=grips)
         analysis.skeletons[key] = skeleton
     return analysis.skeletons[key]
 
@@ -99,6 +111,8 @@ def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
     if skeleton.seating:
         arms, moved = skeleton.seating.arms, moved + skeleton.tops
         turned += [*arms.shoulder, *arms.elbow, *arms.wrist] if arms else []
+    if skeleton.grips and (arms := skeleton.grips.arms):
+        turned += [*arms.shoulder, *arms.elbow, *arms.wrist]
     if skeleton.trunk:
         turned, moved = turned + turned_joints(skeleton), moved + skeleton.tops
     rotations = {(int(joint), "rotation_quaternion") for joint in turned if joint is not None}

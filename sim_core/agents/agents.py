@@ -244,6 +244,22 @@ class Agents:
     awaits_riders: Bools = field(init=False)  # it is new, and has not been given its riders
     is_gesturing_clip: Bools = field(init=False)  # its upper body plays its state's clip
 
+    # Only with items: see item_columns.py and the package `carrying`. The last two are an item's.
+    item: Ints = field(init=False)  # the entity that it holds or is about to, or NONE
+    partner: Ints = field(init=False)  # the entity that it hands that to or gets it from, or NONE
+    grip: Ints = field(init=False)  # a `Grip`
+    handling: Ints = field(init=False)  # a `Handling`
+    handling_since: Floats = field(init=False)  # when that stage began; while it walks, its last progress
+    handling_seconds: Floats = field(init=False)  # how long the stage lasts
+    stoops: Bools = field(init=False)  # it plays a clip for this reach
+    destination_point: Floats = field(init=False)  # n x 3: near which it is to put its item
+    item_spot: Floats = field(init=False)  # n x 3: where the item is as it takes it or lets go of it
+    stand_point: Floats = field(init=False)  # n x 3: where it walks to, or NaN if it has no way there
+    planned_for: Floats = field(init=False)  # n x 3: the aim for which that was found, or NaN
+    item_turn: Floats = field(init=False)  # the item's heading as it took it
+    delivered_to: Ints = field(init=False)  # the goal of the last who put it down, or NONE
+    falls_to: Floats = field(init=False)  # the height at which it will land, or NaN if it is at rest
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -296,6 +312,11 @@ class Agents:
     @property
     def has_streets(self) -> bool:
         return hasattr(self, "crossing")
+
+    @property
+    def has_items(self) -> bool:
+        """Whether the scene has items, or agents who pick up others."""
+        return hasattr(self, "handling")
 
     @property
     def has_places(self) -> bool:
@@ -384,6 +405,8 @@ class Agents:
         yield self.holder
         if self.has_riders:
             yield self.carrier
+        if self.has_items:
+            yield from (self.item, self.partner, self.delivered_to)
         if hasattr(self, "remembered_entity"):
             yield self.remembered_entity
         if self.has_places:

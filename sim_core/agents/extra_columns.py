@@ -10,11 +10,13 @@ from ..scene.body_sizes import has_spines
 from ..scene.called_functions import walks_paths
 from ..scene.controls import Alarm, Guide, SampleMap, Zone
 from ..scene.imposed_clips import imposed_clip_names
+from ..scene.items import has_items
 from ..scene.model import Scene
 from ..scene.moving_ground import moving_ground_names
 from ..scene.rides import has_riders
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
+from .item_columns import add_item_columns
 from .journey_columns import add_journey_columns
 from .ride_columns import add_ride_columns
 from .visit_columns import add_path_columns, add_visit_columns
@@ -35,7 +37,7 @@ class ExtraColumns:
         ]
         self._directions = [index for index, each in enumerate(scene.directions) if not each.is_task]
         self._has_non_walkers = any(body_of(brains, root) != WALKER for root in roots)
-        self._has_riders = has_riders(scene)
+        self._has_riders, self._has_items = has_riders(scene), has_items(scene)
         self._has_non_walkers |= self._has_riders
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
@@ -68,6 +70,8 @@ class ExtraColumns:
             agents.pitch, agents.roll, agents.effort = np.zeros((3, count))
         if self._has_riders:
             add_ride_columns(agents)
+        if self._has_items:
+            add_item_columns(agents)
         if self._has_spines:
             agents.spine = np.zeros((count, 2))
         if self._has_characters:

@@ -14,7 +14,7 @@ from ..language.call import Call
 from ..motion.paths import walk_to
 from ..motion.steering.flight_functions import land_at_points
 from ..motion.vehicle_model import have_body
-from ..scene.bodies_and_senses import BALL
+from ..scene.bodies_and_senses import BALL, ITEM
 from ..scene.imposed_clips import is_seated_name
 from ..world.world import World
 
@@ -41,9 +41,9 @@ class Overruling:
         )
 
     def can_obey(self) -> Bools:
-        """Returns a mask of the agents that are not locked, not dead, and not balls."""
+        """Returns a mask of the agents that are not locked, not dead, and neither balls nor items."""
         world = self._world
-        return world.unlocked_mask() & ~self.is_dead() & ~have_body(world, BALL)
+        return world.unlocked_mask() & ~self.is_dead() & ~have_body(world, BALL, ITEM)
 
     def is_dead(self) -> Bools:
         """Returns a mask of the agents that are defeated, or in a state or a clip that is named for dying."""

@@ -16,7 +16,7 @@ from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.values import BODY_LIMITS
-from ..scene.bodies_and_senses import BALL, VEHICLE
+from ..scene.bodies_and_senses import BALL, ITEM, VEHICLE
 from ..scene.body_sizes import GIANT, SHORTEST, TALLEST, has_automatic_radius, is_person
 from ..scene.character import Character
 from ..scene.model import Emitter, Scene
@@ -41,6 +41,7 @@ class BodySizes:
         declared = agent_properties(scene.brains, emitter.brain)["radius"].default
         self.declared_radius = largest_initial_value(emitter.properties.get("radius", declared))
         self._is_automatic = has_automatic_radius(scene, emitter)
+        self._is_item = body_of(scene.brains, emitter.brain) == ITEM
         is_vehicle = body_of(scene.brains, emitter.brain) == VEHICLE
         self._is_aloft = is_born_aloft(scene.brains, emitter) and not is_vehicle
         self._is_ball = body_of(scene.brains, emitter.brain) == BALL
@@ -93,6 +94,8 @@ class BodySizes:
             radius, spine = _body_of_person(sizes * (height or STAND_IN_HEIGHT), _USUAL_BUILD)
         elif self._is_ball:
             radius = sizes * (height or body.width) / 2
+        elif self._is_item:
+            radius = sizes * max(body.width / 2, body.front, body.back)
         elif self._is_aloft:
             radius = sizes * max(body.width / 2, height / 2, body.front, body.back)
         elif body.is_long:

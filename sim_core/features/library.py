@@ -12,7 +12,17 @@ from ..base.errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
 from ..motion.steering import flight_functions, flocking, move_functions, obstacle_avoidance, patterns
 from ..senses import distances, memory, neighbours, perception, sight, smell
-from . import clips, control_entities, control_functions, entities, maths, place_functions, riding, timing
+from . import (
+    carrying,
+    clips,
+    control_entities,
+    control_functions,
+    entities,
+    maths,
+    place_functions,
+    riding,
+    timing,
+)
 from .behaviours import fighting, friends, strolling, watching
 
 
@@ -24,7 +34,7 @@ ENTRY_POINTS = "hanibal.feature_sets"
 _BUILT_IN = (
     *(move_functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
     *(place_functions, sight, perception, smell, memory),
-    *(friends, strolling, watching, fighting, riding),
+    *(friends, strolling, watching, fighting, riding, carrying),
     *(timing, clips, neighbours, entities, control_entities, control_functions, maths),
 )
 _added: dict[str, FeatureSet] = {}

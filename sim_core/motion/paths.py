@@ -20,7 +20,9 @@ _MOVED = 1.0  # metres by which an end may move before its path is found anew
 _LOOK_EVERY, _CHECK_EVERY = 4, TICK_RATE  # ticks
 
 
-def walk_to(world: World, rows: Ints, points: Floats, speeds: Floats, *, overrun: float = 0.0) -> Floats:
+def walk_to(
+    world: World, rows: Ints, points: Floats, speeds: Floats, *, overrun: float | Floats = 0.0
+) -> Floats:
     """Sets desired velocities towards points (n x 3), and returns how many metres each has left to walk.
 
     Call it on every tick; the points may move. Agents brake so as to stop `overrun` metres past their points.
@@ -29,7 +31,7 @@ def walk_to(world: World, rows: Ints, points: Floats, speeds: Floats, *, overrun
     agents = world.agents
     offsets = points[:, :2] - agents.position.take(rows, axis=0)[:, :2]
     directions, left, is_routed = unit(offsets), xy_lengths(offsets), np.zeros(len(rows), bool)
-    to_stop = left + overrun
+    to_stop = (left + overrun).clip(0)
     if world.has_geometry and agents.has_paths and len(rows):
         legs = np.empty((len(rows), 3))
         for layer, part in world.rows_by_nav_layer(rows):

@@ -24,7 +24,12 @@ class Mode(enum.IntEnum):
 MODE_NAMES = tuple(mode.name.lower() for mode in Mode if mode is not Mode.ATTACHED_ON_FOOT)
 
 _IS_ALOFT = np.isin(list(Mode), (Mode.FLYING, Mode.SWIMMING, Mode.ATTACHED, Mode.BALLISTIC))
-_MODE_OF_BODY = {"swimmer": Mode.SWIMMING, "ball": Mode.BALLISTIC, "vehicle": Mode.DRIVING}
+_MODE_OF_BODY = {
+    "swimmer": Mode.SWIMMING,
+    "ball": Mode.BALLISTIC,
+    "item": Mode.BALLISTIC,
+    "vehicle": Mode.DRIVING,
+}
 
 
 class Support(NamedTuple):

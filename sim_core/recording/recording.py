@@ -174,6 +174,7 @@ class Recording:
         "squeeze", "How tight a gap it passes through, up to 100; negative on its right."
     )
     ride = _channel_property("ride", "frames x agents x 7: how firmly it sits on a mount, and where.")
+    reach = _channel_property("reach", "frames x agents x 7: how it holds an item, and where it reaches.")
     gaze = _channel_property("gaze", "frames x agents x 3: from its position to what it looks at, or zero.")
 
     @property

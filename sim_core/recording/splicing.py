@@ -32,6 +32,7 @@ class RecordedMotion:
     gaze: Floats
     seat: Floats
     ride: Floats
+    reach: Floats
     mode: Ints  # as it is stored
     support: Ints
     pitch: Floats

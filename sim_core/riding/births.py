@@ -8,6 +8,7 @@ from ..base.arrays import Ints
 from ..base.columns import NONE
 from ..emitters.agent_source import AgentSource
 from ..scene.character import POSES
+from ..scene.items import emits_items
 from ..scene.rides import mounts_of, riders_per_mount
 from ..world.world import World
 from .attaching import attach, attach_at, free_seats
@@ -61,7 +62,10 @@ class RiderBirths:
         mounts, places = np.repeat(mounts, count), np.tile(np.arange(count), len(mounts))
         numbers = agents.birth_number[mounts] * count * (emitter.mount is None) + places
         entities = world.entity_index.first_agents[source.index] + numbers
-        is_born = (places < free_seats(world, agents.entity[mounts])) & ~np.isin(entities, agents.entity)
+        # An item needs no seat, since it goes into its mount's hands.
+        is_item = emits_items(world.scene, emitter)
+        is_born = is_item | (places < free_seats(world, agents.entity[mounts]))
+        is_born &= ~np.isin(entities, agents.entity)
         mounts, numbers, entities = mounts[is_born], numbers[is_born], entities[is_born]
         if not len(mounts):
             return
@@ -71,6 +75,9 @@ class RiderBirths:
         riders.life, riders.heading, riders.aloft[:] = agents.life[mounts], agents.heading[mounts], True
         riders.friend_group[:] = 0
         world.agents, rows = concatenate_agents([agents, riders]), len(agents) + np.arange(len(riders))
+        if is_item:
+            attach_at(world, rows, agents.entity[mounts], np.zeros((len(rows), 4)))
+            return
         is_seated = attach(world, rows, agents.entity[mounts], bone=emitter.bone)
         if emitter.pose in POSES:
             world.agents.ride_pose[rows] = POSES.index(emitter.pose)

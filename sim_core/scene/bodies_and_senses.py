@@ -5,7 +5,7 @@ import dataclasses
 from ..base.values import BODY_PROPERTIES, Property, Range, Type
 
 WALKER, POINT_MASS, KINEMATIC = "walker", "point_mass", "kinematic"
-FLIER, SWIMMER, BALL, VEHICLE = "flier", "swimmer", "ball", "vehicle"
+FLIER, SWIMMER, BALL, VEHICLE, ITEM = "flier", "swimmer", "ball", "vehicle", "item"
 VISIONS = ("everything", "range", "cone", "frustum")
 
 
@@ -68,6 +68,13 @@ BODIES: dict[str, dict[str, Property]] = {
         "time_gap": _number_property(1.1, (0.5, 3), "s", "How far it keeps behind another", (0.3, 10)),
         "acceleration": _number_property(2.0, (0.5, 4), "m/s²", "How briskly a car pulls away", (0.1, 10)),
         "braking": _number_property(2.1, (1, 4), "m/s²", "How hard it likes to brake", (0.5, 4)),
+    },
+    ITEM: {
+        **_with_defaults(max_speed=0.0),
+        "hands": _number_property(0, (0, 2), "", "How many it takes. At 0, its size decides", (0, 2)),
+        "chance": _number_property(
+            1, (0, 1), "", "The share of the agents it rides who are born with it", (0, 1)
+        ),
     },
 }
 

@@ -22,7 +22,12 @@ def walks_paths(scene: Scene) -> bool:
     ]
     has_alarms = any(control.kind == "alarm" for control in scene.controls)
     has_notes = any(direction.is_note for direction in scene.directions)
-    return bool(scene.places) or has_alarms or has_notes or _is_called("(walk_to|join_friends|mount)", code)
+    return (
+        bool(scene.places)
+        or has_alarms
+        or has_notes
+        or _is_called("(walk_to|join_friends|mount|pick_up|put_down|hand_over)", code)
+    )
 
 
 def calls_in_brain(scene: Scene, root: str, pattern: str) -> bool:

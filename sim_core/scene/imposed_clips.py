@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from .controls import Alarm
+from .items import CARRYING_CLIPS, may_carry
 from .model import Emitter, Scene
 from .places import ALONE_CLIP, LAUGH, LISTEN, PAY, QUEUE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
 from .played_clips import clips_played_in
@@ -33,6 +34,8 @@ def clips_imposed_on(scene: Scene, emitter: Emitter, *, only_needed: bool = Fals
         return
     if not only_needed and may_take_seat(scene, emitter):
         yield from RIDING_CLIPS
+    if not only_needed and may_carry(scene, emitter):
+        yield from CARRYING_CLIPS
     for note in (direction for direction in scene.directions if direction.clip):
         crowds = {agent.emitter for agent in note.selection.agents}
         if index in scene.emitters_in(note.selection.groups) and (not crowds or emitter.name in crowds):

@@ -24,9 +24,9 @@ def clips_played_in(part: object) -> Iterator[str]:
 
 
 def is_called_in(part: object, function: str) -> bool:
-    """Returns whether any code in a model or a document calls a function."""
+    """Returns whether any code in a model or a document calls a function whose name matches a pattern."""
     call = re.compile(rf"^[^#\n]*\b{function}\s*\(", re.MULTILINE)
-    return any(function in code and call.search(code) for code in _texts_in(part))
+    return any("(" in code and call.search(code) for code in _texts_in(part))
 
 
 def _texts_in(part: object) -> Iterator[str]:

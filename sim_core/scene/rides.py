@@ -9,6 +9,7 @@ import numpy as np
 from ..base import limits
 from .bodies_and_senses import VEHICLE
 from .called_functions import calls_in_brain, calls_in_cues
+from .items import emits_items, has_items
 from .model import Emitter, Points, Scene
 from .placement import Paint
 from .sub_brains import body_of
@@ -31,7 +32,7 @@ RIDER_SUFFIX = " rider"
 
 def has_riders(scene: Scene) -> bool:
     """Returns whether any agent may ever be attached to another, or be carried off its feet."""
-    if any(emitter.rides for emitter in scene.emitters) or _has_bus_stops(scene):
+    if any(emitter.rides for emitter in scene.emitters) or _has_bus_stops(scene) or has_items(scene):
         return True
     if any(direction.level == MOUNT_NOTE or direction.bind for direction in scene.directions):
         return True
@@ -43,6 +44,8 @@ def has_riders(scene: Scene) -> bool:
 
 def may_take_seat(scene: Scene, emitter: Emitter) -> bool:
     """Returns whether an emitter's agents may sit on a mount, and so need the clips of a rider."""
+    if emits_items(scene, emitter):
+        return False
     if emitter.rides or (_has_bus_stops(scene) and body_of(scene.brains, emitter.brain) != VEHICLE):
         return True
     index = scene.emitters.index(emitter)
@@ -72,6 +75,8 @@ def mounts_of(scene: Scene, emitter: Emitter) -> Emitter | None:
 
 def riders_per_mount(scene: Scene, emitter: Emitter, mounts: Emitter) -> int:
     """Returns the most riders that an emitter puts on each of its mounts."""
+    if emits_items(scene, emitter):
+        return 1
     seats = (len(scene.characters[name].seats) for name in mounts.characters)
     return min(emitter.riders, max([1, *seats]))
 

@@ -6,6 +6,7 @@ from ..agents.ride_columns import Ride
 from ..animation.playback.rides import ride_channel
 from ..base.arrays import Array, Ints
 from ..base.columns import NONE
+from ..carrying.reaching import add_hold_channels
 from ..recording.modes import Mode, aloft_modes
 from ..world.world import World
 
@@ -43,6 +44,8 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         supports[rows] = agents.carrier[rows]
         if (ride := ride_channel(agents, world.time)) is not None:
             channels["ride"] = ride
+    if agents.has_items:
+        add_hold_channels(world, channels)
     if len(rows := np.flatnonzero(supports != NONE)):
         known = np.append(known, np.setdiff1d(supports[rows], known))
         order, channels["support"] = np.argsort(known), np.zeros(len(agents), np.int32)

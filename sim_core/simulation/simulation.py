@@ -23,6 +23,9 @@ from ..brains.overruling import Overruling
 from ..brains.riding_notes import follow_riding_notes
 from ..brains.state_machine.machine import StateMachine
 from ..brains.state_machine.state_log import StateLog
+from ..carrying.handling import ItemHandling
+from ..carrying.orders import hand_out_newborn
+from ..carrying.reaching import move_items
 from ..emitters.body_sizes import regain_size
 from ..environment.decks.decks import as_written
 from ..motion.added_agents import walk_in_turn, yielding_entities
@@ -96,6 +99,7 @@ class Simulation:
         foresights = [crowd.positions_at for crowd in self._locked_crowds]
         self._traffic = Traffic(self._world, foresights) if scene.lanes else None
         self._streets = self._traffic and Streets(self._world, self._traffic)
+        self._items = ItemHandling(self._world) if self._world.agents.has_items else None
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = compiled.measures
         self._readings: Readings = {}
@@ -187,6 +191,8 @@ class Simulation:
                 self._traffic.make_room()
             if self._riders:
                 self._riders.births.bear_riders()
+            if self._items:
+                hand_out_newborn(world)
         with self._pass("neighbours"):
             note_visits(world)
 
@@ -205,7 +211,8 @@ class Simulation:
             self._machine.choose(self._directions.held_in_state())
         with self._pass("clips"):
             if self._riders:
-                self._riders.choose_clips()
+                with self._items.keeping_hold() if self._items else nullcontext():
+                    self._riders.choose_clips()
             else:
                 world.playback.choose_clips(world.agents, world.tick)
 
@@ -223,6 +230,9 @@ class Simulation:
         if self._journeys:
             with self._pass("journeys"):
                 self._journeys.advance()
+        if self._items:
+            with self._pass("items"):
+                self._items.advance(self._overruling.is_dead())
         if self._riders:
             with self._pass("riders"):
                 follow_riding_notes(world)
@@ -260,6 +270,9 @@ class Simulation:
         if self._riders:
             with self._pass("riders"):
                 self._riders.steer(self._overruling.is_dead())
+        if self._items:
+            with self._pass("items"):
+                self._items.steer()
 
     def _move(self, world: World) -> None:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
@@ -282,6 +295,9 @@ class Simulation:
         apply_rides(world, rides)
         with self._pass("flight"):
             land_and_take_off(world)
+        if self._items:
+            with self._pass("items"):
+                move_items(world)
         if self._riders:
             with self._pass("riders"):
                 self._riders.follow()

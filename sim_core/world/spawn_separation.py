@@ -20,7 +20,7 @@ from ..emitters.clearance import NARROWEST_ROOM, rows_inside, solid_width
 from ..emitters.vacancies import CrowdBodies, VacancySearch, have_neighbours, take_vacancies
 from ..environment.solids.colliders import IN_AIR, ColliderRole
 from ..environment.solids.queries import ColliderQuery
-from ..scene.bodies_and_senses import BALL
+from ..scene.bodies_and_senses import BALL, ITEM
 from ..scene.called_functions import calls_in_brain
 from ..scene.density import is_scattered
 from ..scene.rides import CARRYING_CALLS
@@ -46,6 +46,8 @@ def make_room(world: World, reserved: ReservedPlaces) -> bool:
     rows = np.flatnonzero(agents.state == NONE)
     if agents.has_riders:
         rows = rows[~agents.is_attached[rows]]
+    if agents.has_items:
+        rows = rows[np.array(world.entity_index.bodies)[agents.emitter[rows]] != ITEM]
     if agents.has_places:
         rows = rows[agents.place[rows] == NONE]
     if world.scene.lanes:

@@ -28,6 +28,7 @@ CORE = (
     *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment", "navigation"),
     *("agents", "emitters", "animation", "world", "language", "senses", "motion", "places", "transit"),
     "riding",
+    "carrying",
     *(
         "traffic",
         "streets",

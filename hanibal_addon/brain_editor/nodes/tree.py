@@ -69,6 +69,7 @@ class HanibalBrain(bpy.types.NodeTree):
             ("SWIMMER", "Swimmer", "Weightless, and goes the way that it faces", 4),
             ("BALL", "Ball", "Falls, bounces and rolls", 5),
             ("VEHICLE", "Vehicle", "Drives along lanes, and heeds other vehicles, lights and people", 6),
+            ("ITEM", "Item", "Lies where it is put, until an agent picks it up", 7),
         ],
         **REFRESHING,
     )

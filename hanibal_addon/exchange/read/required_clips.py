@@ -11,9 +11,10 @@ from ....sim_core.base.values import Type
 from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
-from ....sim_core.scene.bodies_and_senses import VEHICLE, WALKER
+from ....sim_core.scene.bodies_and_senses import ITEM, VEHICLE, WALKER
 from ....sim_core.scene.character import BodySize
 from ....sim_core.scene.imposed_clips import SEATED, clips_of_alarm, clips_of_place
+from ....sim_core.scene.items import CARRYING_CLIPS, HANDLING_CALLS
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.played_clips import clips_played_in, is_called_in
 from ....sim_core.scene.rides import RIDER_SUFFIX, RIDING_CLIPS
@@ -60,6 +61,8 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
             roots.setdefault(character, []).extend(() if is_idle else _brain_names(tables, obj))
             imposed.setdefault(character, set()).update(_imposed_clips(tables, obj), played_by_code)
     needs, problems, riders = {}, [], _riders_among(tables, brains)
+    for character in _carriers_among(tables, brains):
+        imposed[character].update(CARRYING_CLIPS)
     for character, used in roots.items():
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
         played = [use for root in used for use in clips_played(brains, root, table)]
@@ -88,6 +91,24 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
     return needs, list(filter(None, problems))
 
 
+def _emits_items(tables: EntityTables, brains: Brains, obj: Object) -> bool:
+    return body_of(brains, tables.by_object[obj]["brain"]) == ITEM
+
+
+def _carriers_among(tables: EntityTables, brains: Brains) -> Iterator[Object]:
+    """Yields the characters that may hold an item, as the core's `may_carry` will find."""
+    code = {
+        obj: [brain_hierarchy(brains, root) for root in _brain_names(tables, obj)] for obj in tables.emitters
+    }
+    items = [obj for obj in tables.emitters if _emits_items(tables, brains, obj)]
+    born_holding = {ridden.obj for ridden in map(ridden_by, items) if ridden}
+    cues = [tables.cues, [tables.by_object[control] for control in tables.controls]]
+    all_may = is_called_in(cues, HANDLING_CALLS) or is_called_in(list(code.values()), "hand_over")
+    for obj in (obj for obj in tables.emitters if obj not in items):
+        if all_may or obj in born_holding or is_called_in(code[obj], HANDLING_CALLS):
+            yield from characters_of(settings_of(obj).emitter)
+
+
 def _riders_among(tables: EntityTables, brains: Brains) -> set[Object]:
     """Returns the characters that may sit on a mount, as the core's `may_take_seat` will find."""
     cast = {character for obj in tables.emitters for character in cast_of(obj)}
@@ -99,6 +120,8 @@ def _riders_among(tables: EntityTables, brains: Brains) -> set[Object]:
         code.append([tables.by_object[control] for control in tables.controls])
         mounts = is_called_in(code, "mount") or any(each["level"] == MOUNT_NOTE for each in directions)
         binds = has_saddles and (is_called_in(code, "bind") or any(each.get("bind") for each in directions))
+        if _emits_items(tables, brains, obj):
+            continue
         if ridden_by(obj):
             riders.update(own)
         elif mounts or binds:

@@ -142,7 +142,7 @@ def measure_seating(
                     rests,
                     moves * rests[:, None],
                 )
-    arms = _arm_chains(np.array(flesh.arms)[order], pose[0]) if flesh.arms else None
+    arms = arm_chains(np.array(flesh.arms)[order], pose[0]) if flesh.arms else None
     hips = standing.hip[0].mean(axis=0)
     return Seating(
         hips, buttocks, give, depth, under, float(behind[1:4].max()), arms, np.concatenate(by_clip)
@@ -234,7 +234,8 @@ def _to_thigh(hand: Flesh, poses: Floats, legs: _Legs, leg: int, top: Floats) ->
     return np.asarray((moves[..., None] * axes).sum(axis=1))
 
 
-def _arm_chains(joints: Ints, pose: Floats) -> ArmChains:
+def arm_chains(joints: Ints, pose: Floats) -> ArmChains:
+    """Returns the chains of these arms, which are rows of a shoulder, an elbow and a wrist."""
     shoulder, elbow, wrist = np.moveaxis(joint_positions(pose)[joints], 1, 0)
     axes = normalized(cross(elbow - shoulder, wrist - elbow) - np.array([0, 1e-6, 0]))
     hinges = rotate(inverse(decompose(pose[joints[:, 0]]).rotation), axes)

@@ -159,6 +159,17 @@ class RidingInstances:
             self._joints[character, joint] = from_rest(skeleton, joint, matrices[:, joint])
         return np.asarray(roots @ self._joints[character, joint][cache.pose[rows].clip(0)])
 
+    def fists(self, cache: CacheRows, agent: int, frames: Ints) -> Floats | None:
+        """Returns the world points of an instance's grips as frames x 2 x 3, or None if it has none."""
+        character = int(self._recording.character[agent])
+        skeleton = self._characters[character].skeleton if character in self.libraries else None
+        if not (skeleton and skeleton.grips):
+            return None
+        bones = [
+            self.rest_to_world(cache, agent, skeleton.names[joint], frames) for joint in skeleton.grips.joints
+        ]
+        return np.einsum("gnij,gj->ngi", bones, np.column_stack([skeleton.grips.points, [1, 1]]))[..., :3]
+
     def _seats(self, agents: Ints, cache: CacheRows | None) -> Iterator[tuple[int, SeatFrames]]:
         """Yields each rider with its seat. Without the cache, only the marks are right."""
         for first in range(0, len(agents), _RIDERS_AT_ONCE):
@@ -198,3 +209,6 @@ class _InstancedMount(NamedTuple):
         if self.cache is None:
             return np.tile(np.diag([self.size, self.size, self.size, 1]), (len(frames), 1, 1)), None
         return self.instances.rest_to_world(self.cache, self.agent, seat.bone, frames), None
+
+    def fists(self, frames: Ints) -> Floats | None:
+        return None if self.cache is None else self.instances.fists(self.cache, self.agent, frames)

@@ -16,13 +16,14 @@ from ...scene.model import Scene
 from ..corrections.gaze import turn_head
 from ..corrections.joint_poses import Correction, pose_joints
 from ..corrections.mark_fitting import SITS, fit_to_marks
+from ..corrections.reaching import reach_for_items
 from ..playback.key_reduction import evaluate_keys, linear_keys
 from ..playback.rides import carrying_pairs
 from .animate import AgentPerformance, AnimatedCharacter, ScaleOf, animate
 from .correction_keys import CorrectionCurve, correction_curves
 from .digests import performance_digests
 from .root_keys import HEADING, TURN_X, TURN_Y, root_keys, root_transforms
-from .seat_frames import SeatFinder, SeatFrames, from_rest, joint_named
+from .seat_frames import SeatFinder, SeatFrames, fists_in, from_rest, joint_named
 
 _RIDERS_AT_ONCE = 32
 _TALLEST_STACK = 6  # agents on top of each other
@@ -47,6 +48,10 @@ class PerformedMount:
             return from_rest(performance.skeleton, joint, self._poses[frames, joint]), None
         return compose(performance.root_transforms())[frames], None
 
+    def fists(self, frames: Ints) -> Floats | None:
+        skeleton = self._performance.skeleton
+        return fists_in(skeleton, self._poses[frames]) if skeleton and skeleton.grips else None
+
     @functools.cached_property
     def _poses(self) -> Floats:
         performance = self._performance
@@ -64,7 +69,7 @@ class RiderAnimator:
         scale_of: ScaleOf | None = None,
     ) -> None:
         self._shot, self._scale_of = (scene, recording, characters), scale_of
-        self._has_riders = recording.storage.has_channel("ride")
+        self._has_riders = recording.storage.has_channel("ride") or recording.storage.has_channel("reach")
         self.seats, self._pairs = SeatFinder(scene, recording), carrying_pairs(recording)
 
     def mounts_of(self, agents: Ints) -> Ints:
@@ -89,6 +94,7 @@ class RiderAnimator:
             for performance in itertools.islice(performances, len(some)):
                 if seat := self.seats.frames_of(performance.batch, performance.column, mounts.__getitem__):
                     _seat_rider(performance, seat)
+                _reach_for_items(performance)
                 yield performance
 
     def digests(self, agents: Ints) -> Iterator[tuple[Recording, list[bytes]]]:
@@ -156,6 +162,19 @@ def _seat_rider(performance: AgentPerformance, seat: SeatFrames) -> None:
         head = Correction(turn_head(rotations, neck, to_targets, path[frames, HEADING], spans, batch.fps))
         curves = correction_curves(skeleton, head, slice(None), frames, batch.frames)
         performance.look = _merged(performance.look, list(curves), batch.frames)
+
+
+def _reach_for_items(performance: AgentPerformance) -> None:
+    """Adds to a carrier's last track what takes its hands to its item."""
+    skeleton, batch = performance.skeleton, performance.batch
+    if not (skeleton and skeleton.grips and skeleton.grips.arms and batch.storage.has_channel("reach")):
+        return
+    reach = batch.reach[:, performance.column].astype(float)
+    if len(frames := np.flatnonzero(reach.any(axis=1) & batch.alive[:, performance.column])):
+        poses = performance.world_poses()[frames]
+        root = root_transforms(performance.path.played[frames], performance.size[frames])
+        arms = reach_for_items(skeleton.grips.arms, poses, fists_in(skeleton, poses), root, reach[frames])
+        performance.look += correction_curves(skeleton, arms, slice(None), frames, batch.frames, _LIMB_SLACK)
 
 
 def _merged(

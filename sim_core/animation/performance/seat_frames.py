@@ -6,8 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...agents.heights import STAND_IN_HEIGHT
-from ...base.arrays import Floats, Ints
+from ...agents.item_columns import Grip
+from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
+from ...base.easing import smoothstep
 from ...base.matrices import compose, decompose, planar_transforms
 from ...base.vectors import wrap_angles
 from ...recording.recording import Recording
@@ -20,6 +22,8 @@ from ..playback.rides import FACING, OFFSET, POSE, SEAT, SEAT_POINTS, STANDING, 
 from ..posing.skeleton import Skeleton
 from ..supports.carriers import track_transforms
 
+_TAKING_HOLD = 0.15  # seconds
+
 
 class Mount(Protocol):
     """An agent as an output shows it."""
@@ -29,6 +33,9 @@ class Mount(Protocol):
 
         If the marks move on their own, it also returns their world points as frames x 4 x 3.
         """
+
+    def fists(self, frames: Ints) -> Floats | None:
+        """Returns the world points of its `Grips` as frames x 2 x 3, or None if it has none."""
 
 
 class SeatFrames(NamedTuple):
@@ -92,6 +99,12 @@ class SeatFinder:
             rows, agent = np.flatnonzero((places == (support, number)).all(axis=1)), self.carriers[support]
             if entity := self.entities.get(support):
                 matrices[rows] = _entity_frames(entity, batch.first_frame + frames[rows]) @ offsets[rows]
+            elif agent != NONE and number < NONE:
+                if (fists := mount_of(int(agent)).fists(frames[rows])) is not None:
+                    hands = fists.mean(axis=1) if -1 - number == Grip.BOTH_HANDS else fists[:, 1]
+                    facing = batch.heading[frames[rows], column] - ride[rows, FACING]
+                    matrices[rows] = _placed(hands, facing) @ offsets[rows]
+                    ride[rows, WEIGHT] = _firmness(frames[rows], batch.alive[:, column], batch.fps)
             elif agent != NONE and 0 <= number < len(seats := self.seats_of(agent)):
                 motion = mount_of(int(agent)).seat_motion(number, seats[number], frames[rows])
                 at_seat, marks[rows, HOLDS:] = _seat_and_marks(seats[number], *motion)
@@ -110,6 +123,26 @@ def from_rest(skeleton: Skeleton, joint: int, matrices: Floats) -> Floats:
 def joint_named(skeleton: Skeleton | None, bone: str) -> int | None:
     """Returns the index of a skeleton's joint, or None if there is no such joint."""
     return list(skeleton.names).index(bone) if skeleton and bone in skeleton.names else None
+
+
+def fists_in(skeleton: Skeleton, matrices: Floats) -> Floats:
+    """Returns the world points of a skeleton's grips as rows x 2 x 3, given all its joints' matrices."""
+    assert skeleton.grips
+    grips = zip(skeleton.grips.joints.tolist(), skeleton.grips.points, strict=True)
+    moved = [from_rest(skeleton, joint, matrices[:, joint]) @ np.append(point, 1) for joint, point in grips]
+    return np.stack(moved, axis=1)[..., :3]
+
+
+def _firmness(frames: Ints, alive: Bools, fps: float) -> Floats:
+    """Returns how far a held item has gone from its recorded path to the hands, which takes a moment."""
+    shares, is_alive = np.ones(len(frames)), np.append(alive, False)
+    for first, stop in equal_runs(frames - np.arange(len(frames))):
+        seconds = np.arange(stop - first) / fps
+        if is_alive[frames[first] - 1]:
+            shares[first:stop] *= smoothstep(seconds, 0, _TAKING_HOLD)
+        if is_alive[frames[stop - 1] + 1]:
+            shares[first:stop] *= smoothstep(seconds[::-1], 0, _TAKING_HOLD)
+    return shares
 
 
 def _seat_and_marks(seat: RiderSeat, motion: Floats, moving: Floats | None) -> tuple[Floats, Floats]:

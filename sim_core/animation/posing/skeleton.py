@@ -10,6 +10,7 @@ from ...base import jit, quaternions
 from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...base.matrices import TransformParts
 from ..playback.layers import CLIPS_B, GESTURES_A, Layers
+from .grips import Grips
 from .seating import Seating
 from .trunk import Trunk
 
@@ -102,6 +103,7 @@ class Skeleton:
     legs: LegChains | None  # None if its feet are not locked
     neck: NeckChain | None
     steps: Steps | None = None  # None if it has no feet, or they are not locked
+    grips: Grips | None = None  # None if it never holds an item
     seating: Seating | None = None  # None if it never sits on a place's seat
     sitting_legs: LegChains | None = None  # given with `seating`, whether or not its feet are locked
     trunk: Trunk | None = None  # None if it has no gait, or its feet are not locked
