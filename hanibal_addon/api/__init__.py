@@ -33,6 +33,7 @@ from .entities import add_entity, set_world
 from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .escalators import add_escalator
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
+from .items import add_items
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
 from .places import add_place, add_seats
 from .populating import populate
@@ -60,6 +61,7 @@ __all__ = [
     "add_ground",
     "add_guide",
     "add_hero",
+    "add_items",
     "add_lamp",
     "add_lane",
     "add_light",

@@ -43,6 +43,7 @@ class HANIBAL_MT_add(Menu):
         add("hanibal.add_hero", icon="SOLO_ON")
         add("hanibal.add_character", icon="ARMATURE_DATA")
         add("hanibal.add_vehicle", icon="AUTO")
+        add("hanibal.add_items", icon="PACKAGE")
         add("hanibal.swap_character", icon="UV_SYNC_SELECT")
 
 

@@ -56,6 +56,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_area", text="Area", icon="SELECT_SET")
         grid.operator("hanibal.add_escalator", text="Escalator", icon="IPO_LINEAR")
         grid.operator("hanibal.add_vehicle", text="Vehicle", icon="AUTO")
+        grid.operator("hanibal.add_items", text="Items", icon="PACKAGE")
         grid.operator("hanibal.add_hero", text="Hero", icon="SOLO_ON")
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")

@@ -138,6 +138,7 @@ CHANGING = {
     "add_slot": (with_bench, ops.add_seats),
     "add_target": (),
     "add_vehicle": (with_cube,),
+    "add_items": (with_cube,),
     "add_transition": (in_editor, {"to": "b"}),
     "apply": (with_outcome, api.direct),
     "arrange_brain": (in_editor,),
