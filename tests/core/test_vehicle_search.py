@@ -80,6 +80,17 @@ def test_bones_free_wheels_that_are_joined_to_the_body():
     assert len(survey_model([joined._replace(bones=bones, bone_names="abcde")]).wheels) == 4
 
 
+def test_a_tyre_rolls_on_its_loose_treads():
+    ways = [np.array([np.cos(angle), 0, np.sin(angle)]) for angle in np.arange(12) * np.pi / 6]
+    hubs = [np.array([x, y, 0.3]) for x in (1, -1) for y in (0.7, -0.7)]
+    treads = merged([rod(hub + 0.29 * way, hub + 0.33 * way, 0.02) for hub in hubs for way in ways])
+    survey = survey_model([*boxy_cart(), treads])
+    assert survey.joint_of[-1].all()
+    assert [(wheel.radius, wheel.center[2]) for wheel in survey.wheels] == [
+        pytest.approx((0.33, 0.33), abs=0.002)
+    ] * 4
+
+
 def test_a_shadow_card_adds_nothing_to_its_size():
     card = merged([block((3, 0, 0), (20, 20, 0.001))])
     assert survey_model([*boxy_cart(), card]).size == pytest.approx([3, 1.6, 1.2], abs=0.01)

@@ -53,7 +53,7 @@ def block(center, size, joint="body"):
 
 
 def wheel(random, hub, radius, width, joint, is_twin=False):
-    """Returns a wheel's shapes about a hub, with whatever it draws of a cap, bolts, treads and a caliper."""
+    """Returns a wheel's shapes about a hub, with whatever it draws of a cap, spokes and a caliper."""
     out, sides = LEFT * (np.sign(hub[1]) or 1), random.choice([7, 8, 12, 16, 32])
     shapes = [disc(hub, out, radius, width, joint, sides)]
     if is_twin:

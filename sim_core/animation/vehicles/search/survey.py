@@ -59,6 +59,7 @@ def survey_model(meshes: Sequence[ModelMesh], turn: float = 0) -> Survey:
     pieces, discs, stance = _stand(meshes, turn)
     spinning = [pieces_in(wheel, pieces) for wheel in stance.wheels]
     is_free = ~np.any([np.zeros(len(pieces), bool), *spinning], axis=0)
+    stance = _on_its_treads(stance, pieces, spinning)
     matrix, size = _centred(stance, pieces)
     surface = pieces.surface_points(is_free)
     steering, evidence = None, -_CONVENTION * matrix[0, 1] + 0.1 * matrix[0, 0] - 0.1 * matrix[0, 2]
@@ -101,6 +102,16 @@ def _stand(meshes: Sequence[ModelMesh], turn: float) -> tuple[Pieces, list[Disc]
         return pieces, discs, stance
     upright = Stance([], np.array([np.cos(turn), -np.sin(turn), 0]), _UP, welded.vertices[:, 2].min())
     return welded, first, stance_on_one_axle(first, welded.vertices) or upright
+
+
+def _on_its_treads(stance: Stance, pieces: Pieces, spinning: list[Bools]) -> Stance:
+    """Returns the stance with each wheel as large as all that spins with it, such as blocks of tread."""
+    wheels, ground = [], stance.ground
+    for wheel, members in zip(stance.wheels, spinning, strict=True):
+        offsets = wheel.split(pieces.vertices[members[pieces.piece_of]])[1]
+        wheels.append(wheel._replace(radius=float(np.linalg.norm(offsets, axis=1).max(initial=wheel.radius))))
+        ground -= (wheels[-1].radius - wheel.radius) / len(spinning)
+    return stance._replace(wheels=wheels, ground=ground)
 
 
 def _centred(stance: Stance, pieces: Pieces) -> tuple[Floats, Floats]:
