@@ -42,6 +42,7 @@ class Agents:
     distance_left: Floats  # metres to where it is heading: nothing beyond is in the way. Negated on a route
     standing: Bools  # its desired velocity was zero in the last tick
     arc: Floats  # n x ARC_SIZE: how it rounds the next corner of its route. See navigation/berths.py
+    pace: Floats  # the factor by which its speed has drifted: see motion/walking/drift.py
     grade: Floats  # rise over run, in its last few steps
     sharp_grade: Floats  # the same in its last step or so
     pace_ahead: Floats  # the share of its speed that the slope in front allows

@@ -231,6 +231,7 @@ class AgentSource:
             backing=np.zeros((count, 4)),
             is_in_file=np.zeros(count, bool),
             arc=np.zeros((count, ARC_SIZE)),
+            pace=np.ones(count),
             grade=np.zeros(count),
             pace_ahead=np.ones(count),
             sharp_grade=np.zeros(count),

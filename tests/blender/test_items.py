@@ -40,7 +40,8 @@ def test_a_crate_starts_where_it_was_modelled_and_is_carried_between_the_hands(s
     item, porter = api.agents()
     go_to(1)
     assert farthest_apart(rig_body(item), world_vertices(crate)) < 0.003
-    assert len(frames := held_frames(recording, 0)[::6]) > 10
+    frames = held_frames(recording, 0)[::6]
+    assert len(frames) > 10
     for frame in frames:
         wrists = joints([rig_of(porter)], [frame], ["hand.L", "hand.R"])[0, 0]
         assert np.abs(gap_to_box(wrists, rig_body(item))).max() < 0.09, frame
@@ -61,7 +62,7 @@ def test_a_crate_starts_where_it_was_modelled_and_is_carried_between_the_hands(s
 
 def test_a_downloaded_character_comes_with_a_suitcase_that_hangs_from_its_hand(scene):
     people = api.add_emitter(
-        [(0, 0), (0, 2)], character=api.add_character(imported("rocketbox")), goal=api.add_target((20, 0))
+        [(0, 0), (0, 2)], character=api.add_character(imported("../skeletons/rocketbox_man.fbx")), goal=api.add_target((20, 0))
     )
     case = add_cube((5, 5, 1), (0.25, 0.07, 0.2))
     bpy.ops.object.select_all(action="DESELECT")
@@ -79,7 +80,7 @@ def test_a_downloaded_character_comes_with_a_suitcase_that_hangs_from_its_hand(s
 
 
 def test_a_fox_carries_a_stick_in_its_jaws(scene):
-    fetch_a_crate(api.add_character(imported("fox"), height=0.6), (0.03, 0.03, 0.03))
+    fetch_a_crate(api.add_character(imported("Fox.glb"), height=0.6), (0.03, 0.03, 0.03))
     recording = api.bake("RIGS")
     item, fox = api.agents()
     for frame in held_frames(recording, 0)[::10]:

@@ -72,6 +72,16 @@ def test_nobody_walks_a_straight_line_unless_asked_to():
     assert strays(line_drift=0).max() < 1e-4
 
 
+def test_a_drift_of_pace_never_changes_a_gait():
+    clips = {"Walk": {"duration": 1, "travel": [0, 1.2]}, "Run": {"duration": 0.6, "travel": [0, 2]}}
+    scene = document(far_apart(12, 20), 1, speed=1.4)
+    scene["character"] = {"man": {"walk": "Walk", "run": "Run", "run_speed": 1.48, "clip": clips}}
+    scene["emitter"] = [emitter | {"character": "man"} for emitter in scene["emitter"]]
+    recording = sim_core.simulate(scene_of(scene))
+    assert np.linalg.norm(np.diff(recording.position, axis=0), axis=2).max() * recording.fps > 1.52
+    assert {recording.clip_names[clip] for clip in recording.clip.ravel()} == {"Walk"}
+
+
 def test_people_pause_about_as_often_as_asked_but_not_among_others():
     def pauses(setup):
         stands = np.linalg.norm(measures.velocities(simulate(setup, pause_rate=2)), axis=2)[48:] < 0.15

@@ -123,6 +123,8 @@ class Playback:
         effort = np.where(agents.is_aloft, agents.effort, -1.0) if agents.has_non_walkers else np.zeros(0)
         # One who is carried takes no steps.
         velocity = agents.velocity * ~agents.is_attached[:, None] if agents.has_riders else agents.velocity
+        # A drift of pace does not make a walker break into a run.
+        velocity = velocity / np.maximum(agents.pace, 0.1)[:, None]
         return _find_rows_to_reconsider(tables, states, playing, velocity, agents.size, effort)
 
     def _state_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:

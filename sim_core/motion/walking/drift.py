@@ -7,6 +7,7 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints, RandomKeys
+from ...base.clock import DT
 from ...base.plane_geometry import norm
 from ...base.random_numbers import uniform_at
 from ...spatial.grid import QUERY_BUFFER_SIZE, Grid, query_grid
@@ -15,6 +16,7 @@ from ..avoidance.neighbour_gathering import crowding_at
 
 _DRIFT_TIME = 2.5  # seconds between two independent values
 _PER_DEVIATION = 2.15  # scales the noise so that the body's own motion has the deviation that is asked for
+_RESPONSE_TIME = 0.45  # seconds by which a body follows its desired velocity
 _KEPT_IN_A_CROWD = 0.25
 _WALK, _RUN = 1.8, 3.0  # m/s: drifts fade out between these
 _ARRIVING = 3.0  # metres from its destination, within which they also do
@@ -38,6 +40,7 @@ class _Walkers(NamedTuple):
     search_radius: Floats
     is_in_file: Bools
     position: Floats
+    pace: Floats
 
 
 def add_drift(world: World) -> None:
@@ -50,7 +53,7 @@ def add_drift(world: World) -> None:
     )
     if any(amount.any() for amount in amounts):
         state = agents.birth_time, agents.distance_left, agents.search_radius, agents.is_in_file
-        walkers = _Walkers(agents.key, agents.friend_group, *amounts, *state, agents.position)
+        walkers = _Walkers(agents.key, agents.friend_group, *amounts, *state, agents.position, agents.pace)
         _drift(world.grid, walkers, world.time, agents.desired_velocity)
 
 
@@ -68,6 +71,7 @@ def _drift(grid: Grid, walkers: _Walkers, time: float, desired: Floats) -> None:
         age = time - walkers.birth_time[agent]
         of_pace, of_line = _noise_pair(key, age * (1 / _DRIFT_TIME) + int(key & np.uint64(255)) * (1 / 256))
         pace = max(1 + amount * walkers.pace_drift[agent] * of_pace, 0.0)
+        walkers.pace[agent] += (pace - walkers.pace[agent]) * (DT / _RESPONSE_TIME)
         turn = amount * math.radians(walkers.line_drift[agent]) * of_line * (not walkers.is_in_file[agent])
         if crowding < _TOO_CROWDED and speed < _WALK and min(age, to_go) > _SETTLED_IN:
             pausing = _pace_with_pauses(key, age, walkers.pause_rate[agent])
