@@ -43,6 +43,7 @@ def add_place(
     stay: Wait | None = None,
     next: Targets | None = None,
     used_by: Names = None,
+    served_by: Names = None,
     clip: Names = None,
     groups: Sequence[str] = (),
     name: str | None = None,
@@ -51,6 +52,7 @@ def add_place(
     """Adds a "seat", a "spot" or a "chat" at points on the floor, or a "queue" along a curve from its head.
 
     A queue's `points` are its counters. `heading` is in degrees, for all points or for each.
+    A "stop" is one point beside a road, at which the vehicles that it is `served_by` halt.
     """
     metres, drawn = metres_per_unit(editable_scene()), curve if isinstance(curve, Object) else None
     name = name or (drawn.name if drawn else str(kind).capitalize())
@@ -61,7 +63,9 @@ def add_place(
     values = {key: given.points(key) * metres if key in given else None for key in ("points", "curve")}
     values["face"] = given.point("face") * metres if "face" in given else None
     values |= {"kind": kind, "headings" if is_listed else "heading": heading, "groups": groups, **settings}
-    place = read_place(name, named_arguments("place", name, **values), name_context(current_scene()))
+    place = read_place(
+        name, named_arguments("place", name, served_by=served_by, **values), name_context(current_scene())
+    )
     span, users, clips, following = _read_visit(name, stay, used_by, clip, next)
     faced = faced and require.unbaked_object(faced, "faced")
     place = replace(place, stay=span, used_by=users, clips=clips, face=None if faced else place.face)

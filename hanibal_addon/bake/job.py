@@ -32,6 +32,7 @@ from ..exchange.read.stable_ids import store_scene_ids
 from ..outputs.baked_agents import ALL_CROWDS, agents_in, bake_collections
 from ..outputs.instances.instance_cache_file import prepare_cache_folder
 from ..outputs.instances.instance_cache_writer import InstanceCacheWriter
+from ..outputs.light_keys import remove_light_keys, write_light_keys
 from ..outputs.recolouring.materials import recolour_templates
 from ..outputs.rigs.bone_display import shrink_imported_spheres
 from ..outputs.rigs.control_bones import without_control_bones
@@ -138,6 +139,7 @@ def bake_steps(
         colours.recolour_new_bake(scene, agents_in(scene), instances)
     store_emitter_ids(scene)
     shrink_imported_spheres(scene)
+    write_light_keys(scene, shot.scene)
     store_source_checksum(scene, kind)
     memory_estimate.return_free_memory()
     show_new_proxy(scene)
@@ -178,6 +180,7 @@ def clear_steps(scene: Scene, *, discard_edits: bool) -> Generator[Progress, Non
     store_lines(settings_of(scene).overflows, ())
     store_results(scene, ())
     store_collisions(scene, ())
+    remove_light_keys(scene)
     clear_sim_cache()
     return warning
 

@@ -90,6 +90,14 @@ def ensure_curve(owner: Animated, path: str, index: int = 0) -> FCurve:
     return not_none(find_curve(owner, path, index))
 
 
+def remove_curve(owner: Animated, path: str) -> None:
+    """Removes a value's F-Curve from the owner's action, if it has one."""
+    data = owner.animation_data
+    for curves in _played_curves(data) if data and data.action else ():
+        if curve := curves.find(path):
+            curves.remove(curve)
+
+
 def replace_keys_from(owner: Animated, path: str, frames: Floats, values: Floats, index: int = 0) -> None:
     """Writes linear keys, which replace all keys from the first of these frames on."""
     curve = ensure_curve(owner, path, index)

@@ -82,7 +82,7 @@ def _clip_field() -> str:
 
 
 def _stay_field(name: str, default: float, changed: Callable[["HanibalPlace", Context], None]) -> float:
-    tooltip = "Seconds at a slot. Each visitor draws its own stay between the two"
+    tooltip = "Seconds at a slot, or of a bus at a stop. Each visitor draws its own stay between the two"
     options = {"unit": "TIME_ABSOLUTE", "min": 0, "max": limits.SECONDS, "step": 100}
     return FloatProperty(name, tooltip, default=default, update=changed, **options)
 
@@ -153,6 +153,7 @@ class HanibalPlace(PropertyGroup):
     other_clips = CollectionProperty(HanibalPlaceClip)
     goal = object_field("Next", "The target or place that its visitors go on to", *GOAL_ROLES)
     other_goals = CollectionProperty(HanibalGoal)
+    served_by = group_filter_field("Served By", "Which vehicles halt here", "the buses")
 
     @property
     def uses_headings(self) -> bool:
@@ -168,7 +169,7 @@ class HanibalLane(PropertyGroup):
     turn_left = declared(bool, **REFRESHING)
     straight_on = declared(bool, **REFRESHING)
     turn_right = declared(bool, **REFRESHING)
-    used_by = group_filter_field("Used By", "Which vehicles may drive on it")
+    used_by = group_filter_field("Used By", "Which vehicles may drive on it", "all that fit")
 
 
 @with_settings(Light)

@@ -74,14 +74,14 @@ def member_groups_field() -> str:
     return StringProperty("Groups", tooltip)
 
 
-def group_filter_field(name: str, description: str) -> str:
-    """Declares a text field that picks agents by their emitters or groups. Left empty, it picks all."""
+def group_filter_field(name: str, description: str, if_empty: str = "all agents") -> str:
+    """Declares a text field that picks agents by their emitters or groups."""
 
     def known(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
         emitters = objects_with_role(context.scene, "EMITTER")
         return sorted({group for obj in emitters for group in groups_of(obj)})
 
-    tooltip = f"{description}: emitters or their groups, separated by commas. With none, all agents"
+    tooltip = f"{description}: emitters or their groups, separated by commas. With none, {if_empty}"
     return StringProperty(name, tooltip, search=known, **REFRESHING)
 
 

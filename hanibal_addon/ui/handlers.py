@@ -34,6 +34,7 @@ from .common.problems import update_problems
 from .controls.paint_operators import remove_finished_canvases
 from .overlays.marks import update_marks
 from .overlays.place_marks import shown_places, update_place_marks
+from .overlays.street_marks import shown_streets, update_street_marks
 from .overlays.timeline_overlay import clip_seconds
 
 # Blender's own tools hold on to what they are dragging, and a previewed pose would pass for an edit.
@@ -78,7 +79,8 @@ def _refresh(context: Context) -> None:
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):
         hide_bake(context.scene, False)
-    if update_marks(context) | update_place_marks(context) or objects_with_role(context.scene, "OUTCOME"):
+    has_new_marks = update_marks(context) | update_place_marks(context) | update_street_marks(context)
+    if has_new_marks or objects_with_role(context.scene, "OUTCOME"):
         redraw_viewports()
     status.crowd_sizes = estimate_crowd_sizes(context.scene)
     # Edit Mode keeps its changes to itself.
@@ -88,7 +90,9 @@ def _refresh(context: Context) -> None:
         status.is_bake_stale = is_out_of_date(context.scene)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
     faults = (Problem(None, None, marks.note) for marks in shown_places.values() if marks.is_fault)
-    findings.problems = list(dict.fromkeys([*faults, *findings.problems]))
+    checked = {finding.message for finding in settings_of(context.scene).check.findings}
+    of_streets = (problem for problem in shown_streets.problems if problem.message not in checked)
+    findings.problems = list(dict.fromkeys([*faults, *findings.problems, *of_streets]))
     with suppress(api.HanibalError):
         recording = recording_of(context.scene)
         findings.unused = frozenset(recording.unused if recording else ())

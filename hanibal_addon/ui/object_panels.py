@@ -24,6 +24,7 @@ from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw
 from .objects.populate_operator import draw_populate
 from .objects.rider_widgets import draw_rider_mark
 from .places.place_widgets import draw_furniture, draw_place, draw_slot
+from .traffic.traffic_widgets import draw_crossing, draw_lamp_buttons, draw_lane, draw_light
 
 _PROPERTY_GROUPS = {
     "Body": {*BODY_PROPERTIES, *(name for group in BODIES.values() for name in group)} - {"speed"},
@@ -56,6 +57,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_area", text="Area", icon="SELECT_SET")
         grid.operator("hanibal.add_escalator", text="Escalator", icon="IPO_LINEAR")
         grid.operator("hanibal.add_vehicle", text="Vehicle", icon="AUTO")
+        grid.menu("HANIBAL_MT_traffic", icon="LIGHT")
         grid.operator("hanibal.add_items", text="Items", icon="PACKAGE")
         grid.operator("hanibal.add_hero", text="Hero", icon="SOLO_ON")
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
@@ -113,6 +115,7 @@ class HANIBAL_PT_object(SidebarPanel):
         if draw_role := _DRAW_BY_ROLE.get(role_of(obj)):
             draw_role(layout, context, obj)
         draw_furniture(layout, context, obj)
+        draw_lamp_buttons(layout, obj)
 
 
 class HANIBAL_PT_agent_properties(RolePanel):
@@ -218,6 +221,9 @@ _DRAW_BY_ROLE = {
     "AREA": draw_area,
     "ESCALATOR": draw_escalator,
     "HERO": draw_hero,
+    "LANE": draw_lane,
+    "LIGHT": draw_light,
+    "CROSSING": draw_crossing,
     "RIDER_MARK": draw_rider_mark,
     "OUTCOME": draw_outcome,
     "CHARACTER": _draw_character,

@@ -17,10 +17,10 @@ def cast_people() -> None:
     keep_offstage(cast)
 
 
-def keep_offstage(cast: bpy.types.Collection, y: float = -30, z: float = 0) -> None:
+def keep_offstage(cast: bpy.types.Collection, y: float = -30, z: float = 0, gap: float = 2) -> None:
     """Lines the characters up out of the shot; their copies are not."""
     for x, character in enumerate(each for each in cast.objects if not each.parent):
-        character.location = (2 * x, y, z)
+        character.location = (gap * x, y, z)
     cast.hide_render = True
 
 

@@ -24,7 +24,7 @@ _SHORT_OF_CROSSING, _QUEUE, _ROOM_BEYOND = 1.0, 25.0, 2.5  # metres
 _STANDING, _CRAWLING, _PULLING_AWAY = 0.1, 2.0, 3.0  # m/s
 _CROSSING_PACE = 1.3  # m/s, by which lights and gaps are judged
 # In seconds.
-_DRIVERS_PATIENCE, _PEOPLES_PATIENCE = 8.0, 25.0
+_DRIVERS_PATIENCE, _PATIENCE_AT_LIGHTS, _PEOPLES_PATIENCE = 8.0, 3.0, 25.0
 _ANY_RED_AFTER = 45.0  # after so long, people take a red light that is too short for them
 _KEEPS_CLEAR = 40.0  # after so long, a driver joins a queue that reaches the crossing
 _MISSED_TURN = 1.5  # for which one may stand though it is its turn
@@ -42,6 +42,7 @@ class Crossings:
             traffic.timetable.signal_of_road[layout.lit_roads[:, 1]],
         )
         self._is_lit = self._any(self._lit)
+        self._patience = np.where(self._is_lit, _PATIENCE_AT_LIGHTS, _DRIVERS_PATIENCE)
 
     def advance(self) -> None:
         """Stops vehicles and steers people. Call it once all wishes are made, and before vehicles drive."""
@@ -70,7 +71,9 @@ class Crossings:
         beyond = metres + 2 * self._layout.spans.half_width[crossings] + agents.vehicle_size[rows, LENGTH]
         is_jammed = (self._metres_to_queue()[rows] < beyond + _ROOM_BEYOND) & (waited < _KEEPS_CLEAR)
         has_turn = (
-            (waited > _DRIVERS_PATIENCE) & ~is_jammed & ~(agents.crossing_since[rows] > asked_at[crossings])
+            (waited > self._patience[crossings])
+            & ~is_jammed
+            & ~(agents.crossing_since[rows] > asked_at[crossings])
         )
         # One who is in a junction as its light turns red, or over another crossing, must get out of the way.
         has_turn |= (has_entered & is_at_red) | np.isin(rows, rows[metres < 0])

@@ -1,4 +1,4 @@
-"""The ground that belongs to vehicles: their lanes, and what their bodies sweep beyond those in bends."""
+"""The ground that belongs to vehicles: their lanes, and what cars sweep beyond those in bends."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,7 +10,7 @@ from ..base.columns import NONE
 from ..base.vectors import as_complex, from_complex
 from ..scene.model import Scene
 from ..spatial.radius_search import RadiusSearch
-from ..traffic.network.fleets import LARGE
+from ..traffic.network.fleets import ORDINARY
 from ..traffic.network.meetings import CLEARANCE
 from ..traffic.network.network import Network
 from ..traffic.network.sweeps import Boxes
@@ -20,10 +20,13 @@ _LEVEL = np.array([1.0, 1.0, 0.0])
 
 
 class Roadway:
-    """A box for each cell of the network. A lane that people share is no part of it."""
+    """A box for each cell of the network. A lane that people share is no part of it.
+
+    A bus's wider swing is left out, since it would close a narrow pavement. People step back from that.
+    """
 
     def __init__(self, scene: Scene, network: Network) -> None:
-        self.network, cells, swept = network, network.cells, network.boxes[LARGE]
+        self.network, cells, swept = network, network.cells, network.boxes[ORDINARY]
         self.is_kerbed: Bools = np.array([not lane.is_shared for lane in scene.lanes])[cells.lane]
         self._half_widths = np.array([lane.width / 2 for lane in scene.lanes])[cells.lane]
         aside = -swept.local(cells.start).imag

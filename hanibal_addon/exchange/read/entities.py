@@ -87,6 +87,8 @@ class EntityTables:
             place = settings_of(obj).place
             self.by_object[obj] |= place_settings(place)
             self.by_object[obj]["used_by"] = self._names.resolve_groups(place.used_by, obj)
+            if place.kind == "STOP":
+                self.by_object[obj]["served_by"] = self._names.resolve_groups(place.served_by, obj)
             try:
                 self.by_object[obj]["next"] = self._goal_names(place, "next target")
             except HanibalError as error:

@@ -79,13 +79,14 @@ def write_place(obj: Object, place: Place, entities: Objects, scale: float) -> N
     settings = settings_of(obj).place
     store_settings(settings, place, scale)
     store_visit(settings, place.stay, place.used_by, place.clips)
+    settings.served_by = ", ".join(place.served_by)
     set_goals(settings, [entities[name] for name in place.next])
     if isinstance(place.face, str):
         settings.facing, settings.face = "OBJECT", entities[place.face]
     elif place.face is not None:
         settings.facing, settings.face = "OBJECT", (focus := new_helper(obj, "focus"))
         focus.location = [part * scale for part in place.face]
-    elif (place.headings is None) != (place.kind in ("queue", "chat")):
+    elif (place.headings is None) != (place.kind in ("queue", "chat", "stop")):
         settings.facing = "FREE" if place.headings is None else "TURNED"
 
 

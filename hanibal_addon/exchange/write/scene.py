@@ -156,6 +156,8 @@ def _rename_in_groups(settings: HanibalObject, emitters: Mapping[str, str]) -> N
     for used in (settings.place, settings.lane):
         if used.used_by:
             used.used_by = _renamed_comma_list(used.used_by, emitters)
+    if settings.place.served_by:
+        settings.place.served_by = _renamed_comma_list(settings.place.served_by, emitters)
     if settings.outcome.group:
         settings.outcome.group = _renamed_comma_list(settings.outcome.group, emitters)
 

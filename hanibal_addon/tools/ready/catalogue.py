@@ -24,6 +24,7 @@ SETUPS = {
     "plaza": Setup(
         "WORLD", "Eighty citizens who stroll, sit, queue, chat and watch a street act, with no code"
     ),
+    "junction": Setup("AUTO", "Cars, a bus, cyclists and people at a crossroads with lights, with no code"),
 }
 CHARACTERS = {
     "man": BuiltIn("street", "Man", "Stands, walks, runs and waves"),
@@ -38,4 +39,7 @@ CHARACTERS = {
     "hawk": BuiltIn("flock", "Hawk", "Flaps and glides"),
     "carp": BuiltIn("steering", "Carp", "Swims and glides"),
     "cockroach": BuiltIn("kitchen", "Cockroach", "Scuttles, eats and dies"),
+    "car": BuiltIn("junction", "Car", "A hatchback in many colours, for lanes"),
+    "bus": BuiltIn("junction", "Bus", "A city bus with seats, which halts at bus stops"),
+    "bicycle": BuiltIn("junction", "Bicycle", "A town bicycle, which leans into bends"),
 }

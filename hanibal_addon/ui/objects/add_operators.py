@@ -1,5 +1,6 @@
 """Adding emitters, targets, entities, characters, ground, areas, obstacles and heroes."""
 
+from itertools import filterfalse
 from typing import Any
 
 from bpy.types import Object
@@ -10,8 +11,9 @@ from ...blender.geometry import has_geometry
 from ...blender.props import EnumProperty, StringProperty
 from ...blender.stubs import Context
 from ...blender.units import metres_per_unit
+from ...exchange.read.traffic import emits_vehicles
 from ...properties.access import objects_with_role, role_of, settings_of
-from ...properties.character_parts import character_root
+from ...properties.character_parts import character_root, is_vehicle
 from ...properties.environment import AREA_COST
 from ..common.base import BaseOperator, polled_object, select_only
 from ..controls.control_operators import add_s_curve, selected_curve_without_role
@@ -28,15 +30,15 @@ _SHAPES = [
 
 
 def _sole_object(context: Context, role: str) -> Object | None:
-    """Returns the scene's object with this role, if there is exactly one."""
-    found = objects_with_role(context.scene, role)
+    """Returns the scene's object with this role, if there is exactly one. Vehicles do not count."""
+    found = [obj for obj in objects_with_role(context.scene, role) if not is_vehicle(obj)]
     return found[0] if len(found) == 1 else None
 
 
 def _offer_to_emitters(context: Context, setting: str, obj: Object) -> None:
-    """Puts `obj` in each emitter's empty `setting`, if no other object has its role."""
-    if _sole_object(context, role_of(obj)):
-        for emitter in objects_with_role(context.scene, "EMITTER"):
+    """Puts `obj` in each emitter's empty `setting`, if no other object has its role. Traffic gets none."""
+    if _sole_object(context, role_of(obj)) == obj:
+        for emitter in filterfalse(emits_vehicles, objects_with_role(context.scene, "EMITTER")):
             if emitter.is_editable and not getattr(settings_of(emitter).emitter, setting):
                 setattr(settings_of(emitter).emitter, setting, obj)
 

@@ -107,7 +107,8 @@ def agent_outlines(
     return (offsets + positions[:, None, None]).reshape(-1, 2, 3)
 
 
-def _arrow_lines(centers: Floats, vectors: Floats) -> Floats:
+def arrow_lines(centers: Floats, vectors: Floats) -> Floats:
+    """Returns the line segments of an arrow along each vector, with its middle at a centre."""
     tips, aside = centers + vectors / 2, left_of(vectors) * np.linalg.norm(vectors, axis=1, keepdims=True) / 6
     tails = (centers - vectors / 2, tips - vectors / 3 + aside, tips - vectors / 3 - aside)
     return np.concatenate([np.stack([tail, tips], axis=1) for tail in tails])
@@ -229,7 +230,7 @@ def _control_lines(shot: Scene) -> tuple[Floats, str]:
             cell = (np.linalg.norm(flat.axes[:, :2], axis=0) / resolution).min()
             vectors = field_vectors_to_world(vector_grid(form, flat).reshape(-1, 3), flat)
             scaled = 0.8 * cell * vectors / max(np.abs(vectors).max(), 1)
-            lines = _arrow_lines(flat.to_world(cell_centers(*resolution)), scaled)
+            lines = arrow_lines(flat.to_world(cell_centers(*resolution)), scaled)
         case SampleMap(spacing=spacing):
             lines = agent_outlines(PosedSampleMap(shot, control, form).points(0), None, max(spacing / 4, 0.1))
         case Guide(curve) | Steered(curve) if curve is not None:
@@ -255,7 +256,7 @@ def _alarm_lines(reach: float, distance: float, flees: bool) -> Floats:
     ring, spokes = (forward_of(np.linspace(0, 2 * np.pi, count + 1)) for count in (72, 8))
     circles = (np.stack([ring[:-1], ring[1:]], axis=1) * radius for radius in (reach, distance))
     length = abs(reach - distance) / 5 * (1 if flees else -1)
-    return np.concatenate([*circles, _arrow_lines(spokes[1:] * (reach + distance) / 2, spokes[1:] * length)])
+    return np.concatenate([*circles, arrow_lines(spokes[1:] * (reach + distance) / 2, spokes[1:] * length)])
 
 
 def _curve_lines(line: Polyline, width: float) -> Floats:
@@ -265,4 +266,4 @@ def _curve_lines(line: Polyline, width: float) -> Floats:
     sides = [line.at(along) + left_of(line.tangents(along, 0.3)) * sign * width / 2 for sign in signs]
     stations = np.linspace(0, line.length, min(int(line.length / _ARROW_SPACING) + 3, 500))[1:-1]
     edges = (np.stack([side[:-1], side[1:]], axis=1) for side in sides)
-    return np.concatenate([_arrow_lines(line.at(stations), line.tangents(stations)), *edges])
+    return np.concatenate([arrow_lines(line.at(stations), line.tangents(stations)), *edges])

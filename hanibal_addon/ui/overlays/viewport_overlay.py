@@ -1,5 +1,6 @@
 """Draws the marks, a live crowd and the debugger's sketches over the viewport, and in no render."""
 
+from collections.abc import Hashable
 from typing import Any, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from ...properties.character_parts import is_vehicle
 from ...properties.director import camera_of, outcomes_in
 from .marks import agent_outlines, shown
 from .place_marks import shown_places
+from .street_marks import street_lines
 from .timeline_overlay import ALARM_COLOUR, colour_of
 from .vehicle_marks import vehicle_lines
 
@@ -35,7 +37,7 @@ _LINE_PIXELS = 1.5
 _MAST_HEIGHT = 8  # of a live agent's mast, in radii
 
 _crowd: list[Any] = []  # the live agents and their lines
-batches: dict[str | int, tuple[Floats, Any]] = {}  # lines, and their copy on the GPU
+batches: dict[Hashable, tuple[Floats, Any]] = {}  # lines, and their copy on the GPU
 
 
 def show_crowd(agents: LiveAgents | None) -> None:
@@ -53,7 +55,9 @@ def draw_overlay() -> None:
     scene, shows_overlays = context.scene, cast(SpaceView3D, context.space_data).overlay.show_overlays
     sketches = selected_overlays(context) if shows_overlays else []
     from_metres = Matrix.Scale(1 / metres_per_unit(scene), 4)
+    streets = list(street_lines(current_frame(scene))) if shows_overlays else []
     for name in batches.keys() - {
+        *((kind,) for kind, *_ in streets),
         *shown.marks,
         *shown_places,
         *range(len(sketches)),
@@ -62,6 +66,8 @@ def draw_overlay() -> None:
         del batches[name]
     for number, (sketch, colour) in enumerate(sketches):
         draw_lines(number, sketch.lines, from_metres, colour)
+    for kind, lines, colour in streets:
+        draw_lines((kind,), lines, from_metres, colour)
     if _crowd:
         draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
     active = context.active_object
@@ -107,7 +113,7 @@ def _draw_camera_region(obj: Object, scene: Scene) -> None:
 
 
 def draw_lines(
-    name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...], *, can_be_hidden: bool = False
+    name: Hashable, lines: Floats, matrix: Matrix, colour: tuple[float, ...], *, can_be_hidden: bool = False
 ) -> None:
     """Draws line segments in the viewport, and keeps their GPU batch under `name`."""
     # These cannot be used without a window.

@@ -18,12 +18,12 @@ from ...exchange.common.polylines import new_curve
 from ...exchange.geometry.shapes import ShapeReader
 from ...exchange.read.places import read_place_alone, slots_of
 from ...exchange.write.places import add_slots
-from ...properties.access import role_of
+from ...properties.access import role_of, settings_of
 from ..common.base import BaseOperator, polled_object, select_only
 from ..controls.control_operators import selected_curve_without_role
 
 _ICONS: dict[str, Icon] = {"SEAT": "PINNED", "QUEUE": "CURVE_PATH", "CHAT": "MESH_CIRCLE", "SPOT": "USER"}
-_KINDS = [(kind.upper(), kind.capitalize(), note) for kind, note in PLACE_KINDS.items()]
+_KINDS = [(kind.upper(), kind.capitalize(), note) for kind, note in PLACE_KINDS.items() if kind != "stop"]
 _NEW_QUEUE = np.array([[0.0, 0, 0], [3, 0, 0], [6, 1, 0]])
 _SLOT_GAPS = {"seat": 0.6, "queue": 1.3, "chat": 3.5, "spot": 0.9}  # metres to a new slot from the last
 
@@ -92,7 +92,9 @@ def place_of_active(context: Context) -> Object | None:
 class _SlotOperator(BaseOperator):
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
-        return None if place_of_active(context) else "Select a place"
+        if (place := place_of_active(context)) and settings_of(place).place.kind == "STOP":
+            return "A bus stop has no slots"
+        return None if place else "Select a place"
 
     def make_slots(self, context: Context, *, adds_one: bool) -> list[Object]:
         """Gives the active place an object for each slot that has none, and perhaps one more."""

@@ -19,6 +19,9 @@ def draw_place(layout: UILayout, context: Context, obj: Object) -> None:
     """Draws where a place's slots are, and then how it is visited."""
     place, marks = settings_of(obj).place, shown_places.get(obj.name)
     layout.prop(place, "kind")
+    if place.kind == "STOP":
+        _draw_stop(layout, obj)
+        return
     if marks and marks.is_fault:
         draw_warning(layout, context, marks.note, is_error=True)
     elif marks:
@@ -73,6 +76,17 @@ def draw_furniture(layout: UILayout, context: Context, obj: Object) -> None:
 def _draw_select_button(layout: UILayout, place: Object) -> None:
     button = layout.operator("hanibal.select_place", text=place.name, icon="PINNED", translate=False)
     button.name = place.name
+
+
+def _draw_stop(layout: UILayout, obj: Object) -> None:
+    place = settings_of(obj).place
+    layout.prop(place, "served_by", placeholder="Buses")
+    draw_range(layout, place, "Halt", "use_stay", "stay_min", "stay_max")
+    draw_fields(layout, place, "appeal", "in_use")
+    layout.prop(place, "used_by", placeholder="All agents")
+    draw_alternatives(layout, place, "clip", "Clip", "Usual")
+    draw_alternatives(layout, place, "goal", "Next", "None")
+    layout.prop(settings_of(obj).entity, "groups")
 
 
 def _draw_seats(layout: UILayout, obj: Object, marks: PlaceMarks | None) -> None:
