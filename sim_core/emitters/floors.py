@@ -24,7 +24,7 @@ def on_floor(
 
 def written_point(scene: Scene, emitter: Emitter, start: Floats, time: float) -> Floats:
     """Returns the point of an emitter, as that lies at its first sample, that gives a start at a time."""
-    matrix = np.eye(4)
+    matrix: Floats = np.eye(4)
     if isinstance(scene, ParkedScene) and (landing := scene.landings.get(emitter.name)):
         matrix, time = landing.matrix, landing.time
     elif emitter.track:

@@ -37,8 +37,6 @@ class NavLayer:
 
     def walls_within(self, metres: float) -> Walls:
         """Returns the walls, indexed for those within `metres` of any body. Fewer metres search faster."""
-        if getattr(self, "walls", None) is _NO_WALLS:
-            return _NO_WALLS
         time, max_radius, open_zones = self._now
         return self.wall_set.at(time, metres + max_radius, open_zones)
 
@@ -70,9 +68,14 @@ class NavLayer:
 
     def without_walls(self) -> "NavLayer":
         """Returns a copy for this tick that has no walls at all. It shares the routes."""
-        layer = NavLayer(self.wall_set, self.planner)
+        layer = _LayerWithoutWalls(self.wall_set, self.planner)
         layer.walls = _NO_WALLS
         return layer
+
+
+class _LayerWithoutWalls(NavLayer):
+    def walls_within(self, metres: float) -> Walls:
+        return _NO_WALLS
 
 
 def build_nav_layers(

@@ -161,7 +161,7 @@ class Recorder:
         """Returns the frame that lies a share of the way through the tick, with only those who show on it."""
         position, channels = before.position, dict(before.channels)
         if share > TICK_EPSILON:
-            ends, turns = after.position, np.zeros(1)
+            ends, turns = after.position, np.zeros_like(after.heading)
             if decks := decks_in(self._scene):
                 # One who rides or is put somewhere may change decks within a tick.
                 on = deck_of(position)

@@ -103,7 +103,8 @@ class Crossings:
 
         Returns the rows of those who have got across.
         """
-        world, agents, across = self._world, self._world.agents, [np.zeros(0, np.int64)]
+        world, agents = self._world, self._world.agents
+        across: list[Ints] = [np.zeros(0, np.int64)]
         for contact, rows, edge in list(self._at_edges(world.time)):
             decks, is_open = deck_of(agents.position[rows]), edge.seconds > 0
             to = np.where(is_open, np.where(edge.beyond > 0, contact.host, contact.deck), decks)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
-from ..environment.decks.decks import deck_of
+from ..environment.decks.decks import WORLD, deck_of
 from ..navigation.gates import CROSSING_TIME, Gates
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_finder import NO_REGION
@@ -102,17 +102,19 @@ class Planner:
             walks = between / speeds[:, :, None]
             came_from = ((arrival + effort)[:, :, None] + (1 + _EFFORT) * walks).argmin(axis=1)
             walked = np.take_along_axis(walks, came_from[:, None], axis=1)[:, 0]
+            before = rows[:, None], came_from
             arrival, effort, first = (
-                np.take_along_axis(each, came_from, axis=1) for each in (arrival, effort, first)
+                arrival[before] + walked,
+                effort[before] + _EFFORT * walked,
+                first[before],
             )
-            arrival, effort = arrival + walked, effort + _EFFORT * walked
         return Ways(chosen, metres[rows, chosen], seconds), best
 
     def _are_under_way(self) -> Bools:
-        """Returns which ends are on a deck that has yet to get to their gate."""
-        time, gates = self._world.time, self._gates.all
-        are_shut = [not (gate.is_sliding or gate.lanes[gate.contact.index_at(time)].any()) for gate in gates]
-        return np.outer(are_shut, [False, True]).ravel()
+        """Returns which ends are on a deck that is not open anywhere now."""
+        time, gates = self._world.time, self._gates
+        are_open = np.repeat([gate.lanes[gate.contact.index_at(time)].any() for gate in gates.all], 2)
+        return (gates.deck != WORLD) & ~np.isin(gates.deck, gates.deck[are_open])
 
     def _between_ends(self, who: Travellers) -> Floats:
         if (key := (who.layer, who.radius)) not in self._between:

@@ -111,7 +111,7 @@ class _ContactFinder:
             return None
         times, (low, high) = self._times, self._boxes[host]
         matrices = self._scene.decks.between(deck, host, times)
-        is_open, is_sliding = np.zeros((2, len(times), len(points)), bool)
+        is_open, is_sliding = (np.zeros((len(times), len(points)), bool) for _ in range(2))
         corners = transformed(matrices[:, None], self._scene.decks.moving[deck - 1].corners)
         near = np.flatnonzero(((corners.max(axis=1) > low) & (corners.min(axis=1) < high)).all(axis=1))
         barriers = self._barriers(corners[near].reshape(-1, 3))
@@ -172,7 +172,7 @@ class _ContactFinder:
     def _are_clear(self, walls: Walls, points: Floats, outward: Floats) -> Bools:
         """Returns at which points no wall is in the way of a body that steps across."""
         distances = np.linspace(-self._inside, self._outside, 5)[:, None, None]
-        return np.all(gaps_to_any_wall(walls, points + distances * outward) >= self._radius, axis=0)
+        return gaps_to_any_wall(walls, points + distances * outward).min(axis=0) >= self._radius
 
     def _barriers(self, around: Floats) -> Walls:
         """Returns as walls the sides of the steep faces and the mesh obstacles that are near some points."""

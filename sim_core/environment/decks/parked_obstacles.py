@@ -93,7 +93,7 @@ def _parked(obstacle: Obstacle, ride: Ride, track: Track | None, floor: float) -
         return shape, heights and Range(heights.min + rise, heights.max + rise)
 
     shape, heights = moved(obstacle.shape, obstacle.heights)
-    changes = tuple(ShapeChange(frame, *moved(*rest)) for frame, *rest in obstacle.changes)
+    changes = tuple(ShapeChange(each.frame, *moved(each.shape, each.heights)) for each in obstacle.changes)
     return _on_its_storeys(
         replace(obstacle, shape=shape, heights=heights, track=track, changes=changes), ride.deck
     )

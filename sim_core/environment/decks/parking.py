@@ -47,19 +47,23 @@ def parked(scene: Scene) -> Scene:
     parker = _Parker(scene, decks, riding)
     outlines = tuple(deck_outlines(scene, decks, riding))
     landings = {emitter.name: landing for emitter in scene.emitters if (landing := parker.landing(emitter))}
-    parts = {field.name: getattr(scene, field.name) for field in fields(Scene)} | {
-        "grounds": grounds,
-        "obstacles": (*parked_obstacles(scene, decks, riding), *outlines),
-        "targets": tuple(map(parker.target, scene.targets)),
-        "places": tuple(map(parker.place, scene.places)),
-        "entities": tuple(map(parker.entity, scene.entities)),
-        "controls": tuple(map(parker.control, scene.controls)),
-        "emitters": tuple(
+    moved = replace(
+        scene,
+        grounds=grounds,
+        obstacles=(*parked_obstacles(scene, decks, riding), *outlines),
+        targets=tuple(map(parker.target, scene.targets)),
+        places=tuple(map(parker.place, scene.places)),
+        entities=tuple(map(parker.entity, scene.entities)),
+        controls=tuple(map(parker.control, scene.controls)),
+        emitters=tuple(
             replace(each, track=None) if each.name in landings else each for each in scene.emitters
         ),
-    }
-    names = frozenset(outline.name for outline in outlines)
-    return ParkedScene(**parts, written=scene, decks=decks, landings=landings, outlines=names)
+    )
+    parts, names = (
+        {field.name: getattr(moved, field.name) for field in fields(moved)},
+        (each.name for each in outlines),
+    )
+    return ParkedScene(**parts, written=scene, decks=decks, landings=landings, outlines=frozenset(names))
 
 
 def _check_limits(scene: Scene, decks: Decks) -> None:

@@ -116,7 +116,7 @@ class Riding:
         around = margin * np.array([[0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
         floors = self.terrain.snap_to_floor((around[:, None] + points).reshape(-1, 3), over_cracks=False)[0]
         heights = floors[:, 2].reshape(len(around), -1)
-        return np.isfinite(heights).all(axis=0), heights[0]
+        return np.isfinite(heights.sum(axis=0)), heights[0]
 
     def _deck_under(self, points: Floats, time: float) -> int:
         """Returns the deck under the first of the points, or else under most of them."""
