@@ -8,6 +8,7 @@ import brains
 import decks
 import dithering
 import flock
+import footwork
 import instances
 import keys
 import memory
@@ -60,6 +61,7 @@ def main() -> int:
             retargeting,
             sitting,
             skate,
+            footwork,
             vehicles,
             posture,
         ):

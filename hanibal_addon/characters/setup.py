@@ -46,6 +46,7 @@ from .posing.curve_mapping import clip_name, donor_of
 from .vehicle_character import measure_vehicle
 
 _GAITS = ("WALK", "RUN")
+_ASIDE_WORDS = "strafe strafing sideways backward backwards bwd"  # such a run is no forward one
 _MAX_TRIED = 16  # clips whose names say nothing
 _RUN_FROUDE = 0.7  # speed over the root of gravity times the leg's length
 _MIN_STRIDE = 0.5  # of its leg's length: anything shorter is a shuffle or a dance
@@ -201,6 +202,8 @@ def _guess_clip_roles_and_aliases(character: Object, is_new: bool) -> None:
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
         free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
+        if role == "RUN" and _has_clip_with_role(character, "WALK"):
+            free = [row for row in free if not has_word(row.name, _ASIDE_WORDS)]
         if not _has_clip_with_role(character, role) and (row := best_named(free, words, used_actions)):
             row.role = role
     for alias, words in ALIAS_WORDS.items():

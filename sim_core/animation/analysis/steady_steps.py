@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, smooth_upper_envelope
+from ...base.arrays import Bools, Floats, equal_runs, smooth_upper_envelope
 from ...base.quaternions import UP, from_axis_angle, rotate
 from ..corrections.foot_locking import YAW, plant_feet
 from ..posing.skeleton import Steps
@@ -30,7 +30,9 @@ def step_curves(
         return curves
     feet = rotate(from_axis_angle(UP, np.array(-direction)), feet)
     offsets, is_down = _steady_lock(feet, is_down, travel, lengths)
-    curves[..., Steps.SWING] = feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0) + offsets[..., 0]
+    swing = feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0) + offsets[..., 0]
+    for leg in range(swing.shape[1]):
+        curves[:, leg, Steps.SWING] = swing[:, leg] - _roll(swing[:, leg], is_down[:, leg], travel)
     offsets[..., :YAW] = rotate(from_axis_angle(UP, np.array(direction)), offsets[..., :YAW])
     curves[..., Steps.LOCK] = offsets
     count = len(feet) - 1
@@ -49,6 +51,17 @@ def footwork_curves(feet: Floats, is_down: Bools, *, travels: bool) -> Floats:
     curves[..., Steps.GAIT], curves[..., Steps.BEARING] = 1, is_down
     curves[..., Steps.SWING] = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * travels
     return curves
+
+
+def _roll(swing: Floats, is_down: Bools, travel: Floats) -> Floats:
+    """Returns how far an ankle goes on while its foot rolls over the ground, in a stride of any length."""
+    count = len(swing) - 1
+    loop, sample = np.divmod(np.arange(3 * count), count)
+    rolled, is_down = swing[sample] + travel[sample] + loop * travel[-1], is_down[sample]
+    for first, stop in equal_runs(is_down):
+        rolled[first:stop] -= np.median(rolled[first:stop])
+    down = np.flatnonzero(is_down)
+    return np.interp(np.arange(count, 2 * count + 1), down, rolled[down]) if len(down) else 0 * swing
 
 
 def _steady_lock(feet: Floats, is_down: Bools, travel: Floats, lengths: Floats) -> tuple[Floats, Bools]:

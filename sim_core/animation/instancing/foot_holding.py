@@ -21,7 +21,7 @@ from .pose_steps import PosedFeet
 # Shares of the agent's height.
 _MAX_SHIFT, _HEEL_UP = 0.05, 0.001
 # The distances in which a shift fades to about a third: by the choice of poses, and by letting the foot slip.
-_RETURN, _RELEASE = 0.15, 4.0
+_RETURN, _RELEASE = 0.15, 2.5
 _VEERING = 0.1  # and that in which it turns so that its steps lead along its path
 _MAX_VEER = 0.1  # radians
 _STEADINESS = 4.0  # what a jolt of the body costs, against an equal error in the whole pose

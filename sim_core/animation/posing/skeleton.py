@@ -78,7 +78,7 @@ class Steps:
     CONTACT: ClassVar = 0  # at least a half while it is down
     BEARING: ClassVar = 1  # the same in a gait, but easing in before and out after
     GAIT: ClassVar = 2  # 1 throughout a gait
-    SWING: ClassVar = 3  # in a gait, how far the locked ankle is ahead of its mean
+    SWING: ClassVar = 3  # in a gait, how far the locked ankle is ahead of its mean, without the foot's roll
     PLACE: ClassVar = slice(4, 6)  # the x and y that the clip itself gives the ankle
     FLOORS: ClassVar = slice(6, 8)  # the ankle's and the toe's least heights
     LOCK: ClassVar = slice(8, 12)  # in a gait, the offsets from `plant_feet`
