@@ -13,7 +13,7 @@ from ..language.registry import Registry
 from ..navigation.route_planner import RouteVectors
 from ..spatial.grid import QUERY_BUFFER_SIZE, STANDING, Grid, X, Y, query_grid
 from ..world.place_queries import have_arrived, place_distances
-from ..world.target_queries import next_route_legs, target_distances
+from ..world.target_queries import next_route_legs, seen_from_targets, target_distances
 from ..world.world import World
 
 _ARRIVAL_RADIUS, _ARRIVAL_ALOFT = 0.2, 0.5  # metres from the destination
@@ -132,7 +132,11 @@ def offsets_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -
 
     With `stop_short`, an offset to an agent ends at arm's length from it.
     """
-    offsets = call.world.targets.offsets_to_aims(entities, call.table.position, call.rows, call.world.time)
+    world = call.world
+    position, rows = seen_from_targets(world, entities, call.table.position, call.rows)
+    offsets = world.targets.offsets_to_aims(entities, position, rows, world.time)
+    if world.decks:
+        offsets = offsets_to_point(call, position + np.pad(offsets, ((0, 0), (0, 1))))
     return _fill_offsets_to_others(call, entities, offsets, stop_short)
 
 

@@ -86,7 +86,7 @@ class Crossings:
         agents = self._world.agents
         for contact, rows, edge in self._at_edges(self._world.time + DT):
             astray = np.linalg.norm(edge.aside, axis=1)
-            shift = -unit(edge.aside) * np.clip(astray - SPACING, 0, 2 * _HURRY * DT)[:, None]
+            shift = -unit(edge.aside) * np.clip(astray - 0.6 * SPACING, 0, 2 * _HURRY * DT)[:, None]
             spare = _HURRY * (edge.seconds - DT).clip(0, 10)
             is_outside = edge.beyond > (contact.outside - contact.inside) / 2
             needed = np.where(

@@ -6,6 +6,7 @@ from ..agents.visit_columns import Visit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
+from ..environment.decks.decks import seen_from
 from .world import World
 
 ASKED = -1e-9  # the `distance_left` of one whose last wish was for a place
@@ -34,7 +35,9 @@ def place_distances(world: World, rows: Ints, places: Ints) -> Floats:
     agents, distances = world.agents, np.zeros(len(rows))
     away = np.flatnonzero((agents.place[rows] != places) | (agents.visit[rows] < Visit.ENTERING))
     if len(away):
-        positions = agents.position[rows[away]]
+        positions = seen_from(
+            world.scene, world.places.center[places[away]], agents.position[rows[away]], world.time
+        )
         distances[away] = xy_lengths(
             world.places.mark[world.places.nearest_marks(places[away], positions)] - positions
         )

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..base.vectors import unit, xy_lengths
+from ..environment.decks.decks import seen_from
 from ..navigation.route_planner import RouteVectors
 from .world import World
 
@@ -13,13 +14,23 @@ _LOOK_AHEAD = 1.5  # how far beyond the head an agent aims, in distances from it
 def target_distances(world: World, targets: Ints, rows: Ints) -> Floats:
     """Returns each agent's distance to its target. Aloft, a target reaches as far up and down as sideways."""
     agents = world.agents
-    distances = world.targets.distances(targets, agents.position, rows, world.time)
+    distances = world.targets.distances(
+        targets, *seen_from_targets(world, targets, agents.position, rows), world.time
+    )
     if agents.has_non_walkers and len(aloft := np.flatnonzero(agents.aloft[rows])):
         heights = world.static_entities.position[world.targets.only_targets(targets[aloft]), 2]
         distances[aloft] = world.targets.distances_in_space(
             targets[aloft], heights, agents.position, rows[aloft], world.time
         )
     return distances
+
+
+def seen_from_targets(world: World, targets: Ints, position: Floats, rows: Ints) -> tuple[Floats, Ints]:
+    """Returns positions and rows that give these ones in the frame of each target, whose ground may move."""
+    if not world.decks:
+        return position, rows
+    centers = world.static_entities.position[world.targets.only_targets(targets)]
+    return seen_from(world.scene, centers, position[rows], world.time), np.arange(len(rows))
 
 
 def next_route_legs(world: World, targets: Ints, rows: Ints) -> RouteVectors:

@@ -98,6 +98,36 @@ def test_a_still_post_sweeps_over_a_turntable_and_a_far_wall_does_not():
     assert np.linalg.norm(simulate(scene).position[:, 0, :2] - 1.41, axis=1).min() > 0.45
 
 
+def test_a_float_s_body_is_in_the_way_of_the_street():
+    track = {"frames": [1, 97], "position": [[0, 0, 0], [4, 0, 0]]}
+    ground = [{"polygon": rectangle(-9, -5, 9, 5)}, {"polygon": rectangle(-4, -1, 0, 1, 2.5), "track": track}]
+    body = {"mesh": {"box": [[-4, -1, 0], [0, 1, 2.5]]}, "track": track}
+    emitter = [{"brain": "idle", "points": [[2, 0.3, 0], [-2, 0, 2.5]]}]
+    below, above = simulate(scene_of(4, ground=ground, obstacle=[body], emitter=emitter)).position[-1]
+    assert below[0] > 4.15 or abs(below[1]) > 1.15
+    assert above == pytest.approx([2, 0, 2.5], abs=0.05)
+
+
+def test_a_brain_measures_to_things_on_other_ground():
+    track = {"frames": [1, 25], "position": [[0, 0, 0], [10, 0, 0]], "heading": [0, 90]}
+    ground = [{"polygon": rectangle(-1, -1, 1, 1), "track": track}, {"polygon": rectangle(8, 7, 12, 9)}]
+    code = 'to_target = distance("quay")\nto_point = distance(vector(10, -5, 0))\nface("quay")'
+    brain = {
+        "start": "look",
+        "properties": {"to_target": 0, "to_point": 0},
+        "state": {"look": {"perform": code}},
+    }
+    things = {
+        "emitter": [{"brain": "own", "points": [[0, 0]]}],
+        "target": [{"name": "quay", "position": [10, 8]}],
+    }
+    recording = simulate(
+        scene_of(3, ground=ground, brain={"own": brain}, record=list(brain["properties"]), **things)
+    )
+    assert [recording.properties[name][-1, 0] for name in brain["properties"]] == pytest.approx([7, 5])
+    assert np.sin(recording.heading[-1, 0]) > 0.99
+
+
 @functools.cache
 def full_lift():
     scene = scene_of(26, **decks.lift(7, side=1.6, pit=False, wait=5))

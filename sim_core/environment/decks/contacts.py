@@ -17,7 +17,7 @@ from .decks import Deck, ParkedScene, deck_of, shot_times, transformed
 GAP = 0.3  # metres: the widest that people step over
 SPACING = 0.15  # metres between the points of an edge
 _AHEAD = 120.0  # seconds after the shot, at most, for which tracks are followed
-_MAX_POINTS = 4000  # of one deck's edge
+_MAX_POINTS = 40_000  # of one deck's edge
 # In m/s: a deck is at rest below the first. Below the second, and steady, it may slide along other ground.
 _AT_REST, _SLIDING, _STEADY = 0.35, 2.0, 0.15
 _SHOULDER = 1.5  # metres: nothing below this may stand in the way

@@ -29,37 +29,51 @@ def parked_obstacles(scene: Scene, decks: Decks, riding: Riding) -> Iterator[Obs
     boxes = [(each.min(axis=(0, 1))[:2], each.max(axis=(0, 1))[:2]) for each in swept]
     for obstacle in scene.obstacles:
         points, track = box_corners(_corners(obstacle, 0.0)), obstacle.track
-        if ride := _ride_of(obstacle, decks, riding):
-            yield ride
+        if found := _ride_of(obstacle, decks, riding):
+            deck, aboard = found
+            yield aboard
+            # A float's body is in the way of those in the street, too.
+            if _sticks_out(aboard, deck, scene.walking.step) and _sweeps(scene, obstacle, WORLD, 0.0, riding):
+                yield _on_its_storeys(obstacle, WORLD)
             continue
         yield _on_its_storeys(obstacle, WORLD)
         if track:
             points = transformed(riding.matrices(track, riding.times)[:, None], points).reshape(-1, 3)
         for deck, (low, high) in zip(decks.moving, boxes, strict=True):
             may_meet = ((points.max(axis=0)[:2] > low) & (points.min(axis=0)[:2] < high)).all()
-            if may_meet and _sweeps(scene, obstacle, deck, riding):
+            if may_meet and _sweeps(scene, obstacle, deck.number, _floor_height(deck, 0.0), riding):
                 corners = _corners(obstacle, _floor_height(deck, 0.0))
                 on_deck = riding.on(deck.number, track, riding.level_time(deck.number))
                 own = riding.own_track(on_deck, track, box_corners(corners), FIXED, may_tilt=False)
                 yield _parked(obstacle, on_deck, own, corners[0, 2])
 
 
-def _ride_of(obstacle: Obstacle, decks: Decks, riding: Riding) -> Obstacle | None:
-    """Returns an obstacle as it is parked on the deck that it goes along with, if there is one."""
+def _ride_of(obstacle: Obstacle, decks: Decks, riding: Riding) -> tuple[Deck, Obstacle] | None:
+    """Returns the deck that an obstacle goes along with, if any, and the obstacle as it is parked there."""
     if (track := obstacle.track) is None:
         return None
-    is_mesh = isinstance(obstacle.shape, Mesh)
-    for deck in decks.moving:
+    tries = [(track, obstacle.shape.corners)]
+    if not (is_mesh := isinstance(obstacle.shape, Mesh)):
         # A flat shape cannot tilt, so to share a deck's position and heading is to be fixed on it.
-        its_track = deck.track if not is_mesh and _are_alike(track, deck.track) else track
+        alike = [deck for deck in decks.moving if _are_alike(track, deck.track)]
+        tracks = [(deck.track, deck) for deck in alike] or [(track, deck) for deck in decks.moving]
         # With no heights, it stands on the floor.
-        start = riding.matrices(its_track, np.zeros(1))[0]
-        corners = _corners(obstacle, _floor_height(deck, 0.0) - start[2, 3])
-        ride = riding.by_motion(its_track, box_corners(corners))
-        if ride and ride.deck == deck.number:
+        floors = (
+            _floor_height(deck, 0.0) - riding.matrices(its, np.zeros(1))[0, 2, 3] for its, deck in tracks
+        )
+        tries = [(its, _corners(obstacle, floor)) for (its, _), floor in zip(tracks, floors, strict=True)]
+    for its_track, corners in tries[: 1 if obstacle.heights else None]:
+        if ride := riding.by_motion(its_track, box_corners(corners)):
             own = riding.own_track(ride, its_track, box_corners(corners), FIXED, may_tilt=is_mesh)
-            return _parked(obstacle, ride, own, corners[0, 2])
+            return decks.moving[ride.deck - 1], _parked(obstacle, ride, own, corners[0, 2])
     return None
+
+
+def _sticks_out(aboard: Obstacle, deck: Deck, step: float) -> bool:
+    """Returns whether a parked obstacle reaches out beyond its deck, or down below it."""
+    corners, (low, high) = _corners(aboard, 0.0), deck.corners[[0, -1]]
+    is_beyond = ((corners < low - _INTRUSION) | (corners > high + _INTRUSION))[:, :2].any()
+    return bool(is_beyond or low[2] - _ANY_STOREY / 2 < corners[:, 2].min() < low[2] - step)
 
 
 def _are_alike(one: Track, other: Track) -> bool:
@@ -108,24 +122,26 @@ def _on_its_storeys(obstacle: Obstacle, deck: int) -> Obstacle:
     return replace(obstacle, heights=obstacle.heights or storeys, changes=changes)
 
 
-def _sweeps(scene: Scene, obstacle: Obstacle, deck: Deck, riding: Riding) -> bool:
-    """Returns whether an obstacle that does not ride on a deck is ever in the way of those who do."""
-    shape, corners = obstacle.shape, _corners(obstacle, _floor_height(deck, 0.0))
+def _sweeps(scene: Scene, obstacle: Obstacle, deck: int, floor: float, riding: Riding) -> bool:
+    """Returns whether an obstacle may ever be in the way of those on a deck, whose floor is about so high."""
+    shape, corners, heights = obstacle.shape, _corners(obstacle, floor), obstacle.heights
     if isinstance(shape, Mesh):
         sides = corners[shape.triangles[:: len(shape.triangles) // _POINTS + 1]]
+        tall = np.ptp(sides[..., 2], axis=1)
+        sides[..., 2] = sides[..., 2].min(axis=1, keepdims=True)
     else:
         sides = np.stack([corners[:-1], corners[1:]], axis=1) if len(corners) > 1 else corners[None]
+        tall = np.full(len(sides), heights.max - heights.min if heights else np.inf)
     shares = np.linspace(0, 1, max(_POINTS // len(sides) // sides.shape[1], 2))[:, None, None, None]
-    points = (sides + shares * (np.roll(sides, 1, axis=1) - sides)).reshape(-1, 3)
-    times = riding.times[:: len(riding.times) // _LOOKS + 1]
-    seen = transformed(riding.seen_from(deck.number, obstacle.track, times)[:, None], points).reshape(-1, 3)
-    seen = seen[((seen > deck.corners[0]) & (seen < deck.corners[-1]))[:, :2].all(axis=1)]
-    is_over, floors = riding.have_floor(seen, _INTRUSION)
-    tall = obstacle.heights.max - obstacle.heights.min if obstacle.heights else 0.0
+    points = sides + shares * (np.roll(sides, 1, axis=1) - sides)
+    matrices = riding.seen_from(deck, obstacle.track, riding.times[:: len(riding.times) // _LOOKS + 1])
+    seen = transformed(matrices[:, None, None, None], points)
+    seen, tall = seen.reshape(-1, 3), np.broadcast_to(tall[:, None], seen.shape[:-1]).ravel()
+    floors = riding.terrain.snap_to_floor(seen, over_cracks=False)[0][:, 2]
     is_level = (seen[:, 2] + tall > floors + scene.walking.step) & (
-        seen[:, 2] < floors + scene.walking.headroom
+        (seen[:, 2] < floors + scene.walking.headroom) | np.isinf(tall)
     )
-    return bool((is_over & (is_level | (not obstacle.heights and not isinstance(shape, Mesh)))).any())
+    return bool(riding.have_floor(seen[is_level], _INTRUSION)[0].any())
 
 
 def deck_outlines(scene: Scene, decks: Decks, riding: Riding) -> Iterator[Obstacle]:

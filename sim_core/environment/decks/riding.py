@@ -115,7 +115,7 @@ class Riding:
         """Returns which parked points have floor for `margin` metres on every side, and its height."""
         around = margin * np.array([[0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
         floors = self.terrain.snap_to_floor((around[:, None] + points).reshape(-1, 3), over_cracks=False)[0]
-        heights = floors[:, 2].reshape(len(around), -1)
+        heights = floors[:, 2].reshape(len(around), len(points))
         return np.isfinite(heights.sum(axis=0)), heights[0]
 
     def _deck_under(self, points: Floats, time: float) -> int:
