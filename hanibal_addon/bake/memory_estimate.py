@@ -35,7 +35,7 @@ CACHE_ROW_BYTES, _STAGED_ROW = 28, 48
 _JOINT_ROW = 70  # in the cache and while it is staged
 # Each is for the original and for Blender's evaluated copy together.
 _OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX = 28e3, 14e3, 12
-_RIG, _RIG_ROW = 40e3, 700  # its NLA tracks, and its keys
+_RIG, _RIG_ROW = 55e3, 820  # its NLA tracks, and its keys
 
 
 class CrowdSize(NamedTuple):

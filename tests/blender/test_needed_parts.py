@@ -125,7 +125,9 @@ def test_an_imported_character_loses_its_empties_and_no_vertex_moves(scene, monk
     api.bake("RIGS")
     np.testing.assert_allclose(bodies(), whole, atol=1e-5)
     empties = [name for name, part in parts(api.agents()[0]).items() if part.type == "EMPTY"]
-    assert empties == (["root"] if "kenney" in name else []), "only one that clips move, with its children"
+    assert empties == (["character", "root"] if "kenney" in name else []), (
+        "only those that lean or clips move"
+    )
 
 
 @pytest.mark.parametrize("name", ["Nub", "Inner"])

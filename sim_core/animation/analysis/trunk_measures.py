@@ -65,7 +65,7 @@ def _spine_bend(rig: SampledRig, anatomy: Anatomy, tail: int | None, ahead: Floa
     if shoulders == rump or len(fore) + len(hind) == 2:
         return None
     # A segment lies along the curve as it is at the segment's middle.
-    whole, turns = float(ahead[fore[:2]].mean()), {}
+    whole, turns = float(ahead[fore[:2]].mean()), dict[int, float]()
     for chain, way in ((fore, 1), (hind, -1)):
         ends = [*ahead[chain[1:]], ahead[chain[-1]] + way * _LAST_SEGMENT * length]
         middles = [whole, *(sum(pair) / 2 for pair in itertools.pairwise(ends))]

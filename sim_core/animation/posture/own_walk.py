@@ -1,11 +1,12 @@
 """What sets one agent's walk apart from the others': its bearing, its arms and the swing of its shoulders."""
 
+import math
 from typing import NamedTuple
-
-import numpy as np
 
 from ...base.arrays import Floats, RandomKeys
 from ...base.random_numbers import uniform
+
+_DEGREE = math.radians(1)
 
 
 class OwnWalk(NamedTuple):
@@ -23,14 +24,14 @@ class OwnWalk(NamedTuple):
 
 # The least and the most, at an individuality of 1.
 _RANGES = {
-    "stoop": np.radians([-10, 16]),
-    "nod": np.radians([-12, 16]),
+    "stoop": (-10 * _DEGREE, 16 * _DEGREE),
+    "nod": (-12 * _DEGREE, 16 * _DEGREE),
     "arm_swing": (-1.1, 1.1),
     "lopsidedness": (-0.3, 0.3),
-    "elbows_out": np.radians([-2, 12]),
-    "arms_ahead": np.radians([-9, 9]),
-    "twist": np.radians([-5, 11]),
-    "swagger": np.radians([-2, 5]),
+    "elbows_out": (-2 * _DEGREE, 12 * _DEGREE),
+    "arms_ahead": (-9 * _DEGREE, 9 * _DEGREE),
+    "twist": (-5 * _DEGREE, 11 * _DEGREE),
+    "swagger": (-2 * _DEGREE, 5 * _DEGREE),
 }
 
 
