@@ -55,7 +55,7 @@ def jolts(joints):
 
 def add_shufflers(character, velocities):
     """They face +X, and are moved by so many metres a second from half a second on."""
-    code = "move_to(position + vector(ahead, left, 0) * clamp(3 * min(time - 0.5, 4 - time), 0, 1) / 30)"
+    code = "move_to(position + vector(ahead, left, 0) * clamp(3 * min(time - 0.5, 4 - time), 0, 1) / 24)"
     brain = brain_from("Shuffling", f'properties = {{ ahead = 0, left = 0 }}\nstate.go.perform = "{code}"')
     for row, (ahead, left) in enumerate(velocities):
         api.add_emitter(
