@@ -83,7 +83,8 @@ def parts_of(character: Object) -> list[Object]:
 def main_armature(parts: Sequence[Object]) -> Object | None:
     """Returns the armature with the most bones, or None. One that is merely carried comes last."""
     rigs = [part for part in parts if part.type == "ARMATURE"]
-    ranks = {rig: (rig == parts[0] or not rig.constraints, len(armature_data(rig).bones)) for rig in rigs}
+    carried = [rig for rig in rigs if rig.constraints or (rig.parent_type == "BONE" and rig.parent in rigs)]
+    ranks = {rig: (rig == parts[0] or rig not in carried, len(armature_data(rig).bones)) for rig in rigs}
     return max(rigs, key=lambda rig: ranks[rig], default=None)
 
 

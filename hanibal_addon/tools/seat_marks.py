@@ -45,13 +45,16 @@ def add_marks(character: Object, scene: Scene) -> list[Object]:
     if joint.bone:
         marks[0].parent_type, marks[0].parent_bone = "BONE", joint.bone
         in_joint[1, 3] -= pose_bones(parent)[joint.bone].bone.length
-    marks[0].matrix_parent_inverse, marks[0].location = Matrix(in_joint.tolist()), seat.position / metres
+    marks[0].matrix_parent_inverse, marks[0].location = (
+        Matrix(in_joint.tolist()),
+        (seat.position / metres).tolist(),
+    )
     for kind, points in (("HAND", seat.hands), ("FOOT", seat.feet)):
         for side, point in zip("LR", () if points is None else points, strict=False):
             marks.append(
                 _new_mark(f"{character.name} {kind.lower()}.{side}", kind, marks[0], _LIMB_SIZE / metres)
             )
-            marks[-1].location = (point - seat.position) / metres
+            marks[-1].location = ((point - seat.position) / metres).tolist()
     return marks
 
 

@@ -69,7 +69,9 @@ class EntitySnapshot:
             members = np.flatnonzero(is_member.take(self.entity_class) if has_agents else is_member)
             if self._agents.has_riders and (name == "agents" or isinstance(name, tuple)):
                 # A rider and its mount are one body, unless the riders are asked for by name.
-                members = np.setdiff1d(members, self.first_agent + np.flatnonzero(self._agents.is_attached))
+                members = members[
+                    ~np.append(np.zeros(self.first_agent, bool), self._agents.is_attached)[members]
+                ]
             positions, cached = self.position.take(members, axis=0), self._group_cache.get(name)
             self._group_cache[name] = self._groups[name] = (
                 cached if cached and cached.matches(members, positions) else RadiusSearch(members, positions)

@@ -93,7 +93,7 @@ def detach(world: World, rows: Ints) -> None:
 def free_seats(world: World, carriers: Ints) -> Ints:
     """Returns how many seats each of these carriers has that nobody has taken."""
     agents, rows = world.agents, rows_of(world, carriers)
-    seats = np.where(rows == NONE, 1, seat_table(world).count[agents.character[rows]])
+    seats = np.where(rows == NONE, 1, seat_table(world).counts[agents.character[rows]])
     taken = np.sort(agents.carrier[agents.ride_seat != NONE])
     return seats - (np.searchsorted(taken, carriers, "right") - np.searchsorted(taken, carriers))
 

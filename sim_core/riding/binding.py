@@ -11,6 +11,7 @@ from ..motion import carried_agents
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import Carry, World
 from .attaching import attach_at, enter, floor_heights, reserve_seats, set_aloft, start_mounting
+from .carriers import rows_of, seat_table
 
 _OFF_THE_FLOOR = 0.1  # metres
 
@@ -19,7 +20,7 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     """Has the callers go where these entities go, for this tick.
 
     One whose offset lies on an agent's body takes its seat. One whose offset is raised is carried there, and
-    so is one for whom no seat is left. The others walk along.
+    so is one for whom there is no seat. The others walk along.
     """
     world, agents, snapshot = call.world, call.agents, call.world.snapshot
     if not agents.has_riders:
@@ -45,8 +46,9 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
 
 def _start(world: World, rows: Ints, entities: Ints, offsets: Floats, is_on_body: Bools) -> None:
     """Starts the rides of those who have just been bound. A newborn is in its place at once."""
-    agents, is_seated = world.agents, is_on_body.copy()
-    is_seated[is_on_body] = reserve_seats(world, rows[is_on_body], entities[is_on_body])
+    agents, mounts = world.agents, rows_of(world, entities)
+    is_seated = is_on_body & ((mounts == NONE) | seat_table(world).is_saddled[agents.character[mounts]])
+    is_seated[is_seated] = reserve_seats(world, rows[is_seated], entities[is_seated])
     is_newborn = world.time - agents.birth_time[rows] < 1e-6
     start_mounting(world, rows[is_seated & is_newborn], 0)
     enter(world, rows[is_seated & ~is_newborn], Ride.APPROACHING)

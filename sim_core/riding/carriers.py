@@ -8,7 +8,7 @@ import numpy as np
 from ..agents.heights import STAND_IN_HEIGHT
 from ..animation.playback.rides import SEAT_POINTS
 from ..animation.supports.carriers import track_transforms
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.matrices import planar_transforms
@@ -21,10 +21,11 @@ _SADDLE = 0.62  # of a long body's height, where it is given no seat
 class SeatTable(NamedTuple):
     """The seats of a scene's characters at size 1, as characters x seats. A last row serves stand-ins."""
 
-    count: Ints
+    counts: Ints
     point: Floats  # x 4: the position and the heading
     pose: Ints
     bones: list[list[str]]
+    is_saddled: Bools  # by character: it lists seats, or has a long body
 
     @classmethod
     def of(cls, characters: list[Character]) -> "SeatTable":
@@ -34,7 +35,10 @@ class SeatTable(NamedTuple):
         for row, own in enumerate(seats):
             point[row, : len(own)] = [(*seat.position, seat.heading) for seat in own]
             pose[row, : len(own)] = [POSES.index(seat.pose) for seat in own]
-        return cls(count, point, pose, [[seat.bone for seat in own] for own in seats])
+        is_saddled = np.array(
+            [*(bool(each.seats or (each.body and each.body.is_long)) for each in characters), False]
+        )
+        return cls(count, point, pose, [[seat.bone for seat in own] for own in seats], is_saddled)
 
 
 def _usual_seat(character: Character | None) -> RiderSeat:

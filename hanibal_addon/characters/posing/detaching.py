@@ -33,6 +33,8 @@ def detach(
             bones = zip(pose_bones(part), pose_bones(evaluated), strict=True)
             bases += [(bone, posed.matrix_basis.copy()) for bone, posed in bones]
         outer = evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
+        if part.parent_type == "BONE" and part.parent not in parts and _stands_by_itself(evaluated):
+            outer = Matrix()
         if part in constrained:
             if part.parent not in parts:
                 parent = evaluated.parent
@@ -62,6 +64,19 @@ def detach(
     if len(children) == 1:
         _bring_near_origin(children[0])
     scratch.go_to(0)
+
+
+def _stands_by_itself(part: Object) -> bool:
+    """Tells whether a part on a mount's bone is better placed by its own transform than by that bone's.
+
+    Parenting leaves that transform as it was, unless the part was then stood up against the bone's axes.
+    """
+    if part.matrix_parent_inverse != Matrix():
+        return True
+    # Some importers leave a rig with its Y axis up.
+    axes = (matrix.to_quaternion().to_matrix() for matrix in (part.matrix_basis, part.matrix_world))
+    own, on_bone = (max(each[2][2], 0.9 * each[2][1]) for each in axes)
+    return own > on_bone
 
 
 def _freeze_keyed_settings(part: Object, evaluated: Object) -> None:

@@ -30,6 +30,7 @@ from ....sim_core.scene.timeline import MOUNT_NOTE
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...characters.agent_template import RequiredClips
+from ...characters.body_mapping import is_humanoid_character
 from ...characters.clip_folder.catalogue import catalogue
 from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
 from ...characters.riding.mounts import bodies_of, cast_of, paired_mount, ridden_by
@@ -116,8 +117,8 @@ def _riders_among(tables: EntityTables, brains: Brains) -> set[Object]:
     riders: set[Object] = set()
     for obj in tables.emitters:
         own, directions = characters_of(settings_of(obj).emitter), list(_directions_for(tables, obj))
-        code = [[brain_hierarchy(brains, root) for root in _brain_names(tables, obj)], tables.cues]
-        code.append([tables.by_object[control] for control in tables.controls])
+        zones = [tables.by_object[control] for control in tables.controls]
+        code = [[brain_hierarchy(brains, root) for root in _brain_names(tables, obj)], tables.cues, zones]
         mounts = is_called_in(code, "mount") or any(each["level"] == MOUNT_NOTE for each in directions)
         binds = has_saddles and (is_called_in(code, "bind") or any(each.get("bind") for each in directions))
         if _emits_items(tables, brains, obj):
@@ -163,7 +164,8 @@ def _add_needs_of_mounts(needs: ClipNeeds, tables: EntityTables, brains: Brains,
 def _is_beast(character: Object) -> bool:
     """Tells whether a character is a vehicle or has a long body, and so can be ridden without being named."""
     settings = settings_of(character).character
-    return bool(is_vehicle(character) or (settings.body[0] and BodySize(*settings.body[1:]).is_long))
+    is_long = bool(settings.body[0]) and BodySize(*settings.body[1:]).is_long
+    return is_vehicle(character) or (is_long and not is_humanoid_character(character))
 
 
 def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Recording]) -> None:

@@ -102,7 +102,7 @@ def _bone_middles(rig: Object, shapes: AnimatedShapes) -> dict[str, Floats]:
     if not rig.pose:
         return {}
     matrix, bones = shapes.reader.matrix(rig), pose_bones(shapes.reader.scratch.evaluated(rig))
-    return {bone.name: (matrix @ [*((bone.head + bone.tail) / 2), 1])[:3] for bone in bones}
+    return {bone.name: (matrix @ np.append((bone.head + bone.tail)[:], 2))[:3] / 2 for bone in bones}
 
 
 def _bone_matrices(rig: Object, scratch: ScratchScene) -> Floats:

@@ -73,7 +73,9 @@ def _add_cloth(builder: MeshBuilder) -> None:
         rings.append(builder.ring([*left, *over, *right[::-1]], _weights(row)))
     for index in range(len(rings) - 1):
         field = "device" if index in (0, len(rings) - 2) else "field"
-        builder.bridge(*rings[index : index + 2], ["device", *[field] * (len(rings[0]) - 3), "device", None])
+        builder.bridge(
+            rings[index], rings[index + 1], ["device", *[field] * (len(rings[0]) - 3), "device", None]
+        )
 
 
 def _on_hide(row: float, bearing: float, lift: float) -> Vector:

@@ -57,7 +57,7 @@ def seat_on_bone(body: MountBody, usual: RiderSeat, bone: str) -> RiderSeat:
         abs(middle[0] - usual.position[0]) < _NEAR_THE_SADDLE * span or not body.rig.has_mesh[joint]
     ):
         return dataclasses.replace(usual, bone=bone)
-    return _seat_over(body, joint, middle, has_marks=is_in_trunk and span > 0)
+    return _seat_over(body, joint, middle, has_marks=is_in_trunk and len(hips) > 2)
 
 
 def section_of(triangles: Floats, axis: int, level: float) -> Floats:

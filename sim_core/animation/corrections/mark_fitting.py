@@ -39,7 +39,8 @@ def fit_to_marks(skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], 
     seating, legs, count = skeleton.seating, skeleton.sitting_legs, len(marks)
     assert seating
     assert legs
-    arms, heads, root = seating.arms, skeleton.neck.heads if skeleton.neck else [], roots_at_origin(count)
+    arms, root = seating.arms, roots_at_origin(count)
+    heads: list[int] = skeleton.neck.heads.tolist() if skeleton.neck else []
     ends = [*legs.knee, *legs.ankle, *heads, *(arms.wrist if arms else ())]
     pose = pose_joints(skeleton, layers, clip_names, root, ends)
     hips = pose.position_of(legs.hip).mean(axis=1)
@@ -60,7 +61,7 @@ def fit_to_marks(skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], 
         free = _gesture_shares(skeleton, arms, layers, clip_names)
         _grip(arms, pose, rotate(back, hands) + hips[:, None], marks[:, HOLDS, None] * (1 - free), limbs)
     raised = from_axis_angle(_LEFT, -_HEAD_STAYS * lean)
-    limbs.rotations |= {int(head): in_local_frame(pose.rotation_of(head), raised) for head in heads}
+    limbs.rotations |= {head: in_local_frame(pose.rotation_of(head), raised) for head in heads}
     location = seating.depth * UP - rotate(forwards, hips)
     return MarkFit(compose(TransformParts(location, forwards, np.ones(3))), limbs)
 

@@ -115,7 +115,8 @@ class RidingInstances:
         if not (skeleton and skeleton.seating and len(agents)):
             return poses, counts
         variants: dict[bytes, int] = {}
-        sources, marks = [np.arange(len(counts))], [np.zeros((len(counts), MARK_COLUMNS))]
+        sources: list[Ints] = [np.arange(len(counts))]
+        marks: list[Floats] = [np.zeros((len(counts), MARK_COLUMNS))]
         for agent, seat in self._seats(agents, None):
             rows = self._rows_of(agent, seat.frames)
             codes = np.column_stack([numbers[rows], _rounded(seat.marks)]).astype(np.int32)

@@ -58,10 +58,10 @@ def _getting_on_and_off(riding: Motion) -> Iterator[Clip]:
     pushing = pushing.but(up=-0.15).legs(STIRRUP, Foot(0, 0, 0.1, pitch=46))
     swinging = pushing.but(left=0.12, up=-0.06, lean=42, pitch=22, twist=-6, nod=-22, look=0)
     swinging = swinging.both(Arm(42, 18, 10, 50, 70)).legs(
-        STIRRUP, Foot(0.3, -0.5, 0.55, pitch=70, knee_out=20)
+        STIRRUP, Foot(0.26, -0.5, 0.52, yaw=-18, pitch=62, knee_out=14)
     )
     over = swinging.but(left=0.07, up=-0.11, lean=20, pitch=6, nod=-8).legs(
-        STIRRUP, Foot(0.3, 0.08, 0.24, knee_out=26)
+        STIRRUP, Foot(0.26, 0.08, 0.22, pitch=12, knee_out=22)
     )
     keys = [(0, STANDING), (0.25, reaching), (0.52, knee_up), (0.82, springing), (1.04, pushing)]
     keys += (1.4, swinging), (1.74, over)
