@@ -316,8 +316,8 @@ class InstanceCacheWriter:
             return []
         character = self._shot.scene.characters[recording.character_names[index]]
         activity = activity_rows(recording, self.lives, character)
-        keys = recording.random_keys[lives.agent]
-        walkers = Walkers(lives, keys, skeleton.trunk, character.individuality, recording.fps)
+        keys, sizes = recording.random_keys[lives.agent], recording.size[lives.agent]
+        walkers = Walkers(lives, keys, sizes, skeleton.trunk, character.individuality, recording.fps)
         carried = ((self.lives.rows(life), motion) for life, motion in self._carried_lives(selected))
         with relative_to_supports(columns, carried):
             leans = yield from find_leans(columns, activity, walkers)

@@ -13,6 +13,7 @@ from ...scene.character import Character
 from ..playback.agent_rows import Lives, channel_rows, seat_rows
 from ..posing.trunk import Trunk
 from ..posture.balance import ACTING, Paths, balance_along, clip_activities, stiff_lift, stiff_pitch
+from ..posture.turning import held_back
 from .foot_holding import InstanceRows
 from .pose_steps import PosedFeet
 
@@ -26,6 +27,7 @@ class Walkers(NamedTuple):
 
     lives: Lives
     keys: RandomKeys  # of each life's agent
+    sizes: Floats
     trunk: Trunk
     individuality: float
     fps: float
@@ -60,8 +62,10 @@ def find_leans(rows: InstanceRows, activity: Ints, walkers: Walkers) -> Generato
         at, edges = lives.start[some][life] + frame, np.append(0, np.cumsum(lives.length[some]))
         doing = np.where(rows.pose[at] < 0, ACTING, activity[at])  # A double is a still object.
         motion = rows.position.take(at, axis=0), rows.heading[at], doing
-        balance = balance_along(Paths(*motion, edges, walkers.keys[some], walkers.fps), walkers.individuality)
-        ahead = stiff_pitch(balance.ahead.astype(np.float32)) * is_upright
+        paths = Paths(*motion, edges, walkers.keys[some], walkers.fps)
+        balance = balance_along(paths, walkers.individuality)
+        held = held_back(paths, walkers.trunk.hip_height * walkers.sizes[some][life])
+        ahead = stiff_pitch(balance.ahead, held).astype(np.float32) * is_upright
         left = (balance.left + _ON_ONE_FOOT * is_upright * balance.weight).astype(np.float32)
         seen = np.flatnonzero(np.abs(ahead) + np.abs(left) > _UNSEEN)
         found += [Leans(at[seen].astype(np.int32), ahead[seen], left[seen])] if len(seen) else []

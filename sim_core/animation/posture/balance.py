@@ -28,7 +28,8 @@ _NOISE_TIME, _LEANING_TIME, _TREND_TIME, _FREEING_TIME = 0.05, 0.15, 0.4, 0.15
 _STEADY, _FELT, _UNDER_WAY = (0.3, 0.7), (0.05, 0.18), (0.15, 0.45)
 _FIRST_LEAN = 0.35  # seconds
 _STEEPEST = 0.7  # the tangent that a lean approaches
-_STIFF_PITCH = math.radians(8)  # likewise the angle, forwards and back, of a body whose legs are not bent
+_STIFF_PITCH = math.radians(12)  # likewise the angle, forwards and back, of a body whose legs are not bent
+_LEGS_SHARE = 0.7  # of the height of a body's middle
 
 # Seconds before one who waits first shifts its weight, between shifts, and for a shift.
 _FIRST_SHIFT, _BETWEEN_SHIFTS, _SHIFT_TIME = (1.0, 6.0), (3.0, 9.0), (0.9, 1.5)
@@ -78,9 +79,13 @@ def balance_along(paths: Paths, individuality: float) -> Balance:
     return Balance(*found)
 
 
-def stiff_pitch(ahead: Floats) -> Floats:
-    """Returns as much of a forward lean as a body can take whole, with its feet ahead of and behind it."""
-    return _STIFF_PITCH * np.tanh(ahead / _STIFF_PITCH)
+def stiff_pitch(ahead: Floats, held_back: Floats) -> Floats:
+    """Returns as much of a forward lean as a body can take whole, with its feet ahead of and behind it.
+
+    Its middle then lies about where that of a body with knees does, whose hips are so much `held_back`.
+    """
+    ahead = ahead * (1 - _LEGS_SHARE * held_back)
+    return ahead / np.sqrt(np.sqrt(1 + np.square(np.square(ahead / _STIFF_PITCH))))
 
 
 def stiff_lift(feet: Floats, ahead: Floats, left: Floats) -> Floats:

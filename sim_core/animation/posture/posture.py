@@ -21,7 +21,7 @@ from ..posing.trunk import Arm, SpineBend, Trunk
 from .balance import Balance, Paths, balance_along, stiff_lift, stiff_pitch
 from .own_walk import OwnWalk, draw_own_walks
 from .smoothing import blurred
-from .turning import CHEST_LEAD, HEAD_LEAD, climb, curvature, shoulder_turn, turn_ahead
+from .turning import CHEST_LEAD, HEAD_LEAD, climb, curvature, held_back, shoulder_turn, turn_ahead
 
 # Shares of the hips' height: the farthest that they go ahead of the feet, and aside on to one foot.
 _MOST_AHEAD, _ON_ONE_FOOT = 0.18, 0.05
@@ -63,7 +63,8 @@ def solve_posture(
     below = layers._replace(weight=layers.weight * (np.arange(layers.weight.shape[1]) < GESTURES_A))
     pose = pose_joints(skeleton, below, clip_names, roots_at_origin(len(bearing.size)), ends)
     aside = _SIDEWAYS * shoulder_turn(bearing.squeeze, bearing.paths) * balance.freedom * bool(trunk.back)
-    tilt, shift, slant = _lean(trunk, balance, _HIPS_SHARE * aside, has_knees=bool(skeleton.legs))
+    held = held_back(bearing.paths, trunk.hip_height * bearing.size)
+    tilt, shift, slant = _lean(trunk, balance, held, _HIPS_SHARE * aside, has_knees=bool(skeleton.legs))
     if len(stiff_feet):
         shift[:, 2] += stiff_lift(pose.position_of(np.array(stiff_feet)), slant[:, 0], slant[:, 1])
     if trunk.bend:
@@ -98,15 +99,18 @@ def turned_joints(skeleton: Skeleton) -> list[int]:
     return [*skeleton.tops, *trunk.back, *(arm.shoulder for arm in trunk.arms), *head]
 
 
-def _lean(trunk: Trunk, balance: Balance, twist: Floats, *, has_knees: bool) -> tuple[Floats, Floats, Floats]:
+def _lean(
+    trunk: Trunk, balance: Balance, held: Floats, twist: Floats, *, has_knees: bool
+) -> tuple[Floats, Floats, Floats]:
     """Returns the whole body's rotation about its root, its shift after that, and `Posture.slant`."""
-    ahead = (balance.ahead if has_knees else stiff_pitch(balance.ahead)) * trunk.is_upright
+    ahead = (balance.ahead if has_knees else stiff_pitch(balance.ahead, held)) * trunk.is_upright
     weight = balance.weight * (trunk.is_upright and has_knees)
     hip_tilt = _HIP_TILT * weight * bool(trunk.back)
     tilt = _rotations(np.column_stack([hip_tilt - balance.left, ahead, 0 * ahead]))
     tilt = multiply(tilt, from_axis_angle(UP, twist))
     # The hips stay within a stride's reach of the feet, so in a hard start the trunk leans the more.
     x, y = _MOST_AHEAD * np.tanh(np.sin(ahead) / _MOST_AHEAD), np.sin(balance.left) + _ON_ONE_FOOT * weight
+    x = x * (1 - held) if has_knees else np.sin(ahead)
     hips = np.column_stack([x, y, np.sqrt(1 - x**2 - y**2)])
     shift = (hips - rotate(tilt, UP)) * trunk.hip_height
     shift[:, 2] -= np.abs(hip_tilt) * trunk.hip_width / 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.easing import smoothstep
+from ...base.physics import GRAVITY
 from ...base.vectors import xy_lengths
 from .balance import Paths
 from .smoothing import blurred
@@ -17,6 +18,8 @@ _TURNING_TIME, _BENDING_TIME, _SQUEEZING_TIME, _CLIMBING_TIME = 0.09, 0.2, 0.12,
 _FELT_TURN = (0.02, 0.12)  # radians a second, between which a head begins to lead
 _MOST_BEND = math.radians(45)  # from the hind legs to the forelegs
 _SLOWEST = 0.7  # bodies' lengths a second: slower still, a turn bends a spine no further
+# The latter are speeds over the root of gravity times the hips' height, so they suit a body of any size.
+_MOST_HELD_BACK, _FULL_STRIDES = 0.7, (0.2, 0.35)
 _SLIGHT_SQUEEZE = 0.03
 
 
@@ -34,10 +37,19 @@ def turn_ahead(paths: Paths, seconds: float) -> Floats:
 
 def curvature(paths: Paths, length: Floats) -> Floats:
     """Returns the radians by which the path turns to the left within each row's `length`, within a limit."""
-    steps = np.column_stack([_steps(paths.heading, paths.edges), _level_steps(paths)])
-    turning, speed = blurred(steps * paths.fps, paths.edges, _BENDING_TIME * paths.fps).T
-    bend = turning / np.maximum(speed / length, _SLOWEST)
+    turning = blurred(_steps(paths.heading, paths.edges) * paths.fps, paths.edges, _BENDING_TIME * paths.fps)
+    bend = turning / np.maximum(_speeds(paths) / length, _SLOWEST)
     return np.asarray(_MOST_BEND * np.tanh(bend / _MOST_BEND))
+
+
+def _speeds(paths: Paths) -> Floats:
+    """Returns the metres a second over the ground on each row, smoothed."""
+    return blurred(_level_steps(paths) * paths.fps, paths.edges, _BENDING_TIME * paths.fps)
+
+
+def held_back(paths: Paths, hip_height: Floats) -> Floats:
+    """Returns the share of a forward lean that the hips leave out, as legs in full stride cannot reach."""
+    return _MOST_HELD_BACK * smoothstep(_speeds(paths) / np.sqrt(GRAVITY * hip_height), *_FULL_STRIDES)
 
 
 def climb(paths: Paths) -> Floats:
