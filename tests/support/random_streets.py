@@ -54,3 +54,15 @@ def _add_walkers(rng, document, name, ends):
         square = points_of(end + 2.5 * np.array([1, 1j, -1, -1j]))
         count = int(rng.integers(1, 9))
         document["emitter"].append({"brain": "pedestrian", "polygon": square, "count": count, "goal": other})
+
+
+def passages_over(document, recording):
+    """Returns for each crossing how often each of its people has gone from one of its targets' sides to the other."""
+    ends = np.array([target["position"] for target in document["target"]]).reshape(-1, 2, 2)
+    firsts = len(document["emitter"]) - 2 * len(ends) + 2 * np.arange(len(ends))
+    counts = []
+    for (near, far), first in zip(ends, firsts, strict=True):
+        positions = recording.position[:, np.isin(recording.emitter, [first, first + 1]), :2]
+        sides = np.sign((positions - (near + far) / 2) @ (far - near))
+        counts.append((np.diff(sides, axis=0) != 0).sum(axis=0))
+    return counts
