@@ -24,7 +24,7 @@ from .reaching import CONTACT, progress_of
 from .resting import free_spot, settle_items
 
 _WALKS = Handling.FETCHING, Handling.DELIVERING, Handling.MEETING
-_STOOPING, _REACHING = 2.5, 1.6  # seconds, where a character has no clip for it
+_STOOPING, _REACHING = 2.5, 2.0  # seconds, where a character has no clip for it
 _STOOPS_BELOW = 0.4  # of its height
 _NEAR_ENOUGH, _SAME_FLOOR = 0.08, 1.0  # metres
 _STOPPED, _FACING = 0.25, 0.3  # m/s and radians
@@ -49,10 +49,11 @@ class ItemHandling:
         if self._carry == NONE:
             return
         stage, progress = agents.handling, progress_of(self._world, np.arange(len(agents)))
-        # One who stoops has the hands placed by that clip, until it is nearly over.
-        is_in_clip = agents.stoops & (
-            (stage == Handling.LOWERING) | ((stage == Handling.LIFTING) & (progress < 0.8))
+        # One who stoops has the hands placed by that clip, but for while it blends in and out.
+        is_in_clip = np.where(
+            stage == Handling.LOWERING, progress > 0.1, (stage == Handling.LIFTING) & (progress < 0.75)
         )
+        is_in_clip &= agents.stoops
         has_let_go = np.isin(stage, (Handling.LOWERING, Handling.GIVING)) & (progress > CONTACT)
         carries = (
             ~np.isin(stage, (Handling.FREE, Handling.FETCHING, Handling.AWAITING)) & ~is_in_clip & ~has_let_go

@@ -14,7 +14,8 @@ from ..world.world import World
 from .grips import Holds
 
 # Shares of a reach: its hands set out, touch the item or let go of it, and are back.
-_OUT, CONTACT, _BACK = 0.12, 0.48, 0.88
+_OUT, CONTACT, _BACK = 0.05, 0.48, 0.95
+_LATE = 4  # a power of the share, for the hands of one who stoops
 _SNATCH = 0.12  # seconds in which an item that is grabbed gets to the hands
 
 
@@ -66,7 +67,9 @@ def add_hold_channels(world: World, channels: dict[str, Array]) -> None:
         [smoothstep(progress, _OUT, CONTACT), 1 - smoothstep(progress, CONTACT, _BACK)],
         1,
     )
-    reach[rows, columns.AIMS] = aims = _reach_shares(world, rows, 0.0)
+    # The clip of one who stoops takes its hands most of the way.
+    aims = _reach_shares(world, rows, 0.0) ** np.where(agents.stoops[rows], _LATE, 1)
+    reach[rows, columns.AIMS] = aims
     points = _in_own_frame(world, rows, agents.item_spot[rows]) + holds.grip_points
     reach[rows, columns.POINT] = points * (aims > 0)[:, None]
 

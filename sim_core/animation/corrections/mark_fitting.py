@@ -48,7 +48,7 @@ def fit_to_marks(skeleton: Skeleton, layers: Layers, clip_names: Sequence[str], 
     sides = [0, 1] if pose.position_of(legs.hip)[:, :, 1].sum(axis=0) @ [1, -1] > 0 else [1, 0]
     hands, feet = (marks[:, part].reshape(-1, 2, 3)[:, sides] - seating.depth * UP for part in (HANDS, FEET))
     feet += _ANKLE * legs.length[:, None]
-    lean = _lean_to_reach(arms, pose, hips, hands) * marks[:, HOLDS] if arms else np.zeros(count)
+    lean = _lean_to_marks(arms, pose, hips, hands) * marks[:, HOLDS] if arms else np.zeros(count)
     forwards = from_axis_angle(_LEFT, lean)
     back = inverse(forwards)[:, None]
 
@@ -71,16 +71,22 @@ def _arm_pose(arms: ArmChains, pose: JointPose) -> LegPose:
     return LegPose([*map(pose.position_of, chain)], [*map(pose.rotation_of, chain)], arms.hinge)
 
 
-def _lean_to_reach(arms: ArmChains, pose: JointPose, hips: Floats, hands: Floats) -> Floats:
+def _lean_to_marks(arms: ArmChains, pose: JointPose, hips: Floats, hands: Floats) -> Floats:
     """Returns the radians by which the body must lean forward about its hips for both hands to arrive."""
     shoulder, elbow, wrist = _arm_pose(arms, pose).positions
     reach = (norm(elbow - shoulder) + norm(wrist - elbow)) * (_STRAIGHTEST + _GRIP)
-    reach_squared = (reach**2 - (hands - shoulder + hips[:, None])[..., 1] ** 2).clip(0)
-    # As seen from the side, with angles that grow forwards from the vertical.
-    top, hand = (points @ np.array([1j, 0, 1]) for points in (shoulder - hips[:, None], hands))
-    cosine = (np.abs(top) ** 2 + np.abs(hand) ** 2 - reach_squared) / (2 * np.abs(top * hand)).clip(1e-9)
-    lean = np.angle(hand * top.conj()) - np.arccos(cosine.clip(-1, 1))
+    tops = shoulder - hips[:, None]
+    lean = lean_to_reach(tops, hands, reach**2 - (hands - tops)[..., 1] ** 2)
     return np.asarray(lean.mean(axis=1).clip(0, _MOST_LEAN))
+
+
+def lean_to_reach(shoulders: Floats, hands: Floats, reach_squared: Floats) -> Floats:
+    """Returns the radians by which shoulders must turn forward about the origin to be so near their hands."""
+    # As seen from the side, with angles that grow forwards from the vertical.
+    top, hand = (points @ np.array([1j, 0, 1]) for points in (shoulders, hands))
+    sides = np.abs(top) ** 2 + np.abs(hand) ** 2 - reach_squared.clip(0)
+    cosine = sides / (2 * np.abs(top * hand)).clip(1e-9)
+    return np.asarray(np.angle(hand * top.conj()) - np.arccos(cosine.clip(-1, 1)))
 
 
 def _within_reach(legs: LegChains, pose: JointPose, ankles: Floats) -> Floats:

@@ -16,7 +16,8 @@ from ...scene.model import Scene
 from ..corrections.gaze import turn_head
 from ..corrections.joint_poses import Correction, pose_joints
 from ..corrections.mark_fitting import SITS, fit_to_marks
-from ..corrections.reaching import reach_for_items
+from ..corrections.reaching import fist_goals, lean_to_items, move_fists
+from ..playback.holds import AIMS
 from ..playback.key_reduction import evaluate_keys, linear_keys
 from ..playback.rides import carrying_pairs
 from .animate import AgentPerformance, AnimatedCharacter, ScaleOf, animate
@@ -173,7 +174,14 @@ def _reach_for_items(performance: AgentPerformance) -> None:
     if len(frames := np.flatnonzero(reach.any(axis=1) & batch.alive[:, performance.column])):
         poses = performance.world_poses()[frames]
         root = root_transforms(performance.path.played[frames], performance.size[frames])
-        arms = reach_for_items(skeleton.grips.arms, poses, fists_in(skeleton, poses), root, reach[frames])
+        goals = fist_goals(fists := fists_in(skeleton, poses), root, reach[frames])
+        if skeleton.trunk and skeleton.trunk.back and reach[:, AIMS].any():
+            bend = lean_to_items(
+                skeleton.grips.arms, skeleton.trunk.back[0], poses, (fists, goals), root, batch.fps
+            )
+            performance.look += correction_curves(skeleton, bend, slice(None), frames, batch.frames)
+            poses = performance.world_poses()[frames]
+        arms = move_fists(skeleton.grips.arms, poses, goals - fists_in(skeleton, poses))
         performance.look += correction_curves(skeleton, arms, slice(None), frames, batch.frames, _LIMB_SLACK)
 
 
