@@ -11,7 +11,7 @@ from ..base.vectors import unit, xy_lengths
 from ..environment.decks.contacts import SPACING
 from ..environment.decks.decks import WORLD, Decks, deck_of
 from ..motion.paths import walk_to
-from ..navigation.gates import CROSSING_TIME, Gate, Gates
+from ..navigation.gates import Gate, Gates
 from ..world.world import World
 from .crossing import at_edge
 from .standing_spots import WAITING_REACH, StandingSpots
@@ -149,10 +149,11 @@ class Boarding:
         return points, faced, np.where(is_going & is_open, 1.0, 0.0)
 
     def _start_across(self, gate: Gate, side: int, rows: Ints) -> None:
-        """Starts those across who stand at a lane that stays open for long enough."""
+        """Starts those across who stand at one of a gate's lanes."""
         world, agents, contact = self._world, self._world.agents, gate.contact
         rows = rows[agents.gate_metres[rows] < 3]
-        edge = at_edge(self._decks, contact, agents.position[rows], world.time, CROSSING_TIME - contact.step)
+        lanes = gate.lanes[contact.index_at(world.time)]
+        edge = at_edge(self._decks, contact, agents.position[rows], world.time, lanes)
         before = -contact.inside - edge.beyond if side else edge.beyond - contact.outside
         is_there: Bools = (edge.seconds > 0) & (before < _MOUTH) & (before > -contact.outside)
         agents.passage[rows[is_there & (np.linalg.norm(edge.aside, axis=1) < SPACING)]] = Passage.CROSSING

@@ -9,7 +9,7 @@ import numpy as np
 from ..agents.agents import Agents, concatenate_agents
 from ..agents.journey_columns import Passage
 from ..agents.neighbour_grid import build_grid
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import dots, rotate_z, unit, xy_lengths
@@ -33,10 +33,12 @@ class AtEdge(NamedTuple):
     seconds: Floats  # for which that point stays open; 0 if none is
 
 
-def at_edge(decks: Decks, contact: Contact, points: Floats, time: float, least: float) -> AtEdge:
-    """Measures agents from the points of a contact that stay open for over `least` seconds."""
+def at_edge(
+    decks: Decks, contact: Contact, points: Floats, time: float, among: Bools | bool = True
+) -> AtEdge:
+    """Measures agents from the points of a contact that are open, and are `among` those wanted."""
     seconds = contact.seconds_open(time)
-    lanes = np.flatnonzero(seconds > least)
+    lanes = np.flatnonzero((seconds > 0) & among)
     if not len(lanes):
         return AtEdge(np.zeros(len(points)), 0 * points, 0 * points, np.zeros(len(points)))
     seen = decks.moved_to(contact.deck, points, time)
@@ -125,7 +127,7 @@ class Crossings:
         assert world.terrain
         move_to_decks(self._decks, agents, rows, to, world.time, _STAGGER)
         # The floor that it is stepping on to may begin a little farther on.
-        outward = at_edge(self._decks, contact, agents.position[rows], world.time, 0.0).outward
+        outward = at_edge(self._decks, contact, agents.position[rows], world.time).outward
         onward = np.where(to == contact.host, GAP, -GAP / 2)[:, None] * outward
         floors = world.terrain.snap_to_floor(agents.position[rows] + onward)[0][:, 2]
         agents.position[rows, 2] = np.where(np.isnan(floors), agents.position[rows, 2], floors)
@@ -169,7 +171,7 @@ class Crossings:
     def _at_edges(self, time: float) -> Iterator[tuple[Contact, Ints, AtEdge]]:
         agents = self._world.agents
         for contact, rows in self._by_contact(np.flatnonzero(agents.passage == Passage.CROSSING)):
-            yield contact, rows, at_edge(self._decks, contact, agents.position[rows], time, 0.0)
+            yield contact, rows, at_edge(self._decks, contact, agents.position[rows], time)
 
     def _by_contact(self, rows: Ints) -> Iterator[tuple[Contact, Ints]]:
         contacts = [self._gates.all[end // 2].contact for end in self._world.agents.gate_end[rows].tolist()]

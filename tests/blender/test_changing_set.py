@@ -8,8 +8,9 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
+from hanibal.sim_core.environment.geometry.shape_changes import obstacle_at
 from hanibal.sim_core.environment.geometry.tracks import move_by_track
-from support.blender import add_cube, add_mesh, all_data, append_human, go_to, places, world_vertices
+from support.blender import add_cube, add_mesh, all_data, append_human, places
 from support.doors import (
     DOORS,
     SHUT,
@@ -106,10 +107,10 @@ def test_animated_ground_is_followed_if_it_is_rigid_and_otherwise_refused(scene,
             api.bake()
         return
     shot = api.read_scene()
-    for frame in range(1, scene.frame_end + 1):
-        go_to(frame)
-    moved = move_by_track(shot, shot.grounds[0].track, shot.time_of(frame), shot.grounds[0].shape.vertices)
-    assert np.linalg.norm(moved[:, None] - world_vertices(ground), axis=2).min(axis=1).max() < 0.01
+    ground.hanibal.role, end = "OBSTACLE", shot.time_of(scene.frame_end)
+    moved = move_by_track(shot, shot.grounds[0].track, end, shot.grounds[0].shape.vertices)
+    corners = obstacle_at(shot, api.read_scene().obstacles[0], end).shape.corners
+    assert np.linalg.norm(moved[:, None] - corners, axis=2).min(axis=1).max() < 0.01
 
 
 @pytest.mark.parametrize("add", ["add_ground", "add_area"])

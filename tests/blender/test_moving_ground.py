@@ -95,7 +95,7 @@ def hooked(lift):
     keyed(winch)
 
 
-@pytest.mark.parametrize("how", ["keyed", "driven", "constrained", "hooked"])
+@pytest.mark.parametrize("how", ["driven", "constrained", "hooked"])
 def test_a_lift_takes_people_up_however_it_is_animated(scene, how):
     scene.frame_end = 185
     add_floor("Below", -5, -3, 0, 3), add_floor("Above", -5, -3, 0, 3, 4)

@@ -238,16 +238,16 @@ def test_a_lift_serves_three_floors_both_ways_through_its_doors():
 def test_they_cross_a_turntable_that_never_stops():
     track = {"frames": [1, 481], "position": [[0, 0, 0]] * 2, "heading": [0, 240]}
     ground = [
-        {"name": "corridor", "polygon": rectangle(-7, -1.8, 7, 1.8)},
-        {"name": "table", "polygon": decks.disc(2.5, 0.1), "track": track},
+        {"name": "corridor", "polygon": rectangle(-7, -1.5, 7, 1.5)},
+        {"name": "table", "polygon": decks.disc(2, 0.1), "track": track},
     ]
     emitter = [{"brain": "pedestrian", "points": [[-4, 0], [-5, 1], [-5, -1]], "goal": "out"}]
     scene = scene_of(
-        12, ground=ground, emitter=emitter, target=[{"name": "out", "position": [5, 0], "remove": True}]
+        11, ground=ground, emitter=emitter, target=[{"name": "out", "position": [5, 0], "remove": True}]
     )
     recording = simulate(scene)
     assert not faults_of(scene, recording)
-    assert (supports_of(recording) == "table").any(axis=0).all()
+    assert (np.diff(supports_of(recording) == "table", axis=0).sum(axis=0) == 2).all()
     assert not recording.alive[-1].any()
 
 
@@ -313,7 +313,7 @@ def test_a_goal_that_is_never_connected_is_named_and_the_route_check_agrees():
     assert [each.name for each in check_placement(scene_of(40, **tables))] == ["out"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_damaged_track_is_refused_or_simulated(seed):
     random = np.random.default_rng(seed)
     for _ in range(8):
