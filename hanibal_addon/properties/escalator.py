@@ -65,12 +65,12 @@ def _span(settings: PropertyGroup) -> Vector:
 
 def _set_span(settings: PropertyGroup, length: float, rise: float) -> None:
     """Moves a built-in escalator's end, in its present direction."""
-    obj, (x, y, _) = settings.id_data, _span(settings)
+    obj, old = settings.id_data, _span(settings)
     if indices := end_vertices(obj):
         if mesh_data(obj).users > 1:
             obj.data = mesh_data(obj).copy()
         start, end = (mesh_data(obj).vertices[index] for index in indices)
-        heading = np.arctan2(y, x)
+        heading = np.arctan2(old.y, old.x)
         span = Vector((length * np.cos(heading), length * np.sin(heading), rise))
         end.co = start.co + placement_of(obj).to_3x3().inverted_safe() @ span
         refresh.request()

@@ -15,9 +15,9 @@ _SHORTEST_INCLINE = 0.1  # metres
 def read_escalator(name: str, table: Table) -> Escalator:
     table.refuse("an escalator stays where it is", "track")
     table.allow_only("name", "start", "end", "landings", *settings_in(Escalator))
-    ends = {"start": table.point("start"), "end": table.point("end")}
+    start, end = table.point("start"), table.point("end")
     escalator = Escalator(
-        name=name, **ends, landings=_read_landings(table), **read_settings(table, Escalator)
+        name=name, start=start, end=end, landings=_read_landings(table), **read_settings(table, Escalator)
     )
     length, most = escalator.length, limits.ESCALATOR_METRES
     if length < SHORTEST:

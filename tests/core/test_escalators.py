@@ -26,10 +26,8 @@ def test_all_get_on_at_the_entry_keep_their_sides_and_arrive(seed):
     assert riders(recording).all()
     assert (np.abs(left[is_on]) < table["width"] / 2).all()
     speeds = np.diff(along, axis=0) * fps
-    assert (
-        speeds[is_on[1:]].min() > -1e-3
-        and np.abs(np.diff(speeds, axis=0))[is_on[2:] & is_on[:-2]].max() * fps < 6.5
-    )
+    assert speeds[is_on[1:]].min() > -1e-3
+    assert np.abs(np.diff(speeds, axis=0))[is_on[2:] & is_on[:-2]].max() < 0.3, "no speed jumps"
     apart = np.hypot(along[:, None] - along[..., None], left[:, None] - left[..., None]) + np.eye(
         along.shape[1]
     )

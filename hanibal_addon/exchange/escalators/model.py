@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh, NodeSocket, NodeTree, Object
 
-from ....sim_core.base.arrays import Floats, group_equal_rows
+from ....sim_core.base.arrays import Floats, Ints, group_equal_rows
 from ....sim_core.scene.escalator import STEP_DEPTH, TREAD_AHEAD, Escalator
-from ...blender.node_builder import NodeBuilder
+from ...blender.node_builder import Inputs, NodeBuilder
 from ...blender.units import transform_points
 from ...blender.versions import shader_tree
 from ...properties.escalator import mark_ends
@@ -67,7 +67,7 @@ def build_model(mesh: Mesh, ends: Floats, escalator: Escalator, to_local: Floats
     mesh.polygons.foreach_set("material_index", paints.astype(np.int32))
     mesh.polygons.foreach_set("use_smooth", paints == Paint.RUBBER)
     mark_ends(mesh)
-    vectors = {
+    vectors: dict[str, Floats | tuple[float, ...]] = {
         "anchor": anchors,
         "along": along,
         "up": up * escalator.grade,
@@ -84,7 +84,7 @@ def build_model(mesh: Mesh, ends: Floats, escalator: Escalator, to_local: Floats
     mesh.update()
 
 
-def _welded(corners: Floats) -> tuple[Floats, Any]:
+def _welded(corners: Floats) -> tuple[Floats, Ints]:
     """Returns the distinct points among the corners of quads, and the quads as their indices."""
     firsts, groups = group_equal_rows(corners.reshape(-1, 3).round(5))
     faces = groups.reshape(-1, 4)
@@ -121,8 +121,8 @@ def _step_nodes() -> NodeTree:
     # What has gone under a plate is squeezed flat there.
     shown = nodes.output("ShaderNodeClamp", {0: nodes.math("ADD", station, offset), 1: first, 2: last})
     position = moved(moved(vector("anchor"), "along", shown), "up", nodes.math("SUBTRACT", *beyond))
-    inputs = {"Geometry": nodes.output("NodeGroupInput"), "Selection": loop, "Position": position}
-    nodes.node("NodeGroupOutput", {0: nodes.output("GeometryNodeSetPosition", {**inputs})})
+    inputs: Inputs = {"Geometry": nodes.output("NodeGroupInput"), "Selection": loop, "Position": position}
+    nodes.node("NodeGroupOutput", {0: nodes.output("GeometryNodeSetPosition", inputs)})
     return nodes.group
 
 

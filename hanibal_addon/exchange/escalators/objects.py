@@ -48,7 +48,9 @@ def new_escalator_object(escalator: Escalator, collection: Collection, scale: fl
     """Creates the built-in model, with its origin at the start. `scale` takes metres to Blender's units."""
     x, y, rise = escalator.end - escalator.start
     obj = new_model(escalator.name, np.array([[0, 0, 0], [escalator.length, 0, rise]]) * scale)
-    obj.matrix_world = Matrix.Translation(escalator.start * scale) @ Matrix.Rotation(np.arctan2(y, x), 4, "Z")
+    obj.matrix_world = Matrix.Translation((escalator.start * scale).tolist()) @ Matrix.Rotation(
+        np.arctan2(y, x), 4, "Z"
+    )
     collection.objects.link(obj)
     settings_of(obj).role = "ESCALATOR"
     store_settings(settings := settings_of(obj).escalator, escalator)

@@ -3,6 +3,7 @@
 from bpy.types import Object
 from mathutils import Vector
 
+from ....sim_core.scene.escalator import Escalator
 from ... import api
 from ...blender.bake_marks import is_baked
 from ...blender.geometry import has_geometry
@@ -26,18 +27,18 @@ the 3D cursor"""
     is_walkway = BoolProperty("Walkway", "Add a level moving walkway", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        settings = {"speed": _WALKWAY_SPEED} if self.is_walkway else {}
+        speed = _WALKWAY_SPEED if self.is_walkway else Escalator.speed
         selected = [obj for obj in context.selected_objects if _is_free(obj)]
         if meshes := list(filter(has_geometry, selected)):
             for obj in meshes:
-                api.add_escalator(obj, **settings)
+                api.add_escalator(obj, speed=speed)
             return
         ends = sorted((obj.matrix_world.translation for obj in selected), key=lambda point: point.zxy[:])
         if len(ends) != 2:
             span, cursor = _WALKWAY if self.is_walkway else _ESCALATOR, context.scene.cursor.location
             ends = [cursor, cursor + span / metres_per_unit(context.scene)]
         name = "Walkway" if self.is_walkway else "Escalator"
-        select_only(context, api.add_escalator(ends[0][:], ends[1][:], name=name, **settings))
+        select_only(context, api.add_escalator(ends[0][:], ends[1][:], name=name, speed=speed))
 
 
 def _is_free(obj: Object) -> bool:

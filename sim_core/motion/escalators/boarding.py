@@ -17,6 +17,7 @@ _LOOK_AHEAD, _BESIDE, _SAME_FLOOR, _FOLLOWING = 1.0, 0.3, 0.8, 0.15  # metres
 _CREEPING = 0.01  # m/s: one who stood would seem to those behind to have arrived
 _SLOW, _CLOSING_TIME = 0.5, 0.8  # m/s, seconds
 _MOST_IN_TURN = 150
+_FROM_THE_SIDE = 0.6  # metres by which one counts as farther back, for each that it is out to the side
 _EXIT_ROOM, _EXIT_CROWD = 1.3, 5  # within so many metres, so many who hardly move block its exit
 
 _QUEUE_RANGE, _SHORT_QUEUE = 9.0, 5  # metres, and people
@@ -87,7 +88,7 @@ def _let_on(world: World, number: int, waiting: Ints) -> None:
     sides, own = own_sides(world, escalator, rows), slice(len(waiting))
     bands, turns = (
         swept_bands(left, sides, radius),
-        stations - 2 * metres_outside(escalator, left, sides, radius),
+        stations - _FROM_THE_SIDE * metres_outside(escalator, left, sides, radius),
     )
     ahead, room = stations - stations[own, None], radius + radius[own, None] + _FOLLOWING
     is_first = np.where(np.arange(len(rows)) < len(waiting), turns > turns[own, None], ahead > -room)

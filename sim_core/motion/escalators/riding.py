@@ -45,8 +45,8 @@ def plan_rides(world: World) -> list[Ride]:
     """Lets agents on to escalators, and works out this tick's rides. Call it once all have their wishes."""
     agents, rides = world.agents, []
     is_taken = agents.is_aloft | ~world.unlocked_mask()
-    for moved in (*world.carries, *world.holds):
-        is_taken[moved.rows] = True
+    for moved, *_ in (*world.carries, *world.holds):
+        is_taken[moved] = True
     snatched = is_taken & (agents.escalator != NONE)
     agents.escalator[snatched] = agents.underfoot[snatched] = NONE
     agents.next_escalator[is_taken | agents.standing | (agents.escalator != NONE)] = NONE
@@ -94,9 +94,8 @@ def _ride(world: World, number: int, rows: Ints) -> Ride:
     position[:, 2] = escalator.heights(escalator.steps_at(stations, _travel(world, escalator, DT)))
     is_outside = (stations < 0) | (stations > escalator.length)
     if world.terrain and is_outside.any():
-        position[is_outside, 2] = world.terrain.heights_after(
-            position[is_outside], 0 * position[is_outside, :2]
-        )
+        on_floor = position[is_outside]
+        position[is_outside, 2] = world.terrain.heights_after(on_floor, 0 * on_floor[:, :2])
     elif is_outside.any():
         position[is_outside, 2] = agents.position[rows[is_outside], 2]
     is_on_steps = (stations >= escalator.plate) & (stations < escalator.length - escalator.plate)
@@ -159,7 +158,7 @@ def _choose_steps(
         if (ahead := leader[rider]) != NONE:
             taken = np.fmax(steps[rows[ahead]], on_steps[ahead])
             step = min(step, np.floor((taken - room[rider]) / STEP_DEPTH + 0.25))
-        steps[rows[rider]] = max(step, np.ceil(on_steps[rider] / STEP_DEPTH)) * STEP_DEPTH
+        steps[rows[rider]] = max(step, np.ceil((on_steps[rider] + _CLEAR / 2) / STEP_DEPTH)) * STEP_DEPTH
 
 
 def _travel(world: World, escalator: Escalator, later: float = 0.0) -> float:
