@@ -20,6 +20,7 @@ from ..environment.geometry.footprint import footprint
 from ..environment.ground.terrain import build_terrain, is_part_of_terrain
 from ..recording.recording import Recording, agent_batches
 from ..scene.model import Circle, Mesh, Polygon, Scene, Wall
+from ..traffic.network.build import network_of
 from .property_curves import agents_in_curves, series_of
 
 _MAX_PATHS = 5000
@@ -56,9 +57,12 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
 
 
 def draw_set(axes: Axes, scene: Scene) -> None:
-    """Draws the ground's edges, the cost areas, the obstacles, the targets and the places from above."""
+    """Draws the ground's edges, the lanes, cost areas, obstacles, targets and places from above."""
     if terrain := build_terrain(parked(scene)):
         axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
+    if scene.lanes:
+        lines = [line[:, :2] for line in network_of(scene).polylines()]
+        axes.add_collection(LineCollection(lines, colors="0.6", linewidths=0.6))
     for area in scene.areas:
         _draw_shape(axes, area.shape, "0.75" if area.cost > 1 else "lightgreen")
     for obstacle in (each for each in scene.obstacles if not is_part_of_terrain(scene, each)):

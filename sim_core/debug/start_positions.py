@@ -28,7 +28,8 @@ def start_poses(scene: Scene) -> dict[str, StartPoses]:
 
 def _start_poses(world: World, source: AgentSource) -> StartPoses:
     emitter, numbers = source.emitter, source.first_numbers()
-    numbers = numbers[~np.isin(numbers, emitter.paint.thinned)]
+    # Where vehicles start depends on the traffic.
+    numbers = numbers[~np.isin(numbers, emitter.paint.thinned) & (not source.is_vehicle)]
     agents = source.emit(numbers, 0 * numbers, source.start_time)
     scene, time = world.scene, source.start_time
     headings = agents.heading if emitter.heading is not None or emitter.faces_normal else None

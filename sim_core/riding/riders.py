@@ -69,15 +69,18 @@ class Riders:
             enter(world, rows[is_due], Ride.DISMOUNTING, MOUNT_SECONDS / agents.tempo[rows[is_due]])
         self._start_mounting(np.flatnonzero(stage == Ride.APPROACHING))
 
-    def steer(self, is_dead: Bools) -> None:
-        """Walks riders to their mounts, and stops the mounts and the fallen, whatever else they wished."""
+    def steer(self, is_dead: Bools) -> Ints:
+        """Walks riders to their mounts, and stops the mounts and the fallen, whatever else they wished.
+
+        Returns the rows of the mounts that are to stop.
+        """
         world, agents, stage = self._world, self._world.agents, self._world.agents.ride_stage
         if not stage.any():
-            return
+            return np.zeros(0, np.int64)
         falls.lie_and_rise(world, is_dead)
         is_changing = (stage >= Ride.APPROACHING) & (stage <= Ride.DISMOUNTING) & (stage != Ride.SEATED)
         if not is_changing.any():
-            return
+            return np.zeros(0, np.int64)
         if len(rows := np.flatnonzero(stage == Ride.APPROACHING)):
             carriers = Carriers(world, rows)
             speeds = np.maximum(
@@ -89,8 +92,9 @@ class Riders:
             )
         # A mount does not wait for one who is only bound to it.
         mounts = rows_of(world, agents.carrier[is_changing & np.isinf(agents.bound_at)])
-        agents.clear_desired_velocity(mounts[mounts != NONE])
+        agents.clear_desired_velocity(mounts := mounts[mounts != NONE])
         agents.update_standing()
+        return mounts
 
     def follow(self) -> None:
         """Moves riders with their carriers, which have moved. Those who carry others go first."""

@@ -6,6 +6,7 @@ from ..base.values import BODY_PROPERTIES, Property, Range, Type
 
 WALKER, POINT_MASS, KINEMATIC = "walker", "point_mass", "kinematic"
 FLIER, SWIMMER, BALL, VEHICLE, ITEM = "flier", "swimmer", "ball", "vehicle", "item"
+WAITS = ("nothing", "stop", "vehicle", "light", "room", "gap")  # what a vehicle may wait for
 VISIONS = ("everything", "range", "cone", "frustum")
 
 
@@ -68,6 +69,7 @@ BODIES: dict[str, dict[str, Property]] = {
         "time_gap": _number_property(1.1, (0.5, 3), "s", "How far it keeps behind another", (0.3, 10)),
         "acceleration": _number_property(2.0, (0.5, 4), "m/s²", "How briskly a car pulls away", (0.1, 10)),
         "braking": _number_property(2.1, (1, 4), "m/s²", "How hard it likes to brake", (0.5, 4)),
+        "waits_for": Property(Type.TEXT, WAITS[0], WAITS, hidden=True, note="Why it stands"),
     },
     ITEM: {
         **_with_defaults(max_speed=0.0),

@@ -156,6 +156,7 @@ class Brush:
         guides = [
             (crowd, row)
             for crowd in self.crowds
+            if not crowd.source.is_vehicle
             for row in np.flatnonzero(np.isfinite(crowd.now + crowd.starts).all(axis=1)).tolist()
         ]
         if not guides:

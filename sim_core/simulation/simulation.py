@@ -159,6 +159,8 @@ class Simulation:
             if self._first_frame:
                 self._first_frame.add_early_births()
             if self._traffic:
+                for crowd in self._locked_crowds:
+                    crowd.begin_tick()  # so that no vehicle is born onto them
                 self._traffic.give_birth()
             self._keys.write()
             population.apply_mapped_properties(world)
@@ -188,7 +190,7 @@ class Simulation:
             if make_room(world, self._reserved):
                 population.apply_mapped_properties(world)
             if self._traffic:
-                self._traffic.make_room()
+                self._traffic.bystanders.make_room()
             if self._riders:
                 self._riders.births.bear_riders()
             if self._items:
@@ -269,7 +271,9 @@ class Simulation:
                 world.agents.update_standing()
         if self._riders:
             with self._pass("riders"):
-                self._riders.steer(self._overruling.is_dead())
+                mounts = self._riders.steer(self._overruling.is_dead())
+                if self._traffic:
+                    self._traffic.halt(mounts)
         if self._items:
             with self._pass("items"):
                 self._items.steer()
@@ -287,7 +291,7 @@ class Simulation:
         with self._pass("movement"):
             rides = plan_rides(world) if world.scene.escalators else []
         yielding = yielding_entities(world)
-        among_vehicles = self._traffic.keeping_people_out() if self._traffic else nullcontext()
+        among_vehicles = self._traffic.bystanders.keeping_people_out() if self._traffic else nullcontext()
         with among_vehicles, self._alarms.hurrying(), only_on_foot(world) as anybody:
             if anybody:
                 walk_in_turn(world, yielding, self._walk_among_decks if self._journeys else self._walk)

@@ -42,7 +42,7 @@ class Births:
         return bool((is_due if world.tick % _EVERY == 0 else is_due & (since == world.tick)).any())
 
     def give_birth(self) -> None:
-        """Places the vehicles that brains have spawned, and adds those of the waiting for whom there is room."""
+        """Places the vehicles that brains have spawned, and adds the waiting ones that have room."""
         world, space = self._world, RoadSpace(self._world.agents, self._network, self._blocked)
         self._place_spawned(space)
         emitters, numbers, lives, since = world.waiting.T
@@ -86,7 +86,7 @@ class Births:
             world.agents = agents.subset(~np.isin(np.arange(len(agents)), rows))
 
     def _find_places(self, space: RoadSpace, emitter: int, waiting: Ints) -> Iterator[tuple[int, RoadPlace]]:
-        """Yields the index of each of an emitter's waiting vehicles that there is room for, with its place."""
+        """Yields the index and the place of each of an emitter's waiting vehicles that finds room."""
         world, source, starts = self._world, self._world.agent_sources[emitter], self._starts[emitter]
         _, numbers, lives, since = waiting.T
         has_point = isinstance(source.emitter.shape, Points) | source.roster.is_added[numbers]
@@ -121,7 +121,7 @@ class Births:
         self._pose(agents, rows)
 
     def _pose(self, agents: Agents, rows: Ints) -> None:
-        """Gives vehicles that have just been put on a road their position, and the heading that its bend asks."""
+        """Gives vehicles that have just been put on a road their position and heading."""
         cells, links = self._network.cells, self._network.links
         for row in rows.tolist():
             road, measures = int(agents.road[row]), agents.vehicle_size[row]

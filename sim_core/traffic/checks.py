@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..base.arrays import Ints
 from ..base.columns import NONE
 from ..base.errors import Finding, format_position, position_tuple
 from ..scene.model import Scene
@@ -11,7 +12,8 @@ from ..world.world import World
 from .dead_ends import dead_ends
 from .network.build import network_of
 from .network.junctions import distances_to
-from .routes import Routes
+from .network.network import Network
+from .routes import Route, Routes
 from .starts import Starts
 
 _FAR_FROM_LANE = 30.0  # metres
@@ -29,7 +31,7 @@ def lane_findings(scene: Scene) -> Iterator[Finding]:
         yield Finding("lane", name, message, position_tuple(end))
     for light in scene.lights:
         if (metres := distances_to(light.position, network.cells.start).min()) > _FAR_FROM_LANE:
-            message = f'Light "{light.name}" is {metres:.0f} m from any lane. Move it to where vehicles should stop.'
+            message = f'Light "{light.name}" is {metres:.0f} m from any lane. Move it to its stop line.'
             yield Finding("light", light.name, message, position_tuple(light.position))
 
 
@@ -41,6 +43,7 @@ def traffic_findings(world: World) -> Iterator[Finding]:
         return
     network = network_of(scene)
     routes = Routes(world, network)
+    yield from _partly_locked(scene, network, routes)
     for fleet in network.fleets:
         emitter, starts = scene.emitters[fleet.emitter], Starts(world, network, routes, fleet)
         spot = position_tuple(network.cells.start[starts.spread[0] if len(starts.spread) else 0])
@@ -49,9 +52,35 @@ def traffic_findings(world: World) -> Iterator[Finding]:
                 f'Emitter "{emitter.name}" has no lane that its vehicles may use and fit. Name one for it.'
             )
             yield Finding("emitter", emitter.name, message, spot)
+        elif len(stuck := _roads_with_no_way_on(network, routes.to(fleet.emitter, NONE), starts)):
+            cell = network.last_cells(stuck)[0]
+            name, end = scene.lanes[network.cells.lane[cell]].name, network.cells.end[cell]
+            message = (
+                f'Lane "{name}" leads nowhere at {format_position(end)} for emitter "{emitter.name}", which '
+                "may not use or does not fit any lane beyond. Allow it one, or mark this as an exit."
+            )
+            yield Finding("lane", name, message, position_tuple(end))
         elif emitter.goals and not starts.reach_goal:
             message = (
                 f'No lane leads from emitter "{emitter.name}" to its goal "{emitter.goals[0]}". '
                 "Check the lanes' directions and turnings."
             )
             yield Finding("emitter", emitter.name, message, spot)
+
+
+def _roads_with_no_way_on(network: Network, route: Route, starts: Starts) -> Ints:
+    """Returns the roads on which an emitter's vehicles may start, and which end at a junction shut to them."""
+    roads = np.intersect1d(network.cells.link[np.append(starts.spread, starts.streaming)], network.stop_lines)
+    return np.setdiff1d(roads, network.links.entry[route.weights[:-1] > 0])
+
+
+def _partly_locked(scene: Scene, network: Network, routes: Routes) -> Iterator[Finding]:
+    """Yields a finding for each emitter that drives on the roads of a locked one, which brakes for nobody."""
+    roads = {scene.emitters[each.emitter]: routes.to(each.emitter, NONE).is_open for each in network.fleets}
+    for emitter in (each for each in roads if not each.lock):
+        for locked in [each for each in roads if each.lock and (roads[each] & roads[emitter]).any()][:1]:
+            message = (
+                f'Emitter "{emitter.name}" shares lanes with "{locked.name}", whose vehicles are locked '
+                "and so brake for nobody. Lock both, or neither."
+            )
+            yield Finding("emitter", emitter.name, message, position_tuple(network.cells.start[0]))

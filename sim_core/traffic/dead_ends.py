@@ -13,14 +13,14 @@ from .network.meetings import CLEARANCE
 from .network.network import Network
 
 _AHEAD, _ASIDE = 50.0, 2.5  # metres: an end that points at a lane so near was meant to join it
-_WELL_INSIDE = 15.0  # metres from the outline of the lanes around it, and from the edge of the ground
+_WELL_INSIDE = 21.0  # metres from the outline of the lanes around it, and from the edge of the ground
 _AROUND = 250.0  # metres
 _AT_EXIT = 5.0  # metres
 _COMPASS = np.exp(1j * np.linspace(0, 2 * np.pi, 32, endpoint=False))
 
 
 def dead_ends(scene: Scene, network: Network) -> Iterator[tuple[int, str]]:
-    """Yields each road that ends where its vehicles would vanish in the middle of the set, with the reason."""
+    """Yields each road at whose end vehicles would vanish in the middle of the set, with the reason."""
     cells, terrain = network.cells, build_terrain(scene)
     roads = np.flatnonzero(~network.links.leads_on[: network.road_count])
     targets, flat = Targets(scene, terrain), as_complex(cells.start)

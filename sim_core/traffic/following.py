@@ -31,8 +31,8 @@ _PAST_PEOPLE = 1.5  # m/s, with somebody close beside it
 _CLEARED_AHEAD = 8  # metres in front of it that people are asked to keep clear of its swing
 _CELL_SLACK = 1.7  # metres by which a table's limit lies short of a tail on the same path
 
-# What a driver has seen so far: the model's largest ratio of wanted gap to gap, the most that it may speed up,
-# and the most metres that it may move.
+# What a driver has seen so far: the model's largest ratio of wanted gap to gap, the most that it may
+# speed up, and the most metres that it may move.
 View: TypeAlias = tuple[float, float, float]
 
 
@@ -49,7 +49,7 @@ def approach(speed: float, metres: float, final_speed: float, braking: float) ->
 
 @jit.large_helper
 def look_along_way(roads: Roads, vehicles: Vehicles, row: int) -> float:
-    """Returns the most that a vehicle may speed up for bends, limits and people. People also lower `stop_in`."""
+    """Returns the most that a vehicle may speed up for bends and limits. People lower its `stop_in`."""
     links, road, passage, onward = (
         roads.links,
         vehicles.road[row],
@@ -84,7 +84,9 @@ def look_along_way(roads: Roads, vehicles: Vehicles, row: int) -> float:
             if metres < _CLEARED_AHEAD:
                 roads.needed[cell] = max(roads.needed[cell], size)
             if blocked[cell] == 0:
-                vehicles.stop_in[row] = min(vehicles.stop_in[row], metres - _SHORT_OF_PEOPLE)
+                # It would rather stop nearer to them than brake very hard.
+                short = max(metres - _SHORT_OF_PEOPLE, min(metres - 0.2, speed * speed / (2 * _FIRM_BRAKING)))
+                vehicles.stop_in[row] = min(vehicles.stop_in[row], short)
                 return most
             if blocked[cell] < math.inf:
                 gap = metres - STANDSTILL_GAP - vehicles.time_gap[row] * blocked[cell] / 2

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,6 +98,9 @@ class Timetable:
         timed = {phase: timing.get(phase, main) for phase in sorted({*phase_of.values()} - {*by_phase})}
         if keyed:
             spans = _all_red_spans(list(keyed.values()), self._span)
+            if len(timed) == 1:
+                # It has all the time that the keyed lights leave.
+                timed = {phase: replace(light, green=math.inf) for phase, light in timed.items()}
             by_phase |= _turns(timed, [(start + _ALL_RED, end - _ALL_RED) for start, end in spans], _ALL_RED)
         else:
             pause = _ALL_RED if len(timed) > 1 else main.red
@@ -119,9 +123,7 @@ def _turns(lights: dict[int, Light], spans: list[tuple[float, float]], pause: fl
         time = start
         while lights and time + _SHORTEST_GREEN < end:
             phase, light = next(order)
-            # One phase that alternates with keyed lights has all the time that they leave.
-            is_alone = len(lights) == 1 and pause == _ALL_RED
-            red = end if is_alone else min(time + light.green + light.amber, end)
+            red = min(time + light.green + light.amber, end)
             amber = max(red - light.amber, (time + red) / 2 if red == end else time)
             changes[phase] += [(time, LightState.GREEN), (amber, LightState.AMBER), (red, LightState.RED)]
             time = red + pause

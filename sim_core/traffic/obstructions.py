@@ -7,10 +7,11 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
 from ..base.vectors import as_complex
-from ..spatial.grid import STOREY_HEIGHT
 from ..spatial.radius_search import RadiusSearch
+from .network.meetings import CLEARANCE
 from .network.network import Network
 
+_LEVEL = np.array([1.0, 1.0, 0.0])
 _MARGIN = 0.1  # metres
 STEP_BACK = 0.35  # metres more, that people give a vehicle which is about to swing past them
 _ALONG = 0.85  # the cosine within which somebody moves along a lane
@@ -29,7 +30,7 @@ class Discs(NamedTuple):
 class Obstructions:
     def __init__(self, network: Network) -> None:
         self._network, starts = network, network.cells.start
-        self._search = RadiusSearch(np.arange(len(starts)), starts)
+        self._search = RadiusSearch(np.arange(len(starts)), starts * _LEVEL)
         self._reach = float(
             max((np.linalg.norm(each.centers - starts, axis=1) + each.radii).max() for each in network.boxes)
         )
@@ -50,11 +51,11 @@ class Obstructions:
         if not len(discs.rows):
             return nothing, nothing
         radii = discs.radii + self._reach + _MARGIN + STEP_BACK
-        found = self._search.pairs(np.full(len(radii), NONE), discs.centers, radii)
+        found = self._search.pairs(np.full(len(radii), NONE), discs.centers * _LEVEL, radii)
         which, cells = map(np.concatenate, zip((nothing, nothing), *found, strict=True))
         largest = self._network.boxes[-1].take(cells)
         is_near = largest.distances(discs.centers[which]) < discs.radii[which] + _MARGIN + STEP_BACK
-        is_near &= np.abs(largest.centers[:, 2] - discs.centers[which, 2]) < STOREY_HEIGHT
+        is_near &= np.abs(largest.centers[:, 2] - discs.centers[which, 2]) < CLEARANCE
         which, cells = which[is_near], cells[is_near]
         if len(cells):
             along = as_complex(discs.velocities[which]) * largest.directions[is_near].conj()

@@ -4,17 +4,19 @@ import numpy as np
 
 from ..agents.agents import Agents
 from ..base.arrays import Array, Bools, Floats, Ints
-from ..base.vectors import as_complex, from_complex
-from ..spatial.grid import STOREY_HEIGHT
+from ..base.columns import NONE
+from ..base.vectors import as_complex, from_complex, xy_lengths
 from .network.fleets import LENGTH, WIDTH
-from .network.meetings import near_pairs
+from .network.meetings import CLEARANCE, near_pairs
 from .network.sweeps import Boxes
 
 _SIGHT = 3.0  # metres within which people heed a vehicle
 _BERTH, _BRUSHING, _TOUCHING = 0.45, 0.1, 0.03  # metres between a person and a vehicle
 _MOVING = 0.7  # m/s: nobody walks round a faster vehicle
 _BRAKING, _REACTION = 3.5, 0.6  # m/s² and seconds, that people trust a driver with
-_STOPPING_TIME = 0.6  # seconds
+_SPARE = 1.5  # metres
+_STOPPING_TIME, _CROSSING_TIME = 0.6, 3.5  # seconds, that a person needs
+_CREEPING, _HURRYING = 0.01, 2.0  # m/s
 _STEP_SPEED = 0.7  # m/s, of one who steps out of the way
 _BEYOND, _REAR_BIAS = 8.0, 1.0  # metres: how far past a vehicle its two ways round are compared; and a bonus
 
@@ -32,23 +34,21 @@ class Encounters:
 
     def __init__(self, agents: Agents, vehicles: Ints, people: Ints) -> None:
         self._agents, bodies = agents, bodies_of(agents, vehicles)
-        speeds = np.abs(as_complex(agents.velocity[vehicles]))
-        zones = (speeds**2 / (2 * _BRAKING) + _REACTION * speeds) * (
-            speeds > _MOVING
-        )  # in which it cannot stop
+        speeds, is_locked = xy_lengths(agents.velocity[vehicles]), agents.road[vehicles] == NONE
+        # A vehicle's zone is the stretch ahead of it in which it cannot stop.
+        zones = speeds**2 / (2 * _BRAKING) + _REACTION * speeds + _SPARE
+        zones = np.where(is_locked, _CROSSING_TIME * speeds + _SPARE, zones) * (speeds > _MOVING)
         middles = bodies.centers.copy()
         middles[:, :2] += from_complex(bodies.directions * zones / 2)
+        middles[:, 2] += agents.climb[vehicles] / np.maximum(speeds, _MOVING) * zones / 2
         radii = agents.bounding_radius[people]
+        reach = bodies.radii + zones / 2 + radii.max() + _SIGHT
         first, second = near_pairs(
-            middles, agents.position[people], bodies.radii + zones / 2 + radii.max() + _SIGHT
+            middles, agents.position[people], reach, CLEARANCE + np.abs(middles - bodies.centers)[:, 2]
         )
-        is_level = (
-            np.abs(middles[first, 2] - agents.position[people[second], 2]) < STOREY_HEIGHT + zones[first] / 10
-        )
-        first, second = first[is_level], second[is_level]
         self.vehicles, self.people = vehicles[first], people[second]
         self._radii, self._zones, self._speeds = radii[second], zones[first], speeds[first]
-        self._starts = agents.position[self.people]
+        self._is_locked, self._starts = is_locked[first], agents.position[self.people]
 
     def __len__(self) -> int:
         return len(self.people)
@@ -71,24 +71,29 @@ class Encounters:
         self._walk_round(bodies, local, halves)
         wishes = as_complex(agents.desired_velocity[self.people]) * bodies.directions.conj()
         # Beside the path of a moving vehicle, one comes no nearer than a berth until it has gone by.
-        side, aside = np.sign(local.imag), np.abs(local.imag) - halves.imag
+        side, aside = np.where(local.imag < 0, -1, 1), np.abs(local.imag) - halves.imag
         nearing, allowed = -side * wishes.imag, (aside - _BERTH) / _STOPPING_TIME
-        passed = (self._speeds - wishes.real) * np.minimum(
-            aside.clip(0) / np.maximum(nearing, 0.1), _STOPPING_TIME
-        )
-        is_in_way = (local.real - passed > -halves.real - _BERTH) & (
-            local.real < halves.real + _BERTH + self._zones
-        )
-        waits = np.flatnonzero((self._speeds > _MOVING) & is_in_way & (aside > 0) & (nearing > allowed))
+        seconds = np.minimum(aside.clip(0) / np.maximum(nearing, 0.1), _STOPPING_TIME)
+        is_in_way = local.real - (self._speeds - wishes.real) * seconds > -halves.real - _BERTH
+        is_in_way &= (local.real < halves.real + _BERTH + self._zones) & (self._speeds > _MOVING)
+        waits = np.flatnonzero(is_in_way & (aside > 0) & (nearing > allowed))
         waits = waits[np.argsort(-allowed[waits], kind="stable")]
-        shares = allowed[waits].clip(0) / np.maximum(nearing[waits], 1e-9)
+        # It never quite stands, or those behind it would think that it had arrived.
+        slowest = np.minimum(nearing[waits].clip(0), _CREEPING)
+        shares = np.maximum(allowed[waits], slowest) / np.maximum(nearing[waits], _CREEPING)
         # One who walks along beside it keeps walking.
         along = wishes.real[waits] * np.where(np.abs(wishes.real[waits]) > 2 * nearing[waits], 1, shares)
-        across = -side[waits] * np.where(
-            allowed[waits] < -0.1, allowed[waits].clip(-_STEP_SPEED), allowed[waits].clip(0)
-        )
-        agents.desired_velocity[self.people[waits]] = from_complex(
-            (along + 1j * across) * bodies.directions[waits]
+        back = allowed[waits].clip(-_STEP_SPEED)
+        across = -side[waits] * np.where(back < -0.1, back, np.maximum(allowed[waits], slowest))
+        self._wish(waits, along + 1j * across, bodies)
+        flees = np.flatnonzero(is_in_way & (aside <= 0) & self._is_locked)
+        onward = np.where(np.abs(wishes.imag) > _STEP_SPEED, np.sign(wishes.imag), side)
+        self._wish(flees, 1j * _HURRYING * onward[flees], bodies)
+
+    def _wish(self, pairs: Ints, velocities: Array, bodies: Boxes) -> None:
+        """Sets desired velocities, which are given in the frames of these pairs' vehicles."""
+        self._agents.desired_velocity[self.people[pairs]] = from_complex(
+            velocities * bodies.directions[pairs]
         )
 
     def _walk_round(self, bodies: Boxes, local: Array, halves: Array) -> None:
@@ -117,18 +122,27 @@ class Encounters:
         )
         offsets = sides[np.arange(len(rows)), costs.argmin(axis=1)] - local[rows]
         turned = offsets / np.maximum(np.abs(offsets), 1e-9) * speeds[rows]
-        agents.desired_velocity[self.people[rows]] = from_complex(turned * bodies.directions[rows])
+        self._wish(rows, turned, bodies)
 
     def hold_back(self, earlier_gaps: Floats, are_free: Bools) -> None:
         """Takes back each free agent's step that has brought it up against a vehicle."""
-        pairs = np.flatnonzero(self.are_closing_in(earlier_gaps) & are_free[self.people])
-        self._agents.position[self.people[pairs]], self._agents.velocity[self.people[pairs]] = (
-            self._starts[pairs],
-            0,
+        agents, pairs = (
+            self._agents,
+            np.flatnonzero(self.are_closing_in(earlier_gaps) & are_free[self.people]),
         )
+        agents.position[self.people[pairs]], agents.velocity[self.people[pairs]] = self._starts[pairs], 0
+        if self._is_locked.any():
+            # A locked vehicle stops for nobody, so it pushes them off.
+            bodies, depths = bodies_of(agents, self.vehicles), (_TOUCHING - self.gaps()).clip(0)
+            away = _outward(
+                bodies.local(agents.position[self.people]), bodies.half_lengths + 1j * bodies.half_widths
+            )
+            pairs = np.flatnonzero((depths > 0) & self._is_locked & are_free[self.people])
+            shifts = depths * away / np.abs(away) * bodies.directions
+            agents.position[self.people[pairs], :2] += from_complex(shifts[pairs])
 
-    def put_aside(self, are_new: Bools) -> bool:
-        """Moves the newborn out of vehicles, and out of where those cannot stop. Returns whether any moved."""
+    def put_aside(self) -> bool:
+        """Moves the people out of vehicles, and out of their zones. Returns whether any had to move."""
         agents, bodies = self._agents, bodies_of(self._agents, self.vehicles)
         local, width = (
             bodies.local(agents.position[self.people]),
@@ -136,10 +150,9 @@ class Encounters:
         )
         length = bodies.half_lengths + self._radii + _BRUSHING
         is_in = (np.abs(local.imag) < width) & (local.real > -length) & (local.real < length + self._zones)
-        pairs = np.flatnonzero(is_in & are_new[self.people])
         shifts = np.where(local.imag < 0, -1, 1) * (width + _BRUSHING) - local.imag
-        agents.position[self.people[pairs], :2] += from_complex((1j * shifts * bodies.directions)[pairs])
-        return bool(len(pairs))
+        agents.position[self.people[is_in], :2] += from_complex((1j * shifts * bodies.directions)[is_in])
+        return bool(is_in.any())
 
 
 def step_aside(agents: Agents, rows: Ints, ways: Array) -> None:

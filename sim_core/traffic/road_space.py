@@ -55,7 +55,7 @@ class RoadSpace:
     def take_first(
         self, cells: Ints, measures: Floats, share: float, spacing: float = 0.0
     ) -> RoadPlace | None:
-        """Takes the first of these cells that has room, for a vehicle with a share of its length ahead of it."""
+        """Takes the first of these cells with room for a vehicle, which has `share` of its length ahead."""
         links, length, size = (
             self._network.links,
             float(measures[LENGTH]),

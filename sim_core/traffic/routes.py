@@ -55,15 +55,7 @@ class Routes:
         )
         kinds = [np.abs(turns) < STRAIGHT, np.abs(turns) > math.pi - STRAIGHT, turns < 0]
         self._habits = np.select(kinds, [1, _U_TURN, _NEAR_TURN], _FAR_TURN)
-        is_alive = np.ones(roads, bool)
-        is_alive[[road for road, _ in dead_ends(world.scene, network)]] = False
-        while (is_doomed := is_alive & links.leads_on[:roads] & ~self._lead_to(is_alive)).any():
-            is_alive &= ~is_doomed
-        self._habits[~is_alive[links.exit[roads:]]] *= _DEAD_END
-
-    def _lead_to(self, are_chosen: Bools) -> Bools:
-        """Returns a mask of the roads from which a passage leads to one of the chosen."""
-        return (are_chosen[self._network.links.exit[self._choices]] & (self._choices != NONE)).any(axis=1)
+        self._dead_ends = [road for road, _ in dead_ends(world.scene, network)]
 
     def to(self, emitter: int, goal: int) -> Route:
         """Returns the route to a static entity. Any other goal counts as none."""
@@ -75,7 +67,7 @@ class Routes:
         return self._routes[emitter, goal]
 
     def choose(self, rows: Ints, used: Floats | None = None) -> None:
-        """Gives these vehicles their next passage. With the metres `used` on each road, only one that has room."""
+        """Chooses these vehicles' next passages. Given the metres `used` on each road, it wants room."""
         agents, links = self._world.agents, self._network.links
         for route, some in self._by_route(rows):
             road, lengths = agents.road[some], agents.vehicle_size[some, LENGTH]
@@ -114,6 +106,16 @@ class Routes:
         )
         weights = np.zeros(len(is_allowed) + 1)
         weights[roads:-1] = self._habits * is_allowed[roads:] * is_allowed[network.links.exit[roads:]]
+        # Drivers keep out of the roads from which every way comes to a dead end.
+        is_alive, onward, are_ways = (
+            is_allowed[:roads].copy(),
+            network.links.exit[self._choices],
+            weights[self._choices] > 0,
+        )
+        is_alive[self._dead_ends], leads_on = False, network.links.leads_on[:roads]
+        while (is_doomed := is_alive & leads_on & ~(is_alive[onward] & are_ways).any(axis=1)).any():
+            is_alive &= ~is_doomed
+        weights[roads:-1] *= np.where(is_alive[network.links.exit[roads:]], 1, _DEAD_END)
         return Route(weights, np.full(roads, np.inf), is_allowed[:roads])
 
     def _to_goal(self, emitter: int, goal: int) -> Route:

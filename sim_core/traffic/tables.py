@@ -31,7 +31,7 @@ class Roads(NamedTuple):
 
 
 class Vehicles(NamedTuple):
-    """Columns with a row for each agent of the world. `Agents` describes those that it has, under like names."""
+    """Columns with a row for each agent of the world. `Agents` describes the first of them."""
 
     road: Ints
     passage: Ints
@@ -94,7 +94,7 @@ def tail_of(vehicles: Vehicles, row: int) -> float:
 
 @jit.helper
 def cell_at(links: Links, road: int, passage: int, metres: float) -> tuple[int, float]:
-    """Returns the cell at so many metres along a road, and how far into it. Before the road lies its passage."""
+    """Returns the cell at so many metres along a road, and how far into it. The passage lies below 0."""
     link = road
     if metres < 0 and passage != NONE:
         link, metres = passage, metres + links.length[passage]
@@ -107,7 +107,7 @@ def cell_at(links: Links, road: int, passage: int, metres: float) -> tuple[int, 
 
 @jit.helper
 def point_in(cells: Cells, cell: int, share: float) -> tuple[float, float, float]:
-    """Returns the point at a share of a cell, on a smooth curve. Outside the cell, the curve goes straight on."""
+    """Returns the point at a share of a cell, on a smooth curve that goes straight on outside it."""
     t, step, tangents = min(max(share, 0.0), 1.0), cells.step[cell], cells.tangents[cell]
     onward = t * t * (3 - 2 * t)
     leaving = (t * (1 - t) * (1 - t) + min(share, 0.0)) * step

@@ -1,4 +1,4 @@
-"""Decides who may pass a stop line: by the lights, by right of way, and only with room to leave the junction."""
+"""Decides who may pass a stop line: by the lights, by right of way, and only with room beyond."""
 
 import math
 
@@ -134,7 +134,7 @@ def give_tickets(
 
 @jit.large_helper
 def _is_asking(roads: Roads, vehicles: Vehicles, row: int, occupancy: Occupancy) -> bool:
-    """Tells whether a vehicle is near enough to its line to need a ticket, and has only others to wait for."""
+    """Tells whether a vehicle is near enough to need a ticket, and has only other vehicles to wait for."""
     links, road, passage, speed = (
         roads.links,
         vehicles.road[row],
@@ -156,7 +156,7 @@ def _is_asking(roads: Roads, vehicles: Vehicles, row: int, occupancy: Occupancy)
 
 @jit.large_helper
 def _has_gap(roads: Roads, vehicles: Vehicles, row: int, occupancy: Occupancy) -> bool:
-    """Tells whether all who go before a vehicle will be out of its way in time, or it has waited long enough."""
+    """Tells whether those with tickets will be out of a vehicle's way in time, or its patience is over."""
     links, conflicts, road, passage = (
         roads.links,
         roads.conflicts,

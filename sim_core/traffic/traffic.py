@@ -1,24 +1,24 @@
 """Drives a world's vehicles. All that lasts from tick to tick is in the agents' columns."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..base.arrays import Floats, Ints, repeat_indices
 from ..base.clock import DT, TICK_RATE, tick_at
-from ..base.columns import NONE
-from ..base.vectors import forward_of
+from ..base.columns import NONE, property_column
+from ..base.values import Type
 from ..environment.targets import Leaving
+from ..scene.bodies_and_senses import WAITS
 from ..scene.placement import OnLanes
+from ..scene.traffic import LightState
 from ..world.world import World
 from .births import Births
+from .bystanders import Bystanders, Foresight
 from .driving import HEADING, NOSE, SPEED, drive
 from .lights import Timetable
 from .network.build import network_of
-from .network.fleets import LENGTH, TOP_SPEED, WIDTH, size_classes
-from .obstructions import STEP_BACK, Discs, Obstructions
-from .people import Encounters, step_aside
+from .network.fleets import LENGTH, TOP_SPEED, size_classes
 from .routes import Routes
 from .tables import Roads, Vehicles
 
@@ -27,50 +27,34 @@ _BRISKNESS = np.array([0.55, 1.0, 0.55])  # by class of size: its share of a car
 # Seconds after which one who waits for room takes another turning that has some: with no goal, and with one.
 _OTHER_WAY_AFTER, _DETOUR_AFTER = 5.0, 40.0
 _ARRIVED = 0.3  # metres
-_IN_LANE = 1.1  # metres from its middle: whoever stands so near means to be in the road
-_FORESEEN_SECONDS = (0.6, 1.2, 1.8, 2.4, 3.0, 3.6)
-
-# Given a time, returns the rows of the agents whose paths are fixed, and their positions then or NaN.
-Foresight = Callable[[float], tuple[Ints, Floats]]
+_WAITING = 0.5  # m/s
+_HALT_BRAKING = 2.0  # m/s²
 
 
 class Traffic:
-    def __init__(self, world: World, foresights: list[Foresight]) -> None:
-        self._world, self._foresights = world, foresights
-        self.network = network = network_of(world.scene)
-        self.timetable = Timetable(world.scene, network)
-        self._routes, self._obstructions = Routes(world, network), Obstructions(network)
-        self._births = Births(world, network, self._routes, self._obstructions.blocked)
+    def __init__(self, world: World, foresights: Sequence[Foresight]) -> None:
+        self._world, self.network = world, network_of(world.scene)
+        self.timetable, self._routes = Timetable(world.scene, self.network), Routes(world, self.network)
+        self.bystanders = Bystanders(world, self.network, foresights)
+        self._births = Births(world, self.network, self._routes, self.bystanders.blocked)
         # By emitter: whether those who leave at a lane's end come back, so that their number holds.
         comes_back = [isinstance(each.shape, OnLanes) and not each.rate for each in world.scene.emitters]
         self._leaving_at_ends = np.where(comes_back, Leaving.TO_RESPAWN, Leaving.FOR_GOOD)
-        # Of one tick.
-        self._stops: list[tuple[Ints, Floats]] = []
-        self._needed: Ints = np.full(len(network.cells.link), NONE)
-        self._encounters: Encounters | None = None
+        self._wait_codes = np.array([world.entity_index.texts.code(reason) for reason in WAITS])
+        self._stops: list[tuple[Ints, Floats]] = []  # of one tick
 
     def give_birth(self) -> None:
         """Puts new vehicles on the road. Call it after all other births."""
         agents = self._world.agents
-        if self._foresights:
+        if self._world.is_locked.any():
             locked = np.flatnonzero(agents.is_vehicle & (agents.road == NONE))
             agents.vehicle_size[locked] = self._births.measures(agents.character[locked], agents.size[locked])
         if self._births.are_due():
-            self._mark_obstructions()
+            self.bystanders.mark_obstructions()
             self._births.give_birth()
 
-    def make_room(self) -> None:
-        """Moves people who have just been born out of vehicles' way."""
-        agents = self._world.agents
-        are_new = (agents.state == NONE) & ~agents.is_aloft
-        if are_new.any() and agents.is_vehicle.any():
-            are_new &= self._world.unlocked_mask()
-            vehicles, people = np.flatnonzero(agents.is_vehicle), np.flatnonzero(are_new)
-            if len(people) and Encounters(agents, vehicles, people).put_aside(are_new):
-                self._world.rebuild_grid()
-
     def approaching(self, cells: Ints) -> tuple[Ints, Ints, Floats]:
-        """Finds the vehicles that are over some cells, or whose way leads to them by the end of their next road.
+        """Finds the vehicles that are over some cells, or will be by the end of their next road.
 
         The cells must be in rising order. Returns, for each such pair, the vehicle's row, the index of the
         cell, and the metres from the vehicle's nose to that cell, which are negative while it is over it.
@@ -97,81 +81,28 @@ class Traffic:
         """Makes vehicles brake in this tick, so that their noses come to rest so many metres on."""
         self._stops.append((rows, metres))
 
+    def halt(self, rows: Ints) -> None:
+        """Makes vehicles brake gently in this tick, or stay where they stand."""
+        self.stop(rows, self._world.agents.road_speed[rows] ** 2 / (2 * _HALT_BRAKING))
+
     def drive(self) -> None:
         """Moves the vehicles by one tick, and turns people away from them. Call it before people walk."""
         world, agents = self._world, self._world.agents
-        rows, people = np.flatnonzero(agents.road != NONE), np.flatnonzero(~agents.is_aloft)
-        vehicles = np.flatnonzero(agents.is_vehicle) if self._foresights else rows
-        self._encounters = (len(people) and len(vehicles) and Encounters(agents, vehicles, people)) or None
-        if len(rows):
-            near = self._mark_obstructions()
+        self.bystanders.look_round()
+        if len(rows := np.flatnonzero(agents.road != NONE)):
             self._follow_goals(rows)
             rows = rows[np.lexsort((-agents.nose[rows], agents.road[rows]))]
-            columns, first_ticket = (
-                self._columns(),
-                (world.tick - tick_at(-world.scene.preroll)) * _TICKETS_IN_A_TICK,
-            )
-            steps, used = drive(self._roads(), columns, rows, first_ticket)
+            first_ticket = (world.tick - tick_at(-world.scene.preroll)) * _TICKETS_IN_A_TICK
+            roads, columns = self._roads(), self._columns()
+            steps, used = drive(roads, columns, rows, first_ticket)
             self._take_steps(rows, steps)
+            self._note_waits(rows, roads, columns)
             self._pass_ends(rows)
             if world.tick % TICK_RATE == 0:
                 patience = np.where(agents.goal == NONE, _OTHER_WAY_AFTER, _DETOUR_AFTER)
                 self._routes.choose(np.flatnonzero(columns.lacks_room & (agents.at_line > patience)), used)
-            self._clear_swings(*near)
         self._stops = []
-        if self._encounters:
-            self._encounters.steer()
-        if len(people):
-            agents.update_standing()
-
-    @contextmanager
-    def keeping_people_out(self) -> Iterator[None]:
-        """Takes back any step that somebody makes into a vehicle during the `with` block."""
-        world, encounters = self._world, self._encounters
-        if not encounters:
-            yield
-            return
-        gaps, are_free = encounters.gaps(), np.ones(len(world.agents), bool)
-        for rows, *_ in (*world.carries, *world.holds):
-            are_free[rows] = False
-        yield
-        encounters.hold_back(gaps, are_free)
-
-    def _mark_obstructions(self) -> tuple[Ints, Ints]:
-        """Marks where people and locked vehicles are. Returns pairs of a row and a cell that is near it."""
-        world, agents = self._world, self._world.agents
-        self._obstructions.clear()
-        is_in_way = ~agents.is_aloft
-        if self._foresights:
-            is_in_way |= agents.is_vehicle & ~world.unlocked_mask()
-        rows = np.flatnonzero(is_in_way)
-        if not len(rows):
-            return rows, rows
-        discs = self._discs(rows, agents.position[rows], agents.velocity[rows])
-        which, cells = self._obstructions.mark(discs)
-        for foresight in self._foresights:
-            paths = [foresight(world.time + seconds) for seconds in (0, *_FORESEEN_SECONDS)]
-            rows, positions = paths[0][0], np.array([each for _, each in paths])
-            velocities = np.diff(positions[..., :2], axis=0) / _FORESEEN_SECONDS[0]
-            chosen = (is_in_way[rows] & np.isfinite(velocities[..., 0])).ravel()
-            columns = np.tile(rows, len(velocities)), positions[1:].reshape(-1, 3), velocities.reshape(-1, 2)
-            self._obstructions.mark(self._discs(*(column[chosen] for column in columns)), are_foreseen=True)
-        return discs.rows[which], cells
-
-    def _discs(self, rows: Ints, positions: Floats, velocities: Floats) -> Discs:
-        """Returns the bodies of these agents at these positions. A vehicle is a row of discs."""
-        agents = self._world.agents
-        if not self._foresights:
-            return Discs(rows, positions, agents.bounding_radius[rows], velocities)
-        lengths, widths = agents.vehicle_size[rows, LENGTH], agents.vehicle_size[rows, WIDTH]
-        counts = np.where(agents.is_vehicle[rows], np.ceil(lengths / widths.clip(0.5)) + 1, 1).astype(
-            np.int64
-        )
-        owner, place = repeat_indices(counts)
-        ahead = (place / np.maximum(counts - 1, 1)[owner] - 0.5) * (lengths - widths / 2).clip(0)[owner]
-        centers = positions[owner] + ahead[:, None] * forward_of(agents.heading[rows[owner]])
-        radii = np.where(agents.is_vehicle[rows], widths / 2, agents.bounding_radius[rows])
-        return Discs(rows[owner], centers, radii[owner], velocities[owner])
+        self.bystanders.steer()
 
     def _follow_goals(self, rows: Ints) -> None:
         """Finds new ways for those whose goal has changed, and stops or removes those who reach theirs."""
@@ -200,24 +131,32 @@ class Traffic:
     def _columns(self) -> Vehicles:
         agents, columns = self._world.agents, self._world.agents.properties
         stop_in, classes = np.full(len(agents), np.inf), size_classes(agents.vehicle_size)
-        for rows, metres in self._stops:
-            np.minimum.at(stop_in, rows, metres)
         top_speed = np.minimum(
             np.minimum(columns["speed"], columns["max_speed"]), agents.vehicle_size[:, TOP_SPEED]
         )
         # One whose brain has stopped it holds no ticket, and leaves no room behind it.
-        halted = np.flatnonzero(top_speed * columns["speed_factor"] == 0)
-        stop_in[halted] = np.minimum(stop_in[halted], agents.road_speed[halted] ** 2 / 4)
+        self.halt(np.flatnonzero(top_speed * columns["speed_factor"] == 0))
+        for rows, metres in self._stops:
+            np.minimum.at(stop_in, rows, metres)
         return Vehicles(
-            *(agents.road, agents.last_passage, agents.next_passage, agents.last_ticket, agents.next_ticket),
-            *(agents.nose, agents.road_speed, agents.vehicle_size, classes, agents.heading, agents.at_line),
-            *(top_speed, columns["speed_factor"], columns["time_gap"]),
-            *(
-                columns["acceleration"] * _BRISKNESS[classes],
-                columns["braking"],
-                stop_in,
-                np.zeros(len(agents), bool),
-            ),
+            road=agents.road,
+            passage=agents.last_passage,
+            next_passage=agents.next_passage,
+            ticket=agents.last_ticket,
+            next_ticket=agents.next_ticket,
+            nose=agents.nose,
+            speed=agents.road_speed,
+            measures=agents.vehicle_size,
+            size_class=classes,
+            heading=agents.heading,
+            at_line=agents.at_line,
+            top_speed=top_speed,
+            speed_factor=columns["speed_factor"],
+            time_gap=columns["time_gap"],
+            acceleration=columns["acceleration"] * _BRISKNESS[classes],
+            braking=columns["braking"],
+            stop_in=stop_in,
+            lacks_room=np.zeros(len(agents), bool),
         )
 
     def _roads(self) -> Roads:
@@ -227,25 +166,33 @@ class Traffic:
             self.timetable.at(self._world.time),
         )
         lights = np.append(now.states, NONE)[signals], np.append(now.until_red, np.inf)[signals]
-        if len(self._world.grid.agent_in_slot):
-            self._needed[:] = NONE
-        return Roads(
-            network.cells, network.links, network.conflicts, self._obstructions.blocked, self._needed, *lights
-        )
+        tables = network.cells, network.links, network.conflicts
+        return Roads(*tables, self.bystanders.blocked, self.bystanders.needed, *lights)
 
     def _take_steps(self, rows: Ints, steps: Floats) -> None:
         """Moves the vehicles, but for any that would touch somebody beside it as it swings round."""
-        agents, encounters = self._world.agents, self._encounters
-        starts, headings, gaps = agents.position[rows], agents.heading[rows], encounters and encounters.gaps()
+        agents = self._world.agents
+        starts, headings = agents.position[rows], agents.heading[rows]
         agents.position[rows], agents.heading[rows] = steps[:, :HEADING], steps[:, HEADING]
-        if encounters and (are_closing := encounters.are_closing_in(gaps)).any():
-            stopped = np.flatnonzero(np.isin(rows, encounters.vehicles[are_closing]))
+        if len(touching := self.bystanders.vehicles_touching()):
+            stopped = np.flatnonzero(np.isin(rows, touching))
             agents.position[rows[stopped]], agents.heading[rows[stopped]] = starts[stopped], headings[stopped]
             steps[stopped] = np.column_stack([starts, headings, agents.nose[rows], 0 * headings])[stopped]
         agents.nose[rows], agents.road_speed[rows] = steps[:, NOSE], steps[:, SPEED]
         velocity = (steps[:, :HEADING] - starts) / DT
         agents.velocity[rows] = agents.desired_velocity[rows] = velocity[:, :2]
         agents.climb[rows], agents.turning[rows] = velocity[:, 2], steps[:, HEADING] - headings
+
+    def _note_waits(self, rows: Ints, roads: Roads, columns: Vehicles) -> None:
+        """Sets the property `waits_for`, which brains and the debugger read."""
+        agents, road = self._world.agents, self._world.agents.road[rows]
+        is_first = (roads.links.length[road] - agents.nose[rows] < 2) & (agents.next_ticket[rows] == NONE)
+        is_held = (roads.light[road] == LightState.RED) | (roads.light[road] == LightState.AMBER)
+        moves, is_stopped = agents.road_speed[rows] > _WAITING, columns.stop_in[rows] < 1
+        reasons = np.array([moves, is_stopped, ~is_first, is_held, columns.lacks_room[rows], is_first])
+        agents.properties[property_column("waits_for", Type.TEXT)][rows] = self._wait_codes[
+            reasons.argmax(axis=0)
+        ]
 
     def _pass_ends(self, rows: Ints) -> None:
         """Hands those who have passed a stop line to their next road. At the end of a lane, they leave."""
@@ -265,14 +212,3 @@ class Traffic:
         )
         agents.next_ticket[rows], agents.at_line[rows] = NONE, 0
         self._routes.choose(rows)
-
-    def _clear_swings(self, rows: Ints, cells: Ints) -> None:
-        """Makes people step back where they stand beside the road, but in the swing of a coming vehicle."""
-        agents = self._world.agents
-        for size in np.unique(self._needed[cells]).tolist() if len(cells) else ():
-            pairs = np.flatnonzero((self._needed[cells] == size) & (size != NONE) & ~agents.is_vehicle[rows])
-            boxes, points = self.network.boxes[size].take(cells[pairs]), agents.position[rows[pairs]]
-            aside = boxes._replace(centers=self.network.cells.start[cells[pairs]]).local(points).imag
-            is_swept = boxes.distances(points) < agents.bounding_radius[rows[pairs]] + STEP_BACK
-            is_swept &= ~np.isin(rows[pairs], rows[pairs][is_swept & (np.abs(aside) < _IN_LANE)])
-            step_aside(agents, rows[pairs[is_swept]], (1j * np.sign(aside) * boxes.directions)[is_swept])

@@ -4,6 +4,11 @@ import itertools
 
 import numpy as np
 
+from hanibal import sim_core
+from hanibal.sim_core.traffic.lights import Timetable
+from hanibal.sim_core.traffic.network.build import network_of
+from support.shots import scene_of
+
 VEHICLES = {
     "car": {"vehicle": {}, "size": {"min": 0.9, "max": 1.1}},
     "bus": {"vehicle": {"length": 12, "width": 2.55, "front_axle": 3.3, "rear_axle": -2.8}},
@@ -138,7 +143,7 @@ def random_network(seed, seconds, *, people=0, fps=12, drive_on=None):
 
 
 def side_by_side(documents):
-    """Returns one scene with all these networks far apart, which is far quicker to simulate than each alone."""
+    """Returns one scene with all these networks far apart. That is far quicker than each alone."""
     merged = {key: [] if isinstance(value, list) else value for key, value in documents[0].items()}
     for number, document in enumerate(documents):
         shift, group = np.array([2000.0 * number, 0, 0]), f"network {number}"
@@ -171,9 +176,15 @@ class Judge:
 
     def __init__(self, document, recording, network=None):
         """With `network`, it heeds only that one of those that are side by side."""
-        is_heeded = [network is None or each["groups"] == f"network {network}" for each in document["emitter"]]
+        is_heeded = [
+            network is None or each["groups"] == f"network {network}" for each in document["emitter"]
+        ]
         agents = np.flatnonzero(np.array(is_heeded)[recording.emitter])
-        self.recording, self.alive, position = recording, recording.alive[:, agents], recording.position[:, agents]
+        self.recording, self.alive, position = (
+            recording,
+            recording.alive[:, agents],
+            recording.position[:, agents],
+        )
         self.flat, self.height = position[..., 0].astype(float) + 1j * position[..., 1], position[..., 2]
         self.way = np.exp(1j * recording.heading[:, agents].astype(float))
         self.is_vehicle = np.array([each["brain"] != "pedestrian" for each in document["emitter"]])[
@@ -182,13 +193,15 @@ class Judge:
         standard = {"length": 4.4, "width": 1.8, "rear_axle": -1.3}
         listed = [document["character"][name].get("vehicle", {}) for name in recording.character_names]
         sizes = np.array([[(standard | each)[key] for key in standard] for each in (*listed, {})])
-        self.length, self.width, self.rear_axle = (sizes[recording.character] * recording.size[:, None])[agents].T
+        self.length, self.width, self.rear_axle = (sizes[recording.character] * recording.size[:, None])[
+            agents
+        ].T
         self.length[~self.is_vehicle] = self.width[~self.is_vehicle] = 0
         self.stays = self.alive[1:] & self.alive[:-1]
         self.speed = np.where(self.stays, np.abs(np.diff(self.flat, axis=0)) * recording.fps, np.nan)
 
     def least_gap(self):
-        """Returns the least gap between a vehicle's box and another's or a person, with the frame and the two."""
+        """Returns the least gap from a vehicle's box to another's or a person, its frame, and the two."""
         least = (np.inf, 0, 0, 0)
         for one in np.flatnonzero(self.is_vehicle):
             frames = np.flatnonzero(self.alive[:, one])
@@ -242,3 +255,30 @@ class Judge:
     def braking(self):
         """Returns each vehicle's deceleration on each frame, in m/s²."""
         return np.nan_to_num(-np.diff(self.speed, axis=0)[:, self.is_vehicle] * self.recording.fps)
+
+
+def red_runs(scene, judge):
+    """Returns how many noses pass a stop line while its light is red, and how many pass one that has a light."""
+    network = network_of(scene)
+    timetable, on_red, in_all = Timetable(scene, network), 0, 0
+    for road in np.flatnonzero(timetable.signal_of_road >= 0):
+        cell = network.last_cells(road)
+        if np.nanmin(np.abs(judge.flat[::20] - complex(*network.cells.end[cell, :2]))) < 500:
+            frames, _ = judge.passing(network.cells.end[cell], complex(*network.cells.tangents[cell, 2:]))
+            states = (
+                timetable.states_of(timetable.signal_of_road[road], (frames - ago) / scene.fps)
+                for ago in (0, 1)
+            )
+            on_red, in_all = on_red + np.count_nonzero(sum(states) == 0), in_all + len(frames)
+    return on_red, in_all
+
+
+def judged_networks(seeds, seconds, drive_on, people=2):
+    """Simulates these networks side by side, and yields a judge of each with what `red_runs` returns."""
+    document = side_by_side(
+        [random_network(seed, seconds, people=people, fps=6, drive_on=drive_on) for seed in seeds]
+    )
+    recording = sim_core.simulate(scene := scene_of(**document))
+    for number in range(len(seeds)):
+        judge = Judge(document, recording, number)
+        yield judge, *red_runs(scene, judge)

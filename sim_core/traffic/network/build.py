@@ -92,7 +92,7 @@ def _vehicles_by_node(graph: Graph, fleets: list[Fleet]) -> list[tuple[Floats, B
     """Returns the measures of each kind of vehicle, with a mask of the nodes that it can reach."""
     reached: dict[tuple[float, ...], Bools] = {}
     for fleet in fleets:
-        mask = np.array(fleet.allowed_lanes)[graph.lane]
+        mask = graph.allowed(fleet.allowed_lanes)
         if fleet.start_lanes:
             mask = graph.reachable(np.flatnonzero(np.isin(graph.lane, fleet.start_lanes)).tolist(), mask)
         for measures in map(tuple, fleet.measures):
@@ -149,7 +149,7 @@ def _swept_boxes(
 
 
 def _ranks(scene: Scene, courses: list[Course], graph: Graph, layout: Layout) -> Floats:
-    """Returns each road's precedence: by its priority, then a ring's, then a through road's, then the faster."""
+    """Returns each road's precedence: by priority, then a ring, then a through road, then the faster."""
     ranks = np.zeros(len(layout.roads))
     for passage in layout.passages:
         last, first = layout.roads[passage.entry][-1], layout.roads[passage.exit][0]
@@ -163,7 +163,7 @@ def _ranks(scene: Scene, courses: list[Course], graph: Graph, layout: Layout) ->
 
 
 def _circuits(layout: Layout, link_count: int) -> Ints:
-    """Returns for each link the number of its set of roads from which no way leads out of the set, or NONE."""
+    """Returns each link's circuit or NONE. A circuit is a set of roads that nobody can ever leave."""
     pairs = np.array([(each.entry, each.exit) for each in layout.passages], np.int64).reshape(-1, 2)
     is_trapped = np.isin(np.arange(link_count), pairs[:, 0])
     while (is_leak := is_trapped[pairs[:, 0]] & ~is_trapped[pairs[:, 1]]).any():

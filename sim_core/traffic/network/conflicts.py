@@ -61,7 +61,7 @@ def passages_that_give_way(
 ) -> Bools:
     """Returns a mask of the links that must give way to some other.
 
-    By road, `ranks` are the precedence, `directions` those at the stop line, and `phases` those of the lights.
+    By road, `ranks` are the precedence, `directions` those at the stop line, and `phases` the lights'.
     By link, `turns` are the radians turned towards the oncoming lane. `directions` are mirrored where
     vehicles drive on the left.
     """

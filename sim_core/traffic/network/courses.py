@@ -73,7 +73,7 @@ def handle_share(angles: Floats | float) -> Floats:
 
 
 def _centre_line(points: Floats, aside: float) -> tuple[Floats, bool]:
-    """Returns a lane's curve without sharp corners, and whether it is closed. A closed one ends as it starts."""
+    """Returns a lane's curve without sharp corners, and whether it ends where it starts."""
     points = points[np.append(True, xy_lengths(np.diff(points, axis=0)) > 1e-6)]
     length = xy_lengths(np.diff(points, axis=0)).sum()
     is_closed = bool(

@@ -27,6 +27,8 @@ class Graph:
         self.directions: Array = np.concatenate([directions for _, directions in parts])
         self.course: Ints = np.repeat(sources, counts)  # a turning's is the one that it leaves
         self.lane: Ints = np.array([course.lane for course in courses])[self.course]
+        targets = [*range(len(courses)), *(turning.target for turning in turnings.allowed)]
+        self._onward_lane = np.array([course.lane for course in courses])[np.repeat(targets, counts)]
         self.firsts = firsts = np.cumsum([0, *counts]).tolist()  # of each course, and then each turning
         self.successors: list[list[int]] = [[] for _ in range(firsts[-1])]
         self.predecessors: list[list[int]] = [[] for _ in range(firsts[-1])]
@@ -58,7 +60,7 @@ class Graph:
                 node = following
 
     def chains(self, is_member: Bools) -> list[list[int]]:
-        """Returns the runs of member nodes in which no ways part or join. A ring begins at its lowest node."""
+        """Returns the runs of member nodes in which no ways part or join. A ring is one run."""
         members, successors, predecessors = (
             (is_member & self.is_used).tolist(),
             self.successors,
@@ -88,6 +90,10 @@ class Graph:
         while len(found) < count and links[node]:
             found.append(node := links[node][0])
         return found
+
+    def allowed(self, are_lanes_allowed: tuple[bool, ...]) -> Bools:
+        """Returns a mask of the nodes on these lanes, and on the turnings between them."""
+        return np.take(are_lanes_allowed, self.lane) & np.take(are_lanes_allowed, self._onward_lane)
 
     def reachable(self, starts: Iterable[int], is_allowed: Bools) -> Bools:
         """Returns a mask of the allowed nodes to which ways lead from these."""

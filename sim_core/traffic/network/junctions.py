@@ -108,7 +108,7 @@ def distances_to(point: tuple[float, ...], points: Floats) -> Floats:
 
 
 def _lone_stop_line(scene: Scene, graph: Graph, light: Light, is_shared: Bools) -> list[int]:
-    """Returns the nodes of a light's own little junction, on both ways of its lane, or none if it is at one."""
+    """Returns the nodes of a light's own little junction across its lane, or none if it stands at one."""
     is_own = np.array([light.lane in (None, lane.name) for lane in scene.lanes])[graph.lane] & graph.is_used
     distances = np.where(is_own, distances_to(light.position, graph.points), np.inf)
     nearest = int(distances.argmin())
@@ -160,7 +160,7 @@ def _passages(scene: Scene, graph: Graph, roads: list[list[int]]) -> list[Passag
 
 
 def _passages_from(graph: Graph, entry: int, last: int, road_from: dict[int, int]) -> Iterator[Passage]:
-    """Yields the best way from a road's last node to each road that leaves the junction, the shortest first."""
+    """Yields the best way from a road's last node to each road beyond the junction, shortest first."""
     came_from: dict[int, int] = {}
     waiting = [(0, node, last) for node in graph.successors[last]]
     while waiting:

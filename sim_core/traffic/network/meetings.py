@@ -14,6 +14,7 @@ from .courses import Course
 CLEARANCE = 2.5  # metres: lanes that are farther above each other do not meet
 LONGEST_REACH = 25  # metres by which an end is carried on
 BESIDE = 4.5  # metres to a neighbouring lane, at the most
+_WIDEST_CHANGE = 6.0  # metres by which vehicles move over, where their lane ends
 _OWN_STRETCH = 10  # stations on either side, within which a course cannot meet itself
 
 
@@ -28,15 +29,17 @@ class Meeting(NamedTuple):
     distance: float = 0.0  # metres between the two stations
 
 
-def near_pairs(points: Floats, others: Floats, metres: Floats | float) -> tuple[Ints, Ints]:
-    """Returns the indices of each point and each of the others within so many metres of it, on its level."""
+def near_pairs(
+    points: Floats, others: Floats, metres: Floats | float, height: Floats | float = CLEARANCE
+) -> tuple[Ints, Ints]:
+    """Returns the indices of each point and each of the others within so many metres and such a height."""
     nothing, level = np.zeros(0, np.int64), np.array([1.0, 1.0, 0.0])
     if not len(points) or not len(others):
         return nothing, nothing
     search = RadiusSearch(np.arange(len(others)), others * level)
     found = search.pairs(np.full(len(points), NONE), points * level, np.full(len(points), metres))
     first, second = map(np.concatenate, zip((nothing, nothing), *found, strict=True))
-    is_level = np.abs(points[first, 2] - others[second, 2]) < CLEARANCE
+    is_level = np.abs(points[first, 2] - others[second, 2]) < np.full(len(points), height)[first]
     return first[is_level], second[is_level]
 
 
@@ -77,7 +80,7 @@ class Stations:
         """Returns the nearest station of each course that passes an end, or that a start lies beside."""
         ends = np.flatnonzero((self.station == (0 if of_starts else self._last)) & ~self._is_closed)
         real = np.flatnonzero((self.station >= 0) & (self.station <= self._last))
-        first, second = near_pairs(self.points[ends], self.points[real], BESIDE)
+        first, second = near_pairs(self.points[ends], self.points[real], _WIDEST_CHANGE)
         nearest: dict[tuple[int, int], Meeting] = {}
         for end, other in zip(*self._apart(ends[first], real[second]), strict=True):
             meeting = self._meeting(other, end) if of_starts else self._meeting(end, other)

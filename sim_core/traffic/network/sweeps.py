@@ -34,7 +34,7 @@ class Boxes(NamedTuple):
         return np.hypot(self.half_lengths, self.half_widths)
 
     def local(self, points: Floats) -> Array:
-        """Returns a point for each box as a complex number: how far it is ahead of its centre, and to the left."""
+        """Returns how far a point is ahead of each box's centre and to its left, as a complex number."""
         return as_complex(points - self.centers) * self.directions.conj()
 
     def distances(self, points: Floats) -> Floats:
@@ -59,7 +59,7 @@ class Boxes(NamedTuple):
         return ~are_apart
 
     def overlapping_pairs(self) -> tuple[Ints, Ints]:
-        """Returns the indices of all boxes that overlap on one level, in both orders. Each overlaps itself."""
+        """Returns all pairs of boxes that overlap on one level, in both orders. Each overlaps itself."""
         radii = self.radii
         one, other = near_pairs(self.centers, self.centers, 2 * radii)
         # The larger of two is sure to find the other.
@@ -88,7 +88,7 @@ class Sweeps:
         self._reach = np.tile([[0.0], [_LEAST_HALF_WIDTH], [0.0], [_LEAST_HALF_WIDTH]], len(points))
 
     def add(self, vehicles: Iterable[tuple[Floats, Bools]]) -> Boxes:
-        """Widens the boxes for more vehicles, each given as its measures and a mask of the cells that it uses."""
+        """Returns the boxes, widened for more vehicles. Each is its measures and a mask of its cells."""
         for measures, is_used in vehicles:
             self._add_vehicle(measures, is_used)
         back, right, ahead, left = self._reach

@@ -117,7 +117,7 @@ class _TurningFinder:
     def _within_reach(
         self, crossings: list[Meeting], merges: list[Meeting], forks: list[Meeting]
     ) -> list[Meeting]:
-        """Leaves out the crossings of carried-on ends that lie too far out, or beyond the road that they meet."""
+        """Leaves out the crossings that lie too far past an end, or beyond the road that it meets."""
         ahead: dict[int, list[tuple[float, int]]] = defaultdict(list)
         behind: dict[int, list[tuple[float, int]]] = defaultdict(list)
         for each in (*crossings, *merges, *forks):
@@ -157,7 +157,7 @@ class _TurningFinder:
         return metres <= (limit if met or touches else LONGEST_REACH)
 
     def _from_outer_lanes(self, crossings: list[Meeting]) -> list[Meeting]:
-        """Leaves out turns across a neighbouring lane that turns the same way, where there is another way on."""
+        """Leaves out turns across a neighbouring lane that turns the same way, if there is a way on."""
         by_target: dict[int, list[Meeting]] = defaultdict(list)
         for each in filter(self._is_allowed, crossings):
             by_target[each.target].append(each)
@@ -214,7 +214,7 @@ class _TurningFinder:
         return sorted({*best[0].values(), *best[1].values()})
 
     def _sideways(self, found: list[Meeting]) -> Iterator[Meeting]:
-        """Yields changes of lane: from one that ends beside another, and into one that starts beside another."""
+        """Yields changes of lane, from one that ends beside another and into one that starts so."""
         ends = {each.source for each in found if self._is_at_end(each, 0)}
         starts = {each.target for each in found if self._is_at_start(each, 1)}
         for each in sorted(self._at_ends, key=lambda meeting: meeting.distance):

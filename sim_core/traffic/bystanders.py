@@ -1,0 +1,142 @@
+"""Looks after all whom vehicles must not touch, but who do not drive: people, animals and locked vehicles."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..base.arrays import Bools, Floats, Ints, repeat_indices
+from ..base.columns import NONE
+from ..base.vectors import forward_of
+from ..world.world import World
+from .network.fleets import LENGTH, WIDTH
+from .network.network import Network
+from .obstructions import STEP_BACK, Discs, Obstructions
+from .people import Encounters, step_aside
+
+_TRIES_ASIDE = 3
+_IN_LANE = 1.1  # metres from its middle: whoever stands so near means to be in the road
+_FORESEEN_SECONDS = (0.6, 1.2, 1.8, 2.4, 3.0, 3.6)
+
+# Given a time, returns the rows of the agents whose paths are fixed, and their positions then or NaN.
+Foresight = Callable[[float], tuple[Ints, Floats]]
+
+
+class Bystanders:
+    """All that it holds is of one tick."""
+
+    def __init__(self, world: World, network: Network, foresights: Sequence[Foresight]) -> None:
+        self._world, self._network, self._foresights = world, network, foresights
+        self._obstructions = Obstructions(network)
+        self.blocked, self.needed = (
+            self._obstructions.blocked,
+            np.full(len(network.cells.link), NONE),
+        )  # see `Roads`
+        self._encounters: Encounters | None = None
+        self._gaps: Floats = np.zeros(0)
+        self._near: tuple[Ints, Ints] = self.needed[:0], self.needed[:0]
+
+    def make_room(self) -> None:
+        """Moves people who have just been born out of vehicles' way."""
+        agents = self._world.agents
+        are_new = (agents.state == NONE) & ~agents.is_aloft
+        if not (are_new.any() and agents.is_vehicle.any()):
+            return
+        # One who is moved out of one vehicle may be in the next.
+        for _ in range(_TRIES_ASIDE):
+            if not Encounters(agents, np.flatnonzero(agents.is_vehicle), np.flatnonzero(are_new)).put_aside():
+                break
+            self._world.rebuild_grid()
+
+    def look_round(self) -> None:
+        """Notes who is near vehicles and who is in their way. Call it before vehicles move."""
+        agents = self._world.agents
+        people, vehicles = np.flatnonzero(self._are_on_foot()), np.flatnonzero(agents.is_vehicle)
+        self._encounters = Encounters(agents, vehicles, people) if len(people) and len(vehicles) else None
+        self._near = self.mark_obstructions() if len(vehicles) else (people[:0], people[:0])
+        self.needed[self._near[1]] = NONE
+        if self._encounters:
+            self._gaps = self._encounters.gaps()
+
+    def vehicles_touching(self) -> Ints:
+        """Returns the rows of the vehicles that have moved up against somebody since `look_round`."""
+        if not self._encounters:
+            return self.needed[:0]
+        return self._encounters.vehicles[self._encounters.are_closing_in(self._gaps)]
+
+    def steer(self) -> None:
+        """Turns people away from vehicles. Call it once those have moved."""
+        self._clear_swings(*self._near)
+        if self._encounters:
+            self._encounters.steer()
+            self._world.agents.update_standing()
+
+    @contextmanager
+    def keeping_people_out(self) -> Iterator[None]:
+        """Takes back any step that somebody makes into a vehicle during the `with` block."""
+        world, encounters = self._world, self._encounters
+        if not encounters:
+            yield
+            return
+        gaps, are_free = encounters.gaps(), np.ones(len(world.agents), bool)
+        for rows, *_ in (*world.carries, *world.holds):
+            are_free[rows] = False
+        yield
+        encounters.hold_back(gaps, are_free)
+
+    def mark_obstructions(self) -> tuple[Ints, Ints]:
+        """Marks where people and locked vehicles are. Returns pairs of a row and a cell that is near it."""
+        world, agents = self._world, self._world.agents
+        self._obstructions.clear()
+        is_in_way = self._are_on_foot()
+        if self._foresights:
+            is_in_way |= agents.is_vehicle & ~world.unlocked_mask()
+        rows = np.flatnonzero(is_in_way)
+        if not len(rows):
+            return rows, rows
+        discs = self._discs(rows, agents.position[rows], agents.velocity[rows])
+        which, cells = self._obstructions.mark(discs)
+        for foresight in self._foresights:
+            paths = [foresight(world.time + seconds) for seconds in (0, *_FORESEEN_SECONDS)]
+            rows, positions = paths[0][0], np.array([each for _, each in paths])
+            velocities = np.diff(positions[..., :2], axis=0) / _FORESEEN_SECONDS[0]
+            chosen = (is_in_way[rows] & np.isfinite(velocities[..., 0])).ravel()
+            later = positions[1:].reshape(-1, 3)[chosen], velocities.reshape(-1, 2)[chosen]
+            self._obstructions.mark(
+                self._discs(np.tile(rows, len(velocities))[chosen], *later), are_foreseen=True
+            )
+        return discs.rows[which], cells
+
+    def _are_on_foot(self) -> Bools:
+        """Returns a mask of the agents whom vehicles must not touch: not those that they carry along."""
+        agents = self._world.agents
+        are_on_foot = ~agents.is_aloft
+        for carry in (each for each in self._world.carries if (each.supports != NONE).any()):
+            are_on_foot[carry.rows[np.isin(carry.supports, agents.entity[agents.is_vehicle])]] = False
+        return are_on_foot
+
+    def _discs(self, rows: Ints, positions: Floats, velocities: Floats) -> Discs:
+        """Returns the bodies of these agents at these positions. A vehicle is a row of discs."""
+        agents = self._world.agents
+        if not self._foresights:
+            return Discs(rows, positions, agents.bounding_radius[rows], velocities)
+        lengths, widths = agents.vehicle_size[rows, LENGTH], agents.vehicle_size[rows, WIDTH]
+        counts = np.where(agents.is_vehicle[rows], np.ceil(lengths / widths.clip(0.5)) + 1, 1).astype(
+            np.int64
+        )
+        owner, place = repeat_indices(counts)
+        ahead = (place / np.maximum(counts - 1, 1)[owner] - 0.5) * (lengths - widths / 2).clip(0)[owner]
+        centers = positions[owner] + ahead[:, None] * forward_of(agents.heading[rows[owner]])
+        radii = np.where(agents.is_vehicle[rows], widths / 2, agents.bounding_radius[rows])
+        return Discs(rows[owner], centers, radii[owner], velocities[owner])
+
+    def _clear_swings(self, rows: Ints, cells: Ints) -> None:
+        """Makes people step back where they stand beside the road, but in the swing of a coming vehicle."""
+        agents = self._world.agents
+        for size in np.unique(self.needed[cells]).tolist() if len(cells) else ():
+            pairs = np.flatnonzero((self.needed[cells] == size) & (size != NONE) & ~agents.is_vehicle[rows])
+            boxes, points = self._network.boxes[size].take(cells[pairs]), agents.position[rows[pairs]]
+            aside = boxes._replace(centers=self._network.cells.start[cells[pairs]]).local(points).imag
+            is_swept = boxes.distances(points) < agents.bounding_radius[rows[pairs]] + STEP_BACK
+            is_swept &= ~np.isin(rows[pairs], rows[pairs][is_swept & (np.abs(aside) < _IN_LANE)])
+            step_aside(agents, rows[pairs[is_swept]], (1j * np.sign(aside) * boxes.directions)[is_swept])
