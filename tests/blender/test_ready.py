@@ -136,7 +136,8 @@ def test_the_sample_that_is_open_can_be_added_from(addon):
 def test_every_built_in_character_moves_in_a_scene_in_centimetres(empty):
     empty.unit_settings.scale_length, empty.frame_end = 0.01, 16
     goal = api.add_target((5000, 0, 0), radius=100)
-    for number, name in enumerate(CHARACTERS):
+    creatures = [name for name in CHARACTERS if name not in ("car", "bus", "bicycle")]
+    for number, name in enumerate(creatures):
         brain = {"starling": "boid", "hawk": "boid", "carp": "fish"}.get(name, "pedestrian")
         api.add_emitter(
             [(0, 500 * number, 0 if brain == "pedestrian" else 300)], brain, api.add_built_in(name), goal
@@ -149,12 +150,11 @@ def test_every_built_in_character_moves_in_a_scene_in_centimetres(empty):
         go_to(frame)
         poses.append([np.array([bone.tail for bone in evaluated(rig).pose.bones]) for rig in rigs])
     moving = {
-        name for name, *pair in zip(CHARACTERS, *poses, strict=True) if np.ptp(pair, axis=0).max() > 1e-3
+        name for name, *pair in zip(creatures, *poses, strict=True) if np.ptp(pair, axis=0).max() > 1e-3
     }
-    assert moving == set(CHARACTERS)
+    assert moving == set(creatures)
     heights = {
-        name: np.ptp(world_vertices(rig.children[0])[:, 2])
-        for name, rig in zip(CHARACTERS, rigs, strict=True)
+        name: np.ptp(world_vertices(rig.children[0])[:, 2]) for name, rig in zip(creatures, rigs, strict=True)
     }
     assert 160 < heights["man"] < 195 and 160 < heights["knight"] < 230 and 50 < heights["dog"] < 100
 

@@ -250,6 +250,20 @@ def test_in_a_scene_of_centimetres_a_mixed_crowd_of_people_and_cars_keeps_its_si
     assert max(found) < 0.02
 
 
+@pytest.mark.parametrize(
+    ("name", "length", "wheels"), [("car", 425, 4), ("bus", 1100, 4), ("bicycle", 176, 2)]
+)
+def test_a_built_in_vehicle_rolls_in_a_scene_of_centimetres(scene, name, length, wheels):
+    scene.unit_settings.scale_length, scene.frame_end = 0.01, 30
+    api.add_lane([(0, 0), (9000, 0)])
+    api.add_emitter([(1500, 0)], "vehicle", api.add_built_in(name))
+    api.bake("RIGS")
+    found = slips(lambda obj: is_agents(obj) and "crank" not in obj.name, TIMES[TIMES < 30])
+    assert len(found) == wheels
+    assert max(found) < 0.005
+    assert np.ptp(rig_body(api.agents()[0])[:, 0]) == pytest.approx(length, rel=0.02)
+
+
 def test_a_vehicle_with_no_wheels_is_named_before_the_bake_unless_it_needs_none(scene):
     box = add_cube((0, 0, 0.5), (1, 2, 0.5))
     box.name = "Sledge"

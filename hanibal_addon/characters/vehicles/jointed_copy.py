@@ -46,7 +46,7 @@ class JointedCopy:
         self._into_joint: list[Floats] = []
         self._tolerance = 1e-4 * chassis.length / metres
         for index, (joint, straightener) in enumerate(zip(chassis.joints, survey.straighteners, strict=True)):
-            rest, local = joint.rest.copy(), chassis.frame_in_parent(index).copy()
+            rest, local = joint.rest.copy(), chassis.frames_in_parents[index].copy()
             rest[:3, 3] /= metres
             local[:3, 3] /= metres
             self._into_joint.append(

@@ -1,6 +1,7 @@
 """The joints and seats of a vehicle, in metres, as it stands at the origin at a size of 1 and faces +X."""
 
 import enum
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,10 +61,11 @@ class Chassis:
     def joints_of(self, kind: JointKind) -> list[int]:
         return [index for index, joint in enumerate(self.joints) if joint.kind is kind]
 
-    def frame_in_parent(self, index: int) -> Floats:
-        """Returns a joint's rest matrix in the space of its parent."""
-        _, parent, rest = self.joints[index]
-        return rest if parent < 0 else np.linalg.inv(self.joints[parent].rest) @ rest
+    @functools.cached_property
+    def frames_in_parents(self) -> Floats:
+        """Each joint's rest matrix in the space of its parent."""
+        rests = np.array([*(joint.rest for joint in self.joints), np.eye(4)])
+        return np.linalg.inv(rests[[joint.parent for joint in self.joints]]) @ rests[:-1]
 
     def joint_matrices(self, root: Floats, channels: Floats) -> Floats:
         """Returns rows x joints x 4 x 4, given the root's matrices and rows x joints x channels."""
@@ -71,23 +73,21 @@ class Chassis:
         matrices[..., 2, 3] = channels[..., LIFT]
         for index, joint in enumerate(self.joints):
             parent = root if joint.parent < 0 else matrices[:, joint.parent]
-            matrices[:, index] = parent @ self.frame_in_parent(index) @ matrices[:, index]
+            matrices[:, index] = parent @ self.frames_in_parents[index] @ matrices[:, index]
         return matrices
 
 
 def euler_matrices(angles: Floats) -> Floats:
     """Returns the 4 x 4 matrices of XYZ Euler rotations."""
-    (cx, cy, cz), (sx, sy, sz) = (np.moveaxis(part(angles), -1, 0) for part in (np.cos, np.sin))
+    (cx, cy, cz), (sx, sy, sz) = np.cos(by_axis := angles.T.copy()), np.sin(by_axis)
     rows = (
         (cy * cz, sx * sy * cz - cx * sz, cx * sy * cz + sx * sz),
         (cy * sz, sx * sy * sz + cx * cz, cx * sy * sz - sx * cz),
         (-sy, sx * cy, cx * cy),
     )
-    matrices = np.zeros((*angles.shape[:-1], 4, 4))
-    for row, column in np.ndindex(3, 3):
-        matrices[..., row, column] = rows[row][column]
-    matrices[..., 3, 3] = 1
-    return matrices
+    columns = np.zeros((4, 4, *by_axis.shape[1:]))
+    columns[:3, :3], columns[3, 3] = list(zip(*rows, strict=True)), 1
+    return columns.T.copy()
 
 
 def frame_along(x_axis: Floats | tuple[float, float, float], origin: Floats) -> Floats:

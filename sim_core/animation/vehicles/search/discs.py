@@ -39,7 +39,7 @@ def find_discs(pieces: Pieces) -> list[Disc]:
     tried = np.flatnonzero(is_free & is_large & (pieces.sizes >= 6))
     owners = pieces.piece_of[pieces.triangles[:, 0]]
     order = np.argsort(owners, kind="stable")
-    bounds, discs = np.searchsorted(owners[order], np.arange(len(pieces) + 1)), []
+    bounds, discs = np.searchsorted(owners[order], np.arange(len(pieces) + 1)), list[Disc]()
     for piece in tried[np.argsort(-extents[tried], kind="stable")[:_MOST_TRIED]]:
         corners = pieces.vertices[pieces.triangles[order[bounds[piece] : bounds[piece + 1]]]]
         discs += filter(None, [_fit_disc(corners, int(pieces.part_of[piece]))])

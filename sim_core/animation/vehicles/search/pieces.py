@@ -106,7 +106,7 @@ def split_into_pieces(meshes: Sequence[ModelMesh], *, welds: bool) -> Pieces:
     firsts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
     vertices, part = np.concatenate([mesh.vertices for mesh in meshes]).astype(float), np.concatenate(parts)
     triangles = np.concatenate([mesh.triangles + first for mesh, first in zip(meshes, firsts, strict=False)])
-    point = np.arange(len(vertices))
+    point: Ints = np.arange(len(vertices))
     if welds:
         grid = np.rint((vertices - vertices[0]) / max(_WELD * np.ptp(vertices, axis=0).max(), 1e-30))
         first, group = group_equal_rows(np.column_stack([grid, part]))

@@ -56,7 +56,7 @@ def _sideways_axes(discs: list[Disc]) -> list[Floats]:
     for number, disc in enumerate(discs):
         twins = (other for other in discs[number + 1 :] if abs(other.radius / disc.radius - 1) < 0.05)
         lines = (
-            line / max(np.linalg.norm(line), 1e-30) for line in (each.center - disc.center for each in twins)
+            line / (np.linalg.norm(line) + 1e-30) for line in (each.center - disc.center for each in twins)
         )
         for axis in (disc.axis, *(line for line in lines if abs(line @ disc.axis) > _STEERED)):
             if all(abs(axis @ known) < 0.99999 for known in axes):

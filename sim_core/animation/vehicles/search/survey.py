@@ -141,7 +141,7 @@ def _with_joints(survey: Survey, pieces: Pieces, spinning: Bools) -> tuple[Surve
         straighteners.append(np.eye(4) if straightener is None else straightener)
         return len(joints) - 1
 
-    is_free = ~spinning.reshape(-1, len(pieces)).any(axis=0)
+    is_free = np.asarray(~spinning.reshape(-1, len(pieces)).any(axis=0))
     hubs = np.array([[*wheel.center[:2], wheel.radius] for wheel in wheels] or [[0, 0, 0]])
     add(JointKind.BODY, -1, frame_along((1, 0, 0), hubs.mean(axis=0) * [1, 0, 1]), is_free)
     is_slim = [abs(wheel.center[1]) < 0.3 * wheel.radius > 0.14 * wheel.width for wheel in wheels]
