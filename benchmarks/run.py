@@ -17,6 +17,7 @@ import places
 import posture
 import retakes
 import retargeting
+import riders
 import rounds
 import scale
 import seats
@@ -60,6 +61,7 @@ def main() -> int:
             keys,
             retargeting,
             sitting,
+            riders,
             skate,
             footwork,
             vehicles,

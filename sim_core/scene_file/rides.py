@@ -133,6 +133,8 @@ def _faults(scene: Scene, emitter: Emitter) -> Iterator[str]:
         yield f"there is a ring of attachments, in which {ring}. Clear Rides on one of them."
     if len(chain) == 1:
         return
+    if emitter.lock:
+        yield f'it is locked, but goes where its mounts go. Unlock it, and lock "{chain[-1].name}" instead.'
     if not (chain[-1].count or chain[-1].lock):
         yield f'"{chain[-1].name}" has only spawned agents, which are born alone. Use mount() instead.'
     for name in chain[1].characters if emitter.bone else ():

@@ -10,6 +10,8 @@ from ..carrying.reaching import add_hold_channels
 from ..recording.modes import Mode, aloft_modes
 from ..world.world import World
 
+SEAT_CODE = 2**32
+
 
 def ground_code(indices: Ints) -> Ints:
     """Turns indices of moving ground into numbers that no entity has, and such numbers back into indices."""
@@ -20,7 +22,7 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
     """Returns this tick's channels "mode" and "support", where they are needed. Call it before anyone moves.
 
     `known` lists the entities that have been supports so far. It is returned too, with any new ones added.
-    Moving ground is listed by `ground_code`.
+    Moving ground is listed by `ground_code`, and an agent's seat N as that agent plus N `SEAT_CODE`s.
     """
     agents = world.agents
     # A locked crowd is carried along its recorded path, and gets its recorded modes afterwards.
@@ -41,7 +43,8 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         channels["mode"][rows] = np.where(
             agents.ride_stage[rows] == Ride.THROWN, Mode.BALLISTIC, Mode.ATTACHED
         )
-        supports[rows] = agents.carrier[rows]
+        seats = (agents.ride_seat[rows] + 1) * (agents.carrier[rows] >= len(world.static_entities.entity))
+        supports[rows] = agents.carrier[rows] + seats * SEAT_CODE
         if (ride := ride_channel(agents, world.time)) is not None:
             channels["ride"] = ride
     if agents.has_items:

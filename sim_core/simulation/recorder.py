@@ -29,9 +29,10 @@ from ..recording.recording import (
     agent_name,
     property_channel,
 )
+from ..riding.carriers import seat_table
 from ..scene.moving_ground import moving_ground_names
 from ..world.world import World
-from .recorded_modes import ground_code, mode_channels
+from .recorded_modes import SEAT_CODE, ground_code, mode_channels
 from .recorded_properties import properties_to_record
 
 _CHUNK_FRAMES = 32
@@ -150,7 +151,7 @@ class Recorder:
             size=choice.size,
             unused=unused,
             random_keys=keys,
-            supports=tuple(map(Support, _entity_names(world, self._supports))),
+            supports=_supports(world, self._supports),
             storage=storage,
         )
 
@@ -224,6 +225,20 @@ def _random_keys(world: World, entities: Ints) -> RandomKeys:
     """Returns these agents' random keys, whether or not they are in the shot."""
     emitted = [source.keys(np.arange(source.number_count)) for source in world.agent_sources]
     return np.concatenate([*emitted, world.spawned_keys])[entities - len(world.entity_index.static_entities)]
+
+
+def _supports(world: World, codes: Ints) -> tuple[Support, ...]:
+    """Returns the supports that `mode_channels` has listed. Several seats on one bone are equal."""
+    seats = (codes // SEAT_CODE).clip(0)
+    entities, bones = codes - seats * SEAT_CODE, [""] * len(codes)
+    if len(ridden := np.flatnonzero(seats)):
+        emitters = _origins(world.entity_index, world.spawned, entities[ridden])[0]
+        characters = choose_characters(world.scene, emitters, _random_keys(world, entities[ridden])).character
+        for entry, character in zip(ridden.tolist(), characters.tolist(), strict=True):
+            bones[entry] = seat_table(world).bones[character][seats[entry] - 1]
+    return tuple(
+        Support(name, bone or None) for name, bone in zip(_entity_names(world, entities), bones, strict=True)
+    )
 
 
 def _entity_names(world: World, entities: Ints) -> list[str]:

@@ -114,7 +114,12 @@ def running():
 
 
 # By operator: what to do first, which may give a context, and the operator's properties.
+def with_mount():
+    select(api.add_emitter([(0, 9, 0)], rides=api.add_built_in("horse")))
+
+
 CHANGING = {
+    "mark_seats": (with_mount,),
     "add_area": (),
     "add_brain": (),
     "add_built_in": (),

@@ -113,3 +113,34 @@ def fate_of(seed):
 def test_one_odd_value_or_key():
     fates = [fate_of(seed) for seed in range(int(os.environ.get("HANIBAL_EXAMPLES", 120)))]
     assert min(fates.count("ran"), fates.count("refused")) > len(fates) / 20
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_one_odd_value_among_riders():
+    seat = {"position": [0, 0, 1], "heading": 0, "pose": "sit", "bone": "b", "hands": [[1, 1, 1], [1, -1, 1]]}
+    whole = {
+        "character": {"Horse": {"height": 2, "seat": [seat, {"position": [1, 0, 1]}]}},
+        "entity": [{"name": "cart"}],
+        "emitter": [
+            {"name": "a", "brain": "idle", "points": [[0, 0]], "rides": "Horse", "bone": "b", "riders": 2},
+            {"name": "b", "brain": "idle", "rides": "a 0001", "pose": "stand"},
+            {"name": "c", "brain": "idle", "points": [[4, 0]], "rides": "cart"},
+        ],
+        "direction": [
+            {"level": "throw", "frame": 1, "spread": 0},
+            {"level": "mount", "frame": 1, "rides": "a"},
+        ],
+    }
+    ran = 0
+    for seed in range(int(os.environ.get("HANIBAL_EXAMPLES", "80"))):
+        chance, shot = random.Random(seed), copy.deepcopy(whole)
+        owner, key = chance.choice(list(places_in(shot))[1:])
+        owner[key] = copy.deepcopy(chance.choice([*ODD, "a", "b", "c", "cart", "Horse"]))
+        try:
+            scene = build_scene(shot | {"frames": 8}, Path())
+            sim_core.simulate(scene)
+        except sim_core.HanibalError:
+            continue
+        written, ran = json.loads(json.dumps(scene_document(scene))), ran + 1
+        assert scene_document(build_scene(written, Path())) == written
+    assert ran

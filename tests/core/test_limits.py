@@ -32,6 +32,7 @@ ROWS = {
     "The width of the furniture": ("FURNITURE_METRES", 1000),
     "That furniture's": ("FURNITURE_AREA", 1),
     "Alarms": ("ALARMS", 1),
+    "A character's seats": ("RIDERS", 1),
     "Escalators": ("ESCALATORS", 1),
     "An escalator's": ("ESCALATOR_METRES", 1),
     "Events": ("CUES", 1),

@@ -1,12 +1,16 @@
 """Riders on agents and on animated entities: births, the pair as one body, and getting on and off."""
 
+import tomllib
+
 import numpy as np
 import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.base.errors import HanibalError
+from hanibal.sim_core.recording.splicing import as_lock
 from hanibal.sim_core.scene_file.write_scene import scene_document
-from support.shots import assert_same, box, run, scene_of, target, walkers
+from support import CHECKOUT
+from support.shots import assert_same, box, run, scene_of, speeds, target, walkers
 
 SADDLE = [0.1, 0, 1.45]
 HORSE = {
@@ -47,7 +51,8 @@ def modes(recording, emitter):
 
 def in_mounts_frames(recording, emitter):
     """Where an emitter's agents are from what carries them: ahead, to the left and up."""
-    carriers = np.array([recording.entity_names.index(each.entity) for each in recording.supports])
+    index_of = {name: index for index, name in enumerate(recording.entity_names)}
+    carriers = np.array([index_of.get(each.entity, -1) for each in recording.supports])
     frames, mounts = (
         np.arange(recording.frames)[:, None],
         carriers[recording.support[:, of(recording, emitter)]],
@@ -210,3 +215,35 @@ def test_pairs_survive_a_scene_file_and_a_snapshot():
 def test_rings_and_missing_bones_are_named(emitters, message):
     with pytest.raises(HanibalError, match=message):
         run(**field(*emitters, brain=brain('bind(nearest("agents"))')))
+
+
+def test_the_support_names_the_mount_and_the_bone_and_a_locked_mount_keeps_its_rider():
+    first = run(**field(ONE_HORSE, riders(), frames=20))
+    assert first.supports == (("horses 0001", "spine"),)
+    again = run(**field(ONE_HORSE | {"lock": as_lock(first, 0)}, riders(), frames=20))
+    np.testing.assert_allclose(again.position, first.position, atol=0.002)
+    np.testing.assert_array_equal(again.ride, first.ride)
+
+
+def test_drivers_sit_in_cars_on_lanes_and_riders_on_horses_on_a_deck():
+    cast = CAST | {"Car": {"vehicle": {}, "seat": [{"position": [0, 0.4, 0.5], "pose": "drive"}]}}
+    cars = {"name": "cars", "brain": "vehicle", "count": 3, "character": "Man", "rides": "Car"}
+    recording = run(frames=48, emitter=[cars], character=cast, lane=[{"curve": [[0, 0], [200, 0]]}])
+    offsets = in_mounts_frames(recording, "cars rider")[recording.alive[:, of(recording, "cars rider")]]
+    assert len(offsets) > 100 and np.ptp(offsets, axis=0).max() < 0.01
+    track = {"frames": [1, 48], "position": [[0, 0, 0], [9, 0, 2]], "heading": [0, 60]}
+    deck = {"polygon": box(-9, -9, 9, 9), "track": track}
+    pair = {"name": "horses", "brain": "wanderer", "character": "Man", "rides": "Horse", "points": [[2, 0]]}
+    recording = run(frames=48, emitter=[pair], character=CAST, ground=[deck])
+    assert np.abs(in_mounts_frames(recording, "horses rider") - [0.1, 0, 0.8]).max() < 0.01
+
+
+def test_the_cavalry_has_no_code_and_mounts_charges_and_falls():
+    path = CHECKOUT / "sample_blends" / "scenes" / "cavalry.toml"
+    assert not {"brain", "world", "event"} & tomllib.loads(path.read_text("utf-8")).keys()
+    recording = sim_core.simulate(sim_core.load_scene(path))
+    is_horse = recording.character == recording.character_names.index("Charger")
+    assert not recording.aloft[0, of(recording, "Latecomers")].any() and recording.aloft[130, ~is_horse].all()
+    assert (
+        speeds(recording)[230, is_horse].min() > 6 and np.count_nonzero(~recording.aloft[-1, ~is_horse]) == 4
+    )

@@ -135,6 +135,10 @@ EXCESSES = {
     "ESCALATORS": (shot(escalator=[{}] * beyond("ESCALATORS")), "over 200 escalators"),
     "ESCALATOR_METRES": (shot(escalator={"start": [0, 0], "end": [1001, 0]}), "over 1,000 m long"),
     "ALARMS": (shot(alarm=[{}] * beyond("ALARMS")), "over 100 alarms"),
+    "RIDERS": (
+        shot(character={"Bus": {"seat": [{"position": [0, 0]}] * beyond("RIDERS")}}),
+        "over 200 seats",
+    ),
     "CONTROLS": (shot(zone=[{}] * beyond("CONTROLS")), "over 1,000 maps"),
     "PICTURE_BYTES": (
         shot(map={"image": {"shape": [1, 16_385, 16_384], "type": "byte", "packed": ""}}),

@@ -35,7 +35,7 @@ def draw_emitter(layout: UILayout, context: Context, obj: Object) -> None:
     draw_rides(layout, context, obj)
     draw_unplaced_settings(layout, emitter, Emitter)
     if not emitter.lock:
-        if has_bake(context.scene):
+        if has_bake(context.scene) and not rides_agents(obj):
             layout.operator("hanibal.lock_crowd", icon="UNLOCKED")
         draw_marks_error(layout, context, obj)
 
