@@ -54,7 +54,8 @@ def frame_cost(count: int) -> Figure:
             runs[index].step()
         seconds[index] += time.perf_counter() - started
     driving, walking = (int(simulation.recording().alive[-1].sum()) for simulation in runs)
-    detail = f"{seconds[0] / FRAMES * 1e3:.1f} ms for {driving:,}, against {seconds[1] / FRAMES * 1e3:.1f} ms for {walking:,}"
+    ours, theirs = seconds / FRAMES * 1e3
+    detail = f"{ours:.1f} ms for {driving:,}, against {theirs:.1f} ms for {walking:,}"
     return Figure(
         f"A frame of {count:,} vehicles, in frames of {side**2:,} pedestrians",
         seconds[0] / seconds[1],

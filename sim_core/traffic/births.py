@@ -10,6 +10,7 @@ from ..base import random_numbers
 from ..base.arrays import Floats, Ints, RandomKeys
 from ..base.clock import TICK_RATE
 from ..base.columns import NONE
+from ..base.vectors import forward_of
 from ..emitters.character_choice import choose_characters
 from ..scene.model import Points
 from ..world.world import World
@@ -80,7 +81,7 @@ class Births:
         rows = np.flatnonzero(agents.is_vehicle & (agents.state == NONE) & world.unlocked_mask())
         for row, measures in zip(rows, self.measures(agents.character[rows], agents.size[rows]), strict=True):
             cells = self._starts[agents.emitter[row]].nearest(agents.position[row])
-            if place := space.take_first(cells, measures, 0.5):
+            if place := space.take_exactly(cells, measures):
                 self._put(agents, np.array([row]), [place])
         if len(rows := rows[agents.road[rows] == NONE]):
             world.agents = agents.subset(~np.isin(np.arange(len(agents)), rows))
@@ -101,7 +102,7 @@ class Births:
             place = None
             if has_point[row]:
                 point = source.spawn_positions(numbers[row : row + 1], world.time)[0]
-                place = space.take_first(starts.nearest(point), own, 0.5, spacing)
+                place = space.take_exactly(starts.nearest(point), own)
             elif is_spread[row] and not is_full and len(starts.spread):
                 place = space.take_first(
                     starts.spread[(its_draws * len(starts.spread)).astype(int)], own, 0.5, spacing
@@ -138,6 +139,7 @@ class Births:
     def _set_off(self, space: RoadSpace, rows: Ints) -> None:
         """Gives the newborn the speed at which they would have been driving there."""
         agents, network = self._world.agents, self._network
+        rows = rows[np.argsort(-agents.nose[rows], kind="stable")]
         columns, classes = agents.properties, size_classes(agents.vehicle_size[rows]).tolist()
         for row, size in zip(rows.tolist(), classes, strict=True):
             road, nose, measures = int(agents.road[row]), agents.nose[row], agents.vehicle_size[row]
@@ -150,10 +152,8 @@ class Births:
                 if BRAKING * ahead > speed**2:
                     break
             agents.road_speed[row] = speed
-            agents.velocity[row] = (
-                speed * math.cos(agents.heading[row]),
-                speed * math.sin(agents.heading[row]),
-            )
+            space.note_speed(RoadPlace(road, nose), speed)
+        agents.velocity[rows] = agents.road_speed[rows, None] * forward_of(agents.heading[rows], 2)
 
 
 def _draws(keys: RandomKeys, are_many: bool) -> Floats:

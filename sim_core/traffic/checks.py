@@ -69,7 +69,7 @@ def traffic_findings(world: World) -> Iterator[Finding]:
 
 
 def _roads_with_no_way_on(network: Network, route: Route, starts: Starts) -> Ints:
-    """Returns the roads on which an emitter's vehicles may start, and which end at a junction shut to them."""
+    """Returns the roads on which an emitter's vehicles start, and whose junction is shut to them."""
     roads = np.intersect1d(network.cells.link[np.append(starts.spread, starts.streaming)], network.stop_lines)
     return np.setdiff1d(roads, network.links.entry[route.weights[:-1] > 0])
 

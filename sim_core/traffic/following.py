@@ -63,7 +63,8 @@ def look_along_way(roads: Roads, vehicles: Vehicles, row: int) -> float:
         vehicles.size_class[row],
     )
     braking, blocked, most = vehicles.braking[row], roads.blocked[size], math.inf
-    factor = max(vehicles.speed_factor[row], 0.3)
+    factor, middle = vehicles.speed_factor[row], cell_at(links, road, passage, nose - length / 2)[0]
+    slowest = min(liked_speed(roads.cells, middle, size, factor, math.inf), speed + 1)
     for behind in range(math.ceil(length) + 1):
         cell = cell_at(links, road, passage, nose - behind)[0]
         roads.needed[cell] = max(roads.needed[cell], size)
@@ -92,7 +93,8 @@ def look_along_way(roads: Roads, vehicles: Vehicles, row: int) -> float:
                 gap = metres - STANDSTILL_GAP - vehicles.time_gap[row] * blocked[cell] / 2
                 most = min(most, max(approach(speed, gap, blocked[cell], braking), -_FIRM_BRAKING))
             liked = liked_speed(roads.cells, cell, size, factor, math.inf)
-            if liked < speed + 1:
+            if liked < slowest:
+                slowest = liked
                 most = min(
                     most, max(approach(speed, metres + length / 2, liked, 0.8 * braking), -_FIRM_BRAKING)
                 )

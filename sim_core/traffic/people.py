@@ -108,20 +108,18 @@ class Encounters:
         if not len(rows):
             return
         rows = rows[np.argsort(-metres[rows], kind="stable")]
-        wide, here = halves[rows, None] + _BERTH * (1 + 1j), local[rows, None]
-        corners = wide.real * [1, 1, -1, -1] + 1j * wide.imag * [1, -1, 1, -1]
-        inward = -_outward(local[rows], halves[rows])[:, None]
-        bearings = np.angle((corners - here) * inward.conj())
-        sides = np.take_along_axis(
-            corners, np.column_stack([bearings.argmin(axis=1), bearings.argmax(axis=1)]), axis=1
-        )
+        half, here = halves[rows, None], local[rows, None]
+        corners = half.real * [1, 1, -1, -1] + 1j * half.imag * [1, -1, 1, -1]
+        bearings = np.angle((here - corners) * _outward(here, half).conj())
+        # The two ways round pass the corners that it sees farthest to its right and to its left.
+        outermost = np.column_stack([bearings.argmin(axis=1), bearings.argmax(axis=1)])
+        offsets = np.take_along_axis(corners, outermost, axis=1) - here
+        metres = np.abs(offsets).clip(1e-9)
         costs = (
-            np.abs(sides - here)
-            + np.abs(here + _BEYOND * ways[rows, None] - sides)
-            + _REAR_BIAS * (sides.real > 0)
+            metres + np.abs(_BEYOND * ways[rows, None] - offsets) + _REAR_BIAS * ((here + offsets).real > 0)
         )
-        offsets = sides[np.arange(len(rows)), costs.argmin(axis=1)] - local[rows]
-        turned = offsets / np.maximum(np.abs(offsets), 1e-9) * speeds[rows]
+        tangents = offsets / metres * np.exp([-1j, 1j] * np.arcsin(np.minimum(_BERTH / metres, 1)))
+        turned = tangents[np.arange(len(rows)), costs.argmin(axis=1)] * speeds[rows]
         self._wish(rows, turned, bodies)
 
     def hold_back(self, earlier_gaps: Floats, are_free: Bools) -> None:

@@ -14,6 +14,7 @@ from .network.network import Network, room_for
 from .tables import BEFORE_LINE, STANDSTILL_GAP
 
 BRAKING, _TIME_GAP = 2.0, 1.1  # m/s² and seconds, that are reckoned with
+_LEAST_GAP = 0.5  # metres
 
 
 class RoadPlace(NamedTuple):
@@ -52,38 +53,57 @@ class RoadSpace:
             self._on_road[road] = self._table[self._bounds[road] : self._bounds[road + 1]].tolist()
         return self._on_road[road]
 
-    def take_first(
-        self, cells: Ints, measures: Floats, share: float, spacing: float = 0.0
-    ) -> RoadPlace | None:
+    def take_first(self, cells: Ints, measures: Floats, share: float, spacing: float) -> RoadPlace | None:
         """Takes the first of these cells with room for a vehicle, which has `share` of its length ahead."""
         links, length, size = (
             self._network.links,
             float(measures[LENGTH]),
             int(size_classes(measures[None])[0]),
         )
+        room = room_for(length)
         for cell in cells.tolist():
-            road = int(self._network.cells.link[cell])
-            metres = max(cell - int(links.first[road]) + share * length, length)
-            place = RoadPlace(road, min(metres, links.length[road] - BEFORE_LINE))
-            if self._has_room(place, length, size, max(spacing - length, room_for(length) - length)):
-                bisect.insort(self._vehicles_on(road), [place.nose, length, 0.0])
-                self._used[road] += room_for(length)
-                if links.circuit[road] != NONE:
-                    self._circuit_used[links.circuit[road]] += room_for(length)
-                if place.nose < length:
-                    self._overhangs.append(self._network.cells.start[cell])
-                return place
+            place = self._place_at(cell, length, share)
+            is_full = self._used[place.road] > max(links.capacity[place.road] - room, 0)
+            if not is_full and self._has_room(place, length, size, max(spacing, room) - length):
+                return self._take(place, length)
         return None
+
+    def take_exactly(self, cells: Ints, measures: Floats) -> RoadPlace | None:
+        """Takes the one cell that an artist or a brain has chosen, even if that is close to other vehicles."""
+        length, size = float(measures[LENGTH]), int(size_classes(measures[None])[0])
+        places = (self._place_at(cell, length, 0.5) for cell in cells.tolist())
+        return next(
+            (self._take(each, length) for each in places if self._has_room(each, length, size, _LEAST_GAP)),
+            None,
+        )
+
+    def _place_at(self, cell: int, length: float, share: float) -> RoadPlace:
+        links, road = self._network.links, int(self._network.cells.link[cell])
+        metres = max(cell - int(links.first[road]) + share * length, length)
+        return RoadPlace(road, min(metres, links.length[road] - BEFORE_LINE))
+
+    def _take(self, place: RoadPlace, length: float) -> RoadPlace:
+        links, (road, nose) = self._network.links, place
+        bisect.insort(self._vehicles_on(road), [nose, length, 0.0])
+        self._used[road] += room_for(length)
+        if links.circuit[road] != NONE:
+            self._circuit_used[links.circuit[road]] += room_for(length)
+        if nose < length:
+            self._overhangs.append(self._network.cells.start[links.first[road]])
+        return place
+
+    def note_speed(self, place: RoadPlace, speed: float) -> None:
+        """Notes the speed of the vehicle that has taken a place."""
+        others = self._vehicles_on(place.road)
+        others[bisect.bisect(others, [place.nose])][2] = speed
 
     def _has_room(self, place: RoadPlace, length: float, size: int, least_gap: float) -> bool:
         links, (road, nose), others = self._network.links, place, self._vehicles_on(place.road)
         circuit, room, index = links.circuit[road], room_for(length), bisect.bisect(others, [nose])
-        if self._used[road] > max(links.capacity[road] - room, 0):
-            return False
         if circuit != NONE and self._circuit_used[circuit] > max(links.circuit_capacity[circuit] - room, 0):
             return False
         for its_nose, its_length, speed in others[index : index + 1]:
-            if its_nose - its_length - nose < max(least_gap, STANDSTILL_GAP + _TIME_GAP * speed):
+            if its_nose - its_length - nose < least_gap + _TIME_GAP * speed:
                 return False
         for its_nose, _, speed in others[max(index - 3, 0) : index]:
             if nose - length - its_nose < least_gap + speed * _TIME_GAP + speed**2 / (2 * BRAKING):

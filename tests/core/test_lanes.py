@@ -53,7 +53,7 @@ DRAWINGS = {
     "fork": ({"a": EAST, "b": [[0, 0], [30, -3], [80, -20]]}, "aa ab"),
     "lane drop": ({"a": EAST, "b": [[-80, 3.5], [0, 3.5]]}, "aa ba"),
     "side by side": ({"a": EAST, "b": [[-80, 3.5], [80, 3.5]]}, "aa bb"),
-    "one start": ({"a": EAST, "b": [[-80, 0], [-20, 0], [40, 60]]}, "aa ab bb"),
+    "one start": ({"a": EAST, "b": [[-80, 0], [-20, 0], [40, 60]]}, "aa bb"),
     "gap": (
         {
             "a": [[-80, 0], [-12, 0]],
@@ -69,8 +69,7 @@ DRAWINGS = {
 @pytest.mark.parametrize("name", DRAWINGS)
 def test_the_ways_are_those_that_the_drawing_means(name):
     curves, expected = DRAWINGS[name]
-    assert set(expected.split()) <= set(found := ways(lanes_of(curves)).split())
-    assert name == "one start" or found == expected.split()
+    assert ways(lanes_of(curves)) == expected
     assert warnings_of(lane=lanes_of(curves)) == ()
 
 

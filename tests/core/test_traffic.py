@@ -1,4 +1,4 @@
-"""How vehicles drive, judged from recordings. benchmarks/traffic.py runs many more random networks, for longer."""
+"""How vehicles drive, judged from recordings. benchmarks/traffic.py runs random networks for longer."""
 
 import dataclasses
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
+from hanibal.sim_core.recording.splicing import as_lock
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from hanibal.sim_core.traffic.lights import light_states
 from support.random_traffic import VEHICLES, Judge, arc, judged_networks, points_of
@@ -42,7 +43,7 @@ def test_a_queue_leaves_a_green_light_at_about_a_car_in_two_seconds_and_stops_fo
         "position": [150, -3],
         "keys": {"frames": [1, 48, 620], "states": ["red", "green", "red"]},
     }
-    queue = cars(points=[[145 - 7.5 * number, 0] for number in range(19)])
+    queue = cars(points=[[145 - 7 * number, 0] for number in range(19)])
     judge = judged(32, emitter=[queue], light=[light])
     frames, _ = judge.passing([150, 0, 0], 1)
     assert 1.8 < np.diff(np.sort(frames))[2:].mean() / 24 < 2.2 and 11 < len(frames) < 19
@@ -71,7 +72,7 @@ def test_a_side_road_gives_way():
         CROSSROADS[0] | {"priority": 1, "turn_left": False, "turn_right": False},
         CROSSROADS[1] | {"turn_right": False},
     ]
-    emitters = [cars(points=[[-85, -2], [-62, -2]]), cars("minor", points=[[2, -40]])]
+    emitters = [cars(points=[[-78, -2], [-55, -2]]), cars("minor", points=[[2, -40]])]
     judge = judged(14, lane=lanes, emitter=emitters)
     arrivals = np.nanargmin(np.abs(judge.flat), axis=0)
     assert (
@@ -168,9 +169,7 @@ def test_nobody_touches_a_locked_crowd(town, locked):
     document, recording = town
     scene = scene_of(**document, seed=5)
     emitters = list(scene.emitters)
-    emitters[locked] = dataclasses.replace(
-        emitters[locked], lock=sim_core.crowd_of(recording, emitters[locked].name)
-    )
+    emitters[locked] = dataclasses.replace(emitters[locked], lock=as_lock(recording, locked))
     again = sim_core.simulate(dataclasses.replace(scene, emitters=tuple(emitters)))
     np.testing.assert_array_equal(
         again.position[:, again.emitter == locked], recording.position[:, recording.emitter == locked]

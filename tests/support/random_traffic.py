@@ -258,7 +258,7 @@ class Judge:
 
 
 def red_runs(scene, judge):
-    """Returns how many noses pass a stop line while its light is red, and how many pass one that has a light."""
+    """Returns how many noses pass a light while it is red, and how many pass one at all."""
     network = network_of(scene)
     timetable, on_red, in_all = Timetable(scene, network), 0, 0
     for road in np.flatnonzero(timetable.signal_of_road >= 0):

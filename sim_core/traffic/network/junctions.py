@@ -76,7 +76,8 @@ def lay_out(scene: Scene, graph: Graph, vehicles: list[tuple[Floats, Bools]], sh
     groups = connected_groups(pairs[is_shared[pairs].all(axis=1)], len(is_shared))
     junction = np.full(len(is_shared), NONE)
     junction[inside] = np.unique(groups[inside], return_inverse=True)[1]
-    roads = graph.chains(~is_shared)
+    # A lane's last node is only the end of the cell before it.
+    roads = [road if graph.successors[road[-1]] else road[:-1] or road for road in graph.chains(~is_shared)]
     return Layout(roads, _passages(scene, graph, roads), junction, lone_lights)
 
 
