@@ -27,6 +27,7 @@ import skate
 import stadium
 import step
 import still_sets
+import traffic
 import vehicles
 import viewport
 
@@ -53,6 +54,7 @@ def main() -> int:
             seats,
             brains,
             alarms,
+            traffic,
             decks,
             minds,
             dithering,

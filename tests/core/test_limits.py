@@ -35,6 +35,8 @@ ROWS = {
     "A character's seats": ("RIDERS", 1),
     "Escalators": ("ESCALATORS", 1),
     "An escalator's": ("ESCALATOR_METRES", 1),
+    "Lanes, and": ("LANES", 1),
+    "All lanes'": ("LANE_METRES", 1000),
     "Events": ("CUES", 1),
     "Fixes": ("FIXES", 1),
     "Frames, summed": ("PATH_SAMPLES", 1),

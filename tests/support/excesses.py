@@ -113,6 +113,8 @@ EXCESSES = {
         shot(place={"kind": "queue", "curve": [[0, 0], [beyond("QUEUE_METRES"), 0]]}),
         "Shorten it to 2,000 m",
     ),
+    "LANES": (shot(lane=[{"curve": [[0, 0], [9, 0]]}] * beyond("LANES")), "over 5,000 lanes"),
+    "LANE_METRES": (shot(lane={"curve": [[0, 0], [beyond("LANE_METRES"), 0]]}), "Shorten them to 500,000 m"),
     "FURNITURE_METRES": (slab(beyond("FURNITURE_METRES"), 1), "2,001 m across"),
     "FURNITURE_AREA": (slab(500, 101), "50,500 square metres"),
     "ENTITIES": (shot(entity=[{}] * beyond("ENTITIES")), "over 100,000 entities"),
