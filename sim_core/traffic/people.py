@@ -18,7 +18,7 @@ _SPARE = 1.5  # metres
 _STOPPING_TIME, _CROSSING_TIME = 0.6, 3.5  # seconds, that a person needs
 _CREEPING, _HURRYING = 0.01, 2.0  # m/s
 _STEP_SPEED = 0.7  # m/s, of one who steps out of the way
-_BEYOND, _REAR_BIAS = 8.0, 1.0  # metres: how far past a vehicle its two ways round are compared; and a bonus
+_REAR_BIAS = 0.4  # metres by which people prefer to pass behind a vehicle
 
 
 def bodies_of(agents: Agents, rows: Ints) -> Boxes:
@@ -111,15 +111,13 @@ class Encounters:
         half, here = halves[rows, None], local[rows, None]
         corners = half.real * [1, 1, -1, -1] + 1j * half.imag * [1, -1, 1, -1]
         bearings = np.angle((here - corners) * _outward(here, half).conj())
-        # The two ways round pass the corners that it sees farthest to its right and to its left.
-        outermost = np.column_stack([bearings.argmin(axis=1), bearings.argmax(axis=1)])
-        offsets = np.take_along_axis(corners, outermost, axis=1) - here
-        metres = np.abs(offsets).clip(1e-9)
-        costs = (
-            metres + np.abs(_BEYOND * ways[rows, None] - offsets) + _REAR_BIAS * ((here + offsets).real > 0)
-        )
-        tangents = offsets / metres * np.exp([-1j, 1j] * np.arcsin(np.minimum(_BERTH / metres, 1)))
-        turned = tangents[np.arange(len(rows)), costs.argmin(axis=1)] * speeds[rows]
+        # It goes round the side on which the vehicle juts out less, by the outermost corner that it sees.
+        jutting = ((corners - here) * ways[rows, None].conj()).imag
+        bias = _REAR_BIAS * (corners.real > 0)
+        side = np.where((jutting + bias).max(axis=1) < (bias - jutting).max(axis=1), 1, -1)
+        offsets = (corners - here)[np.arange(len(rows)), (side[:, None] * bearings).argmax(axis=1)]
+        metres = np.abs(offsets).clip(_BERTH)
+        turned = speeds[rows] * np.exp(1j * (np.angle(offsets) + side * np.arcsin(_BERTH / metres)))
         self._wish(rows, turned, bodies)
 
     def hold_back(self, earlier_gaps: Floats, are_free: Bools) -> None:

@@ -69,7 +69,7 @@ class RoadSpace:
         return None
 
     def take_exactly(self, cells: Ints, measures: Floats) -> RoadPlace | None:
-        """Takes the one cell that an artist or a brain has chosen, even if that is close to other vehicles."""
+        """Takes the one cell that an artist or a brain has chosen, even if it is close to others."""
         length, size = float(measures[LENGTH]), int(size_classes(measures[None])[0])
         places = (self._place_at(cell, length, 0.5) for cell in cells.tolist())
         return next(

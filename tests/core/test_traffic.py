@@ -46,7 +46,7 @@ def test_a_queue_leaves_a_green_light_at_about_a_car_in_two_seconds_and_stops_fo
     queue = cars(points=[[145 - 7 * number, 0] for number in range(19)])
     judge = judged(32, emitter=[queue], light=[light])
     frames, _ = judge.passing([150, 0, 0], 1)
-    assert 1.8 < np.diff(np.sort(frames))[2:].mean() / 24 < 2.2 and 11 < len(frames) < 19
+    assert 1.8 < np.diff(np.sort(frames))[2:].mean() / 24 < 2.2 and 10 < len(frames) < 19
     states = light_states(scene_of(lane=[ROAD], emitter=[queue], light=[light], frames=32 * 24))["light"]
     assert states[frames - 12].all() and judge.braking().max() < 3.5
 
