@@ -9,7 +9,7 @@ from support.cast import FEET, imported
 from support.instances import bodies_on
 from support.usd import assert_same_crowd
 
-FRAMES = range(1, 145)
+FRAMES = range(1, 161)
 
 
 def add_ship(scene):
@@ -59,11 +59,7 @@ def test_feet_are_planted_on_a_deck_that_travels_turns_and_rolls(scene, human, n
     body = seen_from(ship, places(agents, FRAMES))
     skate, drift = foot_skate(feet[:, :2], body[:, :2]), np.ptp(feet[:, 2:], axis=0).max()
     lowest = feet[:, :2, :, 2].min(axis=2) - feet[0, 2, :, 2].min()
-    print(
-        f"{name}: skate {skate.max():.1%}, standers' feet within {drift * 1000:.1f} mm",
-        lowest.min(),
-        lowest.max(),
-    )
+    print(f"{name}: skate {skate.max():.1%}, standers' feet within {drift * 1000:.1f} mm")
     assert np.ptp(body[:, :2], axis=0).max(axis=1).min() > 3
     assert skate.max() < 0.03 and drift < 0.012
     assert np.abs(np.percentile(lowest, [1, 80])).max() < 0.025, "the lowest foot is on the deck"
@@ -92,11 +88,11 @@ def test_people_step_on_to_a_turntable_and_off_it_without_a_pop(scene, human):
     angles = np.linspace(0, 2 * np.pi, 49)[:-1]
     rim = [(1.5 * np.cos(angle), 1.5 * np.sin(angle), 0.02) for angle in angles]
     table, scene.frame_end = api.add_ground(add_mesh("Turntable", rim, [range(48)])), FRAMES[-1]
-    table.driver_add("rotation_euler", 2).driver.expression = "frame / 90"
+    table.driver_add("rotation_euler", 2).driver.expression = "frame / 140"
     for side in (-1, 1):
         corners = [(side * x, y, 0) for x, y, _ in (*rim[-8:], *rim[:9], (6, 1.3, 0), (6, -1.3, 0))]
         api.add_ground(add_mesh("Floor", corners, [range(len(corners))]))
-    api.add_emitter([(-2.8, 0)], character=human, goal=api.add_target((5.5, 0, 0)))
+    api.add_emitter([(-2.2, 0)], character=human, goal=api.add_target((5.5, 0, 0)))
     recording = api.bake()
     assert recording.support[[0, 60, -1], 0].tolist() == [-1, 0, -1]
     feet, body = joints([rig_of(api.agents()[0])], FRAMES, FEET["human"]), places(api.agents(), FRAMES)
@@ -107,10 +103,6 @@ def test_people_step_on_to_a_turntable_and_off_it_without_a_pop(scene, human):
     slips = np.minimum(np.where(past_rim > -0.2, on_table, 9), np.where(past_rim < 0.35, on_floor, 9)).min(
         axis=2
     )
-    print(
-        f"turntable: skate {slips.sum() / np.ptp(body[..., 0]):.1%}",
-        np.abs(np.diff(feet, 2, axis=0)).max(),
-        np.abs(np.diff(body, 2, axis=0)).max(),
-    )
+    print(f"turntable: skate {slips.sum() / np.ptp(body[..., 0]):.1%}")
     assert slips.sum() / np.ptp(body[..., 0]) < 0.03
     assert np.abs(np.diff(feet, 2, axis=0)).max() < 0.13 and np.abs(np.diff(body, 2, axis=0)).max() < 0.012

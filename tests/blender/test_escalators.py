@@ -77,8 +77,10 @@ def test_feet_stay_on_the_model_s_moving_steps(scene, human, reverse):
     for row in range(1, len(frames) - 1, 6):
         go_to(frames[row])
         is_planted = (past_comb[row] > 0.12) & (on_steps[row - 1 : row + 1].max(axis=0) < 0.002)
-        errors += (heights_over_model(escalator, feet[row]) - level)[is_planted].tolist()
-    assert len(errors) > 100 and np.abs(errors).max() < 0.05 and np.abs(np.median(errors)) < 0.01
+        # A heel or a toe may hang over the step below.
+        above = (heights_over_model(escalator, feet[row]) - level).reshape(-1, 2).min(axis=1)
+        errors += above[is_planted.reshape(-1, 2).all(axis=1)].tolist()
+    assert len(errors) > 50 and np.abs(errors).max() < 0.05 and np.abs(np.median(errors)) < 0.01
 
 
 def test_the_model_follows_its_ends_its_settings_and_its_scale(scene):

@@ -28,6 +28,7 @@ _EASY_SHIFT = 0.35  # of the leg's length: it costs 1, and any foot is shifted a
 
 _CLEARING_TIME = 0.08  # seconds
 _LONGEST_SWING = (0.45, 2.0)  # seconds in any clip, and in a gait: a longer one is a kick or a jump
+_STANDING, _ROLLING = 1.5, 0.2  # seconds: a longer stance is no step's, and a foot rolls off in so many
 _FASTEST_LIFT = 5.5  # soles' lengths a second
 
 
@@ -141,7 +142,14 @@ def _stair_swings(
         pair, climb = slice(index, index + 2), float(climbs[index])
         # Within a flight, each swing passes two risers.
         riser = float(np.abs(climbs[max(index - 1, 0) : index + 2]).max()) / 2
-        frames = swing_frames(stances[pair], flat[pair], is_relieved, climb)
+        # One who has stood, or will stand, spends only the edge of that time on the step.
+        edges = np.array(
+            [stances[index, 1] - round(_ROLLING * fps), stances[index + 1, 0] + round(_ROLLING * fps)]
+        )
+        flats = np.where(np.ptp(stances[pair], axis=1) > _STANDING * fps, edges, flat[pair])
+        frames = swing_frames(
+            stances[pair], flats.clip(stances[pair, 0], stances[pair, 1] - 1), is_relieved, climb
+        )
         swings.append(Swing(*frames, climb, riser, toe_heights[flat[index]]))
     return swings
 

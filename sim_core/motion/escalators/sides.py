@@ -7,7 +7,7 @@ from ...base.arrays import Bools, Floats, Ints
 from ...scene.escalator import Escalator
 from ...world.world import World
 
-_SHOULDERS = 0.9  # of two radii: bodies that are nearer than this, sideways, cannot pass
+_SHOULDERS = 0.8  # of its radius: what a body takes up to either side, with its arms close
 
 
 def are_standers(world: World, escalator: Escalator, rows: Ints) -> Bools:
@@ -19,7 +19,9 @@ def are_standers(world: World, escalator: Escalator, rows: Ints) -> Bools:
 
 def own_sides(world: World, escalator: Escalator, rows: Ints) -> Floats:
     """Returns how far to the left of the middle each of these agents rides."""
-    room = np.minimum(escalator.width / 4, escalator.width / 2 - world.agents.properties["radius"][rows])
+    room = np.minimum(
+        escalator.width / 4, escalator.width / 2 - _SHOULDERS * world.agents.properties["radius"][rows]
+    )
     is_left = are_standers(world, escalator, rows) == (world.scene.keep_to == "left")
     return np.where(is_left, 1, -1) * room.clip(0)
 
