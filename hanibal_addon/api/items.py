@@ -61,7 +61,7 @@ def _set_up_all(roots: list[Object], scene: Scene) -> list[Floats]:
 
 
 def _set_up(root: Object, scene: Scene) -> Floats:
-    across, along, up = root.dimensions
+    across, along, up = root.dimensions[:]
     turn = math.pi / 2 * (across > _SLAB * along and up > along)
     with changing_character(root, scene):
         set_up_character(root, scene, {}, height=0, turn=turn, use_library=False)
