@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, equal_runs, smoothed
+from ...base.arrays import Bools, Floats, equal_runs
 from ...base.quaternions import UP, multiply, norm, normalized, rotate, rotation_between
 from ..supports.carriers import turned
-from ..supports.own_motion import OwnMotion
+from ..supports.own_motion import OwnMotion, without_jumps
 from .leg_ik import LegTargets
 
 _MAX_STRADDLE = 0.45  # of the hips' distance from the root: how far a foot stays behind on another support
 _INSTEP = 0.04  # metres ahead of the ankle: where that is decides what a foot stands on
 _LONGEST_STRADDLE = 0.6  # seconds
-_HANDOVER_TIME = 0.3  # seconds before and after a change of support, in which the feet take its tilt
 
 
 def plant_on_supports(
@@ -21,8 +20,8 @@ def plant_on_supports(
     moves, up, root = targets.moves.copy(), motion.up.copy(), motion.position[:, None]
     for span in spans:
         part = motion.subset(span)
-        if changes := [first for first, _ in equal_runs(part.support)[1:]]:
-            up[span] = _without_jumps(part.up, changes, max(round(_HANDOVER_TIME * fps), 1))
+        if changes := part.changes:
+            up[span] = without_jumps(part.up, changes, fps)
             reach = _MAX_STRADDLE * norm(hips[span] - root[span]).mean()
             for leg in range(moves.shape[1]):
                 planted = ankles[span, leg] + moves[span, leg]
@@ -31,14 +30,6 @@ def plant_on_supports(
     tilt = rotation_between(UP, up)[:, None]
     moves = root + rotate(tilt, ankles + moves - root) - ankles
     return targets._replace(moves=moves, tilt=tilt if targets.tilt is None else multiply(tilt, targets.tilt))
-
-
-def _without_jumps(values: Floats, changes: list[int], radius: int) -> Floats:
-    """Returns the values with the jump before each of these rows spread over its neighbours."""
-    jumps = np.zeros_like(values)
-    jumps[changes] = values[changes] - values[np.subtract(changes, 1)]
-    stairs, radius = jumps.cumsum(axis=0), min(radius, len(values) - 1)
-    return values - stairs + np.column_stack([smoothed(column, radius) for column in stairs.T])
 
 
 def _straddle(motion: OwnMotion, changes: list[int], ankle: Floats, is_down: Bools, fps: float) -> Floats:

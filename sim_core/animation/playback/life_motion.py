@@ -45,7 +45,7 @@ def life_motion(scene: Scene, batch: Recording, all_lives: Lives, is_wanted: Boo
     starts, position = own_position_rows(batch, all_lives)
     heading = as_kernel_array(channel_rows(batch, all_lives, "heading"), np.float32)
     for life, own in own_motion_of_lives(carriers, batch, all_lives, position, starts):
-        position[all_lives.rows(life)] = own.position - own.position[0]
+        position[all_lives.rows(life)] = own.eased_path(batch.fps)
         heading[all_lives.rows(life)] -= own.turn
     character = batch.character[lives.agent].astype(np.int64)
     fits_steps = np.array([*(scene.characters[name].fit_steps for name in batch.character_names), False])

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.arrays import Bools, Floats, Ints, equal_runs
+from ...base.arrays import Bools, Floats, Ints, equal_runs, smoothed
 from ...base.columns import NONE
 from ...base.quaternions import UP
 from .carriers import Carrier, RestPath, turned
+
+_HANDOVER_TIME = 0.3  # seconds before and after a change of support, over which a jump is spread
 
 
 class OwnMotion(NamedTuple):
@@ -28,6 +30,32 @@ class OwnMotion(NamedTuple):
 
     def subset(self, chosen: Bools | slice) -> "OwnMotion":
         return OwnMotion._make(column[chosen] for column in self)
+
+    @property
+    def changes(self) -> list[int]:
+        """The rows on which it has another support than on the one before."""
+        return [first for first, _ in equal_runs(self.support)[1:]]
+
+    def eased_path(self, fps: float) -> Floats:
+        """Returns its positions from the first, with no jump in its speed where the support changes.
+
+        One who steps on to a belt is at once slower, relative to that, but no stride can change at once.
+        """
+        path, changes = (
+            self.position - self.position[0],
+            [row for row in self.changes if row < len(self.turn) - 1],
+        )
+        if changes:
+            path[1:, :2] = without_jumps(np.diff(path[:, :2], axis=0), changes, fps).cumsum(axis=0)
+        return path
+
+
+def without_jumps(values: Floats, changes: list[int], fps: float) -> Floats:
+    """Returns the values with the jump before each of these rows spread over its neighbours."""
+    jumps = np.zeros_like(values)
+    jumps[changes] = values[changes] - values[np.subtract(changes, 1)]
+    stairs, radius = jumps.cumsum(axis=0), min(max(round(_HANDOVER_TIME * fps), 1), len(values) - 1)
+    return values - stairs + np.column_stack([smoothed(column, radius) for column in stairs.T])
 
 
 def own_motion(
