@@ -28,6 +28,7 @@ CROSSING_TIME = 1.0  # seconds for which a gate must stay open for one to start 
 NEVER = 1e5  # seconds that count for waiting at a gate which does not open again
 _REACH, _MAX_GATES = 2.5, 24  # metres from a gate's middle to its sides, unless there would be more gates
 _SLIDING_TRAVEL = 1.5  # metres along a deck's edge, each time that it is open
+_MEETING_SECONDS = 30.0
 _CELL = 0.2  # metres: lanes in cells that touch are of one stretch
 _SAME_WAY = 0.4  # a cosine
 
@@ -49,6 +50,24 @@ class Gate:
     def opening_times(self) -> Floats:
         """The times at which it opens."""
         return self.contact.times[np.diff(self.lanes.any(axis=1).astype(int), prepend=0) > 0]
+
+    @cached_property
+    def _middles(self) -> Floats:
+        """By time, the middle of its lanes just inside the deck, or NaN while it is shut."""
+        contact, counts = self.contact, self.lanes.sum(axis=1, keepdims=True)
+        return (
+            self.lanes
+            @ (contact.points - contact.inside * contact.outward)
+            / np.where(counts, counts, np.nan)
+        )
+
+    def meeting_points(self, time: float, points: Floats, speeds: Floats) -> Floats:
+        """Returns where each walker on a sliding deck can first meet the gate, or NaN if at once or never."""
+        first, step = self.contact.index_at(time), self.contact.step
+        middles = self._middles[first : first + int(_MEETING_SECONDS / step)]
+        seconds = np.linalg.norm(middles - points[:, None], axis=2) / speeds[:, None]
+        soonest = (seconds <= (np.arange(len(middles)) + 1) * step).argmax(axis=1)
+        return np.where(soonest[:, None] > 0, middles[soonest], np.nan)
 
     def index_when_open(self, time: float) -> int:
         """Returns the index of the next time at which it is open, or else of the last at which it was."""
@@ -127,6 +146,11 @@ def _gates_of(contact: Contact) -> Iterator[Gate]:
     """Groups the lanes of a contact by where they are on the host, and on the deck unless that slides."""
     left = np.arange(len(contact.times), 0, -1)[:, None]
     is_lane = (contact.open_for > math.ceil(CROSSING_TIME / contact.step)) | (contact.open_for == left)
+    # Where the edge slides, they keep from the end that is about to part.
+    ample = np.minimum(
+        0.75 * contact.open_for.max(axis=1, keepdims=True), 2.25 * CROSSING_TIME / contact.step
+    )
+    is_lane &= ~contact.is_sliding | (contact.open_for >= ample)
     indices, lanes = np.nonzero(is_lane)
     if not len(lanes):
         return

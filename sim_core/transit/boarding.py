@@ -134,6 +134,11 @@ class Boarding:
         own = lanes[(random_numbers.uniform(agents.key[rows], "lane") * len(lanes)).astype(np.int64)]
         metres = np.linalg.norm(lanes - positions[:, None], axis=2)
         points = lanes[(metres + _OWN_LANE * np.linalg.norm(lanes - own[:, None], axis=2)).argmin(axis=1)]
+        if side and gate.is_sliding:
+            # It may come round faster than they can chase it.
+            speeds = _SETTLING * np.maximum(agents.asked_wish[rows, 3], 0.1)
+            meetings = gate.meeting_points(world.time, positions, speeds)
+            points = np.where(np.isnan(meetings), points, meetings)
         nearest, is_going = metres.min(axis=1), agents.passage[rows] == Passage.GOING
         is_open = gate.lanes[contact.index_at(world.time), :].any()
         if is_open and is_going.any():
@@ -151,7 +156,6 @@ class Boarding:
     def _start_across(self, gate: Gate, side: int, rows: Ints) -> None:
         """Starts those across who stand at one of a gate's lanes."""
         world, agents, contact = self._world, self._world.agents, gate.contact
-        rows = rows[agents.gate_metres[rows] < 3]
         lanes = gate.lanes[contact.index_at(world.time)]
         edge = at_edge(self._decks, contact, agents.position[rows], world.time, lanes)
         before = -contact.inside - edge.beyond if side else edge.beyond - contact.outside

@@ -28,7 +28,9 @@ class AtEdge(NamedTuple):
     """Where agents are, measured from the nearest point of an edge at which they can step across."""
 
     beyond: Floats  # metres out from the deck
-    aside: Floats  # n x 3: to the agent along the edge, in its own deck's frame, as is the next
+    aside: (
+        Floats  # n x 3: from the open stretch's end to one who is past it. In its own frame, as is the next
+    )
     outward: Floats
     seconds: Floats  # for which that point stays open; 0 if none is
 
@@ -42,11 +44,14 @@ def at_edge(
     if not len(lanes):
         return AtEdge(np.zeros(len(points)), 0 * points, 0 * points, np.zeros(len(points)))
     seen = decks.moved_to(contact.deck, points, time)
-    lanes = lanes[np.square(seen[:, None] - contact.points[lanes]).sum(axis=2).argmin(axis=1)]
+    open_points = contact.points[lanes]
+    lanes = lanes[np.square(seen[:, None] - open_points).sum(axis=2).argmin(axis=1)]
     offsets, outward = (seen - contact.points[lanes]) * [1, 1, 0], contact.outward[lanes]
     beyond, turns = dots(offsets, outward), -decks.turns_to(contact.deck, points, time)
     is_level = np.abs(seen[:, 2] - contact.points[lanes, 2]) < 1
-    aside = offsets - beyond[:, None] * outward
+    aside, to_others = offsets - beyond[:, None] * outward, open_points - contact.points[lanes, None]
+    is_next = np.square(to_others).sum(axis=2) < (2 * SPACING) ** 2
+    aside[(is_next & ((to_others * aside[:, None]).sum(axis=2) > 0)).any(axis=1)] = 0
     return AtEdge(beyond, rotate_z(aside, turns), rotate_z(outward, turns), seconds[lanes] * is_level)
 
 
@@ -90,7 +95,12 @@ class Crossings:
             astray = np.linalg.norm(edge.aside, axis=1)
             shift = -unit(edge.aside) * np.clip(astray - 0.6 * SPACING, 0, 2 * _HURRY * DT)[:, None]
             spare = _HURRY * (edge.seconds - DT).clip(0, 10)
-            is_outside = edge.beyond > (contact.outside - contact.inside) / 2
+            # It goes on if it is under way and has the time, and otherwise to the nearer side.
+            is_leaving = agents.gate_end[rows] % 2 == 1
+            left = np.where(is_leaving, contact.outside - edge.beyond, edge.beyond + contact.inside)
+            onward = dots(agents.velocity[rows], edge.outward[:, :2]) * np.where(is_leaving, 1, -1)
+            goes_on = (onward > _LEAST_SPEED / 2) & (left < spare + 2 * _HURRY * DT)
+            is_outside = np.where(goes_on, is_leaving, edge.beyond > (contact.outside - contact.inside) / 2)
             needed = np.where(
                 is_outside,
                 (contact.outside - spare - edge.beyond).clip(0),

@@ -236,7 +236,7 @@ def test_a_lift_serves_three_floors_both_ways_through_its_doors():
 
 
 def test_they_cross_a_turntable_that_never_stops():
-    track = {"frames": [1, 481], "position": [[0, 0, 0]] * 2, "heading": [0, 240]}
+    track = {"frames": [1, 481], "position": [[0, 0, 0]] * 2, "heading": [0, 800]}
     ground = [
         {"name": "corridor", "polygon": rectangle(-7, -1.5, 7, 1.5)},
         {"name": "table", "polygon": decks.disc(2, 0.1), "track": track},

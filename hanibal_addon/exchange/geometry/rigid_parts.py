@@ -25,6 +25,8 @@ class RigidPart:
         self.obj, self._may_deform, self.needs_instances = obj, may_deform, may_deform
         self.matrices: list[Floats] = []  # of its shape as it is on the first frame
         self._was_hidden = False
+        # Back on the first frame, what a simulation or a driver has shaped is not always as it was.
+        self.ground_shape: Document | None = None
         self._first: dict[str, Floats] = {}  # its local vertices, without and with those of its instances
         self._wait = 0  # frames until instances are next compared
 
@@ -35,7 +37,9 @@ class RigidPart:
         found = {"mesh": local_vertices(reader.scratch.evaluated(obj))} if self._may_deform else {}
         self._wait = max(self._wait - 1, 0)
         if self.needs_instances:
-            found["whole"] = reader.local_geometry(obj).vertices
+            found["whole"] = (whole := reader.local_geometry(obj)).vertices
+            if not self.matrices and role_of(obj) == "GROUND" and len(whole.triangles):
+                self.ground_shape = reader.ground(obj)
             self._wait = reader.count_instances(obj) // _INSTANCES_A_FRAME
         self.needs_instances = self._may_deform and not self._wait
         if any(self._first.setdefault(key, points).shape != points.shape for key, points in found.items()):
@@ -87,8 +91,9 @@ class RigidPart:
         return HanibalError(f"{label} is animated, and must be still on its ground. {remedy}")
 
     def track(self, frames: range, reader: ShapeReader) -> Document | None:
-        """Returns the track of its shape as the reader has it, or None if it does not move."""
-        return track_document(frames, np.array(self.matrices), reader.matrix(self.obj), may_tilt=True)
+        """Returns the track of its `ground_shape`, or else of the reader's; None if it does not move."""
+        reference = None if self.ground_shape else reader.matrix(self.obj)
+        return track_document(frames, np.array(self.matrices), reference, may_tilt=True)
 
     def moves_with(self, ground: "RigidPart") -> bool:
         """Tells whether it is fixed to a ground throughout the shot."""

@@ -74,13 +74,18 @@ class SetReader:
         return {
             "walking": walking_table(settings_of(self._scene).walking),
             "ground": [
-                _name_and_settings(obj, Ground, reader) | reader.ground(obj) | {"track": tracks.get(obj)}
+                _name_and_settings(obj, Ground, reader)
+                | self._ground_shape(obj, reader)
+                | {"track": tracks.get(obj)}
                 for obj in self.grounds
             ],
             "area": [_name_and_settings(obj, Area, reader) | reader.area(obj) for obj in self.areas],
             "escalator": [escalator_table(obj, reader) for obj in self.escalators],
             "obstacle": [*obstacles, *heroes],
         }
+
+    def _ground_shape(self, obj: Object, reader: ShapeReader) -> Document:
+        return (obj in self._sampled and self._sampled[obj].ground_shape) or reader.ground(obj)
 
     def _tracks(self, shapes: AnimatedShapes) -> dict[Object, Document]:
         """Returns the track of each ground that moves, and of each part of a place that one carries."""
