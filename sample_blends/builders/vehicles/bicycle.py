@@ -43,7 +43,7 @@ def _add_frame(builder: MeshBuilder) -> None:
     ribs = ((-0.12, 0.05), (-0.09, 0.088), (-0.02, 0.08), (0.05, 0.032), (0.14, 0.018))
     rings = [builder.ring(saddle + Vector((x, y * half, z)) for y, z in section) for x, half in ribs]
     builder.loft(rings, "leather")
-    x, _, z = cluster + 0.06 * _POST
+    x, _, z = (cluster + 0.06 * _POST)[:]
     rounded_box(builder, (x - 0.05, x - 0.01), (-0.025, 0.025), (z - 0.015, z + 0.02), 0.006, "tail lamp")
 
 
@@ -80,7 +80,8 @@ def _add_drive(builder: MeshBuilder) -> None:
         )
     for side in (1, -1):
         root = _BRACKET + side * 0.078 * _LEFT
-        x, y, z = tip = root + side * _CRANK * Vector((0.8, 0, 0.6))
+        tip = root + side * _CRANK * Vector((0.8, 0, 0.6))
+        x, y, z = tip[:]
         tube(builder, [root, tip], 0.011, "metal", 6)
         builder.box(
             (x - 0.04, x + 0.04), (y + side * 0.012, y + side * 0.105), (z - 0.011, z + 0.011), "trim"

@@ -85,8 +85,8 @@ def _add_cabin(builder: MeshBuilder) -> None:
     round_about = [*edges[1], *reversed(edges[-1]), edges[1][0]]
     for (foot, top), (next_foot, next_top) in pairwise(round_about):
         builder.face(builder.ring([foot, next_foot, next_top, top]), "glass")
-    section = ((1.05, -0.035), (1.05, 0.0), (0.92, 0.035), (0.5, 0.06))
-    section += tuple((-y, z) for y, z in reversed(section))
+    section = [(1.05, -0.035), (1.05, 0.0), (0.92, 0.035), (0.5, 0.06)]
+    section += [(-y, z) for y, z in reversed(section)]
     ribs = [(0.34, 1.385, 0.4), *((x, z, 1.0) for _, x, z, _ in _PILLARS), (-1.68, 1.37, 0.4)]
     rings = [builder.ring((x, y * _ROOF_HALF, z + rise * dome) for y, rise in section) for x, z, dome in ribs]
     builder.loft(rings, "paint")

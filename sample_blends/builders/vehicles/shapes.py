@@ -13,7 +13,7 @@ Profile = Sequence[Span]  # of (x, value), with x rising
 
 
 def at(profile: Profile, x: float) -> float:
-    return float(np.interp(x, *zip(*profile, strict=True)))
+    return float(np.interp(x, [along for along, _ in profile], [value for _, value in profile]))
 
 
 def circle(center: Point, axis: Point, radius: float, sides: int) -> list[Vector]:
