@@ -82,7 +82,7 @@ class Crossings:
         can_stop = speeds**2 <= 2 * _FIRM_BRAKING * metres
         yields = is_occupied[crossings] | (is_asked[crossings] & ~has_turn)
         stops = can_stop & (yields | (is_jammed & ~has_entered & (speeds < 2 * _PULLING_AWAY)))
-        at_the_least = np.minimum(speeds**2 / (2.4 * _FIRM_BRAKING), metres - 0.1)
+        at_the_least = np.minimum(speeds**2 / (2.4 * _FIRM_BRAKING), 0.9 * metres)
         self._traffic.stop(rows[stops], np.maximum(metres - _SHORT_OF_CROSSING, at_the_least)[stops])
         is_near = (metres >= 0) & (metres < _QUEUE) & (has_entered | ~is_at_red)
         self._time_waits(rows[is_near], rows[is_near & stops], rows[is_near & has_turn & ~stops])

@@ -57,7 +57,7 @@ def _add_walkers(rng, document, name, ends):
 
 
 def passages_over(document, recording):
-    """Returns for each crossing how often each of its people has gone from one of its targets' sides to the other."""
+    """Returns for each crossing how often each of its people has changed sides."""
     ends = np.array([target["position"] for target in document["target"]]).reshape(-1, 2, 2)
     firsts = len(document["emitter"]) - 2 * len(ends) + 2 * np.arange(len(ends))
     counts = []
