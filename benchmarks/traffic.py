@@ -14,6 +14,7 @@ from hanibal import sim_core
 from hanibal.sim_core.simulation.loading import build_scene
 
 sys.path.append(str(CHECKOUT / "tests"))
+from support.random_streets import judged_streets  # type: ignore[import-not-found]
 from support.random_traffic import judged_networks  # type: ignore[import-not-found]
 
 BLOCK, METRES_EACH = 110, 22  # metres between streets, and of lane for each vehicle
@@ -85,10 +86,25 @@ def random_networks(seeds: range, seconds: float = 600) -> list[Figure]:
     ]
 
 
+def random_streets(seeds: range, seconds: float = 600) -> list[Figure]:
+    """Each network has up to four crossings, over which people go back and forth."""
+    gaps, of_vehicles, of_people, passages = zip(*judged_streets(seeds, seconds), strict=True)
+    where, crossed = (
+        f"on {len(seeds)} networks with crossings",
+        f"{np.concatenate(passages).sum():,} times over",
+    )
+    return [
+        Figure(f"The least gap {where}, in metres", min(gaps), crossed, least=0.001),
+        Figure(f"A vehicle's longest standstill {where}, in seconds", max(of_vehicles), "", most=180),
+        Figure(f"A person's longest standstill {where}, in seconds", max(of_people), "", most=180),
+    ]
+
+
 def measure(count: int = 2000, networks: int = 8, first_seed: int = 0) -> list[Figure]:
     return [
         frame_cost(count),
         *(random_networks(range(first_seed, first_seed + networks)) if networks else ()),
+        *(random_streets(range(first_seed, first_seed + networks)) if networks else ()),
     ]
 
 

@@ -30,6 +30,7 @@ _FLOOR, _IN_FILE, _AT_KERB, _CLEAR_OF_KERB = 0.3, 0.75, 0.9, 0.45
 _ACROSS = np.arange(1, 60) * 0.2  # from a bus's side, at which the pavement is looked for
 _STANDING_PITCH, _CAB = 0.6, 2.0
 _PASSING = 25.0  # within which a vehicle between the bus and the kerb keeps people back
+_NEAR_PLACES = 8  # of the free ones, among which a passenger chooses
 _PACE = 1.1  # m/s
 _LAST_CALL = 45.0  # seconds past its time, after which a bus lets nobody else on
 _GETTING_UP = 1.2  # seconds from one passenger to the next
@@ -76,12 +77,13 @@ class Passengers:
         return bool(number != NONE and len(characters[number].seats) > 1)
 
     def _free_places(self, bus: int, aboard: Ints) -> Ints:
-        """Returns a bus's free seats but the driver's. One with no seats has places to stand, two abreast."""
+        """Returns a bus's free seats but the driver's, from the front. With none, people stand two abreast."""
         agents, table = self._world.agents, seat_table(self._world)
         if self._has_seats(bus):
             character = agents.character[bus]
             seats = np.flatnonzero(table.pose[character, : table.count[character]] != POSES.index("drive"))
-            return np.setdiff1d(seats, agents.ride_seat[agents.carrier == agents.entity[bus]])
+            seats = np.setdiff1d(seats, agents.ride_seat[agents.carrier == agents.entity[bus]])
+            return seats[np.argsort(-table.point[character, seats, 0], kind="stable")]
         rows = max(int((agents.vehicle_size[bus, LENGTH] - _CAB - 0.5) / _STANDING_PITCH), 1)
         return np.setdiff1d(np.arange(2 * rows), agents.way_step[aboard])
 
@@ -97,7 +99,11 @@ class Passengers:
         if is_clear and abs(door.local(first)[0] - door.kerb) < _AT_KERB + agents.bounding_radius[first[0]]:
             free = self._free_places(door.bus, aboard)
             self._reserve(
-                door.bus, first, free[int(random_numbers.uniform(agents.key[first], "seat")[0] * len(free))]
+                door.bus,
+                first,
+                free[
+                    int(random_numbers.uniform(agents.key[first], "seat")[0] * min(len(free), _NEAR_PLACES))
+                ],
             )
             agents.visit_point[first] = agents.position[first]
             door.lead(first, np.array([door.sill]))

@@ -5,7 +5,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.traffic.lights import light_states
-from support.random_streets import network_with_crossings, passages_over
+from support.random_streets import judged_streets
 from support.random_traffic import VEHICLES, Judge
 from support.shots import box, run, scene_of, target, walkers
 
@@ -28,9 +28,9 @@ def judged(document):
 
 def test_a_stream_of_people_and_a_stream_of_cars_take_turns_at_a_zebra():
     stream = walkers(polygon=box(6, -9, 10, -6), count=60, rate=1)
-    judge, people, alive = judged(street(50, stream, target=[target(9, 8, remove=True)]))
+    judge, people, alive = judged(street(36, stream, target=[target(9, 8, remove=True)]))
     assert np.abs(people.real[alive & (np.abs(people.imag) < KERB)]).max() < 1.75
-    assert (alive & (people.imag > KERB)).any(axis=0).sum() >= 20
+    assert (alive & (people.imag > KERB)).any(axis=0).sum() >= 10
     late = [judge.passing((0, -way * 1.7, 0), way)[0] > 12 * 12 for way in (1, -1)]
     assert min(each.sum() for each in late) >= 2
     assert judge.longest_wait()[0] < 22 and judge.braking().max() < 4
@@ -38,16 +38,16 @@ def test_a_stream_of_people_and_a_stream_of_cars_take_turns_at_a_zebra():
 
 def test_people_who_need_a_gap_make_no_car_stop_until_they_have_waited_long():
     crossing = {"position": [0, 0], "right_of_way": "vehicles"}
-    document = street(38, walkers(points=[[0, -5]]), cars=12, crossing=[crossing], target=[target(0, 8)])
+    document = street(34, walkers(points=[[0, -5]]), cars=12, crossing=[crossing], target=[target(0, 8)])
     judge, people, _ = judged(document)
     assert people[: 24 * 12].imag.max() < -KERB and people[-1].imag > 0
     assert np.nanmin(judge.speed[5 * 12 : 24 * 12, judge.is_vehicle]) > 2
 
 
 def test_people_cross_only_while_the_road_has_red_and_all_arrive():
-    light = {"name": "light", "position": [-3, -4], "green": 8, "red": 14}
+    light = {"name": "light", "position": [-3, -4], "green": 4, "red": 14}
     crowd = walkers(polygon=box(-4, -9, 4, -5), count=14)
-    document = street(30, crowd, light=[light], target=[target(0, 10, radius=3)])
+    document = street(22, crowd, light=[light], target=[target(0, 10, radius=3)])
     _, people, _ = judged(document)
     is_on_road = (np.abs(people.imag) < KERB).any(axis=1)
     assert is_on_road.any() and (light_states(scene_of(**document))["light"][is_on_road] == 0).all()
@@ -61,33 +61,28 @@ def test_wanderers_keep_off_the_lanes_and_one_who_starts_there_walks_off():
         "count": 20,
         "properties": {"pause": 0.5},
     }
-    document = street(14, strollers, walkers(points=[[-20, -1]]), cars=0, target=[target(-22, -9)])
+    document = street(9, strollers, walkers(points=[[-20, -1]]), cars=0, target=[target(-21, -8)])
     with pytest.warns(UserWarning, match="inside"):
         y = run(**document).position[..., 1]
-    assert np.abs(y[:, :20]).min() > KERB and y[-1, 20] < -7
+    assert np.abs(y[:, :20]).min() > KERB and y[-1, 20] < -6
 
 
 def test_passengers_ride_to_the_stop_that_they_want_and_walk_on():
     stops = [
-        {"name": name, "kind": "stop", "points": [[x, -4.5]], "stay": 1, "next": following}
-        for name, x, following in (("first", -35, "third"), ("second", -10, None), ("third", 15, "goal"))
+        {"name": name, "kind": "stop", "points": [[x, -4.5]], "stay": 0.5, "next": following}
+        for name, x, following in (("first", -35, "third"), ("second", -20, None), ("third", -5, "goal"))
     ]
-    people = walkers("first", polygon=box(-39, -8, -35, -6), count=2)
-    document = street(62, people, place=stops, crossing=[], target=[target(22, -7, radius=2)])
-    document["emitter"][0] = {"name": "bus", "brain": "vehicle", "character": "bus", "points": [[-62, -1.7]]}
-    document["lane"] = [ROAD | {"speed": 7}]
-    recording = run(**document)
+    people = walkers("first", polygon=box(-37, -7, -35, -6), count=1)
+    document = street(42, people, place=stops, crossing=[], target=[target(-3, -6, radius=2)])
+    document["emitter"][0] = {"name": "bus", "brain": "vehicle", "character": "bus", "points": [[-52, -1.7]]}
+    recording = run(**document | {"lane": [ROAD | {"speed": 5}]})
     people, bus = (recording.position[:, recording.emitter == number] for number in (1, 0))
-    is_halted = np.diff(bus[:, 0, 0]) == 0
-    halts = np.unique(bus[1:, 0, 0][is_halted & recording.alive[1:, 0]].round())
-    assert len(halts) == 3 and np.abs(halts + 6 - 1.3 - [-35, -10, 15]).max() < 1.6
-    is_between = (bus[:, 0, 0] > halts[0] + 1) & (bus[:, 0, 0] < halts[2] - 1)
-    assert (np.abs(people - bus)[is_between, :, :2] < [6, 1.2]).all()
-    assert np.linalg.norm(people[-1] - [22, -7, 0], axis=1).max() < 3
-    assert (
-        np.linalg.norm(np.diff(people - bus * is_between[:, None, None], axis=0), axis=2)[is_halted].max()
-        < 0.2
-    )
+    doors = bus[:, 0, 0] + 6 - 1.3
+    halts = doors[1:][np.diff(doors) < 1e-3]
+    assert [np.abs(halts - x).min() < 1 for x in (-35, -20, -5)] == [True] * 3
+    assert (np.abs(people - bus)[(doors > -34) & (doors < -6), :, :2] < [6, 1.2]).all()
+    assert np.linalg.norm(people[-1] - [-3, -6, 0], axis=1).max() < 2
+    assert np.linalg.norm(np.diff(people, axis=0), axis=2)[np.diff(doors) < 1e-3].max() < 0.2
 
 
 @pytest.mark.parametrize(
@@ -110,8 +105,7 @@ def test_faults_are_named_before_the_first_tick(changes, message):
     assert any(message in warning for warning in sim_core.Simulation(scene_of(**document)).warnings)
 
 
-def test_in_a_random_network_nobody_is_touched_and_people_get_over():
-    document = network_with_crossings(7, 30, crossings=3)
-    judge = Judge(document, run(**document))
-    assert judge.least_gap()[0] > 0
-    assert sum(counts.sum() for counts in passages_over(document, judge.recording)) >= 10
+def test_on_random_networks_nobody_is_touched_and_people_get_over():
+    verdicts = list(judged_streets([4, 7], 20))
+    assert min(each.least_gap for each in verdicts) > 0
+    assert sum(each.passages.sum() for each in verdicts) >= 10

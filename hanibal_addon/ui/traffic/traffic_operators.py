@@ -136,7 +136,8 @@ class HANIBAL_OT_add_traffic(_StreetOperator):
         name, spacing = _FLEETS.get(self.kind, _FLEETS["CAR"])
         count = min(max(round(metres / spacing), 1), _MOST_NEW_VEHICLES)
         if self.kind != "SELECTED":
-            vehicle, driver = _built_in(context, self.kind), _built_in(context, "MAN")
+            corner = np.concatenate([lane["curve"] for lane in lanes]).min(axis=0)
+            vehicle, driver = (_built_in(context, each, corner) for each in (self.kind, "MAN"))
             emitter = api.add_emitter(
                 brain="vehicle", character=driver, rides=vehicle, count=count, name=name
             )
@@ -150,10 +151,16 @@ class HANIBAL_OT_add_traffic(_StreetOperator):
         select_only(context, emitter)
 
 
-def _built_in(context: Context, name: str) -> Object:
-    """Returns the scene's character of a built-in one's name, which is added if there is none."""
+def _built_in(context: Context, name: str, corner: Floats) -> Object:
+    """Returns the scene's character of a built-in one's name. A new one is parked beyond a corner."""
     characters = objects_with_role(context.scene, "CHARACTER")
-    return next((obj for obj in characters if obj.name == name.capitalize()), None) or api.add_built_in(name)
+    if found := [obj for obj in characters if obj.name == name.capitalize()]:
+        return found[0]
+    added = api.add_built_in(name)
+    added.location = (
+        (corner + np.array([4 * len(characters), -15, 0])) / metres_per_unit(context.scene)
+    ).tolist()
+    return added
 
 
 class HANIBAL_OT_add_lamp(ButtonOperator):

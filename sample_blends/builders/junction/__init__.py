@@ -13,9 +13,9 @@ from ..street.props import build_props
 from .blocks import add_houses, add_park, build_shelter
 from .roads import add_roads
 
-# People and vehicles appear and vanish beyond x = -45 and 32, and y = -32 and 50, out of the frame.
+# People and vehicles appear and vanish outside the frame, whose corners lie on the streets at x = -57 and y = 42.
 SHOT = Shot(
-    Vector((17.0, -31.0, 17.0)), Vector((-6.0, 0.5, 0.5)), 41.0, towards_sun=Vector((0.35, -0.6, 0.72))
+    Vector((17.0, -31.0, 19.0)), Vector((-8.0, -1.5, 0.0)), 36.0, towards_sun=Vector((0.35, -0.6, 0.72))
 )
 
 
