@@ -75,7 +75,7 @@ def add_climbers(character: Any, flight: Flight, y: float, speed: float = 1.34, 
 def leg_joints(recording: Recording, character: Any) -> Floats:
     """Returns frames x agents x legs x (hip, knee, ankle, toe) x 3. It hides the agents' meshes."""
     context: Any = bpy.context
-    rigs = [
+    rigs: list[Any] = [
         next(part for part in root.children_recursive if part.type == "ARMATURE") for root in api.agents()
     ]
     for part in (part for root in api.agents() for part in root.children_recursive if part.type == "MESH"):
@@ -142,7 +142,7 @@ def measure(count: int = len(HUMANOIDS)) -> list[Figure]:
         for action in (action for action in list(bpy.data.actions) if len(bpy.data.actions) > 20):
             if not any(word in action.name for word in ("Walk", "Idle_Loop")) and action.name != "Idle":
                 bpy.data.actions.remove(action)
-        character = api.add_character(rig, 1.8)
+        character: Any = api.add_character(rig, 1.8)
         context.scene.render.fps, context.scene.frame_start, context.scene.frame_end = 24, 1, 220
         lay_flight(flight)
         for lane, speed in enumerate((1.0, 1.34)):
