@@ -147,6 +147,8 @@ def _pivot_of(walls: Walls, walker: Walker, corner: Floats, near: Ints) -> _Pivo
     in_x, in_y, out_x, out_y = x - walker.x, y - walker.y, corner[ONWARD_X] - x, corner[ONWARD_Y] - y
     turn = math.atan2(in_x * out_y - in_y * out_x, in_x * out_x + in_y * out_y)
     bends_round_it = turn * (in_x * to_y - in_y * to_x) > 0
+    # Close to a corner, its bearing says little: the wall must also lie on that side of the route itself.
+    bends_round_it &= turn * (walker.route_x * (in_y + to_y) - walker.route_y * (in_x + to_x)) > 0
     return x + to_x, y + to_y, thickness, turn if bends_round_it else 0.0
 
 

@@ -51,6 +51,22 @@ def test_each_keeps_its_own_side_of_the_way(bend):
     assert paths[passing, np.arange(3)] @ outwards == pytest.approx(gaps, abs=0.12 * bend.width)
 
 
+def test_a_lone_walker_goes_straight_through_any_door():
+    random, rows = np.random.default_rng(1), 20.0 * np.arange(40)
+    widths, aside = random.uniform(0.55, 1.6, 40), random.uniform(-2.5, 2.5, (2, 40))
+    walls = [
+        [[0, y + side * w / 2], [0, y + side * 10]]
+        for y, w in zip(rows, widths, strict=True)
+        for side in (1, -1)
+    ]
+    exits = [{"position": [6, y], "radius": 0.5} for y in rows + aside[1]]
+    starts = np.column_stack([np.full(40, -6.0), rows + aside[0]])
+    steps = np.diff(
+        simulate(Setup(walls, exits, starts, 9, goals=np.arange(40)), pause_rate=0).position, axis=0
+    )
+    assert np.nanmax(np.abs(np.degrees(np.arctan2(steps[24:, :, 1], steps[24:, :, 0])))) < 40
+
+
 def test_nobody_on_a_path_of_their_own_circles_the_end_of_a_wall():
     crowd = {"brain": "idle", "polygon": box(3.5, -5, 6.5, 5), "count": 30}
     cup, ground = [[3, 6], [7, 6], [7, -6], [3, -6]], [{"polygon": box(-20, -20, 20, 20)}]
