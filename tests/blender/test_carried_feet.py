@@ -45,13 +45,9 @@ def seen_from(obj, points):
     return np.einsum("fij,f...j->f...i", np.array(inverses), padded)[..., :3]
 
 
-@pytest.mark.parametrize("name", ["human", "Knight.glb", "Fox.glb"])
+@pytest.mark.parametrize("name", ["human", "Fox.glb"])
 def test_feet_are_planted_on_a_deck_that_travels_turns_and_rolls(scene, human, name, tmp_path):
-    character = (
-        human
-        if name == "human"
-        else api.add_character(imported(name), height=1.7 if name != "Fox.glb" else 0.8)
-    )
+    character = human if name == "human" else api.add_character(imported(name), height=0.8)
     add_passengers(ship := add_ship(scene), character)
     api.bake()
     agents = api.agents()

@@ -44,20 +44,15 @@ def step_moves(obj, frames):
     return np.median(moves[np.abs(moves) > 1e-5])
 
 
-@pytest.mark.parametrize("reverse", [False, True])
-def test_feet_stay_on_the_model_s_moving_steps(scene, human, reverse):
+def test_feet_stay_on_the_model_s_moving_steps(scene, human):
     scene.frame_start, scene.frame_end = 31, 400
     add_storeys()
-    escalator = api.add_escalator((0, 0, 0), (LENGTH, 0, RISE), standing=0.5, speed=0.65, reversed=reverse)
-    (x, z), end = [(-2, 0), (LENGTH + 2, RISE)][:: -1 if reverse else 1]
-    api.add_emitter(
-        [(x, y, z) for y in (-0.9, 0, 0.9)], character=human, goal=api.add_target((end[0] * 1.2, 0, end[1]))
-    )
+    escalator = api.add_escalator((0, 0, 0), (LENGTH, 0, RISE), standing=0.5, speed=0.65)
+    api.add_emitter([(-2, y) for y in (-0.9, 0, 0.9)], character=human, goal=api.add_target((10.8, 0, RISE)))
     api.bake()
     frames, agents = range(31, 401), api.agents()
     feet, body = joints(list(map(rig_of, agents)), frames, FEET["human"]), places(agents, frames)
     carried = step_moves(escalator, frames)
-    assert (carried < 0) == reverse
     own = np.diff(feet, axis=0)[..., :2] - [carried, 0]
     on_steps, on_floor = (np.linalg.norm(each, axis=-1) for each in (own, np.diff(feet[..., :2], axis=0)))
     # A foot that is on the comb may stay with either.

@@ -6,7 +6,7 @@ import pytest
 from hanibal import sim_core
 from support import CHECKOUT
 
-DOORS_OPEN = 48
+DOORS_OPEN = 150
 
 
 def run(name):
@@ -47,7 +47,7 @@ def test_people_are_on_the_footbridge_and_under_it_at_once(station):
     assert ((within & (z > 3.8)).any(axis=1) & (within & (z < 0.1)).any(axis=1)).mean() > 0.25
 
 
-def test_the_stairs_flow_both_ways(station):
+def test_people_go_up_to_the_bridge_and_come_down(station):
     climbed = np.diff(station.position[..., 2], axis=0).sum(
         axis=0, where=station.alive[1:] & station.alive[:-1]
     )
@@ -55,10 +55,19 @@ def test_the_stairs_flow_both_ways(station):
     assert (climbed < -1.5).sum() >= 6
 
 
-def test_the_train_empties_once_its_doors_are_open(station):
-    is_aboard = station.position[:, emitted_by(station, "Arrivals"), 1] > 10
-    assert is_aboard[: DOORS_OPEN - station.first_frame].all()
-    assert is_aboard[-1].mean() < 0.25
+def test_the_train_comes_in_and_people_get_off_and_on_once_its_doors_are_open(station):
+    arrivals, boarders = (station.position[:, emitted_by(station, name)] for name in ("Arrivals", "Boarders"))
+    shut = slice(DOORS_OPEN - station.first_frame)
+    assert (arrivals[0, :, 0] - arrivals[shut][-1, :, 0]).mean() > 10
+    assert (arrivals[shut, :, 1] > 10).all() and (boarders[shut, :, 1] < 10).all()
+    assert (arrivals[-1, :, 1] > 10).mean() < 0.25 and (boarders[-1, :, 1] > 10).mean() > 0.7
+
+
+def test_the_escalator_is_never_empty(station):
+    riders = (
+        station.support == [each.entity for each in station.supports].index("Escalator")
+    ) & station.alive
+    assert riders.sum(axis=1).min() >= 3
 
 
 def test_each_ticket_machine_serves_one_person_at_a_time(station):

@@ -24,7 +24,8 @@ def add_footbridge(
 ) -> None:
     stairs = ground["Stairs"]["stairs"]
     (_, foot_y, foot_z), (_, top_y, deck_z) = stairs["bottom"], stairs["top"]
-    x, (_, far_y) = bounds_of(ground["Footbridge"])
+    bridge_x, (_, far_y) = bounds_of(ground["Footbridge"])
+    x = bridge_x[0], bridge_x[0] + stairs["width"]
     going, rise = (top_y - foot_y) / stairs["steps"], (deck_z - foot_z) / stairs["steps"]
 
     builder = MeshBuilder()
@@ -32,14 +33,20 @@ def add_footbridge(
         y, z = foot_y + step * going, foot_z + (step + 1) * rise
         builder.box(x, (y + 0.004, y + going + 0.004), (z - rise - 0.05, z - 0.035), "riser")
         builder.box(x, (y, y + going), (z - 0.035, z), "stone")
-    builder.box(x, (top_y, far_y), (deck_z - 0.25, deck_z), "tiles")
+    builder.box(bridge_x, (top_y, far_y), (deck_z - 0.25, deck_z), "tiles")
 
     for side in (x[0] - GIRDER_WIDTH / 2, x[1] + GIRDER_WIDTH / 2):
         landing = Vector((side, top_y - going, deck_z))
         _add_railing(builder, Vector((side, foot_y, foot_z + rise)), landing)
-        _add_railing(builder, landing, Vector((side, TOWN_SIDE_Y, deck_z)))
         _add_newel(builder, Vector((side, foot_y, foot_z)), RAIL_HEIGHT + rise)
         _add_newel(builder, landing, RAIL_HEIGHT)
+    # On the east side, the escalator comes up beside the stairs.
+    for side, first in (
+        (x[0] - GIRDER_WIDTH / 2, top_y - going),
+        (bridge_x[1] + GIRDER_WIDTH / 2, top_y + 0.45),
+    ):
+        _add_railing(builder, Vector((side, first, deck_z)), Vector((side, TOWN_SIDE_Y, deck_z)))
+    _add_newel(builder, Vector((side, first, deck_z)), RAIL_HEIGHT)
     for name, pier in obstacles.items():
         if name.startswith("Pier"):
             top, foot = deck_z - 0.25, Vector((*pier["center"], 0))

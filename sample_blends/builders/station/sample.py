@@ -5,6 +5,7 @@ import bpy
 from ..assembly import attach, cast_people, import_sample, new_collection, select_only
 from ..scene_files import entries_of
 from . import build_station_set
+from .train import couple_train
 
 
 def build() -> None:
@@ -15,4 +16,5 @@ def build() -> None:
     for name in entries_of("station", "ground"):
         bpy.data.objects[name].hide_render, bpy.data.objects[name].display_type = True, "WIRE"
     attach(props)
+    couple_train()
     select_only(bpy.data.objects["Arrivals"])

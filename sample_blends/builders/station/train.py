@@ -1,6 +1,7 @@
 """A train of two cars. Its windows have no panes, so that the people inside show."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -28,12 +29,14 @@ def add_train(
     x, (near, far) = bounds_of(ground["Train floor"])
     builder = MeshBuilder()
     builder.box(x, (near, far), (-0.35, 0), "slate")
-    for name, obstacle in obstacles.items():
-        if name.startswith("Train side"):
-            _add_side(builder, bounds_of(obstacle)[0], near)
-        elif name.startswith("Train door"):
-            builder.box(bounds_of(obstacle)[0], (near, near + WALL), (DOOR_TOP, CANTRAIL_Z), "cream")
-            _add_doors(collection, materials, obstacle)
+    spans = list(pairwise(x for x, _, z in obstacles["Train side"]["mesh"]["vertices"] if not z))
+    for side in spans[::2]:
+        _add_side(builder, side, near)
+    for number, door in enumerate(spans[1::2], 1):
+        builder.box(door, (near, near + WALL), (DOOR_TOP, CANTRAIL_Z), "cream")
+        _add_doors(
+            collection, materials, f"Train door {number}", (door, near), obstacles["Train doors"]["opens"]
+        )
     builder.box(x, (far + 0.05, far + 0.15), (-0.35, CANTRAIL_Z), "lining")
     builder.box(x, (far + 0.04, far + 0.05), WINDOW_Z, "sky")
     builder.box(x, (near + WALL, far), (CANTRAIL_Z - 0.05, CANTRAIL_Z - 0.01), "lining")
@@ -43,6 +46,31 @@ def add_train(
         bogie = end - 2.2 * outwards
         builder.box((bogie - 1.3, bogie + 1.3), (near + 0.5, far - 0.5), (RAIL_Z, -0.35), "iron")
     builder.to_object("Train", collection, materials)
+
+
+def couple_train() -> None:
+    """Hangs the train, and all that the scene file moves with it, from one keyed empty."""
+    objects: Any = bpy.data.objects
+    mover, *others = sorted(
+        (obj for obj in objects if obj.name.endswith(" motion")), key=lambda obj: obj.name
+    )
+    mover.name = "Train motion"
+    for obj in (
+        obj for obj in objects if obj.name.startswith("Train") and obj != mover and obj not in others
+    ):
+        obj.parent = mover
+    for other in others:
+        for child in other.children:
+            child.parent = mover
+        bpy.data.batch_remove([other.animation_data.action, other])
+    for curve in mover.animation_data.action.fcurves:
+        for key in (key for key in curve.keyframe_points if key.co.x >= 1):
+            key.interpolation, key.handle_left_type, key.handle_right_type = (
+                "BEZIER",
+                "AUTO_CLAMPED",
+                "AUTO_CLAMPED",
+            )
+        curve.update()
 
 
 def _add_side(builder: MeshBuilder, x: Span, front: float) -> None:
@@ -86,15 +114,17 @@ def _add_cab(builder: MeshBuilder, end: float, outwards: int, y: Span) -> None:
     builder.face(rings[-1], "steel")
 
 
-def _add_doors(collection: bpy.types.Collection, materials: Materials, door: Entry) -> None:
+def _add_doors(
+    collection: bpy.types.Collection, materials: Materials, name: str, place: tuple[Span, float], opens: int
+) -> None:
     """Two leaves, which have slid apart by the frame at which the obstacle opens."""
-    x, (front, _) = bounds_of(door)
+    x, front = place
     half, y = (x[1] - x[0]) / 2, (-0.06, -0.01)
     for side, sign in (("left", -1), ("right", 1)):
         builder = MeshBuilder()
         builder.box((0.01 * sign, half * sign), y, (0.01, DOOR_TOP), "yellow")
         builder.box((0.17 * sign, (half - 0.17) * sign), (y[0] - 0.004, y[1] + 0.004), WINDOW_Z, "glass")
-        leaf: Any = builder.to_object(f"{door['name']}, {side} leaf", collection, materials)
-        for frame, slid in ((door["opens"], half), (door["opens"] - SLIDE_FRAMES, 0)):
+        leaf: Any = builder.to_object(f"{name}, {side} leaf", collection, materials)
+        for frame, slid in ((opens, half), (opens - SLIDE_FRAMES, 0)):
             leaf.location = (x[0] + half + sign * slid, front, 0)
             leaf.keyframe_insert("location", index=0, frame=frame)
