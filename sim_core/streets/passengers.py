@@ -77,7 +77,7 @@ class Passengers:
         return bool(number != NONE and len(characters[number].seats) > 1)
 
     def _free_places(self, bus: int, aboard: Ints) -> Ints:
-        """Returns a bus's free seats but the driver's, from the front. With none, people stand two abreast."""
+        """Returns a bus's free seats but the driver's, from the front. With none, people stand."""
         agents, table = self._world.agents, seat_table(self._world)
         if self._has_seats(bus):
             character = agents.character[bus]

@@ -13,7 +13,7 @@ from ..street.props import build_props
 from .blocks import add_houses, add_park, build_shelter
 from .roads import add_roads
 
-# People and vehicles appear and vanish outside the frame, whose corners lie on the streets at x = -57 and y = 42.
+# Nobody may appear or vanish within the frame, whose edges cut the streets at x = -57 and y = 42.
 SHOT = Shot(
     Vector((17.0, -31.0, 19.0)), Vector((-8.0, -1.5, 0.0)), 36.0, towards_sun=Vector((0.35, -0.6, 0.72))
 )
