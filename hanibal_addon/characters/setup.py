@@ -328,7 +328,9 @@ def _clip_description_lines(clip: ProcessedClip, metres: float) -> Iterator[str]
         kind = "with root motion" if draft.placed.travel else "in place"
         stride = clip.travel[-1] * metres
         yield f"A gait {kind}: {stride:.2f} m at {stride / draft.seconds:.2f} m/s"
-        if draft.direction:
+        if abs(draft.direction) > math.radians(170):
+            yield "Goes backwards"
+        elif draft.direction:
             side = "left" if draft.direction > 0 else "right"
             yield f"Goes {abs(math.degrees(draft.direction)):.0f}° to the {side} of the way it faces"
     elif draft.placed.path is not None:

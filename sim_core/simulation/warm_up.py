@@ -131,7 +131,7 @@ def _reach_animation_kernels(scene: Scene, recording: Recording) -> None:
     lives, pose = lives_in(recording), np.zeros(recording.alive.size, np.int32)
     run_to_end(find_distinct_poses(scene, recording, has_clips, pose))
     position, heading = position_rows(recording, lives)[1], channel_rows(recording, lives, "heading")
-    feet = PosedFeet(np.zeros((1, 1, 2, 3)), np.ones((1, 1), bool), np.ones(1, bool))
+    feet = PosedFeet(np.zeros((1, 1, 2, 3)), np.ones((1, 1), bool), np.ones(1, bool), np.zeros(1))
     rows, alike = (
         InstanceRows(position, heading, 0 * pose),
         Alternatives(np.zeros((1, 1), np.int64), np.ones((1, 1))),

@@ -100,14 +100,14 @@ def core_samples(track: BodyTrack, role: str, leg: float, rate: float) -> tuple[
         if is_on_the_spot(track.path, leg):
             return 0, last
         shares = track.turn / (track.turn[-1] or 1)
-        begin, end = np.argmax(shares > 2 * _CORE), np.argmax(shares > 1 - 2 * _CORE)
+        begin, end = float(np.argmax(shares > 2 * _CORE)), float(np.argmax(shares > 1 - 2 * _CORE))
     else:
         rising = speed if role == "start" else speed[::-1]
-        begin, end = (np.argmax(rising >= share * speed.max()) for share in (_CORE, _UP_TO_SPEED))
+        begin, end = (float(np.argmax(rising >= share * speed.max())) for share in (_CORE, _UP_TO_SPEED))
         end = max(end, begin + stride)
         begin, end = (begin, end) if role == "start" else (last - end, last - begin)
     extra = (MARGIN + _LEAD) * rate
-    return max(float(begin - extra), 0), min(float(end + extra), last)
+    return max(begin - extra, 0), min(end + extra, last)
 
 
 def gait_phases(feet: Floats, seconds: float) -> tuple[float, float]:

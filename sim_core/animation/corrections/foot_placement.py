@@ -17,7 +17,7 @@ from .stair_swings import Swing, foot_path, swing_frames
 # Shares of the sole's length.
 _SHIFTS = np.array(sorted(np.linspace(-0.8, 0.8, 33), key=abs))
 _EVEN = 0.045  # how far the ground under a sole may be from a plane
-_GAPS = np.array([-0.02, 0.02])  # that heel and toes keep from a riser
+_GAP = 0.02  # that heel and toes keep from a riser
 _STEP = 0.15  # the least by which two footfalls differ in height, beyond any slope, if they are on two treads
 _CLEARANCE = 0.06  # that is left to a foot that is lowered to spare its knee
 # What it costs for a point to have no ground under it. The points are four along
@@ -72,7 +72,8 @@ def place_foot_on_ground(
     base, down = leg.ankle - body.up * leg.height[:, None], np.flatnonzero(leg.is_down)
     stances = np.array([span for span in equal_runs(leg.is_down) if leg.is_down[span[0]]], int).reshape(-1, 2)
     pointing = normalized(leg.toe[:, :2] + 0.2 * sole.length * body.ahead)
-    changes, swings = np.zeros((len(base), 6)), []
+    changes: Floats = np.zeros((len(base), 6))
+    swings = []
     if len(stances):
         flat = np.array([first + _flattest(leg.sole[first:stop], sole) for first, stop in stances])
         # On stairs, a foot belongs on the tread that the body is over just after the feet have passed.
@@ -173,7 +174,7 @@ def _ground_contacts(
     """
     (body, positions, ahead, treads), unit = footfalls, max(sole.length, _EASY_SHIFT * leg)
     count, left, tolerance = len(positions), _left_of(ahead), _EVEN * sole.length
-    edge = np.linspace(*(np.array([sole.heel, sole.tip]) + _GAPS * sole.length), 4)
+    edge = np.linspace(sole.heel - _GAP * sole.length, sole.tip + _GAP * sole.length, 4)
     along = np.concatenate([edge, edge, [0, sole.toe]])
     across = sole.half_width * np.repeat([-1, 1, 0], [4, 4, 2])
 

@@ -91,7 +91,8 @@ def _hold_feet(
             facing = _turn(float(heading[row])) * complex(1 - veer * veer / 2, veer)
             heading[row] += veer
             if is_walking:
-                sideways = ((step - shift * (way / _RETURN)) * facing.conjugate()).imag
+                stepping = facing * _turn(feet.direction[wanted])
+                sideways = ((step - shift * (way / _RETURN)) * stepping.conjugate()).imag
                 veer = min(max(veer + sideways * (1 / (height * (_VEERING + way))), -_MAX_VEER), _MAX_VEER)
                 foot, joint = _pivot(feet, before, wanted, was_facing, facing, step, height)
                 if foot != NONE:

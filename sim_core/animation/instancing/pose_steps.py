@@ -7,6 +7,7 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints
 from ...base.quaternions import UP, from_axis_angle, rotate
+from ...base.vectors import as_complex
 from ..corrections.foot_locking import LIFT, YAW
 from ..corrections.joint_poses import Correction, bend_legs, pose_joints, roots_at_origin
 from ..corrections.leg_ik import LegTargets
@@ -22,6 +23,7 @@ class PosedFeet(NamedTuple):
     joints: Floats  # poses x feet x (ankle, toe) x (x, y, height above where that joint is when it is down)
     is_down: Bools  # poses x feet
     is_gait: Bools  # a gait has a share in the pose
+    direction: Floats  # radians to the left of its front, in which its steps lead
 
 
 def ankle_moves(skeleton: Skeleton | None, poses: InstancePoses, clip_names: Sequence[str]) -> Floats:
@@ -69,8 +71,9 @@ def fit_steps(
         correction = bend_legs(skeleton, legs, pose, root, targets)
         feet[:, :, 1] = feet[:, :, 0] + rotate(from_axis_angle(UP, yaw), feet[:, :, 1] - feet[:, :, 0])
         feet += moves[:, :, None]
+    direction = np.angle(as_complex(poses.layers.stride.astype(float)))
     return correction, PosedFeet(
-        np.ascontiguousarray(feet), curves[..., Steps.CONTACT] >= 0.5, gait_share > 0
+        np.ascontiguousarray(feet), curves[..., Steps.CONTACT] >= 0.5, gait_share > 0, direction
     )
 
 

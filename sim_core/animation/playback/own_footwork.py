@@ -43,7 +43,7 @@ class _Move(NamedTuple):
     """A start, a stop or a turn, at even times along its clip."""
 
     clip: Clip
-    index: int  # among the recording's names
+    number: int  # among the recording's names
     times: Floats
     distance: Floats
     turn: Floats
@@ -184,7 +184,7 @@ class OwnFootwork:
             timing.phase[later] += (move.clip.phases[1] + timing.gait_at(stop)[2] - timing.phase[stop]) % 1
         speed = np.gradient(np.interp(times, move.times, move.distance)) * timing.fps
         timing.stretch[rows] = ((timing.speed[rows] + pace / 4) / (speed + pace / 4)).clip(*_STRIDES)
-        timing.clip[rows], timing.phase[rows], timing.settled = move.index, times / move.clip.duration, stop
+        timing.clip[rows], timing.phase[rows], timing.settled = move.number, times / move.clip.duration, stop
         return True
 
     def _entry(self, timing: GaitTiming, move: _Move, leads: Floats) -> tuple[int, float, float] | None:
@@ -243,7 +243,7 @@ class OwnFootwork:
         seconds = np.cumsum(((needed + needed.mean()) / 2).clip(0, _QUICKEST_SPIN / timing.fps))
         # A little more than the whole clip is not worth beginning it again.
         seconds *= 0.999 * inner / seconds[-1] if inner <= seconds[-1] < _ANGLES[1] * inner else 1
-        timing.clip[rows], timing.settled = move.index, rows.stop
+        timing.clip[rows], timing.settled = move.number, rows.stop
         timing.phase[rows] = (MARGIN + seconds % inner) / move.clip.duration
         return True
 
