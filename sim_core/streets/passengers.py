@@ -81,7 +81,7 @@ class Passengers:
         agents, table = self._world.agents, seat_table(self._world)
         if self._has_seats(bus):
             character = agents.character[bus]
-            seats = np.flatnonzero(table.pose[character, : table.count[character]] != POSES.index("drive"))
+            seats = np.flatnonzero(table.pose[character, : table.counts[character]] != POSES.index("drive"))
             seats = np.setdiff1d(seats, agents.ride_seat[agents.carrier == agents.entity[bus]])
             return seats[np.argsort(-table.point[character, seats, 0], kind="stable")]
         rows = max(int((agents.vehicle_size[bus, LENGTH] - _CAB - 0.5) / _STANDING_PITCH), 1)

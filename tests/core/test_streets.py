@@ -73,16 +73,18 @@ def test_passengers_ride_to_the_stop_that_they_want_and_walk_on():
         for name, x, following in (("first", -35, "third"), ("second", -20, None), ("third", -5, "goal"))
     ]
     people = walkers("first", polygon=box(-37, -7, -35, -6), count=1)
-    document = street(42, people, place=stops, crossing=[], target=[target(-3, -6, radius=2)])
+    document = street(38, people, place=stops, crossing=[], target=[target(-3, -6, radius=2)])
     document["emitter"][0] = {"name": "bus", "brain": "vehicle", "character": "bus", "points": [[-52, -1.7]]}
-    recording = run(**document | {"lane": [ROAD | {"speed": 5}]})
+    seats = [{"position": [4.5, 0.7, 1], "pose": "drive"}, {"position": [3.5, -0.7, 0.9], "pose": "sit"}]
+    characters = VEHICLES | {"bus": VEHICLES["bus"] | {"seat": seats}}
+    recording = run(**document | {"lane": [ROAD | {"speed": 5}], "character": characters})
     people, bus = (recording.position[:, recording.emitter == number] for number in (1, 0))
     doors = bus[:, 0, 0] + 6 - 1.3
-    halts = doors[1:][np.diff(doors) < 1e-3]
+    halts = doors[1:][np.diff(doors) < 0.01]
     assert [np.abs(halts - x).min() < 1 for x in (-35, -20, -5)] == [True] * 3
-    assert (np.abs(people - bus)[(doors > -34) & (doors < -6), :, :2] < [6, 1.2]).all()
+    assert np.abs((people - bus)[(doors > -34) & (doors < -6), :, :2] - [3.5, -0.7]).max() < 0.4
     assert np.linalg.norm(people[-1] - [-3, -6, 0], axis=1).max() < 2
-    assert np.linalg.norm(np.diff(people, axis=0), axis=2)[np.diff(doors) < 1e-3].max() < 0.2
+    assert np.linalg.norm(np.diff(people, axis=0), axis=2)[np.diff(doors) < 0.01].max() < 0.2
 
 
 @pytest.mark.parametrize(
