@@ -21,6 +21,7 @@ SETUPS = {
     "flock": Setup("FORCE_BOID", "2,400 starlings that part round a lighthouse and flee a hawk"),
     "herd": Setup("RNDCURVE", "70 horses that graze on a hillside, take fright and gallop off"),
     "battle": Setup("FAKE_USER_ON", "Two armies of 1,000 that march, charge and fight in pairs"),
+    "cavalry": Setup("TRIA_UP_BAR", "47 knights who mount, charge and are thrown, with no code"),
     "plaza": Setup(
         "WORLD", "Eighty citizens who stroll, sit, queue, chat and watch a street act, with no code"
     ),
@@ -32,6 +33,7 @@ CHARACTERS = {
     "fan": BuiltIn("stadium", "Red Man", "Sits, stands, claps, waves and leaps up"),
     "knight": BuiltIn("battle", "Red Knight", "Marches, charges, attacks, blocks, is hit and dies"),
     "horse": BuiltIn("herd", "Horse", "Stands, grazes, walks and gallops"),
+    "charger": BuiltIn("cavalry", "Charger", "A horse with a saddle and reins. Stands, walks and gallops"),
     "dog": BuiltIn("dogs", "Dog", "Watches, trots, gallops and lunges"),
     "fox": BuiltIn("predator_prey", "Fox", "Stands, trots, runs and eats"),
     "rabbit": BuiltIn("predator_prey", "Rabbit", "Sits, hops and runs"),
