@@ -115,7 +115,7 @@ class _ContactFinder:
         corners = transformed(matrices[:, None], self._scene.decks.moving[deck - 1].corners)
         near = np.flatnonzero(((corners.max(axis=1) > low) & (corners.min(axis=1) < high)).all(axis=1))
         barriers = self._barriers(corners[near].reshape(-1, 3))
-        has_moved = np.diff(matrices, axis=0, prepend=np.nan).any(axis=(1, 2))
+        has_moved = np.abs(np.diff(matrices, axis=0, prepend=np.nan)).sum(axis=(1, 2)) != 0
         has_floor, is_steady = np.zeros(len(points), bool), _are_steady(corners, times[1] - times[0])
         for index in near.tolist():
             around = matrices[np.clip(index + np.arange(-1, 2), 0, len(times) - 1)]
