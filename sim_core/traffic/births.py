@@ -23,6 +23,7 @@ from .tables import cell_at, liked_speed, point_in
 
 _EVERY = TICK_RATE // 4  # ticks between tries for those who wait
 _TRIES = 40  # random places, before all are tried in turn
+_MUCH_SHORTER = 0.8  # of the length of one that found no room
 _SIGHT = 100  # metres
 _AWAY = TICK_RATE // 4  # ticks for which one who comes back is gone, so that its jump is never seen
 
@@ -97,22 +98,21 @@ class Births:
         keys = source.keys(numbers[rows])
         choice = choose_characters(world.scene, np.full(len(rows), emitter), keys)
         measures, spacing = self.measures(choice.character, choice.size), source.emitter.spacing
-        draws, is_full = _draws(random_numbers.joined_keys(keys, lives[rows]), is_spread.any()), False
+        draws = _draws(random_numbers.joined_keys(keys, lives[rows]), is_spread.any())
+        too_long, are_ends_free = math.inf if len(starts.spread) else 0.0, True
         for row, own, its_draws in zip(rows.tolist(), measures, draws, strict=True):
             place = None
             if has_point[row]:
                 point = source.spawn_positions(numbers[row : row + 1], world.time)[0]
                 place = space.take_exactly(starts.nearest(point), own)
-            elif is_spread[row] and not is_full and len(starts.spread):
-                place = space.take_first(
-                    starts.spread[(its_draws * len(starts.spread)).astype(int)], own, 0.5, spacing
-                )
-                first = int(its_draws[0] * len(starts.spread))
-                place = place or space.take_first(np.roll(starts.spread, -first)[::2], own, 0.5, spacing)
-                is_full = not place
-            elif not is_spread[row] and not is_full:
+            elif is_spread[row] and own[LENGTH] < too_long:
+                tries = (its_draws * len(starts.spread)).astype(int)
+                place = space.take_first(starts.spread[tries], own, 0.5, spacing)
+                place = place or space.take_first(np.roll(starts.spread, -tries[0])[::2], own, 0.5, spacing)
+                too_long = too_long if place else _MUCH_SHORTER * own[LENGTH]
+            elif not is_spread[row] and are_ends_free:
                 place = space.take_first(np.roll(ends, -int(its_draws[0] * len(ends))), own, 1.0, spacing)
-                is_full = not place
+                are_ends_free = bool(place)
             if place:
                 yield row, place
 

@@ -27,11 +27,8 @@ class Bystanders:
 
     def __init__(self, world: World, network: Network, foresights: Sequence[Foresight]) -> None:
         self._world, self._network, self._foresights = world, network, foresights
-        self._obstructions = Obstructions(network)
-        self.blocked, self.needed = (
-            self._obstructions.blocked,
-            np.full(len(network.cells.link), NONE),
-        )  # see `Roads`
+        self.obstructions = Obstructions(network)
+        self.needed = np.full(len(network.cells.link), NONE)  # see `Roads`
         self._encounters: Encounters | None = None
         self._gaps: Floats = np.zeros(0)
         self._near: tuple[Ints, Ints] = self.needed[:0], self.needed[:0]
@@ -87,7 +84,7 @@ class Bystanders:
     def mark_obstructions(self) -> tuple[Ints, Ints]:
         """Marks where people and locked vehicles are. Returns pairs of a row and a cell that is near it."""
         world, agents = self._world, self._world.agents
-        self._obstructions.clear()
+        self.obstructions.clear()
         is_in_way = self._are_on_foot()
         if self._foresights:
             is_in_way |= agents.is_vehicle & ~world.unlocked_mask()
@@ -95,14 +92,14 @@ class Bystanders:
         if not len(rows):
             return rows, rows
         discs = self._discs(rows, agents.position[rows], agents.velocity[rows])
-        which, cells = self._obstructions.mark(discs)
+        which, cells = self.obstructions.mark(discs)
         for foresight in self._foresights:
             paths = [foresight(world.time + seconds) for seconds in (0, *_FORESEEN_SECONDS)]
             rows, positions = paths[0][0], np.array([each for _, each in paths])
             velocities = np.diff(positions[..., :2], axis=0) / _FORESEEN_SECONDS[0]
             chosen = (is_in_way[rows] & np.isfinite(velocities[..., 0])).ravel()
             later = positions[1:].reshape(-1, 3)[chosen], velocities.reshape(-1, 2)[chosen]
-            self._obstructions.mark(
+            self.obstructions.mark(
                 self._discs(np.tile(rows, len(velocities))[chosen], *later), are_foreseen=True
             )
         return discs.rows[which], cells

@@ -16,11 +16,11 @@ from .network.network import Network
 from .routes import Route, Routes
 from .starts import Starts
 
-_FAR_FROM_LANE = 30.0  # metres
+_FAR_FROM_LANE, _CLOSE = 30.0, 5.0  # metres
 
 
 def lane_findings(scene: Scene) -> Iterator[Finding]:
-    """Yields a finding for each lane that leads nowhere, and each light that stands by none."""
+    """Yields a finding for each lane that leads nowhere or is too narrow, and each light that is astray."""
     if not scene.lanes:
         return
     network = network_of(scene)
@@ -29,10 +29,28 @@ def lane_findings(scene: Scene) -> Iterator[Finding]:
         name, end = scene.lanes[network.cells.lane[cell]].name, network.cells.end[cell]
         message = f'Lane "{name}" leads nowhere at {format_position(end)}: {reason}, or mark it as an exit.'
         yield Finding("lane", name, message, position_tuple(end))
+    yield from _too_close(scene, network)
     for light in scene.lights:
         if (metres := distances_to(light.position, network.cells.start).min()) > _FAR_FROM_LANE:
             message = f'Light "{light.name}" is {metres:.0f} m from any lane. Move it to its stop line.'
             yield Finding("light", light.name, message, position_tuple(light.position))
+
+
+def _too_close(scene: Scene, network: Network) -> Iterator[Finding]:
+    """Yields a finding for each lane that comes into the set in the way of those who leave by another."""
+    boxes, cells = network.boxes[-1], network.cells
+    for first in network.links.first[network.entries[network.links.length[network.entries] == 1]].tolist():
+        oncoming = np.flatnonzero((boxes.directions / boxes.directions[first]).real < -0.8)
+        oncoming = oncoming[distances_to(tuple(cells.start[first]), cells.start[oncoming]) < _CLOSE]
+        for cell in oncoming[boxes.take(oncoming).overlap(boxes.take(np.full(len(oncoming), first)))][:1]:
+            name, other = (scene.lanes[cells.lane[each]].name for each in (first, cell))
+            fault = (
+                "is too narrow. Widen it" if name == other else f'is too close to "{other}". Move them apart'
+            )
+            message = (
+                f'Lane "{name}" at {format_position(cells.start[first])} {fault}, so that vehicles can pass.'
+            )
+            yield Finding("lane", name, message, position_tuple(cells.start[first]))
 
 
 def traffic_findings(world: World) -> Iterator[Finding]:

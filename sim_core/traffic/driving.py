@@ -8,7 +8,7 @@ from ..base import jit
 from ..base.arrays import Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
-from .following import choose_acceleration, look_along_way
+from .following import brake_for_bends, brake_for_bystanders, choose_acceleration
 from .network.fleets import LENGTH, TRAIL
 from .tables import Occupancy, Roads, Vehicles, cell_at, point_in
 from .tickets import give_tickets, note_occupancy, take_back_tickets
@@ -35,7 +35,9 @@ def drive(roads: Roads, vehicles: Vehicles, order: Ints, first_ticket: int) -> t
     )
     most, steps = np.zeros(count), np.zeros((count, STEP_SIZE))
     for index in range(count):
-        most[index] = look_along_way(roads, vehicles, order[index])
+        most[index] = brake_for_bends(roads, vehicles, order[index])
+        if roads.is_anybody_near:
+            most[index] = min(most[index], brake_for_bystanders(roads, vehicles, order[index]))
     take_back_tickets(roads, vehicles, order)
     note_occupancy(roads, vehicles, order, occupancy)
     give_tickets(roads, vehicles, order, occupancy, np.zeros(len(links.first)), first_ticket)
@@ -47,7 +49,7 @@ def drive(roads: Roads, vehicles: Vehicles, order: Ints, first_ticket: int) -> t
     return steps, occupancy.used
 
 
-@jit.large_helper
+@jit.helper
 def _step(roads: Roads, vehicles: Vehicles, row: int, acceleration: float, room: float, step: Floats) -> None:
     """Moves a vehicle's middle along its way, and turns it just so that its rear axle does not slip."""
     road, passage, heading = vehicles.road[row], vehicles.passage[row], vehicles.heading[row]

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from ..base import jit
 from ..base.columns import NONE
 from .network.fleets import LARGE, LENGTH
-from .network.network import FREE
+from .network.network import FREE, Links
 from .tables import (
     BEFORE_LINE,
     REACTION,
@@ -22,18 +22,22 @@ from .tables import (
     liked_speed,
     member_state,
     sight,
+    speed_for,
     tail_of,
 )
 
 _HARDEST_FOLLOWING, _FIRM_BRAKING, _EMERGENCY_BRAKING = 3.5, 4.0, 8.0  # m/s²
 _SHORT_OF_PEOPLE = 1.5  # metres
 _PAST_PEOPLE = 1.5  # m/s, with somebody close beside it
+_SWINGING = 5  # the root of the radius below which its body swings
 _CLEARED_AHEAD = 8  # metres in front of it that people are asked to keep clear of its swing
 _CELL_SLACK = 1.7  # metres by which a table's limit lies short of a tail on the same path
 
 # What a driver has seen so far: the model's largest ratio of wanted gap to gap, the most that it may
 # speed up, and the most metres that it may move.
 View: TypeAlias = tuple[float, float, float]
+# A link, its first cell and the one after its last, and what to add to a cell for its metres from a nose.
+_Stretch: TypeAlias = tuple[int, int, int, float]
 
 
 @jit.helper
@@ -47,68 +51,73 @@ def approach(speed: float, metres: float, final_speed: float, braking: float) ->
     return -(speed * speed - final_speed * final_speed) / (2 * max(metres, 0.02))
 
 
-@jit.large_helper
-def look_along_way(roads: Roads, vehicles: Vehicles, row: int) -> float:
-    """Returns the most that a vehicle may speed up for bends and limits. People lower its `stop_in`."""
-    links, road, passage, onward = (
-        roads.links,
-        vehicles.road[row],
-        vehicles.passage[row],
-        vehicles.next_passage[row],
-    )
-    nose, speed, length, size = (
-        vehicles.nose[row],
-        vehicles.speed[row],
-        vehicles.measures[row, LENGTH],
-        vehicles.size_class[row],
-    )
-    braking, blocked, most = vehicles.braking[row], roads.blocked[size], math.inf
-    factor, middle = vehicles.speed_factor[row], cell_at(links, road, passage, nose - length / 2)[0]
-    slowest = min(liked_speed(roads.cells, middle, size, factor, math.inf), speed + 1)
-    for behind in range(math.ceil(length) + 1):
-        cell = cell_at(links, road, passage, nose - behind)[0]
-        roads.needed[cell] = max(roads.needed[cell], size)
-        if blocked[cell] < _PAST_PEOPLE and roads.cells.root_radius[cell] < 5:
-            most = min(most, max((_PAST_PEOPLE - speed) / REACTION, -_FIRM_BRAKING))
-    reach, start = sight(speed, braking), 0.0
+@jit.helper
+def _stretch(links: Links, vehicles: Vehicles, row: int, part: int, near: float, far: float) -> _Stretch:
+    """Returns the cells of one of the four links of a vehicle's way, between two distances from its nose."""
+    road, onward, metres = vehicles.road[row], vehicles.next_passage[row], -vehicles.nose[row]
+    link = (vehicles.passage[row], road, onward, links.exit[onward])[part]
+    if link == NONE or (part > 1 and onward == NONE):
+        return NONE, 0, 0, 0.0
+    metres += (-links.length[link], 0, links.length[road], links.length[road] + links.length[onward])[part]
+    first, stop = max(math.floor(near - metres), 0), min(math.ceil(far - metres), links.length[link])
+    return link, links.first[link] + first, links.first[link] + stop, metres - links.first[link]
+
+
+@jit.helper
+def brake_for_bends(roads: Roads, vehicles: Vehicles, row: int) -> float:
+    """Returns the most that a vehicle may speed up, for the bends and the limits ahead of it."""
+    links, speed, half = roads.links, vehicles.speed[row], vehicles.measures[row, LENGTH] / 2
+    size, factor, braking = vehicles.size_class[row], vehicles.speed_factor[row], vehicles.braking[row]
+    middle = cell_at(links, vehicles.road[row], vehicles.passage[row], vehicles.nose[row] - half)[0]
+    slowest, most = liked_speed(roads.cells, middle, size, factor, speed + 1), math.inf
     for part in range(4):
-        link = (passage, road, onward, links.exit[onward])[part]
-        if link == NONE or (part > 1 and onward == NONE):
+        link, first, stop, offset = _stretch(links, vehicles, row, part, -half, sight(speed, braking))
+        if (
+            first >= stop
+            or speed_for(links.lowest_limit[link], links.tightest[link], size, factor) >= slowest
+        ):
             continue
-        start -= links.length[link] * (part == 0)  # from the road's start to this link's
-        first, stop = (
-            max(math.floor(nose - start), 0),
-            min(math.ceil(nose + reach - start), links.length[link]),
-        )
-        for index in range(first, stop):
-            cell, metres = links.first[link] + index, start + index - nose
+        for cell in range(first, stop):
+            liked = liked_speed(roads.cells, cell, size, factor, slowest)
+            if liked < slowest:
+                slowest, most = liked, min(most, approach(speed, cell + offset + half, liked, 0.8 * braking))
+    # In the bend itself, the model takes off what little is still too much.
+    return max(most, -1.2 * braking)
+
+
+@jit.helper
+def brake_for_bystanders(roads: Roads, vehicles: Vehicles, row: int) -> float:
+    """Returns the most that a vehicle may speed up for those in its way. Some lower its `stop_in`."""
+    speed, size, braking = vehicles.speed[row], vehicles.size_class[row], vehicles.braking[row]
+    blocked, most, tail = roads.blocked[size], math.inf, -vehicles.measures[row, LENGTH]
+    for part in range(4):
+        _, first, stop, offset = _stretch(roads.links, vehicles, row, part, tail, sight(speed, braking))
+        for cell in range(first, stop):
+            metres = cell + offset
             if metres < _CLEARED_AHEAD:
                 roads.needed[cell] = max(roads.needed[cell], size)
-            if blocked[cell] == 0:
+            if blocked[cell] == math.inf:
+                continue
+            if metres <= -1:
+                if blocked[cell] < _PAST_PEOPLE and roads.cells.root_radius[cell] < _SWINGING:
+                    most = min(most, (_PAST_PEOPLE - speed) / REACTION)
+            elif blocked[cell] > 0:
+                gap = metres - STANDSTILL_GAP - vehicles.time_gap[row] * blocked[cell] / 2
+                most = min(most, approach(speed, gap, blocked[cell], braking))
+            else:
                 # It would rather stop nearer to them than brake very hard.
                 short = max(metres - _SHORT_OF_PEOPLE, min(metres - 0.2, speed * speed / (2 * _FIRM_BRAKING)))
                 vehicles.stop_in[row] = min(vehicles.stop_in[row], short)
-                return most
-            if blocked[cell] < math.inf:
-                gap = metres - STANDSTILL_GAP - vehicles.time_gap[row] * blocked[cell] / 2
-                most = min(most, max(approach(speed, gap, blocked[cell], braking), -_FIRM_BRAKING))
-            liked = liked_speed(roads.cells, cell, size, factor, math.inf)
-            if liked < slowest:
-                slowest = liked
-                most = min(
-                    most, max(approach(speed, metres + length / 2, liked, 0.8 * braking), -_FIRM_BRAKING)
-                )
-        start += links.length[link]
-    return most
+    return max(most, -_FIRM_BRAKING)
 
 
-@jit.large_helper
+@jit.helper
 def choose_acceleration(
     roads: Roads, vehicles: Vehicles, occupancy: Occupancy, row: int, leader: int, most: float
 ) -> tuple[float, float]:
     """Returns a vehicle's acceleration, and the most metres that it may move.
 
-    `leader` is the next vehicle on its road, or NONE. `most` is what `look_along_way` returned.
+    `leader` is the next vehicle on its road, or NONE. `most` is the most that it may speed up.
     """
     links, road, nose, speed = roads.links, vehicles.road[row], vehicles.nose[row], vehicles.speed[row]
     braking, to_line, onward = vehicles.braking[row], links.length[road] - nose, vehicles.next_passage[row]
@@ -176,7 +185,7 @@ def _stay_behind(vehicles: Vehicles, row: int, gap: float, its_speed: float, vie
     )
 
 
-@jit.large_helper
+@jit.helper
 def _follow(roads: Roads, vehicles: Vehicles, row: int, leader: int, gap: float, view: View) -> View:
     # On a bend, the inner corner of the leader's tail is nearer than its middle.
     length, heading = vehicles.measures[leader, LENGTH], vehicles.heading[leader]
@@ -189,7 +198,7 @@ def _follow(roads: Roads, vehicles: Vehicles, row: int, leader: int, gap: float,
     return _stay_behind(vehicles, row, gap - askew * length / 4, vehicles.speed[leader], view)
 
 
-@jit.large_helper
+@jit.helper
 def _heed_members(roads: Roads, vehicles: Vehicles, occupancy: Occupancy, own: int, view: View) -> View:
     """Returns the view with all those in it who go before this member through its junction."""
     links, conflicts, row = roads.links, roads.conflicts, own >> 1

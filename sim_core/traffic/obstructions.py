@@ -37,6 +37,10 @@ class Obstructions:
         self.blocked: Floats = np.full((len(network.boxes), len(starts)), np.inf)  # see `Roads`
         self._marked: list[Ints] = []
 
+    @property
+    def is_anybody_near(self) -> bool:
+        return bool(self._marked)
+
     def clear(self) -> None:
         for cells in self._marked:
             self.blocked[:, cells] = np.inf

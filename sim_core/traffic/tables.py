@@ -24,6 +24,7 @@ class Roads(NamedTuple):
     cells: Cells
     links: Links
     conflicts: Conflicts
+    is_anybody_near: bool  # if not, the next two are not looked at
     blocked: Floats  # classes of size x cells: the speed of whoever is in the way there, or inf
     needed: Ints  # by cell: the class of the largest vehicle that is about to sweep it, or NONE
     light: Ints  # by road: a `LightState`, or NONE
@@ -121,10 +122,14 @@ def point_in(cells: Cells, cell: int, share: float) -> tuple[float, float, float
 
 
 @jit.helper
+def speed_for(limit: float, root_radius: float, size_class: int, factor: float) -> float:
+    """Returns the speed at which a driver likes to drive, under a limit and in a bend."""
+    return min(limit * factor, root_radius * math.sqrt(_CORNERING[size_class]) * min(factor, 1.2))
+
+
+@jit.helper
 def liked_speed(cells: Cells, cell: int, size_class: int, factor: float, top_speed: float) -> float:
-    """Returns the speed at which a driver likes to take a cell, for its limit and its bend."""
-    in_bend = cells.root_radius[cell] * math.sqrt(_CORNERING[size_class]) * min(factor, 1.2)
-    return float(min(cells.speed_limit[cell] * factor, in_bend, top_speed))
+    return min(speed_for(cells.speed_limit[cell], cells.root_radius[cell], size_class, factor), top_speed)
 
 
 @jit.helper

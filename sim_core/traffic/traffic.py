@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, repeat_indices
+from ..base.arrays import Floats, Ints, put_rows, repeat_indices
 from ..base.clock import DT, TICK_RATE, tick_at
 from ..base.columns import NONE, property_column
 from ..base.values import Type
@@ -28,7 +28,8 @@ _BRISKNESS = np.array([0.55, 1.0, 0.55])  # by class of size: its share of a car
 _OTHER_WAY_AFTER, _DETOUR_AFTER = 5.0, 40.0
 _ARRIVED = 0.3  # metres
 _WAITING = 0.5  # m/s
-_HALT_BRAKING = 2.0  # m/s²
+_NOTE_EVERY = TICK_RATE // 4
+_HALT_BRAKING, _LATE_BRAKING = 2.0, 3.5  # m/s²
 
 
 class Traffic:
@@ -36,7 +37,7 @@ class Traffic:
         self._world, self.network = world, network_of(world.scene)
         self.timetable, self._routes = Timetable(world.scene, self.network), Routes(world, self.network)
         self.bystanders = Bystanders(world, self.network, foresights)
-        self._births = Births(world, self.network, self._routes, self.bystanders.blocked)
+        self._births = Births(world, self.network, self._routes, self.bystanders.obstructions.blocked)
         # By emitter: whether those who leave at a lane's end come back, so that their number holds.
         comes_back = [isinstance(each.shape, OnLanes) and not each.rate for each in world.scene.emitters]
         self._leaving_at_ends = np.where(comes_back, Leaving.TO_RESPAWN, Leaving.FOR_GOOD)
@@ -96,7 +97,8 @@ class Traffic:
             roads, columns = self._roads(), self._columns()
             steps, used = drive(roads, columns, rows, first_ticket)
             self._take_steps(rows, steps)
-            self._note_waits(rows, roads, columns)
+            if world.tick % _NOTE_EVERY == 0:
+                self._note_waits(rows, roads, columns)
             self._pass_ends(rows)
             if world.tick % TICK_RATE == 0:
                 patience = np.where(agents.goal == NONE, _OTHER_WAY_AFTER, _DETOUR_AFTER)
@@ -121,7 +123,8 @@ class Traffic:
         )
         leaving, choices = world.targets.leaving[goals], world.goal_choices
         stay = (leaving == Leaving.NO) & ~choices.is_waypoint[goals]
-        self.stop(rows[stay], metres[stay])
+        # It would rather overshoot a goal that it learns of late than brake very hard.
+        self.stop(rows[stay], np.maximum(metres, agents.road_speed[rows] ** 2 / (2 * _LATE_BRAKING))[stay])
         arrive = metres < _ARRIVED
         agents.leaving[rows[arrive]] = np.maximum(agents.leaving[rows[arrive]], leaving[arrive])
         # This starts the wait at a target from which it goes on, even if that lies beside the road.
@@ -160,27 +163,26 @@ class Traffic:
         )
 
     def _roads(self) -> Roads:
-        network, signals, now = (
-            self.network,
-            self.timetable.signal_of_road,
-            self.timetable.at(self._world.time),
-        )
+        network, signals = self.network, self.timetable.signal_of_road
+        now, found = self.timetable.at(self._world.time), self.bystanders.obstructions
         lights = np.append(now.states, NONE)[signals], np.append(now.until_red, np.inf)[signals]
         tables = network.cells, network.links, network.conflicts
-        return Roads(*tables, self.bystanders.blocked, self.bystanders.needed, *lights)
+        return Roads(*tables, found.is_anybody_near, found.blocked, self.bystanders.needed, *lights)
 
     def _take_steps(self, rows: Ints, steps: Floats) -> None:
         """Moves the vehicles, but for any that would touch somebody beside it as it swings round."""
         agents = self._world.agents
-        starts, headings = agents.position[rows], agents.heading[rows]
-        agents.position[rows], agents.heading[rows] = steps[:, :HEADING], steps[:, HEADING]
+        starts, headings = agents.position.take(rows, axis=0), agents.heading[rows]
+        put_rows(agents.position, rows, steps[:, :HEADING])
+        agents.heading[rows] = steps[:, HEADING]
         if len(touching := self.bystanders.vehicles_touching()):
             stopped = np.flatnonzero(np.isin(rows, touching))
             agents.position[rows[stopped]], agents.heading[rows[stopped]] = starts[stopped], headings[stopped]
             steps[stopped] = np.column_stack([starts, headings, agents.nose[rows], 0 * headings])[stopped]
         agents.nose[rows], agents.road_speed[rows] = steps[:, NOSE], steps[:, SPEED]
         velocity = (steps[:, :HEADING] - starts) / DT
-        agents.velocity[rows] = agents.desired_velocity[rows] = velocity[:, :2]
+        for column in (agents.velocity, agents.desired_velocity):
+            put_rows(column, rows, velocity[:, :2])
         agents.climb[rows], agents.turning[rows] = velocity[:, 2], steps[:, HEADING] - headings
 
     def _note_waits(self, rows: Ints, roads: Roads, columns: Vehicles) -> None:

@@ -74,6 +74,21 @@ def whole_shot():
         "escalator": [
             {"start": [20, 0], "end": [26, 0], "landings": [1, 1], "speed": 1, "reversed": True, "width": 1},
         ],
+        "lane": [
+            {
+                "name": "road",
+                "curve": [[0, 30], [40, 30]],
+                "direction": "both",
+                "speed": 9,
+                "width": 3,
+                "priority": 1,
+            },
+            {"curve": [[20, 50, 0], [20, 32, 0]], "turn_left": False, "exit": False, "used_by": "agents"},
+        ],
+        "light": [
+            {"position": [17, 35], "lane": "road", "green": 9, "amber": 2, "red": 5, "offset": 1},
+            {"position": [27, 35], "keys": {"frames": [1, 3], "states": ["red", "green"]}},
+        ],
         "outcome": [
             {"kind": "in_frame", "camera": camera, "region": [0, 0, 1, 1], "frames": [1, 5], "over": "mean"},
             {"kind": "reaches", "place": [1, 1], "agents": ["emitter 1 0001"], "frame": 3, "weight": 2},
@@ -90,7 +105,10 @@ def whole_shot():
 
 def fate_of(seed):
     chance, shot = random.Random(seed), whole_shot()
-    parts = {key: shot[key] for key in ("brain", "entity", "escalator", "outcome", "vary", "director")}
+    parts = {
+        key: shot[key]
+        for key in ("brain", "entity", "escalator", "lane", "light", "outcome", "vary", "director")
+    }
     owner, key = chance.choice(list(places_in(parts))[1:])
     if isinstance(owner, dict) and chance.random() < 0.15:
         owner[chance.choice([each for each in ODD if isinstance(each, str)])] = owner.pop(key)

@@ -78,11 +78,15 @@ def test_turnings_can_be_switched_off():
     assert ways([east | {"turn_left": False}, north | {"straight_on": False}]) == "aa ba"
 
 
-def test_nobody_cuts_across_a_roundabout():
+@pytest.mark.parametrize("pieces", [1, 4])
+def test_nobody_cuts_across_a_roundabout(pieces):
     arms = {
         name: points_of(np.array([90, 15]) * way) for name, way in zip("abcd", (1, 1j, -1, -1j), strict=True)
     }
-    lanes = [{"name": "ring", "curve": RING}, *lanes_of(arms, direction="both")]
+    lanes = [
+        *({"curve": RING[at : at + 32 // pieces + 1]} for at in range(0, 32, 32 // pieces)),
+        *lanes_of(arms, direction="both"),
+    ]
     assert {"ab", "ac", "ad", "ca"} <= set(ways(lanes).split())
     assert np.hypot(*network_of(scene_of(lane=lanes, emitter=[CARS])).cells.start[:, :2].T).min() > 13.5
 
@@ -122,6 +126,13 @@ def test_a_lane_leaves_the_set_where_the_ground_ends_or_in_an_exit():
     assert warnings_of(lane=lanes, target=[{"position": [0, 0], "remove": True}]) == ()
 
 
+def test_a_road_that_is_too_narrow_is_named():
+    assert (
+        "is too narrow"
+        in warnings_of(lane=[{"curve": EAST, "direction": "both", "width": 1.5, "used_by": "cars"}])[0]
+    )
+
+
 def test_a_goal_that_no_lane_leads_to_is_named():
     emitter, goal = CARS | {"lanes": "s", "goal": "there"}, {"name": "there", "position": [0, 90]}
     (warning,) = warnings_of(lane=SQUARE, emitter=[emitter], target=[goal])
@@ -145,6 +156,14 @@ def test_a_goal_that_no_lane_leads_to_is_named():
 def test_bad_traffic_is_refused_with_a_remedy(changes, message):
     with pytest.raises(sim_core.HanibalError, match=message):
         scene_of(**{"lane": SQUARE, "emitter": [CARS]} | changes)
+
+
+def test_vehicles_stop_before_a_light_that_stands_back_from_its_junction():
+    network = network_of(
+        scene_of(lane=lanes_of(DRAWINGS["crossing"][0]), light=[{"position": [-20, -3]}], emitter=[CARS])
+    )
+    assert -23 < network.cells.end[network.last_cells(network.stop_lines), 0].min() < -20
+    assert len(network.stop_lines) == 2
 
 
 def two_lights(**first):

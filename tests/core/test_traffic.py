@@ -175,3 +175,17 @@ def test_nobody_touches_a_locked_crowd(town, locked):
         again.position[:, again.emitter == locked], recording.position[:, recording.emitter == locked]
     )
     assert Judge(document, again).least_gap()[0] > 0
+
+
+def test_fixes_alarms_notes_and_the_density_work_on_vehicles(town):
+    document, recording = town
+    fixed = sim_core.simulate(
+        scene_of(**document | {"frames": 9}, fix=[{"agent": "cars 0002", "hide": True}])
+    )
+    assert fixed.alive[0].sum() == recording.alive[0].sum() - 1
+    cues = {
+        "alarm": [{"frame": 2, "response": "flee", "reach": 200}],
+        "direction": [{"frame": 2, "level": "face", "toward": "goal"}],
+    }
+    fewer = sim_core.simulate(scene_of(**document | cues | {"frames": 30}, density=0.5))
+    assert (fewer.emitter == 0).sum() == 7 and Judge(document, fewer).slip() < 0.001

@@ -97,12 +97,24 @@ def _drawn(rng, side):
     return lanes, [0j]
 
 
-def random_network(seed, seconds, *, people=0, fps=12, drive_on=None):
+def _scribbled(rng, side):
+    """Returns lines that wander across each other at any angle, and end anywhere."""
+    lanes = []
+    for _ in range(rng.integers(3, 7)):
+        headings = rng.uniform(0, 7) + np.cumsum(rng.normal(0, 0.6, count := rng.integers(2, 7)))
+        line = np.cumsum(np.append(0, rng.uniform(10, 70, count) * np.exp(1j * headings)))
+        line += rng.uniform(-45, 45, 2) @ [1, 1j] - line.mean()
+        lanes.append({"curve": line, "direction": str(rng.choice(["forward", "both"])), "exit": True})
+    return lanes, []
+
+
+def random_network(seed, seconds, *, people=0, fps=12, drive_on=None, style=None):
     """Returns a scene's document. The seed's remainder chooses the style."""
-    rng, style = np.random.default_rng(seed), STYLES[seed % len(STYLES)]
+    rng, style = np.random.default_rng(seed), style or STYLES[seed % len(STYLES)]
     side, turn = rng.choice([1, -1]), np.exp(1j * rng.uniform(0, 7))
     side = {None: side, "right": 1, "left": -1}[drive_on]
     makers = {"roundabout": _roundabout, "ring_road": _ring_road, "motorway": _motorway, "drawn": _drawn}
+    makers["scribbled"] = _scribbled  # only on request
     lanes, junctions = makers[style](rng, side) if style in makers else _grid(rng, style, side)
     for lane in lanes:
         points = np.array(lane["curve"])

@@ -5,6 +5,7 @@ import numpy as np
 from ...base.arrays import Bools, Floats, Ints, connected_groups
 from ...base.cache import digest_of_data, get_or_build
 from ...base.columns import NONE
+from ...base.errors import Finding, PlacementError, position_tuple
 from ...base.vectors import from_complex, xy_lengths
 from ...environment.ground.terrain import Terrain, build_terrain
 from ...scene.model import Scene
@@ -38,6 +39,10 @@ def _build(scene: Scene, terrain: Terrain | None, fleets: list[Fleet]) -> Networ
     longest = max(measures[LENGTH] for measures, _ in vehicles)
     layout = lay_out(scene, graph, vehicles, room_for(longest) + 2)
     roads, passages = layout.roads, layout.passages
+    if not roads:
+        name, spot = scene.lanes[0].name, position_tuple(scene.lanes[0].points[0])
+        message = f'Lane "{name}" is all junction, and has no room for a vehicle to wait. Draw it larger.'
+        raise PlacementError(Finding("lane", name, message, spot, is_error=True))
     runs = [*roads, *(passage.nodes for passage in passages)]
     length, nodes = np.array([len(run) for run in runs]), np.concatenate(runs)
     entry, onward, junction = np.full((3, len(runs)), NONE)
@@ -71,6 +76,8 @@ def _build(scene: Scene, terrain: Terrain | None, fleets: list[Fleet]) -> Networ
             entry,
             onward,
             junction,
+            np.minimum.reduceat(cells.speed_limit, table.first),
+            np.minimum.reduceat(cells.root_radius, table.first),
             gives_way,
             leads_on,
             capacity,

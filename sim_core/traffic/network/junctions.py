@@ -15,7 +15,7 @@ from ...base.arrays import Bools, Floats, Ints, connected_groups
 from ...base.columns import NONE
 from ...base.vectors import as_complex
 from ...scene.model import Scene
-from ...scene.traffic import Crossing, Light
+from ...scene.traffic import Light
 from .graph import Graph
 from .meetings import CLEARANCE
 from .sweeps import Sweeps, lead_length
@@ -25,8 +25,9 @@ _OWN_STRETCH = 12  # metres within which the boxes of one way may overlap
 _TURNING_COST = 30  # metres that a passage would rather drive than take one more turning
 _MOST_PASSAGES = 8  # from one road, where a junction is a whole tangle of streets
 _AT_JUNCTION = 22  # metres from a junction within which a light belongs to it
+_CROSSING_TO_JUNCTION = 13  # likewise, for a pedestrian crossing
 _LONE_LIGHT = 2  # metres from a light that is at no junction to its stop line
-_CROSSING_TO_JUNCTION, _CROSSING_TO_LINE, _CROSSING_SPAN = 13, 1.5, 14  # metres
+_BEHIND, _WIDEST_ROAD = 1.5, 14  # metres from a crossing to its stop line, and to its farthest lane
 
 
 class Passage(NamedTuple):
@@ -60,8 +61,13 @@ def lay_out(scene: Scene, graph: Graph, vehicles: list[tuple[Floats, Bools]], sh
         if nodes := _lone_stop_line(scene, graph, light, was_shared):
             is_shared[nodes], lone_lights[light.name] = True, nodes[0]
             ties.append(np.column_stack([nodes, np.roll(nodes, 1)]))
+        else:
+            is_shared[_nodes_up_to_junction(graph, light.position, 0, _AT_JUNCTION + 2, was_shared)] = True
     for crossing in scene.crossings:
-        is_shared[_nodes_up_to_junction(graph, crossing, is_shared)] = True
+        before = _nodes_up_to_junction(
+            graph, crossing.position, crossing.width, _CROSSING_TO_JUNCTION, is_shared
+        )
+        is_shared[before] = True
     for nodes in (graph.successors, graph.predecessors):
         is_shared &= np.array([bool(each) for each in nodes])
     for chain in graph.chains(~is_shared):
@@ -130,18 +136,19 @@ def _lone_stop_line(scene: Scene, graph: Graph, light: Light, is_shared: Bools) 
     return nodes
 
 
-def _nodes_up_to_junction(graph: Graph, crossing: Crossing, is_shared: Bools) -> list[int]:
-    """Returns the nodes that move stop lines back behind a pedestrian crossing which is just before them."""
-    nearest = distances_to(crossing.position, graph.points).argmin()
-    offsets = graph.points - graph.points[nearest]
-    local = as_complex(graph.points - crossing.position) * graph.directions[nearest].conj()
-    is_on = (np.abs(local.real) < crossing.width / 2 + _CROSSING_TO_LINE) & (
-        np.abs(local.imag) < _CROSSING_SPAN
-    )
-    is_on &= np.abs((graph.directions * graph.directions[nearest].conj()).real) > math.cos(STRAIGHT)
+def _nodes_up_to_junction(
+    graph: Graph, position: tuple[float, ...], width: float, reach: int, is_shared: Bools
+) -> list[int]:
+    """Returns the nodes that move stop lines back behind a crossing or a light within `reach` before them."""
+    nearest = distances_to(position, graph.points).argmin()
+    direction = graph.directions[nearest].conj()
+    local = as_complex(graph.points - position) * direction
+    is_on = (np.abs(local.real) < width / 2 + _BEHIND) & (np.abs(local.imag) < _WIDEST_ROAD)
+    is_on &= np.abs((graph.directions * direction).real) > math.cos(STRAIGHT)
+    is_on &= np.abs(graph.points[:, 2] - graph.points[nearest, 2]) < CLEARANCE
     found = []
-    for node in np.flatnonzero(is_on & ~is_shared & (np.abs(offsets[:, 2]) < CLEARANCE)).tolist():
-        ahead = graph.walk(node, math.ceil(crossing.width) + _CROSSING_TO_JUNCTION, is_forward=True)
+    for node in np.flatnonzero(is_on & ~is_shared).tolist():
+        ahead = graph.walk(node, math.ceil(width) + reach, is_forward=True)
         if is_shared[ahead].any():
             found += [node, *ahead[: is_shared[ahead].argmax()]]
     return found

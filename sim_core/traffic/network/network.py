@@ -39,6 +39,8 @@ class Links(NamedTuple):
     entry: Ints  # of a passage; NONE for a road, as are the next two
     exit: Ints
     junction: Ints
+    lowest_limit: Floats
+    tightest: Floats  # the least `root_radius` of its cells
     gives_way: Bools  # a passage's vehicles wait for a gap
     leads_on: Bools  # a road ends at a junction
     capacity: Floats  # the metres of a road that may be taken up: see `room_for`

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...base.arrays import Floats
 from ...base.vectors import as_complex
 from ...scene.traffic import Lane
 from .courses import TURNING_RADIUS, Course
@@ -198,10 +199,21 @@ class _TurningFinder:
             source, target = self._courses[gap.source], self._courses[gap.target]
             direction = source.directions[-1] + target.directions[0]
             offset = as_complex(target.points[:1] - source.points[-1:])[0] * abs(direction) / direction
-            ahead = [each for each in from_ends[gap.source] if not self._is_at_start(each, 1)]
-            behind = [each for each in to_starts[gap.target] if not self._is_at_end(each, 0)]
+            # These are its meetings with roads that run past it, whether drawn whole or in pieces.
+            ahead = [
+                each
+                for each in from_ends[gap.source]
+                if each.target in starts or not self._is_at_start(each, 1)
+            ]
+            behind = [
+                each for each in to_starts[gap.target] if each.source in ends or not self._is_at_end(each, 0)
+            ]
             meet_one_road = any(
-                one.target == other.source and abs(one.target_station - other.source_station) < BESIDE + 1
+                math.dist(
+                    self._point(one.target, one.target_station),
+                    self._point(other.source, other.source_station),
+                )
+                < BESIDE + 1
                 for one in ahead
                 for other in behind
             )
@@ -212,6 +224,10 @@ class _TurningFinder:
         scored.sort(reverse=True)
         best = {gap.source: gap for _, gap in scored}, {gap.target: gap for _, gap in scored}
         return sorted({*best[0].values(), *best[1].values()})
+
+    def _point(self, course: int, station: float) -> Floats:
+        points = self._courses[course].points
+        return points[min(max(round(station), 0), len(points) - 1)]
 
     def _sideways(self, found: list[Meeting]) -> Iterator[Meeting]:
         """Yields changes of lane, from one that ends beside another and into one that starts so."""
