@@ -29,6 +29,7 @@ _FULL_TURN = math.radians(45)
 _SAME_CORNER = 1.5  # body radii
 _BESIDE = 0.7  # as a sine from the heading: a wall that is farther ahead or behind is not beside it
 _ACROSS = 0.5  # as a cosine from the middle of a bend: the walls that bound its width
+_PARALLEL, _IN_COMPANY = 0.97, 0.2  # a cosine, and a `crowding`
 _WIDEST_WAY = 9.0  # metres
 _TIGHTENINGS = 8
 # These are in body radii.
@@ -112,7 +113,7 @@ def plan_arc(walls: Walls, walker: Walker, corner: Floats, arc: Floats, near: In
                 _wall_beside(walls, walker, side, near),
                 _wall_beside(walls, walker, -side, near),
             )
-            if inside[2] + outside[2] < _WIDEST_WAY:
+            if inside[2] + outside[2] < _WIDEST_WAY and _is_in_a_way(walker, inside, outside):
                 planned = _arc_along(walker, inside, side, arc)
         is_wider = planned[2] * radius > 0 and detour_for(walker, planned[0], planned[1], planned[2]) > held
         if is_wider or not is_under_way:
@@ -120,6 +121,14 @@ def plan_arc(walls: Walls, walker: Walker, corner: Floats, arc: Floats, near: In
             arc[TURN] = turn
     if arc[RADIUS] != 0:
         _tighten_until_clear(walls, walker, arc, near)
+
+
+@jit.helper
+def _is_in_a_way(
+    walker: Walker, inside: tuple[float, float, float], outside: tuple[float, float, float]
+) -> bool:
+    """Returns whether the walls beside a walker are a way's. Alone, it does not take clutter for one."""
+    return walker.crowding > _IN_COMPANY or inside[0] * outside[0] + inside[1] * outside[1] < -_PARALLEL
 
 
 @jit.helper
@@ -167,17 +176,17 @@ def _arc_round(walls: Walls, walker: Walker, corner: Floats, pivot: _Pivot, last
     by_inside = dx * in_x + dy * in_y - thickness
     offset = max(by_inside, -dx * out_x - dy * out_y - thickness)
     width = _width_at(walls, walker, corner, pivot, near)
-    if to_inside + to_outside < _WIDEST_WAY and by_inside > to_inside + radius / 2 and width < math.inf:
+    is_in_a_way = _is_in_a_way(walker, (in_x, in_y, to_inside), (out_x, out_y, to_outside))
+    curves_away = by_inside > to_inside + radius / 2 and width < math.inf
+    if is_in_a_way and to_inside + to_outside < _WIDEST_WAY and curves_away:
         # The inner wall curves away before the pivot, so it follows that wall.
         return _arc_along(walker, (in_x, in_y, to_inside), math.copysign(1.0, turn), last)
     crowd = _CROWD_BERTH * walker.crowding * min(abs(turn) / _FULL_TURN, 1.0)
     distance = norm(dx, dy) - thickness
     is_near = distance < _SETTLING_DISTANCE * radius + 2 * min(max(offset, 0.0), _WIDEST_WAY)
-    if (
-        offset > tightest
-        and offset + to_outside < _WIDEST_WAY
-        and (width < math.inf or walker.crowding > 0.5)
-    ):
+    keeps_side = walker.crowding > _IN_COMPANY or (is_in_a_way and abs(offset - to_inside) < radius)
+    is_bounded = offset + to_outside < _WIDEST_WAY and (width < math.inf or walker.crowding > 0.5)
+    if offset > tightest and keeps_side and is_bounded:
         share = (offset - tightest) / max(offset + to_outside - 2 * tightest, offset - tightest)
         berth = min(offset, tightest + share * (width - 2 * tightest)) if is_near else offset
     elif offset > tightest:

@@ -9,6 +9,7 @@ from people.bends import Bend
 from people.setups import Setup, box, document, hanibal, scene_of, tracks_of
 
 from hanibal import sim_core
+from hanibal.sim_core.motion.steering import move_functions
 
 
 def assert_met(results):
@@ -65,6 +66,22 @@ def test_a_lone_walker_goes_straight_through_any_door():
         simulate(Setup(walls, exits, starts, 9, goals=np.arange(40)), pause_rate=0).position, axis=0
     )
     assert np.nanmax(np.abs(np.degrees(np.arctan2(steps[24:, :, 1], steps[24:, :, 0])))) < 40
+
+
+def test_a_lone_walker_does_not_take_clutter_for_a_corridor(monkeypatch):
+    random, rows = np.random.default_rng(3), 20.0 * np.arange(16)
+    middles = random.uniform(-5, 5, (7, 16, 2)) + np.column_stack([0 * rows, rows])
+    halves = random.uniform(-1.5, 1.5, middles.shape)
+    walls = np.stack([middles - halves, middles + halves], axis=2).reshape(-1, 2, 2).tolist()
+    exits = [{"position": [8, y], "radius": 0.5} for y in rows]
+    setup = Setup(walls, exits, np.column_stack([0 * rows - 8, rows]), 20, goals=np.arange(16))
+
+    def metres():
+        return np.nansum(np.linalg.norm(np.diff(simulate(setup).position, axis=0), axis=2), axis=0)
+
+    with_arcs = metres()
+    monkeypatch.setattr(move_functions, "sweep_round_corners", lambda world, rows, legs, speeds: speeds)
+    assert (with_arcs / metres()).max() < 1.06
 
 
 def test_nobody_on_a_path_of_their_own_circles_the_end_of_a_wall():
