@@ -18,7 +18,7 @@ from ..street.shop_fronts import SHOP_HEIGHT
 from ..street.shops import SHOPS, Shop
 
 FRONT_X, FRONT_Y = 10.0, 9.0  # metres from the middle of each street to its house fronts
-_HOUSES_IN_A_ROW = 11
+_HOUSES_IN_A_ROW = 15
 
 
 def add_houses(collection: bpy.types.Collection, materials: Materials) -> None:
