@@ -13,9 +13,7 @@ import numpy as np
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
-from ...base.vectors import as_complex
 from .fleets import Fleet
-from .meetings import CLEARANCE
 from .signals import Signals
 from .sweeps import Boxes
 
@@ -105,12 +103,3 @@ class Network:
         """Returns the points of each link."""
         spans = zip(self.links.first, self.links.first + self.links.length, strict=True)
         return [np.vstack([self.cells.start[first:stop], self.cells.end[stop - 1]]) for first, stop in spans]
-
-    def cells_across(self, one: Floats, other: Floats) -> Ints:
-        """Returns the cells that the line between two points cuts, on its level, in rising order."""
-        line = complex(*(other - one)[:2])
-        start, end = (as_complex(points - one) / line for points in (self.cells.start, self.cells.end))
-        cells = np.flatnonzero((start.imag > 0) != (end.imag > 0))
-        shares = start.real[cells]
-        heights = one[2] + shares * (other[2] - one[2]) - self.cells.start[cells, 2]
-        return cells[(shares >= 0) & (shares <= 1) & (np.abs(heights) < CLEARANCE)]
