@@ -30,8 +30,16 @@ from .direction import (
 from .director import add_outcome, apply, direct, outcomes, takes, vary
 from .emitters import add_emitter, mark_seats, paint, set_density, set_rides
 from .entities import add_entity, set_world
-from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
-from .escalators import add_escalator
+from .environment import (
+    add_area,
+    add_escalator,
+    add_ground,
+    add_hero,
+    add_obstacle,
+    add_target,
+    set_next,
+    set_walking,
+)
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .items import add_items
 from .output import end_preview, expected_memory, instances, keep_as_rig, set_output

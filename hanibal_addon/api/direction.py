@@ -27,13 +27,13 @@ from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
 from ..exchange.common.locks import store_lock
+from ..exchange.common.owner_rows import row_named
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.read.cues import active_fixes, name_context
 from ..exchange.write.cues import new_path, write_direction, write_event, write_fix
 from ..properties import stored_recording
 from ..properties.access import ENTITY_ROLES, public_name, settings_of
 from ..properties.cues import stored_agent_name
-from ..properties.owner_rows import row_named
 from ..properties.property_rows import keyable_paths, set_value
 from . import require
 from .arguments import (

@@ -1,4 +1,4 @@
-"""The part of `api` that builds the set: ground, areas, obstacles, heroes and targets."""
+"""The part of `api` that builds the set: ground, areas, obstacles, escalators, heroes and targets."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,18 +8,26 @@ from bpy.types import Object
 from ...sim_core.base import limits
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Range
+from ...sim_core.scene.escalator import Escalator
 from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
-from ...sim_core.scene.settings import SettingValue
+from ...sim_core.scene.settings import SettingValue, settings_in
 from ...sim_core.scene_file.common.properties import read_span
 from ...sim_core.scene_file.common.shapes import read_circle, read_polygon
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.environment import read_obstacle_settings, read_walking
+from ...sim_core.scene_file.escalators import read_escalator
 from ..blender.geometry import has_geometry
+from ..blender.stubs import current_context
+from ..blender.units import metres_per_unit
+from ..evaluation.scratch_scene import ViewportScene
 from ..exchange.common.new_objects import new_role_object, set_corner_heights
+from ..exchange.escalators.objects import fit_to_mesh, new_escalator_object
+from ..exchange.geometry.shapes import ShapeReader
 from ..properties.access import GOAL_ROLES, label_of_object, role_of, set_goals, settings_of
 from ..properties.character_parts import character_root
 from ..properties.declared import store_settings, store_values
 from ..properties.environment import walking_table
+from ..properties.escalator import marked_ends
 from . import require
 from .arguments import Point, active_collection, as_list, editable_scene, named_arguments, to_plain_data
 from .setting_keywords import checked_settings, takes_settings
@@ -168,4 +176,35 @@ def _require_free_for_role(value: object, role: str, purpose: str) -> Object:
             f'"{obj.name}" has the role {role_of(obj).capitalize()}, so it cannot be {purpose} too. '
             "Set its role to None, or give a linked duplicate of it."
         )
+    return obj
+
+
+@takes_settings(Escalator)
+def add_escalator(
+    start: Object | Point, end: Point | None = None, *, name: str = "Escalator", **settings: SettingValue
+) -> Object:
+    """Adds the built-in escalator between two points, or makes a mesh of your own one.
+
+    With level ends, it is a moving walkway. A mesh's ends and width are found, and it runs upwards.
+    """
+    metres = metres_per_unit(editable_scene())
+    if isinstance(start, Object) and end is None:
+        return _make_escalator(require.environment_object(start, "an escalator"), metres, settings)
+    points = named_arguments("escalator", name, start=start, end=end)
+    ends = {key: points.point(key) * metres for key in ("start", "end")}
+    escalator = read_escalator(name, named_arguments("escalator", name, **ends, **settings))
+    return new_escalator_object(escalator, active_collection(), 1 / metres)
+
+
+def _make_escalator(obj: Object, metres: float, settings: dict[str, SettingValue]) -> Object:
+    if role_of(obj) not in ("NONE", "ESCALATOR") or marked_ends(obj) is not None:
+        raise HanibalError(
+            f'"{obj.name}" cannot be made an escalator. Give a mesh of your own, with no role.'
+        )
+    fit = fit_to_mesh(obj, ShapeReader(ViewportScene(current_context()), metres, [obj]))
+    width = round(max(fit.width, settings_in(Escalator)["width"].bounds.min), 2)
+    found = {"start": fit.start, "end": fit.end, "landings": fit.landings, "width": width}
+    escalator = read_escalator(obj.name, named_arguments("escalator", obj.name, **found | settings))
+    settings_of(obj).role = "ESCALATOR"
+    store_settings(settings_of(obj).escalator, escalator)
     return obj

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import NodeTree
 
-from ...sim_core.scene.played_clips import clips_played_in
+from ...sim_core.scene.called_functions import clips_played_in
 from ...sim_core.scene_file.common.table import normalize_name
 from ..properties.access import FORMAT, brain_trees, may_rewrite, objects_with_role, settings_of
 from ..properties.text_lines import HanibalLines, lines_in

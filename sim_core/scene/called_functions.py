@@ -1,16 +1,24 @@
-"""Tells which functions a scene's code calls, before that code is compiled."""
+"""Tells which functions a scene's code calls, and which clips it plays, before that code is compiled."""
 
+import ast
+import dataclasses
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from .controls import Zone
 from .model import Emitter, Scene
 from .sub_brains import brain_hierarchy
 
+_TEXT = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+# Comments and other texts are matched too, so that a call inside one is passed over.
+_CALL = re.compile(rf"\bplay[\s(]*\(\s*({_TEXT})|{_TEXT}|#.*")
+
 
 def chooses_places(scene: Scene, emitter: Emitter) -> bool:
     """Returns whether an emitter's agents choose places for themselves."""
-    return _is_called("choose_place(_together)?", _code_of(scene, emitter.brain))
+    return is_called_in(list(_code_of(scene, emitter.brain)), "choose_place(_together)?")
 
 
 def walks_paths(scene: Scene) -> bool:
@@ -26,13 +34,13 @@ def walks_paths(scene: Scene) -> bool:
         bool(scene.places)
         or has_alarms
         or has_notes
-        or _is_called("(walk_to|join_friends|mount|pick_up|put_down|hand_over)", code)
+        or is_called_in(code, "(walk_to|join_friends|mount|pick_up|put_down|hand_over)")
     )
 
 
 def calls_in_brain(scene: Scene, root: str, pattern: str) -> bool:
     """Returns whether a brain, or one that it calls, calls a function whose name matches a pattern."""
-    return _is_called(pattern, _code_of(scene, root))
+    return is_called_in(list(_code_of(scene, root)), pattern)
 
 
 def calls_in_cues(scene: Scene, pattern: str) -> bool:
@@ -41,12 +49,7 @@ def calls_in_cues(scene: Scene, pattern: str) -> bool:
     code = [*(event.do for event in scene.events), *(direction.perform for direction in scene.directions)]
     code += [text for zone in zones for text in (zone.enter, zone.leave)]
     code += [text for task in scene.directions if task.brain for text in _code_of(scene, task.brain)]
-    return _is_called(pattern, code)
-
-
-def _is_called(pattern: str, code: Iterable[str]) -> bool:
-    call = re.compile(rf"^[^#\n]*\b{pattern}\s*\(", re.MULTILINE)
-    return any(map(call.search, code))
+    return is_called_in(code, pattern)
 
 
 def _code_of(scene: Scene, root: str) -> Iterator[str]:
@@ -56,3 +59,33 @@ def _code_of(scene: Scene, root: str) -> Iterator[str]:
             yield from (state.enter, state.perform, state.leave)
             for transition in state.transitions:
                 yield from (transition.do, *transition.when)
+
+
+def clips_played_in(part: object) -> Iterator[str]:
+    """Yields the clips that are played by a text of code, or by any code in a model or a document."""
+    for code in _texts_in(part):
+        for quoted in filter(None, _CALL.findall(code) if "play" in code else ()):
+            # The check of the code reports a faulty escape.
+            name = ""
+            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                name = ast.literal_eval(quoted)
+            yield from filter(None, [name])
+
+
+def is_called_in(part: object, function: str) -> bool:
+    """Returns whether any code in a model or a document calls a function whose name matches a pattern."""
+    call = re.compile(rf"^[^#\n]*\b{function}\s*\(", re.MULTILINE)
+    return any("(" in code and call.search(code) for code in _texts_in(part))
+
+
+def _texts_in(part: object) -> Iterator[str]:
+    """Yields every text in a model or a document that may be code."""
+    if isinstance(part, str):
+        yield part
+    elif dataclasses.is_dataclass(part):
+        yield from _texts_in(vars(part))
+    elif isinstance(part, Mapping):
+        yield from _texts_in([value for key, value in part.items() if key not in ("note", "properties")])
+    elif isinstance(part, list | tuple):
+        for each in part:
+            yield from _texts_in(each)

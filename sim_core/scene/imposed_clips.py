@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from .called_functions import clips_played_in
 from .controls import Alarm
 from .items import CARRYING_CLIPS, may_carry
 from .model import Emitter, Scene
 from .places import ALONE_CLIP, LAUGH, LISTEN, PAY, QUEUE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
-from .played_clips import clips_played_in
 from .rides import RIDING_CLIPS, may_take_seat, paired_mounts
 from .sub_brains import brain_hierarchy
 

@@ -24,8 +24,8 @@ from ...properties.cues import HanibalCue, cue_kind_of, cue_names
 from ...properties.declared import typed_value
 from ...properties.director import HanibalVaried, director_of
 from ...properties.emitter import HanibalEmitter
-from ...properties.owner_rows import row_lists, row_named
 from ...properties.property_rows import HanibalProperty, value_in
+from ..common.owner_rows import row_lists, row_named
 from .controls import mover_of
 
 AXES = ("x", "y", "z")

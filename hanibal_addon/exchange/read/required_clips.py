@@ -12,11 +12,11 @@ from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.bodies_and_senses import ITEM, VEHICLE, WALKER
+from ....sim_core.scene.called_functions import clips_played_in, is_called_in
 from ....sim_core.scene.character import BodySize
 from ....sim_core.scene.imposed_clips import SEATED, clips_of_alarm, clips_of_place
 from ....sim_core.scene.items import CARRYING_CLIPS, HANDLING_CALLS
 from ....sim_core.scene.model import Scene
-from ....sim_core.scene.played_clips import clips_played_in, is_called_in
 from ....sim_core.scene.rides import RIDER_SUFFIX, RIDING_CLIPS
 from ....sim_core.scene.sub_brains import (
     Brains,

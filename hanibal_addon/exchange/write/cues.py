@@ -17,10 +17,10 @@ from ...brain_editor.write import assign_brain
 from ...properties.access import set_goals, settings_of
 from ...properties.cues import AgentSelection, HanibalFix, store_agent
 from ...properties.declared import store_settings
-from ...properties.owner_rows import row_named
 from ...properties.property_rows import keyable_paths, set_value
 from ...properties.random_ids import store_id
 from ...properties.text_lines import store_code
+from ..common.owner_rows import row_named
 from ..common.polylines import new_curve
 from ..geometry.poses import key_transform
 

@@ -16,8 +16,8 @@ from ...blender.units import metres_per_unit, without_float_noise
 from ...properties.access import settings_of
 from ...properties.declared import store_values
 from ...properties.director import director_of
-from ...properties.owner_rows import row_lists
 from ...properties.property_rows import set_value
+from ..common.owner_rows import row_lists
 from ..geometry.shapes import rounded
 from ..read.brain_check import update_property_rows
 from ..read.controls import mover_of, strokes_of

@@ -2,8 +2,8 @@
 
 import bpy
 
-from .access import role_of, settings_of
-from .property_rows import HanibalProperty, PropertyRows
+from ...properties.access import role_of, settings_of
+from ...properties.property_rows import HanibalProperty, PropertyRows
 
 
 def row_lists(data: object) -> list[PropertyRows]:
