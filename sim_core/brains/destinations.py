@@ -7,7 +7,7 @@ from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..base.clock import DT, TICK_RATE
 from ..base.columns import NONE
-from ..environment.decks.decks import seen_from
+from ..environment.geometry.deck_frames import seen_from
 from ..places.choosing import seconds_to_places
 from ..places.kind import friend_keys
 from ..senses.distances import are_held_up, were_blocked

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..emitters.agent_source import AgentSource
-from ..environment.decks.decks import headings_in_world, in_world, seen_from
+from ..environment.geometry.deck_frames import headings_in_world, in_world, seen_from
 from ..scene.model import Scene
 from ..simulation.compiled_scene import compile_scene
 from ..streets.layout import world_with_kerbs

@@ -14,7 +14,7 @@ from ..base.clock import DT, tick_at
 from ..base.columns import GOAL, NONE, blank_column, property_column, property_type_of
 from ..base.vectors import xy_lengths
 from ..environment.controls.control_index import Controls
-from ..environment.decks.decks import ParkedScene
+from ..environment.geometry.deck_frames import ParkedScene
 from ..environment.geometry.tracks import move_by_track, track_rotation_at
 from ..environment.solids.colliders import Colliders
 from ..environment.solids.queries import FreeSpace

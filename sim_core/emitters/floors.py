@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..base.arrays import Floats
-from ..environment.decks.decks import WORLD, ParkedScene, deck_of, in_world, transformed, twist_of
 from ..environment.decks.landing import landed
+from ..environment.geometry.deck_frames import WORLD, ParkedScene, deck_of, in_world, transformed, twist_of
 from ..environment.geometry.tracks import track_transforms
 from ..environment.ground.terrain import Terrain
 from ..scene.model import Emitter, Scene

@@ -14,7 +14,7 @@ from ..base.plane_geometry import polygon_segments, winding_numbers, xy_of
 from ..base.vectors import forward_of
 from ..environment.controls.control_index import Controls
 from ..environment.controls.curves import Polyline
-from ..environment.decks.decks import in_world
+from ..environment.geometry.deck_frames import in_world
 from ..environment.solids.queries import FreeSpace
 from ..environment.wall_set import WallSet
 from ..scene.density import is_scattered

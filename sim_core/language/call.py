@@ -19,7 +19,7 @@ from ..base.columns import COLUMN_LAYOUTS, NONE, property_column
 from ..base.errors import Problem, RefusedActionError, suggest_name
 from ..base.values import Type
 from ..base.vectors import wrap_angles
-from ..environment.decks.decks import seen_from
+from ..environment.geometry.deck_frames import seen_from
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import World
 

@@ -10,7 +10,7 @@ from ..base.vectors import as_complex, from_complex, unit, wrap_angles, xy_lengt
 from ..environment.controls.guides import GuideSteering, PosedGuide
 from ..environment.controls.transforms import PosedControl
 from ..environment.controls.zones import PosedZone
-from ..environment.decks.decks import deck_of
+from ..environment.geometry.deck_frames import deck_of
 from ..world.world import World
 
 _WALKING_SPEED = 0.05  # m/s

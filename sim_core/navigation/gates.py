@@ -15,7 +15,7 @@ from ..base.cache import digest_of_data, get_or_build
 from ..base.columns import NONE
 from ..base.values import Range
 from ..environment.decks.contacts import Contact, find_contacts
-from ..environment.decks.decks import ParkedScene, deck_of, transformed
+from ..environment.geometry.deck_frames import ParkedScene, deck_of, transformed
 from ..environment.ground.terrain import Terrain
 from ..environment.targets import Targets
 from ..environment.wall_set import WallSet

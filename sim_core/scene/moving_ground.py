@@ -2,7 +2,7 @@
 
 from .model import Scene
 
-# Metres from one moving ground to the next, as the simulation sees them: see environment/decks/decks.py.
+# Metres from one moving ground to the next, as the simulation sees them: see environment/geometry/deck_frames.py.
 PARKING_HEIGHT = 2.0**14
 
 

@@ -13,7 +13,7 @@ from ..base.clock import DT
 from ..base.vectors import forward_of, xy_lengths
 from ..emitters.agent_source import AgentSource
 from ..emitters.floors import written_point
-from ..environment.decks.decks import in_world, seen_from
+from ..environment.geometry.deck_frames import in_world, seen_from
 from ..recording.recording import Recording
 from ..scene.density import density_of, first_added_number, has_seats, is_scattered
 from ..scene.model import Scene

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.clock import DT, TICK_EPSILON
-from ..environment.decks.decks import headings_in_world, in_world
+from ..environment.geometry.deck_frames import headings_in_world, in_world
 from ..scene.model import Track
 from ..scene.timeline import KeyedProperty
 from .simulation import Simulation

@@ -9,8 +9,8 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT, TICK_EPSILON
 from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
-from ..environment.decks.decks import ParkedScene, seen_from
 from ..environment.decks.parked_recordings import park_motion
+from ..environment.geometry.deck_frames import ParkedScene, seen_from
 from ..environment.targets import Leaving
 from ..recording.migration import with_modes_of_bodies
 from ..recording.modes import is_aloft

@@ -9,7 +9,7 @@ from ..base.columns import NONE
 from ..base.errors import Finding, format_position, position_tuple
 from ..emitters.agent_source import AgentSource
 from ..emitters.clearance import NARROWEST_ROOM, enclosing_solids
-from ..environment.decks.decks import in_world
+from ..environment.geometry.deck_frames import in_world
 from ..navigation.gates import NEVER
 from ..navigation.nav_layers import NavLayer
 from ..streets.streets import street_findings

@@ -14,7 +14,7 @@ from ..base.clock import TICK_EPSILON, TICK_RATE, tick_at
 from ..base.columns import NONE, blank_column, property_type_of
 from ..base.vectors import rotate_z
 from ..emitters.character_choice import choose_characters
-from ..environment.decks.decks import WORLD, deck_of, decks_in
+from ..environment.geometry.deck_frames import WORLD, deck_of, decks_in
 from ..motion.walking.gaps import squeezes
 from ..recording.channels import CHANNELS, OPTIONAL_CHANNELS
 from ..recording.chunks import Frame, chunk_of

@@ -9,7 +9,7 @@ from ..base.arrays import Floats
 from ..base.columns import NONE
 from ..base.errors import Finding, PlacementError
 from ..emitters.agent_source import AgentSource
-from ..environment.decks.decks import in_world
+from ..environment.geometry.deck_frames import in_world
 from ..environment.geometry.walls import HIGH, LOW, THICKNESS
 from ..navigation.gates import NEVER
 from ..navigation.path_search import label_regions

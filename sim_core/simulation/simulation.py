@@ -27,7 +27,7 @@ from ..carrying.handling import ItemHandling
 from ..carrying.orders import hand_out_newborn
 from ..carrying.reaching import move_items
 from ..emitters.body_sizes import regain_size
-from ..environment.decks.decks import as_written
+from ..environment.geometry.deck_frames import as_written
 from ..motion.added_agents import walk_in_turn, yielding_entities
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried

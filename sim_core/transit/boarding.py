@@ -9,7 +9,7 @@ from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.vectors import unit, xy_lengths
 from ..environment.decks.contacts import SPACING
-from ..environment.decks.decks import WORLD, Decks, deck_of
+from ..environment.geometry.deck_frames import WORLD, Decks, deck_of
 from ..motion.paths import walk_to
 from ..navigation.gates import Gate, Gates
 from ..world.world import World

@@ -14,7 +14,7 @@ from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import dots, rotate_z, unit, xy_lengths
 from ..environment.decks.contacts import GAP, SPACING, Contact
-from ..environment.decks.decks import Decks, deck_of
+from ..environment.geometry.deck_frames import Decks, deck_of
 from ..navigation.gates import Gates
 from ..world.world import World
 

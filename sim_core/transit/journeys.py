@@ -9,7 +9,7 @@ from ..base import random_numbers
 from ..base.arrays import Floats, Ints, group_equal_rows
 from ..base.clock import TICK_RATE
 from ..base.columns import NONE
-from ..environment.decks.decks import WORLD, Decks, ParkedScene, deck_of
+from ..environment.geometry.deck_frames import WORLD, Decks, ParkedScene, deck_of
 from ..environment.ground.surfaces import index_surfaces, nearest_floors
 from ..navigation.gates import NEVER, Gates
 from ..places.kind import friend_keys

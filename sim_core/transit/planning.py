@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
-from ..environment.decks.decks import WORLD, deck_of
+from ..environment.geometry.deck_frames import WORLD, deck_of
 from ..navigation.gates import CROSSING_TIME, Gates
 from ..navigation.nav_layers import NavLayer
 from ..navigation.path_finder import NO_REGION

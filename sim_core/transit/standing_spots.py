@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import random_numbers
 from ..base.arrays import Floats, Ints, RandomKeys
-from ..environment.decks.decks import transformed
+from ..environment.geometry.deck_frames import transformed
 from ..environment.geometry.wall_gaps import wall_gaps
 from ..navigation.gates import Gates
 from ..navigation.wall_probes import probe_walls

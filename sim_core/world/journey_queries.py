@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
-from ..environment.decks.decks import deck_of
+from ..environment.geometry.deck_frames import deck_of
 from .world import World
 
 

@@ -6,7 +6,7 @@ from ..agents.visit_columns import Visit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
-from ..environment.decks.decks import seen_from
+from ..environment.geometry.deck_frames import seen_from
 from .world import World
 
 ASKED = -1e-9  # the `distance_left` of one whose last wish was for a place

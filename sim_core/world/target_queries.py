@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints
 from ..base.vectors import unit, xy_lengths
-from ..environment.decks.decks import seen_from
+from ..environment.geometry.deck_frames import seen_from
 from ..navigation.route_planner import RouteVectors
 from .world import World
 

@@ -6,7 +6,7 @@ from ..agents.entity_index import EntityIndex
 from ..base.arrays import Floats
 from ..emitters.formations import formation_positions
 from ..environment.controls.control_index import Controls
-from ..environment.decks.decks import deck_of
+from ..environment.geometry.deck_frames import deck_of
 from ..environment.geometry.tracks import move_by_track
 from ..environment.geometry.wall_cutting import LEVEL_STEP, level_of
 from ..environment.ground.terrain import Terrain

@@ -23,7 +23,7 @@ from ..base.errors import Problem
 from ..base.values import Type
 from ..emitters.agent_source import make_sources
 from ..environment.controls.control_index import Controls
-from ..environment.decks.decks import ParkedScene, decks_in
+from ..environment.geometry.deck_frames import ParkedScene, decks_in
 from ..environment.ground.terrain import build_terrain
 from ..environment.scents import Scents
 from ..environment.solids.colliders import ColliderRole, Colliders

@@ -8,7 +8,7 @@ from ...base.arrays import Bools, Floats, interpolate_samples
 from ...base.vectors import rotate_axes_xyz
 from ...scene.controls import TransformSamples
 from ...scene.model import Control, Scene
-from ..decks.decks import seen_from
+from ..geometry.deck_frames import seen_from
 
 Form = TypeVar("Form")
 _NOWHERE = 1e12  # local metres: where everything lies for a control of no size

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, repeat_indices
 from ...base.vectors import dots, left_of, unit, xy_lengths
+from ..geometry.deck_frames import Deck, ParkedScene, deck_of, shot_times, transformed
 from ..geometry.footprint import ANKLE
 from ..geometry.wall_gaps import gaps_to_any_wall
 from ..geometry.walls import Walls, index_walls
 from ..ground.terrain import Terrain, is_part_of_terrain
 from ..wall_set import WallSet
-from .decks import Deck, ParkedScene, deck_of, shot_times, transformed
 
 GAP = 0.3  # metres: the widest that people step over
 SPACING = 0.15  # metres between the points of an edge

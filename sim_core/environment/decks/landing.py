@@ -4,8 +4,8 @@ import numpy as np
 
 from ...base.arrays import Floats
 from ...scene.moving_ground import PARKING_HEIGHT
+from ..geometry.deck_frames import WORLD, Decks, deck_of, transformed
 from ..ground.terrain import Terrain
-from .decks import WORLD, Decks, deck_of, transformed
 
 _FLUSH = 0.02  # metres between two floors that are level with each other
 

@@ -10,11 +10,11 @@ from ...base.values import Range
 from ...scene.model import Mesh, Obstacle, Polygon, Scene, Shape, ShapeChange, Track
 from ...scene.moving_ground import PARKING_HEIGHT
 from ...scene_file.common.shapes import signed_area
+from ..geometry.deck_frames import WORLD, Deck, Decks, box_corners, transformed
 from ..geometry.footprint import ANKLE
 from ..geometry.shape_changes import with_corners
 from ..ground.edges import find_edges
 from ..ground.surfaces import index_surfaces
-from .decks import WORLD, Deck, Decks, box_corners, transformed
 from .riding import FIXED, Ride, Riding, track_of, travel_of
 
 _ANY_STOREY = 0.45 * PARKING_HEIGHT  # metres up and down

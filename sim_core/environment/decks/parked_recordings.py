@@ -6,7 +6,7 @@ from ...base.arrays import Ints
 from ...base.vectors import rotate_z
 from ...recording.recording import Recording, select_agents
 from ...recording.splicing import RecordedMotion, motion_of, with_motion
-from .decks import WORLD, ParkedScene, deck_of, transformed
+from ..geometry.deck_frames import WORLD, ParkedScene, deck_of, transformed
 
 
 def park_motion(scene: ParkedScene, recording: Recording, motion: RecordedMotion) -> None:

@@ -15,10 +15,10 @@ from ...scene.placement import Curve, Formation, Volume
 from ...scene.places import Place
 from ...scene.sub_brains import is_born_aloft
 from ..controls.transforms import transform_at
+from ..geometry.deck_frames import WORLD, Decks, Landing, ParkedScene, box_corners, transformed, twist_of
 from ..geometry.shape_changes import shape_at, with_corners
 from ..ground.surfaces import index_surfaces
 from ..ground.terrain import Terrain, check_ground_extent
-from .decks import WORLD, Decks, Landing, ParkedScene, box_corners, transformed, twist_of
 from .landing import landed
 from .parked_obstacles import deck_outlines, parked_obstacles
 from .riding import Ride, Riding

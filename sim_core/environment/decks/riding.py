@@ -6,9 +6,9 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats
 from ...scene.model import Scene, Track
+from ..geometry.deck_frames import WORLD, Decks, deck_of, shot_times, transformed, twist_of
 from ..geometry.tracks import track_transforms
 from ..ground.terrain import Terrain
-from .decks import WORLD, Decks, deck_of, shot_times, transformed, twist_of
 from .landing import landed
 
 FIXED = 0.03  # metres by which something may shift and still count as fixed

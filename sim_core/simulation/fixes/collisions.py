@@ -8,9 +8,9 @@ import numpy as np
 from ...base.arrays import Bools, equal_runs
 from ...base.columns import NONE
 from ...base.errors import position_tuple
-from ...environment.decks.decks import ParkedScene
 from ...environment.decks.parked_recordings import parked_recording
 from ...environment.decks.parking import parked
+from ...environment.geometry.deck_frames import ParkedScene
 from ...recording.modes import Mode
 from ...recording.recording import AgentName, Recording, select_agents
 from ...scene.density import has_seats

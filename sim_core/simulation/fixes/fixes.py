@@ -13,9 +13,9 @@ from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
 from ...base.errors import suggest_name
 from ...emitters.character_choice import choose_characters
-from ...environment.decks.decks import ParkedScene
 from ...environment.decks.parked_recordings import parked_recording
 from ...environment.decks.parking import parked
+from ...environment.geometry.deck_frames import ParkedScene
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, select_agents
 from ...recording.splicing import RecordedMotion, motion_of, with_motion

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...base.arrays import Ints
 from ...base.columns import NONE
-from ...environment.decks.decks import ParkedScene, seen_from
 from ...environment.decks.parked_recordings import agents_on_decks, unpark_motion
+from ...environment.geometry.deck_frames import ParkedScene, seen_from
 from ...recording.recording import Recording, select_agents
 from ...recording.splicing import motion_of, with_motion
 from .fixed_agents import agents_of_fixes

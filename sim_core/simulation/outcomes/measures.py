@@ -14,7 +14,7 @@ from ...base.columns import NONE
 from ...base.errors import BrainError, Problem, suggest_name
 from ...base.values import Type
 from ...brains.cues.compiled_cues import AgentFilter, CompiledCues
-from ...environment.decks.decks import in_world, seen_from
+from ...environment.geometry.deck_frames import in_world, seen_from
 from ...language.call import Call
 from ...language.source import CodeSource
 from ...language.statements import compile_value

@@ -17,7 +17,7 @@ from ...base.clock import DT, TICK_EPSILON, tick_at
 from ...base.vectors import rotate_z
 from ...scene.model import Ground, Mesh, Scene, Track
 from ...scene.moving_ground import PARKING_HEIGHT
-from ..geometry.tracks import track_transforms
+from .tracks import track_transforms
 
 WORLD = 0
 _SAME_MOTION = 0.02  # metres by which two grounds of one deck may shift against each other
