@@ -8,8 +8,8 @@ from bpy.types import Object
 from ...sim_core.base import limits
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Range
-from ...sim_core.scene.escalator import Escalator
 from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
+from ...sim_core.scene.moving_ground import Escalator
 from ...sim_core.scene.settings import SettingValue, settings_in
 from ...sim_core.scene_file.common.properties import read_span
 from ...sim_core.scene_file.common.shapes import read_circle, read_polygon
@@ -26,8 +26,7 @@ from ..exchange.geometry.shapes import ShapeReader
 from ..properties.access import GOAL_ROLES, label_of_object, role_of, set_goals, settings_of
 from ..properties.character_parts import character_root
 from ..properties.declared import store_settings, store_values
-from ..properties.environment import walking_table
-from ..properties.escalator import marked_ends
+from ..properties.environment import marked_ends, walking_table
 from . import require
 from .arguments import Point, active_collection, as_list, editable_scene, named_arguments, to_plain_data
 from .setting_keywords import checked_settings, takes_settings

@@ -24,6 +24,7 @@ from .emitter import HanibalBrush, HanibalEmitter, HanibalGoal, HanibalRiderMark
 from .environment import (
     HanibalArea,
     HanibalCrossing,
+    HanibalEscalator,
     HanibalGround,
     HanibalHero,
     HanibalLane,
@@ -32,7 +33,6 @@ from .environment import (
     HanibalPlace,
     HanibalWalking,
 )
-from .escalator import HanibalEscalator
 from .output import HanibalOutput
 from .property_rows import HanibalProperty
 from .shared_fields import items_by_key, member_groups_field, object_field

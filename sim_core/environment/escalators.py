@@ -8,8 +8,8 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.errors import Finding, PlacementError, format_position, position_tuple
 from ..base.values import Range
-from ..scene.escalator import BALUSTRADE, Escalator
 from ..scene.model import Obstacle, Polygon, Scene
+from ..scene.moving_ground import BALUSTRADE, Escalator
 from .ground.terrain import Terrain
 
 APRON = 0.6  # metres beyond each end, where routes meet it

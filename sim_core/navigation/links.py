@@ -11,8 +11,8 @@ import numpy as np
 from ..base.arrays import Floats, Ints, connected_groups
 from ..base.columns import NONE
 from ..environment.escalators import APRON, aprons
-from ..scene.escalator import Escalator
 from ..scene.model import Scene
+from ..scene.moving_ground import Escalator
 from .nav_graph import Clearance, NavGraph
 from .path_finder import PathFinder
 from .path_search import Paths, walked_lengths

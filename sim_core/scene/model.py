@@ -14,7 +14,7 @@ from ..recording.recording import Recording
 from .brain import Brain
 from .character import Character, Weights
 from .controls import KINDS, Form, Kind, TransformSamples
-from .escalator import Escalator
+from .moving_ground import Escalator
 from .outcomes import Outcome, SearchSettings, Varied
 from .placement import MAX_DENSITY, Curve, Density, Formation, OnLanes, Paint, Rate, SampleMapPoints, Volume
 from .places import Place

@@ -3,7 +3,7 @@
 import math
 
 from ..base import limits
-from ..scene.escalator import SHORTEST, STEEPEST, Escalator
+from ..scene.moving_ground import SHORTEST, STEEPEST, Escalator
 from ..scene.settings import settings_in
 from .common.settings import read_settings, written_settings
 from .common.table import Table

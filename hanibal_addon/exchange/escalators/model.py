@@ -11,11 +11,11 @@ import numpy as np
 from bpy.types import Material, Mesh, NodeSocket, NodeTree, Object
 
 from ....sim_core.base.arrays import Floats, Ints, group_equal_rows
-from ....sim_core.scene.escalator import STEP_DEPTH, TREAD_AHEAD, Escalator
+from ....sim_core.scene.moving_ground import STEP_DEPTH, TREAD_AHEAD, Escalator
 from ...blender.node_builder import Inputs, NodeBuilder
 from ...blender.units import transform_points
 from ...blender.versions import shader_tree
-from ...properties.escalator import mark_ends
+from ...properties.environment import mark_ends
 from .model_shape import Paint, frame_quads, step_quads
 
 _MARK = "hanibal_escalator"  # on the node group and the materials

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....sim_core.base.arrays import Floats, Ints
-from ....sim_core.scene.escalator import BALUSTRADE, STEP_DEPTH, TREAD_AHEAD, Escalator
+from ....sim_core.scene.moving_ground import BALUSTRADE, STEP_DEPTH, TREAD_AHEAD, Escalator
 
 # Above the floor, with which they would otherwise flicker.
 _TREADS, _PLATES = 0.005, 0.012

@@ -10,13 +10,13 @@ from ....sim_core.base.cache import digest_of_data
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.matrices import planar_transforms
 from ....sim_core.furniture.escalator_fitting import EscalatorFit, fit_escalator
-from ....sim_core.scene.escalator import SHORTEST, Escalator
+from ....sim_core.scene.moving_ground import SHORTEST, Escalator
 from ....sim_core.scene_file.common.text import Document
 from ...blender.stubs import mesh_data
 from ...blender.units import metres_per_unit, transform_points, without_float_noise
 from ...properties.access import label_of_object, may_rewrite, objects_with_role, public_name, settings_of
 from ...properties.declared import settings_table, store_settings
-from ...properties.escalator import marked_ends, placement_of
+from ...properties.environment import marked_ends, placement_of
 from ..geometry.shapes import ShapeReader, in_metres, rounded, safe_inverse
 from .model import build_model, new_model
 

@@ -3,7 +3,7 @@
 from bpy.types import Object
 from mathutils import Vector
 
-from ....sim_core.scene.escalator import Escalator
+from ....sim_core.scene.moving_ground import Escalator
 from ... import api
 from ...blender.bake_marks import is_baked
 from ...blender.geometry import has_geometry

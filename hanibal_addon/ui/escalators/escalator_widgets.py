@@ -2,11 +2,11 @@
 
 from bpy.types import Object, UILayout
 
-from ....sim_core.scene.escalator import Escalator
+from ....sim_core.scene.moving_ground import Escalator
 from ...blender.stubs import Context
 from ...blender.widgets import draw_optional, draw_paragraph, draw_warning
 from ...properties.access import settings_of
-from ...properties.escalator import end_vertices
+from ...properties.environment import end_vertices
 from ..common.forms import draw_fields, draw_settings
 from ..overlays.marks import shown
 

@@ -14,8 +14,8 @@ from ...environment.geometry.tracks import track_transforms
 from ...environment.ground.surfaces import index_surfaces
 from ...environment.ground.terrain import Terrain
 from ...recording.modes import Support
-from ...scene.escalator import Escalator
 from ...scene.model import Ground, Scene, Track
+from ...scene.moving_ground import Escalator
 
 
 class RestPath(NamedTuple):

@@ -6,7 +6,7 @@ from ...base import random_numbers
 from ...base.arrays import Ints
 from ...base.columns import NONE
 from ...base.vectors import as_complex, from_complex, xy_lengths
-from ...scene.escalator import Escalator
+from ...scene.moving_ground import Escalator
 from ...world.world import World
 from ..walking.arrival import stopping_speeds
 from .sides import bands_overlap, metres_outside, own_sides, swept_bands

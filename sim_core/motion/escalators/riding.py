@@ -13,8 +13,7 @@ from ...base.clock import DT
 from ...base.columns import NONE
 from ...base.vectors import as_complex, from_complex, wrap_angles, xy_lengths
 from ...navigation.links import climbing_pace
-from ...scene.escalator import STEP_DEPTH, Escalator
-from ...scene.moving_ground import moving_ground_names
+from ...scene.moving_ground import STEP_DEPTH, Escalator, moving_ground_names
 from ...world.world import World
 from .boarding import approach, stop_shunning
 from .sides import are_standers, bands_overlap, own_sides, swept_bands

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...base import random_numbers
 from ...base.arrays import Bools, Floats, Ints
-from ...scene.escalator import Escalator
+from ...scene.moving_ground import Escalator
 from ...world.world import World
 
 _SHOULDERS = 0.8  # of its radius: what a body takes up to either side, with its arms close
