@@ -36,6 +36,8 @@ class Stops(PlaceKind):
     def advance(self, rows: Ints) -> None:
         world, agents = self.world, self.world.agents
         finish(world, rows[agents.must_leave[rows] & (agents.visit[rows] < Visit.ENTERING)])
+        # A ride also ends if something else takes its passenger off the bus, or the bus away.
+        finish(world, rows[(agents.visit[rows] >= Visit.ENTERING) & (agents.carrier[rows] == NONE)])
         if len(heading := self.in_phase(rows, Visit.HEADING)):
             signs = world.places.center[agents.place[heading]]
             left = walk_to(world, heading, signs, agents.visit_speed[heading])

@@ -284,7 +284,7 @@ class Simulation:
             move_aloft(world)
         if self._streets:
             with self._pass("streets"):
-                self._streets.advance()
+                self._streets.advance(self._overruling.can_obey())
         if self._traffic:
             with self._pass("traffic"):
                 self._traffic.drive()

@@ -44,9 +44,9 @@ class Crossings:
         self._is_lit = self._any(self._lit)
         self._patience = np.where(self._is_lit, _PATIENCE_AT_LIGHTS, _DRIVERS_PATIENCE)
 
-    def advance(self) -> None:
+    def advance(self, are_free: Bools) -> None:
         """Stops vehicles and steers people. Call it once all wishes are made, and before vehicles drive."""
-        world, people = self._world, self._pedestrians.look()
+        world, people = self._world, self._pedestrians.look(are_free)
         is_occupied, asked_at = self._any(people.occupied), np.full(self._count, np.inf)
         np.minimum.at(asked_at, people.asked, people.asked_at)
         waited, lights = world.time - asked_at, self._traffic.timetable.at(world.time)

@@ -49,15 +49,15 @@ class Pedestrians:
         self._reach = np.hypot(spans.half_width, spans.lengths / 2) + _NOTICED
         self._side = 1 if world.scene.keep_to != "left" else -1
 
-    def look(self) -> Demand:
-        """Finds who is on each crossing, and who waits for it."""
+    def look(self, are_free: Bools) -> Demand:
+        """Finds who is on each crossing, and who waits for it. Only the free can be steered."""
         world, agents = self._world, self._world.agents
         people = np.flatnonzero(~agents.is_aloft)
         crossings, rows = near_pairs(self._middles, agents.position[people], self._reach)
         rows = people[rows]
         self._measure(rows, crossings)
         is_own, radius = agents.crossing[rows] == crossings, agents.bounding_radius[rows]
-        is_free = self._are_free()[rows]
+        is_free = are_free[rows]
         is_inside = (self._depth < -radius / 2) & (np.abs(self._local.real) < self._spans.half_width)
         ways = agents.crossing_way[rows] * is_own
         has_left = (ways == -self._ways) & (self._depth > radius / 2)
@@ -109,7 +109,11 @@ class Pedestrians:
         to_spot = lines - self._local.real + 1j * ways * self._metres_to_spots(lines, ways)
         settles = (np.abs(to_spot) < _AT_SPOT) | (np.abs(agents.impatience[rows]) > 0.2)
         closing = np.abs(as_complex(agents.velocity[rows]))
-        settles |= (agents.nearest_gap[rows] < 0.1) & (closing < 0.3) & (agents.crossing_since[rows] < world.time - 1)
+        settles |= (
+            (agents.nearest_gap[rows] < 0.1)
+            & (closing < 0.3)
+            & (agents.crossing_since[rows] < world.time - 1)
+        )
         stands |= is_waiting & ~is_open[crossings] & settles
         walks_up = is_waiting & (~is_open[crossings] | (np.abs(to_spot.real) > np.abs(to_spot.imag)))
         speeds = np.minimum(np.abs(self._wish), stopping_speeds(np.abs(to_spot), closing))
@@ -149,16 +153,6 @@ class Pedestrians:
             & at_mouth
             & goes_so_far
         )
-
-    def _are_free(self) -> Bools:
-        """Returns a mask of those whom nothing else moves or holds, and no note or alarm has stopped."""
-        world, agents = self._world, self._world.agents
-        is_free = world.unlocked_mask()
-        if agents.may_be_overruled:
-            is_free &= ~((agents.overruled_at >= world.time) & agents.standing)
-        for rows, *_ in (*world.carries, *world.holds):
-            is_free[rows] = False
-        return is_free
 
     def _metres_to_spots(self, lines: Floats, ways: Ints) -> Floats:
         """Returns how far each has yet to go towards the road, to where it waits."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..base.arrays import Bools
 from ..base.clock import TICK_RATE
 from ..base.columns import NONE
 from ..base.vectors import forward_of, xy_lengths
@@ -14,15 +15,13 @@ _WAYS = forward_of(np.arange(16) * np.pi / 8)
 _STEPS = np.arange(1, 31) * 0.5  # metres
 
 
-def steer_strays(world: World, roadway: Roadway) -> None:
+def steer_strays(world: World, roadway: Roadway, are_free: Bools) -> None:
     """Turns each who wishes to walk towards the nearest kerb. One who stands in the road may stay there."""
     agents = world.agents
     is_due = agents.is_stray | (world.tick % TICK_RATE == 0)
     if not is_due.any():
         return
-    is_due &= ~agents.is_aloft & (agents.crossing == NONE) & world.unlocked_mask()
-    for rows, *_ in (*world.carries, *world.holds):
-        is_due[rows] = False
+    is_due &= are_free & (agents.crossing == NONE)
     rows = np.flatnonzero(is_due & (xy_lengths(agents.desired_velocity) > _WALKING))
     points = agents.position[rows]
     is_on_road = np.where(

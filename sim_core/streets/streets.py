@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..agents.ride_columns import Ride
+from ..base.arrays import Bools
 from ..base.errors import Finding, position_tuple
 from ..scene.model import Scene
 from ..traffic.network.build import network_of
@@ -24,16 +26,29 @@ class Streets:
         self._has_people = not world.is_vehicle.all()
         self._passengers = Passengers(world, stops, layout.roadway)
 
-    def advance(self) -> None:
+    def advance(self, can_obey: Bools) -> None:
         """Stops vehicles and steers people at crossings and stops. Call it once all wishes are made."""
         if self._buses:
             self._buses.advance(self._passengers.advance(self._buses.halted()))
         if not self._has_people:
             return
+        are_free = self._are_free(can_obey)
         if self._crossings:
-            self._crossings.advance()
-        steer_strays(self._world, self._roadway)
+            self._crossings.advance(are_free)
+        steer_strays(self._world, self._roadway, are_free)
         self._world.agents.update_standing()
+
+    def _are_free(self, can_obey: Bools) -> Bools:
+        """Returns a mask of those on foot whom nothing else moves, holds or has brought to a stand."""
+        world, agents = self._world, self._world.agents
+        are_free = can_obey & ~agents.is_aloft
+        if agents.may_be_overruled:
+            are_free &= ~((agents.overruled_at >= world.time) & agents.standing)
+        if agents.has_riders:
+            are_free &= agents.ride_stage <= Ride.APPROACHING
+        for rows, *_ in (*world.carries, *world.holds):
+            are_free[rows] = False
+        return are_free
 
 
 def street_findings(scene: Scene) -> Iterator[Finding]:

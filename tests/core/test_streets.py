@@ -111,3 +111,11 @@ def test_on_random_networks_nobody_is_touched_and_people_get_over():
     verdicts = list(judged_streets([4, 7], 20))
     assert min(each.least_gap for each in verdicts) > 0
     assert sum(each.passages.sum() for each in verdicts) >= 10
+
+
+def test_one_who_dies_on_a_crossing_stays_there():
+    walk = {"perform": "seek(goal, 1.3)", "transition": [{"to": "dead", "when": "position.y > -2"}]}
+    brain = {"start": "walk", "state": {"walk": walk, "dead": {}}}
+    victim = {"brain": "victim", "points": [[0, -4]], "goal": "goal"}
+    y = run(**street(6, victim, cars=0, brain={"victim": brain}, target=[target(0, 8)])).position[:, 0, 1]
+    assert -2 < y[-1] < -1
