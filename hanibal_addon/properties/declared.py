@@ -25,6 +25,7 @@ Value = TypeVar("Value")
 Group = TypeVar("Group", bound=type)
 
 _ANGLES = (Unit.ANGLE, Unit.DEGREES)  # Blender holds both in radians.
+_IN_METRES = {Unit.METRES: "LENGTH", Unit.SPEED: "VELOCITY"}
 _SHOWN_AS = {
     Unit.SHARE: {"subtype": "FACTOR"},
     Unit.SECONDS: {"unit": "TIME_ABSOLUTE"},
@@ -76,7 +77,7 @@ def with_settings(*models: type, **options: Any) -> Callable[[Group], Group]:
                 _add(group, f"use_{name}", BoolProperty(setting.label, setting.tooltip, **options))
             _add(group, name, _blender_property_for(setting, options | placeholder.options))
         for setting in settings:
-            if setting.unit is Unit.METRES:
+            if setting.unit in _IN_METRES:
                 _add(group, _value_name(setting), FloatProperty(default=setting.default, options={"HIDDEN"}))
         return group
 
@@ -140,13 +141,20 @@ def store_values(
 
 def _value_name(setting: Setting) -> str:
     """Returns the name of the property that stores its value. Another may show it."""
-    return f"{setting.stored_as}_metres" if setting.unit is Unit.METRES else setting.stored_as
+    return f"{setting.stored_as}_metres" if setting.unit in _IN_METRES else setting.stored_as
 
 
 def _blender_property_for(setting: Setting, overrides: dict[str, Any]) -> object:
-    if setting.unit is Unit.METRES:
+    if setting.unit in _IN_METRES:
         label, tooltip, default = setting.label, setting.tooltip, setting.default
-        return scene_units_field(_value_name(setting), label, tooltip, default=default, limits=setting.bounds)
+        return scene_units_field(
+            _value_name(setting),
+            label,
+            tooltip,
+            _IN_METRES[setting.unit],
+            default=default,
+            limits=setting.bounds,
+        )
     default = None if setting.default is REQUIRED else setting.default
     options: dict[str, Any] = {"default": default, "min": setting.low, "max": setting.high}
     if default is None and setting.kind in (int, float):

@@ -257,7 +257,7 @@ def _set_span(settings: PropertyGroup, length: float, rise: float) -> None:
 
 @with_settings(Escalator, **REFRESHING)
 class HanibalEscalator(PropertyGroup):
-    speed = declared(float, step=5)
+    speed = declared(float)
     reversed = declared(bool)
     width = declared(float)
     standing = declared(float)

@@ -60,7 +60,9 @@ def scene_units_field(
         metres = round(without_float_noise(shown) * scale_for(owner), 5)
         setattr(owner, stored, min(max(metres, limits[0]), limits[1]))
 
-    return FloatProperty(name, description, unit=unit, default=default, min=0, step=1, get=show, set=store)
+    return FloatProperty(
+        name, description, unit=unit, default=default, min=0, step=1, get=show, set=store, **REFRESHING
+    )
 
 
 def brain_field() -> NodeTree | None:

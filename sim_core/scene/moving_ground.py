@@ -13,7 +13,7 @@ from .settings import Unit, setting
 if TYPE_CHECKING:
     from .model import Scene
 
-# Metres from one moving ground to the next, as the simulation sees them: see environment/geometry/deck_frames.py.
+# Metres from one moving ground to the next in the simulation: see environment/geometry/deck_frames.py.
 PARKING_HEIGHT = 2.0**14
 
 
@@ -39,7 +39,7 @@ class Escalator:
     start: Floats  # 3
     end: Floats
     landings: tuple[float, float] | None = None  # metres at the start and at the end; None for the usual
-    speed: float = setting(0.5, "Speed", "Metres a second at which its steps move", low=0.05, high=3)
+    speed: float = setting(0.5, "Speed", "How fast its steps move", low=0.05, high=3, unit=Unit.SPEED)
     reversed: bool = setting(False, "Reverse", "It runs from its end to its start")
     width: float = setting(
         1.0, "Width", "The width of its steps. From 0.8 m, walkers pass", low=0.5, high=4, unit=Unit.METRES

@@ -32,6 +32,7 @@ class Unit(enum.Enum):
     DEGREES = enum.auto()  # an angle that is in degrees in the model too
     LENGTH = enum.auto()  # metres in files and the model; Blender's units in a .blend and `api`
     METRES = enum.auto()  # a length that is in metres everywhere, and only shown in Blender's units
+    SPEED = enum.auto()  # likewise, in metres a second
     AMOUNT = enum.auto()  # text: a number, or code that gives one; Blender's field is empty for the default
 
 
