@@ -164,6 +164,10 @@ class Agents:
     at_line: Floats = field(init=False)  # seconds for which it has waited for others at its stop line
     routed_goal: Ints = field(init=False)  # the goal for which it chose its next passage
     goal_at: Floats = field(init=False)  # where its nose will be on this road when it has arrived, or inf
+    in_way_for: Floats = field(
+        init=False
+    )  # on foot: seconds stuck in a vehicle's way; below 0 as it gets out
+    way_out: Floats = field(init=False)  # the heading in which it does so
 
     # Only with lanes: see the package `streets`. The first four serve people and vehicles.
     crossing: Ints = field(init=False)  # the one that it waits for or is on, or NONE

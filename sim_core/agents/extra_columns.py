@@ -124,5 +124,6 @@ class ExtraColumns:
             agents.last_ticket, agents.next_ticket, agents.routed_goal = np.full((3, count), NONE)
             agents.nose, agents.road_speed, agents.at_line = np.zeros((3, count))
             agents.goal_at = np.full(count, np.inf)
+            agents.in_way_for, agents.way_out = np.zeros((2, count))
         if self._has_binding:
             agents.bind_offset = np.zeros((count, 3))

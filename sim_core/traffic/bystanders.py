@@ -5,9 +5,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints, repeat_indices
+from ..base.clock import DT
 from ..base.columns import NONE
-from ..base.vectors import forward_of
+from ..base.vectors import forward_of, xy_lengths
 from ..world.world import World
 from .network.fleets import LENGTH, WIDTH
 from .network.network import Network
@@ -15,6 +17,8 @@ from .obstructions import STEP_BACK, Discs, Obstructions
 from .people import Encounters, step_aside
 
 _TRIES_ASIDE = 3
+_STUCK, _STAND_OFF = 0.5, 3.0  # m/s, and seconds
+_WAYS_OUT = 4.0  # radians across
 _IN_LANE = 1.1  # metres from its middle: whoever stands so near means to be in the road
 _FORESEEN_SECONDS = (0.6, 1.2, 1.8, 2.4, 3.0, 3.6)
 
@@ -23,7 +27,7 @@ Foresight = Callable[[float], tuple[Ints, Floats]]
 
 
 class Bystanders:
-    """All that it holds is of one tick."""
+    """All that it holds itself is of one tick."""
 
     def __init__(self, world: World, network: Network, foresights: Sequence[Foresight]) -> None:
         self._world, self._network, self._foresights = world, network, foresights
@@ -63,7 +67,7 @@ class Bystanders:
 
     def steer(self) -> None:
         """Turns people away from vehicles. Call it once those have moved."""
-        self._clear_swings(*self._near)
+        self._clear_way(*self._near)
         if self._encounters:
             self._encounters.steer()
             self._world.agents.update_standing()
@@ -127,13 +131,46 @@ class Bystanders:
         radii = np.where(agents.is_vehicle[rows], widths / 2, agents.bounding_radius[rows])
         return Discs(rows[owner], centers, radii[owner], velocities[owner])
 
-    def _clear_swings(self, rows: Ints, cells: Ints) -> None:
-        """Makes people step back where they stand beside the road, but in the swing of a coming vehicle."""
-        agents = self._world.agents
+    def _clear_way(self, rows: Ints, cells: Ints) -> None:
+        """Gets people out of the way of coming vehicles. The arguments pair each with a cell near it."""
+        agents, stuck = self._world.agents, [rows[:0]]
         for size in np.unique(self.needed[cells]).tolist() if len(cells) else ():
-            pairs = np.flatnonzero((self.needed[cells] == size) & (size != NONE) & ~agents.is_vehicle[rows])
-            boxes, points = self._network.boxes[size].take(cells[pairs]), agents.position[rows[pairs]]
-            aside = boxes._replace(centers=self._network.cells.start[cells[pairs]]).local(points).imag
-            is_swept = boxes.distances(points) < agents.bounding_radius[rows[pairs]] + STEP_BACK
-            is_swept &= ~np.isin(rows[pairs], rows[pairs][is_swept & (np.abs(aside) < _IN_LANE)])
-            step_aside(agents, rows[pairs[is_swept]], (1j * np.sign(aside) * boxes.directions)[is_swept])
+            is_needed = (self.needed[cells] == size) & (size != NONE) & ~agents.is_vehicle[rows]
+            people, own = rows[is_needed], cells[is_needed]
+            boxes, points = self._network.boxes[size].take(own), agents.position[people]
+            aside = boxes._replace(centers=self._network.cells.start[own]).local(points).imag
+            gaps, ways = (
+                boxes.distances(points) - agents.bounding_radius[people],
+                1j * np.sign(aside) * boxes.directions,
+            )
+            is_stuck = (gaps < STEP_BACK / 2) & (xy_lengths(agents.velocity[people]) < _STUCK)
+            is_stuck &= (xy_lengths(agents.desired_velocity[people]) > _STUCK) & (
+                agents.in_way_for[people] >= 0
+            )
+            agents.way_out[people[is_stuck]] = np.angle(ways[is_stuck])
+            stuck.append(people[is_stuck])
+            # Those who stand beside the road, but in a vehicle's swing, step back.
+            is_swept = (gaps < STEP_BACK) & ~np.isin(
+                people, people[(gaps < STEP_BACK) & (np.abs(aside) < _IN_LANE)]
+            )
+            step_aside(agents, people[is_swept], ways[is_swept])
+        self._break_stand_offs(np.unique(np.concatenate(stuck)))
+
+    def _break_stand_offs(self, stuck: Ints) -> None:
+        """Makes those who cannot get past a vehicle that waits for them walk off a little, and try again."""
+        agents = self._world.agents
+        if not len(stuck) and not agents.in_way_for.any():
+            return
+        seconds = agents.in_way_for
+        seconds[:] = np.where(seconds < 0, np.minimum(seconds + DT, 0), np.maximum(seconds - DT / 4, 0))
+        seconds[stuck] += 1.25 * DT
+        # Each try goes another way, since any one may be shut.
+        due = stuck[seconds[stuck] > _STAND_OFF]
+        draws = random_numbers.uniform(agents.key[due], "way out", self._world.tick)
+        agents.way_out[due] += (draws - 0.5) * _WAYS_OUT
+        seconds[due] = -_STAND_OFF
+        leaving = np.flatnonzero(seconds < 0)
+        agents.desired_velocity[leaving], agents.distance_left[leaving] = (
+            forward_of(agents.way_out[leaving], 2),
+            np.inf,
+        )

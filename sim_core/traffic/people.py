@@ -89,6 +89,13 @@ class Encounters:
         flees = np.flatnonzero(is_in_way & (aside <= 0) & self._is_locked)
         onward = np.where(np.abs(wishes.imag) > _STEP_SPEED, np.sign(wishes.imag), side)
         self._wish(flees, 1j * _HURRYING * onward[flees], bodies)
+        # One who all but touches a vehicle first gets clear of it.
+        close = np.flatnonzero(bodies.distances(agents.position[self.people]) - self._radii < _BRUSHING)
+        away = np.exp(1j * np.angle(_outward(local, bodies.half_lengths + 1j * bodies.half_widths)[close]))
+        wishes = (
+            as_complex(agents.desired_velocity[self.people[close]]) * (bodies.directions[close] * away).conj()
+        )
+        self._wish(close, (np.maximum(wishes.real, _STEP_SPEED) + 1j * wishes.imag) * away, bodies)
 
     def _wish(self, pairs: Ints, velocities: Array, bodies: Boxes) -> None:
         """Sets desired velocities, which are given in the frames of these pairs' vehicles."""
