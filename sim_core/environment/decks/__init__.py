@@ -1,1 +1,1 @@
-"""Moving ground, which is simulated as if it stood still. Start at `decks.py`."""
+"""Moving ground, which is simulated as if it stood still. Start at `geometry/deck_frames.py`."""
