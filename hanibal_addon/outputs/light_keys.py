@@ -31,7 +31,7 @@ def write_light_keys(scene: Scene, shot: model.Scene) -> None:
 
 def remove_light_keys(scene: Scene) -> None:
     for obj, _ in _lamps_in(scene):
-        for name in (name for name in LAMP_PROPERTIES.values() if name in obj):
+        for name in (name for name in LAMP_PROPERTIES.values() if obj.get(name) is not None):
             remove_curve(obj, f'["{name}"]')
             del obj[name]
             obj.update_tag()

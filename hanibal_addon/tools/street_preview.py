@@ -53,7 +53,7 @@ def street_document(context: Context) -> Document:
         (obj, STATE_PATH): np.array([curve.evaluate(frame) for frame in frames]).clip(0, 2)
         for obj, curve in curves.items()
     }
-    emitters, characters = [], {}
+    emitters, characters = list[Document](), dict[str, Document]()
     for obj in objects_with_role(scene, "EMITTER"):
         table = {"name": public_name(obj), "groups": split_names(settings_of(obj).emitter.groups), "count": 0}
         if not emits_vehicles(obj):

@@ -55,8 +55,8 @@ class StopLayout:
 
     def _place(self, number: int, position: tuple[float, ...], fleets: list[Fleet]) -> None:
         network, cells = self._network, self._network.road_cells
-        is_open = np.any([fleet.allowed_lanes for fleet in fleets or network.fleets] or [[True]], axis=0)
-        is_open = np.broadcast_to(is_open, len(self._scene.lanes))[network.cells.lane[cells]]
+        allowed = [fleet.allowed_lanes for fleet in fleets] or [(True,) * len(self._scene.lanes)]
+        is_open = np.array(allowed)[:, network.cells.lane[cells]].any(axis=0)
         distances = np.where(is_open, distances_to(position, network.cells.start[cells]), np.inf)
         cell, self._metres[number] = cells[distances.argmin()], distances.min()
         to_stop = as_complex(position - network.cells.start[cell]) / as_complex(network.cells.tangents[cell])
@@ -89,7 +89,7 @@ class Buses:
     def __init__(self, world: World, traffic: Traffic, stops: StopLayout) -> None:
         self._world, self._traffic, self._stops = world, traffic, stops
         self._order = np.argsort(stops.cells)
-        self._is_bus = stops.is_served.any(axis=0)
+        self._is_bus: Bools = np.logical_or.reduce(stops.is_served)
         self._turnings = {
             fleet.emitter: self._turnings_of(fleet)
             for fleet in traffic.network.fleets

@@ -49,7 +49,7 @@ def _add_pavement(builder: MeshBuilder, signs: Sequence[int], crossings: list[En
         inward *= _KERB_WIDTH / np.linalg.norm(inward)
         is_sunk = any(_is_at(crossing, (start + end) / 2) for crossing in crossings)
         end = end + (start - end) * 0.02
-        outline = [(*corner[:2], _ROAD_Z) for corner in (start, end, end + inward, start + inward)]
+        outline = [(corner[0], corner[1], _ROAD_Z) for corner in (start, end, end + inward, start + inward)]
         builder.extrude(outline, (0, 0, (0.004 if is_sunk else _KERB_HEIGHT) - _ROAD_Z), "stone")
 
 
