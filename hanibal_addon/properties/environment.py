@@ -173,7 +173,7 @@ class HanibalPlace(PropertyGroup):
 @with_settings(Lane)
 class HanibalLane(PropertyGroup):
     direction = declared(str, **REFRESHING)
-    speed = declared(float, step=50, precision=1)
+    speed = declared(float)
     width = declared(float)
     turn_left = declared(bool, **REFRESHING)
     straight_on = declared(bool, **REFRESHING)

@@ -34,7 +34,7 @@ class Lane:
     name: str
     points: Floats  # n x 3; closed if it ends where it starts
     direction: str = setting("forward", "Direction", "Which way vehicles drive", choices=LANE_DIRECTIONS)
-    speed: float = setting(13.9, "Speed", "Its limit in metres a second. 13.9 is 50 km/h", low=0.5, high=70)
+    speed: float = setting(13.9, "Speed", "Its speed limit", low=0.5, high=70, unit=Unit.SPEED)
     width: float = setting(
         3.4, "Width", "Of one lane. It sets the two ways of a road apart", low=0.5, high=20, unit=Unit.METRES
     )

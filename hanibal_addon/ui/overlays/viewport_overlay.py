@@ -66,8 +66,8 @@ def draw_overlay() -> None:
         del batches[name]
     for number, (sketch, colour) in enumerate(sketches):
         draw_lines(number, sketch.lines, from_metres, colour)
-    for kind, lines, colour in streets:
-        draw_lines((kind,), lines, from_metres, colour)
+    for kind, lines, shade in streets:
+        draw_lines((kind,), lines, from_metres, shade)
     if _crowd:
         draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
     active = context.active_object

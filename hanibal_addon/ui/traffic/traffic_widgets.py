@@ -2,11 +2,13 @@
 
 from bpy.types import Object, UILayout
 
+from ....sim_core.scene.settings import settings_in
 from ....sim_core.scene.traffic import Crossing, Lane, LightState
 from ...blender.stubs import Context
 from ...blender.widgets import draw_paragraph
 from ...exchange.read.traffic import follows_keys
 from ...properties.access import role_of, settings_of
+from ...properties.declared import typed_value
 from ..common.forms import draw_fields, draw_settings, draw_unplaced_settings, field_row
 from ..overlays.street_marks import shown_streets
 
@@ -20,7 +22,8 @@ def draw_lane(layout: UILayout, context: Context, obj: Object) -> None:
         layout.prop(settings_of(context.scene), "drive_on")
     speed = field_row(layout, "Speed")
     speed.prop(lane, "speed", text="")
-    speed.label(text=f" {lane.speed * _KILOMETRES_AN_HOUR:.0f} km/h")
+    limit = typed_value(lane, settings_in(Lane)["speed"])
+    speed.label(text=f" {limit * _KILOMETRES_AN_HOUR:.0f} km/h")
     layout.prop(lane, "width")
     draw_fields(layout.column(heading="Turnings", align=True), lane, "turn_left", "straight_on", "turn_right")
     draw_unplaced_settings(layout, lane, Lane)
