@@ -34,12 +34,20 @@ def _group_to_dict(group: PropertyGroup) -> dict[str, Any]:
             values[field.identifier] = _group_to_dict(value)
         elif not field.is_readonly:
             values[field.identifier] = tuple(value) if getattr(field, "is_array", False) else value
+    # A property's row keeps its numbers as custom properties. They come last: its type resets them.
+    for name in sorted(set(group.keys()) - set(group.bl_rna.properties.keys())):
+        if isinstance(value := group[name], int | float):
+            values[name] = value
+        elif hasattr(value, "to_list"):
+            values[name] = value.to_list()
     return values
 
 
 def _fill_group_from_dict(group: PropertyGroup, values: dict[str, Any]) -> None:
     for name, value in values.items():
-        if isinstance(value, list):
+        if name not in group.bl_rna.properties:
+            group[name] = value
+        elif isinstance(value, list):
             getattr(group, name).clear()
             for row in value:
                 _fill_group_from_dict(getattr(group, name).add(), row)

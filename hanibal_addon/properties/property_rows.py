@@ -126,6 +126,7 @@ class HanibalProperty(PropertyGroup):
         items=lambda row, _: _SPREADS if row.type == "NUMBER" else _SPREADS_OF_ANY_TYPE,
         get=_get_spread_index,
         set=_set_spread_index,
+        options={"SKIP_SAVE"},
         **REFRESHING,
     )
     enabled = props.BoolProperty(
@@ -138,6 +139,7 @@ class HanibalProperty(PropertyGroup):
         items=lambda row, _: _menu(choices_of(row)),
         get=_get_choice_index,
         set=_set_choice_index,
+        options={"SKIP_SAVE"},
     )
     entity = props.PointerProperty(
         Object,

@@ -5,7 +5,6 @@ import bpy
 _BRAIN = "HanibalBrain"
 # These only show what others store.
 _DERIVED = {
-    "HanibalProperty": ("spread", "choice"),
     "HanibalLines": ("new_line",),
     "HanibalWalking": ("step", "headroom", "detail"),
     "HanibalGoToNode": ("to",),

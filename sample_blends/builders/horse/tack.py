@@ -98,7 +98,7 @@ def _add_strap(
     rings = []
     for index, (point, weights) in enumerate(points):
         along = points[min(index + 1, len(points) - 1)][0] - points[max(index - 1, 0)][0]
-        first = along.cross(Vector((0.3, 1, 0.45))).normalized() * radius
-        second = along.cross(first).normalized() * radius
+        first = along.cross(Vector((0.3, 1, 0.45))).normalized() * radius  # type: ignore[union-attr]
+        second = along.cross(first).normalized() * radius  # type: ignore[union-attr]
         rings.append(builder.ring([point + first, point + second, point - first, point - second], weights))
     builder.loft(rings, material)
