@@ -128,12 +128,8 @@ class Births:
             road, measures = int(agents.road[row]), agents.vehicle_size[row]
             middle = agents.nose[row] - measures[LENGTH] / 2
             agents.position[row] = point_in(cells, *cell_at(links, road, NONE, middle))
-            x, y, _ = np.subtract(
-                *(
-                    point_in(cells, *cell_at(links, road, NONE, middle - at * measures[TRAIL]))
-                    for at in (0, 2)
-                )
-            )
+            behind = point_in(cells, *cell_at(links, road, NONE, middle - 2 * measures[TRAIL]))
+            x, y, _ = agents.position[row] - behind
             agents.heading[row] = math.atan2(y, x)
 
     def _set_off(self, space: RoadSpace, rows: Ints) -> None:

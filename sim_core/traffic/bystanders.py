@@ -92,7 +92,7 @@ class Bystanders:
         is_in_way = self._are_on_foot()
         if self._foresights:
             is_in_way |= agents.is_vehicle & ~world.unlocked_mask()
-        rows = np.flatnonzero(is_in_way)
+        rows: Ints = np.flatnonzero(is_in_way)
         if not len(rows):
             return rows, rows
         discs = self._discs(rows, agents.position[rows], agents.velocity[rows])

@@ -65,10 +65,8 @@ def traffic_findings(world: World) -> Iterator[Finding]:
     for fleet in network.fleets:
         emitter, starts = scene.emitters[fleet.emitter], Starts(world, network, routes, fleet)
         spot = position_tuple(network.cells.start[starts.spread[0] if len(starts.spread) else 0])
-        if not routes.to(fleet.emitter, NONE).is_open.any():
-            message = (
-                f'Emitter "{emitter.name}" has no lane that its vehicles may use and fit. Name one for it.'
-            )
+        if not len(starts.spread) and not emitter.lock and emitter.count:
+            message = f'Emitter "{emitter.name}" has no lane with room for its vehicles. Give it one.'
             yield Finding("emitter", emitter.name, message, spot)
         elif len(stuck := _roads_with_no_way_on(network, routes.to(fleet.emitter, NONE), starts)):
             cell = network.last_cells(stuck)[0]

@@ -234,6 +234,6 @@ def _heed_members(roads: Roads, vehicles: Vehicles, occupancy: Occupancy, own: i
         )
         is_in_time = to_release * speed < (metres - speed / 2) * its_speed
         braking = _FIRM_BRAKING if moves_on or is_in_time else vehicles.braking[row]
-        most = approach(speed, metres - 0.2, its_speed * (is_merging and to_release <= 0), braking)
-        view = ratio, min(view[1], most), min(view[2], metres)
+        most = approach(speed, metres - 0.5, its_speed * (is_merging and to_release <= 0), braking)
+        view = ratio, min(view[1], most), min(view[2], metres - 0.3)
     return view

@@ -6,9 +6,11 @@ from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
 from ..scene.model import Points
 from ..world.world import World
-from .network.fleets import Fleet
+from .network.fleets import LENGTH, WIDTH, Fleet
 from .network.junctions import distances_to
+from .network.meetings import CLEARANCE
 from .network.network import Network
+from .network.sweeps import Boxes
 from .routes import Routes
 
 
@@ -18,7 +20,10 @@ class Starts:
     def __init__(self, world: World, network: Network, routes: Routes, fleet: Fleet) -> None:
         emitter, cells, links = world.scene.emitters[fleet.emitter], network.cells, network.links
         self._network, usable = network, network.road_cells
-        self._usable = usable = usable[routes.to(fleet.emitter, NONE).is_open[cells.link[usable]]]
+        is_open = routes.to(fleet.emitter, NONE).is_open.copy()
+        for road in network.entries[links.length[network.entries] < fleet.measures[:, LENGTH].max()]:
+            is_open[road] &= not _juts_into_traffic(network, road, fleet.measures.max(axis=0))
+        self._usable = usable = usable[is_open[cells.link[usable]]]
         entries = np.intersect1d(links.first[network.entries], usable)
         own = [
             cell
@@ -56,3 +61,19 @@ class Starts:
         """Returns the nearest cell that its vehicles may use, if there is any."""
         distances = distances_to(tuple(point), self._network.cells.start[self._usable])
         return self._usable[np.argsort(distances, kind="stable")[:1]]
+
+
+def _juts_into_traffic(network: Network, road: int, measures: Floats) -> bool:
+    """Tells whether a vehicle that waits on a road which is too short for it would be in others' way."""
+    first, boxes, half = network.links.first[road], network.boxes[-1], measures[LENGTH] / 2
+    start, direction = network.cells.start[first], boxes.directions[first]
+    middle = start + (1 - half) * np.array([direction.real, direction.imag, 0])
+    near = np.flatnonzero(np.linalg.norm(boxes.centers - middle, axis=1) < 2 * half + CLEARANCE)
+    near = near[np.abs(boxes.centers[near, 2] - middle[2]) < CLEARANCE]
+    ones = np.ones(len(near))
+    body = Boxes(middle * ones[:, None], direction * ones, half * ones, measures[WIDTH] / 2 * ones)
+    # Its own way is no obstacle, nor is that of another lane from the same start.
+    is_own = ((boxes.directions[near] / direction).real > 0.9) & (
+        body.local(network.cells.start[near]).real > half - 2
+    )
+    return bool((body.overlap(boxes.take(near)) & ~is_own).any())

@@ -38,6 +38,11 @@ class Traffic:
         self.timetable, self._routes = Timetable(world.scene, self.network), Routes(world, self.network)
         self.bystanders = Bystanders(world, self.network, foresights)
         self._births = Births(world, self.network, self._routes, self.bystanders.obstructions.blocked)
+        # By road: the metres at which it is left. A last road of one cell may lie in others' way.
+        links = self.network.links
+        self._ends = links.length * (
+            links.leads_on | (links.length > 1) | ~np.isin(np.arange(len(links.exit)), links.exit)
+        )
         # By emitter: whether those who leave at a lane's end come back, so that their number holds.
         comes_back = [isinstance(each.shape, OnLanes) and not each.rate for each in world.scene.emitters]
         self._leaving_at_ends = np.where(comes_back, Leaving.TO_RESPAWN, Leaving.FOR_GOOD)
@@ -199,7 +204,7 @@ class Traffic:
     def _pass_ends(self, rows: Ints) -> None:
         """Hands those who have passed a stop line to their next road. At the end of a lane, they leave."""
         agents, links = self._world.agents, self.network.links
-        rows = rows[agents.nose[rows] >= links.length[agents.road[rows]]]
+        rows = rows[agents.nose[rows] >= self._ends[agents.road[rows]]]
         if not len(rows):
             return
         ending, rows = rows[agents.next_ticket[rows] == NONE], rows[agents.next_ticket[rows] != NONE]

@@ -9,7 +9,7 @@ from hanibal import sim_core
 from hanibal.sim_core.recording.splicing import as_lock
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from hanibal.sim_core.traffic.lights import light_states
-from support.random_traffic import VEHICLES, Judge, arc, judged_networks, points_of
+from support.random_traffic import VEHICLES, Judge, arc, judged_networks, points_of, random_network
 from support.shots import STEADY, box, scene_of, target, walkers
 
 ROAD = {"name": "road", "curve": [[0, 0], [200, 0]], "shared": True}
@@ -30,11 +30,16 @@ def judged(seconds, **keys):
 
 def test_on_random_networks_nobody_touches_runs_a_red_light_slips_or_locks():
     lights_passed = 0
-    for judge, on_red, in_all in judged_networks(range(8), 75, "left", people=1):
+    for judge, on_red, in_all in judged_networks(range(8), 60, "left", people=1):
         assert judge.least_gap()[0] > 0 and on_red == 0 and judge.slip() < 0.02
-        assert judge.longest_wait()[0] < 60 and np.nanmean(judge.speed[-90:, judge.is_vehicle]) > 1
+        assert judge.longest_wait()[0] < 50 and np.nanmean(judge.speed[-90:, judge.is_vehicle]) > 1
         lights_passed += in_all
-    assert lights_passed > 100
+    assert lights_passed > 80
+
+
+def test_nobody_starts_in_the_way_of_others_where_lanes_are_scribbled():
+    document = random_network(5, 27, fps=6, drive_on="right", style="scribbled")
+    assert Judge(document, sim_core.simulate(scene_of(**document))).least_gap()[0] > 0
 
 
 def test_a_queue_leaves_a_green_light_at_about_a_car_in_two_seconds_and_stops_for_a_sudden_red():

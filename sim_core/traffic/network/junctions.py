@@ -68,8 +68,8 @@ def lay_out(scene: Scene, graph: Graph, vehicles: list[tuple[Floats, Bools]], sh
             graph, crossing.position, crossing.width, _CROSSING_TO_JUNCTION, is_shared
         )
         is_shared[before] = True
-    for nodes in (graph.successors, graph.predecessors):
-        is_shared &= np.array([bool(each) for each in nodes])
+    for neighbours in (graph.successors, graph.predecessors):
+        is_shared &= np.array([bool(each) for each in neighbours])
     for chain in graph.chains(~is_shared):
         before, after = graph.predecessors[chain[0]], graph.successors[chain[-1]]
         if before == chain[-1:]:

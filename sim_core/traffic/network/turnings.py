@@ -145,7 +145,8 @@ class _TurningFinder:
         """Tells whether an end reaches so far to another course. `passing` are those that run across it."""
         if metres <= 0:
             return True
-        is_passing, limit, met = (metres, other) in passing, _STUB if touches else _REACH, list[int]()
+        is_passing, met = (metres, other) in passing, list[int]()
+        limit: float = _STUB if touches else _REACH
         for distance, course in sorted(passing):
             if distance > limit or course in met:
                 break
