@@ -91,6 +91,7 @@ def shot(code, role, body="walker", *, has_controls=False, has_place=False):
         **(controls if has_controls else {}),
         "frames": 4,
         "place": [{"name": "bench", "points": [[1, 1], [0, 0]]}] * has_place,
+        "lane": [{"name": "road", "curve": [[-40, 0], [40, 0]]}] * (body == "vehicle"),
         "emitter": [
             {"name": "red", "brain": "top", "points": [[0, 0], [1, 0], [1, 0]], "goal": "home"},
             {"name": "blue", "brain": "top", "points": [[3, 3]], "goal": "home", "start_frame": 2},
