@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints, smooth_upper_envelope, smoothed
+from ...base.arrays import Bools, Floats, Ints, smooth_upper_envelope, smoothed
 from ...base.quaternions import UP, dot, from_axis_angle, inverse, rotate
 from ...base.vectors import forward_of, xy_lengths
 from ..playback.layers import CLIPS_B, Layers
@@ -19,6 +19,7 @@ from .stride_warping import stride_offsets
 _UNEVEN = (0.01, 0.035)
 _UNEVEN_TIME, _STAIRS_TIME = 1.0, 0.3  # seconds before and after
 _RUNNING = (2.3, 2.8)  # metres a second between which knees may bend deeply again
+_WHOLLY = 0.95  # of a blend
 
 
 def locked_feet(
@@ -45,8 +46,9 @@ def locked_feet(
     feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
     feet[..., 2] = heights - floors[..., :2] * size[:, None, None]
     feet, heading = np.ascontiguousarray(feet), np.ascontiguousarray(body.heading)
-    is_down, upper = foot_curves[..., FootCurves.CONTACT] >= 0.5, layers.weight[:, CLIPS_B]
+    upper = layers.weight[:, CLIPS_B]
     in_gait, in_blend = body.gait_share > 0.5, (upper > 0) & (upper < 1)
+    is_down = _contacts(foot_curves[..., FootCurves.CONTACT], in_blend & (body.gait_share < _WHOLLY))
     offsets = np.empty((*is_down.shape, 4))
     for span in body.spans:
         state = feet[span], heading[span], is_down[span], in_gait[span], in_blend[span]
@@ -70,6 +72,21 @@ def locked_feet(
         ankles + targets.moves, heights[..., 0] + lift, feet[..., 2] + lift[..., None], toes, is_down, swing
     )
     return _on_terrain(legs, targets, motion, body)
+
+
+def _contacts(contact: Floats, starts_or_stops: Bools) -> Bools:
+    """Returns which feet are down, as rows x legs, from the blend of the clips' contacts.
+
+    A first or last step takes all the time that its gait gives it. Cut halfway through the blend with the
+    standing clip, it would be a flick.
+    """
+    is_up, is_firm = contact < 0.5, contact >= _WHOLLY
+    is_carried = starts_or_stops & (2 * is_firm.sum(axis=1) >= contact.shape[1])
+    is_free = is_up | (~is_firm & is_carried[:, None])
+    for leg in range(contact.shape[1]):
+        swing = np.cumsum(~is_free[:, leg])
+        is_up[:, leg] = is_free[:, leg] & (np.bincount(swing, is_up[:, leg]) > 0)[swing]
+    return ~is_up
 
 
 def _on_terrain(legs: LegChains, targets: LegTargets, motion: LegMotion, body: BodyMotion) -> LegTargets:
