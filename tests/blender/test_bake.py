@@ -24,6 +24,7 @@ from support.blender import (
     world_vertices,
 )
 from support.brains import brain_from
+from support.shots import STEADY
 
 FEET = ["foot.L", "foot.R", "toe.L", "toe.R"]
 # Stands, speeds up to a run, slows down and stands again.
@@ -196,11 +197,10 @@ def test_constraints_and_drivers_follow_their_own_copy(scene):
 def test_a_scene_in_centimetres_is_the_same_shot(scene):
     scene.unit_settings.scale_length = 0.01
     human = api.add_character(append_human(), height=1.8)
-    api.add_emitter(
-        [(0, 0)], character=human, goal=api.add_target((2000, 0, 0), radius=100), properties={"speed": 1}
-    )
+    goal = api.add_target((2000, 0, 0), radius=100)
+    api.add_emitter([(0, 0)], character=human, goal=goal, properties={"speed": 1} | STEADY)
     recording = api.bake()
-    assert recording.position[-1, 0, 0] == pytest.approx(3.75, abs=0.1)
+    assert recording.position[-1, 0, 0] == pytest.approx(3.7, abs=0.1)
     np.testing.assert_allclose(places(api.agents(), [100])[0], recording.position[-1] * 100, atol=0.5)
     assert world_vertices(rig_of(api.agents()[0]).children[0])[:, 2].max() == pytest.approx(180, abs=6)
 
@@ -237,7 +237,11 @@ def test_the_street_sample_bakes_its_scene_file(addon):
     assert api.agents() == []
     recording = api.bake()
     np.testing.assert_array_equal(recording.position, sim_core.simulate(sim_core.load_scene(STREET)).position)
-    assert {recording.clip_names[clip] for clip in recording.clip[0]} == {"Idle", "Walk", "Run"}
+    names = np.array(recording.clip_names)[recording.clip]
+    assert {"Idle", "Walk"} <= set(names[0]) <= {"Idle", "Walk", "Run"}
+    # In a crowd, every jogger may be held up at one moment.
+    is_jogging = recording.alive & (recording.emitter == recording.emitter_names.index("Joggers"))
+    assert (names[is_jogging] == "Run").mean() > 0.5
     first = what_plays()
     api.bake()
     assert_plays_the_same(what_plays(), first)

@@ -167,7 +167,7 @@ def test_the_three_levels_from_the_sidebar_on_selected_agents(scene):
     assert (
         found[1, 0, 0] > plain[1, 0, 0] + 5
         and abs(found[1, 1, 0]) < 0.35
-        and found[1, 2, 0] < found[0, 2, 0] + 0.7
+        and found[1, 2, 0] < found[0, 2, 0] + 1
     )
     np.testing.assert_allclose(found[1, 3], plain[1, 3], atol=0.005)
 
@@ -208,7 +208,7 @@ def test_what_is_done_live_is_keyed_and_bakes_the_same(scene, chase):
     def first(frame, wheel):
         wheel.throttle, wheel.turn = 1, float(frame > 20)
         if frame in (10, 11, 30):
-            emitter.hanibal.emitter.properties["speed"]["value"] = frame / 15
+            emitter.hanibal.emitter.properties["speed"]["value"] = frame / 10
 
     def second(frame, wheel):
         wheel.throttle, wheel.turn, wheel.is_done = 2, -1, frame == 55

@@ -8,7 +8,7 @@ from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import add_cube, add_mesh, append_human, go_to
-from support.shots import assert_same, busy_shot, run, scene_of
+from support.shots import STEADY, assert_same, busy_shot, run, scene_of
 
 
 def widest_swerve(scene):
@@ -81,7 +81,7 @@ def test_a_mesh_target_is_its_outline_from_above(scene, depth, edge):
     scene.frame_end = 200
     gate = add_cube((8, 0, 5), scale=(depth, 6, 1))
     gate.hanibal.role, gate.hanibal.target.arrival = "TARGET", "REMOVE"
-    api.add_emitter([(0, 4)], goal=gate)
+    api.add_emitter([(0, 4)], goal=gate, properties=STEADY)
     np.testing.assert_allclose(api.bake().position[-1, 0], [edge + 0.03, 4, 0], atol=0.05)
 
 

@@ -13,6 +13,7 @@ from support.brains import brain_from, doing
 from support.cast import FEET, imported
 from support.instances import bodies_on
 from support.rigs import raw_human
+from support.shots import STEADY
 from support.usd import Usd, bodies_in
 from support.walks import stylised_walk
 
@@ -51,9 +52,8 @@ def test_a_walk_does_not_skate_at_any_of_three_speeds(scene, name):
     (walk,) = (described.clips[clip] for clip in described.walk)
     for row, share in enumerate((0.6, 1.0, 1.3), start=1):
         goal, speed = api.add_target((90, 40 * row, 0)), share * walk.travel[-1] / walk.duration
-        api.add_emitter(
-            [(0, 9 * row), (0, 9 * row + 3)], character=character, goal=goal, properties={"speed": speed}
-        )
+        points = [(0, 9 * row), (0, 9 * row + 3)]
+        api.add_emitter(points, character=character, goal=goal, properties={"speed": speed} | STEADY)
     recording, walkers = api.bake(), api.agents()[1:]
     assert {recording.clip_names[clip] for clip in recording.clip[24:, 1:].ravel()} == {walk.name}
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])

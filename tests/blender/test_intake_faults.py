@@ -60,7 +60,7 @@ def test_a_travelling_run_goes_on_and_keeps_its_surge(scene, channel):
     add_to(run, path, index, lambda share: sign * (4 * share + 0.2 * np.sin(2 * np.pi * share)))
     play(rig, run)
     source = -joints([rig], np.arange(0, 18.1, 0.25), ["hips"])[:, 0, 0, 1]
-    agents = bake_with(api.add_character(rig), marching(4 / 0.75), frames=150)
+    agents = bake_with(api.add_character(rig, individuality=0), marching(4 / 0.75), frames=150)
     frames = np.arange(90, 90 + 3 * 18 + 0.1, 0.25)
     ahead = joints(list(map(rig_of, agents)), frames, ["hips", "foot.L"])[..., 0]
     for hips, foot in ahead.transpose(1, 2, 0):
@@ -80,7 +80,7 @@ def test_an_idle_keeps_its_sway_on_still_feet(scene, lock_feet):
         turns = [np.cos(lean / 2), *np.outer(axis, np.sin(lean / 2))]
         channels |= {(f'pose.bones["{name}"].rotation_quaternion', at): turns[at] for at in range(4)}
     keyed("Idle", frames, channels)
-    agents = bake_with(api.add_character(rig, lock_feet=lock_feet), "", count=3, frames=100)
+    agents = bake_with(api.add_character(rig, lock_feet=lock_feet, individuality=0), "", count=3, frames=100)
     reach = np.ptp(joints(list(map(rig_of, agents)), range(1, 101), ["hips", *FEET["human"]]), axis=0)
     np.testing.assert_allclose(reach[:, 0, 1], 0.1, atol=0.003)
     assert reach[:, 1:].max() < 0.01
@@ -96,7 +96,7 @@ def test_scale_and_frame_rate_leave_the_walk_as_it_is(addon):
             retime(bpy.data.actions["Walk"], 30 / 24)
             in_centimetres(rig)
             rig.rotation_euler.z = 1.0
-        character = api.add_character(rig)
+        character = api.add_character(rig, individuality=0)
         # The shot's rate is not the clip's.
         bpy.context.scene.render.fps = 25
         agents, frames = bake_with(character, marching(WALK_SPEED), frames=120), np.arange(40, 120, 0.5)
@@ -175,7 +175,8 @@ def test_curves_in_the_second_slot_play(scene, first):
         )
     versions.assign_action(add_cube((5, 0, 0)).animation_data_create(), both)
     bpy.data.actions.remove(walk)
-    agents, frames = bake_with(api.add_character(rig), marching(WALK_SPEED), frames=100), np.arange(40.0, 100)
+    character = api.add_character(rig, individuality=0)
+    agents, frames = bake_with(character, marching(WALK_SPEED), frames=100), np.arange(40.0, 100)
     for foot in carried(agents, frames, ["foot.L"])[:, :, 0].transpose(1, 0, 2):
         assert period_of(foot[:, 0], frames) == pytest.approx(WALK_FRAMES, rel=0.02)
         assert np.ptp(foot[:, 0]) > 0.5 > 5 * np.ptp(foot[:, 1])

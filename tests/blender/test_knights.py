@@ -81,7 +81,9 @@ def test_a_knight_is_found_scaled_and_walks_forwards_on_its_feet(scene):
     source.location, source.rotation_quaternion = (7, -3, 2), (0.6, 0, 0, 0.8)
     bpy.data.objects["2H_Sword"].hide_render = True
     knight = api.add_character(bpy.data.objects["Knight_Body"], height=1.8)
-    assert (knight, roles_of(knight)) == (source, {"IDLE": "Idle", "WALK": "Walking_A", "RUN": "Running_A"})
+    gaits = {"IDLE": "Idle", "WALK": "Walking_A", "RUN": "Running_A"}
+    footwork = {"BACK_STEP": "Walking_Backwards", "SIDE_STEP": "Running_Strafe_Right"}
+    assert (knight, roles_of(knight)) == (source, gaits | footwork)
     api.add_emitter([(0, 0)], character=knight, goal=api.add_target((0, 30, 0)), properties={"speed": 0.6})
     api.bake()
     (agent,) = api.agents()
