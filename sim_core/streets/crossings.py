@@ -20,7 +20,7 @@ _FIRM_BRAKING, _EASY_BRAKING = (
     3.0,
     2.3,
 )  # m/s²: at which drivers still stop, and at which people trust them to
-_SHORT_OF_CROSSING, _QUEUE, _ROOM_BEYOND = 1.0, 25.0, 2.5  # metres
+_SHORT_OF_CROSSING, _QUEUE, _ROOM_BEYOND, _CREEP = 1.0, 25.0, 2.5, 0.15  # metres
 _STANDING, _CRAWLING, _PULLING_AWAY = 0.1, 2.0, 3.0  # m/s
 _CROSSING_PACE = 1.3  # m/s, by which lights and gaps are judged
 # In seconds.
@@ -62,6 +62,8 @@ class Crossings:
         """Stops those who must wait, and returns at which crossings vehicles keep people from starting."""
         world, agents, network = self._world, self._world.agents, self._traffic.network
         rows, crossings, metres = self._approaches()
+        # One who has crept up to the very edge is not over it.
+        metres = np.where((metres < 0) & (metres > -_CREEP), 0, metres)
         speeds, has_entered = agents.road_speed[rows], agents.nose[rows] < 0
         road = np.where(has_entered, network.links.entry[agents.last_passage[rows]], agents.road[rows])
         is_at_red = (lights[self._traffic.timetable.signal_of_road[road]] == LightState.RED) & self._is_lit[
@@ -79,14 +81,18 @@ class Crossings:
         has_turn |= (has_entered & is_at_red) | np.isin(rows, rows[metres < 0])
         # Nobody can cross while a vehicle stands there, and that one may be waiting for any other.
         is_asked = np.isfinite(asked_at) & ~self._any(crossings[(metres < 0) & (speeds < _STANDING)])
-        can_stop = speeds**2 <= 2 * _FIRM_BRAKING * metres
+        can_stop = (metres >= 0) & (speeds**2 <= 2 * _FIRM_BRAKING * metres + _STANDING)
         yields = is_occupied[crossings] | (is_asked[crossings] & ~has_turn)
         stops = can_stop & (yields | (is_jammed & ~has_entered & (speeds < 2 * _PULLING_AWAY)))
         at_the_least = np.minimum(speeds**2 / (2.4 * _FIRM_BRAKING), 0.9 * metres)
         self._traffic.stop(rows[stops], np.maximum(metres - _SHORT_OF_CROSSING, at_the_least)[stops])
         is_near = (metres >= 0) & (metres < _QUEUE) & (has_entered | ~is_at_red)
         self._time_waits(rows[is_near], rows[is_near & stops], rows[is_near & has_turn & ~stops])
-        is_in_way = (speeds**2 > 2 * _EASY_BRAKING * metres) | (has_turn & (metres < _QUEUE))
+        is_in_way = (
+            (metres < 0)
+            | (speeds**2 > 2 * _EASY_BRAKING * metres + _STANDING**2)
+            | (has_turn & (metres < _QUEUE))
+        )
         is_too_soon = metres < np.maximum(speeds, _PULLING_AWAY * ~is_jammed) * (
             self._seconds[crossings] + _GAP_MARGIN
         )

@@ -27,6 +27,7 @@ _ELBOW_ROOM, _LOOK_AHEAD, _LAST_STEPS = 0.25, 2.5, 1.5
 _LEAST_PACE, _HURRY = 0.9, 1.3  # m/s, and a factor once the light has changed
 _REACTIONS = (0.15, 0.9)  # seconds
 _GIVING_UP = 20.0  # seconds, with two more for each metre, after which one's brain takes over again
+_TURNING_BACK = 6.0  # seconds without progress
 _WALKING = 0.1  # m/s
 
 
@@ -41,6 +42,7 @@ class Pedestrians:
 
     One who waits has a `crossing`, and a `crossing_way` of 0. Its `crossing_timer` is 1 once it has found a
     place to stand. For one who crosses, the way is 1 or -1, and `crossing_since` is when it sets off.
+    Its timer then counts down from 0 for as long as it makes no progress.
     """
 
     def __init__(self, world: World, spans: Spans) -> None:
@@ -97,6 +99,13 @@ class Pedestrians:
         delays = self._draws("kerb reaction", *_REACTIONS) * stands
         agents.crossing_since[rows[starts]] = world.time + delays[starts]
         is_waiting &= ~starts
+        # One whose way is barred, as by a standing bus, goes back rather than block the other lane.
+        is_stalled = (
+            np.abs((as_complex(agents.velocity[rows]) * self._spans.along.conj()).imag) < 3 * _WALKING
+        )
+        stalled = (DT - agents.crossing_timer[rows].clip(max=0)) * (is_stalled & ~is_waiting)
+        agents.crossing_way[rows[stalled > _TURNING_BACK]] *= -1
+        stalled[stalled > _TURNING_BACK] = 0
         ways = np.where(is_waiting, self._ways, agents.crossing_way[rows])
         # Each keeps to a line of its own, more likely on the side to which people keep.
         room = (self._spans.half_width - agents.bounding_radius[rows] - _ELBOW_ROOM).clip(0)
@@ -123,7 +132,7 @@ class Pedestrians:
         # One who is pressed against the road steps back.
         is_pressed = is_waiting & (self._depth < agents.bounding_radius[rows] * 0.6)
         velocity[is_pressed] = -0.5j * ways[is_pressed]
-        agents.crossing_timer[rows] = stands & is_waiting
+        agents.crossing_timer[rows] = np.where(is_waiting, stands, -stalled)
         agents.desired_velocity[rows] = from_complex(velocity * self._spans.along)
         agents.distance_left[rows] = np.where(walks_up, np.abs(to_spot), np.inf)
 
