@@ -31,6 +31,8 @@ def digest():
         ]
     for collection in bpy.data.collections:
         found[f"collection {collection.name}"] = _values(collection.children, collection.hide_viewport)
+    for material in bpy.data.materials:
+        found[f"material {material.name}"] = material.node_tree and sorted(material.node_tree.nodes.keys())
     for tree in bpy.data.node_groups:
         links = sorted((link.from_node.name, link.to_node.name) for link in tree.links)
         found[f"tree {tree.name}"] = _values(
