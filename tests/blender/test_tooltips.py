@@ -59,7 +59,8 @@ UNITS = {
     "LENGTH": "(seat_)?(height|spacing)|length|position|radius|width|"
     "gap|rise|step|headroom|detail|distance|move",
     "ROTATION": "hue|turn|heading|slope|look_.*",
-    "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend|lasts|spread|green|amber|red|offset",
+    "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend|lasts|spread|"
+    "green|amber|red|offset",
     "VELOCITY": ".*speed",
 }
 
