@@ -85,6 +85,7 @@ def whole_shot():
             },
             {"curve": [[20, 50, 0], [20, 32, 0]], "turn_left": False, "exit": False, "used_by": "agents"},
         ],
+        "crossing": [{"position": [12, 37], "width": 3, "right_of_way": "vehicles"}],
         "light": [
             {"position": [17, 35], "lane": "road", "green": 9, "amber": 2, "red": 5, "offset": 1},
             {"position": [27, 35], "keys": {"frames": [1, 3], "states": ["red", "green"]}},
@@ -107,7 +108,17 @@ def fate_of(seed):
     chance, shot = random.Random(seed), whole_shot()
     parts = {
         key: shot[key]
-        for key in ("brain", "entity", "escalator", "lane", "light", "outcome", "vary", "director")
+        for key in (
+            "brain",
+            "entity",
+            "escalator",
+            "lane",
+            "light",
+            "crossing",
+            "outcome",
+            "vary",
+            "director",
+        )
     }
     owner, key = chance.choice(list(places_in(parts))[1:])
     if isinstance(owner, dict) and chance.random() < 0.15:
