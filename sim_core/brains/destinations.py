@@ -7,10 +7,11 @@ from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..base.clock import DT, TICK_RATE
 from ..base.columns import NONE
+from ..base.vectors import xy_lengths
 from ..environment.geometry.deck_frames import seen_from
 from ..places.choosing import seconds_to_places
 from ..places.kind import friend_keys
-from ..senses.distances import are_held_up, were_blocked
+from ..senses.distances import FREE_SPEED, are_held_up, were_blocked
 from ..transit.journeys import journeys_of
 from ..world.target_queries import next_route_legs, target_distances
 from ..world.world import World
@@ -56,7 +57,9 @@ def _advance_chains(world: World) -> Ints:
     rows = np.flatnonzero((choices.after[goals] != NONE) & ~agents.is_on_task)
     goals, waited = goals[rows], agents.waited[rows]
     is_there = (waited > 0) | (target_distances(world, goals, rows) == 0)
-    may_queue = agents.standing[rows] & ~agents.is_aloft[rows] & ~choices.is_waypoint[goals]
+    # This is whom `arrived` takes to be held up, and who will therefore come no nearer.
+    is_slow = xy_lengths(agents.velocity[rows]) < FREE_SPEED
+    may_queue = is_slow & ~agents.is_aloft[rows] & ~choices.is_waypoint[goals]
     queuing = np.flatnonzero(may_queue & ~is_there)
     if len(queuing):
         subset, their_goals = rows[queuing], goals[queuing]
@@ -72,6 +75,8 @@ def _advance_chains(world: World) -> Ints:
     is_done = waited > shortest + (longest - shortest) * random_numbers.uniform(keys, "wait")
     rows, following = rows[is_done], choices.after[goals[is_done]]
     agents.goal_choice[rows], agents.waited[rows] = following, 0
+    # Those who still stand round it may have the same new goal, but none of them has arrived there.
+    agents.blocked_at[rows] = world.time
     agents.goal[rows] = [choices.targets[choice][0] for choice in following.tolist()]
     return rows
 

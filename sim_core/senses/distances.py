@@ -18,7 +18,7 @@ from ..world.world import World
 
 _ARRIVAL_RADIUS, _ARRIVAL_ALOFT = 0.2, 0.5  # metres from the destination
 _HELD_UP_SPEED = 0.25  # m/s: an agent that nears its destination more slowly may be held up
-_FREE_SPEED = 0.8  # m/s: nobody who walks this fast is held up
+FREE_SPEED = 0.8  # m/s: nobody who walks this fast is held up
 _ARMS_LENGTH = 0.25  # metres
 _QUEUE_START_TIME = 1.0  # seconds in which a queue gets going once its door has opened
 _TO_NOBODY = 1e9  # metres: farther than anything
@@ -101,7 +101,7 @@ def register(registry: Registry) -> None:
         if call.is_aloft.any():
             is_there = call.is_aloft & (distance_to_entity(call, entities) < _ARRIVAL_ALOFT)
         is_near = xy_lengths(offsets_to_entity(call, entities, stop_short=True)) < _ARRIVAL_RADIUS
-        is_slow = xy_lengths(call.velocity) < _FREE_SPEED
+        is_slow = xy_lengths(call.velocity) < FREE_SPEED
         rows = np.flatnonzero((is_near | is_slow) & (entities != NONE) & ~call.is_aloft)
         if len(rows):
             call, entities = call.subset(rows), entities[rows]

@@ -128,7 +128,7 @@ def test_fixes_and_directions_of_absent_agents_are_kept():
 def test_added_agents_do_the_avoiding_and_leave_the_others_their_paths(seed):
     west = walkers("east", name="west", polygon=box(-7, -4, -2, 4), count=12)
     east = walkers("west", name="east", polygon=box(2, -4, 7, 4), count=12)
-    shot = {"seed": seed, "frames": 140, "target": [target(30, 0, "east"), target(-30, 0, "west")]}
+    shot = {"seed": seed, "frames": 165, "target": [target(30, 0, "east"), target(-30, 0, "west")]}
     added = [{"number": 1001 + n, "position": [-1, 2 * n - 2]} for n in range(3)]
     plain = run(**shot, emitter=[east, west])
     scene = scene_of(**shot, emitter=[east, west | {"paint": {"added": added}}])

@@ -145,3 +145,14 @@ def test_two_who_meet_head_on_pass_with_no_side_to_keep_to():
     swap = Setup([], exits, np.array([[0.0, 0], [8, 0]]), seconds=9, goals=np.arange(2))
     tracks = simulate(swap, lambda scene: scene.update(keep_to="either"), line_drift=0)
     assert measures.last_arrival(tracks) < 9
+
+
+def test_a_crowd_that_waits_at_a_target_all_goes_on_to_the_next():
+    first = {"name": "first", "position": [3, 0], "next": "out", "wait": {"min": 1, "max": 3}}
+    crowd = {"brain": "pedestrian", "goal": "first", "polygon": box(-4, -3, 0, 3), "count": 24}
+    targets = [first, {"name": "out", "position": [3, 9], "radius": 2, "remove": True}]
+    assert (
+        not sim_core.simulate(scene_of({"frames": 800, "emitter": [crowd], "target": targets}))
+        .alive[-1]
+        .any()
+    )
