@@ -9,6 +9,7 @@ import skate
 from hanibal.hanibal_addon import api
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import clip_strips, foot_skate, rig_of
+from support.blender import joints as joints_of
 from support.brains import brain_from, doing
 from support.cast import FEET, path_of
 from support.shots import scene_of
@@ -192,3 +193,17 @@ def test_a_horse_turns_on_the_spot_with_its_own_turns(scene):
         ["Idle", turn, "Idle"] for turn in ("Turn_Left", "Turn_Right")
     ]
     assert np.linalg.norm(np.diff(feet[..., :2], axis=0), axis=3).min(axis=2).sum(axis=0).max() < 0.03
+
+
+def test_nobody_lunges_out_of_an_idle_that_has_one_foot_back(scene):
+    scene.frame_end = 30
+    rig = taken_in("skeletons/universal_library.glb", keep=("Idle_Loop", "Walk_Loop"))
+    character = api.add_character(rig, 1.75)
+    setting_off = doing("seek(position + vector(9, 0, 0), 1.34)")
+    api.add_emitter([(0, 9 * row) for row in range(30)], setting_off, character, heading=0)
+    api.bake()
+    bones = [api.bone_slots(character)[slot] for slot in ("hips", "leftFoot", "rightFoot")]
+    pose = joints_of(list(map(rig_of, api.agents())), range(1, 31, 3), bones)
+    assert pose[-1, :, 0, 0].min() > 0.5
+    assert np.linalg.norm(pose[:, :, 1] - pose[:, :, 2], axis=2).max() < 0.9
+    assert pose[:, :, 0, 2].min() > 0.7

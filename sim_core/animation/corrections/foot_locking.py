@@ -17,6 +17,7 @@ X, Y, LIFT, YAW = range(4)
 # Shares of the leg's length, and radians. Each pair is for standing, then for a gait.
 _STEP_AT, _STEP_AT_TWIST = (0.1, 0.38), (0.3, 0.65)
 _MAX_OFFSET, _MAX_TWIST = (0.22, 0.5), 0.75  # beyond these it slips
+_TRAILING = 0.25  # how far behind its place a foot may be left in the first stride
 _EASY_STEP, _EASY_TURN = 0.2, 0.7  # one who stands steps more quickly if it moves more in the time of a step
 _EAGERNESS = 2.0  # what that haste adds to the strain of a foot that is being left behind
 _SLIPS_BACK = 0.85  # of an offset, that is kept on each frame while it is beyond its limit
@@ -66,12 +67,60 @@ def plant_feet(
                 _choose_landing(feet, heading, is_down, offsets, frame, leg, length[leg], foresight, gait)
                 if legs == 2 and frame and is_down[frame - 1, 1 - leg]:
                     _keep_apart(feet, heading, offsets, frame, leg)
+        if legs == 2 and is_down[frame, 0] and is_down[frame, 1]:
+            lifts = _first_lift(is_down, in_gait, in_blend, frame, 2 * easy_frames)
+            if lifts and _bring_up_rear_foot(feet, heading, is_down, offsets, frame, lifts, length, fps):
+                continue
         if worst >= 0 and 2 * (down - 1) >= legs and _others_carry(is_down, frame, worst, step_frames + 1):
             _start_step(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
         _ease_between_contacts(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
         _soften_contacts(is_down, offsets, leg, _LINGERING_TIME * fps)
     return offsets
+
+
+@jit.helper
+def _first_lift(is_down: Bools, in_gait: Bools, in_blend: Bools, frame: int, frames: int) -> int:
+    """Returns when a gait that blends in within so many frames first lifts one of two feet, or else 0."""
+    has_blended = False
+    for later in range(frame, min(frame + frames + 1, len(is_down))):
+        if not (is_down[later, 0] and is_down[later, 1]):
+            sets_off = has_blended and in_gait[min(later + frames // 2, len(is_down) - 1)]
+            return later if sets_off and is_down[later, 0] != is_down[later, 1] else 0
+        has_blended = has_blended or in_blend[later]
+    return 0
+
+
+@jit.large_helper
+def _bring_up_rear_foot(
+    feet: Floats,
+    heading: Floats,
+    is_down: Bools,
+    offsets: Floats,
+    frame: int,
+    lifts: int,
+    length: Floats,
+    fps: float,
+) -> bool:
+    """Moves up a foot that a gait's first stride would leave far behind. Returns whether it did.
+
+    An idle may stand with one foot back. If the gait lifts the other one first, the body would lunge.
+    """
+    leg, later, frames = int(is_down[lifts, 1]), frame, min(lifts - frame - 2, int(_STEP_TIME * fps) - 1)
+    if frame and frames < max(int(_QUICKEST_STEP * fps) - 1, 1):
+        return False
+    while later + 1 < min(len(is_down), lifts + _FORESIGHT[1] * fps) and is_down[later + 1, leg]:
+        later += 1
+        _hold_foot(feet, heading, offsets, later, leg, length[leg], 1)
+    x, y = offsets[later, leg, X], offsets[later, leg, Y]
+    if -x * math.cos(heading[later]) - y * math.sin(heading[later]) < _TRAILING * length[leg]:
+        return False
+    if frame:
+        _start_step(is_down, offsets, frame, leg, length[leg], frames)
+    else:
+        # A newborn simply stands so.
+        offsets[0, leg, X], offsets[0, leg, Y] = -x / 2, -y / 2
+    return True
 
 
 @jit.helper
