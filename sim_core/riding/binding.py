@@ -4,16 +4,18 @@ import numpy as np
 
 from ..agents.ride_columns import Ride
 from ..base.arrays import Bools, Floats, Ints
+from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..language.call import Call
 from ..motion import carried_agents
+from ..motion.integration import MIN_SPACING
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import Carry, World
 from .attaching import attach_at, enter, floor_heights, reserve_seats, set_aloft, start_mounting
 from .carriers import rows_of, seat_table
 
-_OFF_THE_FLOOR = 0.1  # metres
+_OFF_THE_FLOOR, _SAME_SPOT = 0.1, 0.02  # metres
 
 
 def bind(call: Call, entities: Ints, offsets: Floats) -> None:
@@ -29,7 +31,7 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     slots = snapshot.slots(entities)
     is_walker = ~call.is_aloft | (agents.ride_stage[call.rows] != Ride.OFF)
     may_ride = is_walker & (slots != NONE) & (entities != call.entities)
-    is_on_body = may_ride & _are_on_bodies(world, slots, offsets)
+    is_on_body = may_ride & _are_on_bodies(world, call.rows, slots, offsets)
     rides = is_on_body | (may_ride & (offsets[:, 2] > _OFF_THE_FLOOR))
     carried_agents.bind(call.subset(~rides), entities[~rides], offsets[~rides])
     if not rides.any():
@@ -59,13 +61,15 @@ def _start(world: World, rows: Ints, entities: Ints, offsets: Floats, is_on_body
         )
 
 
-def _are_on_bodies(world: World, slots: Ints, offsets: Floats) -> Bools:
-    """Returns which offsets lie on an agent's body as seen from above, or on an entity that is a bone."""
+def _are_on_bodies(world: World, riders: Ints, slots: Ints, offsets: Floats) -> Bools:
+    """Returns which offsets lie on an entity that is a bone, or too near an agent to be walked to."""
     agents, first_agent = world.agents, world.snapshot.first_agent
     rows = (slots - first_agent).clip(0)
     back, ahead = agents.spine_lengths()[rows].T
     aside = np.hypot(offsets[:, 0] - offsets[:, 0].clip(-back, ahead), offsets[:, 1])
-    is_on_body = (slots >= first_agent) & (aside < agents.properties["radius"][rows])
+    radius = agents.properties["radius"]
+    nearest = np.maximum(radius[rows], MIN_SPACING * (radius[rows] + radius[riders]))
+    is_on_body = (slots >= first_agent) & (aside < nearest)
     for slot in np.unique(slots[(slots != NONE) & (slots < first_agent)]).tolist():
         track = world.entity_index.static_entities[slot].track
         is_on_body |= (slots == slot) & bool(track and track.axes is not None) & ~offsets.any(axis=1)
@@ -73,7 +77,7 @@ def _are_on_bodies(world: World, slots: Ints, offsets: Floats) -> Bools:
 
 
 def lift_carried(world: World) -> None:
-    """Takes walkers off their feet while `move_to` holds them above the ground, and puts them back after."""
+    """Takes walkers off their feet while `move_to` holds them aloft or on another, and no longer."""
     agents = world.agents
     if not (world.carries or agents.ride_stage.any()):
         return
@@ -82,9 +86,11 @@ def lift_carried(world: World) -> None:
     for index, carry in enumerate(world.carries):
         if carry.positions.shape[1] == 3 and may_lift[carry.rows].any():
             heights = carry.positions[:, 2] - floor_heights(world, carry.positions)
-            is_up = may_lift[carry.rows] & ~(heights < _OFF_THE_FLOOR) & (carry.positions[:, 2] != 0)
-            is_lifted[carry.rows] = is_up
-            world.carries[index] = _with_bearers(world, carry, is_up)
+            is_up = ~(heights < _OFF_THE_FLOOR) & (carry.positions[:, 2] != 0)
+            bearers, is_on_another = _walkers_under(world, carry, may_lift[carry.rows])
+            is_lifted[carry.rows] = is_up = may_lift[carry.rows] & (is_up | is_on_another)
+            supports = np.where(is_up & (carry.supports == NONE), bearers, carry.supports)
+            world.carries[index] = carry._replace(supports=supports)
     if (is_lifted != was_lifted).any():
         enter(world, rows := np.flatnonzero(is_lifted & ~was_lifted), Ride.CARRIED)
         set_aloft(world, rows, is_aloft=True)
@@ -92,18 +98,20 @@ def lift_carried(world: World) -> None:
         set_aloft(world, rows, is_aloft=False)
 
 
-def _with_bearers(world: World, carry: Carry, is_up: Bools) -> Carry:
-    """Returns a carry in which those who are held over a walker's body have that walker as their support."""
-    agents, entries = world.agents, np.flatnonzero(is_up & (carry.supports == NONE))
-    walkers = np.setdiff1d(np.flatnonzero(~agents.aloft), carry.rows) if len(entries) else entries
-    if not len(walkers):
-        return carry
-    level, anywhere = np.array([1, 1, 0]), np.full(len(entries), np.inf)
-    points = carry.positions[entries]
-    below = RadiusSearch(walkers, agents.position[walkers] * level).nearest(
-        carry.rows[entries], points * level, anywhere
-    )
-    is_over = xy_lengths(points - agents.position[below]) < agents.bounding_radius[below]
-    supports = carry.supports.copy()
-    supports[entries[is_over]] = agents.entity[below[is_over]]
-    return carry._replace(supports=supports)
+def _walkers_under(world: World, carry: Carry, is_asked: Bools) -> tuple[Ints, Bools]:
+    """Returns the walker over whose body each is held, or NONE; and which are put on that one's very spot."""
+    agents, points = world.agents, carry.positions[is_asked]
+    bearers, is_on_spot = np.full_like(carry.supports, NONE), np.zeros(len(is_asked), bool)
+    if len(walkers := np.setdiff1d(np.flatnonzero(~agents.aloft), carry.rows)):
+        level, anywhere = np.array([1, 1, 0]), np.full(len(points), np.inf)
+        search = RadiusSearch(walkers, agents.position[walkers] * level)
+        below = search.nearest(carry.rows[is_asked], points * level, anywhere)
+        apart = points - agents.position[below]
+        bearers[is_asked] = np.where(
+            xy_lengths(apart) < agents.bounding_radius[below], agents.entity[below], NONE
+        )
+        # The spot may be where the walker will be when this tick ends.
+        reach = _SAME_SPOT + xy_lengths(agents.velocity[below]) * DT
+        is_free = ~np.isin(below, np.concatenate([each.rows for each in world.carries]))
+        is_on_spot[is_asked] = is_free & (xy_lengths(apart) < reach) & (np.abs(apart[:, 2]) < _OFF_THE_FLOOR)
+    return bearers, is_on_spot

@@ -73,7 +73,14 @@ def test_riders_change_nobody_s_path_and_stay_over_the_saddle(way):
 
 
 @pytest.mark.parametrize(
-    "code", ["bind(horse)", "bind(horse, vector(0, 0, 1.4))", "move_to(horse.position + vector(0, 0, 1))"]
+    "code",
+    [
+        "bind(horse)",
+        "bind(horse, vector(0, 0, 1.4))",
+        "move_to(horse.position + vector(0, 0, 1))",
+        "move_to(horse.position)",
+        "move_to(horse.position + horse.velocity * dt)",
+    ],
 )
 @pytest.mark.parametrize("is_first", [False, True])
 def test_a_horse_does_not_dodge_one_who_is_bound_to_it_or_held_over_it(code, is_first):
@@ -85,6 +92,17 @@ def test_a_horse_does_not_dodge_one_who_is_bound_to_it_or_held_over_it(code, is_
     )
     assert ridden.aloft[:, of(ridden, "riders")].all()
     assert np.abs(in_mounts_frames(ridden, "riders")[1:, :, :2]).max() < 0.2
+
+
+@pytest.mark.parametrize(("behind", "rides"), [(0.2, True), (0.8, False)])
+def test_one_who_is_bound_too_near_a_walker_to_get_there_rides_it(behind, rides):
+    walker, bound = (
+        walkers(name="first", points=[[0, 0]]),
+        {"name": "bound", "brain": "b", "points": [[-1, 0]]},
+    )
+    recording = run(**field(walker, bound, brain=brain(f'bind(nearest("first"), vector(-{behind}, 0, 0))')))
+    assert recording.aloft[-1, 1] == rides
+    assert np.linalg.norm(np.diff(recording.position[-1], axis=0)) == pytest.approx(behind, abs=0.05)
 
 
 def test_one_who_is_carried_off_the_ground_plays_no_gait_and_walks_again_once_put_down():
