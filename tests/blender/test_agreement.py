@@ -6,7 +6,7 @@ import pytest
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.blender import versions
 from hanibal.hanibal_addon.brain_editor.nodes import links
-from hanibal.sim_core.animation.instancing.pose_blends import FINE_WEIGHT_STEPS, WEIGHT_STEPS
+from hanibal.sim_core.animation.instancing.pose_blends import FINE_WEIGHT_STEPS
 from hanibal.sim_core.animation.playback.layers import body_shares
 from support.agreement import baked_both_ways, farthest, farthest_unordered, imported_with, restless_brain
 from support.blender import append_human, evaluated, go_to, joints, rig_of
@@ -67,7 +67,7 @@ def test_under_random_changes_every_output_plays_the_same(scene, name, tmp_path,
         rigs.layers,
         clip_count,
         0.5 / FINE_WEIGHT_STEPS + 1e-3,
-        0.5 / WEIGHT_STEPS + 0.011,
+        0.5 / FINE_WEIGHT_STEPS + 0.011,
         0.006,
     )
     assert farthest_unordered(instances.vertices, instances.core_vertices).max() < 0.002
@@ -76,7 +76,8 @@ def test_under_random_changes_every_output_plays_the_same(scene, name, tmp_path,
     # All that parts the two is what the core foretells: the rounding, each one's locked feet, and the shift.
     foretold = farthest(instances.core_vertices, rigs.core_vertices)
     assert (farthest_unordered(instances.vertices, rigs.vertices) < foretold + 0.002).all()
-    assert np.linalg.norm(instances.shifts, axis=2).max() < 0.051 * HEIGHT * recording.size.max()
+    assert np.linalg.norm(instances.shifts[..., :2], axis=2).max() < 0.051 * HEIGHT * recording.size.max()
+    assert np.abs(instances.shifts[..., 2]).max() < 0.03 * HEIGHT, "a lean lifts it by what a foot would sink"
     print(f"{name}: the library rounds a pose by at most {instances.rounding.max():.3f} m")
     assert np.median(instances.rounding) < 0.02 and instances.rounding.max() < 0.08
 

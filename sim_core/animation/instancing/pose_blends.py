@@ -26,14 +26,14 @@ from ..playback.layers import (
 )
 
 # A pose is two numbers: one for its clips, idle blend and direction, and one for its gestures and stride.
-# Each track takes 28 bits of those, for its clip, the step of its time and the step of its weight.
-_CLIP_BITS, _TIME_BITS, _WEIGHT_BITS = 16, 8, 4
+# Each track takes 27 bits of those, for its clip, the step of its time and the step of its weight.
+_CLIP_BITS, _TIME_BITS, _WEIGHT_BITS = 15, 8, 4
 _TRACK_BITS = _CLIP_BITS + _TIME_BITS + _WEIGHT_BITS
 WEIGHT_STEPS, FINE_WEIGHT_STEPS = 7, 2**_WEIGHT_BITS - 1
 _STEPS_OF_A_GAIT, _STEPS_A_SECOND = 128, 24
 # Strides are counted in 7 bits, each so many times as long as the last, with the clip's own at this count.
 _STRIDE_RATIO, _FULL_STRIDE, _MOST_STRIDE_STEPS = 1.025, 96, 127
-_IDLE_BITS, _DIRECTIONS = 3, 12
+_DIRECTIONS = 12
 # A short clip is a quick one, and at another tempo a step to a frame would stutter.
 _FEWEST_STEPS, _MOST_STEPS = 32, 2**_TIME_BITS - 4
 _HASH_SLOTS = 2**21 - 9  # a prime
@@ -117,8 +117,8 @@ def _decoded(keys: Ints, steps: _ClipSteps) -> InstancePoses:
         poses.clip[:, track] = clip = code % 2**_CLIP_BITS - 1
         poses.time[:, track] = np.minimum((code >> _CLIP_BITS) % 2**_TIME_BITS / steps.total[clip], 0.9999)
         poses.weight[:, track] = (code >> (_CLIP_BITS + _TIME_BITS)) % 2**_WEIGHT_BITS / steps.weights
-    poses.idle_blend[:] = (keys[:, 0] >> (2 * _TRACK_BITS)) % 2**_IDLE_BITS / WEIGHT_STEPS
-    direction = (keys[:, 0] >> (2 * _TRACK_BITS + _IDLE_BITS)) * (2 * np.pi / _DIRECTIONS)
+    poses.idle_blend[:] = (keys[:, 0] >> (2 * _TRACK_BITS)) % 2**_WEIGHT_BITS / steps.weights
+    direction = (keys[:, 0] >> (2 * _TRACK_BITS + _WEIGHT_BITS)) * (2 * np.pi / _DIRECTIONS)
     stride = _STRIDE_RATIO ** ((keys[:, 1] >> (2 * _TRACK_BITS)) - _FULL_STRIDE)
     poses.stride[:] = forward_of(direction, 2) * stride[:, None]
     return InstancePoses(poses)
@@ -138,10 +138,10 @@ def _number_poses(
     for life in range(len(lives.agent)):
         for row in range(lives.start[life], lives.start[life] + lives.length[life]):
             body = _encode_tracks(layers, row, CLIPS_A, CLIPS_B, steps)
-            body += _weight_step(layers.idle_blend[row], WEIGHT_STEPS) << (2 * _TRACK_BITS)
+            body += _weight_step(layers.idle_blend[row], steps.weights) << (2 * _TRACK_BITS)
             direction = math.atan2(layers.stride[row, 1], layers.stride[row, 0]) / (2 * math.pi)
             body += (math.floor(direction * _DIRECTIONS + 0.5) % _DIRECTIONS) << (
-                2 * _TRACK_BITS + _IDLE_BITS
+                2 * _TRACK_BITS + _WEIGHT_BITS
             )
             gestures = _encode_tracks(layers, row, GESTURES_A, GESTURES_B, steps)
             gestures += _encode_stride(layers, row, body, steps.strides) << (2 * _TRACK_BITS)
