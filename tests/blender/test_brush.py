@@ -12,7 +12,7 @@ from hanibal.hanibal_addon.bake.staleness import is_out_of_date
 from hanibal.hanibal_addon.ui.common.problems import listed, update_problems
 from support.blender import add_mesh
 from support.public_surface import member_breaks
-from support.shots import box, closest_approach
+from support.shots import STEADY, box, closest_approach
 
 ops = bpy.ops.hanibal
 SHAPES = {
@@ -131,7 +131,7 @@ def test_bad_input_is_named(scene, call, message):
 
 def test_a_collision_is_pinned_and_one_click_lets_the_other_give_way(scene):
     scene.frame_end = 130
-    api.add_emitter([(-4, 2)], goal=api.add_target((40, 2, 0)), name="Walker")
+    api.add_emitter([(-4, 2)], goal=api.add_target((40, 2, 0)), name="Walker", properties=STEADY)
     api.add_emitter([(0, 0), (0, -4)], brain="idle", name="Idlers")
     api.add_fix("Walker 0001", move=(0, -2, 0))
     with pytest.warns(UserWarning, match='through "Idlers 0001"'):

@@ -21,7 +21,7 @@ from support.directing import (
     select,
     simulated,
 )
-from support.shots import distance_to_wall
+from support.shots import STEADY, distance_to_wall
 
 RAMP = [np.linspace(0, 1, 64)] * 32
 
@@ -147,7 +147,7 @@ def test_a_zone_holds_what_its_object_does(scene, tmp_path, shape):
 
 def test_zones_keep_out_remove_attract_and_repel_those_who_heed_them(scene):
     scene.frame_end, goal = 300, api.add_target((40, 0, 0))
-    api.add_emitter([(-8, y) for y in (-1, 0, 1)], goal=goal, name="Guests")
+    api.add_emitter([(-8, y) for y in (-1, 0, 1)], goal=goal, name="Guests", properties=STEADY)
     api.add_emitter([(-11, 0)], goal=goal, name="Staff")
     zone = handle_roughly(api.add_zone("keep_out", size=4, heeded_by=["Guests"]))
     frames = range(1, 301, 5)

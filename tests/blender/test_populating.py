@@ -50,7 +50,7 @@ def prop(scene):
 
 @pytest.mark.parametrize("unit", [1, 0.01])
 def test_a_furnished_floor_keeps_its_number_who_sit_and_go_round_things(scene, unit):
-    scene.unit_settings.scale_length = unit
+    scene.unit_settings.scale_length, scene.frame_end = unit, 200
     ground, peg = floor(unit=unit), api.add_character(boxes("Peg", (40, 40.3, 0, 0.3, 0, 1.7), unit=unit))
     boxes("House", (3, 8, 1, 6, 0, 4), unit=unit), boxes("Rug", (-3, 0, -3, 0, 0, 0.02), unit=unit)
     boxes("Sky", (-90, 90, -90, 90, -90, 90), unit=unit), bench("Bench", -6, 3, unit)

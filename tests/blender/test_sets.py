@@ -80,7 +80,7 @@ def add_bridge(unit):
 
 @pytest.mark.parametrize("unit", [1, 0.01])
 def test_agents_go_up_a_ramp_over_a_bridge_and_down_stairs_while_others_pass_under(scene, unit):
-    scene.unit_settings.scale_length, scene.frame_end = unit, 360
+    scene.unit_settings.scale_length, scene.frame_end = unit, 400
     floor = add_bridge(unit)
 
     def target(*place, **more):
@@ -92,7 +92,7 @@ def test_agents_go_up_a_ramp_over_a_bridge_and_down_stairs_while_others_pass_und
     upstairs = np.array([[4.2, 0.5, 2.6], [4.7, 0.5, 2.6], [4.7, 0.8, 2.6]]) / unit
     api.add_emitter(polygon=upstairs, count=1, brain="idle")
     api.bake()
-    over, under, watcher = places(api.agents(), range(1, 361, 4)).transpose(1, 0, 2) * unit
+    over, under, watcher = places(api.agents(), range(1, 401, 4)).transpose(1, 0, 2) * unit
     on_ramp, on_stairs = (over[(over[:, 0] > low) & (over[:, 0] < high)] for low, high in ((0, 4), (6, 8.7)))
     np.testing.assert_allclose(on_ramp[:, 2], 0.6 * on_ramp[:, 0], atol=0.05)
     np.testing.assert_allclose(on_stairs[:, 2], 2.28 - 0.8 * (on_stairs[:, 0] - 6), atol=0.2)

@@ -10,6 +10,7 @@ from support import usd
 from support.blender import go_to, places
 from support.doors import linked
 from support.instances import bodies_on
+from support.shots import STEADY
 
 SHOWN = [2, 30, 62, 90, 120]
 
@@ -25,7 +26,7 @@ def float_(stretch):
     """Part of the set, which moves east at the walker's speed."""
     obj = linked("Float")
     obj.driver_add("location", 0).driver.expression = "(frame - 1) / 24"
-    api.add_emitter([(0, 0)], goal=api.add_target((50, 0, 0)), properties={"speed": 1}, heading=0)
+    api.add_emitter([(0, 0)], goal=api.add_target((50, 0, 0)), properties={"speed": 1} | STEADY, heading=0)
     return obj
 
 
