@@ -1,5 +1,6 @@
 """Which character each agent is, how large and how quick. It follows from the agent's key alone."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,9 +41,19 @@ def choose_characters(scene: Scene, emitters: Ints, keys: RandomKeys) -> Charact
             choice.size[emitters == index] = 2 * radius / STAND_IN_HEIGHT
     for index, character in enumerate(scene.characters.values()):
         rows = np.flatnonzero(choice.character == index)
-        for name, column in (("size", choice.size), ("tempo", choice.tempo)):
-            low, high = getattr(character, name)
-            column[rows] = low + (high - low) * random_numbers.uniform(keys[rows], "character", name)
-        own = sum(random_numbers.uniform(keys[rows], "own walk", "cadence", draw) for draw in (0, 1)) - 1
-        choice.cadence[rows] = choice.tempo[rows] * (1 + _CADENCE_SPREAD * character.individuality * own)
+        low, high = character.size
+        choice.size[rows] = low + (high - low) * random_numbers.uniform(keys[rows], "character", "size")
+    choice.tempo[:], choice.cadence[:] = draw_tempos(scene, names, choice.character, keys)
     return choice
+
+
+def draw_tempos(scene: Scene, names: Sequence[str], chosen: Ints, keys: RandomKeys) -> tuple[Floats, Floats]:
+    """Returns the tempos and the cadences of agents whose characters are `chosen` among these names."""
+    tempo, cadence = np.ones((2, len(keys)))
+    for index, name in enumerate(names):
+        if (character := scene.characters.get(name)) and len(rows := np.flatnonzero(chosen == index)):
+            low, high = character.tempo
+            tempo[rows] = low + (high - low) * random_numbers.uniform(keys[rows], "character", "tempo")
+            own = sum(random_numbers.uniform(keys[rows], "own walk", "cadence", draw) for draw in (0, 1)) - 1
+            cadence[rows] = tempo[rows] * (1 + _CADENCE_SPREAD * character.individuality * own)
+    return tempo, cadence

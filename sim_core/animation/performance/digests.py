@@ -8,10 +8,10 @@ import numpy as np
 
 from ...base.arrays import Array, Ints
 from ...base.cache import digest_of_data
-from ...emitters.character_choice import choose_characters
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, property_channel, select_agents
 from ...scene.model import Character, Scene
+from ..playback.clip_runs import tempos_of
 from ..playback.transitions import with_transitions
 from ..posture.balance import clip_activities
 from ..supports.carriers import carriers_of
@@ -62,8 +62,7 @@ def _inputs(
     scene: Scene, batch: Recording, codes: Array, supports: Array
 ) -> Iterator[tuple[str, Array | list[Array]]]:
     """Yields each of the recording's inputs to animation by name, as an array for each agent."""
-    choice = choose_characters(scene, batch.emitter, batch.random_keys)
-    yield "body", np.column_stack([batch.size, choice.tempo, choice.cadence])
+    yield "body", np.column_stack([batch.size, *tempos_of(scene, batch)])
     yield "draws", np.column_stack([batch.random_keys, batch.birth_number.astype(np.uint64)])
     yield "key", batch.random_keys[:, None]
     yield "clip", codes[batch.character, batch.clip].T

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Floats
+from ...base.arrays import Floats, Ints
 from ...base.clock import DT
-from ...emitters.character_choice import choose_characters
+from ...emitters.character_choice import draw_tempos
 from ...recording.recording import Recording, slice_agents
 from ...recording.transitions import BODY, GESTURE
 from ...scene.character import Character, Clip
@@ -27,6 +27,7 @@ _WIDEST_OF_HEIGHT, _WIDEST_OF_LEG = 0.22, 0.9  # a stride to the side
 NEARLY = 1e-4  # of a loop
 _STRIDE_SAMPLES = 513
 _BACKWARDS = 0.01  # of a loop: a phase that falls by more has been started again
+_ALL = slice(None)
 
 
 class ClipFacts(NamedTuple):
@@ -79,8 +80,10 @@ def layer_rows(recording: Recording, lives: Lives, facts: ClipFacts) -> Iterator
         yield GESTURE, LayerRows(clip - 1, phase, by_time)
 
 
-def tempos_of(scene: Scene, recording: Recording) -> Floats:
-    return choose_characters(scene, recording.emitter, recording.random_keys).tempo
+def tempos_of(scene: Scene, recording: Recording, agents: Ints | slice = _ALL) -> tuple[Floats, Floats]:
+    """Returns tempos and cadences by the recorded characters, which a locked emitter may no longer list."""
+    names = recording.character_names
+    return draw_tempos(scene, names, recording.character[agents], recording.random_keys[agents])
 
 
 def batches_of(recording: Recording, max_rows: int) -> Iterator[tuple[int, Recording]]:

@@ -7,12 +7,11 @@ import numpy as np
 
 from ...base import jit
 from ...base.arrays import Bools, Floats, Ints, as_kernel_array
-from ...emitters.character_choice import choose_characters
 from ...recording.recording import Recording
 from ...scene.model import Scene
 from ..supports.carriers import carriers_of
 from .agent_rows import Lives, channel_rows, own_motion_of_lives, own_position_rows
-from .clip_runs import AHEAD, DURATION, LEFT, LONGEST, NATURAL_SPEED, WIDEST
+from .clip_runs import AHEAD, DURATION, LEFT, LONGEST, NATURAL_SPEED, WIDEST, tempos_of
 from .pace import smoothed_grades, stride_share_of
 
 _DIRECTION_TIME = 0.07  # seconds before and after, over which the direction of travel is averaged
@@ -50,9 +49,9 @@ def life_motion(scene: Scene, batch: Recording, all_lives: Lives, is_wanted: Boo
     character = batch.character[lives.agent].astype(np.int64)
     fits_steps = np.array([*(scene.characters[name].fit_steps for name in batch.character_names), False])
     (speed, grade), direction = np.zeros((2, len(position))), np.zeros((len(position), 2), np.float32)
-    choice = choose_characters(scene, batch.emitter[lives.agent], batch.random_keys[lives.agent])
+    tempo, cadence = tempos_of(scene, batch, lives.agent)
     motion = LifeMotion(
-        *(lives, character, choice.tempo, choice.cadence, fits_steps[character]),
+        *(lives, character, tempo, cadence, fits_steps[character]),
         *(np.zeros(len(character), bool), speed, grade, position[:, 2].copy(), heading),
         *(direction, np.ones(len(position), np.float32)),
     )

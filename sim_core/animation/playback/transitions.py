@@ -42,7 +42,7 @@ def decide_transitions(
 ) -> ClipTransitions:
     """Returns the transitions between the clips in these layers' rows. `lives` are all of the batch's."""
     characters, tables = as_kernel_array(batch.character, np.int64), []
-    asked, tempos = channel_rows(batch, lives, "blend"), tempos_of(scene, batch)
+    asked, tempos = channel_rows(batch, lives, "blend"), tempos_of(scene, batch)[0]
     for layer, rows in by_layer:
         agent, *columns = _decide(rows, asked, lives, characters, tempos, float(batch.fps), batch.frames).T
         tables.append(ClipTransitions(agent, np.full(len(agent), layer), *columns))

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...animation.playback.clip_runs import tempos_of
 from ...animation.playback.key_reduction import lives_of
 from ...animation.playback.transitions import with_transitions_of
 from ...base import random_numbers
 from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
 from ...base.errors import suggest_name
-from ...emitters.character_choice import choose_characters
 from ...environment.decks.parked_recordings import parked_recording
 from ...environment.decks.parking import parked
 from ...environment.geometry.deck_frames import ParkedScene
@@ -110,8 +110,6 @@ class _FixedAgent:
         self._scene, self._recording, self._agent, self._names = scene, recording, agent, names
         self.motion, self.sources = motion, np.arange(recording.frames)
         self._frames = recording.first_frame + self.sources
-        choice = choose_characters(scene, recording.emitter[[agent]], recording.random_keys[[agent]])
-        self._tempos = choice.tempo.item(), choice.cadence.item()
         # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
         self._pending: list[Fix] = []
 
@@ -188,9 +186,12 @@ class _FixedAgent:
         return self._frame_mask_of(fix) & self.motion.alive
 
     def _clip_editor(self, character: Character) -> ClipEditor:
+        tempo, cadence = tempos_of(self._scene, self._recording, np.array([self._agent]))
         """Makes a new clip editor for this agent's character, at its present size and tempo."""
         recording = self._recording
-        return ClipEditor(character, recording.size[self._agent], self._tempos, recording.fps, self._names)
+        return ClipEditor(
+            character, recording.size[self._agent], (tempo.item(), cadence.item()), recording.fps, self._names
+        )
 
     def _change_motion(self, fix: Fix, first: float) -> tuple[Bools, bool]:
         """Applies a fix's timing, path, move and turn. The path is for the life that lasts until `first`.

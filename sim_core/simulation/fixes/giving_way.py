@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...animation.playback.clip_runs import tempos_of
 from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
 from ...base.vectors import from_complex
-from ...emitters.character_choice import choose_characters
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, select_agents
 from ...recording.splicing import motion_of, with_motion
@@ -155,8 +155,8 @@ def _with_detours(finder: CollisionFinder, agents: Ints) -> Recording:
     """Returns the recording with these agents on their detours, and with gaits and steps to match."""
     scene, recording, names = finder.scene, finder.recording, list(finder.recording.clip_names)
     motion, terrain = motion_of(select_agents(recording, agents)), build_terrain(scene)
-    choice = choose_characters(scene, recording.emitter[agents], recording.random_keys[agents])
-    tempos = list(zip(choice.tempo.tolist(), choice.cadence.tolist(), strict=True))
+    tempo, cadence = tempos_of(scene, recording, agents)
+    tempos = list(zip(tempo.tolist(), cadence.tolist(), strict=True))
     for column, agent in enumerate(agents.tolist()):
         own, body = motion.part((slice(None), column)), finder.bodies.changed[agent]
         position = np.column_stack([from_complex(body.xy[0]), body.z[0]])
