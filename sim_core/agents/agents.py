@@ -60,7 +60,8 @@ class Agents:
     # Goals and brain
     goal_choice: Ints  # the list of targets that it chooses from: see goal_choices.py
     waited: Floats  # seconds at a target from which it will go on
-    blocked_at: Floats  # the last time at which a shut door barred its route, or a target sent it on
+    blocked_at: Floats  # the last time at which its only route led through a shut door
+    sent_on_at: Floats  # the last time at which it was sent on to a target's Next
     state: Ints  # its whole call stack, as an index into the entity index's `stacks`
     state_ticks: Ints  # n x depth: ticks in the state at each level; beyond the innermost, that one's again
     brain_memory: Floats  # width x n, so that each field is contiguous: see brains/common/memory_layout.py

@@ -75,8 +75,7 @@ def _advance_chains(world: World) -> Ints:
     is_done = waited > shortest + (longest - shortest) * random_numbers.uniform(keys, "wait")
     rows, following = rows[is_done], choices.after[goals[is_done]]
     agents.goal_choice[rows], agents.waited[rows] = following, 0
-    # Those who still stand round it may have the same new goal, but none of them has arrived there.
-    agents.blocked_at[rows] = world.time
+    agents.sent_on_at[rows] = world.time
     agents.goal[rows] = [choices.targets[choice][0] for choice in following.tolist()]
     return rows
 

@@ -238,6 +238,7 @@ class AgentSource:
             friend_group=self.friend_groups[np.minimum(numbers, self.number_count)],
             goal_choice=np.full(count, self.goal_choice),
             waited=np.zeros(count),
+            sent_on_at=np.full(count, -np.inf),
             blocked_at=np.full(count, -np.inf),
             urgency=np.zeros(count),
             nearest_gap=np.zeros(count),

@@ -169,6 +169,9 @@ def are_queuing(call: Call, rows: Ints, offsets: Floats, entities: Ints) -> Bool
 def are_held_up(world: World, rows: Ints, offsets: Floats, entities: Ints, goals: Ints) -> Bools:
     """Returns who is blocked by an agent that stands ahead, and has the same entity as its goal."""
     bodies = (world.agents.position, world.agents.velocity, world.agents.bounding_radius)
+    if world.goal_choices.has_chains:
+        # One who has only just been sent on still stands, but has not arrived.
+        goals = np.where(world.agents.sent_on_at > world.time - _QUEUE_START_TIME, NONE - 1, goals)
     if world.agents.has_journeys:
         # Those who wait at a gate or ride have not arrived, and neither has anybody behind them.
         is_travelling = world.agents.gate_end != NONE

@@ -45,6 +45,9 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         )
         seats = (agents.ride_seat[rows] + 1) * (agents.carrier[rows] >= len(world.static_entities.entity))
         supports[rows] = agents.carrier[rows] + seats * SEAT_CODE
+        # A passenger who walks in or out of a bus is aboard too.
+        rows = np.flatnonzero((agents.carrier != NONE) & (agents.ride_stage == Ride.OFF))
+        channels["mode"][rows], supports[rows] = Mode.ATTACHED_ON_FOOT, agents.carrier[rows]
         if (ride := ride_channel(agents, world.time)) is not None:
             channels["ride"] = ride
     if agents.has_items:

@@ -148,7 +148,7 @@ def test_two_who_meet_head_on_pass_with_no_side_to_keep_to():
 
 
 def test_a_crowd_that_waits_at_a_target_all_goes_on_to_the_next():
-    first = {"name": "first", "position": [3, 0], "next": "out", "wait": {"min": 1, "max": 3}}
+    first = {"name": "first", "position": [3, 0], "next": "out", "wait": {"min": 1, "max": 4}}
     crowd = {"brain": "pedestrian", "goal": "first", "polygon": box(-4, -3, 0, 3), "count": 24}
     targets = [first, {"name": "out", "position": [3, 9], "radius": 2, "remove": True}]
     assert (
