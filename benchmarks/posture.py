@@ -236,6 +236,10 @@ def _taken_in(name: str, height: float) -> Any:
 if __name__ == "__main__":
     hanibal.register()
     try:
-        print(*measure(*sys.argv[1:2], *map(int, sys.argv[2:])), sep="\n", flush=True)
+        print(
+            *(measure(sys.argv[1], *map(int, sys.argv[2:])) if sys.argv[1:] else measure()),
+            sep="\n",
+            flush=True,
+        )
     finally:
         hanibal.unregister()

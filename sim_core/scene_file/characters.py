@@ -55,12 +55,13 @@ def read_character(name: str, table: Table) -> Character:
     clips = {clip_name: _read_clip(clip_name, clip, clip_tables) for clip_name, clip in clip_tables.items()}
     by_state = table.table("state_clips")
     vehicle = _read_vehicle(table.table("vehicle")) if "vehicle" in table else None
+    roles: Document = {role: read_weights(table, role, clips, "clip") for role in ROLES}
     return Character(
         name=name,
         height=table.number("height", least=0.001, most=1000) if "height" in table else None,
         body=_read_body_size(table) or (vehicle and BodySize(vehicle.width, *[vehicle.length / 2] * 2)),
         clips=MappingProxyType(clips),
-        **{role: read_weights(table, role, clips, "clip") for role in ROLES},
+        **roles,
         run_speed=table.number("run_speed", RUN_SPEED, least=0),
         state_clips=MappingProxyType(
             {state: read_weights(by_state, state, clips or None, "clip") for state in by_state}

@@ -65,7 +65,8 @@ class LockedCrowd:
     def after_thinking(self) -> None:
         """Carries them to their next recorded positions, whatever brains have done to them."""
         agents, (rows, in_lock) = self._world.agents, self._rows_in_shot()
-        stays, _, positions = (array[in_lock] for array in self._sample(self._world.time + DT))
+        stays, _, positions = self._sample(self._world.time + DT)
+        stays, positions = stays[in_lock], positions[in_lock]
         onward = agents.position[rows] + agents.velocities_3d(rows) * DT
         positions = seen_from(self._world.scene, agents.position[rows], positions, self._world.time + DT)
         next_positions = np.where(stays[:, None], positions, onward)

@@ -38,7 +38,7 @@ def _in_world(world: World, finding: Finding) -> Finding:
     """Returns a finding about something on a deck with its position on the first frame."""
     spot = position_tuple(in_world(world.scene, np.array([finding.spot]), 0.0)[0])
     return finding._replace(
-        spot=spot, message=finding.message.replace(*map(format_position, (finding.spot, spot)))
+        spot=spot, message=finding.message.replace(format_position(finding.spot), format_position(spot))
     )
 
 

@@ -188,7 +188,7 @@ class InstanceCacheWriter:
             wheelbase = wheelbases.get(self._character[life])
             wheelbase = None if wheelbase is None else wheelbase * self._per_life[SIZE][life]
             heading, position = self._per_row[HEADING][rows], self.position[rows] + self.center
-            heights = position[:, 2]
+            heights: Floats = position[:, 2]
             if life in carried:
                 ground = CarriedGround(self._ground, carried.pop(life))
                 heights, pitch[rows] = height_and_pitch_on_supports(

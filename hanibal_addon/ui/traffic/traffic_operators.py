@@ -1,6 +1,7 @@
 """Adding roads, traffic lights, crossings, bus stops and emitters of vehicles."""
 
 import math
+from typing import cast
 
 import bpy
 import numpy as np
@@ -125,7 +126,8 @@ class HANIBAL_OT_add_traffic(_StreetOperator):
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
-        return properties.bl_rna.properties["kind"].enum_items[properties.kind].description
+        kinds = cast(bpy.types.EnumProperty, properties.bl_rna.properties["kind"])
+        return kinds.enum_items[properties.kind].description
 
     def run(self, context: Context) -> None:
         lanes = street_document(context)["lane"]
@@ -141,9 +143,9 @@ class HANIBAL_OT_add_traffic(_StreetOperator):
             emitter = api.add_emitter(
                 brain="vehicle", character=driver, rides=vehicle, count=count, name=name
             )
-        elif vehicle := _selected_vehicle(context):
+        elif selected := _selected_vehicle(context):
             emitter = api.add_emitter(
-                brain="vehicle", character=vehicle, count=count, name=f"{vehicle.name} traffic"
+                brain="vehicle", character=selected, count=count, name=f"{selected.name} traffic"
             )
         else:
             raise api.HanibalError("No vehicle is selected. Select a model, and press Vehicle first.")

@@ -239,7 +239,7 @@ def _add_corrections(
     if isinstance(terrain, CarriedGround):
         own = terrain.motion.subset(is_on_foot[0])
         path[:, :TURN_X], path[:, HEADING] = own.position, path[:, HEADING] - own.turn
-        gaze, to_stand_point = turned(gaze, -own.turn), turned(to_stand_point, -own.turn)
+        gaze, to_stand_point[:] = turned(gaze, -own.turn), turned(to_stand_point, -own.turn)
     body = BodyMotion(
         # Rows of consecutive frames of one agent are equally far from their own numbers.
         spans=[slice(*run) for run in equal_runs(owner * (batch.frames + 1) + frame - np.arange(len(frame)))],

@@ -37,7 +37,10 @@ _RANGES = {
 
 def draw_own_walks(keys: RandomKeys, individuality: float) -> OwnWalk:
     """Returns each agent's walk, which follows from its key alone. Extremes are rare."""
-    shares = {name: sum(uniform(keys, "own walk", name, draw) for draw in (0, 1)) / 2 for name in _RANGES}
+    shares = {
+        name: (uniform(keys, "own walk", name, 0) + uniform(keys, "own walk", name, 1)) / 2
+        for name in _RANGES
+    }
     return OwnWalk(
         **{name: (low + (high - low) * shares[name]) * individuality for name, (low, high) in _RANGES.items()}
     )

@@ -109,7 +109,8 @@ def _prefers_to_wait(ahead: f32, left: f32, room_ahead: f32, room_left: f32, des
     """Returns whether a walker who is held up stands until there is room for a step, rather than creep."""
     speed_squared = ahead * ahead + left * left
     least = min(desired_speed, ONE) * (_WORTH_A_STEP if speed_squared < _AT_REST * _AT_REST else _CREEPING)
-    return (room_ahead * room_ahead + room_left * room_left < least * least) & (speed_squared < _SLOW * _SLOW)
+    is_cramped = room_ahead * room_ahead + room_left * room_left < least * least
+    return bool(is_cramped & (speed_squared < _SLOW * _SLOW))
 
 
 @jit.helper

@@ -46,14 +46,21 @@ class _Walkers(NamedTuple):
 def add_drift(world: World) -> None:
     """Varies walkers' desired velocities by their `pace_drift`, `line_drift` and `pause_rate`."""
     agents = world.agents
-    amounts = (
-        agents.properties["pace_drift"],
-        agents.properties["line_drift"],
-        agents.properties["pause_rate"],
-    )
-    if any(amount.any() for amount in amounts):
-        state = agents.birth_time, agents.distance_left, agents.search_radius, agents.is_in_file
-        walkers = _Walkers(agents.key, agents.friend_group, *amounts, *state, agents.position, agents.pace)
+    pace, line, pauses = (agents.properties[name] for name in ("pace_drift", "line_drift", "pause_rate"))
+    if pace.any() or line.any() or pauses.any():
+        walkers = _Walkers(
+            key=agents.key,
+            friend_group=agents.friend_group,
+            pace_drift=pace,
+            line_drift=line,
+            pause_rate=pauses,
+            birth_time=agents.birth_time,
+            distance_left=agents.distance_left,
+            search_radius=agents.search_radius,
+            is_in_file=agents.is_in_file,
+            position=agents.position,
+            pace=agents.pace,
+        )
         _drift(world.grid, walkers, world.time, agents.desired_velocity)
 
 
