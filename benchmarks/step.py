@@ -31,7 +31,7 @@ def measure() -> list[Figure]:
     )
     detail = f"{frame * 1e3:.1f} ms against {peer_step * 1e3:.1f} ms ({shares})"
     return [
-        Figure("A frame of 10,000, times as fast as RVO2's step", peer_step / frame, detail, least=6),
+        Figure("A frame of 10,000, times as fast as RVO2's step", peer_step / frame, detail, least=8),
         _against_jupedsim(frame),
     ]
 

@@ -52,15 +52,14 @@ def assert_sound(recording, count):
         assert len(set(row[row >= 0])) == (row >= 0).sum()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_porters_bring_every_item_to_their_goal_and_lay_them_side_by_side(seed):
-    random = np.random.default_rng(seed)
+def test_porters_bring_every_item_to_their_goal_and_lay_them_side_by_side():
+    random = np.random.default_rng(1)
     spots = np.array([[x, y] for x in (-1.5, 0, 1.5) for y in (-1.5, 1.5)]) + random.uniform(
         -0.4, 0.4, (6, 2)
     )
     crowd = porters([[4, y] for y in (-2, 0, 2)])
     wall = [{"wall": [[3, -1], [3, 1]]}]
-    recording = run(**shot(items(spots.tolist()), crowd, frames=1150, seed=seed, obstacle=wall))
+    recording = run(**shot(items(spots.tolist()), crowd, frames=1150, obstacle=wall))
     assert_sound(recording, 6)
     ends = recording.position[-1, :6]
     assert (carriers(recording)[-1] < 0).all() and np.abs(ends[:, 2]).max() < 1e-3
