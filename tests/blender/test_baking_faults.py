@@ -21,6 +21,7 @@ from support.blender import (
     what_plays,
 )
 from support.brains import brain_from
+from support.shots import STEADY
 
 
 def test_the_last_bake_does_not_leak_into_the_next(emitter, human, tmp_path):
@@ -133,7 +134,7 @@ def test_no_blur_streaks_when_agents_die_are_born_and_wrap_round(
     api.add_emitter([(0, 3)], brain="idle", character=human)
     scene.hanibal.preroll = 8.5
     goal = api.add_target((6, -2, 0), radius=0.5, respawn=True)
-    api.add_emitter([(-5.5, -2)], character=human, goal=goal, properties={"speed": 1.3})
+    api.add_emitter([(-5.5, -2)], character=human, goal=goal, properties={"speed": 1.3} | STEADY)
     human.children[0].hide_render = True
     recording = api.bake()
     assert recording.alive[9:11, :2].tolist() == [[True, False], [False, True]]

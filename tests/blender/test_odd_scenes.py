@@ -10,6 +10,7 @@ from hanibal.sim_core.scene_file.common.text import write_document
 from support import usd
 from support.blender import add_mesh, all_data, append_human, foot_skate, go_to, joints, places, rig_of
 from support.instances import bodies_on, rig_body
+from support.shots import STEADY
 from support.studio import CUES, SET_UP, imported, simulated
 
 TICKS = 30
@@ -21,7 +22,7 @@ def walk_uphill(*, metres=1.0, fps_base=1.0, first=1, origin=(0, 0, 0)):
     bpy.ops.wm.read_homefile(use_empty=True)
     scene, rig = bpy.context.scene, append_human()
     scene.unit_settings.scale_length, scene.render.fps_base = metres, fps_base
-    scene.frame_end, scene.frame_start, scene.hanibal.preroll = first + TICKS, first, 1
+    scene.frame_end, scene.frame_start, scene.hanibal.preroll = first + TICKS, first, 2
 
     def at(*point):
         return np.add(point, origin) / metres
@@ -29,7 +30,7 @@ def walk_uphill(*, metres=1.0, fps_base=1.0, first=1, origin=(0, 0, 0)):
     corners = np.array([(-5, -5, 0), (15, -5, 1), (15, 5, 1), (-5, 5, 0)]) / metres
     rig.location = api.add_ground(add_mesh("Hill", corners, [(0, 1, 2, 3)])).location = at(0, 0, 0)
     human, goal = api.add_character(rig, height=1.8), api.add_target(at(9, 3, 0.7), 1 / metres)
-    api.add_emitter([at(0, 0, 0.25), at(0, -2, 0.25)], character=human, goal=goal)
+    api.add_emitter([at(0, 0, 0.25), at(0, -2, 0.25)], character=human, goal=goal, properties=STEADY)
     scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
     scene.camera.location = at(1, 0, 3)
     api.set_output("MIXED", distance=10 / metres, most_rigs=1)
@@ -52,8 +53,8 @@ def plain(addon):
     [
         ({"metres": 0.01, "first": 0}, 0.0001, 0.01),
         ({"fps_base": 1.001, "first": 1001}, 0.003, 0.01),
-        # Numbers of 32 bits lie 1 mm apart there.
-        ({"origin": FAR}, 0.002, 0.02),
+        # Numbers of 32 bits lie 1 mm apart there, and keys may stray by half that.
+        ({"origin": FAR}, 0.0025, 0.02),
         ({"origin": FAR, "metres": 0.01}, 0.002, 0.02),
     ],
     ids=["centimetres from frame 0", "23.976 fps from frame 1001", "far", "far in centimetres"],
