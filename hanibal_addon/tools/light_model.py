@@ -93,7 +93,9 @@ def _painted(name: str, colour: tuple[float, ...]) -> Material:
     return material
 
 
-def _add_cylinder(shape: bmesh.types.BMesh, matrix: Matrix, radius: float, depth: float, slot: int = 0) -> None:
+def _add_cylinder(
+    shape: bmesh.types.BMesh, matrix: Matrix, radius: float, depth: float, slot: int = 0
+) -> None:
     made = bmesh.ops.create_cone(
         shape, cap_ends=True, segments=14, radius1=radius, radius2=radius, depth=depth, matrix=matrix
     )

@@ -67,7 +67,7 @@ def position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
 
 
 def own_position_rows(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
-    """Returns where each agent first was, which no other has a part in, and its rows' positions from there."""
+    """Returns where each agent first was, which depends on no other, and its rows' positions from there."""
     starts = np.zeros((len(recording.emitter), 3))
     for chunk in reversed(recording.storage.chunks):
         starts[chunk.agents] = chunk.origin
