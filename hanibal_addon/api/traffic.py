@@ -40,7 +40,7 @@ def add_lane(
     name: str = "Lane",
     **settings: SettingValue,
 ) -> Object:
-    """Adds a lane: a curve object, or a line through points. With `direction="both"`, it is a two-way road."""
+    """Adds a lane: a curve object, or a line through points. `direction="both"` makes a two-way road."""
     metres = metres_per_unit(editable_scene())
     obj = require.editable_object(curve, "a lane") if isinstance(curve, Object) else None
     name = obj.name if obj else name

@@ -34,7 +34,7 @@ class Live(Simulation):
 
     def key(self, keyed: KeyedProperty) -> None:
         """Sets or replaces the keys of one animated property."""
-        self._keys.set(keyed)
+        self._ticker.keys.set(keyed)
 
     def has_reached(self, frame: int) -> bool:
         """Returns whether one more tick would need to know what comes after this frame."""

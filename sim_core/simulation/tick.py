@@ -60,7 +60,7 @@ class Ticker:
     def __init__(self, compiled: CompiledScene, world: World, *, debug: bool) -> None:
         self._cues, self._world, scene = compiled.cues, world, world.scene
         self.machine = StateMachine(compiled, self._world, StateLog(compiled, is_detailed=debug))
-        self._keys, self._locked_crowds = KeyedProperties(self._world), locked_crowds_in(self._world)
+        self.keys, self._locked_crowds = KeyedProperties(self._world), locked_crowds_in(self._world)
         self._reserved = ReservedPlaces(self._world)
         self._overruling = Overruling(self._world)
         self._directions = Directions(self._world, self.machine, compiled.cues.directions, self._overruling)
@@ -102,7 +102,7 @@ class Ticker:
                 for crowd in self._locked_crowds:
                     crowd.begin_tick()  # so that no vehicle is born onto them
                 self._traffic.give_birth()
-            self._keys.write()
+            self.keys.write()
             population.apply_mapped_properties(world)
             for crowd in self._locked_crowds:
                 crowd.begin_tick()
