@@ -30,6 +30,7 @@ prange: Callable[[int], range] = range
 _COMPILED_IN = (
     "base/jit.py",
     "scene/bodies_and_senses.py",
+    "scene/traffic.py",
     "agents/agents.py",
     "traffic/network/fleets.py",
     "scene/traffic.py",

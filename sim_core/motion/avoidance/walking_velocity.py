@@ -24,6 +24,7 @@ _SWERVING_TIME = f32(0.36)
 _SIDESTEP_SPEED = f32(0.11)  # m/s at which even one who is stopped moves aside
 # In a jam it halts when it has room for less than _CREEPING, and sets off when it has _WORTH_A_STEP.
 _AT_REST, _CREEPING, _WORTH_A_STEP, _SLOW = f32(0.015), f32(0.06), f32(0.14), f32(0.2)  # m/s
+_OPPOSED = f32(0.15)  # Against oncoming people it keeps edging on, since no gap would open by itself.
 _HALTING = f32(0.6)  # m/s²
 _GAP_PER_SPACE = f32(0.15)  # metres more to the one in front, for each unit of personal space
 _FILE_GAP = f32(0.3)  # metres more where it could not step aside, unless it is urgent
@@ -99,7 +100,7 @@ def _follow_course(agent: Floats) -> None:
         kept = _kept_in_stopping(np.sqrt(ahead * ahead + left * left), limit)
         waits = _prefers_to_wait(ahead, left, min(speed, safe) * onward + push, sideways, desired)
         kept = _kept_in_waiting(ahead, left) if walks else kept
-        moves = walks and not waits
+        moves = walks and not (waits and opposition < _OPPOSED)
         agent[row.OWN_AHEAD + lane] = ahead + change if moves else ahead * kept
         agent[row.OWN_LEFT + lane] = left + swerving if moves else left * kept
 
