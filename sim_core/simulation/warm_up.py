@@ -46,8 +46,12 @@ _SHOT = {
 _STAND_OFF = {
     "frames": 120,
     "emitter": [
-        {"brain": "pedestrian", "points": [[-x / 20, 0]], "goal": f"{x}", "character": "walker"}
-        for x in (-5, 5)
+        *(
+            {"brain": "pedestrian", "points": [[-x / 20, 0]], "goal": f"{x}", "character": "walker"}
+            for x in (-5, 5)
+        ),
+        # This one is stalled in the open.
+        {"brain": "pedestrian", "points": [[5, 5]], "goal": "5", "properties": {"max_acceleration": 0.05}},
     ],
     "character": {"walker": {"fit_steps": True}},
     "target": [{"name": f"{x}", "position": [x, 0]} for x in (-5, 5)],

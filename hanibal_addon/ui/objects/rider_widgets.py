@@ -51,8 +51,10 @@ class HANIBAL_OT_mark_seats(BaseOperator):
     bl_label = "Correct Seat"
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(_creatures_ridden_by(context.active_object))
+    def disabled_reason(cls, context: Context) -> str | None:
+        return (
+            None if _creatures_ridden_by(context.active_object) else "Select an emitter that rides an animal"
+        )
 
     def run(self, context: Context) -> None:
         marks = [
