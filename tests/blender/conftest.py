@@ -11,8 +11,8 @@ from support.blender import append_human
 # To keep CI under 30 minutes, it runs each test on one of the two Blenders. Those of these files are quick,
 # or lean on what differs between the versions, and run on both.
 ON_BOTH_BLENDERS = {
-    *("edited_agents", "exporters", "formats", "operators", "properties", "proxy", "public_surface"),
-    *("replacing", "sample_files", "ties", "tooltips", "undo"),
+    *("exporters", "formats", "operators", "properties", "proxy", "public_surface"),
+    *("replacing", "sample_files", "tooltips", "undo"),
 }
 
 

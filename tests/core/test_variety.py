@@ -74,8 +74,8 @@ def test_the_end_of_a_once_only_clip_and_of_a_gesture_can_be_waited_for():
     assert set(recording.gesture[~nodding]) == {-1}
 
 
-@pytest.mark.parametrize(("speed", "stride"), [(1.4, 1.4), (0.7, 1.4), (0.35, 0.7)])
-def test_strides_shorten_only_below_half_the_natural_speed(speed, stride):
+@pytest.mark.parametrize(("speed", "stride"), [(1.4, 1.4), (0.7, 1.4 / 2**0.5), (0.35, 0.7)])
+def test_strides_go_with_the_root_of_the_speed(speed, stride):
     main = doing(f"seek(position + vector(0, 9, 0), {speed})")
     recording = run(**acting(main, PERSON | {"fit_steps": True, "individuality": 0}, count=1, frames=100))
     covered, cycles = (np.diff(each[[50, 99], 0]) for each in (recording.position[..., 1], recording.phase))
