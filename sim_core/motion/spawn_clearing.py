@@ -9,7 +9,7 @@ from ..agents.agents import Agents
 from ..agents.neighbour_grid import build_grid
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
-from ..base.vectors import forward_of
+from ..base.vectors import forward_of, xy_lengths
 from ..spatial.grid import Grid, are_unoccupied
 from ..world.reserved_places import ComingBirths, ReservedPlaces
 from ..world.world import World
@@ -19,6 +19,7 @@ _FEW = 3  # agents
 _SPARE_TIME = 2.0  # seconds in which to turn, to get round others and to stop
 _LAST_MOMENTS = 1.3  # seconds
 _LEAVING_SPEED = 1.0  # m/s
+_HELD_UP = 0.15  # m/s: one who is slower is in the way as if it stood
 _MARGIN = 0.1  # metres
 _LOOK_AHEAD_TIMES = (0.1, 0.5)  # seconds
 _DISTANCES = 0.15 * 1.3 ** np.arange(16)  # metres, at which it looks for a way out
@@ -77,7 +78,8 @@ def _stop_before_entering(agents: Agents, grid: Grid, rows: Ints, radius: float)
 
 def _send_to_free_spot(agents: Agents, grid: Grid, rows: Ints, radius: float, seconds: float) -> None:
     """Sends each to the nearest free spot once it is time to go, preferring the way that it faces."""
-    bystanders = build_grid(agents, np.setdiff1d(np.flatnonzero(agents.standing), rows))
+    is_still = agents.standing | (xy_lengths(agents.velocity) < _HELD_UP)
+    bystanders = build_grid(agents, np.setdiff1d(np.flatnonzero(is_still), rows))
     for distance in _DISTANCES.tolist():
         positions: Floats = (agents.position[rows, None] + distance * _DIRECTIONS).reshape(-1, 3)
         is_free = are_unoccupied(grid, positions, radius, 0.0)
