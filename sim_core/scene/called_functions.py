@@ -52,6 +52,12 @@ def calls_in_cues(scene: Scene, pattern: str) -> bool:
     return is_called_in(code, pattern)
 
 
+def calls_anywhere(scene: Scene, pattern: str) -> bool:
+    """Returns whether any emitter's brain or any cue calls such a function."""
+    brains = {emitter.brain for emitter in scene.emitters}
+    return calls_in_cues(scene, pattern) or any(calls_in_brain(scene, brain, pattern) for brain in brains)
+
+
 def _code_of(scene: Scene, root: str) -> Iterator[str]:
     """Yields the code of the states and transitions of a brain, and of those that it calls."""
     for brain in brain_hierarchy(scene.brains, root):

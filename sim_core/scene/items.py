@@ -1,7 +1,7 @@
 """Who may carry items in a scene, and the clips that this takes."""
 
 from .bodies_and_senses import ITEM
-from .called_functions import calls_in_brain, calls_in_cues
+from .called_functions import calls_anywhere, calls_in_brain, calls_in_cues
 from .model import Emitter, Scene
 from .sub_brains import body_of
 
@@ -15,7 +15,9 @@ def emits_items(scene: Scene, emitter: Emitter) -> bool:
 
 def has_items(scene: Scene) -> bool:
     """Returns whether a scene has items, or any agent may pick up another."""
-    return any(emits_items(scene, emitter) for emitter in scene.emitters) or _is_called(scene, HANDLING_CALLS)
+    return any(emits_items(scene, emitter) for emitter in scene.emitters) or calls_anywhere(
+        scene, HANDLING_CALLS
+    )
 
 
 def may_carry(scene: Scene, emitter: Emitter) -> bool:
@@ -26,10 +28,5 @@ def may_carry(scene: Scene, emitter: Emitter) -> bool:
         any(other.rides == emitter.name and emits_items(scene, other) for other in scene.emitters)
         or calls_in_brain(scene, emitter.brain, HANDLING_CALLS)
         or calls_in_cues(scene, HANDLING_CALLS)
-        or _is_called(scene, "hand_over")
+        or calls_anywhere(scene, "hand_over")
     )
-
-
-def _is_called(scene: Scene, pattern: str) -> bool:
-    brains = {emitter.brain for emitter in scene.emitters}
-    return calls_in_cues(scene, pattern) or any(calls_in_brain(scene, brain, pattern) for brain in brains)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base import limits
 from .bodies_and_senses import VEHICLE
-from .called_functions import calls_in_brain, calls_in_cues
+from .called_functions import calls_anywhere, calls_in_brain, calls_in_cues
 from .items import emits_items, has_items
 from .model import Emitter, Points, Scene
 from .placement import Paint
@@ -36,10 +36,7 @@ def has_riders(scene: Scene) -> bool:
         return True
     if any(direction.level == MOUNT_NOTE or direction.bind for direction in scene.directions):
         return True
-    brains = {emitter.brain for emitter in scene.emitters}
-    return calls_in_cues(scene, CARRYING_CALLS) or any(
-        calls_in_brain(scene, brain, CARRYING_CALLS) for brain in brains
-    )
+    return calls_anywhere(scene, CARRYING_CALLS)
 
 
 def may_take_seat(scene: Scene, emitter: Emitter) -> bool:
