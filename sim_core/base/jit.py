@@ -30,10 +30,8 @@ prange: Callable[[int], range] = range
 _COMPILED_IN = (
     "base/jit.py",
     "scene/bodies_and_senses.py",
-    "scene/traffic.py",
     "agents/agents.py",
     "traffic/network/fleets.py",
-    "scene/traffic.py",
     "base/clock.py",
     "base/columns.py",
     "base/physics.py",
