@@ -1,0 +1,1 @@
+"""Ragdolls' parts, and the poses of agents who fall."""

@@ -1,0 +1,1 @@
+"""Agents who stagger, fall, lie and get up."""

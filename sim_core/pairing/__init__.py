@@ -1,0 +1,1 @@
+"""Actions of two agents that meet in time and place."""

@@ -1,0 +1,1 @@
+"""Limp bodies in Rapier. It knows no agents or brains."""

@@ -1,0 +1,1 @@
+"""The map of where a crowd has trodden."""
