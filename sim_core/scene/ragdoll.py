@@ -1,0 +1,60 @@
+"""A character's ragdoll, as frozen data: rigid parts, the joints between them, and their poses in its clips.
+
+All is in metres, kilograms and radians, for an agent of size 1 that stands at the origin and faces +X.
+The *reference pose* is the first of its idle. In that pose no part is rotated, so a part's own axes are
+those of the standing agent (+X ahead, +Y left, +Z up), and its origin is the pivot of its joint.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..base.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class RagdollPart:
+    """A rigid part, and the joint by which it hangs from its parent.
+
+    The joint's rotation is q = inverse(parent's rotation * `parent_frame`) * (own rotation * `frame`), with
+    w >= 0. Its three angles are 2 * asin(q.x), 2 * asin(q.y) and 2 * asin(q.z). A hinge turns about X alone.
+    In any other joint, X runs along the part, and so its angle is the twist.
+    """
+
+    name: str  # such as "Pelvis" or "Left Forearm"
+    parent: int  # comes before it; -1 for the pelvis, whose frames and limits mean nothing
+    joint: int  # the skeleton's joint that lies at its origin; -1 if that is not known
+    origin: Floats  # in the reference pose. Less its parent's, this is the joint's anchor on the parent
+    hulls: tuple[Floats, ...]  # points x 3, from its origin. Its shape is the union of their convex hulls
+    mass: float
+    centre: Floats  # of its mass, from its origin
+    inertia: Floats  # 3 x 3, about that centre. It is raised above the shape's where the solver needs that
+    frame: Floats  # a quaternion (w, x, y, z): the joint's axes, in its own
+    parent_frame: Floats  # the same at the middle of the joint's range, in its parent's axes
+    limits: Floats  # 3: how far each angle may go to either side of 0. With 0, that axis is locked
+
+    @property
+    def is_hinge(self) -> bool:
+        return not self.limits[1:].any()
+
+
+class RagdollClip(NamedTuple):
+    """A clip's evenly spaced samples, with both its ends. Every joint is within its limits in each."""
+
+    pelvis: Floats  # samples x 3: the first part's origin, from which the others' follow
+    rotations: Floats  # samples x parts x 4, in the agent's frame
+
+
+@dataclass(frozen=True, eq=False)
+class Ragdoll:
+    parts: tuple[RagdollPart, ...]  # the pelvis comes first
+    # The part that each of the skeleton's joints follows rigidly, as it lay in the reference pose.
+    followed_parts: Ints
+    overlaps: Ints  # pairs x 2: parts that must not collide with each other. Each part and its parent are one
+    clips: Mapping[str, RagdollClip]
+    height: float
+    is_quadruped: bool = False
+
+    @property
+    def mass(self) -> float:
+        return sum(part.mass for part in self.parts)
