@@ -50,6 +50,7 @@ class RequiredClips(NamedTuple):
     imposed: Collection[str] = ()  # the clips that places, alarms and notes may impose, which it may lack
     rides: bool = False  # it may sit on a mount, where its upper body plays its other clips
     seat_bones: Collection[str] | None = None  # None unless it may be ridden; else the bones that riders name
+    falls: bool = False  # it may fall, and so needs a ragdoll
 
 
 class ClipActions(NamedTuple):

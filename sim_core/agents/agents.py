@@ -106,7 +106,7 @@ class Agents:
     unrecorded_blend: Floats = field(init=False)  # that of a change which no frame has shown yet
 
     # Only where clips are imposed: see animation/playback/imposed.py. A layer is the seat or the clip.
-    asked_clips: Ints = field(init=False)  # n x 6: the request for a seat, and that of each rank; or NONE
+    asked_clips: Ints = field(init=False)  # n x 8: the request for a seat, and that of each rank; or NONE
     is_imposed: Bools = field(init=False)  # its clip is an imposed one
     imposed_rank: Ints = field(init=False)  # whose clip it is playing, or NONE
     imposed_request: Ints = field(init=False)  # n x layers: the one that it is playing
@@ -266,6 +266,20 @@ class Agents:
     delivered_to: Ints = field(init=False)  # the goal of the last who put it down, or NONE
     falls_to: Floats = field(init=False)  # the height at which it will land, or NaN if it is at rest
 
+    # Only with falls: see fall_columns.py and the package `falling`. One who is down is aloft until it rises.
+    blow: Ints = field(init=False)  # a `Blow`
+    push: Floats = field(init=False)  # n x 3: the change of velocity that comes with that
+    push_height: Floats = field(init=False)  # where it lands, as a share of the body's height
+    fall_stage: Ints = field(init=False)  # a `Fall`
+    fall_since: Floats = field(init=False)  # the time at which that stage began
+    fall_seconds: Floats = field(init=False)  # how long it lasts, if that is known
+    fall_clip: Ints = field(init=False)  # the one of `FALLING_CLIPS` that it plays, or NONE
+    fall_aim: Floats = field(init=False)  # n x 4: a position and a heading that the stage leads to
+    down_for: Floats = field(init=False)  # seconds for which it lies still before it gets up, or inf
+    is_limp: Bools = field(init=False)  # it is a ragdoll
+    is_stunned: Bools = field(init=False)  # its brain waits until it is up
+    lying_discs: Floats = field(init=False)  # n x DISCS x 3: the x, y and radius of what its body covers
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -314,6 +328,15 @@ class Agents:
     def is_attached(self) -> Bools:
         """Which agents ride, are carried off their feet, or have just been thrown."""
         return (self.ride_stage > 0) & self.aloft if self.has_riders else np.zeros(len(self), bool)
+
+    @property
+    def has_falls(self) -> bool:
+        return hasattr(self, "fall_stage")
+
+    @property
+    def is_down(self) -> Bools:
+        """Which agents are falling, lying or getting up."""
+        return self.fall_stage > 1 if self.has_falls else np.zeros(len(self), bool)
 
     @property
     def has_streets(self) -> bool:

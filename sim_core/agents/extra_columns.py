@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..base.columns import NONE
+from ..scene.actions.falls import has_falls
 from ..scene.bodies_and_senses import WALKER
 from ..scene.body_sizes import has_spines
 from ..scene.called_functions import walks_paths
@@ -16,6 +17,7 @@ from ..scene.moving_ground import moving_ground_names
 from ..scene.rides import has_riders
 from ..scene.sub_brains import body_of, has_goals, senses_of
 from .agents import Agents
+from .fall_columns import add_fall_columns
 from .item_columns import add_item_columns
 from .journey_columns import add_journey_columns
 from .ride_columns import add_ride_columns
@@ -38,7 +40,8 @@ class ExtraColumns:
         self._directions = [index for index, each in enumerate(scene.directions) if not each.is_task]
         self._has_non_walkers = any(body_of(brains, root) != WALKER for root in roots)
         self._has_riders, self._has_items = has_riders(scene), has_items(scene)
-        self._has_non_walkers |= self._has_riders
+        self._has_falls = has_falls(scene)
+        self._has_non_walkers |= self._has_riders or self._has_falls
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
         self._has_blends = any(state.has_blends for brain in brains.values() for state in brain.states)
@@ -70,6 +73,8 @@ class ExtraColumns:
             agents.pitch, agents.roll, agents.effort = np.zeros((3, count))
         if self._has_riders:
             add_ride_columns(agents)
+        if self._has_falls:
+            add_fall_columns(agents)
         if self._has_items:
             add_item_columns(agents)
         if self._has_spines:
@@ -79,7 +84,7 @@ class ExtraColumns:
         if self._has_blends:
             agents.next_blend, agents.unrecorded_blend = np.zeros((2, count))
         if self._has_imposed_clips:
-            agents.asked_clips, agents.imposed_rank = np.full((count, 6), NONE), np.full(count, NONE)
+            agents.asked_clips, agents.imposed_rank = np.full((count, 8), NONE), np.full(count, NONE)
             agents.imposed_request, agents.imposed_clip = np.full((2, count, 2), NONE)
             agents.is_imposed, agents.imposed_stage = np.zeros(count, bool), np.zeros((count, 2), np.int64)
             agents.imposed_ticks, agents.seat = np.zeros((count, 2, 2), np.int64), np.zeros((count, 5))

@@ -32,7 +32,9 @@ class Rank(IntEnum):
     PLACE = 2
     ALARM = 3
     NOTE = 4
-    RIDE = 5
+    PAIR = 5
+    RIDE = 6
+    FALL = 7
 
 
 class Stage(IntEnum):
