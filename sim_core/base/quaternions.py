@@ -41,6 +41,14 @@ def rotation_between(starts: Floats, ends: Floats) -> Floats:
     return normalized(np.concatenate([halfway[..., None] + 1e-12, cross(starts, ends)], axis=-1))
 
 
+def slerp(starts: Floats, ends: Floats, shares: Floats) -> Floats:
+    """Returns the rotations that lie these shares of the shorter way from some to others."""
+    cosines = dot(starts, ends)
+    angles = np.arccos(np.minimum(np.abs(cosines), 1)) + 1e-9
+    before, after = np.sin((1 - shares) * angles), np.sin(shares * angles) * np.where(cosines < 0, -1, 1)
+    return normalized(starts * before[..., None] + ends * after[..., None])
+
+
 def dot(first: Floats, second: Floats) -> Floats:
     return np.einsum("...i,...i->...", first, second)
 

@@ -23,7 +23,7 @@ class Mode(enum.IntEnum):
 
 MODE_NAMES = tuple(mode.name.lower() for mode in Mode if mode is not Mode.ATTACHED_ON_FOOT)
 
-_IS_ALOFT = np.isin(list(Mode), (Mode.FLYING, Mode.SWIMMING, Mode.ATTACHED, Mode.BALLISTIC))
+_IS_ALOFT = np.isin(list(Mode), (Mode.FLYING, Mode.SWIMMING, Mode.ATTACHED, Mode.RAGDOLL, Mode.BALLISTIC))
 _MODE_OF_BODY = {
     "swimmer": Mode.SWIMMING,
     "ball": Mode.BALLISTIC,

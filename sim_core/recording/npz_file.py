@@ -14,6 +14,7 @@ from ..base.errors import HanibalError, newer_format_message
 from ..base.files import PathLike, atomic_write, check_regular_file, open_error_reason
 from ..base.stepwise import run_to_end
 from .channels import CHANNELS, OPTIONAL_CHANNELS
+from .falls import FALL_KEYS, Fall, arrays_of_falls, falls_in_arrays
 from .migration import body_in_tables, mode_from_aloft, with_modes_of_bodies
 from .modes import Support
 from .recording import (
@@ -27,7 +28,7 @@ from .recording import (
     property_channel,
 )
 from .transitions import ClipTransitions
-from .validation import InconsistentFileError, check_arrays, check_header
+from .validation import InconsistentFileError, check_arrays, check_fall_arrays, check_header
 
 FORMAT = 3
 
@@ -112,6 +113,7 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "key": recording.random_keys,
         "entity": legend.entities,
         **{f"shared/{number}": values for number, values in enumerate(storage.shared.values())},
+        **arrays_of_falls(storage.falls),
     }
     if storage.transitions is not None:
         arrays.update(zip(_TRANSITION_KEYS, storage.transitions, strict=True))
@@ -170,6 +172,7 @@ def _recording_from_arrays(arrays: Mapping[str, Array]) -> Recording:
         legend=Legend(header["texts"], header["fixtures"], arrays["entity"]),
         details=_read_details(header["details"], arrays) if header["details"] else None,
         transitions=_read_transitions(arrays) if header["has_transitions"] else None,
+        falls=_read_falls(arrays) if FALL_KEYS[0] in arrays else (),
     )
     recording = Recording(
         fps=float(header["fps"]),
@@ -208,6 +211,12 @@ def _read_chunk(arrays: Mapping[str, Array], number: int, names: list[str]) -> C
 
 def _read_transitions(arrays: Mapping[str, Array]) -> ClipTransitions:
     return ClipTransitions._make(arrays[key] for key in _TRANSITION_KEYS)
+
+
+def _read_falls(arrays: Mapping[str, Array]) -> tuple[Fall, ...]:
+    own = {key: arrays[key] for key in FALL_KEYS}
+    check_fall_arrays(own)
+    return falls_in_arrays(own)
 
 
 def _read_details(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> DebugDetails:

@@ -12,6 +12,7 @@ from ..base.arrays import Array, Bools, Floats, Ints, RandomKeys
 from ..base.columns import NONE, property_name_of, property_type_of
 from ..base.values import Type
 from .channels import OPTIONAL_CHANNELS
+from .falls import Fall, falls_among
 from .modes import MODE_NAMES, Support, is_aloft, named_modes
 from .transitions import ClipTransitions
 
@@ -116,6 +117,7 @@ class Storage:
     legend: Legend
     details: DebugDetails | None
     transitions: ClipTransitions | None = None  # None until they are decided
+    falls: tuple[Fall, ...] = ()  # by agent, and then by frame
 
     def has_channel(self, name: str) -> bool:
         """Returns whether any chunk stores one of the optional channels, such as "gesture"."""
@@ -199,7 +201,7 @@ class Recording:
 
     @functools.cached_property
     def aloft(self) -> Bools:
-        """Whether it flies, swims or is a ball, rather than being on foot."""
+        """Whether it flies, swims, is limp or is a ball, rather than being on foot."""
         return is_aloft(self.channel("mode"))
 
     @functools.cached_property
@@ -211,6 +213,11 @@ class Recording:
     def transitions(self) -> ClipTransitions | None:
         """Every blend from one clip to the next. A file of format 1 or 2 has none, and gives None."""
         return self.storage.transitions
+
+    @property
+    def falls(self) -> tuple[Fall, ...]:
+        """Each stretch of frames on which an agent is a ragdoll, with its poses."""
+        return self.storage.falls
 
     @functools.cached_property
     def properties(self) -> dict[str, Array]:
@@ -295,12 +302,14 @@ def select_agents(recording: Recording, agents: Ints) -> Recording:
 
 
 def _subset_of_agents(recording: Recording, agents: Ints | slice, chunks: list[Chunk]) -> Recording:
+    kept = np.arange(len(recording.emitter))[agents]
     if transitions := recording.storage.transitions:
-        kept = np.arange(len(recording.emitter))[agents]
         transitions = transitions.subset(np.isin(transitions.agent, kept))
         transitions = transitions._replace(agent=np.searchsorted(kept, transitions.agent).astype(np.int32))
     return dataclasses.replace(
-        recording.with_storage(chunks=tuple(chunks), transitions=transitions),
+        recording.with_storage(
+            chunks=tuple(chunks), transitions=transitions, falls=falls_among(recording.falls, kept)
+        ),
         emitter=recording.emitter[agents],
         birth_number=recording.birth_number[agents],
         character=recording.character[agents],

@@ -1,7 +1,7 @@
 """Cuts agents out of a recording and splices other motion in, for locks and fixes."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.columns import NONE
 from .channels import OPTIONAL_CHANNELS
+from .falls import Fall, falls_among, sorted_falls
 from .modes import is_aloft
 from .recording import Chunk, Recording, select_agents
 
@@ -113,7 +114,19 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
         recording, state_names=state_names, clip_names=clip_names, supports=supports
     )
     recording = dataclasses.replace(recording, character=character, size=size, random_keys=keys)
-    return with_motion(recording, agents, motion)
+    falls = (
+        fall.within(first, first + recording.frames).delayed(-first)._replace(agent=int(agents[fall.agent]))
+        for fall in falls_among(other.falls, columns)
+        if fall.first < first + recording.frames and fall.stop > first
+    )
+    return with_falls(with_motion(recording, agents, motion), agents, falls)
+
+
+def with_falls(recording: Recording, agents: Ints, falls: Iterable[Fall]) -> Recording:
+    """Returns the recording in which these agents have these falls, in place of their own."""
+    replaced = set(agents.tolist() if recording.falls else ())
+    kept = (fall for fall in recording.falls if fall.agent not in replaced)
+    return recording.with_storage(falls=sorted_falls([*kept, *falls]))
 
 
 def _merged(names: tuple[Name, ...], others: tuple[Name, ...]) -> tuple[tuple[Name, ...], Ints]:
@@ -125,7 +138,7 @@ def _merged(names: tuple[Name, ...], others: tuple[Name, ...]) -> tuple[tuple[Na
 def with_motion(
     recording: Recording, agents: Ints, motion: RecordedMotion, sources: Ints | None = None
 ) -> Recording:
-    """Returns the recording with new motion for `agents`, which rise.
+    """Returns the recording with new motion for `agents`, which rise. Their falls stay as they are.
 
     `sources` (frames x agents) are the frames from which their properties then come.
     """

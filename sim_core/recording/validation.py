@@ -11,6 +11,7 @@ from ..base.arrays import Array, Bools
 from ..base.columns import NONE, blank_column, property_type_of
 from ..base.values import Type
 from .channels import CHANNELS, OPTIONAL_CHANNELS
+from .falls import FALL_KEYS
 from .modes import Mode
 from .recording import Chunk, DebugDetails, Recording, property_channel
 from .transitions import BODY, GESTURE, NO_TRANSITIONS, ClipTransitions
@@ -74,8 +75,30 @@ def check_arrays(recording: Recording) -> None:
         _check_chunk(recording, chunk, f"{number}/")
     if storage.transitions is not None:
         _check_transitions(recording, storage.transitions)
+    for fall in storage.falls:
+        _require(fall.agent < agents[0], "falls/agent")
+        _require(fall.stop <= frames, "falls/stop")
     if recording.storage.details:
         _check_details(recording, recording.storage.details)
+
+
+def check_fall_arrays(arrays: Mapping[str, Array]) -> None:
+    """Checks the members that hold the falls against each other, before they are unpacked."""
+    *counts, frames, pelvis, rotations = (arrays[key] for key in FALL_KEYS)
+    for key, values, least in zip(FALL_KEYS, counts, (0, 0, 1, 1, 1), strict=False):
+        is_whole = _is_like(values, (max(counts[0].size, 1),), _INTEGERS)
+        _require(is_whole and _lies_within(values, least, limits.WHOLE_NUMBER), key)
+    agent, first, stop, parts, poses = (values.astype(np.int64) for values in counts)
+    _require((np.diff(agent) >= 0).all(), "falls/agent")
+    _require((first[1:] >= stop[:-1])[np.diff(agent) == 0].all(), "falls/first")
+    _require(_is_like(frames, (poses.sum(),), _INTEGERS), "falls/frames")
+    ends = np.cumsum(poses)
+    _require((frames[ends - poses] == first).all() and (frames[ends - 1] < stop).all(), "falls/frames")
+    _require((np.delete(np.diff(frames), ends[:-1] - 1) > 0).all(), "falls/frames")
+    _require(_is_like(pelvis, (len(frames), 3), _FLOATS) and np.isfinite(pelvis).all(), "falls/pelvis")
+    _require(_is_like(rotations, ((poses * parts).sum(), 4), _FLOATS), "falls/rotations")
+    _require(_lies_within(rotations, -1.01, 1.01), "falls/rotations")
+    _require(_lies_within(np.einsum("ij,ij->i", rotations, rotations), 0.98, 1.02), "falls/rotations")
 
 
 def _check_chunk(recording: Recording, chunk: Chunk, label: str) -> None:

@@ -1,7 +1,7 @@
 """Resamples ticks to frames, and packs the frames into a `Recording`."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..base.vectors import rotate_z
 from ..emitters.character_choice import choose_characters
 from ..environment.geometry.deck_frames import WORLD, deck_of, decks_in
 from ..motion.walking.gaps import squeezes
+from ..ragdolls.states import Pose
 from ..recording.channels import CHANNELS, OPTIONAL_CHANNELS
 from ..recording.chunks import Frame, chunk_of
 from ..recording.modes import Support
@@ -32,6 +33,7 @@ from ..recording.recording import (
 from ..riding.carriers import seat_table
 from ..scene.moving_ground import moving_ground_names
 from ..world.world import World
+from .recorded_falls import TickPoses, recorded_falls, tick_poses
 from .recorded_modes import SEAT_CODE, ground_code, mode_channels
 from .recorded_properties import properties_to_record
 
@@ -54,6 +56,7 @@ class Recorder:
         self.frames_done = 0
         self._chunks: tuple[Chunk, ...] = ()
         self._pending: tuple[Frame, ...] = ()
+        self._ragdolls: tuple[TickPoses, ...] = ()
         self._latest: Frame | None = None
         self._before: Frame | None = None
 
@@ -100,6 +103,14 @@ class Recorder:
             channels, self._supports = mode_channels(world, self._supports)
             self._before = replace(self._before, channels=self._before.channels | channels)
 
+    def note_ragdolls(self, tick: int, poses: Mapping[int, Pose]) -> None:
+        """Notes ragdolls' poses, by entity, as they are at the start of a tick. Ticks must not go back.
+
+        A body needs one when it goes limp, and one after each tick in which it has moved.
+        """
+        if poses:
+            self._ragdolls += (tick_poses(tick, poses),)
+
     def end_tick(self, agents: Agents, tick: int) -> None:
         """Adds the frames that fall in this tick, now that the agents have moved."""
         while self._before and self._is_frame_due(tick):
@@ -138,7 +149,7 @@ class Recorder:
             legend=Legend(list(entity_index.texts.codes), entity_names, entities),
             details=details,
         )
-        return Recording(
+        recording = Recording(
             fps=self._scene.fps,
             first_frame=self._scene.first_frame,
             state_names=self._state_names,
@@ -154,6 +165,7 @@ class Recorder:
             supports=_supports(world, self._supports),
             storage=storage,
         )
+        return recording.with_storage(falls=tuple(recorded_falls(recording, self._ragdolls)))
 
     def _is_frame_due(self, tick: int) -> bool:
         return self.frames_done < self._scene.frames and tick_at(self.frames_done / self._scene.fps) == tick

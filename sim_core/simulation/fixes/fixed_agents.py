@@ -5,7 +5,7 @@ import numpy as np
 from ...base.arrays import Ints
 from ...base.columns import NONE
 from ...recording.recording import Chunk, Recording
-from ...recording.splicing import find_agents
+from ...recording.splicing import find_agents, with_falls
 from ...scene.model import Scene
 
 
@@ -34,4 +34,4 @@ def with_agents_hidden(recording: Recording, agents: Ints) -> Recording:
         kept = np.flatnonzero(~np.isin(chunk.agents, agents))
         channels = {name: values[:, kept] for name, values in chunk.channels.items()}
         chunks.append(Chunk(chunk.agents[kept], chunk.origin[kept], channels))
-    return recording.with_storage(chunks=tuple(chunks), transitions=None)
+    return with_falls(recording.with_storage(chunks=tuple(chunks), transitions=None), agents, ())
