@@ -13,7 +13,16 @@ from .baking import preview_in_steps as preview_in_steps
 from .brains import add_brain, check_brains, export_brain, import_brain
 from .characters import add_character, add_look, bone_slots, borrow_clips, character_notes, set_clip
 from .clip_folder import add_clip, find_clips, preview_clip, set_clip_folder
-from .controls import add_alarm, add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
+from .controls import (
+    add_alarm,
+    add_blast,
+    add_field,
+    add_guide,
+    add_map,
+    add_sample_map,
+    add_steered,
+    add_zone,
+)
 from .debugger import colour_agents, graph, inspect, pick_agent, recording
 from .direction import (
     add_direction,
@@ -53,6 +62,7 @@ __all__ = [
     "HanibalError",
     "add_alarm",
     "add_area",
+    "add_blast",
     "add_brain",
     "add_built_in",
     "add_character",

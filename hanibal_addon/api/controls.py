@@ -1,4 +1,4 @@
-"""The part of `api` that adds maps, fields, sample maps, steered entities, zones, guides and alarms."""
+"""The part of `api` that adds controls, such as maps, fields, zones, guides, alarms and blasts."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,13 +14,14 @@ from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.controls import FIELD_CELLS, read_control
 from ..blender.object_validity import keep_if_unlinked
-from ..blender.stubs import current_scene
+from ..blender.stubs import current_scene, not_none
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.read.controls import PLACEHOLDERS
 from ..exchange.write.controls import new_control_object, write_entity, write_exits
 from ..properties.access import role_of, settings_of
+from ..properties.property_rows import overridden_values, set_value
 from . import require
 from .arguments import Point, active_collection, named_arguments, objects_by_name, resolve_blend_path
 from .setting_keywords import takes_settings
@@ -28,6 +29,9 @@ from .setting_keywords import takes_settings
 Image = bpy.types.Image | PathLike
 Size = float | Sequence[float]
 Line = Object | Sequence[Point]
+
+_PANIC_REACH = 6  # times a blast's radius
+_LEAST_PANIC_REACH, _WIDEST_STAGGER = 20.0, 10.0  # metres
 
 
 @takes_settings(controls.ParameterMap)
@@ -145,6 +149,47 @@ def add_alarm(
     return _add_control("alarm", name, None, position=location, heeded_by=heeded_by, **values)
 
 
+@takes_settings(controls.Blast)
+def add_blast(
+    location: Point = (0, 0, 0),
+    frame: int | None = None,
+    radius: float | None = None,
+    *,
+    panic: bool = False,
+    heeded_by: Sequence[str] = (),
+    name: str = "Blast",
+    **settings: SettingValue,
+) -> Object:
+    """Adds a blast, which throws everyone within its radius outwards on a frame, or on the current one.
+
+    With `panic`, those just outside stagger, and an alarm makes the crowd flee.
+    """
+    scene, has_panic = current_scene(), named_arguments("blast", name, panic=panic).flag("panic")
+    values = {
+        "frame": current_frame(scene) if frame is None else frame,
+        "radius": controls.Blast.radius / metres_per_unit(scene) if radius is None else radius,
+    }
+    blast = _add_control("blast", name, None, position=location, heeded_by=heeded_by, **values, **settings)
+    if has_panic:
+        add_panic(blast)
+    return blast
+
+
+def add_panic(blast: Object) -> Object:
+    """Gives a blast an alarm that goes off with it, and a rim in which people stagger. Returns the alarm."""
+    settings = settings_of(require.editable_object(blast, "a blast"))
+    radius = settings.control.radius * metres_per_unit(current_scene())
+    ranges = controls.CONTROL_PARAMETERS["alarm"]
+    sizes = {"reach": max(_PANIC_REACH * radius, _LEAST_PANIC_REACH), "distance": max(radius / 2, 1)}
+    sizes = {key: round(min(size, not_none(ranges[key].cap).max), 1) for key, size in sizes.items()}
+    alarm = add_alarm(frame=settings.control.frame, name=f"{blast.name} alarm", **sizes)
+    alarm.parent, settings_of(alarm).control.heeded_by = blast, settings.control.heeded_by
+    if "stagger" not in overridden_values(settings.entity.settings):
+        set_value(settings.entity.settings, "stagger", round(min(radius / 2, _WIDEST_STAGGER), 1))
+        update_property_rows([blast])
+    return alarm
+
+
 def _add_control(kind: controls.Kind, name: str, image: Image | None, **values: object) -> Object:
     has_image = kind in ("map", "sample_map")
     placeholders = PLACEHOLDERS["MAP"] if has_image else {}
@@ -154,7 +199,7 @@ def _add_control(kind: controls.Kind, name: str, image: Image | None, **values: 
     arguments.references("exits", targets, "target")
     loaded_image = _load_image(image, arguments) if has_image else None
     obj = new_control_object(control, active_collection(), 1, loaded_image)
-    if kind in ("steered", "alarm"):
+    if kind in ("steered", "alarm", "blast"):
         obj.empty_display_size /= metres_per_unit(current_scene())
     write_exits(obj, control, targets)
     write_entity(settings_of(obj).entity, control.entity)

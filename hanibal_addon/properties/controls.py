@@ -1,13 +1,17 @@
-"""The settings of maps, fields, sample maps, steered entities, zones, guides and alarms.
+"""The settings of maps, fields, sample maps, steered entities, zones, guides, alarms and blasts.
 
 Their numbers, which can be keyed, are rows among their entity's `settings`.
 """
 
+from bpy.types import Object
+
 from ...sim_core.base import limits
 from ...sim_core.scene.controls import FORMS
 from ...sim_core.scene_file.controls import FIELD_CELLS
+from ..blender import refresh
 from ..blender.props import CollectionProperty, IntVectorProperty, PointerProperty
 from ..blender.stubs import Context, PropertyGroup
+from .access import role_of, settings_of
 from .cues import playable_clip_names
 from .declared import declared, with_settings
 from .shared_fields import REFRESHING, heeded_by_field, object_field
@@ -21,6 +25,19 @@ VECTORS = "vectors"
 def _match_empty_to_shape(control: "HanibalControl", context: Context) -> None:
     if control.id_data.type == "EMPTY":
         control.id_data.empty_display_type = "CUBE" if control.shape == "BOX" else "SPHERE"
+
+
+def alarms_of(blast: Object) -> list[Object]:
+    """Returns the alarms that go off with a blast, which are those among its children."""
+    return (
+        [child for child in blast.children if role_of(child) == "ALARM"] if role_of(blast) == "BLAST" else []
+    )
+
+
+def _frame_changed(control: "HanibalControl", context: Context) -> None:
+    for alarm in alarms_of(control.id_data):
+        settings_of(alarm).control.frame = control.frame
+    refresh.request()
 
 
 class HanibalStroke(PropertyGroup):
@@ -63,10 +80,13 @@ class HanibalControl(PropertyGroup):
     leave = PointerProperty(HanibalLines)
 
     response = declared(str, **REFRESHING)
-    frame = declared(int, default=1, **REFRESHING)
+    frame = declared(int, default=1, update=_frame_changed)
     lasts = declared(float, soft_max=120, step=100, **REFRESHING)
     clip = declared(str, search=playable_clip_names)
     exits = CollectionProperty(HanibalExit)
+
+    radius = declared(float, max=None, step=10, **REFRESHING)
+    walls_shield = declared(bool)
 
 
 CLASSES = (HanibalStroke, HanibalExit, HanibalControl)

@@ -65,7 +65,9 @@ def with_settings(*models: type, **options: Any) -> Callable[[Group], Group]:
     """
 
     def add_properties(group: Group) -> Group:
-        settings = [setting for model in models for setting in settings_in(model).values()]
+        listed = [setting for model in models for setting in settings_in(model).values()]
+        # Models that declare a setting alike share its property.
+        settings = [setting for index, setting in enumerate(listed) if setting not in listed[:index]]
         for setting in settings:
             name, placeholder = setting.stored_as, group.__annotations__.get(setting.stored_as)
             if placeholder is None:

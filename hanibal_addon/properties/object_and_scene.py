@@ -64,6 +64,7 @@ ROLES = items_by_key(
         39,
     ),
     ("ALARM", "Alarm", "From its frame on, agents flee from it or gather round", "ERROR", 41),
+    ("BLAST", "Blast", "On its frame, it throws everyone within its radius outwards", "MOD_EXPLODE", 61),
     ("LANE", "Lane", "Vehicles drive along this curve, and people keep off it", "AUTO", 50),
     ("LIGHT", "Traffic Light", "It gives the nearest stop line and its junction lights", "LIGHT", 51),
     ("CROSSING", "Crossing", "People cross the nearest road here", "ALIGN_JUSTIFY", 52),

@@ -63,6 +63,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
         grid.operator("hanibal.add_control", text="Alarm", icon="ERROR").role = "ALARM"
+        grid.operator("hanibal.add_control", text="Blast", icon="MOD_EXPLODE").role = "BLAST"
         grid.menu("HANIBAL_MT_controls", icon="FORCE_WIND")
         grid.operator("hanibal.swap_character", icon="UV_SYNC_SELECT")
         draw_populate(layout, context)

@@ -121,6 +121,16 @@ def let_go(world: World, items: Ints) -> None:
         agents.falls_to[items] = np.fmin(surfaces, agents.position[items, 2])
 
 
+def throw_items(world: World, rows: Ints) -> None:
+    """Takes items and balls out of any hands and into the air, to fly at the velocity that they are given."""
+    agents = world.agents
+    let_go(world, rows)
+    agents.holder[rows] = NONE
+    items = rows[have_body(world, ITEM)[rows]]
+    agents.falls_to[items] = agents.position[items, 2]
+    attaching.set_aloft(world, items, is_aloft=True)
+
+
 def _claim(world: World, rows: Ints, entities: Ints) -> Ints:
     """Gives each item that is free to the nearest of those who want it, and returns who got one."""
     agents, items = world.agents, rows_of(world, entities)

@@ -86,18 +86,23 @@ class Guide:
     curve: Floats  # closed if it ends where it starts
 
 
-@dataclass(frozen=True)
-class Alarm:
-    exits: tuple[str, ...]  # targets; with none, all that remove or respawn
-    response: str = setting("flee", "Response", "What those who notice it do", choices=_RESPONSES)
-    frame: int = setting(
+def _frame_setting() -> Any:
+    return setting(
         REQUIRED,
         "Frame",
         "The frame on which it goes off",
         low=-limits.FRAME_NUMBER,
         high=limits.FRAME_NUMBER,
         unit=Unit.FRAME,
+        can_vary=True,
     )
+
+
+@dataclass(frozen=True)
+class Alarm:
+    exits: tuple[str, ...]  # targets; with none, all that remove or respawn
+    response: str = setting("flee", "Response", "What those who notice it do", choices=_RESPONSES)
+    frame: int = _frame_setting()
     lasts: float = setting(
         30,
         "Lasts",
@@ -109,8 +114,20 @@ class Alarm:
     clip: str | None = setting(None, "Clip", "What those who stand and watch it play. With none, a mix")
 
 
-Form: TypeAlias = ParameterMap | VectorField | SampleMap | Steered | Zone | Guide | Alarm
-Kind: TypeAlias = Literal["map", "field", "sample_map", "steered", "zone", "guide", "alarm"]
+@dataclass(frozen=True)
+class Blast:
+    frame: int = _frame_setting()
+    # It is no parameter, since the senses take an entity with a property "radius" for a body of that size.
+    radius: float = setting(
+        5, "Radius", "Everyone within this distance is thrown", unit=Unit.LENGTH, can_vary=True
+    )
+    walls_shield: bool = setting(
+        False, "Walls Shield", "Spare those whom a wall or a floor hides from it, from head to knee"
+    )
+
+
+Form: TypeAlias = ParameterMap | VectorField | SampleMap | Steered | Zone | Guide | Alarm | Blast
+Kind: TypeAlias = Literal["map", "field", "sample_map", "steered", "zone", "guide", "alarm", "blast"]
 
 KINDS: dict[type, Kind] = {
     ParameterMap: "map",
@@ -120,6 +137,7 @@ KINDS: dict[type, Kind] = {
     Zone: "zone",
     Guide: "guide",
     Alarm: "alarm",
+    Blast: "blast",
 }
 FORMS = {kind: form for form, kind in KINDS.items()}
 
@@ -179,6 +197,20 @@ CONTROL_PARAMETERS: dict[Kind, dict[str, Property]] = {
         ),
         "distance": _number_property(
             4.0, (0.5, 20), "m", "How near they come to it, as they pass or watch", cap=Range(0.0, 200.0)
+        ),
+    },
+    "blast": {
+        "strength": _number_property(
+            1.0, (0.1, 4), "", "How far it throws: twice as much, twice as far", cap=Range(0.0, 20.0)
+        ),
+        "get_up": _number_property(
+            0.0, (0, 1), "", "The share who get up again, mostly of those near its edge", cap=_SHARE
+        ),
+        "down_for": _number_property(
+            3.0, (0, 20), "s", "About how long those who get up stay down", cap=Range(0.0, limits.SECONDS)
+        ),
+        "stagger": _number_property(
+            0.0, (0, 10), "m", "How far beyond its radius people stagger", cap=Range(0.0, 1e4)
         ),
     },
 }

@@ -12,7 +12,7 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..base.errors import BrainError, Problem, suggest_name
 from ..base.values import BODY_LIMITS, Normal, Property, Range, Type
-from .controls import VectorField
+from .controls import FORMS, VectorField
 from .model import Circle, Control, Emitter, Entity, Points, Polygon, Scene, Target
 from .outcomes import Varied, VariedOwner
 from .placement import Rate, SampleMapPoints
@@ -32,11 +32,16 @@ _UNDECLARED_BOUNDS = {
     "heading": Range(-3600, 3600),
 }
 _DECLARED = {key: setting for key, setting in settings_in(Emitter).items() if setting.can_vary}
+# By kind of control, those of its declared settings that can vary.
+CONTROL_SETTINGS = {
+    kind: {key: setting for key, setting in settings_in(form).items() if setting.can_vary}
+    for kind, form in FORMS.items()
+}
 
 # The settings that the Director can vary, in the order of its menu.
 VARIABLE_SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
     "world": ("seed",),
-    "entity": _AXES,
+    "entity": (*_AXES, *dict.fromkeys(key for keys in CONTROL_SETTINGS.values() for key in keys)),
     "brain": (),
     "emitter": tuple(dict.fromkeys(["count", "rate", "start_frame", *_DECLARED, "heading"])),
     "event": ("frame",),
@@ -163,6 +168,10 @@ def _setting_access(scene: Scene, varied: Varied) -> _Access:
     if varied.owner == "world":
         whole = Range(-limits.WHOLE_NUMBER, limits.WHOLE_NUMBER - limits.SEEDS)
         return _Access(scene.seed, lambda scene, seed: replace(scene, seed=int(seed)), whole, is_whole=True)
+    if varied.owner == "entity" and varied.what not in _AXES:
+        if not (isinstance(owner, Control) and (setting := CONTROL_SETTINGS[owner.kind].get(varied.what))):
+            _fail(varied, f"it has no {varied.what} that can vary. Vary its position or a property.")
+        return _declared_access(scene, varied, owner.form, setting)
     if varied.owner == "entity":
         entity, axis = getattr(owner, "entity", owner), _AXES.index(varied.what)
         if isinstance(owner, Place):
@@ -244,7 +253,9 @@ def _declared_access(scene: Scene, varied: Varied, owner: object, setting: Setti
     elif setting.unit is Unit.ANGLE:
         start = _without_float_noise(math.degrees(start))
 
-    def changed(old: Any, value: float) -> object:
+    def changed(old: Any, value: float) -> Any:
+        if isinstance(old, Control):
+            return replace(old, form=changed(old.form, value))
         return replace(old, **{setting.name: setting.model_value(setting.kind(value))})
 
     bounds = _FRAMES if setting.unit is Unit.FRAME else setting.bounds

@@ -87,7 +87,7 @@ def setting(
     mypy takes it for an ordinary field, so put it last, or make the dataclass `kw_only`.
     Unless `low` or `high` is given, a share runs from 0 to 1, and a length from 0 to `limits.METRES`.
     `choices` maps each allowed text to its tooltip. A .blend stores a choice's position: add new ones last.
-    `can_vary` offers a number of an emitter to the Director.
+    `can_vary` offers a number of an emitter or a control to the Director.
     `key` is its name in scene files and `api`, and `stored_as` in Blender, where these are not the field's.
     """
     if low is None and high is None:

@@ -1,4 +1,4 @@
-"""Reads and writes controls: maps, fields, sample maps, steered entities, zones, guides and alarms."""
+"""Reads and writes controls, such as maps, fields, zones, guides, alarms and blasts."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -13,6 +13,7 @@ from ..base.values import Type
 from ..scene import controls
 from ..scene.controls import (
     Alarm,
+    Blast,
     Form,
     Guide,
     Kind,
@@ -43,6 +44,7 @@ _KEYS: dict[Kind, tuple[str, ...]] = {
     "zone": ("enter", "leave", "heeded_by"),
     "guide": ("curve", "heeded_by"),
     "alarm": ("exits", "heeded_by"),
+    "blast": ("heeded_by",),
 }
 _MIN_EXTENT = 1e-6  # metres
 
@@ -98,7 +100,7 @@ def _read_pose_part(table: Table, key: str) -> Floats:
 
 def _check_extent(table: Table, kind: Kind, form: Form, pose: controls.TransformSamples) -> None:
     """Refuses a control that has no size on any frame, or whose curve is too long."""
-    if isinstance(form, Alarm):
+    if isinstance(form, Alarm | Blast):
         return
     if isinstance(form, Guide | Steered):
         if form.curve is None:
@@ -129,6 +131,8 @@ def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
             return Zone(table.code("enter"), table.code("leave"), **settings)
         case "alarm":
             return Alarm(table.texts("exits", like='"gate"'), **settings)
+        case "blast":
+            return Blast(**settings)
     return Guide(read_curve(table), **settings)
 
 

@@ -127,6 +127,7 @@ CHANGING = {
     "add_character": (with_cube,),
     "add_clip": (with_character,),
     "add_control": (),
+    "add_panic": (lambda: ops.add_control(role="BLAST"),),
     "add_crossing": (ops.add_lane,),
     "add_cue": (),
     "add_emitter": (),

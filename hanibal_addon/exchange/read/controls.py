@@ -1,4 +1,4 @@
-"""Reads maps, fields, sample maps, steered entities, zones, guides and alarms as a scene file's tables."""
+"""Reads maps, fields, sample maps, steered entities, zones, guides, alarms and blasts as tables."""
 
 from functools import partial
 from typing import cast
@@ -25,7 +25,7 @@ from ..geometry.object_samples import Probes
 from ..geometry.poses import pose_document
 from ..geometry.shapes import ShapeReader, rounded
 
-GROUP_FILTERED_ROLES = ("FIELD", "ZONE", "GUIDE", "ALARM")  # the roles that affect only some groups
+GROUP_FILTERED_ROLES = ("FIELD", "ZONE", "GUIDE", "ALARM", "BLAST")  # the roles that affect only some groups
 # What stands for each kind's shape where only its name and code matter.
 PLACEHOLDERS: dict[str, Document] = {
     "MAP": {"image": [[1]]},
@@ -101,7 +101,7 @@ class ControlShape:
                 raise HanibalError(f"{self._label} must be an image empty. Add one from Add > Hanibal.")
             sides = image_sides(cast(Image, obj.data)) * size
             center[:2] = (np.array(obj.empty_image_offset) + 0.5) * sides[:2]
-        elif self._role in ("STEERED", "GUIDE", "ALARM"):
+        elif self._role in ("STEERED", "GUIDE", "ALARM", "BLAST"):
             sides = np.full(3, 1 / self._reader.metres)
         elif obj.type == "EMPTY":
             sides = np.full(3, 2 * size)

@@ -11,7 +11,7 @@ from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.values import BODY_LIMITS, Range
 from ....sim_core.scene.model import Emitter
 from ....sim_core.scene.outcomes import VariedOwner
-from ....sim_core.scene.parameters import VARIABLE_SETTINGS
+from ....sim_core.scene.parameters import CONTROL_SETTINGS, VARIABLE_SETTINGS
 from ....sim_core.scene.settings import Setting, Unit, settings_in
 from ....sim_core.scene_file.outcomes import DEFAULT_SEED_RANGE
 from ...blender import refresh
@@ -20,6 +20,7 @@ from ...blender.time_stretching import shot_frames
 from ...blender.units import metres_per_unit
 from ...properties import access
 from ...properties.access import ENTITY_ROLES, objects_with_role, public_name, role_of, settings_of
+from ...properties.controls import HanibalControl
 from ...properties.cues import HanibalCue, cue_kind_of, cue_names
 from ...properties.declared import typed_value
 from ...properties.director import HanibalVaried, director_of
@@ -62,8 +63,18 @@ class Variable(NamedTuple):
 
     @property
     def declaration(self) -> Setting | None:
-        """Returns the core's declaration of it, if it is a declared setting of an emitter."""
-        return settings_in(Emitter).get(self.what) if self.is_setting and self.owner == "emitter" else None
+        """Returns the core's declaration of it, if it is a declared setting of an emitter or a control."""
+        if not (self.is_setting and isinstance(self.data, Object)):
+            return None
+        kind = access.CONTROLS.get(role_of(self.data))
+        of_entity = CONTROL_SETTINGS[kind] if kind else {}
+        return (settings_in(Emitter) if self.owner == "emitter" else of_entity).get(self.what)
+
+    @property
+    def group(self) -> HanibalEmitter | HanibalControl:
+        """The group that stores it, if it is a declared setting."""
+        settings = settings_of(cast(Object, self.data))
+        return settings.emitter if self.owner == "emitter" else settings.control
 
     @property
     def is_position(self) -> bool:
@@ -90,8 +101,11 @@ def variables_of(data: ID | TimelineMarker) -> Iterator[Variable]:
     owner = Variable(data, True, "").owner
     is_place = isinstance(data, Object) and role_of(data) == "PLACE"
     for what in () if is_place else VARIABLE_SETTINGS[owner]:
+        variable = Variable(data, True, what)
+        if owner == "entity" and not (variable.is_position or variable.declaration):
+            continue
         if owner != "emitter" or _has_setting(cast(Object, data), what):
-            yield Variable(data, True, what)
+            yield variable
     for row in (row for rows in row_lists(data) for row in rows if row.draw.kind in ("PLAIN", "NORMAL")):
         parts = {"NUMBER": [""], "VECTOR": [f".{axis}" for axis in AXES]}.get(row.type, [])
         yield from (Variable(data, False, row.name + part) for part in parts)
@@ -208,7 +222,7 @@ def default_bounds(scene: Scene, variable: Variable) -> Range:
     emitter = settings_of(data).emitter
     if setting:
         scale = metres_per_unit(scene) if variable.is_length else 1
-        return _setting_bounds(setting, typed_value(emitter, setting), scale)
+        return _setting_bounds(setting, typed_value(variable.group, setting), scale)
     value = getattr(emitter, what)
     if what == "heading":
         turn = round(math.degrees(value + data.matrix_world.to_euler().z * (emitter.facing == "GOAL")))

@@ -17,6 +17,7 @@ from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import ScratchScene
 from ...properties import director
 from ...properties.access import ENTITY_ROLES, public_name, role_of, settings_of
+from ...properties.controls import alarms_of
 from ...properties.declared import settings_table
 from ...properties.director import HanibalOutcome, HanibalVaried, cameras_of
 from ..common.name_resolution import NameResolver
@@ -166,6 +167,8 @@ def _check_can_vary(variable: Variable) -> None:
             raise HanibalError("its marker is muted. Mute this too, or unmute that.")
         if sum(marker.name == data.name for marker in data.id_data.timeline_markers) > 1:
             raise HanibalError("another marker has its name. Rename one.")
+    if variable.declaration and variable.what == "frame" and (alarms := alarms_of(data)):
+        raise HanibalError(f'"{alarms[0].name}" would go off with it. Clear the parent of that.')
     if variable.is_position:
         mover = mover_of(data)
         if "location" in animated_paths(mover) or any(not item.mute for item in mover.constraints):

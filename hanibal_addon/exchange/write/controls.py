@@ -75,7 +75,7 @@ def new_control_object(
             store_code(settings.leave, leave)
         case controls.VectorField():
             _write_field(obj, control, form, units_per_metre)
-        case controls.Alarm():
+        case controls.Alarm() | controls.Blast():
             sides = sides * units_per_metre
             obj.empty_display_type, obj.empty_display_size = "SPHERE", units_per_metre / 2
         case _:
@@ -93,7 +93,6 @@ def write_exits(obj: Object, control: Control, targets: Mapping[str, Object]) ->
 
 def show_image(obj: Object, image: Image) -> Floats:
     """Makes an empty display an image. Returns its X, Y and Z extents at a display size of 1."""
-    """Has an empty show an image, and returns the empty's sides."""
     obj.empty_display_type = "IMAGE"
     # On the floor it would flicker.
     obj.data, obj.empty_image_depth, obj.use_empty_image_alpha = cast(Any, image), "FRONT", True

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ....sim_core.scene.model import Emitter, Scene
+from ....sim_core.scene.model import Scene
 from ....sim_core.scene.outcomes import Varied
 from ....sim_core.scene.parameters import owner_of, search_parameters
 from ....sim_core.scene.settings import Setting, Unit
@@ -35,8 +35,9 @@ def write_take_values(scene: bpy.types.Scene, now: Scene, wanted: Scene) -> None
             if (value := _property_value(owner, new.varied)) != _property_value(old_owner, old.varied):
                 _write_property(variable, value)
         elif setting := variable.declaration:
-            if (value := getattr(owner, setting.name)) != getattr(old_owner, setting.name):
-                _write_declared(variable, setting, value, metres_per_unit(scene))
+            model, old_model = (getattr(each, "form", each) for each in (owner, old_owner))
+            if getattr(model, setting.name) != getattr(old_model, setting.name):
+                _write_declared(variable, setting, model, metres_per_unit(scene))
         elif variable.owner == "emitter":
             if old.start != new.start:
                 _write_undeclared(variable, old.start, new.start)
@@ -64,15 +65,16 @@ def _write_property(variable: Variable, value: Any) -> None:
         remove_row(rows, rows.find(name))
 
 
-def _write_declared(variable: Variable, setting: Setting, value: float | None, metres: float) -> None:
-    """Stores a varied emitter setting that the core's `Emitter` declares. Lengths are given in metres."""
+def _write_declared(variable: Variable, setting: Setting, model: object, metres: float) -> None:
+    """Stores a varied setting as `model` has it, which is an emitter or a control's form."""
+    value = getattr(model, setting.name)
     if value is not None and setting.unit is Unit.LENGTH:
         # Of the nearest 32-bit numbers, take the one that reads back as just this length.
         near = np.float32(value / metres)
         options = (near, np.nextafter(near, np.float32(0)), np.nextafter(near, 2 * near))
         exact = (option for option in options if without_float_noise(float(option) * metres) == value)
         value = float(next(exact, near))
-    store_values(settings_of(variable.data).emitter, Emitter, {setting.name: value})
+    store_values(variable.group, type(model), {setting.name: value})
 
 
 def _write_undeclared(variable: Variable, old: float, new: float) -> None:

@@ -13,8 +13,9 @@ from ...blender.stubs import mesh_data, not_none
 from ...blender.time_stretching import shot_frames, timeline_frame
 from ...blender.units import frames_per_second, metres_per_unit
 from ...exchange.write.controls import write_entity
-from ...properties.access import role_of, settings_of, store_emitter_ids
+from ...properties.access import objects_with_role, role_of, settings_of, store_emitter_ids
 from ...properties.backup import copy_settings
+from ...properties.controls import alarms_of
 from ...properties.cues import cues_in
 from ...properties.object_and_scene import HanibalScene
 from ...properties.property_rows import declaration_in
@@ -85,7 +86,7 @@ def _copy_scene_settings(source: HanibalScene, settings: HanibalScene) -> None:
 
 
 def _copy_timeline(source: Scene, scene: Scene) -> None:
-    """Copies the cues, and retimes them and the camera's keys to the scene's frame rate and start."""
+    """Copies the cues, and retimes all that happens on a frame to the scene's frame rate and start."""
     stretch = frames_per_second(scene) / frames_per_second(source)
     start = shot_frames(scene).start
 
@@ -95,7 +96,12 @@ def _copy_timeline(source: Scene, scene: Scene) -> None:
     for cue in cues_in(source):
         marker = scene.timeline_markers.new(cue.name, frame=round(moved(cue.frame)))
         copy_settings(settings_of(cue), settings_of(marker))
-    if animation := not_none(source.camera).animation_data:
+    for obj in objects_with_role(source, "ALARM", "BLAST"):
+        if not (obj.parent and obj in alarms_of(obj.parent)):
+            settings_of(obj).control.frame = round(moved(settings_of(obj).control.frame))
+    # A blast's children are its flash and its smoke.
+    effects = (child for blast in objects_with_role(source, "BLAST") for child in blast.children)
+    for animation in filter(None, (obj.animation_data for obj in (not_none(source.camera), *effects))):
         for curve in action_curves(not_none(animation.action)):
             for key in curve.keyframe_points:
                 for point in (key.co, key.handle_left, key.handle_right):

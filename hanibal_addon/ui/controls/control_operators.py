@@ -1,4 +1,4 @@
-"""Adding maps, fields, sample maps, steered entities, zones, guides and alarms."""
+"""Adding maps, fields, sample maps, steered entities, zones, guides, alarms and blasts."""
 
 import bpy
 import numpy as np
@@ -6,13 +6,14 @@ from bpy.types import Object, OperatorProperties
 
 from ... import api
 from ...api.arguments import active_collection
+from ...api.controls import add_panic
 from ...blender.props import EnumProperty
 from ...blender.stubs import Context
 from ...blender.units import metres_per_unit
 from ...exchange.common.polylines import new_curve
 from ...properties.access import CONTROLS, role_of
 from ...properties.object_and_scene import ROLES
-from ..common.base import BaseOperator, select_only
+from ..common.base import BaseOperator, polled_object, select_only
 from .paint_operators import blank_image
 
 _SIZE, ZONE_SIZE = 12, 4  # metres
@@ -52,11 +53,13 @@ def _add_control(context: Context, role: str) -> Object:
             return api.add_zone("trigger", location, ZONE_SIZE * unit)
         case "ALARM":
             return api.add_alarm(location)
+        case "BLAST":
+            return api.add_blast(location)
     return api.add_guide(curve or add_s_curve(context, "Guide"))
 
 
 class HANIBAL_OT_add_control(BaseOperator):
-    """Add a map, a field, a steered entity, a zone, a guide or an alarm, at the 3D cursor"""
+    """Add a map, a field, a steered entity, a zone, a guide, an alarm or a blast, at the 3D cursor"""
 
     bl_label = "Add Control"
 
@@ -69,3 +72,17 @@ class HANIBAL_OT_add_control(BaseOperator):
 
     def run(self, context: Context) -> None:
         select_only(context, _add_control(context, self.role))
+
+
+class HANIBAL_OT_add_panic(BaseOperator):
+    """Make those just outside this blast stagger, and add an alarm with it from which the crowd flees"""
+
+    bl_label = "Add Panic"
+
+    @classmethod
+    def disabled_reason(cls, context: Context) -> str | None:
+        blast = context.active_object
+        return None if blast and role_of(blast) == "BLAST" else "Select a blast"
+
+    def run(self, context: Context) -> None:
+        add_panic(polled_object(context))

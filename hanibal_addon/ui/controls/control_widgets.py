@@ -8,7 +8,8 @@ from ...blender.widgets import draw_list_button, draw_warning
 from ...brain_editor.picks.drawing import draw_code
 from ...exchange.read.controls import GROUP_FILTERED_ROLES, mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
-from ...properties.controls import HanibalControl
+from ...properties.controls import HanibalControl, alarms_of
+from ...properties.property_rows import overridden_values
 from ...tools.live import why_not_steerable
 from ..common.forms import draw_fields, draw_settings, field_row
 from ..common.property_widgets import draw_overrides
@@ -17,7 +18,7 @@ from .paint_operators import image_of
 
 
 def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
-    """Draws the sidebar's settings for a control: a map, field, zone, guide, alarm or steered object."""
+    """Draws the sidebar's settings for a control, such as a map, a zone, an alarm or a blast."""
     role, settings = role_of(obj), settings_of(obj)
     control, parameters = settings.control, set(CONTROL_PARAMETERS[CONTROLS[role]])
     match role:
@@ -36,6 +37,9 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
                 parameters.clear()
         case "ZONE":
             parameters -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
+        case "BLAST":
+            gets_up = overridden_values(settings.entity.settings).get("get_up")
+            parameters -= set() if gets_up else {"down_for"}
     draw_settings(layout, control, FORMS[CONTROLS[role]])
     draw_overrides(layout, context, settings.entity, "settings", parameters)
     if role == "ALARM" and control.response == "FLEE":
@@ -43,6 +47,8 @@ def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
     if role in GROUP_FILTERED_ROLES:
         layout.prop(control, "heeded_by", placeholder="All agents")
     layout.prop(settings.entity, "groups")
+    if role == "BLAST" and not alarms_of(obj):
+        layout.operator("hanibal.add_panic", icon="ERROR")
     for part in ("enter", "leave") if role == "ZONE" else ():
         draw_code(layout, f"When an agent {part}s", control, part)
     draw_marks_error(layout, context, obj)

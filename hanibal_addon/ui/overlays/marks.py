@@ -18,7 +18,7 @@ from ....sim_core.environment.controls.curves import Polyline
 from ....sim_core.environment.controls.fields import cell_centers, field_vectors_to_world, vector_grid
 from ....sim_core.environment.controls.sample_maps import PosedSampleMap
 from ....sim_core.environment.controls.transforms import transform_at
-from ....sim_core.scene.controls import Alarm, Guide, SampleMap, Steered, VectorField
+from ....sim_core.scene.controls import Alarm, Blast, Guide, SampleMap, Steered, VectorField
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.read_scene import read_scene
@@ -66,9 +66,8 @@ shown = _ShownMarks()
 def update_marks(context: Context) -> bool:
     """Updates the marks of fields, guides, curves, and selected emitters and maps. True if any changed."""
     scene, before = context.scene, dict(shown.digests)
-    objects = [
-        obj for obj in objects_with_role(scene, "FIELD", "GUIDE", "STEERED", "ALARM") if obj.visible_get()
-    ]
+    always_shown = objects_with_role(scene, "FIELD", "GUIDE", "STEERED", "ALARM", "BLAST")
+    objects = [obj for obj in always_shown if obj.visible_get()]
     selected = [
         obj
         for obj in objects_with_role(scene, "EMITTER", "MAP", "SAMPLE_MAP", "ESCALATOR")
@@ -241,6 +240,9 @@ def _control_lines(shot: Scene) -> tuple[Floats, str]:
                 cast(float, control.entity.properties[key].default) for key in ("reach", "distance")
             )
             lines = _alarm_lines(reach, near, response == "flee") + basis.origin
+        case Blast(radius=radius):
+            lines = _blast_lines(radius, cast(float, control.entity.properties["stagger"].default))
+            lines += basis.origin
     return lines, ""
 
 
@@ -257,6 +259,15 @@ def _alarm_lines(reach: float, distance: float, flees: bool) -> Floats:
     circles = (np.stack([ring[:-1], ring[1:]], axis=1) * radius for radius in (reach, distance))
     length = abs(reach - distance) / 5 * (1 if flees else -1)
     return np.concatenate([*circles, arrow_lines(spokes[1:] * (reach + distance) / 2, spokes[1:] * length)])
+
+
+def _blast_lines(radius: float, stagger: float) -> Floats:
+    """Returns a sphere's three circles, arrows outwards, and a dashed circle as far as people stagger."""
+    ring, spokes = (forward_of(np.linspace(0, 2 * np.pi, count + 1)) for count in (72, 8))
+    circle = np.stack([ring[:-1], ring[1:]], axis=1)
+    sphere = (np.roll(circle, turns, axis=2) * radius for turns in range(3))
+    rim = circle[::2] * (radius + stagger) if stagger else circle[:0]
+    return np.concatenate([*sphere, rim, arrow_lines(spokes[1:] * 0.6 * radius, spokes[1:] * radius / 4)])
 
 
 def _curve_lines(line: Polyline, width: float) -> Floats:

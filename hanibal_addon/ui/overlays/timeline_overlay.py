@@ -1,4 +1,4 @@
-"""Draws the frames and the name of each outcome, alarm and note over the Timeline."""
+"""Draws the frames and the name of each outcome, alarm, blast and note over the Timeline."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,6 +22,7 @@ from ..common.canvas import Colour, draw_text, fill_box, ui_scale, view_of, widt
 
 _UNJUDGED, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0.35, 0.9)
 _NOTE, ALARM_COLOUR = (0.45, 0.7, 1.0, 0.9), (1.0, 0.25, 0.2, 0.9)
+BLAST_COLOUR = (1.0, 0.55, 0.0, 0.9)
 _TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
 
 clip_seconds: dict[tuple[str, str], tuple[float, float]] = {}  # by scene and clip, until the next edit
@@ -48,6 +49,9 @@ def _spans(scene: Scene) -> Iterator[tuple[str, float, float, Colour]]:
     for obj in outcomes_in(scene):
         first, last = frame_range_of(settings_of(obj).outcome, scene)
         yield obj.name, first, last, colour_of(obj)
+    for obj in objects_with_role(scene, "BLAST"):
+        frame = settings_of(obj).control.frame
+        yield obj.name, frame, frame, BLAST_COLOUR
     for obj in objects_with_role(scene, "ALARM"):
         alarm = settings_of(obj).control
         yield obj.name, alarm.frame, max(min(alarm.frame + alarm.lasts * fps, end), alarm.frame), ALARM_COLOUR

@@ -20,13 +20,14 @@ from ...properties.director import camera_of, outcomes_in
 from .marks import agent_outlines, shown
 from .place_marks import shown_places
 from .street_marks import street_lines
-from .timeline_overlay import ALARM_COLOUR, colour_of
+from .timeline_overlay import ALARM_COLOUR, BLAST_COLOUR, colour_of
 from .vehicle_marks import vehicle_lines
 
 _COLOURS = {
     "EMITTER": (1.0, 0.62, 0.1, 1.0),
     "FIELD": (0.15, 0.75, 1.0, 0.9),
     "ALARM": ALARM_COLOUR,
+    "BLAST": BLAST_COLOUR,
     "GUIDE": (0.2, 0.95, 0.4, 0.9),
     "ESCALATOR": (0.2, 0.95, 0.4, 0.9),
     "STEERED": (1.0, 0.35, 0.8, 0.9),

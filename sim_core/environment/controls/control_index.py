@@ -1,6 +1,6 @@
 """A scene's controls by kind and name."""
 
-from ...scene.controls import Alarm, Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
+from ...scene.controls import Alarm, Blast, Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
 from ...scene.model import Scene
 from .curves import CurveFollower
 from .fields import PosedField
@@ -22,6 +22,7 @@ class Controls:
         self.zones: dict[str, PosedZone] = {}
         self.guides: dict[str, PosedGuide] = {}
         self.alarms: dict[str, PosedControl[Alarm]] = {}
+        self.blasts: dict[str, PosedControl[Blast]] = {}
         # By id: their effects add up in this order, wherever they stand in a file.
         for control in sorted(scene.controls, key=lambda control: control.entity.id or control.name):
             match form := control.form:
@@ -39,6 +40,8 @@ class Controls:
                     self.guides[control.name] = PosedGuide(scene, control, form)
                 case Alarm():
                     self.alarms[control.name] = PosedControl(scene, control, form)
+                case Blast():
+                    self.blasts[control.name] = PosedControl(scene, control, form)
 
     def zones_with_effect(self, *effects: str) -> list[PosedZone]:
         return [zone for zone in self.zones.values() if zone.form.effect in effects]

@@ -9,7 +9,7 @@ from ...base.arrays import Floats
 from ...base.cache import digest_of_data, get_or_build
 from ...base.errors import HanibalError
 from ...base.vectors import rotate_z
-from ...scene.controls import Alarm, TransformSamples, Zone
+from ...scene.controls import Alarm, Blast, TransformSamples, Zone
 from ...scene.model import Circle, Control, Emitter, Entity, Mesh, Points, Polygon, Scene, Target
 from ...scene.placement import Curve, Formation, Volume
 from ...scene.places import Place
@@ -141,7 +141,7 @@ class _Parker:
         return self._parked_entity(entity, ride) if ride else entity
 
     def control(self, control: Control) -> Control:
-        """Parks a control that is fixed to a deck, and an alarm or a keep-out zone that lies on one."""
+        """Parks a control that is fixed to a deck, and an alarm, a blast or a keep-out zone on one."""
         pose, riding, form = control.pose, self._riding, control.form
         ride = None
         if len(pose.frames) > 1:
@@ -150,7 +150,7 @@ class _Parker:
             paths = np.array([each.to_world(np.eye(4, 3) / 2) for each in poses])
             if deck := riding.follows(paths):
                 ride = riding.on(deck, None, riding.level_time(deck))
-        elif isinstance(form, Alarm) or (isinstance(form, Zone) and form.effect == "keep_out"):
+        elif isinstance(form, Alarm | Blast) or (isinstance(form, Zone) and form.effect == "keep_out"):
             ride = riding.by_floor(None, pose.position)
         if not ride:
             return control
