@@ -48,6 +48,7 @@ from ..world import population
 from ..world.reserved_places import ReservedPlaces
 from ..world.spawn_separation import make_room
 from ..world.world import World
+from .blasts import set_off_blasts
 from .compiled_scene import CompiledScene
 from .locked_crowds import locked_crowds_in
 from .outcomes.measures import Readings
@@ -151,6 +152,9 @@ class Ticker:
                 self._alarms.before_thinking(self._directions.commanded())
         with self._pass("brains"):
             self.machine.choose(self._directions.held_in_state())
+        if world.controls.blasts:
+            with self._pass("blasts"):
+                set_off_blasts(world)
         with self._pass("clips"):
             if self._riders:
                 with self._items.keeping_hold() if self._items else nullcontext():
