@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..base.arrays import Floats
 from ..base.values import Range
-from .ragdoll import Ragdoll
+from .ragdoll import Ragdoll, RagdollChanges
 from .settings import Unit, setting
 
 Weights: TypeAlias = Mapping[str, float]  # alternatives by name
@@ -110,7 +110,8 @@ class Character:
     )
     leg_length: float | None = None  # from a hip to its ankle
     footwork: Mapping[str, Weights] = field(default_factory=dict)  # by each of `FOOTWORK_ROLES` that it has
-    ragdoll: Ragdoll | None = None  # only if someone may fall in the shot, and one can be made
+    ragdoll: Ragdoll | None = None  # as found, and only if someone may fall in the shot
+    ragdoll_changes: RagdollChanges = field(default_factory=RagdollChanges)
     why_no_ragdoll: str = ""  # the reason and the remedy, if one was wanted and could not be made
 
     @property

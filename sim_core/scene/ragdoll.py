@@ -6,10 +6,13 @@ those of the standing agent (+X ahead, +Y left, +Z up), and its origin is the pi
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..base.arrays import Floats, Ints
+from .settings import Unit, setting
+
+WIDEST_LIMIT = 100  # degrees to either side: the solver holds no wider one
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +20,7 @@ class RagdollPart:
     """A rigid part, and the joint by which it hangs from its parent.
 
     The joint's rotation is q = inverse(parent's rotation * `parent_frame`) * (own rotation * `frame`), with
-    w >= 0. Its three angles are 2 * asin(q.x), 2 * asin(q.y) and 2 * asin(q.z). A hinge turns about X alone.
+    w >= 0. Its three angles are 2 * atan2(q.x, q.w), and likewise for Y and Z. A hinge turns about X alone.
     In any other joint, X runs along the part, and so its angle is the twist.
     """
 
@@ -39,7 +42,7 @@ class RagdollPart:
 
 
 class RagdollClip(NamedTuple):
-    """A clip's evenly spaced samples, with both its ends. Every joint is within its limits in each."""
+    """A clip's evenly spaced samples, with both its ends. A joint may be past its limits in them."""
 
     pelvis: Floats  # samples x 3: the first part's origin, from which the others' follow
     rotations: Floats  # samples x parts x 4, in the agent's frame
@@ -58,3 +61,35 @@ class Ragdoll:
     @property
     def mass(self) -> float:
         return sum(part.mass for part in self.parts)
+
+
+def _limit(label: str, tooltip: str, widest: float = WIDEST_LIMIT) -> float | None:
+    return setting(None, label, tooltip, low=1, high=widest, unit=Unit.ANGLE)
+
+
+@dataclass(frozen=True)
+class PartChanges:
+    """What an artist has changed of one part. What is None stays as it was found."""
+
+    thickness: float = setting(
+        1, "Thickness", "How thick its shape is, against the mesh. Raise it if it sinks in", low=0.1, high=4
+    )
+    mass: float | None = setting(None, "Mass", "In kilograms, at a size of 1", low=0.0001, high=1_000_000)
+    bend: float | None = _limit("Bend", "How far this knee or elbow bends from straight", 180)
+    swing: float | None = _limit("Swing", "How far it swings ahead or back, from the middle of its range")
+    spread: float | None = _limit("Spread", "How far it swings across that, to either side")
+    twist: float | None = _limit("Twist", "How far it turns about its own length, either way")
+
+
+@dataclass(frozen=True)
+class RagdollChanges:
+    """What an artist has changed of a character's ragdoll."""
+
+    parts: Mapping[str, PartChanges] = field(default_factory=dict)  # by name
+    mass: float | None = setting(
+        None,
+        "Total Mass",
+        "In kilograms, at a size of 1. The parts that have no mass of their own share it",
+        low=0.001,
+        high=1_000_000,
+    )

@@ -7,6 +7,7 @@ import numpy as np
 from ...base import quaternions
 from ...base.arrays import Floats
 from ...scene.ragdoll import Ragdoll, RagdollPart
+from .building.joint_limits import angles_of, turns_of
 
 
 def pose_in_clip(ragdoll: Ragdoll, clip: str, shares: Floats) -> tuple[Floats, Floats]:
@@ -27,7 +28,8 @@ def pose_in_clip(ragdoll: Ragdoll, clip: str, shares: Floats) -> tuple[Floats, F
         pelvis = samples.pelvis[before] * (1 - blend) + samples.pelvis[after] * blend
         first, second = samples.rotations[before], samples.rotations[after]
         second = np.where(quaternions.dot(first, second)[..., None] < 0, -second, second)
-        rotations = within_limits(parts, quaternions.normalized(first + (second - first) * blend[..., None]))
+        rotations = quaternions.normalized(first + (second - first) * blend[..., None])
+    rotations = within_limits(parts, rotations)
     return part_origins(parts, pelvis, rotations), rotations
 
 
@@ -47,15 +49,14 @@ def joint_angles(parts: Sequence[RagdollPart], rotations: Floats) -> Floats:
     middles = quaternions.multiply(rotations[:, [part.parent for part in parts]], parent_frames)
     turns = quaternions.multiply(quaternions.inverse(middles), quaternions.multiply(rotations, frames))
     turns[:, 0] = 1, 0, 0, 0
-    return 2 * np.arcsin(np.where(turns[..., :1] < 0, -turns[..., 1:], turns[..., 1:]).clip(-1, 1))
+    return angles_of(turns)
 
 
 def within_limits(parts: Sequence[RagdollPart], rotations: Floats) -> Floats:
     """Returns the parts' rotations with each joint that is past a limit turned back to it."""
     limits = np.array([part.limits for part in parts])
     frames, parent_frames = np.array([(part.frame, part.parent_frame) for part in parts]).transpose(1, 0, 2)
-    sines = np.sin(joint_angles(parts, rotations).clip(-limits, limits) / 2)
-    turns = np.concatenate([np.sqrt((1 - quaternions.dot(sines, sines)).clip(0))[..., None], sines], axis=-1)
+    turns = turns_of(joint_angles(parts, rotations).clip(-limits, limits))
     limited = quaternions.multiply(parent_frames, quaternions.multiply(turns, quaternions.inverse(frames)))
     limited[:, 0] = rotations[:, 0]
     for index in range(1, len(parts)):

@@ -18,7 +18,7 @@ _AROUND = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _TRUNK_RADIUS, _LIMB_RADIUS = 0.12, 0.05
 
 
-def _spread_directions(count: int) -> Floats:
+def spread_directions(count: int) -> Floats:
     """Returns directions that are spread evenly over a sphere, and the six along the axes."""
     heights, angles = np.linspace(-1, 1, count), np.arange(count) * np.pi * (3 - np.sqrt(5))
     radii = np.sqrt(1 - heights**2)
@@ -27,7 +27,7 @@ def _spread_directions(count: int) -> Floats:
     )
 
 
-_DIRECTIONS = _spread_directions(250)
+_DIRECTIONS = spread_directions(250)
 
 
 class Volume(NamedTuple):
@@ -94,7 +94,7 @@ class BodyShape:
         return quaternions.rotate(to_standard, points - self.body.positions[node])
 
     def _add_flesh(self) -> None:
-        body, ball = self.body, _spread_directions(20)
+        body, ball = self.body, spread_directions(20)
         radii = dict.fromkeys([0, *body.lines["spine"], *body.lines["neck"]], _TRUNK_RADIUS)
         radii |= {
             node: _LIMB_RADIUS for limb in (*body.legs, *body.arms) for node in (limb.upper, limb.lower)

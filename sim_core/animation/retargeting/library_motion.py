@@ -23,7 +23,7 @@ def library_clip_for(role: str) -> str:
 
 
 def library_motion(name: str) -> StandardMotion:
-    shape, clip = _library_shape(), read_library().clips[name]
+    shape, clip = library_shape(), read_library().clips[name]
     joints = shape.body.joints
     return to_standard(
         shape, clip.rotations[:, joints], joint_positions(read_library(), clip)[:, joints], clip.seconds
@@ -40,7 +40,8 @@ def _clips_by_name() -> dict[str, str]:
 
 
 @functools.cache
-def _library_shape() -> BodyShape:
+def library_shape() -> BodyShape:
+    """Returns the body on which the built-in clips are stored."""
     library = read_library()
     pose, everywhere = np.tile(np.eye(4), (len(library.slots), 1, 1)), np.ones(len(library.slots), bool)
     pose[:, :3, 3] = library.rest
