@@ -26,6 +26,7 @@ SETUPS = {
         "WORLD", "Eighty citizens who stroll, sit, queue, chat and watch a street act, with no code"
     ),
     "junction": Setup("AUTO", "Cars, a bus, cyclists and people at a crossroads with lights, with no code"),
+    "blast": Setup("MOD_EXPLODE", "A blast throws people down a flight of steps, and the rest flee"),
 }
 CHARACTERS = {
     "man": BuiltIn("street", "Man", "Stands, walks, runs and waves"),
