@@ -20,6 +20,7 @@ class Start(NamedTuple):
     tone: float = 1.0  # 0 is limp at once
     emitter: int = 0  # it passes through the obstacles that this emitter does not heed
     key: int = 0  # a random key, so that no two bodies give way alike
+    floor: float = 0.0  # the height of the endless floor below it, in a scene with no ground
 
 
 class Movers(NamedTuple):

@@ -149,6 +149,10 @@ class Decks:
                 moved[some] = transformed(matrix, moved[some])
         return moved
 
+    def matrices_at(self, time: float) -> Floats:
+        """Returns, for each deck, the matrix that takes its parked points into the world at a time."""
+        return self._at(time).into_world
+
     def turns_to(self, to: Ints | int, points: Floats, time: float) -> Floats:
         """Returns the radians by which `moved_to` turns a heading at each point."""
         yaws = self._at(time).yaws

@@ -1,0 +1,61 @@
+"""The motors in a body's joints: muscle tone as it falls, and then the friction that brings it to rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..base.clock import DT
+from ..base.physics import GRAVITY
+from ..base.random_numbers import numbered_keys, uniform
+from .bodies import Awake
+from .models import Model
+
+TONE_SECONDS = 1.0
+_GIVING_WAY = 0.6  # seconds in which the muscles' aim moves from the pose that it had to a relaxed one
+_FREQUENCY = 14.0  # radians a second at which full tone would swing a limb
+_STANDING = 0.5  # a leg's stiffness, over the body's weight times its hips' height
+_VARIETY = 0.35  # the share of each joint's range over which relaxed poses differ
+# Seconds that a body has lain, and then the friction in its joints, over the most that gravity asks of them.
+_LAIN, _JOINT_FRICTION = (0.0, 1.5, 2.5, 4.0), (0.04, 0.06, 0.3, 2.0)
+_DRAG = (0.3, 1.0, 4.0, 20.0)  # on each part's spin, a second
+_GRIP = (0.7, 0.8, 1.1, 1.8)  # its friction on the set
+
+
+class Motors(NamedTuple):
+    """The arrays have a row for each part."""
+
+    targets: Floats  # an angle about each axis
+    stiffness: Floats
+    damping: Floats
+    strength: Floats  # the greatest torque
+    drag: float
+    grip: float
+
+
+def relaxed_angles(model: Model, held: Floats, key: int) -> Floats:
+    """Returns the angles towards which a body's joints give way. Knees, hips and elbows bend."""
+    draws = uniform(numbered_keys(key % 2**64, np.arange(held.size)), "relaxed").reshape(held.shape)
+    return 0.45 * held + _VARIETY * (2 * draws - 1) * model.limits
+
+
+def motors_of(body: Awake) -> Motors:
+    model, size = body.figure.model, body.figure.size
+    # A larger body takes longer to fall. Masses go with the cube of its size.
+    age, lain = body.age * DT / size**0.5, body.lain * DT
+    friction = np.interp(lain, _LAIN, _JOINT_FRICTION) * model.weights * size**4
+    drag, grip = float(np.interp(lain, _LAIN, _DRAG)), float(np.interp(lain, _LAIN, _GRIP))
+    if body.held is None or body.relaxed is None or not has_tone(body):
+        return Motors(0 * model.limits, 0 * friction, friction * 20, friction, drag, grip)
+    left = 1 - age / TONE_SECONDS
+    standing = _STANDING * GRAVITY * model.ragdoll.mass * model.origins[0, 2] * left**2
+    stiffness = (
+        body.tone * left * np.maximum(model.inertias * _FREQUENCY**2, standing * model.is_leg) * size**4
+    )
+    damping = 1.2 * np.sqrt(stiffness * model.inertias * size**5)
+    targets = body.held + (body.relaxed - body.held) * min(age / _GIVING_WAY, 1)
+    return Motors(targets, stiffness, damping, friction + 0.6 * stiffness, drag, grip)
+
+
+def has_tone(body: Awake) -> bool:
+    return body.tone > 0 and body.age * DT < TONE_SECONDS * body.figure.size**0.5
