@@ -280,6 +280,27 @@ class Agents:
     is_stunned: Bools = field(init=False)  # its brain waits until it is up
     lying_discs: Floats = field(init=False)  # n x DISCS x 3: the x, y and radius of what its body covers
 
+    # Only with paired actions: see pair_columns.py and the package `pairing`. Times are ticks.
+    pair_order: Ints = field(init=False)  # the `Role` that it is on its way to
+    ordered_at: Ints = field(init=False)
+    pair_role: Ints = field(init=False)
+    pair_partner: Ints = field(init=False)  # the entity that its order or its role is with, or NONE
+    pair_ticks: Ints = field(init=False)  # n x 4
+    pair_start: Floats = field(
+        init=False
+    )  # n x 5: its x, y and heading as the action began, and its velocity
+    pair_stand: Floats = field(init=False)  # n x 3: the x, y and heading that it steps to
+    pair_point: Floats = field(init=False)  # n x 3: where the two touch
+    pair_name: Ints = field(init=False)  # its clip among `PAIRED_CLIPS`, one more for its idle, or NONE
+    pair_clip: Ints = field(init=False)  # the one that it has drawn for that
+    pair_knots: Floats = field(init=False)  # n x 2 x KNOTS: ticks, and the share of that clip on each
+    pair_damage: Floats = field(init=False)  # of its blow
+    pair_swing: Floats = field(init=False)  # the share of its weapon's velocity that goes to the left
+    pair_bend: Floats = field(init=False)  # radians by which it will lean from the waist as the blow lands
+    bend: Floats = field(init=False)  # and by which it does now
+    struck_by: Ints = field(init=False)  # an entity, or NONE
+    struck_at: Ints = field(init=False)
+
     # Only with directions that bind
     bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
@@ -337,6 +358,11 @@ class Agents:
     def is_down(self) -> Bools:
         """Which agents are falling, lying or getting up."""
         return self.fall_stage > 1 if self.has_falls else np.zeros(len(self), bool)
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether the scene has blows or handshakes."""
+        return hasattr(self, "pair_role")
 
     @property
     def has_streets(self) -> bool:
@@ -436,6 +462,8 @@ class Agents:
             yield self.carrier
         if self.has_items:
             yield from (self.item, self.partner, self.delivered_to)
+        if self.has_pairs:
+            yield from (self.pair_partner, self.struck_by)
         if hasattr(self, "remembered_entity"):
             yield self.remembered_entity
         if self.has_places:

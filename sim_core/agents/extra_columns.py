@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base.columns import NONE
 from ..scene.actions.falls import has_falls
+from ..scene.actions.pairs import paired_clips
 from ..scene.bodies_and_senses import WALKER
 from ..scene.body_sizes import has_spines
 from ..scene.called_functions import walks_paths
@@ -20,6 +21,7 @@ from .agents import Agents
 from .fall_columns import add_fall_columns
 from .item_columns import add_item_columns
 from .journey_columns import add_journey_columns
+from .pair_columns import add_pair_columns
 from .ride_columns import add_ride_columns
 from .visit_columns import add_path_columns, add_visit_columns
 
@@ -42,6 +44,7 @@ class ExtraColumns:
         self._has_riders, self._has_items = has_riders(scene), has_items(scene)
         self._has_falls = has_falls(scene)
         self._has_non_walkers |= self._has_riders or self._has_falls
+        self._has_pairs = bool(paired_clips(scene))
         self._has_spines = has_spines(scene)
         self._has_characters = any(emitter.characters for emitter in scene.emitters)
         self._has_blends = any(state.has_blends for brain in brains.values() for state in brain.states)
@@ -77,6 +80,8 @@ class ExtraColumns:
             add_fall_columns(agents)
         if self._has_items:
             add_item_columns(agents)
+        if self._has_pairs:
+            add_pair_columns(agents)
         if self._has_spines:
             agents.spine = np.zeros((count, 2))
         if self._has_characters:

@@ -52,6 +52,16 @@ LABELS = {
     "close_in": "Close in on its foe at {speed}",
     "foe_in_reach": "its foe is in reach, give or take {slack}",
     "has_opening": "has an opening to strike",
+    "strike": "Strike {victim} with a damage of {damage}",
+    "block": "Block the blow",
+    "shake_hands": "Shake hands with {partner}",
+    "is_engaged": "is busy with a blow or a handshake",
+    "is_attacked": "is attacked",
+    "was_struck": "has just been struck",
+    "attacker": "its attacker",
+    "fighting_distance": "the fighting distance to {entity}",
+    "at_contact": "the clip comes to its contact",
+    "clip_reach": "the clip's reach",
     "just_entered": "{entity} has just entered {state}",
     "steer": "Steer by {change}",
     "by_priority": "first {first} then {second} then {third} then {fourth}",
@@ -203,6 +213,7 @@ UNITS = {
 }
 RESULT_UNITS = {
     **dict.fromkeys(("distance", "friends_distance", "gap_to", "clearance", "bounce_height"), "m"),
+    **dict.fromkeys(("fighting_distance", "clip_reach"), "m"),
     **dict.fromkeys(("time", "state_time", "dt", "memory_age", "since_visited", "waiting_time"), "s"),
     **dict.fromkeys(("heading", "atan2", "radians"), "rad"),
 }
@@ -215,6 +226,7 @@ FUNCTION_DEFAULTS = {
     **{name: {"entity": "goal"} for name in ("seek", "arrive", "arrived", "is_exit")},
     "flee_from": {"speed": "3.5"},
     "use_place": {"seconds": "10"},
+    "strike": {"damage": "0.5"},
     **{name: {"kind": '"any"'} for name in ("choose_place", "choose_place_together")},
     "entity": {"name": "..."},
 }

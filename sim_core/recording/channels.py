@@ -21,6 +21,7 @@ OPTIONAL_CHANNELS: dict[str, Array] = {
     "seat": np.zeros((0, 3), np.float32),  # see animation/playback/seats.py
     "ride": np.zeros((0, 7), np.float32),  # see animation/playback/rides.py
     "reach": np.zeros((0, 7), np.float32),  # see animation/playback/holds.py
+    "bend": np.zeros(0, np.float32),  # radians by which it leans from the waist, to land a blow
     "mode": np.zeros(0, np.int8),  # a `Mode`
     "support": np.zeros(0, np.int32),  # the support's index + 1
     "pitch": np.zeros(0, np.float32),

@@ -34,7 +34,7 @@ def walks_paths(scene: Scene) -> bool:
         bool(scene.places)
         or has_alarms
         or has_notes
-        or is_called_in(code, "(walk_to|join_friends|mount|pick_up|put_down|hand_over)")
+        or is_called_in(code, "(walk_to|join_friends|mount|pick_up|put_down|hand_over|shake_hands)")
     )
 
 

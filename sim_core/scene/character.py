@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from ..base.arrays import Floats
 from ..base.values import Range
+from ..base.vectors import xy_lengths
 from .ragdoll import Ragdoll, RagdollChanges
 from .settings import Unit, setting
 
@@ -14,6 +15,39 @@ Weights: TypeAlias = Mapping[str, float]  # alternatives by name
 # The roles of the clips that take the place of a character's idle and gaits wherever they fit its path.
 FOOTWORK_ROLES = ("back_step", "side_step", "start", "stop", "turn")
 USUAL_PASSING = 0.28
+SWEEP_STEP = 0.025  # seconds between the moments of a `Sweep`
+
+
+class Sweep(NamedTuple):
+    """Where a limb is, with one of the props that it may hold. Its middle moment is the contact."""
+
+    weight: float  # how often an agent draws that prop
+    points: Floats  # moments x points x 3
+
+
+class Contact(NamedTuple):
+    """When and where a clip touches another body. Points are in metres, for an agent of size 1 facing +X."""
+
+    time: float  # seconds from the clip's start
+    reach: float = 0.0  # from the agent's position, on the level; 0 if it is not known
+    release: float | None = None  # when a hand that has clasped another lets go
+    is_reaction: bool = False  # it is the body that is struck, which must not show any earlier
+    sweeps: tuple[Sweep, ...] = ()
+    props: str = ""  # the id of the group of parts by which an agent draws its sweep
+    waist: Floats | None = None  # about which the body can bend to a lower or a higher mark
+
+
+class Outline(NamedTuple):
+    """Points on a body without its arms: at its clip's contact, or in the usual pose of a loop."""
+
+    points: Floats
+    steady: int  # how many of them, from the first, hardly move
+
+
+def reach_of(sweeps: tuple[Sweep, ...]) -> float:
+    """Returns how far these sweeps reach at their contact, on average; 0 for none."""
+    reaches = (weight * xy_lengths(points[len(points) // 2]).max() for weight, points in sweeps)
+    return float(sum(reaches) / (sum(sweep.weight for sweep in sweeps) or 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +70,8 @@ class Clip:
     direction: float = 0.0  # in which a gait goes, in radians to the left of the way that it faces
     # Of a start, stop or turn: the share of a stride since the feet passed, as it takes over and as it ends.
     phases: tuple[float, float] = (0.0, 0.0)
+    contact: Contact | None = None
+    outline: Outline | None = None
 
 
 POSES = ("stand", "astride", "cycle", "drive", "sit")  # of a rider. Recordings store an index

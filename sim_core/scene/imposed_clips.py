@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from .actions.falls import FALLING_CLIPS, may_fall
+from .actions.pairs import paired_clips
 from .called_functions import clips_played_in
 from .controls import Alarm
 from .items import CARRYING_CLIPS, may_carry
@@ -39,6 +40,8 @@ def clips_imposed_on(scene: Scene, emitter: Emitter, *, only_needed: bool = Fals
         yield from CARRYING_CLIPS
     if not only_needed and may_fall(scene, emitter):
         yield from FALLING_CLIPS
+    if not only_needed:
+        yield from paired_clips(scene)
     for note in (direction for direction in scene.directions if direction.clip):
         crowds = {agent.emitter for agent in note.selection.agents}
         if index in scene.emitters_in(note.selection.groups) and (not crowds or emitter.name in crowds):

@@ -11,7 +11,7 @@ from ..recording.recording import AgentName
 from .settings import Unit, setting
 
 # A supervisor's notes are directions that need no code, and that each agent follows after a delay of its own.
-MOUNT_NOTE, THROW_NOTE, FALL_NOTE = "mount", "throw", "fall"
+MOUNT_NOTE, THROW_NOTE, FALL_NOTE, HANDSHAKE_NOTE = "mount", "throw", "fall", "handshake"
 RIDING_NOTES = (MOUNT_NOTE, "dismount", THROW_NOTE)
 NOTES = ("play", "face", "look", "go", *RIDING_NOTES)
 LEVELS = ("motivation", "task", "direct", *NOTES)

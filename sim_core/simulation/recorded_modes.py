@@ -7,6 +7,7 @@ from ..animation.playback.rides import ride_channel
 from ..base.arrays import Array, Ints
 from ..base.columns import NONE
 from ..carrying.reaching import add_hold_channels
+from ..pairing.pairs import add_handshake_channel
 from ..recording.modes import Mode, aloft_modes
 from ..world.world import World
 
@@ -27,7 +28,7 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
     agents = world.agents
     # A locked crowd is carried along its recorded path, and gets its recorded modes afterwards.
     carries = [carry for carry in world.carries if world.unlocked_mask()[carry.rows].any()]
-    if not (carries or agents.has_non_walkers or agents.has_moving_ground):
+    if not (carries or agents.has_non_walkers or agents.has_moving_ground or agents.has_pairs):
         return {}, known
     is_aloft, channels = agents.is_aloft, dict[str, Array]()
     channels["mode"] = aloft_modes(world.entity_index.bodies).take(agents.emitter) * is_aloft
@@ -52,6 +53,8 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
             channels["ride"] = ride
     if agents.has_items:
         add_hold_channels(world, channels)
+    if agents.has_pairs:
+        add_handshake_channel(world, channels)
     if len(rows := np.flatnonzero(supports != NONE)):
         known = np.append(known, np.setdiff1d(supports[rows], known))
         order, channels["support"] = np.argsort(known), np.zeros(len(agents), np.int32)

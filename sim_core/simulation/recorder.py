@@ -87,6 +87,8 @@ class Recorder:
                 channels["squeeze"] = squeeze.astype(np.int8)
             if agents.has_non_walkers:
                 channels |= {"pitch": agents.pitch.astype(np.float32), "roll": agents.roll.astype(np.float32)}
+            if agents.has_pairs and agents.bend.any():
+                channels["bend"] = agents.bend.astype(np.float32)
             if agents.has_blends and agents.unrecorded_blend.any():
                 if self.frames_done:  # The first frame shows no change.
                     channels["blend"] = agents.unrecorded_blend.astype(np.float32)
@@ -180,7 +182,7 @@ class Recorder:
                 on = deck_of(position)
                 ends, turns = decks.moved_to(on, ends, time), decks.turns_to(on, ends, time)
             position = position + share * (ends - position)
-            for name in channels.keys() & {"heading", "pitch", "roll", "phase", "gesture_phase"}:
+            for name in channels.keys() & {"heading", "pitch", "roll", "phase", "gesture_phase", "bend"}:
                 later = getattr(after, name) + turns if name == "heading" else getattr(after, name)
                 channels[name] = (channels[name] + share * (later - channels[name])).astype(np.float32)
         if "seat" in channels:

@@ -11,6 +11,7 @@ from ..brains.cues.events import run_events, update_zones
 from ..brains.cues.keyed_properties import KeyedProperties
 from ..brains.destinations import update_goals
 from ..brains.directions import Directions
+from ..brains.handshake_notes import follow_handshake_notes
 from ..brains.overruling import Overruling
 from ..brains.riding_notes import follow_riding_notes
 from ..brains.state_machine.machine import StateMachine
@@ -37,6 +38,7 @@ from ..motion.spawn_clearing import clear_spawn_points
 from ..motion.squeezing import keep_course
 from ..motion.walking.drift import add_drift
 from ..motion.wall_avoidance import steer_round_walls
+from ..pairing.pairs import Pairs
 from ..places.first_frame import FirstFrame
 from ..places.visits import apply_holds, visits_of
 from ..riding.riders import Riders
@@ -72,6 +74,7 @@ class Ticker:
         self._traffic = Traffic(self._world, foresights) if scene.lanes else None
         self._streets = self._traffic and Streets(self._world, self._traffic)
         self._items = ItemHandling(self._world) if self._world.agents.has_items else None
+        self._pairs = Pairs(self._world) if self._world.agents.has_pairs else None
         self.recorder = Recorder(self._world, keep_all=debug)
         self.measures = compiled.measures
         self.readings: Readings = {}
@@ -152,6 +155,9 @@ class Ticker:
                 self._alarms.before_thinking(self._directions.commanded())
         with self._pass("brains"):
             self.machine.choose(self._directions.held_in_state())
+        if self._pairs:
+            with self._pass("pairs"):
+                self._pairs.before_clips(self._overruling.is_dead())
         if world.controls.blasts:
             with self._pass("blasts"):
                 set_off_blasts(world)
@@ -161,6 +167,8 @@ class Ticker:
                     self._riders.choose_clips()
             else:
                 world.playback.choose_clips(world.agents, world.tick)
+            if self._pairs:
+                self._pairs.after_clips()
 
     def _record_tick_start(self, world: World) -> None:
         with self._pass("record"):
@@ -221,6 +229,10 @@ class Ticker:
         if self._items:
             with self._pass("items"):
                 self._items.steer()
+        if self._pairs:
+            with self._pass("pairs"):
+                follow_handshake_notes(world, self._overruling.can_obey)
+                self._pairs.steer(self._overruling.is_dead())
 
     def _move(self, world: World) -> None:
         """Moves the agents aloft and those on foot, handles landings and take-offs, and advances clips."""
@@ -251,6 +263,8 @@ class Ticker:
                 self._riders.follow()
         with self._pass("clips"):
             world.playback.advance_clips(world.agents)
+            if self._pairs:
+                self._pairs.after_moving()
 
     def _walk_among_decks(self, world: World) -> None:
         """Walks the agents on foot, while some may be stepping from one deck to another."""

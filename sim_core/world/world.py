@@ -125,6 +125,7 @@ class World:
             layers = [self.nav_layers[layer] for layer in (0, *self._layer_of_emitter)]
             self.places = PlaceLayout(index, self.agent_sources, layers, self.gates)
         self.rider_seats: object = None  # see `seat_table` in riding/carriers.py
+        self.paired_clips: object = None  # see `paired_clips_of` in pairing/paired_clips.py
         self.place_visits: object = None  # see `visits_of` in places/visits.py
 
         # Lasting from tick to tick. Each of these is also in `SavedWorld`.

@@ -22,7 +22,8 @@ DURATION, IS_ONCE, NATURAL_SPEED, FOOTFALL, PASSING = range(5)
 # The cosine and the sine of a gait's direction; the most of its stride that it takes, and takes sideways.
 AHEAD, LEFT, LONGEST, WIDEST = range(5, 9)
 STRIDES = 9  # 1 for a gait, and for a character's own start, stop or turn
-_COLUMNS = 10
+IS_REACTION = 10
+_COLUMNS = 11
 _WIDEST_OF_HEIGHT, _WIDEST_OF_LEG = 0.22, 0.9  # a stride to the side
 NEARLY = 1e-4  # of a loop
 _STRIDE_SAMPLES = 513
@@ -58,6 +59,7 @@ def _facts_of(character: Character, clip: Clip) -> tuple[float, ...]:
         *(math.cos(clip.direction), math.sin(clip.direction), longest_stride_share(character, clip)),
         0.0 if clip.travel is None else widest / clip.travel[-1],
         clip.travel is not None or clip.name in character.footwork_clips,
+        bool(clip.contact and clip.contact.is_reaction),
     )
 
 

@@ -80,6 +80,10 @@ class ClipTable:
         self.is_lacking = has_clips[:, None] & (self.gestures_per_second == 0)
         self.is_for_riding = np.array([*(name in RIDING_CLIPS for name in self.names), False])
         self.is_once = self._table(lambda clip: clip.once) > 0
+        self.contact_share = self._table(
+            lambda clip: clip.contact.time / clip.duration if clip.contact else -1
+        )
+        self.reach = self._table(lambda clip: clip.contact.reach if clip.contact else 0)
         self.ends_seated = self._table(lambda clip: clip.seated) > 0
         self.run_speed = np.array([*(character.run_speed for character in self._characters), np.inf])
         self.height = np.array([*(character.height or 0 for character in self._characters), 0])

@@ -75,6 +75,10 @@ class ImposedClips:
             if at_once:
                 agents.imposed_request[rows[agents.imposed_rank[rows] == rank], CLIP] |= _AT_ONCE
 
+    def cut_short(self, agents: Agents, rows: Ints) -> None:
+        """Ends the imposed clips that these agents play, with no way out. Their requests stay."""
+        agents.imposed_request[rows[agents.imposed_rank[rows] != NONE], CLIP] |= _AT_ONCE
+
     def outranked(self, agents: Agents, rows: Ints, rank: Rank) -> tuple[Ints, Ints]:
         """Returns the choice of clips that the highest lower rank asks for, or NONE, and that rank."""
         asked = agents.asked_clips[rows, :rank]

@@ -81,6 +81,14 @@ class Playback:
         advances = self._advances(agents, rows)
         return _is_last_tick(agents.phase[rows] - advances, advances)
 
+    def has_just_touched(self, agents: Agents, rows: Ints) -> Bools:
+        """Returns whose clip is nearer to its moment of contact in this tick than in the last or the next."""
+        playing = agents.character[rows], agents.clip[rows]
+        step = self.clips.cycles_per_second[playing] * agents.tempo[rows] * DT
+        # A clip that plays once stays at its end, and must not be there for ever.
+        beyond = agents.phase[rows] % 1 - np.minimum(self.clips.contact_share[playing], 1 - step)
+        return (beyond >= -step / 2) & (beyond < step / 2)
+
     def at_gesture_end(self, agents: Agents, rows: Ints) -> Bools:
         return _is_last_tick(agents.gesture_phase[rows], self._gesture_phase_steps(agents, rows))
 

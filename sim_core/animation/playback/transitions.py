@@ -11,11 +11,21 @@ from ...recording.recording import Recording, select_agents
 from ...recording.transitions import ClipTransitions, joined_transitions
 from ...scene.model import Scene
 from .agent_rows import Lives, channel_rows, lives_in
-from .clip_runs import LayerRows, batches_of, clip_facts, layer_rows, phase_bounds, run_stop, tempos_of
+from .clip_runs import (
+    IS_REACTION,
+    LayerRows,
+    batches_of,
+    clip_facts,
+    layer_rows,
+    phase_bounds,
+    run_stop,
+    tempos_of,
+)
 
 BLEND_SECONDS = 0.3
 # Clips that meet at their loop points were made to fit, and a long blend would smear them.
 SEAM_BLEND_SECONDS = 0.125
+_REACTION_BLEND_SECONDS = 0.15
 
 # All in frames.
 OVERHANG = 0.9  # of strips past both ends of a life, for motion blur
@@ -85,9 +95,11 @@ def _decide(
             is_seam = has_ended and low > -math.inf and clip != shown
             length = max(float(asked[first]) * fps, _CUT) if asked[first] else usual
             length = SEAM_BLEND_SECONDS * fps if is_seam and not asked[first] else length
+            is_reaction = rows.clips[character, int(clip), IS_REACTION] > 0
+            length = _REACTION_BLEND_SECONDS * fps if is_reaction and not asked[first] else length
             least = min(length, usual)
-            # A clip that plays to its end does so at full strength.
-            start = max(first + to_frame - 0.5 - (0.0 if has_ended else least / 2), free_from)
+            # A clip that plays to its end does so at full strength, and nobody reels before the blow.
+            start = max(first + to_frame - 0.5 - (0.0 if has_ended or is_reaction else least / 2), free_from)
             if first == lives.start[life]:
                 shown, has_ended = clip, will_end
             elif start < stop + to_frame - 0.5 and start + least < closing:

@@ -1,7 +1,8 @@
 """Brain functions by which armies find each other and fight in pairs.
 
 A *fighter* is an agent with the properties `army`, `foe`, `health`, `caution` and `sword_reach`, as the
-preset `soldier` has. Fighters are allies if they have one emitter, or the same `army` above 0.
+preset `soldier` has. Fighters are allies if they have one emitter, or the same `army` above 0. One whose
+`sword_reach` is 0 fights from where its clip's blows land.
 """
 
 from typing import NamedTuple
@@ -18,6 +19,8 @@ from ...base.values import Type
 from ...base.vectors import dots, forward_of, unit, xy_lengths
 from ...language.call import Call
 from ...language.registry import Registry
+from ...pairing.orders import are_engaged
+from ...pairing.paired_clips import paired_clips_of
 from ...spatial.radius_search import RadiusSearch
 
 _PROPERTIES = dict.fromkeys(("army", "health", "caution", "sword_reach"), Type.NUMBER) | {"foe": Type.ENTITY}
@@ -26,8 +29,9 @@ _USUAL_HEIGHT = 1.78  # metres, of one whose `sword_reach` counts as it is
 _LEAST_GAP = 0.3  # metres between the bodies of two who fight
 _LOOKS_PER_SECOND = 3.0  # for a better foe
 _IN_REACH = 0.17  # metres nearer or farther than the reach, at which a blow still lands
+_STEPPING_IN = 0.45  # the same for those who `strike`, and so step into place
 _BRAKING_SECONDS = 0.3
-_FACING = 0.995  # the cosine of the angle by which two may face past each other
+_FACING, _TURNING_IN = 0.995, 0.8  # the cosine of the angle by which two may face past each other; likewise
 _ELBOW_ROOM, _IN_THE_WAY = 1.4, 0.75  # in reaches; and the cosine of the angle from the way to the foe
 _ON_GUARD, _BLOWS_PER_SECOND = 0.35, 2.0  # seconds before a blow, and how often one comes after that
 
@@ -40,6 +44,7 @@ class _Fighters(NamedTuple):
     side: Floats
     foe: Ints  # a row, or NONE
     reach: Floats  # how far it stands from its foe to fight
+    is_measured: Bools  # that is from their clips
     is_paired: Bools  # it and its foe have chosen each other, and are near
 
 
@@ -74,15 +79,19 @@ def _fighters(call: Call) -> _Fighters:
         names = "army", "health", "caution", "sword_reach", "radius"
         army, health, caution, reach, radius = (snapshot.column(name)[first:] for name in names)
         rows, foe = np.arange(len(agents)), (snapshot.slots(snapshot.column(_FOE)[first:]) - first).clip(NONE)
+        is_measured = is_fighter & (reach == 0)
         reach = reach * agent_heights(agents, rows, world.playback.clips.height) / _USUAL_HEIGHT
         reach = np.maximum((reach + reach[foe]) / 2, radius + radius[foe] + _LEAST_GAP)
+        if len(measured := np.flatnonzero(is_measured | is_measured[foe])):
+            foes = np.where(foe[measured] == NONE, measured, foe[measured])
+            reach[measured] = paired_clips_of(world).fighting_distances(measured, foes)
         is_near = np.linalg.norm(agents.position[foe] - agents.position, axis=1) < 1.6 * reach
         is_paired = (
             (foe != NONE) & (foe != rows) & is_fighter & is_fighter[foe] & (foe[foe] == rows) & is_near
         )
         is_alive, side = is_fighter & (health > 0), np.where(army > 0, army, -1 - agents.emitter)
         world.tick_cache["fighters"] = _Fighters(
-            is_alive, is_alive & (health >= caution), side, foe, reach, is_paired
+            is_alive, is_alive & (health >= caution), side, foe, reach, is_measured, is_paired
         )
     fighters: _Fighters = world.tick_cache["fighters"]
     return fighters
@@ -195,14 +204,18 @@ def _foe_in_reach(call: Call, slack: Floats) -> Bools:
 
 
 def _has_opening(call: Call) -> Bools:
-    """True at random for one of a pair, while both are in one state, in reach and facing each other."""
+    """True at random for one of a pair, while both are free, in one state, in reach and facing each other."""
     fighters, agents, snapshot = _fighters(call), call.agents, call.world.snapshot
     (directions, beyond), foes = _to_foes(call), fighters.foe[call.rows]
-    is_open = fighters.is_paired[call.rows] & (np.abs(beyond) < _IN_REACH)
+    steps = fighters.is_measured[call.rows]
+    is_open = fighters.is_paired[call.rows] & (np.abs(beyond) < np.where(steps, _STEPPING_IN, _IN_REACH))
     is_open &= snapshot.state[foes + snapshot.first_agent] == snapshot.state[call.slots]
     for rows, towards in ((call.rows, directions), (foes, -directions)):
         is_open &= snapshot.state_ticks[rows + snapshot.first_agent, 0] * DT > _ON_GUARD
-        is_open &= (forward_of(agents.heading[rows], 2) * towards).sum(axis=1) > _FACING
+        is_open &= (forward_of(agents.heading[rows], 2) * towards).sum(axis=1) > np.where(
+            steps, _TURNING_IN, _FACING
+        )
+        is_open &= ~are_engaged(call.world, rows)
     own, theirs = (
         random_numbers.uniform(agents.key[rows], "blow", call.world.tick) for rows in (call.rows, foes)
     )

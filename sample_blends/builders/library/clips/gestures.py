@@ -1,4 +1,4 @@
-"""Waving, pointing, throwing and paying."""
+"""Waving, pointing, throwing, paying and shaking hands."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,7 @@ def clips() -> Iterator[Clip]:
     yield from with_ways("Point", _pointing(), STANDING, 0.75, by=cocked)
     yield clip("Throw", _throwing())
     yield clip("Pay", _paying(), "give")
+    yield clip("Handshake", _shaking_hands(), "shake hands")
 
 
 def _waving(phase: float) -> Body:
@@ -94,4 +95,23 @@ def _paying() -> Motion:
         (2.4, offering.but(nod=2, lean=9).arms(right=offered._replace(grip=OPEN))),
         (2.85, STANDING.weight(-0.3).but(nod=11, lean=4).arms(right=HALF_RAISED)),
         (3.5, STANDING),
+    )
+
+
+def _shaking_hands() -> Motion:
+    """Holds the right hand out before the middle of the body, pumps it three times, and nods."""
+
+    def offering(up: float, nod: float) -> Body:
+        hand = arm_to((0.12, 0.3, 1.11 + up), (-0.2, 1, 0.1), (-1, -0.2, 0), HOLDING)
+        return STANDING.but(ahead=0.03, lean=7, twist=10, look=-8, nod=nod).arms(right=hand)
+
+    half_way = STANDING.but(lean=3, twist=4, look=-3).arms(right=Arm(8, 8, 16, 62, 4, grip=OPEN))
+    return once(
+        (0, STANDING),
+        (0.4, half_way),
+        (0.75, offering(0, -2)),
+        *((0.96 + 0.21 * beat, offering(0.018 * (-1) ** beat, (2, 6, 2, -2, -4)[beat])) for beat in range(5)),
+        (2.0, offering(0, -4)),
+        (2.4, half_way),
+        (3.0, STANDING),
     )
