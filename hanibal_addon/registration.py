@@ -39,7 +39,15 @@ from .tools import director
 from .ui import handlers, menus, object_panels
 from .ui.bake import bake_panels, output_panels, proxy_handlers
 from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, eyedropper, node_panels
-from .ui.characters import browsing, character_panels, clip_operators, clip_panels, slot_panels, vehicle_panel
+from .ui.characters import (
+    browsing,
+    character_panels,
+    clip_operators,
+    clip_panels,
+    ragdoll_panel,
+    slot_panels,
+    vehicle_panel,
+)
 from .ui.common import jobs, problem_panels
 from .ui.debugger import debugger_panels, detail_panels, reasoning_panels
 from .ui.direction import cue_panels
@@ -54,7 +62,8 @@ _DATA_MODULES = (
 # Panels show in the order of their registration: these are the brain editor's, then the 3D view's.
 _PANEL_MODULES = (
     *(editor_panels, node_panels, brain_panels),
-    *(object_panels, vehicle_panel, character_panels, clip_panels, slot_panels, bake_panels, problem_panels),
+    *(object_panels, vehicle_panel, character_panels, clip_panels, slot_panels),
+    *(ragdoll_panel, bake_panels, problem_panels),
     *(cue_panels, debugger_panels, reasoning_panels, detail_panels, director_panels, output_panels),
 )
 

@@ -11,7 +11,17 @@ from .baking import check_in_steps as check_in_steps
 from .baking import dismiss_findings as dismiss_findings
 from .baking import preview_in_steps as preview_in_steps
 from .brains import add_brain, check_brains, export_brain, import_brain
-from .characters import add_character, add_look, bone_slots, borrow_clips, character_notes, set_clip
+from .characters import (
+    add_character,
+    add_look,
+    adjust_ragdoll,
+    bone_slots,
+    borrow_clips,
+    character_notes,
+    ragdoll_parts,
+    reset_ragdoll,
+    set_clip,
+)
 from .clip_folder import add_clip, find_clips, preview_clip, set_clip_folder
 from .controls import (
     add_alarm,
@@ -96,6 +106,7 @@ __all__ = [
     "add_target",
     "add_vehicle",
     "add_zone",
+    "adjust_ragdoll",
     "agents",
     "apply",
     "bake",
@@ -133,10 +144,12 @@ __all__ = [
     "populate",
     "preview",
     "preview_clip",
+    "ragdoll_parts",
     "read_scene",
     "recording",
     "remove_feature_set",
     "remove_fixes",
+    "reset_ragdoll",
     "set_clip",
     "set_clip_folder",
     "set_density",

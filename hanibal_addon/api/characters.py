@@ -9,9 +9,11 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
+from ...sim_core.animation.ragdolls.changes import limits_of
 from ...sim_core.animation.retargeting.slots import SLOTS
 from ...sim_core.base.errors import HanibalError, suggest_name
 from ...sim_core.scene.character import FOOTWORK_ROLES, Character
+from ...sim_core.scene.ragdoll import PartChanges, RagdollChanges
 from ...sim_core.scene_file.characters import ROLES, read_variety
 from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.table import Table
@@ -22,14 +24,18 @@ from ..characters.body_mapping import choose_slot, stored_report
 from ..characters.body_size import size_notes
 from ..characters.clips import clip_named
 from ..characters.posing.curve_mapping import donor_of
+from ..characters.ragdoll import measure_ragdoll
 from ..characters.setup import check_settings, ensure_clip_row, measure_clip, set_up_character
 from ..characters.vehicle_character import find_model, make_vehicle
 from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
 from ..properties.character import HanibalCharacter
 from ..properties.character_parts import character_root, parts_of, source_of
+from ..properties.declared import store_values
+from ..properties.ragdoll import shown_ragdoll, store_changes
 from . import require
 from .arguments import as_weights, editable_scene, named_arguments, to_plain_data
+from .setting_keywords import takes_settings
 
 _ROLES = {role: role.upper() for role in (*ROLES, *FOOTWORK_ROLES, "none")}
 _BONES = {"head": "head", "upper_body": "upper"}  # each argument, and the setting that stores it
@@ -232,7 +238,49 @@ def bone_slots(character: Object) -> dict[str, str]:
 def character_notes(character: Object) -> list[str]:
     """Returns what was guessed or not found when a character was last measured, and what to set by hand."""
     settings = settings_of(require.role(character, "a character", "CHARACTER")).character
-    return [*size_notes(settings, current_scene()), *settings.notes.splitlines()]
+    faults = [f"It has no ragdoll, since {settings.ragdoll.fault}"] * bool(settings.ragdoll.fault)
+    return [*size_notes(settings, current_scene()), *settings.notes.splitlines(), *faults]
+
+
+def ragdoll_parts(character: Object) -> dict[str, dict[str, float]]:
+    """Finds a character's ragdoll, and returns each part's mass and limits, in kilograms and degrees.
+
+    If none can be made, there are no parts, and `character_notes` says why.
+    """
+    settings = _editable_settings(character).ragdoll
+    measure_ragdoll(character, current_scene())
+    shown = shown_ragdoll(settings)
+    return {
+        part.name: {"mass": part.mass} | {key: math.degrees(angle) for key, angle in limits_of(part).items()}
+        for part in (shown.ragdoll.parts if shown else ())
+    }
+
+
+@takes_settings(PartChanges, only_changes=True)
+def adjust_ragdoll(character: Object, part: str | None = None, **settings: float | None) -> None:
+    """Changes the settings that are given of one part of a character's ragdoll, or else its total `mass`."""
+    stored, parts = _editable_settings(character).ragdoll, ragdoll_parts(character)
+    arguments = named_arguments("character", character.name, **settings)
+    if not parts:
+        arguments.fail(f"it has no ragdoll, since {stored.fault}")
+    if part is None:
+        arguments.refuse("no part is named", *(key for key in settings if key != "mass"))
+    elif not isinstance(part, str) or part not in parts:
+        arguments.fail(f'its ragdoll has no part "{part}". {suggest_name(str(part), parts, most=None)}')
+    else:
+        lacking = (key for key in settings if key not in ("thickness", *parts[part]))
+        arguments.refuse(f'"{part}" has only {", ".join(("thickness", *parts[part]))}', *lacking)
+    group, model = (stored, RagdollChanges) if part is None else (stored.parts[part], PartChanges)
+    store_values(
+        group,
+        model,
+        {key: value for key, value in read_settings(arguments, model).items() if key in arguments},
+    )
+
+
+def reset_ragdoll(character: Object) -> None:
+    """Takes back all changes to a character's ragdoll."""
+    store_changes(_editable_settings(character).ragdoll, RagdollChanges())
 
 
 def _read_height(arguments: Table) -> float:

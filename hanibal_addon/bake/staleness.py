@@ -50,6 +50,7 @@ from ..properties.character_parts import parts_of, source_of
 from ..properties.cues import HanibalFix
 from ..properties.environment import walking_table
 from ..properties.output import distance_limit
+from ..properties.ragdoll import changes_table
 
 # For each role, the property group with the settings that its table in `EntityTables` leaves out.
 _SETTINGS_GROUPS = {
@@ -112,7 +113,8 @@ def _source_checksum(scene: Scene, kind: str) -> str:
     for table in (tables.by_object[obj] for obj in tables.controls if role_of(obj) == "ALARM"):
         clip_names.update(clips_of_alarm(table["response"], table["clip"]))
     for character in sorted(characters, key=lambda obj: obj.name_full):
-        character_values = checksum.values(settings_of(character).character, ("clips",))
+        character_values = checksum.values(settings_of(character).character, ("clips", "ragdoll"))
+        character_values += changes_table(settings_of(character).character.ragdoll).items()
         rows = [checksum.values(row) for row in clip_rows(character) if _may_play(row, clip_names)]
         checksum.add(character_values, rows, sorted(map(checksum.refer_to, parts_of(character))))
     _add_unlisted_clips(checksum, clip_names)

@@ -18,11 +18,13 @@ from ...sim_core.scene.items import CARRY
 from ...sim_core.scene.rides import RIDING_CLIPS
 from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
+from ...sim_core.scene_file.ragdolls import found_document
 from ...sim_core.scene_file.rides import seat_document
 from ..blender.units import frames_per_second, metres_per_unit, without_float_noise
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
 from ..properties.declared import settings_table
+from ..properties.ragdoll import changes_table
 from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
@@ -32,6 +34,7 @@ from .library_clips import list_lent_clips
 from .posing.curve_mapping import ActionTarget, shape_keys_of
 from .posing.lazy_actions import LazyActions
 from .posing.sampled_clips import Curves, Joint, curves_of
+from .ragdoll import find_ragdoll
 from .riding.seats import seats_of, vehicle_seats
 from .skeleton import corrected_channels, skeleton_of
 from .variation import Variation, read_variation
@@ -111,6 +114,7 @@ def make_agent_template(
     is_mount = needs.seat_bones is not None
     analysis = yield from cached_analysis_steps(character, scene, needed, created, with_surface=is_mount)
     clips, gestures, skeleton = {}, {}, None
+    ragdoll, fault = find_ragdoll(analysis, metres) if needs.falls else (None, "")
     as_gestures = _clips_in_the_saddle(analysis, needs) if needs.rides else set()
     as_gestures |= {CARRY} & {*needs.imposed} & analysis.clips.keys()
     masked = {*needs.gestures, *(() if analysis.stand.anatomy.upper_body is None else as_gestures)}
@@ -131,6 +135,8 @@ def make_agent_template(
                 gestures[name] = ClipActions(f"{label} gesture", actions, frames, upper)
     description = character_table(analysis, settings, metres)
     description["state_clips"] = state_clip_weights(character) if analysis.clips else {}
+    description["ragdoll"] = changes_table(settings.ragdoll)
+    description["ragdoll"] |= {"found": ragdoll and found_document(ragdoll), "fault": fault}
     for name, leads in imposed.leads.items():
         description["clip"][name] |= leads
     for name in skeleton.seated_clips() if skeleton else ():

@@ -20,10 +20,12 @@ from ...sim_core.animation.analysis.rider_seats import MountBody
 from ...sim_core.animation.analysis.root_motion import StandingRig
 from ...sim_core.animation.analysis.seat_measures import SeatFlesh
 from ...sim_core.animation.posing.skeleton import Skeleton
+from ...sim_core.animation.ragdolls.building.source import BodyPlan, Skin
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of, digest_of_data
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.stepwise import run_to_end
+from ...sim_core.scene.ragdoll import Ragdoll
 from ..blender.bake_marks import mark_baked
 from ..blender.geometry import GEOMETRY_TYPES, local_vertices, object_geometry
 from ..blender.object_validity import is_deleted
@@ -73,7 +75,10 @@ class CharacterAnalysis:
     facing: float  # of the original, in radians from +X
     slots: SlotReport
     flesh: SeatFlesh | None  # None unless it is a humanoid
+    plan: BodyPlan | None  # None if its slots were not found
+    skin: Skin
     skeletons: dict[bytes, Skeleton]  # a cache, which lasts as long as what was measured
+    ragdolls: dict[tuple[int, ...], tuple[Ragdoll | None, str]]  # another
     surface: tuple[Floats, Floats] | None = None  # of a mount: its triangles, and the pose that they are in
 
     def mount_body(self, metres: float) -> MountBody:
@@ -250,6 +255,7 @@ class _CharacterCopy:
     ) -> Generator[float, None, tuple[Measurements, list[Armature]]]:
         """Stands the copy at the origin and processes its clips. Also returns the armatures that it needs."""
         poser, settings, sampler = self.poser, settings_of(self._character).character, self.sample_meshes()
+        skin = sampler.skin()
         with poser.modifiers_off():
             yield 0
             clips, reader, mapping, fit, scale, stand, props = self.stand_up(sampler, clips)
@@ -266,8 +272,8 @@ class _CharacterCopy:
             props.hands_with_choices(self._originals, self._listed),
             -math.atan2(fit[1, 0], fit[0, 0]),
         )
-        body, state = (mapping.report, mapping.seat_flesh()), poser.state(armatures)
-        return Measurements(stand, pose, processed, hands, scale, facing, *body, state, {}), armatures
+        body, state = (mapping.report, mapping.seat_flesh(), mapping.plan(), skin), poser.state(armatures)
+        return Measurements(stand, pose, processed, hands, scale, facing, *body, state, {}, {}), armatures
 
     def analysis(
         self, measured: Measurements, armatures: list[Armature], errors: dict[str, str]
@@ -285,7 +291,10 @@ class _CharacterCopy:
             facing=measured.facing,
             slots=measured.slots,
             flesh=measured.flesh,
+            plan=measured.plan,
+            skin=measured.skin,
             skeletons=measured.skeletons,
+            ragdolls=measured.ragdolls,
         )
 
 

@@ -16,8 +16,10 @@ from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.root_motion import StandingRig
 from ...sim_core.animation.analysis.seat_measures import SeatFlesh
 from ...sim_core.animation.posing.skeleton import Skeleton
+from ...sim_core.animation.ragdolls.building.source import BodyPlan, Skin
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.cache import digest_of_data
+from ...sim_core.scene.ragdoll import Ragdoll
 from ..blender.geometry import GEOMETRY_TYPES, read_array
 from ..blender.stubs import armature_data, pose_bones
 from ..blender.units import frames_per_second, metres_per_unit
@@ -41,8 +43,11 @@ class Measurements(NamedTuple):
     facing: float
     slots: SlotReport
     flesh: SeatFlesh | None
+    plan: BodyPlan | None
+    skin: Skin
     poser_state: PoserState
     skeletons: dict[bytes, Skeleton]  # the last that was built from these, by a digest of its options
+    ragdolls: dict[tuple[int, ...], tuple[Ragdoll | None, str]]  # likewise, by the joints that swing
 
 
 _latest: dict[int, tuple[bytes, Measurements]] = {}  # by the character's `session_uid`

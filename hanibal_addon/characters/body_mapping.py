@@ -9,6 +9,7 @@ from bpy.types import Object
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.sampled_rig import SampledRig
 from ...sim_core.animation.analysis.seat_measures import SeatFlesh, seat_flesh
+from ...sim_core.animation.ragdolls.building.source import BodyPlan, plan_of
 from ...sim_core.animation.retargeting.body import Body
 from ...sim_core.animation.retargeting.body_shape import BodyShape
 from ...sim_core.animation.retargeting.body_tree import RestRig
@@ -115,6 +116,10 @@ class BodyMapping:
             return None
         rest = self._body.rest
         return seat_flesh(rest.rig, rest.pose, not_none(rest.weights), self._body.slots, rest.is_skinned)
+
+    def plan(self) -> BodyPlan | None:
+        """Returns what a ragdoll needs of its slots, or None if it is unmapped."""
+        return plan_of(self._body) if self._body else None
 
     def shape(self, fit: Floats) -> BodyShape:
         """Returns the body at the size to which `fit` takes the copy. Raises if it is unmapped."""

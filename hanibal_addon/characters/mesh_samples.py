@@ -11,8 +11,9 @@ from bpy.types import Bone, Object
 from mathutils import Matrix, kdtree
 
 from ...sim_core.animation.analysis.sampled_rig import SampledRig, joint_positions, outermost_points
+from ...sim_core.animation.ragdolls.building.source import Skin
 from ...sim_core.animation.retargeting.body_tree import RestRig
-from ...sim_core.base.arrays import Bools, Floats, Ints
+from ...sim_core.base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..blender.attachments import deformers_of
 from ..blender.geometry import GEOMETRY_TYPES, object_geometry
 from ..blender.stubs import mesh_data, not_none, pose_bones
@@ -23,6 +24,7 @@ _SAMPLED_VERTICES, _LOWEST_VERTICES = 4000, 50
 # With so many bones, and geometry on so few, the meshes are props on a bare skeleton.
 _MIN_SKELETON_BONES, _MIN_CARRYING_BONES = 8, 4
 _TIE_BREAK = 3e-7
+_CELLS = 80  # along a dense mesh's longest side: each that has a vertex gets a sample of the skin
 
 
 class PartSamples(NamedTuple):
@@ -94,6 +96,29 @@ class MeshSampler:
         rig = dataclasses.replace(self.sampled_rig(), mesh_samples=samples, owners=owners)
         return RestRig(rig, self.rest_pose, is_deforming, weights)
 
+    def skin(self) -> Skin:
+        """Returns the samples at rest with the joints that move them. Call it while the modifiers are on."""
+        found, pieces = [], [np.zeros(0, int)]
+        for index, samples in self.by_part.items():
+            vertices, chosen = self._rest_vertices[index], samples.vertices
+            missed, own = _missed_vertices(vertices, chosen), self._poser.joints.index(Joint(index))
+            is_rigid, weights = False, samples.weights
+            if _is_skinned(self._poser.parts[index], self._poser.parts):
+                chosen = np.concatenate([chosen, missed])
+                weights = np.concatenate([weights, self._bone_weights(index, missed)])
+                chosen, weights = chosen[weights.any(axis=1)], weights[weights.any(axis=1)]
+            elif is_rigid := bool(self._whole_rig.is_under[own, samples.owners].all()):
+                chosen = np.concatenate([chosen, missed])
+                weights = np.eye(len(self._is_bone), dtype=np.float32)[np.full(len(chosen), own)]
+            found.append(PartSamples(vertices[chosen], chosen, chosen, weights))
+            pieces.append(np.full(len(chosen), index if is_rigid else -1))
+        points, _, _, weights = self._joined(found)
+        rows, joints = np.nonzero(weights)
+        shares = weights[rows, joints] / weights.sum(axis=1)[rows]
+        return Skin(
+            points, self.rest_pose, np.concatenate(pieces), rows, joints, shares, self._is_bare_skeleton
+        )
+
     def _rigid(self, points: Floats, owners: Ints, vertices: Ints | None = None) -> PartSamples:
         weights = np.eye(len(self._is_bone), dtype=np.float32)[owners]
         return PartSamples(points, owners, owners if vertices is None else vertices, weights)
@@ -161,6 +186,14 @@ class MeshSampler:
         for bone, basis in posed:
             bone.matrix_basis = basis
         return pose, vertices
+
+
+def _missed_vertices(points: Floats, chosen: Ints) -> Ints:
+    """Returns a vertex from each spot of a dense mesh that its samples miss, such as the tip of a spear."""
+    if len(points) < _SAMPLED_VERTICES or not 0 < (size := np.ptp(points, axis=0).max()) < math.inf:
+        return np.zeros(0, int)
+    firsts, cells = group_equal_rows(((points - points.min(axis=0)) * _CELLS / size).astype(int))
+    return np.delete(firsts, cells[chosen])
 
 
 def _is_skinned(part: Object, parts: Sequence[Object]) -> bool:

@@ -43,6 +43,7 @@ from .footwork_roles import guess_footwork_roles, may_be_footwork
 from .library_clips import fill_roles
 from .origin_and_facing import direction_label
 from .posing.curve_mapping import clip_name, donor_of
+from .ragdoll import measure_ragdoll
 from .vehicle_character import measure_vehicle
 
 _GAITS = ("WALK", "RUN")
@@ -113,6 +114,8 @@ def set_up_character(
                 is_settled &= not is_lent
         if found := guess_footwork_roles(character, analysis, unmeasured):
             _give_footwork_roles(character, scene, found, analysis)
+        if settings.ragdoll.found or settings.ragdoll.fault:
+            measure_ragdoll(character, scene)
     settings_of(character).role = "CHARACTER"
 
 

@@ -9,6 +9,7 @@ from ...sim_core.scene.character import Character
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data
+from . import ragdoll as ragdoll_settings
 from .access import settings_of
 from .character_parts import parts_of
 from .declared import declared, with_settings
@@ -328,10 +329,12 @@ class HanibalCharacter(PropertyGroup):
     recolours = props.CollectionProperty(HanibalRecolour)
     individuality = declared(float)
     vehicle = props.PointerProperty(vehicle_settings.HanibalVehicle)
+    ragdoll = props.PointerProperty(ragdoll_settings.HanibalRagdoll)
 
 
 CLASSES = (
     *vehicle_settings.CLASSES,
+    *ragdoll_settings.CLASSES,
     HanibalSwatch,
     HanibalContact,
     HanibalClip,

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..base.arrays import Floats, Ints
 from .settings import Unit, setting
 
+MOST_PARTS = 17
 WIDEST_LIMIT = 100  # degrees to either side: the solver holds no wider one
 
 

@@ -23,6 +23,7 @@ from .common.properties import read_span
 from .common.settings import read_settings, written_settings
 from .common.table import Table
 from .common.text import Document, without_empty
+from .ragdolls import ragdoll_document, read_ragdoll
 from .rides import read_seats, seat_document
 
 # People change from a walk to a run at a little over 2 m/s.
@@ -47,7 +48,7 @@ def read_characters(scene: Table) -> dict[str, Character]:
 def read_character(name: str, table: Table) -> Character:
     table.allow_only(
         *("like", "height", *BodySize._fields, "clip", *ROLES),
-        *("leg_length", *FOOTWORK_ROLES),
+        *("leg_length", "ragdoll", *FOOTWORK_ROLES),
         *("seat", "run_speed", "state_clips", "fit_steps", "vehicle", *VARIETY_LIMITS),
         *settings_in(Character),
     )
@@ -73,6 +74,7 @@ def read_character(name: str, table: Table) -> Character:
         leg_length=table.number("leg_length", least=0.0001, most=1000) if "leg_length" in table else None,
         footwork=MappingProxyType(_read_footwork(table, clips)),
         vehicle=vehicle,
+        **read_ragdoll(table),
         **read_settings(table, Character),
     )
 
@@ -205,5 +207,6 @@ def character_document(character: Character) -> Document:
         state_clips={state: written_weights(weights) for state, weights in character.state_clips.items()},
         seat=list(map(seat_document, character.seats)),
         clip=clips,
+        ragdoll=ragdoll_document(character),
         vehicle=character.vehicle and without_empty(**character.vehicle._asdict()),
     )

@@ -23,6 +23,7 @@ from ...properties.cues import HanibalCue
 from ...properties.declared import store_settings
 from ...properties.former_names import store_names
 from ...properties.object_and_scene import HanibalObject
+from ...properties.ragdoll import store_changes
 from ...properties.text_lines import lines_in, store_lines
 from ..common.locks import characters_by_name
 from ..common.name_resolution import NameResolver
@@ -232,6 +233,7 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
         return None
     settings = settings_of(root).character
     settings.run_speed = 0 if character.run_speed == RUN_SPEED else character.run_speed
+    store_changes(settings.ragdoll, character.ragdoll_changes)
     for state, weights in character.state_clips.items():
         for clip, weight in weights.items():
             row = settings.state_clips.add()

@@ -19,6 +19,7 @@ from ...properties.character_parts import is_vehicle
 from ...properties.director import camera_of, outcomes_in
 from .marks import agent_outlines, shown
 from .place_marks import shown_places
+from .ragdoll_marks import ragdoll_marks
 from .street_marks import street_lines
 from .timeline_overlay import ALARM_COLOUR, BLAST_COLOUR, colour_of
 from .vehicle_marks import vehicle_lines
@@ -57,7 +58,11 @@ def draw_overlay() -> None:
     sketches = selected_overlays(context) if shows_overlays else []
     from_metres = Matrix.Scale(1 / metres_per_unit(scene), 4)
     streets = list(street_lines(current_frame(scene))) if shows_overlays else []
+    active = context.active_object
+    character = active if shows_overlays and active and role_of(active) == "CHARACTER" else None
+    ragdoll = list(ragdoll_marks(character)) if character and not is_vehicle(character) else []
     for name in batches.keys() - {
+        *(("ragdoll", number) for number in range(len(ragdoll))),
         *((kind,) for kind, *_ in streets),
         *shown.marks,
         *shown_places,
@@ -71,15 +76,11 @@ def draw_overlay() -> None:
         draw_lines((kind,), lines, from_metres, shade)
     if _crowd:
         draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
-    active = context.active_object
-    if (
-        shows_overlays
-        and active
-        and role_of(active) == "CHARACTER"
-        and is_vehicle(active)
-        and active.visible_get()
-    ):
-        _draw_vehicle(active)
+    if character and character.visible_get():
+        if is_vehicle(character):
+            _draw_vehicle(character)
+        for number, mark in enumerate(ragdoll):
+            draw_lines(("ragdoll", number), *mark)
     for outcome in outcomes_in(scene) if shows_overlays else ():
         _draw_camera_region(outcome, scene)
     for name, (lines, *_) in shown_places.items() if shows_overlays else ():

@@ -5,7 +5,18 @@ from typing import Any
 
 _LONGEST_LINE = 100
 _INLINE_TABLES = ("properties", "shared", "terms", "genes", "inhibits", "goals")
-_NAMED_TABLES = ("brain", "state", "goal", "behaviour", "step", "input", "output", "character", "clip")
+_NAMED_TABLES = (
+    "brain",
+    "state",
+    "goal",
+    "behaviour",
+    "step",
+    "input",
+    "output",
+    "character",
+    "clip",
+    "part",
+)
 
 
 def toml_text(document: Mapping[str, Any]) -> str:

@@ -6,12 +6,13 @@ import numpy as np
 
 from ....base import quaternions
 from ....base.arrays import Floats
+from ....scene.ragdoll import MOST_PARTS
 from ...retargeting.rotations import IDENTITY
 from ...retargeting.slots import PARENT_SLOTS, SIDES, SPINE
 from .part_kinds import BIPED, CHEST_SLOT, HAND, OTHER, QUADRUPED, PartKind
 from .source import BodyPlan, RagdollError, RagdollSource
 
-FEWEST_PARTS, MOST_PARTS = 3, 17
+FEWEST_PARTS = 3
 _LARGE_HAND = 1.2  # times its forearm's length, with all that it holds
 # Shares of the height, or of the length of a body that is longer than it is tall.
 _SMALLEST_PART, _SAME_PLACE = 0.14, 0.01

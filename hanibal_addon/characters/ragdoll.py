@@ -1,0 +1,58 @@
+"""Hands an analysed character to the core, which makes its ragdoll."""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...sim_core.animation.ragdolls.building.build import build_ragdoll
+from ...sim_core.animation.ragdolls.building.source import RagdollError, RagdollSource, SourceClip
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.scene.ragdoll import Ragdoll
+from ...sim_core.scene_file.common.table import Table
+from ...sim_core.scene_file.ragdolls import found_document, read_found
+from ..blender.job_data import tracking_new_data
+from ..blender.units import metres_per_unit
+from ..properties.access import settings_of
+from ..properties.ragdoll import Mount, store_found
+from .analysis import CharacterAnalysis, analyse_character
+from .clips import clips_to_bake
+
+_ORDINARY_ROLES = ("IDLE", "WALK", "RUN")
+
+
+def find_ragdoll(analysis: CharacterAnalysis, metres: float) -> tuple[Ragdoll | None, str]:
+    """Returns a character's ragdoll as it is found; or else None, and the reason with its remedy."""
+    if (key := ()) not in analysis.ragdolls:
+        analysis.ragdolls.clear()
+        try:
+            # It is rounded as a scene file will round it, so that animation and simulation have the same.
+            ragdoll = read_found(Table(found_document(build_ragdoll(_source_of(analysis, metres)))))
+            analysis.ragdolls[key] = ragdoll, ""
+        except RagdollError as error:
+            analysis.ragdolls[key] = None, str(error)
+    return analysis.ragdolls[key]
+
+
+def measure_ragdoll(character: Object, scene: Scene) -> None:
+    """Finds a character's ragdoll, or why it has none, and stores that for the sidebar."""
+    settings, metres = settings_of(character).character, metres_per_unit(scene)
+    if settings.vehicle.is_vehicle:
+        raise HanibalError(f'Character "{character.name}" is a vehicle, and so has no ragdoll.')
+    with tracking_new_data() as (_, temporary):
+        clips = [clip for clip in clips_to_bake(character, set(), goes_aloft=False) if not clip.footwork]
+        analysis = analyse_character(character, scene, clips, temporary, is_lenient=True)
+        ragdoll, fault = find_ragdoll(analysis, metres)
+    backs, mounts = np.linalg.pinv(np.diag([metres, metres, metres, 1]) @ analysis.idle_pose), []
+    for part in ragdoll.parts if ragdoll else ():
+        matrix = backs[part.joint].copy()
+        matrix[:3, 3] = 0
+        mounts.append(Mount(*analysis.poser.joints[part.joint], matrix))
+    store_found(settings.ragdoll, ragdoll, mounts, fault)
+
+
+def _source_of(analysis: CharacterAnalysis, metres: float) -> RagdollSource:
+    in_metres, rig = np.diag([metres, metres, metres, 1]), analysis.stand.rig
+    clips = {
+        name: SourceClip(in_metres @ clip.poses, clip.draft.seconds, clip.draft.clip.role in _ORDINARY_ROLES)
+        for name, clip in analysis.clips.items()
+    }
+    return RagdollSource(rig, rig.height * metres, analysis.skin, analysis.plan, clips)
