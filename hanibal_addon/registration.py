@@ -53,6 +53,7 @@ from .ui.debugger import debugger_panels, detail_panels, reasoning_panels
 from .ui.direction import cue_panels
 from .ui.director import contact_sheet, director_panels, outcome_operators
 from .ui.overlays import timeline_overlay, viewport_overlay
+from .ui.trodden import trodden_panel
 
 # A class must be registered before any that points to it.
 _DATA_MODULES = (
@@ -65,6 +66,7 @@ _PANEL_MODULES = (
     *(object_panels, vehicle_panel, character_panels, clip_panels, slot_panels),
     *(ragdoll_panel, bake_panels, problem_panels),
     *(cue_panels, debugger_panels, reasoning_panels, detail_panels, director_panels, output_panels),
+    trodden_panel,
 )
 
 

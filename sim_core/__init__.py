@@ -11,6 +11,7 @@ from .scene_file.write_scene import save_scene
 from .search.director import direct, takes
 from .simulation.loading import load_scene
 from .simulation.simulation import Simulation, simulate
+from .treading.mapping import trodden_map
 
 __all__ = [
     "HanibalError",
@@ -28,4 +29,5 @@ __all__ = [
     "save_scene",
     "simulate",
     "takes",
+    "trodden_map",
 ]

@@ -31,6 +31,7 @@ from .simulation.parallel_compile import compile_in_children, numba_problem
 from .simulation.recorded_properties import properties_to_record
 from .simulation.simulation import Simulation
 from .simulation.warm_up import is_warm
+from .treading.mapping import trodden_map
 
 _INTERRUPTED = 130
 
@@ -66,6 +67,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the recording here (.npz)")
     run.add_argument("--csv", type=Path, metavar="FILE", help="save the trajectories here, as a table")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the paths here (.png, .svg or .pdf)")
+    trodden_help = "draw how often the ground was trodden here (.png, .svg or .pdf), or save the map (.npz)"
+    run.add_argument("--trodden", type=Path, metavar="FILE", help=trodden_help)
     threads_help = "use at most N threads (default: all cores)"
     run.add_argument("--threads", type=_positive_integer, metavar="N", help=threads_help)
     add_commands(commands)
@@ -89,11 +92,14 @@ def _positive_integer(text: str) -> int:
 
 def _run_command(options: argparse.Namespace) -> None:
     scene = load_scene(options.scene)
-    check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
-    if options.plot:
+    outputs = (options.output, options.csv, options.plot, options.trodden)
+    check_outputs(options.scene, [path for path in outputs if path])
+    draws_trodden = options.trodden and options.trodden.suffix.lower() != ".npz"
+    if options.plot or draws_trodden:
         from .debug import plots  # matplotlib takes a second to import.
 
-        plots.picture_format(options.plot)
+        for picture in filter(None, (options.plot, draws_trodden and options.trodden)):
+            plots.picture_format(picture)
     if options.threads:
         jit.set_threads(options.threads)
     recording = _simulate(scene)
@@ -103,6 +109,10 @@ def _run_command(options: argparse.Namespace) -> None:
         save_csv(recording, options.csv)
     if options.plot:
         plots.plot_paths(scene, recording, options.plot)
+    if draws_trodden:
+        plots.plot_trodden(scene, trodden_map(scene, recording), options.trodden)
+    elif options.trodden:
+        trodden_map(scene, recording).save(options.trodden)
     print(f"{len(recording.emitter):,} agents over {scene.frames:,} frames at {scene.fps:g} fps.")
     for unused in recording.unused:
         print(f"Never used: {unused}")

@@ -61,7 +61,17 @@ from .environment import (
 )
 from .files import export_csv, export_scene, export_usd, import_scene, read_scene
 from .items import add_items
-from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
+from .output import (
+    end_preview,
+    expected_memory,
+    flatten_grass,
+    instances,
+    keep_as_rig,
+    set_output,
+    set_trodden,
+    show_wear,
+    trodden_nodes,
+)
 from .places import add_place, add_seats
 from .populating import populate
 from .ready import add_built_in, add_setup, swap_character
@@ -127,6 +137,7 @@ __all__ = [
     "export_scene",
     "export_usd",
     "find_clips",
+    "flatten_grass",
     "give_way",
     "graph",
     "hide_routes",
@@ -157,11 +168,14 @@ __all__ = [
     "set_next",
     "set_output",
     "set_rides",
+    "set_trodden",
     "set_walking",
     "set_world",
     "show_routes",
+    "show_wear",
     "swap_character",
     "takes",
+    "trodden_nodes",
     "unlock",
     "vary",
 ]

@@ -37,6 +37,8 @@ from ..outputs.recolouring.materials import recolour_templates
 from ..outputs.rigs.bone_display import shrink_imported_spheres
 from ..outputs.rigs.control_bones import without_control_bones
 from ..outputs.rigs.rig_writer import RigWriter
+from ..outputs.trodden.baking import map_steps
+from ..outputs.trodden.groups import store_map
 from ..properties import stored_recording
 from ..properties.access import settings_of, store_emitter_ids
 from ..properties.director import store_results
@@ -96,6 +98,9 @@ def bake_steps(
         collisions = find_collisions(shot.scene, unfixed, recording)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_object_count(scene, _crowd_sizes(shot, counts), output)
+        trodden = (
+            (yield from map_steps(scene, shot.scene, recording)) if settings.output.use_trodden else None
+        )
         kind = output_kind(scene, len(recording.emitter), output)
         referenced = [] if kind == "RIGS" else referenced_agents(scene, shot.scene, recording)
         choosing = choose_rigs(scene, shot.scene, recording, kind, referenced)
@@ -140,6 +145,7 @@ def bake_steps(
     store_emitter_ids(scene)
     shrink_imported_spheres(scene)
     write_light_keys(scene, shot.scene)
+    store_map(scene, trodden)
     store_source_checksum(scene, kind)
     memory_estimate.return_free_memory()
     show_new_proxy(scene)
@@ -181,6 +187,7 @@ def clear_steps(scene: Scene, *, discard_edits: bool) -> Generator[Progress, Non
     store_results(scene, ())
     store_collisions(scene, ())
     remove_light_keys(scene)
+    store_map(scene, None)
     clear_sim_cache()
     return warning
 

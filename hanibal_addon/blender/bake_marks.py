@@ -9,6 +9,9 @@ from .stubs import has_property
 
 SCRATCH_SCENE_MARK = "hanibal_workbench"
 RETIRED_TRACK = "hanibal retired"  # the name of an NLA track that a running bake is about to remove
+TRODDEN_MAP = "hanibal_trodden"  # the number of a map, on its data and on the scenes that show it
+NO_TRODDEN_MAP = -1
+_TRODDEN_GROUP = "hanibal_trodden_group"
 _BAKED = "hanibal_baked"
 _AGENT = "hanibal_agent"
 _RECORDING = "hanibal_take"
@@ -31,6 +34,15 @@ def is_baked(data: ID) -> bool:
 
 def unmark_baked(data: ID) -> None:
     data.pop(_BAKED, None)
+
+
+def mark_trodden_group(group: ID) -> None:
+    """Marks a node group through which artists read the trodden map."""
+    group[_BAKED] = group[_TRODDEN_GROUP] = True
+
+
+def is_trodden_group(data: ID) -> bool:
+    return has_property(data, _TRODDEN_GROUP)
 
 
 def mark_viewport_aid(data: ID, kind: str) -> None:

@@ -67,6 +67,20 @@ def modifier_inputs(modifier: bpy.types.Modifier) -> dict[str, Any]:
     return {name: socket.value for name, socket in sockets.items() if hasattr(socket, "value")}
 
 
+def modifier_input_field(modifier: Any, identifier: str) -> tuple[Any, str]:
+    """Returns the owner and the name of the field that holds a node modifier's input, for a layout."""
+    if hasattr(modifier, "properties"):
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'
+
+
+def set_modifier_input(modifier: Any, identifier: str, value: float) -> None:
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+
+
 def uses_nodes(material: Material) -> bool:
     """Tells whether a material uses nodes. From 5.0, every material does."""
     return bpy.app.version >= (5, 0, 0) or material.use_nodes

@@ -13,6 +13,7 @@ from bpy.types import ID, Action, Driver, FCurve, NlaStrip, NlaTrack, Object
 
 from ..blender import versions
 from ..blender.attachments import bone_constraints
+from ..blender.bake_marks import is_trodden_group
 from ..blender.geometry import may_instance, read_array
 from ..blender.keyframes import animated_paths, driver_curves
 from ..blender.stubs import not_none
@@ -133,7 +134,8 @@ class Dependencies:
             used = [*_references(data.nodes), *(getattr(each, "default_value", None) for each in sockets)]
             if _CAMERA in _node_types_in(data):
                 used += [self._scene.camera, *(marker.camera for marker in self._scene.timeline_markers)]
-            return [each for each in used if isinstance(each, _FOLLOWED)]
+            # The set is read with nothing trodden.
+            return [each for each in used if isinstance(each, _FOLLOWED) and not is_trodden_group(each)]
         if isinstance(data, bpy.types.Scene):
             return []
         keys = getattr(data, "shape_keys", None)

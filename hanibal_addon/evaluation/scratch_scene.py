@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 import bpy
 from bpy.types import ID, Context, Depsgraph, DriverTarget, NodeTree, Object, Scene
 
-from ..blender.bake_marks import SCRATCH_SCENE_MARK
+from ..blender.bake_marks import NO_TRODDEN_MAP, SCRATCH_SCENE_MARK, TRODDEN_MAP
 from ..blender.keyframes import driver_variables
 from ..blender.stubs import add_driver, not_none
 from ..blender.time_stretching import show_frame
@@ -110,9 +110,15 @@ class _ArtistsScene(ScratchScene):
 def borrow_artists_scene(scene: Scene) -> Iterator[ScratchScene]:
     """Lends the artist's scene in place of a scratch scene, and puts its playhead back afterwards."""
     frame, subframe = scene.frame_current, scene.frame_subframe
+    if trodden := scene.get(TRODDEN_MAP):
+        scene[TRODDEN_MAP] = NO_TRODDEN_MAP
+        scene.update_tag()
     try:
         yield _ArtistsScene(scene, scene, True)
     finally:
+        if trodden:
+            scene[TRODDEN_MAP] = trodden
+            scene.update_tag()
         scene.frame_set(frame, subframe=subframe)
 
 
@@ -156,6 +162,8 @@ def open_scene_of_kind(
     scratch = kind(scene, original, has_scene_values)
     try:
         scene.collection[SCRATCH_SCENE_MARK] = True
+        # The crowd must not meet a set that its last bake has trodden.
+        scene[TRODDEN_MAP] = NO_TRODDEN_MAP
         scene.render.fps, scene.render.fps_base = original.render.fps, original.render.fps_base
         for obj in objects:
             scratch.add(obj)

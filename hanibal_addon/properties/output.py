@@ -115,6 +115,15 @@ class HanibalOutput(PropertyGroup):
         items=PROXY_CHOICES,
         update=_tag_scene,
     )
+    use_trodden = props.BoolProperty(options={"HIDDEN"})  # see outputs/trodden/
+    trodden_cell = props.FloatProperty(
+        "Cell Size",
+        "The resolution of the trodden map. With 0, it suits the bodies and the size of the shot",
+        subtype="DISTANCE",
+        min=0,
+        soft_max=100,
+        step=1,
+    )
 
 
 CLASSES = (HanibalPickedAgent, HanibalOutput)

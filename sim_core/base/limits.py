@@ -65,6 +65,7 @@ SCENT_CELLS = 4_000_000
 ALL_SCENT_CELLS = 40_000_000
 FURNITURE_AREA = 50_000  # square metres of surface, in which one place's seats are found
 FURNITURE_METRES = 2_000  # across it
+TRODDEN_ROWS = 16_000_000  # of a trodden map's table; a 32-bit float can still count them
 CURVE_METRES = 100_000
 RATE = 1e6  # agents a second
 NAV_LAYERS = 32  # different sets of obstacles that emitters heed

@@ -21,10 +21,12 @@ from ..environment.ground.terrain import build_terrain, is_part_of_terrain
 from ..recording.recording import Recording, agent_batches
 from ..scene.model import Circle, Mesh, Polygon, Scene, Wall
 from ..traffic.network.build import network_of
+from ..treading.trodden_map import TroddenMap
 from .property_curves import agents_in_curves, series_of
 
 _MAX_PATHS = 5000
 _MAX_IN_LEGEND = 12
+_MAX_PIXELS = 1200
 
 
 def picture_format(path: Path) -> str:
@@ -52,6 +54,24 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
     axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
     draw_set(axes, scene)
     _draw_paths(axes, recording)
+    axes.autoscale()
+    save_figure(figure, path, dpi=130, bbox_inches="tight")
+
+
+def plot_trodden(scene: Scene, trodden: TroddenMap, path: Path) -> None:
+    """Draws from above how many have passed over each cell by the end of the shot, on all storeys."""
+    figure = Figure(figsize=(12, 8), layout="constrained")
+    axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    cells, passes = trodden.trodden_cells()
+    if len(cells):
+        step = 1 + cells.max() // _MAX_PIXELS
+        picture = np.zeros(cells.max(axis=0)[::-1] // step + 1)
+        np.maximum.at(picture, (cells[:, 1] // step, cells[:, 0] // step), passes)
+        (left, bottom), (height, width) = trodden.origin, np.multiply(picture.shape, step * trodden.cell)
+        extent = (left, left + width, bottom, bottom + height)
+        image = axes.imshow(np.ma.masked_equal(picture, 0), "copper_r", origin="lower", extent=extent)
+        figure.colorbar(image, label="passes", shrink=0.6)
+    draw_set(axes, scene)
     axes.autoscale()
     save_figure(figure, path, dpi=130, bbox_inches="tight")
 

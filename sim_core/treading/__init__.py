@@ -1,1 +1,1 @@
-"""The map of where a crowd has trodden."""
+"""The map of where a crowd has trodden. Start at `mapping.py`."""

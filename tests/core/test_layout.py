@@ -25,10 +25,10 @@ SOURCES = [
 ]
 # A package may import only those that are listed before it.
 CORE = (
-    *("base", "spatial", "recording", "treading", "scene", "scene_file", "furniture", "environment"),
+    *("base", "spatial", "recording", "scene", "scene_file", "furniture", "environment"),
     *("navigation", "agents", "emitters", "animation", "ragdolls", "world", "language", "senses", "motion"),
     *("places", "transit", "falling", "riding", "carrying", "pairing", "traffic", "streets", "features"),
-    *("picks", "brains", "simulation", "debug", "search", "cli", "__init__"),
+    *("picks", "brains", "simulation", "treading", "debug", "search", "cli", "__init__"),
 )
 ADDON = (
     *("__init__", "blender", "properties", "evaluation", "brain_editor", "characters"),

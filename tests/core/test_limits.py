@@ -59,6 +59,7 @@ ROWS = {
     "All fields'": ("ALL_FIELD_CELLS", 1),
     "All scents'": ("ALL_SCENT_CELLS", 1),
     "A scent's": ("SCENT_CELLS", 1),
+    "A trodden map's": ("TRODDEN_ROWS", 1),
     "A guide's": ("CURVE_METRES", 1000),
     "Brains": ("BRAINS", 1),
     "A brain's states or": ("STATES", 1),

@@ -166,6 +166,7 @@ EXCESSES = {
         "over 4,000,000 cells",
     ),
     "CURVE_METRES": (shot(guide={"curve": [[0, 0], [beyond("CURVE_METRES"), 0]]}), "over 100 km"),
+    "TRODDEN_ROWS": (shot(frames=2), "over 16,000,000 entries"),
     "BRAINS": (shot(brain=named(beyond("BRAINS"), {"state": {"s": {}}})), "over 1,000 brains"),
     "STATES": (thinking(state=named(beyond("STATES"), {})), "from 1 to 1,000"),
     "STACKS": (calls(30, 10), "over 20,000 states"),
@@ -208,6 +209,8 @@ def refusal_of(name, path):
         scene = sim_core.load_scene(path)
         if name == "WORKERS":
             sim_core.takes(scene, 1, workers=beyond(name))
+        if name == "TRODDEN_ROWS":
+            sim_core.trodden_map(scene, sim_core.simulate(scene), cell=1e-5)
         simulation = sim_core.Simulation(scene)
         for _ in range(3 if name in ("AGENT_FRAMES, spawned", "SCENT_CELLS", "ALL_SCENT_CELLS") else 0):
             simulation.step()

@@ -77,6 +77,7 @@ def _copy_scene_settings(source: HanibalScene, settings: HanibalScene) -> None:
     settings.seed, settings.preroll, settings.record = source.seed, source.preroll, source.record
     settings.keep_to, settings.output.kind = source.keep_to, source.output.kind
     settings.drive_on = source.drive_on
+    settings.output.use_trodden |= source.output.use_trodden
     copy_settings(source.walking, settings.walking)
     world = {
         "properties": {row.name: declaration_in(row) for row in source.world.properties},

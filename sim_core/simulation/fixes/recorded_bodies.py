@@ -67,7 +67,7 @@ class RecordedBodies:
     """Finds a recording's bodies near a path, without building the arrays of the whole crowd."""
 
     def __init__(self, scene: Scene, recording: Recording) -> None:
-        self.recording, self._sizes = recording, _sizes_of(scene, recording)
+        self.recording, self._sizes = recording, recorded_sizes(scene, recording)
         self.changed: dict[int, Bodies] = {}  # by agent: these take the place of what is recorded
         self._reach = float((self._sizes[:, 0] + self._sizes[:, 1:3].max(axis=1)).max(initial=0))
         self._chunks, first = [], 0
@@ -111,7 +111,7 @@ class RecordedBodies:
         return bodies
 
 
-def _sizes_of(scene: Scene, recording: Recording) -> Floats:
+def recorded_sizes(scene: Scene, recording: Recording) -> Floats:
     """Returns a row for each agent: its radius, how far its spine reaches back and ahead, and its height."""
     sizes = np.zeros((len(recording.emitter), 4))
     firsts, groups = group_equal_rows(np.column_stack([recording.emitter, recording.character]))

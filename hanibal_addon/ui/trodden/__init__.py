@@ -1,0 +1,1 @@
+"""The trodden map in the sidebar."""
