@@ -24,6 +24,7 @@ _SAMPLED_VERTICES, _LOWEST_VERTICES = 4000, 50
 # With so many bones, and geometry on so few, the meshes are props on a bare skeleton.
 _MIN_SKELETON_BONES, _MIN_CARRYING_BONES = 8, 4
 _TIE_BREAK = 3e-7
+_LONG_EDGE = 0.03  # of its mesh's longest side
 _CELLS = 80  # along a dense mesh's longest side: each that has a vertex gets a sample of the skin
 
 
@@ -43,6 +44,7 @@ class MeshSampler:
         self._poser, self._names = poser, names
         self._is_bone = np.array([joint.bone is not None for joint in poser.joints])
         self.pose = poser.current_pose()
+        self._triangles: dict[int, Ints] = {}
         self.by_part = {index: found for index in shown if len((found := self._sample_part(index)).owners)}
         owners = self._joined(self.by_part.values()).owners
         self._is_bare_skeleton = bool(
@@ -110,8 +112,10 @@ class MeshSampler:
             elif is_rigid := bool(self._whole_rig.is_under[own, samples.owners].all()):
                 chosen = np.concatenate([chosen, missed])
                 weights = np.eye(len(self._is_bone), dtype=np.float32)[np.full(len(chosen), own)]
-            found.append(PartSamples(vertices[chosen], chosen, chosen, weights))
-            pieces.append(np.full(len(chosen), index if is_rigid else -1))
+            own_samples = PartSamples(vertices[chosen], weights.argmax(axis=1), chosen, weights)
+            for each in (own_samples, _middles_of_spans(own_samples, self._triangles[index], len(vertices))):
+                found.append(each)
+                pieces.append(np.full(len(each.points), index if is_rigid else -1))
         points, _, _, weights = self._joined(found)
         rows, joints = np.nonzero(weights)
         shares = weights[rows, joints] / weights.sum(axis=1)[rows]
@@ -131,6 +135,7 @@ class MeshSampler:
         """Returns some of a part's vertices, each with the joint that has the most say over it."""
         poser, part = self._poser, self._poser.parts[index]
         geometry = object_geometry(poser.evaluated(part))
+        self._triangles[index] = geometry.triangles
         # A curve with no faces is a path or a profile.
         points = geometry.vertices[: 0 if part.type == "CURVE" and not len(geometry.triangles) else None]
         spread = np.arange(0, len(points), len(points) // _SAMPLED_VERTICES + 1)
@@ -194,6 +199,19 @@ def _missed_vertices(points: Floats, chosen: Ints) -> Ints:
         return np.zeros(0, int)
     firsts, cells = group_equal_rows(((points - points.min(axis=0)) * _CELLS / size).astype(int))
     return np.delete(firsts, cells[chosen])
+
+
+def _middles_of_spans(samples: PartSamples, triangles: Ints, vertex_count: int) -> PartSamples:
+    """Returns the middle of each long edge between two joints' vertices, where a coarse mesh has none."""
+    rows = np.full(vertex_count, -1)
+    rows[samples.vertices] = np.arange(len(samples.vertices))
+    edges = rows[triangles[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)]
+    edges = edges[(edges >= 0).all(axis=1)]
+    edges = edges[samples.owners[edges[:, 0]] < samples.owners[edges[:, 1]]]
+    lengths = np.linalg.norm(samples.points[edges[:, 0]] - samples.points[edges[:, 1]], axis=1)
+    edges = edges[lengths > _LONG_EDGE * np.ptp(samples.points, axis=0).max()]
+    points, owners, vertices, weights = (column[edges] for column in samples)
+    return PartSamples(points.mean(axis=1), owners[:, 0], vertices[:, 0], weights.mean(axis=1))
 
 
 def _is_skinned(part: Object, parts: Sequence[Object]) -> bool:

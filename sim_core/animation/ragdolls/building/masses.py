@@ -8,7 +8,7 @@ from ....base.arrays import Floats
 from .hulls import PartShape, principal_box
 from .segments import Segment
 
-_DENSITY = 550  # kilograms in each cubic metre of the boxes round the parts, which flesh fills by half
+_DENSITY = 440  # kilograms in each cubic metre of the boxes round the parts, which flesh fills by half
 _LIGHTEST = 0.08  # of the heaviest part
 _HEAVIEST_CHILD = 1.5  # times its parent
 _OUTERMOST = 0.1  # of a part's mass is taken to lie at the points of each hull, so that props add inertia
@@ -28,8 +28,8 @@ def find_masses(segments: list[Segment], shapes: list[PartShape]) -> list[PartMa
     volumes = np.array([lengths.prod() for _, _, lengths in boxes])
     usual = np.array([segment.kind.share for segment in segments])
     masses = np.sqrt(volumes * usual) if usual.all() else volumes.copy()
-    for index, segment in enumerate(segments[1:], start=1):
-        masses[index] = min(masses[index], _HEAVIEST_CHILD * masses[segment.parent])
+    for index, segment in reversed(list(enumerate(segments))[1:]):
+        masses[segment.parent] = max(masses[segment.parent], masses[index] / _HEAVIEST_CHILD)
     masses = masses.clip(_LIGHTEST * masses.max())
     masses *= _DENSITY * volumes.sum() / masses.sum()
     inertias = []
