@@ -22,9 +22,9 @@ _AXES = rapier.JointAxis.ANG_X, rapier.JointAxis.ANG_Y, rapier.JointAxis.ANG_Z
 _MASKS = rapier.JointAxesMask.ANG_X, rapier.JointAxesMask.ANG_Y, rapier.JointAxesMask.ANG_Z
 _BITS = 32
 _FEWEST_STEPS, _MOST_STEPS, _STRIDE = 2, 8, 0.1  # Rapier's steps in a tick, and the metres moved in one
-_ITERATIONS = 6
+_SUBSTEPS, _ITERATIONS = 5, 4
 _MANY = 32  # bodies, from which more threads pay
-_FREEING_SPEED = 1.0  # metres a second at which overlaps are undone
+_CORRECTING_SPEED = 15.0  # the most at which the solver undoes an error. It applies to angles too
 _TOUCHING = 0.015  # metres
 _POSE_BYTES = np.dtype([("header", "V8"), ("rotation", "<f4", 4), ("origin", "<f4", 3)])
 
@@ -60,8 +60,9 @@ class Arena:
         """Returns a new arena, with an endless floor at some height or with none."""
         world = rapier.PhysicsWorld((0, 0, -GRAVITY))
         settings = world.integration_parameters
-        settings.num_solver_iterations, settings.warmstart_joints = _ITERATIONS, True
-        settings.normalized_max_corrective_velocity = _FREEING_SPEED
+        settings.num_solver_iterations, settings.num_internal_pgs_iterations = _SUBSTEPS, _ITERATIONS
+        settings.warmstart_joints = True
+        settings.normalized_max_corrective_velocity = _CORRECTING_SPEED
         if floor is not None:
             plane = rapier.Collider.halfspace((0, 0, 1)).translation((0, 0, floor - origin[2]))
             world.add_collider(plane.friction(0).collision_groups(_groups(Kind.GROUND, [Kind.BODY])))

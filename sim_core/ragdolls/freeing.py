@@ -1,4 +1,8 @@
-"""Frees a body that starts a little way inside the set."""
+"""Frees a body that starts a little way inside the set.
+
+Contacts push a part out of a surface on the side that most of it is on. So a body is shifted until no surface
+passes between the middles of its parts, and as far as may be, none cuts a large piece off one.
+"""
 
 import numpy as np
 
@@ -9,64 +13,68 @@ from .bodies import Figure
 from .scenery import Scenery, Solid
 from .states import Pose
 
-_FARTHEST = 0.3  # metres by which a body of size 1 is moved
-_SUNK = 0.02  # metres by which it may start in the endless floor
+_FARTHEST = 0.3  # metres by which a body of size 1 is shifted
 _STUCK_MASS = 0.2  # the share of a body that may stay in an obstacle, to come free as it falls
+_TIP_COST, _STUCK_COST = 0.1, 100  # the metres of shift that one tip is worth, and a whole body
 _LEVEL = forward_of(np.arange(8) * np.pi / 4)
 _WAYS = np.vstack([quaternions.UP, _LEVEL, quaternions.normalized(_LEVEL + quaternions.UP)])
-_SHIFTS = (np.linspace(0, _FARTHEST, 7)[1:, None, None] * _WAYS).reshape(-1, 3)
-_MARGIN = 1.2  # a part's middle must be clear of the set by a little
+_SHIFTS = np.vstack([np.zeros(3), *(length * _WAYS for length in np.linspace(0, _FARTHEST, 7)[1:])])
 
 
 def way_out(scenery: Scenery, solids: list[Solid], figure: Figure, pose: Pose) -> tuple[Floats, Bools] | None:
-    """Returns the least shift that frees a body, and the parts that stay stuck. It is None if there is none.
-
-    A body is free once no surface passes between the middles of its parts. Contacts then push it the right way.
-    """
+    """Returns the shift that frees a body, and the parts that stay stuck. It is None if there is none."""
     model, size, emitter, floor = figure
-    lift = np.zeros(3)
-    if not scenery.scene.grounds:
-        lift[2] = max(floor - _SUNK - model.surface(size, pose.origins, pose.rotations)[:, 2].min(), 0)
-        middles = model.placed(size, pose.origins, pose.rotations, model.middles)
-        # A long prop may well dip deeper than a foot does.
-        if floor - middles[:, 2].min() > _FARTHEST * size:
-            return None
-        lift[2] = min(lift[2], max(floor + _SUNK - middles[:, 2].min(), 0))
-    pelvis = model.placed(size, pose.origins, pose.rotations, model.middles)[0]
+    middles, tips = _middles_and_tips(figure, pose)
+    lift = 0.0 if scenery.scene.grounds else max(floor - tips[..., 2].min(), 0)
+    if lift > _FARTHEST * size:
+        return None
     heeded = [solid for solid in solids if scenery.is_heeded(solid.heeded_by, emitter)]
-    for shifts in (lift[None], lift + _SHIFTS * size):
-        in_ground, in_obstacles = _crossings(heeded, figure, pose, shifts)
-        stuck = in_obstacles @ model.carries
-        shares = stuck @ model.masses / model.ragdoll.mass
-        is_allowed = ~in_ground.any(axis=1) & (shares <= _STUCK_MASS)
-        for solid in heeded if len(shifts) > 1 else ():
-            # It must not be taken through a wall to its other side.
-            is_allowed &= np.isinf(solid.hits(np.tile(pelvis, (len(shifts), 1)), pelvis + shifts))
-        best = int(np.where(is_allowed, shares, np.inf).argmin())
-        if is_allowed[best] and (len(shifts) > 1 or not shares[best]):
-            return (
-                None
-                if scenery.is_buried(pelvis + shifts[best], solids, emitter)
-                else (shifts[best], stuck[best])
-            )
-    return None
+    for tried in (_SHIFTS[:1], _SHIFTS):
+        shifts = tried * size + lift * quaternions.UP
+        stuck = _are_parted([each for each in heeded if each.deck is None], figure, pose, shifts)
+        buried = _are_parted([each for each in heeded if each.deck is not None], figure, pose, shifts)
+        cut = _are_cut(heeded, np.repeat(middles, tips.shape[1], axis=0), tips.reshape(-1, 3), shifts)
+        if not (stuck.any() or buried.any() or cut.any()):
+            break
+    shares = stuck @ model.masses / model.ragdoll.mass
+    is_allowed = ~buried.any(axis=1) & (shares <= _STUCK_MASS)
+    for solid in heeded if len(shifts) > 1 else ():
+        # It must not be taken through a wall to its other side.
+        is_allowed &= np.isinf(solid.hits(np.tile(middles[0], (len(shifts), 1)), middles[0] + shifts))
+    costs = quaternions.norm(tried) + _TIP_COST * cut.sum(axis=1) + _STUCK_COST * shares
+    best = int(np.where(is_allowed, costs, np.inf).argmin())
+    if not is_allowed[best] or scenery.is_buried(middles[0] + shifts[best], solids, emitter):
+        return None
+    return shifts[best], stuck[best]
 
 
 def stuck_parts(scenery: Scenery, solids: list[Solid], figure: Figure, pose: Pose) -> Bools:
     """Returns which of a body's parts are through an obstacle, or hang from one that is."""
-    heeded = [solid for solid in solids if scenery.is_heeded(solid.heeded_by, figure.emitter)]
-    return _crossings(heeded, figure, pose, np.zeros((1, 3)))[1][0] @ figure.model.carries
+    obstacles = [
+        each for each in solids if each.deck is None and scenery.is_heeded(each.heeded_by, figure.emitter)
+    ]
+    return _are_parted(obstacles, figure, pose, _SHIFTS[:1])[0]
 
 
-def _crossings(solids: list[Solid], figure: Figure, pose: Pose, shifts: Floats) -> tuple[Bools, Bools]:
-    """Returns, by shift and part, whether ground and whether an obstacle parts it from its parent."""
-    model = figure.model
-    middles = model.placed(figure.size, pose.origins, pose.rotations, model.middles)
-    starts = np.concatenate([middles[model.parents], pose.origins])
-    ends = np.concatenate([pose.origins, pose.origins + (middles - pose.origins) * _MARGIN])
+def _middles_and_tips(figure: Figure, pose: Pose) -> tuple[Floats, Floats]:
+    model, size = figure.model, figure.size
+    middles = model.placed(size, pose.origins, pose.rotations, model.middles)
+    return middles, model.placed(size, pose.origins[:, None], pose.rotations[:, None], model.tips)
+
+
+def _are_parted(solids: list[Solid], figure: Figure, pose: Pose, shifts: Floats) -> Bools:
+    """Tells, by shift and part, whether a surface passes anywhere between the part and the pelvis."""
+    model, middles = figure.model, _middles_and_tips(figure, pose)[0]
+    cut = _are_cut(
+        solids, np.vstack([middles[model.parents], middles]), np.tile(pose.origins, (2, 1)), shifts
+    )
+    return cut.reshape(len(shifts), 2, -1).any(axis=1) @ model.carries
+
+
+def _are_cut(solids: list[Solid], starts: Floats, ends: Floats, shifts: Floats) -> Bools:
+    """Tells, by shift and line, whether the line passes through a surface."""
     lines = [(points + shifts[:, None]).reshape(-1, 3) for points in (starts, ends)]
-    crossed = np.zeros((2, len(shifts), len(middles)), bool)
+    is_cut = np.zeros(len(lines[0]), bool)
     for solid in solids:
-        hits = np.isfinite(solid.hits(*lines)).reshape(len(shifts), 2, -1)
-        crossed[int(solid.deck is None)] |= hits.any(axis=1)
-    return crossed[0], crossed[1]
+        is_cut |= np.isfinite(solid.hits(*lines))
+    return is_cut.reshape(len(shifts), -1)

@@ -11,6 +11,7 @@ from ..base.matrices import decompose
 from ..base.physics import GRAVITY
 from ..scene.ragdoll import Ragdoll
 
+_TIP = 0.7
 _FEET = 0.1  # the share of its height below which a part stands on the ground
 
 
@@ -32,6 +33,12 @@ class Model:
             np.repeat(range(count), list(map(len, clouds))),
         )
         self.middles = np.array([part.hulls[0].mean(axis=0) for part in parts])  # well inside each part
+        # Six points of each part, most of the way from its middle to its ends and its sides.
+        ends = [
+            hull[np.append(hull.argmin(axis=0), hull.argmax(axis=0))]
+            for hull in (each.hulls[0] for each in parts)
+        ]
+        self.tips = _TIP * np.array(ends) + (1 - _TIP) * self.middles[:, None]
         self.radii = np.array([quaternions.norm(cloud).max() for cloud in clouds])  # from each origin
         # Whether the part of each column is that of the row, or hangs from it.
         self.carries = np.eye(count, dtype=bool)

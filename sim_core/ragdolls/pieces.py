@@ -7,11 +7,12 @@ import numpy as np
 import rapier3d as rapier
 
 from ..base import quaternions
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints, group_equal_rows
 from ..spatial.bvh import Bvh, build_bvh
 
 _MOST_TRIANGLES = 8192
 _WIDEST = 64.0  # metres: Rapier's 32-bit contacts are noisy on longer triangles
+_SHARP = 0.9  # the cosine of the angle between two faces
 _CONVEX = 0.9  # the share of its convex hull that a mesh must fill to be taken for it
 
 
@@ -60,21 +61,24 @@ class Piece:
         return build_bvh(self.triangles)
 
     @cached_property
-    def shape(self) -> rapier.SharedShape:
-        """Its shape for Rapier, about its centre."""
+    def shapes(self) -> list[rapier.SharedShape]:
+        """Its shapes for Rapier, about its centre."""
         corners = self.triangles - self.centre
         points = corners.reshape(-1, 3).astype(np.float32)
-        if self._may_be_hull and self._spans.min() > 0.01:
-            volume = abs(quaternions.dot(corners[:, 0], np.cross(corners[:, 1], corners[:, 2])).sum()) / 6
-            if volume > 1e-3 * self._spans.prod():
-                hull = rapier.SharedShape.convex_hull(np.unique(points, axis=0))
-                if _CONVEX < volume / hull.mass_properties(1).mass < 1.01:
-                    return hull
-        flags = (
-            rapier.TriMeshFlags.MERGE_DUPLICATE_VERTICES | rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
-        )
-        indices = np.arange(len(points), dtype=np.uint32).reshape(-1, 3)
-        return rapier.SharedShape.trimesh(points, indices, flags)
+        firsts, indices = group_equal_rows(points + 0.0)
+        points, indices = points[firsts], indices.reshape(-1, 3)
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        volume = abs(quaternions.dot(corners[:, 0], normals).sum()) / 6
+        if self._may_be_hull and self._spans.min() > 0.01 and volume > 1e-3 * self._spans.prod():
+            hull = rapier.SharedShape.convex_hull(points)
+            if _CONVEX < volume / hull.mass_properties(1).mass < 1.01:
+                return [hull]
+        smooth = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
+        shapes = [rapier.SharedShape.trimesh(points, indices.astype(np.uint32), smooth)]
+        # That flag keeps bodies from catching on flat edges, but alone it lets them sink through sharp ones.
+        if len(creases := _creases(indices, quaternions.normalized(normals))):
+            shapes.append(rapier.SharedShape.polyline(points, creases.astype(np.uint32)))
+        return shapes
 
     @cached_property
     def _halves(self) -> tuple["Piece", "Piece"]:
@@ -102,3 +106,12 @@ def _with_edges_under(triangles: Floats, longest: float) -> Floats:
             [np.stack(each, 1) for each in ((first, middle, apex), (middle, second, apex))]
         )
     return np.concatenate(done)
+
+
+def _creases(triangles: Ints, normals: Floats) -> Ints:
+    """Returns the edges, as pairs of vertices, at which triangles meet at a sharp angle."""
+    edges = np.sort(np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2))
+    firsts, groups = group_equal_rows(edges)
+    normals = np.repeat(normals, 3, axis=0)
+    is_sharp = np.abs(quaternions.dot(normals, normals[firsts[groups]])) < _SHARP
+    return edges[firsts[np.unique(groups[is_sharp])]]

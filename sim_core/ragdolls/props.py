@@ -127,7 +127,7 @@ def _upright(centres: Floats, headings: Floats) -> Floats:
 
 
 def _piece_shapes(piece: Piece) -> Shapes:
-    return [(piece.shape, rapier.Isometry3())]
+    return [(shape, rapier.Isometry3()) for shape in piece.shapes]
 
 
 def _box_shapes(half_sizes: Floats) -> Shapes:
