@@ -12,6 +12,7 @@ from .segments import Segment
 from .source import RagdollSource
 
 DIRECTIONS = spread_directions(150)
+_FINE_DIRECTIONS = spread_directions(500)
 _BALL = spread_directions(14)
 _MOST_POINTS, _MOST_HULLS = 96, 3  # of a hull; of a part
 _SHARED = 0.3  # the weight from which a vertex belongs to a part, besides the one that has most
@@ -115,7 +116,7 @@ def _simplified(points: Floats, height: float) -> Floats:
             points = np.vstack([points + axis * lack / 2, points - axis * lack / 2])
     # Evenly spread directions would miss a bulge on the side of something long.
     across = quaternions.normalized((DIRECTIONS / lengths.clip(_THINNEST * height)) @ axes)
-    directions = np.vstack([DIRECTIONS, across])
+    directions = np.vstack([_FINE_DIRECTIONS, across])
     outermost = points[(points @ directions.T).argmax(axis=0)]
     reaches = outermost @ directions.T
     whole, tolerance = reaches.diagonal(), min(_TOLERANCE * height, max(_LOOSEST, _TOLERANCE * height / 3))
@@ -127,7 +128,9 @@ def _simplified(points: Floats, height: float) -> Floats:
             break
         chosen.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, whole - reaches[chosen[-1]])
-    return np.unique(outermost[chosen], axis=0)
+    hull = np.unique(outermost[chosen], axis=0)
+    # Where so few points cannot follow a large curve, they stand out as far as it does between them.
+    return hull + quaternions.normalized(hull - _middle(hull)) * max(gaps.max() - tolerance, 0)
 
 
 def _is_flat(points: Floats, height: float) -> bool:

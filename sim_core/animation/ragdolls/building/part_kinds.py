@@ -29,7 +29,8 @@ class BodyKind(NamedTuple):
     waist: float  # how far from the hips to the shoulders the chest begins
 
 
-HAND = PartKind("Hand", ("Hand",), 0.01, 0.02, (75, 30, 55), axis=_DOWN, along=_LEFT)
+# A hand is looser than a real one, so that what it holds lies flat instead of propping the body up.
+HAND = PartKind("Hand", ("Hand",), 0.01, 0.02, (90, 60, 75), axis=_DOWN, along=_LEFT)
 CHEST_SLOT = "chest"
 
 BIPED = BodyKind(
