@@ -22,14 +22,15 @@ from ..blender.units import frames_per_second, metres_per_unit
 from ..characters import borrowing
 from ..characters.body_mapping import choose_slot, stored_report
 from ..characters.body_size import size_notes
-from ..characters.clips import clip_named
+from ..characters.clips import clip_named, clip_rows
+from ..characters.library_clips import add_library_row
 from ..characters.posing.curve_mapping import donor_of
 from ..characters.ragdoll import measure_ragdoll
 from ..characters.setup import check_settings, ensure_clip_row, measure_clip, set_up_character
 from ..characters.vehicle_character import find_model, make_vehicle
 from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
-from ..properties.character import HanibalCharacter
+from ..properties.character import LIMBS, HanibalCharacter
 from ..properties.character_parts import character_root, parts_of, source_of
 from ..properties.declared import store_values
 from ..properties.ragdoll import shown_ragdoll, store_changes
@@ -182,6 +183,43 @@ def set_clip(
                 contact = row.contacts.add()
                 contact.name, contact.frames = leg.knee, text
         measure_clip(character, scene, row)
+
+
+def clip_contact(
+    character: Object,
+    clip: str,
+    *,
+    frame: float | str | None = None,
+    reach: float | None = None,
+    limb: str | None = None,
+) -> dict[str, float | str]:
+    """Corrects what is given of the contact of the clip that brains call so, and returns that contact.
+
+    A `frame` or a `limb` of "auto", or a `reach` of 0, has it found again.
+    """
+    scene, settings = editable_scene(), _editable_settings(character)
+    name = named_arguments("clip", "", clip=clip).text("clip")
+    arguments = named_arguments("clip", name, frame=frame, reach=reach, limb=limb)
+    if not (found := clip_named(name, character)):
+        hint = suggest_name(name, (row.name for row in clip_rows(character)))
+        raise HanibalError(f'Character "{character.name}" has no clip "{name}". {hint}')
+    with restored_on_error(settings):
+        row = settings.clips.get(name)
+        if row is None and found.action:
+            row = ensure_clip_row(character, scene, found.action)
+        elif row is None:
+            listed = (each for each in settings.clips if each.library_clip == found.library_clip)
+            row = next(listed, None) or add_library_row(character, found.library_clip, name)
+        if "frame" in arguments:
+            row.use_contact_frame = frame != "auto"
+            row.contact_frame = arguments.number("frame") if row.use_contact_frame else row.contact_frame
+        if "reach" in arguments:
+            row.reach = arguments.number("reach", least=0, most=1000) * metres_per_unit(scene)
+        if "limb" in arguments:
+            row.limb = arguments.choice("limb", ["auto", *LIMBS]).upper().replace(" ", "_")
+        if not (contact := measure_clip(character, scene, row)):
+            arguments.fail("it is an idle or a gait, and so has no contact. Choose another clip.")
+    return contact._asdict() | {"reach": contact.reach / metres_per_unit(scene)}
 
 
 def add_look(

@@ -13,6 +13,7 @@ from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.animation.vehicles.chassis import Chassis
 from ...sim_core.base.arrays import Floats
+from ...sim_core.scene.actions.pairs import ATTACK, HANDSHAKE
 from ...sim_core.scene.character import Character
 from ...sim_core.scene.items import CARRY
 from ...sim_core.scene.rides import RIDING_CLIPS
@@ -29,6 +30,7 @@ from .analysis import CharacterAnalysis, cached_analysis_steps
 from .body_size import body_table
 from .clip_processing import ProcessedClip
 from .clips import clips_to_bake, state_clip_weights
+from .contacts import ClipContacts
 from .imposed_clips import imposed_set
 from .library_clips import list_lent_clips
 from .posing.curve_mapping import ActionTarget, shape_keys_of
@@ -54,6 +56,7 @@ class RequiredClips(NamedTuple):
     rides: bool = False  # it may sit on a mount, where its upper body plays its other clips
     seat_bones: Collection[str] | None = None  # None unless it may be ridden; else the bones that riders name
     falls: bool = False  # it may fall, and so needs a ragdoll
+    asks_for_contacts: bool = False  # a brain reads the contacts of whatever clips it plays
 
 
 class ClipActions(NamedTuple):
@@ -121,7 +124,12 @@ def make_agent_template(
     if analysis.clips:
         yield 1
         skeleton = skeleton_of(
-            analysis, character, masked, metres, imposed.seated, holds=CARRY in needs.imposed
+            analysis,
+            character,
+            masked,
+            metres,
+            imposed.seated,
+            holds=bool({CARRY, HANDSHAKE} & {*needs.imposed}),
         )
         yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
@@ -146,6 +154,14 @@ def make_agent_template(
             analysis.mount_body(metres), analysis.originals, analysis.poser.joints, needs.seat_bones or ()
         )
         description["seat"] = list(map(seat_document, seats))
+    variation = read_variation(
+        character, analysis.originals, analysis.poser.parts, analysis.hands, analysis.scale, scene, created
+    )
+    if skeleton and (needs.asks_for_contacts or {ATTACK, HANDSHAKE} & {*needs.imposed}):
+        contacts = ClipContacts(analysis, metres, variation.groups)
+        tables = contacts.tables(skeleton, description["state_clips"], of_all=needs.asks_for_contacts)
+        for name, table in tables.items():
+            description["clip"][name] |= table
     list_lent_clips(character, [clip.draft.clip for clip in analysis.clips.values()])
     return AgentTemplate(
         parts=analysis.poser.parts,
@@ -156,15 +172,7 @@ def make_agent_template(
         gestures=gestures,
         skeleton=skeleton,
         joints=analysis.poser.joints,
-        variation=read_variation(
-            character,
-            analysis.originals,
-            analysis.poser.parts,
-            analysis.hands,
-            analysis.scale,
-            scene,
-            created,
-        ),
+        variation=variation,
         wheelbase=wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres),
         shared_data=analysis.armatures,
     )

@@ -41,6 +41,7 @@ ALIAS_WORDS = {
     "jump": "jump jumping",
     "attack": "attack punch",
     "hit": "hit hurt",
+    "ready": "ready guard combat fight fighting melee sword",
     "dodge": "dodge dodging roll",
     "die": "die dying death",
     "fly": "fly flying flap",
@@ -71,6 +72,9 @@ class ClipSettings:
     library_clip: str = ""  # the built-in clip that it plays. Then it has no action.
     is_borrowed: bool = False  # it was retargeted, and so already stands and faces as it should
     footwork: str = ""  # one of `FOOTWORK_ROLES`, if it is to be played as that. Its `role` is then "NONE".
+    contact_frame: float | None = None  # these three correct its contact
+    reach: float = 0.0
+    limb: str = ""
 
 
 def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
@@ -90,6 +94,9 @@ def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
         fps=without_float_noise(row.fps),
         speed=without_float_noise(row.speed),
         turn=without_float_noise(row.turn),
+        contact_frame=without_float_noise(row.contact_frame) if row.use_contact_frame else None,
+        reach=without_float_noise(row.reach),
+        limb="" if row.limb == "AUTO" else row.limb.lower().replace("_", " "),
     )
     if row.action:
         return replace(clip, is_borrowed=bool(row.action.get(BORROWED_MARK)))

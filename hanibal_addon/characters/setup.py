@@ -1,10 +1,11 @@
 """Sets a rig up as a character: fills in its settings with guesses, and tells the artist what was found."""
 
 import dataclasses
+import functools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
@@ -14,6 +15,7 @@ from bpy.types import Action, Object, Scene
 from ...sim_core.animation.analysis.gaits import is_gait_clip, mean_leg_length, travels_far
 from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
 from ...sim_core.base.arrays import equal_runs
+from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.stepwise import run_to_end
 from ..blender.job_data import tracking_new_data
 from ..blender.stubs import armature_data
@@ -39,6 +41,7 @@ from .clips import (
     own_rows,
     read_clip_row,
 )
+from .contacts import ClipContacts, FoundContact, kind_of
 from .footwork_roles import guess_footwork_roles, may_be_footwork
 from .library_clips import fill_roles
 from .origin_and_facing import direction_label
@@ -133,11 +136,17 @@ def _give_footwork_roles(
         _store_findings(character, measured, metres_per_unit(scene), rows)
 
 
-def measure_clip(character: Object, scene: Scene, row: HanibalClip) -> None:
-    """Measures one clip and stores the findings in its row. Raises if the clip is faulty."""
+def measure_clip(character: Object, scene: Scene, row: HanibalClip) -> FoundContact | None:
+    """Measures one clip, stores the findings in its row, and returns its contact. Raises if it is faulty."""
     rows = [each for each in clip_rows(character) if each.role != "NONE" or each == row]
     with temporary_analysis(character, scene, rows, is_lenient=False) as analysis:
         _store_findings(character, analysis, metres_per_unit(scene), rows)
+        clip = analysis.clips[read_clip_row(row).name]
+        if row.role != "NONE" or clip.travel is not None:
+            return None
+        found = ClipContacts(analysis, metres_per_unit(scene)).finding(clip)
+        _store_contact(row, clip, found, metres_per_unit(scene))
+        return found
 
 
 def check_settings(character: Object, scene: Scene) -> None:
@@ -211,6 +220,7 @@ def _guess_clip_roles_and_aliases(character: Object, is_new: bool) -> None:
             row.role = role
     for alias, words in ALIAS_WORDS.items():
         free = [row for row in rows if not row.alias and not row.found]
+        free = [row for row in free if alias != "ready" or has_word(row.name, "idle stance")]
         if not any(row.alias == alias for row in rows) and (row := best_named(free, words, used_actions)):
             row.alias = alias
 
@@ -301,6 +311,7 @@ def _store_findings(
             leg_row = settings.legs.add()
             leg_row.hip, leg_row.knee, leg_row.ankle, leg_row.toe = map(name_of, leg)
     settings.head, settings.upper = name_of(anatomy.head), name_of(anatomy.upper_body)
+    contacts = functools.cache(lambda: ClipContacts(analysis, metres))
     for row in rows:
         clip = analysis.clips.get(name := read_clip_row(row).name)
         row.found = (
@@ -309,6 +320,10 @@ def _store_findings(
         if clip:
             row.first, row.last = clip.draft.frames
             _store_contacts(row, clip, [rig.names[leg.knee] for leg in anatomy.legs])
+        if clip and row.role == "NONE" and clip.travel is None and kind_of(clip):
+            # A faulty correction is reported when that clip is measured, or baked.
+            with suppress(HanibalError):
+                _store_contact(row, clip, contacts().finding(clip), metres)
     description = character_table(analysis, settings, metres)
     store_body_size(settings, description)
     store_report(settings, analysis.slots)
@@ -340,6 +355,19 @@ def _clip_description_lines(clip: ProcessedClip, metres: float) -> Iterator[str]
         x, y, turn = draft.placed.path[-1]
         verb = "Covers" if draft.clip.footwork else "Moves its agent"
         yield f"{verb} {math.hypot(x, y) * metres:.2f} m, turning {math.degrees(turn):.0f}°"
+
+
+def _store_contact(row: HanibalClip, clip: ProcessedClip, found: FoundContact, metres: float) -> None:
+    """Stores in a clip's row its description, with its moment of contact and its reach."""
+    lines = [
+        *_clip_description_lines(clip, metres),
+        f"Contact on frame {found.frame:g}, at {found.seconds:.2f} s",
+    ]
+    row.found = "\n".join(
+        [*lines, f"Reaches {found.reach:.2f} m with its {found.limb}"] if found.limb else lines
+    )
+    if not row.use_contact_frame:
+        row.contact_frame = found.frame
 
 
 def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> None:

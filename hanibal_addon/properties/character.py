@@ -18,6 +18,7 @@ from .vehicles import settings as vehicle_settings
 
 BORROWED_MARK = "hanibal_borrowed"  # the custom property of an action that was retargeted
 RECOLOUR_TOLERANCE = 0.15
+LIMBS = ("left hand", "right hand", "left foot", "right foot", "left forefoot", "right forefoot", "head")
 
 
 def weight_property() -> float:
@@ -143,6 +144,25 @@ class HanibalClip(PropertyGroup):
     is_automatic = props.BoolProperty(options={"HIDDEN"})
     borrowed_from = props.StringProperty(options={"HIDDEN"})  # the name that the source had
     found = props.StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
+    use_contact_frame = props.BoolProperty("Set Contact", "Use this frame, not the one that was found")
+    contact_frame = props.FloatProperty(
+        "Contact", "The frame on which it strikes, blocks, is struck or clasps a hand", precision=1, step=100
+    )
+    reach = props.FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres
+    shown_reach = scene_units_field(
+        "reach", "Reach", "How far from the agent its blow lands; 0 measures it", limits=(0, 1000)
+    )
+    limb = props.EnumProperty(
+        "Limb",
+        "What makes the contact, with whatever it holds",
+        items=[
+            ("AUTO", "As Found", "The limb that swings most", 0),
+            *(
+                (limb.upper().replace(" ", "_"), limb.title(), f"Its {limb} makes the contact", number)
+                for number, limb in enumerate(LIMBS, start=1)
+            ),
+        ],
+    )
 
 
 class HanibalSlot(PropertyGroup):

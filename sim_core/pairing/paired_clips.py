@@ -24,7 +24,7 @@ _USUAL = {
 }
 _USUAL_RELEASE = 0.7  # of a handshake's length
 _TRUNK = 0.085  # of a person's height: the radius of its trunk
-_TOUCH, _MOST_TOUCH = 0.035, 0.07  # a share of the smaller one's height, and metres
+_TOUCH, _MOST_TOUCH = 0.03, 0.055  # a share of the smaller one's height, and metres
 _LEAST_GAP = 0.2  # metres between the bodies of two who fight
 # Aims are kept for sizes, bearings and rises that differ by less than these.
 _SIZE_STEP, _BEARING_STEP, _RISE_STEP = 0.015, np.radians(4), 0.04

@@ -122,6 +122,11 @@ class Pairs:
     def _may_come(self, is_dead: Bools) -> Bools:
         """Returns a mask of the agents who are alive, on their feet, and not locked."""
         world, agents = self._world, self._world.agents
+        if hasattr(agents, "is_defeated"):
+            # One who has lost a fight, and still stands in a loop, can be dealt its last blow.
+            is_dead = is_dead & (
+                ~agents.is_defeated | world.playback.clips.is_once[agents.character, agents.clip]
+            )
         return world.unlocked_mask() & ~(is_dead | agents.is_aloft | agents.is_down)
 
     def _are_off_balance(self) -> Bools:
@@ -172,6 +177,8 @@ class Pairs:
             health, wounded = agents.properties["health"], victims[has_health]
             health[wounded] = (health[wounded] - damage[has_health]).clip(0)
             falls[has_health] = health[wounded] <= 0
+            # A brain that keeps its health sees to its own death, and so is not paused.
+            agents.is_own_fall[victims[falls & has_health]] = True
         away = unit((agents.position[victims] - agents.position[strikers]) * [1, 1, 0])
         push = unit(away + _SWEEPING * agents.pair_swing[strikers, None] * left_of(away))
         reels = ~falls & (dots(push, forward_of(agents.heading[victims])) < -_FROM_THE_FRONT)

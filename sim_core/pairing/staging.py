@@ -20,8 +20,9 @@ _SHORTEST = 8  # from the start of an action to its contact
 _SETTLING = 2  # between being in place and the contact
 _BLENDING_IN = 5  # the least for which a clip plays before its contact
 _RECOIL = 5  # for which a weapon stays where it has stopped. The blend away from it begins in these
-# Outputs average a clip's time over three frames. A weapon that stops this share of a tick late is on time.
-_OVERRUN = 0.4
+# Outputs average a clip's time over three frames. A weapon is on time if it is this far from its contact on
+# the tick before, and stops so far beyond it. Both are in ticks of its clip.
+_ARRIVING, _OVERRUN = 0.3, 0.15
 _STEPPING, _TURNING = 0.75, 2.6  # m/s for a person, and radians a second
 _STOPPING = 0.25  # seconds of its velocity by which a victim goes on
 _IN_FRONT = np.radians(50)  # within which a victim who is on guard turns to face a blow
@@ -52,7 +53,7 @@ def stage_blow(world: World, striker: int, victim: int) -> bool:
     raising = _ticks_for(world, victim, clips.timing(answer).contact) if blocks else 0
     lands = _set_contact(world, (striker, victim), max(wind_up, raising))
     share = contact / timing.duration
-    shares = 0, share * (1 - 1 / wind_up), share * (1 + _OVERRUN / wind_up)
+    shares = 0, share * (1 - _ARRIVING / wind_up), share * (1 + _OVERRUN / wind_up)
     _play(world, striker, blow, (lands - wind_up, lands - 1, lands, lands + _RECOIL), (*shares, shares[-1]))
     agents.pair_swing[striker], agents.pair_bend[striker] = aim.swing, aim.bend
     if blocks:

@@ -19,6 +19,7 @@ from ..scene.character import (
     Weights,
 )
 from ..scene.settings import settings_in
+from .common.contacts import CONTACT_KEYS, contact_document, read_contact, read_outline
 from .common.properties import read_span
 from .common.settings import read_settings, written_settings
 from .common.table import Table
@@ -142,7 +143,7 @@ def read_variety(table: Table, key: str) -> Range:
 def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
     table.allow_only(
         *("duration", "travel", "footfall", "passing", "direction", "once", "path", "phases"),
-        *("lead_in", "lead_out", "seated"),
+        *("lead_in", "lead_out", "seated", *CONTACT_KEYS),
     )
     phases = table.numbers("phases", most=1) if "phases" in table else np.zeros(2)
     if len(phases) != 2:
@@ -155,9 +156,12 @@ def _read_clip(name: str, table: Table, known: Collection[str]) -> Clip:
         path = table.points("path", least=2) * [1, 1, np.pi / 180]
         if path[0].any() or travel is not None:
             table.fail('a "path" starts at [0, 0], and its clip has no "travel". Mend or remove it.')
+    duration = table.number("duration", least=0.001, most=limits.SECONDS)
     return Clip(
         name=name,
-        duration=table.number("duration", least=0.001, most=limits.SECONDS),
+        duration=duration,
+        contact=read_contact(table, duration),
+        outline=read_outline(table),
         travel=travel,
         footfall=table.number("footfall", 0, least=0, most=1),
         passing=table.number("passing", USUAL_PASSING, least=0, most=1),
@@ -190,6 +194,7 @@ def character_document(character: Character) -> Document:
             lead_in=clip.lead_in or None,
             lead_out=clip.lead_out or None,
             seated=clip.seated or None,
+            **contact_document(clip.contact, clip.outline),
         )
         for name, clip in character.clips.items()
     }

@@ -11,6 +11,7 @@ from ....sim_core.base.values import Type
 from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
+from ....sim_core.scene.actions.pairs import CONTACT_CALLS, paired_clips_in
 from ....sim_core.scene.bodies_and_senses import ITEM, VEHICLE, WALKER
 from ....sim_core.scene.called_functions import clips_played_in, is_called_in
 from ....sim_core.scene.character import BodySize
@@ -64,7 +65,13 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
     needs, problems, riders = {}, [], _riders_among(tables, brains)
     for character in _carriers_among(tables, brains):
         imposed[character].update(CARRYING_CLIPS)
+    all_roots = {root for obj in tables.emitters for root in _brain_names(tables, obj)}
+    zones = [tables.by_object[control] for control in tables.controls]
+    code = [[brain_hierarchy(brains, root) for root in all_roots], tables.cues, zones]
+    paired = paired_clips_in(code, [direction["level"] for direction in tables.cues["direction"]])
+    asks_for_contacts = is_called_in(code, CONTACT_CALLS)
     for character, used in roots.items():
+        imposed[character].update(paired)
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
         played = [use for root in used for use in clips_played(brains, root, table)]
         hierarchy = (brain for root in used for brain in brain_hierarchy(brains, root))
@@ -89,6 +96,10 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
             unfit = (character for character in bodies_of(obj) if not is_vehicle(character))
             problems += [Problem(None, None, fault, f'Character "{each.name}"') for each in unfit]
     _add_needs_of_mounts(needs, tables, brains, riders)
+    for character, need in needs.items() if paired or asks_for_contacts else ():
+        needs[character] = need._replace(
+            imposed={*need.imposed, *paired}, asks_for_contacts=asks_for_contacts
+        )
     return needs, list(filter(None, problems))
 
 

@@ -78,6 +78,13 @@ def _draw_clip_settings(layout: UILayout, context: Context, clip: HanibalClip) -
         draw_fields(body, clip, "fps", "shown_speed", "turn", "donor")
         for number, contact in enumerate(clip.contacts, start=1):
             body.prop(contact, "frames", text=f"Foot {number} Down", placeholder=contact.found)
+        if clip.role == "NONE":
+            moment = field_row(body, "Contact")
+            moment.prop(clip, "use_contact_frame", text="")
+            frame = moment.row(align=True)
+            frame.enabled = clip.use_contact_frame
+            frame.prop(clip, "contact_frame", text="")
+            draw_fields(body, clip, "limb", "shown_reach")
         body.operator("hanibal.measure_clip", icon="VIEWZOOM")
 
 

@@ -23,7 +23,7 @@ _WEAPON_POINTS, _GUARD_POINTS, _TARGET_POINTS, _BODY_POINTS = 8, 40, 160, 90
 _CUTTING = 0.55  # of a limb's length from its joint: what lies nearer does not strike
 _LUNGE = 0.08  # seconds after its contact at which a body is outlined
 # Shares of the character's height.
-_SHINS, _STEADY = 0.15, 0.035
+_SHINS, _STEADY, _HAND = 0.15, 0.035, 0.1
 _STANCE_SAMPLES = 24
 
 
@@ -68,7 +68,7 @@ class ContactMeasurer:
     def contact(
         self, kind: Kind, poses: Floats, seconds: float, waist: int | None, *, time: float | None, limb: str
     ) -> tuple[Contact, Outline | None, str]:
-        """Returns a clip's contact, its outline then, and its limb. `time` and `limb` are corrections."""
+        """Returns a clip's contact, its outline then, and its limb. `limb` may be just "foot" or "hand"."""
         points, times = self._surface.posed(poses), np.linspace(0, seconds, len(poses))
         moment = self._moment(kind, points, float(times[1]), limb)
         at = round(float(times[moment.sample]) if time is None else time, 4)
@@ -105,7 +105,7 @@ class ContactMeasurer:
 
     def _moment(self, kind: Kind, points: Floats, step: float, limb: str) -> Moment:
         limbs = self.limbs if kind == "blow" else self._hands or self.limbs
-        limbs = {limb: self.limbs[limb]} if limb in self.limbs else limbs
+        limbs = {name: mask for name, mask in self.limbs.items() if limb and name.endswith(limb)} or limbs
         if kind == "blow":
             return moment_of_blow(points, step, limbs, self._height, may_kick_back=not self._is_biped)
         if kind == "hit":
@@ -132,9 +132,8 @@ class ContactMeasurer:
         now = swept[len(swept) // 2]
         lengths = np.linalg.norm(now - joint, axis=1)
         if kind == "handshake":
-            return np.asarray(
-                swept[:, is_limb & (lengths <= np.median(lengths[is_limb]))].mean(1, keepdims=True)
-            )
+            is_hand = is_limb & (lengths <= lengths[is_limb].min() + _HAND * self._height)
+            return np.asarray(swept[:, is_hand].mean(axis=1, keepdims=True))
         if kind == "block":
             return swept[:, spread_among(now, is_limb, _GUARD_POINTS)]
         return swept[

@@ -10,7 +10,7 @@ from ...base.arrays import Bools, Floats
 _LATELY = 0.17  # seconds: a punch is at its fastest this long before the arm is straight
 _FAST = 0.5  # of the limb's top speed
 # Shares of the character's height.
-_NEARLY_OUT, _KICKING, _CLASPED = 0.015, 0.12, 0.04
+_NEARLY_OUT, _KICKING, _CLASPED = 0.015, 0.12, 0.015
 _JOLT, _CALM = 0.7, 0.3  # of the body's top speed
 _GUARD_IS_UP = 0.9  # of how far the arm goes
 

@@ -89,7 +89,10 @@ def _fighters(call: Call) -> _Fighters:
         is_paired = (
             (foe != NONE) & (foe != rows) & is_fighter & is_fighter[foe] & (foe[foe] == rows) & is_near
         )
-        is_alive, side = is_fighter & (health > 0), np.where(army > 0, army, -1 - agents.emitter)
+        is_alive, side = (
+            is_fighter & (health > 0) & ~agents.is_down,
+            np.where(army > 0, army, -1 - agents.emitter),
+        )
         world.tick_cache["fighters"] = _Fighters(
             is_alive, is_alive & (health >= caution), side, foe, reach, is_measured, is_paired
         )

@@ -8,7 +8,7 @@ from ..sub_brains import brain_hierarchy
 from ..timeline import HANDSHAKE_NOTE
 
 PAIRED_CLIPS = ATTACK, BLOCK, HIT, READY, HANDSHAKE = "Attack", "Block", "Hit", "Ready", "Handshake"
-CONTACT_CALLS = "(at_contact|clip_reach|fighting_distance)"
+CONTACT_CALLS = "(at_contact|clip_reach)"
 
 
 def paired_clips_in(code: object, levels: Collection[str]) -> list[str]:
