@@ -12,7 +12,7 @@ from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.matrices import decompose
 from ..base.physics import GRAVITY
-from .bodies import Awake
+from .bodies import Awake, Figure
 from .models import hull_shapes
 from .muscles import Motors
 from .props import Kind, Prop, isometry
@@ -78,13 +78,11 @@ class Arena:
         world, (model, size, *_), pose = self._world, body.figure, body.pose
         handles = _Handles([], [])
         for index, shapes in enumerate(hull_shapes(model, size)):
-            mass = rapier.MassProperties(
-                (model.centres[index] * size).tolist(),
-                model.masses[index] * size**3,
-                (model.moments[index] * size**5).tolist(),
-                rapier.Rotation3(*model.moment_frames[index].tolist()),
+            part = (
+                rapier.RigidBody.dynamic()
+                .additional_mass_properties(_mass(body.figure, index, 1))
+                .can_sleep(False)
             )
-            part = rapier.RigidBody.dynamic().additional_mass_properties(mass).can_sleep(False)
             part = part.position(isometry(pose.origins[index] - self.origin, pose.rotations[index]))
             part = part.linvel(velocities[index].tolist()).angvel(spins[index].tolist())
             part = part.gyroscopic_forces(False).soft_ccd_prediction(SOFT).ccd_enabled(CCD)
@@ -150,10 +148,13 @@ class Arena:
                 if limit:
                     joint.set_motor(axis, target, 0, stiffness, damping)
                     joint.set_motor_max_force(axis, strength)
-        for part in self._parts[number]:
+        for index, part in enumerate(self._parts[number]):
             part.angular_damping = motors.drag
+            if motors.heft != body.heft:
+                part.set_additional_mass_properties(_mass(body.figure, index, motors.heft))
             for collider in part.colliders:
                 colliders[collider].friction = motors.grip
+        body.heft = motors.heft
 
     def step(self, props: list[Prop], speed: float) -> None:
         """Advances one tick among these props. `speed` is that of the fastest part."""
@@ -238,6 +239,16 @@ class Arena:
 
 
 SOFT, CCD = 0.5, False
+
+
+def _mass(figure: Figure, part: int, heft: float) -> rapier.MassProperties:
+    model, size = figure.model, figure.size
+    return rapier.MassProperties(
+        (model.centres[part] * size).tolist(),
+        model.masses[part] * size**3,
+        (model.moments[part] * size**5 * heft).tolist(),
+        rapier.Rotation3(*model.moment_frames[part].tolist()),
+    )
 
 
 def _tag(kind: Kind, number: int) -> int:

@@ -37,8 +37,10 @@ class Awake:
     pose: Pose  # in the world, with every joint within its limits
     speed: float  # of its fastest part
     age: int = 0  # ticks since it went limp or was woken
-    lain: int = 0  # for how many of those it has been borne by something
+    lain: int = 0  # ticks since it was last pushed, apart from any long flight
+    flown: int = 0  # ticks since anything last bore it
     fall_speed: float = 0.0
+    heft: float = 1.0  # by which its inertia has been multiplied
     tone: float = 0.0
     held: Floats | None = None  # the joints' angles as it went limp
     relaxed: Floats | None = None  # and those to which they give way

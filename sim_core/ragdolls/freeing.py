@@ -13,9 +13,9 @@ from .bodies import Figure
 from .scenery import Scenery, Solid
 from .states import Pose
 
-_FARTHEST = 0.3  # metres by which a body of size 1 is shifted
+_FARTHEST = 0.17  # the share of its height by which a body is shifted
 _STUCK_MASS = 0.2  # the share of a body that may stay in an obstacle, to come free as it falls
-_TIP_COST, _STUCK_COST = 0.1, 100  # the metres of shift that one tip is worth, and a whole body
+_TIP_COST, _STUCK_COST = 0.06, 100  # the shifts that one tip is worth, and a whole body
 _LEVEL = forward_of(np.arange(8) * np.pi / 4)
 _WAYS = np.vstack([quaternions.UP, _LEVEL, quaternions.normalized(_LEVEL + quaternions.UP)])
 _SHIFTS = np.vstack([np.zeros(3), *(length * _WAYS for length in np.linspace(0, _FARTHEST, 7)[1:])])
@@ -26,11 +26,12 @@ def way_out(scenery: Scenery, solids: list[Solid], figure: Figure, pose: Pose) -
     model, size, emitter, floor = figure
     middles, tips = _middles_and_tips(figure, pose)
     lift = 0.0 if scenery.scene.grounds else max(floor - tips[..., 2].min(), 0)
-    if lift > _FARTHEST * size:
+    height = model.ragdoll.height * size
+    if lift > _FARTHEST * height:
         return None
     heeded = [solid for solid in solids if scenery.is_heeded(solid.heeded_by, emitter)]
     for tried in (_SHIFTS[:1], _SHIFTS):
-        shifts = tried * size + lift * quaternions.UP
+        shifts = tried * height + lift * quaternions.UP
         stuck = _are_parted([each for each in heeded if each.deck is None], figure, pose, shifts)
         buried = _are_parted([each for each in heeded if each.deck is not None], figure, pose, shifts)
         cut = _are_cut(heeded, np.repeat(middles, tips.shape[1], axis=0), tips.reshape(-1, 3), shifts)

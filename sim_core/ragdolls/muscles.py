@@ -1,5 +1,6 @@
 """The motors in a body's joints: muscle tone as it falls, and then the friction that brings it to rest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ _FREQUENCY = 14.0  # radians a second at which full tone would swing a limb
 _STANDING = 0.5  # a leg's stiffness, over the body's weight times its hips' height
 _VARIETY = 0.35  # the share of each joint's range over which relaxed poses differ
 # Seconds that a body has lain, and then the friction in its joints, over the most that gravity asks of them.
-_LAIN, _JOINT_FRICTION = (0.0, 1.5, 2.5, 4.0), (0.04, 0.06, 0.3, 2.0)
+_LAIN, _JOINT_FRICTION = (0.0, 1.8, 2.8, 4.2), (0.04, 0.06, 0.3, 2.0)
 _DRAG = (0.3, 1.0, 4.0, 20.0)  # on each part's spin, a second
+_HEFT = (1.0, 1.0, 1.0, 100.0)  # multiplies the parts' inertia, which stops even a round body from rolling
 _GRIP = (0.7, 0.8, 1.1, 1.8)  # its friction on the set
 
 
@@ -31,6 +33,7 @@ class Motors(NamedTuple):
     strength: Floats  # the greatest torque
     drag: float
     grip: float
+    heft: float
 
 
 def relaxed_angles(model: Model, held: Floats, key: int) -> Floats:
@@ -44,9 +47,9 @@ def motors_of(body: Awake) -> Motors:
     # A larger body takes longer to fall. Masses go with the cube of its size.
     age, lain = body.age * DT / size**0.5, body.lain * DT
     friction = np.interp(lain, _LAIN, _JOINT_FRICTION) * model.weights * size**4
-    drag, grip = float(np.interp(lain, _LAIN, _DRAG)), float(np.interp(lain, _LAIN, _GRIP))
+    drag, grip, heft = (math.exp(np.interp(lain, _LAIN, np.log(each))) for each in (_DRAG, _GRIP, _HEFT))
     if body.held is None or body.relaxed is None or not has_tone(body):
-        return Motors(0 * model.limits, 0 * friction, friction * 20, friction, drag, grip)
+        return Motors(0 * model.limits, 0 * friction, friction * 20, friction, drag, grip, heft)
     left = 1 - age / TONE_SECONDS
     standing = _STANDING * GRAVITY * model.ragdoll.mass * model.origins[0, 2] * left**2
     stiffness = (
@@ -54,7 +57,7 @@ def motors_of(body: Awake) -> Motors:
     )
     damping = 1.2 * np.sqrt(stiffness * model.inertias * size**5)
     targets = body.held + (body.relaxed - body.held) * min(age / _GIVING_WAY, 1)
-    return Motors(targets, stiffness, damping, friction + 0.6 * stiffness, drag, grip)
+    return Motors(targets, stiffness, damping, friction + 0.6 * stiffness, drag, grip, heft)
 
 
 def has_tone(body: Awake) -> bool:

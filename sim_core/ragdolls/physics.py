@@ -110,6 +110,7 @@ class RagdollPhysics:
         changes = _at_most(np.broadcast_to(np.nan_to_num(velocities), body.pose.origins.shape), _FASTEST)
         self._arena_of(number).push(number, changes)
         body.speed, body.lain, body.calm = body.speed + float(quaternions.norm(changes).max()), 0, 0
+        self._arena_of(number).set_motors(number, body, motors_of(body))
 
     def remove(self, number: int) -> None:
         """Takes a body away, and wakes those who lie on it."""

@@ -15,6 +15,7 @@ from .states import Pose
 
 CALM_TICKS = 8  # for which a body must stay where it is. In so many, one in the air would drop 13 cm
 EASING_TICKS = 8
+_LONG_FLIGHT, _LANDING = 16, 24  # ticks in the air after which it lands as if it had lain for so many
 # Seconds that a body has lain, and the metres that a part and that its whole mass may then still move.
 _LAIN, _PART_DRIFT, _WHOLE_DRIFT = (1.5, 4.5), (0.008, 0.04), (0.003, 0.01)
 
@@ -33,7 +34,9 @@ def follow(bodies: list[Awake], poses: list[Pose], out_of_world: Floats) -> None
         bodies, poses, local, (parts / DT).tolist(), (-whole[:, 2] / DT).tolist(), is_calm, strict=True
     )
     for body, pose, anchor, speed, fall_speed, stays in rows:
-        body.lain += abs(fall_speed - body.fall_speed - GRAVITY * DT) > 0.2 * GRAVITY * DT
+        is_flying = abs(fall_speed - body.fall_speed - GRAVITY * DT) < 0.3 * GRAVITY * DT
+        body.flown = body.flown + 1 if is_flying else 0
+        body.lain = body.lain + 1 if body.flown < _LONG_FLIGHT else min(body.lain, _LANDING)
         body.pose, body.speed, body.fall_speed, body.age = pose, speed, fall_speed, body.age + 1
         if stays and body.anchor and not has_tone(body):
             body.calm += 1
