@@ -15,6 +15,7 @@ from ..base.physics import GRAVITY
 from .bodies import Awake, Figure
 from .models import hull_shapes
 from .muscles import Motors
+from .pieces import LOOK_AHEAD
 from .props import Kind, Prop, isometry
 from .scenery import Scenery
 
@@ -63,9 +64,7 @@ class Arena:
         settings.num_solver_iterations, settings.num_internal_pgs_iterations = _SUBSTEPS, _ITERATIONS
         settings.warmstart_joints = True
         settings.normalized_max_corrective_velocity = _CORRECTING_SPEED
-        if floor is not None:
-            plane = rapier.Collider.halfspace((0, 0, 1)).translation((0, 0, floor - origin[2]))
-            world.add_collider(plane.friction(0).collision_groups(_groups(Kind.GROUND, [Kind.BODY])))
+        settings.normalized_prediction_distance = LOOK_AHEAD
         return cls(scenery, SavedArena(origin, floor, world.snapshot(), {}, {}))
 
     def saved(self) -> SavedArena:
@@ -238,7 +237,7 @@ class Arena:
         return self._world.add_body(body.position(place).can_sleep(False), [*colliders])
 
 
-SOFT, CCD = 0.5, False
+SOFT, CCD = 0.0, False
 
 
 def _mass(figure: Figure, part: int, heft: float) -> rapier.MassProperties:

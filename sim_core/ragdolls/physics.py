@@ -20,7 +20,7 @@ from .freeing import stuck_parts, way_out
 from .models import Model, model_of
 from .muscles import motors_of, relaxed_angles
 from .pieces import boxes_about, boxes_round
-from .props import escalator_props, mover_props, resting_prop, set_props
+from .props import escalator_props, floor_props, mover_props, resting_prop, set_props
 from .resting import RestingBodies, is_deep_in
 from .scenery import Scenery, Solid
 from .settling import CALM_TICKS, follow, joined_origins, shown_pose
@@ -220,6 +220,8 @@ class RagdollPhysics:
             *mover_props(movers, centres, reaches),
             *(resting_prop(number, self._resting.bodies[number], now, then) for number in resting),
         ]
+        if arena.floor is not None:
+            props += floor_props(arena.origin, arena.floor, centres, reaches)
         arena.step(props, max(self._awake[number].speed for number in arena.bodies))
         out_of_world, later = np.linalg.inv(then), [solid._replace(now=solid.then) for solid in solids]
         for model, numbers in by_model.items():

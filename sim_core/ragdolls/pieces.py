@@ -12,7 +12,9 @@ from ..spatial.bvh import Bvh, build_bvh
 
 _MOST_TRIANGLES = 8192
 _WIDEST = 64.0  # metres: Rapier's 32-bit contacts are noisy on longer triangles
-_SHARP = 0.9  # the cosine of the angle between two faces
+_FLOOR = 0.5  # the least rise of the normal of a face on which bodies lie and slide
+_BACKING = 0.015  # metres
+LOOK_AHEAD = 0.01  # metres within which Rapier makes contacts. It must be less than that
 _CONVEX = 0.9  # the share of its convex hull that a mesh must fill to be taken for it
 
 
@@ -73,11 +75,16 @@ class Piece:
             hull = rapier.SharedShape.convex_hull(points)
             if _CONVEX < volume / hull.mass_properties(1).mass < 1.01:
                 return [hull]
-        smooth = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
-        shapes = [rapier.SharedShape.trimesh(points, indices.astype(np.uint32), smooth)]
-        # That flag keeps bodies from catching on flat edges, but alone it lets them sink through sharp ones.
-        if len(creases := _creases(indices, quaternions.normalized(normals))):
-            shapes.append(rapier.SharedShape.polyline(points, creases.astype(np.uint32)))
+        # Smoothing keeps a sliding body from catching on a floor's inner edges. But Rapier then misses
+        # some corners of a hull, so a plain copy lies just below, where only those reach it.
+        is_floor = np.abs(quaternions.normalized(normals)[:, 2]) > _FLOOR
+        sunk = np.vstack([points, points - np.array([0, 0, _BACKING], np.float32)])
+        shapes = [
+            rapier.SharedShape.trimesh(sunk, (indices + len(points) * is_floor[:, None]).astype(np.uint32))
+        ]
+        if is_floor.any():
+            smooth = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
+            shapes.append(rapier.SharedShape.trimesh(points, indices[is_floor].astype(np.uint32), smooth))
         return shapes
 
     @cached_property
@@ -106,12 +113,3 @@ def _with_edges_under(triangles: Floats, longest: float) -> Floats:
             [np.stack(each, 1) for each in ((first, middle, apex), (middle, second, apex))]
         )
     return np.concatenate(done)
-
-
-def _creases(triangles: Ints, normals: Floats) -> Ints:
-    """Returns the edges, as pairs of vertices, at which triangles meet at a sharp angle."""
-    edges = np.sort(np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2))
-    firsts, groups = group_equal_rows(edges)
-    normals = np.repeat(normals, 3, axis=0)
-    is_sharp = np.abs(quaternions.dot(normals, normals[firsts[groups]])) < _SHARP
-    return edges[firsts[np.unique(groups[is_sharp])]]

@@ -20,6 +20,7 @@ from .pieces import Piece, boxes_about, boxes_meet, boxes_round
 from .scenery import STILL, Scenery, Solid
 from .states import Movers
 
+_SLAB = np.array([64.0, 64.0, 8.0])  # metres
 _STEP_HEIGHT = 0.5  # metres, of an escalator's
 
 Shapes = list[tuple[rapier.SharedShape, rapier.Isometry3]]
@@ -58,6 +59,21 @@ def set_props(solids: list[Solid], centres: Floats, reaches: Floats) -> Iterator
             key, is_fixed = (solid.key, leaf.box.tobytes(), len(leaf.triangles)), solid.then is STILL
             shapes = functools.partial(_piece_shapes, leaf)
             yield Prop((key, is_fixed), kind, shapes, now, then, is_fixed, heeded_by=solid.heeded_by)
+
+
+def floor_props(middle: Floats, height: float, centres: Floats, reaches: Floats) -> Iterator[Prop]:
+    """Yields the slabs of an endless floor that are within reach of these points. One lies about `middle`.
+
+    Against a half-space, Rapier misses some corners of a hull.
+    """
+    corners = centres[:, None, :2] + reaches[:, None, None] * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+    cells = np.round((corners - middle[:2]) / _SLAB[0]).astype(int).reshape(-1, 2)
+    for cell in sorted(set(map(tuple, cells.tolist()))):
+        place = STILL.copy()
+        place[:3, 3] = *(middle[:2] + _SLAB[0] * np.array(cell)), height - _SLAB[2] / 2
+        yield Prop(
+            ("floor", cell), Kind.GROUND, functools.partial(_box_shapes, _SLAB / 2), place, place, True
+        )
 
 
 def escalator_props(scenery: Scenery, time: float, centres: Floats, reaches: Floats) -> Iterator[Prop]:
