@@ -97,7 +97,7 @@ def _clip_poses(clip: ProcessedClip, metres: float) -> ClipPoses:
 
 
 def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
-    """Returns each joint and property that posture, foot locking, a seat or gaze may add to."""
+    """Returns each joint and property that posture, foot locking, a seat, gaze or a fall may change."""
     legs, neck = skeleton.legs or skeleton.sitting_legs, skeleton.neck
     turned, moved = [*neck.heads, neck.neck] if neck else [], []
     if legs:
@@ -115,6 +115,8 @@ def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
         turned += [*arms.shoulder, *arms.elbow, *arms.wrist]
     if skeleton.trunk:
         turned, moved = turned + turned_joints(skeleton), moved + skeleton.tops
+    if rig := skeleton.ragdoll:
+        turned, moved = [*turned, *np.flatnonzero(rig.is_turned)], [*moved, *np.flatnonzero(rig.is_moved)]
     rotations = {(int(joint), "rotation_quaternion") for joint in turned if joint is not None}
     return rotations | {(int(joint), "location") for joint in moved}
 

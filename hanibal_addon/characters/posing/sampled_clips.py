@@ -19,6 +19,11 @@ from ...blender.stubs import pose_bones
 from .curve_mapping import ActionTarget
 
 _TRANSFORM_PROPERTIES = ("location", "rotation_quaternion", "scale")  # in the order of `TransformParts`
+_COLUMNS = [
+    (name, index)
+    for name, count in zip(_TRANSFORM_PROPERTIES, (3, 4, 3), strict=True)
+    for index in range(count)
+]
 _TOLERANCE = 2e-6
 
 
@@ -64,6 +69,12 @@ class SampledClip:
 
 
 Curves = dict[Channel, Floats]
+
+
+def joint_channel(joints: Sequence[Joint], joint: int, column: int) -> Channel:
+    """Returns the channel of one of the ten numbers of a joint's location, rotation and scale."""
+    name, index = _COLUMNS[column]
+    return Channel(ActionTarget(joints[joint].part), joints[joint].path(name), index, joint)
 
 
 def curves_of(

@@ -1,4 +1,4 @@
-"""Writes an agent's NLA tracks: clips, short steps, gestures, and then posture, foot locking and gaze."""
+"""Writes an agent's NLA tracks: clips, short steps, gestures, and then posture, feet, gaze and falls."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,11 +10,13 @@ from bpy.types import Action, FCurve, Key, NlaStrip, NlaTrack, Object
 
 from ....sim_core.animation.performance.animate import AgentPerformance
 from ....sim_core.animation.performance.correction_keys import CorrectionCurve
+from ....sim_core.animation.performance.fall_keys import PoseCurve, ragdoll_keys
 from ....sim_core.animation.playback.key_reduction import LINEAR, Keyframes
 from ....sim_core.animation.playback.nla_strips import StripPlan
 from ...blender import versions
 from ...blender.keyframes import write_keys
 from ...characters.agent_template import AgentTemplate, ClipActions
+from ...characters.posing.sampled_clips import joint_channel
 from .looks import NewAction
 
 _SAMPLES_PER_KEY = 4.5  # a key takes as much memory as so many samples
@@ -30,7 +32,7 @@ class NlaWriter:
     new_action: NewAction
 
     def write(self, performance: AgentPerformance) -> list[FCurve]:
-        """Writes all the tracks, and returns the curves of the agent's posture, foot locking and gaze."""
+        """Writes all the tracks, and returns the curves of those that lie over the agent's clips."""
         clips, gestures = performance.strips
         self._write_strips("Clips", clips, self.template.clips, is_held=True)
         if performance.idle_blend:
@@ -41,7 +43,14 @@ class NlaWriter:
             "Foot Lock": performance.foot_lock,
             "Look": performance.look,
         }
-        return [curve for label, curves in tracks.items() for curve in self.write_correction(label, curves)]
+        written = [
+            curve for label, curves in tracks.items() for curve in self.write_correction(label, curves)
+        ]
+        if performance.skeleton and performance.falls and performance.limp:
+            written += self.write_poses(
+                *ragdoll_keys(performance.skeleton, performance.falls.spans, performance.limp)
+            )
+        return written
 
     def _write_idle_blend(self, influence: Keyframes, idle: ClipActions) -> None:
         """Adds the track that shortens steps, by blending the idle clip's first pose over the gaits."""
@@ -102,9 +111,27 @@ class NlaWriter:
                 continue
             if joint.part not in curves_of_part:
                 action, curves_of_part[joint.part] = self.new_action(label.lower())
-                _add_combine_track(part, label, action, self.frames)
+                _add_whole_track(part, label, action, self.frames).blend_type = "COMBINE"
             path = joint.path("rotation_quaternion" if is_rotation else "location")
             written.append(curves_of_part[joint.part].new(path, index=axis + is_rotation))
+            write_keys(written[-1], keys, first_frame=self.frames.start)
+        return written
+
+    def write_poses(self, curves: Sequence[PoseCurve], influence: Keyframes | None = None) -> list[FCurve]:
+        """Keys poses on a new Ragdoll track of the parts that they move, and returns the curves."""
+        curves_of_part, written, joints = {}, [], self.template.joints
+        # Where the track has no influence, a channel that the clips lack would fall back to its rest value.
+        known = next(iter(self.template.clips.values())).curves
+        for index, column, keys in (each for each in curves if each.joint < len(joints)):
+            channel = joint_channel(joints, index, column)
+            if (part := self.parts[joints[index].part]) is None or channel not in known:
+                continue
+            if part not in curves_of_part:
+                action, curves_of_part[part] = self.new_action("ragdoll")
+                strip = _add_whole_track(part, "Ragdoll", action, self.frames)
+                if influence:
+                    key_influence(strip, influence, self.frames.start)
+            written.append(curves_of_part[part].new(channel.path, index=channel.index_in_array))
             write_keys(written[-1], keys, first_frame=self.frames.start)
         return written
 
@@ -124,21 +151,22 @@ def add_nla_strip(track: NlaTrack, name: str, start: int, action: Action) -> Nla
     return strip
 
 
-def pack_curves(curves: Sequence[FCurve], frames: range) -> None:
+def pack_curves(curves: Sequence[FCurve]) -> None:
     """Turns keys into samples wherever those take less memory."""
     for curve in curves:
-        if len(curve.keyframe_points) * _SAMPLES_PER_KEY > len(frames):
-            curve.convert_to_samples(frames.start, frames.stop)
+        first, last = map(round, curve.range())
+        if len(curve.keyframe_points) * _SAMPLES_PER_KEY > last + 1 - first:
+            curve.convert_to_samples(first, last + 1)
 
 
-def _add_combine_track(part: Object, label: str, action: Action, frames: range) -> None:
-    """Adds an NLA track that combines the action with those below it, over these frames."""
+def _add_whole_track(part: Object, label: str, action: Action, frames: range) -> NlaStrip:
+    """Adds an NLA track that plays the action over these frames, and returns its strip."""
     strip = add_nla_strip(_new_track(part, label), label, frames.start, action)
-    strip.blend_type = "COMBINE"
     last = max(frames[-1], frames.start + 1)
     strip.action_frame_start, strip.action_frame_end = frames.start, last
     strip.action_frame_start = frames.start  # Again, since Blender limits each end by the other.
     strip.frame_start_raw, strip.frame_end_raw = frames.start, last
+    return strip
 
 
 def _new_track(owner: Object | Key, name: str) -> NlaTrack:

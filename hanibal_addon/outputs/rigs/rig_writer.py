@@ -37,6 +37,7 @@ from .path_keys import write_path
 
 _COPYING_SHARE = 0.1  # of the time that writing agents takes
 _LARGE = 100_000  # agents times frames; in a larger bake, corrections are packed to save memory
+_LIMP_FRAME = 4  # how many ordinary frames have as many keys as one on which a ragdoll moves
 
 
 class RigWriter:
@@ -93,7 +94,8 @@ class RigWriter:
             self.pending_names += [(data, data.name) for data in source.share_data_with(self._last)]
             self.sources[character] = source
             yield 0
-        self._is_large = len(agents) * recording.frames > _LARGE
+        limp = sum(len(fall.frames) for fall in recording.falls if is_rig[fall.agent])
+        self._is_large = len(agents) * recording.frames + limp * _LIMP_FRAME > _LARGE
         settings = self._units_per_metre, self._is_large
         self.plans = yield from plan_agents(
             self._scene, recording, agents, self.sources, self._animated, self._last, settings
@@ -232,7 +234,7 @@ class RigWriter:
             write_joints(*joints, new_action, frames.start, self._units_per_metre)
         if template.clips:
             corrections = NlaWriter(template, parts, frames, new_action).write(performance)
-            pack_curves(corrections if self._is_large else [], frames)
+            pack_curves(corrections if self._is_large else [])
 
     def _add_double(self, plan: AgentPlan, double: AgentParts, root: Object) -> list[Object | None]:
         """Adds the objects that a state shows in an agent's place, and returns them."""

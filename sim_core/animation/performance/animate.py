@@ -27,11 +27,14 @@ from ..playback.layers import CLIPS_B, BatchStrips, Layers, blank_layers, body_s
 from ..playback.nla_strips import StripPlan, plan_strips
 from ..playback.seats import TO_STAND
 from ..posing.skeleton import Skeleton
+from ..ragdolls.limp_poses import LimpPoses, limp_poses
+from ..ragdolls.node_poses import skeleton_poses
 from ..supports.carried_ground import CarriedGround, ShotGround
 from ..supports.carriers import turned
 from ..vehicles.chassis import Chassis
 from ..vehicles.playing import ROOT_SLACK, JointCurve, drive_agent, joint_curves
 from .correction_keys import CorrectionCurve, apply_curves, correction_curves
+from .fall_keys import AgentFalls, falls_of_agent, root_keys_with_falls
 from .posture_keys import posture_curves, posture_of
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys, root_transforms
 
@@ -72,6 +75,8 @@ class AgentPerformance:
     posture: list[CorrectionCurve] = field(default_factory=list)
     foot_lock: list[CorrectionCurve] = field(default_factory=list)
     look: list[CorrectionCurve] = field(default_factory=list)
+    falls: AgentFalls | None = None
+    limp: LimpPoses | None = None  # of its Ragdoll track, which replaces all those above
     chassis: Chassis | None = None
     joint_channels: Floats | None = None  # of a vehicle, as frames x joints x channels
     joint_curves: list[list[JointCurve]] = field(default_factory=list)
@@ -79,10 +84,24 @@ class AgentPerformance:
     def world_poses(self) -> Floats:
         """Returns every joint's world matrix, in metres, as frames x joints. It holds while it is alive."""
         assert self.skeleton
+        return compose(self.skeleton.world_poses(self.local_poses(), self.root_transforms()))
+
+    def local_poses(self) -> Floats:
+        """Returns the skeleton's local pose on each frame, as all the tracks leave it."""
+        assert self.skeleton
         local, root = self.skeleton.local_poses(self.layers, self.batch.clip_names), self.root_transforms()
         for curves in filter(None, (self.posture, self.foot_lock, self.look)):
             apply_curves(self.skeleton, curves, local, root)
-        return compose(self.skeleton.world_poses(local, root))
+        if self.limp:
+            frames = np.flatnonzero(self.limp.rows != NONE)
+            local[frames] = skeleton_poses(self.skeleton, self.limp.poses)[self.limp.rows[frames]]
+        return local
+
+    def add_falls(self) -> None:
+        """Poses the skeleton through the agent's falls. Call it once, when the tracks below are complete."""
+        if self.skeleton and self.falls and not self.falls.is_rigid:
+            below = self.local_poses(), self.root_transforms()
+            self.limp = limp_poses(self.skeleton, self.falls.spans, *below, self.batch.fps)
 
     def vehicle_matrices(self) -> Floats:
         """Returns frames x joints x 4 x 4: what takes each of a vehicle's joints from rest to the world."""
@@ -113,12 +132,16 @@ def animate(
             if character.chassis:
                 performances.append(_driven(character.chassis, ground, agent, batch, column, lives, sizes))
                 continue
-            path, layers = (
-                _path_of(scene, ground, character, batch, column, lives),
+            falls, layers = (
+                falls_of_agent(scene, batch, column, character.skeleton),
                 blank_layers(batch.frames),
             )
+            path = _path_of(scene, ground, character, batch, column, lives)
+            keys = root_keys_with_falls(path, lives or [(0, 1)], falls)
             performances.append(
-                AgentPerformance(agent, batch, column, character.skeleton, lives, path, sizes, layers)
+                AgentPerformance(
+                    agent, batch, column, character.skeleton, lives, keys, sizes, layers, falls=falls
+                )
             )
         has_clips = np.array([performance.skeleton is not None for performance in performances])
         if has_clips.any():
@@ -158,8 +181,8 @@ def _path_of(
     batch: Recording,
     column: int,
     lives: list[tuple[int, int]],
-) -> RootKeys:
-    """Returns an agent's path, adapted to the terrain and to the tilt of its body."""
+) -> Floats:
+    """Returns an agent's path as frames x channels, adapted to the terrain and to the tilt of its body."""
     position, slope = batch.position[:, column].copy(), np.zeros(batch.frames)
     heading, pitch, roll = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
     index, size = batch.character[column], batch.size[column]
@@ -178,7 +201,7 @@ def _path_of(
         position += forward_of(heading) * batch.seat[:, column, TO_STAND, None]
     height = index != NONE and scene.characters[batch.character_names[index]].height
     position += tilt_offset(heading, pitch, roll, (height or STAND_IN_HEIGHT) * size)
-    return root_keys(position, heading, slope + pitch, roll, lives or [(0, 1)])
+    return np.column_stack([position, 0.0 - roll, 0.0 - (slope + pitch), heading])
 
 
 def _add_strips(performances: list[AgentPerformance], strips: BatchStrips) -> None:

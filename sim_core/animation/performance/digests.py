@@ -9,6 +9,7 @@ import numpy as np
 from ...base.arrays import Array, Ints
 from ...base.cache import digest_of_data
 from ...environment.ground.terrain import build_terrain
+from ...recording.falls import falls_of
 from ...recording.recording import Recording, property_channel, select_agents
 from ...scene.model import Character, Scene
 from ..playback.clip_runs import tempos_of
@@ -74,6 +75,10 @@ def _inputs(
     stored = {name for chunk in batch.storage.chunks for name in chunk.channels}
     for name in sorted(stored.difference(_NOT_AS_NUMBERS, map(property_channel, batch.storage.columns))):
         yield name, np.ascontiguousarray(batch.channel(name).swapaxes(0, 1))
+    if batch.falls:
+        own = (falls_of(batch.falls, column) for column in range(len(batch.emitter)))
+        digests = (b"".join(digest_of_data(fall[1:]) for fall in falls) for falls in own)
+        yield "falls", [np.frombuffer(digest, np.uint8) for digest in digests]
     table = batch.storage.transitions
     assert table is not None
     clips = (codes[batch.character[table.agent], clip] for clip in (table.from_clip, table.to_clip))

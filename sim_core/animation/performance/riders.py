@@ -23,7 +23,8 @@ from ..playback.rides import carrying_pairs
 from .animate import AgentPerformance, AnimatedCharacter, ScaleOf, animate
 from .correction_keys import CorrectionCurve, correction_curves
 from .digests import performance_digests
-from .root_keys import HEADING, TURN_X, TURN_Y, root_keys, root_transforms
+from .fall_keys import root_keys_with_falls
+from .root_keys import HEADING, root_transforms
 from .seat_frames import SeatFinder, SeatFrames, fists_in, from_rest, joint_named
 
 _RIDERS_AT_ONCE = 32
@@ -85,7 +86,9 @@ class RiderAnimator:
         """Yields the performance of each of these agents, which must rise."""
         performances = animate(*self._shot, agents, self._scale_of) if len(agents) else iter(())
         if not self._has_riders or depth == _TALLEST_STACK:
-            yield from performances
+            for performance in performances:
+                performance.add_falls()
+                yield performance
             return
         for first in range(0, len(agents), _RIDERS_AT_ONCE):
             some = agents[first : first + _RIDERS_AT_ONCE]
@@ -96,6 +99,7 @@ class RiderAnimator:
                 if seat := self.seats.frames_of(performance.batch, performance.column, mounts.__getitem__):
                     _seat_rider(performance, seat)
                 _reach_for_items(performance)
+                performance.add_falls()
                 yield performance
 
     def digests(self, agents: Ints) -> Iterator[tuple[Recording, list[bytes]]]:
@@ -145,8 +149,7 @@ def _seat_rider(performance: AgentPerformance, seat: SeatFrames) -> None:
         performance.foot_lock = _merged(performance.foot_lock, list(curves), batch.frames)
     path = performance.path.played.copy()
     path[frames] = seat.roots(in_seat, performance.size[frames], path[frames])
-    angles = path[:, HEADING], -path[:, TURN_Y], -path[:, TURN_X]
-    performance.path = root_keys(path[:, :TURN_X], *angles, performance.lives)
+    performance.path = root_keys_with_falls(path.copy(), performance.lives, performance.falls)
     gaze = batch.gaze[frames, performance.column]
     if skeleton and (neck := skeleton.neck) and gaze.any():
         root = root_transforms(path[frames], performance.size[frames])

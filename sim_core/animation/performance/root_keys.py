@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base import quaternions
 from ...base.arrays import Floats
 from ...base.matrices import TransformParts
 from ..playback.key_reduction import Keyframes, evaluate_keys, smooth_keys
+from ..ragdolls.root_paths import rotations_of
 
 # The channels of a path: metres, and then the radians of Blender's XYZ Euler rotation.
 X, Y, Z, TURN_X, TURN_Y, HEADING = range(6)
@@ -46,6 +46,4 @@ def root_keys(
 
 def root_transforms(played: Floats, size: Floats) -> TransformParts:
     """Returns the root's transform for each row of a path."""
-    about_x, about_y, about_z = map(quaternions.from_axis_angle, np.eye(3), played[:, TURN_X:].T)
-    rotation = quaternions.multiply(about_z, quaternions.multiply(about_y, about_x))
-    return TransformParts(played[:, :TURN_X], rotation, size[:, None])
+    return TransformParts(played[:, :TURN_X], rotations_of(played), size[:, None])

@@ -54,6 +54,27 @@ def evaluate_keys(keys: Keyframes, frames: int) -> Floats:
     return keys.values[start] + share * (rise + (1 - share) * bend)
 
 
+def held_keys(keys: Keyframes, first: int, last: int, value: float) -> Keyframes:
+    """Returns Bézier keys that keep exactly one value over these frames, and are as before on all others."""
+    assert keys.slopes is not None
+    near = np.setdiff1d([first - 1, last + 1], keys.frames)
+    near = near[(near > keys.frames[0]) & (near < keys.frames[-1])]
+    start = np.searchsorted(keys.frames, near) - 1
+    span, rise = np.diff(keys.frames)[start], np.diff(keys.values)[start]
+    share, mean = (near - keys.frames[start]) / span, rise / span
+    slopes = mean + (keys.slopes[start] - mean) * (1 - share) * (1 - 3 * share)
+    slopes += (keys.slopes[start + 1] - mean) * share * (3 * share - 2)
+    added = (
+        np.append(near, [first, last]),
+        np.append(evaluate_keys(keys, last + 2)[near.astype(int)], [value, value]),
+        np.append(keys.interpolation[start], [BEZIER, keys.interpolation[keys.frames <= last][-1]]),
+        np.append(slopes, [0, 0]),
+    )
+    is_kept = (keys.frames < first) | (keys.frames > last)
+    columns = [np.append(old[is_kept], new) for old, new in zip((*keys[:3], keys.slopes), added, strict=True)]
+    return Keyframes._make(column[np.argsort(columns[0])] for column in columns)
+
+
 def linear_keys(values: Floats, tolerance: float) -> Keyframes:
     """Returns the few linear keyframes that reproduce a value per frame to within the tolerance."""
     kept = linear_key_indices(values, tolerance)

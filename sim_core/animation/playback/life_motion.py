@@ -19,6 +19,7 @@ _CREEPING = 0.01  # m/s at which an agent is always taken to go ahead as well, s
 _SIDEWAYS, _FORWARDS = 0.3, 0.9  # cosines of the angle between an agent's travel and its gait's
 _BACK_OF_SIDE = 1.35  # the length of a stride backwards, in strides to the side
 _QUICKEST_SHUFFLE = 2.5  # strides a second
+_UNWARNED_SECONDS = 1.0  # for which a path goes on into a fall: longer than any stop begins ahead
 
 
 class LifeMotion(NamedTuple):
@@ -46,6 +47,7 @@ def life_motion(scene: Scene, batch: Recording, all_lives: Lives, is_wanted: Boo
     for life, own in own_motion_of_lives(carriers, batch, all_lives, position, starts):
         position[all_lives.rows(life)] = own.eased_path(batch.fps)
         heading[all_lives.rows(life)] -= own.turn
+    _carry_on_into_falls(batch, all_lives, position, heading)
     character = batch.character[lives.agent].astype(np.int64)
     fits_steps = np.array([*(scene.characters[name].fit_steps for name in batch.character_names), False])
     (speed, grade), direction = np.zeros((2, len(position))), np.zeros((len(position), 2), np.float32)
@@ -59,6 +61,23 @@ def life_motion(scene: Scene, batch: Recording, all_lives: Lives, is_wanted: Boo
     for life in np.flatnonzero(motion.is_sloping & motion.fits_steps).tolist():
         grade[lives.rows(life)] = smoothed_grades(position[lives.rows(life)].astype(float))
     return motion
+
+
+def _carry_on_into_falls(batch: Recording, lives: Lives, position: Floats, heading: Floats) -> None:
+    """Takes the falls out of the rows' paths, so that no agent changes its steps for one that is to come."""
+    births = lives.agent * batch.frames + lives.first
+    for fall in batch.falls:
+        life = np.searchsorted(births, fall.agent * batch.frames + fall.first, "right") - 1
+        rows, first, stop = (
+            lives.rows(int(life)),
+            fall.first - lives.first[life],
+            fall.stop - lives.first[life],
+        )
+        going = np.minimum(np.arange(1, stop - first + 1), round(_UNWARNED_SECONDS * batch.fps))
+        for values in (position[rows], heading[rows]):
+            last = values[max(first - 1, 0)].copy()
+            values[first:stop] = last + np.multiply.outer(going, last - values[max(first - 2, 0)])
+            values[stop:] += values[stop - 1] - values[stop : stop + 1]
 
 
 @jit.kernel()

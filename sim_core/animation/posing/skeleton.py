@@ -11,6 +11,7 @@ from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...base.matrices import TransformParts
 from ..playback.layers import CLIPS_B, GESTURES_A, Layers
 from .grips import Grips
+from .ragdoll_rig import RagdollRig
 from .seating import Seating
 from .trunk import Trunk
 
@@ -107,6 +108,7 @@ class Skeleton:
     seating: Seating | None = None  # None if it never sits on a place's seat
     sitting_legs: LegChains | None = None  # given with `seating`, whether or not its feet are locked
     trunk: Trunk | None = None  # None if it has no gait, or its feet are not locked
+    ragdoll: RagdollRig | None = None  # None if it never falls as one
 
     @property
     def tops(self) -> list[int]:
