@@ -14,14 +14,17 @@ from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonO
 from ...sim_core.animation.analysis.trunk_measures import measure_trunk
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.animation.posture.posture import turned_joints
+from ...sim_core.animation.ragdolls.rigging import JointFacts, rig_ragdoll
 from ...sim_core.base.arrays import Bools
 from ...sim_core.base.cache import digest_of_data
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import compose
+from ...sim_core.scene.ragdoll import Ragdoll
 from ..blender.stubs import not_none
 from ..properties.access import settings_of
 from .analysis import CharacterAnalysis
 from .clip_processing import ProcessedClip
+from .posing.sampled_clips import Joint
 
 _COINCIDENT = 1e-4  # of the character's height: bones that stay this close count as one
 
@@ -143,3 +146,22 @@ def _head_joints(analysis: CharacterAnalysis) -> list[int]:
     apart = np.abs(joint_positions(poses) - joint_positions(poses)[:, head, None]).max(axis=(0, 2))
     coincident = np.flatnonzero((apart < _COINCIDENT * rig.height) & rig.is_bone & rig.carries_mesh)
     return [int(joint) for joint in coincident if rig.is_under[joint, coincident].sum() == 1] or [head]
+
+
+def with_ragdoll_rig(skeleton: Skeleton, analysis: CharacterAnalysis, ragdoll: Ragdoll) -> Skeleton:
+    """Returns a skeleton that can be posed from its character's ragdoll."""
+    parts, joints = analysis.poser.parts, analysis.poser.joints
+    index_of = {joint: index for index, joint in enumerate(joints)}
+    can_move, turns_with, skins = np.ones(len(joints), bool), analysis.poser.parents.copy(), {}
+    for index, joint in enumerate(joints):
+        if bone := joint.resolve_bone(parts):
+            can_move[index] = bone.use_local_location and not (bone.use_connect and bone.parent)
+            turns_with[index] = (
+                turns_with[index] if bone.use_inherit_rotation else index_of[Joint(joint.part)]
+            )
+        elif parts[joint.part].parent_type != "BONE" and (rig := parts[joint.part].find_armature()) in parts:
+            skins[index] = index_of[Joint(parts.index(rig))]
+    idle = next(iter(analysis.clips.values())).draft.samples.local
+    channels = np.hstack([values[0] for values in idle])
+    facts = JointFacts(analysis.stand.rig.has_mesh, can_move, turns_with, channels, skins)
+    return dataclasses.replace(skeleton, ragdoll=rig_ragdoll(skeleton, ragdoll, facts))

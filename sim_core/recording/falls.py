@@ -34,9 +34,8 @@ class Fall(NamedTuple):
     def poses_at(self, times: Floats) -> tuple[Floats, Floats]:
         """Returns the pelvis and the rotations at times that need not be whole frames."""
         whole = np.floor(times + 1e-9).astype(np.int64)
-        return poses_between(
-            self.pelvis, self.rotations, *map(self.rows_at, (whole, whole + 1)), times - whole
-        )
+        earlier, later = self.rows_at(whole), self.rows_at(whole + 1)
+        return poses_between(self.pelvis, self.rotations, earlier, later, times - whole)
 
     def within(self, first: int, stop: int) -> "Fall":
         """Returns the part of it that lies on these frames, of which it must have some."""

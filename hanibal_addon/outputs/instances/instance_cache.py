@@ -1,7 +1,7 @@
 """The layout of the instance cache, and what a crowd's object stores about it.
 
 A crowd's own mesh has a vertex for each life, and the cache has one for each frame of each life: see
-sim_core/animation/playback/agent_rows.py. Lives with a height of 0 are vehicles' joints.
+sim_core/animation/playback/agent_rows.py. Lives with a height of 0 are vehicles' joints, or show falls.
 
 Blender takes holdout, colour and light linking from the outermost object. So pieces whose object settings
 differ from the first one's are played by layers: children of the crowd's object, which share its mesh.
@@ -19,6 +19,7 @@ SIZE, HEIGHT = "hanibal_size", "hanibal_height"
 # The columns of the cache, besides its positions and driven colours. A pose below 0 stands for a double.
 HEADING, PITCH, ROLL = "hanibal_heading", "hanibal_pitch", "hanibal_roll"
 POSE, SCALE = "hanibal_pose", "hanibal_scale"
+NO_POSE = -(2**20)  # stands for no double either, so nothing is drawn
 
 
 class CrowdPiece(NamedTuple):

@@ -15,6 +15,7 @@ from ....sim_core.animation.corrections.terrain_adaptation import (
     height_and_pitch_on_supports,
     tilt_offset,
 )
+from ....sim_core.animation.instancing.fallen_instances import agents_who_fall, tumble_rows
 from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet, relative_to_supports
 from ....sim_core.animation.instancing.leaning import (
     Leans,
@@ -27,6 +28,7 @@ from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_di
 from ....sim_core.animation.instancing.riding_instances import CacheRows, RidingInstances
 from ....sim_core.animation.instancing.seated_instances import InstanceSeats
 from ....sim_core.animation.performance.animate import AnimatedCharacter
+from ....sim_core.animation.performance.riders import RiderAnimator
 from ....sim_core.animation.playback.agent_rows import (
     channel_rows,
     lives_in,
@@ -42,6 +44,7 @@ from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
 from ....sim_core.recording.modes import is_aloft
 from ....sim_core.recording.recording import Recording, property_channel
+from ....sim_core.recording.splicing import find_agents
 from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, new_table, set_column
 from ...blender.job_data import temporary_data
@@ -56,6 +59,7 @@ from ...exchange.read.scene import Shot
 from ..object_settings import ObjectSettings
 from . import instance_cache
 from .cache_player_nodes import play_crowd
+from .fallen_lives import FallenLives, FallRequest
 from .instance_cache import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
 from .instance_cache_file import move_to_cache_file
 from .instance_materials import InstanceMaterials
@@ -102,12 +106,14 @@ class InstanceCacheWriter:
         self._ground = ShotGround(shot.scene, recording)
         self._has_modes = recording.storage.has_channel("mode")
         self._riders: RidingInstances | None = None
+        self._bodies = {
+            name: AnimatedCharacter(each.skeleton, each.wheelbase, each.chassis)
+            for name, each in shot.templates.items()
+        }
         if recording.storage.has_channel("ride"):
-            bodies = {
-                name: AnimatedCharacter(each.skeleton, each.wheelbase, each.chassis)
-                for name, each in shot.templates.items()
-            }
-            self._riders = RidingInstances(shot.scene, recording, bodies, lives)
+            self._riders = RidingInstances(shot.scene, recording, self._bodies, lives)
+        self._falls = agents_who_fall(shot.scene, recording, self._bodies)
+        self._fall_requests: list[FallRequest] = []
 
     def add_characters(
         self, is_instance: Bools, budget: float, most_poses: int | None = None
@@ -136,13 +142,17 @@ class InstanceCacheWriter:
             self._add_body_tilt()
         if self._riders:
             self._riders.place(self._cache_rows(), is_instance)
+        self._tumble()
         yield from with_label("Driving", self._add_joints(is_shown))
+        if self._fall_requests:
+            yield from with_label("Posing the fallen", self._add_falls())
 
     def finish(self, name: str, folder: Path | None = None) -> Object:
         """Stores the cache, in the folder if one is given, and returns the new object that plays it."""
         created, units = self._created, 1 / metres_per_unit(self._scene)
         if self._has_modes and POSE not in self._per_row:
             self._add_body_tilt()
+            self._tumble()
         lives = new_table("Hanibal lives", len(self._per_life[AGENT]), created)
         for column, values in self._per_life.items():
             if column not in self._per_row:
@@ -216,11 +226,35 @@ class InstanceCacheWriter:
     def _cache_rows(self) -> CacheRows:
         """Returns the columns that say where each row is drawn. Their tilt must have been added."""
         size = np.repeat(self._per_life[SIZE], self.lives.length) * self._per_row.get(SCALE, 1)
-        heading, pitch, roll, pose = (self._per_row[name] for name in (HEADING, PITCH, ROLL, POSE))
+        heading, pitch, roll = (self._per_row[name] for name in (HEADING, PITCH, ROLL))
+        pose = self._per_row.get(POSE, np.zeros(0, np.int32))
         return CacheRows(self.center, self.position, heading, pitch, roll, size, pose)
 
+    def _tumble(self) -> None:
+        if self._falls:
+            tumble_rows(self._cache_rows(), self.lives, self._falls)
+
+    def _add_falls(self) -> Generator[float, None, None]:
+        """Adds the lives and the pieces that show ragdolls. It comes after the vehicles' joints."""
+        recording, lives, scales = self._recording, self.lives, self._per_row.get(SCALE)
+
+        def scale_of(batch: Recording, column: int) -> Floats:
+            agent = find_agents(recording, batch.emitter[column], batch.birth_number[[column]]).item()
+            return not_none(scales)[lives.rows_on(agent, np.arange(batch.frames))]
+
+        animator = RiderAnimator(
+            self._shot.scene, recording, self._bodies, None if scales is None else scale_of
+        )
+        columns = CacheColumns(self._per_life, self._per_row, self.position, self.center)
+        fallen = FallenLives(columns, lives, self._scene, self._materials)
+        for request in self._fall_requests:
+            yield from fallen.add_character(request, animator)
+        self.position, pieces = fallen.extend_cache(list(self._joint_of_piece))
+        for piece, owners in pieces:
+            self._add_piece(piece, owners)
+
     def _add_joints(self, is_shown: Bools) -> Generator[float, None, None]:
-        """Sets the vehicles among these lives on their wheels, and adds their joints. It comes last."""
+        """Sets the vehicles among these lives on their wheels, and adds their joints."""
         shown = np.flatnonzero(is_shown & np.isin(self._character, self._vehicles)).tolist()
         if chassis := {life: not_none(self._templates[self._character[life]].chassis) for life in shown}:
             columns = CacheColumns(self._per_life, self._per_row, self.position, self.center)
@@ -278,7 +312,15 @@ class InstanceCacheWriter:
             blends, counts = seats.split_poses(template.skeleton, blends, counts, recording.clip_names)
         if self._riders:
             blends, counts = self._riders.split_poses(index, blends, counts, pose, rows)
-        blends, counts, shape_keys = self._with_shape_keys(template, selected, blends, counts)
+        driven = self._driven_shape_keys(template, selected)
+        blends, counts, shape_keys = _with_shape_keys(driven, pose, rows, blends, counts)
+        if limp := [agent for agent in np.unique(lives.agent).tolist() if self._is_ragdoll(agent)]:
+            # The fallen have half of the budget. A coarse library draws them all as rigid parts.
+            budgets = budgets[0] / (1 if most_poses else 2), budgets[1]
+            owners = [lives.agent[[group[0] not in gone for gone in left_out]] for group in groups]
+            self._fall_requests.append(
+                FallRequest(template, groups, owners, np.array(limp), 0 if most_poses else budgets[0], driven)
+            )
         request = PoseRequest(
             name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
@@ -302,6 +344,9 @@ class InstanceCacheWriter:
                 keep_feet_on_ground(columns, lean, lives, sizes, library.feet)
         if seats:
             seats.shift_on_to_seats(library.seats)
+
+    def _is_ragdoll(self, agent: int) -> bool:
+        return agent in self._falls and not self._falls[agent].is_rigid
 
     def _lean(
         self, index: int, selected: Bools, columns: InstanceRows
@@ -340,26 +385,15 @@ class InstanceCacheWriter:
                 for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
                     self._add_piece(piece, selected, double)
 
-    def _with_shape_keys(
-        self, template: AgentTemplate, selected: Bools, blends: InstancePoses, counts: Ints
-    ) -> tuple[InstancePoses, Ints, dict[str, Floats]]:
-        """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
-        own_rows, pose, by_row = self._row_mask(selected), self._per_row[POSE], dict[str, Floats]()
+    def _driven_shape_keys(self, template: AgentTemplate, selected: Bools) -> dict[str, Floats]:
+        """Returns by name the values, in all rows, of the shape keys that looks drive in these lives."""
+        by_row: dict[str, Floats] = {}
         for look in (look for look in template.variation.looks if look.target == "SHAPE_KEY"):
             rows, values = self._driven_values(look, selected)
             if rows.any():
-                undriven = np.full(int(own_rows.sum()), _shape_key_value(template, look.name), np.float32)
-                by_row.setdefault(look.name, undriven)[rows[own_rows]] = values[:, 0]
-        if not by_row:
-            return blends, counts, {}
-        numbers = pose[own_rows].astype(np.int64)
-        for key_values in by_row.values():
-            fractions = (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9)
-            codes = numbers * (_SHAPE_KEY_STEPS + 1) + np.rint(fractions * _SHAPE_KEY_STEPS).astype(np.int64)
-            _, examples, numbers = np.unique(codes, return_index=True, return_inverse=True)
-        blends = blends.subset(pose[own_rows][examples])
-        pose[own_rows] = numbers
-        return blends, np.bincount(numbers), {name: values[examples] for name, values in by_row.items()}
+                undriven = np.full(len(rows), _shape_key_value(template, look.name), np.float32)
+                by_row.setdefault(look.name, undriven)[rows] = values[:, 0]
+        return by_row
 
     def _driven_values(self, look: Look, selected: Bools) -> tuple[Bools, Floats]:
         """Returns the rows of these lives whose brain has the look's property, and the look's values."""
@@ -395,6 +429,22 @@ class InstanceCacheWriter:
         rows = lives.start[life] + np.minimum(corner * frames_per_edge, lives.length[life] - 1)
         ends = np.flatnonzero(corner)
         return self.position[rows], np.column_stack([ends - 1, ends])
+
+
+def _with_shape_keys(
+    driven: dict[str, Floats], pose: Ints, own_rows: Bools, blends: InstancePoses, counts: Ints
+) -> tuple[InstancePoses, Ints, dict[str, Floats]]:
+    """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
+    if not driven:
+        return blends, counts, {}
+    numbers, by_row = pose[own_rows].astype(np.int64), {name: each[own_rows] for name, each in driven.items()}
+    for key_values in by_row.values():
+        fractions = (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9)
+        codes = numbers * (_SHAPE_KEY_STEPS + 1) + np.rint(fractions * _SHAPE_KEY_STEPS).astype(np.int64)
+        _, examples, numbers = np.unique(codes, return_index=True, return_inverse=True)
+    blends = blends.subset(pose[own_rows][examples])
+    pose[own_rows] = numbers
+    return blends, np.bincount(numbers), {name: values[examples] for name, values in by_row.items()}
 
 
 def _owners(selected: Bools, group: list[int], left_out: list[frozenset[int]]) -> Bools:

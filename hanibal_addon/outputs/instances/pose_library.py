@@ -1,7 +1,7 @@
 """Builds a character's pose library: what its parts draw, in the poses that its instances need."""
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ from ....sim_core.animation.instancing.seated_instances import (
 )
 from ....sim_core.animation.performance.correction_keys import correction_curves
 from ....sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
-from ....sim_core.animation.playback.layers import GESTURES_A, Layers
+from ....sim_core.animation.playback.layers import CLIPS_A, GESTURES_A, Layers, blank_layers
 from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.columns import NONE
 from ....sim_core.base.errors import HanibalError
@@ -99,7 +99,7 @@ def capture_still_pose(
     shown = [index for index, part in enumerate(parts) if _is_visible_in_renders(part)]
     with open_pose_scene(parts, groups or [shown], scene, materials) as scratch:
         scratch.collect(0, collectors, materials.created)
-    return _finish_pieces(collectors, 1)
+    return finish_pieces(collectors, 1)
 
 
 def build_pose_library(
@@ -119,7 +119,7 @@ def build_pose_library(
 
         def key_chosen(chosen: Ints) -> None:
             _key_poses(scratch.parts, request.poses.layers.subset(chosen), clips, gestures, idle)
-            _key_shapes(scratch, {key: values[chosen] for key, values in request.shape_keys.items()})
+            key_shapes(scratch, {key: values[chosen] for key, values in request.shape_keys.items()})
 
         _key_poses(scratch.parts, samples, clips, gestures, idle)
         landmarks = _landmarks(scratch, len(samples.clip))
@@ -153,10 +153,10 @@ def build_pose_library(
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
     feet = feet if max_poses >= _POSES_TO_HOLD_FEET and not request.most_poses else None
-    return PoseLibrary(_finish_pieces(collectors, len(library.chosen)), library, feet, seats, poses)
+    return PoseLibrary(finish_pieces(collectors, len(library.chosen)), library, feet, seats, poses)
 
 
-def _finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
+def finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
     """Completes the collectors with so many poses, and returns their pieces in the order of their groups."""
     pieces = [collector.finish(group, count) for group, collector in collectors.values()]
     return sorted(pieces, key=lambda piece: piece.group)
@@ -229,21 +229,33 @@ def _key_steps(
     """Adds the track that fits each pose to its stride, seat or marks. Returns where that leaves them."""
     if not template.skeleton:
         return None, None, LibraryPoses(poses.layers, [], None)
+    (correction, feet), count = fit_steps(template.skeleton, poses, clip_names), len(poses.stride)
+    seats = fit_poses_to_seats(template.skeleton, poses, clip_names, correction)
+    roots = fit_poses_to_marks(template.skeleton, poses, clip_names, correction)
+    curves = list(correction_curves(template.skeleton, correction, slice(None), np.arange(count), count))
+    nla_writer_for(template, scratch, count).write_correction("Foot Lock", curves)
+    return feet, seats, LibraryPoses(poses.layers, curves, roots)
+
+
+def nla_writer_for(template: AgentTemplate, scratch: PoseScene, count: int) -> NlaWriter:
+    """Returns a writer of further tracks over so many of a scene's poses."""
 
     def new_action(purpose: str) -> tuple[Action, versions.FCurves]:
         action, curves = versions.new_action(f".Hanibal {purpose}")
         scratch.temporary.append(action)
         return action, curves
 
-    (correction, feet), count = fit_steps(template.skeleton, poses, clip_names), len(poses.stride)
-    seats = fit_poses_to_seats(template.skeleton, poses, clip_names, correction)
-    roots = fit_poses_to_marks(template.skeleton, poses, clip_names, correction)
-    curves = list(correction_curves(template.skeleton, correction, slice(None), np.arange(count), count))
-    NlaWriter(template, scratch.parts, range(count), new_action).write_correction("Foot Lock", curves)
-    return feet, seats, LibraryPoses(poses.layers, curves, roots)
+    return NlaWriter(template, scratch.parts, range(count), new_action)
 
 
-def _key_shapes(scratch: PoseScene, values_by_name: dict[str, Floats]) -> None:
+def key_idle(template: AgentTemplate, scratch: PoseScene, count: int) -> None:
+    """Replaces the NLA tracks of a scene's parts by one that shows the idle's first pose so many times."""
+    poses = blank_layers(count)
+    poses.clip[:, CLIPS_A], poses.weight[:, CLIPS_A] = 0, 1
+    _key_poses(scratch.parts, poses, {0: next(iter(template.clips.values()))}, {}, 0)
+
+
+def key_shapes(scratch: PoseScene, values_by_name: Mapping[str, Floats]) -> None:
     """Keys the shape keys that looks drive, with their value in pose N on frame N."""
     for key in filter(None, map(shape_keys_of, scratch.parts)):
         if names := [name for name in values_by_name if name in key.key_blocks]:

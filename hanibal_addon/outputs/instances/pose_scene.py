@@ -59,15 +59,25 @@ class PoseScene:
 
     def collect(self, pose: int, collectors: Collectors, created: list[ID]) -> None:
         """Adds a pose to each element's collector, and starts a collector for each new element."""
+        for element, items in self.items_in(pose).items():
+            self.collector_for(element, items[0], collectors, created).add(pose, items)
+
+    def items_in(self, pose: int) -> dict[Hashable, list[RenderedItem]]:
+        """Returns what each element draws in a pose. It is valid until another pose is shown."""
         self.scratch.go_to(pose)
         by_element = defaultdict(list)
         for item in self._reader.items_of(self.plan):
             by_element[item.element].append(self._posed.freeze_materials(item))
-        for element, items in by_element.items():
-            if element not in collectors:
-                group, joined = self.plan[items[0].part]
-                collectors[element] = group, ShapeCollector(items[0], joined, self.materials, created)
-            collectors[element][1].add(pose, items)
+        return by_element
+
+    def collector_for(
+        self, element: Hashable, first: RenderedItem, collectors: Collectors, created: list[ID]
+    ) -> ShapeCollector:
+        """Returns an element's collector, which is started if it is new."""
+        if element not in collectors:
+            group, joined = self.plan[first.part]
+            collectors[element] = group, ShapeCollector(first, joined, self.materials, created)
+        return collectors[element][1]
 
 
 @contextmanager

@@ -4,11 +4,13 @@ import zlib
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, cast
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import ID, Curves, Material, Mesh, Object
 
-from ....sim_core.base.arrays import Floats
+from ....sim_core.base.arrays import Bools, Floats
+from ...blender.geometry import read_array
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, set_column
 from ...blender.stubs import mesh_data
 from ..object_settings import ObjectSettings, object_settings
@@ -72,6 +74,17 @@ class ShapeCollector:
             number, motion = shapes[item.data]
             self._placements.append(Placement(pose, number, item.matrix @ motion))
 
+    def add_cut(self, pose: int, items: Sequence[tuple[RenderedItem, Bools | None]]) -> None:
+        """Adds a pose that draws only some faces of each item, or with None all. Do not mix it with `add`."""
+        for item, faces in items:
+            key = item.data, -1 if faces is None else zlib.crc32(faces.tobytes())
+            if key not in self._numbers:
+                self._numbers[key] = len(self._numbers)
+                shape = self._store_shape(item, self._generated_of(item), self._numbers[key])
+                if faces is not None:
+                    _keep_faces(mesh_data(shape), faces)
+            self._placements.append(Placement(pose, self._numbers[key], item.matrix))
+
     def finish(self, group: int, count: int) -> PosedPiece:
         """Completes the collection with so many poses, and returns it as a piece of this group of parts."""
         if self._folded:
@@ -79,13 +92,17 @@ class ShapeCollector:
         store_placements(self.poses, self._placements, count, self._created)
         return PosedPiece(group, self.poses, self.settings)
 
-    def _shape_for(self, item: RenderedItem, pose: int) -> tuple[int, Floats]:
-        """Returns the number of a matching shape, stored now if new, and the matrix that positions it."""
+    def _generated_of(self, item: RenderedItem) -> Floats | None:
+        """Returns the item's Generated coordinates, if they have to be stored."""
         if item.materials not in self._inputs:
             self._inputs[item.materials] = inputs_read_by(item.materials)
+        needs_generated = self._inputs[item.materials].generated and not self._join
+        return generated_of(item.data) if needs_generated and isinstance(item.data, Mesh) else None
+
+    def _shape_for(self, item: RenderedItem, pose: int) -> tuple[int, Floats]:
+        """Returns the number of a matching shape, stored now if new, and the matrix that positions it."""
+        generated = self._generated_of(item)
         inputs, data = self._inputs[item.materials], item.data
-        needs_generated = inputs.generated and not self._join
-        generated = generated_of(data) if needs_generated and isinstance(data, Mesh) else None
         layout = layout_of(data, item.materials, generated)
         points = points_of(data)
         key = layout, zlib.crc32(points.data)
@@ -121,7 +138,7 @@ class ShapeCollector:
         self.poses.objects.link(shape)
         return shape
 
-    def _store_shape(self, item: RenderedItem, generated: Floats | None, number: int) -> None:
+    def _store_shape(self, item: RenderedItem, generated: Floats | None, number: int) -> Object:
         """Adds a copy of the rendered data to the collection, with materials that suit instances."""
         data = geometry_data.lasting_copy(item.data)
         data.id_properties_clear()
@@ -144,6 +161,7 @@ class ShapeCollector:
             if slot == len(slots):
                 slots.append(None)
             slots[slot] = self._materials.for_instances(material, frozenset(stored))
+        return shape
 
     def _prepare_mesh(self, shape: Object, generated: Floats | None) -> None:
         """Strips a stored mesh of what only editing needs, and sets the attributes that materials read."""
@@ -159,3 +177,19 @@ class ShapeCollector:
             layer.active_render = True
         if self._join and self._join.colours:
             mesh.color_attributes.default_color_name = self._join.colours
+
+
+def _keep_faces(mesh: Mesh, is_kept: Bools) -> None:
+    """Deletes a mesh's other faces. Those that are left are shaded as before."""
+    edited = bmesh.new()
+    edited.from_mesh(mesh)
+    normals = read_array(mesh.corner_normals, "vector", 3)
+    corners = np.repeat(is_kept, read_array(mesh.polygons, "loop_total", 1, np.int32).ravel())
+    gone = [face for face, stays in zip(edited.faces, is_kept.tolist(), strict=True) if not stays]
+    bmesh.ops.delete(edited, geom=gone, context="FACES")
+    bmesh.ops.delete(
+        edited, geom=[vertex for vertex in edited.verts if not vertex.link_faces], context="VERTS"
+    )
+    edited.to_mesh(mesh)
+    edited.free()
+    mesh.normals_split_custom_set(normals[corners].tolist())

@@ -154,7 +154,7 @@ def add_nla_strip(track: NlaTrack, name: str, start: int, action: Action) -> Nla
 def pack_curves(curves: Sequence[FCurve]) -> None:
     """Turns keys into samples wherever those take less memory."""
     for curve in curves:
-        first, last = map(round, curve.range())
+        first, last = (round(end) for end in curve.range()[:])
         if len(curve.keyframe_points) * _SAMPLES_PER_KEY > last + 1 - first:
             curve.convert_to_samples(first, last + 1)
 

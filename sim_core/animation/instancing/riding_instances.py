@@ -59,6 +59,10 @@ class CacheRows(NamedTuple):
         angles = -self.roll[rows], -self.pitch[rows], self.heading[rows]
         return np.column_stack([self.position[rows] + self.center, *angles])
 
+    def set_roots(self, rows: Ints, roots: Floats) -> None:
+        self.position[rows], self.heading[rows] = roots[:, :3] - self.center, roots[:, 5]
+        self.roll[rows], self.pitch[rows] = -roots[:, 3], -roots[:, 4]
+
 
 def mark_features(poses: InstancePoses) -> Floats:
     """Returns numbers that differ between two poses by about as much as their marks make the limbs differ."""
@@ -118,7 +122,7 @@ class RidingInstances:
         sources: list[Ints] = [np.arange(len(counts))]
         marks: list[Floats] = [np.zeros((len(counts), MARK_COLUMNS))]
         for agent, seat in self._seats(agents, None):
-            rows = self._rows_of(agent, seat.frames)
+            rows = self._lives.rows_on(agent, seat.frames)
             codes = np.column_stack([numbers[rows], _rounded(seat.marks)]).astype(np.int32)
             known = len(variants)
             found = np.array([variants.setdefault(code.tobytes(), len(variants)) for code in codes])
@@ -137,20 +141,18 @@ class RidingInstances:
         for level in range(_TALLEST_STACK, 0, -1):
             is_ready = ~self._animator.are_carried_by(waiting, waiting) | (level == 1)
             for agent, seat in self._seats(waiting[is_ready], cache):
-                rows, in_seat = self._rows_of(agent, seat.frames), seat.usual_root
+                rows, in_seat = self._lives.rows_on(agent, seat.frames), seat.usual_root
                 library = self.libraries.get(int(self._recording.character[agent]))
                 if library and library.roots is not None:
                     fitted = library.roots[cache.pose[rows].clip(0)]
                     is_fitted = np.isfinite(fitted[:, 0, 0]) & (seat.marks[:, SITS] > 0)
                     in_seat[is_fitted] = fitted[is_fitted]
-                roots = seat.roots(in_seat, cache.size[rows], cache.roots(rows))
-                cache.position[rows], cache.heading[rows] = roots[:, :3] - cache.center, roots[:, 5]
-                cache.roll[rows], cache.pitch[rows] = -roots[:, 3], -roots[:, 4]
+                cache.set_roots(rows, seat.roots(in_seat, cache.size[rows], cache.roots(rows)))
             waiting = waiting[~is_ready]
 
     def rest_to_world(self, cache: CacheRows, agent: int, bone: str, frames: Ints) -> Floats:
         """Returns the matrices that take points on an instance's bone from its idle to the world."""
-        rows, character = self._rows_of(agent, frames), int(self._recording.character[agent])
+        rows, character = self._lives.rows_on(agent, frames), int(self._recording.character[agent])
         roots = compose(root_transforms(cache.roots(rows), cache.size[rows].astype(float)))
         skeleton = None if character == NONE else self._characters[character].skeleton
         if not skeleton or character not in self.libraries or (joint := joint_named(skeleton, bone)) is None:
@@ -188,14 +190,6 @@ class RidingInstances:
         is_vehicle = np.array([*(bool(each.chassis) for each in self._characters), False])
         vehicles = self._animator.animate(agents[is_vehicle[self._recording.character[agents]]])
         return mounts | {vehicle.agent: PerformedMount(vehicle) for vehicle in vehicles}
-
-    def _rows_of(self, agent: int, frames: Ints) -> Ints:
-        """Returns an agent's rows on these frames, or its nearest earlier ones."""
-        first, stop = np.searchsorted(self._lives.agent, [agent, agent + 1])
-        life = (first + np.searchsorted(self._lives.first[first:stop], frames, "right") - 1).clip(first)
-        return self._lives.start[life] + (frames - self._lives.first[life]).clip(
-            0, self._lives.length[life] - 1
-        )
 
 
 class _InstancedMount(NamedTuple):

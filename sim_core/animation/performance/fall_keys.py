@@ -91,7 +91,7 @@ def root_keys_with_falls(path: Floats, lives: list[tuple[int, int]], falls: Agen
         ]
         for channel, keys in keyed.keys.items() if rests else ():
             for first, stop in rests:
-                keys = held_keys(keys, first, stop - 1, path[first, channel])  # noqa: PLW2901
+                keys = held_keys(keys, first, stop - 1, path[first, channel])
             keyed.keys[channel], keyed.played[:, channel] = keys, evaluate_keys(keys, len(path))
     return keyed
 
@@ -120,6 +120,15 @@ def ragdoll_keys(skeleton: Skeleton, spans: Sequence[FallSpan], limp: LimpPoses)
     is_in_shot = times < len(rows)
     influence = Keyframes(times[is_in_shot], levels[is_in_shot], np.full(is_in_shot.sum(), CONSTANT))
     return RagdollKeys(list(_reduced_curves(frames, keyed, is_changed, tolerances)), influence)
+
+
+def curves_of_poses(skeleton: Skeleton, channels: Floats) -> Iterator[PoseCurve]:
+    """Yields the curves that give the Nth of these values of the joints' channels on frame N, over the idle."""
+    assert skeleton.ragdoll
+    idle = np.repeat(skeleton.ragdoll.own_channels[None], len(channels), axis=0)
+    frames, interpolation = np.arange(len(channels), dtype=float), np.full(len(channels), CONSTANT)
+    for joint, column in np.argwhere(_are_changed(channels, idle, _tolerances(skeleton))).tolist():
+        yield PoseCurve(joint, column, Keyframes(frames, channels[:, joint, column], interpolation))
 
 
 def _tolerances(skeleton: Skeleton) -> Floats:

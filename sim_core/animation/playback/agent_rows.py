@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base import jit
-from ...base.arrays import Bools, Floats, Ints, as_kernel_array
+from ...base.arrays import Bools, Floats, Ints, as_kernel_array, repeat_indices
 from ...recording.recording import Recording
 from ..supports.carriers import Carrier
 from ..supports.own_motion import OwnMotion, own_motion
@@ -26,6 +26,18 @@ class Lives(NamedTuple):
 
     def rows(self, life: int) -> slice:
         return slice(self.start[life], self.start[life] + self.length[life])
+
+    def frames_of(self, agent: int) -> Ints:
+        """Returns the frames of all of an agent's lives."""
+        own = slice(*np.searchsorted(self.agent, [agent, agent + 1]))
+        life, offset = repeat_indices(self.length[own])
+        return self.first[own][life] + offset
+
+    def rows_on(self, agent: int, frames: Ints) -> Ints:
+        """Returns an agent's rows on these frames, or its nearest earlier ones."""
+        first, stop = np.searchsorted(self.agent, [agent, agent + 1])
+        life = (first + np.searchsorted(self.first[first:stop], frames, "right") - 1).clip(first)
+        return self.start[life] + (frames - self.first[life]).clip(0, self.length[life] - 1)
 
 
 def lives_in(recording: Recording) -> Lives:

@@ -29,9 +29,10 @@ def limp_poses(
     skeleton: Skeleton, spans: Sequence[FallSpan], local: Floats, root: TransformParts, fps: float
 ) -> LimpPoses:
     """Returns the poses of one agent's falls. `local` and `root` are what it plays below them, by frame."""
-    assert (rig := skeleton.ragdoll)
+    rig = skeleton.ragdoll
+    assert rig
     near = [np.arange(span.fall.first - span.before, span.stop) for span in spans]
-    frames = np.unique(np.concatenate(near))
+    frames: Ints = np.unique(np.concatenate(near))
     is_new = np.append(True, (local[frames[1:]] != local[frames[:-1]]).any(axis=(1, 2)))
     played_frames = frames[is_new]
     played = agent_pose_of_joints(

@@ -112,7 +112,8 @@ def skeleton_poses(skeleton: Skeleton, poses: Floats) -> Floats:
 
 def channel_values(skeleton: Skeleton, poses: Floats) -> Floats:
     """Returns the values that the joints' own channels take in these agent poses, as rows x joints x 10."""
-    assert (rig := skeleton.ragdoll)
+    rig = skeleton.ragdoll
+    assert rig
     joints = np.concatenate([np.hstack(rig.reference)[None], poses])[:, : rig.joint_count]
     local = skeleton_poses(skeleton, joints)
     turns = multiply(inverse(_taken(joints, rig.turns_with)[..., ROTATION]), joints[..., ROTATION])
