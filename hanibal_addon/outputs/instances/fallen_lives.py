@@ -88,7 +88,7 @@ class FallenLives:
     def _list_lives(
         self, fallen: list[FallenAgent], count: int
     ) -> tuple[Ints, dict[int, list[int]], dict[int, list[int]]]:
-        """Returns a row that shows each pose, the new lives by part, and those by their piece's first pose."""
+        """Returns a row for each pose, and the new lives by part and by their piece's first pose."""
         shown_in, of_parts, of_poses = (
             np.zeros(count, np.int64),
             dict[int, list[int]](),

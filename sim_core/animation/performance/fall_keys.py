@@ -123,7 +123,7 @@ def ragdoll_keys(skeleton: Skeleton, spans: Sequence[FallSpan], limp: LimpPoses)
 
 
 def curves_of_poses(skeleton: Skeleton, channels: Floats) -> Iterator[PoseCurve]:
-    """Yields the curves that give the Nth of these values of the joints' channels on frame N, over the idle."""
+    """Yields the curves that lay the Nth of these values of the channels over the idle, on frame N."""
     assert skeleton.ragdoll
     idle = np.repeat(skeleton.ragdoll.own_channels[None], len(channels), axis=0)
     frames, interpolation = np.arange(len(channels), dtype=float), np.full(len(channels), CONSTANT)
