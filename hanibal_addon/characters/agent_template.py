@@ -38,7 +38,7 @@ from .posing.lazy_actions import LazyActions
 from .posing.sampled_clips import Curves, Joint, curves_of
 from .ragdoll import find_ragdoll
 from .riding.seats import seats_of, vehicle_seats
-from .skeleton import corrected_channels, skeleton_of
+from .skeleton import corrected_channels, skeleton_of, with_ragdoll_rig
 from .variation import Variation, read_variation
 from .vehicle_character import build_vehicle
 
