@@ -130,6 +130,7 @@ def add_direction(
     rest. The notes are "play" with a `clip`, "face" and "look" with `toward`, and "go" with a list as
     `goal`. `toward` is an object, a point, an agent's name, or "camera", the default of "face" and "look".
     "mount" may name an emitter or an entity as `rides`. "dismount" and "throw" need nothing.
+    "fall" may have a `push`, and with `until` they get up again.
     """
     is_camera = (
         toward == "camera" if isinstance(toward, str) else toward is None and level in ("face", "look")

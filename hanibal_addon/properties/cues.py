@@ -43,6 +43,7 @@ CUE_KINDS = items_by_key(
     ("FACE", "Face", "Have agents stop and turn to the camera or an object", "CON_TRACKTO", 6),
     ("LOOK", "Look At", "Have agents look at the camera or an object as they go on", "HIDE_OFF", 7),
     ("GO", "Go to Nearest", "Send each agent to the nearest of several goals", "CON_FOLLOWPATH", 8),
+    ("FALL", "Fall", "Have agents go limp and fall, for good or for a while", "RIGID_BODY", 67),
     ("MOUNT", "Mount", "Have agents walk to the nearest free mount and get on", "TRIA_UP_BAR", 58),
     ("DISMOUNT", "Dismount", "Have riders stop their mounts and get off", "TRIA_DOWN_BAR", 59),
     ("THROW", "Throw Off", "Have riders fall from their mounts, and get up again", "FORCE_FORCE", 60),
@@ -191,6 +192,7 @@ class HanibalCue(AgentSelection, PropertyGroup):
     other_goals = props.CollectionProperty(HanibalGoal)
     clip = declared(str, search=playable_clip_names)
     spread = declared(float, soft_max=10, step=10)
+    push = declared(float, soft_min=-8, soft_max=8, step=10)
     use_turn_to = props.BoolProperty("Face", "They turn to something as they play it", **REFRESHING)
     turn_to = props.EnumProperty(
         "Turn To",

@@ -276,6 +276,10 @@ class Agents:
     fall_clip: Ints = field(init=False)  # the one of `FALLING_CLIPS` that it plays, or NONE
     fall_aim: Floats = field(init=False)  # n x 4: a position and a heading that the stage leads to
     down_for: Floats = field(init=False)  # seconds for which it lies still before it gets up, or inf
+    fall_floor: Floats = field(init=False)  # the height to which it falls, in a scene with no ground
+    is_own_fall: Bools = field(init=False)  # its own brain has asked for that blow
+    was_aloft: Bools = field(init=False)  # it flew or swam as it fell
+    detour_for: Floats = field(init=False)  # seconds on its way round the fallen; below 0 as it steps over
     is_limp: Bools = field(init=False)  # it is a ragdoll
     is_stunned: Bools = field(init=False)  # its brain waits until it is up
     lying_discs: Floats = field(init=False)  # n x DISCS x 3: the x, y and radius of what its body covers
@@ -347,7 +351,7 @@ class Agents:
 
     @property
     def is_attached(self) -> Bools:
-        """Which agents ride, are carried off their feet, or have just been thrown."""
+        """Which agents ride, or are carried off their feet."""
         return (self.ride_stage > 0) & self.aloft if self.has_riders else np.zeros(len(self), bool)
 
     @property
@@ -398,6 +402,11 @@ class Agents:
     def is_aloft(self) -> Bools:
         """Which agents fly, swim or are balls now, rather than being on foot."""
         return self.aloft if self.has_non_walkers else np.zeros(len(self), bool)
+
+    @property
+    def is_flying(self) -> Bools:
+        """Which agents are aloft by themselves, and neither carried nor down."""
+        return self.is_aloft & ~self.is_attached & ~self.is_down
 
     @property
     def is_on_task(self) -> Bools:

@@ -13,9 +13,7 @@ def agent_heights(agents: Agents, rows: Ints, heights: Floats) -> Floats:
     """Returns these agents' heights in metres, given the height of each character."""
     height = heights[agents.character[rows]]
     standing = np.where(height > 0, height, STAND_IN_HEIGHT) * agents.size[rows]
-    return np.where(
-        agents.is_aloft[rows] & ~agents.is_attached[rows], 2 * agents.properties["radius"][rows], standing
-    )
+    return np.where(agents.is_flying[rows], 2 * agents.properties["radius"][rows], standing)
 
 
 def sphere_centers(agents: Agents, rows: Ints) -> Floats:

@@ -18,9 +18,6 @@ class Ride(IntEnum):
     HALTING = 4  # it waits for its mount to stop
     DISMOUNTING = 5
     CARRIED = 6  # `move_to` holds it off the ground
-    THROWN = 7
-    DOWN = 8
-    RISING = 9
 
 
 def add_ride_columns(agents: Agents) -> None:

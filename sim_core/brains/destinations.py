@@ -54,7 +54,7 @@ def _advance_chains(world: World) -> Ints:
     agents, choices = world.agents, world.goal_choices
     goals = world.targets.only_targets(agents.goal)
     # A task's goal leads nowhere further.
-    rows = np.flatnonzero((choices.after[goals] != NONE) & ~agents.is_on_task)
+    rows = np.flatnonzero((choices.after[goals] != NONE) & ~agents.is_on_task & ~agents.is_down)
     goals, waited = goals[rows], agents.waited[rows]
     is_there = (waited > 0) | (target_distances(world, goals, rows) == 0)
     # This is whom `arrived` takes to be held up, and who will therefore come no nearer.

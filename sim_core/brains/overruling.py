@@ -1,7 +1,5 @@
 """What alarms and notes share as they overrule brains: who can obey, standing and turning, and going back."""
 
-import re
-
 import numpy as np
 
 from ..agents.agents import MIN_DESIRED_SPEED
@@ -14,13 +12,13 @@ from ..language.call import Call
 from ..motion.paths import walk_to
 from ..motion.steering.flight_functions import land_at_points
 from ..motion.vehicle_model import have_body
+from ..scene.actions.falls import is_named_for_dying
 from ..scene.bodies_and_senses import BALL, ITEM
 from ..scene.imposed_clips import is_seated_name
 from ..world.world import World
 
 AT_REST = 0.25  # m/s: a clip may begin, since the last of the step lies within its blend
 
-_DEAD = re.compile(r"(?<![a-z])(die|dies|dying|dead|death)(?![a-z])", re.I)
 _ALSO_SEATED = ("Look Left", "Look Right", "Lean In", "Leap")  # in the built-in library
 _TURN_RATE = np.radians(130)  # each second, on the spot
 _TURNING_TIME = 0.15  # seconds in which a body follows the way that it wishes to face
@@ -35,15 +33,15 @@ class Overruling:
     def __init__(self, world: World) -> None:
         self._world = world
         stacks, names = world.entity_index.stacks, world.playback.clips.names
-        self._is_dead = np.array([bool(_DEAD.search(f"{each.path} {each.state.clip}")) for each in stacks])
+        self._is_dead = np.array([is_named_for_dying(f"{each.path} {each.state.clip}") for each in stacks])
         self._is_seated_clip = np.array(
             [*(is_seated_name(name) or name in _ALSO_SEATED for name in names), False]
         )
 
     def can_obey(self) -> Bools:
-        """Returns a mask of the agents that are not locked, not dead, and neither balls nor items."""
+        """Returns a mask of the agents that are not locked, dead or down, and neither balls nor items."""
         world = self._world
-        return world.unlocked_mask() & ~self.is_dead() & ~have_body(world, BALL, ITEM)
+        return world.unlocked_mask() & ~self.is_dead() & ~world.agents.is_down & ~have_body(world, BALL, ITEM)
 
     def is_dead(self) -> Bools:
         """Returns a mask of the agents that are defeated, or in a state or a clip that is named for dying."""
@@ -109,9 +107,8 @@ class Overruling:
         world, agents, imposed = self._world, self._world.agents, self._world.playback.imposed
         if not len(rows):
             return
-        has_moved_on = (
-            ~agents.standing[rows] | self._have_places(rows) | (self.carried() | is_controlled)[rows]
-        )
+        is_taken = self.carried() | is_controlled | agents.is_down
+        has_moved_on = ~agents.standing[rows] | self._have_places(rows) | is_taken[rows]
         done, rows = rows[has_moved_on], rows[~has_moved_on]
         aloft, rows = rows[agents.is_aloft[rows]], rows[~agents.is_aloft[rows]]
         if len(aloft):

@@ -5,7 +5,7 @@ import numpy as np
 from ..agents.ride_columns import Ride
 from ..base.arrays import Ints
 from ..base.columns import NONE
-from ..riding import attaching, falls
+from ..riding import attaching
 from ..scene.timeline import MOUNT_NOTE, RIDING_NOTES, Direction
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import World
@@ -21,12 +21,13 @@ def follow_riding_notes(world: World) -> None:
             agents.is_directed[index][rows] = False
             may_follow = world.unlocked_mask()
             if note.level == MOUNT_NOTE:
-                _mount(world, note, rows[may_follow[rows] & ~agents.aloft[rows]])
+                _mount(world, note, rows[(may_follow & ~agents.aloft & ~agents.is_down)[rows]])
                 continue
             # A rider who has the note too follows it after a delay of its own.
             is_aboard = np.isin(agents.carrier, agents.entity[rows]) & ~agents.is_directed[index]
             rows = np.union1d(rows, np.flatnonzero(is_aboard))
-            (attaching.dismount if note.level == "dismount" else falls.throw)(world, rows[may_follow[rows]])
+            act = attaching.dismount if note.level == "dismount" else attaching.throw
+            act(world, rows[may_follow[rows]])
 
 
 def _mount(world: World, note: Direction, rows: Ints) -> None:

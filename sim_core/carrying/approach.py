@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..base.arrays import Floats, Ints
+from ..motion.ground_following import floor_heights
 from ..motion.paths import path_lengths
 from ..navigation.wall_probes import probe_walls
-from ..riding.attaching import floor_heights
 from ..world.world import World
 
 STRETCH = 0.6  # metres beyond its usual reach that an agent can still manage

@@ -15,8 +15,9 @@ from ..base.vectors import dots, xy_lengths
 from ..environment.solids.colliders import IN_AIR
 from ..environment.solids.sliding import slide
 from ..motion.flying import colliders_for
+from ..motion.ground_following import floor_heights
+from ..motion.on_foot import set_aloft
 from ..motion.vehicle_model import have_body
-from ..riding.attaching import floor_heights, set_aloft
 from ..riding.carriers import rows_of
 from ..scene.bodies_and_senses import ITEM
 from ..spatial.radius_search import RadiusSearch
@@ -30,7 +31,11 @@ _GAP = 0.06  # between two that are put down side by side
 _OWN_SIDE = 0.6  # how much a spot counts for being near to the carrier, against being near to the destination
 _BOUNCE, _SKID = 0.3, 0.6  # the shares of its speed, off a surface and along it, that a thrown item keeps
 _AT_REST = 0.4  # m/s
-_SPIN, _MOST_TILT, _TIPPING = 1.5, 1.2, 8.0  # radians for each metre that it flies, radians, and radians a second
+_SPIN, _MOST_TILT, _TIPPING = (
+    1.5,
+    1.2,
+    8.0,
+)  # radians for each metre that it flies, radians, and radians a second
 _SPIRAL = np.sqrt(np.arange(400) / math.pi) * np.exp(1j * math.pi * (3 - math.sqrt(5)) * np.arange(400))
 
 

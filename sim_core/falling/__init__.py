@@ -1,1 +1,1 @@
-"""Agents who stagger, fall, lie and get up."""
+"""Agents who stagger, fall, lie and get up, and how the living go round them. Start at `falls.py`."""

@@ -18,6 +18,7 @@ from . import (
     control_entities,
     control_functions,
     entities,
+    falling,
     maths,
     pairing,
     place_functions,
@@ -35,7 +36,7 @@ ENTRY_POINTS = "hanibal.feature_sets"
 _BUILT_IN = (
     *(move_functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
     *(place_functions, sight, perception, smell, memory),
-    *(friends, strolling, watching, fighting, pairing, riding, carrying),
+    *(friends, strolling, watching, fighting, falling, pairing, riding, carrying),
     *(timing, clips, neighbours, entities, control_entities, control_functions, maths),
 )
 _added: dict[str, FeatureSet] = {}

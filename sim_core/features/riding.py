@@ -7,7 +7,7 @@ from ..base.arrays import Bools, Ints
 from ..base.columns import NONE
 from ..language.call import Call
 from ..language.registry import Registry
-from ..riding import attaching, falls
+from ..riding import attaching
 from ..world.world import World
 
 
@@ -32,7 +32,7 @@ def register(registry: Registry) -> None:
     def fall_off(call: Call) -> None:
         """The agent is thrown from its mount. It lies for a moment, and gets up."""
         if call.agents.has_riders:
-            falls.throw(call.world, call.rows)
+            attaching.throw(call.world, call.rows)
 
     @registry.sense("mount_of", "entity", rider="entity")
     def mount_of(call: Call, entities: Ints) -> Ints:

@@ -53,7 +53,7 @@ def move_aloft(world: World) -> None:
     agents = world.agents
     if not agents.has_non_walkers:
         return
-    is_free = agents.is_aloft & ~agents.is_attached
+    is_free = agents.is_flying
     _move_carried(world, is_free)
     for bodies, roles in (((FLIER, POINT_MASS, KINEMATIC), IN_AIR), ((SWIMMER,), IN_WATER)):
         if len(rows := rows_where(is_free & have_body(world, *bodies))):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..animation.playback.pace import GRADE_MEMORY
+from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.vectors import forward_of, xy_lengths
 from ..world.world import World
@@ -40,3 +41,10 @@ def follow_ground(world: World) -> None:
         sharp, memory = agents.sharp_grade[rows], np.maximum(run, GRADE_MEMORY / 2)
         agents.sharp_grade[rows] = sharp = sharp + (heights - starts[:, 2] - sharp * run) / memory
         agents.grade[rows] += (sharp - agents.grade[rows]) * run / memory
+
+
+def floor_heights(world: World, positions: Floats) -> Floats:
+    """Returns the height of the ground at or below each position, or NaN where there is none."""
+    if world.terrain and len(positions):
+        return world.terrain.snap_to_floor(positions)[0][:, 2]
+    return np.zeros(len(positions))

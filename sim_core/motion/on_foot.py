@@ -5,13 +5,16 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from ..agents.neighbour_grid import build_grid
+from ..base.arrays import Ints
+from ..spatial import grid
 from ..world.world import World
 
 
 @contextmanager
 def only_on_foot(world: World) -> Iterator[bool]:
     """Leaves only the agents on foot in the world for the `with` block, and yields whether there are any."""
-    all_agents, grid = world.agents, world.grid
+    all_agents, old_grid = world.agents, world.grid
     if not all_agents.has_non_walkers or not all_agents.is_aloft.any():
         yield True
         return
@@ -25,9 +28,21 @@ def only_on_foot(world: World) -> Iterator[bool]:
     world.carries = [carry._replace(rows=row_of[carry.rows]) for carry in carries]
     world.trapped = row_of[world.trapped[walks[world.trapped]]]
     world.agents = all_agents.subset(walks)
-    world.grid = grid._replace(agent_in_slot=row_of[grid.agent_in_slot].astype(np.int32))
+    world.grid = old_grid._replace(agent_in_slot=row_of[old_grid.agent_in_slot].astype(np.int32))
     try:
         yield True
     finally:
         all_agents.write_back(np.flatnonzero(walks), world.agents)
-        world.agents, world.grid, world.trapped = all_agents, grid, world.trapped[:0]
+        world.agents, world.grid, world.trapped = all_agents, old_grid, world.trapped[:0]
+
+
+def set_aloft(world: World, rows: Ints, *, is_aloft: bool) -> None:
+    """Takes agents out of the neighbour grid or puts them back. It still shows who stood before."""
+    agents, old = world.agents, world.grid
+    if not (agents.aloft[rows] != is_aloft).any():
+        return
+    agents.aloft[rows] = is_aloft
+    stood = agents.standing.astype(float)
+    stood[old.agent_in_slot] = old.bodies[:, grid.STANDING]
+    world.grid = build_grid(agents, np.flatnonzero(~agents.aloft))
+    world.grid.bodies[:, grid.STANDING] = stood[world.grid.agent_in_slot]

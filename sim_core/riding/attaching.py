@@ -7,22 +7,27 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..agents.neighbour_grid import build_grid
 from ..agents.ride_columns import Ride
 from ..animation.playback.rides import STANDING
+from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.errors import RefusedActionError
-from ..base.vectors import wrap_angles
+from ..base.vectors import forward_of, wrap_angles
+from ..falling.blows import knock_down
+from ..motion.ground_following import floor_heights
+from ..motion.on_foot import set_aloft
 from ..recording.recording import agent_name
 from ..scene.character import POSES
-from ..spatial import grid
 from ..world.world import World
 from .carriers import Carriers, rows_of, seat_table
 
 MOUNT_SECONDS = 2.1  # as long as the library's clips take
 _ASTRIDE = POSES.index("astride")
 _SIDE_GAP = 0.06  # metres between the two bodies, as one stands beside its mount
+_UPWARDS, _SIDEWAYS = (1.8, 2.6), (1.3, 1.9)  # m/s, of one who is thrown
+_LOST_SPEED = 0.35  # of its mount's
+_LYING = 1.0, 2.4  # seconds
 _BESIDE_AN_ENTITY = 0.4  # metres that an entity is taken to reach to each side
 
 
@@ -58,6 +63,8 @@ def attach_at(
 def send_to_mount(world: World, rows: Ints, carriers: Ints) -> Bools:
     """Has agents who are on foot walk to their carriers' sides and get on. Returns who got a seat."""
     is_sent = (world.agents.ride_stage[rows] == Ride.OFF) & (carriers != NONE)
+    is_down = np.append(world.agents.is_down, False)
+    is_sent &= ~is_down[rows] & ~is_down[rows_of(world, carriers)]
     is_sent[is_sent] = reserve_seats(world, rows[is_sent], carriers[is_sent])
     enter(world, rows[is_sent], Ride.APPROACHING)
     return is_sent
@@ -88,6 +95,22 @@ def detach(world: World, rows: Ints) -> None:
     agents.carrier[rows], agents.ride_seat[rows], agents.bound_at[rows] = NONE, NONE, np.inf
     enter(world, rows, Ride.OFF)
     set_aloft(world, aloft, is_aloft=False)
+
+
+def throw(world: World, rows: Ints) -> None:
+    """Throws those of these agents who are on a mount off it, to one side or the other. They get up again."""
+    agents, stage = world.agents, world.agents.ride_stage[rows]
+    rows = rows[(stage >= Ride.MOUNTING) & (stage <= Ride.DISMOUNTING)]
+
+    def drawn(what: str, ends: tuple[float, float]) -> Floats:
+        shares = random_numbers.uniform(agents.key[rows], "thrown", what, world.tick)
+        return ends[0] + (ends[1] - ends[0]) * shares
+
+    aside = np.sign(drawn("side", (-1, 1))) * drawn("sideways", _SIDEWAYS)
+    pushes = forward_of(agents.heading[rows] + np.pi / 2) * aside[:, None]
+    pushes[:, :2] -= _LOST_SPEED * agents.velocity[rows]
+    pushes[:, 2] = drawn("upwards", _UPWARDS)
+    knock_down(world, rows, pushes, drawn("lying", _LYING))
 
 
 def free_seats(world: World, carriers: Ints) -> Ints:
@@ -149,13 +172,6 @@ def standing_points(world: World, rows: Ints, carriers: Carriers) -> Floats:
     return carriers.to_local(in_world)
 
 
-def floor_heights(world: World, positions: Floats) -> Floats:
-    """Returns the height of the ground at or below each position, or NaN where there is none."""
-    if world.terrain and len(positions):
-        return world.terrain.snap_to_floor(positions)[0][:, 2]
-    return np.zeros(len(positions))
-
-
 def enter(world: World, rows: Ints, stage: Ride, seconds: float | Floats = 0) -> None:
     """Starts a stage of these agents' rides, which is to last so many seconds."""
     agents = world.agents
@@ -167,18 +183,6 @@ def put_at(world: World, rows: Ints, places: Floats) -> None:
     agents = world.agents
     agents.position[rows] = places[:, :3]
     agents.heading[rows] += wrap_angles(places[:, 3] - agents.heading[rows])
-
-
-def set_aloft(world: World, rows: Ints, *, is_aloft: bool) -> None:
-    """Takes agents out of the neighbour grid or puts them back. It still shows who stood before."""
-    agents, old = world.agents, world.grid
-    if not (agents.aloft[rows] != is_aloft).any():
-        return
-    agents.aloft[rows] = is_aloft
-    stood = agents.standing.astype(float)
-    stood[old.agent_in_slot] = old.bodies[:, grid.STANDING]
-    world.grid = build_grid(agents, np.flatnonzero(~agents.aloft))
-    world.grid.bodies[:, grid.STANDING] = stood[world.grid.agent_in_slot]
 
 
 def _refuse_rings(world: World, rows: Ints, carriers: Ints) -> None:

@@ -9,10 +9,12 @@ from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..language.call import Call
 from ..motion import carried_agents
+from ..motion.ground_following import floor_heights
 from ..motion.integration import MIN_SPACING
+from ..motion.on_foot import set_aloft
 from ..spatial.radius_search import RadiusSearch
 from ..world.world import Carry, World
-from .attaching import attach_at, enter, floor_heights, reserve_seats, set_aloft, start_mounting
+from .attaching import attach_at, enter, reserve_seats, start_mounting
 from .carriers import rows_of, seat_table
 
 _OFF_THE_FLOOR, _SAME_SPOT = 0.1, 0.02  # metres
@@ -25,6 +27,9 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     so is one for whom there is no seat. The others walk along.
     """
     world, agents, snapshot = call.world, call.agents, call.world.snapshot
+    if agents.has_falls:
+        is_up = ~agents.is_down[call.rows] & ~np.isin(entities, agents.entity[agents.is_down])
+        call, entities, offsets = call.subset(is_up), entities[is_up], offsets[is_up]
     if not agents.has_riders:
         carried_agents.bind(call, entities, offsets)
         return

@@ -9,7 +9,7 @@ from ..animation.playback.rides import STANDING
 from ..base.arrays import Ints
 from ..base.columns import NONE
 from ..scene.character import POSES
-from ..scene.rides import FALL, GALLOP, POSE_CLIPS, RIDING_CLIPS, RISE
+from ..scene.rides import GALLOP, POSE_CLIPS, RIDING_CLIPS
 from ..world.world import World
 from .carriers import rows_of
 
@@ -23,7 +23,7 @@ def _clip_table() -> Ints:
     for pose, name in enumerate(POSES):
         loop, way_in, way_out = POSE_CLIPS[name]
         by_stage = {Ride.MOUNTING: way_in, Ride.SEATED: loop, Ride.HALTING: loop, Ride.DISMOUNTING: way_out}
-        for stage, clip in (by_stage | {Ride.THROWN: FALL, Ride.DOWN: FALL, Ride.RISING: RISE}).items():
+        for stage, clip in by_stage.items():
             table[stage, pose] = RIDING_CLIPS.index(clip) if clip else NONE
     return table
 

@@ -13,8 +13,8 @@ from ..environment.targets import Leaving
 from ..motion.paths import walk_to
 from ..scene.rides import RIDING_CLIPS
 from ..world.world import World
-from . import clips, falls
-from .attaching import MOUNT_SECONDS, detach, dismount, enter, put_at, standing_points, start_mounting
+from . import clips
+from .attaching import MOUNT_SECONDS, detach, dismount, enter, put_at, standing_points, start_mounting, throw
 from .binding import lift_carried
 from .births import RiderBirths
 from .carriers import Carriers, rows_of
@@ -49,7 +49,7 @@ class Riders:
         if has_seats:
             clips.choose_gestures(world, gestures)
 
-    def advance(self, is_dead: Bools) -> None:
+    def advance(self, is_dead: Bools, may_fall: Bools) -> None:
         """Moves rides on to their next stages, once brains and directions have had their say."""
         world, agents, stage = self._world, self._world.agents, self._world.agents.ride_stage
         lift_carried(world)
@@ -58,9 +58,11 @@ class Riders:
         dismount(world, np.flatnonzero(agents.bound_at < world.time))
         if len(rows := np.flatnonzero((stage >= Ride.APPROACHING) & (stage <= Ride.DISMOUNTING))):
             mounts = rows_of(world, agents.carrier[rows])
-            is_lost = (agents.carrier[rows] == NONE) | is_dead[rows] | (is_dead[mounts] & (mounts != NONE))
-            detach(world, rows[is_lost & (stage[rows] == Ride.APPROACHING)])
-            falls.throw(world, rows[is_lost])
+            is_fallen, is_gone = is_dead | agents.is_down, agents.carrier[rows] == NONE
+            is_lost = is_gone | is_dead[rows] | (is_fallen[mounts] & (mounts != NONE))
+            is_thrown = is_lost & may_fall[rows] & ~is_gone & (stage[rows] != Ride.APPROACHING)
+            detach(world, rows[is_lost & ~is_thrown])
+            throw(world, rows[is_thrown])
             world.carries = [rest for each in world.carries if len((rest := each.without(rows)).rows)]
         if len(rows := np.flatnonzero(stage == Ride.HALTING)):
             has_stopped = xy_lengths(Carriers(world, rows).velocity) < _STOPPED
@@ -69,15 +71,14 @@ class Riders:
             enter(world, rows[is_due], Ride.DISMOUNTING, MOUNT_SECONDS / agents.tempo[rows[is_due]])
         self._start_mounting(np.flatnonzero(stage == Ride.APPROACHING))
 
-    def steer(self, is_dead: Bools) -> Ints:
-        """Walks riders to their mounts, and stops the mounts and the fallen, whatever else they wished.
+    def steer(self) -> Ints:
+        """Walks riders to their mounts, and stops the mounts, whatever else they wished.
 
         Returns the rows of the mounts that are to stop.
         """
         world, agents, stage = self._world, self._world.agents, self._world.agents.ride_stage
         if not stage.any():
             return np.zeros(0, np.int64)
-        falls.lie_and_rise(world, is_dead)
         is_changing = (stage >= Ride.APPROACHING) & (stage <= Ride.DISMOUNTING) & (stage != Ride.SEATED)
         if not is_changing.any():
             return np.zeros(0, np.int64)
@@ -110,7 +111,6 @@ class Riders:
         enter(world, np.flatnonzero((stage == Ride.MOUNTING) & is_over), Ride.SEATED)
         if len(rows := np.flatnonzero((stage == Ride.DISMOUNTING) & is_over)):
             detach(world, rows)
-        falls.move_thrown(world)
 
     def leave_with_carriers(self) -> None:
         """Marks the riders of those who leave the shot to leave too."""

@@ -23,8 +23,8 @@ POSE_CLIPS = {
     "drive": ("Drive", "Drive In", "Drive Out"),
     "sit": ("Seated Idle", "Drive In", "Drive Out"),
 }
-GALLOP, FALL, RISE = "Ride Fast", "Fall Back", "Get Up From Back"
-RIDING_CLIPS = tuple(filter(None, dict.fromkeys((*sum(POSE_CLIPS.values(), ()), GALLOP, FALL, RISE))))
+GALLOP = "Ride Fast"
+RIDING_CLIPS = tuple(filter(None, dict.fromkeys((*sum(POSE_CLIPS.values(), ()), GALLOP))))
 
 MOUNTING_CALLS, BINDING_CALLS, CARRYING_CALLS = "mount", "(mount|bind)", "(mount|bind|move_to)"
 RIDER_SUFFIX = " rider"

@@ -13,7 +13,7 @@ from .settings import Unit, setting
 # A supervisor's notes are directions that need no code, and that each agent follows after a delay of its own.
 MOUNT_NOTE, THROW_NOTE, FALL_NOTE, HANDSHAKE_NOTE = "mount", "throw", "fall", "handshake"
 RIDING_NOTES = (MOUNT_NOTE, "dismount", THROW_NOTE)
-NOTES = ("play", "face", "look", "go", *RIDING_NOTES)
+NOTES = ("play", "face", "look", "go", FALL_NOTE, *RIDING_NOTES)
 LEVELS = ("motivation", "task", "direct", *NOTES)
 
 Owner: TypeAlias = Literal["world", "entity", "brain", "emitter"]
@@ -85,6 +85,13 @@ class Direction:
         high=limits.SECONDS,
         unit=Unit.SECONDS,
     )
+    push: float = setting(
+        0,
+        "Push",
+        "Metres a second at which they are thrown backwards, or forwards below 0. At 0 they collapse",
+        low=-30,
+        high=30,
+    )
 
     @property
     def is_note(self) -> bool:
@@ -93,7 +100,7 @@ class Direction:
     @property
     def is_done_once(self) -> bool:
         """Whether it is a note that ends by itself, and so is not for those who are born later."""
-        return self.until is None and self.level in ("play", "go", *RIDING_NOTES)
+        return self.until is None and self.level in ("play", "go", FALL_NOTE, *RIDING_NOTES)
 
     @property
     def is_task(self) -> bool:

@@ -12,6 +12,7 @@ from ..scene.character import Character
 from ..scene.controls import Zone
 from ..scene.settings import settings_in
 from ..scene.timeline import (
+    FALL_NOTE,
     LEVELS,
     RIDING_NOTES,
     Direction,
@@ -39,11 +40,12 @@ _KEYS_BY_LEVEL = {
     "face": ("toward",),
     "look": ("toward",),
     "go": ("goal",),
-    **dict.fromkeys(RIDING_NOTES, ()),
+    **dict.fromkeys((FALL_NOTE, *RIDING_NOTES), ()),
 }
 # What a level may have as well, but which asks for nothing by itself.
 _FURTHER_KEYS = {"play": ("toward", "spread"), "face": ("spread",), "look": ("spread",), "go": ("spread",)}
 _FURTHER_KEYS |= {"mount": ("rides", "spread"), "dismount": ("spread",), "throw": ("spread",)}
+_FURTHER_KEYS |= {FALL_NOTE: ("push", "spread")}
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
@@ -91,7 +93,7 @@ def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
     given = (table[key] for key in _KEYS_BY_LEVEL[level] if key in table)
     if level in RIDING_NOTES:
         table.refuse("it is done once, and has no end", "until")
-    elif all(isinstance(value, str | list | dict) and not value for value in given):
+    elif level != FALL_NOTE and all(isinstance(value, str | list | dict) and not value for value in given):
         table.fail(f"it asks for nothing. Give it {' or '.join(_KEYS_BY_LEVEL[level])}.")
     if level == "task" and isinstance(table.get("goal", ""), list):
         table.fail('a task has one "goal". For the nearest of several, use the level "go".')

@@ -98,6 +98,7 @@ def register(registry: Registry) -> None:
             if len(others := np.delete(np.arange(call.count), visitors)):
                 is_there[others] = arrived(call.subset(others), entities[others])
             return is_there
+        is_up = _are_up(call)
         if call.is_aloft.any():
             is_there = call.is_aloft & (distance_to_entity(call, entities) < _ARRIVAL_ALOFT)
         is_near = xy_lengths(offsets_to_entity(call, entities, stop_short=True)) < _ARRIVAL_RADIUS
@@ -110,12 +111,19 @@ def register(registry: Registry) -> None:
             is_at_rest = (xy_lengths(offsets) < _ARRIVAL_RADIUS) & is_level
             is_held_up = are_queuing(call, call.rows, offsets, entities) & ~were_blocked(world, call.rows)
             is_there[rows] = (is_at_rest | is_held_up) & ~is_blocked
-        return is_there
+        return is_there & is_up
 
     @registry.for_agents.sense("arrived", "boolean", point="vector")
     def arrived_at_point(call: Call, point: Floats) -> Bools:
         """True within 20 cm of the point, or within half a metre if the caller is aloft."""
-        return distance_to_point(call, point) < np.where(call.is_aloft, _ARRIVAL_ALOFT, _ARRIVAL_RADIUS)
+        reach = np.where(call.is_aloft, _ARRIVAL_ALOFT, _ARRIVAL_RADIUS)
+        return (distance_to_point(call, point) < reach) & _are_up(call)
+
+
+def _are_up(call: Call) -> Bools | bool:
+    """Returns which callers are not down. Nobody arrives by being thrown somewhere."""
+    agents = call.world.agents
+    return ~np.isin(call.entities, agents.entity[agents.is_down]) if agents.has_falls else True
 
 
 def _places_among(call: Call, entities: Ints) -> tuple[Ints, Ints]:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from ..agents.agents import concatenate_agents
+from ..agents.fall_columns import Fall
+from ..base import quaternions
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT, TICK_EPSILON
 from ..base.columns import NONE, property_name_of, property_type_of
@@ -12,8 +14,10 @@ from ..base.values import Type
 from ..environment.decks.parked_recordings import park_motion
 from ..environment.geometry.deck_frames import ParkedScene, seen_from
 from ..environment.targets import Leaving
+from ..falling.stages import cover_along
+from ..recording.falls import falls_of
 from ..recording.migration import with_modes_of_bodies
-from ..recording.modes import is_aloft
+from ..recording.modes import Mode, is_aloft
 from ..recording.recording import Recording
 from ..recording.splicing import motion_of, with_agents_of
 from ..scene.model import Scene
@@ -59,6 +63,8 @@ class LockedCrowd:
         agents.state[rows], agents.friend_group[rows] = self._stacks[self._motion.state[now]], 0
         if agents.has_non_walkers:
             agents.aloft[rows] = is_aloft(self._motion.mode[now]) | source.is_vehicle
+        if agents.has_falls and self._lock.falls:
+            self._show_falls(rows, in_lock, frames[in_lock])
         for column, values in self._columns.items():
             agents.properties[column][rows] = values[now]
 
@@ -80,6 +86,16 @@ class LockedCrowd:
         rows, in_lock = self._rows_in_shot()
         stay, _, positions = (array[in_lock] for array in self._sample(time))
         return rows, np.where(stay[:, None], positions, np.nan)
+
+    def _show_falls(self, rows: Ints, in_lock: Ints, frames: Ints) -> None:
+        """Marks those who are limp on their frames as lying along their pelvises, for others to avoid."""
+        agents, is_limp = self._world.agents, self._motion.mode[frames, in_lock] == Mode.RAGDOLL
+        agents.fall_stage[rows] = np.where(is_limp, Fall.LYING, Fall.UP)
+        for row, agent, frame in zip(rows[is_limp], in_lock[is_limp].tolist(), frames[is_limp], strict=True):
+            fall = next(each for each in falls_of(self._lock.falls, agent) if frame < each.stop)
+            ahead, _, up = quaternions.rotate(fall.rotations[fall.rows_at(frame), 0].astype(float), np.eye(3))
+            is_long = agents.has_spines and agents.spine[row].any()
+            cover_along(self._world, np.array([row]), (ahead if is_long else up)[None, :2], 0.5)
 
     def _rows_in_shot(self) -> tuple[Ints, Ints]:
         """Returns the rows of the lock's agents that are in the shot, and the index of each in the lock."""

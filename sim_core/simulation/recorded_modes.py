@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..agents.fall_columns import Fall
 from ..agents.ride_columns import Ride
 from ..animation.playback.rides import ride_channel
 from ..base.arrays import Array, Ints
@@ -41,9 +42,7 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         supports[carry.rows] = np.where(supports[carry.rows] < NONE, supports[carry.rows], carry.supports)
     if agents.has_riders:
         rows = np.flatnonzero(agents.is_attached & (agents.ride_stage != Ride.CARRIED))
-        channels["mode"][rows] = np.where(
-            agents.ride_stage[rows] == Ride.THROWN, Mode.BALLISTIC, Mode.ATTACHED
-        )
+        channels["mode"][rows] = Mode.ATTACHED
         seats = (agents.ride_seat[rows] + 1) * (agents.carrier[rows] >= len(world.static_entities.entity))
         supports[rows] = agents.carrier[rows] + seats * SEAT_CODE
         # A passenger who walks in or out of a bus is aboard too.
@@ -51,6 +50,12 @@ def mode_channels(world: World, known: Ints) -> tuple[dict[str, Array], Ints]:
         channels["mode"][rows], supports[rows] = Mode.ATTACHED_ON_FOOT, agents.carrier[rows]
         if (ride := ride_channel(agents, world.time)) is not None:
             channels["ride"] = ride
+    if agents.has_falls:
+        rows = np.flatnonzero(agents.is_down & is_aloft)
+        plain = np.where(agents.fall_stage[rows] == Fall.MOVING, Mode.BALLISTIC, Mode.WALKING)
+        # One who has keeled over is not on its feet.
+        plain[agents.roll[rows] != 0] = Mode.BALLISTIC
+        channels["mode"][rows] = np.where(agents.is_limp[rows], Mode.RAGDOLL, plain)
     if agents.has_items:
         add_hold_channels(world, channels)
     if agents.has_pairs:

@@ -12,6 +12,7 @@ from ..base.clock import tick_at
 from ..base.errors import HanibalError
 from ..brains.state_machine.state_log import StateLog
 from ..environment.geometry.deck_frames import as_written
+from ..falling.limp_bodies import SavedBodies
 from ..recording.recording import DebugDetails, Recording
 from ..scene.model import Scene
 from ..scene_file.brains.brain import brain_document
@@ -36,6 +37,7 @@ class _Snapshot:
     recorder: Recorder
     log: StateLog
     readings: Readings
+    bodies: SavedBodies | None
 
 
 class Simulation:
@@ -63,12 +65,14 @@ class Simulation:
 
     @property
     def overflows(self) -> tuple[str, ...]:
-        """A message for each queue of goals or stack of behaviours that has been too small so far.
+        """A message for each queue of goals or stack of behaviours that has been too small so far, and
+        for each reason why agents have played a fall instead of going limp.
 
         Once it has finished, there is also one for each emitter that found no room for some of its agents.
         """
         unborn = population.no_room_warnings(self._world) if self.finished else ()
-        return (*self._ticker.machine.log.overflows.values(), *unborn)
+        reasons = self._ticker.falls.bodies.reasons.values() if self._ticker.falls else ()
+        return (*self._ticker.machine.log.overflows.values(), *reasons, *unborn)
 
     @property
     def outcomes(self) -> tuple[Measured, ...]:
@@ -98,7 +102,10 @@ class Simulation:
     def snapshot(self) -> object:
         """Returns the state between two steps. It lives in memory, and can be restored many times."""
         log, readings = self._ticker.machine.log.copy(), copy.deepcopy(self._ticker.readings)
-        return _Snapshot(self._scene, self._world.saved(), self._ticker.recorder.copy(), log, readings)
+        bodies = self._ticker.falls.bodies.saved() if self._ticker.falls else None
+        return _Snapshot(
+            self._scene, self._world.saved(), self._ticker.recorder.copy(), log, readings, bodies
+        )
 
     def restore(self, snapshot: object) -> None:
         """Goes back to what `snapshot` returned, in this simulation or in another of the same `Scene`."""
@@ -108,6 +115,8 @@ class Simulation:
         self._world.restore(snapshot.world)
         self._ticker.recorder, self._ticker.machine.log = snapshot.recorder.copy(), snapshot.log.copy()
         self._ticker.readings = copy.deepcopy(snapshot.readings)
+        if self._ticker.falls and snapshot.bodies:
+            self._ticker.falls.bodies.restore(snapshot.bodies)
 
 
 def simulate(scene: Scene, *, debug: bool = False) -> Recording:

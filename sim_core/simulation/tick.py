@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+import numpy as np
+
 from ..base.errors import BrainError
 from ..brains.alarms.alarms import Alarms
 from ..brains.cues.events import run_events, update_zones
 from ..brains.cues.keyed_properties import KeyedProperties
 from ..brains.destinations import update_goals
 from ..brains.directions import Directions
+from ..brains.fall_notes import follow_fall_notes
 from ..brains.handshake_notes import follow_handshake_notes
 from ..brains.overruling import Overruling
 from ..brains.riding_notes import follow_riding_notes
@@ -20,6 +23,8 @@ from ..carrying.handling import ItemHandling
 from ..carrying.orders import hand_out_newborn
 from ..carrying.reaching import move_items
 from ..emitters.body_sizes import regain_size
+from ..falling.falls import Falls
+from ..falling.going_round import Bodies, Detours, bodies_down
 from ..motion.added_agents import walk_in_turn, yielding_entities
 from ..motion.avoidance.choose_velocities import avoid_agents
 from ..motion.carried_agents import CarriedMoves, dodge_carried, limit_approach_to_carried
@@ -41,9 +46,11 @@ from ..motion.wall_avoidance import steer_round_walls
 from ..pairing.pairs import Pairs
 from ..places.first_frame import FirstFrame
 from ..places.visits import apply_holds, visits_of
+from ..ragdolls.states import NO_MOVERS
 from ..riding.riders import Riders
 from ..senses.memory import note_visits
 from ..streets.streets import Streets
+from ..traffic.strikes import movers_of, strike_people
 from ..traffic.traffic import Traffic
 from ..transit.journeys import journeys_of
 from ..world import population
@@ -75,6 +82,8 @@ class Ticker:
         self._streets = self._traffic and Streets(self._world, self._traffic)
         self._items = ItemHandling(self._world) if self._world.agents.has_items else None
         self._pairs = Pairs(self._world) if self._world.agents.has_pairs else None
+        self.falls = Falls(self._world) if self._world.agents.has_falls else None
+        self._fallen: Bodies | None = None  # of one tick
         self.recorder = Recorder(self._world, keep_all=debug)
         self.measures = compiled.measures
         self.readings: Readings = {}
@@ -161,7 +170,7 @@ class Ticker:
         if world.controls.blasts:
             with self._pass("blasts"):
                 set_off_blasts(world)
-        with self._pass("clips"):
+        with self._pass("clips"), self.falls.choosing_clips() if self.falls else nullcontext():
             if self._riders:
                 with self._items.keeping_hold() if self._items else nullcontext():
                     self._riders.choose_clips()
@@ -181,16 +190,24 @@ class Ticker:
             self.machine.think(self._directions.held_in_state())
         with self._pass("direction"):
             self._directions.after_thinking()
+            if self._riders:
+                follow_riding_notes(world)
+        if self.falls:
+            with self._pass("falls"):
+                follow_fall_notes(world)
+                if self._traffic:
+                    strike_people(world, self.falls.may_fall())
+                self.recorder.note_ragdolls(world.tick, self.falls.advance(self._overruling.is_dead()))
         if self._journeys:
             with self._pass("journeys"):
                 self._journeys.advance()
         if self._items:
             with self._pass("items"):
-                self._items.advance(self._overruling.is_dead())
+                self._items.advance(self._overruling.is_dead() | world.agents.is_down)
         if self._riders:
             with self._pass("riders"):
-                follow_riding_notes(world)
-                self._riders.advance(self._overruling.is_dead())
+                may_fall = self.falls.may_fall() if self.falls else np.zeros(len(world.agents), bool)
+                self._riders.advance(self._overruling.is_dead(), may_fall)
         if world.scene.places:
             with self._pass("places"):
                 visits_of(world).advance()
@@ -223,12 +240,16 @@ class Ticker:
                 world.agents.update_standing()
         if self._riders:
             with self._pass("riders"):
-                mounts = self._riders.steer(self._overruling.is_dead())
+                mounts = self._riders.steer()
                 if self._traffic:
                     self._traffic.halt(mounts)
         if self._items:
             with self._pass("items"):
                 self._items.steer()
+        if self.falls:
+            with self._pass("falls"):
+                self.falls.steer()
+                self._fallen = bodies_down(world)
         if self._pairs:
             with self._pass("pairs"):
                 follow_handshake_notes(world, self._overruling.can_obey)
@@ -255,13 +276,17 @@ class Ticker:
         apply_rides(world, rides)
         with self._pass("flight"):
             land_and_take_off(world)
+        if self.falls:
+            with self._pass("falls"):
+                movers = movers_of(world) if self._traffic else NO_MOVERS
+                self.recorder.note_ragdolls(world.tick + 1, self.falls.move(movers))
         if self._items:
             with self._pass("items"):
                 move_items(world)
         if self._riders:
             with self._pass("riders"):
                 self._riders.follow()
-        with self._pass("clips"):
+        with self._pass("clips"), self.falls.advancing_clips() if self.falls else nullcontext():
             world.playback.advance_clips(world.agents)
             if self._pairs:
                 self._pairs.after_moving()
@@ -281,6 +306,8 @@ class Ticker:
             add_drift(world)
             slow_on_slopes(world)
             steer_round_walls(world)
+            if detours := self._fallen and Detours(world, self._fallen):
+                detours.steer()
             give_right_of_way(world)
             make_for_own_side(world)
             pushing = clear_spawn_points(world, self._reserved)
@@ -289,6 +316,8 @@ class Ticker:
         with self._pass("avoidance"):
             chosen = avoid_agents(world)
             chosen[pushing] = world.agents.desired_velocity[pushing]
+            if detours:
+                detours.keep_off(chosen)
             keep_course(world, chosen)
             limit_approach_to_carried(world, chosen)
         with self._pass("movement"):
@@ -310,6 +339,8 @@ class Ticker:
         with self._pass("removals"):
             if self._riders:
                 self._riders.leave_with_carriers()
+            if self.falls:
+                self.falls.remove_leavers()
             population.remove_leavers(world)
 
     @contextmanager

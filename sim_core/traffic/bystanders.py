@@ -10,6 +10,7 @@ from ..base.arrays import Bools, Floats, Ints, repeat_indices
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import forward_of, xy_lengths
+from ..falling.going_round import bodies_down
 from ..world.world import World
 from .network.fleets import LENGTH, WIDTH
 from .network.network import Network
@@ -92,6 +93,10 @@ class Bystanders:
         is_in_way = self._are_on_foot()
         if self._foresights:
             is_in_way |= agents.is_vehicle & ~world.unlocked_mask()
+        if fallen := bodies_down(world):
+            self.obstructions.mark(
+                Discs(fallen.rows, fallen.centres, fallen.radii, 0 * fallen.centres[:, :2])
+            )
         rows: Ints = np.flatnonzero(is_in_way)
         if not len(rows):
             return rows, rows

@@ -91,7 +91,7 @@ class Encounters:
         self._wish(flees, 1j * _HURRYING * onward[flees], bodies)
         # One who all but touches a vehicle first gets clear of it.
         close = np.flatnonzero(bodies.distances(agents.position[self.people]) - self._radii < _BRUSHING)
-        away = np.exp(1j * np.angle(_outward(local, bodies.half_lengths + 1j * bodies.half_widths)[close]))
+        away = np.exp(1j * np.angle(outward(local, bodies.half_lengths + 1j * bodies.half_widths)[close]))
         wishes = (
             as_complex(agents.desired_velocity[self.people[close]]) * (bodies.directions[close] * away).conj()
         )
@@ -117,7 +117,7 @@ class Encounters:
         rows = rows[np.argsort(-metres[rows], kind="stable")]
         half, here = halves[rows, None], local[rows, None]
         corners = half.real * [1, 1, -1, -1] + 1j * half.imag * [1, -1, 1, -1]
-        bearings = np.angle((here - corners) * _outward(here, half).conj())
+        bearings = np.angle((here - corners) * outward(here, half).conj())
         # It goes round the side on which the vehicle juts out less, by the outermost corner that it sees.
         jutting = ((corners - here) * ways[rows, None].conj()).imag
         bias = _REAR_BIAS * (corners.real > 0)
@@ -137,7 +137,7 @@ class Encounters:
         if self._is_locked.any():
             # A locked vehicle stops for nobody, so it pushes them off.
             bodies, depths = bodies_of(agents, self.vehicles), (_TOUCHING - self.gaps()).clip(0)
-            away = _outward(
+            away = outward(
                 bodies.local(agents.position[self.people]), bodies.half_lengths + 1j * bodies.half_widths
             )
             pairs = np.flatnonzero((depths > 0) & self._is_locked & are_free[self.people])
@@ -164,7 +164,7 @@ def step_aside(agents: Agents, rows: Ints, ways: Array) -> None:
     agents.desired_velocity[rows[stand]] = from_complex(ways[stand] * _STEP_SPEED)
 
 
-def _outward(points: Array, halves: Array) -> Array:
+def outward(points: Array, halves: Array) -> Array:
     """Returns the direction away from a box about the origin, for a point outside it or inside."""
     along, across = np.abs(points.real) - halves.real, np.abs(points.imag) - halves.imag
     away = along.clip(0) + 1j * across.clip(0)
@@ -179,5 +179,5 @@ def _metres_to_boxes(points: Array, ways: Array, halves: Array) -> Floats:
         step = np.where(np.abs(part(ways)) < 1e-9, 1e-9, part(ways))
         one, other = (-part(halves) - part(points)) / step, (part(halves) - part(points)) / step
         enter, leave = np.maximum(enter, np.minimum(one, other)), np.minimum(leave, np.maximum(one, other))
-    is_inward = (ways * _outward(points, halves).conj()).real < 0
+    is_inward = (ways * outward(points, halves).conj()).real < 0
     return np.where((enter < leave) & (leave > 0) & is_inward, enter.clip(0), np.inf)

@@ -48,7 +48,7 @@ class Journeys:
         world, agents = self._world, self._world.agents
         agents.standing_spot[self.crossings.change_decks()] = np.nan
         if agents.has_non_walkers and world.terrain:
-            rows = np.flatnonzero(agents.aloft & ~agents.is_attached & (deck_of(agents.position) != WORLD))
+            rows = np.flatnonzero(agents.is_flying & (deck_of(agents.position) != WORLD))
             rows = rows[np.isnan(world.terrain.snap_to_floor(agents.position[rows])[0][:, 2])]
             move_to_decks(self._decks, agents, rows, WORLD, world.time, np.inf)
 

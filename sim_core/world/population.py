@@ -64,7 +64,7 @@ def mark_arrivals(world: World) -> None:
     if not len(rows):
         return
     rows = rows[target_distances(world, agents.goal[rows], rows) == 0]
-    rows = rows[(agents.leaving[rows] != Leaving.FOR_GOOD) & ~agents.is_attached[rows]]
+    rows = rows[(agents.leaving[rows] != Leaving.FOR_GOOD) & ~(agents.is_attached | agents.is_down)[rows]]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]
 
 

@@ -208,6 +208,12 @@ class World:
             is_free | np.isin(self.agents.entity, self._added_to_locks) if self._added_to_locks else is_free
         )
 
+    def thinking_mask(self) -> Bools | None:
+        """Returns a mask of the agents that are neither locked nor stunned, or None if that is everyone."""
+        if self.agents.has_falls and self.agents.is_stunned.any():
+            return self.unlocked_mask() & ~self.agents.is_stunned
+        return self.unlocked_mask() if self.is_locked.any() else None
+
     def nav_layer_of(self, emitter: int) -> NavLayer:
         """Returns the nav layer with the walls and routes that this emitter's agents heed."""
         return self.nav_layers[self._layer_of_emitter[emitter]]

@@ -78,6 +78,9 @@ def _direction_table(cue: HanibalCue, frame: int, brains: BrainReader) -> Docume
             public_name(require_present(cue.rides, "Mount")) if cue.rides and cue.kind == "MOUNT" else None
         )
         return {"level": cue.kind.lower(), "rides": rides, "spread": settings_table(cue, Direction)["spread"]}
+    elif cue.kind == "FALL":
+        settings, until = settings_table(cue, Direction), frame + cue.length if cue.use_length else None
+        return {"level": "fall", "until": until, "push": settings["push"], "spread": settings["spread"]}
     elif cue.kind in NOTE_KINDS:
         goals = goals_of(cue) if cue.kind == "GO" else []
         asked = {

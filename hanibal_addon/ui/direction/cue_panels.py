@@ -176,6 +176,8 @@ def _draw_note(layout: UILayout, cue: HanibalCue) -> None:
         if cue.turn_to == "OBJECT":
             agent = str(stored_agent_name(cue.toward_agent)) if cue.toward_agent.emitter_name else "Object"
             layout.prop(cue, "toward", placeholder=agent)
+    if cue.kind == "FALL":
+        layout.prop(cue, "push")
     if cue.kind == "MOUNT":
         layout.prop(cue, "rides", placeholder="The nearest")
     if cue.kind not in RIDING_KINDS:

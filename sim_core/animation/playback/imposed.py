@@ -79,6 +79,11 @@ class ImposedClips:
         """Ends the imposed clips that these agents play, with no way out. Their requests stay."""
         agents.imposed_request[rows[agents.imposed_rank[rows] != NONE], CLIP] |= _AT_ONCE
 
+    def cut(self, agents: Agents, rows: Ints) -> None:
+        """Ends these agents' clips and seats at once, with no way out. Ask for another in the same tick."""
+        agents.asked_clips[rows, SEAT] = agents.imposed_rank[rows] = NONE
+        agents.imposed_stage[rows] = Stage.OFF
+
     def outranked(self, agents: Agents, rows: Ints, rank: Rank) -> tuple[Ints, Ints]:
         """Returns the choice of clips that the highest lower rank asks for, or NONE, and that rank."""
         asked = agents.asked_clips[rows, :rank]

@@ -64,21 +64,21 @@ class Playback:
 
     def advance_clips(self, agents: Agents) -> None:
         if self.clips.names:
-            agents.phase += self._advances(agents, slice(None))
+            agents.phase += self.advances(agents, slice(None))
             agents.clip_ticks += 1
             rows = np.flatnonzero(agents.gesture != NONE)
             agents.gesture_phase[rows] += self._gesture_phase_steps(agents, rows)
 
     def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
         """Returns whose clip reaches the end of a loop in this tick."""
-        is_last = _is_last_tick(agents.phase[rows], self._advances(agents, rows))
+        is_last = _is_last_tick(agents.phase[rows], self.advances(agents, rows))
         if agents.has_riders:
             return np.where(agents.is_gesturing_clip[rows], self.at_gesture_end(agents, rows), is_last)
         return is_last
 
     def has_just_looped(self, agents: Agents, rows: Ints) -> Bools:
         """Returns for whom `at_loop_point` held in the tick before."""
-        advances = self._advances(agents, rows)
+        advances = self.advances(agents, rows)
         return _is_last_tick(agents.phase[rows] - advances, advances)
 
     def has_just_touched(self, agents: Agents, rows: Ints) -> Bools:
@@ -99,7 +99,7 @@ class Playback:
             rows = np.flatnonzero((agents.clip == clip) & (agents.character == character))
             share = agents.phase[rows] % 1
             start, facing = root_motion_at(path, share)
-            end, end_facing = root_motion_at(path, share + self._advances(agents, rows))
+            end, end_facing = root_motion_at(path, share + self.advances(agents, rows))
             step = (end - start) * np.exp(1j * (agents.heading[rows] - facing)) * agents.size[rows] / DT
             velocity[rows], turns[rows] = from_complex(step), end_facing - facing
         return turns
@@ -185,7 +185,7 @@ class Playback:
         agents.gesture[rows] = chosen
         return is_other | is_repeated
 
-    def _advances(self, agents: Agents, rows: Ints | slice) -> Floats:
+    def advances(self, agents: Agents, rows: Ints | slice) -> Floats:
         """Returns the share of its clip that each agent will play in this tick."""
         clips, tempo, character = self.clips, agents.tempo[rows], agents.character[rows]
         # One flat index is several times faster than two. NONE leads to a last column all the same.

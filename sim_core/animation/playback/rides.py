@@ -27,7 +27,6 @@ _SEAT_POINTS = {
 SEAT_POINTS = np.array([_SEAT_POINTS[pose] for pose in POSES])
 
 _SETTLES = (0.55, 0.95)  # shares of the way on to a seat, between which it takes hold
-LETTING_GO = 0.25  # seconds in which one who is thrown loses its seat
 
 
 def ride_progress(agents: Agents, rows: Ints, time: float) -> Floats:
@@ -40,12 +39,10 @@ def ride_progress(agents: Agents, rows: Ints, time: float) -> Floats:
 def ride_channel(agents: Agents, time: float) -> Floats | None:
     """Returns the channel "ride" at this time, or None if nobody has a seat."""
     stage = agents.ride_stage
-    is_falling = (stage == Ride.THROWN) & (agents.carrier != NONE)
-    rows = np.flatnonzero(((stage >= Ride.MOUNTING) & (stage <= Ride.DISMOUNTING)) | is_falling)
+    rows = np.flatnonzero((stage >= Ride.MOUNTING) & (stage <= Ride.DISMOUNTING))
     if not len(rows):
         return None
     weight = smoothstep(ride_progress(agents, rows, time), *_SETTLES)
-    weight *= 1 - is_falling[rows] * smoothstep(time - agents.ride_since[rows], 0, LETTING_GO)
     channel = np.zeros((len(agents), FACING + 1), np.float32)
     parts = weight, agents.ride_pose[rows], agents.ride_seat[rows] + 1, agents.ride_offset[rows]
     channel[rows] = np.column_stack(parts)

@@ -84,8 +84,8 @@ class DecisionPass:
         for depth, level in enumerate(self._level):
             stacks = level.take(agents.state)
             deciders = self._decider_of_stack.take(stacks)
-            if world.is_locked.any():
-                deciders[~world.unlocked_mask()] = NONE
+            if (is_thinking := world.thinking_mask()) is not None:
+                deciders[~is_thinking] = NONE
             for index, rows in group_indices(deciders):
                 is_all = len(rows) == len(agents)
                 rows, tops = (every_row(len(rows)), stacks) if is_all else (rows, stacks[rows])

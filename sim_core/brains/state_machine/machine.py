@@ -103,8 +103,8 @@ class StateMachine:
         for activity, rows in self._brains.entity_activities:
             activity(Call(world, world.static_entities, rows))
         free_rows, stacks = every_row(len(agents)), agents.state
-        if world.is_locked.any():
-            free_rows = free_rows[world.unlocked_mask()]
+        if (is_thinking := world.thinking_mask()) is not None:
+            free_rows = free_rows[is_thinking]
             stacks = stacks[free_rows]
         levels = [list(self._by_state(free_rows, level.take(stacks))) for level in self._level]
         for depth, groups in enumerate(levels):
@@ -120,7 +120,7 @@ class StateMachine:
                     has_moved[self._run_transitions(state.tiers, rows, depth)] = True
         for depth in reversed(range(self._depth - 1)):
             stopped = np.flatnonzero(self._stops_at[agents.state] == depth + 1)
-            stopped = stopped[world.unlocked_mask()[stopped]]
+            stopped = stopped if is_thinking is None else stopped[is_thinking[stopped]]
             stopped = stopped if depth or is_held is None else stopped[~is_held[stopped]]
             for state, rows in self._by_state(stopped, self._level[depth, agents.state[stopped]]):
                 self._run_transitions(state.tiers_on_return, rows, depth)

@@ -1,5 +1,6 @@
 """Who may fall in a scene, and the clips that this takes. Only those characters need a ragdoll."""
 
+import functools
 import re
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ...base.vectors import rotate_z, xy_lengths
 from ..bodies_and_senses import BALL, ITEM, VEHICLE
 from ..called_functions import calls_anywhere, calls_in_brain, calls_in_cues
-from ..model import Emitter, Obstacle, Scene
+from ..model import Emitter, Obstacle, Scene, Shape, Track
 from ..rides import CARRYING_CALLS, may_take_seat
 from ..sub_brains import body_of, brain_hierarchy, has_goals
 from ..timeline import FALL_NOTE, THROW_NOTE
@@ -19,11 +20,11 @@ RISES = FROM_FRONT, FROM_BACK = "Get Up From Front", "Get Up From Back"
 FALLING_CLIPS = (*FALLS, *HITS, *RISES)
 
 STRIKING_SPEED = 3.5  # m/s: a vehicle or an obstacle that is slower only pushes people aside
+JUMP_SPEED = 100.0  # m/s: one that is faster has been put somewhere else
 OWN_FALL_CALLS, FELLING_CALLS = "(fall|fall_for|stagger)", "(knock_down|shove|strike)"
 
 _DEAD = re.compile(r"(?<![a-z])(die|dies|dying|dead|death)(?![a-z])", re.I)
 _RUN_UP = 2.0  # metres that an obstacle must cover at that speed, which no slamming door does
-_JUMP = 100.0  # m/s: one that is faster has been put somewhere else
 
 
 def has_falls(scene: Scene) -> bool:
@@ -45,17 +46,27 @@ def is_named_for_dying(name: str) -> bool:
     return bool(_DEAD.search(name))
 
 
-def may_strike(scene: Scene, obstacle: Obstacle) -> bool:
-    """Returns whether an obstacle ever travels fast enough, and far enough, to knock somebody down."""
-    if not (track := obstacle.track) or len(track.frames) < 2:
-        return False
-    corners = obstacle.shape.corners[:, :2]
+def has_striking_obstacles(scene: Scene) -> bool:
+    return bool(_striking_obstacles(scene))
+
+
+def _striking_obstacles(scene: Scene) -> list[Obstacle]:
+    """Returns the obstacles that may knock somebody down. The outline of moving ground is none of them."""
+    outlines = getattr(scene, "outlines", ())
+    moving = ((each, each.track) for each in scene.obstacles if each.track and each.name not in outlines)
+    return [obstacle for obstacle, track in moving if _travels_fast(obstacle.shape, track, scene.fps)]
+
+
+@functools.lru_cache(256)
+def _travels_fast(shape: Shape, track: Track, fps: float) -> bool:
+    """Returns whether any end of a shape ever travels fast enough, and far enough, to fell somebody."""
+    corners = shape.corners[:, :2]
     for corner in corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]] - track.position[0, :2]:
         path = rotate_z(np.tile(corner, (len(track.frames), 1)), track.heading - track.heading[0])
         steps = xy_lengths(np.diff(path + track.position[:, :2], axis=0))
-        speeds = steps * scene.fps / np.maximum(np.diff(track.frames), 1e-9)
-        is_fast = (speeds > STRIKING_SPEED) & (speeds < _JUMP)
-        if np.bincount(np.cumsum(~is_fast), steps * is_fast).max() > _RUN_UP:
+        speeds = steps * fps / np.maximum(np.diff(track.frames), 1e-9)
+        is_fast = (speeds > STRIKING_SPEED) & (speeds < JUMP_SPEED)
+        if np.bincount(np.cumsum(~is_fast), steps * is_fast).max(initial=0) > _RUN_UP:
             return True
     return False
 
@@ -64,16 +75,26 @@ def _may_be_felled(scene: Scene, emitter: Emitter) -> bool:
     """Returns whether anything but a throw from a mount may bring an emitter's agents down."""
     index = scene.emitters.index(emitter)
     causes = [control.heeded_by for control in scene.controls if control.kind == "blast"]
-    causes += [obstacle.heeded_by for obstacle in scene.obstacles if may_strike(scene, obstacle)]
+    causes += [obstacle.heeded_by for obstacle in _striking_obstacles(scene)]
     for note in (direction for direction in scene.directions if direction.level == FALL_NOTE):
         crowds = {agent.emitter for agent in note.selection.agents}
         causes += [note.selection.groups] if not crowds or emitter.name in crowds else []
     return (
         any(index in scene.emitters_in(groups) for groups in causes)
-        or any(each.lock and body_of(scene.brains, each.brain) == VEHICLE for each in scene.emitters)
+        or bool(emitter.lock and emitter.lock.falls)
+        or (not emitter.lock and _may_be_run_over(scene, emitter))
         or calls_in_brain(scene, emitter.brain, OWN_FALL_CALLS)
         or calls_in_cues(scene, OWN_FALL_CALLS)
         or calls_anywhere(scene, FELLING_CALLS)
+    )
+
+
+def _may_be_run_over(scene: Scene, emitter: Emitter) -> bool:
+    """Returns whether some vehicles cannot brake, being locked, or agents may be put in front of others."""
+    vehicles = [each for each in scene.emitters if body_of(scene.brains, each.brain) == VEHICLE]
+    return any(each.lock for each in vehicles) or (
+        bool(vehicles)
+        and (calls_in_brain(scene, emitter.brain, "move_to") or calls_in_cues(scene, "move_to"))
     )
 
 

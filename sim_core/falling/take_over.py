@@ -1,0 +1,90 @@
+"""Works out the pose and the velocities with which a body goes limp. It needs no simulation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..agents.heights import STAND_IN_HEIGHT
+from ..animation.ragdolls.part_poses import pose_in_clip
+from ..base import quaternions, random_numbers
+from ..base.arrays import Floats
+from ..base.clock import DT
+from ..ragdolls.states import Pose, Start
+from ..scene.character import Character, Clip
+from ..scene.ragdoll import Ragdoll
+
+_BALANCE = 0.55  # of a body's height: a push there does not turn it
+_TURNING = 14.0  # a body's height squared, over its radius of gyration squared
+_FASTEST_TUMBLE = 3.6  # radians a second, for a person. Limbs give way before a body spins faster
+_TWIST = 0.6  # of the tumble, at most: no push lands quite in the middle
+_LIMB_SPEED = 6.0  # m/s: no more of a clip's own motion is kept, since a loop may not close
+_SEAT_TO_PELVIS = 0.07  # of a body's height
+_AXES = np.eye(3)
+
+
+class Moment(NamedTuple):
+    """An agent as it goes limp, in the world."""
+
+    position: Floats
+    heading: float
+    velocity: Floats  # 3
+    size: float = 1.0
+    clip: str = ""
+    phase: float = 0.0
+    phase_rate: float = 0.0  # cycles a second
+    pitch: float = 0.0
+    roll: float = 0.0
+    seat_height: float | None = None  # of one who sits, whose pelvis is then over its position
+
+
+def start_from(
+    character: Character | None, ragdoll: Ragdoll, moment: Moment, push: Floats, height: float, key: int
+) -> Start:
+    """Returns a body in the pose of its clip, moving as it did, plus a push at a share of its height."""
+    clip = character.clips.get(moment.clip) if character else None
+    phases = moment.phase + np.array([0, moment.phase_rate * DT])
+    origins, rotations = pose_in_clip(ragdoll, moment.clip, _shares_of(clip, phases))
+    origins = origins * moment.size
+    if moment.seat_height is not None:
+        seated = moment.seat_height + _SEAT_TO_PELVIS * ragdoll.height * moment.size
+        origins -= origins[0, 0] * [1, 1, 0] - [0, 0, max(seated - origins[0, 0, 2], 0)]
+    roll, pitch, yaw = quaternions.from_axis_angle(
+        _AXES, np.array([-moment.roll, -moment.pitch, moment.heading])
+    )
+    root = quaternions.multiply(yaw, quaternions.multiply(pitch, roll))
+    origins, rotations = quaternions.rotate(root, origins), quaternions.multiply(root, rotations)
+    turns = quaternions.multiply(rotations[1], quaternions.inverse(rotations[0]))
+    spins, velocities = 2 * turns[:, 1:] * np.sign(turns[:, :1]) / DT, (origins[1] - origins[0]) / DT
+    kept = min(_LIMB_SPEED * moment.size / max(quaternions.norm(velocities).max(), 1e-9), 1)
+    pose = Pose(origins[0] + moment.position, rotations[0], 0)
+    pushed, tumble = pushed_parts(ragdoll, moment.size, pose, push, height, key)
+    velocities = kept * velocities + moment.velocity + pushed
+    return Start(
+        ragdoll, moment.size, pose.origins, pose.rotations, velocities, kept * spins + tumble, key=key
+    )
+
+
+def pushed_parts(
+    ragdoll: Ragdoll, size: float, pose: Pose, push: Floats, height: float, key: int
+) -> tuple[Floats, Floats]:
+    """Returns the velocity that a push adds to each part, and the spin that it gives the whole body."""
+    tall, masses = ragdoll.height * size, [part.mass for part in ragdoll.parts]
+    # A push has less leverage on one who sits or lies.
+    lever = (height - _BALANCE) * min(float(np.ptp(pose.origins[:, 2])) / (0.6 * tall), 1)
+    spin = quaternions.cross(_AXES[2], push) * _TURNING * lever / tall
+    speed, fastest = float(np.linalg.norm(spin)), _FASTEST_TUMBLE * (STAND_IN_HEIGHT / tall) ** 0.5
+    spin *= min(fastest / max(speed, 1e-9), 1)
+    spin[2] = (
+        _TWIST
+        * min(speed, fastest)
+        * (2 * random_numbers.uniform(np.array([key], np.uint64), "twist")[0] - 1)
+    )
+    return push + quaternions.cross(spin, pose.origins - np.average(pose.origins, 0, masses)), spin
+
+
+def _shares_of(clip: Clip | None, phases: Floats) -> Floats:
+    """Returns how far through its time a clip is at these phases. A gait's phase goes by distance."""
+    if clip is None or clip.travel is None:
+        return (phases - np.floor(phases[0])).clip(0, 1) if clip and clip.once else phases % 1
+    times = np.linspace(0, 1, len(clip.travel))
+    return np.interp((phases + clip.footfall) % 1 * clip.travel[-1], clip.travel, times)
