@@ -52,7 +52,7 @@ def work(seen):
     yield from click(BUILT_IN)
     yield from xdotool("key", "k")
     yield from until(lambda: "Red Knight" in bpy.data.objects)
-    yield from press_button("hanibal.swap_character")
+    yield from press_button("hanibal.swap_character", RIGHT)
     yield from screenshot("newcomer-4-swapped")
     # The character's panels push Bake below the window, so the artist scrolls.
     yield from xdotool("click", "--repeat", 10, 5)
