@@ -7,6 +7,8 @@ from typing import Any
 import bpy
 from mathutils import Vector, noise
 
+from hanibal.hanibal_addon import api
+
 from .herd.growth import add_grass, build_obstacle_models
 from .herd.land import add_mountains, grade_sky
 from .herd.palette import Materials, herd_materials
@@ -30,16 +32,24 @@ def lawn_materials() -> Materials:
 
 
 def add_meadow(
-    collection: bpy.types.Collection, materials: Materials, x: Span, y: Span, growth: tuple[float, float]
+    collection: bpy.types.Collection,
+    materials: Materials,
+    x: Span,
+    y: Span,
+    growth: tuple[float, float],
+    *,
+    is_trodden: bool = False,
 ) -> None:
     """Tufts grow within `x` and `y`. `growth` is their width and height, against the herd's."""
-    _add_floor("Meadow", collection, materials, (-HORIZON, HORIZON), (-HORIZON, HORIZON))
+    meadow = _add_floor("Meadow", collection, materials, (-HORIZON, HORIZON), (-HORIZON, HORIZON))
     sown = _add_floor(SOWN, collection, materials, x, y)
     sown.hide_render, sown.display_type = True, "WIRE"
-    before = set(collection.objects)
-    add_grass(collection, materials, sown)
-    for tufts in set(collection.objects) - before:
+    for tufts in add_grass(collection, materials, sown):
         tufts.scale = (growth[0], growth[0], growth[1])
+        if is_trodden:
+            api.flatten_grass(tufts)
+    if is_trodden:
+        api.show_wear(meadow)
     add_mountains(collection, materials)
 
 

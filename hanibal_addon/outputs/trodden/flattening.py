@@ -4,7 +4,7 @@ Grass is sheared, not turned, so that the foot of a wide tuft stays on the groun
 """
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.types import NodeSocket, NodeTree, Object, Scene
@@ -38,9 +38,10 @@ def why_not_grass(obj: Object) -> str | None:
 
 def add_flattening(obj: Object, scene: Scene, recovery: float | None) -> None:
     """Adds the modifier Flatten Grass after an object's others, unless it has it."""
-    if not (modifier := flattening_of(obj)):
+    modifier: Any = flattening_of(obj)
+    if not modifier:
         active = obj.modifiers.active
-        modifier = obj.modifiers.new("Flatten Grass", "NODES")
+        modifier = cast(Any, obj.modifiers.new("Flatten Grass", "NODES"))
         modifier.node_group = _flattening_group()
         _set_input(modifier, "Widest Blade", _WIDEST / metres_per_unit(scene))
         obj.modifiers.active = active or modifier

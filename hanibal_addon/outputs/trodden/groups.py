@@ -23,7 +23,7 @@ from ...blender.bake_marks import (
     mark_trodden_group,
 )
 from ...blender.keyframes import ensure_curve, write_keys
-from ...blender.stubs import add_driver, not_none
+from ...blender.stubs import add_driver, has_property, not_none
 from ...blender.units import metres_per_unit
 from ..baked_agents import has_bake
 from .node_writing import GEOMETRY, RECOVERY, SHADER, MathWriter, add_socket, add_trodden_outputs, new_group
@@ -58,12 +58,12 @@ def trodden_group(kind: str) -> NodeTree:
 
 def store_map(scene: Scene, trodden: TroddenMap | None) -> None:
     """Makes a map the scene's own, or leaves it with none. Maps that no scene has any more are removed."""
-    if trodden is None and not _groups() and TRODDEN_MAP not in scene:
+    if trodden is None and not _groups() and not has_property(scene, TRODDEN_MAP):
         return
     metres = metres_per_unit(scene)
     number = NO_TRODDEN_MAP if trodden is None else _number_of(trodden, metres)
     for other in bpy.data.scenes:
-        if other.is_editable and TRODDEN_MAP not in other and has_bake(other):
+        if other.is_editable and not has_property(other, TRODDEN_MAP) and has_bake(other):
             other[TRODDEN_MAP] = NO_TRODDEN_MAP
     scene[TRODDEN_MAP] = number
     if trodden and {reader.bl_idname for reader in _readers() if reader[TRODDEN_MAP] == number} != set(

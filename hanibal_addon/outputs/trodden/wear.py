@@ -43,7 +43,10 @@ def add_wear(obj: Object, scene: Scene, recovery: float | None) -> None:
             node.inputs["Recovery"].default_value = recovery
     if obj.get(WEAR) is None:
         obj[WEAR] = 1.0
-        obj.id_properties_ui(WEAR).update(min=0, max=1, description="How strongly trodden ground shows wear")
+        field: Any = obj
+        field.id_properties_ui(WEAR).update(
+            min=0, max=1, description="How strongly trodden ground shows wear"
+        )
     obj.update_tag()
 
 

@@ -20,6 +20,6 @@ TOWARDS_SUN = Vector((0.45, -0.65, 0.5))
 def build_battlefield(collection: bpy.types.Collection) -> None:
     """Dress, light and frame the current scene."""
     materials = herd_materials()
-    add_meadow(collection, materials, (-40, 40), (-45, 40), growth=(0.9, 0.6))
+    add_meadow(collection, materials, (-40, 40), (-45, 40), growth=(0.9, 0.6), is_trodden=True)
     add_woods(collection, materials, clearing=(90, 88), tries=1600)
     set_up_moving_shot(collection, CAMERA_KEYS, FOCAL_LENGTH, TOWARDS_SUN)

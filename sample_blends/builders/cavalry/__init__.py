@@ -21,6 +21,6 @@ TOWARDS_SUN = Vector((-0.5, -0.65, 0.5))
 def build_field(collection: bpy.types.Collection) -> None:
     """Dress, light and frame the current scene."""
     materials = herd_materials()
-    add_meadow(collection, materials, (-75, 25), (-24, 22), growth=(0.9, 0.6))
+    add_meadow(collection, materials, (-75, 25), (-24, 22), growth=(0.9, 0.6), is_trodden=True)
     add_woods(collection, materials, clearing=(150, 45), tries=1400)
     set_up_moving_shot(collection, CAMERA_KEYS, FOCAL_LENGTH, TOWARDS_SUN)

@@ -5,9 +5,11 @@ from typing import Any
 import bpy
 from mathutils import Vector
 
+from hanibal.hanibal_addon import api
+
 from ..scene_files import entries_of
 from ..shot import Shot, key_camera, set_up_shot
-from .growth import add_grass, add_woods, build_obstacle_models
+from .growth import add_grass, add_long_grass, add_woods, build_obstacle_models
 from .hills import grid_heights, height
 from .land import add_country, add_mountains, grade_sky
 from .palette import herd_materials
@@ -37,7 +39,9 @@ def build_herd_set(collection: bpy.types.Collection, ground: bpy.types.Object) -
     add_country(collection, materials)
     add_mountains(collection, materials)
     add_woods(collection, materials)
-    add_grass(collection, materials, ground)
+    for grass in (*add_grass(collection, materials, ground), add_long_grass(collection, materials, ground)):
+        api.flatten_grass(grass)
+    api.show_wear(ground)
     _set_up_moving_shot(collection)
     return build_obstacle_models(collection, materials, entries_of("herd", "obstacle"))
 

@@ -60,8 +60,11 @@ def add_woods(collection: bpy.types.Collection, materials: Materials) -> None:
     bpy.data.batch_remove(kinds)
 
 
-def add_grass(collection: bpy.types.Collection, materials: Materials, ground: bpy.types.Object) -> None:
+def add_grass(
+    collection: bpy.types.Collection, materials: Materials, ground: bpy.types.Object
+) -> list[bpy.types.Object]:
     """Scatter tufts and flowers over the ground. Only the recipe is stored, which keeps the file small."""
+    tufts = []
     for seed, (name, petals, density) in enumerate(
         (("Grass", None, 2.2), ("Daisies", "daisy", 0.07), ("Buttercups", "buttercup", 0.1))
     ):
@@ -76,6 +79,27 @@ def add_grass(collection: bpy.types.Collection, materials: Materials, ground: bp
         tuft = builder.to_object(name, collection, materials)
         modifier: Any = tuft.modifiers.new("Scatter", "NODES")
         modifier.node_group = _scattering(name, ground, density, seed)
+        tufts.append(tuft)
+    return tufts
+
+
+def add_long_grass(
+    collection: bpy.types.Collection, materials: Materials, ground: bpy.types.Object
+) -> bpy.types.Object:
+    """Scatter ripe grass, knee-high to a horse, in tufts that are narrower than its trail."""
+    builder, random = MeshBuilder(), Random("Long grass")
+    for _ in range(26):
+        foot = Vector((random.gauss(0, 0.13), random.gauss(0, 0.13), -0.05))
+        bow, tall = Vector((random.gauss(0, 0.1), random.gauss(0, 0.1), 0)), random.uniform(0.35, 0.68)
+        across = Vector((random.gauss(0, 1), random.gauss(0, 1), 0)).normalized() * 0.011
+        middle, tip = foot + 0.3 * bow + Vector((0, 0, 0.6 * tall)), foot + bow + Vector((0, 0, tall))
+        corners = builder.ring((foot - across, foot + across, middle + across, middle - across, tip))
+        builder.face(corners[:4], "grass")
+        builder.face((corners[3], corners[2], corners[4]), "straw")
+    tuft = builder.to_object("Long grass", collection, materials)
+    modifier: Any = tuft.modifiers.new("Scatter", "NODES")
+    modifier.node_group = _scattering(tuft.name, ground, 6, 3)
+    return tuft
 
 
 def _scattering(name: str, ground: bpy.types.Object, density: float, seed: int) -> Any:

@@ -18,6 +18,7 @@ PAINTS = {
     "leaves": "5E8C3A",
     "pale leaves": "86A63F",
     "autumn leaves": "D59A35",
+    "straw": "D2C070",
     "daisy": "F6F1E0",
     "buttercup": "F4CB3C",
     "mountain": "566B84",
