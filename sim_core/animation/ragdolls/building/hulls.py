@@ -19,7 +19,7 @@ _SHARED = 0.3  # the weight from which a vertex belongs to a part, besides the o
 _SWINGING = 0.3  # the weight on swinging bones from which a vertex belongs to none
 _FEWEST_VERTICES = 6
 _FAR_OUT = 3  # times as far from a part's middle as its vertices mostly are
-_LOOSEST = 0.012  # metres
+_LOOSEST = 0.01  # metres
 # Shares of the height.
 _TOLERANCE, _THINNEST, _STICKS_OUT = 0.006, 0.016, 0.1
 
@@ -94,7 +94,7 @@ def _support(points: Floats) -> Floats:
 
 
 def _grouped(body: Floats, pieces: list[Floats], height: float) -> list[Floats]:
-    """Returns the body with the pieces that hug it, and then the others, of which the most alike are joined."""
+    """Returns the body with the pieces that hug it, and then the others. Of those, alike ones are joined."""
     reach = _support(body)
     is_apart = [(_support(piece) - reach).max() > _STICKS_OUT * height for piece in pieces]
     props = list(itertools.compress(pieces, is_apart))

@@ -1,5 +1,6 @@
 """Chooses the joints at which a body is cut into parts."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -108,16 +109,7 @@ def _by_size(source: RagdollSource) -> list[Segment]:
     if not points:
         return []
 
-    def size(joint: int) -> float:
-        return float(np.linalg.norm(np.ptp(points[joint], axis=0)))
-
-    parents = {
-        joint: next((each for each in rig.path_to(joint)[-2::-1] if each in points), -1) for joint in points
-    }
-    root = max((joint for joint in points if parents[joint] < 0), key=size)
-    parents = {
-        joint: root if parents[joint] < 0 else parents[joint] for joint in sorted(points) if joint != root
-    }
+    root, parents = _tree_of(source, points)
     length = float(np.ptp(np.vstack(list(points.values())), axis=0).max())
 
     def merge(joint: int) -> None:
@@ -130,8 +122,8 @@ def _by_size(source: RagdollSource) -> list[Segment]:
         if not is_apart or not (rig.is_bone[joint] or _turns_against(source, joint, parents[joint])):
             merge(joint)
     while parents:
-        smallest = min(parents, key=size)
-        if len(points) <= MOST_PARTS and size(smallest) > _SMALLEST_PART * length:
+        smallest = min(parents, key=lambda joint: _size(points[joint]))
+        if len(points) <= MOST_PARTS and _size(points[smallest]) > _SMALLEST_PART * length:
             break
         merge(smallest)
     joints, names = [root, *parents], list[str]()
@@ -141,6 +133,35 @@ def _by_size(source: RagdollSource) -> list[Segment]:
         Segment(name, joint, joints.index(parents[joint]) if joint in parents else -1, OTHER)
         for name, joint in zip(names, joints, strict=True)
     ]
+
+
+def _size(points: Floats) -> float:
+    return float(np.linalg.norm(np.ptp(points, axis=0)))
+
+
+def _tree_of(source: RagdollSource, points: dict[int, Floats]) -> tuple[int, dict[int, int]]:
+    """Returns the root of the joints that have points, and the others' parents, each before its children.
+
+    A piece that is parented to none of them, as a foot on a control is, hangs from the one that is nearest.
+    """
+    above = {
+        joint: next((each for each in source.rig.path_to(joint)[-2::-1] if each in points), -1)
+        for joint in sorted(points)
+    }
+    loose = [joint for joint in above if above[joint] < 0]
+    pieces = {top: [joint for joint in above if source.rig.is_under[joint, top]] for top in loose}
+    root = max(loose, key=lambda top: _size(np.vstack([points[joint] for joint in pieces[top]])))
+    parents = {joint: above[joint] for joint in pieces.pop(root)}
+
+    def gap(pair: tuple[int, int]) -> float:
+        pivot, others = source.positions[0, pair[0]], points[pair[1]]
+        return float(np.linalg.norm(pivot - pivot.clip(others.min(axis=0), others.max(axis=0))))
+
+    while pieces:
+        top, parent = min(itertools.product(pieces, parents), key=gap)
+        parents |= {joint: above[joint] for joint in pieces.pop(top)} | {top: parent}
+    del parents[root]
+    return root, parents
 
 
 def _turns_against(source: RagdollSource, joint: int, other: int) -> bool:
