@@ -46,6 +46,7 @@ from .ui.characters import (
     clip_panels,
     ragdoll_panel,
     slot_panels,
+    swing_panel,
     vehicle_panel,
 )
 from .ui.common import jobs, problem_panels
@@ -64,7 +65,7 @@ _DATA_MODULES = (
 _PANEL_MODULES = (
     *(editor_panels, node_panels, brain_panels),
     *(object_panels, vehicle_panel, character_panels, clip_panels, slot_panels),
-    *(ragdoll_panel, bake_panels, problem_panels),
+    *(ragdoll_panel, swing_panel, bake_panels, problem_panels),
     *(cue_panels, debugger_panels, reasoning_panels, detail_panels, director_panels, output_panels),
     trodden_panel,
 )

@@ -5,6 +5,7 @@ agent properties are in metres and seconds. Bad input raises `HanibalError` and 
 """
 
 from ...sim_core import HanibalError, add_feature_set, remove_feature_set
+from .appearance import add_chain, add_found_chains, add_recolour, find_chains, main_colours, remove_chain
 from .baking import agents, bake, check_routes, clear, hide_routes, preview, show_routes
 from .baking import bake_in_steps as bake_in_steps
 from .baking import check_in_steps as check_in_steps
@@ -32,6 +33,7 @@ from .controls import (
     add_map,
     add_sample_map,
     add_steered,
+    add_wind,
     add_zone,
 )
 from .debugger import colour_agents, graph, inspect, pick_agent, recording
@@ -76,7 +78,6 @@ from .output import (
 from .places import add_place, add_seats
 from .populating import populate
 from .ready import add_built_in, add_setup, swap_character
-from .recolouring import add_recolour, main_colours
 from .traffic import add_crossing, add_lamp, add_lane, add_light, add_vehicle
 
 __all__ = [
@@ -86,6 +87,7 @@ __all__ = [
     "add_blast",
     "add_brain",
     "add_built_in",
+    "add_chain",
     "add_character",
     "add_clip",
     "add_crossing",
@@ -97,6 +99,7 @@ __all__ = [
     "add_feature_set",
     "add_field",
     "add_fix",
+    "add_found_chains",
     "add_ground",
     "add_guide",
     "add_hero",
@@ -116,6 +119,7 @@ __all__ = [
     "add_steered",
     "add_target",
     "add_vehicle",
+    "add_wind",
     "add_zone",
     "adjust_ragdoll",
     "agents",
@@ -138,6 +142,7 @@ __all__ = [
     "export_csv",
     "export_scene",
     "export_usd",
+    "find_chains",
     "find_clips",
     "flatten_grass",
     "give_way",
@@ -160,6 +165,7 @@ __all__ = [
     "ragdoll_parts",
     "read_scene",
     "recording",
+    "remove_chain",
     "remove_feature_set",
     "remove_fixes",
     "reset_ragdoll",

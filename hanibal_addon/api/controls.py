@@ -1,4 +1,4 @@
-"""The part of `api` that adds controls, such as maps, fields, zones, guides, alarms and blasts."""
+"""The part of `api` that adds controls, such as maps, fields, zones, guides, alarms and blasts; and winds."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +9,12 @@ from bpy.types import Object
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
 from ...sim_core.scene import controls
+from ...sim_core.scene.secondary_motion.wind import Wind
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.controls import FIELD_CELLS, read_control
+from ...sim_core.scene_file.winds import read_wind
 from ..blender.object_validity import keep_if_unlinked
 from ..blender.stubs import current_scene, not_none
 from ..blender.time_stretching import current_frame
@@ -20,6 +22,7 @@ from ..blender.units import metres_per_unit
 from ..exchange.read.brain_check import update_property_rows
 from ..exchange.read.controls import PLACEHOLDERS
 from ..exchange.write.controls import new_control_object, write_entity, write_exits
+from ..exchange.write.winds import new_wind_object
 from ..properties.access import role_of, settings_of
 from ..properties.property_rows import overridden_values, set_value
 from . import require
@@ -32,6 +35,13 @@ Line = Object | Sequence[Point]
 
 _PANIC_REACH = 6  # times a blast's radius
 _LEAST_PANIC_REACH, _WIDEST_STAGGER = 20.0, 10.0  # metres
+
+
+@takes_settings(Wind)
+def add_wind(velocity: Point, *, name: str = "Wind", **settings: SettingValue) -> Object:
+    """Adds one of Blender's Wind force fields, which blows on chains at so many metres a second."""
+    wind = read_wind(name, named_arguments("wind", name, velocity=velocity, **settings))
+    return new_wind_object(wind, active_collection(), 1 / metres_per_unit(current_scene()), range(0))
 
 
 @takes_settings(controls.ParameterMap)

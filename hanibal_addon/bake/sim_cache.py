@@ -45,7 +45,7 @@ def simulate_cached(
     global _last
     emitters = tuple(map(_without_hidden_agents, shot.emitters))
     digest = digest_of_data(
-        replace(shot, emitters=emitters, record=(), fixes=(), varied=(), effort=SearchSettings())
+        replace(shot, emitters=emitters, record=(), fixes=(), winds=(), varied=(), effort=SearchSettings())
     )
     sources, wanted = (digest, current_registry()), simulation.unfixed_recording()
     if not (_last and _last.sources == sources and _has_all_channels(_last.recording, wanted)):

@@ -21,7 +21,7 @@ from ...sim_core.scene_file.common.table import normalize_name
 from ...sim_core.scene_file.common.text import Document
 from ..blender.bake_marks import is_baked
 from ..blender.keyframes import animated_curves
-from ..blender.stubs import mesh_data
+from ..blender.stubs import mesh_data, not_none
 from ..blender.time_stretching import shot_frames
 from ..blender.units import frames_per_second, metres_per_unit
 from ..brain_editor.kept_clips import clip_names_of
@@ -37,6 +37,7 @@ from ..exchange.read.entities import EntityTables
 from ..exchange.read.keyed_properties import add_keys, keyables_of
 from ..exchange.read.notes import watched_objects
 from ..exchange.read.scene import active_rigid_bodies
+from ..exchange.read.winds import wind_settings, winds_in
 from ..outputs.baked_agents import has_bake
 from ..properties.access import (
     CONTROLS,
@@ -117,6 +118,8 @@ def _source_checksum(scene: Scene, kind: str) -> str:
         character_values += changes_table(settings_of(character).character.ragdoll).items()
         rows = [checksum.values(row) for row in clip_rows(character) if _may_play(row, clip_names)]
         checksum.add(character_values, rows, sorted(map(checksum.refer_to, parts_of(character))))
+    for obj in winds_in(scene) if any(settings_of(each).character.chains for each in characters) else ():
+        checksum.add(checksum.object_values(obj), checksum.values(not_none(obj.field)), wind_settings(obj))
     _add_unlisted_clips(checksum, clip_names)
     checksum.add(list(map(checksum.values, fixes)))
     for name, cuts in watched_objects(scene).items():

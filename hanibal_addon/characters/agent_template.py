@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ from .posing.lazy_actions import LazyActions
 from .posing.sampled_clips import Curves, Joint, curves_of
 from .ragdoll import find_ragdoll
 from .riding.seats import seats_of, vehicle_seats
-from .skeleton import corrected_channels, skeleton_of, with_ragdoll_rig
+from .skeleton import corrected_channels, links_of, shapes_of_mount, skeleton_of, with_ragdoll_rig
 from .variation import Variation, read_variation
 from .vehicle_character import build_vehicle
 
@@ -117,7 +117,8 @@ def make_agent_template(
     is_mount = needs.seat_bones is not None
     analysis = yield from cached_analysis_steps(character, scene, needed, created, with_surface=is_mount)
     clips, gestures, skeleton = {}, {}, None
-    ragdoll, fault = find_ragdoll(analysis, metres) if needs.falls else (None, "")
+    links = links_of(analysis, character, metres)
+    ragdoll, fault = find_ragdoll(analysis, links, metres) if needs.falls else (None, "")
     as_gestures = _clips_in_the_saddle(analysis, needs) if needs.rides else set()
     as_gestures |= {CARRY} & {*needs.imposed} & analysis.clips.keys()
     masked = {*needs.gestures, *(() if analysis.stand.anatomy.upper_body is None else as_gestures)}
@@ -131,6 +132,9 @@ def make_agent_template(
             imposed.seated,
             holds=bool({CARRY, HANDSHAKE} & {*needs.imposed}),
         )
+        skeleton = with_ragdoll_rig(skeleton, analysis, ragdoll) if ragdoll else skeleton
+        shapes = shapes_of_mount(analysis, links, metres) if is_mount else None
+        skeleton = replace(skeleton, links=links, shapes=shapes)
         yield 1
         for name, curves in zip(analysis.clips, _clip_curves(analysis, skeleton), strict=True):
             frames = analysis.clips[name].draft.seconds * frames_per_second(scene)

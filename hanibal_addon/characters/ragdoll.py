@@ -3,6 +3,7 @@
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...sim_core.animation.posing.chains import Links
 from ...sim_core.animation.ragdolls.building.build import build_ragdoll
 from ...sim_core.animation.ragdolls.building.source import RagdollError, RagdollSource, SourceClip
 from ...sim_core.base.errors import HanibalError
@@ -15,17 +16,20 @@ from ..properties.access import settings_of
 from ..properties.ragdoll import Mount, store_found
 from .analysis import CharacterAnalysis, analyse_character
 from .clips import clips_to_bake
+from .skeleton import links_of
 
 _ORDINARY_ROLES = ("IDLE", "WALK", "RUN")
 
 
-def find_ragdoll(analysis: CharacterAnalysis, metres: float) -> tuple[Ragdoll | None, str]:
+def find_ragdoll(
+    analysis: CharacterAnalysis, links: Links | None, metres: float
+) -> tuple[Ragdoll | None, str]:
     """Returns a character's ragdoll as it is found; or else None, and the reason with its remedy."""
-    if (key := ()) not in analysis.ragdolls:
+    if (key := tuple(links.joint.tolist() if links else ())) not in analysis.ragdolls:
         analysis.ragdolls.clear()
         try:
             # It is rounded as a scene file will round it, so that animation and simulation have the same.
-            ragdoll = read_found(Table(found_document(build_ragdoll(_source_of(analysis, metres)))))
+            ragdoll = read_found(Table(found_document(build_ragdoll(_source_of(analysis, key, metres)))))
             analysis.ragdolls[key] = ragdoll, ""
         except RagdollError as error:
             analysis.ragdolls[key] = None, str(error)
@@ -40,7 +44,7 @@ def measure_ragdoll(character: Object, scene: Scene) -> None:
     with tracking_new_data() as (_, temporary):
         clips = [clip for clip in clips_to_bake(character, set(), goes_aloft=False) if not clip.footwork]
         analysis = analyse_character(character, scene, clips, temporary, is_lenient=True)
-        ragdoll, fault = find_ragdoll(analysis, metres)
+        ragdoll, fault = find_ragdoll(analysis, links_of(analysis, character, metres), metres)
     backs, mounts = np.linalg.pinv(np.diag([metres, metres, metres, 1]) @ analysis.idle_pose), []
     for part in ragdoll.parts if ragdoll else ():
         matrix = backs[part.joint].copy()
@@ -49,10 +53,10 @@ def measure_ragdoll(character: Object, scene: Scene) -> None:
     store_found(settings.ragdoll, ragdoll, mounts, fault)
 
 
-def _source_of(analysis: CharacterAnalysis, metres: float) -> RagdollSource:
+def _source_of(analysis: CharacterAnalysis, swinging: tuple[int, ...], metres: float) -> RagdollSource:
     in_metres, rig = np.diag([metres, metres, metres, 1]), analysis.stand.rig
     clips = {
         name: SourceClip(in_metres @ clip.poses, clip.draft.seconds, clip.draft.clip.role in _ORDINARY_ROLES)
         for name, clip in analysis.clips.items()
     }
-    return RagdollSource(rig, rig.height * metres, analysis.skin, analysis.plan, clips)
+    return RagdollSource(rig, rig.height * metres, analysis.skin, analysis.plan, clips, swinging)

@@ -14,6 +14,7 @@ from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.gaits import is_gait_clip, mean_leg_length, travels_far
 from ...sim_core.animation.analysis.limbs import has_wings, is_humanoid
+from ...sim_core.animation.swinging.finding import find_chains
 from ...sim_core.base.arrays import equal_runs
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.stepwise import run_to_end
@@ -23,7 +24,7 @@ from ..blender.units import frames_per_second, metres_per_unit
 from ..evaluation import bulk_checksums
 from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
-from ..properties.character import HanibalClip
+from ..properties.character import HanibalClip, store_found_chains
 from ..properties.character_parts import main_armature, parts_of
 from . import clips
 from .agent_template import RequiredClips, character_table, make_agent_template
@@ -47,6 +48,7 @@ from .library_clips import fill_roles
 from .origin_and_facing import direction_label
 from .posing.curve_mapping import clip_name, donor_of
 from .ragdoll import measure_ragdoll
+from .skeleton import figure_of
 from .vehicle_character import measure_vehicle
 
 _GAITS = ("WALK", "RUN")
@@ -327,6 +329,7 @@ def _store_findings(
     description = character_table(analysis, settings, metres)
     store_body_size(settings, description)
     store_report(settings, analysis.slots)
+    store_found_chains(settings, find_chains(figure_of(analysis, metres)) if analysis.clips else [])
     lines = [f"{description['height']:.2f} m tall, facing {direction_label(analysis.facing)}"]
     for clip in analysis.clips.values():
         if clip.travel is not None and clip.draft.clip.role != "NONE":

@@ -12,9 +12,13 @@ from ...sim_core.animation.analysis.sampled_rig import joint_positions
 from ...sim_core.animation.analysis.seat_measures import measure_seating
 from ...sim_core.animation.analysis.skeleton_builder import ClipPoses, SkeletonOptions, build_skeleton
 from ...sim_core.animation.analysis.trunk_measures import measure_trunk
+from ...sim_core.animation.posing.chains import BodyShapes, Links
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.animation.posture.posture import turned_joints
 from ...sim_core.animation.ragdolls.rigging import JointFacts, rig_ragdoll
+from ...sim_core.animation.swinging.body_shapes import fit_body_shapes
+from ...sim_core.animation.swinging.figure import Figure, rigid_skin
+from ...sim_core.animation.swinging.measuring import measure_links
 from ...sim_core.base.arrays import Bools
 from ...sim_core.base.cache import digest_of_data
 from ...sim_core.base.errors import HanibalError
@@ -22,6 +26,7 @@ from ...sim_core.base.matrices import compose
 from ...sim_core.scene.ragdoll import Ragdoll
 from ..blender.stubs import not_none
 from ..properties.access import settings_of
+from ..properties.character import chains_of
 from .analysis import CharacterAnalysis
 from .clip_processing import ProcessedClip
 from .posing.sampled_clips import Joint
@@ -92,6 +97,27 @@ def skeleton_of(
     return analysis.skeletons[key]
 
 
+def figure_of(analysis: CharacterAnalysis, metres: float) -> Figure:
+    """Returns what a character's chains are found and measured on."""
+    rig, standing = analysis.stand.rig, np.diag([metres, metres, metres, 1]) @ analysis.idle_pose
+    skin = rigid_skin(analysis.skin)
+    return Figure(rig, analysis.stand.anatomy, analysis.slots.bones, skin, standing, rig.height * metres)
+
+
+def links_of(analysis: CharacterAnalysis, character: Object, metres: float) -> Links | None:
+    """Returns the links of a character's chains, or None if it has none."""
+    chains = chains_of(settings_of(character).character)
+    try:
+        return measure_links(figure_of(analysis, metres), chains) if chains and analysis.clips else None
+    except HanibalError as error:
+        raise HanibalError(f'Character "{character.name}", Swing: {error}') from None
+
+
+def shapes_of_mount(analysis: CharacterAnalysis, links: Links | None, metres: float) -> BodyShapes:
+    """Returns the shapes that the chains of a character's riders stay out of."""
+    return fit_body_shapes(figure_of(analysis, metres), links.joint if links else np.zeros(0, int))
+
+
 def _clip_poses(clip: ProcessedClip, metres: float) -> ClipPoses:
     draft, travel = clip.draft, None if clip.travel is None else clip.travel * metres
     path = not_none(draft.placed.path) * [metres, metres, 1] if draft.is_start_stop_or_turn else None
@@ -100,7 +126,7 @@ def _clip_poses(clip: ProcessedClip, metres: float) -> ClipPoses:
 
 
 def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
-    """Returns each joint and property that posture, foot locking, a seat, gaze or a fall may change."""
+    """Returns each joint and property that a track above the clips may change."""
     legs, neck = skeleton.legs or skeleton.sitting_legs, skeleton.neck
     turned, moved = [*neck.heads, neck.neck] if neck else [], []
     if legs:
@@ -120,6 +146,8 @@ def corrected_channels(skeleton: Skeleton) -> set[tuple[int, str]]:
         turned, moved = turned + turned_joints(skeleton), moved + skeleton.tops
     if rig := skeleton.ragdoll:
         turned, moved = [*turned, *np.flatnonzero(rig.is_turned)], [*moved, *np.flatnonzero(rig.is_moved)]
+    if links := skeleton.links:
+        turned, moved = [*turned, *links.joint], [*moved, *links.joint[links.is_off_centre]]
     rotations = {(int(joint), "rotation_quaternion") for joint in turned if joint is not None}
     return rotations | {(int(joint), "location") for joint in moved}
 

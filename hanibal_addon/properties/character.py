@@ -1,18 +1,20 @@
 """A character's settings: its clips, its body, and how its agents vary."""
 
 import math
+from collections.abc import Iterable
 
 import bpy
 
 from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.scene.character import Character
+from ...sim_core.scene.secondary_motion.chains import CHAIN_KINDS, KIND_SETTINGS, Chain
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data
 from . import ragdoll as ragdoll_settings
 from .access import settings_of
 from .character_parts import parts_of
-from .declared import declared, with_settings
+from .declared import declared, settings_table, with_settings
 from .shared_fields import scene_units_field
 from .vehicles import settings as vehicle_settings
 
@@ -277,6 +279,33 @@ class HanibalLook(PropertyGroup):
     colour_at_high = _colour_field("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
+def _take_values_of_kind(chain: "HanibalChain", context: Context) -> None:
+    for name in KIND_SETTINGS:
+        setattr(chain, name, getattr(CHAIN_KINDS[chain.kind.lower()], name))
+
+
+@with_settings(Chain)
+class HanibalChain(PropertyGroup):
+    name = _bone_field(
+        "Bone", "It swings, with all the bones below it. An object on a bone swings as a whole"
+    )
+    held_by = _bone_field("Held By", "The bone that holds the rein's far end")
+    kind = declared(str, update=_take_values_of_kind)
+
+
+def chains_of(character: "HanibalCharacter") -> list[Chain]:
+    return [
+        Chain(row.name, row.held_by, **settings_table(row, Chain)) for row in character.chains if row.name
+    ]
+
+
+def store_found_chains(character: "HanibalCharacter", chains: Iterable[Chain]) -> None:
+    character.found_chains.clear()
+    for chain in chains:
+        row = character.found_chains.add()
+        row.name, row.kind = chain.bone, chain.kind.upper()
+
+
 def _variety_range_field(key: str, tooltip: str) -> "bpy.types.bpy_prop_array[float]":
     least, most = VARIETY_LIMITS[key]
     return props.FloatVectorProperty(
@@ -350,6 +379,9 @@ class HanibalCharacter(PropertyGroup):
     individuality = declared(float)
     vehicle = props.PointerProperty(vehicle_settings.HanibalVehicle)
     ragdoll = props.PointerProperty(ragdoll_settings.HanibalRagdoll)
+    chains = props.CollectionProperty(HanibalChain)
+    active_chain = props.IntProperty("Active Chain", "The one whose settings are shown")
+    found_chains = props.CollectionProperty(HanibalChain, options={"HIDDEN"})  # only for show
 
 
 CLASSES = (
@@ -365,5 +397,6 @@ CLASSES = (
     HanibalPalette,
     HanibalRecolour,
     HanibalLook,
+    HanibalChain,
     HanibalCharacter,
 )

@@ -9,6 +9,7 @@ from ...sim_core.base import limits
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene.controls import FORMS
 from ...sim_core.scene.model import Emitter, Scene
+from ...sim_core.scene.secondary_motion.wind import Wind
 from ...sim_core.scene.settings import Unit, settings_in
 from ..blender import props, refresh
 from ..blender.stubs import Context, PropertyGroup
@@ -127,6 +128,13 @@ class HanibalEntity(PropertyGroup):
     perform = props.PointerProperty(HanibalLines)
 
 
+@with_settings(Wind)
+class HanibalWind(PropertyGroup):
+    """What one of Blender's Wind force fields lacks. Its object needs no role."""
+
+    gusts = declared(float)
+
+
 def _fit_defaults(settings: "HanibalObject", scene: bpy.types.Scene) -> None:
     """Scales the defaults of lengths that are stored in Blender's units, since they are meant as metres."""
     scale, role = metres_per_unit(scene), settings.role
@@ -184,6 +192,7 @@ class HanibalObject(PropertyGroup):
     light = props.PointerProperty(HanibalLight)
     crossing = props.PointerProperty(HanibalCrossing)
     rider_mark = props.PointerProperty(HanibalRiderMark)
+    wind = props.PointerProperty(HanibalWind)
 
 
 class HanibalKeptClip(PropertyGroup):
@@ -266,6 +275,7 @@ CLASSES = (
     HanibalEntity,
     HanibalEscalator,
     HanibalTarget,
+    HanibalWind,
     HanibalObject,
     HanibalKeptClip,
     HanibalBakedCollection,

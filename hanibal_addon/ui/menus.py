@@ -31,6 +31,7 @@ class HANIBAL_MT_add(Menu):
         add("hanibal.add_escalator", text="Escalator", icon=ROLES["ESCALATOR"].icon)
         add("hanibal.add_escalator", text="Moving Walkway", icon="FORWARD").is_walkway = True
         self.layout.menu("HANIBAL_MT_traffic", icon=ROLES["LANE"].icon)
+        add("hanibal.add_wind", text="Wind", icon="FORCE_WIND")
         add("hanibal.add_area", text="Area", icon="SELECT_SET")
         add("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         for kind in current_registry().controls:

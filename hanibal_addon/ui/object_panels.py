@@ -11,6 +11,7 @@ from ..brain_editor.nodes.tree import as_brain
 from ..characters.body_size import size_notes
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
 from ..properties.stored_recording import selected_agent
+from .characters.swing_panel import draw_chain_offer
 from .common.base import RolePanel, SidebarPanel, polled_object
 from .common.forms import draw_fields
 from .common.jobs import status
@@ -204,6 +205,7 @@ def _draw_character(layout: UILayout, context: Context, obj: Object) -> None:
         draw_warning(layout, context, note).operator("hanibal.keep_modelled_size")
     for note in character.notes.splitlines():
         draw_warning(layout, context, note)
+    draw_chain_offer(layout, context, character)
     label = "Find Wheels" if character.vehicle.is_vehicle else "Find Clips"
     layout.operator("hanibal.add_character", text=f"{label} and Measure", icon="VIEWZOOM")
     if not (character.vehicle.is_vehicle or character.clips):

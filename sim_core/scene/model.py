@@ -18,6 +18,7 @@ from .moving_ground import Escalator
 from .outcomes import Outcome, SearchSettings, Varied
 from .placement import MAX_DENSITY, Curve, Density, Formation, OnLanes, Paint, Rate, SampleMapPoints, Volume
 from .places import Place
+from .secondary_motion.wind import Wind
 from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
 from .traffic import DRIVING_SIDES, Crossing, Lane, Light
@@ -332,6 +333,7 @@ class Scene:
     lanes: tuple[Lane, ...] = ()
     lights: tuple[Light, ...] = ()
     crossings: tuple[Crossing, ...] = ()
+    winds: tuple[Wind, ...] = ()  # Only animation reads them.
     effort: SearchSettings = field(default_factory=SearchSettings)  # how hard the Director searches
     # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)

@@ -28,6 +28,7 @@ from .rides import rider_names, with_riders, with_rides_checked
 from .timeline import read_direction, read_event, read_fix, read_keyed
 from .traffic import read_crossing, read_lanes, read_light
 from .unpacked_size import check_unpacked_size
+from .winds import read_wind
 
 _COUNT_LIMITS = {
     "entities, targets and places": (("entity", "target", "place"), limits.ENTITIES),
@@ -36,6 +37,7 @@ _COUNT_LIMITS = {
     "lights": (("light",), limits.LANES),
     "crossings": (("crossing",), limits.LANES),
     "escalators": (("escalator",), limits.ESCALATORS),
+    "winds": (("wind",), limits.WINDS),
     "alarms": (("alarm",), limits.ALARMS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
@@ -53,7 +55,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         *("emitter", "target", "place", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle", "escalator", "lane", "light", "crossing"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
-        *("outcome", "vary", "director"),
+        *("outcome", "vary", "director", "wind"),
     )
     for what, (kinds, most) in _COUNT_LIMITS.items():
         if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
@@ -115,6 +117,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         lanes=lanes,
         lights=tuple(read_light(name, entry, context.lanes) for name, entry in entries("light")),
         crossings=tuple(read_crossing(name, entry, context.lanes) for name, entry in entries("crossing")),
+        winds=tuple(read_wind(name, entry) for name, entry in entries("wind")),
         entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
         world=read_world(table.table("world")),
         controls=tuple(controls),

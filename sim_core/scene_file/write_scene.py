@@ -21,6 +21,7 @@ from .outcomes import outcome_document, varied_document
 from .places import place_document
 from .timeline import direction_document, event_document, fix_document, keyed_document
 from .traffic import crossing_document, lane_document, light_document
+from .winds import wind_document
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:
@@ -54,6 +55,7 @@ def scene_document(scene: Scene) -> Document:
             kind: [control_document(control) for control in scene.controls if control.kind == kind]
             for kind in KINDS.values()
         },
+        wind=list(map(wind_document, scene.winds)),
         keys=list(map(keyed_document, scene.keyed)),
         event=list(map(event_document, scene.events)),
         direction=list(map(direction_document, scene.directions)),

@@ -16,6 +16,7 @@ from ..animation.playback.agent_rows import channel_rows, lives_in, position_row
 from ..animation.posing.skeleton import Skeleton
 from ..animation.posture.balance import Paths, balance_along
 from ..animation.posture.smoothing import blurred
+from ..animation.swinging.stepping import POINTS, RADIUS, LinkTable, swing_links
 from ..base import jit
 from ..base.stepwise import run_to_end
 from ..recording.recording import Recording
@@ -122,6 +123,13 @@ def reach_every_kernel() -> None:
     flags = np.ones(1, bool)
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     lag_twice(np.zeros((1, 1)), 1.0)
+    links, numbers, pairs = np.zeros(0, np.int64), np.zeros(0), np.zeros((0, 2), np.int64)
+    table = LinkTable(
+        links, numbers, numbers, flags, flags, links, numbers, numbers, pairs, np.zeros((0, 0, 0))
+    )
+    swing_links(
+        table, np.zeros((0, 0, POINTS)), np.zeros((0, 0, RADIUS)), pairs, np.zeros((0, 3)), flags, 24.0
+    )
     edges, keys = np.arange(2), np.zeros(1, np.uint64)
     balance_along(Paths(np.zeros((1, 3)), blurred(np.zeros(1), edges, 1), edges[:1], edges, keys, 24), 1)
 

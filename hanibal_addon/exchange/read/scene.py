@@ -44,6 +44,7 @@ from .places import faced_objects, place_shape
 from .required_clips import add_needs_of_edits, needs_of_brains
 from .rides import RideReader
 from .traffic import starts_on_lanes
+from .winds import WindReader
 
 _MEASURING = "Measuring characters"
 
@@ -134,6 +135,7 @@ class _EvaluatedReader:
         self.keyed = [keyable for keyable in keyables_of(scene, tables) if keyable.is_animated()]
         self.outcomes, self._dependencies = OutcomeReader(scene), Dependencies(scene, frames)
         self._toward, self._rides = TowardReader(scene), RideReader(tables.emitters, tables.entities)
+        self._winds = WindReader(scene)
         self.samples: ProbeValues = {}
 
     def read(self) -> Generator[Progress, None, tuple[dict[Object, Document], Document, Document]]:
@@ -158,6 +160,7 @@ class _EvaluatedReader:
                 radius = without_float_noise(min(obj.dimensions[:]) / 2 * reader.metres)
                 tables.by_object[obj]["properties"] = {"radius": radius} | tables.by_object[obj]["properties"]
             environment = self._scenery.document(animated) | traffic.document(reader, frames, self.samples)
+            environment["wind"] = self._winds.tables(scratch, frames, self.samples)
             carriers = self._rides.fill_in(shapes, animated, self.samples)
             self._toward.fill_in(tables.cues["direction"], animated, self.samples)
             fixes = [fix_table(fix, reader) for fix in active_fixes(self._scene)]
@@ -174,7 +177,7 @@ class _EvaluatedReader:
     def _open_scratch_scene(self) -> AbstractContextManager[ScratchScene]:
         scene, tables, scenery, dependencies = self._scene, self._tables, self._scenery, self._dependencies
         objects = [*tables.by_object, *self.outcomes.objects, *scenery.objects]
-        objects += [*self._toward.objects, *self._rides.objects]
+        objects += [*self._toward.objects, *self._rides.objects, *self._winds.objects]
         objects += [fix.path for fix in active_fixes(scene) if fix.path]
         objects += [helper for obj in tables.emitters for helper in emitter_helpers(obj)]
         objects += [helper for obj in tables.controls for helper in (mover_of(obj), *strokes_of(obj))]
@@ -196,7 +199,7 @@ class _EvaluatedReader:
         probes = self.outcomes.probes(dependencies) | {keyable: keyable.read for keyable in self.keyed}
         probes |= unit_shape_probes(tables.controls, dependencies, metres) | self._toward.probes(dependencies)
         probes |= scenery.traffic.probes()
-        probes |= self._rides.probes(dependencies)
+        probes |= self._rides.probes(dependencies) | self._winds.probes(dependencies)
         placed += [*self._toward.placed, *self._rides.placed]
         objects = [*shaped, *placed, *scenery.rigid]
         finding = object_samples.moving_among(objects, dependencies, scratch, frames)

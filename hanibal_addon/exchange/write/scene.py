@@ -38,6 +38,7 @@ from .outcomes import write_director
 from .places import new_place_object, write_place
 from .shape_changes import write_changes, write_track
 from .traffic import write_traffic
+from .winds import new_wind_object
 
 
 def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
@@ -84,6 +85,8 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         store_settings(settings_of(add("GROUND", ground)).ground, ground, scale)
     for escalator in shot.escalators:
         new_escalator_object(escalator, collection, scale)
+    for wind in shot.winds:
+        new_wind_object(wind, collection, scale, frames)
     for area in shot.areas:
         store_settings(settings_of(add("AREA", area)).area, area, scale)
     for obstacle in shot.obstacles:

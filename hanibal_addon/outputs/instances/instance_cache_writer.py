@@ -27,6 +27,7 @@ from ....sim_core.animation.instancing.leaning import (
 from ....sim_core.animation.instancing.pose_blends import InstancePoses, find_distinct_poses
 from ....sim_core.animation.instancing.riding_instances import CacheRows, RidingInstances
 from ....sim_core.animation.instancing.seated_instances import InstanceSeats
+from ....sim_core.animation.instancing.swinging_instances import steady_airs, swing_poses
 from ....sim_core.animation.performance.animate import AnimatedCharacter
 from ....sim_core.animation.performance.riders import RiderAnimator
 from ....sim_core.animation.playback.agent_rows import (
@@ -324,6 +325,7 @@ class InstanceCacheWriter:
         request = PoseRequest(
             name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
+        request = self._with_swing(request, template, selected, columns)
         library = yield from build_pose_library(template, request, self._scene, self._materials)
         pose[rows] = library.clusters.nearest[pose[rows]]
         if self._riders:
@@ -344,6 +346,22 @@ class InstanceCacheWriter:
                 keep_feet_on_ground(columns, lean, lives, sizes, library.feet)
         if seats:
             seats.shift_on_to_seats(library.seats)
+
+    def _with_swing(
+        self, request: PoseRequest, template: AgentTemplate, selected: Bools, columns: InstanceRows
+    ) -> PoseRequest:
+        """Splits each pose of a character that has chains by the air it is in, and renumbers the rows."""
+        if not (template.skeleton and template.skeleton.links):
+            return request
+        scene, rows = self._shot.scene, self._row_mask(selected)
+        airs, air = steady_airs(scene, self._recording, self.lives, selected, columns)
+        codes = columns.pose[rows] * len(airs) + np.repeat(air, self.lives.length[selected])
+        codes, columns.pose[rows], counts = np.unique(codes, return_inverse=True, return_counts=True)
+        sources, air = np.divmod(codes, len(airs))
+        poses, clips = request.poses.subset(sources), scene.characters[request.character].clips
+        swing = swing_poses(template.skeleton, clips, request.clip_names, poses.layers, airs, air)
+        shape_keys = {name: values[sources] for name, values in request.shape_keys.items()}
+        return request._replace(poses=poses, counts=counts, shape_keys=shape_keys, swing=swing)
 
     def _is_ragdoll(self, agent: int) -> bool:
         return agent in self._falls and not self._falls[agent].is_rigid

@@ -28,6 +28,7 @@ from ....sim_core.animation.instancing.seated_instances import (
     seat_count,
     seat_features,
 )
+from ....sim_core.animation.instancing.swinging_instances import PosedSwing
 from ....sim_core.animation.performance.correction_keys import correction_curves
 from ....sim_core.animation.playback.key_reduction import CONSTANT, Keyframes
 from ....sim_core.animation.playback.layers import CLIPS_A, GESTURES_A, Layers, blank_layers
@@ -52,7 +53,7 @@ _MAX_POSES, _MIN_POSES = 1600, 12
 _POSES_PER_CLIP, _POSES_PER_GESTURE, _SUFFICIENT_POSES = 120, 240, (240, 800)
 _POSES_PER_SPREAD = 2000  # which is 20 more for each percent by which strides differ
 _POSES_PER_SEAT, _MOST_FOR_SEATS = 80, 800
-_SHAPE_KEY_FACTOR = 3
+_SHAPE_KEY_FACTOR, _MOST_FOR_AIRS = 3, 2
 _POSES_TO_HOLD_FEET = 120  # with fewer, holding a foot would shake the body too much
 _TRIAL_POSES, _COARSE_TRIAL_POSES = 6, 2
 
@@ -71,6 +72,7 @@ class PoseRequest(NamedTuple):
     budget: float  # bytes, for this character
     pose_memory: float  # bytes, for all characters
     most_poses: int | None = None  # for a coarse library, which holds no feet in place
+    swing: PosedSwing | None = None  # None if it has no chains
 
 
 class PoseLibrary(NamedTuple):
@@ -137,7 +139,8 @@ def build_pose_library(
         moves = (
             measure(skeleton, request.poses, request.clip_names) for measure in (ankle_moves, seat_features)
         )
-        ankles = np.hstack([*moves, mark_features(request.poses)]) / metres
+        swings = [request.swing.features()] if request.swing else []
+        ankles = np.hstack([*moves, mark_features(request.poses), *swings]) / metres
         jointed = None
         if skeleton:
             jointed = JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)
@@ -149,6 +152,10 @@ def build_pose_library(
         feet, seats, poses = _key_steps(
             scratch, template, request.poses.subset(library.chosen), request.clip_names
         )
+        if skeleton and request.swing:
+            swing, count = request.swing.correction(library.chosen), len(library.chosen)
+            curves = list(correction_curves(skeleton, swing, slice(None), np.arange(count), count))
+            nla_writer_for(template, scratch, count).write_correction("Swing", curves)
         for number in range(len(library.chosen)):
             scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
@@ -182,6 +189,7 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     )
     count += min(_POSES_PER_SEAT * (seat_count(request.poses) + mark_count(request.poses)), _MOST_FOR_SEATS)
     count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
+    count *= min(request.swing.air.max() + 1, _MOST_FOR_AIRS) if request.swing else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
     return min(int(count * generosity), request.most_poses or _MAX_POSES)
 

@@ -1,4 +1,4 @@
-"""Writes an agent's NLA tracks: clips, short steps, gestures, and then posture, feet, gaze and falls."""
+"""Writes an agent's NLA tracks: clips, short steps, gestures, then posture, feet, gaze, falls and swing."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ class NlaWriter:
             written += self.write_poses(
                 *ragdoll_keys(performance.skeleton, performance.falls.spans, performance.limp)
             )
-        return written
+        return written + self.write_correction("Swing", performance.swing)
 
     def _write_idle_blend(self, influence: Keyframes, idle: ClipActions) -> None:
         """Adds the track that shortens steps, by blending the idle clip's first pose over the gaits."""

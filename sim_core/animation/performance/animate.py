@@ -77,6 +77,8 @@ class AgentPerformance:
     look: list[CorrectionCurve] = field(default_factory=list)
     falls: AgentFalls | None = None
     limp: LimpPoses | None = None  # of its Ragdoll track, which replaces all those above
+    swing: list[CorrectionCurve] = field(default_factory=list)
+    mounts: list["AgentPerformance"] = field(default_factory=list)  # of one that has chains
     chassis: Chassis | None = None
     joint_channels: Floats | None = None  # of a vehicle, as frames x joints x channels
     joint_curves: list[list[JointCurve]] = field(default_factory=list)
@@ -95,6 +97,8 @@ class AgentPerformance:
         if self.limp:
             frames = np.flatnonzero(self.limp.rows != NONE)
             local[frames] = skeleton_poses(self.skeleton, self.limp.poses)[self.limp.rows[frames]]
+        if self.swing:
+            apply_curves(self.skeleton, self.swing, local, root)
         return local
 
     def add_falls(self) -> None:

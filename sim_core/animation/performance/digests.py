@@ -33,6 +33,9 @@ def performance_digests(
     terrain, names = build_terrain(scene), recording.character_names
     shot = terrain and terrain.digest, recording.fps, recording.frames
     bodies = [_body_of(scene.characters[name], characters[name]) for name in names]
+    air = [(wind.velocity, wind.frames, wind.gusts, scene.seed, scene.first_frame) for wind in scene.winds]
+    skeletons = (characters[name].skeleton for name in names)
+    bodies = [(body, air) if own and own.links else body for body, own in zip(bodies, skeletons, strict=True)]
     shared = [digest_of_data((shot, body)) for body in (*bodies, None)]
     codes = np.zeros((len(names) + 1, len(recording.clip_names) + 1), np.uint64)  # The last of each is NONE.
     for row, name in enumerate(names):

@@ -26,6 +26,7 @@ from .digests import performance_digests
 from .fall_keys import root_keys_with_falls
 from .root_keys import HEADING, root_transforms
 from .seat_frames import SeatFinder, SeatFrames, fists_in, from_rest, joint_named
+from .swing_keys import with_swing
 
 _RIDERS_AT_ONCE = 32
 _TALLEST_STACK = 6  # agents on top of each other
@@ -82,8 +83,14 @@ class RiderAnimator:
         """Returns which of these agents are ever carried by one of the others."""
         return np.isin(agents, self._pairs[np.isin(self._pairs[:, 1], others), 0])
 
-    def animate(self, agents: Ints, depth: int = 0) -> Iterator[AgentPerformance]:
+    def animate(self, agents: Ints) -> Iterator[AgentPerformance]:
         """Yields the performance of each of these agents, which must rise."""
+        (scene, recording, characters), performances = self._shot, self._animate_bodies(agents)
+        has_chains = any(each.skeleton and each.skeleton.links for each in characters.values())
+        return with_swing(scene, recording, performances) if has_chains else performances
+
+    def _animate_bodies(self, agents: Ints, depth: int = 0) -> Iterator[AgentPerformance]:
+        """Does all that `animate` does, but swings no chains."""
         performances = animate(*self._shot, agents, self._scale_of) if len(agents) else iter(())
         if not self._has_riders or depth == _TALLEST_STACK:
             for performance in performances:
@@ -92,12 +99,15 @@ class RiderAnimator:
             return
         for first in range(0, len(agents), _RIDERS_AT_ONCE):
             some = agents[first : first + _RIDERS_AT_ONCE]
-            mounts = {
-                each.agent: PerformedMount(each) for each in self.animate(self.mounts_of(some), depth + 1)
-            }
+            below = {each.agent: each for each in self._animate_bodies(self.mounts_of(some), depth + 1)}
+            mounts = {agent: PerformedMount(each) for agent, each in below.items()}
             for performance in itertools.islice(performances, len(some)):
                 if seat := self.seats.frames_of(performance.batch, performance.column, mounts.__getitem__):
                     _seat_rider(performance, seat)
+                if performance.skeleton and performance.skeleton.links:
+                    performance.mounts = [
+                        below[each] for each in self.mounts_of(np.array([performance.agent]))
+                    ]
                 _reach_for_items(performance)
                 performance.add_falls()
                 yield performance

@@ -10,6 +10,7 @@ from ...base import jit, quaternions
 from ...base.arrays import Bools, Floats, Ints, as_kernel_array
 from ...base.matrices import TransformParts
 from ..playback.layers import CLIPS_B, GESTURES_A, Layers
+from .chains import BodyShapes, Links
 from .grips import Grips
 from .ragdoll_rig import RagdollRig
 from .seating import Seating
@@ -109,6 +110,8 @@ class Skeleton:
     sitting_legs: LegChains | None = None  # given with `seating`, whether or not its feet are locked
     trunk: Trunk | None = None  # None if it has no gait, or its feet are not locked
     ragdoll: RagdollRig | None = None  # None if it never falls as one
+    links: Links | None = None  # None if nothing of it swings
+    shapes: BodyShapes | None = None  # of a mount, for the chains of its riders
 
     @property
     def tops(self) -> list[int]:

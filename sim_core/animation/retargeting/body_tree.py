@@ -24,6 +24,9 @@ _ACCESSORY = re.compile(
     "bust|breast",
     re.IGNORECASE,
 )
+# These may be longer than an arm, and higher than the head.
+_CARRIED = re.compile("banner|flag|pennon|pennant|(?<![a-z])(reins?|staff|stick)(?![a-z])", re.IGNORECASE)
+_FEWEST_BONES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +133,9 @@ class BodyTree:
         is_candidate = rig.is_bone & (
             rest.is_deforming | self.has_mesh | ~rest.is_deforming[rig.is_bone].any()
         )
+        is_carried = np.array([bool(_CARRIED.search(name)) for name in rig.names])
+        # All the bones of a "Flag Man" may have that in their names.
+        is_candidate &= ~is_carried | ((is_candidate & ~is_carried).sum() < _FEWEST_BONES)
         for joint in np.flatnonzero(rig.is_bone).tolist():
             parent = next((each for each in rig.path_to(joint)[-2::-1] if each in self.parents), -1)
             is_floor_root = (

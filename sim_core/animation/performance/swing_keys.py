@@ -1,0 +1,92 @@
+"""Gives finished performances the curves of their Swing track."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ...base.arrays import Floats, Ints
+from ...recording.modes import Mode
+from ...recording.recording import Recording
+from ...scene.model import Scene
+from ..supports.carried_ground import ShotGround
+from ..swinging.air import Air
+from ..swinging.body_shapes import placed_shapes
+from ..swinging.floors import Footing, swing_above_ground
+from ..swinging.solving import Swing, SwungBodies, unbroken_runs
+from ..swinging.stepping import RADIUS
+from .animate import AgentPerformance
+from .correction_keys import correction_curves
+from .root_keys import TURN_X
+
+_ROWS_PER_BATCH = 2048  # Each row holds every joint's matrix.
+_SLACK = 4.0  # a factor on the tolerance of keys, which gives 0.3 degrees
+_JUMP = 0.4  # metres in a frame, at size 1, beyond the steps before and after
+
+
+def with_swing(
+    scene: Scene, recording: Recording, performances: Iterable[AgentPerformance]
+) -> Iterator[AgentPerformance]:
+    """Yields the same performances, with their chains swung. None depends on any other but its mounts."""
+    ground, air, waiting = ShotGround(scene, recording), Air(scene), list[AgentPerformance]()
+
+    def finished() -> Iterator[AgentPerformance]:
+        by_character = defaultdict(list)
+        for performance in waiting:
+            if performance.lives and performance.skeleton and performance.skeleton.links:
+                by_character[id(performance.skeleton)].append(performance)
+        for alike in by_character.values():
+            _add_swing(alike, ground, air)
+        yield from waiting
+        waiting.clear()
+
+    for each in performances:
+        waiting.append(each)
+        if len(waiting) * recording.frames >= _ROWS_PER_BATCH:
+            yield from finished()
+    yield from finished()
+
+
+def _add_swing(performances: list[AgentPerformance], ground: ShotGround, air: Air) -> None:
+    """Swings the chains of some agents of one character."""
+    skeleton, count, fps = performances[0].skeleton, performances[0].batch.frames, performances[0].batch.fps
+    assert skeleton and skeleton.links
+    footing = Footing._make(map(np.concatenate, zip(*map(_footing_of, performances), strict=True)))
+    size = np.concatenate([each.size for each in performances]).clip(1e-6)
+    poses, spans, keys = np.concatenate([each.world_poses() for each in performances]), [], []
+    for number, each in enumerate(performances):
+        place, is_alive = each.path.played[:, :TURN_X], each.batch.alive[:, each.column]
+        spans.append(runs := number * count + unbroken_runs(place, is_alive, _JUMP * each.size))
+        keys.append(np.repeat(each.batch.random_keys[each.column], len(runs)))
+    wind = air.at(np.tile(np.arange(count), len(performances)), footing.position)
+    bodies = SwungBodies(poses, size, wind, np.concatenate(spans), np.concatenate(keys), fps)
+    swing = Swing(skeleton.links, bodies._replace(other_shapes=_shapes_of_mounts(performances)))
+    swing_above_ground(swing, ground, footing, np.outer(size, skeleton.links.length))
+    correction = swing.correction(skeleton.parents)
+    for number, each in enumerate(performances):
+        rows = slice(number * count, (number + 1) * count)
+        each.swing = list(correction_curves(skeleton, correction, rows, np.arange(count), count, _SLACK))
+
+
+def _footing_of(performance: AgentPerformance) -> Footing:
+    batch, column = performance.batch, performance.column
+    mode: Ints = batch.mode[:, column]
+    is_limp = (mode == Mode.RAGDOLL)[:, None]
+    position = np.where(is_limp, batch.position[:, column], performance.path.played[:, :TURN_X])
+    return Footing(position, mode, batch.support[:, column], batch.first_frame + np.arange(batch.frames))
+
+
+def _shapes_of_mounts(performances: list[AgentPerformance]) -> Floats | None:
+    """Returns the shapes of what each agent rides, on its rows. They have no radius while it is off."""
+    placed = []
+    for performance in performances:
+        own = [np.zeros((performance.batch.frames, 0, RADIUS + 1))]
+        for mount in performance.mounts:
+            if mount.skeleton and mount.skeleton.shapes:
+                own.append(placed_shapes(mount.skeleton.shapes, mount.world_poses()))
+                is_on = performance.batch.mode[:, performance.column] == Mode.ATTACHED
+                own[-1][~(is_on & mount.batch.alive[:, mount.column]), :, RADIUS] = 0
+        placed.append(np.hstack(own))
+    most = max(shapes.shape[1] for shapes in placed)
+    padded = [np.pad(shapes, [(0, 0), (0, most - shapes.shape[1]), (0, 0)]) for shapes in placed]
+    return np.concatenate(padded) if most else None
