@@ -30,7 +30,8 @@ def apply_pose(rig: bpy.types.Object, pose: Pose) -> None:
 def _channels(rig: bpy.types.Object, pose: Pose) -> Channels:
     assert isinstance(rig.data, bpy.types.Armature)
     channels: Channels = {}
-    for bone in rig.data.bones:
+    # Cloth is left to swing.
+    for bone in (bone for bone in rig.data.bones if bone.name in pose.rotations):
         rest = bone.matrix_local.to_quaternion()
         inherited = Quaternion() if bone.parent is None else pose.rotations[bone.parent.name]
         if bone.name in pose.offsets:

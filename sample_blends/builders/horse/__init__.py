@@ -26,9 +26,8 @@ def build_horse(
     """
     builder = MeshBuilder()
     add_horse(builder)
-    if tack:
-        add_tack(builder)
-    rig = build_skinned_rig(name, collection, HORSE.bones, builder, {**(tack or {}), **coats()})
+    bones = [*HORSE.bones, *(add_tack(builder) if tack else ())]
+    rig = build_skinned_rig(name, collection, bones, builder, {**(tack or {}), **coats()})
     # A galloping hoof is down for three frames, and would drift between keys on whole ones.
     for clip, pose_at, frames, key_spacing in (
         ("Idle", idle_pose, IDLE_FRAMES, 2.0),

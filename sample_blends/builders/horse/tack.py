@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Vector
 
 from ..mesh_builder import MeshBuilder, Weights
-from ..rigging import SIDES, on_side
+from ..rigging import SIDES, Bone, chain, on_side
 from .body import ON_HEAD, TRUNK_WEIGHTS, point_on
 from .shapes import HEAD, TRUNK
 
@@ -24,10 +24,16 @@ SADDLE = (
     (7, 0.03),
 )
 STIRRUP, HAND = Vector((0.38, -0.32, 0.8)), Vector((0.09, -0.47, 1.78))
+SLACK = [
+    Vector(point)
+    for point in ((0.14, -1.26, 1.41), (0.2, -1.04, 1.38), (0.21, -0.82, 1.44), (0.17, -0.62, 1.59))
+]
 ON_BACK = {"spine": 1.0}
 
 
-def add_tack(builder: MeshBuilder) -> None:
+def add_tack(builder: MeshBuilder) -> list[Bone]:
+    """Return the bones of the reins."""
+    reins = []
     _add_cloth(builder)
     rings = [
         builder.ring(
@@ -45,12 +51,16 @@ def add_tack(builder: MeshBuilder) -> None:
     for side, sign in SIDES.items():
         bit, iron = on_side(point_on(HEAD[5], 115), side), on_side(STIRRUP, side)
         _add_strap(builder, [(on_side(point_on(HEAD[row], 88), side), ON_HEAD) for row in range(1, 6)], 0.012)
-        slack = on_side(Vector((0.16, -0.95, 1.6)), side), {"head": 0.5, "chest": 0.5}
-        _add_strap(builder, [(bit, ON_HEAD), slack, (on_side(HAND, side), ON_BACK)], 0.009)
+        line = [bit, *(on_side(point, side) for point in (*SLACK, HAND))]
+        names = [f"rein_{link}.{side}" for link in range(1, len(line))]
+        weights = [ON_HEAD, *({name: 1.0} for name in names[:-1]), {"spine": 0.9, names[-1]: 0.1}]
+        _add_strap(builder, list(zip(line, weights, strict=True)), 0.009)
+        reins += chain("head", names, line)
         leathers = [_on_hide(6, sign * bearing, 0.035) for bearing in (40, 70, 95)]
         _add_strap(builder, [(point, ON_BACK) for point in (*leathers, iron + Vector((0, 0, 0.14)))], 0.014)
         corners = ((0, 0, 0.14), (-0.07, 0, 0), (0.07, 0, 0), (0, 0, 0.14))
         _add_strap(builder, [(iron + Vector(corner), ON_BACK) for corner in corners], 0.009, "steel")
+    return reins
 
 
 def _across_saddle(height: float) -> list[tuple[float, float]]:

@@ -11,6 +11,7 @@ from ..rigging import build_skinned_rig
 from .body import add_body
 from .cheering import STANDING, spectator_clips
 from .figures import FIGURES
+from .flag import STICK, add_flag
 from .gaits import RUN, WALK
 from .greeting import WAVE_FRAMES, wave_pose
 from .head import add_head
@@ -32,10 +33,15 @@ def build_human(
 
 
 def build_fan(
-    name: str, collection: bpy.types.Collection, figure: Literal["man", "woman"], team: str
+    name: str,
+    collection: bpy.types.Collection,
+    figure: Literal["man", "woman"],
+    team: str,
+    *,
+    has_flag: bool = False,
 ) -> bpy.types.Object:
     """The same person in a team's colours, with a spectator's clips in place of the usual ones."""
-    rig = _build_figure(name, collection, figure, wardrobe(figure, team))
+    rig = _build_figure(name, collection, figure, wardrobe(figure, team), has_flag=has_flag)
     for clip in spectator_clips():
         if clip.name not in bpy.data.actions:
             key_spacing = 2.0 if clip.frames > 40 else 1.0
@@ -45,12 +51,23 @@ def build_fan(
 
 
 def _build_figure(
-    name: str, collection: bpy.types.Collection, figure: str, materials: dict[str, bpy.types.Material]
+    name: str,
+    collection: bpy.types.Collection,
+    figure: str,
+    materials: dict[str, bpy.types.Material],
+    *,
+    has_flag: bool = False,
 ) -> bpy.types.Object:
     builder = MeshBuilder()
     add_body(builder, FIGURES[figure])
     add_head(builder, FIGURES[figure])
-    return build_skinned_rig(name, collection, BONES, builder, materials)
+    rig = build_skinned_rig(
+        name, collection, [*BONES, *(add_flag(builder) if has_flag else ())], builder, materials
+    )
+    if has_flag:
+        assert isinstance(rig.data, bpy.types.Armature)
+        rig.data.bones[STICK].use_inherit_rotation = False
+    return rig
 
 
 def _ensure_actions(rig: bpy.types.Object) -> None:

@@ -40,12 +40,15 @@ TEAM_TOPS = {
         "263759",
     ),
 }
+TEAM_FLAGS = {"red": ("E2262C", "F6F2EA"), "blue": ("1F6AE0", "F5C531")}
 
 
 def wardrobe(figure: str, team: str | None = None) -> dict[str, bpy.types.Material]:
     """Return a figure's materials, under the keys that its faces use."""
     top = (f"Top ({team})", TEAM_TOPS[team]) if team else (f"Top ({figure})", TOPS[figure])
+    flag = zip(("flag", "stripe"), TEAM_FLAGS[team], strict=True) if team else ()
     return {
+        **{key: plain_material(f"{key.title()} ({team})", colour) for key, colour in flag},
         "skin": palette_material("Skin", SKIN, roughness=0.6),
         "hair": palette_material("Hair", HAIR, roughness=0.6),
         "top": palette_material(*top),

@@ -29,11 +29,8 @@ def build_knight(army: str, rank: Rank, collection: bpy.types.Collection) -> bpy
     add_body(builder, FIGURE)
     add_head(builder, FIGURE)
     add_armour(builder, LIVERIES[army].has_brim and rank != "King")
-    if rank == "Bearer":
-        add_banner(builder)
-    elif rank == "King":
-        add_regalia(builder)
-    rig = build_skinned_rig(f"{army} {rank}", collection, BONES, builder, livery_materials(army))
+    cloth = add_banner(builder) if rank == "Bearer" else add_regalia(builder) if rank == "King" else []
+    rig = build_skinned_rig(f"{army} {rank}", collection, [*BONES, *cloth], builder, livery_materials(army))
     if "Ready" not in bpy.data.actions:
         _write_clips(rig)
     apply_pose(rig, standing_pose(0.0))

@@ -6,12 +6,13 @@ from itertools import pairwise
 
 from mathutils import Vector
 
+from ..cloth import add_sheet
 from ..human.figures import MAN, Girth, Slice
 from ..human.head import BEARINGS, ON_HEAD
 from ..human.sections import arm_ring, slice_point
 from ..human.skeleton import ARM_DIRECTION, ELBOW, WRIST
 from ..mesh_builder import MeshBuilder
-from ..rigging import SIDES, on_side, turn
+from ..rigging import SIDES, Bone, on_side, turn
 
 # In mail, under a sleeveless surcoat.
 FIGURE = replace(
@@ -45,6 +46,8 @@ SWORD = (
     (0.72, 0.025, 0.007, "blade"),
     (0.82, 0.002, 0.002, "blade"),
 )
+# From the collar to the hem: how high, half of the width, and how far back.
+CLOAK = ((1.47, 0.17, 0.14), (1.27, 0.25, 0.22), (1, 0.28, 0.27), (0.72, 0.31, 0.32), (0.44, 0.34, 0.37))
 GRIP_TILT = 25  # degrees from square to the forearm, towards the fingers
 ON_CHEST, ON_NECK = {"chest": 1.0}, {"neck": 1.0}
 
@@ -72,35 +75,28 @@ def add_armour(builder: MeshBuilder, has_brim: bool) -> None:
     _add_shield(builder)
 
 
-def add_regalia(builder: MeshBuilder) -> None:
-    """A crown and a cloak."""
+def add_regalia(builder: MeshBuilder) -> list[Bone]:
+    """A crown and a cloak. Return the cloak's bones."""
     band, points = (_round(cut) for cut in CROWN)
     for point in points[::2]:
         point.z += 0.08
     builder.bridge(builder.ring(band, ON_HEAD), builder.ring(points, ON_HEAD), "gold")
-    folds = ((1.47, 0.17, 0.1), (1.3, 0.25, 0.19), (0.9, 0.3, 0.3), (0.4, 0.36, 0.46))
     rows = [
-        builder.ring(
-            ((half * step / 3, back - 0.012 * step**2 + 0.03 * (step % 2), z) for step in range(-3, 4)),
-            ON_CHEST if z > 1 else {"hips": 1},
-        )
-        for z, half, back in folds
+        [Vector((half * step / 3, back - 0.008 * step**2 + 0.02 * (step % 2), z)) for step in range(-3, 4)]
+        for z, half, back in CLOAK
     ]
-    for upper, lower in pairwise(rows):
-        builder.bridge(upper, lower, [*["device"] * 6, None])
+    return add_sheet(builder, "cloak", "chest", rows, ["device"] * 6, (0, 3, 6))
 
 
-def add_banner(builder: MeshBuilder) -> None:
-    """On a staff at his back, so that he has both hands to fight with."""
+def add_banner(builder: MeshBuilder) -> list[Bone]:
+    """On a staff at his back, so that he has both hands to fight with. Return the banner's bones."""
     corners = ((0.015, 0.15), (0, 0.135), (-0.015, 0.15), (0, 0.165))
     builder.loft([builder.ring(((x, y, z) for x, y in corners), ON_CHEST) for z in (0.95, 3.3)], "shoes")
-    ripples = ((0, 0.15, 0.3), (0.07, 0.4, 0.28), (-0.05, 0.65, 0.23), (0.08, 0.9, 0.16), (-0.02, 1.25, 0.02))
-    columns = [
-        builder.ring(((x, y, 2.98 - 0.1 * y + half * up) for up in (-1, -0.3, 0.3, 1)), ON_CHEST)
-        for x, y, half in ripples
+    rows = [
+        [Vector((0, 0.15 + 0.22 * out, 2.97 + (0.3 - 0.036 * out) * up)) for up in (-1, -0.3, 0.3, 1)]
+        for out in range(6)
     ]
-    for near, far in pairwise(columns):
-        builder.bridge(near, far, ["field", "device", "field", None])
+    return add_sheet(builder, "banner", "chest", rows, ("field", "device", "field"), (0, 3))
 
 
 def _round(cut: Slice) -> list[Vector]:
