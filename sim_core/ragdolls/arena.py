@@ -44,7 +44,7 @@ class SavedArena(NamedTuple):
 
 
 class Arena:
-    """Holds awake bodies by their ids, and the props that are near them. All that it takes is in the world."""
+    """Holds awake bodies by their ids, and the props near them. Positions are given in the world."""
 
     def __init__(self, scenery: Scenery, saved: SavedArena) -> None:
         self._scenery, self.origin, self.floor = scenery, saved.origin, saved.floor
@@ -84,7 +84,7 @@ class Arena:
             )
             part = part.position(isometry(pose.origins[index] - self.origin, pose.rotations[index]))
             part = part.linvel(velocities[index].tolist()).angvel(spins[index].tolist())
-            part = part.gyroscopic_forces(False).soft_ccd_prediction(SOFT).ccd_enabled(CCD)
+            part = part.gyroscopic_forces(False).ccd_enabled(True)
             colliders = [
                 rapier.Collider.new(shape)
                 .density(0)
@@ -153,12 +153,14 @@ class Arena:
                 part.set_additional_mass_properties(_mass(body.figure, index, motors.heft))
             for collider in part.colliders:
                 colliders[collider].friction = motors.grip
-        body.heft = motors.heft
+        body.heft, chest = motors.heft, self._parts[number][body.figure.model.chest]
+        chest.reset_torques()
+        chest.add_torque(motors.toppling.tolist())
 
     def step(self, props: list[Prop], speed: float) -> None:
         """Advances one tick among these props. `speed` is that of the fastest part."""
         speed = max(speed, self._place(props))
-        if (threads := None if len(self.bodies) >= _MANY else 1) != self._threads:
+        if (threads := _threads_for(len(self.bodies))) != self._threads:
             self._world.set_num_threads(threads)
             self._threads = threads
         steps = min(max(math.ceil(speed * DT / _STRIDE), _FEWEST_STEPS), _MOST_STEPS)
@@ -237,7 +239,9 @@ class Arena:
         return self._world.add_body(body.position(place).can_sleep(False), [*colliders])
 
 
-SOFT, CCD = 0.0, False
+def _threads_for(bodies: int) -> int | None:
+    """Returns how many threads are to step so many bodies, or None for all. The result is the same."""
+    return None if bodies >= _MANY else 1
 
 
 def _mass(figure: Figure, part: int, heft: float) -> rapier.MassProperties:

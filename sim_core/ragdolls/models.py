@@ -58,6 +58,7 @@ class Model:
         self.is_leg = (self.carries & is_foot).sum(axis=1) == 1
         highest = int((self.origins + self.middles)[:, 2].argmax())
         self.head = next((index for index, part in enumerate(parts) if part.name == "Head"), highest)
+        self.chest = int(np.where(self.carries[:, self.head], self.masses, 0)[: max(self.head, 1)].argmax())
         moments, axes = np.linalg.eigh(np.array([part.inertia for part in parts]))
         frames = np.tile(np.eye(4), (count, 1, 1))
         frames[:, :3, :3] = axes * np.sign(np.linalg.det(axes))[:, None, None]

@@ -12,8 +12,9 @@ from ..animation.ragdolls.part_poses import joint_angles, within_limits
 from ..base import quaternions
 from ..base.arrays import Floats
 from ..base.clock import DT, tick_at
-from ..environment.geometry.deck_frames import transformed
+from ..environment.geometry.deck_frames import WORLD, transformed
 from ..scene.model import Scene
+from ..scene.ragdoll import Ragdoll
 from .arena import Arena, SavedArena
 from .bodies import Awake, Easing, Figure, Resting, bounding_sphere, lie_of, moved_by
 from .freeing import stuck_parts, way_out
@@ -26,7 +27,8 @@ from .scenery import Scenery, Solid
 from .settling import CALM_TICKS, follow, joined_origins, shown_pose
 from .states import NO_MOVERS, Movers, Pose, Start, Step
 
-_FASTEST, _FASTEST_SPIN = 60.0, 30.0  # metres and radians a second
+_FASTEST, _FASTEST_SPIN = 40.0, 30.0  # metres and radians a second
+_TERMINAL = 22.0  # metres a second at which a body drops at most. A harder landing would throw it up again
 _LOST_BELOW = 30.0  # metres below the lowest ground
 _ARENA_REACH = 400.0  # metres from an arena's first body, beyond which another begins
 _SAME_FLOOR = 0.03  # metres
@@ -39,6 +41,7 @@ class SavedPhysics(NamedTuple):
     arenas: list[SavedArena]
     awake: dict[int, Awake]
     resting: dict[int, Resting]
+    still: dict[int, Resting]
     woken: list[int]
 
 
@@ -53,6 +56,7 @@ class RagdollPhysics:
         self._arenas: list[Arena] = []
         self._awake: dict[int, Awake] = {}
         self._resting = RestingBodies({})
+        self._still = RestingBodies({})
         self._woken: list[int] = []  # since the last step
 
     def __len__(self) -> int:
@@ -71,7 +75,7 @@ class RagdollPhysics:
         return moved_by(self._scenery.deck_matrices(self._time)[pose.deck], pose)
 
     def add(self, number: int, start: Start, time: float) -> bool:
-        """Lets a body go limp. Returns False, and adds nothing, if it is too far inside the set to be freed."""
+        """Lets a body go limp. Returns False, and adds nothing, if it is too far inside the set."""
         given = start.origins, start.rotations, start.velocities, start.spins
         if not all(np.isfinite(each).all() for each in given):
             return False
@@ -81,7 +85,7 @@ class RagdollPhysics:
             quaternions.normalized(start.rotations),
         )
         limited = within_limits(model.parts, rotations[None])
-        pose = Pose(joined_origins(model, np.array([size]), start.origins[:1], limited)[0], limited[0], 0)
+        pose = Pose(joined_origins(model, np.array([size]), start.origins[:1], limited)[0], limited[0], WORLD)
         centre, radius = bounding_sphere(figure, pose)
         solids = scenery.solids_at(time, boxes_about(centre[None], np.array([2 * radius]))[0])
         if (found := way_out(scenery, solids, figure, pose)) is None:
@@ -101,6 +105,14 @@ class RagdollPhysics:
         self._enter(number, body, _at_most(velocities, _FASTEST), spins)
         return True
 
+    def add_still(self, number: int, ragdoll: Ragdoll, size: float, pose: Pose, time: float) -> None:
+        """Lays down a body that others hit, but that is never woken or reported. Its id is negative."""
+        figure, pose = Figure(model_of(ragdoll), size, 0, 0.0), pose._replace(deck=WORLD)
+        nothing: frozenset[int] = frozenset()
+        self._still.add(
+            number, Resting(figure, pose, *bounding_sphere(figure, pose), nothing, nothing, tick_at(time))
+        )
+
     def push(self, number: int, velocities: Floats) -> None:
         """Adds a velocity to a body, or one to each of its parts. That wakes it, and those who lie on it."""
         if self.is_resting(number):
@@ -114,7 +126,9 @@ class RagdollPhysics:
 
     def remove(self, number: int) -> None:
         """Takes a body away, and wakes those who lie on it."""
-        if self.is_resting(number):
+        if number in self._still.bodies:
+            self._still.pop(number)
+        elif self.is_resting(number):
             self._resting.pop(number)
             self._wake(self._resting.lying_on([number]))
         else:
@@ -139,13 +153,15 @@ class RagdollPhysics:
     def saved(self) -> SavedPhysics:
         """Returns a copy of all its state, for `restore`."""
         arenas, awake = [arena.saved() for arena in self._arenas], _copied(self._awake)
-        return SavedPhysics(self._time, arenas, awake, dict(self._resting.bodies), list(self._woken))
+        return SavedPhysics(
+            self._time, arenas, awake, dict(self._resting.bodies), dict(self._still.bodies), list(self._woken)
+        )
 
     def restore(self, saved: SavedPhysics) -> None:
         """Goes back to a saved state, which stays as it is and can be restored again."""
         self._time, self._woken, self._awake = saved.time, list(saved.woken), _copied(saved.awake)
         self._arenas = [Arena(self._scenery, arena) for arena in saved.arenas]
-        self._resting = RestingBodies(dict(saved.resting))
+        self._resting, self._still = RestingBodies(dict(saved.resting)), RestingBodies(dict(saved.still))
 
     @cached_property
     def _scenery(self) -> Scenery:
@@ -165,7 +181,7 @@ class RagdollPhysics:
         arena.add(number, body, velocities, spins)
 
     def _is_beside(self, arena: Arena, point: Floats) -> bool:
-        """Tells whether a point is near an arena's origin, or near enough to a body in it that they may meet."""
+        """Tells whether a point is near an arena's origin, or so near a body in it that they may meet."""
         if np.abs(point - arena.origin).max() < _ARENA_REACH:
             return True
         pelvises = np.array([self._awake[number].pose.origins[0] for number in arena.bodies])
@@ -213,13 +229,16 @@ class RagdollPhysics:
         solids = scenery.solids_at(time, boxes_round(boxes_about(centres, reaches).reshape(-1, 3)))
         for number in arena.bodies:
             self._prepare(arena, number, solids, movers)
-        resting = self._resting.near(centres, reaches, now)
         props = [
             *set_props(solids, centres, reaches),
             *escalator_props(scenery, time, centres, reaches),
             *mover_props(movers, centres, reaches),
-            *(resting_prop(number, self._resting.bodies[number], now, then) for number in resting),
         ]
+        for lying in (self._resting, self._still):
+            props += (
+                resting_prop(each, lying.bodies[each], now, then)
+                for each in lying.near(centres, reaches, now)
+            )
         if arena.floor is not None:
             props += floor_props(arena.origin, arena.floor, centres, reaches)
         arena.step(props, max(self._awake[number].speed for number in arena.bodies))
@@ -251,6 +270,10 @@ class RagdollPhysics:
         body = self._awake[number]
         if body.age % _MOTOR_TICKS == 0:
             arena.set_motors(number, body, motors_of(body))
+        if body.fall_speed > _TERMINAL:
+            arena.push(
+                number, np.tile([0, 0, (body.fall_speed - _TERMINAL) / 2], (len(body.pose.origins), 1))
+            )
         if body.stuck is not None:
             stuck = body.stuck & stuck_parts(self._scenery, solids, body.figure, body.pose)
             body.stuck = stuck if stuck.any() else None

@@ -13,7 +13,7 @@ from ..spatial.bvh import Bvh, build_bvh
 _MOST_TRIANGLES = 8192
 _WIDEST = 64.0  # metres: Rapier's 32-bit contacts are noisy on longer triangles
 _FLOOR = 0.5  # the least rise of the normal of a face on which bodies lie and slide
-_BACKING = 0.015  # metres
+_BACKING = 0.02  # metres
 LOOK_AHEAD = 0.01  # metres within which Rapier makes contacts. It must be less than that
 _CONVEX = 0.9  # the share of its convex hull that a mesh must fill to be taken for it
 

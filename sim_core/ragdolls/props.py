@@ -113,10 +113,11 @@ def mover_props(movers: Movers, centres: Floats, reaches: Floats) -> Iterator[Pr
 
 
 def resting_prop(number: int, body: Resting, now: Floats, then: Floats) -> Prop:
-    """Returns a body at rest as a prop, given the matrices of the decks."""
+    """Returns a body at rest as a prop, given the decks' matrices. With a negative id, it is scenery."""
     now, then = (_about(matrices[body.pose.deck], body.centre) for matrices in (now, then))
     shapes = functools.partial(_body_shapes, body)
-    return Prop(("body", number, body.since), Kind.BODY, shapes, now, then, not body.pose.deck, number)
+    kind = Kind.BODY if number >= 0 else Kind.GROUND
+    return Prop(("body", number, body.since), kind, shapes, now, then, not body.pose.deck, abs(number))
 
 
 def mover_reaches(movers: Movers) -> Floats:

@@ -40,7 +40,7 @@ class Solid(NamedTuple):
 
     def local(self, points: Floats) -> Floats:
         """Returns points of the world in the frame of its triangles, as the tick starts."""
-        return points if self.now is STILL else (points - self.now[:3, 3]) @ self.now[:3, :3]
+        return points if self.now is STILL else transformed(np.linalg.inv(self.now), points)
 
     def leaves_near(self, centres: Floats, reaches: Floats) -> Iterator[tuple[Piece, Ints]]:
         """Yields the pieces that come within reach of points in this tick, with those points' indices."""

@@ -17,7 +17,7 @@ CALM_TICKS = 8  # for which a body must stay where it is. In so many, one in the
 EASING_TICKS = 8
 _LONG_FLIGHT, _LANDING = 16, 24  # ticks in the air after which it lands as if it had lain for so many
 # Seconds that a body has lain, and the metres that a part and that its whole mass may then still move.
-_LAIN, _PART_DRIFT, _WHOLE_DRIFT = (1.5, 4.5), (0.008, 0.04), (0.003, 0.01)
+_LAIN, _PART_DRIFT, _WHOLE_DRIFT = (1.5, 4.2, 5.2), (0.008, 0.03, 0.08), (0.003, 0.01, 0.03)
 
 
 def follow(bodies: list[Awake], poses: list[Pose], out_of_world: Floats) -> None:
