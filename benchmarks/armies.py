@@ -7,19 +7,20 @@ from folders import SCENES
 from sample_shots import document, in_state
 
 from hanibal import sim_core
-from hanibal.sim_core.base.arrays import Bools, Floats, Ints
+from hanibal.sim_core.base.arrays import Array, Bools, Floats, Ints
+from hanibal.sim_core.recording.modes import Mode
 from hanibal.sim_core.simulation.loading import build_scene
 
 ARMIES = {"Red": 1, "Blue": -1}  # and the way along X that each marches
-ANSWERS = ("Block", "Hit", "Die")
 
 
 class Blows(NamedTuple):
-    """A row for each answering clip that begins."""
+    """A row for each blow."""
 
     frame: Ints
     struck: Ints
     striker: Ints
+    answer: Array  # the clip that the struck one plays, or "Fall"
 
 
 def battle(files: int | None = None, **changes: Any) -> sim_core.Scene:
@@ -60,22 +61,42 @@ def strays(recording: sim_core.Recording) -> Floats:
 
 
 def blows(recording: sim_core.Recording) -> Blows:
-    frame, struck = np.nonzero(beginnings(recording, *ANSWERS))
-    return Blows(frame, struck, recording.properties["foe"][frame, struck])
+    """Each blow that lands, on the frame on which the attack's clip stops in its swing."""
+    attacks = recording.clip == recording.clip_names.index("Attack")
+    steps = np.diff(recording.phase, axis=0)
+    stops = attacks[2:] & attacks[:-2] & (np.abs(steps[1:]) < 1e-5) & (steps[:-1] > 1e-5)
+    frame, striker = np.nonzero(stops)
+    frame, names = frame + 1, np.array([*recording.clip_names, ""])
+    if "foe" in recording.properties:
+        struck = recording.properties["foe"][frame - 1, striker]
+    else:
+        apart = np.linalg.norm(recording.position[frame] - recording.position[frame, striker, None], axis=2)
+        struck = apart.argsort(axis=1)[:, 1]
+    clip, gesture = recording.clip[frame, struck], recording.gesture[frame, struck]
+    answer = np.where(is_limp(recording)[frame, struck], "Fall", names[np.where(gesture < 0, clip, gesture)])
+    return Blows(frame, struck, striker, answer)
 
 
-def stances(recording: sim_core.Recording, delay: int = 12) -> tuple[Floats, Floats]:
-    """As each blow lands: metres between the two, and the degrees by which either faces past the other."""
-    frame, struck, striker = (
-        each[blows(recording).frame + delay < len(recording.state)] for each in blows(recording)
+def is_limp(recording: sim_core.Recording) -> Bools:
+    return np.asarray(recording.mode == Mode.RAGDOLL)
+
+
+def reactions(recording: sim_core.Recording) -> Bools:
+    """On which frames each one begins to reel or to fall."""
+    hits = [name for name in recording.clip_names if name.startswith("Hit")]
+    # A stagger plays its hit with the upper body.
+    staggers = np.isin(recording.gesture, [recording.clip_names.index(name) for name in hits])
+    states = np.stack([staggers, is_limp(recording)])
+    begins = states & ~np.concatenate([states[:, :1], states[:, :-1]], axis=1)
+    return np.asarray(beginnings(recording, *hits) | begins.any(axis=0))
+
+
+def distances(recording: sim_core.Recording) -> Floats:
+    """Metres between the two, just before each blow lands."""
+    frame, struck, striker, _ = blows(recording)
+    return np.linalg.norm(
+        recording.position[frame - 1, struck] - recording.position[frame - 1, striker], axis=1
     )
-    frame = frame + delay
-    way = (recording.position[frame, struck, :2] - recording.position[frame, striker, :2]) @ [1, 1j]
-    offs = [
-        np.angle(to * np.exp(-1j * recording.heading[frame, who]))
-        for to, who in ((way, striker), (-way, struck))
-    ]
-    return np.abs(way), np.degrees(np.abs(offs).max(axis=0))
 
 
 def retreats(recording: sim_core.Recording, seconds: float = 5) -> Floats:
@@ -90,16 +111,14 @@ def retreats(recording: sim_core.Recording, seconds: float = 5) -> Floats:
 def main() -> None:
     recording = sim_core.simulate(battle())
     march, is_dead = march_frames(recording), in_state(recording, "dead")
-    frame, _, striker = blows(recording)
-    apart, askew = stances(recording)
-    steps = np.linalg.norm(np.diff(recording.position, axis=0), axis=2)
+    (frame, struck, _, answer), apart = blows(recording), distances(recording)
     guards = np.linalg.norm(from_king(recording)[:, named_with(recording, "guard")], axis=2)
     fled = retreats(recording)
     print(f"March: {march} frames; farthest from a post {strays(recording)[:march].max():.2f} m")
-    print(f"Attacks: {beginnings(recording, 'Attack')[:-1].sum()}; answers: {len(frame)}", end="; ")
-    print(f"a frame after the foe's attack: {beginnings(recording, 'Attack')[frame - 1, striker].sum()}")
-    print(f"As a blow lands: {apart.min():.2f} to {apart.max():.2f} m apart, up to {askew.max():.0f}° askew")
-    print(f"Dead: {is_dead[-1].sum()}; the farthest moved {(steps * is_dead[:-1]).sum(axis=0).max():.3f} m")
+    print(f"Blows: {len(frame)}; blocked: {(answer == 'Block').sum()}", end="; ")
+    print(f"with a reaction on that very frame: {reactions(recording)[frame, struck].sum()}")
+    print(f"As a blow lands: {apart.min():.2f} to {apart.max():.2f} m apart")
+    print(f"Dead: {is_dead[-1].sum()}")
     print(f"Guards: up to {guards[0].max():.1f} m from the king at first, and {guards.max():.1f} m ever")
     print(f"Escapes: {len(fled)}; least {fled.min():.1f} m in 5 s, median {np.median(fled):.1f} m")
 

@@ -129,7 +129,7 @@ def add_direction(
     A "motivation" has `properties`, a "task" has a `goal` or a `brain`, and "direct" control has any of the
     rest. The notes are "play" with a `clip`, "face" and "look" with `toward`, and "go" with a list as
     `goal`. `toward` is an object, a point, an agent's name, or "camera", the default of "face" and "look".
-    "mount" may name an emitter or an entity as `rides`. "dismount" and "throw" need nothing.
+    "mount" may name an emitter or an entity as `rides`. "dismount", "throw" and "handshake" need nothing.
     "fall" may have a `push`, and with `until` they get up again.
     """
     is_camera = (

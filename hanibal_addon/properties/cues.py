@@ -5,7 +5,7 @@ from bpy.types import Object, Scene, TimelineMarker
 from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.base import limits
 from ...sim_core.recording.recording import AgentName
-from ...sim_core.scene.timeline import NOTES, RIDING_NOTES, Direction, Fix
+from ...sim_core.scene.timeline import NOTES, ONE_OFF_NOTES, RIDING_NOTES, Direction, Fix
 from ..blender import props, refresh
 from ..blender.bake_marks import part_id_of
 from ..blender.stubs import Context, PropertyGroup
@@ -44,11 +44,13 @@ CUE_KINDS = items_by_key(
     ("LOOK", "Look At", "Have agents look at the camera or an object as they go on", "HIDE_OFF", 7),
     ("GO", "Go to Nearest", "Send each agent to the nearest of several goals", "CON_FOLLOWPATH", 8),
     ("FALL", "Fall", "Have agents go limp and fall, for good or for a while", "RIGID_BODY", 67),
+    ("HANDSHAKE", "Shake Hands", "Have each agent shake hands with the nearest other", "COMMUNITY", 71),
     ("MOUNT", "Mount", "Have agents walk to the nearest free mount and get on", "TRIA_UP_BAR", 58),
     ("DISMOUNT", "Dismount", "Have riders stop their mounts and get off", "TRIA_DOWN_BAR", 59),
     ("THROW", "Throw Off", "Have riders fall from their mounts, and get up again", "FORCE_FORCE", 60),
 )
 NOTE_KINDS = tuple(map(str.upper, NOTES))
+ONE_OFF_KINDS = tuple(map(str.upper, ONE_OFF_NOTES))
 RIDING_KINDS = tuple(map(str.upper, RIDING_NOTES))
 
 

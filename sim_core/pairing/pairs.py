@@ -52,12 +52,13 @@ class Pairs:
         if not agents.pair_role.any():
             return
         self._break_off(self._may_come(is_dead) & ~self._are_off_balance())
-        is_due = agents.pair_ticks[:, LANDS] == world.tick
-        if len(strikers := np.flatnonzero(is_due & (agents.pair_role == Role.STRIKING))):
-            self._land(strikers, rows_of(world, agents.pair_partner[strikers]))
+        for tick, carry_out in ((world.tick, self._land), (world.tick + 1, self._start_staggers)):
+            strikers, victims = self._due(tick)
+            if len(strikers):
+                carry_out(strikers, victims)
         self._release(np.flatnonzero(agents.pair_ticks[:, ENDS] <= world.tick))
         starting = np.flatnonzero((agents.pair_name != NONE) & (agents.pair_knots[:, 0, 0] == world.tick))
-        imposed.cut_short(agents, starting)
+        imposed.cut(agents, starting)
         for index in np.unique(agents.pair_name[starting]).tolist():
             rows = starting[agents.pair_name[starting] == index]
             if index == len(PAIRED_CLIPS):
@@ -157,7 +158,7 @@ class Pairs:
         has_partner = (others != NONE) & is_fit[others] & (agents.pair_partner[others] == agents.entity[rows])
         has_partner &= agents.pair_role[others] != Role.FREE
         is_shaking = (agents.pair_role[rows] == Role.SHAKING) & (world.tick < agents.pair_knots[rows, 0, 2])
-        needs_partner = (world.tick <= agents.pair_ticks[rows, LANDS]) | is_shaking
+        needs_partner = (world.tick < agents.pair_ticks[rows, LANDS]) | is_shaking
         self._release(rows[~is_fit[rows] | (needs_partner & ~has_partner)])
 
     def _release(self, rows: Ints) -> None:
@@ -165,33 +166,54 @@ class Pairs:
         agents.pair_role[rows], agents.pair_name[rows], agents.pair_ticks[rows] = Role.FREE, NONE, NEVER
         self._world.playback.imposed.stop(agents, rows, Rank.PAIR, at_once=True)
 
-    def _land(self, strikers: Ints, victims: Ints) -> None:
-        """Wounds the victims who do not block, and has them reel, stagger or fall away from the blow."""
+    def _due(self, tick: int) -> tuple[Ints, Ints]:
+        """Returns the strikers whose blows land on a tick, and their victims, without those who block."""
+        agents = self._world.agents
+        strikers = np.flatnonzero((agents.pair_ticks[:, LANDS] == tick) & (agents.pair_role == Role.STRIKING))
+        victims = rows_of(self._world, agents.pair_partner[strikers]) if len(strikers) else strikers
+        waits = (agents.pair_role[victims] == Role.TARGET) & (agents.pair_ticks[victims, LANDS] == tick)
+        is_open = (victims != NONE) & (waits | (agents.struck_at[victims] == tick))
+        return strikers[is_open], victims[is_open]
+
+    def _start_staggers(self, strikers: Ints, victims: Ints) -> None:
+        """Orders the staggers of the next tick's blows, since a stagger shows a tick after its order."""
         world, agents = self._world, self._world.agents
-        is_open = agents.pair_role[victims] == Role.TARGET
-        strikers, victims = strikers[is_open], victims[is_open]
+        push = _pushes_of(world, strikers, victims)
+        reels = dots(push, forward_of(agents.heading[victims])) < -_FROM_THE_FRONT
+        staggers = ~(reels & self._clips.can_play(victims, HIT)) & ~self._are_deadly(strikers, victims)
+        self._release(victims[staggers])
+        agents.struck_at[victims[staggers]] = world.tick + 1
+        stagger(world, victims[staggers], _STAGGERING * push[staggers])
+
+    def _land(self, strikers: Ints, victims: Ints) -> None:
+        """Wounds the victims, and has those who do not stagger reel, or fall away from the blow."""
+        world, agents = self._world, self._world.agents
         agents.struck_by[victims], agents.struck_at[victims] = agents.entity[strikers], world.tick
-        damage, has_health = agents.pair_damage[strikers], self._has_health[agents.entity_class[victims]]
-        falls = damage >= 1
+        falls, has_health = (
+            self._are_deadly(strikers, victims),
+            self._has_health[agents.entity_class[victims]],
+        )
         if has_health.any():
             health, wounded = agents.properties["health"], victims[has_health]
-            health[wounded] = (health[wounded] - damage[has_health]).clip(0)
-            falls[has_health] = health[wounded] <= 0
+            health[wounded] = (health[wounded] - agents.pair_damage[strikers[has_health]]).clip(0)
             # A brain that keeps its health sees to its own death, and so is not paused.
             agents.is_own_fall[victims[falls & has_health]] = True
-        away = unit((agents.position[victims] - agents.position[strikers]) * [1, 1, 0])
-        push = unit(away + _SWEEPING * agents.pair_swing[strikers, None] * left_of(away))
-        reels = ~falls & (dots(push, forward_of(agents.heading[victims])) < -_FROM_THE_FRONT)
-        reels &= self._clips.can_play(victims, HIT)
+        for victim in victims[~falls & (agents.pair_role[victims] == Role.TARGET)].tolist():
+            reel(world, victim)
+        strikers, victims = strikers[falls], victims[falls]
         heights = agents.pair_point[victims, 2] - agents.position[victims, 2]
         heights = (heights / agent_heights(agents, victims, world.playback.clips.height)).clip(*_PUSH_HEIGHTS)
-        self._release(victims[~reels])
-        knock_down(world, victims[falls], _FELLING * push[falls], height=heights[falls])
-        stagger(world, victims[~falls & ~reels], _STAGGERING * push[~falls & ~reels])
-        for victim in victims[reels].tolist():
-            reel(world, victim)
-        for striker in strikers[falls].tolist():
+        knock_down(world, victims, _FELLING * _pushes_of(world, strikers, victims), height=heights)
+        # It keeps its stance for this tick, which is the pose that goes limp.
+        agents.pair_ticks[victims, ARRIVES] = NEVER
+        for striker in strikers.tolist():
             follow_through(world, striker)
+
+    def _are_deadly(self, strikers: Ints, victims: Ints) -> Bools:
+        agents, health = self._world.agents, np.ones(len(victims))
+        if (has_health := self._has_health[agents.entity_class[victims]]).any():
+            health[has_health] = agents.properties["health"][victims[has_health]]
+        return agents.pair_damage[strikers] >= health
 
     def _hold(self, rows: Ints) -> None:
         """Takes agents from how they moved as their action began, smoothly, to where they are to stand."""
@@ -208,6 +230,13 @@ class Pairs:
         agents.clear_desired_velocity(rows)
         agents.gaze[rows] = 0
         world.holds.append(Hold(rows, np.column_stack([placed[:, :2], heights]), placed[:, 2], here))
+
+
+def _pushes_of(world: World, strikers: Ints, victims: Ints) -> Floats:
+    """Returns the level direction in which each blow pushes: away from its striker, and along its swing."""
+    agents = world.agents
+    away = unit((agents.position[victims] - agents.position[strikers]) * [1, 1, 0])
+    return unit(away + _SWEEPING * agents.pair_swing[strikers, None] * left_of(away))
 
 
 def add_handshake_channel(world: World, channels: dict[str, Array]) -> None:

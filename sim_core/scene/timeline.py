@@ -13,7 +13,8 @@ from .settings import Unit, setting
 # A supervisor's notes are directions that need no code, and that each agent follows after a delay of its own.
 MOUNT_NOTE, THROW_NOTE, FALL_NOTE, HANDSHAKE_NOTE = "mount", "throw", "fall", "handshake"
 RIDING_NOTES = (MOUNT_NOTE, "dismount", THROW_NOTE)
-NOTES = ("play", "face", "look", "go", FALL_NOTE, *RIDING_NOTES)
+ONE_OFF_NOTES = (HANDSHAKE_NOTE, *RIDING_NOTES)  # each is done once, and has no `until`
+NOTES = ("play", "face", "look", "go", FALL_NOTE, *ONE_OFF_NOTES)
 LEVELS = ("motivation", "task", "direct", *NOTES)
 
 Owner: TypeAlias = Literal["world", "entity", "brain", "emitter"]
@@ -100,7 +101,7 @@ class Direction:
     @property
     def is_done_once(self) -> bool:
         """Whether it is a note that ends by itself, and so is not for those who are born later."""
-        return self.until is None and self.level in ("play", "go", FALL_NOTE, *RIDING_NOTES)
+        return self.until is None and self.level in ("play", "go", FALL_NOTE, *ONE_OFF_NOTES)
 
     @property
     def is_task(self) -> bool:

@@ -14,7 +14,7 @@ from ..scene.settings import settings_in
 from ..scene.timeline import (
     FALL_NOTE,
     LEVELS,
-    RIDING_NOTES,
+    ONE_OFF_NOTES,
     Direction,
     Event,
     Fix,
@@ -40,12 +40,12 @@ _KEYS_BY_LEVEL = {
     "face": ("toward",),
     "look": ("toward",),
     "go": ("goal",),
-    **dict.fromkeys((FALL_NOTE, *RIDING_NOTES), ()),
+    **dict.fromkeys((FALL_NOTE, *ONE_OFF_NOTES), ()),
 }
 # What a level may have as well, but which asks for nothing by itself.
 _FURTHER_KEYS = {"play": ("toward", "spread"), "face": ("spread",), "look": ("spread",), "go": ("spread",)}
 _FURTHER_KEYS |= {"mount": ("rides", "spread"), "dismount": ("spread",), "throw": ("spread",)}
-_FURTHER_KEYS |= {FALL_NOTE: ("push", "spread")}
+_FURTHER_KEYS |= {FALL_NOTE: ("push", "spread"), "handshake": ("spread",)}
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
@@ -91,7 +91,7 @@ def read_direction(name: str, table: Table, context: SceneContext) -> Direction:
     for other, keys in allowed.items():
         table.refuse(f'this is for the level "{other}"', *(key for key in keys if key not in allowed[level]))
     given = (table[key] for key in _KEYS_BY_LEVEL[level] if key in table)
-    if level in RIDING_NOTES:
+    if level in ONE_OFF_NOTES:
         table.refuse("it is done once, and has no end", "until")
     elif level != FALL_NOTE and all(isinstance(value, str | list | dict) and not value for value in given):
         table.fail(f"it asks for nothing. Give it {' or '.join(_KEYS_BY_LEVEL[level])}.")

@@ -25,7 +25,7 @@ from ...properties.access import (
     role_of,
     settings_of,
 )
-from ...properties.cues import NOTE_KINDS, RIDING_KINDS, HanibalCue, HanibalFix, cue_names, stored_agent_name
+from ...properties.cues import NOTE_KINDS, ONE_OFF_KINDS, HanibalCue, HanibalFix, cue_names, stored_agent_name
 from ...properties.declared import settings_table
 from ...properties.director import HanibalOutcome
 from ...properties.property_rows import overridden_values
@@ -73,7 +73,7 @@ def _direction_table(cue: HanibalCue, frame: int, brains: BrainReader) -> Docume
         goal = cue.goal and public_name(require_present(cue.goal, "Goal"))
         asked = {"goal": goal, "brain": brains.add_user(cue) if cue.use_brain else None}
         remedy = "Choose a goal or a brain"
-    elif cue.kind in RIDING_KINDS:
+    elif cue.kind in ONE_OFF_KINDS:
         rides = (
             public_name(require_present(cue.rides, "Mount")) if cue.rides and cue.kind == "MOUNT" else None
         )

@@ -54,10 +54,10 @@ from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import AgentTemplate
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...characters.stand_in import make_stand_in
 from ...characters.variation import RANDOM_ATTRIBUTE, Look
 from ...exchange.read.scene import Shot
 from ..object_settings import ObjectSettings
+from ..stand_in import make_stand_in
 from . import instance_cache
 from .cache_player_nodes import play_crowd
 from .fallen_lives import FallenLives, FallRequest

@@ -22,8 +22,8 @@ from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...blender.versions import FCurves
 from ...characters.posing.curve_mapping import shape_keys_of
-from ...characters.stand_in import make_stand_in
 from ...exchange.read.scene import Shot
+from ..stand_in import make_stand_in
 from .agent_parts import UNNAMED, AgentCopy, AgentParts, FindTies, copy_agents
 from .agent_plans import AgentPlan, driven_looks, plan_agents, shown_doubles
 from .character_copies import CharacterCopies

@@ -77,7 +77,7 @@ def _fill_in_note(context: Context, cue: HanibalCue) -> None:
         targets = objects_with_role(scene, "TARGET")
         exits = [obj for obj in targets if settings_of(obj).target.arrival != "REST"]
         set_goals(cue, with_role(*GOAL_ROLES) or exits or targets)
-    elif cue.kind != "FALL":
+    elif cue.kind in ("FACE", "LOOK"):
         cue.use_length, cue.length = True, max(round(_TURN_SECONDS * frames_per_second(scene)), 1)
         others = [obj for obj in selected if role_of(obj) not in ("EMITTER", "ZONE", "GROUND", "CHARACTER")]
         if others and others[0] != scene.camera:

@@ -14,6 +14,7 @@ from ...properties.access import objects_with_role, settings_of
 from ...properties.cues import (
     CUE_KINDS,
     NOTE_KINDS,
+    ONE_OFF_KINDS,
     RIDING_KINDS,
     HanibalCue,
     HanibalFix,
@@ -180,7 +181,7 @@ def _draw_note(layout: UILayout, cue: HanibalCue) -> None:
         layout.prop(cue, "push")
     if cue.kind == "MOUNT":
         layout.prop(cue, "rides", placeholder="The nearest")
-    if cue.kind not in RIDING_KINDS:
+    if cue.kind not in ONE_OFF_KINDS:
         widgets.draw_optional(layout, cue, "length", "Lasts", "Frames")
     layout.prop(cue, "spread")
     layout.separator(type="LINE")

@@ -31,7 +31,12 @@ def lean_to_items(
     length = np.maximum(_REACH * (norm(elbow - shoulder) + norm(wrist - elbow)), 1.01 * norm(fist - shoulder))
     lean = lean_to_reach(shoulder, goal, length**2 - (goal - shoulder)[:, 1] ** 2).clip(0, _MOST_LEAN)
     lean = smooth_upper_envelope(lean * (norm(goal - shoulder) > length), round(_LEANING_TIME * fps))
-    turn = from_axis_angle(rotate(root.rotation, _LEFT), lean)
+    return bend_waist(waist, poses, root, lean)
+
+
+def bend_waist(waist: int, poses: Floats, root: TransformParts, angles: Floats) -> Correction:
+    """Returns the turn that leans the upper body forwards by these radians."""
+    turn = from_axis_angle(rotate(root.rotation, _LEFT), angles)
     return Correction({waist: in_local_frame(decompose(poses[:, waist]).rotation, turn)})
 
 

@@ -16,7 +16,7 @@ from ...scene.model import Scene
 from ..corrections.gaze import turn_head
 from ..corrections.joint_poses import Correction, pose_joints
 from ..corrections.mark_fitting import SITS, fit_to_marks
-from ..corrections.reaching import fist_goals, lean_to_items, move_fists
+from ..corrections.reaching import bend_waist, fist_goals, lean_to_items, move_fists
 from ..playback.holds import AIMS
 from ..playback.key_reduction import evaluate_keys, linear_keys
 from ..playback.rides import carrying_pairs
@@ -72,7 +72,7 @@ class RiderAnimator:
         scale_of: ScaleOf | None = None,
     ) -> None:
         self._shot, self._scale_of = (scene, recording, characters), scale_of
-        self._has_riders = recording.storage.has_channel("ride") or recording.storage.has_channel("reach")
+        self._has_riders = any(map(recording.storage.has_channel, ("ride", "reach", "bend")))
         self.seats, self._pairs = SeatFinder(scene, recording), carrying_pairs(recording)
 
     def mounts_of(self, agents: Ints) -> Ints:
@@ -108,6 +108,7 @@ class RiderAnimator:
                     performance.mounts = [
                         below[each] for each in self.mounts_of(np.array([performance.agent]))
                     ]
+                _bend_to_strike(performance)
                 _reach_for_items(performance)
                 performance.add_falls()
                 yield performance
@@ -176,6 +177,18 @@ def _seat_rider(performance: AgentPerformance, seat: SeatFrames) -> None:
         head = Correction(turn_head(rotations, neck, to_targets, path[frames, HEADING], spans, batch.fps))
         curves = correction_curves(skeleton, head, slice(None), frames, batch.frames)
         performance.look = _merged(performance.look, list(curves), batch.frames)
+
+
+def _bend_to_strike(performance: AgentPerformance) -> None:
+    """Adds to a striker's last track the lean that takes its weapon to a lower or a higher mark."""
+    skeleton, batch = performance.skeleton, performance.batch
+    if not (skeleton and skeleton.trunk and skeleton.trunk.back and batch.storage.has_channel("bend")):
+        return
+    angles = batch.channel("bend")[:, performance.column].astype(float)
+    if len(frames := np.flatnonzero(angles * batch.alive[:, performance.column])):
+        root = root_transforms(performance.path.played[frames], performance.size[frames])
+        bend = bend_waist(skeleton.trunk.back[0], performance.world_poses()[frames], root, angles[frames])
+        performance.look += correction_curves(skeleton, bend, slice(None), frames, batch.frames)
 
 
 def _reach_for_items(performance: AgentPerformance) -> None:

@@ -75,10 +75,6 @@ class ImposedClips:
             if at_once:
                 agents.imposed_request[rows[agents.imposed_rank[rows] == rank], CLIP] |= _AT_ONCE
 
-    def cut_short(self, agents: Agents, rows: Ints) -> None:
-        """Ends the imposed clips that these agents play, with no way out. Their requests stay."""
-        agents.imposed_request[rows[agents.imposed_rank[rows] != NONE], CLIP] |= _AT_ONCE
-
     def cut(self, agents: Agents, rows: Ints) -> None:
         """Ends these agents' clips and seats at once, with no way out. Ask for another in the same tick."""
         agents.asked_clips[rows, SEAT] = agents.imposed_rank[rows] = NONE

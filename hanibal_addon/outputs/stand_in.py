@@ -9,8 +9,8 @@ from mathutils import Matrix
 
 from ..blender.bake_marks import mark_baked
 from ..blender.units import metres_per_unit
-from .agent_template import AgentTemplate
-from .analysis import new_root
+from ..characters.agent_template import AgentTemplate
+from ..characters.analysis import new_root
 
 
 def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> AgentTemplate:
