@@ -14,8 +14,8 @@ from .groups import trodden_group
 from .node_writing import RECOVERY, SHADER, MathWriter, add_socket, new_group
 
 # Only an object that has this custom property shows wear, so that others may share its materials.
-WEAR = "hanibal_wear"
-EARTH = (0.13, 0.085, 0.045, 1.0)
+_WEAR = "hanibal_wear"
+_EARTH = (0.21, 0.125, 0.06, 1.0)
 _PATCH = 0.6  # metres
 _MARK = "hanibal_wear_group"
 _ROOM = 220  # for a node, in the editor
@@ -41,10 +41,10 @@ def add_wear(obj: Object, scene: Scene, recovery: float | None) -> None:
                 )
         for node in wear_nodes(material) if recovery is not None else ():
             node.inputs["Recovery"].default_value = recovery
-    if obj.get(WEAR) is None:
-        obj[WEAR] = 1.0
+    if obj.get(_WEAR) is None:
+        obj[_WEAR] = 1.0
         field: Any = obj
-        field.id_properties_ui(WEAR).update(
+        field.id_properties_ui(_WEAR).update(
             min=0, max=1, description="How strongly trodden ground shows wear"
         )
     obj.update_tag()
@@ -109,9 +109,9 @@ def _wear_group() -> NodeTree:
     group[_MARK] = True
     add_socket(group, "OUTPUT", "Shader", "Shader")
     add_socket(group, "INPUT", "Shader", "Shader", "The ground where nobody has trodden")
-    add_socket(group, "INPUT", "Color", "Color", "Of the bare ground", default_value=EARTH)
+    add_socket(group, "INPUT", "Color", "Color", "Of the bare ground", default_value=_EARTH)
     add_socket(
-        group, "INPUT", "Passes", "Float", "So many wear it nearly bare", default_value=6, min_value=0.1
+        group, "INPUT", "Passes", "Float", "So many wear it nearly bare", default_value=4, min_value=0.1
     )
     add_socket(group, "INPUT", "Patch Size", "Float", "Of the unevenness", subtype="DISTANCE", min_value=0)
     add_socket(group, "INPUT", "Recovery", "Float", RECOVERY, min_value=0)
@@ -128,7 +128,7 @@ def _wear_group() -> NodeTree:
     softness = tree.output("ShaderNodeMapRange", {0: noise.outputs[0], 1: 0.35, 2: 0.65, 3: 0.5, 4: 4.5})
     load = tree.math("MULTIPLY", tree.math("DIVIDE", trodden["Passes"], given["Passes"]), softness)
     bare = tree.math("SUBTRACT", 1, tree.math("EXPONENT", tree.math("MULTIPLY", load, -1)))
-    strength = tree.node("ShaderNodeAttribute", attribute_type="OBJECT", attribute_name=WEAR).outputs[2]
+    strength = tree.node("ShaderNodeAttribute", attribute_type="OBJECT", attribute_name=_WEAR).outputs[2]
     share = tree.clamped("MULTIPLY", tree.math("MULTIPLY", bare, trodden["Amount"]), strength)
     colour = tree.scaled(given["Color"], tree.math("MULTIPLY_ADD", softness, -0.12, 1.3))
     earth = tree.output("ShaderNodeBsdfDiffuse", {"Color": colour})
