@@ -15,6 +15,7 @@ import memory
 import minds
 import places
 import posture
+import ragdolls
 import retakes
 import retargeting
 import riders
@@ -56,6 +57,7 @@ def main() -> int:
             alarms,
             traffic,
             decks,
+            ragdolls,
             minds,
             dithering,
             stadium,

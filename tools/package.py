@@ -46,6 +46,9 @@ def build(target: str, folder: Path) -> Path:
         (source / "wheels").mkdir()
         for name, checksum in wheels.items():
             shutil.copy(_fetch(name, checksum), source / "wheels")
+            # A wheel that has no copy of its own licence gets one beside it.
+            for licence in (CHECKOUT / "tools" / "licences").glob(f"{name.partition('-')[0]}-*"):
+                shutil.copy(licence, source / "wheels")
         platforms = "" if target == SMALL else f'platforms = ["{target}"]\n'
         listed = json.dumps([f"./wheels/{name}" for name in wheels], indent=4)
         (source / "blender_manifest.toml").write_text(

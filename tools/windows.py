@@ -17,7 +17,7 @@ from environment import CHECKOUT, PYTHON_OF_BLENDER
 BLENDER = "4.5"
 PYTHON = PYTHON_OF_BLENDER[BLENDER]
 _EXTRAS = package.PROJECT["project"]["optional-dependencies"]
-# The zip has to bring the rest: numba, cmaes and tomlkit.
+# The zip has to bring the rest: numba, rapier3d, cmaes and tomlkit.
 PACKAGES = [f"bpy=={BLENDER}.*", *_EXTRAS["test"], *_EXTRAS["wine"], "matplotlib", "pillow", "tqdm"]
 DEFAULT_TESTS = ["tests/windows", "tests/blender"]
 

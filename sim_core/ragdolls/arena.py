@@ -160,12 +160,12 @@ class Arena:
     def step(self, props: list[Prop], speed: float) -> None:
         """Advances one tick among these props. `speed` is that of the fastest part."""
         speed = max(speed, self._place(props))
-        if (threads := _threads_for(len(self.bodies))) != self._threads:
+        if (threads := threads_for(len(self.bodies))) != self._threads:
             self._world.set_num_threads(threads)
             self._threads = threads
         steps = min(max(math.ceil(speed * DT / _STRIDE), _FEWEST_STEPS), _MOST_STEPS)
         self._world.integration_parameters.dt = DT / steps
-        self._advance(steps)
+        advance(self._world, steps)
 
     def poses(self, numbers: list[int]) -> tuple[Floats, Floats]:
         """Returns the origins and rotations (bodies x parts) of some bodies that have the same model."""
@@ -192,10 +192,6 @@ class Arena:
             for kind in (Kind.BODY, Kind.MOVER)
         )
         return bodies, movers
-
-    def _advance(self, steps: int) -> None:
-        for _ in range(steps):
-            self._world.step()
 
     def _views(self, handles: _Handles) -> list[rapier.RigidBody]:
         return [self._world.rigid_bodies[handle] for handle in handles.parts]
@@ -239,7 +235,13 @@ class Arena:
         return self._world.add_body(body.position(place).can_sleep(False), [*colliders])
 
 
-def _threads_for(bodies: int) -> int | None:
+def advance(world: rapier.PhysicsWorld, steps: int) -> None:
+    """Does all of Rapier's own work in a tick."""
+    for _ in range(steps):
+        world.step()
+
+
+def threads_for(bodies: int) -> int | None:
     """Returns how many threads are to step so many bodies, or None for all. The result is the same."""
     return None if bodies >= _MANY else 1
 

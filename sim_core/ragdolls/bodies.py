@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ..base import quaternions
 from ..base.arrays import Bools, Floats
 from ..base.matrices import decompose
 from ..environment.geometry.deck_frames import WORLD, transformed
 from .models import Model
-from .states import Lie, Pose
+from .states import Pose
 
 
 class Figure(NamedTuple):
@@ -74,12 +72,3 @@ def moved_by(matrix: Floats, pose: Pose) -> Pose:
 def bounding_sphere(figure: Figure, pose: Pose) -> tuple[Floats, float]:
     centre = pose.origins.mean(axis=0)
     return centre, float((quaternions.norm(pose.origins - centre) + figure.model.radii * figure.size).max())
-
-
-def lie_of(figure: Figure, pose: Pose) -> Lie:
-    model = figure.model
-    trunk = model.carries[:, model.head]
-    belly = -quaternions.UP if model.ragdoll.is_quadruped else np.array([1.0, 0, 0])
-    x, y, _ = pose.origins[model.head] - pose.origins[0]
-    rise = quaternions.rotate(pose.rotations[trunk], belly)[:, 2] @ model.masses[trunk]
-    return Lie(bool(rise > 0), float(np.arctan2(y, x)))

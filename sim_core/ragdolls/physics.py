@@ -16,7 +16,7 @@ from ..environment.geometry.deck_frames import WORLD, transformed
 from ..scene.model import Scene
 from ..scene.ragdoll import Ragdoll
 from .arena import Arena, SavedArena
-from .bodies import Awake, Easing, Figure, Resting, bounding_sphere, lie_of, moved_by
+from .bodies import Awake, Easing, Figure, Resting, bounding_sphere, moved_by
 from .freeing import stuck_parts, way_out
 from .models import Model, model_of
 from .muscles import motors_of, relaxed_angles
@@ -137,7 +137,7 @@ class RagdollPhysics:
 
     def step(self, time: float, movers: Movers = NO_MOVERS) -> Step:
         """Advances the tick that starts at a time."""
-        self._time, done = time, Step({}, {}, [], [])
+        self._time, done = time, Step({}, [], [], [])
         if self._resting.bodies:
             self._disturb(movers)
         done.woken.extend(self._woken)
@@ -297,7 +297,7 @@ class RagdollPhysics:
             pose = Pose(pose.origins.copy(), pose.rotations.copy(), pose.deck)
             sphere = bounding_sphere(body.figure, pose)
             self._resting.add(number, Resting(body.figure, pose, *sphere, below, movers, tick_at(self._time)))
-            done.rested[number] = lie_of(body.figure, body.pose)
+            done.rested.append(number)
         bottom = self._scenery.lowest - _LOST_BELOW if arena.floor is None else -np.inf
         for number in [each for each in arena.bodies if not self._awake[each].pose.origins[0, 2] > bottom]:
             self._leave(number)

@@ -45,17 +45,10 @@ class Pose(NamedTuple):
     deck: int  # the moving ground that it is on or above, or 0
 
 
-class Lie(NamedTuple):
-    """How a body has come to rest."""
-
-    is_face_up: bool
-    heading: float  # from its pelvis towards its head
-
-
 class Step(NamedTuple):
     """What one tick has done, by the bodies' ids."""
 
     moved: dict[int, Pose]  # also of those who rest on ground that has moved
-    rested: dict[int, Lie]
+    rested: list[int]
     woken: list[int]  # by a mover, by the set, or by the loss of what they lay on
     lost: list[int]  # they fell off the set, and have been removed

@@ -2,6 +2,7 @@
 
 import math
 import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hanibal.sim_core.base import quaternions
 from hanibal.sim_core.base.clock import DT
 from hanibal.sim_core.ragdolls import arena
 from hanibal.sim_core.ragdolls.availability import why_no_rapier
+from support import CHECKOUT
 from support.ragdolls import (
     closest_parts,
     falls_of,
@@ -62,15 +64,6 @@ def test_a_body_gives_way_at_the_knees_and_tone_slows_its_fall():
 def test_bodies_with_other_keys_fall_otherwise():
     one, other = falls_of(physics_in(), [standing([0, 9 * key, 0], (1, 0, 0), key=key) for key in (0, 1)])
     assert np.abs(other.poses[-1].origins - [0, 9, 0] - one.poses[-1].origins).max() > 0.1
-
-
-@pytest.mark.parametrize(("push", "is_face_up"), [(2.0, False), (-2.0, True)])
-def test_it_tells_how_a_body_lies(push, is_face_up):
-    physics = physics_in()
-    physics.add(7, standing([0, 0, 0], (push, 0, 0)), 0)
-    (lie,) = [step.rested[7] for step in play(physics, range(144)) if step.rested]
-    assert lie.is_face_up == is_face_up
-    assert math.cos(lie.heading) * np.sign(push) > 0.7
 
 
 def test_a_pose_that_is_past_a_limit_does_not_snap():
@@ -290,7 +283,7 @@ def test_it_repeats_exactly_on_any_threads_and_from_any_snapshot(monkeypatch):
         for each in (physics, started())[: 1 + (tick == 70)]:
             each.restore(saved[tick])
             assert bits(onwards(each, range(tick, 130))) == bits(steps[tick:])
-    monkeypatch.setattr(arena, "_threads_for", lambda _: 3)
+    monkeypatch.setattr(arena, "threads_for", lambda _: 3)
     assert bits(onwards(started(), range(60))) == bits(steps[:60])
 
 
@@ -298,3 +291,13 @@ def test_it_says_why_rapier_cannot_be_used(monkeypatch):
     assert why_no_rapier() is None
     monkeypatch.setitem(sys.modules, "rapier3d", None)
     assert "not installed" in why_no_rapier.__wrapped__()
+
+
+def test_each_platform_bundles_the_rapier_that_pip_installs():
+    project, wheels = (
+        tomllib.loads((CHECKOUT / name).read_text()) for name in ("pyproject.toml", "tools/wheels.toml")
+    )
+    (pinned,) = (each for each in project["project"]["dependencies"] if each.startswith("rapier3d"))
+    for platform, names in wheels.items():
+        bundled = ["==".join(name.split("-")[:2]) for name in names if name.startswith("rapier3d")]
+        assert bundled == ([] if platform == "any" else [pinned])

@@ -24,7 +24,9 @@ def hide_own_wheels(folder):
     packages = Path(sysconfig.get_path("purelib"))
     folder.mkdir(parents=True)
     for entry in packages.iterdir():
-        if not entry.name.startswith(("numba", "llvmlite", "cmaes", "tomlkit", "tqdm", "matplotlib")):
+        if not entry.name.startswith(
+            ("numba", "llvmlite", "rapier3d", "cmaes", "tomlkit", "tqdm", "matplotlib")
+        ):
             (folder / entry.name).symlink_to(entry)
     sys.path[sys.path.index(str(packages))] = str(folder)
 
