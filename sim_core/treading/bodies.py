@@ -7,10 +7,11 @@ import numpy as np
 from ..animation.ragdolls.part_poses import part_origins
 from ..base import quaternions
 from ..base.arrays import Bools, Floats, Ints, repeat_indices
+from ..base.columns import NONE
 from ..base.vectors import as_complex
 from ..recording.falls import Fall
 from ..recording.modes import Mode
-from ..recording.recording import Recording, agent_batches
+from ..recording.recording import Recording, agent_batches, slice_agents
 from ..scene.model import Scene
 from ..scene.moving_ground import moving_ground_names
 from ..scene.ragdoll import Ragdoll
@@ -59,6 +60,14 @@ def fallen_discs(fall: Fall, ragdoll: Ragdoll, size: float, fps: float) -> Discs
     xy = as_complex(points)
     outwards, agent = np.angle(xy - as_complex(fall.pelvis[rows])), np.full(len(xy), fall.agent)
     return Discs(frames / fps, xy, ground, outwards, is_down, radius, agent)
+
+
+def lies_on_moving_ground(scene: Scene, recording: Recording, fall: Fall) -> bool:
+    """Tells whether a fall ends on moving ground."""
+    if not (recording.supports and (decks := moving_ground_names(scene))):
+        return False
+    support = slice_agents(recording, fall.agent, fall.agent + 1).support[fall.stop - 1, 0]
+    return support != NONE and recording.supports[support].entity in decks
 
 
 def _is_in_the_air(heights: Floats, times: Floats) -> Bools:

@@ -12,6 +12,7 @@ from hanibal.sim_core.recording.falls import fall_from
 from hanibal.sim_core.recording.modes import Mode, Support
 from hanibal.sim_core.recording.recording import Chunk
 from support import sets
+from support.public_surface import member_breaks
 from support.shots import STEADY, box, scene_of, target, walkers
 
 HORSE = {"height": 2.1, "width": 0.64, "front": 1.7, "back": 1.3}
@@ -179,6 +180,26 @@ def test_a_thrown_body_presses_only_where_it_lands_and_at_its_length(staged):
     assert trodden.at(points, 48, recovery=0.2).amount.tolist() == [0, 0, 1, 1, 1, 0, 0]
 
 
+@pytest.mark.long
+def test_those_whom_a_blast_throws_press_the_ground_where_they_lie_unless_that_moves():
+    raft = {
+        "name": "raft",
+        "polygon": box(-15, 25, 15, 55),
+        "track": {"frames": [1, 120], "position": [[0, 0, 0], [2, 0, 0]]},
+    }
+    points = [[x, y + side] for y in (0, 40) for x, side in ((1.5, 0), (-2, 1), (0, -2.5))]
+    trodden, recording = trodden_by(
+        frames=120,
+        ground=[{"polygon": box(-20, -20, 20, 20)}, raft],
+        blast=[{"name": f"blast {y}", "position": [0, y], "frame": 5, "radius": 5} for y in (0, 40)],
+        emitter=[{"brain": "idle", "points": points}],
+    )
+    found = trodden.at(recording.position[-1] * [1, 1, 0], 120, recovery=0.5)
+    assert len(recording.falls) == 6 and found.amount.tolist() == [1, 1, 1, 0, 0, 0]
+    cells, _ = trodden.trodden_cells()
+    assert cells[:, 1].max() * trodden.cell + trodden.origin[1] < 20
+
+
 def test_far_apart_trails_keep_their_resolution_and_long_ones_get_larger_cells(staged, monkeypatch):
     position = eastwards(3, apart=20_000)
     trodden = staged(position)
@@ -196,6 +217,7 @@ def test_far_apart_trails_keep_their_resolution_and_long_ones_get_larger_cells(s
 def test_a_crowd_that_treads_nothing_has_an_empty_map_and_bad_input_is_refused(staged):
     trodden = staged(eastwards(1), mode=np.full((49, 1), Mode.FLYING, np.int8))
     assert not any(values.any() for values in trodden.at([(1, 0, 0), (np.nan, 0, 0)], 30))
+    assert member_breaks("trodden_map", trodden) + member_breaks("trodden", trodden.at([0, 0, 0], 1)) == []
     with pytest.raises(sim_core.HanibalError, match="rows of X, Y and Z"):
         trodden.at([(1, 0)], 30)
     for cell in (0, np.nan, "fine"):
