@@ -20,5 +20,6 @@ def build() -> None:
     import_sample("battle")
     for knight in knights:
         play_blows_once(knight)
+        api.add_found_chains(knight)
     api.set_output("INSTANCES")
     select_only(bpy.data.objects["Red left wing"])

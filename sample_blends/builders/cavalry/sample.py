@@ -27,4 +27,6 @@ def build() -> None:
     api.add_character(horse, legs=LOCKED_LEGS)
     for knight in knights:
         play_blows_once(knight)
+    for character in (horse, *knights):
+        api.add_found_chains(character)
     select_only(bpy.data.objects["Vanguard"])

@@ -44,7 +44,8 @@ _SETTLING, _SETTLING_DAMPING = 2.5, 9.0  # seconds before a first frame, and the
 _ASLEEP, _CALMING = 2.5, 5.0  # seconds for which a body is still before its chains are; damping meanwhile
 _FASTEST = 7.0  # metres a second at size 1, relative to the body: any faster might pass through a limb
 _WAVES = 1.1  # along a chain
-_HINGE_SPRING = 0.03  # of its spring, which turns a hinged link back
+_NARROWEST = 0.6  # of the distance at which two side-by-side links were modelled
+_HINGE_SPRING = 0.06  # of its spring, which turns a hinged link back
 _STEEPEST_ON_HINGE, _STEEPEST_ON_FLOOR = 0.9, 0.8  # sines
 _FRICTION = 25.0  # a second
 _CLEARANCE = 0.004  # metres at size 1
@@ -134,6 +135,9 @@ def _move_freely(links: LinkTable, now: Floats, state: Floats, calming: float, s
             off = dot(plus(to_home, velocity, -seconds), across)
             velocity = plus(velocity, across, off * spring * seconds / (1 + spring * seconds * seconds))
             spring *= _HINGE_SPRING
+        else:
+            # It then also ripples in a wind that blows across it.
+            across = unit(plus(across, unit(minus(read(now, link, POINTS), read(now, link, START))), 0.5))
         ripple = links.flutter[link] * math.sin(now[link, PHASE] - 2 * math.pi * _WAVES * links.share[link])
         air = plus(air, cross(across, minus(air, pace)), ripple)
         drag = now[link, DRAG] * length_of(minus(air, velocity))
@@ -154,7 +158,7 @@ def _keep_together(links: LinkTable, now: Floats, state: Floats) -> None:
         one, other = links.ties[tie, 0], links.ties[tie, 1]
         width = length_of(minus(read(now, other, POINTS), read(now, one, POINTS)))
         apart = minus(read(state, other, _AT), read(state, one, _AT))
-        excess = length_of(apart) - min(max(length_of(apart), 0.85 * width), width)
+        excess = length_of(apart) - min(max(length_of(apart), _NARROWEST * width), width)
         write(state, one, _AT, plus(read(state, one, _AT), unit(apart), excess / 2))
         write(state, other, _AT, plus(read(state, other, _AT), unit(apart), -excess / 2))
     for link in range(len(now)):

@@ -19,13 +19,13 @@ class ChainKind(NamedTuple):
 
 
 CHAIN_KINDS = {
-    "cape": ChainKind(0.12, 0.35, 1, 0.45, 95, 0.3, "Cloth that hangs: a cape, a skirt or a scarf"),
+    "cape": ChainKind(0.12, 0.35, 1, 0.5, 95, 0.8, "Cloth that hangs: a cape, a skirt or a scarf"),
     "tail": ChainKind(
-        0.5, 0.4, 0, 0.2, 70, 0.2, "It is carried, and springs back: a tail, an ear or a plume"
+        0.45, 0.4, 0, 0.3, 70, 0.4, "It is carried, and springs back: a tail, an ear or a plume"
     ),
-    "hair": ChainKind(0.25, 0.35, 0.6, 0.35, 100, 0.3, "It hangs, but keeps some of its shape"),
+    "hair": ChainKind(0.25, 0.35, 0.6, 0.35, 100, 0.6, "It hangs, but keeps some of its shape"),
     "rein": ChainKind(0, 0.3, 1, 0.12, 180, 0, "A strap or a rope that is held at both ends"),
-    "banner": ChainKind(0.25, 0.15, 1, 0.9, 180, 0.7, "A flag, which turns round its staff with the wind"),
+    "banner": ChainKind(0.17, 0.15, 1, 0.9, 180, 1.2, "A flag, which turns round its staff with the wind"),
 }
 KIND_SETTINGS = ChainKind._fields[:4]
 _CAPE = CHAIN_KINDS["cape"]
