@@ -23,7 +23,7 @@ _AXES = rapier.JointAxis.ANG_X, rapier.JointAxis.ANG_Y, rapier.JointAxis.ANG_Z
 _MASKS = rapier.JointAxesMask.ANG_X, rapier.JointAxesMask.ANG_Y, rapier.JointAxesMask.ANG_Z
 _BITS = 32
 _FEWEST_STEPS, _MOST_STEPS, _STRIDE = 2, 8, 0.1  # Rapier's steps in a tick, and the metres moved in one
-_SUBSTEPS, _ITERATIONS = 5, 4
+_SUBSTEPS, _ITERATIONS = 10, 4  # of the solver: in a tick, at least, and in each of those
 _MANY = 32  # bodies, from which more threads pay
 _CORRECTING_SPEED = 15.0  # the most at which the solver undoes an error. It applies to angles too
 _TOUCHING = 0.015  # metres
@@ -61,8 +61,7 @@ class Arena:
         """Returns a new arena, with an endless floor at some height or with none."""
         world = rapier.PhysicsWorld((0, 0, -GRAVITY))
         settings = world.integration_parameters
-        settings.num_solver_iterations, settings.num_internal_pgs_iterations = _SUBSTEPS, _ITERATIONS
-        settings.warmstart_joints = True
+        settings.num_internal_pgs_iterations, settings.warmstart_joints = _ITERATIONS, True
         settings.normalized_max_corrective_velocity = _CORRECTING_SPEED
         settings.normalized_prediction_distance = LOOK_AHEAD
         return cls(scenery, SavedArena(origin, floor, world.snapshot(), {}, {}))
@@ -164,7 +163,8 @@ class Arena:
             self._world.set_num_threads(threads)
             self._threads = threads
         steps = min(max(math.ceil(speed * DT / _STRIDE), _FEWEST_STEPS), _MOST_STEPS)
-        self._world.integration_parameters.dt = DT / steps
+        settings = self._world.integration_parameters
+        settings.dt, settings.num_solver_iterations = DT / steps, max(math.ceil(_SUBSTEPS / steps), 2)
         advance(self._world, steps)
 
     def poses(self, numbers: list[int]) -> tuple[Floats, Floats]:
