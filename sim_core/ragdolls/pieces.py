@@ -13,8 +13,9 @@ from ..spatial.bvh import Bvh, build_bvh
 _MOST_TRIANGLES = 8192
 _WIDEST = 64.0  # metres: Rapier's 32-bit contacts are noisy on longer triangles
 _FLOOR = 0.5  # the least rise of the normal of a face on which bodies lie and slide
-_BACKING = 0.02  # metres
-LOOK_AHEAD = 0.01  # metres within which Rapier makes contacts. It must be less than that
+# A floor has two surfaces, which lie so far above and below it.
+_SMOOTH, _BACKING = np.array([[0, 0, 0.008], [0, 0, -0.012]], np.float32)
+LOOK_AHEAD = 0.01  # metres within which Rapier makes contacts. It must be less than the gap between those
 _CONVEX = 0.9  # the share of its convex hull that a mesh must fill to be taken for it
 
 
@@ -78,13 +79,15 @@ class Piece:
         # Smoothing keeps a sliding body from catching on a floor's inner edges. But Rapier then misses
         # some corners of a hull, so a plain copy lies just below, where only those reach it.
         is_floor = np.abs(quaternions.normalized(normals)[:, 2]) > _FLOOR
-        sunk = np.vstack([points, points - np.array([0, 0, _BACKING], np.float32)])
+        sunk = np.vstack([points, points + _BACKING])
         shapes = [
             rapier.SharedShape.trimesh(sunk, (indices + len(points) * is_floor[:, None]).astype(np.uint32))
         ]
         if is_floor.any():
             smooth = rapier.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED
-            shapes.append(rapier.SharedShape.trimesh(points, indices[is_floor].astype(np.uint32), smooth))
+            shapes.append(
+                rapier.SharedShape.trimesh(points + _SMOOTH, indices[is_floor].astype(np.uint32), smooth)
+            )
         return shapes
 
     @cached_property

@@ -14,16 +14,17 @@ from ..base.matrices import best_fit_rotation
 from ..base.values import Range
 from ..environment.decks.parking import parked
 from ..environment.geometry.deck_frames import WORLD, as_written, box_corners, deck_of, decks_in, transformed
+from ..environment.geometry.footprint import HEADROOM
 from ..environment.geometry.shape_changes import obstacle_at
 from ..environment.geometry.tracks import track_transforms
-from ..scene.model import Mesh, Obstacle, Scene
+from ..scene.model import Circle, Mesh, Obstacle, Scene
 from ..spatial.bvh import cast_rays
 from .pieces import Piece, boxes_about, boxes_meet, boxes_round
 from .set_shapes import NO_TRIANGLES, escalator_triangles, seat_triangles, solid_triangles, with_area
 
 STILL = np.eye(4)
 _ENDLESS = 30.0  # metres above the set to which an obstacle with no height reaches
-_TICKS_AT_ONCE = 32
+_TICKS_AT_ONCE, _SWEEP_SAMPLES = 32, 256
 _DECK_BELOW = 30.0  # metres below a body within which it belongs to a deck
 
 
@@ -78,6 +79,7 @@ class Scenery:
         digest = digest_of_data([scene.grounds, fixed, seats, scene.escalators, endless])
         self._fixed = get_or_build("ragdolls' set", digest, lambda: _fixed_set(scene, fixed, seats, endless))
         self._deforming = [each for each in self.scene.obstacles if each.deforms]
+        self._sweeps = np.array([_sweep_of(each, endless) for each in self._deforming]).reshape(-1, 2, 3)
         self._deformed: dict[int, tuple[bytes, Piece]] = {}
         rigid = (each for each in self.scene.obstacles if not (each.is_fixed or each.deforms))
         faces = ((each, solid_triangles(each, endless)) for each in rigid)
@@ -151,8 +153,8 @@ class Scenery:
                 yield Solid(("rigid", row), piece, *matrices[row], obstacle.heeded_by, changes=opens)
 
     def _deforming_at(self, time: float, box: Floats) -> Iterator[Solid]:
-        for row, obstacle in enumerate(self._deforming):
-            if not self.scene.is_shut(obstacle, time):
+        for row in np.flatnonzero(boxes_meet(self._sweeps, box)).tolist():
+            if not self.scene.is_shut(obstacle := self._deforming[row], time):
                 continue
             now, then = (obstacle_at(self.scene, obstacle, time, until) for until in (time, time + DT))
             before, after = solid_triangles(now, self._endless), solid_triangles(then, self._endless)
@@ -207,6 +209,23 @@ def _height_range(scene: Scene) -> tuple[float, float]:
     if not scene.grounds:
         heights += (each.shape.vertices[:, 2] for each in scene.obstacles if isinstance(each.shape, Mesh))
     return float(np.concatenate(heights).min()), float(np.concatenate(heights).max())
+
+
+def _sweep_of(obstacle: Obstacle, endless: Range) -> Floats:
+    """Returns a box round everywhere that an obstacle goes."""
+    points = []
+    for each in (obstacle, *obstacle.changes):
+        corners, heights = each.shape.corners, each.heights or endless
+        if not isinstance(each.shape, Mesh):
+            margin = 1.1 * each.shape.radius if isinstance(each.shape, Circle) else 0.0
+            corners = np.column_stack([boxes_round(corners) + np.array([[-margin], [margin]]), heights])
+        points.append(boxes_round(corners) + np.array([[0], [HEADROOM]]) * quaternions.UP)
+    corners = box_corners(np.concatenate(points))
+    if track := obstacle.track:
+        # Between two samples it may swing far out.
+        frames = np.union1d(track.frames, np.linspace(track.frames[0], track.frames[-1], _SWEEP_SAMPLES))
+        corners = transformed(track_transforms(track, frames)[:, None], corners)
+    return boxes_round(corners.reshape(-1, 3))
 
 
 def _winding(triangles: Floats) -> float:

@@ -1,5 +1,6 @@
 """Limp bodies among still things: how they fall, pile up and rest."""
 
+import itertools
 import math
 import sys
 import tomllib
@@ -285,6 +286,19 @@ def test_it_repeats_exactly_on_any_threads_and_from_any_snapshot(monkeypatch):
             assert bits(onwards(each, range(tick, 130))) == bits(steps[tick:])
     monkeypatch.setattr(arena, "threads_for", lambda _: 3)
     assert bits(onwards(started(), range(60))) == bits(steps[:60])
+
+
+@pytest.mark.long
+def test_a_great_heap_settles_and_repeats_on_any_threads(monkeypatch):
+    rng, ground, runs = np.random.default_rng(0), profile("flat", 9), []
+    places = itertools.product(np.arange(5) * 0.6, np.arange(5) * 0.6, np.arange(3) * 2.2)
+    starts = [thrown(rng, place, person(), 1) for place in places]
+    for threads, seconds in ((1, 6), (4, 2)):
+        monkeypatch.setattr(arena, "threads_for", lambda _, threads=threads: threads)
+        runs.append(falls_of(physics_in(**ground.tables), starts, seconds))
+    assert not faults_of(ground, runs[0])
+    for alone, shared in zip(*runs, strict=True):
+        assert np.array_equal(alone.poses[len(shared.poses) - 1].origins, shared.poses[-1].origins)
 
 
 def test_it_says_why_rapier_cannot_be_used(monkeypatch):
