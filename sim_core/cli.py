@@ -25,7 +25,7 @@ from .scene.model import Scene
 from .search.commands import add_commands
 from .simulation.compiled_scene import compile_scene
 from .simulation.fixes.collisions import find_collisions
-from .simulation.fixes.fixes import apply_fixes
+from .simulation.fixing import apply_fixes
 from .simulation.loading import load_scene
 from .simulation.parallel_compile import compile_in_children, numba_problem
 from .simulation.recorded_properties import properties_to_record

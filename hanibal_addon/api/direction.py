@@ -167,7 +167,10 @@ def add_fix(
     character: Object | None = None,
     **settings: SettingValue,
 ) -> None:
-    """Changes one agent from the next bake on, and nobody else. `frames` are the first and the last."""
+    """Changes one agent from the next bake on, and nobody else. `frames` are the first and the last.
+
+    `fall` is a frame on which it is knocked down, with any `direction`, `strength` and `get_up`.
+    """
     emitter, agent_name = resolve_agent(agent)
     curve = require.any_object(path, "a path") if isinstance(path, Object) else None
     changes = {"frames": frames, "path": None if curve else path, "move": move, **settings}

@@ -16,7 +16,7 @@ from ...sim_core.recording.npz_file import compress_in_steps
 from ...sim_core.recording.recording import Recording, select_agents
 from ...sim_core.scene.density import scaled_count
 from ...sim_core.simulation.fixes.collisions import Collision, find_collisions
-from ...sim_core.simulation.fixes.fixes import apply_fixes
+from ...sim_core.simulation.fixing import apply_fixes
 from ...sim_core.simulation.simulation import Simulation
 from ..blender.bake_marks import agent_index, mark_agent, mark_baked
 from ..blender.crowd_objects import crowd_layers, show_stand_ins

@@ -235,6 +235,13 @@ class HanibalFix(AgentReference, PropertyGroup):
     blend = declared(float, **BLEND_FIELD)
     give_way = declared(bool)
 
+    use_fall = props.BoolProperty("Fall", "Knock it down on a frame")
+    fall = declared(int, default=1)
+    use_direction = props.BoolProperty("Direction", "Throw it a given way, instead of backwards")
+    direction = declared(float, min=None, max=None)
+    strength = declared(float)
+    get_up = declared(bool)
+
 
 class HanibalCollision(AgentReference, PropertyGroup):
     """Where the last bake took a fixed agent through another, or through a wall."""

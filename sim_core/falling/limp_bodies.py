@@ -90,6 +90,11 @@ class LimpBodies:
                 self.reasons.setdefault("inside", f"{reason} instead of going limp. Give it more room.")
         return poses
 
+    def add_still(self, number: int, ragdoll: Ragdoll, size: float, pose: Pose) -> None:
+        """Lays down a body that belongs to no agent here, and never moves. Its number is negative."""
+        if not why_no_rapier():
+            self._started().add_still(number, ragdoll, size, pose, self._world.time)
+
     def push(self, rows: Ints) -> None:
         """Throws agents who are limp already."""
         agents = self._world.agents

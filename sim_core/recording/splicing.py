@@ -39,6 +39,7 @@ class RecordedMotion:
     pitch: Floats
     roll: Floats
     squeeze: Ints
+    bend: Floats
 
     @property
     def aloft(self) -> Bools:
@@ -54,9 +55,9 @@ def motion_of(recording: Recording) -> RecordedMotion:
     """Builds all of a recording's motion as arrays of frames x agents, which the caller may change."""
     # A copy, so that the recording is not left holding the dense arrays.
     recording = dataclasses.replace(recording)
-    names = (field.name for field in dataclasses.fields(RecordedMotion) if field.name != "mode")
-    arrays = {name: getattr(recording, name) for name in names}
-    return RecordedMotion(mode=recording.channel("mode"), **arrays)
+    stored = {name: recording.channel(name) for name in ("mode", "bend")}
+    names = (field.name for field in dataclasses.fields(RecordedMotion) if field.name not in stored)
+    return RecordedMotion(**stored, **{name: getattr(recording, name) for name in names})
 
 
 def as_lock(recording: Recording, emitter: int) -> Recording:
@@ -102,17 +103,12 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
     first, agents = recording.first_frame - other.first_frame, agents[columns]
     motion = motion_of(other).part((slice(first, first + recording.frames), columns))
     state_names, states = _merged(recording.state_names, other.state_names)
-    clip_names, clips = _merged(recording.clip_names, other.clip_names)
-    supports, support_indices = _merged(recording.supports, other.supports)
-    motion.state, motion.support = states[motion.state], support_indices[motion.support]
-    motion.clip, motion.gesture = clips[motion.clip], clips[motion.gesture]
+    recording, motion.state = with_names_of(recording, other, motion), states[motion.state]
     characters = _merged(recording.character_names, other.character_names)[1]
     character, size, keys = recording.character.copy(), recording.size.copy(), recording.random_keys.copy()
     character[agents] = characters[other.character[columns]]
     size[agents], keys[agents] = other.size[columns], other.random_keys[columns]
-    recording = dataclasses.replace(
-        recording, state_names=state_names, clip_names=clip_names, supports=supports
-    )
+    recording = dataclasses.replace(recording, state_names=state_names)
     recording = dataclasses.replace(recording, character=character, size=size, random_keys=keys)
     falls = (
         fall.within(first, first + recording.frames).delayed(-first)._replace(agent=int(agents[fall.agent]))
@@ -120,6 +116,15 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
         if fall.first < first + recording.frames and fall.stop > first
     )
     return with_falls(with_motion(recording, agents, motion), agents, falls)
+
+
+def with_names_of(recording: Recording, other: Recording, motion: RecordedMotion) -> Recording:
+    """Returns the recording with another's clips and supports too, and renumbers its motion to suit."""
+    clip_names, clips = _merged(recording.clip_names, other.clip_names)
+    supports, support_indices = _merged(recording.supports, other.supports)
+    motion.clip, motion.gesture = clips[motion.clip], clips[motion.gesture]
+    motion.support = support_indices[motion.support]
+    return dataclasses.replace(recording, clip_names=clip_names, supports=supports)
 
 
 def with_falls(recording: Recording, agents: Ints, falls: Iterable[Fall]) -> Recording:

@@ -135,3 +135,16 @@ class Fix:
         high=limits.BLEND_SECONDS,
         unit=Unit.SECONDS,
     )
+    fall: int | None = setting(None, "Fall", "The frame on which it is knocked down", unit=Unit.FRAME)
+    direction: float | None = setting(
+        None,
+        "Direction",
+        "The way that it is thrown, anticlockwise from +X. Without one, it falls backwards",
+        low=-3600,
+        high=3600,
+        unit=Unit.ANGLE,
+    )
+    strength: float = setting(
+        2.5, "Strength", "The speed at which it is thrown. At 0 it collapses", low=0, high=30, unit=Unit.SPEED
+    )
+    get_up: bool = setting(False, "Get Up", "It lies for a moment, gets up, and walks back to its path")

@@ -21,7 +21,7 @@ from ..world import population
 from ..world.world import SavedWorld
 from .compiled_scene import compile_scene
 from .fixes.collisions import find_collisions
-from .fixes.fixes import apply_fixes
+from .fixing import apply_fixes
 from .locked_crowds import with_locks
 from .outcomes.measures import Readings
 from .outcomes.results import Measured

@@ -6,7 +6,7 @@ import pytest
 from hanibal import sim_core
 from hanibal.sim_core.animation.playback.transitions import with_transitions
 from hanibal.sim_core.simulation.fixes.collisions import find_collisions
-from hanibal.sim_core.simulation.fixes.fixes import apply_fixes
+from hanibal.sim_core.simulation.fixing import apply_fixes
 from support.shots import STEADY, box, scene_of, target, walkers
 
 SEEDS = 6

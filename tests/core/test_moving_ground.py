@@ -13,7 +13,7 @@ from hanibal.sim_core.base.errors import HanibalError
 from hanibal.sim_core.recording.splicing import as_lock
 from hanibal.sim_core.scene_file.write_scene import scene_document
 from hanibal.sim_core.simulation.fixes.collisions import find_collisions
-from hanibal.sim_core.simulation.fixes.fixes import apply_fixes
+from hanibal.sim_core.simulation.fixing import apply_fixes
 from hanibal.sim_core.simulation.live import Live
 from hanibal.sim_core.simulation.loading import build_scene
 from hanibal.sim_core.simulation.route_survey import check_placement, survey

@@ -9,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import Scene
 
-from ....sim_core.animation.instancing.fallen_instances import FallenAgent, fallen_agent, runs_of
+from ....sim_core.animation.instancing.fallen_instances import (
+    FallenAgent,
+    fallen_agent,
+    join_to_instance,
+    runs_of,
+)
+from ....sim_core.animation.instancing.riding_instances import CacheRows
 from ....sim_core.animation.performance.riders import RiderAnimator
 from ....sim_core.animation.playback.agent_rows import Lives
 from ....sim_core.base.arrays import Bools, Floats, Ints
@@ -39,6 +45,7 @@ class FallRequest(NamedTuple):
     agents: Ints
     budget: float  # bytes, for whole poses
     shape_keys: Mapping[str, Floats]  # the value in each row of the cache, of each that a look drives
+    library: Floats  # the skeleton's local pose in each of the poses that its instances share
 
 
 class _Life(NamedTuple):
@@ -50,10 +57,8 @@ class _Life(NamedTuple):
 class FallenLives:
     """Collects the lives and the pieces of each character's falls, and then adds them all to the cache."""
 
-    def __init__(
-        self, columns: CacheColumns, lives: Lives, scene: Scene, materials: InstanceMaterials
-    ) -> None:
-        self._columns, self._lives, self._scene, self._materials = columns, lives, scene, materials
+    def __init__(self, cache: CacheRows, lives: Lives, scene: Scene, materials: InstanceMaterials) -> None:
+        self._cache, self._lives, self._scene, self._materials = cache, lives, scene, materials
         self._added: list[_Life] = []
         # Each piece, with the agents that have it, and the numbers of the added lives that draw it.
         self._pieces: list[tuple[PosedPiece, Ints, list[int]]] = []
@@ -66,7 +71,7 @@ class FallenLives:
             yield 0
             rigid = capture_rigid_parts(template, scratch, metres_per_unit(self._scene))
             room = min(int(request.budget / rigid.pose_bytes), _MOST_POSES)
-            fallen = yield from _with_poses_that_fit(animator, request.agents, room)
+            fallen = yield from self._with_poses_that_fit(request, animator, room)
             channels = np.concatenate([each.channels for each in fallen])
             rows, of_parts, of_poses = self._list_lives(fallen, len(channels))
             for piece, has_parts in rigid.pieces:
@@ -85,24 +90,37 @@ class FallenLives:
                 for piece in finish_pieces(collectors, count):
                     self._pieces.append((piece, request.owners[piece.group], lives))
 
+    def _with_poses_that_fit(
+        self, request: FallRequest, animator: RiderAnimator, room: int
+    ) -> Generator[float, None, list[FallenAgent]]:
+        """Returns the agents with all their poses if there is room for those, or else with resting ones."""
+        fallen: list[FallenAgent] = []
+        count, has_room_for_all = 0, True
+        for performance in animator.animate(request.agents):
+            join_to_instance(performance, self._cache, self._lives, request.library)
+            agent = fallen_agent(performance, with_moving_poses=has_room_for_all)
+            if has_room_for_all and count + len(agent.channels) > min(room, _MOST_MOVING_POSES):
+                *fallen, agent = (each.with_poses(each.is_resting) for each in (*fallen, agent))
+                count, has_room_for_all = sum(len(each.channels) for each in fallen), False
+            is_kept: Bools = count + np.arange(len(agent.channels)) < room
+            fallen.append(agent.with_poses(is_kept))
+            count += int(is_kept.sum())
+            yield _ANIMATING_SHARE * len(fallen) / len(request.agents)
+        return fallen
+
     def _list_lives(
         self, fallen: list[FallenAgent], count: int
     ) -> tuple[Ints, dict[int, list[int]], dict[int, list[int]]]:
         """Returns a row for each pose, and the new lives by part and by their piece's first pose."""
-        shown_in, of_parts, of_poses = (
-            np.zeros(count, np.int64),
-            dict[int, list[int]](),
-            dict[int, list[int]](),
-        )
-        done, centre = 0, np.append(self._columns.center, [0, 0, 0])
+        of_parts: dict[int, list[int]] = {}
+        of_poses: dict[int, list[int]] = {}
+        shown_in, done, centre = np.zeros(count, np.int64), 0, np.append(self._cache.center, [0, 0, 0])
         for agent in fallen:
-            rows, poses = (
-                self._lives.rows_on(agent.agent, agent.frames),
-                np.where(agent.pose == NONE, NONE, agent.pose + done),
-            )
+            rows = self._lives.rows_on(agent.agent, agent.frames)
+            poses = np.where(agent.pose == NONE, NONE, agent.pose + done)
             shown_in[poses[poses != NONE]], done = rows[poses != NONE], done + len(agent.channels)
             # A double is shown in its place as ever.
-            kinds = np.where(self._columns.per_row[POSE][rows] < 0, NONE - 1, poses // _POSES_PER_PIECE)
+            kinds = np.where(self._cache.pose[rows] < 0, NONE - 1, poses // _POSES_PER_PIECE)
             parts = (agent.parts - centre).astype(np.float32)
             for run in runs_of(agent.frames, kinds):
                 if (kind := int(kinds[run.start])) > NONE:
@@ -113,22 +131,20 @@ class FallenLives:
                     self._added.append(_Life(rows[run], parts[run, part], part))
         return shown_in, of_parts, of_poses
 
-    def extend_cache(self, piece_columns: list[str]) -> tuple[Floats, list[tuple[PosedPiece, Bools]]]:
+    def extend_cache(
+        self, columns: CacheColumns, piece_columns: list[str]
+    ) -> tuple[Floats, list[tuple[PosedPiece, Bools]]]:
         """Adds the lives, which take their looks from the agents' own, but none of the pieces so far.
 
         Returns the positions of all rows, and each new piece with a mask of the lives that have it.
         """
         if not self._added:
-            return self._columns.position, []
-        (per_life, per_row, position, _), added, lives = self._columns, self._added, self._lives
-        sources, lengths = (
-            np.concatenate([life.sources for life in added]),
-            [len(life.sources) for life in added],
-        )
-        transforms, firsts = (
-            np.concatenate([life.transforms for life in added]),
-            np.cumsum([0, *lengths[:-1]]),
-        )
+            return columns.position, []
+        (per_life, per_row, position, _), added, lives = columns, self._added, self._lives
+        sources = np.concatenate([life.sources for life in added])
+        transforms = np.concatenate([life.transforms for life in added])
+        lengths = np.array([len(life.sources) for life in added])
+        firsts = np.cumsum(lengths) - lengths
         owners = np.searchsorted(lives.start, sources[firsts], "right") - 1
         poses = np.concatenate([np.broadcast_to(life.poses, len(life.sources)) for life in added])
         own = {ROLL: -transforms[:, 3], PITCH: -transforms[:, 4], HEADING: transforms[:, 5], POSE: poses}
@@ -143,21 +159,3 @@ class FallenLives:
         numbers, agents = per_life["id"] - (len(per_life["id"]) - len(added)), per_life[AGENT]
         pieces = [(piece, np.isin(numbers, own) & np.isin(agents, has)) for piece, has, own in self._pieces]
         return np.concatenate([position, transforms[:, :3]]), pieces
-
-
-def _with_poses_that_fit(
-    animator: RiderAnimator, agents: Ints, room: int
-) -> Generator[float, None, list[FallenAgent]]:
-    """Returns the agents with all their poses if there is room for those, or else with resting ones."""
-    fallen: list[FallenAgent] = []
-    count, has_room_for_all = 0, True
-    for performance in animator.animate(agents):
-        agent = fallen_agent(performance, with_moving_poses=has_room_for_all)
-        if has_room_for_all and count + len(agent.channels) > min(room, _MOST_MOVING_POSES):
-            *fallen, agent = (each.with_poses(each.is_resting) for each in (*fallen, agent))
-            count, has_room_for_all = sum(len(each.channels) for each in fallen), False
-        is_kept: Bools = count + np.arange(len(agent.channels)) < room
-        fallen.append(agent.with_poses(is_kept))
-        count += int(is_kept.sum())
-        yield _ANIMATING_SHARE * len(fallen) / len(agents)
-    return fallen

@@ -6,8 +6,9 @@ from typing import NamedTuple, cast
 import numpy as np
 from bpy.types import Mesh
 
-from ....sim_core.animation.instancing.fallen_instances import misses_of_parts, points_of_parts, trial_poses
+from ....sim_core.animation.instancing.fallen_instances import cut_mesh, misses_of_parts, trial_poses
 from ....sim_core.animation.performance.fall_keys import curves_of_poses
+from ....sim_core.animation.posing.ragdoll_rig import RagdollRig
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender.geometry import read_array
 from ...blender.stubs import not_none
@@ -16,7 +17,7 @@ from .geometry_data import bytes_of, points_of
 from .pose_library import key_idle, key_shapes, nla_writer_for
 from .pose_scene import Collectors, PoseScene
 from .rendered_geometry import RenderedItem
-from .shape_collector import PosedPiece
+from .shape_collector import Cut, PosedPiece
 
 
 class RigidParts(NamedTuple):
@@ -41,7 +42,7 @@ def capture_rigid_parts(template: AgentTemplate, scratch: PoseScene, metres: flo
     collectors: Collectors = {}
     has_parts, size = dict[Hashable, Bools](), 0
     for element, items in scratch.items_in(0).items():
-        shares: list[list[tuple[RenderedItem, Bools | None]]] = [[] for _ in origins]
+        shares: list[list[tuple[RenderedItem, Cut | None]]] = [[] for _ in origins]
         for number, item in enumerate(items):
             points = _world_points(item)
             seen = [points, *(each[number] for pose in bent if number < len(each := pose.get(element, [])))]
@@ -49,10 +50,10 @@ def capture_rigid_parts(template: AgentTemplate, scratch: PoseScene, metres: flo
             misses = np.linalg.norm(points.mean(axis=0) - origins, axis=1)[None]
             if len(seen) == len(channels) and all(each.shape == points.shape for each in seen):
                 misses = misses_of_parts(np.array(seen), matrices)
-            faces = _faces_of_parts(item, misses, float(np.ptp(origins, axis=0).max()))
-            for part, own in faces.items():
+            cuts = _cuts_of(item, rig, misses, metres)
+            for part, own in cuts.items():
                 shares[part].append((item, own))
-            size += bytes_of(item.data) * (len(faces) > 1)
+            size += bytes_of(item.data) * (len(cuts) > 1)
         collector = scratch.collector_for(element, items[0], collectors, scratch.materials.created)
         for part, origin in enumerate(origins):
             shift = np.eye(4)
@@ -82,16 +83,12 @@ def _world_points(item: RenderedItem) -> Floats:
     return points_of(item.data) @ item.matrix[:3, :3].T + item.matrix[:3, 3]
 
 
-def _faces_of_parts(item: RenderedItem, misses: Floats, size: float) -> dict[int, Bools | None]:
-    """Returns the faces that each part draws of an item, where None stands for all of it."""
-    if item.data.id_type == "MESH" and len(misses) > 1:
-        mesh = cast(Mesh, item.data)
-        of_corners = points_of_parts(misses, size)[
-            read_array(mesh.loops, "vertex_index", 1, np.int32).ravel()
-        ]
-        faces = np.logical_or.reduceat(
-            of_corners, read_array(mesh.polygons, "loop_start", 1, np.int32).ravel()
-        )
-        if len(np.unique(misses.argmin(axis=1))) > 1:
-            return {part: faces[:, part] for part in np.flatnonzero(faces.any(axis=0)).tolist()}
-    return {int(misses.sum(axis=0).argmin()): None}
+def _cuts_of(item: RenderedItem, rig: RagdollRig, misses: Floats, metres: float) -> dict[int, Cut | None]:
+    """Returns what each part draws of an item, where None stands for all of it."""
+    if item.data.id_type != "MESH" or len(np.unique(misses.argmin(axis=1))) == 1:
+        return {int(misses.sum(axis=0).argmin()): None}
+    mesh, back = cast(Mesh, item.data), np.linalg.pinv(item.matrix)
+    corners = read_array(mesh.loops, "vertex_index", 1, np.int32).ravel()
+    starts = read_array(mesh.polygons, "loop_start", 1, np.int32).ravel()
+    cuts = cut_mesh(rig, _world_points(item) * metres, corners, starts, misses)
+    return {part: Cut(faces, points / metres @ back[:3, :3].T + back[:3, 3]) for part, faces, points in cuts}

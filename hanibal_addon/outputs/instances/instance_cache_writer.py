@@ -15,7 +15,12 @@ from ....sim_core.animation.corrections.terrain_adaptation import (
     height_and_pitch_on_supports,
     tilt_offset,
 )
-from ....sim_core.animation.instancing.fallen_instances import agents_who_fall, tumble_rows
+from ....sim_core.animation.instancing.fallen_instances import (
+    agents_who_fall,
+    lay_rows_on_ground,
+    lives_between_falls,
+    tumble_rows,
+)
 from ....sim_core.animation.instancing.foot_holding import InstanceRows, hold_feet, relative_to_supports
 from ....sim_core.animation.instancing.leaning import (
     Leans,
@@ -31,6 +36,7 @@ from ....sim_core.animation.instancing.swinging_instances import steady_airs, sw
 from ....sim_core.animation.performance.animate import AnimatedCharacter
 from ....sim_core.animation.performance.riders import RiderAnimator
 from ....sim_core.animation.playback.agent_rows import (
+    Lives,
     channel_rows,
     lives_in,
     own_motion_of_lives,
@@ -143,10 +149,16 @@ class InstanceCacheWriter:
             self._add_body_tilt()
         if self._riders:
             self._riders.place(self._cache_rows(), is_instance)
+        if self._falls and self._ground.terrain:
+            lay_rows_on_ground(self._cache_rows(), self.lives, self._falls, self._ground.terrain)
+        fallen = yield from with_label("Posing the fallen", self._pose_fallen())
         self._tumble()
         yield from with_label("Driving", self._add_joints(is_shown))
-        if self._fall_requests:
-            yield from with_label("Posing the fallen", self._add_falls())
+        if fallen:
+            columns = CacheColumns(self._per_life, self._per_row, self.position, self.center)
+            self.position, pieces = fallen.extend_cache(columns, list(self._joint_of_piece))
+            for piece, owners in pieces:
+                self._add_piece(piece, owners)
 
     def finish(self, name: str, folder: Path | None = None) -> Object:
         """Stores the cache, in the folder if one is given, and returns the new object that plays it."""
@@ -235,8 +247,10 @@ class InstanceCacheWriter:
         if self._falls:
             tumble_rows(self._cache_rows(), self.lives, self._falls)
 
-    def _add_falls(self) -> Generator[float, None, None]:
-        """Adds the lives and the pieces that show ragdolls. It comes after the vehicles' joints."""
+    def _pose_fallen(self) -> Generator[float, None, FallenLives | None]:
+        """Returns the lives and the pieces that show ragdolls, if any instance is one."""
+        if not self._fall_requests:
+            return None
         recording, lives, scales = self._recording, self.lives, self._per_row.get(SCALE)
 
         def scale_of(batch: Recording, column: int) -> Floats:
@@ -246,13 +260,10 @@ class InstanceCacheWriter:
         animator = RiderAnimator(
             self._shot.scene, recording, self._bodies, None if scales is None else scale_of
         )
-        columns = CacheColumns(self._per_life, self._per_row, self.position, self.center)
-        fallen = FallenLives(columns, lives, self._scene, self._materials)
+        fallen = FallenLives(self._cache_rows(), lives, self._scene, self._materials)
         for request in self._fall_requests:
             yield from fallen.add_character(request, animator)
-        self.position, pieces = fallen.extend_cache(list(self._joint_of_piece))
-        for piece, owners in pieces:
-            self._add_piece(piece, owners)
+        return fallen
 
     def _add_joints(self, is_shown: Bools) -> Generator[float, None, None]:
         """Sets the vehicles among these lives on their wheels, and adds their joints."""
@@ -315,13 +326,10 @@ class InstanceCacheWriter:
             blends, counts = self._riders.split_poses(index, blends, counts, pose, rows)
         driven = self._driven_shape_keys(template, selected)
         blends, counts, shape_keys = _with_shape_keys(driven, pose, rows, blends, counts)
-        if limp := [agent for agent in np.unique(lives.agent).tolist() if self._is_ragdoll(agent)]:
-            # The fallen have half of the budget. A coarse library draws them all as rigid parts.
-            budgets = budgets[0] / (1 if most_poses else 2), budgets[1]
-            owners = [lives.agent[[group[0] not in gone for gone in left_out]] for group in groups]
-            self._fall_requests.append(
-                FallRequest(template, groups, owners, np.array(limp), 0 if most_poses else budgets[0], driven)
-            )
+        limp = np.intersect1d(lives.agent, [agent for agent, own in self._falls.items() if not own.is_rigid])
+        # The fallen have half of the budget. With a coarse library, they are all drawn as rigid parts.
+        for_falls = budgets[0] / 2 if len(limp) and not most_poses else 0
+        budgets = budgets[0] - for_falls, budgets[1]
         request = PoseRequest(
             name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
@@ -330,10 +338,15 @@ class InstanceCacheWriter:
         pose[rows] = library.clusters.nearest[pose[rows]]
         if self._riders:
             self._riders.libraries[index] = library.poses
+        if len(limp):
+            owners = [lives.agent[[group[0] not in gone for gone in left_out]] for group in groups]
+            shared = library.poses.local_poses(not_none(template.skeleton), recording.clip_names)
+            self._fall_requests.append(FallRequest(template, groups, owners, limp, for_falls, driven, shared))
         for piece in library.pieces:
             self._add_piece(piece, _owners(selected, groups[piece.group], left_out))
         self._add_doubles(template, selected)
-        leans = yield from self._lean(index, selected, columns)
+        lives = lives_between_falls(lives, self._falls)
+        sizes, leans = recording.size[lives.agent], (yield from self._lean(index, selected, lives, columns))
         if library.feet:
             height, alternatives = template.description["height"], library.clusters.alternatives
             carried = ((self.lives.rows(life), motion) for life, motion in self._carried_lives(selected))
@@ -363,18 +376,11 @@ class InstanceCacheWriter:
         shape_keys = {name: values[sources] for name, values in request.shape_keys.items()}
         return request._replace(poses=poses, counts=counts, shape_keys=shape_keys, swing=swing)
 
-    def _is_ragdoll(self, agent: int) -> bool:
-        return agent in self._falls and not self._falls[agent].is_rigid
-
     def _lean(
-        self, index: int, selected: Bools, columns: InstanceRows
+        self, index: int, selected: Bools, lives: Lives, columns: InstanceRows
     ) -> Generator[float, None, list[Leans]]:
         """Adds the leans of one character's lives to their pitch and roll, and returns them."""
-        recording, skeleton, lives = (
-            self._recording,
-            self._templates[index].skeleton,
-            self.lives.subset(selected),
-        )
+        recording, skeleton = self._recording, self._templates[index].skeleton
         if not (skeleton and skeleton.trunk):
             return []
         character = self._shot.scene.characters[recording.character_names[index]]

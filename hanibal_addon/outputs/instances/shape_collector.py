@@ -41,6 +41,13 @@ class PosedPiece(NamedTuple):
     settings: ObjectSettings
 
 
+class Cut(NamedTuple):
+    """Some of a mesh's faces, with new positions for all its vertices."""
+
+    faces: Bools
+    points: Floats
+
+
 def settings_for(item: RenderedItem, materials: InstanceMaterials) -> ObjectSettings:
     """Returns the object settings of a rendered item, without the attributes in which agents differ."""
     inputs = inputs_read_by(item.materials)
@@ -74,15 +81,15 @@ class ShapeCollector:
             number, motion = shapes[item.data]
             self._placements.append(Placement(pose, number, item.matrix @ motion))
 
-    def add_cut(self, pose: int, items: Sequence[tuple[RenderedItem, Bools | None]]) -> None:
-        """Adds a pose that draws only some faces of each item, or with None all. Do not mix it with `add`."""
-        for item, faces in items:
-            key = item.data, -1 if faces is None else zlib.crc32(faces.tobytes())
+    def add_cut(self, pose: int, items: Sequence[tuple[RenderedItem, Cut | None]]) -> None:
+        """Adds a pose that draws a cut of each item, or with None all. Do not mix it with `add`."""
+        for item, cut in items:
+            key = item.data, -1 if cut is None else zlib.crc32(cut.points.tobytes())
             if key not in self._numbers:
                 self._numbers[key] = len(self._numbers)
                 shape = self._store_shape(item, self._generated_of(item), self._numbers[key])
-                if faces is not None:
-                    _keep_faces(mesh_data(shape), faces)
+                if cut:
+                    _apply_cut(mesh_data(shape), cut)
             self._placements.append(Placement(pose, self._numbers[key], item.matrix))
 
     def finish(self, group: int, count: int) -> PosedPiece:
@@ -179,11 +186,12 @@ class ShapeCollector:
             mesh.color_attributes.default_color_name = self._join.colours
 
 
-def _keep_faces(mesh: Mesh, is_kept: Bools) -> None:
+def _apply_cut(mesh: Mesh, cut: Cut) -> None:
     """Deletes a mesh's other faces. Those that are left are shaded as before."""
+    normals, is_kept = read_array(mesh.corner_normals, "vector", 3), cut.faces
+    set_column(mesh, "position", cut.points)
     edited = bmesh.new()
     edited.from_mesh(mesh)
-    normals = read_array(mesh.corner_normals, "vector", 3)
     corners = np.repeat(is_kept, read_array(mesh.polygons, "loop_total", 1, np.int32).ravel())
     gone = [face for face, stays in zip(edited.faces, is_kept.tolist(), strict=True) if not stays]
     bmesh.ops.delete(edited, geom=gone, context="FACES")

@@ -159,6 +159,7 @@ class HANIBAL_OT_add_fix(BaseOperator):
     bl_label = "Fix Selected"
 
     hide = BoolProperty("Hide", "Take them out of the shot", options={"SKIP_SAVE"})
+    fall = BoolProperty("Fall", "Knock them down on this frame", options={"SKIP_SAVE"})
 
     @classmethod
     def disabled_reason(cls, context: Context) -> str | None:
@@ -166,7 +167,7 @@ class HANIBAL_OT_add_fix(BaseOperator):
 
     def run(self, context: Context) -> None:
         for index in selected_agents(context):
-            api.add_fix(index, hide=self.hide)
+            api.add_fix(index, hide=self.hide, fall=current_frame(context.scene) if self.fall else None)
 
 
 class HANIBAL_OT_edit_path(BaseOperator):

@@ -120,6 +120,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
         buttons = layout.row(align=True)
         buttons.operator("hanibal.add_fix", icon="MODIFIER")
         buttons.operator("hanibal.add_fix", text="Hide", icon="HIDE_ON").hide = True
+        buttons.operator("hanibal.add_fix", text="Fall", icon="RIGID_BODY").fall = True
         if not settings.fixes:
             widgets.draw_paragraph(layout, context, "Select baked agents to change them one by one.", "INFO")
             return
@@ -214,6 +215,10 @@ def _draw_fix_settings(layout: UILayout, context: Context, fix: HanibalFix) -> N
     draw_fields(layout, fix, "hide", "clip", "gesture")
     if fix.clip or fix.gesture:
         widgets.draw_optional(layout, fix, "blend", "Blend")
+    widgets.draw_optional(layout, fix, "fall", "Fall", "Frame")
+    if fix.use_fall:
+        widgets.draw_optional(layout, fix, "direction", "Direction")
+        draw_fields(layout, fix, "strength", "get_up")
     layout.separator(type="LINE")
     path = field_row(layout, "Path")
     path.prop(fix, "path", text="")

@@ -5,23 +5,28 @@ ragdoll's rigid parts, each with its share of the mesh. Both come from the poses
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...base import random_numbers
-from ...base.arrays import Bools, Floats, Ints, equal_runs
+from ...base.arrays import Bools, Floats, Ints, equal_runs, group_equal_rows
 from ...base.columns import NONE
 from ...base.matrices import TransformParts, compose
 from ...base.quaternions import from_axis_angle, inverse, multiply, norm, normalized, rotate
+from ...environment.ground.terrain import Terrain
 from ...recording.recording import Recording, select_agents
 from ...scene.model import Scene
 from ..corrections.joint_poses import roots_at_origin
 from ..performance.animate import AgentPerformance, AnimatedCharacter
 from ..performance.fall_keys import AgentFalls, falls_of_agent
+from ..performance.root_keys import root_transforms
 from ..playback.agent_rows import Lives
 from ..posing.ragdoll_rig import RagdollRig
 from ..posing.skeleton import LOCATION, ROTATION, Skeleton
+from ..ragdolls.limp_poses import limp_poses
 from ..ragdolls.node_poses import (
     agent_pose_of_joints,
     channel_values,
@@ -36,8 +41,6 @@ _AGENTS_AT_ONCE = 256
 _ALIKE = 0.002  # in a quaternion's components: no more is left of a rest on moving ground
 _REST_SECONDS = 0.25
 _TRIAL_POSES, _TRIAL_BEND = 3, 0.5  # radians
-_OVERLAP = 3.0  # A part gets a vertex that it misses by at most so many times what the best part does.
-_RIGID = 1e-4  # of the character's size
 
 
 class FallenAgent(NamedTuple):
@@ -72,15 +75,71 @@ def agents_who_fall(
     return found
 
 
+def lay_rows_on_ground(
+    cache: CacheRows, lives: Lives, falls: Mapping[int, AgentFalls], terrain: Terrain
+) -> None:
+    """Tilts the rows of those who get up on a slope or on stairs."""
+    for agent, own in falls.items():
+        if own.rises:
+            with _path_of(cache, lives, agent) as path:
+                own.lay_on_ground(path, terrain)
+
+
 def tumble_rows(cache: CacheRows, lives: Lives, falls: Mapping[int, AgentFalls]) -> None:
     """Moves and turns the agents' own rows as a rigid body falls, which is how a stand-in is drawn."""
     for agent, own in falls.items():
-        frames = lives.frames_of(agent)
-        rows, path = lives.rows_on(agent, frames), np.zeros((frames[-1] + 1, 6))
-        path[frames] = cache.roots(rows)
-        own.follow(path)
-        own.tumble(path)
-        cache.set_roots(rows, path[frames])
+        with _path_of(cache, lives, agent) as path:
+            own.follow(path)
+            own.tumble(path)
+
+
+@contextmanager
+def _path_of(cache: CacheRows, lives: Lives, agent: int) -> Iterator[Floats]:
+    """Yields an agent's rows as a path by frame, and stores what is then changed in it."""
+    frames = lives.frames_of(agent)
+    rows, path = lives.rows_on(agent, frames), np.zeros((frames[-1] + 1, 6))
+    path[frames] = cache.roots(rows)
+    yield path
+    cache.set_roots(rows, path[frames])
+
+
+def lives_between_falls(lives: Lives, falls: Mapping[int, AgentFalls]) -> Lives:
+    """Returns the stretches of these lives in which no agent is limp, each as a life of its own."""
+    if not falls:
+        return lives
+    stretches = []
+    for agent, born, length, start in zip(*(column.tolist() for column in lives), strict=True):
+        limp = (span.fall for span in falls[agent].spans) if agent in falls else ()
+        edges = [born, *(edge for fall in limp if born <= fall.first < born + length for edge in fall[1:3])]
+        pairs = zip(edges[::2], [*edges[1::2], born + length], strict=True)
+        stretches += [
+            (agent, first, stop - first, start + first - born) for first, stop in pairs if stop > first
+        ]
+    columns = np.array(stretches, np.int64).reshape(-1, 4).T
+    return Lives._make(new.astype(old.dtype) for new, old in zip(columns, lives, strict=True))
+
+
+def join_to_instance(performance: AgentPerformance, cache: CacheRows, lives: Lives, library: Floats) -> None:
+    """Eases a performance's falls from and into what its instance shows, which is not quite what a rig does.
+
+    `library` has the skeleton's local pose for each of the character's shared poses.
+    """
+    skeleton, falls = performance.skeleton, performance.falls
+    assert skeleton and falls
+    local, root = replace(performance, limp=None, swing=[]).local_poses(), performance.root_transforms()
+    for fall, before, rising, stop in falls.spans:
+        frames = np.r_[fall.first - before : fall.first, rising[0] + 1 if rising else stop : stop]
+        # While it stirs, its rows are not yet where it will stand.
+        rows = lives.rows_on(performance.agent, np.where(frames < fall.first, frames, frames.clip(fall.stop)))
+        frames, rows = frames[cache.pose[rows] >= 0], rows[cache.pose[rows] >= 0]
+        shown, own = library[cache.pose[rows]], root_transforms(cache.roots(rows), cache.size[rows])
+        back, tops = inverse(root.rotation[frames]), skeleton.tops
+        turn = multiply(back, own.rotation)[:, None]
+        shift = rotate(back, own.location - root.location[frames]) / np.maximum(root.scale[frames], 1e-6)
+        shown[:, tops, LOCATION] = shift[:, None] + rotate(turn, shown[:, tops, LOCATION])
+        shown[:, tops, ROTATION] = multiply(turn, shown[:, tops, ROTATION])
+        local[frames] = shown
+    performance.limp = limp_poses(skeleton, falls.spans, local, root, falls.fps)
 
 
 def fallen_agent(performance: AgentPerformance, *, with_moving_poses: bool) -> FallenAgent:
@@ -154,6 +213,26 @@ def misses_of_parts(points: Floats, matrices: Floats) -> Floats:
     return np.sum([norm(each - seen) for each, seen in zip(moved, points[1:], strict=True)], axis=0).T
 
 
-def points_of_parts(misses: Floats, size: float) -> Bools:
-    """Returns by [point, part] which parts draw each point. They overlap at joints, to leave no gap."""
-    return np.asarray(misses <= _OVERLAP * misses.min(axis=1, keepdims=True) + _RIGID * size)
+def cut_mesh(
+    rig: RagdollRig, points: Floats, corners: Ints, starts: Ints, misses: Floats
+) -> Iterator[tuple[int, Bools, Floats]]:
+    """Yields each part with the faces that it draws of a mesh, and the positions that it gives all points.
+
+    Each face belongs to one part. A part also draws the faces next to its own, pulled in to the joint there,
+    which closes it. `corners` are the faces' points, end to end, and `starts` the first corner of each face.
+    """
+    owners, sizes = (
+        np.add.reduceat(misses[corners], starts).argmin(axis=1),
+        np.diff(starts, append=len(corners)),
+    )
+    # An importer may have split the mesh at every seam and sharp edge.
+    places = group_equal_rows(points.round(5))[1]
+    for part in np.unique(owners).tolist():
+        is_own = np.isin(places, places[corners[np.repeat(owners == part, sizes)]])
+        pivots = rig.reference.location[rig.joint_count :][[part, *np.flatnonzero(rig.part_parents == part)]]
+        nearest = pivots[norm(points[:, None] - pivots).argmin(axis=1)]
+        yield (
+            part,
+            np.logical_or.reduceat(is_own[corners], starts),
+            np.where(is_own[:, None], points, nearest),
+        )

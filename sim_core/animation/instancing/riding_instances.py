@@ -36,11 +36,16 @@ class LibraryPoses(NamedTuple):
     curves: list[CorrectionCurve]  # pose N is on frame N
     roots: Floats | None  # 4 x 4: its root in a seat's frame, or NaN if it is not fitted to one
 
+    def local_poses(self, skeleton: Skeleton, clip_names: Sequence[str]) -> Floats:
+        """Returns the skeleton's local pose in each."""
+        local = skeleton.local_poses(self.layers, clip_names)
+        apply_curves(skeleton, self.curves, local, roots_at_origin(len(local)))
+        return local
+
     def joint_matrices(self, skeleton: Skeleton, clip_names: Sequence[str]) -> Floats:
         """Returns poses x joints x 4 x 4, for an agent of size 1 at the origin."""
-        local, root = skeleton.local_poses(self.layers, clip_names), roots_at_origin(len(self.layers.clip))
-        apply_curves(skeleton, self.curves, local, root)
-        return compose(skeleton.world_poses(local, root))
+        local = self.local_poses(skeleton, clip_names)
+        return compose(skeleton.world_poses(local, roots_at_origin(len(local))))
 
 
 class CacheRows(NamedTuple):

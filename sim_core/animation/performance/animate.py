@@ -136,11 +136,12 @@ def animate(
             if character.chassis:
                 performances.append(_driven(character.chassis, ground, agent, batch, column, lives, sizes))
                 continue
-            falls, layers = (
-                falls_of_agent(scene, batch, column, character.skeleton),
+            path, layers = (
+                _path_of(scene, ground, character, batch, column, lives),
                 blank_layers(batch.frames),
             )
-            path = _path_of(scene, ground, character, batch, column, lives)
+            if falls := falls_of_agent(scene, batch, column, character.skeleton):
+                falls.lay_on_ground(path, ground.terrain)
             keys = root_keys_with_falls(path, lives or [(0, 1)], falls)
             performances.append(
                 AgentPerformance(

@@ -9,7 +9,6 @@ import numpy as np
 from ...base.arrays import Array, Ints
 from ...base.cache import digest_of_data
 from ...environment.ground.terrain import build_terrain
-from ...recording.falls import falls_of
 from ...recording.recording import Recording, property_channel, select_agents
 from ...scene.model import Character, Scene
 from ..playback.clip_runs import tempos_of
@@ -37,6 +36,8 @@ def performance_digests(
     skeletons = (characters[name].skeleton for name in names)
     bodies = [(body, air) if own and own.links else body for body, own in zip(bodies, skeletons, strict=True)]
     shared = [digest_of_data((shot, body)) for body in (*bodies, None)]
+    rigs = (skeleton and skeleton.ragdoll for skeleton in (characters[name].skeleton for name in names))
+    ragdolls = [*map(digest_of_data, rigs), b""]
     codes = np.zeros((len(names) + 1, len(recording.clip_names) + 1), np.uint64)  # The last of each is NONE.
     for row, name in enumerate(names):
         activities = clip_activities(scene.characters[name], recording.clip_names).tolist()
@@ -59,6 +60,8 @@ def performance_digests(
                 # A channel that is left out of a recording is zero.
                 if values.any():
                     digest.update(f"{label}{len(values)}".encode() + values.tobytes())
+        for fall in batch.falls:
+            digests[fall.agent].update(ragdolls[batch.character[fall.agent]] + digest_of_data(fall[1:]))
         yield batch, [digest.digest() for digest in digests]
 
 
@@ -78,10 +81,6 @@ def _inputs(
     stored = {name for chunk in batch.storage.chunks for name in chunk.channels}
     for name in sorted(stored.difference(_NOT_AS_NUMBERS, map(property_channel, batch.storage.columns))):
         yield name, np.ascontiguousarray(batch.channel(name).swapaxes(0, 1))
-    if batch.falls:
-        own = (falls_of(batch.falls, column) for column in range(len(batch.emitter)))
-        digests = (b"".join(digest_of_data(fall[1:]) for fall in falls) for falls in own)
-        yield "falls", [np.frombuffer(digest, np.uint8) for digest in digests]
     table = batch.storage.transitions
     assert table is not None
     clips = (codes[batch.character[table.agent], clip] for clip in (table.from_clip, table.to_clip))
@@ -96,6 +95,7 @@ def _body_of(character: Character, animated: AnimatedCharacter) -> object:
         return character.height, animated.wheelbase, animated.chassis
     none = np.zeros(0)
     bare = dataclasses.replace(skeleton, spans={}, poses=none, gesture_masks={}, foot_curves=none, steps=None)
+    bare = dataclasses.replace(bare, ragdoll=None)  # Only those who fall depend on that.
     if skeleton.seating:
         bare = dataclasses.replace(bare, seating=dataclasses.replace(skeleton.seating, curves=none))
     idle = _clip_of(character, animated, next(iter(skeleton.spans)))

@@ -10,20 +10,22 @@ from ...base.arrays import Bools, Floats, Ints, equal_runs
 from ...base.columns import NONE
 from ...base.matrices import with_continuous_signs
 from ...base.quaternions import dot
-from ...recording.falls import falls_of
+from ...environment.ground.terrain import Terrain
+from ...recording.falls import Fall, falls_of
 from ...recording.recording import Recording
 from ...scene.model import Scene
 from ..playback.key_reduction import CONSTANT, LINEAR, Keyframes, evaluate_keys, held_keys, linear_key_indices
 from ..posing.skeleton import LOCATION, ROTATION, SCALE, Skeleton
 from ..ragdolls.limp_poses import LimpPoses
 from ..ragdolls.node_poses import channel_values
-from ..ragdolls.root_paths import FallSpan, fall_spans, follow_pelvis, turn_with_pelvis
+from ..ragdolls.root_paths import FallSpan, fall_spans, follow_pelvis, lay_on_ground, turn_with_pelvis
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys
 
 _ROTATION_TOLERANCE = 0.0008  # in a quaternion's components, which is 0.1 degrees
 _LOCATION_TOLERANCE = 0.0005  # metres
 _SCALE_TOLERANCE = 0.001
 _NOISE = 0.01  # of a tolerance: a channel that differs by no more needs no keys
+_LONGEST_RISE = 5.0  # seconds
 _HIP_HEIGHT = 0.53  # of the height of an agent whose skeleton has no ragdoll
 
 
@@ -34,6 +36,13 @@ class AgentFalls(NamedTuple):
     hips: Floats  # where its pelvis is as it stands, in metres from its root
     is_rigid: bool  # it has no skeleton that could follow the ragdoll, and so tumbles as a whole
     fps: float
+    rises: list[tuple[Fall, int]]  # each that it gets up from on still ground, and the frame by which it has
+
+    def lay_on_ground(self, path: Floats, terrain: Terrain | None) -> None:
+        """Changes a path (frames x 6), so that the agent gets up along any slope."""
+        if terrain and not self.is_rigid:
+            for fall, stop in self.rises:
+                lay_on_ground(path, fall, stop, self.hips[2], terrain)
 
     def follow(self, path: Floats) -> None:
         """Changes a path (frames x 6), so that it follows the pelvis through each fall."""
@@ -72,8 +81,24 @@ def falls_of_agent(
     else:
         height = index != NONE and scene.characters[batch.character_names[index]].height
         rig, hips = None, np.array([0, 0, _HIP_HEIGHT * (height or STAND_IN_HEIGHT)])
-    spans = fall_spans(falls, batch.alive[:, column], batch.fps, is_quadruped=bool(rig and rig.is_quadruped))
-    return AgentFalls(list(spans), hips * batch.size[column], not rig, batch.fps)
+    is_quadruped = bool(rig and rig.is_quadruped)
+    spans = list(fall_spans(falls, batch.alive[:, column], batch.fps, is_quadruped=is_quadruped))
+    return AgentFalls(
+        spans, hips * batch.size[column], not rig, batch.fps, list(_rises(batch, column, spans, is_quadruped))
+    )
+
+
+def _rises(
+    batch: Recording, column: int, spans: list[FallSpan], is_quadruped: bool
+) -> Iterator[tuple[Fall, int]]:
+    for span in (span for span in spans if span.rising and batch.support[span.fall.stop, column] == NONE):
+        fall = span.fall
+        later = slice(fall.stop, fall.stop + round(_LONGEST_RISE * batch.fps) + 1), column
+        is_rising = (
+            (batch.clip[later] == batch.clip[fall.stop, column]) & batch.alive[later] & ~batch.aloft[later]
+        )
+        # An animal has no clip for it, and is up as soon as it has turned into its idle.
+        yield fall, span.stop if is_quadruped else fall.stop + max(int(is_rising.cumprod().sum()), 1)
 
 
 def root_keys_with_falls(path: Floats, lives: list[tuple[int, int]], falls: AgentFalls | None) -> RootKeys:

@@ -13,10 +13,15 @@ import numpy as np
 from ...base.arrays import Bools, Floats, Ints
 from ...base.easing import smoothstep
 from ...base.quaternions import from_axis_angle, multiply, rotate, slerp
+from ...base.vectors import rotate_z
+from ...environment.ground.terrain import Terrain
 from ...recording.falls import Fall
 from .timing import TAKING_OVER_SECONDS, rising_frames
 
 _LYING_PELVIS = 0.12  # its height above the floor, as a share of that at which it stands
+# Where the ground is felt under one who lies: ahead and to the left of its pelvis, in heights of its hips.
+_UNDER_A_BODY = np.array([(ahead, left, 0) for ahead in np.linspace(-1, 1, 13) for left in (-0.3, 0.3)])
+_STRAIGHTENING = 0.45, 0.9  # shares of the clip by which it gets up
 
 
 class FallSpan(NamedTuple):
@@ -71,6 +76,23 @@ def follow_pelvis(path: Floats, span: FallSpan, hip_height: float) -> None:
     followed = pelvis + start + (end - pelvis[-1] - start) * shares
     followed[:, 2] = np.maximum(followed[:, 2], min(followed[0, 2], followed[-1, 2]))
     path[frames] = followed[fall.rows_at(frames)]
+
+
+def lay_on_ground(path: Floats, fall: Fall, stop: int, hip_height: float, terrain: Terrain) -> None:
+    """Tilts a path to the slope or the stairs on which an agent gets up, until it stands at `stop`."""
+    stance, frames = path[fall.stop].copy(), np.arange(fall.stop, stop)
+    middle = rotate_z((fall.pelvis[-1:] - stance[:3]), -stance[5]).clip(-hip_height, hip_height)
+    points = (middle + _UNDER_A_BODY * hip_height) * [1, 1, 0]
+    offsets = rotate_z(points, stance[5])[:, :2]
+    heights = terrain.heights_after(np.tile(stance[:3], (len(points), 1)), offsets) - stance[2]
+    if not np.isfinite(heights).all() or np.abs(heights).max() < 1e-4:
+        return
+    grades = np.linalg.lstsq(points[:, :2] - points[:, :2].mean(axis=0), heights, rcond=None)[0]
+    lift = (heights - points[:, :2] @ grades).max()
+    lying = np.array([lift, np.arctan(grades[1] / np.hypot(1, grades[0])), -np.arctan(grades[0])])
+    weights = 1 - smoothstep((frames - fall.stop) / len(frames), *_STRAIGHTENING)
+    # An animal's path has a pitch already.
+    path[frames, 2:5] += (lying - [0, stance[3], stance[4]]) * weights[:, None]
 
 
 def turn_with_pelvis(path: Floats, span: FallSpan, hips: Floats, fps: float) -> None:

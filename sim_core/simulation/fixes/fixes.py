@@ -8,9 +8,8 @@ import numpy as np
 
 from ...animation.playback.clip_runs import tempos_of
 from ...animation.playback.key_reduction import lives_of
-from ...animation.playback.transitions import with_transitions_of
 from ...base import random_numbers
-from ...base.arrays import Bools, Ints, RandomKeys, equal_runs
+from ...base.arrays import Bools, Floats, Ints, RandomKeys, equal_runs
 from ...base.columns import NONE
 from ...base.errors import suggest_name
 from ...environment.decks.parked_recordings import parked_recording
@@ -26,7 +25,7 @@ from .clip_changes import ClipEditor
 from .fixed_agents import agents_of_fixes, thinned_agents, with_agents_hidden
 from .fixes_on_decks import back_in_world, with_parked_paths
 from .giving_way import give_way
-from .path_changes import follow_path, put_on_ground, resample, retime, shift
+from .path_changes import follow_path, put_on_ground, resample, retimed, shift
 from .riders import with_riders_following
 from .stopping import add_root_motion, stopped_times, stops_its_agent
 
@@ -51,10 +50,12 @@ def look_keys(scene: Scene, recording: Recording) -> RandomKeys:
     return keys
 
 
-def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | None = None) -> Fixed:
-    """Returns the recording with all the scene's fixes and thinning, and notes on what could not be done.
+def change_agents(
+    scene: Scene, recording: Recording, listed_clips: ListedClips
+) -> tuple[Fixed, dict[int, Floats]]:
+    """Applies all of the scene's fixes and thinning but their falls, and decides no transitions.
 
-    A note on an unknown clip suggests `listed_clips`, or by default the scene's.
+    It also returns, by fixed agent, the recorded frame that each of its frames now shows.
     """
     of_fix = agents_of_fixes(scene, recording)
     orphans = np.flatnonzero(of_fix == NONE).tolist()
@@ -63,9 +64,9 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
     if len(agents) and isinstance(seen := parked(scene), ParkedScene):
         before = parked_recording(seen, recording)
         seen = with_parked_paths(seen, before)
-    fixed = before
+    fixed, times = before, dict[int, Floats]()
     if len(agents):
-        fixed = _with_fixes(seen, before, of_fix, notes, listed_clips or {})
+        fixed, times = _with_fixes(seen, before, of_fix, notes, listed_clips)
     if len(thinned := thinned_agents(scene, recording)):
         fixed, agents = with_agents_hidden(fixed, thinned), np.union1d(agents, thinned)
     if len(agents) and any(fix.give_way for fix in scene.fixes):
@@ -76,29 +77,27 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
     if len(agents) and recording.storage.has_channel("ride"):
         fixed, riders = with_riders_following(recording, fixed, agents)
         agents = np.union1d(agents, riders)
-    if len(agents):
-        fixed = with_transitions_of(scene, fixed, agents, recording.transitions)
-    return Fixed(fixed, agents, dict(sorted(notes.items())))
+    return Fixed(fixed, agents, notes), times
 
 
 def _with_fixes(
     scene: Scene, recording: Recording, of_fix: Ints, notes: dict[int, str], listed_clips: ListedClips
-) -> Recording:
-    """Returns the recording with each fix applied to its agent, and adds to `notes`."""
+) -> tuple[Recording, dict[int, Floats]]:
+    """Returns the recording with each fix applied to its agent, and their times. It adds to `notes`."""
     agents = np.unique(of_fix[of_fix != NONE])
     recording = replace(recording, character=recording.character.copy(), size=recording.size.copy())
     motion, names = motion_of(select_agents(recording, agents)), list(recording.clip_names)
-    sources = np.tile(np.arange(recording.frames)[:, None], len(agents))
+    sources, times = np.tile(np.arange(recording.frames)[:, None], len(agents)), {}
     for column, agent in enumerate(agents.tolist()):
         fixed = _FixedAgent(scene, recording, agent, motion.part((slice(None), column)), names)
         for number in np.flatnonzero(of_fix == agent).tolist():
             for fault in list(fixed.apply(scene.fixes[number], listed_clips))[:1]:
                 notes[number] = f'The fix of "{scene.fixes[number].agent}" {fault}'
         fixed.finish()
-        sources[:, column] = fixed.sources
+        sources[:, column], times[agent] = fixed.sources, fixed.times
         for name, values in vars(fixed.motion).items():
             getattr(motion, name)[:, column] = values
-    return with_motion(replace(recording, clip_names=tuple(names)), agents, motion, sources)
+    return with_motion(replace(recording, clip_names=tuple(names)), agents, motion, sources), times
 
 
 class _FixedAgent:
@@ -109,7 +108,7 @@ class _FixedAgent:
     ) -> None:
         self._scene, self._recording, self._agent, self._names = scene, recording, agent, names
         self.motion, self.sources = motion, np.arange(recording.frames)
-        self._frames = recording.first_frame + self.sources
+        self._frames, self.times = recording.first_frame + self.sources, self.sources.astype(float)
         # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
         self._pending: list[Fix] = []
 
@@ -163,8 +162,8 @@ class _FixedAgent:
             playing[self._frame_mask_of(fix)] = number
         stopping = [number for number, clip in enumerate(clips) if stops_its_agent(clip, character)]
         is_stopped, fps = np.isin(playing, stopping), self._recording.fps
-        self.motion, sources, _ = resample(self.motion, stopped_times(self.motion, is_stopped, fps))
-        self.sources, motion, editor = self.sources[sources], self.motion, self._clip_editor(character)
+        self._resample(stopped_times(self.motion, is_stopped, fps))
+        motion, editor = self.motion, self._clip_editor(character)
         # These would be frozen with the rest of its motion.
         motion.gesture[is_stopped & ~motion.aloft], motion.gaze[is_stopped & ~motion.aloft] = NONE, 0
         for fix, clip in zip(fixes, clips, strict=True):
@@ -176,6 +175,15 @@ class _FixedAgent:
                 add_root_motion(motion, first, stop, clip, self._recording.size[self._agent], fps)
                 if terrain := build_terrain(self._scene):
                     put_on_ground(motion, terrain)
+
+    def _resample(self, wanted: Floats) -> Bools:
+        """Shows these of its present frames on each frame, and returns which lie beyond the recording."""
+        self.motion, sources, is_beyond = resample(self.motion, wanted)
+        self.sources, self.times = (
+            self.sources[sources],
+            np.interp(wanted, np.arange(len(wanted)), self.times),
+        )
+        return is_beyond
 
     def _frame_mask_of(self, fix: Fix) -> Bools:
         first, last = fix.frames or (-np.inf, np.inf)
@@ -200,8 +208,7 @@ class _FixedAgent:
         """
         is_still = np.zeros(len(self._frames), bool)
         if fix.delay or fix.pace != 1:
-            self.motion, sources, is_still = retime(self.motion, fix.delay, fix.pace)
-            self.sources = self.sources[sources]
+            is_still = self._resample(retimed(self.motion, fix.delay, fix.pace))
         if fix.path is not None:
             lives = [life for life in lives_of(self.motion.alive) if self._frames[life[1] - 1] >= first]
             if lives:

@@ -7,6 +7,7 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.vectors import as_complex, rotate_z, xy_lengths
 from ...environment.controls.curves import Polyline
 from ...environment.ground.terrain import Terrain
+from ...recording.modes import Mode
 from ...recording.splicing import RecordedMotion
 
 _MIN_PATH_LENGTH = 0.05  # metres: a shorter path says nothing of when to be where
@@ -30,10 +31,10 @@ def follow_path(motion: RecordedMotion, life: slice, points: Floats) -> None:
     motion.position[life], motion.squeeze[life] = np.column_stack([new.at(distances), heights]), 0
 
 
-def retime(motion: RecordedMotion, delay: float, pace: float) -> tuple[RecordedMotion, Ints, Bools]:
-    """Delays the motion by some frames, and plays it `pace` times as fast. Returns what `resample` does."""
+def retimed(motion: RecordedMotion, delay: float, pace: float) -> Floats:
+    """Returns the time that each frame shows if the motion is some frames later, and `pace` times as fast."""
     born = motion.alive.argmax()
-    return resample(motion, born + (np.arange(len(motion.alive)) - born - delay) * pace)
+    return born + (np.arange(len(motion.alive), dtype=float) - born - delay) * pace
 
 
 def resample(motion: RecordedMotion, wanted: Floats) -> tuple[RecordedMotion, Ints, Bools]:
@@ -46,6 +47,8 @@ def resample(motion: RecordedMotion, wanted: Floats) -> tuple[RecordedMotion, In
     later, share = np.minimum(earlier + 1, last), wanted.clip(0, last) - earlier
     beyond, new = wanted - wanted.clip(0, last), motion.part(earlier)
     share *= motion.alive[earlier] & motion.alive[later]
+    # A position leaps from the feet to the pelvis as a fall begins.
+    share *= (motion.mode[earlier] == Mode.RAGDOLL) | (motion.mode[later] != Mode.RAGDOLL)
     new.position += (motion.position[later] - new.position) * share[:, None]
     for name in ("heading", "pitch", "roll"):
         angles = getattr(new, name)
