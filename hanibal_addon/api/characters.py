@@ -215,8 +215,8 @@ def clip_contact(
             row.contact_frame = arguments.number("frame") if row.use_contact_frame else row.contact_frame
         if "reach" in arguments:
             row.reach = arguments.number("reach", least=0, most=1000) * metres_per_unit(scene)
-        if "limb" in arguments:
-            row.limb = arguments.choice("limb", ["auto", *LIMBS]).upper().replace(" ", "_")
+        if chosen := arguments.reference("limb", ["auto", *LIMBS], "limb"):
+            row.limb = chosen.upper().replace(" ", "_")
         if not (contact := measure_clip(character, scene, row)):
             arguments.fail("it is an idle or a gait, and so has no contact. Choose another clip.")
     return contact._asdict() | {"reach": contact.reach / metres_per_unit(scene)}

@@ -16,7 +16,7 @@ _TURNS = np.array([0, -0.1, 0.1, -0.22, 0.22, -0.38, 0.38, -0.6, 0.6])
 _BENDS = (0.0, 0.25, -0.2, 0.5, 0.75, 1.0)
 _SIDE_ON = (0.0, 0.35, 0.7, 1.05)  # the same for two who shake hands, and whose heads are in the way
 # Shares of a body's height.
-_BITE, _ROOM, _BESIDE, _LOWEST, _SHOULDER = 0.03, 0.025, 0.08, 0.45, 0.09
+_BITE, _ROOM, _BESIDE, _LOWEST, _SHOULDER = 0.03, 0.04, 0.11, 0.45, 0.09
 # What a plan costs, in heights of distance: for a radian of turn or bend, for a second from the clip's own
 # contact, for a height by which the weapon falls short, and for one by which it has cut in before.
 _TURN_COST, _BEND_COST, _DELAY_COST, _SHORT_COST, _EARLY_COST = 0.2, 0.25, 0.5, 10.0, 2.0
@@ -69,11 +69,11 @@ def aim_handshake(first: Body, second: Body) -> Aim:
     for side_on in _SIDE_ON:
         turns = side_on * -np.sign(hands[:, 1].sum() - 0.1 * height) - bearings
         outlines = rotate_z(first.outline, turns[0]), rotate_z(second.outline, np.pi + turns[1])
-        least = _touching_distances(*outlines, _BESIDE * height).max() + 2 * _ROOM * height
+        least = _touching_distances(*outlines, _BESIDE * height).max() + 1.5 * _ROOM * height
         if least <= apart + 2 * _SHOULDER * height * np.sin(side_on):
             break
     distance = max(apart, least)
-    point = np.array([distance * reaches[0] / max(reaches.sum(), 1e-9), 0, low + 0.4 * (high - low)])
+    point = np.array([distance * reaches[0] / max(reaches.sum(), 1e-9), 0, low + 0.6 * (high - low)])
     return Aim(float(distance), float(turns[0]), point, float(turns[1]))
 
 

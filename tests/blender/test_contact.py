@@ -9,7 +9,7 @@ from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.sim_core.animation.playback import holds
 from support import cast
-from support.blender import go_to, rig_of
+from support.blender import go_to
 from support.blows import flesh_of, landings, room_between
 from support.brains import brain_from
 
@@ -88,16 +88,15 @@ def test_weapons_and_hands_meet_at_mixed_sizes_and_heads_do_not(scene, name):
         assert_heads_are_clear(character, each.frame, (each.striker, each.struck))
     assert np.median([each.raised for each in found]) > NEAR
 
-    hand, tops = api.bone_slots(character)["rightHand"], api.agents()
+    slots, tops = api.bone_slots(character), api.agents()
     for first in range(2 * count, 4 * count, 2):
         clasped = np.flatnonzero(recording.reach[:, first, holds.AIMS] == 1)
         assert len(clasped) > 15
         for frame in clasped[[0, len(clasped) // 2, -1]].tolist():
             assert_heads_are_clear(character, frame, (first, first + 1))
-            rigs = [rig_of(tops[agent]) for agent in (first, first + 1)]
-            wrists = [rig.matrix_world @ rig.pose.bones[hand].head for rig in rigs]
-            print("wrists", round((wrists[0] - wrists[1]).length, 3), recording.size[first : first + 2])
-            assert (wrists[0] - wrists[1]).length < 0.25
+            hand = slots.get("rightHand") or slots["rightLowerArm"]
+            one, other = (flesh_of(tops[agent], hand) for agent in (first, first + 1))
+            assert np.linalg.norm(one[:, None] - other, axis=2).min() < 0.04
 
 
 @pytest.mark.long

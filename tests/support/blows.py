@@ -73,16 +73,17 @@ def landings(recording, most=None):
 
 
 def flesh_of(top, bone):
-    """A rigged agent's vertices that follow a bone, or those under it, on the present frame."""
+    """A rigged agent's vertices that follow a bone, or those under it, on the present frame. Props have none."""
     root = rig_of(top).data.bones[bone]
     names, found = {bone, *(each.name for each in root.children_recursive)}, []
+    worn = {name for name in names if "slot" not in name}
     for part in (part for part in top.children_recursive if part.type == "MESH" and not part.hide_render):
         groups = {group.index for group in part.vertex_groups if group.name in names}
         shares = [
             sum(each.weight for each in vertex.groups if each.group in groups)
             for vertex in part.data.vertices
         ]
-        found.append(world_vertices(part)[(np.array(shares) > 0.5) | (part.parent_bone in names)])
+        found.append(world_vertices(part)[(np.array(shares) > 0.5) | (part.parent_bone in worn)])
     return np.concatenate(found)
 
 

@@ -21,9 +21,15 @@ def measure_grips(rig: SampledRig, anatomy: Anatomy, bones: Mapping[str, str], p
     if len(anatomy.feet) != 2:
         return None if anatomy.head is None else _jaws(rig, anatomy.head, pose)
     joint_of = {name: joint for joint, name in enumerate(rig.names) if rig.is_bone[joint]}
-    if not all(bones.get(slot) in joint_of for arm in slots for slot in arm):
+    arms = [[joint_of.get(bones.get(slot, "")) for slot in arm] for arm in slots]
+    for arm in arms:
+        # Where the fingers hang from the forearm itself, the farthest stands for the hand.
+        if arm[2] is None and len(fingers := np.flatnonzero((rig.parents == arm[1]) & rig.is_bone)):
+            places = joint_positions(pose)
+            arm[2] = int(fingers[norm(places[fingers] - places[arm[1]]).argmax()])
+    if any(None in arm for arm in arms):
         return None if anatomy.head is None else _jaws(rig, anatomy.head, pose)
-    joints = np.array([[joint_of[bones[slot]] for slot in arm] for arm in slots])
+    joints = np.array(arms)
     shoulder, elbow, wrist = np.moveaxis(joint_positions(pose)[joints], 1, 0)
     length = norm(elbow - shoulder) + norm(wrist - elbow)
     fists = wrist + normalized(wrist - elbow) * (_FIST * length)[:, None]

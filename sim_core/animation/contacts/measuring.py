@@ -21,7 +21,7 @@ PartGroups = Mapping[str, Sequence[tuple[frozenset[int], float]]]
 _MOMENTS = 11  # of a blow's sweep
 _WEAPON_POINTS, _GUARD_POINTS, _TARGET_POINTS, _BODY_POINTS = 8, 40, 160, 90
 _CUTTING = 0.55  # of a limb's length from its joint: what lies nearer does not strike
-_LUNGE = 0.08  # seconds after its contact at which a body is outlined
+_LUNGE = 0.02  # seconds after its contact at which a body is outlined
 # Shares of the character's height.
 _SHINS, _STEADY, _HAND = 0.15, 0.035, 0.1
 _STANCE_SAMPLES = 24

@@ -17,7 +17,7 @@ from ..corrections.gaze import turn_head
 from ..corrections.joint_poses import Correction, pose_joints
 from ..corrections.mark_fitting import SITS, fit_to_marks
 from ..corrections.reaching import bend_waist, fist_goals, lean_to_items, move_fists
-from ..playback.holds import AIMS
+from ..playback.holds import AIMS, HALF_WIDTH
 from ..playback.key_reduction import evaluate_keys, linear_keys
 from ..playback.rides import carrying_pairs
 from .animate import AgentPerformance, AnimatedCharacter, ScaleOf, animate
@@ -201,9 +201,12 @@ def _reach_for_items(performance: AgentPerformance) -> None:
         poses = performance.world_poses()[frames]
         root = root_transforms(performance.path.played[frames], performance.size[frames])
         goals = fist_goals(fists := fists_in(skeleton, poses), root, reach[frames])
-        if skeleton.trunk and skeleton.trunk.back and reach[:, AIMS].any():
+        # Nobody leans for a handshake, which has no item, since the two heads would meet.
+        has_item = reach[frames, HALF_WIDTH, None, None] > 0
+        if skeleton.trunk and skeleton.trunk.back and reach[:, AIMS].any() and has_item.any():
+            aims = fists, np.where(has_item, goals, fists)
             bend = lean_to_items(
-                skeleton.grips.arms, skeleton.trunk.back[0], poses, (fists, goals), root, batch.fps
+                skeleton.grips.arms, skeleton.trunk.back[0], poses, aims, root, batch.fps
             )
             performance.look += correction_curves(skeleton, bend, slice(None), frames, batch.frames)
             poses = performance.world_poses()[frames]
