@@ -13,6 +13,7 @@ from ...sim_core.animation.corrections.terrain_adaptation import wheelbase_of
 from ...sim_core.animation.posing.skeleton import Skeleton
 from ...sim_core.animation.vehicles.chassis import Chassis
 from ...sim_core.base.arrays import Floats
+from ...sim_core.scene.actions.falls import FALLS, HITS, RISES
 from ...sim_core.scene.actions.pairs import ATTACK, HANDSHAKE
 from ...sim_core.scene.character import Character
 from ...sim_core.scene.items import CARRY
@@ -121,6 +122,7 @@ def make_agent_template(
     ragdoll, fault = find_ragdoll(analysis, links, metres) if needs.falls else (None, "")
     as_gestures = _clips_in_the_saddle(analysis, needs) if needs.rides else set()
     as_gestures |= {CARRY} & {*needs.imposed} & analysis.clips.keys()
+    as_gestures |= imposed_set(character, HITS if needs.falls else ()).clips.keys() & analysis.clips.keys()
     masked = {*needs.gestures, *(() if analysis.stand.anatomy.upper_body is None else as_gestures)}
     if analysis.clips:
         yield 1
@@ -187,7 +189,7 @@ def _clips_in_the_saddle(analysis: CharacterAnalysis, needs: RequiredClips) -> s
     names = (
         name for name, clip in analysis.clips.items() if clip.draft.clip.role == "NONE" or name in needs.clips
     )
-    return set(names).difference(RIDING_CLIPS)
+    return set(names).difference(RIDING_CLIPS, FALLS, RISES)
 
 
 def _vehicle_template(character: Object, scene: Scene, created: list[ID]) -> AgentTemplate:

@@ -6,7 +6,7 @@ from ..agents.fall_columns import DISCS, Fall
 from ..agents.heights import agent_heights
 from ..agents.journey_columns import Passage
 from ..agents.ride_columns import Ride
-from ..animation.playback.imposed import Rank
+from ..animation.playback.imposed import USUAL_ONCE, Rank
 from ..base.arrays import Bools, Floats, Ints
 from ..base.columns import NONE
 from ..base.vectors import as_complex
@@ -73,8 +73,11 @@ def play(world: World, rows: Ints, wanted: Ints, lacking: float) -> Floats:
     for clip in np.unique(wanted).tolist():
         imposed.play(agents, rows[wanted == clip], FALLING_CLIPS[clip], Rank.FALL)
     agents.fall_clip[rows] = wanted
-    rates = world.playback.clips.gestures_per_second[agents.character[rows], clips_for(world, rows, wanted)]
-    return np.where(rates > 0, 1 / np.maximum(rates * agents.tempo[rows], 1e-9), lacking)
+    clips = clips_for(world, rows, wanted)
+    rates = world.playback.clips.gestures_per_second[agents.character[rows], clips]
+    # One with no clips at all only records the name.
+    seconds = np.where(clips == NONE, lacking, USUAL_ONCE)
+    return np.where(rates > 0, 1 / np.maximum(rates * agents.tempo[rows], 1e-9), seconds)
 
 
 def have_clips(world: World, rows: Ints, wanted: Ints) -> Bools:

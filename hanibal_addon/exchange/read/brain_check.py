@@ -28,7 +28,7 @@ from .entities import EntityTables
 from .keyed_properties import add_keys, keyables_of
 from .outcomes import OutcomeReader
 from .places import placeholder_shape
-from .required_clips import needs_of_brains
+from .required_clips import needs_of_brains, state_clip_problems
 from .traffic import TrafficReader, emits_vehicles
 
 _EMPTY_EMITTER = {"name": "nobody", "brain": "idle", "count": 0}
@@ -69,7 +69,8 @@ def check_scene(scene: Scene) -> list[Problem]:
             shot = read_scene(document | {"emitter": emitters}, Path())
         problems += problems_in(shot)
         with suppress(BrainError):  # a circle of calls, which is reported above
-            problems += needs_of_brains(tables, shot.brains)[1]
+            needs, found = needs_of_brains(tables, shot.brains)
+            problems += [*found, *state_clip_problems(needs, shot)]
     except HanibalError as error:
         problems.append(Problem(None, None, str(error)))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)

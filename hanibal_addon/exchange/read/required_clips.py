@@ -11,12 +11,10 @@ from ....sim_core.base.values import Type
 from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
-from ....sim_core.scene.actions.pairs import CONTACT_CALLS, paired_clips_in
-from ....sim_core.scene.bodies_and_senses import ITEM, VEHICLE, WALKER
-from ....sim_core.scene.called_functions import clips_played_in, is_called_in
-from ....sim_core.scene.character import BodySize
-from ....sim_core.scene.imposed_clips import SEATED, clips_of_alarm, clips_of_place
-from ....sim_core.scene.items import CARRYING_CLIPS, HANDLING_CALLS
+from ....sim_core.scene.actions.falls import FALLING_CLIPS
+from ....sim_core.scene.bodies_and_senses import VEHICLE, WALKER
+from ....sim_core.scene.imposed_clips import SEATED, imposed_clip_names
+from ....sim_core.scene.items import CARRYING_CLIPS
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.rides import RIDER_SUFFIX, RIDING_CLIPS
 from ....sim_core.scene.sub_brains import (
@@ -27,14 +25,12 @@ from ....sim_core.scene.sub_brains import (
     clips_played,
     gait_choices,
 )
-from ....sim_core.scene.timeline import MOUNT_NOTE
 from ....sim_core.scene_file.common.table import normalize_name
 from ....sim_core.scene_file.common.text import Document
 from ...characters.agent_template import RequiredClips
-from ...characters.body_mapping import is_humanoid_character
 from ...characters.clip_folder.catalogue import catalogue
 from ...characters.clips import clip_named, clip_rows, missing_clip_problem, state_clip_weights
-from ...characters.riding.mounts import bodies_of, cast_of, paired_mount, ridden_by
+from ...characters.riding.mounts import bodies_of, paired_mount
 from ...properties.access import (
     characters_of,
     groups_of,
@@ -54,39 +50,22 @@ ClipNeeds = dict[Object, RequiredClips]  # by character
 def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, list[Problem]]:
     """Returns what each character must play for its emitters' brains, and the problems with that."""
     roots: dict[Object, list[str]] = {}
-    imposed: dict[Object, set[str]] = {}
     for obj in tables.emitters:
-        played_by_code = set(_clips_played_by_code(tables, brains, obj))
         # The rider of a pair that does not walk is idle.
         is_idle = paired_mount(obj) and body_of(brains, tables.by_object[obj]["brain"]) != WALKER
         for character in characters_of(settings_of(obj).emitter):
             roots.setdefault(character, []).extend(() if is_idle else _brain_names(tables, obj))
-            imposed.setdefault(character, set()).update(_imposed_clips(tables, obj), played_by_code)
-    needs, problems, riders = {}, [], _riders_among(tables, brains)
-    for character in _carriers_among(tables, brains):
-        imposed[character].update(CARRYING_CLIPS)
-    all_roots = {root for obj in tables.emitters for root in _brain_names(tables, obj)}
-    zones = [tables.by_object[control] for control in tables.controls]
-    code = [[brain_hierarchy(brains, root) for root in all_roots], tables.cues, zones]
-    paired = paired_clips_in(code, [direction["level"] for direction in tables.cues["direction"]])
-    asks_for_contacts = is_called_in(code, CONTACT_CALLS)
+    needs, problems = {}, []
     for character, used in roots.items():
-        imposed[character].update(paired)
         used, table = list(dict.fromkeys(used)), state_clip_weights(character)
         played = [use for root in used for use in clips_played(brains, root, table)]
         hierarchy = (brain for root in used for brain in brain_hierarchy(brains, root))
         gestures = {state.gesture for brain in hierarchy for state in brain.states}
         names = {clip for clip, _, _ in played}
-        imposed[character].update(name for root in used for name in gait_choices(brains, root))
+        gaits = {name for root in used for name in gait_choices(brains, root)}
         goes_aloft = any(body_of(brains, root) != WALKER for root in used)
-        imposed[character].update(RIDING_CLIPS if character in riders else ())
-        needs[character] = RequiredClips(
-            names, names & gestures, goes_aloft, imposed[character], character in riders
-        )
+        needs[character] = RequiredClips(names, names & gestures, goes_aloft, gaits)
         problems += [_missing_clip_problem(character, *use) for use in played]
-        rows = settings_of(character).character.state_clips
-        listed = [normalize_name(row.name) for row in rows if row.name]
-        problems += unknown_clip_states(brains, character.name, listed, imposed[character])
         problems += _look_problems(character, brains, used)
     for obj in tables.emitters:
         if any(body_of(brains, root) == VEHICLE for root in _brain_names(tables, obj)):
@@ -95,54 +74,21 @@ def needs_of_brains(tables: EntityTables, brains: Brains) -> tuple[ClipNeeds, li
             )
             unfit = (character for character in bodies_of(obj) if not is_vehicle(character))
             problems += [Problem(None, None, fault, f'Character "{each.name}"') for each in unfit]
-    _add_needs_of_mounts(needs, tables, brains, riders)
-    for character, need in needs.items() if paired or asks_for_contacts else ():
-        needs[character] = need._replace(
-            imposed={*need.imposed, *paired}, asks_for_contacts=asks_for_contacts
-        )
+    _add_needs_of_mounts(needs, tables, brains)
     return needs, list(filter(None, problems))
 
 
-def _emits_items(tables: EntityTables, brains: Brains, obj: Object) -> bool:
-    return body_of(brains, tables.by_object[obj]["brain"]) == ITEM
+def state_clip_problems(needs: ClipNeeds, shot: Scene) -> Iterator[Problem]:
+    """Yields a warning for each row of State Clips that names no state, and no clip that may be imposed."""
+    imposed = {*imposed_clip_names(shot), *RIDING_CLIPS, *CARRYING_CLIPS, *FALLING_CLIPS}
+    for character, need in needs.items():
+        rows = settings_of(character).character.state_clips
+        listed = [normalize_name(row.name) for row in rows if row.name]
+        yield from unknown_clip_states(shot.brains, character.name, listed, {*imposed, *need.imposed})
 
 
-def _carriers_among(tables: EntityTables, brains: Brains) -> Iterator[Object]:
-    """Yields the characters that may hold an item, as the core's `may_carry` will find."""
-    code = {
-        obj: [brain_hierarchy(brains, root) for root in _brain_names(tables, obj)] for obj in tables.emitters
-    }
-    items = [obj for obj in tables.emitters if _emits_items(tables, brains, obj)]
-    born_holding = {ridden.obj for ridden in map(ridden_by, items) if ridden}
-    cues = [tables.cues, [tables.by_object[control] for control in tables.controls]]
-    all_may = is_called_in(cues, HANDLING_CALLS) or is_called_in(list(code.values()), "hand_over")
-    for obj in (obj for obj in tables.emitters if obj not in items):
-        if all_may or obj in born_holding or is_called_in(code[obj], HANDLING_CALLS):
-            yield from characters_of(settings_of(obj).emitter)
-
-
-def _riders_among(tables: EntityTables, brains: Brains) -> set[Object]:
-    """Returns the characters that may sit on a mount, as the core's `may_take_seat` will find."""
-    cast = {character for obj in tables.emitters for character in cast_of(obj)}
-    has_saddles = any(map(_is_beast, cast)) or any(obj.parent_type == "BONE" for obj in tables.entities)
-    riders: set[Object] = set()
-    for obj in tables.emitters:
-        own, directions = characters_of(settings_of(obj).emitter), list(_directions_for(tables, obj))
-        zones = [tables.by_object[control] for control in tables.controls]
-        code = [[brain_hierarchy(brains, root) for root in _brain_names(tables, obj)], tables.cues, zones]
-        mounts = is_called_in(code, "mount") or any(each["level"] == MOUNT_NOTE for each in directions)
-        binds = has_saddles and (is_called_in(code, "bind") or any(each.get("bind") for each in directions))
-        if _emits_items(tables, brains, obj):
-            continue
-        if ridden_by(obj):
-            riders.update(own)
-        elif mounts or binds:
-            riders.update(character for character in own if not _is_beast(character))
-    return riders
-
-
-def _add_needs_of_mounts(needs: ClipNeeds, tables: EntityTables, brains: Brains, riders: set[Object]) -> None:
-    """Marks the characters that may be ridden. The mount of a pair need not have its brain's clips."""
+def _add_needs_of_mounts(needs: ClipNeeds, tables: EntityTables, brains: Brains) -> None:
+    """Adds the mounts of pairs, which need not have their brains' clips."""
     for obj in tables.emitters:
         if mount := paired_mount(obj):
             roots, old = list(_brain_names(tables, obj)), needs.get(mount, RequiredClips())
@@ -161,22 +107,6 @@ def _add_needs_of_mounts(needs: ClipNeeds, tables: EntityTables, brains: Brains,
                 gestures={*old.gestures, *(own & gestures)},
                 goes_aloft=old.goes_aloft or any(body_of(brains, root) != WALKER for root in roots),
             )
-    named = (note.get("rides") for note in tables.cues["direction"])
-    herds = {name for name in named if name}
-    for obj in tables.emitters if riders else ():
-        for mount in cast_of(obj):
-            if _is_beast(mount) or public_name(obj) in herds:
-                needs[mount] = needs[mount]._replace(seat_bones=needs[mount].seat_bones or ())
-    for ridden in filter(None, map(ridden_by, tables.emitters)):
-        for mount in (mount for mount in ridden.characters if mount in needs):
-            needs[mount] = needs[mount]._replace(seat_bones={*(needs[mount].seat_bones or ()), ridden.bone})
-
-
-def _is_beast(character: Object) -> bool:
-    """Tells whether a character is a vehicle or has a long body, and so can be ridden without being named."""
-    settings = settings_of(character).character
-    is_long = bool(settings.body[0]) and BodySize(*settings.body[1:]).is_long
-    return is_vehicle(character) or (is_long and not is_humanoid_character(character))
 
 
 def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Recording]) -> None:
@@ -209,6 +139,8 @@ def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Re
         gestures = {normalize_name(fix.gesture)}.union(*(need.gestures for need in inherited))
         for character in [fix.character] if fix.character else usual:
             add(character, clips, gestures, {name for need in inherited for name in need.imposed})
+            if any(need.falls for need in inherited):
+                needs[character] = needs[character]._replace(falls=True)
 
 
 def _riders_named(fix: HanibalFix) -> list[Object]:
@@ -247,28 +179,6 @@ def _directions_for(tables: EntityTables, emitter: Object) -> Iterator[Document]
         named = {agent.rpartition(" ")[0] for agent in direction["agents"]}
         if is_in_group and (not named or public_name(emitter) in named):
             yield direction
-
-
-def _imposed_clips(tables: EntityTables, emitter: Object) -> Iterator[str]:
-    """Yields what the core's `clips_imposed_on` will for this emitter, before there is a `Scene`."""
-    for table in (tables.by_object[obj] for obj in tables.places):
-        if not table["used_by"] or not set(table["used_by"]).isdisjoint(
-            map(normalize_name, groups_of(emitter))
-        ):
-            yield from clips_of_place(table["kind"], table["clip"])
-    yield from (note["clip"] for note in _directions_for(tables, emitter) if note.get("clip"))
-    for alarm in (tables.by_object[obj] for obj in tables.controls if role_of(obj) == "ALARM"):
-        if not alarm["heeded_by"] or not set(alarm["heeded_by"]).isdisjoint(groups_of(emitter)):
-            yield from clips_of_alarm(alarm["response"], alarm["clip"])
-
-
-def _clips_played_by_code(tables: EntityTables, brains: Brains, emitter: Object) -> Iterator[str]:
-    """Yields the clips that `play` names in an emitter's brain, and in any task, cue or zone."""
-    roots = filter(
-        None, (table.get("brain") for table in (tables.by_object[emitter], *tables.cues["direction"]))
-    )
-    zones = [tables.by_object[obj] for obj in tables.controls]
-    return clips_played_in([[brain_hierarchy(brains, root) for root in roots], tables.cues, zones])
 
 
 def _look_problems(character: Object, brains: Brains, roots: list[str]) -> Iterator[Problem]:

@@ -37,6 +37,7 @@ from .controls import ControlShape, mover_of, strokes_of, unit_shape_probes
 from .cues import active_fixes, fix_table
 from .entities import EntityTables
 from .environment import SetReader
+from .imposed_needs import add_imposed_needs
 from .keyed_properties import add_keys, keyables_of
 from .notes import TowardReader
 from .outcomes import OutcomeReader
@@ -73,13 +74,26 @@ def read_shot(
         locks = {
             obj: lock for obj in tables.emitters if (lock := read_lock(obj, tables.by_object[obj]["id"]))
         }
-        add_needs_of_edits(needs, active_fixes(scene), list(locks.values()))
         fps, shown = frames_per_second(scene), shot_frames(scene)
         frames = range(shown.start - math.ceil(settings.preroll * fps), shown.stop)
         reader = _EvaluatedReader(scene, tables, scenery, frames)
     shapes, environment, edits = yield from reader.read()
     for obj in tables.emitters:
         shapes[obj]["lock"] = locks.get(obj)
+    document: Document = {
+        "format": model.FORMAT,
+        "fps": fps,
+        "frames": len(shown),
+        "first_frame": shown.start,
+        **settings_table(settings, model.Scene, metres_per_unit(scene)),
+        **tables.document(shapes),
+        **environment,
+        **edits,
+    }
+    document["entity"] += document.pop("carriers")
+    with searching_roles_once():
+        add_imposed_needs(needs, tables, document)
+        add_needs_of_edits(needs, active_fixes(scene), list(locks.values()))
     templates: dict[str, AgentTemplate] = {}
     for character, need in needs.items():
         yield Progress(_MEASURING, len(templates) / len(needs))
@@ -87,19 +101,8 @@ def read_shot(
         name = normalize_name(public_name(character))
         templates[name] = yield from with_label(_MEASURING, making, part=len(templates), parts=len(needs))
     looks = (look.property for template in templates.values() for look in template.variation.looks)
-    document = {
-        "format": model.FORMAT,
-        "fps": fps,
-        "frames": len(shown),
-        "first_frame": shown.start,
-        **settings_table(settings, model.Scene, metres_per_unit(scene)),
-        "record": [*tables.recorded(split_names(settings.record)), *looks],
-        **tables.document(shapes),
-        **environment,
-        "character": {name: template.description for name, template in templates.items()},
-        **edits,
-    }
-    document["entity"] += document.pop("carriers")
+    document["record"] = [*tables.recorded(split_names(settings.record)), *looks]
+    document["character"] = {name: template.description for name, template in templates.items()}
     for keyable in reader.keyed:
         add_keys(document, keyable, np.array(frames), reader.samples[keyable])
     return Shot(build_scene(document, Path()), templates, reader.outcomes.problems)

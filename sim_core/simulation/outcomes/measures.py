@@ -103,8 +103,9 @@ def _selected_rows(agent_filter: AgentFilter, world: World) -> Ints:
 def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
     """Returns an outcome's count, share or distance for these agents, as they are now."""
     agents = world.agents
-    if outcome.kind == SURVIVORS and hasattr(agents, "is_defeated"):
-        return int((~agents.is_defeated[rows]).sum())
+    if outcome.kind == SURVIVORS:
+        rows = rows[~agents.is_defeated[rows]] if hasattr(agents, "is_defeated") else rows
+        rows = rows[~(agents.is_down & np.isinf(agents.down_for))[rows]] if agents.has_falls else rows
     if outcome.kind == IN_STATE:
         is_in_state = world.entity_index.stacks_with(outcome.state)[agents.state[rows]]
         return np.count_nonzero(is_in_state) / max(len(rows), 1)
@@ -136,5 +137,5 @@ def _greatest_distance(outcome: Outcome, world: World, rows: Ints) -> float:
         point = tuple(world.static_entities.position[entity])
     positions = world.agents.position[rows]
     offsets = positions - seen_from(world.scene, positions, np.array(point), world.time)
-    offsets[~world.agents.is_aloft[rows], 2] = 0
+    offsets[(~world.agents.is_aloft | world.agents.is_down)[rows], 2] = 0
     return float(np.linalg.norm(offsets, axis=1).max())
