@@ -103,8 +103,8 @@ class _LoneTicker(Ticker):
     def is_over(self) -> bool:
         """Returns whether the agent is back on its route, is gone, or will stay as it is."""
         world, agents = self._world, self._world.agents
-        if not (world.tick and len(agents)):
-            return bool(world.tick)
+        if not len(agents):  # It is yet to be born, or has fallen off the set. A frame must then show that.
+            return world.time > self._idle_since + _SETTLING + 1 / world.scene.fps
         stage, waited = agents.fall_stage[0], world.time - self._idle_since
         is_settled = stage == Fall.LYING and np.isinf(agents.down_for[0])
         if stage == Fall.UP and len(self._way_back):
@@ -138,7 +138,7 @@ class _LoneTicker(Ticker):
         if not world.tick:
             self._knock_down(world)
             self._lay_down_others(world)
-        elif world.agents.fall_stage[0] == Fall.RISING or not len(self._way_back):
+        elif (world.agents.fall_stage == Fall.RISING).any():
             self._choose_way_back(world)
 
     def _knock_down(self, world: World) -> None:

@@ -17,7 +17,7 @@ from support.sets import floor
 from support.shots import box, scene_of, target, walkers
 
 WALKERS = {"emitter": [walkers(name="west", points=[[0, 0], [0, 6]])], "target": [target(40, 3)]}
-BLAST = {"blast": [{"name": "bang", "position": [0, -1], "frame": 20, "radius": 4, "strength": 5}]}
+BLAST = {"blast": [{"name": "bang", "position": [0, -1], "frame": 20, "radius": 4}]}
 FIRST = "west 0001"
 
 

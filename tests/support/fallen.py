@@ -92,14 +92,8 @@ def gaps(first, second):
     return np.array([tree.find(point)[2] for point in first[:: 1 + len(first) // 300].tolist()])
 
 
-def jointed_pairs(character, names):
-    """The joints that must stay as far apart: those of its ragdoll, and those that hold mesh or touch."""
-    ragdoll = api.read_scene().characters[character.name].ragdoll
-    rigs = [obj for obj in (character, *character.children_recursive) if obj.pose]
-    pairs = [
-        (bone.name, bone.parent.name)
-        for rig in rigs
-        for bone in rig.data.bones
-        if bone.use_connect and bone.parent
-    ]
-    return ragdoll, [(names.index(one), names.index(other)) for one, other in pairs]
+def parents_of(character, names):
+    """Pairs of a bone and its parent, as indices into the names."""
+    rigs = (obj for obj in (character, *character.children_recursive) if obj.pose)
+    bones = (bone for rig in rigs for bone in rig.data.bones if bone.parent)
+    return [(names.index(bone.name), names.index(bone.parent.name)) for bone in bones]

@@ -120,13 +120,14 @@ def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Re
             clips=all_clips, gestures=all_gestures, imposed={*old.imposed, *imposed}
         )
 
-    characters = characters_by_name() if locks else {}
+    characters, falling = characters_by_name() if locks else {}, list[Object]()
     for lock in locks:
         for index in np.unique(lock.character[lock.character != NONE]).tolist():
             if character := characters.get(lock.character_names[index]):
                 clips, gestures = (clips_played_by(lock, index, [channel]) for channel in ("clip", "gesture"))
                 sits = lock.storage.has_channel("seat") or lock.storage.has_channel("ride")
                 add(character, clips, gestures, {SEATED} if sits else set())
+                falling += [character] * bool(lock.falls)
     for fix in fixes:
         if fix.character and role_of(fix.character) != "CHARACTER":
             fault = f'"{fix.character.name}" is no character. Choose one.'
@@ -139,8 +140,16 @@ def add_needs_of_edits(needs: ClipNeeds, fixes: list[HanibalFix], locks: list[Re
         gestures = {normalize_name(fix.gesture)}.union(*(need.gestures for need in inherited))
         for character in [fix.character] if fix.character else usual:
             add(character, clips, gestures, {name for need in inherited for name in need.imposed})
-            if any(need.falls for need in inherited):
-                needs[character] = needs[character]._replace(falls=True)
+            if fix.use_fall or any(need.falls for need in inherited):
+                falling.append(character)
+        if fix.use_fall and any(needs[character].seat_bones is not None for character in usual):
+            falling += [character for character, need in needs.items() if need.rides]
+    # One fix may make an agent fall, and another give it a character.
+    fallen = {stored_agent_name(fix) for fix in fixes if fix.use_fall}
+    falling += [fix.character for fix in fixes if fix.character and stored_agent_name(fix) in fallen]
+    for character in falling:
+        add(character, set(), set(), set(FALLING_CLIPS))
+        needs[character] = needs[character]._replace(falls=True)
 
 
 def _riders_named(fix: HanibalFix) -> list[Object]:

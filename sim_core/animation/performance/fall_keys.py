@@ -25,7 +25,6 @@ _ROTATION_TOLERANCE = 0.0008  # in a quaternion's components, which is 0.1 degre
 _LOCATION_TOLERANCE = 0.0005  # metres
 _SCALE_TOLERANCE = 0.001
 _NOISE = 0.01  # of a tolerance: a channel that differs by no more needs no keys
-_LONGEST_RISE = 5.0  # seconds
 _HIP_HEIGHT = 0.53  # of the height of an agent whose skeleton has no ragdoll
 
 
@@ -36,13 +35,14 @@ class AgentFalls(NamedTuple):
     hips: Floats  # where its pelvis is as it stands, in metres from its root
     is_rigid: bool  # it has no skeleton that could follow the ragdoll, and so tumbles as a whole
     fps: float
-    rises: list[tuple[Fall, int]]  # each that it gets up from on still ground, and the frame by which it has
+    # Each that it gets up from on still ground, with the share of that which is done on each frame after it.
+    rises: list[tuple[Fall, Floats]]
 
     def lay_on_ground(self, path: Floats, terrain: Terrain | None) -> None:
         """Changes a path (frames x 6), so that the agent gets up along any slope."""
         if terrain and not self.is_rigid:
-            for fall, stop in self.rises:
-                lay_on_ground(path, fall, stop, self.hips[2], terrain)
+            for fall, shares in self.rises:
+                lay_on_ground(path, fall, shares, self.hips[2], terrain)
 
     def follow(self, path: Floats) -> None:
         """Changes a path (frames x 6), so that it follows the pelvis through each fall."""
@@ -90,15 +90,14 @@ def falls_of_agent(
 
 def _rises(
     batch: Recording, column: int, spans: list[FallSpan], is_quadruped: bool
-) -> Iterator[tuple[Fall, int]]:
-    for span in (span for span in spans if span.rising and batch.support[span.fall.stop, column] == NONE):
-        fall = span.fall
-        later = slice(fall.stop, fall.stop + round(_LONGEST_RISE * batch.fps) + 1), column
-        is_rising = (
-            (batch.clip[later] == batch.clip[fall.stop, column]) & batch.alive[later] & ~batch.aloft[later]
-        )
-        # An animal has no clip for it, and is up as soon as it has turned into its idle.
-        yield fall, span.stop if is_quadruped else fall.stop + max(int(is_rising.cumprod().sum()), 1)
+) -> Iterator[tuple[Fall, Floats]]:
+    for fall, _, rising, stop in spans:
+        if rising and batch.support[fall.stop, column] == NONE:
+            later = slice(fall.stop, None), column
+            is_rising = (batch.clip[later] == batch.clip[later][0]) & batch.alive[later] & ~batch.aloft[later]
+            phases = batch.phase[later][: max(is_rising.cumprod().sum(), 1)]
+            # An animal has no clip for it, and is up as soon as it has turned into its idle.
+            yield fall, np.linspace(0, 1, stop - fall.stop) if is_quadruped else phases - phases[0]
 
 
 def root_keys_with_falls(path: Floats, lives: list[tuple[int, int]], falls: AgentFalls | None) -> RootKeys:

@@ -78,9 +78,9 @@ def follow_pelvis(path: Floats, span: FallSpan, hip_height: float) -> None:
     path[frames] = followed[fall.rows_at(frames)]
 
 
-def lay_on_ground(path: Floats, fall: Fall, stop: int, hip_height: float, terrain: Terrain) -> None:
-    """Tilts a path to the slope or the stairs on which an agent gets up, until it stands at `stop`."""
-    stance, frames = path[fall.stop].copy(), np.arange(fall.stop, stop)
+def lay_on_ground(path: Floats, fall: Fall, shares: Floats, hip_height: float, terrain: Terrain) -> None:
+    """Tilts a path to the slope or stairs on which an agent gets up, given how far it is on each frame."""
+    stance, frames = path[fall.stop].copy(), fall.stop + np.arange(len(shares))
     middle = rotate_z((fall.pelvis[-1:] - stance[:3]), -stance[5]).clip(-hip_height, hip_height)
     points = (middle + _UNDER_A_BODY * hip_height) * [1, 1, 0]
     offsets = rotate_z(points, stance[5])[:, :2]
@@ -90,7 +90,7 @@ def lay_on_ground(path: Floats, fall: Fall, stop: int, hip_height: float, terrai
     grades = np.linalg.lstsq(points[:, :2] - points[:, :2].mean(axis=0), heights, rcond=None)[0]
     lift = (heights - points[:, :2] @ grades).max()
     lying = np.array([lift, np.arctan(grades[1] / np.hypot(1, grades[0])), -np.arctan(grades[0])])
-    weights = 1 - smoothstep((frames - fall.stop) / len(frames), *_STRAIGHTENING)
+    weights = 1 - smoothstep(shares, *_STRAIGHTENING)
     # An animal's path has a pitch already.
     path[frames, 2:5] += (lying - [0, stance[3], stance[4]]) * weights[:, None]
 
