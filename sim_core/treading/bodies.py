@@ -19,7 +19,9 @@ from .strokes import Discs
 
 _BATCH = 100_000  # agents x frames
 _MOST_DISCS = 24  # along one body
-_TOUCHING = 0.12  # of a fallen body's height: a part this far above the lowest still presses on the ground
+# As shares of a fallen body's height.
+_TOUCHING = 0.2  # a part this far above the lowest still presses on the ground
+_THINNEST = 0.12  # of the marks that its parts leave
 _FREE_FALL = -7.0  # metres a second squared; a body that speeds up downwards faster is in the air
 
 
@@ -50,7 +52,8 @@ def fallen_discs(fall: Fall, ragdoll: Ragdoll, size: float, fps: float) -> Discs
     centres = size * quaternions.rotate(rotations, np.array([part.centre for part in parts]))
     points = np.concatenate([origins + 0.5 * centres, origins + 1.5 * centres], axis=1).transpose(1, 0, 2)
     widths = [np.median(np.ptp(np.concatenate(part.hulls), axis=0)) for part in parts]
-    radius = np.tile(size * np.maximum(widths, [np.linalg.norm(part.centre) for part in parts]) / 2, 2)
+    lengths = [max(float(np.linalg.norm(part.centre)), _THINNEST * ragdoll.height) for part in parts]
+    radius = np.tile(size * np.maximum(widths, lengths) / 2, 2)
     undersides = points[..., 2] - radius[:, None]
     ground = np.broadcast_to(undersides.min(axis=0), undersides.shape)
     middle = np.average((origins + centres)[..., 2], axis=1, weights=[part.mass for part in parts])
@@ -62,12 +65,14 @@ def fallen_discs(fall: Fall, ragdoll: Ragdoll, size: float, fps: float) -> Discs
     return Discs(frames / fps, xy, ground, outwards, is_down, radius, agent)
 
 
-def lies_on_moving_ground(scene: Scene, recording: Recording, fall: Fall) -> bool:
-    """Tells whether a fall ends on moving ground."""
+def is_on_moving_ground(scene: Scene, recording: Recording, fall: Fall) -> bool:
+    """Tells whether a fall begins or ends on moving ground."""
     if not (recording.supports and (decks := moving_ground_names(scene))):
         return False
-    support = slice_agents(recording, fall.agent, fall.agent + 1).support[fall.stop - 1, 0]
-    return support != NONE and recording.supports[support].entity in decks
+    ends = slice_agents(recording, fall.agent, fall.agent + 1).support[
+        [max(fall.first - 1, 0), fall.stop - 1], 0
+    ]
+    return any(support != NONE and recording.supports[support].entity in decks for support in ends.tolist())
 
 
 def _is_in_the_air(heights: Floats, times: Floats) -> Bools:

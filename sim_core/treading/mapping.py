@@ -17,7 +17,7 @@ from ..base.stepwise import run_to_end
 from ..recording.recording import Recording
 from ..scene.model import Scene
 from ..simulation.fixes.recorded_bodies import recorded_sizes
-from .bodies import fallen_discs, lies_on_moving_ground, upright_discs
+from .bodies import fallen_discs, is_on_moving_ground, upright_discs
 from .passes import SIDE_BITS, cells_to_test, joined_passes, passes_of, radii_on_grid, stroke_batches
 from .strokes import Discs, Strokes, joined_strokes, strokes_of
 from .table import EMPTY_TABLE, Table, table_of
@@ -91,7 +91,7 @@ def _discs_in(scene: Scene, recording: Recording, sizes: Floats) -> Iterator[Dis
         character = None if index == NONE else scene.characters[recording.character_names[index]]
         ragdoll = ragdoll_of(character, (character and character.height) or STAND_IN_HEIGHT)
         fits = ragdoll and len(ragdoll.parts) == fall.rotations.shape[1]
-        if ragdoll and fits and not lies_on_moving_ground(scene, recording, fall):
+        if ragdoll and fits and not is_on_moving_ground(scene, recording, fall):
             yield fallen_discs(fall, ragdoll, float(recording.size[fall.agent]), recording.fps)
 
 
