@@ -191,8 +191,10 @@ def add_panic(blast: Object) -> Object:
     radius = settings.control.radius * metres_per_unit(current_scene())
     ranges = controls.CONTROL_PARAMETERS["alarm"]
     sizes = {"reach": max(_PANIC_REACH * radius, _LEAST_PANIC_REACH), "distance": max(radius / 2, 1)}
-    sizes = {key: round(min(size, not_none(ranges[key].cap).max), 1) for key, size in sizes.items()}
-    alarm = add_alarm(frame=settings.control.frame, name=f"{blast.name} alarm", **sizes)
+    reach, distance = (round(min(size, not_none(ranges[key].cap).max), 1) for key, size in sizes.items())
+    alarm = add_alarm(
+        frame=settings.control.frame, name=f"{blast.name} alarm", reach=reach, distance=distance
+    )
     alarm.parent, settings_of(alarm).control.heeded_by = blast, settings.control.heeded_by
     if "stagger" not in overridden_values(settings.entity.settings):
         set_value(settings.entity.settings, "stagger", round(min(radius / 2, _WIDEST_STAGGER), 1))

@@ -161,8 +161,8 @@ def _variables_under_pointer(context: Context) -> list[Variable]:
         holder = data.path_resolve(holder.path_from_id().removesuffix(".draw"))
     if isinstance(holder, HanibalProperty):
         return [variable for variable in variables_of(data) if variable.row == holder]
-    by_type = dict.fromkeys(("HanibalEmitter", "HanibalControl", "HanibalScene"), (name,))
-    by_type |= {"Object": AXES if name == "location" else ()}
+    by_type = {kind: [name] for kind in ("HanibalEmitter", "HanibalControl", "HanibalScene")}
+    by_type["Object"] = [*AXES] if name == "location" else []
     wanted = by_type.get(holder.bl_rna.identifier, [])
     return [variable for variable in variables_of(data) if variable.is_setting and variable.what in wanted]
 
