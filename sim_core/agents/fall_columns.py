@@ -33,7 +33,8 @@ def add_fall_columns(agents: Agents) -> None:
     """Gives newly made agents the columns of falls, blank."""
     count = len(agents)
     agents.fall_stage, agents.blow = np.zeros((2, count), np.int64)
-    agents.fall_since, agents.fall_seconds, agents.down_for = np.zeros((3, count))
+    agents.fall_since = np.full(count, -np.inf)
+    agents.fall_seconds, agents.down_for = np.zeros((2, count))
     agents.fall_floor, agents.detour_for = np.zeros((2, count))
     agents.push, agents.push_height = np.zeros((count, 3)), np.zeros(count)
     agents.is_limp, agents.is_stunned, agents.is_own_fall, agents.was_aloft = np.zeros((4, count), bool)

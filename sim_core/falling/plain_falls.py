@@ -11,15 +11,18 @@ from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.easing import smoothstep
 from ..base.physics import GRAVITY
+from ..base.vector_kernels import clamp_lengths
 from ..base.vectors import as_complex, forward_of, wrap_angles, xy_lengths
 from ..environment.solids.colliders import ON_FOOT
 from ..environment.solids.sliding import slide
 from ..motion.flying import colliders_for
 from ..scene.actions.falls import FALLING_CLIPS, FALLS, FROM_BACK, FROM_FRONT
 from ..world.world import World
-from .stages import cover_along, enter, floors_under, have_clips, play, quarters_of
+from .stages import cover_along, enter, floors_under, have_clips, heights_of, play, quarters_of
 
 _SLIDING, _LANDING = 9.0, 0.5  # m/s² of friction, and the share of its speed that is left after a landing
+_BACKING = 2.5  # m/s at which the feet slide away from a wall that the body would fall through
+_WAIST = 0.15  # of a body's height: how far above the floor a wall is in its way
 _TURN_RATE = 7.0  # radians a second
 _KEELING = 0.6  # seconds
 _USUAL_FALL = 1.2  # seconds, for one who has no clip
@@ -61,6 +64,11 @@ def move(world: World, rows: Ints) -> None:
     starts, radius = agents.position[rows], agents.properties["radius"][rows]
     agents.climb[rows] -= GRAVITY * DT
     ends, lift = starts + agents.velocities_3d(rows) * DT, np.outer(radius, [0, 0, 1])
+    ways = forward_of(agents.heading[rows] + agents.fall_clip[rows].clip(0) % 4 * np.pi / 2, 2)
+    backing = (
+        ways * (np.minimum(_overreach(world, rows, ways), _BACKING * DT) * has_clip * (keels == 0))[:, None]
+    )
+    ends[:, :2] -= backing
     # Walls stop it, and so does the edge of the ground.
     ends[:, :2] = slide(colliders_for(world, rows, ON_FOOT), starts + lift, ends + lift, radius).positions[
         :, :2
@@ -73,16 +81,26 @@ def move(world: World, rows: Ints) -> None:
     floors = np.where(np.isnan(floors), starts[:, 2], floors) + flank_heights(world, rows)
     is_on_floor = ends[:, 2] <= floors
     ends[:, 2] = np.maximum(ends[:, 2], floors)
-    velocity = (ends - starts)[:, :2] / DT
+    velocity = ((ends - starts)[:, :2] + backing) / DT
+    velocity = clamp_lengths(np.column_stack([velocity, 0 * radius]), xy_lengths(agents.velocity[rows]))[
+        :, :2
+    ]
     speeds = xy_lengths(velocity)
     slowed = (speeds * np.where(agents.climb[rows] < -1.5, _LANDING, 1) - _SLIDING * DT).clip(0)
     agents.velocity[rows] = velocity * np.where(is_on_floor, slowed / np.maximum(speeds, 1e-9), 1)[:, None]
     agents.position[rows], agents.climb[rows[is_on_floor]] = ends, 0
 
-    ways = forward_of(agents.heading[rows] + agents.fall_clip[rows].clip(0) % 4 * np.pi / 2, 2)
     cover_along(world, rows, ways, 0)
     is_over = world.time + DT >= agents.fall_since[rows] + agents.fall_seconds[rows]
     enter(world, rows[is_on_floor & (slowed == 0) & is_over], Fall.LYING)
+
+
+def _overreach(world: World, rows: Ints, ways: Floats) -> Floats:
+    """Returns the metres by which each body would lie through a wall, if it fell where it is."""
+    lengths = heights_of(world, rows)
+    starts = world.agents.position[rows] + np.outer(_WAIST * lengths, [0, 0, 1])
+    rays = np.column_stack([ways * lengths[:, None], 0 * lengths])
+    return (1 - colliders_for(world, rows, ON_FOOT).cast_rays(starts, rays).shares).clip(0) * lengths
 
 
 def keeling_sides(world: World, rows: Ints) -> Floats:

@@ -16,7 +16,7 @@ from ..navigation.wall_probes import probe_walls
 from ..world.world import World
 from . import plain_falls
 from .limp_bodies import LimpBodies
-from .stages import enter, floors_under, heights_of, play
+from .stages import enter, escalators_under, floors_under, heights_of, play
 
 _USUAL_RISE = 0.6  # seconds for which one who has no clip stands, once it is on its feet
 _STEPS = np.arange(160)
@@ -58,7 +58,7 @@ def rise(world: World, bodies: LimpBodies, rows: Ints) -> None:
     agents.velocity[rows] = agents.climb[rows] = 0
     set_aloft(world, rows, is_aloft=False)
     if agents.has_escalators:
-        agents.escalator[rows] = _escalators_under(world, agents.position[rows])
+        agents.escalator[rows] = escalators_under(world, agents.position[rows])
 
 
 def go_on(world: World, rows: Ints) -> None:
@@ -76,7 +76,7 @@ def _room_near(world: World, row: int, stance: Floats) -> Floats:
     """
     agents, pelvis = world.agents, world.agents.position[row]
     radius, tall = agents.properties["radius"][row], heights_of(world, np.array([row]))[0]
-    for number in _escalators_under(world, pelvis[None]).tolist():
+    for number in escalators_under(world, pelvis[None]).tolist():
         if number != NONE:
             escalator = world.scene.escalators[number]
             return escalator.points(escalator.locate(stance[None])[0].clip(0, escalator.length))[0]
@@ -101,13 +101,3 @@ def _room_near(world: World, row: int, stance: Floats) -> Floats:
         if fits.any():
             return points[fits.argmax()]
     return np.full(3, np.nan)
-
-
-def _escalators_under(world: World, points: Floats) -> Ints:
-    """Returns the escalator that each point is on, or NONE."""
-    found = np.full(len(points), NONE)
-    for number, escalator in enumerate(world.scene.escalators):
-        stations, left = escalator.locate(points)
-        is_on = (stations >= 0) & (stations <= escalator.length) & (np.abs(left) < escalator.width / 2)
-        found[is_on & (np.abs(points[:, 2] - escalator.heights(stations)) < 1)] = number
-    return found

@@ -40,7 +40,21 @@ def cover_along(world: World, rows: Ints, ways: Floats, behind: float) -> None:
 
 def floors_under(world: World, rows: Ints, points: Floats) -> Floats:
     """Returns the height of the ground at a point for each of these agents, who are down, or NaN."""
-    return floor_heights(world, points) if world.terrain else world.agents.fall_floor[rows]
+    floors = floor_heights(world, points) if world.terrain else world.agents.fall_floor[rows]
+    under = escalators_under(world, points)
+    for number, escalator in enumerate(world.scene.escalators):
+        floors = np.where(under == number, escalator.heights(escalator.locate(points)[0]), floors)
+    return floors
+
+
+def escalators_under(world: World, points: Floats) -> Ints:
+    """Returns the escalator that each point is on, or NONE."""
+    found = np.full(len(points), NONE)
+    for number, escalator in enumerate(world.scene.escalators):
+        stations, left = escalator.locate(points)
+        is_on = (stations >= 0) & (stations <= escalator.length) & (np.abs(left) < escalator.width / 2)
+        found[is_on & (np.abs(points[:, 2] - escalator.heights(stations)) < 1)] = number
+    return found
 
 
 def note_floors(world: World, rows: Ints) -> None:
@@ -101,6 +115,7 @@ def let_go_of_everything(world: World, rows: Ints) -> None:
     if agents.has_journeys:
         agents.destination[rows], agents.gate_end[rows], agents.passage[rows] = NONE, NONE, Passage.WAITING
     if agents.has_escalators:
+        agents.underfoot[rows[agents.escalator[rows] != NONE]] = NONE
         agents.escalator[rows], agents.escalator_step[rows] = NONE, np.nan
     if agents.has_streets:
         agents.crossing[rows], agents.crossing_since[rows], agents.is_stray[rows] = NONE, np.nan, False

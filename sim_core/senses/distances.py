@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..agents.agents import Agents
+from ..agents.fall_columns import Fall
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints, put_rows
 from ..base.columns import GOAL, NONE
@@ -190,6 +191,12 @@ def are_held_up(world: World, rows: Ints, offsets: Floats, entities: Ints, goals
     if world.agents.has_streets:
         # Nor have those who wait at a kerb.
         goals = np.where(world.agents.crossing != NONE, NONE - 1, goals)
+    if world.agents.has_falls:
+        # Nor have those who stagger, or are getting up.
+        has_fallen = (world.agents.fall_stage != Fall.UP) | (
+            world.agents.fall_since > world.time - _QUEUE_START_TIME
+        )
+        goals = np.where(has_fallen, NONE - 1, goals)
     if not world.agents.may_be_overruled:
         return _held_up_by_arrivals(world.grid, rows, offsets, entities, goals, bodies)
     # Those whom an alarm or a note has stopped have not arrived, and neither has anybody behind them.

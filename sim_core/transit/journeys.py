@@ -55,7 +55,9 @@ class Journeys:
     def note_ground_underfoot(self) -> None:
         """Brings `underfoot` up to date for those who are on a deck, or have left one."""
         agents = self._world.agents
-        decks = deck_of(agents.position) * ~agents.is_aloft
+        # One who lies in a clip is still on its deck.
+        lies = agents.is_down & ~agents.is_limp if agents.has_falls else False
+        decks = deck_of(agents.position) * (~agents.is_aloft | lies)
         is_ours = (decks != WORLD) | (agents.underfoot < len(self._decks.number_of))
         agents.underfoot[is_ours] = self._first_ground.take(decks[is_ours], mode="clip")
         for deck, grounds in self._grounds.items():

@@ -152,7 +152,8 @@ def _emit_waiting(world: World) -> list[Agents]:
     if not is_due.any():
         return []
     agents, respawned = world.agents, []
-    grid = build_grid(agents)
+    # A body on a spawn point would hold it for good.
+    grid = build_grid(agents, np.flatnonzero(~agents.is_down) if agents.has_falls else slice(None))
     for index in np.unique(emitters[is_due]):
         source = world.agent_sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))

@@ -301,3 +301,25 @@ def test_falls_survive_a_scene_file_a_snapshot_and_a_pre_roll():
     for other in (again.recording(), run(**scene_document(scene))):
         assert_same(recording, other)
         np.testing.assert_equal(recording.falls, other.falls)
+
+
+def test_a_body_holds_up_no_spawn_point_and_no_one_behind_it():
+    recording = run(
+        frames=300,
+        emitter=[walkers(points=[[0, 0]], count=4, rate=1)],
+        target=[target(6, 0, remove=True)],
+        direction=[fall(1, where="time < 0.2")],
+    )
+    assert list(recording.alive[-1]) == [True, False, False, False]
+
+
+def test_a_clip_is_not_played_through_a_wall(monkeypatch):
+    monkeypatch.setattr(limp_bodies, "why_no_rapier", lambda: "Rapier is missing.")
+    with pytest.warns(UserWarning, match="Rapier is missing"):
+        recording = run(
+            frames=60,
+            obstacle=[{"wall": [[1, -3], [1, 3]]}],
+            emitter=[idle([[0, 0]], heading=0)],
+            direction=[fall(1, push=-3)],
+        )
+    assert recording.position[-1, 0, 0] == pytest.approx(1 - 1.75, abs=0.05)

@@ -9,6 +9,8 @@ from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import BrainError, HanibalError, Problem
 from ....sim_core.features.library import current_registry
+from ....sim_core.ragdolls.availability import why_no_rapier
+from ....sim_core.scene.actions.falls import has_falls
 from ....sim_core.scene.controls import CONTROL_PARAMETERS
 from ....sim_core.scene.sub_brains import agent_properties
 from ....sim_core.scene_file.common.text import Document
@@ -71,6 +73,8 @@ def check_scene(scene: Scene) -> list[Problem]:
         with suppress(BrainError):  # a circle of calls, which is reported above
             needs, found = needs_of_brains(tables, shot.brains)
             problems += [*found, *state_clip_problems(needs, shot)]
+            if has_falls(shot) and (reason := why_no_rapier()):
+                problems.append(Problem(None, None, reason, is_error=False))
     except HanibalError as error:
         problems.append(Problem(None, None, str(error)))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)

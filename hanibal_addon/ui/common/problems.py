@@ -59,7 +59,7 @@ def update_problems(scene: Scene) -> None:
     if found or settings.check.findings:
         locator = _FaultLocator(scene)
         on_routes = map(locator.locate_finding, settings.check.findings)
-        listed[:0] = [*map(locator.locate_problem, found), *on_routes]
+        listed[:0] = [*map(locator.locate_problem, dict.fromkeys(found)), *on_routes]
     listed.sort(key=lambda problem: not problem.is_error)
 
 
