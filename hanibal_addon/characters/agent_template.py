@@ -119,7 +119,7 @@ def make_agent_template(
     analysis = yield from cached_analysis_steps(character, scene, needed, created, with_surface=is_mount)
     clips, gestures, skeleton = {}, {}, None
     links = links_of(analysis, character, metres)
-    ragdoll, fault = find_ragdoll(analysis, links, metres) if needs.falls else (None, "")
+    ragdoll, fault = find_ragdoll(character, analysis, links, metres) if needs.falls else (None, "")
     as_gestures = _clips_in_the_saddle(analysis, needs) if needs.rides else set()
     as_gestures |= {CARRY} & {*needs.imposed} & analysis.clips.keys()
     as_gestures |= imposed_set(character, HITS if needs.falls else ()).clips.keys() & analysis.clips.keys()

@@ -78,7 +78,7 @@ class CharacterAnalysis:
     plan: BodyPlan | None  # None if its slots were not found
     skin: Skin
     skeletons: dict[bytes, Skeleton]  # a cache, which lasts as long as what was measured
-    ragdolls: dict[tuple[int, ...], tuple[Ragdoll | None, str]]  # another
+    ragdolls: dict[bytes, tuple[Ragdoll | None, str]]  # another
     surface: tuple[Floats, Floats] | None = None  # of a mount: its triangles, and the pose that they are in
 
     def mount_body(self, metres: float) -> MountBody:

@@ -47,7 +47,7 @@ class Measurements(NamedTuple):
     skin: Skin
     poser_state: PoserState
     skeletons: dict[bytes, Skeleton]  # the last that was built from these, by a digest of its options
-    ragdolls: dict[tuple[int, ...], tuple[Ragdoll | None, str]]  # likewise, by the joints that swing
+    ragdolls: dict[bytes, tuple[Ragdoll | None, str]]  # likewise
 
 
 _latest: dict[int, tuple[bytes, Measurements]] = {}  # by the character's `session_uid`

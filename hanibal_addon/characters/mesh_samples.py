@@ -100,7 +100,7 @@ class MeshSampler:
 
     def skin(self) -> Skin:
         """Returns the samples at rest with the joints that move them. Call it while the modifiers are on."""
-        found, pieces = [], [np.zeros(0, int)]
+        found, pieces, objects = [], [np.zeros(0, int)], [np.zeros(0, int)]
         for index, samples in self.by_part.items():
             vertices, chosen = self._rest_vertices[index], samples.vertices
             missed, own = _missed_vertices(vertices, chosen), self._poser.joints.index(Joint(index))
@@ -116,11 +116,19 @@ class MeshSampler:
             for each in (own_samples, _middles_of_spans(own_samples, self._triangles[index], len(vertices))):
                 found.append(each)
                 pieces.append(np.full(len(each.points), index if is_rigid else -1))
+                objects.append(np.full(len(each.points), index))
         points, _, _, weights = self._joined(found)
         rows, joints = np.nonzero(weights)
         shares = weights[rows, joints] / weights.sum(axis=1)[rows]
         return Skin(
-            points, self.rest_pose, np.concatenate(pieces), rows, joints, shares, self._is_bare_skeleton
+            points,
+            self.rest_pose,
+            np.concatenate(pieces),
+            rows,
+            joints,
+            shares,
+            np.concatenate(objects),
+            self._is_bare_skeleton,
         )
 
     def _rigid(self, points: Floats, owners: Ints, vertices: Ints | None = None) -> PartSamples:

@@ -129,20 +129,7 @@ def read_variation(
     def fail(section: str, message: str) -> NoReturn:
         raise HanibalError(f'Character "{character.name}", {section}: {message}')
 
-    settings, groups = settings_of(character).character, defaultdict(list)
-    for row in settings.parts:
-        if row.part and (row.part not in originals[1:] or row.part.type == "ARMATURE"):
-            fail("Parts", f'"{row.part.name}" is not one of its parts. Choose an object that hangs from it.')
-        if row.part and is_deleted(row.part) and not is_deleted(originals[0]):
-            fail("Parts", f'"{row.part.name}" has been deleted. Remove its row.')
-        chosen = [originals.index(row.part)] if row.part else []
-        groups[row.name].append(PartOption(_with_dependants(chosen, parts), row.weight))
-    for hand in hands:
-        things = (_with_dependants(thing, parts) for thing in hand.alternatives)
-        groups[f"hanibal hand {hand.number}"] = [PartOption(thing, 1) for thing in things]
-    for name, options in groups.items():
-        if not any(option.weight for option in options):
-            fail("Parts", f'every weight in the group "{name}" is 0. Raise one.')
+    settings, by_id = settings_of(character).character, read_part_groups(character, originals, parts, hands)
     filled = (row for row in settings.palettes if row.colours)
     palettes = {row.name: np.array([swatch.colour[:] for swatch in row.colours]) for row in filled}
     looks = [_read_look(row) for row in settings.looks if row.name]
@@ -161,11 +148,35 @@ def read_variation(
             advice = "Show another object."
             fail("State Clips", f'"{obj.name}" is part of a bake, or its library is missing. {advice}')
     doubles = [_make_double(obj, scale, scene, created) for obj in objects]
-    ids = ids_of_groups(settings.parts)
-    by_id = {ids.get(name, name): options for name, options in groups.items()}
     double_of_state = {state: objects.index(obj) for state, obj in shown.items()}
     palette_ids, recolours = ids_of_groups(settings.palettes), read_recolours(character, originals)
     return Variation(by_id, palettes, looks, doubles, double_of_state, palette_ids, recolours)
+
+
+def read_part_groups(
+    character: Object, originals: list[Object], parts: list[Object], hands: Sequence[Hand]
+) -> dict[str, list[PartOption]]:
+    """Reads and checks the groups of parts from which each agent draws one, and returns them by id."""
+
+    def fail(message: str) -> NoReturn:
+        raise HanibalError(f'Character "{character.name}", Parts: {message}')
+
+    settings, groups = settings_of(character).character, defaultdict(list)
+    for row in settings.parts:
+        if row.part and (row.part not in originals[1:] or row.part.type == "ARMATURE"):
+            fail(f'"{row.part.name}" is not one of its parts. Choose an object that hangs from it.')
+        if row.part and is_deleted(row.part) and not is_deleted(originals[0]):
+            fail(f'"{row.part.name}" has been deleted. Remove its row.')
+        chosen = [originals.index(row.part)] if row.part else []
+        groups[row.name].append(PartOption(_with_dependants(chosen, parts), row.weight))
+    for hand in hands:
+        things = (_with_dependants(thing, parts) for thing in hand.alternatives)
+        groups[f"hanibal hand {hand.number}"] = [PartOption(thing, 1) for thing in things]
+    for name, options in groups.items():
+        if not any(option.weight for option in options):
+            fail(f'every weight in the group "{name}" is 0. Raise one.')
+    ids = ids_of_groups(settings.parts)
+    return {ids.get(name, name): options for name, options in groups.items()}
 
 
 def read_recolours(character: Object, parts: Sequence[Object]) -> list[Recolour]:

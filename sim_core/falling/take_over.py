@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agents.heights import STAND_IN_HEIGHT
+from ..animation.ragdolls.changes import with_drawn_props
 from ..animation.ragdolls.part_poses import pose_in_clip
 from ..base import quaternions, random_numbers
 from ..base.arrays import Floats
@@ -42,6 +43,7 @@ def start_from(
 ) -> Start:
     """Returns a body in the pose of its clip, moving as it did, plus a push at a share of its height."""
     clip = character.clips.get(moment.clip) if character else None
+    ragdoll = with_drawn_props(ragdoll, key)
     phases = moment.phase + np.array([0, moment.phase_rate * DT])
     origins, rotations = pose_in_clip(ragdoll, moment.clip, _shares_of(clip, phases))
     origins = origins * moment.size

@@ -36,6 +36,8 @@ class RagdollPart:
     frame: Floats  # a quaternion (w, x, y, z): the joint's axes, in its own
     parent_frame: Floats  # the same at the middle of the joint's range, in its parent's axes
     limits: Floats  # 3: how far each angle may go to either side of 0. With 0, that axis is locked
+    # For each hull, the one of the ragdoll's options that an agent must have drawn to have it, or -1.
+    hull_options: tuple[int, ...]
 
     @property
     def is_hinge(self) -> bool:
@@ -58,6 +60,8 @@ class Ragdoll:
     clips: Mapping[str, RagdollClip]
     height: float
     is_quadruped: bool = False
+    # The weights of the options in each group of props, by the group's id. Options are numbered through all.
+    prop_groups: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     @property
     def mass(self) -> float:
@@ -78,7 +82,7 @@ class PartChanges:
     mass: float | None = setting(None, "Mass", "In kilograms, at a size of 1", low=0.0001, high=1_000_000)
     bend: float | None = _limit("Bend", "How far this knee or elbow bends from straight", 180)
     swing: float | None = _limit("Swing", "How far it swings ahead or back, from the middle of its range")
-    spread: float | None = _limit("Spread", "How far it swings across that, to either side")
+    side_swing: float | None = _limit("Side Swing", "How far it swings across that, to either side")
     twist: float | None = _limit("Twist", "How far it turns about its own length, either way")
 
 

@@ -60,7 +60,7 @@ def read_changes(table: Table) -> RagdollChanges:
 
 
 def read_found(table: Table) -> Ragdoll:
-    table.allow_only("height", "quadruped", "followed_parts", "overlaps", "part", "clip")
+    table.allow_only("height", "quadruped", "followed_parts", "overlaps", "part", "clip", "props")
     tables = list(table.listed_tables("part"))
     if not 0 < len(tables) <= MOST_PARTS:
         table.fail(f"it must have from 1 to {MOST_PARTS} parts. {_REMEDY}")
@@ -76,6 +76,7 @@ def read_found(table: Table) -> Ragdoll:
         clips=MappingProxyType(clips),
         height=table.number("height", least=0.0001, most=limits.METRES),
         is_quadruped=table.flag("quadruped"),
+        prop_groups=MappingProxyType(dict(map(_read_prop_group, table.listed_tables("props")))),
     )
 
 
@@ -85,6 +86,7 @@ def found_document(ragdoll: Ragdoll) -> Document:
             **{key: getattr(part, key) for key in ("name", "parent", "joint", "mass")},
             **{key: _packed(getattr(part, key)) for key in (*_PART_ARRAYS, "limits")},
             "hulls": list(map(_packed, part.hulls)),
+            "hull_options": list(part.hull_options),
         }
         for part in ragdoll.parts
     ]
@@ -93,6 +95,7 @@ def found_document(ragdoll: Ragdoll) -> Document:
         quadruped=ragdoll.is_quadruped or None,
         followed_parts=_packed(ragdoll.followed_parts),
         overlaps=_packed(ragdoll.overlaps),
+        props=[{"name": name, "weights": list(weights)} for name, weights in ragdoll.prop_groups.items()],
         part=parts,
         clip={
             name: {key: _packed(samples) for key, samples in clip._asdict().items()}
@@ -102,15 +105,17 @@ def found_document(ragdoll: Ragdoll) -> Document:
 
 
 def _read_part(table: Table, index: int) -> RagdollPart:
-    table.allow_only("name", "parent", "joint", "mass", "limits", "hulls", *_PART_ARRAYS)
+    table.allow_only("name", "parent", "joint", "mass", "limits", "hulls", "hull_options", *_PART_ARRAYS)
     arrays = {
         key: (_rotations if key.endswith("frame") else _unpacked)(table, key, shape)
         for key, shape in _PART_ARRAYS.items()
     }
     texts, angles = table.texts("hulls", keep_repeats=True), _unpacked(table, "limits", (3,))
     hulls = tuple(_unpacked(Table({"hulls": text}, table.where), "hulls", (-1, 3)) for text in texts)
+    options = tuple(map(int, table.numbers("hull_options")))
     is_sound = {
         "hulls": hulls and all(np.linalg.matrix_rank(hull - hull[0]) == 3 for hull in hulls),
+        "hull_options": len(options) == len(hulls) and options[:1] == (-1,),
         "limits": angles.min() >= 0 and angles.max() < math.radians(WIDEST_LIMIT + 1),
         "inertia": np.linalg.eigvalsh(arrays["inertia"]).min() > 0,
     }
@@ -121,10 +126,20 @@ def _read_part(table: Table, index: int) -> RagdollPart:
         parent=table.integer("parent", least=0 if index else -1, most=index - 1),
         joint=table.integer("joint", least=-1),
         hulls=hulls,
+        hull_options=options,
         mass=table.number("mass", least=1e-15, most=1e15),
         limits=angles,
         **arrays,
     )
+
+
+def _read_prop_group(table: Table) -> tuple[str, tuple[float, ...]]:
+    table.allow_only("name", "weights")
+    weights = table.numbers("weights")
+    if not weights.any() or weights.min() < 0:
+        table.fail(f'"weights" is damaged. {_REMEDY}')
+    # Its id seeds a draw, and so is not normalised as other names are.
+    return table.text("name") and table["name"], tuple(weights.tolist())
 
 
 def _packed(array: Floats | Ints) -> str:

@@ -12,6 +12,7 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake import staleness
 from hanibal.hanibal_addon.characters.agent_template import RequiredClips, make_agent_template
 from hanibal.hanibal_addon.ui.overlays.ragdoll_marks import ragdoll_marks
+from hanibal.sim_core.animation.ragdolls.changes import with_drawn_props
 from hanibal.sim_core.animation.ragdolls.standard import ragdoll_of
 from hanibal.sim_core.base.errors import HanibalError
 from hanibal.sim_core.base.stepwise import run_to_end
@@ -62,9 +63,18 @@ def check_against_mesh(character, scene, follows):
         if not target.is_shape_keys:
             rigs.play(template.parts[target.part], action)
     go_to(0)
-    meshes = [world_vertices(part) for part in template.parts if part.type == "MESH" and not part.hide_render]
+    meshes = {
+        part: world_vertices(part) for part in template.parts if part.type == "MESH" and not part.hide_render
+    }
+    for key in range(8 if ragdoll.prop_groups else 0):
+        [left_out] = template.variation.left_out(np.array([key], np.uint64))
+        shown = [
+            part for index, part in enumerate(template.parts) if index not in left_out and part in meshes
+        ]
+        own, points = with_drawn_props(ragdoll, key), np.concatenate([meshes[part] for part in shown])
+        assert beyond_hulls(own, points[::5]).max() < 0.02 and beyond_points(own, points) < 0.02 * own.height
     if meshes:
-        points = np.concatenate(meshes) * scene.unit_settings.scale_length
+        points = np.concatenate(list(meshes.values())) * scene.unit_settings.scale_length
         assert beyond_hulls(ragdoll, points).max() < 0.02
         assert beyond_points(ragdoll, points) < 0.02 * ragdoll.height
     return ragdoll
@@ -78,6 +88,7 @@ def test_a_downloaded_characters_shapes_follow_its_mesh(scene, tmp_path, name):
     file, clips, follows = CAST[name]
     character = api.add_character(imported(file) if clips is None else imported_with(file, clips, tmp_path))
     ragdoll = check_against_mesh(character, scene, follows)
+    assert len(ragdoll.prop_groups) == 2 * (name == "knight")
     assert ragdoll.is_quadruped == (name in ("fox", "horse"))
     assert len(ragdoll.parts) >= (6 if name == "blocks" else 13)
 
@@ -113,6 +124,7 @@ def test_changes_are_stored_outdate_a_bake_and_pass_through_a_scene_file(scene, 
         "mass",
         "bend",
     }
+    assert not any(part.hanibal.character.ragdoll.found for agent in api.agents() for part in agent.children)
     api.adjust_ragdoll(human, "Head", thickness=1.5, twist=20)
     api.adjust_ragdoll(human, "Head", mass=10)
     api.adjust_ragdoll(human, mass=120)
@@ -170,3 +182,7 @@ def test_bad_changes_and_hopeless_characters_get_a_reason(scene, human):
     assert "no ragdoll, since it has no bones" in api.character_notes(bird)[-1]
     with pytest.raises(HanibalError, match="Give it an armature"):
         api.adjust_ragdoll(bird, mass=1)
+    scene.frame_end = 6
+    api.add_emitter(points=[(1, 0)], character=bird, brain="idle")
+    api.add_blast((0, 0, 0), frame=2, radius=5)
+    assert "it has no bones" in api.read_scene().characters[bird.name].why_no_ragdoll

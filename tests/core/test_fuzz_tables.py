@@ -100,6 +100,7 @@ def whole_shot():
             {"emitter": "emitter 1", "property": "speed", "range": [1, 2], "step": 0.5},
             {"setting": "seed", "range": [1, 9]},
         ],
+        "character": {"Man": {"ragdoll": {"mass": 80, "part": {"Head": {"thickness": 2, "twist": 20}}}}},
         "director": {"simulations": 3, "seeds": 1, "seed": 1},
     }
 
@@ -118,6 +119,7 @@ def fate_of(seed):
             "outcome",
             "vary",
             "director",
+            "character",
         )
     }
     owner, key = chance.choice(list(places_in(parts))[1:])

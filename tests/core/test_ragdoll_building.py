@@ -17,11 +17,12 @@ from hanibal.sim_core.animation.ragdolls.building.source import (
     SourceClip,
     plan_of,
 )
+from hanibal.sim_core.animation.ragdolls.changes import with_drawn_props
 from hanibal.sim_core.animation.ragdolls.part_poses import joint_angles, pose_in_clip
 from hanibal.sim_core.animation.ragdolls.standard import ragdoll_of, standard_ragdoll
 from hanibal.sim_core.animation.retargeting.library_motion import library_motion
 from hanibal.sim_core.animation.retargeting.retarget import retarget
-from hanibal.sim_core.base import quaternions
+from hanibal.sim_core.base import quaternions, random_numbers
 from hanibal.sim_core.base.cache import digest_of_data
 from hanibal.sim_core.base.errors import HanibalError
 from hanibal.sim_core.scene_file.ragdolls import found_document
@@ -40,7 +41,9 @@ SLOTS = {
 
 def rigid_skin(points, owners, pose, is_bare=False):
     count = len(points)
-    return Skin(points, pose, np.full(count, -1), np.arange(count), owners, np.ones(count), is_bare)
+    return Skin(
+        points, pose, np.full(count, -1), np.arange(count), owners, np.ones(count), 0 * owners, is_bare
+    )
 
 
 def source_of(made, clips):
@@ -155,6 +158,23 @@ def test_what_swings_by_itself_is_left_out_of_the_shapes():
     tip = source.points[source.owners == tail[-1]]
     assert beyond_hulls(build_ragdoll(source), tip).max() < 0.015
     assert beyond_hulls(build_ragdoll(dataclasses.replace(source, swinging=tail)), tip).min() > 0.1
+
+
+def test_an_agent_has_the_shapes_of_only_those_props_that_it_has_drawn():
+    source = snake(3)
+    # The middle bone carries a tall fin, a wide one, or none.
+    fins = [[0.3, 0, 0.2] + ROUND * size for size in ([0.1, 0.05, 0.8], [0.1, 0.8, 0.05])]
+    points, owners = np.vstack([source.points, *fins]), np.append(source.owners, [1] * 2 * len(ROUND))
+    objects = np.repeat([0, 1, 2], np.array([3, 1, 1]) * len(ROUND))
+    skin = rigid_skin(points, owners, source.skin.pose)._replace(objects=objects)
+    groups = {"Fins": [({1}, 1.0), ({2}, 1.0), ((), 2.0)]}
+    found = found_document(build_ragdoll(dataclasses.replace(source, skin=skin, prop_groups=groups)))
+    ragdoll, keys = scene_with(found=found).characters["Man"].ragdoll, np.arange(20, dtype=np.uint64)
+    drawn = random_numbers.by_weight(keys, (1, 1, 2), "parts", "Fins").tolist()
+    assert set(drawn) == {0, 1, 2}
+    for key, option in enumerate(drawn):
+        own = with_drawn_props(ragdoll, key)
+        assert [beyond_hulls(own, fin).max() < 0.015 for fin in fins] == [option == 0, option == 1]
 
 
 def with_nan(source):

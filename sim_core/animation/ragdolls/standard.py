@@ -60,6 +60,12 @@ def _as_modelled() -> Ragdoll:
         clips[name] = SourceClip(poses, clip.seconds, clip.role != "NONE")
     count, rig = len(library.skin), body.rest.rig
     skin = Skin(
-        library.skin, body.rest.pose, np.full(count, -1), np.arange(count), library.owners, np.ones(count)
+        library.skin,
+        body.rest.pose,
+        np.full(count, -1),
+        np.arange(count),
+        library.owners,
+        np.ones(count),
+        np.zeros(count, int),
     )
     return build_ragdoll(RagdollSource(rig, rig.height, skin, plan_of(body), clips))

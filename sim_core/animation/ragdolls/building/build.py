@@ -34,6 +34,7 @@ def build_ragdoll(source: RagdollSource) -> Ragdoll:
             joint=segment.joint,
             origin=(origin := source.positions[0, segment.joint]),
             hulls=tuple(hull - origin for hull in shape.hulls),
+            hull_options=tuple(shape.options),
             mass=mass.mass,
             centre=mass.centre - origin,
             inertia=mass.inertia,
@@ -42,6 +43,7 @@ def build_ragdoll(source: RagdollSource) -> Ragdoll:
         for segment, shape, mass, joint in zip(segments, shapes, masses, limits, strict=True)
     )
     poses = source.positions[:, joints], source.turns(source.poses, joints)
+    groups = {name: tuple(weight for _, weight in group) for name, group in source.prop_groups.items()}
     return Ragdoll(
         parts=parts,
         followed_parts=followed,
@@ -49,6 +51,7 @@ def build_ragdoll(source: RagdollSource) -> Ragdoll:
         clips=MappingProxyType({name: _sampled(source, clip, joints) for name, clip in source.clips.items()}),
         height=source.height,
         is_quadruped=bool(source.plan and source.plan.is_quadruped),
+        prop_groups=MappingProxyType(groups if any(max(shape.options) >= 0 for shape in shapes) else {}),
     )
 
 

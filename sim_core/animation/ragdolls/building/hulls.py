@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....base import quaternions
-from ....base.arrays import Floats, Ints
+from ....base.arrays import Bools, Floats, Ints
 from ...retargeting.body_shape import spread_directions
 from .segments import Segment
 from .source import RagdollSource
@@ -21,11 +21,16 @@ _FEWEST_VERTICES = 6
 _FAR_OUT = 3  # times as far from a part's middle as its vertices mostly are
 _LOOSEST = 0.01  # metres
 # Shares of the height.
-_TOLERANCE, _THINNEST, _STICKS_OUT = 0.006, 0.016, 0.1
+_TOLERANCE, _THINNEST = 0.006, 0.016
+_STICKS_OUT, _STANDS_OUT = (
+    0.1,
+    0.02,
+)  # from which a prop has a hull of its own; one that only some agents have
 
 
 class PartShape(NamedTuple):
     hulls: list[Floats]  # the body's, and then those of large props
+    options: list[int]  # as `RagdollPart.hull_options`
     flesh: Floats  # the hull of what has weight, without any staff or blade that is skinned to it
 
 
@@ -38,7 +43,9 @@ def find_shapes(source: RagdollSource, segments: list[Segment], followed: Ints) 
     belongs = (weights >= np.minimum(weights.max(axis=1), _SHARED)[:, None]) & is_kept[:, None]
     found = []
     for index, owned in enumerate(belongs.T):
-        points, pieces = source.points[owned], source.skin.pieces[owned]
+        optional = _optional_props(source, owned)
+        is_common = owned & ~np.isin(source.options, list(optional))
+        points, pieces = source.points[is_common], source.skin.pieces[is_common]
         lumps = [points[pieces == piece] for piece in np.unique(pieces)]
         bones = _bone_ends(source, segments, followed, index)
         if source.skin.is_bare or len(points) < _FEWEST_VERTICES:
@@ -46,17 +53,17 @@ def find_shapes(source: RagdollSource, segments: list[Segment], followed: Ints) 
             body[:, 2] = body[:, 2].clip(min(0, bones[:, 2].min()))
         else:
             # The skin comes first. Among rigid pieces, the body is the one that lies nearest to its bones.
-            gaps = [np.linalg.norm(_middle(lump) - _middle(bones)) for lump in lumps]
-            body = lumps.pop(0 if (pieces < 0).sum() >= _FEWEST_VERTICES else int(np.argmin(gaps)))
+            offsets = [np.linalg.norm(_middle(lump) - _middle(bones)) for lump in lumps]
+            body = lumps.pop(0 if (pieces < 0).sum() >= _FEWEST_VERTICES else int(np.argmin(offsets)))
             if segments[index].side < 0 or segments[index].slot.startswith("left"):
                 # A coarse limb may have no vertices of its own at one end.
                 body = np.vstack([body, source.positions[0, _pivots(segments, index)]])
-        hulls = [_simplified(lump, source.height) for lump in _grouped(body, lumps, source.height)]
+        lumps = _grouped(body, lumps, source.height)
+        hulls = [_simplified(lump, source.height) for lump in (*lumps, *optional.values())]
         gaps = quaternions.norm(body - np.median(body, axis=0))
         is_flesh = gaps <= max(_FAR_OUT * np.median(gaps), np.linalg.norm(np.ptp(bones, axis=0)))
-        found.append(
-            PartShape(hulls, hulls[0] if is_flesh.all() else _simplified(body[is_flesh], source.height))
-        )
+        flesh = hulls[0] if is_flesh.all() else _simplified(body[is_flesh], source.height)
+        found.append(PartShape(hulls, [-1] * len(lumps) + list(optional), flesh))
     return found
 
 
@@ -66,6 +73,17 @@ def principal_box(points: Floats) -> tuple[Floats, Floats, Floats]:
     axes = np.linalg.eigh(centred.T @ centred)[1].T
     within = points @ axes.T
     return _middle(within) @ axes, axes, np.ptp(within, axis=0)
+
+
+def _optional_props(source: RagdollSource, owned: Bools) -> dict[int, Floats]:
+    """Returns by option a part's points that only some agents have, where they stand out from the others."""
+    common = source.points[owned & (source.options < 0)]
+    if len(common) < _FEWEST_VERTICES and not source.skin.is_bare:
+        return {}
+    options = np.unique(source.options[owned & (source.options >= 0)]).tolist()
+    props = {option: source.points[owned & (source.options == option)] for option in options}
+    reach = _support(common) + _STANDS_OUT * source.height if len(common) else -np.inf
+    return {option: points for option, points in props.items() if (_support(points) > reach).any()}
 
 
 def _middle(points: Floats) -> Floats:

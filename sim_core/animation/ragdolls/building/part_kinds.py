@@ -16,7 +16,7 @@ class PartKind(NamedTuple):
     slots: tuple[str, ...]  # the first of these that is filled holds its joint
     share: float  # of the body's mass, as is usual
     radius: float  # as a share of the height, for a part that has no mesh
-    limits: Vector = (0, 0, 0)  # to either side: its twist, its swing ahead and back, and its spread
+    limits: Vector = (0, 0, 0)  # to either side: its twist, its swing ahead and back, and sideways
     middle: Vector = (0, 0, 0)  # the rotation vector from the standard pose to the middle of its range
     bend: float = 0  # of a hinge: how far it bends from straight
     axis: Vector = _LEFT  # about which it swings, or bends

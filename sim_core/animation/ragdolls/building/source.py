@@ -1,8 +1,8 @@
 """What a ragdoll is made from: a character's joints, its mesh, its slots and its clips."""
 
 import functools
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ class Skin(NamedTuple):
     rows: Ints
     joints: Ints
     weights: Floats
+    objects: Ints  # for each point, the index of its mesh among the character's objects
     is_bare: bool = False  # it is a skeleton with no body, though it may carry props
 
     def points_in(self, pose: Floats) -> Floats:
@@ -86,6 +87,8 @@ class RagdollSource:
     plan: BodyPlan | None  # None if it is neither a biped nor a quadruped
     clips: Mapping[str, SourceClip]
     swinging: Collection[int] = ()  # the joints whose mesh moves by itself, and so is left out of the shapes
+    # By its id, each group from which an agent draws one option: the objects of that, and its weight.
+    prop_groups: Mapping[str, Sequence[tuple[Collection[int], float]]] = field(default_factory=dict)
 
     @functools.cached_property
     def poses(self) -> Floats:
@@ -115,6 +118,13 @@ class RagdollSource:
         owners, order = np.zeros(len(self.skin.points), int), np.argsort(self.skin.weights, kind="stable")
         owners[self.skin.rows[order]] = self.skin.joints[order]
         return owners
+
+    @functools.cached_property
+    def options(self) -> Ints:
+        """For each of the skin's points, the one option that has it, numbered through all groups; else -1."""
+        options = (objects for group in self.prop_groups.values() for objects, _ in group)
+        has = np.array([np.isin(self.skin.objects, list(objects)) for objects in options])
+        return np.where(has.sum(axis=0) == 1, has.argmax(axis=0), -1) if len(has) else 0 * self.owners - 1
 
     def turns(self, poses: Floats, joints: list[int]) -> Floats:
         """Returns how these joints are rotated from the reference pose, as poses x joints x 4."""
