@@ -36,7 +36,9 @@ class Falls:
     def __init__(self, world: World) -> None:
         self._world, self.bodies, scene = world, LimpBodies(world), world.scene
         self._may_fall = np.array([may_fall(scene, emitter) for emitter in scene.emitters])
-        brains = (brain_hierarchy(scene.brains, emitter.brain) for emitter in scene.emitters)
+        brains = [brain_hierarchy(scene.brains, emitter.brain) for emitter in scene.emitters]
+        # An event's code calls these too, for brains that know nothing of falls.
+        self._fells_itself = np.array([is_called_in(brain, "(fall|fall_for)") for brain in brains])
         self._minds_falls = np.array([is_called_in(brain, "(is_down|get_up)") for brain in brains])
         self._has_strikers = has_striking_obstacles(scene)
 
@@ -137,7 +139,8 @@ class Falls:
         is_once = world.playback.clips.is_once[agents.character[rows], agents.clip[rows]]
         lies |= is_dead[rows] & is_once & ~agents.aloft[rows]
         note_floors(world, new := rows[is_new])
-        agents.is_stunned[new] = ~(self._minds_falls[agents.emitter[new]] | agents.is_own_fall[new])
+        is_meant = agents.is_own_fall[new] & self._fells_itself[agents.emitter[new]]
+        agents.is_stunned[new] = ~(self._minds_falls[agents.emitter[new]] | is_meant)
         agents.was_aloft[new] = (agents.is_flying & ~have_body(world, WALKER))[new]
         poses = self.bodies.add(rows)
         is_plain = ~agents.is_limp[rows]

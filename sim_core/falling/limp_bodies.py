@@ -29,6 +29,7 @@ from .take_over import Moment, pushed_parts, start_from
 if TYPE_CHECKING:
     from ..ragdolls.physics import RagdollPhysics, SavedPhysics
 
+_HARDNESS, _TONES = (1.0, 5.0), (0.3, 1.0)  # m/s of a push. One who collapses does not brace itself
 _LEAST_RADIUS = 0.11  # of a body's height, for the discs that cover it
 
 
@@ -81,7 +82,8 @@ class LimpBodies:
             start = start_from(
                 character, ragdoll, moment, push, agents.push_height[row], int(agents.key[row])
             )
-            start = start._replace(emitter=int(agents.emitter[row]), floor=float(agents.fall_floor[row]))
+            tone = float(np.interp(np.linalg.norm(push), _HARDNESS, _TONES))
+            start = start._replace(tone=tone, emitter=int(agents.emitter[row]), floor=agents.fall_floor[row])
             if self._started().add(entity, start, world.time):
                 agents.is_limp[row], poses[entity] = True, self._started().pose(entity)
             else:

@@ -18,6 +18,7 @@ _BALANCE = 0.55  # of a body's height: a push there does not turn it
 _TURNING = 14.0  # a body's height squared, over its radius of gyration squared
 _FASTEST_TUMBLE = 3.6  # radians a second, for a person. Limbs give way before a body spins faster
 _TWIST = 0.6  # of the tumble, at most: no push lands quite in the middle
+_WHIPLASH, _STRUCK_SPAN = 2.5, 0.15  # m/s at most, and the share of a body's height that a push lands on
 _LIMB_SPEED = 6.0  # m/s: no more of a clip's own motion is kept, since a loop may not close
 _SEAT_TO_PELVIS = 0.07  # of a body's height
 _AXES = np.eye(3)
@@ -76,12 +77,15 @@ def pushed_parts(
     spin = quaternions.cross(_AXES[2], push) * _TURNING * lever / tall
     speed, fastest = float(np.linalg.norm(spin)), _FASTEST_TUMBLE * (STAND_IN_HEIGHT / tall) ** 0.5
     spin *= min(fastest / max(speed, 1e-9), 1)
-    spin[2] = (
-        _TWIST
-        * min(speed, fastest)
-        * (2 * random_numbers.uniform(np.array([key], np.uint64), "twist")[0] - 1)
-    )
-    return push + quaternions.cross(spin, pose.origins - np.average(pose.origins, 0, masses)), spin
+    side = 2 * random_numbers.uniform(np.array([key], np.uint64), "twist")[0] - 1
+    spin[2] = _TWIST * min(speed, fastest) * side
+    offsets = pose.origins - np.average(pose.origins, 0, masses)
+    # The parts that are struck lead, and the others trail after them.
+    leading = np.exp(-(((offsets[:, 2] / tall + _BALANCE - height) / _STRUCK_SPAN) ** 2))
+    whiplash = push * min(_WHIPLASH / max(float(np.linalg.norm(push)), 1e-9), 1)
+    return push + quaternions.cross(spin, offsets) + np.outer(
+        leading - np.average(leading, 0, masses), whiplash
+    ), spin
 
 
 def _shares_of(clip: Clip | None, phases: Floats) -> Floats:

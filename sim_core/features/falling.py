@@ -26,8 +26,7 @@ def register(registry: Registry) -> None:
         """The agent goes limp, lies still for so many seconds, and gets up."""
         if call.agents.has_falls:
             blows.collapse(call.world, call.rows, seconds)
-            call.agents.is_own_fall[call.rows] = True
-            call.agents.is_stunned[call.rows] = False
+            call.agents.is_own_fall[call.rows] = ~call.agents.is_down[call.rows]
 
     @action("get_up")
     def get_up(call: Call) -> None:

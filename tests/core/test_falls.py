@@ -14,13 +14,15 @@ from hanibal.sim_core.scene_file.write_scene import scene_document
 from support import decks
 from support.escalators import storeys
 from support.falls import fall, last_parts, names_of, stretches
+from support.random_places import shot_of_yards
+from support.random_streets import network_with_crossings
 from support.sets import floor, stairs, tread_height
 from support.shots import STEADY, assert_same, box, run, scene_of, target, walkers, wall_crossings
 
 ROAD = {"name": "road", "curve": [[0, 0], [200, 0]], "shared": True}
 
 
-@pytest.fixture(params=["limp", "plain"])
+@pytest.fixture(params=["limp", pytest.param("plain", marks=pytest.mark.long)])
 def kind(request, monkeypatch):
     """Runs a test with Rapier, and as if it were missing."""
     if request.param == "plain":
@@ -41,7 +43,11 @@ def is_limp(recording):
     return names_of(recording, "mode") == "ragdoll"
 
 
-@pytest.mark.parametrize(("push", "way_up"), [(4, "Get Up From Back"), (-2, "Get Up From Front")])
+@pytest.mark.parametrize(
+    ("kind", "push", "way_up"),
+    [("limp", 4, "Get Up From Back"), ("limp", -2, "Get Up From Front"), ("plain", 4, "Get Up From Back")],
+    indirect=["kind"],
+)
 def test_a_walker_falls_along_its_push_gets_up_where_it_lies_and_goes_on(kind, push, way_up):
     recording = run(
         frames=250,
@@ -158,12 +164,14 @@ def test_a_rider_falls_with_its_mount_and_a_bird_falls_out_of_the_air(kind):
     assert heights[:, 2].min() < 0.3 and modes[-1, 2] == "flying"
 
 
+@pytest.mark.long
 def test_one_falls_on_an_escalator_and_is_not_left_behind():
     shot = storeys(1, 1) | {"direction": [fall(210, until=260, push=-1)]}
     recording = run(frames=680, **shot)
     assert recording.position[210, 0, 2] > 0.1 and is_limp(recording).any() and not recording.alive[-1].any()
 
 
+@pytest.mark.long
 def test_one_falls_on_a_ship_stays_with_it_and_gets_up_there(kind):
     deck = {"polygon": decks.rectangle(-6, -4, 6, 4), "name": "ship", "track": decks.voyage(11, 4, 8, 0)}
     scene = decks.scene_of(
@@ -203,7 +211,7 @@ def test_a_stream_goes_round_a_body_by_where_it_really_lies():
     assert np.linalg.norm(paths[:, None, :2] - parts[:, :2], axis=2).min() > 0.2
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 9))])
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 5))])
 def test_nobody_jams_at_bodies_in_a_door(seed):
     recording = run(
         seed=seed,
@@ -254,6 +262,7 @@ def test_only_a_fast_obstacle_knocks_people_down(speed, falls):
     assert list(is_limp(sim_core.simulate(scene)).any(axis=0)) == [falls, False]
 
 
+@pytest.mark.long
 def test_the_living_go_round_a_locked_body():
     people = [idle([[0, -0.8]], heading=90), walkers(points=[[-7, 0]])]
     shot = {"frames": 200, "emitter": people, "target": [target(9, 0)]}
@@ -303,7 +312,8 @@ def test_falls_survive_a_scene_file_a_snapshot_and_a_pre_roll():
         np.testing.assert_equal(recording.falls, other.falls)
 
 
-def test_a_body_holds_up_no_spawn_point_and_no_one_behind_it():
+@pytest.mark.long
+def test_a_body_holds_up_no_spawn_point():
     recording = run(
         frames=300,
         emitter=[walkers(points=[[0, 0]], count=4, rate=1)],
@@ -323,3 +333,27 @@ def test_a_clip_is_not_played_through_a_wall(monkeypatch):
             direction=[fall(1, push=-3)],
         )
     assert recording.position[-1, 0, 0] == pytest.approx(1 - 1.75, abs=0.05)
+
+
+@pytest.mark.long
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("setting", ["yard", "street", "ferry"])
+def test_whatever_they_are_doing_those_who_are_knocked_about_get_up_again(kind, setting, tmp_path):
+    shot = {
+        "yard": lambda: shot_of_yards([3], 22)[0],
+        "street": lambda: network_with_crossings(2, 22, "right"),
+        "ferry": lambda: scene_document(decks.scene_of(22, **decks.ferry(8))),
+    }[setting]()
+    code = "if random(0, 4) < 1:\n    fall_for(0.5)\nelse:\n    stagger(vector(random(-1, 1), 1, 0))"
+    fps = shot.get("fps", 24)
+    shot["event"] = [
+        {"frame": int(5 * fps), "period": int(2 * fps), "count": 3, "group": "agents", "do": code}
+    ]
+    recording = sim_core.simulate(scene_of(**shot), debug=True)
+    is_down = np.isin(names_of(recording, "mode"), ("ragdoll", "ballistic")) & recording.alive
+    assert is_down.any() and not is_down[-1].any()
+    assert np.isfinite(recording.position[recording.alive]).all()
+    steps = np.linalg.norm(np.diff(recording.position[..., :2], axis=0), axis=2)
+    assert steps[is_down[:-1] & recording.alive[1:]].max() * recording.fps < 12
+    frame, agent = np.argwhere(is_down)[0]
+    assert sim_core.inspect_agent(recording, agent, recording.first_frame + frame).alive

@@ -159,6 +159,7 @@ def test_one_odd_value_among_riders():
         ],
         "direction": [
             {"level": "throw", "frame": 1, "spread": 0},
+            {"level": "fall", "frame": 1, "until": 9, "push": 2},
             {"level": "mount", "frame": 1, "rides": "a"},
         ],
     }
