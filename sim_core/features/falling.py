@@ -36,7 +36,7 @@ def register(registry: Registry) -> None:
     @action("stagger", velocity="vector")
     def stagger(call: Call, velocity: Floats) -> None:
         """The agent reels a step or two, as if it were pushed at this velocity."""
-        blows.stagger(call.world, call.rows[~call.agents.is_down[call.rows]], velocity)
+        blows.stagger(call.world, call.rows, velocity.clip(-_HARDEST, _HARDEST))
 
     @registry.shown_as("Shove {entity} at {speed}", speed={"default": 1.5}).action(
         "shove", entity="entity", speed="number"

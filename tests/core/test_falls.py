@@ -340,9 +340,9 @@ def test_a_clip_is_not_played_through_a_wall(monkeypatch):
 @pytest.mark.parametrize("setting", ["yard", "street", "ferry"])
 def test_whatever_they_are_doing_those_who_are_knocked_about_get_up_again(kind, setting, tmp_path):
     shot = {
-        "yard": lambda: shot_of_yards([3], 22)[0],
-        "street": lambda: network_with_crossings(2, 22, "right"),
-        "ferry": lambda: scene_document(decks.scene_of(22, **decks.ferry(8))),
+        "yard": lambda: shot_of_yards([3], 19)[0],
+        "street": lambda: network_with_crossings(2, 19, "right"),
+        "ferry": lambda: scene_document(decks.scene_of(19, **decks.ferry(8))),
     }[setting]()
     code = "if random(0, 4) < 1:\n    fall_for(0.5)\nelse:\n    stagger(vector(random(-1, 1), 1, 0))"
     fps = shot.get("fps", 24)
