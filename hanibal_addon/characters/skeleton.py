@@ -191,5 +191,5 @@ def with_ragdoll_rig(skeleton: Skeleton, analysis: CharacterAnalysis, ragdoll: R
             skins[index] = index_of[Joint(parts.index(rig))]
     idle = next(iter(analysis.clips.values())).draft.samples.local
     channels = np.hstack([values[0] for values in idle])
-    facts = JointFacts(analysis.stand.rig.has_mesh, can_move, turns_with, channels, skins)
+    facts = JointFacts(analysis.stand.rig, can_move, turns_with, channels, skins)
     return dataclasses.replace(skeleton, ragdoll=rig_ragdoll(skeleton, ragdoll, facts))

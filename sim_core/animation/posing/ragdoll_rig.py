@@ -28,7 +28,9 @@ class RagdollRig:
     reference: TransformParts  # by node, in the agent's frame
     part_joints: Ints  # by part: the joint that shows how it is posed
     part_parents: Ints
-    outlines: tuple[Floats, ...]  # by part: the points of its shape, from its origin
+    centres: Floats  # by part: that of its mass, from its origin
+    samples: Floats  # the mesh's outermost points, each in the frame of its joint
+    sample_joints: Ints
     shared_bends: tuple[SharedBend, ...]
     followed_parts: Ints  # by joint; -1 for one that stays with the agent's root
     is_turned: Bools  # by joint: a fall may change its rotation, whatever the clips do
@@ -40,3 +42,7 @@ class RagdollRig:
     @property
     def joint_count(self) -> int:
         return len(self.followed_parts)
+
+    @property
+    def sample_parts(self) -> Ints:
+        return self.followed_parts[self.sample_joints]

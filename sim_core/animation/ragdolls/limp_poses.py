@@ -59,7 +59,7 @@ def limp_poses(
             tree[eased] = with_offset(tree[eased], blended(earlier, last, np.full(1, 2.0)), weights[eased])
         if (is_rising := (shares := span.rising_shares(frames)) > 0).any():
             tree[is_rising] = rising_poses(
-                rig, tree[is_rising], shown_on(frames[is_rising]), shares[is_rising]
+                rig, tree[is_rising], shown_on(frames[is_rising].clip(span.fall.stop)), shares[is_rising]
             )
         rows[span.frames] = len(trees) + np.searchsorted(frames, span.frames, "right") - 1
         trees = np.concatenate([trees, tree])

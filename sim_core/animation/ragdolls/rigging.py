@@ -10,6 +10,7 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.columns import NONE
 from ...base.matrices import TransformParts
 from ...scene.ragdoll import Ragdoll
+from ..analysis.sampled_rig import SampledRig
 from ..corrections.joint_poses import roots_at_origin
 from ..posing.ragdoll_rig import RagdollRig, SharedBend
 from ..posing.skeleton import Skeleton
@@ -20,7 +21,7 @@ _AT_PIVOT = 2e-4  # of the character's height
 class JointFacts(NamedTuple):
     """What only the maker of a skeleton knows of its joints. The tips that end the skeleton have none."""
 
-    has_mesh: Bools
+    rig: SampledRig
     can_move: Bools  # its location can be keyed
     turns_with: Ints  # its parent, unless it does not inherit that one's rotation
     own_channels: Floats  # joints x 10, in the first pose of the idle
@@ -54,7 +55,7 @@ def rig_ragdoll(skeleton: Skeleton, ragdoll: Ragdoll, facts: JointFacts) -> Ragd
     )
     bends = tuple(_shared_bends(parents, reference.location, part_parents, outlines, is_turned))
     is_turned[[bend.joint for bend in bends]] = True
-    known = len(facts.turns_with)
+    known, is_limp = len(facts.turns_with), followed[facts.rig.owners] != NONE
     is_turned[:known] |= (facts.turns_with != skeleton.parents[:known]) & (followed[:known] != NONE)
     return RagdollRig(
         parents=parents,
@@ -62,7 +63,9 @@ def rig_ragdoll(skeleton: Skeleton, ragdoll: Ragdoll, facts: JointFacts) -> Ragd
         reference=reference,
         part_joints=part_joints,
         part_parents=part_parents,
-        outlines=outlines,
+        centres=np.array([part.centre for part in parts]),
+        samples=facts.rig.mesh_samples[is_limp],
+        sample_joints=facts.rig.owners[is_limp],
         shared_bends=bends,
         followed_parts=followed,
         is_turned=is_turned,
@@ -81,7 +84,7 @@ def _followed_parts(
     A joint that shows nothing, such as a control, simply goes with its parent and needs no keys.
     """
     parts, parents = ragdoll.parts, skeleton.parents.tolist()
-    shown = np.setdiff1d(np.flatnonzero(facts.has_mesh), [*facts.skins, *facts.skins.values()]).tolist()
+    shown = np.setdiff1d(np.flatnonzero(facts.rig.has_mesh), [*facts.skins, *facts.skins.values()]).tolist()
     wanted = {joint: int(ragdoll.followed_parts[joint]) for joint in shown}
     wanted |= {part.joint: index for index, part in enumerate(parts)}
     while True:
