@@ -26,13 +26,13 @@ from ..scene.density import is_scattered
 from ..scene.placement import SampleMapPoints
 from ..scene.sub_brains import body_of, is_born_aloft
 from ..scene_file.characters import ROLES
-from . import placement
 from .body_sizes import BodySizes, squeeze_radius
 from .character_choice import choose_characters
 from .entrances import Entrances
 from .floors import on_floor, turns_on_decks
 from .placement import HEADING_WITHOUT_GOAL, SpawnPointFinder
 from .roster import GROWTH_STEP, Roster
+from .spawn_area import SpawnArea, off_the_ground_error
 
 _FIRST_SEARCH_RADIUS = 2.0  # metres
 _LEVEL = 1e-3  # a normal that leans less points nowhere
@@ -69,7 +69,7 @@ class AgentSource:
         free_space = FreeSpace(colliders, index, self.full_radius, self.start_time)
         self.free_space = free_space if self.is_aloft else None
         self.finder = SpawnPointFinder(
-            scene, emitter, self.body_sizes, self.free_space or wall_set, controls, self.start_time
+            SpawnArea(scene, emitter, self.body_sizes, self.free_space or wall_set, controls, self.start_time)
         )
         comes_back = emitter.come_back_by_exits and not self.is_aloft
         self._entrances = Entrances(scene, emitter, wall_set, self.full_radius) if comes_back else None
@@ -121,7 +121,7 @@ class AgentSource:
 
     def spare_positions(self, time: float) -> Floats:
         """Returns many more positions of a scattering emitter, for agents whose own are taken."""
-        positions = move_by_track(self._scene, self.emitter.track, time, self.finder.spare_positions)
+        positions = move_by_track(self._scene, self.emitter.track, time, self.finder.area.spare_positions)
         if self._terrain and self.emitter.track:
             positions = on_floor(self._scene, self.emitter, self._terrain, positions, time)
         return positions[np.isfinite(positions[:, 2])]
@@ -136,7 +136,7 @@ class AgentSource:
         positions = self.spawn_positions(numbers, self.start_time)
         for row in np.flatnonzero(np.isnan(positions[:, 2]))[:1]:
             position = self._unsnapped_positions(numbers, self.start_time)[row]
-            raise placement.off_the_ground_error(self.emitter, position)
+            raise off_the_ground_error(self.emitter, position)
         return positions
 
     def spawn_positions(self, numbers: Ints, time: float) -> Floats:

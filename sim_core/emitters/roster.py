@@ -17,7 +17,8 @@ from ..scene.density import birth_number_count, can_grow, density_of, is_scatter
 from ..scene.model import Emitter, Scene
 from ..scene.placement import OnLanes
 from .even_thinning import even_draws, even_order
-from .placement import SpawnPointFinder, friend_group_leaders
+from .friend_groups import friend_group_leaders, seat_friends
+from .placement import SpawnPointFinder
 
 # Overlapping emitters take turns to grow by this share of their counts, so that each gets some of the room.
 GROWTH_STEP = 0.25
@@ -59,7 +60,7 @@ class Roster:
         moved = self._take_off_dark_paint(rows, occupied)
         placed = int(self._is_used.sum())
         if self._keeps_count and placed < (1 if self._emitter.rate else self.place_count):
-            raise self._finder.no_room_error(placed)
+            raise self._finder.area.no_room_error(placed)
         return moved
 
     def grow(self, step: int, occupied: Floats) -> Floats:
@@ -77,7 +78,7 @@ class Roster:
         rows, found = self._finder.further_points(numbers, occupied)
         self.positions[rows], self.normals[rows], self._is_used[rows] = found[:, :3], found[:, 3:], True
         if is_scattered(self._emitter):
-            self._finder.seat_friends(self.positions, rows, self.leaders, occupied)
+            seat_friends(self._finder.area, self.positions, rows, self.leaders, occupied)
         taken = self.positions[rows]
         return rows, np.vstack([taken, self._take_off_dark_paint(rows, np.vstack([occupied, taken]))])
 
@@ -92,15 +93,15 @@ class Roster:
         self.numbers = self.unthinned[~np.isin(self.unthinned, thinned)]
 
     def _take_off_dark_paint(self, rows: Ints, occupied: Floats) -> Floats:
-        dark = rows[~self._finder.passes_paint(self.positions[rows], self.leaders[rows])]
+        dark = rows[~self._finder.area.passes_paint(self.positions[rows], self.leaders[rows])]
         self._is_used[dark] = False
         if not (self._keeps_count and is_scattered(self._emitter) and len(dark)):
             return np.zeros((0, 3))
         # The places that they leave are free.
         occupied = occupied[~np.isin(as_complex(occupied), as_complex(self.positions[dark]))]
-        moved, found = self._finder.places_on_paint(dark, occupied)
+        moved, found = self._finder.area.places_on_paint(dark, occupied)
         self.positions[moved], self.normals[moved], self._is_used[moved] = found[:, :3], found[:, 3:], True
-        self._finder.seat_friends(self.positions, moved, self.leaders, occupied)
+        seat_friends(self._finder.area, self.positions, moved, self.leaders, occupied)
         return self.positions[moved]
 
     def _placed(self) -> Ints:
@@ -160,7 +161,7 @@ class Roster:
         if not emitter.rate and self.is_added.any():
             grown = emitter.count + np.flatnonzero((is_born & ~self.is_added)[emitter.count :])
             taken = self.positions[np.flatnonzero(self.is_added)]
-            is_born[np.delete(grown, self._finder.clear_of(self.positions[grown], taken))] = False
+            is_born[np.delete(grown, self._finder.area.clear_of(self.positions[grown], taken))] = False
 
 
 def _birth_ticks(scene: Scene, emitter: Emitter, start_time: float, turns: Floats) -> Ints:

@@ -196,12 +196,12 @@ class Brush:
         scene, source, roster = self._scene, crowd.source, crowd.source.roster
         spot = np.append(spot[:2], crowd.now[guide, 2])
         shown = np.vstack([each.now[~each.are_among(each.thinned)] for each in self._everyone])
-        if not len(source.finder.clear_of(spot[None], shown[np.isfinite(shown[:, 0])])):
+        if not len(source.finder.area.clear_of(spot[None], shown[np.isfinite(shown[:, 0])])):
             return False
         starts = self._starts_for(crowd, guide, spot)
         if not crowd.emitter.rate:
             taken = np.vstack([each.starts for each in self._everyone if not each.emitter.rate])
-            starts = starts[source.finder.clear_of(starts, taken[np.isfinite(taken[:, 0])])]
+            starts = starts[source.finder.area.clear_of(starts, taken[np.isfinite(taken[:, 0])])]
         if not len(starts):
             return False
         position = written_point(scene, source.emitter, starts[0], source.start_time)
@@ -234,7 +234,7 @@ class Brush:
             starts = starts[np.argsort(xy_lengths(starts - wanted))]
         # The guide goes along, so that an obstacle round these alone is not taken for a room.
         rows = np.column_stack([np.vstack([starts, start]), np.arange(len(starts) + 1)])
-        rows = source.finder.clear_of_the_set(rows)
+        rows = source.finder.area.clear_of_the_set(rows)
         return rows[rows[:, 3] < len(starts), :3]
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.environment.ground import terrain
-from hanibal.sim_core.navigation import route_planner
+from hanibal.sim_core.navigation import route_maps
 from hanibal.sim_core.simulation.route_survey import check_placement
 from support.sets import block, floor, footbridge, landscape, ramp, rolling, stairs, tread_height
 from support.shots import (
@@ -176,8 +176,8 @@ def test_the_set_is_prepared_again_only_when_it_changes(monkeypatch):
     calls = []
     for module, name in (
         (terrain, "find_edges"),
-        (route_planner, "build_nav_graph"),
-        (route_planner, "run_dijkstra"),
+        (route_maps, "build_nav_graph"),
+        (route_maps, "run_dijkstra"),
     ):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *parts, real=real: calls.append(real) or real(*parts))
