@@ -22,11 +22,11 @@ from ..scene.controls import Blast
 from ..world.world import World
 
 # These are in m/s at a strength of 1: at the edge, and at the centre.
-_OUTWARDS, _UPWARDS = (2.6, 6.2), (1.7, 4.0)
+_OUTWARDS, _UPWARDS = (2.5, 5.3), (1.7, 3.6)
 _STAGGERING = 0.7, 2.0  # m/s: at the far side of the rim in which people stagger, and at the radius
 _LOOSE_THINGS = 1.3  # times as fast as a person
 _UNEVENNESS, _SCATTER = 0.05, 0.12  # a share of the speed, and radians, by which two at one spot differ
-_STRUCK_AT = 0.6, 0.85  # shares of a body's height, between which the push lands
+_STRUCK_AT = 0.58, 0.7  # shares of a body's height, between which the push lands
 _DOWN_FOR = 0.5, 1.5  # times what the blast says
 _AT_THE_CENTRE = 0.02  # metres, within which an agent is thrown backwards
 _EXPOSED_AT = 0.3, 0.6, 0.9  # shares of a body's height, any of which the blast must reach
