@@ -16,10 +16,11 @@ _TURNS = np.array([0, -0.1, 0.1, -0.22, 0.22, -0.38, 0.38, -0.6, 0.6])
 _BENDS = (0.0, 0.25, -0.2, 0.5, 0.75, 1.0)
 _SIDE_ON = (0.0, 0.35, 0.7, 1.05)  # the same for two who shake hands, and whose heads are in the way
 # Shares of a body's height.
-_BITE, _ROOM, _BESIDE, _LOWEST, _SHOULDER = 0.03, 0.04, 0.11, 0.45, 0.09
+_BITE, _ROOM, _BESIDE, _LOWEST, _SHOULDER, _STRETCH = 0.03, 0.04, 0.11, 0.45, 0.09, 0.05
 # What a plan costs, in heights of distance: for a radian of turn or bend, for a second from the clip's own
 # contact, for a height by which the weapon falls short, and for one by which it has cut in before.
 _TURN_COST, _BEND_COST, _DELAY_COST, _SHORT_COST, _EARLY_COST = 0.2, 0.25, 0.5, 10.0, 2.0
+_WIDER = 1.8  # times as near as a touch, at which a weapon has met something between two moments
 _SQUARELY = 0.12  # the most that it may lose by all those, for no bend to be tried
 
 
@@ -65,11 +66,12 @@ def aim_handshake(first: Body, second: Body) -> Aim:
     reaches, bearings = xy_lengths(hands := np.array([one, other])), np.arctan2(hands[:, 1], hands[:, 0])
     low, high = sorted(hands[:, 2])
     # An arm that reaches up or down reaches less far.
-    apart, height = reaches.sum() - 0.3 * (high - low), (first.height + second.height) / 2
+    height = (first.height + second.height) / 2
+    apart = reaches.sum() + _STRETCH * height - 0.3 * (high - low)
     for side_on in _SIDE_ON:
         turns = side_on * -np.sign(hands[:, 1].sum() - 0.1 * height) - bearings
         outlines = rotate_z(first.outline, turns[0]), rotate_z(second.outline, np.pi + turns[1])
-        least = _touching_distances(*outlines, _BESIDE * height).max() + 1.5 * _ROOM * height
+        least = _touching_distances(*outlines, _BESIDE * height).max() + 2 * _ROOM * height
         if least <= apart + 2 * _SHOULDER * height * np.sin(side_on):
             break
     distance = max(apart, least)
@@ -93,7 +95,7 @@ def _best_aim(striker: Body, marks: Floats, outline: Floats, touch: float) -> tu
         return np.inf, Aim(distance, float(turns[0]), np.array([distance, 0, tip[2]]))
     distances = np.maximum(touching - _BITE * height, least[:, None])
     # The weapon is not to pass through the rest of the victim on its way, as through a head to a shield.
-    passing = np.maximum.accumulate(_touching_distances(swept, outline, touch).max(axis=2), axis=1)
+    passing = np.maximum.accumulate(_touching_distances(swept, outline, _WIDER * touch).max(axis=2), axis=1)
     delays = (np.arange(len(weapon)) - middle) * SWEEP_STEP
     costs = _SHORT_COST * (distances - touching).clip(0) - touching
     costs += _EARLY_COST * (passing - distances - _BITE * height).clip(0)

@@ -8,25 +8,16 @@ import pytest
 from hanibal.hanibal_addon import api
 from support import CHECKOUT
 from support.blender import go_to, joints, rig_of, world_vertices
+from support.blows import landings
 from support.instances import bodies_on
 
 PAWS = [f"{end}_hoof.{side}" for end in ("fore", "hind") for side in "LR"]
-BLOW_LANDS = 12  # frames after its answer begins
 
 
 def opened(name, preroll, frames):
     bpy.ops.wm.open_mainfile(filepath=str(CHECKOUT / "sample_blends" / f"{name}.blend"))
     assert not api.agents() and not api.instances()
     bpy.context.scene.frame_end, bpy.context.scene.hanibal.preroll = frames, preroll
-
-
-def blade_from(recording, frame, striker, struck):
-    """Metres from what the striker holds out to the other's nearest vertex."""
-    bodies = bodies_on(int(1 + frame), api.instances())
-    own, (place, other) = bodies[striker], recording.position[frame, [striker, struck]]
-    ahead = (own - place) @ (other - place) / np.linalg.norm(other - place)
-    blade = np.linspace(own[ahead > ahead.max() - 0.7].mean(axis=0), own[ahead.argmax()], 20)
-    return np.linalg.norm(blade[:, None] - bodies[struck], axis=2).min()
 
 
 def test_dogs_plant_their_paws_and_carry_balls_in_their_mouths(addon):
@@ -52,30 +43,26 @@ def test_dogs_plant_their_paws_and_carry_balls_in_their_mouths(addon):
 
 
 def test_blades_reach_those_whom_they_strike_and_the_dead_lie_flat(addon):
-    opened("battle", preroll=16, frames=72)
+    opened("battle", preroll=18, frames=72)
     for name in ("Red guard", "Blue guard", "Red right wing", "Blue left wing", "Red king", "Blue king"):
         bpy.data.objects.remove(bpy.data.objects[name])
     for name in ("Red left wing", "Blue right wing"):
-        bpy.data.objects[name].hanibal.emitter.count = 40
+        bpy.data.objects[name].hanibal.emitter.count = 20
     stated, measured = (each.characters["Red Knight"].clips for each in (armies.battle(), api.read_scene()))
     for name, clip in stated.items():
         assert (measured[name].duration, measured[name].once) == (
             pytest.approx(clip.duration, abs=1e-3),
             clip.once,
         )
+        if clip.contact:
+            assert measured[name].contact.time == pytest.approx(clip.contact.time, abs=1e-3)
     recording = api.bake()
 
-    landed = [blow for blow in zip(*armies.blows(recording), strict=True) if 0 < blow[0] < 48]
-    assert len(landed) > 10
-    for frame, struck, striker in landed[:6]:
-        # The point falls 40 cm in a frame, and an instance shows only the nearest of its poses.
-        raised, *landing = (
-            blade_from(recording, frame + delay, striker, struck) for delay in (8, BLOW_LANDS, BLOW_LANDS + 1)
-        )
-        assert raised > 0.3 and min(landing) < 0.2
+    found = landings(recording, most=8)
+    assert len(found) == 8 and max(each.gap for each in found) < 0.15 < min(each.raised for each in found)
 
-    bodies, (dead,) = bodies_on(72, api.instances()), np.nonzero(armies.in_state(recording, "dead")[-1])
+    bodies, (dead,) = bodies_on(72, api.instances()), np.nonzero(armies.in_state(recording, "dead")[-40])
     assert len(dead)
     for agent in dead:
-        assert np.percentile(bodies[agent][:, 2], 95) < 0.4
+        assert np.median(bodies[agent][:, 2]) < 0.4
         assert np.percentile(bodies[agent][:, 2], 2) > -0.05

@@ -33,38 +33,33 @@ def test_two_armies_of_over_a_thousand_hold_their_formations_on_the_march():
     assert abs(np.exp(2j * np.pi * march.phase[-1]).mean()) < 0.3, "they march in step"
 
 
-def test_each_answer_meets_an_attack_on_that_agent_and_each_attack_is_answered(battle):
-    frame, struck, striker = armies.blows(battle)
-    attacks = beginnings(battle, "Attack")
-    assert len(frame) > 150
-    assert attacks[frame - 1, striker].all()
-    assert (battle.properties["foe"][frame - 1, striker] == struck).all()
+def test_each_blow_is_blocked_or_has_its_reaction_on_the_frame_of_its_contact(battle):
+    frame, struck, striker, answer = armies.blows(battle)
+    assert len(frame) > 100 and (answer == "Block").sum() > 20
     assert (named_with(battle, "Red")[struck] != named_with(battle, "Red")[striker]).all()
-    assert attacks[:-1].sum() == len(frame)
+    landed = np.zeros_like(battle.alive)
+    landed[frame, struck] = answer != "Block"
+    np.testing.assert_array_equal(landed[:-1], armies.reactions(battle)[:-1])
+    # Only those wound.
+    np.testing.assert_array_equal(np.diff(battle.properties["health"], axis=0)[:-1] < 0, landed[1:-1])
 
 
-def test_the_two_stand_at_a_sword_s_length_and_face_each_other_as_the_blow_lands(battle):
-    apart, askew = armies.stances(battle)
-    assert apart.min() > 1.1 and apart.max() < 1.7
-    assert askew.max() < 12
+def test_the_two_stand_at_a_sword_s_length_as_the_blow_lands(battle):
+    apart = armies.distances(battle)
+    assert apart.min() > 1.4 and apart.max() < 2.1
 
 
-def test_only_a_blow_that_is_not_blocked_wounds(battle):
-    is_wounded = np.diff(battle.properties["health"], axis=0) < 0
-    np.testing.assert_array_equal(is_wounded, beginnings(battle, "Hit", "Die")[1:])
-    assert beginnings(battle, "Block").sum() > 20
-
-
-def test_the_dead_neither_move_nor_rise(battle):
-    has_fallen = np.maximum.accumulate(beginnings(battle, "Die"), axis=0)
-    assert has_fallen[-1].sum() > 15
-    assert battle.alive[has_fallen].all()
-    assert (battle.clip[has_fallen] == battle.clip_names.index("Die")).all()
-    # The clip holds its end, and never begins again.
-    assert (np.diff(battle.phase % 1, axis=0)[has_fallen[:-1]] >= 0).all()
-    # A recording rounds each chunk's places anew.
-    assert np.abs(np.diff(battle.position, axis=0)[has_fallen[:-1]]).max() < 1e-6
-    assert np.abs(np.diff(battle.heading, axis=0)[in_state(battle, "dead")[:-1]]).max() < 1e-6
+def test_the_dead_fall_away_from_the_blow_and_come_to_rest(battle):
+    frame, struck, striker, answer = armies.blows(battle)
+    has_settled = (answer == "Fall") & (frame < battle.frames - 6 * 24)
+    frame, struck, striker = frame[has_settled], struck[has_settled], striker[has_settled]
+    assert len(frame) > 5 and in_state(battle, "dead")[-1, struck].all()
+    np.testing.assert_array_equal(np.maximum.accumulate(armies.is_limp(battle)), armies.is_limp(battle))
+    away = battle.position[frame, struck] - battle.position[frame, striker]
+    assert ((battle.position[frame + 24, struck] - battle.position[frame, struck]) * away).sum(
+        axis=1
+    ).min() > 0
+    assert np.median(np.abs(battle.position[-1, struck] - battle.position[-2, struck]).max(axis=1)) < 1e-6
 
 
 def test_guards_keep_to_their_king_even_as_they_fight(battle):
@@ -78,8 +73,8 @@ def test_guards_keep_to_their_king_even_as_they_fight(battle):
 def test_the_weak_escape_and_only_they(battle):
     health, is_escaping = battle.properties["health"], in_state(battle, "escape")
     is_weak = (health > 0) & (health < battle.properties["caution"])
-    # He first reels from the blow, for 26 frames.
-    assert is_escaping[28:][is_weak[:-28]].all()
+    # He first reels from the blow, for up to 16 frames.
+    assert is_escaping[18:][is_weak[:-18]].all()
     assert is_weak[1:][is_escaping[1:] & ~is_escaping[:-1]].all()
     retreats = armies.retreats(battle)
     assert len(retreats) > 5

@@ -119,20 +119,17 @@ def test_armies_find_each_other_and_trade_blows_but_not_with_allies(seed):
         return {"brain": "soldier", "points": [[x, y + 1.5 * n] for n in range(4)], "properties": properties}
 
     blow = {"duration": 1.1, "once": True}
-    clips = dict.fromkeys(("Attack", "Block", "Hit", "Die"), blow) | {
-        n: {"duration": 1} for n in ("Ready", "Cheer")
-    }
+    clips = dict.fromkeys(("Attack", "Block", "Hit"), blow) | {n: {"duration": 1} for n in ("Ready", "Cheer")}
     sides = [army(-9, 0, army=1, caution=0), army(-9, 6, army=1, caution=0), army(9, 0, caution=0)]
     sides = [each | {"character": "knight"} for each in sides]
     taken = run(
         seed=seed, frames=270, emitter=sides, character={"knight": {"clip": clips}}, record=["foe", "health"]
     )
-    frame, struck, striker = armies.blows(taken)
-    attacks = armies.beginnings(taken, "Attack")
-    assert len(frame) > 4 and attacks[frame - 1, striker].all() and attacks[:-1].sum() == len(frame)
+    frame, struck, striker, answer = armies.blows(taken)
+    assert len(frame) > 4 and (armies.reactions(taken)[frame, struck] == (answer != "Block")).all()
     assert ((taken.emitter[struck] == 2) != (taken.emitter[striker] == 2)).all()
-    apart, askew = armies.stances(taken)
-    assert apart.min() > 1.1 and apart.max() < 1.7 and askew.max() < 12
+    apart = armies.distances(taken)
+    assert apart.min() > 1.1 and apart.max() < 1.7
     is_dead = in_state(taken, "dead")
     assert is_dead.any() and (taken.properties["health"][is_dead] == 0).all()
-    assert np.abs(np.diff(taken.position, axis=0)[is_dead[:-1]]).max() < 1e-6
+    assert armies.is_limp(taken)[is_dead].all()

@@ -2,6 +2,7 @@
 
 import tomllib
 
+import armies
 import numpy as np
 import pytest
 
@@ -143,7 +144,7 @@ def note(level, frame, **keys):
 def test_notes_have_people_mount_the_nearest_horses_dismount_and_be_thrown():
     people = {"name": "riders", "brain": "idle", "character": "Man", "polygon": box(2, -4, 4, 4), "count": 5}
     notes = [note("mount", 2), note("dismount", 300, group="horses"), note("mount", 400) | {"name": "again"}]
-    recording = run(**field(HORSES, people, frames=660, direction=[*notes, note("throw", 580)]))
+    recording = run(**field(HORSES, people, frames=830, direction=[*notes, note("throw", 580)]))
     mode, position = modes(recording, "riders"), recording.position[:, of(recording, "riders")]
     for frame, expected in (
         (0, "walking"),
@@ -154,7 +155,7 @@ def test_notes_have_people_mount_the_nearest_horses_dismount_and_be_thrown():
     ):
         assert (mode[frame] == expected).all(), frame
     assert len(set(recording.support[295, of(recording, "riders")])) == 5
-    assert (mode[580:] == "ballistic").any(axis=0).all() and not position[[395, -1], :, 2].any()
+    assert (mode[580:] == "ragdoll").any(axis=0).all() and not position[[395, -1], :, 2].any()
     assert np.linalg.norm(np.diff(position, axis=0), axis=2).max() < 0.25
 
 
@@ -168,12 +169,12 @@ def test_a_brain_mounts_knows_its_mount_and_falls_off():
         "off": {"enter": "fall_off()"},
     }
     rider = {"name": "riders", "brain": "b", "points": [[1, 3]]}
-    recording = run(**field(ONE_HORSE, rider, frames=220, brain={"b": {"start": "up", "state": states}}))
+    recording = run(**field(ONE_HORSE, rider, frames=380, brain={"b": {"start": "up", "state": states}}))
     mode = modes(recording, "riders")[:, 0]
     assert list(mode[np.append(True, mode[1:] != mode[:-1])]) == [
         "walking",
         "attached",
-        "ballistic",
+        "ragdoll",
         "walking",
     ]
 
@@ -261,7 +262,8 @@ def test_the_cavalry_has_no_code_and_mounts_charges_and_falls():
     assert not {"brain", "world", "event"} & tomllib.loads(path.read_text("utf-8")).keys()
     recording = sim_core.simulate(sim_core.load_scene(path))
     is_horse = recording.character == recording.character_names.index("Charger")
-    assert not recording.aloft[0, of(recording, "Latecomers")].any() and recording.aloft[130, ~is_horse].all()
-    assert (
-        speeds(recording)[230, is_horse].min() > 6 and np.count_nonzero(~recording.aloft[-1, ~is_horse]) == 4
-    )
+    on_foot = armies.named_with(recording, "foot")
+    rides, has_fallen = ~is_horse & ~on_foot, armies.is_limp(recording).any(axis=0)
+    assert not recording.aloft[0, of(recording, "Latecomers")].any() and recording.aloft[130, rides].all()
+    assert speeds(recording)[230, is_horse].min() > 6 and np.count_nonzero(has_fallen[rides]) == 4
+    assert armies.beginnings(recording, "Attack")[:, on_foot].sum() > 3 and has_fallen[on_foot].any()

@@ -21,6 +21,7 @@ def build() -> None:
     for action in list(bpy.data.actions):
         action.name = f"Horse {action.name}"
     knights = [build_knight("Red", rank, cast) for rank in get_args(Rank)]
+    knights.append(build_knight("Blue", "Knight", cast))
     keep_offstage(cast, y=-42)
     build_field(new_collection("Set"))
     import_sample("cavalry")
