@@ -129,7 +129,7 @@ def test_every_blow_lands_in_the_ready_battle_with_a_downloaded_character(scene,
     scene.frame_end, scene.hanibal.preroll = 110, 14
     for emitter in [obj for obj in scene.objects if obj.hanibal.role == "EMITTER"]:
         if emitter.name in ("Red left wing", "Blue right wing"):
-            emitter.hanibal.emitter.count = 16 if output == "RIGS" else 120
+            emitter.hanibal.emitter.count = 24 if output == "RIGS" else 120
         else:
             bpy.data.objects.remove(emitter)
     found = landings(api.bake(output=output))

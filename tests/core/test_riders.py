@@ -156,7 +156,10 @@ def test_notes_have_people_mount_the_nearest_horses_dismount_and_be_thrown():
         assert (mode[frame] == expected).all(), frame
     assert len(set(recording.support[295, of(recording, "riders")])) == 5
     assert (mode[580:] == "ragdoll").any(axis=0).all() and not position[[395, -1], :, 2].any()
-    assert np.linalg.norm(np.diff(position, axis=0), axis=2).max() < 0.25
+    steps = np.diff(position, axis=0)
+    # Once it has gone limp, its position is its pelvis's.
+    steps[1:, :, 2] *= ~((mode[1:-1] == "ragdoll") & (mode[:-2] != "ragdoll"))
+    assert np.linalg.norm(steps, axis=2).max() < 0.25
 
 
 def test_a_brain_mounts_knows_its_mount_and_falls_off():

@@ -71,7 +71,7 @@ class ContactMeasurer:
         """Returns a clip's contact, its outline then, and its limb. `limb` may be just "foot" or "hand"."""
         points, times = self._surface.posed(poses), np.linspace(0, seconds, len(poses))
         moment = self._moment(kind, points, float(times[1]), limb)
-        at = round(float(times[moment.sample]) if time is None else time, 4)
+        at = round(float(times[moment.sample] if time is None else time), 4)
         if kind == "hit":
             return Contact(at, is_reaction=True), None, ""
 
