@@ -119,7 +119,7 @@ class InstanceCacheWriter:
         }
         if recording.storage.has_channel("ride"):
             self._riders = RidingInstances(shot.scene, recording, self._bodies, lives)
-        self._falls = agents_who_fall(shot.scene, recording, self._bodies)
+        self._falls = agents_who_fall(shot.scene, recording, self._bodies, self._ground.terrain)
         self._fall_requests: list[FallRequest] = []
 
     def add_characters(
@@ -150,7 +150,7 @@ class InstanceCacheWriter:
         if self._riders:
             self._riders.place(self._cache_rows(), is_instance)
         if self._falls and self._ground.terrain:
-            lay_rows_on_ground(self._cache_rows(), self.lives, self._falls, self._ground.terrain)
+            lay_rows_on_ground(self._cache_rows(), self.lives, self._falls)
         fallen = yield from with_label("Posing the fallen", self._pose_fallen())
         self._tumble()
         yield from with_label("Driving", self._add_joints(is_shown))

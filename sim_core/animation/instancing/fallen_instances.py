@@ -62,7 +62,7 @@ class FallenAgent(NamedTuple):
 
 
 def agents_who_fall(
-    scene: Scene, recording: Recording, characters: Mapping[str, AnimatedCharacter]
+    scene: Scene, recording: Recording, characters: Mapping[str, AnimatedCharacter], terrain: Terrain | None
 ) -> dict[int, AgentFalls]:
     """Returns the falls of each agent that has any."""
     fallen, found = np.unique([fall.agent for fall in recording.falls]), {}
@@ -70,19 +70,17 @@ def agents_who_fall(
     for agents in (fallen[at : at + _AGENTS_AT_ONCE] for at in range(0, len(fallen), _AGENTS_AT_ONCE)):
         batch = select_agents(recording, agents)
         for column, agent in enumerate(agents.tolist()):
-            if falls := falls_of_agent(scene, batch, column, skeletons[batch.character[column]]):
+            if falls := falls_of_agent(scene, batch, column, skeletons[batch.character[column]], terrain):
                 found[agent] = falls
     return found
 
 
-def lay_rows_on_ground(
-    cache: CacheRows, lives: Lives, falls: Mapping[int, AgentFalls], terrain: Terrain
-) -> None:
+def lay_rows_on_ground(cache: CacheRows, lives: Lives, falls: Mapping[int, AgentFalls]) -> None:
     """Tilts the rows of those who get up on a slope or on stairs."""
     for agent, own in falls.items():
         if own.rises:
             with _path_of(cache, lives, agent) as path:
-                own.lay_on_ground(path, terrain)
+                own.lay_on_ground(path)
 
 
 def tumble_rows(cache: CacheRows, lives: Lives, falls: Mapping[int, AgentFalls]) -> None:

@@ -140,8 +140,8 @@ def animate(
                 _path_of(scene, ground, character, batch, column, lives),
                 blank_layers(batch.frames),
             )
-            if falls := falls_of_agent(scene, batch, column, character.skeleton):
-                falls.lay_on_ground(path, ground.terrain)
+            if falls := falls_of_agent(scene, batch, column, character.skeleton, ground.terrain):
+                falls.lay_on_ground(path)
             keys = root_keys_with_falls(path, lives or [(0, 1)], falls)
             performances.append(
                 AgentPerformance(

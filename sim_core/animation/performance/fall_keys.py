@@ -18,7 +18,8 @@ from ..playback.key_reduction import CONSTANT, LINEAR, Keyframes, evaluate_keys,
 from ..posing.skeleton import LOCATION, ROTATION, SCALE, Skeleton
 from ..ragdolls.limp_poses import LimpPoses
 from ..ragdolls.node_poses import channel_values
-from ..ragdolls.root_paths import FallSpan, fall_spans, follow_pelvis, lay_on_ground, turn_with_pelvis
+from ..ragdolls.root_paths import FallSpan, fall_spans, follow_pelvis, lay_on_ground
+from ..ragdolls.tumbling import turn_with_pelvis
 from .root_keys import HEADING, TURN_X, TURN_Y, RootKeys, root_keys
 
 _ROTATION_TOLERANCE = 0.0008  # in a quaternion's components, which is 0.1 degrees
@@ -35,14 +36,15 @@ class AgentFalls(NamedTuple):
     hips: Floats  # where its pelvis is as it stands, in metres from its root
     is_rigid: bool  # it has no skeleton that could follow the ragdoll, and so tumbles as a whole
     fps: float
+    terrain: Terrain | None
     # Each that it gets up from on still ground, with the share of that which is done on each frame after it.
     rises: list[tuple[Fall, Floats]]
 
-    def lay_on_ground(self, path: Floats, terrain: Terrain | None) -> None:
+    def lay_on_ground(self, path: Floats) -> None:
         """Changes a path (frames x 6), so that the agent gets up along any slope."""
-        if terrain and not self.is_rigid:
+        if self.terrain and not self.is_rigid:
             for fall, shares in self.rises:
-                lay_on_ground(path, fall, shares, self.hips[2], terrain)
+                lay_on_ground(path, fall, shares, self.hips[2], self.terrain)
 
     def follow(self, path: Floats) -> None:
         """Changes a path (frames x 6), so that it follows the pelvis through each fall."""
@@ -52,7 +54,7 @@ class AgentFalls(NamedTuple):
     def tumble(self, path: Floats) -> None:
         """Changes a path that follows the pelvis, so that it also turns with it."""
         for span in self.spans:
-            turn_with_pelvis(path, span, self.hips, self.fps)
+            turn_with_pelvis(path, span, self.hips, self.fps, self.terrain)
 
 
 class PoseCurve(NamedTuple):
@@ -69,7 +71,7 @@ class RagdollKeys(NamedTuple):
 
 
 def falls_of_agent(
-    scene: Scene, batch: Recording, column: int, skeleton: Skeleton | None
+    scene: Scene, batch: Recording, column: int, skeleton: Skeleton | None, terrain: Terrain | None
 ) -> AgentFalls | None:
     """Returns the falls of one of a batch's agents, or None if it has none."""
     if not (falls := falls_of(batch.falls, column)):
@@ -83,9 +85,8 @@ def falls_of_agent(
         rig, hips = None, np.array([0, 0, _HIP_HEIGHT * (height or STAND_IN_HEIGHT)])
     is_quadruped = bool(rig and rig.is_quadruped)
     spans = list(fall_spans(falls, batch.alive[:, column], batch.fps, is_quadruped=is_quadruped))
-    return AgentFalls(
-        spans, hips * batch.size[column], not rig, batch.fps, list(_rises(batch, column, spans, is_quadruped))
-    )
+    rises = list(_rises(batch, column, spans, is_quadruped))
+    return AgentFalls(spans, hips * batch.size[column], not rig, batch.fps, terrain, rises)
 
 
 def _rises(

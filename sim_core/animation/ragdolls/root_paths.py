@@ -1,8 +1,7 @@
 """Where an agent's root goes while it is limp.
 
 The recording has it at the pelvis. A rig's root instead goes on smoothly from its feet, and stays upright.
-A body that is drawn as one rigid thing turns with its pelvis. Paths are frames x 6: a location, and the
-angles of an XYZ Euler rotation.
+Paths are frames x 6: a location, and the angles of an XYZ Euler rotation.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,13 +11,13 @@ import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints
 from ...base.easing import smoothstep
-from ...base.quaternions import from_axis_angle, multiply, rotate, slerp
+from ...base.quaternions import from_axis_angle, multiply
 from ...base.vectors import rotate_z
 from ...environment.ground.terrain import Terrain
 from ...recording.falls import Fall
 from .timing import TAKING_OVER_SECONDS, rising_frames
 
-_LYING_PELVIS = 0.12  # its height above the floor, as a share of that at which it stands
+LYING_PELVIS = 0.12  # its height above the floor, as a share of that at which it stands
 # Where the ground is felt under one who lies: ahead and to the left of its pelvis, in heights of its hips.
 _UNDER_A_BODY = np.array([(ahead, left, 0) for ahead in np.linspace(-1, 1, 13) for left in (-0.3, 0.3)])
 _STRAIGHTENING = 0.45, 0.9  # shares of the clip by which it gets up
@@ -69,7 +68,7 @@ def follow_pelvis(path: Floats, span: FallSpan, hip_height: float) -> None:
     last = path[fall.first].copy()
     if span.before:
         last = 2 * path[fall.first - 1] - path[fall.first - span.before]
-    end = np.array([*fall.pelvis[-1] - [0, 0, _LYING_PELVIS * hip_height], 0, 0, last[5]])
+    end = np.array([*fall.pelvis[-1] - [0, 0, LYING_PELVIS * hip_height], 0, 0, last[5]])
     end = path[fall.stop] if span.rising else end
     start = last - pelvis[0] if span.before else end - pelvis[-1]
     shares = smoothstep(np.arange(len(pelvis), dtype=float), 0, len(pelvis) - 1)[:, None]
@@ -93,28 +92,6 @@ def lay_on_ground(path: Floats, fall: Fall, shares: Floats, hip_height: float, t
     weights = 1 - smoothstep(shares, *_STRAIGHTENING)
     # An animal's path has a pitch already.
     path[frames, 2:5] += (lying - [0, stance[3], stance[4]]) * weights[:, None]
-
-
-def turn_with_pelvis(path: Floats, span: FallSpan, hips: Floats, fps: float) -> None:
-    """Changes a path from `follow_pelvis`, so that a rigid body on it falls as the ragdoll's pelvis does.
-
-    `hips` is where the pelvis of the standing agent is, from its root.
-    """
-    frames = span.frames
-    pelvis, rotations = span.fall.poses_at(frames + 0.0)
-    upright = rotations_of(path[frames])
-    shares = np.maximum(span.take_over_weights(frames, fps), span.rising_shares(frames))
-    rotation = slerp(rotations[:, 0].astype(float), upright, shares)
-    pelvis += (path[frames, :3] + rotate(upright, hips) - pelvis) * shares[:, None]
-    path[frames, :3] = pelvis - rotate(rotation, hips)
-    angles = euler_angles(rotation, path[frames[0], 3:])
-    if span.rising:
-        # The same rotation may now have other angles, which the rest of the path has to go on from.
-        turns = np.round((angles[-1] - path[frames[-1], 3:]) / np.pi)
-        later = path[span.stop :, 3:]
-        later[:, 1] *= -1 if turns[0] % 2 else 1
-        later += turns * np.pi
-    path[frames, 3:] = angles
 
 
 def rotations_of(path: Floats) -> Floats:
