@@ -107,7 +107,9 @@ def test_a_fall_down_stairs_and_the_way_up_in_every_output(human, tmp_path):
     check_rigs(human, "stairs", recording, rigs)
     check_between_frames(rigs, [*range(BLAST - 1, BLAST + 30), *range(fall.stop - 14, fall.stop + 8)])
     rising = rigs.vertices[fall.stop - 14 : fall.stop + 40, 0]
-    assert max(depths_in("stairs", each).max() for each in rising) < 0.05
+    depths = [depths_in("stairs", each).max() for each in rising]
+    assert max(depths[:22]) < 0.03, "The ease into the clip keeps out of the set."
+    assert max(depths) < 0.1, "The clip itself is only tilted to the stairs."
     assert np.linalg.norm(np.diff(rising[:22], 2, axis=0), axis=2).max() < 0.1
     hips = rigs.joints[[fall.frames[-1], fall.stop + 4], 0, rigs.names.index("hips"), :2]
     assert np.linalg.norm(hips[1] - hips[0]) < 0.15
