@@ -15,7 +15,7 @@ from ..agents.initial_values import largest_initial_value
 from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.columns import NONE
-from ..base.values import BODY_LIMITS
+from ..base.values import BODY_LIMITS, BODY_PROPERTIES
 from ..scene.bodies_and_senses import BALL, ITEM, VEHICLE
 from ..scene.body_sizes import GIANT, SHORTEST, TALLEST, has_automatic_radius, is_person
 from ..scene.character import Character
@@ -30,6 +30,7 @@ _STRIDE = 0.12  # of a giant's height: how far its feet swing out beyond its rad
 # Only bodies without a spine squeeze past each other, as people do. Other round ones get this stub, in radii.
 _STUB = 1e-3
 ROUND_BODY_REACH = 1.01  # a body is round if it reaches no farther than so many radii
+_NIMBLE_LENGTH = 1.2  # metres: a longer body turns more slowly, so that its ends swing no faster
 _SQUEEZE_STEP = 0.95  # from each radius that is tried to the next
 _GROWTH = 0.25  # of a squeezed body's full radius, in a second
 
@@ -46,6 +47,9 @@ class BodySizes:
         self._is_aloft = is_born_aloft(scene.brains, emitter) and not is_vehicle
         self._is_ball = body_of(scene.brains, emitter.brain) == BALL
         self._is_person = declared == _PERSON_RADIUS and not (self._is_aloft or is_vehicle)
+        rate = agent_properties(scene.brains, emitter.brain)["turn_rate"].default
+        is_usual = "turn_rate" not in emitter.properties and rate == BODY_PROPERTIES["turn_rate"].default
+        self._turns_by_length = is_usual and not (self._is_aloft or is_vehicle)
         self._characters = list(scene.characters.values())
         characters = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
         sizes = [np.array(character.size, float) for character in characters]
@@ -62,9 +66,15 @@ class BodySizes:
         self.equivalent_radius = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
 
     def write_sizes(self, agents: Agents) -> None:
-        """Writes the radius and the spine of each newborn agent whose radius nobody has set."""
+        """Writes the radius and the spine of each newborn agent whose radius nobody has set.
+
+        A long one whose turn rate nobody has set gets one that suits its length.
+        """
         for index in np.unique(agents.character[agents.character != NONE]).tolist():
             rows, character = np.flatnonzero(agents.character == index), self._characters[index]
+            if self._turns_by_length and (body := character.body) and body.is_long:
+                length = (body.front + body.back) * agents.size[rows]
+                agents.properties["turn_rate"][rows] *= np.minimum(_NIMBLE_LENGTH / length, 1)
             if self._is_sized_by(character):
                 lengths = self.radii_and_spines(character, agents.size[rows])
                 agents.properties["radius"][rows] = lengths[:, 0]

@@ -153,6 +153,27 @@ def test_a_fix_that_makes_an_agent_larger_moves_nobody(fix):
     np.testing.assert_array_equal(fixed.position, run(**shot).position)
 
 
+def test_a_long_body_turns_at_a_rate_that_suits_its_length_unless_one_is_set():
+    cast = {
+        "horse": HORSE,
+        "large": HORSE | {"size": 2},
+        "small": HORSE | {"size": 0.3},
+        "man": {"height": 2},
+    }
+    emitters = [{"character": name} for name in cast] + [
+        {"character": "horse", "properties": {"turn_rate": 270}}
+    ]
+    emitters = [
+        each | {"brain": "b", "points": [[0, 20 * y]], "heading": 0} for y, each in enumerate(emitters)
+    ]
+    brain = {"b": {"state": {"s": {"perform": "face(position + vector(-9, 1, 0))"}}}}
+    rates = (
+        np.degrees(np.diff(run(frames=24, emitter=emitters, character=cast, brain=brain).heading, axis=0))
+        * 24
+    )
+    assert rates.max(axis=0) == pytest.approx([125, 62, 270, 270, 270], abs=1)
+
+
 def test_a_brain_can_ask_for_the_gap_between_bodies():
     asking = {"properties": {"got": 0}, "state": {"s": {"perform": 'got = gap_to(nearest("herd"))'}}}
     herd = horses(brain="own", points=[[0, 0], [4, 0]], heading=0)
