@@ -97,7 +97,7 @@ def _register_zones_and_guides(registry: Registry) -> None:
     @registry.for_agents.action("bind", entity="entity")
     def bind_to(call: Call, entities: Ints) -> None:
         """For this tick the agent goes where the entity goes, through anything, once it has caught up.
-        Bound to another agent, it rides on it."""
+        Bound to another agent, it rides on it, and an entity that is off the ground carries it."""
         bind(call, entities, np.zeros((call.count, 3)))
 
     @registry.for_agents.action("bind", entity="entity", offset="vector")

@@ -17,14 +17,18 @@ from ..world.world import Carry, World
 from .attaching import attach_at, enter, reserve_seats, start_mounting
 from .carriers import rows_of, seat_table
 
-_OFF_THE_FLOOR, _SAME_SPOT = 0.1, 0.02  # metres
+# In metres.
+_OFF_THE_FLOOR, _SAME_SPOT, _JUST_BELOW = 0.1, 0.02, 0.3
+# An entity that is higher carries one who is bound to it. The path of a steered one is only roughly drawn.
+_RAISED, _RAISED_PATH = 0.5, 2.0
+_LIFTING_SPEED = 1.5  # m/s
 
 
 def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     """Has the callers go where these entities go, for this tick.
 
     One whose offset lies on an agent's body takes its seat. One whose offset is raised is carried there, and
-    so is one for whom there is no seat. The others walk along.
+    so is one for whom there is no seat, or who has come below a raised entity. The others walk along.
     """
     world, agents, snapshot = call.world, call.agents, call.world.snapshot
     if agents.has_falls:
@@ -38,6 +42,7 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     may_ride = is_walker & (slots != NONE) & (entities != call.entities)
     is_on_body = may_ride & _are_on_bodies(world, call.rows, slots, offsets)
     rides = is_on_body | (may_ride & (offsets[:, 2] > _OFF_THE_FLOOR))
+    rides |= _are_raised(world, call.rows, slots, may_ride & ~offsets.any(axis=1))
     carried_agents.bind(call.subset(~rides), entities[~rides], offsets[~rides])
     if not rides.any():
         return
@@ -60,10 +65,27 @@ def _start(world: World, rows: Ints, entities: Ints, offsets: Floats, is_on_body
     start_mounting(world, rows[is_seated & is_newborn], 0)
     enter(world, rows[is_seated & ~is_newborn], Ride.APPROACHING)
     if not is_seated.all():
+        rises = world.snapshot.position[world.snapshot.slots(entities), 2] - agents.position[rows, 2]
+        seconds = np.where(is_newborn, 0, np.maximum(rises / _LIFTING_SPEED, 1))[~is_seated]
         rows, offsets = rows[~is_seated], np.pad(offsets[~is_seated], ((0, 0), (0, 1)))
-        attach_at(
-            world, rows, entities[~is_seated], offsets, seconds=np.where(is_newborn[~is_seated], 0, 1.0)
+        attach_at(world, rows, entities[~is_seated], offsets, seconds=seconds)
+
+
+def _are_raised(world: World, riders: Ints, slots: Ints, is_asked: Bools) -> Bools:
+    """Returns who is just below an entity that is off the ground, or is carried by one that still is."""
+    agents, snapshot, is_raised = world.agents, world.snapshot, np.zeros(len(riders), bool)
+    if len(some := np.flatnonzero(is_asked & (slots < snapshot.first_agent))):
+        rows, slots, points = riders[some], slots[some], snapshot.position[slots[some]]
+        rise, apart = points[:, 2] - floor_heights(world, points), points - agents.position[rows]
+        paths = [
+            world.entity_index.entities[each.name] for each in world.scene.controls if each.kind == "steered"
+        ]
+        is_high = np.minimum(rise, apart[:, 2]) > np.where(np.isin(slots, paths), _RAISED_PATH, _RAISED)
+        is_carried = (agents.carrier[rows] == snapshot.entity[slots]) & np.isfinite(agents.bound_at[rows])
+        is_raised[some] = np.where(
+            is_carried, ~(rise < _OFF_THE_FLOOR), is_high & (xy_lengths(apart) < _JUST_BELOW)
         )
+    return is_raised
 
 
 def _are_on_bodies(world: World, riders: Ints, slots: Ints, offsets: Floats) -> Bools:
