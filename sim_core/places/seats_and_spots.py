@@ -26,6 +26,7 @@ _CLEAR_OF_GATES, _ROOM_FOR_ONE = 1.8, 0.9  # those who wait stand in a ring, whi
 _AT_GATE, _NEAR_GATE, _LANE_WAIT, _AT_POINT, _PROGRESS = 0.3, 1.1, 1.6, 0.3, 0.2
 # In seconds.
 _HELD_UP, _GIVING_UP = 1.5, 30.0  # without progress towards a gate
+_SWIVEL = 0.8  # in which one who sits at a table turns sideways, before it gets up
 _LONGEST_PAUSE = 19  # ticks before a clip begins, so that neighbours are out of step
 _FACING_SPEED = 1e-10  # m/s: too slow to walk at, so it only turns
 
@@ -170,7 +171,7 @@ class SeatsAndSpots(PlaceKind):
         is_seat, visit = layout.is_seat[agents.place[rows]], agents.visit[rows]
         self._hold(rows, is_seat)
         if len(walking):
-            is_at_end = self._traffic.lead(walking, self._headings(walking), rows[visit != Visit.STAYING])
+            is_at_end = self._traffic.lead(walking, self._headings_now(walking), rows[visit != Visit.STAYING])
             if len(ended := walking[is_at_end]):
                 self._settle(ended[agents.visit[ended] == Visit.ENTERING])
                 finish(world, ended[agents.visit[ended] == Visit.LEAVING])
@@ -181,17 +182,25 @@ class SeatsAndSpots(PlaceKind):
         if len(due := staying[np.round((world.time - agents.visit_since[staying]) / DT) == pauses]):
             play_slot_clips(world, due)
         if len(leaving := rows[visit == Visit.LEAVING]):
+            sideways = leaving[layout.ways.turn[agents.slot[leaving]] != 0]
+            self._imposed.get_up(agents, sideways[world.time - agents.visit_since[sideways] > _SWIVEL])
             is_up = self._imposed.is_up(agents, leaving) & self._imposed.is_over(agents, leaving, Rank.PLACE)
             self._traffic.leave(leaving[is_up])
             self._imposed.use_gaits(agents, leaving[is_up], Rank.PLACE)
 
     def _hold(self, rows: Ints, is_seat: Bools) -> None:
         agents, layout = self.world.agents, self._layout
-        points, wanted = layout.point.take(agents.slot[rows], axis=0), self._headings(rows)
+        points, wanted = layout.point.take(agents.slot[rows], axis=0), self._headings_now(rows)
         if is_seat.any():
             points[is_seat, :2] = self._imposed.seat_positions(agents, rows[is_seat])
         wanted = np.where(np.isnan(wanted), agents.heading[rows], wanted)
         hold_at(self.world, rows, points, turned_towards(agents.heading[rows], wanted))
+
+    def _headings_now(self, rows: Ints) -> Floats:
+        """Returns `_headings`, but sideways for those who sit down on a chair, or get up, at its side."""
+        agents = self.world.agents
+        turns = self._layout.ways.turn[agents.slot[rows]] * (agents.visit[rows] != Visit.STAYING)
+        return self._headings(rows) + turns
 
     def _headings(self, rows: Ints) -> Floats:
         """Returns the headings of these agents' slots, or NaN. A spot's follows the entity that it faces."""
@@ -225,7 +234,11 @@ class SeatsAndSpots(PlaceKind):
         if len(due) or len(turning_back):
             rows = np.append(due[self._traffic.may_leave(due, visitors)], turning_back)
             self._traffic.leave(rows[agents.way_step[rows] != NONE])
-            self._imposed.get_up(agents, rows)
+            must_turn = (self._layout.ways.turn[agents.slot[rows]] != 0) & (
+                agents.visit[rows] == Visit.STAYING
+            )
+            self._imposed.stop(agents, rows[must_turn], Rank.PLACE)
+            self._imposed.get_up(agents, rows[~must_turn])
             set_visit(self.world, rows, Visit.LEAVING)
 
     def fill(self, rows: Ints, places: Ints) -> Bools:

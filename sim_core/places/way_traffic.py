@@ -35,11 +35,12 @@ class WayTraffic:
         self.is_shared: Bools = np.bincount(self._ways.lane)[self._ways.lane] > 1  # by slot
 
     def stand_points(self, rows: Ints) -> Floats:
-        """Returns where visitors stand at their slots: on a spot, or just in front of a seat."""
+        """Returns where visitors stand at their slots: on a spot, or just in front of or beside a seat."""
         world, layout, slots = self._world, self._layout, self._world.agents.slot[rows]
         heights = agent_heights(world.agents, rows, world.playback.clips.height)
         ahead = stand_distances(heights, layout.seat_height[slots]).clip(*self._ways.stand_range[slots].T)
-        return layout.point[slots] + ahead[:, None] * forward_of(np.nan_to_num(layout.heading[slots]))
+        headings = np.nan_to_num(layout.heading[slots]) + self._ways.turn[slots]
+        return layout.point[slots] + ahead[:, None] * forward_of(headings)
 
     def may_enter(self, rows: Ints, visitors: Ints, due: Ints) -> Bools:
         """Returns whose lanes have room at the gate, and nobody who comes out or is `due` to."""

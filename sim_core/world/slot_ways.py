@@ -32,6 +32,7 @@ _ASIDE = (0.5, 0.65, 0.8)
 _STANDS = (0.42, 0.37, 0.32, 0.27, 0.22, 0.17)  # how far ahead of a cramped seat one may stand
 _HEEL_ROOM, _LEG_ROOM, _SLIP_ROOM = 0.1, 0.3, 0.28  # from a wall; ahead of those who sit; beside them
 _NEAR, _NEAR_COUNT = 1.3, 8  # the slots that count as near another
+_BESIDE = (0.34, 0.4)  # how far to the side of a seat one stands to sit down sideways
 _SAME_GATE = 0.3
 _MAX_RISE = 0.6  # from a gate to its slot
 _SPOT_ROOM = 0.55  # from the gate of a spot to other slots
@@ -43,6 +44,7 @@ class Ways(NamedTuple):
     is_reached: Bools  # the way of any other slot only leads out, for one who has started there
     lane: Ints  # the same for slots that share a gate, and so the beginning of their ways
     stand_range: Floats  # n x 2: the least and the most that one may stand ahead of a seat to sit down
+    turn: Floats  # from a seat's heading to the way that one faces to sit down, and so to its stand point
 
 
 def near_slots(points: Floats) -> Ints:
@@ -82,6 +84,7 @@ class WayFinder:
         self._ways: dict[int, Floats] = {}
         self._has_way, self._lane = np.zeros(len(points), bool), np.arange(len(points))
         self._stand_range, self._to_wall = np.zeros((len(points), 2)), np.full(len(points), np.inf)
+        self._turn = np.zeros(len(points))
 
     def find(self, seats: Ints, spots: Ints, is_buried: Bools) -> Ways:
         """Returns the ways of all slots. Others than these are their own gates, and the buried have none."""
@@ -99,6 +102,7 @@ class WayFinder:
             lacking = self._lacking(seats)
             self._stand_range[lacking] = np.minimum(ahead, self._to_wall[lacking, None] - _HEEL_ROOM / 2)
             self._from_beside(lacking, _TIGHT)
+        self._sideways(self._lacking(seats))
         for room in (_ROOMY, _TIGHT):
             self._through_furniture(self._lacking(seats), room)
         self._to_spots(spots)
@@ -113,7 +117,7 @@ class WayFinder:
         gates, shared = points[starts[roots]], np.arange(len(self._points))
         for ones, others in RadiusSearch(roots, gates).pairs(roots, gates, np.full(len(roots), _SAME_GATE)):
             np.minimum.at(shared, roots[ones], others)
-        return Ways(points, starts, self._has_way, shared[self._lane], self._stand_range)
+        return Ways(points, starts, self._has_way, shared[self._lane], self._stand_range, self._turn)
 
     def _lacking(self, slots: Ints) -> Ints:
         return slots[~self._has_way[slots]]
@@ -216,8 +220,28 @@ class WayFinder:
                 for step, following in links.get(slot, ()):
                     heapq.heappush(waiting, (metres + step, following, slot))
 
+    def _sideways(self, seats: Ints) -> None:
+        """Tries ways to a chair's side, from which one sits down and then turns, as it is under a table."""
+        if not len(seats):
+            return
+        walls, is_within = self._barriers(seats)
+        # A side with no chair next to it is better.
+        for room, to_next in ((_ROOMY, _ASIDE[0]), (_TIGHT, _ASIDE[0]), (_TIGHT, _BESIDE[0])):
+            for side, behind in _both_sides((0, *_ASIDE)):
+                seats, stand = self._lacking(seats), side * _BESIDE[1]
+                gate = side * (_BESIDE[1] if behind else _ASIDE[-1]) - behind
+                is_free = ~self._are_inside(self._at(seats, side * _BESIDE[0])) & self._are_clear(
+                    seats, stand, gate
+                )
+                is_free &= self._probe(walls, seats, 0, stand, 0.0)[:, 2] <= is_within[seats]
+                is_free &= self._room(seats, side) >= to_next
+                self._accept(seats[is_free], room, gate)
+                taken = seats[self._has_way[seats]]
+                self._turn[taken], self._stand_range[taken] = np.angle(side), _BESIDE
+                self._stand_range[taken, 1] = self._room(taken, side).clip(max=_BESIDE[1])
+
     def _through_furniture(self, seats: Ints, room: float) -> None:
-        """Tries ways over the seat's own side or back, as for a chair that is drawn up to a table."""
+        """Tries ways over the seat's own side or back, for one that leaves no room to stand anywhere."""
         if not len(seats):
             return
         walls, is_within = self._barriers(seats)

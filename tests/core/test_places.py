@@ -103,6 +103,26 @@ def test_everyone_gets_into_and_out_of_a_tight_slot_without_passing_through_anyt
     assert wall_crossings(recording, outline(barrier)) == 0 and closest_approach(recording) > 0.27
 
 
+@pytest.mark.parametrize("start_in_place", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_a_chair_under_a_table_is_sat_on_sideways_and_nobody_walks_through_it(start_in_place):
+    points, table = [[x, y] for y in (-0.55, 0.55) for x in (-0.35, 0.35)], box(-1.2, -0.42, 1.2, 0.42)
+    chairs = [box(x - 0.22, y - 0.22, x + 0.22, y + 0.22) for x, y in points]
+    recording = run_until_all_have_left(
+        frames=900,
+        emitter=[walkers("bench", polygon=box(-4, -3, -1.5, -1), count=4, start_in_place=start_in_place)],
+        place=[bench(points, heading=None, headings=[90, 90, -90, -90], stay=3)],
+        target=[OUT],
+        obstacle=[{"polygon": corners} for corners in (*chairs, table)],
+    )
+    offsets = recording.position[:, :, None, :2] - np.array(points)
+    is_in_a_chair = (np.abs(offsets).max(axis=3) < 0.25).any(axis=2) & recording.alive
+    assert (recording.seat[is_in_a_chair, 0] > 0).all() and wall_crossings(recording, outline(table)) == 0
+    faces_table = np.sin(recording.heading) * -np.sign(recording.position[..., 1]) > 0.999
+    assert (faces_table & on_slots(recording, points).any(axis=2)).any(axis=0).all()
+    is_changing = is_in_a_chair & ~on_slots(recording, points).any(axis=2)
+    assert (np.cos(recording.heading) * np.sign(recording.position[..., 0]))[is_changing].min() > 0.99
+
+
 def test_strangers_leave_a_gap_and_friends_sit_together():
     points = [[0.6 * x, 0] for x in range(12)]
     for start_in_place in (False, True):
