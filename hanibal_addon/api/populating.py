@@ -42,7 +42,7 @@ from ..properties.property_rows import set_value
 from ..tools.ready.floor_plan import WAY_RADIUS, FloorPlan, Squares, Surface
 from ..tools.ready.scenery import geometry_of, things_on
 from ..tools.ready.swapping import fit_to_people, slow_down_for_short_cast
-from ..tools.seating import likely_furniture, make_seats
+from ..tools.seating import make_likely_seats
 from . import require
 from .arguments import as_list, as_weights, editable_scene
 from .environment import add_target
@@ -81,7 +81,7 @@ def populate(
     # Asked before there are seats: those alone give too little to do.
     has_places = any(_lies_on(obj, surface, scene) for obj in objects_with_role(scene, "PLACE"))
     with suppress(HanibalError):  # There are no seats in it.
-        make_seats(scene, likely_furniture(scene, [obj for obj in things if obj not in fixed]), home)
+        make_likely_seats(scene, [obj for obj in things if obj not in fixed], home)
     if emitter is None:
         _start_under_way(scene)
         emitter = _new_emitter(home)

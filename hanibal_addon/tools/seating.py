@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
-from ...sim_core.base.arrays import Ints
+from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
-from ...sim_core.furniture.seats import Seats
 from ..blender.time_stretching import shot_frames
 from ..blender.units import metres_per_unit
 from ..evaluation.dependencies import Dependencies
@@ -21,12 +21,36 @@ from ..exchange.write.places import new_place_empty
 from ..properties.access import label_of_object, may_rewrite, objects_with_role, role_of, settings_of
 
 
+class _Found(NamedTuple):
+    """What a search of some furniture has found."""
+
+    points: dict[Object, Floats]  # the seats of each object that has any
+    steps: list[Object]
+    unlikely: set[Object]  # which could be sat on but are not made for it, such as bins
+
+
+def make_likely_seats(scene: Scene, things: Sequence[Object], home: Collection) -> Object:
+    """Does what `make_seats` does, but without the things that are not made for sitting on."""
+    places = PlaceObjects(scene)
+    parts = [part for part in places.furniture_under(things) if not places.place_of(part)]
+    if not parts:
+        raise HanibalError("There is no furniture that has no seats yet.")
+    found = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), "The furniture", None)
+    return make_seats(scene, [obj for obj in things if obj not in found.unlikely], home, found=found)
+
+
 def make_seats(
-    scene: Scene, furniture: Sequence[Object] | Collection, home: Collection, spacing: float | None = None
+    scene: Scene,
+    furniture: Sequence[Object] | Collection,
+    home: Collection,
+    spacing: float | None = None,
+    *,
+    found: _Found | None = None,
 ) -> Object:
     """Makes one Seat place of furniture, and returns it. Without a seat it raises, and changes nothing.
 
     One object becomes the place itself. For more, the place is a new empty in `home`.
+    `found` is from a search that has covered this furniture, and spares another.
     """
     places, collection = PlaceObjects(scene), furniture if isinstance(furniture, Collection) else None
     chosen = set(furniture.all_objects if isinstance(furniture, Collection) else furniture)
@@ -39,8 +63,10 @@ def make_seats(
     if not parts:
         remedy = "Choose meshes that have no role, or are obstacles or ground."
         raise HanibalError(f"{label}: there is no furniture in it. {remedy}")
-    seats, ends = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
-    steps = [parts[row] for row in np.unique(np.searchsorted(ends, seats.treads, "right"))]
+    found = found or _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), label, spacing)
+    if not (points := [found.points[part] for part in parts if part in found.points]):
+        raise HanibalError(f"{label}: no seat was found.")
+    steps = [step for step in found.steps if step in parts]
     roots = [root for root in roots if not places.place_of(root) and places.furniture_under([root])]
     _open_to_walkers(steps, scene)
     if len(roots) == 1 and not (collection or steps) and _can_take_a_role(roots[0]):
@@ -48,25 +74,13 @@ def make_seats(
         return roots[0]
     name = f"{(collection or roots[0]).name} seats" if collection or len(roots) == 1 else "Seats"
     # It stands clear of the seats, where it can be clicked.
-    above = seats.points.mean(axis=0) + np.array([0, 0, 1.5])
+    above = np.concatenate(points).mean(axis=0) + np.array([0, 0, 1.5])
     place = new_place_empty(name, above, home, 1 / metres_per_unit(scene))
     settings = settings_of(place).place
     place.show_name, settings.needs_furniture, settings.furniture = True, True, collection
     for root in () if collection else roots:
         _hand_over(root, place)
     return place
-
-
-def likely_furniture(scene: Scene, things: Sequence[Object]) -> list[Object]:
-    """Returns the things without those that could be sat on but are not made for it, such as bins."""
-    places = PlaceObjects(scene)
-    parts = [part for part in places.furniture_under(things) if not places.place_of(part)]
-    if not parts:
-        return []
-    seats, ends = _find(scene, PlaceParts([], parts, places.neighbours_of(parts)), "The furniture", None)
-    owners = np.searchsorted(ends, seats.faces, "right")
-    unlikely = {parts[row] for row in np.setdiff1d(owners, owners[seats.is_made_for_sitting])}
-    return [obj for obj in things if obj not in unlikely]
 
 
 def _label_of(collection: Collection | None, roots: Sequence[Object]) -> str:
@@ -76,8 +90,8 @@ def _label_of(collection: Collection | None, roots: Sequence[Object]) -> str:
     return f'"{roots[0].name}"{others}' if roots else "The selection"
 
 
-def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> tuple[Seats, Ints]:
-    """Returns the seats, and the number of the furniture's triangles up to the end of each object."""
+def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) -> _Found:
+    """Searches furniture for seats. Raises an error that starts with `label` if it has none."""
     frames, furniture = shot_frames(scene), parts.furniture
     with open_shot_scene(
         scene, Dependencies(scene, frames), parts.objects, furniture, (), frames[0]
@@ -85,7 +99,13 @@ def _find(scene: Scene, parts: PlaceParts, label: str, spacing: float | None) ->
         reader = ShapeReader(scratch, metres_per_unit(scene), parts.instancers)
         seats = seats_in(parts, reader, label, spacing)
         shapes = (furniture_geometry([part], reader)[0] for part in furniture)
-        return seats, np.cumsum([len(shape.triangles) for shape in shapes])
+        ends = np.cumsum([len(shape.triangles) for shape in shapes])
+    owners, treads = (np.searchsorted(ends, faces, "right") for faces in (seats.faces, seats.treads))
+    return _Found(
+        points={furniture[row]: seats.points[owners == row] for row in np.unique(owners)},
+        steps=[furniture[row] for row in np.unique(treads)],
+        unlikely={furniture[row] for row in np.setdiff1d(owners, owners[seats.is_made_for_sitting])},
+    )
 
 
 def _open_to_walkers(steps: Sequence[Object], scene: Scene) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.exchange.geometry import furniture
 from hanibal.hanibal_addon.properties.access import characters_of, objects_with_role, role_of
 from hanibal.hanibal_addon.properties.property_rows import set_value
 from support.blender import add_mesh, all_data
@@ -77,12 +78,18 @@ def test_a_furnished_floor_keeps_its_number_who_sit_and_go_round_things(scene, u
     assert len(gaps) > 1 and gaps.max() < 1.5
 
 
-def test_nobody_is_seated_on_a_bin_or_a_crate(scene, prop):
+def test_nobody_is_seated_on_a_bin_or_a_crate_and_the_furniture_is_searched_once(scene, prop, monkeypatch):
+    searches, search = [], furniture.find_seats
+    monkeypatch.setattr(
+        furniture, "find_seats", lambda *parts, **keys: searches.append(1) or search(*parts, **keys)
+    )
+    monkeypatch.setattr(furniture, "_found", {})
     bench("Bench", -6, 3), boxes("Plain bench", (-6, -4, -4, -3.6, 0, 0.45))
     boxes("Bin", (0, 0.4, 0, 0.4, 0, 0.7)), boxes("Crate", (0, 0.8, -4, -3.4, 0, 0.5))
     boxes("Stool", (5, 5.35, 0, 0.35, 0, 0.45))
     boxes("Table", (4.7, 5.7, 0.5, 1.3, 0.7, 0.75), (5.15, 5.25, 0.85, 0.95, 0, 0.7))
     api.populate(floor(), 10, character=prop)
+    assert len(searches) == 1
     (seats,) = (place.points for place in api.read_scene().places if place.kind == "seat")
     assert sorted(np.digitize(seats[:, 0], [-3, 3])) == [0] * 6 + [2]
 
