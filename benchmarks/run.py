@@ -29,6 +29,7 @@ import stadium
 import step
 import still_sets
 import traffic
+import trodden
 import vehicles
 import viewport
 
@@ -53,6 +54,7 @@ def main() -> int:
             places,
             still_sets,
             seats,
+            trodden,
             brains,
             alarms,
             traffic,
