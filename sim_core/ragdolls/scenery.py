@@ -20,7 +20,16 @@ from ..environment.geometry.tracks import track_transforms
 from ..scene.model import Circle, Mesh, Obstacle, Scene
 from ..spatial.bvh import cast_rays
 from .pieces import Piece, boxes_about, boxes_meet, boxes_round
-from .set_shapes import NO_TRIANGLES, escalator_triangles, seat_triangles, solid_triangles, with_area
+from .set_shapes import (
+    NO_TRIANGLES,
+    Seats,
+    as_furniture,
+    escalator_triangles,
+    seat_triangles,
+    seats_of,
+    solid_triangles,
+    with_area,
+)
 
 STILL = np.eye(4)
 _ENDLESS = 30.0  # metres above the set to which an obstacle with no height reaches
@@ -75,14 +84,14 @@ class Scenery:
         self.lowest, highest = _height_range(self.scene)
         self._endless = endless = Range(self.lowest - 1, highest + _ENDLESS)
         fixed = [each for each in self.scene.obstacles if each.is_fixed]
-        seats = seat_triangles(scene)
+        seats = seats_of(scene)
         digest = digest_of_data([scene.grounds, fixed, seats, scene.escalators, endless])
         self._fixed = get_or_build("ragdolls' set", digest, lambda: _fixed_set(scene, fixed, seats, endless))
         self._deforming = [each for each in self.scene.obstacles if each.deforms]
         self._sweeps = np.array([_sweep_of(each, endless) for each in self._deforming]).reshape(-1, 2, 3)
         self._deformed: dict[int, tuple[bytes, Piece]] = {}
         rigid = (each for each in self.scene.obstacles if not (each.is_fixed or each.deforms))
-        faces = ((each, solid_triangles(each, endless)) for each in rigid)
+        faces = ((each, solid_triangles(as_furniture(each, seats), endless)) for each in rigid)
         self._rigid = [
             (each, Piece(triangles, may_be_hull=True)) for each, triangles in faces if len(triangles)
         ]
@@ -175,19 +184,24 @@ class Scenery:
             )
 
 
-def _fixed_set(scene: Scene, obstacles: list[Obstacle], seats: Floats, endless: Range) -> _Fixed:
+def _fixed_set(scene: Scene, obstacles: list[Obstacle], seats: Seats, endless: Range) -> _Fixed:
     """Merges all that never changes, by its deck, whether it is ground, and who heeds it."""
     batches: dict[tuple[int, bool, tuple[str, ...]], list[Floats]] = defaultdict(list)
     for ground in scene.grounds:
         deck = int(deck_of(ground.shape.vertices[0])) if ground.is_parked else WORLD
         batches[deck, True, ()].append(with_area(ground.shape.vertices[ground.shape.triangles]))
-    shells = [(each, faces) for each in obstacles if len(faces := solid_triangles(each, endless))]
+    shells = [
+        (each, faces)
+        for each in obstacles
+        if len(faces := solid_triangles(as_furniture(each, seats), endless))
+    ]
     for obstacle, faces in shells:
         batches[WORLD, False, obstacle.heeded_by].append(faces)
     batches[WORLD, False, ()] += map(escalator_triangles, scene.escalators)
-    seat_decks = deck_of(seats[:, 0]) if decks_in(scene) else np.full(len(seats), WORLD)
+    blocks = seat_triangles(seats)
+    seat_decks = deck_of(blocks[:, 0]) if decks_in(scene) else np.full(len(blocks), WORLD)
     for deck in np.unique(seat_decks).tolist():
-        batches[deck, False, ()].append(seats[seat_decks == deck])
+        batches[deck, False, ()].append(blocks[seat_decks == deck])
     solids, decks = [], []
     for (deck, is_ground, groups), parts in batches.items():
         if len(triangles := np.concatenate([NO_TRIANGLES, *parts])):

@@ -2,19 +2,21 @@
 
 import dataclasses
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base import quaternions
-from ..base.arrays import Floats
+from ..base.arrays import Floats, as_kernel_array
+from ..base.plane_geometry import polygon_segments, winding_numbers
 from ..base.values import Range
-from ..base.vectors import rotate_z
+from ..base.vectors import rotate_z, xy_lengths
 from ..environment.geometry.footprint import ANKLE, HEADROOM
 from ..environment.ground.terrain import build_terrain
 from ..environment.seat_posts import floor_points, platform_rises, seat_heights, slot_headings
 from ..environment.solids.shapes import obstacle_triangles, zone_triangles
-from ..scene.model import Mesh, Obstacle, Scene
-from ..scene.moving_ground import BALUSTRADE, Escalator
+from ..scene.model import Circle, Mesh, Obstacle, Polygon, Scene
+from ..scene.moving_ground import BALUSTRADE, PARKING_HEIGHT, Escalator
 
 NO_TRIANGLES = np.zeros((0, 3, 3))
 _SEAT_WIDTH, _CUSHION = 0.34, 0.03  # metres
@@ -39,20 +41,51 @@ def solid_triangles(obstacle: Obstacle, endless: Range) -> Floats:
     return with_area(triangles)
 
 
-def seat_triangles(scene: Scene) -> Floats:
-    """Returns a block for each seat, whose furniture need not be an obstacle. Those on decks are parked."""
-    blocks = [NO_TRIANGLES]
+class Seats(NamedTuple):
+    """Those on decks are parked."""
+
+    floors: Floats  # the point below each
+    heights: Floats  # of what bears a body there
+    headings: Floats
+
+
+def seats_of(scene: Scene) -> Seats:
+    seats = [Seats(np.zeros((0, 3)), np.zeros(0), np.zeros(0))]
     for place in (place for place in scene.places if place.kind == "seat"):
         terrain = build_terrain(scene)
         floors = floor_points(place, terrain)
         floors[:, 2] += platform_rises(place, floors, terrain)
-        sizes = np.full((len(floors), 3), _SEAT_WIDTH)
-        sizes[:, 2] = seat_heights(place, floors) - _CUSHION
-        cube = (zone_triangles("box") + quaternions.UP / 2).reshape(-1, 3)
-        headings = np.repeat(slot_headings(scene, place), len(cube))
-        turned = rotate_z((cube * sizes[:, None]).reshape(-1, 3), headings)
-        blocks.append((turned + np.repeat(floors, len(cube), axis=0)).reshape(-1, 3, 3))
-    return np.concatenate(blocks)
+        seats.append(Seats(floors, seat_heights(place, floors) - _CUSHION, slot_headings(scene, place)))
+    return Seats._make(map(np.concatenate, zip(*seats, strict=True)))
+
+
+def seat_triangles(seats: Seats) -> Floats:
+    """Returns a block for each seat, whose furniture need not be an obstacle."""
+    cube = (zone_triangles("box") + quaternions.UP / 2).reshape(-1, 3)
+    sizes = np.column_stack([np.full((len(seats.heights), 2), _SEAT_WIDTH), seats.heights])
+    turned = rotate_z((cube * sizes[:, None]).reshape(-1, 3), np.repeat(seats.headings, len(cube)))
+    return (turned + np.repeat(seats.floors, len(cube), axis=0)).reshape(-1, 3, 3)
+
+
+def as_furniture(obstacle: Obstacle, seats: Seats) -> Obstacle:
+    """Returns an obstacle that is only the outline of some seats as no higher than they are."""
+    shape, floors = obstacle.shape, seats.floors
+    if not len(floors) or not isinstance(shape, Circle | Polygon):
+        return obstacle
+    if isinstance(shape, Circle):
+        rows = np.flatnonzero(xy_lengths(floors[:, :2] - shape.center) < shape.radius)
+    else:
+        low, high = shape.points.min(axis=0), shape.points.max(axis=0)
+        rows = np.flatnonzero(((floors[:, :2] >= low) & (floors[:, :2] <= high)).all(axis=1))
+        turns = winding_numbers(polygon_segments(shape.points), as_kernel_array(floors[rows, :2]))
+        rows = rows[np.abs(turns) > 0.5]
+    bottoms = floors[rows, 2] - PARKING_HEIGHT * np.round(floors[rows, 2] / PARKING_HEIGHT) * bool(
+        obstacle.track
+    )
+    tops, span = bottoms + seats.heights[rows], obstacle.heights or Range(-math.inf, math.inf)
+    if not (is_within := (span.min < tops) & (tops < span.max)).any():
+        return obstacle
+    return dataclasses.replace(obstacle, heights=Range(bottoms[is_within].min(), tops[is_within].min()))
 
 
 def escalator_triangles(escalator: Escalator) -> Floats:

@@ -15,7 +15,7 @@ from .states import Pose
 
 CALM_TICKS = 8  # for which a body must stay where it is. In so many, one in the air would drop 13 cm
 EASING_TICKS = 8
-_LONG_FLIGHT, _LANDING = 16, 24  # ticks in the air after which it lands as if it had lain for so many
+_LONG_FLIGHT, _LANDING = 32, 36  # ticks in the air after which it lands as if it had lain for so many
 # Seconds that a body has lain, and the metres that a part and that its whole mass may then still move.
 _LAIN, _PART_DRIFT, _WHOLE_DRIFT = (1.5, 4.2, 5.2), (0.008, 0.03, 0.08), (0.003, 0.01, 0.03)
 

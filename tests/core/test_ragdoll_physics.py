@@ -140,6 +140,18 @@ def test_a_seat_is_solid_without_furniture():
     assert fall.poses[-1].origins[:, 2].max() > 0.45
 
 
+@pytest.mark.parametrize(
+    "outline", [{"polygon": box(-0.25, -1, 0.25, 1)}, {"center": [0, 0], "radius": 0.25}]
+)
+def test_one_who_sits_within_the_outline_of_its_seat_falls_off_it(outline):
+    seat = {"name": "bench", "kind": "seat", "points": [[0, 0]], "heading": 0}
+    start = standing([0, 0, 0], (1.5, 0, 0), clip="Seated Idle")
+    start = start._replace(origins=start.origins - start.origins[0] + [0, 0, 0.57])
+    (fall,) = falls_of(physics_in(place=[seat], obstacle=[outline]), [start])
+    assert fall.strides()[0] < 0.15
+    assert fall.pelvis[2] < 0.4
+
+
 def test_with_no_ground_the_floor_is_where_the_body_stood():
     falls = falls_of(physics_in(), [standing([0, 0, z], (1, 0, 0), floor=z) for z in (-3.0, 5.0)])
     assert [fall.points()[:, 2].min() for fall in falls] == pytest.approx([-3, 5], abs=0.01)
