@@ -23,7 +23,7 @@ ANY_PYTHON = ("3.13", "3.11", "3.12", "3.14")
 _PROJECT = ["--editable", ".[test]", "numba==0.68.1"]
 _LINTERS = [
     *("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", "types-tqdm"),
-    *("numpy==2.4.6", "tomlkit", "matplotlib"),
+    *("numpy==2.4.6", "tomlkit", "matplotlib", "rapier3d==0.36.1"),
 ]
 
 # What bpy loads on Linux, with the Debian package of each.

@@ -26,6 +26,8 @@ _FEWEST_STEPS, _MOST_STEPS, _STRIDE = 2, 8, 0.1  # Rapier's steps in a tick, and
 _SUBSTEPS, _ITERATIONS = 10, 4  # of the solver: in a tick, at least, and in each of those
 _MANY = 32  # bodies, from which more threads pay
 _CORRECTING_SPEED = 15.0  # the most at which the solver undoes an error. It applies to angles too
+_FAR = 1.0  # metres: more than anything moves in a step
+_SLOW_SET = 0.7  # metres a second
 _TOUCHING = 0.015  # metres
 _POSE_BYTES = np.dtype([("header", "V8"), ("rotation", "<f4", 4), ("origin", "<f4", 3)])
 
@@ -63,7 +65,9 @@ class Arena:
         settings = world.integration_parameters
         settings.num_internal_pgs_iterations, settings.warmstart_joints = _ITERATIONS, True
         settings.normalized_max_corrective_velocity = _CORRECTING_SPEED
-        settings.normalized_prediction_distance = LOOK_AHEAD
+        # By default, a long part's tip sinks in before its contacts are renewed, and bodies creep downhill.
+        settings.normalized_prediction_distance = settings.normalized_contact_recycle_distance = LOOK_AHEAD
+        settings.friction_in_bias_pass = True
         return cls(scenery, SavedArena(origin, floor, world.snapshot(), {}, {}))
 
     def saved(self) -> SavedArena:
@@ -83,7 +87,7 @@ class Arena:
             )
             part = part.position(isometry(pose.origins[index] - self.origin, pose.rotations[index]))
             part = part.linvel(velocities[index].tolist()).angvel(spins[index].tolist())
-            part = part.gyroscopic_forces(False).ccd_enabled(True)
+            part = part.gyroscopic_forces(False)
             colliders = [
                 rapier.Collider.new(shape)
                 .density(0)
@@ -124,6 +128,17 @@ class Arena:
     def push(self, number: int, changes: Floats) -> None:
         for part, change in zip(self._parts[number], changes.tolist(), strict=True):
             part.linvel = part.linvel + change
+
+    def guard(self, number: int, body: Awake, set_speed: float) -> None:
+        """Keeps a body from passing through moving parts of the set. With none near, their speed is -1.
+
+        Rapier sweeps fast parts against fixed things by itself. Its sweep goes wrong against a floor that
+        rises quickly, so there contacts are only made a step early.
+        """
+        if (guards := (set_speed >= 0, 0 <= set_speed < _SLOW_SET)) != body.guards:
+            body.guards = guards
+            for part in self._parts[number]:
+                part.soft_ccd_prediction, part.ccd_enabled = _FAR * guards[0], guards[1]
 
     def set_groups(self, number: int, body: Awake) -> None:
         """Says what each of a body's parts collides with."""
@@ -232,7 +247,9 @@ class Arena:
             .user_data(tag)
             for shape, at in prop.shapes()
         ]
-        return self._world.add_body(body.position(place).can_sleep(False), [*colliders])
+        return self._world.add_body(
+            body.position(place).can_sleep(False).soft_ccd_prediction(_FAR), [*colliders]
+        )
 
 
 def advance(world: rapier.PhysicsWorld, steps: int) -> None:

@@ -37,7 +37,7 @@ class Awake:
     age: int = 0  # ticks since it went limp or was woken
     lain: int = 0  # ticks since it was last pushed, apart from any long flight
     flown: int = 0  # ticks since anything last bore it
-    fall_speed: float = 0.0
+    velocity: tuple[float, ...] = (0.0, 0.0, 0.0)  # of its centre of mass, over the last tick
     heft: float = 1.0  # by which its inertia has been multiplied
     tone: float = 0.0
     held: Floats | None = None  # the joints' angles as it went limp
@@ -45,6 +45,7 @@ class Awake:
     easing: Easing | None = None
     stuck: Bools | None = None  # the parts that began through an obstacle, and pass obstacles until clear
     passes_movers: bool = False  # likewise, it began inside a mover
+    guards: tuple[bool, bool] = (False, False)  # whether its contacts are made early, and it is swept
     anchor: Pose | None = None  # in its deck's frame: a pose that it has stayed close to
     calm: int = 0  # for so many ticks
 

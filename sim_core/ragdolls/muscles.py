@@ -22,7 +22,7 @@ _VARIETY = 0.35  # the share of each joint's range over which relaxed poses diff
 _LAIN, _JOINT_FRICTION = (0.0, 1.8, 2.8, 4.2), (0.04, 0.06, 0.3, 2.0)
 _DRAG = (0.3, 1.0, 4.0, 20.0)  # on each part's spin, a second
 _HEFT = (1.0, 1.0, 1.0, 100.0)  # multiplies the parts' inertia, which stops even a round body from rolling
-_GRIP = (0.55, 0.7, 1.1, 1.8)  # its friction on the set
+_GRIP = (0.5, 0.6, 1.1, 1.8)  # its friction on the set
 # Seconds, and the torque on a body that is still upright, over its weight times its height.
 _TOPPLING = (0.7, 1.6, 2.5, 2.8), (0.0, 0.2, 0.2, 0.0)
 _UPRIGHT = 0.7  # the cosine of the chest's tilt

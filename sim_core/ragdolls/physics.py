@@ -1,6 +1,7 @@
 """Limp bodies in a set. This module needs Rapier: see `why_no_rapier`."""
 
 import copy
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -21,14 +22,13 @@ from .freeing import stuck_parts, way_out
 from .models import Model, model_of
 from .muscles import motors_of, relaxed_angles
 from .pieces import boxes_about, boxes_round
-from .props import escalator_props, floor_props, mover_props, resting_prop, set_props
+from .props import escalator_props, floor_props, mover_props, resting_prop, set_props, speeds_near
 from .resting import RestingBodies, is_deep_in
 from .scenery import Scenery, Solid
-from .settling import CALM_TICKS, follow, joined_origins, shown_pose
+from .settling import CALM_TICKS, braking_of, follow, joined_origins, shown_pose
 from .states import NO_MOVERS, Movers, Pose, Start, Step
 
 _FASTEST, _FASTEST_SPIN = 40.0, 30.0  # metres and radians a second
-_TERMINAL = 22.0  # metres a second at which a body drops at most. A harder landing would throw it up again
 _LOST_BELOW = 30.0  # metres below the lowest ground
 _ARENA_REACH = 400.0  # metres from an arena's first body, beyond which another begins
 _SAME_FLOOR = 0.03  # metres
@@ -227,8 +227,10 @@ class RagdollPhysics:
         spheres = [self._reaches(model, numbers) for model, numbers in by_model.items()]
         centres, reaches = map(np.concatenate, zip(*spheres, strict=True))
         solids = scenery.solids_at(time, boxes_round(boxes_about(centres, reaches).reshape(-1, 3)))
-        for number in arena.bodies:
+        set_speeds = speeds_near(solids, centres, reaches).tolist()
+        for number, set_speed in zip(itertools.chain(*by_model.values()), set_speeds, strict=True):
             self._prepare(arena, number, solids, movers)
+            arena.guard(number, self._awake[number], set_speed)
         props = [
             *set_props(solids, centres, reaches),
             *escalator_props(scenery, time, centres, reaches),
@@ -270,10 +272,8 @@ class RagdollPhysics:
         body = self._awake[number]
         if body.age % _MOTOR_TICKS == 0:
             arena.set_motors(number, body, motors_of(body))
-        if body.fall_speed > _TERMINAL:
-            arena.push(
-                number, np.tile([0, 0, (body.fall_speed - _TERMINAL) / 2], (len(body.pose.origins), 1))
-            )
+        if (braking := braking_of(body)) is not None:
+            arena.push(number, np.broadcast_to(braking, body.pose.origins.shape))
         if body.stuck is not None:
             stuck = body.stuck & stuck_parts(self._scenery, solids, body.figure, body.pose)
             body.stuck = stuck if stuck.any() else None

@@ -31,10 +31,14 @@ def boxes_about(centres: Floats, reaches: Floats) -> Floats:
 
 def boxes_meet(first: Floats, second: Floats) -> Bools:
     """Tells which boxes overlap. Their leading axes are broadcast."""
-    meet = True
+    meet = np.array(True)
     for axis in range(3):
-        meet &= (first[..., 0, axis] <= second[..., 1, axis]) & (first[..., 1, axis] >= second[..., 0, axis])
-    return np.asarray(meet)
+        meet = (
+            meet
+            & (first[..., 0, axis] <= second[..., 1, axis])
+            & (first[..., 1, axis] >= second[..., 0, axis])
+        )
+    return meet
 
 
 class Piece:

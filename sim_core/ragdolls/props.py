@@ -13,6 +13,7 @@ from ..base import quaternions
 from ..base.arrays import Floats
 from ..base.clock import DT
 from ..base.matrices import planar_transforms
+from ..environment.geometry.deck_frames import transformed
 from ..scene.moving_ground import STEP_DEPTH, TREAD_AHEAD
 from .bodies import Resting
 from .models import hull_shapes
@@ -59,6 +60,16 @@ def set_props(solids: list[Solid], centres: Floats, reaches: Floats) -> Iterator
             key, is_fixed = (solid.key, leaf.box.tobytes(), len(leaf.triangles)), solid.then is STILL
             shapes = functools.partial(_piece_shapes, leaf)
             yield Prop((key, is_fixed), kind, shapes, now, then, is_fixed, heeded_by=solid.heeded_by)
+
+
+def speeds_near(solids: list[Solid], centres: Floats, reaches: Floats) -> Floats:
+    """Returns the speed of the fastest solid that can move within reach of each point, or -1."""
+    speeds = np.full(len(centres), -1.0)
+    for solid in (solid for solid in solids if solid.then is not STILL):
+        for _, rows in solid.leaves_near(centres, reaches):
+            shifts = transformed(solid.then - solid.now, solid.local(centres[rows]))
+            speeds[rows] = np.maximum(speeds[rows], quaternions.norm(shifts) / DT)
+    return speeds
 
 
 def floor_props(middle: Floats, height: float, centres: Floats, reaches: Floats) -> Iterator[Prop]:

@@ -17,7 +17,7 @@ from ..environment.geometry.deck_frames import WORLD, as_written, box_corners, d
 from ..environment.geometry.footprint import HEADROOM
 from ..environment.geometry.shape_changes import obstacle_at
 from ..environment.geometry.tracks import track_transforms
-from ..scene.model import Circle, Mesh, Obstacle, Scene
+from ..scene.model import Circle, Mesh, Obstacle, Scene, ShapeChange
 from ..spatial.bvh import cast_rays
 from .pieces import Piece, boxes_about, boxes_meet, boxes_round
 from .set_shapes import (
@@ -159,7 +159,8 @@ class Scenery:
             obstacle, piece = self._rigid[row]
             if self.scene.is_shut(obstacle, time):
                 opens = not self.scene.is_shut(obstacle, time + DT)
-                yield Solid(("rigid", row), piece, *matrices[row], obstacle.heeded_by, changes=opens)
+                now, then = matrices[row]
+                yield Solid(("rigid", row), piece, now, then, obstacle.heeded_by, changes=opens)
 
     def _deforming_at(self, time: float, box: Floats) -> Iterator[Solid]:
         for row in np.flatnonzero(boxes_meet(self._sweeps, box)).tolist():
@@ -202,7 +203,8 @@ def _fixed_set(scene: Scene, obstacles: list[Obstacle], seats: Seats, endless: R
     seat_decks = deck_of(blocks[:, 0]) if decks_in(scene) else np.full(len(blocks), WORLD)
     for deck in np.unique(seat_decks).tolist():
         batches[deck, False, ()].append(blocks[seat_decks == deck])
-    solids, decks = [], []
+    solids: list[Solid] = []
+    decks = []
     for (deck, is_ground, groups), parts in batches.items():
         if len(triangles := np.concatenate([NO_TRIANGLES, *parts])):
             solids.append(
@@ -215,7 +217,7 @@ def _fixed_set(scene: Scene, obstacles: list[Obstacle], seats: Seats, endless: R
 
 def _height_range(scene: Scene) -> tuple[float, float]:
     """Returns the lowest and the highest that the ground ever is. With no ground, meshes stand in for it."""
-    heights = [np.zeros(0 if scene.grounds else 1)]
+    heights: list[Floats] = [np.zeros(0 if scene.grounds else 1)]
     for ground in scene.grounds:
         corners, track = box_corners(ground.shape.vertices), ground.track
         corners = transformed(track_transforms(track, track.frames)[:, None], corners) if track else corners
@@ -228,11 +230,13 @@ def _height_range(scene: Scene) -> tuple[float, float]:
 def _sweep_of(obstacle: Obstacle, endless: Range) -> Floats:
     """Returns a box round everywhere that an obstacle goes."""
     points = []
-    for each in (obstacle, *obstacle.changes):
-        corners, heights = each.shape.corners, each.heights or endless
-        if not isinstance(each.shape, Mesh):
-            margin = 1.1 * each.shape.radius if isinstance(each.shape, Circle) else 0.0
-            corners = np.column_stack([boxes_round(corners) + np.array([[-margin], [margin]]), heights])
+    for _, shape, heights in (ShapeChange(0, obstacle.shape, obstacle.heights), *obstacle.changes):
+        corners = shape.corners
+        if not isinstance(shape, Mesh):
+            margin = 1.1 * shape.radius if isinstance(shape, Circle) else 0.0
+            corners = np.column_stack(
+                [boxes_round(corners) + np.array([[-margin], [margin]]), heights or endless]
+            )
         points.append(boxes_round(corners) + np.array([[0], [HEADROOM]]) * quaternions.UP)
     corners = box_corners(np.concatenate(points))
     if track := obstacle.track:

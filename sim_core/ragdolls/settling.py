@@ -16,6 +16,9 @@ from .states import Pose
 CALM_TICKS = 8  # for which a body must stay where it is. In so many, one in the air would drop 13 cm
 EASING_TICKS = 8
 _LONG_FLIGHT, _LANDING = 32, 36  # ticks in the air after which it lands as if it had lain for so many
+_TERMINAL = 22.0  # metres a second at which a body drops at most. A harder landing would throw it up again
+# A body that still rises or drops at so many metres a second, after so many seconds, slows at this rate.
+_DOWNHILL, _BOUNDING, _BRAKING = 0.5, 2.3, 4.0
 # Seconds that a body has lain, and the metres that a part and that its whole mass may then still move.
 _LAIN, _PART_DRIFT, _WHOLE_DRIFT = (1.5, 4.2, 5.2), (0.008, 0.03, 0.08), (0.003, 0.01, 0.03)
 
@@ -30,20 +33,28 @@ def follow(bodies: list[Awake], poses: list[Pose], out_of_world: Floats) -> None
     lain = np.array([body.lain for body in bodies]) * DT
     is_calm = drifts < np.interp(lain, _LAIN, _PART_DRIFT)
     is_calm &= quaternions.norm(shifts) < np.interp(lain, _LAIN, _WHOLE_DRIFT)
-    rows = zip(
-        bodies, poses, local, (parts / DT).tolist(), (-whole[:, 2] / DT).tolist(), is_calm, strict=True
-    )
-    for body, pose, anchor, speed, fall_speed, stays in rows:
-        is_flying = abs(fall_speed - body.fall_speed - GRAVITY * DT) < 0.3 * GRAVITY * DT
+    rows = zip(bodies, poses, local, (parts / DT).tolist(), (whole / DT).tolist(), is_calm, strict=True)
+    for body, pose, anchor, speed, velocity, stays in rows:
+        is_flying = abs(velocity[2] - body.velocity[2] + GRAVITY * DT) < 0.3 * GRAVITY * DT
         body.flown = body.flown + 1 if is_flying else 0
         body.lain = body.lain + 1 if body.flown < _LONG_FLIGHT else min(body.lain, _LANDING)
-        body.pose, body.speed, body.fall_speed, body.age = pose, speed, fall_speed, body.age + 1
+        body.pose, body.speed, body.velocity, body.age = pose, speed, tuple(velocity), body.age + 1
         if stays and body.anchor and not has_tone(body):
             body.calm += 1
         else:
             body.anchor, body.calm = anchor, 0
         if body.age >= EASING_TICKS:
             body.easing = None
+
+
+def braking_of(body: Awake) -> Floats | None:
+    """Returns the change in velocity that slows a body which drops too fast, or bounds downhill too long."""
+    x, y, z = body.velocity
+    if z < -_TERMINAL:
+        return np.array([0, 0, -(z + _TERMINAL) / 2])
+    if abs(z) > _DOWNHILL and body.lain * DT > _BOUNDING and not body.guards[0]:
+        return -np.array([_BRAKING * DT * x, _BRAKING * DT * y, max(z - _DOWNHILL, 0) / 2])
+    return None
 
 
 def shown_pose(body: Awake) -> Pose:

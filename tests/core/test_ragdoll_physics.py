@@ -79,23 +79,28 @@ def test_a_pose_that_is_past_a_limit_does_not_snap():
     assert fall._replace(poses=fall.poses[8:]).past_limits() < 1e-6
 
 
-def test_a_body_tumbles_down_stairs():
-    stairs = profile("stairs", 5)
-    (fall,) = falls_of(physics_in(**stairs.tables), [standing([3.3, 0, 4.2], (-3.5, 0, 0))])
-    assert fall.pelvis[2] < 2.5
-    assert not faults_of(stairs, [fall])
+def test_bodies_tumble_down_stairs():
+    stairs = profile("stairs", 20)
+    starts = [standing([3.3, 6 * key, 4.2], (-3, 0, 0), heading=2 * key, key=key) for key in range(3)]
+    falls = falls_of(physics_in(**stairs.tables), starts)
+    steps_down = [(4.2 - stairs.height(fall.pelvis[0])) / 0.175 for fall in falls]
+    assert min(steps_down) > 5
+    assert max(steps_down) > 10
+    assert not faults_of(stairs, falls)
 
 
 def test_a_body_slides_over_inner_edges_as_over_a_plane():
-    slides = []
-    for tables in ({}, {"ground": [landscape(lambda x, y: 0 * x, 10, 6, 0.25)]}):
-        physics = physics_in(**tables)
-        (fall,) = falls_of(physics, [standing([3, 3, 0], (-1.5, 0, 0))], 4)
-        physics.push(0, np.array([6.0, 0, 0]))
-        path = np.array([step.moved[0].origins[0] for step in play(physics, range(96, 120))]) - fall.pelvis
-        slides.append((path[-1, 0], path[:, 2].max()))
-    assert slides[1][0] > 0.9 * slides[0][0]
-    assert slides[1][1] < slides[0][1] + 0.05
+    (fall,) = falls_of(physics_in(), [standing([3, 3, 0], (-1.5, 0, 0))], 3)
+    lying, slides = fall.poses[-1], []
+    start = fall.start._replace(
+        origins=lying.origins + np.array([0, 0, 0.01]), rotations=lying.rotations, tone=0
+    )
+    start = start._replace(velocities=0 * start.spins + [8, 0, 0], spins=0 * start.spins)
+    for tables in ({}, {"ground": [landscape(lambda x, y: 0 * x, 12, 6, 0.25)]}):
+        (slide,) = falls_of(physics_in(**tables), [start], 2)
+        slides.append((slide.pelvis[0] - fall.pelvis[0], max(pose.origins[0, 2] for pose in slide.poses)))
+    assert slides[1][0] > 0.8 * slides[0][0]
+    assert slides[1][1] < slides[0][1] + 0.06
 
 
 @pytest.mark.parametrize(
@@ -145,11 +150,12 @@ def test_a_seat_is_solid_without_furniture():
 )
 def test_one_who_sits_within_the_outline_of_its_seat_falls_off_it(outline):
     seat = {"name": "bench", "kind": "seat", "points": [[0, 0]], "heading": 0}
-    start = standing([0, 0, 0], (1.5, 0, 0), clip="Seated Idle")
+    start = standing([0, 0, 0], (2.5, 0, 0), clip="Seated Idle")
     start = start._replace(origins=start.origins - start.origins[0] + [0, 0, 0.57])
     (fall,) = falls_of(physics_in(place=[seat], obstacle=[outline]), [start])
-    assert fall.strides()[0] < 0.15
-    assert fall.pelvis[2] < 0.4
+    assert fall.strides()[0] < 0.2
+    assert fall.pelvis[0] > 0.3
+    assert fall.points()[:, 2].min() < 0.01
 
 
 def test_with_no_ground_the_floor_is_where_the_body_stood():

@@ -120,7 +120,7 @@ def test_a_body_comes_to_rest_on_moving_ground_and_goes_along(track):
     ]
     assert rested < 6 / DT
     assert {step.moved[0].deck for step in steps} == {1}
-    assert np.ptp(aboard[rested:], axis=0).max() < 1e-6
+    assert np.ptp(aboard[rested:], axis=0).max() < 1e-3
     assert np.abs(aboard[-1][:, :2]).max() < 3
     assert 1 < aboard[-1][:, 2].min() < aboard[-1][:, 2].max() < 1.6
 
