@@ -8,9 +8,11 @@ import numpy as np
 from ..agents.fall_columns import Blow, Fall
 from ..agents.ride_columns import Ride
 from ..animation.ragdolls.timing import RISING_SECONDS
+from ..base import random_numbers
 from ..base.arrays import Bools, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
+from ..base.vectors import forward_of
 from ..environment.targets import Leaving
 from ..motion.on_foot import set_aloft
 from ..motion.vehicle_model import have_body
@@ -27,6 +29,7 @@ from .stages import enter, let_go_of_everything, note_floors
 from .strikes import strike_with_obstacles
 
 _ROUNDING = 1e-6  # seconds
+_THROWN_CLEAR, _SADDLE = 1.5, 0.6  # m/s to one side of a mount that falls, and where that pushes its rider
 _REELING = 0.4  # seconds after one light blow in which another changes nothing
 
 
@@ -162,7 +165,9 @@ class Falls:
             )
             rows = np.flatnonzero(is_aboard & may_fall & (agents.blow != Blow.FALL))
             theirs = mounts[np.searchsorted(agents.entity[mounts], agents.carrier[rows])]
-            knock_down(world, rows, agents.push[theirs], DAZED_SECONDS)
+            sides = np.sign(random_numbers.uniform(agents.key[rows], "thrown clear") - 0.5)
+            aside = forward_of(agents.heading[theirs] + sides * np.pi / 2) * _THROWN_CLEAR
+            knock_down(world, rows, agents.push[theirs] + aside, DAZED_SECONDS, height=_SADDLE)
             mounts = rows
 
     def _end_stages(self, is_dead: Bools) -> None:

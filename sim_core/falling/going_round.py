@@ -51,6 +51,7 @@ def bodies_down(world: World) -> Bodies | None:
     owners, discs = np.repeat(rows, DISCS), agents.lying_discs[rows].reshape(-1, 3)
     owners, discs = owners[discs[:, 2] > 0], discs[discs[:, 2] > 0]
     is_fresh = (agents.fall_stage[owners] == Fall.MOVING) | (world.time < agents.fall_since[owners] + _FRESH)
+    is_fresh &= agents.fall_stage[owners] <= Fall.LYING
     centres = np.column_stack([discs[:, :2], agents.position[owners, 2]])
     return Bodies(owners, centres, discs[:, 2], is_fresh) if len(owners) else None
 
@@ -176,6 +177,7 @@ class Detours:
         depths = (_FEET * self._radii[self._walkers] - gaps).clip(0) * self._is_fresh
         away = np.zeros(len(rows), complex)
         np.add.at(away, self._walkers, -self._offsets / self._metres * depths)
-        moves = agents.standing[rows] & (np.abs(away) > 1e-6)
+        # A long body would only turn on the spot.
+        moves = agents.standing[rows] & (np.abs(away) > 1e-6) & ~agents.spine_lengths()[rows].any(axis=1)
         agents.desired_velocity[rows[moves]] = from_complex(away[moves] / np.abs(away[moves]) * _STEPPING_OFF)
         agents.standing[rows[moves]], agents.distance_left[rows[moves]] = False, _CAREFUL

@@ -29,7 +29,7 @@ from .take_over import Moment, pushed_parts, start_from
 if TYPE_CHECKING:
     from ..ragdolls.physics import RagdollPhysics, SavedPhysics
 
-_HARDNESS, _TONES = (1.0, 5.0), (0.3, 1.0)  # m/s of a push. One who collapses does not brace itself
+_CLOSING = 0.85  # of the way from the pelvis to where its agent stood, which is left after each tick
 _LEAST_RADIUS = 0.11  # of a body's height, for the discs that cover it
 
 
@@ -82,10 +82,10 @@ class LimpBodies:
             start = start_from(
                 character, ragdoll, moment, push, agents.push_height[row], int(agents.key[row])
             )
-            tone = float(np.interp(np.linalg.norm(push), _HARDNESS, _TONES))
-            start = start._replace(tone=tone, emitter=int(agents.emitter[row]), floor=agents.fall_floor[row])
+            start = start._replace(emitter=int(agents.emitter[row]), floor=agents.fall_floor[row])
             if self._started().add(entity, start, world.time):
                 agents.is_limp[row], poses[entity] = True, self._started().pose(entity)
+                agents.fall_aim[row, :2] = (moment.position - start.origins[0])[:2]
             else:
                 who = agent_name(world.scene.emitters[agents.emitter[row]].name, agents.birth_number[row])
                 reason = f'"{who}" was inside the set as it fell on frame {world.frame}, so it plays a fall'
@@ -106,6 +106,7 @@ class LimpBodies:
             body = ragdoll, agents.size[row], self._started().pose(entity)
             velocities, _ = pushed_parts(*body, push, agents.push_height[row], int(agents.key[row]))
             self._started().push(entity, velocities)
+        agents.fall_aim[rows[agents.fall_stage[rows] == Fall.STIRRING]] = 0
 
     def remove(self, rows: Ints) -> None:
         """Takes those of these agents who are limp out of the physics."""
@@ -219,8 +220,12 @@ class LimpBodies:
                     (deck_of(before) == deck)[:, None], before, world.decks.moved_to(deck, before, later)
                 )
                 points = transformed(world.decks.between(WORLD, deck, np.array([later]))[0], points)
-            agents.position[rows] = points[:, 0]
-            velocities = (points[:, 0] - before) / DT * (agents.fall_stage[rows] == Fall.MOVING)[:, None]
+            # An animal's pelvis lies well behind its position, which must not jump there.
+            agents.fall_aim[rows, :2] *= _CLOSING * (agents.fall_stage[rows] == Fall.MOVING)[:, None]
+            agents.position[rows] = points[:, 0] + agents.fall_aim[rows, :3] * [1, 1, 0]
+            velocities = (
+                (agents.position[rows] - before) / DT * (agents.fall_stage[rows] == Fall.MOVING)[:, None]
+            )
             agents.velocity[rows], agents.climb[rows] = velocities[:, :2], velocities[:, 2]
             agents.lying_discs[rows] = _discs_over(points, _LEAST_RADIUS * ragdoll.height * agents.size[rows])
 

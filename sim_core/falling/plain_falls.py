@@ -36,6 +36,7 @@ def start(world: World, rows: Ints, lie_already: Bools) -> None:
     agents.climb[rows] += agents.push[rows, 2]
     enter(world, rows, Fall.MOVING)
     rows = rows[~lie_already]
+    agents.roll[rows] = 0
     # A gentle push leaves a runner to fall the way that it ran.
     ways = np.where(
         (xy_lengths(agents.velocity[rows]) > 0.05)[:, None], agents.velocity[rows], agents.push[rows, :2]
@@ -57,6 +58,7 @@ def move(world: World, rows: Ints) -> None:
     has_clip, keels = agents.fall_clip[rows] != NONE, keeling_sides(world, rows)
     left = agents.fall_aim[rows, 3] - agents.heading[rows]
     agents.heading[rows] += left.clip(-_TURN_RATE * DT, _TURN_RATE * DT) * has_clip
+    agents.position[rows, 2] += sinking(world, rows)
     rolled = smoothstep(world.time + DT - agents.fall_since[rows], 0, _KEELING) * np.pi / 2
     agents.roll[rows] = keels * np.maximum(rolled, np.abs(agents.roll[rows]))
     agents.pitch[rows] *= 0.8
@@ -78,7 +80,7 @@ def move(world: World, rows: Ints) -> None:
     )
     ends[is_over_nothing, :2] = starts[is_over_nothing, :2]
     floors = floors_under(world, rows, np.column_stack([ends[:, :2], starts[:, 2]]))
-    floors = np.where(np.isnan(floors), starts[:, 2], floors) + flank_heights(world, rows)
+    floors = np.where(np.isnan(floors), starts[:, 2], floors)
     is_on_floor = ends[:, 2] <= floors
     ends[:, 2] = np.maximum(ends[:, 2], floors)
     velocity = ((ends - starts)[:, :2] + backing) / DT
@@ -90,7 +92,9 @@ def move(world: World, rows: Ints) -> None:
     agents.velocity[rows] = velocity * np.where(is_on_floor, slowed / np.maximum(speeds, 1e-9), 1)[:, None]
     agents.position[rows], agents.climb[rows[is_on_floor]] = ends, 0
 
-    cover_along(world, rows, ways, 0)
+    agents.position[rows, 2] -= sinking(world, rows)
+    cover_along(world, rows[keels == 0], ways[keels == 0], 0)
+    cover_along(world, rows[keels != 0], forward_of(agents.heading[rows[keels != 0]], 2), 0.5)
     is_over = world.time + DT >= agents.fall_since[rows] + agents.fall_seconds[rows]
     enter(world, rows[is_on_floor & (slowed == 0) & is_over], Fall.LYING)
 
@@ -109,9 +113,10 @@ def keeling_sides(world: World, rows: Ints) -> Floats:
     return np.where((wanted == NONE) | have_clips(world, rows, wanted), 0.0, 2.0 - wanted)
 
 
-def flank_heights(world: World, rows: Ints) -> Floats:
-    """Returns how far above the floor each position must be, for a body that has rolled to rest on it."""
-    return np.abs(np.sin(world.agents.roll[rows])) * world.agents.properties["radius"][rows] * 0.8
+def sinking(world: World, rows: Ints) -> Floats:
+    """Returns how far each position must sink for a body, which rolls about its centre, to touch down."""
+    roll, radius = world.agents.roll[rows], world.agents.properties["radius"][rows]
+    return heights_of(world, rows) / 2 * (1 - np.cos(roll)) - radius * np.abs(np.sin(roll))
 
 
 def ways_up(world: World, rows: Ints) -> Ints:

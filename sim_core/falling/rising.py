@@ -11,6 +11,7 @@ from ..base.columns import NONE
 from ..base.easing import smoothstep
 from ..base.vectors import forward_of, wrap_angles
 from ..environment.solids.colliders import ColliderRole
+from ..environment.solids.queries import ColliderQuery
 from ..motion.on_foot import set_aloft
 from ..navigation.wall_probes import probe_walls
 from ..world.world import World
@@ -48,6 +49,8 @@ def glide(world: World, rows: Ints) -> None:
     agents.heading[rows] += (agents.fall_aim[rows, 3] - agents.heading[rows]) * shares
     agents.pitch[rows] *= 1 - shares
     agents.roll[rows] *= 1 - shares
+    rows = rows[~agents.is_limp[rows]]
+    agents.position[rows, 2] = agents.fall_aim[rows, 2] - plain_falls.sinking(world, rows)
 
 
 def rise(world: World, bodies: LimpBodies, rows: Ints) -> None:
@@ -86,10 +89,11 @@ def _room_near(world: World, row: int, stance: Floats) -> Floats:
     if world.terrain:
         is_free &= ~world.terrain.snap_to_floor(points)[1]
     points = points[is_free]
-    solids = world.colliders_for(ColliderRole.SOLID).heeded_by(
-        agents.emitter[[row] * len(points)], points, world.time
-    )
-    points = points[~solids.encloses(points + np.array([0, 0, radius]))]
+    colliders = world.colliders_for(ColliderRole.SOLID).colliders
+    solids = ColliderQuery([each for each in colliders if each[0].is_heeded[agents.emitter[row]]])
+    # A room encloses its body too.
+    is_enclosed = solids.encloses(np.vstack([points + np.array([0, 0, radius]), pelvis]))
+    points = points[is_enclosed[:-1] <= is_enclosed[-1]]
     walls, starts = world.nav_layer_of(agents.emitter[row]).walls, points.copy()
     starts[:, :2] = pelvis[:2]
     gaps, _, crossings = probe_walls(walls, starts, np.ascontiguousarray((points - starts)[:, :2]), 0.0).T

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agents.heights import STAND_IN_HEIGHT
+from ..animation.corrections.terrain_adaptation import tilt_offset
 from ..animation.ragdolls.changes import with_drawn_props
-from ..animation.ragdolls.part_poses import pose_in_clip
+from ..animation.ragdolls.part_poses import joint_angles, pose_in_clip
 from ..base import quaternions, random_numbers
 from ..base.arrays import Floats
 from ..base.clock import DT
@@ -19,6 +20,10 @@ _TURNING = 14.0  # a body's height squared, over its radius of gyration squared
 _FASTEST_TUMBLE = 3.6  # radians a second, for a person. Limbs give way before a body spins faster
 _TWIST = 0.6  # of the tumble, at most: no push lands quite in the middle
 _WHIPLASH, _STRUCK_SPAN = 2.5, 0.15  # m/s at most, and the share of a body's height that a push lands on
+_TONE = 0.2  # any more holds the pose that it had, and it falls like a plank
+_FLAILING = (0.5, 2.5, 6.0), (2.0, 7.0, 11.0)  # m/s of a push, and the radians a second of a person's joints
+_LIMB, _OFF_CENTRE = 0.25, 0.02  # a limb has less of a body's mass, and starts this far aside for its height
+_ON_ALL_FOURS = 0.3  # of that for an animal, whose legs would kick it off the ground
 _LIMB_SPEED = 6.0  # m/s: no more of a clip's own motion is kept, since a loop may not close
 _SEAT_TO_PELVIS = 0.07  # of a body's height
 _AXES = np.eye(3)
@@ -59,12 +64,44 @@ def start_from(
     turns = quaternions.multiply(rotations[1], quaternions.inverse(rotations[0]))
     spins, velocities = 2 * turns[:, 1:] * np.sign(turns[:, :1]) / DT, (origins[1] - origins[0]) / DT
     kept = min(_LIMB_SPEED * moment.size / max(quaternions.norm(velocities).max(), 1e-9), 1)
-    pose = Pose(origins[0] + moment.position, rotations[0], 0)
+    attitude = np.array([[moment.heading], [moment.pitch], [moment.roll]])
+    feet = moment.position + tilt_offset(*attitude, ragdoll.height * moment.size)[0]
+    pose = Pose(origins[0] + feet, rotations[0], 0)
     pushed, tumble = pushed_parts(ragdoll, moment.size, pose, push, height, key)
-    velocities = kept * velocities + moment.velocity + pushed
-    return Start(
-        ragdoll, moment.size, pose.origins, pose.rotations, velocities, kept * spins + tumble, key=key
+    flung, flailing = _flailing(ragdoll, moment.size, pose, push, key)
+    velocities, spins = kept * velocities + moment.velocity + pushed + flung, kept * spins + tumble + flailing
+    return Start(ragdoll, moment.size, pose.origins, pose.rotations, velocities, spins, _TONE, key=key)
+
+
+def _flailing(ragdoll: Ragdoll, size: float, pose: Pose, push: Floats, key: int) -> tuple[Floats, Floats]:
+    """Returns the parts' velocities and spins as a push bends knees and elbows, and flings limbs out."""
+    parts, (velocities, spins) = ragdoll.parts, np.zeros((2, *pose.origins.shape))
+    masses, centres = (
+        np.array([part.mass for part in parts]),
+        np.array([part.centre for part in parts]) * size,
     )
+    carried, centres = masses.copy(), quaternions.rotate(pose.rotations, centres)
+    for index in range(len(parts) - 1, 0, -1):
+        carried[parts[index].parent] += carried[index]
+    draws = random_numbers.uniform(random_numbers.numbered_keys(key, np.arange(4 * len(parts))), "flailing")
+    rate = np.interp(np.linalg.norm(push), *_FLAILING) * (STAND_IN_HEIGHT / (ragdoll.height * size)) ** 0.5
+    rate *= _ON_ALL_FOURS if ragdoll.is_quadruped else 1
+    angles = joint_angles(parts, pose.rotations[None])[0]
+    for index, (part, draw) in enumerate(zip(parts[1:], draws.reshape(-1, 4)[1:], strict=True), 1):
+        offset = pose.origins[index] - pose.origins[part.parent]
+        velocities[index] = velocities[part.parent] + quaternions.cross(spins[part.parent], offset)
+        spins[index] = spins[part.parent]
+        if part.is_hinge:
+            axis = quaternions.rotate(quaternions.multiply(pose.rotations[index], part.frame), _AXES[0])
+            spins[index] -= axis * np.sign(angles[index, 0]) * rate * (0.3 + draw[3])
+        elif carried[index] < _LIMB * carried[0] and abs(part.origin[1]) > _OFF_CENTRE * ragdoll.height:
+            side, ahead = quaternions.rotate(pose.rotations[0], _AXES[[1, 0]])
+            way = side * np.sign(part.origin[1]) * draw[0] + ahead * (2 * draw[1] - 0.6)
+            lightness = 1 - 0.7 * carried[index] / (_LIMB * carried[0])
+            along = quaternions.normalized(centres[index])
+            spins[index] += quaternions.cross(along, way) * rate * lightness * (0.7 + draw[2])
+    # The body as a whole goes no faster for it.
+    return velocities - np.average(velocities + quaternions.cross(spins, centres), 0, masses), spins
 
 
 def pushed_parts(
