@@ -23,7 +23,7 @@ def leave():
 atexit.register(leave)
 """
 
-FULL_ZIP = """
+INSTALL = """
 hide_own_wheels(profile.parent / "site-packages")
 install(archive)
 assert "numba" not in sys.modules, "enabling is instant"
@@ -31,11 +31,25 @@ bpy.ops.preferences.addon_disable(module=MODULE)
 assert not hasattr(bpy.types.Object, "hanibal")
 bpy.ops.preferences.addon_enable(module=MODULE)
 install(archive)
-
-# As the sidebar does it: a child process compiles, and this one then compiles nothing.
 api = installed("hanibal_addon.api")
 bpy.ops.wm.read_homefile(use_empty=True)
 api.import_scene(sys.argv[2])
+"""
+
+# Every kernel is compiled and cached in the same way, so one shows that the bundled numba works.
+ONE_KERNEL = """
+bpy.context.scene.frame_end = 8
+api.add_blast((0, 0, 0), frame=2, radius=5)
+with installed("sim_core.base.jit").without_compiling():
+    assert api.bake().falls
+assert Path(sys.modules["rapier3d"].__file__).is_relative_to(profile)
+installed("sim_core.base.quaternions").multiply(numpy.ones(4), numpy.ones(4))
+compiled = sorted(profile.rglob("*.nbc"))
+assert compiled
+"""
+
+EVERY_KERNEL = """
+# As the sidebar does it: a child process compiles, and this one then compiles nothing.
 job = api.bake_in_steps()
 for progress in job:
     if progress.label == "Simulating":
@@ -57,7 +71,9 @@ api.vary(None, "b", (0, 5))
 assert api.direct(workers=1, simulations=40).is_met
 assert Path(sys.modules["cmaes"].__file__).is_relative_to(profile)
 assert list(profile.rglob("*.takes"))
+"""
 
+KEEPS_TO_POLICY = """
 assert Path(sys.modules["numba"].__file__).is_relative_to(profile)
 assert not any(path.is_relative_to(Path(api.__file__).parents[1]) for path in compiled)
 addon_utils._extensions_warnings_get._is_first = True
@@ -69,6 +85,7 @@ hide_own_wheels(profile.parent / "site-packages")
 install(archive)
 api = installed("hanibal_addon.api")
 assert not installed("sim_core.base.jit").is_installed()
+assert "Rapier" in installed("sim_core.ragdolls.availability").why_no_rapier()
 bpy.ops.wm.read_homefile(use_empty=True)
 api.import_scene(sys.argv[2])
 bpy.context.scene.frame_end = 40
@@ -121,11 +138,13 @@ def in_clean_profile(folder, code, *arguments, **environment):
     return output
 
 
-def test_the_linux_zip_installs_reinstalls_and_bakes_with_no_policy_warning(tmp_path, shot):
+@pytest.mark.parametrize("compiles_all", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_the_linux_zip_installs_reinstalls_and_bakes_with_no_policy_warning(tmp_path, shot, compiles_all):
     archive = build_zip("linux-x64", tmp_path)
     assert archive.name.endswith("-linux_x64.zip")
-    # Every kernel is compiled and cached. Optimising them would only add to the wait.
-    in_clean_profile(tmp_path, FULL_ZIP, archive, shot, NUMBA_OPT="0")
+    code = INSTALL + (EVERY_KERNEL if compiles_all else ONE_KERNEL) + KEEPS_TO_POLICY
+    # Optimising the kernels would only add to the wait.
+    in_clean_profile(tmp_path, code, archive, shot, NUMBA_OPT="0")
 
 
 def test_the_small_zip_bakes_without_numba_and_says_how_to_get_it(tmp_path, shot):
