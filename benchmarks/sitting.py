@@ -21,7 +21,7 @@ from hanibal.hanibal_addon.blender.geometry import local_vertices, read_array
 from hanibal.sim_core import Recording
 from hanibal.sim_core.animation.playback.seats import SEAT_HEIGHT, TO_SLOT, TO_STAND
 from hanibal.sim_core.base.arrays import Floats, equal_runs
-from hanibal.sim_core.scene.imposed_clips import SEAT_FRONT
+from hanibal.sim_core.scene.actions.imposed_clips import SEAT_FRONT
 
 HEIGHTS, SEATS = (1.2, 2.0), (0.35, 0.45, 0.6)
 APART, FRAMES = 3.0, 200  # Seat N is at (0, N * APART), and faces +X.

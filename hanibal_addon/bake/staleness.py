@@ -10,10 +10,10 @@ from bpy.types import Object, Scene
 from ...sim_core.animation.retargeting.library_motion import library_clip_named
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
+from ...sim_core.scene.actions.imposed_clips import clips_of_alarm, clips_of_place
 from ...sim_core.scene.brain import State
 from ...sim_core.scene.called_functions import clips_played_in
 from ...sim_core.scene.controls import CONTROL_PARAMETERS
-from ...sim_core.scene.imposed_clips import clips_of_alarm, clips_of_place
 from ...sim_core.scene.rides import RIDING_CLIPS
 from ...sim_core.scene.sub_brains import Brains, agent_properties, gait_choices
 from ...sim_core.scene_file.common.properties import written_value

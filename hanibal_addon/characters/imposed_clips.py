@@ -7,7 +7,7 @@ from bpy.types import Object
 
 from ...sim_core.animation.playback.imposed import USUAL_ONCE
 from ...sim_core.animation.retargeting.library import library_index
-from ...sim_core.scene.imposed_clips import GET_UP, SEATED, SIT_DOWN
+from ...sim_core.scene.actions.imposed_clips import GET_UP, SEATED, SIT_DOWN
 from ..properties.character import HanibalClip
 from .clips import (
     ALIAS_WORDS,

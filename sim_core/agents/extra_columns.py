@@ -6,12 +6,12 @@ import numpy as np
 
 from ..base.columns import NONE
 from ..scene.actions.falls import has_falls
+from ..scene.actions.imposed_clips import imposed_clip_names
 from ..scene.actions.pairs import paired_clips
 from ..scene.bodies_and_senses import WALKER
 from ..scene.body_sizes import has_spines
 from ..scene.called_functions import walks_paths
 from ..scene.controls import Alarm, Guide, SampleMap, Zone
-from ..scene.imposed_clips import imposed_clip_names
 from ..scene.items import has_items
 from ..scene.model import Scene
 from ..scene.moving_ground import moving_ground_names

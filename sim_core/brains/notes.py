@@ -15,7 +15,7 @@ from ..base.columns import NONE
 from ..base.vectors import xy_lengths
 from ..places.visits import call_away
 from ..recording.recording import AgentName
-from ..scene.imposed_clips import is_seated_name
+from ..scene.actions.imposed_clips import is_seated_name
 from ..scene.timeline import Direction, PointTrack
 from ..world.world import World
 from .cues.compiled_cues import running_order

@@ -13,8 +13,8 @@ from ..motion.paths import walk_to
 from ..motion.steering.flight_functions import land_at_points
 from ..motion.vehicle_model import have_body
 from ..scene.actions.falls import is_named_for_dying
+from ..scene.actions.imposed_clips import is_seated_name
 from ..scene.bodies_and_senses import BALL, ITEM
-from ..scene.imposed_clips import is_seated_name
 from ..world.world import World
 
 AT_REST = 0.25  # m/s: a clip may begin, since the last of the step lies within its blend

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.columns import NONE
-from ..scene.imposed_clips import SEAT_FRONT
+from ..scene.actions.imposed_clips import SEAT_FRONT
 from .samples import CELL, Columns
 from .surfaces import Surfaces
 

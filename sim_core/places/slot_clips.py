@@ -7,7 +7,7 @@ from ..base import random_numbers
 from ..base.arrays import Ints
 from ..base.clock import TICK_RATE
 from ..base.columns import NONE
-from ..scene.imposed_clips import SEATED
+from ..scene.actions.imposed_clips import SEATED
 from ..scene.places import LOOKING_AWAY_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
 from ..world.world import World
 

@@ -19,7 +19,7 @@ from ..environment.barriers import barriers_near
 from ..environment.geometry.walls import Walls, index_walls
 from ..environment.wall_set import WallSet
 from ..navigation.wall_probes import probe_walls
-from ..scene.imposed_clips import SEAT_FRONT
+from ..scene.actions.imposed_clips import SEAT_FRONT
 from ..scene.model import Scene
 from ..spatial.radius_search import RadiusSearch
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from bpy.types import Object
 
 from ....sim_core.scene.actions.falls import may_fall
+from ....sim_core.scene.actions.imposed_clips import clips_imposed_on
 from ....sim_core.scene.actions.pairs import CONTACT_CALLS
 from ....sim_core.scene.called_functions import calls_anywhere
 from ....sim_core.scene.character import BodySize
-from ....sim_core.scene.imposed_clips import clips_imposed_on
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.rides import RIDING_CLIPS, may_take_seat
 from ....sim_core.scene_file.common.table import normalize_name

@@ -12,8 +12,8 @@ from ....sim_core.brains.state_machine.checks import unknown_clip_states
 from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import clips_played_by
 from ....sim_core.scene.actions.falls import FALLING_CLIPS
+from ....sim_core.scene.actions.imposed_clips import SEATED, imposed_clip_names
 from ....sim_core.scene.bodies_and_senses import VEHICLE, WALKER
-from ....sim_core.scene.imposed_clips import SEATED, imposed_clip_names
 from ....sim_core.scene.items import CARRYING_CLIPS
 from ....sim_core.scene.model import Scene
 from ....sim_core.scene.rides import RIDER_SUFFIX, RIDING_CLIPS

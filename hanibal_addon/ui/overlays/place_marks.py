@@ -11,7 +11,7 @@ from ....sim_core.base.vectors import as_complex, forward_of
 from ....sim_core.navigation.queue_lanes import STEP, line_directions, line_points
 from ....sim_core.places.chat_circles import LARGEST_CIRCLE, RING_RADII
 from ....sim_core.places.queue_lines import counter_headings
-from ....sim_core.scene.imposed_clips import SEAT_FRONT
+from ....sim_core.scene.actions.imposed_clips import SEAT_FRONT
 from ....sim_core.scene.places import Place
 from ...blender.stubs import Context
 from ...blender.units import metres_per_unit, transform_points

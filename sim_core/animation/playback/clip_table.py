@@ -9,8 +9,8 @@ from ...agents.entity_index import EntityIndex
 from ...base import random_numbers
 from ...base.arrays import Floats, Ints, RandomKeys
 from ...base.columns import NONE
+from ...scene.actions.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names, is_seated_name
 from ...scene.character import Character, Clip, Weights
-from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, imposed_clip_names, is_seated_name
 from ...scene.rides import RIDING_CLIPS
 from ...scene.sub_brains import clips_of, gait_choices, gesture_of
 from ...scene_file.characters import ROLES

@@ -14,7 +14,7 @@ from ...base.arrays import Bools, Floats, Ints
 from ...base.clock import DT
 from ...base.columns import NONE
 from ...base.vectors import xy_lengths
-from ...scene.imposed_clips import SEATED, is_seated_name
+from ...scene.actions.imposed_clips import SEATED, is_seated_name
 from .clip_table import ClipTable
 from .pace import ONE_SHOT_PHASE_JUMP
 

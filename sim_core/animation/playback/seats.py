@@ -6,7 +6,7 @@ from ...agents.agents import Agents
 from ...agents.heights import EYE_LEVEL, agent_heights
 from ...base.arrays import Floats, Ints
 from ...base.vectors import xy_lengths
-from ...scene.imposed_clips import SEAT_FRONT
+from ...scene.actions.imposed_clips import SEAT_FRONT
 from .imposed import SEAT, Stage
 
 # The columns of the channel "seat", in metres. The slot and the stand point lie along the agent's heading.

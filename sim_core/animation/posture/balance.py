@@ -14,8 +14,8 @@ from ...base.arrays import Floats, Ints, RandomKeys, as_kernel_array
 from ...base.physics import GRAVITY
 from ...base.plane_geometry import norm
 from ...base.random_numbers import uniform, uniform_at
+from ...scene.actions.imposed_clips import clips_of_place
 from ...scene.character import Character
-from ...scene.imposed_clips import clips_of_place
 from .smoothing import blur
 
 # What a clip leaves a body free to do. One such as a fall or a blow has its own balance.

@@ -14,8 +14,8 @@ from ...base.columns import NONE
 from ...base.vectors import xy_lengths
 from ...motion.vehicle_model import have_body
 from ...places.visits import call_away
+from ...scene.actions.imposed_clips import COWER, GET_UP, STARTLE, watching_clips
 from ...scene.bodies_and_senses import FLIER
-from ...scene.imposed_clips import COWER, GET_UP, STARTLE, watching_clips
 from ...world.world import World
 from ..overruling import AT_REST, Overruling
 from . import fleeing, gathering

@@ -6,9 +6,9 @@ from ...base.errors import Problem, suggest_name
 from ...base.values import Type
 from ...language.registry import Registry
 from ...scene import sub_brains
+from ...scene.actions.imposed_clips import GET_UP, SEATED, SIT_DOWN, clips_imposed_on, imposed_clip_names
 from ...scene.brain import Brain
 from ...scene.decision_models import DEFEATED, IDLE, STATES
-from ...scene.imposed_clips import GET_UP, SEATED, SIT_DOWN, clips_imposed_on, imposed_clip_names
 from ...scene.model import Scene
 from ...scene.rides import paired_mounts
 from ...scene.sub_brains import Brains

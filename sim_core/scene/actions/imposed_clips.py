@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from .actions.falls import FALLING_CLIPS, may_fall
-from .actions.pairs import paired_clips
-from .called_functions import clips_played_in
-from .controls import Alarm
-from .items import CARRYING_CLIPS, may_carry
-from .model import Emitter, Scene
-from .places import ALONE_CLIP, LAUGH, LISTEN, PAY, QUEUE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
-from .rides import RIDING_CLIPS, may_take_seat, paired_mounts
-from .sub_brains import brain_hierarchy
+from ..called_functions import clips_played_in
+from ..controls import Alarm
+from ..items import CARRYING_CLIPS, may_carry
+from ..model import Emitter, Scene
+from ..places import ALONE_CLIP, LAUGH, LISTEN, PAY, QUEUE_CLIPS, SEATED_TALK_CLIPS, USUAL_CLIPS
+from ..rides import RIDING_CLIPS, may_take_seat, paired_mounts
+from ..sub_brains import brain_hierarchy
+from .falls import FALLING_CLIPS, may_fall
+from .pairs import paired_clips
 
 # The clip of one who sits, with its way in and out. To list the first is to say that agents may sit.
 SEATED, SIT_DOWN, GET_UP = "Seated Idle", "Sit Down", "Get Up"
