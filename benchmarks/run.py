@@ -28,6 +28,7 @@ import skate
 import stadium
 import step
 import still_sets
+import swing
 import traffic
 import trodden
 import vehicles
@@ -68,6 +69,7 @@ def main() -> int:
             retargeting,
             sitting,
             riders,
+            swing,
             skate,
             footwork,
             vehicles,

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from bpy.types import Material, Object
 
 from ...sim_core.animation.swinging import finding
+from ...sim_core.animation.swinging.chains import Chain
 from ...sim_core.animation.swinging.measuring import first_joint_of
 from ...sim_core.base.errors import HanibalError, suggest_name
-from ...sim_core.scene.secondary_motion.chains import Chain
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.table import Table

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
 from ...sim_core.scene import controls
-from ...sim_core.scene.secondary_motion.wind import Wind
+from ...sim_core.scene.model import Wind
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table

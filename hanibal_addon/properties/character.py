@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import bpy
 
 from ...sim_core.animation.retargeting.library import library_index
+from ...sim_core.animation.swinging.chains import CHAIN_KINDS, KIND_SETTINGS, Chain
 from ...sim_core.scene.character import Character
-from ...sim_core.scene.secondary_motion.chains import CHAIN_KINDS, KIND_SETTINGS, Chain
 from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from ..blender import props
 from ..blender.stubs import Context, PropertyGroup, armature_data

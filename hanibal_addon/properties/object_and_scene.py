@@ -8,8 +8,7 @@ import numpy as np
 from ...sim_core.base import limits
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene.controls import FORMS
-from ...sim_core.scene.model import Emitter, Scene
-from ...sim_core.scene.secondary_motion.wind import Wind
+from ...sim_core.scene.model import Emitter, Scene, Wind
 from ...sim_core.scene.settings import Unit, settings_in
 from ..blender import props, refresh
 from ..blender.stubs import Context, PropertyGroup

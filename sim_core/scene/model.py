@@ -18,7 +18,6 @@ from .moving_ground import Escalator
 from .outcomes import Outcome, SearchSettings, Varied
 from .placement import MAX_DENSITY, Curve, Density, Formation, OnLanes, Paint, Rate, SampleMapPoints, Volume
 from .places import Place
-from .secondary_motion.wind import Wind
 from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, KeyedProperty
 from .traffic import DRIVING_SIDES, Crossing, Lane, Light
@@ -281,6 +280,18 @@ class Target:
     next: tuple[str, ...]  # where its agents go on to: the quickest of these
     wait: Range  # seconds before they do
     changes: tuple[ShapeChange, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Wind:
+    """It blows over the whole set, on the chains that swing."""
+
+    name: str
+    velocity: Floats  # keys x 3, in metres a second
+    frames: Floats | None = None  # of those keys; None if there is only one
+    gusts: float = setting(
+        0.5, "Gusts", "How much it rises, falls and veers. Gusts travel along with the wind", unit=Unit.SHARE
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

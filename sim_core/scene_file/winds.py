@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base import limits, quaternions
-from ..scene.secondary_motion.wind import Wind
+from ..scene.model import Wind
 from ..scene.settings import settings_in
 from .common.settings import read_settings, written_settings
 from .common.table import Table

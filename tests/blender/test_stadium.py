@@ -61,10 +61,17 @@ def test_one_wedge_bakes_as_its_scene_file_runs_and_shows_the_right_clips(stadiu
 
     bodies = bodies_on(scene.frame_end, bpy.data.objects["Crowd instances"])
     assert len(bodies) == len(recording.emitter)
+    has_flag = np.char.endswith(recording.character_names, "Flag Man")[recording.character]
+    before = bodies_on(scene.frame_end - 2, bpy.data.objects["Crowd instances"])
+    stands = np.flatnonzero(
+        has_flag & (recording.clip[-3:] == recording.clip_names.index("Stand")).all(axis=0)
+    )
+    assert len(stands) and all(np.abs(bodies[agent] - before[agent]).max() > 0.03 for agent in stands)
     heights = {"Sit": (1.2, 1.45), "Clap Loop": (1.6, 1.86), "Wave Loop": (1.87, 2.3)}
     for name, (least, most) in heights.items():
         # Not those who are still blending in.
-        agents = np.flatnonzero((recording.clip[-8:] == recording.clip_names.index(name)).all(axis=0))
+        is_playing = (recording.clip[-8:] == recording.clip_names.index(name)).all(axis=0)
+        agents = np.flatnonzero(is_playing & ~has_flag)
         assert len(agents) > 3
         for agent in agents:
             body = bodies[agent] - recording.position[-1, agent]

@@ -67,6 +67,12 @@ def with_character():
     human.hanibal.character.clips[0].action = bpy.data.actions["Run"]
 
 
+def with_cape():
+    human, cape = append_human(), add_mesh("Cape", [(-0.2, 0, 0), (0.2, 0, 0), (0, -0.9, -0.3)], [(0, 1, 2)])
+    cape.parent, cape.parent_type, cape.parent_bone = human, "BONE", "chest"
+    select(api.add_character(human))
+
+
 def with_cube():
     add_cube((0, 9, 0))
 
@@ -134,6 +140,9 @@ CHANGING = {
     "add_entity": (),
     "add_escalator": (),
     "add_fix": (baked,),
+    "add_found_chains": (with_cape,),
+    "add_chain": (with_cape, lambda: named("Cape").select_set(True)),
+    "add_wind": (),
     "add_ground": (with_cube,),
     "add_hero": (with_cube,),
     "add_lamp": (with_colours,),

@@ -85,6 +85,7 @@ def shot(code, role, body="walker", *, has_controls=False, has_place=False):
         "field": [{"name": "field", "scale": 9}],
         "zone": [{"name": "zone", "scale": 3}],
         "guide": [{"name": "guide", "curve": [[0, 0], [5, 0, 2]]}],
+        "wind": [{"velocity": [3, 0]}],
         "blast": [{"name": "blast", "frame": 2, "radius": 0.5}],
     }
     faculties = {"body": body, "senses": list(SENSES)}

@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from hanibal import sim_core
+from hanibal.sim_core.animation.swinging.chains import Chain
+from hanibal.sim_core.animation.swinging.measuring import measure_links
 from hanibal.sim_core.base import jit, limits
 from hanibal.sim_core.furniture.seats import find_seats
 from hanibal.sim_core.scene.model import Mesh
 
 from .shots import box
+from .swinging import dressed_figure
 
 SPARE_BYTES, CPU_SECONDS = 1500 * 2**20, 60
 
@@ -136,6 +139,9 @@ EXCESSES = {
     "NAV_LAYERS": (outlooks(beyond("NAV_LAYERS")), "over 32 different sets"),
     "ESCALATORS": (shot(escalator=[{}] * beyond("ESCALATORS")), "over 200 escalators"),
     "ESCALATOR_METRES": (shot(escalator={"start": [0, 0], "end": [1001, 0]}), "over 1,000 m long"),
+    "WINDS": (shot(wind=[{}] * beyond("WINDS")), "over 100 winds"),
+    "WIND_SPEED": (shot(wind=[{"velocity": [beyond("WIND_SPEED"), 0]}]), "over 40 metres a second"),
+    "CHAIN_LINKS": (shot(), "over 500 bones would swing"),
     "ALARMS": (shot(alarm=[{}] * beyond("ALARMS")), "over 100 alarms"),
     "RIDERS": (
         shot(character={"Bus": {"seat": [{"position": [0, 0]}] * beyond("RIDERS")}}),
@@ -207,6 +213,9 @@ def refusal_of(name, path):
         if isinstance(content, Mesh):
             find_seats(content)
         scene = sim_core.load_scene(path)
+        if name == "CHAIN_LINKS":
+            figure, names = dressed_figure(tail_links=beyond(name))
+            measure_links(figure, [Chain(names["tail 0"])])
         if name == "WORKERS":
             sim_core.takes(scene, 1, workers=beyond(name))
         if name == "TRODDEN_ROWS":

@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ....sim_core.base import limits, quaternions
 from ....sim_core.base.arrays import Floats
-from ....sim_core.scene.secondary_motion.wind import Wind
+from ....sim_core.scene.model import Wind
 from ....sim_core.scene_file.common.text import Document
 from ...blender.bake_marks import is_baked
 from ...blender.keyframes import animated_paths

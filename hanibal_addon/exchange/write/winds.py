@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Collection, Object
 
 from ....sim_core.base import quaternions
-from ....sim_core.scene.secondary_motion.wind import Wind
+from ....sim_core.scene.model import Wind
 from ...blender.keyframes import replace_keys_from
 from ...blender.stubs import not_none
 from ...properties.access import settings_of

@@ -2,7 +2,7 @@
 
 from bpy.types import Object, UILayout
 
-from ....sim_core.scene.secondary_motion.chains import KIND_SETTINGS
+from ....sim_core.animation.swinging.chains import KIND_SETTINGS
 from ... import api
 from ...blender.stubs import Context, armature_data, not_none
 from ...blender.widgets import draw_list_button, draw_paragraph

@@ -8,15 +8,15 @@ from ..rigging import Bone, on_side
 from .skeleton import ARM_DIRECTION, WRIST
 
 STICK = "stick"  # No clip keys it. It does not turn with the hand, so that it is always held upright.
-FIST, UPWARDS = on_side(WRIST + 0.09 * ARM_DIRECTION, "R"), Vector((-0.1, -0.2, 1)).normalized()
-LENGTH, HOIST, FLY = 0.95, 0.4, 0.62
+FIST, UPWARDS = on_side(WRIST + 0.09 * ARM_DIRECTION, "R"), Vector((-0.08, -0.12, 1)).normalized()
+LENGTH, HOIST, FLY = 1.6, 0.55, 0.85
 
 
 def add_flag(builder: MeshBuilder) -> list[Bone]:
     """Return the bones of the stick and of the cloth."""
     top, corners = (
         FIST + LENGTH * UPWARDS,
-        [Vector((x, y, 0)) * 0.009 for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))],
+        [Vector((x, y, 0)) * 0.011 for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))],
     )
     ends = (FIST - 0.08 * UPWARDS, top)
     builder.loft([builder.ring((end + corner for corner in corners), {STICK: 1}) for end in ends], "soles")

@@ -40,7 +40,7 @@ TEAM_TOPS = {
         "263759",
     ),
 }
-TEAM_FLAGS = {"red": ("E2262C", "F6F2EA"), "blue": ("1F6AE0", "F5C531")}
+TEAM_FLAGS = {"red": ("F6F2EA", "E2262C"), "blue": ("F5C531", "1F6AE0")}
 
 
 def wardrobe(figure: str, team: str | None = None) -> dict[str, bpy.types.Material]:

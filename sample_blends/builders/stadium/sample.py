@@ -16,10 +16,16 @@ def build() -> None:
     for team in ("red", "blue"):
         build_fan(f"{team.title()} Man", cast, "man", team)
         build_fan(f"{team.title()} Woman", cast, "woman", team)
+    bearers = [
+        build_fan("Red Flag Man", cast, "man", "red", has_flag=True),
+        build_fan("Blue Flag Man", cast, "man", "blue", has_flag=True),
+    ]
     build_ball("Ball", cast)
     keep_offstage(cast, y=-75)
     seats = build_stadium_set(new_collection("Set"))
     import_sample("stadium")
+    for bearer in bearers:
+        api.add_found_chains(bearer)
     # Moving or deleting seats then does the same to their fans.
     for name, collection in seats.items():
         emitter = settings_of(bpy.data.objects[name]).emitter

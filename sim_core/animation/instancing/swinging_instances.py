@@ -137,7 +137,7 @@ def _swung_clip(skeleton: Skeleton, clip: Clip, airs: Floats) -> Floats:
     )
     swing = Swing(skeleton.links, bodies)
     posed = swing.ends()
-    swing.solve(np.zeros(posed.shape[:2]))
+    swing.solve(np.zeros(3))
     correction, values = swing.correction(skeleton.parents), np.zeros((*posed.shape[:2], _SHIFT.stop))
     for link, joint in enumerate(skeleton.links.joint.tolist()):
         values[:, link, _TURN], values[:, link, _MOVE] = (

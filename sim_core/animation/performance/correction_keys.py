@@ -19,12 +19,12 @@ _LOCATION_TOLERANCE = 0.0004  # metres
 class CorrectionCurve(NamedTuple):
     """Keys that are combined with one component of a joint's location or rotation.
 
-    Blender normalises a quaternion, so its W stays 1 and needs no curve.
+    Blender normalises a quaternion, so its W can stay 1 and have no curve.
     """
 
     joint: int
     is_rotation: bool
-    axis: int  # 0 to 2, for X to Z
+    axis: int  # 0 to 2, for X to Z; -1 for W
     keys: Keyframes
 
 
@@ -63,9 +63,8 @@ def apply_curves(
     turns, moves = np.zeros((*local.shape[:2], 4)), np.zeros((*local.shape[:2], 3))
     turns[..., 0] = 1
     for curve in curves:
-        (turns[..., 1:] if curve.is_rotation else moves)[:, curve.joint, curve.axis] = evaluate_keys(
-            curve.keys, len(local)
-        )
+        values = evaluate_keys(curve.keys, len(local))
+        (turns if curve.is_rotation else moves)[:, curve.joint, curve.axis + curve.is_rotation] = values
     if moves.any():
         scales = skeleton.world_poses(local, root._replace(scale=np.ones((len(local), 1)))).scale
         for joint in np.flatnonzero(moves.any(axis=(0, 2))).tolist():

@@ -4,8 +4,7 @@ import numpy as np
 
 from ...base import quaternions, random_numbers
 from ...base.arrays import Floats, Ints
-from ...scene.model import Scene
-from ...scene.secondary_motion.wind import Wind
+from ...scene.model import Scene, Wind
 
 _GUSTS = ((11.0, 5.0, 1.0), (3.5, 2.0, 0.6))  # of the large and the small: metres, seconds, and strength
 _VEERING = 0.6  # of the gusts' strength

@@ -10,9 +10,9 @@ import numpy as np
 
 from ...base import quaternions
 from ...base.arrays import Floats
-from ...scene.secondary_motion.chains import Chain, chain_of_kind
 from ..analysis.limbs import hands_of
 from ..analysis.sampled_rig import joint_positions
+from .chains import Chain, chain_of_kind
 from .figure import Figure, principal_axes
 
 _WORDS = {

@@ -9,10 +9,10 @@ import numpy as np
 from ...base import limits, quaternions
 from ...base.arrays import Floats, Ints
 from ...base.errors import HanibalError, suggest_name
-from ...scene.secondary_motion.chains import CHAIN_KINDS, KIND_SETTINGS, Chain
 from ..analysis.sampled_rig import joint_positions
 from ..posing.chains import BodyShapes, Links
 from .body_shapes import depths_in, fit_body_shapes, placed_shapes
+from .chains import CHAIN_KINDS, KIND_SETTINGS, Chain
 from .figure import Figure, principal_axes
 
 ACROSS, PIVOT, END = range(3)  # the first of `Links.points`

@@ -53,9 +53,14 @@ class Swing:
         self._turns = np.tile(np.eye(4)[0], (*self._points.shape[:2], 1))
 
     def solve(self, floors: Floats) -> None:
-        """Swings the chains above these heights, which are rows x links."""
+        """Swings the chains above planes, each given as its rises along X and Y and its height at the origin.
+
+        They are rows x links x 3, or fewer that stand for all.
+        """
         bodies, inputs, shapes = self._bodies, self._inputs, as_kernel_array(self._shapes)
-        inputs[..., stepping.FLOOR] = floors
+        planes = inputs[..., stepping.FLOOR : stepping.FLOOR + 3]
+        planes[:] = floors
+        planes[..., 2] += quaternions.dot(planes[..., :2], inputs[..., START : START + 2])
         is_still = ~bodies.air.any(axis=1)
         for values in (inputs[..., POINTS:], inputs[..., HOME : HOME + 3], shapes * (shapes[..., -1:] > 0)):
             is_still[1:] &= np.abs(np.diff(values, axis=0)).max(axis=(1, 2), initial=0) < _UNCHANGED
@@ -120,12 +125,7 @@ class Swing:
         return inputs
 
     def _velocities(self, positions: Floats) -> Floats:
-        """Returns velocities from the row before. A span's first row has its second's."""
-        velocities = np.diff(positions, axis=0, prepend=positions[:1]) * self._bodies.fps
-        first, stop = self._bodies.spans.T
-        velocities[first] = 0
-        velocities[first] = velocities[np.minimum(first + 1, stop - 1)]
-        return velocities
+        return velocities_along(positions, self._bodies.spans, self._bodies.fps)
 
     def _kicks(self, own: Floats, home: Floats) -> Floats:
         """Returns the changes of velocity with which a chain plays its own clips, however soft it is."""
@@ -160,6 +160,14 @@ class Swing:
                 rates[rows] = once * np.rint(rates[rows].mean(axis=0) / once).clip(1)
             phases[rows] += (np.cumsum(rates[rows], axis=0) - rates[rows.start]) / bodies.fps
         return phases[:, of_link], rates[:, of_link]
+
+
+def velocities_along(positions: Floats, spans: Ints, fps: float) -> Floats:
+    """Returns velocities from the row before. A span's first row has its second's."""
+    velocities, (first, stop) = np.diff(positions, axis=0, prepend=positions[:1]) * fps, spans.T
+    velocities[first] = 0
+    velocities[first] = velocities[np.minimum(first + 1, stop - 1)]
+    return velocities
 
 
 def unbroken_runs(positions: Floats, is_alive: Bools, reach: Floats) -> Ints:

@@ -29,10 +29,11 @@ from .tuples import (
 )
 
 # The columns of a link's inputs. The first are vectors: its pivot, the direction across it, where its spring
-# pulls its end, the air's velocity, and a change of velocity that its clip gives it.
-START, ACROSS, HOME, AIR, KICK = range(0, 15, 3)
-FLOOR, SIZE, SPRING, DAMPING, GRAVITY, DRAG, PHASE, PHASE_RATE = range(15, 23)
-POINTS = 23  # Its outermost points follow, as its clips pose them. The first is its end.
+# pulls its end, the air's velocity, a change of velocity that its clip gives it, and the floor's rises along
+# X and Y with its height below that pivot.
+START, ACROSS, HOME, AIR, KICK, FLOOR = range(0, 18, 3)
+SIZE, SPRING, DAMPING, GRAVITY, DRAG, PHASE, PHASE_RATE = range(18, 25)
+POINTS = 25  # Its outermost points follow, as its clips pose them. The first is its end.
 # The columns of a placed shape: its centre, the two axes of the rectangle at its core, that rectangle's half
 # sides, and the radius round it.
 CENTRE, LONG_AXIS, WIDE_AXIS, HALF_LENGTH, HALF_WIDTH, RADIUS = 0, 3, 6, 9, 10, 11
@@ -50,7 +51,7 @@ _STEEPEST_ON_HINGE, _STEEPEST_ON_FLOOR = 0.9, 0.8  # sines
 _FRICTION = 25.0  # a second
 _CLEARANCE = 0.004  # metres at size 1
 _LONGEST_LEVER = 2.0
-_PUSHES, _REIN_ROUNDS = 3, 10
+_PUSHES, _TIE_ROUNDS, _REIN_ROUNDS = 3, 3, 10
 
 
 class LinkTable(NamedTuple):
@@ -154,8 +155,8 @@ def _move_freely(links: LinkTable, now: Floats, state: Floats, calming: float, s
 @jit.large_helper
 def _keep_together(links: LinkTable, now: Floats, state: Floats) -> None:
     """Keeps side-by-side links about as far apart as they were modelled, and the ends of reins held."""
-    for tie in range(len(links.ties)):
-        one, other = links.ties[tie, 0], links.ties[tie, 1]
+    for turn in range(_TIE_ROUNDS * len(links.ties)):
+        one, other = links.ties[turn % len(links.ties), 0], links.ties[turn % len(links.ties), 1]
         width = length_of(minus(read(now, other, POINTS), read(now, one, POINTS)))
         apart = minus(read(state, other, _AT), read(state, one, _AT))
         excess = length_of(apart) - min(max(length_of(apart), _NARROWEST * width), width)
@@ -208,13 +209,21 @@ def _follow_leaders(links: LinkTable, now: Floats, body: Floats, state: Floats, 
         if abs(dot(direction, hinge)) > _STEEPEST_ON_HINGE:
             direction = at_angle(direction, hinge, math.copysign(_STEEPEST_ON_HINGE, dot(direction, hinge)))
         is_on_floor = False
-        for _ in range(_PUSHES if length > 1e-9 else 0):
-            pushed = _out_of_body(links.sunk[link], now, link, body, base, direction, hinge)
+        # Where a body lies on its cape, the floor has the last word.
+        for push in range(2 * _PUSHES if length > 1e-9 else 0):
+            pushed = direction
+            if push < _PUSHES:
+                pushed = _out_of_body(links.sunk[link], now, link, body, base, direction, hinge)
             raised = _above_floor(now, link, base, pushed, hinge)
             is_on_floor = is_on_floor or raised[2] > pushed[2]
-            if dot(raised, direction) > 1 - 1e-9:
-                break
+            is_settled = min(dot(pushed, direction), dot(raised, pushed)) > 1 - 1e-9
             direction = raised
+            if is_settled:
+                break
+        if links.is_held[link] and links.parent[links.last[link]] == link:
+            direction = _within_reach_of_holder(now, links.last[link], base, direction, length)
+        elif links.is_held[link] and links.last[link] == link:
+            direction = unit(minus(read(now, link, HOME), base))
         w, parts = turn_between(unit(posed), direction, hinge) if length > 1e-9 else (1.0, (0.0, 0.0, 0.0))
         state[link, _TURN], at = w, plus(base, direction, length)
         velocity, pace = times(minus(at, read(state, link, _WAS_AT)), 1 / seconds), read(state, link, _PACE)
@@ -225,6 +234,15 @@ def _follow_leaders(links: LinkTable, now: Floats, body: Floats, state: Floats, 
         write(state, link, _BASE, base)
         write(state, link, _AT, at)
         write(state, link, _VELOCITY, velocity)
+
+
+@jit.helper
+def _within_reach_of_holder(now: Floats, last: int, base: Vector, direction: Vector, length: float) -> Vector:
+    """Returns a direction for a rein's last link but one, from which the last just reaches its holder."""
+    to_holder = minus(read(now, last, HOME), base)
+    apart, own = length_of(to_holder), length_of(minus(read(now, last, POINTS), read(now, last, START)))
+    cosine = (apart * apart + length * length - own * own) / max(2 * apart * length, 1e-12)
+    return at_angle(direction, unit(to_holder), min(max(cosine, -1.0), 1.0))
 
 
 @jit.helper
@@ -273,7 +291,8 @@ def _from_core(body: Floats, shape: int, point: Vector) -> Vector:
 @jit.helper
 def _above_floor(now: Floats, link: int, base: Vector, direction: Vector, hinge: Vector) -> Vector:
     """Returns a link's direction, raised so as to take its lowest point out of the floor."""
-    start, floor = read(now, link, START), now[link, FLOOR] + _CLEARANCE * now[link, SIZE]
+    start, (rise_x, rise_y, floor) = read(now, link, START), read(now, link, FLOOR)
+    floor += _CLEARANCE * now[link, SIZE] + rise_x * (base[0] - start[0]) + rise_y * (base[1] - start[1])
     posed, rise = minus(read(now, link, POINTS), start), 0.0
     length = length_of(posed)
     if base[2] - 3 * length > floor:
@@ -281,7 +300,8 @@ def _above_floor(now: Floats, link: int, base: Vector, direction: Vector, hinge:
     turn = turn_between(unit(posed), direction, hinge)
     for column in range(POINTS, now.shape[1], 3):
         offset = turned(turn, minus(read(now, link, column), start))
-        rise = max(rise, (floor - base[2] - offset[2]) / max(dot(offset, direction), length / _LONGEST_LEVER))
+        depth = floor - base[2] + dot(offset, (rise_x, rise_y, -1.0))
+        rise = max(rise, depth / max(dot(offset, direction), length / _LONGEST_LEVER))
     if rise <= 0 or direction[2] >= _STEEPEST_ON_FLOOR:
         return direction
     aside = plus(direction, cross(read(now, link, ACROSS), (0.0, 0.0, 1.0)), 1e-6)

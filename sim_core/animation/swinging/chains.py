@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..settings import Unit, setting
+from ...scene.settings import Unit, setting
 
 
 class ChainKind(NamedTuple):
