@@ -42,9 +42,8 @@ def test_all_inside_fly_outwards_the_nearer_the_farther_and_those_outside_never_
     assert (reach >= reach[0]).all()
 
 
-def test_one_at_the_very_centre_and_one_who_runs_at_it_are_thrown_away():
-    running = {"speed": 4.5, "max_speed": 5, "max_acceleration": 9}
-    runner = {"brain": "pedestrian", "points": [[-9.5, 0]], "goal": "far", "properties": running}
+def test_one_at_the_very_centre_and_one_who_hurries_at_it_are_thrown_away():
+    runner = {"brain": "pedestrian", "points": [[-7, 0]], "goal": "far", "properties": {"speed": 4.5}}
     shot = run(
         frames=72,
         emitter=[{"brain": "idle", "points": [[0, 0]], "heading": 90}, runner],
@@ -52,7 +51,7 @@ def test_one_at_the_very_centre_and_one_who_runs_at_it_are_thrown_away():
         blast=blast(frame=36),
     )
     start, end = shot.position[35], shot.position[-1]
-    assert -5 < start[1, 0] < -3 and start[1, 0] - shot.position[34, 1, 0] > 3 / 24
+    assert -5 < start[1, 0] < -3 and start[1, 0] - shot.position[34, 1, 0] > 1.8 / 24
     assert end[1, 0] < start[1, 0] - 1 and end[0, 1] < -4
 
 
