@@ -17,11 +17,10 @@ _BENDS = (0.0, 0.25, -0.2, 0.5, 0.75, 1.0)
 _SIDE_ON = (0.0, 0.35, 0.7, 1.05)  # the same for two who shake hands, and whose heads are in the way
 # Shares of a body's height.
 _BITE, _ROOM, _BESIDE, _LOWEST, _SHOULDER, _STRETCH = 0.03, 0.04, 0.11, 0.45, 0.09, 0.05
-# What a plan costs, in heights of distance: for a radian of turn or bend, for a second from the clip's own
+# What a plan costs, in heights of distance: for a radian of turn, for a second from the clip's own
 # contact, for a height by which the weapon falls short, and for one by which it has cut in before.
-_TURN_COST, _BEND_COST, _DELAY_COST, _SHORT_COST, _EARLY_COST = 0.2, 0.25, 0.5, 10.0, 2.0
+_TURN_COST, _DELAY_COST, _SHORT_COST, _EARLY_COST = 0.2, 0.5, 10.0, 2.0
 _WIDER = 1.8  # times as near as a touch, at which a weapon has met something between two moments
-_SQUARELY = 0.12  # the most that it may lose by all those, for no bend to be tried
 
 
 class Body(NamedTuple):
@@ -46,18 +45,16 @@ def aim_blow(striker: Body, waist: Floats | None, victim: Body, facing: float, t
     """Returns where a weapon meets a victim whose heading is `facing`. Points within `touch` have met."""
     marks, outline = rotate_z(victim.touching, facing), rotate_z(victim.outline, facing)
     is_high = marks[:, 2] >= _LOWEST * min(striker.height, victim.height)
-    marks, best = marks[is_high] if is_high.any() else marks, None
+    marks, aims = marks[is_high] if is_high.any() else marks, []
+    # Instances cannot bend, so it is the last resort.
     for bend in (0.0,) if waist is None else _BENDS:
-        bent = striker if waist is None else _bent(striker, waist, bend)
-        cost, aim = _best_aim(bent, marks, outline, touch)
-        cost += _BEND_COST * abs(bend)
-        if best is None or cost < best[0]:
-            best = cost, aim._replace(bend=bend)
-        reach = xy_lengths(striker.touching[len(striker.touching) // 2]).max() - marks[:, 0].min()
-        if best[0] + reach / striker.height < _SQUARELY + _BEND_COST * abs(bend):
+        short, aim = _best_aim(
+            striker if waist is None else _bent(striker, waist, bend), marks, outline, touch
+        )
+        aims.append((short, aim._replace(bend=bend)))
+        if short < touch:
             break
-    assert best
-    return best[1]
+    return min(aims, key=lambda each: each[0])[1]
 
 
 def aim_handshake(first: Body, second: Body) -> Aim:
@@ -80,7 +77,7 @@ def aim_handshake(first: Body, second: Body) -> Aim:
 
 
 def _best_aim(striker: Body, marks: Floats, outline: Floats, touch: float) -> tuple[float, Aim]:
-    """Tries each turn at each moment of the swing, and returns the least cost with its aim."""
+    """Tries each turn at each moment of the swing, and returns the best aim after how far it falls short."""
     weapon, height = striker.touching, striker.height
     middle = len(weapon) // 2
     tip = weapon[middle, xy_lengths(weapon[middle]).argmax()]
@@ -105,7 +102,7 @@ def _best_aim(striker: Body, marks: Floats, outline: Floats, touch: float) -> tu
     velocity = path[moment] - path[max(int(moment) - 2, 0)]
     swing = float(velocity[1] / max(np.linalg.norm(velocity), 1e-9))
     aim = Aim(float(distances[turn, moment]), float(turns[turn]), path[moment], 0, 0, delays[moment], swing)
-    return float(costs[turn, moment]), aim
+    return float(distances[turn, moment] - touching[turn, moment]), aim
 
 
 def _touching_distances(points: Floats, others: Floats, within: float) -> Floats:

@@ -15,6 +15,7 @@ from ....sim_core.animation.corrections.terrain_adaptation import (
     height_and_pitch_on_supports,
     tilt_offset,
 )
+from ....sim_core.animation.instancing.blow_poses import weapon_travel
 from ....sim_core.animation.instancing.fallen_instances import (
     agents_who_fall,
     lay_rows_on_ground,
@@ -334,6 +335,8 @@ class InstanceCacheWriter:
             name, groups, blends, counts, shape_keys, recording.clip_names, *budgets, most_poses
         )
         request = self._with_swing(request, template, selected, columns)
+        weapons = weapon_travel(self._shot.scene.characters[name], request.poses.layers, request.clip_names)
+        request = request._replace(weapons=weapons)
         library = yield from build_pose_library(template, request, self._scene, self._materials)
         pose[rows] = library.clusters.nearest[pose[rows]]
         if self._riders:

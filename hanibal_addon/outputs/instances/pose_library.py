@@ -73,6 +73,7 @@ class PoseRequest(NamedTuple):
     pose_memory: float  # bytes, for all characters
     most_poses: int | None = None  # for a coarse library, which holds no feet in place
     swing: PosedSwing | None = None  # None if it has no chains
+    weapons: Floats | None = None  # see `weapon_travel`
 
 
 class PoseLibrary(NamedTuple):
@@ -140,7 +141,8 @@ def build_pose_library(
             measure(skeleton, request.poses, request.clip_names) for measure in (ankle_moves, seat_features)
         )
         swings = [request.swing.features()] if request.swing else []
-        ankles = np.hstack([*moves, mark_features(request.poses), *swings]) / metres
+        weapons = [] if request.weapons is None else [request.weapons]
+        ankles = np.hstack([*moves, mark_features(request.poses), *swings, *weapons]) / metres
         jointed = None
         if skeleton:
             jointed = JointedLandmarks(skeleton, request.clip_names, samples, landmarks, metres)

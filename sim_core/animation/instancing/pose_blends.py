@@ -24,6 +24,7 @@ from ..playback.layers import (
     layers_of,
     strips_in,
 )
+from .blow_poses import blows_among
 
 # A pose is two numbers: one for its clips, idle blend and direction, and one for its gestures and stride.
 # Each track takes 27 bits of those, for its clip, the step of its time and the step of its weight.
@@ -84,6 +85,11 @@ def find_distinct_poses(
     facts = clip_facts(scene, recording)
     clips = facts.table[recording.character[is_wanted.argmax()]]
     steps = _steps_of(clips, is_fine=bool(is_wanted.sum() * recording.frames <= _FEW_ROWS))
+    character = scene.characters[recording.character_names[recording.character[is_wanted.argmax()]]]
+    for index, _ in blows_among(character, recording.clip_names):
+        # A weapon can go a metre in a frame, and has to stop at its victim.
+        steps.in_blends[index] *= _MOST_STEPS // steps.total[index]
+        steps.total[index] = _MOST_STEPS
     while True:
         keys, counts = np.zeros((_HASH_SLOTS // 2, 2), np.int64), np.zeros(_HASH_SLOTS // 2, np.int64)
         table, found, row = _PoseTable(np.full(_HASH_SLOTS, NONE, np.int32), keys, counts), 0, 0
