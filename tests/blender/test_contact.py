@@ -79,7 +79,6 @@ def test_weapons_and_hands_meet_at_mixed_sizes_and_heads_do_not(scene, name):
     recording = api.bake(output="RIGS")
 
     found = landings(recording)
-    print(name, len(found), "blows:", [round(each.gap, 2) for each in found])
     assert {each.answer[:3] for each in found} == {"Hit", "Blo"}
     assert armies.reactions(recording).sum() == sum(each.answer != "Block" for each in found)
     for each in found:
@@ -113,7 +112,6 @@ def test_a_horse_is_struck_from_any_side_and_gives_way(scene, name):
         pair(number, character, horse, (striking, "idle"), heading=heading)
     recording = api.bake(output="RIGS")
     found = landings(recording)
-    print(name, "horse:", [round(each.gap, 2) for each in found])
     assert len(found) == 6 and max(each.gap for each in found) < NEAR
     for each in found:
         path = recording.position[each.frame - 2 :, each.struck]
@@ -133,7 +131,6 @@ def test_every_blow_lands_in_the_ready_battle_with_a_downloaded_character(scene,
         else:
             bpy.data.objects.remove(emitter)
     found = landings(api.bake(output=output))
-    print(output, len(found), "blows:", np.percentile([each.gap for each in found], (50, 90, 100)))
     assert len(found) > 15 and "Fall" in {each.answer for each in found}
     assert max(each.gap for each in found) < near
 
