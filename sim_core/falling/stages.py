@@ -95,7 +95,9 @@ def play(world: World, rows: Ints, wanted: Ints, lacking: float) -> Floats:
 
 
 def have_clips(world: World, rows: Ints, wanted: Ints) -> Bools:
-    return clips_for(world, rows, wanted) != NONE
+    """Returns who has its one of `FALLING_CLIPS`. An agent with no clips at all only records a name."""
+    clips = clips_for(world, rows, wanted)
+    return world.playback.clips.gestures_per_second[world.agents.character[rows], clips] > 0
 
 
 def let_go_of_everything(world: World, rows: Ints) -> None:

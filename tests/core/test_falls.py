@@ -20,6 +20,8 @@ from support.sets import floor, stairs, tread_height
 from support.shots import STEADY, assert_same, box, run, scene_of, target, walkers, wall_crossings
 
 ROAD = {"name": "road", "curve": [[0, 0], [200, 0]], "shared": True}
+CLIPS = {name: {"duration": 2, "once": True} for name in FALLING_CLIPS} | {"Idle": {"duration": 1}}
+MAN = {"clip": CLIPS, "idle": "Idle"}
 
 
 @pytest.fixture(params=["limp", pytest.param("plain", marks=pytest.mark.long)])
@@ -51,7 +53,8 @@ def is_limp(recording):
 def test_a_walker_falls_along_its_push_gets_up_where_it_lies_and_goes_on(kind, push, way_up):
     recording = run(
         frames=250,
-        emitter=[walkers(points=[[0, 0]])],
+        character={"Man": MAN},
+        emitter=[walkers(points=[[0, 0]], character="Man")],
         target=[target(30, 0)],
         direction=[fall(20, until=90, push=push)],
     )
@@ -274,8 +277,7 @@ def test_the_living_go_round_a_locked_body():
 
 
 def test_a_character_without_a_ragdoll_plays_a_fall_and_the_bake_says_why_once():
-    clips = {name: {"duration": 2, "once": True} for name in FALLING_CLIPS} | {"Idle": {"duration": 1}}
-    blob = {"clip": clips, "idle": "Idle", "ragdoll": {"fault": "it has one bone."}}
+    blob = MAN | {"ragdoll": {"fault": "it has one bone."}}
     points = [[2, 0], [0, 2], [-2, 0], [0, -2]]
     with pytest.warns(UserWarning) as said:
         recording = run(
@@ -323,15 +325,17 @@ def test_a_body_holds_up_no_spawn_point():
     assert list(recording.alive[-1]) == [True, False, False, False]
 
 
-def test_a_clip_is_not_played_through_a_wall(monkeypatch):
+def test_a_clip_is_not_played_through_a_wall_and_one_without_clips_keels_over(monkeypatch):
     monkeypatch.setattr(limp_bodies, "why_no_rapier", lambda: "Rapier is missing.")
     with pytest.warns(UserWarning, match="Rapier is missing"):
         recording = run(
             frames=60,
             obstacle=[{"wall": [[1, -3], [1, 3]]}],
-            emitter=[idle([[0, 0]], heading=0)],
+            character={"Man": MAN},
+            emitter=[idle([[0, 0]], heading=0, character="Man"), idle([[-9, 0]], "clipless", heading=0)],
             direction=[fall(1, push=-3)],
         )
+    assert np.abs(recording.roll[-1]) == pytest.approx([0, np.pi / 2])
     assert recording.position[-1, 0, 0] == pytest.approx(1 - 1.75, abs=0.05)
 
 
