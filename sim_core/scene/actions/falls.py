@@ -9,7 +9,7 @@ from ...base.vectors import rotate_z, xy_lengths
 from ..bodies_and_senses import BALL, ITEM, VEHICLE
 from ..called_functions import calls_anywhere, calls_in_brain, calls_in_cues
 from ..model import Emitter, Obstacle, Scene, Shape, Track
-from ..rides import CARRYING_CALLS, may_take_seat
+from ..rides import BINDING_CALLS, may_take_seat
 from ..sub_brains import body_of, brain_hierarchy, has_goals
 from ..timeline import FALL_NOTE, THROW_NOTE
 
@@ -38,7 +38,7 @@ def may_fall(scene: Scene, emitter: Emitter) -> bool:
         return False
     if _may_be_felled(scene, emitter):
         return True
-    may_ride = may_take_seat(scene, emitter) or calls_in_brain(scene, emitter.brain, CARRYING_CALLS)
+    may_ride = may_take_seat(scene, emitter) or calls_in_brain(scene, emitter.brain, BINDING_CALLS)
     return may_ride and _may_throw_riders(scene)
 
 
@@ -51,10 +51,22 @@ def has_striking_obstacles(scene: Scene) -> bool:
 
 
 def _striking_obstacles(scene: Scene) -> list[Obstacle]:
-    """Returns the obstacles that may knock somebody down. The outline of moving ground is none of them."""
-    outlines = getattr(scene, "outlines", ())
-    moving = ((each, each.track) for each in scene.obstacles if each.track and each.name not in outlines)
-    return [obstacle for obstacle, track in moving if _travels_fast(obstacle.shape, track, scene.fps)]
+    """Returns the obstacles that may knock somebody down. Those that go along with moving ground do not."""
+    scene = getattr(scene, "written", scene)  # The simulation's own scene has its moving ground parked.
+    decks = [ground.track for ground in scene.grounds if ground.track]
+    return [
+        each
+        for each in scene.obstacles
+        if each.track
+        and _travels_fast(each.shape, each.track, scene.fps)
+        and not any(_goes_with(each.track, deck) for deck in decks)
+    ]
+
+
+def _goes_with(track: Track, other: Track) -> bool:
+    """Returns whether one thing keeps about the same distance from another, as a train's door does."""
+    there = np.column_stack([np.interp(track.frames, other.frames, axis) for axis in other.position.T])
+    return bool(np.ptp(xy_lengths(track.position - there)) < _RUN_UP)
 
 
 @functools.lru_cache(256)
