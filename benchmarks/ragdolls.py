@@ -9,7 +9,6 @@ from unittest import mock
 
 import numpy as np
 from report import Figure
-from timing import seconds_each
 
 from hanibal import sim_core
 from hanibal.sim_core.base.clock import TICK_RATE
@@ -31,7 +30,7 @@ def measure(count: int = 200, many: int = 2000) -> list[Figure]:
     _cpu_seconds(blasted, SETTLING)
     lying, in_physics = _cpu_seconds(blasted, LYING, RagdollPhysics, "step")
     standing = _cpu_seconds(calm, LYING)[0]
-    seconds = seconds_each(_crowd(many, is_blasted=True).step, FALLING) * FALLING
+    seconds = _cpu_seconds(_crowd(many, is_blasted=True), FALLING)[0]
     return [
         Figure(
             f"{count} ragdolls over 5 s, against Rapier's own stepping",
@@ -48,7 +47,7 @@ def measure(count: int = 200, many: int = 2000) -> list[Figure]:
         Figure(
             f"Each of {many:,} ragdolls, against each of {count}",
             seconds / many / (falling / count),
-            f"they take {seconds:.0f} s by the clock, on all cores",
+            f"they take {seconds:.0f} CPU-seconds, which all cores share",
             most=1.5,
         ),
     ]

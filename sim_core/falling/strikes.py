@@ -36,7 +36,8 @@ def strike_with_obstacles(world: World) -> None:
         if collider.moves and len(rows := np.flatnonzero(~agents.aloft & collider.is_heeded[agents.emitter])):
             radii = agents.bounding_radius[rows]
             # The second height finds a beam, or a bus that is clear of the ground.
-            for height in (2 * agents.properties["radius"][rows], 5 * agents.properties["radius"][rows]):
+            for multiple in (2, 5):
+                height = multiple * agents.properties["radius"][rows]
                 centres = agents.position[rows] + np.outer(height, [0, 0, 1])
                 gaps, towards = ColliderQuery([(collider, None)]).nearest(centres, radii + _REACH)
                 near = np.flatnonzero(np.isfinite(gaps))

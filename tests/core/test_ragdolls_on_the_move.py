@@ -10,7 +10,7 @@ from support.decks import voyage
 from support.escalators import storeys
 from support.ragdolls import falls_of, physics_in, play, standing
 from support.sets import block, floor
-from support.shots import box, scene_of
+from support.shots import box, run, scene_of
 
 
 def car(x, y=0.0, speed=0.0, half_sizes=(2.2, 0.9, 0.75)):
@@ -132,3 +132,11 @@ def test_an_escalator_carries_a_body_to_its_end():
     assert fall.seconds < 11
     assert fall.pelvis[0] > 5.3
     assert fall.points()[:, 2].min() > 1.8
+
+
+def test_a_fast_obstacle_throws_a_row_of_people_without_an_explosion():
+    people = {"brain": "idle", "points": [[1.37 * row, 0.3 * row - 0.6] for row in range(5)]}
+    bus = {"mesh": block((-14, -10), (-1, 1), (0.3, 1.6)), "track": glide([20, 0, 0], 1, 35)}
+    recording = run(frames=48, emitter=[people], obstacle=[bus])
+    assert len(recording.falls) == 5
+    assert np.linalg.norm(np.diff(recording.position, axis=0), axis=2).max() / DT < 30
