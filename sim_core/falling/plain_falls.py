@@ -23,6 +23,7 @@ from .stages import cover_along, enter, floors_under, have_clips, heights_of, pl
 _SLIDING, _LANDING = 9.0, 0.5  # m/s² of friction, and the share of its speed that is left after a landing
 _BACKING = 2.5  # m/s at which the feet slide away from a wall that the body would fall through
 _WAIST = 0.15  # of a body's height: how far above the floor a wall is in its way
+_HIGHEST_STEP = 0.5  # metres: ground that is any higher is overhead, as a pier is for a fish
 _TURN_RATE = 7.0  # radians a second
 _KEELING = 0.6  # seconds
 _USUAL_FALL = 1.2  # seconds, for one who has no clip
@@ -80,7 +81,7 @@ def move(world: World, rows: Ints) -> None:
     )
     ends[is_over_nothing, :2] = starts[is_over_nothing, :2]
     floors = floors_under(world, rows, np.column_stack([ends[:, :2], starts[:, 2]]))
-    floors = np.where(np.isnan(floors), starts[:, 2], floors)
+    floors = np.where(floors < starts[:, 2] + _HIGHEST_STEP, floors, starts[:, 2])
     is_on_floor = ends[:, 2] <= floors
     ends[:, 2] = np.maximum(ends[:, 2], floors)
     velocity = ((ends - starts)[:, :2] + backing) / DT

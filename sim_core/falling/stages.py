@@ -60,7 +60,7 @@ def escalators_under(world: World, points: Floats) -> Ints:
 def note_floors(world: World, rows: Ints) -> None:
     """Notes the heights at which these agents, or their mounts, stand. With no ground, they fall to those."""
     agents = world.agents
-    floors = agents.position[:, 2] * ~agents.aloft
+    floors = np.where(agents.aloft, np.minimum(agents.position[:, 2], 0), agents.position[:, 2])
     agents.fall_floor[rows] = floors[rows]
     for row in rows[agents.is_attached[rows]].tolist():
         agents.fall_floor[row] = floors[agents.entity == agents.carrier[row]].sum()

@@ -158,13 +158,15 @@ def test_a_rider_falls_with_its_mount_and_a_bird_falls_out_of_the_air(kind):
             idle([[0, 0]], "horse", character="Horse"),
             {"name": "rider", "brain": "idle", "rides": "horse"},
             {"name": "bird", "brain": "boid", "points": [[30, 0, 6]]},
+            {"name": "fish", "brain": "fish", "points": [[90, 0, -3]]},
         ],
-        direction=[fall(10, push=3, group="horse"), fall(10, until=100, group="bird", name="shot")],
+        direction=[fall(10, push=3, group="horse"), fall(10, until=100, group=["bird", "fish"], name="shot")],
     )
     modes, heights = names_of(recording, "mode"), recording.position[..., 2]
     assert stretches(modes[:, 1]) == ["attached", "ragdoll" if kind == "limp" else "ballistic", "walking"]
     assert modes[-1, 0] != "walking" and heights[-1, 1] == 0
     assert heights[:, 2].min() < 0.3 and modes[-1, 2] == "flying"
+    assert heights[:100, 3].max() < -2 and modes[-1, 3] == "swimming"
 
 
 @pytest.mark.long
