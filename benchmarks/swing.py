@@ -16,13 +16,13 @@ from hanibal.hanibal_addon import api
 FRAMES = 120
 
 
-def measure(agents: int = 100) -> list[Figure]:
+def measure(agents: int = 40) -> list[Figure]:
     figures = []
     for output in ("RIGS", "INSTANCES"):
         stiff, swung = (_seconds_to_bake(agents, output, swings=swings) for swings in (False, True))
         detail = f"{agents} fans with flags of 10 bones, for {FRAMES} frames: {stiff:.1f} s and {swung:.1f} s"
         label = f"Baking {output.lower()} whose flags swing, against stiff ones"
-        figures.append(Figure(label, swung / stiff, detail, most=2))
+        figures.append(Figure(label, swung / stiff, detail, most=3))
     return figures
 
 

@@ -67,6 +67,7 @@ def test_one_wedge_bakes_as_its_scene_file_runs_and_shows_the_right_clips(stadiu
         has_flag & (recording.clip[-3:] == recording.clip_names.index("Stand")).all(axis=0)
     )
     assert len(stands) and all(np.abs(bodies[agent] - before[agent]).max() > 0.03 for agent in stands)
+    assert all(2.2 < np.ptp(bodies[agent][:, 2]) < 2.6 for agent in stands)
     heights = {"Sit": (1.2, 1.45), "Clap Loop": (1.6, 1.86), "Wave Loop": (1.87, 2.3)}
     for name, (least, most) in heights.items():
         # Not those who are still blending in.

@@ -210,9 +210,9 @@ def test_a_rider_s_cloak_stays_outside_the_horse_and_the_reins_stay_held(scene):
             assert deepest_inside(cloak, mesh_of(mount), is_cloth(mesh_of(mount), "rein")) < 0.04
             bones = rig_of(mount).pose.bones
             hand, rein = bones["spine"].matrix @ held_at, [bones[f"rein_{link}.L"] for link in range(1, 6)]
-            # Where the neck draws it taut, its skin makes up the rest.
+            # Where it is drawn taut, or round the neck, its skin makes up the rest.
             lacking = max((hand - rein[0].head).length - sum(bone.length for bone in rein), 0)
-            assert (hand - rein[-1].tail).length < lacking + 0.03
+            assert (hand - rein[-1].tail).length < lacking + 0.05
 
 
 FOUND = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...base.arrays import Floats, Ints
-from ...base.matrices import with_continuous_signs
+from ...base.matrices import compose, with_continuous_signs
 from ...recording.modes import Mode
 from ...recording.recording import Recording
 from ...scene.character import POSES
@@ -23,7 +23,7 @@ from ..swinging.solving import Swing, SwungBodies, unbroken_runs, velocities_alo
 from ..swinging.stepping import RADIUS
 from .animate import AgentPerformance
 from .correction_keys import CorrectionCurve
-from .root_keys import TURN_X
+from .root_keys import TURN_X, root_transforms
 
 _ROWS_PER_BATCH = 2048  # Each row holds every joint's matrix.
 _ROTATION_TOLERANCE = 0.0025  # in a quaternion's components, which is 0.3 degrees
@@ -63,7 +63,9 @@ def _add_swing(performances: list[AgentPerformance], ground: ShotGround, air: Ai
     assert skeleton and skeleton.links
     footing = Footing._make(map(np.concatenate, zip(*map(_footing_of, performances), strict=True)))
     size = np.concatenate([each.size for each in performances]).clip(1e-6)
-    poses, spans, keys = np.concatenate([each.world_poses() for each in performances]), [], []
+    root = root_transforms(np.concatenate([each.path.played for each in performances]), size)
+    local = np.concatenate([each.local_poses() for each in performances])
+    poses, spans, keys = compose(skeleton.world_poses(local, root)), [], []
     for number, each in enumerate(performances):
         place, is_alive = each.path.played[:, :TURN_X], each.batch.alive[:, each.column]
         spans.append(runs := number * count + unbroken_runs(place, is_alive, _JUMP * each.size))
