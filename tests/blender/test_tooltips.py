@@ -57,7 +57,7 @@ def test_every_button_menu_and_node_has_a_tooltip(addon):
 
 UNITS = {
     "LENGTH": "(seat_)?(height|spacing)|length|position|radius|width|"
-    "gap|rise|step|headroom|detail|distance|move|shown_reach",
+    "gap|rise|step|headroom|detail|distance|move|shown_reach|trodden_cell",
     "ROTATION": "hue|turn|heading|slope|look_.*|bend|(side_)?swing|twist",
     "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend|lasts|spread|"
     "green|amber|red|offset",
