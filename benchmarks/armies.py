@@ -1,4 +1,4 @@
-"""What the battle must show, measured from recordings. Run, it prints the figures of docs/battle.md."""
+"""What the battle must show, measured from recordings. Run, it prints them for the whole shot."""
 
 from typing import Any, NamedTuple
 

@@ -26,10 +26,10 @@ from .orders import follow_orders
 from .paired_clips import paired_clips_of
 from .staging import follow_through, reel, stage_blow, stage_handshake
 
-_FELLING, _STAGGERING = 2.6, 1.0  # m/s
+_FELLING, _STAGGERING = 1.7, 1.0  # m/s
 _SWEEPING = 1.2  # how far a level swing pushes its victim aside, against 1 for away
 _FROM_THE_FRONT = np.cos(np.radians(45))
-_PUSH_HEIGHTS = (0.6, 0.9)  # of the victim's. A lower push would sweep its legs, and drop it on the striker
+_PUSH_HEIGHTS = (0.6, 0.75)  # of the victim's. A lower push would sweep its legs, and drop it on the striker
 _EASING = 8  # ticks in which a waist bends, or a hand goes to the other's
 _PUMPS, _PUMP = 2.4, 0.016  # of a handshake: how many in a second, and how far, in heights
 
