@@ -8,6 +8,8 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.staleness import is_out_of_date
 from hanibal.hanibal_addon.ui.overlays import marks
 from hanibal.sim_core.scene_file.write_scene import scene_document
+from support.blender import evaluated, go_to, joints, rig_of
+from support.cast import imported
 from support.directing import select
 
 
@@ -75,3 +77,19 @@ def test_bad_input_names_its_field_and_adds_nothing(scene, bad):
     with pytest.raises(api.HanibalError, match=f'Blast "Blast".*{next(iter(bad))}'):
         api.add_blast(**bad)
     assert len(bpy.data.objects) == before
+
+
+@pytest.mark.long
+def test_the_set_up_keeps_its_timing_and_throws_a_downloaded_character(scene):
+    scene.render.fps, scene.frame_start, scene.frame_end = 30, 101, 220
+    api.add_setup("blast")
+    api.swap_character(imported("../skeletons/universal_library.glb"))
+    assert [control.form.frame for control in api.read_scene().controls] == [145, 145]
+    go_to(143)
+    assert evaluated(bpy.data.objects["Fireball"]).scale.x == 0
+    api.bake()
+    rigs = [rig_of(top) for top in api.agents() if top.name.startswith("On the steps")]
+    before, after = joints(rigs, [144, 220], ["DEF-head"])[:, :, 0]
+    assert (
+        len(rigs) == 9 and (after[:, 1] < before[:, 1] - 1).all() and (after[:, 2] < before[:, 2] - 1).all()
+    )

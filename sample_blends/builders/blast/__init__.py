@@ -63,7 +63,7 @@ def _add_wall(builder: MeshBuilder, obstacle: Entry) -> None:
     for band in ((0, 0.35), (top - 1.05, top - 0.9), (top - 0.1, top)):
         builder.box(x, (y[0] - 0.04, y[1] + 0.02), band, "stone")
     for pier in range(8):
-        middle = x[0] + 0.25 + (x[1] - x[0] - 0.5) * pier / 7
+        middle = x[0] + 0.22 + (x[1] - x[0] - 0.44) * pier / 7
         builder.box((middle - 0.25, middle + 0.25), (y[0] - 0.07, y[1] + 0.03), (0, top + 0.15), "stone")
         foot = (middle, sum(y) / 2, top + 0.15)
         builder.lathe([(0.1, 0), (0.07, 0.08), (0.2, 0.3)], 8, "cream", foot)
