@@ -50,6 +50,11 @@ def vertices_of(top):
     return np.concatenate([np.zeros((0, 3)), *found])
 
 
+def vertices_on(frame):
+    go_to(frame)
+    return list(map(vertices_of, api.agents()))
+
+
 def joints_of(top):
     """By name, where its bones' heads are, or its objects if it has no bones."""
     rigs = [evaluated(part) for part in top.children_recursive if part.pose]

@@ -107,6 +107,11 @@ def bodies_in(stage, frame):
         for agent, matrix, index, is_shown in zip(agents.Get(), matrices, indices, mask, strict=True):
             if is_shown:
                 world = np.array(matrix * instancer.ComputeLocalToWorldTransform(frame))
-                points = np.array(UsdGeom.Mesh.Get(stage, poses[index]).GetPointsAttr().Get())
-                found[agent].append(points @ world[:3, :3] + world[3, :3])
+                prototype = stage.GetPrimAtPath(poses[index])
+                for shape in (prim for prim in Usd.PrimRange(prototype) if prim.IsA(UsdGeom.Mesh)):
+                    placed = (
+                        np.array(UsdGeom.XformCache().ComputeRelativeTransform(shape, prototype)[0]) @ world
+                    )
+                    points = np.array(UsdGeom.Mesh(shape).GetPointsAttr().Get())
+                    found[agent].append(points @ placed[:3, :3] + placed[3, :3])
     return {agent: np.concatenate(pieces) for agent, pieces in found.items()}
