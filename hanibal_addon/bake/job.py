@@ -97,7 +97,9 @@ def bake_steps(
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         collisions = find_collisions(shot.scene, unfixed, recording)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
-        check_object_count(scene, _crowd_sizes(shot, counts), output)
+        check_object_count(scene, sizes := _crowd_sizes(shot, counts), output)
+        if recording.falls:
+            check_memory(scene, sizes, output, len(recording.falls))
         trodden = (
             (yield from map_steps(scene, shot.scene, recording)) if settings.output.use_trodden else None
         )

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import os
 import sys
 from collections import Counter
@@ -15,6 +16,7 @@ from ...sim_core.base.errors import HanibalError
 from ..blender.geometry import is_bare_empty, may_instance
 from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
+from ..blender.units import frames_per_second, metres_per_unit
 from ..characters.analysis import part_visibility
 from ..characters.posing.curve_mapping import shape_keys_of
 from ..characters.vehicles.jointed_copy import is_vehicle_joint
@@ -36,6 +38,10 @@ _JOINT_ROW = 70  # in the cache and while it is staged
 # Each is for the original and for Blender's evaluated copy together.
 _OBJECT, _DEFORMED_MESH, _DEFORMED_VERTEX = 28e3, 14e3, 12
 _RIG, _RIG_ROW = 55e3, 820  # its NLA tracks, and its keys
+# A fall in the physics, and then for each frame on which it moves: recorded, as a rig's keys, and in a cache.
+_RAGDOLL, _RECORDED_POSE, _KEYED_POSE, _CACHED_POSE = 100e3, 800, 2000, 1200
+_FALL_SECONDS = 3.0  # for which a body usually moves
+_DENSEST = 2.0  # agents to the square metre, within a blast
 
 
 class CrowdSize(NamedTuple):
@@ -124,8 +130,13 @@ def _agent_count(obj: Object) -> int:
     return emitter.count
 
 
-def expected_bytes(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None = None) -> float:
-    """Returns the bake's peak memory, assuming that every agent is in every frame."""
+def expected_bytes(
+    scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None = None, falls: int | None = None
+) -> float:
+    """Returns the bake's peak memory, assuming that every agent is in every frame.
+
+    Until the number of `falls` is known from the simulation, it takes those that blasts may cause.
+    """
     settings, frames = settings_of(scene), len(shot_frames(scene))
     agents = sum(size.agents for size in sizes)
     kind = output_kind(scene, agents, requested_kind)
@@ -135,12 +146,21 @@ def expected_bytes(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str
         for size in sizes
     )
     joints = sum(size.agents * size.joints for size in sizes) * frames * _JOINT_ROW * (kind != "RIGS")
-    return (
-        _BLENDER
-        + agents * (_SIMULATED_AGENT + frames * row)
-        + joints
-        + rigs * _share_of_rigs(scene, agents, kind)
+    share, falls = (
+        _share_of_rigs(scene, agents, kind),
+        _thrown_by_blasts(scene, agents) if falls is None else falls,
     )
+    pose = _RECORDED_POSE + _KEYED_POSE * share + _CACHED_POSE * (1 - share)
+    fallen = falls * (_RAGDOLL + pose * min(_FALL_SECONDS * frames_per_second(scene), frames))
+    return _BLENDER + agents * (_SIMULATED_AGENT + frames * row) + joints + rigs * share + fallen
+
+
+def _thrown_by_blasts(scene: Scene, agents: int) -> int:
+    """Returns the most agents that the scene's blasts can reach."""
+    radii = (
+        settings_of(obj).control.radius * metres_per_unit(scene) for obj in objects_with_role(scene, "BLAST")
+    )
+    return round(min(sum(_DENSEST * math.pi * radius**2 for radius in radii), agents))
 
 
 def installed_bytes() -> float:
@@ -173,9 +193,11 @@ def check_object_count(scene: Scene, sizes: Sequence[CrowdSize], requested_kind:
         )
 
 
-def check_memory(scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None) -> None:
+def check_memory(
+    scene: Scene, sizes: Sequence[CrowdSize], requested_kind: str | None, falls: int | None = None
+) -> None:
     """Raises if the bake is expected to need more memory than this computer has."""
-    needed, installed = expected_bytes(scene, sizes, requested_kind), installed_bytes()
+    needed, installed = expected_bytes(scene, sizes, requested_kind, falls), installed_bytes()
     if needed > installed:
         needs = f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}"
         raise out_of_memory_error(needs)

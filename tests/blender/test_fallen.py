@@ -213,3 +213,12 @@ def test_nobody_sinks_or_slides_in_getting_up(scene, ground):
         jerk = np.linalg.norm(np.diff(vertices, 2, axis=0), axis=2).max()
         found.append((depth, np.linalg.norm(hips[-1, :2] - hips[0, :2]), jerk))
     assert (np.max(found, axis=0) < [0.04, 0.15, 0.1]).all()
+
+
+def test_the_expected_memory_counts_those_whom_a_blast_can_reach(scene):
+    api.add_emitter(polygon=[(0, 0), (90, 0), (90, 90), (0, 90)], brain="idle", count=2000)
+    expected = [api.expected_memory()]
+    blast = api.add_blast()
+    for blast.hanibal.control.radius in (3, 70, 700):
+        expected.append(api.expected_memory())
+    assert expected[0] < expected[1] < 1.05 * expected[0] < expected[2] == expected[3]

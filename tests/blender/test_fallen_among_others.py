@@ -37,7 +37,8 @@ def test_centimetres_sixty_frames_a_second_a_pre_roll_packed_keys_and_a_hinged_h
     assert early.first == 0 and 32 <= late.first <= 35
     rigs = played([*range(1, 60), 299, 299.5, 300])
     assert rigs.joints[0, 0, rigs.names.index("hips")] == pytest.approx(100 * early.pelvis[0], abs=0.2)
-    assert largest_jerk(rigs.joints[: late.first + 1, 1]) < 1 and largest_jerk(rigs.joints[:59, 1]) < 12
+    assert largest_jerk(rigs.joints[: late.first + 1, 1]) < 1
+    assert largest_jerk(rigs.joints[late.first + 1 : 59, 1]) < 4, "Only the push itself is sudden."
     assert np.ptp(rigs.vertices[-3:], axis=0).max() < 1e-3
     assert rigs.vertices[-1, :, :, 2].min(axis=1) == pytest.approx([0, 0], abs=3)
     api.bake("INSTANCES")
