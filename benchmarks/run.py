@@ -7,6 +7,7 @@ import alarms
 import brains
 import decks
 import dithering
+import fallen
 import flock
 import footwork
 import instances
@@ -45,6 +46,7 @@ def main() -> int:
         # Memory comes first: a child process starts with its parent's peak.
         for benchmark in (
             memory,
+            fallen,
             instances,
             retakes,
             viewport,
