@@ -64,8 +64,8 @@ def start_from(
     turns = quaternions.multiply(rotations[1], quaternions.inverse(rotations[0]))
     spins, velocities = 2 * turns[:, 1:] * np.sign(turns[:, :1]) / DT, (origins[1] - origins[0]) / DT
     kept = min(_LIMB_SPEED * moment.size / max(quaternions.norm(velocities).max(), 1e-9), 1)
-    attitude = np.array([[moment.heading], [moment.pitch], [moment.roll]])
-    feet = moment.position + tilt_offset(*attitude, ragdoll.height * moment.size)[0]
+    facing, pitched, rolled = np.array([[moment.heading], [moment.pitch], [moment.roll]])
+    feet = moment.position + tilt_offset(facing, pitched, rolled, ragdoll.height * moment.size)[0]
     pose = Pose(origins[0] + feet, rotations[0], 0)
     pushed, tumble = pushed_parts(ragdoll, moment.size, pose, push, height, key)
     flung, flailing = _flailing(ragdoll, moment.size, pose, push, key)

@@ -148,6 +148,7 @@ def test_the_fallen_give_up_their_seats_their_places_in_a_queue_and_their_items(
     assert (np.linalg.norm(after - before, axis=1)[[0, 1, 4]] > 0.5).all()
 
 
+@pytest.mark.long
 def test_a_rider_falls_with_its_mount_and_a_bird_falls_out_of_the_air(kind):
     horse = {"height": 2.1, "width": 0.64, "front": 1.6, "back": 1.2, "seat": [{"position": [0.1, 0, 1.45]}]}
     horse["clip"], horse["idle"] = {"Idle": {"duration": 1}}, "Idle"
@@ -188,6 +189,7 @@ def test_one_falls_on_a_ship_stays_with_it_and_gets_up_there(kind):
     assert recording.support[-1, 0] >= 0 and recording.position[-1, 0, 2] == pytest.approx(0, abs=1e-3)
 
 
+@pytest.mark.long
 def test_those_who_tumble_down_stairs_or_against_a_wall_get_up_on_the_ground(kind):
     wall = [[-9, -2], [-9, 2]]
     recording = run(
@@ -243,6 +245,7 @@ def test_vehicles_stop_for_the_fallen(kind):
     assert 2.3 < body - car < 8 and np.ptp(recording.position[-5:, 1, 0]) < 0.05
 
 
+@pytest.mark.long
 def test_a_locked_vehicle_knocks_down_one_who_cannot_get_away():
     cars = {"name": "cars", "brain": "vehicle", "points": [[3, 0]]}
     lock = as_lock(run(frames=200, lane=[ROAD], emitter=[cars]), 0)
