@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 from bpy.types import Material, Object
 
 from ...sim_core.animation.swinging import finding
@@ -117,7 +118,7 @@ def add_found_chains(character: Object) -> list[str]:
     with restored_on_error(settings), _analysed(character) as (analysis, metres):
         figure, links = figure_of(analysis, metres), links_of(analysis, character, metres)
         store_found_chains(settings, found := finding.find_chains(figure))
-        swinging = figure.rig.is_under[links.joint if links else []].any(axis=0)
+        swinging = np.asarray(figure.rig.is_under[links.joint if links else []].any(axis=0))
         new = [chain for chain in found if not swinging[first_joint_of(figure, chain.bone)]]
         for chain in new:
             row = settings.chains.add()

@@ -135,7 +135,7 @@ def _shapes_of_mounts(performances: list[AgentPerformance]) -> Floats | None:
     """Returns the shapes of what each agent rides, on its rows. They have no radius while it is off."""
     placed = []
     for performance in performances:
-        own = [np.zeros((performance.batch.frames, 0, RADIUS + 1))]
+        own: list[Floats] = [np.zeros((performance.batch.frames, 0, RADIUS + 1))]
         for mount in performance.mounts:
             if mount.skeleton and mount.skeleton.shapes:
                 own.append(placed_shapes(mount.skeleton.shapes, mount.world_poses()))

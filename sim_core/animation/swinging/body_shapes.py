@@ -21,13 +21,13 @@ def fit_body_shapes(figure: Figure, swinging: Ints) -> BodyShapes:
     """Returns a shape for each larger part, other than what swings and what the hands hold."""
     hands = hands_of(figure.rig, figure.anatomy, figure.standing)
     is_left_out = figure.rig.is_under[:, swinging].any(axis=1) | ((hands >= 0) & ~figure.is_body)
-    joints, boxes = [], [np.zeros((0, 4, 4))]
+    joints, boxes = [], []
     for joint in np.flatnonzero(figure.has_skin & ~is_left_out).tolist():
         points = figure.skin_in(figure.standing, figure.skin.owners == joint)
         if len(points) >= _FEWEST_POINTS and (box := _box_round(figure, joint, points)) is not None:
             joints.append(joint)
-            boxes.append([np.linalg.pinv(figure.standing[joint]) @ box])
-    return BodyShapes(np.array(joints, np.int64), np.concatenate(boxes))
+            boxes.append(np.linalg.pinv(figure.standing[joint]) @ box)
+    return BodyShapes(np.array(joints, np.int64), np.reshape(boxes, (-1, 4, 4)))
 
 
 def placed_shapes(shapes: BodyShapes, poses: Floats) -> Floats:

@@ -194,7 +194,7 @@ def _holder_of(figure: Figure, chain: Chain, last: int, swinging: Ints, tip: Flo
         return holder
     if (sharer := figure.sharer_of_end(last)) is not None:
         return sharer
-    is_firm = ~figure.rig.is_under[:, swinging].any(axis=1)
+    is_firm = np.asarray(~figure.rig.is_under[:, swinging].any(axis=1))
     pose, owners = (
         figure.modelled_pose(figure.body_joint_above(last)),
         figure.skin.owners[is_firm[figure.skin.owners]],

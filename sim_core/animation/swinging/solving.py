@@ -61,7 +61,7 @@ class Swing:
         planes = inputs[..., stepping.FLOOR : stepping.FLOOR + 3]
         planes[:] = floors
         planes[..., 2] += quaternions.dot(planes[..., :2], inputs[..., START : START + 2])
-        is_still = ~bodies.air.any(axis=1)
+        is_still = np.asarray(~bodies.air.any(axis=1))
         for values in (inputs[..., POINTS:], inputs[..., HOME : HOME + 3], shapes * (shapes[..., -1:] > 0)):
             is_still[1:] &= np.abs(np.diff(values, axis=0)).max(axis=(1, 2), initial=0) < _UNCHANGED
         spans, table = as_kernel_array(bodies.spans, np.int64), _link_table(self._links, shapes.shape[1])
