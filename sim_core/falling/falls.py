@@ -17,7 +17,7 @@ from ..environment.targets import Leaving
 from ..motion.on_foot import set_aloft
 from ..motion.vehicle_model import have_body
 from ..ragdolls.states import Movers, Pose
-from ..scene.actions.falls import has_striking_obstacles, may_fall
+from ..scene.actions.falls import may_fall
 from ..scene.bodies_and_senses import WALKER
 from ..scene.called_functions import is_called_in
 from ..scene.sub_brains import brain_hierarchy
@@ -43,7 +43,7 @@ class Falls:
         # An event's code calls these too, for brains that know nothing of falls.
         self._fells_itself = np.array([is_called_in(brain, "(fall|fall_for)") for brain in brains])
         self._minds_falls = np.array([is_called_in(brain, "(is_down|get_up)") for brain in brains])
-        self._has_strikers = has_striking_obstacles(scene)
+        self._has_strikers = any(obstacle.knocks_down for obstacle in scene.obstacles)
 
     def may_fall(self) -> Bools:
         """Returns a mask of the agents that a blow can bring down."""

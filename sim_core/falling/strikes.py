@@ -30,10 +30,11 @@ def strike(world: World, rows: Ints, velocities: Floats) -> None:
 
 
 def strike_with_obstacles(world: World) -> None:
-    """Knocks down those on foot whom a fast obstacle would reach in this tick."""
+    """Knocks down those on foot whom a fast obstacle with Knocks Down would reach in this tick."""
     agents = world.agents
     for collider, _ in world.colliders_for(ColliderRole.SOLID | ColliderRole.FENCE).colliders:
-        if collider.moves and len(rows := np.flatnonzero(~agents.aloft & collider.is_heeded[agents.emitter])):
+        strikes = collider.knocks_down and collider.moves
+        if strikes and len(rows := np.flatnonzero(~agents.aloft & collider.is_heeded[agents.emitter])):
             radii = agents.bounding_radius[rows]
             # The second height finds a beam, or a bus that is clear of the ground.
             for multiple in (2, 5):

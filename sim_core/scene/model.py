@@ -184,6 +184,9 @@ class Obstacle:
     hidden: tuple[Range, ...] = ()  # the first and last frames of each absence
     opens: int | None = setting(None, "Opens", "The frame from which agents pass", unit=Unit.FRAME)
     closes: int | None = setting(None, "Closes", "The frame from which it blocks", unit=Unit.FRAME)
+    knocks_down: bool = setting(
+        False, "Knocks Down", "Throw whoever it runs into at 3.5 m/s or more, as a car would"
+    )
 
     @property
     def is_fixed(self) -> bool:

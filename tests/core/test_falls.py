@@ -258,15 +258,17 @@ def test_a_locked_vehicle_knocks_down_one_who_cannot_get_away():
     assert 2.2 < 40 - recording.position[first, 0, 0] < 3.2 and recording.position[-1, 1, 0] > 44
 
 
-@pytest.mark.parametrize(("speed", "falls"), [(2, False), (12, True)])
-def test_only_a_fast_obstacle_knocks_people_down(speed, falls):
+@pytest.mark.parametrize(
+    ("speed", "knocks_down", "falls"), [(2, True, False), (12, True, True), (12, False, False)]
+)
+def test_only_a_fast_obstacle_that_is_set_to_knocks_people_down(speed, knocks_down, falls):
     track = {"frames": [1, 49], "position": [[0, 0], [2 * speed, 0]]}
     scene = scene_of(
         frames=60,
-        obstacle=[{"polygon": box(-2, -3, 0, 3), "track": track}],
+        obstacle=[{"polygon": box(-2, -3, 0, 3), "track": track, "knocks_down": knocks_down}],
         emitter=[idle([[2, 0], [2, 8]], properties=STEADY)],
     )
-    assert has_falls(scene) == falls
+    assert has_falls(scene) == knocks_down
     assert list(is_limp(sim_core.simulate(scene)).any(axis=0)) == [falls, False]
 
 

@@ -68,8 +68,12 @@ def _draft_of(document: Document, tables: EntityTables, cast: dict[str, Object])
         seats = [{"position": [0, 0, 0], "bone": bone} for bone in dict.fromkeys(bones[character])]
         characters[name] = {"seat": seats}
     draft = {key: value for key, value in document.items() if key not in _IRRELEVANT}
-    moving = [table for table in document.get("obstacle", ()) if table.get("track")]
+    moving = [table for table in document.get("obstacle", ()) if _may_move(table)]
     return read_scene(draft | {"character": characters, "obstacle": moving}, Path())
+
+
+def _may_move(obstacle: Document) -> bool:
+    return bool(obstacle.get("track") or obstacle.get("knocks_down"))
 
 
 def _is_beast(character: Object) -> bool:

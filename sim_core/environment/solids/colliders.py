@@ -61,6 +61,7 @@ class Collider(NamedTuple):
     zone: PosedZone | None = None
     # If it changes shape in this tick: the tree at the end. `tree` then also holds how far each corner goes.
     deformed: Bvh | None = None
+    knocks_down: bool = False
 
     @property
     def moves(self) -> bool:
@@ -134,7 +135,8 @@ class Colliders:
             if not (obstacle.is_fixed or obstacle.deforms):
                 tree = build_bvh(obstacle_triangles(obstacle))
                 is_heeded = emitters_that_heed(scene, obstacle.heeded_by)
-                rigid.append((obstacle, Collider(tree, _role_of(obstacle), is_heeded)))
+                collider = Collider(tree, _role_of(obstacle), is_heeded, knocks_down=obstacle.knocks_down)
+                rigid.append((obstacle, collider))
         return rigid
 
     def _rigid_at(self, time: float) -> Iterator[Collider]:
@@ -179,7 +181,8 @@ class _DeformingCollider:
         if before.shape != after.shape or (before == after).all():
             return Collider(build_bvh(before), _role_of(now), self._is_heeded)
         tree = build_bvh(np.concatenate([before, after - before], axis=2))
-        return Collider(tree, _role_of(now), self._is_heeded, deformed=build_bvh(after))
+        collider = Collider(tree, _role_of(now), self._is_heeded, deformed=build_bvh(after))
+        return collider._replace(knocks_down=self._obstacle.knocks_down)
 
 
 def _role_of(obstacle: Obstacle) -> ColliderRole:

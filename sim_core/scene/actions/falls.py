@@ -1,14 +1,10 @@
 """Who may fall in a scene, and the clips that this takes. Only those characters need a ragdoll."""
 
-import functools
 import re
 
-import numpy as np
-
-from ...base.vectors import rotate_z, xy_lengths
 from ..bodies_and_senses import BALL, ITEM, VEHICLE
 from ..called_functions import calls_anywhere, calls_in_brain, calls_in_cues
-from ..model import Emitter, Obstacle, Scene, Shape, Track
+from ..model import Emitter, Scene
 from ..rides import BINDING_CALLS, may_take_seat
 from ..sub_brains import body_of, brain_hierarchy, has_goals
 from ..timeline import FALL_NOTE, THROW_NOTE
@@ -24,7 +20,6 @@ JUMP_SPEED = 100.0  # m/s: one that is faster has been put somewhere else
 OWN_FALL_CALLS, FELLING_CALLS = "(fall|fall_for|stagger)", "(knock_down|shove|strike)"
 
 _DEAD = re.compile(r"(?<![a-z])(die|dies|dying|dead|death)(?![a-z])", re.I)
-_RUN_UP = 2.0  # metres that an obstacle must cover at that speed, which no slamming door does
 
 
 def has_falls(scene: Scene) -> bool:
@@ -46,48 +41,11 @@ def is_named_for_dying(name: str) -> bool:
     return bool(_DEAD.search(name))
 
 
-def has_striking_obstacles(scene: Scene) -> bool:
-    return bool(_striking_obstacles(scene))
-
-
-def _striking_obstacles(scene: Scene) -> list[Obstacle]:
-    """Returns the obstacles that may knock somebody down. Those that go along with moving ground do not."""
-    scene = getattr(scene, "written", scene)  # The simulation's own scene has its moving ground parked.
-    decks = [ground.track for ground in scene.grounds if ground.track]
-    return [
-        each
-        for each in scene.obstacles
-        if each.track
-        and _travels_fast(each.shape, each.track, scene.fps)
-        and not any(_goes_with(each.track, deck) for deck in decks)
-    ]
-
-
-def _goes_with(track: Track, other: Track) -> bool:
-    """Returns whether one thing keeps about the same distance from another, as a train's door does."""
-    there = np.column_stack([np.interp(track.frames, other.frames, axis) for axis in other.position.T])
-    return bool(np.ptp(xy_lengths(track.position - there)) < _RUN_UP)
-
-
-@functools.lru_cache(256)
-def _travels_fast(shape: Shape, track: Track, fps: float) -> bool:
-    """Returns whether any end of a shape ever travels fast enough, and far enough, to fell somebody."""
-    corners = shape.corners[:, :2]
-    for corner in corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]] - track.position[0, :2]:
-        path = rotate_z(np.tile(corner, (len(track.frames), 1)), track.heading - track.heading[0])
-        steps = xy_lengths(np.diff(path + track.position[:, :2], axis=0))
-        speeds = steps * fps / np.maximum(np.diff(track.frames), 1e-9)
-        is_fast = (speeds > STRIKING_SPEED) & (speeds < JUMP_SPEED)
-        if np.bincount(np.cumsum(~is_fast), steps * is_fast).max(initial=0) > _RUN_UP:
-            return True
-    return False
-
-
 def _may_be_felled(scene: Scene, emitter: Emitter) -> bool:
     """Returns whether anything but a throw from a mount may bring an emitter's agents down."""
     index = scene.emitters.index(emitter)
     causes = [control.heeded_by for control in scene.controls if control.kind == "blast"]
-    causes += [obstacle.heeded_by for obstacle in _striking_obstacles(scene)]
+    causes += [obstacle.heeded_by for obstacle in scene.obstacles if obstacle.knocks_down]
     for note in (direction for direction in scene.directions if direction.level == FALL_NOTE):
         crowds = {agent.emitter for agent in note.selection.agents}
         causes += [note.selection.groups] if not crowds or emitter.name in crowds else []
