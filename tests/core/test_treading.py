@@ -91,13 +91,13 @@ def check_against_brute_force(seed):
     assert 0.3 < found.amount.mean() < 0.9
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1])
 def test_it_agrees_with_brute_force(seed):
     check_against_brute_force(seed)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(3, 17))
+@pytest.mark.parametrize("seed", range(2, 17))
 def test_it_agrees_with_brute_force_on_many_seeds(seed):
     check_against_brute_force(seed)
 
