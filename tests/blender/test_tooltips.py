@@ -58,7 +58,7 @@ def test_every_button_menu_and_node_has_a_tooltip(addon):
 UNITS = {
     "LENGTH": "(seat_)?(height|spacing)|length|position|radius|width|"
     "gap|rise|step|headroom|detail|distance|move|shown_reach|trodden_cell",
-    "ROTATION": "hue|turn|heading|slope|look_.*|bend|(side_)?swing|twist",
+    "ROTATION": "hue|turn|direction|heading|slope|look_.*|bend|(side_)?swing|twist",
     "TIME_ABSOLUTE": "preroll|wait_.*|stay_.*|every|rest|hesitation|blend|lasts|spread|"
     "green|amber|red|offset",
     "VELOCITY": ".*speed",
@@ -68,6 +68,7 @@ UNITS = {
 def test_lengths_angles_times_and_speeds_have_units(addon):
     numbers = {name: field for name, field in shown_fields() if field.type == "FLOAT"}
     del numbers["HanibalVaried.step"]  # of whatever it varies
+    assert numbers.pop("HanibalFix.strength").unit == "VELOCITY"  # Any other strength is a factor.
     for name, field in numbers.items():
         wanted = [unit for unit, names in UNITS.items() if re.fullmatch(names, field.identifier)]
         assert [field.unit] == (wanted or ["NONE"]), name
