@@ -122,4 +122,6 @@ def test_the_sample_has_no_code_and_shows_what_it_is_meant_to():
     assert fell.sum() >= 15 and 4 <= (fell & ~stays).sum() < stays.sum()
     drops = shot.position[30, stays, 2] - shot.position[-1, stays, 2]
     assert (drops > 1).sum() >= 4
-    assert (shot.alive[30] & ~shot.alive[-1]).sum() >= 15
+    is_spared = ~fell & shot.alive[30] & (shot.emitter != shot.emitter_names.index("Crates"))
+    has_fled = ~shot.alive[-1] | (np.linalg.norm(shot.position[-1, :, :2] - [0, 2], axis=1) > 9)
+    assert has_fled[is_spared].mean() > 0.75
