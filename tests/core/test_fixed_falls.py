@@ -128,8 +128,9 @@ def test_another_body_or_other_ground_has_it_fall_anew_the_same_way(shots, fix, 
     (old,), (new,) = before.falls, after.falls
     assert (new.first, new.stop, notes) == (old.first, old.stop, [])
     assert lowest_point(after, new) == pytest.approx(height, abs=0.03)
-    thrown = [fall.pelvis[-1, :2] - fall.pelvis[0, :2] for fall in (old, new)]
-    assert np.linalg.norm(thrown[0] - thrown[1]) < 0.4 * np.linalg.norm(thrown[0])
+    # Only the flight is alike: another body lands and rolls in its own way.
+    thrown = [fall.pelvis[12, :2] - fall.pelvis[0, :2] for fall in (old, new)]
+    assert np.linalg.norm(thrown[0] - thrown[1]) < 0.2 * np.linalg.norm(thrown[0])
 
 
 def test_a_locked_crowd_keeps_its_falls_without_the_blast(shots):
