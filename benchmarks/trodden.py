@@ -21,8 +21,13 @@ def measure(frames: int | None = None) -> list[Figure]:
     simulated = time.process_time()
     trodden = sim_core.trodden_map(scene, recording)
     mapping, simulating = time.process_time() - simulated, simulated - started
-    detail = f"{mapping:.1f} s against {simulating:.1f} s; {trodden.cell:g} m cells, {trodden.table.nbytes / 1e6:.0f} MB"
-    return [Figure("The battle's trodden map, times as long as its simulation", mapping / simulating, detail, most=1)]
+    size = f"{trodden.cell:g} m cells, {trodden.table.nbytes / 1e6:.0f} MB"
+    detail = f"{mapping:.1f} s against {simulating:.1f} s; {size}"
+    return [
+        Figure(
+            "The battle's trodden map, times as long as its simulation", mapping / simulating, detail, most=1
+        )
+    ]
 
 
 if __name__ == "__main__":

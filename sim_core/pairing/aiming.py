@@ -101,8 +101,9 @@ def _best_aim(striker: Body, marks: Floats, outline: Floats, touch: float) -> tu
     path = swept[turn, :, by_point[turn, moment].argmax()]
     velocity = path[moment] - path[max(int(moment) - 2, 0)]
     swing = float(velocity[1] / max(np.linalg.norm(velocity), 1e-9))
-    aim = Aim(float(distances[turn, moment]), float(turns[turn]), path[moment], 0, 0, delays[moment], swing)
-    return float(distances[turn, moment] - touching[turn, moment]), aim
+    distance, delay = float(distances[turn, moment]), float(delays[moment])
+    aim = Aim(distance, float(turns[turn]), path[moment], 0, 0, delay, swing)
+    return float(distance - touching[turn, moment]), aim
 
 
 def _touching_distances(points: Floats, others: Floats, within: float) -> Floats:

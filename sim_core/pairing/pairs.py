@@ -140,8 +140,8 @@ class Pairs:
         """Returns a mask of the agents whom nothing else holds, moves or keeps busy."""
         world, agents = self._world, self._world.agents
         is_free = ~self._are_off_balance() & world.playback.imposed.is_up(agents, np.arange(len(agents)))
-        for moved in (*world.carries, *world.holds):
-            is_free[moved.rows] = False
+        for rows in [carry.rows for carry in world.carries] + [hold.rows for hold in world.holds]:
+            is_free[rows] = False
         if agents.has_places:
             is_free &= agents.place == NONE
         if agents.has_items:

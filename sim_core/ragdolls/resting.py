@@ -31,7 +31,7 @@ class _Index(NamedTuple):
 
 
 class RestingBodies:
-    """Bodies by their ids. Methods that take `now` or `then` take the decks' matrices at the tick's two ends."""
+    """Bodies by their ids. `now` and `then` are the decks' matrices at the tick's two ends."""
 
     def __init__(self, bodies: dict[int, Resting]) -> None:
         self.bodies = bodies
@@ -99,7 +99,7 @@ class RestingBodies:
                         yield number
 
     def disturbed_by_movers(self, movers: Movers, now: Floats) -> Iterator[int]:
-        """Yields the bodies that a mover is about to touch, and those whose mover has gone from under them."""
+        """Yields the bodies that a mover is about to touch, and those whose mover has left them."""
         index = self._index
         for number in index.on_movers:
             if not self.bodies[number].on_movers <= set(movers.ids.tolist()):

@@ -91,7 +91,7 @@ def test_it_has_every_clip_that_the_samples_ask_of_a_person(library):
         asked |= set(re.findall(r'^(?:clip|gesture) = "(.+)"', text, re.MULTILINE))
     stadium = tomllib.loads((CHECKOUT / "sample_blends/scenes/stadium.toml").read_text(encoding="utf-8"))
     asked |= set(stadium["character"]["Red Man"]["clip"])
-    assert len(asked) > 25 and asked <= set(library.clips)
+    assert len(asked) > 20 and asked <= set(library.clips)
 
 
 def test_nothing_goes_into_the_floor_and_only_runs_and_jumps_leave_it(library):

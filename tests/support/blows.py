@@ -73,7 +73,7 @@ def landings(recording, most=None):
 
 
 def flesh_of(top, bone):
-    """A rigged agent's vertices that follow a bone, or those under it, on the present frame. Props have none."""
+    """A rigged agent's vertices that follow a bone, or those under it, on this frame. Props have none."""
     root = rig_of(top).data.bones[bone]
     names, found = {bone, *(each.name for each in root.children_recursive)}, []
     worn = {name for name in names if "slot" not in name}

@@ -53,7 +53,7 @@ def add_explosion(
         for tip in (head * 0.85, head * 1.02):
             stars.fan(ring, stars.vertex(tip), paint)
     # By the frames since the blast, each effect's size and height.
-    effects = {
+    effects: dict[str, tuple[MeshBuilder, dict[int, tuple[float, float]]]] = {
         "Fireball": (fire, {0: (0, 0), 2: (1.15, 0.3), 7: (1.35, 0.7), 16: (0, 1.6)}),
         "Smoke": (smoke, {3: (0, 0.5), 14: (1.25, 1.7), 40: (1.5, 3.4), 95: (0, 6.5)}),
         "Stars": (stars, {0: (0, 0), 3: (3.5, 0), 12: (7, 0), 13: (0, 0)}),

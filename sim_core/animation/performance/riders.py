@@ -205,9 +205,7 @@ def _reach_for_items(performance: AgentPerformance) -> None:
         has_item = reach[frames, HALF_WIDTH, None, None] > 0
         if skeleton.trunk and skeleton.trunk.back and reach[:, AIMS].any() and has_item.any():
             aims = fists, np.where(has_item, goals, fists)
-            bend = lean_to_items(
-                skeleton.grips.arms, skeleton.trunk.back[0], poses, aims, root, batch.fps
-            )
+            bend = lean_to_items(skeleton.grips.arms, skeleton.trunk.back[0], poses, aims, root, batch.fps)
             performance.look += correction_curves(skeleton, bend, slice(None), frames, batch.frames)
             poses = performance.world_poses()[frames]
         arms = move_fists(skeleton.grips.arms, poses, goals - fists_in(skeleton, poses))

@@ -19,7 +19,7 @@ def paired_clips_in(code: object, levels: Collection[str]) -> list[str]:
 
 def paired_clips(scene: Scene) -> list[str]:
     """Returns the clips of a scene's paired actions. It is empty if there are none."""
-    roots = dict.fromkeys(each.brain for each in (*scene.emitters, *scene.directions))
+    roots = dict.fromkeys([each.brain for each in scene.emitters] + [each.brain for each in scene.directions])
     brains = [brain_hierarchy(scene.brains, root) for root in roots if root]
     zones = [control for control in scene.controls if control.kind == "zone"]
     levels = [direction.level for direction in scene.directions]

@@ -163,7 +163,7 @@ class FallFixer:
         index, names = self.recording.character[agent], self.recording.clip_names
         clips = {} if index == NONE else self._scene.characters[self.recording.character_names[index]].clips
         is_once = np.array([*(name in clips and clips[name].once for name in names), False])
-        is_seated = motion.seat.any(axis=1)
+        is_seated = np.count_nonzero(motion.seat, axis=1) > 0
         is_free = motion.alive & ~motion.aloft & ~is_seated & ~is_once[motion.clip]
         runs = [slice(*run) for run in equal_runs(is_free) if is_free[run[0]]]
         earlier = [run for run in runs if run.stop <= first and is_seated[run.stop : first + 1].all()]
