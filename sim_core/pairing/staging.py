@@ -155,8 +155,8 @@ def _is_clear(world: World, rows: list[int], points: Floats) -> bool:
     if not len(walls.segments):
         return True
     ends = np.column_stack([points, agents.position[rows, 2]])
-    between = np.linspace(ends[0], ends[1], _PROBES)
-    gaps = gaps_to_any_wall(walls, np.vstack([agents.position[rows], between]))
+    probes = np.linspace(ends[0], ends[1], _PROBES)
+    gaps = gaps_to_any_wall(walls, np.vstack([agents.position[rows], probes]))
     needed = np.minimum(_CLEAR * agents.properties["radius"][rows], gaps[:2])
     between = min(np.linalg.norm(points[1] - points[0]) / (2 * _PROBES - 2), walls.reach)
     return bool((gaps[[2, -1]] >= needed).all() and gaps[2:].min() >= between)
