@@ -49,9 +49,8 @@ from ....sim_core.animation.supports.carried_ground import CarriedGround, ShotGr
 from ....sim_core.animation.supports.own_motion import OwnMotion
 from ....sim_core.base.arrays import Array, Bools, Floats, Ints, repeat_indices
 from ....sim_core.base.columns import NONE
-from ....sim_core.debug.inspection import recorded_column
 from ....sim_core.recording.modes import is_aloft
-from ....sim_core.recording.recording import Recording, property_channel
+from ....sim_core.recording.recording import Recording
 from ....sim_core.recording.splicing import find_agents
 from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender.hidden_data import mark_hidden_data, new_hidden_object, new_table, set_column
@@ -60,8 +59,7 @@ from ...blender.progress import Progress, with_label
 from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import AgentTemplate
-from ...characters.posing.curve_mapping import shape_keys_of
-from ...characters.variation import RANDOM_ATTRIBUTE, Look
+from ...characters.variation import RANDOM_ATTRIBUTE
 from ...exchange.read.scene import Shot
 from ..object_settings import ObjectSettings
 from ..stand_in import make_stand_in
@@ -70,13 +68,13 @@ from .cache_player_nodes import play_crowd
 from .fallen_lives import FallenLives, FallRequest
 from .instance_cache import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
 from .instance_cache_file import move_to_cache_file
+from .instance_looks import InstanceLooks, colour_attributes, split_by_shape_keys
 from .instance_materials import InstanceMaterials
 from .pose_library import PoseRequest, build_pose_library, capture_still_pose, part_groups
 from .shape_collector import PosedPiece
 from .vehicle_instances import CacheColumns, add_joint_lives, capture_joints
 
 _LIVES_PER_STEP = 256
-_SHAPE_KEY_STEPS = 64
 
 
 class InstanceCacheWriter:
@@ -89,7 +87,7 @@ class InstanceCacheWriter:
         self._shot, self._recording, self._scene, self._created = shot, recording, scene, created
         self.lives = lives = lives_in(recording)
         self.center, self.position = position_rows(recording, lives)
-        self._look_keys = look_keys(shot.scene, recording)
+        self._looks = InstanceLooks(recording, lives, look_keys(shot.scene, recording))
         self._character = recording.character[lives.agent]
         self._templates = dict(enumerate(shot.templates[name] for name in recording.character_names))
         self._vehicles = [index for index, template in self._templates.items() if template.chassis]
@@ -106,7 +104,7 @@ class InstanceCacheWriter:
             HEIGHT: np.array(heights)[self._character] / metres_per_unit(scene),
         }
         self._per_row: dict[str, Array] = {HEADING: channel_rows(recording, lives, "heading")}
-        colours = {name for template in self._templates.values() for name in _colour_attributes(template)}
+        colours = {name for template in self._templates.values() for name in colour_attributes(template)}
         self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
         self._pieces: list[instance_cache.CrowdPiece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
@@ -145,7 +143,8 @@ class InstanceCacheWriter:
             label = f"Posing {self._recording.character_names[character]}"
             yield from with_label(label, self._add_character(character, selected, budgets, most_poses))
         for character in set(characters) - {NONE}:
-            self._add_looks(self._templates[character], is_shown & (self._character == character))
+            selected = is_shown & (self._character == character)
+            self._looks.add_columns(self._templates[character], selected, self._per_life, self._per_row)
         if self._has_modes:
             self._add_body_tilt()
         if self._riders:
@@ -303,7 +302,7 @@ class InstanceCacheWriter:
         """Builds a character's pose library, and gives each row of its lives a pose or a double."""
         recording, template, pose = self._recording, self._templates[index], self._per_row[POSE]
         name, lives = recording.character_names[index], self.lives.subset(selected)
-        left_out = template.variation.left_out(self._look_keys[lives.agent])
+        left_out = template.variation.left_out(self._looks.keys[lives.agent])
         groups = [group for group in part_groups(template) if any(group[0] not in gone for gone in left_out)]
         if template.chassis:
             for piece, joint in capture_joints(template, groups, self._scene, self._materials):
@@ -325,8 +324,8 @@ class InstanceCacheWriter:
             blends, counts = seats.split_poses(template.skeleton, blends, counts, recording.clip_names)
         if self._riders:
             blends, counts = self._riders.split_poses(index, blends, counts, pose, rows)
-        driven = self._driven_shape_keys(template, selected)
-        blends, counts, shape_keys = _with_shape_keys(driven, pose, rows, blends, counts)
+        driven = self._looks.shape_keys(template, selected)
+        blends, counts, shape_keys = split_by_shape_keys(driven, pose, rows, blends, counts)
         limp = np.intersect1d(lives.agent, [agent for agent, own in self._falls.items() if not own.is_rigid])
         # The fallen have half of the budget. With a coarse library, they are all drawn as rigid parts.
         for_falls = budgets[0] / 2 if len(limp) and not most_poses else 0
@@ -412,42 +411,6 @@ class InstanceCacheWriter:
                 for piece in capture_still_pose(doubles[double].parts, self._scene, self._materials):
                     self._add_piece(piece, selected, double)
 
-    def _driven_shape_keys(self, template: AgentTemplate, selected: Bools) -> dict[str, Floats]:
-        """Returns by name the values, in all rows, of the shape keys that looks drive in these lives."""
-        by_row: dict[str, Floats] = {}
-        for look in (look for look in template.variation.looks if look.target == "SHAPE_KEY"):
-            rows, values = self._driven_values(look, selected)
-            if rows.any():
-                undriven = np.full(len(rows), _shape_key_value(template, look.name), np.float32)
-                by_row.setdefault(look.name, undriven)[rows] = values[:, 0]
-        return by_row
-
-    def _driven_values(self, look: Look, selected: Bools) -> tuple[Bools, Floats]:
-        """Returns the rows of these lives whose brain has the look's property, and the look's values."""
-        recording, lives = self._recording, self.lives
-        column = recorded_column(recording, look.property)
-        has_property = np.isin(recording.emitter[lives.agent], recording.storage.columns[column])
-        rows = self._row_mask(selected & has_property)
-        return rows, look.evaluate(channel_rows(recording, lives, property_channel(column))[rows])
-
-    def _add_looks(self, template: AgentTemplate, selected: Bools) -> None:
-        """Stores the random attributes of these lives, and the scales and colours that their brains drive."""
-        lives = self.lives
-        for name, drawn in template.variation.attributes(self._look_keys[lives.agent[selected]]).items():
-            values = np.array(drawn, np.float32)
-            blank = np.zeros((len(selected), *values.shape[1:]), np.float32)
-            self._per_life.setdefault(name, blank)[selected] = values
-            if name in self._per_row:
-                self._per_row[name][self._row_mask(selected)] = values.repeat(lives.length[selected], axis=0)
-        for look in template.variation.looks:
-            rows, values = self._driven_values(look, selected)
-            if look.target == "SCALE":
-                scales = self._per_row.setdefault(SCALE, np.ones(len(rows), np.float32))
-                scales[rows] *= values[:, 0]
-            elif look.target == "COLOUR":
-                undriven = self._per_life.get(look.name, np.zeros((len(selected), 3), np.float32))
-                self._per_row.setdefault(look.name, np.repeat(undriven, lives.length, axis=0))[rows] = values
-
     def path_geometry(self, max_paths: int, frames_per_edge: int) -> tuple[Floats, Ints]:
         """Returns the vertices and edges of at most so many lives' paths, relative to the crowd's centre."""
         count = len(self._character)
@@ -458,36 +421,8 @@ class InstanceCacheWriter:
         return self.position[rows], np.column_stack([ends - 1, ends])
 
 
-def _with_shape_keys(
-    driven: dict[str, Floats], pose: Ints, own_rows: Bools, blends: InstancePoses, counts: Ints
-) -> tuple[InstancePoses, Ints, dict[str, Floats]]:
-    """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
-    if not driven:
-        return blends, counts, {}
-    numbers, by_row = pose[own_rows].astype(np.int64), {name: each[own_rows] for name, each in driven.items()}
-    for key_values in by_row.values():
-        fractions = (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9)
-        codes = numbers * (_SHAPE_KEY_STEPS + 1) + np.rint(fractions * _SHAPE_KEY_STEPS).astype(np.int64)
-        _, examples, numbers = np.unique(codes, return_index=True, return_inverse=True)
-    blends = blends.subset(pose[own_rows][examples])
-    pose[own_rows] = numbers
-    return blends, np.bincount(numbers), {name: values[examples] for name, values in by_row.items()}
-
-
 def _owners(selected: Bools, group: list[int], left_out: list[frozenset[int]]) -> Bools:
     """Returns which of the selected lives have drawn a group of parts."""
     owners = selected.copy()
     owners[selected] = [group[0] not in gone for gone in left_out]
     return owners
-
-
-def _shape_key_value(template: AgentTemplate, shape_key: str) -> float:
-    """Returns the value that a shape key has on the character itself."""
-    keys = filter(None, map(shape_keys_of, template.parts))
-    return next(key.key_blocks[shape_key].value for key in keys if shape_key in key.key_blocks)
-
-
-def _colour_attributes(template: AgentTemplate) -> list[str]:
-    """Returns the names of the colour attributes in which a character's agents differ."""
-    driven = (look.name for look in template.variation.looks if look.target == "COLOUR")
-    return [*template.variation.palettes, *driven]
