@@ -125,3 +125,10 @@ def test_the_sample_has_no_code_and_shows_what_it_is_meant_to():
     is_spared = ~fell & shot.alive[30] & (shot.emitter != shot.emitter_names.index("Crates"))
     has_fled = ~shot.alive[-1] | (np.linalg.norm(shot.position[-1, :, :2] - [0, 2], axis=1) > 9)
     assert has_fled[is_spared].mean() > 0.75
+
+
+def test_those_who_stagger_run_from_an_alarm_as_soon_as_they_are_steady():
+    people = [{"brain": "idle", "points": spiral([5.5] * 8)}]
+    shot = run(frames=FRAME + 60, emitter=people, blast=blast(stagger=2), alarm=[{"frame": FRAME}])
+    speeds = np.linalg.norm(shot.position[-1] - shot.position[-2], axis=1) * shot.fps
+    assert speeds.min() > 1

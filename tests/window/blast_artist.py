@@ -22,7 +22,7 @@ api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.common
 problems = installed("hanibal_addon.ui.common.problems").listed
 
 BAKE_IN_HEADER = (410, 13)
-FRAME, LAST, CENTRE = 12, 84, (0, 0.5, 0)
+FRAME, LAST, CENTRE = 12, 120, (0, 0.5, 0)
 
 
 def bake():

@@ -27,6 +27,7 @@ _RECONSIDER = 3 * TICK_RATE // 2 // _EVERY  # rounds between two of one agent's
 _GLANCE = 3.0  # seconds for which one who does not react looks
 _FIRST_LOOK = 0.8  # seconds for which one who flees goes on looking
 _STARTLED_SHARE = 0.7  # the others run at once
+_JUST_BEFORE = 0.5  # seconds before an alarm, from which on a stagger counts as its doing
 # Seconds for which an agent stands before it sets off.
 _STARTLED, _HESITATING, _GETTING_UP, _WONDERING = (0.9, 1.4), (0.1, 0.4), 1.2, (0.7, 2.2)
 _CORNER_OF_EYE = np.radians(55)  # one who is startled turns until the danger is within this
@@ -147,8 +148,12 @@ class Alarms:
         agents.alarm_exit[rows], agents.alarm_aim[rows] = NONE, np.nan
 
     def _are_startled(self, alarm: AlarmNow, rows: Ints) -> Bools:
-        """Returns who starts back from a danger before it runs."""
-        return (alarm.draw(self._world.agents.key[rows], "startled") < _STARTLED_SHARE) & alarm.is_danger
+        """Returns who starts back from a danger before it runs, unless it has staggered or fallen."""
+        agents = self._world.agents
+        are_startled = (alarm.draw(agents.key[rows], "startled") < _STARTLED_SHARE) & alarm.is_danger
+        if agents.has_falls:
+            are_startled &= agents.fall_since[rows] < alarm.start - _JUST_BEFORE
+        return are_startled
 
     def _end_startles(self, alarm: AlarmNow, rows: Ints) -> None:
         """Sets off those who have stood for long enough."""
