@@ -1,4 +1,4 @@
-"""Whatever is typed into the tables of minds and of the Director, it is refused, or it runs and comes back.
+"""Whatever is typed into a scene file's tables, it is refused, or it runs and comes back.
 
 To hunt with more cases: HANIBAL_EXAMPLES=20000 pytest tests/core/test_fuzz_tables.py
 """
@@ -9,6 +9,7 @@ import os
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hanibal import sim_core
@@ -163,16 +164,51 @@ def test_one_odd_value_among_riders():
             {"level": "mount", "frame": 1, "rides": "a"},
         ],
     }
+    assert_odd_values_are_refused_or_run(whole, ["a", "b", "c", "cart", "Horse"], frames=8)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_one_odd_value_among_blows_and_falls():
+    shapes = {"sweep": [{"weight": 1, "moments": 1, "points": [[1, 0, 1]]}], "waist": [0, 0, 1]}
+    clips = {
+        "Attack": {"duration": 0.4, "once": True, "contact": 0.2, "reach": 1.3, **shapes},
+        "Hit": {"duration": 0.4, "once": True, "contact": 0.1, "reacts": True},
+        "Handshake": {"duration": 0.6, "once": True, "contact": 0.2, "release": 0.3, "reach": 0.45},
+        "Ready": {"duration": 1, "outline": [[0.2, 0, 1], [0.1, 0, 1.5]], "steady": 1},
+    }
+    whole = {
+        "character": {"Knight": {"clip": clips}},
+        "wind": [{"velocity": [3, 0]}],
+        "blast": [{"position": [9, 0], "frame": 16, "radius": 1, "strength": 1, "get_up": 1, "stagger": 1}],
+        "fix": [{"agent": "c 0001", "fall": 14, "direction": 90, "strength": 2, "get_up": True}],
+    }
+    rest = {
+        "brain": {"striking": {"state": {"only": {"clip": "Ready", "perform": 'strike(nearest("a"))'}}}},
+        "emitter": [
+            {"name": "a", "brain": "striking", "character": "Knight", "points": [[0, 0]], "heading": 0},
+            {"brain": "striking", "character": "Knight", "points": [[1.5, 0]], "heading": 180},
+            {"name": "b", "brain": "idle", "character": "Knight", "points": [[0, 5]], "heading": 0},
+            {"name": "d", "brain": "idle", "character": "Knight", "points": [[1, 5]], "heading": 180},
+            {"name": "c", "brain": "idle", "points": [[9, 0]]},
+        ],
+        "direction": [{"level": "handshake", "frame": 1, "group": ["b", "d"], "spread": 0}],
+    }
+    assert_odd_values_are_refused_or_run(whole, [], examples=30, frames=18, **rest)
+
+
+def assert_odd_values_are_refused_or_run(whole, names, examples=80, **rest):
+    """One value of `whole` is replaced at a time. The `rest` of the shot stays as it is."""
     ran = 0
-    for seed in range(int(os.environ.get("HANIBAL_EXAMPLES", "80"))):
+    for seed in range(int(os.environ.get("HANIBAL_EXAMPLES", examples))):
         chance, shot = random.Random(seed), copy.deepcopy(whole)
         owner, key = chance.choice(list(places_in(shot))[1:])
-        owner[key] = copy.deepcopy(chance.choice([*ODD, "a", "b", "c", "cart", "Horse"]))
+        owner[key] = copy.deepcopy(chance.choice([*ODD, *names]))
         try:
-            scene = build_scene(shot | {"frames": 8}, Path())
-            sim_core.simulate(scene)
+            scene = build_scene(shot | rest, Path())
+            recording = sim_core.simulate(scene)
         except sim_core.HanibalError:
             continue
+        assert np.isfinite(recording.position[recording.alive]).all()
         written, ran = json.loads(json.dumps(scene_document(scene))), ran + 1
         assert scene_document(build_scene(written, Path())) == written
     assert ran
