@@ -118,17 +118,25 @@ def open_standing_copy(
 
 
 def analyse_character(
-    character: Object, scene: Scene, clips: Sequence[ClipSettings], created: list[ID], *, is_lenient: bool
+    character: Object,
+    scene: Scene,
+    clips: Sequence[ClipSettings],
+    created: list[ID],
+    *,
+    is_lenient: bool,
+    falls: bool = False,
 ) -> CharacterAnalysis:
     """Measures a copy of a character and processes its clips. All new data is added to `created`.
 
     If `is_lenient`, a faulty clip without a role is left out instead of raising an error.
+    If it `falls`, a rig with no clips gets its pose as an idle, since only an animated rig can go limp.
     """
     with _open_copy(character, scene, created) as copy:
         errors = copy.clip_errors(
             [clip for clip in clips if is_lenient and clip.role == "NONE" and not clip.library_clip]
         )
-        measured, armatures = run_to_end(copy.measure([clip for clip in clips if clip.name not in errors]))
+        sound = [clip for clip in clips if clip.name not in errors]
+        measured, armatures = run_to_end(copy.measure(sound, falls=falls))
         return copy.analysis(measured, armatures, errors)
 
 
@@ -139,6 +147,7 @@ def cached_analysis_steps(
     created: list[ID],
     *,
     with_surface: bool = False,
+    falls: bool = False,
 ) -> Generator[float, None, CharacterAnalysis]:
     """Analyses a character, yielding progress, unless nothing that this reads has changed since last time.
 
@@ -146,10 +155,11 @@ def cached_analysis_steps(
     """
     with _open_copy(character, scene, created) as copy:
         key = yield from copy.cache_key(clips)
+        key = key and key + bytes([falls])
         if key and (measured := cached_measurements(character, key, clips)):
             armatures = copy.poser.restore(measured.poser_state, created)
         else:
-            measured, armatures = yield from copy.measure(clips)
+            measured, armatures = yield from copy.measure(clips, falls=falls)
             if key:
                 store_measurements(character, key, measured)
         analysis = copy.analysis(measured, armatures, {})
@@ -251,7 +261,7 @@ class _CharacterCopy:
         return idling, walking, self._reader.still().poses
 
     def measure(
-        self, clips: Sequence[ClipSettings]
+        self, clips: Sequence[ClipSettings], *, falls: bool
     ) -> Generator[float, None, tuple[Measurements, list[Armature]]]:
         """Stands the copy at the origin and processes its clips. Also returns the armatures that it needs."""
         poser, settings, sampler = self.poser, settings_of(self._character).character, self.sample_meshes()
@@ -267,6 +277,8 @@ class _CharacterCopy:
             processed = yield from _process_clips(processor, poser, clips, settings.turn)
             if not processed:
                 poser.move(np.array(Matrix.Rotation(settings.turn, 4, "Z")))
+            if not processed and falls and poser.rig:
+                processed[_GENERATED_IDLE] = processor.finish(processor.generated_idle(_GENERATED_IDLE, None))
             pose = reader.still().poses[0]
         hands, facing = (
             props.hands_with_choices(self._originals, self._listed),

@@ -49,7 +49,7 @@ def measure_ragdoll(character: Object, scene: Scene) -> None:
         raise HanibalError(f'Character "{character.name}" is a vehicle, and so has no ragdoll.')
     with tracking_new_data() as (_, temporary):
         clips = [clip for clip in clips_to_bake(character, set(), goes_aloft=False) if not clip.footwork]
-        analysis = analyse_character(character, scene, clips, temporary, is_lenient=True)
+        analysis = analyse_character(character, scene, clips, temporary, is_lenient=True, falls=True)
         ragdoll, fault = find_ragdoll(character, analysis, links_of(analysis, character, metres), metres)
     backs, mounts = np.linalg.pinv(np.diag([metres, metres, metres, 1]) @ analysis.idle_pose), []
     for part in ragdoll.parts if ragdoll else ():

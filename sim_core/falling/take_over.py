@@ -23,6 +23,8 @@ _WHIPLASH, _STRUCK_SPAN = 2.5, 0.15  # m/s at most, and the share of a body's he
 _TONE = 0.2  # any more holds the pose that it had, and it falls like a plank
 _FLAILING = (0.5, 2.5, 6.0), (2.0, 7.0, 11.0)  # m/s of a push, and the radians a second of a person's joints
 _LIMB, _OFF_CENTRE = 0.25, 0.02  # a limb has less of a body's mass, and starts this far aside for its height
+# No limb is flung faster than so many m/s plus this share of the push, nor spun by more radians a second.
+_GENTLEST_FLING, _FLING, _FASTEST_FLAIL = 1.0, 0.6, 11.0
 _ON_ALL_FOURS = 0.3  # of that for an animal, whose legs would kick it off the ground
 _LIMB_SPEED = 6.0  # m/s: no more of a clip's own motion is kept, since a loop may not close
 _SEAT_TO_PELVIS = 0.07  # of a body's height
@@ -86,20 +88,28 @@ def _flailing(ragdoll: Ragdoll, size: float, pose: Pose, push: Floats, key: int)
     draws = random_numbers.uniform(random_numbers.numbered_keys(key, np.arange(4 * len(parts))), "flailing")
     rate = np.interp(np.linalg.norm(push), *_FLAILING) * (STAND_IN_HEIGHT / (ragdoll.height * size)) ** 0.5
     rate *= _ON_ALL_FOURS if ragdoll.is_quadruped else 1
-    angles = joint_angles(parts, pose.rotations[None])[0]
+    angles, limbs = joint_angles(parts, pose.rotations[None])[0], np.arange(len(parts))
     for index, (part, draw) in enumerate(zip(parts[1:], draws.reshape(-1, 4)[1:], strict=True), 1):
         offset = pose.origins[index] - pose.origins[part.parent]
         velocities[index] = velocities[part.parent] + quaternions.cross(spins[part.parent], offset)
         spins[index] = spins[part.parent]
+        limbs[index] = limbs[part.parent] if spins[index].any() else index
         if part.is_hinge:
             axis = quaternions.rotate(quaternions.multiply(pose.rotations[index], part.frame), _AXES[0])
             spins[index] -= axis * np.sign(angles[index, 0]) * rate * (0.3 + draw[3])
+        elif parts[part.parent].is_hinge and part.parent:
+            continue  # A hand or a foot only goes along.
         elif carried[index] < _LIMB * carried[0] and abs(part.origin[1]) > _OFF_CENTRE * ragdoll.height:
             side, ahead = quaternions.rotate(pose.rotations[0], _AXES[[1, 0]])
             way = side * np.sign(part.origin[1]) * draw[0] + ahead * (2 * draw[1] - 0.6)
             lightness = 1 - 0.7 * carried[index] / (_LIMB * carried[0])
             along = quaternions.normalized(centres[index])
             spins[index] += quaternions.cross(along, way) * rate * lightness * (0.7 + draw[2])
+    # The turns of a limb's joints add up towards its end, so each limb is slowed as a whole.
+    tips = quaternions.norm(velocities + quaternions.cross(spins, 2 * centres))
+    fastest, excess = _GENTLEST_FLING + _FLING * np.linalg.norm(push), np.ones(len(parts))
+    np.maximum.at(excess, limbs, np.maximum(tips / fastest, quaternions.norm(spins) / _FASTEST_FLAIL))
+    velocities, spins = velocities / excess[limbs, None], spins / excess[limbs, None]
     # The body as a whole goes no faster for it.
     return velocities - np.average(velocities + quaternions.cross(spins, centres), 0, masses), spins
 

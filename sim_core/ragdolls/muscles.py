@@ -25,6 +25,8 @@ _HEFT = (1.0, 1.0, 1.0, 100.0)  # multiplies the parts' inertia, which stops eve
 _GRIP = (0.5, 0.6, 1.1, 1.8)  # its friction on the set
 # Seconds, and the torque on a body that is still upright, over its weight times its height.
 _TOPPLING = (0.7, 1.6, 2.5, 2.8), (0.0, 0.2, 0.2, 0.0)
+# The same for one that is going over its head, as a body with a large one does.
+_RIGHTING = (0.7, 1.2, 3.4, 3.8), (0.0, 0.2, 0.2, 0.0)
 _UPRIGHT = 0.7  # the cosine of the chest's tilt
 
 
@@ -77,13 +79,13 @@ def _age(body: Awake) -> float:
 
 
 def _toppling(body: Awake) -> Floats:
-    """Returns the torque that tips over a body which has only slumped, as one with a wide base does."""
+    """Returns the torque that tips over a body which has only slumped, or which stands on its head."""
     (model, size, *_), pose = body.figure, body.pose
-    effort = np.interp(body.lain * DT, *_TOPPLING) * (not body.flown)
     ahead, _, up = quaternions.rotate(pose.rotations[model.chest], np.eye(3))
-    if not effort or up[2] < _UPRIGHT:
+    effort = np.interp(body.lain * DT, *(_TOPPLING if up[2] > 0 else _RIGHTING)) * (not body.flown)
+    if not effort or abs(up[2]) < _UPRIGHT:
         return np.zeros(3)
-    axis = np.array([-up[1], up[0], 0]) + 1e-6
+    axis = np.array([-up[1], up[0], 0]) * np.sign(up[2]) + 1e-6
     if model.ragdoll.is_quadruped:
         axis = ahead * np.sign(axis @ ahead)
     return (

@@ -13,6 +13,7 @@ from ..agents.fall_columns import Fall
 from ..agents.heights import STAND_IN_HEIGHT
 from ..animation.playback.imposed import SEAT, Stage
 from ..animation.playback.seats import SEAT_HEIGHT
+from ..animation.ragdolls.changes import with_drawn_props
 from ..animation.ragdolls.part_poses import part_origins
 from ..animation.ragdolls.standard import ragdoll_of
 from ..base.arrays import Floats
@@ -30,6 +31,7 @@ from ..scene_file.read_scene import read_scene
 from ..world.world import World
 from .compiled_scene import compile_scene
 from .fixes.fall_orders import FallOrder, LoneFall
+from .fixes.fixes import look_keys
 from .tick import Ticker
 
 _FALLING = "falling"
@@ -74,7 +76,11 @@ def _scene_of(scene: Scene, order: FallOrder) -> Scene:
         clip = order.motion.clip[frame]
         playing = {} if clip == NONE else {_FALLING: {recording.clip_names[clip]: 1.0}}
         state_clips = {**character.state_clips, "returning": {}, **playing}
-        characters[character.name] = replace(character, size=Range(size, size), state_clips=state_clips)
+        look = int(look_keys(scene, recording)[agent])
+        ragdoll = character.ragdoll and with_drawn_props(character.ragdoll, look)
+        characters[character.name] = replace(
+            character, size=Range(size, size), state_clips=state_clips, ragdoll=ragdoll
+        )
     groups = (*old.groups, str(old.rides)) if old.is_paired else old.groups
     emitter = replace(
         blank.emitters[0], name=old.name, groups=groups, characters=dict.fromkeys(characters, 1.0)
@@ -164,6 +170,7 @@ class _LoneTicker(Ticker):
         recording, frame = self._order.recording, self._order.blow.frame
         here = in_world(world.scene, world.agents.position, 0.0)[0]
         characters = [*(self._shot.characters[name] for name in recording.character_names), None]
+        looks = look_keys(self._shot, recording)
         for number, fall in enumerate(recording.falls, start=1):
             stays = (
                 fall.agent != self._order.agent and fall.frames[-1] <= frame and fall.stop == recording.frames
@@ -176,6 +183,7 @@ class _LoneTicker(Ticker):
                 ragdoll = ragdoll_of(character, (character and character.height) or STAND_IN_HEIGHT)
                 if ragdoll and len(ragdoll.parts) == len(rotations := fall.rotations[-1].astype(float)):
                     origins = part_origins(ragdoll.parts, np.zeros((1, 3)), rotations[None])[0] * size
+                    ragdoll = with_drawn_props(ragdoll, int(looks[fall.agent]))
                     self.falls.bodies.add_still(
                         -number, ragdoll, size, Pose(origins + fall.pelvis[-1], rotations, 0)
                     )

@@ -7,12 +7,13 @@ import pytest
 import hanibal
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.outputs.proxy import storage
+from hanibal.sim_core.falling import limp_bodies
 from support import usd
 from support.agreement import imported_with
-from support.blender import append_human, go_to, places, rig_of, save_and_reopen
+from support.blender import add_cube, append_human, go_to, places, rig_of, save_and_reopen
 from support.cast import imported
 from support.directing import select
-from support.fallen import add_set, depths_in, gaps, heights_of, instanced, parents_of, played
+from support.fallen import add_set, depths_in, gaps, heights_of, instanced, parents_of, played, vertices_on
 
 BLAST = 12  # its frame
 STILL = 1e-5  # metres: the rounding of 32 bits
@@ -178,6 +179,68 @@ def test_stand_ins_tumble_as_a_whole_and_end_on_the_ground(scene, ground):
     assert np.abs(np.diff(places(api.agents(), range(1, 40)), axis=0)).max() < 0.5
     api.bake("INSTANCES")
     assert max(gaps(body, bodies[agent]).max() for agent, body in instanced(120).items()) < 0.01
+
+
+@pytest.mark.parametrize("file", ["Fox.glb", pytest.param("../skeletons/horse.glb", marks=pytest.mark.long)])
+def test_a_rig_with_no_clips_goes_limp_from_its_pose(scene, tmp_path, file):
+    character = api.add_character(imported_with(file, (), tmp_path), height=1.2)
+    blasted(character, "slope", 150, count=1)
+    (fall,) = api.bake("RIGS").falls
+    before, limp, resting, last = played([BLAST - 1, BLAST, 140, 150]).vertices[:, 0]
+    assert np.abs(limp - before).max() < 0.1 and np.abs(last - resting).max() < STILL
+    assert abs(depths_in("slope", last).max()) < 0.03 and fall.rotations.shape[1] > 12
+    assert np.abs(np.subtract(*np.linalg.norm([each - each[0] for each in (before, last)], axis=2))).max() > 0.05
+    api.bake("INSTANCES")
+    assert gaps(instanced(150)[0], last).max() < 0.01
+
+
+@pytest.mark.filterwarnings("ignore:No Rapier")
+@pytest.mark.parametrize("ground", ["stairs", pytest.param("slope", marks=pytest.mark.long)])
+def test_plain_falls_lie_along_the_ground_and_get_up_from_it(scene, human, monkeypatch, ground):
+    monkeypatch.setattr(limp_bodies, "why_no_rapier", lambda: "No Rapier.")
+    scene.frame_end = 230
+    add_set(ground)
+    for row, (character, heading) in enumerate([(human, 0), (human, 90), (human, 200), (None, 90)]):
+        x, y = 3.4 if heading == 200 else 1.7, 6 * row
+        at = x, y, float(heights_of(ground, np.array(x)))
+        api.add_emitter([at], "idle", character, heading=heading)
+        way, stays = -1 if heading == 200 else 1, heading == 90 and character
+        api.add_blast((x - way, y, at[2]), frame=5, radius=2, strength=0.3, **{} if stays else {"get_up": 1})
+    assert not api.bake("RIGS").falls
+    for frame in range(50, 230, 6):
+        for body in vertices_on(frame):
+            assert -0.12 < depths_in(ground, body).max() < (0.03 if frame == 50 else 0.1), frame
+            above = (body[:, 2] - heights_of(ground, body[:, 0])).max()
+            assert above < 0.8 or frame > 50
+    assert [np.ptp(body[:, 2]) > 1.5 for body in vertices_on(230)] == [True, False, True, True]
+
+
+def test_with_no_way_round_feet_go_over_a_body_and_down_again_once_it_is_hidden(scene, human):
+    scene.frame_end = 260
+    for side in (-1, 1):
+        api.add_obstacle(add_cube((0, 1.05 * side, 1), (12, 0.05, 1)))
+    api.add_emitter([(0, -0.6)], "idle", human, heading=90, name="Victim")
+    api.add_emitter([(-6, 0)], character=human, goal=api.add_target((6, 0, 0)), name="Walker")
+    api.add_emitter([(0, 9)], "wanderer", human, name="Far")
+    api.add_blast((0, -0.9, 0), frame=2, radius=0.6, strength=0.1)
+    x = api.bake("RIGS").position[:, 1, 0]
+    frames = (np.flatnonzero(np.abs(x) < 1.5) + 1).tolist()
+    body, actions = vertices_on(frames[0])[0], [top.animation_data.action for top in api.agents()]
+
+    def depths():
+        """By frame: how far the walker reaches below the top of the body."""
+        feet = (each[each[:, 2] < 0.4] for each in (vertices_on(frame)[1] for frame in frames))
+        for each in feet:
+            is_over = np.linalg.norm(each[:, None, :2] - body[:, :2], axis=2) < 0.02
+            yield ((body[:, 2] - each[:, 2:]) * is_over).max()
+
+    over = np.array(list(depths()))
+    assert x[-1] > 1.5 and np.linalg.norm(np.diff(played(frames).joints[:, 1], 2, axis=0), axis=2).max() < 0.2
+    api.add_fix("Victim 0001", hide=True)
+    api.bake("RIGS")
+    through = np.array(list(depths()))
+    assert through.max() > 0.1 and over.max() < 0.03
+    assert api.agents()[-1].animation_data.action == actions[-1]
 
 
 @pytest.mark.long

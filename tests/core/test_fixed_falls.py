@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
+from hanibal.sim_core.animation.ragdolls.changes import with_drawn_props
 from hanibal.sim_core.animation.ragdolls.part_poses import part_origins
 from hanibal.sim_core.animation.ragdolls.standard import standard_ragdoll
 from hanibal.sim_core.base import quaternions
 from hanibal.sim_core.recording.modes import Mode
 from hanibal.sim_core.recording.splicing import as_lock
 from hanibal.sim_core.scene_file.write_scene import scene_document
+from hanibal.sim_core.simulation.fixes.fixes import look_keys
 from hanibal.sim_core.simulation.fixing import apply_fixes
 from support.sets import floor
 from support.shots import box, scene_of, target, walkers
@@ -43,8 +45,8 @@ def shots():
     return shot
 
 
-def lowest_point(recording, fall):
-    parts, rotations = standard_ragdoll(1.8).parts, fall.rotations[-1].astype(float)
+def lowest_point(recording, fall, ragdoll=None):
+    parts, rotations = (ragdoll or standard_ragdoll(1.8)).parts, fall.rotations[-1].astype(float)
     origins = part_origins(parts, np.zeros((1, 3)), rotations[None])[0]
     points = [
         at + quaternions.rotate(turn, np.vstack(part.hulls))
@@ -131,6 +133,28 @@ def test_another_body_or_other_ground_has_it_fall_anew_the_same_way(shots, fix, 
     # Only the flight is alike: another body lands and rolls in its own way.
     thrown = [fall.pelvis[12, :2] - fall.pelvis[0, :2] for fall in (old, new)]
     assert np.linalg.norm(thrown[0] - thrown[1]) < 0.2 * np.linalg.norm(thrown[0])
+
+
+def test_a_look_with_other_props_has_it_fall_anew_with_those():
+    pelvis, chest, *others = (bare := standard_ragdoll(1.8)).parts
+    barrel = np.vstack(chest.hulls) * [3, 2, 1]
+    chest = replace(chest, hulls=(*chest.hulls, barrel), hull_options=(*chest.hull_options, 1))
+    ragdoll = replace(bare, parts=(pelvis, chest, *others), prop_groups={"load": (1.0, 1.0)})
+
+    def shot(**more):
+        emitters = [walkers(name="west", points=[[0, 0]], character="Man")]
+        scene = scene_of(frames=140, **WALKERS | {"emitter": emitters}, **BLAST, character={"Man": {}}, **more)
+        return replace(scene, characters={"Man": replace(scene.characters["Man"], ragdoll=ragdoll)})
+
+    before = sim_core.simulate(shot())
+    scenes = [shot(fix=[{"agent": FIRST, "look": look}]) for look in range(1, 9)]
+    by_props = {with_drawn_props(ragdoll, int(look_keys(scene, before)[0])): scene for scene in scenes}
+    assert len(by_props) == 2
+    for drawn, scene in by_props.items():
+        (fall,) = apply_fixes(scene, before).recording.falls
+        is_same = drawn is with_drawn_props(ragdoll, int(before.random_keys[0]))
+        assert np.array_equal(fall.pelvis, before.falls[0].pelvis) == is_same
+        assert abs(lowest_point(before, fall, drawn)) < 0.03
 
 
 def test_a_locked_crowd_keeps_its_falls_without_the_blast(shots):

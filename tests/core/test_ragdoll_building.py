@@ -188,7 +188,7 @@ def with_nan(source):
         (lambda: snake(2), "fewer than 3 parts.*Give it bones"),
         (lambda: snake(6, length=0), "one place.*Edit Mode"),
         (lambda: with_nan(snake(6)), "NaN.*Retype"),
-        (lambda: dataclasses.replace(snake(6), clips={}), "no clips.*Add one"),
+        (lambda: dataclasses.replace(snake(6), clips={}), "no clips.*Give it an armature"),
     ],
     ids=["two bones", "no lengths", "nan", "no clips"],
 )

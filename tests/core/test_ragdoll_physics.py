@@ -1,5 +1,6 @@
 """Limp bodies among still things: how they fall, pile up and rest."""
 
+import dataclasses
 import itertools
 import math
 import sys
@@ -12,6 +13,7 @@ from hanibal.sim_core.base import quaternions
 from hanibal.sim_core.base.clock import DT
 from hanibal.sim_core.ragdolls import arena
 from hanibal.sim_core.ragdolls.availability import why_no_rapier
+from hanibal.sim_core.falling.take_over import Moment, start_from
 from support import CHECKOUT
 from support.ragdolls import (
     closest_parts,
@@ -77,6 +79,35 @@ def test_a_pose_that_is_past_a_limit_does_not_snap():
         np.degrees(2 * np.arccos(np.abs((rotations[1:] * rotations[:-1]).sum(axis=1)).clip(0, 1))).max() < 20
     )
     assert fall._replace(poses=fall.poses[8:]).past_limits() < 1e-6
+
+
+def test_a_push_flings_no_limb_much_faster_than_the_body():
+    push, parts = np.array([2.8, 0, 0]), person().parts
+    for key in range(20):
+        start = start_from(None, person(), Moment(np.zeros(3), 0.0, np.zeros(3)), push, 0.55, key)
+        tips = quaternions.rotate(start.rotations, 2 * np.array([part.centre for part in parts]))
+        assert quaternions.norm(start.velocities + np.cross(start.spins, tips)).max() < 2.7 * push[0]
+        assert np.degrees(quaternions.norm(start.spins).max() * DT) < 30
+
+
+def test_a_head_cannot_turn_so_far_that_its_neck_looks_broken():
+    head = next(part for part in person().parts if part.name == "Head")
+    assert np.degrees(2 * np.arctan(np.linalg.norm(np.tan(head.limits / 2)))) < 55
+
+
+def test_one_with_a_large_flat_head_does_not_stay_standing_on_it():
+    block = np.array(list(itertools.product((-0.35, 0.35), (-0.35, 0.35), (0.0, 0.35))))
+    parts = [
+        dataclasses.replace(part, limits=np.full(3, 0.02))
+        if part.name != "Head"
+        else dataclasses.replace(part, limits=np.full(3, 0.02), hulls=(block,), hull_options=(-1,))
+        for part in person().parts
+    ]
+    start, turn = standing([0, 0, 0], ragdoll=dataclasses.replace(person(), parts=tuple(parts))), np.eye(4)[1]
+    origins = quaternions.rotate(turn, start.origins) + [0, 0, start.origins[2, 2] + 0.37]
+    start = start._replace(origins=origins, rotations=quaternions.multiply(turn, start.rotations))
+    (fall,) = falls_of(physics_in(), [start])
+    assert fall.seconds < 6 and quaternions.rotate(fall.poses[-1].rotations[1], quaternions.UP)[2] > -0.6
 
 
 def test_bodies_tumble_down_stairs():

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.arrays import Floats, Ints
 from ...base.matrices import TransformParts
-from ...base.quaternions import UP, from_axis_angle, in_local_frame, inverse, multiply, rotate
+from ...base.quaternions import UP, from_axis_angle, in_local_frame, inverse, multiply, rotate, slerp
 from ..playback.layers import Layers
 from ..posing.skeleton import LOCATION, ROTATION, LegChains, Skeleton
 from .leg_ik import LegPose, LegTargets, solve_legs
@@ -29,6 +29,13 @@ class Correction:
         ):
             for joint, values in new.items():
                 own.setdefault(joint, np.tile(blank, (count, 1)))[rows] = values
+
+    def fade(self, rows: slice, shares: Floats) -> None:
+        """Takes these shares of it away, in some of its rows."""
+        for turns in self.rotations.values():
+            turns[rows] = slerp(turns[rows], np.eye(4)[0], shares)
+        for moves in self.translations.values():
+            moves[rows] *= 1 - shares[:, None]
 
 
 class JointPose(NamedTuple):

@@ -29,6 +29,8 @@ from ..playback.seats import TO_STAND
 from ..posing.skeleton import Skeleton
 from ..ragdolls.limp_poses import LimpPoses, limp_poses
 from ..ragdolls.node_poses import skeleton_poses
+from ..ragdolls.plain_lying import lay_plain_falls
+from ..ragdolls.stepping_over import GroundWithBodies, LyingBodies
 from ..supports.carried_ground import CarriedGround, ShotGround
 from ..supports.carriers import turned
 from ..vehicles.chassis import Chassis
@@ -76,6 +78,7 @@ class AgentPerformance:
     foot_lock: list[CorrectionCurve] = field(default_factory=list)
     look: list[CorrectionCurve] = field(default_factory=list)
     falls: AgentFalls | None = None
+    lying: Floats | None = None  # by frame: how far a fall without a ragdoll is laid along uneven ground
     limp: LimpPoses | None = None  # of its Ragdoll track, which replaces all those above
     swing: list[CorrectionCurve] = field(default_factory=list)
     mounts: list["AgentPerformance"] = field(default_factory=list)  # of one that has chains
@@ -124,8 +127,12 @@ def animate(
     agents: Ints,
     scale_of: ScaleOf | None = None,
 ) -> Iterator[AgentPerformance]:
-    """Yields the performance of each of these agents, which must rise. None depends on any other agent."""
+    """Yields the performance of each of these agents, which must rise.
+
+    None depends on any other agent, except on the bodies that it steps over.
+    """
     ground, facts = ShotGround(scene, recording), clip_facts(scene, recording)
+    bodies = LyingBodies(scene, recording)
     by_index = [*(characters[name] for name in recording.character_names), AnimatedCharacter()]
     size = max(_ROWS_PER_BATCH // recording.frames, 1)
     for first in range(0, len(agents), size):
@@ -140,12 +147,15 @@ def animate(
                 _path_of(scene, ground, character, batch, column, lives),
                 blank_layers(batch.frames),
             )
+            lying = None
+            if ground.terrain:
+                lying = lay_plain_falls(path, scene, batch, column, character.skeleton, ground.terrain)
             if falls := falls_of_agent(scene, batch, column, character.skeleton, ground.terrain):
                 falls.lay_on_ground(path)
             keys = root_keys_with_falls(path, lives or [(0, 1)], falls)
             performances.append(
                 AgentPerformance(
-                    agent, batch, column, character.skeleton, lives, keys, sizes, layers, falls=falls
+                    agent, batch, column, character.skeleton, lives, keys, sizes, layers, falls=falls, lying=lying
                 )
             )
         has_clips = np.array([performance.skeleton is not None for performance in performances])
@@ -154,7 +164,7 @@ def animate(
             _add_strips(performances, strips)
             for index in np.unique(strips.motion.character).tolist():
                 alike = [each for each in performances if batch.character[each.column] == index]
-                for group, underfoot in _grouped_by_ground(alike, ground):
+                for group, underfoot in _grouped_by_ground(alike, ground, bodies):
                     _add_corrections(scene, group, strips, underfoot)
         yield from performances
 
@@ -227,13 +237,18 @@ def _add_strips(performances: list[AgentPerformance], strips: BatchStrips) -> No
 
 
 def _grouped_by_ground(
-    performances: list[AgentPerformance], ground: ShotGround
+    performances: list[AgentPerformance], ground: ShotGround, bodies: LyingBodies
 ) -> Iterator[tuple[list[AgentPerformance], Underfoot | None]]:
-    """Yields each agent that is ever on a moving support with a ground of its own, and then the others."""
+    """Yields each agent that meets moving supports or bodies with a ground of its own, then the others."""
     others = []
     for each in performances:
         if carried := ground.carried(each.batch, each.column, slice(0, None), each.path.played[:, :TURN_X]):
             yield [each], carried
+        elif (legs := each.skeleton and each.skeleton.legs) and (
+            crossed := bodies.crossed_by(each.agent, each.batch, each.column)
+        ):
+            path, leg = each.path.played[:, :TURN_X], legs.length.mean() * each.batch.size[each.column]
+            yield [each], GroundWithBodies(ground.terrain, crossed, path, leg, each.batch.fps)
         else:
             others.append(each)
     if others:
@@ -287,6 +302,9 @@ def _add_corrections(
     for number, performance in enumerate(performances):
         rows = slice(*np.searchsorted(owner, [number, number + 1]))
         slack = _foot_lock_slack(path[rows], body.gait_share[rows], batch.fps)
+        if performance.lying is not None:
+            # Feet that reach for the treads would bend the knees of one who lies into the stairs.
+            feet.fade(rows, performance.lying[frame[rows]])
         if body.posture:
             performance.posture = list(
                 posture_curves(skeleton, body.posture, rows, frame[rows], batch.frames, slack)

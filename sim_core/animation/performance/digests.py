@@ -14,6 +14,8 @@ from ...scene.model import Character, Scene
 from ..playback.clip_runs import tempos_of
 from ..playback.transitions import with_transitions
 from ..posture.balance import clip_activities
+from ..ragdolls.plain_lying import lying_clips
+from ..ragdolls.stepping_over import LyingBodies
 from ..supports.carriers import carriers_of
 from .animate import AnimatedCharacter
 
@@ -27,7 +29,7 @@ def performance_digests(
 ) -> Iterator[tuple[Recording, list[bytes]]]:
     """Yields these agents, which must rise, in batches, with a digest of all that `animate` reads for each.
 
-    A digest depends neither on other agents, nor on clips that its agent does not play.
+    A digest depends only on the clips that its agent plays, and on no other agent unless it steps over that.
     """
     terrain, names = build_terrain(scene), recording.character_names
     shot = terrain and terrain.digest, recording.fps, recording.frames
@@ -41,8 +43,10 @@ def performance_digests(
     codes = np.zeros((len(names) + 1, len(recording.clip_names) + 1), np.uint64)  # The last of each is NONE.
     for row, name in enumerate(names):
         activities = clip_activities(scene.characters[name], recording.clip_names).tolist()
+        lying = lying_clips(scene.characters[name])
         for column, clip in enumerate(recording.clip_names):
             known = _clip_of(scene.characters[name], characters[name], clip)
+            known = (known, lying[clip]) if clip in lying else known
             codes[row, column] = int.from_bytes(digest_of_data((clip, known, activities[column]))[:8])
     carriers, supports = (
         carriers_of(scene, recording.supports),
@@ -51,7 +55,8 @@ def performance_digests(
     for index, support in enumerate(recording.supports):
         known = str(support), carriers[index].digest if index in carriers else None
         supports[index] = int.from_bytes(digest_of_data(known)[:8])
-    size = max(_ROWS_PER_BATCH // recording.frames, 1)
+    size, fallen = max(_ROWS_PER_BATCH // recording.frames, 1), LyingBodies(scene, recording)
+    has_legs = [*(bool((own := characters[name].skeleton) and own.legs) for name in names), False]
     for first in range(0, len(agents), size):
         batch = with_transitions(scene, select_agents(recording, agents[first : first + size]))
         digests = [hashlib.sha256(shared[character]) for character in batch.character]
@@ -62,6 +67,9 @@ def performance_digests(
                     digest.update(f"{label}{len(values)}".encode() + values.tobytes())
         for fall in batch.falls:
             digests[fall.agent].update(ragdolls[batch.character[fall.agent]] + digest_of_data(fall[1:]))
+        for column in np.flatnonzero(np.take(has_legs, batch.character)).tolist() if recording.falls else ():
+            crossed = fallen.crossed_by(agents[first + column], batch, column)
+            digests[column].update(b"".join(sorted(body.digest for body in crossed)))
         yield batch, [digest.digest() for digest in digests]
 
 

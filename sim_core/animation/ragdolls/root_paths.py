@@ -20,7 +20,7 @@ from .timing import TAKING_OVER_SECONDS, rising_frames
 LYING_PELVIS = 0.12  # its height above the floor, as a share of that at which it stands
 # Where the ground is felt under one who lies: ahead and to the left of its pelvis, in heights of its hips.
 _UNDER_A_BODY = np.array([(ahead, left, 0) for ahead in np.linspace(-1, 1, 13) for left in (-0.3, 0.3)])
-_STRAIGHTENING = 0.45, 0.9  # shares of the clip by which it gets up
+STRAIGHTENING = 0.45, 0.9  # shares of the clip by which it gets up
 
 
 class FallSpan(NamedTuple):
@@ -89,7 +89,7 @@ def lay_on_ground(path: Floats, fall: Fall, shares: Floats, hip_height: float, t
     grades = np.linalg.lstsq(points[:, :2] - points[:, :2].mean(axis=0), heights, rcond=None)[0]
     lift = (heights - points[:, :2] @ grades).max()
     lying = np.array([lift, np.arctan(grades[1] / np.hypot(1, grades[0])), -np.arctan(grades[0])])
-    weights = 1 - smoothstep(shares, *_STRAIGHTENING)
+    weights = 1 - smoothstep(shares, *STRAIGHTENING)
     # An animal's path has a pitch already.
     path[frames, 2:5] += (lying - [0, stance[3], stance[4]]) * weights[:, None]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...agents.heights import STAND_IN_HEIGHT
+from ...animation.ragdolls.changes import with_drawn_props
 from ...animation.ragdolls.timing import RISING_SECONDS
 from ...base import quaternions
 from ...base.arrays import Floats, equal_runs
@@ -21,6 +22,7 @@ from ...recording.splicing import RecordedMotion
 from ...scene.model import Scene
 from ...scene.moving_ground import moving_ground_names
 from .fall_orders import Blow
+from .fixes import look_keys
 
 _SAME_PLACE = 0.005  # metres
 _ROUND_A_BODY = np.array([[0, 0, 0], [1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
@@ -47,7 +49,7 @@ def moved_falls(scene: Scene, unfixed: Recording, fixed: Recording, own: FixedAg
     falls, is_limp = falls_of(unfixed.falls, agent), after.alive & (after.mode == Mode.RAGDOLL)
     has_same_body = all(
         getattr(fixed, name)[agent] == getattr(unfixed, name)[agent] for name in ("character", "size")
-    )
+    ) and _has_same_props(scene, fixed, agent)
     for first, stop in (run for run in equal_runs(is_limp) if is_limp[run[0]] and falls):
         shown = times[first:stop]
         old = next((fall for fall in falls if shown[0] < fall.stop), falls[-1])
@@ -67,6 +69,16 @@ def moved_falls(scene: Scene, unfixed: Recording, fixed: Recording, own: FixedAg
             pelvis, rotations = moved, quaternions.multiply(about_z, rotations)
         blow = None if fits else _blow_of(old, before, first, turn, unfixed.fps)
         yield MovedFall(fall_from(agent, first, pelvis, rotations), blow)
+
+
+def _has_same_props(scene: Scene, recording: Recording, agent: int) -> bool:
+    """Returns whether the Look that fixes give an agent leaves its ragdoll the shapes that it had."""
+    index = recording.character[agent]
+    ragdoll = None if index == NONE else scene.characters[recording.character_names[index]].ragdoll
+    if not (ragdoll and ragdoll.prop_groups):
+        return True
+    old, new = int(recording.random_keys[agent]), int(look_keys(scene, recording)[agent])
+    return with_drawn_props(ragdoll, old) is with_drawn_props(ragdoll, new)
 
 
 def _blow_of(fall: Fall, motion: RecordedMotion, frame: int, turn: float, fps: float) -> Blow:

@@ -57,7 +57,7 @@ def build_ragdoll(source: RagdollSource) -> Ragdoll:
 
 def _check(source: RagdollSource) -> None:
     if not source.clips:
-        raise RagdollError("it has no clips, so its agents are stills. Add one under Clips.")
+        raise RagdollError("it has no clips and no bones, so its agents are stills. Give it an armature.")
     skin = source.skin
     arrays = (skin.points, skin.pose, skin.weights, *(clip.poses for clip in source.clips.values()))
     if not (math.isfinite(source.height) and all(np.isfinite(array).all() for array in arrays)):

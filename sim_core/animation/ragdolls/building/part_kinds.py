@@ -37,7 +37,8 @@ BIPED = BodyKind(
     trunk=(
         PartKind("Pelvis", ("hips",), 0.2, 0.06),
         PartKind("Chest", (CHEST_SLOT,), 0.28, 0.06, (30, 35, 25), (0, 15, 0)),
-        PartKind("Head", ("neck", "head"), 0.08, 0.05, (55, 40, 30), (0, 5, 0)),
+        # A neck can reach all three limits at once, so each is less than a real one's.
+        PartKind("Head", ("neck", "head"), 0.08, 0.05, (42, 28, 18), (0, 5, 0)),
     ),
     limbs=(
         (
