@@ -6,11 +6,13 @@ import numpy as np
 
 from ..agents.fall_columns import DISCS, Fall
 from ..agents.heights import STAND_IN_HEIGHT
+from ..agents.ride_columns import Ride
 from ..animation.playback.imposed import SEAT, Stage
+from ..animation.playback.rides import SEAT_POINTS, STANDING
 from ..animation.ragdolls.part_poses import pose_in_clip
 from ..animation.ragdolls.standard import ragdoll_of
 from ..base import quaternions
-from ..base.arrays import Bools, Floats, Ints
+from ..base.arrays import Floats, Ints
 from ..base.clock import DT
 from ..base.columns import NONE
 from ..base.vectors import as_complex, from_complex, rotate_z
@@ -23,7 +25,7 @@ from ..scene.actions.falls import FALLING_CLIPS, FROM_BACK, FROM_FRONT
 from ..scene.character import Character
 from ..scene.ragdoll import Ragdoll
 from ..world.world import World
-from .stages import ALONG, clips_for, enter
+from .stages import ALONG, clips_for, enter, heights_of
 from .take_over import Moment, pushed_parts, start_from
 
 if TYPE_CHECKING:
@@ -186,18 +188,22 @@ class LimpBodies:
             )
         positions = in_world(scene, parked, world.time)
         velocities = (in_world(scene, parked + velocities * DT, world.time + DT) - positions) / DT
-        sits: Bools = agents.imposed_stage[rows, SEAT] != Stage.OFF
         names = (*world.playback.clips.names, "")
         columns = (
             *(positions, headings_in_world(scene, parked, agents.heading[rows], world.time), velocities),
             *(agents.size[rows], [names[clip] for clip in agents.clip[rows]], agents.phase[rows]),
             *(world.playback.advances(agents, rows) / DT, agents.pitch[rows], agents.roll[rows]),
-            [
-                height if is_seated else None
-                for height, is_seated in zip(agents.seat[rows, 2], sits, strict=True)
-            ],
+            map(self._seat_of, rows.tolist()),
         )
         return list(map(Moment, *columns))
+
+    def _seat_of(self, row: int) -> Floats | None:
+        """Returns the point on which an agent sits or rides, in its own frame. Its clip may lie lower."""
+        agents = self._world.agents
+        is_riding = agents.has_riders and agents.ride_stage[row] in (Ride.SEATED, Ride.HALTING)
+        if is_riding and agents.ride_pose[row] != STANDING:
+            return np.asarray(SEAT_POINTS[agents.ride_pose[row]] * heights_of(self._world, np.array([row])))
+        return None if agents.imposed_stage[row, SEAT] == Stage.OFF else np.array([0, 0, agents.seat[row, 2]])
 
     def _follow(self, poses: dict[int, Pose]) -> None:
         """Puts agents, by row, where their pelvises are, and notes the ground that their bodies cover."""

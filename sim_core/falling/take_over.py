@@ -43,7 +43,7 @@ class Moment(NamedTuple):
     phase_rate: float = 0.0  # cycles a second
     pitch: float = 0.0
     roll: float = 0.0
-    seat_height: float | None = None  # of one who sits, whose pelvis is then over its position
+    seat: Floats | None = None  # the point on which it sits or rides, in its own frame
 
 
 def start_from(
@@ -55,9 +55,9 @@ def start_from(
     phases = moment.phase + np.array([0, moment.phase_rate * DT])
     origins, rotations = pose_in_clip(ragdoll, moment.clip, _shares_of(clip, phases))
     origins = origins * moment.size
-    if moment.seat_height is not None:
-        seated = moment.seat_height + _SEAT_TO_PELVIS * ragdoll.height * moment.size
-        origins -= origins[0, 0] * [1, 1, 0] - [0, 0, max(seated - origins[0, 0, 2], 0)]
+    if moment.seat is not None:
+        shift = moment.seat + _AXES[2] * _SEAT_TO_PELVIS * ragdoll.height * moment.size - origins[0, 0]
+        origins += shift.clip([-np.inf, -np.inf, 0])
     roll, pitch, yaw = quaternions.from_axis_angle(
         _AXES, np.array([-moment.roll, -moment.pitch, moment.heading])
     )

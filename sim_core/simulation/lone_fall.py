@@ -12,6 +12,7 @@ from ..agents.agents import concatenate_agents
 from ..agents.fall_columns import Fall
 from ..agents.heights import STAND_IN_HEIGHT
 from ..animation.playback.imposed import SEAT, Stage
+from ..animation.playback.rides import POSE, SEAT_POINTS, WEIGHT
 from ..animation.playback.seats import SEAT_HEIGHT
 from ..animation.ragdolls.changes import with_drawn_props
 from ..animation.ragdolls.part_poses import part_origins
@@ -159,6 +160,10 @@ class _LoneTicker(Ticker):
         agents.pitch[0], agents.roll[0] = motion.pitch[now], motion.roll[now]
         if motion.seat[now].any():
             agents.imposed_stage[0, SEAT], agents.seat[0, 2] = Stage.MAIN, motion.seat[now, SEAT_HEIGHT]
+        height = (world.playback.clips.height[agents.character[0]] or STAND_IN_HEIGHT) * agents.size[0]
+        back, _, up = SEAT_POINTS[int(motion.ride[now, POSE])] * height
+        if motion.ride[now, WEIGHT] == 1 and up and not back:  # A saddle is straight over its position.
+            agents.imposed_stage[0, SEAT], agents.seat[0, 2] = Stage.MAIN, up
         turn = headings_in_world(world.scene, agents.position, np.zeros(1), 0.0)
         knock_down(
             world, np.zeros(1, np.int64), rotate_z(blow.push[None], -turn), blow.seconds, height=blow.height

@@ -1,5 +1,6 @@
 """Falls together with units, frame rates, pre-roll, moving ground, seats, riders, locks and other fixes."""
 
+import bpy
 import numpy as np
 import pytest
 
@@ -8,7 +9,7 @@ from hanibal.hanibal_addon.outputs.instances import fallen_lives
 from hanibal.hanibal_addon.outputs.rigs import rig_writer
 from support import usd
 from support.agreement import imported_with
-from support.blender import add_mesh, append_human, rig_of
+from support.blender import add_mesh, append_human, go_to, rig_of
 from support.directing import key
 from support.fallen import gaps, instanced, played, vertices_on
 
@@ -86,6 +87,22 @@ def test_a_rider_falls_with_its_horse_and_a_sitter_from_its_seat(scene, human, t
         )
         assert largest_jerk(bodies[1:4]) < 0.06 and largest_jerk(bodies[3:]) < 0.2
     assert min(body[:, 2].min() for body in vertices_on(330)) > -0.03
+
+
+def test_a_rider_with_short_legs_goes_limp_on_its_saddle_and_not_in_its_horse(scene, tmp_path):
+    scene.frame_end = 20
+    knight = api.add_character(imported_with("Knight.glb", ("Idle", "Walking_A"), tmp_path), height=1.8)
+    api.add_emitter([(0, 0), (0, 5)], "idle", api.add_built_in("horse"), name="Horses")
+    api.add_emitter(None, "idle", knight, rides=bpy.data.objects["Horses"], name="Riders")
+    api.add_direction("throw", 10, agents=["Riders 0001"], spread=0)
+    api.add_fix("Riders 0002", fall=10)
+    recording = api.bake("RIGS")
+    assert len(recording.falls) == 2
+    go_to(9)
+    for fall in recording.falls:
+        rig = rig_of(api.agents()[fall.agent])
+        thigh = rig.matrix_world @ rig.pose.bones[api.bone_slots(knight)["leftUpperLeg"]].head
+        assert abs(fall.pelvis[0, 2] - thigh.z) < 0.1
 
 
 def test_another_character_falls_in_the_place_of_one_and_a_lock_keeps_the_rest(
