@@ -12,6 +12,7 @@ from ...sim_core.animation.retargeting.library import library_index
 from ...sim_core.animation.retargeting.library_motion import library_clip_for, library_clip_named
 from ...sim_core.base.errors import HanibalError, Problem, suggest_name
 from ...sim_core.brains.state_machine.checks import missing_clip
+from ...sim_core.scene.actions.pairs import READY
 from ...sim_core.scene.character import FOOTWORK_ROLES
 from ...sim_core.scene_file.common.table import normalize_name
 from ..blender.bake_marks import is_baked
@@ -158,7 +159,9 @@ def clip_named(name: str, character: Object) -> ClipSettings | None:
         return ClipSettings(
             name, named[0], donor_of(named[0], parts), is_borrowed=bool(named[0].get(BORROWED_MARK))
         )
-    return _stand_in_for(name, character)
+    # One who has no guard, and cannot borrow one, stands as it always does.
+    idles = (read_clip_row(row, name) for row in rows if name == READY and row.role == "IDLE")
+    return _stand_in_for(name, character) or next(idles, None)
 
 
 def _stand_in_for(name: str, character: Object) -> ClipSettings | None:
@@ -250,6 +253,7 @@ def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -
     hint, settings = suggest_name(clip, known, most=None), settings_of(character).character
     if settings.use_library and settings.slot_fault and library_clip_named(clip):
         hint += f" It could play the built-in one, but {settings.slot_fault}"
+        hint += " Give that state one of its own under State Clips."
     return missing_clip(brain, state, character.name, clip, hint)
 
 

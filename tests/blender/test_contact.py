@@ -4,6 +4,7 @@ import armies
 import bpy
 import numpy as np
 import pytest
+from mathutils import Quaternion
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
@@ -133,6 +134,23 @@ def test_every_blow_lands_in_the_ready_battle_with_a_downloaded_character(scene,
     found = landings(api.bake(output=output))
     assert len(found) > 15 and "Fall" in {each.answer for each in found}
     assert max(each.gap for each in found) < near
+
+
+@pytest.mark.long
+def test_a_figure_of_loose_objects_is_a_soldier_with_one_clip_of_a_blow(scene):
+    scene.frame_end, root = 150, cast.imported("kenney/character.glb")
+    arm = bpy.data.objects["arm-right"]
+    arm.animation_data.action = bpy.data.actions.new("Attack")
+    for frame, angle in ((0, 0), (8, -0.8), (13, 1.7), (22, 0)):
+        arm.rotation_quaternion = Quaternion((0, 0, 1), angle)
+        arm.keyframe_insert("rotation_quaternion", frame=frame)
+    figure = api.add_character(root, 1.7, size={"min": 0.8, "max": 1.2}, state_clips={"cheer": "jump"})
+    contact = api.clip_contact(figure, "Attack")
+    assert contact["limb"] == "right hand" and 11 <= contact["frame"] <= 14
+    for name, x, heading in (("West", 0, 0), ("East", 3, 180)):
+        api.add_emitter([(x, 5 * row) for row in range(3)], "soldier", figure, heading=heading, name=name)
+    found = landings(api.bake(output="RIGS"))
+    assert len(found) >= 3 and max(each.gap for each in found) < NEAR
 
 
 def test_a_contact_is_shown_and_its_corrections_reach_the_scene(scene):

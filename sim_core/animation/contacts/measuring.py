@@ -23,7 +23,7 @@ _WEAPON_POINTS, _GUARD_POINTS, _TARGET_POINTS, _BODY_POINTS = 8, 40, 160, 90
 _CUTTING = 0.55  # of a limb's length from its joint: what lies nearer does not strike
 _LUNGE = 0.02  # seconds after its contact at which a body is outlined
 # Shares of the character's height.
-_SHINS, _STEADY, _HAND = 0.15, 0.035, 0.1
+_SHINS, _STEADY, _HAND, _ASIDE, _SOLES = 0.15, 0.035, 0.1, 0.04, 0.05
 _STANCE_SAMPLES = 24
 
 
@@ -42,7 +42,7 @@ class ContactMeasurer:
         self._surface = surface = Surface.of(skin)
         self._groups, self._is_biped = groups, len(anatomy.legs) == 2
         standing = surface.posed(pose[None])[0]
-        self._joints = _limb_joints(rig, anatomy, bones, pose)
+        self._joints = _limb_joints(rig, anatomy, bones, pose) or _side_joints(rig, pose)
         masks = {name: rig.is_under[surface.owners, joint] for name, joint in self._joints.items()}
         self.limbs = {name: mask for name, mask in masks.items() if mask.any()}
         self._hands = {name: mask for name, mask in self.limbs.items() if "hand" in name}
@@ -53,7 +53,8 @@ class ContactMeasurer:
         )
         self._is_body = is_body if is_body.any() else np.ones_like(is_body)
         self._height = float(standing[self._is_body, 2].max())
-        self.limbs = self.limbs or {"body": self._is_body}
+        if not self._hands and "head" not in self.limbs:
+            self.limbs["body"] = self._is_body
 
     def stance(self, poses: Floats) -> Outline:
         """Returns the outline of a loop, in its most usual pose."""
@@ -163,3 +164,14 @@ def _limb_joints(rig: SampledRig, anatomy: Anatomy, bones: Mapping[str, str], po
             leg.knee if leg.ankle is None else leg.ankle
         )
     return joints if anatomy.head is None else joints | {"head": anatomy.head}
+
+
+def _side_joints(rig: SampledRig, pose: Floats) -> dict[str, int]:
+    """Returns the limbs of a figure of loose objects: those at its sides. A foot is one on the ground."""
+    points, joints = rig.mesh_samples_in(pose[None])[0], dict[str, int]()
+    for joint in np.flatnonzero(rig.carries_mesh).tolist():
+        carried, top = points[rig.is_under[rig.owners, joint]], points[:, 2].max()
+        if abs(aside := carried[:, 1].min() + carried[:, 1].max()) > 2 * _ASIDE * top:
+            end = "foot" if carried[:, 2].min() < _SOLES * top else "hand"
+            joints.setdefault(f"{'left' if aside > 0 else 'right'} {end}", joint)
+    return joints
