@@ -18,6 +18,8 @@ _TURNING_TIME, _BENDING_TIME, _SQUEEZING_TIME, _CLIMBING_TIME = 0.09, 0.2, 0.12,
 _FELT_TURN = (0.02, 0.12)  # radians a second, between which a head begins to lead
 _MOST_BEND = math.radians(45)  # from the hind legs to the forelegs
 _SLOWEST = 0.7  # bodies' lengths a second: slower still, a turn bends a spine no further
+# One that turns on the spot, as in a press, bends only by this share, so that its head stays in its own room.
+_PIVOTING, _UNDER_WAY = 0.2, (0.3, 1.0)  # the latter in bodies' lengths a second
 # The latter are speeds over the root of gravity times the hips' height, so they suit a body of any size.
 _MOST_HELD_BACK, _FULL_STRIDES = 0.7, (0.2, 0.35)
 _SLIGHT_SQUEEZE = 0.03
@@ -38,8 +40,9 @@ def turn_ahead(paths: Paths, seconds: float) -> Floats:
 def curvature(paths: Paths, length: Floats) -> Floats:
     """Returns the radians by which the path turns to the left within each row's `length`, within a limit."""
     turning = blurred(_steps(paths.heading, paths.edges) * paths.fps, paths.edges, _BENDING_TIME * paths.fps)
-    bend = turning / np.maximum(_speeds(paths) / length, _SLOWEST)
-    return np.asarray(_MOST_BEND * np.tanh(bend / _MOST_BEND))
+    pace = _speeds(paths) / length
+    most = _MOST_BEND * (_PIVOTING + (1 - _PIVOTING) * smoothstep(pace, *_UNDER_WAY))
+    return np.asarray(most * np.tanh(turning / np.maximum(pace, _SLOWEST) / most))
 
 
 def _speeds(paths: Paths) -> Floats:
