@@ -117,8 +117,9 @@ class HANIBAL_PT_fixes(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout, settings = self.form(), settings_of(context.scene)
-        buttons = layout.row(align=True)
-        buttons.operator("hanibal.add_fix", icon="MODIFIER")
+        column = layout.column(align=True)
+        column.operator("hanibal.add_fix", icon="MODIFIER")
+        buttons = column.row(align=True)
         buttons.operator("hanibal.add_fix", text="Hide", icon="HIDE_ON").hide = True
         buttons.operator("hanibal.add_fix", text="Fall", icon="RIGID_BODY").fall = True
         if not settings.fixes:
@@ -179,7 +180,7 @@ def _draw_note(layout: UILayout, cue: HanibalCue) -> None:
             agent = str(stored_agent_name(cue.toward_agent)) if cue.toward_agent.emitter_name else "Object"
             layout.prop(cue, "toward", placeholder=agent)
     if cue.kind == "FALL":
-        layout.prop(cue, "push")
+        layout.prop(cue, "push", text="Push (m/s)")
     if cue.kind == "MOUNT":
         layout.prop(cue, "rides", placeholder="The nearest")
     if cue.kind not in ONE_OFF_KINDS:
