@@ -116,7 +116,9 @@ def make_agent_template(
         clips_to_bake(character, {*needs.clips, *needs.gestures}, goes_aloft=needs.goes_aloft)
     )
     is_mount = needs.seat_bones is not None
-    analysis = yield from cached_analysis_steps(character, scene, needed, created, with_surface=is_mount, falls=needs.falls)
+    analysis = yield from cached_analysis_steps(
+        character, scene, needed, created, with_surface=is_mount, falls=needs.falls
+    )
     clips, gestures, skeleton = {}, {}, None
     links = links_of(analysis, character, metres)
     ragdoll, fault = find_ragdoll(character, analysis, links, metres) if needs.falls else (None, "")

@@ -21,7 +21,7 @@ from .stages import floors_under
 # These are in metres.
 _SIGHT, _SAME_FLOOR, _OVERHEAD, _CAREFUL = 3.0, 1.4, 1.0, 0.6
 _BERTH, _FEET = 1.15, 0.6  # shares of a walker's radius that it aims to keep clear, and that it must
-_WIDEST_TURN = np.radians(100)
+_WIDEST_TURN, _BACKING_OUT = np.radians(100), np.radians(140)  # the second for one who is pressed to a body
 _SIDEWAYS = np.radians(55)  # a turn beyond which it gets no nearer to its goal
 _PERSISTENCE = 0.8  # what a radian of turning back costs, against one of detour
 _PATIENCE, _STEPPING_OVER = 3.0, 2.5  # seconds
@@ -103,10 +103,11 @@ class Detours:
             np.full(len(rows), np.inf),
             0 * speeds,
         )
+        widest = np.where(nearest < _BERTH * self._radii, _BACKING_OUT, _WIDEST_TURN)
         for side in (-1, 1):
             turn, metres = self._turns_to_edge(side * bearings, halves)
             cost = turn + _PERSISTENCE * np.abs(wrap_angles(side * turn - facing))
-            is_better = (turn > 0) & (turn < _WIDEST_TURN) & (cost < best)
+            is_better = (turn > 0) & (turn < widest) & (cost < best)
             passing = ways * np.exp(1j * side * turn) * metres
             is_better[is_better] = self._are_open(
                 rows[is_better], passing[is_better], (ways * beyond)[is_better]

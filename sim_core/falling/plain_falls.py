@@ -95,7 +95,8 @@ def move(world: World, rows: Ints) -> None:
 
     agents.position[rows, 2] -= sinking(world, rows)
     cover_along(world, rows[keels == 0], ways[keels == 0], 0)
-    cover_along(world, rows[keels != 0], forward_of(agents.heading[rows[keels != 0]], 2), 0.5)
+    # One who keels over lies across its heading, with its middle at its position.
+    cover_along(world, rows[keels != 0], forward_of(agents.heading[rows[keels != 0]] + np.pi / 2, 2), 0.5)
     is_over = world.time + DT >= agents.fall_since[rows] + agents.fall_seconds[rows]
     enter(world, rows[is_on_floor & (slowed == 0) & is_over], Fall.LYING)
 

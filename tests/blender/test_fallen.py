@@ -189,7 +189,9 @@ def test_a_rig_with_no_clips_goes_limp_from_its_pose(scene, tmp_path, file):
     before, limp, resting, last = played([BLAST - 1, BLAST, 140, 150]).vertices[:, 0]
     assert np.abs(limp - before).max() < 0.1 and np.abs(last - resting).max() < STILL
     assert abs(depths_in("slope", last).max()) < 0.03 and fall.rotations.shape[1] > 12
-    assert np.abs(np.subtract(*np.linalg.norm([each - each[0] for each in (before, last)], axis=2))).max() > 0.05
+    assert (
+        np.abs(np.subtract(*np.linalg.norm([each - each[0] for each in (before, last)], axis=2))).max() > 0.05
+    )
     api.bake("INSTANCES")
     assert gaps(instanced(150)[0], last).max() < 0.01
 

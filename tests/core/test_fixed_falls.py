@@ -143,7 +143,9 @@ def test_a_look_with_other_props_has_it_fall_anew_with_those():
 
     def shot(**more):
         emitters = [walkers(name="west", points=[[0, 0]], character="Man")]
-        scene = scene_of(frames=140, **WALKERS | {"emitter": emitters}, **BLAST, character={"Man": {}}, **more)
+        scene = scene_of(
+            frames=140, **WALKERS | {"emitter": emitters}, **BLAST, character={"Man": {}}, **more
+        )
         return replace(scene, characters={"Man": replace(scene.characters["Man"], ragdoll=ragdoll)})
 
     before = sim_core.simulate(shot())

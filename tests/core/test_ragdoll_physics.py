@@ -11,9 +11,9 @@ import pytest
 
 from hanibal.sim_core.base import quaternions
 from hanibal.sim_core.base.clock import DT
+from hanibal.sim_core.falling.take_over import Moment, start_from
 from hanibal.sim_core.ragdolls import arena
 from hanibal.sim_core.ragdolls.availability import why_no_rapier
-from hanibal.sim_core.falling.take_over import Moment, start_from
 from support import CHECKOUT
 from support.ragdolls import (
     closest_parts,
@@ -104,7 +104,7 @@ def test_one_with_a_large_flat_head_does_not_stay_standing_on_it():
         for part in person().parts
     ]
     start, turn = standing([0, 0, 0], ragdoll=dataclasses.replace(person(), parts=tuple(parts))), np.eye(4)[1]
-    origins = quaternions.rotate(turn, start.origins) + [0, 0, start.origins[2, 2] + 0.37]
+    origins = quaternions.rotate(turn, start.origins) + quaternions.UP * (start.origins[2, 2] + 0.37)
     start = start._replace(origins=origins, rotations=quaternions.multiply(turn, start.rotations))
     (fall,) = falls_of(physics_in(), [start])
     assert fall.seconds < 6 and quaternions.rotate(fall.poses[-1].rotations[1], quaternions.UP)[2] > -0.6

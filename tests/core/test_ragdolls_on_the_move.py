@@ -137,7 +137,7 @@ def test_an_escalator_carries_a_body_to_its_end():
 def test_a_fast_obstacle_throws_a_row_of_people_without_an_explosion():
     people = {"brain": "idle", "points": [[1.37 * row, 0.3 * row - 0.6] for row in range(5)]}
     bus = {"mesh": block((-14, -10), (-1, 1), (0.3, 1.6)), "track": glide([20, 0, 0], 1, 35)}
-    recording = run(frames=48, emitter=[people], obstacle=[bus])
+    recording = run(frames=48, emitter=[people], obstacle=[bus | {"knocks_down": True}])
     assert len(recording.falls) == 5
     assert np.linalg.norm(np.diff(recording.position[..., :2], axis=0), axis=2).max() / DT < 22
     assert recording.position[..., 2].max() < 3

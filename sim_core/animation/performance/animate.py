@@ -155,7 +155,16 @@ def animate(
             keys = root_keys_with_falls(path, lives or [(0, 1)], falls)
             performances.append(
                 AgentPerformance(
-                    agent, batch, column, character.skeleton, lives, keys, sizes, layers, falls=falls, lying=lying
+                    agent,
+                    batch,
+                    column,
+                    character.skeleton,
+                    lives,
+                    keys,
+                    sizes,
+                    layers,
+                    falls=falls,
+                    lying=lying,
                 )
             )
         has_clips = np.array([performance.skeleton is not None for performance in performances])

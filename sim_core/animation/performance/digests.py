@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base.arrays import Array, Ints
 from ...base.cache import digest_of_data
+from ...base.columns import NONE
 from ...environment.ground.terrain import build_terrain
 from ...recording.recording import Recording, property_channel, select_agents
 from ...scene.model import Character, Scene
@@ -29,7 +30,7 @@ def performance_digests(
 ) -> Iterator[tuple[Recording, list[bytes]]]:
     """Yields these agents, which must rise, in batches, with a digest of all that `animate` reads for each.
 
-    A digest depends only on the clips that its agent plays, and on no other agent unless it steps over that.
+    A digest depends neither on clips that its agent does not play, nor on others, unless it steps over them.
     """
     terrain, names = build_terrain(scene), recording.character_names
     shot = terrain and terrain.digest, recording.fps, recording.frames
@@ -67,6 +68,10 @@ def performance_digests(
                     digest.update(f"{label}{len(values)}".encode() + values.tobytes())
         for fall in batch.falls:
             digests[fall.agent].update(ragdolls[batch.character[fall.agent]] + digest_of_data(fall[1:]))
+        if terrain and batch.storage.has_channel("roll"):
+            # One who keels over lies on as much ground as its body covers.
+            for column in np.flatnonzero(batch.roll.any(axis=0) & (batch.character != NONE)).tolist():
+                digests[column].update(digest_of_data(scene.characters[names[batch.character[column]]].body))
         for column in np.flatnonzero(np.take(has_legs, batch.character)).tolist() if recording.falls else ():
             crossed = fallen.crossed_by(agents[first + column], batch, column)
             digests[column].update(b"".join(sorted(body.digest for body in crossed)))

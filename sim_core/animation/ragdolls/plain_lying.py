@@ -54,13 +54,15 @@ def lay_plain_falls(
     """
     weights, rests = np.zeros(batch.frames), dict[int, Floats]()
     position, heading = batch.position[:, column], batch.heading[:, column]
-    for frames, shares, corners in _stretches(scene, batch, column, skeleton):
-        weights[frames] = shares * (batch.support[frames, column] == NONE)
-        moves = np.cumsum(np.diff(position[frames], axis=0, prepend=np.inf).any(axis=1))
-        runs = np.add(equal_runs(moves), frames.start).tolist()
+    for span, shares, corners in _stretches(scene, batch, column, skeleton):
+        weights[span] = shares * (batch.support[span, column] == NONE)
+        moves = np.cumsum(np.diff(position[span], axis=0, prepend=np.inf).any(axis=1))
+        runs = np.add(equal_runs(moves), span.start).tolist()
         for first, stop in [run for run in runs if run[1] - run[0] > 2] or runs[-1:]:
             # One who keels over rolls about its middle, so its position lies below the ground.
-            stance = np.append(position[first, :2], (path if batch.roll[first, column] else position)[first, 2])
+            stance = np.append(
+                position[first, :2], (path if batch.roll[first, column] else position)[first, 2]
+            )
             rests[first] = rests[stop - 1] = _plane_under(stance, heading[stop - 1], corners, terrain)
     if not rests or not (planes := np.array([rests[frame] for frame in sorted(rests)])).any():
         return None

@@ -149,7 +149,7 @@ class GroundWithBodies:
         return self._terrain.steepest if self._terrain else 1.0
 
     def heights_after(self, positions: Floats, offsets: Floats) -> Floats:
-        """Returns the heights at offsets from positions. With no offset it is the floor, which feet prefer."""
+        """Returns the heights at offsets from positions. At none it is the floor, which feet prefer."""
         floors = self._terrain.heights_after(positions, offsets) if self._terrain else positions[:, 2].copy()
         heights, count = floors.copy(), len(positions)
         frames = self._search.nearest(np.full(count, NONE), positions, np.full(count, np.inf))
