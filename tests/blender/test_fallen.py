@@ -77,10 +77,13 @@ def check_rigs(character, ground, recording, rigs, meeting=()):
 
 
 def check_between_frames(rigs, frames):
-    """No joint strays from the way between two frames, as it would if a quaternion flipped."""
+    """No joint strays from the way between two frames, as it would if a quaternion flipped.
+
+    An arc of half a turn strays by half its chord, and the long way round by more.
+    """
     before, after = (rigs.joints[np.array(frames) + lag] for lag in (-1, 0))
     strayed = np.linalg.norm(played([frame + 0.5 for frame in frames]).joints - (before + after) / 2, axis=3)
-    assert (strayed.max(axis=2) < 0.01 + 0.3 * np.linalg.norm(after - before, axis=3).max(axis=2)).all()
+    assert (strayed.max(axis=2) < 0.01 + 0.4 * np.linalg.norm(after - before, axis=3).max(axis=2)).all()
 
 
 def check_other_outputs(rigs, frames, path):
