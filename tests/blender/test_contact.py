@@ -169,3 +169,12 @@ def test_a_contact_is_shown_and_its_corrections_reach_the_scene(scene):
     api.add_emitter([(0, 0)], "soldier", knight)
     contact = api.read_scene().characters[knight.name].clips["Attack"].contact
     assert (contact.time, contact.reach) == (15 / 24, 2)
+
+
+def test_a_skeleton_with_no_mesh_fights_with_its_bones(scene):
+    character, scene.frame_end = api.add_character(cast.imported("mocap/walk.fbx"), 1.8), 72
+    for name, x in (("Red", -1.2), ("Blue", 1.2)):
+        api.add_emitter([(x, 0)], "soldier", character, heading=90 + 75 * x, name=name)
+    recording = api.bake()
+    assert recording.clip_names.index("Attack") in recording.clip
+    assert 0.4 < api.read_scene().characters[character.name].clips["Attack"].contact.reach < 1.3

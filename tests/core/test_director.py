@@ -290,6 +290,7 @@ def test_the_direct_command_saves_nothing_that_is_not_met_unless_asked(tmp_path,
     )
 
 
+@pytest.mark.long
 def test_the_skirmish_is_directed(tmp_path):
     assert sim_core.simulate(sim_core.load_scene(SKIRMISH)).alive[-1].sum() >= 17
     assert main(["direct", str(SKIRMISH), "-o", str(tmp_path / "directed.toml")]) == 0

@@ -39,7 +39,7 @@ class ContactMeasurer:
         pose: Floats,
         groups: PartGroups,
     ) -> None:
-        self._surface = surface = Surface.of(skin)
+        self._surface = surface = Surface.of(skin, rig)
         self._groups, self._is_biped = groups, len(anatomy.legs) == 2
         standing = surface.posed(pose[None])[0]
         self._joints = _limb_joints(rig, anatomy, bones, pose) or _side_joints(rig, pose)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, group_equal_rows
+from ..analysis.sampled_rig import SampledRig
 from ..ragdolls.building.source import Skin
 
 _SPACING = 0.02  # of the character's size
@@ -16,8 +17,10 @@ class Surface(NamedTuple):
     parts: Ints  # the rigid object that each belongs to, or -1
 
     @classmethod
-    def of(cls, skin: Skin) -> "Surface":
-        """Returns a skin's points, of which it keeps one where several lie close."""
+    def of(cls, skin: Skin, rig: SampledRig) -> "Surface":
+        """Returns a skin's points, keeping one where several lie close. A bare skeleton has its bones'."""
+        if skin.is_bare or not len(skin.points):
+            return cls(rig.mesh_samples, rig.owners, np.full(len(rig.owners), -1))
         owners, by_weight = np.zeros(len(skin.points), np.int64), skin.weights.argsort(kind="stable")
         owners[skin.rows[by_weight]] = skin.joints[by_weight]
         cells = np.floor(skin.points / (_SPACING * np.ptp(skin.points, axis=0).max())).astype(np.int64)
