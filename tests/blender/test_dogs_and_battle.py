@@ -42,6 +42,7 @@ def test_dogs_plant_their_paws_and_carry_balls_in_their_mouths(addon):
         assert np.linalg.norm(world_vertices(mesh).mean(axis=0) - nose) < 0.2
 
 
+@pytest.mark.long
 def test_blades_reach_those_whom_they_strike_and_the_dead_lie_flat(addon):
     opened("battle", preroll=18, frames=72)
     for name in ("Red guard", "Blue guard", "Red right wing", "Blue left wing", "Red king", "Blue king"):

@@ -107,6 +107,7 @@ def test_instances_hold_their_feet_from_a_stroll_to_a_run_and_stay_with_their_ri
         )
 
 
+@pytest.mark.long
 def test_the_street_does_not_skate(addon):
     bpy.ops.wm.open_mainfile(filepath=str(STREET_BLEND))
     recording, agents = api.bake(), api.agents()

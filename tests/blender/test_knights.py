@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+import pytest
 
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.outputs.rigs import vertex_groups
@@ -20,6 +21,7 @@ PLAY_WITHOUT_ADDON = """
 """
 
 
+@pytest.mark.long
 def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_path):
     scene.frame_end = 800
     knight = api.add_character(imported("Knight.glb"), height=1.8)

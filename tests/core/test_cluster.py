@@ -60,6 +60,7 @@ def test_only_the_workers_need_hanibal(cluster):
     assert sim_core.takes(shot(), 3, scheduler=cluster()) == sim_core.takes(shot(), 3, workers=0)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("preamble", "fault"),
     [

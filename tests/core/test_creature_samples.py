@@ -37,6 +37,7 @@ def lengths(vectors):
     return np.linalg.norm(vectors, axis=-1)
 
 
+@pytest.mark.long
 def test_two_thousand_birds_keep_behind_a_leader_that_circles(flock):
     birds, leader = paths_of(flock, "Starlings"), paths_of(flock, "Leader")
     assert birds.shape[1] >= 2000
@@ -169,6 +170,7 @@ def test_rabbits_that_hide_have_a_haycock_between_themselves_and_the_fox(hunt):
     assert is_blocked[lengths(ends - starts) < 10].mean() > 0.95
 
 
+@pytest.mark.long
 def test_hiding_saves_rabbits():
     hiding, seen_through, running = wildlife.caught_in_duels(120).values()
     assert 0 < hiding < seen_through / 3

@@ -183,6 +183,7 @@ def test_a_process_that_always_dies_fails_its_take_which_is_not_kept(monkeypatch
     assert len((tmp_path / "kept").read_text().splitlines()) == 1
 
 
+@pytest.mark.long
 def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(directed_here, tmp_path, monkeypatch):
     from distributed import LocalCluster
 

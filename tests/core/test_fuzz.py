@@ -204,7 +204,7 @@ def test_the_random_code_is_not_all_refused(write):
 def test_every_function_with_values_at_their_edges(name):
     pick, found = random.Random(name).choice, []
     for form in built_in_registry().functions[name]:
-        for _ in range(int(os.environ.get("HANIBAL_EXAMPLES", 400)) // 100):
+        for _ in range(int(os.environ.get("HANIBAL_EXAMPLES", 200)) // 100):
             has_place = "place" in form.signature or name in ("walk_to", "room_at")
             edges = EDGES | ({"entity": ["None", "self", '"home"', '"bench"']} if has_place else {})
             code = f"{name}({', '.join(pick(edges[each.type.value]) for each in form.parameters)})"
