@@ -46,6 +46,7 @@ def assert_same_layers(layers, exact, clip_count, weight, idle_blend, time):
     assert time_errors(layers, exact).max() < time
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", CASTS)
 def test_under_random_changes_every_output_plays_the_same(scene, name, tmp_path, monkeypatch):
     gaits, clips, gestures, count = CASTS[name]

@@ -232,6 +232,7 @@ def test_renaming_or_duplicating_an_emitter_changes_none_of_its_agents(emitter, 
     assert len({agent.name[-4:] for agent in api.agents()[:6]}) == 6
 
 
+@pytest.mark.long
 def test_the_street_sample_bakes_its_scene_file(addon):
     bpy.ops.wm.open_mainfile(filepath=str(STREET_BLEND))
     assert api.agents() == []

@@ -85,6 +85,7 @@ def test_the_farm_plays_the_same_with_no_addon_and_scripts_off(emitter, tmp_path
     assert_plays_the_same(dict(np.load(tmp_path / "farm.npz")), expected)
 
 
+@pytest.mark.long
 def test_two_fresh_processes_give_identical_motion_and_looks(tmp_path):
     code = """
         import sys, bpy, numpy, hanibal
@@ -123,6 +124,7 @@ def test_the_heading_is_smooth_through_two_circles(scene):
     assert np.abs(turns).max() < 1
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(("shutter_position", "shutter"), [("CENTER", 1), ("START", 0.65), ("END", 0.65)])
 def test_no_blur_streaks_when_agents_die_are_born_and_wrap_round(
     human, scene, tmp_path, shutter_position, shutter

@@ -33,6 +33,7 @@ CAST = {
 }
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", CAST)
 def test_thirty_wanderers_never_intersect(scene, name):
     scene.frame_end, scene.hanibal.seed = 240, 1

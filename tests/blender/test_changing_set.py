@@ -42,6 +42,7 @@ IMPORTED = (
 )
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", list(DOORS))
 def test_nobody_passes_a_shut_door_nor_its_imported_copy(scene, name, tmp_path):
     scene.frame_end = 100
@@ -60,6 +61,7 @@ def test_nobody_passes_a_shut_door_nor_its_imported_copy(scene, name, tmp_path):
     np.testing.assert_allclose(again.position, first.position, atol=0.02)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", [each for each in DOORS if "rigid" not in each and "zone" not in each])
 def test_all_pass_a_door_that_has_yet_to_shut(scene, name, tmp_path):
     scene.frame_start, scene.frame_end, scene.hanibal.preroll = 0, SHUT + 5, 4

@@ -20,6 +20,7 @@ def opened(name, preroll, frames):
     bpy.context.scene.frame_end, bpy.context.scene.hanibal.preroll = frames, preroll
 
 
+@pytest.mark.long
 def test_dogs_plant_their_paws_and_carry_balls_in_their_mouths(addon):
     opened("dogs", preroll=8, frames=60)
     recording, tops = api.bake(), api.agents()

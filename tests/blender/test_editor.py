@@ -133,6 +133,7 @@ def test_moved_nodes_keep_their_places_in_a_file_until_they_are_arranged(ring, t
     assert "at" not in exported(ring, tmp_path)["Brain"]["state"]["b"]
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "shot", [battle(frames=400), market(), *map(Writer.scene_of_brains, map(Writer, range(4)))]
 )

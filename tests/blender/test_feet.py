@@ -41,6 +41,7 @@ def worst_drift(balls):
     return np.array(worst)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", [name for name in FEET if name != "mocap/run.fbx"])
 def test_a_walk_does_not_skate_at_any_of_three_speeds(scene, name):
     character = api.add_character(
@@ -78,6 +79,7 @@ def test_feet_that_are_never_still_in_their_clip_are_planted(scene, style, fps):
     assert benchmark.rig_footprints(api.bake(), HUMAN_FEET).skate().max() < 0.03
 
 
+@pytest.mark.long
 def test_a_knight_s_stylised_walk_is_planted_when_a_state_plays_it(scene):
     knight = api.add_character(imported("Knight.glb"), 1.8, state_clips={"go": bpy.data.actions["Walking_C"]})
     benchmark.add_walkers(knight, (0.4, 1.3), benchmark.TURNINGS)

@@ -140,6 +140,7 @@ def test_a_knight_whom_a_fix_kills_stays_down_where_he_fell(scene):
     assert np.linalg.norm(hips[2] - hips[1]) < 1 and np.linalg.norm(hips[3] - hips[2]) < 0.002
 
 
+@pytest.mark.long
 def test_a_fix_that_names_an_unknown_clip_is_offered_all_that_the_character_has(scene):
     scene.frame_end, knight = 2, api.add_character(imported("Knight.glb"))
     api.add_emitter([(0, 0)], "idle", character=knight, name="West")

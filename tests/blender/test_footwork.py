@@ -91,6 +91,7 @@ def test_a_person_takes_stairs_upright_and_a_tread_at_a_time(scene, human, fligh
         assert trodden[0] ^ trodden[1] >= set(range(1, flight.steps)), "one foot on each tread"
 
 
+@pytest.mark.long
 def test_a_short_legged_knight_spares_its_knees_on_stairs(scene):
     character, flight, scene.frame_end = knight(), benchmark.Flight(), 170
     benchmark.lay_flight(flight)
@@ -116,6 +117,7 @@ def test_side_steps_and_back_steps_are_steps_and_never_cross(scene, human):
     assert jolts(joints).max() < 0.06
 
 
+@pytest.mark.long
 def test_a_knight_uses_its_own_back_walk_and_strafes_and_a_state_still_can(scene):
     character, scene.frame_end = knight(), 110
     sideways = {"Running_Strafe_Left": "SIDE_STEP", "Running_Strafe_Right": "SIDE_STEP"}

@@ -13,6 +13,7 @@ from support.blender import go_to
 SAMPLES = CHECKOUT / "sample_blends"
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", ["chase", "four_way_fight", "hungry", "zone_of_tolerance"])
 def test_a_sample_is_as_its_scene_file_says_and_bakes(addon, name):
     bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / f"{name}.blend"))

@@ -144,6 +144,7 @@ def test_a_click_on_a_cane_takes_in_its_walker_and_it_stays_in_each_hand(scene):
     assert {len(top.children_recursive) for top in agents} == {3}, f"no {camera.name} or {spotlight.name}"
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(("volume", "stretch"), [("VOLUME_XZX", 1.3), ("NO_VOLUME", 1.3), ("VOLUME_X", 0.7)])
 def test_a_stretched_arm_is_within_a_centimetre_of_the_characters(scene, volume, stretch):
     rig, arm = raw_human([]), ("upper_arm.R", "forearm.R")

@@ -61,6 +61,7 @@ def test_an_agent_has_the_same_parts_size_clip_and_phase_either_way(human, scene
     assert {len(pieces) for pieces in instances_on(1, api.instances()).values()} == {1, 2}
 
 
+@pytest.mark.long
 def test_a_knight_s_body_is_one_instance_beside_a_prop_in_each_hand_in_centimetres(scene):
     scene.frame_end, scene.unit_settings.scale_length = 40, 0.01
     knight = api.add_character(imported("Knight.glb"), height=1.8)

@@ -30,6 +30,7 @@ FILES = {
 }
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", FILES)
 def test_one_click_makes_it_go_forwards_on_the_floor_and_leaves_it_untouched(scene, name):
     (roles, knees, pair), rig = FILES[name], imported(name)
@@ -80,6 +81,7 @@ def _distances(pose):
     return np.linalg.norm(pose[..., None, :] - pose[..., None, :, :], axis=-1).reshape(len(pose), -1)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(("own", "other"), [("walk", "run"), ("run", "walk")])
 def test_a_clip_from_a_file_with_another_rest_pose_moves_as_it_did_there(scene, own, other):
     rig, donor = imported(f"mocap/{own}.fbx"), imported(f"mocap/{other}.fbx")

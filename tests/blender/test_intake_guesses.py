@@ -94,6 +94,7 @@ def only_clips(rig, names):
     return rig
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("file", "clips", "gaits"),
     [
@@ -170,6 +171,7 @@ def props_of(top, bone):
     return [obj.name.split(" ", 2)[2] for obj in top.children_recursive if obj.parent_bone == bone]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("how", ["taken in", "swapped in"])
 def test_each_knight_has_one_prop_in_each_hand_and_keeps_its_helmet(scene, how):
     if how == "taken in":

@@ -76,6 +76,7 @@ def assert_stands_facing_ahead(character, rename=str):
     assert np.abs(feet).max() < 0.25
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("has_root_motion", [False, True])
 def test_mixamo_files_each_with_a_clip_of_the_same_name(scene, tmp_path, has_root_motion):
     rig, rename = raw_human(), "mixamorig:{}".format

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from hanibal.sim_core.base import jit
 from hanibal.sim_core.simulation.warm_up import warm_up
 from support import run_python
@@ -48,6 +50,7 @@ print("sidebar:", *(call.kwargs.get("text", "") for call in layout.mock_calls))
 """
 
 
+@pytest.mark.long
 def test_a_damaged_cache_is_mended_in_the_background_and_the_crowd_bakes(tmp_path):
     warm_up()
     cache = shutil.copytree(jit.cache_folder(), tmp_path / jit.cache_folder().name)

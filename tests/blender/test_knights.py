@@ -59,6 +59,7 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_
     assert error[recording.alive].max() < 0.01
 
 
+@pytest.mark.long
 def test_a_large_crowd_moves_the_same_without_its_empty_vertex_groups(scene, monkeypatch):
     scene.frame_end = 20
     knight = api.add_character(imported("Knight.glb"), height=1.8)

@@ -162,6 +162,7 @@ def corners(agent):
     return rows[np.lexsort(rows.T[::-1].round(2))]
 
 
+@pytest.mark.long
 def test_a_large_crowd_joins_the_skins_that_render_the_same(scene, monkeypatch, tmp_path):
     knight = imported("Knight.glb")
     arm, head, leg = (bpy.data.objects[f"Knight_{name}"] for name in ("ArmLeft", "Head", "LegLeft"))

@@ -48,6 +48,7 @@ def plain(addon):
     return walk_uphill()
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("changes", "tolerance", "skate"),
     [

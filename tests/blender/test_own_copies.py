@@ -321,6 +321,7 @@ def used_by(objects):
     return found
 
 
+@pytest.mark.long
 def test_no_agent_uses_anothers_parts_and_nothing_is_left_behind(scene, tmp_path):
     rig, action, _ = exhibited(EXHIBITS)
     sources, before = set(scene.objects), used_by(scene.objects)

@@ -20,6 +20,7 @@ def assert_within(figures, targets):
         assert least <= value <= most, title
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", ["human", "Knight.glb"])
 def test_a_humanoid_leans_along_the_force_and_leads_a_turn_with_its_head(scene, name, tmp_path):
     gaits = {"Idle", "Walking_A", "Running_A"}

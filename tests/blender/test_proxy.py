@@ -238,5 +238,6 @@ def test_a_render_and_the_usd_export_are_those_of_the_rigs(crowd, tmp_path):
     assert (tmp_path / "proxy/crowd.usda").read_text() == (tmp_path / "rigs/crowd.usda").read_text()
 
 
+@pytest.mark.many_cases
 def test_the_saved_file_and_blenders_exporters_have_the_rigs_alone(baked_file):
     run_python(EXPORTS, baked_file.parent)

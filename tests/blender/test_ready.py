@@ -42,6 +42,7 @@ def empty(scene):
     return scene
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", SETUPS)
 def test_a_set_up_is_its_sample_s_shot(empty, tmp_path, name):
     assert bpy.ops.hanibal.add_setup(name=name.upper()) == {"FINISHED"}

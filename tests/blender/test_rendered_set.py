@@ -182,6 +182,7 @@ def meadow():
     return api.add_ground(ground)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("sways", [False, True])
 def test_agents_walk_through_grass_that_the_ground_scatters(scene, sways):
     blades = [(-0.1, 0, 0), (0.1, 0, 0), (0, 0.1, 0.6), (0, -0.1, 0), (0, 0.1, 0), (0.1, 0, 0.5)]

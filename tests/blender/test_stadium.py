@@ -46,6 +46,7 @@ def test_feet_stay_planted_and_each_clip_ends_as_the_next_begins(stadium):
             np.testing.assert_allclose(ends[first], starts[second], atol=1e-4, err_msg=f"{first}, {second}")
 
 
+@pytest.mark.long
 def test_one_wedge_bakes_as_its_scene_file_runs_and_shows_the_right_clips(stadium):
     for name in {each["name"] for each in fans.document()["emitter"]} - {WEDGE, "Match ball"}:
         bpy.data.objects.remove(bpy.data.objects[name])

@@ -26,6 +26,7 @@ def marker_clip(name, axis, frames):
     return action
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(("fps", "lengths"), [(24, (17, 11, 23)), (30, (41, 19, 14))])
 def test_no_clip_of_the_manual_s_fan_is_cut_whatever_its_length(scene, human, fps, lengths):
     scene.render.fps, scene.frame_end = fps, 12 * fps

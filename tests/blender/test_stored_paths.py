@@ -23,6 +23,7 @@ def sources_of_appended_data():
     return {name: reference.filepath for name, reference in references.items() if reference}
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", SETUPS)
 def test_a_set_up_names_no_file(scene, name):
     api.add_setup(name)

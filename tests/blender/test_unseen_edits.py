@@ -70,6 +70,7 @@ def test_each_is_found_after_reopening_and_nobody_else_is_taken_for_edited(scene
     assert kept() == names
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("painted", ["weights", "UVs"])
 def test_painting_on_the_meshes_that_a_large_crowd_shares_is_not_lost(scene, painted, monkeypatch):
     # As for 600 Knights.

@@ -75,6 +75,7 @@ def test_people_with_props_are_born_walk_and_leave_as_in_blender(scene, tmp_path
     assert assert_same_crowd(tmp_path / name, api.agents(), range(5, 51, 3)) > 150
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("unit", [1, 0.01])
 def test_knights_keep_their_gear_and_texture_when_another_stage_references_them(scene, tmp_path, unit):
     scene.unit_settings.scale_length, scene.frame_end = unit, 12

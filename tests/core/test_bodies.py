@@ -124,6 +124,7 @@ def test_some_can_start_on_the_ground():
     np.testing.assert_array_equal(recording.position[0, :, 2], 9 * recording.aloft[0])
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("weight", [1, 10])
 @pytest.mark.parametrize("shape", ["box", "sphere"])
 def test_a_keep_out_zone_holds_against_any_goal_and_is_flown_round(shape, weight):
@@ -152,6 +153,7 @@ def test_a_flier_in_a_keep_out_zone_leaves_it_and_one_that_does_not_heed_it_flie
     assert depth[48:, 0].min() > 6 and depth[:, 1].min() < 1
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("body", ["flier", "swimmer", "point_mass", "ball"])
 def test_however_it_is_driven_nothing_enters_a_mesh_or_the_floor(body, seed):

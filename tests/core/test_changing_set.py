@@ -51,6 +51,7 @@ def test_a_fast_wall_pushes_those_whom_it_meets_and_leaves_nobody_behind():
     assert run(frames=40, emitter=[standing], obstacle=[piston]).position[-1, :, 0].min() > 6
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("has_next", [False, True])
 @pytest.mark.parametrize(
     "opening",

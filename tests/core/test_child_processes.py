@@ -20,6 +20,7 @@ def takes(workers):
     return [(take.error, take.outcomes) for take in sim_core.takes(scene, 2, workers=workers)]
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("trouble", ["no Python", "a Python that does not start", "no numba"])
 def test_takes_that_children_cannot_make_are_made_in_this_process(trouble, monkeypatch, tmp_path, capfd):
     expected = takes(workers=0)

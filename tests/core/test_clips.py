@@ -70,6 +70,7 @@ def test_no_clip_is_cut_or_outstays_its_end_whatever_its_length(by_tick):
                 assert -1e-3 < stop - first - loops * ticks < 1 + slack, (name, ticks)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("fps", [12, 24, 25, 30, 60, 120])
 def test_a_lead_in_or_out_plays_once_from_its_start_to_its_end(by_tick, fps):
     scene = cast(FAN, list(map(character, DURATIONS)), frames=fps * 9, fps=fps)

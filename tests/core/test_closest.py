@@ -19,6 +19,7 @@ CROWDS = {
 }
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("crowd", CROWDS)
 @pytest.mark.parametrize(
     ("wanted", "radius"), [(1, np.inf), (7, np.inf), (32, np.inf), (7, 1.2), (0, np.inf)]

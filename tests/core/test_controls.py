@@ -208,6 +208,7 @@ def test_a_walker_gets_past_a_zone_that_repels_it_head_on():
     assert not recording.alive[-1].any() and np.linalg.norm(recording.position[:, 0], axis=1).min() > 2
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("shape", ["box", "sphere"])
 @pytest.mark.parametrize("speed", [1.3, 13])
 def test_a_keep_out_zone_holds_against_any_goal_but_only_for_those_who_heed_it(shape, speed):

@@ -77,6 +77,7 @@ def test_no_bird_is_ever_inside_the_tower_or_down_among_the_rocks(flock):
     assert flock.position[..., 2].min() > 3.5
 
 
+@pytest.mark.long
 def test_the_birds_scatter_from_the_hawk(flock):
     heedless = wildlife.met_by_hawk(wildlife.heedless_flock(320))
     assert heedless > 200

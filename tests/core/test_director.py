@@ -131,6 +131,7 @@ def directed_here():
     return sim_core.direct(guests(), workers=0)
 
 
+@pytest.mark.long
 def test_a_plain_simulation_of_the_result_is_what_was_shown(directed_here):
     scope = {"sim_core": sim_core, "scene": directed_here.scene}
     exec(first_example("director.md", "python"), scope)  # noqa: S102

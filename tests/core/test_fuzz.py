@@ -176,6 +176,7 @@ def test_any_text(code):
     try_everywhere(code)
 
 
+@pytest.mark.long
 @examples(100)
 @given(st.lists(st.sampled_from(TOKENS), max_size=8), st.sampled_from(["", " "]))
 def test_token_soup(tokens, space):
@@ -200,6 +201,7 @@ def test_the_random_code_is_not_all_refused(write):
     assert min(found.count("ran"), found.count("refused")) >= 4
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", built_in_registry().functions)
 def test_every_function_with_values_at_their_edges(name):
     pick, found = random.Random(name).choice, []

@@ -88,6 +88,7 @@ def test_the_queue_is_the_papers_under_every_policy(policy, rules):
     assert states.T.tolist() == [by_the_paper(policy, rules, 24)] * 2
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("sample", "policy"),
     [*goal_table.WRONG_IN_THE_PAPER, ("chase", "until_achieved_or_failed"), ("chase", "one_cycle")]

@@ -91,6 +91,7 @@ def test_an_item_is_handed_over_between_two_who_face_each_other():
     assert np.cos(np.subtract(*recording.heading[frame, 1:])) < -0.9
 
 
+@pytest.mark.long
 def test_porters_who_hand_over_still_bring_everything():
     crowd = porters([[1, 2], [9, 1]], properties={"hands_over": True})
     recording = run(**shot(items([[0, 0], [-1, 0]]), crowd, goal=(12, 0), frames=1000))

@@ -86,6 +86,7 @@ def put_one_in_the_place_of_another(cache):
     shutil.move(*sorted(cache.rglob("*.nbc")))
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "damage", [empty_an_index, cut_one_short_and_zero_a_block_of_another, put_one_in_the_place_of_another]
 )
@@ -110,6 +111,7 @@ def test_on_a_full_disk_it_compiles_in_its_own_process_and_keeps_nothing(tmp_pat
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "difference",
     ["import os; os.environ['NUMBA_CPU_NAME'] = 'generic'", "import numba; numba.__version__ += '.1'"],

@@ -85,6 +85,7 @@ def test_a_throng_gets_through_a_door_and_nobody_is_pressed_into_the_wall():
     assert closest_approach(recording) > TIGHTEST
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_counterflow_in_a_corridor_passes(seed):
     sides = [{"wall": [[-30, y], [30, y]]} for y in (-2, 2)]
@@ -173,6 +174,7 @@ def test_no_wall_is_ever_crossed_or_touched(walls, goal, speed, radius):
         assert distance_to_wall(recording.position, wall).min() > radius - 1e-4
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("seed", range(1, 9))
 def test_the_street_flows_both_ways_on_its_pavement(seed):
     scene = dataclasses.replace(sim_core.load_scene(STREET), seed=seed)

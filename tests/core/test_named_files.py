@@ -180,6 +180,7 @@ main(["graph", odd, "speed", "-o", "graph.png"])
 """
 
 
+@pytest.mark.many_cases
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="This system has no named pipes in folders")
 @pytest.mark.parametrize(
     "make", [os.mkdir, lambda path: os.mkfifo(path), lambda path: os.symlink("/dev/zero", path)]

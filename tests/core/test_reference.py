@@ -108,6 +108,7 @@ def test_hierarchic_brains_agree(seed):
     assert_case_agrees(Writer(seed).scene_of_brains())
 
 
+@pytest.mark.long
 @examples(20)
 @given(SEEDS)
 def test_brains_that_may_fault_do_so_on_the_same_frame(seed):

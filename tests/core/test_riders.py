@@ -73,6 +73,7 @@ def test_riders_change_nobody_s_path_and_stay_over_the_saddle(way):
     assert np.abs(in_mounts_frames(ridden, name) - [0.1, 0, 0.8]).max() < 0.01
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "code",
     [

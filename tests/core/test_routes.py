@@ -113,6 +113,7 @@ def crowd_in_random_set(seed, count, radii):
 
 
 # In 178, 180 and 216, somebody brushes the very tip of a wall.
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("seed", "count", "radii"),
     [
@@ -289,6 +290,7 @@ def test_a_survey_shows_what_can_be_reached_and_routes_that_lie_on_it():
     assert np.abs(np.diff(route[:, 2])).max() < 0.35
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     ("length", "half", "count"), [(0, 0.26, 1), (0, 0.26, 12), (5, 0.26, 1), (5, 0.26, 8), (3, 0.35, 20)]
 )

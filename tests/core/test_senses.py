@@ -240,6 +240,7 @@ def test_each_agent_has_its_own_time_stamped_map():
     np.testing.assert_allclose(ages, np.column_stack([wanted, np.full(199, 99)]), atol=1e-5)
 
 
+@pytest.mark.long
 def test_an_explorer_covers_a_room():
     brain = creature("steer(migration(unexplored()))", "kinematic", ["places"], speed=2, turn_rate=720)
     room = {"wall": [*box(0, 0, 10, 10), [0, 0]]}

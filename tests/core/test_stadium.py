@@ -33,6 +33,7 @@ def test_the_ball_bounces_in_its_box_and_the_fans_keep_their_seats(north):
     assert not np.ptp(north.position[:, fans.fans_of(north)], axis=0).any()
 
 
+@pytest.mark.long
 def test_every_fan_s_excitement_and_stamina_oscillate_with_a_lag():
     recording = sim_core.simulate(fans.undirected(WEDGE, 60))
     for values in fans.feelings(recording):

@@ -81,6 +81,7 @@ def test_pursuit_aims_where_both_will_be_at_once(is_aloft):
     np.testing.assert_allclose(unit(closing), unit(apart), atol=1e-3)
 
 
+@pytest.mark.many_cases
 @every_body
 def test_pursuit_catches_sooner_than_seeking(body):
     start, drift = np.array([10, -10, 1.1 * height_of(body)]), np.array([0, 2.8, 0])
@@ -112,6 +113,7 @@ def test_arrival_comes_to_rest_there_without_running_past(body):
     assert recording.position[:, 0, 0].max() < 10.3
 
 
+@pytest.mark.many_cases
 @every_body
 def test_offset_pursuit_keeps_its_place_in_the_quarry_s_frame(body):
     start = np.array([0, 3, height_of(body)])
@@ -121,6 +123,7 @@ def test_offset_pursuit_keeps_its_place_in_the_quarry_s_frame(body):
     assert np.linalg.norm(recording.position[-1, 0] - wanted) < 0.35
 
 
+@pytest.mark.many_cases
 @every_body
 def test_followers_clear_the_leader_s_way_and_fall_in_behind(body):
     start = np.array([-4, 0, height_of(body)])
@@ -132,6 +135,7 @@ def test_followers_clear_the_leader_s_way_and_fall_in_behind(body):
     np.testing.assert_allclose(apart[-1], [-3, 0, 0], atol=0.35)
 
 
+@pytest.mark.many_cases
 @every_body
 def test_wanderers_turn_smoothly_each_its_own_way(body):
     recording = steered("wandering(0.3)", body, [(200 * k, 0) for k in range(6)], 480)
@@ -150,6 +154,7 @@ def test_flow_following_takes_the_arrows_course(body):
     np.testing.assert_allclose(unit(velocities_of(recording)[-1, 0]), [0, run, rise], atol=0.05)
 
 
+@pytest.mark.many_cases
 @every_body
 def test_path_following_goes_round_within_the_width_and_at_the_path_s_height(body):
     turns = np.linspace(0, 2 * np.pi, 65)
@@ -163,6 +168,7 @@ def test_path_following_goes_round_within_the_width_and_at_the_path_s_height(bod
     assert np.abs(z - (20 + y / 5) * bool(height_of(body))).max() < 0.5
 
 
+@pytest.mark.many_cases
 @every_body
 @pytest.mark.parametrize("shape", ["box", "sphere"])
 def test_containment_keeps_wanderers_inside(body, shape):
