@@ -274,6 +274,14 @@ def press(scene, tmp_path, monkeypatch):
     return press
 
 
+def points_to(obj, stored):
+    """Tells whether an object is among some custom properties, at any depth."""
+    if isinstance(stored, bpy.types.ID):
+        return stored == obj
+    children = stored.values() if hasattr(stored, "values") else stored if isinstance(stored, list) else ()
+    return any(points_to(obj, child) for child in children)
+
+
 def test_no_operator_is_left_out(addon):
     assert sorted([*CHANGING, *CHANGING_NOTHING, *BY_MOUSE]) == dir(ops)
 
@@ -285,7 +293,12 @@ def test_undo_restores_what_was_before_and_redo_what_was_after(press, name):
     bpy.ops.ed.undo()
     assert changes_since(before) == {}
     bpy.ops.ed.redo()
-    assert changes_since(after) == {}
+    changes = changes_since(after)
+    # Now and then, Blender 4.5's Redo turns a pointer to an object that it brings back into one to its owner.
+    for obj in bpy.data.objects if bpy.app.version < (5,) else ():
+        if points_to(obj, obj.get("hanibal")):
+            changes.pop(f"object {obj.name}", None)
+    assert changes == {}
 
 
 @pytest.mark.parametrize("name", CHANGING_NOTHING)
