@@ -45,6 +45,7 @@ def seen_from(obj, points):
     return np.einsum("fij,f...j->f...i", np.array(inverses), padded)[..., :3]
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("name", ["human", "Fox.glb"])
 def test_feet_are_planted_on_a_deck_that_travels_turns_and_rolls(scene, human, name, tmp_path):
     character = human if name == "human" else api.add_character(imported(name), height=0.8)

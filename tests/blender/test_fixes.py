@@ -74,6 +74,7 @@ def test_a_fix_changes_character_clip_and_look(scene, crowd):
     assert [before == after for before, after in zip(drawn, now, strict=True)][2:] == [False, True, True]
 
 
+@pytest.mark.long
 def test_instances_are_fixed_too_and_a_hidden_agent_exports(scene, crowd, tmp_path):
     api.bake(output="INSTANCES")
     api.add_fix(0, hide=True)
@@ -130,6 +131,7 @@ def test_a_locked_crowd_plays_as_it_did_while_another_goes_round_it(scene, crowd
     assert [text.name for text in bpy.data.texts] == [".Hanibal recording"]
 
 
+@pytest.mark.long
 def test_a_knight_whom_a_fix_kills_stays_down_where_he_fell(scene):
     knight = api.add_character(imported("Knight.glb"), height=1.8)
     api.add_emitter([(0, 0)], character=knight, goal=api.add_target((90, 0, 0)), name="West")

@@ -117,6 +117,7 @@ def readings(addon, request):
     return lambda name: (bent[name], at_rest[name], on_agents(agents, f"{name} ring", points_of))
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("how", [each.__name__ for each in HOLDS])
 def test_each_agent_holds_it_as_the_character_does(readings, how):
     bent, at_rest, of_agents = readings(how)

@@ -167,6 +167,7 @@ def test_a_loop_whose_ends_differ_has_no_jump(scene, clip, speed):
     assert np.abs(sideways).max() < 0.08
 
 
+@pytest.mark.long
 def test_a_rigify_rig_keeps_its_shape_and_plants_its_feet(scene, tmp_path):
     rig = rigify_walker(tmp_path / "rigify.blend")
     source = []

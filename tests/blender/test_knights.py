@@ -79,6 +79,7 @@ def test_a_large_crowd_moves_the_same_without_its_empty_vertex_groups(scene, mon
     assert len(bpy.data.meshes) == meshes
 
 
+@pytest.mark.long
 def test_a_knight_is_found_scaled_and_walks_forwards_on_its_feet(scene):
     source = imported("Knight.glb")
     source.location, source.rotation_quaternion = (7, -3, 2), (0.6, 0, 0, 0.8)

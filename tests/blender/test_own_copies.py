@@ -305,6 +305,7 @@ def readings(addon, request):
     return lambda name: (bent[name], at_rest[name], on_agents(agents, name, readers[name]))
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("exhibit", [each.__name__ for each in EXHIBITS])
 def test_it_changes_on_each_agent_as_on_the_character(readings, exhibit):
     bent, at_rest, of_agents = readings(exhibit)
@@ -359,6 +360,7 @@ def test_a_knee_pad_swells_with_each_walkers_own_knee(scene):
     assert {part_of(top, "Knee pad").active_material.name for top in agents} == {"Checks"}
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("how", ["object", "instance", "override"])
 def test_a_linked_characters_agents_have_their_own_pad_and_carry_its_cane(scene, tmp_path, how):
     character = api.add_character(linked(furnished_human, tmp_path / "cast.blend", how))

@@ -91,6 +91,7 @@ def test_alternatives_are_drawn_by_weight_on_each_entry_and_gaits_for_life(human
     assert 10 < (played[:, 1] != played[:, 3]).sum() < 35
 
 
+@pytest.mark.long
 def test_a_travelling_clip_that_plays_once_moves_its_agent_as_far_as_a_wall_allows(scene):
     knight = api.add_character(imported("Knight.glb"))
     rig = bpy.data.objects["Rig"]

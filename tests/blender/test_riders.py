@@ -84,6 +84,7 @@ def test_seat_hands_and_feet_reach_their_marks_which_can_be_moved(scene, human, 
     assert np.hypot(*hips[:2]) < 0.02 and 0.05 < hips[2] < 0.14
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("way", ["character", "baked agent", "bind"])
 def test_parenting_to_a_bone_and_binding_make_a_rider(scene, human, horse, way):
     goal = api.add_target((30, 5, 0))

@@ -70,6 +70,7 @@ def hide_and_show(emitter):
     api.remove_fixes(6)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize(
     "absence",
     [

@@ -41,6 +41,7 @@ def pictures(addon, tmp_path_factory):
     return found
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("output", OUTPUTS)
 @pytest.mark.parametrize("exhibit", EXHIBITS)
 def test_it_comes_back_as_it_renders(pictures, exhibit, output):

@@ -46,6 +46,7 @@ def test_two_thousand_birds_keep_behind_a_leader_that_circles(flock):
     assert -30 < ahead.min() <= ahead.max() < -3
 
 
+@pytest.mark.long
 def test_outside_the_attack_the_flock_is_as_polarised_as_starlings(flock):
     order = wildlife.calm_polarisation(flock)
     assert len(order) > 250

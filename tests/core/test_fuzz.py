@@ -183,6 +183,7 @@ def test_token_soup(tokens, space):
     try_everywhere(space.join(tokens))
 
 
+@pytest.mark.long
 @examples(100)
 @given(SEEDS)
 def test_valid_code_with_a_slip(seed):

@@ -52,6 +52,7 @@ def assert_sound(recording, count):
         assert len(set(row[row >= 0])) == (row >= 0).sum()
 
 
+@pytest.mark.long
 def test_porters_bring_every_item_to_their_goal_and_lay_them_side_by_side():
     random = np.random.default_rng(1)
     spots = np.array([[x, y] for x in (-1.5, 0, 1.5) for y in (-1.5, 1.5)]) + random.uniform(

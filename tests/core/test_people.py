@@ -25,6 +25,7 @@ def test_speed_falls_with_density_as_measured(run):
     assert_met(experiments.filled_corridor(hanibal, 1, run))
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("width", [0.8, 3.0])
 def test_a_door_passes_people_in_line_with_its_width(width):
     assert_met(experiments.door(hanibal, 1, width))

@@ -96,6 +96,7 @@ def test_expressions_of_every_type_agree(seed):
     assert_case_agrees(Writer(seed).scene_of_expressions())
 
 
+@pytest.mark.long
 @examples(80)
 @given(SEEDS)
 def test_expressions_that_may_fault_do_so_on_the_same_frame(seed):

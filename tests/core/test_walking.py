@@ -27,11 +27,13 @@ def far_apart(count, seconds):
     return Setup([], [{"polygon": box(300, -20, 301, 20 * count)}], starts, seconds)
 
 
+@pytest.mark.many_cases
 @pytest.mark.parametrize("bend", [Bend(3, 90), Bend(3, -180)], ids=str)
 def test_a_stream_sweeps_round_a_bend(bend):
     assert_met(bends.round_a_bend(hanibal, 2, bend))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("bend", [Bend(3, 90), Bend(4, -135)], ids=str)
 def test_a_stream_sweeps_round_the_bend_of_a_pavement(bend):
     def between_kerbs(setup, seed):
