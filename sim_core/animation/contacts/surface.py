@@ -21,8 +21,7 @@ class Surface(NamedTuple):
         """Returns a skin's points, keeping one where several lie close. A bare skeleton has its bones'."""
         if skin.is_bare or not len(skin.points):
             return cls(rig.mesh_samples, rig.owners, np.full(len(rig.owners), -1))
-        owners, by_weight = np.zeros(len(skin.points), np.int64), skin.weights.argsort(kind="stable")
-        owners[skin.rows[by_weight]] = skin.joints[by_weight]
+        owners = skin.owners()
         cells = np.floor(skin.points / (_SPACING * np.ptp(skin.points, axis=0).max())).astype(np.int64)
         kept = group_equal_rows(np.column_stack([cells, skin.pieces]))[0]
         frames = np.linalg.pinv(skin.pose)[owners[kept]]

@@ -30,10 +30,9 @@ class RigidSkin(NamedTuple):
 
 
 def rigid_skin(skin: Skin) -> RigidSkin:
-    owners, partners = np.zeros(len(skin.points), int), np.full(len(skin.points), -1)
+    owners, partners = skin.owners(), np.full(len(skin.points), -1)
     order = np.argsort(skin.weights, kind="stable")
     rows, joints = skin.rows[order], skin.joints[order]
-    owners[rows] = joints
     is_partner = (joints != owners[rows]) & (skin.weights[order] > _LEAST_SHARE)
     partners[rows[is_partner]] = joints[is_partner]
     backs = np.linalg.pinv(skin.pose)[owners, :3, :3]

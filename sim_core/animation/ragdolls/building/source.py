@@ -35,6 +35,12 @@ class Skin(NamedTuple):
     objects: Ints  # for each point, the index of its mesh among the character's objects
     is_bare: bool = False  # it is a skeleton with no body, though it may carry props
 
+    def owners(self) -> Ints:
+        """Returns the joint that has the greatest weight in each point."""
+        owners, order = np.zeros(len(self.points), np.int64), np.argsort(self.weights, kind="stable")
+        owners[self.rows[order]] = self.joints[order]
+        return owners
+
     def points_in(self, pose: Floats) -> Floats:
         """Returns where the points lie in another pose."""
         moves = (pose @ np.linalg.pinv(self.pose))[self.joints, :3]
@@ -115,9 +121,7 @@ class RagdollSource:
     @functools.cached_property
     def owners(self) -> Ints:
         """The joint that has the most say over each of the skin's points."""
-        owners, order = np.zeros(len(self.skin.points), int), np.argsort(self.skin.weights, kind="stable")
-        owners[self.skin.rows[order]] = self.skin.joints[order]
-        return owners
+        return self.skin.owners()
 
     @functools.cached_property
     def options(self) -> Ints:
